@@ -1,0 +1,1 @@
+"""CODEOWNERS and the people directory. Every module is private."""

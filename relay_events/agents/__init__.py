@@ -1,0 +1,1 @@
+"""One small adapter per agent program, and the briefs that agents are given."""

@@ -1,0 +1,1 @@
+"""Events and invariants, with no I/O."""

@@ -1,0 +1,1 @@
+"""Verify, replay and export the log, and explain a line."""

@@ -1,0 +1,1 @@
+"""What code can decide about a change: a diff in, findings out."""

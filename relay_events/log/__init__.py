@@ -1,0 +1,1 @@
+"""The hash-chained log and the evidence store, on JetStream or local files."""

@@ -1,0 +1,1 @@
+"""Runs programs that Relay does not trust: deadlines, process trees and the sandbox."""

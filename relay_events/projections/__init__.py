@@ -1,0 +1,1 @@
+"""Views of the log in SQLite. Delete them and they are rebuilt."""

@@ -1,0 +1,1 @@
+"""Finds the lane and step that wrote a line, whatever happened to the history since."""

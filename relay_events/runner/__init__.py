@@ -1,0 +1,1 @@
+"""Carries out what is due, and decides nothing."""
