@@ -1,0 +1,130 @@
+"""The stored format: a commit is one line of JSON that names the hash of the line before it."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypedDict
+
+from relay_events.errors import Refused, RelayError
+
+FORMAT = 1
+# Leaves room for headers within the 1 MiB that a NATS server takes by default.
+MAX_BYTES = 1_000_000
+
+
+class Head(NamedTuple):
+    """The end of a log: its last commit's number and hash, and its last event's position."""
+
+    seq: int
+    hash: str
+    position: int
+
+
+EMPTY = Head(0, "0" * 64, 0)
+
+
+class Entry(TypedDict):
+    """One stored event. `index` is its aggregate's version, and `version` its schema's."""
+
+    position: int
+    stream: str
+    index: int
+    type: str
+    version: int
+    at: str
+    actor: dict[str, Any]
+    lanes: list[int]
+    data: dict[str, Any]
+
+
+class Commit(NamedTuple):
+    seq: int
+    prev: str
+    id: str
+    key: str | None
+    events: list[Entry]
+    hash: str
+    raw: bytes
+
+    @property
+    def head(self) -> Head:
+        """The head of a log that ends with this commit."""
+        return Head(self.seq, self.hash, self.events[-1]["position"])
+
+    def follows(self, head: Head) -> bool:
+        return self.seq == head.seq + 1 and self.prev == head.hash and self.events[0]["position"] == head.position + 1
+
+
+to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
+_from_json = json.JSONDecoder().decode
+# Some readers split lines at the first three, and a lone surrogate has no UTF-8 form.
+_AWKWARD = re.compile("[\x85\u2028\u2029\ud800-\udfff]")
+_ENTRY_TYPES = (str, int, str, int, str, dict, list, dict)
+
+
+def digest(raw: bytes) -> str:
+    return hashlib.sha256(raw).hexdigest()
+
+
+def storable(text: str) -> str:
+    """The text as the log holds it: a lone surrogate, as in an odd file name, is spelt out."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def compose(head: Head, events: Sequence[Entry], key: str | None) -> Commit:
+    """The commit that follows `head`. Its random id makes its bytes unlike any other attempt's."""
+    fields = {
+        "format": FORMAT,
+        "seq": head.seq + 1,
+        "prev": head.hash,
+        "id": os.urandom(16).hex(),
+        "key": key,
+        "events": events,
+    }
+    line = to_json(fields)
+    if not line.isascii():
+        line = _AWKWARD.sub(lambda found: json.dumps(storable(found[0]))[1:-1], line)
+    return parse(check_size(line.encode()))
+
+
+def check_size(raw: bytes) -> bytes:
+    if len(raw) > MAX_BYTES:
+        raise Refused(
+            "commit_too_large",
+            f"This would add {len(raw):,} bytes to the log at once, and the limit is {MAX_BYTES:,}. "
+            "Nothing was stored: shorten the text or send it in parts.",
+        )
+    return raw
+
+
+def parse(raw: bytes) -> Commit:
+    try:
+        fields = _from_json(raw.decode())
+        if fields["format"] > FORMAT:
+            raise RelayError(
+                "upgrade_needed",
+                f"The log holds a commit in format {fields['format']}, and this Relay reads up to format {FORMAT}. "
+                "Upgrade Relay.",
+            )
+        commit = Commit(fields["seq"], fields["prev"], fields["id"], fields["key"], fields["events"], digest(raw), raw)
+        if fields["format"] == FORMAT and b"\n" not in raw and _well_formed(commit):
+            return commit
+    except (ValueError, LookupError, TypeError, RecursionError):
+        pass
+    raise RelayError(
+        "bad_commit",
+        f"The log holds something that is not a commit ({raw[:40]!r}). "
+        "Run `relay audit verify` to find it, and restore the log from a backup.",
+    )
+
+
+def _well_formed(commit: Commit) -> bool:
+    if (type(commit.seq), type(commit.prev), type(commit.id), type(commit.key or "")) != (int, str, str, str):
+        return False
+    for position, e in enumerate(commit.events, commit.events[0]["position"]):
+        values = (e["stream"], e["index"], e["type"], e["version"], e["at"], e["actor"], e["lanes"], e["data"])
+        if e["position"] != position or tuple(map(type, values)) != _ENTRY_TYPES:
+            return False
+    return True

@@ -1,0 +1,102 @@
+"""One SQLite file that many threads and processes share, and that may be damaged or deleted under them."""
+
+import fcntl
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from relay_events.errors import RelayError
+from relay_events.log.disk import disk_error, make_folder
+
+BUSY_SECONDS = 30
+_SIDE_FILES = ("-wal", "-shm")
+# SQLITE_ERROR is what a missing table or column gives.
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
+
+
+class Damaged(RelayError):
+    def __init__(self, path: Path, cause: object) -> None:
+        super().__init__(
+            "log_damaged",
+            f"The log in {path} is damaged: {cause}. Relay has left it as it is. "
+            "Put back a copy from a backup, or move it away and run `relay audit import` on a bundle.",
+        )
+
+
+class Database:
+    def __init__(self, path: Path, schema: str, *, durable: bool) -> None:
+        self.path = path
+        self._schema = schema
+        self._durable = durable
+        self._lock = threading.RLock()
+        self._connection: sqlite3.Connection | None = None
+        self._inode: int | None = None
+
+    @contextmanager
+    def use(self) -> Iterator[sqlite3.Connection]:
+        with self._lock:
+            try:
+                if self._connection is None:
+                    self._connection = self._connect()
+                # SQLite would go on writing to a deleted file, and lose it all on closing.
+                if self._inode_now() != self._inode:
+                    raise Damaged(self.path, "the file was deleted or replaced while in use")
+                yield self._connection
+            except (OSError, sqlite3.DatabaseError) as error:
+                if getattr(error, "sqlite_errorname", "").startswith(_DAMAGE):
+                    raise Damaged(self.path, error) from error
+                raise disk_error(self.path, error) from error
+
+    def set_aside(self) -> None:
+        """Start afresh, keeping the damaged file, unless another process has already done so."""
+        try:
+            with self._lock, self._alone():
+                if self._inode_now() == self._inode:
+                    kept = f"{self.path}.damaged-{time.time_ns()}"
+                    for suffix in ("", *_SIDE_FILES):
+                        if (file := Path(f"{self.path}{suffix}")).exists():
+                            file.rename(kept + suffix)
+                self.close()
+        except OSError as error:
+            raise disk_error(self.path, error) from error
+
+    def close(self) -> None:
+        with self._lock:
+            if self._connection is not None:
+                self._connection.close()
+            self._connection = self._inode = None
+
+    def _connect(self) -> sqlite3.Connection:
+        with self._alone():
+            if not self._durable and not self.path.exists():
+                for suffix in _SIDE_FILES:
+                    Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+            connection = sqlite3.connect(self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+            self._inode = self._inode_now()
+            try:
+                connection.execute("PRAGMA journal_mode = WAL")
+                connection.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")
+                connection.execute(f"PRAGMA fullfsync = {self._durable}")
+                if connection.execute("PRAGMA user_version").fetchone() == (0,):
+                    connection.executescript(f"BEGIN IMMEDIATE; {self._schema}; PRAGMA user_version = 1; COMMIT")
+            except sqlite3.Error:
+                connection.close()
+                raise
+            return connection
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        """SQLite's own locks cover neither the switch to WAL nor moving the file."""
+        make_folder(self.path.parent)
+        with self.path.with_suffix(".lock").open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+    def _inode_now(self) -> int | None:
+        try:
+            return self.path.stat().st_ino
+        except FileNotFoundError:
+            return None

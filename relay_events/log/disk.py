@@ -1,0 +1,30 @@
+"""What the log's files have in common: private folders, and clear errors when the disk fails."""
+
+import errno
+import os
+from pathlib import Path
+
+from relay_events.errors import RelayError
+
+
+def make_folder(folder: Path) -> None:
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+
+def flush_folder(folder: Path) -> None:
+    """A new file's name survives a power cut only once its folder is on disk."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def disk_error(path: Path, cause: Exception) -> RelayError:
+    full = getattr(cause, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+    if full or getattr(cause, "sqlite_errorname", None) == "SQLITE_FULL":
+        return RelayError("disk_full", f"The disk that holds {path} is full. Free some space and try again.")
+    return RelayError(
+        "disk_error",
+        f"Relay cannot use {path}: {cause}. Check the free space and permissions there, and try again.",
+    )

@@ -1,0 +1,89 @@
+"""A project's log as one machine sees it: read from a file, appended to wherever the truth is kept."""
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from relay_events.log.commit import Commit, Head
+from relay_events.log.evidence import Evidence, Files
+from relay_events.log.local import LocalStore
+from relay_events.log.store import Store
+
+if TYPE_CHECKING:
+    from relay_events.log.connection import Connection
+
+T = TypeVar("T")
+
+
+class Journal:
+    """On the local store, the file that is read is the store itself. `MirroredJournal` keeps the two apart."""
+
+    remote = False
+
+    def __init__(self, folder: Path, file: LocalStore, store: Store, evidence: Evidence) -> None:
+        self.folder = folder
+        """Holds this log's files and no other's, so whatever is derived from the log belongs here too."""
+        self.evidence = evidence
+        self._file = file
+        self._store = store
+
+    @property
+    def connection(self) -> "Connection":
+        raise AttributeError("the local store has no connection: look at `remote` first")
+
+    def head(self) -> Head:
+        """The head as far as this machine knows."""
+        return self._file.head()
+
+    def sync(self) -> Head:
+        """Catch up with the store."""
+        return self.head()
+
+    def query(self, question: Callable[[LocalStore], T]) -> T:
+        return question(self._file)
+
+    def log_id(self) -> str | None:
+        first = self.query(LocalStore.first)
+        return first.id if first else None
+
+    def find(self, key: str) -> Commit | None:
+        """The commit that was made under this idempotency key."""
+        return self.query(lambda file: file.find(key))
+
+    def commits(self, after: int = 0) -> Iterator[bytes]:
+        return self._file.read_checked(after)
+
+    def source(self, after: int = 0) -> Iterator[bytes]:
+        """What the store itself holds, unchecked."""
+        return self._store.read(after)
+
+    def append(self, commit: Commit) -> bool:
+        """False if the log has moved past the commit's `prev`."""
+        return self._store.append([commit])
+
+    def wait(self, after_seq: int, timeout: float) -> Head:
+        """The head, once it is past `after_seq` or the time is up."""
+        self._store.wait(after_seq, timeout)
+        return self.head()
+
+    def restore(self, lines: Iterable[bytes]) -> Head:
+        """Fill an empty store with these commits, or finish doing so."""
+        from relay_events.log.restore import restore
+
+        restore(lines, self._store, self.commits(), self.folder)
+        return self.sync()
+
+    def close(self) -> None:
+        self._store.close()
+        self._file.close()
+
+
+def open_journal(folder: Path, store: str, project: str) -> Journal:
+    """`store` is "local" or NATS URLs. Nothing is read, and no server is called, until first use."""
+    if store.strip().lower() != "local":
+        from relay_events.log.mirrored import MirroredJournal
+
+        return MirroredJournal(folder, store, project)
+    folder /= "local"
+    file = LocalStore(folder / "log.sqlite", durable=True)
+    return Journal(folder, file, file, Evidence(Files(folder / "evidence")))

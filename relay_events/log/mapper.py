@@ -1,0 +1,114 @@
+"""Between an envelope and the JSON that the log holds."""
+
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any
+
+from pydantic import BaseModel, ValidationError
+
+from relay_events.aggregates.base import Actor, Envelope, Event
+from relay_events.errors import RelayError
+from relay_events.log.commit import Entry, storable
+
+if TYPE_CHECKING:
+    from relay_events.log.masking import Masker
+
+
+def decode(entry: Entry, events: Mapping[str, type[Event]]) -> Envelope:
+    kind, version, data = events.get(entry["type"]), entry["version"], entry["data"]
+    if kind is None or version > kind.schema_version:
+        raise RelayError(
+            "upgrade_needed",
+            f"The log holds an event that this Relay does not know ({entry['type']!r}, version {version}). "
+            "A newer one wrote it: upgrade Relay.",
+        )
+    try:
+        if version < kind.schema_version:
+            data = _rewrite(data, str)  # A copy, since an upcaster may change what it is given.
+            for old in range(version, kind.schema_version):
+                data = kind.upcast(old, data)
+        return Envelope(
+            entry["stream"],
+            entry["index"],
+            datetime.fromisoformat(entry["at"]),
+            _actor(tuple(entry["actor"].items())),
+            tuple(entry["lanes"]),
+            kind.model_validate(data),
+        )
+    except (ValueError, TypeError, LookupError, NotImplementedError) as error:
+        raise RelayError(
+            "bad_event",
+            f"Event {entry['index']} of {entry['stream']!r} ({entry['type']}) cannot be read: {_cause(error)}. "
+            "Run `relay audit verify`; if the log is whole, upgrade Relay.",
+        ) from error
+
+
+def encode(envelope: Envelope, masker: "Masker") -> dict[str, Any]:
+    """The fields of an entry from `version` on, with secrets masked."""
+    if envelope.at.tzinfo is None:
+        raise ValueError("an event's time needs a time zone")
+    return {
+        "version": envelope.data.schema_version,
+        "at": envelope.at.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z"),
+        "actor": _dump(envelope.actor, masker),
+        "lanes": list(envelope.lanes),
+        "data": _dump(envelope.data, masker),
+    }
+
+
+def _dump(model: BaseModel, masker: "Masker") -> Any:
+    kind = type(model)
+
+    def clean(text: str) -> str:
+        masked = masker.mask(text)
+        if masked != text and text in _vocabulary(kind):
+            return text
+        return masked if masked.isascii() else storable(masked)
+
+    try:
+        data = _rewrite(model.model_dump(mode="json"), clean)
+        # An event that could not be read back would stop every reader for good.
+        kind.model_validate(data)
+    except ValueError as error:
+        raise RelayError(
+            "bad_event",
+            f"A {kind.__name__} could not be read back once masked ({_cause(error)}), so nothing was stored. "
+            "Take any secret or unusual character out of the input, and try again.",
+        ) from None
+    return data
+
+
+def _rewrite(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, dict):
+        return {change(name): _rewrite(item, change) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_rewrite(item, change) for item in value]
+    return value
+
+
+@cache
+def _vocabulary(kind: type[BaseModel]) -> set[str]:
+    """A model's field names and fixed choices: they stay, even if someone's password is the same word."""
+    words: set[str] = set()
+
+    def note(word: str) -> str:
+        words.add(word)
+        return word
+
+    _rewrite(kind.model_json_schema(), note)
+    return words
+
+
+@lru_cache(maxsize=1024)
+def _actor(fields: tuple[tuple[str, Any], ...]) -> Actor:
+    return Actor.model_validate(dict(fields))
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        return f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+    return str(error)
