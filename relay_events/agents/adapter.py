@@ -1,0 +1,141 @@
+"""What Relay needs from an adapter: how to start one run of a program, and what its output means."""
+
+import json
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+from relay_events.agents.protocol import Request
+from relay_events.aggregates.terms import Usage
+from relay_events.process.run import Finished
+from relay_events.process.sandbox import Access
+
+Failure = Literal["invalid", "missing", "login", "rate_limit", "timeout", "stopped", "budget", "crashed"]
+
+
+@dataclass(frozen=True)
+class AgentSpec:
+    """For `claude` and `codex`, `command` stands in for the program's name."""
+
+    use: Literal["claude", "codex", "command"]
+    command: tuple[str, ...] | None = None
+    model: str | None = None
+    env: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Setting:
+    """Where one run takes place. `folder` is for the adapter's own files, which the program can read."""
+
+    access: Access
+    sandboxed: bool
+    folder: Path
+    budget: Usage
+
+
+@dataclass(frozen=True)
+class Launch:
+    argv: tuple[str, ...]
+    stdin: str
+    access: Access
+    env: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Fault:
+    failure: Failure
+    detail: str = ""
+    retry_after: float | None = None
+
+
+class Adapter(ABC):
+    """One run of one program. `hear` keeps `report`, `usage`, `model` and `fault` up to date."""
+
+    install: ClassVar[str]
+    log_in: ClassVar[str]
+    login_check: ClassVar[tuple[str, ...] | None] = None
+    """Arguments with which the program, calling no model, exits 0 if it has a login."""
+
+    def __init__(self, spec: AgentSpec, env: Mapping[str, str]) -> None:
+        self.spec = spec
+        self.env = env
+        self.program = tuple(spec.command or (spec.use,))
+        self.report: str | bytes | Mapping[str, Any] = ""
+        self.usage = Usage()
+        self.model = spec.model
+        self.fault: Fault | None = None
+
+    @abstractmethod
+    def launch(self, request: Request, setting: Setting) -> Launch: ...
+
+    @abstractmethod
+    def hear(self, line: bytes) -> None:
+        """Take in one line of standard output."""
+
+    def conclude(self, finished: Finished) -> Fault | None:
+        """What went wrong with a run that ended by itself."""
+        if self.fault or finished.exit_code == 0:
+            return self.fault
+        return Fault("crashed", f"exit code {finished.exit_code}; {last_line(finished.stderr) or 'no message'}")
+
+    def confine(self, access: Access) -> Access:
+        """Add what the program needs of its own home."""
+        return access
+
+    def has_key(self) -> bool:
+        """Whether it can reach a model without the login that `login_check` looks for."""
+        return False
+
+
+def with_own_home(access: Access, login: Path, settings: tuple[str, ...]) -> Access:
+    """A throwaway home that holds the person's settings read-only. Only the login is written back, as tokens rotate."""
+    home = login.parent
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    kept = tuple(found for pattern in settings for found in home.glob(pattern))
+    return replace(access, throwaway=(home,), readable=(*access.readable, *kept), also_writable=(login,))
+
+
+def event(line: bytes) -> dict[str, Any]:
+    """The JSON object on a line; empty for anything else."""
+    try:
+        return mapping(json.loads(line))
+    except (ValueError, RecursionError):
+        return {}
+
+
+def mapping(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def amount(value: object) -> float:
+    """A figure that a program reported; nonsense counts as nothing."""
+    return value if isinstance(value, int | float) and 0 < value < 1e15 else 0
+
+
+def last_line(output: bytes) -> str:
+    return output.decode(errors="replace").strip().rpartition("\n")[2]
+
+
+_LOGIN = re.compile(
+    r"not logged in|log ?in again|sign in again|/login|api.key|unauthori[sz]ed|missing environment", re.I
+)
+_WAIT = re.compile(
+    r"rate.?limit|usage.limit|hit your .*limit|overloaded|high demand|at capacity|timed out|stream disconnected"
+    r"|connection (error|failed|refused|reset)|unable to connect|error sending request|waiting for network",
+    re.I,
+)
+_DELAY = re.compile(r"(?:try again|retry) (?:in|after) (\d+(?:\.\d+)?) ?(ms|s|m|h)", re.I)
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
+
+
+def provider_fault(message: str, status: int | None) -> Fault:
+    """A limit or an outage passes by itself; a refused login or request does not."""
+    if status in (401, 403) or (status is None and _LOGIN.search(message)):
+        return Fault("login", message)
+    if status in (408, 429) or (status or 0) >= 500 or (status is None and _WAIT.search(message)):
+        delay = _DELAY.search(message)
+        return Fault("rate_limit", message, float(delay[1]) * _SECONDS[delay[2].lower()] if delay else None)
+    return Fault("crashed", message)

@@ -1,0 +1,172 @@
+"""Asks an agent for one report. An agent's fault is an outcome, never an exception."""
+
+import re
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from relay_events.agents.adapter import Adapter, AgentSpec, Failure, Fault, Setting, last_line
+from relay_events.agents.briefs import instructions
+from relay_events.agents.claude import Claude
+from relay_events.agents.codex import Codex
+from relay_events.agents.command import Command
+from relay_events.agents.protocol import InvalidReport, Report, Request, validate
+from relay_events.aggregates.terms import Usage
+from relay_events.process import environment, scratch
+from relay_events.process.run import find_program, run
+from relay_events.process.sandbox import Access, Sandbox
+
+__all__ = ["AgentSpec", "Outcome", "ask_agent", "probe"]
+
+_ADAPTERS: dict[str, type[Adapter]] = {"claude": Claude, "codex": Codex, "command": Command}
+_MESSAGES: dict[Failure, str] = {
+    "invalid": "{name} gave an invalid report twice{detail}. Read its transcript, then retry the lane.",
+    "missing": "{name} could not be started{detail}. {install}.",
+    "login": "{name} has no valid login{detail}. {log_in}.",
+    "rate_limit": "{name} met a limit or an outage at its provider{detail}. The lane waits and tries again.",
+    "timeout": "{name} did not finish in time. Raise limits.stage_minutes or split the task, then retry the lane.",
+    "stopped": "{name} was stopped before it had finished.",
+    "budget": "{name} used up the lane's budget. Raise limits.lane_usd or limits.lane_tokens, then retry the lane.",
+    "crashed": "{name} failed{detail}. Read its transcript, then retry the lane.",
+}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Either a report or a failure. Usage and transcript cover both tries; nothing in them is masked yet."""
+
+    report: Report | None
+    failure: Failure | None = None
+    message: str = ""
+    retry_after: float | None = None
+    usage: Usage = Usage()  # noqa: RUF009 (frozen)
+    model: str | None = None
+    transcript: bytes = b""
+
+
+def ask_agent(
+    spec: AgentSpec,
+    request: Request,
+    *,
+    cwd: Path,
+    sandbox: Sandbox,
+    readable: tuple[Path, ...] = (),
+    timeout: float,
+    stop: threading.Event,
+    tag: str,
+    budget: Usage | None = None,
+    check: Callable[[Report], None] | None = None,
+) -> Outcome:
+    """An invalid report is retried once, within the same time and budget. In `budget`, 0 means no limit."""
+    access = Access(cwd, request.stage == "build", (*readable, *map(Path, request.pictures)))
+    attempt = partial(_attempt, spec, access, sandbox, stop, tag, check)
+    budget = budget or Usage()
+    first, problem = attempt(request, timeout, budget)
+    if problem is None:
+        return first
+    spent = first.usage
+    if 0 < budget.tokens <= spent.tokens or 0 < budget.usd <= spent.usd:
+        return replace(first, failure="budget", message=_message(_adapter(spec), Fault("budget")))
+    left = Usage(tokens=max(budget.tokens - spent.tokens, 0), usd=max(budget.usd - spent.usd, 0))
+    second, _ = attempt(request.model_copy(update={"problem": problem}), timeout - spent.seconds, left)
+    seam = f"\n[Relay refused this report and asked again: {problem}]\n".encode(errors="replace")
+    return replace(second, usage=spent + second.usage, transcript=first.transcript + seam + second.transcript)
+
+
+def probe(spec: AgentSpec, sandbox: Sandbox, cwd: Path | None = None) -> str | None:
+    """What is wrong with an agent's set-up, if anything. Calls no model, so a revoked key goes unnoticed."""
+    adapter = _adapter(spec)
+    if not find_program(adapter.program[0], cwd or Path.cwd(), adapter.env):
+        return _message(adapter, Fault("missing", "not found, or not executable"))
+    if adapter.login_check is None:
+        return None
+    with scratch.folder() as folder:
+        access = adapter.confine(Access(folder, writable=False))
+        ask = partial(
+            run, access=access, sandbox=sandbox, env=spec.env, timeout=30, stop=threading.Event(), tag="probe"
+        )
+        if (version := ask((*adapter.program, "--version"))).exit_code != 0:
+            return _message(adapter, Fault("missing", last_line(version.output) or version.ended))
+        if not adapter.has_key() and ask((*adapter.program, *adapter.login_check)).exit_code != 0:
+            return _message(adapter, Fault("login"))
+    return None
+
+
+def _attempt(
+    spec: AgentSpec,
+    access: Access,
+    sandbox: Sandbox,
+    stop: threading.Event,
+    tag: str,
+    check: Callable[[Report], None] | None,
+    request: Request,
+    timeout: float,
+    budget: Usage,
+) -> tuple[Outcome, str | None]:
+    """One fresh session, and what was wrong with its report."""
+    adapter = _adapter(spec)
+
+    def overspent() -> bool:
+        return 0 < budget.tokens < adapter.usage.tokens or 0 < budget.usd < adapter.usage.usd
+
+    def hear(line: bytes) -> bool:
+        adapter.hear(line)
+        return overspent() or adapter.fault is not None
+
+    with scratch.folder() as folder:
+        try:
+            access = adapter.confine(access) if sandbox.active else access
+        except OSError as error:
+            return Outcome(None, "missing", _message(adapter, Fault("missing", str(error)))), None
+        setting = Setting(replace(access, readable=(*access.readable, folder)), sandbox.active, folder, budget)
+        launch = adapter.launch(request.model_copy(update={"instructions": instructions(request)}), setting)
+        finished = run(
+            launch.argv,
+            access=launch.access,
+            sandbox=sandbox,
+            env={**launch.env, **spec.env, "RELAY_LANE": str(request.lane.number)},
+            stdin=launch.stdin.encode(errors="replace"),
+            timeout=timeout,
+            stop=stop,
+            tag=tag,
+            on_line=hear,
+        )
+    report, problem = None, None
+    if overspent():
+        fault: Fault | None = Fault("budget")
+    elif finished.ended != "exited":
+        fault = adapter.fault or Fault(finished.ended, last_line(finished.stderr))
+    elif not (fault := adapter.conclude(finished)):
+        try:
+            checked = validate(adapter.report, request)
+            if check:
+                check(checked)
+            report = checked
+        except InvalidReport as error:
+            fault, problem = Fault("invalid", error.message), error.message
+    usage = adapter.usage + Usage(seconds=finished.seconds)
+    outcome = Outcome(report, usage=usage, model=adapter.model and _plain(adapter.model), transcript=finished.output)
+    if fault:
+        message = _message(adapter, fault)
+        outcome = replace(outcome, failure=fault.failure, message=message, retry_after=fault.retry_after)
+    return outcome, problem
+
+
+def _adapter(spec: AgentSpec) -> Adapter:
+    return _ADAPTERS[spec.use](spec, {**environment.inherited(model_keys=True), **spec.env})
+
+
+def _message(adapter: Adapter, fault: Fault) -> str:
+    name = Path(adapter.program[0]).name if adapter.spec.use == "command" else adapter.spec.use
+    detail = _plain(fault.detail).rstrip(".")
+    return _MESSAGES[fault.failure].format(
+        name=f"The agent `{name}`", detail=detail and f" ({detail})", install=adapter.install, log_in=adapter.log_in
+    )
+
+
+def _plain(text: str, limit: int = 400) -> str:
+    """One printable line, cut between words so that a secret in it can still be masked."""
+    line = " ".join(re.sub(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", text).split())
+    return line if len(line) <= limit else line[:limit].rpartition(" ")[0] + " …"

@@ -1,0 +1,146 @@
+"""Writes an agent's brief: the prompts in prompts/, then the lane's material, quoted."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from pydantic import BaseModel
+
+from relay_events.agents.protocol import Request
+from relay_events.agents.schema import report_outline
+
+# In characters. What people asked for or answered is never cut.
+_DIFF = 120_000
+_SPECS = 80_000
+_PART = 20_000
+_OUTPUT_LINES = 100
+
+
+def instructions(request: Request) -> str:
+    if request.stage == "readback":
+        prompts = ["opening", "reply" if request.review else "readback"]
+    else:
+        prompts = ["opening", request.stage, "principles", "asking"]
+    parts = [*map(_prompt, prompts), "# The material", *_aim(request), *_project(request), *_work(request)]
+    parts += [*_now(request), _prompt("report"), report_outline(request.stage)]
+    if request.problem:
+        advice = "Any files changed in that run are still as it left them. Mend this, and report again."
+        parts.append(_section("Your last report was refused", request.problem, advice))
+    return "\n\n".join(parts) + "\n"
+
+
+def _aim(request: Request) -> Iterator[str]:
+    yield _section(f"The task (lane {request.lane.number})", request.lane.prompt)
+    if contract := request.contract:
+        yield _section("The contract", _json(contract.model_dump(exclude={"requirements"})))
+        numbered = (f"{number}. {text}" for number, text in enumerate(contract.requirements, 1))
+        yield _section("Its requirements", "\n".join(numbered))
+    if request.added:
+        yield _section("Requirements that people added later", _list(request.added), "They bind like the rest.")
+    if request.answers:
+        advice = "These are settled, with their notes and comments. Follow them, and do not ask again."
+        yield _section("Answers from people", _each(request.answers), advice)
+
+
+def _project(request: Request) -> Iterator[str]:
+    if request.guidance:
+        text = _start(request.guidance, _PART, "read CLAUDE.md or AGENTS.md")
+        yield _section("The project's guidance", text, "Follow it where it does not conflict with this brief.")
+    room = _SPECS
+    for spec in request.specs:
+        shown = _start(spec.text, min(room, _PART), "read the file")
+        room = max(room - len(shown), 0)
+        yield _section(f"The spec {_json(spec.path)}", shown)
+    if request.rubric:
+        yield _section("The project's rubric", _start(request.rubric, _PART, "read checks.rubric in relay.toml"))
+    if request.topics:
+        yield _section("Known topics", _start(_each(request.topics), _PART, "name a new topic if none here fits"))
+    if request.other_lanes:
+        lanes = (f"{lane.number}: {' '.join(lane.prompt.split())[:300]}" for lane in request.other_lanes)
+        yield _section("Other lanes under way", "\n".join(lanes))
+    if request.people:
+        yield _section("People", _list(request.people))
+
+
+def _work(request: Request) -> Iterator[str]:
+    if request.diff:
+        rest = f"run `git diff {request.base or 'BASE'}`, or read the changed files"
+        if len(request.diff) > _DIFF:
+            headers = "\n".join(re.findall(r"^diff --git (.*)", request.diff, re.MULTILINE))
+            yield _section("All changed files", _start(headers, _PART, rest))
+        against = f"It is against commit {request.base}." if request.base else ""
+        yield _section("The lane's diff so far", _start(request.diff, _DIFF, rest), against)
+    if request.claims and (claims := request.claims.model_dump(exclude_defaults=True)):
+        yield _section("What the builder claims", _json(claims))
+    for check in request.checks:
+        yield _section("A check that Relay ran", _json(check.model_dump(exclude={"output"})))
+        yield from _output(check.output)
+    if request.irreversible:
+        yield _section("Found or declared to be irreversible", _list(request.irreversible))
+    if request.pictures:
+        yield _section("Pictures", _list(request.pictures), "Previews and people's screenshots. Look at each.")
+
+
+def _now(request: Request) -> Iterator[str]:
+    for number, finding in enumerate(request.feedback, 1):
+        fields = finding.model_dump(exclude={"output", "evidence"})
+        yield _section(f"Finding {number}, for which the work was sent back", _json(fields))
+        yield from _output(finding.output)
+    if request.fork:
+        advice = "Work on this option alone, and do not ask which to take. A person will compare it with the others."
+        yield _section("This run is one option of a Pick", _each([request.fork]), advice)
+    if request.decision:
+        yield _section("The decision", _start(_json(request.decision, indent=1), _DIFF, "read the files that it names"))
+    if isinstance(request.review, str | dict):
+        yield _section("The owner's question", _json(request.review))
+    if request.said:
+        yield _section("The person's words", request.said)
+
+
+def _output(output: str | None) -> Iterator[str]:
+    """The end first, since that is where a run says how it went."""
+    if not output:
+        return
+    lines = output.splitlines(keepends=True)
+    earlier, last = "".join(lines[:-_OUTPUT_LINES]), "".join(lines[-_OUTPUT_LINES:])
+    if len(last) > _PART:
+        earlier, last = earlier + last[:-_PART], last[-_PART:]
+    yield _section("The end of its raw output" if earlier else "Its raw output", last)
+    if earlier:
+        yield _section("Its output before that", _start(earlier, _PART, "run the command yourself"))
+
+
+def _section(title: str, text: str, advice: str = "") -> str:
+    """The fence is longer than any run of backticks inside, so the text cannot close it."""
+    fence = "`" * (1 + max(map(len, re.findall(r"`{3,}", text)), default=2))
+    quoted = "\n".join((fence, text.removesuffix("\n"), fence))
+    return "\n\n".join(filter(None, (f"## {title}", advice, quoted)))
+
+
+def _start(text: str, limit: int, for_the_rest: str) -> str:
+    if len(text) <= limit:
+        return text
+    kept = text[: text.rfind("\n", 0, limit) + 1 or limit]
+    return f"{kept}\n[Relay left out {len(text) - len(kept)} more characters: {for_the_rest}.]"
+
+
+def _json(value: Any, indent: int | None = None) -> str:
+    if isinstance(value, dict):
+        value = {key: item for key, item in value.items() if item not in (None, (), [])}
+    return json.dumps(value, ensure_ascii=False, indent=indent, default=str)
+
+
+def _each(values: Iterable[BaseModel]) -> str:
+    return "\n".join(_json(value.model_dump()) for value in values)
+
+
+def _list(items: Iterable[str]) -> str:
+    return "\n".join(f"- {item}" for item in items)
+
+
+@cache
+def _prompt(name: str) -> str:
+    return (files("relay_events.agents") / "prompts" / f"{name}.md").read_text(encoding="utf-8").strip()

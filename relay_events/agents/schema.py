@@ -1,0 +1,63 @@
+"""The report as a JSON schema for a model, with only the parts that its stage uses."""
+
+from functools import cache
+from typing import Any
+
+from relay_events.agents.protocol import Report
+from relay_events.aggregates.terms import AgentStage
+
+_JUDGE = ("findings", "irreversible", "notes", "question")
+_PARTS: dict[AgentStage, tuple[str, ...]] = {
+    "plan": ("contract", "notes", "question"),
+    "vet": ("findings", "notes", "question"),
+    "build": ("claims", "links", "disputes", *_JUDGE),
+    "test": _JUDGE,
+    "review": ("scorecard", *_JUDGE),
+    "readback": ("reading", "claims"),
+}
+
+
+@cache
+def report_schema(stage: AgentStage, *, strict: bool = False) -> dict[str, Any]:
+    """OpenAI's strict form wants every property present, so there an optional one may be null instead."""
+    whole = Report.model_json_schema()
+    definitions = whole["$defs"]
+    for relays_own in ("code", "evidence"):
+        del definitions["Finding"]["properties"][relays_own]
+
+    def plain(node: dict[str, Any]) -> dict[str, Any]:
+        if "$ref" in node:
+            return plain(definitions[node["$ref"].rpartition("/")[2]])
+        if "anyOf" in node:
+            return plain(node["anyOf"][0])
+        kept = {key: node[key] for key in ("type", "enum") if key in node}
+        if "items" in node:
+            kept["items"] = plain(node["items"])
+        if "properties" in node:
+            required = node.get("required", [])
+            kept["properties"] = {
+                name: plain(part) if name in required else {"anyOf": [plain(part), {"type": "null"}]}
+                for name, part in node["properties"].items()
+            }
+            kept["required"] = list(node["properties"]) if strict else required
+            kept["additionalProperties"] = not strict
+        return kept
+
+    parts = {name: whole["properties"][name] for name in ("summary", *_PARTS[stage], "verdict")}
+    return plain({**whole, "properties": parts})
+
+
+@cache
+def report_outline(stage: AgentStage) -> str:
+    """The same form in a few lines, for a brief."""
+
+    def outline(node: dict[str, Any]) -> str:
+        if "anyOf" in node:
+            return outline(node["anyOf"][0])
+        if "properties" in node:
+            return "{" + ", ".join(f'"{name}": {outline(part)}' for name, part in node["properties"].items()) + "}"
+        if "items" in node:
+            return f"[{outline(node['items'])}]"
+        return " | ".join(f'"{word}"' for word in node["enum"]) if "enum" in node else str(node["type"])
+
+    return outline(report_schema(stage))

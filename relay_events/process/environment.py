@@ -1,0 +1,27 @@
+"""The environment of a program that Relay does not trust."""
+
+import os
+import re
+
+_RELAYS_OWN = re.compile(
+    r"""(SLACK|NATS)_.*
+    | RELAY_(HOME|STORE)
+    | (RELAY|GH|GITHUB|GITLAB|GLAB|GITEA|FORGEJO|BITBUCKET|CI_JOB|ACTIONS)_(.*_)?(TOKEN|SECRET|PASSWORD|CREDS|KEY|PAT)
+    | SSH_(AUTH_SOCK|AGENT_PID|ASKPASS) | GPG_AGENT_INFO | DBUS_SESSION_BUS_ADDRESS | TMUX | VSCODE_GIT_.*
+    | GIT_(ASKPASS|DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX)""",
+    re.VERBOSE,
+)
+_MODEL_KEYS = re.compile(
+    r"""(ANTHROPIC|CLAUDE|OPENAI|AZURE_OPENAI|CODEX|GEMINI|OPENROUTER|MISTRAL|DEEPSEEK|GROQ|XAI)_(.*_)?(KEY|TOKEN)
+    | ANTHROPIC_CUSTOM_HEADERS | GOOGLE_API_KEY | AWS_BEARER_TOKEN_BEDROCK""",
+    re.VERBOSE,
+)
+
+
+def inherited(*, model_keys: bool) -> dict[str, str]:
+    """The person's environment, less whatever would let a lane speak for Relay or for them."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not _RELAYS_OWN.fullmatch(name) and (model_keys or not _MODEL_KEYS.fullmatch(name))
+    }
