@@ -1,0 +1,1 @@
+"""What each migration framework calls its rollback part and its destructive steps."""

@@ -1,0 +1,44 @@
+"""Django: `operations` run forwards, but for their reverse and state-only arguments."""
+
+import re
+
+from ast_grep_py import SgNode
+
+from relay_events.checks.irreversible import calls, syntax
+from relay_events.checks.irreversible.effects import Effect, Kind
+from relay_events.checks.irreversible.syntax import Call
+
+_FIRST_ARGUMENT = {"RunSQL": "sql", "RunPython": "code", "SeparateDatabaseAndState": "database_operations"}
+_INERT_KEYWORDS = ("reverse_sql", "reverse_code", "state_operations")
+
+
+def _inert(node: SgNode) -> list[SgNode]:
+    if node.kind() == "function_definition" and re.match(r"def (database_)?backwards\(self", node.text()):
+        return [node.children()[-1]]
+    call = syntax.as_call(node)
+    if call is None:
+        return []
+    inert = [call.keywords[key] for key in _INERT_KEYWORDS if key in call.keywords]
+    return inert + call.positional[1:] if call.name in _FIRST_ARGUMENT else inert
+
+
+def _judge(call: Call) -> list[Effect]:
+    if call.name in ("RunPython", "RunSQL") and _runs_something_imported(call):
+        return calls.effects(call, Kind.SUSPECT)
+    if call.name in ("clear", "remove") and re.fullmatch(r"(?!os\.|sys\.)\w.*\.\w+", call.receiver):
+        return calls.effects(call, Kind.ROWS)  # On a related manager these delete the rows that link two models.
+    if call.name == "CreateModel" and re.search(r"proxy\W+True|managed\W+False", call.node.text()):
+        return []
+    return calls.judge(call)
+
+
+def _runs_something_imported(call: Call) -> bool:
+    first = call.positional[0] if call.positional else call.keywords.get(_FIRST_ARGUMENT[call.name])
+    if first is None or first.kind() not in ("identifier", "attribute") or first.text().endswith("noop"):
+        return False
+    name = re.escape(first.text().partition(".")[0])
+    source = call.node.ancestors()[-1].text()
+    return not re.search(rf"^\s*(?:(?:def|class|for) {name}\b|{name}\s*[:=])", source, re.MULTILINE)
+
+
+FRAMEWORK = calls.Framework(_judge, _inert)

@@ -1,0 +1,30 @@
+"""Knex, TypeORM and Sequelize, which share `up`, `down` and most method names."""
+
+import re
+
+from relay_events.checks.irreversible import calls
+from relay_events.checks.irreversible.effects import Effect, Kind
+from relay_events.checks.irreversible.syntax import Call
+
+_STORE = re.compile(r"manager|repo|collection", re.IGNORECASE)
+
+
+def _judge(call: Call) -> list[Effect]:
+    if call.name == "delete" and _is_map_or_set(call):
+        return []
+    if call.name in ("remove", "clear") and _STORE.search(call.receiver):
+        return calls.effects(call, Kind.ROWS)
+    if call.name in ("changeColumn", "changeColumns") and "runner" in call.receiver.lower():
+        return calls.effects(call, Kind.RECREATE)  # TypeORM's way to change a type or a length.
+    if call.name == "sync" and re.search(r"\b(force|alter):\s*true", call.node.text()):
+        return calls.effects(call, Kind.SUSPECT)
+    return calls.judge(call)
+
+
+def _is_map_or_set(call: Call) -> bool:
+    source = call.node.ancestors()[-1].text()
+    made = rf"\b{re.escape(call.receiver)}\s*(:[^=\n]+)?=\s*new (Map|Set)\b"
+    return bool(call.receiver and call.positional and re.search(made, source))
+
+
+FRAMEWORK = calls.Framework(_judge)

@@ -1,0 +1,45 @@
+"""Rails, and Sequel's similar blocks: `change`, `up` and `dir.up`."""
+
+import re
+
+from ast_grep_py import SgNode
+
+from relay_events.checks.irreversible import calls, syntax
+from relay_events.checks.irreversible.effects import Effect, Kind
+from relay_events.checks.irreversible.syntax import Call
+
+_RELATION = re.compile(r"^(::)?[A-Z][\w:]*$|\.(where|all|unscoped)\b")
+
+
+def _inert(node: SgNode) -> list[SgNode]:
+    call = syntax.as_call(node)
+    block = node.field("block") if call and call.name == "down" else None
+    return [block, *filter(None, [node.field("method")])] if block else []
+
+
+def _judge(call: Call) -> list[Effect]:
+    arguments = [argument.text() for argument in call.positional]
+    force = call.keywords.get("force")
+    if call.name == "revert" or (call.name == "migrate" and ":down" in arguments):
+        return calls.effects(call, Kind.SUSPECT)
+    if call.name == "create_table" and force and force.text() != "false":
+        return calls.effects(call, Kind.REPLACE)
+    if call.name == "remove" and call.receiver and arguments:
+        return calls.effects(call, Kind.COLUMN if call.positional[0].kind() != "regex" else None)
+    if call.name == "clear" and "." in call.receiver and not call.receiver.endswith("cache"):
+        return calls.effects(call, Kind.ROWS)
+    return [] if (call.node.field("block") and call.name == "down") or _is_core_method(call) else calls.judge(call)
+
+
+def _is_core_method(call: Call) -> bool:
+    """Strings, hashes and arrays have `delete`, `truncate` and `drop` too."""
+    kinds = {argument.kind() for argument in call.positional}
+    if call.name in ("truncate", "drop"):
+        return kinds == {"integer"}
+    if call.name == "delete":
+        on_a_value = call.receiver and not _RELATION.search(call.receiver)
+        return bool(on_a_value and kinds and kinds <= {"string", "simple_symbol"})
+    return call.name in ("delete_if", "delete_at", "drop_while")
+
+
+FRAMEWORK = calls.Framework(_judge, _inert)

@@ -1,0 +1,104 @@
+"""Decides whether a file is a migration, by its path and its content, and hands it to its reader."""
+
+import codecs
+import re
+from pathlib import PurePosixPath
+
+from relay_events.checks.irreversible.effects import Effect, Forward, Kind
+
+_LANGUAGES = {
+    ".py": "python",
+    ".rb": "ruby",
+    ".php": "php",
+    ".go": "go",
+    ".cs": "csharp",
+    ".java": "java",
+    ".rs": "rust",
+    ".exs": "elixir",
+    **dict.fromkeys((".js", ".cjs", ".mjs"), "javascript"),
+    **dict.fromkeys((".ts", ".cts", ".mts"), "typescript"),
+}
+_SQL = {".sql", ".psql", ".pgsql", ".mysql", ".ddl", ".cql"}
+_CHANGELOGS = {".xml", ".yaml", ".yml", ".json"}
+_SCRIPTS = {".sh", ".bash", ".kt", ".groovy", ".scala", ".clj", ".edn", ".pl", ".coffee", ".ex", ".fizz", ".swift"}
+
+_FOLDER = re.compile(r"(^|[/_.-])(migrations?|migrate|alembic|flyway|liquibase)([_.-][^/]*)?/", re.I)
+_VERSIONED = re.compile(r"(?:[vVmM]|Version)?_?\d|R__")
+_TEST_FILE = re.compile(r"^(test_|tests?\.|conftest\.)|[._-](test|spec)\.\w+$|Tests?\.\w+$")
+_TEST_FOLDER = re.compile(r"(^|/)(tests?|__tests__|spec|fixtures?|testdata)/")
+_ROLLBACK_FILE = re.compile(r"(^|\.)(down|rollback|undo)\.sql$|^\d+[_-]down\.sql$|^U\d[\d._]*__", re.I)
+_NAMED_QUERIES = re.compile(r"^--\s*(name:|:name)\s", re.M)
+_CHANGES_SCHEMA = re.compile(r"\b(drop|alter|truncate)\s|\+goose|migrate:up", re.I)
+_CONTENT = {
+    "python": r"^class \w+\(.*Migration\)|^[ \t]*operations\s*=\s*\[\s*migrations\.|^down_revision\b"
+    r"|^from alembic import .*\bop\b|^(import|from) alembic\.op\b|^from yoyo import|^def upgrade\(\)",
+    "ruby": r"^\s*class .*<\s*[\w:]*Migration\b|^Sequel\.migration",
+    "php": r"\bextends\s+[\w\\]*Migration\b|\bfunction\s+up\s*\(",
+    "javascript": r"\bexports\.up\s*=|\b(function|const|let|var|async)\s+up\b|\bMigrationInterface\b"
+    r"|^\s*up\s*(:\s*(async|function|\()|\(.*\)\s*(:.*)?\{)",
+    "go": r"\bgoose\.Add\w*Migration|\bgormigrate\.Migration\b|\bMigrations\.MustRegister",
+    "csharp": r"\bvoid\s+Up\s*\(",
+    "java": r"\b(extends|implements)\s+\w*JavaMigration\b",
+    "rust": r"\bimpl\s+MigrationTrait\b",
+    "elixir": r"\buse\s+Ecto\.Migration\b",
+}
+_CONTENT["typescript"] = _CONTENT["javascript"]
+
+
+def read(path: str, content: bytes | None) -> Forward | None:
+    """The file's forward part, or None if it is not a migration. Readers are imported only when needed."""
+    file = PurePosixPath(path)
+    suffix = ".sql" if ".sql" in (part.lower() for part in file.suffixes[-2:]) else file.suffix.lower()
+    suffix = file.suffix if file.suffix in (*_LANGUAGES, ".md") else suffix
+    if content is None or suffix not in {*_LANGUAGES, *_SQL, *_CHANGELOGS, *_SCRIPTS} or _is_test(file):
+        return None
+    text = decode(content)
+    in_folder = bool(_FOLDER.search(path))
+    if suffix in _SQL:
+        if _ROLLBACK_FILE.search(file.name) or (not in_folder and _is_application_sql(file, text)):
+            return None
+        from relay_events.checks.irreversible.frameworks import plain_sql
+
+        return _unless_garbled(plain_sql.read(text), text)
+    if language := _LANGUAGES.get(suffix):
+        if not (in_folder or re.search(_CONTENT[language], text, re.M)) or path.endswith(".d.ts"):
+            return None
+        from relay_events.checks.irreversible import code
+
+        return _unless_garbled(code.read(text, language), text)
+    if "databaseChangeLog" in text or (in_folder and (suffix in _SCRIPTS or "changeSet" in text)):
+        from relay_events.checks.irreversible.frameworks import changelog
+
+        return _unless_garbled(changelog.read(text), text)
+    return None
+
+
+def decode(content: bytes) -> str:
+    if content.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        encoding = "utf-32"
+    elif content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "utf-16"
+    elif content[:200].count(0) > len(content[:200]) / 3:
+        encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
+    else:
+        encoding = "utf-8"
+    return re.sub(r"\r\n?", "\n", content.decode(encoding, errors="replace")).replace("\ufeff", "")
+
+
+def _is_test(file: PurePosixPath) -> bool:
+    """A version in its name makes `0007_drop_ab_test.py` a migration, and so does a migrations folder."""
+    path, versioned = str(file), _VERSIONED.match(file.name)
+    if _TEST_FILE.search(file.name) and file.suffix != ".sql":
+        return not versioned or bool(_TEST_FOLDER.search(path))
+    return bool(_TEST_FOLDER.search(path)) and not _FOLDER.search(path)
+
+
+def _is_application_sql(file: PurePosixPath, text: str) -> bool:
+    queries = "queries" in file.parts or _NAMED_QUERIES.search(text)
+    return bool(queries) and not _VERSIONED.match(file.name) and not _CHANGES_SCHEMA.search(text)
+
+
+def _unless_garbled(forward: Forward, text: str) -> Forward:
+    if "\0" in text or text.startswith("version https://git-lfs"):
+        return Forward([*forward.effects, Effect(Kind.UNREADABLE, 1, text)], [text])
+    return forward

@@ -1,0 +1,125 @@
+"""What a diff would destroy for good, and a fingerprint of it that a confirmation can be tied to."""
+
+import hashlib
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from relay_events.checks.irreversible import migrations
+from relay_events.checks.irreversible.effects import Effect, Forward, Kind
+from relay_events.diff import FileChange
+
+# Steps that decide which data is copied or deleted: queries, conditions and variables.
+_STEERS_DATA = re.compile(
+    r"(?<![a-z])(select|(?<!on )update|where|filter|exclude|save|unless|if(?! (not )?exists))(?![a-z])"
+    r"|RunPython|^((const|let|var|\$) )*\w+ (: [^=]+)?= (?!\[$)",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Loss:
+    """`subject` is the name of the table or column that goes, where the migration spells it out."""
+
+    path: str
+    line: int | None
+    message: str
+    subject: str | None = None
+    table: str | None = None
+
+
+@dataclass(frozen=True)
+class Scan:
+    """`added_tables` holds (path, name) pairs. `fingerprint` is None when nothing is lost."""
+
+    losses: tuple[Loss, ...] = ()
+    added_tables: tuple[tuple[str, str], ...] = ()
+    fingerprint: str | None = None
+
+
+def scan(changes: Sequence[FileChange], always: Callable[[str], bool] = lambda path: False) -> Scan:
+    """`always(path)` says whether any change to that path needs Confirm."""
+    changes = sorted(changes, key=lambda change: change.path)
+    forwards = {change.path: forward for change in changes if (forward := migrations.read(change.path, change.after))}
+    scanned = {PurePosixPath(path).name for path in forwards}
+    losses: list[Loss] = []
+    added: list[tuple[str, str]] = []
+    configured = []
+    for change in changes:
+        if path := next(filter(always, change.paths), None):
+            losses.append(Loss(change.path, None, f"{_verb(change)} `{path}`, which always needs confirming"))
+            configured.append([change.paths, change.after is not None and _hash(change.after), change.mode_changed])
+        for effect in _new_effects(change, forwards[change.path]) if change.path in forwards else []:
+            if effect.kind is Kind.NEW_TABLE:
+                added += [(change.path, effect.name)] if effect.name else []
+            elif not (effect.kind is Kind.SCRIPT and PurePosixPath(effect.code).name in scanned):
+                losses.append(Loss(change.path, effect.line, effect.message, effect.name, effect.table))
+    fingerprint = _hash(json.dumps([configured, _bearing_on(losses, forwards)]).encode()) if losses else None
+    return Scan(tuple(dict.fromkeys(losses)), tuple(dict.fromkeys(added)), fingerprint)
+
+
+def _verb(change: FileChange) -> str:
+    if change.after is None:
+        return "Deletes"
+    return "Renames" if change.renamed_from else "Adds" if change.before is None else "Changes"
+
+
+def _new_effects(change: FileChange, now: Forward) -> list[Effect]:
+    """What the change adds. An old loss counts again if the steps that choose its data have changed."""
+    before = migrations.read(change.renamed_from or change.path, change.before) or Forward()
+    if _runs_again(change):
+        before = Forward()
+    steered = _steering(before) != _steering(now)
+    known = Counter(_identity(effect) for effect in before.effects if effect.kind is Kind.NEW_TABLE or not steered)
+    new = []
+    for effect in sorted(now.effects, key=lambda effect: effect.line):
+        known[_identity(effect)] -= 1
+        if known[_identity(effect)] < 0:
+            new.append(effect)
+    return new
+
+
+def _runs_again(change: FileChange) -> bool:
+    """Tools know a migration by its name (Prisma by its folder's), and rerun a repeatable one whenever it changes."""
+    path = PurePosixPath(change.path)
+    if change.renamed_from and PurePosixPath(change.renamed_from).parts[-2:] != path.parts[-2:]:
+        return True
+    if path.name.startswith("R__") or b"runOnChange" in (change.after or b""):
+        return change.before != change.after
+    return _change_sets(change.before) - _change_sets(change.after) != set()
+
+
+def _change_sets(content: bytes | None) -> set[str]:
+    """Liquibase knows a change by its id, not by its file."""
+    text = migrations.decode(content or b"")
+    return set(re.findall(r"(?:--\s*changeset\s|changeSet\b[^>]*?\bid\W+)([\w:.-]+)", text))
+
+
+def _steering(forward: Forward) -> list[str]:
+    return [step.strip() for step in forward.steps if _STEERS_DATA.search(step.strip())]
+
+
+def _identity(effect: Effect) -> tuple[object, ...]:
+    return effect.kind, effect.name, effect.table, effect.code
+
+
+def _bearing_on(losses: list[Loss], forwards: dict[str, Forward]) -> dict[str, list[str]]:
+    """The forward part of each migration that loses something, or that names what is lost and so may copy it."""
+    paths = {loss.path for loss in losses}
+    names = {name.lower() for loss in losses for name in (loss.subject, loss.table) if name}
+    return {
+        path: forward.steps
+        for path, forward in forwards.items()
+        if path in paths or any(name in step.lower() for step in _if_it_moves_data(forward) for name in names)
+    }
+
+
+def _if_it_moves_data(forward: Forward) -> list[str]:
+    return forward.steps if _steering(forward) else []
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

@@ -1,0 +1,149 @@
+"""The effects of a piece of SQL, in any dialect."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from relay_events.checks.irreversible import sql_text
+from relay_events.checks.irreversible.effects import Effect, Forward, Kind, on_table
+from relay_events.checks.irreversible.sql_text import HOLE
+
+_PART = rf"""(?:"[^"\n]+"|`[^`\n]+`|\[[^\]\n]+\]|(?:[\w$#@%:?&{HOLE}]|\{{[\w.]*\}}|(?<=%)\(\w+\))++)"""
+_NAME = rf"{_PART}(?:\s*\.\s*{_PART})*+"
+_NAMES = rf"{_NAME}(?:\s*,\s*(?!(?:drop|add|alter|modify|change|rename|constraint)\b|\w+\s*=){_NAME})*"
+_GAP = r"(?:\b\s*)"
+_IF_EXISTS = r"(?:if\s+(?:not\s+)?exists\b\s*)?"
+_HOLDS_NO_ROWS = (
+    r"constraint|index|key|primary|foreign|unique|check|view|materialized|trigger|function|procedure|routine"
+    r"|sequence|type|domain|extension|policy|rule|role|user|event|statistics|synonym|aggregate|operator|cast"
+    r"|collation|publication|subscription|fulltext|spatial|temporary|prepare|text|period"
+)
+
+
+def _rule(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE | re.DOTALL)
+
+
+_VERB = _rule(r"(?<![a-z_.@$])(?:drop|delete|truncate|create|overwrite|unused)\b")
+_ALTERED = _rule(rf"\balter\s+(?:\w+\s+)?table{_GAP}{_IF_EXISTS}(?:only\s+)?({_NAME})")
+_DESCRIBES_AN_EVENT = _rule(r"\b(?:on|for|before|after|of|or|grant|revoke|deny|commit(?=\s+drop\s*$))\s+$")
+
+# The first rule that matches at a verb decides; None means harmless.
+_RULES: list[tuple[re.Pattern[str], Kind | None]] = [
+    (_rule(rf"create\s+or\s+replace\s+table{_GAP}({_NAME})"), Kind.REPLACE),
+    (_rule(rf"create\s+(?:unlogged\s+|virtual\s+)?table{_GAP}{_IF_EXISTS}({_NAME})"), Kind.NEW_TABLE),
+    (_rule(rf"overwrite\s+(?:table|into){_GAP}({_NAME})"), Kind.TRUNCATE),
+    (_rule(rf"drop\s+tables?{_GAP}{_IF_EXISTS}({_NAMES})?"), Kind.TABLE),
+    (_rule(rf"drop\s+(?:schema|database|keyspace){_GAP}{_IF_EXISTS}({_NAMES})?"), Kind.SCHEMA),
+    (_rule(rf"drop\s+(?:type|domain|extension|user){_GAP}{_IF_EXISTS}({_NAMES})\s+cascade\b"), Kind.CASCADE),
+    (_rule(r"drop\s+(?:owned\s+by|system\s+versioning|tablespace|all\s+objects)\b()"), Kind.SUSPECT),
+    (_rule(r"(?:drop|truncate)\s+(?:sub)?partition\b()"), Kind.PARTITION),
+    (_rule(rf"drop\s+columns?{_GAP}{_IF_EXISTS}\(?\s*({_NAMES})?"), Kind.COLUMN),
+    (_rule(rf"drop\s+(?:not\s+null\b|default\b|(?:{_HOLDS_NO_ROWS}){_GAP}(?!cascade\b|restrict\b){_NAME})"), None),
+    (_rule(r"(?:delete|truncate)\s*(?:,|(?:on|or|to|as|rows|cascade|restrict|set|no)\s)"), None),
+    (_rule(rf"truncate(?:\s+table{_GAP}|\s+(?={_PART})|(?=[\"`]\w))(?:only\s+)?({_NAMES})?"), Kind.TRUNCATE),
+    (_rule(rf"delete\s+(?:top\s*\([^)]*\)\s*|[^\s;]+\s+){{0,8}}?from{_GAP}(?:only\s+)?({_NAME})?"), Kind.ROWS),
+    (_rule(rf"delete\s+(?:top\s*\([^)]*\)\s*)?({_NAME})(?:\s+\w+)?\s+(?:where|output)\b"), Kind.ROWS),
+]
+_BARE_DELETE = _rule(rf"delete\s+({_NAME})\s*(?:$|[\r\n])")
+_BARE_COLUMN = _rule(rf"(?:drop|unused(?=\s*\(|\s+column)(?:\s+column)?){_GAP}{_IF_EXISTS}(?:\(\s*)?({_NAMES})")
+_COLUMN_PROPERTY = _rule(rf"\b(?:alter|modify)\s+(?:column\s+)?(?!table\b){_NAME}\s+$")
+
+
+@dataclass(frozen=True)
+class _Statement:
+    """One statement cut at a verb. Offsets count in the whole script."""
+
+    before: str
+    rest: str
+    start: int
+    end: int
+
+
+def read(sql: str, first_line: int = 1) -> Forward:
+    readings = [_read(sql, dialect, first_line) for dialect in sql_text.dialects(sql)]
+    effects = list(readings[0].effects)
+    seen = {(effect.kind, effect.line, effect.name) for effect in effects}
+    for other in readings[1:]:
+        effects += [effect for effect in other.effects if (effect.kind, effect.line, effect.name) not in seen]
+    return Forward(effects, [step for reading in readings for step in reading.steps])
+
+
+def _read(sql: str, dialect: re.Pattern[str], first_line: int) -> Forward:
+    written = sql_text.without_comments(sql, dialect)
+    code = sql_text.running(written, dialect)
+    effects = []
+    for verb in _VERB.finditer(code):
+        start = code.rfind(";", 0, verb.start()) + 1
+        end = stop if (stop := code.find(";", verb.end())) >= 0 else len(code)
+        statement = _Statement(code[start : verb.start()], code[verb.start() : end], start, end)
+        for kind, name in _judge(statement, code):
+            line = first_line + code.count("\n", 0, verb.start())
+            text = " ".join(sql_text.statements(written[start:end]))
+            if kind in (Kind.COLUMN, Kind.PARTITION):
+                altered = _ALTERED.findall(statement.before)
+                table = _plain(altered[-1]) if altered else None
+                effects.append(Effect(kind, line, text, name or (table if kind is Kind.PARTITION else None), table))
+            elif kind in (Kind.SCHEMA, Kind.CASCADE):
+                effects.append(Effect(kind, line, text, name))
+            else:
+                effects.append(on_table(kind, line, text, name))
+    return Forward(effects, sql_text.statements(written))
+
+
+def _judge(statement: _Statement, script: str) -> Iterator[tuple[Kind, str | None]]:
+    kind, names = _match(statement)
+    if kind is None:
+        return
+    for written in re.findall(_NAME, names) or [""]:
+        found = _dropped_table(written, statement, script) if kind is Kind.TABLE and written else kind
+        if found:
+            yield found, _plain(written)
+
+
+def _match(statement: _Statement) -> tuple[Kind | None, str]:
+    before, rest = statement.before[-200:], statement.rest
+    for pattern, kind in _RULES:
+        if found := pattern.match(rest):
+            return kind, (found[1] or "") if kind else ""
+    if _DESCRIBES_AN_EVENT.search(before) or _COLUMN_PROPERTY.search(before):
+        return None, ""
+    if re.search(r"\bmatched\b.*\bthen\s+$", before, re.I | re.S) and rest.lower().startswith("delete"):
+        merged = re.search(rf"\bmerge\s+(?:into\s+)?({_NAME})", statement.before, re.I)
+        return Kind.ROWS, merged[1] if merged else ""
+    # Without a keyword these forms read like prose, so they need some sign of being SQL.
+    looks_like_sql = rest[:4].isupper() or HOLE in rest
+    if (found := _BARE_DELETE.match(rest)) and (looks_like_sql or statement.start or not before.strip()):
+        return Kind.ROWS, found[1]
+    if found := _BARE_COLUMN.match(rest):
+        if _ALTERED.search(statement.before):
+            return Kind.COLUMN, found[1]
+        if looks_like_sql:
+            return Kind.SUSPECT, ""
+    return None, ""
+
+
+def _dropped_table(written: str, statement: _Statement, script: str) -> Kind | None:
+    """Dropping a temporary table loses nothing; nor does a rebuild that provably copies everything."""
+    before, after = script[: statement.start], script[statement.end :]
+    name = _mention(written)
+    lifetime = re.findall(rf"\b(create\s+temp(?:orary)?|drop)\s+table\s+{_IF_EXISTS}{name}", before, re.I)
+    if written.startswith("#") or (lifetime and lifetime[-1].lower() != "drop" and _plain(written)):
+        return None
+    renamed = re.search(rf"\b(?:alter|rename)\s+table\s+({_NAME})\s+(?:rename\s+)?to\s+{name}", after, re.I)
+    if not renamed:
+        return Kind.TABLE
+    copy = rf"\b(?:insert\s+into\s+{_mention(renamed[1])}|create\s+table\s+{_mention(renamed[1])}\s+as)"
+    whole = re.search(rf"{copy}\s+select\s+\*\s+from\s+{name}\s*;\s*$", before, re.I)
+    return None if whole and not re.search(r"\bon\s+conflict\b", before, re.I) else Kind.REBUILD
+
+
+def _mention(written: str) -> str:
+    bare = re.escape(written.strip('"`[]'))
+    return rf"[\"`\[]?{bare}[\"`\]]?(?![\w.])"
+
+
+def _plain(written: str) -> str | None:
+    """The name as code would mention it: no schema, no quotes. None if it is only known at run time."""
+    last = (re.findall(_PART, written) or [""])[-1].strip('"`[]')
+    return last if last and not re.search(rf"[{HOLE}%{{?@:&]|^\$", last) else None
