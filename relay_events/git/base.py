@@ -1,0 +1,121 @@
+"""The branch that lanes land on. It moves only forward, and only from the tip that was tested."""
+
+import fcntl
+import hashlib
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Literal
+
+from relay_events.errors import Refused
+from relay_events.git.checkout import Obstacle, checkouts_of
+from relay_events.git.program import GitError, hide_credentials
+from relay_events.git.repo import Repo
+
+
+@dataclass(frozen=True)
+class Move:
+    """Stale: the base is elsewhere, so this move can never happen. Waiting: try the same move again later."""
+
+    outcome: Literal["moved", "stale", "waiting"]
+    reason: str | None = None
+
+
+class Base:
+    """A local branch, or with `remote` that remote's branch; the person's own branch is then left alone."""
+
+    def __init__(self, repo: Repo, branch: str, remote: str | None) -> None:
+        self.repo = repo
+        self.branch = branch
+        self.remote = remote
+        self._head = f"refs/heads/{branch}"
+        self._ref = self._head
+        if remote:
+            named = re.fullmatch(r"\w[\w.-]*", remote)
+            place = f"remotes/{remote}" if named else f"relay/remotes/{hashlib.sha256(remote.encode()).hexdigest()}"
+            self._ref = f"refs/{place}/{branch}"
+
+    def tip(self, fetch: bool = False) -> str:
+        """The base's commit. A remote is asked when told to, or when its branch has never been fetched."""
+        tip = None if self.remote and fetch else self.repo.resolve(self._ref)
+        if tip is None and self.remote:
+            try:
+                self.repo.fetch(self.remote, f"+{self._head}:{self._ref}")
+                tip = self.repo.resolve(self._ref)
+            except GitError as error:
+                if error.code != "no_remote_ref":
+                    raise
+        if tip is None:
+            where = f"on {hide_credentials(self.remote)}. Push it" if self.remote else "here. Commit to it"
+            raise Refused("no_base", f"There is no branch {self.branch} {where}, or set `base` in relay.toml.")
+        return tip
+
+    def contains(self, commit: str) -> bool:
+        """Whether a commit is on the base, as last fetched."""
+        return self.repo.resolve(commit) is not None and self.repo.is_ancestor(commit, self.tip())
+
+    def obstacle(self, old: str, new: str) -> str | None:
+        """What in the person's checkouts keeps the base from moving, as a sentence."""
+        if self.remote:
+            return None
+        try:
+            for checkout in checkouts_of(self.repo, self.branch):
+                checkout.rehearse(old, new)
+        except Obstacle as obstacle:
+            return obstacle.message
+        return None
+
+    def move(self, old: str, new: str) -> Move:
+        """Move the base from `old` to `new`. Calling it again, as after a crash, finishes the same move."""
+        if not self.repo.is_ancestor(old, new):
+            raise Refused("not_forward", f"{new[:12]} does not follow {old[:12]}, and the base only moves forward.")
+        with self._alone():
+            trouble = None
+            try:
+                if self.remote:
+                    # The lease only adds a condition to this fast-forward: a remote that was rewound refuses it.
+                    self.repo.push(self.remote, f"{new}:{self._head}", force_with_lease=old)
+                else:
+                    self._move_here(old, new)
+            except GitError as error:
+                trouble = error.message
+            return self._read_back(old, new, trouble)
+
+    def _read_back(self, old: str, new: str, trouble: str | None) -> Move:
+        """The ref says what happened, whatever the command reported."""
+        try:
+            tip = self.tip(fetch=True)
+        except (GitError, Refused) as error:
+            return Move("waiting", trouble or error.message)
+        if tip == new or self.repo.is_ancestor(new, tip):
+            return Move("moved")
+        if tip == old:
+            return Move("waiting", trouble or f"{self.branch} was put back to {old[:12]}. Find out by what.")
+        return Move("stale", f"{self.branch} has moved from {old[:12]} to {tip[:12]}.")
+
+    def _move_here(self, old: str, new: str) -> None:
+        checkouts = checkouts_of(self.repo, self.branch)
+        with ExitStack() as held:
+            for checkout in checkouts:
+                held.enter_context(checkout.locked())
+            if self.repo.resolve(self._head) != old:
+                return
+            # Only now can the person no longer switch branches.
+            if [now.folder for now in checkouts_of(self.repo, self.branch)] != [then.folder for then in checkouts]:
+                raise Obstacle(f"A checkout was switching to or from {self.branch}. Relay will try again.")
+            with ExitStack() as undo:
+                for checkout in checkouts:
+                    checkout.advance(old, new)
+                    undo.callback(checkout.advance, new, old)
+                self.repo.git("update-ref", "-m", "relay: land", self._head, new, old)
+                undo.pop_all()
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        """One move at a time, across threads and processes. The system frees this lock when its holder dies."""
+        path = self.repo.common_dir / "relay" / "moving"
+        path.parent.mkdir(exist_ok=True)
+        with path.open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield

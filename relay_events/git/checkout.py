@@ -1,0 +1,216 @@
+"""Brings a person's checkout along when its branch moves, without harming anything in it.
+
+`git merge --ff-only` would advance whichever branch is checked out by then, and could not be finished after a crash.
+So this takes its steps one by one, under git's own index lock: the files, the index, and (in the caller) the ref.
+"""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from relay_events.git import compare, disk
+from relay_events.git.compare import ABSENT, SUBMODULE, Edit, Version
+from relay_events.git.link import is_relays
+from relay_events.git.program import Git, GitError, complaint, records
+from relay_events.git.repo import Repo
+
+_OUR_LOCK = b"Relay is landing a change here, and will finish when it next runs.\n"
+# While these run the checkout looks detached; the file names the branch that they will return to, or rewrite.
+_RETURNING = {
+    "rebase-merge/head-name": "rebase",
+    "rebase-merge/update-refs": "rebase",
+    "rebase-apply/head-name": "rebase",
+    "BISECT_START": "bisect",
+}
+_UNDER_WAY = {
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "sequencer": "cherry-pick or revert",
+    "rebase-apply": "`git am`",
+    "BISECT_START": "bisect",
+}
+
+
+class Obstacle(GitError):
+    """Something of the person's is in the way."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__("checkout_in_the_way", message)
+
+
+@dataclass
+class _Survey:
+    """Paths that the move would write, and that are not as the old commit has them."""
+
+    in_the_way: list[str] = field(default_factory=list)
+    already_new: list[Version] = field(default_factory=list)
+    half_written: list[str] = field(default_factory=list)
+
+
+def checkouts_of(repo: Repo, branch: str) -> list["Checkout"]:
+    """The person's checkouts that are on a branch. Raises Obstacle while an operation has the branch in hand."""
+    found = []
+    for git_dir, folder in _worktrees(repo):
+        head = Git(git_dir, git_dir).ask("symbolic-ref", "-q", "HEAD")
+        busy = [what for name, what in _RETURNING.items() if {branch, f"refs/heads/{branch}"} & _words(git_dir / name)]
+        if head == f"refs/heads/{branch}":
+            if folder is None:
+                raise Obstacle(f"{branch} is checked out in the main checkout of {git_dir}. Run Relay from there.")
+            busy += [what for name, what in _UNDER_WAY.items() if _has(git_dir, name)]
+            found.append(Checkout(folder, git_dir))
+        if busy:
+            raise Obstacle(f"A {busy[0]} is under way on {branch} in {folder or git_dir}. Finish or abort it.")
+    return found
+
+
+class Checkout:
+    """One checkout. The caller makes sure that no other Relay process is moving it."""
+
+    def __init__(self, folder: Path, git_dir: Path) -> None:
+        self.folder = folder
+        self._git = Git(folder, git_dir)
+        self._index = git_dir / "index"
+        self._lock = git_dir / "index.lock"
+        self._interrupted = self._holds_lock()
+
+    def rehearse(self, old: str, new: str) -> None:
+        """Raise Obstacle if `advance` would, and change nothing."""
+        if self._lock.exists() and not self._interrupted:
+            raise self._locked_out()
+        survey = self._survey(old, new)
+        if not survey.half_written:
+            self._switch(old, new, survey, rehearsal=True)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep the person from committing or switching. After a crash the lock stays, and marks the move as begun."""
+        if not self._interrupted:
+            try:
+                with self._lock.open("xb") as lock:
+                    lock.write(_OUR_LOCK)
+            except FileExistsError:
+                raise self._locked_out() from None
+        try:
+            yield
+        finally:
+            self.unlock()
+
+    def unlock(self) -> None:
+        """Remove the lock if it is Relay's."""
+        if self._holds_lock():
+            self._lock.unlink()
+
+    def advance(self, old: str, new: str) -> None:
+        """Change the files and the index from `old` to `new`, keeping all other work."""
+        survey = self._survey(old, new)
+        for name in survey.half_written:
+            (self.folder / name).unlink(missing_ok=True)
+        self._switch(old, new, survey, rehearsal=False)
+
+    def _switch(self, old: str, new: str, survey: _Survey, rehearsal: bool) -> None:
+        with disk.scratch(self._index) as index:
+            with suppress(FileNotFoundError):
+                shutil.copy2(self._index, index)
+            git = replace(self._git, index=index)
+            if survey.already_new:
+                entries = records(f"{side.mode} {side.id}\t{side.path}" for side in survey.already_new)
+                git("update-index", "-z", "--index-info", stdin=entries)
+            git.attempt("update-index", "-q", "--ignore-submodules", "--refresh")
+            done = git.attempt("read-tree", "-m", "-u", *(["--dry-run"] if rehearsal else []), old, new)
+            if done.returncode:
+                raise Obstacle(f"Git cannot update {self.folder} ({complaint(done)}). Put that right, or stash it.")
+            if not rehearsal:
+                index.replace(self._index)
+
+    def _survey(self, old: str, new: str) -> _Survey:
+        """Git itself would overwrite ignored files, and would stop at files that an interrupted move wrote."""
+        edits = compare.edits(self._git, old, new)
+        options = ("--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=all")
+        status = {entry[3:]: entry[:2] for entry in self._git.fields("status", *options)}
+        staged = {name for name, code in status.items() if code[0] != " "}
+        if staged:
+            staged &= set(self._git.fields("diff-index", "--cached", "--name-only", "-z", new, "--"))
+        leaving = {edit.old.path for edit in edits if edit.new.mode == ABSENT}
+        survey = _Survey()
+        for edit in edits:
+            name = edit.new.path
+            if name in staged:
+                survey.in_the_way.append(name)
+            elif name in status or edit.old.mode in (ABSENT, SUBMODULE):
+                self._examine(edit, leaving, survey)
+        if names := sorted(set(survey.in_the_way)):
+            listed = ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
+            cause = f"Uncommitted, untracked or ignored files in {self.folder} are in the way: {listed}."
+            raise Obstacle(f"{cause} Commit, stash or move them.")
+        return survey
+
+    def _examine(self, edit: Edit, leaving: set[str], survey: _Survey) -> None:
+        name, path = edit.new.path, self.folder / edit.new.path
+        deleted, added = edit.new.mode == ABSENT, edit.old.mode == ABSENT
+        if above := [parent for parent in disk.parents(name) if disk.is_file_or_link(self.folder / parent)]:
+            survey.in_the_way += [parent for parent in above[:1] if parent not in leaving and not deleted]
+        elif disk.is_folder(path):
+            if not deleted and edit.new.mode != SUBMODULE:
+                inside = (file.relative_to(self.folder) for file in path.rglob("*") if not disk.is_folder(file))
+                survey.in_the_way += [str(file) for file in inside if str(file) not in leaving]
+        elif not os.path.lexists(path):
+            if not (added or deleted or self._interrupted):
+                survey.in_the_way.append(name)
+        elif deleted or edit.new.mode == SUBMODULE or not disk.is_file_or_link(path):
+            survey.in_the_way.append(name)
+        elif not (added and self._is_other_spelling(name, leaving)):
+            wanted = self._git.raw("cat-file", "--filters", f"--path={name}", edit.new.id)
+            content = os.fsencode(path.readlink()) if path.is_symlink() else path.read_bytes()
+            if content == wanted:
+                survey.already_new.append(edit.new)
+            elif self._interrupted and wanted.startswith(content):
+                survey.half_written.append(name)
+            else:
+                survey.in_the_way.append(name)
+
+    def _is_other_spelling(self, name: str, leaving: set[str]) -> bool:
+        """Where the disk ignores case, a file renamed to another case seems to be there already."""
+        twins = (self.folder / other for other in leaving if other.casefold() == name.casefold())
+        return any(twin.exists() and twin.samefile(self.folder / name) for twin in twins)
+
+    def _holds_lock(self) -> bool:
+        try:
+            return self._lock.read_bytes() == _OUR_LOCK
+        except FileNotFoundError:
+            return False
+
+    def _locked_out(self) -> Obstacle:
+        return Obstacle(f"Another git command is at work in {self.folder}. If none is running, delete {self._lock}.")
+
+
+def _worktrees(repo: Repo) -> Iterator[tuple[Path, Path | None]]:
+    """The git directory and folder of each checkout but Relay's own. None is a folder that git has no record of."""
+    common = repo.common_dir
+    if repo.git_dir == common:
+        yield common, repo.root
+    elif not repo.enabled("core.bare"):
+        yield common, common.parent if common.name == ".git" else None
+    for record in sorted(common.glob("worktrees/*/gitdir")):
+        if record.parent == repo.git_dir and not is_relays(record.parent):
+            yield repo.git_dir, repo.root
+        elif not is_relays(record.parent):
+            pointer = (record.parent / os.fsdecode(record.read_bytes()).removesuffix("\n")).resolve()
+            if pointer.exists():
+                yield record.parent, pointer.parent
+
+
+def _has(git_dir: Path, name: str) -> bool:
+    if name.endswith("_HEAD") and (git_dir / "reftable").is_dir():
+        return Git(git_dir, git_dir).ask("rev-parse", "--verify", "-q", name) is not None
+    return (git_dir / name).exists()
+
+
+def _words(path: Path) -> set[str]:
+    try:
+        return set(os.fsdecode(path.read_bytes()).split())
+    except FileNotFoundError:
+        return set()

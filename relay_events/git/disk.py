@@ -1,0 +1,114 @@
+"""File operations for folders that an agent has been in. None follows a symbolic link out."""
+
+import os
+import shutil
+import stat
+import uuid
+from collections.abc import Callable, Container, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePosixPath
+
+from relay_events.errors import Refused
+
+
+def is_folder(path: Path) -> bool:
+    """A real folder, not a link to one."""
+    return not path.is_symlink() and path.is_dir()
+
+
+def is_file_or_link(path: Path) -> bool:
+    """Something that git can store."""
+    return path.is_symlink() or path.is_file()
+
+
+def parents(name: str) -> list[str]:
+    """The folders above a relative path, outermost first."""
+    parts = name.split("/")
+    return ["/".join(parts[:depth]) for depth in range(1, len(parts))]
+
+
+def entries(folder: Path) -> list[Path]:
+    """What a folder holds. It is unlocked first: some tools leave their caches read-only."""
+    mode = folder.stat().st_mode
+    if mode & stat.S_IRWXU != stat.S_IRWXU:
+        folder.chmod(mode | stat.S_IRWXU)
+    return sorted(folder.iterdir())
+
+
+def delete(path: Path) -> None:
+    """Remove whatever is there."""
+    with suppress(FileNotFoundError):
+        if is_folder(path):
+            for entry in entries(path):
+                delete(entry)
+            path.rmdir()
+        else:
+            path.unlink()
+
+
+def make_folder(path: Path) -> None:
+    """Have a real folder there, in place of anything else."""
+    if not is_folder(path):
+        delete(path)
+        path.mkdir(parents=True, exist_ok=True)
+
+
+@contextmanager
+def scratch(beside: Path) -> Iterator[Path]:
+    """An unused name, from which a file can be renamed to `beside`."""
+    path = beside.with_name(f"relay-{uuid.uuid4().hex}.tmp")
+    try:
+        yield path
+    finally:
+        path.unlink(missing_ok=True)
+
+
+def put(target: Path, content: bytes | Path) -> None:
+    """Replace `target` at one stroke. A copy keeps its time, by which git knows how far to trust an index."""
+    with scratch(target) as draft:
+        if isinstance(content, Path):
+            shutil.copy2(content, draft)
+        else:
+            draft.write_bytes(content)
+        if is_folder(target):
+            delete(target)
+        draft.replace(target)
+
+
+def prune(folder: Path, files: Container[str], spared: Callable[[str], bool], prefix: str = "") -> None:
+    """Delete all but the given files and whatever is spared."""
+    for entry in entries(folder):
+        name = prefix + entry.name
+        if is_folder(entry) and not spared(name):
+            prune(entry, files, spared, f"{name}/")
+            if not any(entry.iterdir()):
+                entry.rmdir()
+        elif not (name in files and is_file_or_link(entry)) and not spared(name):
+            entry.unlink()
+
+
+def copy_matching(source: Path, target: Path, patterns: Iterable[str], skip: Container[str]) -> list[str]:
+    """Copy the files that the globs name, and those in folders that they name. Returns the paths copied."""
+    source = source.resolve()
+    copied = []
+    for path in sorted({file for pattern in patterns for file in _matching(source, pattern)}):
+        name = path.relative_to(source).as_posix()
+        above = [target / parent for parent in parents(name)]
+        if name in skip or ".git" in name.lower().split("/") or any(map(is_file_or_link, above)):
+            continue
+        if path.is_file() and path.resolve().is_relative_to(source):
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            put(target / name, path)
+            copied.append(name)
+    return copied
+
+
+def _matching(root: Path, pattern: str) -> Iterator[Path]:
+    glob = PurePosixPath(pattern)
+    if glob.is_absolute() or ".." in glob.parts or not glob.parts or any("**" in p != "**" for p in glob.parts):
+        advice = "Give a path below the repository's root, with ** only as a whole folder name."
+        raise Refused("bad_copy_pattern", f"checks.copy cannot take {pattern!r}. {advice}")
+    for match in {root / glob, *root.glob(str(glob))}:
+        yield match
+        if is_folder(match) and match.resolve().is_relative_to(root):
+            yield from (Path(folder, name) for folder, _, names in os.walk(match) for name in names)

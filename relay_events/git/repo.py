@@ -1,0 +1,232 @@
+"""A repository's commits, refs and remotes. Nothing here touches a checkout's files."""
+
+import os
+import re
+import threading
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from relay_events.diff import FileChange
+from relay_events.errors import Refused
+from relay_events.git import compare
+from relay_events.git.program import Git, GitError, complaint, hide_credentials, operand, records
+
+NETWORK_SECONDS = 120.0
+_SIGNING_SECONDS = 60.0
+_CONFIG_SECONDS = 5
+_IDENTITY = {"user.name": "Relay", "user.email": "relay@localhost"}
+
+
+@dataclass(frozen=True)
+class Merged:
+    """The result of a merge. Files in conflict are in the tree with their markers."""
+
+    tree: str
+    conflicts: tuple[str, ...]
+
+
+class Repo:
+    """One repository, seen from one of its checkouts. Threads may share it."""
+
+    def __init__(self, root: Path, git_dir: Path, common_dir: Path) -> None:
+        self.root = root
+        self.git_dir = git_dir
+        self.common_dir = common_dir
+        self.main_root = common_dir.parent if git_dir != common_dir and common_dir.name == ".git" else root
+        self.git = Git(root)
+        # With no checkout and no index to find attributes in, git judges what is text by content alone.
+        plain = (f"core.attributesFile={os.devnull}", f"core.bigFileThreshold={compare.LARGEST_FILE}")
+        self._plain = Git(git_dir, git_dir, index=git_dir / "relay-no-index", settings=plain)
+        self._config: tuple[tuple[int, float] | None, dict[str, str]] = (None, {})
+        self._fetching = threading.Lock()
+
+    @classmethod
+    def discover(cls, cwd: Path) -> Self:
+        """The repository that holds a folder."""
+        places = ("--show-toplevel", "--git-dir", "--git-common-dir")
+        done = Git(cwd).attempt("rev-parse", "--path-format=absolute", *places)
+        found = [Path(line) for line in os.fsdecode(done.stdout).split("\n")[:-1]]
+        if done.returncode or len(found) != len(places):
+            message = f"{cwd} is not in a git checkout ({complaint(done)}). Go to one, or run `git init`."
+            raise Refused("not_a_repository", message)
+        return cls(*found)
+
+    def config(self) -> dict[str, str]:
+        """Git's settings. A change to the repository's own shows at once, any other within seconds."""
+        stamp = ((self.common_dir / "config").stat().st_mtime_ns, time.monotonic() // _CONFIG_SECONDS)
+        if self._config[0] != stamp:
+            entries = (entry.partition("\n") for entry in self.git.fields("config", "--list", "-z"))
+            self._config = (stamp, {key: value if given else "true" for key, given, value in entries})
+        return self._config[1]
+
+    def enabled(self, setting: str) -> bool:
+        """Whether a setting, named in lower case, is true."""
+        return self.config().get(setting, "").lower() not in ("", "false", "no", "off", "0")
+
+    def user_email(self) -> str | None:
+        """The address of the person at this checkout."""
+        return self.config().get("user.email", "").strip() or None
+
+    def default_base(self, remote: str | None) -> str:
+        """The remote's HEAD as last fetched, else the current branch."""
+        if remote and (head := self.git.ask("symbolic-ref", "-q", f"refs/remotes/{remote}/HEAD")):
+            return head.removeprefix(f"refs/remotes/{remote}/")
+        head = self.git.ask("symbolic-ref", "-q", "HEAD")
+        if head is None:
+            raise Refused("detached_head", "No branch is checked out. Check one out, or set `base` in relay.toml.")
+        if self.resolve(head) is None:
+            raise Refused("no_commit", "This branch has no commit yet. Make a first commit, then try again.")
+        return head.removeprefix("refs/heads/")
+
+    def resolve(self, rev: str) -> str | None:
+        """The commit that a revision names."""
+        if rev.startswith(("-", "^")) or "\0" in rev:
+            return None
+        done = self.git.attempt("rev-parse", "--verify", "-q", f"{rev}^{{commit}}")
+        return None if done.returncode else done.stdout.decode().strip()
+
+    def tree(self, commit: str) -> str:
+        """A commit's tree."""
+        return self.git("rev-parse", "--verify", f"{operand(commit)}^{{tree}}")
+
+    def read(self, rev: str, path: str) -> bytes | None:
+        """A file's content, or None. An unknown revision is an error, lest it pass for one without the file."""
+        asked = records([f"info {operand(rev)}^{{tree}}", f"contents {rev}:{path}"])
+        tree, _, answer = self.git.raw("cat-file", "--batch-command", "-z", stdin=asked).partition(b"\n")
+        if not re.fullmatch(rb"[0-9a-f]+ tree \d+", tree):
+            raise Refused("bad_revision", f"There is no revision {rev!r} in this repository. Check it, or fetch it.")
+        header, _, content = answer.partition(b"\n")
+        return content[:-1] if re.fullmatch(rb"[0-9a-f]+ blob \d+", header) else None
+
+    def files(self, rev: str) -> list[str]:
+        """Every path in a revision."""
+        return self.git.fields("ls-tree", "-r", "-z", "--name-only", operand(rev))
+
+    def merge_base(self, a: str, b: str) -> str | None:
+        """The best common ancestor, if the two have one."""
+        return self.git.ask("merge-base", operand(a), operand(b))
+
+    def is_ancestor(self, a: str, b: str) -> bool:
+        """Whether `a` is `b` or lies in its history."""
+        return self.git.ask("merge-base", "--is-ancestor", operand(a), operand(b)) is not None
+
+    def first_parent_commits(self, old: str, new: str) -> list[str]:
+        """The commits that lead from `old` to `new`, oldest first."""
+        return self.git("rev-list", "--first-parent", "--reverse", operand(new), f"^{old}", "--").split()
+
+    def changes(self, old: str, new: str) -> list[FileChange]:
+        """Both versions of each changed file. A submodule's content is its commit id."""
+        return compare.changes(self._plain, old, new)
+
+    def changed_paths(self, old: str, new: str) -> list[str]:
+        """Every touched path, with both names of a rename."""
+        return [edit.new.path for edit in compare.edits(self._plain, old, new)]
+
+    def patch(self, old: str, new: str, paths: Iterable[str] = ()) -> str:
+        """A unified diff, from which no .gitattributes can hide text."""
+        return compare.patch(self._plain, old, new, paths)
+
+    def edit_digests(self, old: str, new: str) -> dict[str, str]:
+        """For each touched path, a hash of its edit that survives a clean rebase."""
+        return compare.edit_digests(self._plain, old, new)
+
+    def grep(self, rev: str, word: str) -> list[tuple[str, int, str]]:
+        """Path, line number and text wherever a text file has the whole word."""
+        if not word.strip() or "\n" in word or "\0" in word:
+            return []
+        return self._search(rev, ("-F", "-w", "-e", word), ())
+
+    def conflict_markers(self, commit: str, paths: Iterable[str]) -> list[tuple[str, int]]:
+        """Where a conflict opens or closes. A row of `=` alone is left out: it also underlines headings."""
+        paths = tuple(paths)
+        found = self._search(commit, ("-E", "-e", "^(<{7}|>{7})([[:space:]]|$)"), paths) if paths else []
+        return [(path, line) for path, line, _ in found]
+
+    def commit(
+        self, tree: str, parents: Iterable[str], message: str, author: tuple[str, str] | None = None, sign: bool = False
+    ) -> str:
+        """Make a commit and move no ref. With `sign` it is signed where commit.gpgsign asks for that."""
+        config = self.config()
+        identity = (f"{key}={value}" for key, value in _IDENTITY.items() if not config.get(key))
+        signed = sign and self.enabled("commit.gpgsign")
+        done = replace(self.git, settings=(*identity, "i18n.commitEncoding=UTF-8")).attempt(
+            "commit-tree",
+            "-S" if signed else "--no-gpg-sign",
+            *(word for parent in parents for word in ("-p", parent)),
+            operand(tree),
+            stdin=(message.replace("\0", "").rstrip("\n") + "\n").encode(errors="replace"),
+            env={"GIT_AUTHOR_NAME": author[0].strip() or author[1], "GIT_AUTHOR_EMAIL": author[1]} if author else None,
+            timeout=_SIGNING_SECONDS if signed else None,
+        )
+        if done.returncode and signed:
+            advice = "Unlock the signing key, or set commit.gpgsign to false."
+            raise GitError("signing_failed", f"The commit could not be signed ({complaint(done)}). {advice}")
+        if done.returncode:
+            raise GitError("git_failed", f"git commit-tree failed: {complaint(done)}")
+        return done.stdout.decode().strip()
+
+    def merge(self, ours: str, theirs: str) -> Merged:
+        """Merge two commits without a worktree."""
+        options = ("--write-tree", "-z", "--name-only", "--no-messages")
+        done = self.git.attempt("merge-tree", *options, operand(ours), operand(theirs))
+        if done.returncode not in (0, 1) or not done.stdout:
+            raise GitError("git_failed", f"git merge-tree failed: {complaint(done)}")
+        tree, *conflicts = os.fsdecode(done.stdout).split("\0")[:-1]
+        if done.returncode and not conflicts:
+            # Git names no file when it cannot tell where a renamed folder went, yet the merge is not clean.
+            conflicts = self.changed_paths(ours, tree) or ["."]
+        return Merged(tree, tuple(dict.fromkeys(conflicts)))
+
+    def set_ref(self, ref: str, commit: str) -> None:
+        """Point a ref of Relay's own at a commit. One that was made an alias of another branch is not followed."""
+        self._update_ref(operand(ref), operand(commit))
+
+    def delete_ref(self, ref: str) -> None:
+        """Delete a ref of Relay's own, if it is there."""
+        self._update_ref(operand(ref), "-d")
+
+    def remote_url(self, remote: str) -> str | None:
+        """A remote's address as it was configured, with any credentials."""
+        return self.config().get(f"remote.{remote}.url")
+
+    def fetch(self, remote: str, *refspecs: str) -> None:
+        """Fetch just these refs."""
+        options = ("--no-tags", "--no-prune", "--no-write-fetch-head", "--no-auto-maintenance")
+        with self._fetching:
+            self._talk("fetch", options, remote, refspecs)
+
+    def push(self, remote: str, refspec: str, force_with_lease: str | None = None) -> None:
+        """Push one ref. With a lease, only if the remote's ref is at that commit ("" for: is not there)."""
+        options = ["--no-follow-tags"]
+        if force_with_lease is not None:
+            options.append(f"--force-with-lease={refspec.rpartition(':')[2]}:{force_with_lease}")
+        self._talk("push", options, remote, [refspec])
+
+    def _talk(self, verb: str, options: Iterable[str], remote: str, refspecs: Iterable[str]) -> None:
+        words = (verb, "--recurse-submodules=no", *options, operand(remote), *map(operand, refspecs))
+        done = self.git.attempt(*words, timeout=NETWORK_SECONDS)
+        if done.returncode:
+            code = "no_remote_ref" if b"couldn't find remote ref" in done.stderr else f"{verb}_failed"
+            cause = f"git {verb} {hide_credentials(remote)} failed ({complaint(done)})."
+            raise GitError(code, f"{cause} Check the remote and your access to it.")
+
+    def _update_ref(self, ref: str, value: str) -> None:
+        git = replace(self.git, settings=("core.filesRefLockTimeout=1000",))
+        words = ("update-ref", "--no-deref", *((value, ref) if value == "-d" else (ref, value)))
+        done = git.attempt(*words)
+        if done.returncode:
+            # Git holds a ref's lock for an instant. One that outlasted the wait was left by a crash.
+            if f"{ref}.lock': File exists" in complaint(done) and ref.startswith(("refs/relay/", "refs/heads/relay/")):
+                (self.common_dir / f"{ref}.lock").unlink(missing_ok=True)
+            git(*words)
+
+    def _search(self, rev: str, pattern: Iterable[str], paths: Iterable[str]) -> list[tuple[str, int, str]]:
+        options = ("-I", "-n", "-z", "--no-color", "--no-column")
+        output = self._plain.ask("grep", *options, *pattern, operand(rev), "--", *paths) or ""
+        return [
+            (path.removeprefix(f"{rev}:"), int(line), os.fsencode(text).decode(errors="replace").removesuffix("\r"))
+            for path, line, text in re.findall(r"([^\0]+)\0(\d+)\0([^\n]*)\n?", output)
+        ]
