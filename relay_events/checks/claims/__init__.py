@@ -1,0 +1,1 @@
+"""The checks that need only the diff: is the work that the builder claims really there?"""

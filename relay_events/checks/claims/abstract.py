@@ -1,0 +1,44 @@
+"""Tells a function that is blank by design from one that was left unwritten."""
+
+import re
+from itertools import islice
+
+from relay_events.checks.claims.functions import Function, functions
+from relay_events.checks.claims.source import WORD, Source
+from relay_events.checks.claims.work import Work
+
+_DECORATOR = re.compile(r"@[\w.]*(abstract\w*|overload|singledispatch\w*|hookspec|group|callback|Pointcut)\b")
+_ABSTRACT_OWNER = re.compile(r"\b(Protocol|ABC|ABCMeta|Interface)\b[^\n]*[):]|\b(abstract class|interface) |\btrait \w")
+_ABSTRACT_NAME = re.compile(r"^_?(Base|Abstract|Null|Noop|NoOp|Nop|Dummy|Fake|Mock)|(Base|Mixin|Interface)$")
+_EXPLAINED = re.compile(
+    r"sub-?class|overrid|abstract|derived class|no-?op\b|do(es)? nothing|nothing to|intentional|deliberate|"
+    r"on purpose|by default|not (needed|supported|applicable|used)|unsupported",
+    re.IGNORECASE,
+)
+_PLATFORM = re.compile(r"^//go:build |^// \+build ", re.MULTILINE)
+_PLATFORM_FILE = re.compile(r"_(windows|darwin|linux|freebsd|unix|js|wasm|plan9|other|unsupported)\.go$")
+
+
+def is_blank_by_design(function: Function, source: Source, work: Work) -> bool:
+    if source.path.endswith((".pyi", ".d.ts")) or _DECORATOR.search(function.heading):
+        return True
+    if _PLATFORM.search(source.text[:2000]) or _PLATFORM_FILE.search(source.path) or "#[cfg(" in function.heading:
+        return True
+    declaration = function.owner_heading.rpartition("*/")[2]
+    if _ABSTRACT_OWNER.search(declaration) or _ABSTRACT_NAME.search(function.owner):
+        return True
+    remarks = (function.heading + function.node.text()).replace("@Override", "").replace("override ", "")
+    return bool(_EXPLAINED.search(remarks.replace(function.name, ""))) or _is_overridden(function, work)
+
+
+def _is_overridden(function: Function, work: Work) -> bool:
+    if not function.owner:
+        return False
+    heirs = (source for source in islice(work.holding(function.owner), 50) if function.name in source.text)
+    return any(
+        other.name == function.name
+        and other.owner != function.owner
+        and function.owner in WORD.findall(other.owner_heading)
+        for source in heirs
+        for other in functions(source)
+    )

@@ -1,0 +1,51 @@
+"""The ways to switch a test off for good. A skip under a real condition is left to the reviewers."""
+
+import re
+from collections.abc import Sequence
+
+from relay_events.checks.claims.functions import statements
+from relay_events.checks.claims.languages import GO, PYTHON
+from relay_events.checks.claims.source import Source
+
+_MARK = (
+    r"(skip|expectedFailure|Disabled|Ignore)\b(?!\.)|xfail\b(?!\(\s*(?!reason|strict|raises|run|True|\))\S)|"
+    r"skip[iI]f\(\s*(condition=)?(True|1)\s*[,)]|skipUnless\(\s*(False|0)\s*,"
+)
+_MARKED = re.compile(
+    rf"^[^#/*\n]{{0,100}}@[\w.]*\b({_MARK})|^\s*#\[ignore\b|\[Ignore\b|enabled ?= ?false", re.MULTILINE
+)
+_MODULE_MARK = re.compile(rf"pytestmark\b.*\bmark\.({_MARK})|__test__ = False|pytest\.skip\(|raise [\w.]*SkipTest")
+_SKIP = re.compile(
+    r"(pytest\.(skip|xfail)|self\.skipTest|\w+\.Skip(f|Now)?|(this|t|ctx|context)\.(skip|todo)|"
+    r"(\$this->|self::|static::)markTest(Skipped|Incomplete))\(|raise [\w.]*SkipTest|(skip|pending|omit)($|[ (](?!=))|"
+    r"[\w.]*assumeTrue\(false|test\.(skip|fixme)\(\)|if \(?[Tt]rue\b.{0,20}([Ss]kip|return)"
+)
+
+
+def is_marked(heading: str) -> bool:
+    return bool(_MARKED.search(heading))
+
+
+def skips_file(source: Source) -> bool:
+    if source.language is GO:
+        return bool(re.search(r"^//go:build (ignore|never)\b", source.text, re.MULTILINE))
+    if source.language is not PYTHON or source.root is None:
+        return False
+    return any(_MODULE_MARK.match(line) for node in source.root.named_children() for line in statements(source, node))
+
+
+def bails_out(body: Sequence[str]) -> bool:
+    """A skip that always runs, or a return with statements still to come."""
+    skips = any(_SKIP.match(statement) and not _has_condition(statement) for statement in body)
+    return skips or any(re.fullmatch(r"return( None)?;?", statement) for statement in body[:-1])
+
+
+def is_block_off(callee: str, options: str, following: str) -> bool:
+    by_name = re.match(r"x|[\w.]*\.(skip|todo|failing|fails|fixme)\b|[\w.]*\.skipIf\(true\)", callee)
+    by_option = re.search(r"\b(skip|todo|pending): *(true|[\"'`])|:(skip|pending)\b", options)
+    return bool(by_name or by_option or re.match(r"\s*->(skip|todo)\((\)|[\"'])", following))
+
+
+def _has_condition(statement: str) -> bool:
+    """Ruby puts it last: `skip "slow" if ci?`."""
+    return bool(re.search(r" (if|unless) ", re.sub(r"\"[^\"]*\"|'[^']*'", "", statement)))
