@@ -10,8 +10,8 @@ from relay_events.checks.irreversible import syntax
 from relay_events.checks.irreversible.effects import Effect, Kind, on_table
 from relay_events.checks.irreversible.syntax import Call
 
-_HOLDS_NO_ROWS = re.compile(
-    r"\b(index(es)?|indices|constraints?|foreign|fks?|fkeys?|pk|primary|unique|keys?|checks?|views?|triggers?"
+_HOLDS_NO_ROWS = (
+    r"\b(index(es)?|indices|constraints?|foreign\w*|fks?|fkeys?|pk|primary|unique|keys?|checks?|views?|triggers?"
     r"|functions?|procedure|defaults?|null|nullable|enum|sequence|comment|full ?text|policy|extension|listener)\b"
 )
 # The first rule that matches the words of a name decides.
@@ -21,22 +21,22 @@ _VOCABULARY = [
         (r"^(create table( if not exists)?|create model|create join table)$", Kind.NEW_TABLE),
         (r"^(drop|remove) .*(constrained foreign id|foreign id for)", Kind.COLUMN),
         (r"^(drop|remove) (timestamps|soft deletes|remember token|morphs|references?|belongs to)\b", Kind.COLUMN),
-        (r"^(drop|remove) (type|domain|extension|user) cascade", Kind.CASCADE),
-        (_HOLDS_NO_ROWS.pattern, None),
+        (rf"^(drop|remove|delete) ((table|column) )?{_HOLDS_NO_ROWS}(?!( \w+)*(?<! for)(?<! on) (table|column))", None),
         (r"^delete model$", Kind.MODEL),
-        (r"\b(drop|remove|delete) (\w+ )?(columns?|fields?)\b", Kind.COLUMN),
-        (r"\b(drop|remove|delete) (join )?(tables?|collection)\b|^drop( if exists)?$", Kind.TABLE),
+        (r"\b(drop|remove|delete) (\w+ )*(columns?|fields?)\b|^dropcolumns?$", Kind.COLUMN),
+        (r"\b(drop|remove|delete) (\w+ )*(tables?|collection)\b|^drop( if exists|ifexists|table)?$", Kind.TABLE),
         (r"^(drop|clear) (schema|database)\b", Kind.SCHEMA),
         (r"\btruncate( tables?)?$|^(clear|empty) table$", Kind.TRUNCATE),
         (
             r"^(bulk |force |raw |batch |exec |a)?(del|delete|destroy)( (all|by|many|one|from|data|quietly))?$",
             Kind.ROWS,
         ),
+        (rf"\b(drop|remove) .*{_HOLDS_NO_ROWS}", None),
         (r"\bdrop\b", Kind.SUSPECT),
     ]
 ]
 _SOUNDS_DESTRUCTIVE = {"delete", "destroy", "purge", "prune", "wipe", "erase", "truncate", "remove"}
-_NOT_A_DATABASE = re.compile(r"\W*(File|FileUtils|Dir|Storage|Str|Math|os|fs|shutil|_|(\w+\.)?[cC]ache)(\W*$|::)")
+_NOT_A_DATABASE = re.compile(r"\W*(File|Dir|Storage|Str|_|(\w+\.)?[cC]ache)")
 _TABLE_BLOCK = re.compile(r"(batch |alter |change |get |create |recreate )*table|alter")
 _TABLE_KEYS, _NAME_KEYS = ("model_name", "table_name", "table"), ("column_name", "column", "columns", "name")
 _IMPLIED_COLUMNS = {
@@ -55,7 +55,7 @@ class Framework:
 
 
 def kind_of(call: Call) -> Kind | None:
-    if _NOT_A_DATABASE.match(call.receiver):
+    if call.name in ("delete", "truncate") and _NOT_A_DATABASE.fullmatch(call.receiver):
         return None
     phrase = " ".join(call.words)
     if call.receiver and phrase in ("down", "downgrade"):

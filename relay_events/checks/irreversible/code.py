@@ -21,7 +21,9 @@ _FRAMEWORKS = {
     "elixir": neighbours.ECTO,
     "go": neighbours.GO,
 }
-_PROSE_CALL = re.compile(r"print\w*|puts|say\w*|log\w*|info|debug|warn\w*|error\w*|raise|_|gettext\w*|comment", re.I)
+_PROSE_CALL = re.compile(
+    r"print(ln|f)?|puts|say(_with_time)?|log|info|debug|warn(ing)?|errorf?|raise|_|gettext\w*", re.I
+)
 _PROSE_KEY = re.compile(r"\W*(help_text|verbose_name\w*|comment|db_comment|description|doc|choices|permissions)\W*")
 _LONE_VERB = re.compile(r"\s*(drop|delete|truncate)\s*", re.I)
 _LACKS_A_VERB = re.compile(rf"(^|{HOLE}|%s|\}})\s*(table|from|column)\b|alter\s+table\s+\S+\s+({HOLE}|%s|\{{|$)", re.I)
@@ -91,7 +93,7 @@ def _strings(nodes: list[SgNode]) -> Iterator[Effect]:
         if verb_is_missing and _LONE_VERB.fullmatch(value):
             found.append(Effect(Kind.SUSPECT, line, value))
         if re.fullmatch(r"\S*\.sql", value, re.I):
-            found.append(Effect(Kind.SCRIPT, line, value.replace(HOLE, "…")))
+            found.append(Effect(Kind.SCRIPT, line, value))
         if found and not _is_prose(node):
             yield from found
 

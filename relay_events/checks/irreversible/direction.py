@@ -32,7 +32,6 @@ _ROLLBACK = re.compile(
 )
 _ENTRY = re.compile(r"(?:safe|pre|post|schema_|data_|run_)?up(?:grades?)?(?:_\w*)?|change|operations|migrate", re.I)
 _TOP, _INERT = "<top>", "<inert>"
-_EXPORTS = ("shorthand_property_identifier", "export_specifier")
 
 
 def forward_nodes(root: SgNode, inert: Callable[[SgNode], Iterable[SgNode]]) -> list[SgNode]:
@@ -66,7 +65,7 @@ class _Tree:
                 owners = heredocs.pop(0)
             if syntax.span(node) in skipped:
                 owners = (*owners, _INERT)
-            elif name := _defines(node):
+            if name := _defines(node):
                 self.defined.add(name)
                 owners = (*owners, name)
             elif _is_reference(node):
@@ -98,7 +97,10 @@ def _is_reference(node: SgNode) -> bool:
     if parent is None or not _ROLLBACK.fullmatch(node.text()):
         return True
     # Exporting the rollback does not run it, and `transaction.rollback()` is something else.
-    return not ({node.kind(), parent.kind()} & set(_EXPORTS) or node.text().lower() == "rollback")
+    exported = node.kind() == "shorthand_property_identifier" or (
+        parent.kind() == "export_specifier" and parent.text().endswith("down")
+    )
+    return not exported and node.text().lower() != "rollback"
 
 
 def function_name(node: SgNode) -> str | None:
@@ -109,7 +111,7 @@ def function_name(node: SgNode) -> str | None:
 
 def _defines(node: SgNode) -> str | None:
     kind = node.kind()
-    if kind in _FUNCTIONS:
+    if kind in _FUNCTIONS or (kind == "function_expression" and function_name(node) == "down"):
         return function_name(node)
     if kind in ("pair", "keyed_element"):
         key = syntax.parts(node)[0].text().strip("'\"")

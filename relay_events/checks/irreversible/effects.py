@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from enum import Enum
 
+from relay_events.checks.irreversible.sql_text import HOLE
+
 
 class Kind(Enum):
     """Each value is the sentence that a person reads."""
@@ -19,7 +21,7 @@ class Kind(Enum):
     SCHEMA = "Drops the schema or database {name} and everything in it"
     CASCADE = "Drops {name} and every column or table that depends on it"
     SUSPECT = "May destroy data: Relay cannot tell what {code} does"
-    SCRIPT = "May destroy data: runs SQL from a file that is not in this change, {code}"
+    SCRIPT = "May destroy data: runs SQL from a file that this change does not add, {code}"
     UNREADABLE = "May destroy data: Relay cannot parse this migration"
     NEW_TABLE = "Adds the table {name}"
 
@@ -42,7 +44,7 @@ class Effect:
             from_name=f"from `{self.name}`" if self.name else f"with `{self.code[:120]}`",
             code=f"`{self.code[:120]}`",
         )
-        return " ".join(sentence.split())
+        return " ".join(sentence.replace(HOLE, "…").split())
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ _CHANGELOGS = {".xml", ".yaml", ".yml", ".json"}
 _SCRIPTS = {".sh", ".bash", ".kt", ".groovy", ".scala", ".clj", ".edn", ".pl", ".coffee", ".ex", ".fizz", ".swift"}
 
 _FOLDER = re.compile(r"(^|[/_.-])(migrations?|migrate|alembic|flyway|liquibase)([_.-][^/]*)?/", re.I)
+_DATABASE_FOLDERS = {"db", "database", "schema", "upgrades", "changelog"}
 _VERSIONED = re.compile(r"(?:[vVmM]|Version)?_?\d|R__")
 _TEST_FILE = re.compile(r"^(test_|tests?\.|conftest\.)|[._-](test|spec)\.\w+$|Tests?\.\w+$")
 _TEST_FOLDER = re.compile(r"(^|/)(tests?|__tests__|spec|fixtures?|testdata)/")
@@ -33,7 +34,7 @@ _CONTENT = {
     "python": r"^class \w+\(.*Migration\)|^[ \t]*operations\s*=\s*\[\s*migrations\.|^down_revision\b"
     r"|^from alembic import .*\bop\b|^(import|from) alembic\.op\b|^from yoyo import|^def upgrade\(\)",
     "ruby": r"^\s*class .*<\s*[\w:]*Migration\b|^Sequel\.migration",
-    "php": r"\bextends\s+[\w\\]*Migration\b|\bfunction\s+up\s*\(",
+    "php": r"(?i)\bextends\s+[\w\\]*Migration\b|\bfunction\s+up\s*\(",
     "javascript": r"\bexports\.up\s*=|\b(function|const|let|var|async)\s+up\b|\bMigrationInterface\b"
     r"|^\s*up\s*(:\s*(async|function|\()|\(.*\)\s*(:.*)?\{)",
     "go": r"\bgoose\.Add\w*Migration|\bgormigrate\.Migration\b|\bMigrations\.MustRegister",
@@ -48,12 +49,13 @@ _CONTENT["typescript"] = _CONTENT["javascript"]
 def read(path: str, content: bytes | None) -> Forward | None:
     """The file's forward part, or None if it is not a migration. Readers are imported only when needed."""
     file = PurePosixPath(path)
-    suffix = ".sql" if ".sql" in (part.lower() for part in file.suffixes[-2:]) else file.suffix.lower()
-    suffix = file.suffix if file.suffix in (*_LANGUAGES, ".md") else suffix
+    suffix = file.suffix.lower()
+    if file.stem.lower().endswith(".sql") and suffix not in (*_LANGUAGES, ".md"):
+        suffix = ".sql"  # A template or a dialect: `1.sql.j2`, `1.sql.postgres`.
     if content is None or suffix not in {*_LANGUAGES, *_SQL, *_CHANGELOGS, *_SCRIPTS} or _is_test(file):
         return None
     text = decode(content)
-    in_folder = bool(_FOLDER.search(path))
+    in_folder = _is_in_migrations_folder(file)
     if suffix in _SQL:
         if _ROLLBACK_FILE.search(file.name) or (not in_folder and _is_application_sql(file, text)):
             return None
@@ -85,12 +87,17 @@ def decode(content: bytes) -> str:
     return re.sub(r"\r\n?", "\n", content.decode(encoding, errors="replace")).replace("\ufeff", "")
 
 
+def _is_in_migrations_folder(file: PurePosixPath) -> bool:
+    """A name such as `drop_ab_test.py` may be a test's or a migration's: a version, or else the content, decides."""
+    if _VERSIONED.match(file.name):
+        return bool(_FOLDER.search(str(file)) or _DATABASE_FOLDERS.intersection(file.parts))
+    return bool(_FOLDER.search(str(file))) and not _TEST_FILE.search(file.name)
+
+
 def _is_test(file: PurePosixPath) -> bool:
-    """A version in its name makes `0007_drop_ab_test.py` a migration, and so does a migrations folder."""
-    path, versioned = str(file), _VERSIONED.match(file.name)
-    if _TEST_FILE.search(file.name) and file.suffix != ".sql":
-        return not versioned or bool(_TEST_FOLDER.search(path))
-    return bool(_TEST_FOLDER.search(path)) and not _FOLDER.search(path)
+    if _TEST_FOLDER.search(str(file)):
+        return bool(_TEST_FILE.search(file.name)) or not _FOLDER.search(str(file))
+    return file.name.endswith("_test.go")
 
 
 def _is_application_sql(file: PurePosixPath, text: str) -> bool:

@@ -44,7 +44,8 @@ def scan(changes: Sequence[FileChange], always: Callable[[str], bool] = lambda p
     """`always(path)` says whether any change to that path needs Confirm."""
     changes = sorted(changes, key=lambda change: change.path)
     forwards = {change.path: forward for change in changes if (forward := migrations.read(change.path, change.after))}
-    scanned = {PurePosixPath(path).name for path in forwards}
+    new_files = {change.path for change in changes if change.before is None}
+    scanned = {PurePosixPath(path).name for path in forwards if path in new_files}
     losses: list[Loss] = []
     added: list[tuple[str, str]] = []
     configured = []

@@ -18,6 +18,8 @@ _HOLDS_NO_ROWS = (
     r"|sequence|type|domain|extension|policy|rule|role|user|event|statistics|synonym|aggregate|operator|cast"
     r"|collation|publication|subscription|fulltext|spatial|temporary|prepare|text|period"
 )
+# After `DROP type`, one of these shows that `type` was a column.
+_NOT_A_NAME = "cascade|restrict|go|end|alter|create|drop|select|insert|update|delete"
 
 
 def _rule(pattern: str) -> re.Pattern[str]:
@@ -26,7 +28,7 @@ def _rule(pattern: str) -> re.Pattern[str]:
 
 _VERB = _rule(r"(?<![a-z_.@$])(?:drop|delete|truncate|create|overwrite|unused)\b")
 _ALTERED = _rule(rf"\balter\s+(?:\w+\s+)?table{_GAP}{_IF_EXISTS}(?:only\s+)?({_NAME})")
-_DESCRIBES_AN_EVENT = _rule(r"\b(?:on|for|before|after|of|or|grant|revoke|deny|commit(?=\s+drop\s*$))\s+$")
+_DESCRIBES_AN_EVENT = _rule(r"\b(?:on|for|before|after|of|or|grant|revoke|deny|on\s+commit)[ \t]+$")
 
 # The first rule that matches at a verb decides; None means harmless.
 _RULES: list[tuple[re.Pattern[str], Kind | None]] = [
@@ -39,8 +41,8 @@ _RULES: list[tuple[re.Pattern[str], Kind | None]] = [
     (_rule(r"drop\s+(?:owned\s+by|system\s+versioning|tablespace|all\s+objects)\b()"), Kind.SUSPECT),
     (_rule(r"(?:drop|truncate)\s+(?:sub)?partition\b()"), Kind.PARTITION),
     (_rule(rf"drop\s+columns?{_GAP}{_IF_EXISTS}\(?\s*({_NAMES})?"), Kind.COLUMN),
-    (_rule(rf"drop\s+(?:not\s+null\b|default\b|(?:{_HOLDS_NO_ROWS}){_GAP}(?!cascade\b|restrict\b){_NAME})"), None),
-    (_rule(r"(?:delete|truncate)\s*(?:,|(?:on|or|to|as|rows|cascade|restrict|set|no)\s)"), None),
+    (_rule(rf"drop\s+(?:not\s+null\b|default\b|(?:{_HOLDS_NO_ROWS}){_GAP}(?!(?:{_NOT_A_NAME})\b){_NAME})"), None),
+    (_rule(r"(?:delete|truncate)\s*(?:,|(?:on|or|to|as|rows|cascade|restrict|set|no\s+action)\b)"), None),
     (_rule(rf"truncate(?:\s+table{_GAP}|\s+(?={_PART})|(?=[\"`]\w))(?:only\s+)?({_NAMES})?"), Kind.TRUNCATE),
     (_rule(rf"delete\s+(?:top\s*\([^)]*\)\s*|[^\s;]+\s+){{0,8}}?from{_GAP}(?:only\s+)?({_NAME})?"), Kind.ROWS),
     (_rule(rf"delete\s+(?:top\s*\([^)]*\)\s*)?({_NAME})(?:\s+\w+)?\s+(?:where|output)\b"), Kind.ROWS),
@@ -112,8 +114,9 @@ def _match(statement: _Statement) -> tuple[Kind | None, str]:
         merged = re.search(rf"\bmerge\s+(?:into\s+)?({_NAME})", statement.before, re.I)
         return Kind.ROWS, merged[1] if merged else ""
     # Without a keyword these forms read like prose, so they need some sign of being SQL.
-    looks_like_sql = rest[:4].isupper() or HOLE in rest
-    if (found := _BARE_DELETE.match(rest)) and (looks_like_sql or statement.start or not before.strip()):
+    stands_alone = not before.strip() and len(rest.split()) == 2 and rest[:4].islower()
+    looks_like_sql = rest[:4].isupper() or HOLE in rest or stands_alone
+    if (found := _BARE_DELETE.match(rest)) and (looks_like_sql or statement.start):
         return Kind.ROWS, found[1]
     if found := _BARE_COLUMN.match(rest):
         if _ALTERED.search(statement.before):

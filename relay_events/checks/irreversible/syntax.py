@@ -155,8 +155,16 @@ def names(node: SgNode) -> list[str | None]:
         return names(call.positional[0])
     if node.kind() == "new_expression" and (named := re.search(r"\bname:\s*['\"`](\w+)", node.text())):
         return [named[1]]
+    if node.kind() in ("identifier", "constant"):
+        return [_constant(node)]
     value = node.text().lstrip(":") if node.kind() in ("simple_symbol", "atom") else string_value(node)
     return [value if value and HOLE not in value else None]
+
+
+def _constant(node: SgNode) -> str | None:
+    """The string that a variable holds, if it is assigned only once."""
+    assigned = re.findall(rf"\b{re.escape(node.text())} = (?:['\"](\w+)['\"];?$)?", node.ancestors()[-1].text(), re.M)
+    return assigned[0] or None if len(assigned) == 1 else None
 
 
 def _literal(node: SgNode) -> str:

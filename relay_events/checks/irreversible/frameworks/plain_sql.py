@@ -11,8 +11,11 @@ _MARKER = re.compile(
 
 
 def read(text: str) -> Forward:
+    markers = list(_MARKER.finditer(text))
+    if not any(marker[1].lower() == "up" for marker in markers):
+        return sql.read(text)  # To any other tool a lone down marker is a comment.
     forward, position, running = [], 0, True
-    for marker in _MARKER.finditer(text):
+    for marker in markers:
         part = text[position : marker.start()]
         forward.append(part if running else sql_text.blank(part))
         position, running = marker.start(), marker[1].lower() == "up"

@@ -28,7 +28,9 @@ def _judge(call: Call) -> list[Effect]:
         return calls.effects(call, Kind.COLUMN if call.positional[0].kind() != "regex" else None)
     if call.name == "clear" and "." in call.receiver and not call.receiver.endswith("cache"):
         return calls.effects(call, Kind.ROWS)
-    return [] if (call.node.field("block") and call.name == "down") or _is_core_method(call) else calls.judge(call)
+    if _is_core_method(call) or (call.name == "down" and call.node.field("block")):
+        return []
+    return calls.judge(call)
 
 
 def _is_core_method(call: Call) -> bool:
