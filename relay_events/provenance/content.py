@@ -1,0 +1,143 @@
+"""Recognises a lane's lines in a commit that Relay did not make: a squash, a rebase, a cherry-pick, a re-apply."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from relay_events.git import history
+from relay_events.git.history import Commit
+from relay_events.provenance.align import Alignment
+from relay_events.provenance.change import Sources, Spot
+from relay_events.provenance.document import CONTEXT
+from relay_events.provenance.fingerprints import DISTINCTIVE, keys, words
+from relay_events.provenance.index import Index, Landed
+
+# What a line and its matching neighbours must weigh, in the file where the lane wrote it and in any other.
+_AT_HOME = 6
+_ELSEWHERE = 32
+_REACH = CONTEXT + 2
+
+
+class Match(NamedTuple):
+    """Lines of a landed file. There are several where a formatter joined them."""
+
+    landed: Landed
+    lines: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Recogniser:
+    """For the lines that `commit` wrote in `path`, seen from `tip`."""
+
+    sources: Sources
+    index: Index
+    tip: str
+    commit: Commit
+    path: str
+    held_before: Callable[[Spot], Collection[Match]]
+    """The landed lines that a line of this commit already was in its parent."""
+
+    def matches(self, written: Collection[int]) -> dict[int, Match]:
+        """A line that two lanes could have written goes to neither, unless just one wrote it in this file."""
+        lines = self.sources.at(self.commit.id, self.path).lines
+        recorded = [landed for landed in self.index.of_commit(self.commit.id) if landed.file.path == self.path]
+        nominated = self.index.holding(keys(lines[number] for number in written), self.path)
+        claims: dict[int, list[Match]] = defaultdict(list)
+        for landed in {(found.position, found.lane, found.file.path): found for found in nominated + recorded}.values():
+            for number, match in self._claims(landed, written).items():
+                claims[number].append(match)
+        found = {}
+        for number, rivals in claims.items():
+            at_home = [match for match in rivals if match.landed.file.path == self.path] or rivals
+            best = [match for match in at_home if match.landed.commit == self.commit.id] or at_home
+            if len(best) == 1:
+                found[number] = best[0]
+        return found
+
+    def _claims(self, landed: Landed, written: Collection[int]) -> dict[int, Match]:
+        source, file = self.sources.at(self.commit.id, self.path), landed.file
+        home = file.path == self.path
+        aligned = Alignment(file.lines, source.lines, edges=home)
+        weighty = sorted(number for number in aligned.sources if source.lines[number].weight)
+        rank = [0]  # For each line, how many lines with tokens precede it.
+        for line in source.lines:
+            rank.append(rank[-1] + (line.size > 0))
+        alone = sum(line.weight > 0 for line in file.lines) == 1
+
+        support: dict[int, list[int]] = {}
+        for number, olds in aligned.sources.items():
+            if number not in written or number in aligned.unsure or any(old not in file.credits for old in olds):
+                continue
+            at = bisect_left(weighty, number)
+            near = [
+                other
+                for other in weighty[max(0, at - _REACH) : at + _REACH + 1]
+                if abs(rank[other] - rank[number]) <= _REACH or aligned.sources[other] == olds
+                if abs(aligned.sources[other][0] - olds[0]) <= 3 * _REACH
+            ]
+            weight = sum(source.lines[other].weight for other in near)
+            in_context = any(aligned.sources[other] != olds for other in near) or alone
+            if (home and source.blob == file.blob) or (in_context and weight >= (_AT_HOME if home else _ELSEWHERE)):
+                support[number] = near
+        if not support or not self._could_hold(landed):
+            return {}
+        copies = self._copies(landed, {number: aligned.sources[number] for number in support})
+        return {
+            number: Match(landed, aligned.sources[number])
+            for number, near in support.items()
+            if number not in copies
+            and (copies.isdisjoint(near) or (home and source.lines[number].weight >= DISTINCTIVE))
+        }
+
+    def _could_hold(self, landed: Landed) -> bool:
+        """False where the commit came first, so that it is the lane that repeated its lines."""
+        git, commit = self.sources.git, self.commit
+        if landed.commit == commit.id or landed.lane in history.lanes_named(commit.message):
+            return True
+        # A fixup keeps the date of the commit that it joins, so a date alone rules out only other files.
+        if landed.file.path != self.path and commit.authored < landed.started:
+            return False
+        if history.is_ancestor(git, commit.id, landed.parent):
+            return False
+        return landed.lane not in history.lanes_after(git, commit.id, self.tip)
+
+    def _copies(self, landed: Landed, claimed: dict[int, tuple[int, ...]]) -> set[int]:
+        """The claimed lines whose original stands somewhere else in the same tree."""
+        home, copies = landed.file.path == self.path, set()
+        for number, twin in self._twins(landed, claimed):
+            if number in copies:
+                continue
+            if not home or any(
+                (held.landed.lane, held.landed.file.path) == (landed.lane, landed.file.path)
+                and not set(held.lines).isdisjoint(claimed[number])
+                for held in self.held_before(twin)
+            ):
+                copies.add(number)
+        return copies
+
+    def _twins(self, landed: Landed, claimed: dict[int, tuple[int, ...]]) -> Iterator[tuple[int, Spot]]:
+        """For each claimed line, the other places in the tree that could be the same landed line."""
+        source = self.sources.at(self.commit.id, self.path)
+        telling = [found for n in claimed if source.lines[n].weight and (found := words(source.texts[n]))]
+        longest = {max(sorted(found), key=len) for found in telling}
+        paths = {self.path, landed.file.path, *history.files_holding(self.sources.git, self.commit.id, longest)}
+        self.sources.fetch(f"{self.commit.id}:{path}" for path in paths)
+        by_old, by_literal = defaultdict(list), defaultdict(list)
+        for number, olds in claimed.items():
+            for old in olds:
+                by_old[old].append(number)
+            if source.lines[number].weight >= DISTINCTIVE:
+                by_literal[source.lines[number].literal].append(number)
+        for path in sorted(paths):
+            other = self.sources.at(self.commit.id, path)
+            if path != landed.file.path and not any(map(words("\n".join(other.texts)).issuperset, telling)):
+                continue
+            if path != self.path:
+                aligned = Alignment(landed.file.lines, other.lines, edges=path == landed.file.path)
+                for at, olds in aligned.sources.items():
+                    yield from ((number, Spot(path, at)) for old in olds for number in by_old[old])
+            for at, line in enumerate(other.lines):
+                twins = by_literal.get(line.literal, ())
+                yield from ((number, Spot(path, at)) for number in twins if path != self.path or at not in claimed)

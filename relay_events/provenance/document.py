@@ -1,0 +1,117 @@
+"""The stored form of a footprint, which docs/provenance.md describes. Every format stays readable for ever."""
+
+import json
+import struct
+from base64 import b64decode, b64encode
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from relay_events.errors import RelayError
+from relay_events.provenance.fingerprints import GAP, Line
+
+FORMAT = 1
+CONTEXT = 3
+"""Lines with tokens that are fingerprinted on each side of the lane's own."""
+
+_LINE = struct.Struct(">QQIIBBB")
+
+
+class Credit(NamedTuple):
+    step: int
+    requirements: tuple[int, ...]
+    decisions: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class FilePrint:
+    """One file of a footprint. `stored` is its JSON; the rest is decoded on demand, with lines from 0."""
+
+    stored: Mapping[str, Any]
+
+    @classmethod
+    def of(cls, path: str, blob: str, lines: list[Line], credits: Mapping[int, Credit]) -> "FilePrint":
+        written = [
+            {"start": span.start + 1, "end": span.stop, **{k: v for k, v in credit._asdict().items() if v != ()}}
+            for credit, group in groupby(sorted(credits), credits.__getitem__)
+            for span in spans(group)
+        ]
+        shown = set(credits)
+        for span in spans(credits):
+            for outwards in (range(span.start - 1, -1, -1), range(span.stop, len(lines))):
+                left = CONTEXT
+                for number in outwards:
+                    shown.add(number)
+                    if not (left := left - (lines[number].size > 0)):
+                        break
+        excerpts = [
+            {"start": span.start + 1, "prints": b64encode(b"".join(_LINE.pack(*lines[n]) for n in span)).decode()}
+            for span in spans(shown)
+        ]
+        return cls({"path": path, "blob": blob, "length": len(lines), "written": written, "excerpts": excerpts})
+
+    @property
+    def path(self) -> str:
+        return str(self.stored["path"])
+
+    @property
+    def blob(self) -> str:
+        return str(self.stored["blob"])
+
+    @cached_property
+    def credits(self) -> dict[int, Credit]:
+        return {
+            number: Credit(run["step"], tuple(run.get("requirements", ())), tuple(run.get("decisions", ())))
+            for run in self.stored["written"]
+            for number in range(run["start"] - 1, run["end"])
+        }
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        """The landed file, with a gap for each line that is in no excerpt."""
+        lines = [GAP] * int(self.stored["length"])
+        for excerpt in self.stored["excerpts"]:
+            for number, fields in enumerate(_LINE.iter_unpack(b64decode(excerpt["prints"])), excerpt["start"] - 1):
+                lines[number] = Line(*fields)
+        return lines
+
+    @property
+    def own_lines(self) -> list[Line]:
+        return [self.lines[number] for number in self.credits]
+
+
+@dataclass(frozen=True)
+class Footprint:
+    parent: str
+    commit: str
+    started: int
+    """When the lane's first step was written, in seconds since 1970."""
+    files: tuple[FilePrint, ...]
+
+    def encode(self) -> bytes:
+        head = {"format": FORMAT, "parent": self.parent, "commit": self.commit, "started": self.started}
+        return json.dumps({**head, "files": [file.stored for file in self.files]}, separators=(",", ":")).encode()
+
+    @classmethod
+    def decode(cls, blob: bytes) -> "Footprint":
+        try:
+            stored = json.loads(blob)
+            if stored["format"] > FORMAT:
+                raise RelayError("newer_footprint", "A newer Relay recorded this landing's lines. Upgrade Relay.")
+            files = tuple(FilePrint(file) for file in stored["files"])
+            return cls(stored["parent"], stored["commit"], stored["started"], files)
+        except (ValueError, KeyError, TypeError):
+            raise RelayError("bad_footprint", "A landing's record of lines is damaged. Run `relay verify`.") from None
+
+
+def spans(numbers: Iterable[int]) -> list[range]:
+    """The numbers as the fewest ranges."""
+    found: list[range] = []
+    for number in sorted(set(numbers)):
+        if found and found[-1].stop == number:
+            found[-1] = range(found[-1].start, number + 1)
+        else:
+            found.append(range(number, number + 1))
+    return found

@@ -1,0 +1,75 @@
+"""Records, as a lane lands, which step wrote each of its lines: the steps' commits will not last."""
+
+import posixpath
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from relay_events.aggregates.terms import Link
+from relay_events.git import history
+from relay_events.git.program import Git
+from relay_events.provenance.change import Change, Sources, Spot
+from relay_events.provenance.document import Credit, FilePrint, Footprint
+
+
+@dataclass(frozen=True)
+class StepRef:
+    """A step's commit, and the links that its agent declared, in that commit's line numbers."""
+
+    number: int
+    commit: str
+    parent: str
+    links: tuple[Link, ...] = ()
+
+
+def footprint(git: Git, *, parent: str, commit: str, steps: Sequence[StepRef]) -> bytes:
+    """The record of `commit`, which lands `steps` on `parent`. Commits are given by their full ids."""
+    # From the landed commit back to the first step. Between two steps may lie a catch-up, which is no step's work.
+    hops: list[tuple[str, str, StepRef | None]] = []
+    later = commit
+    for step in sorted(steps, key=lambda step: step.number, reverse=True):
+        hops += [(step.commit, later, None), (step.parent, step.commit, step)]
+        later = step.parent
+    landed, *diffs = history.diffs(git, [(parent, commit), *((old, new) for old, new, _ in hops)])
+
+    sources = Sources(git)
+    ours = [*landed, *(file for (*_, step), files in zip(hops, diffs, strict=True) if step for file in files)]
+    paths = {path for file in ours for path in (file.old_path, file.path)}
+    touched = [*landed, *(file for files in diffs for file in files if file.path in paths)]
+    sources.fetch(blob for file in touched for blob in (file.old_blob, file.blob))
+
+    landing = Change(sources, landed)
+    back = [(Change(sources, files), step) for (*_, step), files in zip(hops, diffs, strict=True)]
+    prints = []
+    for file in landed:
+        source = sources.get(file.blob, file.path)
+        spots = (Spot(file.path, line) for line in range(len(source.texts)))
+        credits = {spot.line: credit for spot in spots if not landing.carried(spot) and (credit := _credit(spot, back))}
+        if credits:
+            prints.append(FilePrint.of(file.path, source.blob, source.lines, credits))
+    started = min(found.authored for found in history.commits(git, [commit, *(step.commit for step in steps)]))
+    return Footprint(parent, commit, started, tuple(prints)).encode()
+
+
+def _credit(spot: Spot, back: Iterable[tuple[Change, StepRef | None]]) -> Credit | None:
+    """The last step that wrote any of the line, with what it declared for it."""
+    spots = {spot}
+    for change, step in back:
+        before = {spot: change.carried(spot) for spot in spots}
+        written = [spot for spot, sources in before.items() if not sources]
+        if written:
+            return _declared(step, written) if step else None
+        spots = {source for sources in before.values() for source in sources}
+    return None
+
+
+def _declared(step: StepRef, spots: Sequence[Spot]) -> Credit:
+    links = [
+        link
+        for link in step.links
+        if any(link.start <= line + 1 <= link.end and posixpath.normpath(link.path) == path for path, line in spots)
+    ]
+    return Credit(
+        step.number,
+        tuple(sorted({link.requirement for link in links if link.requirement is not None})),
+        tuple(dict.fromkeys(link.decision for link in links if link.decision)),
+    )

@@ -1,0 +1,171 @@
+"""From a line at any revision to the lane and step that wrote it, and from lanes to their lines today."""
+
+import posixpath
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from relay_events.errors import Refused
+from relay_events.git import history
+from relay_events.git.program import Git
+from relay_events.provenance.fingerprints import keys
+from relay_events.provenance.index import Index, Landed
+from relay_events.provenance.tokens import syntax_of
+from relay_events.provenance.walk import Birth, Place, Walk
+
+_MOST_REWRITES = 25
+
+
+@dataclass(frozen=True)
+class Origin:
+    """`commit` is the one by which the lane reached the base. Requirements and decisions are those declared."""
+
+    lane: int
+    step: int
+    position: int
+    commit: str
+    matched_by: Literal["commit", "content"]
+    requirements: tuple[int, ...] = ()
+    decisions: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Traced:
+    line: int
+    text: str
+    commit: str | None
+    """The commit that wrote the line in this history; None if it is uncommitted."""
+    author: str | None
+    origin: Origin | None
+    earlier: tuple[Origin, ...] = ()
+    """The lanes that wrote earlier forms of the line, newest first."""
+    replaced: str | None = None
+    """The line as the first of them had it."""
+
+
+def trace(
+    git: Git, index: Index, path: str, rev: str | None, lines: range | None, *, earlier: bool = True
+) -> list[Traced]:
+    """Traces `lines` (from 1; None for all) of a file at `rev` (None for the working folder)."""
+    git = history.whole_repository(git)
+    tip = history.resolve(git, "HEAD") if rev is None else _commit(git, rev)
+    commit = None if rev is None else tip
+    path = posixpath.normpath(path)
+    if "\0" in path or path.split("/")[0] in ("", ".", "..", ".git"):
+        raise Refused("no_such_file", f"{path} is not a file in this repository. Give a path inside it.")
+    walk = Walk(git, index, tip)
+    source = walk.sources.at(commit, path)
+    if not source.blob:
+        where = "in the working folder" if rev is None else f"at {rev}"
+        raise Refused("no_such_file", f"There is no file {path} {where}. Check the path, or name another revision.")
+    if source.binary:
+        raise Refused("binary_file", f"{path} is a binary file, so it has no lines. `git log` shows who changed it.")
+    length = len(source.texts)
+    if lines is not None and not (lines and 1 <= lines[0] <= lines[-1] <= length):
+        has = f"has only line{'s 1 to' if length > 1 else ''} {length}" if length else "is empty"
+        raise Refused("no_such_line", f"{path} {has}. Give a line or a range within the file.")
+    return _traced(walk, [Place(commit, path, line - 1) for line in lines or range(1, length + 1)], earlier=earlier)
+
+
+def lines_of(git: Git, index: Index, lanes: Iterable[int], rev: str | None) -> list[tuple[str, Traced]]:
+    """The lines that the lanes own at `rev` (None for HEAD), wherever they have moved, by path and line."""
+    git, wanted = history.whole_repository(git), set(lanes)
+    tip = _commit(git, "HEAD" if rev is None else rev)
+    landed = [found for lane in wanted for found in index.of_lane(lane)]
+    walk = Walk(git, index, tip)
+    places = [
+        Place(tip, path, line)
+        for path in _files_with_lines(walk, tip, landed)
+        for line in range(len(walk.sources.at(tip, path).texts))
+    ]
+    traced = zip(places, _traced(walk, places, earlier=False), strict=True)
+    return [(place.path, line) for place, line in traced if line.origin and line.origin.lane in wanted]
+
+
+def _commit(git: Git, rev: str) -> str:
+    if commit := history.resolve(git, rev):
+        return commit
+    raise Refused("bad_revision", f"{rev!r} names no commit here. Check it with `git log`, or fetch it first.")
+
+
+def _files_with_lines(walk: Walk, tip: str, landed: Sequence[Landed]) -> list[str]:
+    """The lanes' own files, and those of their languages that have changed since and hold one of their lines."""
+    git = walk.sources.git
+    parents = {found.parent for found in landed}
+    if len(history.commits(git, parents)) == len(parents):
+        changed = {file.path for files in history.diffs(git, [(old, tip) for old in parents]) for file in files}
+    else:
+        changed = set(history.files(git, tip))
+    own = {found.file.path for found in landed}
+    syntaxes = {syntax_of(path) for path in own}
+    paths = sorted(own | {path for path in changed if syntax_of(path) in syntaxes})
+    walk.sources.fetch(f"{tip}:{path}" for path in paths)
+    wanted = keys(line for found in landed for line in found.file.own_lines)
+    return [path for path in paths if path in own or wanted & keys(walk.sources.at(tip, path).lines)]
+
+
+def _traced(walk: Walk, places: Sequence[Place], *, earlier: bool) -> list[Traced]:
+    births = walk.births(places)
+    past = _past(walk, births) if earlier else {}
+    traced = []
+    for place in places:
+        origin, forms = _origin(births[place]), past.get(place, {})
+        commit = _writer(walk, births[place]).place.commit
+        if origin:
+            forms.pop(origin.lane, None)
+        traced.append(
+            Traced(
+                line=place.line + 1,
+                text=_text(walk, place),
+                commit=commit,
+                author=walk.commits[commit].author if commit else None,
+                origin=origin,
+                earlier=tuple(found for found, _ in forms.values()),
+                replaced=next((text for _, text in forms.values()), None),
+            )
+        )
+    return traced
+
+
+def _past(walk: Walk, births: dict[Place, tuple[Birth, ...]]) -> dict[Place, dict[int, tuple[Origin, str]]]:
+    """For each line, by lane and newest first, the earlier forms that lanes wrote."""
+    past: dict[Place, dict[int, tuple[Origin, str]]] = {place: {} for place in births}
+    for _ in range(_MOST_REWRITES):
+        before = {place: old for place, born in births.items() if (old := walk.replaced(_writer(walk, born).place))}
+        older = walk.births(before.values())
+        births = {place: older[old] for place, old in before.items()}
+        for place, born in births.items():
+            if origin := _origin(born):
+                past[place].setdefault(origin.lane, (origin, _text(walk, before[place])))
+    return past
+
+
+def _writer(walk: Walk, births: Sequence[Birth]) -> Birth:
+    """Of the parts of a joined line, the latest."""
+    return max(births, key=lambda b: walk.commits[b.place.commit].authored if b.place.commit else float("inf"))
+
+
+def _origin(births: Sequence[Birth]) -> Origin | None:
+    """A joined line is a lane's only if all its parts are; it goes to the last step that wrote one."""
+    matches = [birth.match for birth in births if birth.match]
+    if len(matches) < len(births) or len({match.landed.lane for match in matches}) > 1:
+        return None
+    landed = matches[0].landed
+    credits = [match.landed.file.credits[line] for match in matches for line in match.lines]
+    step = max(credit.step for credit in credits)
+    last = [credit for credit in credits if credit.step == step]
+    known = all(birth.place.commit in (landed.commit, landed.gated) for birth in births)
+    return Origin(
+        landed.lane,
+        step,
+        landed.position,
+        landed.commit,
+        "commit" if known else "content",
+        tuple(sorted({requirement for credit in last for requirement in credit.requirements})),
+        tuple(dict.fromkeys(decision for credit in last for decision in credit.decisions)),
+    )
+
+
+def _text(walk: Walk, place: Place) -> str:
+    text = walk.sources.at(place.commit, place.path).texts[place.line]
+    return text.encode(errors="surrogateescape").decode(errors="replace")
