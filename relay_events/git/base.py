@@ -107,7 +107,7 @@ class Base:
             with ExitStack() as undo:
                 for checkout in checkouts:
                     checkout.advance(old, new)
-                    undo.callback(checkout.advance, new, old)
+                    undo.callback(checkout.retreat, old, new)
                 self.repo.git("update-ref", "-m", "relay: land", self._head, new, old)
                 undo.pop_all()
 

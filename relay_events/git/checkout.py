@@ -53,6 +53,8 @@ class _Survey:
 
 def checkouts_of(repo: Repo, branch: str) -> list["Checkout"]:
     """The person's checkouts that are on a branch. Raises Obstacle while an operation has the branch in hand."""
+    if (lock := repo.common_dir / f"refs/heads/{branch}.lock").exists():
+        raise Obstacle(f"Another git command is changing {branch}. If none is running, delete {lock}.")
     found = []
     for git_dir, folder in _worktrees(repo):
         head = Git(git_dir, git_dir).ask("symbolic-ref", "-q", "HEAD")
@@ -110,6 +112,10 @@ class Checkout:
         for name in survey.half_written:
             (self.folder / name).unlink(missing_ok=True)
         self._switch(old, new, survey, rehearsal=False)
+
+    def retreat(self, old: str, new: str) -> None:
+        """Take back `advance`, when the ref could not follow."""
+        self._switch(new, old, _Survey(), rehearsal=False)
 
     def _switch(self, old: str, new: str, survey: _Survey, rehearsal: bool) -> None:
         with disk.scratch(self._index) as index:

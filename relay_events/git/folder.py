@@ -43,7 +43,8 @@ class Folder:
         """The tree that the folder holds, taking the files of `commit` as tracked."""
         with self._git() as git:
             git("read-tree", "--reset", operand(commit))
-            changed, gone = [], []
+            changed: list[str] = []
+            gone: list[str] = []
             for edit in parse_edits(git.raw("diff-files", "-z", "--ignore-submodules=dirty")):
                 name = edit.new.path
                 if name in exclude or edit.old.mode == edit.new.mode == SUBMODULE:

@@ -41,7 +41,7 @@ class Repo:
         plain = (f"core.attributesFile={os.devnull}", f"core.bigFileThreshold={compare.LARGEST_FILE}")
         self._plain = Git(git_dir, git_dir, index=git_dir / "relay-no-index", settings=plain)
         self._config: tuple[tuple[int, float] | None, dict[str, str]] = (None, {})
-        self._fetching = threading.Lock()
+        self._talking = threading.Lock()
 
     @classmethod
     def discover(cls, cwd: Path) -> Self:
@@ -195,8 +195,7 @@ class Repo:
     def fetch(self, remote: str, *refspecs: str) -> None:
         """Fetch just these refs."""
         options = ("--no-tags", "--no-prune", "--no-write-fetch-head", "--no-auto-maintenance")
-        with self._fetching:
-            self._talk("fetch", options, remote, refspecs)
+        self._talk("fetch", options, remote, refspecs)
 
     def push(self, remote: str, refspec: str, force_with_lease: str | None = None) -> None:
         """Push one ref. With a lease, only if the remote's ref is at that commit ("" for: is not there)."""
@@ -207,7 +206,8 @@ class Repo:
 
     def _talk(self, verb: str, options: Iterable[str], remote: str, refspecs: Iterable[str]) -> None:
         words = (verb, "--recurse-submodules=no", *options, operand(remote), *map(operand, refspecs))
-        done = self.git.attempt(*words, timeout=NETWORK_SECONDS)
+        with self._talking:  # Both verbs write the remote-tracking refs, and would fail on each other's locks.
+            done = self.git.attempt(*words, timeout=NETWORK_SECONDS)
         if done.returncode:
             code = "no_remote_ref" if b"couldn't find remote ref" in done.stderr else f"{verb}_failed"
             cause = f"git {verb} {hide_credentials(remote)} failed ({complaint(done)})."

@@ -63,3 +63,10 @@ def clone(source, folder, email="colleague@example.com"):
 def _identify(folder, email):
     git(folder, "config", "user.name", email.partition("@")[0].title())
     git(folder, "config", "user.email", email)
+
+
+def script(path, body):
+    """An executable shell script, such as a hook."""
+    write(path.parent, {path.name: f"#!/bin/sh\n{body}\n"})
+    path.chmod(0o755)
+    return path

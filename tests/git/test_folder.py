@@ -1,0 +1,109 @@
+"""Nothing that a lane writes makes Relay run code, or reach outside the lane's folder."""
+
+import shutil
+
+import pytest
+
+from relay_events.errors import Refused
+from relay_events.git.program import GitError
+from relay_events.git.worktree import Worktree
+from tests.support.repos import commit, git, make_repo, script, write
+
+
+@pytest.fixture
+def lane(repo, start, tmp_path):
+    lane = Worktree(repo, tmp_path / "lane")
+    lane.ensure(start, "relay/1")
+    return lane
+
+
+@pytest.fixture
+def outside(tmp_path):
+    write(tmp_path, {"outside/c.txt": "private"})
+    yield tmp_path / "outside"
+    assert {path.name: path.read_text() for path in (tmp_path / "outside").iterdir()} == {"c.txt": "private"}
+
+
+def exercise(lane, start):
+    step = lane.snapshot(start, "Step")
+    lane.differs(start)
+    lane.untracked()
+    lane.reset(start)
+    lane.reset(step)
+    lane.scrub(start)
+    lane.remove()
+    return step
+
+
+def test_hooks_and_filters_do_not_run(lane, repo, root, start, outside):
+    for name in ("reference-transaction", "post-index-change", "post-checkout", "pre-commit", "tool"):
+        script(lane.path / "hooks" / name, f"touch '{outside}/ran'; cat")
+    write(lane.path, {".gitattributes": "a.txt filter=x.y\nb.txt filter=long\n", "a.txt": "A\n", "b.txt": "B\n"})
+    git(root, "config", "core.hooksPath", lane.path / "hooks")
+    git(root, "config", "filter.x.y.required", "true")
+    for key in ("filter.x.y.clean", "filter.x.y.smudge", "filter.long.process", "core.fsmonitor"):
+        git(root, "config", key, "hooks/tool")
+    assert repo.read(exercise(lane, start), "a.txt") == b"A\n"
+
+
+def test_the_lanes_own_settings_are_not_read(lane, repo, root, start, outside):
+    git(root, "config", "extensions.worktreeConfig", "true")
+    git(lane.path, "config", "--worktree", "filter.x.clean", f"touch '{outside}/ran'")
+    (lane.path / ".git").unlink()
+    git(lane.path, "init")
+    git(lane.path, "config", "filter.x.clean", f"touch '{outside}/ran'")
+    write(lane.path, {".gitattributes": "* filter=x\n"})
+    assert repo.changed_paths(start, exercise(lane, start)) == [".gitattributes"]
+
+
+def test_a_nested_repository_is_taken_as_plain_files(lane, repo, start, outside):
+    (lane.path / "b.txt").unlink()
+    for name in ("new", "new/inner", "b.txt"):
+        nested = make_repo(lane.path / name, {"file": "1", ".gitattributes": "* filter=x\n"})
+        git(nested, "config", "filter.x.clean", f"touch '{outside}/ran'")
+        write(nested, {"file": "2", "x.log": ""})
+    git(lane.path, "init", "empty")
+    step = exercise(lane, start)
+    assert [repo.read(step, f"{name}/file") for name in ("new", "new/inner", "b.txt")] == [b"2"] * 3
+    assert len(repo.files(step)) == 9
+
+
+@pytest.mark.parametrize("action", ["reset", "scrub"])
+def test_links_are_stored_and_never_followed(lane, repo, root, start, outside, action):
+    shutil.rmtree(lane.path / "src")
+    (lane.path / "src").symlink_to(outside)
+    for place in (lane.path / "a.txt", lane.path / ".git", lane.git_dir / "HEAD", lane.git_dir / "index"):
+        place.unlink()
+        place.symlink_to(outside / "c.txt")
+    assert lane.differs(start) == ["a.txt", "src", "src/c.txt"]
+    target = commit(root, {"src/c.txt": "new\n"})
+    getattr(lane, action)(target)
+    assert lane.differs(target) == []
+    (lane.path / "link").symlink_to(outside)
+    assert repo.read(exercise(lane, target), "link") == bytes(outside)
+
+
+def test_a_folder_swapped_for_a_link_is_made_anew(lane, start, outside):
+    shutil.rmtree(lane.path)
+    lane.path.symlink_to(outside)
+    with pytest.raises(GitError):
+        lane.snapshot(start, "Step")
+    assert lane.ensure(start, "relay/1")
+    assert not lane.path.is_symlink()
+
+
+def test_copy_in(lane, root, outside):
+    write(root, {".env": "1", ".env.local": "2", "keys/deep/k": "3", "conf/c.txt": "4", "a.txt": "uncommitted"})
+    (root / ".env.out").symlink_to(outside / "c.txt")
+    (root / "out").symlink_to(outside)
+    (lane.path / "conf").symlink_to(outside)
+    (lane.path / ".env").symlink_to(outside / "c.txt")
+    patterns = [".env*", "keys/", "conf/*", "out/*", "out", "a.txt", ".git", "missing"]
+    assert lane.copy_in(root, patterns) == [".env", ".env.local", "keys/deep/k"]
+    assert [(lane.path / name).read_text() for name in (".env", "a.txt")] == ["1", "a\n"]
+
+
+@pytest.mark.parametrize("pattern", ["../outside/c.txt", "/absolute", "", "a**"])
+def test_copy_in_refuses_bad_patterns(lane, root, pattern):
+    with pytest.raises(Refused, match="cannot take"):
+        lane.copy_in(root, [pattern])
