@@ -1,0 +1,61 @@
+"""A small vocabulary of events, and a command that uses it as Relay's own do."""
+
+from datetime import UTC, datetime
+from itertools import count
+from typing import Any, Literal
+
+from eventsourcing.persistence import IntegrityError
+
+from relay_events.aggregates.base import Actor, Envelope, Event
+from relay_events.log.commit import EMPTY, compose
+from relay_events.log.events import EventLog, backoff
+from relay_events.log.mapper import encode
+from relay_events.log.masking import Masker
+
+NOON = datetime(2026, 12, 25, 12, tzinfo=UTC)
+PM = Actor(kind="person", name="pm", via="cli")
+
+
+class Noted(Event):
+    type = "note.made"
+    text: str
+    category: Literal["behaviour", "chore"] = "chore"
+    extra: dict[str, Any] = {}
+
+
+EVENTS = {Noted.type: Noted}
+
+
+def note(stream="note:1", index=1, text="hello", **fields):
+    return Envelope(stream, index, NOON, PM, (1,), Noted(text=text, **fields))
+
+
+def event_log(journal, masker=None):
+    return EventLog(journal, masker or Masker(), EVENTS)
+
+
+def add(log, text="hello", key=None):
+    """Add a note numbered one above the highest, once for each key."""
+    for attempt in count():
+        head = log.journal.sync()
+        if key and (done := log.journal.find(key)):
+            return done.head
+        try:
+            return log.append([note(f"note:{head.position + 1}", text=text)], head, key)
+        except IntegrityError:
+            backoff(attempt)
+
+
+def entry(number=1, text="hello"):
+    place = {"position": number, "stream": f"note:{number}", "index": 1, "type": Noted.type}
+    return place | encode(note(text=text), Masker())
+
+
+def filled(length, text="hello"):
+    """The lines of a new log."""
+    head, lines = EMPTY, []
+    for number in range(1, length + 1):
+        commit = compose(head, [entry(number, text)], None)
+        head = commit.head
+        lines.append(commit.raw)
+    return lines

@@ -1,0 +1,123 @@
+"""Real NATS servers on loopback, to start, kill and restart."""
+
+import json
+import socket
+import time
+from contextlib import ExitStack
+
+import pytest
+
+from relay_events.log.server import ANY_PORT, private_server, start
+from tests.support.tools import require
+
+
+def free_ports(count):
+    with ExitStack() as stack:
+        sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        return [each.getsockname()[1] for each in sockets]
+
+
+def until(condition, seconds=60):
+    """The condition's first true value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.02)
+    return value
+
+
+class NatsServer:
+    """One node. It keeps its port and its data across restarts. As a context manager it starts and stops."""
+
+    def __init__(self, folder, options=None, port=ANY_PORT):
+        self.folder, self.options, self.port = folder, options, port
+        self.process = self.url = None
+
+    def start(self):
+        self.process, self.url = start(self.folder, require("nats-server"), self.port, self.options)
+        self.port = int(self.url.rpartition(":")[2])
+        return self
+
+    def kill(self):
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+
+    def restart(self):
+        self.kill()
+        return self.start()
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_):
+        self.kill()
+
+
+class NatsCluster:
+    """Three nodes, in `nodes`. `url` names them all."""
+
+    def __init__(self, folder):
+        ports = free_ports(6)
+        routes = [f"nats://127.0.0.1:{port}" for port in ports[3:]]
+        self.nodes = []
+        for number, route in enumerate(routes):
+            home = folder / f"n{number}"
+            options = ["--jetstream", "--store_dir", str(home), "--server_name", home.name, "--cluster_name", "test"]
+            options += ["--cluster", route, "--routes", ",".join(routes)]
+            self.nodes.append(NatsServer(home, options, ports[number]))
+
+    @property
+    def url(self):
+        return ",".join(node.url for node in self.nodes)
+
+    def start(self):
+        try:
+            for node in self.nodes:
+                node.start()
+            until(self._elected)
+        except BaseException:
+            self.kill()
+            raise
+        return self
+
+    def kill(self):
+        for node in self.nodes:
+            node.kill()
+
+    def restart(self):
+        self.kill()
+        return self.start()
+
+    def leader(self, journal):
+        """The node that leads this journal's stream."""
+        name = until(lambda: ask(journal, "STREAM.INFO").get("cluster", {}).get("leader"))
+        return next(node for node in self.nodes if node.folder.name == name)
+
+    def _elected(self):
+        return any("metadata leader" in (node.folder / "nats-server.log").read_text() for node in self.nodes)
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_):
+        self.kill()
+
+
+def ask(journal, verb, body=None, stream=None):
+    """Call JetStream's API about a journal's stream, as an administrator would."""
+    subject = f"$JS.API.{verb}.{stream or journal.connection.address.stream}"
+    payload = json.dumps(body).encode() if body else b""
+    return json.loads(journal.connection.call(lambda client: client.request(subject, payload, timeout=1)).data)
+
+
+@pytest.fixture(scope="session")
+def nats_url(tmp_path_factory):
+    """One server for the whole run: give each test a project name of its own."""
+    with private_server(tmp_path_factory.mktemp("nats"), require("nats-server")) as url:
+        yield url
+
+
+@pytest.fixture(params=["local", "nats"])
+def store(request):
+    return "local" if request.param == "local" else request.getfixturevalue("nats_url")
