@@ -121,7 +121,8 @@ def parse(raw: bytes) -> Commit:
 
 
 def _well_formed(commit: Commit) -> bool:
-    if (type(commit.seq), type(commit.prev), type(commit.id), type(commit.key or "")) != (int, str, str, str):
+    key = "" if commit.key is None else commit.key
+    if tuple(map(type, (commit.seq, commit.prev, commit.id, key, commit.head.position))) != (int, str, str, str, int):
         return False
     for position, e in enumerate(commit.events, commit.events[0]["position"]):
         values = (e["stream"], e["index"], e["type"], e["version"], e["at"], e["actor"], e["lanes"], e["data"])

@@ -3,6 +3,7 @@
 import asyncio
 import concurrent.futures
 import contextlib
+import re
 import threading
 import time
 from collections.abc import Awaitable, Callable, Coroutine
@@ -37,6 +38,7 @@ class Connection:
         self._connecting: asyncio.Task[None] | None = None
         self._failures = 0
         self._problem = ""
+        self._rejection = (0, "")
 
     def submit(self, work: Coroutine[Any, Any, T]) -> concurrent.futures.Future[T]:
         """Start a coroutine on the connection's thread."""
@@ -88,7 +90,9 @@ class Connection:
                 self._connecting = None
                 raise self.unreachable(_describe(error))
             if self._failures - failures > max(len(client.servers), 1) or time.monotonic() > deadline:
-                raise self.unreachable(self._problem or "no answer")
+                # A rejected login also breaks the connection, and the first says more than the second.
+                when, why = self._rejection
+                raise self._refused(why) if when > failures else self.unreachable(self._problem or "no answer")
             await asyncio.sleep(0.005)
         return client
 
@@ -97,8 +101,6 @@ class Connection:
         return self._client is not None and len(self._client.servers) > 1
 
     def unreachable(self, cause: str) -> RelayError:
-        if "authorization" in cause.lower() or "certificate" in cause.lower():
-            return self._refused(cause)
         return RelayError(
             "store_unreachable",
             f"NATS at {self.address} cannot be reached: {cause}. "
@@ -149,6 +151,8 @@ class Connection:
     async def _note_failure(self, error: Exception) -> None:
         self._failures += 1
         self._problem = _describe(error)
+        if re.search("(?i)authorization|authentication|certificate|secure connection", self._problem):
+            self._rejection = self._failures, self._problem
 
     async def _note_break(self) -> None:
         self.breaks += 1

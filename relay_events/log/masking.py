@@ -22,7 +22,7 @@ _SHAPES = re.compile(
       gh[pousr]_[A-Za-z0-9]{30,} | github_pat_\w{40,} | glpat-[\w-]{20,}
     | xox[abeprs]-\d[A-Za-z0-9-]{9,} | xapp-\d-[A-Za-z0-9-]{10,} | hooks\.slack\.com/services/([\w/]{20,})
     | sk-ant-[a-z]{2,8}\d\d-[\w-]{16,}
-    | sk-(?<![A-Za-z0-9]sk-)(?:(?:ant|proj|svcacct|admin|or)-[\w-]{20,}|[A-Za-z0-9]{32,})
+    | sk-(?<![A-Za-z0-9]sk-)(?:(?:ant|proj|svcacct|admin|or)-(?=[\w-]{0,200}\d)[\w-]{20,}|[A-Za-z0-9]{32,})
     | sk_(?<![A-Za-z]sk_)(?:live|test)_[A-Za-z0-9]{16,} | rk_live_[A-Za-z0-9]{16,} | whsec_[A-Za-z0-9]{24,}
     | A[KS]IA[A-Z0-9]{16}\b | AIza[\w-]{35} | npm_[A-Za-z0-9]{36} | pypi-AgE[\w-]{50,} | hf_[A-Za-z0-9]{34,}
     | S[UAO]A[A-Z2-7]{55}\b

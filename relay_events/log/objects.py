@@ -2,6 +2,9 @@
 
 import contextlib
 import io
+import json
+import os
+from base64 import urlsafe_b64encode
 from functools import partial
 
 from nats.aio.client import Client
@@ -15,6 +18,7 @@ from relay_events.log.connection import PATIENCE_SECONDS, Connection
 from relay_events.log.evidence import Files
 from relay_events.log.streams import replicated
 
+CHUNK_BYTES = 1 << 17
 SLOWEST_BYTES_PER_SECOND = 100_000
 
 
@@ -24,11 +28,8 @@ class Objects:
         self._bucket = connection.address.bucket
 
     def write(self, name: str, data: bytes) -> None:
-        async def put(client: Client) -> None:
-            await (await self._open(client) or await self._create(client)).put(name, data)
-
         if self.read(name) != data:
-            self._connection.call(put, _allowance(len(data)))
+            self._connection.call(partial(self._put, name, data), _allowance(len(data)))
 
     def read(self, name: str) -> bytes | None:
         info = self.info(name)
@@ -45,6 +46,7 @@ class Objects:
             if bucket := await self._open(client):
                 with contextlib.suppress(NotFoundError):
                     await bucket.delete(name)
+                await client.jetstream().purge_stream(f"OBJ_{self._bucket}", subject=f"$O.{self._bucket}.C.{name}.*")
 
         self._connection.call(delete, PATIENCE_SECONDS)
 
@@ -58,6 +60,25 @@ class Objects:
             return None
 
         return self._connection.call(ask)
+
+    async def _put(self, name: str, data: bytes, client: Client) -> None:
+        """As nats-py's, but the chunks' subject starts with the name: erasing must find an unfinished upload too."""
+        if await self._open(client) is None:
+            await self._create(client)
+        jetstream, upload = client.jetstream(), f"{name}.{os.urandom(8).hex()}"
+        starts = range(0, len(data), CHUNK_BYTES)
+        for start in starts:
+            await jetstream.publish(f"$O.{self._bucket}.C.{upload}", data[start : start + CHUNK_BYTES])
+        info = {
+            "name": name,
+            "bucket": self._bucket,
+            "nuid": upload,
+            "size": len(data),
+            "chunks": len(starts),
+            "digest": f"SHA-256={urlsafe_b64encode(bytes.fromhex(name)).decode()}",
+        }
+        subject = f"$O.{self._bucket}.M.{urlsafe_b64encode(name.encode()).decode()}"
+        await jetstream.publish(subject, json.dumps(info).encode(), headers={api.Header.ROLLUP.value: "sub"})
 
     async def _get(self, name: str, client: Client) -> bytes | None:
         bucket, received = await self._open(client), io.BytesIO()

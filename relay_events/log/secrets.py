@@ -20,7 +20,10 @@ _EMAIL = re.compile(r"[\w.+-]+@[\w-]+(\.[A-Za-z]+)+")
 _FILE_NAME = re.compile(r"(~|\.{0,2})/[\w./ -]*\.\w{1,8}")
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[a-z])(?=.*[A-Z])[A-Za-z0-9+_=]{20,}")
 _ASSIGNMENT = re.compile(
-    r"""(?<![\w.-])([\w.-]++)["']?[ \t]*+[=:](?!//)[ \t]*+(?:"((?:[^"\\]|\\.)*+)"|'([^']*+)'|([^\s{\[][^\r\n]*+))"""
+    r"""(?<![\w.-]) ([\w.-]++) (["'])? [ \t]*+ [=:](?!//) [ \t]*+
+    (?: "((?:[^"\\]|\\.)*+)" | '([^']*+)' | (?(2)(?!)| ([^\s{\[][^\r\n]*+)) )  # In JSON only strings count.
+    """,
+    re.VERBOSE,
 )
 # Stock passwords hide nothing, and masking them would mangle paths such as db/postgres/.
 _STOCK = {"password", "postgres", "changeme", "rabbitmq", "minioadmin", "localhost", "development", "disabled"}
@@ -44,7 +47,7 @@ def in_file(content: bytes) -> Iterator[str]:
         yield text
     yield from in_variable("", text)
     # In .npmrc a name follows the address that it is for.
-    for name, double, single, bare in _ASSIGNMENT.findall(re.sub(r"(?m)^//\S*:", "", text)):
+    for name, _, double, single, bare in _ASSIGNMENT.findall(re.sub(r"(?m)^//\S*:", "", text)):
         quoted = double or single
         unescaped = double.replace("\\n", "\n").replace('\\"', '"').replace("\\\\", "\\")
         for value in (quoted, unescaped) if quoted else (re.split(r"\s#", bare)[0].strip(),):

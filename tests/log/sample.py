@@ -1,12 +1,15 @@
 """A small vocabulary of events, and a command that uses it as Relay's own do."""
 
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from itertools import count
 from typing import Any, Literal
 
+import pytest
 from eventsourcing.persistence import IntegrityError
 
 from relay_events.aggregates.base import Actor, Envelope, Event
+from relay_events.errors import RelayError
 from relay_events.log.commit import EMPTY, compose
 from relay_events.log.events import EventLog, backoff
 from relay_events.log.mapper import encode
@@ -36,14 +39,15 @@ def event_log(journal, masker=None):
 
 def add(log, text="hello", key=None):
     """Add a note numbered one above the highest, once for each key."""
-    for attempt in count():
+    attempts = count()
+    while True:
         head = log.journal.sync()
         if key and (done := log.journal.find(key)):
             return done.head
         try:
             return log.append([note(f"note:{head.position + 1}", text=text)], head, key)
         except IntegrityError:
-            backoff(attempt)
+            backoff(next(attempts))
 
 
 def entry(number=1, text="hello"):
@@ -59,3 +63,10 @@ def filled(length, text="hello"):
         head = commit.head
         lines.append(commit.raw)
     return lines
+
+
+@contextmanager
+def fails(code, words=None):
+    with pytest.raises(RelayError, match=words) as raised:
+        yield raised
+    assert raised.value.code == code

@@ -1,0 +1,117 @@
+"""The production configuration, on three real servers."""
+
+import json
+import subprocess
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import pytest
+
+from relay_events.errors import RelayError
+from relay_events.log.journal import open_journal
+from tests.log.sample import add, event_log
+from tests.support.nats import NatsServer, ask, free_ports, until
+from tests.support.tools import require
+
+DEPLOY = Path(__file__).parents[2] / "deploy" / "nats"
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    if "v2.9." in subprocess.check_output([require("nats-server"), "--version"], text=True):
+        pytest.skip("the production configuration needs nats-server 2.10 or later")
+    folder = tmp_path_factory.mktemp("deploy")
+    for file in DEPLOY.glob("*.conf"):
+        (folder / file.name).write_text(file.read_text().replace("PROJECT", "shop"))
+    certify = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=test"
+    certify += " -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([require("openssl"), *certify.split()], cwd=folder, check=True, capture_output=True)
+    ports = free_ports(6)
+    with ExitStack() as stack:
+        nodes = []
+        for number in range(3):
+            with pytest.MonkeyPatch.context() as patch:
+                for name, value in {
+                    "NAME": f"n{number}",
+                    "DATA": str(folder / f"n{number}"),
+                    "CERT": str(folder / "cert.pem"),
+                    "CA": str(folder / "cert.pem"),
+                    "KEY": str(folder / "key.pem"),
+                    "CLUSTER_LISTEN": f"127.0.0.1:{ports[number + 3]}",
+                    "ROUTES": [f"nats://route:route-word@127.0.0.1:{port}" for port in ports[3:]],
+                    "ROUTE_PASSWORD": "route-word",
+                    "RELAY_PASSWORD": "relay/word",
+                    "ADMIN_PASSWORD": "admin-word",
+                }.items():
+                    patch.setenv(f"NATS_{name}", json.dumps(value))
+                node = NatsServer(folder / f"n{number}", ["--config", str(folder / "nats.conf")], ports[number])
+                nodes.append(stack.enter_context(node))
+        until(lambda: any("metadata leader" in (node.folder / "nats-server.log").read_text() for node in nodes))
+        yield folder, ports[:3]
+
+
+@pytest.fixture
+def connect(cluster, monkeypatch, tmp_path):
+    folder, ports = cluster
+    monkeypatch.setenv("NATS_CA", str(folder / "cert.pem"))
+    with ExitStack() as stack:
+
+        def connect_(machine="a", login="relay:relay%2Fword@"):
+            urls = ",".join(f"tls://{login}127.0.0.1:{port}" for port in ports)
+            return stack.enter_context(closing(open_journal(tmp_path / machine, urls, "shop")))
+
+        yield connect_
+
+
+def test_relay_keeps_its_log_and_evidence_on_three_replicas(connect):
+    journal, other = connect("a"), connect("b")
+    log = event_log(journal)
+    head = [add(log) for _ in range(20)][-1]
+    assert other.wait(0, 30) == head
+
+    large = bytes(range(256)) * 20_000
+    name = journal.evidence.put(large)
+    assert other.evidence.get(name) == large
+    other.evidence.erase(name)
+    assert journal.evidence.inspect(name) == "missing"
+
+    for stream in ("RELAY_LOG_shop", "OBJ_RELAY_EVIDENCE_shop"):
+        assert ask(journal, "STREAM.INFO", stream=stream)["config"]["num_replicas"] == 3
+
+
+def test_relay_may_use_a_work_queue_and_its_own_subjects(connect):
+    async def use(client):
+        beats = await client.subscribe("relay.shop.beat")
+        await client.publish("relay.shop.beat", b"alive")
+        jetstream = client.jetstream()
+        await jetstream.add_stream(name="RELAY_WORK_shop", subjects=["relay.shop.work.>"], retention="workqueue")
+        await jetstream.publish("relay.shop.work.any", b"run")
+        queue = await jetstream.pull_subscribe("relay.shop.work.any", "workers", stream="RELAY_WORK_shop")
+        [work] = await queue.fetch()
+        await work.ack_sync()
+        return (await beats.next_msg()).data, work.data
+
+    assert connect().connection.call(use, 20) == (b"alive", b"run")
+
+
+@pytest.mark.parametrize("verb", ["UPDATE", "PURGE", "DELETE", "MSG.DELETE"])
+def test_relay_may_not_alter_the_log(connect, verb):
+    journal = connect()
+    head = add(event_log(journal))
+    with pytest.raises(RelayError, match=r"(?i)permissions violation"):
+        ask(journal, f"STREAM.{verb}")
+    assert connect("b").sync() == head
+
+
+@pytest.mark.parametrize("login", ["", "relay:wrong-word@"])
+def test_a_wrong_login_is_named_but_not_repeated(connect, login):
+    with pytest.raises(RelayError, match="Authorization") as raised:
+        connect(login=login).sync()
+    assert raised.value.code == "store_refused"
+    assert "wrong-word" not in raised.value.message
+
+
+def test_an_unknown_authority_is_refused(connect, monkeypatch):
+    monkeypatch.delenv("NATS_CA")
+    with pytest.raises(RelayError, match=r"certificate.*NATS_CA"):
+        connect().sync()

@@ -1,0 +1,157 @@
+import json
+from urllib.parse import quote
+
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+from relay_events.log.masking import MASK, Masker
+
+SHA = "3f786850e387550fdab836ed7e6dc881de23001b"
+BODY = "Ab1" * 16
+# Put together here, so that no scanner takes this file for a leak.
+TOKENS = [prefix + BODY for prefix in ("ghp_", "github_pat_", "glpat-", "xoxb-1", "xapp-1-", "sk-", "sk-ant-api03-")]
+TOKENS += ["sk-proj-" + BODY, "sk_live_" + BODY, "AKIA" + "A1" * 8, "SUA" + "B" * 55, f"eyJ{BODY}.eyJ{BODY}.{BODY}"]
+TOKENS += [f"-----BEGIN {kind} KEY-----\n{BODY}\n{BODY}\n-----END {kind} KEY-----" for kind in ["RSA PRIVATE"]]
+
+
+def knowing(*secrets):
+    masker = Masker()
+    masker.learn(secrets)
+    return masker
+
+
+@pytest.mark.parametrize("token", TOKENS, ids=lambda token: token[:7])
+def test_well_known_shapes_are_masked(token):
+    assert Masker().mask(f"x={token}, and on") == f"x={MASK}, and on"
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("https://bot:p@ss@example.com/a@b", f"https://bot:{MASK}@example.com/a@b"),
+        (f"Authorization: Bearer {BODY}\n", f"Authorization: Bearer {MASK}\n"),
+        (f"\x1b[31m{TOKENS[0]}\x1b[0m", f"\x1b[31m{MASK}\x1b[0m"),
+        (TOKENS[-1][:100], MASK),
+    ],
+    ids=["url", "header", "colour", "key cut short"],
+)
+def test_only_the_secret_part_goes(text, masked):
+    assert Masker().mask(text) == masked
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        SHA,
+        f"relay/4-task-admin-panel-redesign-for-everyone task-{SHA}",
+        "relay/5-sk-admin-panel-redesign-for-everyone",
+        "ssh://git@example.com:22/a.git pm@example.com",
+        '["http://localhost:8080","pm@example.com"]',
+        "postgres://app:${PASSWORD}@db/shop",
+        'if line == "-----BEGIN PRIVATE KEY-----":\n    return True',
+    ],
+)
+def test_ordinary_text_is_left_alone(text):
+    assert Masker().mask(text) == text
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["SLACK_BOT_TOKEN", "OPENAI_API_KEY", "PGPASSWORD", "MYSQL_PWD", "SECRET_KEY_BASE", "db_pass", "VAULT_SECRET_ID"],
+)
+def test_secret_looking_variables_are_masked(name):
+    assert Masker.from_environment({name: "/correct+horse"}).mask("a /correct+horse b") == f"a {MASK} b"
+
+
+def test_a_password_in_any_url_is_masked_wherever_it_appears():
+    masker = Masker.from_environment({"DATABASE_URL": "postgres://app:open%2Fsesame@db/shop"})
+    assert masker.mask("open/sesame open%2Fsesame db/shop") == f"{MASK} {MASK} db/shop"
+
+
+def test_other_variables_are_no_secrets(tmp_path):
+    env = {
+        "PWD": "/home/dev/shop",
+        "OLDPWD": "/home/dev/other",
+        "SSH_AUTH_SOCK": "/run/agent.7",
+        "GIT_AUTHOR_NAME": "Product Manager",
+        "GIT_AUTHOR_EMAIL": "pm@example.com",
+        "GIT_CONFIG_KEY_0": "safe.directory",
+        "TOKEN_FILE": "secrets/token",
+        "TOKEN_URL": "https://example.com/token",
+        "NATS_CREDS": "/etc/relay/user.creds",
+        "SSH_KEY": str(tmp_path),
+        "GITHUB_SHA": SHA,
+        "CACHE_KEY": SHA,
+        "MAX_TOKENS": "100000000",
+        "KEYBOARD": "colemak-dh",
+        "POSTGRES_PASSWORD": "postgres",
+        "API_TOKEN": "short",
+    }
+    text = " ".join(env.values())
+    assert Masker.from_environment(env).mask(text) == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        "API_KEY=open-sesame # ours\r\nHOST=shop.example.com\r\n",
+        "EMPTY=\nexport DB_PASSWORD='open-sesame'\nHOST=shop.example.com",
+        "# Note: ask the admin\nURL=redis://:open-sesame@shop.example.com",
+        '{"host": "shop.example.com", "auth": {"clientSecret": "open-sesame"}}',
+        '{"port": 80, "token": "open-sesame"}',
+        "db:\n  host: shop.example.com\n  password: open-sesame\n",
+        "//shop.example.com/:_authToken=open-sesame",
+    ],
+)
+def test_a_copied_files_secrets_are_learnt(tmp_path, content, encoding):
+    (tmp_path / "copied").write_bytes(content.encode(encoding))
+    masker = Masker()
+    for name in ("copied", "absent", "."):
+        masker.learn_file(tmp_path / name)
+    assert masker.mask("open-sesame at shop.example.com") == f"{MASK} at shop.example.com"
+
+
+@pytest.mark.parametrize("content", [f"{BODY}\n", f"PAYMENTS={BODY}\nRELEASE={SHA}"])
+def test_a_random_value_in_a_copied_file_is_a_secret_whatever_its_name(tmp_path, content):
+    (tmp_path / "copied").write_text(content)
+    masker = Masker()
+    masker.learn_file(tmp_path / "copied")
+    assert masker.mask(f"{BODY} {SHA}") == f"{MASK} {SHA}"
+
+
+def test_overlapping_secrets_go_together():
+    assert knowing("abcdefgh", "efghijkl").mask("<abcdefghijkl>") == f"<{MASK}>"
+
+
+@given(st.lists(st.text("ab", min_size=8, max_size=10), max_size=4), st.data())
+def test_no_secret_survives_however_they_overlap(secrets, data):
+    text = "".join(data.draw(st.lists(st.sampled_from([*secrets, "a", "b", " "]))))
+    masker = knowing(*secrets)
+    masked = masker.mask(text)
+    assert not any(secret in masked for secret in secrets)
+    assert masker.mask(masked) == masked
+
+
+@given(st.text(min_size=8), st.sampled_from([str, json.dumps, lambda text: quote(text, safe="")]))
+def test_a_secret_is_masked_as_programs_print_it(secret, printed):
+    assume('"' not in secret)
+    assert knowing(secret).mask(printed(secret)).strip('"') == MASK
+
+
+@given(st.binary(max_size=30), st.binary(max_size=30))
+def test_bytes_around_a_secret_are_kept(before, after):
+    assert knowing("sésame-ouvre").mask_bytes(before + "sésame-ouvre".encode() + after) == before + b"[masked]" + after
+
+
+@pytest.mark.parametrize(
+    "unit", ["a", "eyJ", "://a:", "a:", 'a="', "a='", "a.", "sk-", "-----BEGIN PRIVATE KEY-----", " "]
+)
+def test_long_near_misses_are_got_through(tmp_path, unit):
+    """At this length, a search that is not linear runs into the suite's time limit."""
+    text = unit * (500_000 // len(unit)) + "!"
+    (tmp_path / "copied").write_text(text)
+    masker = Masker.from_environment({"A_KEY": "?" + text[:100_000]})
+    masker.learn_file(tmp_path / "copied")
+    assert masker.mask(text) == text

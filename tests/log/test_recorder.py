@@ -1,0 +1,88 @@
+"""The eventsourcing library's own recorder tests, on both stores."""
+
+import importlib
+import json
+import sys
+from unittest.mock import Mock
+from uuid import uuid4
+
+import pytest
+from eventsourcing.persistence import IntegrityError, Notification, StoredEvent
+
+from relay_events.log.commit import to_json
+from relay_events.log.pacing import backoff
+from relay_events.log.recorder import Recorder
+from tests.log.sample import entry
+
+# The library's test module imports its cipher, which needs a package that no recorder test uses.
+sys.modules.setdefault("eventsourcing.cipher", Mock())
+persistence = importlib.import_module("eventsourcing.tests.persistence")
+
+
+class Adapter(Recorder):
+    """The library's events hold raw bytes and name no head; ours are JSON and follow one."""
+
+    def insert_events(self, stored_events, **_):
+        wrapped = [StoredEvent(e.originator_id, e.originator_version, e.topic, wrap(e.state)) for e in stored_events]
+        while True:
+            head = self.journal.sync()
+            try:
+                return super().insert_events(wrapped, head=head)
+            except IntegrityError:
+                if self.journal.sync() == head:
+                    raise
+                backoff(0)
+
+    def select_events(self, *args, **kwargs):
+        return [StoredEvent(**unwrap(event)) for event in super().select_events(*args, **kwargs)]
+
+    def select_notifications(self, *args, **kwargs):
+        return [Notification(**unwrap(event)) for event in super().select_notifications(*args, **kwargs)]
+
+
+class AggregateAdapter(Adapter):
+    def insert_events(self, stored_events, **_):
+        """An aggregate recorder gives no positions."""
+        super().insert_events(stored_events)
+
+
+BLANK = {name: entry()[name] for name in ("version", "at", "actor", "lanes")}
+
+
+def wrap(state):
+    return to_json(BLANK | {"data": {"hex": state.hex()}}).encode()
+
+
+def unwrap(event):
+    return vars(event) | {"state": bytes.fromhex(json.loads(event.state)["data"]["hex"])}
+
+
+class OnJournal:
+    def new_originator_id(self):
+        return str(uuid4())
+
+    def create_recorder(self):
+        return self.adapter(self.journal)
+
+    @pytest.fixture(autouse=True)
+    def _open(self, request, opened):
+        self.journal = opened(request.getfixturevalue("nats_url") if self.on_nats else "local")
+
+
+class TestAggregateRecorderLocally(OnJournal, persistence.AggregateRecorderTestCase):
+    adapter, on_nats = AggregateAdapter, False
+
+
+class TestAggregateRecorderOnNats(TestAggregateRecorderLocally):
+    on_nats = True
+
+
+class TestApplicationRecorderLocally(OnJournal, persistence.ApplicationRecorderTestCase):
+    adapter, on_nats = Adapter, False
+
+    def test_insert_subscribe(self):
+        self.optional_test_insert_subscribe()
+
+
+class TestApplicationRecorderOnNats(TestApplicationRecorderLocally):
+    on_nats = True
