@@ -75,14 +75,17 @@ class Adapter(ABC):
     def hear(self, line: bytes) -> None:
         """Take in one line of standard output."""
 
+    def settle(self) -> None:  # noqa: B027 (optional)
+        """Take in what the program left in files, however it ended."""
+
     def conclude(self, finished: Finished) -> Fault | None:
         """What went wrong with a run that ended by itself."""
         if self.fault or finished.exit_code == 0:
             return self.fault
         return Fault("crashed", f"exit code {finished.exit_code}; {last_line(finished.stderr) or 'no message'}")
 
-    def confine(self, access: Access) -> Access:
-        """Add what the program needs of its own home."""
+    def confine(self, access: Access, folder: Path) -> Access:
+        """Give the program a home of its own, made in `folder`."""
         return access
 
     def has_key(self) -> bool:
@@ -90,12 +93,13 @@ class Adapter(ABC):
         return False
 
 
-def with_own_home(access: Access, login: Path, settings: tuple[str, ...]) -> Access:
+def with_own_home(access: Access, stand_in: Path, login: Path, settings: tuple[str, ...]) -> Access:
     """A throwaway home that holds the person's settings read-only. Only the login is written back, as tokens rotate."""
     home = login.parent
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    stand_in.mkdir()
     kept = tuple(found for pattern in settings for found in home.glob(pattern))
-    return replace(access, throwaway=(home,), readable=(*access.readable, *kept), also_writable=(login,))
+    return replace(access, stand_ins={home: stand_in}, readable=(*access.readable, *kept), also_writable=(login,))
 
 
 def event(line: bytes) -> dict[str, Any]:

@@ -83,7 +83,11 @@ def probe(spec: AgentSpec, sandbox: Sandbox, cwd: Path | None = None) -> str | N
     if adapter.login_check is None:
         return None
     with scratch.folder() as folder:
-        access = adapter.confine(Access(folder, writable=False))
+        access = Access(folder, writable=False)
+        try:
+            access = adapter.confine(access, folder) if sandbox.active else access
+        except OSError as error:
+            return _message(adapter, Fault("missing", str(error)))
         ask = partial(
             run, access=access, sandbox=sandbox, env=spec.env, timeout=30, stop=threading.Event(), tag="probe"
         )
@@ -117,7 +121,7 @@ def _attempt(
 
     with scratch.folder() as folder:
         try:
-            access = adapter.confine(access) if sandbox.active else access
+            access = adapter.confine(access, folder) if sandbox.active else access
         except OSError as error:
             return Outcome(None, "missing", _message(adapter, Fault("missing", str(error)))), None
         setting = Setting(replace(access, readable=(*access.readable, folder)), sandbox.active, folder, budget)
@@ -133,6 +137,7 @@ def _attempt(
             tag=tag,
             on_line=hear,
         )
+        adapter.settle()
     report, problem = None, None
     if overspent():
         fault: Fault | None = Fault("budget")

@@ -53,7 +53,7 @@ def _project(request: Request) -> Iterator[str]:
     for spec in request.specs:
         shown = _start(spec.text, min(room, _PART), "read the file")
         room = max(room - len(shown), 0)
-        yield _section(f"The spec {_json(spec.path)}", shown)
+        yield _section("A written spec", f"{spec.path}\n\n{shown}", "Its path, an empty line, then its text.")
     if request.rubric:
         yield _section("The project's rubric", _start(request.rubric, _PART, "read checks.rubric in relay.toml"))
     if request.topics:

@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from relay_events.agents.adapter import (
@@ -51,10 +52,10 @@ class Claude(Adapter):
         self._retry_after: float | None = None
         self._gave_up = False
 
-    def confine(self, access: Access) -> Access:
-        cloud = [credentials.home(self.env) / folder for name, folder in _CLOUDS.items() if self.env.get(name)]
+    def confine(self, access: Access, folder: Path) -> Access:
+        cloud = [credentials.home(self.env) / place for name, place in _CLOUDS.items() if self.env.get(name)]
         access = replace(access, readable=(*access.readable, *cloud), hidden=(credentials.codex_login(self.env),))
-        return with_own_home(access, credentials.claude_login(self.env), _SETTINGS)
+        return with_own_home(access, folder / "home", credentials.claude_login(self.env), _SETTINGS)
 
     def launch(self, request: Request, setting: Setting) -> Launch:
         tools = _BUILD if setting.access.writable else _READ if setting.sandboxed else _READ_UNCONFINED

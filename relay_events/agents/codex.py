@@ -1,17 +1,40 @@
 """Codex, headless."""
 
 import json
+import os
 import re
 import tomllib
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
-from relay_events.agents.adapter import Adapter, Launch, Setting, amount, event, provider_fault, with_own_home
+from relay_events.agents.adapter import (
+    Adapter,
+    AgentSpec,
+    Launch,
+    Setting,
+    amount,
+    event,
+    mapping,
+    provider_fault,
+    with_own_home,
+)
 from relay_events.agents.protocol import Request
 from relay_events.agents.schema import report_schema
 from relay_events.aggregates.terms import Usage
 from relay_events.process import credentials
 from relay_events.process.sandbox import Access
 
+_OVERRIDES = (
+    'approval_policy="never"',
+    "sandbox_workspace_write.network_access=true",  # Or tests could not open a loopback socket.
+    "project_doc_max_bytes=0",  # The worktree's AGENTS.md is the builder's to edit; the brief holds the base's.
+    "features.apps=false",  # Connectors act with the person's accounts.
+    "features.plugins=false",
+    "features.unbounded_connection_retries=false",
+)
 _SETTINGS = ("*.toml", "AGENTS.md", "rules", "packages")
 _STATUS = re.compile(r"status:? (\d{3})\b")
 
@@ -21,16 +44,23 @@ class Codex(Adapter):
     log_in = "Run `codex login`, or set CODEX_API_KEY"
     login_check = ("login", "status")
 
-    def confine(self, access: Access) -> Access:
-        access = replace(access, hidden=(credentials.claude_login(self.env),))
-        return with_own_home(access, credentials.codex_login(self.env), _SETTINGS)
+    def __init__(self, spec: AgentSpec, env: Mapping[str, str]) -> None:
+        super().__init__(spec, env)
+        self._login = credentials.codex_login(env)
+        self._home = self._login.parent
+        self._thread: str | None = None
+        self._session: Path | None = None
+        self._read_to = 0
+
+    def confine(self, access: Access, folder: Path) -> Access:
+        self._home = folder / "home"
+        access = replace(access, hidden=credentials.agent_logins(self.env))
+        return with_own_home(access, self._home, self._login, _SETTINGS)
 
     def has_key(self) -> bool:
-        try:
-            config = tomllib.loads(credentials.codex_login(self.env).with_name("config.toml").read_text())
-            variable = config["model_providers"][config["model_provider"]].get("env_key")
-        except (OSError, ValueError, KeyError, TypeError):
-            variable = "CODEX_API_KEY"
+        config = self._config()
+        provider = mapping(config.get("model_providers")).get(str(config.get("model_provider")))
+        variable = mapping(provider).get("env_key") if provider else "CODEX_API_KEY"
         return not variable or bool(self.env.get(variable))
 
     def launch(self, request: Request, setting: Setting) -> Launch:
@@ -38,9 +68,14 @@ class Codex(Adapter):
         schema.write_text(json.dumps(report_schema(request.stage, strict=True)))
         # Codex's own sandbox cannot always start inside Relay's, which already holds it.
         own = "workspace-write" if setting.access.writable else "read-only"
-        argv = [*self.program, "exec", "--json", "--ephemeral", "--skip-git-repo-check", "--output-schema", str(schema)]
+        argv = [*self.program, "exec", "--json", "--skip-git-repo-check", "--output-schema", str(schema)]
         argv += ["-s", "danger-full-access" if setting.sandboxed else own]
-        argv += ["-c", "sandbox_workspace_write.network_access=true", "-c", 'approval_policy="never"']
+        # A trusted worktree's .codex folder could name programs to run.
+        worktree = json.dumps(str(setting.access.cwd.resolve()), ensure_ascii=False)
+        servers = (f"{json.dumps(name)}={{enabled=false}}" for name in mapping(self._config().get("mcp_servers")))
+        distrust = (f'projects={{{worktree}={{trust_level="untrusted"}}}}', f"mcp_servers={{{','.join(servers)}}}")
+        for override in (*_OVERRIDES, *distrust):
+            argv += ["-c", override]
         if self.spec.model:
             argv += ["--model", self.spec.model]
         argv += [f"--image={picture}" for picture in request.pictures]
@@ -48,11 +83,41 @@ class Codex(Adapter):
 
     def hear(self, line: bytes) -> None:
         match event(line):
+            case {"type": "thread.started", "thread_id": str(thread)} if re.fullmatch(r"[\w-]+", thread):
+                self._thread = thread
             case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
                 self.report = text.strip().removeprefix("```json").strip("`")
             case {"type": "turn.completed", "usage": dict(usage)}:
-                fresh = amount(amount(usage.get("input_tokens")) - amount(usage.get("cached_input_tokens")))
-                self.usage = Usage(tokens=int(fresh + amount(usage.get("output_tokens"))))
+                self._count(usage)
             case {"type": "turn.failed", "error": {"message": str(message)}}:
                 status = _STATUS.search(message)
                 self.fault = provider_fault(message, int(status[1]) if status else None)
+        self.settle()
+
+    def settle(self) -> None:
+        """Codex prints its usage only at the end. Its session file has running totals, and the model's name."""
+        if self._thread and not self._session:
+            self._session = next(self._home.glob(f"sessions/*/*/*/*{self._thread}.jsonl"), None)
+        if not self._session:
+            return
+        # The lane can write there, and a pipe in the file's place must not hang Relay.
+        with suppress(OSError), os.fdopen(os.open(self._session, os.O_NONBLOCK | os.O_NOFOLLOW), "rb") as session:
+            session.seek(self._read_to)
+            whole, newline, _ = session.read(64 * 1024 * 1024).rpartition(b"\n")
+            self._read_to += len(whole + newline)
+            for line in whole.split(b"\n"):
+                match event(line):
+                    case {"type": "turn_context", "payload": {"model": str(model)}}:
+                        self.model = model
+                    case {"payload": {"type": "token_count", "info": {"total_token_usage": dict(usage)}}}:
+                        self._count(usage)
+
+    def _count(self, usage: dict[str, Any]) -> None:
+        fresh = amount(usage.get("input_tokens")) - amount(usage.get("cached_input_tokens"))
+        self.usage = Usage(tokens=max(int(fresh + amount(usage.get("output_tokens"))), self.usage.tokens))
+
+    def _config(self) -> dict[str, Any]:
+        try:
+            return tomllib.loads(self._login.with_name("config.toml").read_text(encoding="utf-8"))
+        except (OSError, ValueError):
+            return {}

@@ -25,7 +25,6 @@ from relay_events.aggregates.terms import (
     slug,
 )
 
-
 LARGEST_REPORT = 200_000
 
 

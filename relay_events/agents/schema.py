@@ -30,7 +30,7 @@ def report_schema(stage: AgentStage, *, strict: bool = False) -> dict[str, Any]:
             return plain(definitions[node["$ref"].rpartition("/")[2]])
         if "anyOf" in node:
             return plain(node["anyOf"][0])
-        kept = {key: node[key] for key in ("type", "enum") if key in node}
+        kept: dict[str, Any] = {key: node[key] for key in ("type", "enum") if key in node}
         if "items" in node:
             kept["items"] = plain(node["items"])
         if "properties" in node:

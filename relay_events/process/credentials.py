@@ -38,3 +38,7 @@ def claude_login(env: Mapping[str, str]) -> Path:
 
 def codex_login(env: Mapping[str, str]) -> Path:
     return Path(env.get("CODEX_HOME") or home(env) / ".codex") / "auth.json"
+
+
+def agent_logins(env: Mapping[str, str]) -> tuple[Path, ...]:
+    return claude_login(env), home(env) / ".claude.json", codex_login(env)

@@ -18,10 +18,10 @@ def bind(path: Path, *, writable: bool = False, at: Path | None = None) -> Mount
     return Mount(at, ("--bind-try" if writable else "--ro-bind-try", str(path.resolve()), str(at)))
 
 
-def blank(folder: Path, *, writable: bool) -> Mount:
-    """An empty folder in its place, forgotten when the run ends."""
+def blank(folder: Path) -> Mount:
+    """An empty, read-only folder in its place."""
     at = folder.resolve()
-    return Mount(at, ("--tmpfs", str(at)), () if writable else ("--remount-ro", str(at)))
+    return Mount(at, ("--tmpfs", str(at)), ("--remount-ro", str(at)))
 
 
 def arguments(mounts: Iterable[Mount]) -> list[str]:

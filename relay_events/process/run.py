@@ -94,11 +94,10 @@ def shell(
     on_line: Callable[[bytes], bool | None] | None = None,
 ) -> Finished:
     """Run one of the project's commands. It runs code that agents wrote, so it gets no model keys or logins either."""
-    logins = (credentials.claude_login(os.environ), credentials.codex_login(os.environ))
     return run(
         # One pipe for both streams keeps their true order.
         ("/bin/sh", "-c", 'exec /bin/sh -c "$0" 2>&1', line),
-        access=replace(access, hidden=(*access.hidden, *logins)),
+        access=replace(access, hidden=(*access.hidden, *credentials.agent_logins(os.environ))),
         sandbox=sandbox,
         env={**(env or {}), "RELAY_LANE": str(lane)},
         stdin=stdin,
@@ -159,8 +158,8 @@ class _Pipes:
 
     def _move(self, patience: float) -> None:
         for key, _ in self._selector.select(patience):
-            pipe = key.data
-            if not (self._feed(pipe) if pipe is self._process.stdin else self._read(pipe)):
+            pipe: IO[bytes] = key.data
+            if not (self._feed(pipe) if key.events == selectors.EVENT_WRITE else self._read(pipe)):
                 self._selector.unregister(pipe)
                 pipe.close()
 

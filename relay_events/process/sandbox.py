@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -32,8 +32,8 @@ class Access:
     also_writable: tuple[Path, ...] = ()
     network: bool = True
     hidden: tuple[Path, ...] = ()
-    throwaway: tuple[Path, ...] = ()
-    """Folders that the run finds empty and may fill; nothing written there outlives it."""
+    stand_ins: Mapping[Path, Path] = field(default_factory=dict)
+    """Folders, each with the one that the run finds, and may write, in its place."""
 
 
 class Sandbox:
@@ -69,11 +69,11 @@ class Sandbox:
         yield from caches.mounts(store, cwd, env, home, overlays=_keeps_overlays(self._program, store))
         known = {*credentials.stores(home), *credentials.stores(Path.home())}
         yield from _hide({*known, *self._hidden, *access.hidden, scratch.root(), store})
-        yield from (blank(folder, writable=True) for folder in access.throwaway)
+        yield from (bind(real, writable=True, at=seen.resolve()) for seen, real in access.stand_ins.items())
         for writable, paths in ((False, access.readable), (True, (temp, *access.also_writable))):
             for path in paths:
-                # A link in a throwaway folder has gone, so what it led to takes its place.
-                at = path.parent.resolve() / path.name if path.parent in access.throwaway else None
+                # A stand-in lacks the folder's links, so what one led to takes its place.
+                at = path.parent.resolve() / path.name if path.parent in access.stand_ins else None
                 yield bind(path, writable=writable, at=at)
         yield bind(cwd, writable=access.writable)
         if not (cwd / ".git").is_symlink():
@@ -86,7 +86,7 @@ def _hide(paths: set[Path]) -> Iterator[Mount]:
     empty.touch()
     present = {path.resolve() for path in paths if os.access(path, os.F_OK)}
     for path in present:
-        yield blank(path, writable=False) if path.is_dir() else bind(empty, at=path)
+        yield blank(path) if path.is_dir() else bind(empty, at=path)
 
 
 def _fault(program: str) -> str | None:

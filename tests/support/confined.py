@@ -1,0 +1,57 @@
+"""A worktree below a hidden state folder, as a lane has it, and a person's home with nothing in it."""
+
+import os
+import subprocess
+import threading
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from relay_events.agents.agent import ask_agent
+from relay_events.agents.protocol import Request
+from relay_events.process.run import shell
+from relay_events.process.sandbox import Access, Sandbox
+from tests.support.tools import require
+
+
+@dataclass
+class Place:
+    home: Path
+    repository: Path
+    state: Path
+    worktree: Path
+    sandbox: Sandbox
+
+    def shell(self, line, *, writable=True, network=True, **options):
+        access = Access(self.worktree, writable, readable=(self.repository / ".git",), network=network)
+        defaults = {"timeout": 60, "stop": threading.Event(), "tag": "test", "lane": 7}
+        return shell(line, access=access, sandbox=self.sandbox, **defaults | options)
+
+    def ask(self, spec, stage="build", fields=None, **options):
+        request = Request(stage=stage, lane={"number": 7, "prompt": "Add a total."}, **fields or {})
+        defaults = {"timeout": 60, "stop": threading.Event(), "tag": "test", "readable": (self.repository / ".git",)}
+        return ask_agent(spec, request, cwd=self.worktree, sandbox=self.sandbox, **defaults | options)
+
+
+def make_place(folder, monkeypatch, mode):
+    """Also clears the environment, so that no program started here can find the person's credentials."""
+    home, repository, state = folder / "home", folder / "shop", folder / "state"
+    path = [str(require("bwrap").parent)] if mode == "required" else []
+    for name in set(os.environ) - {"PATH", "CI", "TMPDIR", "PYTEST_CURRENT_TEST"}:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("PATH", os.pathsep.join([os.environ["PATH"], *path]))
+    monkeypatch.setenv("HOME", str(home))
+    home.mkdir()
+    git = ["git", "-C", repository, "-c", "user.name=author", "-c", "user.email=author@example.com"]
+    subprocess.run(["git", "init", "-q", repository], check=True)
+    subprocess.run([*git, "commit", "-q", "--allow-empty", "-m", "Start"], check=True)
+    subprocess.run([*git, "worktree", "add", "-q", state / "lanes/7"], check=True)
+    return Place(home, repository, state, state / "lanes/7", Sandbox(mode, [state], caches=state / "caches"))
+
+
+def until(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.01)
+    return value
