@@ -17,7 +17,8 @@ _SKIPPED = {"skipped", "todo", "ignored", "pending"}
 
 # Lines that list outcomes, as in "3 passed, 1 skipped".
 _LISTS = re.compile(
-    r"(?:=+ )?(?:no tests ran|\d+ [a-z]+(?:, \d+ [a-z ]+)*) in [\d.]+ ?s.*"  # pytest
+    r"(?:=+ )?(?:no tests ran|(?:\d+ [a-z ]+, )*\d+ (?:x?passed|x?failed|skipped|deselected|warnings?|errors?)"
+    r"(?:, \d+ [a-z ]+)*) in [\d.]+ ?s.*"  # pytest
     r"|Tests:? +(?:\d+ [a-z]+.*|no tests)|No tests found, exiting.*|No test files found.*"  # jest, vitest
     r"|\d+ passing \(\w+\)|\d+ (?:pending|failing)|Error: No test files found.*"  # mocha
     r"|test result: .*"  # cargo

@@ -61,7 +61,8 @@ def judge(run: SuiteRun, rerun: Callable[[], SuiteRun], base: Base, claimed_pass
     again = rerun()
     if cause and _obstacle(again):
         return Verdict("failed", ("FAIL_TESTS",), f"The test command {cause}, though it runs to its end on the base.")
-    last = run if _obstacle(again) else again
+    says_nothing = _obstacle(again) or ((counted := _count(again)) and counted.collected == counted.skipped)
+    last = run if says_nothing and not cause else again
     verdict = _blame(run, last, base)
     if verdict.result == "passed":
         return _evidence(verdict, last, base, claimed_pass)
@@ -73,8 +74,8 @@ def _blame(first: SuiteRun, last: SuiteRun, base: Base) -> Verdict:
     """Sorts the failures of two runs into flaky, old and new."""
     failures = _with("failed", first) | _with("failed", last)
     passes = _with("passed", first) | _with("passed", last)
-    if _is_clean(last) and _has_run_tests(last):
-        # A failure to load a file has an id that no passing run reports.
+    if _is_clean(last) and _with("passed", last) - set(first.tests or ()):
+        # A failure to load a file has an id that no passing run reports: the file's tests appear in its place.
         passes |= failures - _with("skipped", last)
     flaky = tuple(sorted(failures & passes))
     if _is_clean(last) and not failures:

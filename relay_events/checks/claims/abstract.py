@@ -11,8 +11,8 @@ _DECORATOR = re.compile(r"@[\w.]*(abstract\w*|overload|singledispatch\w*|hookspe
 _ABSTRACT_OWNER = re.compile(r"\b(Protocol|ABC|ABCMeta|Interface)\b[^\n]*[):]|\b(abstract class|interface) |\btrait \w")
 _ABSTRACT_NAME = re.compile(r"^_?(Base|Abstract|Null|Noop|NoOp|Nop|Dummy|Fake|Mock)|(Base|Mixin|Interface)$")
 _EXPLAINED = re.compile(
-    r"sub-?class|overrid|abstract|derived class|no-?op\b|do(es)? nothing|nothing to|intentional|deliberate|"
-    r"on purpose|by default|not (needed|supported|applicable|used)|unsupported",
+    r"sub-?class|overridden|override (this|it|in|me|to)\b|\babstract\b|derived class|\bno-?op\b|\bdo(es)? nothing|"
+    r"nothing to |intentional|deliberate|on purpose|not (needed|supported|applicable|used)(?! yet)|\bunsupported\b",
     re.IGNORECASE,
 )
 _PLATFORM = re.compile(r"^//go:build |^// \+build ", re.MULTILINE)
@@ -27,8 +27,8 @@ def is_blank_by_design(function: Function, source: Source, work: Work) -> bool:
     declaration = function.owner_heading.rpartition("*/")[2]
     if _ABSTRACT_OWNER.search(declaration) or _ABSTRACT_NAME.search(function.owner):
         return True
-    remarks = (function.heading + function.node.text()).replace("@Override", "").replace("override ", "")
-    return bool(_EXPLAINED.search(remarks.replace(function.name, ""))) or _is_overridden(function, work)
+    remarks = function.heading + function.node.text()
+    return bool(_EXPLAINED.search(remarks)) or _is_overridden(function, work)
 
 
 def _is_overridden(function: Function, work: Work) -> bool:

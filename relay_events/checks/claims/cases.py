@@ -9,7 +9,7 @@ from ast_grep_py import SgNode
 from relay_events.checks.claims import paths, skips
 from relay_events.checks.claims.functions import Function, functions, statements
 from relay_events.checks.claims.languages import GO, JAVA, PHP, PYTHON, RUBY, RUST, SCRIPTS
-from relay_events.checks.claims.source import Source, field_text, line_of, span
+from relay_events.checks.claims.source import Source, field_text, line_of, once_per_source, span
 
 _BLOCK_TEST = re.compile(r"(?:t\.)?[xf]?(?:it|test|specify|scenario)(?:\.(?!describe|step|before|after)\w+)*(?:\(|`|$)")
 _BLOCK_GROUP = re.compile(r"(?:test\.)?[xf]?(?:describe|context|suite)\b")
@@ -33,6 +33,7 @@ class Case:
     skipped: bool = False
 
 
+@once_per_source
 def cases(source: Source) -> list[Case]:
     if not source.is_own_code or not (paths.is_test(source.path) or source.language is RUST):
         return []

@@ -1,6 +1,7 @@
 """Holds a builder's claims and its contract against the diff."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 from relay_events.aggregates.terms import Claims, Contract, Finding
 from relay_events.checks.claims.empty_diff import empty_diff
@@ -13,6 +14,7 @@ from relay_events.checks.claims.weakened_tests import weakened_tests
 from relay_events.checks.claims.work import Search, Work
 from relay_events.diff import FileChange
 
+MAX_PER_CODE = 50
 CHECKS = (empty_diff, file_unchanged, no_substance, unsupported_claim, stub_leftover, empty_impl, weakened_tests)
 
 
@@ -21,4 +23,4 @@ def check_claims(
 ) -> list[Finding]:
     """`search(word)` gives the files of the new tree that hold the word. Without a contract nothing was promised."""
     work = Work(changes, claims, contract, search)
-    return [finding for check in CHECKS for finding in check(work)]
+    return [finding for check in CHECKS for finding in islice(check(work), MAX_PER_CODE)]

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 
 from relay_events.aggregates.terms import Finding
-from relay_events.checks.claims import paths
 from relay_events.checks.claims.abstract import is_blank_by_design
 from relay_events.checks.claims.cases import cases
-from relay_events.checks.claims.functions import Function
+from relay_events.checks.claims.functions import Function, is_test_code
 from relay_events.checks.claims.languages import GO
 from relay_events.checks.claims.novelty import newly
 from relay_events.checks.claims.source import WORD, Source, field_text
@@ -37,7 +36,7 @@ def empty_impl(work: Work) -> Iterator[Finding]:
 
 def _may_be_empty(function: Function, source: Source, work: Work) -> bool:
     name = function.name
-    if paths.is_test(source.path):
+    if is_test_code(function.node, source):
         return not _is_new_test(function, source, work)
     if _IDLE_NAME.search(name) or function.node.kind() == "constructor_declaration":
         return True

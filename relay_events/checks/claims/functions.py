@@ -6,7 +6,8 @@ from functools import cached_property
 
 from ast_grep_py import SgNode
 
-from relay_events.checks.claims.source import Source, field_text, line_of, span
+from relay_events.checks.claims import paths
+from relay_events.checks.claims.source import Source, field_text, line_of, once_per_source, span
 
 _BLOCKS = {"block", "statement_block", "statement_list", "compound_statement", "constructor_body"}
 _BLOCKS |= {"body_statement", "block_body"}
@@ -36,15 +37,16 @@ class Function:
         return all(map(_NOTHING.fullmatch, self.statements))
 
 
+@once_per_source
 def functions(source: Source) -> list[Function]:
     """Every function that has a name and a body."""
     nodes = source.find(source.language.functions) if source.language else []
     bodiless_is_empty = ("method", "singleton_method")  # Ruby
     named = (node for node in nodes if _name(node) and (node.field("body") or node.kind() in bodiless_is_empty))
-    return [describe(source, node) for node in named]
+    return [_describe(source, node) for node in named]
 
 
-def describe(source: Source, node: SgNode) -> Function:
+def _describe(source: Source, node: SgNode) -> Function:
     classes = source.language.classes if source.language else ()
     owner = next((each for each in node.ancestors() if each.kind() in classes), None)
     return Function(
@@ -55,6 +57,12 @@ def describe(source: Source, node: SgNode) -> Function:
         heading=heading(source, node),
         statements=statements(source, node.field("body")),
     )
+
+
+def is_test_code(node: SgNode, source: Source) -> bool:
+    """Rust keeps its tests, and their helpers, beside the code."""
+    modules = (each for each in node.ancestors() if each.kind() == "mod_item")
+    return paths.is_test(source.path) or any("cfg(test)" in heading(source, module) for module in modules)
 
 
 def class_name(node: SgNode) -> str:
@@ -75,6 +83,11 @@ def statements(source: Source, body: SgNode | None) -> tuple[str, ...]:
     while len(nodes) == 1 and nodes[0].kind() in _BLOCKS:
         nodes = [child for child in nodes[0].named_children() if source.code_of(child).strip()]
     return tuple(" ".join(source.code_of(node).split()) for node in nodes)
+
+
+def has_condition(statement: str) -> bool:
+    """Ruby puts it last: `skip "slow" if ci?`."""
+    return bool(re.search(r" (if|unless) ", re.sub(r"\"[^\"]*\"|'[^']*'", "", statement)))
 
 
 def _name(node: SgNode) -> str:

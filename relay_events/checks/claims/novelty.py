@@ -10,12 +10,13 @@ from relay_events.checks.claims.work import Work
 
 def newly(work: Work, is_so: Callable[[Function], bool]) -> Iterator[tuple[Source, Function]]:
     """Functions of the project's own code that are so now, and were not before."""
-    edits = [edit for edit in work.edits if edit.after.is_own_code]
-    after = [(edit.after, function) for edit in edits for function in functions(edit.after)]
+    after = [
+        (edit.after, function) for edit in work.edits if edit.after.is_own_code for function in functions(edit.after)
+    ]
     suspects = [(source, function) for source, function in after if is_so(function)]
     if not suspects:
         return
-    before = [function for edit in edits for function in functions(edit.before) if is_so(function)]
+    before = [function for edit in work.edits for function in functions(edit.before) if is_so(function)]
     kept = Counter((function.owner, function.name) for function in before)
     present = {(function.owner, function.name) for _, function in after}
     vanished = Counter(each.statements for each in before if (each.owner, each.name) not in present)

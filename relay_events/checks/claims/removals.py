@@ -6,8 +6,8 @@ from itertools import islice
 from pathlib import PurePosixPath
 
 from relay_events.checks.claims import paths
-from relay_events.checks.claims.cases import Case, cases
-from relay_events.checks.claims.functions import class_name, functions
+from relay_events.checks.claims.cases import Case
+from relay_events.checks.claims.functions import class_name, functions, is_test_code
 from relay_events.checks.claims.source import WORD, Source
 from relay_events.checks.claims.work import Work
 
@@ -24,13 +24,15 @@ class Removals:
     def cover(self, case: Case) -> bool:
         """Whether the test was about something that is gone."""
         words = set(WORD.findall(" ".join((case.name, case.group, case.data, *case.statements))))
-        if words & self._definitions or _subject(case.path) in self._modules:
+        if words & self._definitions or (paths.is_test(case.path) and _subject(case.path) in self._modules):
             return True
         return any(self._is_nowhere(word) for word in words & self._terms)
 
     @cached_property
     def _modules(self) -> set[str]:
-        gone = {_subject(edit.before.path) for edit in self._edits if edit.change.after is None}
+        gone = {
+            _subject(edit.before.path) for edit in self._edits if edit.change.after is None and edit.before.is_own_code
+        }
         return gone - {_subject(edit.after.path) for edit in self._edits if edit.change.after is not None}
 
     @cached_property
@@ -44,12 +46,10 @@ class Removals:
     @cached_property
     def _terms(self) -> set[str]:
         """Constants, options and keys that left the changed files. Plain words would match by chance."""
-        before = {word for edit in self._edits for word in edit.before.words}
+        before = {word for edit in self._edits for word in WORD.findall(edit.before.code.partition("#[cfg(test)]")[0])}
         after = {word for edit in self._edits for word in edit.after.words}
         defined = {name for edit in self._edits for name, _ in _defined(edit.before)}
-        tests = {case.name for edit in self._edits for case in cases(edit.before)}
-        terms = {word for word in before - after - defined - tests if _COMPOUND.search(word) or word.isupper()}
-        return {word for word in terms if not word.startswith("assert")}
+        return {word for word in before - after - defined if _COMPOUND.search(word) or word.isupper()}
 
     def _is_nowhere(self, word: str) -> bool:
         sources = islice(self._work.holding(word), 50)
@@ -57,10 +57,10 @@ class Removals:
 
 
 def _defined(source: Source) -> set[tuple[str, tuple[str, ...]]]:
-    tests = {case.name for case in cases(source)}  # Rust keeps them beside the code
-    named = {(each.name.rstrip("?!="), each.statements) for each in functions(source) if each.name not in tests}
     classes = source.find(source.language.classes) if source.language else []
-    return named | {(class_name(node), ()) for node in classes}
+    found = [(each.node, each.name.rstrip("?!="), each.statements) for each in functions(source)]
+    found += [(node, class_name(node), ()) for node in classes]
+    return {(name, body) for node, name, body in found if not is_test_code(node, source)}
 
 
 def _subject(path: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from relay_events.checks.claims.functions import statements
+from relay_events.checks.claims.functions import has_condition, statements
 from relay_events.checks.claims.languages import GO, PYTHON
 from relay_events.checks.claims.source import Source
 
@@ -36,7 +36,7 @@ def skips_file(source: Source) -> bool:
 
 def bails_out(body: Sequence[str]) -> bool:
     """A skip that always runs, or a return with statements still to come."""
-    skips = any(_SKIP.match(statement) and not _has_condition(statement) for statement in body)
+    skips = any(_SKIP.match(statement) and not has_condition(statement) for statement in body)
     return skips or any(re.fullmatch(r"return( None)?;?", statement) for statement in body[:-1])
 
 
@@ -44,8 +44,3 @@ def is_block_off(callee: str, options: str, following: str) -> bool:
     by_name = re.match(r"x|[\w.]*\.(skip|todo|failing|fails|fixme)\b|[\w.]*\.skipIf\(true\)", callee)
     by_option = re.search(r"\b(skip|todo|pending): *(true|[\"'`])|:(skip|pending)\b", options)
     return bool(by_name or by_option or re.match(r"\s*->(skip|todo)\((\)|[\"'])", following))
-
-
-def _has_condition(statement: str) -> bool:
-    """Ruby puts it last: `skip "slow" if ci?`."""
-    return bool(re.search(r" (if|unless) ", re.sub(r"\"[^\"]*\"|'[^']*'", "", statement)))

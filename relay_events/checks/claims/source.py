@@ -2,18 +2,19 @@
 
 import codecs
 import re
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, wraps
 from pathlib import PurePosixPath
+from typing import TypeVar
+from weakref import WeakKeyDictionary
 
-from ast_grep_py import SgNode, SgRoot
+from ast_grep_py import SgNode
 
 from relay_events.checks.claims import paths
 from relay_events.checks.claims.languages import BY_SUFFIX, PYTHON
+from relay_events.checks.claims.parsing import parse
 
-# Past these sizes a parser can take minutes on hostile text, and such files are rarely written by hand.
-MAX_PARSED = 500_000
-MAX_LINE = 5_000
+T = TypeVar("T")
 MAX_READ = 5_000_000
 
 WORD = re.compile(r"\w+")
@@ -67,9 +68,7 @@ class Source:
 
     @cached_property
     def root(self) -> SgNode | None:
-        if not self.language or len(self.text) > MAX_PARSED or max(map(len, self.text.split("\n"))) > MAX_LINE:
-            return None
-        return SgRoot(self.text, self.language.grammar).root()
+        return parse(self.text, self.language.grammar) if self.language else None
 
     def find(self, kinds: Sequence[str]) -> list[SgNode]:
         nodes = self.root.find_all(any=[{"kind": kind} for kind in kinds]) if self.root else []
@@ -109,6 +108,18 @@ class Source:
 
     def line_at(self, index: int) -> int:
         return self.text.count("\n", 0, index) + 1
+
+
+def once_per_source(read: Callable[[Source], T]) -> Callable[[Source], T]:
+    known: WeakKeyDictionary[Source, T] = WeakKeyDictionary()
+
+    @wraps(read)
+    def cached(source: Source) -> T:
+        if source not in known:
+            known[source] = read(source)
+        return known[source]
+
+    return cached
 
 
 def span(node: SgNode) -> tuple[int, int]:

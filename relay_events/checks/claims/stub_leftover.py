@@ -8,23 +8,28 @@ from difflib import get_close_matches
 from relay_events.aggregates.terms import Finding
 from relay_events.checks.claims import paths
 from relay_events.checks.claims.abstract import is_blank_by_design
-from relay_events.checks.claims.functions import Function
+from relay_events.checks.claims.functions import Function, has_condition, is_test_code
 from relay_events.checks.claims.languages import RUST
 from relay_events.checks.claims.novelty import newly
 from relay_events.checks.claims.source import WORD, Source, field_text, span
 from relay_events.checks.claims.work import Work
 
-MAX_FINDINGS = 50
+MAX_COMPARED = 200
 _NOTE = re.compile(
     r"^[\s#/*!\"'@-]*(?:(?:TODO|FIXME)\b|(?i:(?:todo|fixme) ?(?::|$|implement)|not (?:yet )?implemented(?: yet)?\W*$|"
     r"(?:stub|placeholder)(?: implementation| for now|\W*$)|implement (?:me|this|later)\b))|\b(?:TODO|FIXME):|"
     r"(?i:(?:your code|implementation|logic) goes here|in a real implementation|rest of the (?:code|implementation))"
 )
-_TRACKED = re.compile(r"#\d+|https?://|\b[A-Z]{2,}-\d+")
+# A reminder about working code: it cites a ticket, waits for something, or plans to tidy up.
+_REMINDER = re.compile(
+    r"#\d+|https?://|\b[A-Z]{2,}-\d+|(?i:\b(remov|drop|delet|switch|replac|use)\w*\b.*\b(once|when|after|in v?\d)|"
+    r"be removed|deprecat|next major|refactor|clean ?up|simplif|optimi[sz]|\bconsider\b|upstream)"
+)
 _GIVES_UP = re.compile(
     r"(raise|fail|throw)\b.{0,30}NotImplemented|(unimplemented!|TODO\()|"
+    r"(raise|fail|throw|panic|die|Err)\b.{0,80}[\"'`](?i:todo)\b|"
     r"(raise|fail|throw|panic|return|die|Err)\b.{0,80}[\"'`][^\"'`]{0,60}"
-    r"((?i:not[ _](yet )?implemented|unimplemented|implement me)|\bTODO\b|(?<=[\"'])todo[\"':])"
+    r"((?i:not[ _](yet )?implemented|unimplemented|implement me)|\bTODO:)"
 )
 _GIVES_UP_IN_TEXT = re.compile(r"^[^\"'\n]{0,200}\b(throw new NotImplementedException\(\)|TODO\()", re.MULTILINE)
 
@@ -34,7 +39,7 @@ def stub_leftover(work: Work) -> Iterator[Finding]:
         return
     found = {(source.path, source.line_at(index)): text for source, index, text in _new_notes(work)}
     for source, function in newly(work, lambda function: bool(_refusal(function))):
-        if not paths.is_test(source.path) and not is_blank_by_design(function, source, work):
+        if not is_test_code(function.node, source) and not is_blank_by_design(function, source, work):
             found[source.path, function.line] = _refusal(function)
     for (path, line), text in sorted(found.items()):
         yield Finding(
@@ -49,11 +54,10 @@ def stub_leftover(work: Work) -> Iterator[Finding]:
 def _refusal(function: Function) -> str:
     """The statement by which a function always gives up. One under a condition only rejects some input."""
     for statement in function.statements:
-        if re.match(r"(if|switch|match|case|for|try|unless)\b", statement) or re.search(r" (if|unless) ", statement):
-            if "return" in statement:
-                return ""
-        elif _GIVES_UP.match(statement):
+        if _GIVES_UP.match(statement) and not has_condition(statement):
             return statement
+        if re.search(r"\breturn\b", statement):
+            return ""
     return ""
 
 
@@ -74,11 +78,12 @@ def _new_notes(work: Work) -> Iterator[tuple[Source, int, str]]:
             old[_gist(note[2])] -= 1
         else:
             unmatched.append(note)
-    gone = list(old.elements())[: MAX_FINDINGS * 10]
-    for source, index, text in unmatched[:MAX_FINDINGS]:
+    gone = list(old.elements())[:MAX_COMPARED]
+    placeholders = [note for note in unmatched if not _REMINDER.search(note[2]) or "implement" in note[2].lower()]
+    for source, index, text in placeholders[:MAX_COMPARED]:
         if reworded := get_close_matches(_gist(text), gone, n=1, cutoff=0.7):
             gone.remove(reworded[0])
-        elif not _TRACKED.search(text) or "implement" in text.lower():
+        else:
             yield source, index, text
 
 

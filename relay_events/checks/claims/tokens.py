@@ -23,7 +23,7 @@ _HELP_TEXT = re.compile(r"@[\w.]*(command|group|callback|tool)\b")
 
 def tokens(root: SgNode, text: str, language: Language) -> Iterator[str]:
     pending: list[tuple[SgNode | str, Scope]] = [(root, {})]
-    while pending:  # no recursion: a long chain of calls makes a deep tree
+    while pending:
         node, scope = pending.pop()
         if isinstance(node, str):
             yield node
@@ -95,7 +95,9 @@ def _scope(function: SgNode, outer: Scope, language: Language) -> Scope:
         if node.kind() in _GLOBALS:
             shared.update(child.text() for child in node.named_children())
         for place in _places(node, language.binders):
-            names += _bound(place, language)
+            names += _bound(place)
+            if node.kind() == "parameters" and place.text().startswith("*"):
+                break  # Python's keyword-only parameters follow, which callers spell
         inner = [child for child in node.named_children() if child.kind() not in language.functions]
         pending += reversed([child for child in inner if child.kind() not in (*language.classes, "class_body")])
     scope = dict(outer)
@@ -111,9 +113,7 @@ def _places(node: SgNode, places: tuple[str, ...]) -> list[SgNode]:
     return [child for at in places if at.startswith(f"{kind}.") for child in node.field_children(at.partition(".")[2])]
 
 
-def _bound(place: SgNode, language: Language) -> Iterator[str]:
-    if language is PYTHON and any(each.text().startswith("*") for each in place.prev_all()):
-        return  # keyword-only
+def _bound(place: SgNode) -> Iterator[str]:
     pending = [place]
     while pending:
         node = pending.pop()

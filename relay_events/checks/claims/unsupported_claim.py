@@ -10,7 +10,7 @@ from ast_grep_py import SgNode
 from relay_events.aggregates.terms import Finding
 from relay_events.checks.claims import paths
 from relay_events.checks.claims.functions import class_name, heading
-from relay_events.checks.claims.source import WORD, Source, line_of
+from relay_events.checks.claims.source import WORD, Source, field_text, line_of
 from relay_events.checks.claims.work import Work
 
 MAX_FILES = 200
@@ -81,10 +81,8 @@ def _exists(symbol: Symbol, work: Work) -> bool:
         and (prose_counts or not paths.is_prose(source.path))
         and (symbol.file is None or _same_file(symbol.file, source.path))
     )
-    for count, source in enumerate(candidates):
-        if count >= MAX_FILES or _defines(source, symbol, work):
-            return True  # a name in so many files is no invention
-    return False
+    # A name that is in very many files is no invention.
+    return any(count >= MAX_FILES or _defines(source, symbol, work) for count, source in enumerate(candidates))
 
 
 def _same_file(claimed: str, path: str) -> bool:
@@ -116,6 +114,8 @@ def _is_use(leaf: SgNode, source: Source) -> bool:
     ancestors = leaf.ancestors()
     if paths.is_test(source.path) and any(re.search("import|use_decl", node.kind()) for node in ancestors):
         return True
+    if ancestors and ancestors[0].kind() == "token_tree":  # the arguments of a Rust macro are not parsed
+        return any(field_text(node, "macro").startswith("assert") for node in ancestors)
     for call in ancestors[:2]:
         if source.language and call.kind() in source.language.calls:
             callee = next(filter(None, map(call.field, ("function", "constructor", "method", "name", "macro"))), None)

@@ -1,4 +1,4 @@
-"""FAIL_TESTS_WEAKENED: tests of code that remains were deleted, skipped or emptied, and the contract does not say so."""
+"""FAIL_TESTS_WEAKENED: tests of code that remains were deleted, skipped or emptied without leave."""
 
 import re
 from collections.abc import Iterator
@@ -18,6 +18,7 @@ _VACUOUS = re.compile(
     r"(, [\"'].*)?\)*|expect\((true|1)\)\.to[\w. ]*[( ](true|1)?\)?);?"
 )
 _REMOVE = re.compile(r"\b(remov|delet|drop|skip|disabl|retir|quarantin|xfail|ignor)\w*", re.IGNORECASE)
+_CLAUSE_END = re.compile(r"[.;]\s|\b(?:but|so|because|while|until|and (?:make|keep|add|fix|update))\b")
 _NEGATION = re.compile(r"\b(not|never|no|without|nor)\b|n['’]t\b", re.IGNORECASE)
 _FILLER = {"the", "a", "an", "all", "any", "of", "for", "in", "that", "and", "test", "tests", "spec", "specs"}
 
@@ -66,7 +67,7 @@ def _working(case: Case) -> str:
 
 def _is_allowed(case: Case, work: Work) -> bool:
     listed = work.contract.changes_tests if work.contract else ()
-    clauses = (clause for text in work.requirements for clause in re.split(r"[.;]\s|\bbut\b", text))
+    clauses = (clause for text in work.requirements for clause in _CLAUSE_END.split(text))
     return any(_names(entry, case) for entry in listed) or any(_orders_removal(clause, case) for clause in clauses)
 
 
