@@ -7,6 +7,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
+
 from relay_events.agents.agent import ask_agent
 from relay_events.agents.protocol import Request
 from relay_events.process.run import shell
@@ -41,6 +43,8 @@ def make_place(folder, monkeypatch, mode):
         monkeypatch.delenv(name)
     monkeypatch.setenv("PATH", os.pathsep.join([os.environ["PATH"], *path]))
     monkeypatch.setenv("HOME", str(home))
+    if mode == "required" and (why_not := Sandbox("auto").why_not):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(why_not)
     home.mkdir()
     git = ["git", "-C", repository, "-c", "user.name=author", "-c", "user.email=author@example.com"]
     subprocess.run(["git", "init", "-q", repository], check=True)
