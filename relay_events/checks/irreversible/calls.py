@@ -31,12 +31,18 @@ _VOCABULARY = [
             r"^(bulk |force |raw |batch |exec |a)?(del|delete|destroy)( (all|by|many|one|from|data|quietly))?$",
             Kind.ROWS,
         ),
+        (r"\b(delete|remove|purge) (rows|records|duplicates)\b", Kind.ROWS),
         (rf"\b(drop|remove) .*{_HOLDS_NO_ROWS}", None),
         (r"\bdrop\b", Kind.SUSPECT),
     ]
 ]
 _SOUNDS_DESTRUCTIVE = {"delete", "destroy", "purge", "prune", "wipe", "erase", "truncate", "remove"}
 _NOT_A_DATABASE = re.compile(r"\W*(File|Dir|Storage|Str|_|(\w+\.)?[cC]ache)")
+_CONNECTION = re.compile(r"session|bind|conn(ection)?|cur(sor)?|op|apps|schema_editor|knex|trx|tx|queryRunner")
+_MODEST = re.compile(
+    r"\b(get|has|is|exists?|find|load|inspect(or)?|reflect|session(maker)?|engine|meta ?data|table|transacting"
+    rf"|add|create|insert|populate|update|rename)\b|{_HOLDS_NO_ROWS}|^drop$"
+)
 _TABLE_BLOCK = re.compile(r"(batch |alter |change |get |create |recreate )*table|alter")
 _TABLE_KEYS, _NAME_KEYS = ("model_name", "table_name", "table"), ("column_name", "column", "columns", "name")
 _IMPLIED_COLUMNS = {
@@ -70,6 +76,12 @@ def sounds_destructive(name: str) -> bool:
     """`purge_orders` does; `remove` alone is any list's method, and `on_delete` only describes."""
     words = syntax.words(name)
     return len(words) > 1 and words[0] in _SOUNDS_DESTRUCTIVE and words[1] not in ("prefix", "suffix")
+
+
+def hands_over_the_database(call: Call) -> bool:
+    """Code in another file that is given the connection can do anything, so only a modest name clears it."""
+    given = (argument.text().lstrip("$") for argument in (*call.positional, *call.keywords.values()))
+    return any(map(_CONNECTION.fullmatch, given)) and not _MODEST.search(" ".join(call.words))
 
 
 def judge(call: Call) -> list[Effect]:

@@ -53,7 +53,10 @@ def _calls(nodes: list[SgNode], framework: Framework) -> Iterator[Effect]:
     for node in nodes:
         call = syntax.as_call(node) or _passed_around(node)
         if call and not (call.name in helpers and _is_own(call)):
-            yield from framework.judge(call)
+            found = framework.judge(call)
+            if not found and call.name not in helpers and calls.hands_over_the_database(call):
+                found = calls.effects(call, Kind.SUSPECT)
+            yield from found
 
 
 def _is_own(call: Call) -> bool:

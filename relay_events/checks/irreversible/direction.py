@@ -94,6 +94,8 @@ def _is_reference(node: SgNode) -> bool:
     if not node.kind().endswith(("identifier", "name", "constant")) or not node.is_leaf():
         return False
     parent = node.parent()
+    if parent and parent.kind() == "keyword_argument" and syntax.span(parent)[0] == syntax.span(node)[0]:
+        return False
     if parent is None or not _ROLLBACK.fullmatch(node.text()):
         return True
     # Exporting the rollback does not run it, and `transaction.rollback()` is something else.

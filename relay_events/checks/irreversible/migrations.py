@@ -30,6 +30,11 @@ _TEST_FOLDER = re.compile(r"(^|/)(tests?|__tests__|spec|fixtures?|testdata)/")
 _ROLLBACK_FILE = re.compile(r"(^|\.)(down|rollback|undo)\.sql$|^\d+[_-]down\.sql$|^U\d[\d._]*__", re.I)
 _NAMED_QUERIES = re.compile(r"^--\s*(name:|:name)\s", re.M)
 _CHANGES_SCHEMA = re.compile(r"\b(drop|alter|truncate)\s|\+goose|migrate:up", re.I)
+_DATABASE_WORDS = re.compile(
+    r"migrat|alembic|yoyo|knex|sequelize|query(?!selector)|sql|schema|\b(op|db|trx)[.(:]|truncate|delete\s+from|\.del\("
+    r"|(drop|alter|remove)[\s_]*(table|column)",
+    re.I,
+)
 _CONTENT = {
     "python": r"^class \w+\(.*Migration\)|^[ \t]*operations\s*=\s*\[\s*migrations\.|^down_revision\b"
     r"|^from alembic import .*\bop\b|^(import|from) alembic\.op\b|^from yoyo import|^def upgrade\(\)",
@@ -63,7 +68,7 @@ def read(path: str, content: bytes | None) -> Forward | None:
 
         return _unless_garbled(plain_sql.read(text), text)
     if language := _LANGUAGES.get(suffix):
-        if not (in_folder or re.search(_CONTENT[language], text, re.M)) or path.endswith(".d.ts"):
+        if not (in_folder or _reads_like_a_migration(text, language)) or path.endswith(".d.ts"):
             return None
         from relay_events.checks.irreversible import code
 
@@ -92,6 +97,11 @@ def _is_in_migrations_folder(file: PurePosixPath) -> bool:
     if _VERSIONED.match(file.name):
         return bool(_FOLDER.search(str(file)) or _DATABASE_FOLDERS.intersection(file.parts))
     return bool(_FOLDER.search(str(file))) and not _TEST_FILE.search(file.name)
+
+
+def _reads_like_a_migration(text: str, language: str) -> bool:
+    """A mouse handler may be called `up` too, so there must also be some sign of a database."""
+    return bool(re.search(_CONTENT[language], text, re.MULTILINE) and _DATABASE_WORDS.search(text))
 
 
 def _is_test(file: PurePosixPath) -> bool:

@@ -74,7 +74,13 @@ def _new_effects(change: FileChange, now: Forward) -> list[Effect]:
     if _runs_again(change):
         before = Forward()
     steered = _steering(before) != _steering(now)
-    known = Counter(_identity(effect) for effect in before.effects if effect.kind is Kind.NEW_TABLE or not steered)
+    # In a program, any line that was there may be part of the query that picks the rows.
+    rewritten = not change.path.lower().endswith(".sql") and not set(before.steps) <= set(now.steps)
+    known = Counter(
+        _identity(effect)
+        for effect in before.effects
+        if effect.kind is Kind.NEW_TABLE or not (steered or (rewritten and effect.kind is Kind.ROWS))
+    )
     new = []
     for effect in sorted(now.effects, key=lambda effect: effect.line):
         known[_identity(effect)] -= 1

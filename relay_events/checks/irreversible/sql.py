@@ -20,13 +20,14 @@ _HOLDS_NO_ROWS = (
 )
 # After `DROP type`, one of these shows that `type` was a column.
 _NOT_A_NAME = "cascade|restrict|go|end|alter|create|drop|select|insert|update|delete"
+_NEARBY = 4000  # How far to look for a dropped table's copy. Finding none flags the drop.
 
 
 def _rule(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.IGNORECASE | re.DOTALL)
 
 
-_VERB = _rule(r"(?<![a-z_.@$])(?:drop|delete|truncate|create|overwrite|unused)\b")
+_VERB = _rule(r"(?<![a-z_.@$])(?:drop|delete|truncate|create|overwrite|unused)\b(?![\"`\]][\s,.)])")
 _ALTERED = _rule(rf"\balter\s+(?:\w+\s+)?table{_GAP}{_IF_EXISTS}(?:only\s+)?({_NAME})")
 _DESCRIBES_AN_EVENT = _rule(r"\b(?:on|for|before|after|of|or|grant|revoke|deny|on\s+commit)[ \t]+$")
 
@@ -128,7 +129,7 @@ def _match(statement: _Statement) -> tuple[Kind | None, str]:
 
 def _dropped_table(written: str, statement: _Statement, script: str) -> Kind | None:
     """Dropping a temporary table loses nothing; nor does a rebuild that provably copies everything."""
-    before, after = script[: statement.start], script[statement.end :]
+    before, after = script[: statement.start][-_NEARBY:], script[statement.end : statement.end + _NEARBY]
     name = _mention(written)
     lifetime = re.findall(rf"\b(create\s+temp(?:orary)?|drop)\s+table\s+{_IF_EXISTS}{name}", before, re.I)
     if written.startswith("#") or (lifetime and lifetime[-1].lower() != "drop" and _plain(written)):

@@ -9,14 +9,14 @@ HOLE = "\ufffc"
 """Stands for a part of a statement that is only known at run time."""
 
 _PIECES = r"""
-    (?P<comment> --[^\r\n]* | /\*(?!M?!)(?:{nested}.)*?\*/ | ^[ \t]*\#(?=[\s\#])[^\r\n]* {comment})
+    (?P<comment> --[^\r\n]* | /\*(?!M?!){remark}\*/ | ^[ \t]*\#(?=[\s\#])[^\r\n]* {comment})
   | (?P<string> '(?:[^'{escape}]|''{escaped})*+' )
   | (?P<body> (?<![\w$])(?P<tag>\$(?:[a-z_]\w*)?\$)(?!\s*[\r\n]+\s*delimiter)(?P<inside>.*?)(?P=tag) )
   | "[^"\r\n]*" | `[^`\r\n]*` | \[[\w '-]*\]
 """
 _FLAGS = re.VERBOSE | re.DOTALL | re.MULTILINE | re.IGNORECASE
-STANDARD = re.compile(_PIECES.format(comment="", escape="", escaped="", nested=r"(?>/\*.*?\*/)|"), _FLAGS)
-MYSQL = re.compile(_PIECES.format(comment=r"| \#[^\r\n]*", escape=r"\\", escaped=r"|\\.", nested=""), _FLAGS)
+STANDARD = re.compile(_PIECES.format(comment="", escape="", escaped="", remark=r"(?:/\*.*?\*/|(?!/\*|\*/).)*+"), _FLAGS)
+MYSQL = re.compile(_PIECES.format(comment=r"| \#[^\r\n]*", escape=r"\\", escaped=r"|\\.", remark=".*?"), _FLAGS)
 
 _RUNS_STRINGS = re.compile(
     r"\b(exec(ute)?\b(?!\s+(function|procedure|on)\b)|prepare\b|sp_\w*(exec|foreach)|dblink|(do|as)\s+e?'|gexec\b)",
@@ -34,7 +34,7 @@ def blank(text: str) -> str:
 
 def dialects(sql: str) -> list[re.Pattern[str]]:
     """Dialects disagree on where a string or comment ends, and the wrong guess would hide a statement inside one."""
-    return [STANDARD, MYSQL] if re.search(r"\\'|#.*(?:'|/\*|\$)|/\*(?:(?!\*/)[\s\S])*/\*", sql) else [STANDARD]
+    return [STANDARD, MYSQL] if re.search(r"\\'|#.*(?:'|/\*|\$)|/\*(?:(?!\*/)[\s\S])*?/\*", sql) else [STANDARD]
 
 
 def without_comments(sql: str, dialect: re.Pattern[str]) -> str:

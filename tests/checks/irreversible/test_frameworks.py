@@ -34,7 +34,8 @@ def downgrade():
     ),
     "laravel": (
         "app/1_a.php",
-        "<?php return new class extends Migration {\nfunction up() {\nSTEP\n}\nfunction down() { Schema::drop('z'); } };",
+        "<?php return new class extends Migration {\nfunction up() {\nSTEP\n}\n"
+        "function down() { Schema::drop('z'); } };",
     ),
     "knex": (
         "app/1_a.js",
@@ -52,7 +53,8 @@ def downgrade():
     ),
     "ef": (
         "App/1_A.cs",
-        'class A : Migration { protected override void Up(MigrationBuilder b) {\nSTEP\n}\nvoid Down(B b) { b.DropTable("z"); } }',
+        "class A : Migration { protected override void Up(MigrationBuilder b) {\nSTEP\n}\n"
+        'void Down(B b) { b.DropTable("z"); } }',
     ),
     "go": (
         "app/1_a.go",
@@ -104,6 +106,9 @@ def run(framework, step):
         ("alembic", 'NAME = "a"\n    op.drop_table(NAME)', "a.a"),
         ("alembic", 'drop_foreign_key_and_column("a", "b")', "a.b"),
         ("alembic", 'op.execute(" ".join(["alter table a", "drop b"]))', "None.None"),
+        ("alembic", "merge_roles(session)", "None.None"),
+        ("alembic", "check_constraint_and_delete_rows()", "None.None"),
+        ("knex", "await helpers.convert(knex)", "None.None"),
         ("rails", "Storage.delete_all", "Storage.Storage"),
         ("rails", "remove_column :a, :b, :string", "a.b"),
         ("rails", "remove_columns :a, :b, :c", "a.b a.c"),
@@ -167,6 +172,7 @@ def test_destructive_steps(framework, step, lost):
         ("django", 'migrations.RemoveIndex("a", "i"), migrations.RemoveConstraint("a", "c")'),
         ("django", 'migrations.AddField("a", "b", F(on_delete=CASCADE, help_text="Delete from the list"))'),
         ("alembic", 'op.drop_index("i"); op.drop_constraint("c", "a")  # op.drop_table("a")'),
+        ("alembic", "sa.inspect(bind); Session(bind=bind); add_roles(session)"),
         ("alembic", 'sa.Enum(name="status").drop(op.get_bind())'),
         ("rails", "remove_index :a, :b\nremove_foreign_key :a, :b\nname.delete('-').truncate(20)"),
         ("rails", "reversible do |dir|\ndir.down { execute <<~SQL }\nDROP TABLE a\nSQL\nend"),
@@ -218,6 +224,13 @@ def test_an_added_table_is_reported_and_loses_nothing(framework, step):
 )
 def test_direction_follows_what_is_exported(source, flagged):
     assert bool(scan([FileChange("migrations/1.js", None, source.encode())]).losses) is flagged
+
+
+def test_state_operations_may_be_kept_in_a_variable():
+    source = b"""class Migration(migrations.Migration):
+    state_operations = [migrations.DeleteModel("A")]
+    operations = [migrations.SeparateDatabaseAndState(state_operations=state_operations)]"""
+    assert scan([FileChange("shop/migrations/0002_a.py", None, source)]).losses == ()
 
 
 def test_a_loss_inside_a_string_has_its_own_line():

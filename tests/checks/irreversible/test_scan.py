@@ -9,6 +9,7 @@ from relay_events.diff import FileChange
 PATH = "migrations/2_a.sql"
 CONVERT = "UPDATE a SET c = b * 100;\nALTER TABLE a DROP b;\n"
 ALEMBIC = "def upgrade():\n    days = 30\n    old(days).delete()\ndef downgrade():\n    pass\n"
+SPREAD = "def upgrade():\n    rows = old(\n        30,\n    )\n    rows.delete()\n"
 
 
 def change(after, before=None, path=PATH, **more):
@@ -40,6 +41,7 @@ def test_an_edit_is_blamed_only_for_what_it_adds():
         (PATH, "-- migrate:up\n-- migrate:down\nDROP TABLE a;", "-- migrate:up\nDROP TABLE a;\n-- migrate:down\n"),
         ("sql/R__a.sql", "TRUNCATE a;", "TRUNCATE a; -- again"),
         (PATH, "--changeset dev:1\nTRUNCATE a;", "--changeset dev:2\nTRUNCATE a;"),
+        ("migrations/a.py", SPREAD, SPREAD.replace("30", "3")),
         ("migrations/a.py", ALEMBIC, ALEMBIC.replace("30", "3")),
         ("migrations/a.py", ALEMBIC, ALEMBIC.replace("old(days)", "every()")),
     ],
@@ -113,6 +115,10 @@ def test_application_code_and_tests_are_not_migrations():
     source = "def close(order):\n    order.delete()\n    run('DROP TABLE a')\n"
     paths = ["shop/views.py", "tests/migrations/test_0002.py", "shop/migrations/tests.py"]
     assert scan([change(source, path=path) for path in paths]) == Scan((), (), None)
+
+
+def test_a_function_called_up_does_not_make_a_migration():
+    assert subjects(change("function up(event) { held.delete(event.key) }", path="web/keys.js")) == []
 
 
 def test_a_migration_that_cannot_be_read_is_flagged():

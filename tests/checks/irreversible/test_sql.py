@@ -70,6 +70,7 @@ def test_destructive_sql_names_what_goes(sql, subjects):
         "GRANT DELETE, TRUNCATE ON a TO app; REVOKE DELETE ON a FROM app; UPDATE a SET b = TRUNCATE(b, 2);",
         "CREATE TRIGGER t AFTER DELETE ON a BEGIN DELETE FROM b WHERE id = old.id; END;",
         "CREATE FUNCTION f() RETURNS trigger AS $$ BEGIN DELETE FROM b; END $$ LANGUAGE plpgsql;",
+        'ALTER TABLE a ADD "drop" int, ADD "truncate" int, ADD "b" int;',
         "CREATE TEMP TABLE scratch AS SELECT 1; DROP TABLE scratch;",
         "CREATE TABLE n (a); INSERT INTO n SELECT * FROM o; DROP TABLE o; ALTER TABLE n RENAME TO o;",
         "-- +goose Up\nCREATE TABLE a (b int);\n-- +goose Down\nDROP TABLE a;",
