@@ -50,17 +50,24 @@ from_conda() {
     [[ -x $TOOLS/$3/bin/$1 ]] && link "../$3/bin/$1" "$1"
 }
 
-# Unpacks a self-contained program from its Debian package, which needs no root and starts no service.
-unpack_debian() {
-    local folder=$TOOLS/debian/$1 place
+# Unpacks nats-server from Debian's package, which needs no root and starts no service.
+nats_from_debian() (
     on_path apt-get || return
-    mkdir -p "$folder"
-    (cd "$folder" && { apt-get -qq download "$1" || { refresh_apt && apt-get -qq download "$1"; }; } &&
-        dpkg-deb --extract ./*.deb . && rm ./*.deb) >&2 || return
-    for place in usr/bin usr/sbin; do
-        [[ -x $folder/$place/$1 ]] && link "../debian/$1/$place/$1" "$1" && return
-    done
-    return 1
+    rm -rf "$TOOLS/debian" && mkdir "$TOOLS/debian" && cd "$TOOLS/debian" || return
+    download_from_debian_13 >&2 || apt-get -qq download nats-server >&2 ||
+        { refresh_apt && apt-get -qq download nats-server >&2; }
+    dpkg-deb --extract ./*.deb . && rm -rf ./*.deb lists && [[ -x usr/sbin/nats-server ]] || return
+    link ../debian/usr/sbin/nats-server nats-server
+)
+
+# Debian 12 has only 2.9, too old for the production configuration. Debian 13's build runs on it, from the same mirror.
+download_from_debian_13() {
+    local mirror private=(-qq -o "Dir::Etc::SourceList=$PWD/sources.list" -o Dir::Etc::SourceParts=-)
+    private+=(-o "Dir::State::Lists=$PWD/lists" -o "Dir::Cache=$PWD/lists")
+    mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' 'Release: bookworm' | sed -n 1p)
+    [[ -n $mirror ]] && mkdir -p lists/partial || return
+    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror trixie main" >sources.list
+    apt-get "${private[@]}" update && apt-get "${private[@]}" download nats-server
 }
 
 # Changes the system, so only as root or in CI.
@@ -81,5 +88,5 @@ present() { [[ -x $TOOLS/bin/$1 ]] || on_path "$1"; }
 get_nats_server() {
     present nats-server && return
     say "Fetching nats-server ..."
-    from_conda nats-server nats-server nats || unpack_debian nats-server
+    from_conda nats-server nats-server nats || nats_from_debian
 }
