@@ -18,6 +18,7 @@ from typing import cast
 
 import nats
 from eventsourcing.persistence import IntegrityError
+from nats.js.api import AckPolicy, ConsumerConfig
 
 from relay_events.aggregates.base import Actor, Envelope, Event
 from relay_events.log.address import Address
@@ -74,12 +75,12 @@ def fairness(folder: Path, store: str, writers: int = 8, seconds: float = 5) -> 
 def rebuilding(folder: Path, url: str, commits: int = 20_000) -> float:
     """The rate of filling a new mirror, over that of a raw pull of the same stream."""
     project = uuid.uuid4().hex
-    address = Address.parse(url, project)
+    address, no_acks = Address.parse(url, project), ConsumerConfig(ack_policy=AckPolicy.NONE)
 
     async def raw() -> float:
         async with await nats.connect(url) as client:
             began = time.perf_counter()
-            pull = await client.jetstream().pull_subscribe(address.subject, stream=address.stream)
+            pull = await client.jetstream().pull_subscribe(address.subject, stream=address.stream, config=no_acks)
             left = commits
             while left:
                 left -= len(await pull.fetch(min(left, 500)))

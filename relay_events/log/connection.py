@@ -135,7 +135,8 @@ class Connection:
                 self._running = None
 
     def _connect(self) -> tuple[asyncio.Task[None], Client]:
-        options = self.address.options() | {
+        options: dict[str, Any] = {
+            **self.address.options(),
             "name": "relay",
             "connect_timeout": REQUEST_SECONDS,
             "max_reconnect_attempts": -1,

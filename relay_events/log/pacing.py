@@ -7,7 +7,8 @@ import time
 from relay_events.log.commit import Head
 
 BUSY_SECONDS = 0.1
-STREAK_SECONDS = 0.1
+STREAK_SECONDS = 0.15
+GAP_SECONDS = 0.01
 LONGEST_PAUSE = 0.1
 
 
@@ -27,8 +28,8 @@ class Pace(threading.local):
         now = time.monotonic()
         if now - self._finished > BUSY_SECONDS + took:
             self._streak_began = now
-        elif before.seq != self._seq or now - self._streak_began > STREAK_SECONDS:
-            # Others are writing too, or may be trying to: leave a gap some appends long.
-            time.sleep(min(random.uniform(8, 24) * took, LONGEST_PAUSE))
+        elif (contended := before.seq != self._seq) or now - self._streak_began > STREAK_SECONDS:
+            # Among others, leave room for a dozen or so of their appends. Alone, leave a gap in case one is trying.
+            time.sleep(min(random.uniform(8, 24) * took, LONGEST_PAUSE) if contended else GAP_SECONDS)
             self._streak_began = time.monotonic()
         self._seq, self._finished = before.seq + 1, time.monotonic()
