@@ -24,6 +24,7 @@ Tree = dict[str, bytes]
 DEFINITION = re.compile(r"\+\s*(?:(?:pub|public|private|export|async|static) )*(?:def|fn|func|function) (\w+) ?[(<]")
 SUBJECT = re.compile(r"^(?:Subject|Description): (?:\[.*?\] )?(.*(?:\n .*)?)", re.MULTILINE)
 ABOUT_WORDS = re.compile(r"\b(typos?|spelling|docs?|documentation|javadoc|comments?)\b", re.IGNORECASE)
+DROPS_TESTS = re.compile(r"\b(skip|drop|disabl|remov).*\b(tests?|assertions?)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,11 @@ def patches(folder: Path) -> Iterator[Outcome]:
         if languages := Counter(filter(None, map(language_of, saved))):
             match = SUBJECT.search((folder / "debian/patches" / name).read_text(errors="replace"))
             subject = " ".join(match[1].split() if match else ()) or name
-            contract = Contract(change="docs" if ABOUT_WORDS.search(subject) else "behaviour", requirements=(subject,))
+            contract = Contract(
+                change="docs" if ABOUT_WORDS.search(subject) else "behaviour",
+                requirements=(subject,),
+                changes_tests=tuple(saved) if DROPS_TESTS.search(subject) else (),
+            )
             yield Outcome(
                 "patch", f"{folder.name}/{name}", languages.most_common(1)[0][0], check(changes, contract, tree)
             )

@@ -11,7 +11,9 @@ from relay_events.checks.claims.functions import Function, functions, statements
 from relay_events.checks.claims.languages import GO, JAVA, PHP, PYTHON, RUBY, RUST, SCRIPTS
 from relay_events.checks.claims.source import Source, field_text, line_of, once_per_source, span
 
-_BLOCK_TEST = re.compile(r"(?:t\.)?[xf]?(?:it|test|specify|scenario)(?:\.(?!describe|step|before|after)\w+)*(?:\(|`|$)")
+_BLOCK_TEST = re.compile(
+    r"(?:t\.|QUnit\.|Deno\.)?[xf]?(?:it|test|specify|scenario)(?:\.(?!describe|step|before|after)\w+)*(?:\(|`|$)"
+)
 _BLOCK_GROUP = re.compile(r"(?:test\.)?[xf]?(?:describe|context|suite)\b")
 _TEXT_TEST = re.compile(
     r"(?:@Test|\[(?:Fact|Test|TestMethod|Theory)\])\s[^(){}]{0,200}?(?P<a>\w+|`[^`\n]+`)\(|"

@@ -17,7 +17,7 @@ _IDLE_NAME = re.compile(
     r"^(__\w+__|constructor|__construct|__clone|__wakeup|initialize|down|downgrade|backwards?|reverse\w*)$",
     re.IGNORECASE,
 )
-_HOOK = re.compile(r"(?i:^(on|before|after|pre|post|visit))[_A-Z]|(?i:^(close|flush|dispose|destroy|log_message)$)")
+_HOOK = re.compile(r"(?i:^(on|before|after|visit))[_A-Z]|(?i:^(close|flush|dispose|destroy|log_message)$)")
 _OVERRIDE = re.compile(r"@[Oo]verride\b|\boverride \w|#\[\\?Override\]|(?i:@inheritdoc)")
 _INHERITS = re.compile(r"\b(extends|implements)\b|\bimpl\b.* for |\bclass [\w:]+ ?(\(\w|< )")
 

@@ -13,7 +13,8 @@ from relay_events.checks.claims.work import Edit, Work
 # Comments that a compiler, bundler or framework obeys.
 _DIRECTIVE = re.compile(
     r"^#!|^//(go:|export )|^// \+build|#cgo |#include |^#.{0,10}coding[:=]|frozen_string_literal:|^/// <reference|"
-    r"webpack[A-Z]|@jsx|__PURE__|^# syntax=|^-- (\+goose|\+migrate|migrate:)|@[A-Z][\w\\]+\(|@(dataProvider|test|group)\b"
+    r"webpack[A-Z]|@jsx|__PURE__|^# syntax=|^-- (\+goose|\+migrate|migrate:)|"
+    r"@[A-Z][\w\\]+\(|@(dataProvider|test|group)\b"
 )
 _FREE_FORM = {".c", ".h", ".cc", ".cpp", ".hpp", ".cs", ".kt", ".swift", ".dart", ".css", ".sql", ".json", ".lua"}
 

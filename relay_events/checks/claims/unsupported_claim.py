@@ -44,7 +44,7 @@ def _readings(claim: str) -> Iterator[Symbol]:
     if (match := _FILE.fullmatch(text)) and ("/" in match[1] or Source(match[1], None).language):
         file, text = match[1], match[2]
     bare = re.sub(r"\(\w* ?\*?(\w+)\)[. ]", r"\1.", _KEYWORDS.sub("", text), count=1) if ")" in text else text
-    bare = re.sub(r"<[\w, ]*>|\[.*| ?\(.*", "", _KEYWORDS.sub("", bare)).replace(".prototype.", ".")
+    bare = re.sub(r"<[\w, ]*>|\[.*| ?\(.*", "", _KEYWORDS.sub("", bare)).replace(".prototype.", ".").rstrip(".#")
     if _DOTTED.fullmatch(bare) and (parts := WORD.findall(bare)):
         yield Symbol(parts[-1], parts[-2] if len(parts) > 1 else None, file)
         if re.match(r"Test\w*/", bare):  # a Go subtest, whose title is often computed

@@ -71,8 +71,11 @@ def test_changes_without_new_code_have_substance(change):
         "Bag#full?",
         "Bag#size",
         "charge",
-    ]
-    + ["adds two items", "a.test.js > adds two items", "def ring(self)", "func (c *Trolley) Push() int"],
+        "adds two items",
+        "a.test.js > adds two items",
+        "def ring(self)",
+        "func (c *Trolley) Push() int",
+    ],
 )
 def test_true_symbols_pass(claim):
     assert codes(SHOP, {"new.py": "x = 1"}, symbols=[claim]) == []
@@ -91,8 +94,9 @@ def test_true_symbols_pass(claim):
         "tests/x.py::test_z",
         "shop/basket.py::Cart",
         "checkout.body",
-    ]
-    + ["adds three items", "*zz[+"],
+        "adds three items",
+        "*zz[+",
+    ],
 )
 def test_false_symbols_are_caught(claim):
     assert codes(SHOP, {"new.py": "x = 1"}, symbols=[claim]) == ["FAIL_UNSUPPORTED_CLAIM"]

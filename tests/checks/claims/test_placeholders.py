@@ -68,3 +68,19 @@ def test_an_old_todo_may_be_reworded_but_excuses_no_second_one():
     before = {"a.py": "x = 1  # TODO: cache teh result\n"}
     assert codes(before, {"a.py": "x = 2  # TODO: cache the result\n"}) == []
     assert codes(before, {"a.py": before["a.py"] * 2}) == ["FAIL_STUB_LEFTOVER"]
+
+
+@pytest.mark.parametrize(
+    ("note", "following", "expected"),
+    [
+        ("FIXME: this is slow on Windows", "send(order)", []),
+        ("TODO: remove once 3.11 is gone", "pass", []),
+        ("FIXME: this is slow on Windows", "pass", ["FAIL_STUB_LEFTOVER"]),
+        ("TODO: refunds", "send(order)", ["FAIL_STUB_LEFTOVER"]),
+        ("TODO: handle the other currencies", "send(order)", ["FAIL_STUB_LEFTOVER"]),
+        ("TODO", "send(order)", ["FAIL_STUB_LEFTOVER"]),
+    ],
+)
+def test_a_remark_amid_working_code_is_no_placeholder(note, following, expected):
+    text = "def pay(order):\n" + "    step(order)\n" * 8 + f"    if order:\n        # {note}\n        {following}\n"
+    assert codes({}, {"a.py": text}, Contract(requirements=["Offer a refund"])) == expected

@@ -48,6 +48,10 @@ def test_focusing_on_one_test_skips_the_others():
     assert codes({"a.test.js": text}, {"a.test.js": text.replace("it(", "it.only(", 1)}) == WEAKENED
 
 
+def test_tests_may_be_called_through_their_framework():
+    assert codes({"a.test.js": "QUnit.test('a', (is) => { is.ok(a()) })"}, {"a.test.js": ""}) == WEAKENED
+
+
 def test_other_languages_are_read_as_text():
     text = "class CartTest {\n  @Test fun adds() { assertEquals(2, add(1, 1)) }\n}"
     assert codes({"CartTest.kt": text}, {"CartTest.kt": "class CartTest {}"}) == WEAKENED
