@@ -135,6 +135,12 @@ def blame(git: Git, commit: str, path: str, spans: Iterable[range]) -> dict[int,
     return found
 
 
+def added_in(git: Git, commit: str, path: str) -> str | None:
+    """The latest commit that made a file at this path, perhaps by a rename."""
+    options = ("--format=%H", "--no-patch", "--no-renames", "--no-follow", "--no-show-signature", "--diff-filter=A")
+    return git("log", "-1", *options, commit, "--", path) or None
+
+
 def files(git: Git, commit: str) -> list[str]:
     return os.fsdecode(git.raw("ls-tree", "-r", "-z", "--name-only", commit)).split("\0")[:-1]
 

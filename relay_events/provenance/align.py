@@ -4,149 +4,168 @@ Lines that occur once on each side are matched first, and matches then spread to
 repeated line is matched only through its context.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
 from difflib import SequenceMatcher
-from itertools import accumulate, pairwise
+from itertools import islice, pairwise
+from operator import attrgetter
 
-from relay_events.provenance.fingerprints import DISTINCTIVE, GAP, Line, joined
+from relay_events.provenance.fingerprints import CONCLUSIVE, DISTINCTIVE, Line
+from relay_events.provenance.pairing import Pairing, Side
 
-_LONGEST_WRAP = 200
+_COMPANY = 5  # Lines on each side that can confirm a slight one.
 _LARGEST_HOLE = 250_000  # Old lines times new lines; beyond it, comparing them in order is too slow.
-
-_Group = tuple[range, range]
-"""Old lines and new lines that hold the same tokens."""
-
-
-class _Side:
-    """The lines that have tokens, between two gaps that stand for the edges of the file."""
-
-    def __init__(self, lines: Sequence[Line]) -> None:
-        self.numbers = [-1, *(number for number, line in enumerate(lines) if line.size), len(lines)]
-        self.lines = [GAP, *(line for line in lines if line.size), GAP]
-        self.free = [line != GAP for line in self.lines]
-        blanks = {number for number, line in enumerate(lines) if not line.size and not line.literal}
-        self.after_blank = [number - 1 in blanks for number in self.numbers]
-
-    def unique(self, key: Callable[[Line], int]) -> dict[int, int]:
-        places = defaultdict(list)
-        for at, line in enumerate(self.lines):
-            if self.free[at] and line.weight:
-                places[key(line)].append(at)
-        return {value: found[0] for value, found in places.items() if len(found) == 1}
-
-    def free_run(self, start: int) -> range:
-        return range(start, self.free.index(False, start))
+_SHORT_PARAGRAPH, _LONG_PARAGRAPH = 2, 100
+_KEYS = (attrgetter("literal"), attrgetter("opening"), attrgetter("essence"))
 
 
 class Alignment:
-    """`sources` gives the old lines of each new line that has any. A run that moved must weigh `least`.
+    """With `edges`, the two are versions of one file, so their starts and ends correspond.
 
-    With `edges`, the two are versions of one file, so their starts and ends correspond.
+    `taken` are old and new lines that are already accounted for.
     """
 
-    def __init__(self, old: Sequence[Line], new: Sequence[Line], *, edges: bool, least: int = DISTINCTIVE) -> None:
-        self.sources: dict[int, tuple[int, ...]] = {}
-        self.unsure: set[int] = set()
+    def __init__(
+        self,
+        old: Sequence[Line],
+        new: Sequence[Line],
+        *,
+        edges: bool,
+        taken: tuple[Collection[int], Collection[int]] = ((), ()),
+    ) -> None:
+        before, after = Side(old, taken[0]), Side(new, taken[1])
+        pairing = Pairing(before, after)
+        if edges:
+            pairing.pairs = {0: [0], len(after.lines) - 1: [len(before.lines) - 1]}
+        _match(pairing)
+        if _drop_copies(pairing):
+            _match(pairing)
+        solid = {after.numbers[j]: tuple(before.numbers[i] for i in olds) for j, olds in pairing.pairs.items()}
+        self.sources = _with_empty_lines(solid, old, new)
+        """The old lines of each new line that has any."""
+        self.unsure = {after.numbers[j] for j in _unproven(pairing)}
         """Common lines that match with nothing around them to prove it."""
-        self._old, self._new = _Side(old), _Side(new)
-        self._pairs = {0: [0], len(self._new.lines) - 1: [len(self._old.lines) - 1]} if edges else {}
-        self._seed(lambda line: line.literal, least, alone=True)
-        self._spread()
-        for key in (lambda line: line.literal, lambda line: line.opening, lambda line: line.essence):
-            if self._seed(key, least, alone=False):
-                self._spread()
-        self._fill_holes(weighty=True)
-        self._fill_holes(weighty=False)
-        numbered = {
-            self._new.numbers[at]: tuple(self._old.numbers[source] for source in sources)
-            for at, sources in self._pairs.items()
-        }
-        self.sources = _with_empty_lines(numbered, old, new)
 
-    def _group(self, i: int, j: int, way: int) -> _Group | None:
-        """The fewest free lines from old `i` and new `j`, going one way, that hold the same tokens."""
-        old, new = self._old, self._new
-        if not (0 < i < len(old.lines) and 0 < j < len(new.lines) and old.free[i] and new.free[j]):
-            return None
-        a, b = old.lines[i], new.lines[j]
-        if a.level != b.level and a.depth != b.depth and (way > 0 or a.size == b.size):
-            return None
-        if a.literal == b.literal and a.size == b.size:
-            return range(i, i + 1), range(j, j + 1)
-        far_i, far_j, lead = i, j, a.size - b.size
-        while lead and abs(far_i - i) + abs(far_j - j) < _LONGEST_WRAP:
-            if lead < 0 and old.free[far_i + way]:
-                far_i += way
-                lead += old.lines[far_i].size
-            elif lead > 0 and new.free[far_j + way]:
-                far_j += way
-                lead -= new.lines[far_j].size
-            else:
-                break
-        olds, news = range(min(i, far_i), max(i, far_i) + 1), range(min(j, far_j), max(j, far_j) + 1)
-        if lead or joined(old.lines[olds.start : olds.stop]) != joined(new.lines[news.start : news.stop]):
-            olds, news = range(i, i + 1), range(j, j + 1)
-            if a.literal != b.literal:
-                return None
-        a, b = old.lines[olds.start], new.lines[news.start]
-        return (olds, news) if a.level == b.level or a.depth == b.depth else None
 
-    def _run(self, i: int, j: int, way: int, *, past_blanks: bool = True) -> Iterator[_Group]:
-        while group := self._group(i, j, way):
-            if not past_blanks and self._new.after_blank[j if way > 0 else j + 1]:
-                return
-            yield group
-            i, j = i + way * len(group[0]), j + way * len(group[1])
+def _match(pairing: Pairing) -> None:
+    """The strongest evidence first. A decorator or a last `return` belongs with the lines that it touches."""
+    for key in _KEYS:
+        _seed(pairing, key)
+        _spread(pairing, past_blanks=False)
+    _fill_paragraphs(pairing)
+    _spread(pairing, past_blanks=True)
+    for key in _KEYS:
+        if _seed(pairing, key):
+            _spread(pairing, past_blanks=True)
+    _fill_holes(pairing, weighty=True)
+    _fill_paragraphs(pairing)
+    _spread(pairing, past_blanks=True)
+    _fill_holes(pairing, weighty=False)
 
-    def _take(self, group: _Group) -> None:
-        olds, news = group
-        ends = list(accumulate((self._old.lines[i].size for i in olds), initial=0))
-        start = 0
-        for j in news:
-            stop = start + self._new.lines[j].size
-            self._pairs[j] = [i for i, (a, b) in zip(olds, pairwise(ends), strict=True) if a < stop and b > start]
-            self._new.free[j], start = False, stop
-        for i in olds:
-            self._old.free[i] = False
 
-    def _seed(self, key: Callable[[Line], int], least: int, *, alone: bool) -> bool:
-        """Matches lines whose key is unique, if they weigh enough alone or else with the run around them."""
-        olds, before = self._old.unique(key), len(self._pairs)
-        for value, j in self._new.unique(key).items():
-            if (i := olds.get(value)) and (group := self._group(i, j, 1)):
-                run = [group] if alone else [*self._run(i, j, 1), *self._run(i - 1, j - 1, -1)]
-                if sum(self._new.lines[at].weight for _, news in run for at in news) >= least:
-                    self._take(group)
-        return len(self._pairs) > before
+def _seed(pairing: Pairing, key: Callable[[Line], int]) -> bool:
+    """Matches lines whose key is unique, if they say enough alone or with the lines around them."""
+    olds, before = pairing.old.unique(key), len(pairing.pairs)
+    for value, j in pairing.new.unique(key).items():
+        weight, i = pairing.new.lines[j].weight, olds.get(value)
+        if weight and i and (group := pairing.group(i, j)) and (weight >= CONCLUSIVE or _in_company(pairing, i, j)):
+            pairing.take(group)
+    return len(pairing.pairs) > before
 
-    def _spread(self) -> None:
-        """Within paragraphs first: a decorator or a closing brace belongs with the lines that it touches."""
-        for past_blanks in (False, True):
-            for way in (1, -1):
-                for j, sources in sorted(self._pairs.items()):
-                    i = sources[-1 if way > 0 else 0]
-                    for group in self._run(i + way, j + way, way, past_blanks=past_blanks):
-                        self._take(group)
 
-    def _fill_holes(self, *, weighty: bool) -> None:
-        """Between two matches that are neighbours on both sides, equal lines match in order."""
-        before = len(self._pairs)
-        for (j, above), (next_j, below) in pairwise(sorted(self._pairs.items())):
-            if next_j == j + 1 or below[0] <= above[-1] + 1:
-                continue
-            olds, news = self._old.free_run(above[-1] + 1), range(j + 1, next_j)
-            if olds.stop != below[0] or len(olds) * len(news) > _LARGEST_HOLE:
-                continue
-            a, b = [self._old.lines[i].literal for i in olds], [self._new.lines[at].literal for at in news]
-            for x, y, count in SequenceMatcher(None, a, b, autojunk=False).get_matching_blocks():
-                for i, at in zip(olds[x : x + count], news[y : y + count], strict=True):
-                    if (self._new.lines[at].weight or not weighty) and (group := self._group(i, at, 1)):
-                        self._take(group)
-                        if not weighty and (x != y or len(a) != len(b)):
-                            self.unsure.add(self._new.numbers[at])
-        if weighty and len(self._pairs) > before:
-            self._spread()
+def _in_company(pairing: Pairing, i: int, j: int) -> bool:
+    around = (pairing.run(i, j, 1, past_blanks=True), pairing.run(i - 1, j - 1, -1, past_blanks=True))
+    lines = [pairing.new.lines[at] for run in around for _, news in islice(run, _COMPANY) for at in news]
+    weights = [line.weight for line in lines if line.weight]
+    whole = len(weights) > 1 or len(pairing.old.paragraphs[i]) == 1
+    return sum(weights) >= (DISTINCTIVE if whole else CONCLUSIVE)
+
+
+def _spread(pairing: Pairing, *, past_blanks: bool) -> None:
+    for way in (1, -1):
+        for j in [j for j, free in enumerate(pairing.new.free) if free and j - way in pairing.pairs]:
+            i = pairing.pairs[j - way][-1 if way > 0 else 0] + way
+            for group in pairing.run(i, j, way, past_blanks=past_blanks):
+                pairing.take(group)
+
+
+def _paragraph_weights(pairing: Pairing) -> Counter[tuple[range, range]]:
+    """What the matches between each old paragraph and each new one weigh."""
+    weights: Counter[tuple[range, range]] = Counter()
+    for j, olds in pairing.pairs.items():
+        weights[pairing.old.paragraphs[olds[0]], pairing.new.paragraphs[j]] += pairing.new.lines[j].weight
+    return weights
+
+
+def _fill_paragraphs(pairing: Pairing) -> None:
+    """In two paragraphs that are known to be the same one, a line need be unique only there."""
+    for (olds, news), weight in _paragraph_weights(pairing).most_common():
+        short = max(len(olds), len(news)) <= _LONG_PARAGRAPH
+        if weight >= DISTINCTIVE and short and any(pairing.new.free[news.start : news.stop]):
+            for key in _KEYS[:2]:
+                places = pairing.old.unique(key, olds)
+                for value, j in pairing.new.unique(key, news).items():
+                    if (i := places.get(value)) and (group := pairing.group(i, j)):
+                        pairing.take(group)
+    _spread(pairing, past_blanks=False)
+
+
+def _fill_holes(pairing: Pairing, *, weighty: bool) -> None:
+    """Between two matches that are neighbours on both sides, equal lines match in order."""
+    old, new = pairing.old, pairing.new
+    for (j, above), (next_j, below) in pairwise(sorted(pairing.pairs.items())):
+        olds, news = range(above[-1] + 1, below[0]), range(j + 1, next_j)
+        if not 0 < len(olds) * len(news) <= _LARGEST_HOLE or not all(old.free[i] for i in olds):
+            continue
+        a, b = [old.lines[i].literal for i in olds], [new.lines[at].literal for at in news]
+        for x, y, count in SequenceMatcher(None, a, b, autojunk=False).get_matching_blocks():
+            for i, at in zip(olds[x : x + count], news[y : y + count], strict=True):
+                if (new.lines[at].weight or not weighty) and (group := pairing.group(i, at)):
+                    pairing.take(group)
+
+
+def _drop_copies(pairing: Pairing) -> bool:
+    """Lines that seem to have moved, but lie beside a copy of their old neighbour, are part of that copy."""
+    old, new, pairs = pairing.old, pairing.new, pairing.pairs
+    copies = [
+        run
+        for run in pairing.runs()
+        if run[-1] in new.paragraphs[run[0]] and run[0] > 0 and run[-1] < len(new.lines) - 1
+        if any(
+            new.free[j]
+            and not old.free[i]
+            and new.lines[j].weight >= DISTINCTIVE
+            and _alike(old.lines[i], new.lines[j])
+            for i, j in ((pairs[run[0]][0] - 1, run[0] - 1), (pairs[run[-1]][-1] + 1, run[-1] + 1))
+        )
+    ]
+    for run in copies:
+        for j in run:
+            for i in pairs.pop(j):
+                old.free[i] = True
+    return bool(copies)
+
+
+def _alike(a: Line, b: Line) -> bool:
+    return a.literal == b.literal or a.essence == b.essence
+
+
+def _unproven(pairing: Pairing) -> list[int]:
+    """Matches of lines that could be anywhere, in paragraphs that have nothing else in common."""
+    old, new, pairs = pairing.old, pairing.new, pairing.pairs
+    weights = _paragraph_weights(pairing)
+    counts = [Counter(line.literal for line in side.lines) for side in (old, new)]
+    unproven = []
+    for j, (i, *_) in pairs.items():
+        line, olds, news = new.lines[j], old.paragraphs[i], new.paragraphs[j]
+        if weights[olds, news] > line.weight or line.weight >= CONCLUSIVE:
+            continue
+        unique = line.weight and all(count[line.literal] <= 1 for count in counts)
+        whole = all(at in pairs and pairs[at][0] - i == at - j for at in news)
+        same_shape = len(olds) == len(news) <= _SHORT_PARAGRAPH and i - olds.start == j - news.start
+        if not (unique or whole or same_shape):
+            unproven.append(j)
+    return unproven
 
 
 def _with_empty_lines(
@@ -165,4 +184,12 @@ def _with_empty_lines(
                 taken.add(i)
             elif new[j].literal and way > 0 and beside >= 0:
                 sources[j] = (beside,)
+    for above, below in pairwise(sorted(sources)):
+        # The quotes that close a docstring outlast changes on both sides of them.
+        if below > above + 1 and 0 < sources[below][0] - sources[above][-1] <= _LONG_PARAGRAPH:
+            hole = range(sources[above][-1] + 1, sources[below][0])
+            olds = [i for i in hole if old[i].literal and not old[i].size and i not in taken]
+            news = [j for j in range(above + 1, below) if new[j].literal and not new[j].size]
+            if olds and [old[i].literal for i in olds] == [new[j].literal for j in news]:
+                sources.update({j: (i,) for i, j in zip(olds, news, strict=True)})
     return {j: numbers for j, numbers in sources.items() if 0 <= j < len(new)}

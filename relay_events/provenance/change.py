@@ -1,20 +1,18 @@
 """What one commit did to each line: wrote it, or only carried it from somewhere in its parent."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from relay_events.git import history
-from relay_events.git.history import ON_DISK, Changed
-from relay_events.git.program import Git
+from relay_events.git.history import Changed
 from relay_events.provenance.align import Alignment
-from relay_events.provenance.fingerprints import GAP, Line, Source, words
-from relay_events.provenance.tokens import syntax_of
+from relay_events.provenance.fingerprints import CONCLUSIVE, DISTINCTIVE, GAP, Line, Source, words
+from relay_events.provenance.sources import Sources
 
-_MOVED = 16  # The least weight of a run of lines that counts as moved between files.
 _ALIKE = 0.5
 _NEAREST = 50
+_ONE_BY_ONE = 3  # After so many files, looking for the moves of all at once is quicker.
 
 
 class Spot(NamedTuple):
@@ -22,64 +20,45 @@ class Spot(NamedTuple):
     line: int
 
 
-class Sources:
-    """Reads, fingerprints and aligns each version of a file once."""
-
-    def __init__(self, git: Git) -> None:
-        self.git = git
-        self._objects: dict[str, tuple[str, bytes] | None] = {}
-        self._sources: dict[tuple[str, str], Source] = {}
-        self._alignments: dict[tuple[Source, Source], Alignment] = {}
-
-    def fetch(self, names: Iterable[str | None]) -> None:
-        """Reads blobs, by id or as `commit:path`, in one process."""
-        wanted = [name for name in names if name and name != ON_DISK and name not in self._objects]
-        found = history.objects(self.git, wanted, "blob")
-        self._objects.update({name: found.get(name) for name in wanted})
-        self._objects.update({blob[0]: blob for blob in found.values()})
-
-    def get(self, name: str | None, path: str) -> Source:
-        """A file that does not exist has no lines, and no blob id."""
-        self.fetch([name])
-        blob, content = (ON_DISK, b"") if name == ON_DISK else self._objects.get(name or "") or ("", b"")
-        if (blob, path) not in self._sources:
-            on_disk = history.on_disk(self.git, path) if blob == ON_DISK else content
-            self._sources[blob, path] = Source("" if on_disk is None else blob, on_disk or b"", syntax_of(path))
-        return self._sources[blob, path]
-
-    def at(self, commit: str | None, path: str) -> Source:
-        return self.get(f"{commit}:{path}" if commit else ON_DISK, path)
-
-    def aligned(self, old: Source, new: Source) -> Alignment:
-        if (old, new) not in self._alignments:
-            self._alignments[old, new] = Alignment(old.lines, new.lines, edges=bool(old.blob))
-        return self._alignments[old, new]
-
-
 class Change:
     """The step from one tree to another. Files are read only when a line in them is asked about."""
 
     def __init__(self, sources: Sources, files: Sequence[Changed]) -> None:
         self._sources = sources
-        self._files = files
+        self._files = list(files)
         self._by_path = {file.path: file for file in files if file.blob}
+        self._renames = {file.path for file in files if file.old_path != file.path}
         self._moves: dict[str, dict[int, tuple[Spot, ...]]] = {}
+        self._lost: dict[str, set[tuple[int, int]]] = {}
         self._words: dict[Changed, tuple[set[str], set[str]]] = {}
 
     def carried(self, spot: Spot) -> tuple[Spot, ...]:
         """Where the line was before; nowhere if this change wrote it. A formatter may have joined several."""
-        file = self._by_path.get(spot.path)
+        file = self._file(spot.path)
         if not file or file.blob == file.old_blob:
             return (Spot(file.old_path if file else spot.path, spot.line),)
-        if lines := self._aligned(file).sources.get(spot.line):
-            return tuple(Spot(file.old_path, line) for line in lines)
+        aligned = self._aligned(file)
+        kept = tuple(Spot(file.old_path, line) for line in aligned.sources.get(spot.line, ()))
+        if kept and spot.line not in aligned.unsure:
+            return kept
         if spot.path not in self._moves:
-            self._moves[spot.path] = self._moved_into(file)
-        return self._moves[spot.path].get(spot.line, ())
+            self._find_moves(file)
+        return self._moves[spot.path].get(spot.line, kept)
 
     def unsure(self, spot: Spot) -> bool:
-        file = self._by_path.get(spot.path)
-        return file is not None and spot.line in self._aligned(file).unsure
+        """Whether `carried` may be wrong about a slight line, either way."""
+        file = self._file(spot.path)
+        if not file or file.blob == file.old_blob:
+            return False
+        aligned, lines = self._aligned(file), self._versions(file)[1].lines
+        if self.carried(spot):
+            return spot.line in aligned.unsure and spot.line not in self._moves[spot.path]
+        # The same line was removed somewhere, and too little around this one is new to rule out a move.
+        line = lines[spot.line]
+        if not line.size or line.weight >= CONCLUSIVE or _identity(line) not in self._lost[spot.path]:
+            return False
+        around = range(max(0, spot.line - 2), min(len(lines), spot.line + 3))
+        return sum(n != spot.line and lines[n].weight > 0 and not self.carried(Spot(spot.path, n)) for n in around) < 2
 
     def replaced(self, spot: Spot) -> Spot | None:
         """The removed line that a written one took the place of: the most alike in its hunk, or the only one."""
@@ -104,6 +83,20 @@ class Change:
         best = max(alike, key=alike.__getitem__)
         return Spot(file.old_path, best) if alike[best] >= _ALIKE else None
 
+    def _file(self, path: str) -> Changed | None:
+        """A rename is believed only if no new file has as good a claim. Otherwise each line must show its own way."""
+        file = self._by_path.get(path)
+        if file and path in self._renames:
+            self._renames.remove(path)
+            added = [other for other in self._files if not other.old_blob]
+            self._sources.fetch(other.blob for other in added)
+            if any(_mostly_in(self._versions(file)[0], self._versions(other)[1]) for other in added):
+                self._files.remove(file)
+                self._files.append(Changed(file.old_path, file.old_blob, file.old_path, None))
+                file = self._by_path[path] = Changed(path, None, path, file.blob)
+                self._files.append(file)
+        return file
+
     def _versions(self, file: Changed) -> tuple[Source, Source]:
         self._sources.fetch((file.old_blob, file.blob))
         return self._sources.get(file.old_blob, file.old_path), self._sources.get(file.blob, file.path)
@@ -111,26 +104,37 @@ class Change:
     def _aligned(self, file: Changed) -> Alignment:
         return self._sources.aligned(*self._versions(file))
 
-    def _moved_into(self, file: Changed) -> dict[int, tuple[Spot, ...]]:
-        """Matches what other files lost with what all files gained, so that a line put in two places has no source."""
+    def _find_moves(self, file: Changed) -> None:
+        """Matches what files lost with what files gained, so that a line put in two places has no source."""
+        for path in sorted(self._renames):
+            self._file(path)
         others = [other for other in self._files if other != file and other.blob != other.old_blob]
         if not any(other.old_blob for other in others):
-            return {}
+            others = []
         self._sources.fetch(blob for other in others for blob in (other.old_blob, other.blob))
-        new, kept = self._versions(file)[1], self._aligned(file).sources
-        wanted = [found for n, text in enumerate(new.texts) if n not in kept and (found := words(text))]
-        donors = [other for other in others if any(map(self._changed_words(other)[0].issuperset, wanted))]
-        if not donors:
-            return {}
-        rivals = [other for other in others if any(map(self._changed_words(other)[1].issuperset, wanted))]
-        lost, lost_at = self._unmatched(donors, old=True)
-        gained, gained_at = self._unmatched([file, *rivals], old=False)
-        moved = Alignment(lost, gained, edges=False, least=_MOVED).sources
-        return {
-            gained_at[at].line: tuple(lost_at[source] for source in sources)
-            for at, sources in moved.items()
-            if gained_at[at].path == file.path
-        }
+        if len(self._moves) >= _ONE_BY_ONE:
+            donors, rivals, answered = others, others, [file, *others]
+        else:
+            new, kept = self._versions(file)[1], self._aligned(file).sources
+            written = [n for n, line in enumerate(new.lines) if n not in kept and line.weight]
+            telling = [n for n in written if new.lines[n].weight >= DISTINCTIVE]
+            wanted = [words(new.texts[n]) for n in (telling if len(written) > _NEAREST else written)]
+            donors = [other for other in others if any(map(self._changed_words(other)[0].issuperset, wanted))]
+            rivals = [o for o in others if donors and any(map(self._changed_words(o)[1].issuperset, wanted))]
+            answered = [file]
+
+        lost, lost_at, left = self._laid_out([file, *donors], old=True)
+        moves: dict[str, dict[int, tuple[Spot, ...]]] = defaultdict(dict)
+        if donors:
+            gained, gained_at, found = self._laid_out([file, *rivals], old=False)
+            moved = Alignment(lost, gained, edges=False, taken=(left, found))
+            for at in moved.sources.keys() - moved.unsure:
+                moves[gained_at[at].path][gained_at[at].line] = tuple(lost_at[old] for old in moved.sources[at])
+                left.update(moved.sources[at])
+        gone = {_identity(line) for at, line in enumerate(lost) if at not in left}
+        for done in answered:
+            self._moves.setdefault(done.path, moves[done.path])
+            self._lost.setdefault(done.path, gone)
 
     def _changed_words(self, file: Changed) -> tuple[set[str], set[str]]:
         """The words of the lines that a file lost and gained, which spares fingerprinting most files."""
@@ -139,13 +143,27 @@ class Change:
             self._words[file] = words("\n".join(old - new)), words("\n".join(new - old))
         return self._words[file]
 
-    def _unmatched(self, files: Iterable[Changed], *, old: bool) -> tuple[list[Line], list[Spot]]:
-        lines, spots = [], []
+    def _laid_out(self, files: Iterable[Changed], *, old: bool) -> tuple[list[Line], list[Spot], set[int]]:
+        """One side of several files end to end: the lines, where each is, and those matched within their own file."""
+        lines: list[Line] = []
+        spots, taken = [], set[int]()
         for file in files:
-            sources = self._aligned(file).sources
-            matched = {line for found in sources.values() for line in found} if old else set(sources)
+            aligned = self._aligned(file)
+            sure = aligned.sources.keys() - aligned.unsure
+            matched = {line for number in sure for line in aligned.sources[number]} if old else sure
             source, path = (self._versions(file)[0], file.old_path) if old else (self._versions(file)[1], file.path)
-            for number, line in enumerate([*source.lines, GAP]):
-                lines.append(GAP if number in matched else line)
-                spots.append(Spot(path, number))
-        return lines, spots
+            taken.update(len(lines) + number for number in matched)
+            lines += [*source.lines, GAP]
+            spots += [Spot(path, number) for number in range(len(source.lines) + 1)]
+        return lines, spots, taken
+
+
+def _identity(line: Line) -> tuple[int, int]:
+    return line.literal, line.depth
+
+
+def _mostly_in(old: Source, new: Source) -> bool:
+    if 2 * len(old.words & new.words) <= len(old.words):
+        return False
+    openings = [{line.opening for line in source.lines if line.weight} for source in (old, new)]
+    return 3 * len(openings[0] & openings[1]) > len(openings[0])

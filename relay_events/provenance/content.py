@@ -9,10 +9,11 @@ from typing import NamedTuple
 from relay_events.git import history
 from relay_events.git.history import Commit
 from relay_events.provenance.align import Alignment
-from relay_events.provenance.change import Sources, Spot
+from relay_events.provenance.change import Spot
 from relay_events.provenance.document import CONTEXT
 from relay_events.provenance.fingerprints import DISTINCTIVE, keys, words
 from relay_events.provenance.index import Index, Landed
+from relay_events.provenance.sources import Sources
 
 # What a line and its matching neighbours must weigh, in the file where the lane wrote it and in any other.
 _AT_HOME = 6
@@ -83,7 +84,8 @@ class Recogniser:
                 support[number] = near
         if not support or not self._could_hold(landed):
             return {}
-        copies = self._copies(landed, {number: aligned.sources[number] for number in support})
+        evidence = {other for number, near in support.items() for other in (number, *near)}
+        copies = self._copies(landed, {number: aligned.sources[number] for number in evidence})
         return {
             number: Match(landed, aligned.sources[number])
             for number, near in support.items()
@@ -132,7 +134,7 @@ class Recogniser:
                 by_literal[source.lines[number].literal].append(number)
         for path in sorted(paths):
             other = self.sources.at(self.commit.id, path)
-            if path != landed.file.path and not any(map(words("\n".join(other.texts)).issuperset, telling)):
+            if path != landed.file.path and not any(map(other.words.issuperset, telling)):
                 continue
             if path != self.path:
                 aligned = Alignment(landed.file.lines, other.lines, edges=path == landed.file.path)

@@ -13,13 +13,15 @@ from relay_events.provenance.tokens import END, PYTHON, Syntax, Token, tokenise
 
 DISTINCTIVE = 12
 """The weight from which two equal lines are unlikely to be so by chance."""
+CONCLUSIVE = 24
+"""The weight from which one line can be seen to have moved, with no neighbour to confirm it."""
 
 _PRIME = 2**61 - 1
 _BASE = 0x1D3F_84A5_B7C9_E60B
 _OPENING_TOKENS = 8
 _COMMON = re.compile(
     r"\W*(?:return|none|null|nil|true|false|else|try|finally|pass|break|continue|end|fi|done|esac|then|do|default"
-    r"|def|class|if|for|in|import|from|const|let|var|function|self|this|raise|throw|err)?\W*",
+    r"|def|class|if|for|in|import|from|const|let|var|function|self|this|raise|throw|err|result)?\W*",
     re.IGNORECASE,
 )
 
@@ -39,6 +41,9 @@ class Line(NamedTuple):
     """Meaningful indentation, in quarters of the file's usual step."""
     depth: int
     """How many blocks lie between the line and the top of its function or class."""
+
+    def nested_like(self, other: "Line") -> bool:
+        return self.level == other.level or self.depth == other.depth
 
 
 GAP = Line(0, 0, 1, 0, 0, 255, 255)
@@ -75,6 +80,10 @@ class Source:
             self.texts.pop()
 
     @cached_property
+    def words(self) -> set[str]:
+        return words("\n".join(self.texts))
+
+    @cached_property
     def lines(self) -> list[Line]:
         tokens = tokenise("\n".join(self.texts).removeprefix("\ufeff"), self._syntax)
         if self._syntax.code:
@@ -100,7 +109,7 @@ class Source:
                     _essence(needed),
                     len(needed),
                     _hash("\n".join(opening)) >> 29 if needed else 0,
-                    min(255, named + len(needed)) if (named := sum(map(_weight, needed))) else 0,
+                    _line_weight(needed),
                     *nesting.get(number, (0, 0)),
                 )
             )
@@ -115,6 +124,12 @@ def _hash(text: str) -> int:
 @lru_cache(maxsize=1 << 16)
 def _weight(token: str) -> int:
     return 0 if len(token) < 200 and _COMMON.fullmatch(token) else max(1, len(token) - 1)
+
+
+def _line_weight(tokens: Sequence[str]) -> int:
+    named = sum(map(_weight, tokens))
+    bare_decorator = "(" not in tokens and "@" in tokens[:1]
+    return min(255, named + len(tokens)) if named and not bare_decorator else 0
 
 
 def _essence(tokens: Sequence[str]) -> int:

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from relay_events.aggregates.terms import Link
 from relay_events.git import history
 from relay_events.git.program import Git
-from relay_events.provenance.change import Change, Sources, Spot
+from relay_events.provenance.change import Change, Spot
 from relay_events.provenance.document import Credit, FilePrint, Footprint
+from relay_events.provenance.sources import Sources
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,8 @@ def _credit(spot: Spot, back: Iterable[tuple[Change, StepRef | None]]) -> Credit
     """The last step that wrote any of the line, with what it declared for it."""
     spots = {spot}
     for change, step in back:
+        if any(map(change.unsure, spots)):
+            return None
         before = {spot: change.carried(spot) for spot in spots}
         written = [spot for spot, sources in before.items() if not sources]
         if written:

@@ -40,7 +40,7 @@ class Traced:
     earlier: tuple[Origin, ...] = ()
     """The lanes that wrote earlier forms of the line, newest first."""
     replaced: str | None = None
-    """The line as the first of them had it."""
+    """The line as the first of them had it, unless a squash left that out of history."""
 
 
 def trace(
@@ -127,11 +127,15 @@ def _traced(walk: Walk, places: Sequence[Place], *, earlier: bool) -> list[Trace
     return traced
 
 
-def _past(walk: Walk, births: dict[Place, tuple[Birth, ...]]) -> dict[Place, dict[int, tuple[Origin, str]]]:
+def _past(walk: Walk, births: dict[Place, tuple[Birth, ...]]) -> dict[Place, dict[int, tuple[Origin, str | None]]]:
     """For each line, by lane and newest first, the earlier forms that lanes wrote."""
-    past: dict[Place, dict[int, tuple[Origin, str]]] = {place: {} for place in births}
+    past: dict[Place, dict[int, tuple[Origin, str | None]]] = {place: {} for place in births}
     for _ in range(_MOST_REWRITES):
-        before = {place: old for place, born in births.items() if (old := walk.replaced(_writer(walk, born).place))}
+        written = {place: _writer(walk, born).place for place, born in births.items()}
+        for place, where in written.items():
+            if origin := _origin([Birth(where, walk.overwritten(where))]):
+                past[place].setdefault(origin.lane, (origin, None))
+        before = {place: old for place, where in written.items() if (old := walk.replaced(where))}
         older = walk.births(before.values())
         births = {place: older[old] for place, old in before.items()}
         for place, born in births.items():

@@ -8,11 +8,12 @@ from typing import NamedTuple
 from relay_events.git import history
 from relay_events.git.history import ON_DISK, Changed, Commit
 from relay_events.git.program import Git
-from relay_events.provenance.change import Change, Sources, Spot
+from relay_events.provenance.change import Change, Spot
 from relay_events.provenance.content import Match, Recogniser
 from relay_events.provenance.document import spans
 from relay_events.provenance.fingerprints import Source
 from relay_events.provenance.index import Index, Landed
+from relay_events.provenance.sources import Sources
 
 _NEIGHBOURS = (0, -1, 1, -2, 2, -3, 3)
 
@@ -85,6 +86,17 @@ class Walk:
                 return Place(parent, *spot)
         return None
 
+    def overwritten(self, born: Place) -> Match | None:
+        """The landed line that a squash leaves out, where a line of its own stands between that one's neighbours."""
+        found = self._matches.get((born.commit or "", born.path), {})
+        above, below = found.get(born.line - 1), found.get(born.line + 1)
+        if not above or born.line in found:
+            return None
+        file, line = above.landed.file, above.lines[-1] + 1
+        at_end = born.line + 1 == len(self.sources.at(born.commit, born.path).texts) and line + 1 == len(file.lines)
+        fits = at_end or (below and below.landed is above.landed and below.lines[0] == line + 1)
+        return Match(above.landed, (line,)) if fits and line in file.credits and file.lines[line].size else None
+
     def _last_touched(self, places: Iterable[Place]) -> dict[Place, tuple[Place, bool]]:
         """Skips to the commit that last touched each line, and says whether the tokens bear that out."""
         files = defaultdict(list)
@@ -100,30 +112,31 @@ class Walk:
             blamed = history.blame(self._git, commit, path, spans(around.intersection(range(len(now.texts)))))
             nominees = {blamed[place.line] for place in asked}
             self.sources.fetch(f"{id_}:{old_path}" for id_, old_path in nominees)
+            # Blame follows a rename also into a copy made with it, so the rename is looked at.
+            renamed = any(old_path != path for _, old_path in nominees)
+            renamed_in = history.added_in(self._git, commit, path) if renamed else None
             for place in asked:
-                found[place] = self._confirm(place, blamed)
+                found[place] = self._confirm(place, blamed, renamed_in)
         self._read({stop.commit for stop, _ in found.values() if stop.commit})
         return found
 
-    def _confirm(self, place: Place, blamed: dict[int, tuple[str, str]]) -> tuple[Place, bool]:
+    def _confirm(self, place: Place, blamed: dict[int, tuple[str, str]], renamed_in: str | None) -> tuple[Place, bool]:
         """Git's diff may pair a repeated line with the wrong twin; then a neighbour's commit knows better."""
-        now = self.sources.at(place.commit, place.path)
-        nominees = (blamed[line] for offset in _NEIGHBOURS if (line := place.line + offset) in blamed)
+        now, own = self.sources.at(place.commit, place.path), blamed[place.line]
+        nominees = [blamed[line] for offset in _NEIGHBOURS if (line := place.line + offset) in blamed]
+        if renamed_in and own[1] != place.path:
+            nominees.insert(0, (renamed_in, place.path))
         for commit, path in dict.fromkeys(nominees):
             then = self.sources.at(commit, path)
             if then.blob == now.blob:
                 return Place(commit, path, place.line), True
             aligned = self.sources.aligned(then, now)
             lines = aligned.sources.get(place.line, ())
-            if len(lines) == 1 and then.lines[lines[0]].literal == now.lines[place.line].literal:
-                return Place(commit, path, lines[0]), place.line not in aligned.unsure
-            text = now.texts[place.line]
-            if (commit, path) == blamed[place.line] and now.lines[place.line].weight:
-                twins = [number for number, other in enumerate(then.texts) if other == text]
-                if len(twins) == 1 == now.texts.count(text) and not _re_nested(then, twins[0], now, place.line):
-                    return Place(commit, path, twins[0]), True
-        commit, path = blamed[place.line]
-        return Place(commit, path, self.sources.at(commit, path).texts.index(now.texts[place.line])), False
+            if len(lines) == 1 and then.texts[lines[0]] == now.texts[place.line] and place.line not in aligned.unsure:
+                return Place(commit, path, lines[0]), True
+            if (commit, path) == own and (twin := _only_twin(then, now, place.line)) is not None:
+                return Place(commit, path, twin), True
+        return Place(*own, self.sources.at(*own).texts.index(now.texts[place.line])), False
 
     def _read(self, ids: set[str]) -> None:
         """Reads new commits and their diffs, in one process each."""
@@ -185,7 +198,10 @@ class Walk:
         return self._matches[place.commit, place.path].get(place.line)
 
 
-def _re_nested(then: Source, old: int, now: Source, new: int) -> bool:
-    """The same bytes can be a dedent, if the rest of the file was indented further."""
-    a, b = then.lines[old], now.lines[new]
-    return a.literal == b.literal and a.level != b.level and a.depth != b.depth
+def _only_twin(then: Source, now: Source, number: int) -> int | None:
+    """The old line with the same bytes, if no other has them. They can still be a dedent, if all else was indented."""
+    text, line = now.texts[number], now.lines[number]
+    if not line.weight or not then.texts.count(text) == now.texts.count(text) == 1:
+        return None
+    twin = then.texts.index(text)
+    return twin if line.literal != then.lines[twin].literal or line.nested_like(then.lines[twin]) else None

@@ -109,6 +109,30 @@ def test_a_changed_line_says_what_it_replaced_and_passed_through(project, landed
     assert trace(project.git, project.index, "pay.py", None, range(9, 10), earlier=False)[0].earlier == ()
 
 
+@pytest.mark.parametrize(("old", "new", "at"), [("+= 1", "+= 2", 8), ("return None", "return 0", 9)])
+def test_a_line_changed_inside_a_squash_names_the_lane_without_its_text(project, base, landed, old, new, at):
+    project.commit({"pay.py": HEAD + FEE.replace(old, new)})
+    project.squash(base)
+    line = project.trace("pay.py")[at]
+    assert (line.origin, line.earlier, line.replaced) == (None, (Origin(1, 1, 10, landed, "content"),), None)
+
+
+def test_a_copy_made_with_a_rename_leaves_both_unnamed(project, landed):
+    project.commit({"pay.py": None, "a.py": HEAD + FEE, "b.py": HEAD + FEE})
+    assert project.owners("a.py") == project.owners("b.py") == "........"
+
+
+def test_a_copy_whose_original_changes_at_once_is_no_move(project, landed):
+    project.commit({"pay.py": HEAD + FEE.replace("email", "post"), "copy.py": FEE})
+    assert (project.owners("pay.py"), project.owners("copy.py")) == ("..111.11", "......")
+
+
+def test_a_new_function_does_not_inherit_the_last_line_of_a_deleted_one(project, base):
+    project.land({"pay.py": HEAD + FEE + TAX})
+    project.commit({"pay.py": HEAD + "\ndef ping(host):\n    send_ping(host)\n    return None\n" + TAX})
+    assert project.owners("pay.py") == ".....111"
+
+
 def test_a_lane_that_moves_or_formats_lines_does_not_take_them(project, landed):
     project.land({"pay.py": "", "fees.py": HEAD + WRAPPED + TAX})
     assert project.owners("fees.py") == "..1111111111222"

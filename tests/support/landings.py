@@ -25,7 +25,7 @@ class Project:
         self._clock = 1_700_000_000
         self.git("init", "--quiet", "--initial-branch=main", "--template=")
         with (self.folder / ".git" / "config").open("a") as config:
-            config.write(_CONFIG + "[core]\nautocrlf = false\n")
+            config.write(_CONFIG + "[core]\nautocrlf = false\n[merge]\ndirectoryRenames = false\n")
         self.root = self.commit({}, "Start")
 
     def run(self, *args: str) -> str:

@@ -1,0 +1,1 @@
+"""Measures how well, and how fast, lines are traced. Run `python -m benchmarks.provenance --help`."""

@@ -1,0 +1,44 @@
+"""The versions of files that one question needs."""
+
+from collections.abc import Iterable
+
+from relay_events.git import history
+from relay_events.git.history import ON_DISK
+from relay_events.git.program import Git
+from relay_events.provenance.align import Alignment
+from relay_events.provenance.fingerprints import Source
+from relay_events.provenance.tokens import syntax_of
+
+
+class Sources:
+    """Reads, fingerprints and aligns each version of a file once."""
+
+    def __init__(self, git: Git) -> None:
+        self.git = git
+        self._objects: dict[str, tuple[str, bytes] | None] = {}
+        self._sources: dict[tuple[str, str], Source] = {}
+        self._alignments: dict[tuple[Source, Source], Alignment] = {}
+
+    def fetch(self, names: Iterable[str | None]) -> None:
+        """Reads blobs, by id or as `commit:path`, in one process."""
+        wanted = [name for name in names if name and name != ON_DISK and name not in self._objects]
+        found = history.objects(self.git, wanted, "blob")
+        self._objects.update({name: found.get(name) for name in wanted})
+        self._objects.update({blob[0]: blob for blob in found.values()})
+
+    def get(self, name: str | None, path: str) -> Source:
+        """A file that does not exist has no lines, and no blob id."""
+        self.fetch([name])
+        blob, content = (ON_DISK, b"") if name == ON_DISK else self._objects.get(name or "") or ("", b"")
+        if (blob, path) not in self._sources:
+            on_disk = history.on_disk(self.git, path) if blob == ON_DISK else content
+            self._sources[blob, path] = Source("" if on_disk is None else blob, on_disk or b"", syntax_of(path))
+        return self._sources[blob, path]
+
+    def at(self, commit: str | None, path: str) -> Source:
+        return self.get(f"{commit}:{path}" if commit else ON_DISK, path)
+
+    def aligned(self, old: Source, new: Source) -> Alignment:
+        if (old, new) not in self._alignments:
+            self._alignments[old, new] = Alignment(old.lines, new.lines, edges=bool(old.blob))
+        return self._alignments[old, new]
