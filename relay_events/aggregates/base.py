@@ -1,8 +1,9 @@
 """What every event and aggregate has in common."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self, TypeVar
 
 from relay_events.aggregates.terms import Value
 
@@ -17,6 +18,9 @@ class Actor(Value):
     via: Channel | None = None
     verified: bool = False
     typed_by: str | None = None
+
+
+RELAY = Actor.model_construct(kind="relay", name="relay")
 
 
 class Event(Value):
@@ -67,6 +71,25 @@ class Aggregate(Value):
         raise NotImplementedError
 
     @property
+    def stream(self) -> str:
+        return f"{self.noun}:{self.key}"
+
+    @property
+    def live(self) -> bool:
+        """Whether anything can still happen to it. Projections index the live ones."""
+        return True
+
+    @property
     def concerns(self) -> tuple[int, ...]:
         """The lanes whose story its events belong to."""
         return ()
+
+
+A = TypeVar("A", bound=Aggregate)
+
+
+def fold(kind: type[A], state: A | None, envelopes: Iterable[Envelope]) -> A | None:
+    """The state after these events."""
+    for envelope in envelopes:
+        state = (state or kind.begin(envelope)).apply(envelope)
+    return state

@@ -1,0 +1,210 @@
+"""A decision: one question for a person, which gets one answer."""
+
+from datetime import datetime
+from typing import Any, Literal, Self
+
+from relay_events.aggregates import decision_events as e
+from relay_events.aggregates.base import Actor, Aggregate, Envelope, Event
+from relay_events.aggregates.terms import Option, Question, Reading, Value
+from relay_events.errors import Refused
+
+Status = Literal["preparing", "open", "answered", "released", "withdrawn"]
+
+GO_AHEAD, REVERSIBLE_ROUTE, CANCEL_LANE = 1, 2, 3
+"""The options of every Confirm."""
+
+
+class Saying(Value):
+    """A person's own words and what became of them."""
+
+    number: int
+    by: str
+    words: str
+    for_runner: bool
+    reading: Reading | None = None
+    problem: str | None = None
+
+    @property
+    def unread(self) -> bool:
+        return self.reading is None and self.problem is None
+
+
+class Decision(Aggregate):
+    noun = "decision"
+
+    raised: e.Raised
+    raised_at: datetime
+    status: Status = "preparing"
+    reason: str | None = None
+
+    forks: tuple[e.ForkBuilt, ...] = ()
+    forks_closed: bool = False
+    check_requested: bool = False
+    check_ran: e.CheckRan | None = None
+    evidence_opened_by: tuple[str, ...] = ()
+    sayings: tuple[Saying, ...] = ()
+
+    holder: str | None = None
+    passed_by: str | None = None
+    passed_note: str | None = None
+    reminders: int = 0
+    remind_at: datetime | None = None
+
+    answer: e.Answer | None = None
+    answered_by: Actor | None = None
+    answered_at: datetime | None = None
+    release_at: datetime | None = None
+    rule_wanted: bool = False
+    turned_away: tuple[str, ...] = ()
+    overturned: bool = False
+    needed: bool | None = None
+
+    @property
+    def key(self) -> str:
+        return self.raised.decision
+
+    @property
+    def concerns(self) -> tuple[int, ...]:
+        return self.raised.lanes
+
+    @property
+    def live(self) -> bool:
+        return self.status not in ("released", "withdrawn")
+
+    @property
+    def question(self) -> Question:
+        return self.raised.question
+
+    @property
+    def recommended(self) -> int | None:
+        """Confirm has none, Investigate has none until its check has run, and a failed fork loses it."""
+        if self.question.kind == "confirm":
+            return None
+        if self.question.kind == "investigate":
+            outcome = {"failed": "fails", "passed": "passes"}.get(self.check_ran.result) if self.check_ran else None
+            return next((n for n, o in enumerate(self.question.options, 1) if outcome and o.if_check == outcome), None)
+        fork = self.fork(self.question.recommended)
+        return None if fork and fork.check.result != "passed" else self.question.recommended
+
+    @property
+    def teaches(self) -> bool:
+        """Whether its answers may become a rule."""
+        return self.raised.cause == "agent" and self.question.topic is not None
+
+    def fork(self, option: int | None) -> e.ForkBuilt | None:
+        return next((fork for fork in self.forks if fork.option == option), None)
+
+    def option(self, number: int) -> Option:
+        count = len(self.question.options)
+        if not 1 <= number <= count:
+            raise Refused("unknown_option", f"{self.key} has no option {number}. Choose one from 1 to {count}.")
+        return self.question.options[number - 1]
+
+    def check_open(self) -> None:
+        if self.status == "preparing":
+            raise Refused("not_ready", f"{self.key} is not ready: its evidence is being gathered. Wait for its card.")
+        if self.status == "withdrawn":
+            raise Refused("too_late", f"{self.key} needs no answer any more. {self.reason}")
+        if self.answer and self.answered_by:
+            first = f"{self.answered_by.name} answered {self.key} first: {self.answer.text.rstrip('.')}."
+            raise Refused("already_answered", f"{first} `relay overturn` changes an answer once it is released.")
+
+    def check_confirmed(self, actor: Actor, option: int | None, word: str | None) -> None:
+        """Only a person answers a Confirm, and going ahead takes the typed word."""
+        if self.question.kind != "confirm":
+            return
+        if actor.kind != "person":
+            raise Refused("needs_person", f"Only a person can answer {self.key}: it cannot be undone.")
+        wanted = self.raised.irreversible.word if self.raised.irreversible else "confirm"
+        if option == GO_AHEAD and (word or "").strip().casefold() != wanted.casefold():
+            raise Refused("needs_word", f"{self.key} cannot be undone. To go ahead, confirm with the word {wanted}.")
+
+    def give(self, actor: Actor, answer: e.Answer, release_at: datetime, word: str | None = None) -> list[Event]:
+        if actor.kind == "person" or self.status != "preparing":
+            self.check_open()
+        if actor.kind != "person" and (actor.kind != "rule" or self.raised.guarded):
+            raise Refused("needs_person", f"Only a person can answer {self.key}.")
+        self.check_confirmed(actor, answer.option, word)
+        return [e.Answered(answer=answer, release_at=release_at)]
+
+    def undo(self) -> list[Event]:
+        if self.status == "released":
+            raise Refused("too_late", f"The answer to {self.key} has been released. Use `relay overturn` to change it.")
+        if self.status != "answered":
+            raise Refused("not_answered", f"{self.key} has no answer to undo.")
+        return [e.Undone(tell=self.turned_away)]
+
+    def release(self, now: datetime) -> list[Event]:
+        return [e.Released()] if self.status == "answered" and self.release_at and now >= self.release_at else []
+
+    def overturn(self, answer: e.Answer) -> list[Event]:
+        if self.status == "answered":
+            raise Refused("not_released", f"{self.key} is still in its undo window. Use `relay undo {self.key}`.")
+        if self.status != "released" or self.answer is None:
+            raise Refused("not_answered", f"{self.key} has no answer to overturn.")
+        if self.question.kind == "confirm" and answer.option == GO_AHEAD:
+            raise Refused("needs_word", "An overturn cannot confirm. Ask for the change again, and confirm its card.")
+        if (answer.option, answer.text, answer.note) == (self.answer.option, self.answer.text, self.answer.note):
+            raise Refused("same_answer", f"That is the answer that {self.key} has. Choose another option.")
+        return [e.Overturned(answer=answer)]
+
+    def request_check(self) -> list[Event]:
+        if self.question.check is None:
+            raise Refused("no_check", f"{self.key} offers no check to run. `relay show {self.key}` has its evidence.")
+        settled = self.check_ran is not None and self.check_ran.result != "inconclusive"
+        return [] if self.check_requested or settled else [e.CheckRequested()]
+
+    def withdraw(self, reason: str) -> list[Event]:
+        return [e.Withdrawn(reason=reason)] if self.live else []
+
+    @classmethod
+    def begin(cls, first: Envelope) -> Self:
+        assert isinstance(first.data, e.Raised)
+        return cls(raised=first.data, raised_at=first.at)
+
+    def changes(self, envelope: Envelope) -> dict[str, Any]:
+        event, who = envelope.data, envelope.actor.name
+        answered = {"answered_by": envelope.actor, "answered_at": envelope.at}
+        match event:
+            case e.Opened():
+                return {"status": "open", "remind_at": event.remind_at}
+            case e.Answered():
+                return {"status": "answered", "answer": event.answer, "release_at": event.release_at, **answered}
+            case e.Released():
+                return {"status": "released"}
+            case e.Undone():
+                cleared = dict.fromkeys(("answer", "answered_by", "answered_at", "release_at", "needed"))
+                return {"status": "open", "rule_wanted": False, "turned_away": (), **cleared}
+            case e.Overturned():
+                return {"answer": event.answer, "overturned": True, **answered}
+            case e.Withdrawn():
+                return {"status": "withdrawn", "reason": event.reason}
+            case e.RuleWanted():
+                return {"rule_wanted": True}
+            case e.TurnedAway():
+                return {"turned_away": (*self.turned_away, who)}
+            case e.ForkBuilt():
+                return {"forks": (*self.forks, event)}
+            case e.ForksClosed():
+                return {"forks_closed": True}
+            case e.CheckRequested():
+                return {"check_requested": True}
+            case e.CheckRan():
+                return {"check_requested": False, "check_ran": event}
+            case e.EvidenceOpened():
+                return {"evidence_opened_by": (*self.evidence_opened_by, who)}
+            case e.Said():
+                return {"sayings": (*self.sayings, Saying(by=who, **event.model_dump()))}
+            case e.ReadBack():
+                read = {"reading": event.reading, "problem": event.problem}
+                sayings = (s.model_copy(update=read) if s.number == event.number else s for s in self.sayings)
+                return {"sayings": tuple(sayings)}
+            case e.Passed():
+                return {"holder": event.to, "passed_by": who, "passed_note": event.note}
+            case e.TakenBack():
+                return {"holder": None, "passed_by": None, "passed_note": None}
+            case e.Reminded():
+                return {"reminders": self.reminders + 1, "remind_at": event.next_at}
+            case e.Rated():
+                return {"needed": event.needed}
+        return {}

@@ -1,0 +1,203 @@
+"""Everything that can happen to a decision."""
+
+from datetime import datetime
+from typing import Literal
+
+from relay_events.aggregates.base import Event
+from relay_events.aggregates.records import Check, CommandRun, Irreversible, Work
+from relay_events.aggregates.terms import Comment, Finding, Question, Reading, Result, Value
+
+Cause = Literal["agent", "dispute", "clash", "gate", "board"]
+
+
+class Route(Value):
+    """Who is asked. `owners` and `unreachable` are CODEOWNERS handles; `to` and `authors` are people."""
+
+    to: tuple[str, ...]
+    authors: tuple[str, ...]
+    paths: tuple[str, ...] = ()
+    owners: tuple[str, ...] = ()
+    unreachable: tuple[str, ...] = ()
+
+
+class Exhibit(Value):
+    """Something to look at beside a question. `evidence` holds a picture, a diff, text, or a table as JSON rows."""
+
+    kind: Literal["picture", "diff", "table", "text"]
+    title: str
+    evidence: str
+    option: int | None = None
+
+
+class Raised(Event):
+    """A question needs a person.
+
+    No rule or switch answers a `guarded` one. `lane_owners` own what the lane really changed, and bind a rule.
+    `commit` is what forks start from and what the offered check runs on.
+    """
+
+    type = "decision.raised"
+    decision: str
+    question: Question
+    cause: Cause
+    route: Route
+    lanes: tuple[int, ...] = ()
+    board: str | None = None
+    guarded: bool = True
+    lane_owners: tuple[str, ...] = ()
+    commit: str | None = None
+    forks: bool = False
+    findings: tuple[Finding, ...] = ()
+    irreversible: Irreversible | None = None
+    exhibits: tuple[Exhibit, ...] = ()
+
+
+class Opened(Event):
+    """The card is ready and enters the hand."""
+
+    type = "decision.opened"
+    remind_at: datetime | None = None
+
+
+class ForkBuilt(Event):
+    """One option of a Pick was built and tested. `work` is None when nothing came of it."""
+
+    type = "decision.fork_built"
+    option: int
+    run: str
+    branch: str
+    work: Work | None
+    check: Check
+
+
+class ForksClosed(Event):
+    """The forks' branches were put away."""
+
+    type = "decision.forks_closed"
+
+
+class CheckRequested(Event):
+    """The offered check is to be run."""
+
+    type = "decision.check_requested"
+
+
+class CheckRan(Event):
+    """The offered check was run. It `failed` if any run did."""
+
+    type = "decision.check_ran"
+    result: Result
+    summary: str
+    runs: tuple[CommandRun, ...]
+
+
+class EvidenceOpened(Event):
+    """A person looked at the evidence."""
+
+    type = "decision.evidence_opened"
+
+
+class Said(Event):
+    """A person's own words. Nothing reaches the lane until they accept a reading."""
+
+    type = "decision.said"
+    number: int
+    words: str
+    for_runner: bool = True
+
+
+class ReadBack(Event):
+    """How the agent understood those words, or the `problem` that kept it from saying."""
+
+    type = "decision.read_back"
+    number: int
+    reading: Reading | None
+    problem: str | None = None
+
+
+class Answer(Value):
+    """`words` are the person's own, where `text` is a reading of them. `shown` is the hash of their card."""
+
+    option: int | None
+    text: str
+    note: str | None = None
+    words: str | None = None
+    comments: tuple[Comment, ...] = ()
+    shown: str | None = None
+    opened_evidence: bool = False
+    recommended: int | None = None
+
+
+class Answered(Event):
+    """The answer waits in the undo window."""
+
+    type = "decision.answered"
+    answer: Answer
+    release_at: datetime
+
+
+class RuleWanted(Event):
+    """The answer becomes a rule when it is released."""
+
+    type = "decision.rule_wanted"
+
+
+class TurnedAway(Event):
+    """Someone answered second."""
+
+    type = "decision.turned_away"
+
+
+class Undone(Event):
+    """The decision is open again. `tell` are those who were turned away meanwhile."""
+
+    type = "decision.undone"
+    tell: tuple[str, ...] = ()
+
+
+class Released(Event):
+    """The answer left the undo window."""
+
+    type = "decision.released"
+
+
+class Overturned(Event):
+    """A released answer was changed."""
+
+    type = "decision.overturned"
+    answer: Answer
+
+
+class Passed(Event):
+    """The decision was handed to someone, who alone may answer it."""
+
+    type = "decision.passed"
+    to: str
+    note: str | None = None
+
+
+class TakenBack(Event):
+    """The handover is over."""
+
+    type = "decision.taken_back"
+
+
+class Withdrawn(Event):
+    """The question no longer needs an answer."""
+
+    type = "decision.withdrawn"
+    reason: str
+
+
+class Reminded(Event):
+    """The first reminder goes to those asked, the second to the author too."""
+
+    type = "decision.reminded"
+    next_at: datetime | None = None
+
+
+class Rated(Event):
+    """A person said whether this needed them."""
+
+    type = "decision.rated"
+    needed: bool

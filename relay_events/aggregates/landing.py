@@ -1,0 +1,67 @@
+"""A landing: the recorded intent to move the base, once, to a train's tested last commit."""
+
+from typing import Any, Self
+
+from relay_events.aggregates.base import Aggregate, Envelope, Event
+from relay_events.aggregates.terms import Value
+
+
+class Car(Value):
+    """One lane's commit in a train. `footprint` is evidence."""
+
+    lane: int
+    step: int
+    commit: str
+    footprint: str
+
+
+class Intended(Event):
+    """The base will move from `old` to `new`, whose `tree` has passed the tests."""
+
+    type = "landing.intended"
+    landing: str
+    branch: str
+    old: str
+    new: str
+    tree: str
+    cars: tuple[Car, ...]
+
+
+class Completed(Event):
+    """The ref was read back, and holds the new commit."""
+
+    type = "landing.completed"
+
+
+class GivenUp(Event):
+    """The base did not move."""
+
+    type = "landing.given_up"
+    reason: str
+
+
+class Landing(Aggregate):
+    noun = "landing"
+
+    intent: Intended
+    over: bool = False
+
+    @property
+    def key(self) -> str:
+        return self.intent.landing
+
+    @property
+    def concerns(self) -> tuple[int, ...]:
+        return tuple(car.lane for car in self.intent.cars)
+
+    @property
+    def live(self) -> bool:
+        return not self.over
+
+    @classmethod
+    def begin(cls, first: Envelope) -> Self:
+        assert isinstance(first.data, Intended)
+        return cls(intent=first.data)
+
+    def changes(self, envelope: Envelope) -> dict[str, Any]:
+        return {"over": isinstance(envelope.data, Completed | GivenUp)}

@@ -1,0 +1,265 @@
+"""Everything that can happen to a lane."""
+
+from datetime import datetime
+
+from relay_events.aggregates.base import Event
+from relay_events.aggregates.records import Approval, Assessment, Check, Key, Phase, Step, Verdict, Waiver
+from relay_events.aggregates.terms import AgentStage, Claims, Contract, Delivered, Dispute, Finding, Usage
+
+
+class Added(Event):
+    """A prompt became a lane. `follows` is the landed lane that it corrects."""
+
+    type = "lane.added"
+    lane: int
+    prompt: str
+    author: str
+    branch: str
+    backlog: bool = False
+    follows: int | None = None
+    pictures: tuple[str, ...] = ()
+    worker: str | None = None
+
+
+class Started(Event):
+    """A person took the lane out of the backlog, or out of a pause."""
+
+    type = "lane.started"
+
+
+class Told(Event):
+    """A person added a requirement."""
+
+    type = "lane.told"
+    text: str
+    pictures: tuple[str, ...] = ()
+
+
+class Paused(Event):
+    """Nothing runs until a person starts the lane again."""
+
+    type = "lane.paused"
+    reason: str
+
+
+class Blocked(Event):
+    """The lane cannot go on by itself."""
+
+    type = "lane.blocked"
+    code: str
+    reason: str
+
+
+class Retried(Event):
+    """A person unblocked the lane. Its limits count from here."""
+
+    type = "lane.retried"
+
+
+class Cancelled(Event):
+    """The lane will never land. Its branch stays."""
+
+    type = "lane.cancelled"
+    reason: str
+
+
+class Queued(Event):
+    """The lane waits for other lanes to land."""
+
+    type = "lane.queued"
+    after: tuple[int, ...]
+
+
+class Freed(Event):
+    """The lane no longer waits for that lane."""
+
+    type = "lane.freed"
+    lane: int
+
+
+class Delayed(Event):
+    """A model provider asked for a pause."""
+
+    type = "lane.delayed"
+    until: datetime
+    reason: str
+
+
+class Held(Event):
+    """The lane is ready, but the base cannot be moved now."""
+
+    type = "lane.held"
+    reason: str
+
+
+class Based(Event):
+    """The lane's branch was started from `base`, or caught up with it."""
+
+    type = "lane.based"
+    base: str
+    head: str
+    conflicts: tuple[str, ...] = ()
+
+
+class Pushed(Event):
+    """The lane's work, up to the commit `head`, is on the remote."""
+
+    type = "lane.pushed"
+    head: str
+
+
+class Reported(Event):
+    """An agent gave a valid report."""
+
+    type = "lane.reported"
+    stage: AgentStage
+    run: str
+    verdict: Verdict
+    summary: str
+    claims: Claims | None = None
+    disputes: tuple[Dispute, ...] = ()
+
+
+class Spent(Event):
+    """An agent used tokens or money on this lane."""
+
+    type = "lane.spent"
+    run: str
+    usage: Usage
+
+
+class Planned(Event):
+    """The contract was written. It is the `default` one when the agent listed no requirements."""
+
+    type = "lane.planned"
+    contract: Contract
+    default: bool = False
+
+
+class Stepped(Event):
+    """A Build run was committed. This resets the keys."""
+
+    type = "lane.stepped"
+    step: Step
+
+
+class Checked(Event):
+    """Relay or an agent judged the work at a handoff."""
+
+    type = "lane.checked"
+    check: Check
+
+
+class KeyTurned(Event):
+    """An agent passed this step."""
+
+    type = "lane.key_turned"
+    key: Key
+    step: int
+
+
+class HandedOff(Event):
+    """The work went forward."""
+
+    type = "lane.handed_off"
+    to: Phase
+
+
+class SentBack(Event):
+    """The work went back. Only a send-back with a `failure`, a hash of its findings, counts as a round."""
+
+    type = "lane.sent_back"
+    to: Phase
+    findings: tuple[Finding, ...]
+    failure: str | None = None
+    stalled: bool = False
+    catch_up: bool = False
+
+
+class Flagged(Event):
+    """The lane turned out to be risky. `declared` is what an agent says cannot be undone."""
+
+    type = "lane.flagged"
+    declared: tuple[str, ...] = ()
+
+
+class Noted(Event):
+    """Something for Worth knowing."""
+
+    type = "lane.noted"
+    text: str
+
+
+class Asked(Event):
+    """The lane waits for a decision."""
+
+    type = "lane.asked"
+    decision: str
+
+
+class Excused(Event):
+    """The decision that the lane waited for was withdrawn."""
+
+    type = "lane.excused"
+    decision: str
+
+
+class Answered(Event):
+    """An answer reached the lane, in place of any earlier answer to the same decision."""
+
+    type = "lane.answered"
+    answer: Delivered
+    waivers: tuple[Waiver, ...] = ()
+    confirms: str | None = None
+    reversible_route: bool = False
+
+
+class Assessed(Event):
+    """The gate worked out what the diff that will land asks of people."""
+
+    type = "lane.assessed"
+    assessment: Assessment
+
+
+class Approved(Event):
+    """An owner approved these edits."""
+
+    type = "lane.approved"
+    approval: Approval
+
+
+class Boarded(Event):
+    """The lane is part of an intent to land: the point of no return."""
+
+    type = "lane.boarded"
+    landing: str
+
+
+class Alighted(Event):
+    """That landing was given up."""
+
+    type = "lane.alighted"
+
+
+class Landed(Event):
+    """The change is on the base. `commit` is None when it was there already; `footprint` is evidence."""
+
+    type = "lane.landed"
+    commit: str | None
+    footprint: str | None = None
+    watchers: dict[str, tuple[str, ...]] = {}
+    outside_gate: bool = False
+
+
+class Remarked(Event):
+    """Someone replied to the notice of this lane's landing. It goes to the author."""
+
+    type = "lane.remarked"
+    text: str
+
+
+class Tidied(Event):
+    """The worktree is gone. `saved` is the ref that holds what was not committed."""
+
+    type = "lane.tidied"
+    saved: str | None = None

@@ -1,0 +1,134 @@
+"""What Relay itself found out about a lane. Like the terms, these values are stored in events."""
+
+from typing import Literal
+
+from relay_events.aggregates.terms import Finding, Link, Result, Score, Value
+
+Stage = Literal["plan", "build", "test", "review", "land"]
+Phase = Literal["plan", "vet", "build", "check", "test", "review", "second", "land"]
+Key = Literal["test", "review", "second"]
+Verdict = Literal["pass", "revise", "reject", "ask"]
+
+STAGE_OF: dict[Phase, Stage] = {
+    "plan": "plan",
+    "vet": "plan",
+    "build": "build",
+    "check": "test",
+    "test": "test",
+    "review": "review",
+    "second": "review",
+    "land": "land",
+}
+
+
+class Work(Value):
+    """What one Build run left behind. `paths` and `diff` cover the lane's whole change."""
+
+    commit: str
+    parent: str
+    tree: str
+    paths: tuple[str, ...]
+    diff: str | None = None
+    links: tuple[Link, ...] = ()
+
+
+class Step(Value):
+    """`decisions` were in force when it was written; `fresh` are those that were new to its run."""
+
+    number: int
+    run: str
+    work: Work
+    decisions: tuple[str, ...] = ()
+    fresh: tuple[str, ...] = ()
+
+
+class CommandRun(Value):
+    """One run of a shell line. `output` is the hash of everything it printed."""
+
+    command: str
+    exit_code: int | None
+    output: str
+    seconds: float = 0
+    reused: bool = False
+
+
+class Check(Value):
+    """One judgement at a handoff, by Relay or by the agent of a phase."""
+
+    stage: Stage
+    by: Literal["relay", "vet", "test", "review", "second"]
+    result: Result
+    summary: str
+    step: int | None = None
+    run: str | None = None
+    tree: str | None = None
+    findings: tuple[Finding, ...] = ()
+    scorecard: tuple[Score, ...] = ()
+    commands: tuple[CommandRun, ...] = ()
+    flaky: tuple[str, ...] = ()
+    failing_on_base: tuple[str, ...] = ()
+    pictures: tuple[str, ...] = ()
+
+    @property
+    def codes(self) -> list[str]:
+        return list(dict.fromkeys(finding.code for finding in self.findings if finding.code))
+
+
+class Fact(Value):
+    """One line of a Confirm card. `text` is None when nobody checked."""
+
+    label: str
+    text: str | None
+    evidence: str | None = None
+
+
+class Irreversible(Value):
+    """The part of a change that cannot be undone. The fingerprint changes when that part does."""
+
+    fingerprint: str
+    word: str
+    losses: tuple[Finding, ...]
+    facts: tuple[Fact, ...] = ()
+
+
+class Need(Value):
+    """A review that the gate asks for. `edits` maps each path to a hash of what the lane does to it."""
+
+    handles: tuple[str, ...]
+    people: tuple[str, ...]
+    edits: dict[str, str]
+    why: str
+    approvals: int = 1
+    diff: str | None = None
+
+
+class Assessment(Value):
+    """What the diff that will land asks of people."""
+
+    step: int
+    paths: tuple[str, ...]
+    irreversible: Irreversible | None = None
+    needs: tuple[Need, ...] = ()
+    unreachable: tuple[str, ...] = ()
+
+
+class Approval(Value):
+    review: str
+    by: str
+    edits: dict[str, str]
+    standing_in_for: tuple[str, ...] | None = None
+
+
+class Waiver(Value):
+    """A person's ruling that one of Relay's findings is wrong."""
+
+    decision: str
+    code: str
+    path: str | None = None
+    message: str | None = None
+
+    def covers(self, finding: Finding) -> bool:
+        return self.code == finding.code and (self.message is None or self._names(finding))
+
+    def _names(self, finding: Finding) -> bool:
+        return (self.path, self.message) == (finding.path, finding.message)

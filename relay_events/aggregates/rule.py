@@ -1,0 +1,124 @@
+"""A rule: an answer that people have given often enough not to be asked again."""
+
+from datetime import datetime
+from typing import Any, Literal, Self
+
+from relay_events.aggregates.base import Aggregate, Envelope, Event
+from relay_events.aggregates.terms import Value
+from relay_events.errors import Refused
+
+RuleKind = Literal["decide", "correct", "pick", "investigate"]
+
+
+class Binding(Value):
+    """What must match. With no topic it is earned autonomy: take the recommendation for this kind."""
+
+    kind: RuleKind
+    topic: str | None = None
+    label: str | None = None
+    owners: tuple[str, ...] = ()
+
+
+class Offered(Event):
+    """`sources` are the decisions whose answers made it, and `teachers` the people who gave them."""
+
+    type = "rule.offered"
+    rule: str
+    binding: Binding
+    sources: tuple[str, ...]
+    teachers: tuple[str, ...]
+
+
+class Accepted(Event):
+    """A person switched the rule on."""
+
+    type = "rule.accepted"
+
+
+class Used(Event):
+    """The rule answered a decision."""
+
+    type = "rule.used"
+    decision: str
+
+
+class Overturned(Event):
+    """A person changed an answer that the rule gave."""
+
+    type = "rule.overturned"
+    decision: str
+
+
+class Stopped(Event):
+    """The rule answers nothing more."""
+
+    type = "rule.stopped"
+    reason: str
+
+
+class Deleted(Event):
+    """A person removed the rule, or declined the offer."""
+
+    type = "rule.deleted"
+
+
+class Rule(Aggregate):
+    noun = "rule"
+
+    offered: Offered
+    state: Literal["offered", "active", "stopped", "deleted"] = "offered"
+    accepted_by: str | None = None
+    accepted_at: datetime | None = None
+    ended_at: datetime | None = None
+    reason: str | None = None
+    uses: int = 0
+    overturns: int = 0
+
+    @property
+    def key(self) -> str:
+        return self.offered.rule
+
+    @property
+    def live(self) -> bool:
+        return self.state in ("offered", "active")
+
+    @property
+    def binding(self) -> Binding:
+        return self.offered.binding
+
+    def accept(self) -> list[Event]:
+        if not self.live:
+            raise Refused("too_late", f"{self.key} is {self.state}. Answer with --rule to make a new rule.")
+        return [Accepted()] if self.state == "offered" else []
+
+    def overturn(self, decision: str) -> list[Event]:
+        """A learned rule stops at its second overturn, earned autonomy at its first."""
+        events: list[Event] = [Overturned(decision=decision)]
+        if self.binding.topic is None:
+            return events + self.stop(f"{decision} was overturned, so Relay asks again.")
+        return events + (self.stop("It was overturned twice.") if self.overturns else [])
+
+    def stop(self, reason: str) -> list[Event]:
+        return [Stopped(reason=reason)] if self.live else []
+
+    def delete(self) -> list[Event]:
+        return [] if self.state == "deleted" else [Deleted()]
+
+    @classmethod
+    def begin(cls, first: Envelope) -> Self:
+        assert isinstance(first.data, Offered)
+        return cls(offered=first.data)
+
+    def changes(self, envelope: Envelope) -> dict[str, Any]:
+        match envelope.data:
+            case Accepted():
+                return {"state": "active", "accepted_by": envelope.actor.name, "accepted_at": envelope.at}
+            case Used():
+                return {"uses": self.uses + 1}
+            case Overturned():
+                return {"overturns": self.overturns + 1}
+            case Stopped(reason=reason):
+                return {"state": "stopped", "reason": reason, "ended_at": envelope.at}
+            case Deleted():
+                return {"state": "deleted", "ended_at": self.ended_at or envelope.at}
+        return {}

@@ -1,0 +1,78 @@
+"""A run: one go of an agent, or of Relay's checks. Only an open run's result counts."""
+
+from datetime import datetime
+from typing import Any, Literal, Self
+
+from relay_events.aggregates.base import Aggregate, Envelope, Event
+from relay_events.aggregates.terms import Usage
+
+Outcome = Literal["done", "invalid", "missing", "login", "rate_limit", "timeout", "stopped", "budget", "crashed"]
+
+
+class Started(Event):
+    """`subject` is the lane, decision or review that the task is for; `epoch` names the runner."""
+
+    type = "run.started"
+    run: str
+    task: str
+    subject: str
+    detail: str = ""
+    lane: int | None = None
+    epoch: int | None = None
+    deadline: datetime | None = None
+
+
+class Finished(Event):
+    """`transcript` and `report` are evidence."""
+
+    type = "run.finished"
+    outcome: Outcome
+    message: str | None = None
+    agent: str | None = None
+    model: str | None = None
+    usage: Usage | None = None
+    transcript: str | None = None
+    report: str | None = None
+
+
+class Abandoned(Event):
+    """Whatever this run still reports will be refused."""
+
+    type = "run.abandoned"
+    reason: str
+
+
+class Run(Aggregate):
+    noun = "run"
+
+    started: Started
+    finished: Finished | None = None
+    abandoned: bool = False
+
+    @property
+    def key(self) -> str:
+        return self.started.run
+
+    @property
+    def concerns(self) -> tuple[int, ...]:
+        return (self.started.lane,) if self.started.lane else ()
+
+    @property
+    def live(self) -> bool:
+        return self.finished is None and not self.abandoned
+
+    def abandon(self, reason: str) -> list[Event]:
+        return [Abandoned(reason=reason)] if self.live else []
+
+    @classmethod
+    def begin(cls, first: Envelope) -> Self:
+        assert isinstance(first.data, Started)
+        return cls(started=first.data)
+
+    def changes(self, envelope: Envelope) -> dict[str, Any]:
+        match envelope.data:
+            case Finished() as finished:
+                return {"finished": finished}
+            case Abandoned():
+                return {"abandoned": True}
+        return {}
