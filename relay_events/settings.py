@@ -1,0 +1,192 @@
+"""The shape of `relay.toml`."""
+
+import hashlib
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from owners.directory import Directory, Person
+
+
+def _lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+AnyCase = BeforeValidator(_lower)
+Words = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+Line = Annotated[str, Field(min_length=1)]
+Seconds = Annotated[float, Field(ge=0, le=86_400)]
+Minutes = Annotated[float, Field(gt=0, le=100_000)]
+Role = Literal["plan", "build", "test", "review", "second"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True, defer_build=True)
+
+
+class Checks(Section):
+    test: Line
+    quick: Line | None = None
+    setup: Line | None = None
+    build: Line | None = None
+    heavy: Line | None = None
+    preview: Line | None = None
+    facts: Line | None = None
+    rubric: Line | None = None
+    copied: Words = Field((), alias="copy")
+    irreversible: Words = ()
+    risky: Words = ()
+    parallel: Annotated[int, Field(ge=1)] | None = None
+    minutes: Minutes | None = None
+    network: bool = True
+
+
+class Agent(Section):
+    use: Annotated[Literal["claude", "codex", "command"], AnyCase] | None = None
+    command: Words | None = None
+    model: Line | None = None
+    env: dict[str, str] = {}
+
+    def over(self, default: "Agent | None") -> "Agent":
+        """This agent, with the default's values where it is the same program and says nothing itself."""
+        if default is None or self.use not in (None, default.use):
+            return self
+        own = self.model_dump(exclude_unset=True)
+        return default.model_copy(update={**own, "env": {**default.env, **self.env}})
+
+
+class Agents(Section):
+    default: Agent | None = None
+    plan: Agent | None = None
+    build: Agent | None = None
+    test: Agent | None = None
+    review: Agent | None = None
+    second: Agent | None = None
+
+    def for_role(self, role: Role) -> Agent:
+        """The role's own agent, else the default, else the first one that is named."""
+        fallback = self.default or self.build or self.plan or self.review or self.test
+        own: Agent | None = getattr(self, role)
+        agent = own.over(self.default) if own else fallback
+        if agent is None:
+            raise ValueError('no agent is named. Add [agents.default] with use = "claude", "codex" or "command"')
+        return agent
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        roles: tuple[Role, ...] = ("plan", "build", "test", "review", "second")
+        for role in roles:
+            agent, name = self.for_role(role), role if getattr(self, role) else "default"
+            if agent.use is None:
+                raise ValueError(f'[agents.{name}] needs use = "claude", "codex" or "command"')
+            if agent.use == "command" and not agent.command:
+                raise ValueError(f'[agents.{name}] needs a command, such as command = ["python", "agent.py"]')
+        return self
+
+
+class Ask(Section):
+    decide: bool = True
+    correct: bool = True
+    pick: bool = True
+    investigate: bool = True
+    confirm: bool = True
+
+    @model_validator(mode="after")
+    def _confirm_stays_on(self) -> Self:
+        if not self.confirm:
+            raise ValueError("confirm cannot be switched off: what cannot be undone always needs a person")
+        return self
+
+
+class Limits(Section):
+    rounds: Annotated[int, Field(ge=0)] = 5
+    stage_minutes: Minutes = 60
+    lane_usd: Annotated[float, Field(gt=0)] | None = None
+    lane_tokens: Annotated[int, Field(gt=0)] | None = None
+
+
+class Land(Section):
+    remote: Line | None = None
+    via: Annotated[Literal["push", "pull-request"], AnyCase] = "push"
+    auto_merge: bool = False
+    forge: Annotated[Literal["auto", "github", "gitea", "forgejo"], AnyCase] = "auto"
+    api_url: Line | None = None
+    repository: Line | None = None
+    poll_seconds: Annotated[float, Field(gt=0, le=86_400)] = 30
+
+    @model_validator(mode="after")
+    def _pull_requests_need_a_remote(self) -> Self:
+        if self.via == "pull-request" and self.remote is None:
+            raise ValueError('pull requests need a remote. Add remote = "origin"')
+        return self
+
+
+class Owners(Section):
+    review: Annotated[Literal["others", "always", "never"], AnyCase] = "others"
+    remind_hours: Annotated[float, Field(ge=0, le=100_000)] = 4
+    dialect: Annotated[Literal["auto", "github", "gitlab"], AnyCase] = "auto"
+
+
+class Member(Section):
+    handles: Words = ()
+    slack: Line | None = None
+    roles: Annotated[tuple[Annotated[Literal["product", "admin"], AnyCase], ...], BeforeValidator(_listed)] = ()
+    watches: Words = ()
+
+
+class Slack(Section):
+    channel: Line | None = None
+    undo_seconds: Seconds = 10
+    digest_minutes: Annotated[float, Field(ge=0, le=100_000)] = 30
+
+
+class Web(Section):
+    url: Annotated[str, Field(pattern=r"^https?://[^/\s]+")] | None = None
+    host: Line = "127.0.0.1"
+
+
+class Workers(Section):
+    enabled: bool = False
+    pin_to_author: bool = False
+    silence_seconds: Annotated[float, Field(ge=1, le=86_400)] = 30
+
+
+class Settings(Section):
+    project: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")] | None = None
+    store: Line = "local"
+    base: Line | None = None
+    parallel: Annotated[int, Field(ge=1)] = 8
+    undo_seconds: Seconds = 3
+    auto_plan: bool = True
+    auto_build: bool = True
+    sandbox: Annotated[Literal["auto", "required", "off"], AnyCase] = "auto"
+    strict: bool = False
+    specs: Words = ()
+    checks: Checks
+    agents: Agents
+    ask: Ask = Field(default_factory=Ask)
+    limits: Limits = Field(default_factory=Limits)
+    land: Land = Field(default_factory=Land)
+    owners: Owners = Field(default_factory=Owners)
+    people: dict[str, Member] = {}
+    slack: Slack = Field(default_factory=Slack)
+    web: Web = Field(default_factory=Web)
+    workers: Workers = Field(default_factory=Workers)
+
+    @cached_property
+    def directory(self) -> Directory:
+        return Directory([Person(name, m.handles, m.slack, m.roles, m.watches) for name, m in self.people.items()])
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.model_dump_json(exclude={"store"}).encode()).hexdigest()
+
+    def for_the_log(self) -> dict[str, Any]:
+        """Without the two places where a person might have typed a secret."""
+        private = {"store": True, "agents": {role: {"env"} for role in Agents.model_fields}}
+        return self.model_dump(mode="json", by_alias=True, exclude=private)  # type: ignore[arg-type]

@@ -1,0 +1,103 @@
+"""Reads `relay.toml` as people save it, and says in one sentence what is wrong with it."""
+
+import codecs
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+
+from relay_events.errors import Refused
+from relay_events.settings import Settings
+
+FILE_NAME = "relay.toml"
+_EXAMPLES = {
+    "checks": 'Add [checks] with test = "your test command"',
+    "checks.test": 'Add test = "your test command" under [checks]',
+    "agents": 'Add [agents.default] with use = "claude", "codex" or "command"',
+}
+
+
+def load_settings(path: Path) -> Settings:
+    try:
+        raw = path.read_bytes()
+    except FileNotFoundError:
+        raise Refused("no_settings", f"There is no {FILE_NAME} in {path.parent}. Run `relay init`.") from None
+    except OSError as error:
+        raise Refused("bad_settings", f"{path} cannot be read: {error.strerror}. Check its permissions.") from None
+    return parse_settings(raw, os.environ.get("RELAY_STORE"))
+
+
+def parse_settings(raw: bytes, store: str | None = None) -> Settings:
+    try:
+        table = tomllib.loads(decode(raw))
+    except UnicodeError:
+        raise _bad("it is not UTF-8 or UTF-16 text. Save it as UTF-8") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise _bad(f"it is not valid TOML: {error}. Mend that line") from None
+    try:
+        settings = Settings.model_validate({**table, "store": store} if store else table)
+    except ValidationError as invalid:
+        # A misspelt key also makes the right one missing, and is the better thing to report.
+        raise _bad(_explain(min(invalid.errors(), key=lambda e: e["type"] != "extra_forbidden"))) from None
+    _check_store(settings)
+    return settings
+
+
+def decode(raw: bytes) -> str:
+    """Text as editors save it: UTF-8 with or without a BOM, or UTF-16."""
+    return raw.decode("utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+
+
+def _check_store(settings: Settings) -> None:
+    if settings.store == "local":
+        return
+    if not all(url.strip().startswith(("nats://", "tls://")) for url in settings.store.split(",")):
+        raise _bad('store (or RELAY_STORE) must be "local" or a list of addresses such as "nats://host:4222"')
+    if settings.project is None:
+        raise _bad('a log on NATS needs a name. Add a line such as project = "shop-3fa9" at the top')
+
+
+def _bad(problem: str) -> Refused:
+    return Refused("bad_settings", f"{FILE_NAME}: {problem}.")
+
+
+def _explain(error: Mapping[str, Any]) -> str:
+    place = [str(part) for part in error["loc"] if isinstance(part, str)]
+    name = ".".join(place)
+    match error["type"]:
+        case "extra_forbidden":
+            return f"{name} is not a setting. {_suggest(place)}"
+        case "missing":
+            return f"{name} is missing. {_EXAMPLES.get(name, 'Add it')}"
+        case "value_error":
+            return f"in [{name}], {error['ctx']['error']}"
+        case "model_type" | "dict_type":
+            return f"{name} must be a table. Write it as [{name}], with its keys on the lines below"
+    return f"{name} cannot be {error['input']!r}. {error['msg'].replace('Input', 'It')}"
+
+
+def _suggest(place: list[str]) -> str:
+    import difflib
+
+    known = _keys(Settings)
+    section = ".".join("NAME" if place[0] == "people" and n == 1 else part for n, part in enumerate(place[:-1]))
+    beside = [key.rpartition(".")[2] for key in known if key.rpartition(".")[0] == section]
+    word = place[-1].lower()
+    # TOML puts a key under the last heading above it, which is easy to overlook.
+    if word not in beside and (homes := [key.rpartition(".")[0] for key in known if key.rpartition(".")[2] == word]):
+        return f"Move it under [{homes[0]}]" if homes[0] else "Move it above the first [heading]"
+    return f"Did you mean {difflib.get_close_matches(word, beside, n=1, cutoff=0)[0]}? Mend or remove it"
+
+
+def _keys(model: type[BaseModel], prefix: str = "") -> list[str]:
+    keys = []
+    for name, field in model.model_fields.items():
+        key = prefix + (field.alias or name)
+        keys.append(key)
+        for inner in (field.annotation, *get_args(field.annotation)):
+            if isinstance(inner, type) and issubclass(inner, BaseModel):
+                keys += _keys(inner, f"{key}.NAME." if name == "people" else f"{key}.")
+    return keys
