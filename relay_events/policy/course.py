@@ -1,0 +1,97 @@
+"""A lane's whole course: from its state to what is due. The runner does it, records it and asks again."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from relay_events.aggregates.base import Aggregate
+from relay_events.aggregates.decision import Decision
+from relay_events.aggregates.landing import Landing
+from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.review import Review
+from relay_events.policy import gate
+
+State = Literal["backlog", "running", "waiting", "paused", "blocked", "landed", "cancelled"]
+WaitsFor = Literal["decision", "review", "lanes", "provider", "base"]
+
+
+@dataclass(frozen=True)
+class Due:
+    """A task for the runner, to be done no sooner than `at`."""
+
+    task: str
+    detail: str = ""
+    at: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Standing:
+    state: State
+    reason: str | None = None
+    waits_for: WaitsFor | None = None
+
+
+def standing(lane: Lane) -> Standing:
+    """Whether the lane can move, and if not, why."""
+    if lane.ending:
+        return Standing(lane.ending, lane.ending_reason)
+    if lane.blocked:
+        return Standing("blocked", lane.blocked)
+    if lane.paused:
+        return Standing("paused", lane.paused)
+    if lane.backlog:
+        return Standing("backlog")
+    if lane.question:
+        return Standing("waiting", f"Waits for {lane.question}.", "decision")
+    if lane.after:
+        return Standing("waiting", f"Waits for lane {', '.join(map(str, lane.after))} to land.", "lanes")
+    if needs := gate.open_needs(lane):
+        owners = "; ".join(" or ".join(need.people or need.handles) for need in needs)
+        return Standing("waiting", f"Waits for a review by {owners}.", "review")
+    if lane.held:
+        return Standing("waiting", lane.held, "base")
+    if lane.delay:
+        return Standing("waiting", lane.delay.reason, "provider")
+    return Standing("running")
+
+
+def due(aggregate: Aggregate) -> list[Due]:
+    match aggregate:
+        case Lane():
+            return _for_lane(aggregate)
+        case Decision():
+            return _for_decision(aggregate)
+        case Review() if aggregate.live:
+            replies = [Due("reply", str(x.asked.number)) for x in aggregate.exchanges if x.replied is None]
+            return replies + _reminder(aggregate.remind_at)
+        case Landing() if aggregate.live:
+            return [Due("land")]
+    return []
+
+
+def _for_lane(lane: Lane) -> list[Due]:
+    if lane.ending:
+        return [] if lane.tidied else [Due("tidy")]
+    now = standing(lane)
+    if lane.landing or not (now.state == "running" or now.waits_for in ("provider", "base")):
+        return []
+    if lane.phase == "land":
+        return [Due("land" if lane.assessment else "gate")]
+    return [Due(lane.phase, at=lane.delay.until if lane.delay else None)]
+
+
+def _for_decision(decision: Decision) -> list[Due]:
+    if not decision.live:
+        return [Due("close_forks")] if decision.raised.forks and not decision.forks_closed else []
+    if decision.status == "answered":
+        return [Due("release", at=decision.release_at)]
+    options = range(1, len(decision.question.options) + 1) if decision.raised.forks else ()
+    tasks = [Due("fork", str(option)) for option in options if decision.fork(option) is None]
+    tasks += [Due("readback", str(saying.number)) for saying in decision.sayings if saying.unread and saying.for_runner]
+    if decision.check_requested:
+        tasks.append(Due("investigate"))
+    return tasks + _reminder(decision.remind_at)
+
+
+def _reminder(at: datetime | None) -> list[Due]:
+    return [Due("remind", at=at)] if at else []

@@ -1,0 +1,129 @@
+"""Where the work goes after each judgement, and how loops end."""
+
+import hashlib
+from collections.abc import Sequence
+
+from owners.patterns import matches
+from relay_events.aggregates import lane_events as e
+from relay_events.aggregates.base import Event
+from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.records import Check, Phase
+from relay_events.aggregates.terms import Contract, Finding, Usage
+from relay_events.settings import Limits, Settings
+
+SMALL_REQUIREMENTS, SMALL_PATHS = 2, 3
+
+
+def touches_risk(paths: Sequence[str], settings: Settings) -> bool:
+    return any(matches((*settings.checks.risky, *settings.checks.irreversible), path) for path in paths)
+
+
+def after_plan(lane: Lane, contract: Contract | None, settings: Settings) -> list[Event]:
+    """A small contract skips vetting."""
+    contract = contract or Contract()
+    default = not contract.requirements
+    if default:
+        contract = contract.model_copy(update={"requirements": (lane.prompt,)})
+    small = len(contract.requirements) <= SMALL_REQUIREMENTS and len(contract.paths) <= SMALL_PATHS
+    vetted = lane.revisions > 0 or not small or touches_risk(contract.paths, settings)
+    onward = [e.HandedOff(to="vet")] if vetted else _to_build(lane, settings)
+    return [e.Planned(contract=contract, default=default), *onward]
+
+
+def after_pass(lane: Lane, settings: Settings) -> list[Event]:
+    """The next phase, with the key that this one turns."""
+    step = len(lane.steps)
+    match lane.phase:
+        case "vet":
+            return _to_build(lane, settings)
+        case "build":
+            return [e.HandedOff(to="check")]
+        case "check":
+            return [e.HandedOff(to="test")]
+        case "test":
+            return [e.KeyTurned(key="test", step=step), e.HandedOff(to="review")]
+        case "review":
+            onward: Phase = "second" if needs_second(lane, settings) else "land"
+            return [e.KeyTurned(key="review", step=step), e.HandedOff(to=onward)]
+        case "second":
+            return [e.KeyTurned(key="second", step=step), e.HandedOff(to="land")]
+    raise ValueError(f"nothing passes in phase {lane.phase}")
+
+
+def needs_second(lane: Lane, settings: Settings) -> bool:
+    return lane.risky and settings.agents.second is not None and lane.keys.get("second") != len(lane.steps)
+
+
+def _to_build(lane: Lane, settings: Settings) -> list[Event]:
+    if settings.auto_build or lane.attempts.get("build"):
+        return [e.HandedOff(to="build")]
+    reason = f"The plan is ready and auto_build is off. `relay start {lane.number}` builds it."
+    return [e.HandedOff(to="build"), e.Paused(reason=reason)]
+
+
+def send_back(
+    lane: Lane, findings: Sequence[Finding], limits: Limits, *, rejected: bool = False, catch_up: bool = False
+) -> list[Event]:
+    """One more round, if the lane has one left. A blocked lane is left where a retry should take it up."""
+    failure = _signature(findings)
+    stalled = lane.last_failure is not None and (failure == lane.last_failure or lane.tree == lane.last_failed_tree)
+    stuck = rejected or (stalled and lane.stalls >= 1)
+    vetting = lane.phase == "vet"
+    to: Phase = "plan" if vetting or stuck else "build"
+    back = e.SentBack(to=to, findings=tuple(findings), failure=failure, stalled=stalled, catch_up=catch_up)
+    last = f"Last finding: {_brief(findings[0].message)}"
+    if (lane.revisions if vetting else lane.rounds) >= limits.rounds:
+        return [back, *block(lane, "rounds", f"It has used its {limits.rounds} rounds (limits.rounds). {last}")]
+    if stuck and lane.replanned and not vetting:
+        why = "Its approach was rejected" if rejected else "It makes no progress"
+        return [back, *block(lane, "rejected" if rejected else "no_progress", f"{why}, after a second plan. {last}")]
+    return [back]
+
+
+def block(lane: Lane, code: str, cause: str) -> list[Event]:
+    ended = cause.strip() if cause.strip().endswith((".", "?", "!")) else f"{cause.strip()}."
+    return [e.Blocked(code=code, reason=f"{ended} Once that is mended, `relay retry {lane.number}` goes on.")]
+
+
+def budget(lane: Lane, limits: Limits) -> Usage | None:
+    """What the lane may still spend; a 0 stands for no limit. None when it has spent it all."""
+    spent = lane.spent_since_retry or Usage()
+    left = Usage(
+        tokens=limits.lane_tokens - spent.tokens if limits.lane_tokens else 0,
+        usd=limits.lane_usd - spent.usd if limits.lane_usd else 0,
+    )
+    return None if (limits.lane_tokens and left.tokens <= 0) or (limits.lane_usd and left.usd <= 0) else left
+
+
+def over_budget(lane: Lane) -> list[Event]:
+    spent = lane.spent_since_retry or Usage()
+    used = f"{spent.tokens:,} tokens and ${spent.usd:.2f}"
+    return block(lane, "budget", f"It has spent its budget (limits.lane_tokens, limits.lane_usd): {used}.")
+
+
+def notes_on(lane: Lane, check: Check) -> list[Event]:
+    """What a check has for Worth knowing."""
+    notes = [f"Flaky: {name} failed, then passed on the same code." for name in check.flaky]
+    if check.failing_on_base:
+        names = ", ".join(check.failing_on_base[:5]) + (" and more" if len(check.failing_on_base) > 5 else "")
+        notes.append(f"Failing on the base already, so not held against this lane: {names}.")
+    if check.result == "passed" and lane.feedback and check.by == _sender(lane):
+        who = "Relay's checks" if check.by == "relay" else f"the {check.by} agent"
+        notes.append(f"Fixed after {who} sent it back: {_brief(lane.feedback[0].message)}")
+    return lane.note(*notes)
+
+
+def _sender(lane: Lane) -> str | None:
+    failed = [check for check in lane.checks if check.result == "failed" and check.findings == lane.feedback]
+    return failed[-1].by if failed else None
+
+
+def _signature(findings: Sequence[Finding]) -> str:
+    """Equal for equal complaints, wherever their lines have moved."""
+    complaints = sorted(f"{finding.code}\0{finding.path}\0{finding.message}" for finding in findings)
+    return hashlib.sha256("\n".join(complaints).encode(errors="replace")).hexdigest()[:16]
+
+
+def _brief(message: str) -> str:
+    line = message.strip().partition("\n")[0]
+    return line if len(line) <= 200 else f"{line[:199]}…"

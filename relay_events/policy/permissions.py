@@ -1,0 +1,68 @@
+"""Who may do what. Every face gets the same answer, since only the application asks."""
+
+from relay_events.aggregates.base import Actor
+from relay_events.aggregates.decision import Decision
+from relay_events.aggregates.review import Review
+from relay_events.aggregates.rule import Rule
+from relay_events.errors import Refused
+from relay_events.settings import Settings
+
+
+def answerers(decision: Decision, settings: Settings, *, despite_handover: bool = False) -> tuple[str, ...]:
+    if decision.holder and not despite_handover:
+        return (decision.holder,)
+    route, holder = decision.raised.route, [decision.holder] if decision.holder else []
+    return tuple(dict.fromkeys((*holder, *route.to, *route.authors, *settings.directory.with_role("admin"))))
+
+
+def check_person(actor: Actor) -> None:
+    if actor.kind != "person":
+        raise Refused("needs_person", "Only a person can do that.")
+
+
+def check_may_answer(actor: Actor, decision: Decision, settings: Settings, *, despite_handover: bool = False) -> None:
+    check_person(actor)
+    allowed = answerers(decision, settings, despite_handover=despite_handover)
+    if actor.name not in allowed:
+        raise Refused("not_allowed", f"{decision.key} is not for {actor.name}. It is for {' or '.join(allowed)}.")
+
+
+def check_strict(actor: Actor, authors: tuple[str, ...], what: str, settings: Settings) -> None:
+    """With `strict`, a Confirm, a review or a sign-off needs a verified person other than the author."""
+    if not settings.strict:
+        return
+    if not actor.verified:
+        raise Refused("not_verified", f"With strict = true, {what} needs a verified person. Use Slack or the track.")
+    if actor.name in authors:
+        raise Refused("not_allowed", f"With strict = true, {what} needs someone other than the author. Ask an owner.")
+
+
+def stands_in(actor: Actor, review: Review, settings: Settings) -> bool:
+    """False for an owner, True for an admin who may stand in. Anyone else is refused."""
+    check_person(actor)
+    admin = actor.name in settings.directory.with_role("admin")
+    approved = all(actor.name in review.items[lane].by for lane in review.waiting)
+    if actor.name in review.opened.to and not (admin and review.stranded and approved):
+        return False
+    if admin and review.stranded:
+        return True
+    if review.stranded:
+        owners = ", ".join(review.opened.handles) or "a second person"
+        cause = f"{review.key} needs {owners}, who cannot be reached."
+        raise Refused("not_allowed", f"{cause} Add them under [people] in relay.toml, or have an admin stand in.")
+    raise Refused("not_allowed", f"Only an owner can give {review.key}. Ask {' or '.join(review.opened.to)}.")
+
+
+def check_may_accept(actor: Actor, rule: Rule, settings: Settings) -> None:
+    check_person(actor)
+    directory = settings.directory
+    allowed = (*rule.offered.teachers, *directory.holders(rule.binding.owners), *directory.with_role("admin"))
+    if actor.name not in allowed:
+        names = " or ".join(dict.fromkeys(allowed))
+        raise Refused("not_allowed", f"{rule.key} would answer for other people. Ask {names} to accept it.")
+
+
+def check_known(actor: Actor, settings: Settings) -> None:
+    """Anyone can walk into a Slack channel, so from there only people in the directory may steer."""
+    if actor.via == "slack" and settings.directory.get(actor.name) is None:
+        raise Refused("not_allowed", "Only people under [people] in relay.toml can do that. Ask to be added there.")

@@ -1,0 +1,111 @@
+"""Who hears what: a decision's recipients, and the reviews that a diff needs."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from owners.codeowners import LOCATIONS, CodeOwners
+from owners.directory import Directory
+from owners.patterns import matches
+from relay_events.aggregates.decision_events import Route
+from relay_events.aggregates.records import Need
+from relay_events.aggregates.terms import Kind
+from relay_events.settings import Settings
+
+PROTECTED = (
+    "/relay.toml",
+    *(f"/{location}" for location in LOCATIONS),
+    "/.github/workflows/**",
+    "/.github/actions/**",
+    "/.gitea/workflows/**",
+    "/.forgejo/workflows/**",
+    "/.gitlab-ci.yml",
+    "/.gitlab/ci/**",
+    "/.ci/**",
+    "/.circleci/**",
+    "/.buildkite/**",
+    "/.woodpecker/**",
+    "/.woodpecker.yml",
+    "/.drone.yml",
+    "/.travis.yml",
+    "/azure-pipelines.yml",
+    "/bitbucket-pipelines.yml",
+    "Jenkinsfile",
+)
+
+
+def handles_of(paths: Iterable[str], codeowners: CodeOwners) -> tuple[str, ...]:
+    return tuple(sorted({handle for path in paths for owner in codeowners.of(path) for handle in owner.handles}))
+
+
+def route(
+    kind: Kind, paths: Sequence[str], authors: Sequence[str], codeowners: CodeOwners, settings: Settings
+) -> Route:
+    """The owners of the paths; for a Decide that only the catch-all covers, the product role; else the authors."""
+    directory = settings.directory
+    handles = handles_of(paths, codeowners)
+    to = _people(handles, authors, directory)
+    specific = any(owner.handles and not owner.catch_all for path in paths for owner in codeowners.of(path))
+    if kind == "decide" and not specific:
+        to = directory.with_role("product") or to
+    to = to or tuple(authors)
+    if kind == "confirm" and settings.strict:
+        to = tuple(name for name in to if name not in authors) or directory.with_role("admin") or to
+    unreachable = _unreachable(handles, authors, directory)
+    return Route(to=to, authors=tuple(authors), paths=tuple(paths), owners=handles, unreachable=unreachable)
+
+
+def reviews_needed(edits: Mapping[str, str], author: str, codeowners: CodeOwners, settings: Settings) -> list[Need]:
+    """One need per set of owners. Any one of a set suffices, unless its section asks for more."""
+    directory, mode = settings.directory, settings.owners.review
+    groups: dict[tuple[tuple[str, ...], int], dict[str, str]] = {}
+    for path, edit in edits.items():
+        protected = matches(PROTECTED, path)
+        owners = [owner for owner in codeowners.of(path) if owner.handles and not owner.optional]
+        if protected and not owners:
+            groups.setdefault(((), 1), {})[path] = edit
+        for owner in owners:
+            own = owner.approvals == 1 and directory.holds(author, owner.handles)
+            if protected or mode == "always" or (mode == "others" and not own):
+                groups.setdefault((owner.handles, owner.approvals), {})[path] = edit
+    if mode == "always" and not groups:
+        groups[(), 1] = dict(edits)
+    return _fewest([_need(*group, paths, author, settings) for group, paths in groups.items()])
+
+
+def unreachable_in(needs: Iterable[Need], author: str, directory: Directory) -> tuple[str, ...]:
+    return _unreachable(sorted({handle for need in needs for handle in need.handles}), [author], directory)
+
+
+def _need(handles: tuple[str, ...], approvals: int, edits: dict[str, str], author: str, settings: Settings) -> Need:
+    people = _people(handles, [author], settings.directory) if handles else (author,)
+    if settings.strict:
+        people = tuple(name for name in people if name != author)
+    return Need(handles=handles, people=people, edits=edits, approvals=approvals, why=_why(edits, handles))
+
+
+def _why(paths: Iterable[str], handles: Sequence[str]) -> str:
+    if any(matches(PROTECTED, path) for path in paths):
+        return "It changes Relay's settings, CODEOWNERS or CI, which a person always reviews."
+    return "It changes code that you own." if handles else "Every lane is reviewed, and nobody owns these files."
+
+
+def _fewest(needs: list[Need]) -> list[Need]:
+    """Fold a need into one whose people can all meet it too, so that nobody is asked twice."""
+    kept: list[Need] = []
+    for need in sorted(needs, key=lambda need: (len(need.people), -need.approvals)):
+        for place, other in enumerate(kept):
+            if other.people and set(other.people) <= set(need.people) and other.approvals >= need.approvals:
+                edits = {**other.edits, **need.edits}
+                kept[place] = other.model_copy(update={"edits": edits, "why": _why(edits, other.handles)})
+                break
+        else:
+            kept.append(need)
+    return kept
+
+
+def _people(handles: Sequence[str], authors: Sequence[str], directory: Directory) -> tuple[str, ...]:
+    """An author whose e-mail is itself the handle counts, even without an entry in the directory."""
+    return tuple(sorted({*directory.holders(handles), *(name for name in authors if directory.holds(name, handles))}))
+
+
+def _unreachable(handles: Sequence[str], authors: Sequence[str], directory: Directory) -> tuple[str, ...]:
+    return tuple(handle for handle in handles if not _people([handle], authors, directory))
