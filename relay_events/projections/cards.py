@@ -1,0 +1,226 @@
+"""The one card model. Slack, the terminal and the track all draw this."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from datetime import datetime
+from typing import cast
+
+from relay_events.aggregates.decision import Decision
+from relay_events.aggregates.records import CommandRun
+from relay_events.aggregates.review import Item, Review
+from relay_events.aggregates.terms import Option, Value
+from relay_events.policy.questions import WHY
+from relay_events.projections.shapes import (
+    AnswerView,
+    Card,
+    CheckView,
+    CommandView,
+    Content,
+    ForkView,
+    ItemView,
+    Json,
+    OptionView,
+)
+
+REVIEW_OPTIONS = ("Approve", "Ask for changes", "Ask a question")
+
+
+def shown_bytes(card: Content) -> bytes:
+    """What the person was shown. Its SHA-256 is the card's `shown`, and its name in the evidence store."""
+    content = {name: value for name, value in card.items() if name in Content.__annotations__}
+    return json.dumps(content, sort_keys=True, separators=(",", ":")).encode()
+
+
+def decision_card(decision: Decision) -> Card:
+    raised, question, route = decision.raised, decision.question, decision.raised.route
+    part = raised.irreversible
+    losses = (
+        [{"label": "What is lost", "text": _located(x.message, x.path, x.line)} for x in part.losses] if part else []
+    )
+    content: Content = {
+        "id": decision.key,
+        "kind": question.kind,
+        "title": question.title,
+        "why": question.why or WHY[question.kind],
+        "options": [_option(decision, number, option) for number, option in enumerate(question.options, 1)],
+        "recommended": decision.recommended,
+        "confirm_word": part.word if part else None,
+        "quotes": _dump(question.quotes),
+        "claims": _dump(question.claims),
+        "check": _check(decision),
+        "facts": [{**loss, "evidence": None} for loss in losses] + _dump(part.facts if part else ()),
+        "exhibits": _dump(x for x in raised.exhibits if x.option is None),
+        "items": [],
+    }
+    handover = {"to": decision.holder, "by": decision.passed_by, "note": decision.passed_note}
+    return {
+        **content,
+        "shown": hashlib.sha256(shown_bytes(content)).hexdigest(),
+        "status": decision.status,
+        "reason": decision.reason,
+        "lanes": list(raised.lanes),
+        "unblocks": len(raised.lanes),
+        "impact": {"lanes": list(raised.lanes), "files": list(route.paths), "owners": list(route.owners)},
+        "to": [decision.holder] if decision.holder else list(route.to),
+        "authors": list(route.authors),
+        "unreachable": list(route.unreachable),
+        "stranded": False,
+        "reminders": decision.reminders,
+        "raised_at": _time(decision.raised_at),
+        "topic": question.topic,
+        "board": raised.board,
+        "can_be_rule": decision.teaches,
+        "checking": decision.check_requested,
+        "handover": handover if decision.holder else None,
+        "sayings": [saying.model_dump(mode="json", exclude={"for_runner"}) for saying in decision.sayings],
+        "exchanges": [],
+        "answer": _answer(decision),
+    }
+
+
+def review_card(review: Review) -> Card:
+    waiting, opened = review.waiting, review.opened
+    listed = waiting or {lane: item.joined for lane, item in review.items.items()}
+    lanes = sorted(listed)
+    content: Content = {
+        "id": review.key,
+        "kind": "review",
+        "title": f"Review {'lanes' if len(lanes) > 1 else 'lane'} {', '.join(map(str, lanes))} before landing",
+        "why": " ".join(dict.fromkeys(joined.need.why for joined in listed.values())),
+        "options": [
+            {"number": number, "key": None, "label": label, "detail": None, "pictures": [], "fork": None}
+            for number, label in enumerate(REVIEW_OPTIONS, 1)
+        ],
+        "recommended": None,
+        "confirm_word": None,
+        "quotes": [],
+        "claims": [],
+        "check": None,
+        "facts": [],
+        "exhibits": [],
+        "items": [_item(item) for _, item in sorted(review.items.items())],
+    }
+    files = sorted({path for joined in listed.values() for path in joined.need.edits})
+    return {
+        **content,
+        "shown": hashlib.sha256(shown_bytes(content)).hexdigest(),
+        "status": "open" if review.live else "closed",
+        "reason": None,
+        "lanes": lanes,
+        "unblocks": len(lanes),
+        "impact": {"lanes": lanes, "files": files, "owners": list(opened.handles)},
+        "to": list(opened.to),
+        "authors": sorted({joined.author for joined in listed.values()}),
+        "unreachable": list(review.unreachable if opened.to else opened.handles),
+        "stranded": review.stranded,
+        "reminders": review.reminders,
+        "raised_at": _time(review.opened_at),
+        "topic": None,
+        "board": None,
+        "can_be_rule": False,
+        "checking": False,
+        "handover": None,
+        "sayings": [],
+        "exchanges": [
+            {
+                **exchange.asked.model_dump(),
+                "by": exchange.by,
+                "reply": exchange.replied.text if exchange.replied else None,
+                "commands": _commands(exchange.replied.commands if exchange.replied else ()),
+            }
+            for exchange in review.exchanges
+        ],
+        "answer": None,
+    }
+
+
+def _option(decision: Decision, number: int, option: Option) -> OptionView:
+    built = decision.fork(number)
+    fork: ForkView | None = None
+    pictures = [exhibit.evidence for exhibit in decision.raised.exhibits if exhibit.option == number]
+    if built:
+        pictures = [*built.check.pictures, *pictures]
+        fork = {
+            "branch": built.branch,
+            "result": built.check.result,
+            "summary": built.check.summary,
+            "diff": built.work.diff if built.work else None,
+            "commands": _commands(built.check.commands),
+        }
+    return {
+        "number": number,
+        "key": option.key,
+        "label": option.label,
+        "detail": option.detail,
+        "pictures": pictures,
+        "fork": fork,
+    }
+
+
+def _check(decision: Decision) -> CheckView | None:
+    offered, ran = decision.question.check, decision.check_ran
+    if offered is None:
+        return None
+    return {
+        "command": offered.command,
+        "runs": offered.runs,
+        "result": ran.result if ran else None,
+        "summary": ran.summary if ran else None,
+        "commands": _commands(ran.runs if ran else ()),
+    }
+
+
+def _answer(decision: Decision) -> AnswerView | None:
+    answer, actor = decision.answer, decision.answered_by
+    if answer is None or actor is None or decision.answered_at is None:
+        return None
+    return {
+        "option": answer.option,
+        "text": answer.text,
+        "note": answer.note,
+        "words": answer.words,
+        "comments": _dump(answer.comments),
+        "by": actor.name,
+        "via": actor.via,
+        "verified": actor.verified,
+        "at": _time(decision.answered_at),
+        "release_at": _time(decision.release_at) if decision.release_at else None,
+        "shown": answer.shown,
+        "opened_evidence": answer.opened_evidence,
+        "overturned": decision.overturned,
+        "rule_wanted": decision.rule_wanted,
+        "needed": decision.needed,
+    }
+
+
+def _item(item: Item) -> ItemView:
+    joined = item.joined
+    return {
+        "lane": joined.lane,
+        "prompt": joined.prompt,
+        "author": joined.author,
+        "status": item.status,
+        "by": list(item.by),
+        "why": joined.need.why,
+        "files": sorted(joined.need.edits),
+        "diff": joined.need.diff,
+        "tests": joined.tests.summary if joined.tests else None,
+        "commands": _commands(joined.tests.commands if joined.tests else ()),
+    }
+
+
+def _located(message: str, path: str | None, line: int | None) -> str:
+    return f"{message} ({path}{f':{line}' if line else ''})" if path else message
+
+
+def _commands(runs: Iterable[CommandRun]) -> list[CommandView]:
+    return cast(list[CommandView], _dump(runs))
+
+
+def _dump(values: Iterable[Value]) -> list[Json]:
+    return [value.model_dump(mode="json") for value in values]
+
+
+def _time(moment: datetime) -> str:
+    return moment.isoformat().replace("+00:00", "Z")

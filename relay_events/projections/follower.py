@@ -1,0 +1,44 @@
+"""Keeps the projections level with the log, and loads the write side only when they are behind."""
+
+import threading
+
+from relay_events.log.commit import Head, digest
+from relay_events.log.journal import Journal
+from relay_events.projections.views import Views
+
+
+class Follower:
+    def __init__(self, journal: Journal, views: Views) -> None:
+        self._journal, self._views = journal, views
+        self._lock = threading.Lock()
+
+    def catch_up(self, *, sync: bool = True) -> Head:
+        """Project all that the log holds (without `sync`, all that this machine has) and return how far that is."""
+        if sync:
+            self._journal.sync()
+        with self._lock:
+            progress, head = self._views.progress(), self._journal.head()
+            if (progress.seq, progress.hash) != (head.seq, head.hash):
+                from relay_events.projections import builder
+
+                if progress.seq and self._hash_at(progress.seq) != progress.hash:
+                    builder.clear(self._views.database)
+                builder.project(self._views.database, self._journal.commits)
+                progress = self._views.progress()
+            return Head(*progress)
+
+    def rebuild(self) -> Head:
+        from relay_events.projections import builder
+
+        self._journal.sync()
+        builder.clear(self._views.database)
+        return self.catch_up()
+
+    def wait(self, after: Head, timeout: float) -> Head:
+        """Like `catch_up`, once the log has moved past `after` or the time is up."""
+        self._journal.wait(after.seq, timeout)
+        return self.catch_up(sync=False)
+
+    def _hash_at(self, seq: int) -> str | None:
+        raw = next(iter(self._journal.commits(seq - 1)), None)
+        return digest(raw) if raw else None

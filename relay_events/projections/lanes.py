@@ -1,0 +1,58 @@
+"""A lane as lists and pages show it."""
+
+from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.records import STAGE_OF
+from relay_events.aggregates.terms import Usage
+from relay_events.policy.course import standing
+from relay_events.projections.shapes import Json, LaneRow
+
+
+def lane_row(lane: Lane) -> LaneRow:
+    now, stage, spent = standing(lane), STAGE_OF[lane.phase], lane.spent or Usage()
+    row: LaneRow = {
+        "lane": lane.number,
+        "state": now.state,
+        "stage": stage,
+        "branch": lane.branch,
+        "commit": lane.commit,
+        "reason": now.reason,
+        "prompt": lane.prompt,
+        "author": lane.author,
+        "phase": lane.phase,
+        "column": "in progress",
+        "mark": "merged" if lane.ending == "landed" else "unmerged" if _pushed(lane) else "unpushed",
+        "waits_for": now.waits_for,
+        "decision": lane.question if lane.live else None,
+        "after": list(lane.after),
+        "keys": list(lane.keys),
+        "handoffs": [{"stage": c.stage, "by": c.by, "result": c.result, "codes": c.codes} for c in lane.checks],
+        "rounds": lane.rounds,
+        "risky": lane.risky,
+        "tokens": spent.tokens,
+        "usd": round(spent.usd, 6),
+        "added_at": lane.added_at.isoformat().replace("+00:00", "Z"),
+    }
+    if lane.ending:
+        row["column"] = "done"
+    elif now.state == "backlog":
+        row["column"] = "backlog"
+    elif now.state == "blocked" or now.waits_for in ("decision", "review", "lanes", "base"):
+        row["column"] = "blocked"
+    elif stage == "plan" or not (lane.attempts.get("build") or now.state == "running"):
+        row["column"] = "plan"
+    return row
+
+
+def lane_detail(lane: Lane) -> Json:
+    """The row, with the contract and every step, check, answer and note in order."""
+    kept = lane.model_dump(mode="json", include={"steps", "answers", "notes", "approvals", "base", "head", "follows"})
+    return {
+        **lane_row(lane),
+        **kept,
+        "contract": lane.contract.model_dump(mode="json") if lane.contract else None,
+        "checks": [{**check.model_dump(mode="json"), "codes": check.codes} for check in lane.checks],
+    }
+
+
+def _pushed(lane: Lane) -> bool:
+    return lane.pushed is not None and lane.pushed == lane.head

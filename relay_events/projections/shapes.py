@@ -1,0 +1,183 @@
+"""What queries return: plain JSON, the same for Slack, the terminal, the track and `--json`."""
+
+from typing import Any, Literal, TypedDict
+
+Json = dict[str, Any]
+CardKind = Literal["decide", "correct", "pick", "investigate", "confirm", "review"]
+
+
+class Handoff(TypedDict):
+    """One judgement on the track: `result` is passed, failed (sent back) or inconclusive."""
+
+    stage: str
+    by: str
+    result: str
+    codes: list[str]
+
+
+class LaneRow(TypedDict):
+    lane: int
+    state: str
+    stage: str
+    branch: str
+    commit: str | None
+    reason: str | None
+    prompt: str
+    author: str
+    phase: str
+    column: Literal["backlog", "plan", "in progress", "blocked", "done"]
+    mark: Literal["unpushed", "unmerged", "merged"]
+    waits_for: str | None
+    decision: str | None
+    after: list[int]
+    keys: list[str]
+    handoffs: list[Handoff]
+    rounds: int
+    risky: bool
+    tokens: int
+    usd: float
+    added_at: str
+
+
+class CommandView(TypedDict):
+    """`output` is the hash of the raw output in the evidence store."""
+
+    command: str
+    exit_code: int | None
+    output: str
+    seconds: float
+    reused: bool
+
+
+class ForkView(TypedDict):
+    branch: str
+    result: str
+    summary: str
+    diff: str | None
+    commands: list[CommandView]
+
+
+class OptionView(TypedDict):
+    number: int
+    key: str | None
+    label: str
+    detail: str | None
+    pictures: list[str]
+    fork: ForkView | None
+
+
+class CheckView(TypedDict):
+    """An Investigate's offered check. `result` is None until it has run."""
+
+    command: str
+    runs: int
+    result: str | None
+    summary: str | None
+    commands: list[CommandView]
+
+
+class ItemView(TypedDict):
+    """One lane in a review. `status` is waiting, approved, changes or left."""
+
+    lane: int
+    prompt: str
+    author: str
+    status: str
+    by: list[str]
+    why: str
+    files: list[str]
+    diff: str | None
+    tests: str | None
+    commands: list[CommandView]
+
+
+class Content(TypedDict):
+    """What a person is shown. Its hash is the card's `shown`. Pictures, diffs and output are evidence hashes."""
+
+    id: str
+    kind: CardKind
+    title: str
+    why: str
+    options: list[OptionView]
+    recommended: int | None
+    confirm_word: str | None
+    quotes: list[Json]
+    claims: list[Json]
+    check: CheckView | None
+    facts: list[Json]
+    exhibits: list[Json]
+    items: list[ItemView]
+
+
+class AnswerView(TypedDict):
+    option: int | None
+    text: str
+    note: str | None
+    words: str | None
+    comments: list[Json]
+    by: str
+    via: str | None
+    verified: bool
+    at: str
+    release_at: str | None
+    shown: str | None
+    opened_evidence: bool
+    overturned: bool
+    rule_wanted: bool
+    needed: bool | None
+
+
+class Impact(TypedDict):
+    """What an answer touches. `lanes` are its own and all that wait on them."""
+
+    lanes: list[int]
+    files: list[str]
+    owners: list[str]
+
+
+class Card(Content):
+    """A decision or a review. `status` is preparing, open, answered, released or withdrawn; a review's is closed."""
+
+    shown: str
+    status: str
+    reason: str | None
+    lanes: list[int]
+    unblocks: int
+    impact: Impact
+    to: list[str]
+    authors: list[str]
+    unreachable: list[str]
+    stranded: bool
+    reminders: int
+    raised_at: str
+    topic: str | None
+    board: str | None
+    can_be_rule: bool
+    checking: bool
+    handover: Json | None
+    sayings: list[Json]
+    exchanges: list[Json]
+    answer: AnswerView | None
+
+
+class RuleRow(TypedDict):
+    id: str
+    state: str
+    kind: str
+    topic: str | None
+    label: str | None
+    owners: list[str]
+    text: str
+    sources: list[str]
+    teachers: list[str]
+    accepted_by: str | None
+    uses: int
+    overturns: int
+    reason: str | None
+
+
+class Note(TypedDict):
+    position: int
+    at: str
+    lane: int | None
+    text: str

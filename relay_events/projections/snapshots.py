@@ -1,0 +1,48 @@
+"""Each aggregate's latest state, as the projections hold it. For reading only: commands load from the log."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from relay_events.aggregates.base import A, Aggregate
+from relay_events.aggregates.decision import Decision
+from relay_events.projections.database import Database
+from relay_events.projections.views import unknown
+
+
+class Snapshots:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def find(self, kind: type[A], key: str | int) -> A | None:
+        return next(iter(self._select(kind, "WHERE stream = ?", [f"{kind.noun}:{key}"])), None)
+
+    def get(self, kind: type[A], key: str | int) -> A:
+        if (found := self.find(kind, key)) is None:
+            raise unknown(kind.noun, str(key))
+        return found
+
+    def live(self, kind: type[A]) -> list[A]:
+        return self._select(kind, "WHERE noun = ? AND live ORDER BY born", [kind.noun])
+
+    def every(self, kind: type[A]) -> list[A]:
+        return self._select(kind, "WHERE noun = ? ORDER BY number", [kind.noun])
+
+    def live_keys(self, kind: type[Aggregate]) -> set[str]:
+        rows = self._database.rows("SELECT stream FROM states WHERE noun = ? AND live", [kind.noun])
+        return {stream.partition(":")[2] for (stream,) in rows}
+
+    def count_live(self, kind: type[Aggregate]) -> int:
+        return int(self._database.value("SELECT count(*) FROM states WHERE noun = ? AND live", [kind.noun]))
+
+    def highest(self, kind: type[Aggregate]) -> int:
+        return self._database.value("SELECT max(number) FROM states WHERE noun = ?", [kind.noun]) or 0
+
+    def answered(self, kind: str, topic: str | None = None, most: int = 20) -> list[Decision]:
+        """Agents' questions that people have settled, newest first."""
+        on_topic, values = ("AND topic = ?", [kind, topic]) if topic else ("", [kind])
+        tail = f"JOIN answers USING (stream) WHERE kind = ? {on_topic} ORDER BY at DESC LIMIT {most:d}"
+        return self._select(Decision, tail, values)
+
+    def _select(self, kind: type[A], tail: str, values: Sequence[Any]) -> list[A]:
+        rows = self._database.rows(f"SELECT state FROM states {tail}", values)
+        return [kind.model_validate_json(state) for (state,) in rows]

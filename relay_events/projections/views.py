@@ -1,0 +1,179 @@
+"""Queries on the projections. This module needs only the standard library, so that a query starts fast."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, cast
+
+from relay_events.errors import Refused
+from relay_events.projections.database import Database
+from relay_events.projections.shapes import Card, Json, LaneRow, Note, RuleRow
+
+_PAGE = 500
+
+
+class Progress(NamedTuple):
+    """The last commit that the projections hold."""
+
+    seq: int
+    hash: str
+    position: int
+
+
+class Task(NamedTuple):
+    """Something that is due for the aggregate `stream`."""
+
+    stream: str
+    name: str
+    detail: str
+
+    @property
+    def key(self) -> str:
+        return self.stream.partition(":")[2]
+
+
+class Views:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    def progress(self) -> Progress:
+        rows = self.database.rows("SELECT seq, hash, position FROM progress")
+        return Progress(*rows[0]) if rows else Progress(0, "0" * 64, 0)
+
+    def lanes(self, search: str | None = None) -> list[LaneRow]:
+        """Every lane, or those whose prompt, branch, author, state or reason holds each word."""
+        rows: list[LaneRow] = self._views("noun = 'lane' ORDER BY number")
+        words = (search or "").casefold().split()
+        return [row for row in rows if all(word in _searchable(row) for word in words)]
+
+    def current_lanes(self, finished: int = 0) -> list[LaneRow]:
+        """The unfinished lanes and the newest few others, at a cost that does not grow with the log."""
+        rows = self._views("noun = 'lane' AND live")
+        rows += self._views("noun = 'lane' AND NOT live ORDER BY number DESC LIMIT ?", [finished])
+        return sorted(rows, key=lambda row: row["lane"])
+
+    def lane(self, number: int) -> LaneRow:
+        if rows := self._views("stream = ?", [f"lane:{number}"]):
+            return cast(LaneRow, rows[0])
+        raise unknown("lane", str(number))
+
+    def lane_of(self, commit: str) -> int | None:
+        """The lane that landed as this commit, among the latest landings."""
+        latest = "SELECT entry FROM events WHERE type = 'lane.landed' ORDER BY position DESC LIMIT 2000"
+        query = (
+            f"SELECT json_extract(entry, '$.lanes[0]') FROM ({latest}) WHERE json_extract(entry, '$.data.commit') = ?"
+        )
+        return cast(int | None, self.database.value(query, [commit]))
+
+    def hand(self, person: str | None = None, *, admin: bool = False) -> list[Card]:
+        """What waits for a person (or for anyone): most lanes unblocked first, then the oldest."""
+        cards = [card for card in self.live_cards() if card["status"] == "open"]
+        return [card for card in cards if person is None or _waits_for(card, person, admin)]
+
+    def live_cards(self) -> list[Card]:
+        """The hand, plus the cards that are being prepared or are in their undo window."""
+        waiting = self.waiting_on()
+        cards = self._views("noun IN ('decision', 'review') AND live ORDER BY born")
+        return sorted((_with_impact(card, waiting) for card in cards), key=lambda card: -card["unblocks"])
+
+    def card(self, name: str) -> Card:
+        name = name.strip().upper()
+        noun = "review" if name.startswith("R") else "decision"
+        if cards := self._views("stream = ?", [f"{noun}:{name}"]):
+            return _with_impact(cards[0], self.waiting_on())
+        raise unknown(noun, name)
+
+    def rules(self) -> list[RuleRow]:
+        return [row for row in self._views("noun = 'rule' ORDER BY number") if row["state"] != "deleted"]
+
+    def notes(self, *, after: int = 0, last: int = -1) -> list[Note]:
+        """Worth knowing, oldest first: the `last` few of those after a position."""
+        query = "SELECT entry FROM events WHERE type = 'lane.noted' AND position > ? ORDER BY position DESC LIMIT ?"
+        entries = [json.loads(entry) for (entry,) in reversed(self.database.rows(query, [after, last]))]
+        return [
+            {"position": e["position"], "at": e["at"], "lane": e["lanes"][0], "text": e["data"]["text"]}
+            for e in entries
+        ]
+
+    def events(
+        self,
+        *,
+        after: int = 0,
+        lane: int | None = None,
+        stream: str | None = None,
+        person: str | None = None,
+        types: Sequence[str] = (),
+        since: str | None = None,
+        until: str | None = None,
+    ) -> Iterator[Json]:
+        """Stored events in order, in flat memory. Times are in the log's own form, which sorts."""
+        source, position = "events", "events.position"
+        if lane is not None:
+            source, position = "lane_events CROSS JOIN events USING (position)", "lane_events.position"
+        filters = {"lane = ?": lane, "stream = ?": stream, "person = ?": person, "at >= ?": since, "at <= ?": until}
+        clauses = [clause for clause, value in filters.items() if value is not None]
+        values = [value for value in filters.values() if value is not None] + list(types)
+        if types:
+            # With a lane or a stream, the plus keeps SQLite off the type's index, which is far less selective.
+            column = "type" if lane is None and stream is None else "+type"
+            clauses.append(f"{column} IN ({', '.join('?' * len(types))})")
+        where = " AND ".join([*clauses, f"{position} > ?"])
+        query = f"SELECT {position}, entry FROM {source} WHERE {where} ORDER BY {position} LIMIT {_PAGE}"
+        while True:
+            rows = self.database.rows(query, [*values, after])
+            yield from (json.loads(entry) for _, entry in rows)
+            if len(rows) < _PAGE:
+                return
+            after = rows[-1][0]
+
+    def due(self, now: float) -> list[Task]:
+        """What is due at that Unix time, the oldest lane or decision first."""
+        query = "SELECT stream, task, detail FROM due INDEXED BY due_by_time WHERE at <= ? ORDER BY born, rowid"
+        return [Task(*row) for row in self.database.rows(query, [now])]
+
+    def next_due(self, now: float, *, reminders: bool = True) -> float | None:
+        query = "SELECT at FROM due WHERE at > ? AND (? OR task != 'remind') ORDER BY at LIMIT 1"
+        return cast(float | None, self.database.value(query, [now, reminders]))
+
+    def waiting_on(self) -> dict[int, list[int]]:
+        """For each lane, the lanes that wait for it to land."""
+        waiting: dict[int, list[int]] = {}
+        for lane, after in self.database.rows("SELECT lane, after FROM waits"):
+            waiting.setdefault(after, []).append(lane)
+        return waiting
+
+    def topics(self, most: int = 50) -> list[Json]:
+        rows = self.database.rows("SELECT topic, kind, options FROM topics ORDER BY born DESC LIMIT ?", [most])
+        return [{"topic": topic, "kind": kind, "options": json.loads(options)} for topic, kind, options in rows]
+
+    def _views(self, where: str, values: Sequence[Any] = ()) -> list[Any]:
+        return [json.loads(view) for (view,) in self.database.rows(f"SELECT view FROM states WHERE {where}", values)]
+
+
+def unknown(noun: str, key: str) -> Refused:
+    listing = {"lane": "lanes", "decision": "hand --all", "review": "hand --all", "rule": "rules"}.get(noun, "log")
+    return Refused(f"unknown_{noun}", f"There is no {noun} {key}. `relay {listing}` lists what there is.")
+
+
+def behind(lanes: Sequence[int], waiting: dict[int, list[int]]) -> set[int]:
+    """These lanes and all that wait on them, directly or not."""
+    found, queue = set(lanes), list(lanes)
+    while queue:
+        fresh = set(waiting.get(queue.pop(), ())) - found
+        found |= fresh
+        queue += fresh
+    return found
+
+
+def _with_impact(card: Card, waiting: dict[int, list[int]]) -> Card:
+    card["impact"]["lanes"] = sorted(behind(card["lanes"], waiting))
+    card["unblocks"] = len(card["impact"]["lanes"])
+    return card
+
+
+def _waits_for(card: Card, person: str, admin: bool) -> bool:
+    escalated = card["reminders"] >= 2 or card["stranded"]
+    return person in card["to"] or (escalated and person in card["authors"]) or (card["stranded"] and admin)
+
+
+def _searchable(row: LaneRow) -> str:
+    return " ".join((row["prompt"], row["branch"], row["author"], row["state"], row["reason"] or "")).casefold()
