@@ -1,0 +1,158 @@
+"""People's commands on decisions."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from relay_events.aggregates import decision_events as e
+from relay_events.aggregates.decision import Decision
+from relay_events.aggregates.terms import Comment
+from relay_events.application import delivery, limits, rules
+from relay_events.application.core import RefusedOnRecord, Unit
+from relay_events.errors import Refused
+from relay_events.policy import permissions
+from relay_events.projections.cards import decision_card, shown_bytes
+from relay_events.projections.shapes import Card
+
+
+def answer(
+    unit: Unit,
+    key: str,
+    option: int | None,
+    *,
+    text: str | None = None,
+    note: str | None = None,
+    words: str | None = None,
+    comments: Sequence[Comment] = (),
+    rule: bool = False,
+    confirm: str | None = None,
+    shown: str | None = None,
+) -> None:
+    """Choose an option, or with `option=None` give `text` as the answer. It then waits in the undo window."""
+    decision = answerable(unit, key)
+    if decision.question.kind == "confirm":
+        permissions.check_strict(unit.actor, decision.raised.route.authors, "a Confirm", unit.settings)
+    if len(comments) > limits.COMMENTS:
+        raise Refused("too_many", f"An answer takes at most {limits.COMMENTS} comments. Join some of them.")
+    given = e.Answer(
+        option=option,
+        text=limits.checked(text or "", "answer") if option is None else decision.option(option).label,
+        note=limits.optional(note, "note"),
+        words=words,
+        comments=tuple(comments),
+        shown=keep_shown(unit, decision_card(decision), shown),
+        opened_evidence=unit.actor.name in decision.evidence_opened_by,
+        recommended=decision.recommended,
+    )
+    seconds = unit.settings.slack.undo_seconds if unit.actor.via == "slack" else unit.settings.undo_seconds
+    unit.emit(decision, decision.give(unit.actor, given, unit.now + timedelta(seconds=seconds), confirm))
+    if rule:
+        make_rule(unit, key)
+
+
+def answerable(unit: Unit, key: str) -> Decision:
+    """The open decision, if the actor may answer it. Whoever comes second is remembered, in case of an undo."""
+    decision, name = unit.get(Decision, key), unit.actor.name
+    permissions.check_may_answer(unit.actor, decision, unit.settings)
+    try:
+        decision.check_open()
+    except Refused as refusal:
+        first = decision.answered_by.name if decision.answered_by else None
+        if decision.status == "answered" and name not in (first, *decision.turned_away):
+            unit.emit(decision, [e.TurnedAway()])
+        raise RefusedOnRecord(refusal.code, refusal.message) from None
+    return decision
+
+
+def keep_shown(unit: Unit, card: Card, shown: str | None) -> str:
+    """Refuse an answer to a card that has changed, and keep what the person saw."""
+    if shown is not None and (len(shown) < 8 or not card["shown"].startswith(shown.lower())):
+        raise Refused("stale_card", f"{card['id']} has changed since you saw it. Look at it again, then answer.")
+    return unit.evidence.put(shown_bytes(card))
+
+
+def undo(unit: Unit, key: str) -> tuple[str, ...]:
+    """Returns those who were turned away meanwhile, and can answer now."""
+    decision = unit.get(Decision, key)
+    events, by = decision.undo(), decision.answered_by
+    if by and unit.actor.name not in (by.name, *unit.settings.directory.with_role("admin")):
+        raise Refused("not_allowed", f"Only {by.name} can undo their answer. Once it is released you can overturn it.")
+    unit.emit(decision, events)
+    return decision.turned_away
+
+
+def overturn(unit: Unit, key: str, option: int, note: str | None = None) -> list[int]:
+    """Returns the follow-up lanes."""
+    decision = unit.get(Decision, key)
+    permissions.check_may_answer(unit.actor, decision, unit.settings, despite_handover=True)
+    changed = e.Answer(
+        option=option,
+        text=decision.option(option).label,
+        note=limits.optional(note, "note"),
+        shown=keep_shown(unit, decision_card(decision), None),
+        opened_evidence=unit.actor.name in decision.evidence_opened_by,
+        recommended=decision.recommended,
+    )
+    overturned = unit.emit(decision, decision.overturn(changed))
+    rules.count_overturn(unit, decision)
+    return delivery.redeliver(unit, overturned)
+
+
+def hand_over(unit: Unit, key: str, person: str, note: str | None = None) -> str:
+    """Returns the recipient's name in the directory."""
+    decision, directory = answerable(unit, key), unit.settings.directory
+    found = directory.find(person)
+    name = found.name if found else person.strip()
+    if found is None and name not in decision.raised.route.authors:
+        known = ", ".join(suggestions(decision.raised.route.to, [each.name for each in directory.people]))
+        raise Refused("unknown_person", f"{person} is not under [people] in relay.toml. Choose from: {known}.")
+    if name != decision.holder:
+        unit.emit(decision, [e.Passed(to=name, note=limits.optional(note, "note"))])
+    return name
+
+
+def suggestions(owners: Sequence[str], everyone: Sequence[str]) -> list[str]:
+    """Whom to offer for a handover: the owners first."""
+    return list(dict.fromkeys((*owners, *sorted(everyone))))
+
+
+def take_back(unit: Unit, key: str) -> None:
+    decision = unit.get(Decision, key)
+    if unit.actor.name != decision.passed_by:
+        permissions.check_may_answer(unit.actor, decision, unit.settings, despite_handover=True)
+    decision.check_open()
+    if decision.holder is None:
+        raise Refused("not_passed", f"{decision.key} has not been handed to anyone, so there is nothing to take back.")
+    unit.emit(decision, [e.TakenBack()])
+
+
+def request_check(unit: Unit, key: str) -> None:
+    decision = answerable(unit, key)
+    unit.emit(decision, decision.request_check())
+
+
+def open_evidence(unit: Unit, key: str) -> None:
+    """Remember that the actor has looked, where that can bear on an answer. Looking never chooses."""
+    decision, name = unit.get(Decision, key), unit.actor.name
+    could_answer = decision.status == "open" and name in permissions.answerers(decision, unit.settings)
+    if could_answer and name not in decision.evidence_opened_by:
+        unit.emit(decision, [e.EvidenceOpened()])
+
+
+def make_rule(unit: Unit, key: str) -> None:
+    """Make the answer a rule: now, or if it is in its undo window, when it is released."""
+    decision = unit.get(Decision, key)
+    permissions.check_may_answer(unit.actor, decision, unit.settings, despite_handover=True)
+    rules.check_teaches(decision)
+    if not decision.rule_wanted:
+        decision = unit.emit(decision, [e.RuleWanted()])
+    if decision.status == "released":
+        rules.make(unit, decision, unit.actor)
+
+
+def rate(unit: Unit, key: str, needed: bool) -> None:
+    decision = unit.get(Decision, key)
+    permissions.check_may_answer(unit.actor, decision, unit.settings, despite_handover=True)
+    if decision.answered_by is None or decision.answered_by.kind != "person":
+        raise Refused("not_answered", f"No person has answered {decision.key}. Rate a decision after answering it.")
+    if decision.needed != needed:
+        unit.emit(decision, [e.Rated(needed=needed)])

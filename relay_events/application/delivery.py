@@ -1,0 +1,139 @@
+"""What an answer does to its lanes, when it is released and when it is overturned."""
+
+from relay_events.aggregates import lane_events as e
+from relay_events.aggregates.base import RELAY
+from relay_events.aggregates.decision import CANCEL_LANE, GO_AHEAD, Decision
+from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.terms import Delivered, Finding
+from relay_events.application import lanes, ripples
+from relay_events.application.core import Unit
+from relay_events.policy import questions
+
+
+def deliver(unit: Unit, decision: Decision) -> None:
+    """The stage that asked runs again with the answer, unless the answer itself moves the lane."""
+    answer = delivered(decision)
+    waiting = [unit.emit(unit.get(Lane, n), [_answered(decision)], by=decision.answered_by) for n in decision.concerns]
+    match decision.raised.cause:
+        case "agent":
+            _adopt_fork(unit, decision, waiting[0], answer)
+        case "dispute":
+            _settle_dispute(unit, decision, waiting[0], answer)
+        case "gate":
+            _settle_confirm(unit, waiting[0], answer)
+        case "clash":
+            _settle_clash(unit, decision, waiting, answer)
+
+
+def redeliver(unit: Unit, decision: Decision) -> list[int]:
+    """An unlanded lane goes back to Build and a landed one gets a follow-up. Returns the new lanes."""
+    answer, follow_ups = delivered(decision), []
+    cancel = _cancels(decision, answer)
+    for lane in (unit.get(Lane, number) for number in decision.concerns):
+        if lane.ending == "landed":
+            follow_ups.append(_follow_up(unit, decision, lane, answer))
+        elif lane.live:
+            lane.check_steerable()
+            lane = unit.emit(lane, [_answered(decision)])
+            if cancel == lane.number:
+                ripples.cancel(unit, lane, f"Cancelled by {answer.by}, in {answer.decision}.")
+            else:
+                ripples.rework(unit, lane, Finding(message=f"The answer has changed. {_in_words(answer)}"))
+    return follow_ups
+
+
+def delivered(decision: Decision) -> Delivered:
+    answer, by = decision.answer, decision.answered_by
+    assert answer is not None and by is not None
+    return Delivered(
+        decision=decision.key,
+        question=decision.question.title,
+        option=answer.option,
+        text=answer.text,
+        note=answer.note,
+        by=by.name,
+        comments=answer.comments,
+    )
+
+
+def _answered(decision: Decision) -> e.Answered:
+    answer, raised = delivered(decision), decision.raised
+    if raised.irreversible:
+        confirms = raised.irreversible.fingerprint if answer.option == GO_AHEAD else None
+        return e.Answered(answer=answer, confirms=confirms, reversible_route=confirms is None)
+    waives = raised.cause == "dispute" and answer.option == questions.BUILDER_IS_RIGHT
+    return e.Answered(answer=answer, waivers=questions.waivers(decision.key, raised.findings) if waives else ())
+
+
+def _adopt_fork(unit: Unit, decision: Decision, lane: Lane, answer: Delivered) -> None:
+    if not decision.raised.forks:
+        return
+    fork = decision.fork(answer.option)
+    if fork and fork.work:
+        lane = unit.emit(lane, lane.step(fork.run, fork.work), by=RELAY)
+    if lane.phase == "build":
+        return
+    if fork and fork.work and fork.check.result == "passed" and not _has_conditions(answer):
+        unit.emit(lane, [e.HandedOff(to="check")], by=RELAY)
+    else:
+        findings = (Finding(message=_in_words(answer)), *(fork.check.findings if fork else ()))
+        unit.emit(lane, [e.SentBack(to="build", findings=findings)], by=RELAY)
+
+
+def _settle_dispute(unit: Unit, decision: Decision, lane: Lane, answer: Delivered) -> None:
+    findings = decision.raised.findings
+    tests_must_change = any(finding.code == "FAIL_TESTS" for finding in findings)
+    if answer.option != questions.BUILDER_IS_RIGHT or tests_must_change or _has_conditions(answer):
+        standing = () if answer.option == questions.BUILDER_IS_RIGHT and not tests_must_change else findings
+        unit.emit(lane, [e.SentBack(to="build", findings=(*standing, Finding(message=_in_words(answer))))], by=RELAY)
+
+
+def _settle_confirm(unit: Unit, lane: Lane, answer: Delivered) -> None:
+    if answer.option == CANCEL_LANE:
+        ripples.cancel(unit, lane, f"Cancelled by {answer.by}, in {answer.decision}.")
+    elif answer.option != GO_AHEAD:
+        route = "Do not lose this data: keep it, for example by renaming it or only ceasing to use it."
+        ripples.rework(unit, lane, Finding(code="IRREVERSIBLE", message=f"{_in_words(answer)} {route}"))
+    elif _has_conditions(answer):
+        ripples.rework(unit, lane, Finding(message=f"{_in_words(answer)} Change the code only if that asks for it."))
+    else:
+        unit.emit(lane, [e.HandedOff(to="land")], by=RELAY)
+
+
+def _settle_clash(unit: Unit, decision: Decision, waiting: list[Lane], answer: Delivered) -> None:
+    """In their own words, a person addresses the lane that failed."""
+    action, _, number = (decision.option(answer.option or 1).key or "").partition("-")
+    lane = next(lane for lane in waiting if lane.number == int(number))
+    if action == "cancel":
+        ripples.cancel(unit, lane, f"Cancelled by {answer.by}, in {answer.decision}.")
+        return
+    others = [other.number for other in waiting if not ripples.would_cycle(unit, lane.number, other.number)]
+    ripples.queue(unit, lane, others)
+    failure = decision.raised.findings[0]
+    message = f"{_in_words(answer)} With the other lane's change: {failure.message}"
+    ripples.rework(unit, lane, failure.model_copy(update={"message": message}), catch_up=True)
+
+
+def _cancels(decision: Decision, answer: Delivered) -> int | None:
+    key = decision.option(answer.option).key if answer.option and decision.raised.cause in ("gate", "clash") else None
+    return decision.concerns[0] if key and key.startswith("cancel") else None
+
+
+def _follow_up(unit: Unit, decision: Decision, lane: Lane, answer: Delivered) -> int:
+    prompt = (
+        f"Follow up lane {lane.number}: {answer.text}\n\n"
+        f"That lane landed with an answer that has since been overturned. {_in_words(answer)} "
+        f"Change the code to follow the new answer.\n\nThe lane's prompt was: {lane.prompt[:2000]}"
+    )
+    number = lanes.add(unit, prompt, follows=lane.number)
+    unit.emit(unit.get(Lane, number), [e.Answered(answer=answer)])
+    return number
+
+
+def _has_conditions(answer: Delivered) -> bool:
+    return bool(answer.note or answer.comments)
+
+
+def _in_words(answer: Delivered) -> str:
+    note = f" Their note: {answer.note}" if answer.note else ""
+    return f'{answer.by} answered {answer.decision} ("{answer.question}") with: {answer.text.rstrip(".")}.{note}'

@@ -1,0 +1,122 @@
+"""The runner's commands at the gate: assess, intend, and record what became of the base."""
+
+from collections.abc import Sequence
+
+from owners.codeowners import CodeOwners
+from relay_events.aggregates import landing as e
+from relay_events.aggregates import lane_events
+from relay_events.aggregates.landing import Landing
+from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.records import Assessment, Check
+from relay_events.aggregates.terms import Finding
+from relay_events.application import asking, reviews, ripples
+from relay_events.application.core import Unit
+from relay_events.policy import gate, handoff, questions
+
+
+def assess(unit: Unit, seen: Lane, assessment: Assessment, codeowners: CodeOwners) -> bool:
+    """Record what the diff asks of people, and ask them: Confirm first, then the owners. True if nothing is missing."""
+    if (lane := _still_at_gate(unit, seen)) is None:
+        return False
+    if lane.assessment != assessment:
+        notes = lane.note(*map(asking.unreachable_note, assessment.unreachable))
+        risky = lane.flag() if assessment.irreversible or handoff.touches_risk(assessment.paths, unit.settings) else []
+        lane = unit.emit(lane, [lane_events.Assessed(assessment=assessment), *notes, *risky])
+    if handoff.needs_second(lane, unit.settings):
+        unit.emit(lane, [lane_events.HandedOff(to="second")])
+    elif part := gate.unconfirmed(lane):
+        ripples.leave_reviews(unit, lane)
+        asking.ask(unit, questions.confirm(lane, part), "gate", [lane], codeowners, irreversible=part)
+    else:
+        reviews.seat(unit, lane)
+        if not gate.open_needs(lane) and (objections := gate.objections(lane)):
+            finding = Finding(message=f"The gate refused the lane: {'; '.join(objections)}.")
+            unit.emit(lane, handoff.send_back(lane, [finding], unit.settings.limits))
+    return not gate.objections(unit.fresh(lane))
+
+
+def record_passes(unit: Unit, lanes: Sequence[Lane], check: Check) -> None:
+    """The train's tests passed on the tree that the base is to become."""
+    for lane in filter(None, (_still_at_gate(unit, seen) for seen in lanes)):
+        if not gate.tested(lane, check.tree or ""):
+            own = check.model_copy(update={"step": len(lane.steps)})
+            unit.emit(lane, [lane_events.Checked(check=own), *handoff.notes_on(lane, own)])
+
+
+def record_failure(unit: Unit, seen: Lane, check: Check) -> None:
+    """A conflict, or a failure that is the lane's own, goes back to Build on the newer base."""
+    if lane := _checked(unit, seen, check):
+        ripples.leave_reviews(unit, lane)
+        if check.result == "inconclusive":
+            unit.emit(lane, handoff.block(lane, "inconclusive", check.summary))
+        else:
+            unit.emit(lane, handoff.send_back(lane, check.findings, unit.settings.limits, catch_up=True))
+
+
+def record_clash(unit: Unit, seen: Lane, partner: Lane, check: Check, commit: str, codeowners: CodeOwners) -> None:
+    """`commit` holds both lanes. A partner that has landed is named; one that has not waits too."""
+    other = partner if partner.ending else _still_at_gate(unit, partner)
+    if other and (lane := _checked(unit, seen, check)):
+        question = questions.clash(lane, other, check.summary, unit.settings.checks.test)
+        asking.ask(unit, question, "clash", [lane, other], codeowners, findings=check.findings, commit=commit)
+
+
+def record_nothing_to_land(unit: Unit, seen: Lane) -> None:
+    if lane := _still_at_gate(unit, seen):
+        ripples.landed(unit, lane, None, None)
+
+
+def hold(unit: Unit, lanes: Sequence[Lane], reason: str) -> None:
+    for lane in (unit.get(Lane, seen.number) for seen in lanes):
+        if lane.live and lane.phase == "land" and lane.held != reason:
+            unit.emit(lane, [lane_events.Held(reason=reason)])
+
+
+def intend(unit: Unit, old: str, new: str, tree: str, cars: Sequence[e.Car], branch: str) -> Landing | None:
+    """The point of no return. None if any lane no longer passes the gate."""
+    lanes = [unit.get(Lane, car.lane) for car in cars]
+    for lane, car in zip(lanes, cars, strict=True):
+        if lane.landing or gate.objections(lane) or len(lane.steps) != car.step or not gate.tested(lane, tree):
+            return None
+    key = f"T{unit.next_number(Landing)}"
+    landing = unit.create(
+        Landing, e.Intended(landing=key, branch=branch, old=old, new=new, tree=tree, cars=tuple(cars))
+    )
+    for lane in lanes:
+        unit.emit(lane, [lane_events.Boarded(landing=key)])
+    return landing
+
+
+def complete(unit: Unit, key: str) -> None:
+    landing = unit.get(Landing, key)
+    if landing.live:
+        unit.emit(landing, [e.Completed()])
+        for car in landing.intent.cars:
+            ripples.landed(unit, unit.get(Lane, car.lane), car.commit, car.footprint)
+
+
+def give_up(unit: Unit, key: str, reason: str) -> None:
+    landing = unit.get(Landing, key)
+    if landing.live:
+        unit.emit(landing, [e.GivenUp(reason=reason)])
+        for number in landing.concerns:
+            unit.emit(unit.get(Lane, number), [lane_events.Alighted()])
+
+
+def record_tidied(unit: Unit, number: int, saved: str | None) -> None:
+    lane = unit.get(Lane, number)
+    notes = lane.note(f"Work that was not committed is saved as {saved}.") if saved else []
+    unit.emit(lane, [lane_events.Tidied(saved=saved), *notes])
+
+
+def _checked(unit: Unit, seen: Lane, check: Check) -> Lane | None:
+    lane = _still_at_gate(unit, seen)
+    return lane and unit.emit(lane, [lane_events.Checked(check=check.model_copy(update={"step": len(lane.steps)}))])
+
+
+def _still_at_gate(unit: Unit, seen: Lane) -> Lane | None:
+    """The lane, unless something has happened to it since the runner looked."""
+    lane = unit.get(Lane, seen.number)
+    stopped = lane.ending or lane.blocked or lane.paused or lane.question or lane.after or lane.landing
+    same = (lane.head, lane.declared) == (seen.head, seen.declared)
+    return lane if lane.phase == "land" and same and not stopped else None

@@ -1,0 +1,92 @@
+"""People's commands on lanes."""
+
+from collections.abc import Sequence
+
+from relay_events.aggregates import lane_events as e
+from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.terms import Finding, slug
+from relay_events.application import limits, ripples
+from relay_events.application.core import Unit
+from relay_events.errors import Refused
+from relay_events.policy import permissions
+
+
+def add(
+    unit: Unit,
+    prompt: str,
+    *,
+    after: Sequence[int] = (),
+    backlog: bool = False,
+    pictures: Sequence[str] = (),
+    worker: str | None = None,
+    follows: int | None = None,
+    author: str | None = None,
+) -> int:
+    """`author` is for an agent that adds a lane on a person's behalf."""
+    permissions.check_known(unit.actor, unit.settings)
+    prompt, author = limits.checked(prompt, "prompt", limits.PROMPT_CHARACTERS), author or unit.actor.name
+    if unit.snapshots.count_live(Lane) >= limits.OPEN_LANES:
+        raise Refused("too_many", f"{limits.OPEN_LANES:,} lanes are open, which is the limit. Cancel or land some.")
+    earlier = [unit.get(Lane, other) for other in after]
+    if cancelled := [other.number for other in earlier if other.ending == "cancelled"]:
+        raise Refused("cancelled", f"Lane {cancelled[0]} was cancelled and will never land. Leave it out of --after.")
+    number = unit.next_number(Lane)
+    added = e.Added(
+        lane=number,
+        prompt=prompt,
+        author=author,
+        # The prompt is masked on its way to the log, and a secret in it must not live on in a branch's name.
+        branch=f"relay/{number}-{slug(unit.mask(prompt)) or 'lane'}",
+        backlog=backlog or not unit.settings.auto_plan,
+        pictures=tuple(pictures),
+        worker=worker or (author if unit.settings.workers.pin_to_author else None),
+        follows=follows,
+    )
+    ripples.queue(unit, unit.create(Lane, added), after)
+    return number
+
+
+def add_all(unit: Unit, prompts: Sequence[str]) -> list[int]:
+    """All of them or none."""
+    return [add(unit, prompt) for prompt in prompts]
+
+
+def start(unit: Unit, number: int) -> None:
+    lane = _steered(unit, number)
+    unit.emit(lane, lane.start())
+
+
+def tell(unit: Unit, number: int, text: str, pictures: Sequence[str] = ()) -> None:
+    """Add a requirement. Whatever was proven without it no longer counts."""
+    lane, text = _steered(unit, number), limits.checked(text, "requirement")
+    lane.check_steerable()
+    lane = unit.emit(lane, [e.Told(text=text, pictures=tuple(pictures))])
+    ripples.rework(unit, lane, Finding(message=f"{unit.actor.name} added a requirement: {text}"))
+
+
+def pause(unit: Unit, number: int) -> None:
+    lane = _steered(unit, number)
+    unit.emit(lane, lane.pause(f"Paused by {unit.actor.name}. `relay start {number}` goes on."))
+    ripples.stop_runs(unit, lane, "The lane was paused.")
+
+
+def retry(unit: Unit, number: int) -> None:
+    lane = _steered(unit, number)
+    gone = [e.Freed(lane=other) for other in lane.after if unit.get(Lane, other).ending]
+    unit.emit(lane, [*lane.retry(), *gone])
+
+
+def cancel(unit: Unit, number: int, reason: str | None = None) -> None:
+    lane = _steered(unit, number)
+    ripples.cancel(unit, lane, reason or f"Cancelled by {unit.actor.name}.")
+
+
+def remark(unit: Unit, number: int, text: str) -> None:
+    """A watcher's reply to the notice of a landing."""
+    lane, text = unit.get(Lane, number), limits.checked(text, "reply")
+    unit.emit(lane, [e.Remarked(text=text), *lane.note(f"{unit.actor.name} replied to the landing: {text}")])
+
+
+def _steered(unit: Unit, number: int) -> Lane:
+    permissions.check_known(unit.actor, unit.settings)
+    return unit.get(Lane, number)

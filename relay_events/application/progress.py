@@ -1,0 +1,56 @@
+"""The runner's commands on open cards: forks and evidence that come in, and deadlines that pass."""
+
+from relay_events.aggregates import decision_events as e
+from relay_events.aggregates import review as review_events
+from relay_events.aggregates.decision import Decision
+from relay_events.aggregates.records import Check
+from relay_events.aggregates.review import Review
+from relay_events.aggregates.run import Finished
+from relay_events.application import asking, delivery, rules, runs, words
+from relay_events.application.core import Unit
+from relay_events.projections.views import Task
+
+
+def release(unit: Unit, key: str) -> None:
+    """An undo may race this. Whichever reaches the log first wins."""
+    decision = unit.get(Decision, key)
+    if events := decision.release(unit.now):
+        decision = unit.emit(decision, events)
+        delivery.deliver(unit, decision)
+        rules.learn(unit, decision)
+
+
+def remind(unit: Unit, key: str) -> None:
+    """The first reminder sets the second, which also goes to the author. Silence never answers anything."""
+    card: Decision | Review = unit.get(Review, key) if key.startswith("R") else unit.get(Decision, key)
+    if card.live and card.remind_at and card.remind_at <= unit.now:
+        reminded = review_events.Reminded if isinstance(card, Review) else e.Reminded
+        unit.emit(card, [reminded(next_at=None if card.reminders else asking.reminder_time(unit))])
+
+
+def record_fork(unit: Unit, key: str, finished: Finished, fork: e.ForkBuilt) -> None:
+    decision = unit.get(Decision, key)
+    if runs.finish(unit, fork.run, finished) and decision.live and decision.fork(fork.option) is None:
+        asking.settle_or_open(unit, unit.emit(decision, [fork]))
+
+
+def record_forks_closed(unit: Unit, key: str) -> None:
+    unit.emit(unit.get(Decision, key), [e.ForksClosed()])
+
+
+def record_investigation(unit: Unit, key: str, run: str, ran: e.CheckRan) -> None:
+    """A result that comes after the answer is still kept."""
+    if runs.finish(unit, run, Finished(outcome="done")):
+        asking.settle_or_open(unit, unit.emit(unit.get(Decision, key), [ran]))
+
+
+def record_trouble(unit: Unit, task: Task, run: str | None, cause: str) -> None:
+    """Relay could not gather something for a card. The card says so, and still reaches its person."""
+    if task.name == "readback":
+        words.record_reading(unit, task.key, int(task.detail), None, cause)
+    elif task.name == "investigate" and run:
+        record_investigation(unit, task.key, run, e.CheckRan(result="inconclusive", summary=cause, runs=()))
+    elif task.name == "fork" and run:
+        check = Check(stage="build", by="relay", result="inconclusive", summary=cause)
+        fork = e.ForkBuilt(option=int(task.detail), run=run, branch="", work=None, check=check)
+        record_fork(unit, task.key, Finished(outcome="crashed", message=cause), fork)

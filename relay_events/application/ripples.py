@@ -1,0 +1,105 @@
+"""What a change to one lane means for its runs, decisions and reviews, and for the lanes that wait on it."""
+
+from collections.abc import Sequence
+
+from relay_events.aggregates import lane_events as e
+from relay_events.aggregates import review as review_events
+from relay_events.aggregates.base import RELAY
+from relay_events.aggregates.decision import Decision
+from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.review import Review
+from relay_events.aggregates.run import Run
+from relay_events.aggregates.terms import Finding
+from relay_events.application.core import Unit
+from relay_events.errors import Refused
+from relay_events.policy import handoff
+
+
+def queue(unit: Unit, lane: Lane, after: Sequence[int]) -> None:
+    """Make the lane wait for those of these lanes that have not ended."""
+    for other in after:
+        if would_cycle(unit, lane.number, other):
+            raise Refused("cycle", f"Lane {lane.number} cannot wait for lane {other}: they would wait for each other.")
+    if unfinished := tuple(other for other in dict.fromkeys(after) if unit.get(Lane, other).live):
+        unit.emit(lane, [e.Queued(after=unfinished)])
+
+
+def would_cycle(unit: Unit, lane: int, after: int) -> bool:
+    seen, ahead = set(), [after]
+    while ahead and lane not in seen:
+        if (number := ahead.pop()) not in seen:
+            seen.add(number)
+            ahead += unit.get(Lane, number).after
+    return lane in seen
+
+
+def rework(unit: Unit, lane: Lane, finding: Finding, *, catch_up: bool = False) -> None:
+    """A person wants more from the lane. That costs it no round."""
+    lane = unit.fresh(lane)
+    stop_runs(unit, lane, "The lane was given something new to do.", forks=False)
+    leave_reviews(unit, lane)
+    if lane.question and unit.get(Decision, lane.question).raised.cause != "agent":
+        withdraw(unit, lane.question, f"Lane {lane.number} went back to Build.")
+    findings = (*lane.feedback, finding) if lane.phase in ("plan", "build") else (finding,)
+    planning = lane.phase in ("plan", "vet")
+    if not planning or lane.phase == "vet":
+        unit.emit(lane, [e.SentBack(to="plan" if planning else "build", findings=findings, catch_up=catch_up)])
+
+
+def cancel(unit: Unit, lane: Lane, reason: str) -> None:
+    lane = unit.emit(lane, unit.fresh(lane).cancel(reason))
+    _end(unit, lane)
+    for waiting in _waiting_on(unit, lane):
+        cause = f"It waits for lane {lane.number}, which was cancelled. Cancel it too, or let it go on without that."
+        unit.emit(waiting, handoff.block(waiting, "after_cancelled", cause), by=RELAY)
+
+
+def landed(unit: Unit, lane: Lane, commit: str | None, footprint: str | None, *, outside_gate: bool = False) -> None:
+    paths = lane.assessment.paths if lane.assessment else lane.paths
+    watchers = unit.settings.directory.watchers(paths) if commit else {}
+    event = e.Landed(commit=commit, footprint=footprint, watchers=watchers, outside_gate=outside_gate)
+    _end(unit, unit.emit(lane, [event]))
+    for waiting in _waiting_on(unit, lane):
+        unit.emit(waiting, [e.Freed(lane=lane.number)], by=RELAY)
+
+
+def withdraw(unit: Unit, key: str, reason: str) -> None:
+    decision = unit.get(Decision, key)
+    unit.emit(decision, decision.withdraw(reason), by=RELAY)
+    for lane in (unit.get(Lane, number) for number in decision.raised.lanes):
+        if lane.question == key:
+            unit.emit(lane, [e.Excused(decision=key)], by=RELAY)
+
+
+def stop_runs(unit: Unit, lane: Lane, reason: str, *, forks: bool = False) -> None:
+    """Abandon the lane's own run and, with `forks`, those for its decisions too."""
+    for run in unit.live(Run):
+        if run.started.subject == lane.stream or (forks and run.started.lane == lane.number):
+            unit.emit(run, run.abandon(reason), by=RELAY)
+
+
+def leave_reviews(unit: Unit, lane: Lane, staying: Sequence[str] = ()) -> None:
+    for review in unit.live(Review):
+        if lane.number in review.waiting and review.key not in staying:
+            close_if_done(
+                unit, unit.emit(review, [review_events.Left(lane=lane.number)], by=RELAY, lanes=lane.concerns)
+            )
+
+
+def close_if_done(unit: Unit, review: Review) -> None:
+    review = unit.fresh(review)
+    if review.live and not review.waiting:
+        unit.emit(review, [review_events.Closed()], by=RELAY, lanes=())
+
+
+def _end(unit: Unit, lane: Lane) -> None:
+    reason = f"Lane {lane.number} {'has landed' if lane.ending == 'landed' else 'was cancelled'}."
+    stop_runs(unit, lane, reason, forks=True)
+    leave_reviews(unit, lane)
+    if lane.question:
+        withdraw(unit, lane.question, reason)
+
+
+def _waiting_on(unit: Unit, lane: Lane) -> list[Lane]:
+    waiting = [unit.get(Lane, number) for number in unit.views.waiting_on().get(lane.number, ())]
+    return [other for other in waiting if other.live]

@@ -1,0 +1,78 @@
+"""The runner's bookkeeping: taking over, and opening and closing runs."""
+
+from datetime import timedelta
+
+from relay_events.aggregates import lane_events, project
+from relay_events.aggregates import run as e
+from relay_events.aggregates.base import RELAY, Actor
+from relay_events.aggregates.catalogue import AGGREGATES
+from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.project import Project
+from relay_events.aggregates.run import Run
+from relay_events.application.core import Unit
+from relay_events.policy.course import due
+from relay_events.projections.views import Task
+
+
+def take_over(unit: Unit, host: str, base: str) -> int:
+    """Become the runner. Whatever the last one still reports is refused. Returns the epoch."""
+    this = this_project(unit)
+    this = unit.emit(this, [project.RunnerStarted(epoch=this.epoch + 1, host=host, base=base)])
+    for run in unit.live(Run):
+        unit.emit(run, run.abandon("Its runner stopped."))
+    record_settings(unit)
+    return this.epoch
+
+
+def record_settings(unit: Unit) -> None:
+    this, settings = this_project(unit), unit.settings
+    if this.settings_digest == settings.digest:
+        return
+    unit.emit(this, [project.SettingsChanged(digest=settings.digest, settings=settings.for_the_log())])
+    # Owners, people or gates may have changed, so lanes at the gate are assessed afresh.
+    for lane in unit.live(Lane):
+        if lane.assessment and not (lane.landing or lane.question):
+            unit.emit(lane, [lane_events.HandedOff(to="land")])
+
+
+def this_project(unit: Unit) -> Project:
+    """From its snapshot, since this stream never ends."""
+    return unit.fresh(unit.snapshots.find(Project, "this") or Project())
+
+
+def start(unit: Unit, task: Task, lane: int | None, epoch: int) -> str | None:
+    """Open a run for the task, unless it is no longer due. Returns the run's id."""
+    subject = unit.get(AGGREGATES[task.stream.partition(":")[0]], task.key)
+    if (task.name, task.detail) not in [(each.task, each.detail) for each in due(subject)]:
+        return None
+    for run in unit.live(Run):
+        if (run.started.subject, run.started.task, run.started.detail) == task:
+            unit.emit(run, run.abandon("It is being run again."))
+    deadline = unit.now + timedelta(minutes=unit.settings.limits.stage_minutes)
+    return open_run(unit, task, lane, epoch=epoch, deadline=deadline)
+
+
+def open_run(unit: Unit, task: Task, lane: int | None, **details: object) -> str:
+    fields = {"run": f"X{unit.next_number(Run)}", "subject": task.stream, "task": task.name, "detail": task.detail}
+    return unit.create(Run, e.Started.model_validate({**fields, "lane": lane, **details}), by=RELAY).key
+
+
+def finish(unit: Unit, key: str, finished: e.Finished) -> bool:
+    """Close the run. False for a late result, of which only the cost is kept."""
+    run, usage = unit.get(Run, key), finished.usage
+    if run.finished:
+        return False
+    if usage and (usage.tokens or usage.usd) and run.started.lane:
+        unit.emit(unit.get(Lane, run.started.lane), [lane_events.Spent(run=key, usage=usage)], by=RELAY)
+    if run.live:
+        unit.emit(run, [finished], by=RELAY)
+    return run.live
+
+
+def record_whole(unit: Unit, task: Task, lane: int | None, finished: e.Finished, summary: str | None) -> None:
+    """A read-back, which any process may run. It goes on the log once it is over, so none is left open."""
+    run = open_run(unit, task, lane)
+    finish(unit, run, finished)
+    if lane and summary:
+        reported = lane_events.Reported(stage="readback", run=run, verdict="pass", summary=summary)
+        unit.emit(unit.get(Lane, lane), [reported], by=Actor(kind="agent", name="readback"))
