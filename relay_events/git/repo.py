@@ -4,7 +4,7 @@ import os
 import re
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -138,6 +138,11 @@ class Repo:
         if not word.strip() or "\n" in word or "\0" in word:
             return []
         return self._search(rev, ("-F", "-w", "-e", word), ())
+
+    def files_with(self, rev: str, word: str) -> Iterator[tuple[str, bytes]]:
+        """Path and content of each text file that has the whole word."""
+        for path in dict.fromkeys(path for path, _, _ in self.grep(rev, word)):
+            yield path, self.read(rev, path) or b""
 
     def conflict_markers(self, commit: str, paths: Iterable[str]) -> list[tuple[str, int]]:
         """Where a conflict opens or closes. A row of `=` alone is left out: it also underlines headings."""

@@ -50,6 +50,11 @@ class Worktree:
         self._replace_files(state, _State(commit, branch), keep=())
         return True
 
+    def commit(self) -> str | None:
+        """Where Relay last left the folder."""
+        state = self._state()
+        return state.commit if state else None
+
     def snapshot(self, parent: str, message: str, exclude: Sequence[str] = ()) -> str | None:
         """Commit the folder's files on top of `parent` and move the branch there. None if nothing changed."""
         state = self._sound_state()

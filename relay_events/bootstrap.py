@@ -1,0 +1,147 @@
+"""The one place that wires Relay together. Each part is built on first use, so that a query starts fast."""
+
+import hashlib
+import os
+import re
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from relay_events.errors import Refused, RelayError
+from relay_events.git.repo import Repo
+from relay_events.log.journal import Journal, open_journal
+from relay_events.projections import database
+from relay_events.projections.follower import Follower
+from relay_events.projections.views import Views
+from relay_events.settings import Settings
+from relay_events.settings_file import FILE_NAME, load_settings
+
+if TYPE_CHECKING:
+    from relay_events.application.core import Application
+    from relay_events.audit.explain import Explainer
+    from relay_events.log.masking import Masker
+    from relay_events.process.sandbox import Sandbox
+    from relay_events.runner.workplace import Workplace
+
+
+def relay_home() -> Path:
+    if home := os.environ.get("RELAY_HOME"):
+        return Path(home).expanduser().resolve()
+    import platformdirs
+
+    return platformdirs.user_data_path("relay").resolve()
+
+
+class Relay:
+    """One project, as one process sees it."""
+
+    def __init__(self, cwd: Path, clock: Callable[[], datetime] = lambda: datetime.now(UTC)) -> None:
+        self.repo, self.home, self.clock = Repo.discover(cwd), relay_home(), clock
+        self.in_lane = "RELAY_LANE" in os.environ or (self.repo.root.is_relative_to(self.home) and self._is_linked())
+        # A lane's own copy of the settings is never read: its agent may have edited it.
+        own = not self.in_lane and (self.repo.root / FILE_NAME).exists()
+        self.checkout = self.repo.root if own else self.repo.main_root
+        self._read: tuple[object, Settings] | None = None
+        self._lock = threading.Lock()
+        self.settings_problem: str | None = None
+        """Why an edit to the settings is not in force, in a process that had read them before."""
+
+    def settings(self) -> Settings:
+        """The settings as they are now. A running process keeps the last good ones through a bad edit."""
+        path = self.checkout / FILE_NAME
+        with self._lock:
+            stamp = None
+            with suppress(OSError):
+                status = path.stat()
+                stamp = (status.st_mtime_ns, status.st_size)
+            if self._read is None or self._read[0] != stamp:
+                try:
+                    self._read, self.settings_problem = (stamp, load_settings(path)), None
+                except Refused as problem:
+                    if self._read is None:
+                        raise
+                    self._read, self.settings_problem = (stamp, self._read[1]), problem.message
+            return self._read[1]
+
+    @cached_property
+    def project(self) -> str:
+        root = self.repo.main_root
+        name = re.sub(r"[^A-Za-z0-9]+", "-", root.name).strip("-")[:40] or "project"
+        return self.settings().project or f"{name}-{hashlib.sha256(os.fsencode(root)).hexdigest()[:8]}"
+
+    @cached_property
+    def folder(self) -> Path:
+        """This project's state and worktrees."""
+        folder = self.home / self.project
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            cause = f"Relay cannot keep its state in {folder}: {error.strerror}."
+            raise RelayError("no_home", f"{cause} Set RELAY_HOME to a folder that you can write to.") from None
+        return folder
+
+    @cached_property
+    def journal(self) -> Journal:
+        return open_journal(self.folder, self.settings().store, self.project)
+
+    @cached_property
+    def views(self) -> Views:
+        """The projections as they stand. `follower.catch_up()` brings them up to date."""
+        self.journal.folder.mkdir(parents=True, exist_ok=True)
+        return Views(database.Database(self.journal.folder / database.FILE_NAME))
+
+    @cached_property
+    def follower(self) -> Follower:
+        return Follower(self.journal, self.views)
+
+    @cached_property
+    def masker(self) -> "Masker":
+        from relay_events.log.masking import Masker
+        from relay_events.log.secrets import in_variable
+
+        masker, settings = Masker.from_environment(), self.settings()
+        for _, agent in settings.agents:
+            masker.learn(secret for pair in (agent.env.items() if agent else ()) for secret in in_variable(*pair))
+        for pattern in settings.checks.copied:
+            with suppress(ValueError, NotImplementedError):
+                for path in filter(Path.is_file, self.checkout.glob(pattern)):
+                    masker.learn_file(path)
+        return masker
+
+    @cached_property
+    def app(self) -> "Application":
+        from relay_events.application.core import Application
+
+        return Application(self.journal, self.masker, self.views, self.follower, self.settings, self.clock)
+
+    @cached_property
+    def sandbox(self) -> "Sandbox":
+        from relay_events.process.sandbox import Sandbox
+
+        credentials = [Path(os.environ["NATS_CREDS"])] if os.environ.get("NATS_CREDS") else []
+        return Sandbox(self.settings().sandbox, [self.home, *credentials], self.folder / "caches")
+
+    @cached_property
+    def workplace(self) -> "Workplace":
+        from relay_events.runner.workplace import Workplace
+
+        return Workplace(self.app, self.repo, self.checkout, self.folder, self.sandbox)
+
+    @cached_property
+    def explainer(self) -> "Explainer":
+        from relay_events.audit.explain import Explainer
+
+        return Explainer(self.repo, self.journal, self.views)
+
+    def close(self) -> None:
+        if "views" in self.__dict__:
+            self.views.database.close()
+        if "journal" in self.__dict__:
+            self.journal.close()
+
+    def _is_linked(self) -> bool:
+        return self.repo.root != self.repo.main_root

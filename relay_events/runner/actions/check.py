@@ -1,0 +1,98 @@
+"""Relay's own check at Test: the builder's claims against the diff, then the project's tests. No model is asked."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from owners.patterns import matches
+from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.records import Check
+from relay_events.aggregates.terms import Claims, Finding
+from relay_events.application import stages
+from relay_events.checks.claims.check import check_claims
+from relay_events.checks.irreversible.scan import scan
+from relay_events.diff import FileChange
+from relay_events.git.repo import Repo
+from relay_events.runner.benches import Benches
+from relay_events.runner.job import Job
+from relay_events.runner.merging import span
+from relay_events.runner.trial import trial, unrunnable
+from relay_events.runner.workplace import Workplace
+from relay_events.runner.workspace import SetupFailed
+
+MOST_FINDINGS = 50
+
+
+def check_lane(place: Workplace, benches: Benches, job: Job) -> None:
+    lane, checks = place.snapshots.get(Lane, job.task.key), place.settings.checks
+    base, head = span(lane)
+    changes = place.repo.changes(base, head)
+    found = scan(changes, partial(matches, checks.irreversible))
+    risky = lane.risky or bool(found.losses)
+    if lane.retries:
+        benches.forget_failures()
+    if findings := _conflicts(place.repo, lane) or _false_claims(place.repo, lane, changes):
+        summary = " ".join(finding.message for finding in findings[:3])
+        check = Check(stage="test", by="relay", result="failed", summary=summary, findings=findings[:MOST_FINDINGS])
+    else:
+        try:
+            check = _run(place, benches, job, lane, risky)
+        except SetupFailed as failure:
+            check = unrunnable("test", failure)
+    check = check.model_copy(update={"run": job.run, "step": len(lane.steps) or None, "tree": place.repo.tree(head)})
+    notes = [f"New table {name}, in {path}." for path, name in found.added_tables] if check.result == "passed" else []
+    place.record(stages.record_check, job.run_id, check, place.codeowners(), notes=notes, risky=risky)
+
+
+def _conflicts(repo: Repo, lane: Lane) -> tuple[Finding, ...]:
+    markers = dict(reversed(repo.conflict_markers(span(lane)[1], lane.conflicts)))
+    stays = "The merge conflict in {} is still there after Build."
+    return tuple(Finding(code="CONFLICT", message=stays.format(path), path=path, line=n) for path, n in markers.items())
+
+
+def _false_claims(repo: Repo, lane: Lane, changes: Sequence[FileChange]) -> tuple[Finding, ...]:
+    findings = check_claims(changes, lane.claims or Claims(), lane.contract, partial(repo.files_with, span(lane)[1]))
+    return _unwaived(lane, findings)
+
+
+def _run(place: Workplace, benches: Benches, job: Job, lane: Lane, risky: bool) -> Check:
+    checks, claims, (base, head) = place.settings.checks, lane.claims or Claims(), span(lane)
+    suite = partial(trial, benches, job, "test", commit=head, base=base, lane=lane.number)
+    waived = any(waiver.code == "FAIL_NO_TEST_EVIDENCE" for waiver in lane.waivers)
+    check = suite(checks.quick or checks.test, claimed_pass=bool(claims.tests_pass) and not waived)
+    if check.result == "passed" and risky and checks.heavy:
+        heavy = suite(checks.heavy)
+        both = {
+            name: (*getattr(check, name), *getattr(heavy, name)) for name in ("commands", "flaky", "failing_on_base")
+        }
+        check = heavy.model_copy(update={**both, "summary": f"{check.summary} The heavy check: {heavy.summary}"})
+    claimed = [line for line in dict.fromkeys(claims.commands) if line not in (checks.test, checks.quick)]
+    if check.result != "passed" or not (claimed or checks.preview):
+        return check
+
+    with benches.at(job, head, lane.number) as run:
+        ran = [run(line) for line in claimed]
+        preview = [run(checks.preview)] if checks.preview else []
+    unverified = "The builder says that `{}` works, but Relay's own run of it {}."
+    findings = _unwaived(
+        lane,
+        [
+            Finding(
+                code="FAIL_UNVERIFIED_RUNTIME",
+                message=unverified.format(each.record.command, each.ending),
+                evidence=each.record.output,
+            )
+            for each in ran
+            if not each.passed
+        ],
+    )
+    update: dict[str, object] = {
+        "commands": (*check.commands, *(each.record for each in ran + preview)),
+        "pictures": tuple(picture for each in preview for picture in each.pictures),
+    }
+    if findings:
+        update |= {"result": "failed", "summary": findings[0].message, "findings": findings}
+    return check.model_copy(update=update)
+
+
+def _unwaived(lane: Lane, findings: Sequence[Finding]) -> tuple[Finding, ...]:
+    return tuple(finding for finding in findings if not any(waiver.covers(finding) for waiver in lane.waivers))

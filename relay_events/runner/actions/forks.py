@@ -1,0 +1,95 @@
+"""Builds one option of a Pick on a branch of its own, tests it and pictures it; later, puts the branches away."""
+
+from relay_events.agents.protocol import Fork
+from relay_events.aggregates.decision import Decision
+from relay_events.aggregates.decision_events import ForkBuilt
+from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.records import Check, Work
+from relay_events.aggregates.run import Finished
+from relay_events.application import progress, runs
+from relay_events.application.stages import backoff_seconds
+from relay_events.policy import handoff
+from relay_events.process import scratch
+from relay_events.runner.benches import Benches
+from relay_events.runner.briefing import brief
+from relay_events.runner.consulting import consult
+from relay_events.runner.job import Job, Later
+from relay_events.runner.merging import save_work, span
+from relay_events.runner.trial import trial, unrunnable
+from relay_events.runner.workplace import Workplace
+from relay_events.runner.workspace import SetupFailed, Workspace
+
+
+def build_fork(place: Workplace, benches: Benches, job: Job) -> Later | None:
+    decision, number = place.snapshots.get(Decision, job.task.key), int(job.task.detail)
+    lane, option = place.snapshots.get(Lane, decision.concerns[0]), decision.option(number)
+    branch, workspace, head = _branch(lane, decision, number), _workspace(place, decision, number), span(lane)[1]
+    budget = handoff.budget(lane, place.settings.limits)
+    finished, work = Finished(outcome="budget"), None
+    check = _unbuilt("The lane has spent its budget.")
+    try:
+        if budget is not None:
+            workspace.open(head, branch)
+            workspace.set_up(job, head, lane.number)
+            fork = Fork(key=option.key or str(number), label=option.label, detail=option.detail)
+            with scratch.folder() as folder:
+                request = brief(place, lane, "build", folder, attempt=1, fork=fork, feedback=())
+                outcome, finished = consult(place, job, "build", request, workspace.path, budget)
+            if outcome.failure in ("rate_limit", "stopped"):
+                place.record(runs.finish, job.run_id, finished)
+                return Later(backoff_seconds(job.tries, outcome.retry_after), soon=True)
+            report = outcome.report
+            work = save_work(place, workspace, lane, report)
+            built = report is not None and report.verdict == "pass"
+            check = (
+                _try(place, benches, job, lane, work)
+                if built
+                else _unbuilt(report.summary if report else outcome.message)
+            )
+    except SetupFailed as failure:
+        finished, check = Finished(outcome="done"), unrunnable("test", failure)
+    event = ForkBuilt(option=number, run=job.run_id, branch=branch, work=work, check=check)
+    place.record(progress.record_fork, decision.key, finished, event)
+    workspace.remove()
+    return None
+
+
+def close_forks(place: Workplace, benches: Benches, job: Job) -> None:
+    """The branches go, and their commits stay reachable under refs/relay/forks/."""
+    decision = place.snapshots.get(Decision, job.task.key)
+    lane = place.snapshots.get(Lane, decision.concerns[0])
+    for number in range(1, len(decision.question.options) + 1):
+        _workspace(place, decision, number).remove()
+        branch = f"refs/heads/{_branch(lane, decision, number)}"
+        if tip := place.repo.resolve(branch):
+            place.repo.set_ref(f"refs/relay/forks/{decision.key}/{number}", tip)
+            place.repo.delete_ref(branch)
+    place.record(progress.record_forks_closed, decision.key)
+
+
+def _try(place: Workplace, benches: Benches, job: Job, lane: Lane, work: Work | None) -> Check:
+    """An option that changes nothing is the lane as it stands, and is tried as such."""
+    checks, (base, head) = place.settings.checks, span(lane)
+    commit = work.commit if work else head
+    check = trial(benches, job, "test", checks.quick or checks.test, commit=commit, base=base, lane=lane.number)
+    if checks.preview is None:
+        return check
+    with benches.at(job, commit, lane.number) as run:
+        preview = run(checks.preview)
+    unseen = "" if preview.pictures else f" The preview made no picture: it {preview.ending}."
+    commands = (*check.commands, preview.record)
+    return check.model_copy(
+        update={"pictures": preview.pictures, "commands": commands, "summary": check.summary + unseen}
+    )
+
+
+def _unbuilt(why: str) -> Check:
+    return Check(stage="build", by="relay", result="failed", summary=f"This option could not be built. {why}")
+
+
+def _branch(lane: Lane, decision: Decision, number: int) -> str:
+    return f"{lane.branch}--{decision.key}-{decision.option(number).key or number}"
+
+
+def _workspace(place: Workplace, decision: Decision, number: int) -> Workspace:
+    return Workspace(place, f"fork-{decision.key}-{number}")

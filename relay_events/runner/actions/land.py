@@ -1,0 +1,94 @@
+"""The gate and the landing: assess each lane, test them together, record the intent, move the base once."""
+
+from relay_events.aggregates.landing import Car, Landing
+from relay_events.aggregates.lane import Lane
+from relay_events.application import landings
+from relay_events.errors import RelayError
+from relay_events.runner.benches import Benches
+from relay_events.runner.commits import anchor, landing_commit
+from relay_events.runner.job import Job, Later
+from relay_events.runner.train import Coupled, Train
+from relay_events.runner.workplace import STORE_IS_AWAY, Workplace
+
+LONGEST_TRAIN = 64
+LONGEST_WAIT = 300
+
+
+def gate(place: Workplace, benches: Benches, job: Job) -> None:
+    """As soon as a lane holds both keys, so that people are asked without waiting for a train."""
+    Train(place, benches, job, place.base.tip()).couple([place.snapshots.get(Lane, job.task.key)])
+
+
+def land(place: Workplace, benches: Benches, job: Job) -> Later | None:
+    for landing in place.snapshots.live(Landing):
+        return _finish(place, job, landing)
+    due = place.views.due(place.app.clock().timestamp())
+    lanes = [
+        place.snapshots.get(Lane, task.key) for task in due if task.name == "land" and task.stream.startswith("lane:")
+    ]
+    lanes = sorted(lanes, key=lambda lane: lane.held is not None)[:LONGEST_TRAIN]
+    if any(lane.retries for lane in lanes):
+        benches.forget_failures()
+    try:
+        return _run_train(place, Train(place, benches, job, place.base.tip(fetch=True)), job, lanes)
+    except RelayError as error:
+        if error.code in (*STORE_IS_AWAY, "superseded"):
+            raise
+        return _hold(place, job, lanes, error.message)
+
+
+def _run_train(place: Workplace, train: Train, job: Job, lanes: list[Lane]) -> Later | None:
+    later = None
+    while cars := train.couple(lanes):
+        if (stuck := _in_the_way(place, train.base, cars)) is not None:
+            place.record(landings.hold, [stuck[0]], stuck[1])
+            lanes, later = [lane for lane in lanes if lane.number != stuck[0].number], Later(2)
+        elif (check := train.test(cars[-1].commit, cars[-1].lane)).result != "passed":
+            lanes = train.split(cars)
+        else:
+            place.record(landings.record_passes, [car.lane for car in cars], check)
+            landing = _intend(place, train.base, cars)
+            return _finish(place, job, landing) if landing else None
+    return later
+
+
+def _in_the_way(place: Workplace, base: str, cars: list[Coupled]) -> tuple[Lane, str] | None:
+    """The first lane that would harm the person's checkout. It waits, and the others go on."""
+    if place.base.obstacle(base, cars[-1].commit) is None:
+        return None
+    return next(((car.lane, why) for car in cars if (why := place.base.obstacle(base, car.commit))), None)
+
+
+def _intend(place: Workplace, old: str, coupled: list[Coupled]) -> Landing | None:
+    cars, log_head = list[Car](), anchor(place)
+    for each in coupled:
+        cars.append(landing_commit(place, each.lane, cars[-1].commit if cars else old, each.tree, log_head))
+    new = cars[-1].commit
+    place.repo.set_ref("refs/relay/landing", new)
+    return place.record(landings.intend, old, new, coupled[-1].tree, cars, place.base.branch)
+
+
+def _finish(place: Workplace, job: Job, landing: Landing) -> Later | None:
+    """The same move, first time or after a crash: done by compare-and-swap, or given up."""
+    intent, lanes = landing.intent, [place.snapshots.get(Lane, number) for number in landing.concerns]
+    base = place.base_named(intent.branch)
+    try:
+        if place.repo.resolve(intent.new) is None:
+            base.tip(fetch=True)
+        move = base.move(intent.old, intent.new) if place.repo.resolve(intent.new) else None
+        if move and move.outcome == "waiting":
+            # The intent stands for as long as nobody can tell whether the push arrived.
+            base.tip(fetch=True)
+    except RelayError as error:
+        return _hold(place, job, lanes, error.message)
+    if base.contains(intent.new) or (move and move.outcome == "moved"):
+        place.record(landings.complete, landing.key)
+        return None
+    reason = (move and move.reason) or "The commits were made on a machine that has stopped."
+    place.record(landings.give_up, landing.key, reason)
+    return _hold(place, job, lanes, reason) if move and move.outcome == "waiting" else None
+
+
+def _hold(place: Workplace, job: Job, lanes: list[Lane], reason: str) -> Later:
+    place.record(landings.hold, lanes, reason)
+    return Later(min(2 * 2 ** min(job.tries, 10), LONGEST_WAIT))

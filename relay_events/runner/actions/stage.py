@@ -1,0 +1,81 @@
+"""Runs the agent of a lane's phase in the lane's worktree."""
+
+from typing import cast
+
+from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.lane_events import Based
+from relay_events.aggregates.run import Finished
+from relay_events.aggregates.terms import AgentStage
+from relay_events.application import stages
+from relay_events.application.stages import AgentResult
+from relay_events.policy import handoff
+from relay_events.process import scratch
+from relay_events.runner.benches import Benches
+from relay_events.runner.briefing import brief
+from relay_events.runner.consulting import consult, option_pictures
+from relay_events.runner.job import Job, Stopped
+from relay_events.runner.merging import onto, save_work, span
+from relay_events.runner.trial import unrunnable
+from relay_events.runner.workplace import Workplace
+from relay_events.runner.workspace import SetupFailed, Workspace
+from relay_events.settings import Role
+
+
+def run_stage(place: Workplace, benches: Benches, job: Job) -> None:
+    lane = place.snapshots.get(Lane, job.task.key)
+    budget = handoff.budget(lane, place.settings.limits)
+    if budget is None:
+        place.record(stages.record_agent, job.run_id, AgentResult(Finished(outcome="budget"), place.codeowners()))
+        return
+    building, workspace = lane.phase == "build", Workspace(place, f"lane-{lane.number}")
+    lane = _open(place, job, lane, workspace)
+    _, head = span(lane)
+    try:
+        if building:
+            workspace.set_up(job, head, lane.number)
+    except SetupFailed as failure:
+        # Once the lane has steps they may be what broke the set-up, and only the builder can mend that.
+        if not lane.steps:
+            place.record(stages.record_check, job.run_id, unrunnable("build", failure), place.codeowners())
+            return
+
+    stage = cast(AgentStage, "review" if lane.phase == "second" else lane.phase)
+    role = cast(Role, "review" if lane.phase == "vet" else lane.phase)
+    with scratch.folder() as folder:
+        outcome, finished = consult(place, job, role, brief(place, lane, stage, folder), workspace.path, budget)
+
+    report, work, wrote = outcome.report, None, []
+    if not building:
+        if wrote := workspace.tree.differs(head, workspace.installed):
+            workspace.open(head, lane.branch)
+    elif not job.stop.is_set():
+        work = save_work(place, workspace, lane, report)
+    exhibits = option_pictures(place, report.question if report else None, workspace.path)
+    result = AgentResult(finished, place.codeowners(), report, work, wrote, exhibits, outcome.retry_after)
+    place.record(stages.record_agent, job.run_id, result)
+
+
+def _open(place: Workplace, job: Job, lane: Lane, workspace: Workspace) -> Lane:
+    """Bring the worktree to the lane's head. A builder also keeps what an interrupted run left there."""
+    based = _newer_base(place, lane) if lane.phase in ("plan", "build") else None
+    head = based.head if based else span(lane)[1]
+    left_at = workspace.tree.commit() if lane.phase == "build" and head == lane.head else None
+    resuming = left_at is not None and (left_at == head or place.repo.is_ancestor(head, left_at))
+    workspace.open(head, lane.branch, keep_files=resuming)
+    if based and not place.record(stages.record_base, job.run_id, based):
+        raise Stopped
+    return place.snapshots.get(Lane, lane.number)
+
+
+def _newer_base(place: Workplace, lane: Lane) -> Based | None:
+    """A lane without steps starts from the newest base. One with steps merges it in when it was sent back for that."""
+    if lane.steps and not lane.behind:
+        return None
+    tip, repo = place.newest_tip(), place.repo
+    if tip == lane.base:
+        return Based(base=tip, head=span(lane)[1], conflicts=lane.conflicts) if lane.behind else None
+    if not lane.steps:
+        return Based(base=tip, head=tip)
+    merged = onto(repo, lane, tip)
+    head = repo.commit(merged.tree, [span(lane)[1], tip], f"Lane {lane.number}: catch up with {place.base.branch}")
+    return Based(base=tip, head=head, conflicts=merged.conflicts)

@@ -1,0 +1,82 @@
+"""The lane's agent talks to a person: it reads their words back, or answers an owner's question."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from relay_events.agents.agent import Outcome
+from relay_events.agents.protocol import LaneRef
+from relay_events.aggregates.decision import Decision, Saying
+from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.records import CommandRun
+from relay_events.aggregates.review import Review
+from relay_events.application import reviews, runs, words
+from relay_events.process import scratch
+from relay_events.runner.benches import Benches
+from relay_events.runner.briefing import about_project, brief
+from relay_events.runner.consulting import consult
+from relay_events.runner.job import Job
+from relay_events.runner.workplace import Workplace
+from relay_events.runner.workspace import SetupFailed, Workspace
+
+
+def read_back(place: Workplace, benches: Benches | None, job: Job) -> None:
+    hear(place, job)
+
+
+def hear(place: Workplace, job: Job) -> Saying | None:
+    """Needs no runner: a terminal calls this itself."""
+    decision, number = place.snapshots.get(Decision, job.task.key), int(job.task.detail)
+    lane = place.snapshots.get(Lane, decision.concerns[0]) if decision.concerns else None
+    card = place.views.card(decision.key)
+    outcome = _ask(place, job, lane, said=decision.sayings[number - 1].words, decision=card)
+    reading = outcome.report.reading if outcome.report else None
+    problem = None if reading else outcome.message.replace("then retry the lane", "then say it again")
+    return place.record(words.record_reading, decision.key, number, reading, problem)
+
+
+def reply(place: Workplace, benches: Benches, job: Job) -> None:
+    review, number = place.snapshots.get(Review, job.task.key), int(job.task.detail)
+    exchange = review.exchanges[number - 1]
+    lane = place.snapshots.get(Lane, exchange.asked.lane)
+    outcome = _ask(place, job, lane, said=exchange.asked.text, review={"id": review.key, "by": exchange.by})
+    report, commands = outcome.report, list[CommandRun]()
+    text = (report.reading and report.reading.text) or report.summary if report else f"No reply. {outcome.message}"
+    try:
+        if report and report.claims.commands and lane.head:
+            with benches.at(job, lane.head, lane.number) as run:
+                commands = [run(line).record for line in report.claims.commands]
+    except SetupFailed as failure:
+        commands = [failure.ran.record]
+    if report and not commands and (tested := lane.last_check("relay", "test")):
+        commands = [run.model_copy(update={"reused": True}) for run in tested.commands]
+    place.record(reviews.record_reply, review.key, number, text, commands)
+
+
+def _ask(place: Workplace, job: Job, lane: Lane | None, **more: Any) -> Outcome:
+    """Another machine may not have the lane's commits; its agent then reads the base and the diff."""
+    tip = place.base.tip()
+    if lane and not (lane.head and place.repo.resolve(lane.head)):
+        lane = lane.model_copy(update={"base": tip, "head": tip})
+    with _borrowed(place, (lane and lane.head) or tip) as workspace, scratch.folder() as folder:
+        if lane:
+            request = brief(place, lane, "readback", folder, **more)
+        else:
+            request = about_project(place, "readback", LaneRef(number=0, prompt=more["decision"]["title"]), tip, **more)
+        outcome, finished = consult(place, job, "build", request, workspace.path)
+    job.check_stop()
+    summary = outcome.report.summary if outcome.report else None
+    place.record(runs.record_whole, job.task, lane.number if lane else None, finished, summary)
+    return outcome
+
+
+@contextmanager
+def _borrowed(place: Workplace, commit: str) -> Iterator[Workspace]:
+    """A worktree of its own, since the lane's may be in use by the time the person accepts."""
+    workspace = Workspace(place, f"talk-{secrets.token_hex(4)}")
+    try:
+        workspace.open(commit, None)
+        yield workspace
+    finally:
+        workspace.remove()

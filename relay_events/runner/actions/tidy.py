@@ -1,0 +1,12 @@
+"""Removes an ended lane's worktree, once its work is safe. The branch stays."""
+
+from relay_events.application import landings
+from relay_events.runner.benches import Benches
+from relay_events.runner.job import Job
+from relay_events.runner.workplace import Workplace
+from relay_events.runner.workspace import Workspace
+
+
+def tidy(place: Workplace, benches: Benches, job: Job) -> None:
+    saved = Workspace(place, f"lane-{job.task.key}").remove()
+    place.record(landings.record_tidied, int(job.task.key), saved)

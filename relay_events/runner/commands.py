@@ -1,0 +1,85 @@
+"""Runs one of the project's shell lines in a worktree, and keeps what it printed as evidence."""
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from relay_events.aggregates.records import CommandRun
+from relay_events.checks.junit import BadReport, read_reports
+from relay_events.checks.verdicts import SuiteRun
+from relay_events.pictures import MOST_PICTURES, read_picture
+from relay_events.process import scratch
+from relay_events.process.run import shell
+from relay_events.process.sandbox import Access
+from relay_events.runner.job import Job
+from relay_events.runner.workplace import Workplace
+
+
+@dataclass(frozen=True)
+class Ran:
+    record: CommandRun
+    suite: SuiteRun
+    pictures: tuple[str, ...] = ()
+
+    @property
+    def passed(self) -> bool:
+        return self.record.exit_code == 0
+
+    @property
+    def could_not_run(self) -> bool:
+        return self.record.exit_code in (None, 126, 127)
+
+    @property
+    def ending(self) -> str:
+        """How it ended, to finish a sentence."""
+        if self.suite.timed_out:
+            return "timed out"
+        return (
+            f"could not be run (exit {self.record.exit_code})"
+            if self.could_not_run
+            else f"exited with {self.record.exit_code}"
+        )
+
+
+def run_line(
+    place: Workplace,
+    job: Job,
+    folder: Path,
+    line: str,
+    lane: int,
+    *,
+    online: bool = False,
+    env: Mapping[str, str] | None = None,
+) -> Ran:
+    """`{junit_dir}` and `{out}` stand for an empty folder. `online` keeps the network even for offline checks."""
+    checks, limits = place.settings.checks, place.settings.limits
+    with scratch.folder() as out:
+        finished = shell(
+            line.replace("{junit_dir}", shlex.quote(str(out))).replace("{out}", shlex.quote(str(out))),
+            access=Access(folder, True, (place.repo.common_dir,), (out,), network=online or checks.network),
+            sandbox=place.sandbox,
+            env=env,
+            timeout=60 * (checks.minutes or limits.stage_minutes),
+            stop=job.stop,
+            tag=place.tag,
+            lane=lane,
+        )
+        job.check_stop()
+        tests = _reports(out) if "{junit_dir}" in line else None
+        pictures = [read_picture(out, path) for path in sorted(out.rglob("*"))] if "{out}" in line else []
+    output = place.app.masker.mask_bytes(finished.output)
+    seconds = round(finished.seconds, 3)
+    return Ran(
+        CommandRun(command=line, exit_code=finished.exit_code, output=place.keep_exactly(output), seconds=seconds),
+        SuiteRun(finished.exit_code, finished.ended == "timeout", output.decode(errors="replace"), tests),
+        tuple(place.keep(picture) for picture in [*filter(None, pictures)][:MOST_PICTURES]),
+    )
+
+
+def _reports(folder: Path) -> dict[str, str] | None:
+    """A report that cannot be read excuses no failure, so the exit code alone then decides."""
+    try:
+        return read_reports(folder)
+    except BadReport:
+        return None

@@ -1,0 +1,57 @@
+"""Makes the commit that a lane lands as, and the record of which step wrote each of its lines."""
+
+import re
+import textwrap
+
+from relay_events.aggregates.landing import Car
+from relay_events.aggregates.lane import Lane
+from relay_events.provenance.footprint import StepRef, footprint
+from relay_events.runner.workplace import Workplace
+
+SUBJECT_WIDTH = 72
+
+
+def anchor(place: Workplace) -> str:
+    """The log's head, by which git history later exposes a log that was rewritten or cut short."""
+    journal = place.app.journal
+    head = journal.head()
+    return f"{journal.log_id()}:{head.seq}:{head.hash}"
+
+
+def landing_commit(place: Workplace, lane: Lane, parent: str, tree: str, log_head: str) -> Car:
+    trailers = f"Relay-Lane: {lane.number}\nRelay-Log: {log_head}"
+    commit = place.repo.commit(tree, [parent], f"{describe(lane)}\n\n{trailers}", _author(place, lane), sign=True)
+    steps = [StepRef(step.number, step.work.commit, step.work.parent, step.work.links) for step in lane.steps]
+    lines = footprint(place.repo.git, parent=parent, commit=commit, steps=steps)
+    return Car(lane=lane.number, step=len(lane.steps), commit=commit, footprint=place.keep_exactly(lines))
+
+
+def subject(lane: Lane) -> str:
+    first = _printable(lane.prompt).strip().partition("\n")[0].strip().rstrip(".") or f"Lane {lane.number}"
+    short = textwrap.shorten(first, SUBJECT_WIDTH, placeholder="…")
+    return short if short != "…" else f"{first[: SUBJECT_WIDTH - 1]}…"
+
+
+def describe(lane: Lane) -> str:
+    """Subject and body: the prompt, the requirements and the answers."""
+    title, contract = subject(lane), lane.contract
+    requirements = [text for text in (contract.requirements if contract else ()) if text != lane.prompt]
+    answers = [f"{a.decision} {a.question} {a.text.rstrip('.')} ({a.by})" for a in lane.answers]
+    parts = [lane.prompt if lane.prompt.rstrip(".") != title else "", _list(requirements), _list(answers)]
+    body = _printable("\n\n".join(filter(None, parts)))
+    # Nobody's words may pass for Relay's trailers, or for the line at which git stops reading a message.
+    return f"{title}\n\n{re.sub(r'(?im)^(?=relay-|---|#)', ' ', body)}".rstrip()
+
+
+def _list(items: list[str]) -> str:
+    return "\n".join(textwrap.fill(item, SUBJECT_WIDTH, initial_indent="- ", subsequent_indent="  ") for item in items)
+
+
+def _printable(text: str) -> str:
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
+
+
+def _author(place: Workplace, lane: Lane) -> tuple[str, str] | None:
+    person = place.settings.directory.get(lane.author)
+    email = next((h for h in (person.handles if person else [lane.author]) if "@" in h and h[0] != "@"), None)
+    return None if email is None or email == place.repo.user_email() else (lane.author, email)

@@ -1,0 +1,105 @@
+"""Runs an agent, holds its report against the repository, and keeps its transcript."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from owners.patterns import matches
+from relay_events.agents.agent import AgentSpec, Outcome, ask_agent
+from relay_events.agents.protocol import InvalidReport, Report, Request
+from relay_events.aggregates.decision_events import Exhibit
+from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.run import Finished
+from relay_events.aggregates.terms import Question, Quote, Usage
+from relay_events.pictures import read_picture
+from relay_events.runner.job import Job
+from relay_events.runner.workplace import Workplace
+from relay_events.settings import Role, Settings
+
+
+def spec_for(settings: Settings, role: Role) -> AgentSpec:
+    agent = settings.agents.for_role(role)
+    assert agent.use is not None
+    return AgentSpec(agent.use, agent.command, agent.model, agent.env)
+
+
+def consult(
+    place: Workplace, job: Job, role: Role, request: Request, folder: Path, budget: Usage | None = None
+) -> tuple[Outcome, Finished]:
+    spec = spec_for(place.settings, role)
+    outcome = ask_agent(
+        spec,
+        request,
+        cwd=folder,
+        sandbox=place.sandbox,
+        readable=(place.repo.common_dir,),
+        timeout=60 * place.settings.limits.stage_minutes,
+        stop=job.stop,
+        tag=place.tag,
+        budget=budget,
+        check=lambda report: _verify(place, request, report, folder),
+    )
+    finished = Finished(
+        outcome=outcome.failure or "done",
+        message=outcome.message or None,
+        agent=spec.use,
+        model=outcome.model or spec.model,
+        usage=outcome.usage,
+        transcript=place.keep(outcome.transcript),
+        report=place.keep(outcome.report.model_dump_json(exclude_defaults=True)) if outcome.report else None,
+    )
+    return outcome, finished
+
+
+def option_pictures(place: Workplace, question: Question | None, folder: Path) -> Sequence[Exhibit]:
+    return [
+        Exhibit(kind="picture", title=option.label, evidence=place.keep(picture), option=number)
+        for number, option in enumerate(question.options if question else (), 1)
+        if option.image and (picture := read_picture(folder, option.image))
+    ]
+
+
+def _verify(place: Workplace, request: Request, report: Report, folder: Path) -> None:
+    """What only the repository and the log can tell about a report."""
+    if request.stage == "plan" and report.contract:
+        for number in report.contract.after:
+            if number == request.lane.number or place.snapshots.find(Lane, number) is None:
+                raise InvalidReport(f"contract.after: there is no other lane {number}")
+    if (
+        report.reading
+        and report.reading.as_ == "handover"
+        and not place.settings.directory.find(report.reading.person or "")
+    ):
+        raise InvalidReport(f"reading.person must be one of: {', '.join(request.people)}")
+    if report.verdict != "ask" or report.question is None:
+        return
+    if request.fork:
+        raise InvalidReport("a fork cannot ask: build its option as well as you can, and put any doubt in notes")
+    quotes = report.question.quotes
+    # Before anything is built there may be no code to quote, only a prompt that contradicts the spec.
+    if report.question.kind == "correct" and len(quotes) < (1 if request.stage in ("plan", "vet") else 2):
+        raise InvalidReport("a question of kind correct must quote both the spec and the code, with path and line")
+    for quote in quotes:
+        _verify_quote(quote, _lines(place, request, quote.path, folder))
+
+
+def _lines(place: Workplace, request: Request, path: str, folder: Path) -> list[str]:
+    """A spec is quoted as the base has it, so that a lane cannot write its own evidence."""
+    data = place.repo.read(request.base, path) if matches(place.settings.specs, path) else None
+    file = (folder / path).resolve()
+    if data is None and file.is_relative_to(folder) and file.is_file():
+        data = file.read_bytes()
+    return (data or b"").decode("utf-8-sig", errors="replace").split("\n")
+
+
+def _verify_quote(quote: Quote, lines: list[str]) -> None:
+    wanted = " ".join(quote.text.split())
+
+    def starts_at(number: int) -> bool:
+        first = " ".join(lines[number - 1].split())
+        return 0 <= " ".join(" ".join(lines[number - 1 : number + 40]).split()).find(wanted) < len(first)
+
+    if quote.line <= len(lines) and starts_at(quote.line):
+        return
+    found = next((number for number in range(1, min(len(lines), 20_000) + 1) if starts_at(number)), None)
+    hint = f"it starts on line {found}" if found else "quote the file word for word"
+    raise InvalidReport(f"{quote.path} does not say {wanted[:200]!r} on line {quote.line}: {hint}")

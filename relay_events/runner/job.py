@@ -1,0 +1,37 @@
+"""One piece of due work, while it is being done."""
+
+import threading
+from dataclasses import dataclass, field
+
+from relay_events.projections.views import Task
+
+
+@dataclass
+class Job:
+    """`run` is set once the task's run has been opened. `tries` counts the goes before this one."""
+
+    task: Task
+    tries: int = 0
+    run: str | None = None
+    stop: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def run_id(self) -> str:
+        assert self.run is not None
+        return self.run
+
+    def check_stop(self) -> None:
+        if self.stop.is_set():
+            raise Stopped
+
+
+@dataclass(frozen=True)
+class Later:
+    """The task is still due, but not worth trying for a while. `relay run` sits that out only if `soon`."""
+
+    seconds: float
+    soon: bool = False
+
+
+class Stopped(Exception):
+    """The job was told to stop: its result is no longer wanted, or Relay is shutting down."""

@@ -1,0 +1,152 @@
+"""The runner's loop: ask what is due, start it, and ask again whenever the log moves."""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+
+import structlog
+
+from relay_events.aggregates.project import Project
+from relay_events.aggregates.run import Run
+from relay_events.application import runs
+from relay_events.errors import RelayError
+from relay_events.projections.views import Task
+from relay_events.runner.benches import Benches
+from relay_events.runner.job import Job, Later
+from relay_events.runner.performing import ACTIONS, Pool, perform
+from relay_events.runner.workplace import STORE_IS_AWAY, Workplace
+
+LONGEST_NAP = 1.0
+"""So that a stop, an edit to the settings and a jump of the clock are noticed."""
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class _Parked:
+    task: Task
+    until: float
+    soon: bool
+    tries: int
+
+
+class Runner:
+    def __init__(self, place: Workplace, do: Callable[[Workplace, Benches, Job], Later | None] = perform) -> None:
+        self._place, self._do, self._benches = place, do, Benches(place)
+        self._jobs: dict[object, tuple[Job, Future[Later | None]]] = {}
+        self._parked: dict[object, _Parked] = {}
+        self._train_was: list[Task] = []
+        self._wake, self._over = threading.Event(), threading.Event()
+        self._fault: RelayError | None = None
+
+    def run(self, stop: threading.Event, *, until_idle: bool) -> None:
+        """Work until told to stop or, with `until_idle`, until nothing can move without a person."""
+        watcher = threading.Thread(target=self._watch, args=(stop,), name="relay-watcher", daemon=True)
+        watcher.start()
+        self._benches.prune()
+        # The pools of `_room` set the limits; this one only reuses threads.
+        with ThreadPoolExecutor(4096, "relay-job") as threads:
+            try:
+                while not stop.is_set():
+                    self._wake.clear()
+                    now = self._turn(threads)
+                    if until_idle and self._idle(now):
+                        break
+                    self._wake.wait(self._nap(now))
+            finally:
+                self._over.set()
+                self._place.closing.set()
+                for job, _ in self._jobs.values():
+                    job.stop.set()
+        self._benches.clear_away()
+
+    def _turn(self, threads: ThreadPoolExecutor) -> float:
+        place = self._place
+        if self._fault:
+            raise self._fault
+        self._collect()
+        place.app.follower.catch_up(sync=False)
+        project = place.snapshots.get(Project, "this")
+        project.check_epoch(place.epoch or 0)
+        if project.settings_digest != place.settings.digest:
+            place.record(runs.record_settings)
+        self._stop_unwanted()
+        now = place.app.clock().timestamp()
+        due = place.views.due(now)
+        self._unpark(due)
+        busy = Counter(ACTIONS[job.task.name].pool for job, _ in self._jobs.values())
+        for task in due:
+            slot, pool = _slot(task), ACTIONS[task.name].pool
+            parked = self._parked.get(slot)
+            if slot in self._jobs or busy[pool] >= self._room(pool) or (parked and parked.until > time.monotonic()):
+                continue
+            if task.name == "close_forks" and any(job.task.stream == task.stream for job, _ in self._jobs.values()):
+                continue
+            busy[pool] += 1
+            job = Job(task, tries=parked.tries if parked else 0)
+            self._jobs[slot] = job, threads.submit(self._do, place, self._benches, job)
+            self._jobs[slot][1].add_done_callback(lambda _: self._wake.set())
+        return now
+
+    def _collect(self) -> None:
+        """Only here does a slot come free, before the projections are read: so what is due is never stale."""
+        for slot, (job, future) in list(self._jobs.items()):
+            if future.done():
+                del self._jobs[slot]
+                self._parked.pop(slot, None)
+                if later := future.result():
+                    self._parked[slot] = _Parked(job.task, time.monotonic() + later.seconds, later.soon, job.tries + 1)
+
+    def _unpark(self, due: list[Task]) -> None:
+        """A wait ends when its task is no longer due, and the train's when another lane is ready."""
+        train = [task for task in due if task.name == "land" and task.stream.startswith("lane:")]
+        if set(train) - set(self._train_was) and "train" not in self._jobs:
+            self._parked.pop("train", None)
+        self._train_was = train
+        if self._parked:
+            tasks, slots = set(due), {_slot(task) for task in due}
+            self._parked = {s: p for s, p in self._parked.items() if p.task in tasks or (s == "train" and s in slots)}
+
+    def _stop_unwanted(self) -> None:
+        opened = [job for job, _ in self._jobs.values() if job.run]
+        live = self._place.snapshots.live_keys(Run) if opened else set()
+        for job in opened:
+            if job.run not in live and self._place.snapshots.get(Run, job.run_id).abandoned:
+                job.stop.set()
+
+    def _room(self, pool: Pool) -> int:
+        agents = self._place.settings.parallel
+        return {"agents": agents, "talk": agents, "tests": self._benches.size + 2, "chores": 4, "train": 1}[pool]
+
+    def _idle(self, now: float) -> bool:
+        waits = any(parked.soon or parked.until <= time.monotonic() for parked in self._parked.values())
+        return not (self._jobs or waits or self._place.views.next_due(now, reminders=False))
+
+    def _nap(self, now: float) -> float:
+        next_due = self._place.views.next_due(now)
+        return LONGEST_NAP if next_due is None else min(next_due - now, LONGEST_NAP)
+
+    def _watch(self, stop: threading.Event) -> None:
+        """Wakes the loop when anyone appends."""
+        journal = self._place.app.journal
+        seen = journal.head().seq
+        while not self._over.is_set():
+            try:
+                before, seen = seen, journal.wait(seen, LONGEST_NAP).seq
+                if seen != before or stop.is_set():
+                    self._wake.set()
+            except RelayError as error:
+                if error.code not in STORE_IS_AWAY and not self._over.is_set():
+                    self._fault = error
+                    self._wake.set()
+                    return
+                self._over.wait(LONGEST_NAP)
+
+
+def _slot(task: Task) -> object:
+    """Tasks that share a slot never run at once: a lane has one worktree, and the base one train."""
+    if task.name == "land":
+        return "train"
+    return task.stream if task.stream.startswith("lane:") else task

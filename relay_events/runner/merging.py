@@ -1,0 +1,52 @@
+"""Puts a lane's change on another commit, and describes what a Build run left."""
+
+from relay_events.agents.protocol import Report
+from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.records import Work
+from relay_events.errors import RelayError
+from relay_events.git.repo import Merged, Repo
+from relay_events.runner.workplace import Workplace
+from relay_events.runner.workspace import Workspace
+
+MOST_PATHS = 5000
+
+
+def span(lane: Lane) -> tuple[str, str]:
+    """The commit that the lane's diff is against, and its last commit."""
+    assert lane.base is not None and lane.head is not None
+    return lane.base, lane.head
+
+
+def onto(repo: Repo, lane: Lane, tip: str) -> Merged:
+    """The lane's own change on `tip`, and nothing else from its history."""
+    base, head = span(lane)
+    if tip == base:
+        return Merged(repo.tree(head), ())
+    if not repo.is_ancestor(base, tip):
+        # The base was rewound or rewritten. A plain merge would bring the dropped commits back.
+        tip = repo.commit(repo.tree(tip), [base], "Stand in for the base")
+    return repo.merge(tip, head)
+
+
+def save_work(place: Workplace, workspace: Workspace, lane: Lane, report: Report | None) -> Work | None:
+    """Commit whatever is in the worktree on top of the lane's head. None if nothing has changed."""
+    (base, head), repo = span(lane), place.repo
+    subject = place.app.masker.mask(report.summary if report else "unfinished").partition("\n")[0][:200]
+    commit = workspace.tree.snapshot(
+        head, f"Lane {lane.number}, step {len(lane.steps) + 1}: {subject}", workspace.installed
+    )
+    if commit is None:
+        return None
+    paths = repo.changed_paths(base, commit)
+    if len(paths) > MOST_PATHS:
+        cause = f"The lane changes {len(paths):,} files, and the limit is {MOST_PATHS:,}."
+        raise RelayError("diff_too_large", f"{cause} Remove generated files from {workspace.path}, or ignore them.")
+    diff = place.keep(repo.patch(base, commit))
+    return Work(
+        commit=commit,
+        parent=head,
+        tree=repo.tree(commit),
+        paths=tuple(paths),
+        diff=diff,
+        links=report.links if report else (),
+    )

@@ -1,0 +1,94 @@
+"""Which action does which task, and what becomes of a task whose action fails."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import structlog
+
+from relay_events.aggregates.decision import Decision
+from relay_events.aggregates.run import Finished
+from relay_events.application import progress, runs, stages
+from relay_events.errors import RelayError
+from relay_events.projections.views import Task
+from relay_events.runner.actions import check, forks, investigate, land, stage, talk, tidy
+from relay_events.runner.benches import Benches
+from relay_events.runner.job import Job, Later, Stopped
+from relay_events.runner.workplace import STORE_IS_AWAY, Workplace
+
+Pool = Literal["agents", "talk", "tests", "chores", "train"]
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Action:
+    """An action that `is_run` has a Run on the log, so that its result can be refused as late."""
+
+    do: Callable[[Workplace, Benches, Job], Later | None]
+    pool: Pool
+    is_run: bool = False
+
+
+def _release(place: Workplace, benches: Benches, job: Job) -> None:
+    place.record(progress.release, job.task.key)
+
+
+def _remind(place: Workplace, benches: Benches, job: Job) -> None:
+    place.record(progress.remind, job.task.key)
+
+
+ACTIONS: dict[str, Action] = {
+    **dict.fromkeys(("plan", "vet", "build", "test", "review", "second"), Action(stage.run_stage, "agents", True)),
+    "fork": Action(forks.build_fork, "agents", True),
+    "check": Action(check.check_lane, "tests", True),
+    "investigate": Action(investigate.investigate, "tests", True),
+    "readback": Action(talk.read_back, "talk"),
+    "reply": Action(talk.reply, "talk"),
+    "gate": Action(land.gate, "tests"),
+    "land": Action(land.land, "train"),
+    "release": Action(_release, "chores"),
+    "remind": Action(_remind, "chores"),
+    "close_forks": Action(forks.close_forks, "chores"),
+    "tidy": Action(tidy.tidy, "chores"),
+}
+
+
+def perform(place: Workplace, benches: Benches, job: Job) -> Later | None:
+    """Do a task. Raises only when this process must stop being the runner."""
+    action = ACTIONS[job.task.name]
+    try:
+        if action.is_run:
+            assert place.epoch is not None
+            job.run = place.record(runs.start, job.task, _lane_of(place, job.task), place.epoch)
+            if job.run is None:
+                return None
+        return action.do(place, benches, job)
+    except Stopped:
+        if job.run:
+            place.record(runs.finish, job.run, Finished(outcome="stopped"))
+        return None
+    except RelayError as error:
+        if error.code in (*STORE_IS_AWAY, "superseded"):
+            raise
+        return _trouble(place, job, error.code, error.message)
+    except OSError as error:
+        return _trouble(place, job, "os_error", f"Relay could not do its {job.task.name} step: {error}.")
+    except Exception as error:
+        log.exception("Relay met a fault of its own", task=job.task)
+        return _trouble(place, job, "internal", f"Relay met a fault of its own in {job.task.name}: {error!r}.")
+
+
+def _trouble(place: Workplace, job: Job, code: str, cause: str) -> Later:
+    """The lane is blocked with the cause. A task with no lane to block is tried again, ever more rarely."""
+    log.warning("A task failed", task=job.task.name, subject=job.task.stream, cause=cause)
+    if job.task.stream.startswith("lane:") and job.task.name != "tidy":
+        place.record(stages.record_trouble, int(job.task.key), code, cause, job.run)
+    elif job.task.stream.startswith("decision:"):
+        place.record(progress.record_trouble, job.task, job.run, cause)
+    return Later(min(2 ** min(job.tries, 10), 600))
+
+
+def _lane_of(place: Workplace, task: Task) -> int | None:
+    if task.stream.startswith("lane:"):
+        return int(task.key)
+    return next(iter(place.snapshots.get(Decision, task.key).concerns), None)

@@ -1,0 +1,118 @@
+"""Couples ready lanes into a train, one commit each, tests it, and finds the cause when it fails."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.records import Check
+from relay_events.aggregates.terms import Finding
+from relay_events.application import landings
+from relay_events.runner.assessing import assess
+from relay_events.runner.benches import Benches
+from relay_events.runner.job import Job
+from relay_events.runner.merging import onto, span
+from relay_events.runner.trial import trial
+from relay_events.runner.workplace import Workplace
+
+
+@dataclass(frozen=True)
+class Coupled:
+    """A lane in its place. The commit is provisional: the real one, with the same tree, is made after the tests."""
+
+    lane: Lane
+    commit: str
+    tree: str
+
+
+class Train:
+    def __init__(self, place: Workplace, benches: Benches, job: Job, base: str) -> None:
+        self._place, self._benches, self._job, self._repo = place, benches, job, place.repo
+        self.base = base
+
+    def couple(self, lanes: Sequence[Lane]) -> list[Coupled]:
+        """The lanes that pass the gate in their place. One that collides with a lane ahead takes the next train."""
+        place, cars = self._place, list[Coupled]()
+        tip, tip_tree = self.base, self._repo.tree(self.base)
+        for lane in lanes:
+            self._job.check_stop()
+            merged = onto(self._repo, lane, tip)
+            if merged.conflicts or merged.tree == tip_tree:
+                if not cars:
+                    self._turn_away(lane, merged.conflicts)
+                continue
+            assessment = assess(place, self._benches, self._job, lane, base=self.base, parent=tip, tree=merged.tree)
+            if place.record(landings.assess, lane, assessment, place.codeowners(self.base)):
+                tip, tip_tree = self._repo.commit(merged.tree, [tip], f"Try lane {lane.number}"), merged.tree
+                cars.append(Coupled(lane, tip, tip_tree))
+        return cars
+
+    def test(self, commit: str, lane: Lane, *, base: str | None = None, rerun: bool = True) -> Check:
+        checks = self._place.settings.checks
+        check = trial(
+            self._benches,
+            self._job,
+            "land",
+            checks.test,
+            commit=commit,
+            base=base or self.base,
+            lane=lane.number,
+            build=checks.build,
+            rerun=rerun,
+        )
+        return check.model_copy(update={"tree": self._repo.tree(commit)})
+
+    def split(self, cars: Sequence[Coupled]) -> list[Lane]:
+        """Find why the train fails and record that. Returns the lanes to try again without the cause."""
+        last = _first_failing(len(cars) - 1, lambda n: self._fails(cars[n].commit, cars[n].lane))
+        culprit, tips = cars[last].lane, [self.base, *(car.commit for car in cars[:last])]
+        ahead = _first_failing(last, lambda n: self._fails(self._on(tips[n], culprit), culprit))
+        commit = self._on(tips[ahead], culprit) or cars[last].commit
+        check = self.test(commit, culprit)
+        if check.result == "passed":
+            # The search met a flaky test. Half the train is nearer an answer.
+            return [car.lane for car in cars[: max(1, len(cars) // 2)]]
+        partner = cars[ahead - 1].lane if ahead else self._landed_partner(culprit, check)
+        if partner and check.result == "failed":
+            self._repo.set_ref(f"refs/relay/clashes/{culprit.number}", commit)
+            self._place.record(
+                landings.record_clash, culprit, partner, check, commit, self._place.codeowners(self.base)
+            )
+            return [car.lane for car in cars if car.lane.number not in (culprit.number, partner.number)]
+        self._place.record(landings.record_failure, culprit, check)
+        return [car.lane for car in cars if car.lane.number != culprit.number]
+
+    def _landed_partner(self, lane: Lane, check: Check) -> Lane | None:
+        """The lane that landed since this one began, and with which it fails although it passes alone."""
+        start, head = span(lane)
+        since = self._repo.first_parent_commits(start, self.base) if check.result == "failed" else []
+        if (
+            not any(map(self._place.views.lane_of, since[-200:]))
+            or self.test(head, lane, base=start).result != "passed"
+        ):
+            return None
+        first = _first_failing(len(since) - 1, lambda n: self._fails(self._on(since[n], lane), lane, since[n]))
+        number = self._place.views.lane_of(since[first])
+        return self._place.snapshots.get(Lane, number) if number else None
+
+    def _on(self, tip: str, lane: Lane) -> str | None:
+        merged = onto(self._repo, lane, tip)
+        return None if merged.conflicts else self._repo.commit(merged.tree, [tip], f"Try lane {lane.number}")
+
+    def _fails(self, commit: str | None, lane: Lane, base: str | None = None) -> bool:
+        return commit is not None and self.test(commit, lane, base=base, rerun=False).result != "passed"
+
+    def _turn_away(self, lane: Lane, conflicts: Sequence[str]) -> None:
+        if not conflicts:
+            self._place.record(landings.record_nothing_to_land, lane)
+            return
+        mend = "The base has moved, and {} conflicts with it. The base is merged in: resolve it, keeping both intents."
+        findings = tuple(Finding(code="CONFLICT", message=mend.format(path), path=path) for path in conflicts[:50])
+        summary = f"It conflicts with the base in {', '.join(conflicts[:5])}."
+        check = Check(stage="land", by="relay", result="failed", summary=summary, findings=findings)
+        self._place.record(landings.record_failure, lane, check)
+
+
+def _first_failing(known: int, fails: Callable[[int], bool]) -> int:
+    """The first place that fails, by halving. `known` is one that is known to."""
+    return bisect_left(range(known), True, key=fails)

@@ -1,0 +1,65 @@
+"""Tries a commit with a test command, and turns the verdict into a check with its raw evidence."""
+
+from relay_events.aggregates.records import Check, CommandRun, Stage
+from relay_events.aggregates.terms import Finding
+from relay_events.checks.verdicts import SuiteRun, judge
+from relay_events.runner.benches import Benches, BuildFailed
+from relay_events.runner.job import Job
+from relay_events.runner.workspace import SetupFailed
+
+MOST_NAMES = 50
+
+
+def trial(
+    benches: Benches,
+    job: Job,
+    stage: Stage,
+    line: str,
+    *,
+    commit: str,
+    base: str,
+    lane: int,
+    claimed_pass: bool = False,
+    build: str | None = None,
+    rerun: bool = True,
+) -> Check:
+    """Without `rerun` a failure is believed at once, which is enough for a search whose result is tried again."""
+    commands: list[CommandRun] = []
+
+    def on_commit(go: int) -> SuiteRun:
+        ran = benches.test(job, commit, line, lane, go=go, build=build)
+        commands.append(ran.record)
+        return ran.suite
+
+    def on_base() -> SuiteRun | None:
+        try:
+            return benches.test(job, base, line, lane, build=build).suite
+        except (SetupFailed, BuildFailed):
+            return None
+
+    try:
+        first = on_commit(1)
+        verdict = judge(first, lambda: on_commit(2) if rerun else first, on_base, claimed_pass)
+    except (SetupFailed, BuildFailed) as failure:
+        return unrunnable(stage, failure)
+    findings = (Finding(code=code, message=verdict.message, evidence=commands[-1].output) for code in verdict.codes)
+    return Check(
+        stage=stage,
+        by="relay",
+        result=verdict.result,
+        summary=verdict.message,
+        findings=tuple(findings),
+        commands=tuple(commands),
+        flaky=verdict.flaky[:MOST_NAMES],
+        failing_on_base=verdict.failing_on_base[:MOST_NAMES],
+    )
+
+
+def unrunnable(stage: Stage, failure: SetupFailed | BuildFailed) -> Check:
+    """A build that fails is the lane's fault. A set-up that fails says nothing about the lane."""
+    record = failure.ran.record
+    check = Check(stage=stage, by="relay", result="inconclusive", summary=str(failure), commands=(record,))
+    if isinstance(failure, SetupFailed) or failure.ran.could_not_run:
+        return check
+    finding = Finding(code="FAIL_BUILD", message=str(failure), evidence=record.output)
+    return check.model_copy(update={"result": "failed", "findings": (finding,)})

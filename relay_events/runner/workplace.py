@@ -1,0 +1,115 @@
+"""What every action works with: the log, the repository, the evidence store and the sandbox."""
+
+import secrets
+import threading
+from collections.abc import Callable
+from functools import cached_property, lru_cache, partial
+from pathlib import Path
+from typing import Concatenate, ParamSpec, TypeVar
+
+import structlog
+
+from owners.codeowners import CodeOwners
+from relay_events.aggregates.base import RELAY
+from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.project import Project
+from relay_events.application import runs
+from relay_events.application.core import Application, Unit
+from relay_events.errors import RelayError
+from relay_events.git.base import Base
+from relay_events.git.program import GitError
+from relay_events.git.repo import Repo
+from relay_events.pictures import picture_format
+from relay_events.process.sandbox import Sandbox
+from relay_events.settings import Settings
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+STORE_IS_AWAY = ("store_unreachable", "outcome_unknown")
+LARGEST_EVIDENCE = 20_000_000
+log = structlog.get_logger()
+
+
+class Workplace:
+    def __init__(self, app: Application, repo: Repo, checkout: Path, folder: Path, sandbox: Sandbox) -> None:
+        self.app, self.repo, self.checkout, self.folder, self.sandbox = app, repo, checkout, folder, sandbox
+        self.snapshots, self.views, self.evidence = app.snapshots, app.views, app.journal.evidence
+        self.epoch: int | None = None
+        """Set while this process works for a runner. Every result is checked against it."""
+        self.closing = threading.Event()
+        self.tag = f"{folder}/"
+        """Marks this project's processes, so that those of a killed Relay can be found."""
+        self._codeowners = lru_cache(maxsize=8)(self._load_codeowners)
+
+    @property
+    def settings(self) -> Settings:
+        return self.app.settings()
+
+    @property
+    def base(self) -> Base:
+        return self.base_named(self.settings.base or self._default_base)
+
+    def base_named(self, branch: str) -> Base:
+        return Base(self.repo, branch, self.settings.land.remote)
+
+    @cached_property
+    def _default_base(self) -> str:
+        """Lanes under way keep their base, whichever branch the person has checked out since."""
+        project = self.snapshots.find(Project, "this")
+        if project and project.base and any(lane.head for lane in self.snapshots.live(Lane)):
+            return project.base
+        return self.repo.default_base(self.settings.land.remote)
+
+    def newest_tip(self) -> str:
+        """Work can start from the last tip seen when the remote cannot be reached. Landing cannot."""
+        try:
+            return self.base.tip(fetch=True)
+        except GitError:
+            return self.base.tip()
+
+    def codeowners(self, base_commit: str | None = None) -> CodeOwners:
+        """Always the base's, never a lane's."""
+        return self._codeowners(base_commit or self.base.tip(), self.settings.owners.dialect)
+
+    def record(self, command: Callable[Concatenate[Unit, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T | None:
+        """Run a command as Relay. A result is costly, so this waits for a store that is away, and saves it once."""
+        key = f"runner:{secrets.token_hex(12)}"
+
+        def as_runner(unit: Unit) -> T:
+            if self.epoch is not None:
+                runs.this_project(unit).check_epoch(self.epoch)
+            return command(unit, *args, **kwargs)
+
+        return self._patiently(partial(self.app.once, key, RELAY, as_runner))
+
+    def keep(self, content: bytes | str) -> str:
+        """Mask it, store it as evidence and return its hash."""
+        data = content.encode(errors="replace") if isinstance(content, str) else content
+        if picture_format(data) in (None, "svg"):
+            data = self.app.masker.mask_bytes(data)
+        if len(data) > LARGEST_EVIDENCE:
+            data = data[:LARGEST_EVIDENCE] + f"\n[Relay cut this after {LARGEST_EVIDENCE:,} bytes]\n".encode()
+        return self.keep_exactly(data)
+
+    def keep_exactly(self, data: bytes) -> str:
+        return self._patiently(partial(self.evidence.put, data))
+
+    def text_of(self, evidence: str | None) -> str | None:
+        data = self.evidence.get(evidence) if evidence else None
+        return None if data is None else data.decode(errors="replace")
+
+    def _patiently(self, attempt: Callable[[], T]) -> T:
+        while True:
+            try:
+                return attempt()
+            except RelayError as error:
+                if error.code not in STORE_IS_AWAY or self.epoch is None or self.closing.wait(1):
+                    raise
+                log.warning("Waiting for the log", cause=error.message)
+
+    def _load_codeowners(self, commit: str, dialect: str) -> CodeOwners:
+        codeowners = CodeOwners.load(partial(self.repo.read, commit), self.settings.owners.dialect)
+        for warning in codeowners.warnings:
+            log.warning("A line of CODEOWNERS was skipped", cause=str(warning))
+        return codeowners
