@@ -1,0 +1,1 @@
+"""The commands, a few to a module. Each imports what is heavy only when it runs."""

@@ -1,0 +1,219 @@
+"""Answering decisions and reviews."""
+
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+from chatops.cli import output, session
+from chatops.cli.session import As, AsJson
+from relay_events.errors import Refused
+
+commands = typer.Typer()
+Id = Annotated[str, typer.Argument(metavar="ID", help="The decision, such as D1.")]
+Note = Annotated[str | None, typer.Option(metavar="TEXT", help="A note or a condition, for the agent.")]
+Shown = Annotated[str | None, typer.Option(metavar="HASH", help="Refuse if the card is no longer this one.")]
+
+
+class Rating(StrEnum):
+    needed = "needed"
+    unneeded = "unneeded"
+
+
+@commands.command(epilog='Examples: `relay answer D1 2`, `relay answer D1 --say "the short one, in French too"`')
+def answer(
+    name: Id,
+    option: Annotated[str | None, typer.Argument(help="The option's number, or its label.")] = None,
+    say: Annotated[str | None, typer.Option(metavar="TEXT", help="Your own words. They are read back first.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Accept the read-back.")] = False,
+    as_is: Annotated[bool, typer.Option("--as-is", help="Send the words as they are, with no read-back.")] = False,
+    note: Note = None,
+    rule: Annotated[bool, typer.Option("--rule", help="Answer this question the same way from now on.")] = False,
+    confirm: Annotated[str | None, typer.Option(metavar="WORD", help="The word that a Confirm asks for.")] = None,
+    shown: Shown = None,
+    as_: As = None,
+    as_json: AsJson = False,
+) -> None:
+    """Answer a decision. The answer reaches its lane after the undo window."""
+    from relay_events.application import decisions
+
+    name = _decision(name)
+    if (option is None) == (say is None):
+        raise Refused("usage", f"Give either an option or your own words: `relay answer {name} 1`, or --say TEXT.")
+    extras: dict[str, Any] = {"note": note, "rule": rule, "confirm": confirm, "shown": shown}
+    if option is not None:
+        session.do(as_, decisions.answer, name, _option(name, option), **extras)
+    elif say is not None:
+        _say(name, session.text_or_stdin(say), extras, yes=yes, as_is=as_is, as_=as_, as_json=as_json)
+    card = session.relay().views.card(name)
+    given, undo = card["answer"], f"`relay undo {name}` takes it back until it is released."
+    output.report(
+        as_json, card, f"{name}: {given['text']}\n{undo}" if given else f"{name} is with {card['to'][0]} now."
+    )
+
+
+def _say(
+    name: str, text: str, extras: dict[str, Any], *, yes: bool, as_is: bool, as_: str | None, as_json: bool
+) -> None:
+    """Returns only if the words took effect."""
+    from chatops import logs
+    from chatops.cli.render.cards import reading_lines
+    from relay_events.application import words
+    from relay_events.projections.views import Task
+    from relay_events.runner.actions.talk import hear
+    from relay_events.runner.job import Job
+
+    logs.configure()
+    if (saying := session.do(as_, words.say, name, text, for_runner=False, **extras)) is None:
+        return
+    seen_before = not saying.unread
+    if as_is and saying.unread:
+        saying = session.do(as_, words.record_reading, name, saying.number, None, "Sent as it is.")
+    elif saying.unread:
+        job = Job(Task(f"decision:{name}", "readback", str(saying.number)))
+        saying = hear(session.relay().workplace, job) or saying
+    reading, card = saying.reading, session.relay().views.card(name)
+    acts = reading is not None and reading.as_ in ("option", "answer", "handover")
+    if not as_json and not as_is:
+        output.say(*(line.strip() for line in reading_lines(card["sayings"][saying.number - 1], card["options"])))
+    if as_is or (yes and reading and acts and (seen_before or not reading.conflicts)):
+        session.do(as_, words.accept, name, saying.number, as_is=as_is, **extras)
+        return
+    if as_json:
+        output.emit({**card, "reading": card["sayings"][saying.number - 1]["reading"]})
+    how = "--yes to accept this reading" if acts else "--as-is to send your words as they are"
+    output.warn(f"Nothing has reached the lane. Run the same command with {how}, or say something else.")
+    raise typer.Exit(session.WAITING)
+
+
+@commands.command(epilog="Example: `relay undo D1`")
+def undo(name: Id, as_: As = None, as_json: AsJson = False) -> None:
+    """Take an answer back, before it is released."""
+    from relay_events.application import decisions
+
+    others = session.do(as_, decisions.undo, name := _decision(name))
+    also = f" {' and '.join(others)} tried to answer meanwhile, and can now." if others else ""
+    _done(name, as_json, f"{name} is open again.{also}")
+
+
+@commands.command(epilog="Example: `relay overturn D1 2`")
+def overturn(
+    name: Id,
+    option: Annotated[str, typer.Argument(help="The new option's number, or its label.")],
+    note: Note = None,
+    as_: As = None,
+    as_json: AsJson = False,
+) -> None:
+    """Change a released answer. An unlanded lane goes back to Build; a landed one gets a follow-up lane."""
+    from relay_events.application import decisions
+
+    follow_ups = session.do(as_, decisions.overturn, name := _decision(name), _option(name, option), note)
+    sentence = f"{name} is overturned." + "".join(f" Lane {number} follows it up." for number in follow_ups)
+    output.report(as_json, {**session.relay().views.card(name), "follow_ups": follow_ups}, sentence)
+
+
+@commands.command("pass", epilog="Examples: `relay pass D1 payments`, `relay pass D1 --back`")
+def hand_over(
+    name: Id,
+    person: Annotated[str | None, typer.Argument(help="A name or a handle from `people`.")] = None,
+    back: Annotated[bool, typer.Option("--back", help="Take it back from whoever has it.")] = False,
+    note: Annotated[str | None, typer.Option(metavar="TEXT", help="A note for them.")] = None,
+    as_: As = None,
+    as_json: AsJson = False,
+) -> None:
+    """Hand a decision to someone. Only they can answer it then."""
+    from relay_events.application import decisions
+
+    name = _decision(name)
+    if back:
+        session.do(as_, decisions.take_back, name)
+    else:
+        session.do(as_, decisions.hand_over, name, person or "Nobody", note)
+    _done(name, as_json, f"{name} is with {' or '.join(session.relay().views.card(name)['to'])} now.")
+
+
+@commands.command(epilog="Example: `relay evidence D3`")
+def evidence(name: Id, as_: As = None, as_json: AsJson = False) -> None:
+    """Have the runner carry out the check that an Investigate offers. `relay show` gives its command first."""
+    from relay_events.application import decisions
+
+    session.do(as_, decisions.request_check, name := _decision(name))
+    card = session.relay().views.card(name)
+    check = card["check"]
+    assert check is not None
+    asked = f"The runner will run `{check['command']}` {output.count(check['runs'], 'time')}."
+    _done(
+        name,
+        as_json,
+        f"{asked} `relay show {name}` then has the result." if card["checking"] else str(check["summary"]),
+    )
+
+
+@commands.command(epilog="Example: `relay rate D1 needed`")
+def rate(
+    name: Id, rating: Annotated[Rating, typer.Argument(case_sensitive=False)], as_: As = None, as_json: AsJson = False
+) -> None:
+    """Say whether a decision needed you. This feeds the precision in `relay metrics`."""
+    from relay_events.application import decisions
+
+    session.do(as_, decisions.rate, name := _decision(name), rating is Rating.needed)
+    _done(name, as_json, f"{name} is rated as {rating}.")
+
+
+@commands.command(
+    epilog='Examples: `relay review R1 --approve`, `relay review R1 --lane 4 --changes "Keep the old name"`'
+)
+def review(
+    name: Annotated[str, typer.Argument(metavar="ID", help="The review, such as R1.")],
+    approve: Annotated[bool, typer.Option("--approve", help="Let the lanes land.")] = False,
+    changes: Annotated[str | None, typer.Option(metavar="TEXT", help="Send a lane back to Build.")] = None,
+    ask: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Ask a lane's agent, which answers with a run.")
+    ] = None,
+    lanes: Annotated[list[int] | None, typer.Option("--lane", metavar="N", help="Only this lane.")] = None,
+    shown: Shown = None,
+    as_: As = None,
+    as_json: AsJson = False,
+) -> None:
+    """Give an owner's review."""
+    from relay_events.application import reviews
+
+    name = name.strip().upper()
+    if [approve, changes is not None, ask is not None].count(True) != 1:
+        raise Refused(
+            "usage", f"Give one of --approve, --changes TEXT and --ask TEXT. `relay show {name}` has the diffs."
+        )
+    if changes is not None:
+        verb, chosen = "Sent back", session.do(as_, reviews.request_changes, name, changes, lanes or ())
+    elif ask is not None:
+        verb, chosen = "Asked the agent of", session.do(as_, reviews.ask, name, ask, lanes or ())
+    else:
+        verb, chosen = "Approved", session.do(as_, reviews.approve, name, lanes or (), shown)
+    later = f" `relay show {name}` will have the reply." if ask else ""
+    _done(name, as_json, f"{verb} lane {', '.join(map(str, chosen))}.{later}")
+
+
+def _decision(name: str) -> str:
+    session.check_outside_lane()
+    name = name.strip().upper()
+    if name.startswith("R"):
+        raise Refused("usage", f"{name} is a review. Use `relay review {name} --approve`, --changes or --ask.")
+    return name
+
+
+def _option(name: str, words: str) -> int:
+    from relay_events.policy.plain_words import plain_reading
+
+    if words.isascii() and words.isdecimal() and len(words) < 10:
+        return int(words)
+    labels = [option["label"] for option in session.views().card(name)["options"]]
+    reading = plain_reading(words, labels, session.relay().settings().directory)
+    if reading is None or reading.option is None:
+        raise Refused(
+            "unknown_option", f"{name} has no option {words!r}. Give a number from 1 to {len(labels)}, or use --say."
+        )
+    return reading.option
+
+
+def _done(name: str, as_json: bool, sentence: str) -> None:
+    output.report(as_json, session.relay().views.card(name), sentence)

@@ -1,0 +1,5 @@
+"""Checking, replaying and exporting the log."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,73 @@
+"""Looking at what waits for a person."""
+
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from chatops.cli import output, session
+from chatops.cli.render import cards as render
+from chatops.cli.session import As, AsJson
+from relay_events.errors import RelayError
+from relay_events.projections.shapes import Card
+
+commands = typer.Typer()
+
+
+@commands.command(epilog="Example: `relay hand --all`")
+def hand(
+    everyone: Annotated[bool, typer.Option("--all", help="What waits for anyone.")] = False,
+    as_: As = None,
+    as_json: AsJson = False,
+) -> None:
+    """List what waits for you, with what unblocks the most lanes first."""
+    views, (name, _) = session.views(), session.whoami(as_)
+    admin = name in session.relay().settings().directory.with_role("admin")
+    cards = views.hand(None if everyone else name, admin=admin)
+    if as_json:
+        output.emit(cards)
+    elif cards:
+        lines = [line for card in cards for line in (*render.brief_card(card), "")]
+        output.say(*lines, output.paint(f"`relay show {cards[0]['id']}` has the whole card.", "dim"))
+    elif others := len(views.hand()):
+        output.say(output.safe(f"Nothing waits for {name}. `relay hand --all` lists the {others} for others."))
+    else:
+        output.say("Nothing waits for anyone.")
+
+
+@commands.command(epilog="Example: `relay show D1`")
+def show(
+    name: Annotated[str, typer.Argument(metavar="ID", help="A decision or a review, such as D1 or R1.")],
+    as_: As = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show one card with its impact and evidence."""
+    card = session.views().card(name)
+    if as_json:
+        output.emit(card)
+    else:
+        hint = render.how_to_answer(card)
+        output.say(*render.full_card(card), *render.evidence(card, session.evidence_text), *_pictures(card))
+        output.say(*(["", output.paint(hint, "dim")] if hint else []))
+    if card["status"] == "open" and card["kind"] != "review":
+        from relay_events.application import decisions
+
+        # Looking must work where recording cannot: inside a lane, or with the server away.
+        with suppress(RelayError):
+            session.do(as_, decisions.open_evidence, card["id"])
+
+
+def _pictures(card: Card) -> list[str]:
+    """A terminal cannot show them, so they are written where a viewer can."""
+    from relay_events.pictures import picture_format
+
+    named = [(f"Option {o['number']}", picture) for o in card["options"] for picture in o["pictures"]]
+    named += [(x["title"], x["evidence"]) for x in card["exhibits"] if x["kind"] == "picture"]
+    relay, lines = session.relay(), []
+    for title, name in named:
+        if data := relay.journal.evidence.get(name):
+            path = relay.folder / "pictures" / f"{name[:16]}.{picture_format(data)}"
+            path.parent.mkdir(exist_ok=True)
+            path.write_bytes(data)
+            lines.append(output.safe(f"  {output.one_line(title)} as a picture: {path}"))
+    return ["", *lines] if lines else []

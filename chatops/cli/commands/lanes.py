@@ -1,0 +1,155 @@
+"""Adding, looking at and steering lanes."""
+
+from typing import Annotated
+
+import typer
+
+from chatops.cli import output, session
+from chatops.cli.render import lanes as render
+from chatops.cli.session import As, AsJson
+from chatops.narration import narrate
+from relay_events.projections.shapes import Json
+
+commands = typer.Typer()
+Number = Annotated[int, typer.Argument(metavar="N", help="The lane's number.", max=2**53)]
+
+
+@commands.command(epilog='Example: `relay add "Retry a failed payment twice" --after 3`')
+def add(
+    prompt: Annotated[str, typer.Argument(help="What you want, in your own words. `-` reads standard input.")],
+    after: Annotated[list[int] | None, typer.Option(metavar="N", help="Wait until that lane has landed.")] = None,
+    backlog: Annotated[bool, typer.Option("--backlog", help="Do nothing until `relay start`.")] = False,
+    worker: Annotated[str | None, typer.Option(metavar="NAME", help="Run it only on that worker.")] = None,
+    as_: As = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add a lane. `relay run` or `relay serve` works on it."""
+    from relay_events.application import lanes
+
+    session.check_has_commit()
+    number = session.do(
+        as_, lanes.add, session.text_or_stdin(prompt), after=after or (), backlog=backlog, worker=worker
+    )
+    output.report(as_json, {"lane": number}, f"Added lane {number}.")
+
+
+@commands.command("lanes", epilog="Example: `relay lanes --search payment`")
+def list_lanes(
+    search: Annotated[str | None, typer.Option(metavar="TEXT", help="Only lanes that hold these words.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the lanes."""
+    rows = session.views().lanes(search)
+    if as_json:
+        output.emit(rows)
+    elif rows:
+        output.say(*(line for row in rows for line in render.lane_lines(row)))
+    else:
+        output.say("No lane holds those words." if search else 'No lanes yet. `relay run "your prompt"` starts one.')
+
+
+@commands.command(epilog="Example: `relay lane 4 --follow`")
+def lane(
+    number: Number,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on until the lane has ended.")] = False,
+    evidence: Annotated[bool, typer.Option("--evidence", help="Show all raw output, not only of failures.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Tell one lane's story. With `--follow --json`, print the lane again whenever it changes."""
+    from relay_events.aggregates.lane import Lane
+    from relay_events.projections.lanes import lane_detail
+    from relay_events.projections.snapshots import Snapshots
+
+    views, follower, seen = session.views(), session.relay().follower, 0
+    while True:
+        head = follower.catch_up(sync=False)
+        state = Snapshots(views.database).get(Lane, number)
+        entries = list(views.events(lane=number, after=seen))
+        if as_json and entries:
+            output.emit(lane_detail(state))
+        elif entries:
+            heading = [] if seen else [*render.lane_heading(lane_detail(state)), "", output.paint("Story", "bold")]
+            output.say(*heading, *(line for entry in entries for line in _story(entry, evidence)))
+        if not (follow and state.live):
+            return
+        seen = entries[-1]["position"] if entries else seen
+        follower.wait(head, 5)
+
+
+def _story(entry: Json, evidence: bool) -> list[str]:
+    if (sentence := narrate(entry)) is None:
+        return []
+    lines = [output.wrapped(sentence, 9, output.paint(f"{entry['position']:>7}  ", "dim"))]
+    if entry["type"] == "lane.checked":
+        check = entry["data"]["check"]
+        lines += [
+            output.wrapped(f["message"], 11, "         - ") for f in check["findings"] if f["message"] not in sentence
+        ]
+        failed = [run for run in check["commands"] if run["exit_code"] != 0][-1:]
+        for run in check["commands"] if evidence else failed:
+            lines += render.raw_output(run, session.evidence_text(run["output"]), 9, None if evidence else 100)
+    return lines
+
+
+@commands.command(epilog="Example: `relay notes`")
+def notes(as_json: AsJson = False) -> None:
+    """Worth knowing: what never needed a sign-off."""
+    found = session.views().notes()
+    if as_json:
+        output.emit(found)
+    else:
+        output.say(*map(render.note_line, found) if found else ["Nothing worth knowing yet."])
+
+
+@commands.command(epilog="Example: `relay start 4`")
+def start(number: Number, as_: As = None, as_json: AsJson = False) -> None:
+    """Start a lane that is in the backlog or paused."""
+    from relay_events.application import lanes
+
+    session.do(as_, lanes.start, number)
+    _steered(number, as_json, "is started")
+
+
+@commands.command(epilog='Example: `relay tell 4 "Log each retry too"`')
+def tell(
+    number: Number,
+    text: Annotated[str, typer.Argument(help="The requirement. `-` reads standard input.")],
+    as_: As = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add a requirement to a lane."""
+    from relay_events.application import lanes
+
+    session.do(as_, lanes.tell, number, session.text_or_stdin(text))
+    _steered(number, as_json, "has the new requirement")
+
+
+@commands.command(epilog="Example: `relay pause 4`")
+def pause(number: Number, as_: As = None, as_json: AsJson = False) -> None:
+    """Stop a lane for now. Its work is kept."""
+    from relay_events.application import lanes
+
+    session.do(as_, lanes.pause, number)
+    _steered(number, as_json, "is paused")
+
+
+@commands.command(epilog="Example: `relay retry 4`")
+def retry(number: Number, as_: As = None, as_json: AsJson = False) -> None:
+    """Let a blocked lane go on, with fresh limits."""
+    from relay_events.application import lanes
+
+    session.do(as_, lanes.retry, number)
+    _steered(number, as_json, "goes on")
+
+
+@commands.command(epilog="Example: `relay cancel 4`")
+def cancel(number: Number, as_: As = None, as_json: AsJson = False) -> None:
+    """End a lane without landing it. Its branch is kept."""
+    from relay_events.application import lanes
+
+    session.do(as_, lanes.cancel, number)
+    _steered(number, as_json, "is cancelled, and its branch is kept")
+
+
+def _steered(number: int, as_json: bool, now: str) -> None:
+    output.report(as_json, session.relay().views.lane(number), f"Lane {number} {now}.")

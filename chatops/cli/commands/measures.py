@@ -1,0 +1,5 @@
+"""Whether Relay is working."""
+
+import typer
+
+commands = typer.Typer()

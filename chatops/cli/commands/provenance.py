@@ -1,0 +1,5 @@
+"""From a line to the decisions behind it."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Setting Relay up in a repository."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Running stages for a server on another machine."""
+
+import typer
+
+commands = typer.Typer()

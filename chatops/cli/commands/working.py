@@ -1,0 +1,40 @@
+"""Working on lanes until nothing can move."""
+
+from typing import Annotated
+
+import typer
+
+from chatops.cli import output, session
+from chatops.cli.session import As, AsJson
+
+commands = typer.Typer()
+
+
+@commands.command(epilog='Example: `relay run "Retry a failed payment" "Show the order total in the header"`')
+def run(
+    prompts: Annotated[list[str] | None, typer.Argument(metavar="[PROMPT]...", help="Lanes to add first.")] = None,
+    as_: As = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add lanes, then work until nothing can move.
+
+    Exits 3 if a lane waits for a person, else 1 if one is blocked, else 0.
+    """
+    from chatops import hosting, logs
+    from chatops.cli import running
+    from relay_events.application import lanes
+
+    logs.configure()
+    relay = session.relay()
+    session.check_has_commit()
+    actor, since = session.person(as_), relay.follower.catch_up().position
+    hosting.check_ready(relay)
+    relay.app.do(actor, lanes.add_all, [session.text_or_stdin(prompt) for prompt in prompts or ()])
+    with hosting.stopping_on_signals() as stop:
+        running.with_progress(relay, stop, since)
+    rows = running.lanes_since(relay, since)
+    if as_json:
+        output.emit(rows)
+    else:
+        output.say(*running.summary(relay, rows))
+    raise typer.Exit(130 if stop.is_set() else running.exit_code(rows))

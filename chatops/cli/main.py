@@ -1,0 +1,102 @@
+"""The `relay` command. It loads only the module of the command that was asked for."""
+
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from chatops.cli import output
+from relay_events.errors import Refused, RelayError
+
+MODULES = {
+    "demo": ("Start", ("demo",)),
+    "setup": ("Start", ("init", "doctor")),
+    "working": ("Work", ("run",)),
+    "serve": ("Work", ("serve",)),
+    "worker": ("Work", ("worker",)),
+    "lanes": ("Lanes", ("add", "lanes", "lane", "notes", "start", "tell", "pause", "retry", "cancel")),
+    "hand": ("Decisions", ("hand", "show")),
+    "answers": ("Decisions", ("answer", "undo", "overturn", "pass", "evidence", "rate", "review")),
+    "rules": ("Decisions", ("rules",)),
+    "provenance": ("Provenance and audit", ("why", "blame")),
+    "history": ("Provenance and audit", ("log",)),
+    "audit": ("Provenance and audit", ("audit",)),
+    "measures": ("Provenance and audit", ("metrics", "escape")),
+    "outside": ("For agents outside a lane", ("ask", "wait", "mcp")),
+    "tools": ("Without settings", ("check", "owners")),
+}
+"""Each module of chatops.cli.commands, with its heading in the help and its commands."""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    try:
+        command = typer.main.get_command(_app(arguments))
+        return command.main(arguments or ["--help"], prog_name="relay", standalone_mode=False) or 0
+    except RelayError as error:
+        return _fail(error, arguments)
+    except typer.TyperException as error:
+        problem = error.format_message().rstrip(".")
+        path = getattr(getattr(error, "ctx", None), "command_path", "relay")
+        return _fail(
+            Refused("usage", f"{problem}{'' if problem.endswith('?') else '.'} See `{path} --help`."), arguments
+        )
+    except (KeyboardInterrupt, typer.Abort):
+        return 130
+    except BrokenPipeError:
+        # The reader has seen enough. Python would otherwise complain when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        return _fail(RelayError("os_error", f"{error}. Check the path, its permissions and the free space."), arguments)
+    except Exception as error:
+        if os.environ.get("RELAY_DEBUG"):
+            raise
+        advice = "Run it again with RELAY_DEBUG=1 to see where, and report that."
+        return _fail(RelayError("internal", f"Relay met a fault of its own: {error!r}. {advice}"), arguments)
+    finally:
+        if session := sys.modules.get("chatops.cli.session"):
+            session.close()
+
+
+def _app(arguments: list[str]) -> typer.Typer:
+    app = typer.Typer(context_settings={"help_option_names": ["-h", "--help"]}, rich_markup_mode="markdown")
+    app.callback()(_relay)
+    asked = {name: entry for name, entry in MODULES.items() if set(arguments[:3]) & set(entry[1])}
+    for name, (heading, _) in (asked if arguments and not arguments[0].startswith("-") and asked else MODULES).items():
+        commands = importlib.import_module(f"chatops.cli.commands.{name}").commands
+        for entry in (*commands.registered_commands, *commands.registered_groups):
+            entry.rich_help_panel = heading
+        app.add_typer(commands)
+    return app
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        output.say(f"relay {version('relay-events')}")
+        raise typer.Exit
+
+
+def _relay(
+    as_: Annotated[str | None, typer.Option("--as", metavar="NAME", help="Act as someone else.")] = None,
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Run many coding agents at once, and be asked only for what needs judgement.
+
+    Start with `relay demo`, or in your own repository with `relay init`.
+    """
+    from chatops.cli import session
+
+    session.acting_as = as_
+
+
+def _fail(error: RelayError, arguments: list[str]) -> int:
+    if "--json" in arguments:
+        output.emit({"error": {"code": error.code, "message": error.message}})
+    output.warn(error.message)
+    return error.exit_code

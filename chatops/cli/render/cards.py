@@ -1,0 +1,153 @@
+"""Cards as lines. `read` gives the text of a piece of evidence."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import cast
+
+from chatops.cli.output import count, one_line, paint, safe, wrapped
+from chatops.cli.render.lanes import MARKS, quoted, raw_output
+from chatops.palette import KINDS
+from relay_events.projections.shapes import Card, CommandView, Json, OptionView
+
+Read = Callable[[str], str | None]
+
+
+def heading(card: Card) -> str:
+    label = f"{card['id']} {KINDS[card['kind']].name}"
+    to = " or ".join(card["to"]) or "an admin"
+    about = [f"unblocks {count(card['unblocks'], 'lane')}" if card["unblocks"] else card["board"], f"for {to}"]
+    return f"{paint(f'▌{label}', card['kind'])}  {paint(' · '.join(filter(None, about)), 'dim')}"
+
+
+def brief_card(card: Card) -> list[str]:
+    """As the hand lists it."""
+    choices = [f"lane {i['lane']}: {one_line(i['prompt'], 90)}" for i in card["items"] if i["status"] == "waiting"]
+    choices = choices or [_label(card, option) for option in card["options"]]
+    return [heading(card), wrapped(card["title"], 2), *(f"    {choice}" for choice in choices)]
+
+
+def full_card(card: Card) -> list[str]:
+    """All that bears on the answer, but for raw evidence."""
+    lines = [heading(card), wrapped(card["title"], 2), wrapped(f"Why it needs you: {card['why']}", 2)]
+    for block in (_grounds(card), _items(card) if card["items"] else _options(card), _impact(card), _talk(card)):
+        if part := list(block):
+            lines += ["", *part]
+    return lines
+
+
+def evidence(card: Card, read: Read) -> list[str]:
+    """Diffs and raw output, the last 100 lines of each."""
+    lines: list[str] = []
+
+    def add(title: str, diff: str | None, commands: Sequence[CommandView]) -> None:
+        if diff or commands:
+            lines.extend(["", paint(f"  {one_line(title)}", "bold"), *(quoted(read(diff), 4) if diff else ())])
+        for command in commands:
+            lines.extend(raw_output(cast(Json, command), read(command["output"]), 4))
+
+    for option in card["options"]:
+        if fork := option["fork"]:
+            add(f"Option {option['number']}: {option['label']} ({fork['branch']})", fork["diff"], fork["commands"])
+    if check := card["check"]:
+        failed = [run for run in check["commands"] if run["exit_code"] != 0]
+        add("The first run that failed" if failed else "The last run", None, failed[:1] or check["commands"][-1:])
+    for item in card["items"]:
+        add(f"Lane {item['lane']}", item["diff"], item["commands"])
+    for exchange in card["exchanges"]:
+        add(f"For the question: {exchange['text']}", None, exchange["commands"])
+    for output in dict.fromkeys(fact["evidence"] for fact in card["facts"] if fact["evidence"]):
+        add("The facts command", output, ())
+    for exhibit in card["exhibits"]:
+        add(exhibit["title"], exhibit["evidence"] if exhibit["kind"] != "picture" else None, ())
+    return lines
+
+
+def how_to_answer(card: Card) -> str | None:
+    name = card["id"]
+    if card["status"] != "open":
+        return None
+    if card["kind"] == "review":
+        return f"relay review {name} --approve | --changes TEXT | --ask TEXT"
+    if card["confirm_word"]:
+        return f"relay answer {name} 1 --confirm {safe(card['confirm_word'])}, or relay answer {name} 2"
+    unrun = card["check"] and not card["check"]["result"] and not card["checking"]
+    return f"relay answer {name} NUMBER, or --say TEXT" + (f"; relay evidence {name} runs the check" if unrun else "")
+
+
+def reading_lines(saying: Json, options: Sequence[OptionView]) -> list[str]:
+    reading = saying["reading"]
+    if reading is None:
+        return [wrapped(f"Not read back: {saying['problem']}" if saying["problem"] else "Being read back…", 4)]
+    label = options[reading["option"] - 1]["label"] if reading["as"] == "option" else None
+    meaning = {
+        "option": f"Read as option {reading['option']}: {label}",
+        "answer": f"Read as an answer of its own: {reading['text'] or saying['words']}",
+        "handover": f"Read as a handover to {reading['person']}",
+        "question": f"The agent replies: {reading['text']}",
+        "chat": "Read as talk, not as an answer.",
+    }[reading["as"]]
+    return [wrapped(meaning, 4), *(wrapped(f"Clashes with a spec: {clash}", 4) for clash in reading["conflicts"])]
+
+
+def _label(card: Card, option: OptionView) -> str:
+    recommended = paint("  recommended", "dim") if option["number"] == card["recommended"] else ""
+    fork = option["fork"]
+    broken = "  (its fork fails)" if fork and fork["result"] == "failed" else ""
+    return f"{option['number']}. {one_line(option['label'], 500)}{broken}{recommended}"
+
+
+def _grounds(card: Card) -> Iterator[str]:
+    for fact in card["facts"]:
+        yield wrapped(f"{fact['label']}: {fact['text'] or 'not checked'}", 4, "  ")
+    for quote in card["quotes"]:
+        yield paint(f"  {one_line(quote['path'])}:{quote['line']}", "dim")
+        yield from quoted(quote["text"], 4)
+    for claim in card["claims"]:
+        yield wrapped(f"{claim['by']}: {claim['text']}", 4, "  ")
+    if check := card["check"]:
+        yield wrapped(f"Check, {count(check['runs'], 'run')}: {check['command']}", 4, "  ")
+        pending = "Running now." if card["checking"] else "Not run yet. There is no recommendation until it has."
+        yield wrapped(pending if card["checking"] or not check["summary"] else check["summary"], 4)
+
+
+def _options(card: Card) -> Iterator[str]:
+    for option in card["options"]:
+        yield f"  {_label(card, option)}"
+        if option["detail"]:
+            yield wrapped(option["detail"], 5)
+        if fork := option["fork"]:
+            yield wrapped(f"{MARKS[fork['result']]} {fork['summary']}", 5)
+
+
+def _items(card: Card) -> Iterator[str]:
+    for item in card["items"]:
+        by = f" by {', '.join(item['by'])}" if item["by"] else ""
+        yield safe(f"  Lane {item['lane']} ({item['status']}{by}): {one_line(item['prompt'], 100)}")
+        yield wrapped(f"{', '.join(item['files'])}. {item['tests'] or ''}", 4)
+
+
+def _impact(card: Card) -> Iterator[str]:
+    impact = card["impact"]
+    files = impact["files"][:8] + ([f"{len(impact['files']) - 8} more"] if len(impact["files"]) > 8 else [])
+    parts = {"lanes": [str(lane) for lane in impact["lanes"]], "files": files, "owners": impact["owners"]}
+    if touched := "; ".join(f"{name} {', '.join(values)}" for name, values in parts.items() if values):
+        yield wrapped(f"Touches {touched}", 4, "  ")
+    if card["unreachable"]:
+        yield wrapped(f"Cannot be reached: {', '.join(card['unreachable'])}", 4, "  ")
+
+
+def _talk(card: Card) -> Iterator[str]:
+    if handover := card["handover"]:
+        yield wrapped(f"{handover['by']} handed this to {handover['to']}. {handover['note'] or ''}", 4, "  ")
+    for saying in card["sayings"]:
+        yield wrapped(f"{saying['by']} said: {saying['words']}", 4, "  ")
+        yield from reading_lines(saying, card["options"])
+    for exchange in card["exchanges"]:
+        yield wrapped(f"{exchange['by']} asked about lane {exchange['lane']}: {exchange['text']}", 4, "  ")
+        yield wrapped(exchange["reply"] or "The agent has not replied yet.", 4)
+    if answer := card["answer"]:
+        verb = "overturned it with" if answer["overturned"] else "answered"
+        window = " (in its undo window)" if card["status"] == "answered" else ""
+        yield wrapped(f"{answer['by']} {verb}, via {answer['via']}: {answer['text']}{window}", 4, "  ")
+        yield from (wrapped(f"Note: {note}", 4) for note in [answer["note"]] if note)
+    if card["status"] in ("withdrawn", "preparing"):
+        yield wrapped(card["reason"] or "Its evidence is being gathered.", 2)

@@ -1,0 +1,63 @@
+"""Lanes as lines."""
+
+from chatops.cli.output import count, one_line, paint, safe, width, wrapped
+from relay_events.projections.shapes import Json, LaneRow, Note
+
+STAGES = ("plan", "build", "test", "review", "land")
+MARKS = {"passed": "✓", "failed": "✗", "inconclusive": "?"}
+
+
+def legs(row: LaneRow) -> str:
+    """The five stages: done, under way, to come."""
+    at = len(STAGES) if row["state"] == "landed" else -1 if row["state"] == "backlog" else STAGES.index(row["stage"])
+    here = {"running": "▶", "blocked": "✗", "cancelled": "✗"}.get(row["state"], "‖")
+    return "─".join("●" if n < at else here if n == at else "○" for n in range(len(STAGES)))
+
+
+def lane_lines(row: LaneRow) -> list[str]:
+    state = row["stage"] if row["state"] == "running" else row["state"]
+    head = f"{row['lane']:>3}  {legs(row)}  {state:<9}  {row['mark']:<8}  "
+    line = head + one_line(row["prompt"], max(width() - len(head), 20))
+    lines = [paint(line, "dim" if row["column"] == "done" else "bold") if row["state"] != "running" else line]
+    return [*lines, wrapped(row["reason"], len(head))] if row["reason"] else lines
+
+
+def lane_heading(lane: Json) -> list[str]:
+    lines = [
+        paint(f"Lane {lane['lane']}: {lane['state']} at {lane['stage'].title()}", "bold"),
+        wrapped(lane["prompt"], 2),
+    ]
+    facts = [f"by {lane['author']}", lane["branch"], lane["mark"], lane["commit"] and f"commit {lane['commit'][:10]}"]
+    facts += [lane["tokens"] and count(lane["tokens"], "token"), lane["usd"] and f"${lane['usd']:.2f}"]
+    lines.append(paint("  " + " · ".join(filter(None, facts)), "dim"))
+    if lane["reason"]:
+        lines.append(wrapped(lane["reason"], 2))
+    if contract := lane["contract"]:
+        lines += ["", paint("Contract", "bold")]
+        lines += [wrapped(text, 5, f"{n:>3}. ") for n, text in enumerate(contract["requirements"], 1)]
+        lines += [wrapped(f"Out of scope: {text}", 5) for text in contract["out_of_scope"]]
+    return lines
+
+
+def note_line(note: Note) -> str:
+    return wrapped(note["text"], 10, paint(f"lane {note['lane']:<4} ", "dim"))
+
+
+def raw_output(command: Json, text: str | None, indent: int, most: int | None = 100) -> list[str]:
+    """The command, its exit code and its own last lines. Never a summary."""
+    margin, code = " " * indent, "no exit code" if command["exit_code"] is None else f"exit {command['exit_code']}"
+    head = paint(f"{margin}$ {one_line(command['command'], 2000)}  ({code})", "bold")
+    return [head, *quoted(text, indent, most)]
+
+
+def quoted(text: str | None, indent: int, most: int | None = None) -> list[str]:
+    margin = " " * indent
+    if text is None:
+        return [paint(f"{margin}This evidence has been erased, or is not on this machine.", "dim")]
+    lines = safe(text).splitlines()
+    cut = (
+        [paint(f"{margin}… {count(len(lines) - most, 'line')} before these", "dim")]
+        if most and len(lines) > most
+        else []
+    )
+    return cut + [f"{margin}│ {line}" for line in lines[-(most or len(lines)) :]]

@@ -1,0 +1,49 @@
+"""`relay run` without a terminal: progress on standard error, and where things stand at the end."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor, wait
+
+from chatops import hosting
+from chatops.cli import output, session
+from chatops.cli.render import cards, lanes
+from chatops.narration import narrate
+from relay_events.bootstrap import Relay
+from relay_events.projections.shapes import LaneRow
+
+PROGRESS_SECONDS = 0.1
+
+
+def with_progress(relay: Relay, stop: threading.Event, since: int) -> None:
+    with ThreadPoolExecutor(1) as thread:
+        work, over = thread.submit(hosting.work, relay, stop, until_idle=True), False
+        try:
+            while not over:
+                over = bool(wait([work], PROGRESS_SECONDS).done)
+                for entry in relay.views.events(after=since):
+                    since = entry["position"]
+                    if (sentence := narrate(entry)) and entry["lanes"]:
+                        output.warn(f"lane {', '.join(map(str, entry['lanes']))}: {output.one_line(sentence, 400)}")
+        except BaseException:
+            stop.set()
+            raise
+        work.result()
+
+
+def lanes_since(relay: Relay, position: int) -> list[LaneRow]:
+    """The unfinished lanes, and those that have ended since."""
+    ended = relay.views.events(after=position, types=("lane.landed", "lane.cancelled"))
+    rows = [*relay.views.current_lanes(), *(relay.views.lane(entry["lanes"][0]) for entry in ended)]
+    return sorted(rows, key=lambda row: row["lane"])
+
+
+def summary(relay: Relay, rows: list[LaneRow]) -> list[str]:
+    lines = [line for row in rows for line in lanes.lane_lines(row)]
+    for card in relay.views.hand():
+        lines += ["", *cards.brief_card(card), output.paint(f"  {cards.how_to_answer(card)}", "dim")]
+    return lines or ['Nothing to do. `relay run "your prompt"` starts a lane.']
+
+
+def exit_code(rows: list[LaneRow]) -> int:
+    if any(row["waits_for"] not in (None, "lanes", "provider") for row in rows):
+        return session.WAITING
+    return 1 if any(row["state"] == "blocked" for row in rows) else 0

@@ -1,0 +1,134 @@
+"""What every command starts from: the project in this folder, and the person at this terminal."""
+
+import os
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Concatenate, ParamSpec, TypeVar
+
+import typer
+
+from chatops.cli import output
+from relay_events.errors import Refused, RelayError
+
+if TYPE_CHECKING:
+    from relay_events.aggregates.base import Actor
+    from relay_events.application.core import Unit
+    from relay_events.bootstrap import Relay
+    from relay_events.projections.views import Views
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+As = Annotated[str | None, typer.Option("--as", metavar="NAME", help="Act as someone else. The log records both.")]
+
+WAITING = 3
+"""The exit code for: waiting for a person."""
+
+acting_as: str | None = None
+"""From `relay --as NAME ...`, before the command's name."""
+
+
+@cache
+def relay() -> "Relay":
+    from relay_events.bootstrap import Relay
+
+    return Relay(Path.cwd())
+
+
+def close() -> None:
+    if relay.cache_info().currsize:
+        relay().close()
+    relay.cache_clear()
+
+
+def views() -> "Views":
+    """Up to date, or with the server away as far as this machine's mirror goes."""
+    follower = relay().follower
+    try:
+        follower.catch_up()
+    except RelayError as error:
+        if error.code == "views_damaged":
+            follower.catch_up()
+        elif error.code == "store_unreachable" and follower.catch_up(sync=False).seq:
+            output.warn(f"{error.message} This is from the local mirror, and may be out of date.")
+        else:
+            raise
+    return relay().views
+
+
+def whoami(as_: str | None = None) -> tuple[str, str | None]:
+    """The person's name, and the terminal's own user if that is someone else."""
+    directory, email, claimed = relay().settings().directory, relay().repo.user_email(), as_ or acting_as
+    if email is None:
+        import getpass
+
+        email = getpass.getuser()
+    own = directory.identify(email)
+    if claimed is None:
+        return own, None
+    if (person := directory.find(claimed)) is None and "@" not in claimed[1:] and claimed != own:
+        known = ", ".join(each.name for each in directory.people) or "nobody"
+        raise Refused("unknown_person", f"{claimed} is not under [people] in relay.toml, which names {known}.")
+    name = person.name if person else claimed
+    return name, own if own != name else None
+
+
+def person(as_: str | None = None) -> "Actor":
+    """An agent must not answer its own question, so nobody is a person inside a lane."""
+    from relay_events.aggregates.base import Actor
+
+    check_outside_lane()
+    name, typed_by = whoami(as_)
+    return Actor(kind="person", name=name, via="cli", typed_by=typed_by)
+
+
+def check_outside_lane() -> None:
+    if relay().in_lane:
+        raise Refused("in_lane", "Only a person can do that, and not from inside a lane. Use your own checkout.")
+
+
+def check_has_commit() -> None:
+    if relay().repo.resolve("HEAD") is None:
+        raise Refused("no_commit", "This branch has no commit yet. Make a first commit, then try again.")
+
+
+def from_root(name: str) -> str:
+    """A path as the person gave it, from the current folder, as git names it."""
+    root, path = relay().repo.root, Path(os.path.normpath(Path.cwd() / name))
+    if not path.is_relative_to(root):
+        path = path.parent.resolve() / path.name
+    if not path.is_relative_to(root):
+        raise Refused("bad_path", f"{name} is outside this repository. Give a path inside {root}.")
+    return path.relative_to(root).as_posix()
+
+
+def evidence_text(name: str) -> str | None:
+    """None when it has been erased or cannot be fetched now."""
+    try:
+        data = relay().journal.evidence.get(name)
+    except RelayError as error:
+        output.warn(error.message)
+        return None
+    return None if data is None else data.decode(errors="replace")
+
+
+def do(as_: str | None, command: Callable[Concatenate["Unit", P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    actor = person(as_)
+    return relay().app.do(actor, command, *args, **kwargs)
+
+
+def text_or_stdin(text: str) -> str:
+    """`-` reads standard input, up to a little more than any limit allows."""
+    from relay_events.settings_file import decode
+
+    if text != "-":
+        return text
+    try:
+        return decode(sys.stdin.buffer.read(1_000_000)).replace("\r\n", "\n")
+    except UnicodeError:
+        raise Refused(
+            "bad_text", "Standard input is not UTF-8 text, or is far too long. Send the words alone."
+        ) from None

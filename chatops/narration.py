@@ -1,0 +1,77 @@
+"""An event in a sentence, for every face that tells a lane's story. The words are plain text, not yet escaped."""
+
+from relay_events.projections.shapes import Json
+
+_JUDGES = {
+    "relay": "Relay's check",
+    "vet": "Vetting",
+    "test": "The test agent",
+    "review": "Review",
+    "second": "Second review",
+}
+_SENTENCES = {
+    "lane.added": "{who} added: {prompt}",
+    "lane.started": "{who} started it",
+    "lane.told": "{who} added a requirement: {text}",
+    "lane.paused": "{reason}",
+    "lane.blocked": "Blocked: {reason}",
+    "lane.retried": "{who} retried it",
+    "lane.cancelled": "{reason}",
+    "lane.freed": "No longer waits for lane {lane}",
+    "lane.delayed": "{reason}",
+    "lane.held": "Cannot land yet: {reason}",
+    "lane.key_turned": "The {key} key is held for step {step}",
+    "lane.noted": "Worth knowing: {text}",
+    "decision.check_requested": "{who} asked for the check of {name}",
+    "decision.check_ran": "The check of {name}: {summary}",
+    "decision.said": "{who} said on {name}: {words}",
+    "decision.undone": "{who} undid the answer to {name}",
+    "decision.released": "The answer to {name} was released",
+    "decision.passed": "{who} handed {name} to {to}",
+    "decision.taken_back": "{who} took {name} back",
+    "decision.withdrawn": "{name} was withdrawn. {reason}",
+    "review.joined": "Waits for the owners' review {name}",
+    "review.approved": "{who} approved it in {name}",
+    "review.changes_requested": "{who} asked for changes in {name}: {text}",
+    "review.asked": "{who} asked in {name}: {text}",
+    "review.replied": "The agent replied in {name}: {text}",
+    "landing.given_up": "The landing was given up. {reason}",
+}
+
+
+def narrate(entry: Json) -> str | None:
+    """None for an event that is only bookkeeping."""
+    data, who, name = entry["data"], entry["actor"]["name"], entry["stream"].partition(":")[2]
+    if sentence := _SENTENCES.get(entry["type"]):
+        return sentence.format_map({**data, "who": who, "name": name})
+    match entry["type"]:
+        case "lane.queued":
+            return f"Waits for lane {', '.join(map(str, data['after']))}"
+        case "lane.reported" if data["stage"] in ("plan", "build") and data["verdict"] != "ask":
+            return f"{data['stage'].title()}: {data['summary']}"
+        case "lane.stepped":
+            paths = data["step"]["work"]["paths"]
+            return f"Step {data['step']['number']}: {', '.join(paths[:6])}{' and more' if len(paths) > 6 else ''}"
+        case "lane.checked":
+            return _check(data["check"])
+        case "lane.sent_back":
+            return f"Sent back to {data['to'].title()}"
+        case "lane.landed":
+            outside = ", outside the gate" if data["outside_gate"] else ""
+            return f"Landed as {data['commit'][:10]}{outside}" if data["commit"] else "Its change was there already"
+        case "decision.raised":
+            return f"{name} {data['question']['kind'].title()}: {data['question']['title']}"
+        case "decision.fork_built":
+            return f"Option {data['option']} of {name} was built: {data['check']['summary']}"
+        case "decision.answered" | "decision.overturned":
+            verb = entry["type"].partition(".")[2]
+            return f"{who} {verb} {name}, via {entry['actor']['via']}: {data['answer']['text']}"
+    return None
+
+
+def _check(check: Json) -> str:
+    codes = list(dict.fromkeys(finding["code"] for finding in check["findings"] if finding["code"]))
+    judge = "The gate" if check["stage"] == "land" else _JUDGES[check["by"]]
+    result = "was inconclusive" if check["result"] == "inconclusive" else check["result"]
+    coded = f" ({', '.join(codes)})" if codes else ""
+    return f"{judge} {result}{coded}: {check['summary']}"

@@ -1,0 +1,38 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.nats import nats_url, store  # noqa: F401
+from tests.support.project import Project
+from tests.support.repos import NO_SETTINGS
+
+KEPT = ("LANG", "LC_ALL", "TMPDIR", "CI", "PYTEST_CURRENT_TEST", "PYTEST_XDIST_WORKER")
+
+
+@pytest.fixture
+def clean_machine(tmp_path, monkeypatch):
+    """No credentials, no settings and no agent program of the person who runs the tests."""
+    for name in set(os.environ) - set(KEPT):
+        monkeypatch.delenv(name)
+    (tmp_path / "home").mkdir()
+    (tmp_path / "bin").mkdir()
+    path = [tmp_path / "bin", Path(sys.executable).parent, *os.defpath.split(os.pathsep)]
+    env = {"HOME": tmp_path / "home", "RELAY_HOME": tmp_path / "state", "PATH": os.pathsep.join(map(str, path))}
+    for name, value in {**env, **NO_SETTINGS, "RELAY_DEBUG": 1, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": 1}.items():
+        monkeypatch.setenv(name, str(value))
+
+
+@pytest.fixture
+def project(tmp_path, clean_machine):
+    """Relay on the local store. Call `create` first."""
+    project = Project(tmp_path)
+    yield project
+    project.close()
+
+
+@pytest.fixture
+def project_on_each_store(project, store):  # noqa: F811
+    project.settings["store"] = store
+    return project
