@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from typing import NamedTuple
 
 from relay_events.git import history
@@ -11,7 +12,7 @@ from relay_events.git.history import Commit
 from relay_events.provenance.align import Alignment
 from relay_events.provenance.change import Spot
 from relay_events.provenance.document import CONTEXT
-from relay_events.provenance.fingerprints import DISTINCTIVE, keys, words
+from relay_events.provenance.fingerprints import CONCLUSIVE, DISTINCTIVE, keys, phrase
 from relay_events.provenance.index import Index, Landed
 from relay_events.provenance.sources import Sources
 
@@ -45,21 +46,25 @@ class Recogniser:
         lines = self.sources.at(self.commit.id, self.path).lines
         recorded = [landed for landed in self.index.of_commit(self.commit.id) if landed.file.path == self.path]
         nominated = self.index.holding(keys(lines[number] for number in written), self.path)
-        claims: dict[int, list[Match]] = defaultdict(list)
-        for landed in {(found.position, found.lane, found.file.path): found for found in nominated + recorded}.values():
-            for number, match in self._claims(landed, written).items():
-                claims[number].append(match)
-        found = {}
-        for number, rivals in claims.items():
-            at_home = [match for match in rivals if match.landed.file.path == self.path] or rivals
-            best = [match for match in at_home if match.landed.commit == self.commit.id] or at_home
-            if len(best) == 1:
-                found[number] = best[0]
+        candidates = {(found.position, found.lane, found.file.path): found for found in nominated + recorded}.values()
+        found, left = {}, set(written)
+        for _, equals in groupby(sorted(candidates, key=self._rank), self._rank):
+            claims = defaultdict(list)
+            for landed in equals:
+                for number, match in self._claims(landed, left).items():
+                    claims[number].append(match)
+            found.update({number: rivals[0] for number, rivals in claims.items() if len(rivals) == 1})
+            left -= claims.keys()
         return found
+
+    def _rank(self, landed: Landed) -> tuple[bool, bool]:
+        return landed.file.path != self.path, landed.commit != self.commit.id
 
     def _claims(self, landed: Landed, written: Collection[int]) -> dict[int, Match]:
         source, file = self.sources.at(self.commit.id, self.path), landed.file
         home = file.path == self.path
+        if not home and keys(file.own_lines).isdisjoint(keys(source.lines[number] for number in written)):
+            return {}
         aligned = Alignment(file.lines, source.lines, edges=home)
         weighty = sorted(number for number in aligned.sources if source.lines[number].weight)
         rank = [0]  # For each line, how many lines with tokens precede it.
@@ -122,8 +127,10 @@ class Recogniser:
     def _twins(self, landed: Landed, claimed: dict[int, tuple[int, ...]]) -> Iterator[tuple[int, Spot]]:
         """For each claimed line, the other places in the tree that could be the same landed line."""
         source = self.sources.at(self.commit.id, self.path)
-        telling = [found for n in claimed if source.lines[n].weight and (found := words(source.texts[n]))]
-        longest = {max(sorted(found), key=len) for found in telling}
+        telling = {
+            text: weight for n in claimed if (weight := source.lines[n].weight) and (text := phrase(source.texts[n]))
+        }
+        longest = {max(text.split(), key=len) for text in telling}
         paths = {self.path, landed.file.path, *history.files_holding(self.sources.git, self.commit.id, longest)}
         self.sources.fetch(f"{self.commit.id}:{path}" for path in paths)
         by_old, by_literal = defaultdict(list), defaultdict(list)
@@ -134,7 +141,8 @@ class Recogniser:
                 by_literal[source.lines[number].literal].append(number)
         for path in sorted(paths):
             other = self.sources.at(self.commit.id, path)
-            if path != landed.file.path and not any(map(other.words.issuperset, telling)):
+            shared = [weight for text, weight in telling.items() if text in other.phrase]
+            if path not in (self.path, landed.file.path) and not _enough(shared, len(telling)):
                 continue
             if path != self.path:
                 aligned = Alignment(landed.file.lines, other.lines, edges=path == landed.file.path)
@@ -143,3 +151,9 @@ class Recogniser:
             for at, line in enumerate(other.lines):
                 twins = by_literal.get(line.literal, ())
                 yield from ((number, Spot(path, at)) for number in twins if path != self.path or at not in claimed)
+
+
+def _enough(weights: list[int], of: int) -> bool:
+    """Whether a file that has the words of lines with these weights is worth fingerprinting."""
+    telling = [weight for weight in weights if weight >= DISTINCTIVE]
+    return 2 * len(weights) >= of or len(telling) > 1 or any(weight >= CONCLUSIVE for weight in telling)

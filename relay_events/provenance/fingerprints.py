@@ -64,7 +64,12 @@ def keys(lines: Iterable[Line]) -> set[int]:
 
 
 def words(text: str) -> set[str]:
-    return set(re.findall(r"[A-Za-z_]\w+", text, re.ASCII))
+    return set(phrase(text).split())
+
+
+def phrase(text: str) -> str:
+    """The words in order, which no formatter changes: a quick way to rule out a file."""
+    return " ".join(re.findall(r"\b[A-Za-z_]\w{2,}", text, re.ASCII))
 
 
 class Source:
@@ -80,8 +85,12 @@ class Source:
             self.texts.pop()
 
     @cached_property
+    def phrase(self) -> str:
+        return phrase("\n".join(self.texts))
+
+    @cached_property
     def words(self) -> set[str]:
-        return words("\n".join(self.texts))
+        return set(self.phrase.split())
 
     @cached_property
     def lines(self) -> list[Line]:

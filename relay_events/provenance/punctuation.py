@@ -53,7 +53,7 @@ def _redundant(texts: list[str], bracket: _Bracket, close: int, syntax: Syntax, 
     if close == bracket.at + 1:
         return syntax is PYTHON and texts[bracket.at - 2] == "class"
     opens = before in _BEFORE_EXPRESSION or (syntax is PYTHON and before in _PYTHON_OPENERS)
-    if not opens or not (after in _AFTER_EXPRESSION or (before, after) == ("for", "in")):
+    if not opens or not (after in _AFTER_EXPRESSION or (before, after) in (("for", "in"), ("except", "as"))):
         return False
     # Parentheses that hold a comma group their items, unless they hold all there is.
     return not bracket.commas or (syntax is PYTHON and not nested and "," not in (before, after) and before != "assert")

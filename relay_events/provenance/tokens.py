@@ -156,6 +156,7 @@ def _string(line: int, text: str, syntax: Syntax, *, docstring: bool) -> Iterato
             body = re.sub(r"""\\(['"])|(\\.)""", r"\1\2", body)
         if "f" in prefix:
             body = re.sub(r"""\{\{|(\{[^{}:='"\n]*\})""", lambda field: field[0].replace(" ", ""), body)
+            body = re.sub(r"\{\{|\{[^{}\n]*\}", lambda field: field[0].replace("'", '"'), body)
     parts = body.split("\n")
     for offset, part in enumerate(parts):
         content = part.strip() if docstring else part

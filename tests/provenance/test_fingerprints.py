@@ -26,6 +26,8 @@ def all_kept(suffix, old, new):
         ("py", "say(u'it\\'s', 0XFF, 1., 1E+3)", 'say("it\'s", 0xFF, 1.0, 1e3)'),
         ("py", "say(f'{a+b}')  #why", 'say(f"{a + b}")  # why'),
         ("py", "class A():\n  '''Says.\n\n  More. \n  '''", 'class A:\n    """Says.\n\n    More.\n    """'),
+        ("py", """say(f"{a['b']}")""", """say(f'{a["b"]}')"""),
+        ("py", "except Late as error:", "except (\n    Late\n) as error:"),
         ("py", "# one two\n# three", "# one\n# two three"),
         ("py", "\ufeffx = 1\r\n", "x = 1"),
         ("ts", "const f = x => g('a', {b})", 'const f = (x) =>\n  g("a", {\n    b,\n  });'),
