@@ -15,7 +15,7 @@ MODULES = {
     "demo": ("Start", ("demo",)),
     "setup": ("Start", ("init", "doctor")),
     "working": ("Work", ("run",)),
-    "serve": ("Work", ("serve",)),
+    "serve": ("Work", ("serve", "link")),
     "worker": ("Work", ("worker",)),
     "lanes": ("Lanes", ("add", "lanes", "lane", "notes", "start", "tell", "pause", "retry", "cancel")),
     "hand": ("Decisions", ("hand", "show")),

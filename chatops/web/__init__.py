@@ -1,0 +1,1 @@
+"""The track: Relay's web page."""
