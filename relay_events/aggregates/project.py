@@ -7,12 +7,21 @@ from relay_events.errors import RelayError
 
 
 class RunnerStarted(Event):
-    """A runner took over. Results from an earlier epoch are refused."""
+    """A runner took over, and earlier epochs' results are refused. `seat` stands for its machine and state folder."""
 
     type = "runner.started"
     epoch: int
     host: str
     base: str
+    seat: str | None = None
+    process: str | None = None
+
+
+class RunnerStopped(Event):
+    """The runner stopped cleanly, so one on another machine may take over at once."""
+
+    type = "runner.stopped"
+    epoch: int
 
 
 class SettingsChanged(Event):
@@ -29,7 +38,11 @@ class Project(Aggregate):
     epoch: int = 0
     host: str | None = None
     base: str | None = None
+    seat: str | None = None
+    process: str | None = None
+    running: bool = False
     settings_digest: str | None = None
+    settings: dict[str, Any] = {}
 
     @property
     def key(self) -> str:
@@ -45,8 +58,10 @@ class Project(Aggregate):
 
     def changes(self, envelope: Envelope) -> dict[str, Any]:
         match envelope.data:
-            case RunnerStarted(epoch=epoch, host=host, base=base):
-                return {"epoch": epoch, "host": host, "base": base}
-            case SettingsChanged(digest=digest):
-                return {"settings_digest": digest}
+            case RunnerStarted() as started:
+                return {**started.model_dump(), "running": True}
+            case RunnerStopped():
+                return {"running": False}
+            case SettingsChanged(digest=digest, settings=settings):
+                return {"settings_digest": digest, "settings": settings}
         return {}

@@ -10,7 +10,7 @@ Outcome = Literal["done", "invalid", "missing", "login", "rate_limit", "timeout"
 
 
 class Started(Event):
-    """`subject` is the lane, decision or review that the task is for; `epoch` names the runner."""
+    """`subject` is the task's lane, decision or review; `epoch` names the runner. A `queued` run is a worker's."""
 
     type = "run.started"
     run: str
@@ -20,6 +20,17 @@ class Started(Event):
     lane: int | None = None
     epoch: int | None = None
     deadline: datetime | None = None
+    queued: bool = False
+    pinned_to: str | None = None
+
+
+class Claimed(Event):
+    """A worker took the run. `process` is the name on its heartbeats."""
+
+    type = "run.claimed"
+    worker: str
+    host: str
+    process: str
 
 
 class Finished(Event):
@@ -46,6 +57,7 @@ class Run(Aggregate):
     noun = "run"
 
     started: Started
+    claimed: Claimed | None = None
     finished: Finished | None = None
     abandoned: bool = False
 
@@ -61,6 +73,9 @@ class Run(Aggregate):
     def live(self) -> bool:
         return self.finished is None and not self.abandoned
 
+    def open_to(self, worker: str) -> bool:
+        return self.live and self.started.queued and not self.claimed and self.started.pinned_to in (None, worker)
+
     def abandon(self, reason: str) -> list[Event]:
         return [Abandoned(reason=reason)] if self.live else []
 
@@ -71,6 +86,8 @@ class Run(Aggregate):
 
     def changes(self, envelope: Envelope) -> dict[str, Any]:
         match envelope.data:
+            case Claimed() as claimed:
+                return {"claimed": claimed}
             case Finished() as finished:
                 return {"finished": finished}
             case Abandoned():

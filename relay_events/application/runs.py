@@ -14,14 +14,23 @@ from relay_events.policy.course import due
 from relay_events.projections.views import Task
 
 
-def take_over(unit: Unit, host: str, base: str) -> int:
-    """Become the runner. Whatever the last one still reports is refused. Returns the epoch."""
+def take_over(unit: Unit, started: project.RunnerStarted) -> bool:
+    """Become the runner, unless another was quicker. Whatever the last one still reports is refused."""
     this = this_project(unit)
-    this = unit.emit(this, [project.RunnerStarted(epoch=this.epoch + 1, host=host, base=base)])
+    if started.epoch != this.epoch + 1:
+        return False
+    unit.emit(this, [started])
     for run in unit.live(Run):
-        unit.emit(run, run.abandon("Its runner stopped."))
+        # A worker's run does not depend on the runner that queued it.
+        if not (run.claimed and _is_due(unit, task_of(run))):
+            unit.emit(run, run.abandon("Its runner stopped."))
     record_settings(unit)
-    return this.epoch
+    return True
+
+
+def step_down(unit: Unit, epoch: int) -> None:
+    if (this := this_project(unit)).epoch == epoch:
+        unit.emit(this, [project.RunnerStopped(epoch=epoch)])
 
 
 def record_settings(unit: Unit) -> None:
@@ -40,16 +49,19 @@ def this_project(unit: Unit) -> Project:
     return unit.fresh(unit.snapshots.find(Project, "this") or Project())
 
 
-def start(unit: Unit, task: Task, lane: int | None, epoch: int) -> str | None:
+def task_of(run: Run) -> Task:
+    return Task(run.started.subject, run.started.task, run.started.detail)
+
+
+def start(unit: Unit, task: Task, lane: int | None, epoch: int, **details: object) -> str | None:
     """Open a run for the task, unless it is no longer due. Returns the run's id."""
-    subject = unit.get(AGGREGATES[task.stream.partition(":")[0]], task.key)
-    if (task.name, task.detail) not in [(each.task, each.detail) for each in due(subject)]:
+    if not _is_due(unit, task):
         return None
     for run in unit.live(Run):
-        if (run.started.subject, run.started.task, run.started.detail) == task:
+        if task_of(run) == task:
             unit.emit(run, run.abandon("It is being run again."))
     deadline = unit.now + timedelta(minutes=unit.settings.limits.stage_minutes)
-    return open_run(unit, task, lane, epoch=epoch, deadline=deadline)
+    return open_run(unit, task, lane, epoch=epoch, deadline=deadline, **details)
 
 
 def open_run(unit: Unit, task: Task, lane: int | None, **details: object) -> str:
@@ -76,3 +88,8 @@ def record_whole(unit: Unit, task: Task, lane: int | None, finished: e.Finished,
     if lane and summary:
         reported = lane_events.Reported(stage="readback", run=run, verdict="pass", summary=summary)
         unit.emit(unit.get(Lane, lane), [reported], by=Actor(kind="agent", name="readback"))
+
+
+def _is_due(unit: Unit, task: Task) -> bool:
+    subject = unit.get(AGGREGATES[task.stream.partition(":")[0]], task.key)
+    return (task.name, task.detail) in [(each.task, each.detail) for each in due(subject)]

@@ -1,19 +1,27 @@
-"""One runner per project. A second process follows it, and takes over when it has gone."""
+"""One runner per project. A second process follows it, and takes over when it has gone.
 
+On one machine a file lock says whether it has gone; between machines, heartbeats. Only the epoch on the log decides.
+"""
+
+import hashlib
+import secrets
 import socket
 import threading
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 
 import structlog
 from filelock import FileLock, Timeout
 
 from relay_events.aggregates.base import RELAY
+from relay_events.aggregates.project import Project, RunnerStarted
 from relay_events.application import runs
 from relay_events.errors import RelayError
+from relay_events.log.presence import Presence
 from relay_events.process.run import reap
 from relay_events.runner.loop import Runner
-from relay_events.runner.workplace import Workplace
+from relay_events.runner.watching import Watch
+from relay_events.runner.workplace import STORE_IS_AWAY, Workplace
 
 FOLLOWING_SECONDS = 0.5
 log = structlog.get_logger()
@@ -28,44 +36,108 @@ def work(
 ) -> None:
     """Lead or follow until `stop`, or with `until_idle` until nothing can move without a person.
 
-    `while_leading` starts what only the runner's process may run, such as the Slack bot.
+    `while_leading` starts what only the runner's process may run, such as the Slack bot, once for each term.
     """
+    journal = place.app.journal
     place.app.follower.catch_up()
     place.base.tip()
-    lock, following = FileLock(place.folder / "runner.lock"), False
-    while not stop.is_set():
+    with Presence(journal.connection) if journal.remote else nullcontext() as presence:
+        seat = _Seat(place, presence)
+        with seat.held:
+            while epoch := _stand_by(place, seat, stop, until_idle):
+                try:
+                    _lead(place, epoch, stop, until_idle, while_leading)
+                    return
+                except RelayError as error:
+                    if error.code in STORE_IS_AWAY and stop.is_set():
+                        return
+                    if error.code != "superseded":
+                        raise
+                    log.warning(error.message)
+
+
+class _Seat:
+    """This machine and state folder. One process at a time may use its worktrees."""
+
+    def __init__(self, place: Workplace, presence: Presence | None) -> None:
+        self._place, self._presence = place, presence
+        self._lock = FileLock(place.folder / "runner.lock")
+        self.held = ExitStack()
+
+    def take_over(self, last: Project) -> int | None:
+        """The new epoch, if the last runner has gone and no other process was quicker."""
+        place, presence = self._place, self._presence
         try:
-            with lock.acquire(blocking=False):
-                _lead(place, stop, until_idle, while_leading)
-            return
+            if not self._lock.is_locked:
+                self.held.enter_context(self._lock.acquire(blocking=False))
+                self._name = self._read_name()
+                reap(place.tag)
         except Timeout:
-            if not following:
-                log.info("Another Relay is running this project, so this one follows it")
+            return None
+        elsewhere = last.running and last.seat != self._name
+        if presence and elsewhere and not presence.silent(last.process, place.settings.workers.silence_seconds):
+            return None
+        started = RunnerStarted(
+            epoch=last.epoch + 1,
+            host=socket.gethostname(),
+            base=place.base.branch,
+            seat=self._name,
+            process=presence.own.process if presence else None,
+        )
+        try:
+            return started.epoch if place.app.do(RELAY, runs.take_over, started) else None
         except RelayError as error:
-            if error.code != "superseded":
+            if error.code not in STORE_IS_AWAY:
                 raise
-            log.warning(error.message)
-            return
-        following, head = True, place.app.follower.catch_up(sync=False)
-        if until_idle and _settled(place):
-            return
-        place.app.follower.wait(head, FOLLOWING_SECONDS)
+            return None
+
+    def _read_name(self) -> str:
+        """Random, since containers share paths; and with the host's name, since disks get copied."""
+        path = self._place.folder / "seat"
+        if not path.exists():
+            path.write_text(secrets.token_hex(16))
+        return hashlib.sha256(path.read_bytes() + socket.gethostname().encode()).hexdigest()[:16]
+
+
+def _stand_by(place: Workplace, seat: _Seat, stop: threading.Event, until_idle: bool) -> int | None:
+    """Follow the runner until this process has taken over from it. None when there is no more to wait for."""
+    followed = None
+    with ExitStack() as stack:
+        while not stop.is_set():
+            place.app.follower.catch_up(sync=False)
+            last = place.snapshots.find(Project, "this") or Project()
+            if epoch := seat.take_over(last):
+                return epoch
+            if followed is None:
+                watch = stack.enter_context(Watch(place.app.journal, stop))
+            if followed != last.epoch:
+                followed = last.epoch
+                log.info("Another Relay is running this project, so this one follows it", host=last.host)
+            if until_idle and _settled(place):
+                break
+            watch.nap(FOLLOWING_SECONDS)
+    return None
 
 
 def _lead(
     place: Workplace,
+    epoch: int,
     stop: threading.Event,
     until_idle: bool,
     while_leading: Callable[[], AbstractContextManager[object]],
 ) -> None:
-    reap(place.tag)
+    log.info("This Relay runs the project", epoch=epoch)
     place.closing.clear()
-    place.epoch = place.app.do(RELAY, runs.take_over, socket.gethostname(), place.base.branch)
+    place.epoch = epoch
     try:
         with while_leading():
             Runner(place).run(stop, until_idle=until_idle)
     finally:
         place.epoch = None
+    if place.app.journal.remote:
+        # Without this the next runner only waits a little longer.
+        with suppress(RelayError):
+            place.app.do(RELAY, runs.step_down, epoch)
 
 
 def _settled(place: Workplace) -> bool:

@@ -7,8 +7,6 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
-import structlog
-
 from relay_events.aggregates.project import Project
 from relay_events.aggregates.run import Run
 from relay_events.application import runs
@@ -17,11 +15,8 @@ from relay_events.projections.views import Task
 from relay_events.runner.benches import Benches
 from relay_events.runner.job import Job, Later
 from relay_events.runner.performing import ACTIONS, Pool, perform
+from relay_events.runner.watching import LONGEST_NAP, Watch
 from relay_events.runner.workplace import STORE_IS_AWAY, Workplace
-
-LONGEST_NAP = 1.0
-"""So that a stop, an edit to the settings and a jump of the clock are noticed."""
-log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
@@ -38,34 +33,27 @@ class Runner:
         self._jobs: dict[object, tuple[Job, Future[Later | None]]] = {}
         self._parked: dict[object, _Parked] = {}
         self._train_was: list[Task] = []
-        self._wake, self._over = threading.Event(), threading.Event()
-        self._fault: RelayError | None = None
 
     def run(self, stop: threading.Event, *, until_idle: bool) -> None:
         """Work until told to stop or, with `until_idle`, until nothing can move without a person."""
-        watcher = threading.Thread(target=self._watch, args=(stop,), name="relay-watcher", daemon=True)
-        watcher.start()
+        place = self._place
         self._benches.prune()
         # The pools of `_room` set the limits; this one only reuses threads.
-        with ThreadPoolExecutor(4096, "relay-job") as threads:
+        with Watch(place.app.journal, stop, place.closing.set) as watch, ThreadPoolExecutor(4096, "relay-job") as pool:
             try:
                 while not stop.is_set():
-                    self._wake.clear()
-                    now = self._turn(threads)
+                    now = self._turn(pool, watch)
                     if until_idle and self._idle(now):
                         break
-                    self._wake.wait(self._nap(now))
+                    watch.nap(self._nap(now))
             finally:
-                self._over.set()
-                self._place.closing.set()
+                place.closing.set()
                 for job, _ in self._jobs.values():
                     job.stop.set()
         self._benches.clear_away()
 
-    def _turn(self, threads: ThreadPoolExecutor) -> float:
+    def _turn(self, threads: ThreadPoolExecutor, watch: Watch) -> float:
         place = self._place
-        if self._fault:
-            raise self._fault
         self._collect()
         place.app.follower.catch_up(sync=False)
         project = place.snapshots.get(Project, "this")
@@ -87,7 +75,7 @@ class Runner:
             busy[pool] += 1
             job = Job(task, tries=parked.tries if parked else 0)
             self._jobs[slot] = job, threads.submit(self._do, place, self._benches, job)
-            self._jobs[slot][1].add_done_callback(lambda _: self._wake.set())
+            self._jobs[slot][1].add_done_callback(lambda _: watch.wake())
         return now
 
     def _collect(self) -> None:
@@ -96,7 +84,7 @@ class Runner:
             if future.done():
                 del self._jobs[slot]
                 self._parked.pop(slot, None)
-                if later := future.result():
+                if later := _outcome(future):
                     self._parked[slot] = _Parked(job.task, time.monotonic() + later.seconds, later.soon, job.tries + 1)
 
     def _unpark(self, due: list[Task]) -> None:
@@ -128,21 +116,15 @@ class Runner:
         next_due = self._place.views.next_due(now)
         return LONGEST_NAP if next_due is None else min(next_due - now, LONGEST_NAP)
 
-    def _watch(self, stop: threading.Event) -> None:
-        """Wakes the loop when anyone appends."""
-        journal = self._place.app.journal
-        seen = journal.head().seq
-        while not self._over.is_set():
-            try:
-                before, seen = seen, journal.wait(seen, LONGEST_NAP).seq
-                if seen != before or stop.is_set():
-                    self._wake.set()
-            except RelayError as error:
-                if error.code not in STORE_IS_AWAY and not self._over.is_set():
-                    self._fault = error
-                    self._wake.set()
-                    return
-                self._over.wait(LONGEST_NAP)
+
+def _outcome(future: Future[Later | None]) -> Later | None:
+    """A task that lost the store on its way is still due."""
+    try:
+        return future.result()
+    except RelayError as error:
+        if error.code not in STORE_IS_AWAY:
+            raise
+        return Later(LONGEST_NAP, soon=True)
 
 
 def _slot(task: Task) -> object:

@@ -37,6 +37,8 @@ class Workplace:
         self.snapshots, self.views, self.evidence = app.snapshots, app.views, app.journal.evidence
         self.epoch: int | None = None
         """Set while this process works for a runner. Every result is checked against it."""
+        self.worker: str | None = None
+        """Set in a worker, whose results count for as long as their runs are open."""
         self.closing = threading.Event()
         self.tag = f"{folder}/"
         """Marks this project's processes, so that those of a killed Relay can be found."""
@@ -83,6 +85,10 @@ class Workplace:
 
         return self._patiently(partial(self.app.once, key, RELAY, as_runner))
 
+    def check_leading(self) -> None:
+        """Ask the log before an effect that it cannot refuse, such as a push."""
+        self.record(lambda _: None)
+
     def keep(self, content: bytes | str) -> str:
         """Mask it, store it as evidence and return its hash."""
         data = content.encode(errors="replace") if isinstance(content, str) else content
@@ -96,7 +102,7 @@ class Workplace:
         return self._patiently(partial(self.evidence.put, data))
 
     def text_of(self, evidence: str | None) -> str | None:
-        data = self.evidence.get(evidence) if evidence else None
+        data = self._patiently(partial(self.evidence.get, evidence)) if evidence else None
         return None if data is None else data.decode(errors="replace")
 
     def _patiently(self, attempt: Callable[[], T]) -> T:
@@ -104,9 +110,8 @@ class Workplace:
             try:
                 return attempt()
             except RelayError as error:
-                if error.code not in STORE_IS_AWAY or self.epoch is None or self.closing.wait(1):
+                if error.code not in STORE_IS_AWAY or not (self.epoch or self.worker) or self.closing.wait(1):
                     raise
-                log.warning("Waiting for the log", cause=error.message)
 
     def _load_codeowners(self, commit: str, dialect: str) -> CodeOwners:
         codeowners = CodeOwners.load(partial(self.repo.read, commit), self.settings.owners.dialect)
