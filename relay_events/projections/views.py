@@ -125,6 +125,9 @@ class Views:
                 return
             after = rows[-1][0]
 
+    def event_counts(self) -> dict[str, int]:
+        return dict(self.database.rows("SELECT type, count(*) FROM events GROUP BY type"))
+
     def due(self, now: float) -> list[Task]:
         """What is due at that Unix time, the oldest lane or decision first."""
         query = "SELECT stream, task, detail FROM due INDEXED BY due_by_time WHERE at <= ? ORDER BY born, rowid"
