@@ -1,0 +1,49 @@
+"""An escape: a problem that somebody found in a line after it had landed."""
+
+from typing import Any, Self
+
+from relay_events.aggregates.base import Aggregate, Envelope, Event
+
+
+class Reported(Event):
+    """A landed line has a problem. `lane` is None when Relay did not write the line.
+
+    `asked` are the lane's decisions and reviews that a person answered, and `confirmed` says whether one was a Confirm.
+    """
+
+    type = "escape.reported"
+    escape: str
+    path: str
+    line: int
+    commit: str | None
+    text: str
+    lane: int | None
+    irreversible: bool = False
+    asked: tuple[str, ...] = ()
+    confirmed: bool = False
+
+
+class Escape(Aggregate):
+    noun = "escape"
+
+    reported: Reported
+
+    @property
+    def key(self) -> str:
+        return self.reported.escape
+
+    @property
+    def concerns(self) -> tuple[int, ...]:
+        return (self.reported.lane,) if self.reported.lane else ()
+
+    @property
+    def live(self) -> bool:
+        return False
+
+    @classmethod
+    def begin(cls, first: Envelope) -> Self:
+        assert isinstance(first.data, Reported)
+        return cls(reported=first.data)
+
+    def changes(self, envelope: Envelope) -> dict[str, Any]:
+        return {}
