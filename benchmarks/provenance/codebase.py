@@ -98,8 +98,9 @@ class Codebase:
             del rows[span]
 
     def move_function(self, _: Writer | None) -> None:
+        """Never into a file that defines the same name: which of two such twins is the new one, git cannot show."""
         rows, target = self.files[self.any_path()], self.files[self.any_path()]
-        if span := self._any_function(rows):
+        if (span := self._any_function(rows)) and (target is rows or _name(rows[span]) not in functions_of(target)):
             moved = _indented(rows[span], _unit(rows), _unit(target))
             self.just_moved.add(_name(moved))
             del rows[span]
