@@ -5,7 +5,7 @@ from typing import Literal
 
 from relay_events.aggregates.base import Event
 from relay_events.aggregates.records import Check, CommandRun, Irreversible, Work
-from relay_events.aggregates.terms import Comment, Finding, Question, Reading, Result, Value
+from relay_events.aggregates.terms import Comment, EvidenceHash, Finding, Question, Reading, Result, Value
 
 Cause = Literal["agent", "dispute", "clash", "gate", "board"]
 
@@ -25,7 +25,7 @@ class Exhibit(Value):
 
     kind: Literal["picture", "diff", "table", "text"]
     title: str
-    evidence: str
+    evidence: EvidenceHash
     option: int | None = None
 
 
@@ -33,7 +33,7 @@ class Raised(Event):
     """A question needs a person.
 
     No rule or switch answers a `guarded` one. `lane_owners` own what the lane really changed, and bind a rule.
-    `commit` is what forks start from and what the offered check runs on.
+    `commit` is what forks start from and what the offered check runs on. Of its `lanes`, the `landed` ones do not wait.
     """
 
     type = "decision.raised"
@@ -42,6 +42,7 @@ class Raised(Event):
     cause: Cause
     route: Route
     lanes: tuple[int, ...] = ()
+    landed: tuple[int, ...] = ()
     board: str | None = None
     guarded: bool = True
     lane_owners: tuple[str, ...] = ()
@@ -123,7 +124,7 @@ class Answer(Value):
     note: str | None = None
     words: str | None = None
     comments: tuple[Comment, ...] = ()
-    shown: str | None = None
+    shown: EvidenceHash | None = None
     opened_evidence: bool = False
     recommended: int | None = None
 

@@ -3,7 +3,7 @@
 from typing import Any, Self
 
 from relay_events.aggregates.base import Aggregate, Envelope, Event
-from relay_events.aggregates.terms import Value
+from relay_events.aggregates.terms import EvidenceHash, Value
 
 
 class Car(Value):
@@ -12,7 +12,7 @@ class Car(Value):
     lane: int
     step: int
     commit: str
-    footprint: str
+    footprint: EvidenceHash
 
 
 class Intended(Event):

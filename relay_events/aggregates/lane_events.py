@@ -1,10 +1,11 @@
 """Everything that can happen to a lane."""
 
 from datetime import datetime
+from typing import Literal
 
 from relay_events.aggregates.base import Event
 from relay_events.aggregates.records import Approval, Assessment, Check, Key, Phase, Step, Verdict, Waiver
-from relay_events.aggregates.terms import AgentStage, Claims, Contract, Delivered, Dispute, Finding, Usage
+from relay_events.aggregates.terms import AgentStage, Claims, Contract, Delivered, Dispute, EvidenceHash, Finding, Usage
 
 
 class Added(Event):
@@ -17,7 +18,7 @@ class Added(Event):
     branch: str
     backlog: bool = False
     follows: int | None = None
-    pictures: tuple[str, ...] = ()
+    pictures: tuple[EvidenceHash, ...] = ()
     worker: str | None = None
 
 
@@ -32,7 +33,7 @@ class Told(Event):
 
     type = "lane.told"
     text: str
-    pictures: tuple[str, ...] = ()
+    pictures: tuple[EvidenceHash, ...] = ()
 
 
 class Paused(Event):
@@ -90,6 +91,20 @@ class Held(Event):
 
     type = "lane.held"
     reason: str
+
+
+class Stranded(Event):
+    """The lane's next task needs a worker or the git remote, which is not there now."""
+
+    type = "lane.stranded"
+    waits_for: Literal["worker", "remote"]
+    reason: str
+
+
+class Resumed(Event):
+    """The worker or the remote is there again."""
+
+    type = "lane.resumed"
 
 
 class Based(Event):
@@ -246,7 +261,7 @@ class Landed(Event):
 
     type = "lane.landed"
     commit: str | None
-    footprint: str | None = None
+    footprint: EvidenceHash | None = None
     watchers: dict[str, tuple[str, ...]] = {}
     outside_gate: bool = False
 

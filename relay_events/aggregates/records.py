@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from relay_events.aggregates.terms import Finding, Link, Result, Score, Value
+from relay_events.aggregates.terms import EvidenceHash, Finding, Link, Result, Score, Value
 
 Stage = Literal["plan", "build", "test", "review", "land"]
 Phase = Literal["plan", "vet", "build", "check", "test", "review", "second", "land"]
@@ -28,7 +28,7 @@ class Work(Value):
     parent: str
     tree: str
     paths: tuple[str, ...]
-    diff: str | None = None
+    diff: EvidenceHash | None = None
     links: tuple[Link, ...] = ()
 
 
@@ -47,7 +47,7 @@ class CommandRun(Value):
 
     command: str
     exit_code: int | None
-    output: str
+    output: EvidenceHash
     seconds: float = 0
     reused: bool = False
 
@@ -67,7 +67,7 @@ class Check(Value):
     commands: tuple[CommandRun, ...] = ()
     flaky: tuple[str, ...] = ()
     failing_on_base: tuple[str, ...] = ()
-    pictures: tuple[str, ...] = ()
+    pictures: tuple[EvidenceHash, ...] = ()
 
     @property
     def codes(self) -> list[str]:
@@ -79,7 +79,7 @@ class Fact(Value):
 
     label: str
     text: str | None
-    evidence: str | None = None
+    evidence: EvidenceHash | None = None
 
 
 class Irreversible(Value):
@@ -99,7 +99,7 @@ class Need(Value):
     edits: dict[str, str]
     why: str
     approvals: int = 1
-    diff: str | None = None
+    diff: EvidenceHash | None = None
 
 
 class Assessment(Value):

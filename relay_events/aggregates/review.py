@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from relay_events.aggregates.base import Aggregate, Envelope, Event
 from relay_events.aggregates.records import Check, CommandRun, Need
-from relay_events.aggregates.terms import Value
+from relay_events.aggregates.terms import EvidenceHash, Value
 from relay_events.errors import Refused
 
 
@@ -35,7 +35,7 @@ class Approved(Event):
 
     type = "review.approved"
     lanes: tuple[int, ...]
-    shown: str
+    shown: EvidenceHash
     standing_in: bool = False
 
 

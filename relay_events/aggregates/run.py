@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any, Literal, Self
 
 from relay_events.aggregates.base import Aggregate, Envelope, Event
-from relay_events.aggregates.terms import Usage
+from relay_events.aggregates.terms import EvidenceHash, Usage
 
 Outcome = Literal["done", "invalid", "missing", "login", "rate_limit", "timeout", "stopped", "budget", "crashed"]
 
@@ -42,8 +42,8 @@ class Finished(Event):
     agent: str | None = None
     model: str | None = None
     usage: Usage | None = None
-    transcript: str | None = None
-    report: str | None = None
+    transcript: EvidenceHash | None = None
+    report: EvidenceHash | None = None
 
 
 class Abandoned(Event):

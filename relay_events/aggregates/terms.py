@@ -7,6 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Ordinal = Annotated[int, Field(ge=1)]
+EvidenceHash = Annotated[str, "evidence"]
+"""Names something in the evidence store. An audit finds by this type what must be there."""
 
 Kind = Literal["decide", "correct", "pick", "investigate", "confirm"]
 AgentStage = Literal["plan", "vet", "build", "test", "review", "readback"]
@@ -63,7 +65,7 @@ class Finding(Value):
     path: str | None = None
     line: int | None = None
     category: Literal["function", "experience", "data", "constraint"] | None = None
-    evidence: str | None = None
+    evidence: EvidenceHash | None = None
 
 
 class Score(Value):

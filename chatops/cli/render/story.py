@@ -1,0 +1,206 @@
+"""A line's story as lines. `#17` is a position on the log."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+
+from chatops.cli.output import one_line, paint, safe, wrapped
+from chatops.cli.render.lanes import MARKS, raw_output
+from chatops.palette import KINDS
+from relay_events.projections.shapes import Json
+
+Read = Callable[[str], str | None]
+
+_LINKS = {
+    "declared": "the agent cited it for this line",
+    "step": "new to the run that wrote the line",
+    "lane": "in force in the lane",
+}
+_JUDGES = {"relay": "Relay", "vet": "Vetting", "test": "Test agent", "review": "Review", "second": "Second review"}
+_MOST_SHAPED = 40
+
+
+def story_lines(explained: Json, read: Read | None = None) -> list[str]:
+    """With `read`, which gives the text of a piece of evidence, each command's raw output is shown too."""
+    return stories_lines([explained], read)
+
+
+def stories_lines(explained: Sequence[Json], read: Read | None = None) -> list[str]:
+    """Neighbouring lines that share a story have it told once."""
+    lines: list[str] = []
+    for _, group in groupby(explained, lambda line: {k: v for k, v in line.items() if k not in ("line", "text")}):
+        shared = list(group)
+        first, last = shared[0], shared[-1]
+        where = f"{one_line(first['path'], 500)}:{first['line']}" + (f"-{last['line']}" if last is not first else "")
+        lines += ["", paint(where, "bold"), *(f"  │ {_code(line['text'])}" for line in shared)]
+        parts = _parts(first, read) if first["origin"] == "relay" else {"Not written by Relay": _other(first)}
+        for title, part in {**parts, "Earlier": _earlier(first)}.items():
+            if body := list(part):
+                lines += ["", paint(title, "bold"), *body]
+    return lines[1:]
+
+
+def blame_lines(explained: Sequence[Json]) -> list[str]:
+    origins = [_origin(line) for line in explained]
+    room, digits = max(map(len, origins), default=0), len(str(len(explained)))
+    lines = []
+    for line, origin in zip(explained, origins, strict=True):
+        commit = paint((line["commit"] or "")[:8].ljust(8), "dim")
+        who = paint(origin.ljust(room), "bold" if line["lane"] else "dim")
+        lines.append(f"{commit} {who}  {line['line']:>{digits}} │ {_code(line['text'])}")
+    return lines
+
+
+def shaped_lines(shaped: Sequence[Json]) -> list[str]:
+    """The lines that a decision shapes, those with the strongest link first."""
+    ordered = sorted(shaped, key=lambda line: list(_LINKS).index(line["link"]))
+    lines = [
+        f"    {one_line(line['path'], 500)}:{line['line']}  {paint(line['link'], 'dim')}  {one_line(line['text'], 80)}"
+        for line in ordered[:_MOST_SHAPED]
+    ]
+    more = [paint(f"    … and {len(shaped) - _MOST_SHAPED:,} more, which --json lists", "dim")]
+    return ["", paint("  Lines that it shapes today", "bold"), *lines, *(more if ordered[_MOST_SHAPED:] else [])]
+
+
+def _parts(line: Json, read: Read | None) -> dict[str, Iterator[str]]:
+    return {
+        f"Lane {line['lane']}": _lane(line),
+        "Requirements": _requirements(line),
+        "Decisions": (text for answer in line["decisions"] for text in _decision(answer)),
+        "Checks": (text for check in line["checks"] for text in _check(check, read)),
+        "Landing": _landing(line),
+    }
+
+
+def _lane(line: Json) -> Iterator[str]:
+    prompt, step = line["prompt"], line["step"]
+    yield _item(prompt, f"{prompt['by']} asked on {_day(prompt)}: {prompt['text']}")
+    agent = " with ".join(filter(None, (step["agent"], step["model"])))
+    summary = f": {step['summary']}" if step["summary"] else ""
+    yield _item(step, f"Step {step['number']} wrote it{f' (agent: {agent})' if agent else ''}{summary}")
+
+
+def _requirements(line: Json) -> Iterator[str]:
+    declared = [each for each in line["requirements"] if each["declared"]]
+    for each in declared or line["requirements"]:
+        if declared or each["text"] != line["prompt"]["text"]:
+            yield _item(each, f"{each['number']}. {each['text']}{'  (cited for this line)' if declared else ''}")
+    if specs := line["specs"]:
+        yield _item(specs, f"Reviewed against the specs in {', '.join(specs['paths'])}")
+
+
+def _decision(answer: Json) -> Iterator[str]:
+    label = paint(f"{answer['id']} {KINDS[answer['kind']].name}", answer["kind"])
+    yield f"{_position(answer)}{label}  {one_line(answer['question'], 500)}"
+    yield _more(f"{_who(answer)} answered on {_day(answer)}: {answer['answer']}")
+    for title, text in (("In their words", answer["words"]), ("Their note", answer["note"])):
+        if text:
+            yield _more(f"{title}: {text}")
+    yield from (_more(f"On {comment['where']}: {comment['text']}") for comment in answer["comments"])
+    if link := answer.get("link"):
+        yield _more(f"Link: {link} ({_LINKS[link]})")
+    yield from _shown(answer)
+    if rule := answer["rule"]:
+        if accepted := rule["accepted"]:
+            yield _item(accepted, f"{accepted['by']} accepted rule {rule['id']}, which came from these answers:")
+        for source in rule["sources"]:
+            yield _item(source, f"  {source['id']}, {_who(source)}: {source['answer']}")
+    if later := answer["overturned"]:
+        yield _item(later, f"{later['by']} overturned it on {_day(later)}, after this was written: {later['answer']}")
+
+
+def _shown(answer: Json) -> Iterator[str]:
+    if not answer["shown"]:
+        return
+    opened = "opened" if answer["opened_evidence"] else "not opened"
+    if (card := answer["card"]) is None:
+        yield _more(f"The card that was shown ({answer['shown'][:12]}) is erased or out of reach.")
+        return
+    yield _more(f"The card as shown ({answer['shown'][:12]}, evidence {opened}):")
+    texts = [card["why"], *(f"{fact['label']}: {fact['text'] or 'not checked'}" for fact in card["facts"])]
+    texts += [f"{quote['path']}:{quote['line']} says: {quote['text']}" for quote in card["quotes"]]
+    texts += [f"{claim['by']}: {claim['text']}" for claim in card["claims"]]
+    texts += [card["check"]["summary"]] if card["check"] and card["check"]["summary"] else []
+    for option in card["options"]:
+        marks = {"recommended": card["recommended"], "chosen": answer["option"]}
+        said = ", ".join(mark for mark, number in marks.items() if number == option["number"])
+        texts.append(f"{option['number']}. {option['label']}{f'  ({said})' if said else ''}")
+    yield from (wrapped(text, 13, f"{' ' * 11}│ ") for text in texts)
+
+
+def _check(check: Json, read: Read | None) -> Iterator[str]:
+    judge = "The gate" if check["stage"] == "land" else _JUDGES.get(check["by"], check["by"])
+    about = [check["step"] and f"step {check['step']}", check["model"], *check["codes"]]
+    detail = f" ({', '.join(filter(None, about))})" if any(about) else ""
+    yield _item(check, f"{MARKS[check['result']]} {judge}{detail}: {check['summary']}")
+    for command in check["commands"]:
+        if read:
+            yield from raw_output(command, read(command["output"]), 11)
+        else:
+            ran = (
+                f"$ {one_line(command['command'], 70)}  (exit {command['exit_code']}, output {command['output'][:12]})"
+            )
+            yield paint(f"{' ' * 11}{ran}", "dim")
+
+
+def _landing(line: Json) -> Iterator[str]:
+    yield from (_item(key, f"The {key['key']} key, on step {key['step']}") for key in line["keys"])
+    yield from (text for answer in line["confirmations"] for text in _decision(answer))
+    for approval in line["approvals"]:
+        stood_in = f", standing in for {', '.join(owners)}" if (owners := approval["standing_in_for"]) else ""
+        yield _item(approval, f"{_who(approval)} approved it in {approval['id']}{stood_in}")
+    landed = line["landed"]
+    outside = ", outside the gate" if landed["outside_gate"] else ""
+    yield _item(landed, f"Landed as {landed['commit'][:10]} on {_day(landed)}{outside}")
+    if line["matched_by"] == "content":
+        now = f"commit {line['commit'][:10]}" if line["commit"] else "an uncommitted change"
+        yield _more(f"Here it came with {now}, and was matched by its content.")
+    for signed in line["signoffs"]:
+        yield _item(signed, f"{_who(signed)} signed off {signed['range']} on {_day(signed)}: {signed['meaning']}")
+
+
+def _other(line: Json) -> Iterator[str]:
+    if line["note"]:
+        yield wrapped(f"At least, not traceably. {line['note']}", 2)
+    by = f"Git has it from {line['author']}, in commit {line['commit'][:10]}." if line["commit"] else None
+    yield wrapped(by or "It is not committed yet.", 2)
+
+
+def _earlier(line: Json) -> Iterator[str]:
+    if line["replaced"] is not None:
+        yield f"  It replaced: {_code(line['replaced']).strip()}"
+    for lane in line["earlier"]:
+        yield _item(lane, f"Lane {lane['lane']}, step {lane['step']}: {one_line(lane['prompt'])}")
+        yield from (_item(each, f"  {each['id']}, {each['by']}: {each['answer']}") for each in lane["decisions"])
+
+
+def _origin(line: Json) -> str:
+    if line["lane"] is None:
+        return one_line(line["author"] or "not committed", 24)
+    return " ".join([f"lane {line['lane']}", *(each["id"] for each in line["decisions"] if each["link"] != "lane")])
+
+
+def _who(item: Json) -> str:
+    if item["via"] in ("rule", "switch"):
+        return f"{'Rule' if item['via'] == 'rule' else 'The switch'} {item['by']}"
+    identity = "verified" if item["verified"] else f"typed by {item['typed_by']}" if item["typed_by"] else "claimed"
+    return f"{item['by']} ({item['via']}, {identity})"
+
+
+def _item(item: Json, text: str) -> str:
+    return wrapped(text, 11, _position(item))
+
+
+def _more(text: str) -> str:
+    return wrapped(text, 11)
+
+
+def _position(item: Json) -> str:
+    return paint(f"  #{item['position']:<7} ", "dim")
+
+
+def _day(item: Json) -> str:
+    return safe(f"{item['at'][:10]} at {item['at'][11:16]} UTC")
+
+
+def _code(text: str) -> str:
+    return safe(text).rstrip("\n")

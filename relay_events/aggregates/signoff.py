@@ -1,0 +1,46 @@
+"""A sign-off: a person's name under a release."""
+
+from typing import Any, Self
+
+from relay_events.aggregates.base import Aggregate, Envelope, Event
+from relay_events.aggregates.terms import EvidenceHash
+
+
+class Signed(Event):
+    """A person signed the commits after `old` up to `new`. `statement` lists them, the meaning and the log's head."""
+
+    type = "signoff.signed"
+    signoff: str
+    range: str
+    old: str | None
+    new: str
+    commits: int
+    lanes: tuple[int, ...]
+    meaning: str
+    statement: EvidenceHash
+
+
+class Signoff(Aggregate):
+    noun = "signoff"
+
+    signed: Signed
+
+    @property
+    def key(self) -> str:
+        return self.signed.signoff
+
+    @property
+    def concerns(self) -> tuple[int, ...]:
+        return self.signed.lanes
+
+    @property
+    def live(self) -> bool:
+        return False
+
+    @classmethod
+    def begin(cls, first: Envelope) -> Self:
+        assert isinstance(first.data, Signed)
+        return cls(signed=first.data)
+
+    def changes(self, envelope: Envelope) -> dict[str, Any]:
+        return {}

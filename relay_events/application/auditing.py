@@ -1,0 +1,53 @@
+"""What an audit itself puts on the record: sign-offs and erasures."""
+
+import json
+from collections.abc import Sequence
+
+from relay_events.aggregates.erasure import Erased, Erasure
+from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.signoff import Signed, Signoff
+from relay_events.application import limits
+from relay_events.application.core import Unit
+from relay_events.errors import Refused
+from relay_events.policy import permissions
+
+
+def sign(
+    unit: Unit, name: str, old: str | None, new: str, commits: Sequence[str], lanes: Sequence[int], meaning: str
+) -> Signed:
+    """`name` is the range as the person gave it, and `lanes` are those that its commits hold."""
+    permissions.check_person(unit.actor)
+    permissions.check_known(unit.actor, unit.settings)
+    authors = tuple(unit.snapshots.get(Lane, number).author for number in lanes)
+    permissions.check_strict(unit.actor, authors, "a sign-off", unit.settings)
+    meaning = unit.mask(limits.checked(meaning, "meaning"))
+    statement = {
+        "by": unit.actor.name,
+        "meaning": meaning,
+        "commits": list(commits),
+        "log": f"{unit.head.seq}:{unit.head.hash}",
+    }
+    signed = Signed(
+        signoff=f"S{unit.next_number(Signoff)}",
+        range=name,
+        old=old,
+        new=new,
+        commits=len(commits),
+        lanes=tuple(lanes),
+        meaning=meaning,
+        statement=unit.evidence.put(json.dumps(statement, indent=1).encode()),
+    )
+    return unit.create(Signoff, signed).signed
+
+
+def record_erasure(unit: Unit, hash: str, reason: str | None) -> Erased:
+    """Evidence that is lost already can be put on the record too."""
+    permissions.check_person(unit.actor)
+    admins = unit.settings.directory.with_role("admin")
+    if admins and unit.actor.name not in admins:
+        raise Refused("not_allowed", f"Only an admin can erase evidence. Ask {' or '.join(admins)}.")
+    named = "SELECT 1 FROM events WHERE instr(entry, ?) LIMIT 1"
+    if not unit.evidence.has(hash) and not unit.views.database.value(named, [f'"{hash}"']):
+        raise Refused("unknown_evidence", f"There is no evidence {hash}. `relay log --json` shows the hashes.")
+    erased = Erased(erasure=f"E{unit.next_number(Erasure)}", hash=hash, reason=limits.optional(reason, "reason"))
+    return unit.create(Erasure, erased).erased

@@ -1,0 +1,63 @@
+"""The audit bundle: a folder that holds a whole log, and checks without Relay. docs/audit.md has its format."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+from relay_events.audit.anchors import History
+from relay_events.audit.chain import End
+from relay_events.audit.findings import Findings, Progress, quietly
+from relay_events.audit.verify import verify
+from relay_events.errors import Refused
+from relay_events.log.commit import MAX_BYTES, parse
+
+
+@dataclass(frozen=True)
+class Bundle:
+    folder: Path
+
+    def __post_init__(self) -> None:
+        if not (self.folder / "log.jsonl").is_file():
+            cause = f"{self.folder} is not an audit bundle: it has no log.jsonl."
+            raise Refused("no_bundle", f"{cause} Give a folder that `relay audit export` wrote.")
+
+    def commits(self) -> Iterator[bytes]:
+        with (self.folder / "log.jsonl").open("rb") as log:
+            while line := log.readline(MAX_BYTES + 1):
+                yield line.removesuffix(b"\n")
+
+    def evidence(self, hash: str) -> Path:
+        return self.folder / "evidence" / hash
+
+    def inspect(self, hash: str) -> str:
+        if not self.evidence(hash).is_file():
+            return "missing"
+        with self.evidence(hash).open("rb") as file:
+            return "ok" if hashlib.file_digest(file, "sha256").hexdigest() == hash else "altered"
+
+    def verify(self, base: History | None = None, progress: Progress = quietly) -> Findings:
+        end = self._end()
+        base = base and replace(base, exported_at=self._word("base", "[0-9a-f]{40,64}"))
+        found = verify(self.commits(), end, self.inspect, base, progress)
+        if end is None:
+            found.fail(
+                "bad_head", found.head.position, "The file `head` is missing or malformed, so the end is unproven."
+            )
+        elif found.head.seq > end[0]:
+            found.fail("bad_head", self._position_after(end[0]), f"Commits were added after the head, {end[0]}.")
+        return found
+
+    def _end(self) -> End | None:
+        seq, _, hash = (self._word("head", "[0-9]{1,18}:[0-9a-f]{64}") or "").partition(":")
+        return (int(seq), hash) if hash else None
+
+    def _position_after(self, seq: int) -> int:
+        return parse(next(islice(self.commits(), seq, None))).events[0]["position"]
+
+    def _word(self, name: str, pattern: str) -> str | None:
+        file = self.folder / name
+        text = file.read_text("ascii", "replace").strip() if file.is_file() else ""
+        return text if re.fullmatch(pattern, text) else None

@@ -1,0 +1,64 @@
+"""What a verification found."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+
+from relay_events.log.commit import EMPTY, Head
+from relay_events.projections.shapes import Json
+
+MOST_LISTED = 1000
+
+Progress = Callable[[str, int], None]
+"""Told what is being worked through, and how many of them are done."""
+
+
+def quietly(what: str, done: int) -> None:
+    """Progress that nobody watches."""
+
+
+@dataclass(frozen=True)
+class Remark:
+    code: str
+    position: int | None
+    message: str
+
+
+@dataclass
+class Findings:
+    """`problems` fail the verification; `notes` and `outside` are only reported. Each list keeps its first 1,000."""
+
+    log: str | None = None
+    head: Head = EMPTY
+    evidence: int = 0
+    erased: int = 0
+    landings: int = 0
+    anchors: int | None = None
+    """None when there was no git history to compare with."""
+    problems: list[Remark] = field(default_factory=list)
+    notes: list[Remark] = field(default_factory=list)
+    outside: list[Json] = field(default_factory=list)
+    outside_count: int = 0
+
+    @property
+    def ok(self) -> bool:
+        return not self.problems
+
+    def fail(self, code: str, position: int, message: str) -> None:
+        if len(self.problems) < MOST_LISTED or position < (self.problems[-1].position or 0):
+            self.problems.append(Remark(code, position, message))
+            self.problems.sort(key=lambda problem: problem.position or 0)
+            del self.problems[MOST_LISTED:]
+
+    def note(self, code: str, position: int | None, message: str) -> None:
+        if len(self.notes) < MOST_LISTED:
+            self.notes.append(Remark(code, position, message))
+
+    def as_json(self) -> Json:
+        return {
+            "ok": self.ok,
+            "first_bad_position": self.problems[0].position if self.problems else None,
+            **asdict(self),
+            "head": f"{self.head.seq}:{self.head.hash}",
+            "commits": self.head.seq,
+            "events": self.head.position,
+        }

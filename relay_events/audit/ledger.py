@@ -1,0 +1,77 @@
+"""What one pass over a log must remember. It is kept in a temporary file, so memory stays flat."""
+
+import sqlite3
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from relay_events.log.commit import Commit
+
+_SCHEMA = """
+CREATE TABLE commits (seq INTEGER PRIMARY KEY, hash TEXT, position INTEGER);
+CREATE TABLE evidence (
+    hash TEXT PRIMARY KEY, first INTEGER, last INTEGER, required INTEGER, erased INTEGER
+) WITHOUT ROWID;
+CREATE TABLE gated (lane INTEGER PRIMARY KEY);
+CREATE TABLE landed (id TEXT PRIMARY KEY) WITHOUT ROWID;
+"""
+
+
+class Named(NamedTuple):
+    """A hash on the log, first named at `position`. `wanted` unless it was erased and not stored anew."""
+
+    hash: str
+    position: int
+    required: bool
+    erased: bool
+    wanted: bool
+
+
+class Ledger:
+    def __init__(self) -> None:
+        self._db = sqlite3.connect("")
+        self._db.executescript(_SCHEMA)
+        self.first_base: str | None = None
+        """Where the base stood when Relay first worked on it."""
+
+    def close(self) -> None:
+        self._db.close()
+
+    def add_commit(self, commit: Commit) -> None:
+        self._db.execute("INSERT INTO commits VALUES (?, ?, ?)", commit.head)
+
+    def commit(self, seq: int) -> tuple[str, int] | None:
+        """Its hash and its last position."""
+        found: tuple[str, int] | None = self._one("SELECT hash, position FROM commits WHERE seq = ?", seq)
+        return found
+
+    def name(self, hash: str, position: int, *, required: bool) -> None:
+        self._db.execute(
+            "INSERT INTO evidence VALUES (?1, ?2, ?2, ?3, 0) ON CONFLICT DO UPDATE "
+            "SET first = iif(?3 > required, ?2, first), last = ?2, required = required | ?3",
+            (hash, position, required),
+        )
+
+    def erase(self, hash: str, position: int) -> None:
+        self._db.execute(
+            "INSERT INTO evidence VALUES (?1, ?2, ?2, 0, ?2) ON CONFLICT DO UPDATE SET erased = ?2", (hash, position)
+        )
+
+    def named(self) -> Iterator[Named]:
+        rows = self._db.execute("SELECT hash, first, required, erased > 0, last > erased FROM evidence")
+        return (Named(*row) for row in rows)
+
+    def add_gated(self, lane: int) -> None:
+        self._db.execute("INSERT OR IGNORE INTO gated VALUES (?)", [lane])
+
+    def was_gated(self, lane: int) -> bool:
+        """Whether the log has the lane pass the gate."""
+        return self._one("SELECT 1 FROM gated WHERE lane = ?", lane) is not None
+
+    def add_landed(self, commit: str) -> None:
+        self._db.execute("INSERT OR IGNORE INTO landed VALUES (?)", [commit])
+
+    def has_landed(self, commit: str) -> bool:
+        return self._one("SELECT 1 FROM landed WHERE id = ?", commit) is not None
+
+    def _one(self, query: str, value: object) -> Any:
+        return self._db.execute(query, [value]).fetchone()

@@ -1,0 +1,80 @@
+"""Puts every landing through the gate again, from the log alone."""
+
+from relay_events.aggregates import lane_events as e
+from relay_events.aggregates.base import Envelope
+from relay_events.aggregates.landing import Intended
+from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.project import SettingsChanged
+from relay_events.audit.findings import Findings
+from relay_events.audit.ledger import Ledger
+from relay_events.policy import gate
+
+
+class Recheck:
+    """Only unfinished lanes are held."""
+
+    def __init__(self, ledger: Ledger, found: Findings) -> None:
+        self._ledger, self._found = ledger, found
+        self._lanes: dict[int, Lane] = {}
+        self._boarded: dict[int, str] = {}
+        self._second_reviewer = False
+
+    def take(self, position: int, envelope: Envelope) -> None:
+        event = envelope.data
+        noun, _, key = envelope.originator_id.partition(":")
+        if isinstance(event, SettingsChanged):
+            self._second_reviewer = bool(event.settings.get("agents", {}).get("second"))
+        elif isinstance(event, Intended):
+            self._intended(position, event)
+        elif isinstance(event, e.Added):
+            self._lanes[event.lane] = Lane.begin(envelope).apply(envelope)
+        elif noun == "lane" and (lane := self._lanes.pop(int(key), None)):
+            self._judge(position, envelope, lane)
+            if (lane := lane.apply(envelope)).live:
+                self._lanes[lane.number] = lane
+        elif isinstance(event, e.Landed):
+            self._object(position, int(key), ["it had ended, or never began"])
+
+    def _judge(self, position: int, envelope: Envelope, lane: Lane) -> None:
+        match envelope.data:
+            case e.Based(base=base):
+                self._ledger.first_base = self._ledger.first_base or base
+            case e.Answered(confirms=str()) | e.Approved() if envelope.actor.kind != "person":
+                what = "approved" if isinstance(envelope.data, e.Approved) else "confirmed"
+                self._found.fail("policy", position, f"Lane {lane.number} was {what}, but not by a person.")
+            case e.Alighted():
+                self._boarded.pop(lane.number, None)
+            case e.Landed(commit=str(commit), outside_gate=outside):
+                self._landed(position, lane, commit, outside)
+
+    def _intended(self, position: int, intent: Intended) -> None:
+        for car in intent.cars:
+            self._ledger.add_gated(car.lane)
+            self._boarded[car.lane] = car.commit
+            if (lane := self._lanes.get(car.lane)) is None:
+                self._object(position, car.lane, ["it had ended, or never began"])
+                continue
+            step = len(lane.steps)
+            further = {
+                "it was not its last step that landed": car.step != step,
+                "the tests had not passed on the tree that landed": not gate.tested(lane, intent.tree),
+                "it is risky, and lacks the second reviewer's key": (
+                    lane.risky and self._second_reviewer and lane.keys.get("second") != step
+                ),
+            }
+            self._object(position, car.lane, [*gate.objections(lane), *(text for text in further if further[text])])
+
+    def _landed(self, position: int, lane: Lane, commit: str, outside: bool) -> None:
+        self._found.landings += 1
+        self._ledger.add_gated(lane.number)
+        self._ledger.add_landed(commit)
+        intended = self._boarded.pop(lane.number, None)
+        if outside:
+            message = f"Lane {lane.number} landed outside the gate: what was merged is not what Relay had passed."
+            self._found.note("outside_gate", position, message)
+        elif intended != commit:
+            self._object(position, lane.number, ["no recorded intent names the commit that landed"])
+
+    def _object(self, position: int, lane: int, objections: list[str]) -> None:
+        if objections:
+            self._found.fail("policy", position, f"Lane {lane} should not have landed: {'; '.join(objections)}.")

@@ -1,0 +1,152 @@
+"""A lane's events, gathered into the parts of its story. Every item has its position on the log."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from relay_events.audit.answers import Answers, person, place
+from relay_events.log.evidence import Evidence
+from relay_events.projections.shapes import Json
+from relay_events.projections.views import Views
+
+_STRENGTH = ("declared", "step", "lane")
+
+
+class Story:
+    """Nothing after the position `until` is seen."""
+
+    def __init__(self, views: Views, evidence: Evidence, lane: int, until: int) -> None:
+        self.lane, self._views = lane, views
+        self._answers = Answers(views, evidence, until)
+        self._entries = [entry for entry in views.events(lane=lane) if entry["position"] <= until]
+
+    def of_line(self, number: int, requirements: Sequence[int], declared: Sequence[str]) -> Json:
+        """For a line that this step wrote. An agent's links count only where they name what it had been given."""
+        stepped = next(entry for entry in self._of("lane.stepped") if entry["data"]["step"]["number"] == number)
+        asked = self._requirements(stepped["position"])
+        return {
+            **self._shared,
+            "step": self._step(stepped),
+            "requirements": [{**each, "declared": each["number"] in requirements} for each in asked],
+            "decisions": self._shaping(stepped, declared),
+            "approvals": [approval for approval in self._approvals() if approval["stands"]],
+        }
+
+    def whole(self) -> Json:
+        """All of it, with every answer that was ever given."""
+        named = [entry["data"]["decision"] for entry in self._of("decision.raised")]
+        named += [entry["data"]["answer"]["decision"] for entry in self._of("lane.answered")]
+        return {
+            **self._shared,
+            "steps": [self._step(entry) for entry in self._of("lane.stepped")],
+            "requirements": self._requirements(self._entries[-1]["position"]),
+            "decisions": [answer for name in dict.fromkeys(named) for answer in self._answers.every(name)],
+            "approvals": self._approvals(),
+            "notes": [{"text": entry["data"]["text"], **place(entry)} for entry in self._of("lane.noted")],
+        }
+
+    @cached_property
+    def prompt(self) -> Json:
+        added = self._of("lane.added")[0]
+        data = added["data"]
+        return {
+            "text": data["prompt"],
+            **person(added),
+            "by": data["author"],
+            "follows": data["follows"],
+            **place(added),
+        }
+
+    @cached_property
+    def _shared(self) -> Json:
+        landed, planned = self._last("lane.landed"), self._last("lane.planned")
+        keys = {entry["data"]["key"]: {**entry["data"], **place(entry)} for entry in self._of("lane.key_turned")}
+        confirmed = [entry for entry in self._of("lane.answered") if entry["data"]["confirms"]]
+        return {
+            "lane": self.lane,
+            "prompt": self.prompt,
+            "contract": planned and {**planned["data"]["contract"], **place(planned)},
+            "specs": self._specs(),
+            "checks": [self._check(entry) for entry in self._of("lane.checked")],
+            "keys": [key for key in keys.values() if key["step"] == len(self._of("lane.stepped"))],
+            "confirmations": [self._answers.at(e["data"]["answer"]["decision"], e["position"]) for e in confirmed],
+            "landed": landed and {**{k: landed["data"][k] for k in ("commit", "outside_gate")}, **place(landed)},
+            "signoffs": [signoff(entry) for entry in self._of("signoff.signed")],
+        }
+
+    def _step(self, entry: Json) -> Json:
+        step = entry["data"]["step"]
+        work = {name: step["work"][name] for name in ("commit", "paths", "diff")}
+        said = next((e["data"]["summary"] for e in self._of("lane.reported") if e["data"]["run"] == step["run"]), None)
+        return {"number": step["number"], **self._run(step["run"]), "summary": said, **work, **place(entry)}
+
+    def _run(self, run: str | None) -> Json:
+        finished = next((e["data"] for e in self._of("run.finished") if e["stream"] == f"run:{run}"), {})
+        return {"run": run, **{name: finished.get(name) for name in ("agent", "model", "transcript")}}
+
+    def _requirements(self, position: int) -> list[Json]:
+        """The contract as it stood then."""
+        planned = [entry for entry in self._of("lane.planned") if entry["position"] <= position][-1:]
+        texts = [(text, entry) for entry in planned for text in entry["data"]["contract"]["requirements"]]
+        texts += [(entry["data"]["text"], entry) for entry in self._of("lane.told") if entry["position"] <= position]
+        return [
+            {"number": number, "text": text, "by": entry["actor"]["name"], **place(entry)}
+            for number, (text, entry) in enumerate(texts, 1)
+        ]
+
+    def _shaping(self, stepped: Json, declared: Sequence[str]) -> list[Json]:
+        step, decisions = stepped["data"]["step"], []
+        for name in step["decisions"]:
+            if answer := self._answers.at(name, stepped["position"]):
+                link = "declared" if name in declared else "step" if name in step["fresh"] else "lane"
+                decisions.append({"id": name, "link": link, **answer})
+        return sorted(decisions, key=lambda decision: _STRENGTH.index(decision["link"]))
+
+    def _check(self, entry: Json) -> Json:
+        check = entry["data"]["check"]
+        codes = list(dict.fromkeys(finding["code"] for finding in check["findings"] if finding["code"]))
+        return {**check, "codes": codes, **self._run(check["run"]), **place(entry)}
+
+    def _approvals(self) -> list[Json]:
+        """One `stands` unless the lane went on to change what had been approved."""
+        assessed = self._last("lane.assessed")
+        needs = assessed["data"]["assessment"]["needs"] if assessed else []
+        final = {path: edit for need in needs for path, edit in need["edits"].items()}
+        approvals = []
+        for entry in self._of("lane.approved"):
+            approval = entry["data"]["approval"]
+            given = [e for e in self._of("review.approved") if e["position"] < entry["position"]]
+            source = given[-1] if given and given[-1]["stream"] == f"review:{approval['review']}" else entry
+            approvals.append(
+                {
+                    "id": approval["review"],
+                    **person(source),
+                    "by": approval["by"],
+                    **place(source),
+                    "paths": sorted(approval["edits"]),
+                    "standing_in_for": approval["standing_in_for"],
+                    "stands": all(final.get(path, edit) == edit for path, edit in approval["edits"].items()),
+                    "shown": source["data"].get("shown"),
+                    "card": self._answers.card(source["data"].get("shown")),
+                }
+            )
+        return approvals
+
+    def _specs(self) -> Json | None:
+        """The written specs that the settings named when the lane was last reviewed."""
+        reviews = [entry["position"] for entry in self._of("lane.checked") if entry["data"]["check"]["by"] == "review"]
+        changes = self._views.events(types=["settings.changed"])
+        before = [entry for entry in changes if reviews and entry["position"] < reviews[-1]]
+        paths = before[-1]["data"]["settings"].get("specs") if before else None
+        return {"paths": paths, **place(before[-1])} if paths else None
+
+    def _of(self, kind: str) -> list[Json]:
+        return [entry for entry in self._entries if entry["type"] == kind]
+
+    def _last(self, kind: str) -> Json | None:
+        return next(reversed(self._of(kind)), None)
+
+
+def signoff(entry: Json) -> Json:
+    data = entry["data"]
+    kept = {name: data[name] for name in ("range", "old", "new", "commits", "meaning", "statement")}
+    return {"id": data["signoff"], **kept, **person(entry), **place(entry)}
