@@ -1,5 +1,7 @@
-"""`relay run` without a terminal: progress on standard error, and where things stand at the end."""
+"""`relay run`: its progress where there is no terminal, and where things stand at the end."""
 
+import os
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor, wait
 
@@ -11,6 +13,17 @@ from relay_events.bootstrap import Relay
 from relay_events.projections.shapes import LaneRow
 
 PROGRESS_SECONDS = 0.1
+
+
+def at_terminal() -> bool:
+    """Whether a person can see a screen and press keys. A job in the background can do neither."""
+    if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()) or os.environ.get("TERM") == "dumb":
+        return False
+    try:
+        return os.tcgetpgrp(sys.stdin.fileno()) == os.getpgrp()
+    except OSError:
+        # It is not the controlling terminal, so it has no foreground to wait for.
+        return True
 
 
 def with_progress(relay: Relay, stop: threading.Event, since: int) -> None:
@@ -40,7 +53,15 @@ def summary(relay: Relay, rows: list[LaneRow]) -> list[str]:
     lines = [line for row in rows for line in lanes.lane_lines(row)]
     for card in relay.views.hand():
         lines += ["", *cards.brief_card(card), output.paint(f"  {cards.how_to_answer(card)}", "dim")]
+    if unfinished(relay, rows):
+        lines += ["", "Stopped with work under way. Nothing is lost, and `relay run` goes on from here."]
     return lines or ['Nothing to do. `relay run "your prompt"` starts a lane.']
+
+
+def unfinished(relay: Relay, rows: list[LaneRow]) -> bool:
+    """Whether the person left while something could still move."""
+    answered = any(card["status"] != "open" for card in relay.views.live_cards())
+    return answered or any(row["state"] == "running" for row in rows)
 
 
 def exit_code(rows: list[LaneRow]) -> int:

@@ -18,6 +18,7 @@ def run(
 ) -> None:
     """Add lanes, then work until nothing can move.
 
+    In a terminal it shows the lanes live and asks in place; `?` lists the keys.
     Exits 3 if a lane waits for a person, else 1 if one is blocked, else 0.
     """
     from chatops import hosting, logs
@@ -31,10 +32,17 @@ def run(
     hosting.check_ready(relay)
     relay.app.do(actor, lanes.add_all, [session.text_or_stdin(prompt) for prompt in prompts or ()])
     with hosting.stopping_on_signals() as stop:
-        running.with_progress(relay, stop, since)
+        if live := running.at_terminal() and not as_json:
+            from chatops.cli.live.app import run_live
+
+            run_live(relay, stop, lambda _: actor)
+        else:
+            running.with_progress(relay, stop, since)
     rows = running.lanes_since(relay, since)
     if as_json:
         output.emit(rows)
     else:
         output.say(*running.summary(relay, rows))
-    raise typer.Exit(130 if stop.is_set() else running.exit_code(rows))
+    code = running.exit_code(rows)
+    left_early = live and code == 0 and running.unfinished(relay, rows)
+    raise typer.Exit(130 if stop.is_set() or left_early else code)

@@ -1,6 +1,8 @@
 """Cards as lines. `read` gives the text of a piece of evidence."""
 
+import json
 from collections.abc import Callable, Iterator, Sequence
+from itertools import zip_longest
 from typing import cast
 
 from chatops.cli.output import count, one_line, paint, safe, wrapped
@@ -57,7 +59,10 @@ def evidence(card: Card, read: Read) -> list[str]:
     for output in dict.fromkeys(fact["evidence"] for fact in card["facts"] if fact["evidence"]):
         add("The facts command", output, ())
     for exhibit in card["exhibits"]:
-        add(exhibit["title"], exhibit["evidence"] if exhibit["kind"] != "picture" else None, ())
+        if exhibit["kind"] != "picture":
+            text = read(exhibit["evidence"])
+            body = quoted(_table(text) if exhibit["kind"] == "table" else text, 4)
+            lines += ["", paint(f"  {one_line(exhibit['title'])}", "bold"), *body]
     return lines
 
 
@@ -103,6 +108,8 @@ def _grounds(card: Card) -> Iterator[str]:
         yield from quoted(quote["text"], 4)
     for claim in card["claims"]:
         yield wrapped(f"{claim['by']}: {claim['text']}", 4, "  ")
+    if card["exhibits"]:
+        yield wrapped(f"To look at: {', '.join(exhibit['title'] for exhibit in card['exhibits'])}", 4, "  ")
     if check := card["check"]:
         yield wrapped(f"Check, {count(check['runs'], 'run')}: {check['command']}", 4, "  ")
         pending = "Running now." if card["checking"] else "Not run yet. There is no recommendation until it has."
@@ -127,12 +134,26 @@ def _items(card: Card) -> Iterator[str]:
 
 def _impact(card: Card) -> Iterator[str]:
     impact = card["impact"]
-    files = impact["files"][:8] + ([f"{len(impact['files']) - 8} more"] if len(impact["files"]) > 8 else [])
-    parts = {"lanes": [str(lane) for lane in impact["lanes"]], "files": files, "owners": impact["owners"]}
+    lanes, files = [str(lane) for lane in impact["lanes"]], _some(impact["files"])
+    parts = {"lanes" if len(lanes) > 1 else "lane": _some(lanes), "files": files, "owners": impact["owners"]}
     if touched := "; ".join(f"{name} {', '.join(values)}" for name, values in parts.items() if values):
         yield wrapped(f"Touches {touched}", 4, "  ")
     if card["unreachable"]:
         yield wrapped(f"Cannot be reached: {', '.join(card['unreachable'])}", 4, "  ")
+
+
+def _some(names: list[str], most: int = 8) -> list[str]:
+    return names[:most] + ([f"{len(names) - most} more"] if len(names) > most else [])
+
+
+def _table(text: str | None) -> str | None:
+    """JSON rows as aligned columns. What is not such rows, say because it was cut, stays as it is."""
+    try:
+        rows = [[one_line(cell, 1000) for cell in row] for row in json.loads(text or "")]
+    except (ValueError, TypeError):
+        return text
+    widths = [max(map(len, column)) for column in zip_longest(*rows, fillvalue="")]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def _talk(card: Card) -> Iterator[str]:
@@ -149,5 +170,6 @@ def _talk(card: Card) -> Iterator[str]:
         window = " (in its undo window)" if card["status"] == "answered" else ""
         yield wrapped(f"{answer['by']} {verb}, via {answer['via']}: {answer['text']}{window}", 4, "  ")
         yield from (wrapped(f"Note: {note}", 4) for note in [answer["note"]] if note)
+        yield from (wrapped(f"On {comment['where']}: {comment['text']}", 4) for comment in answer["comments"])
     if card["status"] in ("withdrawn", "preparing"):
         yield wrapped(card["reason"] or "Its evidence is being gathered.", 2)

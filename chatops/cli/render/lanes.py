@@ -1,5 +1,7 @@
 """Lanes as lines."""
 
+from unicodedata import east_asian_width
+
 from chatops.cli.output import count, one_line, paint, safe, width, wrapped
 from relay_events.projections.shapes import Json, LaneRow, Note
 
@@ -18,6 +20,8 @@ def lane_lines(row: LaneRow) -> list[str]:
     state = row["stage"] if row["state"] == "running" else row["state"]
     head = f"{row['lane']:>3}  {legs(row)}  {state:<9}  {row['mark']:<8}  "
     line = head + one_line(row["prompt"], max(width() - len(head), 20))
+    while len(line) > len(head) + 20 and len(line) + sum(east_asian_width(c) in "WF" for c in line) > width():
+        line = f"{line[:-2]}…"
     lines = [paint(line, "dim" if row["column"] == "done" else "bold") if row["state"] != "running" else line]
     return [*lines, wrapped(row["reason"], len(head))] if row["reason"] else lines
 

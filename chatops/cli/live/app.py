@@ -1,0 +1,69 @@
+"""The live terminal's loop, with the runner beside it."""
+
+import threading
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from chatops import hosting
+from chatops.cli import running
+from chatops.cli.live import controls, keys, terminal
+from chatops.cli.live.desk import Desk
+from chatops.cli.live.footer import seconds_left
+from chatops.cli.live.scene import ActorFor
+from chatops.cli.live.screen import Screen
+from relay_events.bootstrap import Relay
+
+TICK_SECONDS = 0.15
+UNKNOWN_SIZE = (0, 0)
+
+
+def run_live(relay: Relay, stop: threading.Event, actor_for: ActorFor, until_done: bool = False) -> None:
+    """Work until nothing can move and this person has nothing to answer, or until they leave.
+
+    With `until_done` it stays until every lane has ended, whoever it waits for. Without a terminal it asks nothing,
+    and prints progress until nothing can move.
+    """
+    if not running.at_terminal():
+        running.with_progress(relay, stop, relay.follower.catch_up().position)
+        return
+    desk, leave = Desk(relay, actor_for), threading.Event()
+    with ThreadPoolExecutor(1, "relay-runner") as thread:
+        work = thread.submit(hosting.work, relay, leave, until_idle=False)
+        try:
+            with terminal.borrowed() as borrowed:
+                _attend(desk, borrowed, stop, work, until_done)
+        finally:
+            leave.set()
+        work.result()
+
+
+def _attend(desk: Desk, tty: terminal.Terminal, stop: threading.Event, work: Future[None], until_done: bool) -> None:
+    screen, size, clocks, stale = Screen(desk), UNKNOWN_SIZE, list[int](), True
+    while not (stop.is_set() or work.done() or desk.leaving or _finished(desk, until_done)):
+        was, size, clocks = (size, clocks), tty.size(), [seconds_left(desk, item) for item in desk.scene.undoable]
+        if stale or (size, clocks) != was:
+            tty.draw(screen.lines(*size), afresh=size != was[0])
+            desk.drawn(time.monotonic())
+        if burst := tty.read(TICK_SECONDS):
+            desk.leaving = not burst.text
+            for key in keys.decode(burst.text, typing=desk.entry is not None):
+                controls.press(desk, key, burst.at)
+                size = UNKNOWN_SIZE if key.name == "redraw" else size
+        if logged := tty.logged().strip():
+            desk.message = logged.splitlines()[-1]
+        if moved := _log_moved(desk):
+            desk.refresh()
+        stale = desk.expire_message(time.monotonic()) or bool(burst or logged or moved)
+
+
+def _log_moved(desk: Desk) -> bool:
+    """The runner keeps this machine's copy of the log current, so no server is asked here."""
+    return desk.relay.follower.catch_up(sync=False).position != desk.scene.position
+
+
+def _finished(desk: Desk, until_done: bool) -> bool:
+    """A page that is being read, or a sentence half typed, is never taken away."""
+    scene = desk.scene
+    wanted = any(row["column"] != "done" for row in scene.lanes) if until_done else scene.awaits_person
+    # A scene is read in several queries, so it is believed only if the log stood still meanwhile.
+    return not (wanted or scene.can_move or desk.page or desk.entry or _log_moved(desk))

@@ -1,0 +1,134 @@
+"""Where the person is: the card under the cursor, the open page, and what they are typing."""
+
+import math
+from typing import Literal, NamedTuple
+
+from chatops.cli.live.entry import Entry
+from chatops.cli.live.scene import ActorFor, Item, Observer
+from relay_events.bootstrap import Relay
+from relay_events.projections.shapes import Json
+
+SETTLE_SECONDS = 0.7
+"""Longer than it takes to notice a change, and than a held key takes to repeat."""
+MESSAGE_SECONDS = 8
+END = 10**9
+
+
+class Page(NamedTuple):
+    name: Literal["evidence", "compare", "lane", "lanes", "notes", "help"]
+    lane: int = 0
+
+    @property
+    def about_card(self) -> bool:
+        return self.name in ("evidence", "compare")
+
+
+class Desk:
+    def __init__(self, relay: Relay, actor_for: ActorFor) -> None:
+        self.relay, self.actor_for, self._observer = relay, actor_for, Observer(relay, actor_for)
+        self.page: Page | None = None
+        self.entry: Entry | None = None
+        self.scroll, self.room, self.below = 0, 1, 0
+        """The first line in view, how many fit, and how many follow."""
+        self.message: str | None = None
+        self.notes: dict[str, str] = {}
+        self.rules_wanted: set[str] = set()
+        self.drafts: dict[str, str] = {}
+        self.set_aside: set[tuple[str, int]] = set()
+        self.last_answered: str | None = None
+        self.leaving = False
+        self.item: Item | None = None
+        self._told: str | None = None
+        self._told_at = self._changed_at = self._reordered_at = -math.inf
+        self.scene = self._observer.look()
+        self._follow(None)
+
+    def refresh(self, prefer: str | None = None) -> None:
+        """The cursor stays on its card, wherever that goes in the hand."""
+        order = [item.id for item in self.scene.hand]
+        self.scene = self._observer.look()
+        if order != [item.id for item in self.scene.hand]:
+            self._reordered_at = math.inf
+        self._follow(prefer or (self.item.id if self.item else None))
+
+    def move(self, step: int) -> None:
+        if self.item:
+            hand = self.scene.hand
+            self.item, self.scroll = hand[(hand.index(self.item) + step) % len(hand)], 0
+            self._changed_at = max(self._changed_at, self._reordered_at)
+
+    def open(self, page: Page | None) -> None:
+        self.page, self.scroll = page, END if page and page.name == "notes" else 0
+
+    def drawn(self, now: float) -> None:
+        """A change counts from when it reached the screen."""
+        self._changed_at, self._reordered_at = min(self._changed_at, now), min(self._reordered_at, now)
+        if self.message != self._told:
+            self._told, self._told_at = self.message, now
+
+    def expire_message(self, now: float) -> bool:
+        expired = self.message is not None and self.message == self._told and now - self._told_at > MESSAGE_SECONDS
+        if expired:
+            self.message = None
+        return expired
+
+    def settled(self, pressed_at: float) -> bool:
+        """Whether the person can have seen what the key acts on. A key that comes too soon starts the wait again."""
+        if pressed_at - self._changed_at >= SETTLE_SECONDS:
+            return True
+        self._changed_at = max(self._changed_at, pressed_at)
+        self.message = "This card has only just come up or changed, so nothing was done. Look, then press again."
+        return False
+
+    @property
+    def saying(self) -> Json | None:
+        """This person's latest words on the card, until they accept them or set them aside."""
+        if self.item is None or self.item.offer:
+            return None
+        said = [each for each in self.item.card["sayings"] if each["by"] == self.item.actor.name]
+        return said[-1] if said and (self.item.id, said[-1]["number"]) not in self.set_aside else None
+
+    @property
+    def tray(self) -> list[Item]:
+        """The answers that can be undone, or else the last one, which can still be rated."""
+        if self.scene.undoable or self.last_answered is None:
+            return self.scene.undoable[-2:]
+        card = self.relay.views.card(self.last_answered)
+        return [Item(card, self.actor_for(card))] if card["status"] == "released" else []
+
+    @property
+    def rule_target(self) -> Item | None:
+        """What `r` is about: an answer just given, else the card under the cursor, else the last answer."""
+        given = [item for item in self.tray[-1:] if (a := item.card["answer"]) and a["option"] and not a["rule_wanted"]]
+        ahead = [self.item] if self.item and not (self.item.offer or self.item.refusal) else []
+        order = given if self.scene.undoable else [*ahead, *given]
+        return next((item for item in order if item.card["can_be_rule"]), None)
+
+    def _follow(self, name: str | None) -> None:
+        before, was, hand = self.item, self._face(), self.scene.hand
+        self.item = next((item for item in hand if item.id == name), None)
+        if self.item is None and before and self.entry and not before.offer:
+            # Were the card taken from under their fingers, the rest of their sentence would act as keys.
+            self.item = self._observer.item(self.relay.views.card(before.id))
+        elif self.item is None or self._better_one(self.item):
+            self.item = hand[0] if hand else None
+        if self._face() != was:
+            self._changed_at = math.inf
+        if (self.item and self.item.id) != (before and before.id):
+            if self.page is None or self.page.about_card:
+                self.open(None)
+        elif self.item and before and self.page is None and _talk(self.item) != _talk(before):
+            self.scroll = END
+
+    def _better_one(self, item: Item) -> bool:
+        """The cursor does not rest on somebody else's card when the hand changes and holds one for this person."""
+        idle = item.refusal and not (self.entry or self.page)
+        return bool(idle and self._reordered_at == math.inf and not self.scene.hand[0].refusal)
+
+    def _face(self) -> object:
+        """All that gives a key its meaning."""
+        return self.item and (self.item.id, self.item.card["shown"], self.item.card["status"], self.saying)
+
+
+def _talk(item: Item) -> object:
+    return item.card["sayings"], item.card["exchanges"], item.card["answer"]

@@ -1,0 +1,109 @@
+"""The bottom of the screen: the undo tray, a message, what is being typed, and the keys that work now."""
+
+import math
+from collections.abc import Iterator
+from datetime import datetime
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from chatops.cli.live.answering import can_accept
+from chatops.cli.live.controls import check_can_run
+from chatops.cli.live.desk import Desk, Page
+from chatops.cli.live.entry import Entry
+from chatops.cli.live.lines import colour, cut, fitted, key_hints, spread
+from chatops.cli.live.scene import Item
+from chatops.cli.output import one_line
+
+Hint = tuple[str, str]
+ALWAYS = (("q", "leave"), ("?", "keys"))
+
+
+def footer(desk: Desk, width: int) -> list[Text]:
+    tray = desk.tray
+    lines = [_answer(desk, item, width, last=item is tray[-1]) for item in tray]
+    if desk.message:
+        lines += [cut(line, width) for line in fitted([one_line(desk.message, width * 2 - 20)], width)]
+    if desk.entry:
+        lines += _entry(desk.entry, width)
+    return [Text("─" * width, "dim"), *lines, key_hints(_hints(desk), width, 1 if desk.page or desk.entry else 2)]
+
+
+def seconds_left(desk: Desk, item: Item) -> int:
+    answer = item.card["answer"]
+    if item.card["status"] != "answered" or not (answer and answer["release_at"]):
+        return 0
+    return max(math.ceil((datetime.fromisoformat(answer["release_at"]) - desk.relay.clock()).total_seconds()), 0)
+
+
+def _answer(desk: Desk, item: Item, width: int, *, last: bool) -> Text:
+    answer, left, target = item.card["answer"], seconds_left(desk, item), desk.rule_target
+    assert answer is not None
+    hints = [("z", f"undo, {left} s") if last else ("", f"{left} s")] if left else [("✓", "sent")]
+    if last and target and target.id == item.id:
+        hints.append(("r", "rule"))
+    if last and answer["needed"] is None:
+        hints += [("+", "needed me"), ("-", "did not")]
+    elif last:
+        hints.append(("rated:", "needed you" if answer["needed"] else "not needed"))
+    keys = key_hints(hints, width - 10)
+    said = Text.assemble((item.id, colour(item.card["kind"])), " ", one_line(answer["text"]))
+    return spread(cut(said, max(width - keys.cell_len - 2, 8)), keys, width)
+
+
+def _entry(entry: Entry, width: int) -> list[Text]:
+    label = Text(one_line(entry.label) + ("" if entry.label.endswith("@") else " "), "bold")
+    own_line = label.cell_len > width * 2 // 3
+    room = max(width - (0 if own_line else label.cell_len) - 1, 2)
+    caret = len(entry.text) - entry.behind
+    before, after = (
+        part.replace("\n", "↵").replace("\t", " ") for part in (entry.text[:caret][-room:], entry.text[caret:][:room])
+    )
+    while cell_len(before) > room:
+        before = before[1:]
+    typed = Text.assemble(before, ("▏", "bold"), after)
+    lines = [*fitted([label.plain], width), typed] if own_line else [Text.assemble(label, typed)]
+    if matches := entry.matches:
+        at = entry.marked % len(matches)
+        names = [Text(one_line(name), "dim") for name in matches]
+        names[at] = Text(f"[{names[at].plain}]", "bold")
+        lines.append(Text("  ") + Text("  ").join(names[max(at - 2, 0) :]))
+    return lines
+
+
+def _hints(desk: Desk) -> list[Hint]:
+    if desk.entry:
+        return [("Enter", "done"), *([("Tab", "next")] if desk.entry.choices else []), ("Esc", "back")]
+    on_card = list(_for_card(desk, desk.item)) if desk.item and (not desk.page or desk.page.about_card) else []
+    if desk.page:
+        return [*on_card[:2], ("j k Space", "scroll"), *([] if on_card else [("o", "open a lane")]), ("Esc", "back")]
+    others = [("j k", "next")] if len(desk.scene.hand) > 1 else []
+    return [*on_card[:3], *others, *on_card[3:], ("o", "lane"), ("w", "notes"), ("l", "all lanes"), *ALWAYS]
+
+
+def _for_card(desk: Desk, item: Item) -> Iterator[Hint]:
+    card = item.card
+    if item.offer:
+        yield from (("1", "accept"), ("2", "decline"))
+    elif item.refusal:
+        yield from [("e", "evidence"), *([("t", "take back")] if card["handover"] else [])]
+    elif saying := desk.saying:
+        yield from [("Enter", "accept")] if can_accept(saying) else []
+        yield from (("/", "say it again"), ("s", "send as it is"), ("Esc", "set aside"))
+    else:
+        yield from [("y", "run it")] if desk.page == Page("evidence") and check_can_run(card) else []
+        yield f"1-{len(card['options'])}", "choose"
+        yield from [("Enter", f"take {card['recommended']}")] if card["recommended"] else []
+        if desk.page is None:
+            yield from _ways(desk, item)
+
+
+def _ways(desk: Desk, item: Item) -> Iterator[Hint]:
+    card = item.card
+    if any(option["fork"] or option["pictures"] for option in card["options"]):
+        yield "c", "compare"
+    else:
+        yield "e", "the check" if check_can_run(card) else "evidence"
+    if card["kind"] != "review":
+        yield from (("/", "words"), ("@", "pass"))
+        yield from [("r", "rule")] if desk.rule_target == item else []

@@ -1,0 +1,47 @@
+"""The lanes at the top of the screen."""
+
+from collections import Counter
+from collections.abc import Collection
+
+from rich.text import Text
+
+from chatops.cli.live.lines import colour, cut
+from chatops.cli.live.scene import Scene
+from chatops.cli.render.lanes import legs
+from chatops.palette import KINDS
+from relay_events.projections.shapes import LaneRow
+
+_BY_INTEREST = ("blocked", "running", "waiting", "paused", "backlog", "landed", "cancelled")
+
+
+def tally(rows: Collection[LaneRow]) -> str:
+    counts = Counter(row["state"] for row in rows)
+    return " · ".join(f"{counts[state]} {state}" for state in _BY_INTEREST if counts[state])
+
+
+def lane_pane(scene: Scene, touched: Collection[int], width: int, height: int) -> list[Text]:
+    """Where not all fit: those that the card under the cursor touches, then those that want watching."""
+    rows, rest = scene.lanes, list[LaneRow]()
+    if len(rows) > height:
+        ranked = sorted(rows, key=lambda row: (row["lane"] not in touched, _BY_INTEREST.index(row["state"])))
+        rows, rest = sorted(ranked[: max(height - 1, 0)], key=lambda row: row["lane"]), ranked[max(height - 1, 0) :]
+    more = [Text(f"      and {tally(rest)} (l lists all)", "dim")] if rest and height else []
+    return [lane_line(scene, row, width, touched=row["lane"] in touched) for row in rows] + more
+
+
+def lane_line(scene: Scene, row: LaneRow, width: int, *, touched: bool = False) -> Text:
+    card = scene.cards.get(row["decision"] or "")
+    if card and card["status"] == "open":
+        state = cut(KINDS[card["kind"]].name, 11, colour(card["kind"]), pad=True)
+    else:
+        word = row["stage"] if row["state"] == "running" else row["state"]
+        word = {"preparing": "preparing", "answered": "answered"}[card["status"]] if card else word
+        state = cut(word, 11, "bold" if row["state"] == "blocked" else "", pad=True)
+    head = Text.assemble("›" if touched else " ", f"{row['lane']:>3}  {legs(row)}  ", state, " ")
+    room = width - head.cell_len
+    news = row["reason"] or scene.latest.get(row["lane"], "")
+    prompt = cut(row["prompt"], min(room * 11 // 20, 60), pad=True) if news else cut(row["prompt"], room)
+    line = Text.assemble(head, prompt, "  ", cut(news, room - prompt.cell_len - 2, "dim")) if news else head + prompt
+    if row["column"] == "done":
+        line.stylize("dim")
+    return line

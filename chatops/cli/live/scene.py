@@ -1,0 +1,109 @@
+"""What the screen is about, read from the projections whenever the log moves."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from chatops.cli.running import lanes_since
+from chatops.narration import narrate
+from relay_events.aggregates.base import Actor
+from relay_events.aggregates.decision import Decision
+from relay_events.aggregates.review import Review
+from relay_events.aggregates.rule import Rule
+from relay_events.bootstrap import Relay
+from relay_events.errors import Refused
+from relay_events.policy import permissions
+from relay_events.projections.shapes import Card, LaneRow, Note, RuleRow
+
+ActorFor = Callable[[Card | None], Actor]
+
+
+class Item(NamedTuple):
+    """A place in the hand: a card, or the `offer` of a rule that rests on that card."""
+
+    card: Card
+    actor: Actor
+    refusal: str | None = None
+    """Why this person cannot answer it."""
+    offer: RuleRow | None = None
+
+    @property
+    def id(self) -> str:
+        return self.offer["id"] if self.offer else self.card["id"]
+
+
+@dataclass
+class Scene:
+    position: int
+    lanes: list[LaneRow]
+    latest: dict[int, str]
+    """The last thing that happened in each lane."""
+    cards: dict[str, Card]
+    """Every live card, whoever it is for."""
+    hand: list[Item]
+    undoable: list[Item]
+    """This person's answers that are in their undo window, oldest first."""
+    notes: list[Note]
+    awaits_person: bool
+    can_move: bool
+
+
+class Observer:
+    def __init__(self, relay: Relay, actor_for: ActorFor) -> None:
+        self._relay, self._actor_for = relay, actor_for
+        self._began = self._seen = relay.follower.catch_up().position
+        self._latest: dict[int, str] = {}
+        self._old_offers = {rule["id"] for rule in relay.views.rules()}
+
+    def look(self) -> Scene:
+        views, now = self._relay.views, self._relay.clock().timestamp()
+        position = views.progress().position
+        for entry in views.events(after=self._seen):
+            self._seen = entry["position"]
+            if entry["type"] not in ("lane.added", "lane.noted") and (sentence := narrate(entry)):
+                self._latest.update(dict.fromkeys(entry["lanes"], sentence))
+        cards = views.live_cards()
+        items = [self.item(card) for card in cards if card["status"] == "open"]
+        items += [self._offer(rule) for rule in views.rules() if rule["state"] == "offered"]
+        answered = [Item(card, self._actor_for(card)) for card in cards if card["status"] == "answered"]
+        answers = {item.id: answer for item in answered if (answer := item.card["answer"])}
+        return Scene(
+            position=position,
+            lanes=lanes_since(self._relay, self._began),
+            latest=self._latest,
+            cards={card["id"]: card for card in cards},
+            hand=sorted((item for item in items if not (item.offer and item.refusal)), key=lambda i: bool(i.refusal)),
+            undoable=sorted(
+                (item for item in answered if answers[item.id]["by"] == item.actor.name),
+                key=lambda item: answers[item.id]["at"],
+            ),
+            notes=views.notes(after=self._began, last=3),
+            # An offer that was left standing before must not keep every later run open.
+            awaits_person=any(not item.refusal and item.id not in self._old_offers for item in items),
+            can_move=bool(views.due(now) or views.next_due(now, reminders=False)),
+        )
+
+    def item(self, card: Card) -> Item:
+        actor, settings, snapshots = self._actor_for(card), self._relay.settings(), self._relay.app.snapshots
+        try:
+            if card["kind"] != "review":
+                permissions.check_may_answer(actor, snapshots.get(Decision, card["id"]), settings)
+            elif not permissions.stands_in(actor, snapshots.get(Review, card["id"]), settings) and all(
+                actor.name in lane["by"] for lane in card["items"] if lane["status"] == "waiting"
+            ):
+                return Item(card, actor, f"You have approved {card['id']}. It waits for another owner.")
+            if card["kind"] in ("confirm", "review"):
+                permissions.check_strict(actor, tuple(card["authors"]), f"a {card['kind'].title()}", settings)
+        except Refused as refusal:
+            return Item(card, actor, refusal.message)
+        return Item(card, actor)
+
+    def _offer(self, rule: RuleRow) -> Item:
+        relay = self._relay
+        source = relay.views.card(rule["sources"][-1])
+        actor = self._actor_for(source)
+        try:
+            permissions.check_may_accept(actor, relay.app.snapshots.get(Rule, rule["id"]), relay.settings())
+        except Refused as refusal:
+            return Item(source, actor, refusal.message, rule)
+        return Item(source, actor, None, rule)
