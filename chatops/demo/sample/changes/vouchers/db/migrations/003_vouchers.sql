@@ -1,0 +1,4 @@
+CREATE TABLE vouchers (
+    code TEXT PRIMARY KEY,
+    cents INTEGER NOT NULL
+);

@@ -1,0 +1,1 @@
+"""Boxes and text to a PNG, with nothing but the standard library."""
