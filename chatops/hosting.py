@@ -7,10 +7,12 @@ from contextlib import contextmanager
 
 from relay_events.bootstrap import Relay
 from relay_events.runner import leading
+from relay_events.runner.dispatching import check_settings
 
 
 def check_ready(relay: Relay) -> None:
     """Refuse before a lane is added, if there is no base or a required sandbox is missing."""
+    check_settings(relay.workplace)
     relay.workplace.base.tip()
 
 

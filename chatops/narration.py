@@ -20,6 +20,8 @@ _SENTENCES = {
     "lane.freed": "No longer waits for lane {lane}",
     "lane.delayed": "{reason}",
     "lane.held": "Cannot land yet: {reason}",
+    "lane.stranded": "{reason}",
+    "run.claimed": "The worker {worker} took run {name}",
     "lane.key_turned": "The {key} key is held for step {step}",
     "lane.noted": "Worth knowing: {text}",
     "decision.check_requested": "{who} asked for the check of {name}",

@@ -36,6 +36,11 @@ def relay_home() -> Path:
     return platformdirs.user_data_path("relay").resolve()
 
 
+def default_project(root: Path) -> str:
+    name = re.sub(r"[^A-Za-z0-9]+", "-", root.name).strip("-")[:40] or "project"
+    return f"{name}-{hashlib.sha256(os.fsencode(root)).hexdigest()[:8]}"
+
+
 class Relay:
     """One project, as one process sees it."""
 
@@ -69,9 +74,7 @@ class Relay:
 
     @cached_property
     def project(self) -> str:
-        root = self.repo.main_root
-        name = re.sub(r"[^A-Za-z0-9]+", "-", root.name).strip("-")[:40] or "project"
-        return self.settings().project or f"{name}-{hashlib.sha256(os.fsencode(root)).hexdigest()[:8]}"
+        return self.settings().project or default_project(self.repo.main_root)
 
     @cached_property
     def folder(self) -> Path:
@@ -120,16 +123,30 @@ class Relay:
 
     @cached_property
     def sandbox(self) -> "Sandbox":
+        return self.sandbox_for(self.settings())
+
+    def sandbox_for(self, settings: Settings) -> "Sandbox":
         from relay_events.process.sandbox import Sandbox
 
         credentials = [Path(os.environ["NATS_CREDS"])] if os.environ.get("NATS_CREDS") else []
-        return Sandbox(self.settings().sandbox, [self.home, *credentials], self.folder / "caches")
+        return Sandbox(settings.sandbox, [self.home, *credentials], self.folder / "caches")
 
     @cached_property
     def workplace(self) -> "Workplace":
         from relay_events.runner.workplace import Workplace
 
         return Workplace(self.app, self.repo, self.checkout, self.folder, self.sandbox)
+
+    def workplace_of(self, worker: str) -> "Workplace":
+        """A worker has worktrees of its own, and goes by the runner's settings."""
+        from relay_events.application.core import Application
+        from relay_events.runner.worker_settings import RunnersSettings
+        from relay_events.runner.workplace import Workplace
+
+        settings = RunnersSettings(self.app.snapshots, self.settings)
+        app = Application(self.journal, self.masker, self.views, self.follower, settings, self.clock)
+        folder = self.folder / f"worker-{hashlib.sha256(worker.encode()).hexdigest()[:8]}"
+        return Workplace(app, self.repo, self.checkout, folder, self.sandbox_for(settings()), worker)
 
     @cached_property
     def explainer(self) -> "Explainer":

@@ -33,6 +33,7 @@ class Lane(Aggregate):
     paused: str | None = None
     blocked: str | None = None
     held: str | None = None
+    held_for: Literal["base", "worker", "remote"] = "base"
     delay: e.Delayed | None = None
     landing: str | None = None
     ending: Literal["landed", "cancelled"] | None = None
@@ -110,6 +111,10 @@ class Lane(Aggregate):
     @property
     def tree(self) -> str | None:
         return self.steps[-1].work.tree if self.steps else None
+
+    @property
+    def stranded(self) -> str | None:
+        return self.held_for if self.held and self.held_for != "base" else None
 
     def last_check(self, by: str, stage: str | None = None) -> Check | None:
         return next((c for c in reversed(self.checks) if c.by == by and stage in (None, c.stage)), None)
@@ -253,7 +258,11 @@ class Lane(Aggregate):
             case e.Delayed():
                 return {"delay": event, "delays": self.delays + 1}
             case e.Held():
-                return {"held": event.reason}
+                return {"held": event.reason, "held_for": "base"}
+            case e.Stranded():
+                return {"held": event.reason, "held_for": event.waits_for}
+            case e.Resumed():
+                return {"held": None}
             case e.Asked():
                 return {"question": event.decision}
             case e.Excused():

@@ -209,6 +209,10 @@ class Repo:
             options.append(f"--force-with-lease={refspec.rpartition(':')[2]}:{force_with_lease}")
         self._talk("push", options, remote, [refspec])
 
+    def delete_remote_refs(self, remote: str, folder: str) -> None:
+        """Delete all of the remote's refs in a folder of Relay's own, by mirroring an empty one onto it."""
+        self._talk("push", ["--no-follow-tags", "--prune"], remote, [f"refs/relay/nothing/*:{folder}/*"])
+
     def _talk(self, verb: str, options: Iterable[str], remote: str, refspecs: Iterable[str]) -> None:
         words = (verb, "--recurse-submodules=no", *options, operand(remote), *map(operand, refspecs))
         with self._talking:  # Both verbs write the remote-tracking refs, and would fail on each other's locks.

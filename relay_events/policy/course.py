@@ -12,7 +12,7 @@ from relay_events.aggregates.review import Review
 from relay_events.policy import gate
 
 State = Literal["backlog", "running", "waiting", "paused", "blocked", "landed", "cancelled"]
-WaitsFor = Literal["decision", "review", "lanes", "provider", "base"]
+WaitsFor = Literal["decision", "review", "lanes", "provider", "base", "worker", "remote"]
 
 
 @dataclass(frozen=True)
@@ -42,14 +42,15 @@ def standing(lane: Lane) -> Standing:
     if lane.backlog:
         return Standing("backlog")
     if lane.question:
-        return Standing("waiting", f"Waits for {lane.question}.", "decision")
+        forks = f" {lane.held}" if lane.stranded else ""
+        return Standing("waiting", f"Waits for {lane.question}.{forks}", "decision")
     if lane.after:
         return Standing("waiting", f"Waits for lane {', '.join(map(str, lane.after))} to land.", "lanes")
     if needs := gate.open_needs(lane):
         owners = "; ".join(" or ".join(need.people or need.handles) for need in needs)
         return Standing("waiting", f"Waits for a review by {owners}.", "review")
     if lane.held:
-        return Standing("waiting", lane.held, "base")
+        return Standing("waiting", lane.held, lane.held_for)
     if lane.delay:
         return Standing("waiting", lane.delay.reason, "provider")
     return Standing("running")
@@ -73,7 +74,7 @@ def _for_lane(lane: Lane) -> list[Due]:
     if lane.ending:
         return [] if lane.tidied else [Due("tidy")]
     now = standing(lane)
-    if lane.landing or not (now.state == "running" or now.waits_for in ("provider", "base")):
+    if lane.landing or not (now.state == "running" or now.waits_for in ("provider", "base", "worker", "remote")):
         return []
     if lane.phase == "land":
         return [Due("land" if lane.assessment else "gate")]

@@ -36,7 +36,7 @@ def lane_row(lane: Lane) -> LaneRow:
         row["column"] = "done"
     elif now.state == "backlog":
         row["column"] = "backlog"
-    elif now.state == "blocked" or now.waits_for in ("decision", "review", "lanes", "base"):
+    elif now.state == "blocked" or now.waits_for in ("decision", "review", "lanes", "base", "worker", "remote"):
         row["column"] = "blocked"
     elif stage == "plan" or not (lane.attempts.get("build") or now.state == "running"):
         row["column"] = "plan"

@@ -14,11 +14,15 @@ import structlog
 from filelock import FileLock, Timeout
 
 from relay_events.aggregates.base import RELAY
+from relay_events.aggregates.landing import Landing
+from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.project import Project, RunnerStarted
 from relay_events.application import runs
 from relay_events.errors import RelayError
 from relay_events.log.presence import Presence
 from relay_events.process.run import reap
+from relay_events.projections.views import Task
+from relay_events.runner.dispatching import Dispatcher, check_settings, lane_for
 from relay_events.runner.loop import Runner
 from relay_events.runner.watching import Watch
 from relay_events.runner.workplace import STORE_IS_AWAY, Workplace
@@ -39,6 +43,7 @@ def work(
     `while_leading` starts what only the runner's process may run, such as the Slack bot, once for each term.
     """
     journal = place.app.journal
+    check_settings(place)
     place.app.follower.catch_up()
     place.base.tip()
     with Presence(journal.connection) if journal.remote else nullcontext() as presence:
@@ -46,7 +51,7 @@ def work(
         with seat.held:
             while epoch := _stand_by(place, seat, stop, until_idle):
                 try:
-                    _lead(place, epoch, stop, until_idle, while_leading)
+                    _lead(place, Runner(place, Dispatcher(presence)), epoch, stop, until_idle, while_leading)
                     return
                 except RelayError as error:
                     if error.code in STORE_IS_AWAY and stop.is_set():
@@ -121,6 +126,7 @@ def _stand_by(place: Workplace, seat: _Seat, stop: threading.Event, until_idle: 
 
 def _lead(
     place: Workplace,
+    runner: Runner,
     epoch: int,
     stop: threading.Event,
     until_idle: bool,
@@ -131,7 +137,7 @@ def _lead(
     place.epoch = epoch
     try:
         with while_leading():
-            Runner(place).run(stop, until_idle=until_idle)
+            runner.run(stop, until_idle=until_idle)
     finally:
         place.epoch = None
     if place.app.journal.remote:
@@ -141,12 +147,14 @@ def _lead(
 
 
 def _settled(place: Workplace) -> bool:
-    """As a follower sees it: nothing is due, but for landings that something outside Relay holds up."""
+    """As a follower sees it: nothing is due, but for tasks that something outside Relay holds up."""
     now = place.app.clock().timestamp()
-    held = {f"lane:{row['lane']}" for row in place.views.current_lanes() if row["waits_for"] == "base"}
-    moving = [
-        task
-        for task in place.views.due(now)
-        if task.stream not in held and not (held and task.stream.startswith("landing:"))
-    ]
+    moving = any(not _is_held(place, task) for task in place.views.due(now))
     return not moving and place.views.next_due(now, reminders=False) is None
+
+
+def _is_held(place: Workplace, task: Task) -> bool:
+    if task.stream.startswith("landing:"):
+        return any(place.snapshots.get(Lane, n).held for n in place.snapshots.get(Landing, task.key).concerns)
+    lane = lane_for(place, task)
+    return lane is not None and bool(lane.held if task.stream == lane.stream else lane.stranded)

@@ -90,9 +90,10 @@ class Runner:
     def _unpark(self, due: list[Task]) -> None:
         """A wait ends when its task is no longer due, and the train's when another lane is ready."""
         train = [task for task in due if task.name == "land" and task.stream.startswith("lane:")]
-        if set(train) - set(self._train_was) and "train" not in self._jobs:
-            self._parked.pop("train", None)
-        self._train_was = train
+        if "train" not in self._jobs:
+            if set(train) - set(self._train_was):
+                self._parked.pop("train", None)
+            self._train_was = train
         if self._parked:
             tasks, slots = set(due), {_slot(task) for task in due}
             self._parked = {s: p for s, p in self._parked.items() if p.task in tasks or (s == "train" and s in slots)}
@@ -105,8 +106,11 @@ class Runner:
                 job.stop.set()
 
     def _room(self, pool: Pool) -> int:
-        agents = self._place.settings.parallel
-        return {"agents": agents, "talk": agents, "tests": self._benches.size + 2, "chores": 4, "train": 1}[pool]
+        settings = self._place.settings
+        agents, tests = settings.parallel, self._benches.size + 2
+        # Workers bring benches of their own.
+        tests += agents if settings.workers.enabled else 0
+        return {"agents": agents, "talk": agents, "tests": tests, "chores": 4, "train": 1}[pool]
 
     def _idle(self, now: float) -> bool:
         waits = any(parked.soon or parked.until <= time.monotonic() for parked in self._parked.values())

@@ -57,7 +57,7 @@ def perform(place: Workplace, benches: Benches, job: Job) -> Later | None:
     """Do a task. Raises only when this process must stop being the runner."""
     action = ACTIONS[job.task.name]
     try:
-        if action.is_run:
+        if action.is_run and job.run is None:
             assert place.epoch is not None
             job.run = place.record(runs.start, job.task, _lane_of(place, job.task), place.epoch)
             if job.run is None:

@@ -32,12 +32,14 @@ log = structlog.get_logger()
 
 
 class Workplace:
-    def __init__(self, app: Application, repo: Repo, checkout: Path, folder: Path, sandbox: Sandbox) -> None:
+    def __init__(
+        self, app: Application, repo: Repo, checkout: Path, folder: Path, sandbox: Sandbox, worker: str | None = None
+    ) -> None:
         self.app, self.repo, self.checkout, self.folder, self.sandbox = app, repo, checkout, folder, sandbox
         self.snapshots, self.views, self.evidence = app.snapshots, app.views, app.journal.evidence
         self.epoch: int | None = None
         """Set while this process works for a runner. Every result is checked against it."""
-        self.worker: str | None = None
+        self.worker = worker
         """Set in a worker, whose results count for as long as their runs are open."""
         self.closing = threading.Event()
         self.tag = f"{folder}/"

@@ -25,7 +25,7 @@ def serve(
     session.check_outside_lane()
     session.check_has_commit()
     hosting.check_ready(relay := session.relay())
-    with hosting.stopping_on_signals() as stop, serving(relay, port):
+    with logs.reporting_errors(), hosting.stopping_on_signals() as stop, serving(relay, port), logs.narrating(relay):
         output.say(_own_link())
         hosting.work(relay, stop, until_idle=False)
 

@@ -1,5 +1,44 @@
 """Running stages for a server on another machine."""
 
+from typing import Annotated
+
 import typer
 
+from chatops.cli import session
+from relay_events.errors import Refused
+
 commands = typer.Typer()
+
+NAME_CHARACTERS = 200
+
+
+@commands.command(epilog="Example: `relay worker --name build-1 --parallel 4`")
+def worker(
+    name: Annotated[
+        str | None, typer.Option("--name", metavar="NAME", help="What lanes are pinned to. Default: your own name.")
+    ] = None,
+    parallel: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Runs at once. Default: `parallel` in relay.toml.")
+    ] = None,
+    only_pinned: Annotated[bool, typer.Option("--only-pinned", help="Take only lanes pinned to this worker.")] = False,
+) -> None:
+    """Run agents and checks for the project's server until stopped."""
+    import logging
+
+    from chatops import hosting, logs
+    from relay_events.application import limits
+    from relay_events.runner.dispatching import check_settings
+    from relay_events.runner.worker import Worker
+
+    logs.configure(logging.INFO)
+    with logs.reporting_errors():
+        session.check_outside_lane()
+        relay = session.relay()
+        if not relay.settings().workers.enabled:
+            raise Refused("workers_off", "Workers are switched off. Set enabled = true under [workers] in relay.toml.")
+        check_settings(relay.workplace)
+        name = session.whoami()[0] if name is None else limits.checked(name, "worker's name", NAME_CHARACTERS)
+        relay.follower.catch_up()
+        hand = Worker(relay.workplace_of(name), relay.sandbox_for, parallel or relay.settings().parallel, only_pinned)
+        with hosting.stopping_on_signals() as stop:
+            hand.work(stop)

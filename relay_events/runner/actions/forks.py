@@ -10,6 +10,7 @@ from relay_events.application import progress, runs
 from relay_events.application.stages import backoff_seconds
 from relay_events.policy import handoff
 from relay_events.process import scratch
+from relay_events.runner import exchange
 from relay_events.runner.benches import Benches
 from relay_events.runner.briefing import brief
 from relay_events.runner.consulting import consult
@@ -39,7 +40,8 @@ def build_fork(place: Workplace, benches: Benches, job: Job) -> Later | None:
                 place.record(runs.finish, job.run_id, finished)
                 return Later(backoff_seconds(job.tries, outcome.retry_after), soon=True)
             report = outcome.report
-            work = save_work(place, workspace, lane, report)
+            if work := save_work(place, workspace, lane, report):
+                exchange.share(place, job, lane.number, work.commit)
             built = report is not None and report.verdict == "pass"
             check = (
                 _try(place, benches, job, lane, work)
@@ -51,20 +53,26 @@ def build_fork(place: Workplace, benches: Benches, job: Job) -> Later | None:
     event = ForkBuilt(option=number, run=job.run_id, branch=branch, work=work, check=check)
     place.record(progress.record_fork, decision.key, finished, event)
     workspace.remove()
+    if place.worker:
+        _put_away(place, lane, decision, number)
     return None
 
 
 def close_forks(place: Workplace, benches: Benches, job: Job) -> None:
-    """The branches go, and their commits stay reachable under refs/relay/forks/."""
     decision = place.snapshots.get(Decision, job.task.key)
     lane = place.snapshots.get(Lane, decision.concerns[0])
     for number in range(1, len(decision.question.options) + 1):
         _workspace(place, decision, number).remove()
-        branch = f"refs/heads/{_branch(lane, decision, number)}"
-        if tip := place.repo.resolve(branch):
-            place.repo.set_ref(f"refs/relay/forks/{decision.key}/{number}", tip)
-            place.repo.delete_ref(branch)
+        _put_away(place, lane, decision, number)
     place.record(progress.record_forks_closed, decision.key)
+
+
+def _put_away(place: Workplace, lane: Lane, decision: Decision, number: int) -> None:
+    """The branch goes, and its commit stays reachable under refs/relay/forks/."""
+    branch = f"refs/heads/{_branch(lane, decision, number)}"
+    if tip := place.repo.resolve(branch):
+        place.repo.set_ref(f"refs/relay/forks/{decision.key}/{number}", tip)
+        place.repo.delete_ref(branch)
 
 
 def _try(place: Workplace, benches: Benches, job: Job, lane: Lane, work: Work | None) -> Check:

@@ -10,6 +10,7 @@ from relay_events.application import stages
 from relay_events.application.stages import AgentResult
 from relay_events.policy import handoff
 from relay_events.process import scratch
+from relay_events.runner import exchange
 from relay_events.runner.benches import Benches
 from relay_events.runner.briefing import brief
 from relay_events.runner.consulting import consult, option_pictures
@@ -48,8 +49,8 @@ def run_stage(place: Workplace, benches: Benches, job: Job) -> None:
     if not building:
         if wrote := workspace.tree.differs(head, workspace.installed):
             workspace.open(head, lane.branch)
-    elif not job.stop.is_set():
-        work = save_work(place, workspace, lane, report)
+    elif not job.stop.is_set() and (work := save_work(place, workspace, lane, report)):
+        exchange.share_head(place, job, lane.number, work.commit)
     exhibits = option_pictures(place, report.question if report else None, workspace.path)
     result = AgentResult(finished, place.codeowners(), report, work, wrote, exhibits, outcome.retry_after)
     place.record(stages.record_agent, job.run_id, result)
@@ -62,6 +63,8 @@ def _open(place: Workplace, job: Job, lane: Lane, workspace: Workspace) -> Lane:
     left_at = workspace.tree.commit() if lane.phase == "build" and head == lane.head else None
     resuming = left_at is not None and (left_at == head or place.repo.is_ancestor(head, left_at))
     workspace.open(head, lane.branch, keep_files=resuming)
+    if based and lane.steps:
+        exchange.share_head(place, job, lane.number, head)
     if based and not place.record(stages.record_base, job.run_id, based):
         raise Stopped
     return place.snapshots.get(Lane, lane.number)

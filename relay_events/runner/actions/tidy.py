@@ -1,6 +1,8 @@
-"""Removes an ended lane's worktree, once its work is safe. The branch stays."""
+"""Removes an ended lane's worktree and its refs on the remote, once its work is safe. The branch stays."""
 
+from relay_events.aggregates.lane import Lane
 from relay_events.application import landings
+from relay_events.runner import exchange
 from relay_events.runner.benches import Benches
 from relay_events.runner.job import Job
 from relay_events.runner.workplace import Workplace
@@ -8,5 +10,6 @@ from relay_events.runner.workspace import Workspace
 
 
 def tidy(place: Workplace, benches: Benches, job: Job) -> None:
+    exchange.withdraw(place, place.snapshots.get(Lane, job.task.key))
     saved = Workspace(place, f"lane-{job.task.key}").remove()
     place.record(landings.record_tidied, int(job.task.key), saved)

@@ -1,0 +1,58 @@
+"""Runs on other machines: queueing and claiming them, and what a lane waits for meanwhile."""
+
+from typing import Literal
+
+from relay_events.aggregates import lane_events as e
+from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.run import Claimed, Run
+from relay_events.application import runs
+from relay_events.application.core import Unit
+from relay_events.projections.views import Task
+
+
+def queue(unit: Unit, task: Task, number: int, epoch: int, room: int) -> str | None:
+    """Open a run for a worker to claim. None if it is no longer due, or its own worker has no `room` for more."""
+    pinned_to = unit.get(Lane, number).worker
+    resume(unit, number)
+    if pinned_to and sum(run.started.pinned_to == pinned_to for run in unit.live(Run)) >= room:
+        return None
+    return runs.start(unit, task, number, epoch, queued=True, pinned_to=pinned_to)
+
+
+def claim(unit: Unit, key: str, claimed: Claimed) -> None:
+    if (run := unit.find(Run, key)) and run.open_to(claimed.worker):
+        unit.emit(run, [claimed])
+
+
+def take_back(unit: Unit, seen: Run, reason: str) -> None:
+    """Abandon the run, unless a worker has claimed it since the runner looked. Its task is then due again."""
+    run = unit.get(Run, seen.key)
+    if run.claimed == seen.claimed:
+        unit.emit(run, run.abandon(reason))
+
+
+def strand(unit: Unit, number: int, waits_for: Literal["worker", "remote"], reason: str, run: str | None) -> None:
+    lane = unit.get(Lane, number)
+    if lane.live and lane.held != reason and _counts(unit, run):
+        unit.emit(lane, [e.Stranded(waits_for=waits_for, reason=reason)])
+
+
+def resume(unit: Unit, number: int, run: str | None = None) -> None:
+    lane = unit.get(Lane, number)
+    if lane.live and lane.stranded and _counts(unit, run):
+        unit.emit(lane, [e.Resumed()])
+
+
+def record_pushed(unit: Unit, number: int, head: str, run: str | None) -> None:
+    lane = unit.get(Lane, number)
+    if lane.pushed != head and _counts(unit, run):
+        unit.emit(lane, [e.Pushed(head=head)])
+
+
+def record_saved(unit: Unit, number: int, worker: str, saved: str) -> None:
+    lane = unit.get(Lane, number)
+    unit.emit(lane, lane.note(f"Work that was not committed is saved as {saved}, on the worker {worker}."))
+
+
+def _counts(unit: Unit, run: str | None) -> bool:
+    return run is None or unit.get(Run, run).live

@@ -1,0 +1,170 @@
+"""A worker's loop: take a run from the queue, claim it on the log, and do it as the runner would."""
+
+import socket
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from functools import partial
+
+import structlog
+from filelock import FileLock, Timeout
+
+from relay_events.aggregates.decision import Decision
+from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.run import Claimed, Finished, Run
+from relay_events.application import runs, stages, workers
+from relay_events.errors import Refused, RelayError
+from relay_events.git.program import GitError
+from relay_events.log.presence import Presence
+from relay_events.log.work_queue import WorkQueue
+from relay_events.process.run import reap
+from relay_events.process.sandbox import Sandbox
+from relay_events.runner import exchange
+from relay_events.runner.benches import Benches
+from relay_events.runner.job import Job, Stopped
+from relay_events.runner.performing import perform
+from relay_events.runner.watching import LONGEST_NAP, Watch
+from relay_events.runner.workplace import STORE_IS_AWAY, Workplace
+from relay_events.runner.workspace import Workspace
+from relay_events.settings import Settings
+
+LOOK_SECONDS = 0.1
+log = structlog.get_logger()
+
+
+class Worker:
+    def __init__(
+        self, place: Workplace, sandbox_for: Callable[[Settings], Sandbox], parallel: int, only_pinned: bool
+    ) -> None:
+        assert place.worker is not None
+        self._place, self._name, self._parallel, self._sandbox_for = place, place.worker, parallel, sandbox_for
+        self._lines = [self._name] if only_pinned else [self._name, None]
+        self._benches, self._queue = Benches(place), WorkQueue(place.app.journal.connection)
+        self._presence = Presence(place.app.journal.connection, self._name, parallel, only_pinned)
+        self._jobs: dict[Future[None], Job] = {}
+        self._tidied: set[str] = set()
+
+    def work(self, stop: threading.Event) -> None:
+        place = self._place
+        try:
+            held = FileLock(place.folder / "worker.lock").acquire(blocking=False)
+        except Timeout:
+            cause = f"A worker called {self._name} is running here already."
+            raise Refused("worker_running", f"{cause} Give this one another --name.") from None
+        with held:
+            reap(place.tag)
+            place.base.tip(fetch=True)
+            self._queue.join(self._lines)
+            self._benches.prune()
+            with self._presence, Watch(place.app.journal, stop, place.closing.set) as watch:
+                log.info("Ready for runs", worker=self._name, parallel=self._parallel)
+                self._loop(stop, watch)
+            self._benches.clear_away()
+
+    def _loop(self, stop: threading.Event, watch: Watch) -> None:
+        with ThreadPoolExecutor(4096, "relay-job") as threads:
+            try:
+                while not stop.is_set():
+                    try:
+                        seconds = self._turn(threads, watch)
+                    except RelayError as error:
+                        if error.code not in STORE_IS_AWAY:
+                            raise
+                        seconds = LONGEST_NAP
+                    watch.nap(seconds)
+            finally:
+                self._place.closing.set()
+                for job in self._jobs.values():
+                    job.stop.set()
+
+    def _turn(self, threads: ThreadPoolExecutor, watch: Watch) -> float:
+        """Returns how long to sleep. The queue is asked only while the log shows a run that this worker may take."""
+        place = self._place
+        for future in [future for future in self._jobs if future.done()]:
+            del self._jobs[future]
+            future.result()
+        place.app.follower.catch_up(sync=False)
+        live = {run.key: run for run in place.snapshots.live(Run)}
+        for job in self._jobs.values():
+            if job.run not in live and place.snapshots.get(Run, job.run_id).abandoned:
+                job.stop.set()
+        self._tidy(threads)
+        offered = {run.started.pinned_to for run in live.values() if run.open_to(self._name)}
+        lines = [line for line in self._lines if line in offered] if len(self._jobs) < self._parallel else []
+        for line in lines:
+            if run := self._claim(line):
+                job = Job(runs.task_of(run), run=run.key)
+                # An abandoned run of the same lane may still be leaving its worktree.
+                earlier = [future for future, other in self._jobs.items() if _folder(other) == _folder(job)]
+                future = threads.submit(self._do, job, run.concerns[0], earlier)
+                future.add_done_callback(lambda _: watch.wake())
+                self._jobs[future] = job
+                return 0
+        return LOOK_SECONDS if lines else LONGEST_NAP
+
+    def _claim(self, line: str | None) -> Run | None:
+        place, run = self._place, None
+        place.sandbox = self._sandbox_for(place.settings)
+        claimed = Claimed(worker=self._name, host=socket.gethostname(), process=self._presence.own.process)
+        try:
+            with self._queue.taken(line) as key:
+                if key:
+                    place.record(workers.claim, key, claimed)
+                    run = place.snapshots.find(Run, key)
+        except RelayError as error:
+            # A claim stands even if the queue never hears of it.
+            if error.code not in STORE_IS_AWAY:
+                raise
+        return run if run and run.live and run.claimed == claimed and not self._is_doing(run) else None
+
+    def _is_doing(self, run: Run) -> bool:
+        return any(job.run == run.key for job in self._jobs.values())
+
+    def _do(self, job: Job, number: int, earlier: list[Future[None]]) -> None:
+        place, ending = self._place, Finished(outcome="stopped")
+        wait(earlier)
+        log.info("Run started", run=job.run, task=job.task.name, lane=number)
+        try:
+            if missing := exchange.insist(place, job, number, partial(self._gather, number)):
+                place.record(stages.record_trouble, number, "commits_missing", missing, job.run)
+            else:
+                ending = Finished(outcome="crashed" if perform(place, self._benches, job) else "done")
+        except Stopped:
+            pass
+        finally:
+            # A read-back closes no run by itself, and one left open would be waited for as long as this worker lives.
+            if place.snapshots.get(Run, job.run_id).live:
+                place.record(runs.finish, job.run_id, ending)
+        finished = place.snapshots.get(Run, job.run_id).finished
+        log.info("Run ended", run=job.run, lane=number, outcome=finished.outcome if finished else "abandoned")
+        if not finished and (lane := place.snapshots.get(Lane, number)).tidied:
+            with suppress(GitError):
+                exchange.withdraw(place, lane)
+
+    def _gather(self, number: int) -> str | None:
+        """The base too, since owners are read from it."""
+        self._place.base.tip(fetch=True)
+        return exchange.why_missing(self._place, self._place.snapshots.get(Lane, number))
+
+    def _tidy(self, threads: ThreadPoolExecutor) -> None:
+        snapshots, busy = self._place.snapshots, self._tidied | set(map(_folder, self._jobs.values()))
+        live = {"lane": snapshots.live_keys(Lane), "fork": snapshots.live_keys(Decision)}
+        for path in (self._place.folder / "worktrees").glob("*-*"):
+            kind, key = path.name.split("-")[:2]
+            if kind in live and key not in live[kind] and path.name not in busy:
+                self._tidied.add(path.name)
+                threads.submit(self._remove, path.name, int(key) if kind == "lane" else None)
+
+    def _remove(self, name: str, lane: int | None) -> None:
+        try:
+            if (saved := Workspace(self._place, name).remove()) and lane:
+                self._place.record(workers.record_saved, lane, self._name, saved)
+        except (RelayError, OSError) as error:
+            log.warning("A worktree could not be removed", worktree=name, cause=str(error))
+
+
+def _folder(job: Job) -> str:
+    """The worktree in which the job works."""
+    task = job.task
+    return f"lane-{task.key}" if task.stream.startswith("lane:") else f"{task.name}-{task.key}-{task.detail}"

@@ -1,0 +1,68 @@
+"""A worker goes by the runner's settings, from the log, so that its own relay.toml cannot weaken a check."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from pydantic import ValidationError
+
+from relay_events.aggregates.project import Project
+from relay_events.errors import Refused
+from relay_events.projections.snapshots import Snapshots
+from relay_events.settings import Settings
+
+_STRICTNESS = ("off", "auto", "required")
+
+
+class RunnersSettings:
+    """Call it for the settings in force."""
+
+    def __init__(self, snapshots: Snapshots, own: Callable[[], Settings]) -> None:
+        self._snapshots, self._own = snapshots, own
+        self._merged: tuple[object, Settings] | None = None
+
+    def __call__(self) -> Settings:
+        own, project = self._own(), self._snapshots.find(Project, "this")
+        if project is None:
+            return own
+        stamp = (own.digest, project.settings_digest, project.base)
+        if self._merged is None or self._merged[0] != stamp:
+            self._merged = stamp, merge(project, own)
+        return self._merged[1]
+
+
+def merge(project: Project, own: Settings) -> Settings:
+    """What stays the worker's: its store, its name for the remote, agents' `env`, its limits, a stricter sandbox."""
+    if project.settings_digest == own.digest:
+        return own.model_copy(update={"base": project.base})
+    told = _without_nulls(project.settings)
+    if "[masked]" in json.dumps([told["checks"], told["agents"]]):
+        cause = "A command in the server's relay.toml holds a secret, which the log does not pass on to workers."
+        raise Refused("settings_masked", f"{cause} Move it to a copied file, or use the very same relay.toml here.")
+    try:
+        runners = Settings.model_validate(told)
+    except ValidationError:
+        raise Refused(
+            "settings_unknown", "The server has settings that this Relay does not know. Upgrade it."
+        ) from None
+    agents = {}
+    for role in ("plan", "build", "test", "review", "second"):
+        agent, ours = runners.agents.for_role(role), own.agents.for_role(role)
+        # Whether there is a second reviewer is the runner's to say.
+        if role != "second" or runners.agents.second:
+            agents[role] = agent.model_copy(update={"env": ours.env if ours.use == agent.use else {}})
+    return runners.model_copy(
+        update={
+            "store": own.store,
+            "base": project.base,
+            "sandbox": max(own.sandbox, runners.sandbox, key=_STRICTNESS.index),
+            "agents": runners.agents.model_copy(update={**agents, "default": None}),
+            "checks": runners.checks.model_copy(update={"parallel": own.checks.parallel}),
+            "land": runners.land.model_copy(update={"remote": own.land.remote}),
+        }
+    )
+
+
+def _without_nulls(table: dict[str, Any]) -> dict[str, Any]:
+    """A role inherits from the default agent only what it does not set."""
+    return {key: _without_nulls(v) if isinstance(v, dict) else v for key, v in table.items() if v is not None}
