@@ -72,6 +72,10 @@ class Decision(Aggregate):
         return self.status not in ("released", "withdrawn")
 
     @property
+    def waiting(self) -> list[int]:
+        return [lane for lane in self.raised.lanes if lane not in self.raised.landed]
+
+    @property
     def question(self) -> Question:
         return self.raised.question
 

@@ -40,12 +40,13 @@ def ask(
         cause=cause,
         route=routing.route(question.kind, paths, authors, codeowners, unit.settings),
         lanes=tuple(lane.number for lane in lanes),
+        landed=tuple(lane.number for lane in lanes if lane.ending),
         **details,
     )
     if raised.forks and _spared(unit, Decision(raised=raised, raised_at=unit.now)):
         raised = raised.model_copy(update={"forks": False})
     decision = unit.create(Decision, raised)
-    for lane in lanes:
+    for lane in (lane for lane in lanes if lane.live):
         unreachable = [unreachable_note(handle) for handle in raised.route.unreachable]
         unit.emit(lane, [lane_events.Asked(decision=decision.key), *unit.fresh(lane).note(*unreachable)], by=RELAY)
     if question.check and learning.stand_in(decision, unit.live(Rule), unit.settings.ask):

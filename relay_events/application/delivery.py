@@ -13,7 +13,7 @@ from relay_events.policy import questions
 def deliver(unit: Unit, decision: Decision) -> None:
     """The stage that asked runs again with the answer, unless the answer itself moves the lane."""
     answer = delivered(decision)
-    waiting = [unit.emit(unit.get(Lane, n), [_answered(decision)], by=decision.answered_by) for n in decision.concerns]
+    waiting = [unit.emit(unit.get(Lane, n), [_answered(decision)], by=decision.answered_by) for n in decision.waiting]
     match decision.raised.cause:
         case "agent":
             _adopt_fork(unit, decision, waiting[0], answer)
@@ -29,8 +29,9 @@ def redeliver(unit: Unit, decision: Decision) -> list[int]:
     """An unlanded lane goes back to Build and a landed one gets a follow-up. Returns the new lanes."""
     answer, follow_ups = delivered(decision), []
     cancel = _cancels(decision, answer)
-    for lane in (unit.get(Lane, number) for number in decision.concerns):
-        if lane.ending == "landed":
+    named = _named_lane(decision, answer) if decision.raised.cause == "clash" else None
+    for lane in (unit.get(Lane, number) for number in decision.waiting):
+        if lane.ending == "landed" and named in (None, lane.number):
             follow_ups.append(_follow_up(unit, decision, lane, answer))
         elif lane.live:
             lane.check_steerable()
@@ -102,9 +103,8 @@ def _settle_confirm(unit: Unit, lane: Lane, answer: Delivered) -> None:
 
 def _settle_clash(unit: Unit, decision: Decision, waiting: list[Lane], answer: Delivered) -> None:
     """In their own words, a person addresses the lane that failed."""
-    action, _, number = (decision.option(answer.option or 1).key or "").partition("-")
-    lane = next(lane for lane in waiting if lane.number == int(number))
-    if action == "cancel":
+    lane = next(lane for lane in waiting if lane.number == _named_lane(decision, answer))
+    if _cancels(decision, answer):
         ripples.cancel(unit, lane, f"Cancelled by {answer.by}, in {answer.decision}.")
         return
     others = [other.number for other in waiting if not ripples.would_cycle(unit, lane.number, other.number)]
@@ -112,6 +112,10 @@ def _settle_clash(unit: Unit, decision: Decision, waiting: list[Lane], answer: D
     failure = decision.raised.findings[0]
     message = f"{_in_words(answer)} With the other lane's change: {failure.message}"
     ripples.rework(unit, lane, failure.model_copy(update={"message": message}), catch_up=True)
+
+
+def _named_lane(clash: Decision, answer: Delivered) -> int:
+    return int((clash.option(answer.option or 1).key or "").partition("-")[2])
 
 
 def _cancels(decision: Decision, answer: Delivered) -> int | None:

@@ -72,11 +72,13 @@ def hold(unit: Unit, lanes: Sequence[Lane], reason: str) -> None:
             unit.emit(lane, [lane_events.Held(reason=reason)])
 
 
-def intend(unit: Unit, old: str, new: str, tree: str, cars: Sequence[e.Car], branch: str) -> Landing | None:
-    """The point of no return. None if any lane no longer passes the gate."""
-    lanes = [unit.get(Lane, car.lane) for car in cars]
-    for lane, car in zip(lanes, cars, strict=True):
-        if lane.landing or gate.objections(lane) or len(lane.steps) != car.step or not gate.tested(lane, tree):
+def intend(
+    unit: Unit, old: str, tree: str, cars: Sequence[e.Car], assessments: Sequence[Assessment], branch: str
+) -> Landing | None:
+    """The point of no return. None if any lane no longer passes the gate on the diff that it has in this train."""
+    lanes, new = [unit.get(Lane, car.lane) for car in cars], cars[-1].commit
+    for lane, assessment in zip(lanes, assessments, strict=True):
+        if lane.landing or lane.assessment != assessment or gate.objections(lane) or not gate.tested(lane, tree):
             return None
     key = f"T{unit.next_number(Landing)}"
     landing = unit.create(

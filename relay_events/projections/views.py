@@ -168,7 +168,7 @@ def behind(lanes: Sequence[int], waiting: dict[int, list[int]]) -> set[int]:
 
 
 def _with_impact(card: Card, waiting: dict[int, list[int]]) -> Card:
-    card["impact"]["lanes"] = sorted(behind(card["lanes"], waiting))
+    card["impact"]["lanes"] = sorted(behind(card["impact"]["lanes"], waiting))
     card["unblocks"] = len(card["impact"]["lanes"])
     return card
 

@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from relay_events.aggregates.lane import Lane
-from relay_events.aggregates.records import Check
+from relay_events.aggregates.records import Assessment, Check
 from relay_events.aggregates.terms import Finding
 from relay_events.application import landings
+from relay_events.runner import exchange
 from relay_events.runner.assessing import assess
 from relay_events.runner.benches import Benches
 from relay_events.runner.job import Job
@@ -23,6 +24,7 @@ class Coupled:
     lane: Lane
     commit: str
     tree: str
+    assessment: Assessment
 
 
 class Train:
@@ -44,7 +46,7 @@ class Train:
             assessment = assess(place, self._benches, self._job, lane, base=self.base, parent=tip, tree=merged.tree)
             if place.record(landings.assess, lane, assessment, place.codeowners(self.base)):
                 tip, tip_tree = self._repo.commit(merged.tree, [tip], f"Try lane {lane.number}"), merged.tree
-                cars.append(Coupled(lane, tip, tip_tree))
+                cars.append(Coupled(lane, tip, tip_tree, assessment))
         return cars
 
     def test(self, commit: str, lane: Lane, *, base: str | None = None, rerun: bool = True) -> Check:
@@ -75,6 +77,7 @@ class Train:
         partner = cars[ahead - 1].lane if ahead else self._landed_partner(culprit, check)
         if partner and check.result == "failed":
             self._repo.set_ref(f"refs/relay/clashes/{culprit.number}", commit)
+            exchange.share(self._place, self._job, culprit.number, commit)
             self._place.record(
                 landings.record_clash, culprit, partner, check, commit, self._place.codeowners(self.base)
             )

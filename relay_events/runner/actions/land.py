@@ -4,6 +4,7 @@ from relay_events.aggregates.landing import Car, Landing
 from relay_events.aggregates.lane import Lane
 from relay_events.application import landings
 from relay_events.errors import RelayError
+from relay_events.runner import exchange
 from relay_events.runner.benches import Benches
 from relay_events.runner.commits import anchor, landing_commit
 from relay_events.runner.job import Job, Later
@@ -23,9 +24,9 @@ def land(place: Workplace, benches: Benches, job: Job) -> Later | None:
     for landing in place.snapshots.live(Landing):
         return _finish(place, job, landing)
     due = place.views.due(place.app.clock().timestamp())
-    lanes = [
-        place.snapshots.get(Lane, task.key) for task in due if task.name == "land" and task.stream.startswith("lane:")
-    ]
+    # A lane that has only just got its keys comes along: the train assesses every lane anyway.
+    ready = [task for task in due if task.name in ("land", "gate") and task.stream.startswith("lane:")]
+    lanes = [place.snapshots.get(Lane, task.key) for task in ready]
     lanes = sorted(lanes, key=lambda lane: lane.held is not None)[:LONGEST_TRAIN]
     if any(lane.retries for lane in lanes):
         benches.forget_failures()
@@ -47,7 +48,7 @@ def _run_train(place: Workplace, train: Train, job: Job, lanes: list[Lane]) -> L
             lanes = train.split(cars)
         else:
             place.record(landings.record_passes, [car.lane for car in cars], check)
-            landing = _intend(place, train.base, cars)
+            landing = _intend(place, job, train.base, cars)
             return _finish(place, job, landing) if landing else None
     return later
 
@@ -59,19 +60,22 @@ def _in_the_way(place: Workplace, base: str, cars: list[Coupled]) -> tuple[Lane,
     return next(((car.lane, why) for car in cars if (why := place.base.obstacle(base, car.commit))), None)
 
 
-def _intend(place: Workplace, old: str, coupled: list[Coupled]) -> Landing | None:
+def _intend(place: Workplace, job: Job, old: str, coupled: list[Coupled]) -> Landing | None:
     cars, log_head = list[Car](), anchor(place)
     for each in coupled:
         cars.append(landing_commit(place, each.lane, cars[-1].commit if cars else old, each.tree, log_head))
-    new = cars[-1].commit
-    place.repo.set_ref("refs/relay/landing", new)
-    return place.record(landings.intend, old, new, coupled[-1].tree, cars, place.base.branch)
+    place.repo.set_ref("refs/relay/landing", cars[-1].commit)
+    # A standby then finishes this very move, so that a late push from here can only do the same.
+    exchange.share(place, job, cars[-1].lane, cars[-1].commit)
+    assessments = [each.assessment for each in coupled]
+    return place.record(landings.intend, old, coupled[-1].tree, cars, assessments, place.base.branch)
 
 
 def _finish(place: Workplace, job: Job, landing: Landing) -> Later | None:
     """The same move, first time or after a crash: done by compare-and-swap, or given up."""
     intent, lanes = landing.intent, [place.snapshots.get(Lane, number) for number in landing.concerns]
     base = place.base_named(intent.branch)
+    place.check_leading()
     try:
         if place.repo.resolve(intent.new) is None:
             base.tip(fetch=True)
