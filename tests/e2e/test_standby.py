@@ -1,0 +1,129 @@
+import shutil
+import signal
+import time
+
+import psutil
+
+from tests.support import repos
+from tests.support.machines import Team, kill, says, stop
+from tests.support.nats import NatsServer
+from tests.support.project import ask, until
+
+ASK_AFTER_A_STEP = [{**ask("Which colour?", "Red", "Blue"), "write": {"a.txt": "a\n"}}, {"write": {"b.txt": "$ANSWER"}}]
+
+
+def epochs(team):
+    return [data["epoch"] for data in team.data("runner.started")]
+
+
+def test_one_of_two_standbys_takes_over_and_lands_what_the_dead_server_built(project, nats_url):
+    team = Team(project, nats_url)
+    project.script("Paint", build=ASK_AFTER_A_STEP)
+    server = team.serve("server")
+    standbys = {name: team.standby(name) for name in ("left", "right")}
+    project.run("Paint it", code=3)
+    assert (epochs(team), team.agent_runs()) == ([1], "server")
+    assert project.lane()["mark"] == "unmerged"
+
+    kill(server)
+    project.relay("answer", "D1", 2)
+    winner = team.agent_runs(count=2)
+    until(lambda: team.events("lane.tidied"))
+    [loser] = set(standbys) - {winner}
+    says(standbys[loser], "follows it", times=2)
+    assert epochs(team) == [1, 2]
+    assert (team.base_lanes(), len(team.events("decision.raised"))) == ([1], 1)
+    assert repos.git(team.remote, "show", "main:a.txt", "main:b.txt") == "a\nBlue"
+    assert team.shared_refs() == []
+
+
+def test_nobody_waits_out_the_silence_after_a_clean_stop_or_on_the_same_seat(project, nats_url):
+    team = Team(project, nats_url, silence=3600)
+    kill(team.serve("server"))
+    server = team.serve("server")
+    standby = team.standby("standby")
+    stop(server)
+    says(standby, "runs the project")
+    assert epochs(team) == [1, 2, 3]
+    assert team.data("runner.stopped") == [{"epoch": 2}]
+
+
+def test_a_stalled_server_finds_itself_superseded_ends_its_agent_and_stands_by(project, nats_url):
+    team = Team(project, nats_url, silence=2)
+    project.script("Add", build=[{"shell": "case $PWD in */server/*) sleep 600;; esac; echo on > flag.txt"}])
+    server, standby = team.serve("server"), team.standby("standby")
+    project.relay("add", "Add a flag")
+    team.agent_runs()
+    [agent] = [child for child in psutil.Process(server.pid).children() if "scripted_agent" in str(child.cmdline())]
+    server.send_signal(signal.SIGSTOP)
+    try:
+        team.lane_is(state="landed")
+    finally:
+        server.send_signal(signal.SIGCONT)
+    says(server, "follows it")
+    assert not agent.is_running()
+    assert (team.base_lanes(), len(team.events("lane.stepped"))) == ([1], 1)
+
+    stop(standby)
+    says(server, "runs the project", times=2)
+
+
+def test_a_standby_finishes_the_very_landing_whose_push_the_stalled_server_had_begun(project, nats_url):
+    team = Team(project, nats_url, silence=2)
+    pushing, go = project.stage / "pushing", project.stage / "go"
+    wait_once = f"[ -e {pushing} ] || {{ touch {pushing}; until [ -e {go} ]; do sleep 0.05; done; }}"
+    repos.script(team.remote / "hooks/pre-receive", f"grep -q refs/heads/main || exit 0\n{wait_once}")
+    server, _ = team.serve("server"), team.standby("standby")
+    project.relay("add", "Add a flag")
+    until(pushing.exists)
+    server.send_signal(signal.SIGSTOP)
+    try:
+        team.lane_is(state="landed")
+    finally:
+        go.touch()
+        server.send_signal(signal.SIGCONT)
+    says(server, "follows it")
+    [intent] = team.data("landing.intended")
+    assert repos.git(team.remote, "rev-parse", "main") == intent["new"]
+    assert (team.base_lanes(), len(team.events("lane.landed"))) == ([1], 1)
+
+
+def test_a_lane_whose_commits_cannot_be_had_is_blocked_until_they_are_fetched(project, nats_url):
+    team = Team(project, nats_url, remote=False)
+    project.script("Paint", build=ASK_AFTER_A_STEP)
+    project.run("Paint it", code=3)
+    project.relay("answer", "D1", 1)
+    team.serve("other")
+    lane = team.lane_is(state="blocked")
+    assert f"no remote shares it. Fetch the branch {lane['branch']}" in lane["reason"]
+
+    other = team.machine("other").root
+    repos.git(other, "fetch", project.root, f"{lane['branch']}:{lane['branch']}")
+    project.relay("retry", 1)
+    team.lane_is(state="landed")
+    assert repos.git(other, "show", "main:a.txt", "main:b.txt") == "a\nRed"
+
+
+def test_servers_sit_out_an_outage_without_a_takeover_and_stop_when_the_log_is_lost(project, tmp_path):
+    with NatsServer(tmp_path / "nats") as nats:
+        team = Team(project, nats.url, silence=4)
+        project.script("Add", build=[{"await": "go", "write": {"flag.txt": "on\n"}}])
+        servers = [team.serve("server"), team.standby("standby")]
+        project.relay("add", "Add a flag")
+        team.agent_runs()
+        nats.kill()
+        gone_at = time.monotonic()
+        project.release("go")
+        for server in servers:
+            says(server, "Waiting for the log")
+        until(lambda: time.monotonic() > gone_at + 5)
+        nats.start()
+        until(lambda: team.events("lane.tidied"))
+        assert (epochs(team), len(project.requests("build"))) == ([1], 1)
+
+        nats.kill()
+        shutil.rmtree(next(nats.folder.rglob("jetstream")))
+        nats.start()
+        for server in servers:
+            assert server.wait(60) == 1
+            assert "which this machine has seen" in server.err.read_text()
