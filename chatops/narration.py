@@ -8,6 +8,7 @@ _JUDGES = {
     "test": "The test agent",
     "review": "Review",
     "second": "Second review",
+    "forge": "The forge's checks",
 }
 _SENTENCES = {
     "lane.added": "{who} added: {prompt}",
@@ -22,6 +23,12 @@ _SENTENCES = {
     "lane.held": "Cannot land yet: {reason}",
     "lane.stranded": "{reason}",
     "run.claimed": "The worker {worker} took run {name}",
+    "lane.offer_pushed": "Pushed the gated commit {commit:.10}",
+    "lane.offer_withdrawn": "Back to the gate. {reason}",
+    "lane.pull_request_opened": "Opened the pull request {url}",
+    "lane.pull_request_awaited": "{reason}",
+    "lane.pull_request_changes_requested": "{text}",
+    "lane.pull_request_merged": "{who} merged the pull request",
     "lane.key_turned": "The {key} key is held for step {step}",
     "lane.noted": "Worth knowing: {text}",
     "decision.check_requested": "{who} asked for the check of {name}",
@@ -56,6 +63,8 @@ def narrate(entry: Json) -> str | None:
             return f"Step {data['step']['number']}: {', '.join(paths[:6])}{' and more' if len(paths) > 6 else ''}"
         case "lane.checked":
             return _check(data["check"])
+        case "lane.approved" if entry["actor"]["via"] == "forge":
+            return f"{who} approved the pull request"
         case "lane.sent_back":
             return f"Sent back to {data['to'].title()}"
         case "lane.landed":
@@ -73,7 +82,7 @@ def narrate(entry: Json) -> str | None:
 
 def _check(check: Json) -> str:
     codes = list(dict.fromkeys(finding["code"] for finding in check["findings"] if finding["code"]))
-    judge = "The gate" if check["stage"] == "land" else _JUDGES[check["by"]]
+    judge = "The gate" if (check["stage"], check["by"]) == ("land", "relay") else _JUDGES[check["by"]]
     result = "was inconclusive" if check["result"] == "inconclusive" else check["result"]
     coded = f" ({', '.join(codes)})" if codes else ""
     return f"{judge} {result}{coded}: {check['summary']}"

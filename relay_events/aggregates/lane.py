@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 
 from relay_events.aggregates import lane_events as e
 from relay_events.aggregates.base import Aggregate, Envelope, Event
+from relay_events.aggregates.pull_request import PullRequest, followed
 from relay_events.aggregates.records import Approval, Assessment, Check, Key, Phase, Step, Waiver, Work
 from relay_events.aggregates.terms import Claims, Contract, Delivered, Dispute, Finding, Usage
 from relay_events.errors import Refused
@@ -36,6 +37,7 @@ class Lane(Aggregate):
     held_for: Literal["base", "worker", "remote"] = "base"
     delay: e.Delayed | None = None
     landing: str | None = None
+    pull_request: PullRequest | None = None
     ending: Literal["landed", "cancelled"] | None = None
     ending_reason: str | None = None
     commit: str | None = None
@@ -166,7 +168,8 @@ class Lane(Aggregate):
 
     def changes(self, envelope: Envelope) -> dict[str, Any]:
         event = envelope.data
-        return self._progress(event) or self._proof(event) or self._steering(event) or self._waiting(event)
+        own = self._progress(event) or self._proof(event) or self._steering(event) or self._waiting(event)
+        return own | followed(self.pull_request, envelope)
 
     def _progress(self, event: Event) -> dict[str, Any]:
         match event:

@@ -53,10 +53,10 @@ class CommandRun(Value):
 
 
 class Check(Value):
-    """One judgement at a handoff, by Relay or by the agent of a phase."""
+    """One judgement at a handoff, by Relay, by the agent of a phase, or by a forge's CI."""
 
     stage: Stage
-    by: Literal["relay", "vet", "test", "review", "second"]
+    by: Literal["relay", "vet", "test", "review", "second", "forge"]
     result: Result
     summary: str
     step: int | None = None

@@ -12,7 +12,7 @@ from relay_events.aggregates.review import Review
 from relay_events.policy import gate
 
 State = Literal["backlog", "running", "waiting", "paused", "blocked", "landed", "cancelled"]
-WaitsFor = Literal["decision", "review", "lanes", "provider", "base", "worker", "remote"]
+WaitsFor = Literal["decision", "review", "lanes", "provider", "base", "worker", "remote", "pull_request"]
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,8 @@ def standing(lane: Lane) -> Standing:
     if needs := gate.open_needs(lane):
         owners = "; ".join(" or ".join(need.people or need.handles) for need in needs)
         return Standing("waiting", f"Waits for a review by {owners}.", "review")
+    if (request := gate.on_offer(lane)) and request.waits:
+        return Standing("waiting", request.waits, "pull_request")
     if lane.held:
         return Standing("waiting", lane.held, lane.held_for)
     if lane.delay:
@@ -59,7 +61,7 @@ def standing(lane: Lane) -> Standing:
 def due(aggregate: Aggregate) -> list[Due]:
     match aggregate:
         case Lane():
-            return _for_lane(aggregate)
+            return _for_lane(aggregate) + _for_pull_request(aggregate)
         case Decision():
             return _for_decision(aggregate)
         case Review() if aggregate.live:
@@ -76,9 +78,19 @@ def _for_lane(lane: Lane) -> list[Due]:
     now = standing(lane)
     if lane.landing or not (now.state == "running" or now.waits_for in ("provider", "base", "worker", "remote")):
         return []
+    if gate.on_offer(lane) and not gate.objections(lane):
+        return []
     if lane.phase == "land":
         return [Due("land" if lane.assessment else "gate")]
     return [Due(lane.phase, at=lane.delay.until if lane.delay else None)]
+
+
+def _for_pull_request(lane: Lane) -> list[Due]:
+    """It is followed whatever the lane is doing. A new `detail` cuts the wait for the next look short."""
+    request = lane.pull_request
+    if request is None or request.over:
+        return []
+    return [Due("follow", lane.ending or ("" if gate.objections(lane) else request.offer.commit))]
 
 
 def _for_decision(decision: Decision) -> list[Due]:

@@ -1,6 +1,7 @@
 """The final gate. It starts from nothing and has no way round."""
 
 from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.pull_request import PullRequest
 from relay_events.aggregates.records import Irreversible, Need
 
 
@@ -46,6 +47,12 @@ def tested(lane: Lane, tree: str) -> bool:
     """Whether this step of the lane passed at Land on that very tree."""
     check = lane.last_check("relay", "land")
     return check is not None and (check.result, check.tree, check.step) == ("passed", tree, len(lane.steps))
+
+
+def on_offer(lane: Lane) -> PullRequest | None:
+    """The lane's pull request, while its last offer is the lane's gated work."""
+    request = lane.pull_request
+    return request if request and request.standing and lane.live else None
 
 
 def _accounted_for(lane: Lane) -> bool:

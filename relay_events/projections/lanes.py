@@ -21,6 +21,7 @@ def lane_row(lane: Lane) -> LaneRow:
         "phase": lane.phase,
         "column": "in progress",
         "mark": "merged" if lane.ending == "landed" else "unmerged" if _pushed(lane) else "unpushed",
+        "pull_request": lane.pull_request.url if lane.pull_request else None,
         "waits_for": now.waits_for,
         "decision": lane.question if lane.live else None,
         "after": list(lane.after),
@@ -36,7 +37,7 @@ def lane_row(lane: Lane) -> LaneRow:
         row["column"] = "done"
     elif now.state == "backlog":
         row["column"] = "backlog"
-    elif now.state == "blocked" or now.waits_for in ("decision", "review", "lanes", "base", "worker", "remote"):
+    elif now.state == "blocked" or now.waits_for not in (None, "provider"):
         row["column"] = "blocked"
     elif stage == "plan" or not (lane.attempts.get("build") or now.state == "running"):
         row["column"] = "plan"
@@ -55,4 +56,7 @@ def lane_detail(lane: Lane) -> Json:
 
 
 def _pushed(lane: Lane) -> bool:
+    request = lane.pull_request
+    if request and (offer := request.offer_of(request.pushed)) and offer.step == len(lane.steps):
+        return True
     return lane.pushed is not None and lane.pushed == lane.head

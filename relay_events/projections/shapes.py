@@ -27,6 +27,7 @@ class LaneRow(TypedDict):
     phase: str
     column: Literal["backlog", "plan", "in progress", "blocked", "done"]
     mark: Literal["unpushed", "unmerged", "merged"]
+    pull_request: str | None
     waits_for: str | None
     decision: str | None
     after: list[int]

@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections.abc import Callable
 
 from relay_events.aggregates.landing import Car
 from relay_events.aggregates.lane import Lane
@@ -18,9 +19,12 @@ def anchor(place: Workplace) -> str:
     return f"{journal.log_id()}:{head.seq}:{head.hash}"
 
 
-def landing_commit(place: Workplace, lane: Lane, parent: str, tree: str, log_head: str) -> Car:
+def landing_commit(
+    place: Workplace, lane: Lane, parent: str, tree: str, log_head: str, reword: Callable[[str], str] = str
+) -> Car:
     trailers = f"Relay-Lane: {lane.number}\nRelay-Log: {log_head}"
-    commit = place.repo.commit(tree, [parent], f"{describe(lane)}\n\n{trailers}", _author(place, lane), sign=True)
+    message = f"{reword(describe(lane))}\n\n{trailers}"
+    commit = place.repo.commit(tree, [parent], message, _author(place, lane), sign=True)
     steps = [StepRef(step.number, step.work.commit, step.work.parent, step.work.links) for step in lane.steps]
     lines = footprint(place.repo.git, parent=parent, commit=commit, steps=steps)
     return Car(lane=lane.number, step=len(lane.steps), commit=commit, footprint=place.keep_exactly(lines))

@@ -38,7 +38,7 @@ def check_settings(place: Workplace) -> None:
 def lane_for(place: Workplace, task: Task) -> Lane | None:
     """The lane on whose code the task works."""
     noun, number = task.stream.partition(":")[0], None
-    if ACTIONS[task.name].pool == "chores":
+    if ACTIONS[task.name].pool in ("chores", "forge"):
         return None
     if noun == "lane":
         number = int(task.key)

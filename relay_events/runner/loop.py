@@ -110,7 +110,7 @@ class Runner:
         agents, tests = settings.parallel, self._benches.size + 2
         # Workers bring benches of their own.
         tests += agents if settings.workers.enabled else 0
-        return {"agents": agents, "talk": agents, "tests": tests, "chores": 4, "train": 1}[pool]
+        return {"agents": agents, "talk": agents, "tests": tests, "chores": 4, "train": 1, "forge": 1}[pool]
 
     def _idle(self, now: float) -> bool:
         waits = any(parked.soon or parked.until <= time.monotonic() for parked in self._parked.values())
@@ -135,4 +135,6 @@ def _slot(task: Task) -> object:
     """Tasks that share a slot never run at once: a lane has one worktree, and the base one train."""
     if task.name == "land":
         return "train"
+    if task.name == "follow":
+        return task.stream, task.name
     return task.stream if task.stream.startswith("lane:") else task

@@ -11,12 +11,12 @@ from relay_events.aggregates.run import Finished
 from relay_events.application import progress, runs, stages
 from relay_events.errors import RelayError
 from relay_events.projections.views import Task
-from relay_events.runner.actions import check, forks, investigate, land, stage, talk, tidy
+from relay_events.runner.actions import check, follow, forks, investigate, land, stage, talk, tidy
 from relay_events.runner.benches import Benches
 from relay_events.runner.job import Job, Later, Stopped
 from relay_events.runner.workplace import STORE_IS_AWAY, Workplace
 
-Pool = Literal["agents", "talk", "tests", "chores", "train"]
+Pool = Literal["agents", "talk", "tests", "chores", "train", "forge"]
 log = structlog.get_logger()
 
 
@@ -46,6 +46,7 @@ ACTIONS: dict[str, Action] = {
     "reply": Action(talk.reply, "talk"),
     "gate": Action(land.gate, "tests"),
     "land": Action(land.land, "train"),
+    "follow": Action(follow.follow, "forge"),
     "release": Action(_release, "chores"),
     "remind": Action(_remind, "chores"),
     "close_forks": Action(forks.close_forks, "chores"),

@@ -32,6 +32,7 @@ def lane_heading(lane: Json) -> list[str]:
         wrapped(lane["prompt"], 2),
     ]
     facts = [f"by {lane['author']}", lane["branch"], lane["mark"], lane["commit"] and f"commit {lane['commit'][:10]}"]
+    facts.append(lane["pull_request"] and one_line(lane["pull_request"], 500))
     facts += [lane["tokens"] and count(lane["tokens"], "token"), lane["usd"] and f"${lane['usd']:.2f}"]
     lines.append(paint("  " + " · ".join(filter(None, facts)), "dim"))
     if lane["reason"]:

@@ -42,6 +42,7 @@ class Pull(Answer):
     state: Literal["open", "closed"]
     head: Annotated[str, Field(validation_alias=AliasPath("head", "sha"), pattern=_COMMIT)]
     base: Annotated[str, Field(validation_alias=AliasPath("base", "ref"))]
+    user: Account | None = None
     body: str = ""
     draft: bool = False
     mergeable: bool | None = None

@@ -4,7 +4,7 @@ from relay_events.aggregates.landing import Car, Landing
 from relay_events.aggregates.lane import Lane
 from relay_events.application import landings
 from relay_events.errors import RelayError
-from relay_events.runner import exchange
+from relay_events.runner import exchange, offering
 from relay_events.runner.benches import Benches
 from relay_events.runner.commits import anchor, landing_commit
 from relay_events.runner.job import Job, Later
@@ -39,6 +39,10 @@ def land(place: Workplace, benches: Benches, job: Job) -> Later | None:
 
 
 def _run_train(place: Workplace, train: Train, job: Job, lanes: list[Lane]) -> Later | None:
+    if place.settings.land.via == "pull-request":
+        for lane in lanes:
+            offering.offer(place, train, lane)
+        return None
     later = None
     while cars := train.couple(lanes):
         if (stuck := _in_the_way(place, train.base, cars)) is not None:

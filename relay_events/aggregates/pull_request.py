@@ -1,0 +1,140 @@
+"""A lane's pull request: the gated commits that were offered on it, and what the forge made of them."""
+
+from datetime import datetime
+from typing import Any
+
+from relay_events.aggregates import lane_events
+from relay_events.aggregates.base import Envelope, Event
+from relay_events.aggregates.records import Check
+from relay_events.aggregates.terms import EvidenceHash, Value
+
+
+class Offer(Value):
+    """One gated commit, for the branch `base`. `edits` hashes what it does to each path."""
+
+    step: int
+    base: str
+    parent: str
+    commit: str
+    tree: str
+    edits: dict[str, str]
+    footprint: EvidenceHash
+
+
+class Offered(Event):
+    """The lane passed the gate, and this commit will be the head of its pull request."""
+
+    type = "lane.offered"
+    offer: Offer
+
+
+class OfferPushed(Event):
+    """The gated commit is on the remote."""
+
+    type = "lane.offer_pushed"
+    commit: str
+
+
+class OfferWithdrawn(Event):
+    """The gated commit will not do any more, so the lane faces the gate again."""
+
+    type = "lane.offer_withdrawn"
+    reason: str
+
+
+class Opened(Event):
+    """The lane has its one pull request."""
+
+    type = "lane.pull_request_opened"
+    number: int
+    url: str
+
+
+class Awaited(Event):
+    """What keeps the pull request from being opened or merged has changed."""
+
+    type = "lane.pull_request_awaited"
+    reason: str
+
+
+class ChangesRequested(Event):
+    """A reviewer asked for changes. `review` is the forge's id of that request, which is heeded once."""
+
+    type = "lane.pull_request_changes_requested"
+    review: int
+    text: str
+
+
+class MergeIntended(Event):
+    """Relay will ask the forge to merge this commit."""
+
+    type = "lane.pull_request_merge_intended"
+    commit: str
+
+
+class Merged(Event):
+    """The pull request was merged while its head was this commit."""
+
+    type = "lane.pull_request_merged"
+    head: str
+
+
+class Closed(Event):
+    """The pull request was closed without a merge, or the lane ended before one was opened."""
+
+    type = "lane.pull_request_closed"
+
+
+class PullRequest(Value):
+    """Part of a lane, from its first offer on. The last offer is `standing` until the lane leaves the gate."""
+
+    began: datetime
+    renewed: datetime
+    offers: tuple[Offer, ...] = ()
+    standing: bool = False
+    pushed: str | None = None
+    number: int | None = None
+    url: str | None = None
+    waits: str | None = None
+    check: Check | None = None
+    heeded: tuple[int, ...] = ()
+    merging: str | None = None
+    over: bool = False
+
+    @property
+    def offer(self) -> Offer:
+        return self.offers[-1]
+
+    def offer_of(self, commit: str | None) -> Offer | None:
+        return next((offer for offer in self.offers if offer.commit == commit), None)
+
+    def changes(self, envelope: Envelope) -> dict[str, Any]:
+        match event := envelope.data:
+            case Offered():
+                return {"offers": (*self.offers, event.offer), "standing": True, "waits": None, "check": None}
+            case OfferWithdrawn() | lane_events.SentBack() | lane_events.HandedOff():
+                return {"standing": False}
+            case OfferPushed():
+                return {"pushed": event.commit, "renewed": envelope.at, "waits": None}
+            case Opened():
+                return {"number": event.number, "url": event.url, "renewed": envelope.at, "waits": None}
+            case Awaited():
+                return {"waits": event.reason}
+            case lane_events.Checked() if event.check.by == "forge":
+                return {"check": event.check}
+            case ChangesRequested():
+                return {"heeded": (*self.heeded, event.review)}
+            case MergeIntended():
+                return {"merging": event.commit}
+            case Merged() | Closed():
+                return {"over": True}
+        return {}
+
+
+def followed(request: PullRequest | None, envelope: Envelope) -> dict[str, Any]:
+    """What any of a lane's events changes about its pull request, as fields of the lane."""
+    freed = {}
+    if isinstance(envelope.data, Offered):
+        request, freed = request or PullRequest(began=envelope.at, renewed=envelope.at), {"held": None}
+    changes = request.changes(envelope) if request else {}
+    return {"pull_request": request.model_copy(update=changes), **freed} if request and changes else {}
