@@ -83,7 +83,7 @@ class _Collector:
             case "rule", _:
                 (self._accepted if verb == "accepted" else self._ended).setdefault(stream, at)
             case _:
-                self._note(_class_of(data), at, 1)
+                self._note(class_of(data), at, 1)
 
     def finish(self, now: datetime) -> None:
         for decision in self._decisions.values():
@@ -149,7 +149,7 @@ def _findings(check: Json) -> Iterator[tuple[str | None, str]]:
         yield finding["path"], finding["code"] or finding["message"]
 
 
-def _class_of(escape: Json) -> str:
+def class_of(escape: Json) -> str:
     """Only a Confirm counts as asking about something that cannot be undone."""
     if escape["lane"] is None:
         return "not_relays"

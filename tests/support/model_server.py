@@ -67,6 +67,14 @@ class Write:
 
 
 @dataclass
+class Call:
+    """Have Claude Code call any tool by name, such as mcp__relay__ask."""
+
+    tool: str
+    arguments: dict
+
+
+@dataclass
 class Error:
     status: int
     headers: dict = field(default_factory=dict)
@@ -186,6 +194,8 @@ def _claude_events(reply, model):
             tool, given = "Bash", {"command": command}
         case Write(path, text):
             tool, given = "Write", {"file_path": path, "content": text}
+        case Call(tool, given):
+            pass
         case Prose(text):
             tool, given = None, text
     if tool:

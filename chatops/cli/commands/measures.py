@@ -1,10 +1,13 @@
 """Whether Relay is working."""
 
+import re
+from typing import Annotated
 
 import typer
 
 from chatops.cli import output, session
-from chatops.cli.session import AsJson
+from chatops.cli.session import As, AsJson
+from relay_events.errors import Refused
 
 commands = typer.Typer()
 
@@ -23,3 +26,35 @@ def metrics(as_json: AsJson = False) -> None:
         value = output.paint(f"{each['text']:>9}", "bold" if known else "dim")
         head = f"{each['name']:<24} {value}"
         output.say(output.wrapped(each["detail"], 36, f"{head}  ") if any(each["counts"].values()) else head)
+
+
+@commands.command(epilog='Example: `relay escape src/pay.py:42 "A failed payment is retried for ever"`')
+def escape(
+    place: Annotated[str, typer.Argument(metavar="FILE:LINE", help="Where the problem is.")],
+    text: Annotated[str, typer.Argument(help="What is wrong. `-` reads standard input.")],
+    irreversible: Annotated[bool, typer.Option("--irreversible", help="What it did cannot be undone.")] = False,
+    rev: Annotated[str | None, typer.Option("--rev", metavar="REV", help="Default: the file on disk.")] = None,
+    as_: As = None,
+    as_json: AsJson = False,
+) -> None:
+    """Report a problem that landed. It counts as an escape if nobody was asked about the lane that wrote the line."""
+    from relay_events.application import escapes
+    from relay_events.projections.samples import class_of
+
+    if (found := re.fullmatch(r"(.+):([0-9]{1,12})", place, re.DOTALL)) is None:
+        raise Refused("bad_line", f"{place!r} names no line. Give FILE:LINE, as in src/pay.py:42.")
+    path, line, words = session.from_root(found[1]), int(found[2]), session.text_or_stdin(text)
+    session.views()
+    [origin] = session.relay().explainer.why(path, range(line, line + 1), rev)
+    reported = session.do(
+        as_, escapes.report, path, line, words, commit=origin["commit"], lane=origin["lane"], irreversible=irreversible
+    )
+    verdict = {
+        "not_relays": "Relay did not write that line, so it is not counted as an escape.",
+        "escaped": "Lane {lane} landed that line with nobody asked, so it counts as an escape.",
+        "asked": "Lane {lane} landed that line after a person answered {asked}, so it is counted apart.",
+        "irreversible": "Lane {lane} landed that line with no Confirm, so it counts as an irreversible escape.",
+        "confirmed": "Lane {lane} landed that line after a person confirmed it, so it is counted apart.",
+    }[counts_as := class_of(data := reported.model_dump(mode="json"))]
+    sentence = verdict.format(lane=reported.lane, asked=", ".join(reported.asked))
+    output.report(as_json, {"id": data.pop("escape"), **data, "counts_as": counts_as}, f"Recorded. {sentence}")

@@ -1,0 +1,1 @@
+"""Relay for an agent that it does not run, over the Model Context Protocol."""

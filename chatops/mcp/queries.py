@@ -1,0 +1,42 @@
+"""What the reading tools return, kept small enough for a model's context."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from relay_events.bootstrap import Relay
+from relay_events.errors import Refused
+from relay_events.projections.shapes import Json
+
+MOST_LANES, LONGEST_PROMPT = 100, 300
+_OF_A_LANE = ("lane", "state", "stage", "branch", "commit", "reason", "author", "after")
+
+
+def why(relay: Relay, path: str, line: int, rev: str | None) -> Json:
+    return relay.explainer.why(_from_root(relay, path), range(line, line + 1), rev)[0]
+
+
+def owners(relay: Relay, names: Sequence[str]) -> Json:
+    codeowners, directory, rows = relay.workplace.codeowners(), relay.settings().directory, []
+    for path in (_from_root(relay, name) for name in names):
+        folder = "/" if (relay.repo.root / path).is_dir() and path != "." else ""
+        handles = list(dict.fromkeys(handle for owner in codeowners.of(path + folder) for handle in owner.handles))
+        rows.append({"path": path, "owners": handles, "people": list(directory.holders(handles))})
+    return {"paths": rows}
+
+
+def lanes(relay: Relay, search: str | None) -> Json:
+    rows: list[Json] = [dict(row) for row in reversed(relay.views.lanes(search))]
+    listed = [
+        {**{name: row[name] for name in _OF_A_LANE}, "prompt": row["prompt"][:LONGEST_PROMPT]}
+        for row in rows[:MOST_LANES]
+    ]
+    return {"lanes": listed, "left_out": len(rows) - len(listed)}
+
+
+def _from_root(relay: Relay, name: str) -> str:
+    root = relay.repo.root
+    path = Path(os.path.normpath(root / name))
+    if "\0" in name or not path.is_relative_to(root):
+        raise Refused("bad_path", f"{name} is outside this repository. Give a path from its root.")
+    return path.relative_to(root).as_posix()

@@ -1,0 +1,39 @@
+"""A board: related questions from an agent that Relay does not run. Each question is a decision of its own."""
+
+from typing import Any, Self
+
+from relay_events.aggregates.base import Aggregate, Envelope, Event
+
+
+class Opened(Event):
+    """An outside agent asked these decisions on `author`'s behalf. `digest` tells a repeat of the board."""
+
+    type = "board.opened"
+    board: str
+    title: str
+    author: str
+    digest: str
+    decisions: tuple[str, ...]
+
+
+class Board(Aggregate):
+    noun = "board"
+
+    opened: Opened
+
+    @property
+    def key(self) -> str:
+        return self.opened.board
+
+    @property
+    def live(self) -> bool:
+        """Whatever happens next happens to its decisions."""
+        return False
+
+    @classmethod
+    def begin(cls, first: Envelope) -> Self:
+        assert isinstance(first.data, Opened)
+        return cls(opened=first.data)
+
+    def changes(self, envelope: Envelope) -> dict[str, Any]:
+        return {}
