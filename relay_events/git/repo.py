@@ -72,7 +72,8 @@ class Repo:
 
     def default_base(self, remote: str | None) -> str:
         """The remote's HEAD as last fetched, else the current branch."""
-        if remote and (head := self.git.ask("symbolic-ref", "-q", f"refs/remotes/{remote}/HEAD")):
+        named = remote and self.remote_url(remote)  # A path or an address has no refs here.
+        if named and (head := self.git.ask("symbolic-ref", "-q", f"refs/remotes/{remote}/HEAD")):
             return head.removeprefix(f"refs/remotes/{remote}/")
         head = self.git.ask("symbolic-ref", "-q", "HEAD")
         if head is None:
