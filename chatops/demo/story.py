@@ -32,7 +32,7 @@ def add_lanes(relay: "Relay") -> list[int]:
 
 def play_for(card: Card) -> Play:
     return Play(
-        person=card["to"][0],
+        person=next((name for name in card["to"] if name != AUTHOR), AUTHOR),
         option=card["recommended"] or 1,
         rule=card["kind"] == "pick" and card["can_be_rule"],
         evidence_first=card["check"] is not None,

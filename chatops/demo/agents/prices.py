@@ -1,18 +1,16 @@
 """Two lanes that pass alone and fail together: a voucher can take a basket back under the line for free delivery."""
 
-import re
-
 from chatops.demo.agents import files
 from chatops.demo.agents.script import Json, Script, passed
 
 
 class Price(Script):
+    no_follow_up = "The demo's agents are scripted, and cannot undo this lane once it has landed."
+
     def gives_way(self) -> tuple[bool, str | None]:
         """Whether this lane must adapt to the other, and which decision said so."""
-        followed = re.findall(r"^Follow up lane (\d+)", self.request["lane"]["prompt"])
-        number = followed[0] if followed else self.request["lane"]["number"]
         for answer in self.request["answers"][-1:]:
-            if answer["text"].startswith(f"Lane {number} adapts"):
+            if answer["text"].startswith(f"Lane {self.request['lane']['number']} adapts"):
                 return True, answer["decision"]
         return any(finding["code"] == "FAIL_TESTS" for finding in self.request["feedback"]), None
 
@@ -24,7 +22,7 @@ class FreeDelivery(Price):
 
     def build(self) -> Json:
         code, written, (adapts, decision) = self.paths[0], files.change("delivery"), self.gives_way()
-        if self.request["attempt"] == 1 and not self.request["answers"]:
+        if self.request["attempt"] == 1:
             files.write({code: files.read(code).replace("    return", "    # TODO: free delivery\n    return")})
             return passed("Done. Delivery is free from €50.", claims={"files": [code], "symbols": ["is_free"]})
         if not adapts:

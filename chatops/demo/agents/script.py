@@ -21,6 +21,8 @@ class Script:
     requirements: tuple[str, ...]
     paths: tuple[str, ...]
     waits_for_previous = False
+    no_follow_up = ""
+    """Why the script cannot change its lane's work once that has landed, if so."""
     hint = ""
     """What a person can say here beyond choosing an option."""
 
@@ -28,6 +30,8 @@ class Script:
         self.request = request
 
     def plan(self) -> Json:
+        if self.no_follow_up and self.request["lane"]["prompt"] != self.prompt:
+            return revise(self.no_follow_up)
         contract = {"story": self.prompt, "requirements": self.requirements, "paths": self.paths}
         return passed(" ".join(self.requirements), contract=contract)
 

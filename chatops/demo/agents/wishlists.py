@@ -7,6 +7,7 @@ class Wishlists(Script):
     prompt = "Remove the old wishlists table"
     requirements = ("After the migrations there is no table named wishlists.",)
     paths = ("db/migrations/002_remove_wishlists.sql",)
+    no_follow_up = "A migration that has landed may have run, and no change of code brings rows back."
 
     def build(self) -> Json:
         last = self.request["answers"][-1] if self.request["answers"] else None

@@ -58,7 +58,7 @@ def _advance(letter: str) -> float:
 def _strokes(letter: str) -> list[Stroke]:
     if letter.isspace():
         return []
-    plain, *accents = unicodedata.normalize("NFD", letter.replace("’", "'"))
+    plain, *accents = list(unicodedata.normalize("NFD", letter.replace("’", "'")))
     strokes = _parse(_PATHS.get("ı" if plain == "i" and accents else plain, _PATHS["□"]))
     above = complex(_right(strokes) / 2, 4 if plain.isupper() else 0)
     marks = [stroke for accent in accents if accent in _ACCENTS for stroke in _parse(_ACCENTS[accent])]

@@ -1,0 +1,107 @@
+"""The demo from its first line to its last."""
+
+import os
+import select
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+
+from chatops import hosting
+from chatops.cli import output
+from chatops.demo import story, telling, venue
+from chatops.demo.players import Players
+from relay_events.bootstrap import Relay
+from relay_events.projections.shapes import Card
+
+TURN_SECONDS = 0.2
+WATCHABLE_SECONDS = 6
+
+
+def perform(folder: Path | None, store: str, *, played: bool, web: bool, port: int) -> int:
+    """Returns the exit code."""
+    has_own_store = bool(os.environ.get("RELAY_STORE"))
+    with ExitStack() as stack:
+        stop = stack.enter_context(hosting.stopping_on_signals())
+        relay = stack.enter_context(venue.opened(folder, store))
+        link = _serve(relay, port, stack) if web else None
+        story.add_lanes(relay)
+        relay.follower.catch_up()
+        output.say(*telling.opening(relay, ", and so are the people" if played else ", and you play each person"))
+        if link:
+            output.say(f"Open the track: {link('lead')}", "")
+        if played:
+            _narrate(relay, stop, Players(relay, WATCHABLE_SECONDS if web else 0), None)
+        elif link:
+            _narrate(relay, stop, None, link)
+        else:
+            _ask_in_terminal(relay, stop)
+
+        relay.follower.catch_up()
+        unfinished = relay.views.current_lanes()
+        output.say(*telling.ending(relay), *telling.next_steps(relay, unset_store=has_own_store))
+        if link and not stop.is_set():
+            output.say("", f"The track stays open until Ctrl-C: {link('lead')}")
+            stop.wait()
+    if unfinished and stop.is_set():
+        return 130
+    return 1 if any(row["state"] == "blocked" for row in unfinished) else 0
+
+
+def _serve(relay: Relay, port: int, stack: ExitStack) -> Callable[[str], str]:
+    from chatops.web.server import serving
+    from chatops.web.signin import link_for
+
+    stack.enter_context(serving(relay, port))
+    return lambda person: link_for(relay, person)
+
+
+def _ask_in_terminal(relay: Relay, stop: threading.Event) -> None:
+    from chatops.cli.live.app import run_live
+
+    # The live view takes the whole screen, and would hide the opening.
+    output.say("Press Enter to begin. Each card then says whose part you play, and ? lists the keys.")
+    while not (stop.is_set() or select.select([sys.stdin], [], [], TURN_SECONDS)[0]):
+        continue
+    if not stop.is_set():
+        sys.stdin.readline()
+        run_live(relay, stop, lambda card: story.person(story.play_for(card).person if card else "lead"), True)
+
+
+def _narrate(relay: Relay, stop: threading.Event, players: Players | None, link: Callable[[str], str] | None) -> None:
+    """Run the lanes until none can move again, telling what happens."""
+    over, told, shown = threading.Event(), 0, set[str]()
+
+    def show(card: Card) -> None:
+        shown.add(card["id"])
+        person = story.play_for(card).person
+        output.say(*telling.asked(card), *([f"  Answer as {person}: {link(person)}", ""] if link else []))
+
+    with ThreadPoolExecutor(1) as thread:
+        runner = thread.submit(hosting.work, relay, over, until_idle=False)
+        try:
+            while not (stop.is_set() or runner.done()):
+                head = relay.follower.catch_up(sync=False)
+                done, hand = _is_over(relay), relay.views.hand()
+                for entry in relay.views.events(after=told):
+                    told = entry["position"]
+                    output.say(*telling.moment(entry))
+                if done:
+                    break
+                for card in hand:
+                    if card["id"] not in shown:
+                        show(card)
+                if players:
+                    players.take_turn(hand)
+                relay.follower.wait(head, TURN_SECONDS)
+        finally:
+            over.set()
+        runner.result()
+
+
+def _is_over(relay: Relay) -> bool:
+    """Every lane has ended and been tidied away, or is stuck behind a blocked one."""
+    stuck = all(row["state"] == "blocked" or row["waits_for"] == "lanes" for row in relay.views.current_lanes())
+    return stuck and not relay.views.due(relay.clock().timestamp())

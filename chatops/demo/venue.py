@@ -1,0 +1,69 @@
+"""Where the demo takes place: its own repository, environment and log."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from chatops.demo.shop import NO_GIT_SETTINGS, create_shop
+from relay_events.bootstrap import Relay
+from relay_events.errors import Refused
+from relay_events.log.journal import open_journal
+from relay_events.log.server import private_server
+
+_PERSONAL = re.compile(r"SLACK_.*|RELAY_STORE|GIT_(?!EXEC_PATH).*")
+
+
+@contextmanager
+def opened(folder: Path | None, store: str) -> Iterator[Relay]:
+    """Relay on a new shop. A server that cannot be started or reached leaves no shop behind."""
+    if store not in ("local", "nats") and not store.startswith(("nats://", "tls://")):
+        raise Refused("bad_store", "--store takes local, nats (a server of the demo's own) or nats://host:4222.")
+    with ExitStack() as stack:
+        stack.enter_context(_own_environment())
+        if store == "nats":
+            server = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="relay-demo-nats-")))
+            for name in ("NATS_CREDS", "NATS_CA"):
+                os.environ.pop(name, None)
+            os.environ["RELAY_STORE"] = stack.enter_context(private_server(server))
+        elif store != "local":
+            _reach(store)
+        root = create_shop(
+            folder or Path(tempfile.mkdtemp(prefix="relay-demo-")), "local" if store == "nats" else store
+        )
+        relay = stack.enter_context(closing(Relay(root)))
+        if store == "nats":
+            stack.callback(_copy_to_local_store, relay)
+        yield relay
+
+
+@contextmanager
+def _own_environment() -> Iterator[None]:
+    before = dict(os.environ)
+    for name in filter(_PERSONAL.fullmatch, before):
+        del os.environ[name]
+    os.environ.update(NO_GIT_SETTINGS)
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)
+
+
+def _reach(store: str) -> None:
+    with tempfile.TemporaryDirectory() as mirror, closing(open_journal(Path(mirror), store, "demo")) as journal:
+        journal.sync()
+
+
+def _copy_to_local_store(relay: Relay) -> None:
+    """The demo's own server ends with it, and the shop's settings name the local store. The bytes stay the same."""
+    relay.journal.sync()
+    commits = list(relay.journal.commits())
+    with closing(open_journal(relay.folder, "local", relay.project)) as local:
+        for name in set(re.findall(rb"\b[0-9a-f]{64}\b", b"\n".join(commits))):
+            if (evidence := relay.journal.evidence.get(name.decode())) is not None:
+                local.evidence.put(evidence)
+        if commits:
+            local.restore(commits)

@@ -1,0 +1,1 @@
+"""`relay init` and `relay doctor`."""

@@ -1,0 +1,188 @@
+"""Tries every part of the set-up, and goes on past failures. It appends nothing to the log."""
+
+import os
+import re
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
+from pathlib import Path
+from typing import get_args
+
+from chatops.setup.findings import Finding
+from chatops.setup.rehearsal import rehearse
+from owners.codeowners import CodeOwners
+from owners.patterns import matches
+from relay_events.agents.agent import probe
+from relay_events.bootstrap import Relay
+from relay_events.errors import RelayError
+from relay_events.git.base import Base
+from relay_events.git.program import Git, complaint, hide_credentials, operand
+from relay_events.git.repo import NETWORK_SECONDS
+from relay_events.log.address import Address
+from relay_events.runner.consulting import spec_for
+from relay_events.settings import Role
+from relay_events.settings_file import FILE_NAME
+
+OLDEST_GIT = (2, 38)
+
+
+def examine(cwd: Path) -> Iterator[tuple[str, Finding]]:
+    """Each finding with its part, as soon as it is known. A part that meets an earlier failure is skipped."""
+    causes: dict[str, str] = {}
+    relay = cache(lambda: Relay(cwd))
+
+    def attempt(part: str) -> Iterator[tuple[str, Finding]]:
+        try:
+            for finding in _git(cwd) if part == "git" else _PARTS[part](relay()):
+                yield part, finding
+        except (RelayError, OSError) as error:
+            message = error.message if isinstance(error, RelayError) else f"{error}. Check its permissions."
+            first = causes.setdefault(message, part)
+            yield part, Finding("failed", message) if first == part else Finding("skipped", f"Mend {first} first.")
+
+    try:
+        for part in ("git", *_PARTS):
+            yield from attempt(part)
+    finally:
+        if relay.cache_info().currsize:
+            relay().close()
+
+
+def _git(cwd: Path) -> Iterator[Finding]:
+    version = Git(cwd)("--version")
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) >= OLDEST_GIT:
+        yield Finding("passed", version)
+    else:
+        yield Finding("failed", f"{version} is too old. Install git {OLDEST_GIT[0]}.{OLDEST_GIT[1]} or later.")
+
+
+def _repository(relay: Relay) -> Iterator[Finding]:
+    yield Finding("passed", str(relay.repo.root))
+    if relay.repo.user_email() is None:
+        yield Finding("warning", "Relay knows you by your address. Set it with `git config user.email ADDRESS`.")
+
+
+def _settings(relay: Relay) -> Iterator[Finding]:
+    settings = relay.settings()
+    yield Finding("passed", f"{FILE_NAME} loads. The project is {relay.project}.")
+    if settings.strict and len(settings.people) < 2:
+        yield Finding("warning", "With strict = true, nobody can approve their own lane. Add others under [people].")
+
+
+def _base(relay: Relay) -> Iterator[Finding]:
+    base = _base_of(relay)
+    tip = base.tip(fetch=True)
+    where = f"{base.branch} on {hide_credentials(base.remote)}" if base.remote else f"the local branch {base.branch}"
+    yield Finding("passed", f"Lanes land on {where}, now at {tip[:10]}.")
+    if base.remote and relay.settings().land.via == "push":
+        words = ("push", "--dry-run", operand(base.remote), f"{tip}:refs/heads/{base.branch}")
+        if (pushed := relay.repo.git.attempt(*words, timeout=NETWORK_SECONDS)).returncode:
+            yield Finding("failed", f"git cannot push there ({complaint(pushed)}). Give git a login that may push.")
+    files = relay.repo.files(tip) if relay.settings().specs else []
+    for pattern in relay.settings().specs:
+        if not any(matches([pattern], path) for path in files):
+            yield Finding("warning", f"No file on the base matches {pattern}. Commit the specs, or mend `specs`.")
+
+
+def _base_of(relay: Relay) -> Base:
+    settings = relay.settings()
+    return Base(relay.repo, settings.base or relay.repo.default_base(settings.land.remote), settings.land.remote)
+
+
+def _state(relay: Relay) -> Iterator[Finding]:
+    try:
+        tempfile.TemporaryFile(dir=relay.folder).close()
+    except OSError as error:
+        yield Finding("failed", f"{relay.folder} cannot be written: {error.strerror}. Set RELAY_HOME to another place.")
+    else:
+        yield Finding("passed", str(relay.folder))
+    if relay.home.is_relative_to(relay.repo.main_root):
+        yield Finding("warning", "Relay's state lies inside the checkout. Set RELAY_HOME to a folder outside it.")
+
+
+def _log(relay: Relay) -> Iterator[Finding]:
+    address = Address.parse(relay.settings().store, relay.project) if relay.journal.remote else None
+    events = relay.follower.catch_up().position
+    yield Finding("passed", f"{events:,} events, {f'on NATS at {address}' if address else 'in a local file'}.")
+    if address and not (address.login or os.environ.get("NATS_CREDS")):
+        danger = "NATS asks for no login, so a lane can reach it and answer its own questions."
+        yield Finding("warning", f"{danger} Give the server credentials, and set NATS_CREDS.")
+    elif address and address.login and not os.environ.get("RELAY_STORE"):
+        yield Finding("warning", f"Lanes can read the NATS login in {FILE_NAME}. Move the address to RELAY_STORE.")
+
+
+def _sandbox(relay: Relay) -> Iterator[Finding]:
+    if relay.sandbox.active:
+        yield Finding("passed", "bubblewrap confines agents and the project's commands.")
+    else:
+        danger = "Without it, agents and tests can read and write all that you can, Relay's log included."
+        yield Finding("warning", f"{relay.sandbox.why_not} {danger}")
+
+
+def _agents(relay: Relay) -> Iterator[Finding]:
+    settings = relay.settings()
+    specs = {role: spec_for(settings, role) for role in get_args(Role) if role != "second" or settings.agents.second}
+    for role, spec in specs.items():
+        roles = [other for other in specs if specs[other] == spec]
+        if role != roles[0]:
+            continue
+        if problem := probe(spec, relay.sandbox, relay.checkout):
+            yield Finding("failed", f"For {', '.join(roles)}: {relay.masker.mask(problem)}")
+        elif spec.use == "command" and spec.command:
+            yield Finding("passed", f"For {', '.join(roles)}: {spec.command[0]} is there. It was not started.")
+        else:
+            yield Finding("passed", f"For {', '.join(roles)}: {spec.use} starts and has a login. No model was called.")
+
+
+def _owners(relay: Relay) -> Iterator[Finding]:
+    directory, owners = relay.settings().directory, _codeowners(relay)
+    if owners.path is None:
+        yield Finding("passed", "The base has no CODEOWNERS, so questions go to the product role or a lane's author.")
+        return
+    yield from (Finding("warning", f"{owners.path}: {warning}") for warning in owners.warnings)
+    you = relay.repo.user_email() or ""
+    if unknown := [handle for handle in directory.unmapped(owners.handles) if not directory.holds(you, [handle])]:
+        until = "an admin must stand in" if directory.with_role("admin") else "lanes on their files cannot land"
+        mend = f"Add their handles under [people]. Until then {until}."
+        yield Finding("warning", f"These owners cannot be reached: {', '.join(unknown)}. {mend}")
+    else:
+        yield Finding("passed", f"Every owner in {owners.path} is under [people].")
+
+
+def _codeowners(relay: Relay) -> CodeOwners:
+    return CodeOwners.load(partial(relay.repo.read, _base_of(relay).tip()), relay.settings().owners.dialect)
+
+
+def _slack(relay: Relay) -> Iterator[Finding]:
+    if not (relay.settings().slack.channel or os.environ.get("SLACK_BOT_TOKEN") or os.environ.get("SLACK_APP_TOKEN")):
+        yield Finding("skipped", "Not set up. Questions wait in the terminal and on the track.")
+        return
+    from chatops.slack import doctor
+
+    yield from _judged(doctor.examine(relay))
+
+
+def _forge(relay: Relay) -> Iterator[Finding]:
+    from relay_events.git.forges import doctor
+
+    unused = Finding("skipped", "Not needed: lanes do not land by pull request.")
+    yield from _judged(doctor.examine(relay.repo, relay.settings())) or [unused]
+
+
+def _judged(results: list[tuple[bool, str]]) -> list[Finding]:
+    return [Finding("passed" if ok else "failed", text) for ok, text in results]
+
+
+_PARTS: dict[str, Callable[[Relay], Iterable[Finding]]] = {
+    "repository": _repository,
+    "settings": _settings,
+    "base": _base,
+    "state": _state,
+    "log": _log,
+    "sandbox": _sandbox,
+    "agents": _agents,
+    "owners": _owners,
+    "slack": _slack,
+    "forge": _forge,
+    "checks": lambda relay: rehearse(relay, _base_of(relay).tip()),
+}

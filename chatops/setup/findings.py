@@ -1,0 +1,11 @@
+"""What `relay doctor` reports."""
+
+from typing import Literal, NamedTuple
+
+
+class Finding(NamedTuple):
+    """Unless it passed, the message says how to mend it. `output` is the end of what a command printed."""
+
+    result: Literal["passed", "warning", "failed", "skipped"]
+    message: str
+    output: str | None = None

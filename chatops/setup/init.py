@@ -1,0 +1,179 @@
+"""Writes a first `relay.toml` from what is there, and says what is not."""
+
+import json
+import re
+import secrets
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from chatops.setup.recipes import recipes
+from chatops.setup.survey import Recipe, Survey
+from owners.codeowners import CodeOwners
+from relay_events.bootstrap import default_project, relay_home
+from relay_events.errors import Refused
+from relay_events.git.repo import Repo
+from relay_events.settings_file import FILE_NAME, parse_settings
+
+AGENTS = ("claude", "codex")
+MOST_OWNERS = 8
+# Exit 127 makes a check inconclusive, so no lane can pass on it.
+_NO_TEST = "echo 'Set test under [checks] in relay.toml.'; exit 127"
+
+
+@dataclass
+class Written:
+    """Sentences for the person: what was found, what they must still supply, and what is worth knowing."""
+
+    found: list[str] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)
+    advice: list[str] = field(default_factory=list)
+
+
+def initialise(repo: Repo, *, agent: str | None, test: str | None, force: bool) -> Written:
+    path, survey, written = repo.root / FILE_NAME, Survey(repo), Written()
+    if (path.exists() or path.is_symlink()) and not force:
+        raise Refused("settings_exist", f"{path} exists. Edit it, or replace it with `relay init --force`.")
+    sections = (
+        _top(survey, written),
+        _checks(survey, test, written),
+        _agents(survey, agent, written),
+        _people(survey, written),
+        _later(survey),
+    )
+    content = ("\n\n".join(filter(None, map("\n".join, sections))) + "\n").encode(errors="replace")
+    parse_settings(content)
+    draft = path.with_name(f".{FILE_NAME}.{secrets.token_hex(4)}")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    return written
+
+
+def _top(survey: Survey, written: Written) -> Iterator[str]:
+    yield "# Relay's settings. `relay doctor` tries them. Secrets belong in the environment, never here."
+    yield from _log(survey, written)
+    if base := survey.base():
+        written.found.append(f"Base: {base}")
+        yield f"base = {_value(base)}"
+    else:
+        written.missing.append("No branch is checked out. Set `base` to the branch that lanes should land on.")
+    if survey.repo.resolve("HEAD") is None:
+        written.missing.append("There is no commit yet. Make one before you start a lane.")
+    if specs := survey.specs():
+        written.found.append(f"Specs: {', '.join(specs)}")
+        yield f"specs = {_value(specs)}  # Review holds each change against these"
+
+
+def _log(survey: Survey, written: Written) -> Iterator[str]:
+    """Settings that are being replaced keep their log, even if they no longer load."""
+    old = survey.text(FILE_NAME)
+    kept = dict(re.findall(r"""^(project|store) *= *["']([\w.,:/@%\[\] -]+)["']""", old, re.MULTILINE | re.ASCII))
+    if re.fullmatch(r"[A-Za-z0-9][\w-]{0,63}", kept.get("project", "")):
+        written.found.append(f"Project: {kept['project']}, as before")
+        yield f"project = {_value(kept['project'])}  # Names the log; a new name starts a new one"
+        if re.fullmatch(r"(?:(?:nats|tls)://[^,]+,? *)+", kept.get("store", "")):
+            yield f"store = {_value(kept['store'])}"
+    elif not (old and (relay_home() / default_project(survey.repo.main_root)).exists()):
+        name = re.sub(r"[^a-z0-9]+", "-", survey.repo.main_root.name.lower())[:40].strip("-") or "project"
+        yield f'project = "{name}-{secrets.token_hex(3)}"  # Names the log; a new name starts a new one'
+
+
+def _checks(survey: Survey, test: str | None, written: Written) -> Iterator[str]:
+    if test is not None and not test.strip():
+        raise Refused("usage", '--test is empty. Give the shell line that runs your tests, such as --test "make test".')
+    recipe, *others = recipes(survey) or [Recipe("", _NO_TEST)]
+    if test:
+        recipe = Recipe("as given", test.strip(), recipe.setup)
+    elif others:
+        also = "; ".join(f"{other.name} (`{other.test}`)" for other in others)
+        written.advice.append(f"Other tests were found too: {also}. Add those that every lane must pass.")
+    if recipe.test == _NO_TEST:
+        written.missing.append("No tests were found. Set `test` under [checks]: no lane can land until then.")
+    else:
+        written.found.append(f"Tests, {recipe.name}: {recipe.test}")
+        if "{junit_dir}" not in recipe.test:
+            written.advice.append("If the tests write JUnit XML into {junit_dir}, old failures are told from new ones.")
+    written.advice += filter(None, [recipe.advice])
+    yield "[checks]  # Shell lines. They run in a fresh worktree, which has none of your ignored files"
+    if recipe.setup:
+        written.found.append(f"Set-up: {recipe.setup}")
+        yield f"setup = {_value(recipe.setup)}"
+    yield f"test = {_value(recipe.test)}"
+    if copied := survey.env_files():
+        written.advice.append(f"Lanes get a copy of {', '.join(copied)}, which agents can read. See `copy`.")
+        yield f"copy = {_value(copied)}  # Never committed, but agents can read them"
+
+
+def _agents(survey: Survey, given: str | None, written: Written) -> Iterator[str]:
+    installed = [name for name in AGENTS if survey.on_path(name)]
+    words = [*installed, AGENTS[0]][:1] if given is None else _command(given)
+    yield "[agents.default]"
+    if len(words) > 1 or (use := words[0].lower()) not in AGENTS:
+        written.found.append(f"Agent: {shlex.join(words)}")
+        yield from ('use = "command"', f"command = {_value(words)}")
+        return
+    yield f'use = "{use}"  # claude, codex or command'
+    if use in installed:
+        written.found.append(f"Agent: {use}")
+    else:
+        absent = f"`{use}` is not" if given else "Neither `claude` nor `codex` is"
+        written.missing.append(f"{absent} on PATH. Install it, or name another agent under [agents.default].")
+    for other in (name for name in installed if name != use):
+        yield from ("", "# [agents.review]  # A reviewer of another make", f'# use = "{other}"')
+
+
+def _command(given: str) -> list[str]:
+    try:
+        words = shlex.split(given)
+    except ValueError:
+        words = []
+    if not words or not words[0].strip() or words == ["command"]:
+        raise Refused("usage", '--agent takes claude, codex or a command line, such as --agent "python agent.py".')
+    return words
+
+
+def _people(survey: Survey, written: Written) -> Iterator[str]:
+    email, owners = survey.repo.user_email(), CodeOwners.load(survey.content)
+    own, names = [email] if email else [], set[str]()
+    if email:
+        login = re.fullmatch(r"(?:\d+\+)?([\w-]+)@users\.noreply\.github\.com", email)
+        own += [f"@{login[1]}"] if login else []
+        written.found.append(f"You: {email}, as an admin")
+        yield from (f"[people.{_name(own[-1], names)}]", f"handles = {_value(own)}", 'roles = ["admin"]')
+    else:
+        written.missing.append("git has no user.email, by which Relay knows you. Set it, and add it under [people].")
+    if unknown := [handle for handle in owners.handles if handle.casefold() not in map(str.casefold, own)]:
+        listed = ", ".join(unknown[:MOST_OWNERS]) + (" and more" if len(unknown) > MOST_OWNERS else "")
+        written.missing.append(f"{owners.path} names {listed}. Say who they are under [people], so they can be asked.")
+        yield from (
+            "",
+            "# Owners from CODEOWNERS. Give each person their e-mail address and the handles of their teams.",
+        )
+        for handle in unknown[:MOST_OWNERS]:
+            yield from (f"# [people.{_name(handle, names)}]", f"# handles = {_value([handle])}")
+
+
+def _later(survey: Survey) -> Iterator[str]:
+    if survey.repo.remote_url("origin"):
+        yield from (
+            "# [land]  # Without this, lanes land on your local branch and nothing is pushed",
+            '# remote = "origin"',
+            "",
+        )
+    yield from ("# [slack]  # With SLACK_BOT_TOKEN and SLACK_APP_TOKEN set", '# channel = "#relay"')
+
+
+def _name(handle: str, taken: set[str]) -> str:
+    word = handle.lstrip("@").partition("@")[0].rpartition("/")[2]
+    name = re.sub(r"[^a-z0-9]+", "-", word.lower()).strip("-") or "person"
+    name = f"{name}-{len(taken) + 1}" if name in taken else name
+    taken.add(name)
+    return name
+
+
+def _value(value: str | Sequence[str]) -> str:
+    """JSON's strings are TOML's, but for one control code."""
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

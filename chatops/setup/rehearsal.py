@@ -1,0 +1,95 @@
+"""Runs the project's commands on the base as a lane would: in a fresh worktree, in the sandbox."""
+
+import secrets
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from chatops.setup.findings import Finding
+from relay_events.bootstrap import Relay
+from relay_events.checks.verdicts import judge
+from relay_events.log.commit import digest
+from relay_events.projections.views import Task
+from relay_events.runner.commands import Ran, run_line
+from relay_events.runner.job import Job
+from relay_events.runner.workplace import Workplace
+from relay_events.runner.workspace import SetupFailed, Workspace
+
+TAIL_LINES = 15
+_FRESH = "A worktree has only what is committed: see `setup` and `copy` under [checks]."
+
+
+class _Unrecorded(Workplace):
+    """Keeps no evidence, so it needs no store."""
+
+    def keep_exactly(self, data: bytes) -> str:
+        return digest(data)
+
+
+def rehearse(relay: Relay, commit: str) -> Iterator[Finding]:
+    place, checks = (
+        _Unrecorded(relay.app, relay.repo, relay.checkout, relay.folder, relay.sandbox),
+        relay.settings().checks,
+    )
+    workspace, job = Workspace(place, f"doctor-{secrets.token_hex(4)}"), Job(Task("project:this", "doctor", ""))
+    run = partial(run_line, place, job, workspace.path, lane=0)
+    try:
+        workspace.scrub(commit)
+        workspace.set_up(job, commit, 0)
+        if checks.setup:
+            yield Finding("passed", f"The set-up works: {checks.setup}")
+        yield from _commands(relay, run)
+        if left := workspace.tree.differs(commit, workspace.installed):
+            mend = "A builder that runs them would commit that. Add it to .gitignore."
+            yield Finding("warning", f"These commands leave {', '.join(left[:3])} behind. {mend}")
+    except SetupFailed as failure:
+        yield Finding(
+            "failed", f"{failure} Mend it: in the sandbox it can write only its worktree.", _tail(failure.ran)
+        )
+    finally:
+        workspace.tree.remove(exclude=["*"])
+        workspace.remove()
+
+
+def _commands(relay: Relay, run: Callable[[str], Ran]) -> Iterator[Finding]:
+    checks = relay.settings().checks
+    if checks.build:
+        built = run(checks.build)
+        yield _works(built) if built.passed else _broken(built, f"`{checks.build}` {built.ending}.")
+    for line in filter(None, (checks.test, checks.quick)):
+        yield _tests(run(line))
+    if checks.preview:
+        drawn = run(checks.preview)
+        unseen = (
+            f"`{checks.preview}` {drawn.ending} and left no picture in {{out}}, so a Pick would show none. Mend it."
+        )
+        yield _works(drawn) if drawn.pictures else Finding("warning", unseen, _tail(drawn))
+
+
+def _tests(ran: Ran) -> Finding:
+    """As a lane that changed nothing would be judged."""
+    verdict, line = judge(ran.suite, lambda: ran.suite, lambda: ran.suite, claimed_pass=True), ran.record.command
+    if "FAIL_NO_TEST_EVIDENCE" in verdict.codes:
+        return Finding("warning", f"`{line}` shows no test that ran, so it proves nothing. Point it at your tests.")
+    if verdict.result != "passed" or not (ran.passed or "passed" in (ran.suite.tests or {}).values()):
+        return _broken(ran, f"`{line}` {ran.ending} on the base, so it cannot judge a lane.")
+    if old := verdict.failing_on_base:
+        names = ", ".join(old[:5]) + (" and more" if len(old) > 5 else "")
+        return Finding(
+            "warning", f"Failing on the base, so they guard nothing until you mend them: {names}.", _tail(ran)
+        )
+    if "{junit_dir}" in line and ran.suite.tests is None:
+        return Finding("warning", f"`{line}` passes, but leaves no JUnit XML in {{junit_dir}}. Check its options.")
+    counted = f" ({verdict.collected:,} collected)" if verdict.collected else ""
+    return Finding("passed", f"The tests pass on the base in {ran.record.seconds:.1f} s{counted}: {line}")
+
+
+def _works(ran: Ran) -> Finding:
+    return Finding("passed", f"It works on the base: {ran.record.command}")
+
+
+def _broken(ran: Ran, what: str) -> Finding:
+    return Finding("failed", f"{what} Mend the command or the base. {_FRESH}", _tail(ran))
+
+
+def _tail(ran: Ran) -> str | None:
+    return "\n".join(line[:500] for line in ran.suite.output.rstrip().splitlines()[-TAIL_LINES:]) or None

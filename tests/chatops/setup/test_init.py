@@ -1,0 +1,109 @@
+import json
+
+import pytest
+
+from relay_events.settings_file import load_settings
+from tests.support import repos
+
+PYTHON = {"tests/test_a.py": "def test_a():\n    assert True\n"}
+JUNIT = "{junit_dir}"
+
+
+def package(test, **more):
+    return {"package.json": json.dumps({"scripts": {"test": test}, **more})}
+
+
+@pytest.fixture
+def init(project, only_fakes):
+    def init(files, *arguments, ignored=None):
+        repos.make_repo(project.root, {"README.md": "# Shop\n", **files}, "trunk")
+        repos.write(project.root, ignored or {})
+        project.said = project.json("init", *arguments)
+        return load_settings(project.root / "relay.toml")
+
+    return init
+
+
+@pytest.mark.parametrize(
+    ("files", "setup", "test"),
+    [
+        (
+            {**PYTHON, "uv.lock": "", "pyproject.toml": '[project.optional-dependencies]\ntest = ["pytest>=8"]'},
+            "uv sync --frozen --extra test",
+            f"uv run --no-sync python -m pytest -q --junitxml={JUNIT}",
+        ),
+        ({**PYTHON, "uv.lock": "", "pyproject.toml": "not toml ["}, "uv sync --frozen", "--with pytest"),
+        ({"poetry.lock": "", "pyproject.toml": "pytest"}, "poetry install", ".venv/bin/python -m pytest"),
+        ({**PYTHON, "requirements.txt": "flask"}, "-r requirements.txt pytest", ".venv/bin/python -m pytest"),
+        ({"tests/test_a.py": "import unittest"}, None, "python3 -m unittest discover -s tests"),
+        ({**package("vitest"), "package-lock.json": ""}, "npm ci", "npm run test -- --reporter=default"),
+        ({**package("vitest run"), "pnpm-lock.yaml": ""}, "pnpm install", "pnpm run test --reporter=default"),
+        ({**package("jest", devDependencies={"jest-junit": "1"}), "yarn.lock": "__metadata:"}, "--immutable", JUNIT),
+        ({**package("node --test"), "tools/test_release.py": ""}, "npm install", "--test-reporter=junit"),
+        ({"go.mod": "", **package("eslint .")}, "go mod download", "go test"),
+        ({"Cargo.toml": ""}, "cargo fetch", "cargo test"),
+        ({"pom.xml": "", "mvnw": ""}, None, "./mvnw"),
+        ({"build.gradle.kts": ""}, None, "*/test-results/*.xml"),
+        ({"Gemfile": "rspec_junit_formatter", "spec/a_spec.rb": ""}, "bundle install", "RspecJunitFormatter"),
+        ({"composer.json": '{"require-dev": {"phpunit/phpunit": "11"}}'}, "composer install", "--log-junit"),
+        ({"Makefile": "test := no\ncheck: all\n"}, None, "make check"),
+    ],
+)
+def test_each_kind_of_project_gets_its_commands(init, files, setup, test):
+    checks = init(files).checks
+    assert test in checks.test
+    assert setup in checks.setup if setup else checks.setup is None
+
+
+@pytest.mark.parametrize("manifest", ["[]", "{", '{"scripts": 3}', json.dumps({"scripts": {"test": 1}})])
+def test_what_is_missing_is_said_and_the_file_still_loads(init, project, manifest):
+    settings = init({"package.json": manifest})
+    assert settings.checks.test.endswith("exit 127")
+    assert ["No tests" in project.said["missing"][0], "on PATH" in project.said["missing"][1]] == [True, True]
+
+
+def test_it_finds_the_base_agent_specs_env_files_and_people(init, project, only_fakes):
+    started = only_fakes("codex")
+    files = {".gitignore": ".env*\n", "docs/specs/pay.md": "", "spec/a.rb": "", "CODEOWNERS": "* @acme/pay @b/pay\n"}
+    settings = init(files, ignored={".env": "A=1", ".env.production": "A=2"})
+    assert (settings.base, settings.agents.default.use, started.exists()) == ("trunk", "codex", False)
+    assert (settings.specs, settings.checks.copied) == (("docs/specs/**/*.md",), (".env",))
+    [you] = settings.people.values()
+    assert (you.handles, you.roles) == ((project.git("config", "user.email"),), ("admin",))
+    assert "@acme/pay, @b/pay" in project.said["missing"][-1]
+    assert project.git("status", "--porcelain") == "?? relay.toml"
+
+    path = project.root / "relay.toml"
+    path.write_text(path.read_text().replace("# [people", "[people").replace("# handles", "handles"))
+    assert load_settings(path).directory.unmapped(["@acme/pay", "@b/pay"]) == ()
+
+
+def test_given_commands_are_written_exactly(init):
+    line = "echo \"a\\b\" 'é😀\x7f'\nmake test"
+    settings = init({}, "--test", line, "--agent", "python 'my agent.py'")
+    assert (settings.checks.test, settings.agents.default.command) == (line, ("python", "my agent.py"))
+
+
+def test_it_overwrites_only_with_force_and_keeps_the_log(init, project):
+    first, path = init({}), project.root / "relay.toml"
+    path.write_text(broken := f'store = "nats://127.0.0.1:1"\n{path.read_text()}\n[[')
+    assert project.refused("init")["code"] == "settings_exist"
+    for bad in (["--test", " "], ["--agent", "'"], ["--agent", "command"]):
+        assert project.refused("init", "--force", *bad)["code"] == "usage"
+    assert path.read_text() == broken
+    project.relay("init", "--force")
+    assert (load_settings(path).project, load_settings(path).store) == (first.project, "nats://127.0.0.1:1")
+
+
+def test_a_log_named_by_the_checkouts_path_is_kept_too(project, only_fakes):
+    project.create(project=None).relay("add", "Add a flag")
+    project.relay("init", "--force")
+    assert len(project.json("lanes")) == 1
+
+
+def test_it_needs_a_repository_but_no_commit(project, only_fakes):
+    project.root.mkdir()
+    assert project.refused("init")["code"] == "not_a_repository"
+    project.git("init", "--initial-branch=main")
+    assert any("no commit" in sentence for sentence in project.json("init")["missing"])
+    assert load_settings(project.root / "relay.toml").base == "main"
