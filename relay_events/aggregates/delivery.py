@@ -1,0 +1,152 @@
+"""A delivery: one message that Relay owes to people, where it was posted, and what it shows."""
+
+from datetime import datetime
+from typing import Any, Self
+
+from relay_events.aggregates.base import Aggregate, Envelope, Event
+from relay_events.aggregates.terms import Value
+
+
+class Look(Value):
+    """`version` changes with the drawing. `shown` begins the hash of the card in it. A `final` one awaits nothing."""
+
+    version: str
+    shown: str | None = None
+    final: bool = True
+
+
+class Planned(Event):
+    """The event at `position` calls for a message: `under` another delivery, else to a `person`, else to everyone."""
+
+    type = "delivery.planned"
+    delivery: str
+    kind: str
+    about: str
+    position: int
+    person: str | None = None
+    under: str | None = None
+
+
+class Attempted(Event):
+    """The message is about to be sent. From here on, look for it before sending it again."""
+
+    type = "delivery.attempted"
+    place: str
+    thread: str | None = None
+    look: Look
+
+
+class Posted(Event):
+    """The message stands in this place."""
+
+    type = "delivery.posted"
+    place: str
+    message: str
+
+
+class Doubled(Event):
+    """A second copy appeared. Replies to it count, and it is to be removed."""
+
+    type = "delivery.doubled"
+    place: str
+    message: str
+
+
+class Removed(Event):
+    """The second copy is gone."""
+
+    type = "delivery.removed"
+    message: str
+
+
+class Redrawn(Event):
+    """The message was brought up to date in place."""
+
+    type = "delivery.redrawn"
+    look: Look
+
+
+class Outdated(Event):
+    """What a final message shows has changed after all."""
+
+    type = "delivery.outdated"
+
+
+class Lost(Event):
+    """The message was deleted, or can no longer be changed, while it was still needed. It is posted again."""
+
+    type = "delivery.lost"
+
+
+class Dropped(Event):
+    """The message is not needed any more, or can never be delivered."""
+
+    type = "delivery.dropped"
+    reason: str
+
+
+class Delivery(Aggregate):
+    noun = "delivery"
+
+    planned: Planned
+    attempt: Attempted | None = None
+    attempted_at: datetime | None = None
+    posted: Posted | None = None
+    doubles: tuple[Doubled, ...] = ()
+    look: Look | None = None
+    showings: tuple[tuple[datetime, str], ...] = ()
+    outdated: bool = False
+    dropped: bool = False
+
+    @property
+    def key(self) -> str:
+        return self.planned.delivery
+
+    @property
+    def live(self) -> bool:
+        settled = self.posted is not None and self.look is not None and self.look.final and not self.outdated
+        return bool(self.doubles) or not (settled or self.dropped)
+
+    def shown_at(self, moment: datetime) -> str | None:
+        """The card that someone who wrote at that moment had before them."""
+        by_then = [shown for since, shown in self.showings if since <= moment]
+        return by_then[-1] if by_then else next((shown for _, shown in self.showings), None)
+
+    def appear(self, place: str, message: str) -> list[Event]:
+        return [(Doubled if self.posted else Posted)(place=place, message=message)]
+
+    def lose(self, message: str) -> list[Event]:
+        if self.dropped or self.posted is None or self.posted.message != message:
+            return []
+        return [Dropped(reason="It is gone, and was settled.") if self.look and self.look.final else Lost()]
+
+    @classmethod
+    def begin(cls, first: Envelope) -> Self:
+        assert isinstance(first.data, Planned)
+        return cls(planned=first.data)
+
+    def changes(self, envelope: Envelope) -> dict[str, Any]:
+        match event := envelope.data:
+            case Attempted():
+                # After two attempts that differ, either may be the one that stands.
+                tries = {"attempt": event, "attempted_at": self.attempted_at or envelope.at}
+                return {**tries, **self._showing(event.look, envelope.at), "outdated": self.attempt is not None}
+            case Posted():
+                return {"posted": event}
+            case Doubled():
+                return {"doubles": (*self.doubles, event)}
+            case Removed():
+                return {"doubles": tuple(double for double in self.doubles if double.message != event.message)}
+            case Redrawn():
+                return {**self._showing(event.look, envelope.at), "outdated": False}
+            case Outdated():
+                return {"outdated": True}
+            case Lost():
+                return dict.fromkeys(("attempt", "attempted_at", "posted"))
+            case Dropped():
+                return {"dropped": True}
+        return {}
+
+    def _showing(self, look: Look, at: datetime) -> dict[str, Any]:
+        same = look.shown is None or (self.look is not None and self.look.shown == look.shown)
+        return {"look": look, "showings": self.showings if same else (*self.showings, (at, look.shown))}

@@ -1,0 +1,71 @@
+"""Something that a person sent from a chat: kept before it is acknowledged, and acted on once."""
+
+from datetime import datetime
+from typing import Any, Self
+
+from relay_events.aggregates.base import Aggregate, Envelope, Event
+
+
+class Received(Event):
+    """A message, click or form came in, or a message was edited or `retracted`. Ids are the chat's own."""
+
+    type = "incoming.received"
+    incoming: str
+    sender: str
+    workspace: str | None = None
+    sent_at: datetime
+    action: str
+    arguments: tuple[str, ...] = ()
+    text: str = ""
+    fields: dict[str, str] = {}
+    files: tuple[str, ...] = ()
+    place: str | None = None
+    thread: str | None = None
+    message: str | None = None
+    retracted: bool = False
+
+
+class Handled(Event):
+    """It was `acted` on in this same commit, or met a `refusal`, or called for nothing."""
+
+    type = "incoming.handled"
+    acted: bool = False
+    refusal: str | None = None
+
+
+class Incoming(Aggregate):
+    noun = "incoming"
+
+    received: Received
+    waiting: bool = True
+    acted_on: Received | None = None
+    acted_at: datetime | None = None
+
+    @property
+    def key(self) -> str:
+        return self.received.incoming
+
+    @property
+    def live(self) -> bool:
+        return self.waiting
+
+    def revise(self, revision: Received) -> list[Event]:
+        """Copies and revisions arrive in any order. Only a later one that says something else counts."""
+        known = self.received
+        differs = revision.retracted or revision.text != known.text
+        return [revision] if differs and revision.sent_at > known.sent_at and not known.retracted else []
+
+    @classmethod
+    def begin(cls, first: Envelope) -> Self:
+        assert isinstance(first.data, Received)
+        return cls(received=first.data)
+
+    def changes(self, envelope: Envelope) -> dict[str, Any]:
+        match envelope.data:
+            case Received() as received:
+                return {"received": received, "waiting": True}
+            case Handled(acted=True):
+                return {"waiting": False, "acted_on": self.received, "acted_at": envelope.at}
+            case Handled():
+                return {"waiting": False}
+        return {}
