@@ -1,13 +1,19 @@
 """Runs the runner in this process, with the faces that belong beside it."""
 
+import os
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
+import structlog
+
+from chatops.slack import setup
 from relay_events.bootstrap import Relay
 from relay_events.runner import leading
 from relay_events.runner.dispatching import check_settings
+
+log = structlog.get_logger()
 
 
 def check_ready(relay: Relay) -> None:
@@ -17,7 +23,30 @@ def check_ready(relay: Relay) -> None:
 
 
 def work(relay: Relay, stop: threading.Event, *, until_idle: bool) -> None:
-    leading.work(relay.workplace, stop, until_idle=until_idle)
+    """With `until_idle`, an answer that comes from Slack as the work ends sets it going again."""
+    again = True
+
+    @contextmanager
+    def beside_the_runner() -> Iterator[None]:
+        nonlocal again
+        with _slack(relay, stop):
+            yield
+            ended = relay.views.progress().position
+        again = any(entry["data"]["acted"] for entry in relay.views.events(after=ended, types=["incoming.handled"]))
+
+    while again and not stop.is_set():
+        again = False
+        leading.work(relay.workplace, stop, until_idle=until_idle, while_leading=beside_the_runner)
+
+
+def _slack(relay: Relay, stop: threading.Event) -> AbstractContextManager[None]:
+    if not (absent := setup.missing(relay.settings(), os.environ)):
+        from chatops.slack.running import running
+
+        return running(relay, os.environ, stop)
+    if len(absent) < len(setup.PARTS):
+        log.warning("Slack is off", cause=setup.how_to_finish(absent))
+    return nullcontext()
 
 
 @contextmanager

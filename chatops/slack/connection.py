@@ -25,7 +25,7 @@ log = structlog.get_logger()
 class Connection:
     """Register listeners for clicks, modals and commands on `app`, then await `run()`; cancel it to stop.
 
-    `on_event(body)` gets each event but the bot's own messages, one at a time, and is awaited before the ack. If it
+    `on_event(body)` gets each event, the bot's own messages too, one at a time, and is awaited before the ack. If it
     raises there is no ack and Slack sends the event again, so it must record the event within three seconds and
     recognise one that it has seen. A retry may be the only copy.
 
@@ -45,7 +45,7 @@ class Connection:
         on_connect: Callable[[], Awaitable[None]],
         ping_seconds: float = 5,
     ) -> None:
-        self.connected = False
+        self.connected = self.offline = False
         self._client = client
         self._app_token = app_token
         self._on_event = on_event
@@ -62,6 +62,7 @@ class Connection:
             authorize=_authoriser(client),
             logger=SILENT,
             request_verification_enabled=False,
+            ignoring_self_events_enabled=False,
             raise_error_for_unhandled_request=True,
         )
         self.app.use(self._record_event)
@@ -89,18 +90,19 @@ class Connection:
             await asyncio.gather(catching_up, *map(self._close, self._sockets), return_exceptions=True)
 
     async def _connect(self) -> Socket:
-        pause, reported = self._ping_seconds / 5, False
+        pause = self._ping_seconds / 5
         while True:
             try:
                 socket = await self._open()
             except (SlackUnclear, SlackUnreachable) as failure:
-                if not reported:
-                    log.warning("slack.offline", cause=failure.message, meanwhile="Relay keeps trying.")
-                    reported = True
+                if not self.offline:
+                    log.warning("Slack is out of reach, and Relay keeps trying", cause=failure.message)
+                    self.offline = True
                 await asyncio.sleep(pause)
                 pause = min(pause * 2, self._ping_seconds * 6)
             else:
-                log.info("slack.connected")
+                self.offline = False
+                log.info("Connected to Slack")
                 return socket
 
     async def _open(self) -> Socket:
@@ -125,9 +127,8 @@ class Connection:
         self._crowded_hellos = self._crowded_hellos + 1 if socket.connections > len(ours) else 0
         if self._crowded_hellos == 2:
             log.warning(
-                "slack.shared_app",
-                cause="Another program is connected to this Slack app, and takes some of the replies and clicks.",
-                mend="Stop it, or give each Relay an app of its own.",
+                "Another program is connected to this Slack app, and takes some of the replies and clicks",
+                cause="Stop it, or give each Relay an app of its own.",
             )
         return time.monotonic() + self._ping_seconds * 12 if self._crowded_hellos == 1 else math.inf
 
@@ -145,7 +146,7 @@ class Connection:
                 await asyncio.sleep(self._ping_seconds)
                 self._catch_up_due.set()
             except Exception:
-                log.exception("slack.catch_up_failed")
+                log.exception("What was missed in Slack could not be read")
 
     async def _dispatch(self, socket: Socket, request: SocketModeRequest) -> None:
         try:
@@ -154,7 +155,7 @@ class Connection:
         except ConnectionError:
             log.debug("slack.ack_lost", type=request.type)
         except Exception:
-            log.exception("slack.unreadable_envelope", type=request.type)
+            log.exception("Slack sent something unreadable", type=request.type)
 
     async def _record_event(self, body: dict[str, Any], next: Callable[[], Awaitable[None]]) -> None:
         # Bolt acknowledges an event before its listener runs, but after global middleware.
@@ -166,7 +167,7 @@ class Connection:
     async def _on_error(self, error: Exception, body: dict[str, Any]) -> BoltResponse:
         if isinstance(error, BoltUnhandledRequestError):
             return BoltResponse(status=200, body="")
-        log.error("slack.handler_failed", type=body.get("type", "command"), exc_info=error)
+        log.error("Something from Slack could not be taken", type=body.get("type", "command"), exc_info=error)
         return BoltResponse(status=500, body="")
 
 

@@ -1,1 +1,1 @@
-from tests.support.slack.fixtures import client, loop, slack  # noqa: F401
+from tests.support.slack.fixtures import client, loop, slack, team  # noqa: F401

@@ -6,6 +6,8 @@ from chatops.slack.blocks.elements import Option, button, chosen, named, select,
 from chatops.slack.connection import Connection
 from chatops.slack.errors import SlackRefused
 
+OFFLINE = "Slack is out of reach, and Relay keeps trying"
+
 
 class Bot:
     def __init__(self, slack, client, token=None, ping_seconds=5):
@@ -47,7 +49,7 @@ def test_an_event_that_was_not_recorded_is_not_acknowledged(slack, start, pm):
     with capture_logs() as logs:
         pm.dm("2")
         slack.settle()
-    assert "slack.handler_failed" in [each["event"] for each in logs]
+    assert "Something from Slack could not be taken" in [each["event"] for each in logs]
     assert [(each.attempts, each.acked) for each in slack.deliveries] == [(2, True)]
     assert [event["text"] for event in bot.events] == ["2"]
 
@@ -99,9 +101,9 @@ def test_an_outage_is_reported_once_and_waited_out(slack, loop, client):
     with capture_logs() as logs:
         loop.start(bot.connection.run())
         slack.wait_for(lambda: bot.connects)
-        assert [each["event"] for each in logs if each["log_level"] == "warning"] == ["slack.offline"]
+        assert [each["event"] for each in logs if each["log_level"] == "warning"] == [OFFLINE]
         slack.go_down()
-        slack.wait_for(lambda: [each["event"] for each in logs].count("slack.offline") == 2)
+        slack.wait_for(lambda: [each["event"] for each in logs].count(OFFLINE) == 2)
         assert not bot.connection.connected
     slack.come_back()
     slack.wait_for(lambda: bot.connects >= 2)
@@ -124,7 +126,7 @@ def test_a_second_install_on_the_same_app_is_warned_of(slack, start):
     start()
     with capture_logs() as logs:
         start(ping_seconds=0.2)
-        slack.wait_for(lambda: "slack.shared_app" in [each["event"] for each in logs])
+        slack.wait_for(lambda: any("Another program is connected" in each["event"] for each in logs))
     assert slack.connections_made >= 3
 
 

@@ -1,0 +1,92 @@
+"""The bot: one connection, with the work of posting and of acting on replies beside it."""
+
+import asyncio
+import threading
+from collections.abc import Mapping
+from contextlib import suppress
+
+from chatops.slack.blocks.markup import Json
+from chatops.slack.client import token_from
+from chatops.slack.connection import Connection
+from chatops.slack.desk import Desk
+from chatops.slack.errors import SlackRefused
+from chatops.slack.incoming.hearing import Hearing
+from chatops.slack.incoming.intake import Intake
+from chatops.slack.incoming.listeners import Listeners
+from chatops.slack.outgoing.homes import Homes
+from chatops.slack.outgoing.planning import EVERYTHING, Planner
+from chatops.slack.outgoing.sending import Sender
+from relay_events.bootstrap import Relay
+
+NAP_SECONDS = 0.3
+REFUSED_SECONDS = 60
+
+
+class Bot:
+    def __init__(self, relay: Relay, environ: Mapping[str, str]) -> None:
+        """Calls nobody, and raises `Refused` if a token is plainly not one."""
+        self._relay, self._desk, token = relay, Desk(relay, environ), token_from(environ, "SLACK_APP_TOKEN")
+        self._planner, self._planning = Planner(relay), asyncio.Lock()
+        self._sender, self._homes, self._intake = Sender(self._desk), Homes(self._desk), Intake(self._desk)
+        self._hearing = Hearing(self._desk, self._intake)
+        self._connection = Connection(self._desk.client, token, on_event=self._on_event, on_connect=self._on_connect)
+        Listeners(self._desk, self._intake, self._connection.app)
+        self._connected, self._moved = asyncio.Event(), {EVERYTHING}
+        self._caught_up = self._refused = False
+
+    async def run(self) -> None:
+        """Until it is cancelled."""
+        outlast = self._desk.complaints.outlast
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(outlast(self._stay_connected))
+            await self._connected.wait()
+            for step in (self._follow, self._intake.step, self._homes.step):
+                tasks.create_task(outlast(step))
+
+    async def finish(self, seconds: float, stop: threading.Event) -> bool:
+        """Wait until what was missed is read and what is due is posted. False if Slack does not allow it."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while not (self._refused or self._connection.offline or stop.is_set()):
+                    quiet = self._caught_up and self._intake.idle and self._sender.idle
+                    if quiet and not await self._plan() and self._sender.idle:
+                        return True
+                    await asyncio.sleep(0.02)
+        return False
+
+    async def _stay_connected(self) -> None:
+        try:
+            await self._connection.run()
+        except SlackRefused as refusal:
+            self._refused = True
+            self._desk.complaints.make(refusal)
+            await asyncio.sleep(REFUSED_SECONDS)
+            self._refused = False
+
+    async def _follow(self) -> None:
+        head = self._relay.journal.head()
+        await self._plan()
+        await asyncio.to_thread(self._relay.follower.wait, head, NAP_SECONDS)
+
+    async def _plan(self) -> bool:
+        """Whether the log had moved."""
+        async with self._planning:
+            await asyncio.to_thread(self._planner.advance, self._moved)
+            if not self._moved:
+                return False
+            await self._sender.notice(self._moved)
+            self._homes.refresh()
+            self._moved = set()
+            return True
+
+    async def _on_connect(self) -> None:
+        self._connected.set()
+        await self._hearing.read_again()
+        self._caught_up = True
+
+    async def _on_event(self, body: Json) -> None:
+        event = body["event"]
+        if event["type"] == "message":
+            await self._hearing.event(event)
+        elif event["type"] == "app_home_opened" and event.get("tab") == "home":
+            self._homes.opened(event["user"])

@@ -1,0 +1,91 @@
+"""What every part of the bot works with."""
+
+import asyncio
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Concatenate, ParamSpec, TypeVar
+
+from chatops.slack.blocks.markup import Json
+from chatops.slack.blocks.surfaces import key_of
+from chatops.slack.client import SlackClient
+from chatops.slack.errors import SlackRefused
+from chatops.slack.patience import Complaints
+from chatops.slack.people import People
+from chatops.slack.views.scene import Scene
+from relay_events.aggregates.base import Actor
+from relay_events.aggregates.delivery import Delivery
+from relay_events.application import outbox
+from relay_events.application.core import Unit
+from relay_events.bootstrap import Relay
+from relay_events.pictures import picture_format
+
+P = ParamSpec("P")
+T = TypeVar("T")
+BOT = Actor(kind="relay", name="relay", via="slack")
+
+
+class Desk:
+    def __init__(self, relay: Relay, environ: Mapping[str, str]) -> None:
+        self.relay = relay
+        self.client = SlackClient.from_environment(environ, patience=0)
+        self.reader = SlackClient.from_environment(environ, patience=3600)
+        """For reading messages back, which some workspaces allow only once a minute."""
+        self.people = People(self.client, lambda: relay.settings().directory)
+        self.complaints = Complaints()
+        self._channels: dict[str, str] = {}
+        self._uploads: dict[str, str] = {}
+
+    async def channel(self) -> str:
+        """The id of the channel in the settings, which may give its name."""
+        named = self.relay.settings().slack.channel or ""
+        if re.fullmatch(r"[CG][A-Z0-9]+", named):
+            return named
+        if named not in self._channels:
+            kinds = "public_channel,private_channel"
+            async for channel in self.reader.each("conversations.list", "channels", types=kinds):
+                if channel["name"] == named.removeprefix("#").lower():
+                    return self._channels.setdefault(named, channel["id"])
+            raise SlackRefused("conversations.list", "channel_not_found", named)
+        return self._channels[named]
+
+    async def record(self, command: Callable[Concatenate[Unit, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return await asyncio.to_thread(lambda: self.relay.app.do(BOT, command, *args, **kwargs))
+
+    async def delivery(self, key: str) -> Delivery | None:
+        return await asyncio.to_thread(self.relay.app.snapshots.find, Delivery, key)
+
+    async def delivery_at(self, channel: str, ts: str) -> Delivery | None:
+        return await asyncio.to_thread(outbox.standing_at, self.relay.app, channel, ts)
+
+    def mark(self, key: str) -> str:
+        """A delivery's key as its message carries it. Another project may have posted a D1 in the same channel."""
+        return f"{(self.relay.journal.log_id() or '')[:12]}:{key}"
+
+    def marked(self, message: Json) -> str | None:
+        """The key of the delivery, if this project posted the message."""
+        key, ours = key_of(message) or "", self.mark("")
+        return key.removeprefix(ours) if key.startswith(ours) else None
+
+    async def sight(self, channel: str, message: Json) -> None:
+        """Note any of the bot's messages that comes into view: it may be one whose reply was lost, or a double."""
+        if message.get("bot_id") == (await self.client.identity()).bot_id and (key := self.marked(message)):
+            await asyncio.to_thread(outbox.sight, self.relay.app, BOT, key, channel, message["ts"])
+
+    async def sketch(self, draw: Callable[[Scene], T]) -> tuple[T, Scene]:
+        """Draw with everyone who is named looked up, and with a placeholder for each picture."""
+        scene = Scene(self.relay.journal.evidence.get, self.relay.settings().web.url)
+        while True:
+            drawn = await asyncio.to_thread(draw, scene)
+            if not (unknown := scene.named - scene.ids.keys()):
+                return drawn, scene
+            for name in unknown:
+                scene.ids[name] = await self.people.slack_id(name)
+
+    async def illustrate(self, scene: Scene) -> Scene:
+        """The scene with those of its pictures that a block can show."""
+        for evidence in scene.pictured.keys() - self._uploads.keys():
+            content = await asyncio.to_thread(scene.read, evidence) or b""
+            if (ending := picture_format(content)) in {"png", "jpeg", "gif"}:
+                self._uploads[evidence] = await self.client.upload(f"{evidence[:8]}.{ending}", content)
+        return replace(scene, files={each: self._uploads[each] for each in scene.pictured if each in self._uploads})

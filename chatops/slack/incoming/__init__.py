@@ -1,0 +1,1 @@
+"""From Slack to the log: keep what people send, acknowledge it, then act on it once."""

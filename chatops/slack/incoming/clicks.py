@@ -1,0 +1,107 @@
+"""What each button and form does. The arguments are those that `parts.press` and `forms` gave it."""
+
+import asyncio
+
+from chatops.slack.incoming import commands
+from chatops.slack.incoming.request import Handler, Outcome, Request, saying
+from chatops.slack.views import parts
+from relay_events.aggregates.decision import GO_AHEAD
+from relay_events.aggregates.incoming import Incoming
+from relay_events.aggregates.rule import Rule
+from relay_events.application import decisions, lanes, reviews, rules, words
+
+
+async def answer(request: Request, key: str, option: str, shown: str) -> None:
+    await request.on_card(decisions.answer, key, int(option), shown=shown)
+
+
+async def note(request: Request, key: str, shown: str) -> None:
+    fields = request.received.fields
+    await request.on_card(decisions.answer, key, int(fields["option"]), note=fields.get("note"), shown=shown)
+
+
+async def confirm(request: Request, key: str, shown: str, said: str | None = None) -> None:
+    word = request.received.fields.get("word")
+    if said:
+        await request.on_card(words.accept, key, int(said), confirm=word, shown=shown)
+    else:
+        await request.on_card(decisions.answer, key, GO_AHEAD, confirm=word, shown=shown)
+
+
+async def accept(request: Request, key: str, said: str, shown: str) -> None:
+    await request.on_card(words.accept, key, int(said), as_is=request.received.action == "as_is", shown=shown)
+
+
+async def rate(request: Request, key: str, needed: str) -> None:
+    await request.on_card(decisions.rate, key, needed == "1")
+
+
+async def overturn(request: Request, key: str) -> Outcome | None:
+    fields = request.received.fields
+    added = await request.on_card(decisions.overturn, key, int(fields["option"]), fields.get("note"))
+    return saying(f"The old answer had landed, so {parts.lanes(added)} follows it up.") if added else None
+
+
+async def hand_over(request: Request, key: str) -> None:
+    fields = request.received.fields
+    await request.on_card(decisions.hand_over, key, fields.get("person", ""), fields.get("note"))
+
+
+async def on_decision(request: Request, key: str) -> None:
+    match request.received.action:
+        case "undo":
+            await request.on_card(decisions.undo, key)
+        case "rule":
+            await request.on_card(decisions.make_rule, key)
+        case "check":
+            await request.on_card(decisions.request_check, key)
+        case "take_back":
+            await request.on_card(decisions.take_back, key)
+        case "evidence" if key.startswith("D"):
+            await request.on_card(decisions.open_evidence, key)
+
+
+async def approve(request: Request, key: str, shown: str, *numbers: str) -> None:
+    await request.on_card(reviews.approve, key, [int(number) for number in numbers], shown)
+
+
+async def on_review(request: Request, key: str) -> Outcome | None:
+    fields = request.received.fields
+    text, chosen = fields.get("text", ""), [int(fields["lane"])] if "lane" in fields else []
+    if request.received.action == "changes":
+        await request.on_card(reviews.request_changes, key, text, chosen)
+        return None
+    await request.on_card(reviews.ask, key, text, chosen)
+    return saying(f"The agent has your question. Its reply will come in the thread of {key}.")
+
+
+async def on_rule(request: Request, key: str) -> None:
+    relay = request.desk.relay
+    rule = await asyncio.to_thread(relay.app.snapshots.get, Rule, key)
+    directory = relay.settings().directory
+    entitled = (*rule.offered.teachers, *directory.holders(rule.binding.owners), *directory.with_role("admin"))
+    command = rules.accept if request.received.action == "accept_rule" else rules.delete
+    await request.do(request.visitor.actor(entitled), command, key)
+
+
+async def on_lane(request: Request, number: str) -> None:
+    if (action := request.received.action) == "cancel":
+        await request.do(request.actor(), lanes.cancel, int(number))
+    else:
+        await request.do(request.actor(), lanes.retry if action == "retry" else lanes.start, int(number))
+
+
+async def new_lane(request: Request, source: str = "") -> Outcome:
+    """`source` is the message that the form was filled from, whose screenshots go along."""
+    said = await asyncio.to_thread(request.desk.relay.app.snapshots.find, Incoming, source)
+    return await commands.add(request, request.received.fields.get("prompt", ""), said.received.files if said else ())
+
+
+HANDLERS: dict[str, Handler] = {
+    **{each.__name__: each for each in (answer, note, confirm, accept, rate, overturn, hand_over, approve, new_lane)},
+    "as_is": accept,
+    **dict.fromkeys(("undo", "rule", "check", "take_back", "evidence"), on_decision),
+    **dict.fromkeys(("changes", "question"), on_review),
+    **dict.fromkeys(("accept_rule", "delete_rule"), on_rule),
+    **dict.fromkeys(("retry", "start", "cancel"), on_lane),
+}

@@ -1,0 +1,86 @@
+"""The buttons that open a modal. Slack allows three seconds for that, so they wait for nothing."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from chatops.slack import text
+from chatops.slack.blocks.markup import Json
+from chatops.slack.desk import Desk
+from chatops.slack.errors import SlackRefused
+from chatops.slack.patience import retrying
+from chatops.slack.views import cards, evidence, forms, parts
+from chatops.slack.views.scene import Scene
+from relay_events.aggregates.incoming import Incoming
+from relay_events.application import decisions
+from relay_events.bootstrap import Relay
+from relay_events.errors import Refused
+
+SLOW = {"open", "evidence"}
+"""These show pictures, so a placeholder opens first."""
+
+
+def opens(action: str) -> bool:
+    return action in SLOW or action.startswith("ask_")
+
+
+def form(relay: Relay, action: str, arguments: list[str]) -> Json:
+    match action.removeprefix("ask_"), *arguments:
+        case ("open" | "evidence", _):
+            return forms.notice("One moment…")
+        case ("new_lane", *source):
+            return forms.new_lane(_words(relay, source), *source)
+        case ("follow_up", position):
+            entry = next(relay.views.events(after=int(position) - 1))
+            return forms.new_lane(f"Follow up lane {entry['lanes'][0]}: {entry['data']['text']}")
+        case ("cancel", lane):
+            return forms.cancel(relay.views.lane(int(lane)))
+    key, *more = arguments
+    card = relay.views.card(key)
+    match action.removeprefix("ask_"):
+        case "confirm":
+            if more[0] != parts.shown(card):
+                raise Refused("stale_card", f"{key} has changed since you saw it. Look at it again, then answer.")
+            return forms.confirm(card, *more[1:])
+        case "hand_over":
+            directory = relay.settings().directory
+            owners = directory.holders(card["impact"]["owners"])
+            everyone = [*(person.name for person in directory.people), *card["authors"]]
+            return forms.hand_over(card, decisions.suggestions(owners, everyone), owners)
+        case "changes":
+            return forms.changes(card, _words(relay, more))
+        case "question":
+            return forms.question(card, _words(relay, more))
+        case "overturn":
+            return forms.overturn(card)
+    return forms.note(card)
+
+
+async def fill(desk: Desk, view_id: str, action: str, key: str, problem: str = "") -> None:
+    """Put a card, or its evidence, into a modal that is open."""
+    views = desk.relay.views
+    card = await asyncio.to_thread(views.card, key)
+    draw: Callable[[Scene], Json] = partial(cards.modal, card, problem=problem)
+    if action == "evidence":
+        lanes = await asyncio.to_thread(lambda: [views.lane(lane) for lane in card["impact"]["lanes"][:20]])
+        draw = partial(evidence.modal, card, lanes)
+    _, scene = await retrying(partial(desk.sketch, draw))
+
+    async def show(scene: Scene) -> None:
+        view = await asyncio.to_thread(draw, scene)
+        await retrying(partial(desk.client.call, "views.update", view_id=view_id, view=view))
+
+    for wait in (0, 1, 2) if scene.pictured else ():
+        await asyncio.sleep(wait)
+        with suppress(SlackRefused):  # a picture may not be ready yet
+            await show(await retrying(partial(desk.illustrate, scene)))
+            return
+    await show(replace(scene, files={}))
+
+
+def _words(relay: Relay, source: list[str]) -> str:
+    """What the person had written, to fill the form with."""
+    said = relay.app.snapshots.find(Incoming, source[0]) if source else None
+    return text.read(said.received.text).without_mentions if said else ""

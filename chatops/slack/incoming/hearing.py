@@ -1,0 +1,92 @@
+"""Message events, and the threads that are read again after a gap. Talk that is not for Relay is never kept."""
+
+import asyncio
+from datetime import UTC, datetime
+from functools import partial
+
+from chatops.slack.blocks.markup import Json
+from chatops.slack.desk import Desk
+from chatops.slack.errors import SlackRefused
+from chatops.slack.incoming.intake import Intake
+from chatops.slack.patience import retrying
+from relay_events.aggregates.delivery import Delivery
+from relay_events.aggregates.incoming import Received
+from relay_events.application import outbox
+
+_FROM_PEOPLE = {None, "thread_broadcast", "file_share", "me_message"}
+_LISTENING = {"card", "elsewhere", "lane", "blocked", "notice"}
+
+
+class Hearing:
+    def __init__(self, desk: Desk, intake: Intake) -> None:
+        self._desk, self._intake = desk, intake
+
+    async def event(self, event: Json) -> None:
+        channel, before = event["channel"], event.get("previous_message") or {}
+        match event.get("subtype"):
+            case "message_deleted":
+                await self._gone(channel, before | {"ts": event["deleted_ts"]}, event["ts"])
+            case "message_changed" if event["message"].get("subtype") == "tombstone":
+                await self._gone(channel, before | {"ts": event["message"]["ts"]}, event["ts"])
+            case "message_changed":
+                # Link previews and reply counts change a message too.
+                if event["message"].get("text") != before.get("text") and "edited" in event["message"]:
+                    await self._message(channel, event["message"])
+            case _:
+                await self._message(channel, event)
+
+    async def read_again(self) -> None:
+        """Slack does not promise to send what happened while Relay was away."""
+        desk = self._desk
+        for delivery in await asyncio.to_thread(desk.relay.app.snapshots.live, Delivery):
+            if (posted := delivery.posted) is None or delivery.planned.kind not in _LISTENING:
+                continue
+            try:
+                thread = await retrying(partial(desk.reader.messages, posted.place, thread=posted.message))
+            except SlackRefused as refusal:
+                if refusal.error != "thread_not_found":
+                    desk.complaints.make(refusal)
+                    continue
+                thread = []
+            if not thread or thread[0].get("subtype") == "tombstone":
+                await desk.record(outbox.lose, delivery.key, posted.message)
+            for reply in thread[1:]:
+                await self._message(posted.place, reply)
+
+    async def _gone(self, channel: str, message: Json, at: str) -> None:
+        if delivery := await self._desk.delivery_at(channel, message["ts"]):
+            await self._desk.record(outbox.lose, delivery.key, message["ts"])
+        else:
+            await self._message(channel, message, deleted_at=at)
+
+    async def _message(self, channel: str, message: Json, deleted_at: str | None = None) -> None:
+        if "bot_id" in message:
+            return None if deleted_at else await self._desk.sight(channel, message)
+        ts, parent = message["ts"], message.get("thread_ts")
+        thread = parent if parent != ts else None
+        if message.get("subtype") not in _FROM_PEOPLE or "user" not in message:
+            return None
+        if not await self._is_for_relay(channel, thread, message):
+            return None
+        received = Received(
+            incoming=f"{channel}:{ts}",
+            sender=message["user"],
+            workspace=message.get("user_team") or message.get("team"),
+            sent_at=datetime.fromtimestamp(float(deleted_at or message.get("edited", {}).get("ts") or ts), UTC),
+            action="message",
+            text=message.get("text") or "",
+            files=tuple(file["id"] for file in message.get("files", ())),
+            place=channel,
+            thread=thread,
+            message=ts,
+            retracted=deleted_at is not None,
+        )
+        return await self._intake.take(received)
+
+    async def _is_for_relay(self, channel: str, thread: str | None, message: Json) -> bool:
+        bot = (await self._desk.client.identity()).user_id
+        if channel.startswith("D") or f"<@{bot}" in (message.get("text") or ""):
+            return True
+        if thread and (parent := await self._desk.delivery_at(channel, thread)):
+            return parent.planned.kind in _LISTENING
+        return thread is not None and bot in (message.get("parent_user_id"), message.get("root", {}).get("user"))

@@ -1,0 +1,108 @@
+"""What a message means, by where it was written."""
+
+import asyncio
+import re
+from contextlib import suppress
+from dataclasses import replace
+
+from chatops.slack.blocks import layout, surfaces
+from chatops.slack.errors import SlackRefused
+from chatops.slack.incoming import commands, replies
+from chatops.slack.incoming.request import TAKEN, Outcome, Request, saying
+from chatops.slack.incoming.speech import Speech, understand
+from chatops.slack.views import home, parts
+from relay_events.aggregates.delivery import Delivery
+from relay_events.application import lanes
+from relay_events.errors import Refused
+
+_ABOUT_A_CARD = re.compile(r"([DR]\d+)\b[\s:,]*(.+)", re.IGNORECASE | re.DOTALL)
+
+
+async def read(request: Request) -> Outcome | None:
+    received = request.received
+    speech, parent = await understand(request.desk, received.text), await _parent(request)
+    match parent.planned.kind if parent else None:
+        case "card" | "elsewhere" if parent:
+            return await _to_card(request, parent.planned.about.partition(":")[2], speech)
+        case "lane" | "blocked" if parent:
+            return await _steer(request, int(parent.planned.about.partition(":")[2]), speech)
+        case "notice" if parent and speech.says_something and not received.retracted:
+            await request.do(request.actor(), lanes.remark, int(parent.planned.about.partition(":")[2]), speech.words)
+            return saying("The lane's author has your reply.", TAKEN)
+    if speech.to_relay or (received.place or "").startswith("D"):
+        return await _to_relay(request, replace(speech, to_relay=True))
+    return None
+
+
+async def _parent(request: Request) -> Delivery | None:
+    """A quick reply can overtake the news that its card was posted."""
+    desk, place, thread = request.desk, request.received.place, request.received.thread
+    if not (place and thread):
+        return None
+    if await desk.delivery_at(place, thread) is None:
+        with suppress(SlackRefused):
+            page = await desk.reader.call("conversations.replies", channel=place, ts=thread, limit=1)
+            await desk.sight(place, page["messages"][0])
+    return await desk.delivery_at(place, thread)
+
+
+async def _to_card(request: Request, key: str, speech: Speech) -> Outcome | None:
+    if (delivery := await request.desk.delivery(key)) is None or delivery.look is None:
+        raise Refused("no_card", f"{key} has no card in Slack. /relay hand shows what waits for you.")
+    return await replies.to_card(request, delivery, speech)
+
+
+async def _steer(request: Request, lane: int, speech: Speech) -> Outcome | None:
+    received, earlier = request.received, request.incoming.acted_on
+    if received.retracted:
+        return (
+            saying(f"Lane {lane} keeps that requirement. Reply to say what it should do instead.") if earlier else None
+        )
+    if not speech.to_relay:
+        row = await asyncio.to_thread(request.desk.relay.views.lane, lane)
+        chat = speech.mentions or not (speech.says_something or received.files)
+        if chat or row["column"] == "done" or not request.visitor.known:
+            return None
+    text = speech.words or ("See the attached screenshot." if received.files else "")
+    if earlier:
+        text = f'In place of "{(await understand(request.desk, earlier.text)).words}": {text}'
+    await request.do(request.actor(), lanes.tell, lane, text, await request.pictures(() if earlier else received.files))
+    return saying(f"Lane {lane} has that as a requirement.", TAKEN)
+
+
+async def _to_relay(request: Request, speech: Speech) -> Outcome | None:
+    earlier = request.incoming.acted_on
+    if about := _ABOUT_A_CARD.fullmatch(speech.words):
+        words = about[2].strip()
+        alone = next((name for name in speech.mentions if words == f"@{name}"), None)
+        return await _to_card(request, about[1].upper(), replace(speech, words=words, only_mention=alone))
+    if earlier:
+        return saying(
+            "Relay has acted on that message, so changing it does nothing. Use the card or the lane's thread."
+        )
+    if request.received.retracted:
+        return None
+    if speech.words.isdecimal():
+        return await _to_only_card(request, speech)
+    verb, rest = commands.split(speech.words)
+    if verb in commands.VERBS or not speech.says_something:
+        return await commands.obey(request, verb, rest)
+    if not request.visitor.known:
+        raise Refused("not_allowed", home.STRANGER)
+    text = "Shall that be a lane? To answer a card, begin with its name, as in “D1 2”. Say help for more."
+    offer = layout.actions(parts.press("Start a lane", "ask_new_lane", request.incoming.key, style="primary"))
+    return Outcome(surfaces.message(text, [layout.section(text), offer]))
+
+
+async def _to_only_card(request: Request, speech: Speech) -> Outcome | None:
+    """A bare number answers only where it can mean nothing else."""
+    hand = await asyncio.to_thread(home.hand_of, request.desk.relay, request.visitor)
+    if not hand:
+        return saying("Nothing waits for you.")
+    delivery = await request.desk.delivery(hand[0]["id"])
+    seen = delivery and delivery.attempted_at and delivery.attempted_at < request.received.sent_at
+    if len(hand) == 1 and seen and hand[0]["kind"] != "review":
+        outcome = await _to_card(request, hand[0]["id"], speech)
+        return outcome if outcome and outcome.message else saying(f"That answers {parts.headline(hand[0])}", TAKEN)
+    keys = parts.some(card["id"] for card in hand)
+    return saying(f"Which card do you mean? You have {keys}. Write, for example, “{hand[0]['id']} {speech.words}”.")

@@ -1,0 +1,95 @@
+"""One thing that a person sent, on its way to a command."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
+from typing import Concatenate, ParamSpec, TypeVar
+
+from chatops.slack.blocks import surfaces
+from chatops.slack.blocks.markup import Text
+from chatops.slack.blocks.surfaces import Message
+from chatops.slack.desk import Desk
+from chatops.slack.people import Visitor
+from chatops.slack.views.parts import without_terminal
+from relay_events.aggregates.base import Actor
+from relay_events.aggregates.incoming import Incoming, Received
+from relay_events.application import inbox
+from relay_events.application.core import Unit
+from relay_events.errors import Refused, RelayError
+from relay_events.pictures import LARGEST_PICTURE, MOST_PICTURES, picture_format
+from relay_events.projections.shapes import Card
+
+P = ParamSpec("P")
+T = TypeVar("T")
+TAKEN, BEING_READ = "white_check_mark", "eyes"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What the person alone is told, and the mark that their message gets."""
+
+    message: Message | None = None
+    reaction: str | None = None
+    problem: str = ""
+
+
+def saying(text: Text, reaction: str | None = None) -> Outcome:
+    return Outcome(surfaces.message(text), reaction)
+
+
+def refusing(error: RelayError) -> Outcome:
+    problem = without_terminal(error.message)
+    return Outcome(surfaces.message(problem), problem=problem)
+
+
+@dataclass(frozen=True)
+class Request:
+    desk: Desk
+    incoming: Incoming
+    visitor: Visitor
+
+    @property
+    def received(self) -> Received:
+        return self.incoming.received
+
+    async def card(self, key: str) -> Card:
+        return await asyncio.to_thread(self.desk.relay.views.card, key)
+
+    def actor(self, card: Card | None = None) -> Actor:
+        """Someone may go by several names. With `strict`, an author cannot pass for an owner under another."""
+        settings = self.desk.relay.settings()
+        admins = settings.directory.with_role("admin")
+        if card is None:
+            return self.visitor.actor()
+        guarded = card["authors"] if settings.strict and card["kind"] in ("confirm", "review") else []
+        involved = [each["by"] for each in (card["answer"], card["handover"]) if each]
+        return self.visitor.actor([*guarded, *card["to"], *involved, *admins, *card["authors"]])
+
+    async def do(
+        self, actor: Actor, command: Callable[Concatenate[Unit, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Run the command once, however often this was delivered."""
+
+        def act(unit: Unit) -> T:
+            return inbox.act(unit, self.incoming, lambda unit: command(unit, *args, **kwargs))
+
+        return await asyncio.to_thread(self.desk.relay.app.do, actor, act)
+
+    async def on_card(
+        self, command: Callable[Concatenate[Unit, str, P], T], key: str, /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        return await self.do(self.actor(await self.card(key)), command, key, *args, **kwargs)
+
+    async def pictures(self, files: Iterable[str]) -> list[str]:
+        """Attached screenshots, kept as evidence."""
+        kept: list[str] = []
+        for file in files if self.visitor.known else ():
+            content = await self.desk.client.download({"id": file}, most_bytes=LARGEST_PICTURE)
+            if picture_format(content) is None or len(kept) == MOST_PICTURES:
+                cause = f"Only pictures can be attached, {MOST_PICTURES} at most."
+                raise Refused("not_a_picture", f"{cause} Send it again, with anything else pasted as text.")
+            kept.append(await asyncio.to_thread(self.desk.relay.journal.evidence.put, content))
+        return kept
+
+
+Handler = Callable[..., Awaitable[Outcome | None]]

@@ -1,0 +1,34 @@
+"""A message in plain words, with people called by their names in the directory."""
+
+import re
+from dataclasses import dataclass
+
+from chatops.slack import text
+from chatops.slack.desk import Desk
+
+_EMOJI = re.compile(r":[\w+'-]+:")
+
+
+@dataclass(frozen=True)
+class Speech:
+    """`to_relay` if it mentions the bot, which `words` and `mentions` leave out."""
+
+    words: str
+    mentions: tuple[str, ...] = ()
+    only_mention: str | None = None
+    to_relay: bool = False
+
+    @property
+    def says_something(self) -> bool:
+        """More than emoji and punctuation."""
+        return any(character.isalnum() for character in _EMOJI.sub("", self.words))
+
+
+async def understand(desk: Desk, written: str) -> Speech:
+    bot = (await desk.client.identity()).user_id
+    written, to_relay = re.subn(rf"<@{bot}(\|[^<>]*)?>[:,]?", "", written)
+    said = text.read(written)
+    names = {each: await desk.people.name_of(each) for each in (*said.users, *said.groups)}
+    mentions = tuple(names.values())
+    alone = len(mentions) == 1 and not said.without_mentions.strip(" ?.!")
+    return Speech(text.read(written, names).words, mentions, mentions[0] if alone else None, bool(to_relay))

@@ -1,0 +1,1 @@
+"""From the log to Slack: plan each message, post it once, and keep it up to date."""

@@ -1,0 +1,88 @@
+"""What a delivery shows now."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from chatops.slack.blocks import layout
+from chatops.slack.blocks.markup import Json, mention
+from chatops.slack.views import cards, lanes, lists, parts, threads
+from chatops.slack.views.parts import Blocks
+from chatops.slack.views.scene import Scene
+from relay_events.aggregates.delivery import Planned
+from relay_events.projections.shapes import Card
+from relay_events.projections.views import Views
+
+STANDING = {"card", "read_back", "lane", "blocked", "offer"}
+"""These are kept up to date. The others are said once."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    """`text` is the notification. One that is `moot` is not worth posting any more."""
+
+    text: str
+    blocks: Callable[[Scene], Blocks]
+    final: bool = True
+    moot: bool = False
+    card: Card | None = None
+
+
+def subject_of(planned: Planned, views: Views, channel: str) -> Subject:
+    noun, _, key = planned.about.partition(":")
+    if noun == "notes":
+        notes = [note for note in views.notes(after=int(key)) if note["position"] <= planned.position]
+        return Subject(f"Worth knowing: {len(notes)} new", lambda _: lists.digest(notes))
+    if noun == "rule":
+        return _offer(key, views)
+    entry = next(views.events(after=planned.position - 1))
+    if noun == "lane":
+        return _of_lane(planned, int(key), entry, views)
+    return _of_card(planned, views.card(key), entry, channel)
+
+
+def _of_card(planned: Planned, card: Card, entry: Json, channel: str) -> Subject:
+    over, headline = card["status"] not in ("open", "answered"), parts.headline(card)
+    match planned.kind:
+        case "card":
+            return Subject(headline, partial(cards.blocks, card), final=over, card=card)
+        case "read_back":
+            saying = card["sayings"][entry["data"]["number"] - 1]
+            talk, text = threads.is_talk(saying), f"The agent on {card['id']}: {card['title']}"
+            return Subject(text, partial(threads.read_back, card, saying), final=over or talk, moot=over and not talk)
+        case "reply":
+            exchange = card["exchanges"][entry["data"]["number"] - 1]
+            return Subject(f"The agent replies: {exchange['reply']}", partial(threads.reply, exchange))
+        case "elsewhere":
+            return Subject(
+                headline, partial(threads.elsewhere, card, planned.person or "", mention(channel)), moot=over
+            )
+    moot = card["status"] != "open"
+    return Subject(headline, lambda scene: [layout.section(threads.nudge(card, entry, scene))], moot=moot)
+
+
+def _of_lane(planned: Planned, lane: int, entry: Json, views: Views) -> Subject:
+    row = views.lane(lane)
+    prompt = parts.line(row["prompt"])
+    match planned.kind:
+        case "lane":
+            return Subject(f"Lane {lane}: {prompt}", partial(lanes.head, row), final=row["column"] == "done")
+        case "blocked":
+            since = views.events(after=planned.position, lane=lane, types=["lane.retried"])
+            still, reason = row["state"] == "blocked" and not any(since), entry["data"]["reason"]
+            blocks = partial(lanes.blocked, row, reason, still=still)
+            return Subject(f"Lane {lane} is blocked: {prompt}", blocks, final=not still, moot=not still)
+        case "landed":
+            return Subject(f"Lane {lane} has landed: {prompt}", partial(lanes.landed, row))
+        case "remarked":
+            return Subject(f"{entry['actor']['name']} replied about lane {lane}", partial(lanes.remark, row, entry))
+    watcher = planned.person or ""
+    return Subject(f"Landed: {prompt}", partial(lanes.notice, row, watcher, entry["data"]["watchers"][watcher]))
+
+
+def _offer(key: str, views: Views) -> Subject:
+    row = next((row for row in views.rules() if row["id"] == key), None)
+    if row is None:
+        return Subject(f"Rule {key}", lambda _: [layout.context(f"Rule {key} was declined or deleted.")], moot=True)
+    taken = row["state"] != "offered"
+    return Subject(f"Shall this be a rule? {row['text']}", lambda _: lists.rule(row), final=taken, moot=taken)

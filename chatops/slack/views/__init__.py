@@ -1,0 +1,1 @@
+"""What Relay shows in Slack: pure functions from the views to blocks."""

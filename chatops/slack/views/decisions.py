@@ -1,0 +1,146 @@
+"""A decision's card, from asked to answered."""
+
+from datetime import datetime
+
+from chatops.slack.blocks import layout
+from chatops.slack.blocks.elements import Button
+from chatops.slack.blocks.layout import Block
+from chatops.slack.blocks.markup import Json, Markup, bold, code, italic, join, moment
+from chatops.slack.views import parts
+from chatops.slack.views.parts import Blocks, press
+from chatops.slack.views.scene import Scene
+from relay_events.aggregates.decision import GO_AHEAD
+from relay_events.projections.shapes import AnswerView, Card, OptionView
+
+MOST_BUTTONS = 10
+BUTTON_CHARACTERS = 30
+_WHERE = {"cli": "in the terminal", "slack": "in Slack", "web": "on the web"}
+_TESTS = {"passed": "Tests pass", "failed": "Tests fail", "inconclusive": "Could not be tested"}
+
+
+def blocks(card: Card, scene: Scene, *, in_modal: bool = False) -> Blocks:
+    if card["status"] == "open":
+        return _open(card, scene, in_modal)
+    heading = [layout.section(parts.kind(card)), layout.paragraph(bold(card["title"]))]
+    if answer := card["answer"]:
+        return [*heading, *_answered(card, answer, scene)]
+    return [*heading, layout.context(f"No answer is needed. {card['reason'] or ''}")]
+
+
+def facts(card: Card) -> Block:
+    return layout.bullets(
+        bold(f"{fact['label']}: ") + (fact["text"] or italic("not checked")) for fact in card["facts"]
+    )
+
+
+def option_text(card: Card, option: OptionView) -> Markup:
+    return join([bold(f"{option['number']}. {option['label']}"), _about(card, option)], "\n")
+
+
+def _open(card: Card, scene: Scene, in_modal: bool) -> Blocks:
+    key, handover = card["id"], card["handover"]
+    how = "Or reply in the thread: a number, your own words, a question, or @someone to hand it over."
+    return [
+        layout.section(parts.kind(card) + " for " + scene.ping(card["to"])),
+        layout.paragraph(bold(card["title"])),
+        layout.paragraph(card["why"]),
+        layout.context(f"Handed over by {handover['by']}", handover["note"]) if handover else None,
+        parts.unreached(card, scene),
+        facts(card),
+        *(block for quote in card["quotes"] for block in _quote(quote)),
+        layout.bullets(bold(f"{claim['by'].capitalize()} says: ") + claim["text"] for claim in card["claims"]),
+        *_check(card),
+        *(block for exhibit in card["exhibits"][:3] for block in parts.exhibit(exhibit, scene, 12)),
+        *_options(card, scene, in_modal),
+        layout.actions(*(_choice(card, option) for option in card["options"][:MOST_BUTTONS])),
+        layout.divider(),
+        layout.actions(
+            press("Evidence", "evidence", key),
+            press("Answer with a note", "ask_note", key),
+            press("Take back", "take_back", key) if handover else None,
+            press("Hand over", "ask_hand_over", key),
+        ),
+        layout.context(parts.unblocks(card) + ("." if in_modal else f". {how}"), scene.link(f"cards/{key}")),
+    ]
+
+
+def _quote(quote: Json) -> Blocks:
+    return [layout.context(code(f"{quote['path']}:{quote['line']}")), layout.quote(quote["text"])]
+
+
+def _check(card: Card) -> Blocks:
+    if (check := card["check"]) is None:
+        return []
+    what = code(parts.line(check["command"])) + (f", {check['runs']} times" if check["runs"] > 1 else "")
+    if card["checking"]:
+        return [layout.paragraph(bold("The check is running: ") + what)]
+    offer = layout.actions(press("Run the check", "check", card["id"], style="primary"))
+    if check["result"] is None:
+        return [layout.paragraph("Nothing is recommended until the evidence is in. Relay can run " + what), offer]
+    result = layout.paragraph(bold(f"The check: {check['summary']}") + "\n" + what)
+    return [result, offer if check["result"] == "inconclusive" else None]
+
+
+def _options(card: Card, scene: Scene, in_modal: bool) -> Blocks:
+    options = card["options"]
+    pictures = [_picture(option, scene) for option in options]
+    if any(pictures) and not in_modal:
+        titled = zip(options, pictures, strict=True)
+        return [layout.cards(*(layout.Card(_title(o), _about(card, o), picture) for o, picture in titled))]
+    if not any(_about(card, o) or len(_title(o)) > BUTTON_CHARACTERS for o in options) and len(options) <= MOST_BUTTONS:
+        return []
+    return [
+        block
+        for option, picture in zip(options, pictures, strict=True)
+        for block in (
+            layout.paragraph(option_text(card, option)),
+            layout.image(picture, _title(option)) if picture else None,
+        )
+    ]
+
+
+def _picture(option: OptionView, scene: Scene) -> str:
+    first = next(filter(scene.is_picture, option["pictures"]), None)
+    return scene.picture(first, _title(option)) if first else ""
+
+
+def _title(option: OptionView) -> str:
+    return f"{option['number']}. {option['label']}"
+
+
+def _about(card: Card, option: OptionView) -> Markup:
+    recommended = italic("Recommended.") if option["number"] == card["recommended"] else ""
+    tested = f"{_TESTS[option['fork']['result']]}." if option["fork"] else ""
+    return join([recommended, tested, option["detail"] or ""], " ")
+
+
+def _choice(card: Card, option: OptionView) -> Button:
+    number = option["number"]
+    if card["kind"] == "confirm" and number == GO_AHEAD:
+        return press(f"{_title(option)}…", "ask_confirm", card["id"], parts.shown(card), style="danger")
+    chosen = (card["id"], number, parts.shown(card))
+    return press(_title(option), "answer", *chosen, style="primary" if number == card["recommended"] else None)
+
+
+def _answered(card: Card, answer: AnswerView, scene: Scene) -> Blocks:
+    key, waiting = card["id"], card["status"] == "answered"
+    verb = "changed the answer" if answer["overturned"] else "answered"
+    who = join([answer["by"], verb, _WHERE.get(answer["via"] or "", "")], " ")
+    may_be_rule = card["can_be_rule"] and answer["option"] and not answer["rule_wanted"]
+    rated = {True: "This needed a person.", False: "This did not need a person.", None: ""}[answer["needed"]]
+    state = "It can still be undone for a few seconds." if waiting else "The agent has it."
+    return [
+        layout.section(":white_check_mark: " + who + ":"),
+        layout.quote(join([bold(answer["text"]), answer["note"] or ""], "\n")),
+        layout.context(
+            moment(datetime.fromisoformat(answer["at"])),
+            join([state, "It is made a rule." if answer["rule_wanted"] else "", rated], " "),
+            scene.link(f"cards/{key}"),
+        ),
+        layout.actions(
+            press("Undo", "undo", key, style="danger") if waiting else press("Change the answer", "ask_overturn", key),
+            press("Make this a rule", "rule", key) if may_be_rule else None,
+            press("Evidence", "evidence", key),
+        ),
+        None if rated else layout.actions(press("It needed me", "rate", key, 1), press("It did not", "rate", key, 0)),
+    ]

@@ -1,0 +1,65 @@
+"""What lies a click behind a card: what an answer touches, and the raw evidence."""
+
+from chatops.slack.blocks import layout, surfaces
+from chatops.slack.blocks.markup import Json, bold
+from chatops.slack.views import decisions, parts, reviews
+from chatops.slack.views.parts import Blocks
+from chatops.slack.views.scene import Scene
+from relay_events.projections.shapes import Card, ItemView, LaneRow, OptionView
+
+DIFF_LINES = 200
+
+
+def modal(card: Card, lanes: list[LaneRow], scene: Scene) -> Json:
+    impact = card["impact"]
+    touched = [f"Lane {row['lane']}: {parts.line(row['prompt'])}" for row in lanes]
+    touched += [f"Files: {parts.some(impact['files'], 30)}"] if impact["files"] else []
+    touched += [f"Owners: {parts.some(impact['owners'], 30)}"] if impact["owners"] else []
+    blocks: Blocks = [
+        layout.paragraph(bold(card["title"]) + "\n" + card["why"]),
+        layout.header("What an answer touches" if touched else ""),
+        layout.bullets(touched),
+        *_facts(card, scene),
+        *_check(card, scene),
+        *(block for exhibit in card["exhibits"] for block in parts.exhibit(exhibit, scene, DIFF_LINES)),
+        *(block for option in card["options"] for block in _option(card, option, scene)),
+        *(block for item in reviews.waiting(card) for block in _item(item, scene)),
+        layout.context("Looking chooses nothing.", scene.link(f"cards/{card['id']}")),
+    ]
+    return surfaces.modal(f"Evidence for {card['id']}", blocks)
+
+
+def _facts(card: Card, scene: Scene) -> Blocks:
+    outputs = dict.fromkeys(fact["evidence"] for fact in card["facts"] if fact["evidence"])
+    raw = [layout.preformatted(scene.text(output)[-6000:]) for output in outputs]
+    return [layout.header("The facts"), decisions.facts(card), *raw] if card["facts"] else []
+
+
+def _check(card: Card, scene: Scene) -> Blocks:
+    if not (check := card["check"]) or not check["summary"]:
+        return []
+    failures_first = sorted(check["commands"], key=lambda run: run["exit_code"] == 0)
+    return [layout.header("The check"), layout.paragraph(check["summary"]), *parts.runs(failures_first[:3], scene)]
+
+
+def _option(card: Card, option: OptionView, scene: Scene) -> Blocks:
+    if not (fork := option["fork"]) and not option["pictures"]:
+        return []
+    blocks: Blocks = [layout.divider(), layout.paragraph(decisions.option_text(card, option))]
+    for evidence in option["pictures"]:
+        kind = "picture" if scene.is_picture(evidence) else "table"
+        blocks += parts.exhibit({"kind": kind, "title": option["label"], "evidence": evidence}, scene, DIFF_LINES)
+    if fork:
+        blocks.append(parts.diff(scene.text(fork["diff"]), DIFF_LINES) if fork["diff"] else None)
+        blocks += [layout.context(fork["summary"]), *parts.runs(fork["commands"], scene)]
+    return blocks
+
+
+def _item(item: ItemView, scene: Scene) -> Blocks:
+    return [
+        layout.header(f"Lane {item['lane']}"),
+        layout.paragraph(item["prompt"]),
+        parts.diff(scene.text(item["diff"]), DIFF_LINES) if item["diff"] else None,
+        layout.context(item["tests"]),
+        *parts.runs(item["commands"], scene),
+    ]

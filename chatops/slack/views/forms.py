@@ -1,0 +1,95 @@
+"""The modals that ask for more than a click. Each is submitted as the action that it names."""
+
+from collections.abc import Sequence
+
+from chatops.slack.blocks import layout, surfaces
+from chatops.slack.blocks.elements import Option, radio_buttons, select, text_box
+from chatops.slack.blocks.layout import Block
+from chatops.slack.blocks.markup import Json, bold
+from chatops.slack.text import cut
+from chatops.slack.views import decisions, parts, reviews
+from chatops.slack.views.parts import Blocks
+from relay_events.aggregates.decision import GO_AHEAD
+from relay_events.projections.shapes import Card, LaneRow
+
+
+def confirm(card: Card, *saying: str) -> Json:
+    word = card["confirm_word"] or "confirm"
+    blocks: Blocks = [_title(card), decisions.facts(card), layout.field("word", f"Type {word} to go ahead", text_box())]
+    return _form("This cannot be undone", blocks, "Go ahead", "confirm", card["id"], parts.shown(card), *saying)
+
+
+def note(card: Card) -> Json:
+    words = layout.field("note", "Note or condition", text_box(multiline=True), hint="The agent gets it too.")
+    return _form(
+        "Answer with a note", [_title(card), _options(card), words], "Answer", "note", card["id"], parts.shown(card)
+    )
+
+
+def overturn(card: Card) -> Json:
+    effect = layout.context("A lane that has not landed goes back to Build. One that has gets a follow-up lane.")
+    why = layout.field("note", "Note", text_box(multiline=True), optional=True)
+    return _form("Change the answer", [_title(card), _options(card), why, effect], "Change", "overturn", card["id"])
+
+
+def hand_over(card: Card, names: Sequence[str], owners: Sequence[str]) -> Json:
+    options = [Option(f"{name} (owner)" if name in owners else name, name) for name in names if cut(name, 75) == name]
+    blocks: Blocks = [
+        _title(card),
+        layout.field("person", "Who should answer?", select("Choose a person", "person", options)),
+        layout.field("note", "Note", text_box(multiline=True), optional=True),
+    ]
+    return _form("Hand over", blocks, "Hand over", "hand_over", card["id"])
+
+
+def changes(card: Card, words: str = "") -> Json:
+    return _form(
+        "Ask for changes", _about_a_lane(card, "What should change?", words), "Send back", "changes", card["id"]
+    )
+
+
+def question(card: Card, words: str = "") -> Json:
+    return _form(
+        "Ask a question", _about_a_lane(card, "Your question for the agent", words), "Ask", "question", card["id"]
+    )
+
+
+def new_lane(words: str = "", *source: str) -> Json:
+    prompt = layout.field("prompt", "What should be done?", text_box(initial=words, multiline=True))
+    return _form("New lane", [prompt], "Start", "new_lane", *source)
+
+
+def cancel(row: LaneRow) -> Json:
+    blocks: Blocks = [layout.quote(row["prompt"]), layout.paragraph("It will never land. Its branch is kept.")]
+    return _form(f"Cancel lane {row['lane']}?", blocks, "Cancel the lane", "cancel", str(row["lane"]))
+
+
+def notice(text: str) -> Json:
+    return surfaces.modal("Relay", [layout.paragraph(text)])
+
+
+def told(message: surfaces.Message) -> Json:
+    """What came of a form, in its place."""
+    said = {"type": "section", "text": {"type": "mrkdwn", "text": message.text, "verbatim": True}}
+    return surfaces.modal("Relay", [Block(lambda _: [said])])
+
+
+def _form(title: str, blocks: Blocks, submit: str, action: str, *arguments: str) -> Json:
+    return surfaces.modal(title, blocks, callback=action, submit=submit, close="Back", private=" ".join(arguments))
+
+
+def _title(card: Card) -> Block:
+    return layout.paragraph(bold(card["title"]))
+
+
+def _options(card: Card) -> Block:
+    """Going ahead with a Confirm has a form of its own."""
+    offered = [o for o in card["options"] if card["kind"] != "confirm" or o["number"] != GO_AHEAD]
+    options = [Option(f"{o['number']}. {o['label']}", str(o["number"]), o["detail"] or "") for o in offered]
+    return layout.field("option", "Answer", radio_buttons("option", options))
+
+
+def _about_a_lane(card: Card, label: str, words: str) -> Blocks:
+    options = [Option(f"Lane {item['lane']}: {item['prompt']}", str(item["lane"])) for item in reviews.waiting(card)]
+    lane = radio_buttons("lane", options, initial=options[0].value if len(options) == 1 else None)
+    return [layout.field("lane", "Lane", lane), layout.field("text", label, text_box(initial=words, multiline=True))]

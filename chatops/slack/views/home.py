@@ -1,0 +1,36 @@
+"""App Home: my hand in order, my lanes, Worth knowing and the rules."""
+
+from chatops.slack.blocks import layout, surfaces
+from chatops.slack.blocks.markup import Json
+from chatops.slack.people import Visitor
+from chatops.slack.views import lists
+from chatops.slack.views.parts import press
+from relay_events.bootstrap import Relay
+from relay_events.projections.shapes import Card
+
+STRANGER = "Relay does not know you yet. Ask to be added under [people] in relay.toml."
+
+
+def view(relay: Relay, visitor: Visitor) -> Json:
+    if not visitor.known:
+        return surfaces.home([layout.section(STRANGER)])
+    views = relay.views
+    return surfaces.home(
+        [
+            layout.header("Your hand"),
+            *lists.hand(hand_of(relay, visitor)),
+            layout.header("Your lanes"),
+            *lists.lane_rows([row for row in views.current_lanes(finished=20) if row["author"] in visitor.names]),
+            layout.actions(press("New lane", "ask_new_lane")),
+            layout.header("Worth knowing"),
+            *lists.notes(views.notes(last=8)[::-1]),
+            layout.header("Rules"),
+            *lists.rules(views.rules()),
+        ]
+    )
+
+
+def hand_of(relay: Relay, visitor: Visitor) -> list[Card]:
+    admins = relay.settings().directory.with_role("admin")
+    theirs = {card["id"] for name in visitor.names for card in relay.views.hand(name, admin=name in admins)}
+    return [card for card in relay.views.hand() if card["id"] in theirs]

@@ -1,0 +1,75 @@
+"""A lane in Slack: the message that heads its thread, and what people are told of it."""
+
+from chatops.slack.blocks import layout
+from chatops.slack.blocks.elements import Button
+from chatops.slack.blocks.markup import Json, Markup, bold, code, join, strike
+from chatops.slack.views import parts
+from chatops.slack.views.parts import Blocks, press
+from chatops.slack.views.scene import Scene
+from relay_events.projections.shapes import LaneRow
+
+STAGES = ("plan", "build", "test", "review", "land")
+
+
+def head(row: LaneRow, scene: Scene) -> Blocks:
+    lane, over = row["lane"], row["column"] == "done"
+    hint = "" if over else "Reply in the thread, with screenshots if you like, to add a requirement."
+    return [
+        layout.section(bold(f"Lane {lane}") + " for " + scene.ping([row["author"]])),
+        layout.quote(row["prompt"]),
+        layout.section(join(["" if over else _track(row), "" if row["state"] == "running" else standing(row)], "\n")),
+        layout.actions(resume(row), None if over else press("Cancel", "ask_cancel", lane)),
+        layout.context(hint),
+    ]
+
+
+def standing(row: LaneRow) -> str:
+    if row["state"] == "landed" and row["commit"]:
+        return f"Landed as {row['commit'][:10]}."
+    plain = {"running": f"At {row['stage'].title()}.", "backlog": "In the backlog.", "blocked": "Blocked:"}
+    return parts.without_terminal(f"{plain.get(row['state'], '')} {row['reason'] or ''}".strip())
+
+
+def resume(row: LaneRow) -> Button | None:
+    if row["state"] == "blocked":
+        return press("Retry", "retry", row["lane"], style="primary")
+    return press("Start", "start", row["lane"], style="primary") if row["state"] in ("backlog", "paused") else None
+
+
+def blocked(row: LaneRow, reason: str, scene: Scene, *, still: bool) -> Blocks:
+    lane = row["lane"]
+    if not still:
+        return [layout.section(strike(f"Lane {lane} was blocked.")), layout.context(parts.without_terminal(reason))]
+    return [
+        layout.section(scene.ping([row["author"]]) + ", " + bold(f"lane {lane} is blocked")),
+        layout.quote(parts.line(row["prompt"], 300)),
+        layout.paragraph(parts.without_terminal(reason)),
+        layout.actions(resume(row), press("Cancel", "ask_cancel", lane)),
+        layout.context("A reply in this thread adds a requirement, for the next try."),
+    ]
+
+
+def landed(row: LaneRow, scene: Scene) -> Blocks:
+    return [layout.section(":tada: " + scene.ping([row["author"]]) + f", lane {row['lane']} is done. {standing(row)}")]
+
+
+def notice(row: LaneRow, watcher: str, paths: list[str], scene: Scene) -> Blocks:
+    return [
+        layout.section(scene.ping([watcher]) + ", " + bold(f"lane {row['lane']} changed files that you watch")),
+        layout.quote(parts.line(row["prompt"], 600)),
+        layout.context(join(map(code, paths[:10]), " "), f"and {len(paths) - 10} more" if paths[10:] else None),
+        layout.context(f"{standing(row)} Nothing is asked of you. A reply in this thread goes to {row['author']}."),
+    ]
+
+
+def remark(row: LaneRow, entry: Json, scene: Scene) -> Blocks:
+    about = f"lane {row['lane']} ({parts.line(row['prompt'], 80)})"
+    return [
+        layout.section(scene.ping([row["author"]]) + f", {entry['actor']['name']} replied to the landing of {about}:"),
+        layout.quote(entry["data"]["text"]),
+        layout.actions(press("Make it a lane", "ask_follow_up", entry["position"])),
+    ]
+
+
+def _track(row: LaneRow) -> Markup:
+    return join((bold(stage.title()) if stage == row["stage"] else stage.title() for stage in STAGES), " › ")

@@ -1,0 +1,113 @@
+"""Pieces that several views share."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from chatops.palette import KINDS
+from chatops.slack.blocks import layout
+from chatops.slack.blocks.elements import Button, button
+from chatops.slack.blocks.layout import Block
+from chatops.slack.blocks.markup import Json, Markup, bold, code
+from chatops.slack.text import cut
+from chatops.slack.views.scene import Scene
+from relay_events.projections.shapes import Card, CommandView
+
+Blocks = list[Block | None]
+_IN_SLACK = {
+    r"`relay overturn`": "“Change the answer”",
+    r"`relay undo \w+`": "Undo",
+    r"`relay retry`": "Retry",
+    r"`relay (hand|lanes|rules)( --all)?`": r"/relay \1",
+    r"`relay rules accept (\w+)`": r"/relay rules lets you accept \1.",
+    r"(?<=\.) [^.`]*`relay [^`]*`[^.]*\.": "",
+}
+
+
+def press(label: str, action: str, *arguments: object, style: Literal["primary", "danger"] | None = None) -> Button:
+    """A button whose arguments come back as words."""
+    return button(label, action, value=" ".join(map(str, arguments)), style=style)
+
+
+def shown(card: Card) -> str:
+    return card["shown"][:16]
+
+
+def kind(card: Card) -> Markup:
+    look = KINDS[card["kind"]]
+    return f":{look.emoji}: " + bold(f"{look.name} {card['id']}")
+
+
+def headline(card: Card) -> str:
+    """All that a lock screen shows."""
+    return card["title"] if card["kind"] == "review" else f"{KINDS[card['kind']].name}: {card['title']}"
+
+
+def lanes(numbers: Sequence[int]) -> str:
+    return f"{'lane' if len(numbers) == 1 else 'lanes'} {some(map(str, numbers), 8)}"
+
+
+def unblocks(card: Card) -> str:
+    if card["board"]:
+        return f"Asked by an outside agent, on board {card['board']}"
+    return f"Unblocks {lanes(card['impact']['lanes'])}"
+
+
+def some(items: Iterable[str], most: int = 6) -> str:
+    listed = list(items)
+    return ", ".join(listed[:most]) + (f" and {len(listed) - most} more" if len(listed) > most else "")
+
+
+def line(text: str, most: int = 150) -> str:
+    return cut(" ".join(text.split()), most)
+
+
+def without_terminal(text: str) -> str:
+    """Relay's sentences point to commands. Here they point to buttons."""
+    for pattern, replacement in _IN_SLACK.items():
+        text = re.sub(pattern, replacement, text)
+    return text
+
+
+def unreached(card: Card, scene: Scene) -> Block | None:
+    """Nobody is skipped silently: the author is told."""
+    if not (missing := list(dict.fromkeys((*card["unreachable"], *scene.absent(card["to"]))))):
+        return None
+    mend = "An admin may stand in." if card["stranded"] else "Check [people] in relay.toml."
+    told = [name for name in card["authors"] if name not in missing]
+    cause = f"{some(missing)} cannot be reached in Slack. {mend}"
+    return layout.context(":warning: " + (scene.ping(told) + ": " if told else "") + cause)
+
+
+def diff(text: str, most: int) -> Block:
+    lines = [each for each in text.splitlines() if not each.startswith(("diff --git ", "index ", "--- a/", "--- /dev"))]
+    more = [f"… {len(lines) - most} more lines"] if len(lines) > most else []
+    return layout.preformatted("\n".join([*lines[:most], *more]))
+
+
+def runs(commands: Sequence[CommandView], scene: Scene, most: int = 100) -> Blocks:
+    """Raw evidence: the command, its exit code and the end of its output."""
+    blocks: Blocks = []
+    for run in commands:
+        ended = "did not finish" if run["exit_code"] is None else f"exit code {run['exit_code']}"
+        tail = "\n".join(scene.text(run["output"]).splitlines()[-most:])[-6000:]
+        blocks += [layout.context(code(line(run["command"], 300)), ended), layout.preformatted(tail)]
+    return blocks
+
+
+def exhibit(shown: Json, scene: Scene, most: int) -> Blocks:
+    title, evidence = shown["title"], shown["evidence"]
+    if shown["kind"] == "picture":
+        return [layout.image(scene.picture(evidence, title), title, title=title)]
+    text = scene.text(evidence)
+    return [layout.context(bold(title)), diff(_table(text) if shown["kind"] == "table" else text, most)]
+
+
+def _table(text: str) -> str:
+    try:
+        rows = [[" ".join(str(cell).split())[:40] for cell in row] for row in json.loads(text)]
+    except (ValueError, TypeError):
+        return text
+    widths = [max(len(row[n]) for row in rows if n < len(row)) for n in range(max(map(len, rows), default=0))]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

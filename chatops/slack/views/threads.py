@@ -1,0 +1,88 @@
+"""What Relay says under a card."""
+
+from chatops.slack.blocks import layout
+from chatops.slack.blocks.markup import Json, Markup, bold
+from chatops.slack.views import parts
+from chatops.slack.views.parts import Blocks, press
+from chatops.slack.views.scene import Scene
+from relay_events.aggregates.decision import GO_AHEAD
+from relay_events.projections.shapes import Card
+
+
+def awaits_acceptance(card: Card, saying: Json) -> bool:
+    """A person corrects a reading by saying more, so only their latest stands."""
+    theirs = [each for each in card["sayings"] if each["by"] == saying["by"] and not is_talk(each)]
+    return card["status"] == "open" and saying in theirs[-1:] and (card["handover"] or {}).get("by") != saying["by"]
+
+
+def is_talk(saying: Json) -> bool:
+    return saying["reading"] is not None and saying["reading"]["as"] in ("chat", "question")
+
+
+def read_back(card: Card, saying: Json, scene: Scene) -> Blocks:
+    reading, to = saying["reading"], scene.ping([saying["by"]])
+    if reading and reading["as"] == "question":
+        return [layout.section(to + ", the agent replies:"), layout.quote(reading["text"] or "")]
+    accepted = (card["id"], saying["number"], parts.shown(card))
+    as_is = press("Send my words as they are", "as_is", *accepted)
+    if reading is None:
+        blocks: Blocks = [layout.section(to + ", the agent could not read that."), layout.context(saying["problem"])]
+        buttons = layout.actions(as_is)
+    else:
+        blocks = [layout.section(to + ", the agent reads that as " + _meaning(card, reading))]
+        blocks += [layout.quote(reading["text"] or saying["words"])]
+        blocks += [layout.section(":warning: " + bold("Clashes with a spec: ") + each) for each in reading["conflicts"]]
+        if card["kind"] == "confirm" and (reading["as"], reading["option"]) == ("option", GO_AHEAD):
+            accept = press(
+                "Yes, go ahead…", "ask_confirm", card["id"], parts.shown(card), saying["number"], style="danger"
+            )
+        else:
+            accept = press("Yes, that is it", "accept", *accepted, style="primary")
+        buttons = layout.actions(accept, None if reading["as"] == "answer" else as_is)
+    if not awaits_acceptance(card, saying):
+        return blocks
+    return [*blocks, buttons, layout.context("Nothing reaches the lane until you accept. To correct it, reply again.")]
+
+
+def reply(exchange: Json, scene: Scene) -> Blocks:
+    return [
+        layout.section(scene.ping([exchange["by"]]) + f", you asked lane {exchange['lane']}'s agent:"),
+        layout.quote(exchange["text"]),
+        layout.paragraph(exchange["reply"]),
+        *parts.runs(exchange["commands"], scene, 30),
+    ]
+
+
+def nudge(card: Card, entry: Json, scene: Scene) -> Markup:
+    """One sentence for the people who have something to do now."""
+    data, key = entry["data"], card["id"]
+    match entry["type"].partition(".")[2]:
+        case "passed":
+            note = f" Their note: {data['note']}" if data["note"] else ""
+            return scene.ping([data["to"]]) + f", {entry['actor']['name']} handed you {key}.{note}"
+        case "undone":
+            return scene.ping(data["tell"]) + f", the first answer to {key} was undone. You can answer now."
+        case "check_ran":
+            return scene.ping(card["to"]) + f", the evidence for {key} is in: {data['summary']}"
+        case "unreachable":
+            who = parts.some(data["people"])
+            return scene.ping(card["authors"]) + f", {who} cannot be reached for {key}. An admin may stand in."
+    late = card["authors"] if card["reminders"] > 1 else []
+    return scene.ping([*card["to"], *late]) + f", {key} still waits. {parts.unblocks(card)}."
+
+
+def elsewhere(card: Card, person: str, channel: Markup, scene: Scene) -> Blocks:
+    """For someone whom a mention does not reach, since they are not in the channel."""
+    return [
+        layout.section(parts.kind(card) + " waits for " + scene.ping([person]) + " in " + channel),
+        layout.paragraph(bold(card["title"])),
+        layout.actions(press("Open", "open", card["id"], style="primary")),
+        layout.context("You are not in that channel. Join it to reply in your own words."),
+    ]
+
+
+def _meaning(card: Card, reading: Json) -> Markup:
+    labels = {option["number"]: option["label"] for option in card["options"]}
+    if reading["as"] == "option":
+        return bold(f"option {reading['option']}: {labels.get(reading['option'], '')}")
+    return bold(f"handing it to {reading['person']}" if reading["as"] == "handover" else "an answer of your own")

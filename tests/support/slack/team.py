@@ -1,0 +1,112 @@
+"""A project, its people in the stand-in, and Relay at work between them, in this process.
+
+team.start()
+card = team.asked("Which?", "Red", "Blue")
+team.pm.reply(card, "2")
+team.shows(card, "pm answered")
+"""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+from chatops import hosting
+from relay_events.aggregates.base import Actor
+from relay_events.aggregates.incoming import Incoming
+from relay_events.application import lanes
+from tests.support.project import PEOPLE, ask
+
+AUTHOR = Actor(kind="person", name="author", via="cli")
+CODEOWNERS = "/locales/ @acme/product\n/pay/ @acme/payments\n"
+PNG = bytes.fromhex(
+    "89504e470d0a1a0a0000000d4948445200000001000000010802000000907753de"
+    "0000000c49444154789c63f8cfc0000003010100c9fe92ef0000000049454e44ae426082"
+)
+
+
+class Team:
+    """Each of PEOPLE is an attribute, found in Slack by e-mail. `stranger` is in the channel but not the directory."""
+
+    def __init__(self, project, slack):
+        self.project, self.slack, self.relay = project, slack, None
+        self._threads, self._working, self._lanes = ThreadPoolExecutor(1), None, 0
+        for name in (*PEOPLE, "stranger"):
+            setattr(self, name, slack.person(name))
+
+    def create(self, files=None, *, undo_seconds=0, **settings):
+        slack = {"channel": self.slack.channel.id, "undo_seconds": undo_seconds, "digest_minutes": 1000}
+        self.project.settings |= {"people": PEOPLE, "slack": slack, "owners": {"review": "never"}}
+        self.project.create({"CODEOWNERS": CODEOWNERS, **(files or {})}, **settings)
+        self.relay = self.project.open()
+        return self
+
+    def start(self, files=None, **settings):
+        if self.relay is None:
+            self.create(files, **settings)
+        self._stop, made = threading.Event(), self.slack.connections_made
+        self._working = self._threads.submit(hosting.work, self.relay, self._stop, until_idle=False)
+        self.until(lambda: self.slack.connections_made > made)
+        return self
+
+    def stop(self):
+        if working := self._working:
+            self._working = None
+            self._stop.set()
+            working.result(60)
+
+    def add(self, prompt, **stages):
+        self.project.script(prompt, **stages)
+        return self.relay.app.do(AUTHOR, lanes.add, prompt)
+
+    def asked(self, title="Which colour?", *labels, readback=None, **question):
+        """The card of a new lane's question, for pm. The lane then writes the answer to answer.txt."""
+        self._lanes += 1
+        step = ask(title, *(labels or ("Red", "Blue")), **{"paths": ["locales/en.txt"], **question})
+        before = len(self.cards())
+        self.add(
+            f"Task {self._lanes}.",
+            plan=[step, {}],
+            build=[{"write": {"answer.txt": "$ANSWER"}}],
+            readback=readback or {},
+        )
+        return self.until(lambda: self.cards()[before:])[0]
+
+    def cards(self):
+        marks = (
+            (each, (each.metadata or {}).get("event_payload", {}).get("key", "")) for each in self.slack.messages()
+        )
+        return [each for each, mark in marks if mark.partition(":")[2][:1] in ("D", "R")]
+
+    def until(self, condition):
+        def met():
+            assert not (self._working and self._working.done()), self._working.result()
+            return condition()
+
+        return self.slack.wait_for(met, timeout=90)
+
+    def shows(self, surface, words):
+        self.until(lambda: words in surface.visible)
+
+    def posted(self, words):
+        return self.until(lambda: self.slack.find(words))
+
+    def told(self, person, words):
+        """What the bot said to this person alone."""
+        private = lambda: [*person.ephemerals, *person.direct_messages]  # noqa: E731
+        return self.until(lambda: [each for each in private() if each.user != person.id and words in each.visible])[-1]
+
+    def dialog(self, person, surface, label, showing=""):
+        before = person.modal
+        person.click(surface, label)
+        return self.until(lambda: (now := person.modal) is not before and showing in now.visible and now)
+
+    def events(self, *types):
+        self.relay.follower.catch_up()
+        return list(self.relay.views.events(types=types))
+
+    def settle(self):
+        """Wait until all that people have sent so far is handled."""
+        self.slack.settle()
+        self.until(lambda: self.relay.follower.catch_up() and not self.relay.app.snapshots.live_keys(Incoming))
+
+    def answers(self):
+        return [(e["actor"]["name"], e["data"]["answer"]["text"]) for e in self.events("decision.answered")]
