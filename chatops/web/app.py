@@ -1,14 +1,26 @@
 """Puts the site together."""
 
+from pathlib import Path
+
 from aiohttp import web
 
+from chatops.web import guard, live
+from chatops.web.routes import cards, code, entry, evidence, lanes, measures, operations, overview, replay, rules
+from chatops.web.visit import RELAY
 from relay_events.bootstrap import Relay
+
+LARGEST_REQUEST = 4_000_000
 
 
 def make_app(relay: Relay) -> web.Application:
-    async def health(_: web.Request) -> web.Response:
-        return web.json_response({"status": "ok", "position": relay.views.progress().position})
-
-    app = web.Application()
-    app.router.add_get("/health", health)
+    # Built here, once, before several threads ask for it.
+    relay.app.follower.catch_up(sync=False)
+    app = web.Application(middlewares=[guard.explain_errors, guard.admit], client_max_size=LARGEST_REQUEST)
+    app[RELAY] = relay
+    app.on_response_prepare.append(guard.add_headers)
+    for module in (entry, operations, overview, cards, lanes, evidence, code, rules, measures):
+        app.add_routes(module.routes)
+    app.router.add_static("/static", Path(__file__).with_name("static"))
+    live.Pulse(relay).attach(app)
+    replay.Replayer(relay).attach(app)
     return app

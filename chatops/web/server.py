@@ -2,8 +2,8 @@
 
 import asyncio
 import socket
-import threading
 from collections.abc import Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 
 from aiohttp import web
@@ -16,22 +16,27 @@ from relay_events.bootstrap import Relay
 @contextmanager
 def serving(relay: Relay, port: int | None) -> Iterator[str]:
     """Gives the address, once it answers. Port 0 is any free one, and None the project's own."""
-    with address.listen(relay, port) as listener, asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
-        # Sign-in links are in paths, so there is no access log.
-        site = web.AppRunner(make_app(relay), access_log=None, handler_cancellation=True, shutdown_timeout=2)
-        loop = runner.get_loop()
-        thread = threading.Thread(target=loop.run_forever, name="relay-track", daemon=True)
-        thread.start()
+    started: Future[None] = Future()
+    stop: Future[None] = Future()
+    with address.listen(relay, port) as listener, ThreadPoolExecutor(1, "relay-track") as thread:
+        server = thread.submit(asyncio.run, _serve(make_app(relay), listener, started, stop))
         try:
-            asyncio.run_coroutine_threadsafe(_start(site, listener), loop).result()
+            wait([started, server], return_when=FIRST_COMPLETED)
+            if server.done():
+                server.result()
             with address.announced(relay, listener) as where:
                 yield where
         finally:
-            asyncio.run_coroutine_threadsafe(site.cleanup(), loop).result()
-            loop.call_soon_threadsafe(loop.stop)
-            thread.join()
+            stop.set_result(None)
 
 
-async def _start(site: web.AppRunner, listener: socket.socket) -> None:
-    await site.setup()
-    await web.SockSite(site, listener).start()
+async def _serve(app: web.Application, listener: socket.socket, started: Future[None], stop: Future[None]) -> None:
+    # Sign-in links are in paths, so there is no access log.
+    runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=2)
+    await runner.setup()
+    try:
+        await web.SockSite(runner, listener).start()
+        started.set_result(None)
+        await asyncio.wrap_future(stop)
+    finally:
+        await runner.cleanup()

@@ -1,0 +1,118 @@
+"""A lane as the track draws it: how far it has run, and what happened in each handoff zone."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from relay_events.projections.shapes import Card, Handoff, LaneRow
+from relay_events.projections.views import Views
+
+LANES_SHOWN = 300
+FINISHED_SHOWN = 12
+RECENT_EVENTS = 2000
+LEGS = ("plan", "build", "test", "review", "land")
+FINISH = len(LEGS)
+Mark = Literal["ahead", "passed", "back", "unsure", "baton"]
+_DOING = {
+    "plan": "Planning",
+    "vet": "Vetting the contract",
+    "build": "Building",
+    "check": "Running the tests",
+    "test": "Judging the tests",
+    "review": "In review",
+    "second": "In second review",
+    "land": "At the gate",
+}
+GROUPS = {
+    "people": "Waiting for a person",
+    "running": "Running",
+    "blocked": "Blocked",
+    "idle": "Not running",
+    "finished": "Finished",
+}
+
+
+class Zone(NamedTuple):
+    """The handoff at the end of a leg. `backs` counts the times that the work was sent back from here."""
+
+    leg: str
+    mark: Mark
+    backs: int
+    codes: list[str]
+
+
+class Drawn(NamedTuple):
+    row: LaneRow
+    at: int
+    zones: list[Zone]
+    card: Card | None
+    status: str
+    group: str
+
+
+def current(views: Views) -> list[Drawn]:
+    """The unfinished lanes, the newest and those that have just ended, at a cost that does not grow with the log."""
+    rows = {row["lane"]: row for row in views.current_lanes(FINISHED_SHOWN)}
+    ended = views.events(after=views.progress().position - RECENT_EVENTS, types=["lane.landed", "lane.cancelled"])
+    for number in [entry["lanes"][0] for entry in ended][-FINISHED_SHOWN:]:
+        rows[number] = views.lane(number)
+    return draw((rows[number] for number in sorted(rows)), views.live_cards())
+
+
+def draw(rows: Iterable[LaneRow], cards: Iterable[Card]) -> list[Drawn]:
+    """`cards` are the live ones, in rank order: a lane raises the baton of its first."""
+    batons: dict[int, Card] = {}
+    for card in cards:
+        for lane in card["lanes"]:
+            batons.setdefault(lane, card)
+    return [_drawn(row, batons.get(row["lane"])) for row in rows]
+
+
+def _drawn(row: LaneRow, card: Card | None) -> Drawn:
+    at = FINISH if row["state"] == "landed" else LEGS.index(row["stage"])
+    raised = card is not None and card["status"] == "open"
+    zones = [_zone(row, leg, at, raised) for leg in LEGS]
+    return Drawn(row, -1 if row["state"] == "backlog" else at, zones, card, _status(row, card), _group(row, raised))
+
+
+def _zone(row: LaneRow, leg: str, at: int, raised: bool) -> Zone:
+    checks = [check for check in row["handoffs"] if _leg_judged(check) == leg]
+    failed = [check for check in checks if check["result"] == "failed"]
+    # While Relay checks the builder's claims the lane is at Test, but that handoff is not yet over.
+    cleared = LEGS.index(leg) < at - (row["phase"] == "check")
+    mark: Mark = "ahead"
+    if raised and LEGS.index(leg) == at:
+        mark = "baton"
+    elif cleared:
+        mark = "passed"
+    elif checks and checks[-1]["result"] != "passed":
+        mark = "back" if checks[-1]["result"] == "failed" else "unsure"
+    return Zone(leg, mark, len(failed), list(dict.fromkeys(code for check in failed for code in check["codes"])))
+
+
+def _leg_judged(check: Handoff) -> str:
+    return "build" if (check["stage"], check["by"]) == ("test", "relay") else check["stage"]
+
+
+def _status(row: LaneRow, card: Card | None) -> str:
+    if card and row["state"] == "waiting":
+        if card["status"] == "open":
+            return f"{card['id']} waits for {' or '.join(card['to']) or 'an admin'}"
+        return f"{card['id']} is answered" if card["status"] == "answered" else f"Preparing {card['id']}"
+    match row["state"]:
+        case "running":
+            return _DOING[row["phase"]]
+        case "landed":
+            return f"Landed as {row['commit'][:7]}" if row["commit"] else "Its change was there already"
+        case "blocked":
+            return f"Blocked: {row['reason']}"
+        case "backlog":
+            return "In the backlog"
+    return row["reason"] or row["state"].title()
+
+
+def _group(row: LaneRow, raised: bool) -> str:
+    if row["column"] == "done":
+        return "finished"
+    if raised:
+        return "people"
+    return row["state"] if row["state"] in ("running", "blocked") else "idle"

@@ -1,0 +1,79 @@
+"""A card, and the hand, as one person sees them."""
+
+from typing import NamedTuple
+
+from chatops.web.course import RECENT_EVENTS
+from chatops.web.visit import Visit
+from relay_events.aggregates.decision import Decision
+from relay_events.aggregates.review import Review
+from relay_events.application import decisions
+from relay_events.drafts import Draft, Drafts
+from relay_events.errors import Refused
+from relay_events.policy import permissions
+from relay_events.projections.shapes import Card, Json
+
+RECENT_ANSWERS = 3
+
+
+class Held(NamedTuple):
+    """`refusal` says why this person cannot answer. `saying` is what they last said, with its read-back."""
+
+    card: Card
+    refusal: str | None
+    draft: Draft
+    saying: Json | None
+    teammates: list[tuple[str, bool]]
+
+
+class Hand(NamedTuple):
+    mine: list[Card]
+    others: list[Card]
+    held: Held | None
+    answered: list[Card]
+
+
+def hand_of(visit: Visit) -> Hand:
+    """One card lies open: the one that was asked for while it still waits, else the person's first."""
+    mine = visit.hand()
+    names = {card["id"] for card in mine}
+    others = [card for card in visit.relay.views.hand() if card["id"] not in names]
+    asked = (card for card in (*mine, *others) if card["id"] == visit.query.get("card"))
+    answerable = (card for card in (*mine, *others) if card["id"] in names or _refusal(visit, card) is None)
+    current = next(asked, None) or next(answerable, None)
+    return Hand(mine, others, hold(visit, current) if current else None, _answered(visit))
+
+
+def hold(visit: Visit, card: Card) -> Held:
+    me, directory = visit.actor.name, visit.relay.settings().directory
+    owners = directory.holders(card["impact"]["owners"])
+    names = decisions.suggestions([*owners, *card["to"]], [*(p.name for p in directory.people), *card["authors"]])
+    return Held(
+        card,
+        _refusal(visit, card),
+        Drafts(visit.relay.journal.folder).get(card["id"], me),
+        next((saying for saying in reversed(card["sayings"]) if saying["by"] == me), None),
+        [(name, name in owners) for name in names if name != me],
+    )
+
+
+def _refusal(visit: Visit, card: Card) -> str | None:
+    """Only so that the page can say it beforehand: the commands check again."""
+    snapshots, settings = visit.relay.app.snapshots, visit.relay.settings()
+    try:
+        if card["kind"] == "review":
+            permissions.stands_in(visit.actor, snapshots.get(Review, card["id"]), settings)
+        else:
+            decision, settled = snapshots.get(Decision, card["id"]), card["status"] == "released"
+            permissions.check_may_answer(visit.actor, decision, settings, despite_handover=settled)
+    except Refused as refusal:
+        return refusal.message
+    return None
+
+
+def _answered(visit: Visit) -> list[Card]:
+    """The person's latest answers, for them to rate."""
+    views, me = visit.relay.views, visit.actor.name
+    recent = views.events(after=views.progress().position - RECENT_EVENTS, person=me, types=["decision.answered"])
+    names = dict.fromkeys(reversed([entry["stream"].partition(":")[2] for entry in recent]))
+    cards = map(views.card, list(names)[:RECENT_ANSWERS])
+    return [card for card in cards if card["status"] == "released" and card["answer"] and card["answer"]["by"] == me]

@@ -1,0 +1,76 @@
+"""Server-sent events. They only say that the log has moved; the page then fetches itself again."""
+
+import asyncio
+import json
+from contextlib import suppress
+
+from aiohttp import web
+
+from relay_events.bootstrap import Relay
+from relay_events.errors import RelayError
+
+NAP_SECONDS = 1.0
+HEARTBEAT_SECONDS = 20.0
+
+
+class Pulse:
+    """One watcher for all open pages, and none while no page is open."""
+
+    def __init__(self, relay: Relay) -> None:
+        self._relay = relay
+        self._listeners: set[asyncio.Event] = set()
+        self._watcher: asyncio.Task[None] | None = None
+        self._problem: str | None = None
+        self._position = 0
+        self._closing = False
+
+    def attach(self, app: web.Application) -> None:
+        app.router.add_get("/events", self._stream, allow_head=False)
+        app.on_shutdown.append(self._close)
+
+    async def _stream(self, request: web.Request) -> web.StreamResponse:
+        response = web.StreamResponse(headers={"Content-Type": "text/event-stream", "X-Accel-Buffering": "no"})
+        await response.prepare(request)
+        self._listeners.add(moved := asyncio.Event())
+        if self._watcher is None or self._watcher.done():
+            self._watcher = asyncio.create_task(self._watch())
+        try:
+            while not self._closing:
+                moved.clear()
+                news = json.dumps({"position": self._position, "problem": self._problem})
+                await response.write(f"data: {news}\n\n".encode())
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(moved.wait(), HEARTBEAT_SECONDS)
+        except ConnectionError:
+            pass  # The page was closed.
+        finally:
+            self._listeners.discard(moved)
+        return response
+
+    async def _watch(self) -> None:
+        follower, head = self._relay.follower, None
+        while self._listeners and not self._closing:
+            try:
+                head = await (
+                    asyncio.to_thread(follower.wait, head, NAP_SECONDS)
+                    if head
+                    else asyncio.to_thread(follower.catch_up)
+                )
+                self._tell(head.position, None)
+            except RelayError as error:
+                head = None
+                self._tell(self._position, error.message)
+                await asyncio.sleep(NAP_SECONDS)
+
+    def _tell(self, position: int, problem: str | None) -> None:
+        if (position, problem) != (self._position, self._problem):
+            self._position, self._problem = position, problem
+            self._wake()
+
+    def _wake(self) -> None:
+        for listener in self._listeners:
+            listener.set()
+
+    async def _close(self, _: web.Application) -> None:
+        self._closing = True
+        self._wake()

@@ -1,0 +1,54 @@
+"""The templates and their filters. Every value is escaped, and loses its control codes."""
+
+import base64
+import hashlib
+import re
+from datetime import datetime
+from functools import cache
+from typing import Any
+
+import jinja2
+from markupsafe import Markup, escape
+
+from chatops.cli.output import count, one_line, safe
+from chatops.palette import KINDS
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
+
+
+def style_hash(page: str) -> str:
+    """How a content policy names the page's one style element."""
+    style = page.partition("<style>")[2].partition("</style>")[0]
+    return f"sha256-{base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()}"
+
+
+def prose(text: str) -> Markup:
+    """Words between backticks are set as code. Nothing else in the text has any effect."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(safe(text)))))
+
+
+def _seconds_until(moment: str, now: datetime) -> float:
+    return max((datetime.fromisoformat(moment) - now).total_seconds(), 0)
+
+
+def _finalise(value: Any) -> Any:
+    if value is None:
+        return ""
+    return safe(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("chatops.web"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=_finalise,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(count=count, line=one_line, prose=prose, seconds_until=_seconds_until)
+    environment.globals.update(KINDS=KINDS)
+    return environment

@@ -1,0 +1,80 @@
+"""One lane: its relay log, its diff, and steering it."""
+
+from typing import Annotated
+
+from aiohttp import web
+from pydantic import BaseModel, Field
+
+from chatops.web import course, diffs, lane_story
+from chatops.web.visit import NUMBER, Visit, done, threaded
+from relay_events.aggregates.lane import Lane
+from relay_events.application import lanes
+
+LANE = f"/lanes/{{lane:{NUMBER}}}"
+_STEERING = {"start": lanes.start, "pause": lanes.pause, "retry": lanes.retry}
+routes = web.RouteTableDef()
+
+
+class NewLane(BaseModel):
+    prompt: str
+    after: Annotated[str, Field(pattern=rf"^[ ,]*({NUMBER}([ ,]+|$))*$")] = ""
+    backlog: bool = False
+
+
+class Requirement(BaseModel):
+    text: str
+
+
+@routes.get(LANE)
+@threaded
+def relay_log(visit: Visit) -> web.Response:
+    lane = _lane(visit)
+    return _page(visit, "lane.html", lane, entries=list(lane_story.relay_log(visit.relay, lane.number)))
+
+
+@routes.get(f"{LANE}/diff")
+@threaded
+def diff(visit: Visit) -> web.Response:
+    lane = _lane(visit)
+    patch, commit = lane_story.change_of(visit.relay, lane)
+    return _page(
+        visit,
+        "lane_diff.html",
+        lane,
+        diff=diffs.parse(patch) if patch else None,
+        links=lane_story.links_at(visit.relay, lane, commit) if commit else [],
+        merged=commit if commit == lane.commit else None,
+    )
+
+
+@routes.post("/lanes")
+@threaded
+def add(visit: Visit) -> web.Response:
+    new = visit.form(NewLane)
+    after = [int(word) for word in new.after.replace(",", " ").split()]
+    return done(f"Lane {visit.do(lanes.add, new.prompt, after=after, backlog=new.backlog)} is added.")
+
+
+@routes.post(f"{LANE}/{{verb:start|pause|retry|cancel|tell}}")
+@threaded
+def steer(visit: Visit) -> web.Response:
+    number, verb = int(visit.path["lane"]), visit.path["verb"]
+    if verb == "tell":
+        visit.do(lanes.tell, number, visit.form(Requirement).text)
+    elif verb == "cancel":
+        visit.do(lanes.cancel, number)
+    else:
+        visit.do(_STEERING[verb], number)
+    return done()
+
+
+def _lane(visit: Visit) -> Lane:
+    return visit.relay.app.snapshots.get(Lane, int(visit.path["lane"]))
+
+
+def _page(visit: Visit, template: str, lane: Lane, **values: object) -> web.Response:
+    views = visit.relay.views
+    [drawn] = course.draw([views.lane(lane.number)], views.live_cards())
+    judged = [check for check in lane.checks if check.scorecard and check.step == len(lane.steps)]
+    scores = {score.requirement: score for check in judged[-1:] for score in check.scorecard}
+    return visit.page(template, lane=lane, drawn=drawn, scores=scores, **values)

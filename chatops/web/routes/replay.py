@@ -1,0 +1,59 @@
+"""The track as it stood at any event. It is read-only."""
+
+import threading
+from contextlib import ExitStack
+
+from aiohttp import web
+
+from chatops.narration import narrate
+from chatops.web import course
+from chatops.web.visit import Visit, threaded
+from relay_events.audit.replay import Replay
+from relay_events.bootstrap import Relay
+from relay_events.projections.views import Views
+
+EVENTS_TOLD = 60
+SENTENCES_SHOWN = 6
+
+
+class Replayer:
+    """Keeps the last replay, so that sliding forward costs only the events in between."""
+
+    def __init__(self, relay: Relay) -> None:
+        self._relay, self._lock = relay, threading.Lock()
+        self._replay: Replay | None = None
+        self._held = ExitStack()
+
+    def attach(self, app: web.Application) -> None:
+        app.router.add_get("/replay", threaded(self._page))
+        app.on_cleanup.append(self._close)
+
+    def _page(self, visit: Visit) -> web.Response:
+        last = self._relay.views.progress().position
+        at = min(visit.number("at") or last, last)
+        with self._lock:
+            views = self._relay.views if at == last else self._views_at(at)
+            events = list(views.events(after=views.progress().position - EVENTS_TOLD))
+            told = [(event, sentence) for event in reversed(events) if event["lanes"] and (sentence := narrate(event))]
+            return visit.page(
+                "replay.html",
+                at=at,
+                last=last,
+                moment=events[-1]["at"] if events else None,
+                told=told[:SENTENCES_SHOWN],
+                lanes=course.current(views)[: course.LANES_SHOWN],
+                cards=views.hand(),
+                rules=[rule for rule in views.rules() if rule["state"] == "active"],
+            )
+
+    def _views_at(self, position: int) -> Views:
+        """A replay cannot go back, nor past the end that the log had when it began."""
+        replay = self._replay
+        if replay is None or not replay.advance(position) or replay.progress().position < position:
+            self._held.close()
+            replay = self._replay = self._held.enter_context(Replay(self._relay.journal.commits()))
+            replay.advance(position)
+        return replay
+
+    async def _close(self, _: web.Application) -> None:
+        self._held.close()

@@ -1,0 +1,114 @@
+// Comments on a line, a cell, a selected sentence or a spot on a picture. They are part of the draft, and never choose.
+import { all, flag, make, on, one } from "./dom.js";
+import { draft, draftChanged } from "./drafts.js";
+import { toast } from "./notices.js";
+
+const LONGEST_ANCHOR = 2000;
+const MOST_COMMENTS = 100;
+const MARGIN = 8;
+const dialog = one("#commenter");
+const field = one("textarea", dialog);
+const offer = one("#comment-on-selection");
+let editing = null;
+
+/** Opens the comment on that spot, or a new one, beside a rectangle of the screen. */
+export function comment({ on, where, quote = null }, near) {
+  const spot = { on, where: where.slice(0, LONGEST_ANCHOR), quote: quote?.trim().slice(0, LONGEST_ANCHOR) || null };
+  editing = draft.comments.find((each) => each.where === spot.where && each.quote === spot.quote);
+  if (!editing && draft.comments.length >= MOST_COMMENTS) return toast(`An answer takes ${MOST_COMMENTS} comments at most.`);
+  if (!editing) draft.comments.push((editing = { ...spot, text: "" }));
+  one(".anchor", dialog).replaceChildren(...anchorOf(editing));
+  field.value = editing.text;
+  dialog.showModal();
+  place(dialog, near);
+}
+
+export function commentOnSelection() {
+  const selected = selection();
+  if (selected) comment(selected.spot, selected.box);
+}
+
+function selection() {
+  const chosen = getSelection();
+  if (!chosen.rangeCount || !chosen.toString().trim()) return null;
+  const range = chosen.getRangeAt(0);
+  const source = range.startContainer.parentElement?.closest("[data-draft] :is([data-quotable], [data-where])");
+  if (!source) return null;
+  const spot = { on: "text", where: source.dataset.quotable ?? source.dataset.where, quote: chosen.toString() };
+  return { spot, box: range.getBoundingClientRect() };
+}
+
+function place(element, { left, bottom }) {
+  const within = (wanted, room) => `${Math.max(MARGIN, Math.min(wanted, room - MARGIN))}px`;
+  element.style.left = within(left, innerWidth - element.offsetWidth);
+  element.style.top = within(bottom + MARGIN, innerHeight - element.offsetHeight);
+}
+
+function anchorOf({ where, quote }) {
+  return [make("b", {}, where), ...(quote ? [make("q", {}, quote)] : [])];
+}
+
+function commentOn(spot) {
+  const quote = (one(".source", spot) ?? spot).textContent;
+  const { left } = spot.closest("[data-spots]").getBoundingClientRect();
+  comment({ ...spot.dataset, quote }, { left, bottom: spot.getBoundingClientRect().bottom });
+}
+
+function remove(unwanted) {
+  draft.comments = draft.comments.filter((each) => each !== unwanted);
+  draftChanged();
+}
+
+function listed(each) {
+  const edit = make("button", { className: "remark" }, make("span", { className: "anchor" }, ...anchorOf(each)), each.text);
+  const drop = make("button", { className: "quiet", ariaLabel: `Remove the comment on ${each.where}` }, "Remove");
+  edit.onclick = () => comment(each, edit.getBoundingClientRect());
+  drop.onclick = () => remove(each);
+  return make("li", {}, edit, drop);
+}
+
+function mark() {
+  const places = new Set(draft.comments.map((each) => each.where));
+  for (const spot of all("[data-where]")) flag(spot, "commented", places.has(spot.dataset.where));
+}
+
+on("click", "[data-draft] [data-where]", (spot) => getSelection().isCollapsed && commentOn(spot));
+
+on("keydown", "[data-draft] [data-spots]", (spots, event) => {
+  const choices = all("[data-where]", spots);
+  const pointed = one("[data-is-pointed]", spots);
+  const across = pointed?.matches("td") ? pointed.parentElement.cells.length : 1;
+  const by = { ArrowDown: across, ArrowUp: -across, ...(across > 1 && { ArrowRight: 1, ArrowLeft: -1 }) }[event.key];
+  if (event.key === "Enter" && pointed) commentOn(pointed);
+  else if (by) {
+    const next = choices[choices.indexOf(pointed) + (pointed ? by : 1)] ?? pointed;
+    for (const choice of choices) flag(choice, "pointed", choice === next);
+    next?.scrollIntoView({ block: "nearest" });
+  } else return;
+  event.preventDefault();
+});
+
+field.addEventListener("input", () => {
+  editing.text = field.value;
+  draftChanged();
+});
+field.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  event.preventDefault();
+  dialog.close();
+});
+dialog.addEventListener("close", () => editing.text.trim() || remove(editing));
+
+offer.addEventListener("pointerdown", (event) => event.preventDefault());
+offer.addEventListener("click", commentOnSelection);
+document.addEventListener("selectionchange", () => {
+  const selected = selection();
+  offer.hidden = !selected;
+  if (selected) place(offer, selected.box);
+});
+
+document.addEventListener("drafted", () => {
+  one("#comments")?.replaceChildren(...draft.comments.map(listed));
+  mark();
+});
+document.addEventListener("loaded", mark);

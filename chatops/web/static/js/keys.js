@@ -1,0 +1,43 @@
+// One key for each action, as in the terminal. An element claims its keys with `data-key`.
+import { commentOnSelection } from "./comments.js";
+import { all, one } from "./dom.js";
+import { step } from "./hand.js";
+import { hold } from "./holding.js";
+
+const FIELDS = "textarea, select, input:not([type=checkbox], [type=range])";
+const TAKES_ENTER = "a, button, summary, input, [tabindex='0']";
+const OWN = { j: () => step(1), k: () => step(-1), m: commentOnSelection };
+
+document.addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  const modified = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
+  if (event.defaultPrevented || modified || one("dialog[open]")) return;
+  if (key === "Escape") return leave(target);
+  if (target.matches(FIELDS) || (key === "Enter" && target.matches(TAKES_ENTER))) return;
+  const claimants = all("[data-key]:not(:disabled)").filter((each) => each.dataset.key.split(" ").includes(key));
+  if (!OWN[key] && !claimants.length) return;
+  event.preventDefault();
+  if (OWN[key]) OWN[key]();
+  else if (!event.repeat) choose(claimants).forEach(press);
+});
+
+/** Panels all open together. Of several answers that can be undone, the latest is meant. */
+function choose(claimants) {
+  if (claimants[0].matches("summary")) return claimants;
+  return claimants.toSorted((a, b) => (b.dataset.at ?? "").localeCompare(a.dataset.at ?? "")).slice(0, 1);
+}
+
+function press(element) {
+  if (element.hasAttribute("data-holds")) return hold(element);
+  if (element.matches(FIELDS)) return element.focus();
+  element.click();
+  if (element.matches("summary") && element.parentElement.open) {
+    one(FIELDS, element.parentElement)?.focus();
+    element.parentElement.scrollIntoView({ block: "nearest" });
+  }
+}
+
+function leave(element) {
+  element.blur();
+  element.closest("[data-card]")?.focus({ preventScroll: true });
+}

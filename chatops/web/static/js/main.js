@@ -1,0 +1,17 @@
+// The server draws every page. These modules keep it live and send what a person does.
+import "./actions.js";
+import "./batons.js";
+import "./comments.js";
+import "./dialogs.js";
+import "./evidence.js";
+import "./hand.js";
+import "./holding.js";
+import "./keys.js";
+import "./pictures.js";
+import "./times.js";
+import "./wayfinding.js";
+import { listen } from "./live.js";
+import { announceDrawn } from "./page.js";
+
+announceDrawn();
+listen();

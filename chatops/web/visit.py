@@ -1,0 +1,113 @@
+"""One request, as a synchronous handler sees it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from aiohttp import web
+from pydantic import BaseModel, ValidationError
+
+from chatops.web.rendering import render
+from chatops.web.signin import Signer, Visitor
+from relay_events.aggregates.base import Actor
+from relay_events.application.core import Unit
+from relay_events.bootstrap import Relay
+from relay_events.errors import Refused
+from relay_events.projections.shapes import Card
+
+P = ParamSpec("P")
+T = TypeVar("T")
+M = TypeVar("M", bound=BaseModel)
+
+RELAY = web.AppKey("relay", Relay)
+NUMBER = "[0-9]{1,15}"
+
+
+@dataclass(frozen=True)
+class Visit:
+    relay: Relay
+    actor: Actor
+    root: str
+    path: Mapping[str, str]
+    query: Mapping[str, str]
+    body: bytes
+
+    def do(self, command: Callable[Concatenate[Unit, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return self.relay.app.do(self.actor, command, *args, **kwargs)
+
+    def form(self, shape: type[M]) -> M:
+        try:
+            return shape.model_validate_json(self.body or b"{}")
+        except ValidationError as error:
+            first = error.errors()[0]
+            problem = f"{'.'.join(map(str, first['loc'])) or 'the request'}: {first['msg']}"
+            raise Refused("bad_request", f"Relay cannot use that ({problem}). Mend it and try again.") from None
+
+    def number(self, name: str) -> int | None:
+        """A whole number from the query, if it is there."""
+        if not (text := self.query.get(name)):
+            return None
+        if not (text.isascii() and text.isdecimal() and len(text) <= 15):
+            raise Refused("bad_request", f"{name} must be a whole number. Check the address.")
+        return int(text)
+
+    def hand(self) -> list[Card]:
+        admin = self.actor.name in self.relay.settings().directory.with_role("admin")
+        return self.relay.views.hand(self.actor.name, admin=admin)
+
+    def fragment(self, template: str, **values: Any) -> web.Response:
+        return web.Response(text=render(template, **values), content_type="text/html")
+
+    def page(self, template: str, **values: Any) -> web.Response:
+        """A whole page, with what its header and its undo tray show."""
+        views = self.relay.views
+        return self.fragment(
+            template,
+            root=self.root,
+            me=self.actor,
+            project=self.relay.repo.main_root.name,
+            project_id=self.relay.project,
+            now=self.relay.clock(),
+            waiting=len(self.hand()),
+            tray=[card for card in views.live_cards() if card["status"] == "answered"],
+            settings_problem=self.relay.settings_problem,
+            **values,
+        )
+
+
+def threaded(handler: Callable[[Visit], web.Response]) -> Callable[[web.Request], Awaitable[web.Response]]:
+    """The backend blocks, so each handler runs in a thread, on views that are up to date."""
+
+    async def handle(request: web.Request) -> web.Response:
+        relay, visitor, body = request.app[RELAY], visitor_of(request), await request.read()
+
+        def run() -> web.Response:
+            relay.follower.catch_up(sync=False)
+            actor = visitor.actor(relay.settings())
+            return handler(Visit(relay, actor, root_of(request), request.match_info, request.query, body))
+
+        return await asyncio.to_thread(run)
+
+    return handle
+
+
+def done(message: str | None = None) -> web.Response:
+    return web.json_response({"message": message})
+
+
+def cookie_name(relay: Relay) -> str:
+    """Browsers share cookies between ports, so each project has its own."""
+    return f"relay-{relay.project}"
+
+
+def visitor_of(request: web.Request) -> Visitor:
+    relay = request.app[RELAY]
+    if visitor := Signer(relay).read("cookie", request.cookies.get(cookie_name(relay), "")):
+        return visitor
+    raise Refused("signed_out", "You are not signed in, or your sign-in has run out. Open a new personal link.")
+
+
+def root_of(request: web.Request) -> str:
+    """The way up to the site's root. Every address is relative, so a proxy may put the site under a path."""
+    return "../" * (request.rel_url.raw_path.count("/") - 1) or "./"
