@@ -5,18 +5,20 @@ from relay_events.aggregates.base import Envelope
 from relay_events.aggregates.landing import Intended
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.project import SettingsChanged
+from relay_events.aggregates.pull_request import Merged, Offered
 from relay_events.audit.findings import Findings
 from relay_events.audit.ledger import Ledger
 from relay_events.policy import gate
 
 
 class Recheck:
-    """Only unfinished lanes are held."""
+    """Only unfinished lanes are held, and cancelled ones whose pull request may yet be merged."""
 
     def __init__(self, ledger: Ledger, found: Findings) -> None:
         self._ledger, self._found = ledger, found
         self._lanes: dict[int, Lane] = {}
         self._boarded: dict[int, str] = {}
+        self._merged: set[int] = set()
         self._second_reviewer = False
 
     def take(self, position: int, envelope: Envelope) -> None:
@@ -30,7 +32,7 @@ class Recheck:
             self._lanes[event.lane] = Lane.begin(envelope).apply(envelope)
         elif noun == "lane" and (lane := self._lanes.pop(int(key), None)):
             self._judge(position, envelope, lane)
-            if (lane := lane.apply(envelope)).live:
+            if (lane := lane.apply(envelope)).live or (lane.pull_request and lane.ending == "cancelled"):
                 self._lanes[lane.number] = lane
         elif isinstance(event, e.Landed):
             self._object(position, int(key), ["it had ended, or never began"])
@@ -42,6 +44,11 @@ class Recheck:
             case e.Answered(confirms=str()) | e.Approved() if envelope.actor.kind != "person":
                 what = "approved" if isinstance(envelope.data, e.Approved) else "confirmed"
                 self._found.fail("policy", position, f"Lane {lane.number} was {what}, but not by a person.")
+            case Offered(offer=offer):
+                self._ledger.add_gated(lane.number)
+                self._gate(position, lane, offer.step, offer.tree)
+            case Merged(head=head) if (request := gate.on_offer(lane)) and request.offer.commit == head:
+                self._merged.add(lane.number)
             case e.Alighted():
                 self._boarded.pop(lane.number, None)
             case e.Landed(commit=str(commit), outside_gate=outside):
@@ -53,16 +60,18 @@ class Recheck:
             self._boarded[car.lane] = car.commit
             if (lane := self._lanes.get(car.lane)) is None:
                 self._object(position, car.lane, ["it had ended, or never began"])
-                continue
-            step = len(lane.steps)
-            further = {
-                "it was not its last step that landed": car.step != step,
-                "the tests had not passed on the tree that landed": not gate.tested(lane, intent.tree),
-                "it is risky, and lacks the second reviewer's key": (
-                    lane.risky and self._second_reviewer and lane.keys.get("second") != step
-                ),
-            }
-            self._object(position, car.lane, [*gate.objections(lane), *(text for text in further if further[text])])
+            else:
+                self._gate(position, lane, car.step, intent.tree)
+
+    def _gate(self, position: int, lane: Lane, step: int, tree: str) -> None:
+        further = {
+            "it was not its last step that landed": step != len(lane.steps),
+            "the tests had not passed on the tree that landed": not gate.tested(lane, tree),
+            "it is risky, and lacks the second reviewer's key": (
+                lane.risky and self._second_reviewer and lane.keys.get("second") != len(lane.steps)
+            ),
+        }
+        self._object(position, lane.number, [*gate.objections(lane), *(text for text in further if further[text])])
 
     def _landed(self, position: int, lane: Lane, commit: str, outside: bool) -> None:
         self._found.landings += 1
@@ -72,7 +81,7 @@ class Recheck:
         if outside:
             message = f"Lane {lane.number} landed outside the gate: what was merged is not what Relay had passed."
             self._found.note("outside_gate", position, message)
-        elif intended != commit:
+        elif intended != commit and lane.number not in self._merged:
             self._object(position, lane.number, ["no recorded intent names the commit that landed"])
 
     def _object(self, position: int, lane: int, objections: list[str]) -> None:
