@@ -3,7 +3,7 @@
 import os
 import re
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import get_args
@@ -24,6 +24,7 @@ from relay_events.settings import Role
 from relay_events.settings_file import FILE_NAME
 
 OLDEST_GIT = (2, 38)
+_SCRIPT = re.compile(r"\./.+|(?!-|\.\./).*\.(py|sh|js|mjs|ts|rb)")
 
 
 def examine(cwd: Path) -> Iterator[tuple[str, Finding]]:
@@ -126,12 +127,23 @@ def _agents(relay: Relay) -> Iterator[Finding]:
         roles = [other for other in specs if specs[other] == spec]
         if role != roles[0]:
             continue
-        if problem := probe(spec, relay.sandbox, relay.checkout):
+        if problem := probe(spec, relay.sandbox, relay.checkout) or _absent_script(relay, spec.command or ()):
             yield Finding("failed", f"For {', '.join(roles)}: {relay.masker.mask(problem)}")
         elif spec.use == "command" and spec.command:
             yield Finding("passed", f"For {', '.join(roles)}: {spec.command[0]} is there. It was not started.")
         else:
             yield Finding("passed", f"For {', '.join(roles)}: {spec.use} starts and has a login. No model was called.")
+
+
+def _absent_script(relay: Relay, command: Sequence[str]) -> str | None:
+    """An agent starts in a lane's worktree, which has only what is on the base."""
+    words = [*(program for program in command[:1] if "/" in program), *command[1:2]]
+    for word in filter(_SCRIPT.fullmatch, words):
+        if word.startswith("/") and not Path(word).exists():
+            return f"There is no {word}. Mend `command` under [agents]."
+        if not word.startswith("/") and relay.repo.read(_base_of(relay).tip(), os.path.normpath(word)) is None:
+            return f"{word} is not on the base, so no lane has it. Commit it, or give its whole path in `command`."
+    return None
 
 
 def _owners(relay: Relay) -> Iterator[Finding]:

@@ -76,6 +76,7 @@ def test_it_goes_on_past_each_failure(project, only_fakes):
         ({"checks": {"test": PYTEST}}, "warning", "checks", "test_old"),
         ({"checks": {"test": "sh test.sh; : > litter"}}, "warning", "checks", "leave litter behind"),
         ({"checks": {"preview": ": {out}"}}, "warning", "checks", "no picture"),
+        ({"agents": {"default": {"use": "command", "command": ["sh", "a.sh"]}}}, "failed", "agents", "Commit it"),
         ({"base": "gone"}, "failed", "base", "no branch gone"),
         ({"land": {"remote": "../gone"}}, "failed", "base", "Check the remote"),
         ({"sandbox": "required"}, "failed", "sandbox", "bubblewrap"),
