@@ -4,6 +4,7 @@ import time
 
 import psutil
 
+from relay_events.log.presence import BEAT_SECONDS
 from tests.support import repos
 from tests.support.machines import Team, kill, says, stop
 from tests.support.nats import NatsServer
@@ -41,51 +42,41 @@ def test_nobody_waits_out_the_silence_after_a_clean_stop_or_on_the_same_seat(pro
     team = Team(project, nats_url, silence=3600)
     kill(team.serve("server"))
     server = team.serve("server")
-    standby = team.standby("standby")
+    before, standby = team.events(), team.standby("standby")
+    time.sleep(4 * BEAT_SECONDS)
+    assert team.events() == before, "idle servers write nothing"
     stop(server)
     says(standby, "runs the project")
     assert epochs(team) == [1, 2, 3]
     assert team.data("runner.stopped") == [{"epoch": 2}]
 
 
-def test_a_stalled_server_finds_itself_superseded_ends_its_agent_and_stands_by(project, nats_url):
+def test_a_server_that_stalls_in_mid_push_and_mid_build_is_superseded_and_stands_by(project, nats_url):
     team = Team(project, nats_url, silence=2)
-    project.script("Add", build=[{"shell": "case $PWD in */server/*) sleep 600;; esac; echo on > flag.txt"}])
-    server, standby = team.serve("server"), team.standby("standby")
-    project.relay("add", "Add a flag")
-    team.agent_runs()
-    [agent] = [child for child in psutil.Process(server.pid).children() if "scripted_agent" in str(child.cmdline())]
-    server.send_signal(signal.SIGSTOP)
-    try:
-        team.lane_is(state="landed")
-    finally:
-        server.send_signal(signal.SIGCONT)
-    says(server, "follows it")
-    assert not agent.is_running()
-    assert (team.base_lanes(), len(team.events("lane.stepped"))) == ([1], 1)
-
-    stop(standby)
-    says(server, "runs the project", times=2)
-
-
-def test_a_standby_finishes_the_very_landing_whose_push_the_stalled_server_had_begun(project, nats_url):
-    team = Team(project, nats_url, silence=2)
+    project.script("Hang", build=[{"shell": "case $PWD in */server/*) sleep 600;; esac; echo on > flag.txt"}])
     pushing, go = project.stage / "pushing", project.stage / "go"
     wait_once = f"[ -e {pushing} ] || {{ touch {pushing}; until [ -e {go} ]; do sleep 0.05; done; }}"
     repos.script(team.remote / "hooks/pre-receive", f"grep -q refs/heads/main || exit 0\n{wait_once}")
-    server, _ = team.serve("server"), team.standby("standby")
+    server, standby = team.serve("server"), team.standby("standby")
     project.relay("add", "Add a flag")
+    project.relay("add", "Hang on the first server")
     until(pushing.exists)
+    team.agent_runs(lane=2)
+    [agent] = [child for child in psutil.Process(server.pid).children() if "scripted_agent" in str(child.cmdline())]
     server.send_signal(signal.SIGSTOP)
     try:
-        team.lane_is(state="landed")
+        team.lane_is(2, state="landed")
     finally:
         go.touch()
         server.send_signal(signal.SIGCONT)
     says(server, "follows it")
-    [intent] = team.data("landing.intended")
-    assert repos.git(team.remote, "rev-parse", "main") == intent["new"]
-    assert (team.base_lanes(), len(team.events("lane.landed"))) == ([1], 1)
+    assert not agent.is_running()
+    assert (team.base_lanes(), len(team.events("lane.stepped"))) == ([1, 2], 2)
+    first, _ = team.data("landing.intended")
+    assert repos.git(team.remote, "rev-parse", "main~") == first["new"], "the standby must finish the very same move"
+
+    stop(standby)
+    says(server, "runs the project", times=2)
 
 
 def test_a_lane_whose_commits_cannot_be_had_is_blocked_until_they_are_fetched(project, nats_url):
@@ -93,14 +84,14 @@ def test_a_lane_whose_commits_cannot_be_had_is_blocked_until_they_are_fetched(pr
     project.script("Paint", build=ASK_AFTER_A_STEP)
     project.run("Paint it", code=3)
     project.relay("answer", "D1", 1)
-    team.serve("other")
+    team.relay("other", "run", code=1)
     lane = team.lane_is(state="blocked")
     assert f"no remote shares it. Fetch the branch {lane['branch']}" in lane["reason"]
 
     other = team.machine("other").root
     repos.git(other, "fetch", project.root, f"{lane['branch']}:{lane['branch']}")
     project.relay("retry", 1)
-    team.lane_is(state="landed")
+    team.relay("other", "run")
     assert repos.git(other, "show", "main:a.txt", "main:b.txt") == "a\nRed"
 
 

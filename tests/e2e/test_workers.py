@@ -132,6 +132,7 @@ def test_pause_tell_and_cancel_stop_a_workers_agent_and_sigterm_gives_its_run_ba
     assert note.endswith("on the worker one.")
     assert repos.git(team.machine("one").root, "show", f"{note.split()[8].rstrip(',')}:half.txt") == "done"
     assert agents_of(worker) == team.machine("one").worktrees() == []
+    until(lambda: team.events("lane.tidied"))
 
 
 def test_a_worker_keeps_the_servers_checks_and_waits_for_the_remote(project, nats_url):

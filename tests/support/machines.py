@@ -1,8 +1,10 @@
 """Several machines around one project: each has its own clone, home and state folder."""
 
+import os
 import signal
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 from tests.support import repos
 from tests.support.project import toml, until
@@ -41,12 +43,18 @@ class Team:
             self._machines[name] = Machine(root, folder / "state", env)
         return self._machines[name]
 
-    def start(self, name, *arguments, env=None):
+    def start(self, name, *arguments):
         machine = self.machine(name)
-        return self.project.spawn(*arguments, env={**machine.env, **(env or {})}, cwd=machine.root)
+        return self.project.spawn(*arguments, env=machine.env, cwd=machine.root)
 
-    def serve(self, name, saying="runs the project", env=None):
-        return says(self.start(name, "serve", "--port", "0", env=env), saying)
+    def relay(self, name, *arguments, code=0):
+        """A command on that machine, in this process."""
+        machine = self.machine(name)
+        with patch.dict(os.environ, machine.env):
+            return self.project.relay(*arguments, code=code, cwd=machine.root)
+
+    def serve(self, name, saying="runs the project"):
+        return says(self.start(name, "serve", "--port", "0"), saying)
 
     def standby(self, name):
         return self.serve(name, "follows it")

@@ -1,0 +1,64 @@
+"""A server and a worker as the compose file sets them up: its NATS configuration, its login and JSON logs."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.support.machines import Team, says, stop
+from tests.support.nats import NatsServer
+from tests.support.project import until
+from tests.support.tools import require
+
+NATS = Path(__file__).parents[2] / "deploy" / "nats"
+
+
+@pytest.fixture
+def guarded_store(project, tmp_path, monkeypatch):
+    if "v2.9." in subprocess.check_output([require("nats-server"), "--version"], text=True):
+        pytest.skip("this configuration needs nats-server 2.10 or later")
+    for file in NATS.glob("*.conf"):
+        (tmp_path / file.name).write_text(file.read_text().replace("PROJECT", project.settings["project"]))
+    for name, value in {"DATA": tmp_path / "data", "RELAY_PASSWORD": "1relayword", "ADMIN_PASSWORD": "2admin"}.items():
+        monkeypatch.setenv(f"NATS_{name}", f'"{value}"')
+    with NatsServer(tmp_path / "nats", ["--config", str(tmp_path / "single.conf")]) as server:
+        yield server.url.replace("://", "://relay:1relayword@")
+        project.close()
+
+
+def lines_of(process):
+    return [json.loads(line) for line in process.err.read_text().splitlines()]
+
+
+def test_relays_nats_user_may_run_a_worker_and_every_log_line_is_json(project, guarded_store, tmp_path, monkeypatch):
+    monkeypatch.setenv("RELAY_LOG", "json")
+    team = Team(project, guarded_store, workers={"enabled": True})
+    server, worker = team.serve("server"), team.worker("one")
+    project.relay("add", 'Add a "flag"\nin two lines')
+    until(lambda: team.events("lane.tidied"))
+    stop(worker)
+    stop(server)
+
+    [landed] = [line for line in lines_of(server) if line.get("type") == "lane.landed"]
+    assert (landed["lanes"], landed["level"], landed["event"][:9]) == ([1], "info", "Landed as")
+    tasks = [line["task"] for line in lines_of(worker) if line["event"] == "Run started"]
+    assert tasks == ["plan", "build", "check", "test", "review"]
+    assert "Violation" not in (tmp_path / "nats" / "nats-server.log").read_text()
+    assert "1relayword" not in server.err.read_text() + worker.err.read_text()
+
+
+def test_sigterm_ends_the_agents_and_the_next_start_goes_on_with_their_files(project):
+    project.create().script("Add", build=[{"write": {"half.txt": "kept\n"}, "hang": True}])
+    project.relay("add", "Add a flag")
+    with project.serving() as server:
+        until(lambda: any(project.home.glob("*/worktrees/lane-1/half.txt")))
+        says(server, "lane 1: Plan: plan done")
+        agents = psutil.Process(server.pid).children(recursive=True)
+    assert agents and not any(agent.is_running() for agent in agents)
+    assert project.events("run.finished")[-1]["data"]["outcome"] == "stopped"
+
+    project.script("Add", build=[{"write": {"rest.txt": "new\n"}}])
+    project.run()
+    assert (project.landed("half.txt"), project.landed("rest.txt")) == ("kept", "new")
