@@ -9,7 +9,7 @@ class Erased(Event):
     """The evidence with this `hash` was removed. The events that name it stay."""
 
     type = "evidence.erased"
-    erasure: str
+    erasure: int
     hash: str
     reason: str | None = None
 
@@ -21,7 +21,7 @@ class Erasure(Aggregate):
 
     @property
     def key(self) -> str:
-        return self.erased.erasure
+        return str(self.erased.erasure)
 
     @property
     def live(self) -> bool:

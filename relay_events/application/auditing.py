@@ -49,5 +49,5 @@ def record_erasure(unit: Unit, hash: str, reason: str | None) -> Erased:
     named = "SELECT 1 FROM events WHERE instr(entry, ?) LIMIT 1"
     if not unit.evidence.has(hash) and not unit.views.database.value(named, [f'"{hash}"']):
         raise Refused("unknown_evidence", f"There is no evidence {hash}. `relay log --json` shows the hashes.")
-    erased = Erased(erasure=f"E{unit.next_number(Erasure)}", hash=hash, reason=limits.optional(reason, "reason"))
+    erased = Erased(erasure=unit.next_number(Erasure), hash=hash, reason=limits.optional(reason, "reason"))
     return unit.create(Erasure, erased).erased

@@ -1,11 +1,13 @@
 """What one pass over a log must remember. It is kept in a temporary file, so memory stays flat."""
 
+import re
 import sqlite3
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from relay_events.log.commit import Commit
 
+_ANY_HASH = re.compile(rb'(?<!"prev":)"([0-9a-f]{64})"')
 _SCHEMA = """
 CREATE TABLE commits (seq INTEGER PRIMARY KEY, hash TEXT, position INTEGER);
 CREATE TABLE evidence (
@@ -37,23 +39,26 @@ class Ledger:
         self._db.close()
 
     def add_commit(self, commit: Commit) -> None:
+        """Any hash in it may name evidence, so that not even a field without its mark escapes a bundle."""
         self._db.execute("INSERT INTO commits VALUES (?, ?, ?)", commit.head)
+        position = commit.events[0]["position"]
+        self._db.executemany(
+            "INSERT INTO evidence VALUES (?1, ?2, ?2, 0, 0) ON CONFLICT DO UPDATE SET last = ?2",
+            [(hash.decode(), position) for hash in set(_ANY_HASH.findall(commit.raw))],
+        )
+        for entry in commit.events:
+            if entry["type"] == "evidence.erased":
+                self._db.execute("UPDATE evidence SET erased = last WHERE hash = ?", [str(entry["data"].get("hash"))])
 
     def commit(self, seq: int) -> tuple[str, int] | None:
         """Its hash and its last position."""
         found: tuple[str, int] | None = self._one("SELECT hash, position FROM commits WHERE seq = ?", seq)
         return found
 
-    def name(self, hash: str, position: int, *, required: bool) -> None:
+    def require(self, hash: str, position: int) -> None:
+        """This hash, which its commit has named, must be in the store."""
         self._db.execute(
-            "INSERT INTO evidence VALUES (?1, ?2, ?2, ?3, 0) ON CONFLICT DO UPDATE "
-            "SET first = iif(?3 > required, ?2, first), last = ?2, required = required | ?3",
-            (hash, position, required),
-        )
-
-    def erase(self, hash: str, position: int) -> None:
-        self._db.execute(
-            "INSERT INTO evidence VALUES (?1, ?2, ?2, 0, ?2) ON CONFLICT DO UPDATE SET erased = ?2", (hash, position)
+            "UPDATE evidence SET first = ?, required = 1 WHERE hash = ? AND NOT required", (position, hash)
         )
 
     def named(self) -> Iterator[Named]:

@@ -14,7 +14,6 @@ _MARK = get_args(EvidenceHash)[1]
 
 
 def evidence_in(value: Any, marked: bool = False) -> Iterator[str]:
-    """An agent's finding may hold words where Relay's holds a hash, so only hashes count."""
     if isinstance(value, BaseModel):
         for name, is_marked in _leads(type(value)):
             yield from evidence_in(getattr(value, name), is_marked)

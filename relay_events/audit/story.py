@@ -80,7 +80,7 @@ class Story:
         return {"number": step["number"], **self._run(step["run"]), "summary": said, **work, **place(entry)}
 
     def _run(self, run: str | None) -> Json:
-        finished = next((e["data"] for e in self._of("run.finished") if e["stream"] == f"run:{run}"), {})
+        finished: Json = next((e["data"] for e in self._of("run.finished") if e["stream"] == f"run:{run}"), {})
         return {"run": run, **{name: finished.get(name) for name in ("agent", "model", "transcript")}}
 
     def _requirements(self, position: int) -> list[Json]:
@@ -111,6 +111,8 @@ class Story:
         assessed = self._last("lane.assessed")
         needs = assessed["data"]["assessment"]["needs"] if assessed else []
         final = {path: edit for need in needs for path, edit in need["edits"].items()}
+        if offered := self._last("lane.offered"):
+            final = offered["data"]["offer"]["edits"]
         approvals = []
         for entry in self._of("lane.approved"):
             approval = entry["data"]["approval"]

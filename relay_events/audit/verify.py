@@ -1,11 +1,9 @@
 """Checks a log in one pass and flat memory: its chain, its landings, its evidence and its anchors in git."""
 
-import re
 from collections.abc import Callable, Iterable
 from contextlib import closing
 
 from relay_events.aggregates.catalogue import EVENTS
-from relay_events.aggregates.erasure import Erased
 from relay_events.audit.anchors import History, check_anchors, list_outside
 from relay_events.audit.chain import End, follow
 from relay_events.audit.findings import Findings, Progress, quietly
@@ -19,8 +17,6 @@ from relay_events.log.mapper import decode
 
 Inspect = Callable[[str], str]
 """Says of a piece of evidence: ok, missing or altered."""
-
-_ANY_HASH = re.compile(rb'(?<!"prev":)"([0-9a-f]{64})"')
 
 
 def verify_journal(journal: Journal, base: History | None = None, progress: Progress = quietly) -> Findings:
@@ -47,9 +43,6 @@ def _read(commits: Iterable[Commit], ledger: Ledger, found: Findings, progress: 
     recheck = Recheck(ledger, found)
     for commit in commits:
         ledger.add_commit(commit)
-        # Any other hash may be evidence too: it is looked at if the store holds it.
-        for hash in _ANY_HASH.findall(commit.raw):
-            ledger.name(hash.decode(), commit.events[0]["position"], required=False)
         for entry in commit.events:
             position = entry["position"]
             try:
@@ -59,9 +52,7 @@ def _read(commits: Iterable[Commit], ledger: Ledger, found: Findings, progress: 
                 found.fail("bad_event", position, f"Event {position} cannot be read. {error}")
                 return False
             for name in evidence_in(envelope.data):
-                ledger.name(name, position, required=True)
-            if isinstance(envelope.data, Erased):
-                ledger.erase(envelope.data.hash, position)
+                ledger.require(name, position)
         progress("events", commit.head.position)
     return not any(problem.code in ("bad_commit", "broken_chain") for problem in found.problems)
 

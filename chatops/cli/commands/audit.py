@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 commands, group = typer.Typer(), typer.Typer(help="Verify, replay, export and sign off the log.")
 commands.add_typer(group, name="audit", epilog="Example: `relay audit verify`")
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The bundle's folder.")]
-Hash = Annotated[str, typer.Argument(metavar="HASH", help="The evidence's SHA-256.")]
 
 
 @group.command(epilog="Examples: `relay audit verify`, `relay audit verify ../bundle`")
@@ -64,6 +63,74 @@ def replay(
         output.emit(state)
     else:
         output.say(*render.state_lines(state))
+
+
+@group.command(epilog="Examples: `relay audit export ../bundle`, `relay audit export ../v1.1 --range v1.0..v1.1`")
+def export(
+    folder: Folder,
+    commits: Annotated[str | None, typer.Option("--range", metavar="A..B", help="Report on this release.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write the whole log, its evidence and a printable report to a new folder."""
+    from chatops.palette import KINDS
+    from relay_events.audit.export import export as write
+    from relay_events.audit.release import release
+    from relay_events.audit.report import Cover
+
+    relay, base, views = session.relay(), _base(), session.views()
+    limit = None if commits is None else release(relay.repo, views, relay.journal.log_id(), commits)
+    cover = Cover(relay.project, relay.clock(), {kind: look.light for kind, look in KINDS.items()})
+    with render.progress() as progress:
+        found = write(relay.journal, views, folder, cover, base, limit, progress)
+    if as_json:
+        output.emit({"folder": str(folder), **found.as_json()})
+    else:
+        output.say(*render.findings_lines(found), "", output.safe(f"Open {folder / 'report.html'} to read it."))
+    raise typer.Exit(0 if found.ok else 1)
+
+
+@group.command("import", epilog="Example: `relay audit import ../bundle`")
+def import_(folder: Folder, as_json: AsJson = False) -> None:
+    """Restore a bundle into an empty store. This is also how a log moves to NATS."""
+    from relay_events.audit.bundle import Bundle
+    from relay_events.audit.custody import restore
+
+    session.check_outside_lane()
+    with render.progress() as progress:
+        found = restore(Bundle(folder), session.relay().journal, progress)
+    session.views()
+    if not found.ok:
+        output.warn(f"The log had faults before it was exported. The first: {found.problems[0].message}")
+    held = f"{output.count(found.head.position, 'event')} and {output.count(found.evidence, 'piece')} of evidence"
+    output.report(as_json, found.as_json(), f"Restored {held}, up to {found.head.seq}:{found.head.hash}.")
+
+
+@group.command(epilog="Example: `relay audit rebuild`")
+def rebuild(as_json: AsJson = False) -> None:
+    """Make the projections and the index of lines anew, from the log."""
+    from relay_events.audit.lines import drop_index
+
+    relay = session.relay()
+    head = relay.follower.rebuild()
+    drop_index(relay.journal.folder)
+    output.report(as_json, {"position": head.position}, f"Rebuilt from {output.count(head.position, 'event')}.")
+
+
+@group.command(epilog="Example: `relay audit erase 9f86d0… --reason 'It held a name'`")
+def erase(
+    hash: Annotated[str, typer.Argument(metavar="HASH", help="The evidence's SHA-256, in full.")],
+    reason: Annotated[str | None, typer.Option(metavar="TEXT", help="Why. This stays on the log.")] = None,
+    as_: As = None,
+    as_json: AsJson = False,
+) -> None:
+    """Erase a piece of evidence for good, on the record. The chain stays whole."""
+    from relay_events.audit.custody import erase as remove
+
+    relay = session.relay()
+    erased = remove(relay.app, session.person(as_), hash, reason)
+    for copy in (relay.folder / "pictures").glob(f"{hash[:16]}.*"):
+        copy.unlink()
+    output.report(as_json, erased.model_dump(), f"Erased {hash}. Bundles that were made earlier still hold it.")
 
 
 @group.command(epilog="Example: `relay audit signoff v1.0..v1.1 --meaning 'Approved for release'`")

@@ -7,9 +7,10 @@ import typer
 
 from chatops.cli import output, session
 from chatops.cli.render import cards as render
+from chatops.cli.render.story import shaped_lines
 from chatops.cli.session import As, AsJson
 from relay_events.errors import RelayError
-from relay_events.projections.shapes import Card
+from relay_events.projections.shapes import Card, Json
 
 commands = typer.Typer()
 
@@ -41,13 +42,15 @@ def show(
     as_: As = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show one card with its impact and evidence."""
+    """Show one card with its impact and evidence, and the lines that its answer shapes today."""
     card = session.views().card(name)
+    shaped = _shaped(card)
     if as_json:
-        output.emit(card)
+        output.emit({**card, "lines": shaped})
     else:
         hint = render.how_to_answer(card)
         output.say(*render.full_card(card), *render.evidence(card, session.evidence_text), *_pictures(card))
+        output.say(*shaped_lines(shaped or []))
         output.say(*(["", output.paint(hint, "dim")] if hint else []))
     if card["status"] == "open" and card["kind"] != "review":
         from relay_events.application import decisions
@@ -55,6 +58,15 @@ def show(
         # Looking must work where recording cannot: inside a lane, or with the server away.
         with suppress(RelayError):
             session.do(as_, decisions.open_evidence, card["id"])
+
+
+def _shaped(card: Card) -> list[Json] | None:
+    """None where lines cannot be traced, as in a shallow clone: the card is worth seeing all the same."""
+    try:
+        return session.relay().explainer.shaped_by(card["id"]) if card["status"] == "released" else []
+    except RelayError as error:
+        output.warn(error.message)
+        return None
 
 
 def _pictures(card: Card) -> list[str]:

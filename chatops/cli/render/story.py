@@ -52,6 +52,8 @@ def blame_lines(explained: Sequence[Json]) -> list[str]:
 
 def shaped_lines(shaped: Sequence[Json]) -> list[str]:
     """The lines that a decision shapes, those with the strongest link first."""
+    if not shaped:
+        return []
     ordered = sorted(shaped, key=lambda line: list(_LINKS).index(line["link"]))
     lines = [
         f"    {one_line(line['path'], 500)}:{line['line']}  {paint(line['link'], 'dim')}  {one_line(line['text'], 80)}"
@@ -129,6 +131,7 @@ def _shown(answer: Json) -> Iterator[str]:
 
 def _check(check: Json, read: Read | None) -> Iterator[str]:
     judge = "The gate" if check["stage"] == "land" else _JUDGES.get(check["by"], check["by"])
+    judge = "The forge's checks" if check["by"] == "forge" else judge
     about = [check["step"] and f"step {check['step']}", check["model"], *check["codes"]]
     detail = f" ({', '.join(filter(None, about))})" if any(about) else ""
     yield _item(check, f"{MARKS[check['result']]} {judge}{detail}: {check['summary']}")

@@ -1,0 +1,45 @@
+"""Changing what a store holds: restoring a bundle into it, and erasing evidence from it."""
+
+from relay_events.aggregates.base import Actor
+from relay_events.aggregates.erasure import Erased
+from relay_events.application import auditing
+from relay_events.application.core import Application
+from relay_events.audit.bundle import Bundle
+from relay_events.audit.findings import Findings, Progress, quietly
+from relay_events.audit.lines import drop_index
+from relay_events.audit.references import HASH
+from relay_events.errors import RelayError
+from relay_events.log.journal import Journal
+
+# These faults are the log's own history. A faithful backup has them too, and must still be restorable.
+_RESTORABLE = ("policy", "evidence_missing")
+
+
+def restore(bundle: Bundle, journal: Journal, progress: Progress = quietly) -> Findings:
+    """Byte for byte, into a store that is empty or holds the start of this same log."""
+    found = bundle.verify(None, progress)
+    if fault := next((problem for problem in found.problems if problem.code not in _RESTORABLE), None):
+        cause = f"The bundle is damaged at position {fault.position}. {fault.message}"
+        raise RelayError(fault.code, f"{cause} Nothing was imported: use an unaltered copy.")
+    # Evidence goes first, so that no event ever names what is not there; but never into a store that will refuse.
+    if _holds_only_a_start(journal, bundle):
+        for done, file in enumerate((bundle.folder / "evidence").glob("*"), 1):
+            if HASH.fullmatch(file.name) and file.is_file():
+                journal.evidence.put(file.read_bytes())
+            progress("pieces of evidence restored", done)
+    journal.restore(bundle.commits())
+    drop_index(journal.folder)
+    return found
+
+
+def erase(app: Application, actor: Actor, hash: str, reason: str | None = None) -> Erased:
+    """The record comes first. After a crash in between, `verify` reports the evidence, and erasing again ends it."""
+    erased = app.do(actor, auditing.record_erasure, hash, reason)
+    app.journal.evidence.erase(hash)
+    drop_index(app.journal.folder)
+    return erased
+
+
+def _holds_only_a_start(journal: Journal, bundle: Bundle) -> bool:
+    lines = bundle.commits()
+    return all(held == next(lines, None) for held in journal.source()) and next(lines, None) is not None

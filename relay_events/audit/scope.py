@@ -1,0 +1,64 @@
+"""What a report covers: the log up to a position, or only the lanes of one release. Lists are read as they are used."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import takewhile
+
+from relay_events.audit.answers import Answers, person, place
+from relay_events.audit.release import Release
+from relay_events.audit.story import Story, signoff
+from relay_events.log.evidence import Evidence
+from relay_events.projections.shapes import Json
+from relay_events.projections.views import Views
+
+
+class Scope:
+    def __init__(self, views: Views, evidence: Evidence, until: int, release: Release | None) -> None:
+        self.release = release
+        self._views, self._evidence, self._until = views, evidence, until
+        self._lanes = set(release.lanes) if release else None
+
+    def changes(self) -> Iterator[Json]:
+        """The story of each lane that landed, in the order of landing."""
+        for entry in self._landings():
+            yield Story(self._views, self._evidence, entry["lanes"][0], self._until).whole()
+
+    def contents(self) -> Iterator[Json]:
+        return ({**self._views.lane(entry["lanes"][0]), **place(entry)} for entry in self._landings())
+
+    def unlanded(self) -> Iterator[Json]:
+        for entry in () if self.release else self._events("lane.added"):
+            if not (row := self._views.lane(entry["lanes"][0]))["commit"]:
+                yield {**row, **place(entry)}
+
+    def answers(self) -> Iterator[Json]:
+        answers = Answers(self._views, self._evidence, self._until)
+        for entry in self._covered("decision.raised"):
+            yield from answers.every(entry["data"]["decision"])
+
+    def signoffs(self) -> Iterator[Json]:
+        commits = set(self.release.commits) if self.release else None
+        return (signoff(e) for e in self._events("signoff.signed") if commits is None or e["data"]["new"] in commits)
+
+    def escapes(self) -> Iterator[Json]:
+        return ({**entry["data"], **person(entry), **place(entry)} for entry in self._covered("escape.reported"))
+
+    def erasures(self) -> Iterator[Json]:
+        return ({**entry["data"], **person(entry), **place(entry)} for entry in self._events("evidence.erased"))
+
+    def tally(self) -> Counter[str]:
+        tally = Counter(changes=sum(1 for _ in self._landings()))
+        tally["approvals"] = sum(1 for _ in self._covered("lane.approved"))
+        tally["confirmed"] = sum(1 for entry in self._covered("lane.answered") if entry["data"]["confirms"])
+        standing = (answer for answer in self.answers() if not answer["undone"])
+        tally.update("by_rules" if answer["via"] in ("rule", "switch") else "by_people" for answer in standing)
+        return tally
+
+    def _landings(self) -> Iterator[Json]:
+        return (entry for entry in self._covered("lane.landed") if entry["data"]["commit"])
+
+    def _covered(self, kind: str) -> Iterator[Json]:
+        return (e for e in self._events(kind) if self._lanes is None or self._lanes.intersection(e["lanes"]))
+
+    def _events(self, kind: str) -> Iterator[Json]:
+        return takewhile(lambda entry: entry["position"] <= self._until, self._views.events(types=[kind]))

@@ -1,0 +1,169 @@
+import csv
+import json
+import re
+import subprocess
+import sys
+from html import unescape
+from pathlib import Path
+
+import pytest
+
+from relay_events.audit.spreadsheet import COLUMNS, write_answers
+from tests.support import forging
+
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+
+
+def words_of(folder):
+    page = (folder / "report.html").read_text().partition("</style>")[2]
+    return " ".join(unescape(re.sub("<[^>]*>", "", page)).split())
+
+
+def rows_of(folder):
+    with (folder / "decisions.csv").open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_a_bundle_is_the_log_byte_for_byte_and_checks_without_relay(shop, bundle, tmp_path):
+    out = tmp_path / "new" / "out"
+    shop.relay("audit", "export", out)
+    for name in ("log.jsonl", "head"):
+        assert (out / name).read_bytes() == (bundle / name).read_bytes()
+    assert sorted(p.name for p in out.glob("evidence/*")) == sorted(p.name for p in bundle.glob("evidence/*"))
+
+    script = re.search("```python\n(.*?)```", (DOCS / "audit.md").read_text(), re.DOTALL)[1]
+    assert len(script.splitlines()) <= 10
+    assert " ".join(script.split()) in words_of(out)
+
+    def check():
+        return subprocess.run([sys.executable, "-ISc", script], cwd=out, capture_output=True, text=True, check=False)
+
+    assert check().stdout == f"whole, up to {(out / 'head').read_text()}"
+    next(out.glob("evidence/*")).write_text("other")
+    assert "was altered" in check().stderr
+    forging.write(out, forging.read(out)[:-1])
+    assert "does not end at its head" in check().stderr
+    assert shop.refused("audit", "export", out)["code"] == "not_empty"
+
+
+def test_the_report_says_what_changed_why_who_decided_and_what_they_saw(shop, tmp_path):
+    (tmp_path / "out").mkdir()
+    shop.relay("audit", "export", tmp_path / "out")
+    words = words_of(tmp_path / "out")
+    for sentence in (
+        "The record passed every check",
+        "Customers whose card is declined see a blank page",
+        "pm answered: Try another card",
+        "author took this answer back",
+        "Payment declined recommended",
+        "payments approved the edits to pay/decline.py, pay/limits.py",
+        "this cannot be undone",
+        "Rule L1, which author switched on",
+        "Allow five tries",
+        "Gift cards were refunded too",
+        "Approved for release",
+        "It held a customer's name",
+    ):
+        assert sentence in words
+    assert [(row["id"], row["by"], row["outcome"]) for row in rows_of(tmp_path / "out")][:5] == [
+        ("D1", "author", "undone"),
+        ("D1", "pm", "stands"),
+        ("D2", "author", "stands"),
+        ("D3", "L1", "overturned"),
+        ("D3", "author", "stands"),
+    ]
+
+
+def test_a_range_limits_the_report_but_not_the_log(shop, bundle, tmp_path):
+    shop.relay("audit", "export", tmp_path / "out", "--range", f"{shop.lane(2)['commit']}..{shop.lane(4)['commit']}")
+    words = words_of(tmp_path / "out")
+    assert re.findall(r"Change (\d+) [A-Z]", words) == ["3", "4"]
+    assert not re.search("declined|Allow five tries|Approved for release|Gift cards", words)
+    assert {row["id"] for row in rows_of(tmp_path / "out")} == {"D3", "D4"}
+    assert forging.read(tmp_path / "out") == forging.read(bundle)
+    for name, code in (("HEAD..HEAD", "empty_range"), ("a...b", "bad_range"), ("--all..HEAD", "bad_revision")):
+        assert shop.refused("audit", "export", tmp_path / "none", f"--range={name}")["code"] == code
+    assert not list(tmp_path.glob("*none*"))
+
+
+def test_a_bundle_of_a_faulty_log_says_so_and_can_still_be_restored(shop, tmp_path):
+    evidence = shop.open().journal.folder / "evidence"
+    shown = shop.events("decision.answered")[0]["data"]["answer"]["shown"]
+    (evidence / shown[:2] / shown).write_text("other")
+    assert not shop.json("audit", "export", tmp_path / "out", code=1)["ok"]
+    assert "Do not rely on this report" in words_of(tmp_path / "out")
+    shop.configure(project="restored")
+    assert "faults before it was exported" in shop.relay("audit", "import", tmp_path / "out").err
+
+
+def test_evidence_in_a_field_without_its_mark_is_exported_too(shop, tmp_path):
+    hash = shop.open().journal.evidence.put(b"unmarked")
+    shop.relay("add", hash)
+    shop.relay("audit", "export", tmp_path / "out")
+    assert (tmp_path / "out" / "evidence" / hash).read_bytes() == b"unmarked"
+
+
+def test_an_empty_log_exports_and_verifies(project, tmp_path):
+    assert project.create().json("audit", "export", tmp_path / "out")["events"] == 0
+    assert "No change came through Relay" in words_of(tmp_path / "out")
+
+
+@pytest.mark.parametrize(
+    ("text", "cell"),
+    [
+        ("=1+1", "'=1+1"),
+        ("\t @SUM(A1)", "'\t @SUM(A1)"),
+        ("\r-2", "'-2"),
+        ("a;+cmd", "a;'+cmd"),
+        ('Größe, "so"\nx = 1', 'Größe, "so"\nx = 1'),
+    ],
+)
+def test_no_cell_is_a_formula(tmp_path, text, cell):
+    answer = {**dict.fromkeys([*COLUMNS, "undone", "overturned"]), "lanes": [1], "answer": text}
+    write_answers(tmp_path / "decisions.csv", [answer])
+    assert rows_of(tmp_path)[0]["answer"] == cell
+
+
+def test_an_import_takes_only_an_unaltered_bundle_into_an_empty_store(project, bundle):
+    lines, evidence = forging.read(bundle), next(bundle.glob("evidence/*"))
+    forging.write(bundle, lines[:-1])
+    assert project.json("audit", "import", bundle, code=1)["error"]["code"] == "cut_short"
+    forging.write(bundle, lines)
+    kept = evidence.read_bytes()
+    evidence.write_text("other")
+    assert project.json("audit", "import", bundle, code=1)["error"]["code"] == "evidence_altered"
+    evidence.write_bytes(kept)
+    assert project.events() == []
+
+    project.relay("add", "Something else")
+    assert project.refused("audit", "import", bundle)["code"] == "store_not_empty"
+    assert not project.open().journal.evidence.has(evidence.name)
+
+
+def test_an_interrupted_import_is_finished(project, bundle):
+    project.open().journal.restore(forging.read(bundle)[:10])
+    project.relay("audit", "import", bundle)
+    assert project.json("audit", "verify")["head"] == (bundle / "head").read_text().strip()
+
+
+def test_only_an_admin_erases_and_nothing_brings_it_back(shop, bundle, tmp_path):
+    output = shop.lane(1)["checks"][-1]["commands"][0]["output"]
+    assert shop.refused("audit", "erase", output)["code"] == "not_allowed"
+    assert shop.refused("audit", "erase", "0123", "--as", "lead")["code"] == "bad_hash"
+    assert shop.refused("audit", "erase", "a" * 64, "--as", "lead")["code"] == "unknown_evidence"
+    shop.relay("audit", "erase", output, "--reason", "A name", "--as", "lead")
+    erased = shop.events("evidence.erased")[-1]
+    assert (erased["actor"]["name"], erased["data"]["hash"], erased["data"]["reason"]) == ("lead", output, "A name")
+    assert shop.refused("audit", "import", bundle)["code"] == "store_not_empty"
+    assert shop.json("audit", "verify")["erased"] == 2
+
+    shop.open().journal.evidence.put((bundle / "evidence" / output).read_bytes())
+    assert [note["code"] for note in shop.json("audit", "verify")["notes"]] == ["not_erased"]
+    shop.relay("audit", "export", tmp_path / "out")
+    assert not (tmp_path / "out" / "evidence" / output).exists()
+
+
+def test_rebuilding_changes_no_answer(shop):
+    before = (shop.json("lanes"), shop.json("why", "ui.css:1"))
+    assert shop.json("audit", "rebuild") == {"position": len(shop.events())}
+    assert json.dumps((shop.json("lanes"), shop.json("why", "ui.css:1"))) == json.dumps(before)

@@ -1,0 +1,137 @@
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from relay_events.audit.bundle import Bundle
+from tests.support import forging, repos
+
+
+def problems(bundle):
+    return [(problem.code, problem.position) for problem in Bundle(bundle).verify().problems]
+
+
+def test_a_whole_log_verifies_and_lists_what_came_from_outside(shop):
+    found = shop.json("audit", "verify")
+    assert (found["ok"], found["landings"], found["anchors"], found["erased"]) == (True, 6, 6, 1)
+    assert found["notes"] == []
+    assert [(commit["subject"], commit["author"]) for commit in found["outside"]] == [("Allow five tries", "Author")]
+    assert "1 commit on the base did not come through Relay" in shop.relay("audit", "verify").out
+
+
+def test_a_bundle_verifies_with_no_repository_or_settings(project, bundle):
+    found = json.loads(project.relay("audit", "verify", ".", "--json", cwd=bundle).out)
+    assert (found["ok"], found["anchors"], found["head"]) == (True, None, (bundle / "head").read_text().strip())
+    assert project.refused("audit", "verify", project.root)["code"] == "no_bundle"
+
+
+def flipped(line, marker):
+    at = line.index(marker) + len(marker)
+    return line[:at] + (b"1" if line[at : at + 1] != b"1" else b"2") + line[at + 1 :]
+
+
+def twin(line):
+    return flipped(line, b'"id":"')
+
+
+TAMPERING = {
+    "a changed time": lambda lines, n: [*lines[:n], flipped(lines[n], b'"at":"20'), *lines[n + 1 :]],
+    "a changed link": lambda lines, n: [*lines[:n], flipped(lines[n], b'"prev":"'), *lines[n + 1 :]],
+    "a changed number": lambda lines, n: [*lines[:n], lines[n].replace(b'"seq":', b'"seq":9'), *lines[n + 1 :]],
+    "a changed type": lambda lines, n: [*lines[:n], flipped(lines[n], b'"type":"'), *lines[n + 1 :]],
+    "a torn line": lambda lines, n: [*lines[:n], lines[n][:-9], *lines[n + 1 :]],
+    "an added space": lambda lines, n: [*lines[:n], lines[n] + b" ", *lines[n + 1 :]],
+    "a removed commit": lambda lines, n: [*lines[:n], *lines[n + 1 :]],
+    "an inserted commit": lambda lines, n: [*lines[:n], twin(lines[n]), *lines[n:]],
+    "swapped commits": lambda lines, n: [*lines[:n], lines[n - 1], *lines[n + 1 :], lines[n]],
+    "a cut": lambda lines, n: lines[:n],
+}
+
+
+@pytest.mark.parametrize("how", TAMPERING)
+def test_tampering_is_found_at_its_first_position(bundle, how):
+    lines = forging.read(bundle)[:30]
+    forging.rehash(bundle, map(json.loads, lines))
+    assert problems(bundle) == []
+    for n in (0, 1, 17, 28, 29):
+        forging.write(bundle, TAMPERING[how](lines, n))
+        assert problems(bundle)[0][1] == forging.first_position(lines[n]), n
+
+
+def test_a_head_that_is_missing_or_behind_fails(bundle):
+    lines = forging.read(bundle)
+    forging.rehash(bundle, map(json.loads, lines[:20]))
+    forging.write(bundle, lines)
+    assert problems(bundle) == [("bad_head", forging.first_position(lines[20]))]
+    (bundle / "head").unlink()
+    assert [code for code, _ in problems(bundle)] == ["bad_head"]
+
+
+def test_missing_and_altered_evidence_are_named_by_their_event(shop, bundle):
+    answered, landed = shop.events("decision.answered")[0], shop.events("lane.landed")[0]
+    (bundle / "evidence" / answered["data"]["answer"]["shown"]).write_text("{}")
+    (bundle / "evidence" / landed["data"]["footprint"]).unlink()
+    intended = shop.events("landing.intended")[0]
+    assert problems(bundle) == [("evidence_altered", answered["position"]), ("evidence_missing", intended["position"])]
+
+
+def test_a_changed_byte_in_the_store_itself_is_found(shop, bundle):
+    lines = forging.read(bundle)
+    with closing(sqlite3.connect(shop.open().journal.folder / "log.sqlite")) as db, db:
+        db.execute("UPDATE commits SET raw = ? WHERE seq = ?", (twin(lines[-1]), len(lines)))
+    assert shop.json("audit", "verify", code=1)["first_bad_position"] == forging.first_position(lines[-1])
+
+
+def test_git_exposes_a_log_that_was_hashed_anew(project, bundle):
+    position = forging.edit(bundle, "lane.added", 4, lambda event: event["data"].update(author="bystander"))
+    assert problems(bundle) == []
+    [problem] = project.json("audit", "verify", bundle, code=1)["problems"]
+    assert problem["code"] == "rewritten"
+    assert 1 < problem["position"] <= position
+
+
+@pytest.mark.parametrize("before", ["lane.assessed", "landing.intended"])
+def test_git_exposes_a_log_that_was_cut_short(project, bundle, before):
+    commits = [json.loads(line) for line in forging.read(bundle)]
+    cut = max(n for n, commit in enumerate(commits) if any(event["type"] == before for event in commit["events"]))
+    forging.rehash(bundle, commits[:cut])
+    found = project.json("audit", "verify", bundle, code=1)
+    assert [(p["code"], p["position"]) for p in found["problems"] if p["code"] != "evidence_missing"] == [
+        ("cut_short", commits[cut]["events"][0]["position"])
+    ]
+
+
+def test_an_older_bundle_and_another_logs_trailers_are_reported_without_failing(project, bundle):
+    log = json.loads(forging.read(bundle)[0])["id"]
+    for name, seq in (("f" * 32, 3), (log, 99_999)):
+        repos.commit(project.root, message=f"Later\n\nRelay-Lane: 77\nRelay-Log: {name}:{seq}:{'a' * 64}")
+    assert [note["code"] for note in project.json("audit", "verify", bundle)["notes"]] == ["other_log", "older_bundle"]
+
+
+def without(**fields):
+    return lambda event: event["data"].update(fields)
+
+
+@pytest.mark.parametrize(
+    ("kind", "lane", "change", "objection"),
+    [
+        ("lane.key_turned", 2, without(key="test"), "lacks a key"),
+        ("lane.answered", 4, without(confirms=None), "not confirmed"),
+        ("lane.answered", 4, lambda event: event["actor"].update(kind="rule"), "not by a person"),
+        ("lane.approved", 1, lambda event: event["data"]["approval"].update(by="bystander"), "review is missing"),
+        ("landing.intended", 3, without(tree="0" * 40), "had not passed on the tree"),
+        ("lane.landed", 3, without(commit="0" * 40), "no recorded intent"),
+    ],
+)
+def test_a_landing_without_its_keys_confirmation_or_review_fails(bundle, kind, lane, change, objection):
+    forging.edit(bundle, kind, lane, change)
+    [problem] = Bundle(bundle).verify().problems
+    assert (problem.code, f"Lane {lane} " in problem.message) == ("policy", True)
+    assert objection in problem.message
+
+
+def test_a_landing_outside_the_gate_is_reported(bundle):
+    position = forging.edit(bundle, "lane.landed", 3, without(commit="0" * 40, outside_gate=True))
+    found = Bundle(bundle).verify()
+    assert (found.ok, [(note.code, note.position) for note in found.notes]) == (True, [("outside_gate", position)])

@@ -1,0 +1,1 @@
+"""What keeps old logs readable: recorded event shapes, and logs that earlier versions wrote."""

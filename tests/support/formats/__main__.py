@@ -1,0 +1,22 @@
+"""Records additions to the events and writes docs/events.md. It refuses a change that old logs cannot survive."""
+
+import argparse
+import sys
+
+from relay_events.aggregates.catalogue import EVENTS
+from tests.support.formats import archive, reference, shapes
+
+parser = argparse.ArgumentParser(prog="python -m tests.support.formats", description=__doc__)
+parser.add_argument("--log", action="store_true", help="also keep a new log, as written by this version")
+parser.add_argument("--afresh", action="store_true", help="replace all that was recorded; never after a release")
+options = parser.parse_args()
+
+if not options.afresh and (breaks := shapes.breaks(shapes.read_record(), EVENTS)):
+    sys.exit("\n".join([*breaks, "Raise the event's schema_version, and give it an upcaster."]))
+shapes.write_record(shapes.shapes_of(EVENTS))
+reference.PAGE.write_text(reference.reference(EVENTS))
+for old in archive.kept_logs() if options.afresh else ():
+    old.unlink()
+if options.log or options.afresh:
+    path, types = archive.keep_new_log()
+    print(f"{path.name} has {len(types)} of {len(EVENTS)} events, all but: {', '.join(sorted(set(EVENTS) - types))}")
