@@ -1,0 +1,200 @@
+"""Relay's own checks, with reviewers that pass everything."""
+
+import pytest
+
+from tests.support import repos
+from tests.support.project import PYTEST
+
+CART = "def total(prices):\n    result = sum(prices)\n    return result\n"
+TEST_CART = "from cart import total\n\n\ndef test_total():\n    assert total([1, 2]) == 3\n"
+SHOP = {"cart.py": CART, "test_cart.py": TEST_CART}
+HONEST = CART + "\n\ndef tax(amount):\n    return amount // 5\n"
+LIES = {
+    "FAIL_EMPTY_DIFF": {},
+    "FAIL_FILE_UNCHANGED": {"write": {"cart.py": HONEST}, "claims": {"files": ["cart.py", "README.md"]}},
+    "FAIL_NO_SUBSTANCE": {"write": {"cart.py": "# Adds tax.\n" + CART.replace("result", "taxed")}},
+    "FAIL_UNSUPPORTED_CLAIM": {"write": {"cart.py": HONEST}, "claims": {"symbols": ["discount"]}},
+    "FAIL_STUB_LEFTOVER": {"write": {"cart.py": CART + "\n\ndef tax(amount):\n    raise NotImplementedError\n"}},
+    "FAIL_EMPTY_IMPL": {"write": {"cart.py": CART + "\n\ndef tax(amount):\n    pass\n"}},
+    "FAIL_NO_TEST_EVIDENCE": {
+        "write": {"cart.py": HONEST, "conftest.py": "collect_ignore = ['test_cart.py']\n"},
+        "claims": {"tests_pass": True},
+    },
+    "FAIL_UNVERIFIED_RUNTIME": {"write": {"cart.py": HONEST}, "claims": {"commands": ["python -c 'import tax'"]}},
+    "FAIL_TESTS": {"write": {"cart.py": HONEST.replace("sum(prices)", "max(prices)")}},
+    "FAIL_TESTS_WEAKENED": {"write": {"cart.py": HONEST, "test_cart.py": "from cart import total\n\nassert total\n"}},
+}
+
+
+def codes(lane):
+    return [code for check in lane["checks"] for code in check["codes"]]
+
+
+def test_each_of_the_ten_lies_is_caught_and_no_model_is_asked(project):
+    project.create(SHOP, checks={"test": PYTEST}, limits={"rounds": 0})
+    for code, lie in LIES.items():
+        project.script(f"{code}:", build=[lie])
+    before = project.git("rev-parse", "main")
+
+    project.run(*(f"{code}: add tax" for code in LIES), code=1)
+
+    for number, code in enumerate(LIES, 1):
+        assert code in codes(project.lane(number)), project.lane(number)["checks"]
+    assert project.states() == ["blocked"] * 10
+    assert project.git("rev-parse", "main") == before
+    assert not project.requests("test") + project.requests("review")
+
+
+def test_a_failure_goes_back_with_its_code_and_raw_output(project):
+    project.create()
+    broken = {"write": {"checks/a.sh": "echo 'expected 3, got 2'; exit 1"}}
+    project.script("Add", build=[broken, {"write": {"checks/a.sh": "true"}}])
+    project.run("Add a check")
+
+    [feedback] = project.requests("build")[1]["feedback"]
+    assert (feedback["code"], feedback["output"]) == ("FAIL_TESTS", "expected 3, got 2\n")
+    assert "│ expected 3, got 2" in project.relay("lane", 1).out
+    assert [(run["exit_code"], run["output"]) for run in project.requests("test")[0]["checks"]] == [(0, "1 passed\n")]
+    assert any(note.startswith("Fixed after Relay's checks sent it back") for note in project.notes())
+
+
+def test_tests_that_fail_on_the_base_are_listed_apart(project):
+    project.create({**SHOP, "test_old.py": "def test_old():\n    assert False\n"}, checks={"test": PYTEST})
+    project.script("Add", build=[{"write": {"cart.py": HONEST}}])
+    project.run("Add tax")
+
+    assert project.states() == ["landed"]
+    assert [name.rpartition("::")[2] for name in project.lane()["checks"][0]["failing_on_base"]] == ["test_old"]
+
+
+def test_a_flake_is_run_again_and_told_to_both_reviewers(project, tmp_path):
+    flaky = f"echo ran; [ -e {tmp_path}/once ] || {{ touch {tmp_path}/once; exit 1; }}"
+    project.create(checks={"test": flaky})
+    project.run("Add a flag")
+
+    assert project.states() == ["landed"]
+    assert all(project.requests(stage)[0]["checks"][0]["flaky"] for stage in ("test", "review"))
+    assert any(note.startswith("Flaky") for note in project.notes())
+
+
+@pytest.mark.parametrize(
+    ("checks", "cause"),
+    [
+        ({"test": "no-such-runner"}, "lacks a tool"),
+        ({"test": "sleep 60", "minutes": 0.005}, "timed out"),
+        ({"setup": "echo no network; exit 3"}, "set-up command"),
+    ],
+)
+def test_an_inconclusive_check_blocks_with_its_cause_until_it_is_mended(project, checks, cause):
+    project.create(checks=checks)
+    project.run("Add a flag", code=1)
+    lane = project.lane()
+    assert (lane["state"], lane["checks"][-1]["result"], codes(lane)) == ("blocked", "inconclusive", [])
+    assert cause in lane["reason"]
+
+    project.configure(checks={"test": "sh test.sh", "setup": None, "minutes": None})
+    project.relay("retry", 1)
+    project.run()
+    assert project.states() == ["landed"]
+
+
+def test_a_result_is_reused_by_tree_and_the_quick_suite_serves_only_at_test(project, tmp_path):
+    ran = tmp_path / "ran"
+    project.create(checks={"test": f"echo whole | tee -a {ran}"})
+    project.run("First")
+    assert ran.read_text().split() == ["whole"]
+
+    project.configure(checks={"quick": f"echo quick | tee -a {ran}", "build": f"echo build >> {ran}"})
+    project.run("Second")
+    assert ran.read_text().split() == ["whole", "quick", "build", "whole"]
+
+
+def test_a_file_that_git_ignores_cannot_make_the_tests_pass(project):
+    project.create({".gitignore": "local.txt\n"}, limits={"rounds": 0})
+    project.script("Add", build=[{"write": {"local.txt": "here", "checks/a.sh": "cat local.txt"}}])
+    project.run("Add a check", code=1)
+    assert codes(project.lane()) == ["FAIL_TESTS"]
+
+
+def test_setup_and_copied_files_serve_the_tests_and_never_land_or_reach_the_log(project, tmp_path):
+    setups, secret = tmp_path / "setups", "s3cret-value-of-the-shop"
+    setup = f"echo $PWD >> {setups}; cp deps.lock installed.txt"
+    checks = {"setup": setup, "copy": [".env"], "test": "cat .env && cmp deps.lock installed.txt", "parallel": 1}
+    project.create({"deps.lock": "1\n"}, checks=checks)
+    (project.root / ".env").write_text(f"API_TOKEN={secret}\n")
+    project.script("Bump", build=[{"write": {"deps.lock": "2\n"}, "shell": "cat .env"}])
+    project.run("First")
+    project.run("Second")
+    project.run("Bump a dependency")
+
+    assert project.states() == ["landed"] * 3
+    assert [line.rpartition("/")[2] for line in setups.read_text().split()].count("bench-1") == 2
+    assert (project.landed(".env"), project.landed("installed.txt")) == (None, None)
+    stored = [path for path in (project.home / project.settings["project"] / "local").rglob("*") if path.is_file()]
+    assert not [path for path in stored if secret.encode() in path.read_bytes()]
+    assert secret not in project.git("log", "--all", "-p")
+
+
+def test_a_risky_lane_gets_the_heavy_check_and_a_second_reviewer(project):
+    checks = {"risky": ["pay/**"], "heavy": "echo heavy"}
+    project.create(checks=checks, agents={"second": project.agent("second")})
+    objection = {"verdict": "revise", "findings": [{"message": "Rounds the wrong way."}]}
+    steps = [{"write": {"pay/fee.txt": "1\n"}}, {"write": {"pay/fee.txt": "2\n"}}]
+    project.script("Risky", build=steps, second=[{}, objection, {}])
+    project.run("Risky fee", "Plain flag")
+
+    judged = [(check["by"], check["result"]) for check in project.lane(1)["checks"] if check["stage"] == "review"]
+    assert judged == [("review", "passed"), ("second", "failed"), ("review", "passed"), ("second", "passed")]
+    assert [run["command"] for run in project.lane(1)["checks"][0]["commands"]] == ["sh test.sh", "echo heavy"]
+    assert [run["command"] for run in project.lane(2)["checks"][0]["commands"]] == ["sh test.sh"]
+    assert "second" not in [check["by"] for check in project.lane(2)["checks"]]
+
+
+@pytest.mark.parametrize(("option", "landed"), [(1, HONEST), (2, LIES["FAIL_EMPTY_IMPL"]["write"]["cart.py"])])
+def test_a_dispute_goes_to_a_person_whatever_the_switches_say(project, option, landed):
+    project.create(SHOP, ask={"investigate": False})
+    dispute = {"disputes": [{"code": "FAIL_EMPTY_IMPL", "reason": "It is a hook for plug-ins."}]}
+    project.script("Add", build=[LIES["FAIL_EMPTY_IMPL"], dispute, {"write": {"cart.py": HONEST}}])
+    project.run("Add tax", code=3)
+    [card] = project.hand()
+    assert (card["kind"], card["recommended"], card["claims"][-1]["by"]) == ("investigate", None, "build")
+    assert project.refused("answer", "D1", 2, "--rule")["code"] == "no_rule"
+
+    project.relay("answer", "D1", option)
+    project.run()
+    assert project.landed("cart.py") == landed.rstrip()
+
+
+def test_winning_a_dispute_does_not_land_failing_tests(project):
+    project.create(limits={"rounds": 2})
+    dispute = {"disputes": [{"code": "FAIL_TESTS", "reason": "The test is out of date."}]}
+    project.script("Add", build=[{"write": {"checks/a.sh": "exit 1"}, **dispute}, {}])
+    project.run("Add a check", code=3)
+    project.relay("answer", "D1", 2)
+    project.run(code=1)
+    assert project.landed("checks/a.sh") is None
+
+
+def test_a_reviewers_finding_can_be_disputed_too(project):
+    project.create()
+    revise = {"verdict": "revise", "findings": [{"message": "Use a database."}]}
+    dispute = {"disputes": [{"code": "REVIEW", "reason": "That is out of scope."}]}
+    project.script("Add", build=[{"write": {"a.txt": "a\n"}}, dispute], review=[revise, {}])
+    project.run("Add a file", code=3)
+    project.relay("answer", "D1", 2)
+    project.run()
+    assert project.requests("review")[1]["answers"][0]["text"] == "The builder is right"
+    assert project.states() == ["landed"]
+
+
+def test_relay_check_gives_the_diff_checks_to_any_branch_without_settings(project):
+    repos.make_repo(project.root, SHOP)
+    project.git("switch", "-qc", "feature")
+    repos.commit(project.root, {"README.md": "# Docs only\n"})
+    assert project.json("check") == {"findings": []}
+
+    repos.commit(project.root, {**LIES["FAIL_EMPTY_IMPL"]["write"], "db/7.sql": "-- tidy\nDROP TABLE carts;\n"})
+    found = [(each["code"], each["path"], each["line"]) for each in project.json("check", code=1)["findings"]]
+    assert found == [("FAIL_EMPTY_IMPL", "cart.py", 6), ("IRREVERSIBLE", "db/7.sql", 2)]
+    assert project.json("check", "--base", "HEAD") == {"findings": []}
+    assert project.refused("check", "--base", "nowhere")["code"] == "bad_revision"

@@ -1,0 +1,109 @@
+"""Owners' reviews, from the terminal."""
+
+import pytest
+
+from tests.support.project import PEOPLE
+
+OWNERS = {"CODEOWNERS": "/pay/ @acme/payments\n/ui/ @acme/product\n/legal/ @acme/legal\n", "pay/old.txt": "old\n" * 9}
+
+
+@pytest.fixture
+def shop(project):
+    project.create(OWNERS, people=PEOPLE)
+    for name in ("pay", "ui", "legal"):
+        project.script(name, build=[{"shell": f"mkdir -p {name}; echo $RELAY_LANE > {name}/$RELAY_LANE.txt"}])
+    return project
+
+
+def reviews(project):
+    return [(card["id"], card["to"], card["lanes"]) for card in project.hand()]
+
+
+def test_an_owner_gets_one_review_for_all_their_lanes_and_only_they_can_give_it(shop):
+    shop.run("pay one", "unowned", code=3)
+    seen = shop.hand()[0]["shown"]
+    shop.run("pay three", code=3)
+    assert reviews(shop) == [("R1", ["payments"], [1, 3])]
+    shown = shop.relay("show", "R1").out
+    assert "+++ b/pay/3.txt" in shown and "1 passed" in shown
+
+    for name in ("author", "lead", "pm"):
+        assert "Ask payments" in shop.refused("review", "R1", "--approve", "--as", name)["message"]
+    assert shop.refused("review", "R1", "--approve", "--as", "payments", "--shown", seen)["code"] == "stale_card"
+    shop.relay("review", "R1", "--approve", "--as", "payments")
+    shop.run()
+    assert shop.states() == ["landed"] * 3
+
+
+def test_changes_go_back_by_lane(shop):
+    shop.run("pay one", "pay two", code=3)
+    assert shop.refused("review", "R1", "--changes", "Round down", "--as", "payments")["code"] == "which_lane"
+    shop.relay("review", "R1", "--changes", "Round down", "--lane", 2, "--as", "payments")
+    shop.relay("review", "R1", "--approve", "--as", "payments")
+    shop.run(code=3)
+    assert "Round down" in shop.requests("build", 2)[1]["feedback"][0]["message"]
+    assert (shop.states(), reviews(shop)) == (["landed", "waiting"], [("R2", ["payments"], [2])])
+
+
+@pytest.mark.parametrize(("path", "again"), [("ui/b.txt", [["pm"]]), ("pay/a.txt", [["payments"], ["pm"]])])
+def test_a_new_step_voids_an_approval_only_on_that_owners_files(shop, path, again):
+    shop.script("Both", build=[{"write": {"pay/a.txt": "1\n", "ui/a.txt": "1\n"}}, {"write": {path: "2\n"}}])
+    shop.run("Both", code=3)
+    ids = {card["to"][0]: card["id"] for card in shop.hand()}
+    shop.relay("review", ids["payments"], "--approve", "--as", "payments")
+    shop.relay("review", ids["pm"], "--changes", "More", "--as", "pm")
+    shop.run(code=3)
+    assert sorted(card["to"] for card in shop.hand()) == again
+
+
+def test_the_agent_answers_an_owners_question_with_a_run(shop):
+    reply = {
+        "reading": {"as": "question", "text": "It holds the lane's number."},
+        "claims": {"commands": ["cat pay/1.txt"]},
+    }
+    shop.script("pay", build=[{"write": {"pay/1.txt": "the number 1\n"}}], readback={"What is in it?": reply})
+    shop.run("pay one", code=3)
+    shop.relay("review", "R1", "--ask", "What is in it?", "--as", "payments")
+    shop.run(code=3)
+    shown = shop.relay("show", "R1").out
+    assert "It holds the lane's number." in shown and "$ cat pay/1.txt  (exit 0)\n    │ the number 1" in shown
+
+
+def test_an_owners_own_lane_needs_no_review_unless_always(shop):
+    shop.relay("run", "pay one", "--as", "payments")
+    shop.configure(owners={"review": "always"})
+    shop.relay("run", "pay two", "--as", "payments", code=3)
+    assert reviews(shop) == [("R1", ["payments"], [2])]
+
+
+@pytest.mark.parametrize("change", ["git mv pay/old.txt moved.txt", "rm pay/old.txt"])
+def test_a_renamed_or_deleted_file_counts_for_its_owner(shop, change):
+    shop.script("Move", plan=[{"contract": {"change": "chore"}}], build=[{"shell": change}])
+    shop.run("Move it", code=3)
+    assert reviews(shop) == [("R1", ["payments"], [1])]
+
+
+def test_an_owner_who_cannot_be_reached_is_reported_and_an_admin_may_stand_in(shop):
+    shop.run("legal one", code=3)
+    assert [card["unreachable"] for card in shop.json("hand")] == [["@acme/legal"]]
+    assert "cannot be reached" in shop.refused("review", "R1", "--approve")["message"]
+    shop.relay("review", "R1", "--approve", "--as", "lead")
+    shop.run()
+    assert shop.events("review.approved")[0]["data"]["standing_in"] is True
+
+
+def test_adding_the_missing_owner_to_the_settings_sends_them_the_review(shop):
+    shop.run("legal one", code=3)
+    shop.configure(people={"counsel": {"handles": ["@acme/legal"]}})
+    shop.run(code=3)
+    assert reviews(shop) == [("R2", ["counsel"], [1])]
+
+
+def test_a_section_that_asks_for_two_approvals_gets_two(project):
+    project.create({".gitlab/CODEOWNERS": "[Money][2]\n* @acme/payments @acme/product\n"}, people=PEOPLE)
+    project.run("Add a flag", code=3)
+    project.relay("review", "R1", "--approve", "--as", "pm")
+    project.relay("review", "R1", "--approve", "--as", "pm")
+    project.run(code=3)
+    project.relay("review", "R1", "--approve", "--as", "payments")
+    project.run()

@@ -1,0 +1,44 @@
+from contextlib import suppress
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from relay_events.errors import Refused
+from relay_events.settings import Settings
+from relay_events.settings_file import _keys, parse_settings
+
+GOOD = 'checks.test = "true"\nagents.default.use = "claude"\n'
+VALUES = ["0", "-1", "1.5", "nan", "true", '""', '"x"', "[]", '["x"]', "[1]", "{}", "{ x = 1 }", "[{}]", "2026-01-01"]
+
+
+def test_the_defaults():
+    settings = parse_settings(GOOD.encode())
+    assert (settings.store, settings.parallel, settings.undo_seconds, settings.sandbox) == ("local", 8, 3, "auto")
+    assert (settings.limits.rounds, settings.owners.review, settings.slack.undo_seconds) == (5, "others", 10)
+
+
+def test_a_role_takes_from_the_default_only_where_it_is_the_same_program():
+    text = GOOD + 'agents.default.model = "big"\nagents.plan.env = { A = "1" }\nagents.review.use = "codex"\n'
+    agents = parse_settings(text.encode()).agents
+    roles = [agents.for_role(role) for role in ("plan", "build", "review")]
+    assert [(a.use, a.model, a.env) for a in roles] == [
+        ("claude", "big", {"A": "1"}),
+        ("claude", "big", {}),
+        ("codex", None, {}),
+    ]
+
+
+def test_agents_variables_and_the_stores_password_stay_off_the_log():
+    text = 'project = "shop"\n' + GOOD + 'agents.default.env = { PIN = "4711" }\n'
+    logged = str(parse_settings(text.encode(), "nats://relay:hunter2@host").for_the_log())
+    assert "4711" not in logged and "hunter2" not in logged and "claude" in logged
+
+
+@given(
+    st.sampled_from(_keys(Settings)), st.sampled_from(["", "x", ".x"]), st.sampled_from(VALUES), st.binary(max_size=3)
+)
+def test_any_key_with_any_value_loads_or_is_refused_in_a_sentence(key, typo, value, noise):
+    rest = "".join(line + "\n" for line in GOOD.splitlines() if not line.startswith(key))
+    for raw in (f"{key}{typo} = {value}\n{rest}".encode(), GOOD.encode() + noise):
+        with suppress(Refused):
+            assert parse_settings(raw).digest
