@@ -103,7 +103,9 @@ class Footprint:
             files = tuple(FilePrint(file) for file in stored["files"])
             return cls(stored["parent"], stored["commit"], stored["started"], files)
         except (ValueError, KeyError, TypeError):
-            raise RelayError("bad_footprint", "A landing's record of lines is damaged. Run `relay verify`.") from None
+            raise RelayError(
+                "bad_footprint", "A landing's record of lines is damaged. Run `relay audit verify`."
+            ) from None
 
 
 def spans(numbers: Iterable[int]) -> list[range]:
