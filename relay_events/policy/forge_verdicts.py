@@ -28,7 +28,7 @@ class Sighting:
 
 
 def person(login: str, directory: Directory) -> Actor:
-    """Only a handle ties a login to someone in the directory: a login that looks like their name may be a stranger's."""
+    """Only a handle ties a login to a person: one that merely looks like their name may be a stranger's."""
     holders = directory.holders([f"@{login}"])
     return Actor(kind="person", name=holders[0] if len(holders) == 1 else f"@{login}", via="forge", verified=True)
 

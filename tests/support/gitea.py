@@ -1,0 +1,160 @@
+"""A real Gitea on loopback, offline, with people who review and merge on it."""
+
+import base64
+import json
+import os
+import socket
+import subprocess
+import urllib.error
+import urllib.request
+from uuid import uuid4
+
+import pytest
+
+from tests.support.project import until
+from tests.support.repos import git
+from tests.support.tools import require
+
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+PASSWORD = "only-for-this-test"
+SETTINGS = """\
+RUN_MODE = prod
+WORK_PATH = {folder}
+I_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true
+[server]
+HTTP_ADDR = 127.0.0.1
+HTTP_PORT = {port}
+ROOT_URL = http://127.0.0.1:{port}/
+OFFLINE_MODE = true
+DISABLE_SSH = true
+[database]
+DB_TYPE = sqlite3
+SQLITE_JOURNAL_MODE = WAL
+[security]
+INSTALL_LOCK = true
+PASSWORD_HASH_ALGO = pbkdf2$1$16
+[oauth2]
+ENABLED = false
+[api]
+MAX_RESPONSE_ITEMS = 3
+[indexer]
+ISSUE_INDEXER_TYPE = db
+[queue]
+TYPE = channel
+[cron]
+ENABLED = false
+[cron.update_checker]
+ENABLED = false
+[actions]
+ENABLED = false
+[log]
+LEVEL = Warn
+"""
+
+
+class Gitea:
+    """`relay` opens pull requests, `payments` may write and review, and `bystander` may only read."""
+
+    def __init__(self, folder):
+        with socket.socket() as spare:
+            spare.bind(("127.0.0.1", 0))
+            port = spare.getsockname()[1]
+        self.url, self.tokens = f"http://127.0.0.1:{port}", {}
+        (folder / "app.ini").write_text(SETTINGS.format(folder=folder, port=port))
+        program = [require("gitea").resolve(), "--config", folder / "app.ini"]
+        place = {"env": {"HOME": str(folder), "PATH": os.defpath, "USER": "gitea"}, "cwd": folder}
+        with (folder / "output").open("w") as output:
+            self.process = subprocess.Popen([*program, "web"], stdout=output, stderr=output, **place)
+        try:
+            until(lambda: self.process.poll() is not None or self._answers())
+            assert self.process.poll() is None, (folder / "output").read_text()
+            first = ["--username", "lead", "--password", PASSWORD, "--email", "lead@example.com", "--admin"]
+            subprocess.run([*program, "admin", "user", "create", *first], check=True, capture_output=True, **place)
+            self._enrol()
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self):
+        self.process.kill()
+        self.process.wait()
+
+    def token(self, user, *scopes):
+        return self.call(user, "POST", f"/users/{user}/tokens", name=uuid4().hex, scopes=scopes)["sha1"]
+
+    def call(self, user, method, path, /, **body):
+        login = base64.b64encode(f"{user}:{PASSWORD}".encode()).decode()
+        headers = {"Authorization": f"Basic {login}", "Content-Type": "application/json"}
+        data = json.dumps(body).encode() if body else None
+        request = urllib.request.Request(f"{self.url}/api/v1{path}", data, headers, method=method)
+        with DIRECT.open(request, timeout=90) as response:
+            return json.loads(response.read() or "null")
+
+    def _answers(self):
+        try:
+            return self.call("lead", "GET", "/version")
+        except urllib.error.HTTPError:
+            return True
+        except OSError:
+            return False
+
+    def _enrol(self):
+        for name in ("relay", "payments", "bystander"):
+            account = {"username": name, "email": f"{name}@example.com", "password": PASSWORD}
+            self.call("lead", "POST", "/admin/users", **account, must_change_password=False)
+        self.tokens["relay"] = self.token("relay", "write:repository")
+
+
+class Hosted:
+    """A project's repository on Gitea. Its main branch takes no push, and asks for an approval and the check `ci`."""
+
+    def __init__(self, server, folder):
+        self.server, self.name = server, f"lead/shop-{uuid4().hex[:8]}"
+        self.url = f"{server.url}/{self.name}"
+        server.call("lead", "POST", "/user/repos", name=self.name.partition("/")[2])
+        for user in ("relay", "payments"):
+            self.call("lead", "PUT", f"/collaborators/{user}", permission="write")
+        git(folder, "remote", "add", "origin", self.url.replace("//", f"//relay:{PASSWORD}@") + ".git")
+        git(folder, "push", "-q", "origin", "main")
+        until(lambda: not self.call("lead", "GET", "")["empty"])
+        rule = {"required_approvals": 1, "enable_status_check": True, "status_check_contexts": ["ci"]}
+        self.call("lead", "POST", "/branch_protections", rule_name="main", **rule)
+
+    def call(self, user, method, path, /, **body):
+        return self.server.call(user, method, f"/repos/{self.name}{path}", **body)
+
+    def page(self, path):
+        with DIRECT.open(f"{self.url}{path}", timeout=90) as response:
+            return response.read().decode()
+
+    def pull(self, number=1):
+        return self.call("lead", "GET", f"/pulls/{number}")
+
+    def pulls(self):
+        return self.call("lead", "GET", "/pulls?state=all")
+
+    def report(self, state, number=1, context="ci", description=""):
+        head = self.pull(number)["head"]["sha"]
+        self.call("lead", "POST", f"/statuses/{head}", state=state, context=context, description=description)
+
+    def review(self, user, event, body="", number=1, **more):
+        self.call(user, "POST", f"/pulls/{number}/reviews", event=event, body=body, **more)
+
+    def merge(self, style, number=1, **more):
+        def merged():
+            try:
+                self.call("payments", "POST", f"/pulls/{number}/merge", Do=style, **more)
+            except urllib.error.HTTPError as error:
+                said = error.read().decode()
+                assert "try again later" in said, said
+                return False
+            return True
+
+        until(merged)
+
+
+@pytest.fixture(scope="session")
+def gitea(tmp_path_factory):
+    server = Gitea(tmp_path_factory.mktemp("gitea"))
+    yield server
+    server.close()
