@@ -17,12 +17,12 @@ def span(lane: Lane) -> tuple[str, str]:
     return lane.base, lane.head
 
 
-def onto(repo: Repo, lane: Lane, tip: str) -> Merged:
-    """The lane's own change on `tip`, and nothing else from its history."""
+def onto(repo: Repo, lane: Lane, tip: str, *, descends: bool = False) -> Merged:
+    """The lane's own change on `tip`, and nothing else from its history. `descends`: tip is known to hold its base."""
     base, head = span(lane)
     if tip == base:
         return Merged(repo.tree(head), ())
-    if not repo.is_ancestor(base, tip):
+    if not (descends or repo.is_ancestor(base, tip)):
         # The base was rewound or rewritten. A plain merge would bring the dropped commits back.
         tip = repo.commit(repo.tree(tip), [base], "Stand in for the base")
     return repo.merge(tip, head)

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import Assessment, Check
@@ -18,12 +19,17 @@ from relay_events.runner.workplace import Workplace
 
 
 @dataclass(frozen=True)
-class Coupled:
-    """A lane in its place. The commit is provisional: the real one, with the same tree, is made after the tests."""
+class Placed:
+    """A lane in its place. The commit is provisional: the one that lands has the same tree."""
 
     lane: Lane
+    parent: str
     commit: str
     tree: str
+
+
+@dataclass(frozen=True)
+class Coupled(Placed):
     assessment: Assessment
 
 
@@ -31,22 +37,34 @@ class Train:
     def __init__(self, place: Workplace, benches: Benches, job: Job, base: str) -> None:
         self._place, self._benches, self._job, self._repo = place, benches, job, place.repo
         self.base = base
+        self._holds = cache(lambda commit: commit == base or place.repo.is_ancestor(commit, base))
 
     def couple(self, lanes: Sequence[Lane]) -> list[Coupled]:
-        """The lanes that pass the gate in their place. One that collides with a lane ahead takes the next train."""
-        place, cars = self._place, list[Coupled]()
+        return self.clear(self.line_up(lanes))
+
+    def line_up(self, lanes: Sequence[Lane]) -> list[Placed]:
+        """Each lane on top of the one before. One that collides with a lane ahead takes the next train."""
+        placed = list[Placed]()
         tip, tip_tree = self.base, self._repo.tree(self.base)
         for lane in lanes:
             self._job.check_stop()
-            merged = onto(self._repo, lane, tip)
-            if merged.conflicts or merged.tree == tip_tree:
-                if not cars:
-                    self._turn_away(lane, merged.conflicts)
-                continue
-            assessment = assess(place, self._benches, self._job, lane, base=self.base, parent=tip, tree=merged.tree)
-            if place.record(landings.assess, lane, assessment, place.codeowners(self.base)):
-                tip, tip_tree = self._repo.commit(merged.tree, [tip], f"Try lane {lane.number}"), merged.tree
-                cars.append(Coupled(lane, tip, tip_tree, assessment))
+            merged = onto(self._repo, lane, tip, descends=self._holds(span(lane)[0]))
+            if not merged.conflicts and merged.tree != tip_tree:
+                commit = self._repo.commit(merged.tree, [tip], f"Try lane {lane.number}")
+                placed.append(Placed(lane, tip, commit, merged.tree))
+                tip, tip_tree = commit, merged.tree
+            elif not placed:
+                self._turn_away(lane, merged.conflicts)
+        return placed
+
+    def clear(self, placed: Sequence[Placed]) -> list[Coupled]:
+        """Those that pass the gate on the diff that they have in this train."""
+        place, cars = self._place, []
+        for car in placed:
+            self._job.check_stop()
+            found = assess(place, self._benches, self._job, car.lane, base=self.base, parent=car.parent, tree=car.tree)
+            if place.record(landings.assess, car.lane, found, place.codeowners(self.base)):
+                cars.append(Coupled(car.lane, car.parent, car.commit, car.tree, found))
         return cars
 
     def test(self, commit: str, lane: Lane, *, base: str | None = None, rerun: bool = True) -> Check:

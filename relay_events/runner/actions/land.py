@@ -1,5 +1,8 @@
 """The gate and the landing: assess each lane, test them together, record the intent, move the base once."""
 
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
 from relay_events.aggregates.landing import Car, Landing
 from relay_events.aggregates.lane import Lane
 from relay_events.application import landings
@@ -8,7 +11,7 @@ from relay_events.runner import exchange, offering
 from relay_events.runner.benches import Benches
 from relay_events.runner.commits import anchor, landing_commit
 from relay_events.runner.job import Job, Later
-from relay_events.runner.train import Coupled, Train
+from relay_events.runner.train import Coupled, Placed, Train
 from relay_events.runner.workplace import STORE_IS_AWAY, Workplace
 
 LONGEST_TRAIN = 64
@@ -44,30 +47,44 @@ def _run_train(place: Workplace, train: Train, job: Job, lanes: list[Lane]) -> L
             offering.offer(place, train, lane)
         return None
     later = None
-    while cars := train.couple(lanes):
-        if (stuck := _in_the_way(place, train.base, cars)) is not None:
-            place.record(landings.hold, [stuck[0]], stuck[1])
-            lanes, later = [lane for lane in lanes if lane.number != stuck[0].number], Later(2)
-        elif (check := train.test(cars[-1].commit, cars[-1].lane)).result != "passed":
-            lanes = train.split(cars)
-        else:
-            place.record(landings.record_passes, [car.lane for car in cars], check)
-            landing = _intend(place, job, train.base, cars)
+    # The tests take longest, so the gate's own work and the commits are done while they run.
+    with ThreadPoolExecutor(1) as background:
+        while placed := train.line_up(lanes):
+            if (stuck := _in_the_way(place, train.base, placed)) is not None:
+                place.record(landings.hold, [stuck[0]], stuck[1])
+                lanes, later = [lane for lane in lanes if lane.number != stuck[0].number], Later(2)
+                continue
+            test = partial(background.submit, train.test, placed[-1].commit, placed[-1].lane)
+            early = test() if all(car.lane.assessment for car in placed) else None
+            coupled = train.clear(placed)
+            if len(coupled) < len(placed):
+                lanes = [car.lane for car in coupled]
+                continue
+            testing, cars = early or test(), _commits(place, train.base, coupled)
+            if (check := testing.result()).result != "passed":
+                lanes = train.split(coupled)
+                continue
+            place.record(landings.record_passes, [car.lane for car in coupled], check)
+            landing = _intend(place, job, train.base, coupled, cars)
             return _finish(place, job, landing) if landing else None
     return later
 
 
-def _in_the_way(place: Workplace, base: str, cars: list[Coupled]) -> tuple[Lane, str] | None:
+def _in_the_way(place: Workplace, base: str, cars: list[Placed]) -> tuple[Lane, str] | None:
     """The first lane that would harm the person's checkout. It waits, and the others go on."""
     if place.base.obstacle(base, cars[-1].commit) is None:
         return None
     return next(((car.lane, why) for car in cars if (why := place.base.obstacle(base, car.commit))), None)
 
 
-def _intend(place: Workplace, job: Job, old: str, coupled: list[Coupled]) -> Landing | None:
+def _commits(place: Workplace, old: str, coupled: list[Coupled]) -> list[Car]:
     cars, log_head = list[Car](), anchor(place)
     for each in coupled:
         cars.append(landing_commit(place, each.lane, cars[-1].commit if cars else old, each.tree, log_head))
+    return cars
+
+
+def _intend(place: Workplace, job: Job, old: str, coupled: list[Coupled], cars: list[Car]) -> Landing | None:
     place.repo.set_ref("refs/relay/landing", cars[-1].commit)
     # A standby then finishes this very move, so that a late push from here can only do the same.
     exchange.share(place, job, cars[-1].lane, cars[-1].commit)
