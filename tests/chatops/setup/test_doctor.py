@@ -1,4 +1,5 @@
 import shutil
+import socket
 import sys
 from pathlib import Path
 
@@ -6,6 +7,7 @@ import pytest
 
 from tests.support import repos
 from tests.support.project import PYTEST
+from tests.support.slack.standin import Slack
 
 pytestmark = pytest.mark.usefixtures("only_fakes")
 
@@ -105,3 +107,20 @@ def test_a_state_folder_that_cannot_be_made(project, tmp_path, monkeypatch):
     project.create()
     monkeypatch.setenv("RELAY_HOME", str(project.root / "README.md"))
     assert "RELAY_HOME" in told(examine(project, 1), "failed")["state"]
+
+
+def test_the_tests_are_tried_although_nats_is_away(project):
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        checks = examine(project.create(store=f"nats://127.0.0.1:{unanswered.getsockname()[1]}"), 1)
+    assert list(told(checks, "failed")) == ["log"]
+    assert "The tests pass" in told(checks, "passed")["checks"]
+
+
+def test_slack_is_tried_once_it_is_set_up(project, monkeypatch):
+    with Slack() as slack:
+        for name, value in slack.env.items():
+            monkeypatch.setenv(name, value)
+        checks = examine(project.create(slack={"channel": "#no-such-channel"}), 1)
+    assert "accepts SLACK_BOT_TOKEN" in told(checks, "passed")["slack"]
+    assert list(told(checks, "failed")) == ["slack"]
