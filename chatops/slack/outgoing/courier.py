@@ -61,6 +61,8 @@ class Courier:
             await self._record(attempt)
 
         async def send(message: Message, scene: Scene) -> None:
+            # A runner that was stalled may have been superseded, and the new one posts this too.
+            await asyncio.to_thread(desk.relay.workplace.check_leading)
             self._in_doubt = True
             try:
                 ts = await desk.client.post(place, message, thread=thread)
@@ -80,7 +82,7 @@ class Courier:
 
     async def redraw(self, delivery: Delivery, posted: e.Posted) -> None:
         if delivery.planned.kind not in STANDING and not delivery.outdated:
-            return None
+            return
         drawing, desk = await self._drawing(delivery), self._desk
         if delivery.outdated or delivery.look is None or delivery.look.version != drawing.look.version:
             try:
