@@ -3,14 +3,26 @@ import signal
 import time
 
 import psutil
+import pytest
 
 from relay_events.log.presence import BEAT_SECONDS
 from tests.support import repos
 from tests.support.machines import Team, kill, says, stop
 from tests.support.nats import NatsServer
-from tests.support.project import ask, until
+from tests.support.project import PEOPLE, ask, until
+from tests.support.slack.standin import Slack
 
 ASK_AFTER_A_STEP = [{**ask("Which colour?", "Red", "Blue"), "write": {"a.txt": "a\n"}}, {"write": {"b.txt": "$ANSWER"}}]
+
+
+@pytest.fixture
+def slack(project, monkeypatch):
+    with Slack() as standin:
+        standin.person("author")
+        for name, value in standin.env.items():
+            monkeypatch.setenv(name, value)
+        yield standin
+        project.close()
 
 
 def epochs(team):
@@ -51,8 +63,9 @@ def test_nobody_waits_out_the_silence_after_a_clean_stop_or_on_the_same_seat(pro
     assert team.data("runner.stopped") == [{"epoch": 2}]
 
 
-def test_a_server_that_stalls_in_mid_push_and_mid_build_is_superseded_and_stands_by(project, nats_url):
-    team = Team(project, nats_url, silence=2)
+def test_a_server_that_stalls_in_mid_push_and_mid_build_is_superseded_and_stands_by(project, nats_url, slack):
+    team = Team(project, nats_url, people=PEOPLE, slack={"channel": slack.channel.id})
+    project.script("Paint", plan=[ask("Which colour?", "Red", "Blue")])
     project.script("Hang", build=[{"shell": "case $PWD in */server/*) sleep 600;; esac; echo on > flag.txt"}])
     pushing, go = project.stage / "pushing", project.stage / "go"
     wait_once = f"[ -e {pushing} ] || {{ touch {pushing}; until [ -e {go} ]; do sleep 0.05; done; }}"
@@ -65,18 +78,23 @@ def test_a_server_that_stalls_in_mid_push_and_mid_build_is_superseded_and_stands
     [agent] = [child for child in psutil.Process(server.pid).children() if "scripted_agent" in str(child.cmdline())]
     server.send_signal(signal.SIGSTOP)
     try:
+        project.relay("add", "Paint it")
         team.lane_is(2, state="landed")
+        until(lambda: slack.posts("Which colour?"))
     finally:
         go.touch()
         server.send_signal(signal.SIGCONT)
     says(server, "follows it")
     assert not agent.is_running()
+    until(lambda: slack.connections == 1)
     assert (team.base_lanes(), len(team.events("lane.stepped"))) == ([1, 2], 2)
     first, _ = team.data("landing.intended")
     assert repos.git(team.remote, "rev-parse", "main~") == first["new"], "the standby must finish the very same move"
 
     stop(standby)
     says(server, "runs the project", times=2)
+    stop(server)
+    assert len(slack.posts("Which colour?")) == 1
 
 
 def test_a_lane_whose_commits_cannot_be_had_is_blocked_until_they_are_fetched(project, nats_url):

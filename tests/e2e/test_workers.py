@@ -50,7 +50,7 @@ def test_lanes_land_once_through_kills_of_a_worker_the_nats_leader_and_the_serve
 
 
 def test_a_stalled_workers_late_result_is_refused(project, nats_url):
-    team = Team(project, nats_url, workers=ON, silence=2)
+    team = Team(project, nats_url, workers=ON)
     project.script("Add", build=[{"await": "go", "shell": "pwd > made-in.txt"}], review=[{"await": "end"}])
     team.serve("server")
     slow = team.worker("slow")
