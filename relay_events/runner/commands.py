@@ -21,6 +21,7 @@ class Ran:
     record: CommandRun
     suite: SuiteRun
     pictures: tuple[str, ...] = ()
+    bad_report: str | None = None
 
     @property
     def passed(self) -> bool:
@@ -66,7 +67,7 @@ def run_line(
             lane=lane,
         )
         job.check_stop()
-        tests = _reports(out) if "{junit_dir}" in line else None
+        tests, bad_report = _reports(out) if "{junit_dir}" in line else (None, None)
         pictures = [read_picture(out, path) for path in sorted(out.rglob("*"))] if "{out}" in line else []
     output = place.app.masker.mask_bytes(finished.output)
     seconds = round(finished.seconds, 3)
@@ -74,12 +75,13 @@ def run_line(
         CommandRun(command=line, exit_code=finished.exit_code, output=place.keep_exactly(output), seconds=seconds),
         SuiteRun(finished.exit_code, finished.ended == "timeout", output.decode(errors="replace"), tests),
         tuple(place.keep(picture) for picture in [*filter(None, pictures)][:MOST_PICTURES]),
+        bad_report,
     )
 
 
-def _reports(folder: Path) -> dict[str, str] | None:
-    """A report that cannot be read excuses no failure, so the exit code alone then decides."""
+def _reports(folder: Path) -> tuple[dict[str, str] | None, str | None]:
+    """A report that cannot be read excuses no failure: the exit code alone then decides, and the check says why."""
     try:
-        return read_reports(folder)
-    except BadReport:
-        return None
+        return read_reports(folder), None
+    except BadReport as error:
+        return None, error.message

@@ -25,10 +25,12 @@ def trial(
 ) -> Check:
     """Without `rerun` a failure is believed at once, which is enough for a search whose result is tried again."""
     commands: list[CommandRun] = []
+    bad_reports: dict[str | None, None] = {}
 
     def on_commit(go: int) -> SuiteRun:
         ran = benches.test(job, commit, line, lane, go=go, build=build)
         commands.append(ran.record)
+        bad_reports[ran.bad_report] = None
         return ran.suite
 
     def on_base() -> SuiteRun | None:
@@ -47,7 +49,7 @@ def trial(
         stage=stage,
         by="relay",
         result=verdict.result,
-        summary=verdict.message,
+        summary=" ".join(filter(None, (verdict.message, *bad_reports))),
         findings=tuple(findings),
         commands=tuple(commands),
         flaky=verdict.flaky[:MOST_NAMES],

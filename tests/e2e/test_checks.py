@@ -67,6 +67,13 @@ def test_tests_that_fail_on_the_base_are_listed_apart(project):
     assert [name.rpartition("::")[2] for name in project.lane()["checks"][0]["failing_on_base"]] == ["test_old"]
 
 
+def test_a_report_that_cannot_be_read_is_named_and_excuses_nothing(project):
+    project.create(checks={"test": "echo '<testsuite' > {junit_dir}/all.xml; exit 1"}, limits={"rounds": 0})
+    project.run("Add a flag", code=1)
+    [check] = project.lane()["checks"]
+    assert (check["codes"], "all.xml" in check["summary"]) == (["FAIL_TESTS"], True)
+
+
 def test_a_flake_is_run_again_and_told_to_both_reviewers(project, tmp_path):
     flaky = f"echo ran; [ -e {tmp_path}/once ] || {{ touch {tmp_path}/once; exit 1; }}"
     project.create(checks={"test": flaky})
