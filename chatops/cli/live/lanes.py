@@ -25,7 +25,7 @@ def lane_pane(scene: Scene, touched: Collection[int], width: int, height: int) -
     if len(rows) > height:
         ranked = sorted(rows, key=lambda row: (row["lane"] not in touched, _BY_INTEREST.index(row["state"])))
         rows, rest = sorted(ranked[: max(height - 1, 0)], key=lambda row: row["lane"]), ranked[max(height - 1, 0) :]
-    more = [Text(f"      and {tally(rest)} (l lists all)", "dim")] if rest and height else []
+    more = [Text(f"      {'and ' if rows else ''}{tally(rest)} (l lists all)", "dim")] if rest and height else []
     return [lane_line(scene, row, width, touched=row["lane"] in touched) for row in rows] + more
 
 

@@ -1,18 +1,15 @@
 """What fills the screen in place of the lanes and the hand: evidence, forks side by side, a lane, notes, help."""
 
-from collections.abc import Sequence
 from functools import partial
 
-from rich import box
-from rich.console import Group
-from rich.table import Table
 from rich.text import Text
 
+from chatops.cli.live.compare import side_by_side
 from chatops.cli.live.controls import check_can_run
 from chatops.cli.live.desk import Desk, Page
 from chatops.cli.live.lanes import lane_line
-from chatops.cli.live.lines import MEASURE, fitted
-from chatops.cli.output import count, paint, safe, wrapped
+from chatops.cli.live.lines import fitted
+from chatops.cli.output import count, paint, wrapped
 from chatops.cli.render import cards, lanes
 from chatops.cli.render.pictures import picture_lines
 from chatops.narration import narrate
@@ -20,10 +17,9 @@ from relay_events.aggregates.lane import Lane
 from relay_events.bootstrap import Relay
 from relay_events.errors import RelayError
 from relay_events.projections.lanes import lane_detail
-from relay_events.projections.shapes import Card, OptionView
+from relay_events.projections.shapes import Card
 
 LONGEST_EVIDENCE = 200_000
-NARROWEST_COLUMN = 24
 MOST_NOTES = 500
 KEYS = {
     "j k ↓ ↑": "the next or previous card; on a page, scroll",
@@ -53,7 +49,8 @@ def page_lines(desk: Desk, page: Page, width: int) -> tuple[str, list[Text]]:
         case "evidence" if desk.item:
             return f"Evidence for {desk.item.id}", fitted(_evidence(relay, desk.item.card), width)
         case "compare" if desk.item:
-            return f"The options of {desk.item.id}", _compare(relay, desk.item.card, width)
+            columns = side_by_side(desk.item.card, partial(_read, relay), width)
+            return f"The options of {desk.item.id}", columns + fitted(picture_lines(relay, desk.item.card), width)
         case "lane":
             return f"Lane {page.lane}", fitted(_story(relay, page.lane), width)
         case "lanes":
@@ -72,43 +69,6 @@ def _evidence(relay: Relay, card: Card) -> list[str]:
         return [*cards.evidence(card, partial(_read, relay)), "", *last, wrapped(offer, 2), "", *command]
     raw = [*cards.evidence(card, partial(_read, relay)), *picture_lines(relay, card)]
     return [*cards.full_card(card)[1:], *(raw or ["", paint("  There is no further evidence.", "dim")])]
-
-
-def _compare(relay: Relay, card: Card, width: int) -> list[Text]:
-    options = card["options"]
-    abreast = max(width // NARROWEST_COLUMN, 1)
-    tables = [_table(relay, card, options[at : at + abreast]) for at in range(0, len(options), abreast)]
-    rendered = MEASURE.render_lines(Group(*tables), MEASURE.options.update_width(width), pad=False)
-    lines = [Text.assemble(*((part.text, part.style or "") for part in line)) for line in rendered]
-    return [*fitted([wrapped(card["title"], 1), ""], width), *lines, *fitted(picture_lines(relay, card), width)]
-
-
-def _table(relay: Relay, card: Card, options: Sequence[OptionView]) -> Table:
-    table = Table(box=box.MINIMAL, expand=True, show_edge=False, border_style="dim", show_lines=True)
-    for option in options:
-        table.add_column(Text(safe(f"{option['number']}. {option['label']}"), "bold"), ratio=1, overflow="fold")
-    table.add_row(*(Text(safe(_verdict(card, option))) for option in options))
-    if any(diffs := [_diff(relay, option) for option in options]):
-        table.add_row(*diffs)
-    return table
-
-
-def _verdict(card: Card, option: OptionView) -> str:
-    fork, recommended = option["fork"], "Recommended" if option["number"] == card["recommended"] else None
-    tested = f"{lanes.MARKS[fork['result']]} {fork['summary']}" if fork else None
-    return "\n".join(filter(None, (tested, option["detail"], recommended)))
-
-
-def _diff(relay: Relay, option: OptionView) -> Text:
-    """Colours belong to the kinds of card, so what is added is bold and what goes is dim."""
-    name = option["fork"]["diff"] if option["fork"] else None
-    diff, lines = (_read(relay, name) or "This evidence has been erased.") if name else "", []
-    for line in safe(diff).expandtabs(2).splitlines():
-        if line.startswith("diff --git "):
-            lines.append(Text(line.rpartition(" b/")[2], "underline"))
-        elif not line.startswith(("index ", "--- a/", "+++ b/", "--- /dev/null", "+++ /dev/null", "new file mode")):
-            lines.append(Text(line, {"+": "bold", "-": "dim", "@": "dim"}.get(line[:1], "")))
-    return Text("\n").join(lines)
 
 
 def _story(relay: Relay, number: int) -> list[str]:

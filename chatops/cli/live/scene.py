@@ -16,6 +16,7 @@ from relay_events.policy import permissions
 from relay_events.projections.shapes import Card, LaneRow, Note, RuleRow
 
 ActorFor = Callable[[Card | None], Actor]
+_NO_NEWS = ("lane.added", "lane.noted", "decision.released")
 
 
 class Item(NamedTuple):
@@ -60,7 +61,7 @@ class Observer:
         position = views.progress().position
         for entry in views.events(after=self._seen):
             self._seen = entry["position"]
-            if entry["type"] not in ("lane.added", "lane.noted") and (sentence := narrate(entry)):
+            if entry["type"] not in _NO_NEWS and (sentence := narrate(entry)):
                 self._latest.update(dict.fromkeys(entry["lanes"], sentence))
         cards = views.live_cards()
         items = [self.item(card) for card in cards if card["status"] == "open"]

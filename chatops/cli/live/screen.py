@@ -12,7 +12,7 @@ from chatops.cli.output import count, one_line, paint, safe, wrapped
 from chatops.cli.render import cards
 from chatops.palette import KINDS
 
-FEWEST_LANES = 3
+LANES_BEFORE_NOTES = 3
 
 
 class Screen:
@@ -52,7 +52,9 @@ class Screen:
         fixed = 1 + bool(notes)
         if len(card) + fixed + len(scene.lanes) > room:
             card = [line for line in card if line.plain.strip(" ▌")]
-        lane_room = max(room - fixed - len(card), min(FEWEST_LANES, room // 4))
+        if len(card) + fixed + min(len(scene.lanes), LANES_BEFORE_NOTES) > room:
+            notes, fixed = [], 1
+        lane_room = max(room - fixed - len(card), 0)
         top = lane_pane(scene, item.card["impact"]["lanes"] if item and not item.offer else (), width, lane_room)
         spare = max(room - fixed - len(top) - len(card), 0)
         top += [Text()] if spare > len(notes) else []

@@ -1,6 +1,7 @@
 import json
 import signal
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from threading import Event
 
 import pytest
@@ -53,6 +54,14 @@ def test_neither_a_draft_nor_an_answer_in_its_undo_window_is_an_answer(project):
     ]
     result = outside.wait(later, "B1", 0, Event())
     assert (result["status"], [answer["text"] for answer in result["answers"]]) == ("open", ["Five"])
+
+
+@pytest.mark.parametrize("page", ["docs/outside-agents.md", "deploy/agent-instructions.md"])
+def test_the_documented_boards_can_be_asked(project, page):
+    example = (Path(__file__).parents[3] / page).read_text().split("```json")[1].split("```")[0]
+    (shop(project).root / "shots").mkdir()
+    (project.root / "shots/five.png").write_bytes(DOT)
+    assert put(project, example.encode())["waiting"][0]["to"] == ["payments"]
 
 
 def test_a_stopped_wait_leaves_the_board_open(project):

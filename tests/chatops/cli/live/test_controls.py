@@ -1,0 +1,179 @@
+"""The keys and the screen on a real log, with a clock of the test's own."""
+
+import pytest
+
+from chatops.cli.live.controls import press
+from chatops.cli.live.desk import SETTLE_SECONDS, Desk
+from chatops.cli.live.keys import Key
+from chatops.cli.live.screen import Screen
+from relay_events.aggregates.base import Actor
+from relay_events.application import lanes
+from tests.support.boards import board, question, saved, shop
+from tests.support.project import ask
+
+
+class Seat:
+    def __init__(self, project, name="author", size=(80, 24)):
+        self.desk = Desk(project.open(), lambda _: Actor(kind="person", name=name, via="cli"))
+        self.screen, self.size, self.now = Screen(self.desk), size, 0
+        self.look()
+
+    def look(self):
+        self.desk.relay.follower.catch_up()
+        self.desk.refresh()
+        lines = self.screen.lines(*self.size)
+        self.desk.drawn(self.now)
+        assert len(lines) == self.size[1]
+        assert all(line.cell_len <= self.size[0] and line.plain.isprintable() for line in lines)
+        return "\n".join(line.plain for line in lines)
+
+    def press(self, *names, after=SETTLE_SECONDS + 0.1):
+        """A name in a list is text to type."""
+        for name in names:
+            self.now += after
+            press(self.desk, Key("paste", name[0]) if isinstance(name, list) else Key(name), self.now)
+            screen = self.look()
+        return screen
+
+
+def asked(project, *questions, **settings):
+    shop(project, undo_seconds=600, **settings)
+    project.relay("ask", "--file", saved(project, board(*questions)), "--detach", code=3)
+    return project
+
+
+def answers(project):
+    return [(entry["stream"][9:], entry["data"]["answer"]["text"]) for entry in project.events("decision.answered")]
+
+
+def test_a_key_never_answers_a_card_that_has_just_come_under_the_cursor(project):
+    seat = Seat(asked(project, *(question(f"Question {n}?") for n in range(1, 6))))
+    assert "only just come up" in seat.press("1", after=0.1)
+    seat.press("1")
+    seat.press(*["1"] * 40, after=0.05)
+    assert answers(project) == [("D1", "Three")]
+
+    seat.now += 10
+    project.relay("answer", "D2", 2, "--as", "payments")
+    seat.look()
+    seat.press("1", after=0.2)
+    seat.now += 10
+    project.relay("answer", "D4", 2, "--as", "payments")
+    seat.look()
+    seat.press("j", "1", after=0.2)
+    assert len(answers(project)) == 3
+    seat.now += 10
+    seat.press("k", "1", after=0.1)
+    assert answers(project)[3:] == [("D3", "Three")]
+
+
+def test_an_answer_takes_a_note_and_can_be_rated_and_undone(project):
+    seat = Seat(asked(project, question(recommended=2), question("And?")))
+    assert "Your note: Log each" in seat.press("n", ["Log each"], "enter")
+    assert "z undo, " in seat.press("e", "escape", "enter")
+    assert "rated: not needed" in seat.press("-")
+    given = project.json("show", "D1")["answer"]
+    assert (given["option"], given["note"], given["opened_evidence"], given["needed"]) == (2, "Log each", True, False)
+    assert "D2 has no recommendation" in seat.press("enter")
+    assert "D2 has no option 7" in seat.press("7")
+    assert "[D1 Decide]" in seat.press("z")
+    assert len(project.hand()) == 2
+
+
+def test_words_outlive_escape_and_a_card_that_someone_else_answers(project):
+    seat = Seat(asked(project, question(), question("And?")))
+    seat.press("/", ["Try "], "escape", "/")
+    project.relay("answer", "D1", 1, "--as", "payments")
+    screen = seat.press("2", "q", "enter")
+    assert "payments answered D1 first" in screen
+    assert "Your words on D1: Try 2q" in screen
+    assert (answers(project), seat.desk.leaving) == ([("D1", "Three")], False)
+    assert "D2 Decide" in seat.press("escape")
+    seat.press("/", ["Neither"], "enter", "s")
+    assert answers(project)[-1] == ("D2", "Neither")
+
+
+def test_a_handover_offers_owners_first_and_can_be_taken_back(project):
+    seat = Seat(asked(project, question()))
+    assert "[payments]  bystander  lead  pm" in seat.press("@")
+    assert "D1 is with pm now" in seat.press("p", "tab", "enter")
+    assert not seat.desk.scene.awaits_person
+    assert "It is for pm" in seat.press("1")
+    seat.press("t", "1")
+    assert answers(project) == [("D1", "Three")]
+
+
+def test_a_check_runs_only_once_all_of_its_command_has_been_on_the_screen(project):
+    seat = Seat(asked(project, question(kind="investigate", check={"command": "true" + "\n" * 25 + "echo hidden"})))
+    assert "Press e first" in seat.press("y")
+    assert "Read to the end first" in seat.press("e", "y")
+    assert not project.events("decision.check_requested")
+    assert "echo hidden" in seat.press(" ")
+    seat.press("y")
+    assert project.events("decision.check_requested")
+
+
+def test_an_owner_reviews_lane_by_lane(project):
+    shop(project)
+    for name in "abc":
+        project.script(name, build=[{"write": {f"pay/{name}.txt": name}}])
+    project.run("a", "b", "c", code=3)
+    assert "Only an owner" in Seat(project).press("1")
+    seat = Seat(project, "payments")
+    assert "Is it safe?" in seat.press("3", "2", "enter", ["Is it safe?"], "enter")
+    seat.press("2", "3", "enter", ["Keep the old name"], "enter")
+    assert "Approve lanes: 1 2" in seat.press("1")
+    seat.press("rubout", "enter")
+    assert [item["status"] for item in project.json("show", "R1")["items"]] == ["approved", "waiting", "changes"]
+
+
+def test_rules_are_made_with_a_key_and_offers_are_answered_like_cards(project):
+    project.create()
+    for topic in ("colour", "size"):
+        project.script(topic, build=[ask("Which?", "One", "Other", topic=topic), {"shell": "mktemp -p . x.XXXXXX"}])
+    for prompt in ("colour", "colour", "size"):
+        project.run(prompt, code=3)
+    seat = Seat(project, "author@example.com")
+    seat.press("1", "1")
+    project.run(code=3)
+    seat.look()
+    assert "will become a rule" in seat.press("r")
+    assert "L1 Relay offers a rule" in seat.press("2")
+    assert seat.desk.scene.awaits_person
+    assert not Seat(project, "author@example.com").desk.scene.awaits_person
+    assert "has no recommendation" in seat.press("enter")
+    seat.press("1")
+    project.run()
+    assert [(rule["topic"], rule["state"]) for rule in project.json("rules")] == [
+        ("colour", "active"),
+        ("size", "active"),
+    ]
+
+
+def test_forks_are_compared_side_by_side(project):
+    forks = {"wrap": {"write": {"ui.css": "wrap: on\n"}}, "cut": {"write": {"checks/a.sh": "exit 1\n"}}}
+    for fork in forks.values():
+        fork["write"]["both.txt"] = "in every fork\n"
+    project.create().script("Fit", build=[ask("Which fix?", "Wrap", "Cut", kind="pick"), {}], forks=forks)
+    project.run("Fit", code=3)
+    seat = Seat(project, "author@example.com")
+    rows = seat.press("c").splitlines()
+    for left, right in (("1. Wrap", "2. Cut"), ("✓", "✗"), ("+wrap: on", "+exit 1")):
+        assert any(left in row and right in row.partition("│")[2] for row in rows)
+    assert "in every fork" not in "".join(rows)
+    assert not answers(project)
+    assert "Option 1 of D1 was built" in seat.press("o", "end")
+
+
+@pytest.mark.parametrize("size", [(80, 24), (200, 60), (40, 10), (5, 3), (1, 1)])
+def test_two_hundred_lanes_and_hostile_text_fit_any_screen(project, size):
+    nasty = "[bold]支払い\x1b[2J\x07\r\t\u202e" * 20
+    asked(project, question(nasty, why=nasty * 5, exhibits=[{"title": nasty, "text": nasty * 1000}]), question())
+    project.open().app.do(Actor(kind="person", name="author"), lanes.add_all, [nasty] * 200)
+    seat = Seat(project, size=size)
+    screens = [seat.press(name) for name in ("j", "k", " ", "e", "c", "l", "w", "?", "escape", "@", "escape", "/")]
+    seat.press([nasty + "\n"], "escape", "1")
+    if size == (80, 24):
+        assert all(
+            part in screens[0] for part in ("200 running", "(l lists all)", "2. Five", "[bold]支払い", "q leave")
+        )

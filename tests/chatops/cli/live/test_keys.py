@@ -1,0 +1,44 @@
+import pytest
+
+from chatops.cli.live.entry import Entry
+from chatops.cli.live.keys import Key, decode, patience
+
+
+@pytest.mark.parametrize(
+    ("burst", "typing", "names"),
+    [
+        ("1", False, ["1"]),
+        ("\r\n", False, ["enter"]),
+        ("\x1b", False, ["escape"]),
+        ("\x1b[A\x1bOBjj", False, ["up", "down", "j", "j"]),
+        ("\x1b[15~", False, ["\x1b[15~"]),
+        ("\x1b1", False, ["\x1b1"]),
+        ("1\r", False, ["paste"]),
+        ("/2\r", False, ["paste"]),
+        ("\x1b[200~1\x1b[201~", False, ["paste"]),
+        ("\x1b[200~a\x1b[201~1\r\x1b[201~", True, ["paste"]),
+        ("ab\r", True, ["a", "b", "enter"]),
+        ("a\r1\r", True, ["paste"]),
+    ],
+)
+def test_keys_are_told_from_pasted_text(burst, typing, names):
+    assert [key.name for key in decode(burst, typing=typing)] == names
+
+
+def test_a_paste_or_a_sequence_that_is_half_sent_is_waited_for():
+    assert patience("\x1b[200~a") > patience("\x1b[") > patience("\x1b[200~a\x1b[201~") == patience("1")
+
+
+def test_an_entry_is_edited_like_a_shell_line():
+    entry = Entry("Say:", print, "keep the old")
+    for name in ("rubout", "ö", "x", "backspace", "home", "delete", "K", "end", "left", "\x1b[15~"):
+        entry.edit(Key(name))
+    entry.edit(Key("paste", "a\x1b[2J\n"))
+    assert entry.value == "Keep the a\nö"
+
+
+def test_a_name_typed_in_full_beats_a_longer_one():
+    entry = Entry("To:", print, choices=["pm-lead", "pm", "ops"])
+    assert entry.value == "pm-lead"
+    entry.edit(Key("paste", "@PM"))
+    assert (entry.value, entry.matches) == ("pm", ["pm", "pm-lead"])
