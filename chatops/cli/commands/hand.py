@@ -48,8 +48,10 @@ def show(
     if as_json:
         output.emit({**card, "lines": shaped})
     else:
-        hint = render.how_to_answer(card)
-        output.say(*render.full_card(card), *render.evidence(card, session.evidence_text), *_pictures(card))
+        from chatops.cli.render.pictures import picture_lines
+
+        hint, pictures = render.how_to_answer(card), picture_lines(session.relay(), card)
+        output.say(*render.full_card(card), *render.evidence(card, session.evidence_text), *pictures)
         output.say(*shaped_lines(shaped or []))
         output.say(*(["", output.paint(hint, "dim")] if hint else []))
     if card["status"] == "open" and card["kind"] != "review":
@@ -67,19 +69,3 @@ def _shaped(card: Card) -> list[Json] | None:
     except RelayError as error:
         output.warn(error.message)
         return None
-
-
-def _pictures(card: Card) -> list[str]:
-    """A terminal cannot show them, so they are written where a viewer can."""
-    from relay_events.pictures import picture_format
-
-    named = [(f"Option {o['number']}", picture) for o in card["options"] for picture in o["pictures"]]
-    named += [(x["title"], x["evidence"]) for x in card["exhibits"] if x["kind"] == "picture"]
-    relay, lines = session.relay(), []
-    for title, name in named:
-        if data := relay.journal.evidence.get(name):
-            path = relay.folder / "pictures" / f"{name[:16]}.{picture_format(data)}"
-            path.parent.mkdir(exist_ok=True)
-            path.write_bytes(data)
-            lines.append(output.safe(f"  {output.one_line(title)} as a picture: {path}"))
-    return ["", *lines] if lines else []
