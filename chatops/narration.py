@@ -44,6 +44,8 @@ _SENTENCES = {
     "review.changes_requested": "{who} asked for changes in {name}: {text}",
     "review.asked": "{who} asked in {name}: {text}",
     "review.replied": "The agent replied in {name}: {text}",
+    "signoff.signed": "{who} signed off {range}: {meaning}",
+    "evidence.erased": "{who} erased the evidence {hash}",
     "landing.given_up": "The landing was given up. {reason}",
 }
 
