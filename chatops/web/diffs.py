@@ -10,6 +10,7 @@ from markupsafe import Markup
 from chatops.web.highlight import highlight
 
 MOST_LINES = 3000
+_GITS_REMARKS = ("new ", "old mode", "deleted ", "rename ", "copy ", "dissimilarity ", "Binary files")
 _HUNK = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
 
 
@@ -61,8 +62,8 @@ class _Reader:
         if hunk := _HUNK.match(text):
             self._old, self._new = int(hunk[1]), int(hunk[3])
             self._to_come = int(hunk[2] or 1) + int(hunk[4] or 1)
-            if self._file().lines or self._new > 1:
-                self._file().lines.append(Line("gap", text[hunk.end() :].strip()))
+            if (within := text[hunk.end() :].strip()) or self._file().lines:
+                self._file().lines.append(Line("gap", within))
         elif text.startswith("diff --git "):
             self.files.append(File(_path(re.split(r' (?="?b/)', text)[-1])))
             self._to_come = 0
@@ -73,8 +74,10 @@ class _Reader:
                 self._file().path = path
         elif text[:1] in ("+", "-", " ") or (self._to_come > 0 and not text):
             self._add(text[:1], text[1:])
-        elif text and not text.startswith(("index ", "similarity ", "\\ No newline")):
+        elif text.startswith(_GITS_REMARKS):
             self._file().remarks.append(text)
+        elif text and not text.startswith(("index ", "similarity ", "\\ No newline")):
+            self._add(" ", text)
 
     def _add(self, sign: str, text: str) -> None:
         in_old, in_new = sign != "+", sign != "-"

@@ -25,7 +25,8 @@ HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Robots-Tag": "noindex",
 }
-_STATUS = {"signed_out": 401, "wrong_host": 403, "wrong_origin": 403, "not_allowed": 403, "not_verified": 403}
+_STATUS = {"signed_out": 401, "wrong_host": 403, "wrong_origin": 403, "not_allowed": 403}
+_UNVERIFIED = "With strict = true, a terminal's link does not prove who you are. Sign in with `/relay web` in Slack."
 log = structlog.get_logger()
 
 
@@ -74,6 +75,8 @@ async def explain_errors(request: web.Request, handler: Handler) -> web.StreamRe
     try:
         return await handler(request)
     except RelayError as error:
+        if error.code == "not_verified":
+            return _failure(request, 403, error.code, _UNVERIFIED)
         usual = 404 if error.code.startswith("unknown_") else 400 if isinstance(error, Refused) else 503
         return _failure(request, _STATUS.get(error.code, usual), error.code, error.message)
     except web.HTTPRequestEntityTooLarge:

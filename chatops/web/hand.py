@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from chatops.web.course import RECENT_EVENTS
 from chatops.web.visit import Visit
+from relay_events.aggregates.board import Board
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.review import Review
 from relay_events.application import decisions
@@ -16,9 +17,10 @@ RECENT_ANSWERS = 3
 
 
 class Held(NamedTuple):
-    """`refusal` says why this person cannot answer. `saying` is what they last said, with its read-back."""
+    """`board` is a title. `refusal` says why this person cannot answer. `saying` is what they last said."""
 
     card: Card
+    board: str | None
     refusal: str | None
     draft: Draft
     saying: Json | None
@@ -49,6 +51,7 @@ def hold(visit: Visit, card: Card) -> Held:
     names = decisions.suggestions([*owners, *card["to"]], [*(p.name for p in directory.people), *card["authors"]])
     return Held(
         card,
+        visit.relay.app.snapshots.get(Board, card["board"]).opened.title if card["board"] else None,
         _refusal(visit, card),
         Drafts(visit.relay.journal.folder).get(card["id"], me),
         next((saying for saying in reversed(card["sayings"]) if saying["by"] == me), None),

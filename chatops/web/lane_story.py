@@ -30,7 +30,19 @@ def relay_log(relay: Relay, lane: int) -> Iterator[Entry]:
             kinds[name] = event["data"]["question"]["kind"]
         if sentence := narrate(event):
             card = name if noun in ("decision", "review") else None
-            yield Entry(event, sentence, _mark(event), card, kinds.get(name, "review") if card else None)
+            yield Entry(
+                event,
+                _without_findings(event, sentence),
+                _mark(event),
+                card,
+                kinds.get(name, "review") if card else None,
+            )
+
+
+def _without_findings(event: Json, sentence: str) -> str:
+    """They are listed beneath, so a summary that only repeats them goes."""
+    findings = event["data"]["check"]["findings"] if event["type"] == "lane.checked" else []
+    return sentence.partition(f": {findings[0]['message']}")[0] if findings else sentence
 
 
 def _mark(event: Json) -> str:

@@ -6,14 +6,16 @@ import { toast } from "./notices.js";
 import { refresh } from "./page.js";
 import { post } from "./post.js";
 
-export const isBusy = () => document.body.hasAttribute("data-is-busy");
+const underWay = new Set();
 
 /** `source` is a button or a form. */
 export async function act(source, submitter = null) {
   const { post: address, thenShow, answers, ...data } = { ...source.dataset, ...submitter?.dataset };
-  if (isBusy() || (answers !== undefined && isSettling())) return;
+  const isAnswer = answers !== undefined;
+  if (underWay.has(address) || (isAnswer && (underWay.size || isSettling()))) return;
   const card = source.closest("[data-card]");
   const values = { ...(card && aboutCard(card)), ...data, ...fieldsOf(source) };
+  underWay.add(address);
   flag(document.body, "busy");
   try {
     if (card) await saveDraft();
@@ -22,14 +24,15 @@ export async function act(source, submitter = null) {
     if (!card) source.reset?.();
     source.closest("dialog")?.close();
     await (thenShow ? show(thenShow) : refresh());
-    if (card || thenShow) loadDraft();
+    if (isAnswer || thenShow) loadDraft();
   } catch (error) {
     const place = one(".problem", source);
     if (place) place.textContent = error.message;
     else toast(error.message, 12);
     await refresh();
   } finally {
-    flag(document.body, "busy", false);
+    underWay.delete(address);
+    flag(document.body, "busy", underWay.size > 0);
   }
 }
 

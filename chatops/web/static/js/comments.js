@@ -32,7 +32,8 @@ function selection() {
   const chosen = getSelection();
   if (!chosen.rangeCount || !chosen.toString().trim()) return null;
   const range = chosen.getRangeAt(0);
-  const source = range.startContainer.parentElement?.closest("[data-draft] :is([data-quotable], [data-where])");
+  const start = range.startContainer.closest ? range.startContainer : range.startContainer.parentElement;
+  const source = start?.closest("[data-draft] :is([data-quotable], [data-where])");
   if (!source) return null;
   const spot = { on: "text", where: source.dataset.quotable ?? source.dataset.where, quote: chosen.toString() };
   return { spot, box: range.getBoundingClientRect() };
@@ -97,7 +98,10 @@ field.addEventListener("keydown", (event) => {
   event.preventDefault();
   dialog.close();
 });
-dialog.addEventListener("close", () => editing.text.trim() || remove(editing));
+dialog.addEventListener("close", () => {
+  // This event comes late, so the next comment may be open already.
+  if (!dialog.open) for (const empty of draft.comments.filter((each) => !each.text.trim())) remove(empty);
+});
 
 offer.addEventListener("pointerdown", (event) => event.preventDefault());
 offer.addEventListener("click", commentOnSelection);

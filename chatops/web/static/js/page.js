@@ -1,7 +1,7 @@
 // Fetches the page again and redraws it in place. Other modules listen for `drawing` and `drawn`.
 import { one } from "./dom.js";
 import { morph } from "./morph.js";
-import { showConnection } from "./notices.js";
+import { showConnection, toast } from "./notices.js";
 
 const PAUSE_MS = 150;
 const asked = new Map();
@@ -37,6 +37,8 @@ async function redraw() {
     return showConnection("away");
   }
   if (response.status === 401) return location.reload();
+  if (response.headers.get("Content-Type")?.includes("json")) return toast(JSON.parse(text).error.message, 12);
+  // The content policy refuses a base element in a document that has no address.
   const fresh = new DOMParser().parseFromString(text.replace(/<base [^>]*>/, ""), "text/html");
   if (!response.ok || !one("#page", fresh)) return showConnection("away");
   document.dispatchEvent(new Event("drawing"));

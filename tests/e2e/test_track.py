@@ -1,0 +1,203 @@
+"""The page in Chromium."""
+
+# ruff: noqa: F811
+import socket
+
+import pytest
+from playwright.sync_api import expect
+
+from relay_events.drafts import Drafts
+from tests.support import boards
+from tests.support.project import PEOPLE, ask, until
+from tests.support.slack.fixtures import slack, team  # noqa: F401
+from tests.support.track import browse, chromium, press, ready, serve, tab_to  # noqa: F401
+
+PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
+CONFIRM = boards.question("Delete the old cards", kind="confirm", options=[])
+EXHIBITS = [
+    {"title": "Change", "diff": "--- a/pay/retry.py\n+++ b/pay/retry.py\n@@ -2 +2 @@\n-TRIES = 5\n+TRIES = 3\n"},
+    {"title": "Costs", "table": [["Tries", "Fee"], [3, "€1"], [5, "€2"]]},
+    {"title": "Reason", "text": "Each try costs money."},
+    {"title": "Screen", "picture": "shot.png"},
+]
+COUNT_FLIGHTS = """() => {
+  window.flights = 0;
+  new MutationObserver((changes) => {
+    window.flights += changes.filter((change) => change.addedNodes[0]?.className === "flying-baton").length;
+  }).observe(document.body, { childList: true });
+}"""
+FAINT_TEXT = """() => {
+  const canvas = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+  const luminance = (colours) => {
+    for (const colour of colours) { canvas.fillStyle = colour; canvas.fillRect(0, 0, 1, 1); }
+    const linear = (v) => (v <= 0.04045 ? v / 12.92 : ((v + 0.055) / 1.055) ** 2.4);
+    const [r, g, b] = [...canvas.getImageData(0, 0, 1, 1).data].map((v) => linear(v / 255));
+    return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+  };
+  const behind = (each) => (each ? [...behind(each.parentElement), getComputedStyle(each).backgroundColor] : []);
+  const worded = (element) => [...element.childNodes].some((node) => node.nodeType === 3 && node.data.trim());
+  const texts = [...document.querySelectorAll("body *")].filter((each) => worded(each) && each.checkVisibility());
+  return texts.filter((each) => {
+    const pair = [luminance(behind(each)), luminance([getComputedStyle(each).color])];
+    return Math.max(...pair) / Math.min(...pair) < 4.5;
+  }).map((each) => each.outerHTML);
+}"""
+
+
+def pose(project, *questions):
+    project.relay("ask", "--file", boards.saved(project, boards.board(*questions)), "--detach", code=None)
+
+
+def write_comment(page, text):
+    expect(page.get_by_label("Your comment", exact=True)).to_be_focused()
+    page.keyboard.type(f"{text}\n")
+
+
+def test_comments_keep_their_anchors_through_a_reload_and_reach_the_agent_with_the_answer(project, serve, browse):
+    pose(boards.shop(project), boards.question(exhibits=EXHIBITS))
+    site = serve(work=True)
+    page = browse(site.link("payments"), viewport={"width": 1440, "height": 1400})
+    page.locator("tr.added").click()
+    write_comment(page, "Good")
+    tab_to(page, "[aria-label=Costs]")
+    press(page, "ArrowDown", "ArrowDown", "ArrowRight", "Enter")
+    write_comment(page, "Dear")
+    page.locator("pre.text").select_text()
+    press(page, "m")
+    write_comment(page, "Does it?")
+    page.get_by_label("Enlarge Screen").press("Enter")
+    press(page, "ArrowLeft", "Enter")
+    write_comment(page, "1 is hidden")
+    press(page, "Escape", "n")
+    page.keyboard.type("For 2 weeks")
+
+    until(lambda: [each for each in Drafts(site.relay.journal.folder).of("D1") if each["note"] == "For 2 weeks"])
+    page = browse(site.link("payments"))
+    expect(page.locator(".comments li")).to_have_count(4)
+    assert site.card("D1")["status"] == "open"
+    press(page, "1")
+    until(lambda: site.card("D1")["status"] == "released")
+    result = project.json("wait", "B1")
+    assert result["answers"][0]["note"] == "For 2 weeks"
+    assert [(each["on"], each["where"], each["quote"], each["text"]) for each in result["comments"]] == [
+        ("line", "Change, pay/retry.py line 2", "TRIES = 3", "Good"),
+        ("cell", "Costs, row 2, column 2 (Fee)", "€2", "Dear"),
+        ("text", "Reason", "Each try costs money.", "Does it?"),
+        ("picture", "Screen at 45%, 50%", None, "1 is hidden"),
+    ]
+
+
+def test_the_page_recovers_from_a_restart_with_what_was_typed_meanwhile(project, browse):
+    pose(boards.shop(project))
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    server = project.spawn("serve", "--port", port)
+    page = browse(until(server.out.read_text).strip(), outage=True)
+    server.kill()
+    expect(page.locator("#connection")).to_contain_text("Reconnecting")
+    page.get_by_label("Answer in your own words").fill("Typed in the dark")
+    project.relay("add", "Added in the dark", "--backlog")
+
+    project.spawn("serve", "--port", port)
+    expect(page.locator("#lane-1")).to_contain_text("Added in the dark")
+    expect(page.locator("#connection")).to_be_empty()
+    expect(page.get_by_label("Answer in your own words")).to_be_focused()
+    [draft] = until(lambda: Drafts(project.open().journal.folder).of("D1"))
+    assert draft["words"] == "Typed in the dark"
+
+
+def test_an_answer_in_slack_shows_on_the_page_and_the_reverse(team, serve, browse):
+    first, second = team.start().asked("Which colour?"), team.asked("Which size?", "Small", "Large")
+    page = browse(serve(team.relay).link("pm"))
+    expect(page.locator("#card-D1")).to_contain_text("Which colour?")
+    team.pm.click(first, "2. Blue")
+    expect(page.locator("#answered-D1")).to_contain_text("Blue")
+
+    expect(page.locator("#card-D2")).to_be_visible()
+    press(page, "2")
+    team.shows(second, "pm answered")
+    assert "Large" in second.visible
+    assert [event["actor"]["via"] for event in team.events("decision.answered")] == ["slack", "web"]
+
+
+@pytest.mark.parametrize(("motion", "flights"), [("no-preference", 2), ("reduce", 0)])
+def test_a_lane_is_started_on_the_board_and_its_baton_goes_to_the_hand_and_back(
+    project, serve, browse, motion, flights
+):
+    project.create(people=PEOPLE, undo_seconds=600).script(
+        "Paint", plan=[{**ask("Which?", "Red", "Blue"), "await": "go"}]
+    )
+    page = browse(serve(work=True).link("pm"), reduced_motion=motion)
+    press(page, "b")
+    expect(page.locator(".board")).to_be_visible()
+    press(page, "a")
+    page.keyboard.type("Paint it")
+    press(page, "Tab", "Tab", "Space", "Tab", "Enter")
+    page.locator("#column-backlog").get_by_label("Start lane 1").press("Enter")
+    expect(page.locator("#column-plan")).to_contain_text("Paint it")
+    press(page, "b")
+    expect(page.locator("#track #lane-1")).to_contain_text("Planning")
+
+    page.evaluate(COUNT_FLIGHTS)
+    project.release("go")
+    expect(page.locator("#lane-1 [data-baton=D1]")).to_be_visible()
+    press(page, "2")
+    expect(page.locator("#tray")).to_contain_text("Blue")
+    assert page.evaluate("window.flights") == flights
+    press(page, "z")
+    expect(page.locator("#card-D1")).to_be_focused()
+
+
+def test_no_slip_of_the_finger_answers(project, serve, browse):
+    pose(boards.shop(project, undo_seconds=600), CONFIRM, *(boards.question(f"Question {n}?") for n in "abc"))
+    site = serve()
+    page = browse(site.link("payments"))
+    page.clock.install()
+    page.clock.pause_at(site.relay.clock().timestamp() + 3600)
+    press(page, "Enter", "1")
+    page.get_by_text("Hold to confirm").click()
+    page.clock.run_for(5000)
+    expect(page.locator("#card-D1")).to_be_visible()
+
+    project.relay("answer", "D1", 2, "--as", "lead")
+    expect(page.locator("#card-D2")).to_be_visible()
+    page.keyboard.press("1")
+    page.clock.resume()
+    ready(page)
+    page.get_by_role("button", name="Five").dblclick(delay=400)
+    expect(page.locator("#card-D3")).to_be_visible()
+    ready(page)
+    assert [(e["stream"], e["data"]["answer"]["option"]) for e in project.events("decision.answered")] == [
+        ("decision:D1", 2),
+        ("decision:D2", 2),
+    ]
+
+
+def test_on_a_phone_the_hand_comes_first_and_can_be_answered(project, serve, browse):
+    pose(boards.shop(project, undo_seconds=600), boards.question("Long" * 100, exhibits=EXHIBITS), CONFIRM)
+    project.relay("add", "Long" * 100, "--backlog")
+    site = serve()
+    page = browse(site.link("payments"), **PHONE)
+    assert page.locator("#hand").bounding_box()["y"] < page.locator("#track").bounding_box()["y"]
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
+    page.get_by_role("button", name="Three").tap()
+    expect(page.locator("#card-D2")).to_be_visible()
+    ready(page)
+    page.get_by_text("Hold to confirm").hover()
+    page.mouse.down()
+    expect(page.locator("#hand")).to_contain_text("Nothing needs you")
+    assert [site.card(name)["answer"]["option"] for name in ("D1", "D2")] == [1, 1]
+
+
+def test_all_text_has_aa_contrast_in_both_themes(project, serve, browse):
+    kinds = [boards.question(kind, kind=kind) for kind in ("correct", "pick", "investigate")]
+    pose(boards.shop(project), boards.question(exhibits=EXHIBITS, recommended=1), CONFIRM, *kinds)
+    project.script("Paint", build=[ask("Which?", "Red", "Blue")])
+    project.run("Paint it", "Add a flag", code=3)
+    site = serve()
+    page = browse(site.link("payments"))
+    for path in ("/", "/board", "/lanes/2", "/lanes/2/diff", "/code?path=lane2.txt&line=1", "/measures", "/rules"):
+        page.goto(site.address + path)
+        for theme in ("light", "dark"):
+            page.emulate_media(color_scheme=theme)
+            assert page.evaluate(FAINT_TEXT) == [], (path, theme)

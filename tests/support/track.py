@@ -1,0 +1,166 @@
+"""The track, visited with plain HTTP or with Chromium. Import the fixtures into a test module or a conftest.py."""
+
+import http.client
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+import pytest
+
+from chatops import hosting
+from chatops.web.server import serving
+from chatops.web.signin import link_for
+from tests.support import tools
+
+PATIENCE_MS = 90_000
+CALLS_NOBODY = (
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+)
+
+
+@dataclass
+class Reply:
+    status: int
+    headers: http.client.HTTPMessage
+    body: bytes
+
+    @property
+    def text(self):
+        return self.body.decode()
+
+    @property
+    def code(self):
+        return json.loads(self.body)["error"]["code"]
+
+
+class Client:
+    """Signed in if it is given a link."""
+
+    def __init__(self, address, link=None):
+        self.address, self.cookie = address, ""
+        if link:
+            self.cookie = self.get(f"/signin/{link.rpartition('/')[2]}").headers["Set-Cookie"].partition(";")[0]
+
+    def get(self, path, **headers):
+        return self.send("GET", path, None, headers)
+
+    def post(self, path, **values):
+        return self.send("POST", path, json.dumps(values), {"Origin": self.address})
+
+    def send(self, method, path, body, headers):
+        connection = http.client.HTTPConnection(urlsplit(self.address).netloc, timeout=90)
+        try:
+            connection.request(method, path, body, {"Cookie": self.cookie, **headers})
+            response = connection.getresponse()
+            return Reply(response.status, response.headers, response.read())
+        finally:
+            connection.close()
+
+
+class Site:
+    def __init__(self, relay, address):
+        self.relay, self.address = relay, address
+
+    def link(self, person, **how):
+        return link_for(self.relay, person, **how)
+
+    def visitor(self, person, **how):
+        return Client(self.address, self.link(person, **how))
+
+    def card(self, name):
+        self.relay.follower.catch_up()
+        return self.relay.views.card(name)
+
+
+@contextmanager
+def working(relay):
+    stop = threading.Event()
+    with ThreadPoolExecutor(1) as thread:
+        runner = thread.submit(hosting.work, relay, stop, until_idle=False)
+        try:
+            yield
+        finally:
+            stop.set()
+        runner.result()
+
+
+@pytest.fixture
+def serve(project):
+    """Serves a Relay (by default the project's) in this process; with `work`, beside its runner."""
+    with ExitStack() as stack:
+
+        def start(relay=None, *, work=False):
+            relay = relay or project.open()
+            site = Site(relay, stack.enter_context(serving(relay, 0)))
+            if work:
+                stack.enter_context(working(relay))
+            return site
+
+        yield start
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    """Playwright holds this thread's event loop, so it must not outlive the module."""
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=tools.require("chromium"), args=CALLS_NOBODY)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def browse(chromium, serve):
+    """Opens a link in a new browser. The test fails on any console error, and on any request to another host."""
+    contexts, faults = [], []
+
+    def visit(link, *, outage=False, **options):
+        contexts.append(context := chromium.new_context(**{"viewport": {"width": 1440, "height": 900}, **options}))
+        context.set_default_timeout(PATIENCE_MS)
+        home = link.partition("/signin/")[0] + "/"
+
+        def logged(message):
+            if message.type == "error" and not (outage and "net::ERR_" in message.text):
+                faults.append(message.text)
+
+        context.on("console", logged)
+        context.on("weberror", lambda error: faults.append(error.error.stack))
+        context.on("request", lambda request: request.url.startswith((home, "data:")) or faults.append(request.url))
+        page = context.new_page()
+        page.goto(link)
+        ready(page)
+        return page
+
+    yield visit
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+def ready(page):
+    """Wait until the page is live, and takes answers."""
+    page.wait_for_selector("body[data-connection=live]:not([data-is-busy], [data-is-settling])")
+
+
+def press(page, *keys):
+    for key in keys:
+        ready(page)
+        page.keyboard.press(key)
+
+
+def tab_to(page, selector):
+    for _ in range(200):
+        page.keyboard.press("Tab")
+        if page.locator(selector).and_(page.locator(":focus")).count():
+            return
+    pytest.fail(f"Tab never reached {selector}")
