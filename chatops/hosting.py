@@ -29,14 +29,21 @@ def work(relay: Relay, stop: threading.Event, *, until_idle: bool) -> None:
     @contextmanager
     def beside_the_runner() -> Iterator[None]:
         nonlocal again
+        began = relay.views.progress().position
         with _slack(relay, stop):
             yield
-            ended = relay.views.progress().position
-        again = any(entry["data"]["acted"] for entry in relay.views.events(after=ended, types=["incoming.handled"]))
+        again = _left_work(relay, began)
 
     while again and not stop.is_set():
         again = False
         leading.work(relay.workplace, stop, until_idle=until_idle, while_leading=beside_the_runner)
+
+
+def _left_work(relay: Relay, since: int) -> bool:
+    """Whether something came from Slack that the runner has yet to see to."""
+    views, now = relay.views, relay.clock().timestamp()
+    heard = any(entry["data"]["acted"] for entry in views.events(after=since, types=["incoming.handled"]))
+    return heard and bool(views.due(now) or views.next_due(now, reminders=False))
 
 
 def _slack(relay: Relay, stop: threading.Event) -> AbstractContextManager[None]:

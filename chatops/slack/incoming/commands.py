@@ -1,16 +1,19 @@
 """`/relay`. The same words work in a direct message, and after a mention of the bot."""
 
 import asyncio
+import re
 from collections.abc import Iterable
 
 from chatops.slack import text
 from chatops.slack.blocks import layout, surfaces
-from chatops.slack.blocks.markup import bold, code, mention
+from chatops.slack.blocks.markup import bold, code, link, mention
 from chatops.slack.incoming.request import TAKEN, Outcome, Request, saying
 from chatops.slack.people import Visitor
-from chatops.slack.views import home, lists
+from chatops.slack.views import home, lists, why
 from chatops.slack.views.parts import Blocks
-from relay_events.application import lanes
+from chatops.web import signin
+from relay_events.application import auditing, lanes
+from relay_events.audit.release import release
 from relay_events.bootstrap import Relay
 from relay_events.errors import Refused
 
@@ -18,27 +21,38 @@ USAGE = {
     "add PROMPT": "starts a lane, with a thread of its own",
     "hand": "shows what waits for you",
     "lanes": "shows where the lanes stand",
+    "why FILE:LINE": "tells which lane and decisions a line comes from",
     "rules": "shows the rules, and those on offer",
+    "signoff A..B MEANING": "signs off a range of commits, on the record",
+    "web": "gives you a link that signs you in to the track",
     "help": "shows this",
 }
 VERBS = {usage.split()[0] for usage in USAGE}
-WRITING = {"add"}
+WRITING = {"add", "signoff"}
 """These go through the inbox. The others leave no trace on the log."""
 
 
 def split(words: str) -> tuple[str, str]:
-    verb, rest = [*words.split(None, 1), "", ""][:2]
+    """The first word, and the rest as it was written."""
+    first, rest = [*words.split(None, 1), "", ""][:2]
+    return first, rest
+
+
+def parse(words: str) -> tuple[str, str]:
+    verb, rest = split(words)
     return verb.casefold(), rest
 
 
 async def run(request: Request) -> Outcome:
-    verb, rest = split(text.read(request.received.text).words)
+    verb, rest = parse(text.read(request.received.text).words)
     return await obey(request, verb, rest)
 
 
 async def obey(request: Request, verb: str, rest: str) -> Outcome:
     if verb == "add":
         return await add(request, rest, request.received.files)
+    if verb == "signoff":
+        return await _sign_off(request, rest)
     return await asyncio.to_thread(query, request.desk.relay, request.visitor, verb, rest)
 
 
@@ -58,7 +72,38 @@ def query(relay: Relay, visitor: Visitor, verb: str, rest: str) -> Outcome:
             return _titled("Your hand", lists.hand(home.hand_of(relay, visitor)))
         case "lanes":
             return _titled("Lanes", lists.lane_rows(relay.views.current_lanes(finished=5)))
+        case "why":
+            return _why(relay, rest)
+        case "web":
+            if not visitor.own:
+                raise Refused("not_allowed", "A link is personal. Ask for an entry of your own under [people].")
+            address = link(signin.link_for(relay, visitor.own[0]), "Open the track")
+            return saying(
+                address + f". The link signs in as {visitor.own[0]} and soon expires, so keep it to yourself."
+            )
     return _titled("Rules", lists.rules(relay.views.rules()))
+
+
+async def _sign_off(request: Request, words: str) -> Outcome:
+    commits, meaning = split(words)
+    if not (commits and meaning):
+        raise Refused("usage", "Give a range and what signing means, as in /relay signoff v1..v2 Approved for release")
+    if not request.visitor.known:
+        raise Refused("not_allowed", home.STRANGER)
+    relay = request.desk.relay
+    it = await asyncio.to_thread(release, relay.repo, relay.views, relay.journal.log_id(), commits)
+    signed = await request.do(request.actor(), auditing.sign, it.name, it.old, it.new, it.commits, it.lanes, meaning)
+    covered = f"{signed.range}, up to {signed.new[:10]}"
+    return saying(f"{signed.signoff} is on the record. You signed off {covered}: {signed.meaning}", TAKEN)
+
+
+def _why(relay: Relay, place: str) -> Outcome:
+    """Of the base branch: what lies on the server's disk means nothing to someone in Slack."""
+    if not (found := re.fullmatch(r"(.+):([0-9]{1,9})", text.as_typed(place).strip("`"))):
+        raise Refused("bad_line", "Give a file and a line, as in /relay why src/pay.py:42")
+    number = int(found[2])
+    [line] = relay.explainer.why(found[1].removeprefix("./"), range(number, number + 1), relay.workplace.base.tip())
+    return _titled(found[0], why.blocks(line | {"text": relay.masker.mask(line["text"])}))
 
 
 def _help(verb: str) -> Outcome:

@@ -94,7 +94,7 @@ class Listeners:
 
     async def _command(self, ack: Ack, body: Json) -> None:
         desk, user = self._desk, {"id": body["user_id"], "team_id": body["team_id"]}
-        verb, rest = commands.split(text.read(body["text"]).words)
+        verb, rest = commands.parse(text.read(body["text"]).words)
         if verb in commands.WRITING:
             received = _received(body | {"user": user}, "command", text=body["text"])
             return await self._take_and_respond(ack, received, body["response_url"])

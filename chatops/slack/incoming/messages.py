@@ -84,7 +84,7 @@ async def _to_relay(request: Request, speech: Speech) -> Outcome | None:
         return None
     if speech.words.isdecimal():
         return await _to_only_card(request, speech)
-    verb, rest = commands.split(speech.words)
+    verb, rest = commands.parse(speech.words)
     if verb in commands.VERBS or not speech.says_something:
         return await commands.obey(request, verb, rest)
     if not request.visitor.known:

@@ -3,7 +3,6 @@
 import copy
 
 from tests.support.project import ask
-from tests.support.slack.team import PNG
 
 DROP = {"write": {"db/migrations/7.sql": "ALTER TABLE orders DROP COLUMN coupon;\n"}}
 
@@ -108,27 +107,9 @@ def test_investigate_recommends_nothing_until_its_check_has_run_and_old_views_of
     assert team.until(lambda: team.events("decision.answered"))[0]["data"]["answer"]["opened_evidence"]
 
 
-def picked(team):
-    (team.project.stage / "dot.png").write_bytes(PNG)
-    preview = f"cat {team.project.stage}/dot.png pay/name.txt > {{out}}/page.png"
-    forks = {key: {"write": {"pay/name.txt": f"{key}ped\n"}} for key in ("wrap", "clip")}
-    question = ask("Long names?", "Wrap", "Clip", kind="pick", paths=["pay/name.txt"])
-    team.start(checks={"preview": preview}).add("Fit long names", build=[question, {}], forks=forks)
-    return team.posted("Long names?")
-
-
-def test_forks_stand_side_by_side_though_a_picture_is_not_ready_at_once(team):
-    team.slack.faults.files_not_ready = 1
-    card = picked(team)
-    assert [team.slack.files[file].content[len(PNG) :] for file in card.pictures] == [b"wrapped\n", b"clipped\n"]
-    assert "carousel" in [block["type"] for block in card.blocks]
-    evidence = team.dialog(team.payments, card, "Evidence", "+clipped")
-    assert evidence.pictures == card.pictures
-
-
 def test_pictures_that_slack_never_takes_are_shared_in_the_thread(team):
     team.slack.faults.files_not_ready = 1000
-    card = picked(team)
+    card = team.picked()
     team.until(lambda: len(team.slack.thread(card)) == 2)
     assert [each.extra["files"][0]["name"] for each in team.slack.thread(card)] == ["1. Wrap.png", "2. Clip.png"]
     assert card.buttons[:2] == ["1. Wrap", "2. Clip"]

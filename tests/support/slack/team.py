@@ -70,18 +70,28 @@ class Team:
         )
         return self.until(lambda: self.cards()[before:])[0]
 
+    def picked(self):
+        """The card of a Pick for payments, whose two forks each have a picture."""
+        (self.project.stage / "dot.png").write_bytes(PNG)
+        preview = f"cat {self.project.stage}/dot.png pay/name.txt > {{out}}/page.png"
+        forks = {key: {"write": {"pay/name.txt": f"{key}ped\n"}} for key in ("wrap", "clip")}
+        question = ask("Long names?", "Wrap", "Clip", kind="pick", paths=["pay/name.txt"])
+        self.start(checks={"preview": preview}).add("Fit long names", build=[question, {}], forks=forks)
+        return self.posted("Long names?")
+
     def cards(self):
-        marks = (
-            (each, (each.metadata or {}).get("event_payload", {}).get("key", "")) for each in self.slack.messages()
-        )
-        return [each for each, mark in marks if mark.partition(":")[2][:1] in ("D", "R")]
+        return [each for each in self.slack.messages() if self.key_of(each)[:1] in ("D", "R")]
+
+    @staticmethod
+    def key_of(message):
+        return (message.metadata or {}).get("event_payload", {}).get("key", "").partition(":")[2]
 
     def until(self, condition):
         def met():
             assert not (self._working and self._working.done()), self._working.result()
             return condition()
 
-        return self.slack.wait_for(met, timeout=90)
+        return self.slack.wait_for(met, timeout=60)
 
     def shows(self, surface, words):
         self.until(lambda: words in surface.visible)

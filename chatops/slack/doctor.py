@@ -1,0 +1,114 @@
+"""Tries each part of the Slack set-up against Slack itself. It posts nothing."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import partial
+
+from chatops.slack import setup
+from chatops.slack.blocks import surfaces
+from chatops.slack.client import token_from
+from chatops.slack.desk import Desk
+from chatops.slack.errors import SlackRefused
+from chatops.slack.patience import retrying
+from chatops.slack.views import cards, parts, samples
+from chatops.slack.views.scene import Scene
+from relay_events.bootstrap import Relay
+from relay_events.errors import RelayError
+
+Finding = tuple[bool, str]
+SCOPES = {
+    "chat:write", "commands", "channels:history", "groups:history", "im:history", "im:write", "channels:read",
+    "groups:read", "users:read", "users:read.email", "usergroups:read", "files:write", "files:read", "reactions:write",
+}  # fmt: skip
+_PATIENCE_SECONDS = 30
+_STAND_IN_PICTURE = "https://example.com/sample.png"
+
+
+def examine(relay: Relay) -> list[Finding]:
+    """Whether each part is well, with a sentence that says how to mend it if not."""
+    if len(absent := setup.missing(relay.settings(), os.environ)) == len(setup.PARTS):
+        return [(True, "Slack is not set up, so cards wait in the terminal and on the track. See docs/slack.md.")]
+    if absent:
+        return [(False, f"Slack is off: {setup.how_to_finish(absent)}")]
+    return asyncio.run(_listed(relay))
+
+
+async def _listed(relay: Relay) -> list[Finding]:
+    return [finding async for finding in _findings(relay)]
+
+
+async def _findings(relay: Relay) -> AsyncIterator[Finding]:
+    try:
+        desk = Desk(relay, os.environ)
+        scopes = (await retrying(desk.client.identity, tries=2)).scopes
+    except RelayError as error:
+        yield False, f"SLACK_BOT_TOKEN could not be used. {error.message}"
+        return
+    yield True, "Slack accepts SLACK_BOT_TOKEN."
+    yield await _tried(desk, _app_token, "SLACK_APP_TOKEN could not be used")
+    if lacking := ", ".join(sorted(SCOPES - scopes)):
+        yield False, f"The Slack app lacks {lacking}. Add that under OAuth & Permissions, and install the app again."
+    else:
+        yield True, "The Slack app has every scope that it needs."
+    yield (channel := await _tried(desk, _channel, "The Slack channel cannot be used"))
+    if channel[0]:
+        yield await _tried(
+            desk, _threads, "Threads cannot be read, so a reply sent while Relay is stopped may be missed"
+        )
+    yield await _tried(desk, _people, "People could not be looked up in Slack")
+    yield await _tried(desk, _samples, "Slack could not validate the cards")
+
+
+async def _tried(desk: Desk, check: Callable[[Desk], Awaitable[Finding]], otherwise: str) -> Finding:
+    try:
+        return await asyncio.wait_for(retrying(partial(check, desk), tries=3), _PATIENCE_SECONDS)
+    except RelayError as error:
+        return False, f"{otherwise}. {error.message}"
+    except TimeoutError:
+        return False, f"{otherwise}: Slack is slow, or limits Relay's calls. Try again in a minute."
+
+
+async def _app_token(desk: Desk) -> Finding:
+    await desk.client.transport.call("apps.connections.open", {}, token=token_from(os.environ, "SLACK_APP_TOKEN"))
+    return True, "Slack accepts SLACK_APP_TOKEN."
+
+
+async def _channel(desk: Desk) -> Finding:
+    channel = (await desk.client.call("conversations.info", channel=await desk.channel()))["channel"]
+    name = f"#{channel['name']}"
+    if channel.get("is_archived"):
+        return False, f"{name} is archived. Restore it, or set another channel under [slack] in relay.toml."
+    if not channel.get("is_member"):
+        return False, f"Relay is not in {name}. Type /invite @Relay there."
+    shared = " It is shared: people of other workspaces can read the cards, but not answer them."
+    return True, f"Relay is in {name}.{shared if channel.get('is_ext_shared') else ''}"
+
+
+async def _threads(desk: Desk) -> Finding:
+    channel = await desk.channel()
+    if not (newest := (await desk.client.call("conversations.history", channel=channel, limit=1))["messages"]):
+        return True, "Relay can read the channel, which has no message yet whose thread could be tried."
+    await desk.client.call("conversations.replies", channel=channel, ts=newest[0]["ts"], limit=1)
+    return True, "Relay can read threads, and so catch up after a gap."
+
+
+async def _people(desk: Desk) -> Finding:
+    if not (names := [person.name for person in desk.relay.settings().directory.people]):
+        return False, "Nobody is under [people] in relay.toml, so nobody can start a lane in Slack. Add your team."
+    if absent := ", ".join([name for name in names if await desk.people.slack_id(name) is None]):
+        mend = "Under [people] in relay.toml, give each an active account's id or e-mail, or a user group."
+        return False, f"These people cannot be reached in Slack: {absent}. {mend}"
+    return True, "Everyone under [people] can be reached in Slack."
+
+
+async def _samples(desk: Desk) -> Finding:
+    scene = Scene(samples.EVIDENCE.get, ids={"pm": (await desk.client.identity()).user_id})
+    scene.files = {samples.PICTURE: _STAND_IN_PICTURE}
+    for name, card in samples.cards().items():
+        try:
+            message = surfaces.message(parts.headline(card), cards.blocks(card, scene))
+            await desk.client.call("blocks.validate", blocks=message.blocks)
+        except SlackRefused as refusal:
+            return False, f"Slack does not accept the sample {name} card. {refusal.message}"
+    return True, "Slack accepts a sample of each kind of card."

@@ -1,0 +1,36 @@
+"""The story of a line, in brief."""
+
+from chatops.slack.blocks import layout
+from chatops.slack.blocks.markup import Json, Markup, bold, join
+from chatops.slack.views import parts
+from chatops.slack.views.parts import Blocks
+
+_LINKS = {
+    "declared": "the agent cited it for this line",
+    "step": "it was new to the run that wrote this line",
+    "lane": "it was in force in the lane",
+}
+
+
+def blocks(line: Json) -> Blocks:
+    source = layout.preformatted(line["text"])
+    if line["origin"] != "relay":
+        author = f"Relay did not write this line. Git gives {line['author']} as its author."
+        return [source, layout.paragraph(line["note"] or author)]
+    prompt, checks = line["prompt"], line["checks"]
+    passed = sum(check["result"] == "passed" for check in checks)
+    approvals = [f"{approval['by']} approved it in {approval['id']}" for approval in line["approvals"]]
+    landed = f"Landed in {line['commit'][:10]}" if line["commit"] else ""
+    return [
+        source,
+        layout.section(bold(f"Lane {line['lane']}") + f", for {prompt['by']}:"),
+        layout.quote(parts.line(prompt["text"], 600)),
+        layout.bullets(map(_decision, line["decisions"])) if line["decisions"] else layout.context("Nobody was asked."),
+        layout.context(join([f"{passed} of the lane's {len(checks)} checks passed", *approvals, landed], " · ")),
+    ]
+
+
+def _decision(decision: Json) -> Markup:
+    answered = f"\n{decision['by']} answered, via {decision['via']}: "
+    link = f"\nEvent {decision['position']}; {_LINKS[decision['link']]}."
+    return bold(f"{decision['id']} ") + decision["question"] + answered + bold(decision["answer"]) + link

@@ -1,0 +1,126 @@
+"""`/relay`, lanes with a thread of their own, Home and the digest."""
+
+from tests.support.slack.team import PNG
+
+
+def test_a_lane_from_slack_is_steered_in_its_thread_and_its_landing_is_announced_there(team):
+    team.start().project.script("Add a total", build=[{"await": "go", "write": {"total.txt": "1"}}])
+    team.stranger.command("/relay add Mine too")
+    team.told(team.stranger, "Only people under [people]")
+    team.pm.command("/relay add Add a total to main.py & co")
+    team.told(team.pm, "Lane 1 is added")
+    head = team.posted("Add a total to main.py & co")
+
+    team.pm.reply(head, f"{team.lead.mention} have a look")
+    team.stranger.reply(head, "Make it pink")
+    team.pm.reply(head, "Read this", files={"notes.txt": b"words"})
+    team.told(team.pm, "Only pictures can be attached")
+    reply = team.pm.reply(head, "Like this", files={"shot.png": PNG})
+    team.told(team.pm, "Lane 1 has that as a requirement")
+    team.pm.edit(reply, "Like this, in bold")
+    team.settle()
+    told = [entry["data"] for entry in team.events("lane.told")]
+    assert [each["text"] for each in told] == ["Like this", 'In place of "Like this": Like this, in bold']
+    assert team.relay.journal.evidence.get(told[0]["pictures"][0]) == PNG
+
+    team.project.release("go")
+    landed = team.posted("lane 1 is done")
+    assert (landed.thread_ts, landed.pings) == (head.ts, {team.pm.id})
+    team.shows(head, f"Landed as {team.project.git('rev-parse', 'main')[:10]}")
+
+
+def test_a_blocked_lane_goes_to_its_author_who_can_retry_or_cancel_it(team):
+    team.start().add("Fall over", plan=[{"exit": 3}])
+    first = team.told(team.author, "lane 1 is blocked")
+    assert team.slack.messages() == []
+    team.author.click(first, "Retry")
+    team.shows(first, "Lane 1 was blocked")
+    team.dialog(team.author, team.told(team.author, "lane 1 is blocked"), "Cancel")
+    team.author.submit()
+    team.until(lambda: team.project.states() == ["cancelled"])
+
+
+def test_other_words_in_a_direct_message_start_a_lane_only_when_asked_to(team):
+    team.start(auto_plan=False).pm.dm("The total is cut off", files={"shot.png": PNG})
+    offer = team.told(team.pm, "Shall that be a lane?")
+    assert team.project.states() == []
+    team.dialog(team.pm, offer, "Start a lane")
+    team.pm.submit()
+    head = team.posted("In the backlog")
+    [added] = team.events("lane.added")
+    assert (added["data"]["prompt"], len(added["data"]["pictures"])) == ("The total is cut off", 1)
+    team.pm.click(head, "Start")
+    team.posted("lane 1 is done")
+
+
+def test_home_shows_my_hand_in_order_and_follows_the_log(team):
+    team.start(auto_build=False)
+    team.asked("First?"), team.asked("Second?"), team.asked("Not mine?", paths=["pay/a"])
+    team.project.relay("add", "Wait for it", "--after", 2, "--backlog", "--as", "pm")
+    team.shows(team.cards()[1], "Unblocks lanes 2, 4")
+    team.pm.open_home(), team.stranger.open_home()
+    home = team.until(lambda: team.pm.home)
+    assert home.visible.index("Second?") < home.visible.index("First?") < home.visible.index("Wait for it")
+    assert "Not mine?" not in home.visible
+    assert "First?" not in team.until(lambda: team.stranger.home).visible
+
+    team.pm.click(team.dialog(team.pm, home, "Open", "Second?"), "1. Red")
+    team.until(lambda: "Second?" not in home.visible)
+
+
+def test_notes_go_to_one_digest_that_pings_nobody(team):
+    team.create().add("Add a flag", plan=[{"notes": ["Old news"]}])
+    team.project.relay("pause", 1)
+    team.project.run()
+    team.project.script(
+        "Add a flag", build=[{"write": {"a": "a"}, "notes": ["<!channel> A new table", "@here A flag"]}]
+    )
+    team.project.relay("start", 1)
+    team.project.run()
+    assert team.slack.posts() == []
+    team.project.configure(slack={"digest_minutes": 0})
+    team.project.run()
+    [digest] = team.slack.posts()
+    assert ("A new table" in digest.visible, "A flag" in digest.visible, digest.pings) == (True, True, set())
+
+
+def test_commands_answer_privately(team):
+    card = team.start().asked()
+    for line, expected in {
+        "": "/relay why FILE:LINE",
+        "dance": "Relay has no command dance",
+        "HAND": "Which colour?",
+        "lanes": "Waits for D1",
+        "rules": "No rules yet",
+        "add": "The prompt is empty",
+        "why README.md": "Give a file and a line",
+        "why README.md:1": "Relay did not write this line",
+        "why nowhere.py:1": "nowhere.py",
+        "signoff v1": "Give a range",
+    }.items():
+        team.pm.command(f"/relay {line}", team.slack.channel)
+        team.told(team.pm, expected)
+    team.stranger.command("/relay lanes")
+    team.told(team.stranger, "Relay does not know you")
+    assert team.slack.posts() == [card]
+
+    team.pm.click(card, "2. Blue")
+    team.until(lambda: team.events("lane.landed"))
+    team.lead.command("/relay why answer.txt:1")
+    team.told(team.lead, "pm answered, via slack: Blue")
+    team.settle()
+    team.slack.faults.double_envelopes()
+    team.lead.command("/relay signoff main~1..main Fit for release")
+    team.told(team.lead, "S1 is on the record")
+    team.settle()
+    assert [(e["actor"]["name"], e["actor"]["verified"]) for e in team.events("signoff.signed")] == [("lead", True)]
+
+
+def test_a_link_to_the_track_is_personal_and_stays_off_the_log(team):
+    card = team.start(web={"url": "https://relay.example.com"}).asked()
+    assert [address for address, _ in card.links] == ["https://relay.example.com/cards/D1"]
+    team.pm.say(team.slack.channel, f"{team.slack.bot.mention} web")
+    message = team.told(team.pm, "signs in as pm")
+    [(address, _)] = message.links
+    assert (message.only_for, address.rpartition("/")[0]) == (team.pm.id, "https://relay.example.com/signin")
+    assert address not in str(team.events())
