@@ -62,7 +62,9 @@ class Rest:
                 raise not_a_forge()
             yield from items
             seen += len(items)
-            if not items or not ('rel="next"' in response.headers.get("Link", "") or seen < _total(response)):
+            linked = 'rel="next"' in response.headers.get("Link", "")
+            # The headers of a remembered page may be out of date, so a full one is never taken for the last.
+            if not items or not (linked or seen < _total(response) or len(items) in (50, 100)):
                 return
         raise ForgeError("forge_unreadable", f"The forge lists more than {MOST_PAGES} pages at {path}. Look there.")
 
@@ -87,7 +89,8 @@ class Rest:
             response = self._exchange(method, at, body, known)
         self._heed_limits(response)
         if known and response.status == 304:
-            return known
+            # A page that has not changed may have gained a next one.
+            return Response(known.status, response.headers, known.body) if "Link" in response.headers else known
         if not 200 <= response.status < 300:
             raise self._refusal(response)
         if method == "GET" and not elsewhere and "ETag" in response.headers:
