@@ -1,0 +1,74 @@
+"""The installed `relay serve`, with people who only ever use Slack."""
+
+import time
+
+from chatops.demo import story
+from chatops.demo.shop import create_shop
+from relay_events.aggregates.delivery import Delivery
+from tests.support.slack import chaos
+from tests.support.slack.fixtures import slack, team  # noqa: F401
+
+
+def test_after_kill_9_the_old_card_still_answers_and_the_lane_lands_once(team, store):  # noqa: F811
+    project = team.create(store=store).project
+    with project.serving() as server:
+        card = team.asked()
+        server.kill()
+        server.wait()
+    team.until(lambda: not team.slack.connections)
+    with project.serving():
+        team.until(lambda: team.slack.connections)
+        team.pm.click(card, "2. Blue")
+        team.until(lambda: team.events("lane.landed"))
+        team.shows(card, "The agent has it")
+    assert (team.cards(), team.answers()) == ([card], [("pm", "Blue")])
+    assert (project.landed("answer.txt"), project.git("rev-list", "--count", "main")) == ("Blue", "2")
+
+
+def test_through_faults_and_kills_each_decision_ends_with_one_card_and_one_answer(team):  # noqa: F811
+    tally = chaos.play(team, decisions=24, kills=3, seed=1)
+    assert (tally.cards, tally.answers, tally.wrong) == ({1: 24}, {1: 24}, 0)
+    assert tally.kills == 3
+    assert tally.faults["lose"] and tally.faults["double"] and tally.faults["delay"]
+
+
+def play_card(team, people, card):  # noqa: F811
+    """Do in Slack what the demo's story has this card's person do. False while Slack does not show it yet."""
+    play, delivery = story.play_for(card), team.relay.app.snapshots.find(Delivery, card["id"])
+    if not (delivery and delivery.posted and card["shown"].startswith(delivery.look.shown)):
+        return False
+    person, [message] = people[play.person], [each for each in team.cards() if each.ts == delivery.posted.message]
+    if play.evidence_first and card["check"]["result"] is None:
+        person.click(message, "Run the check")
+    elif play.confirm:
+        team.dialog(person, message, "1. Go ahead")
+        person.submit({"word": play.confirm})
+    else:
+        person.reply(message, str(play.option))
+        if play.rule:
+            team.until(lambda: "Make this a rule" in message.buttons)
+            person.click(message, "Make this a rule")
+    return True
+
+
+def test_the_demo_can_be_played_in_slack_alone(team, tmp_path):  # noqa: F811
+    project = team.project
+    project.root = create_shop(tmp_path / "demo", extra_toml='[slack]\nchannel = "#relay"\nundo_seconds = 0\n')
+    team.relay = project.open()
+    people = {each.name: team.slack.person(each.name, id=each.slack) for each in team.relay.settings().directory.people}
+    with project.serving():
+        team.until(lambda: team.slack.connections)
+        story.add_lanes(team.relay)
+        played, deadline = set(), time.monotonic() + 280
+        while team.relay.follower.catch_up() and team.relay.views.current_lanes():
+            assert time.monotonic() < deadline, team.relay.views.current_lanes()
+            for card in team.relay.views.hand():
+                if card["shown"] not in played and play_card(team, people, card):
+                    played.add(card["shown"])
+            time.sleep(0.1)
+        team.told(people["support"], "changed files that you watch")
+    assert set(project.states()) == {"landed"}
+    by_people = [e for e in team.events("decision.answered", "review.approved") if e["actor"]["kind"] == "person"]
+    assert {entry["actor"]["via"] for entry in by_people} == {"slack"}
+    kinds = {team.relay.views.card(team.key_of(card))["kind"] for card in team.cards()}
+    assert kinds == {"decide", "correct", "pick", "investigate", "confirm", "review"}
