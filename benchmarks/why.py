@@ -19,20 +19,22 @@ RELAY = str(Path(sys.executable).with_name("relay"))
 SMALL, LARGE, ROUNDS, TARGET = 1_000, 1_000_000, 11, 1.5
 
 
+# A child's peak memory starts at its parent's, so a small process has to stand in between.
+PEAK = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (1e6 if sys.platform == 'darwin' else 1e3))"
+)
+
+
 class Ran(NamedTuple):
     seconds: float
-    megabytes: float
     output: bytes
 
 
 def run(history: History, *command: str) -> Ran:
     began, env = perf_counter(), {**os.environ, "RELAY_HOME": str(history.home), "RELAY_STORE": "local"}
-    with subprocess.Popen(command, cwd=history.root, env=env, stdout=subprocess.PIPE) as process:
-        output = process.stdout.read() if process.stdout else b""
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{' '.join(command)} failed: {output.decode()[:2000]}")
-    return Ran(perf_counter() - began, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3), output)
+    done = subprocess.run(command, cwd=history.root, env=env, stdout=subprocess.PIPE, check=True)
+    return Ran(perf_counter() - began, done.stdout)
 
 
 def why_and_blame(history: History, lane: int) -> tuple[float, float]:
@@ -53,7 +55,7 @@ def compare(small: History, large: History, age: float) -> float:
         f"A line of lane {lanes[0][1]:,} and of lane {lanes[1][1]:,}: why {why_small:.0f} and {why_large:.0f} ms"
         f" ({why_large / why_small:.2f} times); git blame {blame_small:.0f} and {blame_large:.0f} ms"
     )
-    return why_large / why_small
+    return float(why_large / why_small)
 
 
 def main(events: int) -> int:
@@ -67,8 +69,8 @@ def main(events: int) -> int:
         ratios = [compare(small, large, age) for age in (0, 0.5, 1)]
         for history in (small, large):
             for command in (["verify"], ["export", str(history.root.parent / "bundle")]):
-                ran = run(history, RELAY, "audit", *command)
-                print(f"{command[0]} of {history.events:,} events: {ran.seconds:.1f} s, {ran.megabytes:.0f} MB at most")
+                seconds, peak = run(history, sys.executable, "-Sc", PEAK, RELAY, "audit", *command)
+                print(f"{command[0]} of {history.events:,} events: {seconds:.1f} s, {float(peak):.0f} MB at most")
     return 0 if max(ratios) <= TARGET else 1
 
 

@@ -24,7 +24,7 @@ def restore(bundle: Bundle, journal: Journal, progress: Progress = quietly) -> F
     # Evidence goes first, so that no event ever names what is not there; but never into a store that will refuse.
     if _holds_only_a_start(journal, bundle):
         for done, file in enumerate((bundle.folder / "evidence").glob("*"), 1):
-            if HASH.fullmatch(file.name) and file.is_file():
+            if HASH.fullmatch(file.name) and bundle.inspect(file.name) == "ok":
                 journal.evidence.put(file.read_bytes())
             progress("pieces of evidence restored", done)
     journal.restore(bundle.commits())

@@ -17,12 +17,12 @@ def current_index(journal: Journal, views: Views) -> Iterator[Index]:
     erasures = list(views.events(types=["evidence.erased"]))
     # An erased footprint must leave the index too, on every machine, so each erasure starts a new file.
     path = journal.folder / f"{_PREFIX}{len(erasures)}.db"
-    if path.exists():
-        with closing(Index(path)) as index:
-            if _belongs(index, views):
-                yield _caught_up(index, journal, views)
-                return
-    drop_index(journal.folder, but=None if path.exists() else path)
+    drop_index(journal.folder, but=path)
+    with closing(Index(path)) as index:
+        if _belongs(index, views):
+            yield _caught_up(index, journal, views)
+            return
+    drop_index(journal.folder)
     with closing(Index(path)) as index:
         yield _caught_up(index, journal, views)
 

@@ -35,12 +35,15 @@ class Story:
         """All of it, with every answer that was ever given."""
         named = [entry["data"]["decision"] for entry in self._of("decision.raised")]
         named += [entry["data"]["answer"]["decision"] for entry in self._of("lane.answered")]
+        requests = [*self._of("review.changes_requested"), *self._of("lane.pull_request_changes_requested")]
         return {
             **self._shared,
             "steps": [self._step(entry) for entry in self._of("lane.stepped")],
             "requirements": self._requirements(self._entries[-1]["position"]),
             "decisions": [answer for name in dict.fromkeys(named) for answer in self._answers.every(name)],
             "approvals": self._approvals(),
+            "needs_approval": bool(self._assessment["needs"] or self._of("lane.offered")),
+            "changes_requested": [{"text": e["data"]["text"], **person(e), **place(e)} for e in requests],
             "notes": [{"text": entry["data"]["text"], **place(entry)} for entry in self._of("lane.noted")],
         }
 
@@ -60,7 +63,8 @@ class Story:
     def _shared(self) -> Json:
         landed, planned = self._last("lane.landed"), self._last("lane.planned")
         keys = {entry["data"]["key"]: {**entry["data"], **place(entry)} for entry in self._of("lane.key_turned")}
-        confirmed = [entry for entry in self._of("lane.answered") if entry["data"]["confirms"]]
+        part = self._assessment["irreversible"]
+        confirmed = [e for e in self._of("lane.answered") if part and e["data"]["confirms"] == part["fingerprint"]]
         return {
             "lane": self.lane,
             "prompt": self.prompt,
@@ -72,6 +76,12 @@ class Story:
             "landed": landed and {**{k: landed["data"][k] for k in ("commit", "outside_gate")}, **place(landed)},
             "signoffs": [signoff(entry) for entry in self._of("signoff.signed")],
         }
+
+    @cached_property
+    def _assessment(self) -> Json:
+        """What the gate last asked of people."""
+        assessed = self._last("lane.assessed")
+        return dict(assessed["data"]["assessment"]) if assessed else {"needs": [], "irreversible": None}
 
     def _step(self, entry: Json) -> Json:
         step = entry["data"]["step"]
@@ -108,14 +118,13 @@ class Story:
 
     def _approvals(self) -> list[Json]:
         """One `stands` unless the lane went on to change what had been approved."""
-        assessed = self._last("lane.assessed")
-        needs = assessed["data"]["assessment"]["needs"] if assessed else []
-        final = {path: edit for need in needs for path, edit in need["edits"].items()}
-        if offered := self._last("lane.offered"):
-            final = offered["data"]["offer"]["edits"]
+        offered = self._last("lane.offered")
+        final = {path: edit for need in self._assessment["needs"] for path, edit in need["edits"].items()}
+        final |= offered["data"]["offer"]["edits"] if offered else {}
         approvals = []
         for entry in self._of("lane.approved"):
             approval = entry["data"]["approval"]
+            edits = approval["edits"]
             given = [e for e in self._of("review.approved") if e["position"] < entry["position"]]
             source = given[-1] if given and given[-1]["stream"] == f"review:{approval['review']}" else entry
             approvals.append(
@@ -124,9 +133,9 @@ class Story:
                     **person(source),
                     "by": approval["by"],
                     **place(source),
-                    "paths": sorted(approval["edits"]),
+                    "paths": sorted(edits),
                     "standing_in_for": approval["standing_in_for"],
-                    "stands": all(final.get(path, edit) == edit for path, edit in approval["edits"].items()),
+                    "stands": bool(edits) and all(final.get(path, edit) == edit for path, edit in edits.items()),
                     "shown": source["data"].get("shown"),
                     "card": self._answers.card(source["data"].get("shown")),
                 }

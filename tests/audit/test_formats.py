@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from relay_events.aggregates.base import Event
 from relay_events.aggregates.catalogue import EVENTS
+from relay_events.aggregates.delivery import Look
 from relay_events.aggregates.terms import Contract, EvidenceHash, Score, Value
 from relay_events.audit.bundle import Bundle
 from relay_events.audit.references import evidence_in, marked_fields
@@ -130,4 +131,4 @@ def test_a_field_that_sounds_like_evidence_is_marked():
     unmarked = {
         (m, name) for m in stored for name in m.model_fields if sounds.fullmatch(name) and name not in marked_fields(m)
     }
-    assert unmarked == {(Contract, "evidence"), (Score, "evidence")}
+    assert unmarked == {(Contract, "evidence"), (Score, "evidence"), (Look, "shown")}, "give it the type EvidenceHash"

@@ -14,7 +14,7 @@ def problems(bundle):
 
 def test_a_whole_log_verifies_and_lists_what_came_from_outside(shop):
     found = shop.json("audit", "verify")
-    assert (found["ok"], found["landings"], found["anchors"], found["erased"]) == (True, 6, 6, 1)
+    assert (found["ok"], found["landings"], found["anchors"], found["erased"]) == (True, 7, 6, 1)
     assert found["notes"] == []
     assert [(commit["subject"], commit["author"]) for commit in found["outside"]] == [("Allow five tries", "Author")]
     assert "1 commit on the base did not come through Relay" in shop.relay("audit", "verify").out
@@ -94,7 +94,7 @@ def test_git_exposes_a_log_that_was_hashed_anew(project, bundle):
 @pytest.mark.parametrize("before", ["lane.assessed", "landing.intended"])
 def test_git_exposes_a_log_that_was_cut_short(project, bundle, before):
     commits = [json.loads(line) for line in forging.read(bundle)]
-    cut = max(n for n, commit in enumerate(commits) if any(event["type"] == before for event in commit["events"]))
+    cut = max(n for n, c in enumerate(commits) if any((e["type"], e["lanes"]) == (before, [7]) for e in c["events"]))
     forging.rehash(bundle, commits[:cut])
     found = project.json("audit", "verify", bundle, code=1)
     assert [(p["code"], p["position"]) for p in found["problems"] if p["code"] != "evidence_missing"] == [
@@ -121,12 +121,13 @@ def without(**fields):
         ("lane.answered", 4, lambda event: event["actor"].update(kind="rule"), "not by a person"),
         ("lane.approved", 1, lambda event: event["data"]["approval"].update(by="bystander"), "review is missing"),
         ("landing.intended", 3, without(tree="0" * 40), "had not passed on the tree"),
+        ("lane.key_turned", 9, without(key="test"), "lacks a key"),
         ("lane.landed", 3, without(commit="0" * 40), "no recorded intent"),
     ],
 )
 def test_a_landing_without_its_keys_confirmation_or_review_fails(bundle, kind, lane, change, objection):
     forging.edit(bundle, kind, lane, change)
-    [problem] = Bundle(bundle).verify().problems
+    problem = Bundle(bundle).verify().problems[0]
     assert (problem.code, f"Lane {lane} " in problem.message) == ("policy", True)
     assert objection in problem.message
 

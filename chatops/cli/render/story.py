@@ -76,9 +76,9 @@ def _parts(line: Json, read: Read | None) -> dict[str, Iterator[str]]:
 def _lane(line: Json) -> Iterator[str]:
     prompt, step = line["prompt"], line["step"]
     yield _item(prompt, f"{prompt['by']} asked on {_day(prompt)}: {prompt['text']}")
-    agent = " with ".join(filter(None, (step["agent"], step["model"])))
+    agent = ", ".join(f"{part}: {step[part]}" for part in ("agent", "model") if step[part])
     summary = f": {step['summary']}" if step["summary"] else ""
-    yield _item(step, f"Step {step['number']} wrote it{f' (agent: {agent})' if agent else ''}{summary}")
+    yield _item(step, f"Step {step['number']} wrote it{f' ({agent})' if agent else ''}{summary}")
 
 
 def _requirements(line: Json) -> Iterator[str]:
@@ -150,7 +150,8 @@ def _landing(line: Json) -> Iterator[str]:
     yield from (text for answer in line["confirmations"] for text in _decision(answer))
     for approval in line["approvals"]:
         stood_in = f", standing in for {', '.join(owners)}" if (owners := approval["standing_in_for"]) else ""
-        yield _item(approval, f"{_who(approval)} approved it in {approval['id']}{stood_in}")
+        paths = ", ".join(approval["paths"][:5]) + (" and more" if approval["paths"][5:] else "")
+        yield _item(approval, f"{_who(approval)} approved {paths} in {approval['id']}{stood_in}")
     landed = line["landed"]
     outside = ", outside the gate" if landed["outside_gate"] else ""
     yield _item(landed, f"Landed as {landed['commit'][:10]} on {_day(landed)}{outside}")
@@ -158,7 +159,8 @@ def _landing(line: Json) -> Iterator[str]:
         now = f"commit {line['commit'][:10]}" if line["commit"] else "an uncommitted change"
         yield _more(f"Here it came with {now}, and was matched by its content.")
     for signed in line["signoffs"]:
-        yield _item(signed, f"{_who(signed)} signed off {signed['range']} on {_day(signed)}: {signed['meaning']}")
+        release = f"{signed['range']} (up to {signed['new'][:10]})"
+        yield _item(signed, f"{_who(signed)} signed off {release} on {_day(signed)}: {signed['meaning']}")
 
 
 def _other(line: Json) -> Iterator[str]:

@@ -15,8 +15,6 @@ if not options.afresh and (breaks := shapes.breaks(shapes.read_record(), EVENTS)
     sys.exit("\n".join([*breaks, "Raise the event's schema_version, and give it an upcaster."]))
 shapes.write_record(shapes.shapes_of(EVENTS))
 reference.PAGE.write_text(reference.reference(EVENTS))
-for old in archive.kept_logs() if options.afresh else ():
-    old.unlink()
 if options.log or options.afresh:
-    path, types = archive.keep_new_log()
+    path, types = archive.keep_new_log(alone=options.afresh)
     print(f"{path.name} has {len(types)} of {len(EVENTS)} events, all but: {', '.join(sorted(set(EVENTS) - types))}")

@@ -47,9 +47,8 @@ def unpack(archive, project, *, restore=True):
     return folder
 
 
-def keep_new_log():
-    """Plays the sample and keeps it beside the older logs. Returns the archive and its types of event."""
-    archive = FOLDER / f"log-{len(kept_logs()) + 1:02}-format-{FORMAT}.tar.xz"
+def keep_new_log(*, alone):
+    """Plays the sample and keeps it, `alone` or beside the older logs. Returns the archive and its types of event."""
     with tempfile.TemporaryDirectory(prefix="sample-", dir="/tmp") as name:
         folder = Path(name).resolve()
         env = {"HOME": name, "RELAY_HOME": f"{folder}/state", "PATH": f"{folder}:{os.defpath}", **repos.NO_SETTINGS}
@@ -58,6 +57,9 @@ def keep_new_log():
             bundle, types = _play(Project(folder), folder)
         files = sorted(path for path in bundle.rglob("*") if path.is_file())
         assert not [path for path in files if os.fsencode(sys.prefix) in path.read_bytes()]
+        for old in kept_logs() if alone else ():
+            old.unlink()
+        archive = FOLDER / f"log-{len(kept_logs()) + 1:02}-format-{FORMAT}.tar.xz"
         with tarfile.open(archive, "w:xz") as tar:
             for path in files:
                 member = tarfile.TarInfo(path.relative_to(bundle).as_posix())

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from relay_events.aggregates.base import RELAY, Actor
 from relay_events.application import lanes, progress, reviews
 from tests.support import repos
+from tests.support.formats.elsewhere import ELSEWHERE
 from tests.support.project import PEOPLE, ask
 
 SPEC = "Refunds are allowed for 30 days."
@@ -26,7 +27,7 @@ WORDS = "the second, but keep it friendly"
 
 def play(project):
     project.create(FILES, **SETTINGS)
-    for episode in (_decide, _pick, _confirm, _correct, _investigate, _steer, _afterwards):
+    for episode in (_decide, _pick, _confirm, _correct, _investigate, _steer, _afterwards, *ELSEWHERE):
         episode(project)
 
 
@@ -49,7 +50,7 @@ def _decide(project):
     limited = {"write": {"pay/limits.py": "MOST_TRIES_PER_CARD = 3\n"}, "summary": "Added the message, and a limit."}
     project.script(
         "Tell customers",
-        plan=[{"contract": contract}],
+        plan=[{"contract": contract, "usage": {"tokens": 1200, "usd": 0.02}}],
         build=[question, built, limited],
         readback={WORDS: {"reading": {"as": "option", "option": 2}}},
     )
@@ -152,7 +153,8 @@ def _afterwards(project):
     project.relay("overturn", "D3", 2)
     project.relay("rules", "delete", "L1")
     project.relay("escape", "refunds.py:1", "Gift cards were refunded too")
-    transcript = next(e["data"]["transcript"] for e in project.events("run.finished") if e["lanes"] == [6])
+    runs = [event["data"] for event in project.events("run.finished") if event["lanes"] == [6]]
+    transcript = [run["transcript"] for run in runs if run["transcript"]][-1]
     project.relay("audit", "erase", transcript, "--reason", "It held a customer's name", "--as", "lead")
     project.relay("audit", "signoff", "HEAD", "--meaning", "Approved for release", "--as", "lead")
 
