@@ -1,8 +1,10 @@
 """Tries a commit with a test command, and turns the verdict into a check with its raw evidence."""
 
+from collections.abc import Callable
+
 from relay_events.aggregates.records import Check, CommandRun, Stage
 from relay_events.aggregates.terms import Finding
-from relay_events.checks.verdicts import SuiteRun, judge
+from relay_events.checks.verdicts import SuiteRun, Verdict, judge
 from relay_events.runner.benches import Benches, BuildFailed
 from relay_events.runner.job import Job
 from relay_events.runner.workspace import SetupFailed
@@ -42,6 +44,8 @@ def trial(
     try:
         first = on_commit(1)
         verdict = judge(first, lambda: on_commit(2) if rerun else first, on_base, claimed_pass)
+        if verdict.result == "failed" and "{junit_dir}" in line and _never_starts(first, on_base):
+            verdict = Verdict("inconclusive", message="The test command fails without a report, on the base too.")
     except (SetupFailed, BuildFailed) as failure:
         return unrunnable(stage, failure)
     findings = (Finding(code=code, message=verdict.message, evidence=commands[-1].output) for code in verdict.codes)
@@ -55,6 +59,12 @@ def trial(
         flaky=verdict.flaky[:MOST_NAMES],
         failing_on_base=verdict.failing_on_base[:MOST_NAMES],
     )
+
+
+def _never_starts(run: SuiteRun, on_base: Callable[[], SuiteRun | None]) -> bool:
+    """The suite is broken as a whole, and was before: sending the lane back would only use up its rounds."""
+    before = on_base() if run.tests is None and run.exit_code else None
+    return before is not None and before.tests is None and before.exit_code == run.exit_code
 
 
 def unrunnable(stage: Stage, failure: SetupFailed | BuildFailed) -> Check:

@@ -68,7 +68,9 @@ def test_tests_that_fail_on_the_base_are_listed_apart(project):
 
 
 def test_a_report_that_cannot_be_read_is_named_and_excuses_nothing(project):
-    project.create(checks={"test": "echo '<testsuite' > {junit_dir}/all.xml; exit 1"}, limits={"rounds": 0})
+    project.create(
+        checks={"test": "echo '<testsuite' > {junit_dir}/all.xml; test ! -e lane1.txt"}, limits={"rounds": 0}
+    )
     project.run("Add a flag", code=1)
     [check] = project.lane()["checks"]
     assert (check["codes"], "all.xml" in check["summary"]) == (["FAIL_TESTS"], True)
@@ -88,6 +90,7 @@ def test_a_flake_is_run_again_and_told_to_both_reviewers(project, tmp_path):
     ("checks", "cause"),
     [
         ({"test": "no-such-runner"}, "lacks a tool"),
+        ({"test": "echo 'conftest.py is broken' >&2; : {junit_dir}; exit 1"}, "on the base too"),
         ({"test": "sleep 60", "minutes": 0.005}, "timed out"),
         ({"setup": "echo no network; exit 3"}, "set-up command"),
     ],

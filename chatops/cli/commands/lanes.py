@@ -52,7 +52,7 @@ def list_lanes(
 def lane(
     number: Number,
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on until the lane has ended.")] = False,
-    evidence: Annotated[bool, typer.Option("--evidence", help="Show all raw output, not only of failures.")] = False,
+    evidence: Annotated[bool, typer.Option("--evidence", help="Show all raw output.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Tell one lane's story. With `--follow --json`, print the lane again whenever it changes."""
@@ -69,14 +69,20 @@ def lane(
             output.emit(lane_detail(state))
         elif entries:
             heading = [] if seen else [*render.lane_heading(lane_detail(state)), "", output.paint("Story", "bold")]
-            output.say(*heading, *(line for entry in entries for line in _story(entry, evidence)))
+            last = next((entry for entry in reversed(entries) if _failed_runs(entry)), None)
+            output.say(*heading, *(line for entry in entries for line in _story(entry, evidence, entry is last)))
         if not (follow and state.live):
             return
         seen = entries[-1]["position"] if entries else seen
         follower.wait(head, 5)
 
 
-def _story(entry: Json, evidence: bool) -> list[str]:
+def _failed_runs(entry: Json) -> list[Json]:
+    runs = entry["data"]["check"]["commands"] if entry["type"] == "lane.checked" else []
+    return [run for run in runs if run["exit_code"] != 0]
+
+
+def _story(entry: Json, evidence: bool, last_failure: bool) -> list[str]:
     if (sentence := narrate(entry)) is None:
         return []
     lines = [output.wrapped(sentence, 9, output.paint(f"{entry['position']:>7}  ", "dim"))]
@@ -85,7 +91,7 @@ def _story(entry: Json, evidence: bool) -> list[str]:
         lines += [
             output.wrapped(f["message"], 11, "         - ") for f in check["findings"] if f["message"] not in sentence
         ]
-        failed = [run for run in check["commands"] if run["exit_code"] != 0][-1:]
+        failed = _failed_runs(entry)[-1:] if last_failure else []
         for run in check["commands"] if evidence else failed:
             lines += render.raw_output(run, session.evidence_text(run["output"]), 9, None if evidence else 100)
     return lines

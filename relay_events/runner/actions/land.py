@@ -54,13 +54,13 @@ def _run_train(place: Workplace, train: Train, job: Job, lanes: list[Lane]) -> L
                 place.record(landings.hold, [stuck[0]], stuck[1])
                 lanes, later = [lane for lane in lanes if lane.number != stuck[0].number], Later(2)
                 continue
-            test = partial(background.submit, train.test, placed[-1].commit, placed[-1].lane)
-            early = test() if all(car.lane.assessment for car in placed) else None
+            test = partial(train.test, placed[-1].commit, placed[-1].lane)
+            early = background.submit(test) if all(car.lane.assessment for car in placed) else None
             coupled = train.clear(placed)
             if len(coupled) < len(placed):
                 lanes = [car.lane for car in coupled]
                 continue
-            testing, cars = early or test(), _commits(place, train.base, coupled)
+            testing, cars = early or background.submit(test), _commits(place, train.base, coupled)
             if (check := testing.result()).result != "passed":
                 lanes = train.split(coupled)
                 continue
