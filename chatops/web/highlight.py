@@ -6,8 +6,9 @@ from functools import lru_cache
 
 from markupsafe import Markup, escape
 from pygments.lexer import Lexer
-from pygments.lexers import TextLexer, get_lexer_for_filename
-from pygments.token import Token
+from pygments.lexers import get_lexer_for_filename
+from pygments.lexers.special import TextLexer
+from pygments.token import Token, is_token_subtype
 from pygments.util import ClassNotFound
 
 MOST_HIGHLIGHTED = 200_000
@@ -26,7 +27,7 @@ def highlight(path: str, lines: Sequence[str]) -> list[Markup]:
         return [escape(line) for line in shown]
     marked = [""]
     for token, value in tokens:
-        name = next((name for kind, name in _CLASSES.items() if token in kind), None)
+        name = next((name for kind, name in _CLASSES.items() if is_token_subtype(token, kind)), None)
         first, *rest = (
             f'<span class="{name}">{escape(p)}</span>' if name else f"{escape(p)}" for p in value.split("\n")
         )

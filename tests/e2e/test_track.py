@@ -148,6 +148,35 @@ def test_a_lane_is_started_on_the_board_and_its_baton_goes_to_the_hand_and_back(
     expect(page.locator("#card-D1")).to_be_focused()
 
 
+def test_a_card_is_handed_over_rated_and_overturned_and_a_review_is_questioned(project, serve, browse):
+    boards.shop(project)
+    reply = {"reading": {"as": "question", "text": "It is tested."}}
+    builds = [ask("Which?", "Red", "Blue"), {"write": {"pay/a.txt": "$ANSWER"}}, {"write": {"pay/a.txt": "$ANSWER!"}}]
+    project.script("Paint", build=builds, readback={"Is it safe?": reply})
+    project.run("Paint it", code=3)
+    site = serve(work=True)
+    page = browse(site.link("pm"))
+    press(page, "@")
+    page.get_by_label("Teammate").select_option("payments")
+    press(page, "Tab", "Enter")
+    expect(page.locator("#handover")).to_contain_text("pm handed this to payments")
+
+    page.goto(site.link("payments"))
+    press(page, "1")
+    page.get_by_role("button", name="Needed me").click()
+    expect(page.get_by_role("button", name="Needed me", pressed=True)).to_be_visible()
+    expect(page.locator("#card-R1")).to_be_visible()
+    press(page, "3")
+    page.keyboard.type("Is it safe?")
+    press(page, "Escape", "3")
+    expect(page.locator("#exchange-1")).to_contain_text("It is tested.")
+
+    page.locator("#answered-D1 a").click()
+    page.get_by_text("Overturn it").click()
+    page.get_by_role("button", name="Overturn").click()
+    expect(page.locator("#settled")).to_contain_text("payments overturned it with: Blue")
+
+
 def test_no_slip_of_the_finger_answers(project, serve, browse):
     pose(boards.shop(project, undo_seconds=600), CONFIRM, *(boards.question(f"Question {n}?") for n in "abc"))
     site = serve()

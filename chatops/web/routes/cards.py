@@ -69,7 +69,8 @@ def save_draft(visit: Visit) -> web.Response:
 @threaded
 def answer(visit: Visit) -> web.Response:
     name, reply = _name(visit), visit.form(Reply)
-    given = reply.model_dump(include={"note", "rule", "confirm", "shown"}) | {"comments": reply.finished_comments()}
+    given = reply.model_dump(include={"note", "rule", "confirm", "shown"})
+    given["comments"] = reply.finished_comments()
     if visit.path["verb"] == "answer":
         visit.do(decisions.answer, name, reply.option, **given)
     elif visit.path["verb"] == "accept":
