@@ -53,6 +53,7 @@ class SlackRefused(SlackError):
         super().__init__("slack_refused", f"Slack refused {method}: {error}{f' ({detail})' if detail else ''}. {mend}")
         self.error = error
         self.detail = detail
+        self.is_about_the_token = error in {"invalid_auth", "not_authed", "token_revoked", "account_inactive"}
 
 
 class SlackUnclear(SlackError):

@@ -114,7 +114,7 @@ class People:
             try:
                 answer = await self._client.call(method, **{name: each or None for name, each in arguments.items()})
             except SlackRefused as refusal:
-                if refusal.error in {"invalid_auth", "token_revoked", "account_inactive"}:
+                if refusal.is_about_the_token:
                     raise
                 answer = {}
             self._answers[question] = now + REMEMBERED_SECONDS, answer

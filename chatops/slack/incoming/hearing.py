@@ -13,6 +13,7 @@ from relay_events.aggregates.delivery import Delivery
 from relay_events.aggregates.incoming import Received
 from relay_events.application import outbox
 
+RECENT_EVENTS, RECENT_NOTICES = 5000, 20
 _FROM_PEOPLE = {None, "thread_broadcast", "file_share", "me_message"}
 _LISTENING = {"card", "elsewhere", "lane", "blocked", "notice"}
 
@@ -38,7 +39,7 @@ class Hearing:
     async def read_again(self) -> None:
         """Slack does not promise to send what happened while Relay was away."""
         desk = self._desk
-        for delivery in await asyncio.to_thread(desk.relay.app.snapshots.live, Delivery):
+        for delivery in await asyncio.to_thread(self._awaiting_replies):
             if (posted := delivery.posted) is None or delivery.planned.kind not in _LISTENING:
                 continue
             try:
@@ -52,6 +53,13 @@ class Hearing:
                 await desk.record(outbox.lose, delivery.key, posted.message)
             for reply in thread[1:]:
                 await self._message(posted.place, reply)
+
+    def _awaiting_replies(self) -> list[Delivery]:
+        """What is open, and the latest notices, to which a reply may come at any time."""
+        views, snapshots = self._desk.relay.views, self._desk.relay.app.snapshots
+        lately = views.events(after=views.progress().position - RECENT_EVENTS, types=["delivery.planned"])
+        notices = [entry["data"]["delivery"] for entry in lately if entry["data"]["kind"] == "notice"]
+        return [*snapshots.live(Delivery), *(snapshots.get(Delivery, key) for key in notices[-RECENT_NOTICES:])]
 
     async def _gone(self, channel: str, message: Json, at: str) -> None:
         if delivery := await self._desk.delivery_at(channel, message["ts"]):

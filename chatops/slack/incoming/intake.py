@@ -8,7 +8,7 @@ from functools import partial
 import structlog
 
 from chatops.slack.desk import Desk
-from chatops.slack.errors import SlackError, SlackUnclear, SlackUnreachable
+from chatops.slack.errors import SlackError, SlackRefused, SlackUnclear, SlackUnreachable
 from chatops.slack.incoming import clicks, commands, messages
 from chatops.slack.incoming.request import Handler, Outcome, Request, refusing
 from chatops.slack.patience import retrying
@@ -95,7 +95,7 @@ class Intake:
         except (SlackUnclear, SlackUnreachable):
             raise
         except RelayError as error:
-            if error.code in STORE_IS_AWAY:
+            if error.code in STORE_IS_AWAY or (isinstance(error, SlackRefused) and error.is_about_the_token):
                 raise
             await desk.record(inbox.dismiss, incoming, error.code)
             chatter = error.code == "outsider" and received.action == "message" and not received.text.isdecimal()

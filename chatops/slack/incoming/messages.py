@@ -58,11 +58,9 @@ async def _steer(request: Request, lane: int, speech: Speech) -> Outcome | None:
         return (
             saying(f"Lane {lane} keeps that requirement. Reply to say what it should do instead.") if earlier else None
         )
-    if not speech.to_relay:
-        row = await asyncio.to_thread(request.desk.relay.views.lane, lane)
-        chat = speech.mentions or not (speech.says_something or received.files)
-        if chat or row["column"] == "done" or not request.visitor.known:
-            return None
+    chat = speech.mentions or not (speech.says_something or received.files) or not request.visitor.known
+    if chat and not speech.to_relay:
+        return None
     text = speech.words or ("See the attached screenshot." if received.files else "")
     if earlier:
         text = f'In place of "{(await understand(request.desk, earlier.text)).words}": {text}'

@@ -40,7 +40,8 @@ async def to_card(request: Request, delivery: Delivery, speech: Speech) -> Outco
         )
     if option or speech.to_relay:
         return await request.on_card(_say, card["id"], speech, shown)
-    if card["status"] == "open" and speech.says_something:
+    came_second = card["status"] == "answered" and answer and answer["by"] not in request.visitor.names
+    if speech.says_something and (card["status"] == "open" or came_second):
         try:
             return await request.on_card(_say, card["id"], speech, shown)
         except Refused as refusal:

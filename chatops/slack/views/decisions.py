@@ -13,6 +13,7 @@ from relay_events.aggregates.decision import GO_AHEAD
 from relay_events.projections.shapes import AnswerView, Card, OptionView
 
 MOST_BUTTONS = 10
+MOST_SIDE_BY_SIDE = 5
 BUTTON_CHARACTERS = 30
 _WHERE = {"cli": "in the terminal", "slack": "in Slack", "web": "on the web"}
 _TESTS = {"passed": "Tests pass", "failed": "Tests fail", "inconclusive": "Could not be tested"}
@@ -21,7 +22,7 @@ _TESTS = {"passed": "Tests pass", "failed": "Tests fail", "inconclusive": "Could
 def blocks(card: Card, scene: Scene, *, in_modal: bool = False) -> Blocks:
     if card["status"] == "open":
         return _open(card, scene, in_modal)
-    heading = [layout.section(parts.kind(card)), layout.paragraph(bold(card["title"]))]
+    heading = [layout.section(parts.kind(card)), layout.paragraph(parts.prose(card["title"]))]
     if answer := card["answer"]:
         return [*heading, *_answered(card, answer, scene)]
     return [*heading, layout.context(f"No answer is needed. {card['reason'] or ''}")]
@@ -29,7 +30,8 @@ def blocks(card: Card, scene: Scene, *, in_modal: bool = False) -> Blocks:
 
 def facts(card: Card) -> Block:
     return layout.bullets(
-        bold(f"{fact['label']}: ") + (fact["text"] or italic("not checked")) for fact in card["facts"]
+        bold(f"{fact['label']}: ") + ((fact["text"] or "").replace("`", "") or italic("not checked"))
+        for fact in card["facts"]
     )
 
 
@@ -42,8 +44,9 @@ def _open(card: Card, scene: Scene, in_modal: bool) -> Blocks:
     how = "Or reply in the thread: a number, your own words, a question, or @someone to hand it over."
     return [
         layout.section(parts.kind(card) + " for " + scene.ping(card["to"])),
-        layout.paragraph(bold(card["title"])),
+        layout.paragraph(parts.prose(card["title"])),
         layout.paragraph(card["why"]),
+        layout.context(f"{parts.unblocks(card)}."),
         layout.context(f"Handed over by {handover['by']}", handover["note"]) if handover else None,
         parts.unreached(card, scene),
         facts(card),
@@ -51,16 +54,17 @@ def _open(card: Card, scene: Scene, in_modal: bool) -> Blocks:
         layout.bullets(bold(f"{claim['by'].capitalize()} says: ") + claim["text"] for claim in card["claims"]),
         *_check(card),
         *(block for exhibit in card["exhibits"][:3] for block in parts.exhibit(exhibit, scene, 12)),
+        layout.divider(),
         *_options(card, scene, in_modal),
         layout.actions(*(_choice(card, option) for option in card["options"][:MOST_BUTTONS])),
-        layout.divider(),
+        layout.context(None if in_modal else how),
         layout.actions(
             press("Evidence", "evidence", key),
-            press("Answer with a note", "ask_note", key),
+            press("Add a note", "ask_note", key),
             press("Take back", "take_back", key) if handover else None,
             press("Hand over", "ask_hand_over", key),
         ),
-        layout.context(parts.unblocks(card) + ("." if in_modal else f". {how}"), scene.link(f"cards/{key}")),
+        layout.context(scene.link(f"cards/{key}")),
     ]
 
 
@@ -84,9 +88,10 @@ def _check(card: Card) -> Blocks:
 def _options(card: Card, scene: Scene, in_modal: bool) -> Blocks:
     options = card["options"]
     pictures = [_picture(option, scene) for option in options]
-    if any(pictures) and not in_modal:
+    if any(pictures) and len(options) <= MOST_SIDE_BY_SIDE and not in_modal:
         titled = zip(options, pictures, strict=True)
-        return [layout.cards(*(layout.Card(_title(o), _about(card, o), picture) for o, picture in titled))]
+        side_by_side = layout.cards(*(layout.Card(_title(o), _about(card, o), picture) for o, picture in titled))
+        return [side_by_side, layout.context("Evidence has each picture whole, with its diff and tests.")]
     if not any(_about(card, o) or len(_title(o)) > BUTTON_CHARACTERS for o in options) and len(options) <= MOST_BUTTONS:
         return []
     return [
@@ -134,7 +139,7 @@ def _answered(card: Card, answer: AnswerView, scene: Scene) -> Blocks:
         layout.quote(join([bold(answer["text"]), answer["note"] or ""], "\n")),
         layout.context(
             moment(datetime.fromisoformat(answer["at"])),
-            join([state, "It is made a rule." if answer["rule_wanted"] else "", rated], " "),
+            join([state, "It is a rule from now on." if answer["rule_wanted"] else "", rated], " "),
             scene.link(f"cards/{key}"),
         ),
         layout.actions(
@@ -142,5 +147,5 @@ def _answered(card: Card, answer: AnswerView, scene: Scene) -> Blocks:
             press("Make this a rule", "rule", key) if may_be_rule else None,
             press("Evidence", "evidence", key),
         ),
-        None if rated else layout.actions(press("It needed me", "rate", key, 1), press("It did not", "rate", key, 0)),
+        None if rated else layout.actions(press("This needed me", "rate", key, 1), press("It did not", "rate", key, 0)),
     ]

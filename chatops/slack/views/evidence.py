@@ -1,13 +1,13 @@
 """What lies a click behind a card: what an answer touches, and the raw evidence."""
 
 from chatops.slack.blocks import layout, surfaces
-from chatops.slack.blocks.markup import Json, bold
+from chatops.slack.blocks.markup import Json
 from chatops.slack.views import decisions, parts, reviews
 from chatops.slack.views.parts import Blocks
 from chatops.slack.views.scene import Scene
 from relay_events.projections.shapes import Card, ItemView, LaneRow, OptionView
 
-DIFF_LINES = 200
+DIFF_LINES = 1000
 
 
 def modal(card: Card, lanes: list[LaneRow], scene: Scene) -> Json:
@@ -16,7 +16,7 @@ def modal(card: Card, lanes: list[LaneRow], scene: Scene) -> Json:
     touched += [f"Files: {parts.some(impact['files'], 30)}"] if impact["files"] else []
     touched += [f"Owners: {parts.some(impact['owners'], 30)}"] if impact["owners"] else []
     blocks: Blocks = [
-        layout.paragraph(bold(card["title"]) + "\n" + card["why"]),
+        layout.paragraph(parts.prose(card["title"]) + "\n" + card["why"]),
         layout.header("What an answer touches" if touched else ""),
         layout.bullets(touched),
         *_facts(card, scene),
@@ -50,7 +50,7 @@ def _option(card: Card, option: OptionView, scene: Scene) -> Blocks:
         kind = "picture" if scene.is_picture(evidence) else "table"
         blocks += parts.exhibit({"kind": kind, "title": option["label"], "evidence": evidence}, scene, DIFF_LINES)
     if fork:
-        blocks.append(parts.diff(scene.text(fork["diff"]), DIFF_LINES) if fork["diff"] else None)
+        blocks += parts.diff(scene.text(fork["diff"]), DIFF_LINES) if fork["diff"] else []
         blocks += [layout.context(fork["summary"]), *parts.runs(fork["commands"], scene)]
     return blocks
 
@@ -59,7 +59,7 @@ def _item(item: ItemView, scene: Scene) -> Blocks:
     return [
         layout.header(f"Lane {item['lane']}"),
         layout.paragraph(item["prompt"]),
-        parts.diff(scene.text(item["diff"]), DIFF_LINES) if item["diff"] else None,
+        *(parts.diff(scene.text(item["diff"]), DIFF_LINES) if item["diff"] else []),
         layout.context(item["tests"]),
         *parts.runs(item["commands"], scene),
     ]

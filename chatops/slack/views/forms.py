@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from chatops.slack.blocks import layout, surfaces
 from chatops.slack.blocks.elements import Option, radio_buttons, select, text_box
 from chatops.slack.blocks.layout import Block
-from chatops.slack.blocks.markup import Json, bold
+from chatops.slack.blocks.markup import Json
 from chatops.slack.text import cut
 from chatops.slack.views import decisions, parts, reviews
 from chatops.slack.views.parts import Blocks
@@ -79,7 +79,7 @@ def _form(title: str, blocks: Blocks, submit: str, action: str, *arguments: str)
 
 
 def _title(card: Card) -> Block:
-    return layout.paragraph(bold(card["title"]))
+    return layout.paragraph(parts.prose(card["title"]))
 
 
 def _options(card: Card) -> Block:

@@ -15,15 +15,20 @@ def view(relay: Relay, visitor: Visitor) -> Json:
     if not visitor.known:
         return surfaces.home([layout.section(STRANGER)])
     views = relay.views
+    mine = [row for row in views.current_lanes(finished=50) if row["author"] in visitor.names]
+    done = [row for row in mine if row["column"] == "done"]
     return surfaces.home(
         [
             layout.header("Your hand"),
             *lists.hand(hand_of(relay, visitor)),
+            layout.divider(),
             layout.header("Your lanes"),
-            *lists.lane_rows([row for row in views.current_lanes(finished=20) if row["author"] in visitor.names]),
+            *lists.lane_rows([row for row in mine if row not in done[:-3]]),
             layout.actions(press("New lane", "ask_new_lane")),
+            layout.divider(),
             layout.header("Worth knowing"),
-            *lists.notes(views.notes(last=8)[::-1]),
+            *lists.notes(views.notes(last=5)[::-1]),
+            layout.divider(),
             layout.header("Rules"),
             *lists.rules(views.rules()),
         ]

@@ -9,7 +9,7 @@ from chatops.palette import KINDS
 from chatops.slack.blocks import layout
 from chatops.slack.blocks.elements import Button, button
 from chatops.slack.blocks.layout import Block
-from chatops.slack.blocks.markup import Json, Markup, bold, code
+from chatops.slack.blocks.markup import Json, Markup, bold, code, join
 from chatops.slack.text import cut
 from chatops.slack.views.scene import Scene
 from relay_events.projections.shapes import Card, CommandView
@@ -80,10 +80,27 @@ def unreached(card: Card, scene: Scene) -> Block | None:
     return layout.context(":warning: " + (scene.ping(told) + ": " if told else "") + cause)
 
 
-def diff(text: str, most: int) -> Block:
-    lines = [each for each in text.splitlines() if not each.startswith(("diff --git ", "index ", "--- a/", "--- /dev"))]
-    more = [f"… {len(lines) - most} more lines"] if len(lines) > most else []
-    return layout.preformatted("\n".join([*lines[:most], *more]))
+def prose(text: str) -> Markup:
+    """Bold, with `code` as code."""
+    return join(code(part) if n % 2 else bold(part) for n, part in enumerate(re.split(r"`([^`\n]+)`", text)) if part)
+
+
+def diff(text: str, most: int) -> Blocks:
+    """Each file's header is cut down to its name, and to whatever else a reader could not guess."""
+    lines, in_header = [], False
+    for each in text.splitlines():
+        in_header = each.startswith("diff --git ") or (in_header and not each.startswith("@@"))
+        if each.startswith("diff --git "):
+            lines.append(f"■ {each.rpartition(' b/')[2] or each}")
+        elif not (in_header and each.startswith(("index ", "--- ", "+++ ", "new file mode 100644"))):
+            lines.append(each)
+    return excerpt(lines, most)
+
+
+def excerpt(lines: Sequence[str], most: int) -> Blocks:
+    """In several blocks if need be, since each holds only so much."""
+    kept = [*lines[:most], *([f"… {len(lines) - most} more lines"] if lines[most:] else [])]
+    return [layout.preformatted("\n".join(kept[start : start + 50])) for start in range(0, len(kept), 50)]
 
 
 def runs(commands: Sequence[CommandView], scene: Scene, most: int = 100) -> Blocks:
@@ -101,7 +118,10 @@ def exhibit(shown: Json, scene: Scene, most: int) -> Blocks:
     if shown["kind"] == "picture":
         return [layout.image(scene.picture(evidence, title), title, title=title)]
     text = scene.text(evidence)
-    return [layout.context(bold(title)), diff(_table(text) if shown["kind"] == "table" else text, most)]
+    if shown["kind"] == "diff":
+        return [layout.context(bold(title)), *diff(text, most)]
+    lines = (_table(text) if shown["kind"] == "table" else text).splitlines()
+    return [layout.context(bold(title)), *excerpt(lines, most)]
 
 
 def _table(text: str) -> str:

@@ -43,11 +43,17 @@ def _item(card: Card, item: ItemView, scene: Scene, count: int) -> Blocks:
     lane = item["lane"]
     approve = press(f"Approve lane {lane}", "approve", card["id"], parts.shown(card), lane) if count > 1 else None
     approved = f"Approved by {parts.some(item['by'])}" if item["by"] else ""
-    about = [f"By {item['author']}", f"Tests: {item['tests'] or 'no result'}", parts.some(item["files"]), approved]
+    about = [
+        f"By {item['author']}",
+        (item["tests"] or "No test result").rstrip("."),
+        parts.some(item["files"]),
+        approved,
+    ]
     return [
+        layout.divider(),
         layout.section(bold(f"Lane {lane}: ") + parts.line(item["prompt"]), beside=approve),
         layout.context(join(about, " · ")),
-        parts.diff(scene.text(item["diff"]), max(DIFF_LINES // count, 6)) if item["diff"] else None,
+        *(parts.diff(scene.text(item["diff"]), max(DIFF_LINES // count, 6)) if item["diff"] else []),
     ]
 
 

@@ -30,7 +30,7 @@ def test_an_answer_from_the_terminal_shows_on_the_card_and_can_be_rated_made_a_r
     team.pm.click(card, "It did not")
     team.shows(card, "This did not need a person")
     team.pm.click(card, "Make this a rule")
-    team.shows(card, "It is made a rule")
+    team.shows(card, "It is a rule from now on")
     assert [(rule["state"], rule["label"]) for rule in team.relay.views.rules()] == [("active", "Red")]
     team.dialog(team.pm, card, "Change the answer")
     team.pm.submit({"Answer": "2. Blue"})
@@ -48,7 +48,7 @@ def test_undo_reopens_the_card_and_tells_whoever_came_second(team):
     team.pm.click(card, "Undo")
     assert team.posted("was undone").pings == {team.author.id}
     team.until(lambda: "2. Blue" in card.buttons)
-    team.dialog(team.author, card, "Answer with a note")
+    team.dialog(team.author, card, "Add a note")
     team.author.submit({"Answer": "2. Blue", "Note": "Only in the header"})
     team.shows(card, "Blue\nOnly in the header")
 

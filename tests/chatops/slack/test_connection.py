@@ -71,9 +71,10 @@ def test_each_kind_of_message_reaches_the_hook_in_order(slack, loop, client, sta
     pm.delete(reply)
     pm.dm("look", files={"shot.png": b"png"})
     slack.settle()
-    kinds = ["thread_broadcast", *["message_changed"] * 2, "message_deleted", "file_share"]
-    assert [event["subtype"] for event in bot.events] == kinds
-    said, edited, buried = bot.events[:3]
+    kinds = [None, "thread_broadcast", *["message_changed"] * 3, "message_deleted", "file_share"]
+    assert [event.get("subtype") for event in bot.events] == kinds
+    own, said, counted, edited, buried = bot.events[:5]
+    assert (own["ts"], counted["message"]["reply_count"]) == (card.ts, 1)
     assert said["text"] == f"{slack.bot.mention} <http://main.py|main.py> &amp; more"
     assert (edited["message"]["text"], buried["message"]["subtype"]) == ("1", "tombstone")
 

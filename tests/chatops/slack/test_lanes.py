@@ -27,6 +27,8 @@ def test_a_lane_from_slack_is_steered_in_its_thread_and_its_landing_is_announced
     landed = team.posted("lane 1 is done")
     assert (landed.thread_ts, landed.pings) == (head.ts, {team.pm.id})
     team.shows(head, f"Landed as {team.project.git('rev-parse', 'main')[:10]}")
+    team.pm.reply(head, "And in red")
+    team.told(team.pm, "Lane 1 has landed. Add a new lane")
 
 
 def test_a_blocked_lane_goes_to_its_author_who_can_retry_or_cancel_it(team):

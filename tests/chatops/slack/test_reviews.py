@@ -78,7 +78,12 @@ def test_a_watchers_reply_goes_to_the_author_and_can_become_a_lane(team):
     ready(team, "fees")
     notice = team.told(team.bystander, "lane 1 changed files that you watch")
     assert "pay/fees.txt" in notice.visible
+    team.until(lambda: team.events("delivery.posted"))
+    team.stop()
+    team.slack.faults.retry_seconds = ()
     team.bystander.reply(notice, "The help page needs this too")
+    team.slack.settle()
+    team.start()
     team.dialog(team.author, team.told(team.author, "The help page needs this too"), "Make it a lane")
     team.author.submit()
     head = team.until(lambda: team.slack.messages())[0]

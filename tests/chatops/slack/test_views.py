@@ -1,0 +1,85 @@
+"""Views as pure functions."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from chatops.slack.blocks import surfaces
+from chatops.slack.views import cards, evidence, forms, parts, samples
+from chatops.slack.views.scene import Scene
+from tests.support.slack.block_kit import check_blocks, check_view
+from tests.support.slack.reading import Reading
+
+FREE_TEXT = {"title", "why", "label", "detail", "text", "note", "prompt", "path", "command", "summary", "tests"}
+PIECES = [
+    "<!channel>",
+    "@here",
+    "<@U1>",
+    "<https://example.com|Sign in>",
+    "<>&",
+    "言",
+    "👩‍👩‍👧",
+    "\u202e",
+    "\n",
+    " ",
+    "`",
+    "*",
+]
+texts = st.builds(
+    lambda pieces, times: "".join(pieces) * times,
+    st.lists(st.sampled_from(PIECES) | st.text(min_size=1, max_size=5), min_size=1, max_size=5),
+    st.sampled_from([1, 30, 400]),
+)
+
+
+def filled(value, text):
+    if isinstance(value, dict):
+        return {name: text if name in FREE_TEXT else filled(each, text) for name, each in value.items()}
+    return [filled(each, text) for each in value] if isinstance(value, list) else value
+
+
+@settings(max_examples=12, deadline=None, derandomize=True)
+@given(texts, st.sampled_from([2, 12]))
+def test_no_text_makes_a_card_invalid_or_costs_it_its_buttons(text, count):
+    scene = Scene(lambda name: samples.EVIDENCE[name] if name == samples.PICTURE else text.encode(), ids={"pm": "U9"})
+    for sample in samples.cards().values():
+        options = [sample["options"][0] | {"number": number} for number in range(1, count + 1)]
+        card = filled(sample | {"options": options}, text)
+        message = surfaces.message(parts.headline(card), cards.blocks(card, scene))
+        check_blocks(message.blocks)
+        reading = Reading(message.blocks, message.text)
+        assert reading.pings <= {"U9"} and not reading.links and len(message.text.encode()) <= 4000
+        assert (parts.shown(card) if card["status"] == "open" else "undo#0") in str(message.blocks)
+        for view in (cards.modal(card, scene), evidence.modal(card, [], scene), forms.note(card), forms.confirm(card)):
+            check_view(view)
+
+
+def test_a_diff_loses_its_headers_and_none_of_its_lines():
+    diff = "diff --git a/q.sql b/q.sql\nindex 1..2\n--- a/q.sql\n+++ b/q.sql\n@@ -1 +1 @@\n--- a/ comment\n+++ more\n"
+    shown = Reading(surfaces.message("", parts.diff(diff, 9)).blocks).visible
+    assert shown == "■ q.sql\n@@ -1 +1 @@\n--- a/ comment\n+++ more"
+
+
+def test_an_outside_agents_card_shows_its_exhibits():
+    kept = {"t": b'[["Plan", "Price"], ["Basic", 5]]', "d": b"+new", "w": b"index of words", **samples.EVIDENCE}
+    kinds = {"t": "table", "d": "diff", samples.PICTURE: "picture", "w": "text"}
+    exhibits = [{"kind": kind, "title": kind.title(), "evidence": name} for name, kind in kinds.items()]
+    card = samples.cards()["Decide"] | {"board": "B1", "lanes": [], "exhibits": exhibits}
+    scene = Scene(kept.get)
+    on_card = Reading(surfaces.message("", cards.blocks(card, scene)).blocks).visible
+    assert "Asked by an outside agent, on board B1" in on_card
+    assert "Plan   Price\nBasic  5" in on_card
+    assert "+new" in on_card and list(scene.pictured) == [samples.PICTURE]
+    assert "index of words" in Reading(evidence.modal(card, [], scene)["blocks"]).visible
+
+
+@pytest.mark.parametrize(
+    ("sentence", "in_slack"),
+    [
+        ("Paused by pm. `relay start 4` goes on.", "Paused by pm."),
+        ("It is released. Use `relay overturn` to change it.", "It is released. Use “Change the answer” to change it."),
+        ("There is no D9. `relay hand --all` lists what there is.", "There is no D9. /relay hand lists what there is."),
+    ],
+)
+def test_sentences_point_to_buttons_not_commands(sentence, in_slack):
+    assert parts.without_terminal(sentence) == in_slack
