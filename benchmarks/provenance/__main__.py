@@ -17,7 +17,7 @@ def histories(folder: Path, seeds: range, episodes: int) -> bool:
         history.play(episodes)
         history.score(score)
     counts = score.counts
-    for kind in ("distinctive", "common", "undecidable"):
+    for kind in ("distinctive", "common"):
         if total := counts[kind]:
             traced, blamed = (f"{n} ({n / total:.2%})" for n in (counts[f"{kind} traced"], counts[f"{kind} blamed"]))
             print(f"{kind}: {total}, traced {traced}, by git blame {blamed}")

@@ -45,9 +45,6 @@ class Codebase:
     crlf: set[str] = field(default_factory=set)
     copied: set[str] = field(default_factory=set)
     """Names of functions that have a twin. Deleting one would make a squashed copy the same as a move."""
-    just_copied: set[str] = field(default_factory=set)
-    just_moved: set[str] = field(default_factory=set)
-    """Functions in both sets show in git as one gone and two new, with nothing to tell the original."""
 
     def snapshot(self) -> "Codebase":
         return replace(self, files={path: list(rows) for path, rows in self.files.items()}, crlf=set(self.crlf))
@@ -98,11 +95,9 @@ class Codebase:
             del rows[span]
 
     def move_function(self, _: Writer | None) -> None:
-        """Never into a file that defines the same name: which of two such twins is the new one, git cannot show."""
         rows, target = self.files[self.any_path()], self.files[self.any_path()]
-        if (span := self._any_function(rows)) and (target is rows or _name(rows[span]) not in functions_of(target)):
+        if span := self._any_function(rows):
             moved = _indented(rows[span], _unit(rows), _unit(target))
-            self.just_moved.add(_name(moved))
             del rows[span]
             at = self._boundary(target)
             target[at:at] = moved
@@ -112,20 +107,17 @@ class Codebase:
         if span := self._any_function(rows):
             old, new = _name(rows[span]), self._function_name()
             self.copied |= {old, new}
-            self.just_copied.add(old)
             copy = _indented(rows[span], _unit(rows), _unit(target))
             at = self._boundary(target)
             target[at:at] = [Row.by(writer, row.text.replace(old, new)) for row in copy]
 
     def copy_file(self, writer: Writer | None) -> None:
         rows = self.files[self.any_path()]
-        self.copied |= set(functions_of(rows))
-        self.just_copied |= set(functions_of(rows))
+        self.copied |= {_name(rows[a:b]) for a, b in pairwise(_boundaries(rows))}
         self.files[self.new_path()] = [Row.by(writer, row.text) for row in rows]
 
     def rename(self, _: Writer | None) -> None:
-        rows = self.files[self.new_path()] = self.files.pop(self.any_path())
-        self.just_moved |= set(functions_of(rows))
+        self.files[self.new_path()] = self.files.pop(self.any_path())
 
     def re_indent(self, _: Writer | None) -> None:
         rows = self.files[self.any_path()]
@@ -203,13 +195,6 @@ def _boundaries(rows: list[Row]) -> list[int]:
     filled = [at for at, row in enumerate(rows) if row.text]
     heads = [above + 1 for above, at in pairwise(filled) if at > above + 1 and rows[at].text.startswith(("def ", "@"))]
     return [*heads, len(rows)]
-
-
-def functions_of(rows: list[Row]) -> list[str]:
-    """For each line, the name of its function; above the first function, the file's first lines serve as a name."""
-    starts = _boundaries(rows)
-    top = "".join(row.text for row in rows[: starts[0]] if "LIMIT" in row.text)
-    return [top] * starts[0] + [name for a, b in pairwise(starts) for name in [_name(rows[a:b])] * (b - a)]
 
 
 def _name(rows: list[Row]) -> str:

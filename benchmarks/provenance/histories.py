@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from random import Random
 
-from benchmarks.provenance.codebase import BOILERPLATE, Codebase, Row, Writer, functions_of
+from benchmarks.provenance.codebase import BOILERPLATE, Codebase, Row, Writer
 from relay_events.aggregates.terms import Link
 from relay_events.git.history import lanes_named
 from relay_events.git.program import Git
@@ -40,7 +40,6 @@ class History:
         self.project, self.code = Project(folder), Codebase(self.random)
         self.states: list[tuple[str, Codebase]] = []
         """Commits that stay in the history, with the truth at each."""
-        self.undecidable: set[str] = set()
         for _ in range(2):
             self.code.add_file(None)
         self._commit()
@@ -51,8 +50,6 @@ class History:
         for _ in range(episodes):
             self.random.choice(plain * 3 + rewrites)()
             self.states.append((self.project.head, self.code.snapshot()))
-            self.undecidable |= self.code.just_copied & self.code.just_moved
-            self.code.just_copied, self.code.just_moved = set(), set()
 
     def score(self, score: Score) -> None:
         """Traces every line in a fresh clone, at the last commit and at one before it."""
@@ -63,11 +60,11 @@ class History:
             for path, rows in code.files.items():
                 traced = trace(clone, self.project.index, path, commit, None, earlier=False)
                 lanes = _blamed_lanes(clone, commit, path)
-                for row, line, blamed, name in zip(rows, traced, lanes, functions_of(rows), strict=True):
+                for row, line, blamed in zip(rows, traced, lanes, strict=True):
                     origin = line.origin
                     found = Writer(origin.lane, origin.step, origin.decisions) if origin else None
                     where = f"seed {self.seed} {commit[:8]} {path}:{line.line}"
-                    _judge(score, row, found, blamed, where, decidable=name not in self.undecidable)
+                    _judge(score, row, found, blamed, where)
         self.project.index.close()
 
     def _save(self) -> None:
@@ -112,8 +109,6 @@ class History:
         row, new_path = Row.by(None, self.code.constant()), self.random.choice((path, self.code.new_path()))
         for code in (base, self.code):
             code.files[new_path] = [row, *code.files.pop(path)]
-        if new_path != path:
-            self.code.just_moved |= set(functions_of(base.files[new_path]))
         lane_tip, lane_code, self.code = self.project.head, self.code, base
         self.project.git("reset", "--quiet", "--hard", parent)
         parent, self.code = self._commit(), lane_code
@@ -170,7 +165,7 @@ class History:
             self.project.commit({}, "Revert")
 
 
-def _judge(score: Score, row: Row, found: Writer | None, blamed: int | None, where: str, *, decidable: bool) -> None:
+def _judge(score: Score, row: Row, found: Writer | None, blamed: int | None, where: str) -> None:
     """Lines without a name, number or string have no true writer. One joined from several has none to be named."""
     if not row.writers:
         return
@@ -185,7 +180,6 @@ def _judge(score: Score, row: Row, found: Writer | None, blamed: int | None, whe
         score.wrong.append(f"{where} {text!r}: {found}, in truth {truth}")
     if truth:
         kind = "distinctive" if len(text) >= _DISTINCTIVE_LENGTH and text not in BOILERPLATE else "common"
-        kind = kind if decidable else "undecidable"
         score.counts[kind] += 1
         score.counts[f"{kind} traced"] += found == truth
         score.counts[f"{kind} blamed"] += blamed == truth.lane

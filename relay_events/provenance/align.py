@@ -4,18 +4,19 @@ Lines that occur once on each side are matched first, and matches then spread to
 repeated line is matched only through its context.
 """
 
-from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from difflib import SequenceMatcher
 from itertools import islice, pairwise
 from operator import attrgetter
 
+from relay_events.provenance.chance import stranded, unproven
 from relay_events.provenance.fingerprints import CONCLUSIVE, DISTINCTIVE, Line
 from relay_events.provenance.pairing import Pairing, Side
+from relay_events.provenance.twins import mistakable
 
 _COMPANY = 5  # Lines on each side that can confirm a slight one.
 _LARGEST_HOLE = 250_000  # Old lines times new lines; beyond it, comparing them in order is too slow.
-_SHORT_PARAGRAPH, _LONG_PARAGRAPH = 2, 100
+_LONG_PARAGRAPH = 100
 _KEYS = (attrgetter("literal"), attrgetter("opening"), attrgetter("essence"))
 
 
@@ -43,8 +44,10 @@ class Alignment:
         solid = {after.numbers[j]: tuple(before.numbers[i] for i in olds) for j, olds in pairing.pairs.items()}
         self.sources = _with_empty_lines(solid, old, new)
         """The old lines of each new line that has any."""
-        self.unsure = {after.numbers[j] for j in _unproven(pairing)}
-        """Common lines that match with nothing around them to prove it."""
+        self.ambiguous = {after.numbers[j] for j in (*stranded(pairing), *mistakable(pairing))}
+        """Lines, matched or not, for which another past fits as well."""
+        self.unsure = self.ambiguous | {after.numbers[j] for j in unproven(pairing)}
+        """Those, and common lines that match with nothing around them to prove it."""
 
 
 def _match(pairing: Pairing) -> None:
@@ -89,17 +92,9 @@ def _spread(pairing: Pairing, *, past_blanks: bool) -> None:
                 pairing.take(group)
 
 
-def _paragraph_weights(pairing: Pairing) -> Counter[tuple[range, range]]:
-    """What the matches between each old paragraph and each new one weigh."""
-    weights: Counter[tuple[range, range]] = Counter()
-    for j, olds in pairing.pairs.items():
-        weights[pairing.old.paragraphs[olds[0]], pairing.new.paragraphs[j]] += pairing.new.lines[j].weight
-    return weights
-
-
 def _fill_paragraphs(pairing: Pairing) -> None:
     """In two paragraphs that are known to be the same one, a line need be unique only there."""
-    for (olds, news), weight in _paragraph_weights(pairing).most_common():
+    for (olds, news), weight in pairing.paragraph_weights().most_common():
         short = max(len(olds), len(news)) <= _LONG_PARAGRAPH
         if weight >= DISTINCTIVE and short and any(pairing.new.free[news.start : news.stop]):
             for key in _KEYS[:2]:
@@ -148,24 +143,6 @@ def _drop_copies(pairing: Pairing) -> bool:
 
 def _alike(a: Line, b: Line) -> bool:
     return a.literal == b.literal or a.essence == b.essence
-
-
-def _unproven(pairing: Pairing) -> list[int]:
-    """Matches of lines that could be anywhere, in paragraphs that have nothing else in common."""
-    old, new, pairs = pairing.old, pairing.new, pairing.pairs
-    weights = _paragraph_weights(pairing)
-    counts = [Counter(line.literal for line in side.lines) for side in (old, new)]
-    unproven = []
-    for j, (i, *_) in pairs.items():
-        line, olds, news = new.lines[j], old.paragraphs[i], new.paragraphs[j]
-        if weights[olds, news] > line.weight or line.weight >= CONCLUSIVE:
-            continue
-        unique = line.weight and all(count[line.literal] <= 1 for count in counts)
-        whole = all(at in pairs and pairs[at][0] - i == at - j for at in news)
-        same_shape = len(olds) == len(news) <= _SHORT_PARAGRAPH and i - olds.start == j - news.start
-        if not (unique or whole or same_shape):
-            unproven.append(j)
-    return unproven
 
 
 def _with_empty_lines(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from relay_events.git.history import Changed
 from relay_events.provenance.align import Alignment
-from relay_events.provenance.fingerprints import CONCLUSIVE, DISTINCTIVE, GAP, Line, Source, words
+from relay_events.provenance.fingerprints import DISTINCTIVE, GAP, Line, Source, words
 from relay_events.provenance.sources import Sources
 
 _ALIKE = 0.5
@@ -30,6 +30,7 @@ class Change:
         self._renames = {file.path for file in files if file.old_path != file.path}
         self._moves: dict[str, dict[int, tuple[Spot, ...]]] = {}
         self._lost: dict[str, set[tuple[int, int]]] = {}
+        self._ambiguous: set[Spot] = set()
         self._words: dict[Changed, tuple[set[str], set[str]]] = {}
 
     def carried(self, spot: Spot) -> tuple[Spot, ...]:
@@ -46,19 +47,28 @@ class Change:
         return self._moves[spot.path].get(spot.line, kept)
 
     def unsure(self, spot: Spot) -> bool:
-        """Whether `carried` may be wrong about a slight line, either way."""
+        """Whether `carried` may be wrong about the line, either way."""
         file = self._file(spot.path)
         if not file or file.blob == file.old_blob:
             return False
         aligned, lines = self._aligned(file), self._versions(file)[1].lines
         if self.carried(spot):
             return spot.line in aligned.unsure and spot.line not in self._moves[spot.path]
+        if self.ambiguous(spot):
+            return True
         # The same line was removed somewhere, and too little around this one is new to rule out a move.
         line = lines[spot.line]
-        if not line.size or line.weight >= CONCLUSIVE or _identity(line) not in self._lost[spot.path]:
+        if not line.size or _identity(line) not in self._lost[spot.path]:
             return False
         around = range(max(0, spot.line - 2), min(len(lines), spot.line + 3))
         return sum(n != spot.line and lines[n].weight > 0 and not self.carried(Spot(spot.path, n)) for n in around) < 2
+
+    def ambiguous(self, spot: Spot) -> bool:
+        """Whether a line that seems written here may as well be one that was there, as its twin is."""
+        file = self._file(spot.path)
+        if not file or self.carried(spot):
+            return False
+        return spot.line in self._aligned(file).ambiguous or spot in self._ambiguous
 
     def replaced(self, spot: Spot) -> Spot | None:
         """The removed line that a written one took the place of: the most alike in its hunk, or the only one."""
@@ -131,6 +141,7 @@ class Change:
             for at in moved.sources.keys() - moved.unsure:
                 moves[gained_at[at].path][gained_at[at].line] = tuple(lost_at[old] for old in moved.sources[at])
                 left.update(moved.sources[at])
+            self._ambiguous.update(gained_at[at] for at in moved.ambiguous)
         gone = {_identity(line) for at, line in enumerate(lost) if at not in left}
         for done in answered:
             self._moves.setdefault(done.path, moves[done.path])

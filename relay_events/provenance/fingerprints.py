@@ -38,7 +38,7 @@ class Line(NamedTuple):
     weight: int
     """How much the line says; 0 for keywords and punctuation alone."""
     level: int
-    """Meaningful indentation, in quarters of the file's usual step."""
+    """Indentation: in quarters of the file's usual step where it has meaning, and otherwise in columns."""
     depth: int
     """How many blocks lie between the line and the top of its function or class."""
 
@@ -119,7 +119,7 @@ class Source:
                     len(needed),
                     _hash("\n".join(opening)) >> 29 if needed else 0,
                     _line_weight(needed),
-                    *nesting.get(number, (0, 0)),
+                    *(nesting.get(number) or (min(254, _indent(self.texts[number])) if own else 0, 0)),
                 )
             )
         return lines
@@ -148,11 +148,13 @@ def _essence(tokens: Sequence[str]) -> int:
     return total
 
 
+def _indent(text: str) -> int:
+    return len(text := text.expandtabs()) - len(text.lstrip())
+
+
 def _nesting(texts: Sequence[str], tokens: Sequence[Token], syntax: Syntax) -> dict[int, tuple[int, int]]:
     """Level and depth of each line of code. The later lines of a statement share those of its first."""
-    indents = {
-        token.line: len(text := texts[token.line].expandtabs()) - len(text.lstrip()) for token in tokens if token.starts
-    }
+    indents = {token.line: _indent(texts[token.line]) for token in tokens if token.starts}
     steps = Counter(after - before for before, after in pairwise(indents.values()) if after > before)
     step = steps.most_common(1)[0][0] if steps else 4
     blocks: list[tuple[int, int]] = []  # The indentation of each open block's head, and the depth inside it.

@@ -1,6 +1,6 @@
 """The state of an alignment: which old and new lines are paired so far, and which could be paired next."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import accumulate, pairwise
 
@@ -19,6 +19,7 @@ class Side:
         self.numbers = [-1, *(number for number, line in enumerate(lines) if line.size), len(lines)]
         self.lines = [GAP, *(line for line in lines if line.size), GAP]
         self.free = [line != GAP and number not in taken for number, line in zip(self.numbers, self.lines, strict=True)]
+        self.taken = {at for at, free in enumerate(self.free) if not free}
         self.paragraphs: list[range] = []
         """For each line, the lines around it up to a blank one or a gap."""
         blanks = {number for number, line in enumerate(lines) if not line.literal}
@@ -93,6 +94,13 @@ class Pairing:
             self.new.free[j], start = False, stop
         for i in olds:
             self.old.free[i] = False
+
+    def paragraph_weights(self) -> Counter[Group]:
+        """What the matches between each old paragraph and each new one weigh."""
+        weights: Counter[Group] = Counter()
+        for j, olds in self.pairs.items():
+            weights[self.old.paragraphs[olds[0]], self.new.paragraphs[j]] += self.new.lines[j].weight
+        return weights
 
     def runs(self) -> Iterator[range]:
         """The stretches of new lines whose old lines also follow one another."""

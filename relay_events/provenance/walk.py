@@ -134,8 +134,11 @@ class Walk:
             lines = aligned.sources.get(place.line, ())
             if len(lines) == 1 and then.texts[lines[0]] == now.texts[place.line] and place.line not in aligned.unsure:
                 return Place(commit, path, lines[0]), True
-            if (commit, path) == own and (twin := _only_twin(then, now, place.line)) is not None:
-                return Place(commit, path, twin), True
+            if (commit, path) == own:
+                if place.line in aligned.ambiguous:
+                    break
+                if (twin := _only_twin(then, now, place.line)) is not None:
+                    return Place(commit, path, twin), True
         return Place(*own, self.sources.at(*own).texts.index(now.texts[place.line])), False
 
     def _read(self, ids: set[str]) -> None:

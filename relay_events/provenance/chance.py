@@ -1,0 +1,71 @@
+"""Finds the matches that may be chance: a common line proves nothing unless what is around it does."""
+
+from collections import Counter, defaultdict
+
+from relay_events.provenance.fingerprints import CONCLUSIVE, GAP
+from relay_events.provenance.pairing import Group, Pairing, Side
+
+_SHORT_PARAGRAPH = 2
+
+
+def unproven(pairing: Pairing) -> list[int]:
+    """Matches of lines that could be anywhere, in paragraphs that have nothing else in common."""
+    old, new, pairs = pairing.old, pairing.new, pairing.pairs
+    weights = pairing.paragraph_weights()
+    counts = [Counter(line.literal for line in side.lines) for side in (old, new)]
+    found = []
+    for j, (i, *_) in pairs.items():
+        line, olds, news = new.lines[j], old.paragraphs[i], new.paragraphs[j]
+        if weights[olds, news] > line.weight or line.weight >= CONCLUSIVE:
+            continue
+        unique = line.weight and all(count[line.literal] <= 1 for count in counts)
+        whole = all(at in pairs and pairs[at][0] - i == at - j for at in news)
+        same_shape = len(olds) == len(news) <= _SHORT_PARAGRAPH and i - olds.start == j - news.start
+        if not (unique or whole or same_shape):
+            found.append(j)
+    return found
+
+
+def stranded(pairing: Pairing) -> list[int]:
+    """Slight lines that are all that is left of a block. Whether they were kept or written again, no tree shows."""
+    old_blocks, new_blocks = _blocks(pairing.old), _blocks(pairing.new)
+    kept: dict[Group, list[int]] = defaultdict(list)
+    for j, (i, *_) in pairing.pairs.items():
+        if pairing.new.lines[j] != GAP:
+            kept[old_blocks[i], new_blocks[j]].append(j)
+    return [j for blocks, lines in kept.items() if _replaced(pairing, *blocks) for j in lines]
+
+
+def _replaced(pairing: Pairing, olds: range, news: range) -> bool:
+    """Whether each block has a first line that the other lacks, and what they share says little."""
+    old, new, pairs = pairing.old, pairing.new, pairing.pairs
+    shared = [j for j in news if j in pairs and pairs[j][0] in olds]
+    weights = [new.lines[j].weight for j in shared]
+    if max(weights) >= CONCLUSIVE or sum(weights) >= 2 * CONCLUSIVE:
+        return False
+    old_head, new_head = (
+        next((at for at in lines if side.lines[at].weight), None) for side, lines in ((old, olds), (new, news))
+    )
+    if old_head is None or new_head is None or new_head in shared or any(old_head in pairs[j] for j in shared):
+        return False
+    return 3 * sum(weights) < 2 * max(
+        sum(side.lines[at].weight for at in lines) for side, lines in ((old, olds), (new, news))
+    )
+
+
+def _blocks(side: Side) -> list[range]:
+    """For each line, the nearest paragraph that opens a block around it, with the paragraphs indented under that."""
+    paragraphs = list(dict.fromkeys(side.paragraphs))
+    levels = [-1 if side.lines[lines.start] == GAP else side.lines[lines.start].level for lines in paragraphs]
+    stops, parents, opened = {}, [], list[int]()
+    for at, lines in enumerate(paragraphs):
+        while opened and (levels[opened[-1]] >= levels[at] or levels[opened[-1]] < 0):
+            stops[opened.pop()] = lines.start
+        parents.append(opened[-1] if opened else at)
+        opened.append(at)
+    blocks = []
+    for at, lines in enumerate(paragraphs):
+        opens = any(side.lines[number].level > levels[at] for number in lines)
+        head = at if opens and any(side.lines[number].weight for number in lines) else parents[at]
+        blocks += [range(paragraphs[head].start, stops.get(head, len(side.lines)))] * len(lines)
+    return blocks
