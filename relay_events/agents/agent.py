@@ -44,6 +44,7 @@ class Outcome:
     usage: Usage = Usage()  # noqa: RUF009 (frozen)
     model: str | None = None
     transcript: bytes = b""
+    killed: bool = False
 
 
 def ask_agent(
@@ -59,19 +60,22 @@ def ask_agent(
     budget: Usage | None = None,
     check: Callable[[Report], None] | None = None,
 ) -> Outcome:
-    """An invalid report is retried once, within the same time and budget. In `budget`, 0 means no limit."""
+    """An invalid report or a killed agent gets one more try, in the same time and budget. There, 0 means no limit."""
     access = Access(cwd, request.stage == "build", (*readable, *map(Path, request.pictures)))
     attempt = partial(_attempt, spec, access, sandbox, stop, tag, check)
     budget = budget or Usage()
     first, problem = attempt(request, timeout, budget)
-    if problem is None:
+    if problem is None and not first.killed:
         return first
     spent = first.usage
     if 0 < budget.tokens <= spent.tokens or 0 < budget.usd <= spent.usd:
         return replace(first, failure="budget", message=_message(_adapter(spec), Fault("budget")))
     left = Usage(tokens=max(budget.tokens - spent.tokens, 0), usd=max(budget.usd - spent.usd, 0))
     second, _ = attempt(request.model_copy(update={"problem": problem}), timeout - spent.seconds, left)
-    seam = f"\n[Relay refused this report and asked again: {problem}]\n".encode(errors="replace")
+    why = f"Relay refused this report and asked again: {problem}" if problem else "It was killed, and started again"
+    seam = f"\n[{why}]\n".encode(errors="replace")
+    if first.killed and second.killed:
+        second = replace(second, message=_message(_adapter(spec), Fault("crashed", "killed twice, perhaps for memory")))
     return replace(second, usage=spent + second.usage, transcript=first.transcript + seam + second.transcript)
 
 
@@ -155,7 +159,8 @@ def _attempt(
     outcome = Outcome(report, usage=usage, model=adapter.model and _plain(adapter.model), transcript=finished.output)
     if fault:
         message = _message(adapter, fault)
-        outcome = replace(outcome, failure=fault.failure, message=message, retry_after=fault.retry_after)
+        killed = finished.killed and fault.failure == "crashed"
+        outcome = replace(outcome, failure=fault.failure, message=message, retry_after=fault.retry_after, killed=killed)
     return outcome, problem
 
 

@@ -1,6 +1,7 @@
 """A linked worktree in which an untrusted agent works."""
 
 import json
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -11,6 +12,13 @@ from relay_events.git.folder import Folder
 from relay_events.git.link import Link
 from relay_events.git.program import GitError
 from relay_events.git.repo import Repo
+
+
+class Gone(GitError):
+    """A worktree was deleted, so whatever ran in it proves nothing."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__("worktree_missing", f"The worktree {path} is gone or half made. Retry the lane.")
 
 
 @dataclass(frozen=True)
@@ -42,7 +50,7 @@ class Worktree:
         """Make the worktree at `commit` and return True, or mend the one that is there and leave its files alone."""
         state = self._state()
         tip = self.repo.resolve(f"refs/heads/{branch}") if branch else None
-        if state and state.whole and self._has_files() and self._folder.index.exists():
+        if state and self._is_sound(state) and self._folder.index.exists():
             self._settle(replace(state, branch=branch), move_branch=tip is None)
             return False
         if tip and tip != commit and not self.repo.is_ancestor(tip, commit):
@@ -159,9 +167,16 @@ class Worktree:
     def _sound_state(self) -> _State:
         """A folder that is gone or half made must not pass for one whose files an agent deleted."""
         state = self._state()
-        if not (state and state.whole and self._has_files()):
-            raise GitError("worktree_missing", f"The worktree {self.path} is gone or half made. Retry the lane.")
+        if not (state and self._is_sound(state)):
+            raise Gone(self.path)
         return state
+
+    def _is_sound(self, state: _State) -> bool:
+        """An agent that writes on after a deletion makes the folder again, without `.git` and most of its files."""
+        if not (state.whole and self._has_files()):
+            return False
+        tracked = [] if os.path.lexists(self.path / ".git") else self.repo.files(state.commit)
+        return 2 * sum(os.path.lexists(self.path / name) for name in tracked) >= len(tracked)
 
 
 def _check_out(folder: Folder, commit: str, scrub_all_but: Sequence[str] | None = None) -> None:

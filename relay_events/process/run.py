@@ -3,6 +3,7 @@
 import os
 import selectors
 import shutil
+import signal
 import subprocess
 import threading
 import time
@@ -22,6 +23,7 @@ __all__ = ["Finished", "find_program", "reap", "run", "shell"]
 Ended = Literal["exited", "timeout", "stopped", "missing"]
 _TICK_SECONDS = 0.05
 _PIPE_BYTES = 1024 * 1024
+_FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP)
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,11 @@ class Finished:
     output: bytes
     stdout: bytes
     stderr: bytes
+
+    @property
+    def killed(self) -> bool:
+        """By someone else, such as a kernel short of memory. That says nothing about the work."""
+        return self.exit_code is not None and self.exit_code - 128 in _FROM_OUTSIDE
 
 
 def run(

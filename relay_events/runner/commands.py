@@ -8,12 +8,15 @@ from pathlib import Path
 from relay_events.aggregates.records import CommandRun
 from relay_events.checks.junit import BadReport, read_reports
 from relay_events.checks.verdicts import SuiteRun
+from relay_events.git.worktree import Gone
 from relay_events.pictures import MOST_PICTURES, read_picture
 from relay_events.process import scratch
 from relay_events.process.run import shell
 from relay_events.process.sandbox import Access
 from relay_events.runner.job import Job
 from relay_events.runner.workplace import Workplace
+
+_SECOND_TRY = b"[This command was killed, and Relay started it again]\n"
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,7 @@ def run_line(
     *,
     online: bool = False,
     env: Mapping[str, str] | None = None,
+    again: bool = False,
 ) -> Ran:
     """`{junit_dir}` and `{out}` stand for an empty folder. `online` keeps the network even for offline checks."""
     checks, limits = place.settings.checks, place.settings.limits
@@ -67,9 +71,13 @@ def run_line(
             lane=lane,
         )
         job.check_stop()
+        if not folder.is_dir():
+            raise Gone(folder)
+        if finished.killed and not again:
+            return run_line(place, job, folder, line, lane, online=online, env=env, again=True)
         tests, bad_report = _reports(out) if "{junit_dir}" in line else (None, None)
         pictures = [read_picture(out, path) for path in sorted(out.rglob("*"))] if "{out}" in line else []
-    output = place.app.masker.mask_bytes(finished.output)
+    output = place.app.masker.mask_bytes((_SECOND_TRY if again else b"") + finished.output)
     seconds = round(finished.seconds, 3)
     return Ran(
         CommandRun(command=line, exit_code=finished.exit_code, output=place.keep_exactly(output), seconds=seconds),

@@ -10,6 +10,7 @@ from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.run import Finished
 from relay_events.application import progress, runs, stages
 from relay_events.errors import RelayError
+from relay_events.git.worktree import Gone
 from relay_events.projections.views import Task
 from relay_events.runner.actions import check, follow, forks, investigate, land, stage, talk, tidy
 from relay_events.runner.benches import Benches
@@ -71,12 +72,22 @@ def perform(place: Workplace, benches: Benches, job: Job) -> Later | None:
     except RelayError as error:
         if error.code in (*STORE_IS_AWAY, "superseded"):
             raise
+        if isinstance(error, Gone) and job.tries < 2:
+            return _start_over(place, job, error.message)
         return _trouble(place, job, error.code, error.message)
     except OSError as error:
         return _trouble(place, job, "os_error", f"Relay could not do its {job.task.name} step: {error}.")
     except Exception as error:
         log.exception("Relay met a fault of its own", task=job.task)
         return _trouble(place, job, "internal", f"Relay met a fault of its own in {job.task.name}: {error!r}.")
+
+
+def _start_over(place: Workplace, job: Job, cause: str) -> Later:
+    """The machine was at fault and not the work, so the task is simply due again."""
+    log.warning("A task will be done again", task=job.task.name, subject=job.task.stream, cause=cause)
+    if job.run:
+        place.record(runs.finish, job.run, Finished(outcome="stopped", message=cause))
+    return Later(min(2 ** min(job.tries, 10), 600), soon=True)
 
 
 def _trouble(place: Workplace, job: Job, code: str, cause: str) -> Later:
