@@ -46,7 +46,7 @@ class Worktree:
         self._records = repo.common_dir / "relay" / self._link.name
         self._folder = Folder(repo, self.path, self._records / "index")
 
-    def ensure(self, commit: str, branch: str | None) -> bool:
+    def ensure(self, commit: str, branch: str | None, keep: Sequence[str] = ()) -> bool:
         """Make the worktree at `commit` and return True, or mend the one that is there and leave its files alone."""
         state = self._state()
         tip = self.repo.resolve(f"refs/heads/{branch}") if branch else None
@@ -55,7 +55,7 @@ class Worktree:
             return False
         if tip and tip != commit and not self.repo.is_ancestor(tip, commit):
             self.repo.set_ref(self._saved_ref(tip), tip)
-        self._replace_files(state, _State(commit, branch), keep=())
+        self._replace_files(state, _State(commit, branch), keep)
         return True
 
     def commit(self) -> str | None:

@@ -35,7 +35,7 @@ class Workspace:
 
     def open(self, commit: str, branch: str | None, *, keep_files: bool = False) -> str | None:
         """Bring the folder to the commit. Returns the ref under which any uncommitted work was saved."""
-        if self.tree.ensure(commit, branch):
+        if self.tree.ensure(commit, branch, self.installed):
             self._write_stamp(None, self._read_stamp()[1])
             return None
         return None if keep_files else self.tree.reset(commit, self.installed)
