@@ -7,7 +7,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 
@@ -113,8 +113,9 @@ class Benches:
 
     def _remember(self, key: str, ran: Ran) -> None:
         if ran.passed:
-            self._results.mkdir(exist_ok=True)
-            (self._results / key).write_text(json.dumps([ran.record.model_dump(), ran.suite.tests]))
+            with suppress(OSError):
+                self._results.mkdir(exist_ok=True)
+                (self._results / key).write_text(json.dumps([ran.record.model_dump(), ran.suite.tests]))
         elif not ran.could_not_run:
             now = time.monotonic()
             kept = {name: known for name, known in self._failures.copy().items() if known[0] > now}

@@ -42,10 +42,16 @@ class Runner:
         with Watch(place.app.journal, stop, place.closing.set) as watch, ThreadPoolExecutor(4096, "relay-job") as pool:
             try:
                 while not stop.is_set():
-                    now = self._turn(pool, watch)
-                    if until_idle and self._idle(now):
-                        break
-                    watch.nap(self._nap(now))
+                    seconds = LONGEST_NAP
+                    try:
+                        now = self._turn(pool, watch)
+                        if until_idle and self._idle(now):
+                            break
+                        seconds = self._nap(now)
+                    except RelayError as error:
+                        if error.code not in STORE_IS_AWAY:
+                            raise
+                    watch.nap(seconds)
             finally:
                 place.closing.set()
                 for job, _ in self._jobs.values():

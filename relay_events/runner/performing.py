@@ -1,5 +1,7 @@
 """Which action does which task, and what becomes of a task whose action fails."""
 
+import errno
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
@@ -10,6 +12,7 @@ from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.run import Finished
 from relay_events.application import progress, runs, stages
 from relay_events.errors import RelayError
+from relay_events.git.program import GitError
 from relay_events.git.worktree import Gone
 from relay_events.projections.views import Task
 from relay_events.runner.actions import check, follow, forks, investigate, land, stage, talk, tidy
@@ -72,14 +75,21 @@ def perform(place: Workplace, benches: Benches, job: Job) -> Later | None:
     except RelayError as error:
         if error.code in (*STORE_IS_AWAY, "superseded"):
             raise
-        if isinstance(error, Gone) and job.tries < 2:
+        if (isinstance(error, Gone) and job.tries < 2) or (isinstance(error, GitError) and _is_out_of_room(error)):
             return _start_over(place, job, error.message)
         return _trouble(place, job, error.code, error.message)
     except OSError as error:
+        if _is_out_of_room(error):
+            return _start_over(place, job, str(error))
         return _trouble(place, job, "os_error", f"Relay could not do its {job.task.name} step: {error}.")
     except Exception as error:
         log.exception("Relay met a fault of its own", task=job.task)
         return _trouble(place, job, "internal", f"Relay met a fault of its own in {job.task.name}: {error!r}.")
+
+
+def _is_out_of_room(error: Exception) -> bool:
+    """Git gives only the system's words for it."""
+    return any(os.strerror(number) in str(error) for number in (errno.ENOSPC, errno.EDQUOT))
 
 
 def _start_over(place: Workplace, job: Job, cause: str) -> Later:

@@ -26,7 +26,8 @@ from relay_events.settings import Settings
 P = ParamSpec("P")
 T = TypeVar("T")
 
-STORE_IS_AWAY = ("store_unreachable", "outcome_unknown")
+STORE_IS_AWAY = ("store_unreachable", "outcome_unknown", "store_full", "disk_full", "disk_error", "views_unusable")
+"""Faults of the log that pass, or that a person can mend while Relay waits."""
 LARGEST_EVIDENCE = 20_000_000
 log = structlog.get_logger()
 
@@ -108,12 +109,16 @@ class Workplace:
         return None if data is None else data.decode(errors="replace")
 
     def _patiently(self, attempt: Callable[[], T]) -> T:
+        told = None
         while True:
             try:
                 return attempt()
             except RelayError as error:
                 if error.code not in STORE_IS_AWAY or not (self.epoch or self.worker) or self.closing.wait(1):
                     raise
+                if told != error.code:
+                    told = error.code
+                    log.warning("A result waits for the log", cause=error.message)
 
     def _load_codeowners(self, commit: str, dialect: str) -> CodeOwners:
         codeowners = CodeOwners.load(partial(self.repo.read, commit), self.settings.owners.dialect)

@@ -4,6 +4,7 @@ import hashlib
 import json
 from pathlib import PurePosixPath
 
+from relay_events.git import disk
 from relay_events.git.worktree import Worktree
 from relay_events.runner.commands import Ran, run_line
 from relay_events.runner.job import Job
@@ -87,4 +88,4 @@ class Workspace:
 
     def _write_stamp(self, done_for: str | None, installed: list[str]) -> None:
         self._stamp.parent.mkdir(parents=True, exist_ok=True)
-        self._stamp.write_text(json.dumps([done_for, installed]))
+        disk.put(self._stamp, json.dumps([done_for, installed]).encode())
