@@ -10,7 +10,7 @@ import structlog
 
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.run import Finished
-from relay_events.application import progress, runs, stages
+from relay_events.application import progress, reviews, runs, stages
 from relay_events.errors import RelayError
 from relay_events.git.program import GitError
 from relay_events.git.worktree import Gone
@@ -103,10 +103,12 @@ def _start_over(place: Workplace, job: Job, cause: str) -> Later:
 def _trouble(place: Workplace, job: Job, code: str, cause: str) -> Later:
     """The lane is blocked with the cause. A task with no lane to block is tried again, ever more rarely."""
     log.warning("A task failed", task=job.task.name, subject=job.task.stream, cause=cause)
-    if job.task.stream.startswith("lane:") and job.task.name != "tidy":
+    if job.task.stream.startswith("lane:") and job.task.name not in ("tidy", "land"):
         place.record(stages.record_trouble, int(job.task.key), code, cause, job.run)
     elif job.task.stream.startswith("decision:"):
         place.record(progress.record_trouble, job.task, job.run, cause)
+    elif job.task.name == "reply":
+        place.record(reviews.record_reply, job.task.key, int(job.task.detail), f"No reply. {cause}", ())
     return Later(min(2 ** min(job.tries, 10), 600))
 
 

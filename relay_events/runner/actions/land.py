@@ -3,19 +3,22 @@
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+import structlog
+
 from relay_events.aggregates.landing import Car, Landing
 from relay_events.aggregates.lane import Lane
-from relay_events.application import landings
+from relay_events.application import landings, stages
 from relay_events.errors import RelayError
 from relay_events.runner import exchange, offering
 from relay_events.runner.benches import Benches
 from relay_events.runner.commits import anchor, landing_commit
-from relay_events.runner.job import Job, Later
+from relay_events.runner.job import Job, Later, Stopped
 from relay_events.runner.train import Coupled, Placed, Train
 from relay_events.runner.workplace import STORE_IS_AWAY, Workplace
 
 LONGEST_TRAIN = 64
 LONGEST_WAIT = 300
+log = structlog.get_logger()
 
 
 def gate(place: Workplace, benches: Benches, job: Job) -> None:
@@ -33,12 +36,30 @@ def land(place: Workplace, benches: Benches, job: Job) -> Later | None:
     lanes = sorted(lanes, key=lambda lane: lane.held is not None)[:LONGEST_TRAIN]
     if any(lane.retries for lane in lanes):
         benches.forget_failures()
+    return _attempt(place, benches, job, lanes)
+
+
+def _attempt(place: Workplace, benches: Benches, job: Job, lanes: list[Lane]) -> Later | None:
+    """A fault of the machine holds the whole train. One of Relay's own is narrowed down to the lane that causes it."""
     try:
         return _run_train(place, Train(place, benches, job, place.base.tip(fetch=True)), job, lanes)
     except RelayError as error:
         if error.code in (*STORE_IS_AWAY, "superseded"):
             raise
         return _hold(place, job, lanes, error.message)
+    except OSError as error:
+        return _hold(place, job, lanes, f"Relay could not do its land step: {error}.")
+    except Stopped:
+        raise
+    except Exception as error:
+        if not lanes or place.snapshots.count_live(Landing):
+            raise
+        if len(lanes) > 1:
+            return _attempt(place, benches, job, lanes[: len(lanes) // 2])
+        log.exception("Relay met a fault of its own", task=job.task)
+        cause = f"Relay met a fault of its own in land: {error!r}."
+        place.record(stages.record_trouble, lanes[0].number, "internal", cause)
+        return None
 
 
 def _run_train(place: Workplace, train: Train, job: Job, lanes: list[Lane]) -> Later | None:
@@ -104,8 +125,8 @@ def _finish(place: Workplace, job: Job, landing: Landing) -> Later | None:
         if move and move.outcome == "waiting":
             # The intent stands for as long as nobody can tell whether the push arrived.
             base.tip(fetch=True)
-    except RelayError as error:
-        return _hold(place, job, lanes, error.message)
+    except (RelayError, OSError) as error:
+        return _hold(place, job, lanes, str(error))
     if base.contains(intent.new) or (move and move.outcome == "moved"):
         place.record(landings.complete, landing.key)
         return None
