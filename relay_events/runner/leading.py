@@ -7,6 +7,7 @@ import hashlib
 import secrets
 import socket
 import threading
+import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 
@@ -28,6 +29,8 @@ from relay_events.runner.watching import Watch
 from relay_events.runner.workplace import STORE_IS_AWAY, Workplace
 
 FOLLOWING_SECONDS = 0.5
+CLEARING_SECONDS = 5
+"""Clearing up that is still due when the log has stood still this long is failing, and nobody waits for it."""
 log = structlog.get_logger()
 
 
@@ -106,10 +109,11 @@ class _Seat:
 
 def _stand_by(place: Workplace, seat: _Seat, stop: threading.Event, until_idle: bool) -> int | None:
     """Follow the runner until this process has taken over from it. None when there is no more to wait for."""
-    followed = None
+    followed, head, moved_at = None, None, 0.0
     with ExitStack() as stack:
         while not stop.is_set():
-            place.app.follower.catch_up(sync=False)
+            if head != (head := place.app.follower.catch_up(sync=False)):
+                moved_at = time.monotonic()
             last = place.snapshots.find(Project, "this") or Project()
             if epoch := seat.take_over(last):
                 return epoch
@@ -118,7 +122,7 @@ def _stand_by(place: Workplace, seat: _Seat, stop: threading.Event, until_idle: 
             if followed != last.epoch:
                 followed = last.epoch
                 log.info("Another Relay is running this project, so this one follows it", host=last.host)
-            if until_idle and _settled(place):
+            if until_idle and _settled(place, still=time.monotonic() - moved_at > CLEARING_SECONDS):
                 break
             watch.nap(FOLLOWING_SECONDS)
     return None
@@ -146,10 +150,11 @@ def _lead(
             place.app.do(RELAY, runs.step_down, epoch)
 
 
-def _settled(place: Workplace) -> bool:
+def _settled(place: Workplace, *, still: bool) -> bool:
     """As a follower sees it: nothing is due, but for tasks that something outside Relay holds up."""
     now = place.app.clock().timestamp()
-    moving = any(not _is_held(place, task) for task in place.views.due(now))
+    due = [task for task in place.views.due(now) if not (still and task.name in ("tidy", "close_forks"))]
+    moving = any(not _is_held(place, task) for task in due)
     return not moving and place.views.next_due(now, reminders=False) is None
 
 
