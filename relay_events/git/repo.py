@@ -186,6 +186,10 @@ class Repo:
             conflicts = self.changed_paths(ours, tree) or ["."]
         return Merged(tree, tuple(dict.fromkeys(conflicts)))
 
+    def refs(self, *folders: str) -> list[str]:
+        """The refs that have these names, or lie below them."""
+        return self.git("for-each-ref", "--format=%(refname)", *map(operand, folders)).splitlines()
+
     def set_ref(self, ref: str, commit: str) -> None:
         """Point a ref of Relay's own at a commit. One that was made an alias of another branch is not followed."""
         self._update_ref(operand(ref), operand(commit))

@@ -14,6 +14,7 @@ from relay_events.errors import RelayError
 from relay_events.projections.views import Task
 from relay_events.runner.benches import Benches
 from relay_events.runner.job import Job, Later
+from relay_events.runner.leftovers import sweep
 from relay_events.runner.performing import ACTIONS, Pool, perform
 from relay_events.runner.watching import LONGEST_NAP, Watch
 from relay_events.runner.workplace import STORE_IS_AWAY, Workplace
@@ -38,6 +39,7 @@ class Runner:
         """Work until told to stop or, with `until_idle`, until nothing can move without a person."""
         place = self._place
         self._benches.prune()
+        sweep(place)
         # The pools of `_room` set the limits; this one only reuses threads.
         with Watch(place.app.journal, stop, place.closing.set) as watch, ThreadPoolExecutor(4096, "relay-job") as pool:
             try:
@@ -57,6 +59,7 @@ class Runner:
                 for job, _ in self._jobs.values():
                     job.stop.set()
         self._benches.clear_away()
+        sweep(place)
 
     def _turn(self, threads: ThreadPoolExecutor, watch: Watch) -> float:
         place = self._place

@@ -13,6 +13,7 @@ from relay_events.runner import exchange
 from relay_events.runner.assessing import assess
 from relay_events.runner.benches import Benches
 from relay_events.runner.job import Job
+from relay_events.runner.leftovers import CLASH_REFS
 from relay_events.runner.merging import onto, span
 from relay_events.runner.trial import trial
 from relay_events.runner.workplace import Workplace
@@ -94,7 +95,7 @@ class Train:
             return [car.lane for car in cars[: max(1, len(cars) // 2)]]
         partner = cars[ahead - 1].lane if ahead else self._landed_partner(culprit, check)
         if partner and check.result == "failed":
-            self._repo.set_ref(f"refs/relay/clashes/{culprit.number}", commit)
+            self._repo.set_ref(f"{CLASH_REFS}/{culprit.number}", commit)
             exchange.share(self._place, self._job, culprit.number, commit)
             self._place.record(
                 landings.record_clash, culprit, partner, check, commit, self._place.codeowners(self.base)

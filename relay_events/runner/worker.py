@@ -23,6 +23,7 @@ from relay_events.process.sandbox import Sandbox
 from relay_events.runner import exchange
 from relay_events.runner.benches import Benches
 from relay_events.runner.job import Job, Stopped
+from relay_events.runner.leftovers import sweep
 from relay_events.runner.performing import perform
 from relay_events.runner.watching import LONGEST_NAP, Watch
 from relay_events.runner.workplace import STORE_IS_AWAY, Workplace
@@ -57,6 +58,7 @@ class Worker:
             place.base.tip(fetch=True)
             self._queue.join(self._lines)
             self._benches.prune()
+            sweep(place)
             with self._presence, Watch(place.app.journal, stop, place.closing.set) as watch:
                 log.info("Ready for runs", worker=self._name, parallel=self._parallel)
                 self._loop(stop, watch)

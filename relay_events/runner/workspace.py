@@ -67,8 +67,8 @@ class Workspace:
         if not ran.passed:
             raise SetupFailed(ran)
 
-    def remove(self) -> str | None:
-        saved = self.tree.remove(self.installed)
+    def remove(self, *, save: bool = True) -> str | None:
+        saved = self.tree.remove(self.installed if save else ["*"])
         self._stamp.unlink(missing_ok=True)
         return saved
 

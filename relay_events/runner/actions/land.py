@@ -13,6 +13,7 @@ from relay_events.runner import exchange, offering
 from relay_events.runner.benches import Benches
 from relay_events.runner.commits import anchor, landing_commit
 from relay_events.runner.job import Job, Later, Stopped
+from relay_events.runner.leftovers import LANDING_REF
 from relay_events.runner.train import Coupled, Placed, Train
 from relay_events.runner.workplace import STORE_IS_AWAY, Workplace
 
@@ -106,7 +107,7 @@ def _commits(place: Workplace, old: str, coupled: list[Coupled]) -> list[Car]:
 
 
 def _intend(place: Workplace, job: Job, old: str, coupled: list[Coupled], cars: list[Car]) -> Landing | None:
-    place.repo.set_ref("refs/relay/landing", cars[-1].commit)
+    place.repo.set_ref(LANDING_REF, cars[-1].commit)
     # A standby then finishes this very move, so that a late push from here can only do the same.
     exchange.share(place, job, cars[-1].lane, cars[-1].commit)
     assessments = [each.assessment for each in coupled]

@@ -1,8 +1,5 @@
 """The lane's agent talks to a person: it reads their words back, or answers an owner's question."""
 
-import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from relay_events.agents.agent import Outcome
@@ -17,8 +14,9 @@ from relay_events.runner.benches import Benches
 from relay_events.runner.briefing import about_project, brief
 from relay_events.runner.consulting import consult
 from relay_events.runner.job import Job
+from relay_events.runner.leftovers import borrowed
 from relay_events.runner.workplace import Workplace
-from relay_events.runner.workspace import SetupFailed, Workspace
+from relay_events.runner.workspace import SetupFailed
 
 
 def read_back(place: Workplace, benches: Benches | None, job: Job) -> None:
@@ -59,7 +57,7 @@ def _ask(place: Workplace, job: Job, lane: Lane | None, **more: Any) -> Outcome:
     tip = place.base.tip()
     if lane and not (lane.head and place.repo.resolve(lane.head)):
         lane = lane.model_copy(update={"base": tip, "head": tip})
-    with _borrowed(place, (lane and lane.head) or tip) as workspace, scratch.folder() as folder:
+    with borrowed(place, (lane and lane.head) or tip) as workspace, scratch.folder() as folder:
         if lane:
             request = brief(place, lane, "readback", folder, **more)
         else:
@@ -69,14 +67,3 @@ def _ask(place: Workplace, job: Job, lane: Lane | None, **more: Any) -> Outcome:
     summary = outcome.report.summary if outcome.report else None
     place.record(runs.record_whole, job.task, lane.number if lane else None, finished, summary)
     return outcome
-
-
-@contextmanager
-def _borrowed(place: Workplace, commit: str) -> Iterator[Workspace]:
-    """A worktree of its own, since the lane's may be in use by the time the person accepts."""
-    workspace = Workspace(place, f"talk-{secrets.token_hex(4)}")
-    try:
-        workspace.open(commit, None)
-        yield workspace
-    finally:
-        workspace.remove()
