@@ -1,6 +1,7 @@
 """Where a task is done: by a worker, or here once this machine has the commits that it needs."""
 
 import time
+from collections import Counter
 from typing import Literal
 
 import structlog
@@ -19,11 +20,12 @@ from relay_events.projections.views import Task
 from relay_events.runner import exchange
 from relay_events.runner.benches import Benches
 from relay_events.runner.job import Job, Later
-from relay_events.runner.performing import ACTIONS, perform
+from relay_events.runner.performing import ACTIONS, perform, trouble
 from relay_events.runner.workplace import Workplace
 
 LOOK_SECONDS = 0.1
 LONGEST_WAIT = 5
+MOST_WORKERS_LOST = 3
 log = structlog.get_logger()
 
 
@@ -52,6 +54,8 @@ def lane_for(place: Workplace, task: Task) -> Lane | None:
 class Dispatcher:
     def __init__(self, presence: Presence | None) -> None:
         self._presence = presence
+        self._lost = Counter[Task]()
+        """How many workers in a row have fallen silent on each task."""
 
     def __call__(self, place: Workplace, benches: Benches, job: Job) -> Later | None:
         task = job.task
@@ -75,7 +79,7 @@ class Dispatcher:
             return _strand(place, job, [lane], "worker", f"Waits for {wanted}. {needs}")
         for run in place.snapshots.live(Run):
             if run.started.queued and runs.task_of(run) == job.task:
-                return _follow(place, job, run.key, self._presence)
+                return _follow(place, job, run.key, self._presence, self._lost)
         if not (room := _room(place, self._presence, lane.worker)):
             if not self._presence.has_heard_all:
                 return Later(LOOK_SECONDS, soon=True)
@@ -89,7 +93,7 @@ class Dispatcher:
             place.record(workers.record_pushed, lane.number, lane.head, None)
         assert place.epoch is not None
         key = place.record(workers.queue, job.task, lane.number, place.epoch, room)
-        return _follow(place, job, key, self._presence) if key else Later(1, soon=True)
+        return _follow(place, job, key, self._presence, self._lost) if key else Later(1, soon=True)
 
 
 def _travels(place: Workplace, task: Task, lane: Lane) -> bool:
@@ -133,7 +137,7 @@ def _room(place: Workplace, presence: Presence, pinned_to: str | None) -> int:
     return sum(beat.parallel for beat in alive if (beat.worker == pinned_to if pinned_to else not beat.only_pinned))
 
 
-def _follow(place: Workplace, job: Job, key: str, presence: Presence) -> Later | None:
+def _follow(place: Workplace, job: Job, key: str, presence: Presence, lost: Counter[Task]) -> Later | None:
     """Keep the run in the queue until it is claimed, and take it back if its worker falls silent."""
     queue, put_at = WorkQueue(place.app.journal.connection), 0.0
     while (run := place.snapshots.get(Run, key)).live:
@@ -141,6 +145,11 @@ def _follow(place: Workplace, job: Job, key: str, presence: Presence) -> Later |
         if run.claimed:
             if presence.silent(run.claimed.process, silence):
                 log.warning("A worker fell silent, so its run goes to another", worker=run.claimed.worker, run=key)
+                lost[job.task] += 1
+                if lost[job.task] >= MOST_WORKERS_LOST:
+                    job.run = key
+                    cause = f"{lost.pop(job.task)} workers in a row fell silent on this run, so it may be killing them."
+                    trouble(place, job, "workers_lost", f"{cause} Look at their logs and their memory.")
                 place.record(workers.take_back, run, f"The worker {run.claimed.worker} fell silent.")
         elif not _room(place, presence, run.started.pinned_to):
             place.record(workers.take_back, run, "No worker is left to take it.")
@@ -153,6 +162,8 @@ def _follow(place: Workplace, job: Job, key: str, presence: Presence) -> Later |
             put_at = time.monotonic() + silence
         if job.stop.wait(LOOK_SECONDS):
             return None
+    if run.finished:
+        del lost[job.task]
     # A lane keeps its own time after such an outcome; a card does not.
     if run.finished and run.finished.outcome in ("rate_limit", "crashed") and not job.task.stream.startswith("lane:"):
         return Later(stages.backoff_seconds(job.tries, None), soon=True)

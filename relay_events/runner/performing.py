@@ -77,14 +77,14 @@ def perform(place: Workplace, benches: Benches, job: Job) -> Later | None:
             raise
         if (isinstance(error, Gone) and job.tries < 2) or (isinstance(error, GitError) and _is_out_of_room(error)):
             return _start_over(place, job, error.message)
-        return _trouble(place, job, error.code, error.message)
+        return trouble(place, job, error.code, error.message)
     except OSError as error:
         if _is_out_of_room(error):
             return _start_over(place, job, str(error))
-        return _trouble(place, job, "os_error", f"Relay could not do its {job.task.name} step: {error}.")
+        return trouble(place, job, "os_error", f"Relay could not do its {job.task.name} step: {error}.")
     except Exception as error:
         log.exception("Relay met a fault of its own", task=job.task)
-        return _trouble(place, job, "internal", f"Relay met a fault of its own in {job.task.name}: {error!r}.")
+        return trouble(place, job, "internal", f"Relay met a fault of its own in {job.task.name}: {error!r}.")
 
 
 def _is_out_of_room(error: Exception) -> bool:
@@ -100,7 +100,7 @@ def _start_over(place: Workplace, job: Job, cause: str) -> Later:
     return Later(min(2 ** min(job.tries, 10), 600), soon=True)
 
 
-def _trouble(place: Workplace, job: Job, code: str, cause: str) -> Later:
+def trouble(place: Workplace, job: Job, code: str, cause: str) -> Later:
     """The lane is blocked with the cause. A task with no lane to block is tried again, ever more rarely."""
     log.warning("A task failed", task=job.task.name, subject=job.task.stream, cause=cause)
     if job.task.stream.startswith("lane:") and job.task.name not in ("tidy", "land"):
