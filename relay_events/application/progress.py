@@ -1,5 +1,7 @@
 """The runner's commands on open cards: forks and evidence that come in, and deadlines that pass."""
 
+from datetime import datetime
+
 from relay_events.aggregates import decision_events as e
 from relay_events.aggregates import review as review_events
 from relay_events.aggregates.decision import Decision
@@ -11,10 +13,10 @@ from relay_events.application.core import Unit
 from relay_events.projections.views import Task
 
 
-def release(unit: Unit, key: str) -> None:
-    """An undo may race this. Whichever reaches the log first wins."""
+def release(unit: Unit, key: str, passed: datetime | None = None) -> None:
+    """An undo may race this, and the first on the log wins. `passed` is a window's end that the runner has timed."""
     decision = unit.get(Decision, key)
-    if events := decision.release(unit.now):
+    if events := decision.release(passed if passed and passed == decision.release_at else unit.now):
         decision = unit.emit(decision, events)
         delivery.deliver(unit, decision)
         rules.learn(unit, decision)

@@ -17,6 +17,7 @@ from relay_events.runner.job import Job, Later
 from relay_events.runner.leftovers import sweep
 from relay_events.runner.performing import ACTIONS, Pool, perform
 from relay_events.runner.watching import LONGEST_NAP, Watch
+from relay_events.runner.windows import Windows
 from relay_events.runner.workplace import STORE_IS_AWAY, Workplace
 
 
@@ -34,6 +35,7 @@ class Runner:
         self._jobs: dict[object, tuple[Job, Future[Later | None]]] = {}
         self._parked: dict[object, _Parked] = {}
         self._train_was: list[Task] = []
+        self._windows = Windows(place)
 
     def run(self, stop: threading.Event, *, until_idle: bool) -> None:
         """Work until told to stop or, with `until_idle`, until nothing can move without a person."""
@@ -71,6 +73,7 @@ class Runner:
             place.record(runs.record_settings)
         self._stop_unwanted()
         now = place.app.clock().timestamp()
+        self._windows.release_overdue(now)
         due = place.views.due(now)
         self._unpark(due)
         busy = Counter(ACTIONS[job.task.name].pool for job, _ in self._jobs.values())
