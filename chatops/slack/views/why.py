@@ -33,4 +33,4 @@ def blocks(line: Json) -> Blocks:
 def _decision(decision: Json) -> Markup:
     answered = f"\n{decision['by']} answered, via {decision['via']}: "
     link = f"\nEvent {decision['position']}; {_LINKS[decision['link']]}."
-    return bold(f"{decision['id']} ") + decision["question"] + answered + bold(decision["answer"]) + link
+    return bold(f"{decision['id']} ") + str(decision["question"]) + answered + bold(decision["answer"]) + link
