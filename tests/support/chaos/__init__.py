@@ -1,0 +1,1 @@
+"""Lanes of every sort, driven to their end while the server, its agents and NATS are killed."""
