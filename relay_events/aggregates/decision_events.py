@@ -61,7 +61,10 @@ class Opened(Event):
 
 
 class ForkBuilt(Event):
-    """One option of a Pick was built and tested. `work` is None when nothing came of it."""
+    """One option of a Pick was built and tested. `work` is None when nothing came of it.
+
+    What its builder `declared` irreversible, and its `notes`, reach the lane if the option is chosen.
+    """
 
     type = "decision.fork_built"
     option: int
@@ -69,6 +72,8 @@ class ForkBuilt(Event):
     branch: str
     work: Work | None
     check: Check
+    declared: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
 
 
 class ForksClosed(Event):

@@ -65,8 +65,9 @@ class Lane(Aggregate):
     checks: tuple[Check, ...] = ()
     keys: dict[Key, int] = {}
     risky: bool = False
+    checked_as_risky: bool = False
     declared: tuple[str, ...] = ()
-    rerouting: bool = False
+    rerouted_from: str | None = None
     waivers: tuple[Waiver, ...] = ()
     assessment: Assessment | None = None
     confirmed: dict[str, str] = {}
@@ -177,8 +178,8 @@ class Lane(Aggregate):
                 return {"phase": event.to, "assessment": None, "held": None}
             case e.Reported():
                 attempts = {**self.attempts, event.stage: self.attempts.get(event.stage, 0) + 1}
-                built = {"claims": event.claims, "disputes": event.disputes, "unseen": ()}
-                return {"attempts": attempts, "delay": None, "delays": 0, **(built if event.stage == "build" else {})}
+                built = self._built(event) if event.stage == "build" else {}
+                return {"attempts": attempts, "delay": None, "delays": 0, **built}
             case e.Spent():
                 totals = {"spent": self.spent, "spent_since_retry": self.spent_since_retry}
                 return {name: (total or Usage()) + event.usage for name, total in totals.items()}
@@ -187,9 +188,7 @@ class Lane(Aggregate):
             case e.Based():
                 return {"base": event.base, "head": event.head, "conflicts": event.conflicts, "behind": False}
             case e.Stepped():
-                stepped = {"steps": (*self.steps, event.step), "head": event.step.work.commit, **_UNPROVEN}
-                # What an agent declared stands until the reversible route has really been built.
-                return {**stepped, "declared": (), "rerouting": False} if self.rerouting else stepped
+                return {"steps": (*self.steps, event.step), "head": event.step.work.commit, **_UNPROVEN}
             case e.SentBack():
                 back = {"phase": event.to, "feedback": event.findings, "behind": self.behind or event.catch_up}
                 return {**back, **_UNPROVEN, **self._round(event)}
@@ -200,6 +199,21 @@ class Lane(Aggregate):
             case e.Tidied():
                 return {"tidied": True}
         return {}
+
+    def _built(self, event: e.Reported) -> dict[str, Any]:
+        """What an agent declared stands until the reversible route has really been built, to its end."""
+        built = {"claims": event.claims, "disputes": event.disputes, "unseen": ()}
+        rerouted = event.verdict == "pass" and self.rerouted_from not in (None, self.tree)
+        return {**built, "declared": (), "rerouted_from": None} if rerouted else built
+
+    def _checked(self, check: Check) -> dict[str, Any]:
+        checks = {"checks": (*self.checks, check)}
+        if (check.by, check.stage) == ("relay", "test"):
+            return {**checks, "checked_as_risky": self.risky}
+        vetted = self.last_check("vet")
+        # Findings on the contract are not the builder's to mend.
+        mended = check.by == "vet" and vetted is not None and vetted.findings == self.feedback
+        return {**checks, "feedback": ()} if mended else checks
 
     def _round(self, event: e.SentBack) -> dict[str, Any]:
         if event.failure is None:
@@ -217,11 +231,11 @@ class Lane(Aggregate):
     def _proof(self, event: Event) -> dict[str, Any]:
         match event:
             case e.Checked():
-                return {"checks": (*self.checks, event.check)}
+                return self._checked(event.check)
             case e.KeyTurned():
                 return {"keys": {**self.keys, event.key: event.step}, "feedback": ()}
             case e.Flagged():
-                return {"risky": True, "declared": (*self.declared, *event.declared)}
+                return {"risky": True, "declared": (*self.declared, *event.declared), "rerouted_from": None}
             case e.Assessed():
                 return {"assessment": event.assessment}
             case e.Approved():
@@ -284,5 +298,5 @@ class Lane(Aggregate):
             "unseen": tuple(dict.fromkeys((*self.unseen, decision))),
             "waivers": (*(waiver for waiver in self.waivers if waiver.decision != decision), *event.waivers),
             "confirmed": {**confirmed, decision: event.confirms} if event.confirms else confirmed,
-            "rerouting": self.rerouting or event.reversible_route,
+            "rerouted_from": self.tree if event.reversible_route else None if event.confirms else self.rerouted_from,
         }

@@ -134,9 +134,13 @@ class Review(Aggregate):
 
     @property
     def stranded(self) -> bool:
-        """Whether too few of its owners can be reached to finish it."""
+        return bool(self.stranded_lanes)
+
+    @property
+    def stranded_lanes(self) -> tuple[int, ...]:
+        """Those for which too few owners can be reached."""
         reachable = set(self.opened.to) - set(self.unreachable)
-        return any(len(reachable) < joined.need.approvals for joined in self.waiting.values())
+        return tuple(lane for lane, joined in self.waiting.items() if len(reachable) < joined.need.approvals)
 
     def choose(self, lanes: tuple[int, ...]) -> tuple[int, ...]:
         """The named lanes, or all that wait."""

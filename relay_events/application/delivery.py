@@ -7,7 +7,8 @@ from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.terms import Delivered, Finding
 from relay_events.application import lanes, ripples
 from relay_events.application.core import Unit
-from relay_events.policy import questions
+from relay_events.errors import Refused
+from relay_events.policy import handoff, questions
 
 
 def deliver(unit: Unit, decision: Decision) -> None:
@@ -27,20 +28,30 @@ def deliver(unit: Unit, decision: Decision) -> None:
 
 def redeliver(unit: Unit, decision: Decision) -> list[int]:
     """An unlanded lane goes back to Build and a landed one gets a follow-up. Returns the new lanes."""
-    answer, follow_ups = delivered(decision), []
-    cancel = _cancels(decision, answer)
+    answer, concerned = delivered(decision), [unit.get(Lane, number) for number in decision.waiting]
     named = _named_lane(decision, answer) if decision.raised.cause == "clash" else None
-    for lane in (unit.get(Lane, number) for number in decision.waiting):
-        if lane.ending == "landed" and named in (None, lane.number):
-            follow_ups.append(_follow_up(unit, decision, lane, answer))
-        elif lane.live:
+    _check_reachable(decision, concerned, named)
+    waiting = [unit.emit(lane, [_answered(decision)]) for lane in concerned if lane.live]
+    for lane in waiting:
+        # After a clash one lane waits for the other, and the new answer may turn that round.
+        unit.emit(lane, [e.Freed(lane=other) for other in lane.after if other in decision.concerns], by=RELAY)
+    for lane in waiting:
+        if lane.number == named:
+            _settle_clash(unit, decision, waiting, answer)
+        elif _cancels(decision, answer) == lane.number:
+            ripples.cancel(unit, lane, f"Cancelled by {answer.by}, in {answer.decision}.")
+        else:
+            ripples.rework(unit, lane, Finding(message=f"The answer has changed. {_in_words(answer)}"))
+    landed = (lane for lane in concerned if lane.ending == "landed" and named in (None, lane.number))
+    return [number for lane in landed if (number := _follow_up(unit, lane, answer))]
+
+
+def _check_reachable(decision: Decision, concerned: list[Lane], named: int | None) -> None:
+    for lane in concerned:
+        if lane.landing:
+            raise Refused("too_late", f"Lane {lane.number} is landing now. Overturn {decision.key} once it has landed.")
+        if lane.ending == "cancelled" and named in (None, lane.number):
             lane.check_steerable()
-            lane = unit.emit(lane, [_answered(decision)])
-            if cancel == lane.number:
-                ripples.cancel(unit, lane, f"Cancelled by {answer.by}, in {answer.decision}.")
-            else:
-                ripples.rework(unit, lane, Finding(message=f"The answer has changed. {_in_words(answer)}"))
-    return follow_ups
 
 
 def delivered(decision: Decision) -> Delivered:
@@ -67,12 +78,14 @@ def _answered(decision: Decision) -> e.Answered:
 
 
 def _adopt_fork(unit: Unit, decision: Decision, lane: Lane, answer: Delivered) -> None:
-    if not decision.raised.forks:
+    """Where a rule has spared the forks, the chosen option is still to be built."""
+    if decision.question.kind != "pick":
         return
-    fork = decision.fork(answer.option)
-    if fork and fork.work:
-        lane = unit.emit(lane, lane.step(fork.run, fork.work), by=RELAY)
-    if lane.phase == "build":
+    if fork := decision.fork(answer.option):
+        lane = unit.emit(lane, lane.step(fork.run, fork.work) if fork.work else [], by=RELAY)
+        risky = fork.declared or handoff.touches_risk(lane.paths, unit.settings)
+        lane = unit.emit(lane, [*lane.note(*fork.notes), *(lane.flag(*fork.declared) if risky else ())], by=RELAY)
+    if lane.phase in ("plan", "vet", "build"):
         return
     if fork and fork.work and fork.check.result == "passed" and not _has_conditions(answer):
         unit.emit(lane, [e.HandedOff(to="check")], by=RELAY)
@@ -123,7 +136,14 @@ def _cancels(decision: Decision, answer: Delivered) -> int | None:
     return decision.concerns[0] if key and key.startswith("cancel") else None
 
 
-def _follow_up(unit: Unit, decision: Decision, lane: Lane, answer: Delivered) -> int:
+def _follow_up(unit: Unit, lane: Lane, answer: Delivered) -> int | None:
+    """It replaces one that is still under way. None is needed if the base already follows this answer."""
+    earlier = [other for other in unit.snapshots.every(Lane) if other.follows == lane.number and _given(other, answer)]
+    for other in (other for other in earlier if other.live):
+        ripples.cancel(unit, other, f"{answer.decision} was overturned again, by {answer.by}.")
+    on_base = max([lane, *(other for other in earlier if other.ending == "landed")], key=lambda each: each.number)
+    if (given := _given(on_base, answer)) and (given.option, given.note) == (answer.option, answer.note):
+        return None
     prompt = (
         f"Follow up lane {lane.number}: {answer.text}\n\n"
         f"That lane landed with an answer that has since been overturned. {_in_words(answer)} "
@@ -132,6 +152,11 @@ def _follow_up(unit: Unit, decision: Decision, lane: Lane, answer: Delivered) ->
     number = lanes.add(unit, prompt, follows=lane.number)
     unit.emit(unit.get(Lane, number), [e.Answered(answer=answer)])
     return number
+
+
+def _given(lane: Lane, answer: Delivered) -> Delivered | None:
+    """The answer that this lane has to the same decision."""
+    return next((given for given in lane.answers if given.decision == answer.decision), None)
 
 
 def _has_conditions(answer: Delivered) -> bool:

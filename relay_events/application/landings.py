@@ -22,8 +22,8 @@ def assess(unit: Unit, seen: Lane, assessment: Assessment, codeowners: CodeOwner
         notes = lane.note(*map(asking.unreachable_note, assessment.unreachable))
         risky = lane.flag() if assessment.irreversible or handoff.touches_risk(assessment.paths, unit.settings) else []
         lane = unit.emit(lane, [lane_events.Assessed(assessment=assessment), *notes, *risky])
-    if handoff.needs_second(lane, unit.settings):
-        unit.emit(lane, [lane_events.HandedOff(to="second")])
+    if owed := handoff.owed_for_risk(lane, unit.settings):
+        unit.emit(lane, [lane_events.HandedOff(to=owed)])
     elif part := gate.unconfirmed(lane):
         ripples.leave_reviews(unit, lane)
         asking.ask(unit, questions.confirm(lane, part), "gate", [lane], codeowners, irreversible=part)

@@ -9,6 +9,7 @@ from relay_events.application import limits, ripples
 from relay_events.application.core import Unit
 from relay_events.errors import Refused
 from relay_events.policy import permissions
+from relay_events.policy.course import standing
 
 
 def add(
@@ -72,6 +73,10 @@ def pause(unit: Unit, number: int) -> None:
 
 def retry(unit: Unit, number: int) -> None:
     lane = _steered(unit, number)
+    if standing(lane).waits_for == "review":
+        # CODEOWNERS may have changed on the base, so the gate looks again.
+        unit.emit(lane, [e.HandedOff(to="land")])
+        return
     gone = [e.Freed(lane=other) for other in lane.after if unit.get(Lane, other).ending]
     unit.emit(lane, [*lane.retry(), *gone])
 

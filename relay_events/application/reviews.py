@@ -98,6 +98,9 @@ def _reviewable(unit: Unit, key: str, lanes: Sequence[int]) -> tuple[Review, tup
     review = unit.get(Review, key)
     chosen = review.choose(tuple(dict.fromkeys(lanes)))
     standing_in = permissions.stands_in(unit.actor, review, unit.settings)
+    if standing_in:
+        chosen = chosen if lanes else review.stranded_lanes
+        permissions.check_stranded(review, chosen)
     authors = tuple(review.waiting[lane].author for lane in chosen)
     permissions.check_strict(unit.actor, authors, "a review", unit.settings)
     return review, chosen, standing_in

@@ -12,7 +12,6 @@ from relay_events.aggregates.run import Run
 from relay_events.aggregates.terms import Finding
 from relay_events.application.core import Unit
 from relay_events.errors import Refused
-from relay_events.policy import handoff
 
 
 def queue(unit: Unit, lane: Lane, after: Sequence[int]) -> None:
@@ -50,8 +49,13 @@ def cancel(unit: Unit, lane: Lane, reason: str) -> None:
     lane = unit.emit(lane, unit.fresh(lane).cancel(reason))
     _end(unit, lane)
     for waiting in _waiting_on(unit, lane):
-        cause = f"It waits for lane {lane.number}, which was cancelled. Cancel it too, or let it go on without that."
-        unit.emit(waiting, handoff.block(waiting, "after_cancelled", cause), by=RELAY)
+        block_behind(unit, waiting, lane.number)
+
+
+def block_behind(unit: Unit, lane: Lane, cancelled: int) -> None:
+    cause = f"It waits for lane {cancelled}, which was cancelled."
+    choice = f"`relay retry {lane.number}` goes on without that, and `relay cancel {lane.number}` ends this one too."
+    unit.emit(lane, [e.Blocked(code="after_cancelled", reason=f"{cause} {choice}")], by=RELAY)
 
 
 def landed(unit: Unit, lane: Lane, commit: str | None, footprint: str | None, *, outside_gate: bool = False) -> None:

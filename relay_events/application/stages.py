@@ -14,16 +14,19 @@ from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import STAGE_OF, Check, Work
 from relay_events.aggregates.run import Finished, Run
 from relay_events.aggregates.terms import AgentStage, Finding
-from relay_events.application import asking, ripples, runs
+from relay_events.application import asking, disputes, ripples, runs
 from relay_events.application.core import Unit
-from relay_events.policy import handoff, questions
+from relay_events.policy import handoff
 
 LONGEST_BACKOFF = 900
 
 
 @dataclass(frozen=True)
 class AgentResult:
-    """`work` is what a builder left, whether or not it reported. `wrote` are files that a reader changed."""
+    """`work` is what a builder left, whether or not it reported. `wrote` are files that a reader changed.
+
+    `risky` says that Relay has found a loss in the lane's diff.
+    """
 
     finished: Finished
     codeowners: CodeOwners
@@ -32,6 +35,7 @@ class AgentResult:
     wrote: Sequence[str] = ()
     exhibits: Sequence[Exhibit] = ()
     retry_after: float | None = None
+    risky: bool = False
 
 
 def record_base(unit: Unit, run: str, based: e.Based) -> bool:
@@ -48,8 +52,8 @@ def record_agent(unit: Unit, run: str, result: AgentResult) -> None:
     lane = unit.get(Lane, unit.get(Run, run).concerns[0])
     if result.work:
         lane = unit.emit(lane, lane.step(run, result.work))
-        if handoff.touches_risk(lane.paths, unit.settings):
-            lane = unit.emit(lane, lane.flag())
+    if result.risky or handoff.touches_risk(lane.paths, unit.settings):
+        lane = unit.emit(lane, lane.flag())
     if result.wrote:
         _reader_wrote(unit, lane, run, result.wrote)
     elif result.report is None:
@@ -65,18 +69,15 @@ def record_check(
     if not runs.finish(unit, run, Finished(outcome="done")):
         return
     lane = unit.get(Lane, unit.get(Run, run).concerns[0])
-    extras = [*handoff.notes_on(lane, check), *lane.note(*notes), *(lane.flag() if risky else ())]
-    lane = unit.emit(lane, [e.Checked(check=check), *extras])
-    codes = {dispute.code.upper() for dispute in lane.disputes}
+    flagged, noted = lane.flag() if risky else [], [*handoff.notes_on(lane, check), *lane.note(*notes)]
+    lane = unit.emit(lane, [*flagged, e.Checked(check=check), *noted])
     if check.result == "passed":
         unit.emit(lane, handoff.after_pass(lane, unit.settings))
     elif check.result == "inconclusive" or "CONFLICT" in check.codes:
         if check.result == "failed":
             lane = unit.emit(lane, [e.SentBack(to="build", findings=check.findings)])
         unit.emit(lane, handoff.block(lane, "inconclusive" if not check.codes else "conflict", check.summary))
-    elif disputed := [finding for finding in check.findings if finding.code in codes]:
-        _dispute(unit, lane, disputed, codeowners)
-    else:
+    elif not disputes.put(unit, lane, disputes.of_checks(lane, check.findings), codeowners):
         unit.emit(lane, handoff.send_back(lane, check.findings, unit.settings.limits))
 
 
@@ -121,8 +122,8 @@ def _take_report(unit: Unit, lane: Lane, run: str, report: Report, result: Agent
         claims=report.claims,
         disputes=report.disputes,
     )
-    declared = lane.flag(*report.irreversible) if report.irreversible else []
-    lane = unit.emit(lane, [reported, *lane.note(*report.notes), *declared], by=agent)
+    lane = unit.emit(lane, [reported, *lane.note(*report.notes)], by=agent)
+    lane = unit.emit(lane, lane.flag(*report.irreversible) if report.irreversible else [], by=agent)
     if report.verdict == "ask" and report.question:
         asking.ask_for_agent(unit, lane, report.question, result.codeowners, result.exhibits)
     elif lane.phase == "plan":
@@ -144,19 +145,18 @@ def _take_plan(unit: Unit, lane: Lane, report: Report, agent: Actor) -> None:
     if cycle := [other for other in after if ripples.would_cycle(unit, lane.number, other)]:
         cause = f"Its contract waits for lane {cycle[0]}, so they would wait for each other. A retry drops that wait."
         unit.emit(lane, handoff.block(lane, "cycle", cause))
+    elif gone := [other for other in after if unit.get(Lane, other).ending == "cancelled"]:
+        ripples.block_behind(unit, lane, gone[0])
     ripples.queue(unit, lane, [other for other in after if other not in cycle])
 
 
 def _take_build(unit: Unit, lane: Lane, report: Report, codeowners: CodeOwners) -> None:
     """Disputes of Relay's own findings wait for its next check; those of a reviewer's go to a person now."""
-    reviewers = [finding for finding in lane.feedback if finding.code is None]
-    disputed = any(not dispute.code.upper().startswith("FAIL_") for dispute in report.disputes)
     if report.verdict != "pass" and not report.disputes:
         unit.emit(lane, handoff.send_back(lane, report.findings, unit.settings.limits, rejected=True))
         return
     lane = unit.emit(lane, handoff.after_pass(lane, unit.settings))
-    if disputed and reviewers:
-        _dispute(unit, lane, reviewers, codeowners)
+    disputes.put(unit, lane, disputes.of_reviewers(lane), codeowners)
 
 
 def _take_judgement(unit: Unit, lane: Lane, run: str, report: Report, agent: Actor) -> None:
@@ -179,8 +179,3 @@ def _take_judgement(unit: Unit, lane: Lane, run: str, report: Report, agent: Act
     else:
         rejected = report.verdict == "reject"
         unit.emit(lane, handoff.send_back(lane, check.findings, unit.settings.limits, rejected=rejected))
-
-
-def _dispute(unit: Unit, lane: Lane, findings: Sequence[Finding], codeowners: CodeOwners) -> None:
-    question = questions.dispute(lane, findings, lane.disputes, unit.settings.checks.test)
-    asking.ask(unit, question, "dispute", [lane], codeowners, findings=tuple(findings), commit=lane.head)

@@ -39,19 +39,29 @@ def after_pass(lane: Lane, settings: Settings) -> list[Event]:
         case "build":
             return [e.HandedOff(to="check")]
         case "check":
-            return [e.HandedOff(to="test")]
+            # A lane that came back only for the heavy check is not judged twice.
+            judged = lane.keys.get("test") == lane.keys.get("review") == step
+            return [_after_review(lane, settings) if judged else e.HandedOff(to="test")]
         case "test":
             return [e.KeyTurned(key="test", step=step), e.HandedOff(to="review")]
         case "review":
-            onward: Phase = "second" if needs_second(lane, settings) else "land"
-            return [e.KeyTurned(key="review", step=step), e.HandedOff(to=onward)]
+            return [e.KeyTurned(key="review", step=step), _after_review(lane, settings)]
         case "second":
             return [e.KeyTurned(key="second", step=step), e.HandedOff(to="land")]
     raise ValueError(f"nothing passes in phase {lane.phase}")
 
 
-def needs_second(lane: Lane, settings: Settings) -> bool:
-    return lane.risky and settings.agents.second is not None and lane.keys.get("second") != len(lane.steps)
+def owed_for_risk(lane: Lane, settings: Settings) -> Phase | None:
+    """The heavy check or the second review, if a risky lane has not had it. Risk may show as late as the gate."""
+    if lane.risky and settings.checks.heavy and not lane.checked_as_risky:
+        return "check"
+    if lane.risky and settings.agents.second and lane.keys.get("second") != len(lane.steps):
+        return "second"
+    return None
+
+
+def _after_review(lane: Lane, settings: Settings) -> Event:
+    return e.HandedOff(to=owed_for_risk(lane, settings) or "land")
 
 
 def _to_build(lane: Lane, settings: Settings) -> list[Event]:
@@ -107,15 +117,18 @@ def notes_on(lane: Lane, check: Check) -> list[Event]:
     if check.failing_on_base:
         names = ", ".join(check.failing_on_base[:5]) + (" and more" if len(check.failing_on_base) > 5 else "")
         notes.append(f"Failing on the base already, so not held against this lane: {names}.")
-    if check.result == "passed" and lane.feedback and check.by == _sender(lane):
+    if check.result == "passed" and (finding := _mended(lane, check)):
         who = "Relay's checks" if check.by == "relay" else f"the {check.by} agent"
-        notes.append(f"Fixed after {who} sent it back: {_brief(lane.feedback[0].message)}")
+        notes.append(f"Fixed after {who} sent it back: {_brief(finding.message)}")
     return lane.note(*notes)
 
 
-def _sender(lane: Lane) -> str | None:
-    failed = [check for check in lane.checks if check.result == "failed" and check.findings == lane.feedback]
-    return failed[-1].by if failed else None
+def _mended(lane: Lane, passed: Check) -> Finding | None:
+    """What the same judge found last time, if the work has changed since."""
+    last = lane.last_check(passed.by)
+    if last is None or last.result != "failed" or "REVIEWER_WROTE" in last.codes:
+        return None
+    return last.findings[0] if last.findings and (passed.by == "vet" or last.step != passed.step) else None
 
 
 def _signature(findings: Sequence[Finding]) -> str:

@@ -6,10 +6,12 @@ from typing import cast
 from relay_events.aggregates.base import Actor
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.rule import Binding, Rule, RuleKind
+from relay_events.aggregates.terms import Question
 from relay_events.settings import Ask
 
 ANSWERS_FOR_A_RULE = 2
 ANSWERS_FOR_AUTONOMY = 5
+MOST_UNATTENDED = 10
 
 
 def binding_of(decision: Decision) -> Binding | None:
@@ -54,6 +56,13 @@ def stand_in(decision: Decision, rules: Sequence[Rule], switches: Ask) -> Actor 
     return next((Actor(kind="rule", name=rule.key, via="rule") for rule in earned), None)
 
 
+def going_round(question: Question, answered: Sequence[Decision]) -> bool:
+    """Whether a lane with these answers, oldest first, needs a person: else a rule and an agent could talk for ever."""
+    latest = answered[-MOST_UNATTENDED:]
+    unattended = sum(each.answered_by is not None and each.answered_by.kind == "rule" for each in latest)
+    return unattended == MOST_UNATTENDED or any(_same_words(each.question, question) for each in answered)
+
+
 def rule_to_offer(binding: Binding, answered: Sequence[Decision], rules: Sequence[Rule]) -> list[Decision]:
     """The answers that make a rule, or none. `answered` are people's answers on the topic, newest first."""
     alike = [rule for rule in rules if same_answer(rule.binding, binding)]
@@ -70,6 +79,10 @@ def autonomy_to_offer(kind: str, answered: Sequence[Decision], rules: Sequence[R
     if any(rule.live for rule in alike) or len(run) < ANSWERS_FOR_AUTONOMY:
         return []
     return run if all(_followed(decision) for decision in run) else []
+
+
+def _same_words(one: Question, other: Question) -> bool:
+    return (one.title, one.paths) == (other.title, other.paths)
 
 
 def _followed(decision: Decision) -> bool:

@@ -53,6 +53,12 @@ def stands_in(actor: Actor, review: Review, settings: Settings) -> bool:
     raise Refused("not_allowed", f"Only an owner can give {review.key}. Ask {' or '.join(review.opened.to)}.")
 
 
+def check_stranded(review: Review, lanes: tuple[int, ...]) -> None:
+    """An admin stands in for no lane that its owners can still review."""
+    if owned := [lane for lane in lanes if lane not in review.stranded_lanes]:
+        raise Refused("not_allowed", f"Only an owner can review lane {owned[0]}. Ask {' or '.join(review.opened.to)}.")
+
+
 def check_may_accept(actor: Actor, rule: Rule, settings: Settings) -> None:
     check_person(actor)
     directory = settings.directory

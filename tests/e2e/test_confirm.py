@@ -131,3 +131,62 @@ def test_strict_needs_a_verified_person_other_than_the_author(project):
     app.do(Actor(kind="person", name="lead", via="web", verified=True), decisions.answer, "D1", 1, confirm="carts")
     project.run()
     assert project.states() == ["landed"]
+
+
+MAILS = {"write": {"mail.txt": "all\n"}, "irreversible": ["Mails every customer"]}
+
+
+@pytest.mark.parametrize("stage", ["build", "review"])
+@pytest.mark.parametrize(("option", "asked"), [(1, ["confirm"]), (2, [])])
+def test_what_a_fork_declares_comes_along_with_it(project, stage, option, asked):
+    project.create()
+    forks = {"mail": {**MAILS, "notes": ["It is slow"]}, "banner": {"write": {"banner.txt": "hello\n"}}}
+    project.script("Tell", forks=forks, **{stage: [ask("How?", "Mail", "Banner", kind="pick"), {}]})
+    project.run("Tell customers", code=3)
+    project.relay("answer", "D1", option)
+    project.run(code=3 if asked else 0)
+    assert [card["kind"] for card in project.hand()] == asked
+    assert ("It is slow" in project.notes()) == bool(asked)
+
+
+def test_no_switch_answers_a_builder_that_has_just_written_a_drop(project):
+    project.create(FILES, ask=ALL_OFF)
+    project.script("Drop", build=[{**DROP, **ask("Keep a copy?", "No", "Yes", recommended=1)}, {}])
+    project.run("Drop carts", code=3)
+    assert [card["kind"] for card in project.hand()] == ["decide"]
+
+
+@pytest.mark.parametrize(
+    ("then", "asked"),
+    [
+        ({"write": {"mail.txt": "drafts\n"}}, []),
+        ({**MAILS, "write": {"mail.txt": "most\n"}}, ["confirm"]),
+        ({}, ["confirm"]),
+    ],
+)
+def test_a_declaration_ends_when_the_reversible_route_is_built_and_it_is_not_made_again(project, then, asked):
+    project.create()
+    project.script("Mail", build=[MAILS, then])
+    project.run("Mail customers", code=3)
+    project.relay("answer", "D1", 2)
+    project.run(code=3 if asked else 0)
+    assert [card["kind"] for card in project.hand()] == asked
+
+
+def test_going_ahead_after_all_keeps_the_declaration_so_that_a_later_change_is_asked(project):
+    project.create()
+    project.script("Mail", build=[MAILS, {}, {"write": {"mail.txt": "all, twice\n"}}])
+    project.run("Mail customers", code=3)
+    project.relay("answer", "D1", 2)
+    project.run(code=3)
+    project.relay("answer", "D2", 1, "--confirm", "confirm", "--note", "Mend the greeting")
+    project.run(code=3)
+    assert [card["kind"] for card in project.hand()] == ["confirm"]
+
+
+def test_a_lane_that_turns_out_risky_only_at_review_still_gets_the_heavy_check(project, tmp_path):
+    project.create(checks={"heavy": f"echo ran >> {tmp_path}/heavy"})
+    project.script("Mail", review=[{"irreversible": ["Mails every customer"]}])
+    project.run("Mail customers", code=3)
+    assert ((tmp_path / "heavy").read_text(), len(project.requests("review"))) == ("ran\n", 1)
+    assert [card["kind"] for card in project.hand()] == ["confirm"]

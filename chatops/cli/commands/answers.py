@@ -125,10 +125,12 @@ def hand_over(
     from relay_events.application import decisions
 
     name = _decision(name)
-    if back:
+    if back == (person is not None):
+        raise Refused("usage", f"Give either a person, as in `relay pass {name} payments`, or --back.")
+    if person is None:
         session.do(as_, decisions.take_back, name)
     else:
-        session.do(as_, decisions.hand_over, name, person or "Nobody", note)
+        session.do(as_, decisions.hand_over, name, person, note)
     _done(name, as_json, f"{name} is with {' or '.join(session.relay().views.card(name)['to'])} now.")
 
 

@@ -141,7 +141,7 @@ def pause(number: Number, as_: As = None, as_json: AsJson = False) -> None:
 
 @commands.command(epilog="Example: `relay retry 4`")
 def retry(number: Number, as_: As = None, as_json: AsJson = False) -> None:
-    """Let a blocked lane go on, with fresh limits."""
+    """Let a blocked lane go on, with fresh limits. For one that waits for a review, look its owners up again."""
     from relay_events.application import lanes
 
     session.do(as_, lanes.retry, number)
@@ -158,4 +158,7 @@ def cancel(number: Number, as_: As = None, as_json: AsJson = False) -> None:
 
 
 def _steered(number: int, as_json: bool, now: str) -> None:
-    output.report(as_json, session.relay().views.lane(number), f"Lane {number} {now}.")
+    row = session.relay().views.lane(number)
+    still = f" It cannot move yet: {output.one_line(row['reason'], 1000)}"
+    stuck = row["state"] in ("blocked", "waiting")
+    output.report(as_json, row, f"Lane {number} {now}.{still if stuck else ''}")

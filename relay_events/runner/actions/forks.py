@@ -26,7 +26,7 @@ def build_fork(place: Workplace, benches: Benches, job: Job) -> Later | None:
     lane, option = place.snapshots.get(Lane, decision.concerns[0]), decision.option(number)
     branch, workspace, head = _branch(lane, decision, number), _workspace(place, decision, number), span(lane)[1]
     budget = handoff.budget(lane, place.settings.limits)
-    finished, work = Finished(outcome="budget"), None
+    finished, work, report = Finished(outcome="budget"), None, None
     check = _unbuilt("The lane has spent its budget.")
     try:
         if budget is not None:
@@ -50,7 +50,10 @@ def build_fork(place: Workplace, benches: Benches, job: Job) -> Later | None:
             )
     except SetupFailed as failure:
         finished, check = Finished(outcome="done"), unrunnable("test", failure)
-    event = ForkBuilt(option=number, run=job.run_id, branch=branch, work=work, check=check)
+    declared, notes = (report.irreversible, report.notes) if report else ((), ())
+    event = ForkBuilt(
+        option=number, run=job.run_id, branch=branch, work=work, check=check, declared=declared, notes=notes
+    )
     place.record(progress.record_fork, decision.key, finished, event)
     workspace.remove()
     if place.worker:

@@ -1,13 +1,17 @@
 """Runs the agent of a lane's phase in the lane's worktree."""
 
+from functools import partial
 from typing import cast
 
+from owners.patterns import matches
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane_events import Based
+from relay_events.aggregates.records import Work
 from relay_events.aggregates.run import Finished
 from relay_events.aggregates.terms import AgentStage
 from relay_events.application import stages
 from relay_events.application.stages import AgentResult
+from relay_events.checks.irreversible.scan import scan
 from relay_events.policy import handoff
 from relay_events.process import scratch
 from relay_events.runner import exchange
@@ -52,8 +56,16 @@ def run_stage(place: Workplace, benches: Benches, job: Job) -> None:
     elif not job.stop.is_set() and (work := save_work(place, workspace, lane, report)):
         exchange.share_head(place, job, lane.number, work.commit)
     exhibits = option_pictures(place, report.question if report else None, workspace.path)
-    result = AgentResult(finished, place.codeowners(), report, work, wrote, exhibits, outcome.retry_after)
+    # A question comes before Relay's own check, and no rule may answer it on a lane that loses data.
+    risky = building and report is not None and report.verdict == "ask" and _loses(place, lane, work)
+    result = AgentResult(finished, place.codeowners(), report, work, wrote, exhibits, outcome.retry_after, risky)
     place.record(stages.record_agent, job.run_id, result)
+
+
+def _loses(place: Workplace, lane: Lane, work: Work | None) -> bool:
+    base, head = span(lane)
+    changes = place.repo.changes(base, work.commit if work else head)
+    return bool(scan(changes, partial(matches, place.settings.checks.irreversible)).losses)
 
 
 def _open(place: Workplace, job: Job, lane: Lane, workspace: Workspace) -> Lane:
