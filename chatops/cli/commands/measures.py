@@ -1,11 +1,11 @@
 """Whether Relay is working."""
 
-import re
 from typing import Annotated
 
 import typer
 
 from chatops.cli import output, session
+from chatops.cli.places import lines_of
 from chatops.cli.session import As, AsJson
 from relay_events.errors import Refused
 
@@ -41,9 +41,10 @@ def escape(
     from relay_events.application import escapes
     from relay_events.projections.samples import class_of
 
-    if (found := re.fullmatch(r"(.+):([0-9]{1,12})", place, re.DOTALL)) is None:
-        raise Refused("bad_line", f"{place!r} names no line. Give FILE:LINE, as in src/pay.py:42.")
-    path, line, words = session.from_root(found[1]), int(found[2]), session.text_or_stdin(text)
+    name, line, last = lines_of(place)
+    if last is not None:
+        raise Refused("bad_line", f"A problem is reported at one line. Give one, such as {name}:{line}.")
+    path, words = session.from_root(name), session.text_or_stdin(text)
     session.views()
     [origin] = session.relay().explainer.why(path, range(line, line + 1), rev)
     reported = session.do(

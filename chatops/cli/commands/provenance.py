@@ -1,15 +1,14 @@
 """From a line to the decisions behind it."""
 
-import re
 from enum import StrEnum
 from typing import Annotated
 
 import typer
 
 from chatops.cli import output, session
+from chatops.cli.places import lines_of
 from chatops.cli.render import story
 from chatops.cli.session import AsJson
-from relay_events.errors import Refused
 
 commands = typer.Typer()
 Rev = Annotated[str | None, typer.Option("--rev", metavar="REV", help="Default: the file as it is on disk.")]
@@ -29,12 +28,10 @@ def why(
     as_json: AsJson = False,
 ) -> None:
     """Tell a line's story: its prompt, step, decisions, checks and approvals. `#17` is a position on the log."""
-    found = re.fullmatch(r"(.+):([0-9]{1,12})(?:-([0-9]{1,12}))?", place, re.DOTALL)
-    if found is None:
-        raise Refused("bad_line", f"{place!r} names no line. Give FILE:LINE or FILE:FIRST-LAST, as in src/pay.py:42.")
-    name, first, last = found.groups()
+    name, first, last = lines_of(place)
     session.views()
-    explained = session.relay().explainer.why(session.from_root(name), range(int(first), int(last or first) + 1), rev)
+    lines = range(first, (first if last is None else last) + 1)
+    explained = session.relay().explainer.why(session.from_root(name), lines, rev)
     if as_json:
         output.emit(explained if last else explained[0])
     else:
