@@ -10,12 +10,15 @@ on_path() { command -v "$1" >/dev/null; }
 link() { ln -sf "$1" "$TOOLS/bin/$2"; }
 
 find_python() {
-    local name
-    for name in python3 python3.14 python3.13 python3.12 python3.11; do
-        if on_path "$name" && "$name" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
-            echo "$name"
-            return
-        fi
+    local name range
+    # From 3.15 the pinned ast-grep-py has no wheel and needs Rust, so an older Python comes first.
+    for range in "(3, 11) <= version < (3, 15)" "(3, 11) <= version"; do
+        for name in python3 python3.14 python3.13 python3.12 python3.11; do
+            if on_path "$name" && "$name" -c "from sys import version_info as version; assert $range" 2>/dev/null; then
+                echo "$name"
+                return
+            fi
+        done
     done
     say "Relay needs Python 3.11 or later, and none is on PATH. Install one and run this again."
     return 1
