@@ -1,5 +1,7 @@
 """The `relay` command. It loads only the module of the command that was asked for."""
 
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -32,6 +34,10 @@ MODULES = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:
+        # Most objects are modules and models that never die. Searching them for garbage costs a sixth of a command.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     arguments = list(sys.argv[1:] if argv is None else argv)
     try:
         command = typer.main.get_command(_app(arguments))

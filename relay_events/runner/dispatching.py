@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import structlog
 
@@ -14,14 +14,15 @@ from relay_events.aggregates.run import Run
 from relay_events.application import runs, stages, workers
 from relay_events.errors import Refused, RelayError
 from relay_events.git.program import GitError
-from relay_events.log.presence import Presence
-from relay_events.log.work_queue import WorkQueue
 from relay_events.projections.views import Task
 from relay_events.runner import exchange
 from relay_events.runner.benches import Benches
 from relay_events.runner.job import Job, Later
 from relay_events.runner.performing import ACTIONS, perform, trouble
 from relay_events.runner.workplace import Workplace
+
+if TYPE_CHECKING:
+    from relay_events.log.presence import Presence
 
 LOOK_SECONDS = 0.1
 LONGEST_WAIT = 5
@@ -52,7 +53,7 @@ def lane_for(place: Workplace, task: Task) -> Lane | None:
 
 
 class Dispatcher:
-    def __init__(self, presence: Presence | None) -> None:
+    def __init__(self, presence: "Presence | None") -> None:
         self._presence = presence
         self._lost = Counter[Task]()
         """How many workers in a row have fallen silent on each task."""
@@ -132,13 +133,15 @@ def _ready(place: Workplace, job: Job, lane: Lane) -> bool:
     return True
 
 
-def _room(place: Workplace, presence: Presence, pinned_to: str | None) -> int:
+def _room(place: Workplace, presence: "Presence", pinned_to: str | None) -> int:
     alive = presence.workers(place.settings.workers.silence_seconds)
     return sum(beat.parallel for beat in alive if (beat.worker == pinned_to if pinned_to else not beat.only_pinned))
 
 
-def _follow(place: Workplace, job: Job, key: str, presence: Presence, lost: Counter[Task]) -> Later | None:
+def _follow(place: Workplace, job: Job, key: str, presence: "Presence", lost: Counter[Task]) -> Later | None:
     """Keep the run in the queue until it is claimed, and take it back if its worker falls silent."""
+    from relay_events.log.work_queue import WorkQueue
+
     queue, put_at = WorkQueue(place.app.journal.connection), 0.0
     while (run := place.snapshots.get(Run, key)).live:
         silence = place.settings.workers.silence_seconds

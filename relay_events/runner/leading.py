@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
+from typing import TYPE_CHECKING
 
 import structlog
 from filelock import FileLock, Timeout
@@ -20,13 +21,15 @@ from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.project import Project, RunnerStarted
 from relay_events.application import runs
 from relay_events.errors import RelayError
-from relay_events.log.presence import Presence
 from relay_events.process.run import reap
 from relay_events.projections.views import Task
 from relay_events.runner.dispatching import Dispatcher, check_settings, lane_for
 from relay_events.runner.loop import Runner
 from relay_events.runner.watching import Watch
 from relay_events.runner.workplace import STORE_IS_AWAY, Workplace
+
+if TYPE_CHECKING:
+    from relay_events.log.presence import Presence
 
 FOLLOWING_SECONDS = 0.5
 CLEARING_SECONDS = 5
@@ -45,11 +48,10 @@ def work(
 
     `while_leading` starts what only the runner's process may run, such as the Slack bot, once for each term.
     """
-    journal = place.app.journal
     check_settings(place)
     place.app.follower.catch_up()
     place.base.tip()
-    with Presence(journal.connection) if journal.remote else nullcontext() as presence:
+    with _presence(place) as presence:
         seat = _Seat(place, presence)
         with seat.held:
             while epoch := _stand_by(place, seat, stop, until_idle):
@@ -64,10 +66,19 @@ def work(
                     log.warning(error.message)
 
 
+def _presence(place: Workplace) -> AbstractContextManager["Presence | None"]:
+    """Loading nats-py takes longer than a short run on the local store."""
+    if not place.app.journal.remote:
+        return nullcontext()
+    from relay_events.log.presence import Presence
+
+    return Presence(place.app.journal.connection)
+
+
 class _Seat:
     """This machine and state folder. One process at a time may use its worktrees."""
 
-    def __init__(self, place: Workplace, presence: Presence | None) -> None:
+    def __init__(self, place: Workplace, presence: "Presence | None") -> None:
         self._place, self._presence = place, presence
         self._lock = FileLock(place.folder / "runner.lock")
         self.held = ExitStack()
