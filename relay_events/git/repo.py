@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -17,6 +18,7 @@ from relay_events.git.program import Git, GitError, complaint, hide_credentials,
 NETWORK_SECONDS = 120.0
 _SIGNING_SECONDS = 60.0
 _CONFIG_SECONDS = 5
+_FULL_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _IDENTITY = {"user.name": "Relay", "user.email": "relay@localhost"}
 
 
@@ -42,6 +44,7 @@ class Repo:
         self._plain = Git(git_dir, git_dir, index=git_dir / "relay-no-index", settings=plain)
         self._config: tuple[tuple[int, float] | None, dict[str, str]] = (None, {})
         self._talking = threading.Lock()
+        self._tree_of_id = lru_cache(maxsize=1024)(self._tree)
 
     @classmethod
     def discover(cls, cwd: Path) -> Self:
@@ -90,8 +93,8 @@ class Repo:
         return None if done.returncode else done.stdout.decode().strip()
 
     def tree(self, commit: str) -> str:
-        """A commit's tree."""
-        return self.git("rev-parse", "--verify", f"{operand(commit)}^{{tree}}")
+        """A commit's tree. That of a full id never changes, so it is remembered."""
+        return self._tree_of_id(commit) if _FULL_ID.fullmatch(commit) else self._tree(commit)
 
     def read(self, rev: str, path: str) -> bytes | None:
         """A file's content, or None. An unknown revision is an error, lest it pass for one without the file."""
@@ -217,6 +220,9 @@ class Repo:
     def delete_remote_refs(self, remote: str, folder: str) -> None:
         """Delete all of the remote's refs in a folder of Relay's own, by mirroring an empty one onto it."""
         self._talk("push", ["--no-follow-tags", "--prune"], remote, [f"refs/relay/nothing/*:{folder}/*"])
+
+    def _tree(self, commit: str) -> str:
+        return self.git("rev-parse", "--verify", f"{operand(commit)}^{{tree}}")
 
     def _talk(self, verb: str, options: Iterable[str], remote: str, refspecs: Iterable[str]) -> None:
         words = (verb, "--recurse-submodules=no", *options, operand(remote), *map(operand, refspecs))

@@ -51,6 +51,10 @@ class Views:
         rows += self._views("noun = 'lane' AND NOT live ORDER BY number DESC LIMIT ?", [finished])
         return sorted(rows, key=lambda row: row["lane"])
 
+    def newest_lanes(self, most: int) -> list[LaneRow]:
+        """The newest few unfinished lanes, oldest first, however many there are."""
+        return self._views("noun = 'lane' AND live ORDER BY born DESC LIMIT ?", [most])[::-1]
+
     def lane(self, number: int) -> LaneRow:
         if rows := self._views("stream = ?", [f"lane:{number}"]):
             return cast(LaneRow, rows[0])

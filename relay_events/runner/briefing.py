@@ -24,7 +24,8 @@ def brief(place: Workplace, lane: Lane, stage: AgentStage, folder: Path, **more:
     base, judging = lane.base or place.base.tip(), stage in ("test", "review")
     tested = lane.last_check("relay", "test") if judging or stage == "readback" else None
     rubric = place.settings.checks.rubric if stage == "review" else None
-    others = [row for row in place.views.current_lanes() if row["lane"] != lane.number] if stage == "plan" else []
+    newest = place.views.newest_lanes(MOST_OTHER_LANES + 1) if stage == "plan" else []
+    others = [row for row in newest if row["lane"] != lane.number]
     feedback = [Feedback(**each.model_dump(), output=_tail(place.text_of(each.evidence))) for each in lane.feedback]
     fields = {
         "attempt": lane.attempts.get(stage, 0) + 1,
