@@ -83,6 +83,17 @@ def test_unchanged_pages_are_asked_for_conditionally(server):
     assert [call[2] for call in server.calls] == [200] * 3 + [304] * 3
 
 
+def test_a_page_that_has_not_changed_may_have_gained_a_next_one(server):
+    rest, path = Rest(server.url, TOKEN), f"{SHOP}/pulls/1/reviews"
+    server.replies = {"reviews": (200, ["first"], {})}
+    assert list(rest.pages(path)) == ["first"]
+    server.answer = lambda method, address, *_: (
+        (200, ["second"], {}) if "page=2" in address else (200, ["first"], {"Link": '<?page=2>; rel="next"'})
+    )
+    assert list(rest.pages(path)) == ["first", "second"]
+    assert [call[2] for call in server.calls] == [200, 304, 200]
+
+
 def test_the_token_follows_a_redirect_only_within_the_forge(server):
     rest, other = Rest(server.url, TOKEN), GitHub()
     try:
