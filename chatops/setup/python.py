@@ -10,11 +10,13 @@ from chatops.setup.survey import Recipe, Survey
 _PYTEST = "pytest -q --junitxml={junit_dir}/all.xml"
 _SETTINGS = ("pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "pytest.ini")
 _PYTEST_NEEDED = re.compile(r"pytest(?![\w.])")
+# Not those for docs or linters, which would slow the set-up of every lane.
+_FOR_TESTS = re.compile(r"requirements([-_./](base|dev\w*|test\w*))?\.txt|(dev|tests?)[-_/]requirements\.txt")
 
 
 def python(survey: Survey) -> Recipe | None:
     tests = survey.matching("test_*.py", "*_test.py", "tests.py")
-    requirements = [path for path in survey.matching("requirements*.txt") if "/" not in path]
+    requirements = [path for path in sorted(survey.files) if _FOR_TESTS.fullmatch(path)]
     names_pytest = any("pytest" in survey.text(path) for path in (*_SETTINGS, *requirements))
     if not (tests or names_pytest):
         return None
@@ -45,6 +47,10 @@ def python(survey: Survey) -> Recipe | None:
     if survey.has("setup.py") or "project" in _pyproject(survey):
         kind, _, name = (_declared(survey) or "").partition(" ")
         packages.append(f"-e '.[{name}]'" if kind == "--extra" else "-e .")
+        # Only a recent pip reads dependency groups itself.
+        group = _table(_pyproject(survey), "dependency-groups").get(name if kind == "--group" else "dev")
+        if kind != "--extra" and isinstance(group, list):
+            packages += [shlex.quote(needed) for needed in group if isinstance(needed, str)]
     if plain and not packages:
         return Recipe("Python with unittest", f"{own_code} python3 -m {_unittest(tests)}")
     setup = f"python3 -m venv .venv && .venv/bin/pip install -q {' '.join([*packages, 'pytest'])}"

@@ -1,5 +1,6 @@
 """Runs the project's commands on the base as a lane would: in a fresh worktree, in the sandbox."""
 
+import re
 import secrets
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -16,6 +17,10 @@ from relay_events.runner.workspace import SetupFailed, Workspace
 
 TAIL_LINES = 15
 _FRESH = "A worktree has only what is committed: see `setup` and `copy` under [checks]."
+_READ_ONLY = (
+    "It tried to write outside its worktree, which the sandbox forbids. "
+    "If that was in your home folder, start the command with `export HOME=$TMPDIR;`."
+)
 
 
 class _Unrecorded(Workplace):
@@ -88,7 +93,9 @@ def _works(ran: Ran) -> Finding:
 
 
 def _broken(ran: Ran, what: str) -> Finding:
-    return Finding("failed", f"{what} Mend the command or the base. {_FRESH}", _tail(ran))
+    confined = re.search("EROFS|read-only file system", ran.suite.output, re.IGNORECASE)
+    mend = _READ_ONLY if confined else f"Mend the command or the base. {_FRESH}"
+    return Finding("failed", f"{what} {mend}", _tail(ran))
 
 
 def _tail(ran: Ran) -> str | None:

@@ -35,6 +35,17 @@ def init(project, only_fakes):
         ({**PYTHON, "uv.lock": "", "pyproject.toml": "not toml ["}, "uv sync --frozen", "--with pytest"),
         ({"poetry.lock": "", "pyproject.toml": "pytest"}, "poetry install", ".venv/bin/python -m pytest"),
         ({**PYTHON, "requirements.txt": "flask"}, "-r requirements.txt pytest", ".venv/bin/python -m pytest"),
+        (
+            {**PYTHON, "requirements-docs.txt": "", "requirements/test.txt": ""},
+            "-q -r requirements/test.txt pytest",
+            JUNIT,
+        ),
+        (
+            {**PYTHON, "pyproject.toml": '[project]\n[dependency-groups]\ntests = ["pytest>=8", "freezegun"]'},
+            "-e . 'pytest>=8' freezegun",
+            JUNIT,
+        ),
+        (package("nyc tape", devDependencies={"nyc": "10"}), "npm install", "SPAWN_WRAP_SHIM_ROOT=$TMPDIR"),
         ({"tests/test_a.py": "import unittest"}, None, "python3 -m unittest discover -s tests"),
         ({**package("vitest"), "package-lock.json": ""}, "npm ci", "npm run test -- --reporter=default"),
         ({**package("vitest run"), "pnpm-lock.yaml": ""}, "pnpm install", "pnpm run test --reporter=default"),
