@@ -5,13 +5,11 @@ from typing import Any, Literal, Self
 
 from relay_events.aggregates import lane_events as e
 from relay_events.aggregates.base import Aggregate, Envelope, Event
+from relay_events.aggregates.lane_changes import changed_by
 from relay_events.aggregates.pull_request import PullRequest, followed
 from relay_events.aggregates.records import Approval, Assessment, Check, Key, Phase, Step, Waiver, Work
 from relay_events.aggregates.terms import Claims, Contract, Delivered, Dispute, Finding, Usage
 from relay_events.errors import Refused
-
-_UNPROVEN: dict[str, Any] = {"keys": {}, "assessment": None, "held": None}
-_FRESH_LIMITS: dict[str, Any] = {"rounds": 0, "revisions": 0, "stalls": 0, "replanned": False, "last_failure": None}
 
 
 class Lane(Aggregate):
@@ -168,135 +166,4 @@ class Lane(Aggregate):
         return cls(number=first.data.lane, added_at=first.at, **first.data.model_dump(exclude={"lane"}))
 
     def changes(self, envelope: Envelope) -> dict[str, Any]:
-        event = envelope.data
-        own = self._progress(event) or self._proof(event) or self._steering(event) or self._waiting(event)
-        return own | followed(self.pull_request, envelope)
-
-    def _progress(self, event: Event) -> dict[str, Any]:
-        match event:
-            case e.HandedOff():
-                return {"phase": event.to, "assessment": None, "held": None}
-            case e.Reported():
-                attempts = {**self.attempts, event.stage: self.attempts.get(event.stage, 0) + 1}
-                built = self._built(event) if event.stage == "build" else {}
-                return {"attempts": attempts, "delay": None, "delays": 0, **built}
-            case e.Spent():
-                totals = {"spent": self.spent, "spent_since_retry": self.spent_since_retry}
-                return {name: (total or Usage()) + event.usage for name, total in totals.items()}
-            case e.Planned():
-                return {"planned": event}
-            case e.Based():
-                return {"base": event.base, "head": event.head, "conflicts": event.conflicts, "behind": False}
-            case e.Stepped():
-                return {"steps": (*self.steps, event.step), "head": event.step.work.commit, **_UNPROVEN}
-            case e.SentBack():
-                back = {"phase": event.to, "feedback": event.findings, "behind": self.behind or event.catch_up}
-                return {**back, **_UNPROVEN, **self._round(event)}
-            case e.Pushed():
-                return {"pushed": event.head}
-            case e.Noted():
-                return {"notes": (*self.notes, event.text)}
-            case e.Tidied():
-                return {"tidied": True}
-        return {}
-
-    def _built(self, event: e.Reported) -> dict[str, Any]:
-        """What an agent declared stands until the reversible route has really been built, to its end."""
-        built = {"claims": event.claims, "disputes": event.disputes, "unseen": ()}
-        rerouted = event.verdict == "pass" and self.rerouted_from not in (None, self.tree)
-        return {**built, "declared": (), "rerouted_from": None} if rerouted else built
-
-    def _checked(self, check: Check) -> dict[str, Any]:
-        checks = {"checks": (*self.checks, check)}
-        if (check.by, check.stage) == ("relay", "test"):
-            return {**checks, "checked_as_risky": self.risky}
-        vetted = self.last_check("vet")
-        # Findings on the contract are not the builder's to mend.
-        mended = check.by == "vet" and vetted is not None and vetted.findings == self.feedback
-        return {**checks, "feedback": ()} if mended else checks
-
-    def _round(self, event: e.SentBack) -> dict[str, Any]:
-        if event.failure is None:
-            return {}
-        if self.phase == "vet":
-            return {"revisions": self.revisions + 1}
-        return {
-            "rounds": self.rounds + 1,
-            "stalls": self.stalls + 1 if event.stalled and event.to != "plan" else 0,
-            "replanned": self.replanned or event.to == "plan",
-            "last_failure": event.failure,
-            "last_failed_tree": self.tree,
-        }
-
-    def _proof(self, event: Event) -> dict[str, Any]:
-        match event:
-            case e.Checked():
-                return self._checked(event.check)
-            case e.KeyTurned():
-                return {"keys": {**self.keys, event.key: event.step}, "feedback": ()}
-            case e.Flagged():
-                return {"risky": True, "declared": (*self.declared, *event.declared), "rerouted_from": None}
-            case e.Assessed():
-                return {"assessment": event.assessment}
-            case e.Approved():
-                return {"approvals": (*self.approvals, event.approval)}
-            case e.Boarded():
-                return {"landing": event.landing, "held": None}
-            case e.Alighted():
-                return {"landing": None}
-            case e.Landed():
-                ended = {"ending": "landed", "commit": event.commit, "landing": None, "phase": "land"}
-                return {**ended, "ending_reason": None if event.commit else "Its change was on the base already."}
-        return {}
-
-    def _steering(self, event: Event) -> dict[str, Any]:
-        match event:
-            case e.Started():
-                return {"backlog": False, "paused": None}
-            case e.Told():
-                return {"told": (*self.told, event.text), "pictures": (*self.pictures, *event.pictures)}
-            case e.Paused():
-                return {"paused": event.reason}
-            case e.Blocked():
-                return {"blocked": event.reason}
-            case e.Retried():
-                cleared = dict.fromkeys(("blocked", "paused", "delay", "held", "spent_since_retry"))
-                return {**cleared, **_FRESH_LIMITS, "last_failed_tree": None, "retries": self.retries + 1}
-            case e.Cancelled():
-                return {"ending": "cancelled", "ending_reason": event.reason}
-        return {}
-
-    def _waiting(self, event: Event) -> dict[str, Any]:
-        match event:
-            case e.Queued():
-                return {"after": tuple(dict.fromkeys((*self.after, *event.after)))}
-            case e.Freed():
-                return {"after": tuple(n for n in self.after if n != event.lane), "behind": True}
-            case e.Delayed():
-                return {"delay": event, "delays": self.delays + 1}
-            case e.Held():
-                return {"held": event.reason, "held_for": "base"}
-            case e.Stranded():
-                return {"held": event.reason, "held_for": event.waits_for}
-            case e.Resumed():
-                return {"held": None}
-            case e.Asked():
-                return {"question": event.decision}
-            case e.Excused():
-                return {"question": None}
-            case e.Answered():
-                return self._answered(event)
-        return {}
-
-    def _answered(self, event: e.Answered) -> dict[str, Any]:
-        """An overturned answer takes its waivers and its confirmation with it."""
-        decision = event.answer.decision
-        confirmed = {name: part for name, part in self.confirmed.items() if name != decision}
-        return {
-            "question": None if self.question == decision else self.question,
-            "answers": (*(answer for answer in self.answers if answer.decision != decision), event.answer),
-            "unseen": tuple(dict.fromkeys((*self.unseen, decision))),
-            "waivers": (*(waiver for waiver in self.waivers if waiver.decision != decision), *event.waivers),
-            "confirmed": {**confirmed, decision: event.confirms} if event.confirms else confirmed,
-            "rerouted_from": self.tree if event.reversible_route else None if event.confirms else self.rerouted_from,
-        }
+        return changed_by(self, envelope.data) | followed(self.pull_request, envelope)

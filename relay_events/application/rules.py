@@ -60,7 +60,8 @@ def count_overturn(unit: Unit, decision: Decision) -> None:
         rule = unit.get(Rule, by.name)
         unit.emit(rule, rule.overturn(decision.key), lanes=decision.concerns)
     for rule in unit.live(Rule):
-        if rule.state == "offered" and decision.key in rule.offered.sources:
+        sources = rule.offered.sources
+        if decision.key in sources and (rule.state == "offered" or len(sources) == 1):
             unit.emit(rule, rule.stop(f"It rested on {decision.key}, which was overturned."), by=RELAY)
 
 

@@ -75,16 +75,16 @@ def send_back(
     lane: Lane, findings: Sequence[Finding], limits: Limits, *, rejected: bool = False, catch_up: bool = False
 ) -> list[Event]:
     """One more round, if the lane has one left. A blocked lane is left where a retry should take it up."""
-    failure = _signature(findings)
-    stalled = lane.last_failure is not None and (failure == lane.last_failure or lane.tree == lane.last_failed_tree)
-    stuck = rejected or (stalled and lane.stalls >= 1)
-    vetting = lane.phase == "vet"
+    failure, vetting = _signature(findings), lane.phase == "vet"
+    same_code = lane.last_failure is not None and lane.tree == lane.last_failed_tree
+    stalled = failure == lane.last_failure or (rejected if vetting else same_code)
+    stuck = (stalled and lane.stalls >= 1) or (rejected and not vetting)
     to: Phase = "plan" if vetting or stuck else "build"
     back = e.SentBack(to=to, findings=tuple(findings), failure=failure, stalled=stalled, catch_up=catch_up)
     last = f"Last finding: {_brief(findings[0].message)}"
     if (lane.revisions if vetting else lane.rounds) >= limits.rounds:
         return [back, *block(lane, "rounds", f"It has used its {limits.rounds} rounds (limits.rounds). {last}")]
-    if stuck and lane.replanned and not vetting:
+    if stuck and (lane.replanned or vetting):
         why = "Its approach was rejected" if rejected else "It makes no progress"
         return [back, *block(lane, "rejected" if rejected else "no_progress", f"{why}, after a second plan. {last}")]
     return [back]

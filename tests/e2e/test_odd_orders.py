@@ -1,5 +1,7 @@
 """People and agents in orders that the plain path never meets: nothing loops, sticks or is asked twice."""
 
+import pytest
+
 from tests.support.project import PEOPLE, ask
 
 WRITES_ANSWER = {"write": {"a.txt": "$ANSWER\n"}}
@@ -140,3 +142,21 @@ def test_steering_a_lane_that_still_cannot_move_says_why(project):
     assert "relay retry 1" in project.relay("tell", 1, "A red one").out
     project.relay("add", "Later", "--backlog", "--after", 1)
     assert "Waits for lane 1" in project.relay("start", 2).out
+
+
+@pytest.mark.parametrize(("verdict", "plans"), [("reject", 2), ("revise", 3)])
+def test_vetting_that_gets_nowhere_ends_as_other_loops_do(project, verdict, plans):
+    project.create()
+    project.script("Add", plan=[{"contract": {"requirements": ["a", "b", "c"]}}], vet=[{"verdict": verdict}])
+    project.run("Add a flag", code=1)
+    assert len(project.requests("plan")) == plans
+
+
+def test_a_rule_made_from_one_answer_stops_when_that_answer_is_overturned(project):
+    project.create(auto_build=False)
+    project.script("Add", plan=[ask("Which?", "A", "B", topic="letter"), {}])
+    project.run("Add a flag", code=3)
+    project.relay("answer", "D1", 1, "--rule")
+    project.run()
+    project.relay("overturn", "D1", 2)
+    assert [rule["state"] for rule in project.json("rules")] == ["stopped"]

@@ -1,0 +1,159 @@
+"""What each of a lane's events changes about it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from relay_events.aggregates import lane_events as e
+from relay_events.aggregates.base import Event
+from relay_events.aggregates.records import Check
+from relay_events.aggregates.terms import Usage
+
+if TYPE_CHECKING:
+    from relay_events.aggregates.lane import Lane
+
+_UNPROVEN: dict[str, Any] = {"keys": {}, "assessment": None, "held": None}
+_FRESH_LIMITS: dict[str, Any] = {"rounds": 0, "revisions": 0, "stalls": 0, "replanned": False, "last_failure": None}
+
+
+def changed_by(lane: Lane, event: Event) -> dict[str, Any]:
+    return _progress(lane, event) or _proof(lane, event) or _steering(lane, event) or _waiting(lane, event)
+
+
+def _progress(lane: Lane, event: Event) -> dict[str, Any]:
+    match event:
+        case e.HandedOff():
+            return {"phase": event.to, "assessment": None, "held": None}
+        case e.Reported():
+            attempts = {**lane.attempts, event.stage: lane.attempts.get(event.stage, 0) + 1}
+            built = _built(lane, event) if event.stage == "build" else {}
+            return {"attempts": attempts, "delay": None, "delays": 0, **built}
+        case e.Spent():
+            totals = {"spent": lane.spent, "spent_since_retry": lane.spent_since_retry}
+            return {name: (total or Usage()) + event.usage for name, total in totals.items()}
+        case e.Planned():
+            return {"planned": event}
+        case e.Based():
+            return {"base": event.base, "head": event.head, "conflicts": event.conflicts, "behind": False}
+        case e.Stepped():
+            return {"steps": (*lane.steps, event.step), "head": event.step.work.commit, **_UNPROVEN}
+        case e.SentBack():
+            back = {"phase": event.to, "feedback": event.findings, "behind": lane.behind or event.catch_up}
+            return {**back, **_UNPROVEN, **_round(lane, event)}
+        case e.Pushed():
+            return {"pushed": event.head}
+        case e.Noted():
+            return {"notes": (*lane.notes, event.text)}
+        case e.Tidied():
+            return {"tidied": True}
+    return {}
+
+
+def _built(lane: Lane, event: e.Reported) -> dict[str, Any]:
+    """What an agent declared stands until the reversible route has really been built, to its end."""
+    built = {"claims": event.claims, "disputes": event.disputes, "unseen": ()}
+    rerouted = event.verdict == "pass" and lane.rerouted_from not in (None, lane.tree)
+    return {**built, "declared": (), "rerouted_from": None} if rerouted else built
+
+
+def _checked(lane: Lane, check: Check) -> dict[str, Any]:
+    checks = {"checks": (*lane.checks, check)}
+    if (check.by, check.stage) == ("relay", "test"):
+        return {**checks, "checked_as_risky": lane.risky}
+    vetted = lane.last_check("vet")
+    if (check.by, check.result) == ("vet", "passed") and vetted and vetted.result == "failed":
+        # Findings on the contract are not the builder's to mend, and do not count against it.
+        return {**checks, "feedback": (), "stalls": 0, "last_failure": None}
+    return checks
+
+
+def _round(lane: Lane, event: e.SentBack) -> dict[str, Any]:
+    if event.failure is None:
+        return {}
+    if lane.phase == "vet":
+        stalls = lane.stalls + 1 if event.stalled else 0
+        return {"revisions": lane.revisions + 1, "stalls": stalls, "last_failure": event.failure}
+    return {
+        "rounds": lane.rounds + 1,
+        "stalls": lane.stalls + 1 if event.stalled and event.to != "plan" else 0,
+        "replanned": lane.replanned or event.to == "plan",
+        "last_failure": event.failure,
+        "last_failed_tree": lane.tree,
+    }
+
+
+def _proof(lane: Lane, event: Event) -> dict[str, Any]:
+    match event:
+        case e.Checked():
+            return _checked(lane, event.check)
+        case e.KeyTurned():
+            return {"keys": {**lane.keys, event.key: event.step}, "feedback": ()}
+        case e.Flagged():
+            return {"risky": True, "declared": (*lane.declared, *event.declared), "rerouted_from": None}
+        case e.Assessed():
+            return {"assessment": event.assessment}
+        case e.Approved():
+            return {"approvals": (*lane.approvals, event.approval)}
+        case e.Boarded():
+            return {"landing": event.landing, "held": None}
+        case e.Alighted():
+            return {"landing": None}
+        case e.Landed():
+            ended = {"ending": "landed", "commit": event.commit, "landing": None, "phase": "land"}
+            return {**ended, "ending_reason": None if event.commit else "Its change was on the base already."}
+    return {}
+
+
+def _steering(lane: Lane, event: Event) -> dict[str, Any]:
+    match event:
+        case e.Started():
+            return {"backlog": False, "paused": None}
+        case e.Told():
+            return {"told": (*lane.told, event.text), "pictures": (*lane.pictures, *event.pictures)}
+        case e.Paused():
+            return {"paused": event.reason}
+        case e.Blocked():
+            return {"blocked": event.reason}
+        case e.Retried():
+            cleared = dict.fromkeys(("blocked", "paused", "delay", "held", "spent_since_retry"))
+            return {**cleared, **_FRESH_LIMITS, "last_failed_tree": None, "retries": lane.retries + 1}
+        case e.Cancelled():
+            return {"ending": "cancelled", "ending_reason": event.reason}
+    return {}
+
+
+def _waiting(lane: Lane, event: Event) -> dict[str, Any]:
+    match event:
+        case e.Queued():
+            return {"after": tuple(dict.fromkeys((*lane.after, *event.after)))}
+        case e.Freed():
+            return {"after": tuple(n for n in lane.after if n != event.lane), "behind": True}
+        case e.Delayed():
+            return {"delay": event, "delays": lane.delays + 1}
+        case e.Held():
+            return {"held": event.reason, "held_for": "base"}
+        case e.Stranded():
+            return {"held": event.reason, "held_for": event.waits_for}
+        case e.Resumed():
+            return {"held": None}
+        case e.Asked():
+            return {"question": event.decision}
+        case e.Excused():
+            return {"question": None}
+        case e.Answered():
+            return _answered(lane, event)
+    return {}
+
+
+def _answered(lane: Lane, event: e.Answered) -> dict[str, Any]:
+    """An overturned answer takes its waivers and its confirmation with it."""
+    decision = event.answer.decision
+    confirmed = {name: part for name, part in lane.confirmed.items() if name != decision}
+    return {
+        "question": None if lane.question == decision else lane.question,
+        "answers": (*(answer for answer in lane.answers if answer.decision != decision), event.answer),
+        "unseen": tuple(dict.fromkeys((*lane.unseen, decision))),
+        "waivers": (*(waiver for waiver in lane.waivers if waiver.decision != decision), *event.waivers),
+        "confirmed": {**confirmed, decision: event.confirms} if event.confirms else confirmed,
+        "rerouted_from": lane.tree if event.reversible_route else None if event.confirms else lane.rerouted_from,
+    }
