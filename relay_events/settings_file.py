@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -18,6 +19,11 @@ _EXAMPLES = {
     "checks.test": 'Add test = "your test command" under [checks]',
     "agents": 'Add [agents.default] with use = "claude", "codex" or "command"',
 }
+_PASTED = {
+    "^```": "Remove the code fence",
+    "[“”‘’]": "Put straight quotes for the curled ones",
+    "[\xa0\u2000-\u200b\u3000]": "That line has a no-break or other special space. Type a plain one",
+}
 
 
 def load_settings(path: Path) -> Settings:
@@ -32,11 +38,12 @@ def load_settings(path: Path) -> Settings:
 
 def parse_settings(raw: bytes, store: str | None = None) -> Settings:
     try:
-        table = tomllib.loads(decode(raw))
+        text = re.sub(r"\r\n?", "\n", decode(raw))
+        table = tomllib.loads(text)
     except UnicodeError:
         raise _bad("it is not UTF-8 or UTF-16 text. Save it as UTF-8") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise _bad(f"it is not valid TOML: {error}. Mend that line") from None
+        raise _bad(f"it is not valid TOML: {error}. {_mend(text, str(error))}") from None
     try:
         settings = Settings.model_validate({**table, "store": store} if store else table)
     except ValidationError as invalid:
@@ -62,6 +69,13 @@ def _check_store(settings: Settings) -> None:
 
 def _bad(problem: str) -> Refused:
     return Refused("bad_settings", f"{FILE_NAME}: {problem}.")
+
+
+def _mend(text: str, error: str) -> str:
+    """Names what pasting brings along and the eye misses. The line is not repeated, as it may hold a password."""
+    place = re.search(r"at line (\d+)", error)
+    line = text.split("\n")[int(place[1]) - 1] if place else ""
+    return next((mend for marks, mend in _PASTED.items() if re.search(marks, line)), "Mend that line")
 
 
 def _explain(error: Mapping[str, Any]) -> str:

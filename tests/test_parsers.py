@@ -93,7 +93,7 @@ def test_sql_data_and_comments_neither_run_nor_hide_what_follows(data):
 @checked
 @given(WORDS, ENCODINGS, st.sampled_from(list(QuestionForm.model_fields)), JSON)
 def test_a_board_is_read_as_written_and_any_wrong_value_is_placed(title, encoding, key, value):
-    question = {"kind": "decide", "title": title, "options": [{"label": "Three"}, {"label": "Five"}]}
+    question = {"kind": " Decide ", "title": title, "options": [{"label": "Three"}, {"label": "Five"}]}
     whole = {"title": "Retries", "questions": [question]}
     assert parse_board(json.dumps(whole, ensure_ascii=False).encode(encoding)).questions[0].title == title
     question[key] = value

@@ -17,6 +17,10 @@ def test_the_defaults():
     assert (settings.limits.rounds, settings.owners.review, settings.slack.undo_seconds) == (5, "others", 10)
 
 
+def test_any_line_end_will_do():
+    assert {parse_settings(GOOD.replace("\n", end).encode()).checks.test for end in ("\n", "\r\n", "\r")} == {"true"}
+
+
 def test_a_role_takes_from_the_default_only_where_it_is_the_same_program():
     text = GOOD + 'agents.default.model = "big"\nagents.plan.env = { A = "1" }\nagents.review.use = "codex"\n'
     agents = parse_settings(text.encode()).agents

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, Validation
 
 from relay_events.aggregates.terms import Kind, Ordinal
 from relay_events.errors import Refused
+from relay_events.settings import AnyCase
 from relay_events.settings_file import decode
 
 LARGEST_BOARD = 1_000_000
@@ -64,7 +65,7 @@ class CheckForm(Form):
 
 
 class QuestionForm(Form):
-    kind: Kind = Field(
+    kind: Annotated[Kind, AnyCase] = Field(
         description="decide: a product question. correct: code and spec disagree. pick: several fixes work. "
         "investigate: claims disagree. confirm: it cannot be undone, and Relay gives the options."
     )
