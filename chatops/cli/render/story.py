@@ -19,13 +19,8 @@ _JUDGES = {"relay": "Relay", "vet": "Vetting", "test": "Test agent", "review": "
 _MOST_SHAPED = 40
 
 
-def story_lines(explained: Json, read: Read | None = None) -> list[str]:
-    """With `read`, which gives the text of a piece of evidence, each command's raw output is shown too."""
-    return stories_lines([explained], read)
-
-
 def stories_lines(explained: Sequence[Json], read: Read | None = None) -> list[str]:
-    """Neighbouring lines that share a story have it told once."""
+    """Neighbouring lines that share a story have it told once. `read` gives evidence, to show raw output too."""
     lines: list[str] = []
     for _, group in groupby(explained, lambda line: {k: v for k, v in line.items() if k not in ("line", "text")}):
         shared = list(group)

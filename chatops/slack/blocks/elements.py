@@ -78,17 +78,6 @@ def radio_buttons(action: str, options: Sequence[Option], *, initial: str | None
     return _choice("radio_buttons", action, options, 10, initial)
 
 
-def checkboxes(action: str, options: Sequence[Option]) -> Select | None:
-    """More than ten become a menu that takes several."""
-    return _choice("checkboxes" if len(options) <= 10 else "multi_static_select", action, options, 100, None)
-
-
-def person_select(placeholder: str, action: str) -> Select:
-    """A menu of everyone in the workspace."""
-    placed = {"placeholder": plain_object(placeholder, 150)}
-    return Select({"type": "users_select", "action_id": identifier(action, 240)} | placed)
-
-
 def text_box(*, placeholder: str = "", initial: str = "", multiline: bool = False) -> TextBox:
     """For `layout.field`."""
     json: Json = {"type": "plain_text_input", "action_id": "text", "multiline": multiline}

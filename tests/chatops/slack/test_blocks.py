@@ -40,8 +40,6 @@ options = st.builds(
 menus = st.one_of(
     st.builds(elements.select, texts, st.just("pick"), options, initial=st.sampled_from([None, "0", "105"])),
     st.builds(elements.radio_buttons, st.just("pick"), options),
-    st.builds(elements.checkboxes, st.just("pick"), options),
-    st.builds(elements.person_select, texts, st.just("pick")),
 )
 repeats = st.sampled_from([0, 1, 2, 27])
 plain_blocks = st.one_of(
