@@ -39,9 +39,6 @@ def _node(survey: Survey) -> Recipe | None:
         setup = "yarn install --immutable"
     manager = setup.split()[0]
     name, test = f"JavaScript with {manager}", f"CI=true {manager} run test"
-    if '"nyc"' in manifest:
-        # It would otherwise write to the home folder, which is read-only in the sandbox.
-        test = f"SPAWN_WRAP_SHIM_ROOT=$TMPDIR {test}"
     # Further arguments go to the script's last command.
     last, more = re.split(r"[;&|]", script)[-1].split(), f"{test} --" if manager == "npm" else test
     if "vitest" in last:

@@ -45,7 +45,6 @@ def init(project, only_fakes):
             "-e . 'pytest>=8' freezegun",
             JUNIT,
         ),
-        (package("nyc tape", devDependencies={"nyc": "10"}), "npm install", "SPAWN_WRAP_SHIM_ROOT=$TMPDIR"),
         ({"tests/test_a.py": "import unittest"}, None, "python3 -m unittest discover -s tests"),
         ({**package("vitest"), "package-lock.json": ""}, "npm ci", "npm run test -- --reporter=default"),
         ({**package("vitest run"), "pnpm-lock.yaml": ""}, "pnpm install", "pnpm run test --reporter=default"),
