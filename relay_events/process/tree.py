@@ -6,6 +6,7 @@ import signal
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -62,9 +63,16 @@ def _birth(pid: int) -> str | None:
 def _marked(matches: Callable[[str, str], bool]) -> Iterator[psutil.Process]:
     for pid in set(psutil.pids()) - {os.getpid()}:
         with suppress(psutil.Error, OSError):
+            if psutil.LINUX and not _has_a_mark(pid):
+                continue
             process = psutil.Process(pid)
             if any(matches(name, value) for name, value in process.environ().items()):
                 yield process
+
+
+def _has_a_mark(pid: int) -> bool:
+    """Few processes have one, and this passes over the others far faster than psutil."""
+    return _MARK.encode() in Path(f"/proc/{pid}/environ").read_bytes()
 
 
 def _end(find: Callable[[], Iterable[psutil.Process]], known: list[psutil.Process]) -> int:
