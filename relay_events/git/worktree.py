@@ -188,7 +188,8 @@ def _check_out(folder: Folder, commit: str, scrub_all_but: Sequence[str] | None 
 
 
 def _differences(folder: Folder, commit: str, exclude: Sequence[str]) -> list[str]:
-    paths = folder.repo.changed_paths(commit, folder.stage(commit, exclude))
+    tree = folder.stage(commit, exclude)
+    paths = [] if tree == folder.repo.tree(commit) else folder.repo.changed_paths(commit, tree)
     for name, module, pinned in folder.submodules(commit):
         if module.index.exists():
             paths += [f"{name}/{path}" for path in _differences(module, pinned, _below(name, exclude))]
