@@ -55,7 +55,8 @@ class EventLog(Application[str]):
             return head
         began = time.monotonic()
         heads: list[Head] = []
-        self.save(*envelopes, head=head, key=key, on_commit=heads.append)
+        # `save` would first test each envelope against a protocol, which takes a tenth of an append.
+        self.events.put(envelopes, head=head, key=key, on_commit=heads.append)
         self._pace.won(head, time.monotonic() - began)
         return heads[0]
 

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from pydantic_core import to_json
+
 from relay_events.aggregates.base import Aggregate
 from relay_events.aggregates.catalogue import AGGREGATES, EVENTS
 from relay_events.aggregates.decision import Decision
@@ -133,4 +135,4 @@ def _view(state: Aggregate) -> str | None:
 
 def _event_row(seq: int, entry: Entry) -> tuple[object, ...]:
     person = entry["actor"]["name"] if entry["actor"]["kind"] == "person" else None
-    return entry["position"], seq, entry["stream"], entry["type"], entry["at"], person, json.dumps(entry)
+    return entry["position"], seq, entry["stream"], entry["type"], entry["at"], person, to_json(entry).decode()
