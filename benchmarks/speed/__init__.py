@@ -1,0 +1,1 @@
+"""Relay's speed, each figure beside its yardstick."""

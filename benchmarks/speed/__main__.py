@@ -1,0 +1,57 @@
+"""Measures Relay beside a yardstick for each row, and exits 1 if a ratio misses its target.
+
+python -m benchmarks.speed --keep /tmp/relay-logs
+python -m benchmarks.speed scale why --events 20000
+"""
+
+import argparse
+import os
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from benchmarks.speed import audit, idle, lane, log, scale, waking
+from benchmarks.speed.figures import Figure
+from benchmarks.speed.rig import Rig
+
+ROWS: dict[str, Callable[[Rig], Iterator[Figure]]] = {
+    "append": log.appending,
+    "writers": log.fairness,
+    "rebuild": log.rebuilding,
+    "scale": scale.at_scale,
+    "start": scale.starting,
+    "wake": waking.waking,
+    "lane": lane.one_lane,
+    "idle": idle.idling,
+    "why": audit.why,
+    "audit": audit.streaming,
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(ROWS)}; by default all")
+    parser.add_argument("--events", type=int, default=1_000_000, help="the size of the large log")
+    parser.add_argument("--waiting", type=int, default=1_000, help="how many lanes wait in the busy project")
+    parser.add_argument("--rounds", type=int, default=9, help="how often each side is timed")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="make the logs here once, and use them again")
+    parser.add_argument("--nats-server", type=Path, metavar="PROGRAM", help="by default the one on PATH")
+    options = parser.parse_args()
+    if unknown := set(options.rows) - set(ROWS):
+        parser.error(f"there is no row {', '.join(sorted(unknown))}")
+    held = True
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name).resolve()
+        kept = (options.keep or folder).resolve()
+        rig = Rig(folder, kept, options.events, options.waiting, options.rounds, options.nats_server)
+        for row in options.rows or ROWS:
+            print(f"{row} (load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores)", flush=True)
+            for figure in ROWS[row](rig):
+                print(f"  {figure}", flush=True)
+                held &= figure.holds
+    return 0 if held else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,127 @@
+"""The log's speed on NATS, beside nats-py alone on the same server with the same bytes."""
+
+import asyncio
+import multiprocessing
+import time
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
+from datetime import UTC, datetime
+from functools import partial
+from itertools import count
+from pathlib import Path
+from threading import Barrier
+from uuid import uuid4
+
+import nats
+from eventsourcing.persistence import IntegrityError
+from nats.js.api import AckPolicy, ConsumerConfig
+
+from benchmarks.speed.figures import Figure, in_turns
+from benchmarks.speed.rig import Rig
+from relay_events.aggregates.base import Actor, Envelope, Event
+from relay_events.log.address import Address
+from relay_events.log.commit import EMPTY, Head
+from relay_events.log.events import EventLog, backoff
+from relay_events.log.journal import open_journal
+from relay_events.log.masking import Masker
+from relay_events.projections.database import Database
+from relay_events.projections.follower import Follower
+from relay_events.projections.views import Views
+
+APPENDS, WRITERS, SATURATED_SECONDS, MOST_REBUILT = 1000, 8, 5, 30_000
+_ACTOR = Actor(kind="person", name="pm", via="cli")
+
+
+class Noted(Event):
+    type = "note.made"
+    text: str
+
+
+def appending(rig: Rig) -> Iterator[Figure]:
+    with rig.nats() as url, closing(open_journal(rig.folder(), url, "ours")) as journal:
+        log = EventLog(journal, Masker.from_environment(), {Noted.type: Noted})
+        log.append([_note(EMPTY)], journal.sync())
+        payload = next(journal.commits())
+        [ours], [raw] = in_turns(rig.rounds, partial(_append, log), lambda: asyncio.run(_publish(url, payload)))
+    yield Figure("Appending through the recorder, against raw publish with ack", ours, raw, "a second", at_least=0.25)
+
+
+def fairness(rig: Rig) -> Iterator[Figure]:
+    context = multiprocessing.get_context("spawn")
+    with rig.nats() as url, context.Manager() as manager, ProcessPoolExecutor(WRITERS, context) as pool:
+        # On NATS each is a machine with its own mirror, which is the harder case.
+        apart, together = [rig.folder() for _ in range(WRITERS)], [rig.folder()] * WRITERS
+        for name, store, folders in (("NATS", url, apart), ("the local store", "local", together)):
+            counts = list(pool.map(partial(_saturate, store, manager.Barrier(WRITERS)), folders))
+            title = f"The least of {WRITERS} writers on {name}, against a fair share"
+            yield Figure(title, min(counts), sum(counts) / WRITERS, "commits", at_least=0.25)
+
+
+def rebuilding(rig: Rig) -> Iterator[Figure]:
+    with rig.nats() as url, rig.history(min(rig.events, MOST_REBUILT)).journal() as history:
+        with closing(open_journal(rig.folder(), url, "rebuilt")) as journal:
+            head = journal.restore(history.commits())
+        sides = partial(_rebuild, rig, url), lambda: asyncio.run(_pull(url, head))
+        [mirror, whole], [raw] = in_turns(max(rig.rounds // 3, 1), *sides)
+    yield Figure("Rebuilding the mirror and all projections, against raw pull", whole, raw, "events/s", at_least=0.4)
+    yield Figure("Rebuilding the mirror alone", mirror, raw, "events/s")
+
+
+def _append(log: EventLog) -> list[float]:
+    head, began = log.journal.head(), time.perf_counter()
+    for _ in range(APPENDS):
+        head = log.append([_note(head)], head)
+    return [APPENDS / (time.perf_counter() - began)]
+
+
+async def _publish(url: str, payload: bytes) -> list[float]:
+    async with await nats.connect(url) as client:
+        jetstream, name = client.jetstream(), uuid4().hex
+        await jetstream.add_stream(name=name, subjects=[name])
+        began = time.perf_counter()
+        for _ in range(APPENDS):
+            await jetstream.publish(name, payload)
+        return [APPENDS / (time.perf_counter() - began)]
+
+
+def _saturate(store: str, start: Barrier, folder: Path) -> int:
+    with closing(open_journal(folder, store, "shared")) as journal:
+        log = EventLog(journal, Masker(), {Noted.type: Noted})
+        journal.sync()
+        start.wait(60)
+        deadline, done = time.monotonic() + SATURATED_SECONDS, 0
+        while time.monotonic() < deadline:
+            for attempt in count():
+                head = journal.sync()
+                try:
+                    log.append([_note(head)], head)
+                    break
+                except IntegrityError:
+                    backoff(attempt)
+            done += 1
+        return done
+
+
+def _rebuild(rig: Rig, url: str) -> list[float]:
+    with closing(open_journal(rig.folder(), url, "rebuilt")) as journal:
+        began = time.perf_counter()
+        journal.sync()
+        mirrored = time.perf_counter()
+        with closing(Database(journal.folder / "views.db")) as database:
+            events = Follower(journal, Views(database)).catch_up().position
+            return [events / (mirrored - began), events / (time.perf_counter() - began)]
+
+
+async def _pull(url: str, head: Head) -> list[float]:
+    address, no_acks = Address.parse(url, "rebuilt"), ConsumerConfig(ack_policy=AckPolicy.NONE)
+    async with await nats.connect(url) as client:
+        began, left = time.perf_counter(), head.seq
+        pull = await client.jetstream().pull_subscribe(address.subject, stream=address.stream, config=no_acks)
+        while left:
+            left -= len(await pull.fetch(min(left, 500)))
+        return [head.position / (time.perf_counter() - began)]
+
+
+def _note(head: Head) -> Envelope:
+    return Envelope(f"note:{head.position + 1}", 1, datetime.now(UTC), _ACTOR, (1,), Noted(text="word " * 30))
