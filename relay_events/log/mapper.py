@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -13,6 +13,8 @@ from relay_events.log.commit import Entry, storable
 
 if TYPE_CHECKING:
     from relay_events.log.masking import Masker
+
+M = TypeVar("M", bound=BaseModel)
 
 
 def decode(entry: Entry, events: Mapping[str, type[Event]]) -> Envelope:
@@ -55,6 +57,11 @@ def encode(envelope: Envelope, masker: "Masker") -> dict[str, Any]:
         "lanes": list(envelope.lanes),
         "data": _dump(envelope.data, masker),
     }
+
+
+def as_stored(model: M, masker: "Masker") -> M:
+    """As it will be read back, so that it can be compared with what the log holds."""
+    return type(model).model_validate(_dump(model, masker))
 
 
 def _dump(model: BaseModel, masker: "Masker") -> Any:

@@ -11,6 +11,7 @@ from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import Assessment, Fact, Irreversible
 from relay_events.aggregates.terms import Finding
 from relay_events.checks.irreversible.scan import Loss, scan
+from relay_events.log.mapper import as_stored
 from relay_events.policy import routing
 from relay_events.runner.benches import Benches
 from relay_events.runner.job import Job
@@ -30,13 +31,15 @@ def assess(
     needs = routing.reviews_needed(edits, lane.author, place.codeowners(base), settings)
     if settings.land.via == "pull-request":
         needs = []  # The forge's reviews take their place.
-    return Assessment(
+    found = Assessment(
         step=len(lane.steps),
         paths=tuple(edits),
         irreversible=_irreversible(place, benches, job, lane, edits, base, parent, tree),
         needs=tuple(n.model_copy(update={"diff": place.keep(repo.patch(parent, tree, n.edits))}) for n in needs),
         unreachable=routing.unreachable_in(needs, lane.author, settings.directory),
     )
+    # The log masks secrets and spells out odd file names. Approvals would otherwise never seem to cover the diff.
+    return as_stored(found, place.app.masker)
 
 
 def _irreversible(

@@ -12,6 +12,7 @@ from relay_events.checks.claims.check import check_claims
 from relay_events.checks.irreversible.scan import scan
 from relay_events.diff import FileChange
 from relay_events.git.repo import Repo
+from relay_events.log.commit import storable
 from relay_events.runner.benches import Benches
 from relay_events.runner.job import Job
 from relay_events.runner.merging import span
@@ -44,7 +45,9 @@ def check_lane(place: Workplace, benches: Benches, job: Job) -> None:
 
 
 def _conflicts(repo: Repo, lane: Lane) -> tuple[Finding, ...]:
-    markers = dict(reversed(repo.conflict_markers(span(lane)[1], lane.conflicts)))
+    changed = repo.changed_paths(*span(lane)) if lane.conflicts else []
+    paths = [path for path in changed if storable(path) in lane.conflicts]
+    markers = dict(reversed(repo.conflict_markers(span(lane)[1], paths)))
     stays = "The merge conflict in {} is still there after Build."
     return tuple(Finding(code="CONFLICT", message=stays.format(path), path=path, line=n) for path, n in markers.items())
 
