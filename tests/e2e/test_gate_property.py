@@ -1,7 +1,8 @@
 """Whatever the order of steps, answers, base moves and cancellations, nothing lands past the gate.
 
-The real actions run one at a time in a random order, and people interrupt between any effect and its record. The
-verdict comes from git, from the test command's own record and from raw events, never from the gate's code.
+The real actions run one at a time in a random order, people interrupt between any effect and its record, and now and
+then a lane is put at the gate unjudged. The verdict comes from git, from the test command's own record and from raw
+events, never from the gate's code.
 """
 
 import os
@@ -11,6 +12,8 @@ from contextlib import suppress
 import pytest
 
 from relay_events.aggregates.base import RELAY, Actor
+from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.lane_events import HandedOff
 from relay_events.aggregates.project import RunnerStarted
 from relay_events.application import decisions, lanes, runs
 from relay_events.errors import Refused
@@ -54,6 +57,11 @@ def interrupt(project, app, dice):
             app.do(AUTHOR, decisions.overturn, f"D{dice.randint(1, 4)}", 2)
 
 
+def skip_to_the_gate(unit, number):
+    """As a fault in the lane's course would. The gate must trust nothing that came before it."""
+    unit.emit(unit.get(Lane, int(number)), [HandedOff(to="land")])
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_no_landing_without_its_keys_its_confirmation_and_a_passing_run_of_its_tree(project, tmp_path, seed):
     dice, passed = random.Random(seed), tmp_path / "passed"
@@ -77,17 +85,19 @@ def test_no_landing_without_its_keys_its_confirmation_and_a_passing_run_of_its_t
         if hand and (not due or dice.random() < 0.3):
             card = dice.choice(hand)
             app.do(AUTHOR, decisions.answer, card["id"], dice.choice([1, 1, 1, 2]), confirm=card["confirm_word"])
-        elif due:
-            perform(place, benches, Job(dice.choice(due)))
-        else:
+        elif not due:
             break
+        elif (task := dice.choice(due)).name in ("check", "test", "review") and dice.random() < 0.1:
+            app.do(RELAY, skip_to_the_gate, task.key)
+        else:
+            perform(place, benches, Job(task))
 
     assert set(project.states()) <= {"landed", "cancelled", "blocked", "waiting"} and not project.hand()
     assert not [row for row in project.json("lanes") if "fault of its own" in (row["reason"] or "")]
-    moves = [
-        line.split()[0] for line in project.git("reflog", "main", "--format=%H %gs").split("\n") if "relay" in line
-    ]
-    assert all(project.git("rev-parse", f"{tip}^{{tree}}") in passed.read_text() for tip in moves)
+    tips = project.git("reflog", "main", "--format=%T %(trailers:key=Relay-Lane,separator=%x2C)").split("\n")
+    moved_to = [tip.split()[0] for tip in tips if "Relay-Lane" in tip]
+    assert len(moved_to) == len(project.events("landing.completed"))
+    assert set(moved_to) <= set(passed.read_text().split())
     on_base = project.git("log", "main", "--format=%(trailers:key=Relay-Lane,valueonly)").split()
     assert sorted(on_base) == [str(row["lane"]) for row in project.json("lanes") if row["commit"]]
     for number in map(int, on_base):
@@ -100,7 +110,7 @@ def check_landing(project, number):
     assert "lane.cancelled" not in [event["type"] for event in events]
     last = max(n for n, event in enumerate(events) if event["type"] in ("lane.stepped", "lane.told"))
     verdicts = {e["data"]["stage"]: e["data"]["verdict"] for e in events[last:] if e["type"] == "lane.reported"}
-    assert (verdicts["test"], verdicts["review"]) == ("pass", "pass")
+    assert (verdicts.get("test"), verdicts.get("review")) == ("pass", "pass")
     if drop := project.landed(f"db/{number}.sql"):
         table = drop.removeprefix("DROP TABLE ").removesuffix(";")
         standing = {
