@@ -11,6 +11,7 @@ from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import Assessment, Fact, Irreversible
 from relay_events.aggregates.terms import Finding
 from relay_events.checks.irreversible.scan import Loss, scan
+from relay_events.log.commit import storable
 from relay_events.log.mapper import as_stored
 from relay_events.policy import routing
 from relay_events.runner.benches import Benches
@@ -27,15 +28,19 @@ def assess(
 ) -> Assessment:
     """The lane's commit will have this `parent` and `tree`. Owners come from `base`, the base's tip."""
     repo, settings = place.repo, place.settings
-    edits = repo.edit_digests(parent, tree)
+    digests = repo.edit_digests(parent, tree)
+    # As keys, two names that are not UTF-8 would be stored as one.
+    on_disk = {storable(path): path for path in digests}
+    edits = {name: digests[path] for name, path in on_disk.items()}
     needs = routing.reviews_needed(edits, lane.author, place.codeowners(base), settings)
     if settings.land.via == "pull-request":
         needs = []  # The forge's reviews take their place.
+    diffs = (place.keep(repo.patch(parent, tree, [on_disk[name] for name in need.edits])) for need in needs)
     found = Assessment(
         step=len(lane.steps),
         paths=tuple(edits),
         irreversible=_irreversible(place, benches, job, lane, edits, base, parent, tree),
-        needs=tuple(n.model_copy(update={"diff": place.keep(repo.patch(parent, tree, n.edits))}) for n in needs),
+        needs=tuple(need.model_copy(update={"diff": diff}) for need, diff in zip(needs, diffs, strict=True)),
         unreachable=routing.unreachable_in(needs, lane.author, settings.directory),
     )
     # The log masks secrets and spells out odd file names. Approvals would otherwise never seem to cover the diff.
