@@ -1,6 +1,7 @@
 """The shape of `relay.toml`."""
 
 import hashlib
+import shlex
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
@@ -15,6 +16,10 @@ def _lower(value: Any) -> Any:
 
 def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
+
+
+def _split(value: Any) -> Any:
+    return shlex.split(value) if isinstance(value, str) else value
 
 
 AnyCase = BeforeValidator(_lower)
@@ -48,7 +53,7 @@ class Checks(Section):
 
 class Agent(Section):
     use: Annotated[Literal["claude", "codex", "command"], AnyCase] | None = None
-    command: Words | None = None
+    command: Annotated[tuple[str, ...], BeforeValidator(_split)] | None = None
     model: Line | None = None
     env: dict[str, str] = {}
 

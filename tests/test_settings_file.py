@@ -21,6 +21,11 @@ def test_any_line_end_will_do():
     assert {parse_settings(GOOD.replace("\n", end).encode()).checks.test for end in ("\n", "\r\n", "\r")} == {"true"}
 
 
+def test_an_agents_command_may_be_one_line():
+    settings = parse_settings(f"""{GOOD}agents.default.command = "python 'my agent.py'"\n""".encode())
+    assert settings.agents.default.command == ("python", "my agent.py")
+
+
 def test_a_role_takes_from_the_default_only_where_it_is_the_same_program():
     text = GOOD + 'agents.default.model = "big"\nagents.plan.env = { A = "1" }\nagents.review.use = "codex"\n'
     agents = parse_settings(text.encode()).agents
