@@ -6,7 +6,7 @@ import importlib
 import os
 import sys
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -41,6 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     try:
         command = typer.main.get_command(_app(arguments))
+        _unlabel_flags(command)
         return command.main(arguments or ["--help"], prog_name="relay", standalone_mode=False) or 0
     except RelayError as error:
         return _fail(error, arguments)
@@ -78,6 +79,15 @@ def _app(arguments: list[str]) -> typer.Typer:
             entry.rich_help_panel = heading
         app.add_typer(commands)
     return app
+
+
+def _unlabel_flags(command: Any) -> None:
+    """Typer's help puts <bool> after a flag, as if it took a value."""
+    for parameter in command.params:
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    for inner in getattr(command, "commands", {}).values():
+        _unlabel_flags(inner)
 
 
 def _show_version(asked: bool) -> None:

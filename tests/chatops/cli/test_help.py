@@ -52,6 +52,11 @@ def test_every_command_is_found_without_loading_the_others_and_is_in_the_manual(
     assert set(RELAY.commands) <= set(re.findall(r"`(\w+)[ `]", (ROOT / "docs/commands.md").read_text()))
 
 
+def test_a_flag_is_not_shown_as_taking_a_value(capsys):
+    assert main(["audit", "verify", "--help"]) == 0
+    assert re.search(r"--json +Print JSON", re.sub(r"\x1b\[[\d;]*m", "", capsys.readouterr().out))
+
+
 def test_the_version(capsys):
     assert (main(["--version"]), capsys.readouterr().out) == (0, f"relay {version('relay-events')}\n")
 
