@@ -12,6 +12,7 @@ from operator import attrgetter
 from relay_events.provenance.chance import stranded, unproven
 from relay_events.provenance.fingerprints import CONCLUSIVE, DISTINCTIVE, Line
 from relay_events.provenance.pairing import Pairing, Side
+from relay_events.provenance.rivals import Rivals, contested
 from relay_events.provenance.twins import mistakable
 
 _COMPANY = 5  # Lines on each side that can confirm a slight one.
@@ -44,10 +45,12 @@ class Alignment:
         solid = {after.numbers[j]: tuple(before.numbers[i] for i in olds) for j, olds in pairing.pairs.items()}
         self.sources = _with_empty_lines(solid, old, new)
         """The old lines of each new line that has any."""
-        self.ambiguous = {after.numbers[j] for j in (*stranded(pairing), *mistakable(pairing))}
+        self.ambiguous = {after.numbers[j] for j in (*stranded(pairing), *mistakable(pairing), *contested(pairing))}
         """Lines, matched or not, for which another past fits as well."""
         self.unsure = self.ambiguous | {after.numbers[j] for j in unproven(pairing)}
         """Those, and common lines that match with nothing around them to prove it."""
+        self.crossed = _crossed(solid, new)
+        """For each line that changed places with others, one of those."""
 
 
 def _match(pairing: Pairing) -> None:
@@ -68,10 +71,12 @@ def _match(pairing: Pairing) -> None:
 
 def _seed(pairing: Pairing, key: Callable[[Line], int]) -> bool:
     """Matches lines whose key is unique, if they say enough alone or with the lines around them."""
-    olds, before = pairing.old.unique(key), len(pairing.pairs)
+    olds, rivals, before = pairing.old.unique(key), Rivals(pairing), len(pairing.pairs)
     for value, j in pairing.new.unique(key).items():
         weight, i = pairing.new.lines[j].weight, olds.get(value)
-        if weight and i and (group := pairing.group(i, j)) and (weight >= CONCLUSIVE or _in_company(pairing, i, j)):
+        if not (weight and i and (group := pairing.group(i, j))) or rivals.of(i, j):
+            continue
+        if weight >= CONCLUSIVE or _in_company(pairing, i, j):
             pairing.take(group)
     return len(pairing.pairs) > before
 
@@ -143,6 +148,18 @@ def _drop_copies(pairing: Pairing) -> bool:
 
 def _alike(a: Line, b: Line) -> bool:
     return a.literal == b.literal or a.essence == b.essence
+
+
+def _crossed(sources: dict[int, tuple[int, ...]], new: Sequence[Line]) -> dict[int, int]:
+    crossed = {}
+    for way in (1, -1):
+        furthest = None  # Of the telling lines passed so far, the one that used to be furthest on.
+        for j in sorted(number for number in sources if 0 <= number < len(new))[::way]:
+            if furthest is not None and way * (sources[furthest][0] - sources[j][0]) > 0:
+                crossed[j] = furthest
+            elif new[j].weight >= DISTINCTIVE:
+                furthest = j
+    return crossed
 
 
 def _with_empty_lines(

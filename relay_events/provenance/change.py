@@ -9,6 +9,7 @@ from relay_events.git.history import Changed
 from relay_events.provenance.align import Alignment
 from relay_events.provenance.fingerprints import DISTINCTIVE, GAP, Line, Source, words
 from relay_events.provenance.sources import Sources
+from relay_events.provenance.swaps import paragraph, twin_moved
 
 _ALIKE = 0.5
 _NEAREST = 50
@@ -30,6 +31,8 @@ class Change:
         self._renames = {file.path for file in files if file.old_path != file.path}
         self._moves: dict[str, dict[int, tuple[Spot, ...]]] = {}
         self._lost: dict[str, set[tuple[int, int]]] = {}
+        self._removals: dict[Changed, dict[str, list[int]]] = {}
+        self._swaps: dict[tuple[str, range], bool] = {}
         self._ambiguous: set[Spot] = set()
         self._words: dict[Changed, tuple[set[str], set[str]]] = {}
 
@@ -51,17 +54,21 @@ class Change:
         file = self._file(spot.path)
         if not file or file.blob == file.old_blob:
             return False
-        aligned, lines = self._aligned(file), self._versions(file)[1].lines
-        if self.carried(spot):
-            return spot.line in aligned.unsure and spot.line not in self._moves[spot.path]
+        aligned, (old, new) = self._aligned(file), self._versions(file)
+        if before := self.carried(spot):
+            if spot.line in aligned.unsure and spot.line not in self._moves[spot.path]:
+                return True
+            return (before[0].path != file.old_path or spot.line in aligned.crossed) and self._swapped(before[0])
         if self.ambiguous(spot):
             return True
-        # The same line was removed somewhere, and too little around this one is new to rule out a move.
-        line = lines[spot.line]
-        if not line.size or _identity(line) not in self._lost[spot.path]:
-            return False
-        around = range(max(0, spot.line - 2), min(len(lines), spot.line + 3))
-        return sum(n != spot.line and lines[n].weight > 0 and not self.carried(Spot(spot.path, n)) for n in around) < 2
+        # If the same line was removed somewhere, this may be that one, however new the code around it is.
+        line = new.lines[spot.line]
+        if line.size and _identity(line) in self._lost[spot.path]:
+            return True
+        # A comment or a string that opens above a line changes its tokens, although nobody touched it.
+        return bool(line.literal) and any(
+            old.lines[n].literal != line.literal for n in self._removed(file).get(new.texts[spot.line], ())
+        )
 
     def ambiguous(self, spot: Spot) -> bool:
         """Whether a line that seems written here may as well be one that was there, as its twin is."""
@@ -113,6 +120,28 @@ class Change:
 
     def _aligned(self, file: Changed) -> Alignment:
         return self._sources.aligned(*self._versions(file))
+
+    def _swapped(self, old: Spot) -> bool:
+        """Whether a line that left its place can be taken for a twin that left its own, in another file."""
+        files = {file.old_path: file for file in self._files if file.old_blob and file.blob != file.old_blob}
+        if len(files) < 2:
+            return False
+        source = self._versions(files.pop(old.path))[0]
+        lines = paragraph(source, old.line)
+        if (old.path, lines) not in self._swaps:
+            self._sources.fetch(blob for file in files.values() for blob in (file.old_blob, file.blob))
+            self._swaps[old.path, lines] = twin_moved(self._sources, source, lines, map(self._versions, files.values()))
+        return self._swaps[old.path, lines]
+
+    def _removed(self, file: Changed) -> dict[str, list[int]]:
+        """The old lines that are no longer in the file, by their text."""
+        if file not in self._removals:
+            kept = {line for lines in self._aligned(file).sources.values() for line in lines}
+            self._removals[file] = defaultdict(list)
+            for number, text in enumerate(self._versions(file)[0].texts):
+                if number not in kept:
+                    self._removals[file][text].append(number)
+        return self._removals[file]
 
     def _find_moves(self, file: Changed) -> None:
         """Matches what files lost with what files gained, so that a line put in two places has no source."""

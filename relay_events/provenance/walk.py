@@ -48,6 +48,7 @@ class Walk:
         self._landed: dict[str, list[Landed]] = {}
         self._diffs: dict[tuple[str, str], Change] = {}
         self._matches: dict[tuple[str, str], dict[int, Match]] = {}
+        self._reorderings: dict[tuple[Place, tuple[str, str]], tuple[str, str] | None] = {}
         self._births: dict[Place, tuple[Birth, ...]] = {}
 
     def births(self, places: Iterable[Place]) -> dict[Place, tuple[Birth, ...]]:
@@ -126,6 +127,8 @@ class Walk:
         nominees = [blamed[line] for offset in _NEIGHBOURS if (line := place.line + offset) in blamed]
         if renamed_in and own[1] != place.path:
             nominees.insert(0, (renamed_in, place.path))
+        if reordered := self._reordered_in(place, own):
+            nominees.insert(0, reordered)
         for commit, path in dict.fromkeys(nominees):
             then = self.sources.at(commit, path)
             if then.blob == now.blob:
@@ -140,6 +143,19 @@ class Walk:
                 if (twin := _only_twin(then, now, place.line)) is not None:
                     return Place(commit, path, twin), True
         return Place(*own, self.sources.at(*own).texts.index(now.texts[place.line])), False
+
+    def _reordered_in(self, place: Place, own: tuple[str, str]) -> tuple[str, str] | None:
+        """The commit since its own in which a line changed places with others, where git took those to have moved."""
+        then, now = self.sources.at(*own), self.sources.at(place.commit, place.path)
+        if not place.commit or then.blob == now.blob:
+            return None
+        if (other := self.sources.aligned(then, now).crossed.get(place.line)) is None:
+            return None
+        passed = place._replace(line=other)
+        if (passed, own) not in self._reorderings:
+            mover = history.blame(self._git, place.commit, place.path, [range(other, other + 1)])[other]
+            self._reorderings[passed, own] = mover if history.is_ancestor(self._git, own[0], mover[0]) else None
+        return self._reorderings[passed, own]
 
     def _read(self, ids: set[str]) -> None:
         """Reads new commits and their diffs, in one process each."""

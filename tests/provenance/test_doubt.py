@@ -56,3 +56,80 @@ def test_a_twin_elsewhere_in_the_file_is_the_copy(project, base):
     project.land({"pay.py": HEAD + OLD + TAX})
     project.commit({"pay.py": HEAD + OLD + TAX + OLD})
     assert project.owners("pay.py") == "..11111......."
+
+
+SPLIT = """
+def split_account(parcel):
+    parcel = split_order(account, 'the parcel was late', refund_id=receipt.id)
+    return None
+"""
+SPLIT_WRAPPED = SPLIT.replace("(account, ", "(\n        account,\n        ").replace(".id)", ".id,\n    )")
+
+
+def test_a_copy_does_not_pass_for_an_original_that_is_moved_and_re_wrapped(project, base):
+    project.land({"pay.py": HEAD + TAX + SPLIT})
+    project.commit(
+        {"pay.py": HEAD + TAX, "moved.py": SPLIT_WRAPPED, "copy.py": SPLIT.replace("split_acc", "price_acc")}
+    )
+    assert (project.owners("moved.py"), project.owners("copy.py")) == ("111111", "...")
+
+
+def test_a_copy_does_not_pass_for_an_original_that_is_moved_and_joined(project, base):
+    project.land({"pay.py": HEAD + TAX + SPLIT_WRAPPED})
+    project.commit(
+        {"pay.py": HEAD + TAX, "moved.py": SPLIT, "copy.py": SPLIT_WRAPPED.replace("split_acc", "price_acc")}
+    )
+    assert (project.owners("moved.py"), project.owners("copy.py")) == ("111", "......")
+
+
+LONG = "\ndef close_ledger(ledger):\n" + "".join(f"    post_entry(ledger, 'entry {n}')\n" for n in range(6))
+
+
+@pytest.mark.parametrize("passed", [TAX, LONG], ids=["short", "long"])
+def test_identical_functions_that_may_have_swapped_files(project, passed):
+    other = passed.replace("(", "_again(")
+    project.commit({"a.py": HEAD + passed, "b.py": HEAD + other})
+    project.land({"a.py": HEAD + OLD + passed})
+    project.land({"b.py": HEAD + OLD + other})
+    project.commit({"a.py": HEAD + passed + OLD, "b.py": HEAD + other + OLD})
+    assert set(project.owners("a.py") + project.owners("b.py")) == {"."}
+
+
+def test_a_function_that_moves_while_its_twin_stays_keeps_its_lane(project, base):
+    project.land({"pay.py": HEAD + OLD + TAX})
+    project.land({"twin.py": OLD})
+    project.commit({"pay.py": HEAD + TAX + OLD, "twin.py": HEAD + OLD})
+    assert (project.owners("pay.py"), project.owners("twin.py")) == ("....11111", "..22222")
+
+
+GO = """package storage
+
+import (
+    "testing"
+)
+
+func TestGet(t *testing.T) {
+    object, err := store.Get(kind, hash)
+    check(err)
+    compare(object, wanted)
+
+    other, err := store.Get(anyKind, hash)
+    check(err)
+    compare(other, wanted)
+}
+"""
+
+
+def test_a_lane_that_comments_out_a_block_does_not_take_its_lines(project):
+    project.commit({"get.go": GO})
+    project.land({"get.go": GO.replace("import", "/* Disabled until the store is ready.\nimport") + "*/\n"})
+    lines = project.trace("get.go")
+    assert [line.text for line in lines if line.origin and line.text.strip("*/")] == [lines[2].text]
+
+
+def test_a_lane_that_rewrites_all_around_a_common_line_does_not_take_it(project):
+    project.commit({"get.go": GO})
+    project.land(
+        {"get.go": GO.replace("store.Get", "suite.Load").replace("compare", "equal").replace("\n\n    o", "\n    o")}
+    )
+    assert project.owners("get.go") == ".....1.11.1."

@@ -1,0 +1,65 @@
+"""Finds the lines that have a rival: another line with the same tokens, and as good a claim to their past."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from copy import copy
+from itertools import islice
+
+from relay_events.provenance.pairing import Group, Pairing, Side
+
+_LONGEST_STATEMENT = 20
+
+
+class Rivals:
+    """Looks for lines that differ from a given one only in where they break, so that their keys seem unique."""
+
+    def __init__(self, pairing: Pairing) -> None:
+        self._pairing = pairing
+        self._olds, self._news = _by_opening(pairing.old), _by_opening(pairing.new)
+
+    def of(self, i: int, j: int) -> bool:
+        """Whether old `i` or new `j` could as well be paired with another line."""
+        pairing = self._pairing
+        # A rival that is wrapped less begins with an earlier line.
+        above = islice(pairing.run(i - 1, j - 1, -1, past_blanks=False), _LONGEST_STATEMENT)
+        for first_i, first_j in [(i, j), *((olds.start, news.start) for olds, news in above)]:
+            others = [(first_i, at) for at in self._news[pairing.old.lines[first_i].opening] if at != first_j]
+            others += [(at, first_j) for at in self._olds[pairing.new.lines[first_j].opening] if at != first_i]
+            if any((group := pairing.group(*other)) and (i in group[0] or j in group[1]) for other in others):
+                return True
+        return False
+
+
+def _by_opening(side: Side) -> dict[int, list[int]]:
+    places = defaultdict(list)
+    for at, free in enumerate(side.free):
+        if free:
+            places[side.lines[at].opening].append(at)
+    return places
+
+
+def contested(pairing: Pairing) -> set[int]:
+    """Unmatched lines that go on from a match just as the old lines did, and the lines that took those instead."""
+    pairs, doubted = pairing.pairs, set[int]()
+    heirs = defaultdict(list)
+    for j, olds in pairs.items():
+        for i in olds:
+            heirs[i].append(j)
+    for stretch in _continuations(pairing):
+        claimants = [j for _, news in stretch for j in news]
+        holders = sorted(j for olds, _ in stretch for i in olds for j in heirs[i])
+        # A closing bracket belongs to the lines above it, whatever follows.
+        closes = holders and pairs.get(holders[0] - 1, [-1])[-1] == pairs[holders[0]][0] - 1
+        if not closes or any(pairing.new.lines[j].weight for j in claimants):
+            doubted.update(claimants, holders)
+    return doubted
+
+
+def _continuations(pairing: Pairing) -> Iterator[list[Group]]:
+    """How each match would spread in its paragraph, had no old line been matched."""
+    afresh = Pairing(copy(pairing.old), pairing.new)
+    afresh.old.free = [at not in pairing.old.taken for at in range(len(pairing.old.lines))]
+    for j, olds in pairing.pairs.items():
+        for way, i in ((1, olds[-1]), (-1, olds[0])):
+            if stretch := list(afresh.run(i + way, j + way, way, past_blanks=False)):
+                yield stretch
