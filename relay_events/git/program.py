@@ -66,6 +66,9 @@ class Git:
             finally:
                 if process.returncode is None:
                     _end(process, group=timeout is not None)
+        if -process.returncode in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            # Ctrl-C reaches git too. Its silence must not be read as "no such commit".
+            raise GitError("git_killed", f"git {args[0]} was killed before it had finished. Try again.")
         return subprocess.CompletedProcess(process.args, process.returncode, output, errors)
 
     def raw(

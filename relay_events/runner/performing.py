@@ -13,7 +13,6 @@ from relay_events.aggregates.run import Finished
 from relay_events.application import progress, reviews, runs, stages
 from relay_events.errors import RelayError
 from relay_events.git.program import GitError
-from relay_events.git.worktree import Gone
 from relay_events.projections.views import Task
 from relay_events.runner.actions import check, follow, forks, investigate, land, stage, talk, tidy
 from relay_events.runner.benches import Benches
@@ -75,7 +74,8 @@ def perform(place: Workplace, benches: Benches, job: Job) -> Later | None:
     except RelayError as error:
         if error.code in (*STORE_IS_AWAY, "superseded"):
             raise
-        if (isinstance(error, Gone) and job.tries < 2) or (isinstance(error, GitError) and _is_out_of_room(error)):
+        mishap = error.code in ("worktree_missing", "git_killed") and job.tries < 2
+        if mishap or (isinstance(error, GitError) and _is_out_of_room(error)):
             return _start_over(place, job, error.message)
         return trouble(place, job, error.code, error.message)
     except OSError as error:
