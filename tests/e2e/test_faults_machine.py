@@ -1,0 +1,168 @@
+"""What befalls the machine: a full disk, a lost mirror or tail, stale locks, a clock that jumps, odd file names."""
+
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pytest
+
+from relay_events.runner import leading
+from tests.support.machines import says
+from tests.support.nats import NatsServer
+from tests.support.project import PEOPLE, ask, until
+
+ASKS = [ask("Which?", "Red", "Blue"), {"write": {"flag.txt": "$ANSWER\n"}}]
+OWN_MOUNTS = ("unshare", "--map-root-user", "--mount")
+
+
+@pytest.mark.parametrize("stage", ["plan", "build"])
+def test_a_full_disk_is_sat_out(project_on_each_store, stage):
+    project = project_on_each_store.create()
+    mount = f"mount -t tmpfs -o size=12m tmpfs {project.home}"
+    project.home.mkdir()
+    if not shutil.which("unshare") or subprocess.run([*OWN_MOUNTS, "sh", "-c", mount], check=False).returncode:
+        pytest.skip("this machine allows no private mounts")
+    filler, filled, said = project.home / "filler", project.stage / "filled", project.stage / "said"
+    fill = f"[ -e {filled} ] || {{ head -c 13000000 /dev/zero > {filler}; touch {filled}; }}"
+    project.script("Add", **{stage: [{"shell": fill, "write": {"a.txt": "a\n"} if stage == "build" else {}}]})
+    line = f"{mount} && relay run 'Add a flag' && relay audit verify"
+    with said.open("w") as err, subprocess.Popen([*OWN_MOUNTS, "sh", "-c", line], cwd=project.root, stderr=err) as run:
+        try:
+            until(lambda: run.poll() is not None or "space" in said.read_text())
+            assert run.poll() is None, said.read_text()
+        finally:
+            Path(f"/proc/{run.pid}/root{filler}").unlink(missing_ok=True)
+    assert run.returncode == 0, said.read_text()
+    assert project.git("log", "--format=%s").splitlines() == ["Add a flag", "Start"]
+
+
+@pytest.mark.parametrize("corrupt", [True, False])
+def test_a_server_outlives_its_mirror(project, nats_url, corrupt):
+    project.create(store=nats_url)
+    project.script("Add", build=[{"await": "go", "write": {"a.txt": "a\n"}}])
+    with project.serving() as server:
+        project.relay("add", "Add a flag")
+        until(lambda: project.requests("build"))
+        for path in project.home.rglob("mirror.sqlite*"):
+            if not corrupt:
+                path.unlink()
+            elif not path.name.endswith("-shm"):
+                with path.open("r+b") as file:
+                    file.write(b"\xa5" * path.stat().st_size)
+        project.release("go")
+        says(server, "Landed as")
+    assert project.states() == ["landed"]
+    project.relay("audit", "verify")
+
+
+def test_a_tail_that_nats_lost_lands_nothing_twice_and_shows_in_the_audit(project, tmp_path):
+    """Every mirror is lost too, so nothing but git knows that the lane has landed."""
+    with NatsServer(tmp_path / "nats") as nats:
+        project.create(store=nats.url, people=PEOPLE, owners={"review": "always"})
+        project.run("Add a flag", code=3)
+        nats.kill()
+        shutil.copytree(nats.folder, tmp_path / "earlier")
+        nats.start()
+        project.relay("review", "R1", "--approve")
+        project.run()
+        nats.kill()
+        shutil.rmtree(nats.folder)
+        (tmp_path / "earlier").rename(nats.folder)
+        nats.start()
+        assert project.json("add", "Another", code=1)["error"]["code"] == "log_diverged"
+
+        shutil.rmtree(project.home)
+        project.relay("review", "R1", "--approve")
+        project.run()
+        assert project.git("log", "--format=%s").splitlines() == ["Add a flag", "Start"]
+        assert project.git("rev-parse", "main")[:7] in project.relay("audit", "verify", code=1).out
+
+
+@pytest.mark.parametrize("lock", ["index.lock", "refs/heads/main.lock"])
+def test_a_stale_lock_is_removed_if_it_is_relays_and_waited_for_if_it_is_not(project, lock):
+    project.create()
+    for name in (lock, "refs/heads/relay/1-add-a-flag.lock"):
+        (project.root / ".git" / name).parent.mkdir(exist_ok=True)
+        (project.root / ".git" / name).touch()
+    project.run("Add a flag", code=3)
+    assert lock in project.lane()["reason"]
+    (project.root / ".git" / lock).unlink()
+    project.run()
+    assert project.states() == ["landed"]
+
+
+def test_a_run_that_follows_a_server_ends_although_clearing_up_keeps_failing(project):
+    project.create()
+    project.relay("add", "Add a flag", "--backlog")
+    project.relay("cancel", 1)
+    stranger = project.open().folder / "worktrees/lane-1"
+    stranger.mkdir(parents=True)
+    (stranger / "mine.txt").touch()
+    with project.serving():
+        assert project.spawn("run").wait(60) == 0
+    assert (stranger / "mine.txt").exists()
+
+
+class Clock:
+    shift = timedelta()
+
+    def __call__(self):
+        return datetime.now(UTC) + self.shift
+
+
+@contextmanager
+def running(project, clock):
+    stop, relay = threading.Event(), project.open(clock=clock)
+    with ThreadPoolExecutor(1) as thread:
+        work = thread.submit(leading.work, relay.workplace, stop, until_idle=False)
+        try:
+            yield
+        finally:
+            stop.set()
+        work.result()
+
+
+@pytest.mark.parametrize("days", [-400, 400])
+def test_a_jump_of_the_clock_ends_no_run_answers_nothing_and_holds_up_no_answer(project, days):
+    project.create(undo_seconds=1)
+    project.script("Slow", build=[{"await": "go", "write": {"a.txt": "a\n"}}])
+    project.script("Asks", build=ASKS)
+    project.run("Asks", code=3)
+    project.relay("add", "Slow")
+    with running(project, clock := Clock()):
+        until(lambda: project.requests("build", 2))
+        clock.shift = timedelta(days=days)
+        project.release("go")
+        until(lambda: project.states() == ["waiting", "landed"])
+        project.relay("answer", "D1", 2)
+        until(lambda: project.states() == ["landed", "landed"])
+    assert (project.landed("flag.txt"), len(project.requests("build", 2))) == ("Blue", 1)
+    project.relay("audit", "verify")
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="its file system takes only UTF-8 names")
+def test_file_names_that_are_not_utf8_pass_every_gate_and_replay(project):
+    project.create({"CODEOWNERS": "/db/ @acme/payments\n"}, people=PEOPLE)
+    write = r"mkdir db; echo 'DROP TABLE carts;' > db/caf$(printf '\351').sql; echo 'x = 1' > $(printf '\377').py"
+    project.script("Add", build=[{"shell": write + r"; echo 'SELECT 1;' > db/caf$(printf '\350').sql"}])
+    project.run("Add odd files", code=3)
+    project.relay("show", "D1")
+    project.relay("answer", "D1", 1, "--confirm", "carts")
+    project.run(code=3)
+    assert project.hand()[0]["items"][0]["files"] == [r"db/caf\udce8.sql", r"db/caf\udce9.sql"]
+    project.relay("review", "R1", "--approve", "--as", "payments")
+    project.run()
+
+    assert (project.root / os.fsdecode(b"db/caf\xe9.sql")).read_text() == "DROP TABLE carts;\n"
+    assert project.json("why", os.fsdecode(b"\xff.py:1"))["lane"] == 1
+    live = project.lane()
+    project.relay("audit", "rebuild")
+    assert project.lane() == live
+    assert project.json("audit", "replay")["lanes"][0]["state"] == "landed"
+    project.relay("audit", "verify")
