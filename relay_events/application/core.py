@@ -3,14 +3,12 @@
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
-from functools import partial
 from itertools import count
 from typing import Concatenate, ParamSpec, TypeVar, cast
 
-from eventsourcing.application import AggregateNotFoundError
 from eventsourcing.persistence import IntegrityError
 
-from relay_events.aggregates.base import A, Actor, Aggregate, Envelope, Event, fold
+from relay_events.aggregates.base import A, Actor, Aggregate, Envelope, Event
 from relay_events.aggregates.catalogue import EVENTS
 from relay_events.errors import Refused
 from relay_events.log.commit import Head
@@ -96,17 +94,16 @@ class Unit:
         )
         self.mask = application.masker.mask
         self.envelopes: list[Envelope] = []
-        self._repository = application.log.repository
+        self._log = application.log
         self._loaded: dict[str, Aggregate] = {}
         self._numbers: dict[str, int] = {}
 
     def find(self, kind: type[A], key: str | int) -> A | None:
         stream = f"{kind.noun}:{key}"
         if stream not in self._loaded:
-            try:
-                self._loaded[stream] = self._repository.get(stream, projector_func=partial(fold, kind))
-            except AggregateNotFoundError:
+            if (found := self._log.load(kind, stream)) is None:
                 return None
+            self._loaded[stream] = found
         return cast(A, self._loaded[stream])
 
     def get(self, kind: type[A], key: str | int) -> A:

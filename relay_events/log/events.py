@@ -3,15 +3,16 @@
 import json
 import time
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import cast
 
-from eventsourcing.application import Application
+from eventsourcing.application import AggregateNotFoundError, Application, LRUCache
 from eventsourcing.domain import DomainEventProtocol
 from eventsourcing.persistence import JSONTranscoder, Mapper, StoredEvent
 from eventsourcing.utils import Environment, EnvType
 
-from relay_events.aggregates.base import Envelope, Event
-from relay_events.log.commit import Entry, Head, to_json
+from relay_events.aggregates.base import A, Envelope, Event, fold
+from relay_events.log.commit import EMPTY, Entry, Head, to_json
 from relay_events.log.journal import Journal
 from relay_events.log.mapper import decode, encode
 from relay_events.log.masking import Masker
@@ -19,6 +20,8 @@ from relay_events.log.pacing import Pace, backoff
 from relay_events.log.recorder import Recorder
 
 __all__ = ["EventLog", "backoff"]
+
+REMEMBERED = 256
 
 
 class EnvelopeMapper(Mapper[str]):
@@ -47,7 +50,19 @@ class EventLog(Application[str]):
         self.journal = journal
         self._mapper = EnvelopeMapper(masker, events)
         self._pace = Pace()
+        self._seen = EMPTY
         super().__init__()
+
+    def load(self, kind: type[A], stream: str) -> A | None:
+        """One that was loaded lately needs only its newer events, unless another log has taken this one's place."""
+        if self.repository.cache is None or not self.journal.query(lambda file: file.passes_through(self._seen)):
+            self.repository.cache = LRUCache(REMEMBERED)
+        try:
+            return self.repository.get(stream, projector_func=partial(fold, kind), deepcopy_from_cache=False)
+        except AggregateNotFoundError:
+            return None
+        finally:
+            self._seen = self.journal.head()
 
     def append(self, envelopes: Sequence[Envelope], head: Head, key: str | None = None) -> Head:
         """Save all in one commit, and give its head. Raises `IntegrityError` if the log has moved since `head`."""

@@ -94,12 +94,19 @@ class LocalStore:
         with self.database.use() as db:
             return db.execute(query, (storable(stream), index)).fetchone() is not None
 
-    def entries(self, stream: str) -> list[Entry]:
-        stream = storable(stream)
-        commits = self._select("WHERE seq IN (SELECT seq FROM events WHERE stream = ?) ORDER BY seq", stream)
-        return [entry for commit in commits for entry in commit.events if entry["stream"] == stream]
+    def passes_through(self, head: Head) -> bool:
+        query = "SELECT 1 FROM commits WHERE seq = ? AND hash = ?"
+        with self.database.use() as db:
+            return head == EMPTY or db.execute(query, (head.seq, head.hash)).fetchone() is not None
 
-    def _select(self, condition: str, *values: str) -> list[Commit]:
+    def entries(self, stream: str, after: int | None = None) -> list[Entry]:
+        """An aggregate's events, or those after a version of it."""
+        stream, after = storable(stream), -1 if after is None else after
+        seqs = "SELECT seq FROM events WHERE stream = ? AND version > ?"
+        commits = self._select(f"WHERE seq IN ({seqs}) ORDER BY seq", stream, after)
+        return [e for commit in commits for e in commit.events if e["stream"] == stream and e["index"] > after]
+
+    def _select(self, condition: str, *values: str | int) -> list[Commit]:
         with self.database.use() as db:
             rows = db.execute(_ROWS + condition, values).fetchall()
         return [parse(self._intact(row)) for row in rows]

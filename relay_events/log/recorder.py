@@ -47,8 +47,8 @@ class Recorder(ApplicationRecorder):
     ) -> Sequence[StoredEvent]:
         entries = [
             entry
-            for entry in self.journal.query(lambda file: file.entries(str(originator_id)))
-            if (gt is None or entry["index"] > gt) and (lte is None or entry["index"] <= lte)
+            for entry in self.journal.query(lambda file: file.entries(str(originator_id), gt))
+            if lte is None or entry["index"] <= lte
         ]
         entries.sort(key=lambda entry: entry["index"], reverse=desc)
         return [StoredEvent(*_stored(entry)) for entry in entries[:limit]]
