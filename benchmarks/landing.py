@@ -4,7 +4,7 @@
     python -m benchmarks.landing --mergetrain /tmp/peer/bin/mergetrain
 
 Each pushes to a bare remote of its own, and none uses a sandbox.
-The clock runs from when all are ready until the program has exited.
+The clock runs from when all are ready until the program has exited. The base last moves somewhat before that.
 """
 
 import argparse
@@ -16,6 +16,7 @@ import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from tests.support import repos
 from tests.support.project import RELAY, TEST_SH, Project
@@ -23,6 +24,13 @@ from tests.support.project import RELAY, TEST_SH, Project
 Changes = Sequence[dict[str, str | None]]
 Lander = Callable[[], object]
 START = {"test.sh": TEST_SH, "shared.txt": "shared\n"}
+
+
+class Result(NamedTuple):
+    seconds: float
+    base_moved: float
+    test_runs: int
+    landed: int
 
 
 def changes(lanes: int, clash: bool) -> Changes:
@@ -78,16 +86,15 @@ def one_at_a_time(folder: Path, each: Changes, suite: str) -> Lander:
     return partial(run, root, "sh", "-c", f"for n in $(seq 0 {len(each) - 1}); do {land}; done")
 
 
-def measure(prepare: Callable[[Path, Changes, str], Lander], each: Changes, seconds: float) -> tuple[float, int, int]:
-    """Seconds, test runs and branches landed."""
+def measure(prepare: Callable[[Path, Changes, str], Lander], each: Changes, seconds: float) -> Result:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         land = prepare(folder, each, f"echo run >> {folder}/runs; sleep {seconds}; sh test.sh")
-        began = time.perf_counter()
+        began = time.time()
         land()
-        took = time.perf_counter() - began
+        took, moved = time.time() - began, (folder / "remote.git/refs/heads/main").stat().st_mtime - began
         landed = repos.git(folder / "remote.git", "ls-tree", "--name-only", "main").count("feature")
-        return took, len((folder / "runs").read_text().split()), landed
+        return Result(took, moved, len((folder / "runs").read_text().split()), landed)
 
 
 def main() -> None:
@@ -105,10 +112,11 @@ def main() -> None:
     for clash in (False, True):
         results = {name: measure(way, changes(options.lanes, clash), options.seconds) for name, way in ways.items()}
         print("One clashing pair" if clash else "All good")
-        for name, (took, runs, landed) in results.items():
-            print(f"  {name:<14}{took:6.1f} s {runs:4} test runs {landed:4} landed")
+        for name, (took, moved, runs, landed) in results.items():
+            print(f"  {name:<14}{took:6.2f} s (base moved at {moved:5.2f}) {runs:4} test runs {landed:4} landed")
         relay, peer, serial = results.values()
-        print(f"  Relay: {relay[0] / peer[0]:.2f} of mergetrain's time, {relay[1] / serial[1]:.2f} of serial runs")
+        time_share, run_share = relay.seconds / peer.seconds, relay.test_runs / serial.test_runs
+        print(f"  Relay: {time_share:.2f} of mergetrain's time, {run_share:.2f} of serial runs")
 
 
 if __name__ == "__main__":
