@@ -42,6 +42,9 @@ class Folder:
     def stage(self, commit: str, exclude: Sequence[str] = ()) -> str:
         """The tree that the folder holds, taking the files of `commit` as tracked."""
         with self._git() as git:
+            untouched = git.ask("diff-index", "--quiet", "--ignore-submodules=dirty", operand(commit), "--") is not None
+            if untouched and not self._new_files(git, commit, exclude):
+                return self.repo.tree(commit)
             git("read-tree", "--reset", operand(commit))
             changed: list[str] = []
             gone: list[str] = []

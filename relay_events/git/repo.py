@@ -92,6 +92,11 @@ class Repo:
         done = self.git.attempt("rev-parse", "--verify", "-q", f"{rev}^{{commit}}")
         return None if done.returncode else done.stdout.decode().strip()
 
+    def has_all(self, commits: Iterable[str]) -> bool:
+        """Whether each of these is a commit here, in one call however many there are."""
+        asked = records(f"{commit}^{{commit}}" for commit in commits)
+        return not asked or b"missing" not in self.git.raw("cat-file", "--batch-check", "-z", stdin=asked)
+
     def tree(self, commit: str) -> str:
         """A commit's tree. That of a full id never changes, so it is remembered."""
         return self._tree_of_id(commit) if _FULL_ID.fullmatch(commit) else self._tree(commit)

@@ -65,8 +65,9 @@ class Dispatcher:
         try:
             if lane and _travels(place, task, lane):
                 return self._delegate(place, job, lane)
+            gathered = len(lanes) > 1 and place.repo.has_all(each.head for each in lanes if each.head)
             # A train goes on without a lane that is blocked, and a card's task has its own way to say that it failed.
-            blocked = [each for each in lanes if not _ready(place, job, each)]
+            blocked = [each for each in lanes if not _ready(place, job, each, gathered)]
             if blocked and task.stream.startswith("lane:"):
                 return None
         except (GitError, Refused) as error:
@@ -114,7 +115,7 @@ def _passengers(place: Workplace) -> list[Lane]:
     return [place.snapshots.get(Lane, task.key) for task in ready]
 
 
-def _ready(place: Workplace, job: Job, lane: Lane) -> bool:
+def _ready(place: Workplace, job: Job, lane: Lane, gathered: bool) -> bool:
     """Fetch what another machine made, and push what could not be pushed at the time."""
     if lane.landing:
         exchange.gather(place, lane.number, place.snapshots.get(Landing, lane.landing).intent.new)
@@ -123,7 +124,7 @@ def _ready(place: Workplace, job: Job, lane: Lane) -> bool:
         return True
     if job.task.name == "investigate":
         exchange.gather(place, lane.number, place.snapshots.get(Decision, job.task.key).raised.commit)
-    if missing := exchange.why_missing(place, lane):
+    if not gathered and (missing := exchange.why_missing(place, lane)):
         place.record(stages.record_trouble, lane.number, "commits_missing", missing)
         return False
     if lane.stranded:

@@ -107,3 +107,12 @@ def test_copy_in(lane, root, outside):
 def test_copy_in_refuses_bad_patterns(lane, root, pattern):
     with pytest.raises(Refused, match="cannot take"):
         lane.copy_in(root, [pattern])
+
+
+def test_a_file_that_was_seen_and_then_deleted_is_in_no_step(lane, repo, start):
+    write(lane.path, {"draft.txt": "draft"})
+    assert lane.differs(start) == ["draft.txt"]
+    (lane.path / "draft.txt").unlink()
+    assert lane.differs(start) == []
+    write(lane.path, {"final.txt": "final"})
+    assert repo.changed_paths(start, lane.snapshot(start, "Step")) == ["final.txt"]

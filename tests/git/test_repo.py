@@ -162,3 +162,10 @@ def test_odd_names(tmp_path, hashing):
     assert repo.files(new) == repo.changed_paths("main~", new) == list(repo.edit_digests("main~", new)) == names
     assert [change.after for change in repo.changes("main~", new)] == [repo.read(new, name) for name in names]
     assert repo.patch("main~", new, [":(top)*"]).count("new file") == 1
+
+
+def test_many_commits_are_looked_for_at_once(repo, start):
+    assert repo.has_all([])
+    assert repo.has_all([start, start])
+    assert not repo.has_all([start, "1" * 40])
+    assert not repo.has_all([repo.tree(start)])
