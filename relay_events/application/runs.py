@@ -53,7 +53,7 @@ def task_of(run: Run) -> Task:
     return Task(run.started.subject, run.started.task, run.started.detail)
 
 
-def start(unit: Unit, task: Task, lane: int | None, epoch: int, **details: object) -> str | None:
+def start(unit: Unit, /, task: Task, lane: int | None, epoch: int, **details: object) -> str | None:
     """Open a run for the task, unless it is no longer due. Returns the run's id."""
     if not _is_due(unit, task):
         return None
