@@ -203,6 +203,8 @@ class Walk:
     def _match(self, place: Place) -> Match | None:
         if (recorded := self._recorded(place)) or not place.commit or not self._tip:
             return recorded
+        if any(landed.gated == place.commit for landed in self._landed[place.commit]):
+            return None  # The lane's footprint left the line out as doubtful, and its content proves no more.
         if (place.commit, place.path) not in self._matches:
 
             def held_before(spot: Spot) -> list[Match]:
