@@ -28,7 +28,7 @@ def streaming(rig: Rig) -> Iterator[Figure]:
             s.cost(RELAY, "audit", command, *([rig.folder()] if command == "export" else [])) for s in sites
         )
         yield Figure(f"Memory of {command} {sizes}", large.megabytes, small.megabytes, "MB", at_most=1.5)
-        yield Figure(f"Time of {command} {sizes}", large.milliseconds / 1000, small.milliseconds / 1000, "s")
+        yield Figure(f"Processor time of {command} {sizes}", large.processor_seconds, small.processor_seconds, "s")
 
 
 def _lane(site: Site, age: float) -> int:

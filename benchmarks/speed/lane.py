@@ -33,7 +33,7 @@ def one_lane(rig: Rig) -> Iterator[Figure]:
     alone, served, by_hand = (rig.new_site(rig.folder()) for _ in range(3))
     calls, same_calls = recorded_script(rig)
     with served.serving():
-        [in_server], [whole, _], [same, _], [least, _] = in_turns(
+        [in_server], [whole, *_], [same, *_], [least, *_] = in_turns(
             rig.rounds,
             partial(_in_server, served),
             partial(alone.cost, RELAY, "run", "Add a product"),

@@ -35,7 +35,7 @@ import os, sys, time
 began = time.perf_counter()
 _, status, used = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
 megabytes = used.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-print("\\n", 1000 * (time.perf_counter() - began), megabytes, file=sys.stderr)
+print("\\n", 1000 * (time.perf_counter() - began), megabytes, used.ru_utime + used.ru_stime, file=sys.stderr)
 sys.exit(os.waitstatus_to_exitcode(status))
 """
 
@@ -43,6 +43,7 @@ sys.exit(os.waitstatus_to_exitcode(status))
 class Cost(NamedTuple):
     milliseconds: float
     megabytes: float
+    processor_seconds: float
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ class Site:
         return json.loads(self.run(RELAY, *arguments, "--json").stdout)
 
     def cost(self, *command: str | Path) -> Cost:
-        return Cost(*map(float, self.run(sys.executable, "-Sc", _METER, *command).stderr.split()[-2:]))
+        return Cost(*map(float, self.run(sys.executable, "-Sc", _METER, *command).stderr.split()[-3:]))
 
     def journal(self, store: str = "local") -> AbstractContextManager[Journal]:
         return closing(open_journal(self.folder / "state" / PROJECT, store, PROJECT))

@@ -45,4 +45,5 @@ def _restart(site: Site) -> Cost:
     began = time.perf_counter()
     with site.serving() as (pid, said), browser.open(re.findall(r"http://\S+/signin/\S+", said)[0]) as page:
         page.read()
-        return Cost(1000 * (time.perf_counter() - began), psutil.Process(pid).memory_info().rss / 1e6)
+        took, process = time.perf_counter() - began, psutil.Process(pid)
+        return Cost(1000 * took, process.memory_info().rss / 1e6, sum(process.cpu_times()[:4]))
