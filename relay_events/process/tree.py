@@ -1,12 +1,12 @@
 """Finds and ends all that a run started. A mark in the environment follows a child into any session."""
 
+import io
 import os
 import secrets
 import signal
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
 
@@ -72,7 +72,8 @@ def _marked(matches: Callable[[str, str], bool]) -> Iterator[psutil.Process]:
 
 def _has_a_mark(pid: int) -> bool:
     """Few processes have one, and this passes over the others far faster than psutil."""
-    return _MARK.encode() in Path(f"/proc/{pid}/environ").read_bytes()
+    with io.FileIO(f"/proc/{pid}/environ") as environment:
+        return _MARK.encode() in environment.readall()
 
 
 def _end(find: Callable[[], Iterable[psutil.Process]], known: list[psutil.Process]) -> int:
