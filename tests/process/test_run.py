@@ -133,12 +133,14 @@ shell(sys.argv[1], access=access, sandbox=Sandbox("off"), timeout=100, stop=thre
 
 def test_reaping_ends_what_a_dead_relay_left_and_only_that(bare, name):
     tags = {"orphan": f"{name}/1", "other-project": f"other-{name}/1", "still-owned": f"{name}/2"}
+    # The shell itself says when it is ready, so that its last `sleep` is not among what is counted.
+    lines = {role: f"{daemon(name + role)}; : > {role}; wait" for role in tags}
     relays = {
-        role: subprocess.Popen([sys.executable, "-c", RELAY, daemon(name + role) + "; wait", tag], cwd=bare.worktree)
+        role: subprocess.Popen([sys.executable, "-c", RELAY, lines[role], tag], cwd=bare.worktree)
         for role, tag in tags.items()
     }
     try:
-        until(lambda: all((bare.worktree / (name + role)).exists() for role in tags))
+        until(lambda: all((bare.worktree / role).exists() for role in tags))
         for role in ("orphan", "other-project"):
             relays[role].kill()
             relays[role].wait()
