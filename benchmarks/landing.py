@@ -104,7 +104,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=2, help="how long the test suite takes")
     options = parser.parse_args()
     os.environ.update(repos.NO_SETTINGS)
-    ways = {
+    ways: dict[str, Callable[[Path, Changes, str], Lander]] = {
         "Relay": with_relay,
         "mergetrain": partial(with_mergetrain, options.mergetrain),
         "one at a time": one_at_a_time,
