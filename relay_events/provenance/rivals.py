@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from copy import copy
 from itertools import islice
+from operator import attrgetter
 
+from relay_events.provenance.fingerprints import DISTINCTIVE
 from relay_events.provenance.pairing import Group, Pairing, Side
 
 _LONGEST_STATEMENT = 20
@@ -56,10 +58,12 @@ def contested(pairing: Pairing) -> set[int]:
 
 
 def _continuations(pairing: Pairing) -> Iterator[list[Group]]:
-    """How each match would spread in its paragraph, had no old line been matched."""
+    """How each match, and each that was too slight to make, would spread in its paragraph if no old line were held."""
+    olds, news = (side.unique(attrgetter("literal")) for side in (pairing.old, pairing.new))
+    slight = {j: [olds[key]] for key, j in news.items() if key in olds and pairing.new.lines[j].weight >= DISTINCTIVE}
     afresh = Pairing(copy(pairing.old), pairing.new)
     afresh.old.free = [at not in pairing.old.taken for at in range(len(pairing.old.lines))]
-    for j, olds in pairing.pairs.items():
-        for way, i in ((1, olds[-1]), (-1, olds[0])):
+    for j, sources in (pairing.pairs | slight).items():
+        for way, i in ((1, sources[-1]), (-1, sources[0])):
             if stretch := list(afresh.run(i + way, j + way, way, past_blanks=False)):
                 yield stretch

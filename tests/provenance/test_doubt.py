@@ -133,3 +133,14 @@ def test_a_lane_that_rewrites_all_around_a_common_line_does_not_take_it(project)
         {"get.go": GO.replace("store.Get", "suite.Load").replace("compare", "equal").replace("\n\n    o", "\n    o")}
     )
     assert project.owners("get.go") == ".....1.11.1."
+
+
+def test_a_check_added_above_a_like_one_does_not_change_places_with_it(project):
+    head, check = "func ApplyDelta(target, base Object) error {\n", "    if err != nil {\n        return err\n    }\n\n"
+    rest = "    w, err := target.Writer()\n" + check + "    return patchInto(w, base, deltaSizeMin)\n}\n"
+    project.land({"delta.go": head + rest.replace("patchInto", "copyInto")})
+    project.land({"delta.go": head + "    r, err := base.Reader()\n" + check + rest})
+    owners = project.owners("delta.go")
+    assert owners[:2] == "12"
+    assert "1" not in owners[2:5]
+    assert "2" not in owners[5:9]
