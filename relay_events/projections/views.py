@@ -133,8 +133,9 @@ class Views:
         return dict(self.database.rows("SELECT type, count(*) FROM events GROUP BY type"))
 
     def due(self, now: float) -> list[Task]:
-        """What is due at that Unix time, the oldest lane or decision first."""
-        query = "SELECT stream, task, detail FROM due INDEXED BY due_by_time WHERE at <= ? ORDER BY born, rowid"
+        """What is due at that Unix time, oldest first, but with what a card needs ahead of the lanes."""
+        order = "stream LIKE 'lane:%', born, rowid"
+        query = f"SELECT stream, task, detail FROM due INDEXED BY due_by_time WHERE at <= ? ORDER BY {order}"
         return [Task(*row) for row in self.database.rows(query, [now])]
 
     def next_due(self, now: float, *, reminders: bool = True) -> float | None:

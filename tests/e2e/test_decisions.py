@@ -289,3 +289,11 @@ def test_a_pick_builds_tests_and_pictures_each_option_and_the_chosen_one_goes_on
     assert project.git("branch", "--list", "*--D1-*") == ""
     assert len(project.git("worktree", "list").splitlines()) == 1
     assert project.events("lane.key_turned")[-1]["data"]["step"] == 2
+
+
+def test_forks_do_not_queue_behind_lanes_that_have_not_begun(project):
+    project.create(parallel=1)
+    project.script("Pick", build=[ask("Which?", "A", "B", kind="pick")])
+    project.run("Pick one", "Second", "Third", code=3)
+    order = [request["fork"]["key"] if request["fork"] else request["lane"]["number"] for request in project.requests()]
+    assert order[:4] == [1, 1, "a", "b"]
