@@ -58,7 +58,7 @@ class EventLog(Application[str]):
         if self.repository.cache is None or not self.journal.query(lambda file: file.passes_through(self._seen)):
             self.repository.cache = LRUCache(REMEMBERED)
         try:
-            return self.repository.get(stream, projector_func=partial(fold, kind), deepcopy_from_cache=False)
+            return cast(A, self.repository.get(stream, projector_func=partial(fold, kind), deepcopy_from_cache=False))
         except AggregateNotFoundError:
             return None
         finally:

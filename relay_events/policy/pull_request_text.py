@@ -34,7 +34,7 @@ def title(lane: Lane, subject: str) -> str:
 def body(lane: Lane, commit: str) -> str:
     contract, part = lane.contract, lane.assessment.irreversible if lane.assessment else None
     assert contract is not None
-    sections = {
+    sections: dict[str, Iterable[str | None]] = {
         "Asked for": [lane.prompt, contract.story, contract.approach and f"Approach: {contract.approach}"],
         "Requirements": [text for text in contract.requirements if text != lane.prompt],
         "Out of scope": contract.out_of_scope,
