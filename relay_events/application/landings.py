@@ -105,10 +105,13 @@ def give_up(unit: Unit, key: str, reason: str) -> None:
             unit.emit(unit.get(Lane, number), [lane_events.Alighted()])
 
 
-def record_tidied(unit: Unit, number: int, saved: str | None) -> None:
-    lane = unit.get(Lane, number)
-    notes = lane.note(f"Work that was not committed is saved as {saved}.") if saved else []
-    unit.emit(lane, [lane_events.Tidied(saved=saved), *notes])
+def record_tidied(unit: Unit, tidied: Sequence[tuple[int, str | None]]) -> None:
+    """Each lane comes with the ref under which its uncommitted work was saved, if it had any."""
+    for number, saved in tidied:
+        lane = unit.get(Lane, number)
+        notes = lane.note(f"Work that was not committed is saved as {saved}.") if saved else []
+        if not lane.tidied:
+            unit.emit(lane, [lane_events.Tidied(saved=saved), *notes])
 
 
 def _checked(unit: Unit, seen: Lane, check: Check) -> Lane | None:

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import structlog
 
@@ -45,6 +45,8 @@ class Workplace:
         self.closing = threading.Event()
         self.tag = f"{folder}/"
         """Marks this project's processes, so that those of a killed Relay can be found."""
+        self._waiting: dict[object, list[Any]] = {}
+        self._flushing = threading.Lock()
         self._codeowners = lru_cache(maxsize=8)(self._load_codeowners)
 
     @property
@@ -91,6 +93,17 @@ class Workplace:
     def check_leading(self) -> None:
         """Ask the log before an effect that it cannot refuse, such as a push."""
         self.record(lambda _: None)
+
+    def record_together(self, command: Callable[[Unit, list[T]], None], item: T) -> None:
+        """Items that come in while a commit is being flushed share the next one.
+
+        Only for a task that is safe to do again: if that commit fails, the others' tasks are simply still due.
+        """
+        waiting = self._waiting.setdefault(command, [])
+        waiting.append(item)
+        with self._flushing:
+            if items := [waiting.pop(0) for _ in range(len(waiting))]:
+                self.record(command, items)
 
     def keep(self, content: bytes | str) -> str:
         """Mask it, store it as evidence and return its hash."""

@@ -16,4 +16,4 @@ def tidy(place: Workplace, benches: Benches, job: Job) -> None:
     if any(check.stage == "land" and check.result == "failed" for check in lane.checks):
         place.repo.delete_ref(f"{CLASH_REFS}/{lane.number}")
     saved = Workspace(place, f"lane-{job.task.key}").remove()
-    place.record(landings.record_tidied, int(job.task.key), saved)
+    place.record_together(landings.record_tidied, (lane.number, saved))
