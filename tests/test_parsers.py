@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from chatops.cli.live import keys
 from chatops.cli.moments import moment
-from chatops.cli.places import lines_of
+from chatops.places import lines_in
 from chatops.slack import text as slack
 from relay_events.application.board_form import QuestionForm, parse_board
 from relay_events.checks import junit
@@ -129,8 +129,8 @@ def test_any_other_time_is_in_utc_or_refused(text):
 @checked
 @given(made_of(":", "-", "7", "/").filter(bool), st.integers(1, 10**9), st.integers(0, 99))
 def test_any_file_name_comes_apart_from_its_lines(name, first, more):
-    assert lines_of(f"{name}:{first}") == (name, first, None)
-    assert lines_of(f"{name}:{first}-{first + more}") == (name, first, first + more)
+    assert lines_in(f"{name}:{first}") == (name, first, None)
+    assert lines_in(f"{name}:{first}-{first + more}") == (name, first, first + more)
 
 
 @checked

@@ -5,9 +5,8 @@ from typing import Annotated
 import typer
 
 from chatops.cli import output, session
-from chatops.cli.places import lines_of
 from chatops.cli.session import As, AsJson
-from relay_events.errors import Refused
+from chatops.places import line_in
 
 commands = typer.Typer()
 
@@ -41,9 +40,7 @@ def escape(
     from relay_events.application import escapes
     from relay_events.projections.samples import class_of
 
-    name, line, last = lines_of(place)
-    if last is not None:
-        raise Refused("bad_line", f"A problem is reported at one line. Give one, such as {name}:{line}.")
+    name, line = line_in(place)
     path, words = session.from_root(name), session.text_or_stdin(text)
     session.views()
     [origin] = session.relay().explainer.why(path, range(line, line + 1), rev)

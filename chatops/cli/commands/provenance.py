@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from chatops.cli import output, session
-from chatops.cli.places import lines_of
 from chatops.cli.render import story
 from chatops.cli.session import AsJson
+from chatops.places import lines_in
 
 commands = typer.Typer()
 Rev = Annotated[str | None, typer.Option("--rev", metavar="REV", help="Default: the file as it is on disk.")]
@@ -28,7 +28,7 @@ def why(
     as_json: AsJson = False,
 ) -> None:
     """Tell a line's story: its prompt, step, decisions, checks and approvals. `#17` is a position on the log."""
-    name, first, last = lines_of(place)
+    name, first, last = lines_in(place)
     session.views()
     lines = range(first, (first if last is None else last) + 1)
     explained = session.relay().explainer.why(session.from_root(name), lines, rev)

@@ -1,9 +1,9 @@
 """`/relay`. The same words work in a direct message, and after a mention of the bot."""
 
 import asyncio
-import re
 from collections.abc import Iterable
 
+from chatops.places import line_in
 from chatops.slack import text
 from chatops.slack.blocks import layout, surfaces
 from chatops.slack.blocks.markup import bold, code, link, mention
@@ -99,11 +99,9 @@ async def _sign_off(request: Request, words: str) -> Outcome:
 
 def _why(relay: Relay, place: str) -> Outcome:
     """Of the base branch: what lies on the server's disk means nothing to someone in Slack."""
-    if not (found := re.fullmatch(r"(.+):([0-9]{1,9})", text.as_typed(place).strip("`"))):
-        raise Refused("bad_line", "Give a file and a line, as in /relay why src/pay.py:42")
-    number = int(found[2])
-    [line] = relay.explainer.why(found[1].removeprefix("./"), range(number, number + 1), relay.workplace.base.tip())
-    return _titled(found[0], why.blocks(line | {"text": relay.masker.mask(line["text"])}))
+    path, number = line_in(text.as_typed(place).strip("`"))
+    [line] = relay.explainer.why(path.removeprefix("./"), range(number, number + 1), relay.workplace.base.tip())
+    return _titled(f"{path}:{number}", why.blocks(line | {"text": relay.masker.mask(line["text"])}))
 
 
 def _help(verb: str) -> Outcome:
