@@ -8,7 +8,7 @@ from itertools import islice
 
 from pydantic_core import to_json
 
-from relay_events.aggregates.base import Aggregate
+from relay_events.aggregates.base import Aggregate, Envelope, Event
 from relay_events.aggregates.catalogue import AGGREGATES, EVENTS
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.lane import Lane
@@ -62,11 +62,14 @@ def _apply(connection: sqlite3.Connection, batch: list[Commit]) -> None:
         return
     folded: dict[str, _Folded] = {}
     entries = [(commit.seq, entry) for commit in batch for entry in commit.events]
-    for _, entry in entries:
-        _fold(connection, folded, entry)
+    rows = []
+    for seq, entry in entries:
+        envelope = decode(entry, EVENTS)
+        _fold(connection, folded, entry, envelope)
+        rows.append(_event_row(seq, entry, envelope.data))
     for stream, each in folded.items():
         _store(connection, stream, each)
-    connection.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", [_event_row(*pair) for pair in entries])
+    connection.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
     connection.executemany(
         "INSERT OR IGNORE INTO lane_events VALUES (?, ?)",
         [(lane, entry["position"]) for _, entry in entries for lane in entry["lanes"]],
@@ -76,8 +79,8 @@ def _apply(connection: sqlite3.Connection, batch: list[Commit]) -> None:
     connection.execute("INSERT INTO progress VALUES (?, ?, ?)", (last.seq, last.hash, entries[-1][1]["position"]))
 
 
-def _fold(connection: sqlite3.Connection, folded: dict[str, _Folded], entry: Entry) -> None:
-    stream, position, envelope = entry["stream"], entry["position"], decode(entry, EVENTS)
+def _fold(connection: sqlite3.Connection, folded: dict[str, _Folded], entry: Entry, envelope: Envelope) -> None:
+    stream, position = entry["stream"], entry["position"]
     if (each := folded.get(stream)) is None:
         kind = AGGREGATES[stream.partition(":")[0]]
         row = connection.execute("SELECT state, born FROM states WHERE stream = ?", [stream]).fetchone()
@@ -133,6 +136,8 @@ def _view(state: Aggregate) -> str | None:
     return None
 
 
-def _event_row(seq: int, entry: Entry) -> tuple[object, ...]:
+def _event_row(seq: int, entry: Entry, event: Event) -> tuple[object, ...]:
+    """The event is kept in today's shape, upcast and with its defaults, so that no reader meets an older one."""
+    current = to_json({**entry, "version": event.schema_version, "data": event}).decode()
     person = entry["actor"]["name"] if entry["actor"]["kind"] == "person" else None
-    return entry["position"], seq, entry["stream"], entry["type"], entry["at"], person, to_json(entry).decode()
+    return entry["position"], seq, entry["stream"], entry["type"], entry["at"], person, current

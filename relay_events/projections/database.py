@@ -10,7 +10,7 @@ from typing import Any
 
 from relay_events.errors import RelayError
 
-# Raise the number whenever a table, a view's shape or a fold changes: the new file is then built from the log.
+# Raise the number whenever a table, a fold, or a view's or event's shape changes: the new file is built from the log.
 FILE_NAME = "views-1.db"
 
 _SCHEMA = """

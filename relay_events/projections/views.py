@@ -27,6 +27,10 @@ class Task(NamedTuple):
     detail: str
 
     @property
+    def noun(self) -> str:
+        return self.stream.partition(":")[0]
+
+    @property
     def key(self) -> str:
         return self.stream.partition(":")[2]
 
@@ -109,7 +113,7 @@ class Views:
         since: str | None = None,
         until: str | None = None,
     ) -> Iterator[Json]:
-        """Stored events in order, in flat memory. Times are in the log's own form, which sorts."""
+        """Events in order and in today's shape, in flat memory. Times are in the log's own form, which sorts."""
         source, position = "events", "events.position"
         if lane is not None:
             source, position = "lane_events CROSS JOIN events USING (position)", "lane_events.position"
