@@ -2,6 +2,13 @@
 
 from relay_events.projections.shapes import Json
 
+LINKS = {
+    "declared": "the agent cited it for this line",
+    "step": "it was new to the run that wrote this line",
+    "lane": "it was in force in the lane",
+}
+"""How a decision is linked to a line, strongest first."""
+
 _JUDGES = {
     "relay": "Relay's check",
     "vet": "Vetting",
@@ -82,9 +89,13 @@ def narrate(entry: Json) -> str | None:
     return None
 
 
+def judge(check: Json) -> str:
+    """Who made a check."""
+    return "The gate" if (check["stage"], check["by"]) == ("land", "relay") else _JUDGES[check["by"]]
+
+
 def _check(check: Json) -> str:
     codes = list(dict.fromkeys(finding["code"] for finding in check["findings"] if finding["code"]))
-    judge = "The gate" if (check["stage"], check["by"]) == ("land", "relay") else _JUDGES[check["by"]]
     result = "was inconclusive" if check["result"] == "inconclusive" else check["result"]
     coded = f" ({', '.join(codes)})" if codes else ""
-    return f"{judge} {result}{coded}: {check['summary']}"
+    return f"{judge(check)} {result}{coded}: {check['summary']}"

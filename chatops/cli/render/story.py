@@ -5,17 +5,12 @@ from itertools import groupby
 
 from chatops.cli.output import one_line, paint, safe, wrapped
 from chatops.cli.render.lanes import MARKS, raw_output
+from chatops.narration import LINKS, judge
 from chatops.palette import KINDS
 from relay_events.projections.shapes import Json
 
 Read = Callable[[str], str | None]
 
-_LINKS = {
-    "declared": "the agent cited it for this line",
-    "step": "new to the run that wrote the line",
-    "lane": "in force in the lane",
-}
-_JUDGES = {"relay": "Relay", "vet": "Vetting", "test": "Test agent", "review": "Review", "second": "Second review"}
 _MOST_SHAPED = 40
 
 
@@ -49,7 +44,7 @@ def shaped_lines(shaped: Sequence[Json]) -> list[str]:
     """The lines that a decision shapes, those with the strongest link first."""
     if not shaped:
         return []
-    ordered = sorted(shaped, key=lambda line: list(_LINKS).index(line["link"]))
+    ordered = sorted(shaped, key=lambda line: list(LINKS).index(line["link"]))
     lines = [
         f"    {one_line(line['path'], 500)}:{line['line']}  {paint(line['link'], 'dim')}  {one_line(line['text'], 80)}"
         for line in ordered[:_MOST_SHAPED]
@@ -94,7 +89,7 @@ def _decision(answer: Json) -> Iterator[str]:
             yield _more(f"{title}: {text}")
     yield from (_more(f"On {comment['where']}: {comment['text']}") for comment in answer["comments"])
     if link := answer.get("link"):
-        yield _more(f"Link: {link} ({_LINKS[link]})")
+        yield _more(f"Link: {link} ({LINKS[link]})")
     yield from _shown(answer)
     if rule := answer["rule"]:
         if accepted := rule["accepted"]:
@@ -125,11 +120,9 @@ def _shown(answer: Json) -> Iterator[str]:
 
 
 def _check(check: Json, read: Read | None) -> Iterator[str]:
-    judge = "The gate" if check["stage"] == "land" else _JUDGES.get(check["by"], check["by"])
-    judge = "The forge's checks" if check["by"] == "forge" else judge
     about = [check["step"] and f"step {check['step']}", check["model"], *check["codes"]]
     detail = f" ({', '.join(filter(None, about))})" if any(about) else ""
-    yield _item(check, f"{MARKS[check['result']]} {judge}{detail}: {check['summary']}")
+    yield _item(check, f"{MARKS[check['result']]} {judge(check)}{detail}: {check['summary']}")
     for command in check["commands"]:
         if read:
             yield from raw_output(command, read(command["output"]), 11)

@@ -1,15 +1,10 @@
 """The story of a line, in brief."""
 
+from chatops.narration import LINKS
 from chatops.slack.blocks import layout
 from chatops.slack.blocks.markup import Json, Markup, bold, join
 from chatops.slack.views import parts
 from chatops.slack.views.parts import Blocks
-
-_LINKS = {
-    "declared": "the agent cited it for this line",
-    "step": "it was new to the run that wrote this line",
-    "lane": "it was in force in the lane",
-}
 
 
 def blocks(line: Json) -> Blocks:
@@ -32,5 +27,5 @@ def blocks(line: Json) -> Blocks:
 
 def _decision(decision: Json) -> Markup:
     answered = f"\n{decision['by']} answered, via {decision['via']}: "
-    link = f"\nEvent {decision['position']}; {_LINKS[decision['link']]}."
+    link = f"\nEvent {decision['position']}; {LINKS[decision['link']]}."
     return bold(f"{decision['id']} ") + str(decision["question"]) + answered + bold(decision["answer"]) + link
