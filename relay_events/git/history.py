@@ -13,6 +13,12 @@ from relay_events.git.program import Git
 ON_DISK = "disk"
 """In place of a blob id: the file as it is in the working folder."""
 
+AROUND = 3
+"""Lines on each side that are blamed together with one."""
+
+Blamed = dict[int, tuple[str, str]]
+"""For each line (from 0), the commit that last changed its bytes and the file's path there."""
+
 _RAW = ("-r", "-z", "--raw", "--no-abbrev", "-M", "--ignore-submodules")
 _BLAMED = re.compile(rb"^([0-9a-f]{40,64}) \d+ (\d+) (\d+)\n(?:.*\n)*?filename (.*)\n", re.MULTILINE)
 
@@ -123,8 +129,7 @@ def _parse_raw(output: bytes) -> list[list[Changed]]:
     return groups
 
 
-def blame(git: Git, commit: str, path: str, spans: Iterable[range]) -> dict[int, tuple[str, str]]:
-    """For each line (from 0), the commit that last changed its bytes and the file's path there."""
+def blame(git: Git, commit: str, path: str, spans: Iterable[range]) -> Blamed:
     ranges = [f"-L{span.start + 1},{span.stop}" for span in spans]
     output = git.raw("blame", "--incremental", "--no-textconv", "--no-ignore-revs-file", *ranges, commit, "--", path)
     found = {}

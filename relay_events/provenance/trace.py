@@ -7,6 +7,7 @@ from typing import Literal
 
 from relay_events.errors import Refused
 from relay_events.git import history
+from relay_events.git.ahead import BlameAhead
 from relay_events.git.program import Git
 from relay_events.provenance.fingerprints import keys
 from relay_events.provenance.index import Index, Landed
@@ -44,7 +45,14 @@ class Traced:
 
 
 def trace(
-    git: Git, index: Index, path: str, rev: str | None, lines: range | None, *, earlier: bool = True
+    git: Git,
+    index: Index,
+    path: str,
+    rev: str | None,
+    lines: range | None,
+    *,
+    earlier: bool = True,
+    ahead: BlameAhead | None = None,
 ) -> list[Traced]:
     """Traces `lines` (from 1; None for all) of a file at `rev` (None for the working folder)."""
     git = history.whole_repository(git)
@@ -53,7 +61,7 @@ def trace(
     path = posixpath.normpath(path)
     if "\0" in path or path.split("/")[0] in ("", ".", "..", ".git"):
         raise Refused("no_such_file", f"{path} is not a file in this repository. Give a path inside it.")
-    walk = Walk(git, index, tip)
+    walk = Walk(git, index, tip, ahead)
     source = walk.sources.at(commit, path)
     if not source.blob:
         where = "in the working folder" if rev is None else f"at {rev}"

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from relay_events.git import history
-from relay_events.git.history import ON_DISK, Changed, Commit
+from relay_events.git.ahead import BlameAhead
+from relay_events.git.history import AROUND, ON_DISK, Blamed, Changed, Commit
 from relay_events.git.program import Git
 from relay_events.provenance.change import Change, Spot
 from relay_events.provenance.content import Match, Recogniser
@@ -15,7 +16,7 @@ from relay_events.provenance.fingerprints import Source
 from relay_events.provenance.index import Index, Landed
 from relay_events.provenance.sources import Sources
 
-_NEIGHBOURS = (0, -1, 1, -2, 2, -3, 3)
+_NEIGHBOURS = sorted(range(-AROUND, AROUND + 1), key=abs)
 
 
 class Place(NamedTuple):
@@ -41,10 +42,10 @@ class Birth:
 class Walk:
     """One look at history from `tip`, which remembers all that it reads."""
 
-    def __init__(self, git: Git, index: Index, tip: str | None) -> None:
+    def __init__(self, git: Git, index: Index, tip: str | None, ahead: BlameAhead | None = None) -> None:
         self.sources = Sources(git)
         self.commits: dict[str, Commit] = {}
-        self._git, self._index, self._tip = git, index, tip
+        self._git, self._index, self._tip, self._ahead = git, index, tip, ahead
         self._landed: dict[str, list[Landed]] = {}
         self._diffs: dict[tuple[str, str], Change] = {}
         self._matches: dict[tuple[str, str], dict[int, Match]] = {}
@@ -108,9 +109,10 @@ class Walk:
             if commit is None:
                 found.update({place: (place, True) for place in asked})
                 continue
-            now = self.sources.at(commit, path)
-            around = {place.line + offset for place in asked for offset in _NEIGHBOURS}
-            blamed = history.blame(self._git, commit, path, spans(around.intersection(range(len(now.texts)))))
+            length = len(self.sources.at(commit, path).texts)
+            near = {place.line + offset for place in asked for offset in _NEIGHBOURS}.intersection(range(length))
+            begun = self._ahead.of(commit, path, near) if self._ahead else None
+            blamed = begun or history.blame(self._git, commit, path, spans(near))
             nominees = {blamed[place.line] for place in asked}
             self.sources.fetch(f"{id_}:{old_path}" for id_, old_path in nominees)
             # Blame follows a rename also into a copy made with it, so the rename is looked at.
@@ -121,7 +123,7 @@ class Walk:
         self._read({stop.commit for stop, _ in found.values() if stop.commit})
         return found
 
-    def _confirm(self, place: Place, blamed: dict[int, tuple[str, str]], renamed_in: str | None) -> tuple[Place, bool]:
+    def _confirm(self, place: Place, blamed: Blamed, renamed_in: str | None) -> tuple[Place, bool]:
         """Git's diff may pair a repeated line with the wrong twin; then a neighbour's commit knows better."""
         now, own = self.sources.at(place.commit, place.path), blamed[place.line]
         nominees = [blamed[line] for offset in _NEIGHBOURS if (line := place.line + offset) in blamed]
