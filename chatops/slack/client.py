@@ -1,6 +1,5 @@
 """Slack's Web API. Every method raises one of the errors in `errors`, and none repeats a call blindly."""
 
-import os
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +8,7 @@ from urllib.parse import urlsplit
 from slack_sdk.web.async_client import AsyncWebClient
 
 from chatops.slack.blocks.markup import Json
-from chatops.slack.blocks.surfaces import Message, key_of
+from chatops.slack.blocks.surfaces import Message
 from chatops.slack.errors import SlackRefused
 from chatops.slack.transport import Transport
 from relay_events.errors import Refused
@@ -24,7 +23,6 @@ class Identity:
     team_id: str
     user_id: str
     bot_id: str
-    url: str
     scopes: frozenset[str]
 
 
@@ -47,7 +45,7 @@ class SlackClient:
         self._identity: Identity | None = None
 
     @classmethod
-    def from_environment(cls, environ: Mapping[str, str] = os.environ, **options: float) -> "SlackClient":
+    def from_environment(cls, environ: Mapping[str, str], **options: float) -> "SlackClient":
         base_url = environ.get("SLACK_API_URL") or AsyncWebClient.BASE_URL
         return cls(token_from(environ, "SLACK_BOT_TOKEN"), base_url, **options)
 
@@ -71,7 +69,7 @@ class SlackClient:
         if self._identity is None:
             reply = await self.transport.call("auth.test", {})
             scopes = frozenset(reply.headers.get("x-oauth-scopes", "").replace(",", " ").split())
-            self._identity = Identity(reply["team_id"], reply["user_id"], reply["bot_id"], reply["url"], scopes)
+            self._identity = Identity(reply["team_id"], reply["user_id"], reply["bot_id"], scopes)
         return self._identity
 
     async def post(self, channel: str, message: Message, *, thread: str | None = None) -> str:
@@ -92,9 +90,9 @@ class SlackClient:
         arguments = message.arguments() | {"metadata": None}
         await self.call("chat.postEphemeral", channel=channel, user=user, thread_ts=thread, **arguments)
 
-    async def respond(self, response_url: str, message: Message, *, replace: bool = False) -> None:
+    async def respond(self, response_url: str, message: Message) -> None:
         """Answer a command or click privately, even where the bot is no member: five times in 30 minutes."""
-        body = {"text": message.text, "blocks": message.blocks, "replace_original": replace, "parse": "none"}
+        body = {"text": message.text, "blocks": message.blocks, "replace_original": False, "parse": "none"}
         async with self.transport.request("a response", "POST", response_url, json=body | _NO_PREVIEWS):
             return
 
@@ -108,12 +106,6 @@ class SlackClient:
         found = {message["ts"]: message async for message in pages}  # each page of a thread repeats the parent
         return [found[ts] for ts in sorted(found)]
 
-    async def find(self, channel: str, key: str, *, thread: str | None = None, oldest: str | None = None) -> list[str]:
-        """The `ts` of each of the bot's posts with this key, oldest first. Give `oldest` to keep the search short."""
-        bot_id = (await self.identity()).bot_id
-        messages = await self.messages(channel, thread=thread, oldest=oldest)
-        return [message["ts"] for message in messages if message.get("bot_id") == bot_id and key_of(message) == key]
-
     async def upload(self, name: str, content: bytes) -> str:
         """A private file's id, for `layout.image` and `layout.Card`."""
         return await self._upload(name, content)
@@ -122,9 +114,10 @@ class SlackClient:
         """Upload a file as a message of its own, and give the file's id."""
         return await self._upload(name, content, channel_id=channel, thread_ts=thread)
 
-    async def download(self, file: Json, *, most_bytes: int = 20_000_000) -> bytes:
+    async def download(self, file_id: str, most_bytes: int) -> bytes:
         """The content of one of a message's `files`."""
-        url = file.get("url_private") or (await self.call("files.info", file=file["id"]))["file"].get("url_private", "")
+        file = (await self.call("files.info", file=file_id))["file"]
+        url = file.get("url_private", "")
         address, api = urlsplit(url), urlsplit(self.transport.web.base_url)
         at_slack = address.scheme == "https" and (address.hostname or "").endswith(f".{api.hostname}")
         if not at_slack and address[:2] != api[:2]:  # an external file's host must not see the token

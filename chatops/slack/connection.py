@@ -45,7 +45,7 @@ class Connection:
         on_connect: Callable[[], Awaitable[None]],
         ping_seconds: float = 5,
     ) -> None:
-        self.connected = self.offline = False
+        self.offline = False
         self._client = client
         self._app_token = app_token
         self._on_event = on_event
@@ -74,18 +74,15 @@ class Connection:
         try:
             while True:
                 socket = await self._connect()
-                self.connected = True
                 self._catch_up_due.set()
                 recheck_at = await self._replace_others(socket)
                 while not socket.dismissal and await socket.is_connected() and time.monotonic() < recheck_at:
                     await asyncio.sleep(self._ping_seconds / 10)
-                self.connected = False
                 log.debug("slack.reconnecting", reason=socket.dismissal)
                 # A socket that still works stays open until the next is, as Slack does not send a click again.
                 if socket.dismissal == "too_many_websockets" or not await socket.is_connected():
                     await self._close(socket)
         finally:
-            self.connected = False
             catching_up.cancel()
             await asyncio.gather(catching_up, *map(self._close, self._sockets), return_exceptions=True)
 

@@ -52,12 +52,11 @@ class SlackRefused(SlackError):
         mend = _MENDS.get(error, f"Look that error up in Slack's reference for {method}.")
         super().__init__("slack_refused", f"Slack refused {method}: {error}{f' ({detail})' if detail else ''}. {mend}")
         self.error = error
-        self.detail = detail
         self.is_about_the_token = error in {"invalid_auth", "not_authed", "token_revoked", "account_inactive"}
 
 
 class SlackUnclear(SlackError):
-    """The call may have taken effect. Repeat an update freely, but `find` a post before posting it again."""
+    """The call may have taken effect. Repeat an update freely, but look for a post before posting it again."""
 
     def __init__(self, method: str, cause: str) -> None:
         super().__init__(

@@ -11,31 +11,30 @@ ELLIPSIS = "…"
 _TOKEN = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
 _MENTION = re.compile(r"<(?:@|!subteam\^)[^<>]*>")
 _BROADCASTS = {"!here", "!channel", "!everyone"}
+_ADDED_SCHEMES = ("", "http://", "https://", "mailto:", "tel:")
 _TYPED = str.maketrans({"“": '"', "”": '"', "‘": "'", "’": "'", "—": "--"})
 # Control codes, overrides that reverse what a reader sees, and lone surrogates, which have no UTF-8 form.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
-class Incoming:
+class Written:
     """What a person wrote. `users` and `groups` are the ids that they mentioned, in order, once each."""
 
     words: str
     without_mentions: str
     users: tuple[str, ...]
     groups: tuple[str, ...]
-    broadcast: bool
 
 
-def read(text: str, names: Mapping[str, str] | None = None) -> Incoming:
+def read(text: str, names: Mapping[str, str] | None = None) -> Written:
     """Turn the `text` of a message or command into plain words. `names` gives the name to show for an id."""
     targets = list(dict.fromkeys(match[1] for match in _TOKEN.finditer(text)))
-    return Incoming(
+    return Written(
         words=_words(text, names or {}),
         without_mentions=_words(_MENTION.sub("", text), names or {}),
         users=tuple(target[1:] for target in targets if target.startswith("@")),
         groups=tuple(target.partition("^")[2] for target in targets if target.startswith("!subteam^")),
-        broadcast=not _BROADCASTS.isdisjoint(targets),
     )
 
 
@@ -57,9 +56,7 @@ def _spell(target: str, label: str, names: Mapping[str, str]) -> str:
         return sign + (escape(names.get(identity, "")) or label.lstrip("@#") or identity)
     if target in _BROADCASTS:
         return "@" + target[1:]
-    if target.startswith("!") or target in {
-        scheme + label for scheme in ("", "http://", "https://", "mailto:", "tel:")
-    }:
+    if target.startswith("!") or target in (scheme + label for scheme in _ADDED_SCHEMES):
         return label
     return f"{label} ({target})" if label else target.removeprefix("mailto:")
 

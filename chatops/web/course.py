@@ -1,15 +1,16 @@
 """A lane as the track draws it: how far it has run, and what happened in each handoff zone."""
 
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
+from relay_events.aggregates.records import Stage
 from relay_events.projections.shapes import Card, Handoff, LaneRow
 from relay_events.projections.views import Views
 
 LANES_SHOWN = 300
 FINISHED_SHOWN = 12
 RECENT_EVENTS = 2000
-LEGS = ("plan", "build", "test", "review", "land")
+LEGS = get_args(Stage)
 FINISH = len(LEGS)
 Mark = Literal["ahead", "passed", "back", "unsure", "baton"]
 _DOING = {
@@ -102,7 +103,7 @@ def _status(row: LaneRow, card: Card | None) -> str:
         case "running":
             return _DOING[row["phase"]]
         case "landed":
-            return f"Landed as {row['commit'][:7]}" if row["commit"] else "Its change was there already"
+            return f"Landed as {row['commit'][:10]}" if row["commit"] else "Its change was there already"
         case "blocked":
             return f"Blocked: {row['reason']}"
         case "backlog":

@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
+from chatops.hands import Teammate, teammates
 from chatops.web.course import RECENT_EVENTS
 from chatops.web.visit import Visit
 from relay_events.aggregates.board import Board
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.review import Review
-from relay_events.application import decisions
 from relay_events.drafts import Draft, Drafts
 from relay_events.errors import Refused
 from relay_events.policy import permissions
@@ -24,7 +24,7 @@ class Held(NamedTuple):
     refusal: str | None
     draft: Draft
     saying: Json | None
-    teammates: list[tuple[str, bool]]
+    teammates: list[Teammate]
 
 
 class Hand(NamedTuple):
@@ -34,7 +34,7 @@ class Hand(NamedTuple):
     answered: list[Card]
 
 
-def hand_of(visit: Visit) -> Hand:
+def laid_out(visit: Visit) -> Hand:
     """One card lies open: the one that was asked for while it still waits, else the person's first."""
     mine = visit.hand()
     names = {card["id"] for card in mine}
@@ -46,16 +46,14 @@ def hand_of(visit: Visit) -> Hand:
 
 
 def hold(visit: Visit, card: Card) -> Held:
-    me, directory = visit.actor.name, visit.relay.settings().directory
-    owners = directory.holders(card["impact"]["owners"])
-    names = decisions.suggestions([*owners, *card["to"]], [*(p.name for p in directory.people), *card["authors"]])
+    me = visit.actor.name
     return Held(
         card,
         visit.relay.app.snapshots.get(Board, card["board"]).opened.title if card["board"] else None,
         _refusal(visit, card),
         Drafts(visit.relay.journal.folder).get(card["id"], me),
         next((saying for saying in reversed(card["sayings"]) if saying["by"] == me), None),
-        [(name, name in owners) for name in names if name != me],
+        teammates(card, visit.relay.settings().directory, but=me),
     )
 
 

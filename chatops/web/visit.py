@@ -8,6 +8,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from aiohttp import web
 from pydantic import BaseModel, ValidationError
 
+from chatops.hands import hand_of
 from chatops.web.rendering import render
 from chatops.web.signin import Signer, Visitor
 from relay_events.aggregates.base import Actor
@@ -53,8 +54,7 @@ class Visit:
         return int(text)
 
     def hand(self) -> list[Card]:
-        admin = self.actor.name in self.relay.settings().directory.with_role("admin")
-        return self.relay.views.hand(self.actor.name, admin=admin)
+        return hand_of(self.relay, [self.actor.name])
 
     def fragment(self, template: str, **values: Any) -> web.Response:
         return web.Response(text=render(template, **values), content_type="text/html")

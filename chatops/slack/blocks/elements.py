@@ -1,15 +1,13 @@
 """Things to click, pick and type in.
 
-Slack refuses a repeated `action_id`, so each is sent as `action#n`. Listen with `app.action(named("answer"))`
-and read the payload with `chosen`.
+Slack refuses a repeated `action_id`, so each is sent as `action#n`.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
-from chatops.slack.blocks.markup import Json, plain_object, web_address
+from chatops.slack.blocks.markup import Json, plain_object
 from chatops.slack.text import clean, cut, escape, utf16_units
 
 
@@ -19,12 +17,9 @@ class Button:
 
 
 @dataclass(frozen=True)
-class Select:
-    json: Json
+class Input:
+    """For `layout.field`."""
 
-
-@dataclass(frozen=True)
-class TextBox:
     json: Json
 
 
@@ -44,58 +39,37 @@ def identifier(value: str, limit: int) -> str:
     return value
 
 
-def named(action: str) -> re.Pattern[str]:
-    """Matches the `action_id` of every element that was built with this action."""
-    return re.compile(rf"^{re.escape(action)}#\d+$")
-
-
-def chosen(state: Json) -> Any:
-    """The value in an action or an input's state: a string, a list of them for checkboxes, or None."""
-    if "selected_options" in state:
-        return [option["value"] for option in state["selected_options"]]
-    return (state.get("selected_option") or state).get("value") or state.get("selected_user")
-
-
-def button(
-    label: str, action: str, *, value: str = "", style: Literal["primary", "danger"] | None = None, url: str = ""
-) -> Button:
-    """Slack may show only about 30 characters of the label. `url` must be Relay's own, never an agent's."""
-    optional = {"value": value and identifier(value, 2000), "style": style, "url": web_address(url)}
+def button(label: str, action: str, *, value: str = "", style: Literal["primary", "danger"] | None = None) -> Button:
+    """Slack may show only about 30 characters of the label."""
+    optional = {"value": value and identifier(value, 2000), "style": style}
     json = {"type": "button", "text": plain_object(label, 75), "action_id": identifier(action, 240)}
     return Button(json | {key: given for key, given in optional.items() if given})
 
 
-def select(placeholder: str, action: str, options: Sequence[Option], *, initial: str | None = None) -> Select | None:
-    """A menu of the first 100 options. With no options it is None, which every block skips."""
-    menu = _choice("static_select", action, options, 100, initial)
-    return menu and Select(menu.json | {"placeholder": plain_object(placeholder, 150)})
+def menu(placeholder: str, options: Sequence[Option]) -> Input | None:
+    """The first 100 options. With none it is None, which `layout.field` skips."""
+    json = {"type": "static_select", "action_id": "choice", "placeholder": plain_object(placeholder, 150)}
+    return Input(json | {"options": _drawn(options)[:100]}) if options else None
 
 
-def radio_buttons(action: str, options: Sequence[Option], *, initial: str | None = None) -> Select | None:
-    """More than ten become a menu."""
-    if len(options) > 10:
-        return select("Choose one", action, options, initial=initial)
-    return _choice("radio_buttons", action, options, 10, initial)
+def radio_buttons(options: Sequence[Option]) -> Input | None:
+    """More than ten become a menu. One alone is chosen already."""
+    if not 0 < len(drawn := _drawn(options)) <= 10:
+        return menu("Choose one", options)
+    json = {"type": "radio_buttons", "action_id": "choice", "options": drawn}
+    return Input(json if drawn[1:] else json | {"initial_option": drawn[0]})
 
 
-def text_box(*, placeholder: str = "", initial: str = "", multiline: bool = False) -> TextBox:
-    """For `layout.field`."""
+def text_box(*, initial: str = "", multiline: bool = False) -> Input:
     json: Json = {"type": "plain_text_input", "action_id": "text", "multiline": multiline}
-    if placeholder:
-        json["placeholder"] = plain_object(placeholder, 150)
-    if initial.strip():
-        json["initial_value"] = cut(initial, 3000)
-    return TextBox(json)
+    return Input(json | {"initial_value": cut(initial, 3000)} if initial.strip() else json)
 
 
-def _choice(kind: str, action: str, options: Sequence[Option], most: int, initial: str | None) -> Select | None:
+def _drawn(options: Sequence[Option]) -> list[Json]:
+    """Slack refuses two options with one value."""
     distinct: dict[str, Json] = {}
     for option in options:
         drawn = {"text": plain_object(option.label, 75), "value": identifier(option.value, 75)}
         detail = {"description": plain_object(option.detail, 75)} if option.detail.strip() else {}
-        if len(distinct) < most:
-            distinct.setdefault(option.value, drawn | detail)
-    json: Json = {"type": kind, "action_id": identifier(action, 240), "options": list(distinct.values())}
-    if initial is not None and initial in distinct:
-        json["initial_option"] = distinct[initial]
-    return Select(json) if distinct else None
+        distinct.setdefault(option.value, drawn | detail)
+    return list(distinct.values())

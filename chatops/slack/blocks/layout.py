@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from chatops.slack.blocks.elements import Button, Select, TextBox, identifier
+from chatops.slack.blocks.elements import Button, Input, identifier
 from chatops.slack.blocks.markup import Json, Markup, Text, join, mrkdwn_object, plain_object, web_address
 
 Item = TypeVar("Item")
@@ -20,12 +20,11 @@ class Block:
 
 @dataclass(frozen=True)
 class Card:
-    """For `cards`. `picture` is the id of an uploaded file or a public address. At most three buttons are shown."""
+    """For `cards`. `picture` is the id of an uploaded file or a public address."""
 
     title: str
     body: Text = ""
     picture: str = ""
-    buttons: Sequence[Button] = ()
 
 
 def header(text: str) -> Block:
@@ -36,7 +35,7 @@ def divider() -> Block:
     return Block(lambda room: [{"type": "divider"}])
 
 
-def section(text: Text, *, beside: Button | Select | None = None) -> Block:
+def section(text: Text, *, beside: Button | None = None) -> Block:
     """Up to 3,000 characters. Slack formats `*` and `_` in it, so use `paragraph` where each character matters."""
 
     def draw(room: int) -> list[Json]:
@@ -48,23 +47,22 @@ def section(text: Text, *, beside: Button | Select | None = None) -> Block:
     return Block(draw)
 
 
-def columns(*cells: Text | None) -> Block:
-    """Short texts in two columns."""
-    return _texts("section", "fields", cells, 2000)
-
-
 def context(*parts: Text | None) -> Block:
     """Small grey print."""
-    return _texts("context", "elements", parts, 3000)
+    rows = _batches(_present(parts), 10)
+
+    def draw(room: int) -> list[Json]:
+        return [{"type": "context", "elements": [mrkdwn_object(text, min(room, 3000)) for text in row]} for row in rows]
+
+    return Block(draw)
 
 
-def actions(*elements: Button | Select | None) -> Block:
-    """A row of buttons and menus."""
-    rows = _batches([element for element in elements if element], 25)
+def actions(*buttons: Button | None) -> Block:
+    rows = _batches([button for button in buttons if button], 25)
     return Block(lambda room: [{"type": "actions", "elements": _numbered(row)} for row in rows])
 
 
-def field(name: str, label: str, element: TextBox | Select | None, *, hint: str = "", optional: bool = False) -> Block:
+def field(name: str, label: str, element: Input | None, *, hint: str = "", optional: bool = False) -> Block:
     """An input of a modal. `name` is its key in `surfaces.submitted` and in the `errors` of an ack."""
     if element is None:
         return Block(lambda room: [])
@@ -87,13 +85,13 @@ def preformatted(text: str) -> Block:
     return _rich("rich_text_preformatted", text)
 
 
-def bullets(items: Iterable[Text], *, numbered: bool = False) -> Block:
+def bullets(items: Iterable[Text]) -> Block:
     shown = _present(items)
 
     def draw(room: int) -> list[Json]:
         each = max(room // len(shown), 40)
         lines = [{"type": "rich_text_section", "elements": item.within(each).rich()} for item in shown]
-        listing = {"type": "rich_text_list", "style": "ordered" if numbered else "bullet", "elements": lines}
+        listing = {"type": "rich_text_list", "style": "bullet", "elements": lines}
         return [{"type": "rich_text", "elements": [listing]}]
 
     return Block(draw if shown else lambda room: [])
@@ -117,7 +115,6 @@ def _card(card: Card) -> Json:
         "title": mrkdwn_object(card.title, 150),
         "body": mrkdwn_object(card.body, 200) if join([card.body]) else None,
         "hero_image": _picture(card.picture, card.title),
-        "actions": _numbered(card.buttons[:3]),
     }
     return {"type": "card"} | {key: part for key, part in parts.items() if part}
 
@@ -128,13 +125,6 @@ def _picture(picture: str, description: str) -> Json | None:
         return described | {"slack_file": {"id": picture}}
     address = web_address(picture)
     return described | {"image_url": address} if address else None
-
-
-def _texts(kind: str, key: str, texts: Iterable[Text | None], limit: int) -> Block:
-    rows = _batches(_present(texts), 10)
-    return Block(
-        lambda room: [{"type": kind, key: [mrkdwn_object(text, min(room, limit)) for text in row]} for row in rows]
-    )
 
 
 def _rich(kind: str, text: Text) -> Block:
@@ -149,7 +139,7 @@ def _present(texts: Iterable[Text | None]) -> list[Markup]:
     return [shown for text in texts if text is not None and (shown := join([text]))]
 
 
-def _numbered(elements: Sequence[Button | Select | TextBox]) -> list[Json]:
+def _numbered(elements: Sequence[Button | Input]) -> list[Json]:
     return [each.json | {"action_id": f"{each.json['action_id']}#{n}"} for n, each in enumerate(elements)]
 
 

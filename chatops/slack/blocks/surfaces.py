@@ -8,9 +8,8 @@ import hashlib
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
-from chatops.slack.blocks.elements import chosen, identifier
+from chatops.slack.blocks.elements import identifier
 from chatops.slack.blocks.layout import Block, context
 from chatops.slack.blocks.markup import Json, Text, join, plain_object
 from chatops.slack.text import ELLIPSIS, Measure, escape, utf8_bytes, utf16_units
@@ -49,7 +48,7 @@ class Message:
 def message(text: Text, blocks: Iterable[Block | None] = (), *, key: str = "") -> Message:
     """`text` is the notification, and the whole message if there are no blocks.
 
-    `key` (up to 100 characters) marks the post for `key_of` and `SlackClient.find`. The whole workspace can read it.
+    `key` (up to 100 characters) marks the post for `key_of`. The whole workspace can read it.
     """
     written = join([text]).within(4000, utf8_bytes).mrkdwn()
     drawn = _identified(_fit(blocks, _MESSAGE), key and identifier(key, 100))
@@ -90,9 +89,10 @@ def home(blocks: Iterable[Block | None]) -> Json:
     return {"type": "home", "blocks": _identified(_fit(blocks, _VIEW), "")}
 
 
-def submitted(view: Json) -> dict[str, Any]:
+def submitted(view: Json) -> dict[str, str | None]:
     """What a person put into each `layout.field` of a view, by the field's name. Typed text arrives unescaped."""
-    return {name: chosen(state) for name, states in view["state"]["values"].items() for state in states.values()}
+    states = {name: state for name, inputs in view["state"]["values"].items() for state in inputs.values()}
+    return {name: (state.get("selected_option") or state).get("value") for name, state in states.items()}
 
 
 def _fit(blocks: Iterable[Block | None], limits: _Limits) -> list[Json]:

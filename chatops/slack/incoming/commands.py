@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterable
 
+from chatops.hands import hand_of
 from chatops.places import line_in
 from chatops.slack import text
 from chatops.slack.blocks import layout, surfaces
@@ -69,7 +70,7 @@ def query(relay: Relay, visitor: Visitor, verb: str, rest: str) -> Outcome:
         raise Refused("not_allowed", home.STRANGER)
     match verb:
         case "hand":
-            return _titled("Your hand", lists.hand(home.hand_of(relay, visitor)))
+            return _titled("Your hand", lists.hand(hand_of(relay, visitor.names)))
         case "lanes":
             return _titled("Lanes", lists.lane_rows(relay.views.current_lanes(finished=5)))
         case "why":

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from chatops.hands import teammates
 from chatops.slack import text
 from chatops.slack.blocks.markup import Json
 from chatops.slack.desk import Desk
@@ -14,7 +15,6 @@ from chatops.slack.patience import retrying
 from chatops.slack.views import cards, evidence, forms, parts
 from chatops.slack.views.scene import Scene
 from relay_events.aggregates.incoming import Incoming
-from relay_events.application import decisions
 from relay_events.bootstrap import Relay
 from relay_events.errors import Refused
 
@@ -45,10 +45,7 @@ def form(relay: Relay, action: str, arguments: list[str]) -> Json:
                 raise Refused("stale_card", f"{key} has changed since you saw it. Look at it again, then answer.")
             return forms.confirm(card, *more[1:])
         case "hand_over":
-            directory = relay.settings().directory
-            owners = directory.holders(card["impact"]["owners"])
-            everyone = [*(person.name for person in directory.people), *card["authors"]]
-            return forms.hand_over(card, decisions.suggestions(owners, everyone), owners)
+            return forms.hand_over(card, teammates(card, relay.settings().directory))
         case "changes":
             return forms.changes(card, _words(relay, more))
         case "question":

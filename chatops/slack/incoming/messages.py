@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 
+from chatops.hands import hand_of
 from chatops.slack.blocks import layout, surfaces
 from chatops.slack.errors import SlackRefused
 from chatops.slack.incoming import commands, replies
@@ -94,7 +95,7 @@ async def _to_relay(request: Request, speech: Speech) -> Outcome | None:
 
 async def _to_only_card(request: Request, speech: Speech) -> Outcome | None:
     """A bare number answers only where it can mean nothing else."""
-    hand = await asyncio.to_thread(home.hand_of, request.desk.relay, request.visitor)
+    hand = await asyncio.to_thread(hand_of, request.desk.relay, request.visitor.names)
     if not hand:
         return saying("Nothing waits for you.")
     delivery = await request.desk.delivery(hand[0]["id"])

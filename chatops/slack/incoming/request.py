@@ -84,7 +84,7 @@ class Request:
         """Attached screenshots, kept as evidence."""
         kept: list[str] = []
         for file in files if self.visitor.known else ():
-            content = await self.desk.client.download({"id": file}, most_bytes=LARGEST_PICTURE)
+            content = await self.desk.client.download(file, LARGEST_PICTURE)
             if picture_format(content) is None or len(kept) == MOST_PICTURES:
                 cause = f"Only pictures can be attached, {MOST_PICTURES} at most."
                 raise Refused("not_a_picture", f"{cause} Send it again, with anything else pasted as text.")

@@ -46,9 +46,7 @@ def _option(card: Card, option: OptionView, scene: Scene) -> Blocks:
     if not (fork := option["fork"]) and not option["pictures"]:
         return []
     blocks: Blocks = [layout.divider(), layout.paragraph(decisions.option_text(card, option))]
-    for evidence in option["pictures"]:
-        kind = "picture" if scene.is_picture(evidence) else "table"
-        blocks += parts.exhibit({"kind": kind, "title": option["label"], "evidence": evidence}, scene, DIFF_LINES)
+    blocks += [parts.picture(evidence, option["label"], scene) for evidence in option["pictures"]]
     if fork:
         blocks += parts.diff(scene.text(fork["diff"]), DIFF_LINES) if fork["diff"] else []
         blocks += [layout.context(fork["summary"]), *parts.runs(fork["commands"], scene)]

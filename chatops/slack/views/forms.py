@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from chatops.hands import Teammate
 from chatops.slack.blocks import layout, surfaces
-from chatops.slack.blocks.elements import Option, radio_buttons, select, text_box
+from chatops.slack.blocks.elements import Option, menu, radio_buttons, text_box
 from chatops.slack.blocks.layout import Block
 from chatops.slack.blocks.markup import Json
 from chatops.slack.text import cut
@@ -32,11 +33,11 @@ def overturn(card: Card) -> Json:
     return _form("Change the answer", [_title(card), _options(card), why, effect], "Change", "overturn", card["id"])
 
 
-def hand_over(card: Card, names: Sequence[str], owners: Sequence[str]) -> Json:
-    options = [Option(f"{name} (owner)" if name in owners else name, name) for name in names if cut(name, 75) == name]
+def hand_over(card: Card, teammates: Sequence[Teammate]) -> Json:
+    options = [Option(f"{name} (owner)" if owns else name, name) for name, owns in teammates if cut(name, 75) == name]
     blocks: Blocks = [
         _title(card),
-        layout.field("person", "Who should answer?", select("Choose a person", "person", options)),
+        layout.field("person", "Who should answer?", menu("Choose a person", options)),
         layout.field("note", "Note", text_box(multiline=True), optional=True),
     ]
     return _form("Hand over", blocks, "Hand over", "hand_over", card["id"])
@@ -86,10 +87,12 @@ def _options(card: Card) -> Block:
     """Going ahead with a Confirm has a form of its own."""
     offered = [o for o in card["options"] if card["kind"] != "confirm" or o["number"] != GO_AHEAD]
     options = [Option(f"{o['number']}. {o['label']}", str(o["number"]), o["detail"] or "") for o in offered]
-    return layout.field("option", "Answer", radio_buttons("option", options))
+    return layout.field("option", "Answer", radio_buttons(options))
 
 
 def _about_a_lane(card: Card, label: str, words: str) -> Blocks:
     options = [Option(f"Lane {item['lane']}: {item['prompt']}", str(item["lane"])) for item in reviews.waiting(card)]
-    lane = radio_buttons("lane", options, initial=options[0].value if len(options) == 1 else None)
-    return [layout.field("lane", "Lane", lane), layout.field("text", label, text_box(initial=words, multiline=True))]
+    return [
+        layout.field("lane", "Lane", radio_buttons(options)),
+        layout.field("text", label, text_box(initial=words, multiline=True)),
+    ]

@@ -1,12 +1,12 @@
 """App Home: my hand in order, my lanes, Worth knowing and the rules."""
 
+from chatops.hands import hand_of
 from chatops.slack.blocks import layout, surfaces
 from chatops.slack.blocks.markup import Json
 from chatops.slack.people import Visitor
 from chatops.slack.views import lists
 from chatops.slack.views.parts import press
 from relay_events.bootstrap import Relay
-from relay_events.projections.shapes import Card
 
 STRANGER = "Relay does not know you yet. Ask to be added under [people] in relay.toml."
 
@@ -20,7 +20,7 @@ def view(relay: Relay, visitor: Visitor) -> Json:
     return surfaces.home(
         [
             layout.header("Your hand"),
-            *lists.hand(hand_of(relay, visitor)),
+            *lists.hand(hand_of(relay, visitor.names)),
             layout.divider(),
             layout.header("Your lanes"),
             *lists.lane_rows([row for row in mine if row not in done[:-3]]),
@@ -33,9 +33,3 @@ def view(relay: Relay, visitor: Visitor) -> Json:
             *lists.rules(views.rules()),
         ]
     )
-
-
-def hand_of(relay: Relay, visitor: Visitor) -> list[Card]:
-    admins = relay.settings().directory.with_role("admin")
-    theirs = {card["id"] for name in visitor.names for card in relay.views.hand(name, admin=name in admins)}
-    return [card for card in relay.views.hand() if card["id"] in theirs]

@@ -1,14 +1,15 @@
 """A lane in Slack: the message that heads its thread, and what people are told of it."""
 
+from typing import get_args
+
 from chatops.slack.blocks import layout
 from chatops.slack.blocks.elements import Button
 from chatops.slack.blocks.markup import Json, Markup, bold, code, join, strike
 from chatops.slack.views import parts
 from chatops.slack.views.parts import Blocks, press
 from chatops.slack.views.scene import Scene
+from relay_events.aggregates.records import Stage
 from relay_events.projections.shapes import LaneRow
-
-STAGES = ("plan", "build", "test", "review", "land")
 
 
 def head(row: LaneRow, scene: Scene) -> Blocks:
@@ -72,4 +73,4 @@ def remark(row: LaneRow, entry: Json, scene: Scene) -> Blocks:
 
 
 def _track(row: LaneRow) -> Markup:
-    return join((bold(stage.title()) if stage == row["stage"] else stage.title() for stage in STAGES), " › ")
+    return join((bold(stage.title()) if stage == row["stage"] else stage.title() for stage in get_args(Stage)), " › ")

@@ -1,17 +1,17 @@
 """Pieces that several views share."""
 
-import json
 import re
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
+from chatops import tables
 from chatops.palette import KINDS
 from chatops.slack.blocks import layout
 from chatops.slack.blocks.elements import Button, button
 from chatops.slack.blocks.layout import Block
 from chatops.slack.blocks.markup import Json, Markup, bold, code, join
 from chatops.slack.text import cut
-from chatops.slack.views.scene import Scene
+from chatops.slack.views.scene import ERASED, Scene
 from relay_events.projections.shapes import Card, CommandView
 
 Blocks = list[Block | None]
@@ -113,21 +113,18 @@ def runs(commands: Sequence[CommandView], scene: Scene, most: int = 100) -> Bloc
     return blocks
 
 
+def picture(evidence: str, title: str, scene: Scene) -> Block:
+    if not scene.is_picture(evidence):
+        return layout.context(bold(title), ERASED)
+    return layout.image(scene.picture(evidence, title), title, title=title)
+
+
 def exhibit(shown: Json, scene: Scene, most: int) -> Blocks:
     title, evidence = shown["title"], shown["evidence"]
     if shown["kind"] == "picture":
-        return [layout.image(scene.picture(evidence, title), title, title=title)]
+        return [picture(evidence, title, scene)]
     text = scene.text(evidence)
     if shown["kind"] == "diff":
         return [layout.context(bold(title)), *diff(text, most)]
-    lines = (_table(text) if shown["kind"] == "table" else text).splitlines()
+    lines = (tables.aligned(text, 40) if shown["kind"] == "table" else text).splitlines()
     return [layout.context(bold(title)), *excerpt(lines, most)]
-
-
-def _table(text: str) -> str:
-    try:
-        rows = [[" ".join(str(cell).split())[:40] for cell in row] for row in json.loads(text)]
-    except (ValueError, TypeError):
-        return text
-    widths = [max(len(row[n]) for row in rows if n < len(row)) for n in range(max(map(len, rows), default=0))]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

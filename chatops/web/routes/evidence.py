@@ -1,9 +1,8 @@
 """Evidence, by its hash: as it is, or drawn for a page. It is never served as anything that can run."""
 
-import json
-
 from aiohttp import web
 
+from chatops import tables
 from chatops.web import diffs
 from chatops.web.visit import Visit, threaded
 from relay_events.errors import Refused
@@ -41,7 +40,7 @@ def drawn(visit: Visit) -> web.Response:
     data, shape = visit.relay.journal.evidence.get(visit.path["hash"]), visit.path["shape"]
     text = "" if data is None else data.decode(errors="replace")
     lines = text.removesuffix("\n").split("\n")
-    rows = _rows(text) if shape == "table" else []
+    rows = tables.rows_of(text) if shape == "table" else []
     return visit.fragment(
         "parts/evidence.html",
         hash=visit.path["hash"],
@@ -58,19 +57,3 @@ def _is_cut(shape: str, text: str, lines: int, rows: int) -> bool:
     if rows:
         return rows > MOST_ROWS + 1
     return shape != "diff" and (len(text) > MOST_CHARACTERS or (shape == "output" and lines > TAIL_LINES))
-
-
-def _rows(text: str) -> list[list[str]]:
-    """The heading first. Rows may be lists, or objects whose keys are the heading; anything else is no table."""
-    try:
-        rows = json.loads(text)
-    except (ValueError, RecursionError):
-        return []
-    if not isinstance(rows, list):
-        return []
-    if all(isinstance(row, dict) for row in rows) and rows:
-        heading = list(dict.fromkeys(key for row in rows for key in row))
-        rows = [heading, *([row.get(key, "") for key in heading] for row in rows)]
-    if not all(isinstance(row, list) for row in rows):
-        return []
-    return [[cell if isinstance(cell, str) else json.dumps(cell, ensure_ascii=False) for cell in row] for row in rows]

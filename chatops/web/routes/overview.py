@@ -6,7 +6,7 @@ from aiohttp import web
 
 from chatops.web import course
 from chatops.web.course import LANES_SHOWN
-from chatops.web.hand import hand_of
+from chatops.web.hand import laid_out
 from chatops.web.visit import Visit, threaded
 
 NOTES_SHOWN = 8
@@ -29,7 +29,7 @@ def track(visit: Visit) -> web.Response:
         groups=course.GROUPS,
         group=group if group in course.GROUPS else "",
         search=search,
-        hand=hand_of(visit),
+        hand=laid_out(visit),
         notes=views.notes(last=NOTES_SHOWN)[::-1],
     )
 

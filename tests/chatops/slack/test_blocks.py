@@ -37,26 +37,21 @@ options = st.builds(
     texts,
     st.sampled_from([0, 1, 11, 120]),
 )
-menus = st.one_of(
-    st.builds(elements.select, texts, st.just("pick"), options, initial=st.sampled_from([None, "0", "105"])),
-    st.builds(elements.radio_buttons, st.just("pick"), options),
-)
+menus = st.builds(elements.menu, texts, options) | st.builds(elements.radio_buttons, options)
 repeats = st.sampled_from([0, 1, 2, 27])
 plain_blocks = st.one_of(
     st.just(layout.divider()),
     *(texts.map(build) for build in (layout.header, layout.preformatted)),
     *(markup.map(build) for build in (layout.paragraph, layout.quote)),
-    st.builds(layout.section, markup, beside=st.none() | buttons | menus),
-    st.builds(
-        lambda build, text, n: build(*[text] * n), st.sampled_from([layout.context, layout.columns]), markup, repeats
-    ),
+    st.builds(layout.section, markup, beside=st.none() | buttons),
+    st.builds(lambda text, n: layout.context(*[text] * n), markup, repeats),
     st.builds(lambda text, n: layout.bullets([text] * n), markup, repeats),
-    st.builds(lambda one, menu, n: layout.actions(menu, *[one] * n), buttons, menus, repeats),
+    st.builds(lambda one, n: layout.actions(*[one] * n), buttons, repeats),
     st.builds(layout.image, st.just("F1") | st.just(OURS) | texts, texts, title=texts),
 )
-card = st.builds(layout.Card, texts, markup, st.sampled_from(["", "F1"]), st.lists(buttons, max_size=4))
+card = st.builds(layout.Card, texts, markup, st.sampled_from(["", "F1"]))
 any_blocks = st.lists(plain_blocks | st.builds(lambda one, n: layout.cards(*[one] * n), card, repeats), max_size=4)
-boxes = st.builds(elements.text_box, placeholder=texts, initial=texts)
+boxes = st.builds(elements.text_box, initial=texts)
 fields = st.builds(layout.field, st.just("word"), texts, boxes | menus, hint=texts)
 thorough = settings(max_examples=60, deadline=None, suppress_health_check=list(HealthCheck))
 

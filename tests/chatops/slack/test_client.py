@@ -1,12 +1,16 @@
 import pytest
 
 from chatops.slack.blocks import layout
-from chatops.slack.blocks.surfaces import message
+from chatops.slack.blocks.surfaces import key_of, message
 from chatops.slack.client import SlackClient
 from chatops.slack.errors import SlackRefused, SlackUnclear, SlackUnreachable
 from relay_events.errors import Refused
 
 CARD = message("Decide", [layout.section("Which wording?")], key="D1")
+
+
+def copies(slack, loop, client, thread=None):
+    return [each["ts"] for each in loop.run(client.messages(slack.channel.id, thread=thread)) if key_of(each) == "D1"]
 
 
 def test_a_post_whose_reply_is_lost_is_made_once_and_can_be_found(slack, loop, client):
@@ -15,15 +19,14 @@ def test_a_post_whose_reply_is_lost_is_made_once_and_can_be_found(slack, loop, c
         slack.faults.lose_reply("chat.postMessage")
         with pytest.raises(SlackUnclear):
             loop.run(client.post(slack.channel.id, CARD, thread=thread))
-        assert loop.run(client.find(slack.channel.id, "D1", thread=thread)) == [slack.posts()[-1].ts]
+        assert copies(slack, loop, client, thread) == [slack.posts()[-1].ts]
     assert len(slack.posts()) == 2
-    assert loop.run(client.find(slack.channel.id, "D2")) == []
 
 
 def test_both_copies_of_a_double_are_found(slack, loop, client):
     slack.faults.double("chat.postMessage")
     ts = loop.run(client.post(slack.channel.id, CARD))
-    first, second = loop.run(client.find(slack.channel.id, "D1"))
+    first, second = copies(slack, loop, client)
     loop.run(client.call("chat.delete", channel=slack.channel.id, ts=second))
     assert [each.ts for each in slack.messages()] == [first] == [ts]
 
@@ -49,7 +52,7 @@ def test_an_update_is_as_inert_as_a_post_and_fits_in_bytes(slack, loop, client):
     ],
 )
 def test_failures_are_sorted_and_not_repeated(slack, loop, fault, argument, error, words):
-    client = SlackClient.from_environment(slack.env, timeout=1 if fault == "delay" else 15)
+    client = SlackClient.from_environment(slack.env, timeout=0.3 if fault == "delay" else 15)
     getattr(slack.faults, fault)("chat.postMessage", argument)
     with pytest.raises(error, match=words):
         loop.run(client.post(slack.channel.id, CARD))
@@ -103,14 +106,16 @@ def test_a_picture_may_be_refused_straight_after_its_upload(slack, loop, client)
 
 def test_downloads_are_bounded_and_only_from_slack(slack, loop, client):
     [file] = slack.person("pm").dm("look", files={"shot.png": b"12345"}).extra["files"]
-    assert loop.run(client.download({"id": file["id"]})) == b"12345"
+    assert loop.run(client.download(file["id"], 5)) == b"12345"
     with pytest.raises(Refused, match="smaller"):
-        loop.run(client.download(file, most_bytes=4))
+        loop.run(client.download(file["id"], 4))
+    ours = file["url_private"]
+    file["url_private"] = ours.replace("127.0.0.1", "localhost")
     with pytest.raises(Refused, match="not stored in Slack"):
-        loop.run(client.download({"url_private": file["url_private"].replace("127.0.0.1", "localhost")}))
-    slack.scopes.remove("files:read")
+        loop.run(client.download(file["id"], 5))
+    file["url_private"] = ours.replace("/files/", "/sign-in/")
     with pytest.raises(SlackRefused, match="files:read"):
-        loop.run(client.download(file))
+        loop.run(client.download(file["id"], 5))
 
 
 def test_private_words_reach_one_person(slack, loop, client):

@@ -1,8 +1,7 @@
 import pytest
 from structlog.testing import capture_logs
 
-from chatops.slack.blocks import layout, surfaces
-from chatops.slack.blocks.elements import Option, button, chosen, named, select, text_box
+from chatops.slack.blocks import surfaces
 from chatops.slack.connection import Connection
 from chatops.slack.errors import SlackRefused
 
@@ -105,7 +104,7 @@ def test_an_outage_is_reported_once_and_waited_out(slack, loop, client):
         assert [each["event"] for each in logs if each["log_level"] == "warning"] == [OFFLINE]
         slack.go_down()
         slack.wait_for(lambda: [each["event"] for each in logs].count(OFFLINE) == 2)
-        assert not bot.connection.connected
+        assert bot.connection.offline
     slack.come_back()
     slack.wait_for(lambda: bot.connects >= 2)
 
@@ -135,7 +134,6 @@ def test_stopping_closes_the_socket(slack, start):
     bot = start()
     bot.running.cancel()
     slack.wait_for(lambda: slack.connections == 0)
-    assert not bot.connection.connected
 
 
 def test_oauth_and_proxy_variables_do_no_harm(slack, loop, pm, monkeypatch, tmp_path, request):
@@ -147,50 +145,9 @@ def test_oauth_and_proxy_variables_do_no_harm(slack, loop, pm, monkeypatch, tmp_
     assert bot.events[0]["type"] == "app_home_opened"
 
 
-def test_a_click_opens_a_modal_that_checks_its_input(slack, loop, client, start, pm):
-    app = start().connection.app
-
-    @app.action(named("confirm"))
-    async def ask(ack, body, action):
-        await ack()
-        fields = [layout.field("word", "Type the word", text_box())]
-        view = surfaces.modal("Confirm", fields, callback="confirmed", private=chosen(action))
-        await client.call("views.open", trigger_id=body["trigger_id"], view=view)
-
-    @app.view("confirmed")
-    async def check(ack, view):
-        right = surfaces.submitted(view) == {"word": view["private_metadata"]}
-        await (ack() if right else ack(response_action="errors", errors={"word": "Not that word."}))
-
-    row = layout.actions(button("No", "confirm", value="no"), button("Go ahead", "confirm", value="drop"))
-    loop.run(client.post(slack.channel.id, surfaces.message("Confirm", [row])))
-    pm.click(slack.messages()[0], "Go ahead")
-    slack.wait_for(lambda: pm.modal)
-    assert pm.submit({"Type the word": "no"})["response_action"] == "errors"
-    assert pm.modal.errors == {"word": "Not that word."}
-    assert (pm.submit({"word": "drop"}), pm.modal) == ({}, None)
-
-
-def test_commands_and_home(slack, loop, client, start, pm):
-    app, picked = start().connection.app, []
-    assert pm.command("/relay help").acked  # though nothing listens yet
-
-    @app.command("/relay")
-    async def echo(ack, command):
-        await client.respond(command["response_url"], surfaces.message(command["text"]))
-        await ack("Done")
-
-    @app.action(named("lane"))
-    async def pick(ack, body, action):
-        picked.append((chosen(action), "channel" in body))
-        await ack()
-
-    pm.command("/relay lanes")
-    assert [each.visible for each in pm.ephemerals] == ["lanes", "Done"]
-    row = layout.actions(select("Lane", "lane", [Option("One", "1"), Option("Two", "2")]), button("Open", "unheard"))
-    loop.run(client.call("views.publish", user_id=pm.id, view=surfaces.home([row])))
-    assert pm.pick(pm.home, "Two").wait() and pm.click(pm.home, "Open").wait()
-    assert picked == [("2", False)]
+def test_what_no_listener_matches_is_acknowledged(start, pm):
+    start()
+    assert pm.command("/relay help").acked
 
 
 def test_chaos_loses_no_event(slack, start, pm):

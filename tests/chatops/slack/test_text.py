@@ -25,9 +25,8 @@ def test_incoming_text_becomes_what_was_typed(arrives, words):
 
 def test_only_real_mentions_count():
     said = read("<@U2>\xa0<!subteam^S1|@pay> <@U1> <@U2|qa> over to you &lt;@U3&gt; &lt;!here&gt;")
-    assert (said.users, said.groups, said.broadcast) == (("U2", "U1"), ("S1",), False)
+    assert (said.users, said.groups) == (("U2", "U1"), ("S1",))
     assert said.without_mentions == "over to you <@U3> <!here>"
-    assert read("<!channel>").broadcast
 
 
 def test_a_command_gets_its_quotes_and_dashes_back():

@@ -26,7 +26,7 @@ def user_json(space, person):
     profile = {"real_name": person.name, "display_name": ""}
     if "users:read.email" in space.scopes and person.team == TEAM and not person.bot:
         profile["email"] = person.email
-    flags = {"deleted": person.deactivated, "is_bot": person.bot, "is_restricted": person.guest}
+    flags = {"deleted": person.deactivated, "is_bot": person.bot}
     return {"id": person.id, "team_id": person.team, "name": person.name, "profile": profile, **flags}
 
 

@@ -1,4 +1,7 @@
-"""Block Kit's rules. Where they are unknown the stricter reading holds: lengths are in UTF-16 units, once stored."""
+"""Block Kit's rules. Where they are unknown the stricter reading holds: lengths are in UTF-16 units, once stored.
+
+Controls that Relay does not use are left out, and so refused.
+"""
 
 import copy
 import json
@@ -106,12 +109,9 @@ PICTURE = {"alt_text": string(2000), "image_url_": URL, "slack_file_": shape(id_
 BUTTON = control(text=plain(75), value_=string(2000), url_=URL, style_=one_of("primary", "danger"))
 CHOICES = {
     "static_select": control(options=many(OPTION, 100), initial_option_=OPTION, placeholder_=plain(150)),
-    "multi_static_select": control(options=many(OPTION, 100), initial_options_=many(OPTION), placeholder_=plain(150)),
     "radio_buttons": control(options=many(OPTION, 10), initial_option_=OPTION),
-    "checkboxes": control(options=many(OPTION, 10), initial_options_=many(OPTION)),
-    "users_select": control(placeholder_=plain(150), initial_user_=ID),
 }
-CONTROLS = {"button": BUTTON, "overflow": control(options=many(OPTION, 5)), **CHOICES}
+CONTROLS = {"button": BUTTON, **CHOICES}
 TEXT_BOX = shape(
     action_id_=ID,
     placeholder_=plain(150),

@@ -23,7 +23,6 @@ class Person:
     team: str = TEAM
     deactivated: bool = False
     bot: bool = False
-    guest: bool = False
 
     @property
     def mention(self):
@@ -77,29 +76,18 @@ class Person:
             view = {"view": self.space.view_json(self.home)} if self.home and tab == "home" else {}
             return self.space.emit("app_home_opened", event | view)
 
-    def click(self, surface, label, *, nth=0):
+    def click(self, surface, label):
         """Click a button on a message, modal or Home, and give the Delivery at once.
 
         A whole label is preferred to a part of one. To click a card as it once was, pass a `copy.copy` of it.
         """
         with self.space.lock:
             buttons = [(each[1]["text"]["text"], each) for each in surface.controls() if each[1]["type"] == "button"]
-            block, button = labelled(buttons, label, nth)
+            block, button = labelled(buttons, label)
             return self._act(surface, block, button, {key: button[key] for key in ("text", "value") if key in button})
 
-    def pick(self, surface, choice, *, nth=0):
-        """Choose an option by its label, or a Person from a menu of people, and give the Delivery."""
-        with self.space.lock:
-            menus = [each for each in surface.controls() if each[0]["type"] != "input"]
-            if isinstance(choice, Person):
-                block, menu = [each for each in menus if each[1]["type"] == "users_select"][nth]
-            else:
-                options = [(option["text"]["text"], each) for each in menus for option in each[1].get("options", ())]
-                block, menu = labelled(options, choice, nth)
-            return self._act(surface, block, menu, state(menu, choice))
-
     def submit(self, answers=None):
-        """Submit the modal with answers by field label or block id: words, option labels or a Person.
+        """Submit the modal with answers by field label or block id: words, or an option's label.
 
         Waits, and gives the ack's payload: {} if the modal just closed, None if there was no ack.
         """
@@ -113,12 +101,6 @@ class Person:
         with self.space.lock:
             self._obey(view, delivery.response or {})
         return delivery.response or {}
-
-    def close_modal(self):
-        with self.space.lock:
-            view = self.space.modals[self.id].pop()
-            if view.json.get("notify_on_close"):
-                self._interact({"type": "view_closed", "view": self.space.view_json(view), "is_cleared": False})
 
     def command(self, line, channel=None):
         """Type a slash command, by default in the DM. Waits for the ack, whose text becomes an ephemeral message."""
@@ -228,26 +210,18 @@ class Person:
                 stack[:] = [each for each in stack if each is not view]
 
 
-def labelled(pairs, label, nth=0):
+def labelled(pairs, label):
     found = [item for text, item in pairs if text == label] or [item for text, item in pairs if label in text]
-    assert len(found) > nth, f"no {label!r} among {[text for text, _ in pairs]}"
-    return found[nth]
+    assert found, f"no {label!r} among {[text for text, _ in pairs]}"
+    return found[0]
 
 
 def state(control, answer):
     """A control's state with this answer, or with its initial one for None."""
-    options = [(option["text"]["text"], option) for option in control.get("options", ())]
-    match control["type"]:
-        case "plain_text_input":
-            assert len(answer or "") <= control.get("max_length", 3000), "Slack would not take so much"
-            return {"value": (control.get("initial_value") if answer is None else answer) or None}
-        case "users_select":
-            return {"selected_user": answer.id if answer else control.get("initial_user")}
-        case "checkboxes" | "multi_static_select":
-            if answer is None:
-                return {"selected_options": control.get("initial_options", [])}
-            labels = [answer] if isinstance(answer, str) else answer
-            return {"selected_options": [labelled(options, label) for label in labels]}
+    if control["type"] == "plain_text_input":
+        assert len(answer or "") <= control.get("max_length", 3000), "Slack would not take so much"
+        return {"value": (control.get("initial_value") if answer is None else answer) or None}
+    options = [(option["text"]["text"], option) for option in control["options"]]
     return {"selected_option": labelled(options, answer) if answer else control.get("initial_option")}
 
 

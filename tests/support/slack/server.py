@@ -37,6 +37,7 @@ class Server:
         app.router.add_post("/respond/{grant}", self._respond)
         app.router.add_post("/upload/{file}", self._upload)
         app.router.add_get("/files/{file}", self._download)
+        app.router.add_get("/sign-in/{file}", self._sign_in)
         app.router.add_get("/socket", self.space.sockets.serve)
         self._runner = web.AppRunner(app, shutdown_timeout=0.1, access_log=None)
         await self._runner.setup()
@@ -115,7 +116,10 @@ class Server:
 
     async def _download(self, request):
         if request.headers.get("Authorization") != f"Bearer {BOT_TOKEN}" or "files:read" not in self.space.scopes:
-            return web.Response(text="<h1>Sign in</h1>", content_type="text/html")
+            return await self._sign_in(request)
         if (file := self.space.files.get(request.match_info["file"])) is None:
             raise web.HTTPNotFound
         return web.Response(body=file.content, content_type=file.json["mimetype"])
+
+    async def _sign_in(self, request):
+        return web.Response(text="<h1>Sign in</h1>", content_type="text/html")

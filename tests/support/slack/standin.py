@@ -47,7 +47,7 @@ class Slack:
             raise self._server.crashes[0]
 
     def person(self, name, *, id=None, email=None, outsider=False, in_channel=True, **traits):
-        """Traits: `deactivated`, `bot`, `guest`. An outsider is of another workspace, and makes #relay shared."""
+        """Traits: `deactivated` and `bot`. An outsider is of another workspace, and makes #relay shared."""
         with self._space.lock:
             team = "T0OTHER" if outsider else TEAM
             person = Person(

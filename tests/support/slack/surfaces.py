@@ -14,7 +14,7 @@ def stored_blocks(blocks):
     for index, node in enumerate(nodes(blocks)):
         if node.get("type") == "mrkdwn":
             node["text"] = stored(node["text"])
-        elif "options" in node or node.get("type") in {"button", "users_select", "plain_text_input"}:
+        elif "options" in node or node.get("type") in {"button", "plain_text_input"}:
             node.setdefault("action_id", f"auto{index}")
     return blocks
 
