@@ -47,10 +47,11 @@ class Finished(Event):
 
 
 class Abandoned(Event):
-    """Whatever this run still reports will be refused."""
+    """Whatever this run still reports will be refused. A `lost` one went down with its runner or worker."""
 
     type = "run.abandoned"
     reason: str
+    lost: bool = False
 
 
 class Run(Aggregate):
@@ -60,6 +61,7 @@ class Run(Aggregate):
     claimed: Claimed | None = None
     finished: Finished | None = None
     abandoned: bool = False
+    lost: bool = False
 
     @property
     def key(self) -> str:
@@ -76,8 +78,8 @@ class Run(Aggregate):
     def open_to(self, worker: str) -> bool:
         return self.live and self.started.queued and not self.claimed and self.started.pinned_to in (None, worker)
 
-    def abandon(self, reason: str) -> list[Event]:
-        return [Abandoned(reason=reason)] if self.live else []
+    def abandon(self, reason: str, *, lost: bool = False) -> list[Event]:
+        return [Abandoned(reason=reason, lost=lost)] if self.live else []
 
     @classmethod
     def begin(cls, first: Envelope) -> Self:
@@ -90,6 +92,6 @@ class Run(Aggregate):
                 return {"claimed": claimed}
             case Finished() as finished:
                 return {"finished": finished}
-            case Abandoned():
-                return {"abandoned": True}
+            case Abandoned(lost=lost):
+                return {"abandoned": True, "lost": lost}
         return {}

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from relay_events.aggregates.erasure import Erased, Erasure
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.signoff import Signed, Signoff
-from relay_events.application import limits
+from relay_events.application import limits, strictness
 from relay_events.application.core import Unit
 from relay_events.errors import Refused
 from relay_events.policy import permissions
@@ -19,7 +19,7 @@ def sign(
     permissions.check_person(unit.actor)
     permissions.check_known(unit.actor, unit.settings)
     authors = tuple(unit.snapshots.get(Lane, number).author for number in lanes)
-    permissions.check_strict(unit.actor, authors, "a sign-off", unit.settings)
+    strictness.check(unit, authors, "a sign-off")
     meaning = unit.mask(limits.checked(meaning, "meaning"))
     statement = {
         "by": unit.actor.name,

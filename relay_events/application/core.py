@@ -10,6 +10,7 @@ from eventsourcing.persistence import IntegrityError
 
 from relay_events.aggregates.base import A, Actor, Aggregate, Envelope, Event
 from relay_events.aggregates.catalogue import EVENTS
+from relay_events.aggregates.project import Project
 from relay_events.errors import Refused
 from relay_events.log.commit import Head
 from relay_events.log.events import EventLog, backoff
@@ -97,6 +98,11 @@ class Unit:
         self._log = application.log
         self._loaded: dict[str, Aggregate] = {}
         self._numbers: dict[str, int] = {}
+
+    @property
+    def project(self) -> Project:
+        """From its snapshot, since this stream never ends."""
+        return self.fresh(self.snapshots.find(Project, "this") or Project())
 
     def find(self, kind: type[A], key: str | int) -> A | None:
         stream = f"{kind.noun}:{key}"

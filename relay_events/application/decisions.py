@@ -6,7 +6,7 @@ from datetime import timedelta
 from relay_events.aggregates import decision_events as e
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.terms import Comment
-from relay_events.application import delivery, limits, rules
+from relay_events.application import delivery, limits, rules, strictness
 from relay_events.application.core import RefusedOnRecord, Unit
 from relay_events.errors import Refused
 from relay_events.policy import permissions
@@ -30,7 +30,7 @@ def answer(
     """Choose an option, or with `option=None` give `text` as the answer. It then waits in the undo window."""
     decision = answerable(unit, key)
     if decision.question.kind == "confirm":
-        permissions.check_strict(unit.actor, decision.raised.route.authors, "a Confirm", unit.settings)
+        strictness.check(unit, decision.raised.route.authors, "a Confirm")
     if len(comments) > limits.COMMENTS:
         raise Refused("too_many", f"An answer takes at most {limits.COMMENTS} comments. Join some of them.")
     given = e.Answer(

@@ -5,12 +5,10 @@ from datetime import datetime
 from relay_events.aggregates import decision_events as e
 from relay_events.aggregates import review as review_events
 from relay_events.aggregates.decision import Decision
-from relay_events.aggregates.records import Check
 from relay_events.aggregates.review import Review
 from relay_events.aggregates.run import Finished
-from relay_events.application import asking, delivery, rules, runs, words
+from relay_events.application import asking, delivery, rules, runs
 from relay_events.application.core import Unit
-from relay_events.projections.views import Task
 
 
 def release(unit: Unit, key: str, passed: datetime | None = None) -> None:
@@ -44,15 +42,3 @@ def record_investigation(unit: Unit, key: str, run: str, ran: e.CheckRan) -> Non
     """A result that comes after the answer is still kept."""
     if runs.finish(unit, run, Finished(outcome="done")):
         asking.settle_or_open(unit, unit.emit(unit.get(Decision, key), [ran]))
-
-
-def record_trouble(unit: Unit, task: Task, run: str | None, cause: str) -> None:
-    """Relay could not gather something for a card. The card says so, and still reaches its person."""
-    if task.name == "readback":
-        words.record_reading(unit, task.key, int(task.detail), None, cause)
-    elif task.name == "investigate" and run:
-        record_investigation(unit, task.key, run, e.CheckRan(result="inconclusive", summary=cause, runs=()))
-    elif task.name == "fork" and run:
-        check = Check(stage="build", by="relay", result="inconclusive", summary=cause)
-        fork = e.ForkBuilt(option=int(task.detail), run=run, branch="", work=None, check=check)
-        record_fork(unit, task.key, Finished(outcome="crashed", message=cause), fork)

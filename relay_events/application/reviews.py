@@ -9,7 +9,7 @@ from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import Approval, CommandRun, Need
 from relay_events.aggregates.review import Review
 from relay_events.aggregates.terms import Finding
-from relay_events.application import asking, decisions, limits, ripples
+from relay_events.application import asking, decisions, limits, ripples, strictness
 from relay_events.application.core import Unit
 from relay_events.errors import Refused
 from relay_events.policy import gate, permissions
@@ -102,7 +102,7 @@ def _reviewable(unit: Unit, key: str, lanes: Sequence[int]) -> tuple[Review, tup
         chosen = chosen if lanes else review.stranded_lanes
         permissions.check_stranded(review, chosen)
     authors = tuple(review.waiting[lane].author for lane in chosen)
-    permissions.check_strict(unit.actor, authors, "a review", unit.settings)
+    strictness.check(unit, authors, "a review")
     return review, chosen, standing_in
 
 

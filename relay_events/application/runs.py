@@ -1,52 +1,16 @@
-"""The runner's bookkeeping: taking over, and opening and closing runs."""
+"""Opening and closing runs."""
 
 from datetime import timedelta
 
-from relay_events.aggregates import lane_events, project
+from relay_events.aggregates import lane_events
 from relay_events.aggregates import run as e
 from relay_events.aggregates.base import RELAY, Actor
 from relay_events.aggregates.catalogue import AGGREGATES
 from relay_events.aggregates.lane import Lane
-from relay_events.aggregates.project import Project
 from relay_events.aggregates.run import Run
 from relay_events.application.core import Unit
 from relay_events.policy.course import due
 from relay_events.projections.views import Task
-
-
-def take_over(unit: Unit, started: project.RunnerStarted) -> bool:
-    """Become the runner, unless another was quicker. Whatever the last one still reports is refused."""
-    this = this_project(unit)
-    if started.epoch != this.epoch + 1:
-        return False
-    unit.emit(this, [started])
-    for run in unit.live(Run):
-        # A worker's run does not depend on the runner that queued it.
-        if not (run.claimed and _is_due(unit, task_of(run))):
-            unit.emit(run, run.abandon("Its runner stopped."))
-    record_settings(unit)
-    return True
-
-
-def step_down(unit: Unit, epoch: int) -> None:
-    if (this := this_project(unit)).epoch == epoch:
-        unit.emit(this, [project.RunnerStopped(epoch=epoch)])
-
-
-def record_settings(unit: Unit) -> None:
-    this, settings = this_project(unit), unit.settings
-    if this.settings_digest == settings.digest:
-        return
-    unit.emit(this, [project.SettingsChanged(digest=settings.digest, settings=settings.for_the_log())])
-    # Owners, people or gates may have changed, so lanes at the gate are assessed afresh.
-    for lane in unit.live(Lane):
-        if lane.assessment and not (lane.landing or lane.question):
-            unit.emit(lane, [lane_events.HandedOff(to="land")])
-
-
-def this_project(unit: Unit) -> Project:
-    """From its snapshot, since this stream never ends."""
-    return unit.fresh(unit.snapshots.find(Project, "this") or Project())
 
 
 def task_of(run: Run) -> Task:
@@ -55,7 +19,7 @@ def task_of(run: Run) -> Task:
 
 def start(unit: Unit, /, task: Task, lane: int | None, epoch: int, **details: object) -> str | None:
     """Open a run for the task, unless it is no longer due. Returns the run's id."""
-    if not _is_due(unit, task):
+    if not is_due(unit, task):
         return None
     for run in unit.live(Run):
         if task_of(run) == task:
@@ -90,6 +54,6 @@ def record_whole(unit: Unit, task: Task, lane: int | None, finished: e.Finished,
         unit.emit(unit.get(Lane, lane), [reported], by=Actor(kind="agent", name="readback"))
 
 
-def _is_due(unit: Unit, task: Task) -> bool:
-    subject = unit.get(AGGREGATES[task.stream.partition(":")[0]], task.key)
+def is_due(unit: Unit, task: Task) -> bool:
+    subject = unit.get(AGGREGATES[task.noun], task.key)
     return (task.name, task.detail) in [(each.task, each.detail) for each in due(subject)]

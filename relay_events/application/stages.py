@@ -81,15 +81,6 @@ def record_check(
         unit.emit(lane, handoff.send_back(lane, check.findings, unit.settings.limits))
 
 
-def record_trouble(unit: Unit, number: int, code: str, cause: str, run: str | None = None) -> None:
-    """Relay itself could not do what was due."""
-    if run and not runs.finish(unit, run, Finished(outcome="crashed", message=cause)):
-        return
-    lane = unit.get(Lane, number)
-    if lane.live and not lane.landing:
-        unit.emit(lane, handoff.block(lane, code, cause))
-
-
 def backoff_seconds(delays: int, retry_after: float | None) -> float:
     return max(retry_after, 1) if retry_after is not None else min(15 * 2 ** min(delays, 10), LONGEST_BACKOFF)
 

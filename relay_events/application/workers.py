@@ -5,7 +5,7 @@ from typing import Literal
 from relay_events.aggregates import lane_events as e
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.run import Claimed, Run
-from relay_events.application import runs
+from relay_events.application import runs, troubles
 from relay_events.application.core import Unit
 from relay_events.projections.views import Task
 
@@ -24,11 +24,13 @@ def claim(unit: Unit, key: str, claimed: Claimed) -> None:
         unit.emit(run, [claimed])
 
 
-def take_back(unit: Unit, seen: Run, reason: str) -> None:
+def take_back(unit: Unit, seen: Run) -> None:
     """Abandon the run, unless a worker has claimed it since the runner looked. Its task is then due again."""
     run = unit.get(Run, seen.key)
-    if run.claimed == seen.claimed:
-        unit.emit(run, run.abandon(reason))
+    if run.claimed is None:
+        unit.emit(run, run.abandon("No worker is left to take it."))
+    elif run.live and seen.claimed:
+        troubles.lose(unit, run, f"The worker {run.claimed.worker} fell silent.")
 
 
 def strand(unit: Unit, number: int, waits_for: Literal["worker", "remote"], reason: str, run: str | None) -> None:

@@ -1,7 +1,6 @@
 """Where a task is done: by a worker, or here once this machine has the commits that it needs."""
 
 import time
-from collections import Counter
 from typing import TYPE_CHECKING, Literal
 
 import structlog
@@ -9,16 +8,15 @@ import structlog
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.landing import Landing
 from relay_events.aggregates.lane import Lane
-from relay_events.aggregates.review import Review
 from relay_events.aggregates.run import Run
-from relay_events.application import runs, stages, workers
+from relay_events.application import runs, stages, troubles, workers
 from relay_events.errors import Refused, RelayError
 from relay_events.git.program import GitError
 from relay_events.projections.views import Task
 from relay_events.runner import exchange
 from relay_events.runner.benches import Benches
 from relay_events.runner.job import Job, Later
-from relay_events.runner.performing import ACTIONS, perform, trouble
+from relay_events.runner.performing import ACTIONS, perform
 from relay_events.runner.workplace import Workplace
 
 if TYPE_CHECKING:
@@ -26,7 +24,6 @@ if TYPE_CHECKING:
 
 LOOK_SECONDS = 0.1
 LONGEST_WAIT = 5
-MOST_WORKERS_LOST = 3
 log = structlog.get_logger()
 
 
@@ -39,24 +36,14 @@ def check_settings(place: Workplace) -> None:
 
 
 def lane_for(place: Workplace, task: Task) -> Lane | None:
-    """The lane on whose code the task works."""
-    noun, number = task.stream.partition(":")[0], None
-    if ACTIONS[task.name].pool in ("chores", "forge"):
-        return None
-    if noun == "lane":
-        number = int(task.key)
-    elif noun == "decision":
-        number = next(iter(place.snapshots.get(Decision, task.key).concerns), None)
-    elif noun == "review":
-        number = place.snapshots.get(Review, task.key).exchanges[int(task.detail) - 1].asked.lane
+    """The lane whose commits the task needs."""
+    number = None if ACTIONS[task.name].pool in ("chores", "forge") else place.lane_of(task)
     return place.snapshots.get(Lane, number) if number else None
 
 
 class Dispatcher:
     def __init__(self, presence: "Presence | None") -> None:
         self._presence = presence
-        self._lost = Counter[Task]()
-        """How many workers in a row have fallen silent on each task."""
 
     def __call__(self, place: Workplace, benches: Benches, job: Job) -> Later | None:
         task = job.task
@@ -68,7 +55,7 @@ class Dispatcher:
             gathered = len(lanes) > 1 and place.repo.has_all(each.head for each in lanes if each.head)
             # A train goes on without a lane that is blocked, and a card's task has its own way to say that it failed.
             blocked = [each for each in lanes if not _ready(place, job, each, gathered)]
-            if blocked and task.stream.startswith("lane:"):
+            if blocked and task.noun == "lane":
                 return None
         except (GitError, Refused) as error:
             return _strand(place, job, lanes, "remote", f"Waits for the remote: {error.message}")
@@ -81,13 +68,13 @@ class Dispatcher:
             return _strand(place, job, [lane], "worker", f"Waits for {wanted}. {needs}")
         for run in place.snapshots.live(Run):
             if run.started.queued and runs.task_of(run) == job.task:
-                return _follow(place, job, run.key, self._presence, self._lost)
+                return _follow(place, job, run.key, self._presence)
         if not (room := _room(place, self._presence, lane.worker)):
             if not self._presence.has_heard_all:
                 return Later(LOOK_SECONDS, soon=True)
             return _strand(place, job, [lane], "worker", f"Waits for {wanted}. `relay worker` starts one.")
         if missing := exchange.why_missing(place, lane):
-            place.record(stages.record_trouble, lane.number, "commits_missing", missing)
+            place.record(troubles.block, lane.number, "commits_missing", missing)
             return Later(LONGEST_WAIT)
         # A retry may follow a worker's complaint that the remote has lost the commit.
         if lane.steps and lane.head and (lane.pushed != lane.head or lane.retries):
@@ -95,7 +82,7 @@ class Dispatcher:
             place.record(workers.record_pushed, lane.number, lane.head, None)
         assert place.epoch is not None
         key = place.record(workers.queue, job.task, lane.number, place.epoch, room)
-        return _follow(place, job, key, self._presence, self._lost) if key else Later(1, soon=True)
+        return _follow(place, job, key, self._presence) if key else Later(1, soon=True)
 
 
 def _travels(place: Workplace, task: Task, lane: Lane) -> bool:
@@ -110,9 +97,7 @@ def _passengers(place: Workplace) -> list[Lane]:
     """The lanes of the next train. One that a stopped runner left half done needs only its own commits."""
     for landing in place.snapshots.live(Landing):
         return [place.snapshots.get(Lane, landing.concerns[-1])]
-    due = place.views.due(place.app.clock().timestamp())
-    ready = [task for task in due if task.name in ("land", "gate") and task.stream.startswith("lane:")]
-    return [place.snapshots.get(Lane, task.key) for task in ready]
+    return place.ready_lanes()
 
 
 def _ready(place: Workplace, job: Job, lane: Lane, gathered: bool) -> bool:
@@ -125,7 +110,7 @@ def _ready(place: Workplace, job: Job, lane: Lane, gathered: bool) -> bool:
     if job.task.name == "investigate":
         exchange.gather(place, lane.number, place.snapshots.get(Decision, job.task.key).raised.commit)
     if not gathered and (missing := exchange.why_missing(place, lane)):
-        place.record(stages.record_trouble, lane.number, "commits_missing", missing)
+        place.record(troubles.block, lane.number, "commits_missing", missing)
         return False
     if lane.stranded:
         place.record(workers.resume, lane.number)
@@ -139,7 +124,7 @@ def _room(place: Workplace, presence: "Presence", pinned_to: str | None) -> int:
     return sum(beat.parallel for beat in alive if (beat.worker == pinned_to if pinned_to else not beat.only_pinned))
 
 
-def _follow(place: Workplace, job: Job, key: str, presence: "Presence", lost: Counter[Task]) -> Later | None:
+def _follow(place: Workplace, job: Job, key: str, presence: "Presence") -> Later | None:
     """Keep the run in the queue until it is claimed, and take it back if its worker falls silent."""
     from relay_events.log.work_queue import WorkQueue
 
@@ -149,14 +134,9 @@ def _follow(place: Workplace, job: Job, key: str, presence: "Presence", lost: Co
         if run.claimed:
             if presence.silent(run.claimed.process, silence):
                 log.warning("A worker fell silent, so its run goes to another", worker=run.claimed.worker, run=key)
-                lost[job.task] += 1
-                if lost[job.task] >= MOST_WORKERS_LOST:
-                    job.run = key
-                    cause = f"{lost.pop(job.task)} workers in a row fell silent on this run, so it may be killing them."
-                    trouble(place, job, "workers_lost", f"{cause} Look at their logs and their memory.")
-                place.record(workers.take_back, run, f"The worker {run.claimed.worker} fell silent.")
+                place.record(workers.take_back, run)
         elif not _room(place, presence, run.started.pinned_to):
-            place.record(workers.take_back, run, "No worker is left to take it.")
+            place.record(workers.take_back, run)
         elif time.monotonic() > put_at:
             try:
                 queue.put(key, run.started.pinned_to)
@@ -166,10 +146,8 @@ def _follow(place: Workplace, job: Job, key: str, presence: "Presence", lost: Co
             put_at = time.monotonic() + silence
         if job.stop.wait(LOOK_SECONDS):
             return None
-    if run.finished:
-        del lost[job.task]
     # A lane keeps its own time after such an outcome; a card does not.
-    if run.finished and run.finished.outcome in ("rate_limit", "crashed") and not job.task.stream.startswith("lane:"):
+    if run.finished and run.finished.outcome in ("rate_limit", "crashed") and job.task.noun != "lane":
         return Later(stages.backoff_seconds(job.tries, None), soon=True)
     return None
 

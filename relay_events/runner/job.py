@@ -20,6 +20,10 @@ class Job:
         assert self.run is not None
         return self.run
 
+    def pause(self, longest: float) -> float:
+        """How long to wait before the next go: a second, and twice as long after each failure."""
+        return float(min(2 ** min(self.tries, 10), longest))
+
     def check_stop(self) -> None:
         if self.stop.is_set():
             raise Stopped

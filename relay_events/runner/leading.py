@@ -19,7 +19,7 @@ from relay_events.aggregates.base import RELAY
 from relay_events.aggregates.landing import Landing
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.project import Project, RunnerStarted
-from relay_events.application import runs
+from relay_events.application import leadership
 from relay_events.errors import RelayError
 from relay_events.process.run import reap
 from relay_events.projections.views import Task
@@ -104,7 +104,7 @@ class _Seat:
             process=presence.own.process if presence else None,
         )
         try:
-            return started.epoch if place.app.do(RELAY, runs.take_over, started) else None
+            return started.epoch if place.app.do(RELAY, leadership.take_over, started) else None
         except RelayError as error:
             if error.code not in STORE_IS_AWAY:
                 raise
@@ -158,7 +158,7 @@ def _lead(
     if place.app.journal.remote:
         # Without this the next runner only waits a little longer.
         with suppress(RelayError):
-            place.app.do(RELAY, runs.step_down, epoch)
+            place.app.do(RELAY, leadership.step_down, epoch)
 
 
 def _settled(place: Workplace, *, still: bool) -> bool:
@@ -170,7 +170,7 @@ def _settled(place: Workplace, *, still: bool) -> bool:
 
 
 def _is_held(place: Workplace, task: Task) -> bool:
-    if task.stream.startswith("landing:"):
+    if task.noun == "landing":
         return any(place.snapshots.get(Lane, n).held for n in place.snapshots.get(Landing, task.key).concerns)
     if task.name == "follow":
         return place.views.lane(int(task.key))["state"] != "running"

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from relay_events.aggregates.project import Project
 from relay_events.aggregates.run import Run
-from relay_events.application import runs
+from relay_events.application import leadership
 from relay_events.errors import RelayError
 from relay_events.projections.views import Task
 from relay_events.runner.benches import Benches
@@ -70,7 +70,7 @@ class Runner:
         project = place.snapshots.get(Project, "this")
         project.check_epoch(place.epoch or 0)
         if project.settings_digest != place.settings.digest:
-            place.record(runs.record_settings)
+            place.record(leadership.record_settings)
         self._stop_unwanted()
         now = place.app.clock().timestamp()
         self._windows.release_overdue(now)
@@ -101,7 +101,7 @@ class Runner:
 
     def _unpark(self, due: list[Task]) -> None:
         """A wait ends when its task is no longer due, and the train's when another lane is ready."""
-        train = [task for task in due if task.name == "land" and task.stream.startswith("lane:")]
+        train = [task for task in due if task.name == "land" and task.noun == "lane"]
         if "train" not in self._jobs:
             if set(train) - set(self._train_was):
                 self._parked.pop("train", None)
@@ -149,4 +149,4 @@ def _slot(task: Task) -> object:
         return "train"
     if task.name == "follow":
         return task.stream, task.name
-    return task.stream if task.stream.startswith("lane:") else task
+    return task.stream if task.noun == "lane" else task

@@ -8,17 +8,16 @@ from typing import Literal
 
 import structlog
 
-from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.run import Finished
-from relay_events.application import progress, reviews, runs, stages
+from relay_events.application import progress, runs, troubles
 from relay_events.errors import RelayError
 from relay_events.git.program import GitError
-from relay_events.projections.views import Task
 from relay_events.runner.actions import check, follow, forks, investigate, land, stage, talk, tidy
 from relay_events.runner.benches import Benches
 from relay_events.runner.job import Job, Later, Stopped
 from relay_events.runner.workplace import STORE_IS_AWAY, Workplace
 
+LONGEST_PAUSE = 600
 Pool = Literal["agents", "talk", "tests", "chores", "train", "forge"]
 log = structlog.get_logger()
 
@@ -63,7 +62,7 @@ def perform(place: Workplace, benches: Benches, job: Job) -> Later | None:
     try:
         if action.is_run and job.run is None:
             assert place.epoch is not None
-            job.run = place.record(runs.start, job.task, _lane_of(place, job.task), place.epoch)
+            job.run = place.record(runs.start, job.task, place.lane_of(job.task), place.epoch)
             if job.run is None:
                 return None
         return action.do(place, benches, job)
@@ -77,14 +76,14 @@ def perform(place: Workplace, benches: Benches, job: Job) -> Later | None:
         mishap = error.code in ("worktree_missing", "git_killed") and job.tries < 2
         if mishap or (isinstance(error, GitError) and _is_out_of_room(error)):
             return _start_over(place, job, error.message)
-        return trouble(place, job, error.code, error.message)
+        return _trouble(place, job, error.code, error.message)
     except OSError as error:
         if _is_out_of_room(error):
             return _start_over(place, job, str(error))
-        return trouble(place, job, "os_error", f"Relay could not do its {job.task.name} step: {error}.")
+        return _trouble(place, job, "os_error", f"Relay could not do its {job.task.name} step: {error}.")
     except Exception as error:
         log.exception("Relay met a fault of its own", task=job.task)
-        return trouble(place, job, "internal", f"Relay met a fault of its own in {job.task.name}: {error!r}.")
+        return _trouble(place, job, "internal", f"Relay met a fault of its own in {job.task.name}: {error!r}.")
 
 
 def _is_out_of_room(error: Exception) -> bool:
@@ -97,22 +96,11 @@ def _start_over(place: Workplace, job: Job, cause: str) -> Later:
     log.warning("A task will be done again", task=job.task.name, subject=job.task.stream, cause=cause)
     if job.run:
         place.record(runs.finish, job.run, Finished(outcome="stopped", message=cause))
-    return Later(min(2 ** min(job.tries, 10), 600), soon=True)
+    return Later(job.pause(LONGEST_PAUSE), soon=True)
 
 
-def trouble(place: Workplace, job: Job, code: str, cause: str) -> Later:
+def _trouble(place: Workplace, job: Job, code: str, cause: str) -> Later:
     """The lane is blocked with the cause. A task with no lane to block is tried again, ever more rarely."""
     log.warning("A task failed", task=job.task.name, subject=job.task.stream, cause=cause)
-    if job.task.stream.startswith("lane:") and job.task.name not in ("tidy", "land"):
-        place.record(stages.record_trouble, int(job.task.key), code, cause, job.run)
-    elif job.task.stream.startswith("decision:"):
-        place.record(progress.record_trouble, job.task, job.run, cause)
-    elif job.task.name == "reply":
-        place.record(reviews.record_reply, job.task.key, int(job.task.detail), f"No reply. {cause}", ())
-    return Later(min(2 ** min(job.tries, 10), 600))
-
-
-def _lane_of(place: Workplace, task: Task) -> int | None:
-    if task.stream.startswith("lane:"):
-        return int(task.key)
-    return next(iter(place.snapshots.get(Decision, task.key).concerns), None)
+    place.record(troubles.record, job.task, job.run, code, cause)
+    return Later(job.pause(LONGEST_PAUSE))

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.run import Claimed, Finished, Run
-from relay_events.application import runs, stages, workers
+from relay_events.application import runs, troubles, workers
 from relay_events.errors import Refused, RelayError
 from relay_events.git.program import GitError
 from relay_events.log.presence import Presence
@@ -129,7 +129,7 @@ class Worker:
         log.info("Run started", run=job.run, task=job.task.name, lane=number)
         try:
             if missing := exchange.insist(place, job, number, partial(self._gather, number)):
-                place.record(stages.record_trouble, number, "commits_missing", missing, job.run)
+                place.record(troubles.block, number, "commits_missing", missing, job.run)
             else:
                 ending = Finished(outcome="crashed" if perform(place, self._benches, job) else "done")
         except Stopped:
@@ -169,4 +169,4 @@ class Worker:
 def _folder(job: Job) -> str:
     """The worktree in which the job works."""
     task = job.task
-    return f"lane-{task.key}" if task.stream.startswith("lane:") else f"{task.name}-{task.key}-{task.detail}"
+    return f"lane-{task.key}" if task.noun == "lane" else f"{task.name}-{task.key}-{task.detail}"

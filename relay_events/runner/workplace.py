@@ -9,11 +9,12 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import structlog
 
-from owners.codeowners import CodeOwners
+from owners.codeowners import CodeOwners, Dialect
 from relay_events.aggregates.base import RELAY
+from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.project import Project
-from relay_events.application import runs
+from relay_events.aggregates.review import Review
 from relay_events.application.core import Application, Unit
 from relay_events.errors import RelayError
 from relay_events.git.base import Base
@@ -21,6 +22,7 @@ from relay_events.git.program import GitError
 from relay_events.git.repo import Repo
 from relay_events.pictures import picture_format
 from relay_events.process.sandbox import Sandbox
+from relay_events.projections.views import Task
 from relay_events.settings import Settings
 
 P = ParamSpec("P")
@@ -79,13 +81,32 @@ class Workplace:
         """Always the base's, never a lane's."""
         return self._codeowners(base_commit or self.base.tip(), self.settings.owners.dialect)
 
+    def lane_of(self, task: Task) -> int | None:
+        """The lane on whose code the task works."""
+        match task.noun:
+            case "lane":
+                return int(task.key)
+            case "decision":
+                return next(iter(self.snapshots.get(Decision, task.key).concerns), None)
+            case "review":
+                return self.snapshots.get(Review, task.key).exchanges[int(task.detail) - 1].asked.lane
+        return None
+
+    def due(self) -> list[Task]:
+        return self.views.due(self.app.clock().timestamp())
+
+    def ready_lanes(self) -> list[Lane]:
+        """Those for the next train. One that has only just got its keys comes along, as the train assesses all."""
+        ready = (task for task in self.due() if task.noun == "lane" and task.name in ("land", "gate"))
+        return [self.snapshots.get(Lane, task.key) for task in ready]
+
     def record(self, command: Callable[Concatenate[Unit, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T | None:
         """Run a command as Relay. A result is costly, so this waits for a store that is away, and saves it once."""
         key = f"runner:{secrets.token_hex(12)}"
 
         def as_runner(unit: Unit) -> T:
             if self.epoch is not None:
-                runs.this_project(unit).check_epoch(self.epoch)
+                unit.project.check_epoch(self.epoch)
             return command(unit, *args, **kwargs)
 
         return self._patiently(partial(self.app.once, key, RELAY, as_runner))
@@ -133,8 +154,8 @@ class Workplace:
                     told = error.code
                     log.warning("A result waits for the log", cause=error.message)
 
-    def _load_codeowners(self, commit: str, dialect: str) -> CodeOwners:
-        codeowners = CodeOwners.load(partial(self.repo.read, commit), self.settings.owners.dialect)
+    def _load_codeowners(self, commit: str, dialect: Dialect) -> CodeOwners:
+        codeowners = CodeOwners.load(partial(self.repo.read, commit), dialect)
         for warning in codeowners.warnings:
             log.warning("A line of CODEOWNERS was skipped", cause=str(warning))
         return codeowners

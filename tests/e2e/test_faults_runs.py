@@ -118,6 +118,21 @@ def test_a_fault_of_the_machine_in_the_train_blocks_nobody(project, monkeypatch)
     assert project.states() == ["landed"] * 3
 
 
+def test_a_run_that_kills_five_runners_blocks_its_lane_until_a_retry(project, tmp_path):
+    command = ["sh", "-c", 'RELAY=$PPID exec "$0" "$@"', *project.agent()["command"]]
+    project.create(agents={"default": {"use": "command", "command": command}})
+    project.script("Add", build=[{"shell": f"[ -e {tmp_path}/mended ] || kill -9 $RELAY", "write": {"a.txt": "a\n"}}])
+    project.relay("add", "Add a flag")
+    assert [project.spawn("run").wait(90) for _ in range(5)] == [-9] * 5
+    project.run(code=1)
+    assert "5 runners in a row" in project.lane()["reason"]
+    project.relay("retry", 1)
+    assert project.spawn("run").wait(90) == -9
+    (tmp_path / "mended").touch()
+    project.run()
+    assert project.states() == ["landed"]
+
+
 def test_a_run_that_kills_three_workers_blocks_its_lane(project, nats_url):
     team = Team(project, nats_url, silence=2, workers={"enabled": True})
     project.script("Add", build=[{"hang": True}])

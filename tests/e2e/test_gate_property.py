@@ -15,7 +15,7 @@ from relay_events.aggregates.base import RELAY, Actor
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane_events import HandedOff
 from relay_events.aggregates.project import RunnerStarted
-from relay_events.application import decisions, lanes, runs
+from relay_events.application import decisions, lanes, leadership
 from relay_events.errors import Refused
 from relay_events.runner.benches import Benches
 from relay_events.runner.job import Job
@@ -71,7 +71,7 @@ def test_no_landing_without_its_keys_its_confirmation_and_a_passing_run_of_its_t
     for number in range(1, LANES + 1):
         script(project, number, dice)
         app.do(AUTHOR, lanes.add, f"Lane {number}")
-    app.do(RELAY, runs.take_over, RunnerStarted(epoch=1, host="here", base="main"))
+    app.do(RELAY, leadership.take_over, RunnerStarted(epoch=1, host="here", base="main"))
     place.epoch, benches, record = 1, Benches(place), place.record
 
     def interrupted(command, *arguments, **more):

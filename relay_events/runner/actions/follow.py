@@ -34,7 +34,7 @@ def follow(place: Workplace, benches: Benches, job: Job) -> Later:
         place.record(pull_requests.record_trouble, number, re.sub(r" after \d+ ms", "", error.message))
         pause = max(pause, error.retry_after if isinstance(error, ForgeError) else 0)
     # Visits take turns. They fill at most half the time, so that `relay run` finds a moment when all are waiting.
-    others = sum(task.name == "follow" for task in place.views.due(place.app.clock().timestamp())) - 1
+    others = sum(task.name == "follow" for task in place.due()) - 1
     return Later(max(pause, 2 * others * (time.monotonic() - began)))
 
 

@@ -7,7 +7,7 @@ import structlog
 
 from relay_events.aggregates.landing import Car, Landing
 from relay_events.aggregates.lane import Lane
-from relay_events.application import landings, stages
+from relay_events.application import landings, troubles
 from relay_events.errors import RelayError
 from relay_events.runner import exchange, offering
 from relay_events.runner.benches import Benches
@@ -30,11 +30,7 @@ def gate(place: Workplace, benches: Benches, job: Job) -> None:
 def land(place: Workplace, benches: Benches, job: Job) -> Later | None:
     for landing in place.snapshots.live(Landing):
         return _finish(place, job, landing)
-    due = place.views.due(place.app.clock().timestamp())
-    # A lane that has only just got its keys comes along: the train assesses every lane anyway.
-    ready = [task for task in due if task.name in ("land", "gate") and task.stream.startswith("lane:")]
-    lanes = [place.snapshots.get(Lane, task.key) for task in ready]
-    lanes = sorted(lanes, key=lambda lane: lane.held is not None)[:LONGEST_TRAIN]
+    lanes = sorted(place.ready_lanes(), key=lambda lane: lane.held is not None)[:LONGEST_TRAIN]
     if any(lane.retries for lane in lanes):
         benches.forget_failures()
     return _attempt(place, benches, job, lanes)
@@ -59,7 +55,7 @@ def _attempt(place: Workplace, benches: Benches, job: Job, lanes: list[Lane]) ->
             return _attempt(place, benches, job, lanes[: len(lanes) // 2])
         log.exception("Relay met a fault of its own", task=job.task)
         cause = f"Relay met a fault of its own in land: {error!r}."
-        place.record(stages.record_trouble, lanes[0].number, "internal", cause)
+        place.record(troubles.block, lanes[0].number, "internal", cause)
         return None
 
 
@@ -138,4 +134,4 @@ def _finish(place: Workplace, job: Job, landing: Landing) -> Later | None:
 
 def _hold(place: Workplace, job: Job, lanes: list[Lane], reason: str) -> Later:
     place.record(landings.hold, lanes, reason)
-    return Later(min(2 * 2 ** min(job.tries, 10), LONGEST_WAIT))
+    return Later(2 * job.pause(LONGEST_WAIT / 2))

@@ -1,5 +1,6 @@
 """People who answer, undo and cancel through the terminal, and write down what Relay acknowledged."""
 
+import re
 from collections import Counter
 
 from tests.support.chaos.sorts import sort_of
@@ -26,7 +27,7 @@ class People:
             if sort_of(lane["lane"]) == "doomed" and lane["stage"] != "plan" and self._rng.random() < 0.3:
                 self.cancelled.add(lane["lane"])
                 self._do("lane.cancelled", "cancel", lane["lane"])
-            elif lane["state"] == "blocked" and "killed twice" in lane["reason"]:
+            elif lane["state"] == "blocked" and re.search("killed twice|runners in a row", lane["reason"]):
                 self._do("lane.retried", "retry", lane["lane"])
 
     def _decide(self, card):

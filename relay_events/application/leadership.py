@@ -1,0 +1,40 @@
+"""Who runs the project, and under which settings."""
+
+from relay_events.aggregates import lane_events
+from relay_events.aggregates import project as e
+from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.run import Run
+from relay_events.application import runs, troubles
+from relay_events.application.core import Unit
+
+
+def take_over(unit: Unit, started: e.RunnerStarted) -> bool:
+    """Become the runner, unless another was quicker. Whatever the last one still reports is refused."""
+    this = unit.project
+    if started.epoch != this.epoch + 1:
+        return False
+    unit.emit(this, [started])
+    for run in unit.live(Run):
+        if not run.started.queued:
+            troubles.lose(unit, run, "Its runner stopped.")
+        # A worker's run does not depend on the runner that queued it.
+        elif not (run.claimed and runs.is_due(unit, runs.task_of(run))):
+            unit.emit(run, run.abandon("Its runner stopped."))
+    record_settings(unit)
+    return True
+
+
+def step_down(unit: Unit, epoch: int) -> None:
+    if (this := unit.project).epoch == epoch:
+        unit.emit(this, [e.RunnerStopped(epoch=epoch)])
+
+
+def record_settings(unit: Unit) -> None:
+    this, settings = unit.project, unit.settings
+    if this.settings_digest == settings.digest:
+        return
+    unit.emit(this, [e.SettingsChanged(digest=settings.digest, settings=settings.for_the_log())])
+    # Owners, people or gates may have changed, so lanes at the gate are assessed afresh.
+    for lane in unit.live(Lane):
+        if lane.assessment and not (lane.landing or lane.question):
+            unit.emit(lane, [lane_events.HandedOff(to="land")])
