@@ -59,10 +59,14 @@ def check_stranded(review: Review, lanes: tuple[int, ...]) -> None:
         raise Refused("not_allowed", f"Only an owner can review lane {owned[0]}. Ask {' or '.join(review.opened.to)}.")
 
 
+def accepters(rule: Rule, settings: Settings) -> tuple[str, ...]:
+    directory = settings.directory
+    return (*rule.offered.teachers, *directory.holders(rule.binding.owners), *directory.with_role("admin"))
+
+
 def check_may_accept(actor: Actor, rule: Rule, settings: Settings) -> None:
     check_person(actor)
-    directory = settings.directory
-    allowed = (*rule.offered.teachers, *directory.holders(rule.binding.owners), *directory.with_role("admin"))
+    allowed = accepters(rule, settings)
     if actor.name not in allowed:
         names = " or ".join(dict.fromkeys(allowed))
         raise Refused("not_allowed", f"{rule.key} would answer for other people. Ask {names} to accept it.")
