@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from chatops.ownership import owners_of
 from relay_events.bootstrap import Relay
 from relay_events.errors import Refused
 from relay_events.projections.shapes import Json
@@ -17,12 +18,8 @@ def why(relay: Relay, path: str, line: int, rev: str | None) -> Json:
 
 
 def owners(relay: Relay, names: Sequence[str]) -> Json:
-    codeowners, directory, rows = relay.workplace.codeowners(), relay.settings().directory, []
-    for path in (_from_root(relay, name) for name in names):
-        folder = "/" if (relay.repo.root / path).is_dir() and path != "." else ""
-        handles = list(dict.fromkeys(handle for owner in codeowners.of(path + folder) for handle in owner.handles))
-        rows.append({"path": path, "owners": handles, "people": list(directory.holders(handles))})
-    return {"paths": rows}
+    codeowners, directory = relay.workplace.codeowners(), relay.settings().directory
+    return {"paths": [owners_of(relay.repo.root, _from_root(relay, name), codeowners, directory) for name in names]}
 
 
 def lanes(relay: Relay, search: str | None) -> Json:

@@ -3,7 +3,6 @@
 import os
 import sys
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -44,13 +43,16 @@ def check(
     raise typer.Exit(1 if findings else 0)
 
 
-@commands.command(epilog="Example: `git diff --name-only | relay owners --stdin`")
+@commands.command(epilog="Example: `git diff --name-only --relative -z | relay owners --stdin`")
 def owners(
     paths: Annotated[list[str] | None, typer.Argument(metavar="PATH...", help="From the current folder.")] = None,
-    stdin: Annotated[bool, typer.Option("--stdin", help="Read paths from standard input, one a line.")] = False,
+    stdin: Annotated[
+        bool, typer.Option("--stdin", help="Read paths from standard input, split at lines or NULs.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Say who owns these paths, by the base branch's CODEOWNERS."""
+    from chatops.ownership import owners_of
     from owners.codeowners import CodeOwners
 
     repo, settings = session.relay().repo, _settings()
@@ -61,13 +63,8 @@ def owners(
     codeowners = CodeOwners.load(partial(repo.read, _base(settings)), settings.owners.dialect if settings else "auto")
     for warning in codeowners.warnings:
         output.warn(f"{codeowners.path}, line {warning.line}: {warning.message}")
-    rows = []
-    for path in map(session.from_root, names):
-        folder = "/" if (repo.root / path).is_dir() and path != "." else ""
-        handles = list(dict.fromkeys(handle for owner in codeowners.of(path + folder) for handle in owner.handles))
-        rows.append(
-            {"path": path, "owners": handles, "people": settings.directory.holders(handles) if settings else ()}
-        )
+    directory = settings.directory if settings else None
+    rows = [owners_of(repo.root, session.from_root(name), codeowners, directory) for name in names]
     if as_json:
         output.emit(rows)
         return
@@ -82,8 +79,10 @@ def _read_paths() -> list[str]:
 
 
 def _settings() -> "Settings | None":
+    from relay_events.settings_file import FILE_NAME
+
     relay = session.relay()
-    return relay.settings() if Path(relay.checkout, "relay.toml").exists() else None
+    return relay.settings() if (relay.checkout / FILE_NAME).exists() else None
 
 
 def _base(settings: "Settings | None") -> str:

@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 from chatops.cli.live.desk import Desk
 from chatops.cli.live.entry import Entry
 from chatops.cli.live.scene import Item
+from chatops.cli.render.cards import can_accept
+from chatops.hands import teammates
 from relay_events.aggregates.decision import GO_AHEAD
 from relay_events.application import decisions, reviews, rules, words
 from relay_events.errors import Refused
@@ -44,10 +46,6 @@ def take_default(desk: Desk, item: Item) -> None:
         choose(desk, item, item.card["recommended"])
 
 
-def can_accept(saying: Json) -> bool:
-    return bool(saying["reading"]) and saying["reading"]["as"] in ("option", "answer", "handover")
-
-
 def send_as_is(desk: Desk, item: Item) -> None:
     if saying := desk.saying:
         _accept(desk, saying, True, None)
@@ -74,10 +72,8 @@ def hand_over(desk: Desk, item: Item) -> None:
         desk.message = f"{item.id} is with {name} now."
 
     if _is_decision(desk, item):
-        directory = desk.relay.settings().directory
-        owners = [*directory.holders(item.card["impact"]["owners"]), *item.card["to"]]
-        people = decisions.suggestions(owners, [person.name for person in directory.people])
-        desk.entry = Entry(f"Hand {item.id} to @", to, choices=[name for name in people if name != item.actor.name])
+        people = teammates(item.card, desk.relay.settings().directory, but=item.actor.name)
+        desk.entry = Entry(f"Hand {item.id} to @", to, choices=[person.name for person in people])
 
 
 def run(desk: Desk, item: Item, command: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:

@@ -1,10 +1,9 @@
 """Cards as lines. `read` gives the text of a piece of evidence."""
 
-import json
 from collections.abc import Callable, Iterator, Sequence
-from itertools import zip_longest
 from typing import cast
 
+from chatops import tables
 from chatops.cli.output import count, one_line, paint, safe, wrapped
 from chatops.cli.render.lanes import MARKS, quoted, raw_output
 from chatops.palette import KINDS
@@ -61,7 +60,7 @@ def evidence(card: Card, read: Read) -> list[str]:
     for exhibit in card["exhibits"]:
         if exhibit["kind"] != "picture":
             text = read(exhibit["evidence"])
-            body = quoted(_table(text) if exhibit["kind"] == "table" else text, 4)
+            body = quoted(tables.aligned(text, 1000) if text and exhibit["kind"] == "table" else text, 4)
             lines += ["", paint(f"  {one_line(exhibit['title'])}", "bold"), *body]
     return lines
 
@@ -74,8 +73,17 @@ def how_to_answer(card: Card) -> str | None:
         return f"relay review {name} --approve | --changes TEXT | --ask TEXT"
     if card["confirm_word"]:
         return f"relay answer {name} 1 --confirm {safe(card['confirm_word'])}, or relay answer {name} 2"
-    unrun = card["check"] and not card["check"]["result"] and not card["checking"]
-    return f"relay answer {name} NUMBER, or --say TEXT" + (f"; relay evidence {name} runs the check" if unrun else "")
+    offer = f"; relay evidence {name} runs the check" if check_can_run(card) else ""
+    return f"relay answer {name} NUMBER, or --say TEXT{offer}"
+
+
+def check_can_run(card: Card) -> bool:
+    check = card["check"]
+    return check is not None and check["result"] in (None, "inconclusive") and not card["checking"]
+
+
+def can_accept(saying: Json) -> bool:
+    return bool(saying["reading"]) and saying["reading"]["as"] in ("option", "answer", "handover")
 
 
 def reading_lines(saying: Json, options: Sequence[OptionView]) -> list[str]:
@@ -144,16 +152,6 @@ def _impact(card: Card) -> Iterator[str]:
 
 def _some(names: list[str], most: int = 8) -> list[str]:
     return names[:most] + ([f"{len(names) - most} more"] if len(names) > most else [])
-
-
-def _table(text: str | None) -> str | None:
-    """JSON rows as aligned columns. What is not such rows, say because it was cut, stays as it is."""
-    try:
-        rows = [[one_line(cell, 1000) for cell in row] for row in json.loads(text or "")]
-    except (ValueError, TypeError):
-        return text
-    widths = [max(map(len, column)) for column in zip_longest(*rows, fillvalue="")]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def _talk(card: Card) -> Iterator[str]:
