@@ -34,7 +34,12 @@ def check_anchors(base: History, ledger: Ledger, found: Findings) -> None:
     for commit in lineage.read(base.git, anchored):
         for lane, log, seq, hash in _ANCHOR.findall(commit.message):
             held, name = ledger.commit(int(seq)), f"Git commit {commit.id[:10]}"
-            if log != found.log:
+            if log != found.log and ledger.landed_as(commit.id) == int(lane):
+                if not failed:
+                    cause = f"The log was rewritten under a new id: it has lane {lane} land as {commit.id[:10]}"
+                    found.fail("rewritten", 1, f"{cause}, and that git commit names the log {log}.")
+                failed = True
+            elif log != found.log:
                 others[log] += 1
             elif held and held[0] == hash and ledger.was_gated(int(lane)):
                 found.anchors, matched = found.anchors + 1, matched if failed else max(matched, held[1])
@@ -61,7 +66,7 @@ def list_outside(base: History, ledger: Ledger, found: Findings) -> None:
         return
     end = (base.exported_at and history.resolve(base.git, base.exported_at)) or base.tip
     ids = lineage.between(base.git, history.resolve(base.git, ledger.first_base), end, first_parent=True)
-    outside = [commit for commit in ids if not ledger.has_landed(commit)]
+    outside = [commit for commit in ids if ledger.landed_as(commit) is None]
     found.outside_count = len(outside)
     found.outside = [described(commit) for commit in lineage.read(base.git, outside[:MOST_LISTED])]
 

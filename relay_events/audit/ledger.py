@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from relay_events.log.commit import Commit
@@ -14,7 +14,8 @@ CREATE TABLE evidence (
     hash TEXT PRIMARY KEY, first INTEGER, last INTEGER, required INTEGER, erased INTEGER
 ) WITHOUT ROWID;
 CREATE TABLE gated (lane INTEGER PRIMARY KEY);
-CREATE TABLE landed (id TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE authors (lane INTEGER PRIMARY KEY, name TEXT);
+CREATE TABLE landed (id TEXT PRIMARY KEY, lane INTEGER) WITHOUT ROWID;
 """
 
 
@@ -72,11 +73,19 @@ class Ledger:
         """Whether the log has the lane pass the gate."""
         return self._one("SELECT 1 FROM gated WHERE lane = ?", lane) is not None
 
-    def add_landed(self, commit: str) -> None:
-        self._db.execute("INSERT OR IGNORE INTO landed VALUES (?)", [commit])
+    def add_author(self, lane: int, name: str) -> None:
+        self._db.execute("INSERT OR IGNORE INTO authors VALUES (?, ?)", [lane, name])
 
-    def has_landed(self, commit: str) -> bool:
-        return self._one("SELECT 1 FROM landed WHERE id = ?", commit) is not None
+    def authors(self, lanes: Iterable[int]) -> tuple[str, ...]:
+        return tuple(row[0] for lane in lanes if (row := self._one("SELECT name FROM authors WHERE lane = ?", lane)))
+
+    def add_landed(self, commit: str, lane: int) -> None:
+        self._db.execute("INSERT OR IGNORE INTO landed VALUES (?, ?)", [commit, lane])
+
+    def landed_as(self, commit: str) -> int | None:
+        """The lane that landed as this git commit."""
+        row = self._one("SELECT lane FROM landed WHERE id = ?", commit)
+        return row[0] if row else None
 
     def _one(self, query: str, value: object) -> Any:
         return self._db.execute(query, [value]).fetchone()

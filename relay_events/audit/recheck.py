@@ -1,14 +1,17 @@
 """Puts every landing through the gate again, from the log alone."""
 
+from owners.patterns import matches
 from relay_events.aggregates import lane_events as e
 from relay_events.aggregates.base import Envelope
 from relay_events.aggregates.landing import Intended
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.project import SettingsChanged
-from relay_events.aggregates.pull_request import Merged, Offered
+from relay_events.aggregates.pull_request import Merged, MergeIntended, Offered
+from relay_events.audit.consent import Consent
 from relay_events.audit.findings import Findings
 from relay_events.audit.ledger import Ledger
 from relay_events.policy import gate
+from relay_events.policy.routing import PROTECTED
 
 
 class Recheck:
@@ -19,12 +22,15 @@ class Recheck:
         self._lanes: dict[int, Lane] = {}
         self._boarded: dict[int, str] = {}
         self._merged: set[int] = set()
-        self._second_reviewer = False
+        self._consent = Consent(ledger, found)
+        self._second_reviewer = self._strict = False
 
     def take(self, position: int, envelope: Envelope) -> None:
         event = envelope.data
         noun, _, key = envelope.originator_id.partition(":")
+        self._consent.take(position, envelope, strict=self._strict)
         if isinstance(event, SettingsChanged):
+            self._strict = bool(event.settings.get("strict"))
             self._second_reviewer = bool(event.settings.get("agents", {}).get("second"))
         elif isinstance(event, Intended):
             self._intended(position, event)
@@ -41,12 +47,11 @@ class Recheck:
         match envelope.data:
             case e.Based(base=base):
                 self._ledger.first_base = self._ledger.first_base or base
-            case e.Answered(confirms=str()) | e.Approved() if envelope.actor.kind != "person":
-                what = "approved" if isinstance(envelope.data, e.Approved) else "confirmed"
-                self._found.fail("policy", position, f"Lane {lane.number} was {what}, but not by a person.")
             case Offered(offer=offer):
                 self._ledger.add_gated(lane.number)
                 self._gate(position, lane, offer.step, offer.tree)
+            case MergeIntended() if self._lacks_approval(lane):
+                self._object(position, lane.number, ["it changes settings, CODEOWNERS or CI, and lacks an approval"])
             case Merged(head=head) if (request := gate.on_offer(lane)) and request.offer.commit == head:
                 self._merged.add(lane.number)
             case e.Alighted():
@@ -73,15 +78,23 @@ class Recheck:
         }
         self._object(position, lane.number, [*gate.objections(lane), *(text for text in further if further[text])])
 
+    def _lacks_approval(self, lane: Lane) -> bool:
+        """Of a pull request that Relay itself merges. All other reviews are the forge's to insist on."""
+        edits = lane.pull_request.offer.edits if lane.pull_request else {}
+        protected = {(path, edit) for path, edit in edits.items() if matches(PROTECTED, path)}
+        counted = (approval for approval in lane.approvals if not (self._strict and approval.by == lane.author))
+        return bool(protected) and not any(protected <= approval.edits.items() for approval in counted)
+
     def _landed(self, position: int, lane: Lane, commit: str, outside: bool) -> None:
         self._found.landings += 1
         self._ledger.add_gated(lane.number)
-        self._ledger.add_landed(commit)
-        intended = self._boarded.pop(lane.number, None)
+        self._ledger.add_landed(commit, lane.number)
+        intended, merged = self._boarded.pop(lane.number, None), lane.number in self._merged
+        self._merged.discard(lane.number)
         if outside:
             message = f"Lane {lane.number} landed outside the gate: what was merged is not what Relay had passed."
             self._found.note("outside_gate", position, message)
-        elif intended != commit and lane.number not in self._merged:
+        elif intended != commit and not merged:
             self._object(position, lane.number, ["no recorded intent names the commit that landed"])
 
     def _object(self, position: int, lane: int, objections: list[str]) -> None:

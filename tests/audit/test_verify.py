@@ -91,6 +91,18 @@ def test_git_exposes_a_log_that_was_hashed_anew(project, bundle):
     assert 1 < problem["position"] <= position
 
 
+def test_git_exposes_a_log_that_was_hashed_anew_under_another_id(project, bundle):
+    first, *rest = map(json.loads, forging.read(bundle))
+    forging.rehash(bundle, [{**first, "id": "f" * 32}, *rest])
+    found = project.json("audit", "verify", bundle, code=1)
+    assert [(problem["code"], problem["position"]) for problem in found["problems"]] == [("rewritten", 1)]
+
+
+def test_an_empty_log_is_not_called_whole(project, bundle):
+    said = project.relay("audit", "verify").out
+    assert (said.startswith("The log is empty"), "landings from another log" in said) == (True, True)
+
+
 @pytest.mark.parametrize("before", ["lane.assessed", "landing.intended"])
 def test_git_exposes_a_log_that_was_cut_short(project, bundle, before):
     commits = [json.loads(line) for line in forging.read(bundle)]
@@ -130,6 +142,38 @@ def test_a_landing_without_its_keys_confirmation_or_review_fails(bundle, kind, l
     problem = Bundle(bundle).verify().problems[0]
     assert (problem.code, f"Lane {lane} " in problem.message) == ("policy", True)
     assert objection in problem.message
+
+
+def under_strict(bundle, since=0, **actor):
+    """The faults of the log, had its settings been strict from a position on, and its people been this actor."""
+    commits = [json.loads(line) for line in forging.read(bundle)]
+    for event in (event for commit in commits for event in commit["events"]):
+        if event["type"] == "settings.changed":
+            event["data"]["settings"]["strict"] = event["position"] >= since
+        elif event["type"] in ("decision.answered", "review.approved", "signoff.signed"):
+            event["actor"].update(actor)
+    forging.rehash(bundle, commits)
+    return [problem.message for problem in Bundle(bundle).verify().problems]
+
+
+def test_strict_is_checked_again_by_the_settings_of_the_moment(bundle):
+    assert under_strict(bundle, since=10**9) == []
+    assert under_strict(bundle) == [
+        "The Confirm D4 was answered, under `strict`, by lead, whose identity was not verified.",
+        "The sign-off S1 was given, under `strict`, by lead, whose identity was not verified.",
+    ]
+    assert under_strict(bundle, since=10) == []
+    assert under_strict(bundle, verified=True) == []
+    assert under_strict(bundle, name="author") == [
+        f"{act}, under `strict`, by author, the author."
+        for act in ("The review R2 was given", "The Confirm D4 was answered", "The sign-off S1 was given")
+    ]
+
+
+def test_a_change_to_ci_that_relay_merged_needs_an_approval_of_those_edits(bundle):
+    forging.edit(bundle, "lane.offered", 9, lambda event: event["data"]["offer"]["edits"].update(CODEOWNERS="0"))
+    [problem] = Bundle(bundle).verify().problems
+    assert "CODEOWNERS or CI, and lacks an approval" in problem.message
 
 
 def test_a_landing_outside_the_gate_is_reported(bundle):

@@ -38,7 +38,9 @@ def progress() -> Iterator["Progress"]:
 
 
 def findings_lines(found: "Findings") -> list[str]:
-    if found.ok:
+    if found.ok and not found.head.seq:
+        lines = [paint("The log is empty, so there is nothing to verify.", "bold")]
+    elif found.ok:
         erased = f", and {found.erased:,} erased on the record" if found.erased else ""
         anchors = "no git history to compare with" if found.anchors is None else f"{found.anchors:,} match the log"
         lines = [

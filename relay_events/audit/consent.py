@@ -1,0 +1,45 @@
+"""Checks again that what only a person may give was given by a person, and under `strict` by the right one."""
+
+from relay_events.aggregates import decision_events, lane_events, review
+from relay_events.aggregates.base import Actor, Envelope
+from relay_events.aggregates.signoff import Signed
+from relay_events.audit.findings import Findings
+from relay_events.audit.ledger import Ledger
+
+
+class Consent:
+    """Each act is judged by the settings on the log at its moment, as the command that recorded it was."""
+
+    def __init__(self, ledger: Ledger, found: Findings) -> None:
+        self._ledger, self._found = ledger, found
+        self._open_confirms: dict[str, tuple[str, ...]] = {}
+
+    def take(self, position: int, envelope: Envelope, *, strict: bool) -> None:
+        stream, actor = envelope.originator_id, envelope.actor
+        key = stream.partition(":")[2]
+        match envelope.data:
+            case lane_events.Added(lane=lane, author=author):
+                self._ledger.add_author(lane, author)
+            case decision_events.Raised(question=question, route=route) if question.kind == "confirm":
+                self._open_confirms[stream] = route.authors
+            case decision_events.Released() | decision_events.Withdrawn():
+                self._open_confirms.pop(stream, None)
+            case decision_events.Answered() if stream in self._open_confirms:
+                self._judge(position, f"The Confirm {key} was answered", actor, strict, self._open_confirms[stream])
+            case review.Approved(lanes=lanes):
+                self._judge(position, f"The review {key} was given", actor, strict, self._ledger.authors(lanes))
+            case Signed(lanes=lanes):
+                self._judge(position, f"The sign-off {key} was given", actor, strict, self._ledger.authors(lanes))
+            case lane_events.Answered(confirms=str()):
+                self._judge(position, f"Lane {key} was confirmed", actor)
+            case lane_events.Approved():
+                self._judge(position, f"Lane {key} was approved", actor)
+
+    def _judge(self, position: int, act: str, by: Actor, strict: bool = False, authors: tuple[str, ...] = ()) -> None:
+        faults = {
+            "but not by a person": by.kind != "person",
+            f"under `strict`, by {by.name}, whose identity was not verified": strict and not by.verified,
+            f"under `strict`, by {by.name}, the author": strict and by.name in authors,
+        }
+        if fault := next((fault for fault, holds in faults.items() if holds), None):
+            self._found.fail("policy", position, f"{act}, {fault}.")
