@@ -5,7 +5,7 @@ from relay_events.aggregates.erasure import Erased
 from relay_events.application import auditing
 from relay_events.application.core import Application
 from relay_events.audit.bundle import Bundle
-from relay_events.audit.findings import Findings, Progress, quietly
+from relay_events.audit.findings import Findings, Progress, counted, quietly
 from relay_events.audit.lines import drop_index
 from relay_events.audit.references import HASH
 from relay_events.errors import RelayError
@@ -23,11 +23,10 @@ def restore(bundle: Bundle, journal: Journal, progress: Progress = quietly) -> F
         raise RelayError(fault.code, f"{cause} Nothing was imported: use an unaltered copy.")
     # Evidence goes first, so that no event ever names what is not there; but never into a store that will refuse.
     if _holds_only_a_start(journal, bundle):
-        for done, file in enumerate((bundle.folder / "evidence").glob("*"), 1):
+        for file in counted((bundle.folder / "evidence").glob("*"), "pieces of evidence restored", progress):
             if HASH.fullmatch(file.name) and bundle.inspect(file.name) == "ok":
                 journal.evidence.put(file.read_bytes())
-            progress("pieces of evidence restored", done)
-    journal.restore(bundle.commits())
+    journal.restore(counted(bundle.commits(), "commits read", progress))
     drop_index(journal.folder)
     return found
 

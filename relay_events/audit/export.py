@@ -8,7 +8,7 @@ from pathlib import Path
 
 from relay_events.audit.anchors import History, described
 from relay_events.audit.bundle import Bundle
-from relay_events.audit.findings import MOST_LISTED, Findings, Progress, quietly
+from relay_events.audit.findings import MOST_LISTED, Findings, Progress, counted, quietly
 from relay_events.audit.ledger import Ledger
 from relay_events.audit.release import Release
 from relay_events.audit.report import Cover, write_report
@@ -43,10 +43,10 @@ def export(
         (draft / "head").write_text(f"{head.seq}:{head.hash}\n")
         if base:
             (draft / "base").write_text(f"{base.tip}\n")
-        bundle, scope = Bundle(draft), Scope(views, journal.evidence, head.position, release)
+        bundle, scope = Bundle(draft), Scope(views, journal.evidence, head.position, release, progress)
         found = bundle.verify(base, progress)
         write_answers(draft / "decisions.csv", scope.answers())
-        write_report(bundle, cover, scope, found, _outside(base, release, found), progress)
+        write_report(bundle, cover, scope, found, _outside(base, release, found))
         _publish(draft, folder)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
@@ -59,10 +59,9 @@ def _copy(journal: Journal, commits: int, draft: Path, progress: Progress) -> No
             log.write(commit.raw + b"\n")
             ledger.add_commit(commit)
             progress("events copied", commit.head.position)
-        for done, named in enumerate(ledger.named(), 1):
+        for named in counted(ledger.named(), "pieces of evidence copied", progress):
             if named.wanted and (data := _unaltered(journal.evidence, named.hash)) is not None:
                 (draft / "evidence" / named.hash).write_bytes(data)
-            progress("pieces of evidence copied", done)
 
 
 def _unaltered(evidence: Evidence, hash: str) -> bytes | None:

@@ -1,12 +1,14 @@
 """What a verification found."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, field
+from typing import TypeVar
 
 from relay_events.log.commit import EMPTY, Head
 from relay_events.projections.shapes import Json
 
 MOST_LISTED = 1000
+T = TypeVar("T")
 
 Progress = Callable[[str, int], None]
 """Told what is being worked through, and how many of them are done."""
@@ -14,6 +16,12 @@ Progress = Callable[[str, int], None]
 
 def quietly(what: str, done: int) -> None:
     """Progress that nobody watches."""
+
+
+def counted(items: Iterable[T], what: str, progress: Progress) -> Iterator[T]:
+    for done, item in enumerate(items, 1):
+        yield item
+        progress(what, done)
 
 
 @dataclass(frozen=True)

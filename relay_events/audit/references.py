@@ -15,7 +15,7 @@ _MARK = get_args(EvidenceHash)[1]
 
 def evidence_in(value: Any, marked: bool = False) -> Iterator[str]:
     if isinstance(value, BaseModel):
-        for name, is_marked in _leads(type(value)):
+        for name, is_marked in leads(type(value)):
             yield from evidence_in(getattr(value, name), is_marked)
     elif isinstance(value, tuple | list | dict):
         for item in value.values() if isinstance(value, dict) else value:
@@ -24,19 +24,15 @@ def evidence_in(value: Any, marked: bool = False) -> Iterator[str]:
         yield value
 
 
-def marked_fields(model: type[BaseModel]) -> list[str]:
-    return [name for name, is_marked in _leads(model) if is_marked]
-
-
 @cache
-def _leads(model: type[BaseModel]) -> list[tuple[str, bool]]:
-    """The fields that are marked, and those that hold other models."""
-    leads = []
+def leads(model: type[BaseModel]) -> list[tuple[str, bool]]:
+    """The fields that may lead to evidence, and whether each is marked itself or only holds other models."""
+    found = []
     for name, field in model.model_fields.items():
         parts = [*field.metadata, *_parts(field.annotation)]
         if _MARK in parts or any(isinstance(part, type) and issubclass(part, BaseModel) for part in parts):
-            leads.append((name, _MARK in parts))
-    return leads
+            found.append((name, _MARK in parts))
+    return found
 
 
 def _parts(annotation: Any) -> list[Any]:

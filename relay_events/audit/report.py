@@ -2,7 +2,7 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -11,14 +11,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from relay_events.audit.bundle import Bundle
-from relay_events.audit.findings import Findings, Progress
+from relay_events.audit.findings import Findings
 from relay_events.audit.scope import Scope
 from relay_events.audit.spreadsheet import legible
 from relay_events.pictures import picture_format
 from relay_events.projections.shapes import Json
 
 _TAIL_BYTES = 1 << 16
-_TAIL_LINES = 12
+_TAIL_LINES = 3
 _COLOUR_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 
 
@@ -31,16 +31,8 @@ class Cover:
     colours: Mapping[str, str]
 
 
-def write_report(
-    bundle: Bundle, cover: Cover, scope: Scope, found: Findings, outside: Json | None, progress: Progress
-) -> None:
+def write_report(bundle: Bundle, cover: Cover, scope: Scope, found: Findings, outside: Json | None) -> None:
     """`outside` has the `count` and the first `commits` that did not come through Relay, where that is known."""
-
-    def changes() -> Iterator[Json]:
-        for done, change in enumerate(scope.changes(), 1):
-            yield change
-            progress("changes reported", done)
-
     pages = Environment(
         loader=PackageLoader("relay_events.audit"),
         autoescape=True,
@@ -53,7 +45,7 @@ def write_report(
     pages.globals.update(held=lambda hash: bundle.evidence(hash).is_file())
     pages.globals.update(tail=partial(_tail, bundle), picture=partial(_picture, bundle))
     page = pages.get_template("report.html").generate(
-        cover=cover, scope=scope, tally=scope.tally(), found=found, outside=outside, changes=changes()
+        cover=cover, scope=scope, tally=scope.tally(), found=found, outside=outside
     )
     with (bundle.folder / "report.html").open("w", encoding="utf-8", errors="replace") as file:
         file.writelines(page)
@@ -79,7 +71,8 @@ def _tail(bundle: Bundle, hash: str) -> str:
     with path.open("rb") as file:
         file.seek(max(path.stat().st_size - _TAIL_BYTES, 0))
         text = _COLOUR_CODES.sub("", file.read().decode(errors="replace"))
-    return "\n".join(line[:300] for line in text.rstrip().splitlines()[-_TAIL_LINES:])
+    worded = [line[:300] for line in text.splitlines() if any(map(str.isalnum, line))]
+    return "\n".join(worded[-_TAIL_LINES:])
 
 
 def _picture(bundle: Bundle, hash: str) -> str | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from relay_events.audit.answers import Answers, person, place
+from relay_events.audit.findings import Progress, counted
 from relay_events.audit.release import Release
 from relay_events.audit.story import Story, signoff
 from relay_events.log.evidence import Evidence
@@ -13,18 +14,19 @@ from relay_events.projections.views import Views
 
 
 class Scope:
-    def __init__(self, views: Views, evidence: Evidence, until: int, release: Release | None) -> None:
-        self.release = release
+    def __init__(
+        self, views: Views, evidence: Evidence, until: int, release: Release | None, progress: Progress
+    ) -> None:
+        self.release, self._progress = release, progress
         self._views, self._evidence, self._until = views, evidence, until
         self._lanes = set(release.lanes) if release else None
 
     def changes(self) -> Iterator[Json]:
         """The story of each lane that landed, in the order of landing."""
-        for entry in self._landings():
-            yield Story(self._views, self._evidence, entry["lanes"][0], self._until).whole()
+        return (story.whole() for story in self._stories("changes reported"))
 
     def contents(self) -> Iterator[Json]:
-        return ({**self._views.lane(entry["lanes"][0]), **place(entry)} for entry in self._landings())
+        return (story.at_a_glance() for story in self._stories("changes listed"))
 
     def unlanded(self) -> Iterator[Json]:
         for entry in () if self.release else self._events("lane.added"):
@@ -33,7 +35,7 @@ class Scope:
 
     def answers(self) -> Iterator[Json]:
         answers = Answers(self._views, self._evidence, self._until)
-        for entry in self._covered("decision.raised"):
+        for entry in counted(self._covered("decision.raised"), "decisions read", self._progress):
             yield from answers.every(entry["data"]["decision"])
 
     def signoffs(self) -> Iterator[Json]:
@@ -53,6 +55,10 @@ class Scope:
         standing = (answer for answer in self.answers() if not answer["undone"])
         tally.update("by_rules" if answer["via"] in ("rule", "switch") else "by_people" for answer in standing)
         return tally
+
+    def _stories(self, what: str) -> Iterator[Story]:
+        for entry in counted(self._landings(), what, self._progress):
+            yield Story(self._views, self._evidence, entry["lanes"][0], self._until)
 
     def _landings(self) -> Iterator[Json]:
         return (entry for entry in self._covered("lane.landed") if entry["data"]["commit"])

@@ -43,12 +43,26 @@ class Story:
             "decisions": [answer for name in dict.fromkeys(named) for answer in self._answers.every(name)],
             "approvals": self._approvals(),
             "needs_approval": bool(self._assessment["needs"] or self._of("lane.offered")),
+            "questions": [self._question(entry) for entry in self._of("review.asked")],
             "changes_requested": [{"text": e["data"]["text"], **person(e), **place(e)} for e in requests],
             "notes": [{"text": entry["data"]["text"], **place(entry)} for entry in self._of("lane.noted")],
         }
 
+    def at_a_glance(self) -> Json:
+        """Of a lane that has landed: who had a say in what landed."""
+        answers = {entry["data"]["answer"]["decision"]: entry for entry in self._of("lane.answered")}
+        actors = (entry["actor"] for entry in answers.values())
+        return {
+            "lane": self.lane,
+            "prompt": self._prompt,
+            "decided_by": list(dict.fromkeys(a["name"] if a["kind"] == "person" else "a rule" for a in actors)),
+            "approved_by": list(dict.fromkeys(each["by"] for each in self._approvals() if each["stands"])),
+            "irreversible": self._assessment["irreversible"] is not None,
+            "outside_gate": self._of("lane.landed")[-1]["data"]["outside_gate"],
+        }
+
     @cached_property
-    def prompt(self) -> Json:
+    def _prompt(self) -> Json:
         added = self._of("lane.added")[0]
         data = added["data"]
         return {
@@ -67,7 +81,7 @@ class Story:
         confirmed = [e for e in self._of("lane.answered") if part and e["data"]["confirms"] == part["fingerprint"]]
         return {
             "lane": self.lane,
-            "prompt": self.prompt,
+            "prompt": self._prompt,
             "contract": planned and {**planned["data"]["contract"], **place(planned)},
             "specs": self._specs(),
             "checks": [self._check(entry) for entry in self._of("lane.checked")],
@@ -141,6 +155,12 @@ class Story:
                 }
             )
         return approvals
+
+    def _question(self, asked: Json) -> Json:
+        """An owner's, to the agent."""
+        which = (asked["stream"], asked["data"]["number"])
+        replies = (e["data"]["text"] for e in self._of("review.replied") if (e["stream"], e["data"]["number"]) == which)
+        return {"text": asked["data"]["text"], "reply": next(replies, None), **person(asked), **place(asked)}
 
     def _specs(self) -> Json | None:
         """The written specs that the settings named when the lane was last reviewed."""

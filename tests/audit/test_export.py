@@ -16,7 +16,7 @@ DOCS = Path(__file__).resolve().parents[2] / "docs"
 
 def words_of(folder):
     page = (folder / "report.html").read_text().partition("</style>")[2]
-    return " ".join(unescape(re.sub("<[^>]*>", "", page)).split())
+    return " ".join(unescape(re.sub("<[^>]*>", "", re.sub("</?td[^>]*>", " ", page))).split())
 
 
 def rows_of(folder):
@@ -58,7 +58,12 @@ def test_the_report_says_what_changed_why_who_decided_and_what_they_saw(shop, tm
         "Payment declined recommended",
         "payments approved the edits to pay/decline.py, pay/limits.py",
         "payments asked for changes",
-        "This answer came too late for this change",
+        "This answer came after this change had entered the product",
+        "payments asked on",
+        "Is the number logged?",
+        "What payments was shown. It changes code that you own. The tests pass.",
+        "4 Drop the old carts table cannot be undone author lead",
+        "3 Translate the basket into German author a rule",
         "This approval was of another version of the work",
         "this cannot be undone",
         "Rule L1, which author switched on",
