@@ -125,6 +125,9 @@ class GitHub:
                 return _page(pull["reviews"][int(review) - 1]["comments"], query)
             case "PUT", _, "merge" if sent["sha"] != pull["head"]["sha"]:
                 return 409, {"message": "Head branch was modified. Review and try the merge again."}, {}
+            case "PUT", _, "merge" if sent["merge_method"] == "rebase":
+                refusal = "Base branch requires signed commits. Rebase merges cannot be automatically signed by GitHub"
+                return 405, {"message": refusal}, {}
             case "PUT", _, "merge" if sent["merge_method"] == "squash":
                 message = f"{sent['commit_title']}\n\n{sent['commit_message']}"
                 return 200, {"merged": True, "sha": self.squash(pull["number"], "relay", message)}, {}

@@ -73,10 +73,21 @@ class GitHub(Forge):
     def merge(self, number: int, head: str, message: str) -> None:
         """A rebase keeps the gated commit's own message, so it comes first."""
         about, (title, _, body) = self.about(), message.partition("\n")
-        how = {"merge_method": "rebase" if about.allow_rebase_merge else "merge"}
-        if about.allow_squash_merge and not about.allow_rebase_merge:
-            how = {"merge_method": "squash", "commit_title": title, "commit_message": body.strip()}
-        self.rest.send("PUT", f"{self._home}/pulls/{number}/merge", sha=head, **how)
+        allowed = {
+            "rebase": about.allow_rebase_merge,
+            "squash": about.allow_squash_merge,
+            "merge": about.allow_merge_commit,
+        }
+        methods = [method for method in allowed if allowed[method]] or ["merge"]
+        for method in methods:
+            words = {"commit_title": title, "commit_message": body.strip()} if method == "squash" else {}
+            try:
+                self.rest.send("PUT", f"{self._home}/pulls/{number}/merge", sha=head, merge_method=method, **words)
+                return
+            except ForgeError as error:
+                # A branch may forbid what its repository allows: one that wants signed commits takes no rebase.
+                if method == methods[-1] or error.status != 405 or method not in error.said.lower():
+                    raise
 
     def _has_say(self, review: Review) -> bool:
         """`author_association` would not do: a member or a collaborator may have only the right to read."""

@@ -21,8 +21,8 @@ MOST_REMEMBERED = 2000
 _REDIRECTS = (301, 302, 307, 308)
 _HEADERS = {"Accept": "application/json", "User-Agent": "relay-events", "X-GitHub-Api-Version": "2022-11-28"}
 _PERMISSIONS = (
-    "On GitHub it must write pull requests and contents, and read checks and commit statuses; "
-    "on Gitea and Forgejo it needs the scope write:repository."
+    "On GitHub use a classic token with the scope repo, since a fine-grained one cannot read checks; "
+    "on Gitea and Forgejo, one with the scope write:repository."
 )
 
 

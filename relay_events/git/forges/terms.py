@@ -92,13 +92,14 @@ class CheckResult(Answer):
 
 
 class Repository(Answer):
-    """`can_push` is None for a token that is told nothing of its permissions."""
+    """Some tokens are not told their permissions (`can_push` is then None), or which merges are allowed."""
 
     can_push: Annotated[bool | None, Field(validation_alias=AliasPath("permissions", "push"))] = None
     archived: bool = False
     has_pull_requests: bool = True
-    allow_rebase_merge: bool = False
-    allow_squash_merge: bool = False
+    allow_rebase_merge: bool = True
+    allow_squash_merge: bool = True
+    allow_merge_commit: bool = True
     default_merge_style: str = "merge"
 
 

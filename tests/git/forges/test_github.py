@@ -70,6 +70,18 @@ def test_a_pull_request_is_found_by_its_branch_and_merged_only_at_its_head(serve
     assert caught.value.status == 409
 
 
+def test_a_way_of_merging_that_the_branch_forbids_gives_way_to_the_next(server, forge):
+    head = forge.pull(1).head
+    server.about["allow_rebase_merge"] = True
+    server.replies["PUT"] = (405, {"message": "Required status check is expected."}, {})
+    with pytest.raises(ForgeError, match="Required status check"):
+        forge.merge(1, head, "Subject")
+    server.replies.clear()
+    forge.merge(1, head, "Subject\n\nRelay-Lane: 1")
+    assert [status for method, _, status, _ in server.calls if method == "PUT"] == [405, 405, 200]
+    assert repos.git(server.remote, "log", "-1", "--format=%B", "main") == "Subject\n\nRelay-Lane: 1\n"
+
+
 def test_mergeability_may_be_unknown_and_a_malformed_answer_is_an_error(server, forge):
     server.pull().update(mergeable=None, body=None, merged_by=None)
     assert forge.pull(1).mergeable is None
