@@ -220,6 +220,7 @@ class Repo:
         options = ["--no-follow-tags"]
         if force_with_lease is not None:
             options.append(f"--force-with-lease={refspec.rpartition(':')[2]}:{force_with_lease}")
+        self._push_large_files(remote, refspec.partition(":")[0])
         self._talk("push", options, remote, [refspec])
 
     def delete_remote_refs(self, remote: str, folder: str) -> None:
@@ -228,6 +229,17 @@ class Repo:
 
     def _tree(self, commit: str) -> str:
         return self.git("rev-parse", "--verify", f"{operand(commit)}^{{tree}}")
+
+    def _push_large_files(self, remote: str, commit: str) -> None:
+        """LFS uploads them in a hook, and hooks are off. Without them nobody could check the commit out."""
+        store = self.common_dir / self.config().get("lfs.storage", "lfs") / "objects"
+        if "filter.lfs.clean" in self.config() and any(store.glob("*/*")):
+            is_folder = not self.remote_url(remote) and (self.root / remote).is_dir()
+            target = (self.root / remote).resolve().as_uri() if is_folder else remote
+            done = self.git.attempt("lfs", "push", operand(target), operand(commit), timeout=NETWORK_SECONDS)
+            if done.returncode:
+                cause = f"git lfs push {hide_credentials(remote)} failed ({complaint(done)})."
+                raise GitError("push_failed", f"{cause} Check git-lfs, and your access to the remote's large files.")
 
     def _talk(self, verb: str, options: Iterable[str], remote: str, refspecs: Iterable[str]) -> None:
         words = (verb, "--recurse-submodules=no", *options, operand(remote), *map(operand, refspecs))

@@ -6,7 +6,7 @@ from relay_events.errors import Refused
 from relay_events.git import repo as repo_module
 from relay_events.git.program import GitError, hide_credentials
 from relay_events.git.repo import Repo
-from tests.support.repos import add_remote, commit, git, make_repo, script
+from tests.support.repos import add_remote, commit, git, make_repo, script, write
 
 
 def test_discover_from_a_subfolder_and_a_linked_worktree(root, tmp_path, monkeypatch):
@@ -136,6 +136,20 @@ def test_push_with_a_lease(repo, root, start, tmp_path):
             repo.push("origin", f"{start}:refs/heads/lane", force_with_lease=lease)
     repo.push("origin", f"{start}:refs/heads/lane", force_with_lease=new)
     assert git(remote, "rev-parse", "lane") == start
+
+
+def test_large_files_reach_the_remote_before_their_commit(repo, root, start, tmp_path, monkeypatch):
+    remote, lfs = add_remote(root, tmp_path / "remote"), script(tmp_path / "bin/git-lfs", "echo over quota >&2; exit 2")
+    monkeypatch.setenv("PATH", str(lfs.parent), prepend=os.pathsep)
+    git(root, "config", "filter.lfs.clean", "git-lfs clean -- %f")
+    repo.push("origin", f"{start}:refs/heads/with-none")
+    write(root, {".git/lfs/objects/ab/cd/abcd": "large"})
+    with pytest.raises(GitError, match="over quota"):
+        repo.push("origin", f"{start}:refs/heads/lane")
+    assert git(remote, "branch", "--list", "lane") == ""
+    script(lfs, f"echo $@ > '{tmp_path}/asked'")
+    repo.push("origin", f"{start}:refs/heads/lane")
+    assert ((tmp_path / "asked").read_text(), git(remote, "rev-parse", "lane")) == (f"push origin {start}\n", start)
 
 
 def test_credentials_are_hidden(repo, tmp_path):
