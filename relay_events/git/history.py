@@ -146,6 +146,11 @@ def added_in(git: Git, commit: str, path: str) -> str | None:
     return git("log", "-1", *options, commit, "--", path) or None
 
 
+def edits(git: Git, old: str, new: str, path: str) -> list[str]:
+    """The commits after `old` up to `new` that changed the file at this path, newest first."""
+    return git("rev-list", "--topo-order", new, f"^{old}", "--", path).split()
+
+
 def files(git: Git, commit: str) -> list[str]:
     return os.fsdecode(git.raw("ls-tree", "-r", "-z", "--name-only", commit)).split("\0")[:-1]
 

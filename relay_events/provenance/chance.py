@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from relay_events.provenance.fingerprints import CONCLUSIVE, GAP
+from relay_events.provenance.fingerprints import CONCLUSIVE, DISTINCTIVE, GAP
 from relay_events.provenance.pairing import Group, Pairing, Side
 
 _SHORT_PARAGRAPH = 2
@@ -33,7 +33,9 @@ def stranded(pairing: Pairing) -> list[int]:
     for j, (i, *_) in pairing.pairs.items():
         if pairing.new.lines[j] != GAP:
             kept[old_blocks[i], new_blocks[j]].append(j)
-    return [j for blocks, lines in kept.items() if _replaced(pairing, *blocks) for j in lines]
+    left = [j for blocks, lines in kept.items() if _replaced(pairing, *blocks) for j in lines]
+    # A telling line at the margin, such as a constant, belongs to no block.
+    return [j for j in left if pairing.new.lines[j].level or pairing.new.lines[j].weight < DISTINCTIVE]
 
 
 def _replaced(pairing: Pairing, olds: range, news: range) -> bool:

@@ -26,7 +26,8 @@ class Change:
 
     def __init__(self, sources: Sources, files: Sequence[Changed]) -> None:
         self._sources = sources
-        self._files = list(files)
+        self.files = files
+        self._files = list(files)  # With each rename that is not believed taken apart.
         self._by_path = {file.path: file for file in files if file.blob}
         self._renames = {file.path for file in files if file.old_path != file.path}
         self._moves: dict[str, dict[int, tuple[Spot, ...]]] = {}
@@ -107,7 +108,7 @@ class Change:
             self._renames.remove(path)
             added = [other for other in self._files if not other.old_blob]
             self._sources.fetch(other.blob for other in added)
-            if any(_mostly_in(self._versions(file)[0], self._versions(other)[1]) for other in added):
+            if any(mostly_in(self._versions(file)[0], self._versions(other)[1]) for other in added):
                 self._files.remove(file)
                 self._files.append(Changed(file.old_path, file.old_blob, file.old_path, None))
                 file = self._by_path[path] = Changed(path, None, path, file.blob)
@@ -202,7 +203,7 @@ def _identity(line: Line) -> tuple[int, int]:
     return line.literal, line.depth
 
 
-def _mostly_in(old: Source, new: Source) -> bool:
+def mostly_in(old: Source, new: Source) -> bool:
     if 2 * len(old.words & new.words) <= len(old.words):
         return False
     openings = [{line.opening for line in source.lines if line.weight} for source in (old, new)]

@@ -4,15 +4,15 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from relay_events.git import history
 from relay_events.git.history import Commit
 from relay_events.provenance.align import Alignment
 from relay_events.provenance.change import Spot
-from relay_events.provenance.document import CONTEXT
-from relay_events.provenance.fingerprints import CONCLUSIVE, DISTINCTIVE, keys, phrase
+from relay_events.provenance.document import CONTEXT, FilePrint
+from relay_events.provenance.fingerprints import CONCLUSIVE, DISTINCTIVE, GAP, Source, keys, phrase
 from relay_events.provenance.index import Index, Landed
 from relay_events.provenance.sources import Sources
 
@@ -31,23 +31,26 @@ class Match(NamedTuple):
 
 @dataclass(frozen=True)
 class Recogniser:
-    """For the lines that `commit` wrote in `path`, seen from `tip`."""
+    """For the lines that `commit` has `written` in `path`, seen from `tip`."""
 
     sources: Sources
     index: Index
     tip: str
     commit: Commit
     path: str
+    written: Collection[int]
+    known_copies: Collection[str]
+    """Files that were copied from this one, and so hold no original of its lines."""
     held_before: Callable[[Spot], Collection[Match]]
     """The landed lines that a line of this commit already was in its parent."""
 
-    def matches(self, written: Collection[int]) -> dict[int, Match]:
+    def matches(self) -> dict[int, Match]:
         """A line that two lanes could have written goes to neither, unless just one wrote it in this file."""
         lines = self.sources.at(self.commit.id, self.path).lines
         recorded = [landed for landed in self.index.of_commit(self.commit.id) if landed.file.path == self.path]
-        nominated = self.index.holding(keys(lines[number] for number in written), self.path)
+        nominated = self.index.holding(keys(lines[number] for number in self.written), self.path)
         candidates = {(found.position, found.lane, found.file.path): found for found in nominated + recorded}.values()
-        found, left = {}, set(written)
+        found, left = {}, set(self.written)
         for _, equals in groupby(sorted(candidates, key=self._rank), self._rank):
             claims = defaultdict(list)
             for landed in equals:
@@ -65,38 +68,38 @@ class Recogniser:
         home = file.path == self.path
         if not home and keys(file.own_lines).isdisjoint(keys(source.lines[number] for number in written)):
             return {}
-        aligned = Alignment(file.lines, source.lines, edges=home)
-        weighty = sorted(number for number in aligned.sources if source.lines[number].weight)
-        rank = [0]  # For each line, how many lines with tokens precede it.
-        for line in source.lines:
-            rank.append(rank[-1] + (line.size > 0))
+        olds_of, unsure = _paired(file, source, home=home)
+        claimed = [n for n, olds in olds_of.items() if n in written and all(old in file.credits for old in olds)]
+        neighbours = _neighbours(source, olds_of, set(claimed) - unsure)
         alone = sum(line.weight > 0 for line in file.lines) == 1
-
         support: dict[int, list[int]] = {}
-        for number, olds in aligned.sources.items():
-            if number not in written or number in aligned.unsure or any(old not in file.credits for old in olds):
-                continue
-            at = bisect_left(weighty, number)
-            near = [
-                other
-                for other in weighty[max(0, at - _REACH) : at + _REACH + 1]
-                if abs(rank[other] - rank[number]) <= _REACH or aligned.sources[other] == olds
-                if abs(aligned.sources[other][0] - olds[0]) <= 3 * _REACH
-            ]
+        for number, near in neighbours.items():
             weight = sum(source.lines[other].weight for other in near)
-            in_context = any(aligned.sources[other] != olds for other in near) or alone
+            in_context = any(olds_of[other] != olds_of[number] for other in near) or alone
             if (home and source.blob == file.blob) or (in_context and weight >= (_AT_HOME if home else _ELSEWHERE)):
                 support[number] = near
         if not support or not self._could_hold(landed):
             return {}
         evidence = {other for number, near in support.items() for other in (number, *near)}
-        copies = self._copies(landed, {number: aligned.sources[number] for number in evidence})
+        copies = self._copies(landed, {number: olds_of[number] for number in evidence})
         return {
-            number: Match(landed, aligned.sources[number])
+            number: Match(landed, olds_of[number])
             for number, near in support.items()
-            if number not in copies
-            and (copies.isdisjoint(near) or (home and source.lines[number].weight >= DISTINCTIVE))
+            if number not in copies and not self._copied_with(landed, number, copies.intersection(near))
         }
+
+    def _copied_with(self, landed: Landed, number: int, twinned: set[int]) -> bool:
+        """Whether neighbours that have twins make a copy of a line that has none, as when its original has changed."""
+        lines = self.sources.at(self.commit.id, self.path).lines
+        if lines[number].weight < DISTINCTIVE:
+            return bool(twinned)
+        if landed.file.path == self.path:
+            return False
+        # A neighbour that the commit only carried came with no copy.
+        weights = {lines[other].literal: lines[other].weight for other in twinned if other in self.written}
+        # Once the lane's file has gone, its lines must be elsewhere, and boilerplate beside them says nothing.
+        gone = not self.sources.at(self.commit.id, landed.file.path).blob
+        return sum(weights.values()) >= (CONCLUSIVE if gone else 1)
 
     def _could_hold(self, landed: Landed) -> bool:
         """False where the commit came first, so that it is the lane that repeated its lines."""
@@ -139,7 +142,7 @@ class Recogniser:
                 by_old[old].append(number)
             if source.lines[number].weight >= DISTINCTIVE:
                 by_literal[source.lines[number].literal].append(number)
-        for path in sorted(paths):
+        for path in sorted(paths.difference(self.known_copies)):
             other = self.sources.at(self.commit.id, path)
             shared = [weight for text, weight in telling.items() if text in other.phrase]
             if path not in (self.path, landed.file.path) and not _enough(shared, len(telling)):
@@ -151,6 +154,34 @@ class Recogniser:
             for at, line in enumerate(other.lines):
                 twins = by_literal.get(line.literal, ())
                 yield from ((number, Spot(path, at)) for number in twins if path != self.path or at not in claimed)
+
+
+def _paired(file: FilePrint, source: Source, *, home: bool) -> tuple[dict[int, tuple[int, ...]], set[int]]:
+    """The landed lines of each line that has any, and the lines for which that is unsure."""
+    if home and source.blob == file.blob:
+        return {number: (number,) for number, line in enumerate(file.lines) if line != GAP}, set()
+    aligned = Alignment(file.lines, source.lines, edges=home)
+    return aligned.sources, aligned.unsure
+
+
+def _neighbours(source: Source, olds_of: dict[int, tuple[int, ...]], numbers: set[int]) -> dict[int, list[int]]:
+    """For each line, the weighty ones that are near it both here and as landed. A wrapped line counts as one."""
+    weighty = sorted(number for number in olds_of if source.lines[number].weight)
+    rank = list(accumulate((line.size > 0 for line in source.lines), initial=0))
+    pieces = defaultdict(list)
+    for number in sorted(olds_of):
+        pieces[olds_of[number]].append(number)
+    found = {}
+    for number in numbers:
+        olds = olds_of[number]
+        first, last = pieces[olds][0], pieces[olds][-1]
+        found[number] = [
+            other
+            for other in weighty[max(0, bisect_left(weighty, first) - _REACH) : bisect_left(weighty, last) + _REACH + 1]
+            if rank[first] - _REACH <= rank[other] <= rank[last] + _REACH
+            if abs(olds_of[other][0] - olds[0]) <= 3 * _REACH
+        ]
+    return found
 
 
 def _enough(weights: list[int], of: int) -> bool:

@@ -11,8 +11,9 @@ from relay_events.git.ahead import BlameAhead
 from relay_events.git.program import Git
 from relay_events.provenance.fingerprints import keys
 from relay_events.provenance.index import Index, Landed
+from relay_events.provenance.nominations import Place
 from relay_events.provenance.tokens import syntax_of
-from relay_events.provenance.walk import Birth, Place, Walk
+from relay_events.provenance.walk import Birth, Walk
 
 _MOST_REWRITES = 25
 

@@ -1,0 +1,65 @@
+"""The commits that one question needs, and what each changed."""
+
+from relay_events.git import history
+from relay_events.git.history import ON_DISK, Changed, Commit
+from relay_events.provenance.change import Change
+from relay_events.provenance.copies import copies_of, without
+from relay_events.provenance.index import Index, Landed
+from relay_events.provenance.sources import Sources
+
+
+class Commits:
+    """In place of a commit, None is the working folder, whose parent is `tip`."""
+
+    def __init__(self, sources: Sources, index: Index, tip: str | None) -> None:
+        self._sources, self._git, self._index, self._tip = sources, sources.git, index, tip
+        self._commits: dict[str, Commit] = {}
+        self._landed: dict[str, list[Landed]] = {}
+        self._diffs: dict[tuple[str, str], Change] = {}
+        self._changes: dict[tuple[str | None, str], list[tuple[str, Change]]] = {}
+        self.copies: dict[tuple[str, str], set[str]] = {}
+        """For a commit and a path whose changes have been asked for, the copies of that file that came with it."""
+
+    def __getitem__(self, commit: str) -> Commit:
+        return self._commits[commit]
+
+    def read(self, ids: set[str]) -> None:
+        """Reads new commits and their diffs, in one process each."""
+        new = history.commits(self._git, ids - self._commits.keys())
+        self._commits.update({commit.id: commit for commit in new})
+        pairs = [(parent, commit.id) for commit in new for parent in commit.parents]
+        for pair, files in zip(pairs, history.diffs(self._git, pairs), strict=True):
+            self._diffs[pair] = Change(self._sources, files)
+
+    def landed(self, commit: str) -> list[Landed]:
+        """The files that a lane landed as this commit."""
+        if commit not in self._landed:
+            self._landed[commit] = self._index.of_commit(commit)
+        return self._landed[commit]
+
+    def changes(self, commit: str | None, path: str) -> list[tuple[str, Change]]:
+        """Each parent with the change from it, as it bears on this file."""
+        if (commit, path) not in self._changes:
+            self._changes[commit, path] = (
+                [(parent, self._committed(parent, commit, path)) for parent in self[commit].parents]
+                if commit
+                else self._uncommitted(path)
+            )
+        return self._changes[commit, path]
+
+    def _committed(self, parent: str, commit: str, path: str) -> Change:
+        change = self._diffs[parent, commit]
+        gated = any(landed.gated == commit for landed in self.landed(commit))
+        if gated or not (copies := copies_of(path, change.files, self._sources, self._index)):
+            return change
+        self.copies.setdefault((commit, path), set()).update(copies)
+        return Change(self._sources, list(without(copies, path, change.files)))
+
+    def _uncommitted(self, path: str) -> list[tuple[str, Change]]:
+        if not self._tip:
+            return []
+        files = history.uncommitted(self._git, self._tip)
+        if not any(file.path == path and file.blob for file in files):  # Untracked, or hidden from git.
+            committed = self._sources.at(self._tip, path).blob or None
+            files = [*(file for file in files if file.path != path), Changed(path, committed, path, ON_DISK)]
+        return [(self._tip, Change(self._sources, files))]

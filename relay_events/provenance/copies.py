@@ -1,0 +1,75 @@
+"""Tells a file from a copy that came in the same commit, so that what moved into the file has one place to be."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from relay_events.git.history import Changed
+from relay_events.provenance.change import mostly_in
+from relay_events.provenance.fingerprints import CONCLUSIVE, DISTINCTIVE, Source
+from relay_events.provenance.index import Index
+from relay_events.provenance.sources import Sources
+
+
+def copies_of(path: str, files: Sequence[Changed], sources: Sources, index: Index) -> set[str]:
+    """A diff's new files that must be copies of this one."""
+    own = next((file for file in files if file.path == path and file.blob), None)
+    new = [file for file in files if file.blob and file.path != path and _is_new(file)]
+    if not own or not new:
+        return set()
+    source = sources.get(own.blob, path)
+    if _is_new(own):
+        return _with_its_lanes_lines(path, source, {file.path: file.blob for file in new}, files, sources, index)
+    alike = {file.path for file in new if file.blob == own.blob and not file.old_blob}
+    return alike if alike and mostly_in(sources.get(own.old_blob, path), source) else set()
+
+
+def _is_new(file: Changed) -> bool:
+    return not file.old_blob or file.old_path != file.path
+
+
+def _with_its_lanes_lines(
+    path: str, source: Source, new: Mapping[str, str | None], files: Sequence[Changed], sources: Sources, index: Index
+) -> set[str]:
+    """Of two new files, the original is the one in which lanes wrote the lines that both hold."""
+    telling = {line.literal: n for n, line in enumerate(source.lines) if line.weight >= DISTINCTIVE}
+    landed = [found.file for found in index.holding(telling, path)]
+    here, elsewhere = (
+        {line.literal for file in landed if file.path in paths for line in file.own_lines} for paths in ([path], new)
+    )
+    marks = (here - elsewhere) & telling.keys()
+    for file in files:  # A line that came from an older file marks nothing.
+        if marks and file.old_blob and (not file.blob or _is_new(file)):
+            marks -= {line.literal for line in sources.get(file.old_blob, file.old_path).lines}
+    if not marks:
+        return set()
+    conclusive = sum(source.lines[telling[literal]].weight for literal in marks) >= CONCLUSIVE
+    sources.fetch(new.values())
+    return {
+        other
+        for other, blob in new.items()
+        if blob == source.blob or (conclusive and _copied(source, sources.get(blob, other), marks))
+    }
+
+
+def without(copies: Collection[str], path: str, files: Sequence[Changed]) -> Iterator[Changed]:
+    """The diff as it was before the file at `path` was copied. Git may have taken a copy for the renamed file."""
+    own = next(file for file in files if file.path == path)
+    for file in files:
+        if file.path not in (path, *copies):
+            yield file
+        elif file.path != path and file.old_blob:
+            if own.old_blob:
+                yield replace(file, path=file.old_path, blob=None)
+            else:
+                own = replace(file, path=path, blob=own.blob)
+    yield own
+
+
+def _copied(source: Source, other: Source, marks: Iterable[int]) -> bool:
+    """Whether the other file has the marked lines and most of the rest, and none of them more often."""
+    if 2 * len(source.words & other.words) <= len(source.words):
+        return False
+    ours, theirs = (Counter(line.literal for line in s.lines if line.weight >= CONCLUSIVE) for s in (source, other))
+    held = {line.literal for line in other.lines}
+    return held.issuperset(marks) and 2 * len(ours & theirs) > len(ours) and ours.keys().isdisjoint(theirs - ours)
