@@ -27,14 +27,18 @@ OLDEST_GIT = (2, 38)
 _SCRIPT = re.compile(r"\./.+|(?!-|\.\./).*\.(py|sh|js|mjs|ts|rb)")
 
 
-def examine(cwd: Path) -> Iterator[tuple[str, Finding]]:
-    """Each finding with its part, as soon as it is known. A part that meets an earlier failure is skipped."""
+def examine(cwd: Path, starting: Callable[[str], None]) -> Iterator[tuple[str, Finding]]:
+    """Each finding with its part, as soon as it is known. A part that meets an earlier failure is skipped.
+
+    `starting` hears of each of the project's commands, as they can take minutes.
+    """
     causes: dict[str, str] = {}
     relay = cache(lambda: Relay(cwd))
+    parts = {**_PARTS, "checks": partial(_checks, starting)}
 
     def attempt(part: str) -> Iterator[tuple[str, Finding]]:
         try:
-            for finding in _git(cwd) if part == "git" else _PARTS[part](relay()):
+            for finding in _git(cwd) if part == "git" else parts[part](relay()):
                 yield part, finding
         except (RelayError, OSError) as error:
             message = error.message if isinstance(error, RelayError) else f"{error}. Check its permissions."
@@ -42,7 +46,7 @@ def examine(cwd: Path) -> Iterator[tuple[str, Finding]]:
             yield part, Finding("failed", message) if first == part else Finding("skipped", f"Mend {first} first.")
 
     try:
-        for part in ("git", *_PARTS):
+        for part in ("git", *parts):
             yield from attempt(part)
     finally:
         if relay.cache_info().currsize:
@@ -181,6 +185,10 @@ def _forge(relay: Relay) -> Iterator[Finding]:
     yield from _judged(doctor.examine(relay.repo, relay.settings())) or [unused]
 
 
+def _checks(starting: Callable[[str], None], relay: Relay) -> Iterator[Finding]:
+    return rehearse(relay, _base_of(relay).tip(), starting)
+
+
 def _judged(results: list[tuple[bool, str]]) -> list[Finding]:
     return [Finding("passed" if ok else "failed", text) for ok, text in results]
 
@@ -196,5 +204,4 @@ _PARTS: dict[str, Callable[[Relay], Iterable[Finding]]] = {
     "owners": _owners,
     "slack": _slack,
     "forge": _forge,
-    "checks": lambda relay: rehearse(relay, _base_of(relay).tip()),
 }

@@ -19,6 +19,9 @@ AGENTS = ("claude", "codex")
 MOST_OWNERS = 8
 # Exit 127 makes a check inconclusive, so no lane can pass on it.
 _NO_TEST = "echo 'Set test under [checks] in relay.toml.'; exit 127"
+_NO_REPORT = (
+    "A test that already fails on the base will fail every lane, unless the command writes JUnit XML into {junit_dir}."
+)
 
 
 @dataclass
@@ -95,7 +98,7 @@ def _checks(survey: Survey, test: str | None, written: Written) -> Iterator[str]
     else:
         written.found.append(f"Tests, {recipe.name}: {recipe.test}")
         if "{junit_dir}" not in recipe.test:
-            written.advice.append("If the tests write JUnit XML into {junit_dir}, old failures are told from new ones.")
+            written.advice.append(_NO_REPORT)
     written.advice += filter(None, [recipe.advice])
     yield "[checks]  # Shell lines. They run in a fresh worktree, which has none of your ignored files"
     if recipe.setup:

@@ -10,13 +10,12 @@ from chatops.setup.survey import Recipe, Survey
 _PYTEST = "pytest -q --junitxml={junit_dir}/all.xml"
 _SETTINGS = ("pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "pytest.ini")
 _PYTEST_NEEDED = re.compile(r"pytest(?![\w.])")
-# Not those for docs or linters, which would slow the set-up of every lane.
 _FOR_TESTS = re.compile(r"requirements([-_./](base|dev\w*|test\w*))?\.txt|(dev|tests?)[-_/]requirements\.txt")
 
 
 def python(survey: Survey) -> Recipe | None:
     tests = survey.matching("test_*.py", "*_test.py", "tests.py")
-    requirements = [path for path in sorted(survey.files) if _FOR_TESTS.fullmatch(path)]
+    requirements = _requirements(survey)
     names_pytest = any("pytest" in survey.text(path) for path in (*_SETTINGS, *requirements))
     if not (tests or names_pytest):
         return None
@@ -55,6 +54,12 @@ def python(survey: Survey) -> Recipe | None:
         return Recipe("Python with unittest", f"{own_code} python3 -m {_unittest(tests)}")
     setup = f"python3 -m venv .venv && .venv/bin/pip install -q {' '.join([*packages, 'pytest'])}"
     return Recipe("Python with pip", f"{own_code} .venv/bin/python -m {_PYTEST}", setup)
+
+
+def _requirements(survey: Survey) -> list[str]:
+    """Not those for docs or linters, which would slow every lane's set-up. Those for development often hold both."""
+    paths = [path for path in sorted(survey.files) if _FOR_TESTS.fullmatch(path)]
+    return [path for path in paths if "dev" not in path] if any("test" in path for path in paths) else paths
 
 
 def _unittest(tests: list[str]) -> str:

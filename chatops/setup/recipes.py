@@ -14,6 +14,8 @@ _NODE_INSTALLS = {
     "package-lock.json": "npm ci",
     "npm-shrinkwrap.json": "npm ci",
 }
+# Without the file's path, two tests of one name would count as one, and an old failure would hide a new one.
+_JEST_REPORT = "JEST_JUNIT_OUTPUT_DIR={junit_dir} JEST_JUNIT_CLASSNAME={filepath}"
 _NODE_REPORTERS = "--test-reporter=spec --test-reporter-destination=stdout --test-reporter=junit"
 
 
@@ -44,7 +46,9 @@ def _node(survey: Survey) -> Recipe | None:
     if "vitest" in last:
         test = f"{more} --reporter=default --reporter=junit --outputFile.junit={{junit_dir}}/all.xml"
     elif "jest" in last and '"jest-junit"' in manifest:
-        test = f"JEST_JUNIT_OUTPUT_DIR={{junit_dir}} {more} --reporters=default --reporters=jest-junit"
+        test = f"{_JEST_REPORT} {more} --reporters=default --reporters=jest-junit"
+    elif "jest" in last:
+        return Recipe(name, test, setup, "Add the package jest-junit for that, then run `relay init --force`.")
     elif "node" in last and "--test" in last and "--test-reporter" not in script:
         test = f'NODE_OPTIONS="{_NODE_REPORTERS} --test-reporter-destination="{{junit_dir}}/all.xml {test}'
     return Recipe(name, test, setup)
@@ -53,8 +57,11 @@ def _node(survey: Survey) -> Recipe | None:
 def _go(survey: Survey) -> Recipe | None:
     if not survey.has("go.mod"):
         return None
-    test = "gotestsum --junitfile {junit_dir}/all.xml -- ./..." if survey.on_path("gotestsum") else "go test -v ./..."
-    return Recipe("Go", test, "go mod download")
+    if survey.on_path("gotestsum"):
+        return Recipe("Go", "gotestsum --junitfile {junit_dir}/all.xml -- ./...", "go mod download")
+    return Recipe(
+        "Go", "go test -v ./...", "go mod download", "Install gotestsum for that, then run `relay init --force`."
+    )
 
 
 def _rust(survey: Survey) -> Recipe | None:

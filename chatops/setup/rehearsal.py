@@ -2,8 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
 
 from chatops.setup.findings import Finding
 from relay_events.bootstrap import Relay
@@ -16,6 +15,7 @@ from relay_events.runner.workplace import Workplace
 from relay_events.runner.workspace import SetupFailed, Workspace
 
 TAIL_LINES = 15
+MOST_NAMES = 5
 _FRESH = "A worktree has only what is committed: see `setup` and `copy` under [checks]."
 _READ_ONLY = (
     "It tried to write outside its worktree, which the sandbox forbids. "
@@ -30,22 +30,25 @@ class _Unrecorded(Workplace):
         return digest(data)
 
 
-def rehearse(relay: Relay, commit: str) -> Iterator[Finding]:
-    place, checks = (
-        _Unrecorded(relay.app, relay.repo, relay.checkout, relay.folder, relay.sandbox),
-        relay.settings().checks,
-    )
+def rehearse(relay: Relay, commit: str, starting: Callable[[str], None]) -> Iterator[Finding]:
+    place = _Unrecorded(relay.app, relay.repo, relay.checkout, relay.folder, relay.sandbox)
     workspace, job = Workspace(place, f"doctor-{secrets.token_hex(4)}"), Job(Task("project:this", "doctor", ""))
-    run = partial(run_line, place, job, workspace.path, lane=0)
+
+    def run(line: str) -> Ran:
+        starting(line)
+        return run_line(place, job, workspace.path, line, lane=0)
+
     try:
         workspace.scrub(commit)
+        if setup := relay.settings().checks.setup:
+            starting(setup)
         workspace.set_up(job, commit, 0)
-        if checks.setup:
-            yield Finding("passed", f"The set-up works: {checks.setup}")
+        if setup:
+            yield Finding("passed", f"The set-up works: {setup}")
         yield from _commands(relay, run)
-        if left := workspace.tree.differs(commit, workspace.installed):
-            mend = "A builder that runs them would commit that. Add it to .gitignore."
-            yield Finding("warning", f"These commands leave {', '.join(left[:3])} behind. {mend}")
+        if left := _litter(workspace, commit):
+            mend = "It would land with any lane whose builder runs them. Commit a .gitignore that names it."
+            yield Finding("warning", f"These commands leave {_some(left)} behind. {mend}")
     except SetupFailed as failure:
         yield Finding(
             "failed", f"{failure} Mend it: in the sandbox it can write only its worktree.", _tail(failure.ran)
@@ -53,6 +56,17 @@ def rehearse(relay: Relay, commit: str) -> Iterator[Finding]:
     finally:
         workspace.tree.remove(exclude=["*"])
         workspace.remove()
+
+
+def _litter(workspace: Workspace, commit: str) -> list[str]:
+    """A new folder stands for all that is in it."""
+    folders = [f"{name.rstrip('/')}/" for name in workspace.tree.untracked()]
+    paths = workspace.tree.differs(commit, workspace.installed)
+    return sorted({next(filter(path.startswith, folders), path) for path in paths})
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:MOST_NAMES]) + (" and more" if len(names) > MOST_NAMES else "")
 
 
 def _commands(relay: Relay, run: Callable[[str], Ran]) -> Iterator[Finding]:
@@ -78,10 +92,8 @@ def _tests(ran: Ran) -> Finding:
     if verdict.result != "passed" or not (ran.passed or "passed" in (ran.suite.tests or {}).values()):
         return _broken(ran, f"`{line}` {ran.ending} on the base, so it cannot judge a lane.")
     if old := verdict.failing_on_base:
-        names = ", ".join(old[:5]) + (" and more" if len(old) > 5 else "")
-        return Finding(
-            "warning", f"Failing on the base, so they guard nothing until you mend them: {names}.", _tail(ran)
-        )
+        failing = f"Failing on the base, so they guard nothing until you mend them: {_some(old)}."
+        return Finding("warning", failing, _tail(ran))
     if "{junit_dir}" in line and ran.suite.tests is None:
         return Finding("warning", f"`{line}` passes, but leaves no JUnit XML in {{junit_dir}}. Check its options.")
     counted = f" ({verdict.collected:,} collected)" if verdict.collected else ""

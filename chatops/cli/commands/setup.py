@@ -1,5 +1,6 @@
 """Setting Relay up in a repository."""
 
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -55,7 +56,7 @@ def doctor(as_json: AsJson = False) -> None:
 
     logs.configure()
     findings = []
-    for part, finding in examine(Path.cwd()):
+    for part, finding in examine(Path.cwd(), _starting):
         findings.append({"part": part, **finding._asdict()})
         if not as_json:
             label = f"{_MARKS[finding.result]} {part}".ljust(_MARGIN)
@@ -69,3 +70,8 @@ def doctor(as_json: AsJson = False) -> None:
         verdict = f"{output.count(failures, 'failure')} to mend" if failures else "Ready"
         output.say("", f"{verdict}, with {output.count(warnings, 'warning')}." if warnings else f"{verdict}.")
     raise typer.Exit(1 if failures else 0)
+
+
+def _starting(line: str) -> None:
+    if sys.stderr.isatty():
+        output.warn(f"{'…':<{_MARGIN}}Running {output.one_line(line, output.width() - _MARGIN - len('Running '))}")

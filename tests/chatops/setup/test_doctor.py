@@ -77,7 +77,7 @@ def test_it_goes_on_past_each_failure(project, only_fakes):
         ({"checks": {"test": "echo Read-only file system; exit 1"}}, "failed", "checks", "HOME=$TMPDIR"),
         ({"checks": {"test": "true"}}, "warning", "checks", "proves nothing"),
         ({"checks": {"test": PYTEST}}, "warning", "checks", "test_old"),
-        ({"checks": {"test": "sh test.sh; : > litter"}}, "warning", "checks", "leave litter behind"),
+        ({"checks": {"test": "sh test.sh; /bin/mkdir x; : >x/1 >x/2 >y"}}, "warning", "checks", "leave x/, y behind"),
         ({"checks": {"preview": ": {out}"}}, "warning", "checks", "no picture"),
         ({"agents": {"default": {"use": "command", "command": ["sh", "a.sh"]}}}, "failed", "agents", "Commit it"),
         ({"base": "gone"}, "failed", "base", "no branch gone"),
