@@ -57,10 +57,10 @@ def _say(
 ) -> None:
     """Returns only if the words took effect."""
     from chatops import logs
-    from chatops.cli.render.cards import reading_lines
+    from chatops.cli.render.cards import can_accept, reading_lines
     from relay_events.application import words
     from relay_events.projections.views import Task
-    from relay_events.runner.actions.talk import hear
+    from relay_events.runner.actions.talk import read_back
     from relay_events.runner.job import Job
 
     logs.configure()
@@ -68,20 +68,19 @@ def _say(
         return
     seen_before = not saying.unread
     if as_is and saying.unread:
-        saying = session.do(as_, words.record_reading, name, saying.number, None, "Sent as it is.")
+        session.do(as_, words.record_reading, name, saying.number, None, "Sent as it is.")
     elif saying.unread:
-        job = Job(Task(f"decision:{name}", "readback", str(saying.number)))
-        saying = hear(session.relay().workplace, job) or saying
-    reading, card = saying.reading, session.relay().views.card(name)
-    acts = reading is not None and reading.as_ in ("option", "answer", "handover")
+        read_back(session.relay().workplace, None, Job(Task(f"decision:{name}", "readback", str(saying.number))))
+    card = session.views().card(name)
+    read = card["sayings"][saying.number - 1]
     if not as_json and not as_is:
-        output.say(*(line.strip() for line in reading_lines(card["sayings"][saying.number - 1], card["options"])))
-    if as_is or (yes and reading and acts and (seen_before or not reading.conflicts)):
+        output.say(*(line.strip() for line in reading_lines(read, card["options"])))
+    if as_is or (yes and can_accept(read) and (seen_before or not read["reading"]["conflicts"])):
         session.do(as_, words.accept, name, saying.number, as_is=as_is, **extras)
         return
     if as_json:
-        output.emit({**card, "reading": card["sayings"][saying.number - 1]["reading"]})
-    how = "--yes to accept this reading" if acts else "--as-is to send your words as they are"
+        output.emit({**card, "reading": read["reading"]})
+    how = "--yes to accept this reading" if can_accept(read) else "--as-is to send your words as they are"
     output.warn(f"Nothing has reached the lane. Run the same command with {how}, or say something else.")
     raise typer.Exit(session.WAITING)
 
@@ -153,7 +152,10 @@ def evidence(name: Id, as_: As = None, as_json: AsJson = False) -> None:
 
 @commands.command(epilog="Example: `relay rate D1 needed`")
 def rate(
-    name: Id, rating: Annotated[Rating, typer.Argument(case_sensitive=False)], as_: As = None, as_json: AsJson = False
+    name: Id,
+    rating: Annotated[Rating, typer.Argument(case_sensitive=False, help="Whether a person had to be asked.")],
+    as_: As = None,
+    as_json: AsJson = False,
 ) -> None:
     """Say whether a decision needed you. This feeds the precision in `relay metrics`."""
     from relay_events.application import decisions

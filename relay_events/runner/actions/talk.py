@@ -4,7 +4,7 @@ from typing import Any
 
 from relay_events.agents.agent import Outcome
 from relay_events.agents.protocol import LaneRef
-from relay_events.aggregates.decision import Decision, Saying
+from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import CommandRun
 from relay_events.aggregates.review import Review
@@ -20,10 +20,6 @@ from relay_events.runner.workspace import SetupFailed
 
 
 def read_back(place: Workplace, benches: Benches | None, job: Job) -> None:
-    hear(place, job)
-
-
-def hear(place: Workplace, job: Job) -> Saying | None:
     """Needs no runner: a terminal calls this itself."""
     decision, number = place.snapshots.get(Decision, job.task.key), int(job.task.detail)
     lane = place.snapshots.get(Lane, decision.concerns[0]) if decision.concerns else None
@@ -31,7 +27,7 @@ def hear(place: Workplace, job: Job) -> Saying | None:
     outcome = _ask(place, job, lane, said=decision.sayings[number - 1].words, decision=card)
     reading = outcome.report.reading if outcome.report else None
     problem = None if reading else outcome.message.replace("then retry the lane", "then say it again")
-    return place.record(words.record_reading, decision.key, number, reading, problem)
+    place.record(words.record_reading, decision.key, number, reading, problem)
 
 
 def reply(place: Workplace, benches: Benches, job: Job) -> None:
