@@ -14,9 +14,9 @@ from relay_events.git.program import Git
 from relay_events.settings_file import FILE_NAME, parse_settings
 
 NO_GIT_SETTINGS = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_COUNT": "0"}
-_NAME, _EMAIL = "lead", "lead@example.com"
+ADMIN, _EMAIL = "lead", "lead@example.com"
 _CONFIG = {
-    "user.name": _NAME,
+    "user.name": ADMIN,
     "user.email": _EMAIL,
     "commit.gpgsign": "false",
     "core.autocrlf": "false",
@@ -26,9 +26,9 @@ _CONFIG = {
 _DEV = '#!/bin/sh\ntool=$1\nshift\nexec {python} -ESB -m "tools.$tool" "$@"\n'
 
 
-def create_shop(folder: Path, store: str = "local", extra_toml: str = "") -> Path:
+def create_shop(folder: Path, store: str = "local") -> Path:
     """The shop with one commit, in a new or empty folder. Whoever works in it is `lead`, an admin."""
-    folder, settings = folder.expanduser().resolve(), _settings(store, extra_toml)
+    folder, settings = folder.expanduser().resolve(), _settings(store)
     parse_settings(settings.encode())
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise Refused("not_empty", f"{folder} is not an empty folder, and the demo overwrites nothing. Name a new one.")
@@ -39,7 +39,7 @@ def create_shop(folder: Path, store: str = "local", extra_toml: str = "") -> Pat
 
     git, env = Git(folder), dict(NO_GIT_SETTINGS)
     for role in ("AUTHOR", "COMMITTER"):
-        env |= {f"GIT_{role}_NAME": _NAME, f"GIT_{role}_EMAIL": _EMAIL}
+        env |= {f"GIT_{role}_NAME": ADMIN, f"GIT_{role}_EMAIL": _EMAIL}
     git("init", "--quiet", "--template=", "--initial-branch=main", env=env)
     for key, value in _CONFIG.items():
         git("config", key, value, env=env)
@@ -48,7 +48,7 @@ def create_shop(folder: Path, store: str = "local", extra_toml: str = "") -> Pat
     return folder
 
 
-def _settings(store: str, extra_toml: str) -> str:
+def _settings(store: str) -> str:
     here = Path(__file__).resolve().parent
     values = {
         "project": f"demo-{secrets.token_hex(4)}",
@@ -57,5 +57,4 @@ def _settings(store: str, extra_toml: str) -> str:
         "packages": str(here.parent.parent),
     }
     template = Template((here / "relay.toml.in").read_text(encoding="utf-8"))
-    text = template.substitute({name: json.dumps(value, ensure_ascii=False) for name, value in values.items()})
-    return f"{text}\n{extra_toml}" if extra_toml else text
+    return template.substitute({name: json.dumps(value, ensure_ascii=False) for name, value in values.items()})

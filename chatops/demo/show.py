@@ -13,6 +13,7 @@ from chatops import hosting
 from chatops.cli import output
 from chatops.demo import story, telling, venue
 from chatops.demo.players import Players
+from chatops.demo.shop import ADMIN
 from relay_events.bootstrap import Relay
 from relay_events.projections.shapes import Card
 
@@ -31,7 +32,7 @@ def perform(folder: Path | None, store: str, *, played: bool, web: bool, port: i
         relay.follower.catch_up()
         output.say(*telling.opening(relay, ", and so are the people" if played else ", and you play each person"))
         if link:
-            output.say(f"Open the track: {link('lead')}", "")
+            output.say(f"Open the track: {link(ADMIN)}", "")
         if played:
             _narrate(relay, stop, Players(relay, WATCHABLE_SECONDS if web else 0), None)
         elif link:
@@ -43,7 +44,7 @@ def perform(folder: Path | None, store: str, *, played: bool, web: bool, port: i
         unfinished = relay.views.current_lanes()
         output.say(*telling.ending(relay), *telling.next_steps(relay, unset_store=has_own_store))
         if link and not stop.is_set():
-            output.say("", f"The track stays open until Ctrl-C: {link('lead')}")
+            output.say("", f"The track stays open until Ctrl-C: {link(ADMIN)}")
             stop.wait()
     if unfinished and stop.is_set():
         return 130
@@ -67,7 +68,7 @@ def _ask_in_terminal(relay: Relay, stop: threading.Event) -> None:
         continue
     if not stop.is_set():
         sys.stdin.readline()
-        run_live(relay, stop, lambda card: story.person(story.play_for(card).person if card else "lead"), True)
+        run_live(relay, stop, story.person_for, until_done=True)
 
 
 def _narrate(relay: Relay, stop: threading.Event, players: Players | None, link: Callable[[str], str] | None) -> None:

@@ -1,16 +1,14 @@
 """The demo's eight lanes, and what its people do when they are played."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from chatops.demo.agents.cast import SCRIPTS
+from chatops.demo.shop import ADMIN
 from relay_events.aggregates.base import Actor
 from relay_events.application import lanes
 from relay_events.application.core import Unit
+from relay_events.bootstrap import Relay
 from relay_events.projections.shapes import Card
-
-if TYPE_CHECKING:
-    from relay_events.bootstrap import Relay
 
 AUTHOR = "developer"
 
@@ -26,7 +24,7 @@ class Play:
     confirm: str | None = None
 
 
-def add_lanes(relay: "Relay") -> list[int]:
+def add_lanes(relay: Relay) -> list[int]:
     return relay.app.do(person(AUTHOR), _add_all)
 
 
@@ -42,6 +40,10 @@ def play_for(card: Card) -> Play:
 
 def person(name: str) -> Actor:
     return Actor(kind="person", name=name, via="cli")
+
+
+def person_for(card: Card | None) -> Actor:
+    return person(play_for(card).person if card else ADMIN)
 
 
 def _add_all(unit: Unit) -> list[int]:

@@ -1,6 +1,5 @@
 """The demo."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -21,13 +20,15 @@ def demo(
     web: Annotated[bool, typer.Option("--web", help="Watch and answer in a browser, until Ctrl-C.")] = False,
     port: Annotated[int, typer.Option(min=0, max=65535, help="The port for `--web`. 0 is any free one.")] = 0,
 ) -> None:
-    """See the whole story in a new sample repository, with scripted agents and real git, tests and log.
+    """See the whole story in a new sample repository.
 
-    It needs no key, network or server, and leaves the repository for you to explore.
+    The agents are scripted; git, the tests and the log are real. It needs no key, network or server, and leaves the
+    repository for you to explore.
     """
     from chatops import logs
+    from chatops.cli.running import at_terminal
     from chatops.demo import show
 
     logs.configure()
-    can_ask = web or (sys.stdin.isatty() and sys.stdout.isatty())
+    can_ask = web or at_terminal()
     raise typer.Exit(show.perform(folder, store.strip(), played=yes or not can_ask, web=web, port=port))

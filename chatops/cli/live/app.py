@@ -3,9 +3,9 @@
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
+from datetime import timedelta
 
 from chatops import hosting
-from chatops.cli import running
 from chatops.cli.live import controls, keys, terminal
 from chatops.cli.live.desk import Desk
 from chatops.cli.live.footer import seconds_left
@@ -14,18 +14,16 @@ from chatops.cli.live.screen import Screen
 from relay_events.bootstrap import Relay
 
 TICK_SECONDS = 0.15
+LOOK_AGAIN = timedelta(seconds=15)
+"""So that the minutes of a long run go up while the log stands still."""
 UNKNOWN_SIZE = (0, 0)
 
 
-def run_live(relay: Relay, stop: threading.Event, actor_for: ActorFor, until_done: bool = False) -> None:
+def run_live(relay: Relay, stop: threading.Event, actor_for: ActorFor, *, until_done: bool = False) -> None:
     """Work until nothing can move and this person has nothing to answer, or until they leave.
 
-    With `until_done` it stays until every lane has ended, whoever it waits for. Without a terminal it asks nothing,
-    and prints progress until nothing can move.
+    With `until_done` it stays until every lane has ended, whoever it waits for.
     """
-    if not running.at_terminal():
-        running.with_progress(relay, stop, relay.follower.catch_up().position)
-        return
     desk, leave = Desk(relay, actor_for), threading.Event()
     with ThreadPoolExecutor(1, "relay-runner") as thread:
         work = thread.submit(hosting.work, relay, leave, until_idle=False)
@@ -51,7 +49,7 @@ def _attend(desk: Desk, tty: terminal.Terminal, stop: threading.Event, work: Fut
                 size = UNKNOWN_SIZE if key.name == "redraw" else size
         if logged := tty.logged().strip():
             desk.message = logged.splitlines()[-1]
-        if moved := _log_moved(desk):
+        if moved := _log_moved(desk) or abs(desk.relay.clock() - desk.scene.at) > LOOK_AGAIN:
             desk.refresh()
         stale = desk.expire_message(time.monotonic()) or bool(burst or logged or moved)
 

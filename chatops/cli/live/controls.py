@@ -9,9 +9,9 @@ from chatops.cli.live.desk import END, Desk, Page
 from chatops.cli.live.entry import Entry
 from chatops.cli.live.keys import Key
 from chatops.cli.live.scene import Item
+from chatops.cli.render.cards import check_can_run
 from relay_events.application import decisions
 from relay_events.errors import RelayError
-from relay_events.projections.shapes import Card
 
 ON_CARD: dict[str, Callable[[Desk, Item], None]] = {
     "enter": answering.take_default,
@@ -34,11 +34,6 @@ def press(desk: Desk, key: Key, at: float) -> None:
             _on_card(desk, desk.item, key.name, at)
     except RelayError as error:
         desk.message = error.message
-
-
-def check_can_run(card: Card) -> bool:
-    check = card["check"]
-    return check is not None and check["result"] in (None, "inconclusive") and not card["checking"]
 
 
 def _type(desk: Desk, entry: Entry, key: Key, at: float) -> None:

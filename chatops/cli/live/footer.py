@@ -7,13 +7,12 @@ from datetime import datetime
 from rich.cells import cell_len
 from rich.text import Text
 
-from chatops.cli.live.answering import can_accept
-from chatops.cli.live.controls import check_can_run
 from chatops.cli.live.desk import Desk, Page
 from chatops.cli.live.entry import Entry
 from chatops.cli.live.lines import colour, cut, fitted, key_hints, spread
 from chatops.cli.live.scene import Item
 from chatops.cli.output import one_line
+from chatops.cli.render.cards import can_accept, check_can_run
 
 Hint = tuple[str, str]
 ALWAYS = (("q", "leave"), ("?", "keys"))

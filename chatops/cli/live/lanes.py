@@ -34,8 +34,9 @@ def lane_line(scene: Scene, row: LaneRow, width: int, *, touched: bool = False) 
     if card and card["status"] == "open":
         state = cut(KINDS[card["kind"]].name, 11, colour(card["kind"]), pad=True)
     else:
-        word = row["stage"] if row["state"] == "running" else row["state"]
-        word = {"preparing": "preparing", "answered": "answered"}[card["status"]] if card else word
+        word: str = card["status"] if card else row["stage"] if row["state"] == "running" else row["state"]
+        if (minutes := scene.minutes[row["lane"]]) > 0:
+            word = f"{word} {minutes}m"
         state = cut(word, 11, "bold" if row["state"] == "blocked" else "", pad=True)
     head = Text.assemble("›" if touched else " ", f"{row['lane']:>3}  {legs(row)}  ", state, " ")
     room = width - head.cell_len

@@ -5,7 +5,6 @@ from functools import partial
 from rich.text import Text
 
 from chatops.cli.live.compare import side_by_side
-from chatops.cli.live.controls import check_can_run
 from chatops.cli.live.desk import Desk, Page
 from chatops.cli.live.lanes import lane_line
 from chatops.cli.live.lines import fitted
@@ -62,7 +61,7 @@ def page_lines(desk: Desk, page: Page, width: int) -> tuple[str, list[Text]]:
 
 
 def _evidence(relay: Relay, card: Card) -> list[str]:
-    if (check := card["check"]) and check_can_run(card):
+    if (check := card["check"]) and cards.check_can_run(card):
         offer = f"This check is on offer. It runs {count(check['runs'], 'time')}, where the project's tests run:"
         last = [wrapped(f"The last try was inconclusive. {check['summary']}", 2), ""] if check["summary"] else []
         command = lanes.quoted(check["command"], 4)

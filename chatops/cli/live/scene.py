@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from chatops.cli.running import lanes_since
@@ -36,9 +37,12 @@ class Item(NamedTuple):
 @dataclass
 class Scene:
     position: int
+    at: datetime
     lanes: list[LaneRow]
     latest: dict[int, str]
     """The last thing that happened in each lane."""
+    minutes: dict[int, int]
+    """How long ago that was."""
     cards: dict[str, Card]
     """Every live card, whoever it is for."""
     hand: list[Item]
@@ -54,15 +58,21 @@ class Observer:
         self._relay, self._actor_for = relay, actor_for
         self._began = self._seen = relay.follower.catch_up().position
         self._latest: dict[int, str] = {}
+        self._heard: dict[int, datetime] = {}
         self._old_offers = {rule["id"] for rule in relay.views.rules()}
 
     def look(self) -> Scene:
-        views, now = self._relay.views, self._relay.clock().timestamp()
+        views, now = self._relay.views, self._relay.clock()
         position = views.progress().position
         for entry in views.events(after=self._seen):
             self._seen = entry["position"]
             if entry["type"] not in _NO_NEWS and (sentence := narrate(entry)):
                 self._latest.update(dict.fromkeys(entry["lanes"], sentence))
+                self._heard.update(dict.fromkeys(entry["lanes"], now))
+        lanes = lanes_since(self._relay, self._began)
+        for row in lanes:
+            if row["state"] != "running" or row["lane"] not in self._heard:
+                self._heard[row["lane"]] = now
         cards = views.live_cards()
         items = [self.item(card) for card in cards if card["status"] == "open"]
         items += [self._offer(rule) for rule in views.rules() if rule["state"] == "offered"]
@@ -70,8 +80,10 @@ class Observer:
         answers = {item.id: answer for item in answered if (answer := item.card["answer"])}
         return Scene(
             position=position,
-            lanes=lanes_since(self._relay, self._began),
+            at=now,
+            lanes=lanes,
             latest=self._latest,
+            minutes={lane: (now - heard) // timedelta(minutes=1) for lane, heard in self._heard.items()},
             cards={card["id"]: card for card in cards},
             hand=sorted((item for item in items if not (item.offer and item.refusal)), key=lambda i: bool(i.refusal)),
             undoable=sorted(
@@ -81,7 +93,7 @@ class Observer:
             notes=views.notes(after=self._began, last=3),
             # An offer that was left standing before must not keep every later run open.
             awaits_person=any(not item.refusal and item.id not in self._old_offers for item in items),
-            can_move=bool(views.due(now) or views.next_due(now, reminders=False)),
+            can_move=bool(views.due(now.timestamp()) or views.next_due(now.timestamp(), reminders=False)),
         )
 
     def item(self, card: Card) -> Item:

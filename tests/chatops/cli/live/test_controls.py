@@ -1,5 +1,7 @@
 """The keys and the screen on a real log, with a clock of the test's own."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 from chatops.cli.live.controls import press
@@ -13,8 +15,8 @@ from tests.support.project import ask
 
 
 class Seat:
-    def __init__(self, project, name="author", size=(80, 24)):
-        self.desk = Desk(project.open(), lambda _: Actor(kind="person", name=name, via="cli"))
+    def __init__(self, project, name="author", size=(80, 24), **options):
+        self.desk = Desk(project.open(**options), lambda _: Actor(kind="person", name=name, via="cli"))
         self.screen, self.size, self.now = Screen(self.desk), size, 0
         self.look()
 
@@ -111,6 +113,20 @@ def test_a_check_runs_only_once_all_of_its_command_has_been_on_the_screen(projec
     assert "echo hidden" in seat.press(" ")
     seat.press("y")
     assert project.events("decision.check_requested")
+
+
+def test_a_lane_says_how_long_it_has_run_without_news(project):
+    project.create().relay("add", "Slow")
+    now = datetime.now(UTC)
+    seat = Seat(project, clock=lambda: now)
+    now += timedelta(seconds=150)
+    assert "plan 2m " in seat.look()
+    project.relay("pause", 1)
+    seat.look()
+    now += timedelta(hours=1)
+    assert "paused  " in seat.look()
+    project.relay("start", 1)
+    assert "plan  " in seat.look()
 
 
 def test_an_owner_reviews_lane_by_lane(project):
