@@ -4,6 +4,7 @@ import atexit
 import gc
 import importlib
 import os
+import re
 import sys
 from collections.abc import Sequence
 from typing import Annotated, Any
@@ -31,6 +32,7 @@ MODULES = {
     "tools": ("Without settings", ("check", "owners")),
 }
 """Each module of chatops.cli.commands, with its heading in the help and its commands."""
+_CONTEXT: dict[str, Any] = {"help_option_names": ["-h", "--help"]}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -41,7 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     try:
         command = typer.main.get_command(_app(arguments))
-        _unlabel_flags(command)
+        _tidy_help(command)
         return command.main(arguments or ["--help"], prog_name="relay", standalone_mode=False) or 0
     except RelayError as error:
         return _fail(error, arguments)
@@ -70,7 +72,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _app(arguments: list[str]) -> typer.Typer:
-    app = typer.Typer(context_settings={"help_option_names": ["-h", "--help"]}, rich_markup_mode="markdown")
+    app = typer.Typer(context_settings=_CONTEXT, rich_markup_mode="markdown")
     app.callback()(_relay)
     asked = {name: entry for name, entry in MODULES.items() if set(arguments[:3]) & set(entry[1])}
     for name, (heading, _) in (asked if arguments and not arguments[0].startswith("-") and asked else MODULES).items():
@@ -81,13 +83,14 @@ def _app(arguments: list[str]) -> typer.Typer:
     return app
 
 
-def _unlabel_flags(command: Any) -> None:
-    """Typer's help puts <bool> after a flag, as if it took a value."""
-    for parameter in command.params:
+def _tidy_help(command: Any) -> None:
+    """A list of commands gets only their first sentences. Typer puts <bool> after a flag, as if it took a value."""
+    command.short_help = re.split(r"(?<=\.)\s", command.help or "")[0]
+    for parameter in command.get_params(typer.Context(command, **_CONTEXT)):
         if getattr(parameter, "is_flag", False):
             parameter.metavar = ""
     for inner in getattr(command, "commands", {}).values():
-        _unlabel_flags(inner)
+        _tidy_help(inner)
 
 
 def _show_version(asked: bool) -> None:

@@ -12,7 +12,7 @@ commands = typer.Typer()
 @commands.command(epilog="Example: `relay serve --port 8080`")
 def serve(
     port: Annotated[
-        int | None, typer.Option(metavar="N", min=0, max=65535, help="The track's port; 0 is any free one.")
+        int | None, typer.Option(metavar="N", min=0, max=65535, help="The track's port. 0 is any free one.")
     ] = None,
 ) -> None:
     """Run lanes, Slack and the track until stopped."""
@@ -30,7 +30,7 @@ def serve(
         hosting.work(relay, stop, until_idle=False)
 
 
-@commands.command(epilog="Example: `open $(relay link)`")
+@commands.command(epilog="Example: `relay link`")
 def link(as_: session.As = None, as_json: session.AsJson = False) -> None:
     """Print a new link that signs you in to the track."""
     session.check_outside_lane()

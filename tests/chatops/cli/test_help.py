@@ -47,14 +47,28 @@ def test_every_command_in_the_manuals_shell_blocks_is_accepted():
         parse(line)
 
 
-def test_every_command_is_found_without_loading_the_others_and_is_in_the_manual():
+def test_every_command_is_found_without_loading_the_others():
     assert {name for _, names in MODULES.values() for name in names} == set(RELAY.commands)
-    assert set(RELAY.commands) <= set(re.findall(r"`(\w+)[ `]", (ROOT / "docs/commands.md").read_text()))
+
+
+def test_the_manual_lists_exactly_the_commands_and_their_flags():
+    listed = {}
+    for cell in re.findall(r"^\| (`[a-z].*?) \| [A-Z\[]", (ROOT / "docs/commands.md").read_text(), re.MULTILINE):
+        for usage in re.findall(r"`(.*?)`", cell):
+            path = "relay " + re.match(r"[a-z]+( [a-z]+\b)?", usage)[0]
+            listed.setdefault(path, {"--json", "--as"}).update(re.findall(r"--[a-z-]+", usage))
+    assert listed == {
+        path: {"--json", "--as", *(flag for each in command.params for flag in each.opts if flag.startswith("--"))}
+        for path, command in below(RELAY)
+        if path != "relay audit"
+    }
 
 
 def test_a_flag_is_not_shown_as_taking_a_value(capsys):
     assert main(["audit", "verify", "--help"]) == 0
-    assert re.search(r"--json +Print JSON", re.sub(r"\x1b\[[\d;]*m", "", capsys.readouterr().out))
+    shown = re.sub(r"\x1b\[[\d;]*m", "", capsys.readouterr().out)
+    assert re.search(r"--json +Print JSON", shown)
+    assert re.search(r"--help +-h +Show this", shown)
 
 
 def test_the_version(capsys):
