@@ -23,6 +23,8 @@ from relay_events.runner.consulting import spec_for
 from relay_events.settings import Role
 from relay_events.settings_file import FILE_NAME
 
+Part = Callable[[Relay], Iterable[Finding]]
+
 OLDEST_GIT = (2, 38)
 _SCRIPT = re.compile(r"\./.+|(?!-|\.\./).*\.(py|sh|js|mjs|ts|rb)")
 
@@ -34,7 +36,7 @@ def examine(cwd: Path, starting: Callable[[str], None]) -> Iterator[tuple[str, F
     """
     causes: dict[str, str] = {}
     relay = cache(lambda: Relay(cwd))
-    parts = {**_PARTS, "checks": partial(_checks, starting)}
+    parts: dict[str, Part] = {**_PARTS, "checks": partial(_checks, starting)}
 
     def attempt(part: str) -> Iterator[tuple[str, Finding]]:
         try:
@@ -193,7 +195,7 @@ def _judged(results: list[tuple[bool, str]]) -> list[Finding]:
     return [Finding("passed" if ok else "failed", text) for ok, text in results]
 
 
-_PARTS: dict[str, Callable[[Relay], Iterable[Finding]]] = {
+_PARTS: dict[str, Part] = {
     "repository": _repository,
     "settings": _settings,
     "base": _base,
