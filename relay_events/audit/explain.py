@@ -17,6 +17,7 @@ _NO_STORY: Json = {
     **dict.fromkeys(("lane", "matched_by", "prompt", "contract", "specs", "step", "landed")),
     **{name: [] for name in ("requirements", "decisions", "checks", "keys", "confirmations", "approvals", "signoffs")},
 }
+_UNSURE = "The line is too common, or has too like a twin, for history to prove who wrote it."
 _LINE = ("path", "line", "text", "origin", "commit", "author", "lane", "matched_by", "prompt", "step", "note")
 _IN_BRIEF = {
     "decisions": ("id", "link", "kind", "question", "answer", "by", "via", "position"),
@@ -83,7 +84,7 @@ class Explainer:
                 **(told(line.origin) if line.origin else _NO_STORY),
                 "earlier": [stories.in_passing(origin) for origin in line.earlier],
                 "replaced": line.replaced,
-                "note": None if line.origin else notes.get(line.commit or ""),
+                "note": None if line.origin else notes.get(line.commit or "", None if line.sure else _UNSURE),
             }
             for line in traced
         ]

@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 from itertools import islice, pairwise
 from operator import attrgetter
 
-from relay_events.provenance.chance import stranded, unproven
+from relay_events.provenance.chance import misclosing, stranded, unproven
 from relay_events.provenance.fingerprints import CONCLUSIVE, DISTINCTIVE, Line
 from relay_events.provenance.pairing import Pairing, Side
 from relay_events.provenance.rivals import Rivals, contested
@@ -47,7 +47,7 @@ class Alignment:
         """The old lines of each new line that has any."""
         self.ambiguous = {after.numbers[j] for j in (*stranded(pairing), *mistakable(pairing), *contested(pairing))}
         """Lines, matched or not, for which another past fits as well."""
-        self.unsure = self.ambiguous | {after.numbers[j] for j in unproven(pairing)}
+        self.unsure = self.ambiguous | {after.numbers[j] for j in (*unproven(pairing), *misclosing(pairing))}
         """Those, and common lines that match with nothing around them to prove it."""
         self.crossed = _crossed(solid, new)
         """For each line that changed places with others, one of those."""

@@ -6,6 +6,7 @@ from relay_events.provenance.fingerprints import CONCLUSIVE, DISTINCTIVE, GAP
 from relay_events.provenance.pairing import Group, Pairing, Side
 
 _SHORT_PARAGRAPH = 2
+_BRACKETS = 2
 
 
 def unproven(pairing: Pairing) -> list[int]:
@@ -24,6 +25,27 @@ def unproven(pairing: Pairing) -> list[int]:
         if not (unique or whole or same_shape):
             found.append(j)
     return found
+
+
+def misclosing(pairing: Pairing) -> list[int]:
+    """Matches of closing brackets whose blocks have nothing else in common."""
+    pairs = pairing.pairs
+    return [
+        j
+        for j, (i, *_) in pairs.items()
+        if (news := _closed_by(pairing.new, j)) and (olds := _closed_by(pairing.old, i))
+        if not any(at in pairs and pairs[at][0] in olds for at in news)
+    ]
+
+
+def _closed_by(side: Side, at: int) -> range:
+    """The block that ends with this line, from its first line on; nothing unless the line is a bracket or two."""
+    line, start = side.lines[at], at - 1
+    if line == GAP or line.weight or line.depth or line.size > _BRACKETS:
+        return range(0)
+    while side.lines[start] != GAP and side.lines[start].level > line.level:
+        start -= 1
+    return range(start, at) if start < at - 1 else range(0)
 
 
 def stranded(pairing: Pairing) -> list[int]:

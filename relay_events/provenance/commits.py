@@ -37,6 +37,10 @@ class Commits:
             self._landed[commit] = self._index.of_commit(commit)
         return self._landed[commit]
 
+    def gated(self, commit: str) -> bool:
+        """Whether this is the very commit that a lane's footprint describes."""
+        return any(landed.gated == commit for landed in self.landed(commit))
+
     def changes(self, commit: str | None, path: str) -> list[tuple[str, Change]]:
         """Each parent with the change from it, as it bears on this file."""
         if (commit, path) not in self._changes:
@@ -49,8 +53,7 @@ class Commits:
 
     def _committed(self, parent: str, commit: str, path: str) -> Change:
         change = self._diffs[parent, commit]
-        gated = any(landed.gated == commit for landed in self.landed(commit))
-        if gated or not (copies := copies_of(path, change.files, self._sources, self._index)):
+        if self.gated(commit) or not (copies := copies_of(path, change.files, self._sources, self._index)):
             return change
         self.copies.setdefault((commit, path), set()).update(copies)
         return Change(self._sources, list(without(copies, path, change.files)))

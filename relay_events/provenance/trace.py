@@ -43,6 +43,8 @@ class Traced:
     """The lanes that wrote earlier forms of the line, newest first."""
     replaced: str | None = None
     """The line as the first of them had it, unless a squash left that out of history."""
+    sure: bool = True
+    """False where no lane is named because another past fits as well. `commit` is then only the likeliest."""
 
 
 def trace(
@@ -131,6 +133,7 @@ def _traced(walk: Walk, places: Sequence[Place], *, earlier: bool) -> list[Trace
                 origin=origin,
                 earlier=tuple(found for found, _ in forms.values()),
                 replaced=next((text for _, text in forms.values()), None),
+                sure=all(birth.sure for birth in births[place]),
             )
         )
     return traced

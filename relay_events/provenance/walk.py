@@ -19,6 +19,8 @@ class Birth:
 
     place: Place
     match: Match | None = None
+    sure: bool = True
+    """False where another past fits as well."""
 
 
 class Walk:
@@ -48,7 +50,7 @@ class Walk:
                     if not sure:
                         unsure.add(place)
                 else:
-                    self._births[place] = (Birth(stop, self._match(stop) if proven else None),)
+                    self._births[place] = (self._birth(stop) if proven else Birth(stop, sure=False),)
             sources = {source for place in pending for source in earlier.get(place, ())}
             pending = {source for source in sources if source not in self._births and source not in earlier}
         stack = list(asked)
@@ -60,7 +62,9 @@ class Walk:
                 stack += [place, *waiting]
                 continue
             found = [birth for source in earlier[place] for birth in self._births[source]]
-            self._births[place] = tuple(dict.fromkeys(Birth(b.place) if place in unsure else b for b in found))
+            if place in unsure:
+                found = [Birth(birth.place, sure=False) for birth in found]
+            self._births[place] = tuple(dict.fromkeys(found))
         return {place: self._births[place] for place in asked}
 
     def replaced(self, born: Place) -> Place | None:
@@ -80,6 +84,12 @@ class Walk:
         at_end = born.line + 1 == len(self.sources.at(born.commit, born.path).texts) and line + 1 == len(file.lines)
         fits = at_end or (below and below.landed is above.landed and below.lines[0] == line + 1)
         return Match(above.landed, (line,)) if fits and line in file.credits and file.lines[line].size else None
+
+    def _birth(self, place: Place) -> Birth:
+        if match := self._match(place):
+            return Birth(place, match)
+        doubted = any(change.unsure(place.spot) for _, change in self.commits.changes(place.commit, place.path))
+        return Birth(place, sure=not doubted and not (place.commit and self.commits.gated(place.commit)))
 
     def _before(self, place: Place) -> tuple[list[Place], bool]:
         """Where the line was in a parent, if its commit only carried it, and whether that is sure."""
@@ -102,7 +112,7 @@ class Walk:
     def _match(self, place: Place) -> Match | None:
         if (recorded := self._recorded(place)) or not place.commit or not self._tip:
             return recorded
-        if any(landed.gated == place.commit for landed in self.commits.landed(place.commit)):
+        if self.commits.gated(place.commit):
             return None  # The lane's footprint left the line out as doubtful, and its content proves no more.
         if (place.commit, place.path) not in self._matches:
 

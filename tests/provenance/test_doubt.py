@@ -144,3 +144,14 @@ def test_a_check_added_above_a_like_one_does_not_change_places_with_it(project):
     assert owners[:2] == "12"
     assert "1" not in owners[2:5]
     assert "2" not in owners[5:9]
+
+
+def test_a_new_block_does_not_inherit_the_bracket_of_the_one_it_replaced(project):
+    head, tail = (
+        "func Decode(source Reader) error {\n    header := readHeader(source)\n",
+        "    return verify(header)\n}\n",
+    )
+    project.land({"decode.go": head + "    for header.More() {\n        header.Skip()\n    }\n" + tail})
+    project.land({"decode.go": head + "    if header.Empty {\n        return ErrEmpty\n    }\n" + tail})
+    assert project.owners("decode.go") == "1122.11"
+    assert [line.line for line in project.trace("decode.go") if not line.sure] == [5]

@@ -22,7 +22,8 @@ def stories_lines(explained: Sequence[Json], read: Read | None = None) -> list[s
         first, last = shared[0], shared[-1]
         where = f"{one_line(first['path'], 500)}:{first['line']}" + (f"-{last['line']}" if last is not first else "")
         lines += ["", paint(where, "bold"), *(f"  │ {_code(line['text'])}" for line in shared)]
-        parts = _parts(first, read) if first["origin"] == "relay" else {"Not written by Relay": _other(first)}
+        other = "Not traced" if first["note"] else "Not written by Relay"
+        parts = _parts(first, read) if first["origin"] == "relay" else {other: _other(first)}
         for title, part in {**parts, "Earlier": _earlier(first)}.items():
             if body := list(part):
                 lines += ["", paint(title, "bold"), *body]
@@ -153,7 +154,7 @@ def _landing(line: Json) -> Iterator[str]:
 
 def _other(line: Json) -> Iterator[str]:
     if line["note"]:
-        yield wrapped(f"At least, not traceably. {line['note']}", 2)
+        yield wrapped(line["note"], 2)
     by = f"Git has it from {line['author']}, in commit {line['commit'][:10]}." if line["commit"] else None
     yield wrapped(by or "It is not committed yet.", 2)
 
