@@ -1,4 +1,4 @@
-"""Judges a call by its name. Frameworks, and the helpers that projects wrap them in, share one vocabulary."""
+"""Judges a call, and finds the tables and columns that it names."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -6,43 +6,19 @@ from dataclasses import dataclass
 
 from ast_grep_py import SgNode
 
-from relay_events.checks.irreversible import syntax
+from relay_events.checks.irreversible import syntax, vocabulary
 from relay_events.checks.irreversible.effects import Effect, Kind, on_table
 from relay_events.checks.irreversible.syntax import Call
 
-_HOLDS_NO_ROWS = (
-    r"\b(index(es)?|indices|constraints?|foreign\w*|fks?|fkeys?|pk|primary|unique|keys?|checks?|views?|triggers?"
-    r"|functions?|procedure|defaults?|null|nullable|enum|sequence|comment|full ?text|policy|extension|listener)\b"
-)
-# The first rule that matches the words of a name decides.
-_VOCABULARY = [
-    (re.compile(pattern), kind)
-    for pattern, kind in [
-        (r"^(create table( if not exists)?|create model|create join table)$", Kind.NEW_TABLE),
-        (r"^(drop|remove) .*(constrained foreign id|foreign id for)", Kind.COLUMN),
-        (r"^(drop|remove) (timestamps|soft deletes|remember token|morphs|references?|belongs to)\b", Kind.COLUMN),
-        (rf"^(drop|remove|delete) ((table|column) )?{_HOLDS_NO_ROWS}(?!( \w+)*(?<! for)(?<! on) (table|column))", None),
-        (r"^delete model$", Kind.MODEL),
-        (r"\b(drop|remove|delete) (\w+ )*(columns?|fields?)\b|^dropcolumns?$", Kind.COLUMN),
-        (r"\b(drop|remove|delete) (\w+ )*(tables?|collection)\b|^drop( if exists|ifexists|table)?$", Kind.TABLE),
-        (r"^(drop|clear) (schema|database)\b", Kind.SCHEMA),
-        (r"\btruncate( tables?)?$|^(clear|empty) table$", Kind.TRUNCATE),
-        (
-            r"^(bulk |force |raw |batch |exec |a)?(del|delete|destroy)( (all|by|many|one|from|data|quietly))?$",
-            Kind.ROWS,
-        ),
-        (r"\b(delete|remove|purge) (rows|records|duplicates)\b", Kind.ROWS),
-        (rf"\b(drop|remove) .*{_HOLDS_NO_ROWS}", None),
-        (r"\bdrop\b", Kind.SUSPECT),
-    ]
-]
-_SOUNDS_DESTRUCTIVE = {"delete", "destroy", "purge", "prune", "wipe", "erase", "truncate", "remove"}
 _NOT_A_DATABASE = re.compile(r"\W*(File|Dir|Storage|Str|_|(\w+\.)?[cC]ache)")
-_CONNECTION = re.compile(r"session|bind|conn(ection)?|cur(sor)?|op|apps|schema_editor|knex|trx|tx|queryRunner")
-_MODEST = re.compile(
-    r"\b(get|has|is|exists?|find|load|inspect(or)?|reflect|session(maker)?|engine|meta ?data|table|transacting"
-    rf"|add|create|insert|populate|update|rename)\b|{_HOLDS_NO_ROWS}|^drop$"
+_CONNECTION = re.compile(
+    r"session|bind|conn(ection)?|cur(sor)?|op|op\.get_bind\(\)|apps|schema_editor(\.connection)?|knex|trx|tx|queryRunner"
 )
+_RUNS = {"perform", "dispatch", "delay", "apply", "enqueue", "call", "run", "new"}
+_EVERY_ROW = re.compile(
+    r"(.*\.objects|[A-Z][\w:]*|(DB::table|knex)\([^()]*\)|\w+\.update\(\))(\.(all|unscoped|using)(\([^()]*\))?)*"
+)
+_NULL = re.compile(r"(^|: ?|=> ?)(None|nil|null)\b")
 _TABLE_BLOCK = re.compile(r"(batch |alter |change |get |create |recreate )*table|alter")
 _TABLE_KEYS, _NAME_KEYS = ("model_name", "table_name", "table"), ("column_name", "column", "columns", "name")
 _IMPLIED_COLUMNS = {
@@ -61,27 +37,42 @@ class Framework:
 
 
 def kind_of(call: Call) -> Kind | None:
-    if call.name in ("delete", "truncate") and _NOT_A_DATABASE.fullmatch(call.receiver):
+    # Files, strings and caches are told what to delete. A row, or a model called File, is not.
+    if call.name in ("delete", "truncate") and call.positional and _NOT_A_DATABASE.fullmatch(call.receiver):
         return None
-    phrase = " ".join(call.words)
-    if call.receiver and phrase in ("down", "downgrade"):
+    if call.receiver and call.name.lower() in ("down", "downgrade"):
         return Kind.SUSPECT
-    for pattern, kind in _VOCABULARY:
-        if pattern.search(phrase):
-            return kind
-    return Kind.SUSPECT if sounds_destructive(call.name) else None
+    if _blanks_a_column(call):
+        return Kind.BLANK
+    return vocabulary.kind_of(call.name) or _kind_of_receiver(call)
 
 
-def sounds_destructive(name: str) -> bool:
-    """`purge_orders` does; `remove` alone is any list's method, and `on_delete` only describes."""
-    words = syntax.words(name)
-    return len(words) > 1 and words[0] in _SOUNDS_DESTRUCTIVE and words[1] not in ("prefix", "suffix")
+def _kind_of_receiver(call: Call) -> Kind | None:
+    """The verb may stand before the call: `PurgeOrdersJob.perform_later`, `Delete.Table("a")`."""
+    if call.receiver == "Delete":
+        return vocabulary.kind_of(f"Delete{call.name}")
+    runs = call.words[:1] and call.words[0] in _RUNS
+    return Kind.SUSPECT if runs and vocabulary.kind_of(call.receiver.partition("(")[0]) else None
+
+
+def _blanks_a_column(call: Call) -> bool:
+    """Null for every row loses as much as a drop."""
+    if call.name not in ("update", "update_all", "values") or not _EVERY_ROW.fullmatch(call.receiver):
+        return False
+    outer = call.node.ancestors()[1:2]
+    narrowed_later = any(".where" in node.text()[len(call.node.text()) :] for node in outer if syntax.as_call(node))
+    return not narrowed_later and any(_NULL.search(argument.text()) for argument in call.arguments)
 
 
 def hands_over_the_database(call: Call) -> bool:
     """Code in another file that is given the connection can do anything, so only a modest name clears it."""
-    given = (argument.text().lstrip("$") for argument in (*call.positional, *call.keywords.values()))
-    return any(map(_CONNECTION.fullmatch, given)) and not _MODEST.search(" ".join(call.words))
+    given = (argument.text().lstrip("$") for argument in call.arguments)
+    return any(map(_CONNECTION.fullmatch, given)) and call.name != "drop" and not vocabulary.is_modest(call.name)
+
+
+def runs_a_command(call: Call, command: str) -> list[Effect]:
+    """The same holds for a management command or a task, which has the whole application."""
+    return [] if vocabulary.is_modest(command) else effects(call, Kind.SUSPECT)
 
 
 def judge(call: Call) -> list[Effect]:
@@ -96,7 +87,7 @@ def effects(call: Call, kind: Kind | None) -> list[Effect]:
     if kind in (Kind.COLUMN, Kind.RECREATE):
         table, columns = _columns(call)
         return [Effect(kind, line, code, column, table) for column in columns]
-    if kind is Kind.SUSPECT:
+    if kind in (Kind.SUSPECT, Kind.BLANK):
         return [Effect(kind, line, code)]
     if kind in (Kind.ROWS, Kind.TRUNCATE) and (source := _source(call)):
         return [on_table(kind, line, code, source)]

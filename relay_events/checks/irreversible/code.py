@@ -27,7 +27,9 @@ _PROSE_CALL = re.compile(
 _PROSE_KEY = re.compile(r"\W*(help_text|verbose_name\w*|comment|db_comment|description|doc|choices|permissions)\W*")
 _LONE_VERB = re.compile(r"\s*(drop|delete|truncate)\s*", re.I)
 _LACKS_A_VERB = re.compile(rf"(^|{HOLE}|%s|\}})\s*(table|from|column)\b|alter\s+table\s+\S+\s+({HOLE}|%s|\{{|$)", re.I)
-_PASSED_AROUND = re.compile(r"drop_?(table|column)s?|RemoveField|DeleteModel|(destroy|delete)(_all)?!?", re.I)
+_PASSED_AROUND = re.compile(
+    r"drop_?(table|column)s?|RemoveField|DeleteModel|(really_|hard_)?(destroy|delete|purge)(_all|_later)?!?", re.I
+)
 
 
 def read(text: str, language: str) -> Forward:

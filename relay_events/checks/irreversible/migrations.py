@@ -8,7 +8,7 @@ from relay_events.checks.irreversible.effects import Effect, Forward, Kind
 
 _LANGUAGES = {
     ".py": "python",
-    ".rb": "ruby",
+    **dict.fromkeys((".rb", ".rake"), "ruby"),
     ".php": "php",
     ".go": "go",
     ".cs": "csharp",
@@ -18,13 +18,15 @@ _LANGUAGES = {
     **dict.fromkeys((".js", ".cjs", ".mjs"), "javascript"),
     **dict.fromkeys((".ts", ".cts", ".mts"), "typescript"),
 }
-_SQL = {".sql", ".psql", ".pgsql", ".mysql", ".ddl", ".cql"}
+_SQL = {".sql", ".psql", ".pgsql", ".mysql", ".tsql", ".hql", ".ddl", ".cql", ".sqm"}
 _CHANGELOGS = {".xml", ".yaml", ".yml", ".json"}
 _SCRIPTS = {".sh", ".bash", ".kt", ".groovy", ".scala", ".clj", ".edn", ".pl", ".coffee", ".ex", ".fizz", ".swift"}
+_NEVER_RUNS = {".md", ".rst", ".txt", ".adoc", ".html", ".csv", ".tsv", ".snap", ".map", ".pyc", ".png", ".svg", ".pdf"}
 
 _FOLDER = re.compile(r"(^|[/_.-])(migrations?|migrate|alembic|flyway|liquibase)([_.-][^/]*)?/", re.I)
 _DATABASE_FOLDERS = {"db", "database", "schema", "upgrades", "changelog"}
 _VERSIONED = re.compile(r"(?:[vVmM]|Version)?_?\d|R__")
+_NAMED_AS_ONE = re.compile(r"(?i:(db|schema)?[_-]?(migrations?|migrate))\.|\d{14}[_-]")
 _TEST_FILE = re.compile(r"^(test_|tests?\.|conftest\.)|[._-](test|spec)\.\w+$|Tests?\.\w+$")
 _TEST_FOLDER = re.compile(r"(^|/)(tests?|__tests__|spec|fixtures?|testdata)/")
 _ROLLBACK_FILE = re.compile(r"(^|\.)(down|rollback|undo)\.sql$|^\d+[_-]down\.sql$|^U\d[\d._]*__", re.I)
@@ -57,23 +59,25 @@ def read(path: str, content: bytes | None) -> Forward | None:
     suffix = file.suffix.lower()
     if file.stem.lower().endswith(".sql") and suffix not in (*_LANGUAGES, ".md"):
         suffix = ".sql"  # A template or a dialect: `1.sql.j2`, `1.sql.postgres`.
-    if content is None or suffix not in {*_LANGUAGES, *_SQL, *_CHANGELOGS, *_SCRIPTS} or _is_test(file):
+    placed = _is_placed_as_one(file)
+    # Whatever has a version among the migrations is one, in a language that Relay knows or not.
+    versioned = bool(_FOLDER.search(path)) and any(map(_VERSIONED.match, file.parts[-2:])) and suffix not in _NEVER_RUNS
+    if content is None or not (versioned or suffix in {*_LANGUAGES, *_SQL, *_CHANGELOGS, *_SCRIPTS}) or is_test(path):
         return None
     text = decode(content)
-    in_folder = _is_in_migrations_folder(file)
     if suffix in _SQL:
-        if _ROLLBACK_FILE.search(file.name) or (not in_folder and _is_application_sql(file, text)):
+        if _ROLLBACK_FILE.search(file.name) or (not placed and _is_application_sql(file, text)):
             return None
         from relay_events.checks.irreversible.frameworks import plain_sql
 
         return _unless_garbled(plain_sql.read(text), text)
     if language := _LANGUAGES.get(suffix):
-        if not (in_folder or _reads_like_a_migration(text, language)) or path.endswith(".d.ts"):
+        if not (placed or _reads_like_a_migration(text, language)) or path.endswith(".d.ts"):
             return None
         from relay_events.checks.irreversible import code
 
         return _unless_garbled(code.read(text, language), text)
-    if "databaseChangeLog" in text or (in_folder and (suffix in _SCRIPTS or "changeSet" in text)):
+    if "databaseChangeLog" in text or (placed and (versioned or suffix in _SCRIPTS or "changeSet" in text)):
         from relay_events.checks.irreversible.frameworks import changelog
 
         return _unless_garbled(changelog.read(text), text)
@@ -92,8 +96,10 @@ def decode(content: bytes) -> str:
     return re.sub(r"\r\n?", "\n", content.decode(encoding, errors="replace")).replace("\ufeff", "")
 
 
-def _is_in_migrations_folder(file: PurePosixPath) -> bool:
+def _is_placed_as_one(file: PurePosixPath) -> bool:
     """A name such as `drop_ab_test.py` may be a test's or a migration's: a version, or else the content, decides."""
+    if _NAMED_AS_ONE.match(file.name):
+        return True
     if _VERSIONED.match(file.name):
         return bool(_FOLDER.search(str(file)) or _DATABASE_FOLDERS.intersection(file.parts))
     return bool(_FOLDER.search(str(file))) and not _TEST_FILE.search(file.name)
@@ -104,9 +110,10 @@ def _reads_like_a_migration(text: str, language: str) -> bool:
     return bool(re.search(_CONTENT[language], text, re.MULTILINE) and _DATABASE_WORDS.search(text))
 
 
-def _is_test(file: PurePosixPath) -> bool:
-    if _TEST_FOLDER.search(str(file)):
-        return bool(_TEST_FILE.search(file.name)) or not _FOLDER.search(str(file))
+def is_test(path: str) -> bool:
+    file = PurePosixPath(path)
+    if _TEST_FOLDER.search(path):
+        return bool(_TEST_FILE.search(file.name)) or not _FOLDER.search(path)
     return file.name.endswith("_test.go")
 
 

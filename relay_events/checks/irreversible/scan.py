@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from relay_events.checks.irreversible import migrations
+from relay_events.checks.irreversible import declared, migrations
 from relay_events.checks.irreversible.effects import Effect, Forward, Kind
 from relay_events.diff import FileChange
 
@@ -48,7 +48,7 @@ def scan(changes: Sequence[FileChange], always: Callable[[str], bool] = lambda p
     scanned = {PurePosixPath(path).name for path in forwards if path in new_files}
     losses: list[Loss] = []
     added: list[tuple[str, str]] = []
-    configured = []
+    configured, undeclared = [], []
     for change in changes:
         if path := next(filter(always, change.paths), None):
             losses.append(Loss(change.path, None, f"{_verb(change)} `{path}`, which always needs confirming"))
@@ -58,7 +58,12 @@ def scan(changes: Sequence[FileChange], always: Callable[[str], bool] = lambda p
                 added += [(change.path, effect.name)] if effect.name else []
             elif not (effect.kind is Kind.SCRIPT and PurePosixPath(effect.code).name in scanned):
                 losses.append(Loss(change.path, effect.line, effect.message, effect.name, effect.table))
-    fingerprint = _hash(json.dumps([configured, _bearing_on(losses, forwards)]).encode()) if losses else None
+    migrated = any(path.endswith("/migration.sql") for path in new_files)
+    for path, effect in declared.removed(changes, migrated=migrated):
+        losses.append(Loss(path, None, effect.message, effect.name, effect.table))
+        undeclared.append([path, effect.message])
+    parts = [configured, undeclared, _bearing_on(losses, forwards)]
+    fingerprint = _hash(json.dumps(parts).encode()) if losses else None
     return Scan(tuple(dict.fromkeys(losses)), tuple(dict.fromkeys(added)), fingerprint)
 
 

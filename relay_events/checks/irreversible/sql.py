@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from relay_events.checks.irreversible import sql_text
+from relay_events.checks.irreversible import sql_text, vocabulary
 from relay_events.checks.irreversible.effects import Effect, Forward, Kind, on_table
 from relay_events.checks.irreversible.sql_text import HOLE
 
-_PART = rf"""(?:"[^"\n]+"|`[^`\n]+`|\[[^\]\n]+\]|(?:[\w$#@%:?&{HOLE}]|\{{[\w.]*\}}|(?<=%)\(\w+\))++)"""
+_PLACEHOLDER = r"\{\{[^{}\n]*\}\}|\{[\w.:]*\}|(?<=%)\(\w+\)"
+_PART = rf"""(?:"[^"\n]+"|`[^`\n]+`|\[[^\]\n]+\]|(?:[\w$#@%:?&{HOLE}]|{_PLACEHOLDER})++)"""
 _NAME = rf"{_PART}(?:\s*\.\s*{_PART})*+"
 _NAMES = rf"{_NAME}(?:\s*,\s*(?!(?:drop|add|alter|modify|change|rename|constraint)\b|\w+\s*=){_NAME})*"
 _GAP = r"(?:\b\s*)"
@@ -46,8 +47,17 @@ _RULES: list[tuple[re.Pattern[str], Kind | None]] = [
     (_rule(r"(?:delete|truncate)\s*(?:,|(?:on|or|to|as|rows|cascade|restrict|set|no\s+action)\b)"), None),
     (_rule(rf"truncate(?:\s+table{_GAP}|\s+(?={_PART})|(?=[\"`]\w))(?:only\s+)?({_NAMES})?"), Kind.TRUNCATE),
     (_rule(rf"delete\s+(?:top\s*\([^)]*\)\s*|[^\s;]+\s+){{0,8}}?from{_GAP}(?:only\s+)?({_NAME})?"), Kind.ROWS),
-    (_rule(rf"delete\s+(?:top\s*\([^)]*\)\s*)?({_NAME})(?:\s+\w+)?\s+(?:where|output)\b"), Kind.ROWS),
+    (_rule(r"delete\s+(?:where|in\s+partition|top)\b()"), Kind.ROWS),
+    (_rule(rf"delete\s+({_NAME})(?:\s+\w+)?\s+(?:where|output)\b"), Kind.ROWS),
 ]
+# Statements that lose data without any of those verbs.
+_OTHERS = [
+    (_rule(rf"\bupdate\s+{_NAME}\s+set\s(?=[^;]{{0,2000}}=\s*null\b)(?![^;]*\bwhere\b)"), Kind.BLANK),
+    (_rule(r"\btype\s[^;]{1,100}\busing\s+\(?null\b|\bclear\s+column\s+\S"), Kind.BLANK),
+    (_rule(r"\balter\s+ignore\s+table\b|\bdiscard\s+tablespace\b|\bmodify\s+ttl\b"), Kind.SUSPECT),
+    (_rule(r"\b(?:add_retention_policy|lo_unlink)\s*\("), Kind.SUSPECT),
+]
+_ROUTINE = _rule(rf"\b(?:(?:call|exec|execute|perform)\s+({_NAME})|select\s+(?!truncate\b)({_NAME})\s*\()")
 _BARE_DELETE = _rule(rf"delete\s+({_NAME})\s*(?:$|[\r\n])")
 _BARE_COLUMN = _rule(rf"(?:drop|unused(?=\s*\(|\s+column)(?:\s+column)?){_GAP}{_IF_EXISTS}(?:\(\s*)?({_NAMES})")
 _COLUMN_PROPERTY = _rule(rf"\b(?:alter|modify)\s+(?:column\s+)?(?!table\b){_NAME}\s+$")
@@ -91,7 +101,19 @@ def _read(sql: str, dialect: re.Pattern[str], first_line: int) -> Forward:
                 effects.append(Effect(kind, line, text, name))
             else:
                 effects.append(on_table(kind, line, text, name))
+    for kind, offset in _without_a_verb(code):
+        text = " ".join(written[offset:].partition(";")[0].split())
+        effects.append(Effect(kind, first_line + code.count("\n", 0, offset), text))
     return Forward(effects, sql_text.statements(written))
+
+
+def _without_a_verb(code: str) -> Iterator[tuple[Kind, int]]:
+    for pattern, kind in _OTHERS:
+        yield from ((kind, found.start()) for found in pattern.finditer(code))
+    for found in _ROUTINE.finditer(code):
+        name = _plain(found[1] or found[2]) or ""
+        if len(vocabulary.words(name)) > 1 and vocabulary.kind_of(name) not in (None, Kind.NEW_TABLE):
+            yield Kind.SUSPECT, found.start()
 
 
 def _judge(statement: _Statement, script: str) -> Iterator[tuple[Kind, str | None]]:

@@ -19,7 +19,7 @@ STANDARD = re.compile(_PIECES.format(comment="", escape="", escaped="", remark=r
 MYSQL = re.compile(_PIECES.format(comment=r"| \#[^\r\n]*", escape=r"\\", escaped=r"|\\.", remark=".*?"), _FLAGS)
 
 _RUNS_STRINGS = re.compile(
-    r"\b(exec(ute)?\b(?!\s+(function|procedure|on)\b)|prepare\b|sp_\w*(exec|foreach)|dblink|(do|as)\s+e?'|gexec\b)",
+    r"\b(exec(ute)?\b(?!\s+(function|procedure|on)\b)|prepare\b|sp_\w*(exec|foreach)|dblink|cron\.sched|(do|as)\s+e?'|gexec\b)",
     re.IGNORECASE,
 )
 _TRIGGER = re.compile(r"\bcreate\s+(?:(?:or\s+\w+|temp\w*|definer\s*=\s*\S+)\s+)*trigger\b[^;]*?\bbegin\b", re.I)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ast_grep_py import SgNode
 
 from relay_events.checks.irreversible.sql_text import HOLE
+from relay_events.checks.irreversible.vocabulary import words
 
 _CALLS = {
     "call",
@@ -61,10 +62,9 @@ class Call:
     def words(self) -> list[str]:
         return words(self.name)
 
-
-def words(name: str) -> list[str]:
-    """`dropTableIfExists` and `drop_table_if_exists` have the same words."""
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
+    @property
+    def arguments(self) -> list[SgNode]:
+        return [*self.positional, *self.keywords.values()]
 
 
 def line(node: SgNode) -> int:

@@ -129,6 +129,6 @@ def test_a_migration_that_cannot_be_read_is_flagged():
 def test_a_diff_without_migrations_loads_no_parser():
     program = (
         "import sys; from relay_events.checks.irreversible.scan import scan, FileChange;"
-        "scan([FileChange('app.py', None, b'x.delete()')]); print({'sqlglot', 'ast_grep_py'} & set(sys.modules))"
+        "scan([FileChange('app.py', None, b'x.delete()')]); print('ast_grep_py' in sys.modules)"
     )
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\n"

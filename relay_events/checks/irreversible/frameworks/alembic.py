@@ -3,13 +3,16 @@
 import re
 
 from relay_events.checks.irreversible import calls
-from relay_events.checks.irreversible.effects import Effect
+from relay_events.checks.irreversible.effects import Effect, Kind
+from relay_events.checks.irreversible.frameworks import imports
 from relay_events.checks.irreversible.syntax import Call
 
 _NOT_A_TABLE = re.compile(r"(?:\w+\.)*(?:Enum|ENUM|Index|Sequence|\w+Constraint)\(")
 
 
 def _judge(call: Call) -> list[Effect]:
+    if call.name == "execute" and any(map(imports.is_imported, call.positional[:1])):
+        return calls.effects(call, Kind.SUSPECT)
     return [] if call.name == "drop" and _holds_no_rows(call) else calls.judge(call)
 
 

@@ -14,6 +14,7 @@ _NOT_FORWARD = re.compile(
 _CHANGES = {
     "droptable": Kind.TABLE,
     "dropcolumn": Kind.COLUMN,
+    "dropcollection": Kind.TABLE,
     "mergecolumns": Kind.COLUMN,
     "delete": Kind.ROWS,
     "customchange": Kind.SUSPECT,
@@ -22,9 +23,13 @@ _CHANGES = {
     "createtable": Kind.NEW_TABLE,
 }
 _CHANGE = re.compile(
-    r"(?:<|^[ \t-]*|[\"(])(drop[_-]?table|drop[_-]?column|mergeColumns|delete(?![ \t]+from)|customChange"
-    r"|executeCommand|sqlFile|createTable)\b(?=(.{0,400}))",
+    r"(?:<(?:\w+:)?|^[ \t-]*|[\"({.] ?)(drop[_-]?(?:table|column|collection)|mergeColumns|(?<!\.)delete(?![ \t]+from)"
+    r"|customChange|executeCommand|sqlFile|createTable)\b(?=(.{0,400}))",
     re.DOTALL | re.MULTILINE | re.IGNORECASE,
+)
+_OTHER_TOOLS = re.compile(
+    r"\.(?:drop|truncate|delete(?:All|Where|From|Field))\s*[({]|\bdropdb\b|\"drop(?:Database)?\"\s*:"
+    r"|\b(?:REMOVE (?:TABLE|FIELD)|DETACH DELETE)\b"
 )
 
 
@@ -40,6 +45,7 @@ def read(text: str) -> Forward:
         code = _attribute("path", change[2]) if kind is Kind.SCRIPT else None
         name = column if kind is Kind.COLUMN else table
         effects.append(Effect(kind, line, code or lines[line - 1].strip(), name, table))
+    effects += [Effect(Kind.SUSPECT, n, line.strip()) for n, line in enumerate(lines, 1) if _OTHER_TOOLS.search(line)]
     return Forward(effects, [line.strip() for line in lines if line.strip()])
 
 

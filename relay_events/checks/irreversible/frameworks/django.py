@@ -6,6 +6,7 @@ from ast_grep_py import SgNode
 
 from relay_events.checks.irreversible import calls, syntax
 from relay_events.checks.irreversible.effects import Effect, Kind
+from relay_events.checks.irreversible.frameworks import imports
 from relay_events.checks.irreversible.syntax import Call
 
 _FIRST_ARGUMENT = {"RunSQL": "sql", "RunPython": "code", "SeparateDatabaseAndState": "database_operations"}
@@ -25,8 +26,13 @@ def _inert(node: SgNode) -> list[SgNode]:
 def _judge(call: Call) -> list[Effect]:
     if call.name in ("RunPython", "RunSQL") and _runs_something_imported(call):
         return calls.effects(call, Kind.SUSPECT)
-    if call.name in ("clear", "remove") and re.fullmatch(r"(?!os\.|sys\.)\w.*\.\w+", call.receiver):
+    if call.name == "call_command" and call.positional:
+        return calls.runs_a_command(call, call.positional[0].text())
+    unlinks = call.name in ("clear", "remove") or (call.name == "set" and call.node.text().endswith("([])"))
+    if unlinks and re.fullmatch(r"(?!os\.|sys\.)\w.*\.\w+", call.receiver):
         return calls.effects(call, Kind.ROWS)  # On a related manager these delete the rows that link two models.
+    if call.name == "AlterOrderWithRespectTo" and any(each.kind() == "none" for each in call.arguments):
+        return calls.effects(call, Kind.SUSPECT)  # It drops the column that holds the order.
     if call.name == "CreateModel" and re.search(r"proxy\W+True|managed\W+False", call.node.text()):
         return []
     return calls.judge(call)
@@ -34,11 +40,10 @@ def _judge(call: Call) -> list[Effect]:
 
 def _runs_something_imported(call: Call) -> bool:
     first = call.positional[0] if call.positional else call.keywords.get(_FIRST_ARGUMENT[call.name])
-    if first is None or first.kind() not in ("identifier", "attribute") or first.text().endswith("noop"):
-        return False
-    name = re.escape(first.text().partition(".")[0])
-    source = call.node.ancestors()[-1].text()
-    return not re.search(rf"^\s*(?:(?:def|class|for) {name}\b|{name}\s*[:=])", source, re.MULTILINE)
+    maker = syntax.as_call(first) if first else None
+    if maker and not maker.receiver and maker.name != "partial":
+        return not imports.is_defined(maker.name, maker.node)
+    return first is not None and imports.is_imported(first)
 
 
 FRAMEWORK = calls.Framework(_judge, _inert)

@@ -6,16 +6,20 @@ from relay_events.checks.irreversible import calls
 from relay_events.checks.irreversible.effects import Effect, Kind
 from relay_events.checks.irreversible.syntax import Call
 
-_STORE = re.compile(r"manager|repo|collection", re.IGNORECASE)
+_STORE = re.compile(r"(?i:manager|repo|collection)|^[A-Z]\w+$")
 
 
 def _judge(call: Call) -> list[Effect]:
     if call.name == "delete" and _is_map_or_set(call):
         return []
+    if call.name == "destroy" and call.receiver in ("db", "database", "knex"):
+        return []  # This closes the connections.
     if call.name in ("remove", "clear") and _STORE.search(call.receiver):
         return calls.effects(call, Kind.ROWS)
     if call.name in ("changeColumn", "changeColumns") and "runner" in call.receiver.lower():
         return calls.effects(call, Kind.RECREATE)  # TypeORM's way to change a type or a length.
+    if call.name.startswith("update") and "$unset" in call.node.text():
+        return calls.effects(call, Kind.SUSPECT)  # MongoDB's way to drop a field.
     if call.name == "sync" and re.search(r"\b(force|alter):\s*true", call.node.text()):
         return calls.effects(call, Kind.SUSPECT)
     return calls.judge(call)

@@ -8,12 +8,10 @@ from relay_events.checks.irreversible.syntax import Call
 def _judge(call: Call) -> list[Effect]:
     if call.name == "create" and call.receiver.lstrip("\\").startswith("Schema"):
         return calls.effects(call, Kind.NEW_TABLE)
-    if call.name == "detach":
+    if call.name == "detach" or (call.name == "sync" and call.node.text().endswith("([])")):
         return calls.effects(call, Kind.ROWS)
-    if call.receiver.endswith("Artisan") and any(
-        word in call.node.text() for word in ("db:wipe", ":fresh", ":reset", ":refresh", ":rollback", ":prune")
-    ):
-        return calls.effects(call, Kind.SUSPECT)
+    if call.receiver.endswith("Artisan") and call.positional:
+        return calls.runs_a_command(call, call.positional[0].text())
     return calls.judge(call)
 
 

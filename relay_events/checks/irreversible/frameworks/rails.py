@@ -9,6 +9,7 @@ from relay_events.checks.irreversible.effects import Effect, Kind
 from relay_events.checks.irreversible.syntax import Call
 
 _RELATION = re.compile(r"^(::)?[A-Z][\w:]*$|\.(where|all|unscoped)\b")
+_BACKWARDS = re.compile(r":down\b|\brevert: true")
 
 
 def _inert(node: SgNode) -> list[SgNode]:
@@ -20,8 +21,10 @@ def _inert(node: SgNode) -> list[SgNode]:
 def _judge(call: Call) -> list[Effect]:
     arguments = [argument.text() for argument in call.positional]
     force = call.keywords.get("force")
-    if call.name == "revert" or (call.name == "migrate" and ":down" in arguments):
+    if call.name == "revert" or (call.name in ("migrate", "run") and _BACKWARDS.search(call.node.text())):
         return calls.effects(call, Kind.SUSPECT)
+    if call.receiver.startswith("Rake::Task[") and call.name in ("invoke", "execute"):
+        return calls.runs_a_command(call, call.receiver)
     if call.name == "create_table" and force and force.text() != "false":
         return calls.effects(call, Kind.REPLACE)
     if call.name == "remove" and call.receiver and arguments:
