@@ -94,7 +94,6 @@ class Relay:
     @cached_property
     def views(self) -> Views:
         """The projections as they stand. `follower.catch_up()` brings them up to date."""
-        self.journal.folder.mkdir(parents=True, exist_ok=True)
         return Views(database.Database(self.journal.folder / database.FILE_NAME))
 
     @cached_property

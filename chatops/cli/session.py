@@ -50,9 +50,7 @@ def views() -> "Views":
     try:
         follower.catch_up()
     except RelayError as error:
-        if error.code == "views_damaged":
-            follower.catch_up()
-        elif error.code == "store_unreachable" and follower.catch_up(sync=False).seq:
+        if error.code == "store_unreachable" and follower.catch_up(sync=False).seq:
             output.warn(f"{error.message} This is from the local mirror, and may be out of date.")
         else:
             raise

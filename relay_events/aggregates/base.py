@@ -63,7 +63,13 @@ class Aggregate(Value):
         raise NotImplementedError
 
     def apply(self, envelope: Envelope) -> Self:
-        return self.model_copy(update={**self.changes(envelope), "version": envelope.originator_version})
+        after = self.model_copy()
+        after.absorb(envelope)
+        return after
+
+    def absorb(self, envelope: Envelope) -> None:
+        """`apply` in place, for a state that nobody else holds. Copies would take a tenth of a rebuild."""
+        vars(self).update(self.changes(envelope), version=envelope.originator_version)
 
     @property
     def key(self) -> str:

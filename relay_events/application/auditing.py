@@ -46,8 +46,7 @@ def record_erasure(unit: Unit, hash: str, reason: str | None) -> Erased:
     admins = unit.settings.directory.with_role("admin")
     if admins and unit.actor.name not in admins:
         raise Refused("not_allowed", f"Only an admin can erase evidence. Ask {' or '.join(admins)}.")
-    named = "SELECT 1 FROM events WHERE instr(entry, ?) LIMIT 1"
-    if not unit.evidence.has(hash) and not unit.views.database.value(named, [f'"{hash}"']):
+    if not unit.evidence.has(hash) and not unit.views.names(hash):
         raise Refused("unknown_evidence", f"There is no evidence {hash}. `relay log --json` shows the hashes.")
     erased = Erased(erasure=unit.next_number(Erasure), hash=hash, reason=limits.optional(reason, "reason"))
     return unit.create(Erasure, erased).erased

@@ -13,9 +13,10 @@ from relay_events.aggregates.catalogue import EVENTS
 from relay_events.aggregates.project import Project
 from relay_events.errors import Refused
 from relay_events.log.commit import Head
-from relay_events.log.events import EventLog, backoff
+from relay_events.log.events import EventLog
 from relay_events.log.journal import Journal
 from relay_events.log.masking import Masker
+from relay_events.log.pacing import backoff
 from relay_events.projections.follower import Follower
 from relay_events.projections.snapshots import Snapshots
 from relay_events.projections.views import Views, unknown

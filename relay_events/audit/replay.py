@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Self
 
 from relay_events.errors import RelayError
-from relay_events.log.commit import Commit, Head, parse
+from relay_events.log.commit import Commit, parse
 from relay_events.projections.builder import project_all
 from relay_events.projections.database import Database
 from relay_events.projections.shapes import Json
@@ -46,7 +46,7 @@ class Replay(Views):
         self.close()
 
     def _up_to(self, at: Moment) -> Iterator[Commit]:
-        head = Head(*self.progress())
+        head = self.progress()
         while (commit := self._next or next(self._ahead, None)) is not None:
             self._next = commit
             if not _reached(commit, at):

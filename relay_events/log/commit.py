@@ -7,6 +7,8 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypedDict
 
+from pydantic_core import from_json
+
 from relay_events.errors import Refused, RelayError
 
 FORMAT = 1
@@ -57,11 +59,9 @@ class Commit(NamedTuple):
         return self.seq == head.seq + 1 and self.prev == head.hash and self.events[0]["position"] == head.position + 1
 
 
-to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
-_from_json = json.JSONDecoder().decode
+_to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 # Some readers split lines at the first three, and a lone surrogate has no UTF-8 form.
 _AWKWARD = re.compile("[\x85\u2028\u2029\ud800-\udfff]")
-_ENTRY_TYPES = (str, int, str, int, str, dict, list, dict)
 
 
 def digest(raw: bytes) -> str:
@@ -83,7 +83,7 @@ def compose(head: Head, events: Sequence[Entry], key: str | None) -> Commit:
         "key": key,
         "events": events,
     }
-    line = to_json(fields)
+    line = _to_json(fields)
     if not line.isascii():
         line = _AWKWARD.sub(lambda found: json.dumps(storable(found[0]))[1:-1], line)
     return parse(check_size(line.encode()))
@@ -101,7 +101,7 @@ def check_size(raw: bytes) -> bytes:
 
 def parse(raw: bytes) -> Commit:
     try:
-        fields = _from_json(raw.decode())
+        fields = from_json(raw)
         if fields["format"] > FORMAT:
             raise RelayError(
                 "upgrade_needed",
@@ -111,7 +111,7 @@ def parse(raw: bytes) -> Commit:
         commit = Commit(fields["seq"], fields["prev"], fields["id"], fields["key"], fields["events"], digest(raw), raw)
         if fields["format"] == FORMAT and b"\n" not in raw and _well_formed(commit):
             return commit
-    except (ValueError, LookupError, TypeError, RecursionError):
+    except (ValueError, LookupError, TypeError):
         pass
     raise RelayError(
         "bad_commit",
@@ -122,10 +122,15 @@ def parse(raw: bytes) -> Commit:
 
 def _well_formed(commit: Commit) -> bool:
     key = "" if commit.key is None else commit.key
-    if tuple(map(type, (commit.seq, commit.prev, commit.id, key, commit.head.position))) != (int, str, str, str, int):
+    if not (type(commit.seq) is int and type(commit.prev) is type(commit.id) is type(key) is str):
         return False
     for position, e in enumerate(commit.events, commit.events[0]["position"]):
-        values = (e["stream"], e["index"], e["type"], e["version"], e["at"], e["actor"], e["lanes"], e["data"])
-        if e["position"] != position or tuple(map(type, values)) != _ENTRY_TYPES:
+        if not (
+            e["position"] == position
+            and type(e["position"]) is type(e["index"]) is type(e["version"]) is int
+            and type(e["stream"]) is type(e["type"]) is type(e["at"]) is str
+            and type(e["actor"]) is type(e["data"]) is dict
+            and type(e["lanes"]) is list
+        ):
             return False
     return True

@@ -3,6 +3,7 @@
 import asyncio
 import concurrent.futures
 import contextlib
+import queue
 import re
 import threading
 import time
@@ -43,21 +44,28 @@ class Connection:
     def submit(self, work: Coroutine[Any, Any, T]) -> concurrent.futures.Future[T]:
         """Start a coroutine on the connection's thread."""
         with self._starting:
-            if self._running is None:
-                loop = asyncio.new_event_loop()
-                self._running = loop, threading.Thread(target=loop.run_forever, name="nats", daemon=True)
-                self._running[1].start()
-            return asyncio.run_coroutine_threadsafe(work, self._running[0])
+            return asyncio.run_coroutine_threadsafe(work, self._loop())
 
     def run(self, work: Coroutine[Any, Any, T]) -> T:
         """Run a coroutine on the connection's thread and wait for it. It must have a deadline of its own."""
-        future = self.submit(work)
+        # A queue, as a chain of futures would take a tenth of an append.
+        done = queue.SimpleQueue[asyncio.Task[T]]()
+        tasks: list[asyncio.Task[T]] = []
+
+        def start() -> None:
+            tasks.append(loop.create_task(work))
+            tasks[0].add_done_callback(done.put)
+
+        with self._starting:
+            loop = self._loop()
+            loop.call_soon_threadsafe(start)
         try:
-            return future.result()
-        except concurrent.futures.CancelledError:
+            return done.get().result()
+        except asyncio.CancelledError:
             raise self.unreachable("the connection was closed") from None
-        finally:
-            future.cancel()
+        except KeyboardInterrupt:
+            loop.call_soon_threadsafe(lambda: tasks[0].cancel())
+            raise
 
     def call(self, request: Callable[[Client], Awaitable[T]], seconds: float = REQUEST_SECONDS) -> T:
         """Make a request that is safe to repeat, giving each try `seconds`. Fails only with a RelayError."""
@@ -133,6 +141,13 @@ class Connection:
                 thread.join()
                 loop.close()
                 self._running = None
+
+    def _loop(self) -> asyncio.AbstractEventLoop:
+        if self._running is None:
+            loop = asyncio.new_event_loop()
+            self._running = loop, threading.Thread(target=loop.run_forever, name="nats", daemon=True)
+            self._running[1].start()
+        return self._running[0]
 
     def _connect(self) -> tuple[asyncio.Task[None], Client]:
         options: dict[str, Any] = {

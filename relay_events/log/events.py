@@ -1,6 +1,5 @@
 """The eventsourcing application through which aggregates are loaded and their events saved."""
 
-import json
 import time
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -10,16 +9,15 @@ from eventsourcing.application import AggregateNotFoundError, Application, LRUCa
 from eventsourcing.domain import DomainEventProtocol
 from eventsourcing.persistence import JSONTranscoder, Mapper, StoredEvent
 from eventsourcing.utils import Environment, EnvType
+from pydantic_core import from_json, to_json
 
 from relay_events.aggregates.base import A, Envelope, Event, fold
-from relay_events.log.commit import EMPTY, Entry, Head, to_json
+from relay_events.log.commit import EMPTY, Entry, Head
 from relay_events.log.journal import Journal
 from relay_events.log.mapper import decode, encode
 from relay_events.log.masking import Masker
-from relay_events.log.pacing import Pace, backoff
+from relay_events.log.pacing import Pace
 from relay_events.log.recorder import Recorder
-
-__all__ = ["EventLog", "backoff"]
 
 REMEMBERED = 256
 
@@ -34,18 +32,16 @@ class EnvelopeMapper(Mapper[str]):
         envelope = cast(Envelope, domain_event)
         if self._events.get(envelope.data.type) is not type(envelope.data):
             raise TypeError(f"{type(envelope.data).__name__} is not registered, so it could never be read back")
-        state = to_json(encode(envelope, self._masker)).encode()
+        state = to_json(encode(envelope, self._masker))
         return StoredEvent(envelope.originator_id, envelope.originator_version, envelope.data.type, state)
 
     def to_domain_event(self, stored_event: StoredEvent) -> Envelope:
-        entry = json.loads(stored_event.state)
+        entry = from_json(stored_event.state)
         entry.update(stream=stored_event.originator_id, index=stored_event.originator_version, type=stored_event.topic)
         return decode(cast(Entry, entry), self._events)
 
 
 class EventLog(Application[str]):
-    backoff = staticmethod(backoff)
-
     def __init__(self, journal: Journal, masker: Masker, events: Mapping[str, type[Event]]) -> None:
         self.journal = journal
         self._mapper = EnvelopeMapper(masker, events)

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 
 from nats.aio.client import Client
 from nats.js import api
@@ -28,6 +28,7 @@ class JetStreamStore:
         self._connection = connection
         self._address = connection.address
         self._doorbell = Doorbell(connection)
+        self._jetstream = lru_cache(maxsize=1)(Client.jetstream)
 
     def append(self, commits: Sequence[Commit]) -> bool:
         return self._connection.run(self._append(commits))
@@ -120,8 +121,9 @@ class JetStreamStore:
     async def _offer(self, client: Client, commit: Commit) -> bool:
         # No Nats-Msg-Id: with one, clusters have acknowledged retries that they did not store.
         headers = {api.Header.EXPECTED_LAST_SEQUENCE.value: str(commit.seq - 1)}
+        publish = self._jetstream(client).publish
         try:
-            ack = await client.jetstream().publish(self._address.subject, commit.raw, REQUEST_SECONDS, headers=headers)
+            ack = await publish(self._address.subject, commit.raw, REQUEST_SECONDS, headers=headers)
         except APIError as error:
             if error.err_code in _WRONG_SEQUENCE:
                 return False

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from relay_events.errors import RelayError
 from relay_events.log.commit import EMPTY, Commit, Entry, Head, digest, parse, storable
-from relay_events.log.database import Damaged, Database
+from relay_events.log.shared_file import Damaged, SharedFile
 
 POLL_SECONDS = 0.05
 PAGE_BYTES = 1 << 20
@@ -27,13 +27,13 @@ Row = tuple[int, str, bytes]
 
 class LocalStore:
     def __init__(self, path: Path, *, durable: bool) -> None:
-        self.database = Database(path, _SCHEMA, durable=durable)
+        self.database = SharedFile(path, _SCHEMA, durable=durable)
         self._grown = threading.Condition()
 
     def append(self, commits: Sequence[Commit]) -> bool:
         rows = [(c.seq, c.hash, c.events[-1]["position"], c.key, c.raw) for c in commits]
         events = [(entry["stream"], entry["index"], c.seq) for c in commits for entry in c.events]
-        with self.database.use() as db, db:
+        with self.database as db, db:
             db.execute("BEGIN IMMEDIATE")
             if not commits[0].follows(_head(db)):
                 return False
@@ -67,7 +67,7 @@ class LocalStore:
         self.database.close()
 
     def head(self) -> Head:
-        with self.database.use() as db:
+        with self.database as db:
             return _head(db)
 
     def read_checked(self, after: int) -> Iterator[bytes]:
@@ -85,18 +85,18 @@ class LocalStore:
     def seq_before(self, position: int) -> int:
         """The last commit that ends before this event."""
         query = "SELECT seq FROM commits WHERE position < ? ORDER BY position DESC LIMIT 1"
-        with self.database.use() as db:
+        with self.database as db:
             row = db.execute(query, (position,)).fetchone()
         return row[0] if row else 0
 
     def holds(self, stream: str, index: int) -> bool:
         query = "SELECT 1 FROM events WHERE stream = ? AND version = ?"
-        with self.database.use() as db:
+        with self.database as db:
             return db.execute(query, (storable(stream), index)).fetchone() is not None
 
     def passes_through(self, head: Head) -> bool:
         query = "SELECT 1 FROM commits WHERE seq = ? AND hash = ?"
-        with self.database.use() as db:
+        with self.database as db:
             return head == EMPTY or db.execute(query, (head.seq, head.hash)).fetchone() is not None
 
     def entries(self, stream: str, after: int | None = None) -> list[Entry]:
@@ -107,7 +107,7 @@ class LocalStore:
         return [e for commit in commits for e in commit.events if e["stream"] == stream and e["index"] > after]
 
     def _select(self, condition: str, *values: str | int) -> list[Commit]:
-        with self.database.use() as db:
+        with self.database as db:
             rows = db.execute(_ROWS + condition, values).fetchall()
         return [parse(self._intact(row)) for row in rows]
 
@@ -120,7 +120,7 @@ class LocalStore:
 
     def _page(self, after: int, last: int) -> list[Row]:
         page, size = [], 0
-        with self.database.use() as db:
+        with self.database as db:
             cursor = db.execute(_ROWS + "WHERE seq > ? AND seq <= ? ORDER BY seq", (after, last))
             for row in cursor:
                 page.append(row)

@@ -10,12 +10,12 @@ from relay_events.errors import RelayError
 from relay_events.log.address import Address
 from relay_events.log.commit import Commit, Head, digest, parse
 from relay_events.log.connection import Connection
-from relay_events.log.database import Damaged
 from relay_events.log.evidence import Evidence, Files
 from relay_events.log.jetstream import JetStreamStore
 from relay_events.log.journal import Journal
 from relay_events.log.local import LocalStore
 from relay_events.log.objects import CachedObjects, Objects
+from relay_events.log.shared_file import Damaged
 from relay_events.log.store import diverged
 
 T = TypeVar("T")
@@ -47,7 +47,7 @@ class MirroredJournal(Journal):
         try:
             return self._file.head()
         except Damaged:
-            self._file.database.set_aside()
+            self._file.database.start_afresh(keep=True)
             return self._file.head()
 
     def sync(self) -> Head:
@@ -101,7 +101,7 @@ class MirroredJournal(Journal):
         return super().restore(lines)
 
     def _rebuild(self) -> Head:
-        self._file.database.set_aside()
+        self._file.database.start_afresh(keep=True)
         return self._sync()
 
     def _sync(self) -> Head:

@@ -1,6 +1,5 @@
 """The eventsourcing library's recorder, on a journal. A stored event's `state` is the rest of its entry, as JSON."""
 
-import json
 from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -8,8 +7,9 @@ from typing import Any, cast
 from uuid import UUID
 
 from eventsourcing.persistence import ApplicationRecorder, IntegrityError, Notification, StoredEvent, Subscription
+from pydantic_core import from_json, to_json
 
-from relay_events.log.commit import Entry, Head, compose, parse, to_json
+from relay_events.log.commit import Entry, Head, compose, parse
 from relay_events.log.journal import Journal
 
 _PLACE = ("position", "stream", "index", "type")
@@ -102,9 +102,9 @@ class Following(Subscription[Recorder]):
 
 def _entry(event: StoredEvent, position: int) -> Entry:
     place = (position, str(event.originator_id), event.originator_version, event.topic)
-    return cast(Entry, dict(zip(_PLACE, place, strict=True)) | json.loads(event.state))
+    return cast(Entry, dict(zip(_PLACE, place, strict=True)) | from_json(event.state))
 
 
 def _stored(entry: Entry) -> tuple[str, int, str, bytes]:
     state = {name: value for name, value in entry.items() if name not in _PLACE}
-    return entry["stream"], entry["index"], entry["type"], to_json(state).encode()
+    return entry["stream"], entry["index"], entry["type"], to_json(state)

@@ -3,110 +3,111 @@
 import json
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from functools import partial
 from itertools import islice
+from typing import NamedTuple
 
 from pydantic_core import to_json
 
-from relay_events.aggregates.base import Aggregate, Envelope, Event
+from relay_events.aggregates.base import Aggregate, Envelope
 from relay_events.aggregates.catalogue import AGGREGATES, EVENTS
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.review import Review
 from relay_events.aggregates.rule import Rule
-from relay_events.log.commit import Commit, Entry, parse
+from relay_events.log.commit import EMPTY, Commit, Entry, Head, parse
 from relay_events.log.mapper import decode
 from relay_events.policy.course import due
 from relay_events.projections.cards import decision_card, review_card
 from relay_events.projections.database import TABLES, Database
 from relay_events.projections.lanes import lane_row
 from relay_events.projections.rules import rule_row
-from relay_events.projections.views import Views
 
 BATCH = 2000
 
 
-@dataclass
-class _Folded:
+class _Folded(NamedTuple):
     state: Aggregate
     born: int
-    touched: int
 
 
-def project(database: Database, commits_after: Callable[[int], Iterable[bytes]]) -> None:
-    """Bring the projections up to date with the commits after a sequence number."""
-    views = Views(database)
+def project(database: Database, commits_after: Callable[[int], Iterable[bytes]]) -> Head:
+    """Bring the projections up to date with the commits after a sequence number, and say how far that is."""
+
+    def one_batch(connection: sqlite3.Connection) -> tuple[Head, Head]:
+        before = Head(*connection.execute("SELECT seq, hash, position FROM progress").fetchone() or EMPTY)
+        return before, _apply(connection, map(parse, islice(commits_after(before.seq), BATCH))) or before
+
     while True:
-        with database.writing() as connection:
-            batch = [parse(raw) for raw in islice(commits_after(views.progress().seq), BATCH)]
-            _apply(connection, batch)
-        if len(batch) < BATCH:
-            return
+        before, after = database.write(one_batch)
+        if after.seq - before.seq < BATCH:
+            return after
 
 
 def project_all(database: Database, commits: Iterator[Commit]) -> None:
     """Fold commits that follow on from what the projections hold."""
     while batch := list(islice(commits, BATCH)):
-        with database.writing() as connection:
-            _apply(connection, batch)
+        database.write(partial(_apply, commits=batch))
 
 
 def clear(database: Database) -> None:
-    with database.writing() as connection:
-        for table in TABLES:
-            connection.execute(f"DELETE FROM {table}")
+    database.write(lambda connection: [connection.execute(f"DELETE FROM {table}") for table in TABLES])
 
 
-def _apply(connection: sqlite3.Connection, batch: list[Commit]) -> None:
-    if not batch:
-        return
+def _apply(connection: sqlite3.Connection, commits: Iterable[Commit]) -> Head | None:
     folded: dict[str, _Folded] = {}
-    entries = [(commit.seq, entry) for commit in batch for entry in commit.events]
-    rows = []
-    for seq, entry in entries:
-        envelope = decode(entry, EVENTS)
-        _fold(connection, folded, entry, envelope)
-        rows.append(_event_row(seq, entry, envelope.data))
-    for stream, each in folded.items():
-        _store(connection, stream, each)
-    connection.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
-    connection.executemany(
-        "INSERT OR IGNORE INTO lane_events VALUES (?, ?)",
-        [(lane, entry["position"]) for _, entry in entries for lane in entry["lanes"]],
-    )
-    connection.execute("DELETE FROM progress")
-    last = batch[-1]
-    connection.execute("INSERT INTO progress VALUES (?, ?, ?)", (last.seq, last.hash, entries[-1][1]["position"]))
+    commit, events, lane_events = None, [], []
+    for commit in commits:
+        for entry in commit.events:
+            envelope = decode(entry, EVENTS)
+            _fold(connection, folded, entry["position"], envelope)
+            events.append(_event_row(commit.seq, entry, envelope))
+            for lane in envelope.lanes:
+                lane_events.append((lane, entry["position"]))
+    if commit is None:
+        return None
+    _store(connection, folded)
+    connection.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, CAST(? AS TEXT))", events)
+    connection.executemany("INSERT OR IGNORE INTO lane_events VALUES (?, ?)", lane_events)
+    connection.execute("INSERT OR REPLACE INTO progress (rowid, seq, hash, position) VALUES (1, ?, ?, ?)", commit.head)
+    return commit.head
 
 
-def _fold(connection: sqlite3.Connection, folded: dict[str, _Folded], entry: Entry, envelope: Envelope) -> None:
-    stream, position = entry["stream"], entry["position"]
+def _fold(connection: sqlite3.Connection, folded: dict[str, _Folded], position: int, envelope: Envelope) -> None:
+    stream = envelope.originator_id
     if (each := folded.get(stream)) is None:
         kind = AGGREGATES[stream.partition(":")[0]]
-        row = connection.execute("SELECT state, born FROM states WHERE stream = ?", [stream]).fetchone()
+        query = "SELECT state, born FROM states WHERE stream = ?"
+        row = envelope.originator_version != 1 and connection.execute(query, [stream]).fetchone()
         state, born = (kind.model_validate_json(row[0]), row[1]) if row else (kind.begin(envelope), position)
-        each = folded[stream] = _Folded(state, born, position)
-    each.state, each.touched = each.state.apply(envelope), position
+        each = folded[stream] = _Folded(state, born)
+    each.state.absorb(envelope)
 
 
-def _store(connection: sqlite3.Connection, stream: str, each: _Folded) -> None:
-    state, view = each.state, _view(each.state)
-    digits = state.key if state.key.isdecimal() else state.key[1:]
-    number = int(digits) if digits.isdecimal() and len(digits) < 19 else None
-    connection.execute(
-        "INSERT OR REPLACE INTO states VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        (stream, state.noun, number, state.live, each.born, each.touched, view, state.model_dump_json()),
-    )
-    connection.execute("DELETE FROM due WHERE stream = ?", [stream])
-    tasks = [(stream, task.task, task.detail, task.at.timestamp() if task.at else 0, each.born) for task in due(state)]
+def _store(connection: sqlite3.Connection, folded: dict[str, _Folded]) -> None:
+    states = [_state_row(stream, each) for stream, each in folded.items()]
+    connection.executemany("INSERT OR REPLACE INTO states VALUES (?, ?, ?, ?, ?, CAST(? AS TEXT), ?)", states)
+    tasks = [
+        (stream, task.task, task.detail, task.at.timestamp() if task.at else 0, each.born)
+        for stream, each in folded.items()
+        for task in due(each.state)
+    ]
+    connection.executemany("DELETE FROM due WHERE stream = ?", zip(folded))
     connection.executemany("INSERT INTO due VALUES (?, ?, ?, ?, ?)", tasks)
-    if isinstance(state, Lane):
-        connection.execute("DELETE FROM waits WHERE lane = ?", [state.number])
-        connection.executemany(
-            "INSERT INTO waits VALUES (?, ?)", [(state.number, n) for n in state.after if state.live]
-        )
-    elif isinstance(state, Decision) and state.raised.cause == "agent":
-        _store_lessons(connection, state, each.born)
+    for each in folded.values():
+        if isinstance(lane := each.state, Lane):
+            connection.execute("DELETE FROM waits WHERE lane = ?", [lane.number])
+            waits = [(lane.number, other) for other in lane.after if lane.live]
+            connection.executemany("INSERT INTO waits VALUES (?, ?)", waits)
+        elif isinstance(each.state, Decision) and each.state.raised.cause == "agent":
+            _store_lessons(connection, each.state, each.born)
+
+
+def _state_row(stream: str, each: _Folded) -> tuple[object, ...]:
+    state, key = each.state, stream.partition(":")[2]
+    digits = key if key.isdecimal() else key[1:]
+    number = int(digits) if digits.isdecimal() and len(digits) < 19 else None
+    return stream, state.noun, number, state.live, each.born, _view(state), state.model_dump_json()
 
 
 def _store_lessons(connection: sqlite3.Connection, decision: Decision, born: int) -> None:
@@ -123,21 +124,22 @@ def _store_lessons(connection: sqlite3.Connection, decision: Decision, born: int
         connection.execute("INSERT OR REPLACE INTO answers VALUES (?, ?, ?, ?)", row)
 
 
-def _view(state: Aggregate) -> str | None:
+def _view(state: Aggregate) -> bytes | None:
     match state:
         case Lane():
-            return json.dumps(lane_row(state))
+            return to_json(lane_row(state))
         case Decision():
-            return json.dumps(decision_card(state))
+            return to_json(decision_card(state))
         case Review():
-            return json.dumps(review_card(state))
+            return to_json(review_card(state))
         case Rule():
-            return json.dumps(rule_row(state))
+            return to_json(rule_row(state))
     return None
 
 
-def _event_row(seq: int, entry: Entry, event: Event) -> tuple[object, ...]:
+def _event_row(seq: int, entry: Entry, envelope: Envelope) -> tuple[object, ...]:
     """The event is kept in today's shape, upcast and with its defaults, so that no reader meets an older one."""
-    current = to_json({**entry, "version": event.schema_version, "data": event}).decode()
-    person = entry["actor"]["name"] if entry["actor"]["kind"] == "person" else None
+    event, actor = envelope.data, envelope.actor
+    current = to_json({**entry, "version": event.schema_version, "data": event})
+    person = actor.name if actor.kind == "person" else None
     return entry["position"], seq, entry["stream"], entry["type"], entry["at"], person, current

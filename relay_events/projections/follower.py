@@ -2,7 +2,7 @@
 
 import threading
 
-from relay_events.log.commit import Head, digest
+from relay_events.log.commit import Head
 from relay_events.log.journal import Journal
 from relay_events.projections.views import Views
 
@@ -11,6 +11,7 @@ class Follower:
     def __init__(self, journal: Journal, views: Views) -> None:
         self._journal, self._views = journal, views
         self._lock = threading.Lock()
+        views.database.refill = self._project
 
     def catch_up(self, *, sync: bool = True) -> Head:
         """Project all that the log holds (without `sync`, all that this machine has) and return how far that is."""
@@ -18,14 +19,9 @@ class Follower:
             self._journal.sync()
         with self._lock:
             progress, head = self._views.progress(), self._journal.head()
-            if (progress.seq, progress.hash) != (head.seq, head.hash):
-                from relay_events.projections import builder
-
-                if progress.seq and self._hash_at(progress.seq) != progress.hash:
-                    builder.clear(self._views.database)
-                builder.project(self._views.database, self._journal.commits)
-                progress = self._views.progress()
-            return Head(*progress)
+            if progress != head:
+                progress = self._project()
+            return progress
 
     def rebuild(self) -> Head:
         from relay_events.projections import builder
@@ -39,6 +35,10 @@ class Follower:
         self._journal.wait(after.seq, timeout)
         return self.catch_up(sync=False)
 
-    def _hash_at(self, seq: int) -> str | None:
-        raw = next(iter(self._journal.commits(seq - 1)), None)
-        return digest(raw) if raw else None
+    def _project(self) -> Head:
+        from relay_events.projections import builder
+
+        progress = self._views.progress()
+        if not self._journal.query(lambda file: file.passes_through(progress)):
+            builder.clear(self._views.database)
+        return builder.project(self._views.database, self._journal.commits)

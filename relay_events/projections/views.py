@@ -1,22 +1,15 @@
-"""Queries on the projections. This module needs only the standard library, so that a query starts fast."""
+"""Queries on the projections. This module loads nothing of the write side, so that a query starts fast."""
 
 import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, cast
 
 from relay_events.errors import Refused
+from relay_events.log.commit import EMPTY, Head
 from relay_events.projections.database import Database
 from relay_events.projections.shapes import Card, Json, LaneRow, Note, RuleRow
 
 _PAGE = 500
-
-
-class Progress(NamedTuple):
-    """The last commit that the projections hold."""
-
-    seq: int
-    hash: str
-    position: int
 
 
 class Task(NamedTuple):
@@ -39,9 +32,10 @@ class Views:
     def __init__(self, database: Database) -> None:
         self.database = database
 
-    def progress(self) -> Progress:
+    def progress(self) -> Head:
+        """The last commit that the projections hold."""
         rows = self.database.rows("SELECT seq, hash, position FROM progress")
-        return Progress(*rows[0]) if rows else Progress(0, "0" * 64, 0)
+        return Head(*rows[0]) if rows else EMPTY
 
     def lanes(self, search: str | None = None) -> list[LaneRow]:
         """Every lane, or those whose prompt, branch, author, state or reason holds each word."""
@@ -132,6 +126,10 @@ class Views:
             if len(rows) < _PAGE:
                 return
             after = rows[-1][0]
+
+    def names(self, evidence: str) -> bool:
+        """Whether any event names this hash. It reads them all."""
+        return bool(self.database.value("SELECT 1 FROM events WHERE instr(entry, ?) LIMIT 1", [f'"{evidence}"']))
 
     def event_counts(self) -> dict[str, int]:
         return dict(self.database.rows("SELECT type, count(*) FROM events GROUP BY type"))

@@ -28,7 +28,7 @@ from relay_events.settings import Settings
 P = ParamSpec("P")
 T = TypeVar("T")
 
-STORE_IS_AWAY = ("store_unreachable", "outcome_unknown", "store_full", "disk_full", "disk_error", "views_unusable")
+STORE_IS_AWAY = ("store_unreachable", "outcome_unknown", "store_full", "disk_full", "disk_error")
 """Faults of the log that pass, or that a person can mend while Relay waits."""
 LARGEST_EVIDENCE = 20_000_000
 log = structlog.get_logger()

@@ -43,13 +43,14 @@ def test_a_full_disk_is_sat_out(project_on_each_store, stage):
 
 
 @pytest.mark.parametrize("corrupt", [True, False])
-def test_a_server_outlives_its_mirror(project, nats_url, corrupt):
+@pytest.mark.parametrize("files", ["mirror.sqlite*", "views-*.db*"])
+def test_a_server_outlives_its_mirror_and_its_views(project, nats_url, files, corrupt):
     project.create(store=nats_url)
     project.script("Add", build=[{"await": "go", "write": {"a.txt": "a\n"}}])
     with project.serving() as server:
         project.relay("add", "Add a flag")
         until(lambda: project.requests("build"))
-        for path in project.home.rglob("mirror.sqlite*"):
+        for path in project.home.rglob(files):
             if not corrupt:
                 path.unlink()
             elif not path.name.endswith("-shm"):

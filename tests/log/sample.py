@@ -11,9 +11,10 @@ from eventsourcing.persistence import IntegrityError
 from relay_events.aggregates.base import Actor, Envelope, Event
 from relay_events.errors import RelayError
 from relay_events.log.commit import EMPTY, compose
-from relay_events.log.events import EventLog, backoff
+from relay_events.log.events import EventLog
 from relay_events.log.mapper import encode
 from relay_events.log.masking import Masker
+from relay_events.log.pacing import backoff
 
 NOON = datetime(2026, 12, 25, 12, tzinfo=UTC)
 PM = Actor(kind="person", name="pm", via="cli")

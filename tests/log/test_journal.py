@@ -14,7 +14,7 @@ from relay_events.log.commit import EMPTY, MAX_BYTES, parse
 from tests.log.sample import add, event_log, filled, note
 
 WRITER = """
-import sys, pathlib
+import sys, pathlib, pydantic_core
 from relay_events.log.journal import open_journal
 from tests.log.sample import add, event_log
 folder, store, project, name = sys.argv[1:]
@@ -181,7 +181,7 @@ def test_restore_stores_nothing_of_a_broken_chain(journal, spoil):
     assert list(journal.source()) == []
 
 
-def test_reading_the_local_store_imports_only_the_standard_library(tmp_path):
+def test_reading_the_local_store_imports_no_library_but_the_json_parser(tmp_path):
     script = """
 import sys, pathlib
 before = set(sys.modules)

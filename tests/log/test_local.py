@@ -42,7 +42,7 @@ def test_a_full_disk_is_named_and_loses_nothing(opened):
     head = add(log)
 
     def allow(pages):
-        with log.journal.query(lambda file: file.database.use()) as db:
+        with log.journal.query(lambda file: file.database) as db:
             db.execute(f"PRAGMA max_page_count = {pages}")
 
     allow(1)

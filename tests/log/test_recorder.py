@@ -8,8 +8,8 @@ from uuid import uuid4
 
 import pytest
 from eventsourcing.persistence import IntegrityError, Notification, StoredEvent
+from pydantic_core import to_json
 
-from relay_events.log.commit import to_json
 from relay_events.log.pacing import backoff
 from relay_events.log.recorder import Recorder
 from tests.log.sample import entry
@@ -50,7 +50,7 @@ BLANK = {name: entry()[name] for name in ("version", "at", "actor", "lanes")}
 
 
 def wrap(state):
-    return to_json(BLANK | {"data": {"hex": state.hex()}}).encode()
+    return to_json(BLANK | {"data": {"hex": state.hex()}})
 
 
 def unwrap(event):

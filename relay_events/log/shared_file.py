@@ -11,7 +11,7 @@ from pathlib import Path
 from relay_events.errors import RelayError
 from relay_events.log.disk import disk_error, make_folder
 
-BUSY_SECONDS = 30
+BUSY_SECONDS = 120
 _SIDE_FILES = ("-wal", "-shm")
 # SQLITE_ERROR is what a missing table or column gives.
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
@@ -24,47 +24,56 @@ class Damaged(RelayError):
             f"The log in {path} is damaged: {cause}. Relay has left it as it is. "
             "Put back a copy from a backup, or move it away and run `relay audit import` on a bundle.",
         )
+        self.path = path
 
 
-class Database:
+class SharedFile:
+    """`with file as connection` takes this thread's turn, and makes a RelayError of any failure of the file."""
+
     def __init__(self, path: Path, schema: str, *, durable: bool) -> None:
         self.path = path
+        self.turn = threading.RLock()
         self._schema = schema
         self._durable = durable
-        self._lock = threading.RLock()
         self._connection: sqlite3.Connection | None = None
         self._inode: int | None = None
 
-    @contextmanager
-    def use(self) -> Iterator[sqlite3.Connection]:
-        with self._lock:
-            try:
-                if self._connection is None:
-                    self._connection = self._connect()
-                # SQLite would go on writing to a deleted file, and lose it all on closing.
-                if self._inode_now() != self._inode:
-                    raise Damaged(self.path, "the file was deleted or replaced while in use")
-                yield self._connection
-            except (OSError, sqlite3.DatabaseError) as error:
-                if getattr(error, "sqlite_errorname", "").startswith(_DAMAGE):
-                    raise Damaged(self.path, error) from error
-                raise disk_error(self.path, error) from error
-
-    def set_aside(self) -> None:
-        """Start afresh, keeping the damaged file, unless another process has already done so."""
+    def __enter__(self) -> sqlite3.Connection:
+        self.turn.acquire()
         try:
-            with self._lock, self._alone():
+            if self._connection is None:
+                self._connection = self._connect()
+            # SQLite would go on writing to a deleted file, and lose it all on closing.
+            if self._inode_now() != self._inode:
+                raise Damaged(self.path, "the file was deleted or replaced while in use")
+        except BaseException as error:
+            self.__exit__(None, error, None)
+            raise
+        return self._connection
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        self.turn.release()
+        if isinstance(error, (OSError, sqlite3.DatabaseError)):
+            if getattr(error, "sqlite_errorname", "").startswith(_DAMAGE):
+                raise Damaged(self.path, error) from error
+            raise disk_error(self.path, error) from error
+
+    def start_afresh(self, *, keep: bool) -> None:
+        """Move the damaged file aside, or delete it, unless another process has already done so."""
+        try:
+            with self.turn, self._alone():
                 if self._inode_now() == self._inode:
                     kept = f"{self.path}.damaged-{time.time_ns()}"
                     for suffix in ("", *_SIDE_FILES):
-                        if (file := Path(f"{self.path}{suffix}")).exists():
+                        if keep and (file := Path(f"{self.path}{suffix}")).exists():
                             file.rename(kept + suffix)
+                        Path(f"{self.path}{suffix}").unlink(missing_ok=True)
                 self.close()
         except OSError as error:
             raise disk_error(self.path, error) from error
 
     def close(self) -> None:
-        with self._lock:
+        with self.turn:
             if self._connection is not None:
                 self._connection.close()
             self._connection = self._inode = None
