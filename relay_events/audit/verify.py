@@ -32,7 +32,7 @@ def verify(
     with closing(Ledger()) as ledger:
         whole = _read(follow(lines, end, found), ledger, found, progress)
         _check_evidence(ledger, inspect, found, progress)
-        if base and whole:
+        if base and whole and (found.log or found.ok):  # A log that has lost everything has lost its id too.
             check_anchors(base, ledger, found)
             list_outside(base, ledger, found)
     return found
@@ -48,7 +48,7 @@ def _read(commits: Iterable[Commit], ledger: Ledger, found: Findings, progress: 
             try:
                 envelope = decode(entry, EVENTS)
                 recheck.take(position, envelope)
-            except (RelayError, ValueError) as error:
+            except (RelayError, ValueError, OverflowError) as error:
                 found.fail("bad_event", position, f"Event {position} cannot be read. {error}")
                 return False
             for name in evidence_in(envelope.data):

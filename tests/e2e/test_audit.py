@@ -1,12 +1,13 @@
 from playwright.sync_api import sync_playwright
 
+from tests.support import nats
 from tests.support.project import ask
 from tests.support.tools import require
 
 HOSTILE = '<img src="gone.png" onerror="document.title=1"><script>document.title=2</script>'
 
 
-def test_a_log_moves_to_nats_and_goes_on_there(project, nats_url, tmp_path):
+def test_a_log_moves_to_nats_goes_on_there_and_is_put_back_from_its_mirror(project, nats_url, tmp_path):
     project.create()
     project.script("Ask", build=[ask("Which?", "Red", "Blue"), {"write": {"colour.txt": "The colour is $ANSWER\n"}}])
     project.run("Add a flag", "Ask", code=3)
@@ -26,6 +27,12 @@ def test_a_log_moves_to_nats_and_goes_on_there(project, nats_url, tmp_path):
     project.relay("audit", "export", tmp_path / "nats")
     assert (tmp_path / "nats/log.jsonl").read_bytes().startswith((tmp_path / "local/log.jsonl").read_bytes())
     assert [note["code"] for note in project.json("audit", "verify", tmp_path / "local")["notes"]] == ["older_bundle"]
+
+    nats.ask(project.open().journal, "STREAM.DELETE")
+    assert [problem["code"] for problem in project.json("audit", "verify", code=1)["problems"]] == ["cut_short"]
+    assert "This bundle is of the mirror" in project.relay("audit", "export", tmp_path / "mirror").err
+    project.relay("audit", "import", tmp_path / "mirror")
+    assert project.json("audit", "verify")["head"] == found["head"]
 
 
 def test_the_report_loads_nothing_and_keeps_everyones_words_as_text(project, tmp_path):

@@ -15,6 +15,7 @@ from relay_events.errors import Refused, RelayError
 
 if TYPE_CHECKING:
     from relay_events.audit.anchors import History
+    from relay_events.projections.views import Views
 
 commands, group = typer.Typer(), typer.Typer(help="Verify, replay, export and sign off the log.")
 commands.add_typer(group, name="audit", epilog="Example: `relay audit verify`")
@@ -77,7 +78,7 @@ def export(
     from relay_events.audit.release import release
     from relay_events.audit.report import Cover
 
-    relay, base, views = session.relay(), _base(), session.views()
+    relay, base, views = session.relay(), _base(), _views_to_keep()
     limit = None if commits is None else release(relay.repo, views, relay.journal.log_id(), commits)
     cover = Cover(relay.project, relay.clock(), {kind: look.light for kind, look in KINDS.items()})
     with render.progress() as progress:
@@ -147,6 +148,18 @@ def signoff(
     signed = sign_off(relay.app, relay.repo, session.person(as_), commits, meaning)
     what = f"{signed['range']} ({output.count(signed['commits'], 'commit')}, up to {signed['new'][:10]})"
     output.report(as_json, signed, f"{signed['id']}: {signed['by']} signed off {what}, over {signed['statement']}.")
+
+
+def _views_to_keep() -> "Views":
+    """Once NATS has lost commits, this machine's mirror may be the only copy, and an export is how it is saved."""
+    try:
+        return session.views()
+    except RelayError as error:
+        if error.code != "log_diverged":
+            raise
+    output.warn("The log on NATS differs from this machine's mirror. This bundle is of the mirror.")
+    session.relay().follower.catch_up(sync=False)
+    return session.relay().views
 
 
 def _base() -> "History | None":
