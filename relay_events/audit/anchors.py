@@ -33,7 +33,7 @@ def check_anchors(base: History, ledger: Ledger, found: Findings) -> None:
     found.anchors = 0
     for commit in lineage.read(base.git, anchored):
         for lane, log, seq, hash in _ANCHOR.findall(commit.message):
-            held, name = ledger.commit(int(seq)), f"Git commit {commit.id[:10]}"
+            held, name = ledger.commit(int(seq)), f"git commit {commit.id[:10]}"
             if log != found.log and ledger.landed_as(commit.id) == int(lane):
                 if not failed:
                     cause = f"The log was rewritten under a new id: it has lane {lane} land as {commit.id[:10]}"

@@ -1,5 +1,6 @@
 """Follows the hash chain, and where it breaks, says which commit is at fault."""
 
+import hashlib
 from collections.abc import Iterable, Iterator
 
 from relay_events.audit.findings import Findings
@@ -44,7 +45,9 @@ def _fault(last: Commit | None, commit: Commit, expected: str | None, found: Fin
     if commit.seq != head.seq + 1 and commit.prev != head.hash:
         cause = f"Commit {commit.seq} stands where commit {head.seq + 1} belongs"
         return here, f"{cause}: a commit was removed, moved or inserted."
-    if last and commit.prev != head.hash and expected in (None, commit.hash):
+    # If putting its link back restores this commit, the one before it is innocent.
+    relinked = hashlib.sha256(commit.raw.replace(commit.prev.encode(), head.hash.encode(), 1)).hexdigest()
+    if last and commit.prev != head.hash and expected != relinked:
         return before, f"Commit {last.seq} was changed: its hash is not the one that the next commit names."
     return here, f"Commit {head.seq + 1} was changed: it does not follow from the commit before it."
 

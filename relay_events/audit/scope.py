@@ -1,13 +1,13 @@
 """What a report covers: the log up to a position, or only the lanes of one release. Lists are read as they are used."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from relay_events.audit.answers import Answers, person, place
 from relay_events.audit.findings import Progress, counted
 from relay_events.audit.release import Release
-from relay_events.audit.story import Story, signoff
+from relay_events.audit.story import GLANCE, Story, signoff
 from relay_events.log.evidence import Evidence
 from relay_events.projections.shapes import Json
 from relay_events.projections.views import Views
@@ -26,7 +26,7 @@ class Scope:
         return (story.whole() for story in self._stories("changes reported"))
 
     def contents(self) -> Iterator[Json]:
-        return (story.at_a_glance() for story in self._stories("changes listed"))
+        return (story.at_a_glance() for story in self._stories("changes listed", GLANCE))
 
     def unlanded(self) -> Iterator[Json]:
         for entry in () if self.release else self._events("lane.added"):
@@ -56,9 +56,9 @@ class Scope:
         tally.update("by_rules" if answer["via"] in ("rule", "switch") else "by_people" for answer in standing)
         return tally
 
-    def _stories(self, what: str) -> Iterator[Story]:
+    def _stories(self, what: str, only: Sequence[str] = ()) -> Iterator[Story]:
         for entry in counted(self._landings(), what, self._progress):
-            yield Story(self._views, self._evidence, entry["lanes"][0], self._until)
+            yield Story(self._views, self._evidence, entry["lanes"][0], self._until, only)
 
     def _landings(self) -> Iterator[Json]:
         return (entry for entry in self._covered("lane.landed") if entry["data"]["commit"])

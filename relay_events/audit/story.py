@@ -9,15 +9,20 @@ from relay_events.projections.shapes import Json
 from relay_events.projections.views import Views
 
 _STRENGTH = ("declared", "step", "lane")
+GLANCE = (
+    "review.approved",
+    *(f"lane.{name}" for name in ("added", "answered", "assessed", "offered", "approved", "landed")),
+)
+"""The only types of event that `Story.at_a_glance` needs."""
 
 
 class Story:
     """Nothing after the position `until` is seen."""
 
-    def __init__(self, views: Views, evidence: Evidence, lane: int, until: int) -> None:
+    def __init__(self, views: Views, evidence: Evidence, lane: int, until: int, only: Sequence[str] = ()) -> None:
         self.lane, self._views = lane, views
         self._answers = Answers(views, evidence, until)
-        self._entries = [entry for entry in views.events(lane=lane) if entry["position"] <= until]
+        self._entries = [entry for entry in views.events(lane=lane, types=only) if entry["position"] <= until]
 
     def of_line(self, number: int, requirements: Sequence[int], declared: Sequence[str]) -> Json:
         """For a line that this step wrote. An agent's links count only where they name what it had been given."""

@@ -42,6 +42,7 @@ TAMPERING = {
     "a changed type": lambda lines, n: [*lines[:n], flipped(lines[n], b'"type":"'), *lines[n + 1 :]],
     "a torn line": lambda lines, n: [*lines[:n], lines[n][:-9], *lines[n + 1 :]],
     "an added space": lambda lines, n: [*lines[:n], lines[n] + b" ", *lines[n + 1 :]],
+    "new line ends": lambda lines, n: [*lines[:n], *(line + b"\r" for line in lines[n:])],
     "a removed commit": lambda lines, n: [*lines[:n], *lines[n + 1 :]],
     "an inserted commit": lambda lines, n: [*lines[:n], twin(lines[n]), *lines[n:]],
     "swapped commits": lambda lines, n: [*lines[:n], lines[n - 1], *lines[n + 1 :], lines[n]],
@@ -57,6 +58,11 @@ def test_tampering_is_found_at_its_first_position(bundle, how):
     for n in (0, 1, 17, 28, 29):
         forging.write(bundle, TAMPERING[how](lines, n))
         assert problems(bundle)[0][1] == forging.first_position(lines[n]), n
+
+
+def test_an_event_that_cannot_be_taken_in_is_named(bundle):
+    position = forging.edit(bundle, "lane.added", 2, lambda event: event["data"].update(lane=10**30))
+    assert problems(bundle) == [("bad_event", position)]
 
 
 def test_a_head_that_is_missing_or_behind_fails(bundle):

@@ -42,7 +42,8 @@ def findings_lines(found: "Findings") -> list[str]:
         lines = [paint("The log is empty, so there is nothing to verify.", "bold")]
     elif found.ok:
         erased = f", and {found.erased:,} erased on the record" if found.erased else ""
-        anchors = "no git history to compare with" if found.anchors is None else f"{found.anchors:,} match the log"
+        unanchored = "no git history to compare with" if found.anchors is None else "none, so git vouches for nothing"
+        anchors = f"{found.anchors:,} match the log" if found.anchors else unanchored
         lines = [
             paint("✓ The log is whole.", "bold"),
             f"  Chain     {count(found.head.position, 'event')} in {count(found.head.seq, 'commit')}",
