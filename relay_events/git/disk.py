@@ -65,6 +65,8 @@ def scratch(beside: Path) -> Iterator[Path]:
 
 def put(target: Path, content: bytes | Path) -> None:
     """Replace `target` at one stroke. A copy keeps its time, by which git knows how far to trust an index."""
+    if isinstance(content, bytes) and _holds(target, content):
+        return
     with scratch(target) as draft:
         if isinstance(content, Path):
             shutil.copy2(content, draft)
@@ -101,6 +103,13 @@ def copy_matching(source: Path, target: Path, patterns: Iterable[str], skip: Con
             put(target / name, path)
             copied.append(name)
     return copied
+
+
+def _holds(path: Path, content: bytes) -> bool:
+    with suppress(OSError):
+        found = path.lstat()
+        return stat.S_ISREG(found.st_mode) and found.st_size == len(content) and path.read_bytes() == content
+    return False
 
 
 def _matching(root: Path, pattern: str) -> Iterator[Path]:

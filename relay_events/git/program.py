@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from relay_events.errors import Refused, RelayError
+from relay_events.git.pipes import converse
 
 _SAFE = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "core.quotePath=false", "submodule.recurse=false")
 # Set when Relay is itself started from a git hook or alias; they would aim git at another repository.
@@ -49,7 +50,8 @@ class Git:
         try:
             process = subprocess.Popen(
                 ["git", "-C", str(self.folder), *settings, *place, *args],
-                stdin=subprocess.PIPE,
+                bufsize=0,
+                stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 env={**inherited, **_FIXED, **index, **(env or {})},
@@ -60,8 +62,8 @@ class Git:
             raise Refused("no_git", "git was not found. Install git 2.38 or later and put it on PATH.") from None
         with process:
             try:
-                output, errors = process.communicate(stdin, timeout)
-            except subprocess.TimeoutExpired:
+                output, errors = converse(process, stdin, timeout)
+            except TimeoutError:
                 raise GitError("git_timeout", f"git {args[0]} gave no answer in {timeout:.0f} s. Try again.") from None
             finally:
                 if process.returncode is None:

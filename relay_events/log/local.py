@@ -1,16 +1,15 @@
 """Commits in a SQLite file, indexed for look-up: the local store, and the mirror of a stream."""
 
 import sqlite3
-import threading
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from relay_events.errors import RelayError
 from relay_events.log.commit import EMPTY, Commit, Entry, Head, digest, parse, storable
+from relay_events.log.pipe_bell import PipeBell
 from relay_events.log.shared_file import Damaged, SharedFile
 
-POLL_SECONDS = 0.05
 PAGE_BYTES = 1 << 20
 _SCHEMA = """
 CREATE TABLE commits (
@@ -28,7 +27,7 @@ Row = tuple[int, str, bytes]
 class LocalStore:
     def __init__(self, path: Path, *, durable: bool) -> None:
         self.database = SharedFile(path, _SCHEMA, durable=durable)
-        self._grown = threading.Condition()
+        self._bell = PipeBell(path.with_suffix(".bell"))
 
     def append(self, commits: Sequence[Commit]) -> bool:
         rows = [(c.seq, c.hash, c.events[-1]["position"], c.key, c.raw) for c in commits]
@@ -46,22 +45,21 @@ class LocalStore:
                     f"An event at or after commit {commits[0].seq} has no place of its own in its aggregate. "
                     "Restore the log from a backup.",
                 ) from error
-        with self._grown:
-            self._grown.notify_all()
+        self._bell.ring()
         return True
 
     def read(self, after: int) -> Iterator[bytes]:
         return (raw for _, _, raw in self._rows(after))
 
     def wait(self, after: int, timeout: float) -> bool:
-        """Threads wake each other; another process's commit is found by looking."""
         deadline = time.monotonic() + timeout
-        with self._grown:
-            while self.head().seq <= after:
+        while True:
+            with self._bell.listening() as sleep:
+                if self.head().seq > after:
+                    return True
                 if (left := deadline - time.monotonic()) <= 0:
                     return False
-                self._grown.wait(min(left, POLL_SECONDS))
-        return True
+                sleep(left)
 
     def close(self) -> None:
         self.database.close()

@@ -37,6 +37,7 @@ class SharedFile:
         self._durable = durable
         self._connection: sqlite3.Connection | None = None
         self._inode: int | None = None
+        self._closed = False
 
     def __enter__(self) -> sqlite3.Connection:
         self.turn.acquire()
@@ -68,17 +69,24 @@ class SharedFile:
                         if keep and (file := Path(f"{self.path}{suffix}")).exists():
                             file.rename(kept + suffix)
                         Path(f"{self.path}{suffix}").unlink(missing_ok=True)
-                self.close()
+                self._disconnect()
         except OSError as error:
             raise disk_error(self.path, error) from error
 
     def close(self) -> None:
+        """For good, so that a thread which is still watching the file does not open or make it again."""
         with self.turn:
-            if self._connection is not None:
-                self._connection.close()
-            self._connection = self._inode = None
+            self._closed = True
+            self._disconnect()
+
+    def _disconnect(self) -> None:
+        if self._connection is not None:
+            self._connection.close()
+        self._connection = self._inode = None
 
     def _connect(self) -> sqlite3.Connection:
+        if self._closed:
+            raise RelayError("closed", "Relay is stopping. Start it again, and try once more.")
         with self._alone():
             if not self._durable and not self.path.exists():
                 for suffix in _SIDE_FILES:

@@ -41,6 +41,8 @@ def folder(parent: Path | None = None) -> Iterator[Path]:
 def remove(path: Path) -> None:
     """Also removes the read-only folders that Go and overlays leave."""
     shutil.rmtree(path, ignore_errors=True)
+    if not path.exists():
+        return
     for parent, folders, _ in os.walk(path):
         for each in (Path(parent), *(Path(parent, name) for name in folders)):
             with suppress(OSError):
@@ -52,7 +54,8 @@ def remove(path: Path) -> None:
 @contextmanager
 def port() -> Iterator[int]:
     """A free port. Holding a UDP twin of it reserves it among all Relays on the machine, and dies with us."""
-    for number in random.sample(_PORTS, 200):
+    for _ in range(200):
+        number = random.choice(_PORTS)
         with socket.socket(type=socket.SOCK_DGRAM) as twin:
             try:
                 twin.bind(("127.0.0.1", number + len(_PORTS)))

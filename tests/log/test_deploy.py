@@ -79,6 +79,12 @@ def test_relay_keeps_its_log_and_evidence_on_three_replicas(connect):
         assert ask(journal, "STREAM.INFO", stream=stream)["config"]["num_replicas"] == 3
 
 
+def test_closing_a_tls_connection_logs_nothing(connect, caplog):
+    with closing(connect()) as journal:
+        journal.sync()
+    assert caplog.messages == []
+
+
 def test_relay_may_use_a_work_queue_and_its_own_subjects(connect):
     async def use(client):
         beats = await client.subscribe("relay.shop.beat")

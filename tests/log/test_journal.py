@@ -14,7 +14,7 @@ from relay_events.log.commit import EMPTY, MAX_BYTES, parse
 from tests.log.sample import add, event_log, filled, note
 
 WRITER = """
-import sys, pathlib, pydantic_core
+import sys, pathlib
 from relay_events.log.journal import open_journal
 from tests.log.sample import add, event_log
 folder, store, project, name = sys.argv[1:]
@@ -183,7 +183,7 @@ def test_restore_stores_nothing_of_a_broken_chain(journal, spoil):
 
 def test_reading_the_local_store_imports_no_library_but_the_json_parser(tmp_path):
     script = """
-import sys, pathlib
+import sys, pathlib, pydantic_core
 before = set(sys.modules)
 from relay_events.log.journal import open_journal
 journal = open_journal(pathlib.Path(sys.argv[1]), "local", "shop")
