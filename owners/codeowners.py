@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from owners.directory import unique
 from owners.patterns import normalise
-from owners.syntax import LineWarning, Section, looks_like_gitlab, parse_github, parse_gitlab, read_lines
+from owners.syntax import LineWarning, Section, looks_like_gitlab, parse_github, parse_gitlab, read_lines, unreadable
 
 Dialect = Literal["auto", "github", "gitlab"]
 
@@ -51,11 +51,10 @@ class CodeOwners:
         lines = read_lines(content)
         if dialect == "auto" and path in _SEARCHED["gitlab"]:
             dialect = "gitlab" if path not in _SEARCHED["github"] or looks_like_gitlab(lines) else "github"
-        if dialect == "gitlab":
-            return cls(path, *parse_gitlab(lines))
-        if len(content) >= _GITHUB_LIMIT:
+        if dialect != "gitlab" and len(content) >= _GITHUB_LIMIT:
             return cls(path, warnings=[LineWarning(1, "GitHub loads no file of 3 MB or more. Shorten it.")])
-        return cls(path, *parse_github(lines))
+        sections, warnings = parse_gitlab(lines) if dialect == "gitlab" else parse_github(lines)
+        return cls(path, sections, [*unreadable(lines), *warnings])
 
     def of(self, path: str) -> tuple[Ownership, ...]:
         """One ownership for each section that gives the path an owner."""

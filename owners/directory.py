@@ -1,5 +1,6 @@
 """The people of a project, and the handles by which CODEOWNERS knows them."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -82,7 +83,7 @@ def unique(handles: Iterable[str]) -> tuple[str, ...]:
 
 
 def _fold(word: str) -> str:
-    return word.strip().casefold()
+    return unicodedata.normalize("NFC", word.strip()).casefold()
 
 
 def _only(people: list[Person]) -> Person | None:

@@ -1,6 +1,7 @@
 """Path patterns in the manner of .gitignore."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -19,8 +20,8 @@ def matches(patterns: Iterable[str], path: str) -> bool:
 
 
 def normalise(path: str) -> str:
-    """A path as git writes it: from the root, with no `./` and no doubled or leading slash."""
-    parts = [part for part in path.split("/") if part not in ("", ".")]
+    """A path as git writes it: from the root, with no `./`, no doubled or leading slash, and accents composed."""
+    parts = [part for part in unicodedata.normalize("NFC", path).split("/") if part not in ("", ".")]
     return "/".join(parts) + ("/" if parts and path.endswith("/") else "")
 
 
@@ -36,7 +37,7 @@ def compile_pattern(pattern: str, *, ranges: bool) -> re.Pattern[str]:
 
     if pattern.endswith("/**/"):
         pattern = pattern[:-1]
-    regex = path_to_regex(_BRACKETS.sub(bracket, pattern)).pattern
+    regex = path_to_regex(_BRACKETS.sub(bracket, unicodedata.normalize("NFC", pattern))).pattern
     # The library escapes what stands inside a range, the dash and the negation too.
     regex = re.sub(r"\\.|\[\^/\]|\[(!|\\\^)?([^\]]*)\]", _restore_range, regex, flags=re.DOTALL)
     return re.compile(regex, re.DOTALL)

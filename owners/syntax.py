@@ -1,6 +1,6 @@
 """Reads the lines of a CODEOWNERS file, as GitHub or as GitLab does."""
 
-import codecs
+import json
 import re
 from dataclasses import dataclass, field
 
@@ -49,9 +49,15 @@ class Section:
 
 def read_lines(content: bytes) -> list[tuple[int, str]]:
     """The lines that are neither blank nor comments, with their numbers."""
-    lines = re.split(r"\r\n|\r|\n", content.decode(_encoding(content), errors="replace"))
+    lines = re.split(r"\r\n|\r|\n", content.decode(json.detect_encoding(content), errors="replace"))
     stripped = ((number, line.removeprefix("\ufeff").strip()) for number, line in enumerate(lines, 1))
     return [(number, line) for number, line in stripped if line and not line.startswith("#")]
+
+
+def unreadable(lines: list[tuple[int, str]]) -> list[LineWarning]:
+    """A pattern saved in a legacy encoding would match nothing, and nobody would see why."""
+    advice = "This is not UTF-8 text, so its pattern matches nothing. Save the file as UTF-8."
+    return [LineWarning(number, advice) for number, line in lines if "\ufffd" in _split(line)[0]]
 
 
 def looks_like_gitlab(lines: list[tuple[int, str]]) -> bool:
@@ -96,14 +102,6 @@ def parse_gitlab(lines: list[tuple[int, str]]) -> tuple[list[Section], list[Line
             handles = _gitlab_owners(rest, number, warnings) or defaults
             section.entries.append(Entry(_gitlab_pattern(pattern), handles, pattern == "*"))
     return list(sections.values()), warnings
-
-
-def _encoding(content: bytes) -> str:
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if b"\0" in content[:2]:
-        return "utf-16-be" if content[0] == 0 else "utf-16-le"
-    return "utf-8"
 
 
 def _split(line: str) -> tuple[str, str]:

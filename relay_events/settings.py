@@ -1,11 +1,12 @@
 """The shape of `relay.toml`."""
 
 import hashlib
+import re
 import shlex
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from owners.directory import Directory, Person
 
@@ -19,12 +20,24 @@ def _listed(value: Any) -> Any:
 
 
 def _split(value: Any) -> Any:
-    return shlex.split(value) if isinstance(value, str) else value
+    return shlex.split(_typed(value)) if isinstance(value, str) else value
+
+
+def _typed(line: str) -> str:
+    """A shell takes a no-break space for part of a word, and its complaint would look like nonsense."""
+    if re.search("[\xa0\u2000-\u200b]", re.sub(r"'[^']*'|\"[^\"]*\"", "", line)):
+        raise ValueError("there is a no-break or other special space. Type a plain one")
+    return line
+
+
+def _store(value: Any) -> Any:
+    return "local" if _lower(value) == "local" else value
 
 
 AnyCase = BeforeValidator(_lower)
 Words = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 Line = Annotated[str, Field(min_length=1)]
+ShellLine = Annotated[Line, AfterValidator(_typed)]
 Seconds = Annotated[float, Field(ge=0, le=86_400)]
 Minutes = Annotated[float, Field(gt=0, le=100_000)]
 Role = Literal["plan", "build", "test", "review", "second"]
@@ -35,13 +48,13 @@ class Section(BaseModel):
 
 
 class Checks(Section):
-    test: Line
-    quick: Line | None = None
-    setup: Line | None = None
-    build: Line | None = None
-    heavy: Line | None = None
-    preview: Line | None = None
-    facts: Line | None = None
+    test: ShellLine
+    quick: ShellLine | None = None
+    setup: ShellLine | None = None
+    build: ShellLine | None = None
+    heavy: ShellLine | None = None
+    preview: ShellLine | None = None
+    facts: ShellLine | None = None
     rubric: Line | None = None
     copied: Words = Field((), alias="copy")
     irreversible: Words = ()
@@ -111,7 +124,7 @@ class Ask(Section):
 class Limits(Section):
     rounds: Annotated[int, Field(ge=0)] = 5
     stage_minutes: Minutes = 60
-    lane_usd: Annotated[float, Field(gt=0)] | None = None
+    lane_usd: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
     lane_tokens: Annotated[int, Field(gt=0)] | None = None
 
 
@@ -163,7 +176,7 @@ class Workers(Section):
 
 class Settings(Section):
     project: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")] | None = None
-    store: Line = "local"
+    store: Annotated[Line, BeforeValidator(_store)] = "local"
     base: Line | None = None
     parallel: Annotated[int, Field(ge=1)] = 8
     undo_seconds: Seconds = 3

@@ -1,6 +1,6 @@
 """Reads `relay.toml` as people save it, and says in one sentence what is wrong with it."""
 
-import codecs
+import json
 import os
 import re
 import tomllib
@@ -54,8 +54,8 @@ def parse_settings(raw: bytes, store: str | None = None) -> Settings:
 
 
 def decode(raw: bytes) -> str:
-    """Text as editors save it: UTF-8 with or without a BOM, or UTF-16."""
-    return raw.decode("utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+    """Text as editors save it: UTF-8, UTF-16 or UTF-32, with or without a BOM."""
+    return raw.decode(json.detect_encoding(raw))
 
 
 def _check_store(settings: Settings) -> None:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.confined import bare, place, sandboxed  # noqa: F401
 from tests.support.nats import nats_url, store  # noqa: F401
 from tests.support.project import Project
 from tests.support.repos import NO_SETTINGS

@@ -74,18 +74,19 @@ class _Reader:
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         if len(self._open) >= MAX_DEPTH:
             raise ValueError("nested too deeply")
+        tag = _plain(tag)
         parent = self._open[-1][0] if self._open else None
         self.saw_report |= tag in ("testsuites", "testsuite", "testcase")
         if tag == "testcase":
-            self._marks = {attributes.get("status", "")}
+            self._marks = {_plain(attributes.get("status", ""))}
         elif parent == "testcase":
             self._marks.add("todo" if (tag, attributes.get("type")) == ("skipped", "todo") else tag)
         elif parent == "testsuite" and tag in ("error", "failure"):
             self._record(self._suites(), "failed")
         self._open.append((tag, attributes))
 
-    def _end(self, tag: str) -> None:
-        _, attributes = self._open.pop()
+    def _end(self, _: str) -> None:
+        tag, attributes = self._open.pop()
         if tag != "testcase":
             return
         group = [attributes.get("classname", "")]
@@ -99,6 +100,11 @@ class _Reader:
     def _record(self, parts: list[str], result: str) -> None:
         test = "::".join(_FOLDERS.sub("", part) for part in parts if part) or "(unnamed)"
         self.tests[test] = max(result, self.tests.get(test, result), key=_WORST_LAST.index)
+
+
+def _plain(name: str) -> str:
+    """A failure must count however a runner spells it: `Failure`, `ns:failure`, `status="FAILED"`."""
+    return name.rpartition(":")[2].strip().lower()
 
 
 def _result(marks: set[str]) -> str:

@@ -29,6 +29,12 @@ def test_results(tmp_path, encoding, inside, result):
     assert read_reports(tmp_path) == {"cart::é": result}
 
 
+def test_a_failure_counts_however_it_is_spelt(tmp_path):
+    cases = '<TestCase name="a"><Failure/></TestCase><testcase name="b" status="FAILED "/>'
+    (tmp_path / "a.xml").write_text(f'<x:testsuite xmlns:x="x">{cases}</x:testsuite>')
+    assert read_reports(tmp_path) == {"a": "failed", "b": "failed"}
+
+
 def test_a_failure_wins_across_nested_files(tmp_path):
     (tmp_path / "m").mkdir()
     for name, inside in (("a.xml", ""), ("m/b.XML", "<failure/>"), ("z.xml", "")):

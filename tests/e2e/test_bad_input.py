@@ -33,6 +33,7 @@ def test_outside_a_repository_before_the_first_commit_and_without_settings(proje
         (GOOD + "[ask]\nconfirm = false\n", "confirm cannot be switched off"),
         (GOOD + "[limits\n", "line 5"),
         ("parallel =\xa02\n" + GOOD, "no-break"),
+        (GOOD.replace("true", "make\xa0test"), "in [checks.test], there is a no-break"),
         ("base = “main”\n" + GOOD, "straight quotes"),
         (f"```toml\n{GOOD}```\n", "code fence"),
         ("parallel = 0\n" + GOOD, "parallel cannot be 0"),
@@ -58,7 +59,8 @@ def test_broken_settings(project, text, says):
         codecs.BOM_UTF8 + GOOD.encode(),
         GOOD.replace("\n", "\r\n").encode(),
         GOOD.encode("utf-16"),
-        GOOD.replace("claude", " Claude ").encode(),
+        GOOD.encode("utf-16-le"),
+        ('store = "Local"\n' + GOOD.replace("claude", " Claude ")).encode(),
     ],
 )
 def test_settings_as_editors_save_them(project, saved):

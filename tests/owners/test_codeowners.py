@@ -200,3 +200,10 @@ def test_real_files():
     assert github.warnings == gitlab.warnings == ()
     assert handles(github, ".husky/pre-commit") == "@DataDog/dd-trace-js @DataDog/lang-platform-js"
     assert [ownership.section for ownership in gitlab.of("magefiles/hosted_runners.go")] == [None, "Hosted Runners"]
+
+
+def test_an_accent_matches_however_it_is_composed_and_a_legacy_encoding_is_named():
+    line = "/caf\u00e9/ @acme/docs\n"
+    assert CodeOwners.load({"CODEOWNERS": line.encode()}.get).of("cafe\u0301/menu.md")
+    [warning] = CodeOwners.load({"CODEOWNERS": line.encode("cp1252")}.get).warnings
+    assert "Save the file as UTF-8" in warning.message

@@ -35,7 +35,7 @@ class Place:
         return ask_agent(spec, request, cwd=self.worktree, sandbox=self.sandbox, **defaults | options)
 
 
-def make_place(folder, monkeypatch, mode):
+def _make_place(folder, monkeypatch, mode):
     """Also clears the environment, so that no program started here can find the person's credentials."""
     home, repository, state = folder / "home", folder / "shop", folder / "state"
     path = [str(require("bwrap").parent)] if mode == "required" else []
@@ -51,6 +51,21 @@ def make_place(folder, monkeypatch, mode):
     subprocess.run([*git, "commit", "-q", "--allow-empty", "-m", "Start"], check=True)
     subprocess.run([*git, "worktree", "add", "-q", state / "lanes/7"], check=True)
     return Place(home, repository, state, state / "lanes/7", Sandbox(mode, [state], caches=state / "caches"))
+
+
+@pytest.fixture(params=["required", "off"], ids=["sandboxed", "bare"])
+def place(request, tmp_path, monkeypatch):
+    return _make_place(tmp_path, monkeypatch, request.param)
+
+
+@pytest.fixture
+def sandboxed(tmp_path, monkeypatch):
+    return _make_place(tmp_path, monkeypatch, "required")
+
+
+@pytest.fixture
+def bare(tmp_path, monkeypatch):
+    return _make_place(tmp_path, monkeypatch, "off")
 
 
 def until(condition, seconds=30):

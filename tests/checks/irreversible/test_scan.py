@@ -121,8 +121,9 @@ def test_a_function_called_up_does_not_make_a_migration():
     assert subjects(change("function up(event) { held.delete(event.key) }", path="web/keys.js")) == []
 
 
-def test_a_migration_that_cannot_be_read_is_flagged():
-    [loss] = scan([FileChange(PATH, None, b"\x1f\x8b\x08\x00 packed bytes")]).losses
+@pytest.mark.parametrize("content", [b"\x1f\x8b\x08\x00 packed bytes", b"\0" + b"5e" * 20], ids=["packed", "too large"])
+def test_a_migration_that_cannot_be_read_is_flagged(content):
+    [loss] = scan([FileChange(PATH, None, content)]).losses
     assert "cannot parse" in loss.message
 
 
