@@ -13,7 +13,7 @@ from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.rule import Rule
 from relay_events.aggregates.terms import Question
-from relay_events.application import delivery
+from relay_events.application import consequences
 from relay_events.application.core import Unit
 from relay_events.policy import handoff, learning, routing
 
@@ -120,7 +120,7 @@ def _answer_for_people(unit: Unit, decision: Decision, actor: Actor, option: int
     note = f'{who} answered {decision.key} ("{decision.question.title}") with: {answer.text}'
     for lane in (unit.get(Lane, number) for number in decision.concerns):
         unit.emit(lane, lane.note(note), by=RELAY)
-    delivery.deliver(unit, decision)
+    consequences.deliver(unit, decision)
     return decision
 
 

@@ -11,6 +11,7 @@ from relay_events.application.board_form import BoardForm, ExhibitForm, Question
 from relay_events.log.commit import digest
 from relay_events.log.masking import Masker
 from relay_events.pictures import LARGEST_PICTURE, picture_format, read_picture
+from relay_events.policy.quotes import misquoted
 
 MOST_PICTURE_BYTES = 50_000_000
 LARGEST_QUOTED_FILE = 10_000_000
@@ -94,10 +95,8 @@ class _Reader:
         path = (self._root / name).resolve()
         if not (path.is_relative_to(self._root) and path.is_file() and path.stat().st_size <= LARGEST_QUOTED_FILE):
             raise bad_board(f"it quotes {name}, which is not a text file in the repository")
-        lines = path.read_bytes().decode("utf-8-sig", errors="replace").split("\n")[quote.line - 1 :]
-        first, onward, wanted = (" ".join(text.split()) for text in ("".join(lines[:1]), "\n".join(lines), quote.text))
-        if not 0 <= onward.find(wanted) < len(first):
-            raise bad_board(f"the words that it quotes do not start on line {quote.line} of {name}")
+        if problem := misquoted(quote, path.read_bytes()):
+            raise bad_board(problem)
         return quote.model_copy(update={"path": name})
 
 

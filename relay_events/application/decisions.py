@@ -6,7 +6,7 @@ from datetime import timedelta
 from relay_events.aggregates import decision_events as e
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.terms import Comment
-from relay_events.application import delivery, limits, rules, strictness
+from relay_events.application import consequences, limits, rules, strictness
 from relay_events.application.core import RefusedOnRecord, Unit
 from relay_events.errors import Refused
 from relay_events.policy import permissions
@@ -94,7 +94,7 @@ def overturn(unit: Unit, key: str, option: int, note: str | None = None) -> list
     )
     overturned = unit.emit(decision, decision.overturn(changed))
     rules.count_overturn(unit, decision)
-    return delivery.redeliver(unit, overturned)
+    return consequences.redeliver(unit, overturned)
 
 
 def hand_over(unit: Unit, key: str, person: str, note: str | None = None) -> str:

@@ -7,7 +7,7 @@ from relay_events.aggregates import review as review_events
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.review import Review
 from relay_events.aggregates.run import Finished
-from relay_events.application import asking, delivery, rules, runs
+from relay_events.application import asking, consequences, rules, runs
 from relay_events.application.core import Unit
 
 
@@ -16,7 +16,7 @@ def release(unit: Unit, key: str, passed: datetime | None = None) -> None:
     decision = unit.get(Decision, key)
     if events := decision.release(passed if passed and passed == decision.release_at else unit.now):
         decision = unit.emit(decision, events)
-        delivery.deliver(unit, decision)
+        consequences.deliver(unit, decision)
         rules.learn(unit, decision)
 
 

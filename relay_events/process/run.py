@@ -16,9 +16,6 @@ from typing import IO, Literal
 from relay_events.process import credentials, environment, scratch, tree
 from relay_events.process.capture import Capture, Lines
 from relay_events.process.sandbox import Access, Sandbox
-from relay_events.process.tree import reap
-
-__all__ = ["Finished", "find_program", "reap", "run", "shell"]
 
 Ended = Literal["exited", "timeout", "stopped", "missing"]
 _TICK_SECONDS = 0.05

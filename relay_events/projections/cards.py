@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Iterable
-from datetime import datetime
 from typing import cast
 
 from relay_events.aggregates.decision import Decision
@@ -21,6 +20,7 @@ from relay_events.projections.shapes import (
     ItemView,
     Json,
     OptionView,
+    time_text,
 )
 
 REVIEW_OPTIONS = ("Approve", "Ask for changes", "Ask a question")
@@ -67,7 +67,7 @@ def decision_card(decision: Decision) -> Card:
         "unreachable": list(route.unreachable),
         "stranded": False,
         "reminders": decision.reminders,
-        "raised_at": _time(decision.raised_at),
+        "raised_at": time_text(decision.raised_at),
         "topic": question.topic,
         "board": raised.board,
         "can_be_rule": decision.teaches,
@@ -115,7 +115,7 @@ def review_card(review: Review) -> Card:
         "unreachable": list(review.unreachable if opened.to else opened.handles),
         "stranded": review.stranded,
         "reminders": review.reminders,
-        "raised_at": _time(review.opened_at),
+        "raised_at": time_text(review.opened_at),
         "topic": None,
         "board": None,
         "can_be_rule": False,
@@ -184,8 +184,8 @@ def _answer(decision: Decision) -> AnswerView | None:
         "by": actor.name,
         "via": actor.via,
         "verified": actor.verified,
-        "at": _time(decision.answered_at),
-        "release_at": _time(decision.release_at) if decision.release_at else None,
+        "at": time_text(decision.answered_at),
+        "release_at": time_text(decision.release_at) if decision.release_at else None,
         "shown": answer.shown,
         "opened_evidence": answer.opened_evidence,
         "overturned": decision.overturned,
@@ -220,7 +220,3 @@ def _commands(runs: Iterable[CommandRun]) -> list[CommandView]:
 
 def _dump(values: Iterable[Value]) -> list[Json]:
     return [value.model_dump(mode="json") for value in values]
-
-
-def _time(moment: datetime) -> str:
-    return moment.isoformat().replace("+00:00", "Z")

@@ -4,7 +4,7 @@ from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import STAGE_OF
 from relay_events.aggregates.terms import Usage
 from relay_events.policy.course import standing
-from relay_events.projections.shapes import Json, LaneRow
+from relay_events.projections.shapes import Json, LaneRow, time_text
 
 
 def lane_row(lane: Lane) -> LaneRow:
@@ -31,7 +31,7 @@ def lane_row(lane: Lane) -> LaneRow:
         "risky": lane.risky,
         "tokens": spent.tokens,
         "usd": round(spent.usd, 6),
-        "added_at": lane.added_at.isoformat().replace("+00:00", "Z"),
+        "added_at": time_text(lane.added_at),
     }
     if lane.ending:
         row["column"] = "done"

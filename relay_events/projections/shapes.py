@@ -1,9 +1,14 @@
 """What queries return: plain JSON, the same for Slack, the terminal, the track and `--json`."""
 
+from datetime import datetime
 from typing import Any, Literal, TypedDict
 
 Json = dict[str, Any]
 CardKind = Literal["decide", "correct", "pick", "investigate", "confirm", "review"]
+
+
+def time_text(moment: datetime) -> str:
+    return moment.isoformat().replace("+00:00", "Z")
 
 
 class Handoff(TypedDict):

@@ -5,6 +5,7 @@ from typing import Any
 
 from relay_events.aggregates.base import A, Aggregate
 from relay_events.aggregates.decision import Decision
+from relay_events.aggregates.lane import Lane
 from relay_events.projections.database import Database
 from relay_events.projections.views import unknown
 
@@ -36,6 +37,10 @@ class Snapshots:
 
     def highest(self, kind: type[Aggregate]) -> int:
         return self._database.value("SELECT max(number) FROM states WHERE noun = ?", [kind.noun]) or 0
+
+    def follow_ups(self, lane: int) -> list[Lane]:
+        tail = "WHERE noun = 'lane' AND number > ?1 AND json_extract(state, '$.follows') = ?1 ORDER BY number"
+        return self._select(Lane, tail, [lane])
 
     def answered(self, kind: str, topic: str | None = None, most: int = 20) -> list[Decision]:
         """Agents' questions that people have settled, newest first."""

@@ -9,8 +9,9 @@ from relay_events.agents.protocol import InvalidReport, Report, Request
 from relay_events.aggregates.decision_events import Exhibit
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.run import Finished
-from relay_events.aggregates.terms import Question, Quote, Usage
+from relay_events.aggregates.terms import Question, Usage
 from relay_events.pictures import read_picture
+from relay_events.policy.quotes import misquoted
 from relay_events.runner.job import Job
 from relay_events.runner.workplace import Workplace
 from relay_events.settings import Role, Settings
@@ -79,27 +80,14 @@ def _verify(place: Workplace, request: Request, report: Report, folder: Path) ->
     if report.question.kind == "correct" and len(quotes) < (1 if request.stage in ("plan", "vet") else 2):
         raise InvalidReport("a question of kind correct must quote both the spec and the code, with path and line")
     for quote in quotes:
-        _verify_quote(quote, _lines(place, request, quote.path, folder))
+        if problem := misquoted(quote, _content(place, request, quote.path, folder)):
+            raise InvalidReport(problem)
 
 
-def _lines(place: Workplace, request: Request, path: str, folder: Path) -> list[str]:
+def _content(place: Workplace, request: Request, path: str, folder: Path) -> bytes:
     """A spec is quoted as the base has it, so that a lane cannot write its own evidence."""
     data = place.repo.read(request.base, path) if matches(place.settings.specs, path) else None
     file = (folder / path).resolve()
     if data is None and file.is_relative_to(folder) and file.is_file():
         data = file.read_bytes()
-    return (data or b"").decode("utf-8-sig", errors="replace").split("\n")
-
-
-def _verify_quote(quote: Quote, lines: list[str]) -> None:
-    wanted = " ".join(quote.text.split())
-
-    def starts_at(number: int) -> bool:
-        first = " ".join(lines[number - 1].split())
-        return 0 <= " ".join(" ".join(lines[number - 1 : number + 40]).split()).find(wanted) < len(first)
-
-    if quote.line <= len(lines) and starts_at(quote.line):
-        return
-    found = next((number for number in range(1, min(len(lines), 20_000) + 1) if starts_at(number)), None)
-    hint = f"it starts on line {found}" if found else "quote the file word for word"
-    raise InvalidReport(f"{quote.path} does not say {wanted[:200]!r} on line {quote.line}: {hint}")
+    return data or b""

@@ -21,7 +21,7 @@ from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.project import Project, RunnerStarted
 from relay_events.application import leadership
 from relay_events.errors import RelayError
-from relay_events.process.run import reap
+from relay_events.process.tree import reap
 from relay_events.projections.views import Task
 from relay_events.runner.dispatching import Dispatcher, check_settings, lane_for
 from relay_events.runner.loop import Runner

@@ -8,7 +8,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
 from relay_events.aggregates.project import Project
-from relay_events.aggregates.run import Run
 from relay_events.application import leadership
 from relay_events.errors import RelayError
 from relay_events.projections.views import Task
@@ -71,7 +70,7 @@ class Runner:
         project.check_epoch(place.epoch or 0)
         if project.settings_digest != place.settings.digest:
             place.record(leadership.record_settings)
-        self._stop_unwanted()
+        place.stop_abandoned(job for job, _ in self._jobs.values())
         now = place.app.clock().timestamp()
         self._windows.release_overdue(now)
         due = place.views.due(now)
@@ -109,13 +108,6 @@ class Runner:
         if self._parked:
             tasks, slots = set(due), {_slot(task) for task in due}
             self._parked = {s: p for s, p in self._parked.items() if p.task in tasks or (s == "train" and s in slots)}
-
-    def _stop_unwanted(self) -> None:
-        opened = [job for job, _ in self._jobs.values() if job.run]
-        live = self._place.snapshots.live_keys(Run) if opened else set()
-        for job in opened:
-            if job.run not in live and self._place.snapshots.get(Run, job.run_id).abandoned:
-                job.stop.set()
 
     def _room(self, pool: Pool) -> int:
         settings = self._place.settings

@@ -18,8 +18,8 @@ from relay_events.errors import Refused, RelayError
 from relay_events.git.program import GitError
 from relay_events.log.presence import Presence
 from relay_events.log.work_queue import WorkQueue
-from relay_events.process.run import reap
 from relay_events.process.sandbox import Sandbox
+from relay_events.process.tree import reap
 from relay_events.runner import exchange
 from relay_events.runner.benches import Benches
 from relay_events.runner.job import Job, Stopped
@@ -87,12 +87,9 @@ class Worker:
             del self._jobs[future]
             future.result()
         place.app.follower.catch_up(sync=False)
-        live = {run.key: run for run in place.snapshots.live(Run)}
-        for job in self._jobs.values():
-            if job.run not in live and place.snapshots.get(Run, job.run_id).abandoned:
-                job.stop.set()
+        place.stop_abandoned(self._jobs.values())
         self._tidy(threads)
-        offered = {run.started.pinned_to for run in live.values() if run.open_to(self._name)}
+        offered = {run.started.pinned_to for run in place.snapshots.live(Run) if run.open_to(self._name)}
         lines = [line for line in self._lines if line in offered] if len(self._jobs) < self._parallel else []
         for line in lines:
             if run := self._claim(line):

@@ -2,7 +2,7 @@
 
 import secrets
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -15,6 +15,7 @@ from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.project import Project
 from relay_events.aggregates.review import Review
+from relay_events.aggregates.run import Run
 from relay_events.application.core import Application, Unit
 from relay_events.errors import RelayError
 from relay_events.git.base import Base
@@ -23,6 +24,7 @@ from relay_events.git.repo import Repo
 from relay_events.pictures import picture_format
 from relay_events.process.sandbox import Sandbox
 from relay_events.projections.views import Task
+from relay_events.runner.job import Job
 from relay_events.settings import Settings
 
 P = ParamSpec("P")
@@ -99,6 +101,13 @@ class Workplace:
         """Those for the next train. One that has only just got its keys comes along, as the train assesses all."""
         ready = (task for task in self.due() if task.noun == "lane" and task.name in ("land", "gate"))
         return [self.snapshots.get(Lane, task.key) for task in ready]
+
+    def stop_abandoned(self, jobs: Iterable[Job]) -> None:
+        if opened := [job for job in jobs if job.run]:
+            live = self.snapshots.live_keys(Run)
+            for job in opened:
+                if job.run not in live and self.snapshots.get(Run, job.run_id).abandoned:
+                    job.stop.set()
 
     def record(self, command: Callable[Concatenate[Unit, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T | None:
         """Run a command as Relay. A result is costly, so this waits for a store that is away, and saves it once."""

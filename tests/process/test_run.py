@@ -9,8 +9,9 @@ import psutil
 import pytest
 
 from relay_events.process import scratch
-from relay_events.process.run import reap, run
+from relay_events.process.run import run
 from relay_events.process.sandbox import Access
+from relay_events.process.tree import reap
 from tests.support.confined import until
 
 DAEMON = "import os, signal, sys, time; os.setsid(); {}; open(sys.argv[1], 'w').close(); time.sleep(200)"

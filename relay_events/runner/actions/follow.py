@@ -14,8 +14,8 @@ from relay_events.policy.forge_verdicts import Sighting
 from relay_events.runner import offering
 from relay_events.runner.benches import Benches
 from relay_events.runner.commits import subject
-from relay_events.runner.hearing import hear
 from relay_events.runner.job import Job, Later
+from relay_events.runner.sighting import sight
 from relay_events.runner.workplace import STORE_IS_AWAY, Workplace
 
 LONGEST_GRACE = 60
@@ -56,7 +56,7 @@ class _Visit:
             reason = f"Its pull request was closed: {pull.url}" if pull else ""
             return self._place.record(pull_requests.record_closed, self._number, reason)
 
-        seen = hear(self._place, self._forge, lane, pull) if pull else None
+        seen = sight(self._place, self._forge, lane, pull) if pull else None
         commit = request.offer.commit
         if not (request.standing and self._place.record(pull_requests.may_go_on, self._number, commit)):
             return None
@@ -132,7 +132,7 @@ class _Visit:
 
     def _conclude(self, pull: Pull) -> Later | None:
         place, (lane, request) = self._place, self._look()
-        hear(place, self._forge, lane, pull)
+        sight(place, self._forge, lane, pull)
         self._lacks(pull.head, lane, pull)
         if commit := offering.arrival(place, request, pull):
             edits = place.repo.edit_digests(f"{commit}^", commit)

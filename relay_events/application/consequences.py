@@ -138,7 +138,7 @@ def _cancels(decision: Decision, answer: Delivered) -> int | None:
 
 def _follow_up(unit: Unit, lane: Lane, answer: Delivered) -> int | None:
     """It replaces one that is still under way. None is needed if the base already follows this answer."""
-    earlier = [other for other in unit.snapshots.every(Lane) if other.follows == lane.number and _given(other, answer)]
+    earlier = [other for other in unit.snapshots.follow_ups(lane.number) if _given(other, answer)]
     for other in (other for other in earlier if other.live):
         ripples.cancel(unit, other, f"{answer.decision} was overturned again, by {answer.by}.")
     on_base = max([lane, *(other for other in earlier if other.ending == "landed")], key=lambda each: each.number)

@@ -12,7 +12,7 @@ from relay_events.runner.workplace import Workplace
 LONGEST_WISH = 8000
 
 
-def hear(place: Workplace, forge: Forge, lane: Lane, pull: Pull) -> Sighting:
+def sight(place: Workplace, forge: Forge, lane: Lane, pull: Pull) -> Sighting:
     """Only the standing offer's checks are read, so an old failure cannot send a new head back."""
     checks = list[CheckResult]()
     if (request := gate.on_offer(lane)) and pull.head == request.offer.commit:
