@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 from pathlib import Path
@@ -10,6 +11,9 @@ from tests.support.project import Project
 from tests.support.repos import NO_SETTINGS
 
 KEPT = ("LANG", "LC_ALL", "TMPDIR", "CI", "PYTEST_CURRENT_TEST", "PYTEST_XDIST_WORKER")
+
+# As the `relay` program does, since most tests run its commands in this process.
+gc.set_threshold(50_000)
 
 
 @pytest.fixture

@@ -10,7 +10,8 @@ import pytest
 from relay_events.errors import RelayError
 from relay_events.log.journal import open_journal
 from tests.log.sample import add, event_log
-from tests.support.nats import NatsServer, ask, free_ports, until
+from tests.support.nats import NatsServer, ask, free_ports
+from tests.support.project import until
 from tests.support.tools import require
 
 DEPLOY = Path(__file__).parents[2] / "deploy" / "nats"

@@ -14,7 +14,8 @@ from relay_events.errors import RelayError
 from relay_events.log import jetstream, streams
 from relay_events.log.commit import parse
 from tests.log.sample import add, event_log, fails, filled, note
-from tests.support.nats import NatsCluster, NatsServer, ask, until
+from tests.support.nats import NatsCluster, NatsServer, ask
+from tests.support.project import until
 
 
 @contextmanager

@@ -2,12 +2,12 @@
 
 import json
 import socket
-import time
 from contextlib import ExitStack
 
 import pytest
 
 from relay_events.log.server import ANY_PORT, private_server, start
+from tests.support.project import until
 from tests.support.tools import require
 
 
@@ -15,15 +15,6 @@ def free_ports(count):
     with ExitStack() as stack:
         sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
         return [each.getsockname()[1] for each in sockets]
-
-
-def until(condition, seconds=60):
-    """The condition's first true value."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.02)
-    return value
 
 
 class NatsServer:

@@ -43,11 +43,14 @@ def ask(title, *labels, kind="decide", **more):
 
 
 def until(condition, seconds=90):
+    """The condition's first true value. A costly one is tried less often, since it slows what is awaited."""
     deadline = time.monotonic() + seconds
-    while not (result := condition()):
+    while True:
+        began = time.thread_time()
+        if result := condition():
+            return result
         assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.05)
-    return result
+        time.sleep(min(max(0.02, 4 * (time.thread_time() - began)), 0.25))
 
 
 def toml(table, prefix=""):

@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 import sys
 import time
 
@@ -30,12 +29,15 @@ while "await" in step and not os.path.exists(f"{folder}/{step['await']}"):
 answer = request["answers"][-1]["text"] if request["answers"] else ""
 for name, text in step.pop("write", {}).items():
     if text is None:
-        subprocess.run(["rm", "-f", name], check=True)
+        if os.path.lexists(name):
+            os.remove(name)
         continue
     os.makedirs(os.path.dirname(name) or ".", exist_ok=True)
     with open(name, "w") as file:
         file.write(text.replace("$ANSWER", answer))
 if "shell" in step:
+    import subprocess  # It takes as long to load as all the rest takes to run.
+
     done = subprocess.run(step["shell"], shell=True, capture_output=True, text=True)
     step.setdefault("summary", f"exit {done.returncode}: {done.stdout}{done.stderr}")
 if "print" in step:
