@@ -8,6 +8,7 @@ from hashlib import blake2b
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
+from relay_events.git.compare import LARGEST_FILE
 from relay_events.provenance.punctuation import mark_optional
 from relay_events.provenance.tokens import END, PYTHON, Syntax, Token, tokenise
 
@@ -77,7 +78,7 @@ class Source:
 
     def __init__(self, blob: str, content: bytes, syntax: Syntax) -> None:
         self.blob = blob
-        self.binary = b"\0" in content[:8000]
+        self.binary = b"\0" in content[:8000] or len(content) > LARGEST_FILE  # As in a lane's diff.
         self._syntax = syntax
         text = "" if self.binary else content.decode(errors="surrogateescape")
         self.texts = [line.removesuffix("\r") for line in text.split("\n")]

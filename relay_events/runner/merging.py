@@ -5,7 +5,7 @@ from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import Work
 from relay_events.errors import RelayError
 from relay_events.git.repo import Merged, Repo
-from relay_events.runner.workplace import Workplace
+from relay_events.runner.workplace import LARGEST_EVIDENCE, Workplace
 from relay_events.runner.workspace import Workspace
 
 MOST_PATHS = 5000
@@ -39,9 +39,11 @@ def save_work(place: Workplace, workspace: Workspace, lane: Lane, report: Report
         return None
     paths = repo.changed_paths(base, commit)
     if len(paths) > MOST_PATHS:
-        cause = f"The lane changes {len(paths):,} files, and the limit is {MOST_PATHS:,}."
-        raise RelayError("diff_too_large", f"{cause} Remove generated files from {workspace.path}, or ignore them.")
-    diff = place.keep(repo.patch(base, commit))
+        raise _too_large(f"The lane changes {len(paths):,} files, and the limit is {MOST_PATHS:,}.", workspace)
+    patch = repo.patch(base, commit).encode()
+    if len(patch) > LARGEST_EVIDENCE:
+        raise _too_large(f"The lane's diff has {len(patch):,} bytes, and the limit is {LARGEST_EVIDENCE:,}.", workspace)
+    diff = place.keep(patch)
     return Work(
         commit=commit,
         parent=head,
@@ -50,3 +52,7 @@ def save_work(place: Workplace, workspace: Workspace, lane: Lane, report: Report
         diff=diff,
         links=report.links if report else (),
     )
+
+
+def _too_large(cause: str, workspace: Workspace) -> RelayError:
+    return RelayError("diff_too_large", f"{cause} Remove generated files from {workspace.path}, or ignore them.")
