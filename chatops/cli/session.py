@@ -125,8 +125,8 @@ def text_or_stdin(text: str) -> str:
     if text != "-":
         return text
     try:
-        return decode(sys.stdin.buffer.read(1_000_000)).replace("\r\n", "\n")
+        if len(raw := sys.stdin.buffer.read(1_000_001)) > 1_000_000:
+            raise Refused("too_long", "Standard input is over 1 MB. Put it in a file in the repository, and name that.")
+        return decode(raw).replace("\r\n", "\n")
     except UnicodeError:
-        raise Refused(
-            "bad_text", "Standard input is not UTF-8 text, or is far too long. Send the words alone."
-        ) from None
+        raise Refused("bad_text", "Standard input is not UTF-8 or UTF-16 text. Send the words alone.") from None
