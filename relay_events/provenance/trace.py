@@ -9,10 +9,9 @@ from relay_events.errors import Refused
 from relay_events.git import history
 from relay_events.git.ahead import BlameAhead
 from relay_events.git.program import Git
-from relay_events.provenance.fingerprints import keys
-from relay_events.provenance.index import Index, Landed
+from relay_events.provenance.holders import holders
+from relay_events.provenance.index import Index
 from relay_events.provenance.nominations import Place
-from relay_events.provenance.tokens import syntax_of
 from relay_events.provenance.walk import Birth, Walk
 
 _MOST_REWRITES = 25
@@ -66,15 +65,15 @@ def trace(
         raise Refused("no_such_file", f"{path} is not a file in this repository. Give a path inside it.")
     walk = Walk(git, index, tip, ahead)
     source = walk.sources.at(commit, path)
+    where = "in the working folder" if rev is None else f"at {rev}"
     if not source.blob:
-        where = "in the working folder" if rev is None else f"at {rev}"
         raise Refused("no_such_file", f"There is no file {path} {where}. Check the path, or name another revision.")
     if source.binary:
-        raise Refused("binary_file", f"{path} is a binary file, so it has no lines. `git log` shows who changed it.")
+        raise Refused("binary_file", f"{path} is binary or over 5 MiB, so it is not traced. Try `git log`.")
     length = len(source.texts)
     if lines is not None and not (lines and 1 <= lines[0] <= lines[-1] <= length):
         has = f"has only line{'s 1 to' if length > 1 else ''} {length}" if length else "is empty"
-        raise Refused("no_such_line", f"{path} {has}. Give a line or a range within the file.")
+        raise Refused("no_such_line", f"{path} {has} {where}. Give a line or a range within the file.")
     return _traced(walk, [Place(commit, path, line - 1) for line in lines or range(1, length + 1)], earlier=earlier)
 
 
@@ -86,7 +85,7 @@ def lines_of(git: Git, index: Index, lanes: Iterable[int], rev: str | None) -> l
     walk = Walk(git, index, tip)
     places = [
         Place(tip, path, line)
-        for path in _files_with_lines(walk, tip, landed)
+        for path in holders(walk.sources, tip, landed)
         for line in range(len(walk.sources.at(tip, path).texts))
     ]
     traced = zip(places, _traced(walk, places, earlier=False), strict=True)
@@ -97,22 +96,6 @@ def _commit(git: Git, rev: str) -> str:
     if commit := history.resolve(git, rev):
         return commit
     raise Refused("bad_revision", f"{rev!r} names no commit here. Check it with `git log`, or fetch it first.")
-
-
-def _files_with_lines(walk: Walk, tip: str, landed: Sequence[Landed]) -> list[str]:
-    """The lanes' own files, and those of their languages that have changed since and hold one of their lines."""
-    git = walk.sources.git
-    parents = {found.parent for found in landed}
-    if len(history.commits(git, parents)) == len(parents):
-        changed = {file.path for files in history.diffs(git, [(old, tip) for old in parents]) for file in files}
-    else:
-        changed = set(history.files(git, tip))
-    own = {found.file.path for found in landed}
-    syntaxes = {syntax_of(path) for path in own}
-    paths = sorted(own | {path for path in changed if syntax_of(path) in syntaxes})
-    walk.sources.fetch(f"{tip}:{path}" for path in paths)
-    wanted = keys(line for found in landed for line in found.file.own_lines)
-    return [path for path in paths if path in own or wanted & keys(walk.sources.at(tip, path).lines)]
 
 
 def _traced(walk: Walk, places: Sequence[Place], *, earlier: bool) -> list[Traced]:

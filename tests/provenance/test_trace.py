@@ -243,6 +243,14 @@ def test_a_common_line_alone_proves_nothing(project, landed):
     assert project.owners("other.py") == ".."
 
 
+def test_a_lanes_line_is_found_re_wrapped_in_another_file(project, base):
+    project.commit({"pay.py": HEAD + FEE.replace("email", "post")})
+    project.land({"pay.py": HEAD + FEE})
+    project.commit({"pay.py": HEAD, "fees.py": WRAPPED})
+    found = [(path, line.line) for path, line in lines_of(project.git, project.index, [1], "HEAD")]
+    assert found == [("fees.py", line) for line in range(5, 10)]
+
+
 def test_the_lines_of_a_lane_today(project, landed):
     project.land({"tax.py": TAX})
     project.commit({"pay.py": HEAD, "fees.py": FEE.replace("+= 1", "+= 2")})
