@@ -10,7 +10,10 @@ def lines_in(place: str) -> tuple[str, int, int | None]:
     found = re.fullmatch(r"([^\0]+):([0-9]{1,12})(?:-([0-9]{1,12}))?", place)
     if found is None:
         raise Refused("bad_line", f"{place[:200]!r} names no line. Give a file and a line, as in src/pay.py:42.")
-    return found[1], int(found[2]), int(found[3]) if found[3] else None
+    name, first, last = found[1], int(found[2]), int(found[3]) if found[3] else None
+    if last is not None and last < first:
+        raise Refused("bad_line", f"The range {first}-{last} runs backwards. Give {last}-{first}.")
+    return name, first, last
 
 
 def line_in(place: str) -> tuple[str, int]:

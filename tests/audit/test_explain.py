@@ -39,7 +39,8 @@ def test_a_link_is_as_strong_as_the_record_shows(shop):
     lines = shop.json("why", "pay/decline.py:1-3")
     assert [line["decisions"][0]["link"] for line in lines] == ["step", "step", "declared"]
     assert links(shop.json("why", "pay/limits.py:1", "--rev", "HEAD~1")) == [("D1", "lane", "Try another card")]
-    assert shop.relay("why", "pay/decline.py:1-3").out.count("Lane 1\n") == 2
+    told = shop.relay("why", "pay/decline.py:1-3").out
+    assert (told.count("Lane 1\n"), told.count("Landed as"), "As for pay/decline.py:1-2." in told) == (2, 1, True)
 
 
 def test_a_line_written_before_the_answer_does_not_claim_it(shop):
@@ -61,7 +62,7 @@ def test_a_persons_line_is_theirs_and_says_what_it_replaced(shop):
     told = shop.json("why", "pay/limits.py:1")
     assert (told["origin"], told["lane"], told["author"], told["decisions"]) == ("other", None, "Author", [])
     assert (told["replaced"].strip(), [lane["lane"] for lane in told["earlier"]]) == ("MOST_TRIES_PER_CARD = 3", [1])
-    assert "It replaced: MOST_TRIES_PER_CARD = 3" in shop.relay("why", "pay/limits.py:1").out
+    assert "It replaced:\n  │ MOST_TRIES_PER_CARD = 3" in shop.relay("why", "pay/limits.py:1").out
 
 
 def test_uncommitted_lines_and_paths_from_a_subfolder(shop):
@@ -80,7 +81,7 @@ def test_uncommitted_lines_and_paths_from_a_subfolder(shop):
         (["ui.css"], "bad_line"),
         (["ui.css:0"], "no_such_line"),
         (["ui.css:2"], "no_such_line"),
-        (["pay/decline.py:3-1"], "no_such_line"),
+        (["pay/decline.py:3-1"], "bad_line"),
         (["nothing.py:1"], "no_such_file"),
         (["../elsewhere:1"], "bad_path"),
         (["ui.css:1", "--rev", "nowhere"], "bad_revision"),

@@ -12,11 +12,13 @@ from relay_events.projections.shapes import Json
 Read = Callable[[str], str | None]
 
 _MOST_SHAPED = 40
+_SHORT_PART = 2
 
 
 def stories_lines(explained: Sequence[Json], read: Read | None = None) -> list[str]:
-    """Neighbouring lines that share a story have it told once. `read` gives evidence, to show raw output too."""
+    """What lines share is told once. `read` gives evidence, to show raw output too."""
     lines: list[str] = []
+    told: dict[tuple[str, ...], str] = {}
     for _, group in groupby(explained, lambda line: {k: v for k, v in line.items() if k not in ("line", "text")}):
         shared = list(group)
         first, last = shared[0], shared[-1]
@@ -25,8 +27,10 @@ def stories_lines(explained: Sequence[Json], read: Read | None = None) -> list[s
         other = "Not traced" if first["note"] else "Not written by Relay"
         parts = _parts(first, read) if first["origin"] == "relay" else {other: _other(first)}
         for title, part in {**parts, "Earlier": _earlier(first)}.items():
-            if body := list(part):
-                lines += ["", paint(title, "bold"), *body]
+            body = tuple(part)
+            if len(body) > _SHORT_PART and told.setdefault(body, where) != where:
+                body = (paint(f"  As for {told[body]}.", "dim"),)
+            lines += ["", paint(title, "bold"), *body] if body else []
     return lines[1:]
 
 
@@ -42,16 +46,19 @@ def blame_lines(explained: Sequence[Json]) -> list[str]:
 
 
 def shaped_lines(shaped: Sequence[Json]) -> list[str]:
-    """The lines that a decision shapes, those with the strongest link first."""
-    if not shaped:
-        return []
-    ordered = sorted(shaped, key=lambda line: list(LINKS).index(line["link"]))
+    """The lines that a decision shapes, those with the strongest link first. Blank ones say nothing."""
+    ordered = sorted(
+        (line for line in shaped if line["text"].strip()), key=lambda line: list(LINKS).index(line["link"])
+    )
+    shown = {f"{one_line(line['path'], 500)}:{line['line']}": line for line in ordered[:_MOST_SHAPED]}
+    room = max(map(len, shown), default=0)
     lines = [
-        f"    {one_line(line['path'], 500)}:{line['line']}  {paint(line['link'], 'dim')}  {one_line(line['text'], 80)}"
-        for line in ordered[:_MOST_SHAPED]
+        f"    {where.ljust(room)}  {paint(line['link'].ljust(8), 'dim')}  {one_line(line['text'], 80)}"
+        for where, line in shown.items()
     ]
-    more = [paint(f"    … and {len(shaped) - _MOST_SHAPED:,} more, which --json lists", "dim")]
-    return ["", paint("  Lines that it shapes today", "bold"), *lines, *(more if ordered[_MOST_SHAPED:] else [])]
+    if more := ordered[_MOST_SHAPED:]:
+        lines.append(paint(f"    … and {len(more):,} more, which --json lists", "dim"))
+    return ["", paint("  Lines that it shapes today", "bold"), *lines] if lines else []
 
 
 def _parts(line: Json, read: Read | None) -> dict[str, Iterator[str]]:
@@ -117,6 +124,7 @@ def _shown(answer: Json) -> Iterator[str]:
         marks = {"recommended": card["recommended"], "chosen": answer["option"]}
         said = ", ".join(mark for mark, number in marks.items() if number == option["number"])
         texts.append(f"{option['number']}. {option['label']}{f'  ({said})' if said else ''}")
+        texts += [f"   {option['detail']}"] if option["detail"] else []
     yield from (wrapped(text, 13, f"{' ' * 11}│ ") for text in texts)
 
 
@@ -161,7 +169,7 @@ def _other(line: Json) -> Iterator[str]:
 
 def _earlier(line: Json) -> Iterator[str]:
     if line["replaced"] is not None:
-        yield f"  It replaced: {_code(line['replaced']).strip()}"
+        yield from ("  It replaced:", f"  │ {_code(line['replaced'])}")
     for lane in line["earlier"]:
         yield _item(lane, f"Lane {lane['lane']}, step {lane['step']}: {one_line(lane['prompt'])}")
         yield from (_item(each, f"  {each['id']}, {each['by']}: {each['answer']}") for each in lane["decisions"])
@@ -169,7 +177,7 @@ def _earlier(line: Json) -> Iterator[str]:
 
 def _origin(line: Json) -> str:
     if line["lane"] is None:
-        return one_line(line["author"] or "not committed", 24)
+        return "not traced" if line["note"] else one_line(line["author"] or "not committed", 24)
     return " ".join([f"lane {line['lane']}", *(each["id"] for each in line["decisions"] if each["link"] != "lane")])
 
 
