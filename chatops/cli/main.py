@@ -1,7 +1,5 @@
 """The `relay` command. It loads only the module of the command that was asked for."""
 
-import atexit
-import gc
 import importlib
 import os
 import re
@@ -11,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from chatops.cli import output
+from chatops.cli import output, startup
 from relay_events.errors import Refused, RelayError
 
 MODULES = {
@@ -37,9 +35,7 @@ _CONTEXT: dict[str, Any] = {"help_option_names": ["-h", "--help"]}
 
 def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
-        # Most objects are modules and models that never die. Searching them for garbage costs a sixth of a command.
-        gc.set_threshold(50_000)
-        atexit.register(gc.freeze)
+        startup.hasten()
     arguments = list(sys.argv[1:] if argv is None else argv)
     try:
         command = typer.main.get_command(_app(arguments))
