@@ -1,5 +1,6 @@
 """Where a project's log lives on NATS, and how to log in there."""
 
+import logging
 import os
 import re
 import ssl
@@ -10,6 +11,9 @@ from urllib.parse import unquote, urlsplit
 
 from relay_events.errors import Refused
 from relay_events.log.commit import digest
+
+# nats-py starts TLS behind its stream's back, so asyncio would say this whenever such a connection closes.
+logging.getLogger("asyncio").addFilter(lambda record: "eof_received() has no effect" not in str(record.msg))
 
 
 @dataclass(frozen=True)
