@@ -15,7 +15,7 @@ from relay_events.audit.replay import Replay
 from relay_events.log.commit import FORMAT, parse
 from relay_events.log.mapper import decode
 from tests.support.formats import reference, shapes
-from tests.support.formats.archive import kept_logs, unpack
+from tests.support.formats.archive import kept_logs, kept_types, unpack
 
 RECORD = "run: python -m tests.support.formats"
 
@@ -44,6 +44,10 @@ def test_a_log_of_any_earlier_version_still_replays_explains_and_exports(project
 
 def test_a_log_of_the_present_format_is_kept():
     assert any(path.name.endswith(f"-format-{FORMAT}.tar.xz") for path in kept_logs()), f"{RECORD} --log"
+
+
+def test_every_type_of_event_is_in_a_kept_log():
+    assert set(EVENTS) - kept_types() == set(), f"make tests/support/formats/sample.py cause it, then {RECORD} --log"
 
 
 def test_no_stored_event_has_changed_without_an_upcaster():

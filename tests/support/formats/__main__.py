@@ -16,5 +16,6 @@ if not options.afresh and (breaks := shapes.breaks(shapes.read_record(), EVENTS)
 shapes.write_record(shapes.shapes_of(EVENTS))
 reference.PAGE.write_text(reference.reference(EVENTS))
 if options.log or options.afresh:
-    path, types = archive.keep_new_log(alone=options.afresh)
-    print(f"{path.name} has {len(types)} of {len(EVENTS)} events, all but: {', '.join(sorted(set(EVENTS) - types))}")
+    print(f"Kept {archive.keep_new_log(alone=options.afresh).name}.")
+if missing := sorted(set(EVENTS) - archive.kept_types()):
+    sys.exit(f"No kept log has {', '.join(missing)}. Make the sample cause that, then run this with --log.")

@@ -7,6 +7,7 @@ import socket
 import sys
 import tarfile
 import tempfile
+from contextlib import closing
 from pathlib import Path
 from unittest import mock
 
@@ -16,6 +17,7 @@ from relay_events.log.commit import FORMAT, parse
 from tests.support import repos
 from tests.support.formats import sample
 from tests.support.formats.shapes import FOLDER
+from tests.support.nats import NatsServer
 from tests.support.project import Project, toml
 
 # Wording and hashes of cards may improve. These facts may not change.
@@ -30,6 +32,15 @@ _TRACED = ("pay/decline.py", "pay/limits.py", "ui.css", "basket.css", "refunds.p
 def kept_logs():
     """Oldest first."""
     return sorted(FOLDER.glob("log-*.tar.xz"))
+
+
+def kept_types():
+    """The types of event that some kept log holds."""
+    types = set()
+    for archive in kept_logs():
+        with tarfile.open(archive) as tar:
+            types |= {entry["type"] for line in tar.extractfile("log.jsonl") for entry in json.loads(line)["events"]}
+    return types
 
 
 def unpack(archive, project, *, restore=True):
@@ -48,13 +59,13 @@ def unpack(archive, project, *, restore=True):
 
 
 def keep_new_log(*, alone):
-    """Plays the sample and keeps it, `alone` or beside the older logs. Returns the archive and its types of event."""
+    """Plays the sample and keeps it, `alone` or beside the older logs."""
     with tempfile.TemporaryDirectory(prefix="sample-", dir="/tmp") as name:
         folder = Path(name).resolve()
         env = {"HOME": name, "RELAY_HOME": f"{folder}/state", "PATH": f"{folder}:{os.defpath}", **repos.NO_SETTINGS}
         # Nothing of the machine that made it may end up in the log.
         with mock.patch.dict(os.environ, env, clear=True), mock.patch.object(socket, "gethostname", lambda: "server"):
-            bundle, types = _play(Project(folder), folder)
+            bundle = _play(Project(folder), folder)
         files = sorted(path for path in bundle.rglob("*") if path.is_file())
         assert not [path for path in files if os.fsencode(sys.prefix) in path.read_bytes()]
         for old in kept_logs() if alone else ():
@@ -66,15 +77,16 @@ def keep_new_log(*, alone):
                 member.size = path.stat().st_size
                 with path.open("rb") as file:
                     tar.addfile(member, file)
-    return archive, types
+    return archive
 
 
 def _play(project, folder):
     bundle = folder / "bundle"
     repos.script(folder / "agent.sh", f"exec {shlex.join(project.agent()['command'])}")
     project.settings["agents"] = {"default": {"use": "command", "command": ["agent.sh"], "model": "scripted"}}
-    try:
-        sample.play(project)
+    (folder / "nats").mkdir()
+    with NatsServer(folder / "nats") as nats, closing(project):
+        sample.play(project, nats.url)
         project.relay("audit", "export", bundle)
         project.git("bundle", "create", "-q", bundle / "repository.git", "main")
         expected = {
@@ -82,9 +94,7 @@ def _play(project, folder):
             "blame": {path: project.json("blame", path) for path in _TRACED},
         }
         repos.write(bundle, {"expected.json": json.dumps(expected), "report.html": None, "decisions.csv": None})
-        return bundle, {entry["type"] for entry in project.events()}
-    finally:
-        project.close()
+    return bundle
 
 
 def _replays(bundle):

@@ -1,49 +1,138 @@
-"""The sample's last episodes, on a forge and in Slack. The checkout's own main branch does not move in them."""
+"""The sample's last episodes: on a forge, in Slack and on NATS. The checkout's own main does not move in them."""
 
 import os
-from contextlib import closing
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from functools import partial
 from unittest import mock
 
+from chatops import hosting
+from relay_events.aggregates.delivery import Delivery
+from relay_events.runner.worker import Worker
 from tests.support import boards, repos
 from tests.support.github import TOKEN, GitHub
-from tests.support.pull_requests import LAND
+from tests.support.project import ask, until
+from tests.support.pull_requests import LAND, colleague_pushes
 from tests.support.slack.standin import Slack
 from tests.support.slack.team import Team
 
 
-def _pull_request(project):
-    """Lane 9 is approved, sent back by a second reviewer, approved again and merged."""
+def play(project, nats_url):
+    remote = repos.add_remote(project.root, project.root.with_name("remote.git"))
+    _pull_requests(project, remote)
+    _slack(project)
+    _workers(project, remote, nats_url)
+    project.configure(land=None, workers=None)
+
+
+def _pull_requests(project, remote):
+    """Lane 9 is approved, sent back by a second reviewer, approved, gated again and merged. Lane 10 is closed."""
     with closing(GitHub()) as forge, mock.patch.dict(os.environ, RELAY_FORGE_TOKEN=TOKEN):
-        forge.remote = repos.add_remote(project.root, project.root.with_name("remote.git"))
-        land = {**LAND, "api_url": forge.url, "repository": "acme/shop", "auto_merge": True}
-        project.configure(land=land)
+        forge.remote = remote
+        project.configure(land={**LAND, "api_url": forge.url, "repository": "acme/shop", "auto_merge": True})
         project.script("Follow up", build=[{"write": {"basket.css": f"basket-label: {n}px;\n"}} for n in (9, 10)])
-        forge.after_opening = lambda: forge.run(None)
+        forge.after_opening = lambda: forge.run(None, number=len(forge.pulls))
         project.run(code=3)
         forge.review("author", "APPROVED")
         forge.review("payments", "CHANGES_REQUESTED", "Too small to read")
         project.run(code=3)
         forge.review("payments", "APPROVED")
         forge.run("success")
+        colleague_pushes(forge, "main", {"NOTICE": "Prices include tax.\n"})
+        forge.pull()["mergeable_state"] = "behind"
         project.run(code=3)
         assert project.lane(9)["state"] == "landed", project.lane(9)["reason"]
-    project.settings.pop("land")
+
+        project.run("Play music on every page", code=3)
+        forge.pull(2)["state"] = "closed"
+        project.run(code=3)
+    project.configure(land=None)
 
 
 def _slack(project):
-    """An outside agent's question, D8, is answered in Slack."""
+    """An outside agent's D8 is posted twice, deleted and answered. Lane 11 is over before Slack hears of its block."""
     with Slack() as slack, mock.patch.dict(os.environ, slack.env):
         project.configure(slack={"channel": slack.channel.id, "undo_seconds": 0})
         team = Team(project, slack)
         team.relay = project.open()
-        team.start()
-        try:
+        with _working(team):
+            team.posted("Who may see a shared list?")
+            slack.faults.double("chat.postMessage")
             project.relay("ask", "--file", boards.saved(project, boards.board()), "--detach", code=None)
-            team.payments.reply(team.posted("How many tries?"), "1")
-            team.until(lambda: team.relay.follower.catch_up() and team.relay.views.card("D8")["status"] == "released")
-            team.settle()
+            _logged(project, "delivery.removed")
+            team.lead.delete(card := team.posted("How many tries?"))
+            again = team.until(lambda: [each for each in team.cards() if team.key_of(each) == "D8" and each != card])
+            team.payments.reply(again[0], "1")
+            until(lambda: "D8" not in team.relay.app.snapshots.live_keys(Delivery))
+            project.relay("rate", "D8", "needed", "--as", "payments")
+            _logged(project, "delivery.outdated")
+
+        with mock.patch.dict(os.environ, SLACK_BOT_TOKEN="", SLACK_APP_TOKEN=""):
+            project.script("Make it pop", plan=[{"verdict": "reject", "summary": "Too vague."}])
+            project.run("Make it pop", code=3)
+            project.relay("cancel", 11)
+        with _working(team):
+            _logged(project, "delivery.dropped")
+    project.configure(slack=None)
+
+
+def _workers(project, remote, nats_url):
+    """The log moves to NATS, and lanes 12 to 15 meet one trouble each."""
+    project.relay("audit", "export", moved := project.root.with_name("moved"))
+    project.configure(store=nats_url, land={"remote": "origin"}, workers={"enabled": True})
+    project.relay("audit", "import", moved)
+    server, machine = project.open(), project.open()
+    worker = Worker(machine.workplace_of("spare"), machine.sandbox_for, 1, only_pinned=False)
+    repos.script(remote / "hooks/update", '[ "$1" != refs/heads/main ] || { echo main is frozen; exit 1; }')
+    question = ask("Which currency?", "Euro", "Pound", topic="currency")
+    project.script("Show prices", plan=[question, ask("With tax?", "Yes", "No")])
+    project.script("Sort", plan=[{"exit": os.EX_TEMPFAIL}])
+    project.script("Rewrite", plan=[{"await": "never"}])
+
+    with _in_a_thread(partial(hosting.work, server, until_idle=False)):
+        project.relay("add", "Add a sale banner")
+        _logged(project, "lane.stranded", 12)
+        with _in_a_thread(worker.work):
+            _logged(project, "landing.given_up", 12)
+            until(lambda: project.relay("cancel", 12, code=None).code == 0)
+            for lane, prompt, trouble in ((13, "Sort by price", "lane.delayed"), (14, "Rewrite it all", "run.claimed")):
+                project.relay("add", prompt)
+                _logged(project, trouble, lane)
+                project.relay("cancel", lane)
+
+            project.relay("add", "Show prices abroad")
+            _logged(project, "decision.opened", 15)
+            project.relay("answer", "D9", 1, "--rule")
+            until(lambda: "D10" in [card["id"] for card in project.hand()])
+            project.relay("pause", 15)
+            project.relay("overturn", "D9", 2)
+            project.relay("cancel", 15)
+            _logged(project, "lane.tidied", 15)
+
+
+def _logged(project, kind, lane=None):
+    until(lambda: project.relay("log", "--type", kind, *(["--lane", lane] if lane else [])).out)
+
+
+@contextmanager
+def _working(team):
+    team.start()
+    try:
+        yield
+        team.settle()
+    finally:
+        team.stop()
+
+
+@contextmanager
+def _in_a_thread(work):
+    """A process of its own would put this machine's name on the log."""
+    stop = threading.Event()
+    with ThreadPoolExecutor(1) as thread:
+        working = thread.submit(work, stop)
+        try:
+            yield
         finally:
-            team.stop()
-
-
-ELSEWHERE = (_pull_request, _slack)
+            stop.set()
+        working.result()

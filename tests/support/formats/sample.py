@@ -1,11 +1,11 @@
-"""A shop's week, played through the real commands, so that its log holds as many kinds of event as it can."""
+"""A shop's week, played through the real commands, so that its log holds every type of event."""
 
 from datetime import UTC, datetime, timedelta
 
 from relay_events.aggregates.base import RELAY, Actor
 from relay_events.application import lanes, progress, reviews
 from tests.support import repos
-from tests.support.formats.elsewhere import ELSEWHERE
+from tests.support.formats import elsewhere
 from tests.support.project import PEOPLE, ask
 
 SPEC = "Refunds are allowed for 30 days."
@@ -25,10 +25,11 @@ DECLINE = 'def decline_message(card):\n    log_decline(card.number_ending)\n    
 WORDS = "the second, but keep it friendly"
 
 
-def play(project):
+def play(project, nats_url):
     project.create(FILES, **SETTINGS)
-    for episode in (_decide, _pick, _confirm, _correct, _investigate, _steer, _afterwards, *ELSEWHERE):
+    for episode in (_decide, _pick, _confirm, _correct, _investigate, _steer, _afterwards):
         episode(project)
+    elsewhere.play(project, nats_url)
 
 
 def _decide(project):
@@ -52,7 +53,10 @@ def _decide(project):
         "Tell customers",
         plan=[{"contract": contract, "usage": {"tokens": 1200, "usd": 0.02}}],
         build=[question, built, limited],
-        readback={WORDS: {"reading": {"as": "option", "option": 2}}},
+        readback={
+            WORDS: {"reading": {"as": "option", "option": 2}},
+            "Is the number logged?": {"reading": {"as": "question", "text": "Only its last digits."}},
+        },
     )
     project.run("Tell customers when their card is declined", code=3)
     _later(project).do(RELAY, progress.remind, "D1")
