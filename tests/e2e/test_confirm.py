@@ -37,7 +37,7 @@ def test_a_drop_is_asked_with_its_facts_once_both_keys_are_held_and_takes_the_wo
 
 def test_the_reversible_route_goes_back_to_build_and_a_builder_that_ignores_it_is_stopped_again(project):
     project.create(FILES)
-    rename = {"write": {"db/2.sql": "ALTER TABLE carts RENAME TO old_carts;\n"}}
+    rename = {"write": {"db/2.sql": "ALTER TABLE carts RENAME TO old_carts;\nCREATE TABLE wishes (id int);\n"}}
     project.script("Drop", build=[DROP, {}, rename])
     project.run("Drop carts", code=3)
     project.relay("answer", "D1", 2)
@@ -46,15 +46,7 @@ def test_the_reversible_route_goes_back_to_build_and_a_builder_that_ignores_it_i
     project.relay("answer", "D2", 2)
     project.run()
     assert "RENAME" in project.landed("db/2.sql")
-
-
-def test_the_third_option_cancels_the_lane(project):
-    project.create(FILES)
-    project.script("Drop", build=[DROP])
-    project.run("Drop carts", code=3)
-    project.relay("answer", "D1", 3)
-    project.run()
-    assert (project.states(), project.landed("db/2.sql")) == (["cancelled"], None)
+    assert "New table wishes, in db/2.sql." in project.notes()
 
 
 @pytest.mark.parametrize(
@@ -69,17 +61,12 @@ def test_a_confirmation_is_void_only_when_the_irreversible_part_changes(project,
     project.run(code=3 if asked_again else 0)
     assert [card["kind"] for card in project.hand()] == (["confirm"] if asked_again else [])
     assert project.requests("build")[1]["answers"][0]["note"] == "But do one more thing"
+    if asked_again:
+        project.relay("tell", 1, "Keep users")  # Going back to Build withdraws the open Confirm.
+        assert project.refused("answer", "D2", 1, "--confirm", "carts")["code"] == "too_late"
 
 
-def test_an_open_confirm_is_withdrawn_when_the_lane_goes_back_to_build(project):
-    project.create(FILES)
-    project.script("Drop", build=[DROP, {"write": {"db/3.sql": "DROP TABLE users;\n"}}])
-    project.run("Drop carts", code=3)
-    project.relay("tell", 1, "Drop users too")
-    assert project.refused("answer", "D1", 1, "--confirm", "carts")["code"] == "too_late"
-
-
-def test_an_overturn_takes_a_confirmation_back(project):
+def test_an_overturn_takes_a_confirmation_back_and_the_third_option_cancels_the_lane(project):
     project.create(FILES, owners={"review": "always"})
     project.script("Drop", build=[DROP])
     project.run("Drop carts", code=3)
@@ -89,6 +76,10 @@ def test_an_overturn_takes_a_confirmation_back(project):
     project.relay("overturn", "D1", 2)
     project.run(code=3)
     assert [card["id"] for card in project.hand()] == ["D2"]
+
+    project.relay("answer", "D2", 3)
+    project.run()
+    assert (project.states(), project.landed("db/2.sql")) == (["cancelled"], None)
 
 
 @pytest.mark.parametrize(
@@ -107,13 +98,6 @@ def test_what_an_agent_declares_stands_although_its_later_reports_are_silent(pro
         project.relay("answer", "D1", 1)
         project.run(code=3)
     assert [(card["kind"], card["confirm_word"]) for card in project.hand()] == [("confirm", "confirm")]
-
-
-def test_a_new_table_is_only_a_note(project):
-    project.create(FILES)
-    project.script("Add", build=[{"write": {"db/2.sql": "CREATE TABLE wishes (id int);\n"}}])
-    project.run("Add wishes")
-    assert project.notes() == ["New table wishes, in db/2.sql."]
 
 
 def test_strict_needs_a_verified_person_other_than_the_author(project):
@@ -163,7 +147,6 @@ def test_no_switch_answers_a_builder_that_has_just_written_a_drop(project):
     [
         ({"write": {"mail.txt": "drafts\n"}}, []),
         ({**MAILS, "write": {"mail.txt": "most\n"}}, ["confirm"]),
-        ({}, ["confirm"]),
     ],
 )
 def test_a_declaration_ends_when_the_reversible_route_is_built_and_it_is_not_made_again(project, then, asked):
@@ -181,6 +164,7 @@ def test_going_ahead_after_all_keeps_the_declaration_so_that_a_later_change_is_a
     project.run("Mail customers", code=3)
     project.relay("answer", "D1", 2)
     project.run(code=3)
+    assert [card["kind"] for card in project.hand()] == ["confirm"]
     project.relay("answer", "D2", 1, "--confirm", "confirm", "--note", "Mend the greeting")
     project.run(code=3)
     assert [card["kind"] for card in project.hand()] == ["confirm"]
