@@ -26,8 +26,7 @@ def add(
     """`author` is for an agent that adds a lane on a person's behalf."""
     permissions.check_known(unit.actor, unit.settings)
     prompt, author = limits.checked(prompt, "prompt", limits.PROMPT_CHARACTERS), author or unit.actor.name
-    if unit.snapshots.count_live(Lane) >= limits.OPEN_LANES:
-        raise Refused("too_many", f"{limits.OPEN_LANES:,} lanes are open, which is the limit. Cancel or land some.")
+    _check_room(unit, 1)
     earlier = [unit.get(Lane, other) for other in after]
     if cancelled := [other.number for other in earlier if other.ending == "cancelled"]:
         raise Refused("cancelled", f"Lane {cancelled[0]} was cancelled and will never land. Leave it out of --after.")
@@ -49,7 +48,15 @@ def add(
 
 def add_all(unit: Unit, prompts: Sequence[str]) -> list[int]:
     """All of them or none."""
+    if prompts:
+        _check_room(unit, len(prompts))
     return [add(unit, prompt) for prompt in prompts]
+
+
+def _check_room(unit: Unit, more: int) -> None:
+    if (total := unit.snapshots.count_live(Lane) + more) > limits.OPEN_LANES:
+        cause = f"That would make {total:,} open lanes, and the limit is {limits.OPEN_LANES:,}."
+        raise Refused("too_many", f"{cause} Add fewer, or cancel or land some.")
 
 
 def start(unit: Unit, number: int) -> None:

@@ -6,7 +6,8 @@ from relay_events.runner import merging
 
 def test_no_lane_is_added_past_the_limit_until_one_ends(project, monkeypatch):
     monkeypatch.setattr(limits, "OPEN_LANES", 1)
-    project.create().relay("add", "First")
+    assert project.create().refused("run", "First", "Second")["code"] == "too_many"
+    project.relay("add", "First")
     assert project.refused("add", "Second")["code"] == "too_many"
     project.relay("cancel", 1)
     assert project.json("add", "Second")["lane"] == 2
