@@ -1,1 +1,1 @@
-"""Measures how well, and how fast, lines are traced. Run `python -m benchmarks.provenance --help`."""
+"""Measures how well lines are traced. Run `python -m benchmarks.provenance --help`."""

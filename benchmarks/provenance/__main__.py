@@ -1,4 +1,4 @@
-"""Measures provenance: against known origins, against `git blame` on a real project, and for speed."""
+"""Measures provenance: against known origins, and against `git blame` on a real project."""
 
 import argparse
 import sys
@@ -7,7 +7,6 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.provenance.histories import History, Score
 from benchmarks.provenance.replay import replay
-from benchmarks.provenance.speed import speed
 
 
 def histories(folder: Path, seeds: range, episodes: int) -> bool:
@@ -37,9 +36,6 @@ def main() -> None:
     real.add_argument("repository", type=Path)
     real.add_argument("--commits", type=int, default=50)
     real.add_argument("--show", action="store_true", help="list the lines that differ")
-    commands.add_parser("speed", help="one line, with few lanes and many").add_argument(
-        "--lanes", type=int, default=30_000
-    )
     options = parser.parse_args()
 
     with TemporaryDirectory() as temporary:
@@ -47,15 +43,12 @@ def main() -> None:
         if options.command == "histories":
             seeds = range(options.first_seed, options.first_seed + options.seeds)
             sys.exit(not histories(folder, seeds, options.episodes))
-        elif options.command == "replay":
+        else:
             verdicts, differences = replay(options.repository, options.commits, folder)
             for verdict, count in verdicts.most_common():
                 print(f"{verdict}: {count} ({count / verdicts.total():.2%})")
             if options.show:
                 print(*differences, sep="\n")
-        else:
-            for name, figure in speed(folder, options.lanes).items():
-                print(f"{name}: {figure}")
 
 
 if __name__ == "__main__":

@@ -55,11 +55,12 @@ def test_a_line_in_a_renamed_file_whose_neighbours_have_old_twins(project, base)
 
 
 def test_a_line_in_a_renamed_file_beside_boilerplate(project, base):
-    onto = project.commit({"other.py": "def save():\n    session.commit()\n"})
-    project.land({"pay.py": HEAD + TAX + FEE})
-    project.commit({"pay.py": None, "new.py": HEAD + TAX + FEE})
+    above = "def save():\n    session.commit()\n\n" + HEAD + TAX
+    onto = project.commit({"pay.py": above})
+    project.land({"pay.py": above + FEE})
+    project.commit({"pay.py": None, "new.py": above + FEE})
     project.squash(onto)
-    assert project.owners("new.py")[:7] == "..11122"
+    assert project.owners("new.py").startswith("....11122")
 
 
 def test_every_piece_of_a_wrapped_line_has_the_lines_neighbours(project, base):

@@ -86,18 +86,16 @@ EDITS = {
 }
 
 
-@pytest.mark.parametrize("how", ["committed", "squashed", "uncommitted"])
 @pytest.mark.parametrize("edit", EDITS)
-def test_what_a_person_does_next(project, base, landed, edit, how):
+def test_what_a_person_does_next(project, base, landed, edit):
     files, path, owners = EDITS[edit]
     project.write(files)
-    if how == "uncommitted":
-        project.git("add", "--intent-to-add", ".")
-    else:
-        project.commit({})
-    if how == "squashed":
-        project.squash(base, "Squash\n\nRelay-Lane: 1")
-    assert project.owners(path, None) == owners
+    project.git("add", "--intent-to-add", ".")
+    assert project.owners(path, None) == owners, "uncommitted"
+    project.commit({})
+    assert project.owners(path, None) == owners, "committed"
+    project.squash(base, "Squash\n\nRelay-Lane: 1")
+    assert project.owners(path, None) == owners, "squashed"
 
 
 def test_a_changed_line_says_what_it_replaced_and_passed_through(project, landed):
