@@ -55,8 +55,10 @@ def _verdict(line: Traced, blamed: int, followed: int, first: str) -> str:
     lane = line.origin.lane if line.origin else 0
     if lane == blamed:
         return _SAME
-    if not line.origin and line.commit != first:
+    if not line.origin and not (line.sure and line.commit == first):
         return "no lane named"
     if lane == followed:
         return "same lane as `git blame -w -M -C`"
+    if not lane:
+        return "the history before the first lane"
     return "an earlier lane" if lane < blamed else "a later lane"
