@@ -19,4 +19,4 @@ def test_a_replay_agrees_with_blame_but_for_formatting(project, tmp_path):
     project.commit({"a.py": "first = load('one')\n"})
     project.commit({"a.py": 'first = load("one")\nsecond = load("two")\n'})
     verdicts, _ = replay(project.folder, 2, tmp_path / "replay")
-    assert verdicts == {"same lane as `git blame`": 1, "the history before the first lane": 1}
+    assert verdicts == {"same lane as `git blame`": 1, "an earlier lane": 1}
