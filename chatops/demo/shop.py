@@ -13,6 +13,7 @@ from relay_events.errors import Refused
 from relay_events.git.program import Git
 from relay_events.settings_file import FILE_NAME, parse_settings
 
+UNDO_SECONDS = 2
 NO_GIT_SETTINGS = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_COUNT": "0"}
 ADMIN, _EMAIL = "lead", "lead@example.com"
 _CONFIG = {
@@ -26,9 +27,9 @@ _CONFIG = {
 _DEV = '#!/bin/sh\ntool=$1\nshift\nexec {python} -ESB -m "tools.$tool" "$@"\n'
 
 
-def create_shop(folder: Path, store: str = "local") -> Path:
+def create_shop(folder: Path, store: str = "local", *, can_undo: bool = True) -> Path:
     """The shop with one commit, in a new or empty folder. Whoever works in it is `lead`, an admin."""
-    folder, settings = folder.expanduser().resolve(), _settings(store)
+    folder, settings = folder.expanduser().resolve(), _settings(store, can_undo)
     parse_settings(settings.encode())
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise Refused("not_empty", f"{folder} is not an empty folder, and the demo overwrites nothing. Name a new one.")
@@ -48,11 +49,12 @@ def create_shop(folder: Path, store: str = "local") -> Path:
     return folder
 
 
-def _settings(store: str) -> str:
+def _settings(store: str, can_undo: bool) -> str:
     here = Path(__file__).resolve().parent
     values = {
         "project": f"demo-{secrets.token_hex(4)}",
         "store": store,
+        "undo_seconds": UNDO_SECONDS if can_undo else 0,
         "python": sys.executable,
         "packages": str(here.parent.parent),
     }

@@ -26,7 +26,7 @@ def perform(folder: Path | None, store: str, *, played: bool, web: bool, port: i
     has_own_store = bool(os.environ.get("RELAY_STORE"))
     with ExitStack() as stack:
         stop = stack.enter_context(hosting.stopping_on_signals())
-        relay = stack.enter_context(venue.opened(folder, store))
+        relay = stack.enter_context(venue.opened(folder, store, can_undo=web or not played))
         link = _serve(relay, port, stack) if web else None
         story.add_lanes(relay)
         relay.follower.catch_up()

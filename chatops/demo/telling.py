@@ -49,12 +49,15 @@ def asked(card: Card) -> list[str]:
 
 
 def ending(relay: Relay) -> Iterator[str]:
+    """A story that was cut short is not summed up."""
     rows = relay.views.lanes()
     answers = [entry["actor"]["kind"] for entry in relay.views.events(types=["decision.answered"])]
     landed, by_people = sum(row["state"] == "landed" for row in rows), answers.count("person")
     yield ""
     yield paint(f"{landed} of {count(len(rows), 'lane')} landed", "bold")
     yield from (line for row in rows if row["state"] != "landed" for line in lanes.lane_lines(row))
+    if relay.views.current_lanes():
+        return
     by_rule = f", and a rule made {len(answers) - by_people} more" if len(answers) > by_people else ""
     yield f"People made {count(by_people, 'decision')}{by_rule}. Agents settled the rest between them."
     yield from _explained(relay, "locales/en.json", '"card_declined"')

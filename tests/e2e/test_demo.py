@@ -11,7 +11,7 @@ from contextlib import closing
 from chatops import hosting
 from chatops.demo import story
 from chatops.demo.shop import create_shop
-from relay_events.application import decisions, reviews, words
+from relay_events.application import decisions, lanes, reviews, words
 from relay_events.bootstrap import Relay
 from tests.support import tools
 from tests.support.project import RELAY, until
@@ -49,7 +49,8 @@ def test_the_played_demo_lands_eight_lanes_and_leaves_a_repository_to_explore(pr
 
 
 def test_other_answers_give_other_code(project):
-    create_shop(project.root)
+    settings = create_shop(project.root, can_undo=False) / "relay.toml"
+    settings.write_text(f'sandbox = "off"\n{settings.read_text()}')
     own_words = {"decide": 'Say "That card did not work."', "correct": "Make it 4 tries"}
 
     def answer(card):
@@ -57,7 +58,7 @@ def test_other_answers_give_other_code(project):
         if card["kind"] == "review":
             relay.app.do(actor, reviews.approve, key)
         elif card["kind"] not in own_words:
-            relay.app.do(actor, decisions.answer, key, 1 if len(card["lanes"]) > 1 else 2)
+            relay.app.do(actor, decisions.answer, key, 2)
         elif not card["sayings"]:
             relay.app.do(actor, words.say, key, own_words[card["kind"]])
         elif card["sayings"][0]["reading"]:
@@ -73,6 +74,9 @@ def test_other_answers_give_other_code(project):
 
     with closing(Relay(project.root)) as relay, ThreadPoolExecutor(1) as thread:
         story.add_lanes(relay)
+        # These two clash. The played demo lands them, and tests/chatops/demo lets each give way.
+        for number in (7, 8):
+            relay.app.do(story.person(story.AUTHOR), lanes.cancel, number)
         runner = thread.submit(hosting.work, relay, stop := threading.Event(), until_idle=False)
         try:
             until(all_ended, 240)
@@ -80,7 +84,7 @@ def test_other_answers_give_other_code(project):
             stop.set()
         runner.result()
 
-    assert project.states() == ["landed"] * 8
+    assert project.states()[:6] == ["landed"] * 6
     assert json.loads(project.landed("locales/en.json"))["card_declined"] == "That card did not work."
     assert [json.loads(project.landed(f"locales/{code}.json"))["banner"] for code in ("de", "fr")] == ["shrink"] * 2
     assert "MAX_TRIES = 4" in project.landed("shop/payments.py")
@@ -94,11 +98,13 @@ def test_on_the_web_it_waits_for_the_person_and_stops_cleanly(project, tmp_path)
     link = until(lambda: demo.poll() is None and re.search(r"Answer as pm: (\S+)", demo.out.read_text()))[1]
     assert link.startswith("http://127.0.0.1:")
     browser = urllib.request.build_opener(urllib.request.HTTPCookieProcessor())
-    with browser.open(link) as page:
-        assert page.status == 200
+    browser.open(link).close()
+    with browser.open(link.partition("signin/")[0]) as page:
+        assert b"What should a customer read" in page.read()
     demo.send_signal(signal.SIGINT)
     assert demo.wait(60) == 130
     assert "relay hand --all" in demo.out.read_text()
+    assert "Agents settled the rest" not in demo.out.read_text()
     assert project.hand()[0]["kind"] == "decide"
 
 

@@ -32,8 +32,8 @@ class Canvas:
         ink, y = bytes.fromhex(colour), round(baseline * SCALE)
         x -= font.width(text, size) if right else 0
         for letter in text:
-            pixel, quarter = divmod(round(x * SCALE * 4), 4)
-            for (across, down), cover in font.pixels(letter, size * SCALE, bold, quarter / 4).items():
+            pixel = round(x * SCALE)
+            for (across, down), cover in font.pixels(letter, size * SCALE, bold).items():
                 self._blend(pixel + across, y + down, ink, cover)
             x += font.width(letter, size)
 
@@ -47,6 +47,6 @@ class Canvas:
 
     def _blend(self, x: int, y: int, ink: bytes, cover: float) -> None:
         if cover > 0 and 0 <= x < self._width and 0 <= y < len(self._rows):
-            row, cover = self._rows[y], min(cover, 1)
+            row = self._rows[y]
             for at, value in enumerate(ink, 3 * x):
-                row[at] += int((value - row[at]) * cover)
+                row[at] = value if cover >= 1 else row[at] + int((value - row[at]) * cover)

@@ -30,12 +30,12 @@ def wrap(text: str, size: float, room: float) -> list[str]:
 
 
 @cache
-def pixels(letter: str, size: float, bold: bool, shift: float) -> dict[tuple[int, int], float]:
+def pixels(letter: str, size: float, bold: bool) -> dict[tuple[int, int], float]:
     """How much of each pixel the pen covers, counted from the letter's foot."""
     scale, covered = size / EM, dict[tuple[int, int], float]()
     reach = scale * (1.08 if bold else 0.78) + 0.5
     for stroke in _strokes(letter):
-        for start, end in pairwise(point.conjugate() * scale + shift for point in stroke):
+        for start, end in pairwise(point.conjugate() * scale for point in stroke):
             for x, y in product(_span(start.real, end.real, reach), _span(start.imag, end.imag, reach)):
                 offset = complex(x, y + 0.5) - start
                 along = min(max((offset / (end - start or 1)).real, 0), 1)
