@@ -63,8 +63,8 @@ def rebuilding(rig: Rig) -> Iterator[Figure]:
     with rig.nats() as url, rig.history(min(rig.events, MOST_REBUILT)).journal() as history:
         with closing(open_journal(rig.folder(), url, "rebuilt")) as journal:
             head = journal.restore(history.commits())
-        sides = partial(_rebuild, rig, url), lambda: asyncio.run(_pull(url, head))
-        [mirror, whole], [raw] = in_turns(max(rig.rounds // 3, 1), *sides)
+        ours = (partial(_rebuild, rig, url, projections=projections) for projections in (False, True))
+        [mirror], [whole], [raw] = in_turns(rig.rounds, *ours, lambda: asyncio.run(_pull(url, head)))
     yield Figure("Rebuilding the mirror and all projections, against raw pull", whole, raw, "events/s", at_least=0.4)
     yield Figure("Rebuilding the mirror alone", mirror, raw, "events/s")
 
@@ -104,14 +104,15 @@ def _saturate(store: str, start: Barrier, folder: Path) -> int:
         return done
 
 
-def _rebuild(rig: Rig, url: str) -> list[float]:
-    with closing(open_journal(rig.folder(), url, "rebuilt")) as journal:
-        began = time.perf_counter()
-        journal.sync()
-        mirrored = time.perf_counter()
-        with closing(Database(journal.folder / "views.db")) as database:
-            events = Follower(journal, Views(database)).catch_up().position
-            return [events / (mirrored - began), events / (time.perf_counter() - began)]
+def _rebuild(rig: Rig, url: str, *, projections: bool) -> list[float]:
+    """From nothing until the files are closed, since closing is what flushes them."""
+    began = time.perf_counter()
+    with (
+        closing(open_journal(rig.folder(), url, "rebuilt")) as journal,
+        closing(Database(journal.folder / "views.db")) as database,
+    ):
+        head = Follower(journal, Views(database)).catch_up() if projections else journal.sync()
+    return [head.position / (time.perf_counter() - began)]
 
 
 async def _pull(url: str, head: Head) -> list[float]:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from relay_events.log.connection import Connection
 
 T = TypeVar("T")
+Copied = Callable[[list[Commit]], object]
 
 
 class Journal:
@@ -35,8 +36,8 @@ class Journal:
         """The head as far as this machine knows."""
         return self._file.head()
 
-    def sync(self) -> Head:
-        """Catch up with the store."""
+    def sync(self, copied: Copied | None = None) -> Head:
+        """Catch up with the store. `copied` is shown what a mirror takes in, to save parsing it twice."""
         return self.head()
 
     def query(self, question: Callable[[LocalStore], T]) -> T:

@@ -12,7 +12,7 @@ from relay_events.log.commit import Commit, Head, digest, parse
 from relay_events.log.connection import Connection
 from relay_events.log.evidence import Evidence, Files
 from relay_events.log.jetstream import JetStreamStore
-from relay_events.log.journal import Journal
+from relay_events.log.journal import Copied, Journal
 from relay_events.log.local import LocalStore
 from relay_events.log.objects import CachedObjects, Objects
 from relay_events.log.shared_file import Damaged
@@ -50,9 +50,9 @@ class MirroredJournal(Journal):
             self._file.database.start_afresh(keep=True)
             return self._file.head()
 
-    def sync(self) -> Head:
+    def sync(self, copied: Copied | None = None) -> Head:
         try:
-            return self._sync()
+            return self._sync(copied)
         except Damaged:
             return self._rebuild()
 
@@ -104,21 +104,21 @@ class MirroredJournal(Journal):
         self._file.database.start_afresh(keep=True)
         return self._sync()
 
-    def _sync(self) -> Head:
+    def _sync(self, copied: Copied | None = None) -> Head:
         verified_at = self._verified_at
         try:
             if verified_at != self._connection.breaks:
                 self._connection.run(self._connection.client())
                 breaks = self._connection.breaks
                 verified_at = breaks if self._stream.verify() else None
-            head = self._catch_up()
+            head = self._catch_up(copied)
         except RelayError:
             self._verified_at = None
             raise
         self._verified_at = verified_at
         return head
 
-    def _catch_up(self) -> Head:
+    def _catch_up(self, copied: Copied | None) -> Head:
         looks = iter(SECOND_LOOKS if self._connection.clustered else SECOND_LOOKS[:1])
         while True:
             head = self._file.head()
@@ -133,7 +133,12 @@ class MirroredJournal(Journal):
                     continue
                 if digest(ours) != head.hash:
                     raise diverged(f"its commit {head.seq} is not the one that this machine has seen")
-            if all(self._copy(batch) for batch in _batches(stored, head)):
+            for batch in _batches(stored, head):
+                if not self._copy(batch):
+                    break
+                if copied:
+                    copied(batch)
+            else:
                 return self._file.head()
 
     def _copy(self, batch: list[Commit]) -> bool:

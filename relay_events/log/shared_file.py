@@ -97,6 +97,9 @@ class SharedFile:
                 connection.execute("PRAGMA journal_mode = WAL")
                 connection.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")
                 connection.execute(f"PRAGMA fullfsync = {self._durable}")
+                if not self._durable:
+                    # Checkpoints are all that such a file flushes. At 4 MB each, they took a sixth of a rebuild.
+                    connection.execute("PRAGMA wal_autocheckpoint = 8000")
                 if connection.execute("PRAGMA user_version").fetchone() == (0,):
                     connection.executescript(f"BEGIN IMMEDIATE; {self._schema}; PRAGMA user_version = 1; COMMIT")
             except sqlite3.Error:

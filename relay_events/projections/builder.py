@@ -2,8 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -35,7 +34,7 @@ def project(database: Database, commits_after: Callable[[int], Iterable[bytes]])
     """Bring the projections up to date with the commits after a sequence number, and say how far that is."""
 
     def one_batch(connection: sqlite3.Connection) -> tuple[Head, Head]:
-        before = Head(*connection.execute("SELECT seq, hash, position FROM progress").fetchone() or EMPTY)
+        before = _progress(connection)
         return before, _apply(connection, map(parse, islice(commits_after(before.seq), BATCH))) or before
 
     while True:
@@ -45,13 +44,21 @@ def project(database: Database, commits_after: Callable[[int], Iterable[bytes]])
 
 
 def project_all(database: Database, commits: Iterator[Commit]) -> None:
-    """Fold commits that follow on from what the projections hold."""
     while batch := list(islice(commits, BATCH)):
-        database.write(partial(_apply, commits=batch))
+        extend(database, batch)
+
+
+def extend(database: Database, commits: Sequence[Commit]) -> None:
+    """Fold the commits, if they follow on from what the projections hold."""
+    database.write(lambda connection: commits[0].follows(_progress(connection)) and _apply(connection, commits))
 
 
 def clear(database: Database) -> None:
     database.write(lambda connection: [connection.execute(f"DELETE FROM {table}") for table in TABLES])
+
+
+def _progress(connection: sqlite3.Connection) -> Head:
+    return Head(*connection.execute("SELECT seq, hash, position FROM progress").fetchone() or EMPTY)
 
 
 def _apply(connection: sqlite3.Connection, commits: Iterable[Commit]) -> Head | None:

@@ -2,7 +2,7 @@
 
 import threading
 
-from relay_events.log.commit import Head
+from relay_events.log.commit import Commit, Head
 from relay_events.log.journal import Journal
 from relay_events.projections.views import Views
 
@@ -16,7 +16,7 @@ class Follower:
     def catch_up(self, *, sync: bool = True) -> Head:
         """Project all that the log holds (without `sync`, all that this machine has) and return how far that is."""
         if sync:
-            self._journal.sync()
+            self._journal.sync(self._take)
         with self._lock:
             progress, head = self._views.progress(), self._journal.head()
             if progress != head:
@@ -34,6 +34,11 @@ class Follower:
         """Like `catch_up`, once the log has moved past `after` or the time is up."""
         self._journal.wait(after.seq, timeout)
         return self.catch_up(sync=False)
+
+    def _take(self, commits: list[Commit]) -> None:
+        from relay_events.projections import builder
+
+        builder.extend(self._views.database, commits)
 
     def _project(self) -> Head:
         from relay_events.projections import builder

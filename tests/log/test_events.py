@@ -1,5 +1,3 @@
-import shutil
-
 from relay_events.aggregates.base import Aggregate
 from tests.log.sample import event_log, note
 
@@ -34,7 +32,6 @@ def test_nothing_is_remembered_of_a_log_that_another_has_replaced(opened):
     log = event_log(journal)
     write(journal, 1, "old")
     assert log.load(Notebook, "book:1").texts == ("old",)
-    journal.close()
-    shutil.rmtree(journal.folder)
+    journal.query(lambda file: file.database.start_afresh(keep=False))
     write(journal, 1, "new")
     assert log.load(Notebook, "book:1").texts == ("new",)

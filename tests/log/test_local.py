@@ -57,3 +57,13 @@ def test_a_folder_that_cannot_be_made_is_named(opened, tmp_path):
     (tmp_path / "a").write_text("a file")
     with fails("disk_error"):
         opened("local").head()
+
+
+def test_a_closed_log_is_not_made_again_by_a_late_watcher(opened):
+    journal = opened("local")
+    add(event_log(journal), "hello")
+    journal.close()
+    shutil.rmtree(journal.folder)
+    with fails("closed"):
+        journal.wait(1, 0)
+    assert not journal.folder.exists()

@@ -50,3 +50,15 @@ def test_views_that_nobody_can_refill_are_not_passed_off_as_empty(tmp_path):
         delete(tmp_path / FILE_NAME)
         with pytest.raises(RelayError, match="damaged"):
             database.rows("SELECT * FROM states")
+
+
+def test_views_that_lag_behind_the_mirror_skip_nothing(project, nats_url, monkeypatch, tmp_path):
+    project.create(store=nats_url)
+    with monkeypatch.context() as elsewhere:
+        elsewhere.setenv("RELAY_HOME", str(tmp_path / "other"))
+        other = project.open()
+    project.relay("add", "One")
+    other.journal.sync()
+    project.relay("add", "Two")
+    other.follower.catch_up()
+    assert [row["prompt"] for row in other.views.lanes()] == ["One", "Two"]
