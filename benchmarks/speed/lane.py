@@ -41,7 +41,7 @@ def one_lane(rig: Rig) -> Iterator[Figure]:
             partial(by_hand.cost, "sh", "-ec", BY_HAND),
         )
     yield Figure(f"A lane in a running server, against a script of its {calls} calls", in_server, same, "ms", at_most=2)
-    yield Figure("`relay run` as a whole process, against that script", whole, same, "ms", at_most=2)
+    yield Figure("`relay run` as a whole process, start-up included, against that script", whole, same, "ms")
     yield Figure("A lane in a running server, against the fewest calls by hand", in_server, least, "ms")
 
 
