@@ -6,7 +6,7 @@ from copy import copy
 from itertools import islice
 from operator import attrgetter
 
-from relay_events.provenance.fingerprints import DISTINCTIVE
+from relay_events.provenance.fingerprints import DISTINCTIVE, Line
 from relay_events.provenance.pairing import Group, Pairing, Side
 
 _LONGEST_STATEMENT = 20
@@ -55,6 +55,27 @@ def contested(pairing: Pairing) -> set[int]:
         if not closes or any(pairing.new.lines[j].weight for j in claimants):
             doubted.update(claimants, holders)
     return doubted
+
+
+def passed_over(pairing: Pairing) -> set[int]:
+    """Paragraphs that are just as they were, yet whose old lines went to a looser copy; and that copy's lines."""
+    olds, news = _paragraphs_by_text(pairing.old), _paragraphs_by_text(pairing.new)
+    doubted = set[int]()
+    for text in olds.keys() & news.keys():
+        if all(pairing.pairs.get(j, [0])[0] in olds[text] for j in news[text]):
+            continue
+        if holders := [j for j, (i, *_) in pairing.pairs.items() if i in olds[text] and j not in news[text]]:
+            doubted.update(news[text], holders)
+    return doubted
+
+
+def _paragraphs_by_text(side: Side) -> dict[tuple[Line, ...], range]:
+    """The telling paragraphs that occur once."""
+    found = defaultdict(list)
+    for lines in dict.fromkeys(side.paragraphs):
+        if side.taken.isdisjoint(lines) and sum(side.lines[at].weight for at in lines) >= DISTINCTIVE:
+            found[tuple(side.lines[at]._replace(opening=0) for at in lines)].append(lines)
+    return {text: places[0] for text, places in found.items() if len(places) == 1}
 
 
 def _continuations(pairing: Pairing) -> Iterator[list[Group]]:

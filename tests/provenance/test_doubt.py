@@ -155,3 +155,11 @@ def test_a_new_block_does_not_inherit_the_bracket_of_the_one_it_replaced(project
     project.land({"decode.go": head + "    if header.Empty {\n        return ErrEmpty\n    }\n" + tail})
     assert project.owners("decode.go") == "1122.11"
     assert [line.line for line in project.trace("decode.go") if not line.sure] == [5]
+
+
+def test_a_lane_that_repeats_settings_does_not_take_the_originals(project):
+    old = "language: go\n\ngo:\n  - 1.6\n\nmatrix:\n  allow_failures:\n    - go: tip\n"
+    again = "language: go\ngo:\n- 1.6\nmatrix:\n  allow_failures:\n  - go: tip\n\n"
+    project.commit({"ci.yml": old + "\ninstall:\n  - make everything\n"})
+    project.land({"ci.yml": again + old + "\nlint: true\n\ninstall:\n  - make everything\n"})
+    assert project.owners("ci.yml")[6:] == "......1.."
