@@ -9,7 +9,7 @@ from benchmarks.provenance.histories import History, Score
 from benchmarks.provenance.replay import replay
 
 
-def histories(folder: Path, seeds: range, episodes: int) -> bool:
+def histories(folder: Path, seeds: range, episodes: int, *, show: bool) -> bool:
     score = Score()
     for seed in seeds:
         history = History(folder / str(seed), seed)
@@ -21,7 +21,7 @@ def histories(folder: Path, seeds: range, episodes: int) -> bool:
             traced, blamed = (f"{n} ({n / total:.2%})" for n in (counts[f"{kind} traced"], counts[f"{kind} blamed"]))
             print(f"{kind}: {total}, traced {traced}, by git blame {blamed}")
     print(f"wrongly credited, of {counts['lines']} lines: {len(score.wrong)}, by git blame {counts['blame wrong']}")
-    print(*score.wrong, sep="\n")
+    print(*score.wrong, *(score.missed if show else ()), sep="\n")
     return not score.wrong and counts["distinctive traced"] >= 0.99 * counts["distinctive"]
 
 
@@ -32,6 +32,7 @@ def main() -> None:
     generated.add_argument("--first-seed", type=int, default=0)
     generated.add_argument("--seeds", type=int, default=50)
     generated.add_argument("--episodes", type=int, default=10)
+    generated.add_argument("--show", action="store_true", help="list the distinctive lines that were not traced")
     real = commands.add_parser("replay", help="a repository's last commits, as lanes")
     real.add_argument("repository", type=Path)
     real.add_argument("--commits", type=int, default=50)
@@ -42,7 +43,7 @@ def main() -> None:
         folder = Path(temporary)
         if options.command == "histories":
             seeds = range(options.first_seed, options.first_seed + options.seeds)
-            sys.exit(not histories(folder, seeds, options.episodes))
+            sys.exit(not histories(folder, seeds, options.episodes, show=options.show))
         else:
             verdicts, differences = replay(options.repository, options.commits, folder)
             for verdict, count in verdicts.most_common():
