@@ -1,8 +1,9 @@
 """From a line at any revision to the lane and step that wrote it, and from lanes to their lines today."""
 
-import posixpath
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from relay_events.errors import Refused
@@ -60,16 +61,14 @@ def trace(
     git = history.whole_repository(git)
     tip = history.resolve(git, "HEAD") if rev is None else _commit(git, rev)
     commit = None if rev is None else tip
-    path = posixpath.normpath(path)
-    if "\0" in path or path.split("/")[0] in ("", ".", "..", ".git"):
-        raise Refused("no_such_file", f"{path} is not a file in this repository. Give a path inside it.")
+    path = _inside(git, path, on_disk=rev is None)
     walk = Walk(git, index, tip, ahead)
     source = walk.sources.at(commit, path)
     where = "in the working folder" if rev is None else f"at {rev}"
     if not source.blob:
         raise Refused("no_such_file", f"There is no file {path} {where}. Check the path, or name another revision.")
     if source.binary:
-        raise Refused("binary_file", f"{path} is binary or over 5 MiB, so it is not traced. Try `git log`.")
+        raise Refused("binary_file", f"{path} is binary or too large, so it is not traced. Try `git log`.")
     length = len(source.texts)
     if lines is not None and not (lines and 1 <= lines[0] <= lines[-1] <= length):
         has = f"has only line{'s 1 to' if length > 1 else ''} {length}" if length else "is empty"
@@ -90,6 +89,19 @@ def lines_of(git: Git, index: Index, lanes: Iterable[int], rev: str | None) -> l
     ]
     traced = zip(places, _traced(walk, places, earlier=False), strict=True)
     return [(place.path, line) for place, line in traced if line.origin and line.origin.lane in wanted]
+
+
+def _inside(git: Git, given: str, *, on_disk: bool) -> str:
+    """The path as git names it. On disk, a folder on the way may be a link, or a repository of its own."""
+    path = Path(os.path.normpath(given))
+    ours = "\0" not in given and not path.is_absolute()
+    if ours and on_disk:
+        root = git.folder.resolve()
+        path = Path(os.path.relpath(os.path.realpath(root / path.parent), root)) / path.name
+        ours = not any(os.path.lexists(root / folder / ".git") for folder in path.parents[:-1])
+    if not ours or not path.parts or path.parts[0] in ("..", ".git"):
+        raise Refused("no_such_file", f"{given} is not a file of this repository. Give a path inside it.")
+    return path.as_posix()
 
 
 def _commit(git: Git, rev: str) -> str:

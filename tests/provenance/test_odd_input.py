@@ -46,9 +46,17 @@ def test_the_persons_git_settings_and_folder_change_nothing(project):
     assert project.owners("src/fees.py", None) == "111"
 
 
+def test_a_linked_folder_leads_to_its_target(project):
+    project.land({"src/fees.py": FEE})
+    (project.folder / "link").symlink_to("src")
+    assert project.owners("link/fees.py", None) == "111"
+
+
 def test_refusals(project, tmp_path):
     project.land({"pay.py": FEE})
     project.commit({"logo.png": b"\x89PNG\0", "src/a.py": ""})
+    project.write({"../outside.txt": FEE, "vendored/.git": "gitdir: elsewhere", "vendored/a.py": FEE})
+    (project.folder / "out").symlink_to(tmp_path)
     project.git("clone", "--quiet", "--depth=1", project.folder.as_uri(), str(tmp_path / "shallow"))
     for git, path, rev, lines, code in [
         (Git(tmp_path / "shallow"), "pay.py", None, None, "shallow_clone"),
@@ -59,6 +67,7 @@ def test_refusals(project, tmp_path):
             for path in ("gone.py", "src", "", "../lines.db", str(tmp_path / "lines.db"), ".git/HEAD", "a\0")
             for rev in (None, "HEAD")
         ),
+        *((project.git, path, None, None, "no_such_file") for path in ("out/outside.txt", "vendored/a.py")),
         *((project.git, "pay.py", rev, None, "bad_revision") for rev in ("nope", "--all", "", "HEAD:src", "^HEAD")),
         *((project.git, "pay.py", None, span, "no_such_line") for span in (range(3, 5), range(2), range(5, 3))),
     ]:
