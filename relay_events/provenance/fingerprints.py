@@ -17,6 +17,7 @@ DISTINCTIVE = 12
 CONCLUSIVE = 24
 """The weight from which one line can be seen to have moved, with no neighbour to confirm it."""
 
+_MOST_LINES = 100_000  # A larger file is data, and would hold a landing up for minutes.
 _PRIME = 2**61 - 1
 _BASE = 0x1D3F_84A5_B7C9_E60B
 _OPENING_TOKENS = 8
@@ -78,7 +79,7 @@ class Source:
 
     def __init__(self, blob: str, content: bytes, syntax: Syntax) -> None:
         self.blob = blob
-        self.binary = b"\0" in content[:8000] or len(content) > LARGEST_FILE  # As in a lane's diff.
+        self.binary = b"\0" in content[:8000] or len(content) > LARGEST_FILE or content.count(b"\n") > _MOST_LINES
         self._syntax = syntax
         text = "" if self.binary else content.decode(errors="surrogateescape")
         self.texts = [line.removesuffix("\r") for line in text.split("\n")]

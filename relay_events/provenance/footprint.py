@@ -42,6 +42,8 @@ def footprint(git: Git, *, parent: str, commit: str, steps: Sequence[StepRef]) -
     back = [(Change(sources, files), step) for (*_, step), files in zip(hops, diffs, strict=True)]
     prints = []
     for file in landed:
+        if sources.get(file.old_blob, file.old_path).binary:
+            continue  # Its old lines were not read, so all would seem new.
         source = sources.get(file.blob, file.path)
         spots = (Spot(file.path, line) for line in range(len(source.texts)))
         credits = {spot.line: credit for spot in spots if not landing.carried(spot) and (credit := _credit(spot, back))}

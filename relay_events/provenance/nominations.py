@@ -77,6 +77,8 @@ class Nominations:
         for commit in self._shorter_skips(place, own[0]):
             if found := self._same_line(place, commit, place.path):
                 return found, True
+        if self._sources.at(*own).binary:
+            return place, False
         return Place(*own, self._sources.at(*own).texts.index(now.texts[place.line])), False
 
     def _same_line(self, place: Place, commit: str, path: str) -> Place | None:

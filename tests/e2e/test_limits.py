@@ -27,7 +27,11 @@ def test_a_diff_of_too_many_bytes_blocks_its_lane(project, monkeypatch):
     assert "bytes, and the limit is 1,000" in project.lane()["reason"]
 
 
-def test_a_huge_text_file_lands_without_being_read_line_by_line(project):
-    project.create().script("Export", build=[{"shell": "seq 1000000 > orders.csv"}])
-    project.run("Export")
-    assert "over 5 MiB" in project.refused("why", "orders.csv:1")["message"]
+def test_a_huge_file_is_not_traced_and_a_lane_that_shortens_it_did_not_write_the_rest(project):
+    orders = [f"order {number}\n" for number in range(100_001)]
+    project.create({"orders.csv": "".join(orders)}).script(
+        "Trim", build=[{"write": {"orders.csv": "".join(orders[:9])}}]
+    )
+    assert "too large" in project.refused("why", "orders.csv:1")["message"]
+    project.run("Trim")
+    assert project.json("why", "orders.csv:1")["origin"] == "other"
