@@ -80,8 +80,10 @@ def _app(arguments: list[str]) -> typer.Typer:
 
 
 def _tidy_help(command: Any) -> None:
-    """A list of commands gets only their first sentences. Typer puts <bool> after a flag, as if it took a value."""
+    """First sentences in the list of commands, a line for each example, and no <bool> after a flag."""
     command.short_help = re.split(r"(?<=\.)\s", command.help or "")[0]
+    if (command.epilog or "").startswith("Examples:"):
+        command.epilog = command.epilog.replace(": `", ":\n\n- `", 1).replace("`, `", "`\n\n- `")
     for parameter in command.get_params(typer.Context(command, **_CONTEXT)):
         if getattr(parameter, "is_flag", False):
             parameter.metavar = ""

@@ -59,7 +59,7 @@ def _top(survey: Survey, written: Written) -> Iterator[str]:
     yield "# Relay's settings. `relay doctor` tries them. Secrets belong in the environment, never here."
     yield from _log(survey, written)
     if base := survey.base():
-        written.found.append(f"Base: {base}")
+        written.found.append(f"Base: lanes land on your local branch {base}, and nothing is pushed")
         yield f"base = {_value(base)}"
     else:
         written.missing.append("No branch is checked out. Set `base` to the branch that lanes should land on.")

@@ -16,6 +16,7 @@ Id = Annotated[str, typer.Argument(metavar="ID", help="The rule, such as L1.")]
 def rules(context: typer.Context, as_json: AsJson = False) -> None:
     """List the rules, and those that Relay offers."""
     if context.invoked_subcommand:
+        context.default_map = {context.invoked_subcommand: {"as_json": as_json}}
         return
     rows = session.views().rules()
     if as_json:

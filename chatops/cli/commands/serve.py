@@ -32,7 +32,7 @@ def serve(
 
 @commands.command(epilog="Example: `relay link`")
 def link(as_: session.As = None, as_json: session.AsJson = False) -> None:
-    """Print a new link that signs you in to the track."""
+    """Print a new link that signs you in to the track. Run it on the machine that serves it."""
     session.check_outside_lane()
     address = _own_link(as_)
     output.report(as_json, {"link": address}, address)

@@ -64,11 +64,12 @@ def test_the_manual_lists_exactly_the_commands_and_their_flags():
     }
 
 
-def test_a_flag_is_not_shown_as_taking_a_value(capsys):
+def test_no_flag_is_shown_as_taking_a_value_and_each_example_has_a_line(capsys):
     assert main(["audit", "verify", "--help"]) == 0
     shown = re.sub(r"\x1b\[[\d;]*m", "", capsys.readouterr().out)
     assert re.search(r"--json +Print JSON", shown)
     assert re.search(r"--help +-h +Show this", shown)
+    assert re.search(r"relay audit verify *\n", shown)
 
 
 def test_the_version(capsys):

@@ -1,5 +1,6 @@
 """The keys and the screen on a real log, with a clock of the test's own."""
 
+import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -164,6 +165,7 @@ def test_rules_are_made_with_a_key_and_offers_are_answered_like_cards(project):
         ("colour", "active"),
         ("size", "active"),
     ]
+    assert json.loads(project.relay("rules", "--json", "delete", "L1").out) == {"id": "L1", "state": "deleted"}
 
 
 def test_forks_are_compared_side_by_side(project):
