@@ -92,7 +92,8 @@ def _decision(answer: Json) -> Iterator[str]:
     label = paint(f"{answer['id']} {KINDS[answer['kind']].name}", answer["kind"])
     yield f"{_position(answer)}{label}  {one_line(answer['question'], 500)}"
     yield _more(f"{_who(answer)} answered on {_day(answer)}: {answer['answer']}")
-    for title, text in (("In their words", answer["words"]), ("Their note", answer["note"])):
+    note = answer["note"] if answer["note"] != answer["words"] else None
+    for title, text in (("In their words", answer["words"]), ("Their note", note)):
         if text:
             yield _more(f"{title}: {text}")
     yield from (_more(f"On {comment['where']}: {comment['text']}") for comment in answer["comments"])
