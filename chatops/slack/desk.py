@@ -53,7 +53,13 @@ class Desk:
         return await asyncio.to_thread(lambda: self.relay.app.do(BOT, command, *args, **kwargs))
 
     async def delivery(self, key: str) -> Delivery | None:
-        return await asyncio.to_thread(self.relay.app.snapshots.find, Delivery, key)
+        """As the log has it. Another thread may have recorded its post, and not yet have brought the views along."""
+
+        def find() -> Delivery | None:
+            self.relay.follower.catch_up(sync=False)
+            return self.relay.app.snapshots.find(Delivery, key)
+
+        return await asyncio.to_thread(find)
 
     async def delivery_at(self, channel: str, ts: str) -> Delivery | None:
         return await asyncio.to_thread(outbox.standing_at, self.relay.app, channel, ts)

@@ -11,6 +11,7 @@ from chatops.slack.errors import SlackUnclear, SlackUnreachable
 from relay_events.errors import RelayError
 
 T = TypeVar("T")
+FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.2, 30
 log = structlog.get_logger()
 
 
@@ -21,7 +22,7 @@ class NotYet(Exception):
 def pause(failures: int, failure: Exception | None = None) -> float:
     """As long as Slack asks, else twice as long each time."""
     asked = failure.retry_after if isinstance(failure, SlackUnreachable) else 0
-    return asked or min(0.2 * 2.0 ** min(failures, 10), 30)
+    return asked or min(FIRST_PAUSE_SECONDS * 2.0 ** min(failures, 10), LONGEST_PAUSE_SECONDS)
 
 
 async def retrying(call: Callable[[], Awaitable[T]], tries: int = 5) -> T:

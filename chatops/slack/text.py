@@ -68,7 +68,11 @@ def clean(text: str) -> str:
 
 def escape(text: str) -> str:
     """Disarm pings and links. It is enough only beside `verbatim` or `parse="none"`, which the builders set."""
-    return clean(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return _with_entities(clean(text))
+
+
+def _with_entities(text: str) -> str:
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
 def utf16_units(text: str) -> int:
@@ -86,8 +90,8 @@ def cut(text: str, limit: int, measure: Measure = utf16_units) -> str:
     `measure` is `utf16_units`, `utf8_bytes`, or `len` for characters.
     """
     text = clean(text)
-    if len(text) <= limit and measure(escape(text)) <= limit:
+    if len(text) <= limit and measure(_with_entities(text)) <= limit:
         return text
     ends = range(min(len(text), limit) + 1)
-    fitting = bisect_right(ends, limit, key=lambda end: measure(escape(text[:end]) + ELLIPSIS))
+    fitting = bisect_right(ends, limit, key=lambda end: measure(_with_entities(text[:end]) + ELLIPSIS))
     return text[: fitting - 1] + ELLIPSIS if fitting else ""

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
+from itertools import accumulate
 from typing import Any, Literal
 from urllib.parse import quote
 
@@ -29,6 +31,11 @@ class _Words:
     style: Style | None = None
 
     def mrkdwn(self) -> str:
+        return self._written
+
+    @cached_property
+    def _written(self) -> str:
+        """Kept, as fitting a message measures the same words many times."""
         if self.style is None:
             return escape(self.text)
         # Slack formats neither across lines nor with a space inside the marks, and has no escape for a mark.
@@ -72,7 +79,7 @@ class Markup:
 
     def within(self, limit: int, measure: Measure = utf16_units) -> "Markup":
         """Cut to `limit` as mrkdwn. A mention or link is kept whole or left out."""
-        if measure(self.mrkdwn()) <= limit:
+        if self._fits(limit, measure):
             return self
         kept: list[_Words | _Token] = []
         room = limit - measure(ELLIPSIS)
@@ -84,6 +91,9 @@ class Markup:
             kept.append(span)
             room -= size
         return Markup((*kept, _Words(ELLIPSIS)))
+
+    def _fits(self, limit: int, measure: Measure) -> bool:
+        return all(size <= limit for size in accumulate(measure(span.mrkdwn()) for span in self.spans))
 
     def mrkdwn(self) -> str:
         return "".join(span.mrkdwn() for span in self.spans)

@@ -1,6 +1,7 @@
 """What each button and form does. The arguments are those that `parts.press` and `forms` gave it."""
 
 import asyncio
+from collections.abc import Callable
 
 from chatops.slack.incoming import commands
 from chatops.slack.incoming.request import Handler, Outcome, Request, saying
@@ -9,6 +10,15 @@ from relay_events.aggregates.decision import GO_AHEAD
 from relay_events.aggregates.incoming import Incoming
 from relay_events.aggregates.rule import Rule
 from relay_events.application import decisions, lanes, reviews, rules, words
+from relay_events.application.core import Unit
+from relay_events.policy import permissions
+
+_STEERING: dict[str, tuple[Callable[[Unit, int], None], str]] = {
+    "start": (lanes.start, "is started"),
+    "retry": (lanes.retry, "is tried again"),
+    "pause": (lanes.pause, "is paused"),
+    "cancel": (lanes.cancel, "is cancelled"),
+}
 
 
 async def answer(request: Request, key: str, option: str, shown: str) -> None:
@@ -47,10 +57,13 @@ async def hand_over(request: Request, key: str) -> None:
     await request.on_card(decisions.hand_over, key, fields.get("person", ""), fields.get("note"))
 
 
+async def undo(request: Request, key: str) -> Outcome:
+    await request.on_card(decisions.undo, key)
+    return Outcome(receipt=f"{key} is open again.")
+
+
 async def on_decision(request: Request, key: str) -> None:
     match request.received.action:
-        case "undo":
-            await request.on_card(decisions.undo, key)
         case "rule":
             await request.on_card(decisions.make_rule, key)
         case "check":
@@ -75,20 +88,18 @@ async def on_review(request: Request, key: str) -> Outcome | None:
     return saying(f"The agent has your question. Its reply will come in the thread of {key}.")
 
 
-async def on_rule(request: Request, key: str) -> None:
-    relay = request.desk.relay
+async def on_rule(request: Request, key: str) -> Outcome:
+    relay, accepted = request.desk.relay, request.received.action == "accept_rule"
     rule = await asyncio.to_thread(relay.app.snapshots.get, Rule, key)
-    directory = relay.settings().directory
-    entitled = (*rule.offered.teachers, *directory.holders(rule.binding.owners), *directory.with_role("admin"))
-    command = rules.accept if request.received.action == "accept_rule" else rules.delete
-    await request.do(request.visitor.actor(entitled), command, key)
+    actor = request.visitor.actor(permissions.accepters(rule, relay.settings()))
+    await request.do(actor, rules.accept if accepted else rules.delete, key)
+    return Outcome(receipt=f"{key} is in force." if accepted else f"{key} is deleted, so Relay asks again.")
 
 
-async def on_lane(request: Request, number: str) -> None:
-    if (action := request.received.action) == "cancel":
-        await request.do(request.actor(), lanes.cancel, int(number))
-    else:
-        await request.do(request.actor(), lanes.retry if action == "retry" else lanes.start, int(number))
+async def on_lane(request: Request, number: str) -> Outcome:
+    command, effect = _STEERING[request.received.action]
+    await request.do(request.visitor.actor(), command, int(number))
+    return Outcome(receipt=f"Lane {number} {effect}.")
 
 
 async def new_lane(request: Request, source: str = "") -> Outcome:
@@ -100,8 +111,9 @@ async def new_lane(request: Request, source: str = "") -> Outcome:
 HANDLERS: dict[str, Handler] = {
     **{each.__name__: each for each in (answer, note, confirm, accept, rate, overturn, hand_over, approve, new_lane)},
     "as_is": accept,
-    **dict.fromkeys(("undo", "rule", "check", "take_back", "evidence"), on_decision),
+    "undo": undo,
+    **dict.fromkeys(("rule", "check", "take_back", "evidence"), on_decision),
     **dict.fromkeys(("changes", "question"), on_review),
     **dict.fromkeys(("accept_rule", "delete_rule"), on_rule),
-    **dict.fromkeys(("retry", "start", "cancel"), on_lane),
+    **dict.fromkeys(_STEERING, on_lane),
 }

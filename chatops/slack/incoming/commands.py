@@ -1,6 +1,7 @@
 """`/relay`. The same words work in a direct message, and after a mention of the bot."""
 
 import asyncio
+import re
 from collections.abc import Iterable
 
 from chatops.hands import hand_of
@@ -44,6 +45,14 @@ def parse(words: str) -> tuple[str, str]:
     return verb.casefold(), rest
 
 
+def is_query(words: str) -> bool:
+    """Whether a message asks for a list or a story, and is no sentence that merely begins with the same word."""
+    verb, rest = parse(words)
+    if verb == "why":
+        return re.search(r":[0-9-]+`?$", rest) is not None
+    return verb in VERBS - WRITING and not rest
+
+
 async def run(request: Request) -> Outcome:
     verb, rest = parse(text.read(request.received.text).words)
     return await obey(request, verb, rest)
@@ -59,7 +68,7 @@ async def obey(request: Request, verb: str, rest: str) -> Outcome:
 
 async def add(request: Request, prompt: str, files: Iterable[str]) -> Outcome:
     channel, pictures = await request.desk.channel(), await request.pictures(files)
-    lane = await request.do(request.actor(), lanes.add, prompt, pictures=pictures)
+    lane = await request.do(request.visitor.actor(), lanes.add, prompt, pictures=pictures)
     return saying(f"Lane {lane} is added. It has a thread of its own in " + mention(channel) + ".", TAKEN)
 
 
@@ -93,7 +102,9 @@ async def _sign_off(request: Request, words: str) -> Outcome:
         raise Refused("not_allowed", home.STRANGER)
     relay = request.desk.relay
     it = await asyncio.to_thread(release, relay.repo, relay.views, relay.journal.log_id(), commits)
-    signed = await request.do(request.actor(), auditing.sign, it.name, it.old, it.new, it.commits, it.lanes, meaning)
+    signed = await request.do(
+        request.visitor.actor(), auditing.sign, it.name, it.old, it.new, it.commits, it.lanes, meaning
+    )
     covered = f"{signed.range}, up to {signed.new[:10]}"
     return saying(f"{signed.signoff} is on the record. You signed off {covered}: {signed.meaning}", TAKEN)
 

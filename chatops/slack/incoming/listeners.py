@@ -18,7 +18,7 @@ from chatops.slack.desk import Desk
 from chatops.slack.errors import SlackError
 from chatops.slack.incoming import commands, dialogs
 from chatops.slack.incoming.intake import HANDLERS, Intake
-from chatops.slack.incoming.request import Outcome, refusing
+from chatops.slack.incoming.request import Outcome, refusing, saying
 from chatops.slack.patience import retrying
 from chatops.slack.views import forms
 from relay_events.aggregates.incoming import Received
@@ -42,7 +42,8 @@ class Listeners:
         action, arguments = control["action_id"].partition("#")[0], control.get("value", "").split()
         where = {"place": container.get("channel_id"), "thread": container.get("thread_ts")}
         received = _received(body, action, arguments=arguments, **where)
-        if surfaces.key_of(message := body.get("message", {})) and not self._desk.marked(message):
+        standing = surfaces.key_of(message := body.get("message", {}))
+        if standing and not self._desk.marked(message):
             await ack()
             foreign = Refused("other_log", "That message is from another project, or an earlier log of this one.")
             await self._intake.tell(received, refusing(foreign))
@@ -53,7 +54,7 @@ class Listeners:
                 await ack()
                 outcome = await _within(coming, OUTCOME_SECONDS)
             await self._quietly(dialogs.fill(self._desk, view["id"], "open", arguments[0], outcome.problem))
-        elif container.get("is_ephemeral") and not received.thread:
+        elif container["type"] == "message" and not (standing or received.thread):
             await self._take_and_respond(ack, received, body["response_url"])
         else:
             await self._intake.take(received)
@@ -107,11 +108,11 @@ class Listeners:
         return await self._respond(body["response_url"], outcome)
 
     async def _take_and_respond(self, ack: Ack, received: Received, url: str) -> None:
-        """The bot may not be in the channel where this happened."""
+        """For a command, or a click on a private reply. The bot may not be in the channel where this happened."""
         async with self._intake.taken(received) as coming:
             await ack()
             outcome = await _within(coming, OUTCOME_SECONDS)
-        await self._respond(url, outcome)
+        await self._respond(url, saying(outcome.receipt) if outcome.receipt else outcome)
 
     async def _respond(self, url: str, outcome: Outcome) -> None:
         if outcome.message:

@@ -6,29 +6,34 @@ from contextlib import suppress
 from dataclasses import replace
 
 from chatops.hands import hand_of
-from chatops.slack.blocks import layout, surfaces
 from chatops.slack.errors import SlackRefused
 from chatops.slack.incoming import commands, replies
-from chatops.slack.incoming.request import TAKEN, Outcome, Request, saying
+from chatops.slack.incoming.request import TAKEN, Outcome, Request, offering, saying
 from chatops.slack.incoming.speech import Speech, understand
 from chatops.slack.views import home, parts
+from chatops.slack.views.lanes import controls
 from relay_events.aggregates.delivery import Delivery
 from relay_events.application import lanes
 from relay_events.errors import Refused
 
 _ABOUT_A_CARD = re.compile(r"([DR]\d+)\b[\s:,]*(.+)", re.IGNORECASE | re.DOTALL)
+_STEERING_WORD = re.compile(r"(start|retry|pause|stop|cancel)[.!]*", re.IGNORECASE)
 
 
 async def read(request: Request) -> Outcome | None:
     received = request.received
     speech, parent = await understand(request.desk, received.text), await _parent(request)
+    if speech.to_relay and commands.is_query(speech.words):
+        return await _to_relay(request, speech)
     match parent.planned.kind if parent else None:
         case "card" | "elsewhere" if parent:
             return await _to_card(request, parent.planned.about.partition(":")[2], speech)
         case "lane" | "blocked" if parent:
             return await _steer(request, int(parent.planned.about.partition(":")[2]), speech)
         case "notice" if parent and speech.says_something and not received.retracted:
-            await request.do(request.actor(), lanes.remark, int(parent.planned.about.partition(":")[2]), speech.words)
+            await request.do(
+                request.visitor.actor(), lanes.remark, int(parent.planned.about.partition(":")[2]), speech.words
+            )
             return saying("The lane's author has your reply.", TAKEN)
     if speech.to_relay or (received.place or "").startswith("D"):
         return await _to_relay(request, replace(speech, to_relay=True))
@@ -50,7 +55,10 @@ async def _parent(request: Request) -> Delivery | None:
 async def _to_card(request: Request, key: str, speech: Speech) -> Outcome | None:
     if (delivery := await request.desk.delivery(key)) is None or delivery.look is None:
         raise Refused("no_card", f"{key} has no card in Slack. /relay hand shows what waits for you.")
-    return await replies.to_card(request, delivery, speech)
+    outcome = await replies.to_card(request, delivery, speech)
+    if outcome and not outcome.message and request.received.files:
+        return saying("The agent gets your words, but no file from a reply to a card.", outcome.reaction)
+    return outcome
 
 
 async def _steer(request: Request, lane: int, speech: Speech) -> Outcome | None:
@@ -62,10 +70,16 @@ async def _steer(request: Request, lane: int, speech: Speech) -> Outcome | None:
     chat = speech.mentions or not (speech.says_something or received.files) or not request.visitor.known
     if chat and not speech.to_relay:
         return None
+    if _STEERING_WORD.fullmatch(speech.words) and not received.files:
+        row = await asyncio.to_thread(request.desk.relay.views.lane, lane)
+        if buttons := controls(row):
+            return offering(f"Lane {lane} goes on as it was. Did you mean one of these?", *buttons)
     text = speech.words or ("See the attached screenshot." if received.files else "")
     if earlier:
         text = f'In place of "{(await understand(request.desk, earlier.text)).words}": {text}'
-    await request.do(request.actor(), lanes.tell, lane, text, await request.pictures(() if earlier else received.files))
+    await request.do(
+        request.visitor.actor(), lanes.tell, lane, text, await request.pictures(() if earlier else received.files)
+    )
     return saying(f"Lane {lane} has that as a requirement.", TAKEN)
 
 
@@ -84,13 +98,12 @@ async def _to_relay(request: Request, speech: Speech) -> Outcome | None:
     if speech.words.isdecimal():
         return await _to_only_card(request, speech)
     verb, rest = commands.parse(speech.words)
-    if verb in commands.VERBS or not speech.says_something:
+    if verb in commands.WRITING or commands.is_query(speech.words) or not speech.says_something:
         return await commands.obey(request, verb, rest)
     if not request.visitor.known:
         raise Refused("not_allowed", home.STRANGER)
     text = "Shall that be a lane? To answer a card, begin with its name, as in “D1 2”. Say help for more."
-    offer = layout.actions(parts.press("Start a lane", "ask_new_lane", request.incoming.key, style="primary"))
-    return Outcome(surfaces.message(text, [layout.section(text), offer]))
+    return offering(text, parts.press("Start a lane", "ask_new_lane", request.incoming.key, style="primary"))
 
 
 async def _to_only_card(request: Request, speech: Speech) -> Outcome | None:
@@ -102,6 +115,9 @@ async def _to_only_card(request: Request, speech: Speech) -> Outcome | None:
     seen = delivery and delivery.attempted_at and delivery.attempted_at < request.received.sent_at
     if len(hand) == 1 and seen and hand[0]["kind"] != "review":
         outcome = await _to_card(request, hand[0]["id"], speech)
-        return outcome if outcome and outcome.message else saying(f"That answers {parts.headline(hand[0])}", TAKEN)
+        if outcome and outcome.message:
+            return outcome
+        undo = parts.press("Undo", "undo", hand[0]["id"])
+        return offering(f"That answers {parts.headline(hand[0])}", undo, reaction=TAKEN)
     keys = parts.some(card["id"] for card in hand)
     return saying(f"Which card do you mean? You have {keys}. Write, for example, “{hand[0]['id']} {speech.words}”.")

@@ -3,8 +3,7 @@
 from contextlib import suppress
 from datetime import datetime
 
-from chatops.slack.blocks import layout, surfaces
-from chatops.slack.incoming.request import BEING_READ, TAKEN, Outcome, Request, saying
+from chatops.slack.incoming.request import BEING_READ, TAKEN, Outcome, Request, offering, saying
 from chatops.slack.incoming.speech import Speech
 from chatops.slack.views.parts import press
 from relay_events.aggregates.decision import GO_AHEAD
@@ -35,9 +34,8 @@ async def to_card(request: Request, delivery: Delivery, speech: Speech) -> Outco
         await request.on_card(decisions.undo, card["id"])
         return Outcome(reaction=TAKEN)
     if card["kind"] == "confirm" and option == GO_AHEAD and card["status"] == "open":
-        return _offer(
-            "That cannot be undone, so it takes a typed word.", ("Go ahead…", "ask_confirm", card["id"], shown)
-        )
+        go_ahead = press("Go ahead…", "ask_confirm", card["id"], shown, style="danger")
+        return offering("That cannot be undone, so it takes a typed word.", go_ahead)
     if option or speech.to_relay:
         return await request.on_card(_say, card["id"], speech, shown)
     came_second = card["status"] == "answered" and answer and answer["by"] not in request.visitor.names
@@ -75,7 +73,7 @@ async def _second_thoughts(request: Request, card: Card, speech: Speech, shown: 
             return await request.on_card(amend, card["id"])
     change = "Deleting" if retracted else "Editing"
     text = f"{change} your reply changes nothing: the answer to {card['id']} has reached the agent."
-    return _offer(text, ("Change the answer", "ask_overturn", card["id"]))
+    return offering(text, press("Change the answer", "ask_overturn", card["id"]))
 
 
 async def _to_review(
@@ -89,14 +87,11 @@ async def _to_review(
     if option == _APPROVE:
         await request.on_card(reviews.approve, key, (), shown)
         return Outcome(reaction=TAKEN)
-    theirs = card["status"] == "open" and request.actor(card).name in card["to"]
+    if card["status"] != "open":
+        return saying(f"{key} is done, so nothing was sent to the agent.") if option or speech.to_relay else None
+    theirs = request.actor(card).name in card["to"]
     if not (option or speech.to_relay or (theirs and speech.says_something and not speech.mentions)):
         return None
     said = () if option else (incoming.key,)
-    buttons = ("Ask for changes", "ask_changes", key, *said), ("Ask a question", "ask_question", key, *said)
-    return _offer("Is that for the agent? Nothing has been sent to it.", *buttons)
-
-
-def _offer(text: str, *buttons: tuple[object, ...]) -> Outcome:
-    row = layout.actions(*(press(str(label), str(action), *arguments) for label, action, *arguments in buttons))
-    return Outcome(surfaces.message(text, [layout.section(text), row]))
+    buttons = press("Ask for changes", "ask_changes", key, *said), press("Ask a question", "ask_question", key, *said)
+    return offering("Is that for the agent? Nothing has been sent to it.", *buttons)

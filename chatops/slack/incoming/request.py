@@ -5,7 +5,8 @@ from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from typing import Concatenate, ParamSpec, TypeVar
 
-from chatops.slack.blocks import surfaces
+from chatops.slack.blocks import layout, surfaces
+from chatops.slack.blocks.elements import Button
 from chatops.slack.blocks.markup import Text
 from chatops.slack.blocks.surfaces import Message
 from chatops.slack.desk import Desk
@@ -26,15 +27,23 @@ TAKEN, BEING_READ = "white_check_mark", "eyes"
 
 @dataclass(frozen=True)
 class Outcome:
-    """What the person alone is told, and the mark that their message gets."""
+    """What the person alone is told, and the mark that their message gets.
+
+    `receipt` is said only after a click on a message that cannot change to show the effect.
+    """
 
     message: Message | None = None
     reaction: str | None = None
     problem: str = ""
+    receipt: str = ""
 
 
 def saying(text: Text, reaction: str | None = None) -> Outcome:
     return Outcome(surfaces.message(text), reaction)
+
+
+def offering(text: str, *buttons: Button | None, reaction: str | None = None) -> Outcome:
+    return Outcome(surfaces.message(text, [layout.section(text), layout.actions(*buttons)]), reaction)
 
 
 def refusing(error: RelayError) -> Outcome:
@@ -55,12 +64,10 @@ class Request:
     async def card(self, key: str) -> Card:
         return await asyncio.to_thread(self.desk.relay.views.card, key)
 
-    def actor(self, card: Card | None = None) -> Actor:
+    def actor(self, card: Card) -> Actor:
         """Someone may go by several names. With `strict`, an author cannot pass for an owner under another."""
         settings = self.desk.relay.settings()
         admins = settings.directory.with_role("admin")
-        if card is None:
-            return self.visitor.actor()
         guarded = card["authors"] if settings.strict and card["kind"] in ("confirm", "review") else []
         involved = [each["by"] for each in (card["answer"], card["handover"]) if each]
         return self.visitor.actor([*guarded, *card["to"], *involved, *admins, *card["authors"]])

@@ -45,10 +45,10 @@ class Planner:
     def _begin(self) -> None:
         """A log that is connected late gets what is open now, and none of its history."""
         position = self._relay.follower.catch_up().position
-        planned = [
-            _card(f"{'review' if c['kind'] == 'review' else 'decision'}:{c['id']}", position)
-            for c in self._views.hand()
+        streams = [
+            f"{'review' if card['kind'] == 'review' else 'decision'}:{card['id']}" for card in self._views.hand()
         ]
+        planned = [_card(stream, position) for stream in streams]
         for row in self._views.current_lanes():
             if row["state"] == "blocked":
                 *_, entry = self._views.events(lane=row["lane"], types=["lane.blocked"])

@@ -19,8 +19,8 @@ def head(row: LaneRow, scene: Scene) -> Blocks:
         layout.section(bold(f"Lane {lane}") + " for " + scene.ping([row["author"]])),
         layout.quote(row["prompt"]),
         layout.section(join(["" if over else _track(row), "" if row["state"] == "running" else standing(row)], "\n")),
-        layout.actions(resume(row), None if over else press("Cancel", "ask_cancel", lane)),
-        layout.context(hint),
+        layout.actions(*controls(row)),
+        layout.context(hint, scene.link(f"lanes/{lane}")),
     ]
 
 
@@ -37,6 +37,12 @@ def resume(row: LaneRow) -> Button | None:
     return press("Start", "start", row["lane"], style="primary") if row["state"] in ("backlog", "paused") else None
 
 
+def controls(row: LaneRow) -> list[Button]:
+    if row["column"] == "done":
+        return []
+    return [resume(row) or press("Pause", "pause", row["lane"]), press("Cancel", "ask_cancel", row["lane"])]
+
+
 def blocked(row: LaneRow, reason: str, scene: Scene, *, still: bool) -> Blocks:
     lane = row["lane"]
     if not still:
@@ -45,8 +51,8 @@ def blocked(row: LaneRow, reason: str, scene: Scene, *, still: bool) -> Blocks:
         layout.section(scene.ping([row["author"]]) + ", " + bold(f"lane {lane} is blocked")),
         layout.quote(parts.line(row["prompt"], 300)),
         layout.paragraph(parts.without_terminal(reason)),
-        layout.actions(resume(row), press("Cancel", "ask_cancel", lane)),
-        layout.context("A reply in this thread adds a requirement, for the next try."),
+        layout.actions(*controls(row)),
+        layout.context("A reply in this thread adds a requirement, for the next try.", scene.link(f"lanes/{lane}")),
     ]
 
 

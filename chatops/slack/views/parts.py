@@ -16,12 +16,13 @@ from relay_events.projections.shapes import Card, CommandView
 
 Blocks = list[Block | None]
 _IN_SLACK = {
+    r"`relay overturn` changes an answer once it is released": "Once it is released, you can use “Change the answer”",
     r"`relay overturn`": "“Change the answer”",
     r"`relay undo \w+`": "Undo",
     r"`relay retry`": "Retry",
     r"`relay (hand|lanes|rules)( --all)?`": r"/relay \1",
     r"`relay rules accept (\w+)`": r"/relay rules lets you accept \1.",
-    r"(?<=\.) [^.`]*`relay [^`]*`[^.]*\.": "",
+    r"(?<=\.) [^.`]*`relay (start|retry|lane|show) [DR]?\d+`[^.]*\.": "",
 }
 
 

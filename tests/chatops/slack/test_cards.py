@@ -15,7 +15,8 @@ def test_a_card_pings_its_owner_alone_and_a_click_reaches_the_lane(team):
 
     team.pm.click(card, "2. Blue")
     team.shows(card, "pm answered in Slack")
-    team.until(lambda: team.project.landed("answer.txt") == "Blue")
+    team.until(lambda: team.events("lane.landed"))
+    assert team.project.landed("answer.txt") == "Blue"
     [answered] = team.events("decision.answered")
     assert answered["actor"] == {"kind": "person", "name": "pm", "via": "slack", "verified": True, "typed_by": None}
     assert team.slack.posts() == [card]
@@ -82,7 +83,8 @@ def test_confirm_takes_the_typed_word(team):
 
     team.dialog(team.author, card, "1. Go ahead")
     team.author.submit({"word": team.relay.views.card("D1")["confirm_word"]})
-    team.until(lambda: team.project.landed("db/migrations/7.sql"))
+    team.until(lambda: team.events("lane.landed"))
+    assert team.project.landed("db/migrations/7.sql")
 
 
 def test_investigate_recommends_nothing_until_its_check_has_run_and_old_views_of_it_are_stale(team):

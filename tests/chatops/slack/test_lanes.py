@@ -13,6 +13,10 @@ def test_a_lane_from_slack_is_steered_in_its_thread_and_its_landing_is_announced
 
     team.pm.reply(head, f"{team.lead.mention} have a look")
     team.stranger.reply(head, "Make it pink")
+    team.pm.reply(head, f"{team.slack.bot.mention} lanes")
+    team.told(team.pm, "Lane 1* · At")
+    team.pm.reply(head, "Stop!")
+    assert team.told(team.pm, "Did you mean").buttons == ["Pause", "Cancel"]
     team.pm.reply(head, "Read this", files={"notes.txt": b"words"})
     team.told(team.pm, "Only pictures can be attached")
     reply = team.pm.reply(head, "Like this", files={"shot.png": PNG})
@@ -35,23 +39,26 @@ def test_a_blocked_lane_goes_to_its_author_who_can_retry_or_cancel_it(team):
     team.start().add("Fall over", plan=[{"exit": 3}])
     first = team.told(team.author, "lane 1 is blocked")
     assert team.slack.messages() == []
-    team.author.click(first, "Retry")
+    team.author.reply(first, "retry")
+    team.author.click(team.told(team.author, "Did you mean"), "Retry")
     team.shows(first, "Lane 1 was blocked")
     team.dialog(team.author, team.told(team.author, "lane 1 is blocked"), "Cancel")
     team.author.submit()
-    team.until(lambda: team.project.states() == ["cancelled"])
+    team.until(lambda: team.events("lane.cancelled"))
 
 
 def test_other_words_in_a_direct_message_start_a_lane_only_when_asked_to(team):
-    team.start(auto_plan=False).pm.dm("The total is cut off", files={"shot.png": PNG})
+    team.start(auto_plan=False).pm.dm("Why is the total cut off?", files={"shot.png": PNG})
     offer = team.told(team.pm, "Shall that be a lane?")
     assert team.project.states() == []
     team.dialog(team.pm, offer, "Start a lane")
     team.pm.submit()
-    head = team.posted("In the backlog")
+    assert team.posted("In the backlog").buttons == ["Start", "Cancel"]
     [added] = team.events("lane.added")
-    assert (added["data"]["prompt"], len(added["data"]["pictures"])) == ("The total is cut off", 1)
-    team.pm.click(head, "Start")
+    assert (added["data"]["prompt"], len(added["data"]["pictures"])) == ("Why is the total cut off?", 1)
+    team.pm.command("/relay lanes", team.slack.channel)
+    team.pm.click(team.told(team.pm, "In the backlog"), "Start")
+    team.told(team.pm, "Lane 1 is started.")
     team.posted("lane 1 is done")
 
 

@@ -1,10 +1,10 @@
 """Once, and never lost, whatever Slack and the network do."""
 
-import time
-
 import pytest
 
-from relay_events.aggregates.delivery import Delivery
+from chatops.slack.desk import BOT, Desk
+from relay_events.aggregates.delivery import Delivery, Planned
+from relay_events.application import outbox
 from relay_events.projections.views import Views
 from tests.support.project import ask
 
@@ -48,6 +48,17 @@ def test_a_post_whose_reply_was_lost_is_found(team, found_by):
     team.shows(card, "The agent has it")
     team.until(lambda: team.cards() == [card])
     assert found_by == "hearing" or len(team.slack.called("chat.postMessage")) == 1
+
+
+def test_a_post_that_is_on_the_log_is_known_before_the_views_have_it(team, loop, monkeypatch):
+    app = team.create().relay.app
+    app.do(BOT, outbox.owe, Planned(delivery="D1", kind="card", about="decision:D1", position=1))
+    catch_up = app.follower.catch_up
+    with monkeypatch.context() as lagging:
+        lagging.setattr(app.follower, "catch_up", lambda sync=True: sync and catch_up())
+        outbox.sight(app, BOT, "D1", "C1", "1.5")
+    assert app.snapshots.get(Delivery, "D1").posted is None
+    assert loop.run(Desk(team.relay, team.slack.env).delivery("D1")).posted.message == "1.5"
 
 
 def test_a_double_is_removed_and_either_copy_answers_once(team):
@@ -147,7 +158,7 @@ def test_a_card_waits_for_the_bot_to_be_invited(team):
 
 
 def test_an_old_log_posts_what_is_open_and_none_of_its_history(team, monkeypatch):
-    team.create(slack={"digest_minutes": 0}).project.script("Paint", **QUESTION)
+    team.create(slack={"digest_minutes": 0}, auto_build=False).project.script("Paint", **QUESTION)
     team.project.script("Note", plan=[{"notes": ["Old news"]}])
     with monkeypatch.context() as without:
         without.delenv("SLACK_BOT_TOKEN")
@@ -155,6 +166,7 @@ def test_an_old_log_posts_what_is_open_and_none_of_its_history(team, monkeypatch
         team.project.relay("answer", "D1", 1)
         team.project.run(code=3)
     team.project.run(code=3)
+    assert "Old news" in team.project.notes()
     assert ["Decide D2" in each.visible for each in team.slack.posts()] == [True]
 
 
@@ -168,7 +180,8 @@ def test_a_restart_reads_only_the_end_of_the_log_and_an_idle_bot_writes_nothing(
     with monkeypatch.context() as spying:
         spying.setattr(Views, "events", lambda self, **filters: reads.append(filters) or events(self, **filters))
         team.start().until(lambda: "conversations.replies" in [call.method for call in team.slack.calls[calls:]])
-        time.sleep(1)
+        looks = len(reads)
+        team.until(lambda: len(reads) > looks + 10)
     assert [entry["type"] for entry in team.events()[before:]] == ["runner.started"]
     assert (
         min(each["after"] for each in reads if "types" not in each) >= team.events("decision.opened")[0]["position"] - 1

@@ -32,9 +32,11 @@ def test_one_card_holds_all_of_an_owners_lanes_and_a_later_one_pings_nobody(team
     team.dialog(team.payments, card, "Ask for changes")
     team.payments.submit({"text": "Round down"})
     team.shows(card, "is done")
+    team.payments.reply(card, "2")
+    team.told(team.payments, "R1 is done")
     again = team.posted("+fees 2")
     team.payments.reply(again, "1")
-    team.until(lambda: team.project.states() == ["landed", "landed"])
+    team.until(lambda: len(team.events("lane.landed")) == 2)
 
 
 def test_an_owners_words_can_become_a_question_which_the_agent_answers_with_a_run(team):

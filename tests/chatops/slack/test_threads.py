@@ -1,6 +1,7 @@
 """Replies under a card, and direct messages."""
 
 from tests.support.project import ask
+from tests.support.slack.team import PNG
 
 WARM = "Something warm, see main.py & <b>"
 READINGS = {
@@ -14,13 +15,14 @@ READINGS = {
 
 def test_a_number_answers(team):
     card = team.start(auto_build=False).asked()
-    reply = team.pm.reply(card, "2")
+    reply = team.pm.reply(card, "2", files={"shot.png": PNG})
     team.shows(card, "pm answered in Slack:\nBlue")
+    team.told(team.pm, "no file from a reply to a card")
     team.until(lambda: reply.reactions == ["white_check_mark"])
 
 
 def test_own_words_are_read_back_and_can_be_corrected(team):
-    card = team.start().asked(readback=READINGS)
+    card = team.start(auto_build=False).asked(readback=READINGS)
     team.pm.reply(card, WARM)
     first = team.posted("option 1: Red")
     assert (first.thread_ts, first.pings) == (card.ts, {team.pm.id})
@@ -33,7 +35,8 @@ def test_own_words_are_read_back_and_can_be_corrected(team):
     team.told(team.author, "Only the person who said those words")
     assert team.answers() == []
     team.pm.click(second, "Yes")
-    team.until(lambda: team.project.landed("answer.txt") == "No, green")
+    team.until(lambda: team.project.requests("plan")[1:])
+    assert team.project.requests("plan")[1]["answers"][0]["text"] == "No, green"
     team.until(lambda: not second.buttons)
 
 
@@ -140,14 +143,16 @@ def test_a_reply_to_a_card_that_has_changed_since_is_stale(team):
 
 
 def test_a_direct_message_answers_only_a_card_that_it_can_mean(team):
-    team.start(auto_build=False)
+    team.start(undo_seconds=600)
     first, second = team.asked("First?"), team.asked("Second?")
     team.pm.dm("2")
     team.told(team.pm, "Which card do you mean? You have D1, D2.")
     team.pm.dm("d2: 1")
     team.shows(second, "Red")
     team.pm.dm("2")
-    team.told(team.pm, "That answers Decide: First?")
+    receipt = team.told(team.pm, "That answers Decide: First?")
     team.shows(first, "answered in Slack:\nBlue")
     team.pm.dm("1")
     team.told(team.pm, "Nothing waits for you")
+    team.pm.click(receipt, "Undo")
+    team.told(team.pm, "D1 is open again.")

@@ -3,9 +3,9 @@
 Controls that Relay does not use are left out, and so refused.
 """
 
-import copy
 import json
 import re
+from functools import lru_cache
 
 from slack_sdk.errors import SlackObjectFormationError
 from slack_sdk.models.blocks import Block
@@ -220,7 +220,15 @@ def _check_together(blocks):
             if "options" in node:
                 _distinct([option["value"] for option in node["options"]], "option value", at)
                 need(node.get("initial_option") in [None, *node["options"]], "initial option is not an option", at)
-        try:
-            Block.parse(copy.deepcopy(each)).to_dict()
-        except SlackObjectFormationError as objection:
-            need(False, f"the SDK objects: {objection}", at)
+        objection = _sdk_objection(json.dumps(each | {"block_id": "any"}))
+        need(objection is None, f"the SDK objects: {objection}", at)
+
+
+@lru_cache(512)
+def _sdk_objection(block):
+    """A second opinion, which is slow."""
+    try:
+        Block.parse(json.loads(block)).to_dict()
+    except SlackObjectFormationError as objection:
+        return str(objection)
+    return None

@@ -2,7 +2,9 @@
 
 import pytest
 
+from chatops.slack import bot, patience
 from chatops.slack.client import SlackClient
+from chatops.slack.outgoing import homes
 from tests.support.slack.background import Background
 from tests.support.slack.standin import Slack
 from tests.support.slack.team import Team
@@ -28,11 +30,15 @@ def client(slack):
 
 @pytest.fixture
 def team(project, slack, monkeypatch):
-    """Fails if Slack had to refuse a message as invalid."""
+    """Fails if Slack had to refuse a message as invalid, or if one was posted twice with no fault to excuse it."""
     for name, value in slack.env.items():
         monkeypatch.setenv(name, value)
+    monkeypatch.setattr(bot, "NAP_SECONDS", 0.1)  # stopping waits for the nap to end
+    monkeypatch.setattr(homes, "PAUSE_SECONDS", 0.1)
+    monkeypatch.setattr(patience, "FIRST_PAUSE_SECONDS", 0.05)
     team = Team(project, slack)
     yield team
     team.stop()
     invalid = [call for call in slack.refusals if call.error.startswith(("invalid_", "msg_", "view_"))]
     assert [call for call in invalid if "slack file" not in str(call.detail) and call.error != "invalid_auth"] == []
+    assert not slack.called("chat.delete") or any(call.fault != "none" for call in slack.calls)

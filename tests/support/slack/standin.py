@@ -124,7 +124,7 @@ class Slack:
             if time.monotonic() > deadline:
                 shown = [each.visible[:200] for each in self._space.messages[-8:]]
                 raise AssertionError(f"Waited in vain. Last messages: {shown}. Last refusals: {self.refusals[-5:]}")
-            time.sleep(0.01)
+            time.sleep(0.02)
         return value
 
     def settle(self):

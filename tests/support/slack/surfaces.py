@@ -76,10 +76,15 @@ class Message(Surface):
     link_urls: bool = False
     updates: int = 0
     deleted: bool = False
+    _read: tuple = field(default=(None, None, None), repr=False)
 
     @property
     def reading(self):
-        return Reading(self.blocks, self.text, link_names=self.link_names, link_urls=self.link_urls)
+        """Kept until the content is replaced, since tests ask many times a second."""
+        blocks, text = self.blocks, self.text
+        if self._read[0] is not blocks or self._read[1] != text:
+            self._read = blocks, text, Reading(blocks, text, link_names=self.link_names, link_urls=self.link_urls)
+        return self._read[2]
 
     @property
     def notification(self):

@@ -1,5 +1,6 @@
 """The stand-in's state, and the changes to it that raise events. Hold `lock` to touch it."""
 
+import copy
 import itertools
 import threading
 import time
@@ -13,7 +14,7 @@ from tests.support.slack.faults import Faults
 from tests.support.slack.reading import nodes
 from tests.support.slack.surfaces import Message, View, stored_blocks
 
-MANIFEST = Path(__file__).resolve().parents[3] / "deploy" / "slack-manifest.yaml"
+MANIFEST = yaml.safe_load((Path(__file__).resolve().parents[3] / "deploy" / "slack-manifest.yaml").read_text())
 TEAM, APP, BOT, BOT_USER = "T0HOME", "A0RELAY", "B0RELAY", "U0RELAY"
 BOT_TOKEN, APP_TOKEN = "xoxb-stand-in", "xapp-stand-in"
 
@@ -44,7 +45,7 @@ class File:
 class Workspace:
     def __init__(self):
         self.lock = threading.RLock()
-        self.manifest = yaml.safe_load(MANIFEST.read_text())
+        self.manifest = copy.deepcopy(MANIFEST)
         self.scopes = set(self.manifest["oauth_config"]["scopes"]["bot"])
         self.faults = Faults(self.lock)
         self.url = self.sockets = None
