@@ -1,10 +1,8 @@
 """Puts the site together."""
 
-from pathlib import Path
-
 from aiohttp import web
 
-from chatops.web import guard, live
+from chatops.web import assets, guard, live
 from chatops.web.routes import cards, code, entry, evidence, lanes, measures, operations, overview, replay, rules
 from chatops.web.visit import RELAY
 from relay_events.bootstrap import Relay
@@ -20,7 +18,7 @@ def make_app(relay: Relay) -> web.Application:
     app.on_response_prepare.append(guard.add_headers)
     for module in (entry, operations, overview, cards, lanes, evidence, code, rules, measures):
         app.add_routes(module.routes)
-    app.router.add_static("/static", Path(__file__).with_name("static"))
+    app.router.add_static(f"/{assets.address()}", assets.FOLDER)
     live.Pulse(relay).attach(app)
     replay.Replayer(relay).attach(app)
     return app

@@ -67,7 +67,8 @@ def _check_origin(request: web.Request, settings: Web) -> None:
 async def add_headers(request: web.Request, response: web.StreamResponse) -> None:
     for name, value in HEADERS.items():
         response.headers.setdefault(name, value)
-    response.headers["Cache-Control"] = "private, no-cache" if request.path.startswith("/static/") else "no-store"
+    lasting = request.path.startswith("/static/") and response.status in (200, 304)
+    response.headers["Cache-Control"] = "private, max-age=31536000, immutable" if lasting else "no-store"
 
 
 @web.middleware

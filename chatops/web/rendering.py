@@ -12,6 +12,7 @@ from markupsafe import Markup, escape
 
 from chatops.cli.output import count, one_line, safe
 from chatops.palette import KINDS
+from chatops.web import assets
 
 
 def render(template: str, **values: Any) -> str:
@@ -50,5 +51,5 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(count=count, line=one_line, prose=prose, seconds_until=_seconds_until)
-    environment.globals.update(KINDS=KINDS)
+    environment.globals.update(KINDS=KINDS, STATIC=assets.address())
     return environment

@@ -3,7 +3,6 @@
 # ruff: noqa: F811
 import socket
 
-import pytest
 from playwright.sync_api import expect
 
 from relay_events.drafts import Drafts
@@ -56,7 +55,7 @@ def write_comment(page, text):
 def test_comments_keep_their_anchors_through_a_reload_and_reach_the_agent_with_the_answer(project, serve, browse):
     pose(boards.shop(project), boards.question(exhibits=EXHIBITS))
     site = serve(work=True)
-    page = browse(site.link("payments"), viewport={"width": 1440, "height": 1400})
+    page = browse(site.link("payments"), viewport={"width": 1100, "height": 1200})
     page.locator("tr.added").click()
     write_comment(page, "Good")
     tab_to(page, "[aria-label=Costs]")
@@ -72,7 +71,8 @@ def test_comments_keep_their_anchors_through_a_reload_and_reach_the_agent_with_t
     page.keyboard.type("For 2 weeks")
 
     until(lambda: [each for each in Drafts(site.relay.journal.folder).of("D1") if each["note"] == "For 2 weeks"])
-    page = browse(site.link("payments"))
+    page.evaluate("localStorage.clear()")
+    page.reload()
     expect(page.locator(".comments li")).to_have_count(4)
     assert site.card("D1")["status"] == "open"
     press(page, "1")
@@ -120,14 +120,11 @@ def test_an_answer_in_slack_shows_on_the_page_and_the_reverse(team, serve, brows
     assert [event["actor"]["via"] for event in team.events("decision.answered")] == ["slack", "web"]
 
 
-@pytest.mark.parametrize(("motion", "flights"), [("no-preference", 2), ("reduce", 0)])
-def test_a_lane_is_started_on_the_board_and_its_baton_goes_to_the_hand_and_back(
-    project, serve, browse, motion, flights
-):
-    project.create(people=PEOPLE, undo_seconds=600).script(
-        "Paint", plan=[{**ask("Which?", "Red", "Blue"), "await": "go"}]
-    )
-    page = browse(serve(work=True).link("pm"), reduced_motion=motion)
+def test_a_lane_is_started_on_the_board_and_its_baton_goes_to_the_hand_and_back(project, serve, browse):
+    question = ask("Which?", "Red", "Blue", topic="colour")
+    project.create(people=PEOPLE, undo_seconds=600).script("Paint", plan=[{**question, "await": "go"}])
+    site = serve(work=True)
+    page = browse(site.link("pm"), reduced_motion="no-preference")
     press(page, "b")
     expect(page.locator(".board")).to_be_visible()
     press(page, "a")
@@ -143,9 +140,16 @@ def test_a_lane_is_started_on_the_board_and_its_baton_goes_to_the_hand_and_back(
     expect(page.locator("#lane-1 [data-baton=D1]")).to_be_visible()
     press(page, "2")
     expect(page.locator("#tray")).to_contain_text("Blue")
-    assert page.evaluate("window.flights") == flights
+    assert page.evaluate("window.flights") == 2
+
+    page.emulate_media(reduced_motion="reduce")
     press(page, "z")
     expect(page.locator("#card-D1")).to_be_focused()
+    press(page, "1")
+    expect(page.locator("#tray")).to_contain_text("Red")
+    assert page.evaluate("window.flights") == 2
+    press(page, "r")
+    until(lambda: site.card("D1")["answer"]["rule_wanted"])
 
 
 def test_a_card_is_handed_over_rated_and_overturned_and_a_review_is_questioned(project, serve, browse):
@@ -163,7 +167,8 @@ def test_a_card_is_handed_over_rated_and_overturned_and_a_review_is_questioned(p
 
     page.goto(site.link("payments"))
     press(page, "1")
-    page.get_by_role("button", name="Needed me").click()
+    expect(page.locator("#answered-D1")).to_be_visible()
+    press(page, "+")
     expect(page.get_by_role("button", name="Needed me", pressed=True)).to_be_visible()
     expect(page.locator("#card-R1")).to_be_visible()
     press(page, "3")
@@ -210,7 +215,7 @@ def test_on_a_phone_the_hand_comes_first_and_can_be_answered(project, serve, bro
     assert page.locator("#hand").bounding_box()["y"] < page.locator("#track").bounding_box()["y"]
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
     page.get_by_role("button", name="Three").tap()
-    expect(page.locator("#card-D2")).to_be_visible()
+    expect(page.locator("#card-D2 > header")).to_be_in_viewport()
     ready(page)
     page.get_by_text("Hold to confirm").hover()
     page.mouse.down()

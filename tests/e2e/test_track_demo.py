@@ -1,5 +1,7 @@
 """The whole demo in Chromium, by keyboard alone."""
 
+import re
+
 from playwright.sync_api import expect
 
 from chatops.demo.shop import create_shop
@@ -49,13 +51,16 @@ def play(page, card):
 
 
 def test_the_whole_demo_is_played_by_keyboard(tmp_path, serve, browse):  # noqa: F811
-    relay = Relay(create_shop(tmp_path / "demo"))
+    settings = create_shop(tmp_path / "demo") / "relay.toml"
+    settings.write_text(re.sub(r"undo_seconds = \d+", "undo_seconds = 0", settings.read_text()))
+    relay = Relay(settings.parent)
     add_lanes(relay)
     site, played = serve(relay, work=True), []
-    page = browse(site.link("lead"))
+    page = browse(site.link("lead"), viewport={"width": 1100, "height": 1000})
     while until(lambda: relay.views.hand() or not relay.views.current_lanes(), 240) is not True:
         card = relay.views.hand()[0]
-        page.goto(site.link(play_for(card).person))
+        if page.locator(".visitor .name").inner_text() != play_for(card).person:
+            page.goto(site.link(play_for(card).person))
         play(page, card)
         until(
             lambda card=card: (

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from chatops import hosting
+from chatops.web import live
 from chatops.web.server import serving
 from chatops.web.signin import link_for
 from tests.support import tools
@@ -24,6 +25,14 @@ CALLS_NOBODY = (
     "--disable-component-update",
     "--disable-sync",
 )
+# This list takes the place of Playwright's own, so it has those of its entries that keep Chromium off the network.
+# The rest stop Chromium from drawing toolbars and starting processes that no test uses.
+UNUSED_FEATURES = (
+    "AimEnabled,DestroyProfileOnBrowserClose,HttpsUpgrades,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,"
+    "OptimizationHints,PaintHolding,PreconnectToSearch,InitialWebUI,PreloadTopChromeWebUI,RenderDocument,"
+    "SpareRendererForSitePerProcess,WebUIOmniboxAimPopup,WebUIOmniboxPopup,WebUIReloadButton"
+)
+DESKTOP = {"viewport": {"width": 1100, "height": 700}, "reduced_motion": "reduce"}
 
 
 @dataclass
@@ -93,8 +102,9 @@ def working(relay):
 
 
 @pytest.fixture
-def serve(project):
+def serve(project, monkeypatch):
     """Serves a Relay (by default the project's) in this process; with `work`, beside its runner."""
+    monkeypatch.setattr(live, "NAP_SECONDS", 0.2)  # stopping waits for the nap to end
     with ExitStack() as stack:
 
         def start(relay=None, *, work=False):
@@ -114,7 +124,8 @@ def chromium():
 
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=tools.require("chromium"), args=CALLS_NOBODY)
+        flags = [*CALLS_NOBODY, "--disable-software-rasterizer", f"--disable-features={UNUSED_FEATURES}"]
+        browser = playwright.chromium.launch(executable_path=tools.require("chromium"), args=flags)
         yield browser
         browser.close()
 
@@ -125,7 +136,7 @@ def browse(chromium, serve):
     contexts, faults = [], []
 
     def visit(link, *, outage=False, **options):
-        contexts.append(context := chromium.new_context(**{"viewport": {"width": 1440, "height": 900}, **options}))
+        contexts.append(context := chromium.new_context(**DESKTOP | options))
         context.set_default_timeout(PATIENCE_MS)
         home = link.partition("/signin/")[0] + "/"
 
@@ -149,7 +160,7 @@ def browse(chromium, serve):
 
 def ready(page):
     """Wait until the page is live, and takes answers."""
-    page.wait_for_selector("body[data-connection=live]:not([data-is-busy], [data-is-settling])")
+    page.locator("body[data-connection=live]:not([data-is-busy], [data-is-settling])").wait_for(state="attached")
 
 
 def press(page, *keys):
@@ -161,6 +172,6 @@ def press(page, *keys):
 def tab_to(page, selector):
     for _ in range(200):
         page.keyboard.press("Tab")
-        if page.locator(selector).and_(page.locator(":focus")).count():
+        if page.evaluate("selector => document.activeElement.matches(selector)", selector):
             return
     pytest.fail(f"Tab never reached {selector}")

@@ -14,6 +14,7 @@ from relay_events.errors import Refused
 
 Words = Annotated[str, Field(max_length=limits.WORDS_CHARACTERS)]
 CARD = "/cards/{card:[DRdr][0-9]{1,15}}"
+_WORDS_NOT_SENT = "The option was sent without your own words. Undo to get them back, and send them as a note."
 routes = web.RouteTableDef()
 
 
@@ -73,7 +74,9 @@ def answer(visit: Visit) -> web.Response:
     given["comments"] = reply.finished_comments()
     if visit.path["verb"] == "answer":
         visit.do(decisions.answer, name, reply.option, **given)
-    elif visit.path["verb"] == "accept":
+        _keep(visit, Typed(words=reply.words))
+        return done(_WORDS_NOT_SENT if reply.words.strip() else None)
+    if visit.path["verb"] == "accept":
         visit.do(words.accept, name, reply.saying, as_is=reply.as_is, **given)
     elif visit.do(words.say, name, reply.words, **given):
         _keep(visit, reply)
@@ -89,10 +92,9 @@ def undo(visit: Visit) -> web.Response:
     given = visit.relay.views.card(name := _name(visit))["answer"]
     visit.do(decisions.undo, name)
     if given and given["by"] == visit.actor.name:
-        own_words, note = given["words"] or "", given["note"] or ""
-        Drafts(visit.relay.journal.folder).save(
-            name, given["by"], words=own_words, note=note.removeprefix(own_words).strip(), comments=given["comments"]
-        )
+        drafts, sent = Drafts(visit.relay.journal.folder), given["words"] or ""
+        own_words, note = sent or drafts.get(name, given["by"])["words"], (given["note"] or "").removeprefix(sent)
+        drafts.save(name, given["by"], words=own_words, note=note.strip(), comments=given["comments"])
     return done(f"{name} is open again.")
 
 
@@ -114,6 +116,7 @@ def handle(visit: Visit) -> web.Response:
             return done(f"Overturned. Lane {follow_ups} follows it up." if follow_ups else "Overturned.")
         case "rule":
             visit.do(decisions.make_rule, name)
+            return done(f"The answer to {name} becomes a rule.")
         case "rate":
             visit.do(decisions.rate, name, reply.needed)
     return done()
@@ -126,7 +129,8 @@ def review(visit: Visit) -> web.Response:
     lanes = [] if reply.lane is None else [reply.lane]
     if visit.path["verb"] == "approve":
         approved = visit.do(reviews.approve, name, lanes, reply.shown)
-        return done(f"You approved lane {', '.join(map(str, approved))}.")
+        unsent = " Comments go only with a request for changes, so yours were not sent." if reply.comments else ""
+        return done(f"You approved lane {', '.join(map(str, approved))}.{unsent}")
     if reply.lane is None:
         raise Refused("which_lane", "Say which lane you mean.")
     if visit.path["verb"] == "ask":

@@ -30,7 +30,7 @@ class Replayer:
 
     def _page(self, visit: Visit) -> web.Response:
         last = self._relay.views.progress().position
-        at = min(visit.number("at") or last, last)
+        at = last if (asked := visit.number("at")) is None else min(max(asked, 1), last)
         with self._lock:
             views = self._relay.views if at == last else self._views_at(at)
             events = list(views.events(after=views.progress().position - EVENTS_TOLD))

@@ -13,7 +13,7 @@ COMMENT = {"on": "line", "where": "pay/retry.py line 2", "text": "Too many", "qu
 def test_a_draft_is_its_writers_alone_is_no_answer_and_comes_back_after_an_undo(project, asked):
     site = asked(undo_seconds=600)
     payments, drafts = site.visitor("payments"), Drafts(site.relay.journal.folder)
-    typed, events = {"words": "", "note": "Cards only", "comments": [COMMENT]}, project.events()
+    typed, events = {"words": "Hm", "note": "Cards only", "comments": [COMMENT]}, project.events()
     payments.post("/cards/D1/draft", **typed)
     site.visitor("bystander").post("/cards/D1/draft", words="Not mine to answer")
     assert drafts.of("d1") == [{"by": "payments", **typed}]
@@ -21,11 +21,13 @@ def test_a_draft_is_its_writers_alone_is_no_answer_and_comes_back_after_an_undo(
     assert ["Cards only" in each.get("/cards/D1").text for each in (payments, site.visitor("lead"))] == [True, False]
 
     unfinished = {**COMMENT, "text": " "}
-    payments.post(
+    sent = payments.post(
         "/cards/D1/answer", option=2, shown=site.card("D1")["shown"], **typed | {"comments": [COMMENT, unfinished]}
     )
     payments.post("/cards/D1/draft", **typed)
-    assert (site.card("D1")["answer"]["comments"], drafts.of("D1")) == ([COMMENT], [])
+    assert "without your own words" in sent.text
+    assert (site.card("D1")["answer"]["comments"], site.card("D1")["answer"]["words"]) == ([COMMENT], None)
+    assert drafts.of("D1") == [{"by": "payments", "words": "Hm", "note": "", "comments": []}]
 
     payments.post("/cards/D1/undo")
     assert drafts.of("D1") == [{"by": "payments", **typed}]
@@ -88,7 +90,8 @@ def test_a_request_for_changes_takes_its_own_lanes_comments_to_the_agent(project
     payments = site.visitor("payments")
     payments.post("/cards/R1/changes", lane=1, words="Not so", comments=[first, second], shown=site.card("R1")["shown"])
     assert Drafts(site.relay.journal.folder).of("R1")[0]["comments"] == [second]
-    payments.post("/cards/R1/approve", lane=2, shown=site.card("R1")["shown"])
+    approval = payments.post("/cards/R1/approve", lane=2, comments=[second], shown=site.card("R1")["shown"])
+    assert "yours were not sent" in approval.text
 
     project.run(code=3)
     [finding] = project.requests("build", 1)[-1]["feedback"]

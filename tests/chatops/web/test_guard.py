@@ -17,11 +17,20 @@ def test_every_route_but_health_needs_the_cookie(project, serve):
     site = serve(project.create().open())
     stranger, opened = Client(site.address), []
     for route in make_app(site.relay).router.routes():
-        path = route.resource.canonical.format(**SAMPLES, token="x.y").replace("/static", "/static/js/main.js")
+        path = route.resource.canonical.format(**SAMPLES, token="x.y")
+        path += "/js/main.js" if path.startswith("/static") else ""
         if stranger.send(route.method, path, None, {"Origin": site.address}).status != 401:
             opened.append(path)
     assert set(opened) == {"/health"}
     assert "/relay web" in stranger.get("/", Accept="text/html").text
+
+
+def test_a_browser_keeps_scripts_but_no_page_and_no_refusal(project, serve):
+    site = serve(project.create(people=PEOPLE).open())
+    page = (pm := site.visitor("pm")).get("/")
+    script = "/" + re.search(r'<script[^>]* src="([^"]*)"', page.text)[1]
+    replies = pm.get(script), pm.get(f"{script}x"), Client(site.address).get(script), page
+    assert ["max-age" in each.headers["Cache-Control"] for each in replies] == [True, False, False, False]
 
 
 def test_a_link_outlasts_a_preview_but_not_its_time_and_a_cookie_lasts_longer(project, serve):

@@ -33,18 +33,18 @@ def test_a_taken_port_is_an_error_that_says_what_to_do(project):
         link_for(project.open(), "pm")
 
 
-def test_a_second_server_follows_and_serves_the_page_all_the_same(project):
-    project.create()
-    with project.serving() as first:
-        second = project.spawn("serve", "--port", "0")
-        links = [until(process.out.read_text).removesuffix("\n") for process in (first, second)]
-        leader, follower = (Client(link.partition("/signin/")[0], link) for link in links)
-        assert [json.loads(each.get("/health").body)["runner"] for each in (leader, follower)] == [
-            "leading",
-            "following",
-        ]
-        follower.post("/lanes", prompt="Add a flag")
-        until(lambda: "Landed as" in follower.get("/").text)
+def test_a_second_server_follows_and_serves_the_page_all_the_same(project, serve):
+    leader = serve(project.create().open(), work=True)
+    until(lambda: json.loads(Client(leader.address).get("/health").body)["runner"] == "leading")
+    second = project.spawn("serve", "--port", "0")
+    link = until(second.out.read_text).removesuffix("\n")
+    follower = Client(link.partition("/signin/")[0], link)
+    assert json.loads(follower.get("/health").body)["runner"] == "following"
+    follower.post("/lanes", prompt="Add a flag")
+    until(lambda: leader.relay.views.lanes("landed"))
+    until(lambda: "Landed as" in follower.get("/").text)
+    second.terminate()
+    assert second.wait(60) == 0
 
 
 def test_the_stream_tells_of_each_move_of_the_log(project_on_each_store, serve):

@@ -4,6 +4,7 @@ import { ask, refresh } from "./page.js";
 
 const SETTLING_MS = 700;
 let wanted = null;
+let opened = null;
 let seen = null;
 let timer = null;
 
@@ -18,7 +19,12 @@ export async function show(name) {
   if (wanted !== name) return;
   wanted = null;
   current()?.focus({ preventScroll: true });
-  current()?.scrollIntoView({ block: "nearest" });
+  reveal();
+}
+
+/** As much of the open card as fits, from its top. */
+function reveal() {
+  for (const part of [current(), one("[data-card] > header")]) part?.scrollIntoView({ block: "nearest" });
 }
 
 export function step(by) {
@@ -37,7 +43,11 @@ document.addEventListener("drawn", () => {
   const { card, shown, lanes = "" } = current()?.dataset ?? {};
   // The open card stays open when one that ranks higher arrives.
   if (card && wanted === null) ask("card", card);
-  if (seen && shown !== seen && wanted === null && !document.body.hasAttribute("data-is-busy")) {
+  const byOwnAct = document.body.hasAttribute("data-is-busy");
+  // Where the hand scrolls with the page, someone else's answer must not pull the reader away from the track.
+  if (opened && card !== opened && (byOwnAct || getComputedStyle(one("#hand")).position === "sticky")) reveal();
+  opened = card;
+  if (seen && shown !== seen && wanted === null && !byOwnAct) {
     flag(document.body, "settling");
     clearTimeout(timer);
     timer = setTimeout(() => flag(document.body, "settling", false), SETTLING_MS);

@@ -21,7 +21,7 @@ document.addEventListener("keydown", (event) => {
   else if (!event.repeat) choose(claimants).forEach(press);
 });
 
-/** Panels all open together. Of several answers that can be undone, the latest is meant. */
+/** Panels all open together. Of several answers that claim a key, the latest is meant. */
 function choose(claimants) {
   if (claimants[0].matches("summary")) return claimants;
   return claimants.toSorted((a, b) => (b.dataset.at ?? "").localeCompare(a.dataset.at ?? "")).slice(0, 1);
