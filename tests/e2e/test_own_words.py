@@ -25,7 +25,8 @@ def asked(project):
     return project
 
 
-def test_a_plain_reply_needs_no_model(asked):
+def test_no_model_reads_a_plain_reply_or_the_words_of_someone_who_may_not_answer(asked):
+    assert asked.refused("answer", "D1", "--say", "make it green", "--as", "bystander")["code"] == "not_allowed"
     asked.relay("answer", "D1", "--say", " Option 2. ")
     assert asked.json("show", "D1")["answer"]["option"] == 2
     assert asked.requests("readback") == []
@@ -36,7 +37,8 @@ def test_nothing_reaches_the_lane_until_the_reading_is_accepted(asked):
     assert "Read as option 2: Blue" in asked.relay("answer", "D1", "--say", words, code=3).out
     asked.run(code=3)
     asked.relay("answer", "D1", "--say", words, "--yes")
-    asked.run()
+    asked.script("Add", build=[ask("And its size?", "Small", "Large")])
+    asked.run(code=3)
 
     [request] = asked.requests("readback")
     assert (request["said"], request["decision"]["id"], request["specs"][0]["path"]) == (words, "D1", "specs/ui.md")
@@ -70,8 +72,3 @@ def test_when_the_agent_fails_the_words_are_kept_and_can_be_sent_as_they_are(ask
     asked.relay("answer", "D1", "--say", "not 2", "--as-is")
     assert asked.json("show", "D1")["answer"]["text"] == "not 2"
     assert len(asked.requests("readback")) == 1
-
-
-def test_words_from_someone_who_may_not_answer_get_no_read_back(asked):
-    assert asked.refused("answer", "D1", "--say", "make it green", "--as", "bystander")["code"] == "not_allowed"
-    assert asked.requests("readback") == []

@@ -7,11 +7,15 @@ from tests.support.project import PEOPLE
 OWNERS = {"CODEOWNERS": "/pay/ @acme/payments\n/ui/ @acme/product\n/legal/ @acme/legal\n", "pay/old.txt": "old\n" * 9}
 
 
+def writing(folder):
+    return {"shell": f"mkdir -p {folder}; echo $RELAY_LANE > {folder}/$RELAY_LANE.txt"}
+
+
 @pytest.fixture
 def shop(project):
     project.create(OWNERS, people=PEOPLE)
     for name in ("pay", "ui", "legal"):
-        project.script(name, build=[{"shell": f"mkdir -p {name}; echo $RELAY_LANE > {name}/$RELAY_LANE.txt"}])
+        project.script(name, build=[writing(name)])
     return project
 
 
@@ -35,8 +39,16 @@ def test_an_owner_gets_one_review_for_all_their_lanes_and_only_they_can_give_it(
     assert shop.states() == ["landed"] * 3
 
 
-def test_changes_go_back_by_lane(shop):
+def test_a_question_gets_a_run_and_changes_go_back_by_lane(shop):
+    reading = {"as": "question", "text": "It holds the lane's number."}
+    reply = {"reading": reading, "claims": {"commands": ["echo the number $(cat pay/1.txt)"]}}
+    shop.script("pay", build=[writing("pay")], readback={"What is in it?": reply})
     shop.run("pay one", "pay two", code=3)
+    shop.relay("review", "R1", "--ask", "What is in it?", "--lane", 1, "--as", "payments")
+    shop.run(code=3)
+    shown = shop.relay("show", "R1").out
+    assert "It holds the lane's number." in shown and "(exit 0)\n    │ the number 1" in shown
+
     assert shop.refused("review", "R1", "--changes", "Round down", "--as", "payments")["code"] == "which_lane"
     shop.relay("review", "R1", "--changes", "Round down", "--lane", 2, "--as", "payments")
     shop.relay("review", "R1", "--approve", "--as", "payments")
@@ -56,19 +68,6 @@ def test_a_new_step_voids_an_approval_only_on_that_owners_files(shop, path, agai
     assert sorted(card["to"] for card in shop.hand()) == again
 
 
-def test_the_agent_answers_an_owners_question_with_a_run(shop):
-    reply = {
-        "reading": {"as": "question", "text": "It holds the lane's number."},
-        "claims": {"commands": ["cat pay/1.txt"]},
-    }
-    shop.script("pay", build=[{"write": {"pay/1.txt": "the number 1\n"}}], readback={"What is in it?": reply})
-    shop.run("pay one", code=3)
-    shop.relay("review", "R1", "--ask", "What is in it?", "--as", "payments")
-    shop.run(code=3)
-    shown = shop.relay("show", "R1").out
-    assert "It holds the lane's number." in shown and "$ cat pay/1.txt  (exit 0)\n    │ the number 1" in shown
-
-
 def test_an_owners_own_lane_needs_no_review_unless_always(shop):
     shop.relay("run", "pay one", "--as", "payments")
     shop.configure(owners={"review": "always"})
@@ -76,11 +75,11 @@ def test_an_owners_own_lane_needs_no_review_unless_always(shop):
     assert reviews(shop) == [("R1", ["payments"], [2])]
 
 
-@pytest.mark.parametrize("change", ["git mv pay/old.txt moved.txt", "rm pay/old.txt"])
-def test_a_renamed_or_deleted_file_counts_for_its_owner(shop, change):
-    shop.script("Move", plan=[{"contract": {"change": "chore"}}], build=[{"shell": change}])
-    shop.run("Move it", code=3)
-    assert reviews(shop) == [("R1", ["payments"], [1])]
+def test_a_renamed_or_deleted_file_counts_for_its_owner(shop):
+    for prompt, change in {"Move": "git mv pay/old.txt moved.txt", "Delete": "rm pay/old.txt"}.items():
+        shop.script(prompt, plan=[{"contract": {"change": "chore"}}], build=[{"shell": change}])
+    shop.run("Move it", "Delete it", code=3)
+    assert [(name, to, sorted(lanes)) for name, to, lanes in reviews(shop)] == [("R1", ["payments"], [1, 2])]
 
 
 def test_an_owner_who_cannot_be_reached_is_reported_and_an_admin_may_stand_in(shop):
