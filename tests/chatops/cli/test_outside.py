@@ -147,7 +147,10 @@ BAD = {
     "confirm": (board(question(kind="confirm")), "options are Relay's"),
     "check": (board(question(check={"command": "true"})), "only the kind investigate"),
     "path": (board(question(paths=["../a"])), "outside the repository"),
-    "quote": (board(question(quotes=[{"path": "pay/retry.py", "line": 1, "text": "TRIES"}])), "on line 1: it starts on line"),
+    "quote": (
+        board(question(quotes=[{"path": "pay/retry.py", "line": 1, "text": "TRIES"}])),
+        "on line 1: it starts on line",
+    ),
     "picture outside": (picture("../out.png"), "outside the repository"),
     "picture linked": (picture("link.png"), "lies inside the repository"),
     "no picture": (picture("README.md"), "is not a PNG"),
