@@ -1,6 +1,7 @@
 """Per-test results from JUnit XML. Code under test writes these files, so they are streamed and never trusted."""
 
 import re
+from collections import Counter
 from pathlib import Path
 from xml.parsers import expat
 
@@ -8,6 +9,7 @@ from relay_events.errors import RelayError
 
 MAX_BYTES = 256 * 2**20
 MAX_DEPTH = 100
+FURTHER_FAILURE = " (failure "
 _WORST_LAST = ("skipped", "passed", "failed")
 # Some runners name a test after its file's absolute path, which differs from one worktree to the next.
 _FOLDERS = re.compile(r"(?<![\w./])/(?:[^/\[\]]{1,255}/){1,40}(?=[^/\s]{1,255}\.\w)")
@@ -55,6 +57,7 @@ class _Reader:
     def __init__(self) -> None:
         self.tests: dict[str, str] = {}
         self.saw_report = False
+        self._failures = Counter[str]()
         self._open: list[tuple[str, dict[str, str]]] = []
         self._marks: set[str] = set()
 
@@ -99,6 +102,10 @@ class _Reader:
 
     def _record(self, parts: list[str], result: str) -> None:
         test = "::".join(_FOLDERS.sub("", part) for part in parts if part) or "(unnamed)"
+        self._failures[test] += result == "failed"
+        if result == "failed" and self._failures[test] > 1:
+            # Node names no file, so tests can share a name, and one's old failure must not excuse the other's new one.
+            test += f"{FURTHER_FAILURE}{self._failures[test]})"
         self.tests[test] = max(result, self.tests.get(test, result), key=_WORST_LAST.index)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from relay_events.aggregates.terms import Result
+from relay_events.checks.junit import FURTHER_FAILURE
 from relay_events.checks.tally import Tally, tally
 
 WHOLE_COMMAND = ("the test command",)
@@ -74,6 +75,7 @@ def _blame(first: SuiteRun, last: SuiteRun, base: Base) -> Verdict:
     """Sorts the failures of two runs into flaky, old and new."""
     failures = _with("failed", first) | _with("failed", last)
     passes = _with("passed", first) | _with("passed", last)
+    passes |= {test for test in failures if test.rpartition(FURTHER_FAILURE)[0] in passes}
     if _is_clean(last) and _with("passed", last) - set(first.tests or ()):
         # A failure to load a file has an id that no passing run reports: the file's tests appear in its place.
         passes |= failures - _with("skipped", last)

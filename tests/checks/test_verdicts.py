@@ -120,3 +120,14 @@ def test_pytest_with_an_old_failure(tmp_path):
     assert steady(pytest_run(tmp_path / "lane", **files), base).failing_on_base == ("test_a::test_old",)
     assert "test_b::test_b" in steady(pytest_run(tmp_path / "early", "-x", **files), base).message
     assert steady(pytest_run(tmp_path / "broken", test_c="import absent", **files), base).failed == ("test_c",)
+
+
+def test_an_old_failure_does_not_excuse_a_new_one_of_the_same_name(tmp_path):
+    def node(*failing):
+        cases = (f'<testcase name="works" classname="test">{"<failure/>" * fails}</testcase>' for fails in failing)
+        (tmp_path / "node.xml").write_text(f"<testsuites>{''.join(cases)}</testsuites>")
+        return run(**read_reports(tmp_path))
+
+    assert steady(node(True, True), base=node(True, False)).failed == ("works (failure 2)",)
+    assert steady(node(True, True), base=node(True, True)).result == "passed"
+    assert judge(node(True, True), lambda: node(False, False), never, False).result == "passed"
