@@ -6,12 +6,10 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
-from relay_events.aggregates.terms import Question, Reading
+from relay_events.aggregates.terms import MOST_OPTIONS, Question, Reading
 
 if TYPE_CHECKING:
     from relay_events.agents.protocol import Report, Request
-
-MOST_OPTIONS = 9  # One digit answers a card.
 
 
 def faults(report: Report, request: Request) -> Iterator[str]:

@@ -14,6 +14,9 @@ Kind = Literal["decide", "correct", "pick", "investigate", "confirm"]
 AgentStage = Literal["plan", "vet", "build", "test", "review", "readback"]
 Result = Literal["passed", "failed", "inconclusive"]
 
+MOST_OPTIONS = 9
+"""One digit answers a card."""
+
 
 class Value(BaseModel):
     """Frozen, and built on first use so that a short command does not pay for every model."""

@@ -4,13 +4,13 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
 
-from relay_events.aggregates.terms import Kind, Ordinal
+from relay_events.aggregates.terms import MOST_OPTIONS, Kind, Ordinal
 from relay_events.errors import Refused
 from relay_events.settings import AnyCase
 from relay_events.settings_file import decode
 
 LARGEST_BOARD = 1_000_000
-MOST_QUESTIONS, MOST_OPTIONS, MOST_EXHIBITS = 20, 9, 10
+MOST_QUESTIONS, MOST_EXHIBITS = 20, 10
 
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
 Prose = Annotated[str, StringConstraints(strip_whitespace=True, max_length=4000)]
