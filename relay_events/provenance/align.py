@@ -53,6 +53,11 @@ class Alignment:
         self.crossed = _crossed(solid, new)
         """For each line that changed places with others, one of those."""
 
+    def doubt(self, lines: set[int]) -> None:
+        """Marks lines as ambiguous, for reasons that fingerprints do not show."""
+        self.ambiguous |= lines
+        self.unsure |= lines
+
 
 def _match(pairing: Pairing) -> None:
     """The strongest evidence first. A decorator or a last `return` belongs with the lines that it touches."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from relay_events.git.history import Changed
 from relay_events.provenance.align import Alignment
 from relay_events.provenance.fingerprints import DISTINCTIVE, GAP, Line, Source, words
+from relay_events.provenance.loners import beginning, beginnings, neighbours
 from relay_events.provenance.sources import Sources
 from relay_events.provenance.swaps import paragraph, twin_moved
 
@@ -59,7 +60,9 @@ class Change:
         if before := self.carried(spot):
             if spot.line in aligned.unsure and spot.line not in self._moves[spot.path]:
                 return True
-            return (before[0].path != file.old_path or spot.line in aligned.crossed) and self._swapped(before[0])
+            if before[0].path != file.old_path:
+                return self._swapped(before[0]) or self._edited_in_place(spot, before)
+            return spot.line in aligned.crossed and self._swapped(before[0])
         if self.ambiguous(spot):
             return True
         # If the same line was removed somewhere, this may be that one, however new the code around it is.
@@ -133,6 +136,15 @@ class Change:
             self._sources.fetch(blob for file in files.values() for blob in (file.old_blob, file.blob))
             self._swaps[old.path, lines] = twin_moved(self._sources, source, lines, map(self._versions, files.values()))
         return self._swaps[old.path, lines]
+
+    def _edited_in_place(self, spot: Spot, before: Sequence[Spot]) -> bool:
+        """Whether a line came from another file without its neighbours, and that file gained one that begins alike."""
+        donor = next(file for file in self._files if file.old_blob and file.old_path == before[0].path)
+        (old, edited), new = self._versions(donor), self._versions(self._by_path[spot.path])[1]
+        beside = {Spot(donor.old_path, at) for at in neighbours(old, [line for _, line in before])}
+        if any(beside.intersection(self.carried(Spot(spot.path, at))) for at in neighbours(new, [spot.line])):
+            return False
+        return beginning(old.texts[before[0].line]) in beginnings(edited, but=self._aligned(donor).sources)
 
     def _removed(self, file: Changed) -> dict[str, list[int]]:
         """The old lines that are no longer in the file, by their text."""

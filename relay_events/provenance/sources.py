@@ -7,6 +7,7 @@ from relay_events.git.history import ON_DISK
 from relay_events.git.program import Git
 from relay_events.provenance.align import Alignment
 from relay_events.provenance.fingerprints import Source
+from relay_events.provenance.loners import loners
 from relay_events.provenance.tokens import syntax_of
 
 
@@ -40,5 +41,6 @@ class Sources:
 
     def aligned(self, old: Source, new: Source) -> Alignment:
         if (old, new) not in self._alignments:
-            self._alignments[old, new] = Alignment(old.lines, new.lines, edges=bool(old.blob))
+            aligned = self._alignments[old, new] = Alignment(old.lines, new.lines, edges=bool(old.blob))
+            aligned.doubt(loners(old, new, aligned.sources))
         return self._alignments[old, new]

@@ -163,3 +163,22 @@ def test_a_lane_that_repeats_settings_does_not_take_the_originals(project):
     project.commit({"ci.yml": old + "\ninstall:\n  - make everything\n"})
     project.land({"ci.yml": again + old + "\nlint: true\n\ninstall:\n  - make everything\n"})
     assert project.owners("ci.yml")[6:] == "......1.."
+
+
+LIMIT = "INVOICE_LIMIT = 95443\n"
+TAX_EDITED, TAX_COPIED = TAX.replace(", 2)", ", 3)"), TAX.replace("sales_tax", "duty")
+
+
+@pytest.mark.parametrize(
+    ("landed", "then"),
+    [
+        (LIMIT, {"a.py": "INVOICE_LIMIT = 7\n", "b.py": LIMIT}),
+        (TAX, {"a.py": TAX_EDITED, "b.py": TAX_COPIED}),
+        (TAX, {"a.py": TAX_EDITED + TAX_COPIED}),
+    ],
+    ids=["constant", "other file", "same file"],
+)
+def test_a_lone_line_that_is_copied_while_its_original_is_edited(project, landed, then):
+    project.land({"a.py": landed})
+    project.commit(then)
+    assert project.owners(max(then)).endswith(".")
