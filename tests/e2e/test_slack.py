@@ -1,4 +1,4 @@
-"""The installed `relay serve`, with people who only ever use Slack."""
+"""People who only ever use Slack, while `relay serve` is killed, and through the whole demo."""
 
 import time
 
@@ -16,11 +16,9 @@ def test_after_kill_9_the_old_card_still_answers_and_the_lane_lands_once(team, s
         server.kill()
         server.wait()
     team.until(lambda: not team.slack.connections)
-    with project.serving():
-        team.until(lambda: team.slack.connections)
-        team.pm.click(card, "2. Blue")
-        team.until(lambda: team.events("lane.landed"))
-        team.shows(card, "The agent has it")
+    team.start().pm.click(card, "2. Blue")
+    team.until(lambda: team.events("lane.landed"))
+    team.shows(card, "The agent has it")
     assert (team.cards(), team.answers()) == ([card], [("pm", "Blue")])
     assert (project.landed("answer.txt"), project.git("rev-list", "--count", "main")) == ("Blue", "2")
 
@@ -59,17 +57,16 @@ def test_the_demo_can_be_played_in_slack_alone(team, tmp_path):  # noqa: F811
         settings.write('[slack]\nchannel = "#relay"\nundo_seconds = 0\n')
     team.relay = project.open()
     people = {each.name: team.slack.person(each.name, id=each.slack) for each in team.relay.settings().directory.people}
-    with project.serving():
-        team.until(lambda: team.slack.connections)
-        story.add_lanes(team.relay)
-        played, deadline = set(), time.monotonic() + 280
-        while team.relay.follower.catch_up() and team.relay.views.current_lanes():
-            assert time.monotonic() < deadline, team.relay.views.current_lanes()
-            for card in team.relay.views.hand():
-                if card["shown"] not in played and play_card(team, people, card):
-                    played.add(card["shown"])
-            time.sleep(0.1)
-        team.told(people["support"], "changed files that you watch")
+    team.start()
+    story.add_lanes(team.relay)
+    played, deadline = set(), time.monotonic() + 280
+    while team.relay.follower.catch_up() and team.relay.views.current_lanes():
+        assert time.monotonic() < deadline, team.relay.views.current_lanes()
+        for card in team.relay.views.hand():
+            if card["shown"] not in played and play_card(team, people, card):
+                played.add(card["shown"])
+        time.sleep(0.1)
+    team.told(people["support"], "changed files that you watch")
     assert set(project.states()) == {"landed"}
     by_people = [e for e in team.events("decision.answered", "review.approved") if e["actor"]["kind"] == "person"]
     assert {entry["actor"]["via"] for entry in by_people} == {"slack"}

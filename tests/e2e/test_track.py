@@ -1,7 +1,7 @@
 """The page in Chromium."""
 
 # ruff: noqa: F811
-import socket
+from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
@@ -87,18 +87,17 @@ def test_comments_keep_their_anchors_through_a_reload_and_reach_the_agent_with_t
     ]
 
 
-def test_the_page_recovers_from_a_restart_with_what_was_typed_meanwhile(project, browse):
+def test_the_page_recovers_from_a_restart_with_what_was_typed_meanwhile(project, serve, browse):
     pose(boards.shop(project))
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    server = project.spawn("serve", "--port", port)
+    server = project.spawn("serve", "--port", 0)
     page = browse(until(server.out.read_text).strip(), outage=True)
     server.kill()
+    server.wait()
     expect(page.locator("#connection")).to_contain_text("Reconnecting")
     page.get_by_label("Answer in your own words").fill("Typed in the dark")
     project.relay("add", "Added in the dark", "--backlog")
 
-    project.spawn("serve", "--port", port)
+    serve(port=urlsplit(page.url).port)
     expect(page.locator("#lane-1")).to_contain_text("Added in the dark")
     expect(page.locator("#connection")).to_be_empty()
     expect(page.get_by_label("Answer in your own words")).to_be_focused()

@@ -12,6 +12,7 @@ from tests.support.track import browse, chromium, press, ready, serve, tab_to  #
 
 
 def open_card(page, name):
+    ready(page)
     expect(page.locator(f"#hand-{name}")).to_be_visible()
     while (current := page.get_attribute("[data-card]", "data-card")) != name:
         order = page.locator("[data-in-hand]").evaluate_all("cards => cards.map((card) => card.dataset.inHand)")

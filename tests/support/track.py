@@ -107,9 +107,9 @@ def serve(project, monkeypatch):
     monkeypatch.setattr(live, "NAP_SECONDS", 0.2)  # stopping waits for the nap to end
     with ExitStack() as stack:
 
-        def start(relay=None, *, work=False):
+        def start(relay=None, *, work=False, port=0):
             relay = relay or project.open()
-            site = Site(relay, stack.enter_context(serving(relay, 0)))
+            site = Site(relay, stack.enter_context(serving(relay, port)))
             if work:
                 stack.enter_context(working(relay))
             return site
