@@ -75,14 +75,17 @@ def _quote(quote: Json) -> Blocks:
 def _check(card: Card) -> Blocks:
     if (check := card["check"]) is None:
         return []
-    what = code(parts.line(check["command"])) + (f", {check['runs']} times" if check["runs"] > 1 else "")
+    short, times = parts.line(check["command"]), f", {check['runs']} times" if check["runs"] > 1 else ""
+    what = code(short) + times
     if card["checking"]:
         return [layout.paragraph(bold("The check is running: ") + what)]
-    offer = layout.actions(press("Run the check", "check", card["id"], style="primary"))
+    # An agent wrote the command, so whoever runs it must have seen more than its beginning.
+    whole = layout.preformatted(check["command"]) if short != check["command"] else None
+    offer = [whole, layout.actions(press("Run the check", "check", card["id"], style="primary"))]
     if check["result"] is None:
-        return [layout.paragraph("Nothing is recommended until the evidence is in. Relay can run " + what), offer]
+        return [layout.paragraph("Nothing is recommended until the evidence is in. Relay can run " + what), *offer]
     result = layout.paragraph(bold(f"The check: {check['summary']}") + "\n" + what)
-    return [result, offer if check["result"] == "inconclusive" else None]
+    return [result, *(offer if check["result"] == "inconclusive" else ())]
 
 
 def _options(card: Card, scene: Scene, in_modal: bool) -> Blocks:

@@ -60,6 +60,14 @@ def test_a_diff_loses_its_headers_and_none_of_its_lines():
     assert shown == "■ q.sql\n@@ -1 +1 @@\n--- a/ comment\n+++ more"
 
 
+def test_a_long_check_is_shown_whole_beside_the_button_that_runs_it():
+    card, command = samples.cards()["Investigate"], f"make test {'-v ' * 100}\nmake clean"
+    card["check"]["command"] = command
+    assert (
+        f"{command}\nRun the check" in Reading(surfaces.message("", cards.blocks(card, Scene({}.get))).blocks).visible
+    )
+
+
 def test_an_outside_agents_card_shows_its_exhibits():
     kept = {"t": b'[["Plan", "Price"], ["Basic", 5]]', "d": b"+new", "w": b"index of words", **samples.EVIDENCE}
     kinds = {"t": "table", "d": "diff", samples.PICTURE: "picture", "w": "text"}
