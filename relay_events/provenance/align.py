@@ -12,7 +12,7 @@ from operator import attrgetter
 from relay_events.provenance.chance import misclosing, stranded, unproven
 from relay_events.provenance.fingerprints import CONCLUSIVE, DISTINCTIVE, Line
 from relay_events.provenance.pairing import Pairing, Side
-from relay_events.provenance.rivals import Rivals, contested, passed_over
+from relay_events.provenance.rivals import Rivals, contested, passed_over, torn
 from relay_events.provenance.twins import mistakable
 
 _COMPANY = 5  # Lines on each side that can confirm a slight one.
@@ -45,7 +45,7 @@ class Alignment:
         solid = {after.numbers[j]: tuple(before.numbers[i] for i in olds) for j, olds in pairing.pairs.items()}
         self.sources = _with_empty_lines(solid, old, new)
         """The old lines of each new line that has any."""
-        doubts = (stranded, mistakable, contested, passed_over)
+        doubts = (stranded, mistakable, contested, passed_over, torn)
         self.ambiguous = {after.numbers[j] for doubt in doubts for j in doubt(pairing)}
         """Lines, matched or not, for which another past fits as well."""
         self.unsure = self.ambiguous | {after.numbers[j] for j in (*unproven(pairing), *misclosing(pairing))}

@@ -57,6 +57,23 @@ def contested(pairing: Pairing) -> set[int]:
     return doubted
 
 
+def torn(pairing: Pairing) -> set[int]:
+    """Part of a paragraph that seems to have moved away, although the rest of it stands among the same lines."""
+    old, new = pairing.old, pairing.new
+    parts: dict[range, dict[range, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for j, (i, *_) in pairing.pairs.items():
+        parts[old.paragraphs[i]][new.paragraphs[j]].append(j)
+    doubted = set[int]()
+    for homes in (homes for homes in parts.values() if len(homes) > 1):
+        for home in (home for home, lines in homes.items() if any(new.lines[j].weight >= DISTINCTIVE for j in lines)):
+            spare = {new.lines[j].opening: j for j in home if j not in pairing.pairs and j not in new.taken}
+            for lines in (lines for other, lines in homes.items() if other != home):
+                olds = (old.lines[pairing.pairs[j][0]] for j in lines)
+                if twins := [spare[o.opening] for o in olds if o.weight >= DISTINCTIVE and o.opening in spare]:
+                    doubted.update(lines, twins)
+    return doubted
+
+
 def passed_over(pairing: Pairing) -> set[int]:
     """Paragraphs that are just as they were, yet whose old lines went to a looser copy; and that copy's lines."""
     olds, news = _paragraphs_by_text(pairing.old), _paragraphs_by_text(pairing.new)

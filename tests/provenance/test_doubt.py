@@ -182,3 +182,10 @@ def test_a_lone_line_that_is_copied_while_its_original_is_edited(project, landed
     project.land({"a.py": landed})
     project.commit(then)
     assert project.owners(max(then)).endswith(".")
+
+
+def test_the_end_of_a_copy_does_not_pass_for_that_of_an_original_edited_before_and_after(project, base):
+    project.land({"pay.py": HEAD + LONG})
+    edited = LONG.replace("entry 1", "first")
+    project.commit({"pay.py": HEAD + edited.replace("close_", "open_") + edited.replace("entry 4", "last")})
+    assert project.owners("pay.py")[:9] == "." * 9
