@@ -105,18 +105,28 @@ class Change:
         return Spot(file.old_path, best) if alike[best] >= _ALIKE else None
 
     def _file(self, path: str) -> Changed | None:
-        """A rename is believed only if no new file has as good a claim. Otherwise each line must show its own way."""
+        """A rename is believed only if no other file has as good a claim. Otherwise each line must show its own way."""
         file = self._by_path.get(path)
         if file and path in self._renames:
             self._renames.remove(path)
-            added = [other for other in self._files if not other.old_blob]
-            self._sources.fetch(other.blob for other in added)
-            if any(mostly_in(self._versions(file)[0], self._versions(other)[1]) for other in added):
+            if self._contested(file):
                 self._files.remove(file)
                 self._files.append(Changed(file.old_path, file.old_blob, file.old_path, None))
                 file = self._by_path[path] = Changed(path, None, path, file.blob)
                 self._files.append(file)
         return file
+
+    def _contested(self, rename: Changed) -> bool:
+        """Whether a new file could as well be the renamed one, or another that has gone could as well be its past."""
+        added = [file for file in self._files if not file.old_blob]
+        gone = [file for file in self._files if file != rename and (not file.blob or file.old_path != file.path)]
+        if rename.blob == rename.old_blob:  # A folder that moves has many of these.
+            gone = [file for file in gone if file.old_blob == rename.blob]
+        self._sources.fetch(blob for file in (rename, *added, *gone) for blob in (file.old_blob, file.blob))
+        old, new = self._versions(rename)
+        return any(mostly_in(old, self._versions(file)[1]) for file in added) or any(
+            mostly_in(self._versions(file)[0], new) for file in gone
+        )
 
     def _versions(self, file: Changed) -> tuple[Source, Source]:
         self._sources.fetch((file.old_blob, file.blob))

@@ -189,3 +189,11 @@ def test_the_end_of_a_copy_does_not_pass_for_that_of_an_original_edited_before_a
     edited = LONG.replace("entry 1", "first")
     project.commit({"pay.py": HEAD + edited.replace("close_", "open_") + edited.replace("entry 4", "last")})
     assert project.owners("pay.py")[:9] == "." * 9
+
+
+@pytest.mark.parametrize("more", ["", "LIMIT = 1\n"], ids=["same", "edited"])
+def test_a_file_and_its_copy_that_are_renamed_together(project, more):
+    project.land({"a.py": HEAD + OLD + TAX})
+    project.commit({"b.py": HEAD + OLD + TAX})
+    project.commit({"a.py": None, "b.py": None, "y.py": HEAD + OLD + TAX + more, "z.py": HEAD + OLD + TAX})
+    assert set(project.owners("y.py") + project.owners("z.py")) == {"."}
