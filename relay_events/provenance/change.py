@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from relay_events.git.history import Changed
 from relay_events.provenance.align import Alignment
-from relay_events.provenance.fingerprints import DISTINCTIVE, GAP, Line, Source, words
+from relay_events.provenance.fingerprints import DISTINCTIVE, GAP, Line, Source, phrase, words
 from relay_events.provenance.loners import beginning, beginnings, neighbours
 from relay_events.provenance.sources import Sources
 from relay_events.provenance.swaps import paragraph, twin_moved
@@ -62,7 +62,7 @@ class Change:
                 return True
             if before[0].path != file.old_path:
                 return self._swapped(before[0]) or self._edited_in_place(spot, before)
-            return spot.line in aligned.crossed and self._swapped(before[0])
+            return spot.line in aligned.crossed and (self._swapped(before[0]) or self._left_whole(file, before[0]))
         if self.ambiguous(spot):
             return True
         # If the same line was removed somewhere, this may be that one, however new the code around it is.
@@ -146,6 +146,16 @@ class Change:
             self._sources.fetch(blob for file in files.values() for blob in (file.old_blob, file.blob))
             self._swaps[old.path, lines] = twin_moved(self._sources, source, lines, map(self._versions, files.values()))
         return self._swaps[old.path, lines]
+
+    def _left_whole(self, file: Changed, spot: Spot) -> bool:
+        """Whether a paragraph that seems moved within its file and edited is new, unedited, in another."""
+        old, new = self._versions(file)
+        lines = paragraph(old, spot.line)
+        whole = phrase("\n".join(old.texts[lines.start : lines.stop]))
+        if whole in new.phrase:
+            return False
+        self._sources.fetch(blob for other in self._files for blob in (other.old_blob, other.blob))
+        return any(whole in now.phrase and whole not in then.phrase for then, now in map(self._versions, self._files))
 
     def _edited_in_place(self, spot: Spot, before: Sequence[Spot]) -> bool:
         """Whether a line came from another file without its neighbours, and that file gained one that begins alike."""

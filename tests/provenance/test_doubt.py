@@ -197,3 +197,10 @@ def test_a_file_and_its_copy_that_are_renamed_together(project, more):
     project.commit({"b.py": HEAD + OLD + TAX})
     project.commit({"a.py": None, "b.py": None, "y.py": HEAD + OLD + TAX + more, "z.py": HEAD + OLD + TAX})
     assert set(project.owners("y.py") + project.owners("z.py")) == {"."}
+
+
+def test_a_copy_does_not_pass_for_an_original_that_leaves_the_file(project):
+    project.commit({"pay.py": HEAD + LONG})
+    project.land({"pay.py": HEAD + LONG + SPLIT})
+    project.commit({"pay.py": HEAD + SPLIT.replace("split_acc", "price_acc") + LONG, "moved.py": SPLIT})
+    assert set(project.owners("pay.py")) == {"."}
