@@ -14,6 +14,10 @@ _NOT_A_DATABASE = re.compile(r"\W*(File|Dir|Storage|Str|_|(\w+\.)?[cC]ache)")
 _CONNECTION = re.compile(
     r"session|bind|conn(ection)?|cur(sor)?|op|op\.get_bind\(\)|apps|schema_editor(\.connection)?|knex|trx|tx|queryRunner"
 )
+# Built-ins, and the set-up that every Alembic project has in its env.py.
+_ONLY_LOOKS = re.compile(
+    r"\.(print|isinstance|hasattr|type|list|tuple|dict|set|next|enumerate|closing)|(context|MigrationContext)\.configure"
+)
 _RUNS = {"perform", "dispatch", "delay", "apply", "enqueue", "call", "run", "new"}
 _EVERY_ROW = re.compile(
     r"(.*\.objects|[A-Z][\w:]*|(DB::table|knex)\([^()]*\)|\w+\.update\(\))(\.(all|unscoped|using)(\([^()]*\))?)*"
@@ -66,6 +70,8 @@ def _blanks_a_column(call: Call) -> bool:
 
 def hands_over_the_database(call: Call) -> bool:
     """Code in another file that is given the connection can do anything, so only a modest name clears it."""
+    if _ONLY_LOOKS.fullmatch(f"{call.receiver}.{call.name}"):
+        return False
     given = (argument.text().lstrip("$") for argument in call.arguments)
     return any(map(_CONNECTION.fullmatch, given)) and call.name != "drop" and not vocabulary.is_modest(call.name)
 

@@ -24,7 +24,7 @@ _FRAMEWORKS = {
 _PROSE_CALL = re.compile(
     r"print(ln|f)?|puts|say(_with_time)?|log|info|debug|warn(ing)?|errorf?|raise|_|gettext\w*", re.I
 )
-_PROSE_KEY = re.compile(r"\W*(help_text|verbose_name\w*|comment|db_comment|description|doc|choices|permissions)\W*")
+_PROSE_KEY = re.compile(r"\W*(help_text|verbose_name\w*|(db_)?comment|description|doc|choices|\w*permissions)\W*")
 _LONE_VERB = re.compile(r"\s*(drop|delete|truncate)\s*", re.I)
 _LACKS_A_VERB = re.compile(rf"(^|{HOLE}|%s|\}})\s*(table|from|column)\b|alter\s+table\s+\S+\s+({HOLE}|%s|\{{|$)", re.I)
 _PASSED_AROUND = re.compile(

@@ -21,7 +21,12 @@ _LANGUAGES = {
 _SQL = {".sql", ".psql", ".pgsql", ".mysql", ".tsql", ".hql", ".ddl", ".cql", ".sqm"}
 _CHANGELOGS = {".xml", ".yaml", ".yml", ".json"}
 _SCRIPTS = {".sh", ".bash", ".kt", ".groovy", ".scala", ".clj", ".edn", ".pl", ".coffee", ".ex", ".fizz", ".swift"}
-_NEVER_RUNS = {".md", ".rst", ".txt", ".adoc", ".html", ".csv", ".tsv", ".snap", ".map", ".pyc", ".png", ".svg", ".pdf"}
+# Prose, pictures and data. A snapshot repeats the whole schema, so one `"for": "DELETE"` would flag every later one.
+_NEVER_RUNS = re.compile(
+    r"\.(mdx?|markdown|rst|txt|adoc|html?|astro|pdf|png|jpe?g|gif|webp|svg|csv|tsv|snap|map|pyc)$"
+    r"|/(\d+_)?snapshot\.json$",
+    re.I,
+)
 
 _FOLDER = re.compile(r"(^|[/_.-])(migrations?|migrate|alembic|flyway|liquibase)([_.-][^/]*)?/", re.I)
 _DATABASE_FOLDERS = {"db", "database", "schema", "upgrades", "changelog"}
@@ -33,8 +38,8 @@ _ROLLBACK_FILE = re.compile(r"(^|\.)(down|rollback|undo)\.sql$|^\d+[_-]down\.sql
 _NAMED_QUERIES = re.compile(r"^--\s*(name:|:name)\s", re.M)
 _CHANGES_SCHEMA = re.compile(r"\b(drop|alter|truncate)\s|\+goose|migrate:up", re.I)
 _DATABASE_WORDS = re.compile(
-    r"migrat|alembic|yoyo|knex|sequelize|query(?!selector)|sql|schema|\b(op|db|trx)[.(:]|truncate|delete\s+from|\.del\("
-    r"|(drop|alter|remove)[\s_]*(table|column)",
+    r"migrat|alembic|yoyo|knex|sequelize|sql|schema|\b(op|db|trx)[.(:]|truncate|delete\s+from|\.del\("
+    r"|(drop|alter|remove)[\s_]*(table|column)|(?<!use)(?<!media)(?<!\bj)(?<!react-)query(?!selector)",
     re.I,
 )
 _CONTENT = {
@@ -61,7 +66,7 @@ def read(path: str, content: bytes | None) -> Forward | None:
         suffix = ".sql"  # A template or a dialect: `1.sql.j2`, `1.sql.postgres`.
     placed = _is_placed_as_one(file)
     # Whatever has a version among the migrations is one, in a language that Relay knows or not.
-    versioned = bool(_FOLDER.search(path)) and any(map(_VERSIONED.match, file.parts[-2:])) and suffix not in _NEVER_RUNS
+    versioned = _FOLDER.search(path) and any(map(_VERSIONED.match, file.parts[-2:])) and not _NEVER_RUNS.search(path)
     if content is None or not (versioned or suffix in {*_LANGUAGES, *_SQL, *_CHANGELOGS, *_SCRIPTS}) or is_test(path):
         return None
     text = decode(content)

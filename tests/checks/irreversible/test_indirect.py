@@ -39,6 +39,7 @@ def lost(*changes):
         ("django", 'migrations.AlterOrderWithRespectTo("line", None)'),
         ("alembic", "op.execute(queries.TIDY)"),
         ("alembic", "helpers.convert(op.get_bind())"),
+        ("alembic", "helpers.configure(connection)"),
         ("alembic", "op.execute(orders.update().values(note=None))"),
         ("rails", "Order.find_each(&:really_destroy!)"),
         ("rails", "user.avatar.purge"),
@@ -72,6 +73,8 @@ def test_steps_that_may_lose_data(framework, step):
         ("alembic", "for statement in ['SELECT 1']:\n        op.execute(statement)"),
         ("alembic", "op.execute(orders.update().values(note=None).where(orders.c.note == ''))"),
         ("alembic", "name.removeprefix('a'); seen.remove(1); order.soft_delete()"),
+        ("alembic", "rows = list(cursor); print(conn); context.configure(connection=connection)"),
+        ("django", 'migrations.CreateModel("A", [F("From a form")], {"default_permissions": ["add", "delete"]})'),
         ("laravel", "File::delete($path); Artisan::call('cache:clear');"),
         ("knex", "await db.destroy()"),
         ("ef", 'Delete.Index("i").OnTable("a");'),
@@ -88,12 +91,25 @@ def test_their_harmless_neighbours(framework, step):
         ("data/Migrations.kt", 'db.execSQL("DROP TABLE a")'),
         ("db/migration/V2__a.kt", "Orders.deleteAll()"),
         ("lib/tasks/deployment/20260101120000_tidy.rake", "Order.delete_all"),
-        ("migrations/2_a.json", '{"operations": [{"drop_table": {"name": "a"}}]}'),
+        ("migrations/2_drop_snapshot.json", '{"operations": [{"drop_table": {"name": "a"}}]}'),
         ("migrations/2_a.sh", "dropdb shop"),
     ],
 )
 def test_migrations_of_other_makes(path, source):
     assert lost((path, None, source))
+
+
+@pytest.mark.parametrize(
+    ("path", "source"),
+    [
+        ("migrations/meta/0001_snapshot.json", '{"policies": {"own": {"for": "DELETE"}}}'),
+        ("docs/migration/v2.mdx", "- delete the old settings"),
+        ("docs/migration/v2/screen.JPG", "\0JFIF"),
+        ("ui/drag.ts", "import { useQuery } from '@tanstack/react-query'\nconst up = () => list.removeChild(row)"),
+    ],
+)
+def test_files_that_only_look_like_migrations(path, source):
+    assert lost((path, None, source)) == []
 
 
 def test_what_leaves_a_prisma_schema_is_lost_unless_a_migration_says_otherwise():
