@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, TypeVar
 
+from relay_events.log.commit import storable
 from relay_events.log.shared_file import Damaged, SharedFile
 
 T = TypeVar("T")
@@ -53,6 +54,7 @@ class Database:
         """Fills a new file from the log. Without it, damage is an error."""
 
     def rows(self, query: str, values: Sequence[Any] = ()) -> list[Any]:
+        values = [storable(value) if isinstance(value, str) else value for value in values]
         return self._use(lambda connection: connection.execute(query, values).fetchall())
 
     def value(self, query: str, values: Sequence[Any] = ()) -> Any:

@@ -2,7 +2,7 @@
 
 import threading
 
-from relay_events.log.commit import Commit, Head
+from relay_events.log.commit import EMPTY, Commit, Head
 from relay_events.log.journal import Journal
 from relay_events.projections.views import Views
 
@@ -11,6 +11,7 @@ class Follower:
     def __init__(self, journal: Journal, views: Views) -> None:
         self._journal, self._views = journal, views
         self._lock = threading.Lock()
+        self._reached = EMPTY
         views.database.refill = self._project
 
     def catch_up(self, *, sync: bool = True) -> Head:
@@ -21,6 +22,7 @@ class Follower:
             progress, head = self._views.progress(), self._journal.head()
             if progress != head:
                 progress = self._project()
+            self._reached = progress
             return progress
 
     def rebuild(self) -> Head:
@@ -44,6 +46,12 @@ class Follower:
         from relay_events.projections import builder
 
         progress = self._views.progress()
-        if not self._journal.query(lambda file: file.passes_through(progress)):
-            builder.clear(self._views.database)
+        if not (self._is_held(progress) and self._is_held(self._reached)):
+            # A lost mirror starts again from nothing, which must not be taken for a shorter log.
+            self._journal.sync()
+            if not self._is_held(progress):
+                builder.clear(self._views.database)
         return builder.project(self._views.database, self._journal.commits)
+
+    def _is_held(self, head: Head) -> bool:
+        return self._journal.query(lambda file: file.passes_through(head))

@@ -62,3 +62,21 @@ def test_views_that_lag_behind_the_mirror_skip_nothing(project, nats_url, monkey
     project.relay("add", "Two")
     other.follower.catch_up()
     assert [row["prompt"] for row in other.views.lanes()] == ["One", "Two"]
+
+
+@pytest.mark.parametrize("lost", [["mirror.sqlite"], ["mirror.sqlite", FILE_NAME]])
+def test_a_follower_that_loses_its_mirror_does_not_go_back_to_an_empty_log(project, nats_url, lost):
+    project.create(store=nats_url).relay("add", "One")
+    relay = project.open()
+    head = relay.follower.catch_up()
+    for name in lost:
+        delete(relay.journal.folder / name)
+    assert relay.journal.head().seq == 0  # As the thread that watches the log finds it.
+    assert relay.follower.catch_up(sync=False) == head
+    assert [row["prompt"] for row in relay.views.lanes()] == ["One"]
+
+
+def test_a_name_that_is_not_unicode_is_looked_up_like_any_other(project):
+    project.create().relay("add", "One")
+    assert project.refused("show", "D\udcff")["code"] == "unknown_decision"
+    assert project.relay("log", "--person", "\udcff", "--json").out == ""
