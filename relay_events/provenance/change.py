@@ -1,7 +1,7 @@
 """What one commit did to each line: wrote it, or only carried it from somewhere in its parent."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from relay_events.provenance.swaps import paragraph, twin_moved
 
 _ALIKE = 0.5
 _NEAREST = 50
+_MOST_RENAMES = 200  # Each is held against all the others, which would hold a landing up.
 _ONE_BY_ONE = 3  # After so many files, looking for the moves of all at once is quicker.
 
 
@@ -25,12 +26,13 @@ class Spot(NamedTuple):
 class Change:
     """The step from one tree to another. Files are read only when a line in them is asked about."""
 
-    def __init__(self, sources: Sources, files: Sequence[Changed]) -> None:
+    def __init__(self, sources: Sources, files: Sequence[Changed], believed: Container[str] = ()) -> None:
+        """The renames to the `believed` paths are known from elsewhere, and are not doubted."""
         self._sources = sources
-        self.files = files
+        self.files, self.believed = files, believed
         self._files = list(files)  # With each rename that is not believed taken apart.
         self._by_path = {file.path: file for file in files if file.blob}
-        self._renames = {file.path for file in files if file.old_path != file.path}
+        self._renames = {file.path for file in files if file.old_path != file.path and file.path not in believed}
         self._moves: dict[str, dict[int, tuple[Spot, ...]]] = {}
         self._lost: dict[str, set[tuple[int, int]]] = {}
         self._removals: dict[Changed, dict[str, list[int]]] = {}
@@ -80,6 +82,12 @@ class Change:
         if not file or self.carried(spot):
             return False
         return spot.line in self._aligned(file).ambiguous or spot in self._ambiguous
+
+    def renames(self) -> list[tuple[str, str]]:
+        """The old and new path of each file whose rename is not in doubt."""
+        paths = [file.path for file in self.files if file.old_path != file.path]
+        files = map(self._file, paths if len(paths) <= _MOST_RENAMES else ())
+        return [(file.old_path, file.path) for file in files if file and file.old_blob]
 
     def replaced(self, spot: Spot) -> Spot | None:
         """The removed line that a written one took the place of: the most alike in its hunk, or the only one."""

@@ -3,7 +3,7 @@
 from relay_events.git import history
 from relay_events.git.history import ON_DISK, Changed, Commit
 from relay_events.provenance.change import Change
-from relay_events.provenance.copies import copies_of, without
+from relay_events.provenance.copies import as_witnessed, copies_of, copies_of_renamed, without
 from relay_events.provenance.index import Index, Landed
 from relay_events.provenance.sources import Sources
 
@@ -29,7 +29,8 @@ class Commits:
         self._commits.update({commit.id: commit for commit in new})
         pairs = [(parent, commit.id) for commit in new for parent in commit.parents]
         for pair, files in zip(pairs, history.diffs(self._git, pairs), strict=True):
-            self._diffs[pair] = Change(self._sources, files)
+            mended, believed = (files, set[str]()) if self.gated(pair[1]) else as_witnessed(files, self._index)
+            self._diffs[pair] = Change(self._sources, mended, believed)
 
     def landed(self, commit: str) -> list[Landed]:
         """The files that a lane landed as this commit."""
@@ -53,10 +54,16 @@ class Commits:
 
     def _committed(self, parent: str, commit: str, path: str) -> Change:
         change = self._diffs[parent, commit]
-        if self.gated(commit) or not (copies := copies_of(path, change.files, self._sources, self._index)):
+        if self.gated(commit):
+            return change
+        if path in change.believed:
+            copies = copies_of_renamed(path, change.files, self._sources)
+        else:
+            copies = copies_of(path, change.files, self._sources, self._index)
+        if not copies:
             return change
         self.copies.setdefault((commit, path), set()).update(copies)
-        return Change(self._sources, list(without(copies, path, change.files)))
+        return Change(self._sources, list(without(copies, path, change.files)), change.believed)
 
     def _uncommitted(self, path: str) -> list[tuple[str, Change]]:
         if not self._tip:

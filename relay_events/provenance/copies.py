@@ -24,6 +24,34 @@ def copies_of(path: str, files: Sequence[Changed], sources: Sources, index: Inde
     return alike if alike and mostly_in(sources.get(own.old_blob, path), source) else set()
 
 
+def as_witnessed(files: Sequence[Changed], index: Index) -> tuple[list[Changed], set[str]]:
+    """The diff with the renames that landings saw, and their new paths. Git may take a copy for the renamed file."""
+    gone = {file.old_path: file.old_blob for file in files if file.old_blob and (not file.blob or _is_new(file))}
+    new = {file.path: file.blob for file in files if file.blob and _is_new(file)} if gone else {}
+    seen = [(old, path) for path in new for old in index.names_of(path) & gone.keys()]
+    olds, news = Counter(old for old, _ in seen), Counter(path for _, path in seen)
+    pasts = {path: old for old, path in seen if olds[old] == news[path] == 1}
+    mended, moved = [Changed(old, gone[old], path, new[path]) for path, old in pasts.items()], set(pasts.values())
+    for file in files:
+        left, came = file.old_path in moved, file.path in pasts
+        if not (left or came):
+            mended.append(file)
+        elif file.blob and not came:
+            mended.append(Changed(file.path, None, file.path, file.blob))
+        elif file.old_blob and not left:
+            mended.append(Changed(file.old_path, file.old_blob, file.old_path, None))
+    return mended, set(pasts)
+
+
+def copies_of_renamed(path: str, files: Sequence[Changed], sources: Sources) -> set[str]:
+    """The new files that are much like one whose rename was witnessed."""
+    [own] = (file for file in files if file.path == path and file.blob)
+    new = [file for file in files if not file.old_blob]
+    sources.fetch(blob for file in (own, *new) for blob in (file.old_blob, file.blob))
+    source = sources.get(own.blob, path)
+    return {file.path for file in new if _copied(source, sources.get(file.blob, file.path), ())}
+
+
 def _is_new(file: Changed) -> bool:
     return not file.old_blob or file.old_path != file.path
 
@@ -35,7 +63,8 @@ def _with_its_lanes_lines(
     telling = {line.literal: n for n, line in enumerate(source.lines) if line.weight >= DISTINCTIVE}
     landed = [found.file for found in index.holding(telling, path)]
     here, elsewhere = (
-        {line.literal for file in landed if file.path in paths for line in file.own_lines} for paths in ([path], new)
+        {line.literal for file in landed if file.path in paths for line in file.own_lines}
+        for paths in (index.names_of(path), {name for other in new for name in index.names_of(other)})
     )
     marks = (here - elsewhere) & telling.keys()
     for file in files:  # A line that came from an older file marks nothing.

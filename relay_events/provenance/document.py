@@ -89,10 +89,13 @@ class Footprint:
     started: int
     """When the lane's first step was written, in seconds since 1970."""
     files: tuple[FilePrint, ...]
+    renamed: tuple[tuple[str, str], ...] = ()
+    """The old and new path of each file that the lane renamed, or the base did while the lane was under way."""
 
     def encode(self) -> bytes:
         head = {"format": FORMAT, "parent": self.parent, "commit": self.commit, "started": self.started}
-        return json.dumps({**head, "files": [file.stored for file in self.files]}, separators=(",", ":")).encode()
+        rest = {"files": [file.stored for file in self.files], **({"renamed": self.renamed} if self.renamed else {})}
+        return json.dumps({**head, **rest}, separators=(",", ":")).encode()
 
     @classmethod
     def decode(cls, blob: bytes) -> "Footprint":
@@ -101,7 +104,8 @@ class Footprint:
             if stored["format"] > FORMAT:
                 raise RelayError("newer_footprint", "A newer Relay recorded this landing's lines. Upgrade Relay.")
             files = tuple(FilePrint(file) for file in stored["files"])
-            return cls(stored["parent"], stored["commit"], stored["started"], files)
+            renamed = tuple((str(old), str(new)) for old, new in stored.get("renamed", ()))
+            return cls(stored["parent"], stored["commit"], stored["started"], files, renamed)
         except (ValueError, KeyError, TypeError):
             raise RelayError(
                 "bad_footprint", "A landing's record of lines is damaged. Run `relay audit verify`."

@@ -50,7 +50,10 @@ def footprint(git: Git, *, parent: str, commit: str, steps: Sequence[StepRef]) -
         if credits:
             prints.append(FilePrint.of(file.path, source.blob, source.lines, credits))
     started = min(found.authored for found in history.commits(git, [commit, *(step.commit for step in steps)]))
-    return Footprint(parent, commit, started, tuple(prints)).encode()
+    renamed = {
+        pair for change in (landing, *(change for change, step in back if not step)) for pair in change.renames()
+    }
+    return Footprint(parent, commit, started, tuple(prints), tuple(sorted(renamed))).encode()
 
 
 def _credit(spot: Spot, back: Iterable[tuple[Change, StepRef | None]]) -> Credit | None:

@@ -27,6 +27,7 @@ CREATE INDEX IF NOT EXISTS landings_by_gated ON landings (gated);
 CREATE TABLE IF NOT EXISTS files (id INTEGER PRIMARY KEY, landing INTEGER, stored TEXT);
 CREATE INDEX IF NOT EXISTS files_by_landing ON files (landing);
 CREATE TABLE IF NOT EXISTS lines (key INTEGER, path INTEGER, file INTEGER, PRIMARY KEY (key, path, file)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS renames (new BLOB, old BLOB, PRIMARY KEY (new, old)) WITHOUT ROWID;
 PRAGMA user_version = 1;
 COMMIT;
 """
@@ -79,6 +80,8 @@ class Index:
                 "INSERT OR IGNORE INTO landings VALUES (NULL, ?, ?, ?, ?, ?, ?)",
                 (position, lane, commit, footprint.commit, footprint.parent, footprint.started),
             )
+            renames = [(os.fsencode(new), os.fsencode(old)) for old, new in footprint.renamed]
+            db.executemany("INSERT OR IGNORE INTO renames VALUES (?, ?)", renames)
             for file in footprint.files if landing.rowcount else ():
                 row = db.execute("INSERT INTO files VALUES (NULL, ?, ?)", (landing.lastrowid, json.dumps(file.stored)))
                 place = _place(file.path)
@@ -91,6 +94,13 @@ class Index:
 
     def of_lane(self, lane: int) -> list[Landed]:
         return self._select("lane = :lane", lane=lane)
+
+    def names_of(self, path: str) -> set[str]:
+        """The path, and those from which landings saw it renamed."""
+        query = """WITH RECURSIVE names (name) AS (VALUES (?) UNION SELECT old FROM renames JOIN names ON new = name)
+            SELECT name FROM names"""
+        with self._open() as db:
+            return {os.fsdecode(name) for (name,) in db.execute(query, [os.fsencode(path)])}
 
     def holding(self, line_keys: Iterable[int], path: str) -> list[Landed]:
         """The files in which lanes wrote such lines. For a common line, only those at `path`, if they are few."""

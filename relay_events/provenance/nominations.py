@@ -32,6 +32,7 @@ class Nominations:
     def __init__(self, sources: Sources, ahead: BlameAhead | None) -> None:
         self._sources, self._git, self._ahead = sources, sources.git, ahead
         self._reorderings: dict[tuple[Place, tuple[str, str]], tuple[str, str] | None] = {}
+        self._is_ancestor = cache(partial(history.is_ancestor, self._git))
         self._edits = cache(partial(history.edits, self._git))
 
     def last_touched(self, places: Iterable[Place]) -> dict[Place, tuple[Place, bool]]:
@@ -61,11 +62,13 @@ class Nominations:
         """Git's diff may pair a repeated line with the wrong twin; then a neighbour's commit knows better."""
         now, own = self._sources.at(place.commit, place.path), blamed[place.line]
         nominees = [blamed[line] for offset in _NEIGHBOURS if (line := place.line + offset) in blamed]
-        if renamed_in and own[1] != place.path:
-            nominees.insert(0, (renamed_in, place.path))
+        # A line that a branch wrote beside the rename did not pass through it.
+        if renamed_in and own[1] != place.path and self._is_ancestor(own[0], renamed_in):
+            own = renamed_in, place.path
+            nominees.insert(0, own)
         if reordered := self._reordered_in(place, own):
             nominees.insert(0, reordered)
-        for commit, path in dict.fromkeys(nominees):
+        for commit, path in dict.fromkeys(nominee for nominee in nominees if nominee[1] == own[1]):
             if found := self._same_line(place, commit, path):
                 return found, True
             if (commit, path) == own:
@@ -77,9 +80,10 @@ class Nominations:
         for commit in self._shorter_skips(place, own[0]):
             if found := self._same_line(place, commit, place.path):
                 return found, True
-        if self._sources.at(*own).binary:
+        likeliest = self._sources.at(*blamed[place.line])
+        if likeliest.binary:
             return place, False
-        return Place(*own, self._sources.at(*own).texts.index(now.texts[place.line])), False
+        return Place(*blamed[place.line], likeliest.texts.index(now.texts[place.line])), False
 
     def _same_line(self, place: Place, commit: str, path: str) -> Place | None:
         """The line in an earlier version of its file, if it is surely there with the same bytes."""
@@ -109,7 +113,7 @@ class Nominations:
         passed = place._replace(line=other)
         if (passed, own) not in self._reorderings:
             mover = history.blame(self._git, place.commit, place.path, [range(other, other + 1)])[other]
-            self._reorderings[passed, own] = mover if history.is_ancestor(self._git, own[0], mover[0]) else None
+            self._reorderings[passed, own] = mover if self._is_ancestor(own[0], mover[0]) else None
         return self._reorderings[passed, own]
 
 
