@@ -2,6 +2,8 @@
 
 import argparse
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,10 +13,9 @@ from benchmarks.provenance.replay import replay
 
 def histories(folder: Path, seeds: range, episodes: int, *, show: bool) -> bool:
     score = Score()
-    for seed in seeds:
-        history = History(folder / str(seed), seed)
-        history.play(episodes)
-        history.score(score)
+    with ProcessPoolExecutor() as pool:
+        for each in pool.map(partial(_play, folder, episodes), seeds):
+            score = Score(score.counts + each.counts, score.wrong + each.wrong, score.missed + each.missed)
     counts = score.counts
     for kind in ("distinctive", "common"):
         if total := counts[kind]:
@@ -23,6 +24,13 @@ def histories(folder: Path, seeds: range, episodes: int, *, show: bool) -> bool:
     print(f"wrongly credited, of {counts['lines']} lines: {len(score.wrong)}, by git blame {counts['blame wrong']}")
     print(*score.wrong, *(score.missed if show else ()), sep="\n")
     return not score.wrong and counts["distinctive traced"] >= 0.99 * counts["distinctive"]
+
+
+def _play(folder: Path, episodes: int, seed: int) -> Score:
+    history, score = History(folder / str(seed), seed), Score()
+    history.play(episodes)
+    history.score(score)
+    return score
 
 
 def main() -> None:
