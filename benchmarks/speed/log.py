@@ -44,7 +44,7 @@ def appending(rig: Rig) -> Iterator[Figure]:
         log = EventLog(journal, Masker.from_environment(), {Noted.type: Noted})
         log.append([_note(EMPTY)], journal.sync())
         payload = next(journal.commits())
-        [ours], [raw] = in_turns(rig.rounds, partial(_append, log), lambda: asyncio.run(_publish(url, payload)))
+        [ours], [raw] = in_turns(3 * rig.rounds, partial(_append, log), lambda: asyncio.run(_publish(url, payload)))
     yield Figure("Appending through the recorder, against raw publish with ack", ours, raw, "a second", at_least=0.25)
 
 

@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -15,7 +16,6 @@ _SCHEMA = """
 CREATE TABLE commits (
     seq INTEGER PRIMARY KEY, hash TEXT NOT NULL, position INTEGER NOT NULL, key TEXT, raw BLOB NOT NULL
 );
-CREATE INDEX commits_by_position ON commits (position);
 CREATE INDEX commits_by_key ON commits (key) WHERE key IS NOT NULL;
 CREATE TABLE events (stream TEXT, version INTEGER, seq INTEGER NOT NULL, PRIMARY KEY (stream, version)) WITHOUT ROWID
 """
@@ -28,6 +28,7 @@ class LocalStore:
     def __init__(self, path: Path, *, durable: bool) -> None:
         self.database = SharedFile(path, _SCHEMA, durable=durable)
         self._bell = PipeBell(path.with_suffix(".bell"))
+        self._rings = durable  # A mirror's followers listen to NATS.
 
     def append(self, commits: Sequence[Commit]) -> bool:
         rows = [(c.seq, c.hash, c.events[-1]["position"], c.key, c.raw) for c in commits]
@@ -45,7 +46,8 @@ class LocalStore:
                     f"An event at or after commit {commits[0].seq} has no place of its own in its aggregate. "
                     "Restore the log from a backup.",
                 ) from error
-        self._bell.ring()
+        if self._rings:
+            self._bell.ring()
         return True
 
     def read(self, after: int) -> Iterator[bytes]:
@@ -81,11 +83,11 @@ class LocalStore:
         return next(iter(self._select("WHERE key = ? ORDER BY seq LIMIT 1", storable(key))), None)
 
     def seq_before(self, position: int) -> int:
-        """The last commit that ends before this event."""
-        query = "SELECT seq FROM commits WHERE position < ? ORDER BY position DESC LIMIT 1"
+        """The last commit that ends before this event. By halving, as an index would slow every append."""
+        query = "SELECT position FROM commits WHERE seq >= ? LIMIT 1"
         with self.database as db:
-            row = db.execute(query, (position,)).fetchone()
-        return row[0] if row else 0
+            seqs = range(1, _head(db).seq + 1)
+            return bisect_left(seqs, position, key=lambda seq: db.execute(query, (seq,)).fetchone()[0])
 
     def holds(self, stream: str, index: int) -> bool:
         query = "SELECT 1 FROM events WHERE stream = ? AND version = ?"

@@ -6,7 +6,7 @@ import time
 from relay_events.log.commit import Head
 
 BUSY_SECONDS = 0.1
-STREAK_SECONDS = 0.15
+STREAK_SECONDS = 0.3
 GAP_SECONDS = 0.01
 LONGEST_PAUSE = 0.1
 
