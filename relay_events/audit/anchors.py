@@ -10,7 +10,7 @@ from relay_events.audit.ledger import Ledger
 from relay_events.git import history, lineage
 from relay_events.git.history import Commit
 from relay_events.git.program import Git
-from relay_events.projections.shapes import Json
+from relay_events.projections.shapes import Json, time_text
 
 # Relay indents a person's words that look like a trailer, and a squash indents real ones. Neither is relied on.
 _ANCHOR = re.compile(r"^Relay-Lane: (\d{1,18})\r?\nRelay-Log: (\w+):(\d{1,18}):([0-9a-f]{64})\s*$", re.MULTILINE)
@@ -76,7 +76,7 @@ def described(commit: Commit) -> Json:
     return {
         "commit": commit.id,
         "author": commit.author,
-        "at": datetime.fromtimestamp(commit.authored, UTC).isoformat().replace("+00:00", "Z"),
+        "at": time_text(datetime.fromtimestamp(commit.authored, UTC)),
         "subject": commit.message.strip().partition("\n")[0][:200],
         "lanes": sorted(history.lanes_named(commit.message)),
     }

@@ -1,11 +1,10 @@
 """Follows the hash chain, and where it breaks, says which commit is at fault."""
 
-import hashlib
 from collections.abc import Iterable, Iterator
 
 from relay_events.audit.findings import Findings
 from relay_events.errors import RelayError
-from relay_events.log.commit import Commit, parse
+from relay_events.log.commit import Commit, digest, parse
 
 End = tuple[int, str]
 """The number and hash of a commit that the log is known to reach."""
@@ -46,7 +45,7 @@ def _fault(last: Commit | None, commit: Commit, expected: str | None, found: Fin
         cause = f"Commit {commit.seq} stands where commit {head.seq + 1} belongs"
         return here, f"{cause}: a commit was removed, moved or inserted."
     # If putting its link back restores this commit, the one before it is innocent.
-    relinked = hashlib.sha256(commit.raw.replace(commit.prev.encode(), head.hash.encode(), 1)).hexdigest()
+    relinked = digest(commit.raw.replace(commit.prev.encode(), head.hash.encode(), 1))
     if last and commit.prev != head.hash and expected != relinked:
         return before, f"Commit {last.seq} was changed: its hash is not the one that the next commit names."
     return here, f"Commit {head.seq + 1} was changed: it does not follow from the commit before it."

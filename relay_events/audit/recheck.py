@@ -1,6 +1,5 @@
 """Puts every landing through the gate again, from the log alone."""
 
-from owners.patterns import matches
 from relay_events.aggregates import lane_events as e
 from relay_events.aggregates.base import Envelope
 from relay_events.aggregates.landing import Intended
@@ -11,7 +10,7 @@ from relay_events.audit.consent import Consent
 from relay_events.audit.findings import Findings
 from relay_events.audit.ledger import Ledger
 from relay_events.policy import gate
-from relay_events.policy.routing import PROTECTED
+from relay_events.policy.routing import protected_edits
 
 
 class Recheck:
@@ -80,8 +79,7 @@ class Recheck:
 
     def _lacks_approval(self, lane: Lane) -> bool:
         """Of a pull request that Relay itself merges. All other reviews are the forge's to insist on."""
-        edits = lane.pull_request.offer.edits if lane.pull_request else {}
-        protected = {(path, edit) for path, edit in edits.items() if matches(PROTECTED, path)}
+        protected = protected_edits(lane.pull_request.offer.edits if lane.pull_request else {})
         counted = (approval for approval in lane.approvals if not (self._strict and approval.by == lane.author))
         return bool(protected) and not any(protected <= approval.edits.items() for approval in counted)
 

@@ -4,14 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from owners.directory import Directory
-from owners.patterns import matches
 from relay_events.aggregates.base import Actor
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.pull_request import Offer, PullRequest
 from relay_events.aggregates.records import Check
 from relay_events.aggregates.terms import Finding, Result
 from relay_events.git.forges.terms import CheckResult, Pull, Review
-from relay_events.policy.routing import PROTECTED
+from relay_events.policy.routing import protected_edits
 from relay_events.settings import Settings
 
 MOST_FAILURES = 10
@@ -89,7 +88,7 @@ def hindrance(lane: Lane, request: PullRequest, seen: Sighting, settings: Settin
 
 def _lacks_approval(lane: Lane, request: PullRequest, reviews: Sequence[Review], settings: Settings) -> bool:
     """An approval of an earlier head counts while the protected edits are the same."""
-    protected = {(path, edit) for path, edit in request.offer.edits.items() if matches(PROTECTED, path)}
+    protected = protected_edits(request.offer.edits)
     for review in reviews:
         reviewed = request.offer_of(review.commit_id)
         own = settings.strict and person(review.login, settings.directory).name == lane.author

@@ -32,6 +32,11 @@ PROTECTED = (
 )
 
 
+def protected_edits(edits: Mapping[str, str]) -> set[tuple[str, str]]:
+    """Those that a person's approval must cover, whoever owns them."""
+    return {(path, edit) for path, edit in edits.items() if matches(PROTECTED, path)}
+
+
 def handles_of(paths: Iterable[str], codeowners: CodeOwners) -> tuple[str, ...]:
     return tuple(sorted({handle for path in paths for owner in codeowners.of(path) for handle in owner.handles}))
 

@@ -26,7 +26,7 @@ def copies_of(path: str, files: Sequence[Changed], sources: Sources, index: Inde
 
 def as_witnessed(files: Sequence[Changed], index: Index) -> tuple[list[Changed], set[str]]:
     """The diff with the renames that landings saw, and their new paths. Git may take a copy for the renamed file."""
-    gone = {file.old_path: file.old_blob for file in files if file.old_blob and (not file.blob or _is_new(file))}
+    gone = {file.old_path: file.old_blob for file in files if _is_gone(file)}
     new = {file.path: file.blob for file in files if file.blob and _is_new(file)} if gone else {}
     seen = [(old, path) for path in new for old in index.names_of(path) & gone.keys()]
     olds, news = Counter(old for old, _ in seen), Counter(path for _, path in seen)
@@ -56,6 +56,10 @@ def _is_new(file: Changed) -> bool:
     return not file.old_blob or file.old_path != file.path
 
 
+def _is_gone(file: Changed) -> bool:
+    return bool(file.old_blob) and (not file.blob or file.old_path != file.path)
+
+
 def _with_its_lanes_lines(
     path: str, source: Source, new: Mapping[str, str | None], files: Sequence[Changed], sources: Sources, index: Index
 ) -> set[str]:
@@ -68,7 +72,7 @@ def _with_its_lanes_lines(
     )
     marks = (here - elsewhere) & telling.keys()
     for file in files:  # A line that came from an older file marks nothing.
-        if marks and file.old_blob and (not file.blob or _is_new(file)):
+        if marks and _is_gone(file):
             marks -= {line.literal for line in sources.get(file.old_blob, file.old_path).lines}
     if not marks:
         return set()
