@@ -46,7 +46,7 @@ class Follower:
         from relay_events.projections import builder
 
         progress = self._views.progress()
-        if not (self._is_held(progress) and self._is_held(self._reached)):
+        if not all(map(self._is_held, {progress, self._reached})):
             # A lost mirror starts again from nothing, which must not be taken for a shorter log.
             self._journal.sync()
             if not self._is_held(progress):
