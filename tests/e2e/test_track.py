@@ -193,6 +193,8 @@ def test_no_slip_of_the_finger_answers(project, serve, browse):
     expect(page.locator("#card-D1")).to_be_visible()
 
     project.relay("answer", "D1", 2, "--as", "lead")
+    # A refresh that came after the clock last ran would otherwise pause for ever, and hold up the next.
+    until(lambda: page.locator("#card-D2").is_visible() or page.clock.run_for(10))
     expect(page.locator("#card-D2")).to_be_visible()
     page.keyboard.press("1")
     page.clock.resume()
