@@ -26,6 +26,7 @@ RETRY_SECONDS = 0.1
 FAULTS = (nats.errors.Error, OSError)
 _OUT_OF_SPACE = (10002, 10023, 10028, 10047)
 _STORE_FAILED = 10077
+_NO_PEERS = 10005
 
 
 class Connection:
@@ -130,7 +131,9 @@ class Connection:
             return RelayError(
                 "store_full", f"NATS at {self.address} has no room: {cause}. Give JetStream more storage and try again."
             )
-        return self._refused(cause) if error.code == 400 else None
+        # A cluster that has just started has a leader before it knows its peers.
+        forming = error.err_code == _NO_PEERS and "storage" not in cause
+        return self._refused(cause) if error.code == 400 and not forming else None
 
     def close(self) -> None:
         with self._starting:
