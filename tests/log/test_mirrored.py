@@ -1,5 +1,6 @@
 """NATS and the mirror going wrong."""
 
+import os
 import shutil
 import signal
 import sqlite3
@@ -92,6 +93,7 @@ def test_a_write_to_a_frozen_server_has_an_unknown_outcome_and_its_key_settles_i
     add(log)
     head = log.journal.sync()
     server.process.send_signal(signal.SIGSTOP)
+    os.waitpid(server.process.pid, os.WUNTRACED)  # Its threads may go on for a moment after the signal.
     with fails("outcome_unknown"):
         log.append([note("late")], head, "late")
     server.process.send_signal(signal.SIGCONT)
