@@ -52,6 +52,7 @@ class Checks(Section):
     quick: ShellLine | None = None
     setup: ShellLine | None = None
     build: ShellLine | None = None
+    lint: ShellLine | None = None
     heavy: ShellLine | None = None
     preview: ShellLine | None = None
     facts: ShellLine | None = None
