@@ -16,8 +16,8 @@ from relay_events.log.mapper import as_stored
 from relay_events.policy import routing
 from relay_events.runner.benches import Benches
 from relay_events.runner.job import Job
+from relay_events.runner.setup import SetupFailed
 from relay_events.runner.workplace import Workplace
-from relay_events.runner.workspace import SetupFailed
 
 MOST_LOSSES = 100
 MOST_READERS = 8

@@ -7,7 +7,7 @@ from relay_events.aggregates.terms import Finding
 from relay_events.checks.verdicts import SuiteRun, Verdict, judge
 from relay_events.runner.benches import Benches, BuildFailed
 from relay_events.runner.job import Job
-from relay_events.runner.workspace import SetupFailed
+from relay_events.runner.setup import SetupFailed
 
 MOST_NAMES = 50
 

@@ -16,9 +16,9 @@ from relay_events.log.commit import storable
 from relay_events.runner.benches import Benches
 from relay_events.runner.job import Job
 from relay_events.runner.merging import span
+from relay_events.runner.setup import SetupFailed
 from relay_events.runner.trial import trial, unrunnable
 from relay_events.runner.workplace import Workplace
-from relay_events.runner.workspace import SetupFailed
 
 MOST_FINDINGS = 50
 

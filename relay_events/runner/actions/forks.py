@@ -16,9 +16,10 @@ from relay_events.runner.briefing import brief
 from relay_events.runner.consulting import consult
 from relay_events.runner.job import Job, Later
 from relay_events.runner.merging import save_work, span
+from relay_events.runner.setup import SetupFailed
 from relay_events.runner.trial import trial, unrunnable
 from relay_events.runner.workplace import Workplace
-from relay_events.runner.workspace import SetupFailed, Workspace
+from relay_events.runner.workspace import Workspace
 
 
 def build_fork(place: Workplace, benches: Benches, job: Job) -> Later | None:

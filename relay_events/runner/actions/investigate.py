@@ -6,8 +6,8 @@ from relay_events.application import progress
 from relay_events.runner.benches import Benches
 from relay_events.runner.commands import Ran
 from relay_events.runner.job import Job
+from relay_events.runner.setup import SetupFailed
 from relay_events.runner.workplace import Workplace
-from relay_events.runner.workspace import SetupFailed
 
 
 def investigate(place: Workplace, benches: Benches, job: Job) -> None:

@@ -20,9 +20,10 @@ from relay_events.runner.briefing import brief
 from relay_events.runner.consulting import consult, option_pictures
 from relay_events.runner.job import Job, Stopped
 from relay_events.runner.merging import onto, save_work, span
+from relay_events.runner.setup import SetupFailed
 from relay_events.runner.trial import unrunnable
 from relay_events.runner.workplace import Workplace
-from relay_events.runner.workspace import SetupFailed, Workspace
+from relay_events.runner.workspace import Workspace
 from relay_events.settings import Role
 
 

@@ -15,8 +15,8 @@ from relay_events.runner.briefing import about_project, brief
 from relay_events.runner.consulting import consult
 from relay_events.runner.job import Job
 from relay_events.runner.leftovers import borrowed
+from relay_events.runner.setup import SetupFailed
 from relay_events.runner.workplace import Workplace
-from relay_events.runner.workspace import SetupFailed
 
 
 def read_back(place: Workplace, benches: Benches | None, job: Job) -> None:
