@@ -12,8 +12,8 @@ from relay_events.checks.claims.check import check_claims
 from relay_events.checks.irreversible.scan import scan
 from relay_events.diff import FileChange
 from relay_events.git.repo import Repo
-from relay_events.log.commit import storable
 from relay_events.runner.benches import Benches
+from relay_events.runner.conflicts import unresolved_conflicts
 from relay_events.runner.job import Job
 from relay_events.runner.merging import span
 from relay_events.runner.setup import SetupFailed
@@ -31,7 +31,7 @@ def check_lane(place: Workplace, benches: Benches, job: Job) -> None:
     risky = lane.risky or bool(found.losses)
     if lane.retries:
         benches.forget_failures()
-    if findings := _conflicts(place.repo, lane) or _false_claims(place.repo, lane, changes):
+    if findings := unresolved_conflicts(place.repo, lane) or _false_claims(place.repo, lane, changes):
         summary = " ".join(finding.message for finding in findings[:3])
         check = Check(stage="test", by="relay", result="failed", summary=summary, findings=findings[:MOST_FINDINGS])
     else:
@@ -42,14 +42,6 @@ def check_lane(place: Workplace, benches: Benches, job: Job) -> None:
     check = check.model_copy(update={"run": job.run, "step": len(lane.steps) or None, "tree": place.repo.tree(head)})
     notes = [f"New table {name}, in {path}." for path, name in found.added_tables] if check.result == "passed" else []
     place.record(stages.record_check, job.run_id, check, place.codeowners(), notes=notes, risky=risky)
-
-
-def _conflicts(repo: Repo, lane: Lane) -> tuple[Finding, ...]:
-    changed = repo.changed_paths(*span(lane)) if lane.conflicts else []
-    paths = [path for path in changed if storable(path) in lane.conflicts]
-    markers = dict(reversed(repo.conflict_markers(span(lane)[1], paths)))
-    stays = "The merge conflict in {} is still there after Build."
-    return tuple(Finding(code="CONFLICT", message=stays.format(path), path=path, line=n) for path, n in markers.items())
 
 
 def _false_claims(repo: Repo, lane: Lane, changes: Sequence[FileChange]) -> tuple[Finding, ...]:

@@ -5,7 +5,6 @@ from typing import cast
 
 from owners.patterns import matches
 from relay_events.aggregates.lane import Lane
-from relay_events.aggregates.lane_events import Based
 from relay_events.aggregates.records import Work
 from relay_events.aggregates.run import Finished
 from relay_events.aggregates.terms import AgentStage
@@ -17,9 +16,10 @@ from relay_events.process import scratch
 from relay_events.runner import exchange
 from relay_events.runner.benches import Benches
 from relay_events.runner.briefing import brief
+from relay_events.runner.conflicts import newer_base
 from relay_events.runner.consulting import consult, option_pictures
 from relay_events.runner.job import Job, Stopped
-from relay_events.runner.merging import onto, save_work, span
+from relay_events.runner.merging import save_work, span
 from relay_events.runner.setup import SetupFailed
 from relay_events.runner.trial import unrunnable
 from relay_events.runner.workplace import Workplace
@@ -71,7 +71,7 @@ def _loses(place: Workplace, lane: Lane, work: Work | None) -> bool:
 
 def _open(place: Workplace, job: Job, lane: Lane, workspace: Workspace) -> Lane:
     """Bring the worktree to the lane's head. A builder also keeps what an interrupted run left there."""
-    based = _newer_base(place, lane) if lane.phase in ("plan", "build") else None
+    based = newer_base(place, lane) if lane.phase in ("plan", "build") else None
     head = based.head if based else span(lane)[1]
     left_at = workspace.tree.commit() if lane.phase == "build" and head == lane.head else None
     resuming = left_at is not None and (left_at == head or place.repo.is_ancestor(head, left_at))
@@ -81,17 +81,3 @@ def _open(place: Workplace, job: Job, lane: Lane, workspace: Workspace) -> Lane:
     if based and not place.record(stages.record_base, job.run_id, based):
         raise Stopped
     return place.snapshots.get(Lane, lane.number)
-
-
-def _newer_base(place: Workplace, lane: Lane) -> Based | None:
-    """A lane without steps starts from the newest base. One with steps merges it in when it was sent back for that."""
-    if lane.steps and not lane.behind:
-        return None
-    tip, repo = place.newest_tip(), place.repo
-    if tip == lane.base:
-        return Based(base=tip, head=span(lane)[1], conflicts=lane.conflicts) if lane.behind else None
-    if not lane.steps:
-        return Based(base=tip, head=tip)
-    merged = onto(repo, lane, tip)
-    head = repo.commit(merged.tree, [span(lane)[1], tip], f"Lane {lane.number}: catch up with {place.base.branch}")
-    return Based(base=tip, head=head, conflicts=merged.conflicts)
