@@ -43,7 +43,7 @@ def main(folder: Path) -> None:
     relay.app.do(LEAD, lanes.add_all, ["A current task"] * OPEN_LANES)
     browser = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor())
     with serving(relay, 0) as address:
-        browser.open(link_for(relay, "lead")).read()
+        browser.open(link_for(relay, "lead"), b"").read()
         young = page_seconds(browser, address)
         for _ in range(OLD_LANES // BATCH):
             relay.app.do(LEAD, add_finished)

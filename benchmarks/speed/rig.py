@@ -2,6 +2,7 @@
 
 import json
 import os
+import pty
 import shutil
 import subprocess
 import sys
@@ -68,6 +69,13 @@ class Site:
 
     def json(self, *arguments: str) -> Any:
         return json.loads(self.run(RELAY, *arguments, "--json").stdout)
+
+    def link(self) -> str:
+        """A sign-in link, which Relay prints only to a terminal."""
+        screen, terminal = pty.openpty()
+        with os.fdopen(screen) as shown, os.fdopen(terminal, "w") as out:
+            subprocess.run([RELAY, "link"], cwd=self.root, env=self.env, stdout=out, check=True)
+            return shown.readline().strip()
 
     def cost(self, *command: str | Path) -> Cost:
         return Cost(*map(float, self.run(sys.executable, "-Sc", _METER, *command).stderr.split()[-3:]))

@@ -42,8 +42,10 @@ def _answer(site: Site) -> Cost:
 def _restart(site: Site) -> Cost:
     """Until it runs the project and has served the track's first page."""
     browser = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor())
+    with site.serving():
+        browser.open(site.link(), b"").close()
     began = time.perf_counter()
-    with site.serving() as (pid, said), browser.open(re.findall(r"http://\S+/signin/\S+", said)[0]) as page:
+    with site.serving() as (pid, said), browser.open(re.findall(r"http://\S+", said)[0]) as page:
         page.read()
         took, process = time.perf_counter() - began, psutil.Process(pid)
         return Cost(1000 * took, process.memory_info().rss / 1e6, sum(process.cpu_times()[:4]))

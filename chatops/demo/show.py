@@ -2,6 +2,7 @@
 
 import os
 import select
+import shlex
 import sys
 import threading
 from collections.abc import Callable
@@ -52,11 +53,15 @@ def perform(folder: Path | None, store: str, *, played: bool, web: bool, port: i
 
 
 def _serve(relay: Relay, port: int, stack: ExitStack) -> Callable[[str], str]:
+    """Serve the track, and give each person's way in: a link on a terminal, and elsewhere the command for one."""
     from chatops.web.server import serving
     from chatops.web.signin import link_for
 
-    stack.enter_context(serving(relay, port))
-    return lambda person: link_for(relay, person)
+    address = stack.enter_context(serving(relay, port))
+    if sys.stdout.isatty():
+        return lambda person: link_for(relay, person)
+    shop = output.safe(shlex.quote(str(relay.checkout)))
+    return lambda person: f"{address}/ (to sign in, run in a terminal: cd {shop} && relay link --as {person})"
 
 
 def _ask_in_terminal(relay: Relay, stop: threading.Event) -> None:

@@ -9,7 +9,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from chatops.web.rendering import render, style_hash
-from chatops.web.visit import RELAY, root_of, visitor_of
+from chatops.web.visit import RELAY, root_of, signed_in, visitor_of
 from relay_events.errors import Refused, RelayError
 from relay_events.settings import Web
 
@@ -25,7 +25,7 @@ HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Robots-Tag": "noindex",
 }
-_STATUS = {"signed_out": 401, "wrong_host": 403, "wrong_origin": 403, "not_allowed": 403}
+_STATUS = {"signed_out": 401, "bad_link": 401, "wrong_host": 403, "wrong_origin": 403, "not_allowed": 403}
 _UNVERIFIED = "With strict = true, a terminal's link does not prove who you are. Sign in with `/relay web` in Slack."
 log = structlog.get_logger()
 
@@ -36,7 +36,8 @@ async def admit(request: web.Request, handler: Handler) -> web.StreamResponse:
     settings, route = request.app[RELAY].settings().web, request.match_info.route.name
     if route not in ("health", "metrics"):
         check_host(request)
-        if request.method not in ("GET", "HEAD"):
+        # A browser always names the origin of a POST. Without one, the link itself is all the proof there is.
+        if request.method not in ("GET", "HEAD") and (route != "signin" or "Origin" in request.headers):
             _check_origin(request, settings)
         if route != "signin":
             visitor_of(request)
@@ -90,9 +91,21 @@ async def explain_errors(request: web.Request, handler: Handler) -> web.StreamRe
 
 
 def _failure(request: web.Request, status: int, code: str, message: str) -> web.Response:
-    if request.method != "GET" or "text/html" not in request.headers.get("Accept", ""):
+    if "text/html" not in request.headers.get("Accept", ""):
         return web.json_response({"error": {"code": code, "message": message}}, status=status)
-    # Whoever is signed out gets no style sheet either, so this page carries its own.
-    text = render("door.html", root=root_of(request), status=status, message=message)
+    return door(request, status, message, bad_link=code == "bad_link")
+
+
+def door(
+    request: web.Request, status: int, message: str, *, bad_link: bool = False, offered: str | None = None
+) -> web.Response:
+    """The page for a refusal, or for a link that signs in `offered`.
+
+    Whoever is signed out gets no style sheet either, so this page carries its own.
+    """
+    me = signed_in(request) if bad_link or offered else None
+    text = render(
+        "door.html", root=root_of(request), status=status, message=message, bad_link=bad_link, offered=offered, me=me
+    )
     policy = POLICY.replace("style-src 'self'", f"style-src '{style_hash(text)}'")
     return web.Response(text=text, status=status, content_type="text/html", headers={"Content-Security-Policy": policy})

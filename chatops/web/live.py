@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from aiohttp import web
 
+from chatops.web.visit import signed_in
 from relay_events.bootstrap import Relay
 from relay_events.errors import RelayError
 
@@ -35,7 +36,7 @@ class Pulse:
         if self._watcher is None or self._watcher.done():
             self._watcher = asyncio.create_task(self._watch())
         try:
-            while not self._closing:
+            while not self._closing and signed_in(request):
                 moved.clear()
                 news = json.dumps({"position": self._position, "problem": self._problem})
                 await response.write(f"data: {news}\n\n".encode())

@@ -1,19 +1,27 @@
-"""Signing in: a personal link that soon expires becomes a cookie. Both are signed, so the server remembers neither."""
+"""Signing in: a personal link is exchanged, once, for a session cookie.
 
-import base64
-import hmac
+Each link and each session is a file in the project's folder, and a token is that file's signed name. Deleting the file
+ends it for every process, and only one of several can delete it.
+"""
+
 import json
 import os
 from datetime import timedelta
+from pathlib import Path
 from typing import Literal, NamedTuple
+
+import itsdangerous
 
 from chatops.web import address
 from relay_events.aggregates.base import Actor
 from relay_events.bootstrap import Relay
+from relay_events.errors import Refused
+from relay_events.log.disk import flush_folder, make_folder
 from relay_events.settings import Settings
 
 Use = Literal["link", "cookie"]
 LIFE: dict[Use, timedelta] = {"link": timedelta(minutes=15), "cookie": timedelta(days=14)}
+_USED = "This link has been used already, and a link signs in only once. Get a new one."
 
 
 class Visitor(NamedTuple):
@@ -30,48 +38,81 @@ class Visitor(NamedTuple):
 
 
 def link_for(relay: Relay, person: str, *, terminal: str | None = None) -> str:
-    """It works any number of times until it expires, so a preview of it uses nothing up."""
-    return f"{address.public(relay)}/signin/{Signer(relay).sign('link', Visitor(person, terminal))}"
+    """A new link. Show it to the person alone: whoever uses it first is signed in as them."""
+    return f"{address.public(relay)}/signin/{Tokens(relay, 'link').issue(Visitor(person, terminal))}"
 
 
-class Signer:
-    def __init__(self, relay: Relay) -> None:
-        self._relay = relay
+class Tokens:
+    """The links, or the session cookies, that are still good."""
 
-    def sign(self, use: Use, visitor: Visitor) -> str:
-        expires = int((self._relay.clock() + LIFE[use]).timestamp())
-        claim = _encoded(json.dumps([*visitor, expires], separators=(",", ":")).encode())
-        return f"{claim}.{self._signature(use, claim)}"
+    def __init__(self, relay: Relay, use: Use) -> None:
+        self._relay, self._use = relay, use
+        self._folder = relay.folder / "track-signins"
 
-    def read(self, use: Use, token: str) -> Visitor | None:
-        """None for a token that is not ours, has expired, or is of someone who has left `[people]`."""
-        claim, _, signature = token.partition(".")
-        if not token.isascii() or not hmac.compare_digest(signature, self._signature(use, claim)):
+    def issue(self, visitor: Visitor) -> str:
+        make_folder(self._folder)
+        for old in filter(self._has_expired, self._folder.glob("[0-9]*-*")):
+            old.unlink(missing_ok=True)
+        name = f"{int((self._relay.clock() + LIFE[self._use]).timestamp())}-{os.urandom(12).hex()}"
+        _write_once(self._folder / name, json.dumps(visitor).encode())
+        return self._signer().sign(name).decode()
+
+    def check(self, token: str) -> Visitor:
+        """Whom a token signs in. It uses nothing up, and a refusal says what is wrong in a link's terms."""
+        file = self._file(token)
+        if self._has_expired(file):
+            raise Refused("bad_link", "This link has run out: a link lasts 15 minutes. Get a new one.")
+        try:
+            visitor = Visitor(*json.loads(file.read_bytes()))
+        except FileNotFoundError:
+            raise Refused("bad_link", _USED) from None
+        if visitor.terminal is None and self._relay.settings().directory.get(visitor.name) is None:
+            raise Refused("bad_link", f"This link is for {visitor.name}, who is no longer under [people].")
+        return visitor
+
+    def read(self, token: str) -> Visitor | None:
+        try:
+            return self.check(token)
+        except Refused:
             return None
-        name, terminal, expires = json.loads(base64.urlsafe_b64decode(f"{claim}=="))
-        known = terminal is not None or self._relay.settings().directory.get(name) is not None
-        return Visitor(name, terminal) if known and self._relay.clock().timestamp() < expires else None
 
-    def _signature(self, use: Use, claim: str) -> str:
-        return hmac.new(self._secret(), f"{use}.{claim}".encode(), "sha256").hexdigest()[:32]
+    def spend(self, token: str) -> Visitor:
+        """Check a token and end it. Of several callers at once, one succeeds."""
+        visitor = self.check(token)
+        try:
+            self._file(token).unlink()
+        except FileNotFoundError:
+            raise Refused("bad_link", _USED) from None
+        flush_folder(self._folder)
+        return visitor
 
-    def _secret(self) -> bytes:
-        """Read each time, so that deleting the file signs everyone out at once."""
+    def _file(self, token: str) -> Path:
+        try:
+            return self._folder / self._signer().unsign(token.encode(errors="replace")).decode()
+        except itsdangerous.BadSignature:
+            raise Refused("bad_link", "This link is cut short, or is not for this project. Get a new one.") from None
+
+    def _has_expired(self, file: Path) -> bool:
+        return int(file.name.partition("-")[0]) <= self._relay.clock().timestamp()
+
+    def _signer(self) -> itsdangerous.Signer:
+        """The key is read each time, so that deleting its file signs everyone out at once."""
         path = self._relay.folder / "track.secret"
         if not path.exists():
-            part = path.with_suffix(f".{os.urandom(8).hex()}.part")
-            with os.fdopen(os.open(part, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
-                file.write(os.urandom(32))
-                file.flush()
-                os.fsync(file.fileno())
-            try:
-                os.link(part, path)
-            except FileExistsError:
-                pass  # Another server was first, and its secret holds.
-            finally:
-                part.unlink()
-        return path.read_bytes()
+            _write_once(path, os.urandom(32))
+        return itsdangerous.Signer(path.read_bytes(), salt=self._use, key_derivation="hmac")
 
 
-def _encoded(data: bytes) -> str:
-    return base64.urlsafe_b64encode(data).decode().rstrip("=")
+def _write_once(path: Path, content: bytes) -> None:
+    """Create a private file, whole or not at all. If another process was first, its content holds."""
+    part = path.with_name(f".{os.urandom(8).hex()}.part")
+    with os.fdopen(os.open(part, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    try:
+        os.link(part, path)
+    except FileExistsError:
+        pass
+    finally:
+        part.unlink()

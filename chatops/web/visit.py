@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from chatops.hands import hand_of
 from chatops.web.rendering import render
-from chatops.web.signin import Signer, Visitor
+from chatops.web.signin import Tokens, Visitor
 from relay_events.aggregates.base import Actor
 from relay_events.application.core import Unit
 from relay_events.bootstrap import Relay
@@ -101,9 +101,16 @@ def cookie_name(relay: Relay) -> str:
     return f"relay-{relay.project}"
 
 
+def cookie_of(request: web.Request) -> str:
+    return request.cookies.get(cookie_name(request.app[RELAY]), "")
+
+
+def signed_in(request: web.Request) -> Visitor | None:
+    return Tokens(request.app[RELAY], "cookie").read(cookie_of(request))
+
+
 def visitor_of(request: web.Request) -> Visitor:
-    relay = request.app[RELAY]
-    if visitor := Signer(relay).read("cookie", request.cookies.get(cookie_name(relay), "")):
+    if visitor := signed_in(request):
         return visitor
     raise Refused("signed_out", "You are not signed in, or your sign-in has run out. Open a new personal link.")
 

@@ -1,6 +1,5 @@
 import json
 import os
-import re
 import signal
 import subprocess
 import threading
@@ -95,10 +94,12 @@ def test_other_answers_give_other_code(project):
 
 def test_on_the_web_it_waits_for_the_person_and_stops_cleanly(project, tmp_path):
     demo = project.spawn("demo", "--web", "--dir", project.root, cwd=tmp_path)
-    link = until(lambda: demo.poll() is None and re.search(r"Answer as pm: (\S+)", demo.out.read_text()))[1]
+    until(lambda: demo.poll() is None and "relay link --as pm" in demo.out.read_text())
+    assert "/signin/" not in demo.out.read_text()
+    link = project.link("--as", "pm")
     assert link.startswith("http://127.0.0.1:")
     browser = urllib.request.build_opener(urllib.request.HTTPCookieProcessor())
-    browser.open(link).close()
+    browser.open(link, b"").close()
     with browser.open(link.partition("signin/")[0]) as page:
         assert b"What should a customer read" in page.read()
     demo.send_signal(signal.SIGINT)

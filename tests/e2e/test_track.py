@@ -9,7 +9,7 @@ from relay_events.drafts import Drafts
 from tests.support import boards
 from tests.support.project import PEOPLE, ask, until
 from tests.support.slack.fixtures import slack, team  # noqa: F401
-from tests.support.track import browse, chromium, press, ready, serve, tab_to  # noqa: F401
+from tests.support.track import browse, chromium, press, ready, serve, sign_in, tab_to  # noqa: F401
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 CONFIRM = boards.question("Delete the old cards", kind="confirm", options=[])
@@ -90,7 +90,8 @@ def test_comments_keep_their_anchors_through_a_reload_and_reach_the_agent_with_t
 def test_the_page_recovers_from_a_restart_with_what_was_typed_meanwhile(project, serve, browse):
     pose(boards.shop(project))
     server = project.spawn("serve", "--port", 0)
-    page = browse(until(server.out.read_text).strip(), outage=True)
+    until(server.out.read_text)
+    page = browse(project.link(), outage=True)
     server.kill()
     server.wait()
     expect(page.locator("#connection")).to_contain_text("Reconnecting")
@@ -164,7 +165,7 @@ def test_a_card_is_handed_over_rated_and_overturned_and_a_review_is_questioned(p
     press(page, "Tab", "Enter")
     expect(page.locator("#handover")).to_contain_text("pm handed this to payments")
 
-    page.goto(site.link("payments"))
+    sign_in(page, site.link("payments"))
     press(page, "1")
     expect(page.locator("#answered-D1")).to_be_visible()
     press(page, "+")

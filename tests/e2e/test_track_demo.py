@@ -8,7 +8,7 @@ from chatops.demo.shop import create_shop
 from chatops.demo.story import add_lanes, play_for
 from relay_events.bootstrap import Relay
 from tests.support.project import until
-from tests.support.track import browse, chromium, press, ready, serve, tab_to  # noqa: F401
+from tests.support.track import browse, chromium, press, ready, serve, sign_in, tab_to  # noqa: F401
 
 
 def open_card(page, name):
@@ -61,7 +61,7 @@ def test_the_whole_demo_is_played_by_keyboard(tmp_path, serve, browse):  # noqa:
     while until(lambda: relay.views.hand() or not relay.views.current_lanes(), 240) is not True:
         card = relay.views.hand()[0]
         if page.locator(".visitor .name").inner_text() != play_for(card).person:
-            page.goto(site.link(play_for(card).person))
+            sign_in(page, site.link(play_for(card).person))
         play(page, card)
         until(
             lambda card=card: (

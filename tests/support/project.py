@@ -66,6 +66,11 @@ class Result:
     err: str
 
 
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
+
+
 class Project:
     def __init__(self, folder, store="local"):
         self.root, self.home, self.stage = folder / "shop", folder / "state", folder / "agent"
@@ -114,9 +119,9 @@ class Project:
         seen = [json.loads(line) for line in path.read_text().split("\n")[:-1]] if path.exists() else []
         return [r for r in seen if stage in (None, r["stage"]) and lane in (None, r["lane"]["number"])]
 
-    def relay(self, *arguments, code=0, cwd=None):
+    def relay(self, *arguments, code=0, cwd=None, terminal=False):
         """Run a command in this process, which is quick. `code=None` accepts any exit code."""
-        out, err = io.StringIO(), io.StringIO()
+        out, err = Terminal() if terminal else io.StringIO(), io.StringIO()
         with chdir(cwd or self.root), redirect_stdout(out), redirect_stderr(err):
             result = Result(main([str(argument) for argument in arguments]), out.getvalue(), err.getvalue())
         assert code in (None, result.code), f"exit {result.code}\n{result.out}\n{result.err}"
@@ -128,6 +133,9 @@ class Project:
     def refused(self, *arguments):
         """The error of a command that must exit 2."""
         return self.json(*arguments, code=2)["error"]
+
+    def link(self, *arguments):
+        return self.relay("link", *arguments, terminal=True).out.strip()
 
     def run(self, *prompts, code=0):
         return self.relay("run", *prompts, code=code)

@@ -56,7 +56,7 @@ class Client:
     def __init__(self, address, link=None):
         self.address, self.cookie = address, ""
         if link:
-            self.cookie = self.get(f"/signin/{link.rpartition('/')[2]}").headers["Set-Cookie"].partition(";")[0]
+            self.cookie = self.post(f"/signin/{link.rpartition('/')[2]}").headers["Set-Cookie"].partition(";")[0]
 
     def get(self, path, **headers):
         return self.send("GET", path, None, headers)
@@ -148,14 +148,19 @@ def browse(chromium, serve):
         context.on("weberror", lambda error: faults.append(error.error.stack))
         context.on("request", lambda request: request.url.startswith((home, "data:")) or faults.append(request.url))
         page = context.new_page()
-        page.goto(link)
-        ready(page)
+        sign_in(page, link)
         return page
 
     yield visit
     for context in contexts:
         context.close()
     assert faults == []
+
+
+def sign_in(page, link):
+    page.goto(link)
+    page.get_by_role("button", name="Sign in as").click()
+    ready(page)
 
 
 def ready(page):

@@ -89,7 +89,7 @@ def query(relay: Relay, visitor: Visitor, verb: str, rest: str) -> Outcome:
                 raise Refused("not_allowed", "A link is personal. Ask for an entry of your own under [people].")
             address = link(signin.link_for(relay, visitor.own[0]), "Open the track")
             return saying(
-                address + f". The link signs in as {visitor.own[0]} and soon expires, so keep it to yourself."
+                address + f". The link signs in as {visitor.own[0]}, once, and soon expires, so keep it to yourself."
             )
     return _titled("Rules", lists.rules(relay.views.rules()))
 

@@ -1,7 +1,6 @@
 """Who gets in."""
 
 import re
-from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -31,23 +30,6 @@ def test_a_browser_keeps_scripts_but_no_page_and_no_refusal(project, serve):
     script = "/" + re.search(r'<script[^>]* src="([^"]*)"', page.text)[1]
     replies = pm.get(script), pm.get(f"{script}x"), Client(site.address).get(script), page
     assert ["max-age" in each.headers["Cache-Control"] for each in replies] == [True, False, False, False]
-
-
-def test_a_link_outlasts_a_preview_but_not_its_time_and_a_cookie_lasts_longer(project, serve):
-    now = [datetime.now(UTC)]
-    site = serve(project.create(people=PEOPLE).open(clock=lambda: now[0]))
-    link = site.link("pm")
-    path = link.removeprefix(site.address)
-    preview = Client(site.address).get(path)
-    assert (preview.status, preview.headers["Location"]) == (303, "../")
-    assert {"HttpOnly", "SameSite=Lax"} <= set(preview.headers["Set-Cookie"].split("; "))
-    pm = Client(site.address, link)
-
-    now[0] += timedelta(minutes=16)
-    assert Client(site.address).get(path).status == 401
-    assert (pm.get("/").status, pm.get(path).status) == (200, 303)
-    now[0] += timedelta(days=14)
-    assert pm.get("/").status == 401
 
 
 def test_a_token_is_good_only_as_it_was_signed_and_while_its_person_and_the_secret_last(project, serve):
@@ -93,7 +75,7 @@ def test_the_log_says_how_far_a_sign_in_proves_who_someone_is(project, asked, te
 def test_under_strict_a_terminals_link_cannot_confirm_even_if_it_was_opened_before(project, asked):
     site = asked(question("Delete the old cards", kind="confirm", options=[]))
     project.git("config", "user.email", "payments@example.com")
-    printed = Client(site.address, project.relay("link").out.strip())
+    printed = Client(site.address, project.link())
     project.configure(strict=True)
     answer = {"option": 1, "confirm": "confirm", "shown": site.card("D1")["shown"]}
     assert printed.post("/cards/D1/answer", **answer).code == "not_verified"

@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import re
 import socket
 from urllib.parse import urlsplit
 
@@ -18,7 +19,7 @@ def test_the_default_port_and_a_cookie_survive_a_restart(project):
     relay = project.create(people=PEOPLE).open()
     with serving(relay, None) as address:
         pm = Client(address, link_for(relay, "pm"))
-    assert project.refused("link")["code"] == "no_track"
+    assert "not being served" in project.relay("link", terminal=True, code=2).err
     with serving(project.open(), None) as again, serving(project.open(), None) as second:
         assert address == again != second
         assert pm.get("/").status == 200
@@ -37,8 +38,7 @@ def test_a_second_server_follows_and_serves_the_page_all_the_same(project, serve
     leader = serve(project.create().open(), work=True)
     until(lambda: json.loads(Client(leader.address).get("/health").body)["runner"] == "leading")
     second = project.spawn("serve", "--port", "0")
-    link = until(second.out.read_text).removesuffix("\n")
-    follower = Client(link.partition("/signin/")[0], link)
+    follower = Client(re.search(r"http://[^/]+", until(second.out.read_text))[0], project.link())
     assert json.loads(follower.get("/health").body)["runner"] == "following"
     follower.post("/lanes", prompt="Add a flag")
     until(lambda: leader.relay.views.lanes("landed"))
