@@ -23,9 +23,9 @@ from relay_events.settings_file import FILE_NAME, load_settings
 if TYPE_CHECKING:
     from relay_events.application.core import Application
     from relay_events.audit.explain import Explainer
-    from relay_events.log.masking import Masker
     from relay_events.process.sandbox import Sandbox
     from relay_events.runner.workplace import Workplace
+    from relay_events.secrets.masking import Masker
 
 
 def relay_home() -> Path:
@@ -102,8 +102,8 @@ class Relay:
 
     @cached_property
     def masker(self) -> "Masker":
-        from relay_events.log.masking import Masker
-        from relay_events.log.secrets import in_variable
+        from relay_events.secrets.masking import Masker
+        from relay_events.secrets.values import in_variable
 
         masker, settings = Masker.from_environment(), self.settings()
         for _, agent in settings.agents:

@@ -24,11 +24,11 @@ from relay_events.log.address import Address
 from relay_events.log.commit import EMPTY, Head
 from relay_events.log.events import EventLog
 from relay_events.log.journal import open_journal
-from relay_events.log.masking import Masker
 from relay_events.log.pacing import backoff
 from relay_events.projections.database import Database
 from relay_events.projections.follower import Follower
 from relay_events.projections.views import Views
+from relay_events.secrets.masking import Masker
 
 APPENDS, WRITERS, SATURATED_SECONDS, MOST_REBUILT = 1000, 8, 5, 30_000
 _ACTOR = Actor(kind="person", name="pm", via="cli")

@@ -9,9 +9,9 @@ from relay_events.aggregates.records import Fact, Irreversible
 from relay_events.aggregates.terms import Option, Question, Quote, slug
 from relay_events.application.board_form import BoardForm, ExhibitForm, QuestionForm, bad_board
 from relay_events.log.commit import digest
-from relay_events.log.masking import Masker
 from relay_events.pictures import LARGEST_PICTURE, picture_format, read_picture
 from relay_events.policy.quotes import misquoted
+from relay_events.secrets.masking import Masker
 
 MOST_PICTURE_BYTES = 50_000_000
 LARGEST_QUOTED_FILE = 10_000_000

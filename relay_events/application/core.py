@@ -15,11 +15,11 @@ from relay_events.errors import Refused
 from relay_events.log.commit import Head
 from relay_events.log.events import EventLog
 from relay_events.log.journal import Journal
-from relay_events.log.masking import Masker
 from relay_events.log.pacing import backoff
 from relay_events.projections.follower import Follower
 from relay_events.projections.snapshots import Snapshots
 from relay_events.projections.views import Views, unknown
+from relay_events.secrets.masking import Masker
 from relay_events.settings import Settings
 
 P = ParamSpec("P")

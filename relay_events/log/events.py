@@ -15,9 +15,9 @@ from relay_events.aggregates.base import A, Envelope, Event, fold
 from relay_events.log.commit import EMPTY, Entry, Head
 from relay_events.log.journal import Journal
 from relay_events.log.mapper import decode, encode
-from relay_events.log.masking import Masker
 from relay_events.log.pacing import Pace
 from relay_events.log.recorder import Recorder
+from relay_events.secrets.masking import Masker
 
 REMEMBERED = 256
 

@@ -12,7 +12,7 @@ from relay_events.errors import RelayError
 from relay_events.log.commit import Entry, storable
 
 if TYPE_CHECKING:
-    from relay_events.log.masking import Masker
+    from relay_events.secrets.masking import Masker
 
 M = TypeVar("M", bound=BaseModel)
 

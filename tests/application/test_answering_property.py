@@ -18,11 +18,11 @@ from relay_events.application import asking, decisions, lanes, progress, rules, 
 from relay_events.application.core import Application
 from relay_events.errors import Refused
 from relay_events.log.journal import open_journal
-from relay_events.log.masking import Masker
 from relay_events.policy import questions
 from relay_events.projections.database import Database
 from relay_events.projections.follower import Follower
 from relay_events.projections.views import Views
+from relay_events.secrets.masking import Masker
 from relay_events.settings import Ask, Settings
 
 NOBODY = CodeOwners.load(lambda path: None)

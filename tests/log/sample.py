@@ -13,8 +13,8 @@ from relay_events.errors import RelayError
 from relay_events.log.commit import EMPTY, compose
 from relay_events.log.events import EventLog
 from relay_events.log.mapper import encode
-from relay_events.log.masking import Masker
 from relay_events.log.pacing import backoff
+from relay_events.secrets.masking import Masker
 
 NOON = datetime(2026, 12, 25, 12, tzinfo=UTC)
 PM = Actor(kind="person", name="pm", via="cli")

@@ -8,7 +8,7 @@ from relay_events.aggregates.base import Event
 from relay_events.log.commit import EMPTY
 from relay_events.log.events import EventLog
 from relay_events.log.mapper import decode, encode
-from relay_events.log.masking import Masker
+from relay_events.secrets.masking import Masker
 from tests.log.sample import EVENTS, NOON, add, entry, event_log, fails, note
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from relay_events.log.masking import MASK, Masker
+from relay_events.secrets.masking import MASK, Masker
 
 SHA = "3f786850e387550fdab836ed7e6dc881de23001b"
 BODY = "Ab1" * 16

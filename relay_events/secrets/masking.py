@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Self
 from urllib.parse import quote
 
-from relay_events.log import secrets
+from relay_events.secrets import values as secrets
 
 MASK = "[masked]"
 SHORTEST = 8
