@@ -24,8 +24,8 @@ from relay_events.errors import RelayError
 from relay_events.git import compare, history
 from relay_events.git.forges.address import locate
 from relay_events.git.repo import Repo
-from relay_events.log import secrets
 from relay_events.provenance.document import Footprint
+from relay_events.secrets import values as secrets
 from relay_events.settings import Land
 from tests.support import repos
 from tests.support.migrations import FILES
