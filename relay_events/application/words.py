@@ -45,6 +45,18 @@ def say(
     return None
 
 
+def read_back(unit: Unit, key: str, words: str) -> None:
+    """Have words read back before anything is done, even a bare number: `2` may mean two tries, not option 2."""
+    decision, words = decisions.answerable(unit, key), limits.checked(words, "answer")
+    reading = plain_reading(words, [option.label for option in decision.question.options], unit.settings.directory)
+    if reading and (reading.option or 0) > len(decision.question.options):
+        reading = None
+    said = e.Said(number=len(decision.sayings) + 1, words=words, for_runner=reading is None)
+    unit.emit(decision, [said])
+    if reading:
+        record_reading(unit, key, said.number, reading, None)
+
+
 def record_reading(unit: Unit, key: str, number: int, reading: Reading | None, problem: str | None) -> Saying:
     decision = unit.get(Decision, key)
     if decision.sayings[number - 1].unread:
@@ -76,7 +88,9 @@ def accept(
         case Reading(as_="option" | "answer"):
             option = reading.option if reading.as_ == "option" else None
             # With an option the person's words go along as its note, so that no condition in them is lost.
-            notes = [saying.words if option else None, note]
+            labels = [each.label for each in decision.question.options]
+            says_more = option and not plain_reading(saying.words, labels, unit.settings.directory)
+            notes = [saying.words if says_more else None, note]
             decisions.answer(
                 unit,
                 key,
