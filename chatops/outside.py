@@ -6,12 +6,14 @@ from typing import Literal
 
 from relay_events.aggregates.base import RELAY, Actor
 from relay_events.aggregates.board import Board
+from relay_events.aggregates.decision import Decision
 from relay_events.application import boards, progress
 from relay_events.application.board_form import parse_board
 from relay_events.application.board_reading import read_board
 from relay_events.bootstrap import Relay
 from relay_events.drafts import Drafts
 from relay_events.errors import Refused
+from relay_events.policy import permissions
 from relay_events.projections.boards import board_result
 from relay_events.projections.shapes import Json
 
@@ -37,12 +39,17 @@ def wait(relay: Relay, name: str, seconds: float, stop: threading.Event) -> Json
     """The board once it is settled, or as it stands when the time is up or `stop` is set."""
     deadline, head = time.monotonic() + seconds, relay.follower.catch_up()
     board = relay.app.snapshots.get(Board, name.strip().upper())
-    drafts = Drafts(relay.journal.folder)
+
+    def drafts_of(card: str) -> list[Json]:
+        decision = relay.app.snapshots.get(Decision, card)
+        people = permissions.answerers(decision, relay.settings(), despite_handover=True)
+        return [draft for draft in Drafts(relay.journal.folder).of(card) if draft["by"] in people]
+
     while True:
         for task in relay.views.due(relay.clock().timestamp()):
             if task.name == "release" and task.key in board.opened.decisions:
                 relay.app.do(RELAY, progress.release, task.key)
-        result, left = board_result(board, relay.views, drafts.of), deadline - time.monotonic()
+        result, left = board_result(board, relay.views, drafts_of), deadline - time.monotonic()
         if result["status"] != "open" or left <= 0 or stop.is_set():
             return result
         head = relay.follower.wait(head, min(left, LOOK_SECONDS))

@@ -3,7 +3,19 @@
 from aiohttp import web
 
 from chatops.web import assets, guard, live
-from chatops.web.routes import cards, code, entry, evidence, lanes, measures, operations, overview, replay, rules
+from chatops.web.routes import (
+    cards,
+    code,
+    drafts,
+    entry,
+    evidence,
+    lanes,
+    measures,
+    operations,
+    overview,
+    replay,
+    rules,
+)
 from chatops.web.visit import RELAY
 from relay_events.bootstrap import Relay
 
@@ -16,7 +28,7 @@ def make_app(relay: Relay) -> web.Application:
     app = web.Application(middlewares=[guard.explain_errors, guard.admit], client_max_size=LARGEST_REQUEST)
     app[RELAY] = relay
     app.on_response_prepare.append(guard.add_headers)
-    for module in (entry, operations, overview, cards, lanes, evidence, code, rules, measures):
+    for module in (entry, operations, overview, cards, drafts, lanes, evidence, code, rules, measures):
         app.add_routes(module.routes)
     app.router.add_static(f"/{assets.address()}", assets.FOLDER)
     live.Pulse(relay).attach(app)

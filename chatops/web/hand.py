@@ -8,7 +8,7 @@ from chatops.web.visit import Visit
 from relay_events.aggregates.board import Board
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.review import Review
-from relay_events.drafts import Draft, Drafts
+from relay_events.drafts import Fields, typed_text
 from relay_events.errors import Refused
 from relay_events.policy import permissions
 from relay_events.projections.shapes import Card, Json
@@ -22,16 +22,24 @@ class Held(NamedTuple):
     card: Card
     board: str | None
     refusal: str | None
-    draft: Draft
+    draft: Fields
     saying: Json | None
     teammates: list[Teammate]
 
+    @property
+    def has_unsent(self) -> bool:
+        """Whether anything was typed for the open card. What is typed for an overturn stays in its own form."""
+        return bool(typed_text({key: text for key, text in self.draft.items() if not key.startswith("overturn.")}))
+
 
 class Hand(NamedTuple):
+    """`unsent` are the drafts, by scope, whose card or lane takes them no more."""
+
     mine: list[Card]
     others: list[Card]
     held: Held | None
     answered: list[Card]
+    unsent: dict[str, Fields]
 
 
 def laid_out(visit: Visit) -> Hand:
@@ -42,7 +50,8 @@ def laid_out(visit: Visit) -> Hand:
     asked = (card for card in (*mine, *others) if card["id"] == visit.query.get("card"))
     answerable = (card for card in (*mine, *others) if card["id"] in names or _refusal(visit, card) is None)
     current = next(asked, None) or next(answerable, None)
-    return Hand(mine, others, hold(visit, current) if current else None, _answered(visit))
+    held = hold(visit, current) if current else None
+    return Hand(mine, others, held, _answered(visit), _unsent(visit, [*mine, *others]))
 
 
 def hold(visit: Visit, card: Card) -> Held:
@@ -51,7 +60,7 @@ def hold(visit: Visit, card: Card) -> Held:
         card,
         visit.relay.app.snapshots.get(Board, card["board"]).opened.title if card["board"] else None,
         _refusal(visit, card),
-        Drafts(visit.relay.journal.folder).get(card["id"], me),
+        visit.drafts.get(card["id"]),
         next((saying for saying in reversed(card["sayings"]) if saying["by"] == me), None),
         teammates(card, visit.relay.settings().directory, but=me),
     )
@@ -69,6 +78,14 @@ def _refusal(visit: Visit, card: Card) -> str | None:
     except Refused as refusal:
         return refusal.message
     return None
+
+
+def _unsent(visit: Visit, waiting: list[Card]) -> dict[str, Fields]:
+    drafts = {scope: draft for scope, draft in visit.drafts.all().items() if typed_text(draft) and scope != "new-lane"}
+    takers = {card["id"] for card in waiting}
+    if any(scope.startswith("lane-") for scope in drafts):
+        takers |= {f"lane-{row['lane']}" for row in visit.relay.views.current_lanes()}
+    return {scope: draft for scope, draft in drafts.items() if scope not in takers}
 
 
 def _answered(visit: Visit) -> list[Card]:

@@ -13,6 +13,7 @@ from markupsafe import Markup, escape
 from chatops.cli.output import count, one_line, safe
 from chatops.palette import KINDS
 from chatops.web import assets
+from relay_events.drafts import typed_text
 
 
 def render(template: str, **values: Any) -> str:
@@ -51,5 +52,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(count=count, line=one_line, prose=prose, seconds_until=_seconds_until)
+    environment.filters.update(typed_text=typed_text)
+    environment.policies["json.dumps_kwargs"] = {"sort_keys": False}  # Comments keep their order.
     environment.globals.update(KINDS=KINDS, STATIC=assets.address())
     return environment

@@ -1,6 +1,7 @@
 """One request, as a synchronous handler sees it."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -8,6 +9,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from aiohttp import web
 from pydantic import BaseModel, ValidationError
 
+from chatops.drafting import SETTLE_SECONDS, OwnDrafts
 from chatops.hands import hand_of
 from chatops.web.rendering import render
 from chatops.web.signin import Tokens, Visitor
@@ -15,7 +17,7 @@ from relay_events.aggregates.base import Actor
 from relay_events.application.core import Unit
 from relay_events.bootstrap import Relay
 from relay_events.errors import Refused
-from relay_events.projections.shapes import Card
+from relay_events.projections.shapes import Card, Json
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -23,6 +25,13 @@ M = TypeVar("M", bound=BaseModel)
 
 RELAY = web.AppKey("relay", Relay)
 NUMBER = "[0-9]{1,15}"
+
+
+class Sent(BaseModel):
+    """What any form may say about itself: `spent` are the fields of the draft that went into it."""
+
+    scope: str = ""
+    spent: dict[str, str] = {}
 
 
 @dataclass(frozen=True)
@@ -53,6 +62,14 @@ class Visit:
             raise Refused("bad_request", f"{name} must be a whole number. Check the address.")
         return int(text)
 
+    @property
+    def drafts(self) -> OwnDrafts:
+        return OwnDrafts(self.relay, self.actor.name)
+
+    def kept_drafts(self) -> Json:
+        """`at` is taken first, so the browser can tell which of two replies is the newer."""
+        return {"at": time.time(), "drafts": self.drafts.all()}
+
     def hand(self) -> list[Card]:
         return hand_of(self.relay, [self.actor.name])
 
@@ -69,6 +86,8 @@ class Visit:
             project=self.relay.repo.main_root.name,
             project_id=self.relay.project,
             now=self.relay.clock(),
+            settle_seconds=SETTLE_SECONDS,
+            kept=self.kept_drafts(),
             waiting=len(self.hand()),
             tray=[card for card in views.live_cards() if card["status"] == "answered"],
             settings_problem=self.relay.settings_problem,
@@ -85,7 +104,12 @@ def threaded(handler: Callable[[Visit], web.Response]) -> Callable[[web.Request]
         def run() -> web.Response:
             relay.follower.catch_up(sync=False)
             actor = visitor.actor(relay.settings())
-            return handler(Visit(relay, actor, root_of(request), request.match_info, request.query, body))
+            visit = Visit(relay, actor, root_of(request), request.match_info, request.query, body)
+            sent = visit.form(Sent)
+            response = handler(visit)
+            if sent.scope and sent.spent:
+                visit.drafts.remove(sent.scope, sent.spent)
+            return response
 
         return await asyncio.to_thread(run)
 

@@ -9,9 +9,8 @@ from relay_events.drafts import Drafts
 from tests.support import boards
 from tests.support.project import PEOPLE, ask, until
 from tests.support.slack.fixtures import slack, team  # noqa: F401
-from tests.support.track import browse, chromium, press, ready, serve, sign_in, tab_to  # noqa: F401
+from tests.support.track import PHONE, browse, chromium, pose, press, ready, serve, sign_in, tab_to  # noqa: F401
 
-PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 CONFIRM = boards.question("Delete the old cards", kind="confirm", options=[])
 EXHIBITS = [
     {"title": "Change", "diff": "--- a/pay/retry.py\n+++ b/pay/retry.py\n@@ -2 +2 @@\n-TRIES = 5\n+TRIES = 3\n"},
@@ -41,10 +40,6 @@ FAINT_TEXT = """() => {
     return Math.max(...pair) / Math.min(...pair) < 4.5;
   }).map((each) => each.outerHTML);
 }"""
-
-
-def pose(project, *questions):
-    project.relay("ask", "--file", boards.saved(project, boards.board(*questions)), "--detach", code=None)
 
 
 def write_comment(page, text):
@@ -130,6 +125,8 @@ def test_a_lane_is_started_on_the_board_and_its_baton_goes_to_the_hand_and_back(
     press(page, "a")
     page.keyboard.type("Paint it")
     press(page, "Tab", "Tab", "Space", "Tab", "Enter")
+    expect(page.locator("#column-backlog")).to_contain_text("Paint it")
+    ready(page)
     page.locator("#column-backlog").get_by_label("Start lane 1").press("Enter")
     expect(page.locator("#column-plan")).to_contain_text("Paint it")
     press(page, "b")
@@ -178,35 +175,13 @@ def test_a_card_is_handed_over_rated_and_overturned_and_a_review_is_questioned(p
 
     page.locator("#answered-D1 a").click()
     page.get_by_text("Overturn it").click()
-    page.get_by_role("button", name="Overturn").click()
+    page.get_by_label("Why").fill("On second thoughts")
+    press(page, "Enter")
+    page.keyboard.press("Enter")
     expect(page.locator("#settled")).to_contain_text("payments overturned it with: Blue")
-
-
-def test_no_slip_of_the_finger_answers(project, serve, browse):
-    pose(boards.shop(project, undo_seconds=600), CONFIRM, *(boards.question(f"Question {n}?") for n in "abc"))
-    site = serve()
-    page = browse(site.link("payments"))
-    page.clock.install()
-    page.clock.pause_at(site.relay.clock().timestamp() + 3600)
-    press(page, "Enter", "1")
-    page.get_by_text("Hold to confirm").click()
-    page.clock.run_for(5000)
-    expect(page.locator("#card-D1")).to_be_visible()
-
-    project.relay("answer", "D1", 2, "--as", "lead")
-    # A refresh that came after the clock last ran would otherwise pause for ever, and hold up the next.
-    until(lambda: page.locator("#card-D2").is_visible() or page.clock.run_for(10))
-    expect(page.locator("#card-D2")).to_be_visible()
-    page.keyboard.press("1")
-    page.clock.resume()
+    page.keyboard.press("Enter")
     ready(page)
-    page.get_by_role("button", name="Five").dblclick(delay=400)
-    expect(page.locator("#card-D3")).to_be_visible()
-    ready(page)
-    assert [(e["stream"], e["data"]["answer"]["option"]) for e in project.events("decision.answered")] == [
-        ("decision:D1", 2),
-        ("decision:D2", 2),
-    ]
+    assert len(project.events("decision.overturned")) == 1
 
 
 def test_on_a_phone_the_hand_comes_first_and_can_be_answered(project, serve, browse):

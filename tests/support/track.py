@@ -14,7 +14,7 @@ from chatops import hosting
 from chatops.web import live
 from chatops.web.server import serving
 from chatops.web.signin import link_for
-from tests.support import tools
+from tests.support import boards, tools
 
 PATIENCE_MS = 90_000
 CALLS_NOBODY = (
@@ -33,6 +33,7 @@ UNUSED_FEATURES = (
     "SpareRendererForSitePerProcess,WebUIOmniboxAimPopup,WebUIOmniboxPopup,WebUIReloadButton"
 )
 DESKTOP = {"viewport": {"width": 1100, "height": 700}, "reduced_motion": "reduce"}
+PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 
 
 @dataclass
@@ -135,13 +136,14 @@ def browse(chromium, serve):
     """Opens a link in a new browser. The test fails on any console error, and on any request to another host."""
     contexts, faults = [], []
 
-    def visit(link, *, outage=False, **options):
+    def visit(link, *, outage=False, refusals=False, **options):
         contexts.append(context := chromium.new_context(**DESKTOP | options))
         context.set_default_timeout(PATIENCE_MS)
         home = link.partition("/signin/")[0] + "/"
 
         def logged(message):
-            if message.type == "error" and not (outage and "net::ERR_" in message.text):
+            expected = (outage and "net::ERR_" in message.text) or (refusals and "status of 40" in message.text)
+            if message.type == "error" and not expected:
                 faults.append(message.text)
 
         context.on("console", logged)
@@ -157,15 +159,20 @@ def browse(chromium, serve):
     assert faults == []
 
 
+def pose(project, *questions):
+    project.relay("ask", "--file", boards.saved(project, boards.board(*questions)), "--detach", code=None)
+
+
 def sign_in(page, link):
     page.goto(link)
     page.get_by_role("button", name="Sign in as").click()
     ready(page)
 
 
-def ready(page):
-    """Wait until the page is live, and takes answers."""
-    page.locator("body[data-connection=live]:not([data-is-busy], [data-is-settling])").wait_for(state="attached")
+def ready(page, *, settled=True):
+    """Wait until the page is live and not busy, and with `settled` until it takes answers."""
+    state = f"body[data-connection=live]:not([data-is-busy]{', [data-is-settling]' if settled else ''})"
+    page.wait_for_function("(state) => document.querySelector(state)", arg=state, polling=20)
 
 
 def press(page, *keys):

@@ -1,6 +1,6 @@
 """One card, and everything that a person can do with it."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from aiohttp import web
 from pydantic import BaseModel, Field
@@ -9,37 +9,28 @@ from chatops.web.hand import hold
 from chatops.web.visit import Visit, done, threaded
 from relay_events.aggregates.terms import Comment
 from relay_events.application import decisions, limits, reviews, words
-from relay_events.drafts import Drafts
+from relay_events.drafts import typed_text
 from relay_events.errors import Refused
 
 Words = Annotated[str, Field(max_length=limits.WORDS_CHARACTERS)]
 CARD = "/cards/{card:[DRdr][0-9]{1,15}}"
-_WORDS_NOT_SENT = "The option was sent without your own words. Undo to get them back, and send them as a note."
+_WORDS_NOT_SENT = "The option was sent without your own words, which are kept. To send them, press Undo."
 routes = web.RouteTableDef()
 
 
-class Remark(BaseModel):
-    """A comment as it is being typed, so it may still be empty."""
-
-    on: Literal["line", "text", "cell", "picture"]
+class Remark(Comment):
     where: Annotated[str, Field(max_length=2000)]
-    text: Words
+    text: Annotated[Words, Field(min_length=1)]
     quote: Annotated[str, Field(max_length=2000)] | None = None
 
 
-class Typed(BaseModel):
-    words: Words = ""
-    note: Words = ""
-    comments: Annotated[list[Remark], Field(max_length=limits.COMMENTS)] = []
-
-    def finished_comments(self) -> list[Comment]:
-        return [Comment(**remark.model_dump()) for remark in self.comments if remark.text.strip()]
-
-
-class Reply(Typed):
+class Reply(BaseModel):
     """`shown` is never optional here: an answer from the page is always to the card that it drew."""
 
     shown: str
+    words: Words = ""
+    note: Words = ""
+    comments: Annotated[list[Remark], Field(max_length=limits.COMMENTS)] = []
     option: int = 0
     saying: int = 0
     as_is: bool = False
@@ -56,45 +47,36 @@ def card_page(visit: Visit) -> web.Response:
     return visit.page("card.html", held=hold(visit, visit.relay.views.card(visit.path["card"])))
 
 
-@routes.post(f"{CARD}/draft")
+@routes.post(f"{CARD}/say")
 @threaded
-def save_draft(visit: Visit) -> web.Response:
-    """A save that arrives after the answer is dropped, or the answer would live on as a draft."""
-    held = hold(visit, visit.relay.views.card(visit.path["card"]))
-    if held.card["status"] == "open" and held.refusal is None:
-        _keep(visit, visit.form(Typed))
+def say(visit: Visit) -> web.Response:
+    visit.do(words.read_back, _name(visit), visit.form(Reply).words)
     return done()
 
 
-@routes.post(f"{CARD}/{{verb:answer|say|accept}}")
+@routes.post(f"{CARD}/{{verb:answer|accept}}")
 @threaded
 def answer(visit: Visit) -> web.Response:
     name, reply = _name(visit), visit.form(Reply)
     given = reply.model_dump(include={"note", "rule", "confirm", "shown"})
-    given["comments"] = reply.finished_comments()
+    given["comments"] = [Comment(**remark.model_dump()) for remark in reply.comments]
     if visit.path["verb"] == "answer":
         visit.do(decisions.answer, name, reply.option, **given)
-        _keep(visit, Typed(words=reply.words))
-        return done(_WORDS_NOT_SENT if reply.words.strip() else None)
-    if visit.path["verb"] == "accept":
-        visit.do(words.accept, name, reply.saying, as_is=reply.as_is, **given)
-    elif visit.do(words.say, name, reply.words, **given):
-        _keep(visit, reply)
-        return done()
-    _keep(visit, Typed())
+        return done(_WORDS_NOT_SENT if visit.drafts.get(name).get("words", "").strip() else None)
+    said = {saying["number"]: saying["words"] for saying in visit.relay.views.card(name)["sayings"]}
+    if said.get(reply.saying) != visit.relay.masker.mask(reply.words).strip():
+        raise Refused("stale_words", "Your words have changed since they were read back. Press Read it back.")
+    visit.do(words.accept, name, reply.saying, as_is=reply.as_is, **given)
     return done()
 
 
 @routes.post(f"{CARD}/undo")
 @threaded
 def undo(visit: Visit) -> web.Response:
-    """What went with the answer becomes a draft again."""
     given = visit.relay.views.card(name := _name(visit))["answer"]
     visit.do(decisions.undo, name)
-    if given and given["by"] == visit.actor.name:
-        drafts, sent = Drafts(visit.relay.journal.folder), given["words"] or ""
-        own_words, note = sent or drafts.get(name, given["by"])["words"], (given["note"] or "").removeprefix(sent)
-        drafts.save(name, given["by"], words=own_words, note=note.strip(), comments=given["comments"])
+    if given:
+        visit.drafts.bring_back(name, given)
     return done(f"{name} is open again.")
 
 
@@ -129,31 +111,20 @@ def review(visit: Visit) -> web.Response:
     lanes = [] if reply.lane is None else [reply.lane]
     if visit.path["verb"] == "approve":
         approved = visit.do(reviews.approve, name, lanes, reply.shown)
-        unsent = " Comments go only with a request for changes, so yours were not sent." if reply.comments else ""
+        unsent = " What you typed was not sent, and is kept." if typed_text(visit.drafts.get(name)) else ""
         return done(f"You approved lane {', '.join(map(str, approved))}.{unsent}")
     if reply.lane is None:
         raise Refused("which_lane", "Say which lane you mean.")
     if visit.path["verb"] == "ask":
         visit.do(reviews.ask, name, reply.words, lanes)
-        _keep(visit, Typed(comments=reply.comments))
         return done()
-    others = [remark for remark in reply.comments if _about_another_lane(remark.where, reply.lane)]
-    spots = [_spelt_out(each) for each in reply.finished_comments() if not _about_another_lane(each.where, reply.lane)]
+    spots = [_spelt_out(each) for each in reply.comments if not _about_another_lane(each.where, reply.lane)]
     visit.do(reviews.request_changes, name, "\n".join([reply.words, *spots]), lanes)
-    _keep(visit, Typed(comments=others))
     return done(f"Lane {reply.lane} goes back to Build.")
 
 
 def _name(visit: Visit) -> str:
     return visit.path["card"].upper()
-
-
-def _keep(visit: Visit, typed: Typed) -> None:
-    """Masked, since the draft on an outside agent's board may be shown to that agent."""
-    mask = visit.relay.masker.mask
-    comments = [{key: value and mask(value) for key, value in remark} for remark in typed.comments]
-    drafts = Drafts(visit.relay.journal.folder)
-    drafts.save(_name(visit), visit.actor.name, words=mask(typed.words), note=mask(typed.note), comments=comments)
 
 
 def _about_another_lane(where: str, lane: int) -> bool:

@@ -44,7 +44,7 @@ def test_a_waiting_agent_gets_choice_note_and_comments_with_no_runner(project_on
 def test_neither_a_draft_nor_an_answer_in_its_undo_window_is_an_answer(project):
     put(shop(project, undo_seconds=600), board(question(), question("And the delay?")))
     later = project.open(clock=lambda: datetime.now(UTC) + timedelta(hours=1))
-    Drafts(later.journal.folder).save("D2", "payments", words="Perhaps")
+    Drafts(later.journal.folder).write("D2", "payments", "words", "Perhaps")
     project.relay("answer", "D1", 2)
 
     result = project.json("wait", "B1", "--timeout", 0.1, code=3)

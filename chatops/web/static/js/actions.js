@@ -1,43 +1,60 @@
-// Buttons and forms with `data-post` send their other data, their fields and, on a card, its draft.
-import { flag, on, one } from "./dom.js";
-import { draft, loadDraft, saveDraft } from "./drafts.js";
-import { isSettling, show } from "./hand.js";
+// Buttons and forms with `data-post` send their other data and their fields. `data-sends` names the parts of the card's
+// draft that go along. Whatever was sent leaves the draft, and the rest stays.
+import { commentsIn } from "./comments.js";
+import { all, on, one } from "./dom.js";
+import { draftOf, saveDrafts } from "./drafts.js";
+import { scopeOf, valuesIn } from "./fields.js";
+import { admits, whileBusy } from "./guard.js";
+import { reveal, show } from "./hand.js";
 import { toast } from "./notices.js";
 import { refresh } from "./page.js";
 import { post } from "./post.js";
 
-const underWay = new Set();
-
-/** `source` is a button or a form. */
-export async function act(source, submitter = null) {
-  const { post: address, thenShow, answers, ...data } = { ...source.dataset, ...submitter?.dataset };
-  const isAnswer = answers !== undefined;
-  if (underWay.has(address) || (isAnswer && (underWay.size || isSettling()))) return;
+/** `source` is a button or a form, which the guard has admitted. */
+export function act(source, submitter = null) {
+  const { post: address, thenShow, sends = "", keeps, ...data } = { ...source.dataset, ...submitter?.dataset };
   const card = source.closest("[data-card]");
-  const values = { ...(card && aboutCard(card)), ...data, ...fieldsOf(source) };
-  underWay.add(address);
-  flag(document.body, "busy");
-  try {
-    if (card) await saveDraft();
-    const { message } = await post(address, values);
-    if (message) toast(message);
-    if (!card) source.reset?.();
-    source.closest("dialog")?.close();
-    await (thenShow ? show(thenShow) : refresh());
-    if (isAnswer || thenShow) loadDraft();
-  } catch (error) {
-    const place = one(".problem", source);
-    if (place) place.textContent = error.message;
-    else toast(error.message, 12);
-    await refresh();
-  } finally {
-    underWay.delete(address);
-    flag(document.body, "busy", underWay.size > 0);
-  }
+  const fields = fieldsOf(source);
+  const along = partsOfDraft(scopeOf(source), sends.split(" "), fields.lane);
+  const spent = keeps === undefined ? { ...valuesIn(source), ...along.spent } : {};
+  const values = { shown: card?.dataset.shown, ...along.values, ...data, ...fields, scope: scopeOf(source), spent };
+  toast("");
+  return whileBusy(async () => {
+    try {
+      await saveDrafts();
+      const { message } = await post(address, values);
+      if (message) toast(message, 8);
+      source.closest("dialog")?.close();
+      if (card && keeps === undefined) putAway(source, card);
+      await (thenShow ? show(thenShow) : refresh());
+      if (card && !card.isConnected) reveal();
+    } catch (error) {
+      const place = one(".problem", source);
+      if (place) place.textContent = error.message;
+      else toast(error.message, 12);
+      await refresh();
+    }
+  });
 }
 
-function aboutCard(card) {
-  return { ...draft, shown: card.dataset.shown, rule: one("[name=rule]", card)?.checked ?? false };
+/** A form that has been sent closes, so that another Enter finds nothing to send. */
+function putAway(source, card) {
+  if (source.matches("form")) source.closest("details")?.removeAttribute("open");
+  if (source.contains(document.activeElement)) card.focus({ preventScroll: true });
+}
+
+/** In a review, only the comments on that lane. */
+function partsOfDraft(scope, parts, lane) {
+  const draft = draftOf(scope);
+  const isElsewhere = ({ where }) => lane && where.startsWith("lane ") && !where.startsWith(`lane ${lane},`);
+  const comments = parts.includes("comments") ? commentsIn(scope).filter((each) => !isElsewhere(each)) : [];
+  const texts = ["words", "note"].filter((key) => parts.includes(key)).map((key) => [key, draft[key] ?? ""]);
+  const rule = parts.includes("rule") && Boolean(one(`[data-draft="${scope}"] [name=rule]`)?.checked);
+  const spent = [...texts, ...comments.map(({ key, text }) => [key, text]), ...(rule ? [["choice rule", "on"]] : [])];
+  return {
+    values: { ...Object.fromEntries(texts), comments, rule },
+    spent: parts.includes("all") ? draft : Object.fromEntries(spent),
+  };
 }
 
 function fieldsOf(form) {
@@ -45,24 +62,26 @@ function fieldsOf(form) {
   return Object.fromEntries(named.map((field) => [field.name, field.type === "checkbox" ? field.checked : field.value]));
 }
 
-on("click", "button[data-post]:not([data-holds])", (button, event) => {
-  // The second click of a double click would land on whichever card came next.
-  if (event.detail < 2 && !(button.form && button.type === "submit")) act(button);
+on("click", "button[data-post]:not([data-holds])", (button) => {
+  if (!(button.form && button.type === "submit") && admits(button)) act(button);
 });
 
 on("submit", "form[data-post]", (form, event) => {
   event.preventDefault();
   const { submitter } = event;
   const words = one("[name=words]", form);
-  const commentsSuffice = !submitter?.dataset.post && draft.comments.length;
-  if (submitter?.hasAttribute("data-needs-words") && !words.value.trim() && !commentsSuffice) words.focus();
-  else act(form, submitter);
+  const { comments } = partsOfDraft(scopeOf(form), [submitter?.dataset.sends], fieldsOf(form).lane).values;
+  if (submitter?.hasAttribute("data-needs-words") && !words.value.trim() && !comments.length) words.focus();
+  // A form with `data-keeps` only has its words read back, which decides nothing.
+  else if (form.hasAttribute("data-keeps") || admits(submitter ?? form)) act(form, submitter);
 });
 
 on("keydown", "form[data-post] textarea", (field, event) => {
   const sends = field.hasAttribute("data-enter-sends") ? !event.shiftKey : event.ctrlKey || event.metaKey;
   if (event.key !== "Enter" || !sends || event.isComposing) return;
   event.preventDefault();
-  field.form.requestSubmit();
-  field.closest("[data-card]")?.focus({ preventScroll: true });
+  if (!event.repeat) field.form.requestSubmit(one("button", field.form));
+  if (field.hasAttribute("data-enter-sends") && field.value) field.closest("[data-card]").focus({ preventScroll: true });
 });
+
+on("input", "form[data-post]", (form) => all(".problem", form).forEach((problem) => (problem.textContent = "")));

@@ -1,24 +1,39 @@
 // Comments on a line, a cell, a selected sentence or a spot on a picture. They are part of the draft, and never choose.
 import { all, flag, make, on, one } from "./dom.js";
-import { draft, draftChanged } from "./drafts.js";
+import { draftOf, write } from "./drafts.js";
+import { fill, keyOf } from "./fields.js";
+import { admits } from "./guard.js";
 import { toast } from "./notices.js";
 
 const LONGEST_ANCHOR = 2000;
 const MOST_COMMENTS = 100;
 const MARGIN = 8;
+const APART = "\x1f";
 const dialog = one("#commenter");
 const field = one("textarea", dialog);
 const offer = one("#comment-on-selection");
-let editing = null;
+
+const openScope = () => one("[data-draft]")?.dataset.draft;
+const keyFor = ({ on, where, quote }) => ["comment", on, where, quote ?? ""].join(APART);
+
+/** The comments in a card's draft; by default, the open card's. */
+export function commentsIn(scope = openScope()) {
+  return Object.entries(draftOf(scope)).flatMap(([key, text]) => {
+    const [kind, on, where, quote] = key.split(APART);
+    return kind === "comment" && text.trim() ? [{ key, on, where, quote: quote || null, text }] : [];
+  });
+}
 
 /** Opens the comment on that spot, or a new one, beside a rectangle of the screen. */
 export function comment({ on, where, quote = null }, near) {
-  const spot = { on, where: where.slice(0, LONGEST_ANCHOR), quote: quote?.trim().slice(0, LONGEST_ANCHOR) || null };
-  editing = draft.comments.find((each) => each.where === spot.where && each.quote === spot.quote);
-  if (!editing && draft.comments.length >= MOST_COMMENTS) return toast(`An answer takes ${MOST_COMMENTS} comments at most.`);
-  if (!editing) draft.comments.push((editing = { ...spot, text: "" }));
-  one(".anchor", dialog).replaceChildren(...anchorOf(editing));
-  field.value = editing.text;
+  const cut = (text) => text?.trim().slice(0, LONGEST_ANCHOR).toWellFormed();
+  const spot = { on, where: cut(where), quote: cut(quote) };
+  const others = commentsIn().filter(({ key }) => key !== keyFor(spot));
+  if (others.length >= MOST_COMMENTS) return toast(`An answer takes ${MOST_COMMENTS} comments at most.`);
+  one(".anchor", dialog).replaceChildren(...anchorOf(spot));
+  dialog.dataset.scope = openScope();
+  field.dataset.field = keyFor(spot);
+  fill(field);
   dialog.showModal();
   place(dialog, near);
 }
@@ -55,21 +70,24 @@ function commentOn(spot) {
   comment({ ...spot.dataset, quote }, { left, bottom: spot.getBoundingClientRect().bottom });
 }
 
-function remove(unwanted) {
-  draft.comments = draft.comments.filter((each) => each !== unwanted);
-  draftChanged();
+/** In a review, a first comment says which lane the request is about. */
+function aimAtLane() {
+  const select = one("[data-draft] select[name=lane]");
+  const [, lane] = field.dataset.field.split(APART)[2].match(/^lane (\d+),/) ?? [];
+  if (select && lane && !draftOf(openScope())[keyOf(select)]) write(openScope(), keyOf(select), lane);
 }
 
 function listed(each) {
   const edit = make("button", { className: "remark" }, make("span", { className: "anchor" }, ...anchorOf(each)), each.text);
   const drop = make("button", { className: "quiet", ariaLabel: `Remove the comment on ${each.where}` }, "Remove");
   edit.onclick = () => comment(each, edit.getBoundingClientRect());
-  drop.onclick = () => remove(each);
+  drop.dataset.deletes = each.key;
+  drop.onclick = () => admits(drop) && write(openScope(), each.key, "");
   return make("li", {}, edit, drop);
 }
 
 function mark() {
-  const places = new Set(draft.comments.map((each) => each.where));
+  const places = new Set(commentsIn().map((each) => each.where));
   for (const spot of all("[data-where]")) flag(spot, "commented", places.has(spot.dataset.where));
 }
 
@@ -89,18 +107,11 @@ on("keydown", "[data-draft] [data-spots]", (spots, event) => {
   event.preventDefault();
 });
 
-field.addEventListener("input", () => {
-  editing.text = field.value;
-  draftChanged();
-});
+field.addEventListener("input", aimAtLane);
 field.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
   event.preventDefault();
-  dialog.close();
-});
-dialog.addEventListener("close", () => {
-  // This event comes late, so the next comment may be open already.
-  if (!dialog.open) for (const empty of draft.comments.filter((each) => !each.text.trim())) remove(empty);
+  if (!event.repeat) dialog.close();
 });
 
 offer.addEventListener("pointerdown", (event) => event.preventDefault());
@@ -112,7 +123,9 @@ document.addEventListener("selectionchange", () => {
 });
 
 document.addEventListener("drafted", () => {
-  one("#comments")?.replaceChildren(...draft.comments.map(listed));
+  const [list, comments] = [one("#comments"), commentsIn()];
+  // Drawn again only after a change, or a button would lose its focus, or be swapped under a finger.
+  if (list && list.drawn !== (list.drawn = JSON.stringify(comments))) list.replaceChildren(...comments.map(listed));
   mark();
 });
 document.addEventListener("loaded", mark);

@@ -1,18 +1,20 @@
 // A button with `data-holds` acts only once it has been held down, by pointer or by key.
 import { act } from "./actions.js";
 import { flag, on } from "./dom.js";
+import { admits, meaningOf } from "./guard.js";
 import { toast } from "./notices.js";
 
 const HOLD_MS = 1200;
 let held = null;
 
 export function hold(button) {
-  if (held) return;
-  const { shown } = button.closest("[data-card]")?.dataset ?? {};
+  if (held || !admits(button)) return;
+  const meaning = meaningOf(button);
+  toast("");
   const timer = setTimeout(() => {
     letGo();
     // What was held must be what is sent: a card that changed meanwhile needs a new hold.
-    if (button.isConnected && button.closest("[data-card]")?.dataset.shown === shown) act(button);
+    if (button.checkVisibility() && meaningOf(button) === meaning) act(button);
   }, HOLD_MS);
   held = { button, timer };
   button.style.setProperty("--hold", `${HOLD_MS}ms`);

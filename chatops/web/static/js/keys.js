@@ -1,6 +1,7 @@
 // One key for each action, as in the terminal. An element claims its keys with `data-key`.
 import { commentOnSelection } from "./comments.js";
 import { all, one } from "./dom.js";
+import { disturb } from "./guard.js";
 import { step } from "./hand.js";
 import { hold } from "./holding.js";
 
@@ -14,8 +15,10 @@ document.addEventListener("keydown", (event) => {
   if (event.defaultPrevented || modified || one("dialog[open]")) return;
   if (key === "Escape") return leave(target);
   if (target.matches(FIELDS) || (key === "Enter" && target.matches(TAKES_ENTER))) return;
-  const claimants = all("[data-key]:not(:disabled)").filter((each) => each.dataset.key.split(" ").includes(key));
-  if (!OWN[key] && !claimants.length) return;
+  const claims = (each) => each.dataset.key.split(" ").includes(key) && each.checkVisibility();
+  const claimants = all("[data-key]:not(:disabled)").filter(claims);
+  // A letter that means nothing here is part of a sentence, whose other letters are no commands either.
+  if (!OWN[key] && !claimants.length) return /^\p{L}$/u.test(key) && disturb();
   event.preventDefault();
   if (OWN[key]) OWN[key]();
   else if (!event.repeat) choose(claimants).forEach(press);

@@ -41,5 +41,7 @@ function lost() {
 }
 
 document.addEventListener("visibilitychange", listen);
+// A draft may have grown on another device, which the log does not tell.
+addEventListener("focus", () => document.querySelector("main[data-frozen]") || refresh());
 addEventListener("pagehide", hangUp);
 addEventListener("pageshow", ({ persisted }) => persisted && listen());

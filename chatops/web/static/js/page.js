@@ -4,14 +4,8 @@ import { morph } from "./morph.js";
 import { showConnection, toast } from "./notices.js";
 
 const PAUSE_MS = 150;
-const asked = new Map();
 let running = null;
 let queued = null;
-
-/** Adds to the page's own address on every later fetch. */
-export function ask(name, value) {
-  asked.set(name, value);
-}
 
 /** Resolves once the page shows all that had happened when this was called. Calls share fetches. */
 export function refresh() {
@@ -27,11 +21,9 @@ export function announceDrawn() {
 }
 
 async function redraw() {
-  const address = new URL(location.href);
-  for (const [name, value] of asked) address.searchParams.set(name, value);
   let response, text;
   try {
-    response = await fetch(address);
+    response = await fetch(location.href);
     text = await response.text();
   } catch {
     return showConnection("away");
@@ -41,6 +33,8 @@ async function redraw() {
   // The content policy refuses a base element in a document that has no address.
   const fresh = new DOMParser().parseFromString(text.replace(/<base [^>]*>/, ""), "text/html");
   if (!response.ok || !one("#page", fresh)) return showConnection("away");
+  // Somebody else has signed in, in another tab.
+  if (fresh.body.dataset.owner !== document.body.dataset.owner) return location.reload();
   document.dispatchEvent(new Event("drawing"));
   document.title = fresh.title;
   morph(one("#page"), one("#page", fresh));

@@ -1,7 +1,6 @@
 // Enlarging a picture, and pointing at a spot on it.
-import { comment } from "./comments.js";
+import { comment, commentsIn } from "./comments.js";
 import { all, make, on, one } from "./dom.js";
-import { draft } from "./drafts.js";
 import { noteOpened } from "./evidence.js";
 
 const STEPS = { ArrowLeft: [-5, 0], ArrowRight: [5, 0], ArrowUp: [0, -5], ArrowDown: [0, 5] };
@@ -13,7 +12,9 @@ let aim = [50, 50];
 on("click", "button[data-zooms]", (thumbnail) => {
   Object.assign(one("img", frame), { src: one("img", thumbnail).src, alt: thumbnail.dataset.zooms });
   frame.dataset.zooms = thumbnail.dataset.zooms;
-  dialog.toggleAttribute("data-takes-comments", Boolean(thumbnail.closest("[data-draft]")));
+  const card = thumbnail.closest("[data-draft]");
+  if (card) dialog.dataset.scope = card.dataset.draft;
+  else delete dialog.dataset.scope;
   aimAt(50, 50);
   drawPins();
   dialog.showModal();
@@ -40,7 +41,7 @@ function aimAt(...point) {
 }
 
 function commentThere() {
-  if (!dialog.hasAttribute("data-takes-comments")) return;
+  if (!dialog.dataset.scope) return;
   comment({ on: "picture", where: `${frame.dataset.zooms} at ${aim[0]}%, ${aim[1]}%` }, sight.getBoundingClientRect());
 }
 
@@ -51,7 +52,7 @@ function at(element, x, y) {
 
 function drawPins() {
   for (const pin of all(".pin")) pin.remove();
-  draft.comments.forEach(({ on, where }, index) => {
+  commentsIn().forEach(({ on, where }, index) => {
     const [, name, x, y] = (on === "picture" && where.match(/^(.*) at (\d+)%, (\d+)%$/s)) || [];
     for (const picture of all("[data-zooms]").filter((each) => each.dataset.zooms === name)) {
       picture.append(at(make("span", { className: "pin" }, index + 1), x, y));

@@ -15,5 +15,6 @@ document.addEventListener("drawn", () => {
   for (const answer of all("[data-seconds]:not([data-is-counting])")) {
     answer.style.setProperty("--window", `${answer.dataset.seconds}s`);
     flag(answer, "counting");
+    setTimeout(() => (answer.remove(), document.dispatchEvent(new Event("loaded"))), answer.dataset.seconds * 1000);
   }
 });

@@ -1,0 +1,130 @@
+"""Slips of the finger, and interruptions, in Chromium."""
+
+# ruff: noqa: F811
+from playwright.sync_api import expect
+
+from tests.support import boards
+from tests.support.project import until
+from tests.support.track import PHONE, browse, chromium, pose, press, ready, serve  # noqa: F401
+
+SHOT = {"title": "Screen", "picture": "shot.png"}
+# A slip is quick however slow the machine is, so its second half is sent with the time at which it was meant.
+SLIP_SECONDS = 0.7
+
+
+def answers(project):
+    return [(e["stream"][9:], e["data"]["answer"]["option"]) for e in project.events("decision.answered")]
+
+
+def centre(locator):
+    box = locator.bounding_box()
+    return {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+
+
+class Finger:
+    def __init__(self, page):
+        self.page, self.send = page, page.context.new_cdp_session(page).send
+
+    def tap(self, point, *, again=False):
+        self._stamp(again)
+        self.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [point], "timestamp": self.at})
+        self.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": [], "timestamp": self.at})
+
+    def press(self, key, *, again=False):
+        self._stamp(again)
+        for kind in ("keyDown", "keyUp"):
+            self.send("Input.dispatchKeyEvent", {"type": kind, "key": key, "timestamp": self.at})
+
+    def _stamp(self, again):
+        if not again:
+            ready(self.page)
+        self.at = self.at + SLIP_SECONDS if again else self.page.evaluate("Date.now()") / 1000
+
+
+def test_no_second_tap_or_key_and_no_tap_that_closes_a_dialog_answers(project, serve, browse):
+    confirm = boards.question("Delete the old cards", kind="confirm", options=[])
+    others = [boards.question(f"Question {n}?", recommended=1, exhibits=[SHOT]) for n in "abcd"]
+    pose(boards.shop(project), confirm, *others)
+    page = browse(serve().link("payments"), **PHONE)
+    finger = Finger(page)
+    press(page, "Enter", "1")
+    page.keyboard.down("1")
+    expect(page.locator("#card-D2")).to_be_visible()
+    page.keyboard.down("1")
+    page.keyboard.up("1")
+    finger.press("2")
+    expect(page.locator("#card-D3")).to_be_visible()
+    finger.press("2", again=True)
+
+    ready(page)
+    page.locator("#hand-D4").scroll_into_view_if_needed()
+    finger.tap(centre(page.locator("#hand-D4")))
+    expect(page.locator("#card-D4")).to_be_visible()
+    finger.tap(centre(page.get_by_role("button", name="Three")), again=True)
+
+    ready(page)
+    page.get_by_label("Enlarge Screen").tap()
+    page.locator("#zoom .picture").tap()
+    page.keyboard.type("Too red")
+    finger.press("Enter")
+    press(page, "Escape")
+    page.locator(".remark").tap()
+    finger.press("Enter")
+    page.locator("#card-D4").focus()
+    finger.press("Enter", again=True)
+
+    page.locator(".remark").tap()
+    beneath = centre(page.get_by_role("button", name="Three"))
+    finger.tap(beneath)
+    expect(page.locator("#commenter")).to_be_hidden()
+    finger.tap(beneath, again=True)
+    ready(page)
+    assert answers(project) == [("D1", 1), ("D2", 2)]
+    finger.tap(centre(page.get_by_role("button", name="Five")))
+    until(lambda: answers(project)[2:] == [("D4", 2)])
+    assert project.json("show", "D4")["answer"]["comments"][0]["text"] == "Too red"
+
+
+def test_a_draft_stays_whole_and_with_its_card_whatever_interrupts_it(project, serve, browse):
+    boards.shop(project, undo_seconds=600)
+    for name in "ab":
+        project.script(name, build=[{"write": {f"pay/{name}.txt": "1\n"}}])
+    project.run("a", "b", code=3)
+    pose(project, boards.question(), boards.question("And then?"))
+    site = serve()
+    page = browse(site.link("payments"))
+    page.get_by_label("About which lane").select_option("2")
+    page.get_by_label("What to change").fill("Rename it")
+    press(page, "Escape", "j")
+    expect(page.locator("#hand-R1 .folded")).to_contain_text("Rename it")
+
+    press(page, "/")
+    page.keyboard.type("2\n")
+    expect(page.locator("#read-back")).to_contain_text("Read as option 2")
+    press(page, "/")
+    page.keyboard.type(" tries")
+    expect(page.get_by_role("button", name="Accept")).to_be_hidden()
+    second = page.context.new_page()
+    second.goto(page.url)
+    press(second, "n")
+    second.keyboard.type("Yours, I think")
+    expect(page.get_by_label("A note or condition")).to_have_value("Yours, I think")
+    press(second, "Escape", "@")
+    second.get_by_label("Teammate").select_option("pm")
+    ready(second)
+    second.get_by_role("button", name="Hand it over with your note").click()
+
+    expect(page.locator("#what-happened")).to_have_text("payments handed D1 to pm.")
+    page.keyboard.type(", 1 at a time\n")
+    press(page, "Escape", "t")
+    expect(page.get_by_label("Answer in your own words")).to_have_value("2 tries, 1 at a time\n")
+    press(page, "1")
+    assert until(lambda: site.card("D1")["answer"])["note"] is None
+
+    second.close()
+    page.goto(f"{site.address}/?card=R1")
+    expect(page.locator("#not-sent")).to_contain_text("2 tries, 1 at a time")
+    press(page, "2")
+    [request] = until(lambda: project.events("review.changes_requested"))
+    assert (request["data"]["lanes"], request["data"]["text"]) == ([2], "Rename it")
+    assert answers(project) == [("D1", 1)]
