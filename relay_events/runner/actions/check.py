@@ -10,6 +10,7 @@ from relay_events.aggregates.terms import Claims, Finding
 from relay_events.application import stages
 from relay_events.checks.claims.check import check_claims
 from relay_events.checks.irreversible.scan import scan
+from relay_events.checks.local_paths import Folders, local_paths
 from relay_events.diff import FileChange
 from relay_events.git.repo import Repo
 from relay_events.runner.benches import Benches
@@ -19,6 +20,7 @@ from relay_events.runner.merging import span
 from relay_events.runner.setup import SetupFailed
 from relay_events.runner.trial import trial, unrunnable
 from relay_events.runner.workplace import Workplace
+from relay_events.settings_file import FILE_NAME
 
 MOST_FINDINGS = 50
 
@@ -31,7 +33,10 @@ def check_lane(place: Workplace, benches: Benches, job: Job) -> None:
     risky = lane.risky or bool(found.losses)
     if lane.retries:
         benches.forget_failures()
-    if findings := unresolved_conflicts(place.repo, lane) or _false_claims(place.repo, lane, changes):
+    if findings := unresolved_conflicts(place.repo, lane) or (
+        *_false_claims(place.repo, lane, changes),
+        *_local_paths(place, lane, changes),
+    ):
         summary = " ".join(finding.message for finding in findings[:3])
         check = Check(stage="test", by="relay", result="failed", summary=summary, findings=findings[:MOST_FINDINGS])
     else:
@@ -87,6 +92,15 @@ def _run(place: Workplace, benches: Benches, job: Job, lane: Lane, risky: bool) 
     if findings:
         update |= {"result": "failed", "summary": findings[0].message, "findings": findings}
     return check.model_copy(update=update)
+
+
+def _local_paths(place: Workplace, lane: Lane, changes: Sequence[FileChange]) -> tuple[Finding, ...]:
+    def base_names(path: str) -> bool:
+        return any(name != FILE_NAME for name, _, _ in place.repo.grep(span(lane)[0], path))
+
+    folder = place.folder.resolve()
+    folders = Folders(place.checkout.resolve(), folder.parent if place.worker else folder, folder / "worktrees")
+    return _unwaived(lane, list(local_paths(changes, folders, base_names)))
 
 
 def _unwaived(lane: Lane, findings: Sequence[Finding]) -> tuple[Finding, ...]:
