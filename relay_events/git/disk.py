@@ -1,14 +1,11 @@
 """File operations for folders that an agent has been in. None follows a symbolic link out."""
 
-import os
 import shutil
 import stat
 import uuid
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path, PurePosixPath
-
-from relay_events.errors import Refused
+from pathlib import Path
 
 
 def is_folder(path: Path) -> bool:
@@ -89,35 +86,8 @@ def prune(folder: Path, files: Container[str], spared: Callable[[str], bool], pr
             entry.unlink()
 
 
-def copy_matching(source: Path, target: Path, patterns: Iterable[str], skip: Container[str]) -> list[str]:
-    """Copy the files that the globs name, and those in folders that they name. Returns the paths copied."""
-    source = source.resolve()
-    copied = []
-    for path in sorted({file for pattern in patterns for file in _matching(source, pattern)}):
-        name = path.relative_to(source).as_posix()
-        above = [target / parent for parent in parents(name)]
-        if name in skip or ".git" in name.lower().split("/") or any(map(is_file_or_link, above)):
-            continue
-        if path.is_file() and path.resolve().is_relative_to(source):
-            (target / name).parent.mkdir(parents=True, exist_ok=True)
-            put(target / name, path)
-            copied.append(name)
-    return copied
-
-
 def _holds(path: Path, content: bytes) -> bool:
     with suppress(OSError):
         found = path.lstat()
         return stat.S_ISREG(found.st_mode) and found.st_size == len(content) and path.read_bytes() == content
     return False
-
-
-def _matching(root: Path, pattern: str) -> Iterator[Path]:
-    glob = PurePosixPath(pattern)
-    if glob.is_absolute() or ".." in glob.parts or not glob.parts or any("**" in p != "**" for p in glob.parts):
-        advice = "Give a path below the repository's root, with ** only as a whole folder name."
-        raise Refused("bad_copy_pattern", f"checks.copy cannot take {pattern!r}. {advice}")
-    for match in {root / glob, *root.glob(str(glob))}:
-        yield match
-        if is_folder(match) and match.resolve().is_relative_to(root):
-            yield from (Path(folder, name) for folder, _, names in os.walk(match) for name in names)

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -111,12 +111,6 @@ class Worktree:
         self._link.remove()
         disk.delete(self._records)
         return saved
-
-    def copy_in(self, source_root: Path, patterns: Iterable[str]) -> list[str]:
-        """Copy untracked files from a checkout, never through a link that leaves either tree. Returns their paths."""
-        state, patterns = self._sound_state(), tuple(patterns)
-        tracked = set(self.repo.files(state.commit)) if patterns else set()
-        return disk.copy_matching(source_root, self.path, patterns, skip=tracked)
 
     def _replace_files(self, state: _State | None, target: _State, keep: Sequence[str]) -> str | None:
         saved = None

@@ -14,6 +14,7 @@ from relay_events.process import scratch
 from relay_events.process.run import shell
 from relay_events.process.sandbox import Access
 from relay_events.runner.job import Job
+from relay_events.runner.redirect.command import Redirect
 from relay_events.runner.workplace import Workplace
 
 _SECOND_TRY = b"[This command was killed, and Relay started it again]\n"
@@ -59,12 +60,15 @@ def run_line(
 ) -> Ran:
     """`{junit_dir}` and `{out}` stand for an empty folder. `online` keeps the network even for offline checks."""
     checks, limits = place.settings.checks, place.settings.limits
+    redirect = Redirect(place, folder)
+    own_env, own_line = {**redirect.environment(), **(env or {})}, redirect.line(line)
+    readable = (place.repo.common_dir, *redirect.readable)
     with scratch.folder() as out:
         finished = shell(
-            line.replace("{junit_dir}", shlex.quote(str(out))).replace("{out}", shlex.quote(str(out))),
-            access=Access(folder, True, (place.repo.common_dir,), (out,), network=online or checks.network),
+            own_line.replace("{junit_dir}", shlex.quote(str(out))).replace("{out}", shlex.quote(str(out))),
+            access=Access(folder, True, readable, (out, redirect.stand_ins), network=online or checks.network),
             sandbox=place.sandbox,
-            env=env,
+            env=own_env,
             timeout=60 * (checks.minutes or limits.stage_minutes),
             stop=job.stop,
             tag=place.tag,

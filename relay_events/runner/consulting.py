@@ -1,6 +1,7 @@
 """Runs an agent, holds its report against the repository, and keeps its transcript."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from owners.patterns import matches
@@ -13,6 +14,7 @@ from relay_events.aggregates.terms import Question, Usage
 from relay_events.pictures import read_picture
 from relay_events.policy.quotes import misquoted
 from relay_events.runner.job import Job
+from relay_events.runner.redirect.command import builders_view
 from relay_events.runner.workplace import Workplace
 from relay_events.settings import Role, Settings
 
@@ -27,12 +29,13 @@ def consult(
     place: Workplace, job: Job, role: Role, request: Request, folder: Path, budget: Usage | None = None
 ) -> tuple[Outcome, Finished]:
     spec = spec_for(place.settings, role)
+    env, readable = builders_view(place, folder, spec.command or ()) if role == "build" else ({}, ())
     outcome = ask_agent(
-        spec,
+        replace(spec, env={**env, **spec.env}),
         request,
         cwd=folder,
         sandbox=place.sandbox,
-        readable=(place.repo.common_dir,),
+        readable=(place.repo.common_dir, *readable),
         timeout=60 * place.settings.limits.stage_minutes,
         stop=job.stop,
         tag=place.tag,

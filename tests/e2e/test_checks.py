@@ -126,9 +126,8 @@ def test_a_file_that_git_ignores_cannot_make_the_tests_pass(project):
     assert codes(project.lane()) == ["FAIL_TESTS"]
 
 
-def test_setup_and_copied_files_serve_the_tests_and_never_land_or_reach_the_log(project, tmp_path):
-    setups, secret = tmp_path / "setups", "s3cret-value-of-the-shop"
-    setup = f"echo $PWD >> {setups}; cp deps.lock installed.txt"
+def test_setup_and_copied_files_serve_the_tests_and_never_land_or_reach_the_log(project):
+    secret, setup = "s3cret-value-of-the-shop", "cp deps.lock installed.txt"
     checks = {"setup": setup, "copy": [".env"], "test": "cat .env && cmp deps.lock installed.txt", "parallel": 1}
     project.create({"deps.lock": "1\n"}, checks=checks)
     (project.root / ".env").write_text(f"API_TOKEN={secret}\n")
@@ -138,7 +137,6 @@ def test_setup_and_copied_files_serve_the_tests_and_never_land_or_reach_the_log(
     project.run("Bump a dependency")
 
     assert project.states() == ["landed"] * 3
-    assert [line.rpartition("/")[2] for line in setups.read_text().split()].count("bench-1") == 2
     assert (project.landed(".env"), project.landed("installed.txt")) == (None, None)
     stored = [path for path in (project.home / project.settings["project"] / "local").rglob("*") if path.is_file()]
     assert not [path for path in stored if secret.encode() in path.read_bytes()]

@@ -4,7 +4,6 @@ import shutil
 
 import pytest
 
-from relay_events.errors import Refused
 from relay_events.git.program import GitError
 from relay_events.git.worktree import Worktree
 from tests.support.repos import commit, git, make_repo, script, write
@@ -90,23 +89,6 @@ def test_a_folder_swapped_for_a_link_is_made_anew(lane, start, outside):
         lane.snapshot(start, "Step")
     assert lane.ensure(start, "relay/1")
     assert not lane.path.is_symlink()
-
-
-def test_copy_in(lane, root, outside):
-    write(root, {".env": "1", ".env.local": "2", "keys/deep/k": "3", "conf/c.txt": "4", "a.txt": "uncommitted"})
-    (root / ".env.out").symlink_to(outside / "c.txt")
-    (root / "out").symlink_to(outside)
-    (lane.path / "conf").symlink_to(outside)
-    (lane.path / ".env").symlink_to(outside / "c.txt")
-    patterns = [".env*", "keys/", "conf/*", "out/*", "out", "a.txt", ".git", "missing"]
-    assert lane.copy_in(root, patterns) == [".env", ".env.local", "keys/deep/k"]
-    assert [(lane.path / name).read_text() for name in (".env", "a.txt")] == ["1", "a\n"]
-
-
-@pytest.mark.parametrize("pattern", ["../outside/c.txt", "/absolute", "", "a**"])
-def test_copy_in_refuses_bad_patterns(lane, root, pattern):
-    with pytest.raises(Refused, match="cannot take"):
-        lane.copy_in(root, [pattern])
 
 
 def test_a_file_that_was_seen_and_then_deleted_is_in_no_step(lane, repo, start):
