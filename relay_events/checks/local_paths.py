@@ -5,7 +5,7 @@ Tests cannot show these: they pass for as long as the folder exists, and fail in
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,22 +21,23 @@ _SHALLOWEST = 4
 
 @dataclass(frozen=True)
 class Folders:
-    """`state` is the project's folder in RELAY_HOME, and `worktrees` the folder of the lanes' folders."""
+    """`state` is the project's folder in RELAY_HOME. `code` names the top-level files and folders of the project."""
 
     checkout: Path
     state: Path
     worktrees: Path
+    code: Sequence[str]
 
 
 def local_paths(
     changes: Iterable[FileChange], folders: Folders, base_names: Callable[[str], bool]
 ) -> Iterator[Finding]:
     """`base_names` tells whether the base's own files name a path, which makes it the project's habit."""
-    beside = "|".join(re.escape(path.name) for path in folders.worktrees.glob("*")) or "(?!)"
+    beside, code = _any_of(path.name for path in folders.worktrees.glob("*")), _any_of(folders.code)
     # The end of the path is enough, so `~` and `$HOME` hide nothing.
     state = re.escape("/".join(folders.state.parts[-2:]))
     lane = re.compile(os.fsencode(rf"{state}/([\w-]+/)?{folders.worktrees.name}/|\.\./({beside}){_END}"))
-    checkout = re.compile(os.fsencode(rf"(?<![\w.-]){re.escape(str(folders.checkout))}{_END}"))
+    checkout = re.compile(os.fsencode(rf"(?<![\w.-]){re.escape(str(folders.checkout))}/({code}){_END}"))
     for change in changes:
         found, what = _first_new(lane, change), "a lane's folder, which is gone once the lane has landed"
         if not found:
@@ -49,6 +50,10 @@ def local_paths(
         if found:
             message = f"{change.path} leads to {what}. Use a relative path that stays inside the repository."
             yield Finding(code=CODE, message=message, path=change.path, line=found)
+
+
+def _any_of(names: Iterable[str]) -> str:
+    return "|".join(map(re.escape, names)) or "(?!)"
 
 
 def _first_new(pattern: re.Pattern[bytes], change: FileChange) -> int | None:

@@ -11,7 +11,7 @@ def lines(tmp_path):
 
     def lines(path, after, before=None, habit=False):
         before, after = (text and text.format(state=state, checkout=checkout).encode() for text in (before, after))
-        folders = Folders(checkout, state, state / "worktrees")
+        folders = Folders(checkout, state, state / "worktrees", ["core"])
         return [found.line for found in local_paths([FileChange(path, before, after)], folders, lambda _: habit)]
 
     return lines
@@ -39,8 +39,8 @@ def test_a_way_out_of_the_repository_is_found(lines, path, text, line):
     [
         ("a/link", "../data"),
         ("link", "/usr/share/zoneinfo"),
-        ("a.py", "'../lane-30', 'shop/worktrees/', '{checkout}-data'\n"),
-        ("README.md", "cd {checkout}\n"),
+        ("a.py", "'../lane-30', 'shop/worktrees/', '{checkout}-data/core'\n"),
+        ("README.md", "cd {checkout}/core\n"),
         ("gone", None),
     ],
 )
@@ -49,8 +49,8 @@ def test_other_paths_pass(lines, path, text):
 
 
 def test_what_the_project_did_before_passes(lines):
-    assert lines("a.sh", "cd {checkout}\nls\n", before="cd {checkout}\n") == []
-    assert lines("b.sh", "cd {checkout}\n", habit=True) == []
+    assert lines("a.sh", "cd {checkout}/core\nls\n", before="cd {checkout}/core\n") == []
+    assert lines("b.sh", "cd {checkout}/core\n", habit=True) == []
 
 
 def test_the_builder_is_sent_back_and_can_mend_it(project):

@@ -99,7 +99,8 @@ def _local_paths(place: Workplace, lane: Lane, changes: Sequence[FileChange]) ->
         return any(name != FILE_NAME for name, _, _ in place.repo.grep(span(lane)[0], path))
 
     folder = place.folder.resolve()
-    folders = Folders(place.checkout.resolve(), folder.parent if place.worker else folder, folder / "worktrees")
+    code = [name for name in place.repo.git.fields("ls-tree", "-z", "--name-only", span(lane)[0]) if name != FILE_NAME]
+    folders = Folders(place.checkout.resolve(), folder.parent if place.worker else folder, folder / "worktrees", code)
     return _unwaived(lane, list(local_paths(changes, folders, base_names)))
 
 
