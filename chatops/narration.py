@@ -24,6 +24,7 @@ _SENTENCES = {
     "lane.paused": "{reason}",
     "lane.blocked": "Blocked: {reason}",
     "lane.retried": "{who} retried it",
+    "lane.unblocked": "The base has moved, so it is checked again",
     "lane.cancelled": "{reason}",
     "lane.freed": "No longer waits for lane {lane}",
     "lane.delayed": "{reason}",

@@ -16,9 +16,10 @@ from chatops.cli.moments import moment
 from chatops.places import lines_in
 from chatops.slack import text as slack
 from relay_events.application.board_form import QuestionForm, parse_board
-from relay_events.checks import junit
 from relay_events.checks.irreversible import sql_text
-from relay_events.checks.tally import tally
+from relay_events.checks.suite import junit
+from relay_events.checks.suite.results import Result
+from relay_events.checks.suite.tally import Tally, tally
 from relay_events.errors import Refused
 from relay_events.log.address import Address
 from tests.support.strategies import checked, json_of, made_of
@@ -43,7 +44,7 @@ def test_a_junit_report_is_read_whole_or_not_at_all(cases, encoding, cut):
     for name, mark in cases.items():
         ElementTree.SubElement(ElementTree.SubElement(suite, "testcase", classname="a", name=name), mark)
     content = ElementTree.tostring(suite, encoding="unicode").encode(encoding)
-    expected = {f"a::{name}": OUTCOMES[mark] for name, mark in cases.items()}
+    expected = tuple(Result(f"a::{name}", OUTCOMES[mark]) for name, mark in cases.items())
     assert report(content) == expected
     with suppress(junit.BadReport):
         assert report(content[:cut]) == expected
@@ -61,7 +62,7 @@ def test_each_runners_tally_is_found_among_other_output(passed, skipped, noise):
         f"test result: ok. {passed} passed; 0 failed; {skipped} ignored; 0 measured",
         f"# tests {total}\n# pass {passed}\n# skipped {skipped}",
     ):
-        assert tally(f"{noise}\n{closing}\n{noise}") == (total, skipped)
+        assert tally(f"{noise}\n{closing}\n{noise}") == Tally(passed, 0, skipped)
 
 
 @checked

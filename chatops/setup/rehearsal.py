@@ -3,10 +3,12 @@
 import re
 import secrets
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from chatops.setup.findings import Finding
 from relay_events.bootstrap import Relay
-from relay_events.checks.verdicts import judge
+from relay_events.checks.suite.command import Command
+from relay_events.checks.suite.verdicts import judge
 from relay_events.log.commit import digest
 from relay_events.projections.views import Task
 from relay_events.runner.commands import Ran, run_line
@@ -46,7 +48,7 @@ def rehearse(relay: Relay, commit: str, starting: Callable[[str], None]) -> Iter
         workspace.set_up(job, commit, 0)
         if setup:
             yield Finding("passed", f"The set-up works: {setup}")
-        yield from _commands(relay, run)
+        yield from _commands(relay, commit, run)
         if left := _litter(workspace, commit):
             mend = "It would land with any lane whose builder runs them. Commit a .gitignore that names it."
             yield Finding("warning", f"These commands leave {_some(left)} behind. {mend}")
@@ -70,13 +72,13 @@ def _some(names: Sequence[str]) -> str:
     return ", ".join(names[:MOST_NAMES]) + (" and more" if len(names) > MOST_NAMES else "")
 
 
-def _commands(relay: Relay, run: Callable[[str], Ran]) -> Iterator[Finding]:
+def _commands(relay: Relay, commit: str, run: Callable[[str], Ran]) -> Iterator[Finding]:
     checks = relay.settings().checks
     if checks.build:
         built = run(checks.build)
         yield _works(built) if built.passed else _broken(built, f"`{checks.build}` {built.ending}.")
     for line in filter(None, (checks.test, checks.quick)):
-        yield _tests(run(line))
+        yield _tests(run(line), Command(line, partial(relay.repo.read, commit)))
     if checks.preview:
         drawn = run(checks.preview)
         unseen = (
@@ -85,19 +87,21 @@ def _commands(relay: Relay, run: Callable[[str], Ran]) -> Iterator[Finding]:
         yield _works(drawn) if drawn.pictures else Finding("warning", unseen, _tail(drawn))
 
 
-def _tests(ran: Ran) -> Finding:
+def _tests(ran: Ran, command: Command) -> Finding:
     """As a lane that changed nothing would be judged."""
-    verdict, line = judge(ran.suite, lambda: ran.suite, lambda: ran.suite, claimed_pass=True), ran.record.command
-    if "FAIL_NO_TEST_EVIDENCE" in verdict.codes:
+    verdict, line = judge(lambda _: ran.suite, lambda _: ran.suite, command, claimed_pass=True), ran.record.command
+    if verdict.code == "FAIL_NO_TEST_EVIDENCE":
         return Finding("warning", f"`{line}` shows no test that ran, so it proves nothing. Point it at your tests.")
-    if verdict.result != "passed" or not (ran.passed or "passed" in (ran.suite.tests or {}).values()):
+    if verdict.result != "passed" and verdict.failing_on_base and not ran.suite.lack:
+        return Finding("failed", verdict.message, _tail(ran))
+    if verdict.result != "passed":
         return _broken(ran, f"`{line}` {ran.ending} on the base, so it cannot judge a lane.")
     if old := verdict.failing_on_base:
         failing = f"Failing on the base, so they guard nothing until you mend them: {_some(old)}."
         return Finding("warning", failing, _tail(ran))
-    if "{junit_dir}" in line and ran.suite.tests is None:
+    if "{junit_dir}" in line and ran.suite.report is None:
         return Finding("warning", f"`{line}` passes, but leaves no JUnit XML in {{junit_dir}}. Check its options.")
-    counted = f" ({verdict.collected:,} collected)" if verdict.collected else ""
+    counted = f" ({ran.suite.counts.collected:,} collected)" if ran.suite.counts else ""
     return Finding("passed", f"The tests pass on the base in {ran.record.seconds:.1f} s{counted}: {line}")
 
 

@@ -156,7 +156,8 @@ def _without_nulls(value: Any) -> Any:
 
 def _completed(report: Report) -> Report:
     # Codes and evidence hashes are Relay's own: an agent's finding must not pass for a check's.
-    findings = tuple(finding.model_copy(update={"code": None, "evidence": None}) for finding in report.findings)
+    relays_own = {"code": None, "evidence": None, "tests": ()}
+    findings = tuple(finding.model_copy(update=relays_own) for finding in report.findings)
     if report.verdict in ("revise", "reject") and not findings:
         findings = (Finding(message=report.summary),)
     question = report.question

@@ -22,7 +22,7 @@ def report_schema(stage: AgentStage, *, strict: bool = False) -> dict[str, Any]:
     """OpenAI's strict form wants every property present, so there an optional one may be null instead."""
     whole = Report.model_json_schema()
     definitions = whole["$defs"]
-    for relays_own in ("code", "evidence"):
+    for relays_own in ("code", "evidence", "tests"):
         del definitions["Finding"]["properties"][relays_own]
 
     def plain(node: dict[str, Any]) -> dict[str, Any]:

@@ -31,6 +31,7 @@ class Lane(Aggregate):
     question: str | None = None
     paused: str | None = None
     blocked: str | None = None
+    blocked_on: str | None = None
     held: str | None = None
     held_for: Literal["base", "worker", "remote"] = "base"
     delay: e.Delayed | None = None

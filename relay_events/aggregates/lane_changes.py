@@ -113,10 +113,13 @@ def _steering(lane: Lane, event: Event) -> dict[str, Any]:
         case e.Paused():
             return {"paused": event.reason}
         case e.Blocked():
-            return {"blocked": event.reason}
+            return {"blocked": event.reason, "blocked_on": event.base}
+        case e.Unblocked():
+            return {"blocked": None, "blocked_on": None, "behind": True}
         case e.Retried():
-            cleared = dict.fromkeys(("blocked", "paused", "delay", "held", "spent_since_retry"))
-            return {**cleared, **_FRESH_LIMITS, "last_failed_tree": None, "retries": lane.retries + 1}
+            cleared = dict.fromkeys(("blocked", "blocked_on", "paused", "delay", "held", "spent_since_retry"))
+            behind = lane.behind or any(check.result == "inconclusive" for check in lane.checks[-1:])
+            return {**cleared, **_FRESH_LIMITS, "last_failed_tree": None, "behind": behind, "retries": lane.retries + 1}
         case e.Cancelled():
             return {"ending": "cancelled", "ending_reason": event.reason}
     return {}

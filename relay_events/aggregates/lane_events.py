@@ -44,11 +44,19 @@ class Paused(Event):
 
 
 class Blocked(Event):
-    """The lane cannot go on by itself."""
+    """The lane cannot go on by itself. With `base`, it is tried again once the base has moved from that commit."""
 
     type = "lane.blocked"
     code: str
     reason: str
+    base: str | None = None
+
+
+class Unblocked(Event):
+    """The base has moved to `base` since a check proved nothing, so the lane is checked again on it."""
+
+    type = "lane.unblocked"
+    base: str
 
 
 class Retried(Event):

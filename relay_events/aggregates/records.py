@@ -120,15 +120,13 @@ class Approval(Value):
 
 
 class Waiver(Value):
-    """A person's ruling that one of Relay's findings is wrong."""
+    """A person's ruling that one of Relay's findings is wrong. The lane may change or drop its `tests`."""
 
     decision: str
     code: str
     path: str | None = None
     message: str | None = None
+    tests: tuple[str, ...] = ()
 
     def covers(self, finding: Finding) -> bool:
-        return self.code == finding.code and (self.message is None or self._names(finding))
-
-    def _names(self, finding: Finding) -> bool:
-        return (self.path, self.message) == (finding.path, finding.message)
+        return (self.code, self.path, self.message) == (finding.code, finding.path, finding.message)

@@ -39,7 +39,7 @@ class Contract(Value):
     paths: tuple[str, ...] = ()
     approach: str | None = None
     changes_tests: tuple[str, ...] = ()
-    """Tests or test files that the lane may delete or skip."""
+    """Tests or test files that the lane may delete or skip, and files in which it may change how tests are run."""
     after: tuple[Ordinal, ...] = ()
 
 
@@ -69,6 +69,8 @@ class Finding(Value):
     line: int | None = None
     category: Literal["function", "experience", "data", "constraint"] | None = None
     evidence: EvidenceHash | None = None
+    tests: tuple[str, ...] = ()
+    """The tests, or files that run them, that a person's ruling on this finding would cover."""
 
 
 class Score(Value):

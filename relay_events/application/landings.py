@@ -43,12 +43,12 @@ def record_passes(unit: Unit, lanes: Sequence[Lane], check: Check) -> None:
             unit.emit(lane, [lane_events.Checked(check=own), *handoff.notes_on(lane, own)])
 
 
-def record_failure(unit: Unit, seen: Lane, check: Check) -> None:
+def record_failure(unit: Unit, seen: Lane, check: Check, base: str | None = None) -> None:
     """A conflict, or a failure that is the lane's own, goes back to Build on the newer base."""
     if lane := _checked(unit, seen, check):
         ripples.leave_reviews(unit, lane)
         if check.result == "inconclusive":
-            unit.emit(lane, handoff.block(lane, "inconclusive", check.summary))
+            unit.emit(lane, handoff.inconclusive(lane, check, base))
         else:
             unit.emit(lane, handoff.send_back(lane, check.findings, unit.settings.limits, catch_up=True))
 

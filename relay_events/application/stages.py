@@ -73,12 +73,21 @@ def record_check(
     lane = unit.emit(lane, [*flagged, e.Checked(check=check), *noted])
     if check.result == "passed":
         unit.emit(lane, handoff.after_pass(lane, unit.settings))
-    elif check.result == "inconclusive" or "CONFLICT" in check.codes:
-        if check.result == "failed":
-            lane = unit.emit(lane, [e.SentBack(to="build", findings=check.findings)])
-        unit.emit(lane, handoff.block(lane, "inconclusive" if not check.codes else "conflict", check.summary))
+    elif check.result == "inconclusive":
+        unit.emit(lane, handoff.inconclusive(lane, check, lane.base))
+    elif "CONFLICT" in check.codes:
+        lane = unit.emit(lane, [e.SentBack(to="build", findings=check.findings)])
+        unit.emit(lane, handoff.block(lane, "conflict", check.summary))
     elif not disputes.put(unit, lane, disputes.of_checks(lane, check.findings), codeowners):
         unit.emit(lane, handoff.send_back(lane, check.findings, unit.settings.limits))
+
+
+def record_behind(unit: Unit, run: str) -> None:
+    """The lane was to be checked on the newer base, but conflicts with it. That costs it no round."""
+    if runs.finish(unit, run, Finished(outcome="done")):
+        finding = Finding(message="The base has moved and is merged in. Resolve the conflicts, keeping both intents.")
+        lane = unit.get(Lane, unit.get(Run, run).concerns[0])
+        unit.emit(lane, [e.SentBack(to="build", findings=(finding,), catch_up=True)])
 
 
 def backoff_seconds(delays: int, retry_after: float | None) -> float:

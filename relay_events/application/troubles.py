@@ -4,6 +4,7 @@ from itertools import takewhile
 
 from relay_events.aggregates.decision_events import CheckRan, ForkBuilt
 from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.lane_events import Unblocked
 from relay_events.aggregates.records import Check
 from relay_events.aggregates.run import Finished, Run, Started
 from relay_events.application import progress, reviews, runs, words
@@ -27,7 +28,7 @@ def record(unit: Unit, task: Task, run: str | None, code: str, cause: str) -> No
         check = Check(stage="build", by="relay", result="inconclusive", summary=cause)
         fork = ForkBuilt(option=int(task.detail), run=run, branch="", work=None, check=check)
         progress.record_fork(unit, task.key, Finished(outcome="crashed", message=cause), fork)
-    elif task.noun == "lane" and task.name not in ("tidy", "land"):
+    elif task.noun == "lane" and task.name not in ("tidy", "land", "unblock"):
         block(unit, int(task.key), code, cause, run)
 
 
@@ -37,6 +38,12 @@ def block(unit: Unit, number: int, code: str, cause: str, run: str | None = None
     lane = unit.get(Lane, number)
     if lane.live and not lane.landing:
         unit.emit(lane, handoff.block(lane, code, cause))
+
+
+def unblock(unit: Unit, number: int, tip: str) -> None:
+    lane = unit.get(Lane, number)
+    if lane.live and lane.blocked_on not in (None, tip):
+        unit.emit(lane, [Unblocked(base=tip)])
 
 
 def lose(unit: Unit, run: Run, reason: str) -> None:

@@ -75,6 +75,8 @@ def due(aggregate: Aggregate) -> list[Due]:
 def _for_lane(lane: Lane) -> list[Due]:
     if lane.ending:
         return [] if lane.tidied else [Due("tidy")]
+    if lane.blocked_on:
+        return [Due("unblock", lane.blocked_on)]
     now = standing(lane)
     if lane.landing or not (now.state == "running" or now.waits_for in ("provider", "base", "worker", "remote")):
         return []

@@ -95,6 +95,12 @@ def block(lane: Lane, code: str, cause: str) -> list[Event]:
     return [e.Blocked(code=code, reason=f"{ended} Once that is mended, `relay retry {lane.number}` goes on.")]
 
 
+def inconclusive(lane: Lane, check: Check, base: str | None) -> list[Event]:
+    """A check on `base` proved nothing. The cause may lie there, so a newer base frees the lane."""
+    onward = f"The lane is tried again when the base moves, or with `relay retry {lane.number}`."
+    return [e.Blocked(code="inconclusive", reason=f"{check.summary.rstrip('.')}. {onward}", base=base)]
+
+
 def budget(lane: Lane, limits: Limits) -> Usage | None:
     """What the lane may still spend; a 0 stands for no limit. None when it has spent it all."""
     spent = lane.spent_since_retry or Usage()

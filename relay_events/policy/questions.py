@@ -21,7 +21,11 @@ def dispute(lane: Lane, findings: Sequence[Finding], disputes: Sequence[Dispute]
     """The builder says that a finding is wrong. Failing tests can be changed on a person's word, never ignored."""
     tests = any(finding.code == "FAIL_TESTS" for finding in findings)
     overrule = (
-        Option(key="tests-wrong", label="The tests are wrong", detail="The builder may change or remove them.")
+        Option(
+            key="tests-wrong",
+            label="The tests are wrong",
+            detail="The builder may change or remove these, and no others.",
+        )
         if tests
         else Option(key="waive", label="The builder is right", detail="The lane goes on without this finding.")
     )
@@ -39,11 +43,11 @@ def dispute(lane: Lane, findings: Sequence[Finding], disputes: Sequence[Dispute]
 
 def waivers(decision: str, findings: Sequence[Finding]) -> tuple[Waiver, ...]:
     return tuple(
-        Waiver(decision=decision, code="FAIL_TESTS_WEAKENED")
-        if finding.code == "FAIL_TESTS"
-        else Waiver(decision=decision, code=finding.code, path=finding.path, message=finding.message)
-        for finding in findings
-        if finding.code
+        Waiver(decision=decision, code="FAIL_TESTS_WEAKENED", tests=each.tests)
+        if each.code == "FAIL_TESTS"
+        else Waiver(decision=decision, code=each.code, path=each.path, message=each.message, tests=each.tests)
+        for each in findings
+        if each.code
     )
 
 

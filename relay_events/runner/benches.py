@@ -10,9 +10,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from relay_events.aggregates.records import CommandRun
-from relay_events.checks.verdicts import SuiteRun
+from relay_events.checks.suite.results import Result
+from relay_events.checks.suite.run import SuiteRun
 from relay_events.runner.commands import Ran, run_line
 from relay_events.runner.job import Job
 from relay_events.runner.workplace import Workplace
@@ -50,7 +52,7 @@ class Benches:
         with self._slot(job) as slot:
             yield self._prepare(slot, job, commit, lane)
 
-    def test(self, job: Job, commit: str, line: str, lane: int, *, go: int = 1, build: str | None = None) -> Ran:
+    def test(self, job: Job, commit: str, line: str, lane: int, *, go: int | str = 1, build: str | None = None) -> Ran:
         """Run a test command, after `build` if given, unless this `go` at this tree has been run before."""
         checks = self._place.settings.checks
         recipe = [self._place.repo.tree(commit), line, go, build, checks.setup, checks.copied, checks.network]
@@ -112,10 +114,12 @@ class Benches:
                 self._turn.notify_all()
 
     def _remember(self, key: str, ran: Ran) -> None:
-        if ran.passed:
+        if ran.passed and ran.suite.is_clean:
             with suppress(OSError):
                 self._results.mkdir(exist_ok=True)
-                (self._results / key).write_text(json.dumps([ran.record.model_dump(), ran.suite.tests]))
+                (self._results / key).write_text(
+                    json.dumps([ran.record.model_dump(), ran.suite.report, str(ran.suite.root)])
+                )
         elif not ran.could_not_run:
             now = time.monotonic()
             kept = {name: known for name, known in self._failures.copy().items() if known[0] > now}
@@ -126,10 +130,11 @@ class Benches:
         if failure and until > time.monotonic():
             return replace(failure, record=failure.record.model_copy(update={"reused": True}))
         try:
-            record, tests = json.loads((self._results / key).read_bytes())
+            record, report, root = json.loads((self._results / key).read_bytes())
         except (OSError, ValueError):
             return None
         output = self._place.text_of(record["output"])
-        return (
-            None if output is None else Ran(CommandRun(**{**record, "reused": True}), SuiteRun(0, False, output, tests))
-        )
+        if output is None:
+            return None
+        results = None if report is None else tuple(Result(*each) for each in report)
+        return Ran(CommandRun(**{**record, "reused": True}), SuiteRun(0, False, output, results, Path(root)))

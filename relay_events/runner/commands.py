@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from relay_events.aggregates.records import CommandRun
-from relay_events.checks.junit import BadReport, read_reports
-from relay_events.checks.verdicts import SuiteRun
+from relay_events.checks.suite.junit import BadReport, read_reports
+from relay_events.checks.suite.results import Result
+from relay_events.checks.suite.run import SuiteRun
 from relay_events.git.worktree import Gone
 from relay_events.pictures import MOST_PICTURES, read_picture
 from relay_events.process import scratch
@@ -79,21 +80,21 @@ def run_line(
             raise Gone(folder)
         if finished.killed and not again:
             return run_line(place, job, folder, line, lane, online=online, env=env, again=True)
-        tests, bad_report = _reports(out) if "{junit_dir}" in line else (None, None)
+        tests, bad_report = _reports(out, folder) if "{junit_dir}" in line else (None, None)
         pictures = [read_picture(out, path) for path in sorted(out.rglob("*"))] if "{out}" in line else []
     output = place.app.masker.mask_bytes((_SECOND_TRY if again else b"") + finished.output)
     seconds = round(finished.seconds, 3)
     return Ran(
         CommandRun(command=line, exit_code=finished.exit_code, output=place.keep_exactly(output), seconds=seconds),
-        SuiteRun(finished.exit_code, finished.ended == "timeout", output.decode(errors="replace"), tests),
+        SuiteRun(finished.exit_code, finished.ended == "timeout", output.decode(errors="replace"), tests, folder),
         tuple(place.keep(picture) for picture in [*filter(None, pictures)][:MOST_PICTURES]),
         bad_report,
     )
 
 
-def _reports(folder: Path) -> tuple[dict[str, str] | None, str | None]:
-    """A report that cannot be read excuses no failure: the exit code alone then decides, and the check says why."""
+def _reports(folder: Path, root: Path) -> tuple[tuple[Result, ...] | None, str | None]:
+    """A report that cannot be read is set aside: the output and the exit code decide, and the check says why."""
     try:
-        return read_reports(folder), None
+        return read_reports(folder, root), None
     except BadReport as error:
         return None, error.message

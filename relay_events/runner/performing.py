@@ -12,7 +12,7 @@ from relay_events.aggregates.run import Finished
 from relay_events.application import progress, runs, troubles
 from relay_events.errors import RelayError
 from relay_events.git.program import GitError
-from relay_events.runner.actions import check, follow, forks, investigate, land, stage, talk, tidy
+from relay_events.runner.actions import check, follow, forks, investigate, land, stage, talk, tidy, unblock
 from relay_events.runner.benches import Benches
 from relay_events.runner.job import Job, Later, Stopped
 from relay_events.runner.workplace import STORE_IS_AWAY, Workplace
@@ -52,6 +52,7 @@ ACTIONS: dict[str, Action] = {
     "release": Action(_release, "chores"),
     "remind": Action(_remind, "chores"),
     "close_forks": Action(forks.close_forks, "chores"),
+    "unblock": Action(unblock.unblock, "chores"),
     "tidy": Action(tidy.tidy, "chores"),
 }
 

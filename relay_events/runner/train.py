@@ -15,7 +15,7 @@ from relay_events.runner.benches import Benches
 from relay_events.runner.job import Job
 from relay_events.runner.leftovers import CLASH_REFS
 from relay_events.runner.merging import onto, span
-from relay_events.runner.trial import trial
+from relay_events.runner.trial import Trial
 from relay_events.runner.workplace import Workplace
 
 
@@ -38,6 +38,7 @@ class Train:
     def __init__(self, place: Workplace, benches: Benches, job: Job, base: str) -> None:
         self._place, self._benches, self._job, self._repo = place, benches, job, place.repo
         self.base = base
+        self._aboard: dict[str, tuple[Lane, ...]] = {}
         self._holds = cache(lambda commit: commit == base or place.repo.is_ancestor(commit, base))
 
     def couple(self, lanes: Sequence[Lane]) -> list[Coupled]:
@@ -51,7 +52,7 @@ class Train:
             self._job.check_stop()
             merged = onto(self._repo, lane, tip, descends=self._holds(span(lane)[0]))
             if not merged.conflicts and merged.tree != tip_tree:
-                commit = self._repo.commit(merged.tree, [tip], f"Try lane {lane.number}")
+                commit = self._try(merged.tree, tip, lane)
                 placed.append(Placed(lane, tip, commit, merged.tree))
                 tip, tip_tree = commit, merged.tree
             elif not placed:
@@ -70,17 +71,9 @@ class Train:
 
     def test(self, commit: str, lane: Lane, *, base: str | None = None, rerun: bool = True) -> Check:
         checks = self._place.settings.checks
-        check = trial(
-            self._benches,
-            self._job,
-            "land",
-            checks.test,
-            commit=commit,
-            base=base or self.base,
-            lane=lane.number,
-            build=checks.build,
-            rerun=rerun,
-        )
+        lanes = self._aboard.get(commit, (lane,))
+        trial = Trial(self._place, self._benches, self._job, "land", commit, base or self.base, lanes, checks.build)
+        check = trial.tests_and_lint(checks.test, rerun=rerun)
         return check.model_copy(update={"tree": self._repo.tree(commit)})
 
     def split(self, cars: Sequence[Coupled]) -> list[Lane]:
@@ -101,7 +94,7 @@ class Train:
                 landings.record_clash, culprit, partner, check, commit, self._place.codeowners(self.base)
             )
             return [car.lane for car in cars if car.lane.number not in (culprit.number, partner.number)]
-        self._place.record(landings.record_failure, culprit, check)
+        self._place.record(landings.record_failure, culprit, check, self.base)
         return [car.lane for car in cars if car.lane.number != culprit.number]
 
     def _landed_partner(self, lane: Lane, check: Check) -> Lane | None:
@@ -119,7 +112,13 @@ class Train:
 
     def _on(self, tip: str, lane: Lane) -> str | None:
         merged = onto(self._repo, lane, tip)
-        return None if merged.conflicts else self._repo.commit(merged.tree, [tip], f"Try lane {lane.number}")
+        return None if merged.conflicts else self._try(merged.tree, tip, lane)
+
+    def _try(self, tree: str, tip: str, lane: Lane) -> str:
+        """A provisional commit. Its tests are held against the leave of every lane in it."""
+        commit = self._repo.commit(tree, [tip], f"Try lane {lane.number}")
+        self._aboard[commit] = (*self._aboard.get(tip, ()), lane)
+        return commit
 
     def _fails(self, commit: str | None, lane: Lane, base: str | None = None) -> bool:
         return commit is not None and self.test(commit, lane, base=base, rerun=False).result != "passed"

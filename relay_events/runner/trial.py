@@ -1,70 +1,160 @@
-"""Tries a commit with a test command, and turns the verdict into a check with its raw evidence."""
+"""Tries a commit with the project's commands, and turns what they show into a check with its raw evidence."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
 
+from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import Check, CommandRun, Stage
-from relay_events.aggregates.terms import Finding
-from relay_events.checks.verdicts import SuiteRun, Verdict, judge
+from relay_events.aggregates.terms import Claims, Finding, Result
+from relay_events.checks.claims.work import Work
+from relay_events.checks.lint import complaints, new_complaints
+from relay_events.checks.suite.command import Command
+from relay_events.checks.suite.fates import Fates
+from relay_events.checks.suite.run import SuiteRun
+from relay_events.checks.suite.silencing import Files, Silencing
+from relay_events.checks.suite.verdicts import Verdict, judge, some
+from relay_events.git.overlay import overlay
+from relay_events.policy.leave import leave_of
 from relay_events.runner.benches import Benches, BuildFailed
+from relay_events.runner.commands import Ran
 from relay_events.runner.job import Job
 from relay_events.runner.setup import SetupFailed
+from relay_events.runner.workplace import Workplace
 
 MOST_NAMES = 50
 
 
-def trial(
-    benches: Benches,
-    job: Job,
-    stage: Stage,
-    line: str,
-    *,
-    commit: str,
-    base: str,
-    lane: int,
-    claimed_pass: bool = False,
-    build: str | None = None,
-    rerun: bool = True,
-) -> Check:
-    """Without `rerun` a failure is believed at once, which is enough for a search whose result is tried again."""
-    commands: list[CommandRun] = []
-    bad_reports: dict[str | None, None] = {}
+@dataclass(frozen=True)
+class Trial:
+    """`lanes` are those whose changes the commit adds to the base. `build` runs before each test command."""
 
-    def on_commit(go: int) -> SuiteRun:
-        ran = benches.test(job, commit, line, lane, go=go, build=build)
-        commands.append(ran.record)
-        bad_reports[ran.bad_report] = None
-        return ran.suite
+    place: Workplace
+    benches: Benches
+    job: Job
+    stage: Stage
+    commit: str
+    base: str
+    lanes: Sequence[Lane]
+    build: str | None = None
 
-    def on_base() -> SuiteRun | None:
+    def tests_and_lint(self, line: str, *, claimed_pass: bool = False, rerun: bool = True) -> Check:
+        check, lint = self.tests(line, claimed_pass=claimed_pass, rerun=rerun), self.place.settings.checks.lint
+        return joined(check, self.lint(lint)) if check.result == "passed" and lint else check
+
+    def tests(self, line: str, *, claimed_pass: bool = False, rerun: bool = True) -> Check:
+        """Without `rerun` a failure is believed at once, which is enough for a search whose result is tried again."""
+        tried: list[Ran] = []
+        on_base = cache(partial(self._on_base, line))
+
+        def verdict_on(commit: str, *, claimed_pass: bool = False) -> Verdict:
+            def run(go: int) -> SuiteRun:
+                tried.append(self._run(commit, line, go))
+                return tried[-1].suite
+
+            command = Command(line, partial(self.place.repo.read, commit))
+            return judge(run, on_base, command, claimed_pass=claimed_pass, rerun=rerun)
+
         try:
-            return benches.test(job, base, line, lane, build=build).suite
+            verdict = self._waived(verdict_on(self.commit, claimed_pass=claimed_pass))
+        except (SetupFailed, BuildFailed) as failure:
+            return unrunnable(self.stage, failure)
+        own, finding = list(tried), None
+        if verdict.code:
+            finding = Finding(code=verdict.code, message=verdict.message, tests=verdict.failed)
+        elif verdict.result == "passed" and (before := on_base(1)):
+            finding = self._silencing(line, verdict.run, before, verdict_on)
+        if finding and self._is_overruled(finding):
+            finding = None
+        shown = tried if finding else own
+        summary = (finding.message if finding else verdict.message, *dict.fromkeys(ran.bad_report for ran in own))
+        return Check(
+            stage=self.stage,
+            by="relay",
+            result="failed" if finding else verdict.result,
+            summary=" ".join(filter(None, summary)),
+            findings=(finding.model_copy(update={"evidence": _telling(shown).output}),) if finding else (),
+            commands=tuple(ran.record for ran in shown),
+            flaky=verdict.flaky[:MOST_NAMES],
+            failing_on_base=verdict.failing_on_base[:MOST_NAMES],
+        )
+
+    def lint(self, line: str) -> Check:
+        """Findings that the base has too are not held against the lane."""
+        try:
+            ran = self._run(self.commit, line, 1)
+        except (SetupFailed, BuildFailed) as failure:
+            return unrunnable(self.stage, failure)
+        result, summary = ("passed", "The linter passes.") if ran.passed else self._lint_failure(line, ran)
+        finding = Finding(code="FAIL_LINT", message=summary, evidence=ran.record.output)
+        if result == "failed" and self._is_overruled(finding):
+            result, summary = "passed", f"A person overruled this: {summary}"
+        findings = (finding,) if result == "failed" else ()
+        return Check(
+            stage=self.stage, by="relay", result=result, summary=summary, findings=findings, commands=(ran.record,)
+        )
+
+    def _lint_failure(self, line: str, ran: Ran) -> tuple[Result, str]:
+        repo, run, before = self.place.repo, ran.suite, self._on_base(line, 1)
+        files = {*repo.files(self.base), *repo.files(self.commit)}
+        if before is None or before.exit_code == 0:
+            found = [text for _, text in complaints(run, files)]
+            return "failed", f"The linter `{line}` {ran.ending}. {some(found, 5)}".strip()
+        if "&&" in line:
+            # An old finding must not keep the linters after it from running.
+            every = line.replace("&&", ";")
+            run, before = self._run(self.commit, every, 1).suite, self._on_base(every, 1) or before
+        if run.obstacle or not (found := [text for _, text in complaints(run, files)]):
+            cause = run.obstacle or "fails on the base too, and names no file"
+            return "inconclusive", f"The linter `{line}` {cause}. Mend the base, or `lint` under [checks]."
+        renames = {each.renamed_from: each.path for each in repo.changes(self.base, self.commit) if each.renamed_from}
+        if new := new_complaints(run, before, files, renames):
+            return "failed", f"The linter `{line}` has findings that the base lacks: {some(new, 5)}"
+        return "passed", f"The linter has no new findings. The base has these too: {some(found, 3)}"
+
+    def _silencing(
+        self, line: str, run: SuiteRun, before: SuiteRun, verdict_on: Callable[[str], Verdict]
+    ) -> Finding | None:
+        repo = self.place.repo
+
+        def control(files: Files) -> Verdict:
+            try:
+                return verdict_on(overlay(repo, self.commit, self.base, files))
+            except (SetupFailed, BuildFailed) as failure:
+                return Verdict("failed", failure.ran.suite, str(failure))
+
+        changes, search = repo.changes(self.base, self.commit), partial(repo.files_with, self.commit)
+        fates = Fates(Work(changes, Claims(), leave_of(self.lanes), search))
+        again = partial(self._on_base, line, f"for {repo.tree(self.commit)}")
+        return Silencing(run, before, fates, Command(line, partial(repo.read, self.base)), again, control).finding()
+
+    def _waived(self, verdict: Verdict) -> Verdict:
+        """A person may rule that lanes need no test that passes. Nobody can rule a failure away."""
+        ruled = all(any(each.code == "FAIL_NO_TEST_EVIDENCE" for each in lane.waivers) for lane in self.lanes)
+        if not (ruled and verdict.run.is_clean and verdict.result != "passed" and verdict.code != "FAIL_TESTS"):
+            return verdict
+        return replace(
+            verdict, result="passed", code=None, message="No test passed, and a person ruled that none need."
+        )
+
+    def _is_overruled(self, finding: Finding) -> bool:
+        waivers = (waiver for lane in self.lanes for waiver in lane.waivers)
+        return finding.code != "FAIL_NO_TEST_EVIDENCE" and any(waiver.covers(finding) for waiver in waivers)
+
+    def _run(self, commit: str, line: str, go: int | str) -> Ran:
+        return self.benches.test(self.job, commit, line, self.lanes[-1].number, go=go, build=self.build)
+
+    def _on_base(self, line: str, go: int | str) -> SuiteRun | None:
+        try:
+            return self._run(self.base, line, go).suite
         except (SetupFailed, BuildFailed):
             return None
 
-    try:
-        first = on_commit(1)
-        verdict = judge(first, lambda: on_commit(2) if rerun else first, on_base, claimed_pass)
-        if verdict.result == "failed" and "{junit_dir}" in line and _never_starts(first, on_base):
-            verdict = Verdict("inconclusive", message="The test command fails without a report, on the base too.")
-    except (SetupFailed, BuildFailed) as failure:
-        return unrunnable(stage, failure)
-    findings = (Finding(code=code, message=verdict.message, evidence=commands[-1].output) for code in verdict.codes)
-    return Check(
-        stage=stage,
-        by="relay",
-        result=verdict.result,
-        summary=" ".join(filter(None, (verdict.message, *bad_reports))),
-        findings=tuple(findings),
-        commands=tuple(commands),
-        flaky=verdict.flaky[:MOST_NAMES],
-        failing_on_base=verdict.failing_on_base[:MOST_NAMES],
-    )
 
-
-def _never_starts(run: SuiteRun, on_base: Callable[[], SuiteRun | None]) -> bool:
-    """The suite is broken as a whole, and was before: sending the lane back would only use up its rounds."""
-    before = on_base() if run.tests is None and run.exit_code else None
-    return before is not None and before.tests is None and before.exit_code == run.exit_code
+def joined(first: Check, second: Check, label: str = "") -> Check:
+    """One check from two, of which the first has passed."""
+    lists = {name: (*getattr(first, name), *getattr(second, name)) for name in ("commands", "flaky", "failing_on_base")}
+    return second.model_copy(update={**lists, "summary": f"{first.summary} {label}{second.summary}"})
 
 
 def unrunnable(stage: Stage, failure: SetupFailed | BuildFailed) -> Check:
@@ -75,3 +165,8 @@ def unrunnable(stage: Stage, failure: SetupFailed | BuildFailed) -> Check:
         return check
     finding = Finding(code="FAIL_BUILD", message=str(failure), evidence=record.output)
     return check.model_copy(update={"result": "failed", "findings": (finding,)})
+
+
+def _telling(tried: Sequence[Ran]) -> CommandRun:
+    """The last run that failed, else the first."""
+    return next((ran for ran in reversed(tried) if not ran.suite.is_clean), tried[0]).record

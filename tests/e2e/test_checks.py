@@ -206,3 +206,42 @@ def test_relay_check_gives_the_diff_checks_to_any_branch_without_settings(projec
     assert found == [("FAIL_EMPTY_IMPL", "cart.py", 6), ("IRREVERSIBLE", "db/7.sql", 2)]
     assert project.json("check", "--base", "HEAD") == {"findings": []}
     assert project.refused("check", "--base", "nowhere")["code"] == "bad_revision"
+
+
+def test_a_persons_leave_covers_the_failing_tests_and_no_others(project):
+    other = "\n\ndef test_empty():\n    assert total([]) == 0\n"
+    project.create({**SHOP, "test_cart.py": TEST_CART + other}, checks={"test": PYTEST})
+    dispute = {"disputes": [{"code": "FAIL_TESTS", "reason": "Totals are doubled now."}]}
+    doubled = {"write": {"cart.py": CART.replace("sum(prices)", "2 * sum(prices)")}, **dispute}
+    cuts = [{"write": {"test_cart.py": "from cart import total\n" + kept}} for kept in ("", other)]
+    project.script("Double", build=[doubled, *cuts])
+    project.run("Double totals", code=3)
+    project.relay("answer", "D1", 2)
+    project.run()
+
+    [sent_back] = project.requests("build")[2]["feedback"]
+    assert (sent_back["code"], "test_empty" in sent_back["message"]) == ("FAIL_TESTS_WEAKENED", True)
+    assert project.states() == ["landed"]
+
+
+@pytest.mark.parametrize(("mend", "builds"), [({}, 1), ({"flag.txt": "off\n"}, 2)], ids=["apart", "in conflict"])
+def test_a_lane_that_a_broken_base_stopped_goes_on_by_itself_once_it_is_mended(project, mend, builds):
+    project.create({"checks/a.sh": "exit 1"})
+    project.script("Add", build=[{"write": {"flag.txt": "on\n"}}])
+    project.run("Add a flag", code=1)
+    project.run(code=1)
+    assert (project.states(), len(project.lane()["checks"])) == (["blocked"], 1)
+
+    repos.commit(project.root, {"checks/a.sh": "true", **mend})
+    project.run()
+    assert (project.landed("flag.txt"), len(project.requests("build"))) == ("on", builds)
+
+
+def test_the_linter_runs_at_test_and_again_on_the_tree_that_lands(project):
+    project.create(checks={"lint": "! grep -l TAB *.txt && [ $(cat *.txt | wc -l) -lt 2 ]"}, limits={"rounds": 1})
+    project.script("First", build=[{"write": {"a.txt": "TAB\n"}}, {"write": {"a.txt": "a\n"}}])
+    project.script("Second", build=[{"write": {"b.txt": "b\n"}}])
+    project.run("First file", "Second file", code=None)
+
+    assert project.requests("build", 1)[1]["feedback"][0]["code"] == "FAIL_LINT"
+    assert project.states().count("landed") == 1

@@ -68,7 +68,7 @@ def _of_lane(planned: Planned, lane: int, entry: Json, views: Views) -> Subject:
         case "lane":
             return Subject(f"Lane {lane}: {prompt}", partial(lanes.head, row), final=row["column"] == "done")
         case "blocked":
-            since = views.events(after=planned.position, lane=lane, types=["lane.retried"])
+            since = views.events(after=planned.position, lane=lane, types=["lane.retried", "lane.unblocked"])
             still, reason = row["state"] == "blocked" and not any(since), entry["data"]["reason"]
             blocks = partial(lanes.blocked, row, reason, still=still)
             return Subject(f"Lane {lane} is blocked: {prompt}", blocks, final=not still, moot=not still)

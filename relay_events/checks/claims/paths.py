@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 _TEST = re.compile(
     r"(^|/)(tests?|specs?|__tests__|__mocks__|testing|testutils?|e2e|Tests?)/|(^|/)(test[_-][^/]*|conftest\.py)$|"
-    r"(^|[/_.-])(tests?|spec)\.\w+$|(Tests?|IT|TestCase)\.\w+$"
+    r"(^|[/_.-])(tests?|spec)\.\w+$|(Tests?|IT|TestCase)\.\w+$|(^|/)(checks?|t)/.*\.(sh|t)$"
 )
 _BORROWED = re.compile(
     r"(^|/)(_?vendor|third[_-]party|node_modules|dist|_*fixtures?_*|testdata|__snapshots__|generated)/|"

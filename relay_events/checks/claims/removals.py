@@ -24,9 +24,25 @@ class Removals:
     def cover(self, case: Case) -> bool:
         """Whether the test was about something that is gone."""
         words = set(WORD.findall(" ".join((case.name, case.group, case.data, *case.statements))))
-        if words & self._definitions or (paths.is_test(case.path) and _subject(case.path) in self._modules):
+        if words & self._definitions or (paths.is_test(case.path) and self.cover_file(case.path)):
             return True
         return any(self._is_nowhere(word) for word in words & self._terms)
+
+    @cached_property
+    def words(self) -> set[str]:
+        """Every word that left the changed files, and those in the names of deleted ones."""
+        before = {word for edit in self._edits for word in edit.before.words}
+        gone = (edit.before.path for edit in self._edits if edit.change.after is None)
+        named = {word for path in gone for word in WORD.findall(PurePosixPath(path).stem)}
+        return (before - {word for edit in self._edits for word in edit.after.words}) | named
+
+    def cover_text(self, text: str) -> bool:
+        """Whether the text names a function, class or module that is gone."""
+        return bool(set(WORD.findall(text)) & (self._definitions | self._modules))
+
+    def cover_file(self, path: str) -> bool:
+        """Whether a test file is named after a module that is gone."""
+        return _subject(path) in self._modules
 
     @cached_property
     def _modules(self) -> set[str]:

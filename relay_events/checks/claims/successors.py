@@ -8,6 +8,7 @@ from relay_events.checks.claims.cases import Case
 from relay_events.checks.claims.source import WORD
 
 MAX_COMPARISONS = 1_000_000
+_VALUE = re.compile(r"\"[^\"]*\"|'[^']*'|\b\d[\w.]*")
 _SCAFFOLDING = re.compile(
     r"(?i:assert|expect)|to[A-Z_]|(to|eq|self|this|t|const|let|var|if|await|new|Errorf?|Fatalf?)$"
 )
@@ -35,7 +36,50 @@ def successors(old: Sequence[Case], new: Sequence[Case], renames: dict[str, str]
     grown = [heir for case, heir in pairs if heir and (heir.statements, heir.data) != (case.statements, case.data)]
     heirs = [(case, set(WORD.findall(" ".join((case.data, *case.statements))))) for case in (*free, *grown)]
     heirs = heirs[: MAX_COMPARISONS // (len(left) or 1)]
-    return pairs + [(case, twins.get(case.statements) or _likest(case, heirs)) for case in left]
+    in_place = _retitled(old, new, pairs, renames)
+    return pairs + [(case, twins.get(case.statements) or _likest(case, heirs) or in_place.get(case)) for case in left]
+
+
+def _retitled(
+    old: Sequence[Case], new: Sequence[Case], pairs: list[tuple[Case, Case | None]], renames: dict[str, str]
+) -> dict[Case, Case]:
+    """Tests that got a new title and a new body at once: they stand in the same spot and try the same things."""
+    heirs = {case: heir for case, heir in pairs if heir}
+    arrived = _by_spot(new, {heir: heir for heir in heirs.values()}, {})
+    return {
+        case: heir
+        for spot, gone in _by_spot(old, heirs, renames).items()
+        for case, heir in zip(gone, arrived[spot], strict=False)
+        if 2 * len(_subjects(case) & _subjects(heir)) >= len(_subjects(case)) > 0
+        and (_title(case) & _title(heir) or _values(heir) <= _values(case))
+    }
+
+
+def _by_spot(cases: Sequence[Case], kept: dict[Case, Case], renames: dict[str, str]) -> dict[Hashable, list[Case]]:
+    """The tests that were not kept, by their file and the kept test above them."""
+    spots: dict[Hashable, list[Case]] = defaultdict(list)
+    above: dict[str, Case] = {}
+    for case in sorted(cases, key=lambda case: case.line):
+        path = renames.get(case.path, case.path)
+        if case in kept:
+            above[path] = kept[case]
+        else:
+            spots[path, above.get(path)].append(case)
+    return spots
+
+
+def _subjects(case: Case) -> set[str]:
+    """The names that a test uses, without its values."""
+    return _telling(WORD.findall(_VALUE.sub("", " ".join(case.statements))))
+
+
+def _values(case: Case) -> set[str]:
+    return set(_VALUE.findall(" ".join(case.statements)))
+
+
+def _title(case: Case) -> set[str]:
+    words = re.findall(r"[^\W_]{3,}", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", case.name).lower())
+    return set(words) - {"test", "should", "the", "and", "with", "when"}
 
 
 def _likest(case: Case, heirs: list[tuple[Case, set[str]]]) -> Case | None:

@@ -13,12 +13,14 @@ from relay_events.checks.irreversible.scan import scan
 from relay_events.checks.local_paths import Folders, local_paths
 from relay_events.diff import FileChange
 from relay_events.git.repo import Repo
+from relay_events.policy.leave import leave_of
+from relay_events.runner import exchange
 from relay_events.runner.benches import Benches
-from relay_events.runner.conflicts import unresolved_conflicts
-from relay_events.runner.job import Job
+from relay_events.runner.conflicts import newer_base, unresolved_conflicts
+from relay_events.runner.job import Job, Stopped
 from relay_events.runner.merging import span
 from relay_events.runner.setup import SetupFailed
-from relay_events.runner.trial import trial, unrunnable
+from relay_events.runner.trial import Trial, joined, unrunnable
 from relay_events.runner.workplace import Workplace
 from relay_events.settings_file import FILE_NAME
 
@@ -27,11 +29,19 @@ MOST_FINDINGS = 50
 
 def check_lane(place: Workplace, benches: Benches, job: Job) -> None:
     lane, checks = place.snapshots.get(Lane, job.task.key), place.settings.checks
+    if based := newer_base(place, lane) if lane.behind else None:
+        if based.conflicts and based.base != lane.base:
+            place.record(stages.record_behind, job.run_id)
+            return
+        exchange.share_head(place, job, lane.number, based.head)
+        if not place.record(stages.record_base, job.run_id, based):
+            raise Stopped
+        lane = place.snapshots.get(Lane, lane.number)
     base, head = span(lane)
     changes = place.repo.changes(base, head)
     found = scan(changes, partial(matches, checks.irreversible))
     risky = lane.risky or bool(found.losses)
-    if lane.retries:
+    if lane.retries or lane.tree == lane.last_failed_tree:
         benches.forget_failures()
     if findings := unresolved_conflicts(place.repo, lane) or (
         *_false_claims(place.repo, lane, changes),
@@ -50,21 +60,16 @@ def check_lane(place: Workplace, benches: Benches, job: Job) -> None:
 
 
 def _false_claims(repo: Repo, lane: Lane, changes: Sequence[FileChange]) -> tuple[Finding, ...]:
-    findings = check_claims(changes, lane.claims or Claims(), lane.contract, partial(repo.files_with, span(lane)[1]))
+    findings = check_claims(changes, lane.claims or Claims(), leave_of([lane]), partial(repo.files_with, span(lane)[1]))
     return _unwaived(lane, findings)
 
 
 def _run(place: Workplace, benches: Benches, job: Job, lane: Lane, risky: bool) -> Check:
     checks, claims, (base, head) = place.settings.checks, lane.claims or Claims(), span(lane)
-    suite = partial(trial, benches, job, "test", commit=head, base=base, lane=lane.number)
-    waived = any(waiver.code == "FAIL_NO_TEST_EVIDENCE" for waiver in lane.waivers)
-    check = suite(checks.quick or checks.test, claimed_pass=bool(claims.tests_pass) and not waived)
+    trial = Trial(place, benches, job, "test", head, base, [lane])
+    check = trial.tests_and_lint(checks.quick or checks.test, claimed_pass=bool(claims.tests_pass))
     if check.result == "passed" and risky and checks.heavy:
-        heavy = suite(checks.heavy)
-        both = {
-            name: (*getattr(check, name), *getattr(heavy, name)) for name in ("commands", "flaky", "failing_on_base")
-        }
-        check = heavy.model_copy(update={**both, "summary": f"{check.summary} The heavy check: {heavy.summary}"})
+        check = joined(check, trial.tests(checks.heavy), "The heavy check: ")
     claimed = [line for line in dict.fromkeys(claims.commands) if line not in (checks.test, checks.quick)]
     if check.result != "passed" or not (claimed or checks.preview):
         return check

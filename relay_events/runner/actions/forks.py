@@ -17,7 +17,7 @@ from relay_events.runner.consulting import consult
 from relay_events.runner.job import Job, Later
 from relay_events.runner.merging import save_work, span
 from relay_events.runner.setup import SetupFailed
-from relay_events.runner.trial import trial, unrunnable
+from relay_events.runner.trial import Trial, unrunnable
 from relay_events.runner.workplace import Workplace
 from relay_events.runner.workspace import Workspace
 
@@ -83,7 +83,7 @@ def _try(place: Workplace, benches: Benches, job: Job, lane: Lane, work: Work | 
     """An option that changes nothing is the lane as it stands, and is tried as such."""
     checks, (base, head) = place.settings.checks, span(lane)
     commit = work.commit if work else head
-    check = trial(benches, job, "test", checks.quick or checks.test, commit=commit, base=base, lane=lane.number)
+    check = Trial(place, benches, job, "test", commit, base, [lane]).tests(checks.quick or checks.test)
     if checks.preview is None:
         return check
     with benches.at(job, commit, lane.number) as run:

@@ -137,7 +137,7 @@ def _investigate(project):
 
 
 def _steer(project):
-    """Lane 7 is blocked and then lands; lane 8 waits for it, and ends with D7 open."""
+    """Lane 7 is blocked twice and then lands; lane 8 waits for it, and ends with D7 open."""
     project.script("Add a wish list", plan=[{"verdict": "reject", "summary": "Too vague."}, {}])
     project.script("Share", plan=[ask("Who may see a shared list?", "Anyone with the link", "Friends only")])
     project.relay("add", "Add a wish list", "--backlog")
@@ -147,7 +147,10 @@ def _steer(project):
     project.relay("start", 7)
     project.run(code=None)
     project.relay("tell", 7, "One list for each customer")
+    repos.commit(project.root, {"checks/stock.sh": "exit 1"}, "Check the stock")
     project.relay("retry", 7)
+    project.run(code=None)
+    repos.commit(project.root, {"checks/stock.sh": "true"}, "Mend the check of the stock")
     project.run(code=3)
 
 

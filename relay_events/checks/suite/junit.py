@@ -1,16 +1,16 @@
 """Per-test results from JUnit XML. Code under test writes these files, so they are streamed and never trusted."""
 
 import re
-from collections import Counter
 from pathlib import Path
 from xml.parsers import expat
 
+from relay_events.checks.suite.results import Outcome, Result, merged, place_in
 from relay_events.errors import RelayError
 
 MAX_BYTES = 256 * 2**20
 MAX_DEPTH = 100
-FURTHER_FAILURE = " (failure "
-_WORST_LAST = ("skipped", "passed", "failed")
+LONGEST_TRACE = 20_000
+_RETRIED = {"flakyfailure", "flakyerror", "rerun", "flaky"}
 # Some runners name a test after its file's absolute path, which differs from one worktree to the next.
 _FOLDERS = re.compile(r"(?<![\w./])/(?:[^/\[\]]{1,255}/){1,40}(?=[^/\s]{1,255}\.\w)")
 
@@ -20,9 +20,9 @@ class BadReport(RelayError):
         super().__init__("bad_report", f"The test report {name} {cause}. Make the test command write plain JUnit XML.")
 
 
-def read_reports(folder: Path) -> dict[str, str] | None:
-    """Each test's result (passed, failed or skipped) in the order reported, or None if there is no report."""
-    reader = _Reader()
+def read_reports(folder: Path, root: Path | None = None) -> tuple[Result, ...] | None:
+    """Each test's result in the order reported, or None if there is no report. `root` is where the tests ran."""
+    reader = _Reader(root)
     room = MAX_BYTES
     for path in _xml_files(folder):
         name = str(path.relative_to(folder))
@@ -35,7 +35,7 @@ def read_reports(folder: Path) -> dict[str, str] | None:
             raise BadReport(name, f"cannot be read ({error.strerror})") from error
         except (expat.ExpatError, ValueError, LookupError) as error:
             raise BadReport(name, f"is not usable XML ({error})") from error
-    return reader.tests if reader.saw_report else None
+    return tuple(reader.results) if reader.saw_report else None
 
 
 def _xml_files(folder: Path) -> list[Path]:
@@ -54,10 +54,12 @@ def _xml_files(folder: Path) -> list[Path]:
 
 
 class _Reader:
-    def __init__(self) -> None:
-        self.tests: dict[str, str] = {}
+    def __init__(self, root: Path | None) -> None:
+        self.results: list[Result] = []
         self.saw_report = False
-        self._failures = Counter[str]()
+        self._root = root
+        self._trace = ""
+        self._suite_starts: list[int] = []
         self._open: list[tuple[str, dict[str, str]]] = []
         self._marks: set[str] = set()
 
@@ -65,6 +67,7 @@ class _Reader:
         parser = expat.ParserCreate()
         parser.StartElementHandler = self._start
         parser.EndElementHandler = self._end
+        parser.CharacterDataHandler = self._text
         parser.EntityDeclHandler = _refuse_entity
         with path.open("rb") as file:
             # Large chunks: expat scans an unfinished token again with each one.
@@ -81,32 +84,39 @@ class _Reader:
         parent = self._open[-1][0] if self._open else None
         self.saw_report |= tag in ("testsuites", "testsuite", "testcase")
         if tag == "testcase":
-            self._marks = {_plain(attributes.get("status", ""))}
+            self._marks = {_plain(attributes.get("status", "")), "flaky" if attributes.get("flaky") == "true" else ""}
+            self._trace = ""
+        elif tag == "testsuite":
+            self._suite_starts.append(len(self.results))
         elif parent == "testcase":
             self._marks.add("todo" if (tag, attributes.get("type")) == ("skipped", "todo") else tag)
         elif parent == "testsuite" and tag in ("error", "failure"):
-            self._record(self._suites(), "failed")
+            self.results.append(Result(_name(self._suites()), "failed"))
         self._open.append((tag, attributes))
+
+    def _text(self, text: str) -> None:
+        if self._open and self._open[-1][0] in ("failure", "error") and len(self._trace) < LONGEST_TRACE:
+            self._trace += text[:LONGEST_TRACE]
 
     def _end(self, _: str) -> None:
         tag, attributes = self._open.pop()
-        if tag != "testcase":
-            return
-        group = [attributes.get("classname", "")]
-        if group[0] in ("", "test"):  # node --test gives every test the class "test"
-            group = [attributes.get("file", ""), *(name for name in self._suites() if name != "pytest")]
-        self._record([*group, attributes.get("name", "")], _result(self._marks))
+        if tag == "testcase":
+            group = [attributes.get("classname", "")]
+            if group[0] in ("", "test"):  # node --test gives every test the class "test"
+                group = [attributes.get("file", ""), *(name for name in self._suites() if name != "pytest")]
+            name, place = _name([*group, attributes.get("name", "")]), place_in(self._trace, self._root)
+            self.results.append(Result(name, _outcome(self._marks), place, bool(self._marks & _RETRIED)))
+        elif tag == "testsuite":
+            start = self._suite_starts.pop()
+            if attributes.get("name") == "pytest":  # It reports a test again for a failed teardown or a rerun.
+                self.results[start:] = merged(self.results[start:])
 
     def _suites(self) -> list[str]:
         return [attributes.get("name", "") for tag, attributes in self._open if tag == "testsuite"]
 
-    def _record(self, parts: list[str], result: str) -> None:
-        test = "::".join(_FOLDERS.sub("", part) for part in parts if part) or "(unnamed)"
-        self._failures[test] += result == "failed"
-        if result == "failed" and self._failures[test] > 1:
-            # Node names no file, so tests can share a name, and one's old failure must not excuse the other's new one.
-            test += f"{FURTHER_FAILURE}{self._failures[test]})"
-        self.tests[test] = max(result, self.tests.get(test, result), key=_WORST_LAST.index)
+
+def _name(parts: list[str]) -> str:
+    return "::".join(_FOLDERS.sub("", part) for part in parts if part) or "(unnamed)"
 
 
 def _plain(name: str) -> str:
@@ -114,7 +124,7 @@ def _plain(name: str) -> str:
     return name.rpartition(":")[2].strip().lower()
 
 
-def _result(marks: set[str]) -> str:
+def _outcome(marks: set[str]) -> Outcome:
     if marks & {"failure", "error", "failed"} and "todo" not in marks:
         return "failed"
     return "skipped" if marks & {"skipped", "todo", "disabled", "notrun"} else "passed"

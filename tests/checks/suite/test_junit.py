@@ -3,8 +3,9 @@ import subprocess
 
 import pytest
 
-from relay_events.checks import junit
-from relay_events.checks.junit import BadReport, read_reports
+from relay_events.checks.suite import junit
+from relay_events.checks.suite.junit import BadReport, read_reports
+from relay_events.checks.suite.results import Result
 from tests.support.tools import require
 
 
@@ -16,7 +17,7 @@ def test_no_report_differs_from_an_empty_one(tmp_path):
     (tmp_path / "coverage.xml").write_text("<coverage/>")
     assert read_reports(tmp_path) is read_reports(tmp_path / "absent") is None
     (tmp_path / "all.xml").write_text("<testsuites/>")
-    assert read_reports(tmp_path) == {}
+    assert read_reports(tmp_path) == ()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -26,20 +27,26 @@ def test_no_report_differs_from_an_empty_one(tmp_path):
 )
 def test_results(tmp_path, encoding, inside, result):
     (tmp_path / "a.xml").write_text(report(inside), encoding)
-    assert read_reports(tmp_path) == {"cart::é": result}
+    assert read_reports(tmp_path) == (Result("cart::é", result, retried="flaky" in inside),)
 
 
 def test_a_failure_counts_however_it_is_spelt(tmp_path):
     cases = '<TestCase name="a"><Failure/></TestCase><testcase name="b" status="FAILED "/>'
     (tmp_path / "a.xml").write_text(f'<x:testsuite xmlns:x="x">{cases}</x:testsuite>')
-    assert read_reports(tmp_path) == {"a": "failed", "b": "failed"}
+    assert read_reports(tmp_path) == (Result("a", "failed"), Result("b", "failed"))
 
 
-def test_a_failure_wins_across_nested_files(tmp_path):
+def test_each_test_of_a_name_counts_across_nested_files(tmp_path):
     (tmp_path / "m").mkdir()
     for name, inside in (("a.xml", ""), ("m/b.XML", "<failure/>"), ("z.xml", "")):
         (tmp_path / name).write_text(report(inside))
-    assert read_reports(tmp_path) == {"cart::é": "failed"}
+    assert [each.outcome for each in read_reports(tmp_path)] == ["passed", "failed", "passed"]
+
+
+def test_pytest_reports_a_test_again_for_its_teardown(tmp_path):
+    cases = '<testcase classname="a" name="b"><failure/></testcase><testcase classname="a" name="b"><error/></testcase>'
+    (tmp_path / "a.xml").write_text(f'<testsuite name="pytest">{cases}</testsuite>')
+    assert read_reports(tmp_path) == (Result("a::b", "failed"),)
 
 
 @pytest.mark.parametrize(
@@ -79,6 +86,6 @@ def test_node_gives_the_same_ids_in_two_worktrees(tmp_path):
         )
         command = [require("node"), "--test", "--test-reporter=junit", "--test-reporter-destination=all.xml"]
         subprocess.run(command, cwd=folder, check=False)
-        results.append(read_reports(folder))
+        results.append(read_reports(folder, folder))
     assert results[0] == results[1]
-    assert sorted(results[0].values()) == ["failed", "failed", "passed"]
+    assert sorted(each.outcome for each in results[0]) == ["failed", "failed", "passed"]

@@ -1,0 +1,1 @@
+"""Reads runs of the project's tests, and decides what they prove."""

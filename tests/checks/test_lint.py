@@ -1,0 +1,55 @@
+"""`checks.lint`, with a real linter and with the forms that others print."""
+
+import sys
+
+import pytest
+
+from relay_events.checks.lint import new_complaints
+from relay_events.checks.suite.run import SuiteRun
+from tests.support.trials import Trials
+
+RUFF = f"{sys.executable} -m ruff"
+OLD = "import os\n\nRATE = 5\n"
+
+
+@pytest.mark.parametrize("form", ["full", "concise", "grouped"])
+def test_only_new_findings_count(project, form):
+    lint = f"{RUFF} check --no-cache --select F --output-format {form} && {RUFF} format --no-cache --check"
+    changes = {
+        "its line moved": {"till.py": '"""The till."""\n\n' + OLD},
+        "its file moved": {"till.py": None, "shop/register.py": OLD},
+        "one more": {"till.py": "import sys\n" + OLD},
+        "the same in another file": {"till.py": "RATE = 5\n", "other.py": "import os\n"},
+        "for the second linter": {"other.py": "RATE=5\n"},
+    }
+    outcomes = Trials(project, {"till.py": OLD}, lint=lint).outcomes(changes)
+    assert list(outcomes.values()) == ["passed", "passed", "FAIL_LINT", "FAIL_LINT", "FAIL_LINT"]
+
+
+@pytest.mark.parametrize(
+    ("lint", "outcome"),
+    [
+        ("test ! -e a.txt", "FAIL_LINT"),
+        ("no-such-linter", "inconclusive"),
+        ("echo bad settings; false", "inconclusive"),
+    ],
+)
+def test_a_linter_that_names_no_file(project, lint, outcome):
+    assert Trials(project, {}, lint=lint).outcomes({"any": {"a.txt": "a"}}) == {"any": outcome}
+
+
+@pytest.mark.parametrize(
+    ("old", "more"),
+    [
+        ("src/a.js\n  3:1  error  'x' is not defined  no-undef\n", "  9:1  error  'y' is not defined  no-undef\n"),
+        ("[warn] src/a.js\n", "[warn] src/b.js\n"),
+        ("src/a.js(3,1): error TS2304: Cannot find name.\n", "src/a.js(8,1): error TS2304: Cannot find name.\n"),
+        ("eslint.......Failed\n- hook id: eslint\n", "codespell.......Failed\n- hook id: codespell\n"),
+    ],
+)
+def test_other_linters_forms(old, more):
+    def new(output):
+        return new_complaints(SuiteRun(1, False, output), SuiteRun(1, False, old), {"src/a.js", "src/b.js"}, {})
+
+    assert not new(old.replace("3", "14", 1) + "2 problems\n")
+    assert more.splitlines()[0].strip() in new(old + more)[-1]
