@@ -76,6 +76,12 @@ class Train:
         check = trial.tests_and_lint(checks.test, rerun=rerun)
         return check.model_copy(update={"tree": self._repo.tree(commit)})
 
+    def test_base(self, lane: Lane) -> None:
+        """The train's tests are held against the base's. Run while a lane waits for people, they delay no landing."""
+        checks = self._place.settings.checks
+        trial = Trial(self._place, self._benches, self._job, "land", self.base, self.base, [lane], checks.build)
+        trial.on_base(checks.test, 1)
+
     def split(self, cars: Sequence[Coupled]) -> list[Lane]:
         """Find why the train fails and record that. Returns the lanes to try again without the cause."""
         last = _first_failing(len(cars) - 1, lambda n: self._fails(cars[n].commit, cars[n].lane))

@@ -45,7 +45,7 @@ class Trial:
     def tests(self, line: str, *, claimed_pass: bool = False, rerun: bool = True) -> Check:
         """Without `rerun` a failure is believed at once, which is enough for a search whose result is tried again."""
         tried: list[Ran] = []
-        on_base = cache(partial(self._on_base, line))
+        on_base = cache(partial(self.on_base, line))
 
         def verdict_on(commit: str, *, claimed_pass: bool = False) -> Verdict:
             def run(go: int) -> SuiteRun:
@@ -94,8 +94,15 @@ class Trial:
             stage=self.stage, by="relay", result=result, summary=summary, findings=findings, commands=(ran.record,)
         )
 
+    def on_base(self, line: str, go: int | str) -> SuiteRun | None:
+        """None if the base cannot be set up or built."""
+        try:
+            return self._run(self.base, line, go).suite
+        except (SetupFailed, BuildFailed):
+            return None
+
     def _lint_failure(self, line: str, ran: Ran) -> tuple[Result, str]:
-        repo, run, before = self.place.repo, ran.suite, self._on_base(line, 1)
+        repo, run, before = self.place.repo, ran.suite, self.on_base(line, 1)
         files = {*repo.files(self.base), *repo.files(self.commit)}
         if before is None or before.exit_code == 0:
             found = [text for _, text in complaints(run, files)]
@@ -103,7 +110,7 @@ class Trial:
         if "&&" in line:
             # An old finding must not keep the linters after it from running.
             every = line.replace("&&", ";")
-            run, before = self._run(self.commit, every, 1).suite, self._on_base(every, 1) or before
+            run, before = self._run(self.commit, every, 1).suite, self.on_base(every, 1) or before
         if run.obstacle or not (found := [text for _, text in complaints(run, files)]):
             cause = run.obstacle or "fails on the base too, and names no file"
             return "inconclusive", f"The linter `{line}` {cause}. Mend the base, or `lint` under [checks]."
@@ -125,7 +132,7 @@ class Trial:
 
         changes, search = repo.changes(self.base, self.commit), partial(repo.files_with, self.commit)
         fates = Fates(Work(changes, Claims(), leave_of(self.lanes), search))
-        again = partial(self._on_base, line, f"for {repo.tree(self.commit)}")
+        again = partial(self.on_base, line, f"for {repo.tree(self.commit)}")
         return Silencing(run, before, fates, Command(line, partial(repo.read, self.base)), again, control).finding()
 
     def _waived(self, verdict: Verdict) -> Verdict:
@@ -143,12 +150,6 @@ class Trial:
 
     def _run(self, commit: str, line: str, go: int | str) -> Ran:
         return self.benches.test(self.job, commit, line, self.lanes[-1].number, go=go, build=self.build)
-
-    def _on_base(self, line: str, go: int | str) -> SuiteRun | None:
-        try:
-            return self._run(self.base, line, go).suite
-        except (SetupFailed, BuildFailed):
-            return None
 
 
 def joined(first: Check, second: Check, label: str = "") -> Check:

@@ -112,11 +112,11 @@ def test_a_result_is_reused_by_tree_and_the_quick_suite_serves_only_at_test(proj
     ran = tmp_path / "ran"
     project.create(checks={"test": f"echo whole | tee -a {ran}"})
     project.run("First")
-    assert ran.read_text().split() == ["whole"]
+    assert ran.read_text().split() == ["whole", "whole"]  # the lane, and its base
 
     project.configure(checks={"quick": f"echo quick | tee -a {ran}", "build": f"echo build >> {ran}"})
     project.run("Second")
-    assert ran.read_text().split() == ["whole", "quick", "build", "whole"]
+    assert ran.read_text().split()[2:] == [*["quick"] * 2, *["build", "whole"] * 2]
 
 
 def test_a_file_that_git_ignores_cannot_make_the_tests_pass(project):

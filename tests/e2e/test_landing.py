@@ -21,7 +21,7 @@ def test_ready_lanes_are_tested_together_and_the_base_moves_once(project, tmp_pa
     ready(project, "One", "Two", "Three")
     project.run()
 
-    assert (tmp_path / "ran").read_text() == "lane1.txt lane2.txt lane3.txt\n"
+    assert (tmp_path / "ran").read_text() == "lane*.txt\nlane1.txt lane2.txt lane3.txt\n"  # the base, then the train
     assert len(project.git("reflog", "main").splitlines()) == 2
     assert project.git("log", "--format=%H", "-3").split()[::-1] == [row["commit"] for row in project.json("lanes")]
     assert project.git("log", "-3", "--format=%(trailers:key=Relay-Lane,valueonly)").split() == ["3", "2", "1"]

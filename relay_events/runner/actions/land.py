@@ -9,6 +9,7 @@ from relay_events.aggregates.landing import Car, Landing
 from relay_events.aggregates.lane import Lane
 from relay_events.application import landings, troubles
 from relay_events.errors import RelayError
+from relay_events.policy.course import standing
 from relay_events.runner import exchange, offering
 from relay_events.runner.benches import Benches
 from relay_events.runner.commits import anchor, landing_commit
@@ -24,7 +25,9 @@ log = structlog.get_logger()
 
 def gate(place: Workplace, benches: Benches, job: Job) -> None:
     """As soon as a lane holds both keys, so that people are asked without waiting for a train."""
-    Train(place, benches, job, place.base.tip()).couple([place.snapshots.get(Lane, job.task.key)])
+    train, lane = Train(place, benches, job, place.base.tip()), place.snapshots.get(Lane, job.task.key)
+    if not train.couple([lane]) and standing(place.snapshots.get(Lane, lane.number)).waits_for == "review":
+        train.test_base(lane)
 
 
 def land(place: Workplace, benches: Benches, job: Job) -> Later | None:
