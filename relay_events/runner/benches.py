@@ -36,6 +36,7 @@ class Benches:
     def __init__(self, place: Workplace) -> None:
         self._place = place
         self._busy: set[int] = set()
+        self._running: set[str] = set()
         self._queue: deque[object] = deque()
         self._turn = threading.Condition()
         self._results = place.app.journal.folder / "results"
@@ -57,15 +58,13 @@ class Benches:
         checks = self._place.settings.checks
         recipe = [self._place.repo.tree(commit), line, go, build, checks.setup, checks.copied, checks.network]
         key = hashlib.sha256(json.dumps(recipe).encode()).hexdigest()
-        if known := self._recall(key):
-            return known
-        with self._slot(job) as slot:
+        with self._alone(job, key):
             if known := self._recall(key):
                 return known
-            run = self._prepare(slot, job, commit, lane)
-            if build and not (built := run(build)).passed:
-                raise BuildFailed(built)
-            ran = run(line)
+            with self.at(job, commit, lane) as run:
+                if build and not (built := run(build)).passed:
+                    raise BuildFailed(built)
+                ran = run(line)
             self._remember(key, ran)
         return ran
 
@@ -90,6 +89,21 @@ class Benches:
         bench.scrub(commit)
         bench.set_up(job, commit, lane)
         return partial(run_line, self._place, job, bench.path, lane=lane)
+
+    @contextmanager
+    def _alone(self, job: Job, key: str) -> Iterator[None]:
+        """Lanes that want the same run, such as the base's, wait for one result and hold no bench meanwhile."""
+        with self._turn:
+            while key in self._running:
+                job.check_stop()
+                self._turn.wait(0.2)
+            self._running.add(key)
+        try:
+            yield
+        finally:
+            with self._turn:
+                self._running.discard(key)
+                self._turn.notify_all()
 
     @contextmanager
     def _slot(self, job: Job) -> Iterator[int]:
