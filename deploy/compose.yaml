@@ -14,7 +14,7 @@ x-relay: &relay
 
 services:
   nats:
-    image: nats:2.10
+    image: nats:2.15
     command: [--config, /etc/relay-nats/single.conf]
     restart: unless-stopped
     environment:

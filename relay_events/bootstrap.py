@@ -103,15 +103,10 @@ class Relay:
     @cached_property
     def masker(self) -> "Masker":
         from relay_events.secrets.masking import Masker
-        from relay_events.secrets.values import in_variable
+        from relay_events.secrets.project import ProjectSecrets
 
-        masker, settings = Masker.from_environment(), self.settings()
-        for _, agent in settings.agents:
-            masker.learn(secret for pair in (agent.env.items() if agent else ()) for secret in in_variable(*pair))
-        for pattern in settings.checks.copied:
-            with suppress(ValueError, NotImplementedError):
-                for path in filter(Path.is_file, self.checkout.glob(pattern)):
-                    masker.learn_file(path)
+        masker = Masker.from_environment(project=ProjectSecrets(self.repo, self.checkout, self.settings))
+        masker.refresh()
         return masker
 
     @cached_property

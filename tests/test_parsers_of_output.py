@@ -84,7 +84,8 @@ def test_a_remote_gives_its_repository_without_its_login_or_is_refused(owner, na
     st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
 )
 def test_a_secret_is_found_in_each_kind_of_copied_file(secret, form, encoding):
-    assert secret in secrets.in_file(f"NAME=shop\r\n{form.format(secret)}\r\n".encode(encoding))
+    found = secrets.in_file(f"NAME=shop\r\n{form.format(secret)}\r\n".encode(encoding))
+    assert secret in [each.value for each in found]
 
 
 @checked

@@ -53,6 +53,7 @@ class Application:
         return self._execute(key, actor, lambda unit: command(unit, *args, **kwargs))
 
     def _execute(self, key: str | None, actor: Actor, command: Callable[["Unit"], T]) -> T | None:
+        self.masker.refresh()
         with self._turn:
             for attempt in count():
                 unit = Unit(self, actor, self.follower.catch_up())

@@ -42,7 +42,8 @@ def add(
         worker=worker or (author if unit.settings.workers.pin_to_author else None),
         follows=follows,
     )
-    ripples.queue(unit, unit.create(Lane, added), after)
+    lane = unit.create(Lane, added)
+    ripples.queue(unit, _note_masking(unit, lane, prompt, "prompt"), after)
     return number
 
 
@@ -69,6 +70,7 @@ def tell(unit: Unit, number: int, text: str, pictures: Sequence[str] = ()) -> No
     lane, text = _steered(unit, number), limits.checked(text, "requirement")
     lane.check_steerable()
     lane = unit.emit(lane, [e.Told(text=text, pictures=tuple(pictures))])
+    lane = _note_masking(unit, lane, text, "requirement")
     ripples.rework(unit, lane, Finding(message=f"{unit.actor.name} added a requirement: {text}"))
 
 
@@ -97,6 +99,13 @@ def remark(unit: Unit, number: int, text: str) -> None:
     """A watcher's reply to the notice of a landing."""
     lane, text = unit.get(Lane, number), limits.checked(text, "reply")
     unit.emit(lane, [e.Remarked(text=text), *lane.note(f"{unit.actor.name} replied to the landing: {text}")])
+
+
+def _note_masking(unit: Unit, lane: Lane, text: str, what: str) -> Lane:
+    said = (
+        f"{unit.actor.name}'s {what} held a secret, which agents do not get. Put it in a file that checks.copy names."
+    )
+    return unit.emit(lane, lane.note(said) if unit.mask(text) != text else [])
 
 
 def _steered(unit: Unit, number: int) -> Lane:

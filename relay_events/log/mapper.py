@@ -1,6 +1,7 @@
 """Between an envelope and the JSON that the log holds."""
 
 from collections.abc import Callable, Mapping
+from copy import deepcopy
 from datetime import UTC, datetime
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -16,6 +17,14 @@ if TYPE_CHECKING:
 
 M = TypeVar("M", bound=BaseModel)
 
+# Fields that Relay, git or Slack fills with a name or an id. Masking one would make it another person or commit.
+_NAMES = frozenset(
+    {"name", "typed_by", "author", "authors", "owners", "lane_owners", "people", "handles", "watchers", "teachers"}
+    | {"commit", "parent", "tree", "head", "base", "old", "new", "branch", "run", "worker", "host"}
+    | {"hash", "digest", "fingerprint", "footprint", "transcript", "report", "output", "diff", "pictures"}
+    | {"workspace", "thread", "sender"}
+)
+
 
 def decode(entry: Entry, events: Mapping[str, type[Event]]) -> Envelope:
     kind, version, data = events.get(entry["type"]), entry["version"], entry["data"]
@@ -27,7 +36,7 @@ def decode(entry: Entry, events: Mapping[str, type[Event]]) -> Envelope:
         )
     try:
         if version < kind.schema_version:
-            data = _rewrite(data, str)  # A copy, since an upcaster may change what it is given.
+            data = deepcopy(data)  # An upcaster may change what it is given.
             for old in range(version, kind.schema_version):
                 data = kind.upcast(old, data)
         return Envelope(
@@ -67,11 +76,10 @@ def as_stored(model: M, masker: "Masker") -> M:
 def _dump(model: BaseModel, masker: "Masker") -> Any:
     kind = type(model)
 
-    def clean(text: str) -> str:
-        masked = masker.mask(text)
-        if masked != text and text in _vocabulary(kind):
-            return text
-        return masked if masked.isascii() else storable(masked)
+    def clean(text: str, field: str) -> str:
+        if masker.suspects(text) and text not in _vocabulary(kind):
+            text = masker.mask_name(text) if field in _NAMES else masker.mask(text)
+        return text if text.isascii() else storable(text)
 
     try:
         data = _rewrite(model.model_dump(mode="json"), clean)
@@ -86,13 +94,14 @@ def _dump(model: BaseModel, masker: "Masker") -> Any:
     return data
 
 
-def _rewrite(value: Any, change: Callable[[str], str]) -> Any:
+def _rewrite(value: Any, change: Callable[[str, str], str], field: str = "") -> Any:
+    """Changes every string, keys too. `change` is also told the name of the field that holds it."""
     if isinstance(value, str):
-        return change(value)
+        return change(value, field)
     if isinstance(value, dict):
-        return {change(name): _rewrite(item, change) for name, item in value.items()}
+        return {change(name, field): _rewrite(item, change, name) for name, item in value.items()}
     if isinstance(value, list):
-        return [_rewrite(item, change) for item in value]
+        return [_rewrite(item, change, field) for item in value]
     return value
 
 
@@ -101,7 +110,7 @@ def _vocabulary(kind: type[BaseModel]) -> set[str]:
     """A model's field names and fixed choices: they stay, even if someone's password is the same word."""
     words: set[str] = set()
 
-    def note(word: str) -> str:
+    def note(word: str, _field: str) -> str:
         words.add(word)
         return word
 

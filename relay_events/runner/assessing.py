@@ -35,7 +35,7 @@ def assess(
     needs = routing.reviews_needed(edits, lane.author, place.codeowners(base), settings)
     if settings.land.via == "pull-request":
         needs = []  # The forge's reviews take their place.
-    diffs = (place.keep(repo.patch(parent, tree, [on_disk[name] for name in need.edits])) for need in needs)
+    diffs = (place.keep_diff(repo.patch(parent, tree, [on_disk[name] for name in need.edits])) for need in needs)
     found = Assessment(
         step=len(lane.steps),
         paths=tuple(edits),

@@ -23,7 +23,7 @@ def landing_commit(
     place: Workplace, lane: Lane, parent: str, tree: str, log_head: str, reword: Callable[[str], str] = str
 ) -> Car:
     trailers = f"Relay-Lane: {lane.number}\nRelay-Log: {log_head}"
-    message = f"{reword(describe(lane))}\n\n{trailers}"
+    message = f"{reword(place.app.masker.mask(describe(lane)))}\n\n{trailers}"
     commit = place.repo.commit(tree, [parent], message, _author(place, lane), sign=True)
     steps = [StepRef(step.number, step.work.commit, step.work.parent, step.work.links) for step in lane.steps]
     lines = footprint(place.repo.git, parent=parent, commit=commit, steps=steps)

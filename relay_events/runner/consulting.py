@@ -16,6 +16,7 @@ from relay_events.policy.quotes import misquoted
 from relay_events.runner.job import Job
 from relay_events.runner.redirect.command import builders_view
 from relay_events.runner.workplace import Workplace
+from relay_events.secrets.masking import Masker
 from relay_events.settings import Role, Settings
 
 
@@ -42,6 +43,7 @@ def consult(
         budget=budget,
         check=lambda report: _verify(place, request, report, folder),
     )
+    outcome = _masked(place.app.masker, request, outcome)
     finished = Finished(
         outcome=outcome.failure or "done",
         message=outcome.message or None,
@@ -52,6 +54,16 @@ def consult(
         report=place.keep(outcome.report.model_dump_json(exclude_defaults=True)) if outcome.report else None,
     )
     return outcome, finished
+
+
+def _masked(masker: Masker, request: Request, outcome: Outcome) -> Outcome:
+    """What an agent says about its run is output. What it proposes, asks or claims keeps its words."""
+    masker.learn_words(request.model_dump_json(include={"lane", "contract", "added", "answers", "diff"}))
+    if report := outcome.report:
+        masker.learn_words(report.model_dump_json(include={"contract", "question", "claims"}))
+        notes = tuple(map(masker.mask_output, report.notes))
+        report = report.model_copy(update={"summary": masker.mask_output(report.summary), "notes": notes})
+    return replace(outcome, report=report, message=masker.mask_output(outcome.message))
 
 
 def option_pictures(place: Workplace, question: Question | None, folder: Path) -> Sequence[Exhibit]:

@@ -14,6 +14,7 @@ from relay_events.aggregates.lane import Lane
 from relay_events.application import workers
 from relay_events.git.program import GitError
 from relay_events.runner.job import Job
+from relay_events.runner.leaks import check_push
 from relay_events.runner.workplace import Workplace
 
 T = TypeVar("T")
@@ -28,6 +29,7 @@ def remote_of(place: Workplace) -> str | None:
 
 def push(place: Workplace, lane: int, commit: str) -> None:
     if remote := remote_of(place):
+        check_push(place, commit, place.snapshots.get(Lane, lane).pushed)
         place.repo.push(remote, f"{commit}:{_refs(place, lane)}/{commit}")
 
 

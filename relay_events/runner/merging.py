@@ -5,6 +5,7 @@ from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import Work
 from relay_events.errors import RelayError
 from relay_events.git.repo import Merged, Repo
+from relay_events.runner.leaks import without_secrets
 from relay_events.runner.workplace import LARGEST_EVIDENCE, Workplace
 from relay_events.runner.workspace import Workspace
 
@@ -32,18 +33,19 @@ def save_work(place: Workplace, workspace: Workspace, lane: Lane, report: Report
     """Commit whatever is in the worktree on top of the lane's head. None if nothing has changed."""
     (base, head), repo = span(lane), place.repo
     subject = place.app.masker.mask(report.summary if report else "unfinished").partition("\n")[0][:200]
-    commit = workspace.tree.snapshot(
-        head, f"Lane {lane.number}, step {len(lane.steps) + 1}: {subject}", workspace.installed
-    )
+    message = f"Lane {lane.number}, step {len(lane.steps) + 1}: {subject}"
+    commit = workspace.tree.snapshot(head, message, workspace.installed)
     if commit is None:
         return None
+    if cleaned := without_secrets(place, base, commit):
+        workspace.tree.reset(commit := cleaned, workspace.installed)
     paths = repo.changed_paths(base, commit)
     if len(paths) > MOST_PATHS:
         raise _too_large(f"The lane changes {len(paths):,} files, and the limit is {MOST_PATHS:,}.", workspace)
     patch = repo.patch(base, commit).encode()
     if len(patch) > LARGEST_EVIDENCE:
         raise _too_large(f"The lane's diff has {len(patch):,} bytes, and the limit is {LARGEST_EVIDENCE:,}.", workspace)
-    diff = place.keep(patch)
+    diff = place.keep_diff(patch)
     return Work(
         commit=commit,
         parent=head,

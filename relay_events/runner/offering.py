@@ -8,6 +8,7 @@ from relay_events.git.forges.terms import Pull
 from relay_events.git.program import GitError
 from relay_events.policy.pull_request_text import inert
 from relay_events.runner.commits import anchor, landing_commit
+from relay_events.runner.leaks import check_push
 from relay_events.runner.train import Train
 from relay_events.runner.workplace import Workplace
 
@@ -44,6 +45,7 @@ def push(place: Workplace, lane: Lane, request: PullRequest) -> None:
         if request.pushed:
             mend = f"Put it back to {request.pushed[:12]}, or merge it by hand, which counts as outside the gate."
         raise RelayError("branch_taken", f"{cause} {mend}")
+    check_push(place, commit, there, request.offer.parent)
     place.repo.push(_remote(place), f"{commit}:refs/heads/{lane.branch}", force_with_lease=there or "")
 
 

@@ -13,6 +13,7 @@ from relay_events.runner import exchange
 from relay_events.runner.assessing import assess
 from relay_events.runner.benches import Benches
 from relay_events.runner.job import Job
+from relay_events.runner.leaks import leak_check
 from relay_events.runner.leftovers import CLASH_REFS
 from relay_events.runner.merging import onto, span
 from relay_events.runner.trial import Trial
@@ -64,6 +65,9 @@ class Train:
         place, cars = self._place, []
         for car in placed:
             self._job.check_stop()
+            if leaking := leak_check(place, car.lane, car.parent, car.tree):
+                place.record(landings.record_failure, car.lane, leaking)
+                continue
             found = assess(place, self._benches, self._job, car.lane, base=self.base, parent=car.parent, tree=car.tree)
             if place.record(landings.assess, car.lane, found, place.codeowners(self.base)):
                 cars.append(Coupled(car.lane, car.parent, car.commit, car.tree, found))

@@ -144,6 +144,11 @@ class Workplace:
             data = data[:LARGEST_EVIDENCE] + f"\n[Relay cut this after {LARGEST_EVIDENCE:,} bytes]\n".encode()
         return self.keep_exactly(data)
 
+    def keep_diff(self, patch: bytes | str) -> str:
+        """Like `keep`, for code that reviewers will read: its ordinary words stay."""
+        self.app.masker.learn_words(patch if isinstance(patch, str) else patch.decode(errors="replace"))
+        return self.keep(patch)
+
     def keep_exactly(self, data: bytes) -> str:
         return self._patiently(partial(self.evidence.put, data))
 

@@ -1,95 +1,152 @@
-"""The log cannot forget, so secrets are taken out of text before it is stored."""
+"""Takes secrets out of text before it is stored, and leaves everything else as it was meant.
 
+A random value is a secret wherever it stands. A password that is an ordinary word is one only where the text gives
+it as a password, and in what programs print, unless the project has a use for that word.
+"""
+
+import base64
 import json
 import os
-import re
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Self
+from typing import Protocol, Self
 from urllib.parse import quote
 
-from relay_events.secrets import values as secrets
+from relay_events.secrets import shapes, words
+from relay_events.secrets.shapes import Found
+from relay_events.secrets.values import Secret, in_file, in_variable
 
 MASK = "[masked]"
-SHORTEST = 8
+SHORTEST = 6
+SHORTEST_ALONE = 8
+"""A shorter secret is found only where it is given as a password."""
 FILE_BYTES = 1 << 20
 
-# Each starts with a literal, which makes the search fast, and none can fail twice over the same long stretch,
-# which keeps it linear. Where a shape has a group, only the group is secret.
-_SHAPES = re.compile(
-    r"""
-      gh[pousr]_[A-Za-z0-9]{30,} | github_pat_\w{40,} | glpat-[\w-]{20,}
-    | xox[abeprs]-\d[A-Za-z0-9-]{9,} | xapp-\d-[A-Za-z0-9-]{10,} | hooks\.slack\.com/services/([\w/]{20,})
-    | sk-ant-[a-z]{2,8}\d\d-[\w-]{16,}
-    | sk-(?<![A-Za-z0-9]sk-)(?:(?:ant|proj|svcacct|admin|or)-(?=[\w-]{0,200}\d)[\w-]{20,}|[A-Za-z0-9]{32,})
-    | sk_(?<![A-Za-z]sk_)(?:live|test)_[A-Za-z0-9]{16,} | rk_live_[A-Za-z0-9]{16,} | whsec_[A-Za-z0-9]{24,}
-    | A[KS]IA[A-Z0-9]{16}\b | AIza[\w-]{35} | npm_[A-Za-z0-9]{36} | pypi-AgE[\w-]{50,} | hf_[A-Za-z0-9]{34,}
-    | S[UAO]A[A-Z2-7]{55}\b
-    | eyJ(?<![\w-]eyJ)[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,}
-    | ://[^\s/:@"'<>]*+:([^\s/"'<>{},]+)@
-    | uthorization["']?:\ ?["']?(?:[Bb]earer|[Bb]asic|token)\ ([\w.~+/=-]{8,})
-    | -----BEGIN\ [A-Z ]{0,20}PRIVATE\ KEY[A-Z ]{0,6}-----(?=[\s\S]{0,200}?[A-Za-z0-9+/]{40})
-      (?:(?:[^-]++|-(?!----))*+-{5,6}END\ [A-Z ]{1,40}----- | [\w\s+/=\\]*+)
-    """,
-    re.VERBOSE | re.ASCII,
-)
+
+class Surroundings(Protocol):
+    """The project that a masker works for."""
+
+    def teach(self, masker: "Masker") -> None:
+        """Have the masker learn the secrets that are new since the last call."""
+
+    def uses(self, value: str) -> bool:
+        """Whether the value is also one of the project's names or words."""
 
 
 class Masker:
-    def __init__(self) -> None:
-        self._values: frozenset[str] = frozenset()
+    def __init__(self, project: Surroundings | None = None) -> None:
+        self._project = project
+        self._known: dict[str, Secret] = {}
+        self._encoded: dict[str, Secret] = {}
+        self._in_use: set[str] = set()
         self._learning = threading.Lock()
 
     @classmethod
-    def from_environment(cls, env: Mapping[str, str] = os.environ) -> Self:
-        masker = cls()
-        masker.learn(secret for name, value in env.items() for secret in secrets.in_variable(name, value))
+    def from_environment(cls, env: Mapping[str, str] = os.environ, project: Surroundings | None = None) -> Self:
+        masker = cls(project)
+        masker.learn(env)
         return masker
 
-    def learn(self, values: Iterable[str]) -> None:
-        """Mask these from now on. A short one would match ordinary words, and is left alone."""
-        forms = {form for value in values if len(value) >= SHORTEST for form in _forms(value)}
-        with self._learning:
-            self._values |= forms
+    def learn(self, variables: Mapping[str, str]) -> None:
+        """Mask the secrets among these variables from now on."""
+        self._add(secret for name, value in variables.items() for secret in in_variable(name, value))
 
     def learn_file(self, path: Path) -> None:
         """Learn the secrets of a file such as .env. What cannot be read cannot be copied, and so cannot leak."""
         try:
             if path.is_file():
                 with path.open("rb") as file:
-                    self.learn(secrets.in_file(file.read(FILE_BYTES)))
-        except PermissionError:
+                    self._add(in_file(file.read(FILE_BYTES)))
+        except (PermissionError, FileNotFoundError):
             return
 
+    def learn_words(self, text: str) -> None:
+        """Note the ordinary words that a lane's own text shares with a password, so that its output keeps them."""
+        weak = (form for form, secret in self._known.items() if not secret.distinctive)
+        self._in_use.update([form for form in weak if words.uses_as_word(text, form)])
+
+    def refresh(self) -> None:
+        """Learn what has been added to the project's settings and copied files."""
+        if self._project:
+            self._project.teach(self)
+
+    def suspects(self, text: str) -> bool:
+        """A quick test that nearly all text fails. Such text needs no masking."""
+        if len(text) < SHORTEST_ALONE:
+            return False
+        for form in self._known:
+            if form in text:
+                return True
+        return shapes.SHAPES.search(text) is not None
+
     def mask(self, text: str) -> str:
-        if len(text) < SHORTEST:
-            return text
-        # All are found in the original text, so that masking one cannot hide another that overlaps it.
-        spans = [found.span(found.lastindex or 0) for found in _SHAPES.finditer(text)]
-        for value in self._values:
-            if value in text:
-                spans += _places(value, text)
-        pieces, done = [], 0
-        for start, end in sorted(spans):
-            if start >= done:
-                pieces += [text[done:start], MASK]
-            done = max(done, end)
-        return "".join(pieces) + text[done:]
+        """For text that somebody acts on: a prompt, an answer, a path, code."""
+        self.refresh()
+        return replace(text, self.find(text), lambda _: MASK)
+
+    def mask_name(self, name: str) -> str:
+        """For a name or an id, which stays even if a secret has the same characters."""
+        return replace(name, shapes.find(name), lambda _: MASK)
+
+    def mask_output(self, text: str) -> str:
+        """For what a program or an agent printed, which may hold a password with nothing around it."""
+        self.refresh()
+        return replace(text, self.find(text, output=True), lambda _: MASK)
 
     def mask_bytes(self, data: bytes) -> bytes:
-        """Everything but the secrets stays as it is, UTF-8 or not."""
-        return self.mask(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+        """Output, of which everything but the secrets stays as it is, UTF-8 or not."""
+        return self.mask_output(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+
+    def find(self, text: str, *, output: bool = False) -> list[Found]:
+        """All are found in the original text, so that masking one cannot hide another that overlaps it."""
+        found = [each for form in self._known if form in text for each in self._find_known(form, text, output)]
+        for form, secret in self._encoded.items():
+            found += (Found(start, start + len(form), _kind(secret)) for start in words.places(form, text))
+        return [*found, *shapes.find(text, samples=output)]
+
+    def _find_known(self, form: str, text: str, output: bool) -> Iterator[Found]:
+        secret = self._known[form]
+        alone = len(form) >= SHORTEST_ALONE and (secret.distinctive or output) and not self._is_in_use(form)
+        for start in words.places(form, text):
+            end = start + len(form)
+            anywhere = alone and (secret.distinctive or words.stands_alone(text, start, end))
+            if anywhere or words.given_as_password(text, start, end):
+                yield Found(start, end, _kind(secret))
+
+    def _is_in_use(self, form: str) -> bool:
+        return form in self._in_use or (self._project is not None and self._project.uses(form))
+
+    def _add(self, secrets: Iterable[Secret]) -> None:
+        secrets = [secret for secret in secrets if len(secret.value) >= SHORTEST]
+        known = {form: secret for secret in secrets for form in _forms(secret.value)}
+        encoded = {_base64(each.value): each for each in secrets if each.distinctive and len(each.value) >= 12}
+        with self._learning:
+            certain = {form: secret for form, secret in self._known.items() if secret.distinctive}
+            self._known, self._encoded = self._known | known | certain, self._encoded | encoded
+
+
+def replace(text: str, found: Iterable[Found], mark: Callable[[Found], str]) -> str:
+    """The text with a mark for each secret. Secrets that overlap share one."""
+    pieces, done = [], 0
+    for each in sorted(found, key=lambda each: each.start):
+        if each.start >= done:
+            pieces += [text[done : each.start], mark(each)]
+        done = max(done, each.end)
+    return "".join(pieces) + text[done:]
+
+
+def _kind(secret: Secret) -> str:
+    return f"the value of {secret.name}" if secret.name else "a password"
 
 
 def _forms(value: str) -> set[str]:
     """A value as programs print it: plain, in JSON, in a URL, or a line at a time."""
-    lines = {line.strip() for line in value.splitlines() if len(line.strip()) >= 2 * SHORTEST}
+    lines = {line for line in map(str.strip, value.splitlines()) if len(line) >= 2 * SHORTEST_ALONE and " " not in line}
     return {value, json.dumps(value)[1:-1], quote(value, safe="", errors="replace"), *lines}
 
 
-def _places(value: str, text: str) -> Iterator[tuple[int, int]]:
-    end = 0
-    while (start := text.find(value, end)) >= 0:
-        end = start + len(value)
-        yield start, end
+def _base64(value: str) -> str:
+    """As a Kubernetes secret holds it, less the last characters, which depend on what follows."""
+    data = value.encode(errors="replace")
+    return base64.b64encode(data).decode()[: len(data) * 4 // 3]

@@ -19,11 +19,15 @@ DEPLOY = Path(__file__).parents[2] / "deploy" / "nats"
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
-    if "v2.9." in subprocess.check_output([require("nats-server"), "--version"], text=True):
+    said = subprocess.check_output([require("nats-server"), "--version"], text=True)
+    if (minor := int(said.split(".")[1])) < 10:
         pytest.skip("the production configuration needs nats-server 2.10 or later")
     folder = tmp_path_factory.mktemp("deploy")
     for file in DEPLOY.glob("*.conf"):
         (folder / file.name).write_text(file.read_text().replace("PROJECT", "shop"))
+    if minor >= 14:
+        with (folder / "nats.conf").open("a") as conf:
+            conf.write("\nfeature_flags { js_ack_fc_v2: true }\n")
     certify = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=test"
     certify += " -addext subjectAltName=IP:127.0.0.1"
     subprocess.run([require("openssl"), *certify.split()], cwd=folder, check=True, capture_output=True)
@@ -99,6 +103,17 @@ def test_relay_may_use_a_work_queue_and_its_own_subjects(connect):
         return (await beats.next_msg()).data, work.data
 
     assert connect().connection.call(use, 20) == (b"alive", b"run")
+
+
+@pytest.mark.parametrize("subject", ["$JS.ACK.{}RELAY_WORK_shop.workers.1", "$JS.FC.{}OBJ_RELAY_EVIDENCE_shop.a.b"])
+@pytest.mark.parametrize("domain_and_account", ["", "_.hash."])
+def test_relay_may_acknowledge_in_either_form(connect, subject, domain_and_account):
+    async def publish(client):
+        await client.publish(subject.format(domain_and_account), b"")
+        await client.flush()
+        return client.last_error
+
+    assert connect().connection.call(publish, 20) is None
 
 
 @pytest.mark.parametrize("verb", ["UPDATE", "PURGE", "DELETE", "MSG.DELETE"])

@@ -4,7 +4,7 @@ from datetime import timedelta, timezone
 import pytest
 from pydantic import Field
 
-from relay_events.aggregates.base import Event
+from relay_events.aggregates.base import Actor, Event
 from relay_events.log.commit import EMPTY
 from relay_events.log.events import EventLog
 from relay_events.log.mapper import decode, encode
@@ -31,9 +31,7 @@ class Coded(Event):
 
 
 def knowing(*secrets):
-    masker = Masker()
-    masker.learn(secrets)
-    return masker
+    return Masker.from_environment({f"PASSWORD_{number}": secret for number, secret in enumerate(secrets)})
 
 
 def test_an_old_event_is_upcast_step_by_step_and_its_entry_left_alone():
@@ -68,15 +66,23 @@ def test_every_string_is_masked_before_it_is_escaped(opened):
 
 
 def test_a_password_that_is_one_of_the_events_own_words_does_not_break_it():
-    data = encode(note(text="my behaviour", category="behaviour"), knowing("behaviour", "category"))["data"]
-    assert data == {"text": "my [masked]", "category": "behaviour", "extra": {}}
+    data = encode(note(text="password=behaviour", category="behaviour"), knowing("behaviour", "category"))["data"]
+    assert data == {"text": "password=[masked]", "category": "behaviour", "extra": {}}
+
+
+def test_names_and_ids_stay_even_when_a_secret_is_the_same():
+    person, commit = "ops-team-2024", "3f786850e387550fdab836ed7e6dc881de23001b"
+    made = note(text=f"{person} {commit}", extra={"commit": commit, "owners": [person]})
+    stored = encode(dataclasses.replace(made, actor=Actor(kind="person", name=person)), knowing(person, commit))
+    assert (stored["actor"]["name"], stored["data"]["extra"]) == (person, {"commit": commit, "owners": [person]})
+    assert stored["data"]["text"] == "[masked] [masked]"
 
 
 def test_what_could_not_be_read_back_is_never_stored(opened):
-    log = EventLog(opened("local"), knowing("swordfish"), {"coded": Coded})
+    log = EventLog(opened("local"), knowing("xkcdqzvbnm"), {"coded": Coded})
     with fails("bad_event") as raised:
-        log.append([dataclasses.replace(note(), data=Coded(code="swordfish"))], EMPTY, None)
-    assert "swordfish" not in raised.value.message
+        log.append([dataclasses.replace(note(), data=Coded(code="xkcdqzvbnm"))], EMPTY, None)
+    assert "xkcdqzvbnm" not in raised.value.message
     with pytest.raises(TypeError, match="not registered"):
         log.append([note()], EMPTY, None)
     assert log.journal.head() == EMPTY

@@ -6,6 +6,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from relay_events.secrets.masking import MASK, Masker
+from relay_events.secrets.shapes import hides_nothing
 
 SHA = "3f786850e387550fdab836ed7e6dc881de23001b"
 BODY = "Ab1" * 16
@@ -16,9 +17,7 @@ TOKENS += [f"-----BEGIN {kind} KEY-----\n{BODY}\n{BODY}\n-----END {kind} KEY----
 
 
 def knowing(*secrets):
-    masker = Masker()
-    masker.learn(secrets)
-    return masker
+    return Masker.from_environment({f"PASSWORD_{number}": secret for number, secret in enumerate(secrets)})
 
 
 @pytest.mark.parametrize("token", TOKENS, ids=lambda token: token[:7])
@@ -49,6 +48,11 @@ def test_only_the_secret_part_goes(text, masked):
         "ssh://git@example.com:22/a.git pm@example.com",
         '["http://localhost:8080","pm@example.com"]',
         "postgres://app:${PASSWORD}@db/shop",
+        "postgres://app:$DB_PASSWORD@db.acme.io/shop mysql://%s:%s@db.acme.io amqp://user:password@mq.acme.io",
+        "postgres://shop:shop@localhost/shop redis://:letmein@cache:6379",
+        "Authorization: Bearer invalid-token, Authorization: Bearer YOUR_API_TOKEN",
+        f"ghp_{'x' * 36} AKIAIOSFODNN7EXAMPLE",
+        f"data:image/png;base64,{BODY}AIza{BODY}",
         'if line == "-----BEGIN PRIVATE KEY-----":\n    return True',
     ],
 )
@@ -66,7 +70,7 @@ def test_secret_looking_variables_are_masked(name):
 
 def test_a_password_in_any_url_is_masked_wherever_it_appears():
     masker = Masker.from_environment({"DATABASE_URL": "postgres://app:open%2Fsesame@db/shop"})
-    assert masker.mask("open/sesame open%2Fsesame db/shop") == f"{MASK} {MASK} db/shop"
+    assert masker.mask_output("open/sesame open%2Fsesame db/shop") == f"{MASK} {MASK} db/shop"
 
 
 def test_other_variables_are_no_secrets(tmp_path):
@@ -110,7 +114,7 @@ def test_a_copied_files_secrets_are_learnt(tmp_path, content, encoding):
     masker = Masker()
     for name in ("copied", "absent", "."):
         masker.learn_file(tmp_path / name)
-    assert masker.mask("open-sesame at shop.example.com") == f"{MASK} at shop.example.com"
+    assert masker.mask_output("open-sesame at shop.example.com") == f"{MASK} at shop.example.com"
 
 
 @pytest.mark.parametrize("content", [f"{BODY}\n", f"PAYMENTS={BODY}\nRELEASE={SHA}"])
@@ -121,13 +125,59 @@ def test_a_random_value_in_a_copied_file_is_a_secret_whatever_its_name(tmp_path,
     assert masker.mask(f"{BODY} {SHA}") == f"{MASK} {SHA}"
 
 
+@pytest.mark.parametrize("word", ["invoices", "tenant_id", "Warehouse", "order-service", "20240131"])
+def test_a_password_that_is_a_word_stays_where_it_is_meant_as_one(word):
+    text = f"Rename src/{word}/api.py, ask {word}@acme.io, and set TABLE = '{word}'. token = {word}.next()"
+    assert knowing(word).mask(text) == text
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "DB_PASSWORD={}",
+        '{{"clientSecret": "{}"}}',
+        r"\"password\": \"{}\"",
+        "password: str = '{}'",
+        "The password is {}.",
+        "psql postgres://invoices:{}@db/invoices",
+        "mysql --password {} invoices",
+        "os.getenv('DB_PASSWORD', '{}')",
+        "${{DB_PASSWORD:-{}}}",
+        "CREATE USER app PASSWORD '{}'",
+        "<password>{}</password>",
+    ],
+)
+@pytest.mark.parametrize("word", ["invoices", "tiger7"])
+def test_and_goes_where_it_is_given_as_a_password(line, word):
+    assert knowing(word).mask(line.format(word)) == line.format(MASK)
+
+
+def test_output_loses_such_a_word_until_a_lane_has_a_use_for_it():
+    masker = knowing("invoices")
+    masker.learn_words("PASSWORD=invoices")
+    assert masker.mask_output("got\\ninvoices, test_invoices") == f"got\\n{MASK}, test_invoices"
+    masker.learn_words("Export invoices")
+    assert masker.mask_output("no table invoices; PASSWORD=invoices") == f"no table invoices; PASSWORD={MASK}"
+
+
+def test_the_names_of_columns_and_headers_are_no_secrets():
+    env = {"SORT_KEY": "created_at", "TOKEN_HEADER": "X-Session", "API_KEY": "your-api-key", "DB_PASS": "${OTHER_ONE}"}
+    text = " ".join(f"{name}={value}" for name, value in env.items())
+    assert Masker.from_environment(env).mask_output(text) == text
+
+
+@pytest.mark.parametrize("secret", ["correct-horse-battery", "Winter2031", "k3Jx9EXAMPLEq2Zp"])
+def test_a_value_that_nobody_writes_by_chance_goes_everywhere(secret):
+    assert knowing(secret).mask(f"Log in with {secret}") == f"Log in with {MASK}"
+
+
 def test_overlapping_secrets_go_together():
-    assert knowing("abcdefgh", "efghijkl").mask("<abcdefghijkl>") == f"<{MASK}>"
+    assert knowing("a1c2e3g4", "e3g4i5k6").mask("<a1c2e3g4i5k6>") == f"<{MASK}>"
 
 
-@given(st.lists(st.text("ab", min_size=8, max_size=10), max_size=4), st.data())
+@given(st.lists(st.text("#!", min_size=8, max_size=10), max_size=4), st.data())
 def test_no_secret_survives_however_they_overlap(secrets, data):
-    text = "".join(data.draw(st.lists(st.sampled_from([*secrets, "a", "b", " "]))))
+    text = "".join(data.draw(st.lists(st.sampled_from([*secrets, "#", "!", " "]))))
     masker = knowing(*secrets)
     masked = masker.mask(text)
     assert not any(secret in masked for secret in secrets)
@@ -136,13 +186,13 @@ def test_no_secret_survives_however_they_overlap(secrets, data):
 
 @given(st.text(min_size=8), st.sampled_from([str, json.dumps, lambda text: quote(text, safe="")]))
 def test_a_secret_is_masked_as_programs_print_it(secret, printed):
-    assume('"' not in secret)
-    assert knowing(secret).mask(printed(secret)).strip('"') == MASK
+    assume('"' not in secret and secret == secret.strip() and "://" not in secret and not hides_nothing(secret))
+    assert knowing(secret).mask_output(printed(secret)).strip('"') == MASK
 
 
 @given(st.binary(max_size=30), st.binary(max_size=30))
 def test_bytes_around_a_secret_are_kept(before, after):
-    assert knowing("sésame-ouvre").mask_bytes(before + "sésame-ouvre".encode() + after) == before + b"[masked]" + after
+    assert knowing("sésame!0uvre").mask_bytes(before + "sésame!0uvre".encode() + after) == before + b"[masked]" + after
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ from relay_events.runner import exchange
 from relay_events.runner.benches import Benches
 from relay_events.runner.conflicts import newer_base, unresolved_conflicts
 from relay_events.runner.job import Job, Stopped
+from relay_events.runner.leaks import leak_findings
 from relay_events.runner.merging import span
 from relay_events.runner.setup import SetupFailed
 from relay_events.runner.trial import Trial, joined, unrunnable
@@ -44,6 +45,7 @@ def check_lane(place: Workplace, benches: Benches, job: Job) -> None:
     if lane.retries or lane.tree == lane.last_failed_tree:
         benches.forget_failures()
     if findings := unresolved_conflicts(place.repo, lane) or (
+        *leak_findings(place, lane, base, changes),
         *_false_claims(place.repo, lane, changes),
         *_local_paths(place, lane, changes),
     ):

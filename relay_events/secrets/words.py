@@ -1,0 +1,67 @@
+"""Tells a random value from words, and a word that is used as a password from the same word in a sentence."""
+
+import re
+from collections.abc import Iterator
+
+_WORD = r"[^\W\d_]{1,16}"
+_PARTS = re.compile(r"\d+|[A-Z]?[^\W\d_A-Z]+|[A-Z]+(?![a-z])")
+_UNSPEAKABLE = re.compile(r"(?i)[b-df-hj-np-tv-xz]{6}|^[b-df-hj-np-tv-xz]{5}$")
+_GIVEN_AS_PASSWORD = re.compile(
+    r"""
+    (?: (?i: pass(?:word|wd|phrase) | (?<![a-z])(?:pass|pwd?) | secret | token | credentials?
+           | (?:api|access|secret|private|master|signing|encryption)[_ -]?key(?:_base)? ) \d*
+        (?: [\\"'`\]]{0,2} (?: :\ ?\w+\ ?(?==) )? [ \t]* (?: [=:]-? | => | := | ==) [ \t]*
+          | > | \ is:?[ ] | [ (](?=["'`]) )
+      | --pass(?:word)?[ ] | (?:PASSWORD|SECRET|TOKEN|_KEY)["']\)?(?:,|\ or|\ \|\||\ \?\?)\ ? | (?i:identified\ by)[ ]
+      | ://[^\s/:@]*: | [Bb]earer[ ]
+    ) \\?["'`]? \Z
+    """,
+    re.VERBOSE,
+)
+_GOES_ON = re.compile(r"[.-]\w|[(\[]")
+_LOOK_BACK = 80
+
+
+def is_words(value: str) -> bool:
+    """Whether a person could have chosen it as a name, as with `order_line_items`, `Summer2024` or `oauth2-client`."""
+    if len(value) > 100 or not re.fullmatch(r"[^\W_]+(?:[_./: -]{1,2}[^\W_]+)*", value):
+        return False
+    parts = _PARTS.findall(value)
+    numbers, words = [part for part in parts if part.isdigit()], [part for part in parts if not part.isdigit()]
+    if not words:
+        return len(value) < 12
+    if len(numbers) > 1 or any(len(number) > 4 for number in numbers):
+        return False
+    speakable = all(len(word) <= 24 and not _UNSPEAKABLE.search(word) for word in words)
+    return speakable and sum(map(len, words)) >= 3 * len(words)
+
+
+def is_common(value: str) -> bool:
+    """Whether it may well be written by someone who never saw the secret: one word, two, or a short number."""
+    parts = _PARTS.findall(value)
+    return is_words(value) and (value.isdigit() or (len(parts) <= 2 and all(re.fullmatch(_WORD, p) for p in parts)))
+
+
+def places(value: str, text: str) -> Iterator[int]:
+    """Where each occurrence starts."""
+    end = 0
+    while (start := text.find(value, end)) >= 0:
+        end = start + len(value)
+        yield start
+
+
+def stands_alone(text: str, start: int, end: int) -> bool:
+    """Whether this stretch is no part of a longer word. An escape or a colour code before it is no word."""
+    before = re.sub(r"\\[nrt]\Z|\[[\d;]*m\Z", " ", text[max(0, start - 12) : start])
+    return not (re.search(r"\w\Z", before) or re.match(r"\w", text[end : end + 1]))
+
+
+def given_as_password(text: str, start: int, end: int) -> bool:
+    """Whether the text says that this stretch is a credential, as `PASSWORD=…` and `://user:…@` do."""
+    said = _GIVEN_AS_PASSWORD.search(text[max(0, start - _LOOK_BACK) : start])
+    return bool(said) and not _GOES_ON.match(text, end) and not re.match(r"\w", text[end : end + 1])
+
+
+def uses_as_word(text: str, value: str) -> bool:
+    """Whether the text has the value anywhere but as a credential."""
+    return any(not given_as_password(text, start, start + len(value)) for start in places(value, text))

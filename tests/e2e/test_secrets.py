@@ -1,0 +1,84 @@
+"""Secrets stay out of git and the log, and masking changes no meaning."""
+
+from tests.support import repos
+from tests.support.machines import Team
+from tests.support.project import PEOPLE, ask
+
+SECRET = "v8Qw3nZr6LkP1y"
+IGNORE = {".gitignore": ".env\n"}
+COPY = {"copy": [".env"]}
+
+
+def with_env(project, text, files=None, **settings):
+    project.create(IGNORE | (files or {}), checks=COPY, **settings)
+    repos.write(project.root, {".env": text})
+
+
+def test_a_pasted_secret_is_in_no_commit_and_the_builder_mends_it(project, nats_url):
+    team = Team(project, nats_url, IGNORE, checks=COPY)
+    repos.write(project.root, {".env": f"MAIL_TOKEN={SECRET}\n"})
+    paste = {"write": {"mail.cfg": f"host = a\ntoken = {SECRET}\n", "kept.txt": "work\n"}, "summary": f"Set {SECRET}"}
+    project.script("Send", build=[paste, {"write": {"mail.cfg": "host = a\ntoken = $MAIL_TOKEN\n"}}])
+    project.run("Send mail")
+
+    [told] = project.requests("build")[1]["feedback"]
+    assert (told["code"], told["path"], told["line"]) == ("FAIL_SECRET", "mail.cfg", 2)
+    assert "MAIL_TOKEN" in told["message"]
+    assert repos.git(team.remote, "show", "main:kept.txt") == "work"
+    assert team.events("lane.pushed")
+    on_remote = repos.git(team.remote, "cat-file", "--batch-all-objects", "--batch-check=%(objectname)").split()
+    assert SECRET not in repos.git(team.remote, "show", *on_remote)
+    assert SECRET not in project.git("log", "--all", "-p") + project.relay("log", "--json").out + str(told)
+
+
+def test_a_secret_that_becomes_known_while_a_lane_waits_does_not_land(project):
+    with_env(project, "")
+    builds = [{"write": {"mail.cfg": SECRET}}, {"write": {"mail.cfg": "from the environment"}}]
+    project.script("Send", build=builds, review=[ask("Which?", "Red", "Blue"), {}])
+    project.run("Send mail", code=3)
+    repos.write(project.root, {".env": f"MAIL_TOKEN={SECRET}\n"})
+    project.relay("answer", "D1", "1")
+    project.run()
+    assert project.landed("mail.cfg") == "from the environment"
+    assert SECRET not in project.git("log", "main", "-p")
+
+
+def test_a_running_process_knows_a_new_secret_at_once(project):
+    with_env(project, "")
+    masker = project.open().masker
+    assert masker.mask(f"{SECRET} {SECRET[::-1]}") == f"{SECRET} {SECRET[::-1]}"
+    repos.write(project.root, {".env": f"MAIL_TOKEN={SECRET}\n"})
+    project.configure(agents={"default": project.agent() | {"env": {"OTHER_TOKEN": SECRET[::-1]}}})
+    assert masker.mask(f"{SECRET} {SECRET[::-1]}") == "[masked] [masked]"
+
+
+def test_a_masked_prompt_is_noted_and_its_mask_never_lands_as_the_value(project):
+    with_env(project, f"MAIL_TOKEN={SECRET}\n")
+    project.script("Log in", build=[{"write": {"a.cfg": "token = [masked]"}}, {"write": {"a.cfg": "token = $T"}}])
+    project.run(f"Log in with {SECRET}")
+    assert project.landed("a.cfg") == "token = $T"
+    assert any("held a secret" in note for note in project.notes())
+    assert SECRET not in project.relay("log", "--json").out + project.git("log", "--all", "--decorate")
+
+
+def test_passwords_that_are_the_projects_words_change_nothing(project):
+    env = "DB_PASSWORD=payments\nMQ_PASSWORD=order_line_items\nTENANT_KEY=t9x4k2m7q1\nFTP_PASSWORD=shipping\n"
+    files = {"CODEOWNERS": "/t9x4k2m7q1/ @acme/payments\n", "t9x4k2m7q1/a.sql": "select 1 from order_line_items\n"}
+    with_env(project, env, files, people=PEOPLE)
+    prompt = "Count order_line_items for payments in t9x4k2m7q1/b.sql"
+    write = {"write": {"t9x4k2m7q1/b.sql": "select $ANSWER from order_line_items"}}
+    project.script(prompt, build=[ask("Which column?", "shipping", "tax"), write])
+    project.run(prompt, code=3)
+    project.relay("answer", "D1", "1", "--as", "author")
+    project.run(code=3)
+    project.relay("review", "R1", "--approve", "--as", "payments")
+    project.run()
+    assert project.landed("t9x4k2m7q1/b.sql") == "select shipping from order_line_items"
+    assert [each for each in (*project.events(), *project.requests()) if "[masked]" in str(each)] == []
+
+
+def test_a_password_that_is_a_word_stays_out_of_what_an_agent_prints(project):
+    with_env(project, "DB_PASSWORD=marmalade\n")
+    project.script("Look", build=[{"write": {"a.txt": "a"}, "shell": "cat .env; cut -d= -f2 .env"}])
+    project.run("Look around")
+    assert "marmalade" not in project.relay("log", "--json").out + project.git("log", "--all")
