@@ -34,15 +34,6 @@ def to_copy(checkout: Path, patterns: Iterable[str], commit: str) -> list[str]:
     return [name for top in tops for name in untracked(top)]
 
 
-def private_files(copies: Iterable[Path]) -> Iterator[Path]:
-    """The copied files that may hold the person's secrets: all but installed packages."""
-    for path in copies:
-        if not disk.is_folder(path):
-            yield path
-        elif path.name != "node_modules" and not (path / "pyvenv.cfg").exists():
-            yield from private_files(path.iterdir())
-
-
 class Copier:
     def __init__(self, checkout: Path, names: Sequence[str], paths: PathMap) -> None:
         self._checkout, self._names, self._paths = checkout, set(names), paths

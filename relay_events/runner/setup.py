@@ -16,11 +16,12 @@ from pathlib import Path
 from relay_events.git import disk
 from relay_events.git.worktree import Worktree
 from relay_events.runner.commands import Ran, run_line
-from relay_events.runner.copying import Copier, private_files, to_copy
+from relay_events.runner.copying import Copier, to_copy
 from relay_events.runner.job import Job
 from relay_events.runner.redirect.command import Redirect, path_map, stand_ins_of
 from relay_events.runner.redirect.paths import located
 from relay_events.runner.workplace import Workplace
+from relay_events.secrets.project import private_files
 
 
 class SetupFailed(Exception):

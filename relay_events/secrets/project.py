@@ -2,11 +2,12 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from relay_events.git import disk
 from relay_events.git.repo import Repo
 from relay_events.secrets import words
 from relay_events.secrets.masking import Masker
@@ -14,6 +15,15 @@ from relay_events.settings import Settings
 
 SLOW_LOOK_SECONDS = 0.005
 REMEMBER_SECONDS = 30
+
+
+def private_files(copies: Iterable[Path]) -> Iterator[Path]:
+    """The copied files that may hold the person's secrets: all but installed packages."""
+    for path in copies:
+        if not disk.is_folder(path):
+            yield path
+        elif path.name != "node_modules" and not (path / "pyvenv.cfg").exists():
+            yield from private_files(path.iterdir())
 
 
 class ProjectSecrets:
@@ -65,8 +75,8 @@ class ProjectSecrets:
 
     def _copied(self, settings: Settings) -> Iterator[tuple[Path, tuple[int, int]]]:
         for pattern in settings.checks.copied:
-            with suppress(ValueError, NotImplementedError):
-                for path in self._checkout.glob(pattern):
+            with suppress(ValueError, NotImplementedError, OSError):
+                for path in private_files(self._checkout.glob(pattern)):
                     with suppress(OSError):
                         status = path.stat()
                         yield path, (status.st_ctime_ns, status.st_size)
