@@ -55,12 +55,12 @@ def changes(git: Git, old: str, new: str) -> list[FileChange]:
     """Both versions of every changed file, in three git calls however many there are."""
     found = edits(git, old, new, renames=True)
     sides = [side for edit in found for side in (edit.old, edit.new)]
-    blobs = _blobs(git, {side.id for side in sides if side.mode not in (ABSENT, SUBMODULE)})
+    contents = blobs(git, {side.id for side in sides if side.mode not in (ABSENT, SUBMODULE)})
 
     def content(side: Version) -> bytes | None:
         if side.mode == ABSENT:
             return None
-        return side.id.encode() if side.mode == SUBMODULE else blobs[side.id]
+        return side.id.encode() if side.mode == SUBMODULE else contents[side.id]
 
     return [
         FileChange(
@@ -99,16 +99,16 @@ def edit_digests(git: Git, old: str, new: str) -> dict[str, str]:
     return digests
 
 
-def _blobs(git: Git, ids: set[str]) -> dict[str, bytes]:
+def blobs(git: Git, ids: set[str]) -> dict[str, bytes]:
     """Each blob's content. One that is too large gets a stand-in, which looks binary and differs when it does."""
     if not ids:
         return {}
-    blobs = {blob: b"\0" + blob.encode() for blob in ids}
-    sizes = git("cat-file", "--batch-check=%(objectsize)", stdin="\n".join(blobs).encode()).split()
-    small = {blob: int(size) for blob, size in zip(blobs, sizes, strict=True) if int(size) <= LARGEST_FILE}
+    contents = {blob: b"\0" + blob.encode() for blob in ids}
+    sizes = git("cat-file", "--batch-check=%(objectsize)", stdin="\n".join(contents).encode()).split()
+    small = {blob: int(size) for blob, size in zip(contents, sizes, strict=True) if int(size) <= LARGEST_FILE}
     output = io.BytesIO(git.raw("cat-file", "--batch", "--buffer", stdin="\n".join(small).encode()))
     for blob, size in small.items():
         output.readline()
-        blobs[blob] = output.read(size)
+        contents[blob] = output.read(size)
         output.readline()
-    return blobs
+    return contents

@@ -14,6 +14,7 @@ from relay_events.diff import FileChange
 from relay_events.errors import Refused
 from relay_events.git import compare
 from relay_events.git.program import Git, GitError, complaint, hide_credentials, operand, records
+from relay_events.git.tree import RevisionTree
 
 NETWORK_SECONDS = 120.0
 _SIGNING_SECONDS = 60.0
@@ -113,6 +114,10 @@ class Repo:
     def files(self, rev: str) -> list[str]:
         """Every path in a revision."""
         return self.git.fields("ls-tree", "-r", "-z", "--name-only", operand(rev))
+
+    def contents(self, rev: str) -> RevisionTree:
+        """A revision's files, to be read when they are needed."""
+        return RevisionTree(self._plain, rev)
 
     def merge_base(self, a: str, b: str) -> str | None:
         """The best common ancestor, if the two have one."""

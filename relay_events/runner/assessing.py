@@ -4,18 +4,17 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping, Sequence
-from functools import partial
 
-from owners.patterns import matches
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import Assessment, Fact, Irreversible
 from relay_events.aggregates.terms import Finding
-from relay_events.checks.irreversible.scan import Loss, scan
+from relay_events.checks.irreversible.scan import Loss
 from relay_events.log.commit import storable
 from relay_events.log.mapper import as_stored
 from relay_events.policy import routing
 from relay_events.runner.benches import Benches
 from relay_events.runner.job import Job
+from relay_events.runner.losses import find_losses
 from relay_events.runner.setup import SetupFailed
 from relay_events.runner.workplace import Workplace
 
@@ -57,7 +56,7 @@ def _irreversible(
     parent: str,
     tree: str,
 ) -> Irreversible | None:
-    found = scan(place.repo.changes(parent, tree), partial(matches, place.settings.checks.irreversible))
+    found = find_losses(place.repo, parent, place.repo.changes(parent, tree), place.settings.checks.irreversible)
     if not (found.losses or lane.declared):
         return None
     # Relay cannot tell which lines an agent's declaration is about, so any change to the diff voids it.

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from functools import partial
 
-from owners.patterns import matches
 from relay_events.aggregates.terms import Claims, Finding
 from relay_events.checks.claims.check import check_claims
-from relay_events.checks.irreversible.scan import scan
 from relay_events.errors import Refused
 from relay_events.git.repo import Repo
+from relay_events.runner.losses import find_losses
 
 
 def check_branch(repo: Repo, base: str, irreversible: Sequence[str]) -> list[Finding]:
@@ -16,7 +15,7 @@ def check_branch(repo: Repo, base: str, irreversible: Sequence[str]) -> list[Fin
     if start is None:
         raise Refused("no_merge_base", "HEAD shares no history with the base. In a shallow clone, fetch more of it.")
     changes = repo.changes(start, "HEAD")
-    losses = scan(changes, partial(matches, irreversible)).losses
+    losses = find_losses(repo, start, changes, irreversible).losses
     return [
         *check_claims(changes, Claims(), None, partial(repo.files_with, "HEAD")),
         *(Finding(code="IRREVERSIBLE", message=loss.message, path=loss.path, line=loss.line) for loss in losses),

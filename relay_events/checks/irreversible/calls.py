@@ -6,24 +6,22 @@ from dataclasses import dataclass
 
 from ast_grep_py import SgNode
 
-from relay_events.checks.irreversible import syntax, vocabulary
+from relay_events.checks.irreversible import stores, syntax, vocabulary
 from relay_events.checks.irreversible.effects import Effect, Kind, on_table
 from relay_events.checks.irreversible.syntax import Call
 
 _NOT_A_DATABASE = re.compile(r"\W*(File|Dir|Storage|Str|_|(\w+\.)?[cC]ache)")
 _CONNECTION = re.compile(
-    r"session|bind|conn(ection)?|cur(sor)?|op|op\.get_bind\(\)|apps|schema_editor(\.connection)?|knex|trx|tx|queryRunner"
+    r"session|bind|conn(ection)?|cur(sor)?|op|op\.get_bind\(\)|apps|schema_editor(\.connection)?|knex|trx|tx"
+    r"|queryRunner"
 )
 # Built-ins, and the set-up that every Alembic project has in its env.py.
 _ONLY_LOOKS = re.compile(
-    r"\.(print|isinstance|hasattr|type|list|tuple|dict|set|next|enumerate|closing)|(context|MigrationContext)\.configure"
+    r"\.(print|isinstance|hasattr|type|list|tuple|dict|set|next|enumerate|closing)|(context"
+    r"|MigrationContext)\.configure"
 )
 _RUNS = {"perform", "dispatch", "delay", "apply", "enqueue", "call", "run", "new"}
-_EVERY_ROW = re.compile(
-    r"(.*\.objects|[A-Z][\w:]*|(DB::table|knex)\([^()]*\)|\w+\.update\(\))(\.(all|unscoped|using)(\([^()]*\))?)*"
-)
-_NULL = re.compile(r"(^|: ?|=> ?)(None|nil|null)\b")
-_TABLE_BLOCK = re.compile(r"(batch |alter |change |get |create |recreate )*table|alter")
+_TABLE_BLOCK = re.compile(r"(batch |alter |change |get |create |recreate )*table|alter|create( if not exists)?")
 _TABLE_KEYS, _NAME_KEYS = ("model_name", "table_name", "table"), ("column_name", "column", "columns", "name")
 _IMPLIED_COLUMNS = {
     "timestamps": ["created_at", "updated_at"],
@@ -43,11 +41,13 @@ class Framework:
 def kind_of(call: Call) -> Kind | None:
     # Files, strings and caches are told what to delete. A row, or a model called File, is not.
     if call.name in ("delete", "truncate") and call.positional and _NOT_A_DATABASE.fullmatch(call.receiver):
-        return None
+        return Kind.STORE if stores.deletes(call) else None
     if call.receiver and call.name.lower() in ("down", "downgrade"):
         return Kind.SUSPECT
-    if _blanks_a_column(call):
-        return Kind.BLANK
+    if stores.deletes(call):
+        return Kind.STORE
+    if stores.deletes_files(call):
+        return None
     return vocabulary.kind_of(call.name) or _kind_of_receiver(call)
 
 
@@ -57,15 +57,6 @@ def _kind_of_receiver(call: Call) -> Kind | None:
         return vocabulary.kind_of(f"Delete{call.name}")
     runs = call.words[:1] and call.words[0] in _RUNS
     return Kind.SUSPECT if runs and vocabulary.kind_of(call.receiver.partition("(")[0]) else None
-
-
-def _blanks_a_column(call: Call) -> bool:
-    """Null for every row loses as much as a drop."""
-    if call.name not in ("update", "update_all", "values") or not _EVERY_ROW.fullmatch(call.receiver):
-        return False
-    outer = call.node.ancestors()[1:2]
-    narrowed_later = any(".where" in node.text()[len(call.node.text()) :] for node in outer if syntax.as_call(node))
-    return not narrowed_later and any(_NULL.search(argument.text()) for argument in call.arguments)
 
 
 def hands_over_the_database(call: Call) -> bool:
@@ -93,10 +84,10 @@ def effects(call: Call, kind: Kind | None) -> list[Effect]:
     if kind in (Kind.COLUMN, Kind.RECREATE):
         table, columns = _columns(call)
         return [Effect(kind, line, code, column, table) for column in columns]
-    if kind in (Kind.SUSPECT, Kind.BLANK):
+    if kind in (Kind.SUSPECT, Kind.STORE):
         return [Effect(kind, line, code)]
-    if kind in (Kind.ROWS, Kind.TRUNCATE) and (source := _source(call)):
-        return [on_table(kind, line, code, source)]
+    if kind in (Kind.ROWS, Kind.TRUNCATE) and (origin := source(call)):
+        return [on_table(kind, line, code, origin)]
     named = _keyword(call, (*_TABLE_KEYS, "name")) or (syntax.names(call.positional[0]) if call.positional else [])
     return [on_table(kind, line, code, name) for name in named or [None]]
 
@@ -105,25 +96,35 @@ def _keyword(call: Call, keys: tuple[str, ...]) -> list[str | None]:
     return next((syntax.names(call.keywords[key]) for key in keys if key in call.keywords), [])
 
 
+def table_block(call: Call) -> Call | None:
+    """The call, such as `change_table`, in whose block this one lies."""
+    outers = (outer for outer in syntax.enclosing_calls(call.node) if syntax.span(outer.node) != syntax.span(call.node))
+    return next((outer for outer in outers if _TABLE_BLOCK.fullmatch(" ".join(outer.words))), None)
+
+
+def block_table(call: Call) -> str | None:
+    block = table_block(call)
+    return next(iter(syntax.names(block.positional[0])), None) if block and block.positional else None
+
+
 def _columns(call: Call) -> tuple[str | None, list[str | None]]:
     given = [name for argument in call.positional for name in syntax.names(argument)]
-    blocks = (outer for outer in syntax.enclosing_calls(call.node) if _TABLE_BLOCK.fullmatch(" ".join(outer.words)))
     implied = next((_IMPLIED_COLUMNS[word] for word in call.words if word in _IMPLIED_COLUMNS), [])
     if named := _keyword(call, _TABLE_KEYS):
         table = named[0]
-    elif block := next(blocks, None):
-        table = syntax.names(block.positional[0])[0] if block.positional else None
+    elif table_block(call):
+        table = block_table(call)
     elif len(given) > 1 or (given and (implied or _keyword(call, _NAME_KEYS))):
         table = given.pop(0)
     else:
-        table = _source(call)
+        table = source(call)
     if call.name in ("remove_column", "remove_reference", "remove_belongs_to", "drop_column", "changeColumn"):
         given = given[:1]
     spelt_out: list[str | None] = [name for name in given if name]
     return table, _keyword(call, _NAME_KEYS) or spelt_out or [*implied] or [None]
 
 
-def _source(call: Call) -> str | None:
+def source(call: Call) -> str | None:
     """The table or model at the start of a chain: `knex('orders')`, `DB::table('orders')`, `Order.where(...)`."""
     found = re.match(
         r"(?:[\w$.:>-]*(?:knex|trx|db|[tT]able|from)\(\s*|.*get_model\([^,)]*,\s*)['\"](\w+)['\"]", call.receiver

@@ -3,13 +3,23 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ast_grep_py import SgNode, SgRoot
 
-from relay_events.checks.irreversible import calls, direction, sql, syntax
+from relay_events.checks.irreversible import calls, commands, direction, helpers, sql, syntax
 from relay_events.checks.irreversible.calls import Framework
-from relay_events.checks.irreversible.effects import Effect, Forward, Kind
-from relay_events.checks.irreversible.frameworks import alembic, django, javascript, laravel, neighbours, rails
+from relay_events.checks.irreversible.effects import Effect, Forward, Kind, Rebuild
+from relay_events.checks.irreversible.frameworks import (
+    alembic,
+    columns,
+    django,
+    javascript,
+    laravel,
+    neighbours,
+    rails,
+    updates,
+)
 from relay_events.checks.irreversible.sql_text import HOLE
 from relay_events.checks.irreversible.syntax import Call
 
@@ -32,15 +42,32 @@ _PASSED_AROUND = re.compile(
 )
 
 
-def read(text: str, language: str) -> Forward:
+def read(text: str, language: str, only: set[str] | None = None) -> Forward:
+    """The forward part of a migration, or with `only` the functions of those names."""
     framework = _framework(text, language)
     root = SgRoot(text, language).root()
-    nodes = direction.forward_nodes(root, framework.inert)
-    effects = [*_calls(nodes, framework), *_strings(nodes)]
-    if error := root.find(kind="ERROR"):
-        effects.append(Effect(Kind.UNREADABLE, syntax.line(error), text))
-        return Forward(effects, [text])
-    return Forward(effects, _steps(nodes))
+    nodes = direction.forward_nodes(root, framework.inert, only)
+    found = Forward(list(_calls(nodes, framework))) + _facts(nodes, helpers.Imports(text, language))
+    found = sum(_strings(nodes), found)
+    found.columns.sort(key=lambda column: column.line)
+    if only is None and (error := root.find(kind="ERROR")):
+        return replace(found + Forward([Effect(Kind.UNREADABLE, syntax.line(error), text)]), steps=[text])
+    return replace(found, steps=_steps(nodes))
+
+
+def _facts(nodes: list[SgNode], imports: helpers.Imports) -> Forward:
+    """The steps that only the rest of the repository can settle."""
+    found = Forward()
+    for node in nodes:
+        found.writes.extend(updates.assigned(node))
+        if call := syntax.as_call(node):
+            found.columns.extend(columns.of(call))
+            found.writes.extend(updates.of(call))
+            found.uses.extend(imports.uses(call))
+            if call.name == "batch_alter_table" and re.search(r"recreate=\Walways", node.text()):
+                tables = [name for each in call.positional[:1] for name in syntax.names(each) if name]
+                found.rebuilds.extend(Rebuild(syntax.line(node), table, None) for table in tables)
+    return found
 
 
 def _framework(text: str, language: str) -> Framework:
@@ -51,12 +78,12 @@ def _framework(text: str, language: str) -> Framework:
 
 def _calls(nodes: list[SgNode], framework: Framework) -> Iterator[Effect]:
     # A helper that is defined here is judged by its body, not by its name.
-    helpers = {name for node in nodes if (name := direction.function_name(node))}
+    own = {name for node in nodes if (name := direction.function_name(node))}
     for node in nodes:
         call = syntax.as_call(node) or _passed_around(node)
-        if call and not (call.name in helpers and _is_own(call)):
+        if call and not (call.name in own and _is_own(call)):
             found = framework.judge(call)
-            if not found and call.name not in helpers and calls.hands_over_the_database(call):
+            if not found and call.name not in own and calls.hands_over_the_database(call):
                 found = calls.effects(call, Kind.SUSPECT)
             yield from found
 
@@ -83,7 +110,7 @@ def _passed_around(node: SgNode) -> Call | None:
     return Call(outer, name.rstrip("!"), "", [], {}) if passed else None
 
 
-def _strings(nodes: list[SgNode]) -> Iterator[Effect]:
+def _strings(nodes: list[SgNode]) -> Iterator[Forward]:
     """Any string may reach the database, by way of a variable or a helper, unless it is plainly for people."""
     values: list[tuple[SgNode, str]] = []
     joined: set[tuple[int, int, str]] = set()
@@ -94,13 +121,15 @@ def _strings(nodes: list[SgNode]) -> Iterator[Effect]:
     verb_is_missing = any(_LACKS_A_VERB.search(value) for _, value in values)
     for node, value in values:
         line = syntax.line(node)
-        found = sql.read(value, line).effects
+        found = replace(sql.read(value, line), steps=[])
         if verb_is_missing and _LONE_VERB.fullmatch(value):
-            found.append(Effect(Kind.SUSPECT, line, value))
+            found.effects.append(Effect(Kind.SUSPECT, line, value))
         if re.fullmatch(r"\S*\.sql", value, re.I):
-            found.append(Effect(Kind.SCRIPT, line, value))
-        if found and not _is_prose(node):
-            yield from found
+            found.effects.append(Effect(Kind.SCRIPT, line, value))
+        if not found.effects and commands.destroys(value):
+            found.effects.append(Effect(Kind.STORE, line, " ".join(value.split())))
+        if found != Forward() and not _is_prose(node):
+            yield found
 
 
 def _is_prose(node: SgNode) -> bool:

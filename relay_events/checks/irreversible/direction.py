@@ -26,7 +26,7 @@ _ASSIGNMENTS = {
     "public_field_definition",
     "variable_declarator",
 }
-_SCOPES = {*_FUNCTIONS, "arrow_function", "function_expression"}
+SCOPES = {*_FUNCTIONS, "arrow_function", "function_expression"}
 _ROLLBACK = re.compile(
     r"(?:safe|pre|post|schema_|data_)?[dD]own(?:grades?)?(?:[_A-Z0-9]\w*)?|[rR]ollback|run_downgrade"
 )
@@ -34,9 +34,15 @@ _ENTRY = re.compile(r"(?:safe|pre|post|schema_|data_|run_)?up(?:grades?)?(?:_\w*
 _TOP, _INERT = "<top>", "<inert>"
 
 
-def forward_nodes(root: SgNode, inert: Callable[[SgNode], Iterable[SgNode]]) -> list[SgNode]:
-    """In source order. `inert` names the parts of a node that never run forwards, such as `reverse_sql`."""
+def forward_nodes(root: SgNode, inert: Callable[[SgNode], Iterable[SgNode]], only: set[str] | None) -> list[SgNode]:
+    """In source order. `inert` names the parts of a node that never run forwards, such as `reverse_sql`.
+
+    With `only`, just the definitions of those names and what they use.
+    """
     tree = _Tree(root, inert)
+    if only is not None:
+        reached = tree.reach(only & tree.defined)
+        return [node for node, owners in tree.nodes if owners[1:] and reached.issuperset(owners[1:])]
     rollbacks = {name for name in tree.defined if _ROLLBACK.fullmatch(name)}
     backward = tree.reach({_INERT, *rollbacks})
     entries = {name for name in tree.defined if name not in backward or _ENTRY.fullmatch(name)}
@@ -107,7 +113,7 @@ def _is_reference(node: SgNode) -> bool:
 
 def function_name(node: SgNode) -> str | None:
     value = node.field("value") if node.kind() == "variable_declarator" else node
-    name = node.field("name") if value and value.kind() in _SCOPES else None
+    name = node.field("name") if value and value.kind() in SCOPES else None
     return name.text() if name else None
 
 
@@ -119,7 +125,7 @@ def _defines(node: SgNode) -> str | None:
         key = syntax.parts(node)[0].text().strip("'\"")
         return key if key in ("down", "Down", "Rollback") else None
     if kind in _ASSIGNMENTS and (target := syntax.first_field(node, "name", "left", "property") or node.child(0)):
-        local = any(ancestor.kind() in _SCOPES for ancestor in node.ancestors())
+        local = any(ancestor.kind() in SCOPES for ancestor in node.ancestors())
         found = re.fullmatch(r"((?:module\.)?exports\.)?(\w+)", target.text())
         return found[2] if found and (found[1] or not local) else None
     if kind == "call" and (elixir := re.match(r"defp?\s+(\w+)", node.text())):

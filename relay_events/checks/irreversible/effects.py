@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import Enum
+from typing import Literal
 
 from relay_events.checks.irreversible.sql_text import HOLE
 
@@ -26,6 +27,14 @@ class Kind(Enum):
     SUSPECT = "May destroy data: Relay cannot tell what {code} does"
     SCRIPT = "May destroy data: runs SQL from a file that this change does not add, {code}"
     UNREADABLE = "May destroy data: Relay cannot parse this migration"
+    RETYPE = "May cut the values of {name} {of_table}: {detail}"
+    OVERWRITE = "Overwrites the values of {name} {of_table} with {detail}"
+    ORPHAN = "Rebuilds the table {name}: dropping it also empties {detail}, whose foreign key cascades"
+    INDIRECT = "{detail}"
+    STORE = "Deletes stored data with {code}"
+    SETTING = "Lets the application drop tables or columns when it starts, with {code}"
+    RECREATE_STORE = "Replaces {name} and loses the data in it: {detail}"
+    SHRINK = "Destroys part of {name} and the data in it: {detail}"
     NEW_TABLE = "Adds the table {name}"
 
 
@@ -38,6 +47,7 @@ class Effect:
     code: str
     name: str | None = None
     table: str | None = None
+    detail: str = ""
 
     @property
     def message(self) -> str:
@@ -46,16 +56,79 @@ class Effect:
             of_table=f"of `{self.table}`" if self.table else "",
             from_name=f"from `{self.name}`" if self.name else f"with `{self.code[:120]}`",
             code=f"`{self.code[:120]}`",
+            detail=self.detail,
         )
         return " ".join(sentence.replace(HOLE, "…").split())
 
 
 @dataclass(frozen=True)
+class Column:
+    """A step that defines a column. `was` is its earlier type, if the step says so, or its name before a rename."""
+
+    action: Literal["create", "add", "alter", "rename", "drop"]
+    line: int
+    table: str | None
+    name: str
+    type: str = ""
+    was: str = ""
+
+
+@dataclass(frozen=True)
+class Write:
+    """A step that sets a column to `value` in the rows that `condition` picks."""
+
+    line: int
+    table: str | None
+    column: str
+    value: str
+    condition: str
+
+
+@dataclass(frozen=True)
+class Use:
+    """A step that runs code from elsewhere: a stored routine, the triggers of a table, or a function in a file."""
+
+    kind: Literal["routine", "insert", "update", "function"]
+    line: int
+    name: str
+    files: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Rebuild:
+    """A table that is copied, dropped and replaced by its copy. `copied` is None if every column is."""
+
+    line: int
+    table: str
+    copied: tuple[str, ...] | None
+
+
+@dataclass(frozen=True)
+class Routine:
+    """A stored function, procedure or trigger. `head` is all that stands before its body."""
+
+    name: str
+    head: str
+    body: "Forward"
+
+
+@dataclass(frozen=True)
 class Forward:
-    """A migration's forward part: its effects, and all of its steps without comments or layout."""
+    """A migration's forward part: its effects, and all of its steps without comments or layout.
+
+    The other fields lose data or not according to the rest of the repository.
+    """
 
     effects: list[Effect] = field(default_factory=list)
     steps: list[str] = field(default_factory=list)
+    columns: list[Column] = field(default_factory=list)
+    writes: list[Write] = field(default_factory=list)
+    uses: list[Use] = field(default_factory=list)
+    rebuilds: list[Rebuild] = field(default_factory=list)
+    routines: list[Routine] = field(default_factory=list)
+
+    def __add__(self, other: "Forward") -> "Forward":
+        return Forward(**{name: [*own, *getattr(other, name)] for name, own in vars(self).items()})
 
 
 def on_table(kind: Kind, line: int, code: str, name: str | None) -> Effect:

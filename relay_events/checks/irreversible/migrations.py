@@ -76,17 +76,48 @@ def read(path: str, content: bytes | None) -> Forward | None:
         from relay_events.checks.irreversible.frameworks import plain_sql
 
         return _unless_garbled(plain_sql.read(text), text)
-    if language := _LANGUAGES.get(suffix):
-        if not (placed or _reads_like_a_migration(text, language)) or path.endswith(".d.ts"):
+    if written_in := _LANGUAGES.get(suffix):
+        if not (placed or _reads_like_a_migration(text, written_in)) or path.endswith(".d.ts"):
             return None
         from relay_events.checks.irreversible import code
 
-        return _unless_garbled(code.read(text, language), text)
+        return _unless_garbled(code.read(text, written_in), text)
     if "databaseChangeLog" in text or (placed and (versioned or suffix in _SCRIPTS or "changeSet" in text)):
         from relay_events.checks.irreversible.frameworks import changelog
 
         return _unless_garbled(changelog.read(text), text)
     return None
+
+
+def read_as_one(path: str, text: str) -> Forward:
+    """The forward part of a file that is known to run, wherever it lies."""
+    from relay_events.checks.irreversible import code
+    from relay_events.checks.irreversible.frameworks import changelog, plain_sql
+
+    if written_in := language(path):
+        return code.read(text, written_in)
+    return plain_sql.read(text) if is_sql(path) else changelog.read(text)
+
+
+def language(path: str) -> str | None:
+    return _LANGUAGES.get(PurePosixPath(path).suffix.lower())
+
+
+def is_sql(path: str) -> bool:
+    return bool(_SQL.intersection(PurePosixPath(path.lower()).suffixes))
+
+
+def may_be_one(path: str) -> bool:
+    """Whether a file among migrations can be one, by its name alone."""
+    runs = language(path) or is_sql(path) or PurePosixPath(path).suffix in _CHANGELOGS
+    never = _NEVER_RUNS.search(path) or _ROLLBACK_FILE.search(path.rpartition("/")[2]) or is_test(path)
+    return bool(runs) and not never and not path.endswith(("__init__.py", ".Designer.cs", "Snapshot.cs"))
+
+
+def is_versioned(path: str) -> bool:
+    """Whether the file is one step of a history, which runs once, rather than a statement of what should be."""
+    file = PurePosixPath(path)
+    return _is_placed_as_one(file) or bool(_VERSIONED.match(file.name))
 
 
 def decode(content: bytes) -> str:

@@ -8,8 +8,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from relay_events.checks.irreversible import declared, migrations
+from relay_events.checks.irreversible import migrations
+from relay_events.checks.irreversible.declared import find as declared
 from relay_events.checks.irreversible.effects import Effect, Forward, Kind
+from relay_events.checks.irreversible.resolve import Resolver
+from relay_events.checks.irreversible.scripts import find as scripts
+from relay_events.checks.irreversible.tree import Tree, sides
 from relay_events.diff import FileChange
 
 # Steps that decide which data is copied or deleted: queries, conditions and variables.
@@ -40,29 +44,40 @@ class Scan:
     fingerprint: str | None = None
 
 
-def scan(changes: Sequence[FileChange], always: Callable[[str], bool] = lambda path: False) -> Scan:
-    """`always(path)` says whether any change to that path needs Confirm."""
+def scan(
+    changes: Sequence[FileChange], always: Callable[[str], bool] = lambda path: False, tree: Tree | None = None
+) -> Scan:
+    """`always(path)` says whether any change to that path needs Confirm. `tree` is what the changes were made to."""
     changes = sorted(changes, key=lambda change: change.path)
+    before, after = sides(changes, tree)
     forwards = {change.path: forward for change in changes if (forward := migrations.read(change.path, change.after))}
-    new_files = {change.path for change in changes if change.before is None}
-    scanned = {PurePosixPath(path).name for path in forwards if path in new_files}
+    new_files = [change.path for change in changes if change.before is None and change.path in forwards]
+    resolver = Resolver(before, after, [column for path in new_files for column in forwards[path].columns])
     losses: list[Loss] = []
     added: list[tuple[str, str]] = []
-    configured, undeclared = [], []
+    configured, codes = [], []
     for change in changes:
         if path := next(filter(always, change.paths), None):
             losses.append(Loss(change.path, None, f"{_verb(change)} `{path}`, which always needs confirming"))
             configured.append([change.paths, change.after is not None and _hash(change.after), change.mode_changed])
-        for effect in _new_effects(change, forwards[change.path]) if change.path in forwards else []:
+        if change.path in forwards:
+            effects = _new_effects(change, resolver.resolve(change.path, forwards[change.path]), resolver)
+        else:
+            effects = list(scripts.losses(change, before, after))
+        for effect in effects:
             if effect.kind is Kind.NEW_TABLE:
                 added += [(change.path, effect.name)] if effect.name else []
-            elif not (effect.kind is Kind.SCRIPT and PurePosixPath(effect.code).name in scanned):
+            else:
                 losses.append(Loss(change.path, effect.line, effect.message, effect.name, effect.table))
-    migrated = any(path.endswith("/migration.sql") for path in new_files)
-    for path, effect in declared.removed(changes, migrated=migrated):
+                # A migration's own steps are in the fingerprint anyway.
+                codes += (
+                    [[change.path, effect.code]] if effect.kind is Kind.INDIRECT or change.path not in forwards else []
+                )
+    migrated = "\n".join(after.text(path) for path in new_files if migrations.is_versioned(path))
+    for path, effect in declared.losses(changes, before, after, migrated):
         losses.append(Loss(path, None, effect.message, effect.name, effect.table))
-        undeclared.append([path, effect.message])
-    parts = [configured, undeclared, _bearing_on(losses, forwards)]
+        codes.append([path, effect.message])
+    parts = [configured, codes, _bearing_on(losses, forwards)]
     fingerprint = _hash(json.dumps(parts).encode()) if losses else None
     return Scan(tuple(dict.fromkeys(losses)), tuple(dict.fromkeys(added)), fingerprint)
 
@@ -73,11 +88,10 @@ def _verb(change: FileChange) -> str:
     return "Renames" if change.renamed_from else "Adds" if change.before is None else "Changes"
 
 
-def _new_effects(change: FileChange, now: Forward) -> list[Effect]:
+def _new_effects(change: FileChange, now: Forward, resolver: Resolver) -> list[Effect]:
     """What the change adds. An old loss counts again if the steps that choose its data have changed."""
     before = migrations.read(change.renamed_from or change.path, change.before) or Forward()
-    if _runs_again(change):
-        before = Forward()
+    before = Forward() if _runs_again(change) else resolver.resolve(change.path, before)
     steered = _steering(before) != _steering(now)
     # In a program, any line that was there may be part of the query that picks the rows.
     rewritten = not change.path.lower().endswith(".sql") and not set(before.steps) <= set(now.steps)

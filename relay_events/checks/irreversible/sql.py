@@ -2,18 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from relay_events.checks.irreversible import sql_text, vocabulary
-from relay_events.checks.irreversible.effects import Effect, Forward, Kind, on_table
-from relay_events.checks.irreversible.sql_text import HOLE
+from relay_events.checks.irreversible import sql_columns, sql_routines, sql_text, vocabulary
+from relay_events.checks.irreversible.effects import Effect, Forward, Kind, Rebuild, Routine, on_table
+from relay_events.checks.irreversible.sql_text import HOLE, IF_EXISTS, NAME, PART, plain, rule
 
-_PLACEHOLDER = r"\{\{[^{}\n]*\}\}|\{[\w.:]*\}|(?<=%)\(\w+\)"
-_PART = rf"""(?:"[^"\n]+"|`[^`\n]+`|\[[^\]\n]+\]|(?:[\w$#@%:?&{HOLE}]|{_PLACEHOLDER})++)"""
-_NAME = rf"{_PART}(?:\s*\.\s*{_PART})*+"
-_NAMES = rf"{_NAME}(?:\s*,\s*(?!(?:drop|add|alter|modify|change|rename|constraint)\b|\w+\s*=){_NAME})*"
+_NAMES = rf"{NAME}(?:\s*,\s*(?!(?:drop|add|alter|modify|change|rename|constraint)\b|\w+\s*=){NAME})*"
 _GAP = r"(?:\b\s*)"
-_IF_EXISTS = r"(?:if\s+(?:not\s+)?exists\b\s*)?"
 _HOLDS_NO_ROWS = (
     r"constraint|index|key|primary|foreign|unique|check|view|materialized|trigger|function|procedure|routine"
     r"|sequence|type|domain|extension|policy|rule|role|user|event|statistics|synonym|aggregate|operator|cast"
@@ -23,44 +19,38 @@ _HOLDS_NO_ROWS = (
 _NOT_A_NAME = "cascade|restrict|go|end|alter|create|drop|select|insert|update|delete"
 _NEARBY = 4000  # How far to look for a dropped table's copy. Finding none flags the drop.
 
-
-def _rule(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.IGNORECASE | re.DOTALL)
-
-
-_VERB = _rule(r"(?<![a-z_.@$])(?:drop|delete|truncate|create|overwrite|unused)\b(?![\"`\]][\s,.)])")
-_ALTERED = _rule(rf"\balter\s+(?:\w+\s+)?table{_GAP}{_IF_EXISTS}(?:only\s+)?({_NAME})")
-_DESCRIBES_AN_EVENT = _rule(r"\b(?:on|for|before|after|of|or|grant|revoke|deny|on\s+commit)[ \t]+$")
+_VERB = rule(r"(?<![a-z_.@$])(?:drop|delete|truncate|create|overwrite|unused)\b(?![\"`\]][\s,.)])")
+_ALTERED = rule(rf"\balter\s+(?:\w+\s+)?table{_GAP}{IF_EXISTS}(?:only\s+)?({NAME})")
+_DESCRIBES_AN_EVENT = rule(r"\b(?:on|for|before|after|of|or|grant|revoke|deny|on\s+commit)[ \t]+$")
 
 # The first rule that matches at a verb decides; None means harmless.
 _RULES: list[tuple[re.Pattern[str], Kind | None]] = [
-    (_rule(rf"create\s+or\s+replace\s+table{_GAP}({_NAME})"), Kind.REPLACE),
-    (_rule(rf"create\s+(?:unlogged\s+|virtual\s+)?table{_GAP}{_IF_EXISTS}({_NAME})"), Kind.NEW_TABLE),
-    (_rule(rf"overwrite\s+(?:table|into){_GAP}({_NAME})"), Kind.TRUNCATE),
-    (_rule(rf"drop\s+tables?{_GAP}{_IF_EXISTS}({_NAMES})?"), Kind.TABLE),
-    (_rule(rf"drop\s+(?:schema|database|keyspace){_GAP}{_IF_EXISTS}({_NAMES})?"), Kind.SCHEMA),
-    (_rule(rf"drop\s+(?:type|domain|extension|user){_GAP}{_IF_EXISTS}({_NAMES})\s+cascade\b"), Kind.CASCADE),
-    (_rule(r"drop\s+(?:owned\s+by|system\s+versioning|tablespace|all\s+objects)\b()"), Kind.SUSPECT),
-    (_rule(r"(?:drop|truncate)\s+(?:sub)?partition\b()"), Kind.PARTITION),
-    (_rule(rf"drop\s+columns?{_GAP}{_IF_EXISTS}\(?\s*({_NAMES})?"), Kind.COLUMN),
-    (_rule(rf"drop\s+(?:not\s+null\b|default\b|(?:{_HOLDS_NO_ROWS}){_GAP}(?!(?:{_NOT_A_NAME})\b){_NAME})"), None),
-    (_rule(r"(?:delete|truncate)\s*(?:,|(?:on|or|to|as|rows|cascade|restrict|set|no\s+action)\b)"), None),
-    (_rule(rf"truncate(?:\s+table{_GAP}|\s+(?={_PART})|(?=[\"`]\w))(?:only\s+)?({_NAMES})?"), Kind.TRUNCATE),
-    (_rule(rf"delete\s+(?:top\s*\([^)]*\)\s*|[^\s;]+\s+){{0,8}}?from{_GAP}(?:only\s+)?({_NAME})?"), Kind.ROWS),
-    (_rule(r"delete\s+(?:where|in\s+partition|top)\b()"), Kind.ROWS),
-    (_rule(rf"delete\s+({_NAME})(?:\s+\w+)?\s+(?:where|output)\b"), Kind.ROWS),
+    (rule(rf"create\s+or\s+replace\s+table{_GAP}({NAME})"), Kind.REPLACE),
+    (rule(rf"create\s+(?:unlogged\s+|virtual\s+)?table{_GAP}{IF_EXISTS}({NAME})"), Kind.NEW_TABLE),
+    (rule(rf"overwrite\s+(?:table|into){_GAP}({NAME})"), Kind.TRUNCATE),
+    (rule(rf"drop\s+tables?{_GAP}{IF_EXISTS}({_NAMES})?"), Kind.TABLE),
+    (rule(rf"drop\s+(?:schema|database|keyspace){_GAP}{IF_EXISTS}({_NAMES})?"), Kind.SCHEMA),
+    (rule(rf"drop\s+(?:type|domain|extension|user){_GAP}{IF_EXISTS}({_NAMES})\s+cascade\b"), Kind.CASCADE),
+    (rule(r"drop\s+(?:owned\s+by|system\s+versioning|tablespace|all\s+objects)\b()"), Kind.SUSPECT),
+    (rule(r"(?:drop|truncate)\s+(?:sub)?partition\b()"), Kind.PARTITION),
+    (rule(rf"drop\s+columns?{_GAP}{IF_EXISTS}\(?\s*({_NAMES})?"), Kind.COLUMN),
+    (rule(rf"drop\s+(?:not\s+null\b|default\b|(?:{_HOLDS_NO_ROWS}){_GAP}(?!(?:{_NOT_A_NAME})\b){NAME})"), None),
+    (rule(r"(?:delete|truncate)\s*(?:,|(?:on|or|to|as|rows|cascade|restrict|set|no\s+action)\b)"), None),
+    (rule(rf"truncate(?:\s+table{_GAP}|\s+(?={PART})|(?=[\"`]\w))(?:only\s+)?({_NAMES})?"), Kind.TRUNCATE),
+    (rule(rf"delete\s+(?:top\s*\([^)]*\)\s*|[^\s;]+\s+){{0,8}}?from{_GAP}(?:only\s+)?({NAME})?"), Kind.ROWS),
+    (rule(r"delete\s+(?:where|in\s+partition|top)\b()"), Kind.ROWS),
+    (rule(rf"delete\s+({NAME})(?:\s+\w+)?\s+(?:where|output)\b"), Kind.ROWS),
 ]
 # Statements that lose data without any of those verbs.
 _OTHERS = [
-    (_rule(rf"\bupdate\s+{_NAME}\s+set\s(?=[^;]{{0,2000}}=\s*null\b)(?![^;]*\bwhere\b)"), Kind.BLANK),
-    (_rule(r"\btype\s[^;]{1,100}\busing\s+\(?null\b|\bclear\s+column\s+\S"), Kind.BLANK),
-    (_rule(r"\balter\s+ignore\s+table\b|\bdiscard\s+tablespace\b|\bmodify\s+ttl\b"), Kind.SUSPECT),
-    (_rule(r"\b(?:add_retention_policy|lo_unlink)\s*\("), Kind.SUSPECT),
+    (rule(r"\btype\s[^;]{1,100}\busing\s+\(?null\b|\bclear\s+column\s+\S"), Kind.BLANK),
+    (rule(r"\balter\s+ignore\s+table\b|\bdiscard\s+tablespace\b|\bmodify\s+ttl\b"), Kind.SUSPECT),
+    (rule(r"\b(?:add_retention_policy|lo_unlink)\s*\("), Kind.SUSPECT),
 ]
-_ROUTINE = _rule(rf"\b(?:(?:call|exec|execute|perform)\s+({_NAME})|select\s+(?!truncate\b)({_NAME})\s*\()")
-_BARE_DELETE = _rule(rf"delete\s+({_NAME})\s*(?:$|[\r\n])")
-_BARE_COLUMN = _rule(rf"(?:drop|unused(?=\s*\(|\s+column)(?:\s+column)?){_GAP}{_IF_EXISTS}(?:\(\s*)?({_NAMES})")
-_COLUMN_PROPERTY = _rule(rf"\b(?:alter|modify)\s+(?:column\s+)?(?!table\b){_NAME}\s+$")
+_ROUTINE = rule(rf"\b(?:(?:call|exec|execute|perform)\s+({NAME})|select\s+(?!truncate\b)({NAME})\s*\()")
+_BARE_DELETE = rule(rf"delete\s+({NAME})\s*(?:$|[\r\n])")
+_BARE_COLUMN = rule(rf"(?:drop|unused(?=\s*\(|\s+column)(?:\s+column)?){_GAP}{IF_EXISTS}(?:\(\s*)?({_NAMES})")
+_COLUMN_PROPERTY = rule(rf"\b(?:alter|modify)\s+(?:column\s+)?(?!table\b){NAME}\s+$")
 
 
 @dataclass(frozen=True)
@@ -79,13 +69,23 @@ def read(sql: str, first_line: int = 1) -> Forward:
     seen = {(effect.kind, effect.line, effect.name) for effect in effects}
     for other in readings[1:]:
         effects += [effect for effect in other.effects if (effect.kind, effect.line, effect.name) not in seen]
-    return Forward(effects, [step for reading in readings for step in reading.steps])
+    return replace(readings[0], effects=effects, steps=[step for reading in readings for step in reading.steps])
 
 
 def _read(sql: str, dialect: re.Pattern[str], first_line: int) -> Forward:
     written = sql_text.without_comments(sql, dialect)
-    code = sql_text.running(written, dialect)
-    effects = []
+    code, bare = sql_text.running(written, dialect), sql_text.without_strings(written, dialect)
+    routines = []
+    for name, head, start, end in sql_routines.definitions(bare):
+        body = _run(written[start:end], code[start:end], bare[start:end], first_line + bare.count("\n", 0, start))
+        routines.append(Routine(name, head, body))
+        code, bare = (text[:start] + sql_text.blank(text[start:end]) + text[end:] for text in (code, bare))
+    return replace(_run(written, code, bare, first_line), routines=routines)
+
+
+def _run(written: str, code: str, bare: str, first_line: int) -> Forward:
+    """Reads three views of one script: as `written`, the `code` that can run, and `bare` of all strings."""
+    effects, rebuilds = [], []
     for verb in _VERB.finditer(code):
         start = code.rfind(";", 0, verb.start()) + 1
         end = stop if (stop := code.find(";", verb.end())) >= 0 else len(code)
@@ -95,8 +95,10 @@ def _read(sql: str, dialect: re.Pattern[str], first_line: int) -> Forward:
             text = " ".join(sql_text.statements(written[start:end]))
             if kind in (Kind.COLUMN, Kind.PARTITION):
                 altered = _ALTERED.findall(statement.before)
-                table = _plain(altered[-1]) if altered else None
+                table = plain(altered[-1]) if altered else None
                 effects.append(Effect(kind, line, text, name or (table if kind is Kind.PARTITION else None), table))
+            elif kind is Kind.REBUILD and name and (copied := _copied(name, statement, code)):
+                rebuilds.append(Rebuild(line, name, None if copied == ("*",) else copied))
             elif kind in (Kind.SCHEMA, Kind.CASCADE):
                 effects.append(Effect(kind, line, text, name))
             else:
@@ -104,14 +106,16 @@ def _read(sql: str, dialect: re.Pattern[str], first_line: int) -> Forward:
     for kind, offset in _without_a_verb(code):
         text = " ".join(written[offset:].partition(";")[0].split())
         effects.append(Effect(kind, first_line + code.count("\n", 0, offset), text))
-    return Forward(effects, sql_text.statements(written))
+    uses = list(sql_routines.uses(code, first_line))
+    found = Forward(effects, sql_text.statements(written), uses=uses, rebuilds=rebuilds)
+    return found + sql_columns.read(written, bare, first_line)
 
 
 def _without_a_verb(code: str) -> Iterator[tuple[Kind, int]]:
     for pattern, kind in _OTHERS:
         yield from ((kind, found.start()) for found in pattern.finditer(code))
     for found in _ROUTINE.finditer(code):
-        name = _plain(found[1] or found[2]) or ""
+        name = plain(found[1] or found[2]) or ""
         if len(vocabulary.words(name)) > 1 and vocabulary.kind_of(name) not in (None, Kind.NEW_TABLE):
             yield Kind.SUSPECT, found.start()
 
@@ -120,10 +124,10 @@ def _judge(statement: _Statement, script: str) -> Iterator[tuple[Kind, str | Non
     kind, names = _match(statement)
     if kind is None:
         return
-    for written in re.findall(_NAME, names) or [""]:
+    for written in re.findall(NAME, names) or [""]:
         found = _dropped_table(written, statement, script) if kind is Kind.TABLE and written else kind
         if found:
-            yield found, _plain(written)
+            yield found, plain(written)
 
 
 def _match(statement: _Statement) -> tuple[Kind | None, str]:
@@ -134,7 +138,7 @@ def _match(statement: _Statement) -> tuple[Kind | None, str]:
     if _DESCRIBES_AN_EVENT.search(before) or _COLUMN_PROPERTY.search(before):
         return None, ""
     if re.search(r"\bmatched\b.*\bthen\s+$", before, re.I | re.S) and rest.lower().startswith("delete"):
-        merged = re.search(rf"\bmerge\s+(?:into\s+)?({_NAME})", statement.before, re.I)
+        merged = re.search(rf"\bmerge\s+(?:into\s+)?({NAME})", statement.before, re.I)
         return Kind.ROWS, merged[1] if merged else ""
     # Without a keyword these forms read like prose, so they need some sign of being SQL.
     stands_alone = not before.strip() and len(rest.split()) == 2 and rest[:4].islower()
@@ -150,26 +154,31 @@ def _match(statement: _Statement) -> tuple[Kind | None, str]:
 
 
 def _dropped_table(written: str, statement: _Statement, script: str) -> Kind | None:
-    """Dropping a temporary table loses nothing; nor does a rebuild that provably copies everything."""
+    """Dropping a temporary table loses nothing. One that another takes the name of is rebuilt."""
     before, after = script[: statement.start][-_NEARBY:], script[statement.end : statement.end + _NEARBY]
     name = _mention(written)
-    lifetime = re.findall(rf"\b(create\s+temp(?:orary)?|drop)\s+table\s+{_IF_EXISTS}{name}", before, re.I)
-    if written.startswith("#") or (lifetime and lifetime[-1].lower() != "drop" and _plain(written)):
+    lifetime = re.findall(rf"\b(create\s+temp(?:orary)?|drop)\s+table\s+{IF_EXISTS}{name}", before, re.I)
+    if written.startswith("#") or (lifetime and lifetime[-1].lower() != "drop" and plain(written)):
         return None
-    renamed = re.search(rf"\b(?:alter|rename)\s+table\s+({_NAME})\s+(?:rename\s+)?to\s+{name}", after, re.I)
-    if not renamed:
-        return Kind.TABLE
-    copy = rf"\b(?:insert\s+into\s+{_mention(renamed[1])}|create\s+table\s+{_mention(renamed[1])}\s+as)"
-    whole = re.search(rf"{copy}\s+select\s+\*\s+from\s+{name}\s*;\s*$", before, re.I)
-    return None if whole and not re.search(r"\bon\s+conflict\b", before, re.I) else Kind.REBUILD
+    return Kind.REBUILD if _successor(name, after) else Kind.TABLE
+
+
+def _successor(mention: str, after: str) -> str | None:
+    renamed = re.search(rf"\b(?:alter|rename)\s+table\s+({NAME})\s+(?:rename\s+)?to\s+{mention}", after, re.I)
+    return renamed[1] if renamed else None
+
+
+def _copied(table: str, statement: _Statement, script: str) -> tuple[str, ...]:
+    """The columns that go, whole and from every row, into the table's successor directly before the drop."""
+    before, after = script[: statement.start][-_NEARBY:], script[statement.end : statement.end + _NEARBY]
+    new = _mention(_successor(_mention(table), after) or "")
+    copy = rf"\b(?:insert\s+into\s+{new}\s*(?:\([^()]*\))?|create\s+table\s+{new}\s+as)"
+    found = re.search(rf"{copy}\s*select\s+(\*|{_NAMES})\s+from\s+{_mention(table)}\s*;\s*$", before, re.I)
+    if not found or re.search(r"\bon\s+conflict\b", before, re.I):
+        return ()
+    return tuple(plain(name) or "" for name in re.findall(NAME, found[1])) or ("*",)
 
 
 def _mention(written: str) -> str:
     bare = re.escape(written.strip('"`[]'))
     return rf"[\"`\[]?{bare}[\"`\]]?(?![\w.])"
-
-
-def _plain(written: str) -> str | None:
-    """The name as code would mention it: no schema, no quotes. None if it is only known at run time."""
-    last = (re.findall(_PART, written) or [""])[-1].strip('"`[]')
-    return last if last and not re.search(rf"[{HOLE}%{{?@:&]|^\$", last) else None

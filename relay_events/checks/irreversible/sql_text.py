@@ -19,12 +19,24 @@ STANDARD = re.compile(_PIECES.format(comment="", escape="", escaped="", remark=r
 MYSQL = re.compile(_PIECES.format(comment=r"| \#[^\r\n]*", escape=r"\\", escaped=r"|\\.", remark=".*?"), _FLAGS)
 
 _RUNS_STRINGS = re.compile(
-    r"\b(exec(ute)?\b(?!\s+(function|procedure|on)\b)|prepare\b|sp_\w*(exec|foreach)|dblink|cron\.sched|(do|as)\s+e?'|gexec\b)",
+    r"\b(exec(ute)?\b(?!\s+(function|procedure|on)\b)|prepare\b|sp_\w*(exec|foreach)|dblink|cron\.sched|(do"
+    r"|as)\s+e?'|gexec\b)",
     re.IGNORECASE,
 )
-_TRIGGER = re.compile(r"\bcreate\s+(?:(?:or\s+\w+|temp\w*|definer\s*=\s*\S+)\s+)*trigger\b[^;]*?\bbegin\b", re.I)
-_TRIGGER_FUNCTION = re.compile(r"\breturns\s+trigger\b[^;$]*(\$\w*\$).*?\1", re.I | re.DOTALL)
-_BLOCK = re.compile(r"\b(?:(begin|case)|end(?:\s+(if|loop|while|repeat)|\s+case)?)\b", re.I)
+_PLACEHOLDER = r"\{\{[^{}\n]*\}\}|\{[\w.:]*\}|(?<=%)\(\w+\)"
+PART = rf"""(?:"[^"\n]+"|`[^`\n]+`|\[[^\]\n]+\]|(?:[\w$#@%:?&{HOLE}]|{_PLACEHOLDER})++)"""
+NAME = rf"{PART}(?:\s*\.\s*{PART})*+"
+IF_EXISTS = r"(?:if\s+(?:not\s+)?exists\b\s*)?"
+
+
+def rule(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE | re.DOTALL)
+
+
+def plain(written: str) -> str | None:
+    """The name as code would mention it: no schema, no quotes. None if it is only known at run time."""
+    last = (re.findall(PART, written) or [""])[-1].strip('"`[]')
+    return last if last and not re.search(rf"[{HOLE}%{{?@:&]|^\$", last) else None
 
 
 def blank(text: str) -> str:
@@ -47,11 +59,9 @@ def without_comments(sql: str, dialect: re.Pattern[str]) -> str:
 
 
 def running(sql: str, dialect: re.Pattern[str]) -> str:
-    """Comment-free SQL with data and trigger bodies blanked. Strings stay if the script can execute them."""
-    code = _without_strings(sql, dialect, keep=False)
-    if _RUNS_STRINGS.search(code):
-        code = _without_strings(sql, dialect, keep=True)
-    return _without_triggers(code)
+    """Comment-free SQL with its data blanked. Strings stay if the script can execute them."""
+    code = without_strings(sql, dialect)
+    return without_strings(sql, dialect, keep=True) if _RUNS_STRINGS.search(code) else code
 
 
 def statements(sql: str) -> list[str]:
@@ -66,10 +76,10 @@ def statements(sql: str) -> list[str]:
     return [" ".join(statement) for statement in found if statement]
 
 
-def _without_strings(sql: str, dialect: re.Pattern[str], keep: bool) -> str:
+def without_strings(sql: str, dialect: re.Pattern[str], keep: bool = False) -> str:
     def replace(piece: re.Match[str]) -> str:
         if piece["body"]:
-            return piece["tag"] + _without_strings(piece["inside"], dialect, keep) + piece["tag"]
+            return piece["tag"] + without_strings(piece["inside"], dialect, keep) + piece["tag"]
         if not piece["string"]:
             return piece[0]
         inside = piece[0][1:-1]
@@ -79,18 +89,3 @@ def _without_strings(sql: str, dialect: re.Pattern[str], keep: bool) -> str:
         return f" {inside}{HOLE if inside.endswith((' ', '_')) else ';'}"
 
     return dialect.sub(replace, sql)
-
-
-def _without_triggers(code: str) -> str:
-    """A trigger's body runs on later writes, not when the migration does."""
-    code = _TRIGGER_FUNCTION.sub(lambda function: blank(function[0]), code)
-    for trigger in list(_TRIGGER.finditer(code)):
-        if re.search(r"\bexecute\b|\bgo\b", trigger[0], re.I):
-            continue
-        depth = 1
-        for word in _BLOCK.finditer(code, trigger.end()):
-            depth += 1 if word[1] else 0 if word[2] else -1
-            if depth == 0:
-                code = code[: trigger.end()] + blank(code[trigger.end() : word.start()]) + code[word.start() :]
-                break
-    return code

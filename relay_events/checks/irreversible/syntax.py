@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 from ast_grep_py import SgNode
 
@@ -88,6 +89,14 @@ def parts(node: SgNode) -> list[SgNode]:
     return [child for child in node.children() if child.is_named() and not is_comment(child)]
 
 
+def descendants(root: SgNode) -> Iterator[SgNode]:
+    """The node and every named node under it, in source order."""
+    pending = [root]
+    while pending:
+        yield (node := pending.pop())
+        pending += reversed(parts(node))
+
+
 def first_field(node: SgNode, *names: str) -> SgNode | None:
     return next((found for name in names if (found := node.field(name)) is not None), None)
 
@@ -103,10 +112,11 @@ def as_call(node: SgNode) -> Call | None:
     receiver = first_field(node, "receiver", "object", "scope")
     arguments = node.field("arguments") or next((part for part in parts(node) if part.kind() == "arguments"), None)
     positional, keywords = [], {}
-    for argument in parts(arguments) if arguments else []:
+    given = parts(arguments) if arguments else []
+    for argument in (each for part in given for each in (parts(part) if part.kind() == "keywords" else [part])):
         key = first_field(argument, "name", "key") if argument.kind() in _KEYWORDS else None
         if key:
-            keywords[key.text().strip(":")] = parts(argument)[-1]
+            keywords[key.text().strip(": ")] = parts(argument)[-1]
         else:
             positional.append(parts(argument)[-1] if argument.kind() == "argument" else argument)
     return Call(node, found[2], receiver.text() if receiver else found[1], positional, keywords)
@@ -118,6 +128,14 @@ def enclosing_calls(node: SgNode) -> Iterator[Call]:
         opener = parts(ancestor)[0].find(kind="call") if ancestor.kind() == "with_statement" else ancestor
         if opener and (call := as_call(opener)):
             yield call
+
+
+def chained_calls(call: Call) -> Iterator[Call]:
+    """The calls that are made on this one's result: `b` and `c` in `a().b().c()`."""
+    start = call.node.range().start.index
+    for outer in takewhile(lambda node: node.range().start.index == start, call.node.ancestors()):
+        if found := as_call(outer):
+            yield found
 
 
 def is_string(node: SgNode) -> bool:

@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from functools import partial
 
-from owners.patterns import matches
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import Check
 from relay_events.aggregates.terms import Claims, Finding
 from relay_events.application import stages
 from relay_events.checks.claims.check import check_claims
-from relay_events.checks.irreversible.scan import scan
 from relay_events.checks.local_paths import Folders, local_paths
 from relay_events.diff import FileChange
 from relay_events.git.repo import Repo
@@ -19,6 +17,7 @@ from relay_events.runner.benches import Benches
 from relay_events.runner.conflicts import newer_base, unresolved_conflicts
 from relay_events.runner.job import Job, Stopped
 from relay_events.runner.leaks import leak_findings
+from relay_events.runner.losses import find_losses
 from relay_events.runner.merging import span
 from relay_events.runner.setup import SetupFailed
 from relay_events.runner.trial import Trial, joined, unrunnable
@@ -40,7 +39,7 @@ def check_lane(place: Workplace, benches: Benches, job: Job) -> None:
         lane = place.snapshots.get(Lane, lane.number)
     base, head = span(lane)
     changes = place.repo.changes(base, head)
-    found = scan(changes, partial(matches, checks.irreversible))
+    found = find_losses(place.repo, base, changes, checks.irreversible)
     risky = lane.risky or bool(found.losses)
     if lane.retries or lane.tree == lane.last_failed_tree:
         benches.forget_failures()

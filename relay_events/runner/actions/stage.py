@@ -1,16 +1,13 @@
 """Runs the agent of a lane's phase in the lane's worktree."""
 
-from functools import partial
 from typing import cast
 
-from owners.patterns import matches
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import Work
 from relay_events.aggregates.run import Finished
 from relay_events.aggregates.terms import AgentStage
 from relay_events.application import stages
 from relay_events.application.stages import AgentResult
-from relay_events.checks.irreversible.scan import scan
 from relay_events.policy import handoff
 from relay_events.process import scratch
 from relay_events.runner import exchange
@@ -19,6 +16,7 @@ from relay_events.runner.briefing import brief
 from relay_events.runner.conflicts import newer_base
 from relay_events.runner.consulting import consult, option_pictures
 from relay_events.runner.job import Job, Stopped
+from relay_events.runner.losses import find_losses
 from relay_events.runner.merging import save_work, span
 from relay_events.runner.setup import SetupFailed
 from relay_events.runner.trial import unrunnable
@@ -66,7 +64,7 @@ def run_stage(place: Workplace, benches: Benches, job: Job) -> None:
 def _loses(place: Workplace, lane: Lane, work: Work | None) -> bool:
     base, head = span(lane)
     changes = place.repo.changes(base, work.commit if work else head)
-    return bool(scan(changes, partial(matches, place.settings.checks.irreversible)).losses)
+    return bool(find_losses(place.repo, base, changes, place.settings.checks.irreversible).losses)
 
 
 def _open(place: Workplace, job: Job, lane: Lane, workspace: Workspace) -> Lane:

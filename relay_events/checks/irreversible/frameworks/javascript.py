@@ -18,8 +18,6 @@ def _judge(call: Call) -> list[Effect]:
         return calls.effects(call, Kind.ROWS)
     if call.name in ("changeColumn", "changeColumns") and "runner" in call.receiver.lower():
         return calls.effects(call, Kind.RECREATE)  # TypeORM's way to change a type or a length.
-    if call.name.startswith("update") and "$unset" in call.node.text():
-        return calls.effects(call, Kind.SUSPECT)  # MongoDB's way to drop a field.
     if call.name == "sync" and re.search(r"\b(force|alter):\s*true", call.node.text()):
         return calls.effects(call, Kind.SUSPECT)
     return calls.judge(call)

@@ -23,7 +23,7 @@ def read(text: str) -> Forward:
         for pattern, kind in ((_INCLUDE, Kind.SCRIPT), (_PRISMA_WARNING, Kind.NARROW))
         for match in pattern.finditer(text)
     ]
-    return Forward([*found.effects, *others], found.steps)
+    return found + Forward(others)
 
 
 def _forward_part(text: str) -> str:

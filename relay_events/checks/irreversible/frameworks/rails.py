@@ -25,7 +25,9 @@ def _judge(call: Call) -> list[Effect]:
         return calls.effects(call, Kind.SUSPECT)
     if call.receiver.startswith("Rake::Task[") and call.name in ("invoke", "execute"):
         return calls.runs_a_command(call, call.receiver)
-    if call.name == "create_table" and force and force.text() != "false":
+    if call.name in ("create_table", "create_join_table") and force and force.text() != "false":
+        return calls.effects(call, Kind.REPLACE)
+    if re.match(r"create_(join_)?table!", call.node.text()):
         return calls.effects(call, Kind.REPLACE)
     if call.name == "remove" and call.receiver and arguments:
         return calls.effects(call, Kind.COLUMN if call.positional[0].kind() != "regex" else None)

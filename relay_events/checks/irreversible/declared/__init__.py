@@ -1,0 +1,1 @@
+"""Files that say what should exist. Their tools destroy whatever leaves them."""

@@ -1,0 +1,118 @@
+"""Follows a migration into the code that it runs from other files: helpers, jobs, commands and tasks."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from relay_events.checks.irreversible import migrations, syntax
+from relay_events.checks.irreversible.effects import Forward, Use
+from relay_events.checks.irreversible.syntax import Call
+from relay_events.checks.irreversible.tree import Files
+from relay_events.checks.irreversible.vocabulary import words
+
+_LIBRARIES = re.compile(
+    r"(django|sqlalchemy\w*|alembic|os|sys|re|json|uuid|datetime|logging|typing|functools|collections|pathlib)\b"
+    r"|(ActiveRecord|Rails|Schema|DB|Str|Carbon|Time|Date|File|JSON|Log|Repo|Enum|String|Sequel)\b"
+)
+_STARTS_A_JOB = re.compile(r"perform\w*|dispatch\w*|delay|apply_async|enqueue|call|run|execute|new|handle")
+_JOB_METHODS = ("perform", "handle", "call", "run", "execute", "__invoke")
+_SCRIPT_SUFFIXES = ("", ".ts", ".js", ".mjs", ".cjs", "/index.ts", "/index.js")
+_BY_CLASS = {"ruby": ".rb", "php": ".php", "java": ".java", "csharp": ".cs", "elixir": ".ex", "kotlin": ".kt"}
+
+
+class Imports:
+    """Where the names that a file uses are written."""
+
+    def __init__(self, text: str, language: str) -> None:
+        self._language = language
+        self._bound = dict(_python_imports(text) if language == "python" else _script_imports(text))
+
+    def uses(self, call: Call) -> Iterator[Use]:
+        line = syntax.line(call.node)
+        task = re.search(r"(?:^call_command\(|Rake::Task\[)['\"](?:\w+:)*(\w+)", call.node.text())
+        if task:
+            files = (f"management/commands/{task[1]}.py",) if self._language == "python" else ("*.rake",)
+            yield Use("function", line, "handle" if self._language == "python" else task[1], files)
+        elif self._language in _BY_CLASS:
+            yield from self._by_class(call, line)
+        else:
+            names = [f"{call.receiver.removeprefix('new ').partition('(')[0]}.{call.name}".lstrip(".")]
+            if call.name in ("RunPython", "partial", "RunSQL", "execute", "raw", "query", "text", "enqueue"):
+                first = [*call.positional, *(call.keywords[key] for key in ("code", "sql") if key in call.keywords)]
+                names += [node.text() for node in first[:1]]
+            for name in names:
+                yield from self._imported(re.sub(r"\.(delay|apply_async)$", "", name), line)
+
+    def _imported(self, dotted: str, line: int) -> Iterator[Use]:
+        first, *rest = dotted.split(".")
+        if first not in self._bound or not re.fullmatch(r"[\w.$]+", dotted):
+            return
+        module, member = self._bound[first]
+        *inside, name = [*filter(None, [member]), *rest] or [""]
+        if self._language != "python":
+            stem = re.sub(r"^[@~#]\w*/|\.js$", "", module)
+            yield Use("function", line, name, tuple(stem + suffix for suffix in _SCRIPT_SUFFIXES))
+        elif not _LIBRARIES.match(module):
+            dots = len(module) - len(module.lstrip("."))
+            start = "./" + "../" * (dots - 1) if dots else ""
+            parts = [*filter(None, module.split(".")), *inside]
+            stems = (start + "/".join(parts[:length]) for length in range(len(parts), len(parts) - len(inside) - 1, -1))
+            yield Use("function", line, name, tuple(stem + end for stem in stems for end in (".py", "/__init__.py")))
+
+    def _by_class(self, call: Call, line: int) -> Iterator[Use]:
+        built = call.name in ("dispatch", "dispatch_sync") and re.search(r"new\s+([\w\\]+)", call.node.text())
+        owner = built or re.match(
+            r"(?:\(?new |app\(|::|\\)*([A-Z][\w:\\.]*?)(?:::class|\.[a-z]|\(|\)|$)", call.receiver
+        )
+        if owner and not _LIBRARIES.match(owner[1]) and call.name != "new":
+            parts = re.split(r"::|\\|\.", owner[1])
+            if self._language in ("ruby", "elixir"):
+                parts = ["_".join(words(part)) for part in parts]
+            files = ("/".join(parts[start:]) + _BY_CLASS[self._language] for start in range(len(parts)))
+            yield Use("function", line, call.name, tuple(files))
+
+
+def read(use: Use, path: str, files: Files) -> tuple[str, Forward] | None:
+    """The file that holds the function, and what the function does. None if it is not in the repository."""
+    from relay_events.checks.irreversible import code
+
+    if use.files == ("*.rake",):
+        return _rake_task(use.name, path, files)
+    for candidate in use.files:
+        beside = posixpath.normpath(posixpath.join(posixpath.dirname(path), candidate))
+        source = beside if candidate.startswith(".") else files.nearest(candidate, path)
+        if source and (language := migrations.language(source)) and (text := files.text(source)):
+            entries = {use.name, *(_JOB_METHODS if _STARTS_A_JOB.fullmatch(use.name) else ())}
+            found = code.read(text, language, entries if use.name else None)
+            return (source, found) if found.steps else None
+    return None
+
+
+def _rake_task(name: str, migration: str, files: Files) -> tuple[str, Forward] | None:
+    from relay_events.checks.irreversible import code
+
+    for path, text in files.texts(
+        path for path in files.around(migration, "lib/tasks") if path.endswith(".rake")
+    ).items():
+        if task := re.search(rf"^( *)task\W+{name}\b.*?^\1end\b", text, re.M | re.S):
+            return path, code.read(task[0], "ruby")
+    return None
+
+
+def _python_imports(text: str) -> Iterator[tuple[str, tuple[str, str]]]:
+    for module, listed in re.findall(r"^\s*from\s+([\w.]+)\s+import\s+(\([^)]*\)|.*)", text, re.M):
+        for member, alias in re.findall(r"(\w+)(?:\s+as\s+(\w+))?", listed):
+            yield alias or member, (module, member)
+    for module, alias in re.findall(r"^\s*import\s+([\w.]+)(?:\s+as\s+(\w+))?", text, re.M):
+        yield (alias, (module, "")) if alias else (module.partition(".")[0], (module.partition(".")[0], ""))
+
+
+def _script_imports(text: str) -> Iterator[tuple[str, tuple[str, str]]]:
+    imported = (
+        r"\b(?:import|const|let|var)\s+([\w\s{},*:$]+?)\s*(?:from|=\s*require\()\s*['\"]((?:\.|[@~#]\w*/)[^'\"]*)"
+    )
+    for listed, module in re.findall(imported, text):
+        whole, _, members = listed.partition("{")
+        yield from ((name, (module, "")) for name in re.findall(r"[\w$]+", whole)[-1:])
+        for member, alias in re.findall(r"([\w$]+)(?:\s*(?:\bas\b|:)\s*([\w$]+))?", members):
+            yield alias or member, (module, member)

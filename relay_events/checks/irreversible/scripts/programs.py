@@ -1,0 +1,144 @@
+"""Reads a program that is not a migration. How much counts depends on when it runs.
+
+A seed or a deploy script is read much as a migration is. Elsewhere only what empties a whole table or store counts,
+and only on the way to the application's start: its own deletes, which a user asks for, are its job.
+"""
+
+import re
+from dataclasses import replace
+
+from ast_grep_py import SgNode, SgRoot
+
+from relay_events.checks.irreversible import code, commands, direction, rehearsal, stores, syntax
+from relay_events.checks.irreversible.effects import Effect, Forward, Kind
+from relay_events.checks.irreversible.vocabulary import words
+
+_STARTS = re.compile(
+    r"\b(main|boot(strap)?|start ?up|init(iali[sz]e\w*)?|lifespan|ready|(create|make|build) app|post construct|set ?up"
+    r"|before (first request|serving)|on (start\w*|create|upgrade|open)|ensure (schema|tables|db)|create (tables"
+    r"|schema)"
+    r"|(command line|application) runner|seed\w*)\b|^(start|connect|configure)( (server|app|db|database|async))?$"
+)
+_HANDLES = re.compile(r"get|post|put|patch|delete|all|route|command|action|task|schedule|Handle(Func)?|Map[A-Z]\w+")
+_FUNCTIONS = (*direction.SCOPES, "lambda", "func_literal", "lambda_expression", "constructor_declaration", "do_block")
+_CONDITIONS = ("if", "if_statement", "if_expression", "if_modifier", "unless", "unless_modifier")
+_SQL = re.compile(r"(?i).*\b(drop (table|schema|database|column)|truncate|delete from|alter table) [^(]")
+_ON_A_DATABASE = re.compile(
+    r"\b(drop_?(table|column|collection|schema|database)\w*|delete_(all|many)|destroy_all|delete(All|Many)\w*"
+    r"|bulkDelete"
+    r"|ExecuteDelete\w*|RemoveRange)\b|Schema::drop|(\.|->|::)(truncate|drop)\(\s*(\)|\{|engine|bind|checkfirst)"
+    r"|\.truncate$"
+    r"|(\bobjects\b|\b(query|table|knex|db|trx|where\w*|createQueryBuilder)\().*(\.|->)(del|delete)\(\)"
+    r"|\.destroy\(\s*\{|\b(db|session)\.(execute\()?delete\(|[rR]epo\w*(\(\w+\))?\.(clear\(\)|delete\(\{)",
+    re.IGNORECASE,
+)
+_PICKS_ROWS = re.compile(r"(?i)\b(where(?!\W*\{\s*\})|filter|exclude|using)|(many|all)\w*\(\s*(\{\s*[^\s}]|[a-z])")
+_UNCERTAIN = (Kind.SUSPECT, Kind.UNREADABLE, Kind.NEW_TABLE, Kind.RECREATE, Kind.MODEL, Kind.REBUILD)
+_NEVER_AT_HOME = re.compile(r"(?i)\bdrop_all\(|EnsureDeleted|fallbackToDestructiveMigration\(|DropCreateDatabase")
+_SYNC = re.compile(r"\bsync\(\s*\{[^}]*\b(force|alter):\s*true")
+
+
+def read(text: str, language: str, *, deployed: bool) -> Forward:
+    """`deployed` says that the whole file runs, as a seed or a deploy script does."""
+    root, found = SgRoot(text, language).root(), code.read(text, language)
+    idle = _idle_lines(root)
+    running = set(range(text.count("\n") + 2)) if deployed else _start_up_lines(root)
+    effects = [
+        effect
+        for effect in found.effects
+        if effect.line not in idle
+        and (_always_counts(effect) or (effect.line in running and is_plain(effect, wholesale=not deployed)))
+    ]
+    kept = Forward([replace(e, kind=Kind.STORE) if e.kind is Kind.SUSPECT else e for e in effects])
+    kept.uses.extend(use for use in found.uses if use.line in running - idle and use.kind == "function")
+    kept.writes.extend(w for w in found.writes if w.line in running - idle and w.table and not w.condition)
+    return kept
+
+
+def _always_counts(effect: Effect) -> bool:
+    return effect.kind is not Kind.UNREADABLE and bool(_NEVER_AT_HOME.search(effect.code) or _SYNC.search(effect.code))
+
+
+def is_plain(effect: Effect, *, wholesale: bool) -> bool:
+    """Whether the code leaves no doubt that it works on a store, and with `wholesale` that it spares nothing."""
+    if effect.kind is Kind.SCRIPT:
+        return True
+    if effect.kind is Kind.STORE:
+        named = " ".join(words(effect.code.partition("(")[0] + " " + effect.code.rpartition(".")[2]))
+        if stores.ON_FILES.search(effect.code):
+            return any(map(commands.is_data, re.findall(r"[\w./-]+", effect.code.partition("(")[2] or effect.code)))
+        return not wholesale or bool(stores.WIPES.search(named)) or commands.destroys(effect.code)
+    if effect.kind is Kind.SUSPECT and re.search(
+        r"(?i)RemoveRange|ExecuteDelete|deleteAll|call_command\(.flush", effect.code
+    ):
+        return True
+    if effect.kind in _UNCERTAIN or not (_SQL.match(effect.code) or _ON_A_DATABASE.search(effect.code)):
+        return False
+    if rehearsal.SCRATCH.search(effect.table or "") or rehearsal.is_named_as_one(effect.name or ""):
+        return False
+    return not (wholesale and effect.kind is Kind.ROWS and _PICKS_ROWS.search(effect.code))
+
+
+def _lines(node: SgNode) -> set[int]:
+    return set(range(syntax.line(node), node.range().end.line + 2))
+
+
+def _idle_lines(root: SgNode) -> set[int]:
+    """The lines that run only for tests or on a developer's machine."""
+    idle: set[int] = set()
+    for node in syntax.descendants(root):
+        if node.kind() in _CONDITIONS and (condition := node.field("condition")):
+            body = syntax.first_field(node, "consequence", "body")
+            tested = ("not " if node.kind().startswith("unless") else "") + condition.text()
+            if body and rehearsal.guards(tested):
+                idle |= _lines(body)
+            elif body and re.match(r"\W*(return|abort|raise|throw|exit)", body.text()) and _is_production(tested):
+                idle |= set(range(node.range().end.line + 2, max(_lines(node.parent() or node)) + 1))
+        elif node.kind() in (*_FUNCTIONS, "mod_item") and rehearsal.is_named_as_one(_name(node)):
+            idle |= _lines(node)
+    return idle
+
+
+def _is_production(condition: str) -> bool:
+    opposite = re.sub(r"!|\bnot\b", "", condition) if re.search(r"!|\bnot\b", condition) else f"not {condition}"
+    return rehearsal.guards(opposite)
+
+
+def _name(function: SgNode) -> str:
+    """A function's name, with its decorators and annotations."""
+    parent = function.parent() or function
+    named = function.field("name") or (parent.field("name") if parent.kind() == "variable_declarator" else None)
+    if function.kind() == "function_declaration" and not named:
+        named = function.find(kind="simple_identifier")
+    return named.text() if named else ""
+
+
+def _marks(function: SgNode) -> str:
+    parent = function.parent() or function
+    around = [*function.children(), *(parent.children() if parent.kind() == "decorated_definition" else ())]
+    return " ".join(node.text() for node in around if node.kind() in ("decorator", "modifiers", "type_identifier"))
+
+
+def _start_up_lines(root: SgNode) -> set[int]:
+    """The lines at the top level, in functions named like a start, and in the functions that those call."""
+    owner: dict[int, str] = dict.fromkeys(_lines(root), "")
+    starts, called = [""], []
+    for node in syntax.descendants(root):
+        if node.kind() in _FUNCTIONS:
+            outer = next(syntax.enclosing_calls(node), None)
+            handler = outer is None or _HANDLES.fullmatch(outer.name) or outer.name in ("def", "defp")
+            elixir = re.match(r"defp?\s+(\w+)", outer.node.text()) if outer else None
+            name = _name(node) or (elixir[1] if elixir else f"<{syntax.line(node)}>" if handler else "")
+            if name:
+                owner |= dict.fromkeys(_lines(node), name)
+                routed = re.search(r"\.(get|post|put|patch|delete|route|command)\(", _marks(node))
+                starts += (
+                    [name]
+                    if not routed and any(_STARTS.search(" ".join(words(x))) for x in (name, _marks(node)))
+                    else []
+                )
+        elif call := syntax.as_call(node):
+            called.append((syntax.line(node), call.name))
+    for name in starts:
+        starts += {callee for line, callee in called if owner.get(line) == name} - set(starts)
+    return {line for line, name in owner.items() if name in starts}
