@@ -14,6 +14,8 @@ from relay_events.git.program import Git
 from relay_events.settings_file import FILE_NAME, parse_settings
 
 UNDO_SECONDS = 2
+WEB_UNDO_SECONDS = 10
+"""On a page, the Undo button must be noticed, found and reached."""
 NO_GIT_SETTINGS = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_COUNT": "0"}
 ADMIN, _EMAIL = "lead", "lead@example.com"
 _CONFIG = {
@@ -27,9 +29,9 @@ _CONFIG = {
 _DEV = '#!/bin/sh\ntool=$1\nshift\nexec {python} -ESB -m "tools.$tool" "$@"\n'
 
 
-def create_shop(folder: Path, store: str = "local", *, can_undo: bool = True) -> Path:
+def create_shop(folder: Path, store: str = "local", *, undo_seconds: int = UNDO_SECONDS) -> Path:
     """The shop with one commit, in a new or empty folder. Whoever works in it is `lead`, an admin."""
-    folder, settings = folder.expanduser().resolve(), _settings(store, can_undo)
+    folder, settings = folder.expanduser().resolve(), _settings(store, undo_seconds)
     parse_settings(settings.encode())
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise Refused("not_empty", f"{folder} is not an empty folder, and the demo overwrites nothing. Name a new one.")
@@ -49,12 +51,12 @@ def create_shop(folder: Path, store: str = "local", *, can_undo: bool = True) ->
     return folder
 
 
-def _settings(store: str, can_undo: bool) -> str:
+def _settings(store: str, undo_seconds: int) -> str:
     here = Path(__file__).resolve().parent
     values = {
         "project": f"demo-{secrets.token_hex(4)}",
         "store": store,
-        "undo_seconds": UNDO_SECONDS if can_undo else 0,
+        "undo_seconds": undo_seconds,
         "python": sys.executable,
         "packages": str(here.parent.parent),
     }

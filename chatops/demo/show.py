@@ -14,7 +14,7 @@ from chatops import hosting
 from chatops.cli import output
 from chatops.demo import story, telling, venue
 from chatops.demo.players import Players
-from chatops.demo.shop import ADMIN
+from chatops.demo.shop import ADMIN, UNDO_SECONDS, WEB_UNDO_SECONDS
 from relay_events.bootstrap import Relay
 from relay_events.projections.shapes import Card
 
@@ -27,7 +27,8 @@ def perform(folder: Path | None, store: str, *, played: bool, web: bool, port: i
     has_own_store = bool(os.environ.get("RELAY_STORE"))
     with ExitStack() as stack:
         stop = stack.enter_context(hosting.stopping_on_signals())
-        relay = stack.enter_context(venue.opened(folder, store, can_undo=web or not played))
+        undo_seconds = WEB_UNDO_SECONDS if web else 0 if played else UNDO_SECONDS
+        relay = stack.enter_context(venue.opened(folder, store, undo_seconds=undo_seconds))
         link = _serve(relay, port, stack) if web else None
         story.add_lanes(relay)
         relay.follower.catch_up()

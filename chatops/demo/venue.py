@@ -17,7 +17,7 @@ _PERSONAL = re.compile(r"SLACK_.*|RELAY_STORE|GIT_(?!EXEC_PATH).*")
 
 
 @contextmanager
-def opened(folder: Path | None, store: str, *, can_undo: bool) -> Iterator[Relay]:
+def opened(folder: Path | None, store: str, *, undo_seconds: int) -> Iterator[Relay]:
     """Relay on a new shop. A server that cannot be started or reached leaves no shop behind."""
     if store not in ("local", "nats") and not store.startswith(("nats://", "tls://")):
         raise Refused("bad_store", "--store takes local, nats (a server of the demo's own) or nats://host:4222.")
@@ -31,7 +31,7 @@ def opened(folder: Path | None, store: str, *, can_undo: bool) -> Iterator[Relay
         elif store != "local":
             _reach(store)
         folder = folder or Path(tempfile.mkdtemp(prefix="relay-demo-"))
-        root = create_shop(folder, "local" if store == "nats" else store, can_undo=can_undo)
+        root = create_shop(folder, "local" if store == "nats" else store, undo_seconds=undo_seconds)
         relay = stack.enter_context(closing(Relay(root)))
         if store == "nats":
             stack.callback(_copy_to_local_store, relay)

@@ -15,6 +15,7 @@ from chatops.web.routes import (
     overview,
     replay,
     rules,
+    shown,
 )
 from chatops.web.visit import RELAY
 from relay_events.bootstrap import Relay
@@ -28,7 +29,7 @@ def make_app(relay: Relay) -> web.Application:
     app = web.Application(middlewares=[guard.explain_errors, guard.admit], client_max_size=LARGEST_REQUEST)
     app[RELAY] = relay
     app.on_response_prepare.append(guard.add_headers)
-    for module in (entry, operations, overview, cards, drafts, lanes, evidence, code, rules, measures):
+    for module in (entry, operations, overview, cards, drafts, shown, lanes, evidence, code, rules, measures):
         app.add_routes(module.routes)
     app.router.add_static(f"/{assets.address()}", assets.FOLDER)
     live.Pulse(relay).attach(app)

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, get_args
 
+from chatops.web.labels import labels
+from chatops.web.wording import for_page
 from relay_events.aggregates.records import Stage
 from relay_events.projections.shapes import Card, Handoff, LaneRow
 from relay_events.projections.views import Views
@@ -42,37 +44,51 @@ class Zone(NamedTuple):
 
 
 class Drawn(NamedTuple):
+    """`state` is the row's, but that no lane is running while nothing runs the project."""
+
     row: LaneRow
     at: int
     zones: list[Zone]
     card: Card | None
     status: str
     group: str
+    label: str
+    state: str
+
+    @property
+    def column(self) -> str:
+        """On the board, a lane that only waits stands apart from those that are blocked."""
+        return "waiting" if self.row["column"] == "blocked" and self.row["state"] != "blocked" else self.row["column"]
 
 
-def current(views: Views) -> list[Drawn]:
+def current(views: Views, *, running: bool = True) -> list[Drawn]:
     """The unfinished lanes, the newest and those that have just ended, at a cost that does not grow with the log."""
     rows = {row["lane"]: row for row in views.current_lanes(FINISHED_SHOWN)}
     ended = views.events(after=views.progress().position - RECENT_EVENTS, types=["lane.landed", "lane.cancelled"])
     for number in [entry["lanes"][0] for entry in ended][-FINISHED_SHOWN:]:
         rows[number] = views.lane(number)
-    return draw((rows[number] for number in sorted(rows)), views.live_cards())
+    return draw((rows[number] for number in sorted(rows)), views.live_cards(), running=running)
 
 
-def draw(rows: Iterable[LaneRow], cards: Iterable[Card]) -> list[Drawn]:
+def draw(rows: Iterable[LaneRow], cards: Iterable[Card], *, running: bool) -> list[Drawn]:
     """`cards` are the live ones, in rank order: a lane raises the baton of its first."""
     batons: dict[int, Card] = {}
     for card in cards:
         for lane in card["lanes"]:
             batons.setdefault(lane, card)
-    return [_drawn(row, batons.get(row["lane"])) for row in rows]
+    rows = list(rows)
+    short = labels(row["prompt"] for row in rows)
+    return [_drawn(row, batons.get(row["lane"]), short[row["prompt"]], running) for row in rows]
 
 
-def _drawn(row: LaneRow, card: Card | None) -> Drawn:
+def _drawn(row: LaneRow, card: Card | None, label: str, running: bool) -> Drawn:
     at = FINISH if row["state"] == "landed" else LEGS.index(row["stage"])
     raised = card is not None and card["status"] == "open"
     zones = [_zone(row, leg, at, raised) for leg in LEGS]
-    return Drawn(row, -1 if row["state"] == "backlog" else at, zones, card, _status(row, card), _group(row, raised))
+    state, status = row["state"], for_page(_status(row, card))
+    if state == "running" and not running:
+        state, status = "waiting", "Waits for Relay to be started"
+    return Drawn(row, -1 if state == "backlog" else at, zones, card, status, _group(row, raised), label, state)
 
 
 def _zone(row: LaneRow, leg: str, at: int, raised: bool) -> Zone:

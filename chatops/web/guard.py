@@ -10,6 +10,7 @@ from aiohttp.typedefs import Handler
 
 from chatops.web.rendering import render, style_hash
 from chatops.web.visit import RELAY, root_of, signed_in, visitor_of
+from chatops.web.wording import for_page
 from relay_events.errors import Refused, RelayError
 from relay_events.settings import Web
 
@@ -80,7 +81,7 @@ async def explain_errors(request: web.Request, handler: Handler) -> web.StreamRe
         if error.code == "not_verified":
             return _failure(request, 403, error.code, _UNVERIFIED)
         usual = 404 if error.code.startswith("unknown_") else 400 if isinstance(error, Refused) else 503
-        return _failure(request, _STATUS.get(error.code, usual), error.code, error.message)
+        return _failure(request, _STATUS.get(error.code, usual), error.code, for_page(error.message))
     except web.HTTPRequestEntityTooLarge:
         return _failure(request, 413, "too_long", "That is too much to send at once. Shorten it and try again.")
     except web.HTTPClientError as error:

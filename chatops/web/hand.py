@@ -1,12 +1,13 @@
 """A card, and the hand, as one person sees them."""
 
+from datetime import datetime
 from typing import NamedTuple
 
 from chatops.hands import Teammate, teammates
 from chatops.web.course import RECENT_EVENTS
 from chatops.web.visit import Visit
 from relay_events.aggregates.board import Board
-from relay_events.aggregates.decision import Decision
+from relay_events.aggregates.decision import GO_AHEAD, Decision
 from relay_events.aggregates.review import Review
 from relay_events.drafts import Fields, typed_text
 from relay_events.errors import Refused
@@ -25,6 +26,8 @@ class Held(NamedTuple):
     draft: Fields
     saying: Json | None
     teammates: list[Teammate]
+    undoable: bool
+    can_overturn: bool
 
     @property
     def has_unsent(self) -> bool:
@@ -63,7 +66,23 @@ def hold(visit: Visit, card: Card) -> Held:
         visit.drafts.get(card["id"]),
         next((saying for saying in reversed(card["sayings"]) if saying["by"] == me), None),
         teammates(card, visit.relay.settings().directory, but=me),
+        _undoable(visit, card),
+        _can_overturn(visit, card),
     )
+
+
+def _undoable(visit: Visit, card: Card) -> bool:
+    """By the clock: while nothing runs the project, an answer whose window has ended is not yet released."""
+    ends = card["status"] == "answered" and card["answer"] and card["answer"]["release_at"]
+    return bool(ends and datetime.fromisoformat(ends) > visit.relay.clock())
+
+
+def _can_overturn(visit: Visit, card: Card) -> bool:
+    """A Confirm can only be turned into stopping, and for that it is too late once its lanes have ended."""
+    if card["kind"] != "confirm":
+        return True
+    going_on = not card["lanes"] or any(visit.relay.views.lane(n)["column"] != "done" for n in card["lanes"])
+    return going_on and card["answer"] is not None and card["answer"]["option"] == GO_AHEAD
 
 
 def _refusal(visit: Visit, card: Card) -> str | None:

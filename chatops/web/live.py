@@ -1,4 +1,4 @@
-"""Server-sent events. They only say that the log has moved; the page then fetches itself again."""
+"""Server-sent events. They only say that the log has moved, or the runner has come or gone. The page then redraws."""
 
 import asyncio
 import json
@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from aiohttp import web
 
-from chatops.web.visit import signed_in
+from chatops.web.visit import is_running, signed_in
 from relay_events.bootstrap import Relay
 from relay_events.errors import RelayError
 
@@ -23,6 +23,7 @@ class Pulse:
         self._watcher: asyncio.Task[None] | None = None
         self._problem: str | None = None
         self._position = 0
+        self._running = False
         self._closing = False
 
     def attach(self, app: web.Application) -> None:
@@ -38,7 +39,7 @@ class Pulse:
         try:
             while not self._closing and signed_in(request):
                 moved.clear()
-                news = json.dumps({"position": self._position, "problem": self._problem})
+                news = json.dumps({"position": self._position, "problem": self._problem, "running": self._running})
                 await response.write(f"data: {news}\n\n".encode())
                 with suppress(TimeoutError):
                     await asyncio.wait_for(moved.wait(), HEARTBEAT_SECONDS)
@@ -57,15 +58,15 @@ class Pulse:
                     if head
                     else asyncio.to_thread(follower.catch_up)
                 )
-                self._tell(head.position, None)
+                self._tell(head.position, None, await asyncio.to_thread(is_running, self._relay))
             except RelayError as error:
                 head = None
-                self._tell(self._position, error.message)
+                self._tell(self._position, error.message, self._running)
                 await asyncio.sleep(NAP_SECONDS)
 
-    def _tell(self, position: int, problem: str | None) -> None:
-        if (position, problem) != (self._position, self._problem):
-            self._position, self._problem = position, problem
+    def _tell(self, position: int, problem: str | None, running: bool) -> None:
+        if (position, problem, running) != (self._position, self._problem, self._running):
+            self._position, self._problem, self._running = position, problem, running
             self._wake()
 
     def _wake(self) -> None:

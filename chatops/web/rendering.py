@@ -13,6 +13,8 @@ from markupsafe import Markup, escape
 from chatops.cli.output import count, one_line, safe
 from chatops.palette import KINDS
 from chatops.web import assets
+from chatops.web.labels import labels
+from chatops.web.wording import as_run, for_page
 from relay_events.drafts import typed_text
 
 
@@ -52,7 +54,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(count=count, line=one_line, prose=prose, seconds_until=_seconds_until)
-    environment.filters.update(typed_text=typed_text)
+    environment.filters.update(typed_text=typed_text, for_page=for_page, as_run=as_run, labels=labels)
     environment.policies["json.dumps_kwargs"] = {"sort_keys": False}  # Comments keep their order.
     environment.globals.update(KINDS=KINDS, STATIC=assets.address())
     return environment

@@ -1,9 +1,11 @@
 """One request, as a synchronous handler sees it."""
 
 import asyncio
+import threading
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from aiohttp import web
@@ -18,6 +20,7 @@ from relay_events.application.core import Unit
 from relay_events.bootstrap import Relay
 from relay_events.errors import Refused
 from relay_events.projections.shapes import Card, Json
+from relay_events.runner.leading import has_runner
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -25,6 +28,7 @@ M = TypeVar("M", bound=BaseModel)
 
 RELAY = web.AppKey("relay", Relay)
 NUMBER = "[0-9]{1,15}"
+_LOOKING = threading.Lock()
 
 
 class Sent(BaseModel):
@@ -66,6 +70,10 @@ class Visit:
     def drafts(self) -> OwnDrafts:
         return OwnDrafts(self.relay, self.actor.name)
 
+    @cached_property
+    def running(self) -> bool:
+        return is_running(self.relay)
+
     def kept_drafts(self) -> Json:
         """`at` is taken first, so the browser can tell which of two replies is the newer."""
         return {"at": time.time(), "drafts": self.drafts.all()}
@@ -76,7 +84,7 @@ class Visit:
     def fragment(self, template: str, **values: Any) -> web.Response:
         return web.Response(text=render(template, **values), content_type="text/html")
 
-    def page(self, template: str, **values: Any) -> web.Response:
+    def page(self, template: str, *, read_only: bool = False, **values: Any) -> web.Response:
         """A whole page, with what its header and its undo tray show."""
         views = self.relay.views
         return self.fragment(
@@ -86,6 +94,8 @@ class Visit:
             project=self.relay.repo.main_root.name,
             project_id=self.relay.project,
             now=self.relay.clock(),
+            read_only=read_only,
+            running=self.running,
             settle_seconds=SETTLE_SECONDS,
             kept=self.kept_drafts(),
             waiting=len(self.hand()),
@@ -114,6 +124,12 @@ def threaded(handler: Callable[[Visit], web.Response]) -> Callable[[web.Request]
         return await asyncio.to_thread(run)
 
     return handle
+
+
+def is_running(relay: Relay) -> bool:
+    """One request looks at a time, or it would take another's look at the runner's lock for a runner."""
+    with _LOOKING:
+        return has_runner(relay.workplace)
 
 
 def done(message: str | None = None) -> web.Response:

@@ -62,6 +62,12 @@ class Deleted(Event):
     type = "rule.deleted"
 
 
+class Restored(Event):
+    """A person undid the deletion. The rule is again in force, on offer or stopped, as it was."""
+
+    type = "rule.restored"
+
+
 class Rule(Aggregate):
     noun = "rule"
 
@@ -70,6 +76,7 @@ class Rule(Aggregate):
     accepted_by: str | None = None
     accepted_at: datetime | None = None
     ended_at: datetime | None = None
+    deleted_by: str | None = None
     reason: str | None = None
     uses: int = 0
     overturns: int = 0
@@ -104,6 +111,9 @@ class Rule(Aggregate):
     def delete(self) -> list[Event]:
         return [] if self.state == "deleted" else [Deleted()]
 
+    def restore(self) -> list[Event]:
+        return [Restored()] if self.state == "deleted" else []
+
     @classmethod
     def begin(cls, first: Envelope) -> Self:
         assert isinstance(first.data, Offered)
@@ -120,5 +130,9 @@ class Rule(Aggregate):
             case Stopped(reason=reason):
                 return {"state": "stopped", "reason": reason, "ended_at": envelope.at}
             case Deleted():
-                return {"state": "deleted", "ended_at": self.ended_at or envelope.at}
+                return {"state": "deleted", "ended_at": self.ended_at or envelope.at, "deleted_by": envelope.actor.name}
+            case Restored() if self.reason:
+                return {"state": "stopped", "deleted_by": None}
+            case Restored():
+                return {"state": "active" if self.accepted_by else "offered", "ended_at": None, "deleted_by": None}
         return {}

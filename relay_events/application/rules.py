@@ -1,6 +1,7 @@
 """Rules: made, offered, accepted, overturned and deleted. They come from people's answers, never from agents."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 
 from relay_events.aggregates.base import RELAY, Actor
 from relay_events.aggregates.decision import Decision
@@ -9,6 +10,8 @@ from relay_events.aggregates.rule import Binding, Offered, Rule
 from relay_events.application.core import Unit
 from relay_events.errors import Refused
 from relay_events.policy import learning, permissions
+
+SECOND_THOUGHTS = timedelta(minutes=10)
 
 
 def accept(unit: Unit, key: str) -> None:
@@ -23,6 +26,31 @@ def delete(unit: Unit, key: str) -> None:
     permissions.check_known(unit.actor, unit.settings)
     rule = unit.get(Rule, key)
     unit.emit(rule, rule.delete())
+
+
+def restore(unit: Unit, key: str) -> None:
+    """Undo a deletion. Whoever could accept the rule may, and for a short while whoever deleted it."""
+    rule = unit.get(Rule, key)
+    permissions.check_person(unit.actor)
+    if not (unit.actor.name == rule.deleted_by and rule.ended_at and unit.now - rule.ended_at < SECOND_THOUGHTS):
+        permissions.check_may_accept(unit.actor, rule, unit.settings)
+    if rule.state == "deleted" and not rule.reason:
+        _check_still_holds(unit, rule)
+    unit.emit(rule, rule.restore())
+
+
+def _check_still_holds(unit: Unit, rule: Rule) -> None:
+    """What would have stopped the rule, had it not been deleted, keeps it from coming back."""
+    again = "Answer with --rule to make a new rule."
+    for other in unit.live(Rule):
+        if other.state == "active" and learning.same_question(other.binding, rule.binding):
+            raise Refused("too_late", f"{other.key} answers the same question now. Delete it first.")
+    sources = [unit.get(Decision, source) for source in rule.offered.sources]
+    for source in sources if len(sources) == 1 or not rule.accepted_by else ():
+        if source.overturned and source.answered_at and rule.ended_at and source.answered_at >= rule.ended_at:
+            raise Refused("too_late", f"{rule.key} rested on {source.key}, which was overturned. {again}")
+    if rule.overturns >= (2 if rule.binding.topic else 1):
+        raise Refused("too_late", f"The answers of {rule.key} have been overturned since. {again}")
 
 
 def check_teaches(decision: Decision) -> None:

@@ -184,6 +184,7 @@ def _answer(decision: Decision) -> AnswerView | None:
         "by": actor.name,
         "via": actor.via,
         "verified": actor.verified,
+        "typed_by": actor.typed_by,
         "at": time_text(decision.answered_at),
         "release_at": time_text(decision.release_at) if decision.release_at else None,
         "shown": answer.shown,

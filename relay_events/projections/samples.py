@@ -14,7 +14,7 @@ _TYPES = {
     "lane": ("added", "started", "spent", "checked", "landed"),
     "decision": ("opened", "answered", "undone", "released", "overturned", "rated"),
     "review": ("joined", "approved", "changes_requested"),
-    "rule": ("accepted", "stopped", "deleted"),
+    "rule": ("accepted", "stopped", "deleted", "restored"),
     "escape": ("reported",),
 }
 
@@ -61,6 +61,7 @@ class _Collector:
         self._joined: dict[tuple[str, int], datetime] = {}
         self._accepted: dict[str, datetime] = {}
         self._ended: dict[str, datetime] = {}
+        self._stopped: set[str] = set()
 
     def take(self, entry: Json, at: datetime) -> None:
         stream, data, (noun, _, verb) = entry["stream"], entry["data"], entry["type"].partition(".")
@@ -80,7 +81,11 @@ class _Collector:
             case "review", _:
                 for lane in data["lanes"]:
                     self._note("waited", at, (at - self._joined[stream, lane]).total_seconds())
+            case "rule", "restored":
+                if stream not in self._stopped:
+                    self._ended.pop(stream, None)
             case "rule", _:
+                self._stopped |= {stream} if verb == "stopped" else set()
                 (self._accepted if verb == "accepted" else self._ended).setdefault(stream, at)
             case _:
                 self._note(class_of(data), at, 1)

@@ -124,6 +124,7 @@ class AnswerView(TypedDict):
     by: str
     via: str | None
     verified: bool
+    typed_by: str | None
     at: str
     release_at: str | None
     shown: str | None

@@ -49,6 +49,9 @@ class Views:
         rows += self._views("noun = 'lane' AND NOT live ORDER BY number DESC LIMIT ?", [finished])
         return sorted(rows, key=lambda row: row["lane"])
 
+    def finished_count(self) -> int:
+        return cast(int, self.database.value("SELECT count(*) FROM states WHERE noun = 'lane' AND NOT live"))
+
     def newest_lanes(self, most: int) -> list[LaneRow]:
         """The newest few unfinished lanes, oldest first, however many there are."""
         return self._views("noun = 'lane' AND live ORDER BY born DESC LIMIT ?", [most])[::-1]
@@ -84,8 +87,8 @@ class Views:
             return _with_impact(cards[0], self.waiting_on())
         raise unknown(noun, name)
 
-    def rules(self) -> list[RuleRow]:
-        return [row for row in self._views("noun = 'rule' ORDER BY number") if row["state"] != "deleted"]
+    def rules(self, *, deleted: bool = False) -> list[RuleRow]:
+        return [row for row in self._views("noun = 'rule' ORDER BY number") if deleted or row["state"] != "deleted"]
 
     def notes(self, *, after: int = 0, last: int = -1) -> list[Note]:
         """Worth knowing, oldest first: the `last` few of those after a position."""

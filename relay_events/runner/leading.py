@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 FOLLOWING_SECONDS = 0.5
 CLEARING_SECONDS = 5
 """Clearing up that is still due when the log has stood still this long is failing, and nobody waits for it."""
+_LOCK = "runner.lock"
 log = structlog.get_logger()
 
 
@@ -66,6 +67,19 @@ def work(
                     log.warning(error.message)
 
 
+def has_runner(place: Workplace) -> bool:
+    """Whether some process runs the project. Of one on another machine, only the log can tell."""
+    if place.epoch is not None or (
+        place.app.journal.remote and (place.snapshots.find(Project, "this") or Project()).running
+    ):
+        return True
+    try:
+        with FileLock(place.folder / _LOCK, blocking=False):
+            return False
+    except Timeout:
+        return True
+
+
 def _presence(place: Workplace) -> AbstractContextManager["Presence | None"]:
     """Loading nats-py takes longer than a short run on the local store."""
     if not place.app.journal.remote:
@@ -80,7 +94,7 @@ class _Seat:
 
     def __init__(self, place: Workplace, presence: "Presence | None") -> None:
         self._place, self._presence = place, presence
-        self._lock = FileLock(place.folder / "runner.lock")
+        self._lock = FileLock(place.folder / _LOCK)
         self.held = ExitStack()
 
     def take_over(self, last: Project) -> int | None:

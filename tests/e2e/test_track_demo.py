@@ -1,7 +1,5 @@
 """The whole demo in Chromium, by keyboard alone."""
 
-import re
-
 from playwright.sync_api import expect
 
 from chatops.demo.shop import create_shop
@@ -52,9 +50,7 @@ def play(page, card):
 
 
 def test_the_whole_demo_is_played_by_keyboard(tmp_path, serve, browse):  # noqa: F811
-    settings = create_shop(tmp_path / "demo") / "relay.toml"
-    settings.write_text(re.sub(r"undo_seconds = \d+", "undo_seconds = 0", settings.read_text()))
-    relay = Relay(settings.parent)
+    relay = Relay(create_shop(tmp_path / "demo", undo_seconds=0))
     add_lanes(relay)
     site, played = serve(relay, work=True), []
     page = browse(site.link("lead"), viewport={"width": 1100, "height": 1000})

@@ -52,3 +52,13 @@ def delete(name: Id, as_: As = None, as_json: AsJson = False) -> None:
 
     session.do(as_, rules.delete, name := name.upper())
     output.report(as_json, {"id": name, "state": "deleted"}, f"{name} is deleted. Relay asks again.")
+
+
+@group.command(epilog="Example: `relay rules restore L1`")
+def restore(name: Id, as_: As = None, as_json: AsJson = False) -> None:
+    """Undo the deletion of a rule or an offer."""
+    from relay_events.application import rules
+
+    session.do(as_, rules.restore, name := name.upper())
+    state = next(row["state"] for row in session.views().rules() if row["id"] == name)
+    output.report(as_json, {"id": name, "state": state}, f"{name} is {state} again.")

@@ -5,6 +5,7 @@ from typing import Annotated
 from aiohttp import web
 from pydantic import BaseModel, Field
 
+from chatops.web import record
 from chatops.web.hand import hold
 from chatops.web.visit import Visit, done, threaded
 from relay_events.aggregates.terms import Comment
@@ -44,7 +45,10 @@ class Reply(BaseModel):
 @routes.get(CARD)
 @threaded
 def card_page(visit: Visit) -> web.Response:
-    return visit.page("card.html", held=hold(visit, visit.relay.views.card(visit.path["card"])))
+    card = visit.relay.views.card(visit.path["card"])
+    events = visit.relay.views.events(stream=f"{'review' if card['kind'] == 'review' else 'decision'}:{card['id']}")
+    acts = [entry for entry in record.told(events) if entry.event["actor"]["kind"] in ("person", "rule")]
+    return visit.page("card.html", held=hold(visit, card), acts=acts)
 
 
 @routes.post(f"{CARD}/say")

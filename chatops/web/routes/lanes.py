@@ -1,14 +1,16 @@
 """One lane: its relay log, its diff, and steering it."""
 
-from typing import Annotated
+import re
+from typing import Any
 
 from aiohttp import web
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
-from chatops.web import course, diffs, lane_story
+from chatops.web import course, diffs, lane_diff, record
 from chatops.web.visit import NUMBER, Visit, done, threaded
 from relay_events.aggregates.lane import Lane
 from relay_events.application import lanes
+from relay_events.errors import Refused
 
 LANE = f"/lanes/{{lane:{NUMBER}}}"
 _STEERING = {"start": lanes.start, "pause": lanes.pause, "retry": lanes.retry}
@@ -17,7 +19,7 @@ routes = web.RouteTableDef()
 
 class NewLane(BaseModel):
     prompt: str
-    after: Annotated[str, Field(pattern=rf"^[ ,]*({NUMBER}([ ,]+|$))*$")] = ""
+    after: str = ""
     backlog: bool = False
 
 
@@ -29,20 +31,20 @@ class Requirement(BaseModel):
 @threaded
 def relay_log(visit: Visit) -> web.Response:
     lane = _lane(visit)
-    return _page(visit, "lane.html", lane, entries=list(lane_story.relay_log(visit.relay, lane.number)))
+    return _page(visit, "lane.html", lane, entries=list(record.told(visit.relay.views.events(lane=lane.number))))
 
 
 @routes.get(f"{LANE}/diff")
 @threaded
 def diff(visit: Visit) -> web.Response:
     lane = _lane(visit)
-    patch, commit = lane_story.change_of(visit.relay, lane)
+    patch, commit = lane_diff.change_of(visit.relay, lane)
     return _page(
         visit,
         "lane_diff.html",
         lane,
         diff=diffs.parse(patch) if patch else None,
-        links=lane_story.links_at(visit.relay, lane, commit) if commit else [],
+        links=lane_diff.links_at(visit.relay, lane, commit) if commit else [],
         merged=commit if commit == lane.commit else None,
     )
 
@@ -51,7 +53,10 @@ def diff(visit: Visit) -> web.Response:
 @threaded
 def add(visit: Visit) -> web.Response:
     new = visit.form(NewLane)
-    after = [int(word) for word in new.after.replace(",", " ").split()]
+    named = new.after.replace(",", " ").split()
+    if not all(re.fullmatch(NUMBER, word) for word in named):
+        raise Refused("bad_request", "Give the lanes to wait for by their numbers, such as 3, 4.")
+    after = [int(word) for word in named]
     return done(f"Lane {visit.do(lanes.add, new.prompt, after=after, backlog=new.backlog)} is added.")
 
 
@@ -72,9 +77,10 @@ def _lane(visit: Visit) -> Lane:
     return visit.relay.app.snapshots.get(Lane, int(visit.path["lane"]))
 
 
-def _page(visit: Visit, template: str, lane: Lane, **values: object) -> web.Response:
+def _page(visit: Visit, template: str, lane: Lane, **values: Any) -> web.Response:
     views = visit.relay.views
-    [drawn] = course.draw([views.lane(lane.number)], views.live_cards())
+    [drawn] = course.draw([views.lane(lane.number)], views.live_cards(), running=visit.running)
     judged = [check for check in lane.checks if check.scorecard and check.step == len(lane.steps)]
     scores = {score.requirement: score for check in judged[-1:] for score in check.scorecard}
-    return visit.page(template, lane=lane, drawn=drawn, scores=scores, **values)
+    added = next(views.events(lane=lane.number, types=["lane.added"]))
+    return visit.page(template, lane=lane, added=added, drawn=drawn, scores=scores, **values)

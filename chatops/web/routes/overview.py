@@ -10,7 +10,7 @@ from chatops.web.hand import laid_out
 from chatops.web.visit import Visit, threaded
 
 NOTES_SHOWN = 8
-COLUMNS = ("backlog", "plan", "in progress", "blocked", "done")
+COLUMNS = ("backlog", "plan", "in progress", "waiting", "blocked", "done")
 routes = web.RouteTableDef()
 
 
@@ -18,15 +18,21 @@ routes = web.RouteTableDef()
 @threaded
 def track(visit: Visit) -> web.Response:
     views, search = visit.relay.views, visit.query.get("search", "").strip()
-    lanes = course.draw(views.lanes(search), views.live_cards()) if search else course.current(views)
     group, skipped = visit.query.get("show"), visit.number("from") or 0
+    if search or group == "finished":
+        lanes = course.draw(views.lanes(search), views.live_cards(), running=visit.running)
+    else:
+        lanes = course.current(views, running=visit.running)
+    counts = Counter(lane.group for lane in lanes)
+    left_out = 0 if search else views.finished_count() - counts["finished"]
     chosen = [lane for lane in lanes if group not in course.GROUPS or lane.group == group]
     return visit.page(
         "track.html",
         lanes=chosen[skipped : skipped + LANES_SHOWN],
         next_from=skipped + LANES_SHOWN if len(chosen) > skipped + LANES_SHOWN else None,
-        counts=Counter(lane.group for lane in lanes),
-        groups=course.GROUPS,
+        counts=counts + Counter(finished=left_out),
+        left_out=0 if group in course.GROUPS else left_out,
+        groups=course.GROUPS | ({} if visit.running else {"running": "Ready to run"}),
         group=group if group in course.GROUPS else "",
         search=search,
         hand=laid_out(visit),
@@ -37,9 +43,10 @@ def track(visit: Visit) -> web.Response:
 @routes.get("/board")
 @threaded
 def board(visit: Visit) -> web.Response:
-    lanes = course.current(visit.relay.views)
-    columns = {name: [lane for lane in lanes if lane.row["column"] == name] for name in COLUMNS}
-    return visit.page("board.html", columns=columns, most=LANES_SHOWN, settings=visit.relay.settings())
+    lanes = course.current(visit.relay.views, running=visit.running)
+    columns = {name: [lane for lane in lanes if lane.column == name] for name in COLUMNS}
+    totals = {name: len(lanes) for name, lanes in columns.items()} | {"done": visit.relay.views.finished_count()}
+    return visit.page("board.html", columns=columns, totals=totals, most=LANES_SHOWN, settings=visit.relay.settings())
 
 
 @routes.get("/notes")

@@ -5,8 +5,7 @@ from contextlib import ExitStack
 
 from aiohttp import web
 
-from chatops.narration import narrate
-from chatops.web import course
+from chatops.web import course, record
 from chatops.web.visit import Visit, threaded
 from relay_events.audit.replay import Replay
 from relay_events.bootstrap import Relay
@@ -34,7 +33,7 @@ class Replayer:
         with self._lock:
             views = self._relay.views if at == last else self._views_at(at)
             events = list(views.events(after=views.progress().position - EVENTS_TOLD))
-            told = [(event, sentence) for event in reversed(events) if event["lanes"] and (sentence := narrate(event))]
+            told, cards = list(record.told(events))[::-1], views.hand()
             return visit.page(
                 "replay.html",
                 at=at,
@@ -42,7 +41,9 @@ class Replayer:
                 moment=events[-1]["at"] if events else None,
                 told=told[:SENTENCES_SHOWN],
                 lanes=course.current(views)[: course.LANES_SHOWN],
-                cards=views.hand(),
+                cards=cards,
+                opened=next((card for card in cards if card["id"] == visit.query.get("card")), None),
+                read_only=True,
                 rules=[rule for rule in views.rules() if rule["state"] == "active"],
             )
 

@@ -49,14 +49,17 @@ def test_a_lanes_story_is_told_on_every_page_and_its_text_stays_text(project, se
     assert [(zone.mark, zone.backs) for zone in drawn.zones] == [("passed", n) for n in (0, 1, 0, 0, 0)]
 
 
-def test_a_link_to_a_requirement_is_dropped_once_a_later_step_has_moved_its_lines(project, serve):
+def test_a_landed_link_to_a_requirement_follows_its_line_through_later_steps(project, serve):
     project.create(people=PEOPLE)
     links = [{"path": path, "start": 1, "end": 1, "requirement": 1} for path in ("kept.txt", "moved.txt")]
     first = {"write": {"kept.txt": "a\n", "moved.txt": "b\n", "checks/a.sh": "exit 1"}, "links": links}
     project.script("Add", build=[first, {"write": {"moved.txt": "new\nb\n", "checks/a.sh": "true"}}])
     project.run("Add")
     diff = serve().visitor("pm").get("/lanes/1/diff").text
-    assert re.findall(r'data-serves="1">\s*<td><a href="code\?path=([\w.]+)', diff) == ["kept.txt"]
+    assert re.findall(r'data-serves="1">\s*<td><a href="code\?path=([\w.]+)[^"]*line=(\d+)', diff) == [
+        ("kept.txt", "1"),
+        ("moved.txt", "2"),
+    ]
 
 
 def test_old_lanes_leave_the_track_but_can_be_found_and_replayed(project, serve):

@@ -53,9 +53,9 @@ def test_the_stream_tells_of_each_move_of_the_log(project_on_each_store, serve):
     connection = http.client.HTTPConnection(urlsplit(site.address).netloc, timeout=90)
     connection.request("GET", "/events", headers={"Cookie": site.visitor("pm").cookie})
     news = (json.loads(line[6:]) for line in connection.getresponse() if line.startswith(b"data: "))
-    assert next(news) == {"position": 0, "problem": None}
+    assert next(news) == {"position": 0, "problem": None, "running": False}
     project.relay("add", "Add a flag")
-    assert next(news) == {"position": len(project.events()), "problem": None}
+    assert next(news) == {"position": len(project.events()), "problem": None, "running": False}
     connection.close()
 
 

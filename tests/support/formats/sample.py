@@ -158,7 +158,8 @@ def _afterwards(project):
     """A person's commit, an overturn whose follow-up is lane 9, an escape, an erasure and a sign-off."""
     repos.commit(project.root, {"pay/limits.py": "MOST_TRIES_PER_CARD = 5\n"}, "Allow five tries")
     project.relay("overturn", "D3", 2)
-    project.relay("rules", "delete", "L1")
+    for verb in ("delete", "restore", "delete"):
+        project.relay("rules", verb, "L1")
     project.relay("escape", "refunds.py:1", "Gift cards were refunded too")
     runs = [event["data"] for event in project.events("run.finished") if event["lanes"] == [6]]
     transcript = [run["transcript"] for run in runs if run["transcript"]][-1]

@@ -1,0 +1,60 @@
+"""Events as the page tells them: in a lane's relay log, under a card, and in a replay."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from chatops.narration import narrate
+from chatops.web.wording import for_page
+from relay_events.projections.shapes import Json
+
+ANSWERS = ("decision.answered", "decision.overturned", "review.approved", "review.changes_requested")
+_IN_RELAYS_WORDS = ("paused", "blocked", "noted", "held", "stranded", "delayed", "cancelled", "checked")
+_MARKS = {
+    "lane.sent_back": "back",
+    "lane.key_turned": "key",
+    "lane.landed": "flag",
+    "lane.blocked": "failed",
+    "decision.raised": "baton",
+    "review.joined": "baton",
+}
+
+
+class Entry(NamedTuple):
+    """`mark` is the symbol beside it. `card` is the decision or review that it is about."""
+
+    event: Json
+    sentence: str
+    mark: str
+    card: str | None
+    kind: str | None
+
+    @property
+    def is_persons_answer(self) -> bool:
+        return self.event["type"] in ANSWERS and self.event["actor"]["kind"] == "person"
+
+
+def told(events: Iterable[Json]) -> Iterator[Entry]:
+    kinds: dict[str, str] = {}
+    for event in events:
+        noun, _, name = event["stream"].partition(":")
+        if event["type"] == "decision.raised":
+            kinds[name] = event["data"]["question"]["kind"]
+        if sentence := narrate(event):
+            card = name if noun in ("decision", "review") else None
+            if event["type"].removeprefix("lane.") in _IN_RELAYS_WORDS:
+                sentence = for_page(_without_findings(event, sentence))
+            yield Entry(event, sentence, _mark(event), card, kinds.get(name, "review") if card else None)
+
+
+def _without_findings(event: Json, sentence: str) -> str:
+    """They are listed beneath, so a summary that only repeats them goes."""
+    findings = event["data"]["check"]["findings"] if event["type"] == "lane.checked" else []
+    return sentence.partition(f": {findings[0]['message']}")[0] if findings else sentence
+
+
+def _mark(event: Json) -> str:
+    if event["actor"]["kind"] == "person":
+        return "person"
+    if event["type"] == "lane.checked":
+        return {"passed": "passed", "failed": "failed", "inconclusive": "unsure"}[event["data"]["check"]["result"]]
+    return _MARKS.get(event["type"], "dot")
