@@ -70,7 +70,8 @@ def narrate(entry: Json) -> str | None:
             return f"{data['stage'].title()}: {data['summary']}"
         case "lane.stepped":
             paths = data["step"]["work"]["paths"]
-            return f"Step {data['step']['number']}: {', '.join(paths[:6])}{' and more' if len(paths) > 6 else ''}"
+            by = f", by {', '.join(people)}" if (people := data["step"].get("by")) else ""
+            return f"Step {data['step']['number']}{by}: {', '.join(paths[:6])}{' and more' if len(paths) > 6 else ''}"
         case "lane.checked":
             return _check(data["check"])
         case "lane.approved" if entry["actor"]["via"] == "forge":

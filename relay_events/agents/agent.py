@@ -59,6 +59,7 @@ def ask_agent(
     tag: str,
     budget: Usage | None = None,
     check: Callable[[Report], None] | None = None,
+    written: Callable[[], list[str]] | None = None,
 ) -> Outcome:
     """An invalid report or a killed agent gets one more try, in the same time and budget. There, 0 means no limit."""
     access = Access(cwd, request.stage == "build", (*readable, *map(Path, request.pictures)))
@@ -71,6 +72,8 @@ def ask_agent(
     if 0 < budget.tokens <= spent.tokens or 0 < budget.usd <= spent.usd:
         return replace(first, failure="budget", message=_message(_adapter(spec), Fault("budget")))
     left = Usage(tokens=max(budget.tokens - spent.tokens, 0), usd=max(budget.usd - spent.usd, 0))
+    if first.killed and written:
+        request = request.model_copy(update={"cut_short": tuple(written())})
     second, _ = attempt(request.model_copy(update={"problem": problem}), timeout - spent.seconds, left)
     why = f"Relay refused this report and asked again: {problem}" if problem else "It was killed, and started again"
     seam = f"\n[{why}]\n".encode(errors="replace")

@@ -85,6 +85,12 @@ def _work(request: Request) -> Iterator[str]:
 
 
 def _now(request: Request) -> Iterator[str]:
+    if request.cut_short is not None:
+        advice = "What it wrote is here. These files, latest first, may be cut short: read each before you build on it."
+        yield _section("The last run was interrupted", _list(request.cut_short) or "(It wrote none.)", advice)
+    if request.left_out:
+        advice = "They are here, but in no commit. Name in `claims.files` any that the change needs; delete the rest."
+        yield _section("Files that Relay left out", _list(request.left_out), advice)
     for number, finding in enumerate(request.feedback, 1):
         fields = finding.model_dump(exclude={"output", "evidence"})
         yield _section(f"Finding {number}, for which the work was sent back", _json(fields))

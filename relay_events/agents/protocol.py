@@ -101,6 +101,8 @@ class Request(Value):
     people: tuple[str, ...] = ()
     review: bool | str | dict[str, Any] | None = None
     problem: str | None = None
+    cut_short: tuple[str, ...] | None = None
+    left_out: tuple[str, ...] = ()
 
 
 class Report(Value):

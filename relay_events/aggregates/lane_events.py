@@ -66,7 +66,7 @@ class Retried(Event):
 
 
 class Cancelled(Event):
-    """The lane will never land. Its branch stays."""
+    """The lane will never land. Its commits stay."""
 
     type = "lane.cancelled"
     reason: str
@@ -160,7 +160,7 @@ class Planned(Event):
 
 
 class Stepped(Event):
-    """A Build run was committed. This resets the keys."""
+    """A Build run was committed, or people's commits were taken up. This resets the keys."""
 
     type = "lane.stepped"
     step: Step
@@ -282,7 +282,7 @@ class Remarked(Event):
 
 
 class Tidied(Event):
-    """The worktree is gone. `saved` is the ref that holds what was not committed."""
+    """The lane has no worktree any more. `saved` is the ref or folder that holds what was not committed."""
 
     type = "lane.tidied"
     saved: str | None = None

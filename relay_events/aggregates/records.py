@@ -33,13 +33,17 @@ class Work(Value):
 
 
 class Step(Value):
-    """`decisions` were in force when it was written; `fresh` are those that were new to its run."""
+    """`decisions` were in force when it was written; `fresh` are those that were new to its run.
+
+    A step `by` people holds what they committed on the lane's branch, and its `run` is empty.
+    """
 
     number: int
     run: str
     work: Work
     decisions: tuple[str, ...] = ()
     fresh: tuple[str, ...] = ()
+    by: tuple[str, ...] = ()
 
 
 class CommandRun(Value):

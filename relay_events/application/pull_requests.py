@@ -124,7 +124,7 @@ def _outside_the_gate(lane: Lane, request: PullRequest, head: str, edits: Mappin
     doubts = {
         "the lane had been cancelled": not lane.live,
         "its head was not a commit that Relay had gated": request.offer_of(head) is None,
-        f"the lane had left the gate since, and any later work is on the local branch {lane.branch}": left,
+        f"the lane had left the gate since, and any later work is kept here as {lane.branch}": left,
         "a check had failed": request.check is not None and request.check.result == "failed",
         "what reached the base is not the diff that was gated": edits != request.offer.edits,
     }

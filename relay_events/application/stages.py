@@ -25,7 +25,8 @@ LONGEST_BACKOFF = 900
 class AgentResult:
     """`work` is what a builder left, whether or not it reported. `wrote` are files that a reader changed.
 
-    `risky` says that Relay has found a loss in the lane's diff.
+    `risky` says that Relay has found a loss in the lane's diff. An `obstacle` is what the builder left that can neither
+    land nor be dropped.
     """
 
     finished: Finished
@@ -36,6 +37,8 @@ class AgentResult:
     exhibits: Sequence[Exhibit] = ()
     retry_after: float | None = None
     risky: bool = False
+    notes: Sequence[str] = ()
+    obstacle: str | None = None
 
 
 def record_base(unit: Unit, run: str, based: e.Based) -> bool:
@@ -54,7 +57,10 @@ def record_agent(unit: Unit, run: str, result: AgentResult) -> None:
         lane = unit.emit(lane, lane.step(run, result.work))
     if result.risky or handoff.touches_risk(lane.paths, unit.settings):
         lane = unit.emit(lane, lane.flag())
-    if result.wrote:
+    lane = unit.emit(lane, lane.note(*result.notes))
+    if result.obstacle and result.report and result.report.verdict == "pass":
+        unit.emit(lane, handoff.block(lane, "cannot_commit", result.obstacle))
+    elif result.wrote:
         _reader_wrote(unit, lane, run, result.wrote)
     elif result.report is None:
         _no_report(unit, lane, result)

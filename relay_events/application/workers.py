@@ -51,10 +51,5 @@ def record_pushed(unit: Unit, number: int, head: str, run: str | None) -> None:
         unit.emit(lane, [e.Pushed(head=head)])
 
 
-def record_saved(unit: Unit, number: int, worker: str, saved: str) -> None:
-    lane = unit.get(Lane, number)
-    unit.emit(lane, lane.note(f"Work that was not committed is saved as {saved}, on the worker {worker}."))
-
-
 def _counts(unit: Unit, run: str | None) -> bool:
     return run is None or unit.get(Run, run).live

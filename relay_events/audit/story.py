@@ -106,7 +106,8 @@ class Story:
         step = entry["data"]["step"]
         work = {name: step["work"][name] for name in ("commit", "paths", "diff")}
         said = next((e["data"]["summary"] for e in self._of("lane.reported") if e["data"]["run"] == step["run"]), None)
-        return {"number": step["number"], **self._run(step["run"]), "summary": said, **work, **place(entry)}
+        run, by = self._run(step["run"] or None), {"by": step["by"]} if step.get("by") else {}
+        return {"number": step["number"], **run, "summary": said, **by, **work, **place(entry)}
 
     def _run(self, run: str | None) -> Json:
         finished: Json = next((e["data"] for e in self._of("run.finished") if e["stream"] == f"run:{run}"), {})

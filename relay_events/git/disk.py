@@ -1,9 +1,11 @@
 """File operations for folders that an agent has been in. None follows a symbolic link out."""
 
+import hashlib
+import os
 import shutil
 import stat
 import uuid
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -25,10 +27,8 @@ def parents(name: str) -> list[str]:
 
 
 def entries(folder: Path) -> list[Path]:
-    """What a folder holds. It is unlocked first: some tools leave their caches read-only."""
-    mode = folder.stat().st_mode
-    if mode & stat.S_IRWXU != stat.S_IRWXU:
-        folder.chmod(mode | stat.S_IRWXU)
+    """What a folder holds."""
+    _unlock(folder)
     return sorted(folder.iterdir())
 
 
@@ -52,12 +52,12 @@ def make_folder(path: Path) -> None:
 
 @contextmanager
 def scratch(beside: Path) -> Iterator[Path]:
-    """An unused name, from which a file can be renamed to `beside`."""
+    """An unused name for a file or folder, from which it can be renamed to `beside`."""
     path = beside.with_name(f"relay-{uuid.uuid4().hex}.tmp")
     try:
         yield path
     finally:
-        path.unlink(missing_ok=True)
+        delete(path)
 
 
 def put(target: Path, content: bytes | Path) -> None:
@@ -74,16 +74,73 @@ def put(target: Path, content: bytes | Path) -> None:
         draft.replace(target)
 
 
-def prune(folder: Path, files: Container[str], spared: Callable[[str], bool], prefix: str = "") -> None:
-    """Delete all but the given files and whatever is spared."""
-    for entry in entries(folder):
+def prune(folder: Path, files: Container[str], spared: Callable[[str], bool], prefix: str = "") -> bool:
+    """Delete all but the given files and whatever is spared. Says whether anything is left."""
+    _unlock(folder)
+    left = False
+    for entry in list(os.scandir(folder)):
         name = prefix + entry.name
-        if is_folder(entry) and not spared(name):
-            prune(entry, files, spared, f"{name}/")
-            if not any(entry.iterdir()):
-                entry.rmdir()
-        elif not (name in files and is_file_or_link(entry)) and not spared(name):
-            entry.unlink()
+        if (name in files and (entry.is_file(follow_symlinks=False) or entry.is_symlink())) or spared(name):
+            left = True
+        elif not entry.is_dir(follow_symlinks=False):
+            Path(entry).unlink()
+        elif prune(Path(entry), files, spared, f"{name}/"):
+            left = True
+        else:
+            Path(entry).rmdir()
+    return left
+
+
+def delete_below(root: Path, name: str) -> None:
+    """Delete a file, and the folders that this empties."""
+    if all(is_folder(root / parent) for parent in parents(name)) and is_file_or_link(root / name):
+        (root / name).unlink()
+        with suppress(OSError):
+            for parent in reversed(parents(name)):
+                (root / parent).rmdir()
+
+
+def files_below(folder: Path) -> list[str]:
+    """The files and links in a folder and its folders."""
+    paths = (Path(parent, name) for parent, folders, files in os.walk(folder) for name in (*folders, *files))
+    return sorted(path.relative_to(folder).as_posix() for path in paths if is_file_or_link(path))
+
+
+def copy_files(source: Path, target: Path, names: Iterable[str]) -> None:
+    """Copy files and links to the same paths below `target`, in place of whatever is in their way."""
+    for name in (name for name in names if is_file_or_link(source / name)):
+        for folder in ("", *parents(name)):
+            make_folder(target / folder)
+        delete(target / name)
+        shutil.copy2(source / name, target / name, follow_symlinks=False)
+
+
+def start_of(path: Path, size: int) -> bytes:
+    """A plain file's first bytes, and nothing for anything else."""
+    with suppress(OSError):
+        if stat.S_ISREG(path.lstat().st_mode):
+            with path.open("rb") as file:
+                return file.read(size)
+    return b""
+
+
+def is_blob(path: Path, blob: str) -> bool:
+    """Whether the file's very bytes have this id in git."""
+    digest = hashlib.new("sha1" if len(blob) == 40 else "sha256", b"blob %d\0" % path.stat().st_size)
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, lambda: digest).hexdigest() == blob
+
+
+def same_content(one: Path, other: Path) -> bool:
+    with one.open("rb") as first, other.open("rb") as second:
+        return hashlib.file_digest(first, "sha256").digest() == hashlib.file_digest(second, "sha256").digest()
+
+
+def _unlock(folder: Path) -> None:
+    """Some tools leave their caches read-only."""
+    mode = folder.stat().st_mode
+    if mode & stat.S_IRWXU != stat.S_IRWXU:
+        folder.chmod(mode | stat.S_IRWXU)
 
 
 def _holds(path: Path, content: bytes) -> bool:

@@ -5,23 +5,22 @@ configuration. Only plumbing is used, since `add`, `status` and `clean` start gi
 """
 
 import hashlib
+import json
 import os
 import re
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from owners.patterns import matches
-from relay_events.git import disk
-from relay_events.git.compare import ABSENT, SUBMODULE, parse_edits
+from relay_events.git import disk, filters
+from relay_events.git.compare import ABSENT, SUBMODULE, Edit, parse_edits
+from relay_events.git.litter import CACHES, Litter
 from relay_events.git.program import Git, operand, records
 from relay_events.git.repo import Repo
 
-_LITTER = (
-    *("__pycache__", "*.pyc", "*.egg-info", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".coverage"),
-    *(".tox", ".nox", ".venv", "node_modules", ".eslintcache", ".gradle", ".DS_Store"),
-)
 # A person's shortcuts for their own checkout would make git overlook changes here.
 _THOROUGH = (
     *("core.sparseCheckout=false", "core.splitIndex=false", "core.untrackedCache=false", "core.ignoreStat=false"),
@@ -29,6 +28,25 @@ _THOROUGH = (
 )
 # Git would wait for ever on a pipe that is named .gitignore.
 _SECONDS = 600.0
+_MOST_EXCLUDES = 100
+
+
+@dataclass(frozen=True)
+class Survey:
+    """How a folder differs from a commit, caches apart. Each file is in one list.
+
+    `withheld` are the changes that no commit may hold, each with the reason.
+    """
+
+    changed: list[str] = field(default_factory=list)
+    gone: list[str] = field(default_factory=list)
+    new: list[str] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
+    withheld: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.changed, *self.gone, *self.new, *self.ignored, *self.withheld]
 
 
 class Folder:
@@ -38,84 +56,179 @@ class Folder:
         self.repo = repo
         self.path = path
         self.index = index
+        self._label = index.with_name(f"{index.name}.json")
 
-    def stage(self, commit: str, exclude: Sequence[str] = ()) -> str:
-        """The tree that the folder holds, taking the files of `commit` as tracked."""
-        with self._git() as git:
-            untouched = git.ask("diff-index", "--quiet", "--ignore-submodules=dirty", operand(commit), "--") is not None
-            if untouched and not self._new_files(git, commit, exclude):
-                return self.repo.tree(commit)
-            git("read-tree", "--reset", operand(commit))
-            changed: list[str] = []
-            gone: list[str] = []
-            for edit in parse_edits(git.raw("diff-files", "-z", "--ignore-submodules=dirty")):
-                name = edit.new.path
-                if name in exclude or edit.old.mode == edit.new.mode == SUBMODULE:
-                    continue
-                there = edit.new.mode != ABSENT and disk.is_file_or_link(self.path / name)
-                (changed if there else gone).append(name)
-            _update(git, gone, "--force-remove")
-            _update(git, changed + self._new_files(git, commit, exclude), "--add", "--remove", "--replace")
-            return git("write-tree")
+    def survey(self, commit: str, exclude: Sequence[str] = ()) -> Survey:
+        self._track(commit)
+        git = self._git(self.index)
+        edits = parse_edits(git.raw("diff-files", "-z", "--ignore-submodules=dirty"))
+        edits = [e for e in edits if e.new.path not in exclude and not e.old.mode == e.new.mode == SUBMODULE]
+        there = [e for e in edits if e.new.mode != ABSENT and disk.is_file_or_link(self.path / e.new.path)]
+        gone = sorted({edit.new.path for edit in edits} - {edit.new.path for edit in there})
+        changed, (new, ignored) = self._rewritten(git, there), self._untracked(commit, exclude, gone)
+        withheld = self.exposed(commit, [*changed, *new, *filter(filters.is_attributes, gone)])
+        withheld |= self._in_submodules(commit, exclude)
+        changed, gone, new = ([name for name in names if name not in withheld] for names in (changed, gone, new))
+        return Survey(changed, gone, new, ignored, withheld)
+
+    def exposed(self, commit: str, names: Sequence[str]) -> dict[str, str]:
+        """Those that would put something encrypted into git in the clear, each with why."""
+        self._track(commit)
+        return filters.exposed(self.repo, self._git(self.index), commit, names) if names else {}
+
+    def secret_lines(self, commit: str, written: Sequence[str] = ()) -> list[str]:
+        """What only the encrypted files say."""
+        self._track(commit)
+        return [*map(os.fsdecode, filters.secret_lines(self.repo, self._git(self.index), commit, written))]
+
+    def stage(self, commit: str, found: Survey, *, track: bool = False) -> str:
+        """The tree of `commit` with the changed, gone and new files. With `track`, the folder now counts as that."""
+        if not (found.changed or found.gone or found.new):
+            return self.repo.tree(commit)
+        self._track(commit)
+        with self._draft() as (git, index):
+            _update(git, found.gone, "--force-remove")
+            storing = replace(git, settings=(*git.settings, *filters.required(self.repo)))
+            _update(storing, [*found.changed, *found.new], "--add", "--remove", "--replace")
+            tree = git("write-tree")
+            if track:
+                self._adopt(index, tree, self._read_label()[1])
+        return tree
+
+    def is_current(self, commit: str) -> bool:
+        """Whether this is what was last checked out, and under today's settings for filters and line ends."""
+        return self._read_label() == (self.repo.tree(commit), self._recipe(commit))
 
     def check_out(self, commit: str) -> None:
-        """Turn the files that were last staged or checked out into those of `commit`."""
-        with self._git() as git:
+        """Turn the tracked files into those of `commit`, as a fresh clone would have them."""
+        recipe, before = self._recipe(commit), self._read_label()[1]
+        with self._draft() as (git, index):
+            had_index = index.exists()
             git("read-tree", "--reset", "-u", operand(commit))
+            if had_index and recipe != before:
+                index.unlink()  # Git would spare the files that it takes to be up to date.
+                git("read-tree", "--reset", "-u", commit)
+            self._adopt(index, self.repo.tree(commit), recipe)
+
+    def lay(self, commit: str, tree: str) -> None:
+        """Over a clean `commit`, write what differs in `tree`, as uncommitted work."""
+        edits = parse_edits(self.repo.git.raw("diff-tree", "-r", "-z", commit, tree))
+        for edit in (edit for edit in edits if edit.new.mode == ABSENT):
+            disk.delete_below(self.path, edit.new.path)
+        with self._draft() as (git, _):
+            git("read-tree", "--reset", tree)
+            names = [edit.new.path for edit in edits if edit.new.mode != ABSENT]
+            git("checkout-index", "--force", "-z", "--stdin", stdin=records(names))
 
     def prune(self, commit: str, keep: Sequence[str]) -> None:
         """Delete all that is neither in `commit` nor kept, ignored files too."""
-        spared = {".git", *(name for name, _, _ in self.submodules(commit))}
+        spared = {name for name, _, _ in self.submodules(commit)}
+        for unsupplied in self.repo.outline(commit).submodules.keys() - spared:
+            self._index_of(unsupplied).unlink(missing_ok=True)
         disk.prune(self.path, set(self.repo.files(commit)), lambda name: name in spared or _covers(keep, name))
 
     def untracked(self, commit: str) -> list[str]:
         """The top-most entries that `commit` does not have."""
-        with self._git() as git:
-            git("read-tree", "--reset", commit)
-            return [name.removesuffix("/") for name in git.fields("ls-files", "-z", "--others", "--directory")]
+        self._track(commit)
+        listed = self._git(self.index).fields("ls-files", "-z", "--others", "--directory")
+        return [name.removesuffix("/") for name in listed]
 
     def submodules(self, commit: str) -> Iterator[tuple[str, "Folder", str]]:
         """Path, folder and commit of each submodule that the person's own checkout can supply."""
-        if not (self.repo.root / ".gitmodules").exists():
-            return
-        for entry in self.repo.git.fields("ls-tree", "-r", "-z", operand(commit)):
-            if not entry.startswith(SUBMODULE):
-                continue
-            details, _, name = entry.partition("\t")
+        for name, wanted in self.repo.outline(commit).submodules.items():
             path, source = self.path / name, self.repo.root / name
             if path.is_dir() and path.resolve() == path and (source / ".git").exists():
                 module = Repo.discover(source)
-                if pinned := module.resolve(details.split()[2]):
-                    index = self.index.with_name(hashlib.sha256(os.fsencode(path)).hexdigest())
-                    yield name, Folder(module, path, index), pinned
+                if pinned := module.resolve(wanted):
+                    yield name, Folder(module, path, self._index_of(name)), pinned
+
+    def _index_of(self, submodule: str) -> Path:
+        return self.index.with_name(hashlib.sha256(os.fsencode(f"{self.index.name}/{submodule}")).hexdigest())
+
+    def _in_submodules(self, commit: str, exclude: Sequence[str]) -> dict[str, str]:
+        """One that was never checked out is an empty folder, in which git sees nothing."""
+        found: dict[str, list[str]] = {}
+        for name in self.repo.outline(commit).submodules:
+            if (self.path / name).resolve() == self.path / name and not self._index_of(name).exists():
+                found[name] = [file for file in disk.files_below(self.path / name) if ".git" not in file.split("/")]
+        for name, module, pinned in self.submodules(commit):
+            if module.index.exists():
+                inner, litter = module.survey(pinned, below(name, exclude)), Litter(module.path)
+                made = {file for file in (*inner.new, *inner.ignored) if litter.is_disposable(file)}
+                found[name] = [file for file in inner.names if file not in made]
+        paths = ((f"{name}/{file}", name) for name, files in found.items() for file in files)
+        return {path: f"is in the submodule {name}" for path, name in paths if not _covers(exclude, path)}
+
+    def _rewritten(self, git: Git, edits: list[Edit]) -> list[str]:
+        """Less those that are as git wrote them: its line ends and filters need not give back what is stored."""
+        plain = [edit for edit in edits if edit.old.mode == edit.new.mode and edit.new.mode.startswith("100")]
+        same = {edit.new.path for edit in plain if disk.is_blob(self.path / edit.new.path, edit.old.id)}
+        if names := [edit.new.path for edit in plain if edit.new.path not in same]:
+            with disk.scratch(self.index) as fresh:
+                git("checkout-index", f"--prefix={fresh}/", "-z", "--stdin", stdin=records(names))
+                same |= {name for name in names if disk.same_content(fresh / name, self.path / name)}
+        return [edit.new.path for edit in edits if edit.new.path not in same]
+
+    def _untracked(self, commit: str, exclude: Sequence[str], gone: list[str]) -> tuple[list[str], list[str]]:
+        """The new files and the ignored ones, those of a repository that was made inside the folder too."""
+        # Only to spare git the walk through what was installed.
+        skipped = ["/" + re.sub(r"(\W)", r"\\\1", name) for name in exclude[:_MOST_EXCLUDES] if name.isprintable()]
+        listing = ("ls-files", "-z", "--others", *(f"--exclude={name}" for name in (*CACHES, *skipped)))
+        litter, pegs = Litter(self.path), set[str]()
+        with self._draft() as (git, _):
+            _update(git, [name for name in gone if disk.is_folder(self.path / name)], "--force-remove")
+            while True:
+                names = [n for n in git.fields(*listing) if not (_covers(exclude, n.rstrip("/")) or litter.is_cache(n))]
+                # Git looks inside a nested repository only when the index has an entry there. Any id will do.
+                nested = {f"{name}.relay-peg" for name in names if name.endswith("/")} - pegs
+                if not nested:
+                    break
+                pegs |= nested
+                _update(git, [f"100644 {self.repo.tree(commit)}\t{peg}" for peg in nested], source="--index-info")
+            files = [name for name in names if not name.endswith("/")]
+            seen = set(git.fields(*listing, "--exclude-standard")) if files else set()
+        return [name for name in files if name in seen], [name for name in files if name not in seen]
+
+    def _track(self, commit: str) -> None:
+        """Have the index hold `commit`. No file is touched."""
+        tree, recipe = self._read_label()
+        if tree != self.repo.tree(commit):
+            with self._draft() as (git, index):
+                git("read-tree", "--reset", operand(commit))
+                self._adopt(index, self.repo.tree(commit), recipe)
+
+    def _recipe(self, commit: str) -> list[str]:
+        return [*filters.recipe(self.repo), *self.repo.outline(commit).attributes]
+
+    def _read_label(self) -> tuple[str | None, list[str] | None]:
+        """The tree that the index holds, and the recipe by which the files were written."""
+        try:
+            tree, recipe = json.loads(self._label.read_bytes())
+        except (FileNotFoundError, ValueError):
+            return None, None
+        return (tree, recipe) if self.index.exists() else (None, None)
+
+    def _adopt(self, index: Path, tree: str, recipe: list[str] | None) -> None:
+        self._label.unlink(missing_ok=True)
+        index.replace(self.index)
+        disk.put(self._label, json.dumps([tree, recipe]).encode())
+
+    def _git(self, index: Path) -> Git:
+        return Git(self.path, self.repo.common_dir, index, (*_THOROUGH, *filters.settings(self.repo)), _SECONDS)
 
     @contextmanager
-    def _git(self) -> Iterator[Git]:
-        """Git on a copy of the index, so that neither a crash nor another thread leaves a lock in the way."""
-        # A filter's command may be a script in this folder, and the folder's .gitattributes can call for it.
-        drivers = {key.rpartition(".")[0] for key in self.repo.config() if re.match(r"filter\.(?!lfs\.\w+$).*\.", key)}
-        off = (f"{driver}.{step}=" for driver in drivers for step in ("clean", "smudge", "process", "required"))
+    def _draft(self) -> Iterator[tuple[Git, Path]]:
+        """Git on a copy of the index, so that a crash leaves no lock in the way."""
         self.index.parent.mkdir(parents=True, exist_ok=True)
         with disk.scratch(self.index) as index:
             with suppress(FileNotFoundError):
                 shutil.copy2(self.index, index)
-            yield Git(self.path, self.repo.common_dir, index, (*_THOROUGH, *off), _SECONDS)
-            index.replace(self.index)
+            yield self._git(index), index
 
-    def _new_files(self, git: Git, commit: str, exclude: Sequence[str]) -> list[str]:
-        """Untracked files worth keeping, those of a repository that was made inside the folder too."""
-        listing = ("ls-files", "-z", "--others", "--exclude-standard", *(f"--exclude={name}" for name in _LITTER))
-        pegs: list[str] = []
-        while True:
-            names = [name for name in git.fields(*listing) if not _covers(exclude, name.removesuffix("/"))]
-            nested = [f"{name}.relay-peg" for name in names if name.endswith("/")]
-            if set(nested) <= set(pegs):
-                _update(git, pegs, "--force-remove")
-                return [name for name in names if not name.endswith("/")]
-            # Git looks inside a nested repository only when the index has an entry there. Any id will do.
-            pegs += nested
-            peg_id = self.repo.tree(commit)
-            _update(git, [f"100644 {peg_id}\t{peg}" for peg in nested], source="--index-info")
+
+def below(folder: str, paths: Sequence[str]) -> list[str]:
+    """Those that lie in a folder, as seen from there."""
+    return [path.removeprefix(f"{folder}/") for path in paths if path.startswith(f"{folder}/")]
 
 
 def _update(git: Git, names: list[str], *options: str, source: str = "--stdin") -> None:

@@ -45,6 +45,8 @@ class Link:
         if reftable:
             (self.git_dir / "reftable").mkdir()
         disk.put(self.git_dir / "index", index)
+        if (keys := self._repo.git_dir / "git-crypt").is_dir():
+            (self.git_dir / keys.name).symlink_to(keys)  # It looks for them in each worktree's own git directory.
         for name, text in files.items():
             disk.put(self.git_dir / name, os.fsencode(f"{text}\n"))
         disk.put(self._folder / ".git", os.fsencode(f"gitdir: {self.git_dir}\n"))
@@ -56,7 +58,13 @@ class Link:
         """Where the worktree's HEAD now is."""
         return self._repo.resolve(f"worktrees/{self.name}/HEAD")
 
+    def was_committed_in(self) -> bool:
+        """Whether somebody has moved HEAD from inside the folder since the link was written."""
+        return (self.git_dir / "logs/HEAD").exists()
+
     def remove(self) -> None:
         """Take the worktree off the repository's list."""
+        if disk.is_folder(self._folder):
+            disk.delete(self._folder / ".git")
         disk.delete(self.git_dir / "gitdir" if disk.is_folder(self.git_dir) else self.git_dir)
         disk.delete(self.git_dir)

@@ -4,7 +4,7 @@ import os
 import re
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -31,6 +31,15 @@ class Merged:
     conflicts: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class Outline:
+    """A tree's paths, the commit of each of its submodules, and the id and path of each .gitattributes."""
+
+    files: tuple[str, ...]
+    submodules: dict[str, str]
+    attributes: tuple[str, ...]
+
+
 class Repo:
     """One repository, seen from one of its checkouts. Threads may share it."""
 
@@ -46,6 +55,7 @@ class Repo:
         self._config: tuple[tuple[int, float] | None, dict[str, str]] = (None, {})
         self._talking = threading.Lock()
         self._tree_of_id = lru_cache(maxsize=1024)(self._tree)
+        self._outline_of_tree = lru_cache(maxsize=32)(self._outline)
 
     @classmethod
     def discover(cls, cwd: Path) -> Self:
@@ -113,7 +123,10 @@ class Repo:
 
     def files(self, rev: str) -> list[str]:
         """Every path in a revision."""
-        return self.git.fields("ls-tree", "-r", "-z", "--name-only", operand(rev))
+        return list(self.outline(rev).files)
+
+    def outline(self, rev: str) -> Outline:
+        return self._outline_of_tree(self.tree(rev))
 
     def contents(self, rev: str) -> RevisionTree:
         """A revision's files, to be read when they are needed."""
@@ -152,6 +165,12 @@ class Repo:
         if not word.strip() or "\n" in word or "\0" in word:
             return []
         return self._search(rev, ("-F", "-w", "-e", word), ())
+
+    def lines_with(self, rev: str, words: Iterable[str]) -> list[tuple[str, str]]:
+        """Path and text of each line that has any of the whole words."""
+        patterns = [part for word in words if word.strip() and word.isprintable() for part in ("-e", word)]
+        found = self._search(rev, ("-F", "-w", *patterns), ()) if patterns else []
+        return [(path, text) for path, _, text in found]
 
     def files_with(self, rev: str, word: str) -> Iterator[tuple[str, bytes]]:
         """Path and content of each text file that has the whole word."""
@@ -199,17 +218,41 @@ class Repo:
             conflicts = self.changed_paths(ours, tree) or ["."]
         return Merged(tree, tuple(dict.fromkeys(conflicts)))
 
+    def replay(self, start: str, end: str, onto: str) -> Merged:
+        """What changed from `start` to `end`, merged into `onto`, whatever their histories are."""
+        if self.tree(onto) == self.tree(start):
+            return Merged(self.tree(end), ())
+        return self.merge(*(self.commit(self.tree(side), [start], "One side of a merge") for side in (onto, end)))
+
+    def targets(self, *folders: str) -> dict[str, str]:
+        """Where each of the refs points that have these names, or lie below them."""
+        listed = self.git("for-each-ref", "--format=%(refname) %(objectname)", *map(operand, folders))
+        return dict(line.split(" ") for line in listed.split("\n") if line)
+
+    def swap_refs(self, changes: Mapping[str, str | None], expected: Mapping[str, str | None]) -> bool:
+        """Change refs of Relay's own together, unless one is no longer as expected. None stands for no ref."""
+        absent = "0" * len(next(filter(None, changes.values())))
+        olds = {ref: old or absent for ref, old in expected.items()}
+        orders = (f"update {ref}\0{new or absent}\0{olds.get(ref, '')}" for ref, new in changes.items())
+        try:
+            self._update_refs(changes, "-z", "--stdin", stdin=records(orders))
+        except GitError:
+            if all(self.targets(ref).get(ref) == old for ref, old in expected.items()):
+                raise
+            return False
+        return True
+
     def refs(self, *folders: str) -> list[str]:
         """The refs that have these names, or lie below them."""
         return self.git("for-each-ref", "--format=%(refname)", *map(operand, folders)).splitlines()
 
     def set_ref(self, ref: str, commit: str) -> None:
         """Point a ref of Relay's own at a commit. One that was made an alias of another branch is not followed."""
-        self._update_ref(operand(ref), operand(commit))
+        self._update_refs([ref], operand(ref), operand(commit))
 
     def delete_ref(self, ref: str) -> None:
         """Delete a ref of Relay's own, if it is there."""
-        self._update_ref(operand(ref), "-d")
+        self._update_refs([ref], "-d", operand(ref))
 
     def remote_url(self, remote: str) -> str | None:
         """A remote's address as it was configured, with any credentials."""
@@ -235,6 +278,15 @@ class Repo:
     def _tree(self, commit: str) -> str:
         return self.git("rev-parse", "--verify", f"{operand(commit)}^{{tree}}")
 
+    def _outline(self, tree: str) -> Outline:
+        entries = self.git.fields("ls-tree", "-r", "-z", tree)
+        modules = (entry.partition("\t") for entry in entries if entry.startswith(compare.SUBMODULE))
+        return Outline(
+            tuple(entry.partition("\t")[2] for entry in entries),
+            {path: details.split()[2] for details, _, path in modules},
+            tuple(entry for entry in entries if entry.endswith(".gitattributes")),
+        )
+
     def _push_large_files(self, remote: str, commit: str) -> None:
         """LFS uploads them in a hook, and hooks are off. Without them nobody could check the commit out."""
         store = self.common_dir / self.config().get("lfs.storage", "lfs") / "objects"
@@ -255,15 +307,14 @@ class Repo:
             cause = f"git {verb} {hide_credentials(remote)} failed ({complaint(done)})."
             raise GitError(code, f"{cause} Check the remote and your access to it.")
 
-    def _update_ref(self, ref: str, value: str) -> None:
+    def _update_refs(self, refs: Iterable[str], *words: str, stdin: bytes = b"") -> None:
         git = replace(self.git, settings=("core.filesRefLockTimeout=1000",))
-        words = ("update-ref", "--no-deref", *((value, ref) if value == "-d" else (ref, value)))
-        done = git.attempt(*words)
-        if done.returncode:
+        if (done := git.attempt("update-ref", "--no-deref", *words, stdin=stdin)).returncode:
             # Git holds a ref's lock for an instant. One that outlasted the wait was left by a crash.
-            if f"{ref}.lock': File exists" in complaint(done) and ref.startswith(("refs/relay/", "refs/heads/relay/")):
-                (self.common_dir / f"{ref}.lock").unlink(missing_ok=True)
-            git(*words)
+            for ref in refs if ".lock': File exists" in complaint(done) else ():
+                if ref.startswith(("refs/relay/", "refs/heads/relay/")):
+                    (self.common_dir / f"{ref}.lock").unlink(missing_ok=True)
+            git("update-ref", "--no-deref", *words, stdin=stdin)
 
     def _search(self, rev: str, pattern: Iterable[str], paths: Iterable[str]) -> list[tuple[str, int, str]]:
         options = ("-I", "-n", "-z", "--no-color", "--no-column")

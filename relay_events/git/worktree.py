@@ -2,16 +2,20 @@
 
 import json
 import os
+import secrets
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from relay_events.errors import Refused
 from relay_events.git import disk
-from relay_events.git.folder import Folder
+from relay_events.git.branch import Branch
+from relay_events.git.folder import Folder, Survey, below
 from relay_events.git.link import Link
+from relay_events.git.litter import Litter
 from relay_events.git.program import GitError
 from relay_events.git.repo import Repo
+from relay_events.git.stash import Stash
 
 
 class Gone(GitError):
@@ -41,40 +45,77 @@ class Worktree:
         self.path = path.parent.resolve() / path.name
         if any(place.is_relative_to(self.path) for place in (repo.main_root, repo.common_dir)):
             raise Refused("bad_worktree", f"{path} holds the repository itself. Set RELAY_HOME to another folder.")
-        self._link = Link(repo, self.path)
-        self.git_dir = self._link.git_dir
-        self._records = repo.common_dir / "relay" / self._link.name
-        self._folder = Folder(repo, self.path, self._records / "index")
+        self.link = Link(repo, self.path)
+        self.git_dir = self.link.git_dir
+        self._records = repo.common_dir / "relay" / self.link.name
+        self.folder = Folder(repo, self.path, self._records / "index")
+        self.unfinished = self._stash("unfinished")
+        """What the builder wrote and no step holds. It outlasts the folder."""
 
-    def ensure(self, commit: str, branch: str | None, keep: Sequence[str] = ()) -> bool:
-        """Make the worktree at `commit` and return True, or mend the one that is there and leave its files alone."""
-        state = self._state()
-        tip = self.repo.resolve(f"refs/heads/{branch}") if branch else None
-        if state and self._is_sound(state) and self._folder.index.exists():
-            self._settle(replace(state, branch=branch), move_branch=tip is None)
-            return False
-        if tip and tip != commit and not self.repo.is_ancestor(tip, commit):
-            self.repo.set_ref(self._saved_ref(tip), tip)
-        self._replace_files(state, _State(commit, branch), keep)
-        return True
+    def ensure(self, commit: str, branch: str | None, keep: Sequence[str] = ()) -> str | None:
+        """Make the folder `commit`, but for caches, ignored output and `keep`. Says where any work was saved."""
+        state, saved, found = self._state(), None, Survey()
+        if self._has_files():
+            start = state.commit if state else commit
+            found = self.work(start, keep)
+            saved = self._save(start, found, state, commit)
+        else:
+            disk.delete(self._records)
+            disk.make_folder(self.path)
+        if found.names or not (state and state.whole and self.folder.is_current(commit)):
+            self._record(_State(commit, branch, whole=False))
+            for name in (*found.new, *found.ignored, *found.withheld):
+                disk.delete_below(self.path, name)
+            _check_out(self.folder, commit)
+        self._settle(_State(commit, branch))
+        return saved
 
     def commit(self) -> str | None:
         """Where Relay last left the folder."""
         state = self._state()
         return state.commit if state else None
 
-    def snapshot(self, parent: str, message: str, exclude: Sequence[str] = ()) -> str | None:
-        """Commit the folder's files on top of `parent` and move the branch there. None if nothing changed."""
+    def is_sound(self) -> bool:
+        """An agent that writes on after a deletion makes the folder again, without `.git` and most of its files."""
+        state = self._state()
+        if not (state and state.whole and self._has_files()):
+            return False
+        tracked = [] if os.path.lexists(self.path / ".git") else self.repo.files(state.commit)
+        return 2 * sum(os.path.lexists(self.path / name) for name in tracked) >= len(tracked)
+
+    def survey(self, commit: str, exclude: Sequence[str] = ()) -> Survey:
+        """How the folder differs from a commit."""
+        self._sound_state()
+        return self.folder.survey(commit, exclude)
+
+    def work(self, start: str, exclude: Sequence[str]) -> Survey:
+        """All that was done since `start` and is worth keeping."""
+        found, litter = self.folder.survey(start, exclude), Litter(self.path)
+        return replace(found, ignored=[name for name in found.ignored if not litter.is_disposable(name)])
+
+    def snapshot(self, parent: str, message: str, found: Survey) -> str | None:
+        """Commit the changed, gone and new files on top of `parent`, and move the branch there. None if no change."""
         state = self._sound_state()
-        tree = self._folder.stage(parent, exclude)
+        tree = self.folder.stage(parent, found, track=True)
         commit = None if tree == self.repo.tree(parent) else self.repo.commit(tree, [parent], message)
         self._settle(_State(commit or parent, state.branch))
+        if commit and not self.folder.is_current(commit):
+            self.folder.check_out(commit)  # It has other attributes, by which the old files would seem changed.
         return commit
 
-    def reset(self, commit: str, keep: Sequence[str] = ()) -> str | None:
-        """Make the folder `commit`, but for ignored files and `keep`. Returns the ref of any work that was saved."""
-        state = self._state()
-        return self._replace_files(state, _State(commit, state.branch if state else None), keep)
+    def amend(self, commit: str) -> None:
+        """Put another commit in place of the last snapshot. Untracked files stay."""
+        state = replace(self._sound_state(), commit=commit)
+        self.folder.check_out(commit)
+        self._settle(state)
+
+    def shelve(self, start: str, exclude: Sequence[str] = ()) -> None:
+        """Copy all that was done since `start` to `unfinished`. The folder stays as it is."""
+        self._sound_state()
+        found = self.work(start, exclude)
+        tree = self.folder.stage(start, found)
+        commit = None if tree == self.repo.tree(start) else self.repo.commit(tree, [start], "Unfinished work")
+        self.unfinished.put(commit, self.path, [*found.ignored, *found.withheld])
 
     def scrub(self, commit: str, keep: Sequence[str] = ()) -> None:
         """Make the folder exactly `commit` and `keep`, saving nothing."""
@@ -82,67 +123,100 @@ class Worktree:
         target = _State(commit, state.branch if state else None)
         self._record(replace(target, whole=False))
         disk.make_folder(self.path)
-        _check_out(self._folder, commit, scrub_all_but=keep)
+        _check_out(self.folder, commit, scrub_all_but=keep)
         self._settle(target)
 
     def untracked(self) -> list[str]:
         """The top-most untracked and ignored entries."""
-        return self._folder.untracked(self._sound_state().commit)
+        return self.folder.untracked(self._sound_state().commit)
 
     def differs(self, commit: str, exclude: Sequence[str] = ()) -> list[str]:
-        """The paths by which the folder or its HEAD differs from `commit`."""
-        self._sound_state()
-        paths = _differences(self._folder, commit, exclude)
-        if (head := self._link.head()) and head != commit:
+        """The paths by which the folder or its HEAD differs from `commit`, less what git ignores."""
+        found = self.survey(commit, exclude)
+        paths, tree = list(found.withheld), self.folder.stage(commit, found)
+        if tree != self.repo.tree(commit):
+            paths += self.repo.changed_paths(commit, tree)
+        if (head := self.link.head()) and head != commit:
             paths += self.repo.changed_paths(commit, head)
         return sorted(set(paths))
 
-    def remove(self, exclude: Sequence[str] = ()) -> str | None:
-        """Delete the worktree, but not its branch. Returns the ref of any work that was saved."""
+    def save(self, exclude: Sequence[str] = ()) -> str | None:
+        """Keep a copy of any uncommitted work, and say where."""
+        if not self._has_files():
+            return None
         state = self._state()
-        saved = None
-        if self._has_files() and (start := state.commit if state else self._link.head()):
-            saved = self._save(self._folder, start, exclude)
-        elif self._has_files():
+        if not (start := state.commit if state else self.link.head()):
             raise GitError("not_a_worktree", f"{self.path} is no worktree of this repository. Move or delete it.")
-        if state:
+        return self._save(start, self.work(start, exclude), state, start)
+
+    def save_unfinished(self) -> str | None:
+        """No run will take `unfinished` up again, so it is kept for people. Says where."""
+        commit, files = self.unfinished.commit(), self.unfinished.files()
+        if not (commit or files):
+            return None
+        saved = self._keep(commit, self.unfinished.folder, files)
+        self.unfinished.clear()
+        return saved
+
+    def remove(self, exclude: Sequence[str] = ()) -> str | None:
+        """Delete the worktree, but not its branch. Says where any work was saved; with "*" excluded, none is."""
+        saved = None if "*" in exclude else self.save(exclude)
+        if state := self._state():
             self._record(replace(state, whole=False))
         disk.delete(self.path)
-        self._link.remove()
+        self.link.remove()
         disk.delete(self._records)
         return saved
 
-    def _replace_files(self, state: _State | None, target: _State, keep: Sequence[str]) -> str | None:
-        saved = None
-        if self._has_files():
-            saved = self._save(self._folder, (state or target).commit, keep)
+    def move_to(self, other: "Worktree") -> None:
+        """Hand the files over as they are, with their index. The other is on no branch, and not yet linked."""
+        state = self._state()
+        other.remove(["*"])
+        if state and disk.is_folder(self.path):
+            self._record(replace(state, branch=None, whole=False))
+            self.link.remove()
+            self.path.rename(other.path)
+            self._records.rename(other._records)
+            other._record(replace(state, branch=None))
         else:
-            disk.delete(self._records)
-            disk.make_folder(self.path)
-        self._record(replace(target, whole=False))
-        _check_out(self._folder, target.commit)
-        self._settle(target)
-        return saved
+            self.remove(["*"])
 
-    def _save(self, folder: Folder, start: str, exclude: Sequence[str]) -> str | None:
-        """Put what was done since `start` under a ref. Work in a submodule is saved in that submodule."""
-        for name, module, pinned in folder.submodules(start):
-            if module.index.exists():
-                self._save(module, pinned, _below(name, exclude))
-        tree = folder.stage(start, exclude)
-        if tree == folder.repo.tree(start):
-            return None
-        commit = folder.repo.commit(tree, [start], f"Save uncommitted work from {self.path.name}")
-        folder.repo.set_ref(self._saved_ref(commit), commit)
-        return self._saved_ref(commit)
+    def detach(self) -> None:
+        """Take it off git's list of worktrees, and keep the files for the next scrub."""
+        self.link.remove()
 
-    def _saved_ref(self, commit: str) -> str:
-        return f"refs/relay/saved/{self._link.name.removeprefix('relay-')}/{commit[:12]}"
+    def attach(self, branch: str | None) -> None:
+        """Link the folder, which nobody has touched since it was scrubbed."""
+        state = self._state()
+        assert state is not None
+        self._settle(replace(state, branch=branch))
 
-    def _settle(self, state: _State, move_branch: bool = True) -> None:
-        if state.branch and move_branch:
-            self.repo.set_ref(f"refs/heads/{state.branch}", state.commit)
-        self._link.write(state.commit, state.branch, self._folder.index)
+    def _save(self, start: str, found: Survey, state: _State | None, target: str) -> str | None:
+        """What a branch or `unfinished` holds already is safe, and nobody needs to hear of it."""
+        loose = (name for name in (*found.ignored, *found.withheld) if disk.is_file_or_link(self.path / name))
+        files = [name for name in loose if not self.unfinished.holds(self.path, name)]
+        new = [name for name in found.new if not self.unfinished.holds(self.path, name)]
+        tree, commit = self.folder.stage(start, replace(found, new=new)), None
+        if tree != self.repo.tree(start):
+            tip = self.repo.resolve(f"refs/heads/{state.branch}") if state and state.branch else None
+            if tree not in (self.repo.tree(safe) for safe in (target, tip, self.unfinished.commit()) if safe):
+                message = f"Save uncommitted work from {self.path.name}"
+                commit = self.repo.commit(tree, [self.link.head() or start], message)
+        return self._keep(commit, self.path, files) if commit or files else None
+
+    def _keep(self, commit: str | None, source: Path, files: Sequence[str]) -> str | None:
+        saved = self._stash("saved", (commit or secrets.token_hex())[:12])
+        saved.put(commit, source, files)
+        return saved.where()
+
+    def _stash(self, kind: str, *below: str) -> Stash:
+        name = "/".join((kind, self.link.name.removeprefix("relay-"), *below))
+        return Stash(self.repo, f"refs/relay/{name}", self.path.parent.parent / name)
+
+    def _settle(self, state: _State) -> None:
+        """Where the branch may not be moved, the folder is on none."""
+        attached = state.branch and Branch(self.repo, state.branch).move(state.commit)
+        self.link.write(state.commit, state.branch if attached else None, self.folder.index)
         self._record(state)
 
     def _has_files(self) -> bool:
@@ -161,16 +235,9 @@ class Worktree:
     def _sound_state(self) -> _State:
         """A folder that is gone or half made must not pass for one whose files an agent deleted."""
         state = self._state()
-        if not (state and self._is_sound(state)):
+        if not (state and self.is_sound()):
             raise Gone(self.path)
         return state
-
-    def _is_sound(self, state: _State) -> bool:
-        """An agent that writes on after a deletion makes the folder again, without `.git` and most of its files."""
-        if not (state.whole and self._has_files()):
-            return False
-        tracked = [] if os.path.lexists(self.path / ".git") else self.repo.files(state.commit)
-        return 2 * sum(os.path.lexists(self.path / name) for name in tracked) >= len(tracked)
 
 
 def _check_out(folder: Folder, commit: str, scrub_all_but: Sequence[str] | None = None) -> None:
@@ -178,17 +245,4 @@ def _check_out(folder: Folder, commit: str, scrub_all_but: Sequence[str] | None 
         folder.prune(commit, scrub_all_but)
     folder.check_out(commit)
     for name, module, pinned in folder.submodules(commit):
-        _check_out(module, pinned, None if scrub_all_but is None else _below(name, scrub_all_but))
-
-
-def _differences(folder: Folder, commit: str, exclude: Sequence[str]) -> list[str]:
-    tree = folder.stage(commit, exclude)
-    paths = [] if tree == folder.repo.tree(commit) else folder.repo.changed_paths(commit, tree)
-    for name, module, pinned in folder.submodules(commit):
-        if module.index.exists():
-            paths += [f"{name}/{path}" for path in _differences(module, pinned, _below(name, exclude))]
-    return paths
-
-
-def _below(folder: str, paths: Sequence[str]) -> list[str]:
-    return [path.removeprefix(f"{folder}/") for path in paths if path.startswith(f"{folder}/")]
+        _check_out(module, pinned, None if scrub_all_but is None else below(name, scrub_all_but))

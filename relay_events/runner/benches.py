@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import threading
 import time
 from collections import deque
@@ -45,7 +44,7 @@ class Benches:
 
     @property
     def size(self) -> int:
-        return self._place.settings.checks.parallel or max(1, (os.cpu_count() or 2) // 2)
+        return self._place.benches
 
     @contextmanager
     def at(self, job: Job, commit: str, lane: int) -> Iterator[Callable[..., Ran]]:
@@ -77,12 +76,13 @@ class Benches:
                 path.unlink(missing_ok=True)
 
     def clear_away(self) -> None:
-        """Benches with nothing installed cost nothing to make again, so they are not left lying about."""
-        for folder in (
-            (self._place.folder / "worktrees").glob("bench-*") if not self._place.settings.checks.setup else ()
-        ):
+        """Their files stay, so that the next run writes only what differs."""
+        for folder in (self._place.folder / "worktrees").glob("bench-*"):
             bench = Workspace(self._place, folder.name)
-            bench.tree.remove(exclude=["*"])
+            if folder.name in (f"bench-{slot + 1}" for slot in range(self.size)):
+                bench.tree.detach()
+            else:
+                bench.remove(save=False)
 
     def _prepare(self, slot: int, job: Job, commit: str, lane: int) -> Callable[..., Ran]:
         bench = Workspace(self._place, f"bench-{slot}")

@@ -22,10 +22,12 @@ def anchor(place: Workplace) -> str:
 def landing_commit(
     place: Workplace, lane: Lane, parent: str, tree: str, log_head: str, reword: Callable[[str], str] = str
 ) -> Car:
-    trailers = f"Relay-Lane: {lane.number}\nRelay-Log: {log_head}"
+    people = "".join(f"Co-authored-by: {_printable(by)}\n" for by in {by: 0 for s in lane.steps for by in s.by})
+    trailers = f"{people}Relay-Lane: {lane.number}\nRelay-Log: {log_head}"
     message = f"{reword(place.app.masker.mask(describe(lane)))}\n\n{trailers}"
     commit = place.repo.commit(tree, [parent], message, _author(place, lane), sign=True)
-    steps = [StepRef(step.number, step.work.commit, step.work.parent, step.work.links) for step in lane.steps]
+    built = (step for step in lane.steps if not step.by)
+    steps = [StepRef(step.number, step.work.commit, step.work.parent, step.work.links) for step in built]
     lines = footprint(place.repo.git, parent=parent, commit=commit, steps=steps)
     return Car(lane=lane.number, step=len(lane.steps), commit=commit, footprint=place.keep_exactly(lines))
 

@@ -1,6 +1,6 @@
 """Runs an agent, holds its report against the repository, and keeps its transcript."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from relay_events.aggregates.decision_events import Exhibit
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.run import Finished
 from relay_events.aggregates.terms import Question, Usage
+from relay_events.git.branch import AGENT
 from relay_events.pictures import read_picture
 from relay_events.policy.quotes import misquoted
 from relay_events.runner.job import Job
@@ -27,12 +28,25 @@ def spec_for(settings: Settings, role: Role) -> AgentSpec:
 
 
 def consult(
-    place: Workplace, job: Job, role: Role, request: Request, folder: Path, budget: Usage | None = None
+    place: Workplace,
+    job: Job,
+    role: Role,
+    request: Request,
+    folder: Path,
+    budget: Usage | None = None,
+    check: Callable[[Report], None] = lambda _: None,
+    written: Callable[[], list[str]] | None = None,
 ) -> tuple[Outcome, Finished]:
+    """`check` may refuse a report that is sound. `written` lists a builder's files, for the try after it is killed."""
+
+    def verify(report: Report) -> None:
+        _verify(place, request, report, folder)
+        check(report)
+
     spec = spec_for(place.settings, role)
     env, readable = builders_view(place, folder, spec.command or ()) if role == "build" else ({}, ())
     outcome = ask_agent(
-        replace(spec, env={**env, **spec.env}),
+        replace(spec, env={**env, **spec.env, "GIT_COMMITTER_NAME": AGENT}),
         request,
         cwd=folder,
         sandbox=place.sandbox,
@@ -41,7 +55,8 @@ def consult(
         stop=job.stop,
         tag=place.tag,
         budget=budget,
-        check=lambda report: _verify(place, request, report, folder),
+        check=verify,
+        written=written,
     )
     outcome = _masked(place.app.masker, request, outcome)
     finished = Finished(

@@ -13,7 +13,7 @@ from relay_events.application import runs, stages, troubles, workers
 from relay_events.errors import Refused, RelayError
 from relay_events.git.program import GitError
 from relay_events.projections.views import Task
-from relay_events.runner import exchange
+from relay_events.runner import branches, exchange
 from relay_events.runner.benches import Benches
 from relay_events.runner.job import Job, Later
 from relay_events.runner.performing import ACTIONS, perform
@@ -50,6 +50,8 @@ class Dispatcher:
         lane = lane_for(place, task)
         lanes = _passengers(place) if task.name == "land" else [lane] if lane else []
         try:
+            if task.noun == "lane" and branches.take_up_all(place, lanes):
+                return None
             if lane and _travels(place, task, lane):
                 return self._delegate(place, job, lane)
             gathered = len(lanes) > 1 and place.repo.has_all(each.head for each in lanes if each.head)

@@ -74,15 +74,11 @@ def why_missing(place: Workplace, lane: Lane) -> str | None:
 
 
 def withdraw(place: Workplace, lane: Lane) -> None:
-    """Take an ended lane's refs off the remote, once its work is here and on its branch."""
+    """Take an ended lane's refs off the remote, once its work is here."""
     if not (lane.head and (remote := remote_of(place))):
         return
     _fetch(place, lane.number)
-    repo, branch = place.repo, f"refs/heads/{lane.branch}"
-    tip = repo.resolve(branch)
-    if repo.resolve(lane.head) and (tip is None or repo.is_ancestor(tip, lane.head)):
-        repo.set_ref(branch, lane.head)
-    repo.delete_remote_refs(remote, _refs(place, lane.number))
+    place.repo.delete_remote_refs(remote, _refs(place, lane.number))
 
 
 def insist(place: Workplace, job: Job, lane: int, attempt: Callable[[], T]) -> T:

@@ -1,15 +1,15 @@
 """Worktrees and refs that no task will come back for, because the process that needed them has died or is done."""
 
-import fcntl
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import structlog
 
 from relay_events.aggregates.landing import Landing
 from relay_events.aggregates.lane import Lane
 from relay_events.errors import RelayError
+from relay_events.runner import branches, pool
 from relay_events.runner.workplace import Workplace
 from relay_events.runner.workspace import Workspace
 
@@ -21,24 +21,20 @@ log = structlog.get_logger()
 @contextmanager
 def borrowed(place: Workplace, commit: str) -> Iterator[Workspace]:
     """A worktree for one talk, since the lane's may be in use. Any process may borrow one."""
-    workspace = Workspace(place, f"talk-{secrets.token_hex(4)}")
-    with _talks(place, fcntl.LOCK_SH):
+    with pool.held(place, f"talk-{secrets.token_hex(4)}") as workspace:
         try:
-            workspace.open(commit, None)
+            pool.open_at(place, workspace, commit, None)
             yield workspace
         finally:
-            workspace.remove()
+            pool.release(place, workspace)
 
 
 def sweep(place: Workplace) -> None:
     """For when none of this process's tasks is running. What cannot be removed now is tried again next time."""
     try:
-        with suppress(BlockingIOError), _talks(place, fcntl.LOCK_EX | fcntl.LOCK_NB):
-            # A removal that was cut short leaves the stamp, and git's entry, without the folder.
-            for name in {
-                path.stem for kind in ("worktrees", "setups") for path in (place.folder / kind).glob("talk-*")
-            }:
-                Workspace(place, name).remove(save=False)
+        pool.release_dead_talks(place)
+        pool.trim(place)
+        branches.retire_ended(place)
         if not place.worker:
             _sweep_refs(place)
     except (RelayError, OSError) as error:
@@ -50,11 +46,3 @@ def _sweep_refs(place: Workplace) -> None:
         needed = {f"{CLASH_REFS}/{key}" for key in place.snapshots.live_keys(Lane)}
         for ref in set(refs) - needed - ({LANDING_REF} if place.snapshots.count_live(Landing) else set()):
             place.repo.delete_ref(ref)
-
-
-@contextmanager
-def _talks(place: Workplace, how: int) -> Iterator[None]:
-    """Borrowers share this lock, and the system frees it when they die."""
-    with (place.folder / "talks.lock").open("a") as lock:
-        fcntl.flock(lock, how)
-        yield

@@ -3,7 +3,9 @@
 from relay_events.agents.protocol import Report
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import Work
+from relay_events.aggregates.terms import Link
 from relay_events.errors import RelayError
+from relay_events.git.folder import Survey
 from relay_events.git.repo import Merged, Repo
 from relay_events.runner.leaks import without_secrets
 from relay_events.runner.workplace import LARGEST_EVIDENCE, Workplace
@@ -29,22 +31,27 @@ def onto(repo: Repo, lane: Lane, tip: str, *, descends: bool = False) -> Merged:
     return repo.merge(tip, head)
 
 
-def save_work(place: Workplace, workspace: Workspace, lane: Lane, report: Report | None) -> Work | None:
-    """Commit whatever is in the worktree on top of the lane's head. None if nothing has changed."""
-    (base, head), repo = span(lane), place.repo
+def save_work(place: Workplace, workspace: Workspace, lane: Lane, report: Report | None, files: Survey) -> Work | None:
+    """Commit these files of the worktree on top of the lane's head. None if nothing has changed."""
+    base, head = span(lane)
     subject = place.app.masker.mask(report.summary if report else "unfinished").partition("\n")[0][:200]
-    message = f"Lane {lane.number}, step {len(lane.steps) + 1}: {subject}"
-    commit = workspace.tree.snapshot(head, message, workspace.installed)
+    commit = workspace.tree.snapshot(head, f"Lane {lane.number}, step {len(lane.steps) + 1}: {subject}", files)
     if commit is None:
         return None
     if cleaned := without_secrets(place, base, commit):
-        workspace.tree.reset(commit := cleaned, workspace.installed)
+        workspace.tree.amend(commit := cleaned)
+    return described(place, base, head, commit, str(workspace.path), report.links if report else ())
+
+
+def described(place: Workplace, base: str, head: str, commit: str, where: str, links: tuple[Link, ...] = ()) -> Work:
+    """A step from `head` to `commit`. `where` is the folder or branch in which it was made."""
+    repo = place.repo
     paths = repo.changed_paths(base, commit)
     if len(paths) > MOST_PATHS:
-        raise _too_large(f"The lane changes {len(paths):,} files, and the limit is {MOST_PATHS:,}.", workspace)
+        raise _too_large(f"The lane changes {len(paths):,} files, and the limit is {MOST_PATHS:,}.", where)
     patch = repo.patch(base, commit).encode()
     if len(patch) > LARGEST_EVIDENCE:
-        raise _too_large(f"The lane's diff has {len(patch):,} bytes, and the limit is {LARGEST_EVIDENCE:,}.", workspace)
+        raise _too_large(f"The lane's diff has {len(patch):,} bytes, and the limit is {LARGEST_EVIDENCE:,}.", where)
     diff = place.keep_diff(patch)
     return Work(
         commit=commit,
@@ -52,9 +59,9 @@ def save_work(place: Workplace, workspace: Workspace, lane: Lane, report: Report
         tree=repo.tree(commit),
         paths=tuple(paths),
         diff=diff,
-        links=report.links if report else (),
+        links=links,
     )
 
 
-def _too_large(cause: str, workspace: Workspace) -> RelayError:
-    return RelayError("diff_too_large", f"{cause} Remove generated files from {workspace.path}, or ignore them.")
+def _too_large(cause: str, where: str) -> RelayError:
+    return RelayError("diff_too_large", f"{cause} Remove generated files from {where}, or ignore them.")

@@ -13,21 +13,20 @@ from filelock import FileLock, Timeout
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.run import Claimed, Finished, Run
-from relay_events.application import runs, troubles, workers
+from relay_events.application import handwork, runs, troubles, workers
 from relay_events.errors import Refused, RelayError
 from relay_events.git.program import GitError
 from relay_events.log.presence import Presence
 from relay_events.log.work_queue import WorkQueue
 from relay_events.process.sandbox import Sandbox
 from relay_events.process.tree import reap
-from relay_events.runner import exchange
+from relay_events.runner import branches, exchange, pool
 from relay_events.runner.benches import Benches
 from relay_events.runner.job import Job, Stopped
 from relay_events.runner.leftovers import sweep
 from relay_events.runner.performing import perform
 from relay_events.runner.watching import LONGEST_NAP, Watch
 from relay_events.runner.workplace import STORE_IS_AWAY, Workplace
-from relay_events.runner.workspace import Workspace
 from relay_events.settings import Settings
 
 LOOK_SECONDS = 0.1
@@ -45,6 +44,8 @@ class Worker:
         self._presence = Presence(place.app.journal.connection, self._name, parallel, only_pinned)
         self._jobs: dict[Future[None], Job] = {}
         self._tidied: set[str] = set()
+        self._worked_in: set[str] = set()
+        place.own_parallel = parallel
 
     def work(self, stop: threading.Event) -> None:
         place = self._place
@@ -99,6 +100,7 @@ class Worker:
                 future = threads.submit(self._do, job, run.concerns[0], earlier)
                 future.add_done_callback(lambda _: watch.wake())
                 self._jobs[future] = job
+                self._worked_in.add(_folder(job))
                 return 0
         return LOOK_SECONDS if lines else LONGEST_NAP
 
@@ -149,16 +151,20 @@ class Worker:
     def _tidy(self, threads: ThreadPoolExecutor) -> None:
         snapshots, busy = self._place.snapshots, self._tidied | set(map(_folder, self._jobs.values()))
         live = {"lane": snapshots.live_keys(Lane), "fork": snapshots.live_keys(Decision)}
-        for path in (self._place.folder / "worktrees").glob("*-*"):
-            kind, key = path.name.split("-")[:2]
-            if kind in live and key not in live[kind] and path.name not in busy:
-                self._tidied.add(path.name)
-                threads.submit(self._remove, path.name, int(key) if kind == "lane" else None)
+        for name in pool.owners(self._place) | self._worked_in:
+            kind, key = name.split("-")[:2]
+            if kind in live and key not in live[kind] and name not in busy:
+                self._tidied.add(name)
+                self._worked_in.discard(name)
+                threads.submit(self._release, name, int(key) if kind == "lane" else None)
 
-    def _remove(self, name: str, lane: int | None) -> None:
+    def _release(self, name: str, number: int | None) -> None:
+        place = self._place
         try:
-            if (saved := Workspace(self._place, name).remove()) and lane:
-                self._place.record(workers.record_saved, lane, self._name, saved)
+            with pool.held(place, name) as workspace:
+                pool.tell(place, workspace, pool.release(place, workspace))
+            if number and (why_it_stays := branches.retire(place, place.snapshots.get(Lane, number))):
+                place.record(handwork.record_note, number, f"On the worker {self._name}: {why_it_stays}")
         except (RelayError, OSError) as error:
             log.warning("A worktree could not be removed", worktree=name, cause=str(error))
 

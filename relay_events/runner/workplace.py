@@ -1,5 +1,6 @@
 """What every action works with: the log, the repository, the evidence store and the sandbox."""
 
+import os
 import secrets
 import threading
 from collections.abc import Callable, Iterable
@@ -46,6 +47,8 @@ class Workplace:
         """Set while this process works for a runner. Every result is checked against it."""
         self.worker = worker
         """Set in a worker, whose results count for as long as their runs are open."""
+        self.own_parallel: int | None = None
+        """A worker's, which counts in place of the setting."""
         self.closing = threading.Event()
         self.tag = f"{folder}/"
         """Marks this project's processes, so that those of a killed Relay can be found."""
@@ -56,6 +59,16 @@ class Workplace:
     @property
     def settings(self) -> Settings:
         return self.app.settings()
+
+    @property
+    def parallel(self) -> int:
+        """How many agents may run here at once."""
+        return self.own_parallel or self.settings.parallel
+
+    @property
+    def benches(self) -> int:
+        """How many of the project's commands may run here at once."""
+        return self.settings.checks.parallel or min(max(1, (os.cpu_count() or 2) // 2), self.parallel)
 
     @property
     def base(self) -> Base:

@@ -17,13 +17,6 @@ class Workspace:
         """What was copied or installed here. It is never committed."""
         return self.setup.installed
 
-    def open(self, commit: str, branch: str | None, *, keep_files: bool = False) -> str | None:
-        """Bring the folder to the commit. Returns the ref under which any uncommitted work was saved."""
-        if self.tree.ensure(commit, branch, self.installed):
-            self.setup.expire()
-            return None
-        return None if keep_files else self.tree.reset(commit, self.installed)
-
     def scrub(self, commit: str) -> None:
         if not self.path.is_dir():
             self.setup.forget()

@@ -67,6 +67,7 @@ def test_repairing_a_half_made_worktree_saves_no_copied_file(project, monkeypatc
     project.script("Add", build=[{"write": {"a.txt": "a\n"}}], test=[ask("Which?", "A", "B"), {}])
     project.run("Add a flag", code=3)
     project.relay("answer", "D1", 1)
+    next(project.home.glob("*/worktrees/lane-1/a.txt")).unlink()
     with monkeypatch.context() as patched:
         patched.setattr(worktree, "_check_out", lambda *_: (project.root / "nothing").stat())
         project.run(code=1)

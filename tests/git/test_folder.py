@@ -6,13 +6,15 @@ import pytest
 
 from relay_events.git.program import GitError
 from relay_events.git.worktree import Worktree
-from tests.support.repos import commit, git, make_repo, script, write
+from tests.support.repos import commit, git, make_repo, script, snapshot, write
+
+BRANCH = "relay/1"
 
 
 @pytest.fixture
 def lane(repo, start, tmp_path):
     lane = Worktree(repo, tmp_path / "lane")
-    lane.ensure(start, "relay/1")
+    lane.ensure(start, BRANCH)
     return lane
 
 
@@ -24,25 +26,26 @@ def outside(tmp_path):
 
 
 def exercise(lane, start):
-    step = lane.snapshot(start, "Step")
+    step = snapshot(lane, start)
     lane.differs(start)
     lane.untracked()
-    lane.reset(start)
-    lane.reset(step)
+    lane.ensure(start, BRANCH)
+    lane.ensure(step, BRANCH)
     lane.scrub(start)
     lane.remove()
     return step
 
 
-def test_hooks_and_filters_do_not_run(lane, repo, root, start, outside):
+def test_no_hook_runs_and_a_filter_is_the_checkouts_own(lane, repo, root, start, outside):
     for name in ("reference-transaction", "post-index-change", "post-checkout", "pre-commit", "tool"):
         script(lane.path / "hooks" / name, f"touch '{outside}/ran'; cat")
-    write(lane.path, {".gitattributes": "a.txt filter=x.y\nb.txt filter=long\n", "a.txt": "A\n", "b.txt": "B\n"})
+    write(lane.path, {".gitattributes": "a.txt filter=x.y\n", "a.txt": "Word\n"})
     git(root, "config", "core.hooksPath", lane.path / "hooks")
     git(root, "config", "filter.x.y.required", "true")
-    for key in ("filter.x.y.clean", "filter.x.y.smudge", "filter.long.process", "core.fsmonitor"):
+    script(root / "hooks/tool", "tr A-Za-z a-zA-Z")
+    for key in ("filter.x.y.clean", "filter.x.y.smudge", "core.fsmonitor"):
         git(root, "config", key, "hooks/tool")
-    assert repo.read(exercise(lane, start), "a.txt") == b"A\n"
+    assert repo.read(exercise(lane, start), "a.txt") == b"wORD\n"
 
 
 def test_the_lanes_own_settings_are_not_read(lane, repo, root, start, outside):
@@ -67,7 +70,7 @@ def test_a_nested_repository_is_taken_as_plain_files(lane, repo, start, outside)
     assert len(repo.files(step)) == 9
 
 
-@pytest.mark.parametrize("action", ["reset", "scrub"])
+@pytest.mark.parametrize("action", ["ensure", "scrub"])
 def test_links_are_stored_and_never_followed(lane, repo, root, start, outside, action):
     shutil.rmtree(lane.path / "src")
     (lane.path / "src").symlink_to(outside)
@@ -76,7 +79,7 @@ def test_links_are_stored_and_never_followed(lane, repo, root, start, outside, a
         place.symlink_to(outside / "c.txt")
     assert lane.differs(start) == ["a.txt", "src", "src/c.txt"]
     target = commit(root, {"src/c.txt": "new\n"})
-    getattr(lane, action)(target)
+    lane.ensure(target, BRANCH) if action == "ensure" else lane.scrub(target)
     assert lane.differs(target) == []
     (lane.path / "link").symlink_to(outside)
     assert repo.read(exercise(lane, target), "link") == bytes(outside)
@@ -86,8 +89,8 @@ def test_a_folder_swapped_for_a_link_is_made_anew(lane, start, outside):
     shutil.rmtree(lane.path)
     lane.path.symlink_to(outside)
     with pytest.raises(GitError):
-        lane.snapshot(start, "Step")
-    assert lane.ensure(start, "relay/1")
+        snapshot(lane, start)
+    lane.ensure(start, BRANCH)
     assert not lane.path.is_symlink()
 
 
@@ -97,4 +100,4 @@ def test_a_file_that_was_seen_and_then_deleted_is_in_no_step(lane, repo, start):
     (lane.path / "draft.txt").unlink()
     assert lane.differs(start) == []
     write(lane.path, {"final.txt": "final"})
-    assert repo.changed_paths(start, lane.snapshot(start, "Step")) == ["final.txt"]
+    assert repo.changed_paths(start, snapshot(lane, start)) == ["final.txt"]

@@ -1,15 +1,17 @@
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from relay_events.errors import Refused
+from relay_events.git.branch import AGENT
 from relay_events.git.folder import Folder
 from relay_events.git.program import GitError
 from relay_events.git.repo import Repo
 from relay_events.git.worktree import Worktree
-from tests.support.repos import commit, git, make_repo, write
+from tests.support.repos import commit, git, make_repo, snapshot, write
 
 BRANCH = "relay/1-retry"
 
@@ -17,7 +19,7 @@ BRANCH = "relay/1-retry"
 @pytest.fixture
 def lane(repo, start, tmp_path):
     lane = Worktree(repo, tmp_path / "relay home/lane 1")
-    assert lane.ensure(start, BRANCH)
+    lane.ensure(start, BRANCH)
     return lane
 
 
@@ -32,10 +34,10 @@ def test_it_is_a_worktree_like_any_other(lane, root):
 
 
 def test_snapshot(lane, repo, start):
-    assert lane.snapshot(start, "Nothing") is None
+    assert snapshot(lane, start) is None
     shutil.rmtree(lane.path / "src")
     write(lane.path, {"a.txt": "A\n", "b.txt": None, "b.txt/in": "", "src": "a file", "-n\nl": ""})
-    step = Worktree(repo, lane.path).snapshot(start, "Step")
+    step = snapshot(Worktree(repo, lane.path), start)
     assert repo.files(step) == ["-n\nl", ".gitignore", "a.txt", "b.txt/in", "src"]
     assert (repo.read(step, "a.txt"), repo.resolve(BRANCH), repo.resolve(f"{step}^")) == (b"A\n", step, start)
     assert git(lane.path, "status", "--porcelain") == ""
@@ -44,7 +46,7 @@ def test_snapshot(lane, repo, start):
 def test_snapshot_leaves_out_ignored_excluded_and_litter(lane, repo, start):
     litter = ["x.log", ".env", ".env.local", "out[1]/a", "src/__pycache__/c.pyc", "node_modules/m/i.js", ".venv/cfg"]
     write(lane.path, dict.fromkeys([*litter, "b.txt", "out[1]x"], "new"))
-    step = lane.snapshot(start, "Step", exclude=[".env*", "out[1]", "b.txt"])
+    step = snapshot(lane, start, [".env*", "out[1]", "b.txt"])
     assert repo.changed_paths(start, step) == ["out[1]x"]
 
 
@@ -52,7 +54,7 @@ def test_tracked_files_count_even_where_ignored(lane, repo, root):
     write(root, {"kept.log": "1", "node_modules/kept.js": "1"})
     git(root, "add", "-f", "kept.log")
     parent = commit(root)
-    lane.reset(parent)
+    lane.ensure(parent, BRANCH)
     write(lane.path, {"kept.log": "2", "node_modules/kept.js": "2"})
     assert lane.differs(parent, exclude=["node_modules"]) == ["kept.log", "node_modules/kept.js"]
 
@@ -71,8 +73,8 @@ def test_tracked_files_count_even_where_ignored(lane, repo, root):
 )
 def test_snapshot_believes_neither_head_nor_index(lane, repo, start, deed):
     write(lane.path, {"a.txt": "A\n"})
-    git(lane.path, *deed)
-    step = lane.snapshot(start, "Step")
+    git(lane.path, "-c", f"committer.name={AGENT}", *deed)
+    step = snapshot(lane, start)
     assert (repo.changed_paths(start, step), repo.first_parent_commits(start, BRANCH)) == (["a.txt"], [step])
     assert repo.resolve("main") == start
     assert git(lane.path, "status", "--porcelain", "--branch") == f"## {BRANCH}"
@@ -81,11 +83,12 @@ def test_snapshot_believes_neither_head_nor_index(lane, repo, start, deed):
 def test_ensure_mends_the_link_and_keeps_the_work(lane, repo, root, start):
     write(lane.path, {".git": "gitdir: /nowhere\n", "a.txt": "work\n"})
     write(lane.git_dir, {"index.lock": "", "HEAD": "nonsense", "commondir": "/nowhere"})
-    assert not lane.ensure(start, BRANCH)
-    assert git(lane.path, "status", "--porcelain") == " M a.txt"
+    assert repo.read(lane.ensure(start, BRANCH), "a.txt") == b"work\n"
+    assert git(lane.path, "status", "--porcelain") == ""
+    write(lane.path, {"a.txt": "more\n"})
     git(lane.path, "add", "a.txt")
     (root / f".git/refs/heads/{BRANCH}.lock").touch()
-    assert lane.snapshot(start, "Step") == repo.resolve(BRANCH)
+    assert snapshot(lane, start) == repo.resolve(BRANCH)
 
 
 @pytest.mark.parametrize("emptied", [False, True])
@@ -95,10 +98,10 @@ def test_a_deleted_folder_is_no_step_and_is_made_anew(lane, repo, root, start, e
     if emptied:
         lane.path.mkdir()
     with pytest.raises(GitError, match="gone"):
-        lane.snapshot(start, "Step")
-    assert lane.ensure(start, BRANCH)
+        snapshot(lane, start)
+    lane.ensure(start, BRANCH)
     assert (lane.path / "a.txt").read_text() == "a\n"
-    assert [repo.resolve(ref) for ref in saved_refs(root)] == [dropped]
+    assert repo.resolve(BRANCH) == dropped
 
 
 def test_a_half_made_worktree_is_finished(repo, start, tmp_path, monkeypatch):
@@ -110,26 +113,26 @@ def test_a_half_made_worktree_is_finished(repo, start, tmp_path, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
         patch.setattr(Folder, "check_out", crash)
         lane.ensure(start, BRANCH)
-    assert lane.ensure(start, BRANCH)
+    lane.ensure(start, BRANCH)
     assert lane.differs(start) == []
 
 
 def test_work_is_saved_when_the_record_is_lost(lane, repo, root, start):
     write(lane.path, {"a.txt": "work\n"})
     shutil.rmtree(root / ".git/relay")
-    assert lane.ensure(start, BRANCH)
+    lane.ensure(start, BRANCH)
     assert [repo.read(ref, "a.txt") for ref in saved_refs(root)] == [b"work\n"]
 
 
 def test_reset_saves_first(lane, repo, root):
     target = commit(root, {"b.txt": None, "d.txt": "d\n"})
     write(lane.path, {"a.txt": "work\n", "new/file": "work\n", "x.log": "", "deps/lib": ""})
-    saved = lane.reset(target, keep=["deps"])
+    saved = lane.ensure(target, BRANCH, keep=["deps"])
     assert repo.read(saved, "a.txt") == repo.read(saved, "new/file") == b"work\n"
     assert repo.read(saved, "deps/lib") is None
     assert git(lane.path, "status", "--porcelain", "--ignored") == "?? deps/\n!! x.log"
     assert repo.resolve(BRANCH) == target
-    assert lane.reset(target, keep=["deps"]) is None
+    assert lane.ensure(target, BRANCH, keep=["deps"]) is None
 
 
 def test_scrub_keeps_only_what_set_up_made(lane, root):
@@ -177,7 +180,7 @@ def test_a_sparse_checkout_does_not_thin_out_the_lane(repo, root, start, tmp_pat
     lane = Worktree(repo, tmp_path / "lane")
     lane.ensure(start, None)
     assert (lane.path / "src/c.txt").exists()
-    assert lane.snapshot(start, "Step") is None
+    assert snapshot(lane, start) is None
 
 
 def test_submodules_come_from_the_persons_checkout(repo, root, tmp_path):
@@ -190,10 +193,10 @@ def test_submodules_come_from_the_persons_checkout(repo, root, tmp_path):
     assert lane.differs(parent) == lane.untracked() == []
     write(lane.path, {"vendor/lib/lib.txt": "edited\n"})
     assert lane.differs(parent) == ["vendor/lib/lib.txt"]
-    assert lane.snapshot(parent, "Step") is None
-    lane.reset(parent)
+    assert snapshot(lane, parent) is None
+    saved = Path(lane.ensure(parent, BRANCH))
     assert (lane.path / "vendor/lib/lib.txt").read_text() == "lib\n"
-    assert len(saved_refs(root / "vendor/lib")) == 1
+    assert (saved / "vendor/lib/lib.txt").read_text() == "edited\n"
     write(lane.path, {"vendor/lib/x": ""})
     lane.scrub(parent)
     assert [path.name for path in (lane.path / "vendor/lib").iterdir()] == ["lib.txt"]
@@ -212,7 +215,7 @@ def test_many_lanes_at_once(tmp_path, hashing):
         lane.ensure(start, f"relay/{number}")
         write(lane.path, {f"{number}/file": ""})
         git(lane.path, "init", str(number))
-        lane.snapshot(start, "Step")
+        snapshot(lane, start)
         lane.remove()
         return repo.changed_paths(start, f"relay/{number}")
 

@@ -17,7 +17,9 @@ class Machine:
     env: dict
 
     def worktrees(self):
-        return sorted(path.name for path in self.state.glob("*/**/worktrees/*") if not path.name.startswith("bench"))
+        return sorted(
+            path.name for path in self.state.glob("*/**/worktrees/*") if not path.name.startswith(("bench", "spare"))
+        )
 
 
 class Team:

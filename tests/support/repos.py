@@ -70,3 +70,8 @@ def script(path, body):
     write(path.parent, {path.name: f"#!/bin/sh\n{body}\n"})
     path.chmod(0o755)
     return path
+
+
+def snapshot(worktree, parent, exclude=()):
+    """Commit all that git does not ignore in one of Relay's worktrees."""
+    return worktree.snapshot(parent, "Step", worktree.survey(parent, exclude))

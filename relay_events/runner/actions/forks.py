@@ -8,57 +8,76 @@ from relay_events.aggregates.records import Check, Work
 from relay_events.aggregates.run import Finished
 from relay_events.application import progress, runs
 from relay_events.application.stages import backoff_seconds
+from relay_events.git.branch import Branch
 from relay_events.policy import handoff
-from relay_events.process import scratch
-from relay_events.runner import exchange
+from relay_events.runner import exchange, pool
 from relay_events.runner.benches import Benches
-from relay_events.runner.briefing import brief
-from relay_events.runner.consulting import consult
+from relay_events.runner.building import Building, Left
 from relay_events.runner.job import Job, Later
-from relay_events.runner.merging import save_work, span
+from relay_events.runner.merging import span
 from relay_events.runner.setup import SetupFailed
 from relay_events.runner.trial import Trial, unrunnable
+from relay_events.runner.unfinished import Unfinished
 from relay_events.runner.workplace import Workplace
 from relay_events.runner.workspace import Workspace
 
 
 def build_fork(place: Workplace, benches: Benches, job: Job) -> Later | None:
     decision, number = place.snapshots.get(Decision, job.task.key), int(job.task.detail)
+    with pool.held(place, _folder(decision, number)) as workspace:
+        try:
+            later = _build(place, benches, job, decision, workspace)
+        finally:
+            Unfinished(place, workspace).secure()
+        if later is None:
+            pool.tell(place, workspace, pool.release(place, workspace))
+    if later is None and place.worker:
+        _put_away(place, place.snapshots.get(Lane, decision.concerns[0]), decision, number)
+    return later
+
+
+def _build(place: Workplace, benches: Benches, job: Job, decision: Decision, workspace: Workspace) -> Later | None:
+    number, unfinished = int(job.task.detail), Unfinished(place, workspace)
     lane, option = place.snapshots.get(Lane, decision.concerns[0]), decision.option(number)
-    branch, workspace, head = _branch(lane, decision, number), _workspace(place, decision, number), span(lane)[1]
+    branch, head = _branch(lane, decision, number), span(lane)[1]
     budget = handoff.budget(lane, place.settings.limits)
-    finished, work, report = Finished(outcome="budget"), None, None
+    finished, work, report, left = Finished(outcome="budget"), None, None, Left()
     check = _unbuilt("The lane has spent its budget.")
     try:
         if budget is not None:
-            workspace.open(head, branch)
+            unfinished.secure()
+            pool.open_at(place, workspace, head, branch)
             workspace.set_up(job, head, lane.number)
             fork = Fork(key=option.key or str(number), label=option.label, detail=option.detail)
-            with scratch.folder() as folder:
-                request = brief(place, lane, "build", folder, attempt=1, fork=fork, feedback=())
-                outcome, finished = consult(place, job, "build", request, workspace.path, budget)
+            unfinished.resume(job.run_id, head, branch)
+            building = Building(place, job, workspace)
+            outcome, finished = building.run(lane, budget, attempt=1, fork=fork, feedback=())
             if outcome.failure in ("rate_limit", "stopped"):
                 place.record(runs.finish, job.run_id, finished)
                 return Later(backoff_seconds(job.tries, outcome.retry_after), soon=True)
             report = outcome.report
-            if work := save_work(place, workspace, lane, report):
+            work, left = building.commit(lane, report)
+            if work:
                 exchange.share(place, job, lane.number, work.commit)
-            built = report is not None and report.verdict == "pass"
+            built = report is not None and report.verdict == "pass" and not left.obstacle
             check = (
                 _try(place, benches, job, lane, work)
                 if built
-                else _unbuilt(report.summary if report else outcome.message)
+                else _unbuilt(left.obstacle or (report.summary if report else outcome.message))
             )
     except SetupFailed as failure:
         finished, check = Finished(outcome="done"), unrunnable("test", failure)
     declared, notes = (report.irreversible, report.notes) if report else ((), ())
     event = ForkBuilt(
-        option=number, run=job.run_id, branch=branch, work=work, check=check, declared=declared, notes=notes
+        option=number,
+        run=job.run_id,
+        branch=branch,
+        work=work,
+        check=check,
+        declared=declared,
+        notes=(*notes, *left.notes),
     )
     place.record(progress.record_fork, decision.key, finished, event)
-    workspace.remove()
-    if place.worker:
-        _put_away(place, lane, decision, number)
     return None
 
 
@@ -66,17 +85,17 @@ def close_forks(place: Workplace, benches: Benches, job: Job) -> None:
     decision = place.snapshots.get(Decision, job.task.key)
     lane = place.snapshots.get(Lane, decision.concerns[0])
     for number in range(1, len(decision.question.options) + 1):
-        _workspace(place, decision, number).remove()
+        with pool.held(place, _folder(decision, number)) as workspace:
+            pool.tell(place, workspace, pool.release(place, workspace))
         _put_away(place, lane, decision, number)
     place.record(progress.record_forks_closed, decision.key)
 
 
 def _put_away(place: Workplace, lane: Lane, decision: Decision, number: int) -> None:
-    """The branch goes, and its commit stays reachable under refs/relay/forks/."""
-    branch = f"refs/heads/{_branch(lane, decision, number)}"
-    if tip := place.repo.resolve(branch):
-        place.repo.set_ref(f"refs/relay/forks/{decision.key}/{number}", tip)
-        place.repo.delete_ref(branch)
+    """The branch goes, unless a person has it checked out, and its commit stays reachable under refs/relay/forks/."""
+    branch = Branch(place.repo, _branch(lane, decision, number))
+    if tip := branch.read()[0]:
+        branch.retire(tip, f"refs/relay/forks/{decision.key}/{number}", tip)
 
 
 def _try(place: Workplace, benches: Benches, job: Job, lane: Lane, work: Work | None) -> Check:
@@ -103,5 +122,5 @@ def _branch(lane: Lane, decision: Decision, number: int) -> str:
     return f"{lane.branch}--{decision.key}-{decision.option(number).key or number}"
 
 
-def _workspace(place: Workplace, decision: Decision, number: int) -> Workspace:
-    return Workspace(place, f"fork-{decision.key}-{number}")
+def _folder(decision: Decision, number: int) -> str:
+    return f"fork-{decision.key}-{number}"

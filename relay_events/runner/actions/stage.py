@@ -1,25 +1,31 @@
 """Runs the agent of a lane's phase in the lane's worktree."""
 
+from contextlib import suppress
+from dataclasses import replace
 from typing import cast
 
+from relay_events.agents.agent import Outcome
 from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.lane_events import Based
 from relay_events.aggregates.records import Work
 from relay_events.aggregates.run import Finished
-from relay_events.aggregates.terms import AgentStage
+from relay_events.aggregates.terms import AgentStage, Usage
 from relay_events.application import stages
 from relay_events.application.stages import AgentResult
 from relay_events.policy import handoff
 from relay_events.process import scratch
-from relay_events.runner import exchange
+from relay_events.runner import branches, exchange, pool
 from relay_events.runner.benches import Benches
 from relay_events.runner.briefing import brief
+from relay_events.runner.building import Building
 from relay_events.runner.conflicts import newer_base
 from relay_events.runner.consulting import consult, option_pictures
 from relay_events.runner.job import Job, Stopped
 from relay_events.runner.losses import find_losses
-from relay_events.runner.merging import save_work, span
+from relay_events.runner.merging import span
 from relay_events.runner.setup import SetupFailed
 from relay_events.runner.trial import unrunnable
+from relay_events.runner.unfinished import Unfinished
 from relay_events.runner.workplace import Workplace
 from relay_events.runner.workspace import Workspace
 from relay_events.settings import Role
@@ -31,34 +37,70 @@ def run_stage(place: Workplace, benches: Benches, job: Job) -> None:
     if budget is None:
         place.record(stages.record_agent, job.run_id, AgentResult(Finished(outcome="budget"), place.codeowners()))
         return
-    building, workspace = lane.phase == "build", Workspace(place, f"lane-{lane.number}")
-    lane = _open(place, job, lane, workspace)
-    _, head = span(lane)
-    try:
-        if building:
-            workspace.set_up(job, head, lane.number)
-    except SetupFailed as failure:
-        # Once the lane has steps they may be what broke the set-up, and only the builder can mend that.
-        if not lane.steps:
-            place.record(stages.record_check, job.run_id, unrunnable("build", failure), place.codeowners())
-            return
+    with pool.held(place, f"lane-{lane.number}") as workspace:
+        lane, anew = _open(place, job, lane, workspace)
+        try:
+            # A judge finds what the builder had installed, also when the folder has been another lane's since.
+            if lane.phase == "build" or (anew and lane.phase not in ("plan", "vet")):
+                workspace.set_up(job, span(lane)[1], lane.number)
+        except SetupFailed as failure:
+            # Once the lane has steps they may be what broke the set-up, and only the builder can mend that.
+            if not lane.steps:
+                place.record(stages.record_check, job.run_id, unrunnable("build", failure), place.codeowners())
+                return
+        try:
+            result = (_build if lane.phase == "build" else _read)(place, job, lane, workspace, budget)
+            place.record(stages.record_agent, job.run_id, result)
+        finally:
+            with suppress(OSError):  # With a full disk the files stay where they are, for the next run to secure.
+                Unfinished(place, workspace).secure()
 
+
+def _build(place: Workplace, job: Job, lane: Lane, workspace: Workspace, budget: Usage) -> AgentResult:
+    lane, building = _resume(place, job, lane, workspace), Building(place, job, workspace)
+    outcome, finished = building.run(lane, budget)
+    if job.stop.is_set():
+        return _void(place, finished)
+    if branches.take_up(place, lane, during=job.run_id):
+        # The builder's work goes on top of the person's, so that none of theirs is credited to it.
+        Unfinished(place, workspace).shelve()
+        lane = place.snapshots.get(Lane, lane.number)
+        pool.open_at(place, workspace, span(lane)[1], lane.branch)
+        lane = _resume(place, job, lane, workspace)
+        outcome = replace(outcome, report=outcome.report and outcome.report.model_copy(update={"links": ()}))
+    work, left = building.commit(lane, report := outcome.report)
+    if work:
+        exchange.share_head(place, job, lane.number, work.commit)
+    # A question comes before Relay's own check, and no rule may answer it on a lane that loses data.
+    risky = report is not None and report.verdict == "ask" and _loses(place, lane, work)
+    result = _result(place, workspace, outcome, finished)
+    return replace(result, work=work, risky=risky, notes=left.notes, obstacle=left.obstacle)
+
+
+def _read(place: Workplace, job: Job, lane: Lane, workspace: Workspace, budget: Usage) -> AgentResult:
     stage = cast(AgentStage, "review" if lane.phase == "second" else lane.phase)
-    role = cast(Role, "review" if lane.phase == "vet" else lane.phase)
+    role, head = cast(Role, "review" if lane.phase == "vet" else lane.phase), span(lane)[1]
     with scratch.folder() as folder:
         outcome, finished = consult(place, job, role, brief(place, lane, stage, folder), workspace.path, budget)
+    if branches.take_up(place, lane):
+        return _void(place, finished)
+    result = _result(place, workspace, outcome, finished)
+    if wrote := workspace.tree.differs(head, workspace.installed):
+        pool.open_at(place, workspace, head, lane.branch)
+        # What differs even now is git's doing, as with two names that the disk takes for one.
+        wrote = sorted(set(wrote) - set(workspace.tree.differs(head, workspace.installed)))
+    # A confined reader cannot write, so a person did, and it has judged files that are not the lane's.
+    return _void(place, finished) if wrote and place.sandbox.active else replace(result, wrote=wrote)
 
-    report, work, wrote = outcome.report, None, []
-    if not building:
-        if wrote := workspace.tree.differs(head, workspace.installed):
-            workspace.open(head, lane.branch)
-    elif not job.stop.is_set() and (work := save_work(place, workspace, lane, report)):
-        exchange.share_head(place, job, lane.number, work.commit)
-    exhibits = option_pictures(place, report.question if report else None, workspace.path)
-    # A question comes before Relay's own check, and no rule may answer it on a lane that loses data.
-    risky = building and report is not None and report.verdict == "ask" and _loses(place, lane, work)
-    result = AgentResult(finished, place.codeowners(), report, work, wrote, exhibits, outcome.retry_after, risky)
-    place.record(stages.record_agent, job.run_id, result)
+
+def _result(place: Workplace, workspace: Workspace, outcome: Outcome, finished: Finished) -> AgentResult:
+    exhibits = option_pictures(place, outcome.report.question if outcome.report else None, workspace.path)
+    return AgentResult(finished, place.codeowners(), outcome.report, exhibits=exhibits, retry_after=outcome.retry_after)
+
+
+def _void(place: Workplace, finished: Finished) -> AgentResult:
+    """The run does not count, through no fault of the agent's, and its task is due again."""
+    return AgentResult(finished.model_copy(update={"outcome": "stopped"}), place.codeowners())
 
 
 def _loses(place: Workplace, lane: Lane, work: Work | None) -> bool:
@@ -67,15 +109,32 @@ def _loses(place: Workplace, lane: Lane, work: Work | None) -> bool:
     return bool(find_losses(place.repo, base, changes, place.settings.checks.irreversible).losses)
 
 
-def _open(place: Workplace, job: Job, lane: Lane, workspace: Workspace) -> Lane:
-    """Bring the worktree to the lane's head. A builder also keeps what an interrupted run left there."""
+def _open(place: Workplace, job: Job, lane: Lane, workspace: Workspace) -> tuple[Lane, bool]:
+    """Bring the worktree to the lane's head, and say whether it starts anew."""
+    unfinished = Unfinished(place, workspace)
+    unfinished.secure()
+    pool.tell(place, workspace, unfinished.drop_if_overtaken(lane))
+    if lane.head is None:
+        branches.clear_for(place, lane)
     based = newer_base(place, lane) if lane.phase in ("plan", "build") else None
+    if based and lane.head and not lane.behind and (merged := unfinished.onto(based.head)) and merged.conflicts:
+        based = None  # Half-written files are no place for a merge. The gate will see to it.
     head = based.head if based else span(lane)[1]
-    left_at = workspace.tree.commit() if lane.phase == "build" and head == lane.head else None
-    resuming = left_at is not None and (left_at == head or place.repo.is_ancestor(head, left_at))
-    workspace.open(head, lane.branch, keep_files=resuming)
+    anew = pool.open_at(place, workspace, head, lane.branch)
     if based and lane.steps:
         exchange.share_head(place, job, lane.number, head)
+    return _rebased(place, job, lane, based), anew
+
+
+def _resume(place: Workplace, job: Job, lane: Lane, workspace: Workspace) -> Lane:
+    """Give the builder back what no step holds. Relay's check will look for the markers of any conflict."""
+    base, head = span(lane)
+    conflicts = Unfinished(place, workspace).resume(job.run_id, head, lane.branch)
+    based = Based(base=base, head=head, conflicts=tuple(dict.fromkeys((*lane.conflicts, *conflicts))))
+    return _rebased(place, job, lane, based if conflicts else None)
+
+
+def _rebased(place: Workplace, job: Job, lane: Lane, based: Based | None) -> Lane:
     if based and not place.record(stages.record_base, job.run_id, based):
         raise Stopped
     return place.snapshots.get(Lane, lane.number)

@@ -1,13 +1,12 @@
-"""Removes an ended lane's worktree and its refs on the remote, once its work is safe. The branch stays."""
+"""Gives an ended lane's worktree back and puts its refs away, here and on the remote, once its work is safe."""
 
 from relay_events.aggregates.lane import Lane
-from relay_events.application import landings
-from relay_events.runner import exchange
+from relay_events.application import handwork, landings
+from relay_events.runner import branches, exchange, pool
 from relay_events.runner.benches import Benches
 from relay_events.runner.job import Job
 from relay_events.runner.leftovers import CLASH_REFS
 from relay_events.runner.workplace import Workplace
-from relay_events.runner.workspace import Workspace
 
 
 def tidy(place: Workplace, benches: Benches, job: Job) -> None:
@@ -15,5 +14,8 @@ def tidy(place: Workplace, benches: Benches, job: Job) -> None:
     exchange.withdraw(place, lane)
     if any(check.stage == "land" and check.result == "failed" for check in lane.checks):
         place.repo.delete_ref(f"{CLASH_REFS}/{lane.number}")
-    saved = Workspace(place, f"lane-{job.task.key}").remove()
+    with pool.held(place, f"lane-{lane.number}") as workspace:
+        saved = pool.release(place, workspace)
+    if why_it_stays := branches.retire(place, lane):
+        place.record(handwork.record_note, lane.number, why_it_stays)
     place.record_together(landings.record_tidied, (lane.number, saved))

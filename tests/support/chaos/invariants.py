@@ -62,7 +62,11 @@ def nothing_is_left_behind(storm):
         with suppress(psutil.Error):
             if process.cwd().startswith(str(project.home)):
                 yield f"the process {process.cmdline()}"
-    yield from (f"the folder {path}" for path in project.home.glob("*/worktrees/*"))
+    yield from (
+        f"the folder {path}"
+        for path in project.home.glob("*/worktrees/*")
+        if not path.match("spare-*") and not path.match("bench-*")
+    )
     yield from (f"the worktree {line}" for line in project.git("worktree", "list").splitlines()[1:])
     refs = project.git("for-each-ref", "refs/relay/clashes", "refs/relay/landing", "refs/heads/relay/*--*")
     yield from (f"the ref {line}" for line in refs.splitlines())

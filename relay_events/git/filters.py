@@ -1,0 +1,108 @@
+"""Git's filters in a lane's folder: they run as for the person, and what they encrypt is never stored in the clear."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from relay_events.git import disk
+from relay_events.git.program import Git, records
+from relay_events.git.repo import Repo
+
+_COMMAND = re.compile(r"filter\.(.+)\.(clean|smudge|process)")
+_CONVERTING = re.compile(r"filter\..*|core\.(autocrlf|eol|symlinks|attributesfile)")
+_ENCRYPTING = re.compile(r"crypt|secret|sops|vault|gpg|(?<![a-z])(git)?(age|agenix)(?![a-z])|strongbox", re.IGNORECASE)
+# A line that nobody would write again by chance, as they might `DEBUG=false`.
+_TELLING = re.compile(rb".{32}|(?=\w*\d)(?=\w*[A-Za-z])\w{8}")
+_SHORTEST_LINE = 8
+_LARGEST_FILE = 1 << 20
+
+
+def settings(repo: Repo) -> Iterator[str]:
+    """Run each filter from the person's checkout: in the lane's folder, `./clean.sh` would be the agent's to write."""
+    go_there = f"cd {shlex.quote(str(repo.root))} || exit; unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE; "
+    for key, command in repo.config().items():
+        # LFS looks at the file itself, and runs nothing from the folder.
+        if (found := _COMMAND.fullmatch(key)) and command and not command.startswith("git-lfs "):
+            yield f"{key}={go_there if found[2] == 'process' else go_there.replace('%', '%%')}{command}"
+
+
+def required(repo: Repo) -> Iterator[str]:
+    """Settings for storing files. Without them git takes a file as it is when its filter fails."""
+    return (f"filter.{driver}.required=true" for driver in _cleaners(repo))
+
+
+def recipe(repo: Repo) -> list[str]:
+    """All outside a commit that decides how its files look when checked out."""
+    converting = [f"{key}={value}" for key, value in repo.config().items() if _CONVERTING.fullmatch(key)]
+    return [*converting, disk.start_of(repo.common_dir / "info/attributes", _LARGEST_FILE).decode(errors="replace")]
+
+
+def exposed(repo: Repo, git: Git, commit: str, names: Sequence[str]) -> dict[str, str]:
+    """Those of the folder's changed files that would put something encrypted into git in the clear, each with why.
+
+    The index of `git` holds `commit`.
+    """
+    now, before = _encrypted(git, names), _encrypted(git, names, "--cached")
+    locked = "is to be encrypted, but its filter `{}` is not set up in the checkout (with git-crypt: it is locked)"
+    found = {name: locked.format(driver) for name, driver in now.items() if driver not in _cleaners(repo)}
+    found |= {name: "would no longer be encrypted" for name in before if name not in now}
+    if rules := [name for name in names if is_attributes(name)]:
+        kept = [name for name in _encrypted(git, repo.files(commit), "--cached") if os.path.lexists(git.folder / name)]
+        if bared := sorted(set(kept) - set(_encrypted(git, kept))):
+            found |= dict.fromkeys(rules, f"would end the encryption of {bared[0]}")
+    lines = secret_lines(repo, git, commit)
+    for name in (name for name in names if name not in now) if lines else ():
+        text = disk.start_of(git.folder / name, 20 * _LARGEST_FILE)
+        quoted = {source for line, source in lines.items() if line in text and _TELLING.search(line)}
+        copied = set(lines.values()) - {source for line, source in lines.items() if line not in text}
+        if quoted | copied:
+            found.setdefault(name, f"holds text from the encrypted file {min(quoted | copied)}")
+    return found
+
+
+def secret_lines(repo: Repo, git: Git, commit: str, written: Sequence[str] = ()) -> dict[bytes, str]:
+    """The lines that only encrypted files have, each with its file: those of `commit`, and of the `written` files."""
+    if not any(map(_ENCRYPTING.search, _cleaners(repo))):
+        return {}
+    fresh = {name: disk.start_of(git.folder / name, _LARGEST_FILE) for name in _encrypted(git, written)}
+    return _committed_lines(repo, git, commit) | _private_lines(repo, commit, fresh)
+
+
+def is_attributes(name: str) -> bool:
+    return name.rpartition("/")[2] == ".gitattributes"
+
+
+@lru_cache(maxsize=16)
+def _committed_lines(repo: Repo, git: Git, commit: str) -> dict[bytes, str]:
+    stored = _encrypted(git, repo.files(commit), "--cached")
+    names = [name for name, driver in stored.items() if driver in _cleaners(repo)]
+    with disk.scratch(repo.common_dir / "relay" / "clear") as folder:
+        git("checkout-index", f"--prefix={folder}/", "-z", "--stdin", stdin=records(names))
+        return _private_lines(repo, commit, {name: disk.start_of(folder / name, _LARGEST_FILE) for name in names})
+
+
+def _private_lines(repo: Repo, commit: str, files: dict[str, bytes]) -> dict[bytes, str]:
+    """A line that the commit also has in the clear, such as `import os`, is no secret."""
+    texts = ((name, text) for name, text in files.items() if b"\0" not in text)
+    lines = {line: name for name, text in texts for line in map(bytes.strip, text.splitlines())}
+    lines = {line: name for line, name in lines.items() if len(line) >= _SHORTEST_LINE and re.search(rb"\w\w", line)}
+    if not lines:
+        return {}
+    public = repo.git.attempt("grep", "-IhF", "--no-color", "-f", "-", commit, stdin=b"\n".join(lines)).stdout
+    return {line: name for line, name in lines.items() if line not in public}
+
+
+def _encrypted(git: Git, names: Sequence[str], *options: str) -> dict[str, str]:
+    """Those that the attributes put under an encrypting filter, each with its name."""
+    if not names:
+        return {}
+    fields = os.fsdecode(git.raw("check-attr", *options, "-z", "--stdin", "filter", stdin=records(names))).split("\0")
+    drivers = zip(fields[:-1:3], fields[2::3], strict=True)
+    return {name: driver for name, driver in drivers if driver != "unspecified" and _ENCRYPTING.search(driver)}
+
+
+def _cleaners(repo: Repo) -> set[str]:
+    commands = (_COMMAND.fullmatch(key) for key, command in repo.config().items() if command)
+    return {found[1] for found in commands if found and found[2] != "smudge"}

@@ -1,0 +1,167 @@
+"""One run of a builder: from the files that earlier runs left, to a commit of those that it meant."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from relay_events.agents.agent import Outcome
+from relay_events.agents.protocol import InvalidReport, Report
+from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.records import Work
+from relay_events.aggregates.run import Finished
+from relay_events.aggregates.terms import Usage
+from relay_events.checks.strays import Made, Sorter, listing
+from relay_events.git import disk
+from relay_events.git.folder import Survey
+from relay_events.git.litter import Litter
+from relay_events.process import scratch
+from relay_events.runner.briefing import brief
+from relay_events.runner.consulting import consult
+from relay_events.runner.job import Job
+from relay_events.runner.merging import save_work, span
+from relay_events.runner.unfinished import MOST_NAMES, Unfinished
+from relay_events.runner.workplace import Workplace
+from relay_events.runner.workspace import Workspace
+
+LARGEST_TEXT = 1 << 20
+MOST_SEARCHED = 200
+
+
+@dataclass(frozen=True)
+class Left:
+    """What a run left. `taken` goes into its step. `problems`, each a file and a sentence, stop the lane."""
+
+    taken: Survey = field(default_factory=Survey)
+    strays: Sequence[str] = ()
+    problems: dict[str, str] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+
+    @property
+    def obstacle(self) -> str | None:
+        firsts = list(self.problems.items())[:5]
+        more = f" So it is with {len(self.problems) - 5:,} more files." if len(self.problems) > 5 else ""
+        return " ".join(f"{name} {problem}." for name, problem in firsts) + more or None
+
+
+class Building:
+    def __init__(self, place: Workplace, job: Job, workspace: Workspace) -> None:
+        self._place, self._job, self._workspace, self._tree = place, job, workspace, workspace.tree
+        self._sorted: tuple[Report | None, str, Left] | None = None
+
+    def run(self, lane: Lane, budget: Usage, **more: Any) -> tuple[Outcome, Finished]:
+        """A builder that passes with a file that cannot land is asked once to see to it."""
+        place, unfinished, asked = self._place, Unfinished(self._place, self._workspace), list[Report]()
+
+        def check(report: Report) -> None:
+            if report.verdict == "pass" and not asked and (obstacle := self._sort(lane, report).obstacle):
+                asked.append(report)
+                raise InvalidReport(obstacle)
+
+        cut_short = unfinished.cut_short
+        left_out = [name for name in self._tree.unfinished.files() if name not in (cut_short or ())][:MOST_NAMES]
+        with scratch.folder() as folder:
+            request = brief(place, lane, "build", folder, cut_short=cut_short, left_out=left_out, **more)
+            return consult(place, self._job, "build", request, self._tree.path, budget, check, unfinished.written)
+
+    def commit(self, lane: Lane, report: Report | None) -> tuple[Work | None, Left]:
+        """What is left out is kept for the next run, which may find that it is needed."""
+        left, root = self._sort(lane, report), self._tree.path
+        litter, loose = Litter(root), set(left.strays) - set(left.taken.ignored)
+        bulky = {name for name in loose if litter.is_compiled(name) or (root / name).lstat().st_size > LARGEST_TEXT}
+        kept = [name for name in left.strays if name not in bulky and (name in loose or not litter.is_disposable(name))]
+        self._tree.unfinished.put(None, root, [*kept, *left.problems])
+        for name in bulky:
+            disk.delete_below(root, name)
+        return save_work(self._place, self._workspace, lane, report, left.taken), left
+
+    def _sort(self, lane: Lane, report: Report | None) -> Left:
+        head = span(lane)[1]
+        if not (self._sorted and self._sorted[:2] == (report, head) and not self._sorted[2].problems):
+            self._sorted = report, head, self._look(lane, report)
+        return self._sorted[2]
+
+    def _look(self, lane: Lane, report: Report | None) -> Left:
+        repo, head, contract, root = self._place.repo, span(lane)[1], lane.contract, self._tree.path
+        found = self._tree.survey(head, self._workspace.installed)
+        withheld, claimed = dict(found.withheld), report.claims.files if report else ()
+        if not (ignored := self._not_generated([*found.ignored, *self._in_caches(head, claimed, found)])) + found.new:
+            return Left(found, problems=_problems(withheld))
+        made = Made(
+            found.new,
+            ignored,
+            changed=list(dict.fromkeys((*found.changed, *lane.paths))),
+            tracked=repo.files(head),
+            named=(
+                *claimed,
+                *(link.path for link in (report.links if report else ())),
+                *(contract.paths if contract else ()),
+            ),
+            listed=bool(claimed) or report is None,
+            task="\n".join((lane.prompt, *(contract.requirements if contract else ()))),
+        )
+        sorter = Sorter(made, Litter(root), partial(self._added, lane), partial(self._search, head))
+        result = sorter.sort()
+        forced = sorted(set(result.meant) & set(ignored))
+        withheld |= self._tree.folder.exposed(head, forced)
+        notes = [
+            f"{title}: {listing(names)}."
+            for title, names in (
+                ("Left out of the commit, as build output or scratch files", sorter.in_short(result.strays)),
+                (
+                    "Committed although git ignores it, since the change needs it",
+                    [n for n in forced if n not in withheld],
+                ),
+                ("Not committed, since git ignores it", list(result.undecided)),
+            )
+            if names
+        ]
+        taken = replace(found, new=[name for name in result.meant if name not in withheld])
+        return Left(taken, result.strays, result.undecided | _problems(withheld), notes)
+
+    def _in_caches(self, head: str, claimed: Sequence[str], found: Survey) -> list[str]:
+        """Files that the builder names although they lie where only tools write."""
+        root, installed = self._tree.path, set(self._workspace.installed)
+        names = set(map(os.path.normpath, claimed)) - set(found.names)
+        names = {
+            name for name in names if name.isprintable() and os.path.lexists(root / name) and (root / name).is_file()
+        }
+        inside = {name for name in names if not Path(name).is_absolute() and (root / name).resolve() == root / name}
+        free = {
+            name
+            for name in inside
+            if installed.isdisjoint((name, *disk.parents(name))) and ".git" not in name.split("/")
+        }
+        outline = self._place.repo.outline(head)
+        return sorted(
+            name for name in free - set(outline.files) if outline.submodules.keys().isdisjoint(disk.parents(name))
+        )
+
+    def _not_generated(self, ignored: list[str]) -> list[str]:
+        """With a set-up, an ignored file that says that a tool made it is the set-up's to make again."""
+        marks = (b"do not edit", b"@generated", b"generated by", b"auto-generated", b"autogenerated")
+        starts = ((name, disk.start_of(self._tree.path / name, 400).lower()) for name in ignored)
+        if not self._place.settings.checks.setup:
+            return ignored
+        return [name for name, start in starts if not any(mark in start for mark in marks)]
+
+    def _added(self, lane: Lane, name: str) -> str:
+        text = disk.start_of(self._tree.path / name, LARGEST_TEXT)
+        if b"\0" in text:
+            return ""
+        before = set((self._place.repo.read(span(lane)[0], name) or b"").splitlines())
+        return b"\n".join(line for line in text.splitlines() if line not in before).decode(errors="replace")
+
+    def _search(self, head: str, names: set[str]) -> str:
+        """Imports give a file without its suffix."""
+        words = {Path(name).stem for name in sorted(names)[:MOST_SEARCHED]}
+        return "\n".join(text for path, text in self._place.repo.lines_with(head, words) if not path.endswith("ignore"))
+
+
+def _problems(withheld: dict[str, str]) -> dict[str, str]:
+    return {
+        name: f"{why}, so a lane cannot commit it. Undo that edit, or leave it to a person"
+        for name, why in withheld.items()
+    }
