@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from relay_events.bootstrap import Relay
-from relay_events.drafts import RULE, Drafts, Fields, comment_key
+from relay_events.drafts import CHOICE, RULE, Drafts, Fields, comment_key
 from relay_events.projections.shapes import AnswerView, Card
 
 SETTLE_SECONDS = 0.8
@@ -45,6 +45,8 @@ class OwnDrafts:
         for key, value in {"words": words, "note": note, RULE: "on" * undone["rule_wanted"], **comments}.items():
             if value:
                 self.write(card, key, value)
+        if words and card.startswith("R"):
+            self.write(card, f"{CHOICE}changes.lane", str(undone["lanes"][0]))
 
 
 def what_happened(card: Card) -> str:

@@ -9,6 +9,9 @@ LINKS = {
 }
 """How a decision is linked to a line, strongest first."""
 
+NOT_CONFIRMED = "This does not confirm, so the change will not land as it is."
+UNCHANGED = "Nothing has changed since then."
+
 _JUDGES = {
     "relay": "Relay's check",
     "vet": "Vetting",
@@ -20,7 +23,7 @@ _JUDGES = {
 _SENTENCES = {
     "lane.added": "{who} added: {prompt}",
     "lane.started": "{who} started it",
-    "lane.told": "{who} added a requirement: {text}",
+    "lane.requirement_withdrawn": "{who} took back the requirement {requirement}: {text}",
     "lane.paused": "{reason}",
     "lane.blocked": "Blocked: {reason}",
     "lane.retried": "{who} retried it",
@@ -47,9 +50,11 @@ _SENTENCES = {
     "decision.passed": "{who} handed {name} to {to}",
     "decision.taken_back": "{who} took {name} back",
     "decision.withdrawn": "{name} was withdrawn. {reason}",
+    "talk.said": "{who} wrote in its thread: {words}",
     "review.joined": "Waits for the owners' review {name}",
     "review.approved": "{who} approved it in {name}",
     "review.changes_requested": "{who} asked for changes in {name}: {text}",
+    "review.undone": "{who} undid what they had said in {name}",
     "review.asked": "{who} asked in {name}: {text}",
     "review.replied": "The agent replied in {name}: {text}",
     "signoff.signed": "{who} signed off {range}: {meaning}",
@@ -64,6 +69,12 @@ def narrate(entry: Json) -> str | None:
     if sentence := _SENTENCES.get(entry["type"]):
         return sentence.format_map({**data, "who": who, "name": name})
     match entry["type"]:
+        case "lane.told" if not data["review"]:
+            return f"{who} added a requirement: {data['text']}"
+        case "decision.held" | "review.held":
+            return f"{who} put {name} on hold" + (f": {data['note']}" if data["note"] else "")
+        case "decision.hold_lifted" | "review.hold_lifted":
+            return f"{who} lifted the hold of {' and '.join(data['people'])} on {name}"
         case "lane.queued":
             return f"Waits for lane {', '.join(map(str, data['after']))}"
         case "lane.reported" if data["stage"] in ("plan", "build") and data["verdict"] != "ask":
@@ -89,6 +100,40 @@ def narrate(entry: Json) -> str | None:
             verb = entry["type"].partition(".")[2]
             return f"{who} {verb} {name}, via {entry['actor']['via']}: {data['answer']['text']}"
     return None
+
+
+def request_story(request: Json) -> list[tuple[str, str]]:
+    """An owner's request for changes and what came of it, as who spoke and what they said."""
+    story = [(f"{request['by']} asked in {request['review']}", request["text"])]
+    story += [("The builder replied", reply) for reply in request["replies"]]
+    if request["withdrawn_by"]:
+        story.append(("Taken back", f"by {request['withdrawn_by']}"))
+    elif score := request["score"]:
+        story.append(
+            (
+                f"The review agent finds it {'met' if score['met'] else 'not met'}",
+                score["evidence"] or "It gave no evidence.",
+            )
+        )
+    return story
+
+
+def hold_text(hold: Json) -> str:
+    return f"{hold['by']} has put this on hold" + (f": {hold['note']}" if hold["note"] else ".")
+
+
+def requirements(lane: Json) -> list[tuple[int, str, Json | None]]:
+    """Each of a lane's requirements: its number, its text and, if a person added it, the record of that."""
+    added = {each["number"]: each for each in lane["added"]}
+    texts = lane["contract"]["requirements"] if lane["contract"] else [each["text"] for each in lane["added"]]
+    return [(number, text, added.get(number)) for number, text in enumerate(texts, 1)]
+
+
+def origin(added: Json) -> str:
+    """Where an added requirement came from."""
+    return f"{added['id']}, " + (
+        f"asked by {added['by']} in {added['review']}" if added["review"] else f"added by {added['by']}"
+    )
 
 
 def judge(check: Json) -> str:

@@ -161,6 +161,7 @@ class Member(Section):
 class Slack(Section):
     channel: Line | None = None
     undo_seconds: Seconds = 10
+    read_seconds: Seconds = 5
     digest_minutes: Annotated[float, Field(ge=0, le=100_000)] = 30
 
 

@@ -20,7 +20,7 @@ MODULES = {
     "worker": ("Work", ("worker",)),
     "lanes": ("Lanes", ("add", "lanes", "lane", "notes", "start", "tell", "pause", "retry", "cancel")),
     "hand": ("Decisions", ("hand", "show")),
-    "answers": ("Decisions", ("answer", "undo", "overturn", "pass", "evidence", "rate", "review")),
+    "answers": ("Decisions", ("answer", "undo", "overturn", "pass", "hold", "evidence", "rate", "review")),
     "rules": ("Decisions", ("rules",)),
     "provenance": ("Provenance and audit", ("why", "blame")),
     "history": ("Provenance and audit", ("log",)),

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from chatops.hands import Teammate, teammates
+from chatops.hands import InTheirPlace, Teammate, in_their_place, teammates
 from chatops.web.course import RECENT_EVENTS
 from chatops.web.visit import Visit
 from relay_events.aggregates.board import Board
@@ -43,6 +43,7 @@ class Hand(NamedTuple):
     held: Held | None
     answered: list[Card]
     unsent: dict[str, Fields]
+    in_my_place: list[InTheirPlace]
 
 
 def laid_out(visit: Visit) -> Hand:
@@ -54,7 +55,14 @@ def laid_out(visit: Visit) -> Hand:
     answerable = (card for card in (*mine, *others) if card["id"] in names or _refusal(visit, card) is None)
     current = next(asked, None) or next(answerable, None)
     held = hold(visit, current) if current else None
-    return Hand(mine, others, held, _answered(visit), _unsent(visit, [*mine, *others]))
+    return Hand(
+        mine,
+        others,
+        held,
+        _answered(visit),
+        _unsent(visit, [*mine, *others]),
+        in_their_place(visit.relay, [visit.actor.name]),
+    )
 
 
 def hold(visit: Visit, card: Card) -> Held:

@@ -34,7 +34,8 @@ def _landed_links(relay: Relay, lane: Lane) -> list[Link]:
         for run in file.stored["written"]:
             lines = {"path": file.path, "start": run["start"], "end": run["end"]}
             given = lane.steps[run["step"] - 1].decisions
-            links += [Link(**lines, requirement=number) for number in run.get("requirements", ())]
+            served = (lane.renumbered(number, run["step"]) for number in run.get("requirements", ()))
+            links += [Link(**lines, requirement=number) for number in served if number]
             links += [Link(**lines, decision=name) for name in run.get("decisions", ()) if name in given]
     return links
 
@@ -42,8 +43,9 @@ def _landed_links(relay: Relay, lane: Lane) -> list[Link]:
 def _unmoved_links(relay: Relay, lane: Lane, commit: str) -> list[Link]:
     """A step's links hold only while its file is unchanged: a wrong attribution is worse than none."""
     links: list[Link] = []
-    for work in (step.work for step in lane.steps if step.work.links):
+    for step, work in ((step.number, step.work) for step in lane.steps if step.work.links):
         with suppress(RelayError):
             changed = relay.repo.changed_paths(work.commit, commit) if work.commit != commit else []
-            links += [link for link in work.links if link.path not in changed]
+            kept = (link for link in work.links if link.path not in changed)
+            links += [link.model_copy(update={"requirement": lane.renumbered(link.requirement, step)}) for link in kept]
     return list(dict.fromkeys(links))

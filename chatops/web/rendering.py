@@ -10,12 +10,15 @@ from typing import Any
 import jinja2
 from markupsafe import Markup, escape
 
+from chatops import narration
 from chatops.cli.output import count, one_line, safe
 from chatops.palette import KINDS
 from chatops.web import assets
 from chatops.web.labels import labels
 from chatops.web.wording import as_run, for_page
 from relay_events.drafts import typed_text
+
+_SHARED_WORDS = ("NOT_CONFIRMED", "UNCHANGED", "hold_text", "origin", "request_story")
 
 
 def render(template: str, **values: Any) -> str:
@@ -57,4 +60,5 @@ def _environment() -> jinja2.Environment:
     environment.filters.update(typed_text=typed_text, for_page=for_page, as_run=as_run, labels=labels)
     environment.policies["json.dumps_kwargs"] = {"sort_keys": False}  # Comments keep their order.
     environment.globals.update(KINDS=KINDS, STATIC=assets.address())
+    environment.globals.update({name: getattr(narration, name) for name in _SHARED_WORDS})
     return environment

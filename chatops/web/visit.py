@@ -12,7 +12,7 @@ from aiohttp import web
 from pydantic import BaseModel, ValidationError
 
 from chatops.drafting import SETTLE_SECONDS, OwnDrafts
-from chatops.hands import hand_of
+from chatops.hands import hand_of, undoable
 from chatops.web.rendering import render
 from chatops.web.signin import Tokens, Visitor
 from relay_events.aggregates.base import Actor
@@ -99,7 +99,7 @@ class Visit:
             settle_seconds=SETTLE_SECONDS,
             kept=self.kept_drafts(),
             waiting=len(self.hand()),
-            tray=[card for card in views.live_cards() if card["status"] == "answered"],
+            tray=undoable(views.live_cards(), self.actor.name),
             settings_problem=self.relay.settings_problem,
             **values,
         )

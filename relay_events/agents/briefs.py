@@ -21,7 +21,7 @@ _OUTPUT_LINES = 100
 
 def instructions(request: Request) -> str:
     if request.stage == "readback":
-        prompts = ["opening", "reply" if request.review else "readback"]
+        prompts = ["opening", "reply" if request.review else "thread" if request.thread else "readback"]
     else:
         prompts = ["opening", request.stage, "principles", "asking"]
     parts = [*map(_prompt, prompts), "# The material", *_aim(request), *_project(request), *_work(request)]
@@ -102,6 +102,8 @@ def _now(request: Request) -> Iterator[str]:
         yield _section("The decision", _start(_json(request.decision, indent=1), _DIFF, "read the files that it names"))
     if isinstance(request.review, str | dict):
         yield _section("The owner's question", _json(request.review))
+    if request.thread:
+        yield _section("Who wrote, and where the lane stands", _json(request.thread))
     if request.said:
         yield _section("The person's words", request.said)
 

@@ -100,6 +100,7 @@ class Request(Value):
     guidance: str | None = None
     people: tuple[str, ...] = ()
     review: bool | str | dict[str, Any] | None = None
+    thread: dict[str, Any] | None = None
     problem: str | None = None
     cut_short: tuple[str, ...] | None = None
     left_out: tuple[str, ...] = ()

@@ -48,6 +48,8 @@ def _reading(reading: Reading | None, request: Request) -> Iterator[str]:
         yield "a readback needs a reading"
     elif request.review and reading.as_ != "question":
         yield 'a reply to an owner needs reading.as = "question", with the reply in reading.text'
+    elif request.thread and not request.decision and reading.as_ == "option":
+        yield "no decision is open, so the words cannot choose an option"
     elif reading.as_ == "option":
         options = (request.decision or {}).get("options")
         if reading.option is None or (options is not None and reading.option > len(options)):

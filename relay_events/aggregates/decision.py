@@ -47,6 +47,7 @@ class Decision(Aggregate):
     holder: str | None = None
     passed_by: str | None = None
     passed_note: str | None = None
+    holds: dict[str, str | None] = {}
     reminders: int = 0
     remind_at: datetime | None = None
 
@@ -95,6 +96,19 @@ class Decision(Aggregate):
         """Whether its answers may become a rule."""
         return self.raised.cause == "agent" and self.question.topic is not None
 
+    @property
+    def confirm_word(self) -> str | None:
+        return self.raised.irreversible.word if self.raised.irreversible else None
+
+    @property
+    def asked(self) -> tuple[str, ...]:
+        """Whom it is for now."""
+        return (self.holder,) if self.holder else self.raised.route.to
+
+    def passed_over_by(self, actor: Actor) -> tuple[str, ...]:
+        """Those who were asked, if a person who was not answers in their place."""
+        return self.asked if actor.kind == "person" and actor.name not in self.asked else ()
+
     def fork(self, option: int | None) -> e.ForkBuilt | None:
         return next((fork for fork in self.forks if fork.option == option), None)
 
@@ -119,9 +133,12 @@ class Decision(Aggregate):
             return
         if actor.kind != "person":
             raise Refused("needs_person", f"Only a person can answer {self.key}: it cannot be undone.")
-        wanted = self.raised.irreversible.word if self.raised.irreversible else "confirm"
+        wanted = self.confirm_word or "confirm"
         if option == GO_AHEAD and (word or "").strip().casefold() != wanted.casefold():
-            raise Refused("needs_word", f"{self.key} cannot be undone. To go ahead, confirm with the word {wanted}.")
+            raise Refused(
+                "needs_word",
+                f"{self.key} cannot be undone, and is not confirmed yet. To go ahead, confirm with the word {wanted}.",
+            )
 
     def give(self, actor: Actor, answer: e.Answer, release_at: datetime, word: str | None = None) -> list[Event]:
         if actor.kind == "person" or self.status != "preparing":
@@ -129,7 +146,7 @@ class Decision(Aggregate):
         if actor.kind != "person" and (actor.kind != "rule" or self.raised.guarded):
             raise Refused("needs_person", f"Only a person can answer {self.key}.")
         self.check_confirmed(actor, answer.option, word)
-        return [e.Answered(answer=answer, release_at=release_at)]
+        return [e.Answered(answer=answer, release_at=release_at, passed_over=self.passed_over_by(actor))]
 
     def undo(self) -> list[Event]:
         if self.status == "released":
@@ -141,7 +158,7 @@ class Decision(Aggregate):
     def release(self, now: datetime) -> list[Event]:
         return [e.Released()] if self.status == "answered" and self.release_at and now >= self.release_at else []
 
-    def overturn(self, answer: e.Answer) -> list[Event]:
+    def overturn(self, actor: Actor, answer: e.Answer) -> list[Event]:
         if self.status == "answered":
             raise Refused("not_released", f"{self.key} is still in its undo window. Use `relay undo {self.key}`.")
         if self.status != "released" or self.answer is None:
@@ -149,8 +166,9 @@ class Decision(Aggregate):
         if self.question.kind == "confirm" and answer.option == GO_AHEAD:
             raise Refused("needs_word", "An overturn cannot confirm. Ask for the change again, and confirm its card.")
         if (answer.option, answer.text, answer.note) == (self.answer.option, self.answer.text, self.answer.note):
-            raise Refused("same_answer", f"That is the answer that {self.key} has. Choose another option.")
-        return [e.Overturned(answer=answer)]
+            raise Refused("same_answer", f"That is the answer that {self.key} has. Give another.")
+        earlier = [by.name] if (by := self.answered_by) and by.kind == "person" and by.name != actor.name else []
+        return [e.Overturned(answer=answer, passed_over=tuple(dict.fromkeys((*self.passed_over_by(actor), *earlier))))]
 
     def request_check(self) -> list[Event]:
         if self.question.check is None:
@@ -204,7 +222,11 @@ class Decision(Aggregate):
                 sayings = (s.model_copy(update=read) if s.number == event.number else s for s in self.sayings)
                 return {"sayings": tuple(sayings)}
             case e.Passed():
-                return {"holder": event.to, "passed_by": who, "passed_note": event.note}
+                return {"holder": event.to, "passed_by": who, "passed_note": event.note, "holds": {}}
+            case e.Held():
+                return {"holds": {**self.holds, who: event.note}}
+            case e.HoldLifted():
+                return {"holds": {name: note for name, note in self.holds.items() if name not in event.people}}
             case e.TakenBack():
                 return {"holder": None, "passed_by": None, "passed_note": None}
             case e.Reminded():

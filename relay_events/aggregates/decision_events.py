@@ -135,11 +135,12 @@ class Answer(Value):
 
 
 class Answered(Event):
-    """The answer waits in the undo window."""
+    """The answer waits in the undo window. `passed_over` are the owners in whose place it was given."""
 
     type = "decision.answered"
     answer: Answer
     release_at: datetime
+    passed_over: tuple[str, ...] = ()
 
 
 class RuleWanted(Event):
@@ -168,10 +169,25 @@ class Released(Event):
 
 
 class Overturned(Event):
-    """A released answer was changed."""
+    """A released answer was changed. `passed_over` are the owners, and whoever gave the old answer."""
 
     type = "decision.overturned"
     answer: Answer
+    passed_over: tuple[str, ...] = ()
+
+
+class Held(Event):
+    """An owner asked that nobody else answer for now."""
+
+    type = "decision.held"
+    note: str | None = None
+
+
+class HoldLifted(Event):
+    """The holds of these `people` are over."""
+
+    type = "decision.hold_lifted"
+    people: tuple[str, ...]
 
 
 class Passed(Event):

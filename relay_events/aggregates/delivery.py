@@ -8,11 +8,15 @@ from relay_events.aggregates.terms import Value
 
 
 class Look(Value):
-    """`version` changes with the drawing. `shown` begins the hash of the card in it. A `final` one awaits nothing."""
+    """`version` changes with the drawing. `shown` begins the hash of the card in it. A `final` one awaits nothing.
+
+    `diffs` are what a review's card shows of each lane.
+    """
 
     version: str
     shown: str | None = None
     final: bool = True
+    diffs: dict[int, str | None] = {}
 
 
 class Planned(Event):
@@ -94,7 +98,7 @@ class Delivery(Aggregate):
     posted: Posted | None = None
     doubles: tuple[Doubled, ...] = ()
     look: Look | None = None
-    showings: tuple[tuple[datetime, str], ...] = ()
+    showings: tuple[tuple[datetime, Look], ...] = ()
     outdated: bool = False
     dropped: bool = False
 
@@ -109,8 +113,12 @@ class Delivery(Aggregate):
 
     def shown_at(self, moment: datetime) -> str | None:
         """The card that someone who wrote at that moment had before them."""
-        by_then = [shown for since, shown in self.showings if since <= moment]
-        return by_then[-1] if by_then else next((shown for _, shown in self.showings), None)
+        return next((look.shown for look in self._looks_from(moment)), None)
+
+    def read_since(self, moment: datetime) -> dict[int, str | None]:
+        """The lanes that a review's card has shown ever since that moment, or since it was first posted."""
+        first, *later = [look.diffs for look in self._looks_from(moment)] or [{}]
+        return {lane: diff for lane, diff in first.items() if all((lane, diff) in each.items() for each in later)}
 
     def appear(self, place: str, message: str) -> list[Event]:
         return [(Doubled if self.posted else Posted)(place=place, message=message)]
@@ -147,6 +155,12 @@ class Delivery(Aggregate):
                 return {"dropped": True}
         return {}
 
+    def _looks_from(self, moment: datetime) -> list[Look]:
+        replaced = sum(since <= moment for since, _ in self.showings[1:])
+        return [look for _, look in self.showings[replaced:]]
+
     def _showing(self, look: Look, at: datetime) -> dict[str, Any]:
-        same = look.shown is None or (self.look is not None and self.look.shown == look.shown)
-        return {"look": look, "showings": self.showings if same else (*self.showings, (at, look.shown))}
+        same = look.shown is None or (
+            self.look is not None and (self.look.shown, self.look.diffs) == (look.shown, look.diffs)
+        )
+        return {"look": look, "showings": self.showings if same else (*self.showings, (at, look))}

@@ -38,6 +38,7 @@ class Incoming(Aggregate):
 
     received: Received
     waiting: bool = True
+    edited: bool = False
     acted_on: Received | None = None
     acted_at: datetime | None = None
 
@@ -63,7 +64,7 @@ class Incoming(Aggregate):
     def changes(self, envelope: Envelope) -> dict[str, Any]:
         match envelope.data:
             case Received() as received:
-                return {"received": received, "waiting": True}
+                return {"received": received, "waiting": True, "edited": received != self.received}
             case Handled(acted=True):
                 return {"waiting": False, "acted_on": self.received, "acted_at": envelope.at}
             case Handled():

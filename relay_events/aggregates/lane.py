@@ -6,8 +6,9 @@ from typing import Any, Literal, Self
 from relay_events.aggregates import lane_events as e
 from relay_events.aggregates.base import Aggregate, Envelope, Event
 from relay_events.aggregates.lane_changes import changed_by
+from relay_events.aggregates.lane_requirements import requirement_changes
 from relay_events.aggregates.pull_request import PullRequest, followed
-from relay_events.aggregates.records import Approval, Assessment, Check, Key, Phase, Step, Waiver, Work
+from relay_events.aggregates.records import Approval, Assessment, Check, Key, Phase, Requirement, Step, Waiver, Work
 from relay_events.aggregates.terms import Claims, Contract, Delivered, Dispute, Finding, Usage
 from relay_events.errors import Refused
 
@@ -44,7 +45,7 @@ class Lane(Aggregate):
 
     # What was asked for.
     planned: e.Planned | None = None
-    told: tuple[str, ...] = ()
+    added: tuple[Requirement, ...] = ()
     answers: tuple[Delivered, ...] = ()
     unseen: tuple[str, ...] = ()
     feedback: tuple[Finding, ...] = ()
@@ -98,6 +99,28 @@ class Lane(Aggregate):
         return self.ending is None
 
     @property
+    def told(self) -> tuple[str, ...]:
+        """The added requirements that still hold."""
+        return tuple(each.text for each in self.added if not each.withdrawn_by)
+
+    @property
+    def requests(self) -> list[Requirement]:
+        """Every request for changes that an owner has made."""
+        return [each for each in self.added if each.review]
+
+    @property
+    def needs_scorecard(self) -> bool:
+        """A contract that is only the prompt needs none, until an owner asks for changes."""
+        asked = any(not each.withdrawn_by for each in self.requests)
+        return self.planned is not None and (asked or not self.planned.default)
+
+    @property
+    def numbered(self) -> dict[int, Requirement]:
+        """The added requirements that still hold, by their number in the contract."""
+        first = len(self.planned.contract.requirements) + 1 if self.planned else 1
+        return dict(enumerate((each for each in self.added if not each.withdrawn_by), first))
+
+    @property
     def contract(self) -> Contract | None:
         """The planned contract, with every requirement that people have added since."""
         if self.planned is None:
@@ -117,6 +140,22 @@ class Lane(Aggregate):
     @property
     def stranded(self) -> str | None:
         return self.held_for if self.held and self.held_for != "base" else None
+
+    def requirement(self, name: str) -> Requirement:
+        holding = {each.id: each for each in self.numbered.values()}
+        if found := holding.get(name.strip().upper()):
+            return found
+        choice = f"Choose from: {', '.join(holding)}." if holding else "It has none."
+        raise Refused("unknown_requirement", f"{name} is not an added requirement of lane {self.number}. {choice}")
+
+    def renumbered(self, requirement: int | None, step: int) -> int | None:
+        """Today's number of the requirement that had this number at that step. None if it was taken back."""
+        planned = len(self.planned.contract.requirements) if self.planned else 0
+        if requirement is None or requirement <= planned:
+            return requirement
+        then = [each for each in self.added if each.withdrawn_after is None or each.withdrawn_after >= step]
+        meant = then[requirement - planned - 1 :][:1]
+        return next((number for number, each in self.numbered.items() if each in meant), None)
 
     def last_check(self, by: str, stage: str | None = None) -> Check | None:
         return next((c for c in reversed(self.checks) if c.by == by and stage in (None, c.stage)), None)
@@ -167,4 +206,8 @@ class Lane(Aggregate):
         return cls(number=first.data.lane, added_at=first.at, **first.data.model_dump(exclude={"lane"}))
 
     def changes(self, envelope: Envelope) -> dict[str, Any]:
-        return changed_by(self, envelope.data) | followed(self.pull_request, envelope)
+        return (
+            changed_by(self, envelope.data)
+            | followed(self.pull_request, envelope)
+            | requirement_changes(self, envelope)
+        )

@@ -108,8 +108,6 @@ def _steering(lane: Lane, event: Event) -> dict[str, Any]:
     match event:
         case e.Started():
             return {"backlog": False, "paused": None}
-        case e.Told():
-            return {"told": (*lane.told, event.text), "pictures": (*lane.pictures, *event.pictures)}
         case e.Paused():
             return {"paused": event.reason}
         case e.Blocked():

@@ -29,11 +29,20 @@ class Started(Event):
 
 
 class Told(Event):
-    """A person added a requirement."""
+    """A person added a requirement, perhaps by asking for changes in a `review`."""
 
     type = "lane.told"
     text: str
     pictures: tuple[EvidenceHash, ...] = ()
+    review: str | None = None
+
+
+class RequirementWithdrawn(Event):
+    """A person took back an added requirement. "A2" is the second that was ever added to the lane."""
+
+    type = "lane.requirement_withdrawn"
+    requirement: str
+    text: str
 
 
 class Paused(Event):

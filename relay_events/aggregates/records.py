@@ -96,7 +96,10 @@ class Irreversible(Value):
 
 
 class Need(Value):
-    """A review that the gate asks for. `edits` maps each path to a hash of what the lane does to it."""
+    """A review that the gate asks for. `edits` maps each path to a hash of what the lane does to it.
+
+    `since` is the diff of what has changed since an owner last asked for changes.
+    """
 
     handles: tuple[str, ...]
     people: tuple[str, ...]
@@ -104,6 +107,25 @@ class Need(Value):
     why: str
     approvals: int = 1
     diff: EvidenceHash | None = None
+    since: EvidenceHash | None = None
+
+
+class Requirement(Value):
+    """One that a person added after `step`, perhaps as a request for changes in a `review`. Its `id` never changes.
+
+    `replies` are what the builder reported afterwards. `score` is the review agent's, and is set only on a card.
+    """
+
+    id: str
+    text: str
+    by: str
+    step: int
+    pictures: tuple[EvidenceHash, ...] = ()
+    review: str | None = None
+    replies: tuple[str, ...] = ()
+    score: Score | None = None
+    withdrawn_by: str | None = None
+    withdrawn_after: int | None = None
 
 
 class Assessment(Value):

@@ -12,6 +12,7 @@ EvidenceHash = Annotated[str, "evidence"]
 
 Kind = Literal["decide", "correct", "pick", "investigate", "confirm"]
 AgentStage = Literal["plan", "vet", "build", "test", "review", "readback"]
+Command = Literal["status", "undo", "start", "retry", "pause", "cancel", "hold"]
 Result = Literal["passed", "failed", "inconclusive"]
 
 MOST_OPTIONS = 9
@@ -122,13 +123,17 @@ class Question(Value):
 
 
 class Reading(Value):
-    """How an agent understood a person's own words. For a `question`, `text` is the agent's reply."""
+    """How an agent understood a person's own words. For a `question`, `text` is the agent's reply.
+
+    With `chat`, `command` is something that they ask of Relay itself. It is offered to them, never just done.
+    """
 
     as_: Literal["option", "answer", "handover", "question", "chat"] = Field(alias="as")
     option: Ordinal | None = None
     text: str | None = None
     person: str | None = None
     conflicts: tuple[str, ...] = ()
+    command: Command | None = None
 
 
 class Comment(Value):

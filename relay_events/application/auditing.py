@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 
+from relay_events.aggregates.base import Actor
 from relay_events.aggregates.erasure import Erased, Erasure
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.signoff import Signed, Signoff
@@ -15,12 +16,16 @@ from relay_events.policy import permissions
 def sign(
     unit: Unit, name: str, old: str | None, new: str, commits: Sequence[str], lanes: Sequence[int], meaning: str
 ) -> Signed:
-    """`name` is the range as the person gave it, and `lanes` are those that its commits hold."""
+    """`name` is the range as the person gave it, and `lanes` are those that its commits hold. A repeat adds nothing."""
     permissions.check_person(unit.actor)
     permissions.check_known(unit.actor, unit.settings)
     authors = tuple(unit.snapshots.get(Lane, number).author for number in lanes)
     strictness.check(unit, authors, "a sign-off")
     meaning = unit.mask(limits.checked(meaning, "meaning"))
+    for entry in unit.views.events(types=[Signed.type], person=unit.actor.name):
+        earlier = Signed.model_validate(entry["data"])
+        if (earlier.old, earlier.new, earlier.meaning) == (old, new, meaning) and Actor(**entry["actor"]) == unit.actor:
+            return earlier
     statement = {
         "by": unit.actor.name,
         "meaning": meaning,

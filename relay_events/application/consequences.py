@@ -142,7 +142,7 @@ def _follow_up(unit: Unit, lane: Lane, answer: Delivered) -> int | None:
     for other in (other for other in earlier if other.live):
         ripples.cancel(unit, other, f"{answer.decision} was overturned again, by {answer.by}.")
     on_base = max([lane, *(other for other in earlier if other.ending == "landed")], key=lambda each: each.number)
-    if (given := _given(on_base, answer)) and (given.option, given.note) == (answer.option, answer.note):
+    if (given := _given(on_base, answer)) and _gist(given) == _gist(answer):
         return None
     prompt = (
         f"Follow up lane {lane.number}: {answer.text}\n\n"
@@ -157,6 +157,10 @@ def _follow_up(unit: Unit, lane: Lane, answer: Delivered) -> int | None:
 def _given(lane: Lane, answer: Delivered) -> Delivered | None:
     """The answer that this lane has to the same decision."""
     return next((given for given in lane.answers if given.decision == answer.decision), None)
+
+
+def _gist(answer: Delivered) -> tuple[object, ...]:
+    return answer.option, answer.text, answer.note
 
 
 def _has_conditions(answer: Delivered) -> bool:

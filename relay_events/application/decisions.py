@@ -1,7 +1,7 @@
 """People's commands on decisions."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from relay_events.aggregates import decision_events as e
 from relay_events.aggregates.decision import Decision
@@ -29,6 +29,7 @@ def answer(
 ) -> None:
     """Choose an option, or with `option=None` give `text` as the answer. It then waits in the undo window."""
     decision = answerable(unit, key)
+    permissions.check_not_held(unit.actor, decision)
     if decision.question.kind == "confirm":
         strictness.check(unit, decision.raised.route.authors, "a Confirm")
     if len(comments) > limits.COMMENTS:
@@ -43,10 +44,15 @@ def answer(
         opened_evidence=unit.actor.name in decision.evidence_opened_by,
         recommended=decision.recommended,
     )
-    seconds = unit.settings.slack.undo_seconds if unit.actor.via == "slack" else unit.settings.undo_seconds
-    unit.emit(decision, decision.give(unit.actor, given, unit.now + timedelta(seconds=seconds), confirm))
+    unit.emit(decision, decision.give(unit.actor, given, window_end(unit), confirm))
     if rule:
         make_rule(unit, key)
+
+
+def window_end(unit: Unit) -> datetime:
+    """When the undo window of what the actor says now will close."""
+    seconds = unit.settings.slack.undo_seconds if unit.actor.via == "slack" else unit.settings.undo_seconds
+    return unit.now + timedelta(seconds=seconds)
 
 
 def answerable(unit: Unit, key: str) -> Decision:
@@ -65,9 +71,13 @@ def answerable(unit: Unit, key: str) -> Decision:
 
 def keep_shown(unit: Unit, card: Card, shown: str | None) -> str:
     """Refuse an answer to a card that has changed, and keep what the person saw."""
+    check_shown(card, shown)
+    return unit.evidence.put(shown_bytes(card))
+
+
+def check_shown(card: Card, shown: str | None) -> None:
     if shown is not None and (len(shown) < 8 or not card["shown"].startswith(shown.lower())):
         raise Refused("stale_card", f"{card['id']} has changed since you saw it. Look at it again, then answer.")
-    return unit.evidence.put(shown_bytes(card))
 
 
 def undo(unit: Unit, key: str) -> tuple[str, ...]:
@@ -80,19 +90,23 @@ def undo(unit: Unit, key: str) -> tuple[str, ...]:
     return decision.turned_away
 
 
-def overturn(unit: Unit, key: str, option: int, note: str | None = None) -> list[int]:
-    """Returns the follow-up lanes."""
+def overturn(unit: Unit, key: str, option: int | None, note: str | None = None, words: str | None = None) -> list[int]:
+    """Change a released answer to an option, or to one's own `words` as they are. Returns the follow-up lanes."""
     decision = unit.get(Decision, key)
     permissions.check_may_answer(unit.actor, decision, unit.settings, despite_handover=True)
+    words = limits.optional(words, "answer")
+    if (option is None) == (words is None):
+        raise Refused("usage", "Give the new answer either as an option or in your own words. A note can go with both.")
     changed = e.Answer(
         option=option,
-        text=decision.option(option).label,
+        text=words or decision.option(option or 0).label,
+        words=words,
         note=limits.optional(note, "note"),
         shown=keep_shown(unit, decision_card(decision), None),
         opened_evidence=unit.actor.name in decision.evidence_opened_by,
         recommended=decision.recommended,
     )
-    overturned = unit.emit(decision, decision.overturn(changed))
+    overturned = unit.emit(decision, decision.overturn(unit.actor, changed))
     rules.count_overturn(unit, decision)
     return consequences.redeliver(unit, overturned)
 
@@ -100,19 +114,15 @@ def overturn(unit: Unit, key: str, option: int, note: str | None = None) -> list
 def hand_over(unit: Unit, key: str, person: str, note: str | None = None) -> str:
     """Returns the recipient's name in the directory."""
     decision, directory = answerable(unit, key), unit.settings.directory
+    permissions.check_not_held(unit.actor, decision)
     found = directory.find(person)
     name = found.name if found else person.strip()
     if found is None and name not in decision.raised.route.authors:
-        known = ", ".join(suggestions(decision.raised.route.to, [each.name for each in directory.people]))
+        known = ", ".join(dict.fromkeys((*decision.raised.route.to, *sorted(each.name for each in directory.people))))
         raise Refused("unknown_person", f"{person} is not under [people] in relay.toml. Choose from: {known}.")
     if name != decision.holder:
         unit.emit(decision, [e.Passed(to=name, note=limits.optional(note, "note"))])
     return name
-
-
-def suggestions(owners: Sequence[str], everyone: Sequence[str]) -> list[str]:
-    """Whom to offer for a handover: the owners first."""
-    return list(dict.fromkeys((*owners, *sorted(everyone))))
 
 
 def take_back(unit: Unit, key: str) -> None:
@@ -120,6 +130,7 @@ def take_back(unit: Unit, key: str) -> None:
     if unit.actor.name != decision.passed_by:
         permissions.check_may_answer(unit.actor, decision, unit.settings, despite_handover=True)
     decision.check_open()
+    permissions.check_not_held(unit.actor, decision)
     if decision.holder is None:
         raise Refused("not_passed", f"{decision.key} has not been handed to anyone, so there is nothing to take back.")
     unit.emit(decision, [e.TakenBack()])

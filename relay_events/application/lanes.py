@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from relay_events.aggregates import lane_events as e
+from relay_events.aggregates.base import Actor
 from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.records import Requirement
 from relay_events.aggregates.terms import Finding, slug
 from relay_events.application import limits, ripples
 from relay_events.application.core import Unit
@@ -65,13 +67,42 @@ def start(unit: Unit, number: int) -> None:
     unit.emit(lane, lane.start())
 
 
-def tell(unit: Unit, number: int, text: str, pictures: Sequence[str] = ()) -> None:
-    """Add a requirement. Whatever was proven without it no longer counts."""
+def tell(unit: Unit, number: int, text: str, pictures: Sequence[str] = ()) -> str:
+    """Add a requirement, and return its id. Whatever was proven without it no longer counts."""
     lane, text = _steered(unit, number), limits.checked(text, "requirement")
     lane.check_steerable()
     lane = unit.emit(lane, [e.Told(text=text, pictures=tuple(pictures))])
     lane = _note_masking(unit, lane, text, "requirement")
-    ripples.rework(unit, lane, Finding(message=f"{unit.actor.name} added a requirement: {text}"))
+    ripples.rework(unit, lane, Finding(message=_asking(lane.added[-1])))
+    return lane.added[-1].id
+
+
+def request_changes(unit: Unit, lane: Lane, text: str, review: str, owner: Actor) -> None:
+    """Make an owner's request a requirement. If the lane has ended meanwhile, it is kept as a note."""
+    if not lane.live or lane.landing:
+        unit.emit(lane, lane.note(f"Too late for this lane, {owner.name} asked for changes in {review}: {text}"))
+        return
+    lane = unit.emit(lane, [e.Told(text=text, review=review)], by=owner)
+    ripples.rework(unit, lane, Finding(message=_asking(lane.added[-1])))
+
+
+def withdraw_requirement(unit: Unit, number: int, name: str) -> str:
+    """Take an added requirement back, and return its text. The lane is built again without it."""
+    lane = _steered(unit, number)
+    lane.check_steerable()
+    gone = lane.requirement(name)
+    permissions.check_may_withdraw(unit.actor, lane, gone, unit.settings)
+    lane = unit.emit(lane, [e.RequirementWithdrawn(requirement=gone.id, text=gone.text)])
+    message = f"{unit.actor.name} took a requirement back, so remove whatever was done only for it: {gone.text}"
+    ripples.rework(unit, lane, Finding(message=message), in_place_of=Finding(message=_asking(gone)))
+    return gone.text
+
+
+def _asking(added: Requirement) -> str:
+    if added.review:
+        reply = "They will read your summary: say there what you did about it, or why not."
+        return f"{added.by} asks for changes: {added.text}\n\n{reply}"
+    return f"{added.by} added a requirement: {added.text}"
 
 
 def pause(unit: Unit, number: int) -> None:

@@ -3,16 +3,19 @@
 from datetime import datetime
 
 from relay_events.aggregates import decision_events as e
-from relay_events.aggregates import review as review_events
+from relay_events.aggregates import review_events
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.review import Review
 from relay_events.aggregates.run import Finished
-from relay_events.application import asking, consequences, rules, runs
+from relay_events.application import asking, consequences, reviews, rules, runs
 from relay_events.application.core import Unit
 
 
 def release(unit: Unit, key: str, passed: datetime | None = None) -> None:
     """An undo may race this, and the first on the log wins. `passed` is a window's end that the runner has timed."""
+    if key.startswith("R"):
+        reviews.release(unit, key, passed)
+        return
     decision = unit.get(Decision, key)
     if events := decision.release(passed if passed and passed == decision.release_at else unit.now):
         decision = unit.emit(decision, events)

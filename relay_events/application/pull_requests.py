@@ -85,6 +85,7 @@ def record_reviews(unit: Unit, number: int, reviews: Sequence[Review], wishes: M
         elif review.id in wishes and review.id not in request.heeded and lane.live:
             wish = wishes[review.id]
             lane = unit.emit(lane, [e.ChangesRequested(review=review.id, text=wish.message)], by=reviewer)
+            unit.emit(lane, [lane_events.Told(text=wish.message, review=f"#{request.number}")], by=reviewer)
             ripples.rework(unit, lane, wish)
 
 

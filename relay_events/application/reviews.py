@@ -1,44 +1,120 @@
 """Owners' reviews."""
 
 from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
 
 from relay_events.aggregates import lane_events
-from relay_events.aggregates import review as e
+from relay_events.aggregates import review_events as e
 from relay_events.aggregates.base import RELAY
 from relay_events.aggregates.lane import Lane
-from relay_events.aggregates.records import Approval, CommandRun, Need
-from relay_events.aggregates.review import Review
-from relay_events.aggregates.terms import Finding
+from relay_events.aggregates.records import Approval, CommandRun, Need, Requirement
+from relay_events.aggregates.review import Diffs, Given, Review
 from relay_events.application import asking, decisions, limits, ripples, strictness
+from relay_events.application import lanes as steering
 from relay_events.application.core import Unit
 from relay_events.errors import Refused
 from relay_events.policy import gate, permissions
 from relay_events.projections.cards import review_card
 
 
-def approve(unit: Unit, key: str, lanes: Sequence[int] = (), shown: str | None = None) -> tuple[int, ...]:
-    """Approve the named lanes, or all that wait. Returns them."""
+class Covered(NamedTuple):
+    """The lanes that an approval covers, and those that it leaves waiting since the person had not read them."""
+
+    lanes: tuple[int, ...]
+    unread: tuple[int, ...]
+
+
+def approve(
+    unit: Unit, key: str, lanes: Sequence[int] = (), shown: str | None = None, read: Diffs | None = None
+) -> Covered:
+    """Approve the named lanes, or all that wait, as far as the person has `read` them. It waits in the undo window.
+
+    With neither `shown` nor `read`, they have read what they last had printed, if they ever did.
+    """
     review, chosen, standing_in = _reviewable(unit, key, lanes)
-    waiting = review.waiting
-    seen = decisions.keep_shown(unit, review_card(review), shown)
-    unit.emit(review, [e.Approved(lanes=chosen, shown=seen, standing_in=standing_in)], lanes=chosen)
-    for number in chosen:
-        need = waiting[number].need
-        stood_in = need.handles if standing_in else None
-        approval = Approval(review=review.key, by=unit.actor.name, edits=need.edits, standing_in_for=stood_in)
-        seat(unit, unit.emit(unit.get(Lane, number), [lane_events.Approved(approval=approval)]))
-    return chosen
+    permissions.check_not_held(unit.actor, review)
+    if read is None and shown is None:
+        read = review.viewed.get(unit.actor.name)
+    unread = tuple(n for n in chosen if read is not None and (n, review.waiting[n].need.diff) not in read.items())
+    decisions.check_shown(review_card(review), shown)
+    if not (chosen := tuple(lane for lane in chosen if lane not in unread)):
+        cause = f"Lane {unread[0]} joined {review.key} or changed after you looked, so nothing is approved."
+        raise Refused("stale_card", f"{cause} Look at it again, then answer.")
+    if returning := [lane for lane in chosen if lane in review.returning]:
+        first = f"{review.returning[returning[0]]} has asked for changes to lane {returning[0]}."
+        raise Refused("already_answered", f"{first} It can be approved if that is undone, or once it comes back.")
+    already = {n for given in review.pending if given.by.name == unit.actor.name for n in review.covered_by(given)}
+    if new := tuple(lane for lane in chosen if standing_in or lane not in already):
+        seen = review.model_copy(update={"items": {n: item for n, item in review.items.items() if n not in unread}})
+        approved = e.Approved(
+            lanes=new,
+            shown=decisions.keep_shown(unit, review_card(seen), None),
+            standing_in=standing_in,
+            number=review.given + 1,
+            release_at=decisions.window_end(unit),
+        )
+        unit.emit(review, [approved], lanes=new)
+    return Covered(chosen, unread)
 
 
-def request_changes(unit: Unit, key: str, text: str, lanes: Sequence[int] = ()) -> tuple[int, ...]:
+def request_changes(
+    unit: Unit, key: str, text: str, lanes: Sequence[int] = (), shown: str | None = None
+) -> tuple[int, ...]:
+    """Once it has waited in the undo window, the request becomes a requirement of these lanes."""
     review, chosen, _ = _reviewable(unit, key, lanes)
     _check_one(review, chosen, lanes)
-    text = limits.checked(text, "request")
-    unit.emit(review, [e.ChangesRequested(lanes=chosen, text=text)], lanes=chosen)
-    for number in chosen:
-        ripples.rework(unit, unit.get(Lane, number), Finding(message=f"{unit.actor.name} asks for changes: {text}"))
-    ripples.close_if_done(unit, review)
+    requested = e.ChangesRequested(
+        lanes=chosen,
+        text=limits.checked(text, "request"),
+        shown=decisions.keep_shown(unit, review_card(review), shown),
+        number=review.given + 1,
+        release_at=decisions.window_end(unit),
+    )
+    unit.emit(review, [requested], lanes=chosen)
     return chosen
+
+
+def undo(unit: Unit, key: str, given_at: datetime | None = None) -> Given:
+    """Take back the actor's last approval or request, or the one `given_at` that time. An admin may undo anybody's."""
+    review, admins = unit.get(Review, key), unit.settings.directory.with_role("admin")
+    pending = [given for given in review.pending if given_at in (None, given.at)]
+    if not pending:
+        cause = f"Nothing in {review.key} is in its undo window."
+        raise Refused(
+            "too_late" if review.given else "not_answered", f"{cause} Tell the lane what you want, or add a new one."
+        )
+    own = [given for given in pending if given.by.name == unit.actor.name]
+    if not own and unit.actor.name not in admins:
+        raise Refused("not_allowed", f"Only {pending[-1].by.name} can undo what they said in {review.key}.")
+    given = (own or pending)[-1]
+    ripples.close_if_done(unit, unit.emit(review, [e.Undone(number=given.number)], lanes=list(given.needs)))
+    return given
+
+
+def release(unit: Unit, key: str, passed: datetime | None = None) -> None:
+    """Give the lanes all that has waited out its undo window. `passed` is a window's end that the runner has timed."""
+    review = unit.get(Review, key)
+    while (given := review.next_release) and (given.release_at <= unit.now or given.release_at == passed):
+        unit.emit(review, [e.Released(number=given.number)], lanes=list(given.needs))
+        for number, need in given.needs.items():
+            lane = unit.get(Lane, number)
+            if given.changes:
+                steering.request_changes(unit, lane, given.changes, review.key, given.by)
+            elif lane.live:
+                stood_in = need.handles if given.standing_in else None
+                approval = Approval(review=review.key, by=given.by.name, edits=need.edits, standing_in_for=stood_in)
+                seat(unit, unit.emit(lane, [lane_events.Approved(approval=approval)], by=given.by))
+        review = unit.fresh(review)
+    ripples.close_if_done(unit, review)
+
+
+def record_view(unit: Unit, key: str, diffs: Diffs) -> None:
+    """Remember what an owner had printed, so that a later approval covers no more than that."""
+    review, name = unit.get(Review, key), unit.actor.name
+    may_give = name in (*review.opened.to, *unit.settings.directory.with_role("admin"))
+    if review.live and may_give and review.viewed.get(name) != diffs:
+        unit.emit(review, [e.Viewed(diffs=diffs)], lanes=())
 
 
 def ask(unit: Unit, key: str, text: str, lanes: Sequence[int] = ()) -> tuple[int, ...]:
@@ -86,8 +162,18 @@ def _join(unit: Unit, lane: Lane, need: Need) -> Review:
     if present and present.need.edits == need.edits:
         return review
     tests = lane.last_check("relay", "test")
-    joined = e.Joined(lane=lane.number, prompt=lane.prompt[:2000], author=lane.author, need=need, tests=tests)
+    joined = e.Joined(
+        lane=lane.number, prompt=lane.prompt[:2000], author=lane.author, need=need, tests=tests, requests=_scored(lane)
+    )
     return unit.emit(review, [joined], by=RELAY, lanes=lane.concerns)
+
+
+def _scored(lane: Lane) -> tuple[Requirement, ...]:
+    """Owners' requests for changes, each with what the review agent made of it."""
+    check = lane.last_check("review")
+    scores = {score.requirement: score for score in check.scorecard} if check else {}
+    by_id = {added.id: scores.get(number) for number, added in lane.numbered.items()}
+    return tuple(each.model_copy(update={"score": by_id.get(each.id)}) for each in lane.requests)
 
 
 def _same_handles(review: Review, need: Need) -> bool:

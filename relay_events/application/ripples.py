@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from relay_events.aggregates import lane_events as e
-from relay_events.aggregates import review as review_events
+from relay_events.aggregates import review_events
 from relay_events.aggregates.base import RELAY
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.lane import Lane
@@ -32,14 +32,17 @@ def would_cycle(unit: Unit, lane: int, after: int) -> bool:
     return lane in seen
 
 
-def rework(unit: Unit, lane: Lane, finding: Finding, *, catch_up: bool = False) -> None:
+def rework(
+    unit: Unit, lane: Lane, finding: Finding, *, catch_up: bool = False, in_place_of: Finding | None = None
+) -> None:
     """A person wants more from the lane. That costs it no round."""
     lane = unit.fresh(lane)
     stop_runs(unit, lane, "The lane was given something new to do.", forks=False)
     leave_reviews(unit, lane)
     if lane.question and unit.get(Decision, lane.question).raised.cause != "agent":
         withdraw(unit, lane.question, f"Lane {lane.number} went back to Build.")
-    findings = (*lane.feedback, finding) if lane.phase in ("plan", "build") else (finding,)
+    standing = (each for each in lane.feedback if each != in_place_of)
+    findings = (*standing, finding) if lane.phase in ("plan", "build") else (finding,)
     planning = lane.phase in ("plan", "vet")
     if not planning or lane.phase == "vet":
         unit.emit(lane, [e.SentBack(to="plan" if planning else "build", findings=findings, catch_up=catch_up)])
@@ -92,7 +95,7 @@ def leave_reviews(unit: Unit, lane: Lane, staying: Sequence[str] = ()) -> None:
 
 def close_if_done(unit: Unit, review: Review) -> None:
     review = unit.fresh(review)
-    if review.live and not review.waiting:
+    if review.live and not (review.waiting or review.pending):
         unit.emit(review, [review_events.Closed()], by=RELAY, lanes=())
 
 

@@ -7,7 +7,8 @@ from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane_events import Unblocked
 from relay_events.aggregates.records import Check
 from relay_events.aggregates.run import Finished, Run, Started
-from relay_events.application import progress, reviews, runs, words
+from relay_events.aggregates.talk import ReadBack
+from relay_events.application import progress, reviews, runs, talk, words
 from relay_events.application.core import Unit
 from relay_events.policy import handoff
 from relay_events.projections.views import Task
@@ -20,6 +21,8 @@ def record(unit: Unit, task: Task, run: str | None, code: str, cause: str) -> No
     """A lane is blocked with the cause. A card says what could not be gathered, and still reaches its person."""
     if task.name == "readback":
         words.record_reading(unit, task.key, int(task.detail), None, cause)
+    elif task.name == "hear":
+        talk.record_reading(unit, task.key, ReadBack(number=int(task.detail), reading=None, problem=cause))
     elif task.name == "reply":
         reviews.record_reply(unit, task.key, int(task.detail), f"No reply. {cause}", ())
     elif task.name == "investigate" and run:

@@ -29,7 +29,7 @@ def say(
     """
     decision, words = decisions.answerable(unit, key), limits.checked(words, "answer")
     labels = [option.label for option in decision.question.options]
-    match plain_reading(words, labels, unit.settings.directory):
+    match plain_reading(words, labels, unit.settings.directory, decision.confirm_word):
         case Reading(person=str(person)):
             decisions.hand_over(unit, key, person, note)
         case Reading(option=int(option)):
@@ -48,7 +48,9 @@ def say(
 def read_back(unit: Unit, key: str, words: str) -> None:
     """Have words read back before anything is done, even a bare number: `2` may mean two tries, not option 2."""
     decision, words = decisions.answerable(unit, key), limits.checked(words, "answer")
-    reading = plain_reading(words, [option.label for option in decision.question.options], unit.settings.directory)
+    reading = plain_reading(
+        words, [option.label for option in decision.question.options], unit.settings.directory, decision.confirm_word
+    )
     if reading and (reading.option or 0) > len(decision.question.options):
         reading = None
     said = e.Said(number=len(decision.sayings) + 1, words=words, for_runner=reading is None)
@@ -89,7 +91,9 @@ def accept(
             option = reading.option if reading.as_ == "option" else None
             # With an option the person's words go along as its note, so that no condition in them is lost.
             labels = [each.label for each in decision.question.options]
-            says_more = option and not plain_reading(saying.words, labels, unit.settings.directory)
+            says_more = option and not plain_reading(
+                saying.words, labels, unit.settings.directory, decision.confirm_word
+            )
             notes = [saying.words if says_more else None, note]
             decisions.answer(
                 unit,

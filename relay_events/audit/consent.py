@@ -1,6 +1,6 @@
 """Checks again that what only a person may give was given by a person, and under `strict` by the right one."""
 
-from relay_events.aggregates import decision_events, lane_events, review
+from relay_events.aggregates import decision_events, lane_events, review_events
 from relay_events.aggregates.base import Actor, Envelope
 from relay_events.aggregates.signoff import Signed
 from relay_events.audit.findings import Findings
@@ -26,7 +26,7 @@ class Consent:
                 self._open_confirms.pop(stream, None)
             case decision_events.Answered() if stream in self._open_confirms:
                 self._judge(position, f"The Confirm {key} was answered", actor, strict, self._open_confirms[stream])
-            case review.Approved(lanes=lanes):
+            case review_events.Approved(lanes=lanes):
                 self._judge(position, f"The review {key} was given", actor, strict, self._ledger.authors(lanes))
             case Signed(lanes=lanes):
                 self._judge(position, f"The sign-off {key} was given", actor, strict, self._ledger.authors(lanes))

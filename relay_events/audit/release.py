@@ -1,5 +1,6 @@
 """A release: a range of commits, and the lanes that landed in it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from relay_events.errors import Refused
@@ -20,13 +21,16 @@ class Release:
     outside: list[str]
 
 
-def release(repo: Repo, views: Views, log: str | None, name: str) -> Release:
-    """`A..B` as in git, with HEAD for a missing B. `B` alone is everything up to B. `log` is the log's id."""
+def release(repo: Repo, views: Views, log: str | None, name: str, locate: Callable[[str], str] = str) -> Release:
+    """`A..B` as in git, with HEAD for a missing B. `B` alone is everything up to B. `log` is the log's id.
+
+    `locate` gives the revision that each end stands for.
+    """
     git = history.whole_repository(repo.git)
     start, dots, end = name.strip().rpartition("..")
     if (dots and not start) or start.endswith(".") or not (dots or end):
         raise Refused("bad_range", f"{name!r} is not a range of commits. Give one such as v1.0..v1.1.")
-    old, new = _commit(repo, start) if dots else None, _commit(repo, end or "HEAD")
+    old, new = _commit(repo, locate(start)) if dots else None, _commit(repo, locate(end or "HEAD"))
     commits = lineage.between(git, old, new)
     if not commits:
         raise Refused("empty_range", f"There is no commit in {name}. Put the older revision first.")

@@ -11,6 +11,7 @@ from relay_events.projections.views import Views
 _STRENGTH = ("declared", "step", "lane")
 GLANCE = (
     "review.approved",
+    "review.undone",
     *(f"lane.{name}" for name in ("added", "answered", "assessed", "offered", "approved", "landed")),
 )
 """The only types of event that `Story.at_a_glance` needs."""
@@ -40,7 +41,7 @@ class Story:
         """All of it, with every answer that was ever given."""
         named = [entry["data"]["decision"] for entry in self._of("decision.raised")]
         named += [entry["data"]["answer"]["decision"] for entry in self._of("lane.answered")]
-        requests = [*self._of("review.changes_requested"), *self._of("lane.pull_request_changes_requested")]
+        requests = [*self._not_undone("review.changes_requested"), *self._of("lane.pull_request_changes_requested")]
         return {
             **self._shared,
             "steps": [self._step(entry) for entry in self._of("lane.stepped")],
@@ -117,7 +118,9 @@ class Story:
         """The contract as it stood then."""
         planned = [entry for entry in self._of("lane.planned") if entry["position"] <= position][-1:]
         texts = [(text, entry) for entry in planned for text in entry["data"]["contract"]["requirements"]]
-        texts += [(entry["data"]["text"], entry) for entry in self._of("lane.told") if entry["position"] <= position]
+        gone = {e["data"]["requirement"] for e in self._of("lane.requirement_withdrawn") if e["position"] <= position}
+        added = (entry for n, entry in enumerate(self._of("lane.told"), 1) if f"A{n}" not in gone)
+        texts += [(entry["data"]["text"], entry) for entry in added if entry["position"] <= position]
         return [
             {"number": number, "text": text, "by": entry["actor"]["name"], **place(entry)}
             for number, (text, entry) in enumerate(texts, 1)
@@ -145,8 +148,9 @@ class Story:
         for entry in self._of("lane.approved"):
             approval = entry["data"]["approval"]
             edits = approval["edits"]
-            given = [e for e in self._of("review.approved") if e["position"] < entry["position"]]
-            source = given[-1] if given and given[-1]["stream"] == f"review:{approval['review']}" else entry
+            which = (f"review:{approval['review']}", approval["by"])
+            given = [e for e in self._not_undone("review.approved") if (e["stream"], e["actor"]["name"]) == which]
+            source = next((e for e in reversed(given) if e["position"] < entry["position"]), entry)
             approvals.append(
                 {
                     "id": approval["review"],
@@ -178,6 +182,10 @@ class Story:
 
     def _of(self, kind: str) -> list[Json]:
         return [entry for entry in self._entries if entry["type"] == kind]
+
+    def _not_undone(self, kind: str) -> list[Json]:
+        undone = {(entry["stream"], entry["data"]["number"]) for entry in self._of("review.undone")}
+        return [entry for entry in self._of(kind) if (entry["stream"], entry["data"]["number"]) not in undone]
 
     def _last(self, kind: str) -> Json | None:
         return next(reversed(self._of(kind)), None)

@@ -9,6 +9,7 @@ from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.landing import Landing
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.review import Review
+from relay_events.aggregates.talk import Talk
 from relay_events.policy import gate
 
 State = Literal["backlog", "running", "waiting", "paused", "blocked", "landed", "cancelled"]
@@ -66,7 +67,10 @@ def due(aggregate: Aggregate) -> list[Due]:
             return _for_decision(aggregate)
         case Review() if aggregate.live:
             replies = [Due("reply", str(x.asked.number)) for x in aggregate.exchanges if x.replied is None]
-            return replies + _reminder(aggregate.remind_at)
+            release = [Due("release", at=given.release_at)] if (given := aggregate.next_release) else []
+            return replies + release + _reminder(aggregate.remind_at if aggregate.undecided else None)
+        case Talk() if aggregate.live:
+            return [Due("hear", str(aggregate.said.number))]
         case Landing() if aggregate.live:
             return [Due("land")]
     return []

@@ -60,4 +60,4 @@ def _accounted_for(lane: Lane) -> bool:
     if lane.planned is None or contract is None or review is None:
         return False
     met = {score.requirement for score in review.scorecard if score.met}
-    return lane.planned.default or met >= set(range(1, len(contract.requirements) + 1))
+    return not lane.needs_scorecard or met >= set(range(1, len(contract.requirements) + 1))

@@ -2,6 +2,8 @@
 
 from relay_events.aggregates.base import Actor
 from relay_events.aggregates.decision import Decision
+from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.records import Requirement
 from relay_events.aggregates.review import Review
 from relay_events.aggregates.rule import Rule
 from relay_events.errors import Refused
@@ -41,7 +43,7 @@ def stands_in(actor: Actor, review: Review, settings: Settings) -> bool:
     """False for an owner, True for an admin who may stand in. Anyone else is refused."""
     check_person(actor)
     admin = actor.name in settings.directory.with_role("admin")
-    approved = all(actor.name in review.items[lane].by for lane in review.waiting)
+    approved = all(actor.name in review.expected[lane].by for lane in review.waiting)
     if actor.name in review.opened.to and not (admin and review.stranded and approved):
         return False
     if admin and review.stranded:
@@ -57,6 +59,24 @@ def check_stranded(review: Review, lanes: tuple[int, ...]) -> None:
     """An admin stands in for no lane that its owners can still review."""
     if owned := [lane for lane in lanes if lane not in review.stranded_lanes]:
         raise Refused("not_allowed", f"Only an owner can review lane {owned[0]}. Ask {' or '.join(review.opened.to)}.")
+
+
+def check_may_withdraw(actor: Actor, lane: Lane, added: Requirement, settings: Settings) -> None:
+    """A lane's author may take back anybody's requirement, but not an owner's request for changes."""
+    check_person(actor)
+    allowed = dict.fromkeys(
+        (added.by, *([] if added.review else [lane.author]), *settings.directory.with_role("admin"))
+    )
+    if actor.name not in allowed:
+        raise Refused("not_allowed", f"{added.by} asked for {added.id}. Ask {' or '.join(allowed)} to take it back.")
+
+
+def check_not_held(actor: Actor, card: Decision | Review) -> None:
+    for name, note in card.holds.items():
+        if name != actor.name:
+            why = f": {note.rstrip('.')}" if note else ""
+            lift = "Wait for them, or lift the hold, of which they are told."
+            raise Refused("on_hold", f"{name} has put {card.key} on hold{why}. {lift}")
 
 
 def accepters(rule: Rule, settings: Settings) -> tuple[str, ...]:

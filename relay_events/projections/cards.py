@@ -5,9 +5,9 @@ import json
 from collections.abc import Iterable
 from typing import cast
 
-from relay_events.aggregates.decision import Decision
+from relay_events.aggregates.decision import GO_AHEAD, Decision
 from relay_events.aggregates.records import CommandRun
-from relay_events.aggregates.review import Item, Review
+from relay_events.aggregates.review import Given, Item, Review
 from relay_events.aggregates.terms import Option, Value
 from relay_events.policy.questions import WHY
 from relay_events.projections.shapes import (
@@ -24,6 +24,8 @@ from relay_events.projections.shapes import (
 )
 
 REVIEW_OPTIONS = ("Approve", "Ask for changes", "Ask a question")
+APPROVE, ASK_FOR_CHANGES = 1, 2
+_EMPTY = hashlib.sha256(b"").hexdigest()
 
 
 def shown_bytes(card: Content) -> bytes:
@@ -62,7 +64,7 @@ def decision_card(decision: Decision) -> Card:
         "lanes": list(raised.lanes),
         "unblocks": len(decision.waiting),
         "impact": {"lanes": decision.waiting, "files": list(route.paths), "owners": list(route.owners)},
-        "to": [decision.holder] if decision.holder else list(route.to),
+        "to": list(decision.asked),
         "authors": list(route.authors),
         "unreachable": list(route.unreachable),
         "stranded": False,
@@ -75,12 +77,14 @@ def decision_card(decision: Decision) -> Card:
         "handover": handover if decision.holder else None,
         "sayings": [saying.model_dump(mode="json", exclude={"for_runner"}) for saying in decision.sayings],
         "exchanges": [],
-        "answer": _answer(decision),
+        "answer": (answer := _answer(decision)),
+        "pending": [answer] if answer and decision.status == "answered" else [],
+        "holds": _holds(decision),
     }
 
 
 def review_card(review: Review) -> Card:
-    waiting, opened = review.waiting, review.opened
+    waiting, opened = {lane: review.items[lane].joined for lane in review.undecided}, review.opened
     listed = waiting or {lane: item.joined for lane, item in review.items.items()}
     lanes = sorted(listed)
     content: Content = {
@@ -99,13 +103,13 @@ def review_card(review: Review) -> Card:
         "check": None,
         "facts": [],
         "exhibits": [],
-        "items": [_item(item) for _, item in sorted(review.items.items())],
+        "items": [_item(item) for _, item in sorted(review.expected.items())],
     }
     files = sorted({path for joined in listed.values() for path in joined.need.edits})
     return {
         **content,
         "shown": hashlib.sha256(shown_bytes(content)).hexdigest(),
-        "status": "open" if review.live else "closed",
+        "status": "closed" if review.closed else "answered" if review.pending and not waiting else "open",
         "reason": None,
         "lanes": lanes,
         "unblocks": len(lanes),
@@ -132,6 +136,8 @@ def review_card(review: Review) -> Card:
             for exchange in review.exchanges
         ],
         "answer": None,
+        "pending": [_given(given) for given in review.pending],
+        "holds": _holds(review),
     }
 
 
@@ -176,6 +182,8 @@ def _answer(decision: Decision) -> AnswerView | None:
     if answer is None or actor is None or decision.answered_at is None:
         return None
     return {
+        "lanes": list(decision.concerns),
+        "confirms": answer.option == GO_AHEAD if decision.raised.irreversible else None,
         "option": answer.option,
         "text": answer.text,
         "note": answer.note,
@@ -195,6 +203,34 @@ def _answer(decision: Decision) -> AnswerView | None:
     }
 
 
+def _given(given: Given) -> AnswerView:
+    lanes = f"lane{'s' * (len(given.needs) > 1)} {', '.join(map(str, given.needs))}"
+    return {
+        "lanes": list(given.needs),
+        "confirms": None,
+        "option": ASK_FOR_CHANGES if given.changes else APPROVE,
+        "text": f"Changes to {lanes}: {given.changes}" if given.changes else f"Approve {lanes}",
+        "note": None,
+        "words": given.changes,
+        "comments": [],
+        "by": given.by.name,
+        "via": given.by.via,
+        "verified": given.by.verified,
+        "typed_by": given.by.typed_by,
+        "at": time_text(given.at),
+        "release_at": time_text(given.release_at),
+        "shown": given.shown,
+        "opened_evidence": False,
+        "overturned": False,
+        "rule_wanted": False,
+        "needed": None,
+    }
+
+
+def _holds(card: Decision | Review) -> list[Json]:
+    return [{"by": name, "note": note} for name, note in card.holds.items()]
+
+
 def _item(item: Item) -> ItemView:
     joined = item.joined
     return {
@@ -208,6 +244,9 @@ def _item(item: Item) -> ItemView:
         "diff": joined.need.diff,
         "tests": joined.tests.summary if joined.tests else None,
         "commands": _commands(joined.tests.commands if joined.tests else ()),
+        "requests": _dump(joined.requests),
+        "since": None if joined.need.since == _EMPTY else joined.need.since,
+        "unchanged": joined.need.since == _EMPTY,
     }
 
 

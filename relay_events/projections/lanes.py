@@ -51,6 +51,7 @@ def lane_detail(lane: Lane) -> Json:
         **lane_row(lane),
         **kept,
         "contract": lane.contract.model_dump(mode="json") if lane.contract else None,
+        "added": [{**each.model_dump(mode="json"), "number": number} for number, each in lane.numbered.items()],
         "checks": [{**check.model_dump(mode="json"), "codes": check.codes} for check in lane.checks],
     }
 

@@ -13,7 +13,7 @@ PROBATION = timedelta(days=30)
 _TYPES = {
     "lane": ("added", "started", "spent", "checked", "landed"),
     "decision": ("opened", "answered", "undone", "released", "overturned", "rated"),
-    "review": ("joined", "approved", "changes_requested"),
+    "review": ("joined", "approved", "changes_requested", "undone"),
     "rule": ("accepted", "stopped", "deleted", "restored"),
     "escape": ("reported",),
 }
@@ -59,6 +59,7 @@ class _Collector:
         self._lanes: dict[str, _Lane] = {}
         self._decisions: dict[str, _Decision] = {}
         self._joined: dict[tuple[str, int], datetime] = {}
+        self._reviewed: dict[tuple[str, int], list[Sample]] = {}
         self._accepted: dict[str, datetime] = {}
         self._ended: dict[str, datetime] = {}
         self._stopped: set[str] = set()
@@ -78,9 +79,11 @@ class _Collector:
                     self._decision(self._decisions[stream], verb, data, at)
             case "review", "joined":
                 self._joined[stream, data["lane"]] = at
+            case "review", "undone":
+                del self._reviewed[stream, data["number"]]
             case "review", _:
-                for lane in data["lanes"]:
-                    self._note("waited", at, (at - self._joined[stream, lane]).total_seconds())
+                waits = [Sample(at, (at - self._joined[stream, lane]).total_seconds()) for lane in data["lanes"]]
+                self._reviewed.setdefault((stream, data["number"]), []).extend(waits)
             case "rule", "restored":
                 if stream not in self._stopped:
                     self._ended.pop(stream, None)
@@ -91,6 +94,7 @@ class _Collector:
                 self._note(class_of(data), at, 1)
 
     def finish(self, now: datetime) -> None:
+        self.samples["waited"] += [wait for waits in self._reviewed.values() for wait in waits]
         for decision in self._decisions.values():
             if (answer := decision.answer) is None or (at := decision.answered) is None:
                 continue

@@ -83,7 +83,11 @@ class CheckView(TypedDict):
 
 
 class ItemView(TypedDict):
-    """One lane in a review. `status` is waiting, approved, changes or left."""
+    """One lane in a review. `status` is waiting, approved, changes or left.
+
+    `requests` are the changes that owners asked of it earlier, and `since` is the diff since the last of them, unless
+    the lane is `unchanged`.
+    """
 
     lane: int
     prompt: str
@@ -95,6 +99,9 @@ class ItemView(TypedDict):
     diff: str | None
     tests: str | None
     commands: list[CommandView]
+    requests: list[Json]
+    since: str | None
+    unchanged: bool
 
 
 class Content(TypedDict):
@@ -116,6 +123,10 @@ class Content(TypedDict):
 
 
 class AnswerView(TypedDict):
+    """`confirms` is None but on a Confirm, where only going ahead with the typed word makes it True."""
+
+    lanes: list[int]
+    confirms: bool | None
     option: int | None
     text: str
     note: str | None
@@ -143,7 +154,10 @@ class Impact(TypedDict):
 
 
 class Card(Content):
-    """A decision or a review. `status` is preparing, open, answered, released or withdrawn; a review's is closed."""
+    """A decision or a review. `status` is preparing, open, answered, released or withdrawn; a review's is closed.
+
+    `pending` is all that is in its undo window, oldest first. A review has that in place of an `answer`.
+    """
 
     shown: str
     status: str
@@ -165,6 +179,8 @@ class Card(Content):
     sayings: list[Json]
     exchanges: list[Json]
     answer: AnswerView | None
+    pending: list[AnswerView]
+    holds: list[Json]
 
 
 class RuleRow(TypedDict):

@@ -148,7 +148,7 @@ class Views:
         return cast(float | None, self.database.value(query, [now, reminders]))
 
     def windows(self, now: float) -> list[tuple[str, float]]:
-        """Each decision whose undo window is open at that time, and when it closes."""
+        """Each card whose undo window is open at that time, and when it closes."""
         rows = self.database.rows("SELECT stream, at FROM due WHERE at > ? AND task = 'release'", [now])
         return [(stream.partition(":")[2], at) for stream, at in rows]
 

@@ -35,15 +35,33 @@ def assess(
     if settings.land.via == "pull-request":
         needs = []  # The forge's reviews take their place.
     diffs = (place.keep_diff(repo.patch(parent, tree, [on_disk[name] for name in need.edits])) for need in needs)
+    since = _since_request(place, lane) if needs else None
     found = Assessment(
         step=len(lane.steps),
         paths=tuple(edits),
         irreversible=_irreversible(place, benches, job, lane, edits, base, parent, tree),
-        needs=tuple(need.model_copy(update={"diff": diff}) for need, diff in zip(needs, diffs, strict=True)),
+        needs=tuple(
+            need.model_copy(update={"diff": diff, "since": since}) for need, diff in zip(needs, diffs, strict=True)
+        ),
         unreachable=routing.unreachable_in(needs, lane.author, settings.directory),
     )
     # The log masks secrets and spells out odd file names. Approvals would otherwise never seem to cover the diff.
     return as_stored(found, place.app.masker)
+
+
+def _since_request(place: Workplace, lane: Lane) -> str | None:
+    """The diff of the lane's files since an owner last asked for changes. It is empty if the builder made none."""
+    if not (lane.requests and lane.requests[-1].step):
+        return None
+    then, now = lane.steps[lane.requests[-1].step - 1].work, lane.steps[-1].work
+    if not place.repo.has_all([then.commit, now.commit]):
+        return None
+    paths = [
+        path
+        for path in place.repo.changed_paths(then.commit, now.commit)
+        if storable(path) in (*then.paths, *now.paths)
+    ]
+    return place.keep_diff(place.repo.patch(then.commit, now.commit, paths) if paths else "")
 
 
 def _irreversible(

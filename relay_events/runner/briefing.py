@@ -30,7 +30,7 @@ def brief(place: Workplace, lane: Lane, stage: AgentStage, folder: Path, **more:
     fields = {
         "attempt": lane.attempts.get(stage, 0) + 1,
         "contract": lane.contract,
-        "default_contract": lane.planned is None or lane.planned.default,
+        "default_contract": not lane.needs_scorecard,
         "added": lane.told,
         "answers": lane.answers,
         "feedback": feedback,

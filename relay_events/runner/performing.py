@@ -45,6 +45,7 @@ ACTIONS: dict[str, Action] = {
     "check": Action(check.check_lane, "tests", True),
     "investigate": Action(investigate.investigate, "tests", True),
     "readback": Action(talk.read_back, "talk"),
+    "hear": Action(talk.hear, "talk"),
     "reply": Action(talk.reply, "talk"),
     "gate": Action(land.gate, "tests"),
     "land": Action(land.land, "train"),

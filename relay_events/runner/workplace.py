@@ -17,6 +17,7 @@ from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.project import Project
 from relay_events.aggregates.review import Review
 from relay_events.aggregates.run import Run
+from relay_events.aggregates.talk import Talk
 from relay_events.application.core import Application, Unit
 from relay_events.errors import RelayError
 from relay_events.git.base import Base
@@ -105,6 +106,8 @@ class Workplace:
                 return next(iter(self.snapshots.get(Decision, task.key).concerns), None)
             case "review":
                 return self.snapshots.get(Review, task.key).exchanges[int(task.detail) - 1].asked.lane
+            case "talk":
+                return self.snapshots.get(Talk, task.key).said.lane
         return None
 
     def due(self) -> list[Task]:

@@ -3,13 +3,14 @@ import json
 import pytest
 
 from relay_events.aggregates.base import Actor
-from relay_events.audit.signoff import sign_off
+from relay_events.audit.signoff import range_to_sign, sign_off
 from relay_events.errors import Refused
 
 
 def in_slack(shop, name, commits="HEAD~3..HEAD"):
     relay = shop.open()
-    return sign_off(relay.app, relay.repo, Actor(kind="person", name=name, via="slack", verified=True), commits, "Go")
+    it = range_to_sign(relay.app, relay.workplace.base, commits, head_is_base=True)
+    return sign_off(relay.app, Actor(kind="person", name=name, via="slack", verified=True), it, "Go")
 
 
 def test_a_sign_off_records_who_signed_meaning_what_over_which_hash(shop):

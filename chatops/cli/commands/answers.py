@@ -1,5 +1,6 @@
 """Answering decisions and reviews."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import Annotated, Any
 
@@ -7,10 +8,12 @@ import typer
 
 from chatops.cli import output, session
 from chatops.cli.session import As, AsJson
+from chatops.narration import NOT_CONFIRMED
 from relay_events.errors import Refused
 
 commands = typer.Typer()
 Id = Annotated[str, typer.Argument(metavar="ID", help="The decision, such as D1.")]
+AnyId = Annotated[str, typer.Argument(metavar="ID", help="A decision or a review, such as D1 or R1.")]
 Note = Annotated[str | None, typer.Option(metavar="TEXT", help="A note or a condition, for the agent.")]
 Shown = Annotated[str | None, typer.Option(metavar="HASH", help="Refuse if the card is no longer this one.")]
 
@@ -47,6 +50,8 @@ def answer(
         _say(name, session.text_or_stdin(say), extras, yes=yes, as_is=as_is, as_=as_, as_json=as_json)
     card = session.relay().views.card(name)
     given, undo = card["answer"], f"`relay undo {name}` takes it back until it is released."
+    if given and given["confirms"] is False:
+        undo = f"{NOT_CONFIRMED} {undo}"
     output.report(
         as_json, card, f"{name}: {given['text']}\n{undo}" if given else f"{name} is with {card['to'][0]} now."
     )
@@ -74,7 +79,7 @@ def _say(
     card = session.views().card(name)
     read = card["sayings"][saying.number - 1]
     if not as_json and not as_is:
-        output.say(*(line.strip() for line in reading_lines(read, card["options"])))
+        output.say(*(line.strip() for line in reading_lines(read, card)))
     if as_is or (yes and can_accept(read) and (seen_before or not read["reading"]["conflicts"])):
         session.do(as_, words.accept, name, saying.number, as_is=as_is, **extras)
         return
@@ -85,20 +90,26 @@ def _say(
     raise typer.Exit(session.WAITING)
 
 
-@commands.command(epilog="Example: `relay undo D1`")
-def undo(name: Id, as_: As = None, as_json: AsJson = False) -> None:
-    """Take an answer back, before it is released."""
-    from relay_events.application import decisions
+@commands.command(epilog="Examples: `relay undo D1`, `relay undo R1`")
+def undo(name: AnyId, as_: As = None, as_json: AsJson = False) -> None:
+    """Take back an answer, an approval or a request for changes, before it is released."""
+    from relay_events.application import decisions, reviews
 
-    others = session.do(as_, decisions.undo, name := _decision(name))
+    if (name := name.strip().upper()).startswith("R"):
+        given = session.do(as_, reviews.undo, name)
+        what = f"The request for changes is undone. It was: {given.changes}" if given.changes else None
+        _done(name, as_json, what or f"The approval of lane {_listed(given.needs)} is undone.")
+        return
+    others = session.do(as_, decisions.undo, name)
     also = f" {' and '.join(others)} tried to answer meanwhile, and can now." if others else ""
     _done(name, as_json, f"{name} is open again.{also}")
 
 
-@commands.command(epilog="Example: `relay overturn D1 2`")
+@commands.command(epilog='Examples: `relay overturn D1 2`, `relay overturn D1 --say "four tries, not three"`')
 def overturn(
     name: Id,
-    option: Annotated[str, typer.Argument(help="The new option's number, or its label.")],
+    option: Annotated[str | None, typer.Argument(help="The new option's number, or its label.")] = None,
+    say: Annotated[str | None, typer.Option(metavar="TEXT", help="Your own words. They are sent as they are.")] = None,
     note: Note = None,
     as_: As = None,
     as_json: AsJson = False,
@@ -106,7 +117,10 @@ def overturn(
     """Change a released answer. An unlanded lane goes back to Build; a landed one gets a follow-up lane."""
     from relay_events.application import decisions
 
-    follow_ups = session.do(as_, decisions.overturn, name := _decision(name), _option(name, option), note)
+    name, words = _decision(name), say and session.text_or_stdin(say)
+    follow_ups = session.do(
+        as_, decisions.overturn, name, None if option is None else _option(name, option), note, words
+    )
     sentence = f"{name} is overturned." + "".join(f" Lane {number} follows it up." for number in follow_ups)
     output.report(as_json, {**session.relay().views.card(name), "follow_ups": follow_ups}, sentence)
 
@@ -131,6 +145,29 @@ def hand_over(
     else:
         session.do(as_, decisions.hand_over, name, person, note)
     _done(name, as_json, f"{name} is with {' or '.join(session.relay().views.card(name)['to'])} now.")
+
+
+@commands.command(epilog='Examples: `relay hold D1 "Let me check with legal"`, `relay hold D1 --lift`')
+def hold(
+    name: AnyId,
+    note: Annotated[str | None, typer.Argument(help="Why, for whoever would answer meanwhile.")] = None,
+    lift: Annotated[
+        bool, typer.Option("--lift", help="End the hold. If it is somebody else's, they are told.")
+    ] = False,
+    as_: As = None,
+    as_json: AsJson = False,
+) -> None:
+    """Put a card of yours on hold, so that nobody else answers it."""
+    from relay_events.application import holds
+
+    name = name.strip().upper()
+    if lift and note is not None:
+        raise Refused("usage", "Give either a note or --lift.")
+    if lift:
+        _done(name, as_json, f"The hold of {' and '.join(session.do(as_, holds.lift, name))} on {name} is lifted.")
+    else:
+        session.do(as_, holds.hold, name, note)
+        _done(name, as_json, f"{name} is on hold. You can still answer it, and `relay hold {name} --lift` lets others.")
 
 
 @commands.command(epilog="Example: `relay evidence D3`")
@@ -179,7 +216,7 @@ def review(
     as_: As = None,
     as_json: AsJson = False,
 ) -> None:
-    """Give an owner's review."""
+    """Give an owner's review. It reaches the lanes after the undo window."""
     from relay_events.application import reviews
 
     name = name.strip().upper()
@@ -187,14 +224,17 @@ def review(
         raise Refused(
             "usage", f"Give one of --approve, --changes TEXT and --ask TEXT. `relay show {name}` has the diffs."
         )
+    later = f"`relay undo {name}` takes it back until it is released."
     if changes is not None:
-        verb, chosen = "Sent back", session.do(as_, reviews.request_changes, name, changes, lanes or ())
+        verb, chosen = "Sent back", session.do(as_, reviews.request_changes, name, changes, lanes or (), shown)
     elif ask is not None:
         verb, chosen = "Asked the agent of", session.do(as_, reviews.ask, name, ask, lanes or ())
+        later = f"`relay show {name}` will have the reply."
     else:
-        verb, chosen = "Approved", session.do(as_, reviews.approve, name, lanes or (), shown)
-    later = f" `relay show {name}` will have the reply." if ask else ""
-    _done(name, as_json, f"{verb} lane {', '.join(map(str, chosen))}.{later}")
+        verb, (chosen, unread) = "Approved", session.do(as_, reviews.approve, name, lanes or (), shown)
+        if unread:
+            output.warn(f"Lane {_listed(unread)} came after you looked, and still waits. `relay show {name}` has it.")
+    _done(name, as_json, f"{verb} lane {_listed(chosen)}. {later}")
 
 
 def _decision(name: str) -> str:
@@ -217,6 +257,10 @@ def _option(name: str, words: str) -> int:
             "unknown_option", f"{name} has no option {words!r}. Give a number from 1 to {len(labels)}, or use --say."
         )
     return reading.option
+
+
+def _listed(lanes: Iterable[int]) -> str:
+    return ", ".join(map(str, lanes))
 
 
 def _done(name: str, as_json: bool, sentence: str) -> None:

@@ -138,14 +138,23 @@ def erase(
 def signoff(
     commits: Annotated[str, typer.Argument(metavar="A..B", help="The release's commits.")],
     meaning: Annotated[str, typer.Option(metavar="TEXT", help="What your signature means.")],
+    yes: Annotated[bool, typer.Option("--yes", help="In a terminal, sign without being asked.")] = False,
     as_: As = None,
     as_json: AsJson = False,
 ) -> None:
-    """Sign off a release, on the record."""
-    from relay_events.audit.signoff import sign_off
+    """Sign off a release, on the record. Its range is shown first, with the base as the remote has it now."""
+    from chatops.cli.running import at_terminal
+    from relay_events.audit.signoff import describe, range_to_sign, sign_off
 
-    relay = session.relay()
-    signed = sign_off(relay.app, relay.repo, session.person(as_), commits, meaning)
+    relay, actor = session.relay(), session.person(as_)
+    base = relay.workplace.base
+    on_base = relay.repo.git("branch", "--show-current").strip() == base.branch
+    it = range_to_sign(relay.app, base, commits, head_is_base=on_base)
+    output.warn("\n  ".join(map(relay.masker.mask, describe(base, it))))
+    if at_terminal() and not (yes or typer.confirm("Sign that off?", err=True)):
+        output.warn("Nothing was signed.")
+        raise typer.Exit(session.WAITING)
+    signed = sign_off(relay.app, actor, it, meaning)
     what = f"{signed['range']} ({output.count(signed['commits'], 'commit')}, up to {signed['new'][:10]})"
     output.report(as_json, signed, f"{signed['id']}: {signed['by']} signed off {what}, over {signed['statement']}.")
 

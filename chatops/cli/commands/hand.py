@@ -9,6 +9,7 @@ from chatops.cli import output, session
 from chatops.cli.render import cards as render
 from chatops.cli.render.story import shaped_lines
 from chatops.cli.session import As, AsJson
+from chatops.hands import in_their_place
 from relay_events.errors import RelayError
 from relay_events.projections.shapes import Card, Json
 
@@ -34,6 +35,10 @@ def hand(
         output.say(output.safe(f"Nothing waits for {name}. `relay hand --all` lists the {others} for others."))
     else:
         output.say("Nothing waits for anyone.")
+    if not as_json and (done := in_their_place(session.relay(), [name])):
+        output.say(
+            "", output.paint("In your place", "bold"), *(output.wrapped(each.sentence, 4, "  ") for each in done)
+        )
 
 
 @commands.command(epilog="Example: `relay show D1`")
@@ -54,12 +59,16 @@ def show(
         output.say(*render.full_card(card), *render.evidence(card, session.evidence_text), *pictures)
         output.say(*shaped_lines(shaped or []))
         output.say(*(["", output.paint(hint, "dim")] if hint else []))
-    if card["status"] == "open" and card["kind"] != "review":
-        from relay_events.application import decisions
+    if card["status"] == "open":
+        from relay_events.application import decisions, reviews
 
         # Looking must work where recording cannot: inside a lane, or with the server away.
         with suppress(RelayError):
-            session.do(as_, decisions.open_evidence, card["id"])
+            if card["kind"] == "review":
+                diffs = {item["lane"]: item["diff"] for item in card["items"] if item["status"] == "waiting"}
+                session.do(as_, reviews.record_view, card["id"], diffs)
+            else:
+                session.do(as_, decisions.open_evidence, card["id"])
 
 
 def _shaped(card: Card) -> list[Json] | None:

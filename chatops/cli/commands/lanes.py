@@ -8,6 +8,7 @@ from chatops.cli import output, session
 from chatops.cli.render import lanes as render
 from chatops.cli.session import As, AsJson
 from chatops.narration import narrate
+from relay_events.errors import Refused
 from relay_events.projections.shapes import Json
 
 commands = typer.Typer()
@@ -116,18 +117,25 @@ def start(number: Number, as_: As = None, as_json: AsJson = False) -> None:
     _steered(number, as_json, "is started")
 
 
-@commands.command(epilog='Example: `relay tell 4 "Log each retry too"`')
+@commands.command(epilog='Examples: `relay tell 4 "Log each retry too"`, `relay tell 4 --back A1`')
 def tell(
     number: Number,
-    text: Annotated[str, typer.Argument(help="The requirement. `-` reads standard input.")],
+    text: Annotated[str | None, typer.Argument(help="The requirement. `-` reads standard input.")] = None,
+    back: Annotated[str | None, typer.Option(metavar="ID", help="Take one back. `relay lane` gives its id.")] = None,
     as_: As = None,
     as_json: AsJson = False,
 ) -> None:
-    """Add a requirement to a lane."""
+    """Add a requirement to a lane, or take an added one back."""
     from relay_events.application import lanes
 
-    session.do(as_, lanes.tell, number, session.text_or_stdin(text))
-    _steered(number, as_json, "has the new requirement")
+    if text is not None and back is None:
+        added = session.do(as_, lanes.tell, number, session.text_or_stdin(text))
+        _steered(number, as_json, f"has the new requirement, as {added}")
+    elif back is not None and text is None:
+        gone = session.do(as_, lanes.withdraw_requirement, number, back)
+        _steered(number, as_json, f"no longer has the requirement “{output.one_line(gone)}”")
+    else:
+        raise Refused("usage", f'Give either a requirement, as in `relay tell {number} "Log it too"`, or --back A1.')
 
 
 @commands.command(epilog="Example: `relay pause 4`")

@@ -1,7 +1,7 @@
 """What the keys do to the card under the cursor. Every rule stays in the application's commands."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, TypeVar
 
@@ -11,13 +11,15 @@ from chatops.cli.live.scene import Item
 from chatops.cli.render.cards import can_accept
 from chatops.hands import teammates
 from relay_events.aggregates.decision import GO_AHEAD
-from relay_events.application import decisions, reviews, rules, words
+from relay_events.aggregates.lane import Lane
+from relay_events.application import decisions, holds, lanes, reviews, rules, words
 from relay_events.errors import Refused
+from relay_events.policy.plain_words import plain_reading
+from relay_events.projections.cards import APPROVE, ASK_FOR_CHANGES
 from relay_events.projections.shapes import Json
 
 T = TypeVar("T")
 
-APPROVE, ASK_FOR_CHANGES = 1, 2
 ACCEPT_OFFER, DECLINE_OFFER = 1, 2
 
 
@@ -53,7 +55,9 @@ def send_as_is(desk: Desk, item: Item) -> None:
 
 def own_words(desk: Desk, item: Item) -> None:
     def say(text: str) -> None:
-        _give(desk, words.say, text, None)
+        labels = [option["label"] for option in item.card["options"]]
+        plain = plain_reading(text, labels, desk.relay.settings().directory, item.card["confirm_word"])
+        _with_word(desk, item, plain.option if plain else None, partial(_give, desk, words.say, text))
 
     if _is_decision(desk, item):
         correcting = desk.saying["words"] if desk.saying and can_accept(desk.saying) else ""
@@ -74,6 +78,41 @@ def hand_over(desk: Desk, item: Item) -> None:
     if _is_decision(desk, item):
         people = teammates(item.card, desk.relay.settings().directory, but=item.actor.name)
         desk.entry = Entry(f"Hand {item.id} to @", to, choices=[person.name for person in people])
+
+
+def hold(desk: Desk, item: Item) -> None:
+    def lift(answer: str) -> None:
+        if answer == "yes":
+            run(desk, item, holds.lift)
+
+    if item.offer:
+        return
+    if holders := [each["by"] for each in item.card["holds"]]:
+        whose = "your hold" if item.actor.name in holders else f"the hold of {' and '.join(holders)}, who will be told"
+        desk.entry = Entry(f"Lift {whose}?", lift, choices=["no", "yes"])
+    else:
+        _type(desk, f"Put {item.id} on hold, because:", partial(run, desk, item, holds.hold))
+
+
+def undo(desk: Desk, item: Item) -> None:
+    """The words of a request for changes come back as its draft."""
+    if item.card["kind"] != "review":
+        run(desk, item, decisions.undo)
+    elif (given := run(desk, item, reviews.undo)).changes:
+        desk.drafts[f"Changes for {_named(given.needs)}:"] = given.changes
+    desk.message, desk.last_answered = f"{item.id} is open again.", None
+    desk.refresh(prefer=item.id)
+
+
+def withdraw_requirement(desk: Desk, lane: int) -> None:
+    def withdraw(name: str) -> None:
+        gone = desk.relay.app.do(desk.actor_for(None), lanes.withdraw_requirement, lane, name)
+        desk.message = f"Lane {lane} no longer has the requirement: {gone}"
+
+    if added := [each.id for each in desk.relay.app.snapshots.get(Lane, lane).numbered.values()]:
+        desk.entry = Entry(f"Take back which of {', '.join(added)}?", withdraw)
+    else:
+        desk.message = f"Nobody has added a requirement to lane {lane}."
 
 
 def run(desk: Desk, item: Item, command: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:
@@ -114,7 +153,7 @@ def _settle_offer(desk: Desk, item: Item, number: int) -> None:
 
 def _review(desk: Desk, item: Item, number: int) -> None:
     def on(lanes: list[int]) -> None:
-        named = f"lane {', '.join(map(str, lanes))}"
+        named = _named(lanes)
         if number == APPROVE:
             run(desk, item, reviews.approve, lanes, item.card["shown"])
             desk.message = f"You approved {named}."
@@ -134,6 +173,10 @@ def _review(desk: Desk, item: Item, number: int) -> None:
         desk.entry = Entry("Approve lanes:", lambda text: on(lane_numbers(text)), listed)
     else:
         desk.entry = Entry(f"Which of lanes {listed}?", lambda text: on(lane_numbers(text)))
+
+
+def _named(numbers: Iterable[int]) -> str:
+    return f"lane {', '.join(map(str, numbers))}"
 
 
 def lane_numbers(text: str) -> list[int]:

@@ -19,6 +19,7 @@ ON_CARD: dict[str, Callable[[Desk, Item], None]] = {
     "s": answering.send_as_is,
     "n": answering.add_note,
     "@": answering.hand_over,
+    "h": answering.hold,
 }
 PAGES = {"l": Page("lanes"), "w": Page("notes"), "?": Page("help")}
 
@@ -53,7 +54,7 @@ def _type(desk: Desk, entry: Entry, key: Key, at: float) -> None:
 
 
 def _go(desk: Desk, name: str) -> bool:
-    """Keys that only look."""
+    """Keys that are not about the card."""
     steps = {"j": 1, "down": 1, "k": -1, "up": -1}
     leaf = max(desk.room - 1, 1)
     scrolls = {" ": leaf, "pagedown": leaf, "b": -leaf, "pageup": -leaf, "home": -END, "end": END}
@@ -67,6 +68,8 @@ def _go(desk: Desk, name: str) -> bool:
         desk.open(PAGES[name])
     elif name == "o":
         _open_lane(desk)
+    elif name == "x" and desk.page and desk.page.name == "lane":
+        answering.withdraw_requirement(desk, desk.page.lane)
     elif name == "q":
         desk.leaving = True
     else:
@@ -96,9 +99,9 @@ def _on_tray(desk: Desk, name: str) -> bool:
     elif not (tray := desk.tray):
         desk.message = "There is no answer of yours to undo or rate."
     elif name == "z":
-        run(desk, tray[-1], decisions.undo)
-        desk.message, desk.last_answered = f"{tray[-1].id} is open again.", None
-        desk.refresh(prefer=tray[-1].id)
+        answering.undo(desk, tray[-1])
+    elif tray[-1].card["kind"] == "review":
+        desk.message = "A review is not rated."
     else:
         run(desk, tray[-1], decisions.rate, name == "+")
     return True

@@ -30,7 +30,7 @@ def footer(desk: Desk, width: int) -> list[Text]:
 
 def seconds_left(desk: Desk, item: Item) -> int:
     answer = item.card["answer"]
-    if item.card["status"] != "answered" or not (answer and answer["release_at"]):
+    if not item.card["pending"] or not (answer and answer["release_at"]):
         return 0
     return max(math.ceil((datetime.fromisoformat(answer["release_at"]) - desk.relay.clock()).total_seconds()), 0)
 
@@ -41,9 +41,10 @@ def _answer(desk: Desk, item: Item, width: int, *, last: bool) -> Text:
     hints = [("z", f"undo, {left} s") if last else ("", f"{left} s")] if left else [("✓", "sent")]
     if last and target and target.id == item.id:
         hints.append(("r", "rule"))
-    if last and answer["needed"] is None:
+    rated = last and item.card["kind"] != "review"
+    if rated and answer["needed"] is None:
         hints += [("+", "needed me"), ("-", "did not")]
-    elif last:
+    elif rated:
         hints.append(("rated:", "needed you" if answer["needed"] else "not needed"))
     keys = key_hints(hints, width - 10)
     said = Text.assemble((item.id, colour(item.card["kind"])), " ", one_line(answer["text"]))
@@ -75,7 +76,14 @@ def _hints(desk: Desk) -> list[Hint]:
         return [("Enter", "done"), *([("Tab", "next")] if desk.entry.choices else []), ("Esc", "back")]
     on_card = list(_for_card(desk, desk.item)) if desk.item and (not desk.page or desk.page.about_card) else []
     if desk.page:
-        return [*on_card[:2], ("j k Space", "scroll"), *([] if on_card else [("o", "open a lane")]), ("Esc", "back")]
+        on_lane = [("x", "take back a requirement")] if desk.page.name == "lane" else []
+        return [
+            *on_card[:2],
+            *on_lane,
+            ("j k Space", "scroll"),
+            *([] if on_card else [("o", "open a lane")]),
+            ("Esc", "back"),
+        ]
     others = [("j k", "next")] if len(desk.scene.hand) > 1 else []
     return [*on_card[:3], *others, *on_card[3:], ("o", "lane"), ("w", "notes"), ("l", "all lanes"), *ALWAYS]
 
@@ -103,6 +111,7 @@ def _ways(desk: Desk, item: Item) -> Iterator[Hint]:
         yield "c", "compare"
     else:
         yield "e", "the check" if check_can_run(card) else "evidence"
+    yield from [("h", "lift the hold")] if card["holds"] else []
     if card["kind"] != "review":
         yield from (("/", "words"), ("@", "pass"))
         yield from [("r", "rule")] if desk.rule_target == item else []

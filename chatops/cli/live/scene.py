@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from chatops.cli.running import lanes_since
+from chatops.hands import in_their_place, undoable
 from chatops.narration import narrate
 from relay_events.aggregates.base import Actor
 from relay_events.aggregates.decision import Decision
@@ -48,6 +49,7 @@ class Scene:
     hand: list[Item]
     undoable: list[Item]
     """This person's answers that are in their undo window, oldest first."""
+    in_my_place: list[str]
     notes: list[Note]
     awaits_person: bool
     can_move: bool
@@ -76,7 +78,8 @@ class Observer:
         cards = views.live_cards()
         items = [self.item(card) for card in cards if card["status"] == "open"]
         items += [self._offer(rule) for rule in views.rules() if rule["state"] == "offered"]
-        answered = [Item(card, self._actor_for(card)) for card in cards if card["status"] == "answered"]
+        acting = [(card, self._actor_for(card)) for card in cards if card["pending"]]
+        answered = [Item(own, actor) for card, actor in acting for own in undoable([card], actor.name)]
         answers = {item.id: answer for item in answered if (answer := item.card["answer"])}
         return Scene(
             position=position,
@@ -86,10 +89,8 @@ class Observer:
             minutes={lane: (now - heard) // timedelta(minutes=1) for lane, heard in self._heard.items()},
             cards={card["id"]: card for card in cards},
             hand=sorted((item for item in items if not (item.offer and item.refusal)), key=lambda i: bool(i.refusal)),
-            undoable=sorted(
-                (item for item in answered if answers[item.id]["by"] == item.actor.name),
-                key=lambda item: answers[item.id]["at"],
-            ),
+            undoable=sorted(answered, key=lambda item: answers[item.id]["at"]),
+            in_my_place=[each.sentence for each in in_their_place(self._relay, [self._actor_for(None).name])],
             notes=views.notes(after=self._began, last=3),
             # An offer that was left standing before must not keep every later run open.
             awaits_person=any(not item.refusal and item.id not in self._old_offers for item in items),

@@ -49,6 +49,7 @@ class Screen:
         scene, item = self._desk.scene, self._desk.item
         card = self._card(item, width) if item else [Text(f"  Nothing waits for you. {self._meanwhile()}", "dim")]
         notes = [cut(f"Worth knowing, lane {note['lane']}: {note['text']}", width, "dim") for note in scene.notes]
+        notes += [cut(f"In your place, {sentence}", width, "bold") for sentence in scene.in_my_place[:1]]
         fixed = 1 + bool(notes)
         if len(card) + fixed + len(scene.lanes) > room:
             card = [line for line in card if line.plain.strip(" ▌")]

@@ -6,6 +6,7 @@ from typing import cast
 from chatops import tables
 from chatops.cli.output import count, one_line, paint, safe, wrapped
 from chatops.cli.render.lanes import MARKS, quoted, raw_output
+from chatops.narration import NOT_CONFIRMED, UNCHANGED, hold_text, request_story
 from chatops.palette import KINDS
 from relay_events.projections.shapes import Card, CommandView, Json, OptionView
 
@@ -23,12 +24,14 @@ def brief_card(card: Card) -> list[str]:
     """As the hand lists it."""
     choices = [f"lane {i['lane']}: {one_line(i['prompt'], 90)}" for i in card["items"] if i["status"] == "waiting"]
     choices = choices or [_label(card, option) for option in card["options"]]
-    return [heading(card), wrapped(card["title"], 2), *(f"    {choice}" for choice in choices)]
+    holds = [wrapped(hold_text(hold), 2) for hold in card["holds"]]
+    return [heading(card), wrapped(card["title"], 2), *holds, *(f"    {choice}" for choice in choices)]
 
 
 def full_card(card: Card) -> list[str]:
     """All that bears on the answer, but for raw evidence."""
     lines = [heading(card), wrapped(card["title"], 2), wrapped(f"Why it needs you: {card['why']}", 2)]
+    lines += [paint(wrapped(hold_text(hold), 2), "bold") for hold in card["holds"] if card["status"] == "open"]
     for block in (_grounds(card), _items(card) if card["items"] else _options(card), _impact(card), _talk(card)):
         if part := list(block):
             lines += ["", *part]
@@ -52,6 +55,8 @@ def evidence(card: Card, read: Read) -> list[str]:
         failed = [run for run in check["commands"] if run["exit_code"] != 0]
         add("The first run that failed" if failed else "The last run", None, failed[:1] or check["commands"][-1:])
     for item in card["items"]:
+        if item["since"]:
+            add(f"Lane {item['lane']}, since the request for changes", item["since"], ())
         add(f"Lane {item['lane']}", item["diff"], item["commands"])
     for exchange in card["exchanges"]:
         add(f"For the question: {exchange['text']}", None, exchange["commands"])
@@ -69,8 +74,10 @@ def how_to_answer(card: Card) -> str | None:
     name = card["id"]
     if card["status"] != "open":
         return None
+    if card["holds"]:
+        return f"Only whoever holds it can answer. relay hold {name} --lift lets others"
     if card["kind"] == "review":
-        return f"relay review {name} --approve | --changes TEXT | --ask TEXT"
+        return f"relay review {name} --approve --shown {card['shown'][:8]} | --changes TEXT | --ask TEXT"
     if card["confirm_word"]:
         return f"relay answer {name} 1 --confirm {safe(card['confirm_word'])}, or relay answer {name} 2"
     offer = f"; relay evidence {name} runs the check" if check_can_run(card) else ""
@@ -86,11 +93,11 @@ def can_accept(saying: Json) -> bool:
     return bool(saying["reading"]) and saying["reading"]["as"] in ("option", "answer", "handover")
 
 
-def reading_lines(saying: Json, options: Sequence[OptionView]) -> list[str]:
+def reading_lines(saying: Json, card: Card) -> list[str]:
     reading = saying["reading"]
     if reading is None:
         return [wrapped(f"Not read back: {saying['problem']}" if saying["problem"] else "Being read back…", 4)]
-    label = options[reading["option"] - 1]["label"] if reading["as"] == "option" else None
+    label = card["options"][reading["option"] - 1]["label"] if reading["as"] == "option" else None
     meaning = {
         "option": f"Read as option {reading['option']}: {label}",
         "answer": f"Read as an answer of its own: {reading['text'] or saying['words']}",
@@ -98,6 +105,8 @@ def reading_lines(saying: Json, options: Sequence[OptionView]) -> list[str]:
         "question": f"The agent replies: {reading['text']}",
         "chat": "Read as talk, not as an answer.",
     }[reading["as"]]
+    if card["confirm_word"] and reading["as"] == "answer":
+        meaning += f"\n{NOT_CONFIRMED}"
     return [wrapped(meaning, 4), *(wrapped(f"Clashes with a spec: {clash}", 4) for clash in reading["conflicts"])]
 
 
@@ -138,6 +147,12 @@ def _items(card: Card) -> Iterator[str]:
         by = f" by {', '.join(item['by'])}" if item["by"] else ""
         yield safe(f"  Lane {item['lane']} ({item['status']}{by}): {one_line(item['prompt'], 100)}")
         yield wrapped(f"{', '.join(item['files'])}. {item['tests'] or ''}", 4)
+        yield from (
+            wrapped(f"{who}: {said}", 6, "    ") for each in item["requests"] for who, said in request_story(each)
+        )
+        yield from [wrapped(UNCHANGED, 4)] if item["unchanged"] else ()
+    for given in card["pending"]:
+        yield wrapped(f"{given['by']}, in the undo window: {given['text']}", 4, "  ")
 
 
 def _impact(card: Card) -> Iterator[str]:
@@ -159,7 +174,7 @@ def _talk(card: Card) -> Iterator[str]:
         yield wrapped(f"{handover['by']} handed this to {handover['to']}. {handover['note'] or ''}", 4, "  ")
     for saying in card["sayings"]:
         yield wrapped(f"{saying['by']} said: {saying['words']}", 4, "  ")
-        yield from reading_lines(saying, card["options"])
+        yield from reading_lines(saying, card)
     for exchange in card["exchanges"]:
         yield wrapped(f"{exchange['by']} asked about lane {exchange['lane']}: {exchange['text']}", 4, "  ")
         yield wrapped(exchange["reply"] or "The agent has not replied yet.", 4)
@@ -167,6 +182,7 @@ def _talk(card: Card) -> Iterator[str]:
         verb = "overturned it with" if answer["overturned"] else "answered"
         window = " (in its undo window)" if card["status"] == "answered" else ""
         yield wrapped(f"{answer['by']} {verb}, via {answer['via']}: {answer['text']}{window}", 4, "  ")
+        yield from [wrapped(NOT_CONFIRMED, 4)] if answer["confirms"] is False else ()
         yield from (wrapped(f"Note: {note}", 4) for note in [answer["note"]] if note)
         yield from (wrapped(f"On {comment['where']}: {comment['text']}", 4) for comment in answer["comments"])
     if card["status"] in ("withdrawn", "preparing"):

@@ -3,6 +3,7 @@
 from unicodedata import east_asian_width
 
 from chatops.cli.output import count, one_line, paint, safe, width, wrapped
+from chatops.narration import origin, requirements
 from relay_events.projections.shapes import Json, LaneRow, Note
 
 STAGES = ("plan", "build", "test", "review", "land")
@@ -37,10 +38,12 @@ def lane_heading(lane: Json) -> list[str]:
     lines.append(paint("  " + " · ".join(filter(None, facts)), "dim"))
     if lane["reason"]:
         lines.append(wrapped(lane["reason"], 2))
-    if contract := lane["contract"]:
+    if listed := requirements(lane):
         lines += ["", paint("Contract", "bold")]
-        lines += [wrapped(text, 5, f"{n:>3}. ") for n, text in enumerate(contract["requirements"], 1)]
-        lines += [wrapped(f"Out of scope: {text}", 5) for text in contract["out_of_scope"]]
+        lines += [
+            wrapped(text + (f"  ({origin(added)})" if added else ""), 5, f"{n:>3}. ") for n, text, added in listed
+        ]
+        lines += [wrapped(f"Out of scope: {text}", 5) for text in (lane["contract"] or {}).get("out_of_scope", ())]
     return lines
 
 

@@ -16,8 +16,17 @@ def read_back(request: Json, script: Script) -> Json:
     if request["review"]:
         reply = "I am a scripted agent, so I cannot discuss that. Here is a fresh run of the lane's tests."
         return passed(reply, reading={"as": "question", "text": reply}, claims={"commands": ["sh dev test"]})
-    reading = _reading(request, script)
+    reading = _reading(request, script) if request["decision"] else _in_thread(request)
     return passed(f"Read as {reading['as']}.", reading=reading)
+
+
+def _in_thread(request: Json) -> Json:
+    if request["said"].rstrip().endswith("?"):
+        return {
+            "as": "question",
+            "text": f"I am a scripted agent. All I know is that the lane is {request['thread']['state']}.",
+        }
+    return {"as": "answer", "text": request["said"]}
 
 
 def _reading(request: Json, script: Script) -> Json:

@@ -4,12 +4,15 @@ import asyncio
 from collections.abc import Callable
 
 from chatops.slack.incoming import commands
-from chatops.slack.incoming.request import Handler, Outcome, Request, saying
+from chatops.slack.incoming.request import Handler, Outcome, Request, offering, saying
 from chatops.slack.views import parts
+from chatops.slack.views.lanes import take_back
 from relay_events.aggregates.decision import GO_AHEAD
 from relay_events.aggregates.incoming import Incoming
+from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.rule import Rule
-from relay_events.application import decisions, lanes, reviews, rules, words
+from relay_events.aggregates.talk import Talk
+from relay_events.application import decisions, holds, lanes, reviews, rules, talk, words
 from relay_events.application.core import Unit
 from relay_events.policy import permissions
 
@@ -21,8 +24,9 @@ _STEERING: dict[str, tuple[Callable[[Unit, int], None], str]] = {
 }
 
 
-async def answer(request: Request, key: str, option: str, shown: str) -> None:
+async def answer(request: Request, key: str, option: str, shown: str) -> Outcome:
     await request.on_card(decisions.answer, key, int(option), shown=shown)
+    return Outcome(receipt=f"That answers {key}.")
 
 
 async def note(request: Request, key: str, shown: str) -> None:
@@ -48,7 +52,8 @@ async def rate(request: Request, key: str, needed: str) -> None:
 
 async def overturn(request: Request, key: str) -> Outcome | None:
     fields = request.received.fields
-    added = await request.on_card(decisions.overturn, key, int(fields["option"]), fields.get("note"))
+    option = int(fields["option"]) if "option" in fields else None
+    added = await request.on_card(decisions.overturn, key, option, fields.get("note"), fields.get("words"))
     return saying(f"The old answer had landed, so {parts.lanes(added)} follows it up.") if added else None
 
 
@@ -58,8 +63,19 @@ async def hand_over(request: Request, key: str) -> None:
 
 
 async def undo(request: Request, key: str) -> Outcome:
-    await request.on_card(decisions.undo, key)
+    if not key.startswith("R"):
+        await request.on_card(decisions.undo, key)
+    elif changes := (await request.on_card(reviews.undo, key)).changes:
+        return saying(f"Your request for changes is undone. It was: {changes}")
     return Outcome(receipt=f"{key} is open again.")
+
+
+async def hold(request: Request, key: str) -> None:
+    await request.on_card(holds.hold, key, request.received.fields.get("note"))
+
+
+async def lift(request: Request, key: str) -> Outcome:
+    return Outcome(receipt=f"The hold of {parts.some(await request.on_card(holds.lift, key))} on {key} is lifted.")
 
 
 async def on_decision(request: Request, key: str) -> None:
@@ -74,8 +90,20 @@ async def on_decision(request: Request, key: str) -> None:
             await request.on_card(decisions.open_evidence, key)
 
 
-async def approve(request: Request, key: str, shown: str, *numbers: str) -> None:
-    await request.on_card(reviews.approve, key, [int(number) for number in numbers], shown)
+async def approve(request: Request, key: str, shown: str, *numbers: str) -> Outcome:
+    """A message can change under the pointer. A modal cannot."""
+    delivery = await request.desk.delivery(key) if request.received.place else None
+    read = delivery.read_since(request.read_by) if delivery else None
+    return approval(await request.on_card(reviews.approve, key, [int(number) for number in numbers], shown, read))
+
+
+def approval(covered: reviews.Covered, reaction: str | None = None) -> Outcome:
+    approved = f"You approved {parts.lanes(covered.lanes)}."
+    if covered.unread:
+        return saying(
+            f"{approved} That leaves out {parts.lanes(covered.unread)}, which you had no time to see.", reaction
+        )
+    return Outcome(reaction=reaction, receipt=approved)
 
 
 async def on_review(request: Request, key: str) -> Outcome | None:
@@ -102,6 +130,32 @@ async def on_lane(request: Request, number: str) -> Outcome:
     return Outcome(receipt=f"Lane {number} {effect}.")
 
 
+async def require(request: Request, key: str, number: str) -> Outcome:
+    heard, as_is = await _talk(request, key), request.received.action == "require_as_is"
+    added = await request.do(
+        request.visitor.actor([heard.by]), talk.accept_as_requirement, key, int(number), as_is=as_is
+    )
+    return offering(f"Lane {heard.said.lane} has that as a requirement.", take_back(heard.said.lane, added))
+
+
+async def answer_with(request: Request, key: str, number: str, shown: str) -> Outcome:
+    heard = await _talk(request, key)
+    await request.do(request.visitor.actor([heard.by]), talk.accept_as_answer, key, int(number), shown)
+    decision = heard.read and heard.read.decision
+    return offering(f"That answers {decision}.", parts.press("Undo", "undo", decision))
+
+
+async def withdraw(request: Request, number: str, name: str) -> Outcome:
+    lane = await asyncio.to_thread(request.desk.relay.app.snapshots.get, Lane, int(number))
+    actor = request.visitor.actor([lane.requirement(name).by, lane.author])
+    gone = await request.do(actor, lanes.withdraw_requirement, lane.number, name)
+    return saying(f"Lane {number} no longer has the requirement: {gone}")
+
+
+async def _talk(request: Request, key: str) -> Talk:
+    return await asyncio.to_thread(request.desk.relay.app.snapshots.get, Talk, key)
+
+
 async def new_lane(request: Request, source: str = "") -> Outcome:
     """`source` is the message that the form was filled from, whose screenshots go along."""
     said = await asyncio.to_thread(request.desk.relay.app.snapshots.find, Incoming, source)
@@ -110,8 +164,9 @@ async def new_lane(request: Request, source: str = "") -> Outcome:
 
 HANDLERS: dict[str, Handler] = {
     **{each.__name__: each for each in (answer, note, confirm, accept, rate, overturn, hand_over, approve, new_lane)},
+    **{each.__name__: each for each in (undo, hold, lift, require, answer_with, withdraw, commands.sign)},
     "as_is": accept,
-    "undo": undo,
+    "require_as_is": require,
     **dict.fromkeys(("rule", "check", "take_back", "evidence"), on_decision),
     **dict.fromkeys(("changes", "question"), on_review),
     **dict.fromkeys(("accept_rule", "delete_rule"), on_rule),

@@ -10,22 +10,29 @@ from chatops.slack import text
 from chatops.slack.blocks import layout, surfaces
 from chatops.slack.blocks.markup import bold, code, link, mention
 from chatops.slack.incoming.request import TAKEN, Outcome, Request, saying
+from chatops.slack.incoming.speech import understand
 from chatops.slack.people import Visitor
 from chatops.slack.views import home, lists, why
-from chatops.slack.views.parts import Blocks
+from chatops.slack.views.lanes import story
+from chatops.slack.views.parts import Blocks, press
 from chatops.web import signin
+from relay_events.aggregates.incoming import Incoming
+from relay_events.aggregates.lane import Lane
 from relay_events.application import auditing, lanes
 from relay_events.audit.release import release
+from relay_events.audit.signoff import describe, range_to_sign
 from relay_events.bootstrap import Relay
 from relay_events.errors import Refused
+from relay_events.projections.lanes import lane_detail
 
 USAGE = {
     "add PROMPT": "starts a lane, with a thread of its own",
     "hand": "shows what waits for you",
     "lanes": "shows where the lanes stand",
+    "lane N": "shows a lane's requirements, its story and its diff",
     "why FILE:LINE": "tells which lane and decisions a line comes from",
     "rules": "shows the rules, and those on offer",
-    "signoff A..B MEANING": "signs off a range of commits, on the record",
+    "signoff A..B MEANING": "shows a range of commits, for you to sign off on the record",
     "web": "gives you a link that signs you in to the track",
     "help": "shows this",
 }
@@ -48,6 +55,8 @@ def parse(words: str) -> tuple[str, str]:
 def is_query(words: str) -> bool:
     """Whether a message asks for a list or a story, and is no sentence that merely begins with the same word."""
     verb, rest = parse(words)
+    if verb == "lane":
+        return rest.isdecimal()
     if verb == "why":
         return re.search(r":[0-9-]+`?$", rest) is not None
     return verb in VERBS - WRITING and not rest
@@ -62,7 +71,7 @@ async def obey(request: Request, verb: str, rest: str) -> Outcome:
     if verb == "add":
         return await add(request, rest, request.received.files)
     if verb == "signoff":
-        return await _sign_off(request, rest)
+        return await _offer_sign_off(request, rest)
     return await asyncio.to_thread(query, request.desk.relay, request.visitor, verb, rest)
 
 
@@ -82,6 +91,8 @@ def query(relay: Relay, visitor: Visitor, verb: str, rest: str) -> Outcome:
             return _titled("Your hand", lists.hand(hand_of(relay, visitor.names)))
         case "lanes":
             return _titled("Lanes", lists.lane_rows(relay.views.current_lanes(finished=5)))
+        case "lane":
+            return _lane(relay, rest)
         case "why":
             return _why(relay, rest)
         case "web":
@@ -94,19 +105,51 @@ def query(relay: Relay, visitor: Visitor, verb: str, rest: str) -> Outcome:
     return _titled("Rules", lists.rules(relay.views.rules()))
 
 
-async def _sign_off(request: Request, words: str) -> Outcome:
+async def sign(request: Request, source: str, commits: str) -> Outcome:
+    """Sign exactly the `commits` that were shown. `source` is the command that asked for it."""
+    relay = request.desk.relay
+    incoming = await asyncio.to_thread(relay.app.snapshots.get, Incoming, source)
+    asked = incoming.received
+    if incoming.edited:
+        raise Refused("edited", "That command has been edited since, so nothing was signed. Send it again.")
+    name, meaning = split(parse((await understand(request.desk, asked.text)).words)[1])
+    it = await asyncio.to_thread(release, relay.repo, relay.views, relay.journal.log_id(), commits)
+    signed = await request.do(
+        request.visitor.actor(), auditing.sign, name, it.old, it.new, it.commits, it.lanes, meaning
+    )
+    return saying(
+        f"{signed.signoff} is on the record. You signed off {name}, up to {signed.new[:10]}: {signed.meaning}"
+    )
+
+
+async def _offer_sign_off(request: Request, words: str) -> Outcome:
     commits, meaning = split(words)
     if not (commits and meaning):
         raise Refused("usage", "Give a range and what signing means, as in /relay signoff v1..v2 Approved for release")
     if not request.visitor.known:
         raise Refused("not_allowed", home.STRANGER)
     relay = request.desk.relay
-    it = await asyncio.to_thread(release, relay.repo, relay.views, relay.journal.log_id(), commits)
-    signed = await request.do(
-        request.visitor.actor(), auditing.sign, it.name, it.old, it.new, it.commits, it.lanes, meaning
+    it = await asyncio.to_thread(range_to_sign, relay.app, relay.workplace.base, commits, head_is_base=True)
+    summary, *listed = map(relay.masker.mask, await asyncio.to_thread(describe, relay.workplace.base, it))
+    exact = f"{it.old}..{it.new}" if it.old else it.new
+    return _titled(
+        "Sign this off? Nothing is signed yet.",
+        [
+            layout.paragraph(summary),
+            layout.preformatted("\n".join(listed)),
+            layout.paragraph(bold("Your signature means: ") + meaning),
+            layout.actions(press("Sign off", "sign", request.incoming.key, exact, style="primary")),
+        ],
     )
-    covered = f"{signed.range}, up to {signed.new[:10]}"
-    return saying(f"{signed.signoff} is on the record. You signed off {covered}: {signed.meaning}", TAKEN)
+
+
+def _lane(relay: Relay, number: str) -> Outcome:
+    if not re.fullmatch(r"[0-9]{1,9}", number):
+        raise Refused("usage", "Give a lane's number, as in /relay lane 4")
+    lane = relay.app.snapshots.get(Lane, int(number))
+    diff = relay.workplace.text_of(lane.steps[-1].work.diff) if lane.steps else None
+    blocks = story(lane_detail(lane), relay.views.events(lane=lane.number), diff)
+    return Outcome(surfaces.message(f"Lane {lane.number}", blocks))
 
 
 def _why(relay: Relay, place: str) -> Outcome:

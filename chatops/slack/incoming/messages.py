@@ -7,17 +7,15 @@ from dataclasses import replace
 
 from chatops.hands import hand_of
 from chatops.slack.errors import SlackRefused
-from chatops.slack.incoming import commands, replies
+from chatops.slack.incoming import commands, lane_replies, replies
 from chatops.slack.incoming.request import TAKEN, Outcome, Request, offering, saying
 from chatops.slack.incoming.speech import Speech, understand
 from chatops.slack.views import home, parts
-from chatops.slack.views.lanes import controls
 from relay_events.aggregates.delivery import Delivery
 from relay_events.application import lanes
 from relay_events.errors import Refused
 
 _ABOUT_A_CARD = re.compile(r"([DR]\d+)\b[\s:,]*(.+)", re.IGNORECASE | re.DOTALL)
-_STEERING_WORD = re.compile(r"(start|retry|pause|stop|cancel)[.!]*", re.IGNORECASE)
 
 
 async def read(request: Request) -> Outcome | None:
@@ -29,7 +27,7 @@ async def read(request: Request) -> Outcome | None:
         case "card" | "elsewhere" if parent:
             return await _to_card(request, parent.planned.about.partition(":")[2], speech)
         case "lane" | "blocked" if parent:
-            return await _steer(request, int(parent.planned.about.partition(":")[2]), speech)
+            return await lane_replies.to_lane(request, parent, speech)
         case "notice" if parent and speech.says_something and not received.retracted:
             await request.do(
                 request.visitor.actor(), lanes.remark, int(parent.planned.about.partition(":")[2]), speech.words
@@ -61,28 +59,6 @@ async def _to_card(request: Request, key: str, speech: Speech) -> Outcome | None
     return outcome
 
 
-async def _steer(request: Request, lane: int, speech: Speech) -> Outcome | None:
-    received, earlier = request.received, request.incoming.acted_on
-    if received.retracted:
-        return (
-            saying(f"Lane {lane} keeps that requirement. Reply to say what it should do instead.") if earlier else None
-        )
-    chat = speech.mentions or not (speech.says_something or received.files) or not request.visitor.known
-    if chat and not speech.to_relay:
-        return None
-    if _STEERING_WORD.fullmatch(speech.words) and not received.files:
-        row = await asyncio.to_thread(request.desk.relay.views.lane, lane)
-        if buttons := controls(row):
-            return offering(f"Lane {lane} goes on as it was. Did you mean one of these?", *buttons)
-    text = speech.words or ("See the attached screenshot." if received.files else "")
-    if earlier:
-        text = f'In place of "{(await understand(request.desk, earlier.text)).words}": {text}'
-    await request.do(
-        request.visitor.actor(), lanes.tell, lane, text, await request.pictures(() if earlier else received.files)
-    )
-    return saying(f"Lane {lane} has that as a requirement.", TAKEN)
-
-
 async def _to_relay(request: Request, speech: Speech) -> Outcome | None:
     earlier = request.incoming.acted_on
     if about := _ABOUT_A_CARD.fullmatch(speech.words):
@@ -112,7 +88,7 @@ async def _to_only_card(request: Request, speech: Speech) -> Outcome | None:
     if not hand:
         return saying("Nothing waits for you.")
     delivery = await request.desk.delivery(hand[0]["id"])
-    seen = delivery and delivery.attempted_at and delivery.attempted_at < request.received.sent_at
+    seen = delivery and delivery.attempted_at and delivery.attempted_at < request.read_by
     if len(hand) == 1 and seen and hand[0]["kind"] != "review":
         outcome = await _to_card(request, hand[0]["id"], speech)
         if outcome and outcome.message:

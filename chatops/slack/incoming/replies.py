@@ -3,39 +3,47 @@
 from contextlib import suppress
 from datetime import datetime
 
+from chatops.slack.incoming import clicks
 from chatops.slack.incoming.request import BEING_READ, TAKEN, Outcome, Request, offering, saying
 from chatops.slack.incoming.speech import Speech
+from chatops.slack.views import parts
 from chatops.slack.views.parts import press
 from relay_events.aggregates.decision import GO_AHEAD
 from relay_events.aggregates.delivery import Delivery
 from relay_events.application import decisions, reviews, words
 from relay_events.application.core import Unit
 from relay_events.errors import Refused
-from relay_events.policy.plain_words import plain_reading
+from relay_events.policy.plain_words import plain_reading, sounds_like_approval, sounds_like_hold
+from relay_events.projections.cards import APPROVE
 from relay_events.projections.shapes import Card
-
-_APPROVE = 1
 
 
 async def to_card(request: Request, delivery: Delivery, speech: Speech) -> Outcome | None:
     card = await request.card(delivery.planned.about.partition(":")[2])
     shown = delivery.shown_at(request.received.sent_at)
     labels, directory = [option["label"] for option in card["options"]], request.desk.relay.settings().directory
-    reading = plain_reading(speech.words, labels, directory)
+    reading = plain_reading(speech.words, labels, directory, card["confirm_word"])
     option = reading.option if reading else None
     if card["kind"] == "review":
-        return await _to_review(request, card, speech, option, shown)
+        return await _to_review(request, card, speech, option, delivery)
     answer = card["answer"]
     if answer and request.incoming.acted_at == datetime.fromisoformat(answer["at"]):
         return await _second_thoughts(request, card, speech, shown)
     if request.received.retracted:
         return None
-    if speech.words.casefold() == "undo" and answer:
+    if _is_undo(speech) and answer:
         await request.on_card(decisions.undo, card["id"])
         return Outcome(reaction=TAKEN)
     if card["kind"] == "confirm" and option == GO_AHEAD and card["status"] == "open":
         go_ahead = press("Go ahead…", "ask_confirm", card["id"], shown, style="danger")
-        return offering("That cannot be undone, so it takes a typed word.", go_ahead)
+        return offering(
+            "Nothing is confirmed yet. It cannot be undone, so it takes a typed word, in this dialog.", go_ahead
+        )
+    if offer := _offer_hold(request, card, speech):
+        return offer
+    if card["status"] == "released" and speech.to_relay and not option:
+        change = press("Change the answer", "ask_overturn", card["id"], request.incoming.key)
+        return offering(f"{card['id']} is answered, so nothing was sent to the agent.", change)
     if option or speech.to_relay:
         return await request.on_card(_say, card["id"], speech, shown)
     came_second = card["status"] == "answered" and answer and answer["by"] not in request.visitor.names
@@ -45,6 +53,17 @@ async def to_card(request: Request, delivery: Delivery, speech: Speech) -> Outco
         except Refused as refusal:
             if refusal.code != "not_allowed":
                 raise
+    return None
+
+
+def _is_undo(speech: Speech) -> bool:
+    return speech.words.casefold().rstrip(".!") == "undo"
+
+
+def _offer_hold(request: Request, card: Card, speech: Speech) -> Outcome | None:
+    if card["status"] == "open" and request.actor(card).name in card["to"] and sounds_like_hold(speech.words):
+        hold = press("Put it on hold", "ask_hold", card["id"], request.incoming.key, style="primary")
+        return offering(f"Shall {card['id']} wait for you? Until then others can answer it.", hold)
     return None
 
 
@@ -73,24 +92,40 @@ async def _second_thoughts(request: Request, card: Card, speech: Speech, shown: 
             return await request.on_card(amend, card["id"])
     change = "Deleting" if retracted else "Editing"
     text = f"{change} your reply changes nothing: the answer to {card['id']} has reached the agent."
-    return offering(text, press("Change the answer", "ask_overturn", card["id"]))
+    words = () if retracted or speech.words.isdecimal() else (request.incoming.key,)
+    return offering(text, press("Change the answer", "ask_overturn", card["id"], *words))
 
 
 async def _to_review(
-    request: Request, card: Card, speech: Speech, option: int | None, shown: str | None
+    request: Request, card: Card, speech: Speech, option: int | None, delivery: Delivery
 ) -> Outcome | None:
-    key, incoming = card["id"], request.incoming
+    key, incoming, read = card["id"], request.incoming, delivery.read_since(request.read_by)
     if incoming.acted_on:
-        return saying(f"Your approval in {key} stands: editing or deleting your reply does not take it back.")
+        with suppress(Refused):
+            await request.on_card(reviews.undo, key, incoming.acted_at)
+            return saying(f"Your reply was changed, so your approval in {key} is undone.")
+        return saying(f"Changing that reply does nothing now. {key} stays as its card shows it.")
     if request.received.retracted:
         return None
-    if option == _APPROVE:
-        await request.on_card(reviews.approve, key, (), shown)
-        return Outcome(reaction=TAKEN)
+    if _is_undo(speech):
+        outcome = await clicks.undo(request, key)
+        return Outcome(outcome.message, TAKEN)
+    if option == APPROVE:
+        return clicks.approval(await request.on_card(reviews.approve, key, (), None, read), TAKEN)
     if card["status"] != "open":
-        return saying(f"{key} is done, so nothing was sent to the agent.") if option or speech.to_relay else None
+        return (
+            saying(f"{key} is {'answered' if card['pending'] else 'done'}, so nothing was sent to the agent.")
+            if option or speech.to_relay
+            else None
+        )
     theirs = request.actor(card).name in card["to"]
-    if not (option or speech.to_relay or (theirs and speech.says_something and not speech.mentions)):
+    if theirs and sounds_like_approval(speech.words):
+        lanes = [lane for lane in card["lanes"] if lane in read] or card["lanes"][:1]
+        approve = press(f"Approve {parts.lanes(lanes)}", "approve", key, parts.shown(card), *lanes, style="primary")
+        return offering("That reads as an approval. Nothing is approved until you accept.", approve)
+    if offer := _offer_hold(request, card, speech):
+        return offer
+    if not (option or speech.to_relay or (theirs and speech.says_something and not speech.only_mention)):
         return None
     said = () if option else (incoming.key,)
     buttons = press("Ask for changes", "ask_changes", key, *said), press("Ask a question", "ask_question", key, *said)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import Concatenate, ParamSpec, TypeVar
 
 from chatops.slack.blocks import layout, surfaces
@@ -61,6 +62,11 @@ class Request:
     def received(self) -> Received:
         return self.incoming.received
 
+    @property
+    def read_by(self) -> datetime:
+        """Only what stood before the person by then can they have read before they sent this."""
+        return self.received.sent_at - timedelta(seconds=self.desk.relay.settings().slack.read_seconds)
+
     async def card(self, key: str) -> Card:
         return await asyncio.to_thread(self.desk.relay.views.card, key)
 
@@ -69,7 +75,7 @@ class Request:
         settings = self.desk.relay.settings()
         admins = settings.directory.with_role("admin")
         guarded = card["authors"] if settings.strict and card["kind"] in ("confirm", "review") else []
-        involved = [each["by"] for each in (card["answer"], card["handover"]) if each]
+        involved = [each["by"] for each in (card["answer"], card["handover"], *card["pending"]) if each]
         return self.visitor.actor([*guarded, *card["to"], *involved, *admins, *card["authors"]])
 
     async def do(

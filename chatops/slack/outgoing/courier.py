@@ -13,7 +13,7 @@ from chatops.slack.errors import SlackRefused, SlackUnclear, SlackUnreachable
 from chatops.slack.outgoing import reaching
 from chatops.slack.outgoing.subjects import STANDING, Subject, subject_of
 from chatops.slack.patience import NotYet
-from chatops.slack.views import parts
+from chatops.slack.views import parts, reviews
 from chatops.slack.views.scene import Scene
 from relay_events.aggregates import delivery as e
 from relay_events.aggregates.base import Event
@@ -112,7 +112,8 @@ class Courier:
         sketch, scene = await desk.sketch(draw)
         version = hashlib.sha256(repr(sketch).encode()).hexdigest()[:16]
         shown = parts.shown(subject.card) if subject.card else None
-        return _Drawing(subject, draw, scene, Look(version=version, shown=shown, final=subject.final))
+        diffs = reviews.on_display(subject.card) if subject.card else {}
+        return _Drawing(subject, draw, scene, Look(version=version, shown=shown, final=subject.final, diffs=diffs))
 
     async def _with_pictures(self, drawing: _Drawing, send: Callable[[Message, Scene], Awaitable[None]]) -> None:
         """Slack refuses a picture for a while after its upload. In the end the message goes without."""

@@ -7,8 +7,10 @@ from itertools import islice
 from chatops.slack.desk import BOT
 from relay_events.aggregates.delivery import Delivery, Planned
 from relay_events.aggregates.feed import Feed
+from relay_events.aggregates.talk import Talk
 from relay_events.application import outbox
 from relay_events.bootstrap import Relay
+from relay_events.policy.notifications import passed_over
 from relay_events.projections.shapes import Json
 
 POSTS, DIGEST = "posts", "digest"
@@ -74,6 +76,8 @@ class Planner:
                 yield _card(entry["stream"], entry["position"])
             if news:
                 yield from self._under_card(entry)
+        elif entry["type"] == "talk.read_back" and news and _worth_saying(entry["data"]["reading"], "handover"):
+            yield _planned("heard", entry, under=self._snapshots.get(Talk, _key(entry)).said.under)
         elif noun == "lane" and (news or name == "blocked"):
             yield from self._for_lane(entry)
         elif entry["type"] == "rule.offered" and entry["actor"]["kind"] == "relay" and news:
@@ -81,11 +85,13 @@ class Planner:
 
     def _under_card(self, entry: Json) -> Iterator[Planned]:
         kind, data, key = entry["type"], entry["data"], _key(entry)
+        for number, owner in enumerate(passed_over(entry)):
+            yield _planned("passed_over", entry, person=owner, suffix=f".{number}")
         if kind in _NUDGES or (kind == "decision.undone" and data["tell"]):
             yield _planned("nudge", entry, under=key)
         elif kind == "review.replied":
             yield _planned("reply", entry, under=key)
-        elif kind == "decision.read_back" and (data["reading"] or {}).get("as") != "chat":
+        elif kind == "decision.read_back" and _worth_saying(data["reading"]):
             said = list(self._views.events(stream=entry["stream"], types=["decision.said"]))[data["number"] - 1]
             if said["actor"]["via"] == "slack":
                 yield _planned("read_back", entry, under=key)
@@ -94,6 +100,8 @@ class Planner:
         kind, head = entry["type"].partition(".")[2], f"lane.{_key(entry)}"
         if kind == "added" and entry["actor"]["via"] == "slack":
             yield Planned(delivery=head, kind="lane", about=entry["stream"], position=entry["position"])
+        if kind in ("told", "requirement_withdrawn") and not entry["data"].get("review") and self._has(head):
+            yield _planned("requirement", entry, under=head)
         if kind not in ("blocked", "remarked", "landed"):
             return
         added = next(self._views.events(stream=entry["stream"], types=["lane.added"]))
@@ -110,6 +118,11 @@ class Planner:
 
 def _key(entry: Json) -> str:
     return str(entry["stream"].partition(":")[2])
+
+
+def _worth_saying(reading: Json | None, *mute: str) -> bool:
+    """Talk among colleagues gets no reply."""
+    return reading is None or reading["command"] is not None or reading["as"] not in ("chat", *mute)
 
 
 def _card(stream: str, position: int) -> Planned:

@@ -4,13 +4,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from chatops.narration import narrate
 from chatops.slack.blocks import layout
 from chatops.slack.blocks.markup import Json, mention
 from chatops.slack.views import cards, lanes, lists, parts, threads
 from chatops.slack.views.parts import Blocks
 from chatops.slack.views.scene import Scene
+from chatops.slack.views.talk import read_back
 from relay_events.aggregates.delivery import Planned
+from relay_events.aggregates.talk import Talk
 from relay_events.projections.shapes import Card
+from relay_events.projections.snapshots import Snapshots
 from relay_events.projections.views import Views
 
 STANDING = {"card", "read_back", "lane", "blocked", "offer"}
@@ -38,6 +42,8 @@ def subject_of(planned: Planned, views: Views, channel: str) -> Subject:
     entry = next(views.events(after=planned.position - 1))
     if noun == "lane":
         return _of_lane(planned, int(key), entry, views)
+    if noun == "talk":
+        return _of_talk(Snapshots(views.database).get(Talk, key), entry["data"], views)
     return _of_card(planned, views.card(key), entry, channel)
 
 
@@ -53,6 +59,8 @@ def _of_card(planned: Planned, card: Card, entry: Json, channel: str) -> Subject
         case "reply":
             exchange = card["exchanges"][entry["data"]["number"] - 1]
             return Subject(f"The agent replies: {exchange['reply']}", partial(threads.reply, exchange))
+        case "passed_over":
+            return Subject(narrate(entry) or headline, partial(threads.passed_over, card, entry, planned.person or ""))
         case "elsewhere":
             return Subject(
                 headline, partial(threads.elsewhere, card, planned.person or "", mention(channel)), moot=over
@@ -74,10 +82,18 @@ def _of_lane(planned: Planned, lane: int, entry: Json, views: Views) -> Subject:
             return Subject(f"Lane {lane} is blocked: {prompt}", blocks, final=not still, moot=not still)
         case "landed":
             return Subject(f"Lane {lane} has landed: {prompt}", partial(lanes.landed, row))
+        case "requirement":
+            return Subject(narrate(entry) or "", partial(lanes.requirement, row, entry))
         case "remarked":
             return Subject(f"{entry['actor']['name']} replied about lane {lane}", partial(lanes.remark, row, entry))
     watcher = planned.person or ""
     return Subject(f"Landed: {prompt}", partial(lanes.notice, row, watcher, entry["data"]["watchers"][watcher]))
+
+
+def _of_talk(talk: Talk, read: Json, views: Views) -> Subject:
+    row, card = views.lane(talk.said.lane), views.card(read["decision"]) if read["decision"] else None
+    moot = not talk.on_offer or talk.said.number != read["number"]
+    return Subject(f"The agent on lane {row['lane']}", partial(read_back, talk, read, row, card), moot=moot)
 
 
 def _offer(key: str, views: Views) -> Subject:

@@ -48,6 +48,7 @@ def _open(card: Card, scene: Scene, in_modal: bool) -> Blocks:
         layout.paragraph(card["why"]),
         layout.context(f"{parts.unblocks(card)}."),
         layout.context(f"Handed over by {handover['by']}", handover["note"]) if handover else None,
+        parts.holds(card),
         parts.unreached(card, scene),
         facts(card),
         *(block for quote in card["quotes"] for block in _quote(quote)),
@@ -56,13 +57,14 @@ def _open(card: Card, scene: Scene, in_modal: bool) -> Blocks:
         *(block for exhibit in card["exhibits"][:3] for block in parts.exhibit(exhibit, scene, 12)),
         layout.divider(),
         *_options(card, scene, in_modal),
-        layout.actions(*(_choice(card, option) for option in card["options"][:MOST_BUTTONS])),
+        layout.actions(*(choice(card, option) for option in card["options"][:MOST_BUTTONS])),
         layout.context(None if in_modal else how),
         layout.actions(
             press("Evidence", "evidence", key),
             press("Add a note", "ask_note", key),
             press("Take back", "take_back", key) if handover else None,
             press("Hand over", "ask_hand_over", key),
+            parts.hold_button(card),
         ),
         layout.context(scene.link(f"cards/{key}")),
     ]
@@ -122,7 +124,7 @@ def _about(card: Card, option: OptionView) -> Markup:
     return join([recommended, tested, option["detail"] or ""], " ")
 
 
-def _choice(card: Card, option: OptionView) -> Button:
+def choice(card: Card, option: OptionView) -> Button:
     number = option["number"]
     if card["kind"] == "confirm" and number == GO_AHEAD:
         return press(f"{_title(option)}…", "ask_confirm", card["id"], parts.shown(card), style="danger")
@@ -134,11 +136,14 @@ def _answered(card: Card, answer: AnswerView, scene: Scene) -> Blocks:
     key, waiting = card["id"], card["status"] == "answered"
     verb = "changed the answer" if answer["overturned"] else "answered"
     who = join([answer["by"], verb, _WHERE.get(answer["via"] or "", "")], " ")
+    refused = answer["confirms"] is False
     may_be_rule = card["can_be_rule"] and answer["option"] and not answer["rule_wanted"]
     rated = {True: "This needed a person.", False: "This did not need a person.", None: ""}[answer["needed"]]
     state = "It can still be undone for a few seconds." if waiting else "The agent has it."
     return [
-        layout.section(":white_check_mark: " + who + ":"),
+        layout.section(
+            ":no_entry: " + bold("Not confirmed.") + " " + who + ":" if refused else ":white_check_mark: " + who + ":"
+        ),
         layout.quote(join([bold(answer["text"]), answer["note"] or ""], "\n")),
         layout.context(
             moment(datetime.fromisoformat(answer["at"])),

@@ -57,6 +57,12 @@ def _item(item: ItemView, scene: Scene) -> Blocks:
     return [
         layout.header(f"Lane {item['lane']}"),
         layout.paragraph(item["prompt"]),
+        reviews.requests(item),
+        *(
+            [*parts.diff(scene.text(item["since"]), DIFF_LINES), layout.context("The whole change:")]
+            if item["since"]
+            else []
+        ),
         *(parts.diff(scene.text(item["diff"]), DIFF_LINES) if item["diff"] else []),
         layout.context(item["tests"]),
         *parts.runs(item["commands"], scene),

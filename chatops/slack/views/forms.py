@@ -27,10 +27,28 @@ def note(card: Card) -> Json:
     )
 
 
-def overturn(card: Card) -> Json:
-    effect = layout.context("A lane that has not landed goes back to Build. One that has gets a follow-up lane.")
-    why = layout.field("note", "Note", text_box(multiline=True), optional=True)
-    return _form("Change the answer", [_title(card), _options(card), why, effect], "Change", "overturn", card["id"])
+def overturn(card: Card, words: str = "") -> Json:
+    blocks: Blocks = [
+        _title(card),
+        layout.context(f"The answer now: {parts.line(card['answer']['text'], 600)}") if card["answer"] else None,
+        _options(card, optional=True),
+        layout.field(
+            "words",
+            "Or in your own words",
+            text_box(initial=words, multiline=True),
+            hint="The agent gets them as they are.",
+            optional=True,
+        ),
+        layout.field("note", "Note", text_box(multiline=True), optional=True),
+        layout.context("A lane that has not landed goes back to Build. One that has gets a follow-up lane."),
+    ]
+    return _form("Change the answer", blocks, "Change", "overturn", card["id"])
+
+
+def hold(card: Card, words: str = "") -> Json:
+    effect = "Nobody else can answer until the hold is lifted. If someone else lifts it, you are told."
+    why = layout.field("note", "Why", text_box(initial=words), hint=effect, optional=True)
+    return _form("Put on hold", [_title(card), why], "Hold", "hold", card["id"])
 
 
 def hand_over(card: Card, teammates: Sequence[Teammate]) -> Json:
@@ -83,11 +101,11 @@ def _title(card: Card) -> Block:
     return layout.paragraph(parts.prose(card["title"]))
 
 
-def _options(card: Card) -> Block:
+def _options(card: Card, *, optional: bool = False) -> Block:
     """Going ahead with a Confirm has a form of its own."""
     offered = [o for o in card["options"] if card["kind"] != "confirm" or o["number"] != GO_AHEAD]
     options = [Option(f"{o['number']}. {o['label']}", str(o["number"]), o["detail"] or "") for o in offered]
-    return layout.field("option", "Answer", radio_buttons(options))
+    return layout.field("option", "Answer", radio_buttons(options), optional=optional)
 
 
 def _about_a_lane(card: Card, label: str, words: str) -> Blocks:

@@ -1,7 +1,9 @@
 """A lane in Slack: the message that heads its thread, and what people are told of it."""
 
-from typing import get_args
+from collections.abc import Iterable
+from typing import cast, get_args
 
+from chatops.narration import narrate, origin, requirements
 from chatops.slack.blocks import layout
 from chatops.slack.blocks.elements import Button
 from chatops.slack.blocks.markup import Json, Markup, bold, code, join, strike
@@ -11,15 +13,21 @@ from chatops.slack.views.scene import Scene
 from relay_events.aggregates.records import Stage
 from relay_events.projections.shapes import LaneRow
 
+STORY_LINES, DIFF_LINES = 20, 100
+
 
 def head(row: LaneRow, scene: Scene) -> Blocks:
     lane, over = row["lane"], row["column"] == "done"
-    hint = "" if over else "Reply in the thread, with screenshots if you like, to add a requirement."
+    hint = (
+        ""
+        if over
+        else "Reply in the thread to ask about it, or to propose a requirement, with screenshots if you like."
+    )
     return [
         layout.section(bold(f"Lane {lane}") + " for " + scene.ping([row["author"]])),
         layout.quote(row["prompt"]),
         layout.section(join(["" if over else _track(row), "" if row["state"] == "running" else standing(row)], "\n")),
-        layout.actions(*controls(row)),
+        layout.actions(*controls(row), press("Requirements", "ask_lane", lane)),
         layout.context(hint, scene.link(f"lanes/{lane}")),
     ]
 
@@ -43,6 +51,43 @@ def controls(row: LaneRow) -> list[Button]:
     return [resume(row) or press("Pause", "pause", row["lane"]), press("Cancel", "ask_cancel", row["lane"])]
 
 
+def contract(lane: Json) -> Blocks:
+    """Where the lane stands, and its requirements. `lane` is its detail."""
+    number, listed = lane["lane"], requirements(lane)
+    planned = [f"{n}. {text}" for n, text, added in listed if not added]
+    return [
+        layout.section(bold(f"Lane {number}") + f" · {standing(cast(LaneRow, lane))}"),
+        layout.paragraph("\n".join(planned) or f"It has no contract yet. Its prompt: {lane['prompt']}"),
+        *(
+            layout.section(
+                f"{n}. {text} ({origin(added)})",
+                beside=None if lane["column"] == "done" else take_back(number, added["id"]),
+            )
+            for n, text, added in listed
+            if added
+        ),
+    ]
+
+
+def story(lane: Json, entries: Iterable[Json], diff: str | None) -> Blocks:
+    told = list(filter(None, map(narrate, entries)))
+    return [
+        *contract(lane),
+        layout.section(bold("Story") + (f" (the last {STORY_LINES} of {len(told)})" if told[STORY_LINES:] else "")),
+        layout.bullets(map(parts.without_terminal, told[-STORY_LINES:])),
+        *([layout.section(bold("Diff")), *parts.diff(diff, DIFF_LINES)] if diff else []),
+    ]
+
+
+def take_back(lane: int, requirement: str) -> Button:
+    return press(f"Take back {requirement}", "withdraw", lane, requirement)
+
+
+def requirement(row: LaneRow, entry: Json, scene: Scene) -> Blocks:
+    """Says in the lane's thread that one was added or taken back."""
+    return [layout.paragraph(narrate(entry) or ""), layout.actions(press("Requirements", "ask_lane", row["lane"]))]
+
+
 def blocked(row: LaneRow, reason: str, scene: Scene, *, still: bool) -> Blocks:
     lane = row["lane"]
     if not still:
@@ -52,7 +97,7 @@ def blocked(row: LaneRow, reason: str, scene: Scene, *, still: bool) -> Blocks:
         layout.quote(parts.line(row["prompt"], 300)),
         layout.paragraph(parts.without_terminal(reason)),
         layout.actions(*controls(row)),
-        layout.context("A reply in this thread adds a requirement, for the next try.", scene.link(f"lanes/{lane}")),
+        layout.context("Reply in this thread to ask why, or to propose a requirement.", scene.link(f"lanes/{lane}")),
     ]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from chatops import tables
+from chatops.narration import hold_text
 from chatops.palette import KINDS
 from chatops.slack.blocks import layout
 from chatops.slack.blocks.elements import Button, button
@@ -79,6 +80,14 @@ def unreached(card: Card, scene: Scene) -> Block | None:
     told = [name for name in card["authors"] if name not in missing]
     cause = f"{some(missing)} cannot be reached in Slack. {mend}"
     return layout.context(":warning: " + (scene.ping(told) + ": " if told else "") + cause)
+
+
+def holds(card: Card) -> Block:
+    return layout.section(join((f":hourglass_flowing_sand: {hold_text(hold)}" for hold in card["holds"]), "\n"))
+
+
+def hold_button(card: Card) -> Button:
+    return press("Lift the hold", "lift", card["id"]) if card["holds"] else press("Hold", "ask_hold", card["id"])
 
 
 def prose(text: str) -> Markup:

@@ -1,10 +1,13 @@
 """An owner's review: one card for all of their ready lanes."""
 
+from chatops.narration import UNCHANGED, request_story
 from chatops.slack.blocks import layout
+from chatops.slack.blocks.layout import Block
 from chatops.slack.blocks.markup import bold, join
 from chatops.slack.views import parts
 from chatops.slack.views.parts import Blocks, press
 from chatops.slack.views.scene import Scene
+from relay_events.aggregates.review import Diffs
 from relay_events.projections.shapes import Card, ItemView
 
 MOST_LANES = 8
@@ -16,23 +19,43 @@ def blocks(card: Card, scene: Scene) -> Blocks:
     key, open_items = card["id"], waiting(card)
     settled = layout.bullets(_outcome(item) for item in card["items"] if item["status"] != "waiting")
     if not open_items:
-        return [layout.section(parts.kind(card) + " is done"), settled]
-    several = len(open_items) > 1
+        return [
+            layout.section(parts.kind(card) + (" is answered" if card["pending"] else " is done")),
+            settled,
+            *_pending(card),
+        ]
+    drawn, more = open_items[:MOST_LANES], [item["lane"] for item in open_items[MOST_LANES:]]
+    label = f"Approve these {len(drawn)}" if more else "Approve all" if drawn[1:] else "Approve"
     return [
         layout.section(parts.kind(card) + " for " + (scene.ping(card["to"]) or parts.some(card["impact"]["owners"]))),
         layout.paragraph(bold(card["title"]) + "\n" + card["why"]),
+        parts.holds(card),
         parts.unreached(card, scene),
-        *(block for item in open_items[:MOST_LANES] for block in _item(card, item, scene, len(open_items))),
-        layout.context(f"Also {parts.lanes(more)}") if (more := [i["lane"] for i in open_items[MOST_LANES:]]) else None,
+        *(block for item in drawn for block in _item(card, item, scene, len(open_items))),
+        layout.context(f"After these: {parts.lanes(more)}") if more else None,
         settled,
+        *_pending(card),
         layout.actions(
-            press("Approve all" if several else "Approve", "approve", key, parts.shown(card), style="primary"),
+            press(label, "approve", key, parts.shown(card), *(item["lane"] for item in drawn), style="primary"),
             press("Ask for changes", "ask_changes", key),
             press("Ask a question", "ask_question", key),
             press("Diffs and tests", "evidence", key),
+            parts.hold_button(card),
         ),
         layout.context(f"{parts.unblocks(card)}. Or reply 1 in the thread to approve.", scene.link(f"cards/{key}")),
     ]
+
+
+def on_display(card: Card) -> Diffs:
+    """The lanes that the card draws, and those that an undo would bring straight back."""
+    pending = [item for item in card["items"] if any(item["lane"] in given["lanes"] for given in card["pending"])]
+    return {item["lane"]: item["diff"] for item in (*waiting(card)[:MOST_LANES], *pending)}
+
+
+def requests(item: ItemView) -> Block:
+    """What owners asked of the lane earlier, and what came of it."""
+    story = [bold(f"{who}: ") + said for each in item["requests"] for who, said in request_story(each)]
+    return layout.bullets([*story, UNCHANGED if item["unchanged"] else "Changed since then:" if item["since"] else ""])
 
 
 def waiting(card: Card) -> list[ItemView]:
@@ -53,8 +76,15 @@ def _item(card: Card, item: ItemView, scene: Scene, count: int) -> Blocks:
         layout.divider(),
         layout.section(bold(f"Lane {lane}: ") + parts.line(item["prompt"]), beside=approve),
         layout.context(join(about, " · ")),
-        *(parts.diff(scene.text(item["diff"]), max(DIFF_LINES // count, 6)) if item["diff"] else []),
+        requests(item),
+        *(parts.diff(scene.text(diff), max(DIFF_LINES // count, 6)) if (diff := item["since"] or item["diff"]) else []),
     ]
+
+
+def _pending(card: Card) -> Blocks:
+    said = [f"{given['by']}: {parts.line(given['text'], 300)}" for given in card["pending"]]
+    text = "\n".join([*said, "That can still be undone for a few seconds."])
+    return [layout.section(text, beside=press("Undo", "undo", card["id"], style="danger"))] if said else []
 
 
 def _outcome(item: ItemView) -> str:

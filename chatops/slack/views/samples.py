@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from relay_events.aggregates import review
+from relay_events.aggregates import review, review_events
 from relay_events.aggregates.base import Actor
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.decision_events import Answer, Exhibit, Raised, Route
@@ -28,8 +28,8 @@ def cards() -> dict[str, Card]:
     decide = _decision("decide", {"recommended": 1}, {})
     answer = {"answer": Answer(option=1, text="Yes"), "answered_by": Actor(kind="person", name="pm", via="slack")}
     need = Need(handles=(), people=("pm",), edits={"pay.py": ""}, why="It changes code that you own.", diff=DIFF)
-    item = review.Item(joined=review.Joined(lane=1, prompt="Retry a payment", author="author", need=need))
-    opened = review.Opened(review="R1", to=("pm",), handles=())
+    item = review.Item(joined=review_events.Joined(lane=1, prompt="Retry a payment", author="author", need=need))
+    opened = review_events.Opened(review="R1", to=("pm",), handles=())
     return {
         "Decide": decision_card(decide),
         "Correct": decision_card(_decision("correct", {"quotes": (quote,)}, {})),

@@ -1,5 +1,6 @@
 """What Relay says under a card."""
 
+from chatops.narration import NOT_CONFIRMED, narrate
 from chatops.slack.blocks import layout
 from chatops.slack.blocks.markup import Json, Markup, bold
 from chatops.slack.views import parts
@@ -21,6 +22,11 @@ def is_talk(saying: Json) -> bool:
 
 def read_back(card: Card, saying: Json, scene: Scene) -> Blocks:
     reading, to = saying["reading"], scene.ping([saying["by"]])
+    if reading and reading["as"] == "chat":
+        hold = press("Put it on hold", "ask_hold", card["id"], style="primary")
+        return [
+            layout.section(to + f", shall {card['id']} wait for you? Until then others can answer it.", beside=hold)
+        ]
     if reading and reading["as"] == "question":
         return [layout.section(to + ", the agent replies:"), layout.quote(reading["text"] or "")]
     accepted = (card["id"], saying["number"], parts.shown(card))
@@ -32,6 +38,9 @@ def read_back(card: Card, saying: Json, scene: Scene) -> Blocks:
         blocks = [layout.section(to + ", the agent reads that as " + _meaning(card, reading))]
         blocks += [layout.quote(reading["text"] or saying["words"])]
         blocks += [layout.section(":warning: " + bold("Clashes with a spec: ") + each) for each in reading["conflicts"]]
+        if card["kind"] == "confirm" and reading["as"] == "answer":
+            go_ahead = press("Go ahead…", "ask_confirm", card["id"], parts.shown(card), style="danger")
+            blocks += [layout.section(bold(NOT_CONFIRMED), beside=go_ahead if card["status"] == "open" else None)]
         if card["kind"] == "confirm" and (reading["as"], reading["option"]) == ("option", GO_AHEAD):
             accept = press(
                 "Yes, go ahead…", "ask_confirm", card["id"], parts.shown(card), saying["number"], style="danger"
@@ -69,6 +78,15 @@ def nudge(card: Card, entry: Json, scene: Scene) -> Markup:
             return scene.ping(card["authors"]) + f", {who} cannot be reached for {key}. An admin may stand in."
     late = card["authors"] if card["reminders"] > 1 else []
     return scene.ping([*card["to"], *late]) + f", {key} still waits. {parts.unblocks(card)}."
+
+
+def passed_over(card: Card, entry: Json, person: str, scene: Scene) -> Blocks:
+    return [
+        layout.section(scene.ping([person]) + ", someone else has acted on " + parts.kind(card)),
+        layout.paragraph(bold(card["title"])),
+        layout.quote(narrate(entry) or ""),
+        layout.actions(press("Open", "open", card["id"])),
+    ]
 
 
 def elsewhere(card: Card, person: str, channel: Markup, scene: Scene) -> Blocks:

@@ -5,11 +5,12 @@ from typing import Annotated
 from aiohttp import web
 from pydantic import BaseModel, Field
 
+from chatops.hands import undoable
 from chatops.web import record
 from chatops.web.hand import hold
 from chatops.web.visit import Visit, done, threaded
 from relay_events.aggregates.terms import Comment
-from relay_events.application import decisions, limits, reviews, words
+from relay_events.application import decisions, holds, limits, reviews, words
 from relay_events.drafts import typed_text
 from relay_events.errors import Refused
 
@@ -31,6 +32,8 @@ class Reply(BaseModel):
     shown: str
     words: Words = ""
     note: Words = ""
+    reason: Words = ""
+    instead: Words = ""
     comments: Annotated[list[Remark], Field(max_length=limits.COMMENTS)] = []
     option: int = 0
     saying: int = 0
@@ -77,14 +80,14 @@ def answer(visit: Visit) -> web.Response:
 @routes.post(f"{CARD}/undo")
 @threaded
 def undo(visit: Visit) -> web.Response:
-    given = visit.relay.views.card(name := _name(visit))["answer"]
-    visit.do(decisions.undo, name)
-    if given:
+    own = undoable([visit.relay.views.card(name := _name(visit))], visit.actor.name)
+    visit.do(reviews.undo if name.startswith("R") else decisions.undo, name)
+    if own and (given := own[0]["answer"]):
         visit.drafts.bring_back(name, given)
     return done(f"{name} is open again.")
 
 
-@routes.post(f"{CARD}/{{verb:opened|check|pass|take-back|overturn|rule|rate}}")
+@routes.post(f"{CARD}/{{verb:opened|check|pass|take-back|hold|lift|overturn|rule|rate}}")
 @threaded
 def handle(visit: Visit) -> web.Response:
     name, reply = _name(visit), visit.form(Reply)
@@ -97,8 +100,14 @@ def handle(visit: Visit) -> web.Response:
             return done(f"{name} is now with {visit.do(decisions.hand_over, name, reply.person, reply.note)}.")
         case "take-back":
             visit.do(decisions.take_back, name)
+        case "hold":
+            visit.do(holds.hold, name, reply.reason)
+        case "lift":
+            visit.do(holds.lift, name)
         case "overturn":
-            follow_ups = ", ".join(map(str, visit.do(decisions.overturn, name, reply.option, reply.note)))
+            follow_ups = ", ".join(
+                map(str, visit.do(decisions.overturn, name, reply.option or None, reply.note, reply.instead))
+            )
             return done(f"Overturned. Lane {follow_ups} follows it up." if follow_ups else "Overturned.")
         case "rule":
             visit.do(decisions.make_rule, name)
@@ -114,7 +123,7 @@ def review(visit: Visit) -> web.Response:
     name, reply = _name(visit), visit.form(Reply)
     lanes = [] if reply.lane is None else [reply.lane]
     if visit.path["verb"] == "approve":
-        approved = visit.do(reviews.approve, name, lanes, reply.shown)
+        approved = visit.do(reviews.approve, name, lanes, reply.shown).lanes
         unsent = " What you typed was not sent, and is kept." if typed_text(visit.drafts.get(name)) else ""
         return done(f"You approved lane {', '.join(map(str, approved))}.{unsent}")
     if reply.lane is None:
@@ -123,7 +132,7 @@ def review(visit: Visit) -> web.Response:
         visit.do(reviews.ask, name, reply.words, lanes)
         return done()
     spots = [_spelt_out(each) for each in reply.comments if not _about_another_lane(each.where, reply.lane)]
-    visit.do(reviews.request_changes, name, "\n".join([reply.words, *spots]), lanes)
+    visit.do(reviews.request_changes, name, "\n".join([reply.words, *spots]), lanes, reply.shown)
     return done(f"Lane {reply.lane} goes back to Build.")
 
 

@@ -73,6 +73,13 @@ def steer(visit: Visit) -> web.Response:
     return done()
 
 
+@routes.post(f"{LANE}/requirements/{{id:A{NUMBER}}}/take-back")
+@threaded
+def take_back(visit: Visit) -> web.Response:
+    gone = visit.do(lanes.withdraw_requirement, int(visit.path["lane"]), visit.path["id"])
+    return done(f"The lane no longer has the requirement: {gone}")
+
+
 def _lane(visit: Visit) -> Lane:
     return visit.relay.app.snapshots.get(Lane, int(visit.path["lane"]))
 
@@ -81,6 +88,8 @@ def _page(visit: Visit, template: str, lane: Lane, **values: Any) -> web.Respons
     views = visit.relay.views
     [drawn] = course.draw([views.lane(lane.number)], views.live_cards(), running=visit.running)
     judged = [check for check in lane.checks if check.scorecard and check.step == len(lane.steps)]
-    scores = {score.requirement: score for check in judged[-1:] for score in check.scorecard}
+    scores = {
+        lane.renumbered(score.requirement, len(lane.steps)): score for check in judged[-1:] for score in check.scorecard
+    }
     added = next(views.events(lane=lane.number, types=["lane.added"]))
     return visit.page(template, lane=lane, added=added, drawn=drawn, scores=scores, **values)

@@ -8,7 +8,9 @@ from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import CommandRun
 from relay_events.aggregates.review import Review
-from relay_events.application import reviews, runs, words
+from relay_events.aggregates.talk import ReadBack, Talk
+from relay_events.aggregates.terms import Reading
+from relay_events.application import reviews, runs, talk, words
 from relay_events.process import scratch
 from relay_events.runner.benches import Benches
 from relay_events.runner.briefing import about_project, brief
@@ -25,9 +27,20 @@ def read_back(place: Workplace, benches: Benches | None, job: Job) -> None:
     lane = place.snapshots.get(Lane, decision.concerns[0]) if decision.concerns else None
     card = place.views.card(decision.key)
     outcome = _ask(place, job, lane, said=decision.sayings[number - 1].words, decision=card)
-    reading = outcome.report.reading if outcome.report else None
-    problem = None if reading else outcome.message.replace("then retry the lane", "then say it again")
-    place.record(words.record_reading, decision.key, number, reading, problem)
+    place.record(words.record_reading, decision.key, number, *_reading(outcome))
+
+
+def hear(place: Workplace, benches: Benches, job: Job) -> None:
+    """Read back what a person wrote in the lane's thread."""
+    heard = place.snapshots.get(Talk, job.task.key)
+    lane, row = place.snapshots.get(Lane, heard.said.lane), place.views.lane(heard.said.lane)
+    cards = [place.views.card(row["decision"])] if row["decision"] else []
+    card = next((card for card in cards if card["status"] == "open"), None)
+    thread = {"by": heard.by, "state": row["state"], "stage": row["stage"], "reason": row["reason"]}
+    lane = lane.model_copy(update={"pictures": (*lane.pictures, *heard.said.pictures)})
+    reading, problem = _reading(_ask(place, job, lane, said=heard.said.words, decision=card, thread=thread))
+    read = ReadBack(number=heard.said.number, reading=reading, problem=problem, decision=card["id"] if card else None)
+    place.record(talk.record_reading, heard.key, read)
 
 
 def reply(place: Workplace, benches: Benches, job: Job) -> None:
@@ -46,6 +59,12 @@ def reply(place: Workplace, benches: Benches, job: Job) -> None:
     if report and not commands and (tested := lane.last_check("relay", "test")):
         commands = [run.model_copy(update={"reused": True}) for run in tested.commands]
     place.record(reviews.record_reply, review.key, number, text, commands)
+
+
+def _reading(outcome: Outcome) -> tuple[Reading | None, str | None]:
+    """The reading, or else the problem."""
+    reading = outcome.report.reading if outcome.report else None
+    return reading, None if reading else outcome.message.replace("then retry the lane", "then say it again")
 
 
 def _ask(place: Workplace, job: Job, lane: Lane | None, **more: Any) -> Outcome:

@@ -11,7 +11,7 @@ def test_a_lane_from_slack_is_steered_in_its_thread_and_its_landing_is_announced
     team.told(team.pm, "Lane 1 is added")
     head = team.posted("Add a total to main.py & co")
 
-    team.pm.reply(head, f"{team.lead.mention} have a look")
+    team.pm.reply(head, team.lead.mention)
     team.stranger.reply(head, "Make it pink")
     team.pm.reply(head, f"{team.slack.bot.mention} lanes")
     team.told(team.pm, "Lane 1* · At")
@@ -20,11 +20,14 @@ def test_a_lane_from_slack_is_steered_in_its_thread_and_its_landing_is_announced
     team.pm.reply(head, "Read this", files={"notes.txt": b"words"})
     team.told(team.pm, "Only pictures can be attached")
     reply = team.pm.reply(head, "Like this", files={"shot.png": PNG})
+    team.pm.click(team.posted("could not read that"), "Add my words")
     team.told(team.pm, "Lane 1 has that as a requirement")
     team.pm.edit(reply, "Like this, in bold")
-    team.settle()
+    offers = lambda: [each for each in team.pm.ephemerals if "The agent is reading that" in each.visible]  # noqa: E731
+    team.pm.click(team.until(lambda: offers()[1:])[0], "Add my words")
+    team.posted("pm added a requirement: Like this, in bold")
     told = [entry["data"] for entry in team.events("lane.told")]
-    assert [each["text"] for each in told] == ["Like this", 'In place of "Like this": Like this, in bold']
+    assert [each["text"] for each in team.project.lane()["added"]] == ["Like this, in bold"]
     assert team.relay.journal.evidence.get(told[0]["pictures"][0]) == PNG
 
     team.project.release("go")
@@ -32,7 +35,7 @@ def test_a_lane_from_slack_is_steered_in_its_thread_and_its_landing_is_announced
     assert (landed.thread_ts, landed.pings) == (head.ts, {team.pm.id})
     team.shows(head, f"Landed as {team.project.git('rev-parse', 'main')[:10]}")
     team.pm.reply(head, "And in red")
-    team.told(team.pm, "Lane 1 has landed. Add a new lane")
+    team.told(team.pm, "Lane 1 has ended, so a change needs a new lane")
 
 
 def test_a_blocked_lane_goes_to_its_author_who_can_retry_or_cancel_it(team):
@@ -53,7 +56,7 @@ def test_other_words_in_a_direct_message_start_a_lane_only_when_asked_to(team):
     assert team.project.states() == []
     team.dialog(team.pm, offer, "Start a lane")
     team.pm.submit()
-    assert team.posted("In the backlog").buttons == ["Start", "Cancel"]
+    assert team.posted("In the backlog").buttons == ["Start", "Cancel", "Requirements"]
     [added] = team.events("lane.added")
     assert (added["data"]["prompt"], len(added["data"]["pictures"])) == ("Why is the total cut off?", 1)
     team.pm.command("/relay lanes", team.slack.channel)
@@ -100,6 +103,8 @@ def test_commands_answer_privately(team):
         "dance": "Relay has no command dance",
         "HAND": "Which colour?",
         "lanes": "Waits for D1",
+        "lane 1": "D1 Decide: Which colour?",
+        "lane one": "Give a lane's number",
         "rules": "No rules yet",
         "add": "The prompt is empty",
         "why README.md": "Give a file and a line",
@@ -120,6 +125,7 @@ def test_commands_answer_privately(team):
     team.settle()
     team.slack.faults.double_envelopes()
     team.lead.command("/relay signoff main~1..main Fit for release")
+    team.lead.click(team.told(team.lead, "Nothing is signed yet"), "Sign off")
     team.told(team.lead, "S1 is on the record")
     team.settle()
     assert [(e["actor"]["name"], e["actor"]["verified"]) for e in team.events("signoff.signed")] == [("lead", True)]

@@ -120,7 +120,8 @@ def test_with_slack_down_lanes_run_and_the_terminal_answers(team):
     assert team.project.landed("answer.txt") == "Blue"
     team.slack.come_back()
     team.project.run()
-    assert ["author answered in the terminal" in card.visible for card in team.slack.posts()] == [True]
+    assert ["author answered in the terminal" in card.visible for card in team.slack.messages()] == [True]
+    assert ["author answered D1" in each.visible for each in team.pm.direct_messages] == [True]
 
 
 def test_relay_run_posts_before_it_exits_and_the_next_one_takes_the_answer(team):

@@ -124,5 +124,7 @@ def test_a_request_for_changes_takes_its_own_lanes_comments_to_the_agent(project
 
     project.run(code=3)
     [finding] = project.requests("build", 1)[-1]["feedback"]
-    assert finding["message"] == "payments asks for changes: Not so\nOn lane 1, pay line 1 (TRIES = 5): About 1"
+    assert finding["message"].startswith(
+        "payments asks for changes: Not so\nOn lane 1, pay line 1 (TRIES = 5): About 1\n\nThey will read"
+    )
     assert project.states() == ["waiting", "landed"]

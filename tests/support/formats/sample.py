@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from relay_events.aggregates.base import RELAY, Actor
-from relay_events.application import lanes, progress, reviews
+from relay_events.application import lanes, progress, reviews, talk
 from tests.support import repos
 from tests.support.formats import elsewhere
 from tests.support.project import PEOPLE, ask
@@ -60,6 +60,8 @@ def _decide(project):
     )
     project.run("Tell customers when their card is declined", code=3)
     _later(project).do(RELAY, progress.remind, "D1")
+    project.relay("hold", "D1", "Let me ask the bank")
+    project.relay("hold", "D1", "--lift")
     project.relay("pass", "D1", "lead", "--as", "pm")
     project.relay("pass", "D1", "--back", "--as", "pm")
     project.relay("answer", "D1", 1)
@@ -72,6 +74,11 @@ def _decide(project):
     _later(project).do(RELAY, progress.remind, "R1")
     project.relay("review", "R1", "--ask", "Is the number logged?", "--as", "payments")
     project.run(code=3)
+    project.relay("show", "R1", "--as", "payments")
+    project.relay("hold", "R1", "--as", "payments")
+    project.relay("hold", "R1", "--lift", "--as", "payments")
+    project.relay("review", "R1", "--approve", "--as", "payments")
+    project.relay("undo", "R1", "--as", "payments")
     project.relay("review", "R1", "--changes", "Limit the tries", "--as", "payments")
     project.run(code=3)
     app = project.open().app
@@ -147,6 +154,12 @@ def _steer(project):
     project.relay("start", 7)
     project.run(code=None)
     project.relay("tell", 7, "One list for each customer")
+    app, pm = project.open().app, Actor(kind="person", name="pm", via="slack", verified=True)
+    app.do(pm, talk.say, "T1", 7, "Sort it by price")
+    project.run(code=None)
+    app.do(pm, talk.accept_as_requirement, "T1", 1, as_is=True)
+    app.do(pm, talk.retract, "T1")
+    project.relay("tell", 7, "--back", "A2")
     repos.commit(project.root, {"checks/stock.sh": "exit 1"}, "Check the stock")
     project.relay("retry", 7)
     project.run(code=None)

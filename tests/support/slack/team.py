@@ -34,6 +34,7 @@ class Team:
 
     def create(self, files=None, *, undo_seconds=0, **settings):
         slack = {"channel": self.slack.channel.id, "undo_seconds": undo_seconds, "digest_minutes": 1000}
+        slack["read_seconds"] = 0
         self.project.settings |= {"people": PEOPLE, "slack": slack, "owners": {"review": "never"}}
         self.project.create({"CODEOWNERS": CODEOWNERS, **(files or {})}, **settings)
         self.relay = self.project.open()

@@ -1,0 +1,86 @@
+"""Something that a person wrote in a lane's thread. It changes nothing until they accept what it was read as."""
+
+from typing import Any, Self
+
+from relay_events.aggregates.base import Aggregate, Envelope, Event
+from relay_events.aggregates.terms import EvidenceHash, Reading
+
+
+class Said(Event):
+    """A person wrote these words `under` a delivery. Each edit of their message has the next `number`."""
+
+    type = "talk.said"
+    talk: str
+    number: int
+    lane: int
+    words: str
+    pictures: tuple[EvidenceHash, ...] = ()
+    under: str | None = None
+
+
+class ReadBack(Event):
+    """How the agent understood those words, or the `problem` that kept it from saying. `decision` was open then."""
+
+    type = "talk.read_back"
+    number: int
+    reading: Reading | None
+    problem: str | None = None
+    decision: str | None = None
+
+
+class Accepted(Event):
+    """Their author made the words a `requirement`, or else an answer."""
+
+    type = "talk.accepted"
+    number: int
+    requirement: str | None = None
+
+
+class Retracted(Event):
+    """The message was deleted."""
+
+    type = "talk.retracted"
+
+
+class Talk(Aggregate):
+    noun = "talk"
+
+    said: Said
+    by: str
+    read: ReadBack | None = None
+    accepted: Accepted | None = None
+    retracted: bool = False
+
+    @property
+    def key(self) -> str:
+        return self.said.talk
+
+    @property
+    def concerns(self) -> tuple[int, ...]:
+        return (self.said.lane,)
+
+    @property
+    def on_offer(self) -> bool:
+        """Whether its latest words can still be accepted."""
+        return not (self.retracted or (self.accepted and self.accepted.number == self.said.number))
+
+    @property
+    def live(self) -> bool:
+        return self.read is None and self.on_offer
+
+    @classmethod
+    def begin(cls, first: Envelope) -> Self:
+        assert isinstance(first.data, Said)
+        return cls(said=first.data, by=first.actor.name)
+
+    def changes(self, envelope: Envelope) -> dict[str, Any]:
+        match event := envelope.data:
+            case Said():
+                return {"said": event, "read": None}
+            case ReadBack():
+                return {"read": event}
+            case Accepted():
+                return {"accepted": event}
+            case Retracted():
+                return {"retracted": True}
+        return {}
