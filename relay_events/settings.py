@@ -133,6 +133,7 @@ class Land(Section):
     remote: Line | None = None
     via: Annotated[Literal["push", "pull-request"], AnyCase] = "push"
     auto_merge: bool = False
+    signoff: bool = False
     forge: Annotated[Literal["auto", "github", "gitea", "forgejo"], AnyCase] = "auto"
     api_url: Line | None = None
     repository: Line | None = None

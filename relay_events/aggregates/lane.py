@@ -34,7 +34,9 @@ class Lane(Aggregate):
     blocked: str | None = None
     blocked_on: str | None = None
     held: str | None = None
-    held_for: Literal["base", "worker", "remote"] = "base"
+    held_for: Literal["base", "worker", "remote", "lanes"] = "base"
+    turn: tuple[str, ...] = ()
+    skips_turn: bool = False
     delay: e.Delayed | None = None
     landing: str | None = None
     pull_request: PullRequest | None = None
@@ -56,6 +58,7 @@ class Lane(Aggregate):
     pushed: str | None = None
     behind: bool = False
     conflicts: tuple[str, ...] = ()
+    unmergeable: tuple[str, ...] = ()
     steps: tuple[Step, ...] = ()
     claims: Claims | None = None
     disputes: tuple[Dispute, ...] = ()
@@ -139,7 +142,11 @@ class Lane(Aggregate):
 
     @property
     def stranded(self) -> str | None:
-        return self.held_for if self.held and self.held_for != "base" else None
+        return self.held_for if self.held and self.held_for in ("worker", "remote") else None
+
+    @property
+    def awaits_turn(self) -> bool:
+        return self.held is not None and self.held_for == "lanes"
 
     def requirement(self, name: str) -> Requirement:
         holding = {each.id: each for each in self.numbered.values()}

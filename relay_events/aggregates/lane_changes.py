@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from relay_events.aggregates import lane_events as e
 from relay_events.aggregates.base import Event
-from relay_events.aggregates.records import Check
+from relay_events.aggregates.records import Check, conflict_in
 from relay_events.aggregates.terms import Usage
 
 if TYPE_CHECKING:
@@ -34,12 +34,13 @@ def _progress(lane: Lane, event: Event) -> dict[str, Any]:
         case e.Planned():
             return {"planned": event}
         case e.Based():
-            return {"base": event.base, "head": event.head, "conflicts": event.conflicts, "behind": False}
+            return _based(lane, event)
         case e.Stepped():
             return {"steps": (*lane.steps, event.step), "head": event.step.work.commit, **_UNPROVEN}
         case e.SentBack():
             back = {"phase": event.to, "feedback": event.findings, "behind": lane.behind or event.catch_up}
-            return {**back, **_UNPROVEN, **_round(lane, event)}
+            turn = {"turn": event.turn, "skips_turn": False} if event.turn else {}
+            return {**back, **turn, **_UNPROVEN, **_round(lane, event)}
         case e.Pushed():
             return {"pushed": event.head}
         case e.Noted():
@@ -47,6 +48,20 @@ def _progress(lane: Lane, event: Event) -> dict[str, Any]:
         case e.Tidied():
             return {"tidied": True}
     return {}
+
+
+def _based(lane: Lane, event: e.Based) -> dict[str, Any]:
+    """The builder hears of every conflict, also of one that arose after it was sent back."""
+    named = {finding.path for finding in lane.feedback if finding.code == "CONFLICT"}
+    unnamed = (conflict_in(path) for path in event.conflicts[:50] if path not in named)
+    return {
+        "base": event.base,
+        "head": event.head,
+        "behind": False,
+        "conflicts": tuple(dict.fromkeys((*lane.conflicts, *event.conflicts))),
+        "unmergeable": tuple(dict.fromkeys((*lane.unmergeable, *event.unmergeable))),
+        "feedback": (*lane.feedback, *unnamed),
+    }
 
 
 def _built(lane: Lane, event: e.Reported) -> dict[str, Any]:
@@ -116,6 +131,7 @@ def _steering(lane: Lane, event: Event) -> dict[str, Any]:
             return {"blocked": None, "blocked_on": None, "behind": True}
         case e.Retried():
             cleared = dict.fromkeys(("blocked", "blocked_on", "paused", "delay", "held", "spent_since_retry"))
+            cleared["skips_turn"] = lane.awaits_turn
             behind = lane.behind or any(check.result == "inconclusive" for check in lane.checks[-1:])
             return {**cleared, **_FRESH_LIMITS, "last_failed_tree": None, "behind": behind, "retries": lane.retries + 1}
         case e.Cancelled():
@@ -131,6 +147,8 @@ def _waiting(lane: Lane, event: Event) -> dict[str, Any]:
             return {"after": tuple(n for n in lane.after if n != event.lane), "behind": True}
         case e.Delayed():
             return {"delay": event, "delays": lane.delays + 1}
+        case e.Held(behind=int()):
+            return {"held": event.reason, "held_for": "lanes", "turn": ()}
         case e.Held():
             return {"held": event.reason, "held_for": "base"}
         case e.Stranded():

@@ -104,10 +104,11 @@ class Delayed(Event):
 
 
 class Held(Event):
-    """The lane is ready, but the base cannot be moved now."""
+    """The lane is ready, but the base cannot be moved now, or it waits for its turn `behind` another lane."""
 
     type = "lane.held"
     reason: str
+    behind: int | None = None
 
 
 class Stranded(Event):
@@ -125,12 +126,13 @@ class Resumed(Event):
 
 
 class Based(Event):
-    """The lane's branch was started from `base`, or caught up with it."""
+    """The lane's branch was started from `base`, or caught up with it. Git could merge no line of the `unmergeable`."""
 
     type = "lane.based"
     base: str
     head: str
     conflicts: tuple[str, ...] = ()
+    unmergeable: tuple[str, ...] = ()
 
 
 class Pushed(Event):
@@ -206,6 +208,7 @@ class SentBack(Event):
     failure: str | None = None
     stalled: bool = False
     catch_up: bool = False
+    turn: tuple[str, ...] = ()
 
 
 class Flagged(Event):

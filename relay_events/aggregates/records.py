@@ -21,6 +21,12 @@ STAGE_OF: dict[Phase, Stage] = {
 }
 
 
+def conflict_in(path: str) -> Finding:
+    cause = f"The base has moved, and {path} conflicts with it."
+    mend = "The base is merged in, with markers around both versions: resolve it, keeping both intents."
+    return Finding(code="CONFLICT", message=f"{cause} {mend}", path=path)
+
+
 class Work(Value):
     """What one Build run left behind. `paths` and `diff` cover the lane's whole change."""
 

@@ -99,7 +99,8 @@ def _settle_dispute(unit: Unit, decision: Decision, lane: Lane, answer: Delivere
     tests_must_change = any(finding.code == "FAIL_TESTS" for finding in findings)
     if answer.option != questions.BUILDER_IS_RIGHT or tests_must_change or _has_conditions(answer):
         standing = () if answer.option == questions.BUILDER_IS_RIGHT and not tests_must_change else findings
-        unit.emit(lane, [e.SentBack(to="build", findings=(*standing, Finding(message=_in_words(answer))))], by=RELAY)
+        told = (*standing, Finding(message=_in_words(answer)))
+        unit.emit(lane, [e.SentBack(to="build", findings=told, catch_up=lane.phase == "land")], by=RELAY)
 
 
 def _settle_confirm(unit: Unit, lane: Lane, answer: Delivered) -> None:

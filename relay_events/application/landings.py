@@ -1,5 +1,6 @@
 """The runner's commands at the gate: assess, intend, and record what became of the base."""
 
+import re
 from collections.abc import Sequence
 
 from owners.codeowners import CodeOwners
@@ -9,9 +10,9 @@ from relay_events.aggregates.landing import Landing
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import Assessment, Check
 from relay_events.aggregates.terms import Finding
-from relay_events.application import asking, reviews, ripples
+from relay_events.application import asking, disputes, reviews, ripples
 from relay_events.application.core import Unit
-from relay_events.policy import gate, handoff, questions
+from relay_events.policy import gate, handoff, questions, turns
 
 
 def assess(unit: Unit, seen: Lane, assessment: Assessment, codeowners: CodeOwners) -> bool:
@@ -19,7 +20,7 @@ def assess(unit: Unit, seen: Lane, assessment: Assessment, codeowners: CodeOwner
     if (lane := _still_at_gate(unit, seen)) is None:
         return False
     if lane.assessment != assessment:
-        notes = lane.note(*map(asking.unreachable_note, assessment.unreachable))
+        notes = lane.note(*map(asking.unreachable_note, assessment.unreachable), *_sides_taken(lane, assessment))
         risky = lane.flag() if assessment.irreversible or handoff.touches_risk(assessment.paths, unit.settings) else []
         lane = unit.emit(lane, [lane_events.Assessed(assessment=assessment), *notes, *risky])
     if owed := handoff.owed_for_risk(lane, unit.settings):
@@ -43,14 +44,54 @@ def record_passes(unit: Unit, lanes: Sequence[Lane], check: Check) -> None:
             unit.emit(lane, [lane_events.Checked(check=own), *handoff.notes_on(lane, own)])
 
 
-def record_failure(unit: Unit, seen: Lane, check: Check, base: str | None = None) -> None:
-    """A conflict, or a failure that is the lane's own, goes back to Build on the newer base."""
+def record_failure(unit: Unit, seen: Lane, check: Check, base: str, codeowners: CodeOwners) -> None:
+    """A failure that is the lane's own goes back to Build on the newer base. A disputed one goes to a person."""
     if lane := _checked(unit, seen, check):
         ripples.leave_reviews(unit, lane)
         if check.result == "inconclusive":
             unit.emit(lane, handoff.inconclusive(lane, check, base))
-        else:
+        elif not disputes.put(unit, lane, disputes.of_checks(lane, check.findings), codeowners):
             unit.emit(lane, handoff.send_back(lane, check.findings, unit.settings.limits, catch_up=True))
+
+
+def record_collision(unit: Unit, seen: Lane, check: Check, contested: Sequence[str], *, in_train: bool) -> None:
+    """The lane goes back to Build when its turn has come. That is no round, since the lane did nothing wrong."""
+    if (lane := _still_at_gate(unit, seen)) is None:
+        return
+    others = unit.live(Lane)
+    ahead = turns.holder(lane, others, contested) or (
+        None if in_train else turns.about_to_land(lane, others, contested)
+    )
+    if ahead:
+        wait_for_turn(unit, [(lane, ahead)])
+    else:
+        _checked(unit, lane, check)
+        ripples.leave_reviews(unit, lane)
+        back = lane_events.SentBack(to="build", findings=check.findings, catch_up=True, turn=tuple(contested))
+        unit.emit(lane, [back])
+
+
+def wait_for_turn(unit: Unit, waits: Sequence[tuple[Lane, Lane]]) -> None:
+    """Each lane comes with the one that is ahead of it."""
+    for seen, ahead in waits:
+        if (lane := _still_at_gate(unit, seen)) and lane.held != (reason := unit.mask(turns.reason(lane, ahead))):
+            unit.emit(lane, [lane_events.Held(reason=reason, behind=ahead.number)])
+
+
+def record_refusal(unit: Unit, seen: Lane, words: str) -> None:
+    """The remote refused this lane's push. If the builder has had that and changed nothing, a person must see to it."""
+    if (lane := _still_at_gate(unit, seen)) is None:
+        return
+    if re.search(r"sign(ed)?[- ]?off|\bDCO\b", words, re.IGNORECASE) and not unit.settings.land.signoff:
+        words = f"{words} Relay writes the commit's message: a person can add signoff = true under [land]."
+    if any("FAIL_PUSH" in check.codes and check.step == len(lane.steps) for check in lane.checks):
+        hold(unit, [lane], unit.mask(f"The remote still refuses it, and the builder changed nothing. {words}"))
+        return
+    finding = Finding(code="FAIL_PUSH", message=f"The remote refused this lane's commit. {words}")
+    check = Check(stage="land", by="relay", result="failed", summary=finding.message, findings=(finding,))
+    _checked(unit, lane, check)
+    ripples.leave_reviews(unit, lane)
+    unit.emit(lane, handoff.send_back(unit.fresh(lane), check.findings, unit.settings.limits, catch_up=True))
 
 
 def record_clash(unit: Unit, seen: Lane, partner: Lane, check: Check, commit: str, codeowners: CodeOwners) -> None:
@@ -112,6 +153,13 @@ def record_tidied(unit: Unit, tidied: Sequence[tuple[int, str | None]]) -> None:
         notes = lane.note(f"Work that was not committed is saved as {saved}.") if saved else []
         if not lane.tidied:
             unit.emit(lane, [lane_events.Tidied(saved=saved), *notes])
+
+
+def _sides_taken(lane: Lane, assessment: Assessment) -> list[str]:
+    """Nobody sees in a diff that a whole version of a file was given up."""
+    outcomes = {True: "The builder's version replaces the base's.", False: "The builder left it as the base has it."}
+    cause = "Git could not merge this lane's change to {} with the base's. {}"
+    return [cause.format(path, outcomes[path in assessment.paths]) for path in lane.unmergeable[:20]]
 
 
 def _checked(unit: Unit, seen: Lane, check: Check) -> Lane | None:

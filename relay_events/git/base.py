@@ -13,13 +13,35 @@ from relay_events.git.checkout import Obstacle, checkouts_of
 from relay_events.git.program import GitError, hide_credentials
 from relay_events.git.repo import Repo
 
+_NOT_THE_COMMITS = (
+    "protected branch|through a pull request|not allowed to push|code freeze|cannot lock ref|unpacker error"
+    "|(for|under|in|scheduled) maintenance( |[.,!]( |$))|read.only (mode|repository|file system|access)"
+    "|failed to (update ref|lock)|currently checked out|internal (server )?error"
+)
+
 
 @dataclass(frozen=True)
 class Move:
-    """Stale: the base is elsewhere, so this move can never happen. Waiting: try the same move again later."""
+    """Stale: the base is elsewhere, so this move can never happen. Waiting: try the same move again later.
 
-    outcome: Literal["moved", "stale", "waiting"]
+    Refused: the remote objects to what is in these commits.
+    """
+
+    outcome: Literal["moved", "stale", "waiting", "refused"]
     reason: str | None = None
+
+
+def refusal(message: str, branch: str) -> str | None:
+    """The remote's words, if a failed push was refused for its commits. A closed branch or a fault is not that."""
+    rejected = re.search(r"! \[remote rejected\] \S+ -> \S+ \((.*?)\) error: failed to push", message)
+    if rejected is None:
+        return None
+    said = re.search(r"remote: (.*) To \S", message[: rejected.start()])
+    words = " ".join(f"{said[1].replace('remote:', '') if said else ''} ({rejected[1]})".split())
+    closed = (
+        rf"\b(branch|repository|{re.escape(branch)})\W+(is |are )?(\w+ )?(protected|frozen|locked|archived|read.only)"
+    )
+    return None if re.search(f"{closed}|{_NOT_THE_COMMITS}", words, re.IGNORECASE) else f"It said: {words[-4000:]}"
 
 
 class Base:
@@ -90,6 +112,8 @@ class Base:
             return Move("waiting", trouble or error.message)
         if tip == new or self.repo.is_ancestor(new, tip):
             return Move("moved")
+        if tip == old and trouble and (words := refusal(trouble, self.branch)):
+            return Move("refused", words)
         if tip == old:
             return Move("waiting", trouble or f"{self.branch} was put back to {old[:12]}. Find out by what.")
         return Move("stale", f"{self.branch} has moved from {old[:12]} to {tip[:12]}.")

@@ -82,12 +82,14 @@ def _for_lane(lane: Lane) -> list[Due]:
     if lane.blocked_on:
         return [Due("unblock", lane.blocked_on)]
     now = standing(lane)
-    if lane.landing or not (now.state == "running" or now.waits_for in ("provider", "base", "worker", "remote")):
+    in_line = now.waits_for == "lanes" and not lane.after
+    passing = in_line or now.waits_for in ("provider", "base", "worker", "remote")
+    if lane.landing or not (now.state == "running" or passing):
         return []
     if gate.on_offer(lane) and not gate.objections(lane):
         return []
     if lane.phase == "land":
-        return [Due("land" if lane.assessment else "gate")]
+        return [Due("land" if lane.assessment or in_line else "gate")]
     return [Due(lane.phase, at=lane.delay.until if lane.delay else None)]
 
 

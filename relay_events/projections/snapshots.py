@@ -42,6 +42,11 @@ class Snapshots:
         tail = "WHERE noun = 'lane' AND number > ?1 AND json_extract(state, '$.follows') = ?1 ORDER BY number"
         return self._select(Lane, tail, [lane])
 
+    def holding_turns(self) -> list[Lane]:
+        return self._select(
+            Lane, "WHERE noun = 'lane' AND live AND json_array_length(state, '$.turn') ORDER BY born", []
+        )
+
     def answered(self, kind: str, topic: str | None = None, most: int = 20) -> list[Decision]:
         """Agents' questions that people have settled, newest first."""
         on_topic, values = ("AND topic = ?", [kind, topic]) if topic else ("", [kind])

@@ -22,10 +22,15 @@ def anchor(place: Workplace) -> str:
 def landing_commit(
     place: Workplace, lane: Lane, parent: str, tree: str, log_head: str, reword: Callable[[str], str] = str
 ) -> Car:
-    people = "".join(f"Co-authored-by: {_printable(by)}\n" for by in {by: 0 for s in lane.steps for by in s.by})
-    trailers = f"{people}Relay-Lane: {lane.number}\nRelay-Log: {log_head}"
+    people = [f"Co-authored-by: {_printable(by)}" for by in dict.fromkeys(by for s in lane.steps for by in s.by)]
+    author = _author(place, lane)
+    if place.settings.land.signoff or place.repo.enabled("format.signoff"):
+        # Checks of the sign-off compare it with the commit's author.
+        author = author or _own_identity(place)
+        people.append(f"Signed-off-by: {author[0]} <{author[1]}>")
+    trailers = "\n".join([*people, f"Relay-Lane: {lane.number}", f"Relay-Log: {log_head}"])
     message = f"{reword(place.app.masker.mask(describe(lane)))}\n\n{trailers}"
-    commit = place.repo.commit(tree, [parent], message, _author(place, lane), sign=True)
+    commit = place.repo.commit(tree, [parent], message, author, sign=True)
     built = (step for step in lane.steps if not step.by)
     steps = [StepRef(step.number, step.work.commit, step.work.parent, step.work.links) for step in built]
     lines = footprint(place.repo.git, parent=parent, commit=commit, steps=steps)
@@ -46,7 +51,7 @@ def describe(lane: Lane) -> str:
     parts = [lane.prompt if lane.prompt.rstrip(".") != title else "", _list(requirements), _list(answers)]
     body = _printable("\n\n".join(filter(None, parts)))
     # Nobody's words may pass for Relay's trailers, or for the line at which git stops reading a message.
-    return f"{title}\n\n{re.sub(r'(?im)^(?=relay-|---|#)', ' ', body)}".rstrip()
+    return f"{title}\n\n{re.sub(r'(?im)^(?=relay-|signed-off-by|---|#)', ' ', body)}".rstrip()
 
 
 def _list(items: list[str]) -> str:
@@ -61,3 +66,8 @@ def _author(place: Workplace, lane: Lane) -> tuple[str, str] | None:
     person = place.settings.directory.get(lane.author)
     email = next((h for h in (person.handles if person else [lane.author]) if "@" in h and h[0] != "@"), None)
     return None if email is None or email == place.repo.user_email() else (lane.author, email)
+
+
+def _own_identity(place: Workplace) -> tuple[str, str]:
+    name, _, rest = place.repo.git("var", "GIT_AUTHOR_IDENT").partition(" <")
+    return name, rest.partition(">")[0]

@@ -3,8 +3,10 @@
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane_events import Based
 from relay_events.aggregates.terms import Finding
+from relay_events.git.markers import mark_all, stands_in
 from relay_events.git.repo import Repo
 from relay_events.log.commit import storable
+from relay_events.runner.collisions import case_clashes, migration_clashes
 from relay_events.runner.merging import onto, span
 from relay_events.runner.workplace import Workplace
 
@@ -15,17 +17,23 @@ def newer_base(place: Workplace, lane: Lane) -> Based | None:
         return None
     tip, repo = place.newest_tip(), place.repo
     if tip == lane.base:
-        return Based(base=tip, head=span(lane)[1], conflicts=lane.conflicts) if lane.behind else None
+        return Based(base=tip, head=span(lane)[1]) if lane.behind else None
     if not lane.steps:
         return Based(base=tip, head=tip)
-    merged = onto(repo, lane, tip)
+    merged, unmergeable = mark_all(repo, onto(repo, lane, tip), span(lane)[0], tip, span(lane)[1])
     head = repo.commit(merged.tree, [span(lane)[1], tip], f"Lane {lane.number}: catch up with {place.base.branch}")
-    return Based(base=tip, head=head, conflicts=merged.conflicts)
+    return Based(base=tip, head=head, conflicts=merged.conflicts, unmergeable=unmergeable)
 
 
 def unresolved_conflicts(repo: Repo, lane: Lane) -> tuple[Finding, ...]:
-    changed = repo.changed_paths(*span(lane)) if lane.conflicts else []
+    """Markers that are still there, else what collides with the base without them."""
+    base, head = span(lane)
+    changed = repo.changed_paths(base, head) if lane.conflicts else []
     paths = [path for path in changed if storable(path) in lane.conflicts]
-    markers = dict(reversed(repo.conflict_markers(span(lane)[1], paths)))
+    stripped = (
+        path for path in paths if storable(path) in lane.unmergeable and stands_in(repo.read(head, path) or b"")
+    )
+    markers = dict.fromkeys(stripped, 1) | dict(reversed(repo.conflict_markers(head, paths)))
     stays = "The merge conflict in {} is still there after Build."
-    return tuple(Finding(code="CONFLICT", message=stays.format(path), path=path, line=n) for path, n in markers.items())
+    left = tuple(Finding(code="CONFLICT", message=stays.format(path), path=path, line=n) for path, n in markers.items())
+    return left or (*case_clashes(repo, lane.paths, base, head), *migration_clashes(repo, lane, base, head))

@@ -3,22 +3,29 @@
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.pull_request import Offer, PullRequest
 from relay_events.application import landings, pull_requests
+from relay_events.checks.migration_order import series_of
 from relay_events.errors import RelayError
 from relay_events.git.forges.terms import Pull
 from relay_events.git.program import GitError
+from relay_events.policy import gate
 from relay_events.policy.pull_request_text import inert
+from relay_events.runner.collisions import case_clashes, migration_clashes
 from relay_events.runner.commits import anchor, landing_commit
 from relay_events.runner.leaks import check_push
 from relay_events.runner.train import Train
 from relay_events.runner.workplace import Workplace
+from relay_events.settings_file import FILE_NAME
 
 
-def offer(place: Workplace, train: Train, lane: Lane) -> None:
-    """Each lane is gated alone on the base, since the forge decides the order in which they land."""
+def offer(place: Workplace, train: Train, lane: Lane) -> bool:
+    """Each lane is gated alone on the base, since the forge decides the order in which they land. False: it waits."""
     for car in train.couple([lane]):
+        if rival := _rival(place, lane, car.commit):
+            place.record(landings.wait_for_turn, [(lane, rival)])
+            return False
         if (check := train.test(car.commit, lane)).result != "passed":
             train.split([car])
-            return
+            return True
         place.record(landings.record_passes, [lane], check)
         made = landing_commit(place, lane, train.base, car.tree, anchor(place), inert)
         place.repo.set_ref(f"refs/relay/offers/{lane.number}/{made.commit}", made.commit)
@@ -32,6 +39,18 @@ def offer(place: Workplace, train: Train, lane: Lane) -> None:
             footprint=made.footprint,
         )
         place.record(pull_requests.offer, lane.number, gated)
+    return not place.snapshots.get(Lane, lane.number).awaits_turn
+
+
+def _rival(place: Workplace, lane: Lane, commit: str) -> Lane | None:
+    """A lane on offer whose migrations clash with this one's. The forge would merge both without a word."""
+    repo = place.repo
+    for other in place.snapshots.live(Lane) if any(map(series_of, lane.paths)) else ():
+        request = gate.on_offer(other)
+        theirs = repo.resolve(request.offer.commit) if request and any(map(series_of, other.paths)) else None
+        if theirs and migration_clashes(repo, lane, theirs, repo.merge(theirs, commit).tree):
+            return other
+    return None
 
 
 def push(place: Workplace, lane: Lane, request: PullRequest) -> None:
@@ -61,16 +80,20 @@ def fetch(place: Workplace, lane: Lane, ref: str) -> str | None:
     return place.repo.resolve(here)
 
 
-def outdated(place: Workplace, offered: Offer, *, behind: bool) -> str | None:
+def outdated(place: Workplace, lane: Lane, offered: Offer, *, behind: bool) -> str | None:
     """Why the offer will not do on the base as it is now. `behind` says that the forge wants it up to date."""
-    tip = place.base_named(offered.base).tip(fetch=True)
+    repo, tip = place.repo, place.base_named(offered.base).tip(fetch=True)
     if tip == offered.parent:
         return None
-    merged = place.repo.merge(tip, offered.commit)
+    merged = repo.merge(tip, offered.commit)
     if merged.conflicts:
         return "The base has moved, and conflicts with it."
-    if place.repo.edit_digests(tip, merged.tree) != offered.edits:
+    if repo.edit_digests(tip, merged.tree) != offered.edits:
         return "The base has moved, and the diff that would land is no longer the gated one."
+    if found := [*migration_clashes(repo, lane, tip, merged.tree), *case_clashes(repo, lane.paths, tip, merged.tree)]:
+        return f"The base has moved. {found[0].message}"
+    if repo.read(tip, FILE_NAME) != repo.read(offered.parent, FILE_NAME):
+        return f"The base's {FILE_NAME} has changed."
     return "The base has moved, and the forge merges only what is up to date." if behind else None
 
 

@@ -4,12 +4,17 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 
+from owners.codeowners import LOCATIONS
 from relay_events.aggregates.lane import Lane
-from relay_events.aggregates.records import Assessment, Check
+from relay_events.aggregates.records import Assessment, Check, conflict_in
 from relay_events.aggregates.terms import Finding
 from relay_events.application import landings
-from relay_events.runner import exchange
+from relay_events.checks import migration_order
+from relay_events.git.repo import Merged
+from relay_events.policy import turns
+from relay_events.runner import collisions, exchange
 from relay_events.runner.assessing import assess
 from relay_events.runner.benches import Benches
 from relay_events.runner.job import Job
@@ -18,6 +23,10 @@ from relay_events.runner.leftovers import CLASH_REFS
 from relay_events.runner.merging import onto, span
 from relay_events.runner.trial import Trial
 from relay_events.runner.workplace import Workplace
+from relay_events.settings_file import FILE_NAME
+
+_GUARDS = {FILE_NAME, *LOCATIONS}
+"""A lane that changes one of these ends its train, so that those behind it are held to the new rules."""
 
 
 @dataclass(frozen=True)
@@ -42,22 +51,31 @@ class Train:
         self._aboard: dict[str, tuple[Lane, ...]] = {}
         self._holds = cache(lambda commit: commit == base or place.repo.is_ancestor(commit, base))
 
-    def couple(self, lanes: Sequence[Lane]) -> list[Coupled]:
-        return self.clear(self.line_up(lanes))
+    def couple(self, lanes: Sequence[Lane], *, in_train: bool = True) -> list[Coupled]:
+        return self.clear(self.line_up(lanes, in_train=in_train))
 
-    def line_up(self, lanes: Sequence[Lane]) -> list[Placed]:
+    def line_up(self, lanes: Sequence[Lane], *, in_train: bool = True) -> list[Placed]:
         """Each lane on top of the one before. One that collides with a lane ahead takes the next train."""
-        placed = list[Placed]()
+        placed, collided = list[Placed](), list[tuple[Lane, list[Finding]]]()
         tip, tip_tree = self.base, self._repo.tree(self.base)
+        paths = [path for lane in lanes for path in lane.paths]
+        # One listing for the whole train shows whether any lane's names are worth a closer look.
+        twins = collisions.twins_among(collisions.names_beside(self._repo, tip, paths) | collisions.with_folders(paths))
         for lane in lanes:
             self._job.check_stop()
             merged = onto(self._repo, lane, tip, descends=self._holds(span(lane)[0]))
-            if not merged.conflicts and merged.tree != tip_tree:
+            if found := self._collisions(lane, tip, merged, twins):
+                collided += [] if placed else [(lane, found)]
+            elif merged.tree != tip_tree:
                 commit = self._try(merged.tree, tip, lane)
                 placed.append(Placed(lane, tip, commit, merged.tree))
                 tip, tip_tree = commit, merged.tree
+                if not _GUARDS.isdisjoint(lane.paths):
+                    break
             elif not placed:
-                self._turn_away(lane, merged.conflicts)
+                self._place.record(landings.record_nothing_to_land, lane)
+        for lane, found in collided:
+            self._turn_away(lane, found, placed, in_train)
         return placed
 
     def clear(self, placed: Sequence[Placed]) -> list[Coupled]:
@@ -66,7 +84,7 @@ class Train:
         for car in placed:
             self._job.check_stop()
             if leaking := leak_check(place, car.lane, car.parent, car.tree):
-                place.record(landings.record_failure, car.lane, leaking)
+                place.record(landings.record_failure, car.lane, leaking, self.base, place.codeowners(self.base))
                 continue
             found = assess(place, self._benches, self._job, car.lane, base=self.base, parent=car.parent, tree=car.tree)
             if place.record(landings.assess, car.lane, found, place.codeowners(self.base)):
@@ -104,7 +122,7 @@ class Train:
                 landings.record_clash, culprit, partner, check, commit, self._place.codeowners(self.base)
             )
             return [car.lane for car in cars if car.lane.number not in (culprit.number, partner.number)]
-        self._place.record(landings.record_failure, culprit, check, self.base)
+        self._place.record(landings.record_failure, culprit, check, self.base, self._place.codeowners(self.base))
         return [car.lane for car in cars if car.lane.number != culprit.number]
 
     def _landed_partner(self, lane: Lane, check: Check) -> Lane | None:
@@ -133,15 +151,22 @@ class Train:
     def _fails(self, commit: str | None, lane: Lane, base: str | None = None) -> bool:
         return commit is not None and self.test(commit, lane, base=base, rerun=False).result != "passed"
 
-    def _turn_away(self, lane: Lane, conflicts: Sequence[str]) -> None:
-        if not conflicts:
-            self._place.record(landings.record_nothing_to_land, lane)
+    def _collisions(self, lane: Lane, tip: str, merged: Merged, twins: Sequence[set[str]]) -> list[Finding]:
+        if merged.conflicts:
+            return [conflict_in(path) for path in merged.conflicts[:50]]
+        has_twin = twins and not collisions.with_folders(lane.paths).isdisjoint(chain(*twins))
+        cases = collisions.case_clashes(self._repo, lane.paths, tip, merged.tree) if has_twin else []
+        return cases + collisions.migration_clashes(self._repo, lane, tip, merged.tree)
+
+    def _turn_away(self, lane: Lane, found: Sequence[Finding], placed: Sequence[Placed], in_train: bool) -> None:
+        paths = [finding.path for finding in found if finding.path]
+        contested = list(dict.fromkeys(migration_order.series_of(path) or path for path in paths))
+        if ahead := next((car.lane for car in placed if turns.overlap(car.lane.paths, contested)), None):
+            self._place.record(landings.wait_for_turn, [(lane, ahead)])
             return
-        mend = "The base has moved, and {} conflicts with it. The base is merged in: resolve it, keeping both intents."
-        findings = tuple(Finding(code="CONFLICT", message=mend.format(path), path=path) for path in conflicts[:50])
-        summary = f"It conflicts with the base in {', '.join(conflicts[:5])}."
-        check = Check(stage="land", by="relay", result="failed", summary=summary, findings=findings)
-        self._place.record(landings.record_failure, lane, check)
+        summary = f"It conflicts with the base in {', '.join(paths[:5])}."
+        check = Check(stage="land", by="relay", result="failed", summary=summary, findings=tuple(found))
+        self._place.record(landings.record_collision, lane, check, contested, in_train=in_train)
 
 
 def _first_failing(known: int, fails: Callable[[int], bool]) -> int:

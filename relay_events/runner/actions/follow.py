@@ -5,10 +5,13 @@ import time
 
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.pull_request import PullRequest
-from relay_events.application import pull_requests
+from relay_events.application import landings, pull_requests
+from relay_events.checks.migration_order import series_of
 from relay_events.errors import RelayError
+from relay_events.git.base import refusal
 from relay_events.git.forges.address import connect
 from relay_events.git.forges.terms import ForgeError, Pull
+from relay_events.git.program import GitError
 from relay_events.policy import forge_verdicts, pull_request_text
 from relay_events.policy.forge_verdicts import Sighting
 from relay_events.runner import offering
@@ -88,7 +91,13 @@ class _Visit:
 
     def _publish(self, lane: Lane, request: PullRequest, pull: Pull | None) -> Later | None:
         offer = request.offer
-        offering.push(self._place, lane, request)
+        try:
+            offering.push(self._place, lane, request)
+        except GitError as error:
+            if (words := refusal(error.message, lane.branch)) is None:
+                raise
+            self._place.record(landings.record_refusal, lane, words)
+            return None
         if pull and request.pushed == offer.commit:
             return self._wait(request, pull, "the forge does not show the gated commit yet")
         body = pull_request_text.body(lane, offer.commit)
@@ -105,8 +114,9 @@ class _Visit:
         hindrance = forge_verdicts.hindrance(lane, request, seen, place.settings)
         # To catch up each time the base moves would keep CI busy for nothing, so that waits until the merge is near.
         behind = pull.mergeable_state == "behind" and (not hindrance or any(each.approves for each in seen.reviews))
-        in_doubt = not hindrance or behind or pull.mergeable is False
-        if in_doubt and (reason := offering.outdated(place, request.offer, behind=behind)):
+        # The forge sees no clash between migrations, and a person may merge at any moment.
+        in_doubt = not hindrance or behind or pull.mergeable is False or any(map(series_of, lane.paths))
+        if in_doubt and (reason := offering.outdated(place, lane, request.offer, behind=behind)):
             return self._withdraw(request, reason)
         if hindrance:
             return self._wait(request, pull, hindrance)
@@ -114,9 +124,9 @@ class _Visit:
         grace = min(2 * place.settings.land.poll_seconds, LONGEST_GRACE)
         if (left := grace - (place.app.clock() - request.renewed).total_seconds()) > 0:
             return Later(min(left, grace), soon=True)
-        return self._merge(request, pull)
+        return self._merge(lane, request, pull)
 
-    def _merge(self, request: PullRequest, pull: Pull) -> Later | None:
+    def _merge(self, lane: Lane, request: PullRequest, pull: Pull) -> Later | None:
         if not self._place.record(pull_requests.intend_merge, self._number, pull.head):
             return None
         try:
@@ -124,7 +134,7 @@ class _Visit:
         except ForgeError as error:
             if error.status not in (405, 409, 422):
                 raise
-            if "behind" in error.said and (reason := offering.outdated(self._place, request.offer, behind=True)):
+            if "behind" in error.said and (reason := offering.outdated(self._place, lane, request.offer, behind=True)):
                 return self._withdraw(request, reason)
             return self._wait(request, pull, f"the forge does not merge it yet ({error.said})")
         pull = self._forge.pull(pull.number)

@@ -1,5 +1,6 @@
 """The gate and the landing: assess each lane, test them together, record the intent, move the base once."""
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -9,6 +10,7 @@ from relay_events.aggregates.landing import Car, Landing
 from relay_events.aggregates.lane import Lane
 from relay_events.application import landings, troubles
 from relay_events.errors import RelayError
+from relay_events.policy import turns
 from relay_events.policy.course import standing
 from relay_events.runner import exchange, offering
 from relay_events.runner.benches import Benches
@@ -20,27 +22,71 @@ from relay_events.runner.workplace import STORE_IS_AWAY, Workplace
 
 LONGEST_TRAIN = 64
 LONGEST_WAIT = 300
+TURN_SECONDS = 1
 log = structlog.get_logger()
+
+
+class _Parted(Exception):
+    """The landing was given up, and these parts of its train are to be tried one after the other."""
+
+    def __init__(self, *parts: list[Lane]) -> None:
+        self.parts = parts
 
 
 def gate(place: Workplace, benches: Benches, job: Job) -> None:
     """As soon as a lane holds both keys, so that people are asked without waiting for a train."""
     train, lane = Train(place, benches, job, place.base.tip()), place.snapshots.get(Lane, job.task.key)
-    if not train.couple([lane]) and standing(place.snapshots.get(Lane, lane.number)).waits_for == "review":
+    cleared = train.couple([lane], in_train=False)
+    if not cleared and standing(place.snapshots.get(Lane, lane.number)).waits_for == "review":
         train.test_base(lane)
 
 
 def land(place: Workplace, benches: Benches, job: Job) -> Later | None:
     for landing in place.snapshots.live(Landing):
         return _finish(place, job, landing)
-    lanes = sorted(place.ready_lanes(), key=lambda lane: lane.held is not None)[:LONGEST_TRAIN]
+    ready = place.ready_lanes()
+    lanes = sorted(_in_turn(place, ready), key=lambda lane: (_is_held(lane), not lane.turn))[:LONGEST_TRAIN]
+    if ready and not lanes:
+        return Later(TURN_SECONDS)
     if any(lane.retries for lane in lanes):
         benches.forget_failures()
-    return _attempt(place, benches, job, lanes)
+    refused = [lane for lane in lanes if _is_held(lane) and "FAIL_PUSH" in {c for k in lane.checks for c in k.codes}]
+    others = [lane for lane in lanes if lane not in refused]
+    return _attempt_each(place, benches, job, [others, refused] if others and refused else [lanes])
+
+
+def _in_turn(place: Workplace, ready: list[Lane]) -> list[Lane]:
+    """The others wait: to land now would only send the lane whose turn it is back to Build again."""
+    holders, offering_all = place.snapshots.holding_turns(), place.settings.land.via == "pull-request"
+    # An offer moves no base, so only those that have collided wait.
+    asking = (lane for lane in ready if not lane.turn and (lane.awaits_turn or not offering_all))
+    waits = {lane.number: (lane, ahead) for lane in asking if (ahead := turns.holder(lane, holders))}
+    if news := [(lane, ahead) for lane, ahead in waits.values() if lane.held != turns.reason(lane, ahead)]:
+        place.record(landings.wait_for_turn, news)
+    return [lane for lane in ready if lane.number not in waits]
+
+
+def _is_held(lane: Lane) -> bool:
+    return lane.held is not None and not lane.awaits_turn
 
 
 def _attempt(place: Workplace, benches: Benches, job: Job, lanes: list[Lane]) -> Later | None:
+    """A train that the base does not take is parted, so that the lane at fault holds up no other."""
+    try:
+        return _attempt_whole(place, benches, job, lanes)
+    except _Parted as parted:
+        return _attempt_each(place, benches, job, parted.parts)
+
+
+def _attempt_each(place: Workplace, benches: Benches, job: Job, parts: Sequence[list[Lane]]) -> Later | None:
+    waits = [_attempt(place, benches, job, part) for part in parts]
+    return waits[0] if all(waits) else None
+
+
+def _attempt_whole(place: Workplace, benches: Benches, job: Job, lanes: list[Lane]) -> Later | None:
     """A fault of the machine holds the whole train. One of Relay's own is narrowed down to the lane that causes it."""
+    for landing in place.snapshots.live(Landing):
+        return _finish(place, job, landing)
     try:
         return _run_train(place, Train(place, benches, job, place.base.tip(fetch=True)), job, lanes)
     except RelayError as error:
@@ -49,7 +95,7 @@ def _attempt(place: Workplace, benches: Benches, job: Job, lanes: list[Lane]) ->
         return _hold(place, job, lanes, error.message)
     except OSError as error:
         return _hold(place, job, lanes, f"Relay could not do its land step: {error}.")
-    except Stopped:
+    except (Stopped, _Parted):
         raise
     except Exception as error:
         if not lanes or place.snapshots.count_live(Landing):
@@ -64,9 +110,8 @@ def _attempt(place: Workplace, benches: Benches, job: Job, lanes: list[Lane]) ->
 
 def _run_train(place: Workplace, train: Train, job: Job, lanes: list[Lane]) -> Later | None:
     if place.settings.land.via == "pull-request":
-        for lane in lanes:
-            offering.offer(place, train, lane)
-        return None
+        moved = [offering.offer(place, train, lane) for lane in lanes]
+        return None if any(moved) else Later(place.settings.land.poll_seconds)
     later = None
     # The tests take longest, so the gate's own work and the commits are done while they run.
     with ThreadPoolExecutor(1) as background:
@@ -87,7 +132,7 @@ def _run_train(place: Workplace, train: Train, job: Job, lanes: list[Lane]) -> L
                 continue
             place.record(landings.record_passes, [car.lane for car in coupled], check)
             landing = _intend(place, job, train.base, coupled, cars)
-            return _finish(place, job, landing) if landing else None
+            return _finish(place, job, landing, [car.lane for car in coupled]) if landing else None
     return later
 
 
@@ -113,8 +158,11 @@ def _intend(place: Workplace, job: Job, old: str, coupled: list[Coupled], cars: 
     return place.record(landings.intend, old, coupled[-1].tree, cars, assessments, place.base.branch)
 
 
-def _finish(place: Workplace, job: Job, landing: Landing) -> Later | None:
-    """The same move, first time or after a crash: done by compare-and-swap, or given up."""
+def _finish(place: Workplace, job: Job, landing: Landing, boarded: Sequence[Lane] = ()) -> Later | None:
+    """The same move, first time or after a crash: done by compare-and-swap, or given up.
+
+    `boarded` are its lanes as they were before, if this process made the train.
+    """
     intent, lanes = landing.intent, [place.snapshots.get(Lane, number) for number in landing.concerns]
     base = place.base_named(intent.branch)
     place.check_leading()
@@ -132,7 +180,19 @@ def _finish(place: Workplace, job: Job, landing: Landing) -> Later | None:
         return None
     reason = (move and move.reason) or "The commits were made on a machine that has stopped."
     place.record(landings.give_up, landing.key, reason)
-    return _hold(place, job, lanes, reason) if move and move.outcome == "waiting" else None
+    if move is None or move.outcome == "stale":
+        return None
+    held, fresh = [lane for lane in boarded if _is_held(lane)], [lane for lane in boarded if not _is_held(lane)]
+    if held and fresh:
+        raise _Parted(fresh, held)
+    if move.outcome == "waiting":
+        return _hold(place, job, lanes, reason)
+    if len(boarded) > 1:
+        raise _Parted(list(boarded[: len(boarded) // 2]), list(boarded[len(boarded) // 2 :]))
+    if len(lanes) > 1:
+        return None
+    place.record(landings.record_refusal, lanes[0], reason)
+    return Later(2 * job.pause(LONGEST_WAIT / 2))
 
 
 def _hold(place: Workplace, job: Job, lanes: list[Lane], reason: str) -> Later:

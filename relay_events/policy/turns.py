@@ -1,0 +1,40 @@
+"""Lanes that collide go back to Build one at a time, so that each resolves its conflict once.
+
+The lane that was sent back holds the turn on the paths in conflict, for as long as it moves without a person.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from relay_events.aggregates.lane import Lane
+from relay_events.policy.course import standing
+
+
+def overlap(paths: Iterable[str], contested: Sequence[str]) -> str | None:
+    """The first contested path that these paths touch. One that ends in a slash stands for a whole folder."""
+    touched = {*paths, *(path[: end + 1] for path in paths for end, char in enumerate(path) if char == "/")}
+    return next((path for path in contested if path in touched), None)
+
+
+def holder(lane: Lane, others: Iterable[Lane], contested: Sequence[str] = ()) -> Lane | None:
+    """The lane whose turn it is on a path that this one changes, or on one of `contested`."""
+    if lane.skips_turn:
+        return None
+    holders = (other for other in others if other.turn and other.number != lane.number and _moves(other))
+    return next((other for other in holders if overlap((*lane.paths, *contested), other.turn)), None)
+
+
+def about_to_land(lane: Lane, others: Iterable[Lane], contested: Sequence[str]) -> Lane | None:
+    """A lane at the gate whose landing would make the same conflict anew."""
+    ready = (other for other in others if other.phase == "land" and standing(other).state == "running")
+    return next((other for other in ready if other.number != lane.number and overlap(other.paths, contested)), None)
+
+
+def reason(lane: Lane, ahead: Lane) -> str:
+    path = overlap(lane.paths, ahead.turn or ahead.paths) or "the same files"
+    return f"Waits for its turn behind lane {ahead.number}, which also changes {path}."
+
+
+def _moves(lane: Lane) -> bool:
+    """An open pull request counts: until it is merged, the others would only resolve the same conflict again."""
+    now = standing(lane)
+    return now.state == "running" or now.waits_for in ("provider", "pull_request")
