@@ -7,6 +7,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from chatops.setup.linters import linters
 from chatops.setup.recipes import recipes
 from chatops.setup.survey import Recipe, Survey
 from owners.codeowners import CodeOwners
@@ -19,9 +20,7 @@ AGENTS = ("claude", "codex")
 MOST_OWNERS = 8
 # Exit 127 makes a check inconclusive, so no lane can pass on it.
 _NO_TEST = "echo 'Set test under [checks] in relay.toml.'; exit 127"
-_NO_REPORT = (
-    "A test that already fails on the base will fail every lane, unless the command writes JUnit XML into {junit_dir}."
-)
+_NO_REPORT = "Relay can account for each test only if the command names them, best as JUnit XML in {junit_dir}."
 
 
 @dataclass
@@ -88,8 +87,9 @@ def _checks(survey: Survey, test: str | None, written: Written) -> Iterator[str]
     if test is not None and not test.strip():
         raise Refused("usage", '--test is empty. Give the shell line that runs your tests, such as --test "make test".')
     recipe, *others = recipes(survey) or [Recipe("", _NO_TEST)]
+    found = linters(survey, recipe)
     if test:
-        recipe = Recipe("as given", test.strip(), recipe.setup)
+        recipe = Recipe("as given", test.strip(), recipe.setup, copied=recipe.copied)
     elif others:
         also = "; ".join(f"{other.name} (`{other.test}`)" for other in others)
         written.advice.append(f"Other tests were found too: {also}. Add those that every lane must pass.")
@@ -97,15 +97,22 @@ def _checks(survey: Survey, test: str | None, written: Written) -> Iterator[str]
         written.missing.append("No tests were found. Set `test` under [checks]: no lane can land until then.")
     else:
         written.found.append(f"Tests, {recipe.name}: {recipe.test}")
-        if "{junit_dir}" not in recipe.test:
+        if "{junit_dir}" not in recipe.test and not recipe.names_tests:
             written.advice.append(_NO_REPORT)
     written.advice += filter(None, [recipe.advice])
     yield "[checks]  # Shell lines. They run in a fresh worktree, which has none of your ignored files"
     if recipe.setup:
-        written.found.append(f"Set-up: {recipe.setup}")
-        yield f"setup = {_value(recipe.setup)}"
+        setup = " ".join([recipe.setup, *dict.fromkeys(linter.package for linter in found if linter.package)])
+        written.found.append(f"Set-up: {setup}")
+        yield f"setup = {_value(setup)}"
     yield f"test = {_value(recipe.test)}"
-    if copied := survey.env_files():
+    if lint := " && ".join(linter.line for linter in found if linter.line):
+        written.found.append(f"Lint: {lint}")
+        yield f"lint = {_value(lint)}  # Findings that the base has too hold no lane back"
+    if absent := ", ".join(dict.fromkeys(linter.name for linter in found if not linter.line)):
+        mend = "Install what is missing and run `relay init --force`, or set `lint` under [checks]."
+        written.advice.append(f"The project uses {absent}, which a worktree could not run here. {mend}")
+    if copied := [*survey.env_files(), *recipe.copied]:
         written.advice.append(f"Lanes get a copy of {', '.join(copied)}, which agents can read. See `copy`.")
         yield f"copy = {_value(copied)}  # Never committed, but agents can read them"
 

@@ -3,11 +3,13 @@
 import re
 import shlex
 import tomllib
+from functools import partial
 from typing import Any
 
 from chatops.setup.survey import Recipe, Survey
 
-_PYTEST = "pytest -q --junitxml={junit_dir}/all.xml"
+# The last two outweigh a `-x` in the project's settings, and a test file that cannot be imported.
+_PYTEST = "pytest -q --junitxml={junit_dir}/all.xml --maxfail=0 --continue-on-collection-errors"
 _SETTINGS = ("pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "pytest.ini")
 _PYTEST_NEEDED = re.compile(r"pytest(?![\w.])")
 _FOR_TESTS = re.compile(r"requirements([-_./](base|dev\w*|test\w*))?\.txt|(dev|tests?)[-_/]requirements\.txt")
@@ -19,31 +21,35 @@ def python(survey: Survey) -> Recipe | None:
     names_pytest = any("pytest" in survey.text(path) for path in (*_SETTINGS, *requirements))
     if not (tests or names_pytest):
         return None
+    # pytest collects no tests.py, and runs Django's tests only with a plug-in.
+    django = survey.has("manage.py") and "django" in survey.text("manage.py") and not names_pytest
+    plain = not names_pytest and all("unittest" in survey.text(path) for path in tests[:50])
+    own = "manage.py test --noinput -v 2" if django else f"-m {_unittest(tests)}"
+    runner = own if django or (plain and not survey.matching("test_*.py", "*_test.py")) else f"-m {_PYTEST}"
+    recipe = partial(Recipe, names_tests=True)
     if survey.has("uv.lock"):
         place = _declared(survey)
-        run = "uv run --no-sync" if place is not None else "uv run --no-sync --with pytest"
-        return Recipe("Python with uv", f"{run} python -m {_PYTEST}", f"uv sync --frozen {place or ''}".strip())
+        run = "uv run --no-sync" if place is not None or runner == own else "uv run --no-sync --with pytest"
+        return recipe("Python with uv", f"{run} python {runner}", f"uv sync --frozen {place or ''}".strip())
     if survey.has("poetry.lock") or "[tool.poetry" in survey.text("pyproject.toml"):
         setup = "env -u VIRTUAL_ENV POETRY_VIRTUALENVS_IN_PROJECT=true poetry install --no-interaction"
-        runner = _PYTEST if names_pytest else _unittest(tests)
-        return Recipe("Python with Poetry", f".venv/bin/python -m {runner}", setup)
+        return recipe("Python with Poetry", f".venv/bin/python {runner if names_pytest else own}", setup)
 
-    # An editable install points at the person's checkout, so the worktree's own code must come first.
     own_code = "PYTHONPATH=src:." if any(path.startswith("src/") for path in survey.files) else "PYTHONPATH=."
-    plain = not names_pytest and all("unittest" in survey.text(path) for path in tests[:50])
-    for folder in (survey.root / ".venv", survey.root / "venv"):
-        if (has_pytest := (folder / "bin/pytest").exists()) or (plain and (folder / "bin/python").exists()):
-            test = (
-                f"{own_code} {shlex.quote(str(folder / 'bin/python'))} -m {_PYTEST if has_pytest else _unittest(tests)}"
-            )
+    # An install builds or generates these in the checkout. A version can be copied, but code must be the lane's own.
+    built = [path for path in survey.ignored if path.endswith((".so", "_pb2.py"))]
+    versions = tuple(path for path in survey.ignored if re.search(r"/\w*version\w*\.py$", path))
+    for folder in () if built and _installable(survey) else survey.environments:
+        if (has_pytest := (folder / "bin/pytest").exists()) or plain or django:
+            test = f"{own_code} {shlex.quote(str(folder / 'bin/python'))} {runner if has_pytest else own}"
             advice = (
                 f"The tests borrow this checkout's {folder.name}: its path is yours alone, and lanes cannot add to it."
             )
-            return Recipe(f"Python in {folder.name}", test, advice=advice)
-    if survey.on_path("pytest"):
-        return Recipe("Python with pytest", f"{own_code} {_PYTEST}")
+            return recipe(f"Python in {folder.name}", test, advice=advice, copied=versions)
+    if survey.on_path("pytest") and runner != own and not (built and _installable(survey)):
+        return recipe("Python with pytest", f"{own_code} {_PYTEST}", copied=versions)
     packages = [f"-r {shlex.quote(path)}" for path in requirements]
-    if survey.has("setup.py") or "project" in _pyproject(survey):
+    if _installable(survey):
         kind, _, name = (_declared(survey) or "").partition(" ")
         packages.append(f"-e '.[{name}]'" if kind == "--extra" else "-e .")
         # Only a recent pip reads dependency groups itself.
@@ -51,9 +57,13 @@ def python(survey: Survey) -> Recipe | None:
         if kind != "--extra" and isinstance(group, list):
             packages += [shlex.quote(needed) for needed in group if isinstance(needed, str)]
     if plain and not packages:
-        return Recipe("Python with unittest", f"{own_code} python3 -m {_unittest(tests)}")
+        return recipe("Python with unittest", f"{own_code} python3 {own}")
     setup = f"python3 -m venv .venv && .venv/bin/pip install -q {' '.join([*packages, 'pytest'])}"
-    return Recipe("Python with pip", f"{own_code} .venv/bin/python -m {_PYTEST}", setup)
+    return recipe("Python with pip", f"{own_code} .venv/bin/python {runner}", setup)
+
+
+def _installable(survey: Survey) -> bool:
+    return survey.has("setup.py") or "project" in _pyproject(survey)
 
 
 def _requirements(survey: Survey) -> list[str]:
@@ -63,7 +73,7 @@ def _requirements(survey: Survey) -> list[str]:
 
 
 def _unittest(tests: list[str]) -> str:
-    return "unittest discover -s tests" if all(path.startswith("tests/") for path in tests) else "unittest discover"
+    return f"unittest discover{' -s tests' if all(path.startswith('tests/') for path in tests) else ''} -v"
 
 
 def _declared(survey: Survey) -> str | None:

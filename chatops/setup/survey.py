@@ -3,13 +3,17 @@
 import shutil
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from relay_events.git.repo import Repo
 from relay_events.settings_file import decode
 
 LARGEST_FILE = 5_000_000
 _ENV_FILES = (".env", ".env.local", ".env.test*", ".env.dev*")
+_AUTOMATION = (
+    *(".github/workflows/*", ".gitlab-ci.yml", ".circleci/config.yml", ".travis.yml", "Makefile", "justfile"),
+    *("tox.ini", "noxfile.py", ".pre-commit-config.yaml", "lefthook.yml", "pre-commit", "pre-push"),
+)
 _SPEC_FOLDERS = ("docs/specs", "docs/spec", "docs/adr", "docs/decisions", "docs/requirements", "specs", "spec")
 
 
@@ -21,6 +25,9 @@ class Recipe:
     test: str
     setup: str | None = None
     advice: str | None = None
+    copied: tuple[str, ...] = ()
+    names_tests: bool = False
+    """Whether it prints each test's result, and so needs no JUnit report."""
 
 
 class Survey:
@@ -31,6 +38,22 @@ class Survey:
     def files(self) -> set[str]:
         """Those that git does not ignore."""
         return set(self.repo.git.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard"))
+
+    @cached_property
+    def ignored(self) -> list[str]:
+        """Those that lie beside files which git does not ignore."""
+        found = self.repo.git.fields("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        return [path for path in found if not path.endswith("/")]
+
+    @cached_property
+    def automation(self) -> str:
+        """The text of the project's CI settings, task runners and hooks."""
+        return "\n".join(map(self.text, self.matching(*_AUTOMATION)))
+
+    @property
+    def environments(self) -> list[Path]:
+        """The checkout's own virtual environments."""
+        return [self.root / name for name in (".venv", "venv", "env") if (self.root / name / "bin/python").exists()]
 
     def has(self, *paths: str) -> bool:
         return not self.files.isdisjoint(paths)
@@ -66,8 +89,7 @@ class Survey:
 
     def env_files(self) -> list[str]:
         """Ignored ones for development. One for production is never offered to an agent."""
-        ignored = self.repo.git.fields("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-        files = (path for path in ignored if not path.endswith("/") and "prod" not in path.lower())
+        files = (path for path in self.ignored if "prod" not in path.lower())
         return [path for path in files if any(map(PurePosixPath(path).match, _ENV_FILES))]
 
     def specs(self) -> list[str]:

@@ -7,10 +7,28 @@ from tests.support import repos
 
 PYTHON = {"tests/test_a.py": "def test_a():\n    assert True\n"}
 JUNIT = "{junit_dir}"
+SPACES = {"workspaces": ["libs/*"]}
+HOOKS = """repos:
+  - repo: https://example.com/hooks
+    hooks:
+      - id: no-commit-to-branch
+      - id: tidy  # not docker
+      - name: Containers
+        id: hadolint
+        language: docker_image
+"""
 
 
 def package(test, **more):
     return {"package.json": json.dumps({"scripts": {"test": test}, **more})}
+
+
+def inner(test):
+    return {"libs/pay/package.json": package(test)["package.json"]}
+
+
+def linted(**scripts):
+    return {"package.json": json.dumps({"scripts": {"test": "mocha", **scripts}})}
 
 
 @pytest.fixture
@@ -54,19 +72,62 @@ def init(project, only_fakes):
             "{filepath}",
         ),
         ({**package("node --test"), "tools/test_release.py": ""}, "npm install", "--test-reporter=junit"),
+        (package("mocha --bail"), "npm install", "npm run test -- --no-bail --reporter=tap"),
+        ({**package("npm test --workspaces", **SPACES), **inner("mocha")}, "npm", "test -- -- --no-bail"),
+        ({**package(None, **SPACES), **inner("node --test")}, "npm", "=tap CI=true npm run test --workspaces"),
+        ({"pnpm-workspace.yaml": "packages:\n  - 'libs/*'", **inner("vitest")}, "pnpm", "--no-bail run test --bail=0"),
+        ({"manage.py": "import django", "shop/tests.py": "", "requirements.txt": ""}, "pip", "manage.py test"),
+        ({"tests.py": "import unittest", "requirements.txt": ""}, "pip", "-m unittest discover -v"),
         ({"go.mod": "", **package("eslint .")}, "go mod download", "go test"),
         ({"Cargo.toml": ""}, "cargo fetch", "cargo test"),
         ({"pom.xml": "", "mvnw": ""}, None, "./mvnw"),
         ({"build.gradle.kts": ""}, None, "*/test-results/*.xml"),
         ({"Gemfile": "rspec_junit_formatter", "spec/a_spec.rb": ""}, "bundle install", "RspecJunitFormatter"),
         ({"composer.json": '{"require-dev": {"phpunit/phpunit": "11"}}'}, "composer install", "--log-junit"),
-        ({"Makefile": "test := no\ncheck: all\n"}, None, "make check"),
+        ({"Makefile": "test := no\ncheck: all\n"}, None, "make --keep-going check"),
     ],
 )
 def test_each_kind_of_project_gets_its_commands(init, files, setup, test):
     checks = init(files).checks
     assert test in checks.test
     assert setup in checks.setup if setup else checks.setup is None
+
+
+@pytest.mark.parametrize(
+    ("files", "programs", "lint"),
+    [
+        (
+            {".pre-commit-config.yaml": HOOKS, "ruff.toml": ""},
+            ["pre-commit", "ruff"],
+            "SKIP=no-commit-to-branch,hadolint pre-commit run --all-files --show-diff-on-failure",
+        ),
+        ({".pre-commit-config.yaml": HOOKS, "ruff.toml": ""}, ["ruff"], "ruff check --no-fix "),
+        ({**PYTHON, ".pre-commit-config.yaml": "repos:\n- repo: local"}, [], ".venv/bin/pre-commit run"),
+        ({**PYTHON, "ruff.toml": "", "uv.lock": 'name = "ruff"\nversion = "0.9.1"'}, [], "uv tool run ruff@0.9.1 "),
+        ({"Makefile": "lint:\n\t@shellcheck *.sh\n"}, ["make", "shellcheck"], "make lint"),
+        ({"Makefile": "lint:\n\tblack .\n", "pyproject.toml": "[tool.black]"}, ["make", "black"], "black --check ."),
+        (linted(lint="eslint .", **{"format:check": "prettier -c ."}), [], "npm run lint && npm run format:check"),
+        (linted(lint="npm run js -- --fix && prettier --write .", js="eslint ."), [], "eslint . && prettier --check ."),
+        ({"go.mod": "", ".github/workflows/ci.yml": "run: go vet ./..."}, ["go"], "go vet ./..."),
+        ({"Cargo.toml": "", "rustfmt.toml": ""}, ["cargo-fmt", "cargo-clippy"], "cargo fmt --all --check"),
+    ],
+)
+def test_the_linter_is_found_in_a_form_that_only_reports(init, only_fakes, files, programs, lint):
+    started = [only_fakes(name) for name in programs]
+    assert lint in init(files).checks.lint
+    assert not any(path.exists() for path in started)
+
+
+def test_a_linter_that_cannot_run_is_named_and_not_set(init, project):
+    assert init({**PYTHON, ".pre-commit-config.yaml": HOOKS}).checks.lint is None
+    assert any("uses pre-commit" in sentence for sentence in project.said["advice"])
+
+
+@pytest.mark.parametrize(("made", "copied"), [("_version.py", ("src/pay/_version.py",)), ("fast.so", None)])
+def test_an_environment_is_borrowed_unless_its_install_built_code(init, made, copied):
+    files = {**PYTHON, "setup.py": "", "src/pay/__init__.py": "", ".gitignore": f".venv\n{made}\n"}
+    checks = init(files, ignored={".venv/bin/python": "", ".venv/bin/pytest": "", f"src/pay/{made}": ""}).checks
+    assert (checks.copied, checks.setup is None) == (copied or (), bool(copied))
 
 
 @pytest.mark.parametrize("manifest", ["[]", "{", '{"scripts": 3}', json.dumps({"scripts": {"test": 1}})])
