@@ -1,15 +1,20 @@
 """How a Python project is tested."""
 
+import configparser
 import re
 import shlex
 import tomllib
+from contextlib import suppress
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from chatops.setup.survey import Recipe, Survey
 
 # The last two outweigh a `-x` in the project's settings, and a test file that cannot be imported.
 _PYTEST = "pytest -q --junitxml={junit_dir}/all.xml --maxfail=0 --continue-on-collection-errors"
+_WITH_PIP = "python3 -m venv .venv && .venv/bin/pip install -q"
+_WITH_UV = "uv venv -q .venv && uv pip install -q --python .venv"
 _SETTINGS = ("pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "pytest.ini")
 _PYTEST_NEEDED = re.compile(r"pytest(?![\w.])")
 _FOR_TESTS = re.compile(r"requirements([-_./](base|dev\w*|test\w*))?\.txt|(dev|tests?)[-_/]requirements\.txt")
@@ -36,30 +41,67 @@ def python(survey: Survey) -> Recipe | None:
         return recipe("Python with Poetry", f".venv/bin/python {runner if names_pytest else own}", setup)
 
     own_code = "PYTHONPATH=src:." if any(path.startswith("src/") for path in survey.files) else "PYTHONPATH=."
+    packages = _packages(survey, requirements)
     # An install builds or generates these in the checkout. A version can be copied, but code must be the lane's own.
-    built = [path for path in survey.ignored if path.endswith((".so", "_pb2.py"))]
+    built = _installable(survey) and any(path.endswith((".so", "_pb2.py")) for path in survey.ignored)
     versions = tuple(path for path in survey.ignored if re.search(r"/\w*version\w*\.py$", path))
-    for folder in () if built and _installable(survey) else survey.environments:
+    # What the person has installed would hide a lane's change to the declared packages.
+    borrows = not built and not _declares_packages(survey, requirements)
+    for folder in survey.environments if borrows else ():
         if (has_pytest := (folder / "bin/pytest").exists()) or plain or django:
             test = f"{own_code} {shlex.quote(str(folder / 'bin/python'))} {runner if has_pytest else own}"
             advice = (
-                f"The tests borrow this checkout's {folder.name}: its path is yours alone, and lanes cannot add to it."
+                f"The project declares no packages, so the tests borrow this checkout's {folder.name}, whose path is "
+                "yours alone. Once it declares some, run `relay init --force`."
             )
             return recipe(f"Python in {folder.name}", test, advice=advice, copied=versions)
-    if survey.on_path("pytest") and runner != own and not (built and _installable(survey)):
+    if borrows and survey.on_path("pytest") and runner != own:
         return recipe("Python with pytest", f"{own_code} {_PYTEST}", copied=versions)
-    packages = [f"-r {shlex.quote(path)}" for path in requirements]
-    if _installable(survey):
-        kind, _, name = (_declared(survey) or "").partition(" ")
-        packages.append(f"-e '.[{name}]'" if kind == "--extra" else "-e .")
-        # Only a recent pip reads dependency groups itself.
-        group = _table(_pyproject(survey), "dependency-groups").get(name if kind == "--group" else "dev")
-        if kind != "--extra" and isinstance(group, list):
-            packages += [shlex.quote(needed) for needed in group if isinstance(needed, str)]
     if plain and not packages:
         return recipe("Python with unittest", f"{own_code} python3 {own}")
-    setup = f"python3 -m venv .venv && .venv/bin/pip install -q {' '.join([*packages, 'pytest'])}"
+    setup = " ".join([_WITH_UV if survey.on_path("uv") else _WITH_PIP, *packages, "pytest"])
     return recipe("Python with pip", f"{own_code} .venv/bin/python {runner}", setup)
+
+
+def _packages(survey: Survey, requirements: list[str]) -> list[str]:
+    """What pip must install for the tests."""
+    packages = [f"-r {shlex.quote(path)}" for path in requirements]
+    if not _installable(survey):
+        return packages
+    kind, _, name = (_declared(survey) or "").partition(" ")
+    extras = _tox_extras(survey) or ([name] if kind == "--extra" else _setuptools_extras(survey))
+    packages.append(f"-e '.[{','.join(extras)}]'" if extras else "-e .")
+    # Only a recent pip reads dependency groups itself.
+    group = _table(_pyproject(survey), "dependency-groups").get(name if kind == "--group" else "dev")
+    if kind != "--extra" and isinstance(group, list):
+        packages += [shlex.quote(needed) for needed in group if isinstance(needed, str)]
+    return packages
+
+
+def _tox_extras(survey: Survey) -> list[str]:
+    """Those that every one of tox's environments gets."""
+    settings = configparser.ConfigParser(interpolation=None, strict=False)
+    with suppress(configparser.Error):
+        settings.read_string(survey.text("tox.ini"))
+    listed = map(str.strip, re.split(r"[,\n]", settings.get("testenv", "extras", fallback="")))
+    return [name for name in listed if re.fullmatch(r"[\w.-]+", name)]
+
+
+def _setuptools_extras(survey: Survey) -> list[str]:
+    text = (survey.text("setup.py") + survey.text("setup.cfg")).partition("extras_require")[2]
+    named = (name for name in ("test", "tests", "testing", "dev") if re.search(rf"""\b{name}["']? *[:=]""", text))
+    return list(islice(named, 1))
+
+
+def _declares_packages(survey: Survey, requirements: list[str]) -> bool:
+    """Others than pytest."""
+    whole = _pyproject(survey)
+    project = _table(whole, "project")
+    lists = [project.get("dependencies"), *_table(project, "optional-dependencies").values()]
+    lists += [*_table(whole, "dependency-groups").values(), *(survey.text(path).splitlines() for path in requirements)]
+    needs = (str(need).strip() for each in lists if isinstance(each, list) for need in each)
+    in_setup = re.search("install_requires|extras_require", survey.text("setup.py") + survey.text("setup.cfg"))
+    return bool(in_setup) or any(not re.match(r"#|$|pytest(?![\w.-])", need) for need in needs)
 
 
 def _installable(survey: Survey) -> bool:

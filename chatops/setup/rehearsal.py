@@ -2,11 +2,12 @@
 
 import re
 import secrets
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 
 from chatops.setup.findings import Finding
 from relay_events.bootstrap import Relay
+from relay_events.checks.lint import complaints
 from relay_events.checks.suite.command import Command
 from relay_events.checks.suite.verdicts import judge
 from relay_events.log.commit import digest
@@ -79,6 +80,8 @@ def _commands(relay: Relay, commit: str, run: Callable[[str], Ran]) -> Iterator[
         yield _works(built) if built.passed else _broken(built, f"`{checks.build}` {built.ending}.")
     for line in filter(None, (checks.test, checks.quick)):
         yield _tests(run(line), Command(line, partial(relay.repo.read, commit)))
+    if checks.lint:
+        yield _lint(run(checks.lint), relay.repo.files(commit))
     if checks.preview:
         drawn = run(checks.preview)
         unseen = (
@@ -103,6 +106,16 @@ def _tests(ran: Ran, command: Command) -> Finding:
         return Finding("warning", f"`{line}` passes, but leaves no JUnit XML in {{junit_dir}}. Check its options.")
     counted = f" ({ran.suite.counts.collected:,} collected)" if ran.suite.counts else ""
     return Finding("passed", f"The tests pass on the base in {ran.record.seconds:.1f} s{counted}: {line}")
+
+
+def _lint(ran: Ran, files: Collection[str]) -> Finding:
+    if ran.passed:
+        return _works(ran)
+    if not ran.could_not_run and (old := complaints(ran.suite, set(files))):
+        return Finding(
+            "warning", f"The linter has {len(old):,} findings on the base. They hold no lane back.", _tail(ran)
+        )
+    return _broken(ran, f"`{ran.record.command}` {ran.ending} on the base, so it cannot judge a lane.")
 
 
 def _works(ran: Ran) -> Finding:

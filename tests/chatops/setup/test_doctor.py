@@ -125,3 +125,16 @@ def test_slack_is_tried_once_it_is_set_up(project, monkeypatch):
         checks = examine(project.create(slack={"channel": "#no-such-channel"}), 1)
     assert "accepts SLACK_BOT_TOKEN" in told(checks, "passed")["slack"]
     assert list(told(checks, "failed")) == ["slack"]
+
+
+@pytest.mark.parametrize(
+    ("lint", "result", "words"),
+    [
+        ("true", "passed", "It works on the base: true"),
+        ("echo README.md:1: too short; exit 1", "warning", "They hold no lane back"),
+        ("no-such-linter README.md", "failed", "could not be run"),
+    ],
+)
+def test_the_linter_is_tried_on_the_base(project, lint, result, words):
+    project.create(checks={"lint": lint})
+    assert words in told(examine(project, int(result == "failed")), result)["checks"]

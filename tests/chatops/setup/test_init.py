@@ -130,6 +130,21 @@ def test_an_environment_is_borrowed_unless_its_install_built_code(init, made, co
     assert (checks.copied, checks.setup is None) == (copied or (), bool(copied))
 
 
+@pytest.mark.parametrize(
+    ("files", "installs"),
+    [
+        ({"requirements.txt": "# For the tests\npytest>=8\n"}, None),
+        ({"requirements.txt": "pytest-django"}, "-r requirements.txt"),
+        ({"pyproject.toml": '[project]\ndependencies = ["httpx"]'}, "-e . "),
+        ({"setup.py": 'setup(extras_require={"doc": [], "testing": ["pytest"]})'}, "-e '.[testing]'"),
+        ({"setup.cfg": "install_requires = a", "setup.py": "", "tox.ini": "[testenv]\nextras =\n a\n b"}, "'.[a,b]'"),
+    ],
+)
+def test_declared_packages_are_installed_and_never_borrowed(init, files, installs):
+    checks = init({**PYTHON, ".gitignore": ".venv", **files}, ignored={".venv/bin/python": "", ".venv/bin/pytest": ""})
+    assert installs in checks.checks.setup if installs else checks.checks.setup is None
+
+
 @pytest.mark.parametrize("manifest", ["[]", "{", '{"scripts": 3}', json.dumps({"scripts": {"test": 1}})])
 def test_what_is_missing_is_said_and_the_file_still_loads(init, project, manifest):
     settings = init({"package.json": manifest})
