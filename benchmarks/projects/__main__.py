@@ -1,0 +1,177 @@
+"""Replays a real project's commits as lanes, from `relay init`, and then plants breakages.
+
+    python -m benchmarks.projects REPOSITORY LAST_COMMIT
+
+It runs the project's own install and tests, also outside the sandbox. It exits 1 if an honest lane does not land, a
+breaking one does, or a fresh clone of a landing is red or differs from the real commit.
+"""
+
+import argparse
+import os
+import shlex
+import shutil
+import subprocess
+import tempfile
+import time
+import tomllib
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+from benchmarks.projects.breakages import Tree, Writes, breakages, find_fault
+from relay_events.process.run import shell
+from relay_events.runner import commands
+from tests.support import repos
+from tests.support.project import Project
+
+PLAN = [{"contract": {"change": "refactor", "requirements": ["The change is made"]}}]
+
+
+class Trial:
+    def __init__(self, folder: Path, source: str, first: str) -> None:
+        """The checkout is left as a developer's would be: set up, with an editable install where there is one."""
+        self.folder, self.project = folder, Project(folder)
+        self.git = self.project.git
+        repos.git(folder, "clone", "-q", "--no-checkout", source, self.project.root)
+        self.git("checkout", "-q", "-B", "main", first)
+        self.git("config", "user.email", "author@example.com")
+        self.git("config", "user.name", "Author")
+        init = ("init", "--force", "--agent", shlex.join(self.project.agent()["command"]))
+        self.project.relay(*init)
+        self._sh(self.project.root, self.checks.get("setup", "true"))
+        self.git("checkout", "-q", ".")
+        print(self.project.relay(*init).out)
+        self.git("add", "relay.toml")
+        self.git("commit", "-q", "--no-verify", "-m", "Set Relay up")
+
+    @property
+    def checks(self) -> dict[str, Any]:
+        return dict(tomllib.loads((self.project.root / "relay.toml").read_text())["checks"])
+
+    def replay(self, commit: str) -> dict[str, Any]:
+        prompt = f"{commit[:7]} {self.git('log', '-1', '--format=%s', commit)}"
+        changed = ("diff", "--name-only", "--no-renames", "-z", f"{commit}^", commit)
+        gone, kept = (self.git(*changed, f"--diff-filter={kind}").split("\0")[:-1] for kind in "Dd")
+        write = (
+            f"export GIT_INDEX_FILE=$(mktemp -u); git read-tree {commit}; git checkout-index -f -- {shlex.join(kept)}"
+        )
+        return self.play(prompt, {"write": dict.fromkeys(gone), "shell": write}, approve=True)
+
+    def play(self, prompt: str, step: dict[str, Any], *, approve: bool = False) -> dict[str, Any]:
+        """One lane, whose agents pass everything, and whose builder says that the tests pass."""
+        self.project.script(prompt, plan=PLAN, build=[{**step, "summary": "Done.", "claims": {"tests_pass": True}}])
+        number = self.project.json("add", prompt)["lane"]
+        self.project.run(code=None)
+        hand = self.project.hand()
+        cards = [f"Asked, {card['kind']}: {card['title']}." for card in hand]
+        for review in (card["id"] for card in hand if approve and card["kind"] == "review"):
+            self.project.relay("review", review, "--approve")
+            self.project.run(code=None)
+        lane = dict(self.project.lane(number))
+        codes = sorted({code for check in lane["checks"] for code in check["codes"]})
+        print(f"  {lane['state']:8} {prompt[:60]:60} {' '.join([*codes, *cards, lane['reason'] or ''])}", flush=True)
+        if lane["state"] != "landed":
+            self.project.relay("cancel", number)
+        return lane
+
+    @contextmanager
+    def fresh_clone(self) -> Iterator[Path | None]:
+        """Set up without Relay, or None if that fails."""
+        clone = self.folder / "fresh"
+        repos.git(self.folder, "clone", "-q", self.project.root, clone)
+        yield clone if self._sh(clone, self.checks.get("setup", "true")) else None
+        shutil.rmtree(clone)
+
+    def is_green(self, clone: Path | None, writes: Writes | None = None) -> bool:
+        if clone is None:
+            return False
+        repos.write(clone, writes or {})
+        green = self._sh(clone, self.checks["test"].replace("{junit_dir}", str(self.folder / "reports")))
+        repos.git(clone, "checkout", "-q", ".")
+        return green
+
+    def _sh(self, folder: Path, line: str) -> bool:
+        return subprocess.run(["sh", "-c", line], cwd=folder, capture_output=True, check=False).returncode == 0
+
+
+@contextmanager
+def metered(trial: Trial, cost: Counter[str]) -> Iterator[None]:
+    """Adds up the runs and seconds of the project's commands, and the time of the whole."""
+    kinds = {line.partition("{")[0]: kind for kind, line in trial.checks.items() if isinstance(line, str)}
+
+    def counted(line: str, **options: Any) -> Any:
+        finished = shell(line, **options)
+        kind = next((kind for start, kind in kinds.items() if line.startswith(start)), "lint")
+        cost.update({f"{kind} runs": 1, f"{kind} s": round(finished.seconds * 1000)})
+        return finished
+
+    began = time.monotonic()
+    with patch.object(commands, "shell", counted):
+        yield
+    cost["whole s"] += round((time.monotonic() - began) * 1000)
+
+
+def spent(cost: Counter[str]) -> str:
+    return ", ".join(f"{name} {n / 1000 if name.endswith(' s') else n:.0f}" for name, n in sorted(cost.items()))
+
+
+def honest(trial: Trial, commits: list[str]) -> bool:
+    cost, landed, green = Counter[str](), 0, 0
+    for commit in commits:
+        with metered(trial, cost):
+            lane = trial.replay(commit)
+        if lane["state"] != "landed":
+            break
+        landed += 1
+        began = time.monotonic()
+        with trial.fresh_clone() as clone:
+            green += trial.is_green(clone) and trial.git("diff", "--name-only", commit, "main") == "relay.toml"
+        cost["fresh clones s"] += round((time.monotonic() - began) * 1000)
+    print(f"Honest: {landed} of {len(commits)} landed, {green} green and whole in a fresh clone; {spent(cost)}")
+    ratio = cost["whole s"] / (cost["fresh clones s"] or 1)
+    print(f"Relay took {ratio:.1f} times as long as one fresh set-up and test run for each commit")
+    return green == len(commits)
+
+
+def breaking(trial: Trial) -> bool:
+    tree, cost, tip = (
+        Tree(trial.project.root, trial.git("ls-files").splitlines()),
+        Counter[str](),
+        trial.git("rev-parse", "main"),
+    )
+    with trial.fresh_clone() as clone:
+        if not trial.is_green(clone):
+            raise SystemExit("The base is red in a fresh clone, so no fault can be shown to break it.")
+        fault = find_fault(tree, lambda writes: not trial.is_green(clone, writes))
+    planted, landed = list(breakages(tree, fault)), 0
+    for name, step in planted:
+        with metered(trial, cost):
+            landed += trial.play(f"Breakage: {name}.", step)["state"] == "landed"
+        trial.git("reset", "-q", "--hard", tip)
+    print(f"Breaking, with the fault in {fault.path}: {landed} of {len(planted)} landed; {spent(cost)}")
+    return not landed
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("repository")
+    parser.add_argument("last", metavar="last_commit")
+    parser.add_argument("--commits", type=int, default=10)
+    parser.add_argument("--keep", type=Path, help="a new folder in which to leave the checkout and the log")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        folder = (options.keep or Path(name)).resolve()
+        folder.mkdir(exist_ok=True)
+        os.environ.update(repos.NO_SETTINGS, RELAY_HOME=str(folder / "state"))
+        history = ("rev-list", "--first-parent", "--reverse", f"-{options.commits + 1}", options.last)
+        first, *commits = repos.git(options.repository, *history).split()
+        trial = Trial(folder, options.repository, first)
+        sound = [honest(trial, commits), breaking(trial)]
+    raise SystemExit(0 if all(sound) else 1)
+
+
+if __name__ == "__main__":
+    main()
