@@ -5,17 +5,18 @@ it as a password, and in what programs print, unless the project has a use for t
 """
 
 import base64
+import html
 import json
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Protocol, Self
-from urllib.parse import quote
+from urllib.parse import quote, quote_plus
 
 from relay_events.secrets import shapes, words
 from relay_events.secrets.shapes import Found
-from relay_events.secrets.values import Secret, in_file, in_variable
+from relay_events.secrets.values import Secret, in_file, in_variables
 
 MASK = "[masked]"
 SHORTEST = 6
@@ -39,6 +40,7 @@ class Masker:
         self._project = project
         self._known: dict[str, Secret] = {}
         self._encoded: dict[str, Secret] = {}
+        self._forms: tuple[str, ...] = ()
         self._in_use: set[str] = set()
         self._learning = threading.Lock()
 
@@ -50,7 +52,7 @@ class Masker:
 
     def learn(self, variables: Mapping[str, str]) -> None:
         """Mask the secrets among these variables from now on."""
-        self._add(secret for name, value in variables.items() for secret in in_variable(name, value))
+        self._add(in_variables(variables.items()))
 
     def learn_file(self, path: Path) -> None:
         """Learn the secrets of a file such as .env. What cannot be read cannot be copied, and so cannot leak."""
@@ -75,7 +77,7 @@ class Masker:
         """A quick test that nearly all text fails. Such text needs no masking."""
         if len(text) < SHORTEST_ALONE:
             return False
-        for form in self._known:
+        for form in self._forms:
             if form in text:
                 return True
         return shapes.SHAPES.search(text) is not None
@@ -118,12 +120,14 @@ class Masker:
         return form in self._in_use or (self._project is not None and self._project.uses(form))
 
     def _add(self, secrets: Iterable[Secret]) -> None:
-        secrets = [secret for secret in secrets if len(secret.value) >= SHORTEST]
+        secrets = sorted((each for each in secrets if len(each.value) >= SHORTEST), key=lambda each: each.distinctive)
         known = {form: secret for secret in secrets for form in _forms(secret.value)}
-        encoded = {_base64(each.value): each for each in secrets if each.distinctive and len(each.value) >= 12}
+        long = (each for each in secrets if each.distinctive and len(each.value) >= 12)
+        encoded = {form: each for each in long for form in _base64(each.value)}
         with self._learning:
             certain = {form: secret for form, secret in self._known.items() if secret.distinctive}
             self._known, self._encoded = self._known | known | certain, self._encoded | encoded
+            self._forms = (*self._known, *self._encoded)
 
 
 def replace(text: str, found: Iterable[Found], mark: Callable[[Found], str]) -> str:
@@ -141,12 +145,15 @@ def _kind(secret: Secret) -> str:
 
 
 def _forms(value: str) -> set[str]:
-    """A value as programs print it: plain, in JSON, in a URL, or a line at a time."""
+    """A value as programs print it: plain, in a string literal, in HTML, in a URL, or a line at a time."""
     lines = {line for line in map(str.strip, value.splitlines()) if len(line) >= 2 * SHORTEST_ALONE and " " not in line}
-    return {value, json.dumps(value)[1:-1], quote(value, safe="", errors="replace"), *lines}
+    literals = (json.dumps(value), json.dumps(value, ensure_ascii=False), repr(value))
+    in_urls = (each(value, safe="", errors="replace") for each in (quote, quote_plus))
+    return {value, *(literal[1:-1] for literal in literals), html.escape(value), *in_urls, *lines}
 
 
-def _base64(value: str) -> str:
-    """As a Kubernetes secret holds it, less the last characters, which depend on what follows."""
-    data = value.encode(errors="replace")
-    return base64.b64encode(data).decode()[: len(data) * 4 // 3]
+def _base64(value: str) -> Iterator[str]:
+    """As a Kubernetes secret or a login header holds it, less the characters that depend on its neighbours."""
+    for before, shared in enumerate((0, 2, 3)):
+        data = bytes(before) + value.encode(errors="replace")
+        yield base64.b64encode(data).decode()[shared : len(data) * 4 // 3]

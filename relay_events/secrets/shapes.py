@@ -1,8 +1,11 @@
 """Finds secrets by their well-known shapes, and leaves placeholders alone."""
 
+import base64
 import re
+import time
 from collections.abc import Iterator
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from relay_events.secrets.words import is_words
 
@@ -38,7 +41,7 @@ _KINDS = {
 }
 STOCK = frozenset(
     """password passwd pass postgres changeme changeit rabbitmq minioadmin localhost development disabled secret
-    example testing""".split()  # noqa: SIM905
+    example testing required optional string undefined""".split()  # noqa: SIM905
 )
 """Passwords that hide nothing."""
 _PLACEHOLDER = re.compile(
@@ -53,6 +56,7 @@ _PRIVATE_HOST = re.compile(
     r"(?:[\w${}%-]*|127\.[\d.]+|0\.0\.0\.0|[\w.-]*\.(?:test|example|invalid|localhost)|(?:[\w.-]*\.)?example\.\w+)"
     r"(?![\w.-])"
 )
+_LONG_EXPIRED_SECONDS = 30 * 86400
 _ENCODED_DATA = re.compile(r"[A-Za-z0-9+/]{24}")
 
 
@@ -75,7 +79,7 @@ def hides_nothing(value: str) -> bool:
 
 
 def find(text: str, *, samples: bool = False) -> Iterator[Found]:
-    """With `samples`, also the made-up logins of tests and guides, which a real one may resemble."""
+    """With `samples`, also long-expired tokens, and the made-up logins of guides, which a real one may resemble."""
     for match in SHAPES.finditer(text):
         start, end = match.span(match.lastindex or 0)
         kind = next((kind for starts, kind in _KINDS.items() if match[0].startswith(starts)), "an API key")
@@ -95,5 +99,14 @@ def _is_harmless(match: re.Match[str], value: str) -> bool:
 
 def _is_sample(match: re.Match[str]) -> bool:
     if password := match["password"]:
-        return is_words(password) and bool(_PRIVATE_HOST.match(match.string, match.end()))
-    return bool(match["header"]) and is_words(match["header"])
+        letters = re.sub(r"[\W_]", "", unquote(password))
+        made_up = len(password) < 6 or is_words(password) or (letters.islower() and is_words(letters))
+        return letters.lower() in STOCK or (made_up and bool(_PRIVATE_HOST.match(match.string, match.end())))
+    return _has_expired(match["header"] or match[0]) or is_words(match["header"] or "")
+
+
+def _has_expired(token: str) -> bool:
+    if not (parts := re.fullmatch(r"eyJ[\w-]+\.((?:[\w-]{4})*(?:[\w-]{2,3})?)\.[\w-]+", token)):
+        return False
+    expiry = re.search(rb'"exp": ?(\d{1,10})\b', base64.urlsafe_b64decode(parts[1] + "=="))
+    return expiry is not None and 0 < int(expiry[1]) < time.time() - _LONG_EXPIRED_SECONDS

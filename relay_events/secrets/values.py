@@ -3,28 +3,44 @@
 import codecs
 import os.path
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from relay_events.secrets.shapes import hides_nothing
-from relay_events.secrets.words import is_common, is_words
+from relay_events.secrets.words import is_common, is_name, is_words
 
 _SECRET_NAME = re.compile(
-    r"(SECRETS?|TOKEN|PASSWORD|PASSWD|PASSPHRASE|APIKEY)(_|\d|$)|_PWD$"
+    r"(SECRETS?|TOKEN|PASSWORD|PASSWD|PASSPHRASE|APIKEY)(_|\d|$)|_PWD?$|(API|ACCESS|AUTH)_(TOKEN|KEY)S$"
     r"|(^|_)(KEY(_BASE)?|PASS|PAT|AUTH|AUTHORIZATION|CREDENTIALS?|CREDS|COOKIE|SALT|DSN|WEBHOOK(_URL)?)(_?\d+)?$"
 )
 # The other names above are as often those of a column, a header or a cookie: PARTITION_KEY, TOKEN_HEADER.
 _CERTAIN_NAME = re.compile(
-    r"(SECRETS?|TOKEN|PASSWORD|PASSWD|PASSPHRASE|APIKEY|_PWD|(^|_)PASS"
+    r"(SECRETS?|TOKEN|PASSWORD|PASSWD|PASSPHRASE|APIKEY|_PWD?|(^|_)PASS"
     r"|(API|ACCESS|SECRET|PRIVATE|MASTER|SIGNING|ENCRYPTION)_KEY(_BASE)?)(_?\d+|_(PROD|PRODUCTION|STAGING|DEV|TEST))?$"
 )
 # Names that say where a secret is, or what it is called, rather than what it is.
 _PLAIN_NAME = re.compile(
     r"(^|_)(FILE|PATH|DIR|SOCK|NAME|USER|USERNAME|EMAIL|HOST|ENDPOINT|URI|TYPE|TTL|SHA|COMMIT|(?<!SECRET_)ID)$"
+    r"|_(AT|EXPIRY|EXPIRES|LIFETIME|ISSUER|AUDIENCE|REGION|ALGORITHM)$|(^|_)MODEL$"
     r"|(?<!WEBHOOK)_URL$|(PUBLIC|PUBLISHABLE|CACHE|GPG|GIT_CONFIG)_KEY"
 )
 _URL_LOGIN = re.compile(r"://[^\s/:@]*+:([^\s/]+)@|(?:nats|tls)://([^\s/:@]++)@")
+_URL_USER = re.compile(r"https?://([\w.~%-]{16,}+)@")
+_URL_NAMES = re.compile(r"://([^\s/:@]*+):[^\s/]*@([^\s/:]*+)[:\d]*+/?([\w.-]*+)")
+# A credential inside a connection string or a query, or in XML, .netrc, a shell script or code.
+_LABELLED = re.compile(
+    r"""(?<![\w.-]) ([\w.-]{0,60}? (?:password|passwd|pwd|secret|token|(?:api|access|account|secret)[_-]?key))
+    ["'\]]{0,2} (?: :[ ]\w+[ ]= | [ \t]*+(?:=>|:[ ][|>]-?\s|[=:,>]) | [ \t] ) \s*+
+    (?: "([^"\n]{1,500}+)" | '([^'\n]{1,500}+)' | ([^\s"'<>;&,()\[]{1,500}+)(?![(\[]) )
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+# In a settings file that is code or a template, this says where the secret comes from.
+_EXPRESSION = re.compile(
+    r"""(?:[a-z_]\w*\.)*(?:[a-z_]+|[A-Z_]+)[(\[].*[)\]][,;]?|(?:process|import\.meta)\.env\b.*|<%.*%>|![A-Za-z]+ .*"""
+)
+_PGPASS = re.compile(r"(?m)^[\w.*-]++:(?:\d++|\*):[\w.*-]++:[\w.*@-]++:(\S++)")
 _EMAIL = re.compile(r"[\w.+-]+@[\w-]+(\.[A-Za-z]+)+")
 _FILE_NAME = re.compile(r"(~|\.{0,2})/[\w./ -]*\.\w{1,8}")
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[a-z])(?=.*[A-Z])[A-Za-z0-9+_=]{20,}")
@@ -44,37 +60,62 @@ class Secret(NamedTuple):
     distinctive: bool
 
 
-def in_variable(name: str, value: str) -> Iterator[Secret]:
-    value, normal = value.strip(), _normal(name)
-    found = [password or token for password, token in _URL_LOGIN.findall(value)]
-    found += [unquote(secret) for secret in found]
-    if _SECRET_NAME.search(normal) and not _PLAIN_NAME.search(normal) and not _is_address(normal, value):
-        if _CERTAIN_NAME.search(normal) or not is_words(value):
-            found.append(value)
-        elif not (is_common(value) or hides_nothing(value)):
-            yield Secret(value, name, distinctive=False)
-    yield from (Secret(each, name, not is_common(each)) for each in found if not hides_nothing(each))
+def in_variables(variables: Iterable[tuple[str, str]]) -> Iterator[Secret]:
+    """A password of words that is also the user's or the database's name there will be used as that name."""
+    pairs = [(name, value.strip()) for name, value in variables]
+    names = {value for name, value in pairs if _PLAIN_NAME.search(_normal(name)) or _normal(name).endswith("_DB")}
+    names.update(name for _, value in pairs for parts in _URL_NAMES.findall(value) for name in parts)
+    for pair in pairs:
+        for secret in _in_variable(*pair):
+            yield secret._replace(distinctive=False) if secret.value in names and is_name(secret.value) else secret
 
 
 def in_file(content: bytes) -> Iterator[Secret]:
-    """Reads the `name = value` of .env, INI, TOML, YAML and JSON, and a file that is one bare key."""
+    """Reads the `name = value` of .env, INI, TOML, YAML and JSON, labelled credentials, and a file that is one key."""
     wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     text = content.decode("utf-16" if wide else "utf-8-sig", errors="replace").strip()
-    if re.fullmatch(r"[\w+/-]{16,}=*", text, re.ASCII):
-        yield from in_variable("KEY", text)
-    yield from in_variable("", text)
+    assigned = list(_assignments(text))
+    bare = [("KEY", text)] if re.fullmatch(r"[\w+/-]{16,}=*", text, re.ASCII) else []
+    yield from in_variables([("", text), *bare, *assigned, *(("PGPASSWORD", each) for each in _PGPASS.findall(text))])
+    for name, value in assigned:
+        if _RANDOM.fullmatch(value) and not (_PLAIN_NAME.search(_normal(name)) or is_words(value)):
+            yield Secret(value, name, distinctive=True)
+
+
+def _in_variable(name: str, value: str) -> Iterator[Secret]:
+    normal = _normal(name)
+    found = [password or token for password, token in _URL_LOGIN.findall(value)]
+    found += [user for user in _URL_USER.findall(value) if not is_name(user)]
+    found += [unquote(secret) for secret in found]
+    if _SECRET_NAME.search(normal) and not _PLAIN_NAME.search(normal) and not _is_address(normal, value):
+        if _CERTAIN_NAME.search(normal) or not is_name(value):
+            found += [value, *(each for each in re.split(r"\s*,\s*", value) if len(each) >= 16 and not is_name(each))]
+        elif not (is_common(value) or hides_nothing(value)):
+            yield Secret(value, name, distinctive=False)
+    yield from (Secret(each, name, not is_common(each)) for each in found if not hides_nothing(each))
+    for label, *forms in _LABELLED.findall(value):
+        # Prose and code have words after "password" too.
+        each = "".join(forms)
+        if not (is_name(each) or hides_nothing(each) or _EXPRESSION.fullmatch(each) or _is_elsewhere(each)):
+            yield Secret(each, label, distinctive=True)
+
+
+def _assignments(text: str) -> Iterator[tuple[str, str]]:
     # In .npmrc a name follows the address that it is for.
     for name, _, double, single, bare in _ASSIGNMENT.findall(re.sub(r"(?m)^//\S*:", "", text)):
-        quoted = double or single
-        unescaped = double.replace("\\n", "\n").replace('\\"', '"').replace("\\\\", "\\")
-        for value in (quoted, unescaped) if quoted else (re.split(r"\s#", bare)[0].strip(),):
-            yield from in_variable(name, value)
-            if _RANDOM.fullmatch(value) and not (_PLAIN_NAME.search(_normal(name)) or is_words(value)):
-                yield Secret(value, name, distinctive=True)
+        if double:
+            yield name, double.replace("\\n", "\n").replace('\\"', '"').replace("\\\\", "\\")
+        bare = re.split(r"\s[#;]", bare)[0].strip()
+        if not _EXPRESSION.fullmatch(bare):
+            yield name, double or single or bare
 
 
 def _normal(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[.-]", "_", name).upper()
+
+
+def _is_elsewhere(value: str) -> bool:
+    return "://" in value or value.startswith(("${", "{{")) or _is_address("", value)
 
 
 def _is_address(name: str, value: str) -> bool:

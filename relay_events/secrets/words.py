@@ -3,9 +3,13 @@
 import re
 from collections.abc import Iterator
 
-_WORD = r"[^\W\d_]{1,16}"
 _PARTS = re.compile(r"\d+|[A-Z]?[^\W\d_A-Z]+|[A-Z]+(?![a-z])")
-_UNSPEAKABLE = re.compile(r"(?i)[b-df-hj-np-tv-xz]{6}|^[b-df-hj-np-tv-xz]{5}$")
+_UNSPEAKABLE = re.compile(
+    r"(?i)(?:[cpst]h|(?![cpst]h|(?<=[cpst])h)[b-df-hj-np-tv-xz]){6}|^[b-df-hj-np-tv-xz]{5}$"
+    r"|^(?=.{10}).*(?:[jqv][b-df-hjkmnpqtvwxz]|[cfghjkmpvwx][jqxz]|[aeiou]{2}(?<!ue)[aeiou]{2})"
+)
+_MADE_UP = re.compile(r"(?i)(?<![^\W_])(?=[^\W_]{14})(?=[^\W_]*?\d{3})")
+_CALLS_ITSELF_SECRET = re.compile(r"(?i)[a-z]{2,}(?:secret|password|passwd)")
 _GIVEN_AS_PASSWORD = re.compile(
     r"""
     (?: (?i: pass(?:word|wd|phrase) | (?<![a-z])(?:pass|pwd?) | secret | token | credentials?
@@ -24,7 +28,7 @@ _LOOK_BACK = 80
 
 def is_words(value: str) -> bool:
     """Whether a person could have chosen it as a name, as with `order_line_items`, `Summer2024` or `oauth2-client`."""
-    if len(value) > 100 or not re.fullmatch(r"[^\W_]+(?:[_./: -]{1,2}[^\W_]+)*", value):
+    if len(value) > 100 or not re.fullmatch(r"[^\W_]+(?:[_./: -]{1,2}[^\W_]+)*", value) or _MADE_UP.search(value):
         return False
     parts = _PARTS.findall(value)
     numbers, words = [part for part in parts if part.isdigit()], [part for part in parts if not part.isdigit()]
@@ -36,10 +40,19 @@ def is_words(value: str) -> bool:
     return speakable and sum(map(len, words)) >= 3 * len(words)
 
 
+def is_name(value: str) -> bool:
+    """Whether it could name a column, a cookie or a path. Unlike words, it may have marks, versions and dates."""
+    pieces = re.split(r"[_./:#*,{} -]+", value)
+    long = [piece for piece in pieces if not re.fullmatch(r"[a-z]{0,2}|[A-Z]{2}|[A-Za-z]?\d{1,4}", piece)]
+    return is_words(value) or (bool(long) and all(is_words(piece) and not piece.isdigit() for piece in long))
+
+
 def is_common(value: str) -> bool:
     """Whether it may well be written by someone who never saw the secret: one word, two, or a short number."""
+    if not is_words(value) or _CALLS_ITSELF_SECRET.fullmatch(value):
+        return False
     parts = _PARTS.findall(value)
-    return is_words(value) and (value.isdigit() or (len(parts) <= 2 and all(re.fullmatch(_WORD, p) for p in parts)))
+    return value.isdigit() or (len(parts) <= 2 and all(part.isalpha() for part in parts))
 
 
 def places(value: str, text: str) -> Iterator[int]:

@@ -1,5 +1,8 @@
+import base64
+import html
 import json
-from urllib.parse import quote
+import time
+from urllib.parse import quote, quote_plus
 
 import pytest
 from hypothesis import assume, given
@@ -28,7 +31,7 @@ def test_well_known_shapes_are_masked(token):
 @pytest.mark.parametrize(
     ("text", "masked"),
     [
-        ("https://bot:p@ss@example.com/a@b", f"https://bot:{MASK}@example.com/a@b"),
+        ("https://bot:p@ss@acme.io/a@b", f"https://bot:{MASK}@acme.io/a@b"),
         (f"Authorization: Bearer {BODY}\n", f"Authorization: Bearer {MASK}\n"),
         (f"\x1b[31m{TOKENS[0]}\x1b[0m", f"\x1b[31m{MASK}\x1b[0m"),
         (TOKENS[-1][:100], MASK),
@@ -50,6 +53,7 @@ def test_only_the_secret_part_goes(text, masked):
         "postgres://app:${PASSWORD}@db/shop",
         "postgres://app:$DB_PASSWORD@db.acme.io/shop mysql://%s:%s@db.acme.io amqp://user:password@mq.acme.io",
         "postgres://shop:shop@localhost/shop redis://:letmein@cache:6379",
+        "mysql://root:pw@127.0.0.1/db amqp://app:let#mein!@localhost redis://:%21password@cache.acme.io",
         "Authorization: Bearer invalid-token, Authorization: Bearer YOUR_API_TOKEN",
         f"ghp_{'x' * 36} AKIAIOSFODNN7EXAMPLE",
         f"data:image/png;base64,{BODY}AIza{BODY}",
@@ -166,9 +170,81 @@ def test_the_names_of_columns_and_headers_are_no_secrets():
     assert Masker.from_environment(env).mask_output(text) == text
 
 
-@pytest.mark.parametrize("secret", ["correct-horse-battery", "Winter2031", "k3Jx9EXAMPLEq2Zp"])
+@pytest.mark.parametrize("secret", ["correct-horse-battery", "Winter2031", "supersecret", "k3Jx9EXAMPLEq2Zp"])
 def test_a_value_that_nobody_writes_by_chance_goes_everywhere(secret):
     assert knowing(secret).mask(f"Log in with {secret}") == f"Log in with {MASK}"
+
+
+def reading(tmp_path, content):
+    (tmp_path / "copied").write_text(content)
+    masker = Masker()
+    masker.learn_file(tmp_path / "copied")
+    return masker
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "MAIL_KEY={}",
+        "DB_PW={} ; ours",
+        "API_TOKENS={},otherOne8812abcZ",
+        "CONNECTION=Server=db;Password={};Pooling=true",
+        "FEED=https://api.acme.io/v1?api_key={}&page=1",
+        "INDEX=https://{}@git.acme.io/shop",
+        "machine api.acme.io login shop password {}",
+        "db:5432:shop:app:{}",
+        "<server><password>{}</password></server>",
+        "define('DB_PASSWORD', '{}');",
+        "['password' => '{}']",
+        'SECRET_KEY: str = "{}"',
+        "password: >-\n  {}\n",
+        "set -x API_TOKEN {}",
+    ],
+)
+@pytest.mark.parametrize("secret", ["plumTree5829road", "qhzvkeotmwapldir"])
+def test_a_secret_is_learnt_however_a_file_labels_it(tmp_path, line, secret):
+    assert reading(tmp_path, line.format(secret)).mask(f"connect('{secret}')") == f"connect('{MASK}')"
+
+
+@pytest.mark.parametrize(
+    ("content", "value"),
+    [
+        ("PARTITION_KEY={}", "tenant#order"),
+        ("OBJECT_KEY={}", "exports/2024/q1.csv"),
+        ("ROUTING_KEY={}", "orders.*.created"),
+        ("SESSION_COOKIE={}", "__Host-session"),
+        ("SORT_KEY={}", "-created_at,id"),
+        ("TOKEN_ISSUER={}", "https://auth.acme.io/"),
+        ("DB_PASSWORD={}", "catchphrase"),
+        ("DB_USER={0}\nDB_PASSWORD={0}", "shop_db_user"),
+        ("DATABASE_URL=postgres://app:{0}@localhost/{0}", "shop2024"),
+        ("SECRET_KEY = {}", "os.environ['SECRET_KEY']"),
+        ("  token: {},", "process.env.MAIL_TOKEN"),
+        ("password: {}", "<%= ENV['DB_PASSWORD'] %>"),
+    ],
+)
+def test_a_name_or_a_lookup_in_a_copied_file_stays_in_a_prompt(tmp_path, content, value):
+    assert reading(tmp_path, content.format(value)).mask(f"Use {value}, please") == f"Use {value}, please"
+
+
+@pytest.mark.parametrize("printed", [repr, html.escape, quote_plus, lambda text: json.dumps(text, ensure_ascii=False)])
+def test_a_secret_is_found_escaped(printed):
+    secret = "é9<k2 L'm\"q7"
+    assert knowing(secret).mask(printed(secret)).strip("'\"") == MASK
+
+
+@pytest.mark.parametrize("user", ["a:", "ab:", "abc:"])
+def test_a_secret_is_found_in_an_encoded_login(user):
+    masker, login = knowing(BODY), base64.b64encode(f"{user}{BODY}".encode()).decode()
+    assert masker.suspects(login)
+    assert len(masker.mask(login).replace(MASK, "")) < 12
+
+
+@pytest.mark.parametrize(("days", "kept"), [(-400, True), (-1, False), (1, False)])
+def test_a_long_expired_token_is_a_sample(days, kept):
+    claims = base64.urlsafe_b64encode(json.dumps({"exp": int(time.time()) + days * 86400}).encode()).decode()
+    token = f"eyJ{BODY}.{claims.rstrip('=')}.{BODY}"
+    assert (Masker().mask(token), Masker().mask_output(token)) == (token if kept else MASK, MASK)
 
 
 def test_overlapping_secrets_go_together():
@@ -196,7 +272,7 @@ def test_bytes_around_a_secret_are_kept(before, after):
 
 
 @pytest.mark.parametrize(
-    "unit", ["a", "eyJ", "://a:", "a:", 'a="', "a='", "a.", "sk-", "-----BEGIN PRIVATE KEY-----", " "]
+    "unit", ["a", "eyJ", "://a:", "a:", 'a="', "a='", "a.", "sk-", "-----BEGIN PRIVATE KEY-----", " ", "token "]
 )
 def test_long_near_misses_are_got_through(tmp_path, unit):
     """At this length, a search that is not linear runs into the suite's time limit."""
