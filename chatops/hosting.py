@@ -17,7 +17,7 @@ log = structlog.get_logger()
 
 
 def check_ready(relay: Relay) -> None:
-    """Refuse before a lane is added, if there is no base or a required sandbox is missing."""
+    """Refuse before a lane is added, if there is no base or no sandbox."""
     check_settings(relay.workplace)
     relay.workplace.base.tip()
 

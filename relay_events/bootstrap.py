@@ -117,13 +117,20 @@ class Relay:
 
     @cached_property
     def sandbox(self) -> "Sandbox":
-        return self.sandbox_for(self.settings())
+        return self.sandbox_for(self.settings)
 
-    def sandbox_for(self, settings: Settings) -> "Sandbox":
+    def sandbox_for(self, settings: Callable[[], Settings]) -> "Sandbox":
+        from relay_events.process.grants import grants_of
         from relay_events.process.sandbox import Sandbox
 
         credentials = [Path(os.environ["NATS_CREDS"])] if os.environ.get("NATS_CREDS") else []
-        return Sandbox(settings.sandbox, [self.home, *credentials], self.folder / "caches")
+        return Sandbox(
+            settings().sandbox,
+            [self.home, *credentials],
+            self.folder / "caches",
+            checkouts=[self.checkout, self.repo.main_root],
+            grants=lambda: grants_of(settings(), self.checkout),
+        )
 
     @cached_property
     def workplace(self) -> "Workplace":
@@ -140,7 +147,7 @@ class Relay:
         settings = RunnersSettings(self.app.snapshots, self.settings)
         app = Application(self.journal, self.masker, self.views, self.follower, settings, self.clock)
         folder = self.folder / f"worker-{hashlib.sha256(worker.encode()).hexdigest()[:8]}"
-        return Workplace(app, self.repo, self.checkout, folder, self.sandbox_for(settings()), worker)
+        return Workplace(app, self.repo, self.checkout, folder, self.sandbox_for(settings), worker)
 
     @cached_property
     def explainer(self) -> "Explainer":

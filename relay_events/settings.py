@@ -34,9 +34,26 @@ def _store(value: Any) -> Any:
     return "local" if _lower(value) == "local" else value
 
 
+def _path(name: str) -> str:
+    if not name.isprintable():
+        raise ValueError(f"{name!r} holds a character that cannot be printed. Type the path again")
+    return name
+
+
+def _host(entry: str) -> str:
+    """As `host`, `host:port` or `*.host`. A pasted address of a whole site means its host."""
+    found = re.fullmatch(
+        r"(?:https?://)?((?:(?:\*\.)?[\w-]+(?:\.[\w-]+)*|\[[\da-f:]+\])(?::(\d+))?)/?", entry.lower(), re.A
+    )
+    if not found or not 0 < int(found[2] or 1) < 65536:
+        raise ValueError(f'{entry!r} is no host. Write it as "example.com", "*.example.com" or "localhost:5432"')
+    return found[1]
+
+
 AnyCase = BeforeValidator(_lower)
 Words = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 Line = Annotated[str, Field(min_length=1)]
+Paths = Annotated[tuple[Annotated[Line, AfterValidator(_path)], ...], BeforeValidator(_listed)]
 ShellLine = Annotated[Line, AfterValidator(_typed)]
 Seconds = Annotated[float, Field(ge=0, le=86_400)]
 Minutes = Annotated[float, Field(gt=0, le=100_000)]
@@ -106,6 +123,14 @@ class Agents(Section):
             if agent.use == "command" and not agent.command:
                 raise ValueError(f'[agents.{name}] needs a command, such as command = ["python", "agent.py"]')
         return self
+
+
+class Access(Section):
+    """What the sandbox lets through, besides what it does by itself."""
+
+    read: Paths = ()
+    write: Paths = ()
+    hosts: Annotated[tuple[Annotated[str, AfterValidator(_host)], ...] | None, BeforeValidator(_listed)] = None
 
 
 class Ask(Section):
@@ -190,6 +215,7 @@ class Settings(Section):
     specs: Words = ()
     checks: Checks
     agents: Agents
+    access: Access = Field(default_factory=Access)
     ask: Ask = Field(default_factory=Ask)
     limits: Limits = Field(default_factory=Limits)
     land: Land = Field(default_factory=Land)

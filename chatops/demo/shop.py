@@ -11,6 +11,7 @@ from string import Template
 from chatops.demo.agents.files import SAMPLE, files_in
 from relay_events.errors import Refused
 from relay_events.git.program import Git
+from relay_events.process.sandbox import Sandbox
 from relay_events.settings_file import FILE_NAME, parse_settings
 
 UNDO_SECONDS = 2
@@ -27,6 +28,10 @@ _CONFIG = {
     "core.attributesFile": os.devnull,
 }
 _DEV = '#!/bin/sh\ntool=$1\nshift\nexec {python} -ESB -m "tools.$tool" "$@"\n'
+_UNCONFINED = """
+# This machine has no sandbox, and the demo's scripts need none. Remove this line before you name a real agent.
+sandbox = "off"
+"""
 
 
 def create_shop(folder: Path, store: str = "local", *, undo_seconds: int = UNDO_SECONDS) -> Path:
@@ -61,4 +66,5 @@ def _settings(store: str, undo_seconds: int) -> str:
         "packages": str(here.parent.parent),
     }
     template = Template((here / "relay.toml.in").read_text(encoding="utf-8"))
-    return template.substitute({name: json.dumps(value, ensure_ascii=False) for name, value in values.items()})
+    quoted = {name: json.dumps(value, ensure_ascii=False) for name, value in values.items()}
+    return template.substitute(quoted, sandbox=_UNCONFINED if Sandbox("auto").why_not else "")

@@ -120,7 +120,8 @@ def _log(relay: Relay) -> Iterator[Finding]:
 
 def _sandbox(relay: Relay) -> Iterator[Finding]:
     if relay.sandbox.active:
-        yield Finding("passed", "bubblewrap confines agents and the project's commands.")
+        relay.sandbox.check()
+        yield Finding("passed", f"{relay.sandbox.backend.name} confines agents and the project's commands.")
     else:
         danger = "Without it, agents and tests can read and write all that you can, Relay's log included."
         yield Finding("warning", f"{relay.sandbox.why_not} {danger}")

@@ -23,7 +23,7 @@ MOST_NAMES = 5
 _FRESH = "A worktree has only what is committed: see `setup` and `copy` under [checks]."
 _READ_ONLY = (
     "It tried to write outside its worktree, which the sandbox forbids. "
-    "If that was in your home folder, start the command with `export HOME=$TMPDIR;`."
+    "If that is needed, add the folder to `write` under [access]."
 )
 
 
@@ -124,7 +124,7 @@ def _works(ran: Ran) -> Finding:
 
 def _broken(ran: Ran, what: str) -> Finding:
     confined = re.search("EROFS|read-only file system", ran.suite.output, re.IGNORECASE)
-    mend = _READ_ONLY if confined else f"Mend the command or the base. {_FRESH}"
+    mend = _READ_ONLY if confined else ran.kept_from or f"Mend the command or the base. {_FRESH}"
     return Finding("failed", f"{what} {mend}", _tail(ran))
 
 

@@ -93,13 +93,15 @@ class Adapter(ABC):
         return False
 
 
-def with_own_home(access: Access, stand_in: Path, login: Path, settings: tuple[str, ...]) -> Access:
-    """A throwaway home that holds the person's settings read-only. Only the login is written back, as tokens rotate."""
-    home = login.parent
-    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+def with_own_home(access: Access, variable: str, stand_in: Path, login: Path, settings: tuple[str, ...]) -> Access:
+    """A throwaway home, named by `variable`, with links to the person's settings. Only the login is written back."""
     stand_in.mkdir()
-    kept = tuple(found for pattern in settings for found in home.glob(pattern))
-    return replace(access, stand_ins={home: stand_in}, readable=(*access.readable, *kept), also_writable=(login,))
+    kept = tuple(found for pattern in settings for found in login.parent.glob(pattern))
+    for path in (*kept, login):
+        (stand_in / path.name).symlink_to(path)
+    return replace(
+        access, readable=(*access.readable, *kept), also_writable=(stand_in, login), env={variable: str(stand_in)}
+    )
 
 
 def event(line: bytes) -> dict[str, Any]:

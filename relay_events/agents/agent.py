@@ -62,7 +62,7 @@ def ask_agent(
     written: Callable[[], list[str]] | None = None,
 ) -> Outcome:
     """An invalid report or a killed agent gets one more try, in the same time and budget. There, 0 means no limit."""
-    access = Access(cwd, request.stage == "build", (*readable, *map(Path, request.pictures)))
+    access = Access(cwd, request.stage == "build", (*readable, *map(Path, request.pictures)), named=_named(spec))
     attempt = partial(_attempt, spec, access, sandbox, stop, tag, check)
     budget = budget or Usage()
     first, problem = attempt(request, timeout, budget)
@@ -90,7 +90,7 @@ def probe(spec: AgentSpec, sandbox: Sandbox, cwd: Path | None = None) -> str | N
     if adapter.login_check is None:
         return None
     with scratch.folder() as folder:
-        access = Access(folder, writable=False)
+        access = Access(folder, writable=False, named=_named(spec))
         try:
             access = adapter.confine(access, folder) if sandbox.active else access
         except OSError as error:
@@ -161,10 +161,16 @@ def _attempt(
     usage = adapter.usage + Usage(seconds=finished.seconds)
     outcome = Outcome(report, usage=usage, model=adapter.model and _plain(adapter.model), transcript=finished.output)
     if fault:
-        message = _message(adapter, fault)
+        message = " ".join(filter(None, (_message(adapter, fault), finished.kept_from)))
         killed = finished.killed and fault.failure == "crashed"
         outcome = replace(outcome, failure=fault.failure, message=message, retry_after=fault.retry_after, killed=killed)
     return outcome, problem
+
+
+def _named(spec: AgentSpec) -> tuple[str, ...]:
+    """The words of an agent's settings that may be paths, as in `--config=/path`."""
+    words = (*(spec.command or ()), *spec.env.values())
+    return (*words, *(word.partition("=")[2] for word in words))
 
 
 def _adapter(spec: AgentSpec) -> Adapter:

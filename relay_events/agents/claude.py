@@ -54,8 +54,10 @@ class Claude(Adapter):
 
     def confine(self, access: Access, folder: Path) -> Access:
         cloud = [credentials.home(self.env) / place for name, place in _CLOUDS.items() if self.env.get(name)]
-        access = replace(access, readable=(*access.readable, *cloud), hidden=(credentials.codex_login(self.env),))
-        return with_own_home(access, folder / "home", credentials.claude_login(self.env), _SETTINGS)
+        access = replace(access, readable=(*access.readable, *cloud))
+        return with_own_home(
+            access, "CLAUDE_CONFIG_DIR", folder / "home", credentials.claude_login(self.env), _SETTINGS
+        )
 
     def launch(self, request: Request, setting: Setting) -> Launch:
         tools = _BUILD if setting.access.writable else _READ if setting.sandboxed else _READ_UNCONFINED

@@ -6,7 +6,6 @@ import re
 import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -54,8 +53,7 @@ class Codex(Adapter):
 
     def confine(self, access: Access, folder: Path) -> Access:
         self._home = folder / "home"
-        access = replace(access, hidden=credentials.agent_logins(self.env))
-        return with_own_home(access, self._home, self._login, _SETTINGS)
+        return with_own_home(access, "CODEX_HOME", self._home, self._login, _SETTINGS)
 
     def has_key(self) -> bool:
         config = self._config()

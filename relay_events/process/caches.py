@@ -1,66 +1,87 @@
-"""Tool caches that a lane can write without touching the person's or another lane's.
+"""Tool caches that a lane can write without touching the person's, another lane's or the gate's.
 
-Each worktree has its own, kept from run to run, so that the tests find what set-up fetched. Where overlays work it lies
-over the person's cache and starts warm; elsewhere the tool is pointed at an empty folder.
+Each worktree has its own, kept from run to run, so that the tests find what set-up fetched. They go by the worktree's
+path, which holds its lane's number. Where overlays work they lie over the person's and start warm.
 """
 
 import hashlib
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
 from relay_events.process import scratch
-from relay_events.process.mounts import Mount, bind
+from relay_events.process.view import Rule, View
 
-# A tool's variable, and its folder below HOME when that is unset (None: inside one of the others).
-_CACHES = {
-    "XDG_CACHE_HOME": ".cache",
-    "npm_config_cache": ".npm",
-    "CARGO_HOME": ".cargo",
-    "GOPATH": "go",
-    "GRADLE_USER_HOME": ".gradle",
-    "MAVEN_USER_HOME": ".m2",
-    "BUN_INSTALL_CACHE_DIR": ".bun/install/cache",
-    "YARN_GLOBAL_FOLDER": ".yarn/berry",
-    "NUGET_PACKAGES": ".nuget/packages",
-    "UV_PYTHON_INSTALL_DIR": ".local/share/uv/python",
-    "UV_CACHE_DIR": None,
-    "PIP_CACHE_DIR": None,
-    "GOCACHE": None,
-    "GOMODCACHE": None,
-}
-# Settings and installed programs that live among the caches; a tool fails without them.
-_NEEDED = ("config.toml", "config", "gradle.properties", "ms-playwright", "puppeteer", "Cypress", "cpython-*")
+Placing = Literal["overlay", "mount", "variable"]
+"""How a run finds its caches: over the person's, in their place, or elsewhere, by each tool's variable."""
+
+_BROWSERS = ("ms-playwright", "puppeteer", "Cypress")
+_IN_XDG = (
+    *("pip", "uv", "pypoetry/artifacts", "pypoetry/cache", "pypoetry/virtualenvs", "pipenv", "pdm", "pre-commit"),
+    *("go-build", "golangci-lint", "yarn", "pnpm", "node", "node-gyp", "deno", "composer", "coursier", "ccache"),
+    *("sccache", "bazelisk", "zig", "prisma", "torch", "huggingface/hub", *_BROWSERS),
+)
+_ALL = (".",)
+# A tool's variable, its folder below HOME when that is unset, and the parts that hold downloads, not logins or notes.
+_CACHES = (
+    ("XDG_CACHE_HOME", ".cache", _IN_XDG),
+    ("npm_config_cache", ".npm", ("_cacache", "_npx")),
+    ("CARGO_HOME", ".cargo", ("registry", "git")),
+    ("GOPATH", "go", ("pkg",)),
+    ("GRADLE_USER_HOME", ".gradle", ("caches", "wrapper", "jdks")),
+    ("MAVEN_USER_HOME", ".m2", ("repository", "wrapper")),
+    ("BUN_INSTALL_CACHE_DIR", ".bun/install/cache", _ALL),
+    ("YARN_GLOBAL_FOLDER", ".yarn/berry", _ALL),
+    ("npm_config_store_dir", ".local/share/pnpm/store", _ALL),
+    ("NUGET_PACKAGES", ".nuget/packages", _ALL),
+    ("UV_PYTHON_INSTALL_DIR", ".local/share/uv/python", _ALL),
+    *((variable, None, _ALL) for variable in ("UV_CACHE_DIR", "PIP_CACHE_DIR", "GOCACHE", "GOMODCACHE")),
+)
+# Installed programs that live among the caches. A tool cannot always fetch them again.
+_PROGRAMS = (*_BROWSERS, "cpython-*", "pypy-*")
 
 
-def mounts(store: Path, worktree: Path, env: Mapping[str, str], home: Path, *, overlays: bool) -> Iterator[Mount]:
-    own = _folder_for(store, worktree)
-    for variable, usual in _CACHES.items():
-        place = env.get(variable) or (usual and home / usual)
+def add(
+    view: View, own: Path, worktree: Path, env: Mapping[str, str], home: Path, placing: Placing
+) -> dict[Path, Path]:
+    """Returns the person's folders that the run does not find in their place, each with the one that it uses."""
+    moved = {}
+    for variable, usual, parts in _CACHES:
+        place = env.get(variable, "").partition(os.pathsep)[0] or (usual and home / usual)
         if not place:
             continue
         theirs, ours = (worktree / place).resolve(), own / variable
         if theirs.is_relative_to(worktree):
             continue
         ours.mkdir(exist_ok=True)
-        if overlays and theirs.is_dir() and not own.is_relative_to(theirs) and not worktree.is_relative_to(theirs):
-            work = own / f"{variable}.work"
-            work.mkdir(exist_ok=True)
-            yield Mount(theirs, ("--overlay-src", str(theirs), "--overlay", str(ours), str(work), str(theirs)))
-            continue
-        yield Mount(ours, ("--bind", str(ours), str(ours), "--setenv", variable, str(ours)))
+        if placing == "variable" or any(each.is_relative_to(theirs) for each in (own, worktree, home)):
+            view.show(ours, writable=True)
+            view.env[variable], moved[theirs] = str(ours), ours
+        else:
+            view.put(worktree / place, Rule("write", ours))
+        if placing == "overlay" and theirs not in moved:
+            for part in (part for part in parts if os.path.isdir(theirs / part)):
+                (upper := own / f"{variable}-{part.replace('/', '-')}-upper").mkdir(exist_ok=True)
+                view.put(theirs / part, Rule("overlay", upper))
+        else:
+            for program in (found for pattern in _PROGRAMS for found in theirs.glob(pattern)):
+                view.show(program)
+                if theirs in moved and not os.path.lexists(ours / program.name):
+                    (ours / program.name).symlink_to(program)
         if variable == "MAVEN_USER_HOME":
-            options = f"{env.get('MAVEN_OPTS', '')} -Dmaven.repo.local={ours}/repository"
-            yield Mount(ours, ("--setenv", "MAVEN_OPTS", options))
-        for needed in (found for pattern in _NEEDED for found in theirs.glob(pattern)):
-            if not (ours / needed.name).is_symlink():
-                yield bind(needed, at=ours / needed.name)
+            # Java takes the home folder from the account, not from HOME.
+            local = f"-Dmaven.repo.local={moved.get(theirs, theirs)}/repository"
+            view.env["MAVEN_OPTS"] = (
+                f"{env.get('MAVEN_OPTS', '')} {local}" if " " not in local else env.get("MAVEN_OPTS", "")
+            )
+    return moved
 
 
-def _folder_for(store: Path, worktree: Path) -> Path:
-    """Making a new one is the moment to drop those whose worktree has gone."""
-    own = store / hashlib.sha256(os.fsencode(worktree)).hexdigest()[:16]
+def folder_for(store: Path, worktree: Path) -> Path:
+    """Making a new one is the moment to drop those whose worktree has gone, or has passed to another lane's name."""
+    own = store / f"for-{hashlib.sha256(os.fsencode(worktree)).hexdigest()[:16]}"
     if not (own / "worktree").is_symlink():
         for link in [other / "worktree" for other in store.iterdir()]:
             if link.is_symlink() and not link.exists():
@@ -69,3 +90,11 @@ def _folder_for(store: Path, worktree: Path) -> Path:
         with suppress(FileExistsError):
             (own / "worktree").symlink_to(worktree)
     return own
+
+
+def reserve(store: Path, worktree: Path, user: str) -> None:
+    """Empty a worktree's caches, unless they were last reserved for the same user."""
+    mark = folder_for(store, worktree) / "user"
+    if not mark.exists() or mark.read_text() != user:
+        scratch.remove(mark.parent)
+        (folder_for(store, worktree) / mark.name).write_text(user)

@@ -8,12 +8,12 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Literal
 
-from relay_events.process import credentials, environment, scratch, tree
+from relay_events.process import environment, hints, scratch, tree
 from relay_events.process.capture import Capture, Lines
 from relay_events.process.sandbox import Access, Sandbox
 
@@ -33,6 +33,8 @@ class Finished:
     output: bytes
     stdout: bytes
     stderr: bytes
+    kept_from: str | None = None
+    """A sentence on what the sandbox kept from the run. It also ends the output."""
 
     @property
     def killed(self) -> bool:
@@ -57,15 +59,21 @@ def run(
     # The monotonic clock stands still while the machine sleeps, on Linux and macOS alike.
     started = time.monotonic()
     mark, owner = tree.mark(tag)
-    with scratch.folder() as temp, scratch.port() as port:
+    with scratch.folder() as temp, scratch.port() as port, ExitStack() as cleanup:
         own = {"TMPDIR": str(temp), "PORT": str(port), "RELAY_PORT": str(port), "PWD": str(access.cwd), mark: owner}
         whole = {"RELAY_LANE": "0", **environment.inherited(model_keys=model_keys), **(env or {}), **own}
         if not find_program(argv[0], access.cwd, whole):
             return _missing(f"{argv[0]} was not found, or is not executable.")
         try:
-            command, pipe = sandbox.wrap(argv, access, temp, whole), subprocess.PIPE
+            confined, pipe = cleanup.enter_context(sandbox.confine(argv, access, temp, whole)), subprocess.PIPE
             process = subprocess.Popen(
-                command, cwd=access.cwd, env=whole, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+                confined.argv,
+                cwd=access.cwd,
+                env=confined.env,
+                stdin=pipe,
+                stdout=pipe,
+                stderr=pipe,
+                start_new_session=True,
             )
         except (OSError, ValueError) as error:
             return _missing(f"{argv[0]} could not be started: {error}")
@@ -77,11 +85,14 @@ def run(
                 tree.end(process.pid, mark, running=process.poll() is None)
             pipes.drain()
     output, stdout, stderr = bytes(pipes.output), bytes(pipes.stdout), bytes(pipes.stderr)
-    if sandbox.active and process.returncode == 1 and not stdout and stderr.startswith(b"bwrap: "):
-        return _missing(f"{argv[0]} could not be started in the sandbox: {stderr.decode(errors='replace').strip()}")
+    kept_from = confined.kept_from(argv, access.cwd, output, failed=process.returncode != 0)
+    if sandbox.active and process.returncode and not stdout and stderr.startswith(sandbox.backend.complaint):
+        cause = stderr.decode(errors="replace").strip()
+        return _missing(f"{argv[0]} could not be started in the sandbox: {cause}", kept_from)
     # A shell and bubblewrap both report a signal as 128 plus its number.
     code = process.returncode if process.returncode >= 0 else 128 - process.returncode
-    return Finished(code if ended == "exited" else None, ended, time.monotonic() - started, output, stdout, stderr)
+    seconds, output = time.monotonic() - started, hints.after(output, kept_from)
+    return Finished(code if ended == "exited" else None, ended, seconds, output, stdout, stderr, kept_from)
 
 
 def shell(
@@ -101,7 +112,7 @@ def shell(
     return run(
         # One pipe for both streams keeps their true order.
         ("/bin/sh", "-c", 'exec /bin/sh -c "$0" 2>&1', line),
-        access=replace(access, hidden=(*access.hidden, *credentials.agent_logins(os.environ))),
+        access=access,
         sandbox=sandbox,
         env={**(env or {}), "RELAY_LANE": str(lane)},
         stdin=stdin,
@@ -117,9 +128,9 @@ def find_program(name: str, cwd: Path, env: Mapping[str, str]) -> str | None:
     return shutil.which(cwd / name if "/" in name else name, path=env.get("PATH", os.defpath))
 
 
-def _missing(why: str) -> Finished:
+def _missing(why: str, kept_from: str | None = None) -> Finished:
     message = f"{why}\n".encode(errors="replace")
-    return Finished(None, "missing", 0, message, b"", message)
+    return Finished(None, "missing", 0, hints.after(message, kept_from), b"", message, kept_from)
 
 
 class _Pipes:

@@ -1,116 +1,147 @@
-"""Confines a program with bubblewrap: it reads the machine, less what is hidden, and writes only where it is told."""
+"""Confines a program, so that it sees only what it needs. Unless it is switched off, nothing runs without it."""
 
 import os
-import shutil
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cache
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from relay_events.errors import Refused
-from relay_events.process import caches, credentials, mounts, scratch
-from relay_events.process.mounts import Mount, bind, blank
+from relay_events.process import caches, credentials, hints, scratch
+from relay_events.process.access import Access, Grants
+from relay_events.process.bubblewrap import Bubblewrap
+from relay_events.process.layout import Layout
+from relay_events.process.network import Network, Proxy
+from relay_events.process.seatbelt import Seatbelt
+from relay_events.process.view import View
 
-_BASE = (
-    *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"),
-    *("--unshare-pid", "--unshare-ipc", "--die-with-parent", "--new-session", "--cap-drop", "ALL"),
-)
-_TMP = Path("/tmp")
-_THROWAWAY_TMP = ("--overlay-src", str(_TMP), "--tmp-overlay", str(_TMP))
+__all__ = ["Access", "Confined", "Grants", "Sandbox"]
+
+_WAY_ROUND = 'To run agents with all your own rights instead, set sandbox = "off" in relay.toml.'
+_PROBE = """
+read word < "$1/shown" && echo "$word" > "$TMPDIR/written"
+(read word < "$2/hidden" && echo "$word")
+(echo changed > "$1/shown")
+(echo changed > "$2/hidden")
+exit 0
+"""
+_proven: set[str] = set()
 
 
 @dataclass(frozen=True)
-class Access:
-    """What one run may touch. `readable` and `also_writable` show a path even below a hidden one."""
+class Confined:
+    """A command line and environment that are ready to start."""
 
-    cwd: Path
-    writable: bool
-    readable: tuple[Path, ...] = ()
-    also_writable: tuple[Path, ...] = ()
-    network: bool = True
-    hidden: tuple[Path, ...] = ()
-    stand_ins: Mapping[Path, Path] = field(default_factory=dict)
-    """Folders, each with the one that the run finds, and may write, in its place."""
+    argv: Sequence[str]
+    env: Mapping[str, str]
+    view: View | None = None
+    proxy: Proxy | None = None
+
+    def kept_from(self, argv: Sequence[str], cwd: Path, output: bytes, *, failed: bool) -> str | None:
+        """The hosts that were refused, and the hidden paths that a failed run asked for. As sentences."""
+        said = [hints.about_hosts(self.proxy.refused)] if self.proxy and self.proxy.refused else []
+        if (
+            failed
+            and self.view
+            and (paths := hints.hidden_paths(self.view, argv, output, cwd, credentials.home(self.env)))
+        ):
+            said.append(hints.about_paths(paths))
+        return " ".join(said) or None
 
 
 class Sandbox:
     def __init__(
-        self, mode: Literal["auto", "required", "off"], hidden: Sequence[Path] = (), caches: Path | None = None
+        self,
+        mode: Literal["auto", "required", "off"],
+        hidden: Sequence[Path] = (),
+        cache_store: Path | None = None,
+        *,
+        checkouts: Sequence[Path] = (),
+        grants: Callable[[], Grants] = Grants,
+        guard: Callable[[], None] = lambda: None,
     ) -> None:
-        """`caches` is where lanes' tool caches are kept; by default, among the temporary files."""
-        self._hidden = tuple(hidden)
-        self._caches = caches
-        self._program = shutil.which("bwrap") or ""
-        self.why_not = 'The sandbox is switched off by sandbox = "off".' if mode == "off" else _fault(self._program)
-        self.active = self.why_not is None
-        if mode == "required" and not self.active:
-            raise Refused("no_sandbox", f'{self.why_not} To work without a sandbox, set sandbox = "auto".')
+        """`cache_store` is where lanes' tool caches are kept. `guard` raises if confining a run would not be enough."""
+        self.active = mode != "off"
+        self.backend = Seatbelt() if sys.platform == "darwin" else Bubblewrap()
+        self.grants = grants
+        self._hidden, self._checkouts, self._cache_store, self._guard = hidden, checkouts, cache_store, guard
 
-    def wrap(self, argv: Sequence[str], access: Access, temp: Path, env: Mapping[str, str]) -> list[str]:
-        """The command line that runs `argv` confined, if the sandbox is active."""
+    @property
+    def why_not(self) -> str | None:
+        """Why runs cannot be confined here, and how to mend that."""
+        backend = self.backend
         if not self.active:
-            return list(argv)
-        network = () if access.network else ("--unshare-net",)
-        layout = mounts.arguments(self._mounts(access, temp, env))
-        return [self._program, *_BASE, *network, *layout, "--chdir", str(access.cwd.resolve()), "--", *argv]
+            return 'The sandbox is switched off by sandbox = "off".'
+        if backend.program is None:
+            return f"Agents run only in a sandbox, and {backend.name} is not installed. {backend.absent}"
+        if backend.program not in _proven and (fault := self._probe()):
+            return f"Agents run only in a sandbox, and {backend.name} does not work here ({fault}). {backend.broken}"
+        _proven.add(backend.program)
+        return None
 
-    def _mounts(self, access: Access, temp: Path, env: Mapping[str, str]) -> Iterator[Mount]:
-        cwd, home = access.cwd.resolve(), credentials.home(env)
-        store = (self._caches or scratch.root() / "caches").resolve()
+    def check(self) -> None:
+        """Refuse, unless runs will be confined or the person has said that they need not be."""
+        if self.active:
+            if why_not := self.why_not:
+                raise Refused("no_sandbox", f"{why_not} {_WAY_ROUND}")
+            self._guard()
+
+    @contextmanager
+    def confine(self, argv: Sequence[str], access: Access, temp: Path, env: Mapping[str, str]) -> Iterator[Confined]:
+        self.check()
+        with ExitStack() as cleanup:
+            if self.active:
+                yield self._confine(argv, access, self.grants(), temp, env, self._store(), cleanup)
+            else:
+                yield Confined(argv, env)
+
+    def reserve_caches(self, worktree: Path, user: str) -> None:
+        """For a worktree that lanes take turns in: what one `user` left in its tool caches never reaches the next."""
+        if self.active:
+            caches.reserve(self._store(), worktree.resolve(), user)
+
+    def _store(self) -> Path:
+        store = (self._cache_store or scratch.root() / "caches").resolve()
         store.mkdir(parents=True, exist_ok=True)
-        if _refusal(self._program, *_THROWAWAY_TMP) is None:
-            # Many programs ignore TMPDIR. They may write to /tmp in vain, but not beside the project.
-            yield Mount(_TMP, _THROWAWAY_TMP)
-            project = [path.resolve() for path in (cwd, home, *access.readable, *self._hidden)]
-            yield from {bind(Path(*path.parts[:3])) for path in project if _TMP in path.parents}
-        yield from caches.mounts(store, cwd, env, home, overlays=_keeps_overlays(self._program, store))
-        known = {*credentials.stores(home), *credentials.stores(Path.home())}
-        yield from _hide({*known, *self._hidden, *access.hidden, scratch.root(), store})
-        yield from (bind(real, writable=True, at=seen.resolve()) for seen, real in access.stand_ins.items())
-        for writable, paths in ((False, access.readable), (True, (temp, *access.also_writable))):
-            for path in paths:
-                # A stand-in lacks the folder's links, so what one led to takes its place.
-                at = path.parent.resolve() / path.name if path.parent in access.stand_ins else None
-                yield bind(path, writable=writable, at=at)
-        yield bind(cwd, writable=access.writable)
-        if not (cwd / ".git").is_symlink():
-            yield bind(cwd / ".git")
+        return store
 
+    def _confine(
+        self,
+        argv: Sequence[str],
+        access: Access,
+        grants: Grants,
+        temp: Path,
+        env: Mapping[str, str],
+        store: Path,
+        cleanup: ExitStack,
+    ) -> Confined:
+        state, checkouts = (tuple(path.resolve() for path in paths) for paths in (self._hidden, self._checkouts))
+        layout = Layout(state, checkouts, store, self.backend.placing(store))
+        view = layout.view(access, grants, env, temp, cleanup.enter_context(scratch.folder()))
+        env, proxy = {**env, **view.env, **access.env}, None
+        if access.network and grants.hosts is not None:
+            proxy = Proxy((*grants.hosts, *access.hosts), cleanup)
+            env |= proxy.variables(env.get("MAVEN_OPTS", ""))
+        network = Network(access.network and proxy is None, int(env.get("RELAY_PORT", 1)), proxy)
+        return Confined(self.backend.command(argv, access.cwd.resolve(), view, network, cleanup), env, view, proxy)
 
-def _hide(paths: set[Path]) -> Iterator[Mount]:
-    # Not /dev/null: a bound device cannot be opened, and tools fail on a file that they cannot read.
-    empty = scratch.root() / "empty"
-    empty.touch()
-    present = {path.resolve() for path in paths if os.access(path, os.F_OK)}
-    for path in present:
-        yield blank(path) if path.is_dir() else bind(empty, at=path)
-
-
-def _fault(program: str) -> str | None:
-    if sys.platform != "linux":
-        return "The sandbox needs bubblewrap, which runs only on Linux. Run Relay on Linux or in a Linux VM."
-    if not program:
-        return "bubblewrap is not installed. Install it, for example with `apt install bubblewrap`."
-    if refusal := _refusal(program):
-        return f"bubblewrap cannot run here ({refusal}). Allow user namespaces for it (AppArmor, or the container)."
-    return None
-
-
-@cache
-def _refusal(program: str, *arguments: str) -> str | None:
-    """What bubblewrap says against these arguments on this machine, if anything."""
-    try:
-        done = subprocess.run([program, *_BASE, *arguments, "/bin/sh", "-c", ":"], capture_output=True, timeout=30)
-    except (OSError, subprocess.TimeoutExpired) as error:
-        return str(error)
-    return (done.stderr.decode(errors="replace").strip() or "no message") if done.returncode else None
-
-
-@cache
-def _keeps_overlays(program: str, store: Path) -> bool:
-    """Needs bubblewrap 0.11, and a file system that can be an overlay's upper layer."""
-    with scratch.folder(store) as lower, scratch.folder(store) as upper, scratch.folder(store) as work:
-        return _refusal(program, "--overlay-src", str(lower), "--overlay", str(upper), str(work), str(lower)) is None
+    def _probe(self) -> str | None:
+        """Run a shell as a reviewer would be run. It must do what is allowed, and fail to do what is not."""
+        with ExitStack() as cleanup:
+            cwd, other, temp, store = (cleanup.enter_context(scratch.folder()) for _ in range(4))
+            (cwd / "shown").write_text("shown\n")
+            (other / "hidden").write_text("hidden\n")
+            argv, env = ("/bin/sh", "-c", _PROBE, "sh", str(cwd), str(other)), {"TMPDIR": str(temp), "PATH": os.defpath}
+            try:
+                line = self._confine(argv, Access(cwd, False), Grants(), temp, env, store, cleanup).argv
+                done = subprocess.run(line, cwd=cwd, env=env, input=b"", capture_output=True, timeout=60)
+            except (OSError, subprocess.TimeoutExpired) as error:
+                return getattr(error, "strerror", None) or "it gave no answer"
+            if done.returncode or not (temp / "written").exists():
+                return done.stderr.decode(errors="replace").strip()[-300:] or "it started nothing"
+            if "changed\n" in ((cwd / "shown").read_text(), (other / "hidden").read_text()):
+                return "it let a forbidden write through"
+            return "it let a hidden file be read" if b"hidden" in done.stdout else None

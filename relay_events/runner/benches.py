@@ -87,6 +87,7 @@ class Benches:
     def _prepare(self, slot: int, job: Job, commit: str, lane: int) -> Callable[..., Ran]:
         bench = Workspace(self._place, f"bench-{slot}")
         bench.scrub(commit)
+        self._place.sandbox.reserve_caches(bench.path, self._place.repo.tree(commit))
         bench.set_up(job, commit, lane)
         return partial(run_line, self._place, job, bench.path, lane=lane)
 

@@ -27,6 +27,7 @@ class Ran:
     suite: SuiteRun
     pictures: tuple[str, ...] = ()
     bad_report: str | None = None
+    kept_from: str | None = None
 
     @property
     def passed(self) -> bool:
@@ -89,6 +90,7 @@ def run_line(
         SuiteRun(finished.exit_code, finished.ended == "timeout", output.decode(errors="replace"), tests, folder),
         tuple(place.keep(picture) for picture in [*filter(None, pictures)][:MOST_PICTURES]),
         bad_report,
+        finished.kept_from and place.app.masker.mask(finished.kept_from),
     )
 
 

@@ -28,11 +28,12 @@ log = structlog.get_logger()
 
 
 def check_settings(place: Workplace) -> None:
-    """Workers need a log and a repository that every machine can reach."""
+    """Workers need a log and a repository that every machine can reach. Any run needs its sandbox."""
     if place.settings.workers.enabled and not place.app.journal.remote:
         raise Refused("workers_need_nats", 'Workers need a shared log. Set store = "nats://host:4222" in relay.toml.')
     if place.settings.workers.enabled and not place.settings.land.remote:
         raise Refused("workers_need_remote", 'Workers get code from a git remote. Set remote = "origin" under [land].')
+    place.sandbox.check()
 
 
 def lane_for(place: Workplace, task: Task) -> Lane | None:

@@ -67,7 +67,8 @@ class Trial:
         if finding and self._is_overruled(finding):
             finding = None
         shown = tried if finding else own
-        summary = (finding.message if finding else verdict.message, *dict.fromkeys(ran.bad_report for ran in own))
+        notes = dict.fromkeys(note for ran in own for note in (ran.bad_report, ran.kept_from))
+        summary = (finding.message if finding else verdict.message, *notes)
         return Check(
             stage=self.stage,
             by="relay",
@@ -160,8 +161,8 @@ def joined(first: Check, second: Check, label: str = "") -> Check:
 
 def unrunnable(stage: Stage, failure: SetupFailed | BuildFailed) -> Check:
     """A build that fails is the lane's fault. A set-up that fails says nothing about the lane."""
-    record = failure.ran.record
-    check = Check(stage=stage, by="relay", result="inconclusive", summary=str(failure), commands=(record,))
+    record, summary = failure.ran.record, " ".join(filter(None, (str(failure), failure.ran.kept_from)))
+    check = Check(stage=stage, by="relay", result="inconclusive", summary=summary, commands=(record,))
     if isinstance(failure, SetupFailed) or failure.ran.could_not_run:
         return check
     finding = Finding(code="FAIL_BUILD", message=str(failure), evidence=record.output)

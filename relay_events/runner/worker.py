@@ -35,7 +35,11 @@ log = structlog.get_logger()
 
 class Worker:
     def __init__(
-        self, place: Workplace, sandbox_for: Callable[[Settings], Sandbox], parallel: int, only_pinned: bool
+        self,
+        place: Workplace,
+        sandbox_for: Callable[[Callable[[], Settings]], Sandbox],
+        parallel: int,
+        only_pinned: bool,
     ) -> None:
         assert place.worker is not None
         self._place, self._name, self._parallel, self._sandbox_for = place, place.worker, parallel, sandbox_for
@@ -106,7 +110,8 @@ class Worker:
 
     def _claim(self, line: str | None) -> Run | None:
         place, run = self._place, None
-        place.sandbox = self._sandbox_for(place.settings)
+        place.sandbox = self._sandbox_for(place.app.settings)
+        place.sandbox.check()
         claimed = Claimed(worker=self._name, host=socket.gethostname(), process=self._presence.own.process)
         try:
             with self._queue.taken(line) as key:

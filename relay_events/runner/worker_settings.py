@@ -32,7 +32,7 @@ class RunnersSettings:
 
 
 def merge(project: Project, own: Settings) -> Settings:
-    """What stays the worker's: its store, its name for the remote, agents' `env`, its limits, a stricter sandbox."""
+    """The worker keeps its store, its name for the remote, agents' `env`, its limits and paths, a stricter sandbox."""
     if project.settings_digest == own.digest:
         return own.model_copy(update={"base": project.base})
     told = _without_nulls(project.settings)
@@ -45,7 +45,7 @@ def merge(project: Project, own: Settings) -> Settings:
         raise Refused(
             "settings_unknown", "The server has settings that this Relay does not know. Upgrade it."
         ) from None
-    agents = {}
+    agents, hosts = {}, runners.access.hosts
     for role in ("plan", "build", "test", "review", "second"):
         agent, ours = runners.agents.for_role(role), own.agents.for_role(role)
         # Whether there is a second reviewer is the runner's to say.
@@ -56,6 +56,7 @@ def merge(project: Project, own: Settings) -> Settings:
             "store": own.store,
             "base": project.base,
             "sandbox": max(own.sandbox, runners.sandbox, key=_STRICTNESS.index),
+            "access": own.access.model_copy(update={"hosts": own.access.hosts if hosts is None else hosts}),
             "agents": runners.agents.model_copy(update={**agents, "default": None}),
             "checks": runners.checks.model_copy(update={"parallel": own.checks.parallel}),
             "land": runners.land.model_copy(update={"remote": own.land.remote}),

@@ -49,7 +49,7 @@ def test_the_played_demo_lands_eight_lanes_and_leaves_a_repository_to_explore(pr
 
 def test_other_answers_give_other_code(project):
     settings = create_shop(project.root, undo_seconds=0) / "relay.toml"
-    settings.write_text(f'sandbox = "off"\n{settings.read_text()}')
+    settings.write_text('sandbox = "off"\n' + settings.read_text().replace('sandbox = "off"', ""))
     own_words = {"decide": 'Say "That card did not work."', "correct": "Make it 4 tries"}
 
     def answer(card):

@@ -1,4 +1,4 @@
-import shutil
+import os
 import socket
 import subprocess
 import sys
@@ -7,23 +7,20 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from relay_events.errors import Refused
-from relay_events.process import sandbox, scratch
-from relay_events.process.sandbox import Sandbox
+from relay_events.process import bubblewrap, scratch
+from relay_events.process.sandbox import Grants, Sandbox
+from tests.support.confined import plant
 
 
-def plant(path, text="planted"):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text)
-    return path
-
-
-def test_state_and_credentials_cannot_be_read(sandboxed, tmp_path, monkeypatch):
+def test_what_a_run_does_not_need_cannot_be_read(sandboxed, tmp_path, monkeypatch):
     stores = (".ssh/id_ed25519", ".config/gh/hosts.yml", ".netrc", ".git-credentials", ".cargo/credentials.toml")
     logins = (".claude/.credentials.json", ".claude.json", ".codex/auth.json")
     hidden = [plant(sandboxed.home / name) for name in (*stores, *logins)]
     hidden += [plant(sandboxed.state / "log.db"), plant(sandboxed.state / "lanes/8/a.py"), plant(tmp_path / "a.creds")]
     monkeypatch.setenv("NATS_CREDS", str(tmp_path / "a.creds"))
-    visible = plant(tmp_path / "agent.py", "visible")
+    hidden += [plant(sandboxed.home / name) for name in ("notes/bank.txt", ".cache/app/session", ".npm/_logs/a.log")]
+    hidden += [plant(sandboxed.repository / name) for name in (".env", "nohup.out")] + [plant(tmp_path / "other/.env")]
+    visible = plant(sandboxed.worktree / "a.py", "visible")
     with scratch.folder() as other_run:
         output = sandboxed.shell(f"cat {visible} {plant(other_run / 'a')} {' '.join(map(str, hidden))}").output
     assert output.startswith(b"visible")
@@ -38,16 +35,18 @@ def test_other_processes_cannot_be_seen(sandboxed):
 def test_only_the_worktree_and_the_temporary_folder_can_be_written(sandboxed):
     assert sandboxed.shell("touch a.py $TMPDIR/b && git status --short").output == b"?? a.py\n"
     git = sandboxed.repository / ".git"
-    outside = (sandboxed.state / "x", "../x", sandboxed.home / ".bashrc", sandboxed.repository / "relay.toml")
+    outside = (sandboxed.state / "x", "../x", sandboxed.repository / "relay.toml")
     for path in (*outside, git / "hooks/post-commit", git / "config", ".git"):
         assert sandboxed.shell(f"echo x >> {path}").exit_code != 0, path
     for line in ("git add a.py", "git branch other", "rm .git"):
         assert sandboxed.shell(line).exit_code != 0, line
 
 
-def test_a_write_to_tmp_does_not_outlive_the_run(sandboxed):
-    sandboxed.shell("echo $TMPDIR > name; touch /tmp/relay-test-$(basename $TMPDIR)")
-    assert sandboxed.shell("ls /tmp/relay-test-$(basename $(cat name))").exit_code != 0
+def test_a_write_to_tmp_or_the_home_folder_does_not_outlive_the_run(sandboxed):
+    theirs = plant(sandboxed.home / ".bashrc")
+    assert sandboxed.shell(f"echo x > /tmp/relay-test-{os.getpid()} && echo x >> ~/.bashrc").exit_code == 0
+    assert sandboxed.shell(f"test -e /tmp/relay-test-{os.getpid()} -o -e ~/.bashrc").exit_code == 1
+    assert theirs.read_text() == "planted"
 
 
 def test_a_reader_cannot_write_the_worktree(sandboxed):
@@ -63,33 +62,80 @@ def test_the_network_can_be_cut_off(sandboxed):
 
 
 @pytest.mark.parametrize("overlays", ["where they work", "never"])
-def test_a_lane_keeps_its_caches_and_cannot_poison_the_persons(sandboxed, monkeypatch, overlays):
+def test_a_lane_keeps_its_caches_and_cannot_poison_the_persons_or_the_next_lanes(sandboxed, monkeypatch, overlays):
     if overlays == "never":
-        monkeypatch.setattr(sandbox, "_keeps_overlays", lambda *_: False)
-    theirs = plant(sandboxed.home / ".cache/wheel", "theirs")
-    plant(sandboxed.home / ".cargo/config.toml", "mirror\n")
-    wheel = "${XDG_CACHE_HOME:-$HOME/.cache}/wheel"
-    assert sandboxed.shell(f"echo ours > {wheel} && touch ${{npm_config_cache:-$HOME/.npm}}/a").exit_code == 0
+        monkeypatch.setattr(bubblewrap, "_keeps_overlays", lambda *_: False)
+    theirs = plant(sandboxed.home / ".cache/pip/wheel", "theirs")
+    assert sandboxed.shell("mkdir -p ~/.cache/pip; echo ours > ~/.cache/pip/wheel && touch ~/.npm/a").exit_code == 0
     with ThreadPoolExecutor() as pool:
-        runs = pool.map(sandboxed.shell, [f"cat {wheel} ${{CARGO_HOME:-$HOME/.cargo}}/config.toml; sleep 0.1"] * 3)
-    assert {done.output for done in runs} == {b"ours\nmirror\n"}
+        runs = pool.map(sandboxed.shell, ["cat ~/.cache/pip/wheel ~/.npm/a; sleep 0.1"] * 3)
+    assert {done.output for done in runs} == {b"ours\n"}
     assert theirs.read_text() == "theirs"
 
-    shutil.rmtree(sandboxed.worktree)
-    sandboxed.worktree = plant(sandboxed.state / "lanes/8/a.py").parent
-    assert b"ours" not in sandboxed.shell(f"cat {wheel}").output.split()
+    sandboxed.worktree = sandboxed.worktree.rename(sandboxed.state / "lanes/8")
+    assert b"ours" not in sandboxed.shell("cat ~/.cache/pip/wheel").output.split()
     assert len(list((sandboxed.state / "caches").iterdir())) == 1
 
 
+def test_caches_are_emptied_for_the_next_user_of_a_shared_worktree(sandboxed):
+    found = []
+    for user in ("one", "one", "two"):
+        sandboxed.sandbox.reserve_caches(sandboxed.worktree, user)
+        found.append(sandboxed.shell("ls ~/.npm; touch ~/.npm/left").output)
+    assert found == [b"", b"left\n", b""]
+
+
+def test_a_link_left_in_a_cache_opens_nothing(sandboxed):
+    plant(sandboxed.home / ".cache/huggingface/hub/model")
+    secret = plant(sandboxed.home / "notes/bank.txt")
+    sandboxed.shell(f"mv ~/.cache/huggingface ~/.cache/old; ln -s {secret.parent} ~/.cache/huggingface")
+    assert b"planted" not in sandboxed.shell(f"cat ~/.cache/huggingface/bank.txt {secret}").output
+    assert list(secret.parent.iterdir()) == [secret]
+
+
+@pytest.mark.parametrize("line", ["cat ~/data/prices.csv", 'cat "$HOME/data/prices.csv" 2>/dev/null', "cat link"])
+def test_a_run_that_fails_for_a_hidden_path_names_it_and_a_setting_shows_it(sandboxed, line):
+    prices = plant(sandboxed.home / "data/prices.csv")
+    (sandboxed.worktree / "link").symlink_to(prices)
+    done = sandboxed.shell(line)
+    assert f"hides {prices}. " in done.kept_from
+    assert done.kept_from.encode() in done.output
+    sandboxed.sandbox.grants = lambda: Grants(read=(prices.parent,))
+    assert sandboxed.shell(line).output == b"planted"
+    assert sandboxed.shell(f"touch {prices}").exit_code == 1
+
+
+def test_a_failure_for_another_cause_is_not_put_down_to_the_sandbox(sandboxed):
+    assert sandboxed.shell("cat ~/absent /etc/absent; ls /usr/bin/env $HOME; exit 1").kept_from is None
+
+
+def test_no_setting_shows_relays_state_and_only_their_own_name_shows_credentials(sandboxed, tmp_path):
+    hidden = (plant(sandboxed.state / "log.db"), plant(sandboxed.home / ".ssh/id"), plant(sandboxed.home / ".netrc"))
+    sandboxed.sandbox.grants = lambda: Grants(read=(tmp_path, sandboxed.home, hidden[0]), write=(sandboxed.state,))
+    assert b"planted" not in sandboxed.shell(f"cat {' '.join(map(str, hidden))}").output
+    sandboxed.sandbox.grants = lambda: Grants(read=(hidden[2],))
+    assert sandboxed.shell("cat ~/.netrc").output == b"planted"
+
+
+_UNCONFINED = 'while [ "$1" != -- ] && [ $# -gt 0 ]; do shift; done; [ $# -gt 0 ] && shift && exec "$@"'
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap runs only on Linux")
+@pytest.mark.parametrize("mode", ["auto", "required"])
 @pytest.mark.parametrize(
-    ("program", "cause"), [(None, "not installed"), ("echo no namespaces >&2; exit 1", "no names")]
+    ("program", "cause"),
+    [
+        (None, "not installed"),
+        ("echo no namespaces >&2; exit 1", "no namespaces"),
+        ("exit 0", "started nothing"),
+        (_UNCONFINED, "forbidden write"),
+    ],
 )
-def test_without_a_working_bubblewrap_auto_says_why_and_required_refuses(tmp_path, monkeypatch, program, cause):
+def test_nothing_runs_without_a_sandbox_that_holds(bare, tmp_path, monkeypatch, mode, program, cause):
     if program:
         plant(tmp_path / "bwrap", f"#!/bin/sh\n{program}\n").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
-    assert not Sandbox("auto").active
-    assert cause in Sandbox("auto").why_not
-    with pytest.raises(Refused, match=cause):
-        Sandbox("required")
+    bare.sandbox = Sandbox(mode)
+    with pytest.raises(Refused, match=f'{cause}.*sandbox = "off"'):
+        bare.shell(": > ran")
+    assert not (bare.worktree / "ran").exists()

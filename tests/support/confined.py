@@ -50,7 +50,13 @@ def _make_place(folder, monkeypatch, mode):
     subprocess.run(["git", "init", "-q", repository], check=True)
     subprocess.run([*git, "commit", "-q", "--allow-empty", "-m", "Start"], check=True)
     subprocess.run([*git, "worktree", "add", "-q", state / "lanes/7"], check=True)
-    return Place(home, repository, state, state / "lanes/7", Sandbox(mode, [state], caches=state / "caches"))
+    return Place(
+        home,
+        repository,
+        state,
+        state / "lanes/7",
+        Sandbox(mode, [state], cache_store=state / "caches", checkouts=[repository]),
+    )
 
 
 @pytest.fixture(params=["required", "off"], ids=["sandboxed", "bare"])
@@ -66,6 +72,12 @@ def sandboxed(tmp_path, monkeypatch):
 @pytest.fixture
 def bare(tmp_path, monkeypatch):
     return _make_place(tmp_path, monkeypatch, "off")
+
+
+def plant(path, text="planted"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    return path
 
 
 def until(condition, seconds=30):

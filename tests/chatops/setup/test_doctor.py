@@ -74,7 +74,7 @@ def test_it_goes_on_past_each_failure(project, only_fakes):
         ({"checks": {"setup": "exit 3"}}, "failed", "checks", "exited with 3"),
         ({"checks": {"build": "exit 4"}}, "failed", "checks", "exited with 4"),
         ({"checks": {"test": "no-such-tool"}}, "failed", "checks", "could not be run"),
-        ({"checks": {"test": "echo Read-only file system; exit 1"}}, "failed", "checks", "HOME=$TMPDIR"),
+        ({"checks": {"test": "echo Read-only file system; exit 1"}}, "failed", "checks", "`write` under [access]"),
         ({"checks": {"test": "true"}}, "warning", "checks", "proves nothing"),
         ({"checks": {"test": PYTEST}}, "warning", "checks", "test_old"),
         ({"checks": {"test": "sh test.sh; /bin/mkdir x; : >x/1 >x/2 >y"}}, "warning", "checks", "leave x/, y behind"),

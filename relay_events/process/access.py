@@ -1,0 +1,32 @@
+"""What a run asks of the sandbox, and what the settings add for every run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Access:
+    """What one run may touch. `readable` and `also_writable` show a path even below a hidden one."""
+
+    cwd: Path
+    writable: bool
+    readable: tuple[Path, ...] = ()
+    also_writable: tuple[Path, ...] = ()
+    network: bool = True
+    named: tuple[str, ...] = ()
+    """Words of an agent's settings. Those that are paths are shown, with what a program among them needs."""
+    hosts: tuple[str, ...] = ()
+    """Reachable besides those that the settings list."""
+    env: Mapping[str, str] = field(default_factory=dict)
+    """Variables that hold in the sandbox, whatever else sets them."""
+
+
+@dataclass(frozen=True)
+class Grants:
+    """The `[access]` table, and the project's commands, whose programs are shown. No `hosts` means any host."""
+
+    read: tuple[Path, ...] = ()
+    write: tuple[Path, ...] = ()
+    hosts: tuple[str, ...] | None = None
+    commands: tuple[str, ...] = ()

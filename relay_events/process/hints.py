@@ -1,0 +1,57 @@
+"""Tells a person what the sandbox kept from a run, and which setting would let it through."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from relay_events.process.layout import paths_in
+from relay_events.process.view import View
+
+_MOST = 5
+_MOST_TRIED = 300
+_TAIL = 200_000
+_COMPLAINT = re.compile(
+    r"no such|not found|not exist|not permitted|denied|can(no|')t|could(n't| not)|unable|ENOENT|missing|error|fail",
+    re.I,
+)
+# Between quotes or before a colon, where a name may hold spaces; or one word.
+_PATHS = (
+    re.compile(r"""['"‘`]([^'"’`\n]*/[^'"’`\n]*)"""),
+    re.compile(r"(?<![\w/.])(/[^:\n]+)"),
+    re.compile(r"""([^\s:'"]+)['"]?: No such"""),
+    re.compile(r"""(?<![\w.~/-])(?:file://)?([\w.~@+-]*/[^\s'"`:;,()<>\[\]]+)"""),
+)
+
+
+def about_hosts(refused: Sequence[str]) -> str:
+    return f"The sandbox refused {_some(refused)}. If that is needed, add it to `hosts` under [access] in relay.toml."
+
+
+def about_paths(hidden: Sequence[Path]) -> str:
+    names = _some([str(path) for path in hidden])
+    return f"The sandbox hides {names}. If that is needed, add it to `read` under [access] in relay.toml."
+
+
+def hidden_paths(view: View, argv: Sequence[str], output: bytes, cwd: Path, home: Path) -> list[Path]:
+    """The paths that a failed run or its command line names, which exist and were not shown to it."""
+    lines = [
+        line[:2000]
+        for line in os.fsdecode(output[-_TAIL:]).replace("\0", "").splitlines()
+        if "/" in line or ": " in line
+    ]
+    lines.sort(key=lambda line: not _COMPLAINT.search(line))
+    words = (word for line in lines[:_MOST_TRIED] for pattern in _PATHS for word in pattern.findall(line))
+    named = [home / word[2:] if word.startswith("~/") else cwd / word.rstrip(".") for word in dict.fromkeys(words)]
+    named += [path for word in argv for path in paths_in(word, home)]
+    lacking = (view.lacks(path) for path in named[:_MOST_TRIED] if not path.is_relative_to("/proc"))
+    return [path for path in dict.fromkeys(lacking) if path and path.parts[1] not in ("dev", "proc")]
+
+
+def after(output: bytes, hint: str | None) -> bytes:
+    return output.removesuffix(b"\n") + f"\n[{hint}]\n".encode(errors="replace") if hint else output
+
+
+def _some(names: Sequence[str]) -> str:
+    shown = ", ".join(name if name.isprintable() else ascii(name) for name in names[:_MOST])
+    return shown + (" and more" if len(names) > _MOST else "")

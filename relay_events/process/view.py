@@ -1,0 +1,98 @@
+"""The file system as one run sees it: nothing, but for what a rule shows. The rule for the nearest path holds."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+_MOST_LINKS = 40
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`private` is an empty folder that ends with the run. `overlay` shows the real folder, and writes to `source`."""
+
+    kind: Literal["read", "write", "hide", "private", "overlay"]
+    source: Path | None = None
+    """What the run finds in the path's place."""
+
+    @property
+    def shows_the_original(self) -> bool:
+        return self.kind == "overlay" or (self.kind in ("read", "write") and self.source is None)
+
+
+HIDE, READ, WRITE = Rule("hide"), Rule("read"), Rule("write")
+
+
+class View:
+    def __init__(self) -> None:
+        self._rules: dict[Path, Rule] = {}
+        self._links: set[Path] = set()
+        self.env: dict[str, str] = {}
+
+    def show(self, path: Path, *, writable: bool = False) -> None:
+        if os.path.exists(path):
+            self.put(path, WRITE if writable else READ)
+
+    def hide(self, path: Path) -> None:
+        if os.path.exists(path):
+            self._rules[trace(path)[0]] = HIDE
+
+    def put(self, path: Path, rule: Rule) -> None:
+        """The links on the way to the path come along, so that it is found under the name given."""
+        real, links = trace(path)
+        self._rules[real] = rule
+        self._links.update(links)
+
+    def above(self, real: Path) -> tuple[Path, Rule]:
+        """The nearest folder with a rule, and that rule."""
+        return next(((each, self._rules[each]) for each in real.parents if each in self._rules), (Path("/"), HIDE))
+
+    def rules(self) -> Iterator[tuple[Path, Rule]]:
+        """Outer paths first, without the rules that change nothing."""
+        for path, rule in sorted(self._rules.items(), key=lambda item: len(item[0].parts)):
+            outer = self.above(path)[1]
+            idle = (
+                (rule == outer and rule.source is None)
+                or (rule == READ and outer.kind == "overlay")
+                or (rule == HIDE and outer.source is not None and not outer.shows_the_original)
+            )
+            if not idle:
+                yield path, rule
+
+    def links(self) -> list[Path]:
+        """The links that lie in no folder that is shown."""
+        return sorted(link for link in self._links if not self.above(link)[1].shows_the_original)
+
+    def lacks(self, path: Path) -> Path | None:
+        """The file or link that exists, is needed to open this path, and is not shown."""
+        real, links = trace(path)
+        if not os.path.exists(real) or any(each.is_relative_to(real) and each != real for each in self._shown()):
+            return None
+        for link in links:
+            if link not in self._links and not self.above(link)[1].shows_the_original:
+                return path
+        rule = self._rules.get(real) or self.above(real)[1]
+        return None if rule.shows_the_original or (real in self._rules and rule != HIDE) else real
+
+    def _shown(self) -> Iterator[Path]:
+        return (path for path, rule in self._rules.items() if rule != HIDE)
+
+
+def trace(path: Path) -> tuple[Path, list[Path]]:
+    """The real path, and each symbolic link that is followed on the way there."""
+    real, links = "/", list[Path]()
+    left = list(reversed(path.absolute().parts[1:]))
+    while left and len(links) < _MOST_LINKS:
+        name = left.pop()
+        step = os.path.dirname(real) if name == ".." else os.path.join(real, name)
+        try:
+            target = os.readlink(step)
+        except OSError:
+            real = step
+            continue
+        links.append(Path(step))
+        left += reversed([part for part in target.split("/") if part not in ("", ".")])
+        real = "/" if target.startswith("/") else real
+    return Path(real), links
