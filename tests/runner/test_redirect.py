@@ -82,8 +82,8 @@ def test_each_way_to_an_environment_leads_to_the_worktree(either_bench, way, mon
     assert either_bench.output(either_bench.commit(LANE)) == "lane"
 
 
-def test_an_install_for_the_user_leads_to_the_worktree(bench):
-    python = Path(sys.base_prefix, "bin/python3")
+def test_an_install_for_the_user_leads_to_the_worktree(either_bench):
+    bench, python = either_bench, Path(sys.base_prefix, "bin/python3")
     bench.project.create(FILES, checks={"test": f"PYTHONPATH=. {python} {SHOW}"})
     site = sysconfig.get_path("purelib", "posix_user", {"userbase": f"{Path.home()}/.local"})
     repos.write(site, INSTALLS["path file"](bench.root))

@@ -97,6 +97,8 @@ class Redirect:
     def _borrow(self, environment: Path) -> Path:
         own = self.paths.moved(environment)
         if own.is_relative_to(self.paths.worktree) and own.is_dir():
+            if own.is_symlink():
+                self._readable.add(environment)
             return own
         if environment.is_relative_to(self.stand_ins):
             return environment

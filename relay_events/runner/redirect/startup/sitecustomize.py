@@ -76,7 +76,7 @@ class WorktreeFinder:
                     from urllib.parse import unquote
 
                     url = unquote(url)
-                if url and os.path.isdir(url) and (project := self.moved(url)):
+                if url and not url.endswith((".whl", ".gz", ".zip")) and (project := self.moved(url)):
                     files = (line.split(",")[0] for line in _read(info, "RECORD").splitlines())
                     names = _outermost({file for file in files if file.endswith((".py", ".so"))})
                     for name in {*names, *_read(info, "top_level.txt").split()}:
@@ -89,6 +89,14 @@ def _outermost(files: set[str]) -> Iterator[str]:
     for parts in (file.split("/") for file in files if not file.startswith("..")):
         depths = (depth for depth in range(1, len(parts)) if "/".join([*parts[:depth], "__init__.py"]) in files)
         yield ".".join(part.partition(".")[0] for part in parts[: next(depths, len(parts))])
+
+
+def _hidden_entries() -> Iterator[str]:
+    """The folders that .pth files name and Python left off its path, since the sandbox hides the checkout."""
+    for site in [entry for entry in sys.path if entry.endswith("-packages") and os.path.isdir(entry)]:
+        for name in sorted(name for name in os.listdir(site) if name.endswith(".pth")):
+            lines = (line for line in _read(site, name).splitlines() if not line.startswith(("#", "import")))
+            yield from (path for path in (os.path.join(site, line) for line in lines) if not os.path.exists(path))
 
 
 def _in(path: str, folder: str) -> bool:
@@ -110,6 +118,7 @@ def _start() -> None:
         worktree, *checkouts = places.split("\n")
         finder = WorktreeFinder(worktree, checkouts)
         sys.path[:] = [(os.path.isabs(entry) and finder.moved(entry)) or entry for entry in sys.path]
+        sys.path += [moved for moved in map(finder.moved, _hidden_entries()) if moved and moved not in sys.path]
         sys.meta_path.insert(0, finder)
     # This file hides the interpreter's own of that name.
     ours = sys.modules.pop(__name__)
