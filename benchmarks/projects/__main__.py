@@ -22,7 +22,7 @@ from typing import Any
 from unittest.mock import patch
 
 from benchmarks.projects.breakages import Tree, Writes, breakages, find_fault
-from relay_events.process.run import shell
+from relay_events.aggregates.records import CommandRun
 from relay_events.runner import commands
 from tests.support import repos
 from tests.support.project import Project
@@ -100,16 +100,16 @@ class Trial:
 @contextmanager
 def metered(trial: Trial, cost: Counter[str]) -> Iterator[None]:
     """Adds up the runs and seconds of the project's commands, and the time of the whole."""
-    kinds = {line.partition("{")[0]: kind for kind, line in trial.checks.items() if isinstance(line, str)}
+    kinds = {line: kind for kind, line in trial.checks.items() if isinstance(line, str)}
 
-    def counted(line: str, **options: Any) -> Any:
-        finished = shell(line, **options)
-        kind = next((kind for start, kind in kinds.items() if line.startswith(start)), "lint")
-        cost.update({f"{kind} runs": 1, f"{kind} s": round(finished.seconds * 1000)})
-        return finished
+    def counted(**fields: Any) -> CommandRun:
+        run = CommandRun(**fields)
+        kind = kinds.get(run.command, "lint")
+        cost.update({f"{kind} runs": 1, f"{kind} s": round(run.seconds * 1000)})
+        return run
 
     began = time.monotonic()
-    with patch.object(commands, "shell", counted):
+    with patch.object(commands, "CommandRun", counted):
         yield
     cost["whole s"] += round((time.monotonic() - began) * 1000)
 

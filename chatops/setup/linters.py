@@ -99,17 +99,19 @@ def _python(survey: Survey, recipe: Recipe) -> Iterator[Linter]:
 
 
 def _python_tool(survey: Survey, recipe: Recipe, name: str, arguments: str, *, fetch: bool = True) -> Linter:
-    """The person's own copy, else one that the project's package manager fetches."""
-    own = (folder / "bin" / name for folder in survey.environments)
-    if program := next((shlex.quote(str(path)) for path in own if path.exists()), survey.on_path(name) and name):
-        return Linter(name, f"{program} {arguments}")
-    if fetch and recipe.name == "Python with uv":
+    """From the environment that the set-up makes, else the person's own. Without `fetch`, only if they have it."""
+    own = next((path for folder in survey.environments if (path := folder / "bin" / name).exists()), None)
+    in_poetry = recipe.name == "Python with Poetry" and f'name = "{name}"' in survey.text("poetry.lock")
+    if survey.on_path(name) and not own:
+        return Linter(name, f"{name} {arguments}")
+    if (fetch or own) and recipe.name == "Python with uv":
         locked = re.search(rf'name = "{name}"\r?\nversion = "([\w.]+)"', survey.text("uv.lock"))
         return Linter(name, f"uv tool run {name}{f'@{locked[1]}' if locked else ''} {arguments}")
-    if fetch and recipe.name == "Python with pip":
-        return Linter(name, f".venv/bin/{name} {arguments}", name)
-    in_poetry = fetch and recipe.name == "Python with Poetry" and f'name = "{name}"' in survey.text("poetry.lock")
-    return Linter(name, f".venv/bin/{name} {arguments}" if in_poetry else None)
+    if (fetch or own) and (in_poetry or recipe.name == "Python with pip"):
+        return Linter(name, f".venv/bin/{name} {arguments}", None if in_poetry else name)
+    # A path into the checkout's .venv leads to the worktree's, where the set-up has made one.
+    borrowed = own and recipe.name != "Python with Poetry"
+    return Linter(name, f"{shlex.quote(str(own))} {arguments}" if borrowed else None)
 
 
 def _others(survey: Survey, recipe: Recipe) -> Iterator[Linter]:

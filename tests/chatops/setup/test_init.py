@@ -118,6 +118,13 @@ def test_the_linter_is_found_in_a_form_that_only_reports(init, only_fakes, files
     assert not any(path.exists() for path in started)
 
 
+def test_a_linter_in_the_persons_environment_is_installed_in_the_worktrees(init):
+    files = {**PYTHON, "ruff.toml": "", "requirements.txt": "flask", ".gitignore": ".venv"}
+    checks = init(files, ignored={".venv/bin/python": "", ".venv/bin/ruff": ""}).checks
+    assert checks.lint.startswith(".venv/bin/ruff check")
+    assert checks.setup.endswith(" ruff")
+
+
 def test_a_linter_that_cannot_run_is_named_and_not_set(init, project):
     assert init({**PYTHON, ".pre-commit-config.yaml": HOOKS}).checks.lint is None
     assert any("uses pre-commit" in sentence for sentence in project.said["advice"])
