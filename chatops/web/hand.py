@@ -81,8 +81,8 @@ def hold(visit: Visit, card: Card) -> Held:
 
 def _undoable(visit: Visit, card: Card) -> bool:
     """By the clock: while nothing runs the project, an answer whose window has ended is not yet released."""
-    ends = card["status"] == "answered" and card["answer"] and card["answer"]["release_at"]
-    return bool(ends and datetime.fromisoformat(ends) > visit.relay.clock())
+    ends = (given["release_at"] for given in card["pending"])
+    return any(end and datetime.fromisoformat(end) > visit.relay.clock() for end in ends)
 
 
 def _can_overturn(visit: Visit, card: Card) -> bool:

@@ -85,6 +85,37 @@ def test_no_second_tap_or_key_and_no_tap_that_closes_a_dialog_answers(project, s
     assert project.json("show", "D4")["answer"]["comments"][0]["text"] == "Too red"
 
 
+def test_a_finger_that_confirms_and_then_comments_on_a_review_approves_nothing(project, serve, browse):
+    boards.shop(project, undo_seconds=600).script("a", build=[{"write": {"pay/a.txt": "1\n"}}])
+    project.run("a", code=3)
+    pose(project, boards.question("Delete the old cards", kind="confirm", options=[]))
+    site = serve()
+    page = browse(site.link("payments"), **PHONE)
+    finger = Finger(page)
+    page.goto(f"{site.address}/?card=D1")
+    page.locator("[data-holds]").scroll_into_view_if_needed()
+    ready(page)
+    finger.send(
+        "Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [centre(page.locator("[data-holds]"))]}
+    )
+    expect(page.locator("#card-R1")).to_be_visible()
+    finger.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    ready(page)
+
+    page.get_by_text("1 file and the tests").tap()
+    page.locator("tr.added").tap()
+    expect(page.get_by_label("Your comment", exact=True)).to_be_focused()
+    page.keyboard.type("Do not land this")
+    page.locator(".choice").evaluate("(button) => button.scrollIntoView({ block: 'start' })")
+    finger.tap(centre(page.locator(".choice")))
+    expect(page.locator("#commenter")).to_be_hidden()
+    ready(page)
+    page.get_by_role("button", name="Ask for changes").tap()
+    [request] = until(lambda: project.events("review.changes_requested"))
+    assert request["data"]["text"].endswith(": Do not land this")
+    assert (answers(project), project.events("review.approved")) == ([("D1", 1)], [])
+
+
 def test_a_draft_stays_whole_and_with_its_card_whatever_interrupts_it(project, serve, browse):
     boards.shop(project, undo_seconds=600)
     for name in "ab":

@@ -2,7 +2,7 @@
 import { all, flag, make, on, one } from "./dom.js";
 import { draftOf, write } from "./drafts.js";
 import { fill, keyOf } from "./fields.js";
-import { admits } from "./guard.js";
+import { admits, disturb } from "./guard.js";
 import { toast } from "./notices.js";
 
 const LONGEST_ANCHOR = 2000;
@@ -31,6 +31,7 @@ export function comment({ on, where, quote = null }, near) {
   const others = commentsIn().filter(({ key }) => key !== keyFor(spot));
   if (others.length >= MOST_COMMENTS) return toast(`An answer takes ${MOST_COMMENTS} comments at most.`);
   one(".anchor", dialog).replaceChildren(...anchorOf(spot));
+  one(".muted", dialog).textContent = `It goes with ${one("[data-draft][data-kind=review]") ? "a request for changes" : "your answer"}.`;
   dialog.dataset.scope = openScope();
   field.dataset.field = keyFor(spot);
   fill(field);
@@ -125,7 +126,10 @@ document.addEventListener("selectionchange", () => {
 document.addEventListener("drafted", () => {
   const [list, comments] = [one("#comments"), commentsIn()];
   // Drawn again only after a change, or a button would lose its focus, or be swapped under a finger.
-  if (list && list.drawn !== (list.drawn = JSON.stringify(comments))) list.replaceChildren(...comments.map(listed));
+  if (list && list.drawn !== (list.drawn = JSON.stringify(comments))) {
+    list.replaceChildren(...comments.map(listed));
+    disturb();
+  }
   mark();
 });
 document.addEventListener("loaded", mark);

@@ -4,11 +4,12 @@ export const all = (selector, within = document) => [...within.querySelectorAll(
 export const still = () => matchMedia("(prefers-reduced-motion: reduce)").matches;
 
 /** Handles events on anything that matches, whenever it joins the page. */
-export function on(type, selector, handler) {
-  document.addEventListener(type, (event) => {
+export function on(type, selector, handler, options = {}) {
+  const listener = (event) => {
     const element = event.target.closest?.(selector);
     if (element) handler(element, event);
-  });
+  };
+  document.addEventListener(type, listener, options);
 }
 
 export function make(tag, properties = {}, ...children) {

@@ -29,7 +29,7 @@ export function valuesIn(form) {
 
 export function fill(field, value = draftOf(scopeOf(field))[keyOf(field)] ?? "") {
   const place = `${scopeOf(field)} ${keyOf(field)}`;
-  const before = held.get(field);
+  const [before, shown] = [held.get(field), valueOf(field)];
   held.set(field, { place, value });
   if (field.matches("select")) choose(field, value);
   else if (field.type === "checkbox") field.checked = Boolean(value);
@@ -38,10 +38,10 @@ export function fill(field, value = draftOf(scopeOf(field))[keyOf(field)] ?? "")
     field.value = value;
     if (field === document.activeElement) field.setSelectionRange(caret, caret);
   }
-  if (!value || isChoice(field) || (before?.place === place && before.value === value)) return;
-  // Words that the person did not just type here must be seen before they can be sent.
-  field.closest("details")?.setAttribute("open", "");
-  disturb();
+  // What the person did not just type or choose here must be seen before it can be sent.
+  const arrived = value && !isChoice(field) && !(before?.place === place && before.value === value);
+  if (arrived) field.closest("details")?.setAttribute("open", "");
+  if (arrived || valueOf(field) !== shown) disturb();
 }
 
 /** A choice that has gone is never replaced by another. */
@@ -54,7 +54,7 @@ function choose(select, value) {
   if (gone) select.hidden = false;
 }
 
-on("input", FIELDS, (field) => {
+function keep(field) {
   const [scope, key, value, base] = [scopeOf(field), keyOf(field), valueOf(field), held.get(field)?.value];
   // The words are about whatever is chosen beside them now, even if that is only the first on the list.
   const beside = field.form ? all("select", field.form).filter((each) => each !== field && keyOf(each) && each.value) : [];
@@ -62,7 +62,10 @@ on("input", FIELDS, (field) => {
   held.set(field, { place: `${scope} ${key}`, value });
   write(scope, key, value, base);
   for (const [name, choice] of chosen) write(scope, name, choice);
-});
+}
+
+// Before any other listener: one that writes to the draft has every field filled from it again, without this edit.
+on("input", FIELDS, keep, { capture: true });
 
 on("click", "[data-restores]", (button) => write(scopeOf(button), "words", JSON.parse(button.dataset.restores)));
 
