@@ -1,0 +1,238 @@
+"""Random taps, keys, reloads, second tabs and teammates' answers, in Chromium.
+
+Afterwards every recorded answer must be one that was on the screen, for long enough, when a finger chose it; and all
+that was typed must be in its own card's record or draft. The witness keeps the page's own times, so a slow machine
+changes which acts count, and never the verdict. `RELAY_TEST_SEEDS=20` tries more.
+"""
+
+# ruff: noqa: F811
+import json
+import os
+import random
+import re
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from chatops.web import visit
+from relay_events.aggregates.base import RELAY, Actor
+from relay_events.aggregates.terms import Reading
+from relay_events.application import decisions, words
+from relay_events.drafts import Drafts
+from relay_events.errors import Refused
+from tests.support import boards
+from tests.support.track import PHONE, browse, chromium, pose, ready, serve  # noqa: F401
+
+SEEDS = range(int(os.environ.get("RELAY_TEST_SEEDS", "1")))
+STEPS = 50
+SETTLE_SECONDS = 0.3
+WITNESS = Path(__file__).parents[1] / "support/witness.js"
+TEAMMATE = Actor(kind="person", name="lead", via="cli")
+KEYS = ("1", "1", "2", "3", "Enter", "Enter", "s", "j", "k", "z", "n", "e", "Escape")
+ANSWERS = ("decision.answered", "review.approved", "review.changes_requested", "review.asked")
+EXHIBITS = [
+    {"title": "Change", "diff": "--- a/pay/retry.py\n+++ b/pay/retry.py\n@@ -2 +2 @@\n-TRIES = 5\n+TRIES = 3\n"},
+    {"title": "Screen", "picture": "shot.png"},
+]
+SPOT = """([selector, share]) => {
+  const found = [...document.querySelectorAll(selector)].filter((each) => each.checkVisibility());
+  const element = found[Math.floor(share * found.length)];
+  if (!element) return null;
+  element.scrollIntoView({ block: "nearest" });
+  const { x, y, width, height } = element.getBoundingClientRect();
+  return [x + Math.min(width, 200) / 2, y + height / 2];
+}"""
+DIFF_IS_OPEN = """() => {
+  const evidence = document.querySelector(".items .evidence");
+  evidence?.toggleAttribute("open", true);
+  evidence?.scrollIntoView({ block: "nearest" });
+  return !evidence || evidence.querySelector("tr");
+}"""
+FOCUS = """(share) => {
+  const boxes = document.querySelectorAll("dialog[open] textarea, body:not(:has(dialog[open])) .card textarea");
+  const found = [...boxes].filter((each) => each.checkVisibility());
+  const box = found[Math.floor(share * found.length)];
+  box?.focus();
+  box?.setSelectionRange(box.value.length, box.value.length);
+  return box?.closest("[data-scope]").dataset.scope;
+}"""
+
+
+class Person:
+    """Each sentence holds digits and letters that are keys, and ends in a character that no other has."""
+
+    def __init__(self, site, browse, seed):
+        self.site, self.random = site, random.Random(seed)
+        self.seen, self.typed, self.deleted, self.steps = [], {}, [], []
+        self.pages = [browse(site.link("payments"), refusals=True, **options) for options in (PHONE, {})]
+        self.phone = self.page = self.pages[0]
+        for page in self.pages:
+            page.context.expose_function("witnessed", lambda screen: self.seen.append(screen))
+            page.context.expose_function("deleted", lambda text: self.deleted.append(text))
+            page.context.add_init_script(path=WITNESS)
+            page.reload()
+
+    def step(self):
+        acts = {self.tap: 5, self.key: 4, self.write: 4, self.comment: 3, self.say: 2, self.hold: 1}
+        acts |= {self.reload: 1, self.switch: 2, self.be_interrupted: 1}
+        [act] = self.random.choices(list(acts), list(acts.values()))
+        if self.random.random() < 0.6:
+            ready(self.page)
+        self.steps.append(act.__name__)
+        act()
+
+    def tap(self, selector=".card button, .card button, .folded, .card summary, .undoable button, dialog[open]"):
+        self._once_or_twice(self._toucher(self.page.evaluate(SPOT, [selector, self.random.random()])))
+
+    def key(self):
+        key = self.random.choice(KEYS)
+        self.page.evaluate("document.activeElement.matches('dialog *') || document.activeElement.blur()")
+        self._once_or_twice(lambda: self.page.keyboard.press(key))
+
+    def write(self):
+        self.page.mouse.move(0, 0)  # Input is handled in order, so the last tap's click has come by now.
+        ready(self.page, settled=False)
+        if scope := self.page.evaluate(FOCUS, self.random.random()):
+            self._type(scope)
+        return scope
+
+    def say(self):
+        if self.write():
+            self._once_or_twice(lambda: self.page.keyboard.press("Enter"))
+            self._read_back()
+
+    def comment(self):
+        self.page.wait_for_function(DIFF_IS_OPEN)
+        spot = self.page.evaluate(SPOT, [".card tr.added, .card .picture, #zoom .picture", self.random.random()])
+        self._toucher(spot)()
+        self.write()
+        self.tap(".card .choice")
+
+    def hold(self):
+        self.page.keyboard.down("1")
+        self.page.wait_for_timeout(1400 if self.page.locator(".choice[data-is-held]").count() else 50)
+        self.page.keyboard.down("1")
+        self.page.keyboard.up("1")
+
+    def reload(self):
+        self.page.reload()
+
+    def switch(self):
+        if len(self.pages) < 3:
+            self.pages.append(self.pages[1].context.new_page())
+        address, self.page = self.page.url, self.random.choice([page for page in self.pages if page != self.page])
+        if self.page.url != address:
+            self.page.goto(address)
+
+    def be_interrupted(self):
+        scope = self.write()
+        if scope and scope.startswith("D") and self.site.card(scope)["status"] == "open":
+            with suppress(Refused):
+                self.site.relay.app.do(TEAMMATE, decisions.answer, scope, 2)
+                expect(self.page.locator(f"#card-{scope}")).to_be_hidden()
+                self._type(scope)
+                self.page.keyboard.press("Escape")
+
+    def _type(self, scope):
+        sentence = f"1s2{chr(ord('一') + len(self.typed))}"
+        self.typed[sentence] = scope
+        self.page.keyboard.type(sentence)
+
+    def kept(self):
+        """Each sentence that was not thrown away, and the card that it was typed on."""
+        return {sentence: scope for sentence, scope in self.typed.items() if sentence not in "".join(self.deleted)}
+
+    def _toucher(self, spot):
+        size = self.page.viewport_size
+        anywhere = self.random.random() * size["width"], self.random.random() * size["height"]
+        touch = self.page.touchscreen.tap if self.page == self.phone else self.page.mouse.click
+        return lambda: touch(*(spot or anywhere))
+
+    def _once_or_twice(self, act):
+        act()
+        if self.random.random() < 0.5:
+            self.page.wait_for_timeout(self.random.uniform(0.1, 0.9) * SETTLE_SECONDS * 1000)
+            act()
+
+    def _read_back(self):
+        """Play the agent that reads words back."""
+        self.site.relay.follower.catch_up()
+        for card in self.site.relay.views.hand():
+            for saying in card["sayings"]:
+                reading = Reading(as_="answer")
+                self.site.relay.app.do(RELAY, words.record_reading, card["id"], saying["number"], reading, None)
+
+
+def agrees(event, screen):
+    """Whether the event is what that button, with those boxes, said that it would do."""
+    data, button, typed = event["data"], screen["button"], screen["words"].strip()
+    if event["type"] == "review.approved":
+        named = re.fullmatch(r"1 ?Approve (?:lane (\d+)|all (\d+) lanes)|Approve", button)
+        return named and (data["lanes"] == [int(named[1])] if named[1] else len(data["lanes"]) == int(named[2] or 1))
+    if event["type"] == "review.asked":
+        return button.startswith("Ask a question") and (str(data["lane"]), data["text"]) == (screen["lane"], typed)
+    if event["type"] == "review.changes_requested":
+        own = [text.strip() for where, text in screen["comments"] if where.startswith(f"lane {screen['lane']},")]
+        whole = data["text"].startswith(typed) and all(text in data["text"] for text in own)
+        return button.startswith("Ask for changes") and data["lanes"] == [int(screen["lane"])] and whole
+    answer = data["answer"]
+    comments = [(each["where"], each["text"].strip()) for each in answer["comments"]]
+    if comments != [(where, text.strip()) for where, text in screen["comments"]]:
+        return False
+    if (answer["note"] or "") != screen["note"].strip():
+        return False
+    if answer["words"] is None:
+        return re.match(f"{answer['option']} ?{answer['text']}", button)
+    return button.startswith(("Accept", "Send my words")) and answer["words"] == typed
+
+
+def unexplained(events, seen):
+    """Each answer needs a tap or key of its own, since its card's last answer."""
+    last = {}
+    for event in events:
+        card, at = event["stream"].partition(":")[2], datetime.fromisoformat(event["at"]).timestamp()
+        fair = [s for s in seen if s["card"] == card and s["age"] >= SETTLE_SECONDS - 0.01 and not s["covered"]]
+        if not any(last.get(card, 0) < screen["at"] < at + 0.01 and agrees(event, screen) for screen in fair):
+            yield event, [screen for screen in seen if screen["card"] == card][-4:]
+        last[card] = at
+
+
+@pytest.mark.timeout(1200)
+@pytest.mark.parametrize("seed", SEEDS)
+def test_every_answer_is_what_was_on_the_screen_and_nothing_typed_is_lost(project, serve, browse, monkeypatch, seed):
+    monkeypatch.setattr(visit, "SETTLE_SECONDS", SETTLE_SECONDS)
+    boards.shop(project, undo_seconds=3)
+    for name in "abc":
+        project.script(name, build=[{"write": {f"pay/{name}.txt": "1\n"}}])
+    project.run("a", "b", "c", code=3)
+    questions = [
+        boards.question(f"Question {n}?", recommended=n % 2 + 1, exhibits=EXHIBITS[n % 2 :]) for n in range(19)
+    ]
+    questions.insert(2, boards.question("Delete the old cards", kind="confirm", options=[]))
+    pose(project, *questions)
+    site = serve()
+    person = Person(site, browse, seed)
+
+    def answers():
+        site.relay.follower.catch_up()
+        return list(site.relay.views.events(person="payments", types=ANSWERS))
+
+    while len(person.steps) < STEPS or len(answers()) < 5 or len(person.kept()) < 5:
+        assert len(person.steps) < 10 * STEPS, "Careful taps and keys must answer."
+        person.step()
+    for page in person.pages:
+        ready(page)
+        page.reload()
+        page.wait_for_function("() => localStorage.length === 0")
+
+    assert list(unexplained(answers(), person.seen)) == [], person.steps
+    drafts = Drafts(site.relay.journal.folder).by("payments")
+    records = {scope: [drafts.get(scope)] for scope in (*drafts, *person.typed.values())}
+    for event in answers():
+        records.setdefault(event["stream"].partition(":")[2], []).append(event["data"])
+    texts = {scope: json.dumps(record, ensure_ascii=False) for scope, record in records.items()}
+    found = {sentence: [scope for scope, text in texts.items() if sentence in text] for sentence in person.kept()}
+    assert found == {sentence: [scope] for sentence, scope in person.kept().items()}, (texts, person.steps)
