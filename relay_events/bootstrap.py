@@ -3,22 +3,21 @@
 import hashlib
 import os
 import re
-import threading
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from relay_events.errors import Refused, RelayError
+from relay_events.errors import RelayError
 from relay_events.git.repo import Repo
 from relay_events.log.journal import Journal, open_journal
 from relay_events.projections import database
 from relay_events.projections.follower import Follower
 from relay_events.projections.views import Views
 from relay_events.settings import Settings
-from relay_events.settings_file import FILE_NAME, load_settings
+from relay_events.settings_file import FILE_NAME
+from relay_events.settings_in_force import SettingsInForce
 
 if TYPE_CHECKING:
     from relay_events.application.core import Application
@@ -50,31 +49,21 @@ class Relay:
         # A lane's own copy of the settings is never read: its agent may have edited it.
         own = not self.in_lane and (self.repo.root / FILE_NAME).exists()
         self.checkout = self.repo.root if own else self.repo.main_root
-        self._read: tuple[object, Settings] | None = None
-        self._lock = threading.Lock()
-        self.settings_problem: str | None = None
-        """Why an edit to the settings is not in force, in a process that had read them before."""
+        self._settings = SettingsInForce(self.repo, self.checkout)
 
     def settings(self) -> Settings:
-        """The settings as they are now. A running process keeps the last good ones through a bad edit."""
-        path = self.checkout / FILE_NAME
-        with self._lock:
-            stamp = None
-            with suppress(OSError):
-                status = path.stat()
-                stamp = (status.st_mtime_ns, status.st_size)
-            if self._read is None or self._read[0] != stamp:
-                try:
-                    self._read, self.settings_problem = (stamp, load_settings(path)), None
-                except Refused as problem:
-                    if self._read is None:
-                        raise
-                    self._read, self.settings_problem = (stamp, self._read[1]), problem.message
-            return self._read[1]
+        """The settings as they are now: the checkout's, but never weaker than the base's."""
+        place: Workplace | None = vars(self).get("workplace")
+        return self._settings(place.kept_base if place else None)
+
+    @property
+    def settings_problem(self) -> str | None:
+        """Why an edit to the settings is not in force."""
+        return self._settings.problem
 
     @cached_property
     def project(self) -> str:
-        return self.settings().project or default_project(self.repo.main_root)
+        return self._settings.own().project or default_project(self.repo.main_root)
 
     @cached_property
     def folder(self) -> Path:
@@ -89,7 +78,7 @@ class Relay:
 
     @cached_property
     def journal(self) -> Journal:
-        return open_journal(self.folder, self.settings().store, self.project)
+        return open_journal(self.folder, self._settings.own().store, self.project)
 
     @cached_property
     def views(self) -> Views:

@@ -82,6 +82,12 @@ class Checks(Section):
     network: bool = True
 
 
+class EditedChecks(Checks):
+    """Those in force where the checkout's file is not the base's."""
+
+    on_base: Checks
+
+
 class Agent(Section):
     use: Annotated[Literal["claude", "codex", "command"], AnyCase] | None = None
     command: Annotated[tuple[str, ...], BeforeValidator(_split)] | None = None

@@ -14,6 +14,7 @@ from relay_events.errors import Refused
 from relay_events.settings import Settings
 
 FILE_NAME = "relay.toml"
+_GUARDS = ("checks", "owners", "people", "strict", "specs", "land", "ask", "sandbox", "access")
 _EXAMPLES = {
     "checks": 'Add [checks] with test = "your test command"',
     "checks.test": 'Add test = "your test command" under [checks]',
@@ -37,20 +38,39 @@ def load_settings(path: Path) -> Settings:
 
 
 def parse_settings(raw: bytes, store: str | None = None) -> Settings:
+    settings = _validated({**_table(raw), "store": store} if store else _table(raw))
+    _check_store(settings)
+    return settings
+
+
+def parse_guards(raw: bytes, own: Settings) -> Settings:
+    """The part of a committed file that guards the base. It may leave the agents and the tests to each checkout."""
+    table = _table(raw)
+    guards = {key: table[key] for key in _GUARDS if key in table}
+    if isinstance(checks := guards.get("checks", {}), dict):
+        guards["checks"] = {"test": own.checks.test, **checks}
+    agents = table.get("agents")
+    if not (isinstance(agents, dict) and "second" in agents):
+        agents = own.agents.model_copy(update={"second": None})
+    return _validated({**guards, "agents": agents})
+
+
+def _table(raw: bytes) -> dict[str, Any]:
     try:
         text = re.sub(r"\r\n?", "\n", decode(raw))
-        table = tomllib.loads(text)
+        return tomllib.loads(text)
     except UnicodeError:
         raise _bad("it is not UTF-8 or UTF-16 text. Save it as UTF-8") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise _bad(f"it is not valid TOML: {error}. {_mend(text, str(error))}") from None
+
+
+def _validated(table: dict[str, Any]) -> Settings:
     try:
-        settings = Settings.model_validate({**table, "store": store} if store else table)
+        return Settings.model_validate(table)
     except ValidationError as invalid:
         # A misspelt key also makes the right one missing, and is the better thing to report.
         raise _bad(_explain(min(invalid.errors(), key=lambda e: e["type"] != "extra_forbidden"))) from None
-    _check_store(settings)
-    return settings
 
 
 def decode(raw: bytes) -> str:

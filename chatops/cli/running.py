@@ -27,6 +27,9 @@ def at_terminal() -> bool:
 
 
 def with_progress(relay: Relay, stop: threading.Event, since: int) -> None:
+    relay.settings()
+    if relay.settings_problem:
+        output.warn(relay.settings_problem)
     with ThreadPoolExecutor(1) as thread:
         work, over = thread.submit(hosting.work, relay, stop, until_idle=True), False
         try:

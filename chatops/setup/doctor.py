@@ -72,6 +72,8 @@ def _repository(relay: Relay) -> Iterator[Finding]:
 def _settings(relay: Relay) -> Iterator[Finding]:
     settings = relay.settings()
     yield Finding("passed", f"{FILE_NAME} loads. The project is {relay.project}.")
+    if relay.settings_problem:
+        yield Finding("warning", relay.settings_problem)
     if settings.strict and len(settings.people) < 2:
         yield Finding("warning", "With strict = true, nobody can approve their own lane. Add others under [people].")
 

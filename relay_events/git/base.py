@@ -1,7 +1,6 @@
 """The branch that lanes land on. It moves only forward, and only from the tip that was tested."""
 
 import fcntl
-import hashlib
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -11,6 +10,7 @@ from typing import Literal
 from relay_events.errors import Refused
 from relay_events.git.checkout import Obstacle, checkouts_of
 from relay_events.git.program import GitError, hide_credentials
+from relay_events.git.refs import base_ref
 from relay_events.git.repo import Repo
 
 _NOT_THE_COMMITS = (
@@ -52,19 +52,15 @@ class Base:
         self.branch = branch
         self.remote = remote
         self._head = f"refs/heads/{branch}"
-        self._ref = self._head
-        if remote:
-            named = re.fullmatch(r"\w[\w.-]*", remote)
-            place = f"remotes/{remote}" if named else f"relay/remotes/{hashlib.sha256(remote.encode()).hexdigest()}"
-            self._ref = f"refs/{place}/{branch}"
+        self.ref = base_ref(branch, remote)
 
     def tip(self, fetch: bool = False) -> str:
         """The base's commit. A remote is asked when told to, or when its branch has never been fetched."""
-        tip = None if self.remote and fetch else self.repo.resolve(self._ref)
+        tip = None if self.remote and fetch else self.repo.resolve(self.ref)
         if tip is None and self.remote:
             try:
-                self.repo.fetch(self.remote, f"+{self._head}:{self._ref}")
-                tip = self.repo.resolve(self._ref)
+                self.repo.fetch(self.remote, f"+{self._head}:{self.ref}")
+                tip = self.repo.resolve(self.ref)
             except GitError as error:
                 if error.code != "no_remote_ref":
                     raise

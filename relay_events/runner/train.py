@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain
 
@@ -21,8 +21,9 @@ from relay_events.runner.job import Job
 from relay_events.runner.leaks import leak_check
 from relay_events.runner.leftovers import CLASH_REFS
 from relay_events.runner.merging import onto, span
-from relay_events.runner.trial import Trial
+from relay_events.runner.trial import Trial, joined
 from relay_events.runner.workplace import Workplace
+from relay_events.settings import EditedChecks
 from relay_events.settings_file import FILE_NAME
 
 _GUARDS = {FILE_NAME, *LOCATIONS}
@@ -96,6 +97,8 @@ class Train:
         lanes = self._aboard.get(commit, (lane,))
         trial = Trial(self._place, self._benches, self._job, "land", commit, base or self.base, lanes, checks.build)
         check = trial.tests_and_lint(checks.test, rerun=rerun)
+        if isinstance(checks, EditedChecks):
+            check = _with_the_bases(trial, check, checks, rerun)
         return check.model_copy(update={"tree": self._repo.tree(commit)})
 
     def test_base(self, lane: Lane) -> None:
@@ -167,6 +170,24 @@ class Train:
         summary = f"It conflicts with the base in {', '.join(paths[:5])}."
         check = Check(stage="land", by="relay", result="failed", summary=summary, findings=tuple(found))
         self._place.record(landings.record_collision, lane, check, contested, in_train=in_train)
+
+
+def _with_the_bases(trial: Trial, check: Check, ours: EditedChecks, rerun: bool) -> Check:
+    """A command that the person has edited stands in for the base's only where that does not work on this machine."""
+    theirs = ours.on_base
+    trial = replace(trial, build=theirs.build)
+    if check.result == "passed" and (theirs.test, theirs.build) != (ours.test, ours.build):
+        run = trial.on_base(theirs.test, 1)
+        if run and not (run.obstacle or run.lack) and (run.is_clean or run.counts):
+            check = joined(check, trial.tests(theirs.test, rerun=rerun), "With the base's command: ")
+        else:
+            unusable = f"The base's `{theirs.test}` does not work here, so the checkout's command stood in."
+            check = check.model_copy(update={"summary": f"{check.summary} {unusable}"})
+    if check.result == "passed" and theirs.lint and theirs.lint != ours.lint:
+        run = trial.on_base(theirs.lint, 1)
+        if run and not run.obstacle:
+            check = joined(check, trial.lint(theirs.lint), "With the base's command: ")
+    return check
 
 
 def _first_failing(known: int, fails: Callable[[int], bool]) -> int:

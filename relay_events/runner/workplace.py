@@ -4,7 +4,7 @@ import os
 import secrets
 import threading
 from collections.abc import Callable, Iterable
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -50,6 +50,8 @@ class Workplace:
         """Set in a worker, whose results count for as long as their runs are open."""
         self.own_parallel: int | None = None
         """A worker's, which counts in place of the setting."""
+        self.kept_base: str | None = None
+        """The branch that lanes land on, where the settings name none."""
         self.closing = threading.Event()
         self.tag = f"{folder}/"
         """Marks this project's processes, so that those of a killed Relay can be found."""
@@ -73,12 +75,13 @@ class Workplace:
 
     @property
     def base(self) -> Base:
-        return self.base_named(self.settings.base or self._default_base)
+        if not (branch := self.settings.base):
+            branch = self.kept_base = self.kept_base or self._default_base()
+        return self.base_named(branch)
 
     def base_named(self, branch: str) -> Base:
         return Base(self.repo, branch, self.settings.land.remote)
 
-    @cached_property
     def _default_base(self) -> str:
         """Lanes under way keep their base, whichever branch the person has checked out since."""
         project = self.snapshots.find(Project, "this")

@@ -106,7 +106,7 @@ def test_strict_needs_a_verified_person_other_than_the_author(project):
     project.run("Drop carts", code=3)
     assert project.hand()[0]["to"] == ["lead"]
     assert project.refused("answer", "D1", 1, "--confirm", "carts", "--as", "lead")["code"] == "not_verified"
-    project.configure(strict=False)
+    project.commit_settings(strict=False)
     assert "the runner last worked by" in project.refused("answer", "D1", 1, "--confirm", "carts")["message"]
 
     app = project.open().app

@@ -160,7 +160,7 @@ def test_an_overturn_sends_an_unlanded_lane_back_and_follows_up_a_landed_one(ask
     asked.relay("answer", "D1", 1)
     asked.run(code=3)
     assert asked.json("overturn", "D1", 2)["follow_ups"] == []
-    asked.configure(owners={"review": "never"})
+    asked.configure(owners=None)
     asked.run()
     assert asked.landed("a.txt") == "Blue"
     assert [answer["text"] for answer in asked.requests("build")[-1]["answers"]] == ["Blue"]

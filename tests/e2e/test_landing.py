@@ -43,7 +43,7 @@ def test_lanes_that_fail_only_together_raise_one_investigate_and_the_others_land
     project.script("Needs", build=[NEEDS_A, {"write": {"checks/a.sh": "test -e b.txt"}}])
     project.script("Drops", build=[DROPS_A])
     ready(project, "One", "Needs a", "Three", "Drops a", "Five")
-    project.configure(owners={"review": "never"})
+    project.commit_settings(owners={"review": "never"})
     project.run(code=3)
 
     assert project.states() == ["landed", "waiting", "landed", "waiting", "landed"]

@@ -3,7 +3,8 @@ from tests.support.project import PEOPLE, ask
 
 def test_lanes_land_side_by_side_and_an_answer_reaches_its_lane(project_on_each_store):
     project = project_on_each_store.create({"CODEOWNERS": "/locales/ @acme/product\n"}, people=PEOPLE)
-    project.configure(owners={"review": "never"})
+    project.commit_settings(owners={"review": "never"})
+    project.configure(parallel=4)
     question = ask("How do we word a decline?", "Declined", "Try another card", paths=["locales/en.txt"])
     project.script("Word the decline", build=[question, {"write": {"locales/en.txt": "$ANSWER\n"}}])
     project.script("Break then mend", build=[{"write": {"checks/a.sh": "exit 1"}}, {"write": {"checks/a.sh": "true"}}])

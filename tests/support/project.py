@@ -100,6 +100,11 @@ class Project:
         self._merge(settings)
         repos.write(self.root, {"relay.toml": toml(self.settings)})
 
+    def commit_settings(self, **settings):
+        """What weakens a guard counts only on the base."""
+        self.configure(**settings)
+        self.git("commit", "-qm", "Change the settings", "relay.toml")
+
     def script(self, prompt, **stages):
         """For lanes whose prompt starts so: each stage's steps by attempt, of which the last repeats.
 

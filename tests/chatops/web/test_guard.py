@@ -42,7 +42,7 @@ def test_a_token_is_good_only_as_it_was_signed_and_while_its_person_and_the_secr
         assert Client(site.address).get("/", Cookie=cookie).status == 401
     assert Client(site.address).get(f"/signin/{token}").status == 401
 
-    project.configure(people={"pm": None})
+    project.commit_settings(people={"pm": None})
     assert (pm.get("/").status, lead.get("/").status) == (401, 200)
     secret = site.relay.folder / "track.secret"
     assert secret.stat().st_mode & 0o777 == 0o600
