@@ -19,6 +19,7 @@ from chatops.slack.outgoing.sending import Sender
 from relay_events.bootstrap import Relay
 
 NAP_SECONDS = 0.3
+PING_SECONDS = 5.0
 REFUSED_SECONDS = 60
 
 
@@ -29,7 +30,9 @@ class Bot:
         self._planner, self._planning = Planner(relay), asyncio.Lock()
         self._sender, self._homes, self._intake = Sender(self._desk), Homes(self._desk), Intake(self._desk)
         self._hearing = Hearing(self._desk, self._intake)
-        self._connection = Connection(self._desk.client, token, on_event=self._on_event, on_connect=self._on_connect)
+        self._connection = Connection(
+            self._desk.client, token, on_event=self._on_event, on_connect=self._on_connect, ping_seconds=PING_SECONDS
+        )
         Listeners(self._desk, self._intake, self._connection.app)
         self._connected, self._moved = asyncio.Event(), {EVERYTHING}
         self._caught_up = self._refused = False

@@ -18,12 +18,13 @@ _NO_PREVIEWS = {"unfurl_links": False, "unfurl_media": False}
 
 @dataclass(frozen=True)
 class Identity:
-    """Who the bot is, and what it may do."""
+    """Who the bot is, and what it may do. `enterprise_id` is its organisation on Enterprise Grid."""
 
     team_id: str
     user_id: str
     bot_id: str
     scopes: frozenset[str]
+    enterprise_id: str | None
 
 
 def token_from(environ: Mapping[str, str], name: str) -> str:
@@ -69,7 +70,8 @@ class SlackClient:
         if self._identity is None:
             reply = await self.transport.call("auth.test", {})
             scopes = frozenset(reply.headers.get("x-oauth-scopes", "").replace(",", " ").split())
-            self._identity = Identity(reply["team_id"], reply["user_id"], reply["bot_id"], scopes)
+            organisation = reply.get("enterprise_id")
+            self._identity = Identity(reply["team_id"], reply["user_id"], reply["bot_id"], scopes, organisation)
         return self._identity
 
     async def post(self, channel: str, message: Message, *, thread: str | None = None) -> str:
@@ -77,10 +79,14 @@ class SlackClient:
 
         A picture that was just uploaded may be refused as `invalid_blocks` for a while: try again, then `share` it.
         """
+        return (await self.place(channel, message, thread=thread))[0]
+
+    async def place(self, channel: str, message: Message, *, thread: str | None = None) -> tuple[str, str | None]:
+        """Like `post`, and gives the thread that it went to: none, if the parent has been deleted."""
         reply = await self.call(
             "chat.postMessage", channel=channel, thread_ts=thread, **message.arguments(), **_NO_PREVIEWS
         )
-        return str(reply["ts"])
+        return reply["ts"], reply["message"].get("thread_ts")
 
     async def update(self, channel: str, ts: str, message: Message) -> None:
         await self.call("chat.update", channel=channel, ts=ts, **message.arguments())
@@ -107,7 +113,7 @@ class SlackClient:
         return [found[ts] for ts in sorted(found)]
 
     async def upload(self, name: str, content: bytes) -> str:
-        """A private file's id, for `layout.image` and `layout.Card`."""
+        """A private file's id, for `layout.image`."""
         return await self._upload(name, content)
 
     async def share(self, name: str, content: bytes, channel: str, *, thread: str | None = None) -> str:

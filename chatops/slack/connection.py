@@ -4,6 +4,7 @@ import asyncio
 import math
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Any
 
 import structlog
@@ -19,6 +20,9 @@ from chatops.slack.errors import SlackUnclear, SlackUnreachable
 from chatops.slack.socket import Socket
 from chatops.slack.transport import SILENT
 
+# In pings, which are five seconds apart.
+_READ_AGAIN, _READ_AGAIN_IF_CROWDED = 24, 3
+_COUNT_AGAIN, _COUNT_AGAIN_IF_CROWDED = 12, 120
 log = structlog.get_logger()
 
 
@@ -29,8 +33,9 @@ class Connection:
     raises there is no ack and Slack sends the event again, so it must record the event within three seconds and
     recognise one that it has seen. A retry may be the only copy.
 
-    `on_connect()` runs after every connection, to read what was missed. It runs beside the traffic and never twice
-    at once. After SlackUnclear or SlackUnreachable it runs again; any other error is logged.
+    `on_connect()` runs after every connection and then from time to time, to read what was missed: Slack gives each
+    payload to any of the app's sockets, dead ones too. It runs beside the traffic and never twice at once.
+    After SlackUnclear or SlackUnreachable it runs again; any other error is logged.
 
     A listener acknowledges by `await ack()`. What no listener matches is acknowledged and dropped. Call Slack through
     `SlackClient`, not through Bolt's `client`, `say` or `respond`, which know nothing of its limits.
@@ -74,8 +79,8 @@ class Connection:
         try:
             while True:
                 socket = await self._connect()
-                self._catch_up_due.set()
                 recheck_at = await self._replace_others(socket)
+                self._catch_up_due.set()
                 while not socket.dismissal and await socket.is_connected() and time.monotonic() < recheck_at:
                     await asyncio.sleep(self._ping_seconds / 10)
                 log.debug("slack.reconnecting", reason=socket.dismissal)
@@ -124,19 +129,22 @@ class Connection:
         self._crowded_hellos = self._crowded_hellos + 1 if socket.connections > len(ours) else 0
         if self._crowded_hellos == 2:
             log.warning(
-                "Another program is connected to this Slack app, and takes some of the replies and clicks",
-                cause="Stop it, or give each Relay an app of its own.",
+                "Another program is connected to this Slack app, or seems to be, and takes some replies and clicks",
+                cause="Stop it, or give each Relay an app of its own. If there is none, Slack still holds a dead "
+                "connection. Meanwhile Relay looks for lost replies more often, and a lost click has to be made again.",
             )
-        return time.monotonic() + self._ping_seconds * 12 if self._crowded_hellos == 1 else math.inf
+        pings = {0: math.inf, 1: _COUNT_AGAIN}.get(self._crowded_hellos, _COUNT_AGAIN_IF_CROWDED)
+        return time.monotonic() + self._ping_seconds * pings
 
     async def _close(self, socket: Socket) -> None:
         await socket.finish()
         self._sockets.remove(socket)
 
     async def _catch_up(self) -> None:
+        await self._catch_up_due.wait()
         while True:
-            await self._catch_up_due.wait()
             self._catch_up_due.clear()
+            began = time.monotonic()
             try:
                 await self._on_connect()
             except (SlackUnclear, SlackUnreachable):
@@ -144,6 +152,13 @@ class Connection:
                 self._catch_up_due.set()
             except Exception:
                 log.exception("What was missed in Slack could not be read")
+            await self._rest(time.monotonic() - began)
+
+    async def _rest(self, took: float) -> None:
+        """At least as long as the reading took, so that a tight rate limit leaves room for other calls."""
+        pings = _READ_AGAIN_IF_CROWDED if self._crowded_hellos else _READ_AGAIN
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._catch_up_due.wait(), max(self._ping_seconds * pings, took))
 
     async def _dispatch(self, socket: Socket, request: SocketModeRequest) -> None:
         try:

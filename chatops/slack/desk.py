@@ -37,16 +37,16 @@ class Desk:
         self._uploads: dict[str, str] = {}
 
     async def channel(self) -> str:
-        """The id of the channel in the settings, which may give its name."""
+        """The id of the channel in the settings, which may give its name. Only the bot's own channels are searched."""
         named = self.relay.settings().slack.channel or ""
         if re.fullmatch(r"[CG][A-Z0-9]+", named):
             return named
         if named not in self._channels:
             kinds = "public_channel,private_channel"
-            async for channel in self.reader.each("conversations.list", "channels", types=kinds):
+            async for channel in self.reader.each("users.conversations", "channels", types=kinds):
                 if channel["name"] == named.removeprefix("#").lower():
                     return self._channels.setdefault(named, channel["id"])
-            raise SlackRefused("conversations.list", "channel_not_found", named)
+            raise SlackRefused("users.conversations", "channel_not_found", named)
         return self._channels[named]
 
     async def record(self, command: Callable[Concatenate[Unit, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -76,7 +76,8 @@ class Desk:
     async def sight(self, channel: str, message: Json) -> None:
         """Note any of the bot's messages that comes into view: it may be one whose reply was lost, or a double."""
         if message.get("bot_id") == (await self.client.identity()).bot_id and (key := self.marked(message)):
-            await asyncio.to_thread(outbox.sight, self.relay.app, BOT, key, channel, message["ts"])
+            threaded = message.get("thread_ts") not in (None, message["ts"])
+            await asyncio.to_thread(outbox.sight, self.relay.app, BOT, key, channel, message["ts"], threaded)
 
     async def sketch(self, draw: Callable[[Scene], T]) -> tuple[T, Scene]:
         """Draw with everyone who is named looked up, and with a placeholder for each picture."""

@@ -1,8 +1,9 @@
-"""Tries each part of the Slack set-up against Slack itself. It posts nothing."""
+"""Tries each part of the Slack set-up against Slack itself. It uploads one private picture, and posts nothing."""
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import suppress
 from functools import partial
 
 from chatops.slack import setup
@@ -22,7 +23,7 @@ SCOPES = {
     "groups:read", "users:read", "users:read.email", "usergroups:read", "files:write", "files:read", "reactions:write",
 }  # fmt: skip
 _PATIENCE_SECONDS = 30
-_STAND_IN_PICTURE = "https://example.com/sample.png"
+_PICTURE_WAITS = (1, 2, 4)
 
 
 def examine(relay: Relay) -> list[Finding]:
@@ -81,7 +82,7 @@ async def _channel(desk: Desk) -> Finding:
         return False, f"{name} is archived. Restore it, or set another channel under [slack] in relay.toml."
     if not channel.get("is_member"):
         return False, f"Relay is not in {name}. Type /invite @Relay there."
-    shared = " It is shared: people of other workspaces can read the cards, but not answer them."
+    shared = " It is shared: people of other organisations can read the cards, but not answer them."
     return True, f"Relay is in {name}.{shared if channel.get('is_ext_shared') else ''}"
 
 
@@ -97,18 +98,30 @@ async def _people(desk: Desk) -> Finding:
     if not (names := [person.name for person in desk.relay.settings().directory.people]):
         return False, "Nobody is under [people] in relay.toml, so nobody can start a lane in Slack. Add your team."
     if absent := ", ".join([name for name in names if await desk.people.slack_id(name) is None]):
-        mend = "Under [people] in relay.toml, give each an active account's id or e-mail, or a user group."
+        mend = (
+            "Under [people] in relay.toml, give each the id or e-mail of an active account of yours, or a user group."
+        )
         return False, f"These people cannot be reached in Slack: {absent}. {mend}"
     return True, "Everyone under [people] can be reached in Slack."
 
 
 async def _samples(desk: Desk) -> Finding:
     scene = Scene(samples.EVIDENCE.get, ids={"pm": (await desk.client.identity()).user_id})
-    scene.files = {samples.PICTURE: _STAND_IN_PICTURE}
+    scene.files = {samples.PICTURE: await desk.client.upload("sample.gif", samples.EVIDENCE[samples.PICTURE])}
     for name, card in samples.cards().items():
         try:
             message = surfaces.message(parts.headline(card), cards.blocks(card, scene))
-            await desk.client.call("blocks.validate", blocks=message.blocks)
+            await _validate(desk, message, _PICTURE_WAITS if name == "Pick" else ())
         except SlackRefused as refusal:
             return False, f"Slack does not accept the sample {name} card. {refusal.message}"
     return True, "Slack accepts a sample of each kind of card."
+
+
+async def _validate(desk: Desk, message: surfaces.Message, waits: Sequence[float]) -> None:
+    """Slack refuses a picture for a while after its upload."""
+    for wait in waits:
+        with suppress(SlackRefused):
+            await desk.client.call("blocks.validate", blocks=message.blocks)
+            return
+        await asyncio.sleep(wait)
+    await desk.client.call("blocks.validate", blocks=message.blocks)

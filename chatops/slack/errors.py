@@ -15,7 +15,7 @@ _MENDS = {
     "account_inactive": f"The app was removed from the workspace, so install it again. {_NEW_TOKEN}",
     "missing_scope": "Add the scope in the app's settings and install the app again.",
     "not_in_channel": "Type /invite @Relay in the channel.",
-    "channel_not_found": "Check the channel under [slack] in relay.toml; if it is private, type /invite @Relay there.",
+    "channel_not_found": "Check the channel under [slack] in relay.toml, and type /invite @Relay there.",
     "is_archived": _ARCHIVED,
     "is_inactive": _ARCHIVED,
     "restricted_action": _POLICY,

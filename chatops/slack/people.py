@@ -49,31 +49,31 @@ class People:
         self._answers: dict[str, tuple[float, Json]] = {}
 
     async def slack_id(self, name: str) -> str | None:
-        """Whom to mention for this name: an active user, a user group with members, or nobody."""
+        """Whom to mention for this name: an active user of ours, a user group with members, or nobody."""
         person = self._directory().get(name) or Person(name, handles=(name,))
         if _is_group(person):
             group = await self._group(person)
             return group["id"] if group.get("users") else None
         if person.slack:
             user = (await self._ask("users.info", user=person.slack)).get("user")
-            return person.slack if user and not user.get("deleted") else None
+            return person.slack if user and not user.get("deleted") and await self._is_ours(user, None) else None
         for address in filter(_EMAIL.fullmatch, person.handles):
             if user := (await self._ask("users.lookupByEmail", email=address)).get("user"):
                 return str(user["id"])
         return None
 
     async def visitor(self, user_id: str, workspace: str | None) -> Visitor:
-        """Refuses anyone of another workspace: in a shared channel they can click and reply too."""
-        home = (await self._client.identity()).team_id
+        """Refuses anyone of another organisation: in a shared channel they can click and reply too."""
         user = (await self._ask("users.info", user=user_id)).get("user", {})
-        if {workspace, user.get("team_id")} - {None} != {home}:
+        if not await self._is_ours(user, workspace):
             raise Refused("outsider", "Relay takes answers only from this workspace. Ask someone in it to pass it on.")
         address = user.get("profile", {}).get("email") or user_id
         directory = self._directory()
         holders = directory.holders([address])
-        own = [p.name for p in directory.people if p.slack == user_id or (not p.slack and p.name in holders)]
+        ids = {user_id, user.get("id"), (user.get("enterprise_user") or {}).get("id")} - {None}
+        own = [p.name for p in directory.people if p.slack in ids or (not p.slack and p.name in holders)]
         groups = [
-            p.name for p in directory.people if _is_group(p) and user_id in (await self._group(p)).get("users", ())
+            p.name for p in directory.people if _is_group(p) and ids & set((await self._group(p)).get("users", ()))
         ]
         return Visitor(tuple(own), tuple(groups), address)
 
@@ -99,6 +99,13 @@ class People:
             if not (cursor := page.get("response_metadata", {}).get("next_cursor")):
                 return True
         return False
+
+    async def _is_ours(self, user: Json, workspace: str | None) -> bool:
+        """On Enterprise Grid, Slack may give a colleague under any of the organisation's workspaces."""
+        bot = await self._client.identity()
+        if bot.enterprise_id and (user.get("enterprise_user") or {}).get("enterprise_id") == bot.enterprise_id:
+            return True
+        return {workspace, user.get("team_id")} - {None} == {bot.team_id}
 
     async def _group(self, person: Person) -> Json:
         named = (person.slack or "").removeprefix("@")

@@ -120,8 +120,10 @@ class Delivery(Aggregate):
         first, *later = [look.diffs for look in self._looks_from(moment)] or [{}]
         return {lane: diff for lane, diff in first.items() if all((lane, diff) in each.items() for each in later)}
 
-    def appear(self, place: str, message: str) -> list[Event]:
-        return [(Doubled if self.posted else Posted)(place=place, message=message)]
+    def appear(self, place: str, message: str, threaded: bool) -> list[Event]:
+        """A copy that missed its thread, since the parent was deleted, is removed like a double."""
+        astray = self.attempt is not None and self.attempt.thread is not None and not threaded
+        return [(Doubled if self.posted or astray else Posted)(place=place, message=message)]
 
     def lose(self, message: str) -> list[Event]:
         if self.dropped or self.posted is None or self.posted.message != message:

@@ -34,10 +34,10 @@ def lose(unit: Unit, key: str, message: str) -> None:
     _change(unit, key, lambda delivery: delivery.lose(message))
 
 
-def sight(app: Application, actor: Actor, key: str, place: str, message: str) -> None:
+def sight(app: Application, actor: Actor, key: str, place: str, message: str, threaded: bool) -> None:
     """A copy of this delivery was seen. The first is the one that stands."""
     if not app.journal.find(sighting := _sighting(place, message)):
-        app.once(sighting, actor, _change, key, lambda delivery: delivery.appear(place, message))
+        app.once(sighting, actor, _change, key, lambda delivery: delivery.appear(place, message, threaded))
 
 
 def standing_at(app: Application, place: str, message: str) -> Delivery | None:

@@ -18,15 +18,6 @@ class Block:
     draw: Callable[[int], list[Json]]
 
 
-@dataclass(frozen=True)
-class Card:
-    """For `cards`. `picture` is the id of an uploaded file or a public address."""
-
-    title: str
-    body: Text = ""
-    picture: str = ""
-
-
 def header(text: str) -> Block:
     return Block(lambda room: [{"type": "header", "text": plain_object(text, 150)}] if text.strip() else [])
 
@@ -98,25 +89,13 @@ def bullets(items: Iterable[Text]) -> Block:
 
 
 def image(picture: str, description: str, *, title: str = "") -> Block:
-    """`picture` is the id of an uploaded file or a public address. With neither, the description stands in."""
+    """`picture` is the id of an uploaded file or a public address. With neither, the description stands in.
+
+    An upload shows only in this block. As the picture of a carousel's card, Slack accepts it and draws a blank.
+    """
     if (block := _picture(picture, description)) is None:
         return context(description)
     return Block(lambda room: [block | ({"title": plain_object(title, min(room, 2000))} if title.strip() else {})])
-
-
-def cards(*items: Card) -> Block:
-    """Cards side by side, in a carousel. Not for modals."""
-    rows = _batches([_card(item) for item in items], 10)
-    return Block(lambda room: [{"type": "carousel", "elements": row} for row in rows])
-
-
-def _card(card: Card) -> Json:
-    parts = {
-        "title": mrkdwn_object(card.title, 150),
-        "body": mrkdwn_object(card.body, 200) if join([card.body]) else None,
-        "hero_image": _picture(card.picture, card.title),
-    }
-    return {"type": "card"} | {key: part for key, part in parts.items() if part}
 
 
 def _picture(picture: str, description: str) -> Json | None:

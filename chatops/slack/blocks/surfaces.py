@@ -116,7 +116,7 @@ def _fit(blocks: Iterable[Block | None], limits: _Limits) -> list[Json]:
 def _least_needed(blocks: list[Json]) -> int:
     def need(index: int) -> tuple[bool, int]:
         block = blocks[index]
-        return index == 0 or block["type"] in {"actions", "input", "carousel"} or "accessory" in block, -index
+        return index == 0 or block["type"] in {"actions", "input"} or "accessory" in block, -index
 
     return min(range(len(blocks)), key=need)
 
@@ -127,10 +127,5 @@ def _identified(blocks: list[Json], key: str) -> list[Json]:
     if len(names) != len(set(names)):
         raise ValueError(f"Each field needs a name of its own: {names}")
     version = hashlib.sha256(json.dumps(blocks).encode()).hexdigest()[:8]
-    identified = []
-    for n, block in enumerate(blocks):
-        own: Json = {"block_id": f"{key}~{version}" if key and n == 0 else f"{version}.{n}"} | block
-        if block["type"] == "carousel":
-            own["elements"] = [card | {"block_id": f"{version}.{n}.{m}"} for m, card in enumerate(block["elements"])]
-        identified.append(own)
-    return identified
+    ids = (f"{key}~{version}" if key and n == 0 else f"{version}.{n}" for n in range(len(blocks)))
+    return [{"block_id": own} | block for own, block in zip(ids, blocks, strict=True)]

@@ -1,6 +1,8 @@
-"""Message events, and the threads that are read again after a gap. Talk that is not for Relay is never kept."""
+"""Message events, and what is read again in case one was lost. Talk that is not for Relay is never kept."""
 
 import asyncio
+import math
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 
@@ -37,9 +39,29 @@ class Hearing:
                 await self._message(channel, event)
 
     async def read_again(self) -> None:
-        """Slack does not promise to send what happened while Relay was away."""
+        """Slack does not promise to send what happened while Relay was away, and may send it to a dead socket."""
+        deliveries = await asyncio.to_thread(self._awaiting_replies)
+        await self._read_threads(deliveries)
+        for user, since in (await self._asked_since(deliveries)).items():
+            with suppress(SlackRefused):
+                place = await retrying(partial(self._desk.client.direct_channel, user))
+                for message in await retrying(partial(self._desk.reader.messages, place, oldest=f"{since:.6f}")):
+                    await self._message(place, message)
+
+    async def _asked_since(self, deliveries: list[Delivery]) -> dict[str, float]:
+        """Who may answer an open card by direct message, and from when. What they wrote earlier is left alone."""
+        asked: dict[str, float] = {}
+        for delivery in deliveries:
+            if delivery.planned.kind == "card" and delivery.posted:
+                card = await asyncio.to_thread(self._desk.relay.views.card, delivery.planned.about.partition(":")[2])
+                for name in card["to"]:
+                    if (user := await self._desk.people.slack_id(name)) and not user.startswith("S"):
+                        asked[user] = min(asked.get(user, math.inf), float(delivery.posted.message))
+        return asked
+
+    async def _read_threads(self, deliveries: list[Delivery]) -> None:
         desk = self._desk
-        for delivery in await asyncio.to_thread(self._awaiting_replies):
+        for delivery in deliveries:
             if (posted := delivery.posted) is None or delivery.planned.kind not in _LISTENING:
                 continue
             try:

@@ -66,6 +66,7 @@ class Listeners:
         try:
             if not ours:
                 await desk.people.visitor(received.sender, received.workspace)
+                ours = True
             view = await asyncio.to_thread(dialogs.form, desk.relay, action, arguments)
         except RelayError as error:
             view, slow = forms.notice(refusing(error).problem), False

@@ -65,20 +65,17 @@ class Courier:
             await asyncio.to_thread(desk.relay.workplace.check_leading)
             self._in_doubt = True
             try:
-                ts = await desk.client.post(place, message, thread=thread)
+                ts, went_to = await desk.client.place(place, message, thread=thread)
             except (SlackRefused, SlackUnreachable):
                 self._in_doubt = False
                 raise
-            await asyncio.to_thread(outbox.sight, desk.relay.app, BOT, self._key, place, ts)
+            await asyncio.to_thread(outbox.sight, desk.relay.app, BOT, self._key, place, ts, bool(went_to))
+            if thread and not went_to and delivery.planned.under:
+                await desk.record(outbox.lose, delivery.planned.under, thread)
+                raise NotYet
             await self._share_the_rest(scene, place, thread or ts)
 
-        try:
-            await self._with_pictures(drawing, send)
-        except SlackRefused as refusal:
-            if refusal.error != "thread_not_found" or not (delivery.planned.under and thread):
-                raise
-            await desk.record(outbox.lose, delivery.planned.under, thread)
-            raise NotYet from refusal
+        await self._with_pictures(drawing, send)
 
     async def redraw(self, delivery: Delivery, posted: e.Posted) -> None:
         if delivery.planned.kind not in STANDING and not delivery.outdated:

@@ -13,7 +13,6 @@ from relay_events.aggregates.decision import GO_AHEAD
 from relay_events.projections.shapes import AnswerView, Card, OptionView
 
 MOST_BUTTONS = 10
-MOST_SIDE_BY_SIDE = 5
 BUTTON_CHARACTERS = 30
 _WHERE = {"cli": "in the terminal", "slack": "in Slack", "web": "on the web"}
 _TESTS = {"passed": "Tests pass", "failed": "Tests fail", "inconclusive": "Could not be tested"}
@@ -56,7 +55,7 @@ def _open(card: Card, scene: Scene, in_modal: bool) -> Blocks:
         *_check(card),
         *(block for exhibit in card["exhibits"][:3] for block in parts.exhibit(exhibit, scene, 12)),
         layout.divider(),
-        *_options(card, scene, in_modal),
+        *_options(card, scene),
         layout.actions(*(choice(card, option) for option in card["options"][:MOST_BUTTONS])),
         layout.context(None if in_modal else how),
         layout.actions(
@@ -90,14 +89,11 @@ def _check(card: Card) -> Blocks:
     return [result, *(offer if check["result"] == "inconclusive" else ())]
 
 
-def _options(card: Card, scene: Scene, in_modal: bool) -> Blocks:
+def _options(card: Card, scene: Scene) -> Blocks:
     options = card["options"]
     pictures = [_picture(option, scene) for option in options]
-    if any(pictures) and len(options) <= MOST_SIDE_BY_SIDE and not in_modal:
-        titled = zip(options, pictures, strict=True)
-        side_by_side = layout.cards(*(layout.Card(_title(o), _about(card, o), picture) for o, picture in titled))
-        return [side_by_side, layout.context("Evidence has each picture whole, with its diff and tests.")]
-    if not any(_about(card, o) or len(_title(o)) > BUTTON_CHARACTERS for o in options) and len(options) <= MOST_BUTTONS:
+    plain = not any(_about(card, o) or len(_title(o)) > BUTTON_CHARACTERS for o in options)
+    if plain and not any(pictures) and len(options) <= MOST_BUTTONS:
         return []
     return [
         block

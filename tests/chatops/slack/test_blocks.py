@@ -49,8 +49,7 @@ plain_blocks = st.one_of(
     st.builds(lambda one, n: layout.actions(*[one] * n), buttons, repeats),
     st.builds(layout.image, st.just("F1") | st.just(OURS) | texts, texts, title=texts),
 )
-card = st.builds(layout.Card, texts, markup, st.sampled_from(["", "F1"]))
-any_blocks = st.lists(plain_blocks | st.builds(lambda one, n: layout.cards(*[one] * n), card, repeats), max_size=4)
+any_blocks = st.lists(plain_blocks, max_size=4)
 boxes = st.builds(elements.text_box, initial=texts)
 fields = st.builds(layout.field, st.just("word"), texts, boxes | menus, hint=texts)
 thorough = settings(max_examples=60, deadline=None, suppress_health_check=list(HealthCheck))

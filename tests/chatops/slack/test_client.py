@@ -94,7 +94,7 @@ def test_a_long_thread_is_read_whole_in_short_pages(slack, loop, client):
 def test_a_picture_may_be_refused_straight_after_its_upload(slack, loop, client):
     slack.faults.files_not_ready = 1
     picture = loop.run(client.upload("fork.png", b"png"))
-    card = message("Pick", [layout.cards(layout.Card("Wrap", picture=picture))])
+    card = message("Pick", [layout.image(picture, "Wrap")])
     with pytest.raises(SlackRefused, match="invalid slack file"):
         loop.run(client.post(slack.channel.id, card))
     ts = loop.run(client.post(slack.channel.id, card))

@@ -130,6 +130,17 @@ def test_a_second_install_on_the_same_app_is_warned_of(slack, start):
     assert slack.connections_made >= 3
 
 
+def test_beside_a_dead_socket_what_was_missed_is_read_again_and_again(slack, start, pm):
+    slack.keep_dead_sockets(1)
+    slack.faults.ack_seconds, slack.faults.retry_seconds = 1, ()
+    bot = start(ping_seconds=0.3)
+    pm.dm("one")
+    pm.dm("two")
+    slack.settle()
+    assert len(bot.events) == 1
+    slack.wait_for(lambda: bot.connects >= slack.connections_made + 2)
+
+
 def test_stopping_closes_the_socket(slack, start):
     bot = start()
     bot.running.cancel()

@@ -56,7 +56,7 @@ def test_a_post_that_is_on_the_log_is_known_before_the_views_have_it(team, loop,
     catch_up = app.follower.catch_up
     with monkeypatch.context() as lagging:
         lagging.setattr(app.follower, "catch_up", lambda sync=True: sync and catch_up())
-        outbox.sight(app, BOT, "D1", "C1", "1.5")
+        outbox.sight(app, BOT, "D1", "C1", "1.5", threaded=False)
     assert app.snapshots.get(Delivery, "D1").posted is None
     assert loop.run(Desk(team.relay, team.slack.env).delivery("D1")).posted.message == "1.5"
 

@@ -88,5 +88,4 @@ def test_a_picture_that_is_refused_straight_after_its_upload_is_tried_again(team
     team.slack.faults.files_not_ready = 1
     card = team.picked()
     assert [team.slack.files[file].content[-8:] for file in card.pictures] == [b"wrapped\n", b"clipped\n"]
-    assert "carousel" in [block["type"] for block in card.blocks]
     assert team.dialog(team.payments, card, "Evidence", "+clipped").pictures == card.pictures

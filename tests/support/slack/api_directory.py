@@ -2,7 +2,7 @@
 
 from tests.support.slack.block_kit import Refusal
 from tests.support.slack.methods import method, page
-from tests.support.slack.workspace import BOT, BOT_USER, TEAM
+from tests.support.slack.workspace import BOT, BOT_USER, GRID, TEAM
 
 
 @method("auth.test", 600)
@@ -14,7 +14,7 @@ def auth_test(space, given):
         "user": "relay",
         "user_id": BOT_USER,
         "bot_id": BOT,
-    }
+    } | ({"enterprise_id": GRID, "is_enterprise_install": False} if space.on_grid else {})
 
 
 @method("apps.connections.open", 50)
@@ -24,16 +24,20 @@ def open_connection(space, given):
 
 def user_json(space, person):
     profile = {"real_name": person.name, "display_name": ""}
-    if "users:read.email" in space.scopes and person.team == TEAM and not person.bot:
+    if "users:read.email" in space.scopes and person.is_ours and not person.bot:
         profile["email"] = person.email
     flags = {"deleted": person.deactivated, "is_bot": person.bot}
+    if space.on_grid:
+        organisation = GRID if person.is_ours else "E0OTHER"
+        flags["enterprise_user"] = {"id": person.grid_id, "enterprise_id": organisation, "teams": [person.team]}
     return {"id": person.id, "team_id": person.team, "name": person.name, "profile": profile, **flags}
 
 
 def known(space, user):
-    if user not in space.people:
-        raise Refusal("user_not_found")
-    return space.people[user]
+    for person in space.people.values():
+        if user == person.id or (space.on_grid and user == person.grid_id):
+            return person
+    raise Refusal("user_not_found")
 
 
 @method("users.info", 100, "users:read")
@@ -43,15 +47,13 @@ def user_info(space, given):
 
 @method("users.list", 20, "users:read")
 def users(space, given):
-    return page(
-        space, given, "members", [user_json(space, each) for each in space.people.values() if each.team == TEAM]
-    )
+    return page(space, given, "members", [user_json(space, each) for each in space.people.values() if each.is_ours])
 
 
 @method("users.lookupByEmail", 50, "users:read.email")
 def user_by_email(space, given):
     for person in space.people.values():
-        if person.email.lower() == given["email"].lower() and person.team == TEAM and not person.deactivated:
+        if person.email.lower() == given["email"].lower() and person.is_ours and not person.deactivated:
             return {"user": user_json(space, person)}
     raise Refusal("users_not_found")
 
@@ -83,7 +85,7 @@ def open_direct(space, given):
     person = known(space, given["users"])
     if person.deactivated or person.bot:
         raise Refusal("user_disabled" if person.deactivated else "cannot_dm_bot")
-    if person.team != TEAM and not any({person.id, BOT_USER} <= each.members for each in space.channels.values()):
+    if not person.is_ours and not any({person.id, BOT_USER} <= each.members for each in space.channels.values()):
         raise Refusal("user_not_visible")
     return {"channel": {"id": space.direct(person.id).id}}
 
@@ -117,13 +119,18 @@ def channel_members(space, given):
 
 
 @method("conversations.list", 20, "channels:read")
-def channels(space, given):
+def channels(space, given, only_joined=False):
     names = {"channel": "public_channel", "group": "private_channel", "im": "im"}
     found = []
     for channel in space.channels.values():
-        seen = channel.kind == "channel" or BOT_USER in channel.members
+        seen = (channel.kind == "channel" and not only_joined) or BOT_USER in channel.members
         wanted = names[channel.kind] in given.get("types", "public_channel").split(",")
         if seen and wanted and not (channel.archived and given.flag("exclude_archived")):
             space.require(channel.scope("read"))
             found.append(channel_json(channel))
     return page(space, given, "channels", found)
+
+
+@method("users.conversations", 50, "channels:read")
+def own_channels(space, given):
+    return channels(space, given, only_joined=True)

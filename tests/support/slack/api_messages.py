@@ -59,10 +59,13 @@ def rewrite(space, message, new):
 @method("chat.postMessage", 60, "chat:write")
 def post(space, given):
     channel, thread = writable(space, given["channel"]), given.get("thread_ts")
-    if thread and space.message(channel.id, thread, "thread_not_found").thread_ts:
+    parent = next((each for each in space.listed(channel.id) if each.ts == thread), None)
+    if parent and parent.thread_ts:
         raise Refusal("invalid_thread_ts")
-    extra = {"subtype": "thread_broadcast"} if thread and given.flag("reply_broadcast") else {}
-    message = space.post(channel.id, BOT_USER, thread_ts=thread, extra=extra, **content(space, given))
+    extra = {"subtype": "thread_broadcast"} if parent and given.flag("reply_broadcast") else {}
+    message = space.post(channel.id, BOT_USER, thread_ts=parent and thread, extra=extra, **content(space, given))
+    if thread and not parent:
+        space.orphans.append(message)
     return {"channel": channel.id, "ts": message.ts, "message": space.json(message, metadata=True)}
 
 

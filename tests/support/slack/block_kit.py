@@ -10,6 +10,7 @@ from functools import lru_cache
 from slack_sdk.errors import SlackObjectFormationError
 from slack_sdk.models.blocks import Block
 
+from tests.support.slack import published_types
 from tests.support.slack.reading import escape, nodes, stored
 
 
@@ -190,6 +191,7 @@ def check_blocks(blocks):
     markdown = sum(units(each["text"]) for each in blocks if each["type"] == "markdown")
     if markdown > 12_000 or units(stored(json.dumps(blocks, ensure_ascii=False))) > 13_200:
         raise Refusal("msg_blocks_too_long")
+    published_types.note_blocks(blocks)
 
 
 def check_view(view):
@@ -202,6 +204,7 @@ def check_view(view):
         raise Refusal("invalid_arguments", response_metadata={"messages": refusal.more["errors"]}) from None
     if len(json.dumps(view, ensure_ascii=False).encode()) > 250_000:
         raise Refusal("view_too_large")
+    published_types.note_view(view)
 
 
 def _distinct(values, what, at):

@@ -41,4 +41,4 @@ def team(project, slack, monkeypatch):
     team.stop()
     invalid = [call for call in slack.refusals if call.error.startswith(("invalid_", "msg_", "view_"))]
     assert [call for call in invalid if "slack file" not in str(call.detail) and call.error != "invalid_auth"] == []
-    assert not slack.called("chat.delete") or any(call.fault != "none" for call in slack.calls)
+    assert not slack.called("chat.delete") or slack.orphans or any(call.fault != "none" for call in slack.calls)

@@ -9,7 +9,7 @@ from tests.support.slack import api_messages
 from tests.support.slack.methods import Arguments
 from tests.support.slack.reading import TOKEN, typed
 from tests.support.slack.surfaces import View
-from tests.support.slack.workspace import APP, BOT_USER, TEAM, Workspace
+from tests.support.slack.workspace import APP, BOT_USER, SISTER_TEAM, TEAM, Workspace
 
 
 @dataclass(eq=False)
@@ -23,6 +23,15 @@ class Person:
     team: str = TEAM
     deactivated: bool = False
     bot: bool = False
+
+    @property
+    def is_ours(self):
+        return self.team in {TEAM, SISTER_TEAM}
+
+    @property
+    def grid_id(self):
+        """On Enterprise Grid a person may have a second id, for the whole organisation."""
+        return f"W{self.id[1:]}"
 
     @property
     def mention(self):
@@ -107,7 +116,7 @@ class Person:
         name, _, text = line.partition(" ")
         declared = {each["command"]: each for each in self.space.manifest["features"]["slash_commands"]}
         assert name in declared and "commands" in self.space.scopes, f"the manifest has no {name}"
-        assert self.team == TEAM, "people of another workspace cannot run the app's commands"
+        assert self.is_ours, "people of another workspace cannot run the app's commands"
         with self.space.lock:
             channel = channel or self.space.direct(self.id)
             grant = self._grant(channel.id, None)

@@ -33,7 +33,7 @@ class Sockets:
     def __init__(self, space, loop):
         self.space, self.loop = space, loop
         self.deliveries, self.open, self.silenced = [], {}, set()
-        self.opened = 0
+        self.opened = self.dead = 0
         self._tickets, self._awaited, self._turn = set(), {}, 0
 
     def new_ticket(self):
@@ -53,10 +53,11 @@ class Sockets:
         self._tickets.remove(request.query["ticket"])
         socket = web.WebSocketResponse(autoping=False, autoclose=False)
         await socket.prepare(request)
-        if len(self.open) >= 10:
+        if len(self.open) + self.dead >= 10:
             await socket.send_json({"type": "disconnect", "reason": "too_many_websockets"})
             return socket
-        hello = {"type": "hello", "num_connections": len(self.open) + 1, "connection_info": {"app_id": APP}}
+        count = len(self.open) + self.dead + 1
+        hello = {"type": "hello", "num_connections": count, "connection_info": {"app_id": APP}}
         await socket.send_json(hello | {"debug_info": {"approximate_connection_time": 18060}})
         self.open[socket] = request.transport
         self.opened += 1
@@ -119,6 +120,7 @@ class Sockets:
 
     async def _write(self, envelope):
         self._turn += 1
-        if self.open and (socket := list(self.open)[self._turn % len(self.open)]) not in self.silenced:
+        sockets = [*self.open, *[None] * self.dead]
+        if sockets and (socket := sockets[self._turn % len(sockets)]) is not None and socket not in self.silenced:
             with suppress(ConnectionError):
                 await socket.send_json(envelope)

@@ -17,14 +17,15 @@ from tests.support.slack.background import Background
 from tests.support.slack.people import Person
 from tests.support.slack.server import Server
 from tests.support.slack.sockets import Sockets
-from tests.support.slack.workspace import APP_TOKEN, BOT_TOKEN, BOT_USER, TEAM, Workspace
+from tests.support.slack.workspace import APP_TOKEN, BOT_TOKEN, BOT_USER, SISTER_TEAM, TEAM, Workspace
 
 
 class Slack:
     """A workspace with the app of deploy/slack-manifest.yaml, which is a member of `channel`, #relay.
 
     `scopes` and `manifest` can be changed to play a wrongly installed app. `calls` records each Web API call,
-    `deliveries` each payload sent to the app with its ack, and `files` holds uploads by id.
+    `deliveries` each payload sent to the app with its ack, and `files` holds uploads by id. `orphans` are
+    the replies that went to a channel's top level, since their parent was deleted.
     """
 
     def __enter__(self):
@@ -35,6 +36,7 @@ class Slack:
         self.come_back()
         self.faults, self.scopes, self.manifest = space.faults, space.scopes, space.manifest
         self.calls, self.files, self.deliveries = space.calls, space.files, space.sockets.deliveries
+        self.orphans = space.orphans
         self.env = {"SLACK_API_URL": f"{space.url}/api/", "SLACK_BOT_TOKEN": BOT_TOKEN, "SLACK_APP_TOKEN": APP_TOKEN}
         self.channel = self.add_channel("relay")
         self.bot = self.person("relay", id=BOT_USER, bot=True)
@@ -58,6 +60,12 @@ class Slack:
                 self.channel.members.add(person.id)
                 self.channel.shared |= outsider
             return person
+
+    def join_grid(self, *colleagues):
+        """Put the workspace on Enterprise Grid. Slack gives these members under another of their workspaces."""
+        self._space.on_grid = True
+        for person in colleagues:
+            person.team = SISTER_TEAM
 
     @property
     def people(self):
@@ -145,6 +153,10 @@ class Slack:
     def silence_sockets(self):
         """The open sockets stay open but carry nothing, not even pongs."""
         self._space.sockets.silenced.update(list(self._space.sockets.open))
+
+    def keep_dead_sockets(self, count):
+        """Slack counts this many more connections, and each swallows its share of the payloads."""
+        self._space.sockets.dead = count
 
     def go_down(self):
         """Refuse all connections. People can still act, and their events arrive later as retries."""

@@ -47,8 +47,10 @@ class Surface:
 
     @property
     def pictures(self):
-        """File ids or addresses."""
+        """File ids or addresses. As a card's picture, an upload is accepted but drawn blank."""
+        heroes = [node["hero_image"] for node in nodes(self.blocks) if "slack_file" in node.get("hero_image", ())]
         images = [node for node in nodes(self.blocks) if node.get("type") == "image"]
+        images = [image for image in images if not any(image is blank for blank in heroes)]
         return [image.get("image_url") or next(iter(image["slack_file"].values())) for image in images]
 
     def controls(self):

@@ -16,6 +16,7 @@ from tests.support.slack.surfaces import Message, View, stored_blocks
 
 MANIFEST = yaml.safe_load((Path(__file__).resolve().parents[3] / "deploy" / "slack-manifest.yaml").read_text())
 TEAM, APP, BOT, BOT_USER = "T0HOME", "A0RELAY", "B0RELAY", "U0RELAY"
+GRID, SISTER_TEAM = "E0HOME", "T0SISTER"
 BOT_TOKEN, APP_TOKEN = "xoxb-stand-in", "xapp-stand-in"
 
 
@@ -49,6 +50,7 @@ class Workspace:
         self.scopes = set(self.manifest["oauth_config"]["scopes"]["bot"])
         self.faults = Faults(self.lock)
         self.url = self.sockets = None
+        self.on_grid, self.orphans = False, []
         self.people, self.channels, self.groups, self.files = {}, {}, {}, {}
         self.homes, self.modals, self.triggers, self.responses, self.cursors = {}, {}, {}, {}, {}
         self.messages, self.calls = [], []
