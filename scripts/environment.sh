@@ -73,6 +73,14 @@ download_from_debian_13() {
     apt-get "${private[@]}" update && apt-get "${private[@]}" download nats-server
 }
 
+# Unpacks the program of that name from Debian's package, which needs no root and changes none of git's settings.
+unpack_debian() (
+    on_path apt-get || return
+    rm -rf "${TOOLS:?}/$1" && mkdir "$TOOLS/$1" && cd "$TOOLS/$1" || return
+    apt-get -qq download "$1" >&2 || { refresh_apt && apt-get -qq download "$1" >&2; } || return
+    dpkg-deb --extract ./*.deb . && rm ./*.deb && "usr/bin/$1" version >/dev/null && link "../$1/usr/bin/$1" "$1"
+)
+
 # Changes the system, so only as root or in CI.
 install_debian() {
     on_path apt-get && refresh_apt &&

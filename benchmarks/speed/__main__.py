@@ -11,7 +11,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks.speed import audit, idle, lane, log, scale, waking
+from benchmarks.speed import audit, idle, lane, log, scale, size, waking
 from benchmarks.speed.figures import Figure
 from benchmarks.speed.rig import Rig
 from chatops.cli.startup import hasten
@@ -24,6 +24,7 @@ ROWS: dict[str, Callable[[Rig], Iterator[Figure]]] = {
     "start": scale.starting,
     "wake": waking.waking,
     "lane": lane.one_lane,
+    "size": size.by_size,
     "idle": idle.idling,
     "why": audit.why,
     "audit": audit.streaming,

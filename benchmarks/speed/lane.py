@@ -33,19 +33,19 @@ def one_lane(rig: Rig) -> Iterator[Figure]:
     alone, served, by_hand = (rig.new_site(rig.folder()) for _ in range(3))
     calls, same_calls = recorded_script(rig)
     with served.serving():
-        [in_server], [whole, *_], [same, *_], [least, *_] = in_turns(
+        [inside], [whole, *_], [same, *_], [least, *_] = in_turns(
             rig.rounds,
-            partial(_in_server, served),
+            partial(in_server, served),
             partial(alone.cost, RELAY, "run", "Add a product"),
             same_calls,
             partial(by_hand.cost, "sh", "-ec", BY_HAND),
         )
-    yield Figure(f"A lane in a running server, against a script of its {calls} calls", in_server, same, "ms", at_most=2)
+    yield Figure(f"A lane in a running server, against a script of its {calls} calls", inside, same, "ms", at_most=2)
     yield Figure("`relay run` as a whole process, start-up included, against that script", whole, same, "ms")
-    yield Figure("A lane in a running server, against the fewest calls by hand", in_server, least, "ms")
+    yield Figure("A lane in a running server, against the fewest calls by hand", inside, least, "ms")
 
 
-def _in_server(site: Site) -> list[float]:
+def in_server(site: Site) -> list[float]:
     """From the lane's first event to its last."""
     with site.journal() as journal:
         before = journal.head().seq
