@@ -9,6 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from relay_events.checks.claims.file_unchanged import names_path
 from relay_events.checks.mentions import Mentions
@@ -69,12 +70,19 @@ class Sorter:
     ) -> None:
         self._made, self._litter, self._added, self._search = made, litter, added, search
         self._ignored = set(made.ignored)
-        self._kinds = {_kind(name) for name in made.tracked}
-        self._folders = {parent for folder, _ in self._kinds for parent in disk.parents(f"{folder}/")}
         compiled = (
             name for name in (*made.new, *made.ignored) if litter.output_folder(name) and litter.is_compiled(name)
         )
         self._built = set(map(litter.output_folder, compiled))
+
+    @cached_property
+    def _kinds(self) -> set[tuple[str, str]]:
+        return set(map(_kind, self._made.tracked))
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        innermost = {name.rpartition("/")[0] for name in self._made.tracked}
+        return {parent for folder in innermost for parent in disk.parents(f"{folder}/")}
 
     def sort(self) -> Sorted:
         made = self._made
@@ -166,7 +174,7 @@ class Sorter:
     def _output_folder(self, name: str) -> str | None:
         """A folder in which the project commits files is none, except for what git ignores there."""
         folder = self._litter.output_folder(name)
-        return None if folder in self._folders and not (name in self._ignored and not is_source(name)) else folder
+        return None if folder and folder in self._folders and not (name in self._ignored and not is_source(name)) else folder
 
 
 def listing(names: Iterable[str], most: int = 10) -> str:

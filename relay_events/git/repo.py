@@ -279,12 +279,13 @@ class Repo:
         return self.git("rev-parse", "--verify", f"{operand(commit)}^{{tree}}")
 
     def _outline(self, tree: str) -> Outline:
-        entries = self.git.fields("ls-tree", "-r", "-z", tree)
-        modules = (entry.partition("\t") for entry in entries if entry.startswith(compare.SUBMODULE))
+        listing = "\0" + os.fsdecode(self.git.raw("ls-tree", "-r", "-z", tree))
+        modules = re.findall(rf"\0{compare.SUBMODULE} commit (\w+)\t([^\0]+)", listing)
+        ends = (found.end() for found in re.finditer(r"\.gitattributes(?=\0)", listing))
         return Outline(
-            tuple(entry.partition("\t")[2] for entry in entries),
-            {path: details.split()[2] for details, _, path in modules},
-            tuple(entry for entry in entries if entry.endswith(".gitattributes")),
+            tuple(re.findall(r"\t([^\0]+)", listing)),
+            {path: commit for commit, path in modules},
+            tuple(listing[listing.rindex("\0", 0, end) + 1 : end] for end in ends),
         )
 
     def _push_large_files(self, remote: str, commit: str) -> None:

@@ -52,12 +52,15 @@ class Worktree:
         self.unfinished = self._stash("unfinished")
         """What the builder wrote and no step holds. It outlasts the folder."""
 
-    def ensure(self, commit: str, branch: str | None, keep: Sequence[str] = ()) -> str | None:
-        """Make the folder `commit`, but for caches, ignored output and `keep`. Says where any work was saved."""
+    def ensure(self, commit: str, branch: str | None, keep: Sequence[str] = (), *, clean: bool = False) -> str | None:
+        """Make the folder `commit`, but for caches, ignored output and `keep`. Says where any work was saved.
+
+        With `clean`, it is known to hold no work, and is not looked through.
+        """
         state, saved, found = self._state(), None, Survey()
         if self._has_files():
             start = state.commit if state else commit
-            found = self.work(start, keep)
+            found = found if clean else self.work(start, keep)
             saved = self._save(start, found, state, commit)
         else:
             disk.delete(self._records)
@@ -129,6 +132,11 @@ class Worktree:
     def untracked(self) -> list[str]:
         """The top-most untracked and ignored entries."""
         return self.folder.untracked(self._sound_state().commit)
+
+    def is_clean(self, commit: str, exclude: Sequence[str] = ()) -> bool:
+        """Whether it is at `commit`, and holds nothing more that is worth keeping."""
+        self._sound_state()
+        return not self.work(commit, exclude).names and self.link.head() == commit
 
     def differs(self, commit: str, exclude: Sequence[str] = ()) -> list[str]:
         """The paths by which the folder or its HEAD differs from `commit`, less what git ignores."""

@@ -7,6 +7,7 @@ agents keep by path, such as caches and sessions, stays behind with the old name
 
 import os
 import secrets
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -23,6 +24,7 @@ from relay_events.runner.workspace import Workspace
 
 _UNOWNED = ("spare-", "talk-")
 _KINDS = (*_UNOWNED, "lane-", "fork-")
+_MOMENT = 1.0
 log = structlog.get_logger()
 
 
@@ -40,13 +42,20 @@ def held(place: Workplace, name: str) -> Iterator[Workspace]:
 
 def open_at(place: Workplace, workspace: Workspace, commit: str, branch: str | None) -> bool:
     """Bring a held worktree to the commit, and tell the lane of any work that was saved. True if it starts anew."""
+    seen, at = place.seen_clean.pop(workspace.path.name, (None, 0.0))
     if not workspace.path.exists() and _take_over(place, workspace, commit):
         workspace.tree.attach(branch)
         return True
     if anew := not workspace.tree.is_sound():
         workspace.setup.expire()
-    tell(place, workspace, workspace.tree.ensure(commit, branch, workspace.installed))
+    clean = not anew and time.monotonic() - at < _MOMENT and seen == commit and workspace.tree.folder.is_current(commit)
+    tell(place, workspace, workspace.tree.ensure(commit, branch, workspace.installed, clean=clean))
     return anew
+
+
+def mark_clean(place: Workplace, workspace: Workspace, commit: str) -> None:
+    """Spare a run that follows at once the walk through all files. An edit in between counts as made during it."""
+    place.seen_clean[workspace.path.name] = commit, time.monotonic()
 
 
 def release(place: Workplace, workspace: Workspace) -> str | None:
@@ -130,6 +139,7 @@ def _secure(place: Workplace, workspace: Workspace) -> str | None:
 
 def _make_spare(place: Workplace, workspace: Workspace) -> Workspace:
     spare = Workspace(place, f"spare-{secrets.token_hex(4)}")
+    place.seen_clean.pop(workspace.path.name, None)
     workspace.tree.move_to(spare.tree)
     workspace.setup.forget()
     if workspace.path.name.startswith(_UNOWNED):

@@ -52,6 +52,8 @@ class Workplace:
         """A worker's, which counts in place of the setting."""
         self.kept_base: str | None = None
         """The branch that lanes land on, where the settings name none."""
+        self.seen_clean: dict[str, tuple[str, float]] = {}
+        """Worktrees in which a run has just left nothing uncommitted, each with its commit and the time."""
         self.closing = threading.Event()
         self.tag = f"{folder}/"
         """Marks this project's processes, so that those of a killed Relay can be found."""

@@ -70,6 +70,8 @@ def _build(place: Workplace, job: Job, lane: Lane, workspace: Workspace, budget:
         outcome = replace(outcome, report=outcome.report and outcome.report.model_copy(update={"links": ()}))
     work, left = building.commit(lane, report := outcome.report)
     if work:
+        if report and report.verdict == "pass" and not (left.strays or left.problems or left.taken.ignored):
+            pool.mark_clean(place, workspace, work.commit)
         exchange.share_head(place, job, lane.number, work.commit)
     # A question comes before Relay's own check, and no rule may answer it on a lane that loses data.
     risky = report is not None and report.verdict == "ask" and _loses(place, lane, work)
@@ -85,6 +87,10 @@ def _read(place: Workplace, job: Job, lane: Lane, workspace: Workspace, budget: 
     if branches.take_up(place, lane):
         return _void(place, finished)
     result = _result(place, workspace, outcome, finished)
+    if workspace.tree.is_clean(head, workspace.installed):
+        if outcome.report and outcome.report.verdict == "pass":
+            pool.mark_clean(place, workspace, head)
+        return result
     if wrote := workspace.tree.differs(head, workspace.installed):
         pool.open_at(place, workspace, head, lane.branch)
         # What differs even now is git's doing, as with two names that the disk takes for one.
