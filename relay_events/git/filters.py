@@ -12,9 +12,8 @@ from relay_events.git.repo import Repo
 
 _COMMAND = re.compile(r"filter\.(.+)\.(clean|smudge|process)")
 _CONVERTING = re.compile(r"filter\..*|core\.(autocrlf|eol|symlinks|attributesfile)")
-_ENCRYPTING = re.compile(r"crypt|secret|sops|vault|gpg|(?<![a-z])(git)?(age|agenix)(?![a-z])|strongbox", re.IGNORECASE)
-# A line that nobody would write again by chance, as they might `DEBUG=false`.
-_TELLING = re.compile(rb".{32}|(?=\w*\d)(?=\w*[A-Za-z])\w{8}")
+_ENCRYPTING = re.compile(r"crypt|secret|sops|vault|gpg|(?<![a-z])(git)?(age|agenix)(?![a-z])|strongbox|openssl|cipher")
+_TELLING = re.compile(r".{32}|(?=\w*\d)(?=\w*[A-Za-z])\w{8}")
 _SHORTEST_LINE = 8
 _LARGEST_FILE = 1 << 20
 
@@ -44,18 +43,19 @@ def exposed(repo: Repo, git: Git, commit: str, names: Sequence[str]) -> dict[str
 
     The index of `git` holds `commit`.
     """
-    now, before = _encrypted(git, names), _encrypted(git, names, "--cached")
+    now, before = _encrypted(repo, git, names), _encrypted(repo, git, names, "--cached")
     locked = "is to be encrypted, but its filter `{}` is not set up in the checkout (with git-crypt: it is locked)"
     found = {name: locked.format(driver) for name, driver in now.items() if driver not in _cleaners(repo)}
     found |= {name: "would no longer be encrypted" for name in before if name not in now}
     if rules := [name for name in names if is_attributes(name)]:
-        kept = [name for name in _encrypted(git, repo.files(commit), "--cached") if os.path.lexists(git.folder / name)]
-        if bared := sorted(set(kept) - set(_encrypted(git, kept))):
+        stored = _encrypted(repo, git, repo.files(commit), "--cached")
+        kept = [name for name in stored if os.path.lexists(git.folder / name)]
+        if bared := sorted(set(kept) - set(_encrypted(repo, git, kept))):
             found |= dict.fromkeys(rules, f"would end the encryption of {bared[0]}")
     lines = secret_lines(repo, git, commit)
     for name in (name for name in names if name not in now) if lines else ():
         text = disk.start_of(git.folder / name, 20 * _LARGEST_FILE)
-        quoted = {source for line, source in lines.items() if line in text and _TELLING.search(line)}
+        quoted = {source for line, source in lines.items() if line in text and is_telling(os.fsdecode(line))}
         copied = set(lines.values()) - {source for line, source in lines.items() if line not in text}
         if quoted | copied:
             found.setdefault(name, f"holds text from the encrypted file {min(quoted | copied)}")
@@ -64,10 +64,19 @@ def exposed(repo: Repo, git: Git, commit: str, names: Sequence[str]) -> dict[str
 
 def secret_lines(repo: Repo, git: Git, commit: str, written: Sequence[str] = ()) -> dict[bytes, str]:
     """The lines that only encrypted files have, each with its file: those of `commit`, and of the `written` files."""
-    if not any(map(_ENCRYPTING.search, _cleaners(repo))):
+    if not can_decrypt(repo):
         return {}
-    fresh = {name: disk.start_of(git.folder / name, _LARGEST_FILE) for name in _encrypted(git, written)}
+    fresh = {name: disk.start_of(git.folder / name, _LARGEST_FILE) for name in _encrypted(repo, git, written)}
     return _committed_lines(repo, git, commit) | _private_lines(repo, commit, fresh)
+
+
+def can_decrypt(repo: Repo) -> bool:
+    return any(_encrypts(repo, driver) for driver in _cleaners(repo))
+
+
+def is_telling(text: str) -> bool:
+    """Whether nobody would write it again by chance, as they might `DEBUG=false`."""
+    return bool(_TELLING.search(text))
 
 
 def is_attributes(name: str) -> bool:
@@ -76,7 +85,7 @@ def is_attributes(name: str) -> bool:
 
 @lru_cache(maxsize=16)
 def _committed_lines(repo: Repo, git: Git, commit: str) -> dict[bytes, str]:
-    stored = _encrypted(git, repo.files(commit), "--cached")
+    stored = _encrypted(repo, git, repo.files(commit), "--cached")
     names = [name for name, driver in stored.items() if driver in _cleaners(repo)]
     with disk.scratch(repo.common_dir / "relay" / "clear") as folder:
         git("checkout-index", f"--prefix={folder}/", "-z", "--stdin", stdin=records(names))
@@ -94,13 +103,20 @@ def _private_lines(repo: Repo, commit: str, files: dict[str, bytes]) -> dict[byt
     return {line: name for line, name in lines.items() if line not in public}
 
 
-def _encrypted(git: Git, names: Sequence[str], *options: str) -> dict[str, str]:
+def _encrypted(repo: Repo, git: Git, names: Sequence[str], *options: str) -> dict[str, str]:
     """Those that the attributes put under an encrypting filter, each with its name."""
     if not names:
         return {}
     fields = os.fsdecode(git.raw("check-attr", *options, "-z", "--stdin", "filter", stdin=records(names))).split("\0")
     drivers = zip(fields[:-1:3], fields[2::3], strict=True)
-    return {name: driver for name, driver in drivers if driver != "unspecified" and _ENCRYPTING.search(driver)}
+    return {name: driver for name, driver in drivers if driver != "unspecified" and _encrypts(repo, driver)}
+
+
+def _encrypts(repo: Repo, driver: str) -> bool:
+    """Git does not know, so its name and its command have to tell."""
+    commands = (repo.config().get(f"filter.{driver}.{kind}", "") for kind in ("clean", "process"))
+    words = (word.rpartition("/")[2] for command in commands for word in command.split())
+    return any(_ENCRYPTING.search(word.lower()) for word in (driver, *words))
 
 
 def _cleaners(repo: Repo) -> set[str]:

@@ -14,6 +14,7 @@ from relay_events.aggregates.terms import Question, Usage
 from relay_events.git.branch import AGENT
 from relay_events.pictures import read_picture
 from relay_events.policy.quotes import misquoted
+from relay_events.runner import encrypted
 from relay_events.runner.job import Job
 from relay_events.runner.redirect.command import builders_view
 from relay_events.runner.workplace import Workplace
@@ -40,6 +41,8 @@ def consult(
     """`check` may refuse a report that is sound. `written` lists a builder's files, for the try after it is killed."""
 
     def verify(report: Report) -> None:
+        encrypted.learn(place, folder, written)
+        encrypted.refuse_quotes(place, request, report)
         _verify(place, request, report, folder)
         check(report)
 
@@ -58,6 +61,7 @@ def consult(
         check=verify,
         written=written,
     )
+    encrypted.learn(place, folder, written)
     outcome = _masked(place.app.masker, request, outcome)
     finished = Finished(
         outcome=outcome.failure or "done",

@@ -1,6 +1,7 @@
 """A worktree with the project's set-up: the copied files, and whatever `checks.setup` installs."""
 
 from relay_events.git.worktree import Worktree
+from relay_events.runner import encrypted
 from relay_events.runner.job import Job
 from relay_events.runner.setup import Setup
 from relay_events.runner.workplace import Workplace
@@ -8,6 +9,7 @@ from relay_events.runner.workplace import Workplace
 
 class Workspace:
     def __init__(self, place: Workplace, name: str) -> None:
+        self._place = place
         self.tree = Worktree(place.repo, place.folder / "worktrees" / name)
         self.path = self.tree.path
         self.setup = Setup(place, self.tree)
@@ -23,6 +25,7 @@ class Workspace:
         self.tree.scrub(commit, self.setup.reusable)
 
     def set_up(self, job: Job, commit: str, lane: int) -> None:
+        encrypted.learn(self._place, self.path)
         self.setup.run(job, commit, lane)
 
     def remove(self, *, save: bool = True) -> str | None:

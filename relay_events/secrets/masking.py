@@ -42,6 +42,7 @@ class Masker:
         self._encoded: dict[str, Secret] = {}
         self._forms: tuple[str, ...] = ()
         self._in_use: set[str] = set()
+        self._encrypted: frozenset[str] = frozenset()
         self._learning = threading.Lock()
 
     @classmethod
@@ -62,6 +63,19 @@ class Masker:
                     self._add(in_file(file.read(FILE_BYTES)))
         except (PermissionError, FileNotFoundError):
             return
+
+    def learn_encrypted(self, lines: Iterable[str]) -> None:
+        """Mask these lines of encrypted files, and the secrets in them, in output alone."""
+        if lines := [line for line in lines if line not in self._encrypted]:
+            found = in_file("\n".join(lines).encode(errors="replace"))
+            values = (each.value for each in found if each.distinctive and len(each.value) >= SHORTEST_ALONE)
+            forms = {form for text in (*lines, *values) for form in _forms(text)}
+            with self._learning:
+                self._encrypted |= forms
+
+    def encrypted_in(self, text: str) -> list[str]:
+        """What the text has of encrypted files."""
+        return [form for form in self._encrypted if form in text]
 
     def learn_words(self, text: str) -> None:
         """Note the ordinary words that a lane's own text shares with a password, so that its output keeps them."""
@@ -94,7 +108,9 @@ class Masker:
     def mask_output(self, text: str) -> str:
         """For what a program or an agent printed, which may hold a password with nothing around it."""
         self.refresh()
-        return replace(text, self.find(text, output=True), lambda _: MASK)
+        places = ((start, form) for form in self.encrypted_in(text) for start in words.places(form, text))
+        quoted = (Found(start, start + len(form), "an encrypted file's text") for start, form in places)
+        return replace(text, [*self.find(text, output=True), *quoted], lambda _: MASK)
 
     def mask_bytes(self, data: bytes) -> bytes:
         """Output, of which everything but the secrets stays as it is, UTF-8 or not."""

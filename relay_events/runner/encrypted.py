@@ -1,0 +1,23 @@
+"""Keeps the text of encrypted files, which agents and tests can read in a worktree, off the log."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from relay_events.agents.protocol import InvalidReport, Report, Request
+from relay_events.git import filters
+from relay_events.git.worktree import Worktree
+from relay_events.runner.workplace import Workplace
+
+
+def learn(place: Workplace, folder: Path, written: Callable[[], list[str]] | None = None) -> None:
+    """Have output masked for the encrypted files of a worktree, also for those that a builder has `written`."""
+    if filters.can_decrypt(place.repo) and (commit := (tree := Worktree(place.repo, folder)).commit()):
+        names = written() if written and tree.is_sound() else ()
+        place.app.masker.learn_encrypted(tree.folder.secret_lines(commit, names))
+
+
+def refuse_quotes(place: Workplace, request: Request, report: Report) -> None:
+    """A mask would change what a question, a contract or a finding means, so the agent has to reword it."""
+    quoted = place.app.masker.encrypted_in(report.model_dump_json(exclude={"summary", "notes"}))
+    if any(filters.is_telling(text) and text not in request.model_dump_json() for text in quoted):
+        raise InvalidReport("the report quotes an encrypted file. Name the file and the line, without its text")

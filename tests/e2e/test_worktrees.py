@@ -1,0 +1,159 @@
+"""Lanes share a few worktrees, and no work in one is lost, passed on or credited to the wrong hand."""
+
+import signal
+from pathlib import Path
+
+import pytest
+
+from tests.support import repos
+from tests.support.project import ask, until
+
+BRANCH = "relay/1-add-a-flag"
+WAITS = [ask("Which?", "Red", "Blue"), {}]
+
+
+def folders(project):
+    return sorted(path.name for path in project.home.glob("*/worktrees/*"))
+
+
+def folder(project, lane=1):
+    return next(project.home.glob(f"*/worktrees/lane-{lane}"))
+
+
+def told(project):
+    return project.relay("lane", 1).out + " ".join(project.notes())
+
+
+def commit_by_hand(checkout, files, *options):
+    repos.write(checkout, files)
+    repos.git(checkout, "add", *files)
+    who = ("-c", "user.name=Colleague", "-c", "user.email=colleague@example.com")
+    repos.git(checkout, *who, "commit", "-qm", "By hand", *options)
+
+
+def go_on(project, code=0):
+    for card in project.hand():
+        project.relay("answer", card["decision"], 1)
+    project.run(code=code)
+
+
+def test_lanes_take_turns_in_one_folder_and_find_nothing_of_each_other(project):
+    project.create({".gitignore": "*.private\ndist/\n"}, parallel=1, checks={"parallel": 1})
+    mess = (
+        "mkdir -p dist empty node_modules/a; touch dist/a node_modules/a/a run.log a.private; chmod -w node_modules/a"
+    )
+    first = {"write": {"one.txt": "1", "README.md": "# Sh0p\n"}, "shell": mess} | WAITS[0]
+    project.script("One", build=[first, {"shell": "rm a.private"}])
+    project.script("Two", build=[{"shell": "(find . | sort; cat README.md) > $TMPDIR/x; cp $TMPDIR/x seen.txt"}])
+    project.run("One", code=3)
+    inode = folder(project).stat().st_ino
+    repos.write(folder(project), {"mine.txt": "a person's\n"})
+    project.run("Two", code=3)
+    clean = ". ./.git ./.gitignore ./README.md ./relay.toml ./test.sh # Shop"
+    assert project.landed("seen.txt").split() == clean.split()
+    assert [path.stat().st_ino for path in project.home.glob("*/worktrees/spare-*")] == [inode]
+    saved = project.git("for-each-ref", "--format=%(refname)", "refs/relay/saved")
+    assert project.landed("mine.txt", saved) == "a person's"
+    assert saved in told(project)
+    go_on(project)
+    assert (project.landed("one.txt"), len(folders(project))) == ("1", 2)
+    assert project.requests("build", 1)[1]["left_out"] == ["a.private", "run.log"]
+    assert project.git("branch", "--format=%(refname:short)") == "main"
+    assert project.landed("one.txt", "relay/1-one") == "1"
+
+
+def test_strays_are_named_and_ignored_code_that_is_needed_lands(project):
+    project.create({".gitignore": "lib/\n"})
+    files = {"web/page.js": "import './lib/money.js'\n", "web/lib/money.js": "export const cents = 100\n"}
+    project.script("Add", build=[{"write": files | {"debug.log": "x", "dist/page.js": "x", "__pycache__/a.pyc": "x"}}])
+    project.run("Add a flag")
+    assert project.git("diff", "--name-only", "main~", "main").split() == sorted(files)
+    assert [name in told(project) for name in ("money.js", "debug.log", "dist/page.js", "a.pyc")] == [1, 1, 1, 0]
+
+
+@pytest.mark.parametrize("rules", [".git/info/exclude", "data/.gitignore", "../ignore"])
+def test_an_ignored_file_that_nobody_claims_stops_the_lane_until_the_builder_does(project, rules):
+    project.create({rules: "*.csv\n"} if "data" in rules else {})
+    repos.write(project.root, {rules: "*.csv\n"})
+    project.git("config", "core.excludesFile", project.root.parent / "ignore")
+    project.script("Add", build=[{"write": {"flag.txt": "x", "data/rates.csv": "1,2\n"}}])
+    project.run("Add a flag", code=1)
+    assert "data/rates.csv is ignored by git" in project.lane()["reason"]
+    project.script("Add", build=[{"claims": {"files": ["flag.txt", "data/rates.csv"]}}])
+    project.relay("retry", 1)
+    project.run()
+    assert project.landed("data/rates.csv") == "1,2"
+
+
+@pytest.mark.parametrize("how", ["crash", "pause", "tell"])
+def test_an_interrupted_build_keeps_its_files_on_a_base_that_has_moved(project, how):
+    project.create({".gitignore": "*.csv\n", "list.txt": "a\nb\nc\nd\ne\n"})
+    written = {"half.txt": "half", "list.txt": "A\nb\nc\nd\ne\n", "README.md": None, "rates.csv": "1"}
+    project.script("Add", build=[{"write": written, "hang": True}])
+    project.relay("add", "Add a flag")
+    with project.serving() as server:
+        until(lambda: any(project.home.glob("*/worktrees/lane-1/rates.csv")))
+        repos.commit(project.root, {"list.txt": "a\nb\nc\nd\nE\n"})
+        project.script("Add", build=[{"write": {"rest.txt": "rest"}, "claims": {"files": ["rates.csv"]}}])
+        if how == "crash":
+            server.send_signal(signal.SIGKILL)
+            server.wait()
+        else:
+            project.relay(*(("pause", 1) if how == "pause" else ("tell", 1, "Make it red")))
+            until(lambda: len(project.events("run.finished", "run.abandoned")) > 1)
+    if how == "pause":
+        project.relay("start", 1)
+    project.run()
+    assert [project.landed(name) for name in written] == ["half", "A\nb\nc\nd\nE", None, "1"]
+    assert sorted(project.requests("build")[1]["cut_short"]) == ["half.txt", "list.txt", "rates.csv"]
+
+
+@pytest.mark.parametrize("options", [(), ("--amend",)])
+def test_a_persons_commit_goes_through_the_checks_and_is_credited_to_no_agent(project, options):
+    project.create()
+    project.script("Add", review=WAITS)
+    project.run("Add a flag", code=3)
+    commit_by_hand(folder(project), {"hand.py": "def typed(rows):\n    return len(rows) + 17\n"}, *options)
+    go_on(project)
+    assert (len(project.requests("test")), project.landed("lane1.txt")) == (2, "Add a flag")
+    assert project.json("why", "hand.py:2")["origin"] != "relay"
+    assert "Co-authored-by" in project.git("log", "-1", "--format=%B")
+    project.relay("audit", "verify")
+
+
+def test_a_persons_commit_that_breaks_the_tests_does_not_land(project, tmp_path):
+    project.create(owners={"review": "always"})
+    project.run("Add a flag", code=3)
+    project.relay("review", "R1", "--approve")
+    commit_by_hand(folder(project), {"checks/broken.sh": "false"})
+    project.run(code=1)
+    assert (project.landed("lane1.txt"), project.landed("checks/broken.sh", BRANCH)) == (None, "false")
+
+
+def test_a_commit_made_during_a_build_comes_before_the_builders_step(project):
+    project.create()
+    project.script("Add", build=[{"await": "go", "write": {"flag.txt": "flag\n"}}])
+    run = project.spawn("run", "Add a flag")
+    until(lambda: project.requests("build"))
+    commit_by_hand(folder(project), {"hand.txt": "by hand\n"})
+    project.release("go")
+    assert run.wait(90) == 0
+    steps = [event["data"]["step"] for event in project.events("lane.stepped")]
+    assert [(bool(step.get("by")), step["work"]["paths"]) for step in steps] == [
+        (True, ["hand.txt"]),
+        (False, ["flag.txt", "hand.txt"]),
+    ]
+
+
+def test_a_branch_that_a_person_has_checked_out_stays_where_it_is(project, tmp_path):
+    project.create(base="main")
+    project.script("Add", build=[WAITS[0] | {"write": {"a.txt": "a"}}, {"write": {"b.txt": "b"}}])
+    project.run("Add a flag", code=3)
+    project.git("worktree", "add", "-qf", mine := Path(tmp_path, "mine"), BRANCH)
+    before = project.git("rev-parse", BRANCH)
+    go_on(project)
+    assert (project.git("rev-parse", BRANCH), repos.git(mine, "status", "-s")) == (before, "")
+    assert project.landed("b.txt") == "b"
+    project.git("worktree", "remove", mine)
+    project.run()
+    assert (project.git("branch", "--list", "relay/*"), project.landed("b.txt", BRANCH)) == ("", "b")
