@@ -174,11 +174,9 @@ class Sorter:
     def _output_folder(self, name: str) -> str | None:
         """A folder in which the project commits files is none, except for what git ignores there."""
         folder = self._litter.output_folder(name)
-        return (
-            None
-            if folder and folder in self._folders and not (name in self._ignored and not is_source(name))
-            else folder
-        )
+        if folder and folder in self._folders and (name not in self._ignored or is_source(name)):
+            return None
+        return folder
 
 
 def listing(names: Iterable[str], most: int = 10) -> str:

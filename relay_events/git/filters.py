@@ -38,28 +38,50 @@ def recipe(repo: Repo) -> list[str]:
     return [*converting, disk.start_of(repo.common_dir / "info/attributes", _LARGEST_FILE).decode(errors="replace")]
 
 
-def exposed(repo: Repo, git: Git, commit: str, names: Sequence[str]) -> dict[str, str]:
+def exposed(repo: Repo, git: Git, after: Git, commit: str, names: Sequence[str]) -> dict[str, str]:
     """Those of the folder's changed files that would put something encrypted into git in the clear, each with why.
 
-    The index of `git` holds `commit`.
+    The index of `git` holds `commit`, and `after` sees the folder's attributes as they are now.
     """
-    now, before = _encrypted(repo, git, names), _encrypted(repo, git, names, "--cached")
+    now, before = _encrypted(repo, after, names), _encrypted(repo, git, names, "--cached")
     locked = "is to be encrypted, but its filter `{}` is not set up in the checkout (with git-crypt: it is locked)"
     found = {name: locked.format(driver) for name, driver in now.items() if driver not in _cleaners(repo)}
     found |= {name: "would no longer be encrypted" for name in before if name not in now}
     if rules := [name for name in names if is_attributes(name)]:
         stored = _encrypted(repo, git, repo.files(commit), "--cached")
         kept = [name for name in stored if os.path.lexists(git.folder / name)]
-        if bared := sorted(set(kept) - set(_encrypted(repo, git, kept))):
+        if bared := sorted(set(kept) - set(_encrypted(repo, after, kept))):
             found |= dict.fromkeys(rules, f"would end the encryption of {bared[0]}")
-    lines = secret_lines(repo, git, commit)
-    for name in (name for name in names if name not in now) if lines else ():
+    old, lines = secret_lines(repo, git, commit), secret_lines(repo, git, commit, list(now))
+    for name in (name for name in names if name not in now and name not in found) if lines else ():
         text = disk.start_of(git.folder / name, 20 * _LARGEST_FILE)
-        quoted = {source for line, source in lines.items() if line in text and is_telling(os.fsdecode(line))}
+        quoted = {source for line, source in old.items() if line in text and is_telling(os.fsdecode(line))}
         copied = set(lines.values()) - {source for line, source in lines.items() if line not in text}
-        if quoted | copied:
-            found.setdefault(name, f"holds text from the encrypted file {min(quoted | copied)}")
+        if sources := sorted(quoted | copied):
+            found[name] = f"holds text from the encrypted file {sources[0]}"
+            # Once it was gone, nothing would show what the copy is.
+            moved = (source for source in sources if not os.path.lexists(git.folder / source))
+            found |= dict.fromkeys(moved, f"was moved to {name}, which is not encrypted")
     return found
+
+
+def stored_in_clear(repo: Repo, tree: str, names: Sequence[str]) -> list[str]:
+    """Those that the tree's attributes encrypt, but that were committed without: before the rule came, say."""
+    if not (names and can_decrypt(repo)):
+        return []
+    with disk.scratch(repo.common_dir / "relay") as folder, disk.scratch(folder) as index:
+        folder.mkdir()
+        git = Git(folder, repo.common_dir, index, (*settings(repo), *required(repo)))
+        git("read-tree", tree)
+        git("checkout-index", "-z", "--stdin", stdin=records(filter(is_attributes, repo.files(tree))))
+        found = []
+        for name in _encrypted(repo, git, names):
+            if stored := repo.read(tree, name):
+                blob, opened = git("rev-parse", f"{tree}:{name}"), git.attempt("checkout-index", "-f", "--", name)
+                was_clear = opened.returncode or disk.is_blob(folder / name, blob)
+                if was_clear and git("hash-object", "--stdin", f"--path={name}", stdin=stored) != blob:
+                    found.append(name)
+        return found
 
 
 def secret_lines(repo: Repo, git: Git, commit: str, written: Sequence[str] = ()) -> dict[bytes, str]:

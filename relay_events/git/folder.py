@@ -74,7 +74,13 @@ class Folder:
     def exposed(self, commit: str, names: Sequence[str]) -> dict[str, str]:
         """Those that would put something encrypted into git in the clear, each with why."""
         self._track(commit)
-        return filters.exposed(self.repo, self._git(self.index), commit, names) if names else {}
+        if not names:
+            return {}
+        with self._draft() as (now, _):
+            # For rules that it cannot read from the folder, git would go by the index.
+            unread = (name for name in filter(filters.is_attributes, names) if not disk.start_of(self.path / name, 1))
+            _update(now, list(unread), "--force-remove")
+            return filters.exposed(self.repo, self._git(self.index), now, commit, names)
 
     def secret_lines(self, commit: str, written: Sequence[str] = ()) -> list[str]:
         """What only the encrypted files say."""

@@ -14,7 +14,7 @@ from relay_events.aggregates.records import Work
 from relay_events.aggregates.run import Finished
 from relay_events.aggregates.terms import Usage
 from relay_events.checks.strays import Made, Sorter, listing
-from relay_events.git import disk
+from relay_events.git import disk, filters
 from relay_events.git.folder import Survey
 from relay_events.git.litter import Litter
 from relay_events.process import scratch
@@ -85,7 +85,7 @@ class Building:
 
     def _look(self, lane: Lane, report: Report | None) -> Left:
         repo, head, contract, root = self._place.repo, span(lane)[1], lane.contract, self._tree.path
-        found = self._tree.survey(head, self._workspace.installed)
+        found = self._encrypting(lane, self._tree.survey(head, self._workspace.installed))
         withheld, claimed = dict(found.withheld), report.claims.files if report else ()
         if not (ignored := self._not_generated([*found.ignored, *self._in_caches(head, claimed, found)])) + found.new:
             return Left(found, problems=_problems(withheld))
@@ -120,6 +120,12 @@ class Building:
         ]
         taken = replace(found, new=[name for name in result.meant if name not in withheld])
         return Left(taken, result.strays, result.undecided | _problems(withheld), notes)
+
+    def _encrypting(self, lane: Lane, found: Survey) -> Survey:
+        """Git would take a file that is stored in the clear for unchanged, so it is removed and added again."""
+        names = sorted(set(lane.paths) - set(found.names))
+        clear = filters.stored_in_clear(self._place.repo, span(lane)[1], names)
+        return replace(found, changed=[*found.changed, *clear], gone=[*found.gone, *clear])
 
     def _in_caches(self, head: str, claimed: Sequence[str], found: Survey) -> list[str]:
         """Files that the builder names although they lie where only tools write."""

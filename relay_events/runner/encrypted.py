@@ -1,9 +1,11 @@
-"""Keeps the text of encrypted files, which agents and tests can read in a worktree, off the log."""
+"""Keeps the text of encrypted files, which agents and tests can read in a worktree, off the log and the base."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from relay_events.agents.protocol import InvalidReport, Report, Request
+from relay_events.aggregates.terms import Finding
+from relay_events.diff import FileChange
 from relay_events.git import filters
 from relay_events.git.worktree import Worktree
 from relay_events.runner.workplace import Workplace
@@ -21,3 +23,9 @@ def refuse_quotes(place: Workplace, request: Request, report: Report) -> None:
     quoted = place.app.masker.encrypted_in(report.model_dump_json(exclude={"summary", "notes"}))
     if any(filters.is_telling(text) and text not in request.model_dump_json() for text in quoted):
         raise InvalidReport("the report quotes an encrypted file. Name the file and the line, without its text")
+
+
+def clear_findings(place: Workplace, tree: str, changes: Sequence[FileChange]) -> tuple[Finding, ...]:
+    names = filters.stored_in_clear(place.repo, tree, [change.path for change in changes if change.after])
+    message = "{} is to be encrypted, and the lane has it in the clear. Keep the file: Relay will commit it again."
+    return tuple(Finding(code="FAIL_SECRET", message=message.format(name), path=name) for name in names)

@@ -7,6 +7,7 @@ from relay_events.aggregates.records import Check
 from relay_events.aggregates.terms import Finding
 from relay_events.diff import FileChange
 from relay_events.git.program import GitError
+from relay_events.runner.encrypted import clear_findings
 from relay_events.runner.workplace import Workplace
 from relay_events.secrets.commits import Leak, Scanner
 from relay_events.secrets.masking import MASK
@@ -35,7 +36,8 @@ def leak_findings(place: Workplace, lane: Lane, base: str, changes: Sequence[Fil
 
 def leak_check(place: Workplace, lane: Lane, parent: str, tree: str) -> Check | None:
     """The gate's failed check, if what would land holds a secret, such as one that Relay has learnt since Test."""
-    if findings := leak_findings(place, lane, parent, place.repo.changes(parent, tree)):
+    changes = place.repo.changes(parent, tree)
+    if findings := clear_findings(place, tree, changes) or leak_findings(place, lane, parent, changes):
         return Check(stage="land", by="relay", result="failed", summary=findings[0].message, findings=findings)
     return None
 

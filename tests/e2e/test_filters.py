@@ -55,6 +55,7 @@ def test_agents_and_tests_read_encrypted_files_that_git_and_the_log_never_hold(p
     [
         ({"shell": "mv vault/db.conf db.conf"}, "db.conf holds text from the encrypted file vault/db.conf"),
         ({"shell": "rm -f .gitattributes; echo x >> vault/db.conf"}, "would no longer be encrypted"),
+        ({"shell": f"echo {NEW} | tee vault/b.conf b.conf"}, "b.conf holds text from the encrypted file vault/b.conf"),
         (ask(f"Keep door = {OLD}?", "Yes", "No"), "quotes an encrypted file"),
     ],
 )
@@ -62,6 +63,9 @@ def test_what_would_bare_an_encrypted_file_stops_the_lane(project, remote, vault
     project.script("Tidy", build=[step])
     project.run("Tidy up", code=1)
     assert why in project.lane()["reason"]
+    project.script("Tidy", build=[{"exit": 1}])
+    project.relay("retry", 1)
+    project.run(code=1)
     assert_nothing_is_in_the_clear(project, remote)
 
 
@@ -77,6 +81,17 @@ def test_a_locked_checkout_commits_nothing_that_should_be_encrypted(project, rem
     project.run()
     assert project.landed("vault/new.conf", "origin/main").startswith(ENCRYPTED)
     assert_nothing_is_in_the_clear(project, remote)
+
+
+def test_a_file_that_the_base_has_since_put_under_encryption_lands_encrypted(project, remote, vault):
+    project.script("Add", build=[{"write": {"gate.conf": f"gate = {NEW}\n"}}], review=[ask("Which?", "A", "B"), {}])
+    project.run("Add a gate", code=3)
+    repos.commit(project.root, {".gitattributes": "*.conf filter=git-crypt\n"})
+    project.git("push", "-q", "origin", "main")
+    project.relay("answer", "D1", 1)
+    project.run()
+    assert project.landed("gate.conf", "origin/main").startswith(ENCRYPTED)
+    assert NEW not in repos.git(remote, "cat-file", "--batch-all-objects", "--batch")
 
 
 def test_large_files_are_whole_in_a_lane_and_pointers_in_git(project, remote, tmp_path):

@@ -31,17 +31,14 @@ def commit_by_hand(checkout, files, *options):
     repos.git(checkout, *who, "commit", "-qm", "By hand", *options)
 
 
-def go_on(project, code=0):
-    for card in project.hand():
-        project.relay("answer", card["decision"], 1)
-    project.run(code=code)
+def go_on(project):
+    project.relay("answer", "D1", 1)
+    project.run()
 
 
 def test_lanes_take_turns_in_one_folder_and_find_nothing_of_each_other(project):
     project.create({".gitignore": "*.private\ndist/\n"}, parallel=1, checks={"parallel": 1})
-    mess = (
-        "mkdir -p dist empty node_modules/a; touch dist/a node_modules/a/a run.log a.private; chmod -w node_modules/a"
-    )
+    mess = "mkdir -p dist empty node_modules/a; touch dist/a node_modules/a/a run.log a.private; chmod -w node_modules"
     first = {"write": {"one.txt": "1", "README.md": "# Sh0p\n"}, "shell": mess} | WAITS[0]
     project.script("One", build=[first, {"shell": "rm a.private"}])
     project.script("Two", build=[{"shell": "(find . | sort; cat README.md) > $TMPDIR/x; cp $TMPDIR/x seen.txt"}])
