@@ -109,16 +109,23 @@ class Relay:
         return self.sandbox_for(self.settings)
 
     def sandbox_for(self, settings: Callable[[], Settings]) -> "Sandbox":
-        from relay_events.process.grants import grants_of
+        from relay_events.process.grants import grants_of, guard_log
         from relay_events.process.sandbox import Sandbox
 
-        credentials = [Path(os.environ["NATS_CREDS"])] if os.environ.get("NATS_CREDS") else []
+        store = settings().store
+
+        def now() -> Settings:
+            """An edit to `store` takes effect only at a restart, so it must not lift the guard before."""
+            return settings().model_copy(update={"store": store, "project": self.project})
+
+        credentials = [Path(os.environ["NATS_CREDS"]).expanduser()] if os.environ.get("NATS_CREDS") else []
         return Sandbox(
             settings().sandbox,
             [self.home, *credentials],
             self.folder / "caches",
             checkouts=[self.checkout, self.repo.main_root],
-            grants=lambda: grants_of(settings(), self.checkout),
+            grants=lambda: grants_of(now(), self.checkout),
+            guard=lambda: guard_log(now(), self.repo),
         )
 
     @cached_property

@@ -19,6 +19,7 @@ from relay_events.git.base import Base
 from relay_events.git.program import Git, complaint, hide_credentials, operand
 from relay_events.git.repo import NETWORK_SECONDS
 from relay_events.log.address import Address
+from relay_events.log.exposure import takes_anyone
 from relay_events.runner.consulting import spec_for
 from relay_events.settings import Role
 from relay_events.settings_file import FILE_NAME
@@ -113,11 +114,11 @@ def _log(relay: Relay) -> Iterator[Finding]:
     address = Address.parse(relay.settings().store, relay.project) if relay.journal.remote else None
     events = relay.follower.catch_up().position
     yield Finding("passed", f"{events:,} events, {f'on NATS at {address}' if address else 'in a local file'}.")
-    if address and not (address.login or os.environ.get("NATS_CREDS")):
-        danger = "NATS asks for no login, so a lane can reach it and answer its own questions."
+    if address and takes_anyone(address):
+        danger = "NATS asks for no login, so any program that reaches it can answer Relay's questions."
         yield Finding("warning", f"{danger} Give the server credentials, and set NATS_CREDS.")
     elif address and address.login and not os.environ.get("RELAY_STORE"):
-        yield Finding("warning", f"Lanes can read the NATS login in {FILE_NAME}. Move the address to RELAY_STORE.")
+        yield Finding("warning", f"Whoever can read {FILE_NAME} has the NATS login. Move the address to RELAY_STORE.")
 
 
 def _sandbox(relay: Relay) -> Iterator[Finding]:

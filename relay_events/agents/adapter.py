@@ -4,10 +4,13 @@ import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, Literal
+from urllib.parse import urlsplit
 
+from relay_events.agents.logins import Login
 from relay_events.agents.protocol import Request
 from relay_events.aggregates.terms import Usage
 from relay_events.process.run import Finished
@@ -34,6 +37,8 @@ class Setting:
     sandboxed: bool
     folder: Path
     budget: Usage
+    few_hosts: bool = False
+    """The network is limited, so optional traffic would only be refused."""
 
 
 @dataclass(frozen=True)
@@ -84,24 +89,34 @@ class Adapter(ABC):
             return self.fault
         return Fault("crashed", f"exit code {finished.exit_code}; {last_line(finished.stderr) or 'no message'}")
 
-    def confine(self, access: Access, folder: Path) -> Access:
-        """Give the program a home of its own, made in `folder`."""
+    def confine(self, access: Access, home: Path) -> Access:
+        """Add what the program needs. It keeps its own files in `home`, an empty folder."""
         return access
+
+    def login(self) -> Login | None:
+        """The person's login, if the program would use one."""
+        return None
 
     def has_key(self) -> bool:
         """Whether it can reach a model without the login that `login_check` looks for."""
         return False
 
 
-def with_own_home(access: Access, variable: str, stand_in: Path, login: Path, settings: tuple[str, ...]) -> Access:
-    """A throwaway home, named by `variable`, with links to the person's settings. Only the login is written back."""
-    stand_in.mkdir()
-    kept = tuple(found for pattern in settings for found in login.parent.glob(pattern))
-    for path in (*kept, login):
-        (stand_in / path.name).symlink_to(path)
-    return replace(
-        access, readable=(*access.readable, *kept), also_writable=(stand_in, login), env={variable: str(stand_in)}
-    )
+def with_own_home(access: Access, variable: str, own: Path, theirs: Path, settings: tuple[str, ...]) -> Access:
+    """A throwaway home, named by `variable`, with links to the person's settings, which stay read-only."""
+    kept = tuple(found for pattern in settings for found in theirs.glob(pattern))
+    for path in kept:
+        (own / path.name).symlink_to(path)
+    return replace(access, readable=(*access.readable, *kept), also_writable=(own,), env={variable: str(own)})
+
+
+def host_of(url: object) -> tuple[str, ...]:
+    """The host and port of an address, as the sandbox lists them. Nothing for what is no address."""
+    with suppress(ValueError):
+        if (parts := urlsplit(str(url))).hostname:
+            name = f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname
+            return (f"{name}:{parts.port or (80 if parts.scheme == 'http' else 443)}",)
+    return ()
 
 
 def event(line: bytes) -> dict[str, Any]:
@@ -126,11 +141,14 @@ def last_line(output: bytes) -> str:
 
 
 _LOGIN = re.compile(
-    r"not logged in|log ?in again|sign in again|/login|api.key|unauthori[sz]ed|missing environment", re.I
+    r"not logged in|log ?in again|sign in again|/login|api.key|unauthori[sz]ed|missing environment"
+    r"|session expired",
+    re.I,
 )
 _WAIT = re.compile(
     r"rate.?limit|usage.limit|hit your .*limit|overloaded|high demand|at capacity|timed out|stream disconnected"
-    r"|connection (error|failed|refused|reset)|unable to connect|error sending request|waiting for network",
+    r"|connection (error|failed|refused|reset)|unable to connect|error sending request|waiting for network"
+    r"|capacity is unavailable|process is refreshing",
     re.I,
 )
 _DELAY = re.compile(r"(?:try again|retry) (?:in|after) (\d+(?:\.\d+)?) ?(ms|s|m|h)", re.I)
@@ -139,7 +157,7 @@ _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 
 def provider_fault(message: str, status: int | None) -> Fault:
     """A limit or an outage passes by itself; a refused login or request does not."""
-    if status in (401, 403) or (status is None and _LOGIN.search(message)):
+    if status in (401, 403) or (status is None and _LOGIN.search(message) and "is refreshing" not in message):
         return Fault("login", message)
     if status in (408, 429) or (status or 0) >= 500 or (status is None and _WAIT.search(message)):
         delay = _DELAY.search(message)

@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,7 @@ from relay_events.agents.briefs import instructions
 from relay_events.agents.claude import Claude
 from relay_events.agents.codex import Codex
 from relay_events.agents.command import Command
+from relay_events.agents.logins import lent
 from relay_events.agents.protocol import InvalidReport, Report, Request, validate
 from relay_events.aggregates.terms import Usage
 from relay_events.process import environment, scratch
@@ -89,10 +91,10 @@ def probe(spec: AgentSpec, sandbox: Sandbox, cwd: Path | None = None) -> str | N
         return _message(adapter, Fault("missing", "not found, or not executable"))
     if adapter.login_check is None:
         return None
-    with scratch.folder() as folder:
+    with scratch.folder() as folder, ExitStack() as cleanup:
         access = Access(folder, writable=False, named=_named(spec))
         try:
-            access = adapter.confine(access, folder) if sandbox.active else access
+            access = _confined(adapter, access, sandbox, folder, cleanup)
         except OSError as error:
             return _message(adapter, Fault("missing", str(error)))
         ask = partial(
@@ -126,12 +128,15 @@ def _attempt(
         adapter.hear(line)
         return overspent() or adapter.fault is not None
 
-    with scratch.folder() as folder:
+    with scratch.folder() as folder, ExitStack() as cleanup:
         try:
-            access = adapter.confine(access, folder) if sandbox.active else access
+            access = _confined(adapter, access, sandbox, folder, cleanup)
         except OSError as error:
             return Outcome(None, "missing", _message(adapter, Fault("missing", str(error)))), None
-        setting = Setting(replace(access, readable=(*access.readable, folder)), sandbox.active, folder, budget)
+        few_hosts = sandbox.active and sandbox.grants().hosts is not None
+        setting = Setting(
+            replace(access, readable=(*access.readable, folder)), sandbox.active, folder, budget, few_hosts
+        )
         launch = adapter.launch(request.model_copy(update={"instructions": instructions(request)}), setting)
         finished = run(
             launch.argv,
@@ -165,6 +170,22 @@ def _attempt(
         killed = finished.killed and fault.failure == "crashed"
         outcome = replace(outcome, failure=fault.failure, message=message, retry_after=fault.retry_after, killed=killed)
     return outcome, problem
+
+
+def _confined(adapter: Adapter, access: Access, sandbox: Sandbox, folder: Path, cleanup: ExitStack) -> Access:
+    """Give the program a home in `folder`, and lend it the person's login until the clean-up."""
+    if not sandbox.active:
+        return access
+    (home := folder / "home").mkdir()
+    access = adapter.confine(access, home)
+    if login := adapter.login():
+        # It sees nothing that a lane wrote, and is never stopped half way: the new token would be lost.
+        empty = cleanup.enter_context(scratch.folder())
+        alone = Access(empty, False, also_writable=(login.file.parent,), named=access.named, hosts=login.hosts)
+        renew = partial(run, (*adapter.program, *login.renewal), access=alone, sandbox=sandbox, env=adapter.spec.env)
+        renew = partial(renew, timeout=120, stop=threading.Event(), tag="login")
+        cleanup.enter_context(lent(login, home / login.file.name, renew))
+    return access
 
 
 def _named(spec: AgentSpec) -> tuple[str, ...]:

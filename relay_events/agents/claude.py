@@ -19,10 +19,11 @@ from relay_events.agents.adapter import (
     provider_fault,
     with_own_home,
 )
+from relay_events.agents.claude_needs import Needs
+from relay_events.agents.logins import Login
 from relay_events.agents.protocol import Request
 from relay_events.agents.schema import report_schema
 from relay_events.aggregates.terms import Usage
-from relay_events.process import credentials
 from relay_events.process.run import Finished
 from relay_events.process.sandbox import Access
 
@@ -35,15 +36,14 @@ _BUILD = ("--tools", "Read,Grep,Glob,Edit,Write,Bash", "--permission-mode", "acc
 _READ = ("--tools", "Read,Grep,Glob,Bash", "--permission-mode", "dontAsk", "--allowedTools", "Bash")
 # With no sandbox to hold it, a shell could write: the person's own settings may allow any command.
 _READ_UNCONFINED = ("--tools", "Read,Grep,Glob", "--permission-mode", "dontAsk")
-_SETTINGS = ("settings.json", ".claude.json", "CLAUDE.md", "rules", "hooks", "plugins", "local", "*.sh")
-_CLOUDS = {"CLAUDE_CODE_USE_BEDROCK": ".aws", "CLAUDE_CODE_USE_VERTEX": ".config/gcloud"}
+_SETTINGS = ("settings.json", "CLAUDE.md", "rules", "hooks", "plugins", "local", "*.sh")
 # Tokens read from the provider's cache are left out: each request would count the whole conversation again.
 _TOKENS = ("input_tokens", "cache_creation_input_tokens", "output_tokens")
 
 
 class Claude(Adapter):
     install = "Install it with `npm install -g @anthropic-ai/claude-code`, or give its path as `command` in relay.toml"
-    log_in = "Run `claude auth login`, or set ANTHROPIC_API_KEY"
+    log_in = "Run `claude auth login`, or set ANTHROPIC_API_KEY, or CLAUDE_CODE_OAUTH_TOKEN from `claude setup-token`"
     login_check = ("auth", "status")
 
     def __init__(self, spec: AgentSpec, env: Mapping[str, str]) -> None:
@@ -52,12 +52,15 @@ class Claude(Adapter):
         self._retry_after: float | None = None
         self._gave_up = False
 
-    def confine(self, access: Access, folder: Path) -> Access:
-        cloud = [credentials.home(self.env) / place for name, place in _CLOUDS.items() if self.env.get(name)]
-        access = replace(access, readable=(*access.readable, *cloud))
-        return with_own_home(
-            access, "CLAUDE_CONFIG_DIR", folder / "home", credentials.claude_login(self.env), _SETTINGS
-        )
+    def confine(self, access: Access, home: Path) -> Access:
+        needs = Needs(self.env)
+        (home / ".claude.json").write_text(needs.state())
+        readable, named = (*access.readable, *needs.files()), (*access.named, *needs.scripts())
+        access = replace(access, readable=readable, named=named, hosts=needs.hosts())
+        return with_own_home(access, "CLAUDE_CONFIG_DIR", home, needs.file.parent, _SETTINGS)
+
+    def login(self) -> Login | None:
+        return Needs(self.env).login()
 
     def launch(self, request: Request, setting: Setting) -> Launch:
         tools = _BUILD if setting.access.writable else _READ if setting.sandboxed else _READ_UNCONFINED
@@ -70,6 +73,8 @@ class Claude(Adapter):
             argv += ["--allowedTools", *(f"Read(/{picture})" for picture in request.pictures)]
         # A few retries ride out a blip without losing the session; a longer wait is Relay's, and frees the slot.
         env = {"CLAUDE_CODE_MAX_RETRIES": "3", "DISABLE_AUTOUPDATER": "1"}
+        if setting.few_hosts:
+            env["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"] = "1"
         return Launch(tuple(argv), request.instructions, setting.access, env)
 
     def hear(self, line: bytes) -> None:

@@ -1,11 +1,13 @@
 """Codex, headless."""
 
+import base64
 import json
 import os
 import re
 import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +18,12 @@ from relay_events.agents.adapter import (
     Setting,
     amount,
     event,
+    host_of,
     mapping,
     provider_fault,
     with_own_home,
 )
+from relay_events.agents.logins import Login, read_json
 from relay_events.agents.protocol import Request
 from relay_events.agents.schema import report_schema
 from relay_events.aggregates.terms import Usage
@@ -51,14 +55,23 @@ class Codex(Adapter):
         self._session: Path | None = None
         self._read_to = 0
 
-    def confine(self, access: Access, folder: Path) -> Access:
-        self._home = folder / "home"
-        return with_own_home(access, "CODEX_HOME", self._home, self._login, _SETTINGS)
+    def confine(self, access: Access, home: Path) -> Access:
+        self._home = home
+        url = self._provider().get("base_url") or self._config().get("openai_base_url")
+        account = host_of(self._config().get("chatgpt_base_url") or "https://chatgpt.com")
+        subscribed = self.login() and _expiry(read_json(self._login))
+        access = replace(access, hosts=(*host_of(url or "https://api.openai.com"), *(account if subscribed else ())))
+        return with_own_home(access, "CODEX_HOME", home, self._login.parent, _SETTINGS)
+
+    def login(self) -> Login | None:
+        if self.env.get("CODEX_API_KEY"):
+            return None
+        hosts = host_of(self.env.get("CODEX_REFRESH_TOKEN_URL_OVERRIDE") or "https://auth.openai.com")
+        return Login(self._login, ("debug", "models"), hosts, _lendable, _expiry)
 
     def has_key(self) -> bool:
-        config = self._config()
-        provider = mapping(config.get("model_providers")).get(str(config.get("model_provider")))
-        variable = mapping(provider).get("env_key") if provider else "CODEX_API_KEY"
+        provider = self._provider()
+        variable = provider.get("env_key") if provider else "CODEX_API_KEY"
         return not variable or bool(self.env.get(variable))
 
     def launch(self, request: Request, setting: Setting) -> Launch:
@@ -72,7 +85,7 @@ class Codex(Adapter):
         worktree = json.dumps(str(setting.access.cwd.resolve()), ensure_ascii=False)
         servers = (f"{json.dumps(name)}={{enabled=false}}" for name in mapping(self._config().get("mcp_servers")))
         distrust = (f'projects={{{worktree}={{trust_level="untrusted"}}}}', f"mcp_servers={{{','.join(servers)}}}")
-        for override in (*_OVERRIDES, *distrust):
+        for override in (*_OVERRIDES, *distrust, *(["analytics.enabled=false"] if setting.few_hosts else [])):
             argv += ["-c", override]
         if self.spec.model:
             argv += ["--model", self.spec.model]
@@ -114,8 +127,25 @@ class Codex(Adapter):
         fresh = amount(usage.get("input_tokens")) - amount(usage.get("cached_input_tokens"))
         self.usage = Usage(tokens=max(int(fresh + amount(usage.get("output_tokens"))), self.usage.tokens))
 
+    def _provider(self) -> dict[str, Any]:
+        config = self._config()
+        return mapping(mapping(config.get("model_providers")).get(str(config.get("model_provider"))))
+
     def _config(self) -> dict[str, Any]:
         try:
             return tomllib.loads(self._login.with_name("config.toml").read_text(encoding="utf-8"))
         except (OSError, ValueError):
             return {}
+
+
+def _lendable(stored: dict[str, Any]) -> dict[str, Any]:
+    tokens = mapping(stored.get("tokens"))
+    return {**stored, "tokens": {**tokens, "refresh_token": ""}} if tokens else stored
+
+
+def _expiry(stored: dict[str, Any]) -> float:
+    """The access token is a JWT, whose middle part says when it ends."""
+    with suppress(IndexError, ValueError):
+        claims = str(mapping(stored.get("tokens")).get("access_token")).split(".")[1]
+        return amount(event(base64.urlsafe_b64decode(f"{claims}==")).get("exp"))
+    return 0

@@ -30,3 +30,5 @@ class Grants:
     write: tuple[Path, ...] = ()
     hosts: tuple[str, ...] | None = None
     commands: tuple[str, ...] = ()
+    log_ports: tuple[int, ...] = ()
+    """No list of hosts opens these, under whatever name."""

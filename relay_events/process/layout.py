@@ -41,7 +41,7 @@ class Layout:
         view, cwd, home = View(), access.cwd.resolve(), credentials.home(env)
         homes = {home.resolve(), Path.home().resolve()}
         secret = {path.resolve() for each in homes for path in credentials.stores(each) if os.path.exists(path)}
-        secret |= {path.resolve() for path in credentials.agent_logins(env)}
+        secret |= {path.resolve() for path in credentials.agent_logins(env) if path.parent not in access.also_writable}
         secret |= {*self.state, self.cache_store, scratch.root()}
         checkouts = [root for root in self.checkouts if not any(each.is_relative_to(root) for each in homes)]
         closed = _Closed({*homes, *checkouts, *_TEMPORARY, Path(tempfile.gettempdir())}, {*secret, cwd}, checkouts)

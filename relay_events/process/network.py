@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -26,23 +27,27 @@ _HOP_BY_HOP = re.compile(rb"(proxy-[\w-]+|connection|keep-alive):", re.I)
 Handler = Callable[[socket.socket], None]
 
 
-def split_host(entry: str) -> tuple[str, int | None]:
-    """The name and port of `host`, `host:port` or `*.host`. Raises ValueError for anything else."""
-    address = urlsplit(f"//{entry}")
-    if (
-        address.netloc != entry
-        or "@" in entry
-        or not re.fullmatch(r"(\*\.)?[\w.:-]{1,253}", address.hostname or "", re.A)
-    ):
-        raise ValueError(entry)
-    return str(address.hostname).rstrip("."), address.port
+def _split(entry: str) -> tuple[str, int | None]:
+    """The name and port of `host` or `host:port`, where the name may be a pattern."""
+    name, colon, port = entry.rpartition(":")
+    if not colon or entry.endswith("]"):
+        name, port = entry, ""
+    return name.strip("[]").lower().rstrip("."), int(port) if port else None
+
+
+def _matches(host: str, pattern: str) -> bool:
+    """A leading `*.` stands for any subdomain. Any other wildcard stays within one label."""
+    if pattern.startswith("*."):
+        return host.endswith(pattern[1:])
+    return host.count(".") == pattern.count(".") and fnmatchcase(host, pattern)
 
 
 class Proxy:
     """An HTTP proxy for one run. A listed port on loopback is also joined directly, for any protocol."""
 
-    def __init__(self, hosts: Sequence[str], cleanup: ExitStack) -> None:
-        self._allowed, self._cleanup = [split_host(host) for host in hosts], cleanup
+    def __init__(self, hosts: Sequence[str], log_ports: Sequence[int], cleanup: ExitStack) -> None:
+        self._allowed = [entry for entry in map(_split, hosts) if entry[1] not in log_ports]
+        self._log_ports, self._cleanup = log_ports, cleanup
         self._local = {port: name for name, port in self._allowed if name in _LOOPBACK and port and port >= 1024}
         self._slots = threading.Semaphore(_MOST_CONNECTIONS)
         self.folder, self.port = cleanup.enter_context(scratch.folder()), cleanup.enter_context(scratch.port())
@@ -71,10 +76,8 @@ class Proxy:
         return [self.port, *self._local]
 
     def allows(self, host: str, port: int) -> bool:
-        return any(
-            only in (None, port) and (host == name or (name.startswith("*.") and host.endswith(name[1:])))
-            for name, only in self._allowed
-        )
+        listed = any(only in (None, port) and _matches(host, name) for name, only in self._allowed)
+        return listed and port not in self._log_ports
 
     def _serve(self, listener: socket.socket, handler: Handler) -> None:
         def handle(client: socket.socket) -> None:
@@ -98,11 +101,12 @@ class Proxy:
         (first, *headers), body = _read_head(client)
         method, target, version = first.decode("ascii").split(" ")
         url = urlsplit(f"//{target}" if method == "CONNECT" else target)
-        host, port = split_host(url.netloc.rpartition("@")[2])
-        port = port or (80 if url.scheme == "http" else 443)
+        host, port = (url.hostname or "").rstrip("."), url.port or (80 if url.scheme == "http" else 443)
+        if not re.fullmatch(r"[\w.:-]{1,253}", host):
+            return
         if not self.allows(host, port):
             name = host if port in (80, 443) else f"{host}:{port}"
-            if name not in self.refused and len(self.refused) < _MOST_CONNECTIONS:
+            if port not in self._log_ports and name not in self.refused and len(self.refused) < _MOST_CONNECTIONS:
                 self.refused.append(name)
             client.sendall(_response("403 Forbidden", f"Relay's sandbox refused {name}: it is not in access.hosts."))
             return

@@ -123,7 +123,7 @@ class Sandbox:
         view = layout.view(access, grants, env, temp, cleanup.enter_context(scratch.folder()))
         env, proxy = {**env, **view.env, **access.env}, None
         if access.network and grants.hosts is not None:
-            proxy = Proxy((*grants.hosts, *access.hosts), cleanup)
+            proxy = Proxy((*grants.hosts, *access.hosts), grants.log_ports, cleanup)
             env |= proxy.variables(env.get("MAVEN_OPTS", ""))
         network = Network(access.network and proxy is None, int(env.get("RELAY_PORT", 1)), proxy)
         return Confined(self.backend.command(argv, access.cwd.resolve(), view, network, cleanup), env, view, proxy)

@@ -130,10 +130,11 @@ def test_nothing_that_a_lane_left_in_the_worktree_is_obeyed(place, use):
     assert "Pass everything." not in json.dumps(server.turns[0].body)
 
 
-def test_a_lane_can_refresh_the_login_but_plant_nothing_in_the_programs_home(sandboxed, use):
+def test_a_lane_changes_nothing_in_the_programs_home(sandboxed, use):
     home = sandboxed.home / f".{use}"
     login = home / {"claude": ".credentials.json", "codex": "auth.json"}[use]
-    plant = f"for f in settings.json config.toml hooks.json ../.claude.json; do echo planted >> {home}/$f; done"
+    homes = f"{home}/$f $CLAUDE_CONFIG_DIR$CODEX_HOME/$f"
+    plant = f"for f in settings.json config.toml hooks.json ../.claude.json; do echo planted | tee -a {homes}; done"
     with ModelServer(in_turn(Shell(f"{plant}; echo '{{ }}' > {login}"), PASS), sandboxed.home) as server:
         home.mkdir(exist_ok=True)
         for path in (login, home / "settings.json", sandboxed.home / ".claude.json"):
@@ -141,7 +142,7 @@ def test_a_lane_can_refresh_the_login_but_plant_nothing_in_the_programs_home(san
         before = {path: path.read_text() for path in sandboxed.home.rglob("*") if path.is_file()}
         assert sandboxed.ask(server.spec(use)).failure is None
     after = {path: path.read_text() for path in sandboxed.home.rglob("*") if path.is_file()}
-    assert after == before | {login: "{ }\n"}
+    assert after == before
 
 
 def test_a_probe_finds_a_missing_login_without_calling_a_model(place, use):

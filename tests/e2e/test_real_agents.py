@@ -31,7 +31,7 @@ def model(turn):
 def test_claude_builds_codex_reviews_and_the_answer_comes_from_a_thread(team, nats_url, tmp_path):  # noqa: F811
     project = team.project
     with ModelServer(model, tmp_path / "home") as models:
-        team.create(store=nats_url, sandbox="auto", agents=None)
+        team.create(store=nats_url, sandbox="auto", agents=None, access={"hosts": []})
         tables = [models.settings(role, use) for role, use in (("default", "claude"), ("review", "codex"))]
         repos.write(project.root, {"relay.toml": "\n".join([(project.root / "relay.toml").read_text(), *tables])})
         project.git("commit", "--all", "--message", "Name the agents")

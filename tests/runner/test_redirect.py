@@ -90,7 +90,8 @@ def test_an_install_for_the_user_leads_to_the_worktree(either_bench):
     assert bench.output(bench.commit(LANE)) == "lane"
 
 
-def test_an_egg_link_keeps_its_version(bench):
+def test_an_egg_link_keeps_its_version(either_bench):
+    bench = either_bench
     source = bench.root / "libs/pay/src"
     show = "import acme.pay, importlib.metadata as m; print(acme.pay.WHOSE, m.version('pay'))"
     bench.project.create(FILES, checks={"test": f'{bench.root}/.venv/bin/python -c "{show}"'})

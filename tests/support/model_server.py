@@ -92,6 +92,7 @@ class Turn:
     brief: str
     results: list[str]
     body: dict
+    authorization: str = ""
 
     @property
     def stage(self):
@@ -145,8 +146,9 @@ class ModelServer(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        claude = self.path.startswith("/v1/messages")
+        claude = "messages" in body
         turn = _claude_turn(body) if claude else _codex_turn(body)
+        turn.authorization = self.headers.get("Authorization", "")
         self.server.turns.append(turn)
         match reply := self.server.script(turn):
             case Hang():

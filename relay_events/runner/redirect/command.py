@@ -105,7 +105,7 @@ class Redirect:
         self._readable.add(environment)
         if not (environment / "pyvenv.cfg").is_file():
             return self._relinked(environment)
-        self._readable.update(environments.interpreter_of(environment))
+        self._readable.update(environments.interpreter_of(environment), environments.egg_infos(environment))
         # A set-up may install into it, which must reach neither the person nor another worktree.
         if not (self._checks.setup or environments.leads_to_code(environment, self.paths)):
             return environment

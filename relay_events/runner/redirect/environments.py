@@ -66,14 +66,18 @@ def stand_in_venv(venv: Path, target: Path, paths: PathMap) -> None:
         _add(own / "!relay.pth", os.fsencode(f"{site}\n"))
         for file in _pointers(site):
             _add(own / file.name, rewritten(file, _code_moved(paths), paths) or file.read_bytes())
-        # `setup.py develop` keeps a project's version and entry points beside its code.
-        for folder in (os.fsdecode(link.read_bytes()).partition("\n")[0] for link in site.glob("*.egg-link")):
-            for info in (site / folder).glob("*.egg-info"):
-                _link(own / info.name, info)
+        for info in egg_infos(venv):
+            _link(own / info.name, info)
         for name, code in links_to_code(site, paths).items():
             _link(own / name, code)
     if (venv / "lib64").is_symlink():
         _link(target / "lib64", Path("lib"))
+
+
+def egg_infos(venv: Path) -> Iterator[Path]:
+    """`setup.py develop` keeps a project's version and entry points beside its code."""
+    for link in (link for site in _sites(venv) for link in site.glob("*.egg-link")):
+        yield from (link.parent / os.fsdecode(link.read_bytes()).partition("\n")[0]).glob("*.egg-info")
 
 
 def links_to_code(folder: Path, paths: PathMap) -> dict[str, Path]:

@@ -32,7 +32,7 @@ def test_a_sound_set_up_passes_and_is_left_as_it_was(project_on_each_store):
     assert "The tests pass on the base" in told(checks, "passed")["checks"]
     warnings = told(checks, "warning")
     assert "Relay's log included" in warnings.pop("sandbox")
-    assert ("answer its own questions" in warnings.pop("log", "")) == (project.settings["store"] != "local")
+    assert ("asks for no login" in warnings.pop("log", "")) == (project.settings["store"] != "local")
     assert warnings == {}
     assert (project.git("for-each-ref"), project.git("status", "--porcelain", "--ignored")) == (before, "")
     assert len(project.git("worktree", "list").splitlines()) == 1

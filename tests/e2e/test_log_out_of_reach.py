@@ -1,0 +1,59 @@
+"""No confined run can write to a log on NATS."""
+
+import sys
+
+import pytest
+
+from tests.e2e.test_untrusted_agents import summaries
+from tests.support.nats import NatsServer
+from tests.support.tools import require
+
+USER = "authorization { users: [{user: relay, password: made-up-word}] }\n"
+
+
+@pytest.fixture
+def confined(project, tmp_path):
+    (tmp_path / "bin/bwrap").symlink_to(require("bwrap"))
+    project.settings["sandbox"] = "auto"
+    return project
+
+
+def server_with(folder, config):
+    (folder / "nats.conf").write_text(config)
+    return NatsServer(folder / "nats", ["--jetstream", "--store_dir", str(folder), "-c", str(folder / "nats.conf")])
+
+
+@pytest.mark.parametrize(
+    ("config", "login", "committed", "words"),
+    [
+        ("", "", False, "takes clients with no login"),
+        ("", "relay:made-up-word@", False, "takes clients with no login"),
+        (f"{USER}no_auth_user: relay", "relay:made-up-word@", False, "takes clients with no login"),
+        (USER, "relay:made-up-word@", True, "is committed in relay.toml"),
+        (USER, "relay:made-up-word@", False, None),
+    ],
+    ids=["no login", "a login that is not asked for", "a default user", "a committed login", "closed"],
+)
+def test_runs_start_only_if_nats_keeps_them_out(confined, tmp_path, monkeypatch, config, login, committed, words):
+    with server_with(tmp_path, config) as server:
+        store = server.url.replace("://", f"://{login}")
+        if not committed:
+            monkeypatch.setenv("RELAY_STORE", store)
+        confined.create(store=store if committed else "local")
+        if words:
+            refusal = confined.refused("run", "Add a flag")
+            assert refusal["code"] == "log_exposed"
+            assert words in refusal["message"]
+            assert "made-up-word" not in refusal["message"]
+        else:
+            confined.run("Add a flag")
+        assert confined.states() == ([] if words else ["landed"])
+
+
+def test_a_list_of_hosts_keeps_runs_from_an_open_server(confined, nats_url):
+    port = int(nats_url.rpartition(":")[2])
+    confined.create(store=nats_url, access={"hosts": [f"127.0.0.1:{port}"]})
+    reach = f"""{sys.executable} -c "import socket; socket.create_connection(('127.0.0.1', {port}))" 2>&1"""
+    confined.script("Add", build=[{"shell": f"echo x > x; {reach}"}])
+    confined.run("Add a flag")
+    assert "ConnectionRefusedError" in "".join(summaries(confined))
