@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 
-from relay_events.process import forwarder, scratch
+from relay_events.process import launcher, scratch
 from relay_events.process.caches import Placing
 from relay_events.process.network import Network
 from relay_events.process.view import View
@@ -33,9 +33,10 @@ class Bubblewrap:
 
     def command(self, argv: Sequence[str], cwd: Path, view: View, network: Network, cleanup: ExitStack) -> list[str]:
         if network.proxy:
-            for path in (*forwarder.FILES, network.proxy.folder):
-                view.show(path)
-            argv = forwarder.command(network.proxy.listen_in_folder(), argv)
+            view.show(network.proxy.folder)
+        if network.proxy or network.is_open:
+            view.show(Path(launcher.FILE))
+            argv = launcher.command(network.proxy.listen_in_folder() if network.proxy else {}, argv)
         closed = () if network.is_open else ("--unshare-net",)
         return [str(self.program), *_BASE, *closed, *_mounts(view, cleanup), "--chdir", str(cwd), "--", *argv]
 
@@ -46,7 +47,7 @@ def _mounts(view: View, cleanup: ExitStack) -> Iterator[str]:
         _clear_the_way(view, path)
         at, source = str(path), str(rule.source or path)
         if rule.kind == "overlay":
-            # Mounting empties the work folder, so two runs that shared one would fail each other now and then.
+            # Mounting empties the work folder, under any other mount that is being made with it.
             work = cleanup.enter_context(scratch.folder(Path(source).parent))
             yield from ("--overlay-src", at, "--overlay", source, str(work), at)
         elif rule.kind in ("read", "write"):

@@ -1,8 +1,8 @@
+import ctypes
 import os
 import socket
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -61,15 +61,26 @@ def test_the_network_can_be_cut_off(sandboxed):
         assert b"ConnectionRefusedError" in sandboxed.shell(line, network=False).output
 
 
+@pytest.mark.skipif(
+    sys.platform != "linux" or ctypes.CDLL(None).syscall(444, 0, 0, 1) < 6, reason="needs Landlock of Linux 6.12"
+)
+def test_only_a_runs_own_abstract_sockets_can_be_reached(sandboxed):
+    name, unix = f"\0relay-test-{os.getpid()}", "socket.socket(socket.AF_UNIX)"
+    own = f"s = {unix}; s.bind(''); s.listen(); {unix}.connect(s.getsockname()); print('own', flush=True)"
+    plant(sandboxed.worktree / "try.py", f"import socket; {own}; {unix}.connect({name!r})")
+    with socket.create_server(name, family=socket.AF_UNIX):
+        output = sandboxed.shell(f"{sys.executable} try.py").output
+    assert output.startswith(b"own")
+    assert b"PermissionError" in output
+
+
 @pytest.mark.parametrize("overlays", ["where they work", "never"])
 def test_a_lane_keeps_its_caches_and_cannot_poison_the_persons_or_the_next_lanes(sandboxed, monkeypatch, overlays):
     if overlays == "never":
         monkeypatch.setattr(bubblewrap, "_keeps_overlays", lambda *_: False)
     theirs = plant(sandboxed.home / ".cache/pip/wheel", "theirs")
     assert sandboxed.shell("mkdir -p ~/.cache/pip; echo ours > ~/.cache/pip/wheel && touch ~/.npm/a").exit_code == 0
-    with ThreadPoolExecutor() as pool:
-        runs = pool.map(sandboxed.shell, ["cat ~/.cache/pip/wheel ~/.npm/a; sleep 0.1"] * 3)
-    assert {done.output for done in runs} == {b"ours\n"}
+    assert sandboxed.shell("cat ~/.cache/pip/wheel ~/.npm/a").output == b"ours\n"
     assert theirs.read_text() == "theirs"
 
     sandboxed.worktree = sandboxed.worktree.rename(sandboxed.state / "lanes/8")

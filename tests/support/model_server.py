@@ -123,7 +123,8 @@ class ModelServer(ThreadingHTTPServer):
 
     def environment(self):
         """The whole environment for a Relay that starts real agents: nothing of the person's is in it."""
-        folders = [str(Path(found).parent) for name in ("node", "git", "bwrap") if (found := shutil.which(name))]
+        folders = [str(Path(found).parent) for name in ("node", "git") if (found := shutil.which(name))]
+        folders.append(str(require("bwrap").parent))
         return {"HOME": str(self.home), "PATH": os.pathsep.join([*folders, os.defpath]), "LANG": "C.UTF-8"}
 
     def spec(self, use):
