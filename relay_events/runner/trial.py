@@ -55,10 +55,18 @@ class Trial:
             command = Command(line, partial(self.place.repo.read, commit))
             return judge(run, on_base, command, claimed_pass=claimed_pass, rerun=rerun)
 
+        base_sets_up = False
         try:
-            verdict = self._waived(verdict_on(self.commit, claimed_pass=claimed_pass))
+            try:
+                verdict = verdict_on(self.commit, claimed_pass=claimed_pass)
+            except SetupFailed:
+                # A registry may fail for a moment. Twice, around a set-up of the base that works, is the lane's doing.
+                if not (base_sets_up := self._sets_up(self.base)):
+                    raise
+                verdict = verdict_on(self.commit, claimed_pass=claimed_pass)
         except (SetupFailed, BuildFailed) as failure:
-            return unrunnable(self.stage, failure)
+            return unrunnable(self.stage, failure, base_sets_up=base_sets_up)
+        verdict = self._waived(verdict)
         own, finding = list(tried), None
         if verdict.code:
             finding = Finding(code=verdict.code, message=verdict.message, tests=verdict.failed)
@@ -101,6 +109,13 @@ class Trial:
             return self._run(self.base, line, go).suite
         except (SetupFailed, BuildFailed):
             return None
+
+    def _sets_up(self, commit: str) -> bool:
+        try:
+            with self.benches.at(self.job, commit, self.lanes[-1].number):
+                return True
+        except SetupFailed:
+            return False
 
     def _lint_failure(self, line: str, ran: Ran) -> tuple[Result, str]:
         repo, run, before = self.place.repo, ran.suite, self.on_base(line, 1)
@@ -159,11 +174,11 @@ def joined(first: Check, second: Check, label: str = "") -> Check:
     return second.model_copy(update={**lists, "summary": f"{first.summary} {label}{second.summary}"})
 
 
-def unrunnable(stage: Stage, failure: SetupFailed | BuildFailed) -> Check:
-    """A build that fails is the lane's fault. A set-up that fails says nothing about the lane."""
+def unrunnable(stage: Stage, failure: SetupFailed | BuildFailed, *, base_sets_up: bool = False) -> Check:
+    """A build that fails is the lane's fault. A set-up that fails is so only where the base's works."""
     record, summary = failure.ran.record, " ".join(filter(None, (str(failure), failure.ran.kept_from)))
     check = Check(stage=stage, by="relay", result="inconclusive", summary=summary, commands=(record,))
-    if isinstance(failure, SetupFailed) or failure.ran.could_not_run:
+    if (isinstance(failure, SetupFailed) and not base_sets_up) or failure.ran.could_not_run:
         return check
     finding = Finding(code="FAIL_BUILD", message=str(failure), evidence=record.output)
     return check.model_copy(update={"result": "failed", "findings": (finding,)})

@@ -245,3 +245,12 @@ def test_the_linter_runs_at_test_and_again_on_the_tree_that_lands(project):
 
     assert project.requests("build", 1)[1]["feedback"][0]["code"] == "FAIL_LINT"
     assert project.states().count("landed") == 1
+
+
+def test_a_lane_that_breaks_the_set_up_is_sent_back_to_its_builder(project):
+    project.create({"needs.txt": "known\n"}, checks={"setup": "! grep unknown needs.txt"})
+    project.script("Bump", build=[{"write": {"needs.txt": "unknown\n"}}, {"write": {"needs.txt": "newer\n"}}])
+    project.run("Bump")
+    (finding,) = project.requests("build")[1]["feedback"]
+    assert (finding["code"], finding["output"].strip()) == ("FAIL_BUILD", "unknown")
+    assert project.landed("needs.txt") == "newer"
