@@ -61,8 +61,9 @@ class Trial:
         return self.play(prompt, {"write": dict.fromkeys(gone), "shell": write}, approve=True)
 
     def play(self, prompt: str, step: dict[str, Any], *, approve: bool = False) -> dict[str, Any]:
-        """One lane, whose agents pass everything, and whose builder says that the tests pass."""
-        self.project.script(prompt, plan=PLAN, build=[{**step, "summary": "Done.", "claims": {"tests_pass": True}}])
+        """One lane, whose agents pass everything, and whose builder claims a pass and has no second try."""
+        done = {**step, "summary": "Done.", "claims": {"tests_pass": True}}
+        self.project.script(prompt, plan=PLAN, build=[done, {"exit": 1}])
         number = self.project.json("add", prompt)["lane"]
         self.project.run(code=None)
         hand = self.project.hand()
@@ -71,8 +72,9 @@ class Trial:
             self.project.relay("review", review, "--approve")
             self.project.run(code=None)
         lane = dict(self.project.lane(number))
-        codes = sorted({code for check in lane["checks"] for code in check["codes"]})
-        print(f"  {lane['state']:8} {prompt[:60]:60} {' '.join([*codes, *cards, lane['reason'] or ''])}", flush=True)
+        findings = [event["data"]["check"] for event in self.project.events("lane.checked") if number in event["lanes"]]
+        causes = [check["summary"] for check in findings if check["result"] != "passed"] or [lane["reason"] or ""]
+        print(f"  {lane['state']:8} {prompt[:60]:60} {' '.join([*cards, *causes])[:240]}", flush=True)
         if lane["state"] != "landed":
             self.project.relay("cancel", number)
         return lane
