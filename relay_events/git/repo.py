@@ -280,7 +280,7 @@ class Repo:
 
     def _outline(self, tree: str) -> Outline:
         listing = "\0" + os.fsdecode(self.git.raw("ls-tree", "-r", "-z", tree))
-        modules = re.findall(rf"\0{compare.SUBMODULE} commit (\w+)\t([^\0]+)", listing)
+        modules = re.findall(rf"\x00{compare.SUBMODULE} commit (\w+)\t([^\0]+)", listing)
         ends = (found.end() for found in re.finditer(r"\.gitattributes(?=\0)", listing))
         return Outline(
             tuple(re.findall(r"\t([^\0]+)", listing)),
