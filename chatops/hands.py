@@ -1,14 +1,16 @@
-"""Whose hand a card is in, and whose it could go to."""
+"""Whose hand a card is in, whose it could go to, and what lies beside a person's hand."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from chatops.narration import narrate
+from chatops.narration import narrate, problem_text
+from chatops.story import Blockage, blockage
 from owners.directory import Directory
+from relay_events.aggregates.lane import Lane
 from relay_events.bootstrap import Relay
 from relay_events.policy import notifications
-from relay_events.projections.shapes import Card
+from relay_events.projections.shapes import Card, Json, LaneRow
 
 RECENT, RECENT_EVENTS, MOST_RECENT = timedelta(days=7), 20_000, 5
 
@@ -20,6 +22,11 @@ class Teammate(NamedTuple):
 
 class InTheirPlace(NamedTuple):
     card: Card
+    sentence: str
+
+
+class Problem(NamedTuple):
+    lane: int
     sentence: str
 
 
@@ -41,13 +48,37 @@ def undoable(cards: Iterable[Card], name: str) -> list[Card]:
 
 def in_their_place(relay: Relay, names: Iterable[str]) -> list[InTheirPlace]:
     """What others have lately done on this person's cards, newest first. An answer that was undone is left out."""
-    views, theirs, found = relay.views, set(names), list[InTheirPlace]()
-    for entry in views.events(after=views.progress().position - RECENT_EVENTS, types=notifications.PASSING_OVER):
-        if theirs.intersection(notifications.passed_over(entry)) and relay.clock() - _time(entry["at"]) < RECENT:
-            card = views.card(entry["stream"].partition(":")[2])
+    theirs, found = set(names), list[InTheirPlace]()
+    for entry in _lately(relay, notifications.PASSING_OVER):
+        if theirs.intersection(notifications.passed_over(entry)):
+            card = relay.views.card(entry["stream"].partition(":")[2])
             if "answer" not in entry["data"] or (card["answer"] and _time(card["answer"]["at"]) == _time(entry["at"])):
                 found.append(InTheirPlace(card, narrate(entry) or ""))
     return found[::-1][:MOST_RECENT]
+
+
+def problems_for(relay: Relay, names: Iterable[str]) -> list[Problem]:
+    """What has lately been reported in lanes that this person approved, confirmed or added, newest first."""
+    theirs = set(names)
+    told = (each for each in _lately(relay, ["escape.reported"]) if theirs & {*notifications.told_of_problem(each)})
+    return [Problem(entry["data"]["lane"], problem_text(entry)) for entry in told][::-1][:MOST_RECENT]
+
+
+def blocked_for(relay: Relay, names: Iterable[str] | None) -> list[Blockage]:
+    """The blocked lanes that this person added, or that owe them a change. With None, everybody's."""
+    theirs = None if names is None else set(names)
+    rows = (row for row in relay.views.current_lanes() if row["state"] == "blocked")
+    kept = (row for row in rows if theirs is None or theirs & _waited_on_by(relay, row))
+    return [found for row in kept if (found := blockage(relay, row))]
+
+
+def _waited_on_by(relay: Relay, row: LaneRow) -> set[str]:
+    return {row["author"], *relay.app.snapshots.get(Lane, row["lane"]).unmet_requesters}
+
+
+def _lately(relay: Relay, types: Sequence[str]) -> Iterator[Json]:
+    entries = relay.views.events(after=relay.views.progress().position - RECENT_EVENTS, types=types)
+    return (entry for entry in entries if relay.clock() - _time(entry["at"]) < RECENT)
 
 
 def _time(text: str) -> datetime:

@@ -102,6 +102,12 @@ def narrate(entry: Json) -> str | None:
     return None
 
 
+def problem_text(entry: Json) -> str:
+    """A report of a problem that landed. The lane's own story has it as a note."""
+    data, who = entry["data"], entry["actor"]["name"]
+    return f"{who} found a problem that lane {data['lane']} landed, at {data['path']}:{data['line']}: {data['text']}"
+
+
 def request_story(request: Json) -> list[tuple[str, str]]:
     """An owner's request for changes and what came of it, as who spoke and what they said."""
     story = [(f"{request['by']} asked in {request['review']}", request["text"])]

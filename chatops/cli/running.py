@@ -5,7 +5,7 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor, wait
 
-from chatops import hosting
+from chatops import hosting, story
 from chatops.cli import output, session
 from chatops.cli.render import cards, lanes
 from chatops.narration import narrate
@@ -53,7 +53,10 @@ def lanes_since(relay: Relay, position: int) -> list[LaneRow]:
 
 
 def summary(relay: Relay, rows: list[LaneRow]) -> list[str]:
-    lines = [line for row in rows for line in lanes.lane_lines(row)]
+    blocked = [each for row in rows if (each := story.blockage(relay, row))]
+    brief: list[LaneRow] = [{**row, "reason": None} if row["state"] == "blocked" else row for row in rows]
+    lines = [line for row in brief for line in lanes.lane_lines(row)]
+    lines += [line for each in blocked for line in ("", *lanes.blocked_lane(each))]
     for card in relay.views.hand():
         lines += ["", *cards.brief_card(card), output.paint(f"  {cards.how_to_answer(card)}", "dim")]
     if unfinished(relay, rows):

@@ -121,7 +121,7 @@ def _status(row: LaneRow, card: Card | None) -> str:
         case "landed":
             return f"Landed as {row['commit'][:10]}" if row["commit"] else "Its change was there already"
         case "blocked":
-            return f"Blocked: {row['reason']}"
+            return f"Blocked at {row['stage'].title()}: {row['reason']}"
         case "backlog":
             return "In the backlog"
     return row["reason"] or row["state"].title()

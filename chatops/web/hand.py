@@ -3,7 +3,8 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from chatops.hands import InTheirPlace, Teammate, in_their_place, teammates
+from chatops.hands import InTheirPlace, Problem, Teammate, blocked_for, in_their_place, problems_for, teammates
+from chatops.story import Blockage
 from chatops.web.course import RECENT_EVENTS
 from chatops.web.visit import Visit
 from relay_events.aggregates.board import Board
@@ -44,6 +45,8 @@ class Hand(NamedTuple):
     answered: list[Card]
     unsent: dict[str, Fields]
     in_my_place: list[InTheirPlace]
+    blocked: list[Blockage]
+    problems: list[Problem]
 
 
 def laid_out(visit: Visit) -> Hand:
@@ -62,6 +65,8 @@ def laid_out(visit: Visit) -> Hand:
         _answered(visit),
         _unsent(visit, [*mine, *others]),
         in_their_place(visit.relay, [visit.actor.name]),
+        blocked_for(visit.relay, [visit.actor.name]),
+        problems_for(visit.relay, [visit.actor.name]),
     )
 
 

@@ -1,4 +1,4 @@
-"""A lane's diff, with the requirements and decisions that its lines serve."""
+"""The requirements and decisions that the lines of a lane's diff serve."""
 
 from contextlib import suppress
 
@@ -7,16 +7,6 @@ from relay_events.aggregates.terms import Link
 from relay_events.bootstrap import Relay
 from relay_events.errors import RelayError
 from relay_events.provenance.document import Footprint
-
-
-def change_of(relay: Relay, lane: Lane) -> tuple[str | None, str | None]:
-    """The diff, and the commit whose lines it numbers: what landed, else the last step."""
-    if lane.commit and relay.repo.resolve(f"{lane.commit}^"):
-        return relay.masker.mask(relay.repo.patch(f"{lane.commit}^", lane.commit)), lane.commit
-    if not lane.steps or (work := lane.steps[-1].work).diff is None:
-        return None, None
-    data = relay.journal.evidence.get(work.diff)
-    return None if data is None else data.decode(errors="replace"), work.commit
 
 
 def links_at(relay: Relay, lane: Lane, commit: str) -> list[Link]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from chatops.narration import narrate
+from chatops import story
 from chatops.web.wording import for_page
 from relay_events.projections.shapes import Json
 
@@ -24,6 +24,7 @@ class Entry(NamedTuple):
 
     event: Json
     sentence: str
+    details: list[str]
     mark: str
     card: str | None
     kind: str | None
@@ -35,21 +36,14 @@ class Entry(NamedTuple):
 
 def told(events: Iterable[Json]) -> Iterator[Entry]:
     kinds: dict[str, str] = {}
-    for event in events:
+    for event, sentence, details in story.tell(events):
         noun, _, name = event["stream"].partition(":")
         if event["type"] == "decision.raised":
             kinds[name] = event["data"]["question"]["kind"]
-        if sentence := narrate(event):
-            card = name if noun in ("decision", "review") else None
-            if event["type"].removeprefix("lane.") in _IN_RELAYS_WORDS:
-                sentence = for_page(_without_findings(event, sentence))
-            yield Entry(event, sentence, _mark(event), card, kinds.get(name, "review") if card else None)
-
-
-def _without_findings(event: Json, sentence: str) -> str:
-    """They are listed beneath, so a summary that only repeats them goes."""
-    findings = event["data"]["check"]["findings"] if event["type"] == "lane.checked" else []
-    return sentence.partition(f": {findings[0]['message']}")[0] if findings else sentence
+        card = name if noun in ("decision", "review") else None
+        if event["type"].removeprefix("lane.") in _IN_RELAYS_WORDS:
+            sentence, details = for_page(sentence), list(map(for_page, details))
+        yield Entry(event, sentence, details, _mark(event), card, kinds.get(name, "review") if card else None)
 
 
 def _mark(event: Json) -> str:

@@ -6,6 +6,7 @@ _PLACES = {
     "start": "the Start button",
     "retry": "the Retry button",
     "cancel": "the “Hold to cancel” button",
+    "tell": "“Tell the lane” on its page",
     "undo": "the Undo button",
     "overturn": "“Overturn it” on the card's page",
     "show": "the card's page",

@@ -24,14 +24,14 @@ __all__ = ["AgentSpec", "Outcome", "ask_agent", "probe"]
 
 _ADAPTERS: dict[str, type[Adapter]] = {"claude": Claude, "codex": Codex, "command": Command}
 _MESSAGES: dict[Failure, str] = {
-    "invalid": "{name} gave an invalid report twice{detail}. Read its transcript, then retry the lane.",
+    "invalid": "{name} gave an invalid report twice{detail}.",
     "missing": "{name} could not be started{detail}. {install}.",
     "login": "{name} has no valid login{detail}. {log_in}.",
     "rate_limit": "{name} met a limit or an outage at its provider{detail}. The lane waits and tries again.",
     "timeout": "{name} did not finish in time. Raise limits.stage_minutes or split the task, then retry the lane.",
     "stopped": "{name} was stopped before it had finished.",
     "budget": "{name} used up the lane's budget. Raise limits.lane_usd or limits.lane_tokens, then retry the lane.",
-    "crashed": "{name} failed{detail}. Read its transcript, then retry the lane.",
+    "crashed": "{name} failed{detail}.",
 }
 
 

@@ -48,6 +48,7 @@ class Decision(Aggregate):
     passed_by: str | None = None
     passed_note: str | None = None
     holds: dict[str, str | None] = {}
+    ever_held_by: tuple[str, ...] = ()
     reminders: int = 0
     remind_at: datetime | None = None
 
@@ -106,8 +107,12 @@ class Decision(Aggregate):
         return (self.holder,) if self.holder else self.raised.route.to
 
     def passed_over_by(self, actor: Actor) -> tuple[str, ...]:
-        """Those who were asked, if a person who was not answers in their place."""
-        return self.asked if actor.kind == "person" and actor.name not in self.asked else ()
+        """Those in whose place a person answers: all who were asked or, for one of them, any who had taken it up."""
+        if actor.kind != "person":
+            return ()
+        engaged = (*self.ever_held_by, *(saying.by for saying in self.sayings))
+        others = (name for name in self.asked if name != actor.name)
+        return tuple(name for name in others if actor.name not in self.asked or name in engaged)
 
     def fork(self, option: int | None) -> e.ForkBuilt | None:
         return next((fork for fork in self.forks if fork.option == option), None)
@@ -224,7 +229,7 @@ class Decision(Aggregate):
             case e.Passed():
                 return {"holder": event.to, "passed_by": who, "passed_note": event.note, "holds": {}}
             case e.Held():
-                return {"holds": {**self.holds, who: event.note}}
+                return {"holds": {**self.holds, who: event.note}, "ever_held_by": (*self.ever_held_by, who)}
             case e.HoldLifted():
                 return {"holds": {name: note for name, note in self.holds.items() if name not in event.people}}
             case e.TakenBack():

@@ -9,6 +9,7 @@ class Reported(Event):
     """A landed line has a problem. `lane` is None when Relay did not write the line.
 
     `asked` are the lane's decisions and reviews that a person answered, and `confirmed` says whether one was a Confirm.
+    `tell` are those who approved or confirmed the lane, and its author.
     """
 
     type = "escape.reported"
@@ -21,6 +22,7 @@ class Reported(Event):
     irreversible: bool = False
     asked: tuple[str, ...] = ()
     confirmed: bool = False
+    tell: tuple[str, ...] = ()
 
 
 class Escape(Aggregate):

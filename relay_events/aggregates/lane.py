@@ -33,6 +33,7 @@ class Lane(Aggregate):
     paused: str | None = None
     blocked: str | None = None
     blocked_on: str | None = None
+    failed_in: Phase | None = None
     held: str | None = None
     held_for: Literal["base", "worker", "remote", "lanes"] = "base"
     turn: tuple[str, ...] = ()
@@ -110,6 +111,15 @@ class Lane(Aggregate):
     def requests(self) -> list[Requirement]:
         """Every request for changes that an owner has made."""
         return [each for each in self.added if each.review]
+
+    @property
+    def unmet_requesters(self) -> list[str]:
+        """The owners whose request for changes the review agent last found not met."""
+        if (check := self.last_check("review")) is None:
+            return []
+        failed = (self.renumbered(score.requirement, check.step or 0) for score in check.scorecard if not score.met)
+        unmet = (self.numbered[number] for number in failed if number in self.numbered)
+        return list(dict.fromkeys(each.by for each in unmet if each.review))
 
     @property
     def needs_scorecard(self) -> bool:
@@ -195,8 +205,9 @@ class Lane(Aggregate):
         self.check_steerable()
         return [e.Cancelled(reason=reason)]
 
-    def note(self, *texts: str) -> list[Event]:
-        return [e.Noted(text=text) for text in dict.fromkeys(texts) if text.strip() and text not in self.notes]
+    def note(self, *texts: str, problem: bool = False) -> list[Event]:
+        new = (text for text in dict.fromkeys(texts) if text.strip() and text not in self.notes)
+        return [e.Noted(text=text, problem=problem) for text in new]
 
     def flag(self, *declared: str) -> list[Event]:
         new = tuple(text for text in dict.fromkeys(declared) if text not in self.declared)

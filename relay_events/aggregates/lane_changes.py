@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 _UNPROVEN: dict[str, Any] = {"keys": {}, "assessment": None, "held": None}
 _FRESH_LIMITS: dict[str, Any] = {"rounds": 0, "revisions": 0, "stalls": 0, "replanned": False, "last_failure": None}
+_AFTER_SEND_BACK = ("rounds", "no_progress", "rejected", "conflict")
+"""A lane that is blocked with such a code already stands where a retry takes it up, not where it failed."""
 
 
 def changed_by(lane: Lane, event: Event) -> dict[str, Any]:
@@ -40,7 +42,7 @@ def _progress(lane: Lane, event: Event) -> dict[str, Any]:
         case e.SentBack():
             back = {"phase": event.to, "feedback": event.findings, "behind": lane.behind or event.catch_up}
             turn = {"turn": event.turn, "skips_turn": False} if event.turn else {}
-            return {**back, **turn, **_UNPROVEN, **_round(lane, event)}
+            return {**back, **turn, "failed_in": lane.phase, **_UNPROVEN, **_round(lane, event)}
         case e.Pushed():
             return {"pushed": event.head}
         case e.Noted():
@@ -126,7 +128,8 @@ def _steering(lane: Lane, event: Event) -> dict[str, Any]:
         case e.Paused():
             return {"paused": event.reason}
         case e.Blocked():
-            return {"blocked": event.reason, "blocked_on": event.base}
+            failed_in = lane.failed_in if event.code in _AFTER_SEND_BACK else lane.phase
+            return {"blocked": event.reason, "blocked_on": event.base, "failed_in": failed_in}
         case e.Unblocked():
             return {"blocked": None, "blocked_on": None, "behind": True}
         case e.Retried():

@@ -219,10 +219,11 @@ class Flagged(Event):
 
 
 class Noted(Event):
-    """Something for Worth knowing."""
+    """Something for Worth knowing. A `problem` is one that somebody should look into."""
 
     type = "lane.noted"
     text: str
+    problem: bool = False
 
 
 class Asked(Event):

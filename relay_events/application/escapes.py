@@ -25,6 +25,7 @@ def report(
         irreversible=irreversible,
         asked=_put_to_people(unit, origin) if origin else (),
         confirmed=bool(origin and origin.confirmed),
+        tell=_answerable_for(origin) if origin else (),
     )
     same = {"path", "line", "commit", "text", "irreversible"}
     for earlier in unit.snapshots.every(Escape):
@@ -33,7 +34,7 @@ def report(
     unit.create(Escape, reported)
     if origin:
         note = f"{unit.actor.name} found a problem that landed, at {path}:{line}: {reported.text}"
-        unit.emit(origin, origin.note(note))
+        unit.emit(origin, origin.note(note, problem=True))
     return reported
 
 
@@ -42,3 +43,8 @@ def _put_to_people(unit: Unit, lane: Lane) -> tuple[str, ...]:
     decisions = (unit.get(Decision, answer.decision) for answer in lane.answers)
     answered = [each.key for each in decisions if each.answered_by and each.answered_by.kind == "person"]
     return tuple(dict.fromkeys((*answered, *(approval.review for approval in lane.approvals))))
+
+
+def _answerable_for(lane: Lane) -> tuple[str, ...]:
+    confirmers = (answer.by for answer in lane.answers if answer.decision in lane.confirmed)
+    return tuple(dict.fromkeys((*(approval.by for approval in lane.approvals), *confirmers, lane.author)))

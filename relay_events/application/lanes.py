@@ -80,7 +80,8 @@ def tell(unit: Unit, number: int, text: str, pictures: Sequence[str] = ()) -> st
 def request_changes(unit: Unit, lane: Lane, text: str, review: str, owner: Actor) -> None:
     """Make an owner's request a requirement. If the lane has ended meanwhile, it is kept as a note."""
     if not lane.live or lane.landing:
-        unit.emit(lane, lane.note(f"Too late for this lane, {owner.name} asked for changes in {review}: {text}"))
+        late = f"Too late for this lane, {owner.name} asked for changes in {review}: {text}"
+        unit.emit(lane, lane.note(late, problem=True))
         return
     lane = unit.emit(lane, [e.Told(text=text, review=review)], by=owner)
     ripples.rework(unit, lane, Finding(message=_asking(lane.added[-1])))

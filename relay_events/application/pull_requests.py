@@ -108,7 +108,7 @@ def record_merge(unit: Unit, number: int, pull: Pull, commit: str, offered: Offe
     doubt = _outside_the_gate(lane, request, pull.head, edits)
     lane = unit.emit(lane, [e.Merged(head=pull.head)], by=merger)
     if lane.ending != "landed":
-        lane = unit.emit(lane, lane.note(f"It was merged outside the gate: {doubt}.") if doubt else [])
+        lane = unit.emit(lane, lane.note(f"It was merged outside the gate: {doubt}.", problem=True) if doubt else [])
         ripples.landed(unit, lane, commit, offered.footprint, outside_gate=doubt is not None)
 
 

@@ -142,7 +142,8 @@ def report_unreachable(unit: Unit, key: str, people: Sequence[str]) -> None:
     if new := tuple(name for name in people if name in review.opened.to and name not in review.unreachable):
         unit.emit(review, [e.Unreachable(people=new)])
         for lane in (unit.get(Lane, number) for number in review.waiting):
-            unit.emit(lane, lane.note(f"{', '.join(new)} cannot be reached for {review.key}. An admin may stand in."))
+            away = f"{', '.join(new)} cannot be reached for {review.key}. An admin may stand in."
+            unit.emit(lane, lane.note(away, problem=True))
 
 
 def seat(unit: Unit, lane: Lane) -> None:

@@ -11,3 +11,9 @@ def passed_over(entry: dict[str, Any]) -> list[str]:
         return []
     people = entry["data"].get("passed_over") or entry["data"].get("people", ())
     return [name for name in people if name != entry["actor"]["name"]]
+
+
+def told_of_problem(entry: dict[str, Any]) -> list[str]:
+    """Those who hear of a problem that was found in a landed lane. Whoever reported it knows."""
+    people = entry["data"]["tell"] if entry["type"] == "escape.reported" else ()
+    return [name for name in people if name != entry["actor"]["name"]]

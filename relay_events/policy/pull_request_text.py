@@ -70,7 +70,7 @@ def _listed(texts: Iterable[str | None]) -> str:
     lines, room = list[str](), LONGEST_SECTION
     for line in (f"- {_plain(text)}" for text in texts if text and text.strip()):
         if (room := room - len(line) - 1) < 0:
-            return "\n".join([*lines, "- More is in `relay lane`."])
+            return "\n".join([*lines, "- The rest does not fit here."])
         lines.append(line)
     return "\n".join(lines)
 

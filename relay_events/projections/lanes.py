@@ -8,7 +8,8 @@ from relay_events.projections.shapes import Json, LaneRow, time_text
 
 
 def lane_row(lane: Lane) -> LaneRow:
-    now, stage, spent = standing(lane), STAGE_OF[lane.phase], lane.spent or Usage()
+    now, spent = standing(lane), lane.spent or Usage()
+    stage = STAGE_OF[lane.failed_in if now.state == "blocked" and lane.failed_in else lane.phase]
     row: LaneRow = {
         "lane": lane.number,
         "state": now.state,

@@ -204,3 +204,4 @@ class Note(TypedDict):
     at: str
     lane: int | None
     text: str
+    problem: bool

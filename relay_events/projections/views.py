@@ -95,7 +95,13 @@ class Views:
         query = "SELECT entry FROM events WHERE type = 'lane.noted' AND position > ? ORDER BY position DESC LIMIT ?"
         entries = [json.loads(entry) for (entry,) in reversed(self.database.rows(query, [after, last]))]
         return [
-            {"position": e["position"], "at": e["at"], "lane": e["lanes"][0], "text": e["data"]["text"]}
+            {
+                "position": e["position"],
+                "at": e["at"],
+                "lane": e["lanes"][0],
+                "text": e["data"]["text"],
+                "problem": e["data"]["problem"],
+            }
             for e in entries
         ]
 

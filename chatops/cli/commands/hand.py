@@ -7,9 +7,10 @@ import typer
 
 from chatops.cli import output, session
 from chatops.cli.render import cards as render
+from chatops.cli.render.lanes import blocked_lane
 from chatops.cli.render.story import shaped_lines
 from chatops.cli.session import As, AsJson
-from chatops.hands import in_their_place
+from chatops.hands import blocked_for, in_their_place, problems_for
 from relay_events.errors import RelayError
 from relay_events.projections.shapes import Card, Json
 
@@ -22,23 +23,29 @@ def hand(
     as_: As = None,
     as_json: AsJson = False,
 ) -> None:
-    """List what waits for you, with what unblocks the most lanes first."""
+    """List what waits for you, with what unblocks the most lanes first, and then your blocked lanes."""
     views, (name, _) = session.views(), session.whoami(as_)
     admin = name in session.relay().settings().directory.with_role("admin")
     cards = views.hand(None if everyone else name, admin=admin)
     if as_json:
         output.emit(cards)
-    elif cards:
+        return
+    relay = session.relay()
+    blocked = blocked_for(relay, None if everyone else [name])
+    nothing = "No card" if any(row["state"] == "blocked" for row in views.current_lanes()) else "Nothing"
+    if cards:
         lines = [line for card in cards for line in (*render.brief_card(card), "")]
         output.say(*lines, output.paint(f"`relay show {cards[0]['id']}` has the whole card.", "dim"))
     elif others := len(views.hand()):
-        output.say(output.safe(f"Nothing waits for {name}. `relay hand --all` lists the {others} for others."))
+        output.say(output.safe(f"{nothing} waits for {name}. `relay hand --all` lists the {others} for others."))
     else:
-        output.say("Nothing waits for anyone.")
-    if not as_json and (done := in_their_place(session.relay(), [name])):
-        output.say(
-            "", output.paint("In your place", "bold"), *(output.wrapped(each.sentence, 4, "  ") for each in done)
-        )
+        output.say(f"{nothing} waits for anyone.")
+    output.say(*(line for each in blocked for line in ("", *blocked_lane(each))))
+    _listed("Reported problems", [each.sentence for each in problems_for(relay, [name])])
+    _listed("In your place", [each.sentence for each in in_their_place(relay, [name])])
+    for card in cards:
+        if card["kind"] == "review":
+            _record_look(card, as_)
 
 
 @commands.command(epilog="Example: `relay show D1`")
@@ -60,15 +67,24 @@ def show(
         output.say(*shaped_lines(shaped or []))
         output.say(*(["", output.paint(hint, "dim")] if hint else []))
     if card["status"] == "open":
-        from relay_events.application import decisions, reviews
+        _record_look(card, as_)
 
-        # Looking must work where recording cannot: inside a lane, or with the server away.
-        with suppress(RelayError):
-            if card["kind"] == "review":
-                diffs = {item["lane"]: item["diff"] for item in card["items"] if item["status"] == "waiting"}
-                session.do(as_, reviews.record_view, card["id"], diffs)
-            else:
-                session.do(as_, decisions.open_evidence, card["id"])
+
+def _listed(title: str, sentences: list[str]) -> None:
+    if sentences:
+        output.say("", output.paint(title, "bold"), *(output.wrapped(each, 4, "  ") for each in sentences))
+
+
+def _record_look(card: Card, as_: str | None) -> None:
+    from relay_events.application import decisions, reviews
+
+    # Looking must work where recording cannot: inside a lane, or with the server away.
+    with suppress(RelayError):
+        if card["kind"] == "review":
+            diffs = {item["lane"]: item["diff"] for item in card["items"] if item["status"] == "waiting"}
+            session.do(as_, reviews.record_view, card["id"], diffs)
+        else:
+            session.do(as_, decisions.open_evidence, card["id"])
 
 
 def _shaped(card: Card) -> list[Json] | None:

@@ -1,13 +1,14 @@
 """Adding, looking at and steering lanes."""
 
+from collections.abc import Iterator
 from typing import Annotated
 
 import typer
 
+from chatops import story
 from chatops.cli import output, session
 from chatops.cli.render import lanes as render
 from chatops.cli.session import As, AsJson
-from chatops.narration import narrate
 from relay_events.errors import Refused
 from relay_events.projections.shapes import Json
 
@@ -54,6 +55,7 @@ def lane(
     number: Number,
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on until the lane has ended.")] = False,
     evidence: Annotated[bool, typer.Option("--evidence", help="Show all raw output.")] = False,
+    diff: Annotated[bool, typer.Option("--diff", help="Show its change too.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Tell one lane's story. With `--follow --json`, print the lane again whenever it changes."""
@@ -69,9 +71,13 @@ def lane(
         if as_json and entries:
             output.emit(lane_detail(state))
         elif entries:
-            heading = [] if seen else [*render.lane_heading(lane_detail(state)), "", output.paint("Story", "bold")]
-            last = next((entry for entry in reversed(entries) if _failed_runs(entry)), None)
-            output.say(*heading, *(line for entry in entries for line in _story(entry, evidence, entry is last)))
+            if not seen:
+                blocked = story.blockage(session.relay(), views.lane(number))
+                output.say(*render.lane_heading(lane_detail(state), blocked), "", output.paint("Story", "bold"))
+            output.say(*_story(entries, evidence))
+            if diff and not seen:
+                patch, _ = story.change_of(session.relay(), state)
+                output.say("", output.paint("Diff", "bold"), *render.quoted(patch or "There is none.", 2))
         if not (follow and state.live):
             return
         seen = entries[-1]["position"] if entries else seen
@@ -83,19 +89,19 @@ def _failed_runs(entry: Json) -> list[Json]:
     return [run for run in runs if run["exit_code"] != 0]
 
 
-def _story(entry: Json, evidence: bool, last_failure: bool) -> list[str]:
-    if (sentence := narrate(entry)) is None:
-        return []
-    lines = [output.wrapped(sentence, 9, output.paint(f"{entry['position']:>7}  ", "dim"))]
-    if entry["type"] == "lane.checked":
-        check = entry["data"]["check"]
-        lines += [
-            output.wrapped(f["message"], 11, "         - ") for f in check["findings"] if f["message"] not in sentence
-        ]
-        failed = _failed_runs(entry)[-1:] if last_failure else []
-        for run in check["commands"] if evidence else failed:
-            lines += render.raw_output(run, session.evidence_text(run["output"]), 9, None if evidence else 100)
-    return lines
+def _story(entries: list[Json], evidence: bool) -> Iterator[str]:
+    """Without `evidence`, the only raw output is the end of the last command that failed."""
+    last = next((entry for entry in reversed(entries) if _failed_runs(entry)), None)
+    for entry in entries:
+        data = entry["data"]
+        for told in story.tell([entry]):
+            yield from render.told_lines(told, f"{entry['position']:>7}")
+        if entry["type"] == "lane.checked" and (evidence or entry is last):
+            for run in data["check"]["commands"] if evidence else _failed_runs(entry)[-1:]:
+                yield from render.raw_output(run, session.evidence_text(run["output"]), 9, None if evidence else 100)
+        elif evidence and entry["type"] == "run.finished" and data["outcome"] != "done" and data["transcript"]:
+            yield output.paint(f"{entry['position']:>7}  The transcript of a run that gave no report", "bold")
+            yield from render.quoted(session.evidence_text(data["transcript"]), 9)
 
 
 @commands.command(epilog="Example: `relay notes`")

@@ -4,6 +4,7 @@ from functools import partial
 
 from rich.text import Text
 
+from chatops import story
 from chatops.cli.live.compare import side_by_side
 from chatops.cli.live.desk import Desk, Page
 from chatops.cli.live.lanes import lane_line
@@ -11,7 +12,6 @@ from chatops.cli.live.lines import fitted
 from chatops.cli.output import count, paint, wrapped
 from chatops.cli.render import cards, lanes
 from chatops.cli.render.pictures import picture_lines
-from chatops.narration import narrate
 from relay_events.aggregates.lane import Lane
 from relay_events.bootstrap import Relay
 from relay_events.errors import RelayError
@@ -73,9 +73,10 @@ def _evidence(relay: Relay, card: Card) -> list[str]:
 
 
 def _story(relay: Relay, number: int) -> list[str]:
-    told = [(entry, narrate(entry)) for entry in relay.views.events(lane=number)]
-    story = [wrapped(sentence, 11, paint(f"{entry['at'][11:19]}Z  ", "dim")) for entry, sentence in told if sentence]
-    return [*lanes.lane_heading(lane_detail(relay.app.snapshots.get(Lane, number))), "", *story]
+    lane, views = relay.app.snapshots.get(Lane, number), relay.views
+    heading = lanes.lane_heading(lane_detail(lane), story.blockage(relay, views.lane(number)))
+    told = story.tell(views.events(lane=number))
+    return [*heading, "", *(line for each in told for line in lanes.told_lines(each, f"{each.event['at'][11:19]}Z"))]
 
 
 def _read(relay: Relay, name: str) -> str | None:

@@ -6,8 +6,9 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from chatops.cli.running import lanes_since
-from chatops.hands import in_their_place, undoable
+from chatops.hands import blocked_for, in_their_place, problems_for, undoable
 from chatops.narration import narrate
+from chatops.story import Blockage
 from relay_events.aggregates.base import Actor
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.review import Review
@@ -49,7 +50,9 @@ class Scene:
     hand: list[Item]
     undoable: list[Item]
     """This person's answers that are in their undo window, oldest first."""
-    in_my_place: list[str]
+    blocked: list[Blockage]
+    news: list[str]
+    """The latest problem that this person is told of, and the latest thing done in their place."""
     notes: list[Note]
     awaits_person: bool
     can_move: bool
@@ -81,6 +84,7 @@ class Observer:
         acting = [(card, self._actor_for(card)) for card in cards if card["pending"]]
         answered = [Item(own, actor) for card, actor in acting for own in undoable([card], actor.name)]
         answers = {item.id: answer for item in answered if (answer := item.card["answer"])}
+        me = [self._actor_for(None).name]
         return Scene(
             position=position,
             at=now,
@@ -90,7 +94,11 @@ class Observer:
             cards={card["id"]: card for card in cards},
             hand=sorted((item for item in items if not (item.offer and item.refusal)), key=lambda i: bool(i.refusal)),
             undoable=sorted(answered, key=lambda item: answers[item.id]["at"]),
-            in_my_place=[each.sentence for each in in_their_place(self._relay, [self._actor_for(None).name])],
+            blocked=blocked_for(self._relay, me),
+            news=[
+                *(each.sentence for each in problems_for(self._relay, me)[:1]),
+                *(f"In your place, {each.sentence}" for each in in_their_place(self._relay, me)[:1]),
+            ],
             notes=views.notes(after=self._began, last=3),
             # An offer that was left standing before must not keep every later run open.
             awaits_person=any(not item.refusal and item.id not in self._old_offers for item in items),

@@ -9,7 +9,7 @@ from chatops.cli.live.lines import colour, cut, fitted, heading, spread
 from chatops.cli.live.pages import page_lines
 from chatops.cli.live.scene import Item
 from chatops.cli.output import count, one_line, paint, safe, wrapped
-from chatops.cli.render import cards
+from chatops.cli.render import cards, lanes
 from chatops.palette import KINDS
 
 LANES_BEFORE_NOTES = 3
@@ -47,9 +47,10 @@ class Screen:
     def _home(self, width: int, room: int) -> list[Text]:
         """The card gets the room that it needs, the lanes the rest, and notes and further cards what is left."""
         scene, item = self._desk.scene, self._desk.item
-        card = self._card(item, width) if item else [Text(f"  Nothing waits for you. {self._meanwhile()}", "dim")]
+        card = self._card(item, width) if item else self._no_card(width)
         notes = [cut(f"Worth knowing, lane {note['lane']}: {note['text']}", width, "dim") for note in scene.notes]
-        notes += [cut(f"In your place, {sentence}", width, "bold") for sentence in scene.in_my_place[:1]]
+        news = [*scene.news, *(f"{each.headline}: {each.cause}" for each in scene.blocked if item)]
+        notes += [cut(sentence, width, "bold") for sentence in news]
         fixed = 1 + bool(notes)
         if len(card) + fixed + len(scene.lanes) > room:
             card = [line for line in card if line.plain.strip(" ▌")]
@@ -63,8 +64,12 @@ class Screen:
         shown = self._window(card, room - len(top) - 1)
         return [*top, self._strip(width), *shown, Text(), *(self._brief(x) for x in scene.hand if x != item)]
 
-    def _meanwhile(self) -> str:
-        return "The agents are at work." if self._desk.scene.can_move else "Nothing can move."
+    def _no_card(self, width: int) -> list[Text]:
+        scene = self._desk.scene
+        if scene.blocked:
+            return fitted([line for each in scene.blocked for line in (*lanes.blocked_lane(each), "")], width)
+        meanwhile = "The agents are at work." if scene.can_move else "Nothing can move."
+        return [Text(f"  Nothing waits for you. {meanwhile}", "dim")]
 
     def _window(self, lines: list[Text], room: int) -> list[Text]:
         desk, room = self._desk, max(room, 2)

@@ -4,6 +4,7 @@ from unicodedata import east_asian_width
 
 from chatops.cli.output import count, one_line, paint, safe, width, wrapped
 from chatops.narration import origin, requirements
+from chatops.story import Blockage, Told
 from relay_events.projections.shapes import Json, LaneRow, Note
 
 STAGES = ("plan", "build", "test", "review", "land")
@@ -27,7 +28,7 @@ def lane_lines(row: LaneRow) -> list[str]:
     return [*lines, wrapped(row["reason"], len(head))] if row["reason"] else lines
 
 
-def lane_heading(lane: Json) -> list[str]:
+def lane_heading(lane: Json, blocked: Blockage | None) -> list[str]:
     lines = [
         paint(f"Lane {lane['lane']}: {lane['state']} at {lane['stage'].title()}", "bold"),
         wrapped(lane["prompt"], 2),
@@ -36,7 +37,9 @@ def lane_heading(lane: Json) -> list[str]:
     facts.append(lane["pull_request"] and one_line(lane["pull_request"], 500))
     facts += [lane["tokens"] and count(lane["tokens"], "token"), lane["usd"] and f"${lane['usd']:.2f}"]
     lines.append(paint("  " + " · ".join(filter(None, facts)), "dim"))
-    if lane["reason"]:
+    if blocked:
+        lines += why_blocked(blocked)
+    elif lane["reason"]:
         lines.append(wrapped(lane["reason"], 2))
     if listed := requirements(lane):
         lines += ["", paint("Contract", "bold")]
@@ -45,6 +48,26 @@ def lane_heading(lane: Json) -> list[str]:
         ]
         lines += [wrapped(f"Out of scope: {text}", 5) for text in (lane["contract"] or {}).get("out_of_scope", ())]
     return lines
+
+
+def blocked_lane(blocked: Blockage) -> list[str]:
+    """As it lies beside the hand."""
+    return [f"{paint(blocked.headline, 'bold')}: {one_line(blocked.row['prompt'], 80)}", *why_blocked(blocked)]
+
+
+def why_blocked(blocked: Blockage) -> list[str]:
+    lines = [wrapped(blocked.cause, 2), *(wrapped(finding, 4, "  - ") for finding in blocked.findings)]
+    if output := blocked.output:
+        whole = f"`relay lane {blocked.row['lane']} --evidence` has all of it"
+        lines += [paint(f"  {output.title} ({whole}):", "dim"), *quoted("\n".join(output.lines), 2)]
+    return [*lines, wrapped(blocked.next_step, 2)]
+
+
+def told_lines(told: Told, label: str) -> list[str]:
+    """`label` stands in the margin."""
+    margin = len(label) + 2
+    details = (wrapped(detail, margin + 2, f"{' ' * margin}- ") for detail in told.details)
+    return [wrapped(told.sentence, margin, paint(f"{label}  ", "dim")), *details]
 
 
 def note_line(note: Note) -> str:

@@ -52,7 +52,7 @@ async def rate(request: Request, key: str, needed: str) -> None:
 
 async def overturn(request: Request, key: str) -> Outcome | None:
     fields = request.received.fields
-    option = int(fields["option"]) if "option" in fields else None
+    option = int(fields.get("option", 0)) or None
     added = await request.on_card(decisions.overturn, key, option, fields.get("note"), fields.get("words"))
     return saying(f"The old answer had landed, so {parts.lanes(added)} follows it up.") if added else None
 
@@ -130,6 +130,11 @@ async def on_lane(request: Request, number: str) -> Outcome:
     return Outcome(receipt=f"Lane {number} {effect}.")
 
 
+async def tell(request: Request, number: str) -> Outcome:
+    added = await request.do(request.visitor.actor(), lanes.tell, int(number), request.received.fields.get("text", ""))
+    return saying(f"Lane {number} has that as the requirement {added}.")
+
+
 async def require(request: Request, key: str, number: str) -> Outcome:
     heard, as_is = await _talk(request, key), request.received.action == "require_as_is"
     added = await request.do(
@@ -164,7 +169,7 @@ async def new_lane(request: Request, source: str = "") -> Outcome:
 
 HANDLERS: dict[str, Handler] = {
     **{each.__name__: each for each in (answer, note, confirm, accept, rate, overturn, hand_over, approve, new_lane)},
-    **{each.__name__: each for each in (undo, hold, lift, require, answer_with, withdraw, commands.sign)},
+    **{each.__name__: each for each in (undo, hold, lift, tell, require, answer_with, withdraw, commands.sign)},
     "as_is": accept,
     "require_as_is": require,
     **dict.fromkeys(("rule", "check", "take_back", "evidence"), on_decision),

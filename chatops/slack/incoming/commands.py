@@ -4,7 +4,6 @@ import asyncio
 import re
 from collections.abc import Iterable
 
-from chatops.hands import hand_of
 from chatops.places import line_in
 from chatops.slack import text
 from chatops.slack.blocks import layout, surfaces
@@ -12,24 +11,21 @@ from chatops.slack.blocks.markup import bold, code, link, mention
 from chatops.slack.incoming.request import TAKEN, Outcome, Request, saying
 from chatops.slack.incoming.speech import understand
 from chatops.slack.people import Visitor
-from chatops.slack.views import home, lists, why
-from chatops.slack.views.lanes import story
+from chatops.slack.views import home, lists, story, why
 from chatops.slack.views.parts import Blocks, press
 from chatops.web import signin
 from relay_events.aggregates.incoming import Incoming
-from relay_events.aggregates.lane import Lane
 from relay_events.application import auditing, lanes
 from relay_events.audit.release import release
 from relay_events.audit.signoff import describe, range_to_sign
 from relay_events.bootstrap import Relay
 from relay_events.errors import Refused
-from relay_events.projections.lanes import lane_detail
 
 USAGE = {
     "add PROMPT": "starts a lane, with a thread of its own",
     "hand": "shows what waits for you",
     "lanes": "shows where the lanes stand",
-    "lane N": "shows a lane's requirements, its story and its diff",
+    "lane N": "shows a lane's contract, its story and its diff",
     "why FILE:LINE": "tells which lane and decisions a line comes from",
     "rules": "shows the rules, and those on offer",
     "signoff A..B MEANING": "shows a range of commits, for you to sign off on the record",
@@ -88,7 +84,7 @@ def query(relay: Relay, visitor: Visitor, verb: str, rest: str) -> Outcome:
         raise Refused("not_allowed", home.STRANGER)
     match verb:
         case "hand":
-            return _titled("Your hand", lists.hand(hand_of(relay, visitor.names)))
+            return _titled("Your hand", home.hand(relay, visitor))
         case "lanes":
             return _titled("Lanes", lists.lane_rows(relay.views.current_lanes(finished=5)))
         case "lane":
@@ -146,10 +142,7 @@ async def _offer_sign_off(request: Request, words: str) -> Outcome:
 def _lane(relay: Relay, number: str) -> Outcome:
     if not re.fullmatch(r"[0-9]{1,9}", number):
         raise Refused("usage", "Give a lane's number, as in /relay lane 4")
-    lane = relay.app.snapshots.get(Lane, int(number))
-    diff = relay.workplace.text_of(lane.steps[-1].work.diff) if lane.steps else None
-    blocks = story(lane_detail(lane), relay.views.events(lane=lane.number), diff)
-    return Outcome(surfaces.message(f"Lane {lane.number}", blocks))
+    return Outcome(story.message(relay, int(number)))
 
 
 def _why(relay: Relay, place: str) -> Outcome:

@@ -8,22 +8,18 @@ from functools import partial
 
 from chatops.hands import teammates
 from chatops.slack import text
-from chatops.slack.blocks import layout, surfaces
 from chatops.slack.blocks.markup import Json
 from chatops.slack.desk import Desk
 from chatops.slack.errors import SlackRefused
 from chatops.slack.patience import retrying
-from chatops.slack.views import cards, evidence, forms, parts
-from chatops.slack.views.lanes import contract
+from chatops.slack.views import cards, evidence, forms, parts, story
 from chatops.slack.views.scene import Scene
 from relay_events.aggregates.incoming import Incoming
-from relay_events.aggregates.lane import Lane
 from relay_events.bootstrap import Relay
 from relay_events.errors import Refused
-from relay_events.projections.lanes import lane_detail
 
 SLOW = {"open", "evidence"}
-"""These show pictures, so a placeholder opens first."""
+"""These show pictures or read git, so a placeholder opens first."""
 
 
 def opens(action: str) -> bool:
@@ -38,9 +34,10 @@ def form(relay: Relay, action: str, arguments: list[str]) -> Json:
             return forms.new_lane(_words(relay, source), *source)
         case ("follow_up", position):
             entry = next(relay.views.events(after=int(position) - 1))
-            return forms.new_lane(f"Follow up lane {entry['lanes'][0]}: {entry['data']['text']}")
-        case ("lane", lane):
-            return lane_modal(relay, int(lane))
+            place = f" ({entry['data']['path']}:{entry['data']['line']})" if "path" in entry["data"] else ""
+            return forms.new_lane(f"Follow up lane {entry['lanes'][0]}{place}: {entry['data']['text']}")
+        case ("tell", lane):
+            return forms.tell(relay.views.lane(int(lane)))
         case ("cancel", lane):
             return forms.cancel(relay.views.lane(int(lane)))
     key, *more = arguments
@@ -63,15 +60,10 @@ def form(relay: Relay, action: str, arguments: list[str]) -> Json:
     return forms.note(card)
 
 
-def lane_modal(relay: Relay, lane: int, problem: str = "") -> Json:
-    warning = layout.section(f":warning: {problem}") if problem else None
-    return surfaces.modal(f"Lane {lane}", [warning, *contract(lane_detail(relay.app.snapshots.get(Lane, lane)))])
-
-
 async def fill(desk: Desk, view_id: str, action: str, key: str, problem: str = "") -> None:
     """Put a card, its evidence or a lane into a modal that is open."""
     if key.isdecimal():
-        view = await asyncio.to_thread(lane_modal, desk.relay, int(key), problem)
+        view = await asyncio.to_thread(story.modal, desk.relay, int(key), problem)
         await retrying(partial(desk.client.call, "views.update", view_id=view_id, view=view))
         return
     views = desk.relay.views

@@ -2,10 +2,9 @@
 
 import asyncio
 
-from chatops.slack.blocks import layout, surfaces
 from chatops.slack.incoming.request import BEING_READ, Outcome, Request, offering, saying
 from chatops.slack.incoming.speech import Speech
-from chatops.slack.views import decisions, lanes, parts
+from chatops.slack.views import decisions, lanes, parts, story
 from chatops.slack.views.parts import press
 from chatops.slack.views.talk import as_is
 from relay_events.aggregates.delivery import Delivery
@@ -13,7 +12,7 @@ from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.terms import Command
 from relay_events.application import talk
 from relay_events.policy.plain_words import lane_command, plain_reading, sounds_like_approval
-from relay_events.projections.lanes import lane_detail, lane_row
+from relay_events.projections.lanes import lane_row
 from relay_events.projections.shapes import Card
 
 
@@ -28,7 +27,8 @@ async def to_lane(request: Request, parent: Delivery, speech: Speech) -> Outcome
     if (wordless and not received.files) or not (request.visitor.known or speech.to_relay):
         return None
     cards = [card for card in await asyncio.to_thread(relay.views.live_cards) if lane.number in card["lanes"]]
-    if request.visitor.known and not received.files and (plain := _plain(request, lane, cards, speech.words)):
+    in_words = request.visitor.known and not received.files
+    if in_words and (plain := await asyncio.to_thread(_plain, request, lane, cards, speech.words)):
         return plain
     actor = request.actor(cards[0]) if cards else request.visitor.actor()
     words, pictures = speech.words or "See the attached screenshot.", await request.pictures(received.files)
@@ -64,11 +64,7 @@ def _offer_answer(card: Card, number: int | None) -> Outcome:
 
 def _offer_command(request: Request, lane: Lane, cards: list[Card], command: Command) -> Outcome:
     if command == "status" or not lane.live:
-        blocks = [
-            *lanes.contract(lane_detail(lane)),
-            layout.context(f"/relay lane {lane.number} has its story and diff."),
-        ]
-        return Outcome(surfaces.message(f"Lane {lane.number}", blocks))
+        return Outcome(story.status(request.desk.relay, lane.number))
     buttons, names = lanes.controls(lane_row(lane)), request.visitor.names
     if command == "undo":
         answered = [card["id"] for card in cards if any(given["by"] in names for given in card["pending"])]

@@ -86,10 +86,10 @@ async def _to_only_card(request: Request, speech: Speech) -> Outcome | None:
     """A bare number answers only where it can mean nothing else."""
     hand = await asyncio.to_thread(hand_of, request.desk.relay, request.visitor.names)
     if not hand:
-        return saying("Nothing waits for you.")
+        return saying("No card waits for you, so nothing was done.")
     delivery = await request.desk.delivery(hand[0]["id"])
     seen = delivery and delivery.attempted_at and delivery.attempted_at < request.read_by
-    if len(hand) == 1 and seen and hand[0]["kind"] != "review":
+    if len(hand) == 1 and seen and not request.received.thread and hand[0]["kind"] != "review":
         outcome = await _to_card(request, hand[0]["id"], speech)
         if outcome and outcome.message:
             return outcome

@@ -101,7 +101,7 @@ class Courier:
 
     async def _drawing(self, delivery: Delivery) -> _Drawing:
         desk = self._desk
-        subject = await asyncio.to_thread(subject_of, delivery.planned, desk.relay.views, await desk.channel())
+        subject = await asyncio.to_thread(subject_of, delivery.planned, desk.relay, await desk.channel())
 
         def draw(scene: Scene) -> Message:
             return surfaces.message(subject.text, subject.blocks(scene), key=desk.mark(self._key))

@@ -7,10 +7,11 @@ from itertools import islice
 from chatops.slack.desk import BOT
 from relay_events.aggregates.delivery import Delivery, Planned
 from relay_events.aggregates.feed import Feed
+from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.talk import Talk
 from relay_events.application import outbox
 from relay_events.bootstrap import Relay
-from relay_events.policy.notifications import passed_over
+from relay_events.policy.notifications import passed_over, told_of_problem
 from relay_events.projections.shapes import Json
 
 POSTS, DIGEST = "posts", "digest"
@@ -80,6 +81,9 @@ class Planner:
             yield _planned("heard", entry, under=self._snapshots.get(Talk, _key(entry)).said.under)
         elif noun == "lane" and (news or name == "blocked"):
             yield from self._for_lane(entry)
+        elif noun == "escape" and news:
+            for number, person in enumerate(told_of_problem(entry)):
+                yield _planned("problem", entry, person=person, suffix=f".{number}")
         elif entry["type"] == "rule.offered" and entry["actor"]["kind"] == "relay" and news:
             yield _planned("offer", entry, under=entry["data"]["sources"][-1])
 
@@ -109,6 +113,9 @@ class Planner:
             yield _planned(kind, entry, under=head)
         elif kind != "landed":
             yield _planned(kind, entry, person=added["data"]["author"])
+        owed = self._snapshots.get(Lane, int(_key(entry))).unmet_requesters if kind == "blocked" else []
+        for number, owner in enumerate(name for name in owed if name != added["data"]["author"]):
+            yield _planned(kind, entry, person=owner, suffix=f".{number}")
         for number, watcher in enumerate(entry["data"].get("watchers", ())):
             yield _planned("notice", entry, person=watcher, suffix=f".{number}")
 

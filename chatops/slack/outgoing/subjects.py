@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from chatops.narration import narrate
+from chatops import story
+from chatops.narration import narrate, problem_text
 from chatops.slack.blocks import layout
 from chatops.slack.blocks.markup import Json, mention
 from chatops.slack.views import cards, lanes, lists, parts, threads
@@ -13,8 +14,8 @@ from chatops.slack.views.scene import Scene
 from chatops.slack.views.talk import read_back
 from relay_events.aggregates.delivery import Planned
 from relay_events.aggregates.talk import Talk
+from relay_events.bootstrap import Relay
 from relay_events.projections.shapes import Card
-from relay_events.projections.snapshots import Snapshots
 from relay_events.projections.views import Views
 
 STANDING = {"card", "read_back", "lane", "blocked", "offer"}
@@ -32,18 +33,23 @@ class Subject:
     card: Card | None = None
 
 
-def subject_of(planned: Planned, views: Views, channel: str) -> Subject:
+def subject_of(planned: Planned, relay: Relay, channel: str) -> Subject:
+    views = relay.views
     noun, _, key = planned.about.partition(":")
     if noun == "notes":
         notes = [note for note in views.notes(after=int(key)) if note["position"] <= planned.position]
-        return Subject(f"Worth knowing: {len(notes)} new", lambda _: lists.digest(notes))
+        problems = f", {count} to look into" if (count := sum(note["problem"] for note in notes)) else ""
+        return Subject(f"Worth knowing: {len(notes)} new{problems}", lambda _: lists.digest(notes))
     if noun == "rule":
         return _offer(key, views)
     entry = next(views.events(after=planned.position - 1))
     if noun == "lane":
-        return _of_lane(planned, int(key), entry, views)
+        return _of_lane(planned, int(key), entry, relay)
+    if noun == "escape":
+        row = views.lane(entry["data"]["lane"])
+        return Subject(problem_text(entry), partial(lanes.problem, row, entry, planned.person or ""))
     if noun == "talk":
-        return _of_talk(Snapshots(views.database).get(Talk, key), entry["data"], views)
+        return _of_talk(relay.app.snapshots.get(Talk, key), entry["data"], views)
     return _of_card(planned, views.card(key), entry, channel)
 
 
@@ -69,7 +75,8 @@ def _of_card(planned: Planned, card: Card, entry: Json, channel: str) -> Subject
     return Subject(headline, lambda scene: [layout.section(threads.nudge(card, entry, scene))], moot=moot)
 
 
-def _of_lane(planned: Planned, lane: int, entry: Json, views: Views) -> Subject:
+def _of_lane(planned: Planned, lane: int, entry: Json, relay: Relay) -> Subject:
+    views = relay.views
     row = views.lane(lane)
     prompt = parts.line(row["prompt"])
     match planned.kind:
@@ -77,9 +84,10 @@ def _of_lane(planned: Planned, lane: int, entry: Json, views: Views) -> Subject:
             return Subject(f"Lane {lane}: {prompt}", partial(lanes.head, row), final=row["column"] == "done")
         case "blocked":
             since = views.events(after=planned.position, lane=lane, types=["lane.retried", "lane.unblocked"])
-            still, reason = row["state"] == "blocked" and not any(since), entry["data"]["reason"]
-            blocks = partial(lanes.blocked, row, reason, still=still)
-            return Subject(f"Lane {lane} is blocked: {prompt}", blocks, final=not still, moot=not still)
+            text, told = f"Lane {lane} is blocked: {prompt}", next(story.tell([entry]))
+            if any(since) or (blockage := story.blockage(relay, row)) is None:
+                return Subject(text, lambda _: lanes.was_blocked(lane, told.sentence), moot=True)
+            return Subject(text, partial(lanes.blocked, blockage, planned.person or row["author"]), final=False)
         case "landed":
             return Subject(f"Lane {lane} has landed: {prompt}", partial(lanes.landed, row))
         case "requirement":

@@ -31,7 +31,7 @@ def overturn(card: Card, words: str = "") -> Json:
     blocks: Blocks = [
         _title(card),
         layout.context(f"The answer now: {parts.line(card['answer']['text'], 600)}") if card["answer"] else None,
-        _options(card, optional=True),
+        _options(card, or_words=True),
         layout.field(
             "words",
             "Or in your own words",
@@ -78,6 +78,12 @@ def new_lane(words: str = "", *source: str) -> Json:
     return _form("New lane", [prompt], "Start", "new_lane", *source)
 
 
+def tell(row: LaneRow) -> Json:
+    effect = "The lane still waits for Retry." if row["state"] == "blocked" else "The lane is built again with it."
+    words = layout.field("text", "What must the change do?", text_box(multiline=True), hint=effect)
+    return _form("Add a requirement", [layout.quote(row["prompt"]), words], "Add", "tell", str(row["lane"]))
+
+
 def cancel(row: LaneRow) -> Json:
     blocks: Blocks = [layout.quote(row["prompt"]), layout.paragraph("It will never land. Its branch is kept.")]
     return _form(f"Cancel lane {row['lane']}?", blocks, "Cancel the lane", "cancel", str(row["lane"]))
@@ -101,11 +107,12 @@ def _title(card: Card) -> Block:
     return layout.paragraph(parts.prose(card["title"]))
 
 
-def _options(card: Card, *, optional: bool = False) -> Block:
-    """Going ahead with a Confirm has a form of its own."""
+def _options(card: Card, *, or_words: bool = False) -> Block:
+    """Going ahead with a Confirm has a form of its own. Own words are a choice too, as no radio button can be unset."""
     offered = [o for o in card["options"] if card["kind"] != "confirm" or o["number"] != GO_AHEAD]
     options = [Option(f"{o['number']}. {o['label']}", str(o["number"]), o["detail"] or "") for o in offered]
-    return layout.field("option", "Answer", radio_buttons(options), optional=optional)
+    options += [Option("My own words, below", "0")] if or_words else []
+    return layout.field("option", "Answer", radio_buttons(options), optional=or_words)
 
 
 def _about_a_lane(card: Card, label: str, words: str) -> Blocks:

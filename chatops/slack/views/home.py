@@ -1,14 +1,26 @@
 """App Home: my hand in order, my lanes, Worth knowing and the rules."""
 
-from chatops.hands import hand_of
+from chatops.hands import blocked_for, hand_of, in_their_place, problems_for
 from chatops.slack.blocks import layout, surfaces
 from chatops.slack.blocks.markup import Json
 from chatops.slack.people import Visitor
 from chatops.slack.views import lists
-from chatops.slack.views.parts import press
+from chatops.slack.views.parts import Blocks, press
 from relay_events.bootstrap import Relay
 
 STRANGER = "Relay does not know you yet. Ask to be added under [people] in relay.toml."
+
+
+def hand(relay: Relay, visitor: Visitor) -> Blocks:
+    """The cards, and what lies beside them."""
+    names = visitor.names
+    cards, blocked = hand_of(relay, names), blocked_for(relay, names)
+    return [
+        *(lists.hand(cards) if cards or not blocked else []),
+        *lists.blocked(blocked),
+        *lists.news("Reported problems", [each.sentence for each in problems_for(relay, names)]),
+        *lists.news("In your place", [each.sentence for each in in_their_place(relay, names)]),
+    ]
 
 
 def view(relay: Relay, visitor: Visitor) -> Json:
@@ -20,7 +32,7 @@ def view(relay: Relay, visitor: Visitor) -> Json:
     return surfaces.home(
         [
             layout.header("Your hand"),
-            *lists.hand(hand_of(relay, visitor.names)),
+            *hand(relay, visitor),
             layout.divider(),
             layout.header("Your lanes"),
             *lists.lane_rows([row for row in mine if row not in done[:-3]]),

@@ -1,19 +1,17 @@
 """A lane in Slack: the message that heads its thread, and what people are told of it."""
 
-from collections.abc import Iterable
-from typing import cast, get_args
+from typing import get_args
 
-from chatops.narration import narrate, origin, requirements
+from chatops.narration import narrate, problem_text
 from chatops.slack.blocks import layout
 from chatops.slack.blocks.elements import Button
 from chatops.slack.blocks.markup import Json, Markup, bold, code, join, strike
 from chatops.slack.views import parts
 from chatops.slack.views.parts import Blocks, press
 from chatops.slack.views.scene import Scene
+from chatops.story import Blockage
 from relay_events.aggregates.records import Stage
 from relay_events.projections.shapes import LaneRow
-
-STORY_LINES, DIFF_LINES = 20, 100
 
 
 def head(row: LaneRow, scene: Scene) -> Blocks:
@@ -27,7 +25,7 @@ def head(row: LaneRow, scene: Scene) -> Blocks:
         layout.section(bold(f"Lane {lane}") + " for " + scene.ping([row["author"]])),
         layout.quote(row["prompt"]),
         layout.section(join(["" if over else _track(row), "" if row["state"] == "running" else standing(row)], "\n")),
-        layout.actions(*controls(row), press("Requirements", "ask_lane", lane)),
+        layout.actions(*controls(row), opening(lane)),
         layout.context(hint, scene.link(f"lanes/{lane}")),
     ]
 
@@ -35,7 +33,8 @@ def head(row: LaneRow, scene: Scene) -> Blocks:
 def standing(row: LaneRow) -> str:
     if row["state"] == "landed" and row["commit"]:
         return f"Landed as {row['commit'][:10]}."
-    plain = {"running": f"At {row['stage'].title()}.", "backlog": "In the backlog.", "blocked": "Blocked:"}
+    stage = row["stage"].title()
+    plain = {"running": f"At {stage}.", "backlog": "In the backlog.", "blocked": f"Blocked at {stage}:"}
     return parts.without_terminal(f"{plain.get(row['state'], '')} {row['reason'] or ''}".strip())
 
 
@@ -51,32 +50,12 @@ def controls(row: LaneRow) -> list[Button]:
     return [resume(row) or press("Pause", "pause", row["lane"]), press("Cancel", "ask_cancel", row["lane"])]
 
 
-def contract(lane: Json) -> Blocks:
-    """Where the lane stands, and its requirements. `lane` is its detail."""
-    number, listed = lane["lane"], requirements(lane)
-    planned = [f"{n}. {text}" for n, text, added in listed if not added]
-    return [
-        layout.section(bold(f"Lane {number}") + f" · {standing(cast(LaneRow, lane))}"),
-        layout.paragraph("\n".join(planned) or f"It has no contract yet. Its prompt: {lane['prompt']}"),
-        *(
-            layout.section(
-                f"{n}. {text} ({origin(added)})",
-                beside=None if lane["column"] == "done" else take_back(number, added["id"]),
-            )
-            for n, text, added in listed
-            if added
-        ),
-    ]
+def opening(lane: int) -> Button:
+    return press("Requirements and story", "open", lane)
 
 
-def story(lane: Json, entries: Iterable[Json], diff: str | None) -> Blocks:
-    told = list(filter(None, map(narrate, entries)))
-    return [
-        *contract(lane),
-        layout.section(bold("Story") + (f" (the last {STORY_LINES} of {len(told)})" if told[STORY_LINES:] else "")),
-        layout.bullets(map(parts.without_terminal, told[-STORY_LINES:])),
-        *([layout.section(bold("Diff")), *parts.diff(diff, DIFF_LINES)] if diff else []),
-    ]
+def telling(lane: int) -> Button:
+    return press("Add a requirement", "ask_tell", lane)
 
 
 def take_back(lane: int, requirement: str) -> Button:
@@ -85,19 +64,42 @@ def take_back(lane: int, requirement: str) -> Button:
 
 def requirement(row: LaneRow, entry: Json, scene: Scene) -> Blocks:
     """Says in the lane's thread that one was added or taken back."""
-    return [layout.paragraph(narrate(entry) or ""), layout.actions(press("Requirements", "ask_lane", row["lane"]))]
+    return [layout.paragraph(narrate(entry) or ""), layout.actions(opening(row["lane"]))]
 
 
-def blocked(row: LaneRow, reason: str, scene: Scene, *, still: bool) -> Blocks:
-    lane = row["lane"]
-    if not still:
-        return [layout.section(strike(f"Lane {lane} was blocked.")), layout.context(parts.without_terminal(reason))]
+def blocked(blockage: Blockage, person: str, scene: Scene) -> Blocks:
+    row = blockage.row
     return [
-        layout.section(scene.ping([row["author"]]) + ", " + bold(f"lane {lane} is blocked")),
+        layout.section(scene.ping([person]) + ", " + bold(f"lane {row['lane']} is blocked at {row['stage'].title()}")),
         layout.quote(parts.line(row["prompt"], 300)),
-        layout.paragraph(parts.without_terminal(reason)),
-        layout.actions(*controls(row)),
-        layout.context("Reply in this thread to ask why, or to propose a requirement.", scene.link(f"lanes/{lane}")),
+        *why_blocked(blockage),
+        layout.actions(*controls(row), telling(row["lane"]), opening(row["lane"])),
+        layout.context("Reply in this thread to ask about it.", scene.link(f"lanes/{row['lane']}")),
+    ]
+
+
+def why_blocked(blockage: Blockage) -> Blocks:
+    output = blockage.output
+    return [
+        layout.paragraph(parts.without_terminal(blockage.cause)),
+        layout.bullets(blockage.findings),
+        *([layout.context(f"{output.title}:"), layout.preformatted("\n".join(output.lines))] if output else []),
+        layout.context(parts.without_terminal(blockage.next_step)),
+    ]
+
+
+def was_blocked(lane: int, sentence: str) -> Blocks:
+    return [layout.section(strike(f"Lane {lane} was blocked.")), layout.context(parts.without_terminal(sentence))]
+
+
+def problem(row: LaneRow, entry: Json, person: str, scene: Scene) -> Blocks:
+    """For someone who approved, confirmed or added the lane."""
+    part = "added" if person == row["author"] else "approved"
+    return [
+        layout.section(":warning: " + scene.ping([person]) + f", you {part} lane {row['lane']}:"),
+        layout.quote(parts.line(row["prompt"], 300)),
+        layout.paragraph(problem_text(entry)),
+        layout.actions(press("Make it a lane", "ask_follow_up", entry["position"]), opening(row["lane"])),
     ]
 
 

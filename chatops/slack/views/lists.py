@@ -6,9 +6,10 @@ from chatops.slack.blocks import layout
 from chatops.slack.blocks.markup import Markup, bold
 from chatops.slack.views import lanes, parts
 from chatops.slack.views.parts import Blocks, press
+from chatops.story import Blockage
 from relay_events.projections.shapes import Card, LaneRow, Note, RuleRow
 
-MOST = 12
+MOST, MOST_NOTES = 12, 25
 
 
 def hand(cards: Sequence[Card]) -> Blocks:
@@ -20,6 +21,21 @@ def hand(cards: Sequence[Card]) -> Blocks:
         for card in cards
     ]
     return _some(rows, "Nothing waits for you.")
+
+
+def blocked(listed: Sequence[Blockage]) -> Blocks:
+    rows: Blocks = [
+        layout.section(
+            bold(each.headline) + f" · {parts.line(each.row['prompt'])}\n{parts.line(each.cause, 300)}",
+            beside=press("Open", "open", each.row["lane"]),
+        )
+        for each in listed
+    ]
+    return [*rows[:MOST], _more(rows)]
+
+
+def news(title: str, sentences: Sequence[str]) -> Blocks:
+    return [layout.section(bold(title)), layout.bullets(sentences)] if sentences else []
 
 
 def lane_rows(rows: Sequence[LaneRow]) -> Blocks:
@@ -34,11 +50,16 @@ def notes(listed: Sequence[Note]) -> Blocks:
 
 
 def digest(listed: Sequence[Note]) -> Blocks:
-    earlier = f"{len(listed) - 25} earlier notes are left out. " if listed[25:] else ""
+    """Problems come first, so that routine notes never crowd one out."""
+    problems, routine = [note for note in listed if note["problem"]], [note for note in listed if not note["problem"]]
+    left_out = len(problems[:-MOST_NOTES]) + len(routine[:-MOST_NOTES])
     return [
-        layout.section(bold("Worth knowing")),
-        *notes(listed[-25:]),
-        layout.context(f"{earlier}Nothing here needs you."),
+        *([layout.section(":warning: " + bold("To look into")), *notes(problems[-MOST_NOTES:])] if problems else []),
+        *([layout.section(bold("Worth knowing")), *notes(routine[-MOST_NOTES:])] if routine else []),
+        layout.context(
+            f"{left_out} earlier notes are left out." if left_out else None,
+            None if problems else "Nothing here needs you.",
+        ),
     ]
 
 

@@ -20,10 +20,13 @@ _IN_SLACK = {
     r"`relay overturn` changes an answer once it is released": "Once it is released, you can use “Change the answer”",
     r"`relay overturn`": "“Change the answer”",
     r"`relay undo \w+`": "Undo",
-    r"`relay retry`": "Retry",
-    r"`relay (hand|lanes|rules)( --all)?`": r"/relay \1",
+    r"`relay retry( \d+)?`": "“Retry”",
+    r"`relay start \d+`": "“Start”",
+    r"`relay cancel \d+`": "“Cancel”",
+    r"`relay tell \d+`": "“Add a requirement”",
+    r"`relay (hand|lanes|rules|lane \d+)( --all)?`": r"/relay \1",
     r"`relay rules accept (\w+)`": r"/relay rules lets you accept \1.",
-    r"(?<=\.) [^.`]*`relay (start|retry|lane|show) [DR]?\d+`[^.]*\.": "",
+    r"`relay show [DR]\d+`": "Its card",
 }
 
 

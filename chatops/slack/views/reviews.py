@@ -77,8 +77,18 @@ def _item(card: Card, item: ItemView, scene: Scene, count: int) -> Blocks:
         layout.section(bold(f"Lane {lane}: ") + parts.line(item["prompt"]), beside=approve),
         layout.context(join(about, " · ")),
         requests(item),
-        *(parts.diff(scene.text(diff), max(DIFF_LINES // count, 6)) if (diff := item["since"] or item["diff"]) else []),
+        *_diffs(card, item, scene, max(DIFF_LINES // count, 6)),
     ]
+
+
+def _diffs(card: Card, item: ItemView, scene: Scene, most: int) -> Blocks:
+    """What has changed since a request is enough only for those who made one, and so have seen the rest."""
+    whole = parts.diff(scene.text(item["diff"]), most) if item["diff"] else []
+    if not item["since"]:
+        return whole
+    all_looked = bool(card["to"]) and {*card["to"]} <= {each["by"] for each in item["requests"]}
+    rest = [] if all_looked else [layout.context("The whole change:"), *whole]
+    return [*parts.diff(scene.text(item["since"]), most), *rest]
 
 
 def _pending(card: Card) -> Blocks:

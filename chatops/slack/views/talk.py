@@ -37,7 +37,7 @@ def read_back(talk: Talk, read: Json, row: LaneRow, card: Card | None, scene: Sc
             buttons += [_answer(said, card, None)]
     else:
         blocks = [layout.section(to + f", the agent reads that as the command “{reading['command']}”.")]
-        buttons = [*lanes.controls(row), press("Requirements", "ask_lane", row["lane"])]
+        buttons = [*lanes.controls(row), lanes.opening(row["lane"])]
         buttons += [parts.hold_button(card)] if card and reading["command"] == "hold" else []
     blocks += [
         layout.section(":warning: " + bold("Clashes: ") + each) for each in (reading["conflicts"] if reading else ())

@@ -6,6 +6,7 @@ from typing import Any
 from aiohttp import web
 from pydantic import BaseModel
 
+from chatops import story
 from chatops.web import course, diffs, lane_diff, record
 from chatops.web.visit import NUMBER, Visit, done, threaded
 from relay_events.aggregates.lane import Lane
@@ -38,7 +39,7 @@ def relay_log(visit: Visit) -> web.Response:
 @threaded
 def diff(visit: Visit) -> web.Response:
     lane = _lane(visit)
-    patch, commit = lane_diff.change_of(visit.relay, lane)
+    patch, commit = story.change_of(visit.relay, lane)
     return _page(
         visit,
         "lane_diff.html",
@@ -92,4 +93,5 @@ def _page(visit: Visit, template: str, lane: Lane, **values: Any) -> web.Respons
         lane.renumbered(score.requirement, len(lane.steps)): score for check in judged[-1:] for score in check.scorecard
     }
     added = next(views.events(lane=lane.number, types=["lane.added"]))
-    return visit.page(template, lane=lane, added=added, drawn=drawn, scores=scores, **values)
+    blocked = story.blockage(visit.relay, drawn.row)
+    return visit.page(template, lane=lane, added=added, drawn=drawn, scores=scores, blocked=blocked, **values)

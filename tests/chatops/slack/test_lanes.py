@@ -56,7 +56,7 @@ def test_other_words_in_a_direct_message_start_a_lane_only_when_asked_to(team):
     assert team.project.states() == []
     team.dialog(team.pm, offer, "Start a lane")
     team.pm.submit()
-    assert team.posted("In the backlog").buttons == ["Start", "Cancel", "Requirements"]
+    assert team.posted("In the backlog").buttons == ["Start", "Cancel", "Requirements and story"]
     [added] = team.events("lane.added")
     assert (added["data"]["prompt"], len(added["data"]["pictures"])) == ("Why is the total cut off?", 1)
     team.pm.command("/relay lanes", team.slack.channel)

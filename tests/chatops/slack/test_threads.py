@@ -153,6 +153,6 @@ def test_a_direct_message_answers_only_a_card_that_it_can_mean(team):
     receipt = team.told(team.pm, "That answers Decide: First?")
     team.shows(first, "answered in Slack:\nBlue")
     team.pm.dm("1")
-    team.told(team.pm, "Nothing waits for you")
+    team.told(team.pm, "No card waits for you")
     team.pm.click(receipt, "Undo")
     team.told(team.pm, "D1 is open again.")

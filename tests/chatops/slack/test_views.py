@@ -84,7 +84,7 @@ def test_an_outside_agents_card_shows_its_exhibits():
 @pytest.mark.parametrize(
     ("sentence", "in_slack"),
     [
-        ("Paused by pm. `relay start 4` goes on.", "Paused by pm."),
+        ("Paused by pm. `relay start 4` goes on.", "Paused by pm. “Start” goes on."),
         ("A flag is new. Run `relay compile` to see.", "A flag is new. Run `relay compile` to see."),
         ("It is released. Use `relay overturn` to change it.", "It is released. Use “Change the answer” to change it."),
         ("There is no D9. `relay hand --all` lists what there is.", "There is no D9. /relay hand lists what there is."),
