@@ -110,11 +110,10 @@ def test_a_confirms_word_in_its_thread_leads_to_the_dialog(team):
 
 
 def test_a_sign_off_shows_the_remotes_range_and_signs_only_that(team, tmp_path):
-    project, remote, clone = team.create().project, tmp_path / "remote.git", tmp_path / "clone"
+    project, remote, clone = team.create(land={"remote": "origin"}).project, tmp_path / "remote.git", tmp_path / "clone"
     project.git("clone", "--bare", ".", str(remote))
     project.git("remote", "add", "origin", str(remote))
     project.git("fetch", "origin")
-    project.git("branch", "--set-upstream-to", "origin/main")
     project.git("clone", "-c", "user.name=Lead", "-c", "user.email=lead@example.com", str(remote), str(clone))
 
     def push(subject):
