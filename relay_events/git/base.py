@@ -1,15 +1,14 @@
 """The branch that lanes land on. It moves only forward, and only from the tip that was tested."""
 
-import fcntl
 import re
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Literal
 
 from relay_events.errors import Refused
 from relay_events.git.checkout import Obstacle, checkouts_of
 from relay_events.git.program import GitError, hide_credentials
+from relay_events.git.recovery import moving_alone, watchdog
 from relay_events.git.refs import base_ref
 from relay_events.git.repo import Repo
 
@@ -78,8 +77,9 @@ class Base:
         if self.remote:
             return None
         try:
-            for checkout in checkouts_of(self.repo, self.branch):
-                checkout.rehearse(old, new)
+            with moving_alone(self.repo):
+                for checkout in checkouts_of(self.repo, self.branch):
+                    checkout.rehearse(old, new)
         except Obstacle as obstacle:
             return obstacle.message
         return None
@@ -88,7 +88,7 @@ class Base:
         """Move the base from `old` to `new`. Calling it again, as after a crash, finishes the same move."""
         if not self.repo.is_ancestor(old, new):
             raise Refused("not_forward", f"{new[:12]} does not follow {old[:12]}, and the base only moves forward.")
-        with self._alone():
+        with moving_alone(self.repo):
             trouble = None
             try:
                 if self.remote:
@@ -98,6 +98,8 @@ class Base:
                     self._move_here(old, new)
             except GitError as error:
                 trouble = error.message
+            except OSError as error:
+                trouble = f"Relay could not move {self.branch}: {error}."
             return self._read_back(old, new, trouble)
 
     def _read_back(self, old: str, new: str, trouble: str | None) -> Move:
@@ -117,6 +119,8 @@ class Base:
     def _move_here(self, old: str, new: str) -> None:
         checkouts = checkouts_of(self.repo, self.branch)
         with ExitStack() as held:
+            if checkouts:
+                held.enter_context(watchdog(self.repo))
             for checkout in checkouts:
                 held.enter_context(checkout.locked())
             if self.repo.resolve(self._head) != old:
@@ -124,18 +128,8 @@ class Base:
             # Only now can the person no longer switch branches.
             if [now.folder for now in checkouts_of(self.repo, self.branch)] != [then.folder for then in checkouts]:
                 raise Obstacle(f"A checkout was switching to or from {self.branch}. Relay will try again.")
-            with ExitStack() as undo:
-                for checkout in checkouts:
-                    checkout.advance(old, new)
-                    undo.callback(checkout.retreat, old, new)
-                self.repo.git("update-ref", "-m", "relay: land", self._head, new, old)
-                undo.pop_all()
-
-    @contextmanager
-    def _alone(self) -> Iterator[None]:
-        """One move at a time, across threads and processes. The system frees this lock when its holder dies."""
-        path = self.repo.common_dir / "relay" / "moving"
-        path.parent.mkdir(exist_ok=True)
-        with path.open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            yield
+            for checkout in checkouts:
+                checkout.advance(self.branch, old, new)
+            self.repo.git("update-ref", "-m", "relay: land", self._head, new, old)
+            for checkout in checkouts:
+                checkout.commit()

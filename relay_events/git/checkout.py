@@ -1,6 +1,6 @@
 """Brings a person's checkout along when its branch moves, without harming anything in it.
 
-`git merge --ff-only` would advance whichever branch is checked out by then, and could not be finished after a crash.
+`git merge --ff-only` would advance whichever branch is checked out by then, and could not be taken back half way.
 So this takes its steps one by one, under git's own index lock: the files, the index, and (in the caller) the ref.
 """
 
@@ -16,8 +16,11 @@ from relay_events.git.compare import ABSENT, SUBMODULE, Edit, Version
 from relay_events.git.link import is_relays
 from relay_events.git.program import Git, GitError, complaint, records
 from relay_events.git.repo import Repo
+from relay_events.git.undo import Undo
+from relay_events.process import tree
 
 _OUR_LOCK = b"Relay is landing a change here, and will finish when it next runs.\n"
+_WRITING_SECONDS = 900
 # While these run the checkout looks detached; the file names the branch that they will return to, or rewrite.
 _RETURNING = {
     "rebase-merge/head-name": "rebase",
@@ -48,7 +51,6 @@ class _Survey:
 
     in_the_way: list[str] = field(default_factory=list)
     already_new: list[Version] = field(default_factory=list)
-    half_written: list[str] = field(default_factory=list)
 
 
 def checkouts_of(repo: Repo, branch: str) -> list["Checkout"]:
@@ -69,6 +71,12 @@ def checkouts_of(repo: Repo, branch: str) -> list["Checkout"]:
     return found
 
 
+def interrupted_checkouts(repo: Repo) -> list["Checkout"]:
+    """Those that a Relay was moving when it died."""
+    checkouts = (Checkout(folder, git_dir) for git_dir, folder in _worktrees(repo) if folder)
+    return [checkout for checkout in checkouts if checkout.is_interrupted()]
+
+
 class Checkout:
     """One checkout. The caller makes sure that no other Relay process is moving it."""
 
@@ -77,64 +85,96 @@ class Checkout:
         self._git = Git(folder, git_dir)
         self._index = git_dir / "index"
         self._lock = git_dir / "index.lock"
-        self._interrupted = self._holds_lock()
+        self._undo = Undo(folder, git_dir)
+        self._tag = f"{git_dir}/landing/"
 
     def rehearse(self, old: str, new: str) -> None:
         """Raise Obstacle if `advance` would, and change nothing."""
-        if self._lock.exists() and not self._interrupted:
+        if self._lock.exists():
             raise self._locked_out()
-        survey = self._survey(old, new)
-        if not survey.half_written:
-            self._switch(old, new, survey, rehearsal=True)
+        self._switch(old, new, self._survey(compare.edits(self._git, old, new), new), rehearsal=True)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Keep the person from committing or switching. After a crash the lock stays, and marks the move as begun."""
-        if not self._interrupted:
-            try:
-                with self._lock.open("xb") as lock:
-                    lock.write(_OUR_LOCK)
-            except FileExistsError:
-                raise self._locked_out() from None
+        """Keep the person from committing or switching. At the end the files match the branch, moved or not."""
+        try:
+            lock = self._lock.open("xb")
+        except FileExistsError:
+            raise self._locked_out() from None
+        try:
+            with lock:
+                lock.write(_OUR_LOCK)
+            self._undo.forget()
+        except OSError:
+            self._lock.unlink()
+            raise
         try:
             yield
         finally:
-            self.unlock()
+            self._settle()
 
-    def unlock(self) -> None:
-        """Remove the lock if it is Relay's."""
-        if self._holds_lock():
+    def advance(self, branch: str, old: str, new: str) -> None:
+        """Change the files and the index from `old` to `new`, keeping all other work."""
+        edits = compare.edits(self._git, old, new)
+        already_new = self._survey(edits, new)
+        self._undo.save(branch, old, new, [edit.new.path for edit in edits])
+        self._switch(old, new, already_new, rehearsal=False)
+
+    def commit(self) -> None:
+        """The branch has followed, so there is nothing to take back."""
+        self._undo.forget()
+
+    def is_interrupted(self) -> bool:
+        """After a crash Relay's lock stays, and marks the move as begun."""
+        try:
+            return self._lock.read_bytes() == _OUR_LOCK
+        except FileNotFoundError:
+            return False
+
+    def recover(self) -> None:
+        """Clear up after a Relay that died. Its git may still be writing, or have left its own locks."""
+        tree.reap(self._tag)
+        for left in self._index.parent.glob("relay-*.tmp*"):
+            left.unlink()
+        if move := self._undo.move():
+            ref_lock = Path(
+                self._git("rev-parse", "--path-format=absolute", "--git-path", f"refs/heads/{move[0]}.lock")
+            )
+            if _words(ref_lock) == {move[2]}:
+                ref_lock.unlink()
+                self._index.with_name("HEAD.lock").unlink(missing_ok=True)
+        self._settle()
+
+    def _settle(self) -> None:
+        """If the files cannot be put back now, the lock stays, so that nobody commits half of a landing."""
+        if move := self._undo.move():
+            branch, old, new = move
+            if self._git.ask("merge-base", "--is-ancestor", new, f"refs/heads/{branch}") is None:
+                self._undo.restore(old, new)
+        self._undo.forget()
+        if self.is_interrupted():
             self._lock.unlink()
 
-    def advance(self, old: str, new: str) -> None:
-        """Change the files and the index from `old` to `new`, keeping all other work."""
-        survey = self._survey(old, new)
-        for name in survey.half_written:
-            (self.folder / name).unlink(missing_ok=True)
-        self._switch(old, new, survey, rehearsal=False)
-
-    def retreat(self, old: str, new: str) -> None:
-        """Take back `advance`, when the ref could not follow."""
-        self._switch(new, old, _Survey(), rehearsal=False)
-
-    def _switch(self, old: str, new: str, survey: _Survey, rehearsal: bool) -> None:
+    def _switch(self, old: str, new: str, already_new: list[Version], rehearsal: bool) -> None:
         with disk.scratch(self._index) as index:
             with suppress(FileNotFoundError):
                 shutil.copy2(self._index, index)
             git = replace(self._git, index=index)
-            if survey.already_new:
-                entries = records(f"{side.mode} {side.id}\t{side.path}" for side in survey.already_new)
+            if already_new:
+                entries = records(f"{side.mode} {side.id}\t{side.path}" for side in already_new)
                 git("update-index", "-z", "--index-info", stdin=entries)
             git.attempt("update-index", "-q", "--ignore-submodules", "--refresh")
-            done = git.attempt("read-tree", "-m", "-u", *(["--dry-run"] if rehearsal else []), old, new)
-            if done.returncode:
-                raise Obstacle(f"Git cannot update {self.folder} ({complaint(done)}). Put that right, or stash it.")
+            words = ("read-tree", "-m", "-u", *(["--dry-run"] if rehearsal else []), old, new)
+            done = git.attempt(*words, env=dict([tree.mark(self._tag)]), timeout=_WRITING_SECONDS)
+            # Git only warns of a file that it could not delete.
+            if done.returncode or b"unable to unlink" in done.stderr:
+                cause = f"Git cannot update {self.folder} ({complaint(done)})."
+                raise Obstacle(f"{cause} Your files are as they were. The lane lands once that is put right.")
             if not rehearsal:
                 index.replace(self._index)
 
-    def _survey(self, old: str, new: str) -> _Survey:
-        """Git itself would overwrite ignored files, and would stop at files that an interrupted move wrote."""
-        edits = compare.edits(self._git, old, new)
+    def _survey(self, edits: list[Edit], new: str) -> list[Version]:
+        """The files that are as `new` has them already. Git would stop at those, and would overwrite ignored ones."""
         options = ("--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=all")
         status = {entry[3:]: entry[:2] for entry in self._git.fields("status", *options)}
         staged = {name for name, code in status.items() if code[0] != " "}
@@ -152,7 +192,7 @@ class Checkout:
             listed = ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
             cause = f"Uncommitted, untracked or ignored files in {self.folder} are in the way: {listed}."
             raise Obstacle(f"{cause} Commit, stash or move them.")
-        return survey
+        return survey.already_new
 
     def _examine(self, edit: Edit, leaving: set[str], survey: _Survey) -> None:
         name, path = edit.new.path, self.folder / edit.new.path
@@ -164,7 +204,7 @@ class Checkout:
                 inside = (file.relative_to(self.folder) for file in path.rglob("*") if not disk.is_folder(file))
                 survey.in_the_way += [str(file) for file in inside if str(file) not in leaving]
         elif not os.path.lexists(path):
-            if not (added or deleted or self._interrupted):
+            if not (added or deleted):
                 survey.in_the_way.append(name)
         elif deleted or edit.new.mode == SUBMODULE or not disk.is_file_or_link(path):
             survey.in_the_way.append(name)
@@ -173,8 +213,6 @@ class Checkout:
             content = os.fsencode(path.readlink()) if path.is_symlink() else path.read_bytes()
             if content == wanted:
                 survey.already_new.append(edit.new)
-            elif self._interrupted and wanted.startswith(content):
-                survey.half_written.append(name)
             else:
                 survey.in_the_way.append(name)
 
@@ -182,12 +220,6 @@ class Checkout:
         """Where the disk ignores case, a file renamed to another case seems to be there already."""
         twins = (self.folder / other for other in leaving if other.casefold() == name.casefold())
         return any(twin.exists() and twin.samefile(self.folder / name) for twin in twins)
-
-    def _holds_lock(self) -> bool:
-        try:
-            return self._lock.read_bytes() == _OUR_LOCK
-        except FileNotFoundError:
-            return False
 
     def _locked_out(self) -> Obstacle:
         return Obstacle(f"Another git command is at work in {self.folder}. If none is running, delete {self._lock}.")

@@ -9,6 +9,7 @@ from relay_events.git.base import Base, Move
 from relay_events.git.checkout import Checkout
 from relay_events.git.repo import Repo
 from relay_events.git.worktree import Worktree
+from tests.support.project import until
 from tests.support.repos import commit, git, script, write
 
 LANDED = {"a.txt": "landed\n", "b.txt": None, "new/file": "landed\n", "out.log": "landed\n", ".gitignore": ""}
@@ -24,7 +25,7 @@ def lane(repo, start, tmp_path):
 @pytest.fixture
 def new(lane, start):
     write(lane.path, LANDED)
-    return lane.snapshot(start, "Land")
+    return lane.snapshot(start, "Land", lane.work(start, ()))
 
 
 @pytest.fixture
@@ -91,7 +92,7 @@ def test_files_and_folders_swap_places(base, root, start, lane):
     write(lane.path, {"a.txt": None, "a.txt/in": "", "src/c.txt": None})
     (lane.path / "src").rmdir()
     (lane.path / "src").symlink_to("a.txt")
-    new = lane.snapshot(start, "Swap")
+    new = lane.snapshot(start, "Swap", lane.work(start, ()))
     write(root, {"src/mine.log": "ignored"})
     assert_waits(base, start, new, root, "src/mine.log")
     write(root, {"src/mine.log": None})
@@ -119,7 +120,7 @@ def test_an_operation_under_way(base, root, lane, command, cause):
     lane.reset(old)
     write(lane.path, LANDED)
     git(root, *command, check=False)
-    assert_waits(base, old, lane.snapshot(old, "Land"), root, f"A {cause} is under way")
+    assert_waits(base, old, lane.snapshot(old, "Land", lane.work(old, ())), root, f"A {cause} is under way")
 
 
 def test_another_branch_is_left_alone(base, repo, root, start, new):
@@ -155,7 +156,7 @@ def test_a_lanes_hook_does_not_run(base, root, start, lane, tmp_path):
     for name in ("post-merge", "post-checkout", "post-index-change", "reference-transaction"):
         script(lane.path / "hooks" / name, f"touch '{tmp_path}/ran'")
     git(root, "config", "core.hooksPath", "hooks")
-    assert base.move(start, lane.snapshot(start, "Hooks")) == Move("moved")
+    assert base.move(start, lane.snapshot(start, "Hooks", lane.work(start, ()))) == Move("moved")
     assert not (tmp_path / "ran").exists()
 
 
@@ -180,17 +181,24 @@ def test_the_checkout_is_put_back_if_the_ref_cannot_move(base, repo, root, start
 
 
 CRASH = """
-import os, pathlib, sys
+import contextlib, os, pathlib, sys
 from relay_events.git import base, checkout, repo
 root, old, new, moment = sys.argv[1:]
-setattr(*{
-    "files": (checkout.Checkout, "advance"), "index": (pathlib.Path, "replace"), "unlock": (checkout.Checkout, "unlock")
-}[moment], lambda *_: os._exit(9))
+base.watchdog = contextlib.nullcontext
+name = {"files": "_switch", "index": "advance", "unlock": "commit"}[moment]
+step = getattr(checkout.Checkout, name)
+setattr(checkout.Checkout, name, lambda *words, **_: (moment == "index" and step(*words), os._exit(9)))
 base.Base(repo.Repo.discover(pathlib.Path(root)), "main", None).move(old, new)
+"""
+MOVE = """
+import pathlib, sys
+from relay_events.git import base, repo
+base.Base(repo.Repo.discover(pathlib.Path(sys.argv[1])), "main", None).move(*sys.argv[2:])
 """
 
 
 def crash(root, old, new, moment):
+    """As in a power cut, which the watchdog does not outlive."""
     assert subprocess.run([sys.executable, "-c", CRASH, root, old, new, moment], check=False).returncode == 9
 
 
@@ -208,10 +216,37 @@ def test_a_move_is_finished_after_a_crash(base, root, start, new, moment, writte
     write(root, {"src/c.txt": "mine"})
     crash(root, start, new, moment)
     write(root, written)
-    assert base.obstacle(start, new) is None
     assert base.move(start, new) == Move("moved")
     assert git(root, "status", "--porcelain") == " M src/c.txt"
     assert not (root / ".git/index.lock").exists()
+
+
+def smudge(root, command):
+    """The last file that the move writes goes through this."""
+    write(root, {".git/info/attributes": "out.log filter=x\n"})
+    for key, value in {"clean": "cat", "smudge": command, "required": "true"}.items():
+        git(root, "config", f"filter.x.{key}", value)
+
+
+def test_a_move_that_fails_half_way_is_taken_back_and_finished_later(base, root, start, new):
+    write(root, {"src/c.txt": "mine"})
+    smudge(root, "echo the server is down >&2; false")
+    before = contents(root), git(root, "status", "--porcelain", "--ignored")
+    assert "the server is down" in base.move(start, new).reason
+    assert (contents(root), git(root, "status", "--porcelain", "--ignored")) == before
+    assert not (root / "new").exists()
+    smudge(root, "cat")
+    assert base.move(start, new) == Move("moved")
+
+
+def test_a_killed_relay_leaves_the_checkout_whole_and_unlocked(root, start, new, tmp_path):
+    smudge(root, f"touch {tmp_path}/writing; sleep 60")
+    before = contents(root)
+    with subprocess.Popen([sys.executable, "-c", MOVE, root, start, new]) as relay:
+        until((tmp_path / "writing").exists)
+        relay.kill()
+    until(lambda: not (root / ".git/index.lock").exists(), 30)
+    assert (contents(root), git(root, "status", "--porcelain")) == (before, "")
 
 
 def test_a_move_is_finished_when_only_the_ref_is_left(base, root, start, new):
@@ -223,4 +258,6 @@ def test_a_move_is_finished_when_only_the_ref_is_left(base, root, start, new):
 def test_work_done_after_a_crash_survives(base, root, start, new):
     crash(root, start, new, "index")
     write(root, {"a.txt": "landed\nand mine\n"})
-    assert_waits(base, start, new, root, "a.txt")
+    assert "a.txt" in base.move(start, new).reason
+    assert git(root, "status", "--porcelain") == " M a.txt"
+    assert (root / "a.txt").read_text() == "landed\nand mine\n"
