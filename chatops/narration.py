@@ -30,6 +30,8 @@ _SENTENCES = {
     "lane.unblocked": "The base has moved, so it is checked again",
     "lane.cancelled": "{reason}",
     "lane.freed": "No longer waits for lane {lane}",
+    "lane.dropped": "It was dropped from the base",
+    "lane.found": "Its change is on the base, as of {commit:.10}",
     "lane.delayed": "{reason}",
     "lane.held": "Cannot land yet: {reason}",
     "lane.stranded": "{reason}",

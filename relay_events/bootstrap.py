@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Callable
+from contextlib import closing
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +19,7 @@ from relay_events.projections.views import Views
 from relay_events.settings import Settings
 from relay_events.settings_file import FILE_NAME
 from relay_events.settings_in_force import SettingsInForce
+from relay_events.state_folder import folder_of
 
 if TYPE_CHECKING:
     from relay_events.application.core import Application
@@ -40,6 +42,12 @@ def default_project(root: Path) -> str:
     return f"{name}-{hashlib.sha256(os.fsencode(root)).hexdigest()[:8]}"
 
 
+def _has_more(first: Path, own: Path) -> bool:
+    """Whether the first clone's local log is there, and this clone's has no lane."""
+    with closing(open_journal(own, "local", "")) as journal:
+        return first.exists() and not any(b'"lane.added"' in commit for commit in journal.commits())
+
+
 class Relay:
     """One project, as one process sees it."""
 
@@ -50,6 +58,8 @@ class Relay:
         own = not self.in_lane and (self.repo.root / FILE_NAME).exists()
         self.checkout = self.repo.root if own else self.repo.main_root
         self._settings = SettingsInForce(self.repo, self.checkout)
+        self.reads_history = False
+        """Set before first use: a second clone with no lanes of its own then reads the first one's log."""
 
     def settings(self) -> Settings:
         """The settings as they are now: the checkout's, but never weaker than the base's."""
@@ -68,8 +78,11 @@ class Relay:
     @cached_property
     def folder(self) -> Path:
         """This project's state and worktrees."""
-        folder = self.home / self.project
+        folder, own = self.home / self.project, self._settings.own()
         try:
+            if own.store == "local":
+                ours = folder_of(folder, self.repo.common_dir, own.project)
+                return folder if self.reads_history and ours != folder and _has_more(folder, ours) else ours
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
             cause = f"Relay cannot keep its state in {folder}: {error.strerror}."

@@ -100,6 +100,7 @@ def _show_version(asked: bool) -> None:
 
 
 def _relay(
+    context: typer.Context,
     as_: Annotated[str | None, typer.Option("--as", metavar="NAME", help="Act as someone else.")] = None,
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
@@ -110,6 +111,7 @@ def _relay(
     from chatops.cli import session
 
     session.acting_as = as_
+    session.reads_history = context.invoked_subcommand in ("why", "blame", "audit")
 
 
 def _fail(error: RelayError, arguments: list[str]) -> int:

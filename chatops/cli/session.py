@@ -29,13 +29,17 @@ WAITING = 3
 
 acting_as: str | None = None
 """From `relay --as NAME ...`, before the command's name."""
+reads_history = False
+"""Whether the command only looks back."""
 
 
 @cache
 def relay() -> "Relay":
     from relay_events.bootstrap import Relay
 
-    return Relay(Path.cwd())
+    opened = Relay(Path.cwd())
+    opened.reads_history = reads_history
+    return opened
 
 
 def close() -> None:

@@ -29,6 +29,7 @@ class Lane(Aggregate):
     phase: Phase = "plan"
     backlog: bool = False
     after: tuple[int, ...] = ()
+    needs: tuple[int, ...] = ()
     question: str | None = None
     paused: str | None = None
     blocked: str | None = None
@@ -44,6 +45,8 @@ class Lane(Aggregate):
     ending: Literal["landed", "cancelled"] | None = None
     ending_reason: str | None = None
     commit: str | None = None
+    dropped: bool = False
+    found_at: str | None = None
     tidied: bool = False
 
     # What was asked for.
@@ -173,6 +176,10 @@ class Lane(Aggregate):
         then = [each for each in self.added if each.withdrawn_after is None or each.withdrawn_after >= step]
         meant = then[requirement - planned - 1 :][:1]
         return next((number for number, each in self.numbered.items() if each in meant), None)
+
+    def depends_on(self, number: int) -> bool:
+        """Whether it has ever come after that lane, be that one landed or not."""
+        return number in (*self.needs, self.follows, *(self.planned.contract.after if self.planned else ()))
 
     def last_check(self, by: str, stage: str | None = None) -> Check | None:
         return next((c for c in reversed(self.checks) if c.by == by and stage in (None, c.stage)), None)

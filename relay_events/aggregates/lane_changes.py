@@ -118,6 +118,10 @@ def _proof(lane: Lane, event: Event) -> dict[str, Any]:
         case e.Landed():
             ended = {"ending": "landed", "commit": event.commit, "landing": None, "phase": "land"}
             return {**ended, "ending_reason": None if event.commit else "Its change was on the base already."}
+        case e.Dropped():
+            return {"dropped": True, "ending_reason": event.reason}
+        case e.Found():
+            return {"dropped": False, "ending_reason": None, "found_at": event.commit}
     return {}
 
 
@@ -145,7 +149,7 @@ def _steering(lane: Lane, event: Event) -> dict[str, Any]:
 def _waiting(lane: Lane, event: Event) -> dict[str, Any]:
     match event:
         case e.Queued():
-            return {"after": tuple(dict.fromkeys((*lane.after, *event.after)))}
+            return {name: tuple(dict.fromkeys((*getattr(lane, name), *event.after))) for name in ("after", "needs")}
         case e.Freed():
             return {"after": tuple(n for n in lane.after if n != event.lane), "behind": True}
         case e.Delayed():

@@ -9,7 +9,7 @@ from relay_events.aggregates.terms import AgentStage, Claims, Contract, Delivere
 
 
 class Added(Event):
-    """A prompt became a lane. `follows` is the landed lane that it corrects."""
+    """A prompt became a lane. `follows` is the landed lane that it corrects, and `needs` those that it comes after."""
 
     type = "lane.added"
     lane: int
@@ -20,6 +20,7 @@ class Added(Event):
     follows: int | None = None
     pictures: tuple[EvidenceHash, ...] = ()
     worker: str | None = None
+    needs: tuple[int, ...] = ()
 
 
 class Started(Event):
@@ -285,6 +286,21 @@ class Landed(Event):
     footprint: EvidenceHash | None = None
     watchers: dict[str, tuple[str, ...]] = {}
     outside_gate: bool = False
+
+
+class Dropped(Event):
+    """The base was reset or force-pushed to `base`, which lacks this landed lane's change."""
+
+    type = "lane.dropped"
+    base: str
+    reason: str
+
+
+class Found(Event):
+    """The landed lane's change is on the base as of `commit`: again after a drop, or in rewritten history."""
+
+    type = "lane.found"
+    commit: str
 
 
 class Remarked(Event):

@@ -43,6 +43,7 @@ def add(
         pictures=tuple(pictures),
         worker=worker or (author if unit.settings.workers.pin_to_author else None),
         follows=follows,
+        needs=tuple(after),
     )
     lane = unit.create(Lane, added)
     ripples.queue(unit, _note_masking(unit, lane, prompt, "prompt"), after)
@@ -119,7 +120,7 @@ def retry(unit: Unit, number: int) -> None:
         unit.emit(lane, [e.HandedOff(to="land")])
         return
     gone = [e.Freed(lane=other) for other in lane.after if unit.get(Lane, other).ending]
-    unit.emit(lane, [*lane.retry(), *gone])
+    unit.emit(lane, gone if gone and standing(lane).waits_for == "lanes" else [*lane.retry(), *gone])
 
 
 def cancel(unit: Unit, number: int, reason: str | None = None) -> None:

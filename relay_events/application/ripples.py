@@ -15,12 +15,16 @@ from relay_events.errors import Refused
 
 
 def queue(unit: Unit, lane: Lane, after: Sequence[int]) -> None:
-    """Make the lane wait for those of these lanes that have not ended."""
+    """Make the lane wait for those of these lanes that have not ended, or that were dropped from the base."""
     for other in after:
         if would_cycle(unit, lane.number, other):
             raise Refused("cycle", f"Lane {lane.number} cannot wait for lane {other}: they would wait for each other.")
-    if unfinished := tuple(other for other in dict.fromkeys(after) if unit.get(Lane, other).live):
-        unit.emit(lane, [e.Queued(after=unfinished)])
+    others = [unit.get(Lane, other) for other in dict.fromkeys(after)]
+    if unfinished := tuple(other.number for other in others if other.live or other.dropped):
+        choice = f"It waits until that change is back, and `relay retry {lane.number}` goes on without it."
+        gone = (other.number for other in others if other.dropped)
+        notes = (f"It needs lane {number}, which is no longer on the base. {choice}" for number in gone)
+        unit.emit(lane, [e.Queued(after=unfinished), *lane.note(*notes)])
 
 
 def would_cycle(unit: Unit, lane: int, after: int) -> bool:
@@ -66,6 +70,10 @@ def landed(unit: Unit, lane: Lane, commit: str | None, footprint: str | None, *,
     watchers = unit.settings.directory.watchers(paths) if commit else {}
     event = e.Landed(commit=commit, footprint=footprint, watchers=watchers, outside_gate=outside_gate)
     _end(unit, unit.emit(lane, [event]))
+    free_those_behind(unit, lane)
+
+
+def free_those_behind(unit: Unit, lane: Lane) -> None:
     for waiting in _waiting_on(unit, lane):
         unit.emit(waiting, [e.Freed(lane=lane.number)], by=RELAY)
 

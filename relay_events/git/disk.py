@@ -7,6 +7,7 @@ import stat
 import uuid
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 
@@ -58,6 +59,19 @@ def scratch(beside: Path) -> Iterator[Path]:
         yield path
     finally:
         delete(path)
+
+
+@cache
+def abilities(folder: Path) -> tuple[str, ...]:
+    """Git's settings for the disk that holds this folder. The repository's own describe the person's checkout."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with scratch(folder / "probe") as probe:
+        probe.touch(0o600)
+        plain = probe.stat().st_mode
+        with suppress(OSError):
+            probe.chmod(0o700)
+        keeps_modes, ignores_case = probe.stat().st_mode != plain, probe.with_name(probe.name.upper()).exists()
+    return f"core.fileMode={keeps_modes}", f"core.ignoreCase={ignores_case}"
 
 
 def put(target: Path, content: bytes | Path) -> None:

@@ -220,7 +220,8 @@ class Folder:
         disk.put(self._label, json.dumps([tree, recipe]).encode())
 
     def _git(self, index: Path) -> Git:
-        return Git(self.path, self.repo.common_dir, index, (*_THOROUGH, *filters.settings(self.repo)), _SECONDS)
+        settings = (*_THOROUGH, *disk.abilities(self.path.parent), *filters.settings(self.repo))
+        return Git(self.path, self.repo.common_dir, index, settings, _SECONDS)
 
     @contextmanager
     def _draft(self) -> Iterator[tuple[Git, Path]]:

@@ -311,6 +311,9 @@ class Repo:
     def _update_refs(self, refs: Iterable[str], *words: str, stdin: bytes = b"") -> None:
         git = replace(self.git, settings=("core.filesRefLockTimeout=1000",))
         if (done := git.attempt("update-ref", "--no-deref", *words, stdin=stdin)).returncode:
+            if taken := re.search(r"'refs/heads/(relay\S*)' exists; cannot create '\S+'", complaint(done)):
+                cause = f"Your branch {taken[1]} is in the way: git cannot keep it beside lanes' branches, relay/1-…."
+                raise GitError("branch_in_the_way", f"{cause} Rename it with `git branch -m {taken[1]} NEW-NAME`.")
             # Git holds a ref's lock for an instant. One that outlasted the wait was left by a crash.
             for ref in refs if ".lock': File exists" in complaint(done) else ():
                 if ref.startswith(("refs/relay/", "refs/heads/relay/")):

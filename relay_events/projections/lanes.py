@@ -1,5 +1,7 @@
 """A lane as lists and pages show it."""
 
+from typing import Literal
+
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import STAGE_OF
 from relay_events.aggregates.terms import Usage
@@ -21,7 +23,7 @@ def lane_row(lane: Lane) -> LaneRow:
         "author": lane.author,
         "phase": lane.phase,
         "column": "in progress",
-        "mark": "merged" if lane.ending == "landed" else "unmerged" if _pushed(lane) else "unpushed",
+        "mark": _mark(lane),
         "pull_request": lane.pull_request.url if lane.pull_request else None,
         "waits_for": now.waits_for,
         "decision": lane.question if lane.live else None,
@@ -55,6 +57,12 @@ def lane_detail(lane: Lane) -> Json:
         "added": [{**each.model_dump(mode="json"), "number": number} for number, each in lane.numbered.items()],
         "checks": [{**check.model_dump(mode="json"), "codes": check.codes} for check in lane.checks],
     }
+
+
+def _mark(lane: Lane) -> Literal["unpushed", "unmerged", "merged"]:
+    if lane.ending == "landed":
+        return "unmerged" if lane.dropped else "merged"
+    return "unmerged" if _pushed(lane) else "unpushed"
 
 
 def _pushed(lane: Lane) -> bool:

@@ -47,6 +47,13 @@ class Snapshots:
             Lane, "WHERE noun = 'lane' AND live AND json_array_length(state, '$.turn') ORDER BY born", []
         )
 
+    def landings(self, most: int) -> list[tuple[int, str, bool]]:
+        """The newest landed lanes: each with the commit that last held its change, and whether it was dropped."""
+        commit = "coalesce(json_extract(state, '$.found_at'), json_extract(state, '$.commit'))"
+        query = f"SELECT number, {commit} AS at, json_extract(state, '$.dropped') FROM states WHERE noun = 'lane'"
+        rows = self._database.rows(f"{query} AND NOT live AND at NOT NULL ORDER BY number DESC LIMIT ?", [most])
+        return [(number, commit, bool(dropped)) for number, commit, dropped in rows]
+
     def answered(self, kind: str, topic: str | None = None, most: int = 20) -> list[Decision]:
         """Agents' questions that people have settled, newest first."""
         on_topic, values = ("AND topic = ?", [kind, topic]) if topic else ("", [kind])

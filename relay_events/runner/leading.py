@@ -23,6 +23,7 @@ from relay_events.application import leadership
 from relay_events.errors import RelayError
 from relay_events.process.tree import reap
 from relay_events.projections.views import Task
+from relay_events.runner import drops
 from relay_events.runner.dispatching import Dispatcher, check_settings, lane_for
 from relay_events.runner.loop import Runner
 from relay_events.runner.watching import Watch
@@ -165,7 +166,7 @@ def _lead(
     place.closing.clear()
     place.epoch = epoch
     try:
-        with while_leading():
+        with while_leading(), drops.watching(place):
             runner.run(stop, until_idle=until_idle)
     finally:
         place.epoch = None

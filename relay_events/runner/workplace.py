@@ -50,6 +50,8 @@ class Workplace:
         """Set in a worker, whose results count for as long as their runs are open."""
         self.own_parallel: int | None = None
         """A worker's, which counts in place of the setting."""
+        self.accounted_tip: str | None = None
+        """The base's tip when the landed lanes were last held against it."""
         self.kept_base: str | None = None
         """The branch that lanes land on, where the settings name none."""
         self.seen_clean: dict[str, tuple[str, float]] = {}

@@ -117,7 +117,7 @@ def test_an_operation_under_way(base, root, lane, command, cause):
     git(root, "switch", "main")
     commit(root, {"src/c.txt": "one\n"})
     old = commit(root, {"src/c.txt": "two\n"})
-    lane.reset(old)
+    lane.ensure(old, "relay/1")
     write(lane.path, LANDED)
     git(root, *command, check=False)
     assert_waits(base, old, lane.snapshot(old, "Land", lane.work(old, ())), root, f"A {cause} is under way")

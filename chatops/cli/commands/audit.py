@@ -96,6 +96,7 @@ def import_(folder: Folder, as_json: AsJson = False) -> None:
     from relay_events.audit.bundle import Bundle
     from relay_events.audit.custody import restore
 
+    session.reads_history = False
     session.check_outside_lane()
     with render.progress() as progress:
         found = restore(Bundle(folder), session.relay().journal, progress)

@@ -12,7 +12,7 @@ from relay_events.application import landings, troubles
 from relay_events.errors import RelayError
 from relay_events.policy import turns
 from relay_events.policy.course import standing
-from relay_events.runner import exchange, offering
+from relay_events.runner import drops, exchange, offering
 from relay_events.runner.benches import Benches
 from relay_events.runner.commits import anchor, landing_commit
 from relay_events.runner.job import Job, Later, Stopped
@@ -88,7 +88,8 @@ def _attempt_whole(place: Workplace, benches: Benches, job: Job, lanes: list[Lan
     for landing in place.snapshots.live(Landing):
         return _finish(place, job, landing)
     try:
-        return _run_train(place, Train(place, benches, job, place.base.tip(fetch=True)), job, lanes)
+        tip = place.base.tip(fetch=True)
+        return None if drops.notice(place, tip) else _run_train(place, Train(place, benches, job, tip), job, lanes)
     except RelayError as error:
         if error.code in (*STORE_IS_AWAY, "superseded"):
             raise
@@ -175,8 +176,10 @@ def _finish(place: Workplace, job: Job, landing: Landing, boarded: Sequence[Lane
             base.tip(fetch=True)
     except (RelayError, OSError) as error:
         return _hold(place, job, lanes, str(error))
-    if base.contains(intent.new) or (move and move.outcome == "moved"):
+    if (move and move.outcome == "moved") or base.contains(intent.new):
         place.record(landings.complete, landing.key)
+        if place.accounted_tip == intent.old:
+            place.accounted_tip = intent.new
         return None
     reason = (move and move.reason) or "The commits were made on a machine that has stopped."
     place.record(landings.give_up, landing.key, reason)

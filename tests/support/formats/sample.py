@@ -168,7 +168,10 @@ def _steer(project):
 
 
 def _afterwards(project):
-    """A person's commit, an overturn whose follow-up is lane 9, an escape, an erasure and a sign-off."""
+    """A reset, a person's commit, an overturn whose follow-up is lane 9, an escape, an erasure and a sign-off."""
+    for tip in (f"{project.lane(7)['commit']}~", project.git("rev-parse", "main")):
+        project.git("reset", "-q", "--hard", tip)
+        project.run(code=3)
     repos.commit(project.root, {"pay/limits.py": "MOST_TRIES_PER_CARD = 5\n"}, "Allow five tries")
     project.relay("overturn", "D3", 2)
     for verb in ("delete", "restore", "delete"):
