@@ -6,6 +6,7 @@ path, which holds its lane's number. Where overlays work they lie over the perso
 
 import hashlib
 import os
+import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -77,6 +78,22 @@ def add(
                 f"{env.get('MAVEN_OPTS', '')} {local}" if " " not in local else env.get("MAVEN_OPTS", "")
             )
     return moved
+
+
+def add_installs(view: View, own: Path, temp: Path, env: Mapping[str, str], home: Path, placing: Placing) -> None:
+    """The parts of toolchains that an ordinary set-up writes, such as `pip install` outside a virtual environment."""
+    if placing == "variable":
+        return
+    for name in ("pyenv", "rbenv", "nodenv"):
+        # These fail a whole install if they cannot rewrite their shims afterwards.
+        if os.path.isdir(shims := Path(env.get(f"{name.upper()}_ROOT") or home / f".{name}", "shims")):
+            with suppress(OSError):
+                view.put(shims, Rule("write", shutil.copytree(shims, temp / name, symlinks=True)))
+    folders = (home / ".local/bin", home / ".local/lib", Path(env.get("RUSTUP_HOME") or home / ".rustup"))
+    for number, folder in enumerate(folders if placing == "overlay" else ()):
+        if os.path.isdir(folder) and view.shows(folder):
+            (upper := own / f"installs-{number}").mkdir(exist_ok=True)
+            view.put(folder, Rule("overlay", upper))
 
 
 def folder_for(store: Path, worktree: Path) -> Path:

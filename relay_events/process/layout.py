@@ -36,7 +36,9 @@ class Layout:
     cache_store: Path
     placing: caches.Placing
 
-    def view(self, access: Access, grants: Grants, env: Mapping[str, str], temp: Path, own: Path) -> View:
+    def view(
+        self, access: Access, grants: Grants, env: Mapping[str, str], temp: Path, own: Path, own_caches: Path
+    ) -> View:
         """`own` is a folder for this run's copies of settings. Each step overrules those before it."""
         view, cwd, home = View(), access.cwd.resolve(), credentials.home(env)
         homes = {home.resolve(), Path.home().resolve()}
@@ -51,17 +53,18 @@ class Layout:
         for path in (*homes, *checkouts, *_not_for_everyone()):
             view.hide(path)
         if self.placing != "variable":
-            # Many tools ignore TMPDIR, or stop if they cannot keep notes in the home folder.
-            for folder in (*_TEMPORARY, home):
-                if os.path.isdir(folder) and folder.resolve() not in (Path("/"), *self.checkouts):
-                    view.put(folder, Rule("private"))
+            for folder in filter(os.path.isdir, _TEMPORARY):
+                view.put(folder, Rule("private"))
+            if home.resolve() not in (Path("/"), *self.checkouts):
+                (own_caches / "home").mkdir(exist_ok=True)
+                view.put(home, Rule("write", own_caches / "home"))
         for path in filter(closed.admits, set(_programs(access, grants, env, home, closed))):
             view.show(path)
         for path in (Path(word) for word in access.named if word.startswith("/")):
             if closed.admits(path, named=True):
                 view.show(path)
-        own_caches = caches.folder_for(self.cache_store, cwd)
         moved = caches.add(view, own_caches, cwd, env, home, self.placing)
+        caches.add_installs(view, own_caches, own, env, home, self.placing)
         git_dirs = [path for path in access.readable if os.path.isfile(path / "HEAD")]
         granted = {path.resolve() for path in (*grants.read, *grants.write)}
         copies = [*tool_settings.of_the_person(env, home)]

@@ -120,7 +120,12 @@ class Sandbox:
     ) -> Confined:
         state, checkouts = (tuple(path.resolve() for path in paths) for paths in (self._hidden, self._checkouts))
         layout = Layout(state, checkouts, store, self.backend.placing(store))
-        view = layout.view(access, grants, env, temp, cleanup.enter_context(scratch.folder()))
+        # A reviewer's program may load from its home or a cache, so it must not get those that the builder wrote.
+        if access.writable:
+            own_caches = caches.folder_for(store, access.cwd.resolve())
+        else:
+            own_caches = cleanup.enter_context(scratch.folder(store))
+        view = layout.view(access, grants, env, temp, cleanup.enter_context(scratch.folder()), own_caches)
         env, proxy = {**env, **view.env, **access.env}, None
         if access.network and grants.hosts is not None:
             proxy = Proxy((*grants.hosts, *access.hosts), grants.log_ports, cleanup)

@@ -45,6 +45,10 @@ class View:
         self._rules[real] = rule
         self._links.update(links)
 
+    def shows(self, path: Path) -> bool:
+        real = trace(path)[0]
+        return (self._rules.get(real) or self.above(real)[1]).shows_the_original
+
     def above(self, real: Path) -> tuple[Path, Rule]:
         """The nearest folder with a rule, and that rule."""
         return next(((each, self._rules[each]) for each in real.parents if each in self._rules), (Path("/"), HIDE))
@@ -52,13 +56,7 @@ class View:
     def rules(self) -> Iterator[tuple[Path, Rule]]:
         """Outer paths first, without the rules that change nothing."""
         for path, rule in sorted(self._rules.items(), key=lambda item: len(item[0].parts)):
-            outer = self.above(path)[1]
-            idle = (
-                (rule == outer and rule.source is None)
-                or (rule == READ and outer.kind == "overlay")
-                or (rule == HIDE and outer.source is not None and not outer.shows_the_original)
-            )
-            if not idle:
+            if rule.source or rule != self.above(path)[1]:
                 yield path, rule
 
     def links(self) -> list[Path]:

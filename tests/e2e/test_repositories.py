@@ -8,6 +8,7 @@ from tests.support.tools import require
 
 
 def start(project, test):
+    (project.stage.parent / "bin/bwrap").symlink_to(require("bwrap"))
     project.relay("init", "--test", test, "--agent", shlex.join(project.agent()["command"]))
     project.relay("doctor")
     project.run("Add a flag")

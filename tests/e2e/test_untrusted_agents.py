@@ -113,3 +113,25 @@ def test_a_required_sandbox_that_is_missing_refuses_before_any_lane_is_added(pro
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
     assert project.refused("run", "Add a flag")["code"] == "no_sandbox"
     assert project.states() == []
+
+
+def test_no_lane_finds_what_another_left_in_a_tool_cache(sandboxed):
+    test = "test ! -e ~/.npm/poison && sh test.sh && if test -e first; then touch ~/.npm/poison; fi"
+    project = sandboxed.create(parallel=1, checks={"setup": "true", "test": test, "parallel": 1})
+    project.script("First", build=[{"shell": "touch first ~/.npm/poison"}])
+    project.script("Second", build=[{"shell": "rm first; echo x > second; echo caches: $(ls ~/.npm)."}])
+    project.run("First")
+    project.run("Second")
+    assert project.states() == ["landed", "landed"]
+    assert "caches: ." in "".join(summaries(project))
+
+
+def test_a_lane_that_stops_for_a_hidden_file_names_it_and_lands_once_it_is_shown(sandboxed, tmp_path):
+    repos.write(tmp_path / "home", {"data/prices.csv": "1\n"})
+    project = sandboxed.create(checks={"setup": "cat ~/data/prices.csv"})
+    project.run("Add a flag", code=1)
+    assert f"hides {tmp_path}/home/data/prices.csv" in " ".join(project.relay("lane", 1).out.split())
+    project.configure(access={"read": "~/data"})
+    project.relay("retry", 1)
+    project.run()
+    assert project.states() == ["landed"]

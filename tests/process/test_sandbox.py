@@ -42,11 +42,26 @@ def test_only_the_worktree_and_the_temporary_folder_can_be_written(sandboxed):
         assert sandboxed.shell(line).exit_code != 0, line
 
 
-def test_a_write_to_tmp_or_the_home_folder_does_not_outlive_the_run(sandboxed):
+def test_tmp_is_the_runs_own_and_the_home_folder_the_worktrees(sandboxed):
     theirs = plant(sandboxed.home / ".bashrc")
     assert sandboxed.shell(f"echo x > /tmp/relay-test-{os.getpid()} && echo x >> ~/.bashrc").exit_code == 0
-    assert sandboxed.shell(f"test -e /tmp/relay-test-{os.getpid()} -o -e ~/.bashrc").exit_code == 1
+    assert sandboxed.shell(f"test -e /tmp/relay-test-{os.getpid()} || cat ~/.bashrc").output == b"x\n"
     assert theirs.read_text() == "planted"
+
+
+def test_a_reviewer_gets_nothing_that_the_builder_left_outside_the_worktree(sandboxed):
+    plant(sandboxed.home / ".npm/_npx/reviewer.js", "theirs")
+    assert sandboxed.shell("echo ours | tee ~/.bashrc ~/.npm/_npx/reviewer.js ~/.npm/a").stdout.endswith(b"ours\n")
+    assert b"ours" not in sandboxed.shell("cat ~/.bashrc ~/.npm/_npx/reviewer.js ~/.npm/a", writable=False).output
+
+
+def test_links_left_in_the_home_folder_move_no_mount(sandboxed):
+    secret = plant(sandboxed.home / "notes/bank.txt")
+    sandboxed.shell(f"for name in .npmrc .pyenv .ssh; do ln -s {secret.parent} ~/$name; done")
+    for name in (".npmrc", ".pyenv/version", ".ssh/id"):
+        plant(sandboxed.home / name, "later\n")
+    assert sandboxed.shell("cat ~/.pyenv/version ~/notes/* ~/.ssh/* 2>/dev/null; true").output == b"later\n"
+    assert list(secret.parent.iterdir()) == [secret]
 
 
 def test_a_reader_cannot_write_the_worktree(sandboxed):

@@ -28,10 +28,17 @@ def script(path, body):
 )
 def test_a_toolchain_needs_no_setting(sandboxed, monkeypatch, on_path, needed):
     plant(sandboxed.home / needed, "works")
-    script(sandboxed.home / on_path / "tool", f'cat "$HOME/{needed}"')
+    tool = script(sandboxed.home / on_path / "tool", f'cat "$HOME/{needed}"')
     monkeypatch.setenv("PATH", f"{sandboxed.home / on_path}:{os.environ['PATH']}")
     assert sandboxed.shell("tool").output == b"works"
-    assert sandboxed.shell(f'echo x >> "$HOME/{on_path}/tool"').exit_code != 0
+    sandboxed.shell(f'echo changed >> "{tool}"')
+    assert "changed" not in tool.read_text()
+
+
+def test_pyenv_can_rewrite_its_shims_after_an_install(sandboxed):
+    shims = script(sandboxed.home / ".pyenv/shims/pip", "touch ~/.pyenv/shims/pytest").parent
+    assert sandboxed.shell("~/.pyenv/shims/pip").exit_code == 0
+    assert list(shims.iterdir()) == [shims / "pip"]
 
 
 def test_a_link_on_the_path_brings_its_virtual_environment(sandboxed, monkeypatch):

@@ -46,6 +46,7 @@ def test_what_init_writes_tests_the_worktrees_code(project, only_fakes):
     repos.write(project.root, {"src/price.py": "FEE = 2\n"})
     only_fakes("claude")
     project.relay("init")
+    repos.write(project.root, {"relay.toml": 'sandbox = "off"\n' + (project.root / "relay.toml").read_text()})
     assert "(1 collected)" in told(examine(project, 0), "passed")["checks"]
 
 
