@@ -52,6 +52,7 @@ def test_no_text_makes_a_card_invalid_or_costs_it_its_buttons(text, count):
         assert (parts.shown(card) if card["status"] == "open" else "undo#0") in str(message.blocks)
         for view in (cards.modal(card, scene), evidence.modal(card, [], scene), forms.note(card), forms.confirm(card)):
             check_view(view)
+        check_view(forms.hold(card, text))
 
 
 def test_a_diff_loses_its_headers_and_none_of_its_lines():
