@@ -11,6 +11,7 @@ from relay_events.checks.irreversible.effects import Effect, Kind, on_table
 from relay_events.checks.irreversible.syntax import Call
 
 _NOT_A_DATABASE = re.compile(r"\W*(File|Dir|Storage|Str|_|(\w+\.)?[cC]ache)")
+_CACHE = re.compile(r"(\w+\.)?cache")
 _CONNECTION = re.compile(
     r"session|bind|conn(ection)?|cur(sor)?|op|op\.get_bind\(\)|apps|schema_editor(\.connection)?|knex|trx|tx"
     r"|queryRunner"
@@ -42,6 +43,8 @@ def kind_of(call: Call) -> Kind | None:
     # Files, strings and caches are told what to delete. A row, or a model called File, is not.
     if call.name in ("delete", "truncate") and call.positional and _NOT_A_DATABASE.fullmatch(call.receiver):
         return Kind.STORE if stores.deletes(call) else None
+    if _CACHE.fullmatch(call.receiver):
+        return None
     if call.receiver and call.name.lower() in ("down", "downgrade"):
         return Kind.SUSPECT
     if stores.deletes(call):
@@ -63,7 +66,7 @@ def hands_over_the_database(call: Call) -> bool:
     """Code in another file that is given the connection can do anything, so only a modest name clears it."""
     if _ONLY_LOOKS.fullmatch(f"{call.receiver}.{call.name}"):
         return False
-    given = (argument.text().lstrip("$") for argument in call.arguments)
+    given = (argument.text().lstrip("$") for argument in call.arguments if argument.text() != "$op")
     return any(map(_CONNECTION.fullmatch, given)) and call.name != "drop" and not vocabulary.is_modest(call.name)
 
 

@@ -35,6 +35,7 @@ _PROSE_CALL = re.compile(
     r"print(ln|f)?|puts|say(_with_time)?|log|info|debug|warn(ing)?|errorf?|raise|_|gettext\w*", re.I
 )
 _PROSE_KEY = re.compile(r"\W*(help_text|verbose_name\w*|(db_)?comment|description|doc|choices|\w*permissions)\W*")
+_LISTS = ("list", "array", "tuple", "argument_list", "arguments")
 _LONE_VERB = re.compile(r"\s*(drop|delete|truncate)\s*", re.I)
 _LACKS_A_VERB = re.compile(rf"(^|{HOLE}|%s|\}})\s*(table|from|column)\b|alter\s+table\s+\S+\s+({HOLE}|%s|\{{|$)", re.I)
 _PASSED_AROUND = re.compile(
@@ -47,8 +48,10 @@ def read(text: str, language: str, only: set[str] | None = None) -> Forward:
     framework = _framework(text, language)
     root = SgRoot(text, language).root()
     nodes = direction.forward_nodes(root, framework.inert, only)
-    found = Forward(list(_calls(nodes, framework))) + _facts(nodes, helpers.Imports(text, language))
-    found = sum(_strings(nodes), found)
+    named = [node for node in nodes if node.is_named()]
+    found = Forward(list(_calls(named, framework))) + _facts(named, helpers.Imports(text, language))
+    found = sum(_strings(named), found)
+    found.effects.extend(_command_lines(named, {effect.line for effect in found.effects}))
     found.columns.sort(key=lambda column: column.line)
     if only is None and (error := root.find(kind="ERROR")):
         return replace(found + Forward([Effect(Kind.UNREADABLE, syntax.line(error), text)]), steps=[text])
@@ -115,21 +118,32 @@ def _strings(nodes: list[SgNode]) -> Iterator[Forward]:
     values: list[tuple[SgNode, str]] = []
     joined: set[tuple[int, int, str]] = set()
     for node in nodes:
-        if syntax.span(node) not in joined and (value := syntax.string_value(node)) is not None:
+        if syntax.may_be_text(node) and syntax.span(node) not in joined and (value := syntax.string_value(node)):
             values.append((node, value))
             joined |= {syntax.span(piece) for piece, _ in syntax.pieces(node)}
     verb_is_missing = any(_LACKS_A_VERB.search(value) for _, value in values)
     for node, value in values:
         line = syntax.line(node)
-        found = replace(sql.read(value, line), steps=[])
+        found = replace(sql.read(value, line), steps=[]) if sql.may_matter(value) else Forward()
         if verb_is_missing and _LONE_VERB.fullmatch(value):
             found.effects.append(Effect(Kind.SUSPECT, line, value))
         if re.fullmatch(r"\S*\.sql", value, re.I):
             found.effects.append(Effect(Kind.SCRIPT, line, value))
-        if not found.effects and commands.destroys(value):
+        if not found.effects and " " in value and commands.destroys(value):
             found.effects.append(Effect(Kind.STORE, line, " ".join(value.split())))
-        if found != Forward() and not _is_prose(node):
+        if any(vars(found).values()) and not _is_prose(node):
             yield found
+
+
+def _command_lines(nodes: list[SgNode], known: set[int]) -> Iterator[Effect]:
+    """A command that is given word by word: `run(["rm", "-rf", path])`, `spawn("dropdb", ["shop"])`."""
+    for node in nodes:
+        given = syntax.parts(node) if node.kind() in _LISTS else []
+        if len(given) > 1 and syntax.is_string(given[0]) and re.fullmatch(r"\W[\w./-]+\W", given[0].text()):
+            spelt = (each for part in given for each in (syntax.parts(part) if part.kind() in _LISTS else [part]))
+            command = " ".join(syntax.string_value(each) or each.text()[:80] for each in spelt)
+            if commands.starts_a_loss(command) and syntax.line(node) not in known:
+                yield Effect(Kind.STORE, syntax.line(node), command)
 
 
 def _is_prose(node: SgNode) -> bool:

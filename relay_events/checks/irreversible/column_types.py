@@ -109,4 +109,9 @@ def narrows(old: ColumnType | None, new: ColumnType) -> bool:
         return new.size != ANY and (new.scale < old.scale or new.size - new.scale < old.size - old.scale)
     if new.family == "moment":  # Frameworks differ in how many digits of a second they keep unless told.
         return new.size < old.size and (new.size < 0 or "(" in old.label)
+    # Only MySQL has these, and there a plain `text` or `blob` ends at 65,535 bytes.
+    if old.label.lower() in ("text", "blob", "binary") and (
+        new.label.lower().startswith("medium") or new.size >= 65535
+    ):
+        return False
     return new.size < old.size

@@ -75,6 +75,10 @@ _DATA = re.compile(
     r"|(data|db)_?(dir|path|file)|\.(sqlite3?|db|rdb|aof)\b",
     re.I,
 )
+_PROGRAM = re.compile(
+    r"(\S*/)?(rm|dropdb|mysqladmin|pg_restore|mongo\w*|\w+-cli|rails|rake|bundle|php|python3?|npx|yarn|pnpm|mix|alembic"
+    r"|flyway|terraform|tofu|pulumi|heroku|kubectl|helm|docker|aws|gcloud|gsutil|az|curl|sudo|ssh) "
+)
 _TRIAL = re.compile(r"--dry-?run|--help\b|\bplan\s+-destroy|--pretend")
 
 
@@ -88,6 +92,11 @@ def destroys(command: str) -> bool:
         or any(map(is_data, (*removed, *mirrored)))
     )
     return bool(loses) and not is_a_trial(command)
+
+
+def starts_a_loss(command: str) -> bool:
+    """The same for words that may be any list's, of which the first must be a program."""
+    return bool(_PROGRAM.match(command)) and destroys(command)
 
 
 def is_a_trial(command: str) -> bool:

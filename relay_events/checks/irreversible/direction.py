@@ -63,13 +63,16 @@ class _Tree:
         pending: list[tuple[SgNode, tuple[str, ...]]] = [(root, (_TOP,))]
         while pending:
             node, owners = pending.pop()
+            if not node.is_named():
+                self.nodes.append((node, owners))
+                continue
             if syntax.is_comment(node):
                 continue
             if node.kind() == "heredoc_beginning":
                 heredocs.append(owners)
             elif node.kind() == "heredoc_body" and heredocs:
                 owners = heredocs.pop(0)
-            if syntax.span(node) in skipped:
+            if skipped and syntax.span(node) in skipped:
                 owners = (*owners, _INERT)
             if name := _defines(node):
                 self.defined.add(name)

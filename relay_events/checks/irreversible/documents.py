@@ -21,7 +21,7 @@ def load(text: str) -> list[Any]:
         except (ValueError, RecursionError):
             pass  # YAML's flow style begins the same way.
     text = _EXPRESSION.sub(lambda found: "_".join(re.findall(r"\w+", found[1])), _CONTROL.sub("", text))
-    return [document for part in re.split(r"(?m)^---(?:\s.*)?$", text) for document in _built(part)]
+    return [document for part in re.split(r"(?m)^---(?:[ \t].*)?$", text) for document in _built(part)]
 
 
 def _built(text: str) -> list[Any]:

@@ -52,7 +52,7 @@ class Effect:
     @property
     def message(self) -> str:
         sentence = self.kind.value.format(
-            name=f"`{self.name}`" if self.name else "(named at run time)",
+            name="every column" if self.name == "*" else f"`{self.name}`" if self.name else "(named at run time)",
             of_table=f"of `{self.table}`" if self.table else "",
             from_name=f"from `{self.name}`" if self.name else f"with `{self.code[:120]}`",
             code=f"`{self.code[:120]}`",

@@ -43,6 +43,15 @@ class Imports:
             for name in names:
                 yield from self._imported(re.sub(r"\.(delay|apply_async)$", "", name), line)
 
+    def mentioned_in(self, lines: str) -> Iterator[Use]:
+        """What some lines of the file may call, as far as that can be told without a parser."""
+        for dotted in sorted(set(re.findall(r"(?<![\w.$])([\w$:.]+)\(|\b([A-Z][\w:]*\.\w+)", lines))):
+            owner, _, name = "".join(dotted).replace("::", ".").rpartition(".")
+            if self._language in _BY_CLASS:
+                yield from self._of_class(owner, name, 0) if owner[:1].isupper() else ()
+            else:
+                yield from self._imported("".join(dotted), 0)
+
     def _imported(self, dotted: str, line: int) -> Iterator[Use]:
         first, *rest = dotted.split(".")
         if first not in self._bound or not re.fullmatch(r"[\w.$]+", dotted):
@@ -64,12 +73,26 @@ class Imports:
         owner = built or re.match(
             r"(?:\(?new |app\(|::|\\)*([A-Z][\w:\\.]*?)(?:::class|\.[a-z]|\(|\)|$)", call.receiver
         )
-        if owner and not _LIBRARIES.match(owner[1]) and call.name != "new":
-            parts = re.split(r"::|\\|\.", owner[1])
+        if owner and call.name != "new":
+            yield from self._of_class(owner[1], call.name, line)
+
+    def _of_class(self, owner: str, name: str, line: int) -> Iterator[Use]:
+        if not _LIBRARIES.match(owner):
+            parts = re.split(r"::|\\|\.", owner)
             if self._language in ("ruby", "elixir"):
                 parts = ["_".join(words(part)) for part in parts]
             files = ("/".join(parts[start:]) + _BY_CLASS[self._language] for start in range(len(parts)))
-            yield Use("function", line, call.name, tuple(files))
+            yield Use("function", line, name, tuple(files))
+
+
+def locate(use: Use, path: str, files: Files, *, anywhere: bool = True) -> str | None:
+    """The file that holds the function. Without `anywhere` only the usual places are tried."""
+    for candidate in use.files:
+        beside = posixpath.normpath(posixpath.join(posixpath.dirname(path), candidate))
+        source = beside if candidate.startswith(".") else files.nearest(candidate, path, anywhere=anywhere)
+        if source and migrations.language(source) and files.text(source):
+            return source
+    return None
 
 
 def read(use: Use, path: str, files: Files) -> tuple[str, Forward] | None:
@@ -78,14 +101,11 @@ def read(use: Use, path: str, files: Files) -> tuple[str, Forward] | None:
 
     if use.files == ("*.rake",):
         return _rake_task(use.name, path, files)
-    for candidate in use.files:
-        beside = posixpath.normpath(posixpath.join(posixpath.dirname(path), candidate))
-        source = beside if candidate.startswith(".") else files.nearest(candidate, path)
-        if source and (language := migrations.language(source)) and (text := files.text(source)):
-            entries = {use.name, *(_JOB_METHODS if _STARTS_A_JOB.fullmatch(use.name) else ())}
-            found = code.read(text, language, entries if use.name else None)
-            return (source, found) if found.steps else None
-    return None
+    if not (source := locate(use, path, files)):
+        return None
+    entries = {use.name, *(_JOB_METHODS if _STARTS_A_JOB.fullmatch(use.name) else ())}
+    found = code.read(files.text(source), migrations.language(source) or "", entries if use.name else None)
+    return (source, found) if found.steps else None
 
 
 def _rake_task(name: str, migration: str, files: Files) -> tuple[str, Forward] | None:

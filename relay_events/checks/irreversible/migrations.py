@@ -36,6 +36,7 @@ _TEST_FILE = re.compile(r"^(test_|tests?\.|conftest\.)|[._-](test|spec)\.\w+$|Te
 _TEST_FOLDER = re.compile(r"(^|/)(tests?|__tests__|spec|fixtures?|testdata)/")
 _ROLLBACK_FILE = re.compile(r"(^|\.)(down|rollback|undo)\.sql$|^\d+[_-]down\.sql$|^U\d[\d._]*__", re.I)
 _NAMED_QUERIES = re.compile(r"^--\s*(name:|:name)\s", re.M)
+_PARAMETER = re.compile(r"(?is)\bwhere\b.*[=<>(]\s*(\?|\$\d|:\w|@\w|%s|%\(\w+\)s)")
 _CHANGES_SCHEMA = re.compile(r"\b(drop|alter|truncate)\s|\+goose|migrate:up", re.I)
 _DATABASE_WORDS = re.compile(
     r"migrat|alembic|yoyo|knex|sequelize|sql|schema|\b(op|db|trx)[.(:]|truncate|delete\s+from|\.del\("
@@ -51,7 +52,7 @@ _CONTENT = {
     r"|^\s*up\s*(:\s*(async|function|\()|\(.*\)\s*(:.*)?\{)",
     "go": r"\bgoose\.Add\w*Migration|\bgormigrate\.Migration\b|\bMigrations\.MustRegister",
     "csharp": r"\bvoid\s+Up\s*\(",
-    "java": r"\b(extends|implements)\s+\w*JavaMigration\b",
+    "java": r"\b(extends|implements)\s+\w*JavaMigration\b|\bnew Migration\(\d",
     "rust": r"\bimpl\s+MigrationTrait\b",
     "elixir": r"\buse\s+Ecto\.Migration\b",
 }
@@ -82,7 +83,8 @@ def read(path: str, content: bytes | None) -> Forward | None:
         from relay_events.checks.irreversible import code
 
         return _unless_garbled(code.read(text, written_in), text)
-    if "databaseChangeLog" in text or (placed and (versioned or suffix in _SCRIPTS or "changeSet" in text)):
+    room = suffix == ".kt" and re.search(r":\s*Migration\(\d", text)
+    if room or "databaseChangeLog" in text or (placed and (versioned or suffix in _SCRIPTS or "changeSet" in text)):
         from relay_events.checks.irreversible.frameworks import changelog
 
         return _unless_garbled(changelog.read(text), text)
@@ -143,7 +145,12 @@ def _is_placed_as_one(file: PurePosixPath) -> bool:
 
 def _reads_like_a_migration(text: str, language: str) -> bool:
     """A mouse handler may be called `up` too, so there must also be some sign of a database."""
-    return bool(re.search(_CONTENT[language], text, re.MULTILINE) and _DATABASE_WORDS.search(text))
+    return not is_bundle(text) and bool(re.search(_CONTENT[language], text, re.M) and _DATABASE_WORDS.search(text))
+
+
+def is_bundle(text: str) -> bool:
+    """Whether a program is a minifier's output, which holds every word and takes seconds to parse."""
+    return len(text) > 20_000 and len(text) > 300 * text.count("\n")
 
 
 def is_test(path: str) -> bool:
@@ -154,8 +161,14 @@ def is_test(path: str) -> bool:
 
 
 def _is_application_sql(file: PurePosixPath, text: str) -> bool:
-    queries = "queries" in file.parts or _NAMED_QUERIES.search(text)
+    queries = "queries" in file.parts or _NAMED_QUERIES.search(text) or _has_parameters(text)
     return bool(queries) and not _VERSIONED.match(file.name) and not _CHANGES_SCHEMA.search(text)
+
+
+def _has_parameters(text: str) -> bool:
+    """Whether each statement that writes picks its rows by a value that a program gives it."""
+    writes = [each for each in text.split(";") if re.search(r"(?i)\b(delete|update)\s", each)]
+    return bool(writes) and all(map(_PARAMETER.search, writes)) and not re.search(r"(?i)\b(create|declare)\s", text)
 
 
 def _unless_garbled(forward: Forward, text: str) -> Forward:

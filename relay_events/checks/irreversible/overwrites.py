@@ -41,7 +41,8 @@ def loses_values(write: Write) -> bool:
     column = rf"(?<![a-z0-9_]){re.escape(write.column)}(?![a-z0-9]|_[a-z])"
     if _BOOKKEEPING.fullmatch(write.column) or _only_fills_gaps(column, write.condition):
         return False
-    if re.search(column, write.value, re.I) and not is_constant(write.value):
+    from_elsewhere = re.fullmatch(r"(?i)\W?\w+\W?\.\W?\w+\W?|values\s*\(.*\)|\(\s*select\b.*", write.value)
+    if re.search(column, write.value, re.I) and not (is_constant(write.value) or from_elsewhere):
         return cuts(write.value) or bool(re.search(r"\b(then|else)\s+(null|'')(?!')", write.value, re.I))
     if is_blank(write.value):
         return True
@@ -49,6 +50,8 @@ def loses_values(write: Write) -> bool:
     renames = (
         rf"""{column}(?:__in|__exact)?['"`\]]?\s*(?:=>|==?|:|,|\bin\b)\s*[(\[]?\s*(?:n?['"\d:?%{HOLE}]|true|false)"""
     )
+    if re.search(rf"{column}(?:__in\s*=|\W?\s+in|:)\s*[(\[][^,()\[\]]+,\s*[^\s)\]]", write.condition, re.I):
+        return True  # Several values become one.
     return not (re.search(renames, write.condition, re.I) or _ONE_ROW.search(write.condition))
 
 
@@ -65,4 +68,8 @@ def _only_fills_gaps(column: str, condition: str) -> bool:
         rf"""|(?:where_?null|is_nil|coalesce|ifnull|isnull|if\s+not)[\s(]+['"\w.]*?{column}"""
     )
     negated = rf"(?:exclude|\.not|where_?not)\([^()]*{column}"
-    return bool(re.search(empty, condition, re.I)) and not re.search(negated, condition, re.I)
+    # `a IS NULL OR b` picks rows that hold a value. An `or` in brackets may belong to another part of the condition.
+    ways = re.split(
+        r"(?i)\sor\s", re.sub(r"(?i)\([^()]*\)", lambda part: re.sub(r"(?i)\sor\s", " ", part[0]), condition)
+    )
+    return all(re.search(empty, way, re.I) for way in ways) and not re.search(negated, condition, re.I)

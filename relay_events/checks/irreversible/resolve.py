@@ -5,7 +5,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from relay_events.checks.irreversible import column_types, migrations, overwrites, sql_routines
-from relay_events.checks.irreversible.effects import Column, Effect, Forward, Kind, Rebuild, Routine, Use, on_table
+from relay_events.checks.irreversible.effects import (
+    Column,
+    Effect,
+    Forward,
+    Kind,
+    Rebuild,
+    Routine,
+    Use,
+    Write,
+    on_table,
+)
 from relay_events.checks.irreversible.history import History, same_column, same_table
 from relay_events.checks.irreversible.tree import Files
 
@@ -86,7 +96,7 @@ class Resolver:
     def _overwritten(self, forward: Forward, history: History) -> Iterator[Effect]:
         for write in filter(overwrites.loses_values, forward.writes):
             new = (c for c in (*forward.columns, *self._added) if c.action in ("create", "add"))
-            if any(same_table(c.table, write.table) and same_column(c.name, write.column) for c in new):
+            if any(same_table(c.table, write.table) and _fills(write, c) for c in new):
                 continue
             if overwrites.is_blank(write.value) or not history.recently_added(write.table, write.column):
                 yield overwrites.effect(write)
@@ -97,6 +107,10 @@ def _through(label: str, line: int, effect: Effect, body: Forward | None) -> Ite
     if effect.kind is not Kind.NEW_TABLE:
         code = "\n".join([effect.code, *(body.steps if body and not label.startswith("the ") else ())])
         yield Effect(Kind.INDIRECT, line, code, effect.name, effect.table, f"{effect.message}, through {label}")
+
+
+def _fills(write: Write, new: Column) -> bool:
+    return new.action == "create" if write.column == "*" else same_column(new.name, write.column)
 
 
 def _file_name(written: str) -> str:

@@ -20,6 +20,10 @@ _NOT_A_NAME = "cascade|restrict|go|end|alter|create|drop|select|insert|update|de
 _NEARBY = 4000  # How far to look for a dropped table's copy. Finding none flags the drop.
 
 _VERB = rule(r"(?<![a-z_.@$])(?:drop|delete|truncate|create|overwrite|unused)\b(?![\"`\]][\s,.)])")
+_ANY_VERB = re.compile(
+    r"drop|delete|truncate|create|overwrite|unused|alter|update|insert|call|exec|perform|select|begin|using|clear"
+    r"|discard|modify|retention|lo_unlink"
+)
 _ALTERED = rule(rf"\balter\s+(?:\w+\s+)?table{_GAP}{IF_EXISTS}(?:only\s+)?({NAME})")
 _DESCRIBES_AN_EVENT = rule(r"\b(?:on|for|before|after|of|or|grant|revoke|deny|on\s+commit)[ \t]+$")
 
@@ -61,6 +65,11 @@ class _Statement:
     rest: str
     start: int
     end: int
+
+
+def may_matter(text: str) -> bool:
+    """A quick test, which spares most of a program's strings the reading."""
+    return bool(_ANY_VERB.search(text.lower()))
 
 
 def read(sql: str, first_line: int = 1) -> Forward:

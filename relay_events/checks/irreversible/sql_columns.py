@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from relay_events.checks.irreversible import overwrites
 from relay_events.checks.irreversible.effects import Column, Effect, Forward, Kind, Write
@@ -10,6 +11,13 @@ from relay_events.checks.irreversible.sql_text import IF_EXISTS, NAME, PART, pla
 _CREATE = rule(rf"\bcreate\s+(?:unlogged\s+)?table\s+{IF_EXISTS}({NAME})\s*\(")
 _ALTER = rule(rf"\balter\s+table\s+{IF_EXISTS}(?:only\s+)?({NAME})")
 _UPDATE = rule(rf"\bupdate\s+(?:only\s+|ignore\s+|or\s+\w+\s+)?({NAME})(?:\s[^;]{{0,600}}?)??\s(set)\s")
+# One that lists its VALUES says which rows it replaces, as an update of one named row does.
+_UPSERT = rule(
+    rf"\b(?:insert|merge)\s+into\s+({NAME})[^;]{{0,600}}?\b(?:select|using(?!\s*\(\s*values))\b[^;]{{0,3000}}?"
+    r"\b(?:(?:do|then)\s+update\s+set|duplicate\s+key\s+update)\s"
+)
+_REPLACE = rule(rf"\breplace\s+into\s+({NAME})\s*(?:\([^()]*\)\s*)?select\b")
+_SMALL_CHARSET = rule(r"\s*convert\s+to\s+(?:character\s+set|charset)\s+(latin\d|ascii|utf8mb3|cp\d+)\b")
 _NOT_AN_UPDATE = rule(r"\b(on|for|do|key|before|after|or|of|grant|then)\s+$")
 _NO_COLUMN = (
     r"(?!(?:constraint|primary\s+key|foreign\s+key|unique|check|exclude|like|fulltext|spatial)\b|(?:index"
@@ -42,6 +50,13 @@ def read(written: str, bare: str, first_line: int) -> Forward:
     for update in _UPDATE.finditer(bare):
         if not _NOT_AN_UPDATE.search(bare[max(update.start() - 20, 0) : update.start()]):
             found.writes.extend(_writes(written, bare, update, first_line + bare.count("\n", 0, update.start())))
+    for upsert in _UPSERT.finditer(bare):
+        line = first_line + bare.count("\n", 0, upsert.start())
+        writes = _writes(written, bare, upsert, line)
+        found.writes.extend(replace(write, condition=write.condition or "when matched") for write in writes)
+    for copy in _REPLACE.finditer(bare):
+        line = first_line + bare.count("\n", 0, copy.start())
+        found.writes.append(Write(line, plain(copy[1]), "*", "SELECT", "when matched"))
     return found
 
 
@@ -75,6 +90,9 @@ def _altered(part: str, line: int, table: str | None) -> Forward:
             found.columns.append(Column("alter", line, table, name, _type(step[3])))
     elif step := _ADDED.match(part):
         found.columns.append(Column("add", line, table, plain(step[1]) or "", _type(step[2])))
+    elif step := _SMALL_CHARSET.match(part):
+        detail = f"`{step[1]}` lacks most characters"
+        found.effects.append(Effect(Kind.RETYPE, line, part.strip(), "*", table, detail))
     elif step := _DROPPED.match(part):
         found.columns.append(Column("drop", line, table, plain(step[1]) or ""))
     elif step := _RETYPED.match(part):

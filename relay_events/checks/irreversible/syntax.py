@@ -142,6 +142,10 @@ def is_string(node: SgNode) -> bool:
     return node.kind() in _STRINGS and node.is_named()
 
 
+def may_be_text(node: SgNode) -> bool:
+    return node.kind() in _STRINGS or node.kind() in _JOINS
+
+
 def string_value(node: SgNode) -> str | None:
     """The text of a string or of strings joined together, with a hole for each part that is computed."""
     if is_string(node):

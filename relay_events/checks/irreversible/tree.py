@@ -52,14 +52,15 @@ class Files:
         """The files in each folder above a path, and in the folders of these names that those hold."""
         return [each for folder in _above(path) for name in ("", *beside) for each in self.paths(_in(folder, name))]
 
-    def nearest(self, ending: str, to: str) -> str | None:
+    def nearest(self, ending: str, to: str, *, anywhere: bool = True) -> str | None:
         """The file whose path ends so, and that shares the most folders with another.
 
-        Only if it is in none of the usual places are all the repository's names listed.
+        Only if it is in none of the usual places are all the repository's names listed, and only with `anywhere`.
         """
         if usual := self.texts(join(folder, root, ending) for folder in _above(to) for root in _ROOTS):
             return next(iter(usual))
-        found = [path for path in self.paths("", deep=True) if f"/{path}".endswith(f"/{ending}")]
+        everything = self.paths("", deep=True) if anywhere else []
+        found = [path for path in everything if path.endswith(ending) and f"/{path}".endswith(f"/{ending}")]
         return max(found, key=lambda path: (_shared(path, to), -len(path)), default=None)
 
 

@@ -12,7 +12,7 @@ from relay_events.checks.irreversible.tree import Files
 from relay_events.diff import FileChange
 
 _TERRAFORM = (".tf", ".tofu", ".tfvars", "terragrunt.hcl")
-_CONSTRUCTS = re.compile(r"(?i)pulumi|aws[-_.]?cdk|cdktf|cdk8s|\bsst[./]")
+_CONSTRUCTS = ("pulumi", "Pulumi", "aws-cdk", "aws_cdk", "awscdk", "Amazon.CDK", "cdktf", "cdk8s", "sst.aws", "sst/")
 _PLATFORMS = ("render.yaml", "app.json", "app.yaml", "heroku.yml")
 _MAY_DECLARE = re.compile(r"(?i)\b(kind|resources|services|dependencies|releases|databases|addons|enabled|size)\"?:")
 
@@ -32,10 +32,12 @@ def losses(changes: Sequence[FileChange], before: Files, after: Files, migrated:
 def _stores(path: str, files: Files) -> Iterator[Resource]:
     name = PurePosixPath(path).name
     if language := migrations.language(path):
-        if _CONSTRUCTS.search(files.text(path)):
+        if any(word in files.text(path) for word in _CONSTRUCTS):
             from relay_events.checks.irreversible.declared import constructs
 
             yield from constructs.stores(path, files.text(path), language)
+    elif name.endswith(".tf.json"):
+        yield from (each for document in documents.load(files.text(path)) for each in stacks.terraform(path, document))
     elif name.endswith(".bicep"):
         yield from stacks.bicep(path, files.text(path))
     elif re.fullmatch(r"(fly|wrangler)\b.*\.toml", name):

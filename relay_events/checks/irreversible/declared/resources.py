@@ -33,6 +33,8 @@ _BESIDE_A_STORE = re.compile(
     r"\b(alarms?|alerts?|monitor\w*|dashboards?|exporter|operator|proxy|iam|roles?|polic(y|ies)|security|sg|subnets?"
     r"|parameter|option|notifications?|endpoints?|dns|driver|csi|ui|client|bouncer|lambda|access|users?)$"
 )
+_ANY_STORE = re.compile(r"store|ledger|lake(house)?|neon|supabase|planetscale|turso|pinecone|qdrant|\w+db")
+_OF_A_STORE = re.compile(r"storage(size)?(gb|mb|gib)|allocatedstorage|backupretention\w*|pointintimerecovery\w*")
 _REPLACES = re.compile(
     r"name|nameprefix|bucket(name|prefix)?|(db|database|table|volume|filesystem|domain|queue|stream|topic"
     r"|repository)name"
@@ -72,7 +74,21 @@ class Resource:
 
 def holds_data(kind: str) -> bool:
     squeezed = _squeezed(kind)
-    return bool(_HOLDS_DATA.search(squeezed)) and not _ONLY_REFERS.search(squeezed)
+    return bool(_HOLDS_DATA.search(squeezed) or _sounds_like_a_store(kind)) and not _ONLY_REFERS.search(squeezed)
+
+
+def _sounds_like_a_store(kind: str) -> bool:
+    """For any vendor's kinds: `acme_postgres`, `acme_mongodb_instance`, `acme_ledger_store`."""
+    phrase = " ".join(words(kind))
+    product = re.sub(r" (instance|cluster|server|service|project|branch|deployment)$", "", phrase)
+    last = product.rpartition(" ")[2]
+    keeps_no_records = re.search(r"\b(trust|secret|key ?value|parameter|identity|config\w*|cert\w*) store$", phrase)
+    return bool(_NAMED_AS_A_STORE.fullmatch(last) or _ANY_STORE.fullmatch(last)) and not keeps_no_records
+
+
+def is_guarded_as_a_store(properties: dict[str, Any]) -> bool:
+    """Whatever its kind, only a store has backups or a size of storage."""
+    return any(_OF_A_STORE.fullmatch(_squeezed(key)) for key in properties)
 
 
 def is_named_as_a_store(name: str) -> bool:

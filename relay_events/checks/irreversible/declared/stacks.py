@@ -37,6 +37,14 @@ def listed(path: str, document: Any) -> Iterator[Resource]:
             yield resources.described(path, name, at(declared, "properties"), kept=kept)
 
 
+def terraform(path: str, document: Any) -> Iterator[Resource]:
+    """Terraform's JSON form, which a program writes, and so with its values spelt out."""
+    for kind, declared in mapping(at(document, "resource")).items():
+        for name, given in mapping(declared).items() if resources.holds_data(kind) else ():
+            found = resources.described(path, f"{kind}.{name}", given)
+            yield replace(found, sizes=found.sizes | {"count": flat(at(given, "count")) or "1"})
+
+
 def bicep(path: str, text: str) -> Iterator[Resource]:
     for indent, keyword, symbol, kind, body in _BICEP.findall(text):
         if resources.holds_data(kind) if keyword == "resource" else resources.is_named_as_a_store(symbol):

@@ -100,6 +100,7 @@ class _Module:
         kind, address = block.labels[0], ".".join(block.labels)
         if block.kind == "resource" and not (
             resources.holds_data(kind)
+            or resources.is_guarded_as_a_store(block.attributes)
             or kind.endswith("lifecycle_configuration")
             or (kind in ("helm_release", "heroku_addon") and resources.is_named_as_a_store(_product(block)))
         ):

@@ -79,6 +79,7 @@ def _named(call: Call, action: Literal["add", "alter", "rename"]) -> Iterator[Co
     generic = re.search(r"Column<(\w+)", call.node.text())
     kind = " ".join([_type(typed.text()) if typed else generic[1] if generic else "", *sizes])
     was = next((options[key] for key in ("existing_type", "oldType", "from", "oldClrType") if key in options), "")
+    was = was or (generic[1] if generic and "oldMaxLength" in options else "")
     was += "".join(
         f" {key[3:]}: {options[key]}" for key in ("oldMaxLength", "oldPrecision", "oldScale") if key in options
     )

@@ -18,6 +18,7 @@ _QUERY = re.compile(
 _PICKS = re.compile(r"(?:\.|->|::)(?=(?:\w*[wW]here\w*|filter\w*|exclude|find\w*|get|first)\b)")
 _PAIRS = ("pair", "keyword_argument", "array_element_initializer")
 _LOOPS = re.compile(r"for(each|_in)?_statement|do_block|block")
+_ANOTHER_COLUMN = re.compile(r"\b(raw|ref|F|col|literal|sql)\(|\.c\.\w")
 _SAVES = re.compile(r"(\.|->)(save!?|bulk_update|commit)\b")
 
 
@@ -72,7 +73,8 @@ def _destroys(value: str) -> bool:
 def _is_telling(value: str, condition: str, on_a_query: bool, call: Call) -> bool:
     """A value computed for each row is taken for a conversion, and `update` on a plain name for a dictionary's."""
     if on_a_query:
-        return _destroys(value) or not (condition or any(_LOOPS.fullmatch(each.kind()) for each in _loops(call.node)))
+        looped = any(_LOOPS.fullmatch(each.kind()) for each in _loops(call.node))
+        return _destroys(value) or not (looped or (condition and not _ANOTHER_COLUMN.search(value)))
     rows = _is_loop_variable(call.node, call.receiver) or _QUERY.search(_source(call.node, call.receiver))
     return bool(rows) and _destroys(value)
 
@@ -108,7 +110,7 @@ def _source(node: SgNode, receiver: str) -> str:
     if _is_loop_variable(node, first[0]):
         loop = next(_loops(node))
         owner = loop.parent() if loop.field("parameters") else loop
-        return (owner or loop).text().partition("\n")[0]
+        return re.split(r"\n|(?:\{|\bdo)\s*\|", (owner or loop).text())[0]
     earlier = node.ancestors()[-1].text()[: node.range().start.index]
     return "".join(re.findall(rf"(?<![\w.]){re.escape(first[0])} = (.*)", earlier)[-1:]) + receiver
 

@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from pathlib import PurePosixPath
 
 from relay_events.checks.irreversible import migrations, overwrites, rehearsal
 from relay_events.checks.irreversible.effects import Effect, Forward, Kind
-from relay_events.checks.irreversible.scripts import hosts
+from relay_events.checks.irreversible.scripts import hosts, orm_settings, signs
 from relay_events.checks.irreversible.tree import Files
 from relay_events.diff import FileChange
 
@@ -16,82 +17,128 @@ _RUNS_WHOLE = re.compile(
     r"(?i)(?<![a-z])(seed(s|ers?)?|(pre|post)?deploy|release|backfill|data_?fix\w*|one_?off|fabfile)(?![a-z])[^/]*$"
     r"|(^|/)(seed(s|ers?)?|deploy|one_?off|data_?fix\w*)/|(^|/)(scripts?|bin|ops)/[^/]*$|(?-i:Seed(er|Data)\w*\.)"
 )
+_ENTRY = re.compile(
+    r"(?i)(^|/)(main|__main__|apps|application|server|start_?up|boot(strap)?|[aw]sgi|program)\.(py|[cm]?[jt]s|rb"
+    r"|php|cs|exs?)$"
+    r"|^([^/]+/)?(app\.(py|[jt]s|rb)|__init__\.py|index\.[jt]s)$"
+)
+_OTHER_LANGUAGES = {".kt": "kotlin", ".ex": "elixir", ".scala": "scala", ".swift": "swift"}
 _APPLICATION = re.compile(r"(?i)(^|/)(controllers?|models?|views?|components?|routes?|pages|api|handlers?|services?)/")
-# Cheap signs that a file is worth parsing.
-_PROGRAM_SIGN = re.compile(
-    r"(?i)drop|truncate|flush_?(all|db)|(delete|destroy)[_\s]*(all|many|from|database)|(all\(\)|query\(\w+\))\.delete"
-    r"|\)(\.|->)del(ete)?\(\)|\bsync\(|(Ensure|Execute)Delete|Destructive|RemoveRange|rmtree|rm_rf|rmSync|RemoveAll"
-    r"|\.destroy\(\s*\{"
-    r"|(reset|wipe|purge|recreate|clear)_?(db|database|tables|schema|all|data)|call_command\(.flush"
-)
-_SHELL_SIGN = re.compile(
-    r"(?i)drop|truncate|delete|destroy|flush|reset|purge|prune|wipe|fresh|clean|down|rollback|revert|undo|uninstall"
-    r"|remove"
-    r"|absent|mkfs|\b(rm|rb|del|dd|shred|zero|update|alter|push|unlink)\b|db:|schema:|fixtures:|\.(sql|sh|py|rb"
-    r"|[jt]s)\b"
-    r"|(bin|scripts?)/"
-)
-_SETTING = re.compile(
-    r"(?im)^(?![ \t]*(?:#|//|\*|<!--)).{0,200}?(?:(?:ddl[-_.]?auto|hbm2ddl[._]auto|dbCreate|database\.(?:generation"
-    r"|action))"
-    r"\W{1,6}(?:value\W+)?(?:\w+:)?(?:create|drop)|(?:\b|typeorm_)(?:drop_?schema|synchronize|drop-?first"
-    r"|clean-?on-?validation-?error"
-    r"|(?:erase|delete)\w+(?:SchemaChange|MigrationNeeded))\W{1,5}true|\bmigrate:\s*['\"](?:drop|alter)).{0,80}"
-)
 _CONFIGURATION = (".properties", ".yaml", ".yml", ".json", ".xml", ".env", ".conf", ".toml", ".groovy", ".production")
 
 
 def losses(change: FileChange, before: Files, after: Files) -> Iterator[Effect]:
-    """The losses that the file has and did not have."""
-    if change.after is None or rehearsal.is_placed_as_one(change.path):
+    """The losses that the file has and did not have, or that it now gives to the start-up code that calls it."""
+    path, was = change.path, change.paths[-1]
+    if change.after is None or _is_rehearsal(path) or not _may_run(path):
         return
-    if now := list(_effects(change.path, after, _DEEPEST)):
-        old = change.paths[-1]
-        earlier = () if rehearsal.is_placed_as_one(old) else _effects(old, before, _DEEPEST)
-        known = Counter((effect.kind, effect.name, effect.code) for effect in earlier)
-        for effect in now:
-            known[effect.kind, effect.name, effect.code] -= 1
-            if known[effect.kind, effect.name, effect.code] < 0:
-                yield effect
+    old, text = "" if _is_rehearsal(was) else before.text(was), after.text(path)
+    if "\0" in text or (_language(path) and migrations.is_bundle(text)):
+        return
+    added = "\n".join(sorted(set(text.splitlines()) - set(old.splitlines())))
+    found = _unknown(list(orm_settings.read(text)), orm_settings.read(old)) if _has_settings(path) else []
+    if was != path or not _language(path) or _may_matter(path, old, added, after):
+        now = _read(path, text)
+        earlier = _read(was, old) if old and (now.effects or now.uses) else Forward()
+        known = {(use.name, use.files) for use in earlier.uses}
+        new = Forward(
+            _unknown(now.effects, earlier.effects), uses=[u for u in now.uses if (u.name, u.files) not in known]
+        )
+        found += _followed(path, new, after, _DEEPEST)
+    yield from found
+    if not found and _language(path) and (sign := signs.in_program(added)):
+        line = text.count("\n", 0, max(text.lower().find(sign[0]), 0)) + 1
+        yield from (replace(effect, line=line) for effect in _at_start_up(path, before, after))
 
 
-def _effects(path: str, files: Files, depth: int, *, called: bool = False) -> Iterator[Effect]:
-    language = migrations.language(path)
-    if not (language or hosts.is_one(path) or path.endswith(_CONFIGURATION) or (called and migrations.is_sql(path))):
-        return
-    text = files.text(path)
-    if "\0" in text:
-        return
-    if language or path.endswith(_CONFIGURATION):
-        yield from _settings(text)
-    found = _read(path, text, called=called)
+def _may_matter(path: str, old: str, added: str, files: Files) -> bool:
+    """Most edits to most programs are settled without a parser."""
+    if _is_deployed(path) or signs.is_near_one(old, files.text(path), added):
+        return True
+    if not _ENTRY.search(path) or not re.search(r"import|require|using|use |[A-Z]\w+\.", files.text(path)):
+        return False
+    from relay_events.checks.irreversible import helpers
+
+    uses = helpers.Imports(files.text(path), _language(path) or "").mentioned_in(added)
+    sources = (helpers.locate(use, path, files, anywhere=False) for use in uses)
+    return any(signs.in_program(files.text(source)) for source in sources if source)
+
+
+def _at_start_up(path: str, before: Files, after: Files) -> Iterator[Effect]:
+    """What the unchanged entry points above a file now destroy through it."""
+    stem = PurePosixPath(path).stem.replace("_", "").lower()
+    for entry, text in after.texts(filter(_ENTRY.search, after.around(path))).items():
+        if entry != path and stem in text.replace("_", "").lower() and before.text(entry) == text:
+            uses = Forward(uses=[use for use in _read(entry, text).uses if use.name in after.text(path)])
+            for effect in _unknown(list(_followed(entry, uses, after, 1)), _followed(entry, uses, before, 1)):
+                yield replace(effect, detail=f"{effect.message}, which `{entry}` runs")
+
+
+def _unknown(now: list[Effect], earlier: Iterable[Effect]) -> list[Effect]:
+    known = Counter((effect.kind, effect.name, effect.code) for effect in (earlier if now else ()))
+    new = []
+    for effect in now:
+        known[effect.kind, effect.name, effect.code] -= 1
+        if known[effect.kind, effect.name, effect.code] < 0:
+            new.append(effect)
+    return new
+
+
+def _is_rehearsal(path: str) -> bool:
+    """A pipeline called `ci` may deploy too, and its jobs say whether it does."""
+    return rehearsal.is_placed_as_one(re.sub(r"(?i)\bci\b", "", path) if hosts.is_pipeline(path) else path)
+
+
+def _language(path: str) -> str | None:
+    return migrations.language(path) or _OTHER_LANGUAGES.get(PurePosixPath(path).suffix)
+
+
+def _may_run(path: str) -> bool:
+    return bool(_language(path)) or hosts.is_one(path) or path.endswith(_CONFIGURATION)
+
+
+def _has_settings(path: str) -> bool:
+    return bool(_language(path)) or path.endswith(_CONFIGURATION)
+
+
+def _is_deployed(path: str) -> bool:
+    return bool(_RUNS_WHOLE.search(path)) and not _APPLICATION.search(path)
+
+
+def _followed(path: str, found: Forward, files: Files, depth: int) -> Iterator[Effect]:
+    """The effects, with those of the scripts and helpers that are run in the place of the steps that run them."""
     for effect in found.effects:
-        if effect.kind is Kind.SCRIPT:
-            script = depth and files.nearest(re.sub(r"^.*\.\./|^\.?/(app/)?", "", effect.code), path)
-            if script and script != path and not migrations.is_versioned(script):
-                inner = _effects(script, files, depth - 1, called=True)
-                yield from (_through(script, effect.line, each) for each in inner)
-        elif effect.kind is not Kind.NEW_TABLE:
+        if effect.kind is not Kind.SCRIPT:
             yield effect
-    for write in filter(overwrites.loses_values, found.writes):
-        if overwrites.is_constant(write.value) or overwrites.cuts(write.value):
-            yield overwrites.effect(write)
+            continue
+        script = depth and files.nearest(re.sub(r"^.*\.\./|^\.?/(app/)?", "", effect.code), path)
+        if script and script != path and not migrations.is_versioned(script) and not _is_rehearsal(script):
+            inner = _read(script, files.text(script), called=not _ENTRY.search(script))
+            yield from (_through(script, effect.line, each) for each in _followed(script, inner, files, depth - 1))
     if depth and found.uses:
         yield from _helpers(path, found, files)
 
 
-def _read(path: str, text: str, *, called: bool) -> Forward:
+def _read(path: str, text: str, *, called: bool = False) -> Forward:
+    """A file's own losses, and the scripts and helpers that it runs."""
+    found = _parsed(path, text, called=called)
+    lost = (write for write in found.writes if overwrites.is_constant(write.value) or overwrites.cuts(write.value))
+    effects = [effect for effect in found.effects if effect.kind is not Kind.NEW_TABLE]
+    effects += map(overwrites.effect, filter(overwrites.loses_values, lost))
+    return Forward(effects, uses=[use for use in found.uses if use.kind == "function"])
+
+
+def _parsed(path: str, text: str, *, called: bool) -> Forward:
     if migrations.is_sql(path):
         return migrations.read_as_one(path, text)
-    if language := migrations.language(path) or _interpreter(text):
-        deployed = called or bool(_RUNS_WHOLE.search(path) and not _APPLICATION.search(path))
-        if path.endswith((".min.js", ".d.ts")) or not (deployed or _PROGRAM_SIGN.search(text)):
+    if language := _language(path) or _interpreter(text):
+        if path.endswith(".d.ts") or migrations.is_bundle(text):
             return Forward()
         from relay_events.checks.irreversible.scripts import programs
 
-        return programs.read(text, language, deployed=deployed)
+        return programs.read(text, language, deployed=called or _is_deployed(path))
     found = Forward()
-    for script in filter(_SHELL_SIGN.search, hosts.scripts(path, text) if _SHELL_SIGN.search(text) else ()):
+    for script in filter(signs.SHELL.search, hosts.scripts(path, text) if hosts.may_hold_any(path, text) else ()):
         from relay_events.checks.irreversible.scripts import shell
 
         start = text.find(script.strip().partition("\n")[0][:40])
@@ -105,29 +152,16 @@ def _interpreter(text: str) -> str | None:
 
 
 def _helpers(path: str, found: Forward, files: Files) -> Iterator[Effect]:
-    """What the program runs from other files, where the name gives cause to look."""
+    """What a program runs from other files. There only what empties a whole table or store counts."""
     from relay_events.checks.irreversible import helpers
     from relay_events.checks.irreversible.scripts import programs
 
-    for use in dict.fromkeys(found.uses):
-        alarming = re.search(r"(?i)reset|wipe|purge|recreate|clear|clean|drop|truncate|seed", use.name)
-        if alarming and (helper := helpers.read(use, path, files)):
+    for use in {(use.name, use.files): use for use in found.uses}.values():
+        source = helpers.locate(use, path, files, anywhere=False)
+        if source and signs.in_program(files.text(source)) and (helper := helpers.read(use, path, files)):
             plain = (each for each in helper[1].effects if programs.is_plain(each, wholesale=True))
-            yield from (_through(helper[0], use.line, each) for each in plain if each.kind is not Kind.SCRIPT)
+            yield from (_through(source, use.line, each) for each in plain if each.kind is not Kind.SCRIPT)
 
 
 def _through(path: str, line: int, effect: Effect) -> Effect:
     return replace(effect, kind=Kind.INDIRECT, line=line, detail=f"{effect.message}, through `{path}`")
-
-
-def _settings(text: str) -> Iterator[Effect]:
-    """Settings with which an ORM drops tables or columns at every start."""
-    if not re.search(
-        r"ddl|DDL|dbCreate|database\.|drop|DROP|ynchronize|SYNCHRONIZE|clean|Migration|Schema|migrate:", text
-    ):
-        return
-    for found in _SETTING.finditer(text):
-        if "synchronize" not in found[0] or re.search(r"(?i)typeorm|entities|DataSource", text):
-            profile = re.findall(r"(?m)on-profile\W+(\w+)|^%(\w+)\.", text[: found.end()].rpartition("\n---")[2])
-            if not (profile and rehearsal.is_named_as_one("".join(profile[-1]))) and ":mem" not in text:
-                yield Effect(Kind.SETTING, text.count("\n", 0, found.start()) + 1, found[0].strip())

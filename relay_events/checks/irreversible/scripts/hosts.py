@@ -25,6 +25,10 @@ _DEPLOY_JOB = re.compile(r"\b((pre|post)?deploy\w*|release|prod|production|stagi
 _COMMAND_KEY = re.compile(
     r"(.*[_.-])?(run|scripts?|cmds?|commands?|args|entrypoint|shell|bash|raw|inline|hooks?)", re.I
 )
+_HAS_COMMANDS = re.compile(
+    r"(?:[rR]un|[sS]cripts?|[cC]mds?|[cC]ommands?|args|entry[pP]oint|shell|bash|raw|inline|[hH]ooks?|_query"
+    r"|\.sh)\"?:|absent"
+)
 _ANSIBLE_STORE = re.compile(r"(\w+\.)*(\w+_(db|table|schema|bucket|volume|vol)|rds_\w+|lvol)")
 _MODULE_QUERY = re.compile(r"(\w+\.)*\w+_query")
 
@@ -34,6 +38,17 @@ def is_one(path: str) -> bool:
     name = PurePosixPath(path).name
     known = path.endswith((*_SHELL, *documents.SUFFIXES, ".toml", ".tf"))
     return known or "." not in name or bool(_RECIPES.fullmatch(name) or _LINES.fullmatch(name))
+
+
+def may_hold_any(path: str, text: str) -> bool:
+    """Most JSON and YAML is data, such as translations and lock files, which is not worth parsing."""
+    if path.endswith(documents.SUFFIXES):
+        return "lock" not in PurePosixPath(path).name and bool(_HAS_COMMANDS.search(text))
+    return True
+
+
+def is_pipeline(path: str) -> bool:
+    return bool(_PIPELINE.search(path))
 
 
 def is_shell(path: str, text: str) -> bool:
@@ -60,7 +75,7 @@ def scripts(path: str, text: str) -> Iterator[str]:
         yield from ((a or b or body).replace('\\"', '"') for a, b, _, body in re.findall(assigned, text))
     elif path.endswith(documents.SUFFIXES):
         for document in documents.load(text):
-            for part in _deploy_jobs(path, document) if _PIPELINE.search(path) else [document]:
+            for part in _deploy_jobs(path, document) if is_pipeline(path) else [document]:
                 yield from _in_document(part)
 
 
@@ -109,7 +124,8 @@ def _deploy_jobs(path: str, pipeline: Any) -> Iterator[Any]:
 
 def _in_document(document: Any) -> Iterator[str]:
     for keys, node in documents.walk(document):
-        if not isinstance(node, dict) or rehearsal.is_named_as_one(" ".join([*keys, flat(node.get("name"))])):
+        where = [key for key in keys if key != "spec"]  # Kubernetes' word, not RSpec's.
+        if not isinstance(node, dict) or rehearsal.is_named_as_one(" ".join([*where, flat(node.get("name"))])):
             continue
         if isinstance(node.get("command"), list) and not isinstance(node.get("args"), dict):
             whole = [*node["command"], *sequence(node.get("args"))]

@@ -32,7 +32,9 @@ _ON_A_DATABASE = re.compile(
     r"|\.destroy\(\s*\{|\b(db|session)\.(execute\()?delete\(|[rR]epo\w*(\(\w+\))?\.(clear\(\)|delete\(\{)",
     re.IGNORECASE,
 )
-_PICKS_ROWS = re.compile(r"(?i)\b(where(?!\W*\{\s*\})|filter|exclude|using)|(many|all)\w*\(\s*(\{\s*[^\s}]|[a-z])")
+_PICKS_ROWS = re.compile(
+    r"(?i)\b(where(?!\W*\{\s*\})|filter|exclude|using)|(many|all)\w*\(\s*(\{\s*[^\s}]|(?-i:[a-z]))"
+)
 _UNCERTAIN = (Kind.SUSPECT, Kind.UNREADABLE, Kind.NEW_TABLE, Kind.RECREATE, Kind.MODEL, Kind.REBUILD)
 _NEVER_AT_HOME = re.compile(r"(?i)\bdrop_all\(|EnsureDeleted|fallbackToDestructiveMigration\(|DropCreateDatabase")
 _SYNC = re.compile(r"\bsync\(\s*\{[^}]*\b(force|alter):\s*true")
