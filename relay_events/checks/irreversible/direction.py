@@ -57,7 +57,7 @@ class _Tree:
         self.nodes: list[tuple[SgNode, tuple[str, ...]]] = []
         self.defined: set[str] = set()
         self._uses: defaultdict[str, set[str]] = defaultdict(set)
-        skipped = set()
+        skipped: set[tuple[int, int, str]] = set()
         # A Ruby heredoc's body follows its line, which may be outside the block that it belongs to.
         heredocs: list[tuple[str, ...]] = []
         pending: list[tuple[SgNode, tuple[str, ...]]] = [(root, (_TOP,))]
