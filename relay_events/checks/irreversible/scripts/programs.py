@@ -5,12 +5,14 @@ and only on the way to the application's start: its own deletes, which a user as
 """
 
 import re
+from collections import defaultdict
 from dataclasses import replace
 
 from ast_grep_py import SgNode, SgRoot
 
 from relay_events.checks.irreversible import code, commands, direction, rehearsal, stores, syntax
 from relay_events.checks.irreversible.effects import Effect, Forward, Kind
+from relay_events.checks.irreversible.scripts import signs
 from relay_events.checks.irreversible.vocabulary import words
 
 _STARTS = re.compile(
@@ -40,11 +42,15 @@ _NEVER_AT_HOME = re.compile(r"(?i)\bdrop_all\(|EnsureDeleted|fallbackToDestructi
 _SYNC = re.compile(r"\bsync\(\s*\{[^}]*\b(force|alter):\s*true")
 
 
-def read(text: str, language: str, *, deployed: bool) -> Forward:
-    """`deployed` says that the whole file runs, as a seed or a deploy script does."""
-    root, found = SgRoot(text, language).root(), code.read(text, language)
-    idle = _idle_lines(root)
+def read(text: str, language: str, *, deployed: bool, entry: bool) -> Forward:
+    """`deployed` says that the whole file runs, as a seed does, and `entry` that what it imports matters."""
+    root = SgRoot(text, language).root()
     running = set(range(text.count("\n") + 2)) if deployed else _start_up_lines(root)
+    starting = "\n".join(line for number, line in enumerate(text.split("\n"), 1) if number in running)
+    if not (deployed or entry or signs.in_program(starting) or _NEVER_AT_HOME.search(text) or _SYNC.search(text)):
+        return Forward()
+    found = code.read(text, language)
+    idle = _idle_lines(root) if found.effects or found.uses or found.writes else set()
     effects = [
         effect
         for effect in found.effects
@@ -123,24 +129,33 @@ def _marks(function: SgNode) -> str:
 
 def _start_up_lines(root: SgNode) -> set[int]:
     """The lines at the top level, in functions named like a start, and in the functions that those call."""
-    owner: dict[int, str] = dict.fromkeys(_lines(root), "")
-    starts, called = [""], []
-    for node in syntax.descendants(root):
-        if node.kind() in _FUNCTIONS:
-            outer = next(syntax.enclosing_calls(node), None)
-            handler = outer is None or _HANDLES.fullmatch(outer.name) or outer.name in ("def", "defp")
-            elixir = re.match(r"defp?\s+(\w+)", outer.node.text()) if outer else None
-            name = _name(node) or (elixir[1] if elixir else f"<{syntax.line(node)}>" if handler else "")
-            if name:
-                owner |= dict.fromkeys(_lines(node), name)
-                routed = re.search(r"\.(get|post|put|patch|delete|route|command)\(", _marks(node))
-                starts += (
-                    [name]
-                    if not routed and any(_STARTS.search(" ".join(words(x))) for x in (name, _marks(node)))
-                    else []
-                )
-        elif call := syntax.as_call(node):
-            called.append((syntax.line(node), call.name))
-    for name in starts:
-        starts += {callee for line, callee in called if owner.get(line) == name} - set(starts)
-    return {line for line, name in owner.items() if name in starts}
+    waiting: defaultdict[str, list[SgNode]] = defaultdict(list)
+    called: set[str] = set()
+    pending = syntax.parts(root)
+    while pending:
+        node = pending.pop()
+        name = _own_name(node) if node.kind() in _FUNCTIONS else ""
+        if name and name not in called and not _is_a_start(name, _marks(node)):
+            waiting[name].append(node)
+            continue
+        if call := syntax.as_call(node):
+            called.add(call.name)
+            pending += waiting.pop(call.name, ())
+        pending += syntax.parts(node)
+    later = (_lines(node) for nodes in waiting.values() for node in nodes)
+    return _lines(root).difference(*later)
+
+
+def _own_name(function: SgNode) -> str:
+    """Empty for a block or a callback, which runs when the code around it does, unless it handles a request."""
+    if name := _name(function):
+        return name
+    outer = next(syntax.enclosing_calls(function), None)
+    if outer and (elixir := re.match(r"defp?\s+(\w+)", outer.node.text())):
+        return elixir[1]
+    return "<handler>" if outer is None or _HANDLES.fullmatch(outer.name) else ""
+
+
+def _is_a_start(name: str, marks: str) -> bool:
+    routed = re.search(r"\.(get|post|put|patch|delete|route|command)\(|#\[(get|post|put|delete)", marks)
+    return not routed and any(_STARTS.search(" ".join(words(each))) for each in (name, marks))

@@ -3,7 +3,7 @@
 import re
 
 _PROGRAM = re.compile(
-    r"drop(?:[\s_]*(?:table|column|collection|schema|database|db|all|if|create|and)|\s*\()|alter\s+table|truncate"
+    r"drop(?:[\s_]*(?:table|column|collection|schema|database|db|all|if|create|and))|(?:\.|::|->)drop\(|alter\s+table|truncate"
     r"|flush_?(?:all|db)|de(?:lete|stroy)(?:_?(?:all|many|database)|\s+from|\(\s*\{)|sync\(\s*\{|ensuredeleted"
     r"|\)\s*(?:\.|->)del(?:ete)?\(\)|execute\(delete\(|repo\w*(?:\(\w+\))?\.clear\(|indices\.delete"
     r"|executedelete|destructivemigration|remove(?:range|all)|rm(?:tree|_rf|sync)|call_command\(.flush"
