@@ -93,10 +93,10 @@ def parse(text: str) -> ColumnType | None:
     return ColumnType(label, family, size, int(scale) if scale else 0 if length else ANY)
 
 
-def narrows(old: ColumnType | None, new: ColumnType) -> bool:
+def narrows(old: ColumnType | None, new: ColumnType, *, differs: bool) -> bool:
     """Whether some old value does not fit. If the old type is unknown, whether the new one is small of its kind."""
     if old is None:
-        small = {"text": 255, "binary": 256, "integer": 4, "float": 8, "moment": 0}
+        small = {"text": 255, "binary": 256, "integer": 8 if differs else 4, "float": 8, "moment": 0}
         return new.size < small.get(new.family, 0) or (new.family == "decimal" and new.scale < 2)
     if old.family != new.family:
         if new.family == "text":

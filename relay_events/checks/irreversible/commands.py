@@ -39,6 +39,7 @@ _DATABASES = [
 ]
 _INFRASTRUCTURE = [
     r"(terraform|tofu|terragrunt|pulumi|cdk|cdktf) -?destroy\b",
+    r"(terraform|tofu) (taint\s+|-replace[=\s])\S*(db|rds|sql|volume|disk|bucket)",
     r"(serverless|sls)\s+remove\b",
     r"(heroku|fly|flyctl) (addons|apps|volumes?|postgres)[:\s]destroy\b",
     r"(kubectl|oc) delete (\w+,)*(pvc|pv|persistentvolume\w*|ns|namespaces?|statefulsets?|sts|crds?)(?![\w-])",

@@ -24,8 +24,9 @@ class Kind(Enum):
     SCHEMA = "Drops the schema or database {name} and everything in it"
     CASCADE = "Drops {name} and every column or table that depends on it"
     RESOURCE = "Destroys {name} and the data in it"
+    MODULE = "May destroy data: removes {name}, whose content is not in the repository"
     SUSPECT = "May destroy data: Relay cannot tell what {code} does"
-    SCRIPT = "May destroy data: runs SQL from a file that this change does not add, {code}"
+    SCRIPT = "May destroy data: runs SQL from a file that is not in the repository, {code}"
     UNREADABLE = "May destroy data: Relay cannot parse this migration"
     RETYPE = "May cut the values of {name} {of_table}: {detail}"
     OVERWRITE = "Overwrites the values of {name} {of_table} with {detail}"
@@ -63,7 +64,11 @@ class Effect:
 
 @dataclass(frozen=True)
 class Column:
-    """A step that defines a column. `was` is its earlier type, if the step says so, or its name before a rename."""
+    """A step that defines a column, or with the name `*` all of a copy's.
+
+    `was` is its earlier type, if the step says so, or its name before a rename. `differs` says that the step is there
+    to change the type, and does not just repeat it.
+    """
 
     action: Literal["create", "add", "alter", "rename", "drop"]
     line: int
@@ -71,6 +76,7 @@ class Column:
     name: str
     type: str = ""
     was: str = ""
+    differs: bool = False
 
 
 @dataclass(frozen=True)

@@ -16,11 +16,13 @@ _CUTS = re.compile(
 )
 _KEY = r"(?:\w*id|pk|key|\w*name|slug|code|identifier|version)"
 _ONE_ROW = re.compile(
-    rf"""(?<![a-z])(?:id|pk|\w*key|\w*name|slug|code|identifier|version)['"`\]]?\s*(?:=>|==?|:|,)\s*['"\d]"""
+    rf"""(?<![a-z_])(?:_?id|pk|\w*key|(?:user|(?:system|setting|option|config)_)?name|slug|code|identifier"""
+    rf"""|version)['"`\]]?\s*(?:=>|==?|:|,)\s*['"\d]"""
     rf"""|\b{_KEY}['"`\]]?\s*(?:=>|==?|:|,)\s*(?:[?${HOLE}%]|:\w|\{{)""",
     re.I,
 )
-_BOOKKEEPING = re.compile(r"(updated|modified|changed)_?(at|on)?|\w*(cache|search_?vector|tsv|_count)\w*", re.I)
+_BOOKKEEPING = re.compile(r"(updated|modified|changed)_?(at|on)?|\w*(cache|search_?vector|tsv)\w*", re.I)
+_NAMES_A_SIZE = re.compile(r"(?i)(::|\bas\s)\s*(n?(var)?char\w*( varying)?\s*\(|(small)?int(eger)?\b|date\b)")
 
 
 def is_blank(value: str) -> bool:
@@ -43,7 +45,11 @@ def loses_values(write: Write) -> bool:
         return False
     from_elsewhere = re.fullmatch(r"(?i)\W?\w+\W?\.\W?\w+\W?|values\s*\(.*\)|\(\s*select\b.*", write.value)
     if re.search(column, write.value, re.I) and not (is_constant(write.value) or from_elsewhere):
-        return cuts(write.value) or bool(re.search(r"\b(then|else)\s+(null|'')(?!')", write.value, re.I))
+        kept = re.sub(rf"(?i)when\s+\S*{column}\W?\s+is\s+null\s+then\s+\S+", "", write.value)
+        blanks = re.search(r"(?i)\b(then|else)\s+(null|'')(?!')", kept)
+        return cuts(write.value) or bool(blanks or _NAMES_A_SIZE.search(write.value))
+    if write.column.endswith("_count") and not is_constant(write.value):
+        return False  # It is counted again.
     if is_blank(write.value):
         return True
     # One named value becomes another, or one named row gets a new one: the change itself says what is replaced.
@@ -67,7 +73,7 @@ def _only_fills_gaps(column: str, condition: str) -> bool:
         rf"""|(?:=>|=+|:|,)\s*\[?(?:{_EMPTY}(?![\w'"])|\{{\s*['"]?\$exists['"]?:\s*false))"""
         rf"""|(?:where_?null|is_nil|coalesce|ifnull|isnull|if\s+not)[\s(]+['"\w.]*?{column}"""
     )
-    negated = rf"(?:exclude|\.not|where_?not)\([^()]*{column}"
+    negated = rf"(?:exclude|\.not|where_?not)\([^()]*{column}|\bnot[\s(]+\S*{column}\W?\s+is\s+null"
     # `a IS NULL OR b` picks rows that hold a value. An `or` in brackets may belong to another part of the condition.
     ways = re.split(
         r"(?i)\sor\s", re.sub(r"(?i)\([^()]*\)", lambda part: re.sub(r"(?i)\sor\s", " ", part[0]), condition)

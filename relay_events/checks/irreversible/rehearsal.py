@@ -17,6 +17,10 @@ SCRATCH = re.compile(
     re.I,
 )
 """Names of files and keys that hold nothing for good."""
+_EXAMPLES = re.compile(
+    r"^docs?/|(^|/)(\.devcontainer|(__)?tests?(__)?|spec|testdata|fixtures?|e2e|examples?|samples?|vendor"
+    r"|node_modules)/"
+)
 _LIVE = re.compile(r"\b(prod|production|live|staging|deploy|release)\b")
 
 
@@ -33,6 +37,14 @@ def is_placed_as_one(path: str) -> bool:
     if migrations.is_test(path) or is_named_as_one(name):
         return True
     return is_named_as_one(re.sub(r"\bci\b|\bcom/example\b", "", shared)) and not _LIVE.search(" ".join(words(name)))
+
+
+def is_an_example(path: str) -> bool:
+    """For a declaration, where `docs-site/` or `local.tf` is real: only a whole folder's name counts."""
+    name = path.rpartition("/")[2]
+    if "compose" in name or "values" in name or migrations.language(path):
+        return is_placed_as_one(name) or is_an_example(path.removesuffix(name))
+    return bool(_EXAMPLES.search(path)) or (migrations.is_sql(path) and is_placed_as_one(path))
 
 
 def guards(condition: str) -> bool:

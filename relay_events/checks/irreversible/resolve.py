@@ -110,6 +110,8 @@ def _through(label: str, line: int, effect: Effect, body: Forward | None) -> Ite
 
 
 def _fills(write: Write, new: Column) -> bool:
+    if new.name == "*":
+        return write.table is not None
     return new.action == "create" if write.column == "*" else same_column(new.name, write.column)
 
 
@@ -137,7 +139,7 @@ def _narrowed(forward: Forward, history: History) -> Iterator[Effect]:
 def retyped(column: Column, earlier: str | None) -> Iterator[Effect]:
     """The loss, if the column's new type holds less than its earlier one."""
     old, new = column_types.parse(earlier or ""), column_types.parse(column.type)
-    if new and (old or not earlier) and column_types.narrows(old, new):
+    if new and (old or not earlier) and column_types.narrows(old, new, differs=column.differs):
         was = f"from `{old.label}` to `{new.label}`" if old else f"to `{new.label}`, and no file shows the earlier one"
         yield Effect(Kind.RETYPE, column.line, new.label, column.name, column.table, f"its type changes {was}")
 

@@ -106,8 +106,8 @@ def _run(written: str, code: str, bare: str, first_line: int) -> Forward:
                 altered = _ALTERED.findall(statement.before)
                 table = plain(altered[-1]) if altered else None
                 effects.append(Effect(kind, line, text, name or (table if kind is Kind.PARTITION else None), table))
-            elif kind is Kind.REBUILD and name and (copied := _copied(name, statement, code)):
-                rebuilds.append(Rebuild(line, name, None if copied == ("*",) else copied))
+            elif kind in (Kind.REBUILD, Kind.TABLE) and name and (rebuild := _rebuild(line, name, statement, code)):
+                rebuilds.append(rebuild)
             elif kind in (Kind.SCHEMA, Kind.CASCADE):
                 effects.append(Effect(kind, line, text, name))
             else:
@@ -177,15 +177,20 @@ def _successor(mention: str, after: str) -> str | None:
     return renamed[1] if renamed else None
 
 
-def _copied(table: str, statement: _Statement, script: str) -> tuple[str, ...]:
-    """The columns that go, whole and from every row, into the table's successor directly before the drop."""
+def _rebuild(line: int, dropped: str, statement: _Statement, script: str) -> Rebuild | None:
+    """The table whose columns go, whole and from every row, into its successor directly before the drop.
+
+    Either the successor is renamed afterwards, or the table itself was renamed to make room.
+    """
     before, after = script[: statement.start][-_NEARBY:], script[statement.end : statement.end + _NEARBY]
-    new = _mention(_successor(_mention(table), after) or "")
-    copy = rf"\b(?:insert\s+into\s+{new}\s*(?:\([^()]*\))?|create\s+table\s+{new}\s+as)"
-    found = re.search(rf"{copy}\s*select\s+(\*|{_NAMES})\s+from\s+{_mention(table)}\s*;\s*$", before, re.I)
-    if not found or re.search(r"\bon\s+conflict\b", before, re.I):
-        return ()
-    return tuple(plain(name) or "" for name in re.findall(NAME, found[1])) or ("*",)
+    successor, origin = _successor(_mention(dropped), after), _successor(_mention(dropped), before)
+    if not (new := successor or origin) or re.search(r"\bon\s+conflict\b", before, re.I):
+        return None
+    copy = rf"\b(?:insert\s+into\s+{_mention(new)}\s*(?:\([^()]*\))?|create\s+table\s+{_mention(new)}\s+as)"
+    if not (found := re.search(rf"{copy}\s*select\s+(\*|{_NAMES})\s+from\s+{_mention(dropped)}\s*;\s*$", before, re.I)):
+        return None
+    copied = tuple(plain(name) or "" for name in re.findall(NAME, found[1]))
+    return Rebuild(line, dropped if successor else plain(new) or dropped, copied or None)
 
 
 def _mention(written: str) -> str:

@@ -9,8 +9,9 @@ from relay_events.checks.irreversible.effects import Column, Effect, Forward, Ki
 from relay_events.checks.irreversible.sql_text import IF_EXISTS, NAME, PART, plain, rule
 
 _CREATE = rule(rf"\bcreate\s+(?:unlogged\s+)?table\s+{IF_EXISTS}({NAME})\s*\(")
+_COPY = rule(rf"\bcreate\s+(?:temp(?:orary)?\s+table\s+{IF_EXISTS}({NAME})|table\s+{IF_EXISTS}({NAME})\s+as\b)")
 _ALTER = rule(rf"\balter\s+table\s+{IF_EXISTS}(?:only\s+)?({NAME})")
-_UPDATE = rule(rf"\bupdate\s+(?:only\s+|ignore\s+|or\s+\w+\s+)?({NAME})(?:\s[^;]{{0,600}}?)??\s(set)\s")
+_UPDATE = rule(rf"\bupdate\s+(?:only\s+|ignore\s+|or\s+\w+\s+)?(?!set\b)({NAME})(?:\s[^;]{{0,600}}?)??\s(set)\s")
 # One that lists its VALUES says which rows it replaces, as an update of one named row does.
 _UPSERT = rule(
     rf"\b(?:insert|merge)\s+into\s+({NAME})[^;]{{0,600}}?\b(?:select|using(?!\s*\(\s*values))\b[^;]{{0,3000}}?"
@@ -18,7 +19,7 @@ _UPSERT = rule(
 )
 _REPLACE = rule(rf"\breplace\s+into\s+({NAME})\s*(?:\([^()]*\)\s*)?select\b")
 _SMALL_CHARSET = rule(r"\s*convert\s+to\s+(?:character\s+set|charset)\s+(latin\d|ascii|utf8mb3|cp\d+)\b")
-_NOT_AN_UPDATE = rule(r"\b(on|for|do|key|before|after|or|of|grant|then)\s+$")
+_NOT_AN_UPDATE = rule(r"\b(on|for|do|key|before|after|or|of|grant)\s+$")
 _NO_COLUMN = (
     r"(?!(?:constraint|primary\s+key|foreign\s+key|unique|check|exclude|like|fulltext|spatial)\b|(?:index"
     r"|key)\s[^,]*\(\D)"
@@ -43,6 +44,10 @@ def read(written: str, bare: str, first_line: int) -> Forward:
         for part in (written[a:b] for a, b in _parts(bare, create.end())):
             if (column := _DEFINED.match(part)) and (name := plain(column[1])):
                 found.columns.append(Column("create", line, plain(create[1]), name, _type(column[2])))
+    for copy in _COPY.finditer(bare):
+        found.columns.append(
+            Column("add", first_line + bare.count("\n", 0, copy.start()), plain(copy[1] or copy[2]), "*")
+        )
     for alter in _ALTER.finditer(bare):
         line = first_line + bare.count("\n", 0, alter.start())
         for a, b in _parts(bare, alter.end()):
@@ -96,8 +101,8 @@ def _altered(part: str, line: int, table: str | None) -> Forward:
     elif step := _DROPPED.match(part):
         found.columns.append(Column("drop", line, table, plain(step[1]) or ""))
     elif step := _RETYPED.match(part):
-        name = plain(step[1]) or ""
-        found.columns.append(Column("alter", line, table, name, _type(step[2])))
+        name, differs = plain(step[1]) or "", bool(re.search(r"(?i)\stype\s+$", part[: step.start(2)]))
+        found.columns.append(Column("alter", line, table, name, _type(step[2]), differs=differs))
         using = " ".join("".join(re.split(r"(?i)\busing\b", step[2])[1:]).split())
         if overwrites.cuts(using) or (overwrites.is_constant(using) and using.lower() != "null"):
             found.effects.append(Effect(Kind.RETYPE, line, using, name, table, f"it converts them with `{using[:80]}`"))

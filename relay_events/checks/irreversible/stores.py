@@ -36,6 +36,8 @@ def deletes(call: Call) -> bool:
     if phrase in ("unlink", "remove", "clear", "expire") and _STORE.search(call.receiver):
         return not SCRATCH.search(call.node.text())
     text = call.node.text()
+    if phrase == "send" and re.search(r"new (Delete(Objects?|Bucket|Table|Item|Queue)|PurgeQueue)Command", text):
+        return not SCRATCH.search(text)
     if phrase.startswith(("update", "bulk write")) and "$unset" in text:
         return True
     return phrase in ("create index", "ensure index") and "expireAfterSeconds" in text

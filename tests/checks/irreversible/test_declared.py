@@ -137,6 +137,21 @@ def test_a_store_may_move_to_another_file(path, part, target):
     assert said(BASE, {path: BASE[path].replace(part, ""), target: part}) == ""
 
 
+@pytest.mark.parametrize(
+    ("path", "text", "lost"),
+    [
+        ("infra/docs-site/local.tf", DATABASE, True),
+        ("examples/simple/main.tf", DATABASE, False),
+        ("a.tf", 'module "shop" {\n  source = "acme/platform/aws"\n}\n', True),
+        ("a.tf", 'module "shop" {\n  source = "acme/vpc/aws"\n}\n', False),
+        ("k8s/db.yaml", SET, True),
+        ("k8s/db.yaml", SET.replace("StatefulSet", "Deployment"), False),
+    ],
+)
+def test_a_deleted_file(path, text, lost):
+    assert bool(said({path: text}, {path: None})) == lost
+
+
 def test_a_migration_speaks_for_its_schema():
     renamed = {
         "schema.sql": BASE["schema.sql"].replace("email", "mail"),

@@ -16,6 +16,8 @@ DESTRUCTIVE = [
     ("ops/rollout.sh", "ssh web 'rm -rf /var/lib/postgresql'\n"),
     ("ops/rollout.sh", "docker compose down --volumes\n"),
     ("ops/rollout.sh", "kubectl -n shop delete pvc data\n"),
+    ("ops/rollout.sh", "terraform apply -replace=aws_db_instance.main\n"),
+    ("app/startup.py", "def run(db):\n    db.execute('UPDATE users SET email = NULL')\n"),
     ("docker-entrypoint.sh", 'python manage.py flush --noinput\nexec "$@"\n'),
     ("deploy.ps1", 'sqlcmd -Q "DROP TABLE orders"\n'),
     ("Procfile", "release: npx prisma migrate reset --force\nweb: node app.js\n"),

@@ -27,6 +27,9 @@ BASE = {
 REBUILD = (
     "CREATE TABLE n (id integer, title text); INSERT INTO n {1} FROM {0}; DROP TABLE {0}; ALTER TABLE n RENAME TO {0};"
 )
+RENAMED_FIRST = (
+    "ALTER TABLE {0} RENAME TO o; CREATE TABLE {0} (id, title); INSERT INTO {0} SELECT * FROM o; DROP TABLE o;"
+)
 FRAMES = {
     "sql": "{}",
     "py": "from alembic import op\nfrom shop.roles import add_roles, add_tags\n\ndef upgrade():\n    {}\n",
@@ -87,6 +90,21 @@ TWINS = [
         "BEGIN; PRAGMA foreign_keys=off;" + REBUILD.format("chat", "SELECT *") + "COMMIT;",
         "PRAGMA foreign_keys=off; BEGIN;" + REBUILD.format("chat", "SELECT *") + "COMMIT;",
     ),
+    (
+        "sql",
+        "DO $$ BEGIN IF true THEN UPDATE users SET bio = ''; END IF; END $$;",
+        "CREATE TABLE z AS SELECT * FROM users; UPDATE z SET bio = '';",
+    ),
+    (
+        "sql",
+        "UPDATE users SET bio = bio::varchar(5);",
+        "UPDATE users SET bio = CASE WHEN bio IS NULL THEN '' ELSE bio END",
+    ),
+    ("sql", "UPDATE users SET bio = 'x' WHERE last_name = 'a';", "UPDATE users SET bio = 'x' WHERE id = 1;"),
+    ("sql", "UPDATE users SET login_count = 0;", "UPDATE users SET login_count = (SELECT count(*) FROM logins);"),
+    ("sql", "ALTER TABLE other ALTER a TYPE integer;", "ALTER TABLE other MODIFY a integer NOT NULL;"),
+    ("sql", RENAMED_FIRST.format("chat"), RENAMED_FIRST.format("tag")),
+    ("js", "await s3.send(new DeleteBucketCommand(a));", "await s3.send(new CreateBucketCommand(a));"),
     ("sql", "CALL add_roles();", "CALL add_tags();"),
     (
         "sql",

@@ -19,7 +19,7 @@ _MAY_DECLARE = re.compile(r"(?i)\b(kind|resources|services|dependencies|releases
 
 def losses(changes: Sequence[FileChange], before: Files, after: Files, migrated: str) -> Iterator[tuple[str, Effect]]:
     """Each loss with its path. `migrated` is the text of the diff's new migrations."""
-    changes = [change for change in changes if not rehearsal.is_placed_as_one(change.paths[-1])]
+    changes = [change for change in changes if not rehearsal.is_an_example(change.paths[-1])]
     yield from schemas.losses(changes, before, after, migrated)
     if configured := [change for change in changes if any(path.endswith(_TERRAFORM) for path in change.paths)]:
         from relay_events.checks.irreversible.declared import terraform

@@ -39,14 +39,17 @@ def manifest(path: str, document: Any) -> Iterator[Resource]:
             yield Resource(path, name, kept=kept)
         yield from values(path, at(spec, "values") or at(spec, "source", "helm", "valuesObject"), f"{name}: ")
     elif claims := sequence(at(spec, "volumeClaimTemplates")):
+        yield Resource(path, name, kept=True)
         for claim in claims:
             yield _claim(path, f"{name}: {flat(at(claim, 'metadata', 'name'))}", at(claim, "spec"))
+    elif kind == "StatefulSet":
+        yield Resource(path, name, kept=kept)
     elif volumes := sequence(at(spec, "template", "spec", "volumes")):
         # The claim stays, but what is written from now on goes with the pod.
         lasting = {f"{flat(at(each, 'name'))} is persistent": int("emptyDir" not in mapping(each)) for each in volumes}
         claimed = {f"{flat(at(each, 'name'))} is persistent" for each in volumes if at(each, "persistentVolumeClaim")}
         yield Resource(path, name, sizes={k: str(v) for k, v in lasting.items() if k in claimed or not v}, kept=True)
-    elif kind != "StatefulSet" and (
+    elif (
         _OPERATED.fullmatch(kind)
         or resources.holds_data(group + kind)
         or (kind == "Cluster" and resources.is_named_as_a_store(group))

@@ -19,7 +19,8 @@ _HOLDS_DATA = re.compile(
     r"|(elasticsearch|opensearch(service)?)domain|(kinesis|sqs|servicebus)(stream|queue)|kafkatopic|eventhub|rediscache"
     r"|(backup|key|glacier|services)vault|secretsmanagersecret|ecrrepository|(storage|file)share|(db|ebs|disk)snapshot"
     r"|(postgresql|snowflake)schema|(kubernetes|kv|core(v1)?)namespace|statefulset|mongocollection|resourcegroup"
-    r"|cacheredi|qldbledger|(aiven|heroku|render)(pg|postgres|mysql|kafka|redis))s?(v\d)?$"
+    r"|cacheredi|qldbledger|serverlessnamespace|vaultmount|^ecdeployment|(aiven|heroku|render)(pg|postgres|mysql"
+    r"|kafka|redis))s?(v\d)?$"
 )
 _ONLY_REFERS = re.compile(r"^(random|null|local|time|tls)|glue|athena|grant|permission|policy|monitor|alarm")
 _NAMED_AS_A_STORE = re.compile(
@@ -32,6 +33,12 @@ _NAMED_AS_A_STORE = re.compile(
 _BESIDE_A_STORE = re.compile(
     r"\b(alarms?|alerts?|monitor\w*|dashboards?|exporter|operator|proxy|iam|roles?|polic(y|ies)|security|sg|subnets?"
     r"|parameter|option|notifications?|endpoints?|dns|driver|csi|ui|client|bouncer|lambda|access|users?)$"
+)
+_STATELESS = re.compile(
+    r"\b(vpc|net(work\w*)?|nat|vpn|iam|oidc|security|firewall|waf|dns|route|acm|cert\w*|cdn|cloudfront|[aen]?lb"
+    r"|balancer"
+    r"|gateway|ingress|lambda|functions?|ecs|fargate|autoscaling|asg|bastion|runners?|web|frontend|workers?|sns|notify"
+    r"|labels?|tags|naming|alarms?|alerts?|monitor\w*|budgets?|github|redirects?)\b"
 )
 _ANY_STORE = re.compile(r"store|ledger|lake(house)?|neon|supabase|planetscale|turso|pinecone|qdrant|\w+db")
 _OF_A_STORE = re.compile(r"storage(size)?(gb|mb|gib)|allocatedstorage|backupretention\w*|pointintimerecovery\w*")
@@ -60,7 +67,7 @@ class Resource:
     """One declared resource, known to its tool by `name`.
 
     It is replaced if one of `fixed` changes, and loses data if one of `sizes` falls, one of `parts` goes, or one of
-    `expiries` appears or falls. A `kept` one outlives its declaration.
+    `expiries` appears or falls. A `kept` one outlives its declaration. An `unknown` one may hold no data.
     """
 
     path: str
@@ -70,6 +77,7 @@ class Resource:
     parts: frozenset[str] = frozenset()
     expiries: dict[str, str] = field(default_factory=dict)
     kept: bool = False
+    unknown: bool = False
 
 
 def holds_data(kind: str) -> bool:
@@ -95,6 +103,11 @@ def is_named_as_a_store(name: str) -> bool:
     """For a module, a chart or a stack whose content is not in the repository."""
     phrase = " ".join(words(re.sub(r"(?i)\bs3|(?<=_)s3", " bucket ", name)))
     return bool(_NAMED_AS_A_STORE.search(phrase)) and not _BESIDE_A_STORE.search(phrase)
+
+
+def is_named_as_stateless(name: str) -> bool:
+    phrase = " ".join(words(name))
+    return bool(_BESIDE_A_STORE.search(phrase) or _STATELESS.search(phrase))
 
 
 def described(path: str, name: str, properties: Any, *, kept: bool = False) -> Resource:
@@ -128,7 +141,7 @@ def compare(before: list[Resource], after: list[Resource]) -> Iterator[tuple[str
         if new:
             yield from ((new.path, Effect(kind, 0, old.name, old.name, detail=why)) for kind, why in _changes(old, new))
         elif not old.kept:
-            yield old.path, Effect(Kind.RESOURCE, 0, old.name, old.name)
+            yield old.path, Effect(Kind.MODULE if old.unknown else Kind.RESOURCE, 0, old.name, old.name)
 
 
 def _changes(old: Resource, new: Resource) -> Iterator[tuple[Kind, str]]:

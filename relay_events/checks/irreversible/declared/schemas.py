@@ -63,7 +63,8 @@ def _columns(path: str, files: Files) -> list[Column]:
     if _RUBY_SCHEMA.search(path):
         return migrations.read_as_one("schema.rb", files.text(path)).columns
     if migrations.is_sql(path):
-        return [c for c in migrations.read_as_one(path, files.text(path)).columns if c.action in ("create", "add")]
+        columns = migrations.read_as_one(path, files.text(path)).columns
+        return [column for column in columns if column.action in ("create", "add") and column.name != "*"]
     return []
 
 

@@ -133,6 +133,8 @@ class _Module:
                 resources.is_named_as_a_store(address) and not re.search(r"security|iam|vpc|alarm|label", product)
             ):
                 yield resources.described(path, address, given)
+            elif not resources.is_named_as_stateless(product) and not resources.is_named_as_stateless(address):
+                yield Resource(path, address, unknown=True)
 
     def after_moves(self, old: Resource) -> Resource | None:
         """An earlier resource under the address that `moved` gives it. None if `removed` lets it live on."""

@@ -20,6 +20,8 @@ def _judge(call: Call) -> list[Effect]:
         return calls.effects(call, Kind.RECREATE)  # TypeORM's way to change a type or a length.
     if call.name == "sync" and re.search(r"\b(force|alter):\s*true", call.node.text()):
         return calls.effects(call, Kind.SUSPECT)
+    if call.name == "synchronize" and [each.text() for each in call.positional] == ["true"]:
+        return calls.effects(call, Kind.SUSPECT)
     return calls.judge(call)
 
 

@@ -136,7 +136,8 @@ def _parsed(path: str, text: str, *, called: bool) -> Forward:
             return Forward()
         from relay_events.checks.irreversible.scripts import programs
 
-        return programs.read(text, language, deployed=called or _is_deployed(path), entry=bool(_ENTRY.search(path)))
+        entry = PurePosixPath(path).name if _ENTRY.search(path) else ""
+        return programs.read(text, language, deployed=called or _is_deployed(path), entry=entry)
     found = Forward()
     for script in filter(signs.SHELL.search, hosts.scripts(path, text) if hosts.may_hold_any(path, text) else ()):
         from relay_events.checks.irreversible.scripts import shell

@@ -21,6 +21,7 @@ _STARTS = re.compile(
     r"|schema)"
     r"|(command line|application) runner|seed\w*)\b|^(start|connect|configure)( (server|app|db|database|async))?$"
 )
+_ALL_STARTS = re.compile(r"(?i)start_?up|boot")
 _HANDLES = re.compile(r"get|post|put|patch|delete|all|route|command|action|task|schedule|Handle(Func)?|Map[A-Z]\w+")
 _FUNCTIONS = (*direction.SCOPES, "lambda", "func_literal", "lambda_expression", "constructor_declaration", "do_block")
 _CONDITIONS = ("if", "if_statement", "if_expression", "if_modifier", "unless", "unless_modifier")
@@ -39,13 +40,13 @@ _PICKS_ROWS = re.compile(
 )
 _UNCERTAIN = (Kind.SUSPECT, Kind.UNREADABLE, Kind.NEW_TABLE, Kind.RECREATE, Kind.MODEL, Kind.REBUILD)
 _NEVER_AT_HOME = re.compile(r"(?i)\bdrop_all\(|EnsureDeleted|fallbackToDestructiveMigration\(|DropCreateDatabase")
-_SYNC = re.compile(r"\bsync\(\s*\{[^}]*\b(force|alter):\s*true")
+_SYNC = re.compile(r"\bsynchronize\(true|\bsync\(\s*\{[^}]*\b(force|alter):\s*true")
 
 
-def read(text: str, language: str, *, deployed: bool, entry: bool) -> Forward:
-    """`deployed` says that the whole file runs, as a seed does, and `entry` that what it imports matters."""
+def read(text: str, language: str, *, deployed: bool, entry: str) -> Forward:
+    """`deployed` says that the whole file runs, as a seed does, and `entry` is its name if it is an entry point."""
     root = SgRoot(text, language).root()
-    running = set(range(text.count("\n") + 2)) if deployed else _start_up_lines(root)
+    running = set(range(text.count("\n") + 2)) if deployed or _ALL_STARTS.match(entry) else _start_up_lines(root)
     starting = "\n".join(line for number, line in enumerate(text.split("\n"), 1) if number in running)
     if not (deployed or entry or signs.in_program(starting) or _NEVER_AT_HOME.search(text) or _SYNC.search(text)):
         return Forward()

@@ -3,8 +3,10 @@
 import re
 
 _PROGRAM = re.compile(
-    r"drop(?:[\s_]*(?:table|column|collection|schema|database|db|all|if|create|and))|(?:\.|::|->)drop\(|alter\s+table|truncate"
+    r"drop(?:[\s_]*(?:table|column|collection|schema|database|db|all|if|create|and))|(?:\.|::|->)drop\("
+    r"|alter\s+table|truncate"
     r"|flush_?(?:all|db)|de(?:lete|stroy)(?:_?(?:all|many|database)|\s+from|\(\s*\{)|sync\(\s*\{|ensuredeleted"
+    r"|synchronize\(true|update \S+ set (?![^;]{0,300}where)"
     r"|\)\s*(?:\.|->)del(?:ete)?\(\)|execute\(delete\(|repo\w*(?:\(\w+\))?\.clear\(|indices\.delete"
     r"|executedelete|destructivemigration|remove(?:range|all)|rm(?:tree|_rf|sync)|call_command\(.flush"
     r"|(?:reset|wipe|purge|recreate|clear)_?(?:db|database|tables|schema|all|data)"
@@ -12,7 +14,8 @@ _PROGRAM = re.compile(
 SHELL = re.compile(
     r"(?i)drop|truncate|delete|destroy|flush|reset|purge|prune|wipe|fresh|clean|down|rollback|revert|undo|uninstall"
     r"|remove"
-    r"|absent|mkfs|\b(rm|rb|del|dd|shred|zero|update|alter|push|unlink)\b|db:|schema:|fixtures:|\.(sql|sh|py|rb"
+    r"|taint|-replace|absent|mkfs|\b(rm|rb|del|dd|shred|zero|update|alter|push|unlink)\b|db:|schema:|fixtures:"
+    r"|\.(sql|sh|py|rb"
     r"|[jt]s)\b"
     r"|(bin|scripts?)/"
 )
