@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Literal
 
 from relay_events.process import scratch
-from relay_events.process.view import Rule, View
+from relay_events.process.view import WRITE, Rule, View
 
 Placing = Literal["overlay", "mount", "variable"]
 """How a run finds its caches: over the person's, in their place, or elsewhere, by each tool's variable."""
@@ -54,10 +54,12 @@ def add(
         if not place:
             continue
         theirs, ours = (worktree / place).resolve(), own / variable
-        if theirs.is_relative_to(worktree):
+        if theirs.is_relative_to(worktree) or view.rule_for(theirs) == WRITE:
             continue
         ours.mkdir(exist_ok=True)
-        if placing == "variable" or any(each.is_relative_to(theirs) for each in (own, worktree, home)):
+        # Nothing can be mounted where a folder of the person's lacks the place for it.
+        no_place = view.shows(theirs) and not os.path.isdir(theirs)
+        if placing == "variable" or no_place or any(each.is_relative_to(theirs) for each in (own, worktree, home)):
             view.show(ours, writable=True)
             view.env[variable], moved[theirs] = str(ours), ours
         else:

@@ -15,6 +15,7 @@ _COMPLAINT = re.compile(
     r"no such|not found|not exist|not permitted|denied|can(no|')t|could(n't| not)|unable|ENOENT|missing|error|fail",
     re.I,
 )
+_UNAUTHORISED = re.compile(rb"\bE40[13]\b|ENEEDAUTH|\b401\b.{0,40}(unauthori[sz]ed|error)|got 401|no token found", re.I)
 # Between quotes or before a colon, where a name may hold spaces; or one word.
 _PATHS = (
     re.compile(r"""['"‘`]([^'"’`\n]*/[^'"’`\n]*)"""),
@@ -31,6 +32,15 @@ def about_hosts(refused: Sequence[str]) -> str:
 def about_paths(hidden: Sequence[Path]) -> str:
     names = _some([str(path) for path in hidden])
     return f"The sandbox hides {names}. If that is needed, add it to `read` under [access] in relay.toml."
+
+
+def about_logins(view: View, output: bytes) -> str | None:
+    """Only for a run that a registry seems to have turned away."""
+    if not (view.logins and _UNAUTHORISED.search(output[-_TAIL:])):
+        return None
+    names = _some([str(path) for path in view.logins])
+    mend = "If one is needed, add its file to `read` under [access] in relay.toml."
+    return f"The sandbox hides the logins in {names}. {mend}"
 
 
 def hidden_paths(view: View, argv: Sequence[str], output: bytes, cwd: Path, home: Path) -> list[Path]:

@@ -44,7 +44,8 @@ class Layout:
         homes = {home.resolve(), Path.home().resolve()}
         secret = {path.resolve() for each in homes for path in credentials.stores(each) if os.path.exists(path)}
         secret |= {path.resolve() for path in credentials.agent_logins(env) if path.parent not in access.also_writable}
-        secret |= {*self.state, self.cache_store, scratch.root()}
+        view.never = (*self.state, self.cache_store, scratch.root())
+        secret |= set(view.never)
         checkouts = [root for root in self.checkouts if not any(each.is_relative_to(root) for each in homes)]
         closed = _Closed({*homes, *checkouts, *_TEMPORARY, Path(tempfile.gettempdir())}, {*secret, cwd}, checkouts)
 
@@ -63,20 +64,23 @@ class Layout:
         for path in (Path(word) for word in access.named if word.startswith("/")):
             if closed.admits(path, named=True):
                 view.show(path)
+        _grant(view, grants)
         moved = caches.add(view, own_caches, cwd, env, home, self.placing)
         caches.add_installs(view, own_caches, own, env, home, self.placing)
         git_dirs = [path for path in access.readable if os.path.isfile(path / "HEAD")]
         granted = {path.resolve() for path in (*grants.read, *grants.write)}
         copies = [*tool_settings.of_the_person(env, home)]
         copies += [copy for git_dir in git_dirs for copy in tool_settings.of_the_repository(git_dir)]
+        for path in filter(closed.admits, (path for copy in copies for path in copy.certificates())):
+            view.show(path)
         for number, copy in enumerate(copy for copy in copies if copy.path.resolve() not in granted):
             self._substitute(view, copy, own / f"settings-{number}{copy.path.suffix}", moved)
+            view.logins += [copy.path] if copy.lost_login else []
+        stores = (home / ".netrc", home / ".cargo/credentials.toml")
+        view.logins += [path for path in stores if os.path.exists(path) and path.resolve() not in granted]
         for path in secret:
             view.hide(path)
-        for writable, paths in ((False, grants.read), (True, grants.write)):
-            for path in paths:
-                if not any(map(path.resolve().is_relative_to, (*self.state, self.cache_store, scratch.root()))):
-                    view.show(path, writable=writable)
+        _grant(view, grants)
         for path in (*access.readable, *(borrowed for git_dir in git_dirs for borrowed in _alternates(git_dir))):
             view.show(path)
         for path in (temp, *access.also_writable):
@@ -120,6 +124,13 @@ class _Closed:
             return False
         inside = [root for root in self.checkouts if _within(real, root)]
         return named or all(_is_installed(real, root) for root in inside)
+
+
+def _grant(view: View, grants: Grants) -> None:
+    for writable, paths in ((False, grants.read), (True, grants.write)):
+        for path in paths:
+            if not any(map(path.resolve().is_relative_to, view.never)):
+                view.show(path, writable=writable)
 
 
 def _programs(access: Access, grants: Grants, env: Mapping[str, str], home: Path, closed: _Closed) -> Iterator[Path]:

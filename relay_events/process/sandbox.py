@@ -49,6 +49,8 @@ class Confined:
             and (paths := hints.hidden_paths(self.view, argv, output, cwd, credentials.home(self.env)))
         ):
             said.append(hints.about_paths(paths))
+        if failed and self.view and (logins := hints.about_logins(self.view, output)):
+            said.append(logins)
         return " ".join(said) or None
 
 

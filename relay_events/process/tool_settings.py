@@ -17,6 +17,8 @@ _SECTION = re.compile(r"\s*\[+\s*([\w-]+)[^=]*\]\s*(?:[#;].*)?")
 _KEY = re.compile(r"\s*([^\s=]+?)\s*(?:=|:\s)")
 _SECRET_KEY = re.compile(r"token|passw|secret|credential|auth|header|cookie|askpass|sshcommand|[._-]key\b", re.I)
 _SECRET_INLINE = re.compile(r"""([\w-]*(?:token|passw|secret)[\w-]*\s*=\s*)("[^"]*"|'[^']*')""", re.I)
+_LOGIN = re.compile(r"token|passw|_auth|://[^/\s]*@", re.I)
+_CERTIFICATE = re.compile(r"""(?:cafile|cainfo|(?<![\w-])cert)\s*[=:]\s*["']?(/[^"'\r\n]*[^"'\s])""", re.I)
 _GIT = re.compile(
     r"""(core|extensions|init|safe|index|feature|filter|diff|merge|pull|protocol|branch|submodule|remote)\..*
     | user\.(name|email) | url\.insteadof | http\.(proxy|sslcainfo|sslverify)""",
@@ -46,6 +48,11 @@ class Copy:
     text: str
     variable: str | None = None
     """Tells the tool of the copy, where it cannot take the file's place."""
+    lost_login: bool = False
+
+    def certificates(self) -> list[Path]:
+        """The files of authorities that it trusts, as for a company's mirror."""
+        return [Path(name) for name in _CERTIFICATE.findall(self.text)]
 
 
 def of_the_person(env: Mapping[str, str], home: Path) -> Iterator[Copy]:
@@ -68,7 +75,7 @@ def of_the_person(env: Mapping[str, str], home: Path) -> Iterator[Copy]:
     for usual, cleaned, variable in files:
         path = Path(env.get(variable or "") or usual)
         if (text := _read(path)) is not None:
-            yield Copy(path, cleaned(text), variable)
+            yield Copy(path, cleaned(text), variable, cleaned is not git and bool(_LOGIN.search(text)))
 
 
 def of_the_repository(git_dir: Path) -> Iterator[Copy]:

@@ -30,6 +30,10 @@ class View:
         self._rules: dict[Path, Rule] = {}
         self._links: set[Path] = set()
         self.env: dict[str, str] = {}
+        self.never: tuple[Path, ...] = ()
+        """Folders that no setting can show."""
+        self.logins: list[Path] = []
+        """The files with a registry's login that the run does not get."""
 
     def show(self, path: Path, *, writable: bool = False) -> None:
         if os.path.exists(path):
@@ -45,9 +49,12 @@ class View:
         self._rules[real] = rule
         self._links.update(links)
 
-    def shows(self, path: Path) -> bool:
+    def rule_for(self, path: Path) -> Rule:
         real = trace(path)[0]
-        return (self._rules.get(real) or self.above(real)[1]).shows_the_original
+        return self._rules.get(real) or self.above(real)[1]
+
+    def shows(self, path: Path) -> bool:
+        return self.rule_for(path).shows_the_original
 
     def above(self, real: Path) -> tuple[Path, Rule]:
         """The nearest folder with a rule, and that rule."""
@@ -66,12 +73,14 @@ class View:
     def lacks(self, path: Path) -> Path | None:
         """The file or link that exists, is needed to open this path, and is not shown."""
         real, links = trace(path)
+        if any(map(real.is_relative_to, self.never)):
+            return None
         if not os.path.exists(real) or any(each.is_relative_to(real) and each != real for each in self._shown()):
             return None
         for link in links:
             if link not in self._links and not self.above(link)[1].shows_the_original:
                 return path
-        rule = self._rules.get(real) or self.above(real)[1]
+        rule = self.rule_for(real)
         return None if rule.shows_the_original or (real in self._rules and rule != HIDE) else real
 
     def _shown(self) -> Iterator[Path]:

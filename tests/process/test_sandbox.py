@@ -111,6 +111,13 @@ def test_caches_are_emptied_for_the_next_user_of_a_shared_worktree(sandboxed):
     assert found == [b"", b"left\n", b""]
 
 
+def test_a_setting_shares_a_cache(sandboxed):
+    theirs = plant(sandboxed.home / ".npm/_cacache/index")
+    sandboxed.sandbox.grants = lambda: Grants(write=(sandboxed.home / ".npm",))
+    sandboxed.shell(f"echo ours > {theirs}")
+    assert theirs.read_text() == "ours\n"
+
+
 def test_a_link_left_in_a_cache_opens_nothing(sandboxed):
     plant(sandboxed.home / ".cache/huggingface/hub/model")
     secret = plant(sandboxed.home / "notes/bank.txt")
@@ -132,13 +139,18 @@ def test_a_run_that_fails_for_a_hidden_path_names_it_and_a_setting_shows_it(sand
 
 
 def test_a_failure_for_another_cause_is_not_put_down_to_the_sandbox(sandboxed):
-    assert sandboxed.shell("cat ~/absent /etc/absent; ls /usr/bin/env $HOME; exit 1").kept_from is None
+    assert (
+        sandboxed.shell(f"cat ~/absent {plant(sandboxed.state / 'log.db')}; ls /usr/bin/env $HOME; exit 1").kept_from
+        is None
+    )
 
 
 def test_no_setting_shows_relays_state_and_only_their_own_name_shows_credentials(sandboxed, tmp_path):
     hidden = (plant(sandboxed.state / "log.db"), plant(sandboxed.home / ".ssh/id"), plant(sandboxed.home / ".netrc"))
     sandboxed.sandbox.grants = lambda: Grants(read=(tmp_path, sandboxed.home, hidden[0]), write=(sandboxed.state,))
-    assert b"planted" not in sandboxed.shell(f"cat {' '.join(map(str, hidden))}").output
+    output = sandboxed.shell(f"cat {plant(sandboxed.home / 'notes', 'shown')} {' '.join(map(str, hidden))}").output
+    assert output.startswith(b"shown")
+    assert b"planted" not in output
     sandboxed.sandbox.grants = lambda: Grants(read=(hidden[2],))
     assert sandboxed.shell("cat ~/.netrc").output == b"planted"
 

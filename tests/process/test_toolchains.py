@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from relay_events.process.sandbox import Grants
 from tests.support.confined import plant
 
 
@@ -94,3 +95,15 @@ def test_a_token_in_the_repositorys_settings_is_left_out(sandboxed):
     output = sandboxed.shell("git config --list && git status --short").output
     assert b"planted" not in output
     assert b"remote.origin.url=https://forge.example/shop" in output
+
+
+def test_a_registry_that_wants_a_login_names_the_file_that_has_it(sandboxed):
+    authority = plant(sandboxed.home / "certificates/our own.pem", "trusted ")
+    file = plant(sandboxed.home / ".npmrc", f"cafile={authority}\n//mirror.example/:_authToken=planted\n")
+    line = f"cat '{authority}' && grep -o planted ~/.npmrc || {{ echo npm error code E401; exit 1; }}"
+    done = sandboxed.shell(line)
+    assert done.output.startswith(b"trusted ")
+    assert f"hides the logins in {file}." in done.kept_from
+    assert sandboxed.shell("exit 1").kept_from is None
+    sandboxed.sandbox.grants = lambda: Grants(read=(file,))
+    assert sandboxed.shell(line).output == b"trusted planted\n"
