@@ -102,6 +102,7 @@ def folder_for(store: Path, worktree: Path) -> Path:
     """Making a new one is the moment to drop those whose worktree has gone, or has passed to another lane's name."""
     own = store / f"for-{hashlib.sha256(os.fsencode(worktree)).hexdigest()[:16]}"
     if not (own / "worktree").is_symlink():
+        scratch.sweep(store)
         for link in [other / "worktree" for other in store.iterdir()]:
             if link.is_symlink() and not link.exists():
                 scratch.remove(link.parent)

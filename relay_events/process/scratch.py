@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
+
 from relay_events.errors import RelayError
 
 # Below the ports that systems hand to outgoing connections, one of which could otherwise take ours.
@@ -36,6 +38,14 @@ def folder(parent: Path | None = None) -> Iterator[Path]:
         yield path
     finally:
         remove(path)
+
+
+def sweep(parent: Path) -> None:
+    """Remove the folders that processes which have died left there."""
+    for path in parent.iterdir():
+        pid = path.name.partition("-")[0]
+        if pid.isdecimal() and not psutil.pid_exists(int(pid)):
+            remove(path)
 
 
 def remove(path: Path) -> None:

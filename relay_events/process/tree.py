@@ -43,10 +43,7 @@ def reap(tag_prefix: str) -> int:
         return tag.startswith(tag_prefix) and pid.isdecimal() and _birth(int(pid)) != birth
 
     ended = _end(lambda: _marked(orphaned), [])
-    for folder in scratch.root().iterdir():
-        pid = folder.name.partition("-")[0]
-        if pid.isdecimal() and not psutil.pid_exists(int(pid)):
-            scratch.remove(folder)
+    scratch.sweep(scratch.root())
     return ended
 
 

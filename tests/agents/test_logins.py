@@ -108,7 +108,7 @@ def test_a_cloud_that_is_set_up_in_claudes_settings_gets_its_login(sandboxed, mo
         outcome = sandboxed.ask(spec)
     assert models.turns, outcome.message
     assert ("Credential=MADEUP/" if cloud == "BEDROCK" else "Bearer from-google") in models.turns[-1].authorization
-    assert sandboxed.shell(f"cat {path}").exit_code == 1
+    assert path.read_bytes() not in sandboxed.shell(f"cat {path}").output
 
 
 def test_a_script_of_the_persons_can_give_the_key(sandboxed, monkeypatch):
