@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
 from relay_events.git import disk
@@ -25,6 +25,18 @@ def settings(repo: Repo) -> Iterator[str]:
         # LFS looks at the file itself, and runs nothing from the folder.
         if (found := _COMMAND.fullmatch(key)) and command and not command.startswith("git-lfs "):
             yield f"{key}={go_there if found[2] == 'process' else go_there.replace('%', '%%')}{command}"
+
+
+def when_confined(repo: Repo, env: Mapping[str, str]) -> dict[str, str]:
+    """Variables to add to `env`. LFS stores each file that `git diff` shows it, and the git directory is read-only."""
+    if "filter.lfs.clean" not in repo.config():
+        return {}
+    count = int(env.get("GIT_CONFIG_COUNT") or 0)
+    return {
+        "GIT_CONFIG_COUNT": str(count + 1),
+        f"GIT_CONFIG_KEY_{count}": "filter.lfs.process",
+        f"GIT_CONFIG_VALUE_{count}": 'git -c lfs.storage="$TMPDIR/lfs" lfs filter-process',
+    }
 
 
 def required(repo: Repo) -> Iterator[str]:

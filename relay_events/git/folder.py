@@ -68,6 +68,9 @@ class Folder:
         changed, (new, ignored) = self._rewritten(git, there), self._untracked(commit, exclude, gone)
         withheld = self.exposed(commit, [*changed, *new, *filter(filters.is_attributes, gone)])
         withheld |= self._in_submodules(commit, exclude)
+        if ".gitmodules" not in (*changed, *gone):
+            removed = self.repo.outline(commit).submodules.keys() & gone
+            withheld |= dict.fromkeys(removed, "is a submodule that was deleted while .gitmodules still lists it")
         changed, gone, new = ([name for name in names if name not in withheld] for names in (changed, gone, new))
         return Survey(changed, gone, new, ignored, withheld)
 

@@ -7,9 +7,11 @@ and two of them at once can trip over each other.
 import hashlib
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from relay_events.git import disk
+from relay_events.git.compare import SUBMODULE
 from relay_events.git.program import Git
 from relay_events.git.repo import Repo
 
@@ -57,6 +59,14 @@ class Link:
     def head(self) -> str | None:
         """Where the worktree's HEAD now is."""
         return self._repo.resolve(f"worktrees/{self.name}/HEAD")
+
+    def bumped(self, submodules: Mapping[str, str]) -> list[str]:
+        """Those for which another commit has been staged in the worktree. No file shows that."""
+        if not (submodules and disk.start_of(index := self.git_dir / "index", 1)):
+            return []
+        listed = Git(self._folder, self._repo.common_dir, index).attempt("ls-files", "-z", "-s", "--", *submodules)
+        staged = re.findall(rf"{SUBMODULE} (\w+) 0\t([^\0]+)", os.fsdecode(listed.stdout))
+        return [name for commit, name in staged if submodules.get(name, commit) != commit]
 
     def was_committed_in(self) -> bool:
         """Whether somebody has moved HEAD from inside the folder since the link was written."""

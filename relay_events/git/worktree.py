@@ -89,7 +89,8 @@ class Worktree:
     def survey(self, commit: str, exclude: Sequence[str] = ()) -> Survey:
         """How the folder differs from a commit."""
         self._sound_state()
-        return self.folder.survey(commit, exclude)
+        found, bumped = self.folder.survey(commit, exclude), self.link.bumped(self.repo.outline(commit).submodules)
+        return replace(found, withheld=found.withheld | dict.fromkeys(bumped, "is a submodule, set to another commit"))
 
     def work(self, start: str, exclude: Sequence[str]) -> Survey:
         """All that was done since `start` and is worth keeping."""

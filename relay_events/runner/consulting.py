@@ -1,5 +1,6 @@
 """Runs an agent, holds its report against the repository, and keeps its transcript."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +12,7 @@ from relay_events.aggregates.decision_events import Exhibit
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.run import Finished
 from relay_events.aggregates.terms import Question, Usage
+from relay_events.git import filters
 from relay_events.git.branch import AGENT
 from relay_events.pictures import read_picture
 from relay_events.policy.quotes import misquoted
@@ -48,8 +50,11 @@ def consult(
 
     spec = spec_for(place.settings, role)
     env, readable = builders_view(place, folder, spec.command or ()) if role == "build" else ({}, ())
+    env = {**env, **spec.env, "GIT_COMMITTER_NAME": AGENT}
+    if place.sandbox.active:
+        env |= filters.when_confined(place.repo, {**os.environ, **env})
     outcome = ask_agent(
-        replace(spec, env={**env, **spec.env, "GIT_COMMITTER_NAME": AGENT}),
+        replace(spec, env=env),
         request,
         cwd=folder,
         sandbox=place.sandbox,

@@ -20,6 +20,12 @@ def remote(project, tmp_path):
 
 
 @pytest.fixture
+def confined(project, remote, tmp_path):
+    (tmp_path / "bin/bwrap").symlink_to(tools.require("bwrap"))
+    project.configure(sandbox="required")
+
+
+@pytest.fixture
 def vault(project, remote):
     project.git("crypt", "init")
     files = {".gitattributes": "vault/** filter=git-crypt diff=git-crypt\n", "vault/db.conf": f"door = {OLD}\n"}
@@ -36,7 +42,7 @@ def assert_nothing_is_in_the_clear(project, remote):
     assert [secret for secret in (OLD, NEW) if secret in "".join(stored)] == []
 
 
-def test_agents_and_tests_read_encrypted_files_that_git_and_the_log_never_hold(project, remote, vault):
+def test_agents_and_tests_read_encrypted_files_that_git_and_the_log_never_hold(project, remote, vault, confined):
     edit = {
         "write": {"vault/new.conf": f"gate = {NEW}\n"},
         "shell": "echo more >> vault/db.conf; git diff; cat vault/*",
@@ -94,13 +100,14 @@ def test_a_file_that_the_base_has_since_put_under_encryption_lands_encrypted(pro
     assert NEW not in repos.git(remote, "cat-file", "--batch-all-objects", "--batch")
 
 
-def test_large_files_are_whole_in_a_lane_and_pointers_in_git(project, remote, tmp_path):
+def test_large_files_are_whole_in_a_lane_and_pointers_in_git(project, remote, confined, tmp_path):
     project.git("lfs", "install", "--local")
     files = {".gitattributes": "*.bin filter=lfs -text\n", "old.bin": "old\n", "checks/old.sh": "grep -q ^old old.bin"}
     repos.commit(project.root, files)
     project.git("push", "-q", "origin", "main")
-    project.script("Add", build=[{"shell": "cat old.bin old.bin > model.bin"}])
+    project.script("Add", build=[{"shell": "cat old.bin old.bin > model.bin; echo new >> old.bin; git diff"}])
     project.run("Add a model")
+    assert "+size 8" in project.events("lane.reported")[1]["data"]["summary"]
     assert "oid sha256:" in project.landed("model.bin", "origin/main")
     repos.git(tmp_path, "clone", "-q", remote.as_uri(), "fresh")
     repos.git(tmp_path / "fresh", "lfs", "install", "--local")

@@ -197,6 +197,12 @@ def test_submodules_come_from_the_persons_checkout(repo, root, tmp_path):
     saved = Path(lane.ensure(parent, BRANCH))
     assert (lane.path / "vendor/lib/lib.txt").read_text() == "lib\n"
     assert (saved / "vendor/lib/lib.txt").read_text() == "edited\n"
+    git(lane.path, "update-index", "--cacheinfo", f"160000,{parent},vendor/lib")
+    assert list(lane.survey(parent).withheld) == ["vendor/lib"]
+    lane.ensure(parent, BRANCH)
+    shutil.rmtree(lane.path / "vendor/lib")
+    assert (list(lane.survey(parent).withheld), snapshot(lane, parent)) == (["vendor/lib"], None)
+    lane.ensure(parent, BRANCH)
     write(lane.path, {"vendor/lib/x": ""})
     lane.scrub(parent)
     assert [path.name for path in (lane.path / "vendor/lib").iterdir()] == ["lib.txt"]
