@@ -1,6 +1,6 @@
 """Uncommitted work, kept outside its worktree."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,6 +41,10 @@ class Stash:
             self.repo.set_ref(self.ref, commit)
         else:
             self.repo.delete_ref(self.ref)
+
+    def discard(self, names: Iterable[str]) -> None:
+        for name in names:
+            disk.delete_below(self.folder, name)
 
     def clear(self) -> None:
         self.repo.delete_ref(self.ref)

@@ -158,8 +158,14 @@ class Worktree:
             raise GitError("not_a_worktree", f"{self.path} is no worktree of this repository. Move or delete it.")
         return self._save(start, self.work(start, exclude), state, start)
 
+    def set_aside(self, names: Sequence[str]) -> str | None:
+        """No run will take these files of `unfinished` up again, so they are kept for people. Says where."""
+        saved = self._keep(None, self.unfinished.folder, names) if names else None
+        self.unfinished.discard(names)
+        return saved
+
     def save_unfinished(self) -> str | None:
-        """No run will take `unfinished` up again, so it is kept for people. Says where."""
+        """The same for all of it."""
         commit, files = self.unfinished.commit(), self.unfinished.files()
         if not (commit or files):
             return None

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import structlog
 from filelock import BaseFileLock, FileLock, Timeout
 
@@ -104,12 +105,37 @@ def _take_over(place: Workplace, workspace: Workspace, commit: str) -> bool:
             return False
         claim = _lock(place, spare.path.name).acquire()
     with claim:
-        spare.tree.scrub(commit)
+        reused = _scrub(spare, commit)
         with _lock(place, "pool"):
             workspace.setup.forget()
-            spare.tree.move_to(workspace.tree)
+            if reused:
+                spare.tree.move_to(workspace.tree)
+            else:
+                workspace.path.mkdir()
             _forget(place, spare)
+    return reused
+
+
+def _scrub(spare: Workspace, commit: str) -> bool:
+    """False if it cannot be handed on, and has left the pool."""
+    try:
+        # A shell or a stray process follows the folder to its new name, and would write in another lane.
+        if any(cwd.is_relative_to(spare.path) for cwd in _working_folders()):
+            spare.remove(save=False)
+            return False
+        spare.tree.scrub(commit)
+    except PermissionError as error:
+        stuck = spare.path.rename(spare.path.with_name(spare.path.name.replace("spare", "stuck")))
+        spare.remove(save=False)
+        log.warning("A worktree has files that Relay may not delete. Delete it", worktree=str(stuck), cause=str(error))
+        return False
     return True
+
+
+def _working_folders() -> Iterator[Path]:
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            yield Path(process.cwd())
 
 
 def _vacate(place: Workplace, *, only_unowned: bool = False) -> Workspace | None:

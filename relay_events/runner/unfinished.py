@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.run import Run
+from relay_events.application import handwork
 from relay_events.git import disk
 from relay_events.git.branch import Branch
 from relay_events.git.repo import Merged
@@ -18,13 +19,17 @@ MOST_NAMES = 200
 
 @dataclass(frozen=True)
 class _Build:
-    """The last Build in a worktree. While it is `open`, all changes in the folder since `start` count as its work."""
+    """The last Build in a worktree. While it is `open`, all changes in the folder since `start` count as its work.
+
+    Afterwards, what it left is `in_place` until Relay next touches the folder.
+    """
 
     run: str
     start: str
     branch: str
     open: bool = True
     cut_short: list[str] | None = None
+    in_place: bool = False
 
 
 class Unfinished:
@@ -42,6 +47,7 @@ class Unfinished:
     def resume(self, run: str, head: str, branch: str) -> tuple[str, ...]:
         """Put the work back in a folder that is clean at `head`, and open a Build. Returns the files in conflict."""
         merged, cut_short = self.onto(head), self.cut_short
+        self._yield_to_commits(head)
         if merged:
             self._tree.folder.lay(head, merged.tree)
         disk.copy_files(self._stash.folder, self._tree.path, self._stash.files())
@@ -64,7 +70,10 @@ class Unfinished:
 
     def secure(self) -> None:
         """Close the open Build. Unless the log has taken its result, its files are copied out of the folder."""
-        if not ((build := self._read()) and build.open):
+        if (build := self._read()) and build.in_place:
+            self._drop_what_was_undone()
+            self._write(replace(build, in_place=False))
+        if not (build and build.open):
             return
         run, lane = self._place.snapshots.find(Run, build.run), self._lane()
         finished = run.finished if run else None
@@ -73,7 +82,7 @@ class Unfinished:
         if not (reported or (lane and any(step.run == build.run and not step.by for step in lane.steps))):
             self.shelve()
         interrupted = cut_short or not finished or finished.outcome == "stopped"
-        self._write(replace(build, open=False, cut_short=cut_short if interrupted else None))
+        self._write(replace(build, open=False, in_place=True, cut_short=cut_short if interrupted else None))
 
     def shelve(self) -> None:
         """Copy the open Build's work out of the folder. What a person has committed there meanwhile is theirs."""
@@ -99,6 +108,21 @@ class Unfinished:
         saved = self._tree.save_unfinished() if self._read() else None
         self._path.unlink(missing_ok=True)
         return saved
+
+    def _drop_what_was_undone(self) -> None:
+        """A person may have deleted the file that stopped the lane."""
+        if (files := self._stash.files()) and self._tree.is_sound() and (commit := self._tree.commit()):
+            self._stash.discard(set(files) - set(self._tree.survey(commit, self._workspace.installed).names))
+
+    def _yield_to_commits(self, head: str) -> None:
+        """A file that was left out never replaces one that has been committed since."""
+        if (build := self._read()) and (files := self._stash.files()):
+            names = sorted(set(files) & set(self._place.repo.changed_paths(build.start, head)))
+            same = [name for name in names if self._stash.holds(self._tree.path, name)]
+            self._stash.discard(same)
+            saved = self._tree.set_aside([name for name in names if name not in same])
+            if saved and (number := lane_of(self._place, self._workspace)):
+                self._place.record(handwork.record_saved, number, saved, self._place.worker)
 
     def _lane(self) -> Lane | None:
         number = lane_of(self._place, self._workspace)

@@ -1,10 +1,12 @@
 """Lanes share a few worktrees, and no work in one is lost, passed on or credited to the wrong hand."""
 
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
 
+from relay_events.git import disk
 from tests.support import repos
 from tests.support.project import ask, until
 
@@ -80,6 +82,46 @@ def test_an_ignored_file_that_nobody_claims_stops_the_lane_until_the_builder_doe
     project.relay("retry", 1)
     project.run()
     assert project.landed("data/rates.csv") == "1,2"
+
+
+def test_what_a_person_does_about_ignored_files_stands(project):
+    project.create({".gitignore": "*.csv\n"})
+    project.script("Add", build=[{"write": {"flag.txt": "x", "rates.csv": "1", "trial.csv": "1"}}])
+    project.run("Add a flag", code=1)
+    repos.write(folder(project), {"rates.csv": "2", "trial.csv": None})
+    repos.git(folder(project), "add", "-f", "rates.csv")
+    repos.git(folder(project), "commit", "-qm", "Add the rates")
+    project.script("Add", build=[{}])
+    project.relay("retry", 1)
+    project.run()
+    assert (project.landed("rates.csv"), project.landed("trial.csv")) == ("2", None)
+
+
+def test_a_shell_that_stayed_in_a_folder_cannot_write_in_the_next_lane(project):
+    project.create(parallel=1, checks={"parallel": 1})
+    project.script("One", plan=WAITS)
+    project.script("Two", build=[{"await": "go", "write": {"two.txt": "2"}}])
+    project.run("One", code=3)
+    with subprocess.Popen(["sh"], cwd=folder(project), stdin=subprocess.PIPE) as shell:
+        run = project.spawn("run", "Two")
+        until(lambda: project.requests("build"))
+        shell.communicate(b"echo mine > mine.txt")
+    project.release("go")
+    run.wait(90)
+    assert project.git("diff", "--name-only", "main~", "main") == "two.txt"
+
+
+def test_a_folder_that_cannot_be_emptied_holds_up_no_lane(project, monkeypatch):
+    def refuse(folder, *more):
+        if folder.name.startswith("spare"):
+            raise PermissionError(13, "Permission denied", str(folder))
+        return prune(folder, *more)
+
+    prune = disk.prune
+    project.create().run("One")
+    monkeypatch.setattr(disk, "prune", refuse)
+    project.run("Two")
+    assert [name.partition("-")[0] for name in folders(project)][-2:] == ["spare", "stuck"]
 
 
 @pytest.mark.parametrize("how", ["crash", "pause", "tell"])
