@@ -51,7 +51,7 @@ def test_lanes_land_once_through_kills_of_a_worker_the_nats_leader_and_the_serve
 
 def test_a_stalled_workers_late_result_is_refused(project, nats_url):
     team = Team(project, nats_url, workers=ON)
-    project.script("Add", build=[{"await": "go", "shell": "pwd > made-in.txt"}], review=[{"await": "end"}])
+    project.script("Add", build=[{"await": "go", "shell": "pwd | tr / : > made-in.txt"}], review=[{"await": "end"}])
     team.serve("server")
     slow = team.worker("slow")
     project.relay("add", "Add a flag")
@@ -68,7 +68,7 @@ def test_a_stalled_workers_late_result_is_refused(project, nats_url):
     project.release("end")
 
     until(lambda: team.events("lane.tidied"))
-    assert "/quick/" in repos.git(team.remote, "show", "main:made-in.txt")
+    assert ":quick:" in repos.git(team.remote, "show", "main:made-in.txt")
     [step] = team.data("lane.stepped")
     assert team.data("lane.pushed") == [{"head": step["step"]["work"]["commit"]}]
     assert team.shared_refs() == []
