@@ -92,7 +92,8 @@ class Checkout:
         """Raise Obstacle if `advance` would, and change nothing."""
         if self._lock.exists():
             raise self._locked_out()
-        self._switch(old, new, self._survey(compare.edits(self._git, old, new), new), rehearsal=True)
+        edits = compare.edits(self._git, old, new)
+        self._switch(old, new, edits, self._survey(edits, new), rehearsal=True)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -118,7 +119,7 @@ class Checkout:
         edits = compare.edits(self._git, old, new)
         already_new = self._survey(edits, new)
         self._undo.save(branch, old, new, [edit.new.path for edit in edits])
-        self._switch(old, new, already_new, rehearsal=False)
+        self._switch(old, new, edits, already_new, rehearsal=False)
 
     def commit(self) -> None:
         """The branch has followed, so there is nothing to take back."""
@@ -155,7 +156,7 @@ class Checkout:
         if self.is_interrupted():
             self._lock.unlink()
 
-    def _switch(self, old: str, new: str, already_new: list[Version], rehearsal: bool) -> None:
+    def _switch(self, old: str, new: str, edits: list[Edit], already_new: list[Version], rehearsal: bool) -> None:
         with disk.scratch(self._index) as index:
             with suppress(FileNotFoundError):
                 shutil.copy2(self._index, index)
@@ -163,7 +164,7 @@ class Checkout:
             if already_new:
                 entries = records(f"{side.mode} {side.id}\t{side.path}" for side in already_new)
                 git("update-index", "-z", "--index-info", stdin=entries)
-            git.attempt("update-index", "-q", "--ignore-submodules", "--refresh")
+            git.attempt(*_status(edits), env={"GIT_OPTIONAL_LOCKS": "1"})  # It refreshes the index for those files.
             words = ("read-tree", "-m", "-u", *(["--dry-run"] if rehearsal else []), old, new)
             done = git.attempt(*words, env=dict([tree.mark(self._tag)]), timeout=_WRITING_SECONDS)
             # Git only warns of a file that it could not delete.
@@ -175,8 +176,7 @@ class Checkout:
 
     def _survey(self, edits: list[Edit], new: str) -> list[Version]:
         """The files that are as `new` has them already. Git would stop at those, and would overwrite ignored ones."""
-        options = ("--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=all")
-        status = {entry[3:]: entry[:2] for entry in self._git.fields("status", *options)}
+        status = {entry[3:]: entry[:2] for entry in self._git.fields(*_status(edits))}
         staged = {name for name, code in status.items() if code[0] != " "}
         if staged:
             staged &= set(self._git.fields("diff-index", "--cached", "--name-only", "-z", new, "--"))
@@ -223,6 +223,13 @@ class Checkout:
 
     def _locked_out(self) -> Obstacle:
         return Obstacle(f"Another git command is at work in {self.folder}. If none is running, delete {self._lock}.")
+
+
+def _status(edits: list[Edit]) -> tuple[str, ...]:
+    """For a few edits, git need not look at every file of a large project."""
+    names = [edit.new.path for edit in edits] if len(edits) <= 100 else []
+    options = ("--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=all")
+    return "status", *options, "--", *names
 
 
 def _worktrees(repo: Repo) -> Iterator[tuple[Path, Path | None]]:

@@ -1,5 +1,6 @@
 """Moving a base that a person has checked out."""
 
+import os
 import subprocess
 import sys
 
@@ -43,6 +44,12 @@ def assert_waits(base, old, new, folder, cause):
     assert base.move(old, new) == Move("waiting", base.obstacle(old, new))
     assert (contents(folder), git(folder, "status", "--porcelain")) == before
     assert base.tip() == old
+
+
+def test_a_file_that_was_only_touched_is_not_in_the_way(base, root, start, new):
+    os.utime(root / "a.txt", (1, 1))
+    assert base.move(start, new) == Move("moved")
+    assert git(root, "status", "--porcelain") == ""
 
 
 def test_unrelated_work_survives_and_the_next_commit_reverts_nothing(base, repo, root, start, new):
