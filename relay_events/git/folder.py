@@ -10,6 +10,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -57,15 +58,20 @@ class Folder:
         self.path = path
         self.index = index
         self._label = index.with_name(f"{index.name}.json")
+        self._converted = index.with_name(f"{index.name}.converted")
+        """The files that may hold more than git has stored of them, as a notebook does whose output is stripped."""
 
     def survey(self, commit: str, exclude: Sequence[str] = ()) -> Survey:
         self._track(commit)
         git = self._git(self.index)
-        edits = parse_edits(git.raw("diff-files", "-z", "--ignore-submodules=dirty"))
+        with ThreadPoolExecutor(1) as beside:  # Each of the two walks through the whole folder.
+            untracked = beside.submit(self._untracked, commit, exclude)
+            edits = parse_edits(git.raw("diff-files", "-z", "--ignore-submodules=dirty"))
         edits = [e for e in edits if e.new.path not in exclude and not e.old.mode == e.new.mode == SUBMODULE]
         there = [e for e in edits if e.new.mode != ABSENT and disk.is_file_or_link(self.path / e.new.path)]
         gone = sorted({edit.new.path for edit in edits} - {edit.new.path for edit in there})
-        changed, (new, ignored) = self._rewritten(git, there), self._untracked(commit, exclude, gone)
+        changed, replaced = self._rewritten(git, there), [name for name in gone if disk.is_folder(self.path / name)]
+        new, ignored = self._untracked(commit, exclude, replaced) if replaced else untracked.result()
         withheld = self.exposed(commit, [*changed, *new, *filter(filters.is_attributes, gone)])
         withheld |= self._in_submodules(commit, exclude)
         if ".gitmodules" not in (*changed, *gone):
@@ -101,6 +107,9 @@ class Folder:
             _update(storing, [*found.changed, *found.new], "--add", "--remove", "--replace")
             tree = git("write-tree")
             if track:
+                if any(self._recipe(tree)):
+                    with self._converted.open("ab") as noted:
+                        noted.write(records([*found.changed, *found.new]))
                 self._adopt(index, tree, self._read_label()[1])
         return tree
 
@@ -111,6 +120,8 @@ class Folder:
     def check_out(self, commit: str) -> None:
         """Turn the tracked files into those of `commit`, as a fresh clone would have them."""
         recipe, before = self._recipe(commit), self._read_label()[1]
+        if self.is_current(commit) and not self._git(self.index).raw("diff-files", "--ignore-submodules=dirty"):
+            return  # It looks at the files on several cores, which read-tree does not.
         with self._draft() as (git, index):
             had_index = index.exists()
             git("read-tree", "--reset", "-u", operand(commit))
@@ -134,7 +145,11 @@ class Folder:
         spared = {name for name, _, _ in self.submodules(commit)}
         for unsupplied in self.repo.outline(commit).submodules.keys() - spared:
             self._index_of(unsupplied).unlink(missing_ok=True)
-        disk.prune(self.path, set(self.repo.files(commit)), lambda name: name in spared or _covers(keep, name))
+        files = set(self.repo.files(commit))
+        with suppress(FileNotFoundError):
+            files.difference_update(os.fsdecode(self._converted.read_bytes()).split("\0"))
+        disk.prune(self.path, files, lambda name: name in spared or _covers(keep, name))
+        self._converted.unlink(missing_ok=True)
 
     def untracked(self, commit: str) -> list[str]:
         """The top-most entries that `commit` does not have."""
@@ -178,14 +193,16 @@ class Folder:
                 same |= {name for name in names if disk.same_content(fresh / name, self.path / name)}
         return [edit.new.path for edit in edits if edit.new.path not in same]
 
-    def _untracked(self, commit: str, exclude: Sequence[str], gone: list[str]) -> tuple[list[str], list[str]]:
+    def _untracked(
+        self, commit: str, exclude: Sequence[str], replaced: Sequence[str] = ()
+    ) -> tuple[list[str], list[str]]:
         """The new files and the ignored ones, those of a repository that was made inside the folder too."""
         # Only to spare git the walk through what was installed.
         skipped = ["/" + re.sub(r"(\W)", r"\\\1", name) for name in exclude[:_MOST_EXCLUDES] if name.isprintable()]
         listing = ("ls-files", "-z", "--others", *(f"--exclude={name}" for name in (*CACHES, *skipped)))
         litter, pegs = Litter(self.path), set[str]()
         with self._draft() as (git, _):
-            _update(git, [name for name in gone if disk.is_folder(self.path / name)], "--force-remove")
+            _update(git, list(replaced), "--force-remove")
             while True:
                 names = [n for n in git.fields(*listing) if not (_covers(exclude, n.rstrip("/")) or litter.is_cache(n))]
                 # Git looks inside a nested repository only when the index has an entry there. Any id will do.

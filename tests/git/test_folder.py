@@ -1,5 +1,6 @@
 """Nothing that a lane writes makes Relay run code, or reach outside the lane's folder."""
 
+import os
 import shutil
 
 import pytest
@@ -101,3 +102,13 @@ def test_a_file_that_was_seen_and_then_deleted_is_in_no_step(lane, repo, start):
     assert lane.differs(start) == []
     write(lane.path, {"final.txt": "final"})
     assert repo.changed_paths(start, snapshot(lane, start)) == ["final.txt"]
+
+
+def test_what_a_filter_kept_out_of_a_step_does_not_outlast_a_scrub(lane, root, start):
+    git(root, "config", "filter.strip.clean", "head -1")
+    write(lane.path, {".gitattributes": "*.nb filter=strip\n"})
+    step = snapshot(lane, start)
+    write(lane.path, {"a.nb": "code\noutput\n"})
+    os.utime(lane.path / "a.nb", (1, 1))
+    lane.scrub(snapshot(lane, step))
+    assert (lane.path / "a.nb").read_text() == "code\n"
