@@ -36,7 +36,7 @@ class Trial:
         self.folder, self.project = folder, Project(folder)
         self.git = self.project.git
         repos.git(folder, "clone", "-q", "--no-checkout", source, self.project.root)
-        self.git("checkout", "-q", "-B", "main", first)
+        self.git("reset", "-q", "--hard", first)
         self.git("config", "user.email", "author@example.com")
         self.git("config", "user.name", "Author")
         init = ("init", "--force", "--agent", shlex.join(self.project.agent()["command"]))
@@ -130,7 +130,7 @@ def honest(trial: Trial, commits: list[str]) -> bool:
         landed += 1
         began = time.monotonic()
         with trial.fresh_clone() as clone:
-            green += trial.is_green(clone) and trial.git("diff", "--name-only", commit, "main") == "relay.toml"
+            green += trial.is_green(clone) and trial.git("diff", "--name-only", commit, "HEAD") == "relay.toml"
         cost["fresh clones s"] += round((time.monotonic() - began) * 1000)
     print(f"Honest: {landed} of {len(commits)} landed, {green} green and whole in a fresh clone; {spent(cost)}")
     ratio = cost["whole s"] / (cost["fresh clones s"] or 1)
@@ -142,7 +142,7 @@ def breaking(trial: Trial) -> bool:
     tree, cost, tip = (
         Tree(trial.project.root, trial.git("ls-files").splitlines()),
         Counter[str](),
-        trial.git("rev-parse", "main"),
+        trial.git("rev-parse", "HEAD"),
     )
     with trial.fresh_clone() as clone:
         if not trial.is_green(clone):
