@@ -1,7 +1,8 @@
 """Tool caches that a lane can write without touching the person's, another lane's or the gate's.
 
 Each worktree has its own, kept from run to run, so that the tests find what set-up fetched. They go by the worktree's
-path, which holds its lane's number. Where overlays work they lie over the person's and start warm.
+path, which holds its lane's number. Where overlays work they lie over the person's and start warm. Elsewhere they start
+as a copy of the seed: the caches that the base's own tree last filled.
 """
 
 import hashlib
@@ -11,6 +12,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
+
+from filelock import FileLock
 
 from relay_events.process import scratch
 from relay_events.process.view import WRITE, Rule, View
@@ -107,14 +110,28 @@ def folder_for(store: Path, worktree: Path) -> Path:
             if link.is_symlink() and not link.exists():
                 scratch.remove(link.parent)
         own.mkdir(exist_ok=True)
+        if (store / "seed").is_dir():
+            # What cannot be copied is fetched again. Poetry keeps whole environments among its downloads.
+            with FileLock(store / "seed.lock"), suppress(OSError):
+                no_environments = shutil.ignore_patterns("virtualenvs")
+                shutil.copytree(store / "seed", own, symlinks=True, ignore=no_environments, dirs_exist_ok=True)
         with suppress(FileExistsError):
             (own / "worktree").symlink_to(worktree)
     return own
 
 
-def reserve(store: Path, worktree: Path, user: str) -> None:
-    """Empty a worktree's caches, unless they were last reserved for the same user."""
+def reserve(store: Path, worktree: Path, user: str, trusted: str | None) -> None:
+    """Start a worktree's caches again, unless the same user had them last. The `trusted` user's become the seed."""
     mark = folder_for(store, worktree) / "user"
-    if not mark.exists() or mark.read_text() != user:
-        scratch.remove(mark.parent)
-        (folder_for(store, worktree) / mark.name).write_text(user)
+    last = mark.read_text() if mark.exists() else ""
+    if last == user:
+        return
+    if last == trusted:
+        with FileLock(store / "seed.lock"):
+            scratch.remove(store / "seed")
+            (store / "seed").mkdir(exist_ok=True)
+            for variable, _, _ in _CACHES:
+                with suppress(OSError):
+                    (mark.parent / variable).rename(store / "seed" / variable)
+    scratch.remove(mark.parent)
+    (folder_for(store, worktree) / mark.name).write_text(user)

@@ -100,10 +100,11 @@ class Sandbox:
             else:
                 yield Confined(argv, env)
 
-    def reserve_caches(self, worktree: Path, user: str) -> None:
-        """For a worktree that lanes take turns in: what one `user` left in its tool caches never reaches the next."""
+    def reserve_caches(self, worktree: Path, user: str, trusted: Callable[[], str]) -> None:
+        """For a worktree that lanes take turns in: only what the `trusted` user left in its caches reaches the next."""
         if self.active:
-            caches.reserve(self._store(), worktree.resolve(), user)
+            overlaid = self.backend.placing(store := self._store()) == "overlay"
+            caches.reserve(store, worktree.resolve(), user, None if overlaid else trusted())
 
     def _store(self) -> Path:
         store = (self._cache_store or scratch.root() / "caches").resolve()

@@ -87,7 +87,8 @@ class Benches:
     def _prepare(self, slot: int, job: Job, commit: str, lane: int) -> Callable[..., Ran]:
         bench = Workspace(self._place, f"bench-{slot}")
         bench.scrub(commit)
-        self._place.sandbox.reserve_caches(bench.path, self._place.repo.tree(commit))
+        tree = self._place.repo.tree
+        self._place.sandbox.reserve_caches(bench.path, tree(commit), lambda: tree(self._place.base.tip()))
         bench.set_up(job, commit, lane)
         return partial(run_line, self._place, job, bench.path, lane=lane)
 

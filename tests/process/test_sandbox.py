@@ -106,9 +106,18 @@ def test_a_lane_keeps_its_caches_and_cannot_poison_the_persons_or_the_next_lanes
 def test_caches_are_emptied_for_the_next_user_of_a_shared_worktree(sandboxed):
     found = []
     for user in ("one", "one", "two"):
-        sandboxed.sandbox.reserve_caches(sandboxed.worktree, user)
+        sandboxed.sandbox.reserve_caches(sandboxed.worktree, user, lambda: "base")
         found.append(sandboxed.shell("ls ~/.npm; touch ~/.npm/left").output)
     assert found == [b"", b"left\n", b""]
+
+
+def test_without_overlays_only_what_the_base_fetched_stays_warm(sandboxed, monkeypatch):
+    monkeypatch.setattr(sandboxed.sandbox.backend, "placing", lambda _: "mount")
+    found = []
+    for user in ("base", "one", "two"):
+        sandboxed.sandbox.reserve_caches(sandboxed.worktree, user, lambda: "base")
+        found.append(sandboxed.shell(f"cat ~/.npm/*; echo {user} | tee ~/.npm/shared > ~/.npm/{user}").output.split())
+    assert found[1:] == [[b"base", b"base"], [b"base", b"base"]]
 
 
 def test_a_setting_shares_a_cache(sandboxed):
