@@ -102,7 +102,7 @@ def _keyword(call: Call, keys: tuple[str, ...]) -> list[str | None]:
 def table_block(call: Call) -> Call | None:
     """The call, such as `change_table`, in whose block this one lies."""
     outers = (outer for outer in syntax.enclosing_calls(call.node) if syntax.span(outer.node) != syntax.span(call.node))
-    return next((outer for outer in outers if _TABLE_BLOCK.fullmatch(" ".join(outer.words))), None)
+    return next((outer for outer in outers if outer.arguments and _TABLE_BLOCK.fullmatch(" ".join(outer.words))), None)
 
 
 def block_table(call: Call) -> str | None:

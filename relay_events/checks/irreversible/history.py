@@ -110,11 +110,10 @@ class History:
         file = PurePosixPath(self._path)
         nested = _OWN_FOLDER.fullmatch(file.name) or re.match(r"v?\d", file.parent.name)
         folder = "/".join(file.parts[: -2 if nested else -1])
-        # Alembic names a migration by a hash, which says nothing of its place.
-        unordered = re.match(r"(?=\d*[a-f])[0-9a-f]{10,12}_", file.name)
-        paths = [path for path in self._after.paths(folder, deep=bool(folder)) if path != self._path]
-        earlier = [path for path in paths if unordered or _order(path) < _order(self._path)]
-        return sorted(filter(migrations.may_be_one, earlier), key=_order, reverse=True)
+        paths = [path for path in self._after.paths(folder, deep=bool(folder)) if migrations.may_be_one(path)]
+        if parents := _parents(self._after.text(self._path)):
+            return _ancestors(parents, self._after.texts(paths))
+        return sorted((path for path in paths if _order(path) < _order(self._path)), key=_order, reverse=True)
 
     @cached_property
     def _schemas(self) -> list[str]:
@@ -154,3 +153,20 @@ def _stem(name: str) -> str:
 
 def _order(path: str) -> list[str]:
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", path)]
+
+
+def _parents(text: str) -> list[str]:
+    return re.findall(r"['\"]([^'\"]+)['\"]", "".join(re.findall(r"(?m)^down_revision\b[^=]*=\s*(\([^)]*|.*)", text)))
+
+
+def _ancestors(parents: list[str], texts: dict[str, str]) -> list[str]:
+    """Alembic orders migrations by their links, whatever the files are called."""
+    named = {
+        name: path for path, text in texts.items() for name in re.findall(r"(?m)^revision\b.*['\"](.+)['\"]", text)
+    }
+    found: list[str] = []
+    for parent in parents:
+        if path := named.pop(parent, None):
+            found.append(path)
+            parents += _parents(texts[path])
+    return found

@@ -169,6 +169,8 @@ def _dropped_table(written: str, statement: _Statement, script: str) -> Kind | N
     lifetime = re.findall(rf"\b(create\s+temp(?:orary)?|drop)\s+table\s+{IF_EXISTS}{name}", before, re.I)
     if written.startswith("#") or (lifetime and lifetime[-1].lower() != "drop" and plain(written)):
         return None
+    if re.search(rf"\bcreate\s+materialized\s+view\s+{IF_EXISTS}{name}\s+to\s", after, re.I):
+        return None  # ClickHouse drops such a view as a table, and its rows are in another.
     return Kind.REBUILD if _successor(name, after) else Kind.TABLE
 
 

@@ -105,6 +105,11 @@ TWINS = [
     ("sql", "ALTER TABLE other ALTER a TYPE integer;", "ALTER TABLE other MODIFY a integer NOT NULL;"),
     ("sql", RENAMED_FIRST.format("chat"), RENAMED_FIRST.format("tag")),
     ("js", "await s3.send(new DeleteBucketCommand(a));", "await s3.send(new CreateBucketCommand(a));"),
+    (
+        "js",
+        "await knex.schema.alterTable('users', t => { t.integer('score').notNullable().alter(); });",
+        "await knex.schema.alterTable('users', t => { t.string('nick', 50).notNullable().alter(); });",
+    ),
     ("sql", "CALL add_roles();", "CALL add_tags();"),
     (
         "sql",
@@ -208,6 +213,16 @@ def test_a_message_names_both_types_and_the_cascading_child():
 def test_a_column_that_the_last_migration_added_may_be_filled():
     base = BASE | {"migrations/008_add.sql": "ALTER TABLE users ADD plan text;"}
     assert said(base, migration("sql", "UPDATE users SET plan = 'free';")) == ""
+
+
+def test_alembic_migrations_are_ordered_by_their_links():
+    def step(revision, parent, size):
+        change = f"op.alter_column('t', 'c', type_=sa.String({size}))"
+        text = f"revision = '{revision}'\ndown_revision = '{parent}'\ndef upgrade():\n    {change}\n"
+        return {f"alembic/versions/{revision}_size.py": text}
+
+    base = step("ff", "start", 300) | step("aa", "ff", 900)
+    assert "from `String(900)`" in said(base, step("bb", "aa", 500))
 
 
 def test_a_confirmation_is_tied_to_the_helper_that_deletes():

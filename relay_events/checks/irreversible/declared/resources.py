@@ -59,6 +59,7 @@ _SIZES = re.compile(
 _EXPIRES = re.compile(
     r"expiration(indays|days)?$|(ttl|timetolive\w*)enabled$|timetoliveattribute$|lifecycleruleconditionage$"
 )
+_THE_SAME = ({"", "false"}, {"aurora", "aurora-mysql"})
 _UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
 
 
@@ -147,7 +148,8 @@ def compare(before: list[Resource], after: list[Resource]) -> Iterator[tuple[str
 def _changes(old: Resource, new: Resource) -> Iterator[tuple[Kind, str]]:
     for key in sorted(old.fixed.keys() | new.fixed.keys()):
         was, now = old.fixed.get(key, ""), new.fixed.get(key, "")
-        if was != now and {was, now} != {"", "false"}:
+        # A claim that no longer names its class keeps the one that it has.
+        if was != now and {was, now} not in _THE_SAME and (now or not key.startswith("storageClass")):
             yield Kind.RECREATE_STORE, f"`{key}` changes from `{was[:80] or 'unset'}` to `{now[:80] or 'unset'}`"
     for key, now in (new.sizes | new.expiries).items():
         was = (old.sizes | old.expiries).get(key, "")

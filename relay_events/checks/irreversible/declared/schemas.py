@@ -1,6 +1,7 @@
 """The tables and columns that a schema declares, for tools that apply it directly: Prisma, Drizzle, Atlas and more."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from relay_events.checks.irreversible import migrations, resolve
@@ -22,7 +23,8 @@ _ORM_SETTINGS = re.compile(r"(?i)(ormconfig|data-?source|(app|database|typeorm)[
 
 def losses(changes: Sequence[FileChange], before: Files, after: Files, migrated: str) -> Iterator[tuple[str, Effect]]:
     """`migrated` is the text of the diff's new migrations. One that names a table speaks for its schema."""
-    old = [(each.paths[-1], column) for each in changes for column in _columns(each.paths[-1], before)]
+    cut = (each for each in changes if not _only_grows(each))
+    old = [(each.paths[-1], column) for each in cut for column in _columns(each.paths[-1], before)]
     if not old:
         return
     new = [(each.path, column) for each in changes for column in _columns(each.path, after)]
@@ -45,6 +47,12 @@ def losses(changes: Sequence[FileChange], before: Files, after: Files, migrated:
                 yield home, Effect(Kind.COLUMN, 0, column.name, column.name, table)
             elif kept.type != column.type and column.type:
                 yield from ((home, effect) for effect in resolve.retyped(kept, column.type))
+
+
+def _only_grows(change: FileChange) -> bool:
+    """Whether lines are only added, and none of them opens a comment or maps a name to another."""
+    old, new = (Counter((side or b"").splitlines()) for side in (change.before, change.after))
+    return not (old - new or any(b"/*" in line or b"@@map" in line for line in new - old))
 
 
 def _same(one: str | None, other: str) -> bool:
