@@ -10,7 +10,8 @@ _BLANK = re.compile(rf"{_EMPTY}(?:\s*::\s*\w+)?", re.I)
 _CONSTANT = re.compile(rf"""(?:{_EMPTY}|n?'[^'{HOLE}]*'|"[^"{HOLE}]*"|-?[\d.]+|true|false|default)(?:::\w+)?""", re.I)
 _CUTS = re.compile(
     r"\b(left|right|substr(ing)?(_index)?|slice|split_part|round|floor|ceil(ing)?|(date_)?trunc(ate)?|md5|sha\d*|digest"
-    r"|lower|upper|regexp_replace|jsonb?_remove|array_remove|least|greatest)\s*\(|\[\s*:\s*\d+\s*\]|\[0(,|\.\.)"
+    r"|lower|upper|regexp_replace|jsonb?_remove|array_remove)\s*\(|\b(least|greatest)\s*\((\s*\d|[^()]*,\s*\d)"
+    r"|\[\s*:\s*\d+\s*\]|\[0(,|\.\.)"
     r"|\s#?-\s*'(?!\d)|\breplace\s*\(.*,\s*''\s*\)|\w\s*/\s*\d",
     re.I | re.S,
 )

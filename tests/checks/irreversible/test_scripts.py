@@ -81,6 +81,8 @@ HARMLESS = [
     ("app/main.py", "def main():\n    db.execute('DELETE FROM sessions WHERE expires < now()')\n    db.create_all()\n"),
     ("app/controllers/carts_controller.rb", "class C\n  def destroy\n    cart.items.delete_all\n  end\nend\n"),
     ("src/server.js", "app.delete('/a', () => knex('cart').del());\nsequelize.sync();\n"),
+    ("src/title.ts", "export const style = 'truncate text-sm';\n"),
+    ("lib/shop/carts.ex", "defmodule Carts do\n  def empty(), do: Repo.delete_all(Cart)\nend\n"),
     ("db/queries/orders.sql", "-- name: Cancel :exec\nDELETE FROM orders WHERE id = $1;\n"),
     ("app/sql/cancel_order.sql", "DELETE FROM orders WHERE id = :id;\n"),
     ("app/sql/rename_user.sql", "UPDATE users SET bio = ? WHERE email = ?;\n"),

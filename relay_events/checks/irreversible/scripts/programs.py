@@ -38,6 +38,7 @@ _ON_A_DATABASE = re.compile(
 _PICKS_ROWS = re.compile(
     r"(?i)\b(where(?!\W*\{\s*\})|filter|exclude|using)|(many|all)\w*\(\s*(\{\s*[^\s}]|(?-i:[a-z]))"
 )
+_CLASS_NAMES = re.compile(r"\btruncate\b(?! table| only|\s*\().*\w - \w|\w - \w+ truncate\b")  # As in Tailwind CSS.
 _UNCERTAIN = (Kind.SUSPECT, Kind.UNREADABLE, Kind.NEW_TABLE, Kind.RECREATE, Kind.MODEL, Kind.REBUILD)
 _NEVER_AT_HOME = re.compile(r"(?i)\bdrop_all\(|EnsureDeleted|fallbackToDestructiveMigration\(|DropCreateDatabase")
 _SYNC = re.compile(r"\bsynchronize\(true|\bsync\(\s*\{[^}]*\b(force|alter):\s*true")
@@ -82,6 +83,8 @@ def is_plain(effect: Effect, *, wholesale: bool) -> bool:
     ):
         return True
     if effect.kind in _UNCERTAIN or not (_SQL.match(effect.code) or _ON_A_DATABASE.search(effect.code)):
+        return False
+    if effect.kind is Kind.TRUNCATE and _CLASS_NAMES.search(effect.code):
         return False
     if rehearsal.SCRATCH.search(effect.table or "") or rehearsal.is_named_as_one(effect.name or ""):
         return False
@@ -135,7 +138,7 @@ def _start_up_lines(root: SgNode) -> set[int]:
     pending = syntax.parts(root)
     while pending:
         node = pending.pop()
-        name = _own_name(node) if node.kind() in _FUNCTIONS else ""
+        name = _own_name(node) if node.kind() in _FUNCTIONS else _elixir_name(node)
         if name and name not in called and not _is_a_start(name, _marks(node)):
             waiting[name].append(node)
             continue
@@ -152,9 +155,13 @@ def _own_name(function: SgNode) -> str:
     if name := _name(function):
         return name
     outer = next(syntax.enclosing_calls(function), None)
-    if outer and (elixir := re.match(r"defp?\s+(\w+)", outer.node.text())):
-        return elixir[1]
     return "<handler>" if outer is None or _HANDLES.fullmatch(outer.name) else ""
+
+
+def _elixir_name(node: SgNode) -> str:
+    target = node.field("target") if node.kind() == "call" else None
+    defined = target and re.match(r"def(?:p|macrop?)?\s+(\w+)", node.text())
+    return defined[1] if defined else ""
 
 
 def _is_a_start(name: str, marks: str) -> bool:
