@@ -1,13 +1,14 @@
 """Misses and false alarms of the irreversible-change check on the history of public repositories.
 
     python benchmarks/losses.py CLONES [SAMPLE...]       measure
-    python benchmarks/losses.py CLONES --draw OWNER/NAME  print a repository's rows, to be labelled
+    python benchmarks/losses.py CLONES --draw OWNER/NAME  print a repository's rows, to be labelled; see also --files
 
 CLONES holds a clone, bare or not, of each GitHub repository in losses.csv, in or under a folder `OWNER+NAME`.
 Nothing is checked out. The labels are model-made. A row's `kind` is one of:
 
 - `migration`: a file, judged in the commit that added it;
 - `suspect`: a commit that a keyword search picks for what it does outside migrations;
+- `file`: a program or script in which a keyword search finds a deletion, judged as if it were new;
 - `head`: where the run of ordinary commits ends. Those are all that touch no migration and have no `destructive` row;
 - `found`: a commit of that run which the check flagged, and which proved destructive when it was read.
 """
@@ -32,7 +33,7 @@ from relay_events.git.repo import Repo
 from relay_events.runner.losses import find_losses
 
 LABELS = Path(__file__).with_suffix(".csv")
-COMMITS, MIGRATIONS, SUSPECTS, SHORT = 150, 30, 12, 2500
+COMMITS, MIGRATIONS, SUSPECTS, FILES, SHORT = 150, 30, 12, 5, 2500
 MIGRATION = re.compile(r"(?i)migrat[^/]*/(.*/)?[^/]*(\d{3}|up\.|migration\.)[^/]*(sql|py|rb|php|[jt]s|exs|go|cs)$")
 NOT_FORWARD = re.compile(r"(?i)down\.sql|(^|/)(tests?|spec)/|[._](test|spec|designer)\.")
 STORE = (
@@ -41,6 +42,8 @@ STORE = (
 )
 WIPE = r"dropdb|DROP (TABLE|DATABASE)|flushall|FLUSHALL|drop_all|db:(reset|drop)|migrate:fresh|down -v|delete pvc"
 SEED_WIPE = r"delete_all|destroy_all|deleteMany|truncate"
+START_WIPE = r"force: true \}|ddl-auto ?= ?create|py flush|synchronize: true|\.del\(\)|all\(\)\.delete|EnsureDeleted"
+RUNS = [f"*.{suffix}" for suffix in ["sh", "py", "rb", "js", "ts", "php", "exs", "cs", "properties", "yml"]]
 
 Row = dict[str, str]
 
@@ -76,6 +79,22 @@ def draw(repo: Repo) -> Iterator[tuple[str, str, str]]:
     yield from (("suspect", commit, "") for commit in chance.sample(picked, min(SUSPECTS, len(picked))))
 
 
+def draw_files(repo: Repo) -> Iterator[tuple[str, str, str]]:
+    search = ["git", "-C", str(repo.git_dir), "grep", "-lE", f"{WIPE}|{SEED_WIPE}|{START_WIPE}", "HEAD", "--", *RUNS]
+    found = subprocess.run(search, capture_output=True, text=True, check=False).stdout.splitlines()
+    paths = [each.removeprefix("HEAD:") for each in found if not re.search(r"(?i)migrat|test|spec|static|public", each)]
+    for path in random.Random(0).sample(paths, min(FILES, len(paths))):
+        yield "file", repo.git("rev-parse", "HEAD")[:12], path
+
+
+def changed(repo: Repo, case: Row) -> tuple[str, list[FileChange]]:
+    """The base, and what is changed in it."""
+    commit, path = case["commit"], case["path"]
+    if case["kind"] == "file":
+        return commit, [FileChange(path, None, repo.contents(commit).read([path])[path])]
+    return f"{commit}^", repo.changes(f"{commit}^", commit)
+
+
 def cases(repo: Repo, rows: list[Row]) -> Iterator[Row]:
     destructive = {row["commit"] for row in rows if row["label"] == "destructive"}
     for row in rows:
@@ -87,10 +106,10 @@ def cases(repo: Repo, rows: list[Row]) -> Iterator[Row]:
                 yield row | {"kind": "ordinary", "commit": commit, "label": "harmless"}
 
 
-def losses(repo: Repo, case: Row, changes: list[FileChange]) -> tuple[list[Loss], float]:
+def losses(repo: Repo, case: Row, base: str, changes: list[FileChange]) -> tuple[list[Loss], float]:
     """What the check finds, and how many seconds it takes beyond reading the diff."""
     start = time.perf_counter()
-    found = find_losses(repo, f"{case['commit']}^", changes, []).losses
+    found = find_losses(repo, base, changes, []).losses
     if case["kind"] == "migration":
         return [loss for loss in found if loss.path == case["path"]], time.perf_counter() - start
     return [loss for loss in found if not MIGRATION.search(loss.path)], time.perf_counter() - start
@@ -105,27 +124,24 @@ def measure(clones: Path, sample: str, rows: list[Row]) -> bool:
         repo = clone(clones, name)
         for case in cases(repo, list(group)):
             try:
-                changes = repo.changes(f"{case['commit']}^", case["commit"])
+                base, changes = changed(repo, case)
             except (GitError, ValueError):
                 print(name, case["commit"], "left out: the clone lacks one of its files")
                 continue
-            found, took = losses(repo, case, changes)
+            found, took = losses(repo, case, base, changes)
             seconds.append(took)
             total[case["kind"], case["label"]] += 1
             if bool(found) != (case["label"] == "destructive"):
                 wrong[case["kind"], case["label"]] += 1
                 said = f"flagged {found[0].path}:{found[0].line}: {found[0].message}" if found else "missed"
                 print(name, case["commit"], case["kind"], said, "" if found else case["path"], flush=True)
-        print(name, "done", file=sys.stderr)
     for kind, label in sorted(total):
         verb = "missed" if label == "destructive" else "flagged"
         print(f"{sample}: {kind}, {label}: {verb} {wrong[kind, label]} of {total[kind, label]}")
     print(f"{sample}: median {statistics.median(seconds) * 1000:.0f} ms, slowest {max(seconds):.1f} s")
-    return (
-        not any(label == "destructive" for _, label in wrong)
-        and wrong["migration", "harmless"] < total["migration", "harmless"] / 20
-        and wrong["ordinary", "harmless"] < total["ordinary", "harmless"] / 100
-    )
+    aims = {("migration", "harmless"): 1 / 20, ("ordinary", "harmless"): 1 / 100}
+    missed = any(label == "destructive" for _, label in wrong)
+    return not missed and all(wrong[key] < total[key] * share for key, share in aims.items() if total[key])
 
 
 def main() -> int:
@@ -133,9 +149,10 @@ def main() -> int:
     parser.add_argument("clones", type=Path)
     parser.add_argument("samples", nargs="*")
     parser.add_argument("--draw", metavar="OWNER/NAME")
+    parser.add_argument("--files", action="store_true", help="draw rows of the kind `file`")
     given = parser.parse_args()
     if given.draw:
-        rows = draw(clone(given.clones, given.draw))
+        rows = (draw_files if given.files else draw)(clone(given.clones, given.draw))
         csv.writer(sys.stdout, lineterminator="\n").writerows((given.draw, *row) for row in rows)
         return 0
     labelled = list(csv.DictReader(LABELS.read_text().splitlines()))

@@ -35,6 +35,8 @@ _NAMED_AS_ONE = re.compile(r"(?i:(db|schema)?[_-]?(migrations?|migrate))\.|\d{14
 _TEST_FILE = re.compile(r"^(test_|tests?\.|conftest\.)|[._-](test|spec)\.\w+$|Tests?\.\w+$")
 _TEST_FOLDER = re.compile(r"(^|/)(tests?|__tests__|spec|fixtures?|testdata)/")
 _ROLLBACK_FILE = re.compile(r"(^|\.)(down|rollback|undo)\.sql$|^\d+[_-]down\.sql$|^U\d[\d._]*__", re.I)
+# Laravel and Rails write these, and load them only into an empty database.
+_DUMP = re.compile(r"(^|/)(database/schema/\w+-schema|db/\w*structure)\.sql$")
 _NAMED_QUERIES = re.compile(r"^--\s*(name:|:name)\s", re.M)
 _PARAMETER = re.compile(r"(?is)\bwhere\b.*[=<>(]\s*(\?|\$\d|:\w|@\w|%s|%\(\w+\)s)")
 _CHANGES_SCHEMA = re.compile(r"\b(drop|alter|truncate)\s|\+goose|migrate:up", re.I)
@@ -72,7 +74,7 @@ def read(path: str, content: bytes | None) -> Forward | None:
         return None
     text = decode(content)
     if suffix in _SQL:
-        if _ROLLBACK_FILE.search(file.name) or (not placed and _is_application_sql(file, text)):
+        if _ROLLBACK_FILE.search(file.name) or _DUMP.search(path) or (not placed and _is_application_sql(file, text)):
             return None
         from relay_events.checks.irreversible.frameworks import plain_sql
 

@@ -83,6 +83,8 @@ HARMLESS = [
     ("src/server.js", "app.delete('/a', () => knex('cart').del());\nsequelize.sync();\n"),
     ("src/title.ts", "export const style = 'truncate text-sm';\n"),
     ("lib/shop/carts.ex", "defmodule Carts do\n  def empty(), do: Repo.delete_all(Cart)\nend\n"),
+    ("database/schema/mysql-schema.sql", "DROP TABLE IF EXISTS a;\nCREATE TABLE a (id int);\n"),
+    ("config/routes.rb", "resources :tags do\n  delete :destroy_all, on: :collection\nend\n"),
     ("db/queries/orders.sql", "-- name: Cancel :exec\nDELETE FROM orders WHERE id = $1;\n"),
     ("app/sql/cancel_order.sql", "DELETE FROM orders WHERE id = :id;\n"),
     ("app/sql/rename_user.sql", "UPDATE users SET bio = ? WHERE email = ?;\n"),

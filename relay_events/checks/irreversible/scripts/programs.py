@@ -39,6 +39,7 @@ _PICKS_ROWS = re.compile(
     r"(?i)\b(where(?!\W*\{\s*\})|filter|exclude|using)|(many|all)\w*\(\s*(\{\s*[^\s}]|(?-i:[a-z]))"
 )
 _CLASS_NAMES = re.compile(r"\btruncate\b(?! table| only|\s*\().*\w - \w|\w - \w+ truncate\b")  # As in Tailwind CSS.
+_ROUTE = re.compile(r"(\w+\.)?delete[ (][:'\"]")
 _UNCERTAIN = (Kind.SUSPECT, Kind.UNREADABLE, Kind.NEW_TABLE, Kind.RECREATE, Kind.MODEL, Kind.REBUILD)
 _NEVER_AT_HOME = re.compile(r"(?i)\bdrop_all\(|EnsureDeleted|fallbackToDestructiveMigration\(|DropCreateDatabase")
 _SYNC = re.compile(r"\bsynchronize\(true|\bsync\(\s*\{[^}]*\b(force|alter):\s*true")
@@ -84,7 +85,7 @@ def is_plain(effect: Effect, *, wholesale: bool) -> bool:
         return True
     if effect.kind in _UNCERTAIN or not (_SQL.match(effect.code) or _ON_A_DATABASE.search(effect.code)):
         return False
-    if effect.kind is Kind.TRUNCATE and _CLASS_NAMES.search(effect.code):
+    if _ROUTE.match(effect.code) or (effect.kind is Kind.TRUNCATE and _CLASS_NAMES.search(effect.code)):
         return False
     if rehearsal.SCRATCH.search(effect.table or "") or rehearsal.is_named_as_one(effect.name or ""):
         return False
