@@ -12,6 +12,7 @@ import random
 import re
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -24,14 +25,14 @@ from relay_events.application import decisions, words
 from relay_events.drafts import Drafts
 from relay_events.errors import Refused
 from tests.support import boards
-from tests.support.track import PHONE, browse, chromium, pose, ready, serve  # noqa: F401
+from tests.support.track import PHONE, Finger, browse, chromium, pose, ready, serve  # noqa: F401
 
 SEEDS = range(int(os.environ.get("RELAY_TEST_SEEDS", "1")))
-STEPS = 50
+STEPS = 40
 SETTLE_SECONDS = 0.3
 WITNESS = Path(__file__).parents[1] / "support/witness.js"
 TEAMMATE = Actor(kind="person", name="lead", via="cli")
-KEYS = ("1", "1", "2", "3", "Enter", "Enter", "s", "j", "k", "z", "n", "e", "Escape")
+KEYS = ("1", "2", "3", "Enter", "s", "j", "k", "z", "n", "e", "Escape")
 ANSWERS = ("decision.answered", "review.approved", "review.changes_requested", "review.asked")
 EXHIBITS = [
     {"title": "Change", "diff": "--- a/pay/retry.py\n+++ b/pay/retry.py\n@@ -2 +2 @@\n-TRIES = 5\n+TRIES = 3\n"},
@@ -43,7 +44,7 @@ SPOT = """([selector, share]) => {
   if (!element) return null;
   element.scrollIntoView({ block: "nearest" });
   const { x, y, width, height } = element.getBoundingClientRect();
-  return [x + Math.min(width, 200) / 2, y + height / 2];
+  return { x: x + Math.min(width, 200) / 2, y: y + height / 2 };
 }"""
 DIFF_IS_OPEN = """() => {
   const evidence = document.querySelector(".items .evidence");
@@ -69,6 +70,7 @@ class Person:
         self.seen, self.typed, self.deleted, self.steps = [], {}, [], []
         self.pages = [browse(site.link("payments"), refusals=True, **options) for options in (PHONE, {})]
         self.phone = self.page = self.pages[0]
+        self.finger = Finger(self.page)
         for page in self.pages:
             page.context.expose_function("witnessed", lambda screen: self.seen.append(screen))
             page.context.expose_function("deleted", lambda text: self.deleted.append(text))
@@ -76,9 +78,11 @@ class Person:
             page.reload()
 
     def step(self):
-        acts = {self.tap: 5, self.key: 4, self.write: 4, self.comment: 3, self.say: 2, self.hold: 1}
+        acts = {self.tap: 4, self.key: 3, self.choose: 3, self.write: 3, self.comment: 3, self.say: 2, self.hold: 1}
         acts |= {self.reload: 1, self.switch: 2, self.be_interrupted: 1}
         [act] = self.random.choices(list(acts), list(acts.values()))
+        while self.page.locator("dialog[open]").count() and self.random.random() < 0.8:
+            self.dismiss()
         if self.random.random() < 0.6:
             ready(self.page)
         self.steps.append(act.__name__)
@@ -87,13 +91,19 @@ class Person:
     def tap(self, selector=".card button, .card button, .folded, .card summary, .undoable button, dialog[open]"):
         self._once_or_twice(self._toucher(self.page.evaluate(SPOT, [selector, self.random.random()])))
 
-    def key(self):
-        key = self.random.choice(KEYS)
+    def dismiss(self):
+        """A tap on an answer that lies beneath the dialog, or else Escape."""
+        if self.random.random() < 0.5:
+            self.tap(".card .choice")
+        else:
+            self.key(["Escape"])
+
+    def key(self, keys=KEYS):
+        key = self.random.choice(keys)
         self.page.evaluate("document.activeElement.matches('dialog *') || document.activeElement.blur()")
-        self._once_or_twice(lambda: self.page.keyboard.press(key))
+        self._once_or_twice(partial(self.finger.press, key))
 
     def write(self):
-        self.page.mouse.move(0, 0)  # Input is handled in order, so the last tap's click has come by now.
         ready(self.page, settled=False)
         if scope := self.page.evaluate(FOCUS, self.random.random()):
             self._type(scope)
@@ -101,15 +111,22 @@ class Person:
 
     def say(self):
         if self.write():
-            self._once_or_twice(lambda: self.page.keyboard.press("Enter"))
+            self._once_or_twice(partial(self.finger.press, "Enter"))
             self._read_back()
 
     def comment(self):
         self.page.wait_for_function(DIFF_IS_OPEN)
-        spot = self.page.evaluate(SPOT, [".card tr.added, .card .picture, #zoom .picture", self.random.random()])
-        self._toucher(spot)()
+        for selector in (".card tr.added, .card .picture", "#zoom .picture"):
+            if spot := self.page.evaluate(SPOT, [selector, self.random.random()]):
+                self._toucher(spot)()
         self.write()
-        self.tap(".card .choice")
+        self.dismiss()
+
+    def choose(self):
+        if self.random.random() < 0.5:
+            self.tap(".card :is(.choice, [aria-label^=Approve], [data-needs-words])")
+        else:
+            self.key(["1", "2", "2", "Enter"])
 
     def hold(self):
         self.page.keyboard.down("1")
@@ -123,7 +140,9 @@ class Person:
     def switch(self):
         if len(self.pages) < 3:
             self.pages.append(self.pages[1].context.new_page())
+            self.pages[2].goto(self.page.url)
         address, self.page = self.page.url, self.random.choice([page for page in self.pages if page != self.page])
+        self.finger = Finger(self.page)
         if self.page.url != address:
             self.page.goto(address)
 
@@ -147,15 +166,15 @@ class Person:
 
     def _toucher(self, spot):
         size = self.page.viewport_size
-        anywhere = self.random.random() * size["width"], self.random.random() * size["height"]
-        touch = self.page.touchscreen.tap if self.page == self.phone else self.page.mouse.click
-        return lambda: touch(*(spot or anywhere))
+        anywhere = {"x": self.random.random() * size["width"], "y": self.random.random() * size["height"]}
+        return partial(self.finger.tap if self.page == self.phone else self.finger.click, spot or anywhere)
 
     def _once_or_twice(self, act):
+        """The second one meets whatever the first has brought up."""
         act()
-        if self.random.random() < 0.5:
-            self.page.wait_for_timeout(self.random.uniform(0.1, 0.9) * SETTLE_SECONDS * 1000)
-            act()
+        if self.random.random() < 0.6:
+            ready(self.page, settled=False)
+            act(after=self.random.uniform(0.1, 0.9) * SETTLE_SECONDS)
 
     def _read_back(self):
         """Play the agent that reads words back."""
@@ -220,6 +239,7 @@ def test_every_answer_is_what_was_on_the_screen_and_nothing_typed_is_lost(projec
         site.relay.follower.catch_up()
         return list(site.relay.views.events(person="payments", types=ANSWERS))
 
+    person.comment()  # On the review, which comes first and may soon be gone.
     while len(person.steps) < STEPS or len(answers()) < 5 or len(person.kept()) < 5:
         assert len(person.steps) < 10 * STEPS, "Careful taps and keys must answer."
         person.step()

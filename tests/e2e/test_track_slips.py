@@ -5,10 +5,9 @@ from playwright.sync_api import expect
 
 from tests.support import boards
 from tests.support.project import until
-from tests.support.track import PHONE, browse, chromium, pose, press, ready, serve  # noqa: F401
+from tests.support.track import PHONE, Finger, browse, chromium, pose, press, ready, serve  # noqa: F401
 
 SHOT = {"title": "Screen", "picture": "shot.png"}
-# A slip is quick however slow the machine is, so its second half is sent with the time at which it was meant.
 SLIP_SECONDS = 0.7
 
 
@@ -19,26 +18,6 @@ def answers(project):
 def centre(locator):
     box = locator.bounding_box()
     return {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
-
-
-class Finger:
-    def __init__(self, page):
-        self.page, self.send = page, page.context.new_cdp_session(page).send
-
-    def tap(self, point, *, again=False):
-        self._stamp(again)
-        self.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [point], "timestamp": self.at})
-        self.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": [], "timestamp": self.at})
-
-    def press(self, key, *, again=False):
-        self._stamp(again)
-        for kind in ("keyDown", "keyUp"):
-            self.send("Input.dispatchKeyEvent", {"type": kind, "key": key, "timestamp": self.at})
-
-    def _stamp(self, again):
-        if not again:
-            ready(self.page)
-        self.at = self.at + SLIP_SECONDS if again else self.page.evaluate("Date.now()") / 1000
 
 
 def test_no_second_tap_or_key_and_no_tap_that_closes_a_dialog_answers(project, serve, browse):
@@ -52,32 +31,37 @@ def test_no_second_tap_or_key_and_no_tap_that_closes_a_dialog_answers(project, s
     expect(page.locator("#card-D2")).to_be_visible()
     page.keyboard.down("1")
     page.keyboard.up("1")
+    ready(page)
     finger.press("2")
     expect(page.locator("#card-D3")).to_be_visible()
-    finger.press("2", again=True)
+    finger.press("2", after=SLIP_SECONDS)
 
     ready(page)
     page.locator("#hand-D4").scroll_into_view_if_needed()
+    ready(page)
     finger.tap(centre(page.locator("#hand-D4")))
     expect(page.locator("#card-D4")).to_be_visible()
-    finger.tap(centre(page.get_by_role("button", name="Three")), again=True)
+    finger.tap(centre(page.get_by_role("button", name="Three")), after=SLIP_SECONDS)
 
     ready(page)
     page.get_by_label("Enlarge Screen").tap()
     page.locator("#zoom .picture").tap()
     page.keyboard.type("Too red")
+    ready(page)
     finger.press("Enter")
     press(page, "Escape")
     page.locator(".remark").tap()
+    ready(page)
     finger.press("Enter")
     page.locator("#card-D4").focus()
-    finger.press("Enter", again=True)
+    finger.press("Enter", after=SLIP_SECONDS)
 
     page.locator(".remark").tap()
     beneath = centre(page.get_by_role("button", name="Three"))
+    ready(page)
     finger.tap(beneath)
     expect(page.locator("#commenter")).to_be_hidden()
-    finger.tap(beneath, again=True)
+    finger.tap(beneath, after=SLIP_SECONDS)
     ready(page)
     assert answers(project) == [("D1", 1), ("D2", 2)]
     finger.tap(centre(page.get_by_role("button", name="Five")))
@@ -107,6 +91,7 @@ def test_a_finger_that_confirms_and_then_comments_on_a_review_approves_nothing(p
     expect(page.get_by_label("Your comment", exact=True)).to_be_focused()
     page.keyboard.type("Do not land this")
     page.locator(".choice").evaluate("(button) => button.scrollIntoView({ block: 'start' })")
+    ready(page)
     finger.tap(centre(page.locator(".choice")))
     expect(page.locator("#commenter")).to_be_hidden()
     ready(page)

@@ -90,6 +90,38 @@ class Site:
         return self.relay.views.card(name)
 
 
+class Finger:
+    """Real touches, clicks and keys.
+
+    A slip is quick however slow the machine is, so its second half bears the time at which it was meant: `after` so
+    many seconds from the first.
+    """
+
+    def __init__(self, page):
+        self.page, self.send = page, page.context.new_cdp_session(page).send
+
+    def tap(self, point, *, after=None):
+        self._send(
+            "Touch", after, {"type": "touchStart", "touchPoints": [point]}, {"type": "touchEnd", "touchPoints": []}
+        )
+        self.page.mouse.move(0, 0)  # Input is handled in order, so the tap's click has come by now.
+
+    def click(self, point, *, after=None):
+        button = {"button": "left", "clickCount": 1, **point}
+        self._send("Mouse", after, {"type": "mousePressed", **button}, {"type": "mouseReleased", **button})
+
+    def press(self, key, *, after=None):
+        character = {"Enter": "\r", "Escape": "\x1b"}.get(key, key)
+        named = {"key": key, "windowsVirtualKeyCode": ord(character.upper())}
+        text = "" if key == "Escape" else character
+        self._send("Key", after, {"type": "keyDown", "text": text, **named}, {"type": "keyUp", **named})
+
+    def _send(self, device, after, *events):
+        self.at = self.at + after if after else self.page.evaluate("Date.now()") / 1000
+        for event in events:
+            self.send(f"Input.dispatch{device}Event", {**event, "timestamp": self.at})
+
+
 @contextmanager
 def working(relay):
     stop = threading.Event()

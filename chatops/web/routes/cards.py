@@ -125,7 +125,7 @@ def review(visit: Visit) -> web.Response:
     if visit.path["verb"] == "approve":
         approved = visit.do(reviews.approve, name, lanes, reply.shown).lanes
         unsent = " What you typed was not sent, and is kept." if typed_text(visit.drafts.get(name)) else ""
-        return done(f"You approved lane {', '.join(map(str, approved))}.{unsent}")
+        return done(f"You approved lane{'s' * (len(approved) > 1)} {', '.join(map(str, sorted(approved)))}.{unsent}")
     if reply.lane is None:
         raise Refused("which_lane", "Say which lane you mean.")
     if visit.path["verb"] == "ask":
