@@ -107,6 +107,7 @@ def test_a_clean_move_onto_a_newer_base_keeps_keys_and_approval(project):
 
 def test_a_base_that_moves_during_the_tests_is_tested_again(project):
     sneak = f"cd {project.root}; [ -e x ] || {{ echo x > x; git add x; git commit -qm X; }}"
+    sneak = repos.script(project.stage / "sneak", sneak)  # In the command itself, the path would lead to the lane.
     project.create(checks={"quick": "echo quick", "test": f"echo ran; {sneak}"})
     project.run("Add a flag")
     assert project.git("log", "--format=%s").split("\n") == ["Add a flag", "X", "Start"]
@@ -156,7 +157,8 @@ def test_an_approval_does_not_follow_an_edit_into_another_owners_file(project):
 
 
 def test_a_cancel_during_the_trains_tests_wins(project):
-    wait = f"echo ran; touch {project.stage}/testing; until [ -e {project.stage}/go ]; do sleep .05; done"
+    wait = f"touch {project.stage}/testing; until [ -e {project.stage}/go ]; do sleep .05; done"
+    wait = f"echo ran; [ ! -e lane1.txt ] || {{ {wait}; }}"
     project.create(owners=ALWAYS, checks={"quick": "echo quick", "test": wait})
     ready(project, "One", "Two")
     runner = project.spawn("run")

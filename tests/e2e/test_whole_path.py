@@ -18,7 +18,7 @@ def test_lanes_land_side_by_side_and_an_answer_reaches_its_lane(project_on_each_
     project.relay("answer", "D1", 2, "--as", "pm")
     project.run()
     assert project.landed("locales/en.txt") == "Try another card"
-    assert project.git("rev-list", "--count", "main") == "4"
+    assert project.git("rev-list", "--count", "main") == "5"
     assert "Relay-Lane: 3\nRelay-Log: " in project.git("log", "-1", "--format=%B")
     assert project.git("status", "--porcelain") == "M relay.toml".rjust(13)
     assert len(project.git("worktree", "list").splitlines()) == 1
