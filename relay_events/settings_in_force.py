@@ -82,7 +82,8 @@ class SettingsInForce:
         self._base_problem, self._refs = None, self._watched(own, kept_base)
         joined = self._held_to(refs := self._refs, own)
         # The local branch may say that the base is really the remote's.
-        if (further := self._watched(joined, kept_base)) != refs and self._repo.resolve(further[0]):
+        further = refs if joined.land.remote == own.land.remote else self._watched(joined, kept_base)
+        if further != refs and self._repo.resolve(further[0]):
             joined = self._held_to(further, own, joined.land.remote)
         self._refs = tuple(dict.fromkeys((*refs, *further)))
         return joined

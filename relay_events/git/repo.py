@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Self
 
@@ -54,6 +54,7 @@ class Repo:
         self._plain = Git(git_dir, git_dir, index=git_dir / "relay-no-index", settings=plain)
         self._config: tuple[tuple[int, float] | None, dict[str, str]] = (None, {})
         self._talking = threading.Lock()
+        self._changes_of_ids = lru_cache(maxsize=2)(partial(compare.changes, self._plain))
         self._tree_of_id = lru_cache(maxsize=1024)(self._tree)
         self._outline_of_tree = lru_cache(maxsize=32)(self._outline)
 
@@ -146,6 +147,8 @@ class Repo:
 
     def changes(self, old: str, new: str) -> list[FileChange]:
         """Both versions of each changed file. A submodule's content is its commit id."""
+        if _FULL_ID.fullmatch(old) and _FULL_ID.fullmatch(new):
+            return list(self._changes_of_ids(old, new))  # Several checks in a row ask for the same ones.
         return compare.changes(self._plain, old, new)
 
     def changed_paths(self, old: str, new: str) -> list[str]:

@@ -70,7 +70,7 @@ def retire(place: Workplace, lane: Lane) -> str | None:
     """Move an ended lane's branch to refs/relay/, where it answers to the same name. Says why if it has to stay."""
     repo, branch = place.repo, Branch(place.repo, lane.branch)
     tip, placed = branch.read()
-    if not (last := (lane.head and repo.resolve(lane.head)) or tip):
+    if not (last := (lane.head and lane.head != tip and repo.resolve(lane.head)) or tip):
         return None
     authors = branch.authors(tip, placed, lane.head, place.base.tip()) if tip and tip not in (placed, lane.head) else []
     if not authors and branch.retire(tip, f"refs/{lane.branch}", last):

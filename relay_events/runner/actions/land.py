@@ -168,9 +168,9 @@ def _finish(place: Workplace, job: Job, landing: Landing, boarded: Sequence[Lane
     base = place.base_named(intent.branch)
     place.check_leading()
     try:
-        if place.repo.resolve(intent.new) is None:
+        if not (here := bool(boarded or place.repo.resolve(intent.new))):
             base.tip(fetch=True)
-        move = base.move(intent.old, intent.new) if place.repo.resolve(intent.new) else None
+        move = base.move(intent.old, intent.new) if here or place.repo.resolve(intent.new) else None
         if move and move.outcome == "waiting":
             # The intent stands for as long as nobody can tell whether the push arrived.
             base.tip(fetch=True)
