@@ -5,7 +5,9 @@ import shutil
 import pytest
 
 from tests.support import repos
+from tests.support.github import github  # noqa: F401
 from tests.support.project import ask, until
+from tests.support.pull_requests import on_github
 
 
 def marks(project):
@@ -100,3 +102,16 @@ def test_a_name_that_differs_only_in_case_is_refused(project, ignore_case):
     project.script("Add", build=[{"write": {"Readme.md": "another\n", "a.txt": "a\n"}}])
     project.run("Add a page", code=1)
     assert "differ only in case" in project.lane()["reason"]
+
+
+def test_a_merged_pull_request_that_is_dropped_holds_the_one_that_needs_it(project, github, monkeypatch):  # noqa: F811
+    on_github(project, github, monkeypatch).run("First", code=3)
+    github.squash()
+    project.relay("add", "Second", "--after", 1)
+    project.run(code=3)
+    repos.git(github.remote, "update-ref", "refs/heads/main", "main~")
+    project.run(code=3)
+    assert [(row["mark"], row["waits_for"]) for row in project.json("lanes")] == [
+        ("unmerged", None),
+        ("unmerged", "lanes"),
+    ]
