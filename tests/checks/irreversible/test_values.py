@@ -110,6 +110,7 @@ TWINS = [
         "await knex.schema.alterTable('users', t => { t.integer('score').notNullable().alter(); });",
         "await knex.schema.alterTable('users', t => { t.string('nick', 50).notNullable().alter(); });",
     ),
+    ("dj.py", "User.objects.update(data='')", "User.objects.filter(data=None).update(data='')"),
     ("sql", "CALL add_roles();", "CALL add_tags();"),
     (
         "sql",

@@ -45,7 +45,7 @@ def of(call: Call) -> Iterator[Write]:
         pairs = [(name[0], arguments[1])]
     for column, node in pairs:
         value = " ".join(node.text().split())
-        if column in ("set", "data"):
+        if column in ("set", "data") and any(_pairs(node)):
             yield from (Write(line, table, key, each.text(), condition) for key, each in _pairs(node))
         elif column != "synchronize_session" and _is_telling(value, condition, on_a_query, call):
             yield Write(line, table, column, value, condition)
@@ -85,7 +85,7 @@ def _pairs(node: SgNode) -> Iterator[tuple[str, SgNode]]:
             yield from _pairs(part)
         elif part.kind() in _PAIRS and len(sides := syntax.parts(part)) == 2:
             key = (re.findall(r"\$?\w+", sides[0].text()) or [""])[-1]
-            if key in ("$set", "data", "set"):
+            if key in ("$set", "data", "set") and any(_pairs(sides[1])):
                 yield from _pairs(sides[1])
             elif key != "where" and not key.startswith("$"):
                 yield key, sides[1]
