@@ -9,7 +9,7 @@ from tests.support.boards import question
 from tests.support.project import PEOPLE
 from tests.support.track import Client
 
-SAMPLES = {"card": "D1", "lane": "1", "rule": "L1", "hash": "0" * 64, "shape": "diff", "verb": "answer"}
+SAMPLES = {"id": "A1", "card": "D1", "lane": "1", "rule": "L1", "hash": "0" * 64, "shape": "diff", "verb": "answer"}
 SAMPLES |= {"scope": "D1", "position": "1"}
 
 
