@@ -96,10 +96,12 @@ def _zone(row: LaneRow, leg: str, at: int, raised: bool) -> Zone:
     failed = [check for check in checks if check["result"] == "failed"]
     # While Relay checks the builder's claims the lane is at Test, but that handoff is not yet over.
     cleared = LEGS.index(leg) < at - (row["phase"] == "check")
+    last = row["handoffs"][-1] if row["state"] == "blocked" and row["handoffs"] else None
+    stopped_here = last is not None and _leg_judged(last) == leg and last["result"] != "passed"
     mark: Mark = "ahead"
     if raised and LEGS.index(leg) == at:
         mark = "baton"
-    elif cleared:
+    elif cleared and not stopped_here:
         mark = "passed"
     elif checks and checks[-1]["result"] != "passed":
         mark = "back" if checks[-1]["result"] == "failed" else "unsure"

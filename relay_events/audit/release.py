@@ -30,7 +30,7 @@ def release(repo: Repo, views: Views, log: str | None, name: str, locate: Callab
     start, dots, end = name.strip().rpartition("..")
     if (dots and not start) or start.endswith(".") or not (dots or end):
         raise Refused("bad_range", f"{name!r} is not a range of commits. Give one such as v1.0..v1.1.")
-    old, new = _commit(repo, locate(start)) if dots else None, _commit(repo, locate(end or "HEAD"))
+    old, new = _commit(repo, start, locate) if dots else None, _commit(repo, end or "HEAD", locate)
     commits = lineage.between(git, old, new)
     if not commits:
         raise Refused("empty_range", f"There is no commit in {name}. Put the older revision first.")
@@ -44,7 +44,7 @@ def release(repo: Repo, views: Views, log: str | None, name: str, locate: Callab
     return Release(name.strip(), old, new, commits, [lane for lane in landed.values() if lane in lanes], outside)
 
 
-def _commit(repo: Repo, rev: str) -> str:
-    if commit := repo.resolve(rev):
+def _commit(repo: Repo, rev: str, locate: Callable[[str], str]) -> str:
+    if commit := repo.resolve(locate(rev)):
         return commit
-    raise Refused("bad_revision", f"{rev!r} names no commit here. Check it with `git log`, or fetch it first.")
+    raise Refused("bad_revision", f"{rev!r} names no commit that Relay has. Give a tag, a branch or a hash.")

@@ -44,10 +44,15 @@ def answer(
     if (option is None) == (say is None):
         raise Refused("usage", f"Give either an option or your own words: `relay answer {name} 1`, or --say TEXT.")
     extras: dict[str, Any] = {"note": note, "rule": rule, "confirm": confirm, "shown": shown}
-    if option is not None:
-        session.do(as_, decisions.answer, name, _option(name, option), **extras)
-    elif say is not None:
-        _say(name, session.text_or_stdin(say), extras, yes=yes, as_is=as_is, as_=as_, as_json=as_json)
+    try:
+        if option is not None:
+            session.do(as_, decisions.answer, name, _option(name, option), **extras)
+        elif say is not None:
+            _say(name, session.text_or_stdin(say), extras, yes=yes, as_is=as_is, as_=as_, as_json=as_json)
+    except Refused as refusal:
+        if refusal.code != "needs_word":
+            raise
+        raise Refused(refusal.code, f"{refusal.message} Give it with --confirm.") from None
     card = session.relay().views.card(name)
     given, undo = card["answer"], f"`relay undo {name}` takes it back until it is released."
     if given and given["confirms"] is False:

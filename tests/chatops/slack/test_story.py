@@ -30,6 +30,7 @@ def test_a_blocked_lane_is_told_alike_in_every_face_and_lies_beside_its_authors_
     for face in (*faces, *hands):
         assert "blocked at Test" in face and "40\nAssertionError: <b> 119 != 1190" in face.replace("  │ ", "")
         assert "Nothing waits" not in face and "Nothing needs you" not in face
+    assert 'aria-label="build sent back"' in hands[1] and 'aria-label="build passed"' not in hands[1]
     assert "<b> 119" not in author.get("/").text
     assert "Lane 1" not in team.project.relay("hand", "--as", "pm").out
 
