@@ -9,16 +9,17 @@ from tests.support.pull_requests import CODE, LAND, PEOPLE, lane_events, outside
 
 
 @pytest.fixture
-def hosted(project, gitea, monkeypatch):  # noqa: F811
-    project.create({"CODEOWNERS": "* @payments\n"}, land=LAND, people=PEOPLE, base="main")
+def hosted(project, gitea, monkeypatch, request):  # noqa: F811
+    land = {**LAND, **getattr(request, "param", {})}
+    project.create({"CODEOWNERS": "* @payments\n"}, land=land, people=PEOPLE, base="main")
     monkeypatch.setenv("RELAY_FORGE_TOKEN", gitea.tokens["relay"])
     return Hosted(gitea, project.root)
 
 
+@pytest.mark.parametrize("hosted", [{"auto_merge": True}], indirect=True)
 def test_one_pull_request_goes_through_failed_ci_and_a_review_to_its_merge(project, hosted, monkeypatch):
     secret = "hunter2-hunter2-hunter2"
     monkeypatch.setenv("DEPLOY_PASSWORD", secret)
-    project.configure(land={"auto_merge": True})
     project.script("Total", build=[{"write": {"total.py": f"{CODE}ROUND = {n}\n"}} for n in (1, 2, 3)])
 
     project.run("Total the prices", code=3)
