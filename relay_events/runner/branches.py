@@ -8,6 +8,7 @@ from relay_events.aggregates.lane_events import Based
 from relay_events.application import handwork, troubles
 from relay_events.errors import RelayError
 from relay_events.git.branch import Branch, moved_branches
+from relay_events.git.markers import mark_all
 from relay_events.runner import exchange
 from relay_events.runner.merging import described, span
 from relay_events.runner.workplace import Workplace
@@ -50,15 +51,18 @@ def take_up(place: Workplace, lane: Lane, during: str | None = None) -> bool:
     if not (authors := branch.authors(tip, placed, head, newest)):
         branch.accept(tip)
         return False
-    commit, conflicts = tip, tuple[str, ...]()
+    commit, conflicts, whole = tip, tuple[str, ...](), tuple[str, ...]()
     if not repo.is_ancestor(head, tip):
         # They amended or rebased, or the lane went on while they had the branch.
-        merged = repo.replay(placed or repo.merge_base(tip, head) or base, tip, head)
+        start = placed or repo.merge_base(tip, head) or base
+        merged, whole = mark_all(repo, repo.replay(start, tip, head), start, tip, head)
         commit, conflicts = repo.commit(merged.tree, [head, tip], f"Lane {lane.number}: take up"), merged.conflicts
     shared = repo.merge_base(tip, newest)
     if shared and repo.is_ancestor(base, shared):
         base = shared
-    based = Based(base=base, head=head, conflicts=(*lane.conflicts, *conflicts))
+    based = Based(
+        base=base, head=head, conflicts=(*lane.conflicts, *conflicts), unmergeable=(*lane.unmergeable, *whole)
+    )
     work = described(place, base, head, commit, lane.branch)
     by = tuple(f"{name} <{email}>" for name, email in authors)
     if taken := bool(place.record(handwork.record_commits, lane, based, work, by, during)):

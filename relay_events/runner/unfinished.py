@@ -10,6 +10,7 @@ from relay_events.aggregates.run import Run
 from relay_events.application import handwork
 from relay_events.git import disk
 from relay_events.git.branch import Branch
+from relay_events.git.markers import mark_all
 from relay_events.git.repo import Merged
 from relay_events.runner.workplace import Workplace
 from relay_events.runner.workspace import Workspace
@@ -44,15 +45,20 @@ class Unfinished:
         build = self._read()
         return build.cut_short if build else None
 
-    def resume(self, run: str, head: str, branch: str) -> tuple[str, ...]:
-        """Put the work back in a folder that is clean at `head`, and open a Build. Returns the files in conflict."""
+    def resume(self, run: str, head: str, branch: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """Put the work back in a folder that is clean at `head`, and open a Build.
+
+        Returns the files in conflict, and those of them that git could not merge by line.
+        """
         merged, cut_short = self.onto(head), self.cut_short
         self._yield_to_commits(head)
-        if merged:
+        whole = tuple[str, ...]()
+        if merged and (commit := self._stash.commit()):
+            merged, whole = mark_all(self._place.repo, merged, f"{commit}^", head, commit)
             self._tree.folder.lay(head, merged.tree)
         disk.copy_files(self._stash.folder, self._tree.path, self._stash.files())
         self._write(_Build(run, head, branch, cut_short=cut_short))
-        return merged.conflicts if merged else ()
+        return merged.conflicts if merged else (), whole
 
     def onto(self, head: str) -> Merged | None:
         """The work that git holds, carried over to another commit."""

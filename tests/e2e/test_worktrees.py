@@ -196,3 +196,28 @@ def test_a_branch_that_a_person_has_checked_out_stays_where_it_is(project, tmp_p
     project.git("worktree", "remove", mine)
     project.run()
     assert (project.git("branch", "--list", "relay/*"), project.landed("b.txt", BRANCH)) == ("", "b")
+
+
+@pytest.mark.parametrize("during_build", [False, True])
+def test_a_persons_binary_file_is_never_silently_replaced_by_the_builders(project, tmp_path, during_build):
+    project.create(base="main")
+    logo = {"write": {"logo.png": "\0builder"}}
+    if during_build:
+        project.script("Add", build=[logo | {"await": "go"}, {}])
+        run = project.spawn("run", "Add a flag")
+        until(lambda: project.requests("build"))
+    else:
+        project.script("Add", build=[WAITS[0], logo, {}], review=[ask("Sure?", "Yes", "No"), {}])
+        project.run("Add a flag", code=3)
+    project.git("worktree", "add", "-qf", mine := tmp_path / "mine", BRANCH)
+    if not during_build:
+        project.relay("answer", "D1", 1)
+        project.run(code=3)
+    commit_by_hand(mine, {"logo.png": "\0person"})
+    if during_build:
+        project.release("go")
+        assert run.wait(90) == 1
+    else:
+        project.relay("answer", "D2", 1)
+        project.run(code=1)
+    assert "conflict in logo.png" in project.lane()["reason"]

@@ -135,8 +135,9 @@ def _open(place: Workplace, job: Job, lane: Lane, workspace: Workspace) -> tuple
 def _resume(place: Workplace, job: Job, lane: Lane, workspace: Workspace) -> Lane:
     """Give the builder back what no step holds. Relay's check will look for the markers of any conflict."""
     base, head = span(lane)
-    conflicts = Unfinished(place, workspace).resume(job.run_id, head, lane.branch)
-    based = Based(base=base, head=head, conflicts=tuple(dict.fromkeys((*lane.conflicts, *conflicts))))
+    conflicts, whole = Unfinished(place, workspace).resume(job.run_id, head, lane.branch)
+    paths = tuple(dict.fromkeys((*lane.conflicts, *conflicts)))
+    based = Based(base=base, head=head, conflicts=paths, unmergeable=(*lane.unmergeable, *whole))
     return _rebased(place, job, lane, based if conflicts else None)
 
 
