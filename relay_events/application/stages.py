@@ -16,7 +16,7 @@ from relay_events.aggregates.run import Finished, Run
 from relay_events.aggregates.terms import AgentStage, Finding
 from relay_events.application import asking, disputes, ripples, runs
 from relay_events.application.core import Unit
-from relay_events.policy import handoff
+from relay_events.policy import handoff, turns
 
 LONGEST_BACKOFF = 900
 
@@ -84,6 +84,8 @@ def record_check(
     elif "CONFLICT" in check.codes:
         lane = unit.emit(lane, [e.SentBack(to="build", findings=check.findings)])
         unit.emit(lane, handoff.block(lane, "conflict", check.summary))
+    elif turns.came_with_the_base(lane, check):
+        unit.emit(lane, [e.SentBack(to="build", findings=check.findings)])
     elif not disputes.put(unit, lane, disputes.of_checks(lane, check.findings), codeowners):
         unit.emit(lane, handoff.send_back(lane, check.findings, unit.settings.limits))
 

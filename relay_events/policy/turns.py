@@ -6,7 +6,10 @@ The lane that was sent back holds the turn on the paths in conflict, for as long
 from collections.abc import Iterable, Sequence
 
 from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.records import Check
 from relay_events.policy.course import standing
+
+_COLLISIONS = frozenset(("FAIL_MIGRATION_ORDER", "FAIL_NAME_CASE"))
 
 
 def overlap(paths: Iterable[str], contested: Sequence[str]) -> str | None:
@@ -27,6 +30,19 @@ def about_to_land(lane: Lane, others: Iterable[Lane], contested: Sequence[str]) 
     """A lane at the gate whose landing would make the same conflict anew."""
     ready = (other for other in others if other.phase == "land" and standing(other).state == "running")
     return next((other for other in ready if other.number != lane.number and overlap(other.paths, contested)), None)
+
+
+def came_with_the_base(lane: Lane, check: Check) -> bool:
+    """Whether the lane's last check found only collisions, after a catch-up, of which its builder had not heard."""
+    caught_up = bool(lane.steps) and lane.steps[0].work.parent != lane.base
+    heard = {finding.message for earlier in lane.checks[:-1] for finding in earlier.findings}
+    news = (each.code in _COLLISIONS and each.message not in heard for each in check.findings)
+    return (
+        caught_up
+        and bool(check.findings)
+        and all(news)
+        and _COLLISIONS.isdisjoint(lane.checks[-2].codes if lane.checks[1:] else ())
+    )
 
 
 def reason(lane: Lane, ahead: Lane) -> str:

@@ -53,6 +53,16 @@ def test_two_lanes_do_not_make_two_heads(project):
     assert codes(project, 1) + codes(project, 2) == ["FAIL_MIGRATION_ORDER"]
 
 
+def test_a_number_that_a_catch_up_brings_in_costs_no_round(project):
+    project.create({"a.txt": "old\n", "db/1_start.sql": "select 1;\n"}, limits={"rounds": 0})
+    theirs = f"cd {project.root}; echo person > a.txt; echo 'select 2;' > db/2_theirs.sql; git add .; git commit -qm 2"
+    first = {"write": {"a.txt": "lane\n", "db/2_ours.sql": "select 3;\n"}, "shell": theirs}
+    renumbered = {"write": {"db/2_ours.sql": None, "db/3_ours.sql": "select 3;\n"}}
+    project.script("Add", build=[first, {"write": {"a.txt": "both\n"}}, renumbered])
+    project.run("Add a table")
+    assert codes(project, 1) == ["CONFLICT", "FAIL_MIGRATION_ORDER"]
+
+
 def test_of_two_migrations_with_one_number_only_one_is_offered(project, github, monkeypatch):  # noqa: F811
     on_github(project, github, monkeypatch, {"db/001_start.sql": "select 1;\n"})
     for name in ("one", "two"):
