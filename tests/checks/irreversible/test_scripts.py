@@ -82,7 +82,7 @@ HARMLESS = [
     ("app/controllers/carts_controller.rb", "class C\n  def destroy\n    cart.items.delete_all\n  end\nend\n"),
     ("src/server.js", "app.delete('/a', () => knex('cart').del());\nsequelize.sync();\n"),
     ("src/title.ts", "export const style = 'truncate text-sm';\n"),
-    ("lib/shop/carts.ex", "defmodule Carts do\n  def empty(), do: Repo.delete_all(Cart)\nend\n"),
+    ("lib/shop/carts.ex", "defmodule Carts do\n  @spec empty() :: a\n  def empty(), do: Repo.delete_all(Cart)\nend\n"),
     ("database/schema/mysql-schema.sql", "DROP TABLE IF EXISTS a;\nCREATE TABLE a (id int);\n"),
     ("config/routes.rb", "resources :tags do\n  delete :destroy_all, on: :collection\nend\n"),
     ("db/queries/orders.sql", "-- name: Cancel :exec\nDELETE FROM orders WHERE id = $1;\n"),

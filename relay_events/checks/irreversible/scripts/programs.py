@@ -139,6 +139,8 @@ def _start_up_lines(root: SgNode) -> set[int]:
     pending = syntax.parts(root)
     while pending:
         node = pending.pop()
+        if node.kind() == "unary_operator" and node.text().startswith("@"):
+            continue  # Elixir's `@spec` names a function without calling it.
         name = _own_name(node) if node.kind() in _FUNCTIONS else _elixir_name(node)
         if name and name not in called and not _is_a_start(name, _marks(node)):
             waiting[name].append(node)
