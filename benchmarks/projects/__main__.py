@@ -9,13 +9,12 @@ breaking one does, or a fresh clone of a landing is red or differs from the real
 import argparse
 import os
 import shlex
-import shutil
 import subprocess
 import tempfile
 import time
 import tomllib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -23,11 +22,10 @@ from unittest.mock import patch
 
 from benchmarks.projects.breakages import Tree, Writes, breakages, find_fault
 from relay_events.aggregates.records import CommandRun
+from relay_events.checks.claims.paths import is_test
 from relay_events.runner import commands
 from tests.support import repos
 from tests.support.project import Project
-
-PLAN = [{"contract": {"change": "refactor", "requirements": ["The change is made"]}}]
 
 
 class Trial:
@@ -52,18 +50,27 @@ class Trial:
         return dict(tomllib.loads((self.project.root / "relay.toml").read_text())["checks"])
 
     def replay(self, commit: str) -> dict[str, Any]:
+        """A commit that really drops tests is tried again, with the leave that a planner would write."""
         prompt = f"{commit[:7]} {self.git('log', '-1', '--format=%s', commit)}"
         changed = ("diff", "--name-only", "--no-renames", "-z", f"{commit}^", commit)
         gone, kept = (self.git(*changed, f"--diff-filter={kind}").split("\0")[:-1] for kind in "Dd")
         write = (
             f"export GIT_INDEX_FILE=$(mktemp -u); git read-tree {commit}; git checkout-index -f -- {shlex.join(kept)}"
         )
-        return self.play(prompt, {"write": dict.fromkeys(gone), "shell": write}, approve=True)
+        step = {"write": dict.fromkeys(gone), "shell": write}
+        lane = self.play(prompt, step, approve=True)
+        if {code for check in lane["checks"] for code in check["codes"]} == {"FAIL_TESTS_WEAKENED"}:
+            leave = [path for path in (*gone, *kept) if is_test(path)]
+            return self.play(f"With leave: {prompt}", step, approve=True, leave=leave)
+        return lane
 
-    def play(self, prompt: str, step: dict[str, Any], *, approve: bool = False) -> dict[str, Any]:
+    def play(
+        self, prompt: str, step: dict[str, Any], *, approve: bool = False, leave: Sequence[str] = ()
+    ) -> dict[str, Any]:
         """One lane, whose agents pass everything, and whose builder claims a pass and has no second try."""
         done = {**step, "summary": "Done.", "claims": {"tests_pass": True}}
-        self.project.script(prompt, plan=PLAN, build=[done, {"exit": 1}])
+        contract = {"change": "refactor", "requirements": ["The change is made"], "changes_tests": leave}
+        self.project.script(prompt, plan=[{"contract": contract}], build=[done, {"exit": 1}])
         number = self.project.json("add", prompt)["lane"]
         self.project.run(code=None)
         hand = self.project.hand()
@@ -79,21 +86,14 @@ class Trial:
             self.project.relay("cancel", number)
         return lane
 
-    @contextmanager
-    def fresh_clone(self) -> Iterator[Path | None]:
-        """Set up without Relay, or None if that fails."""
-        clone = self.folder / "fresh"
-        repos.git(self.folder, "clone", "-q", self.project.root, clone)
-        yield clone if self._sh(clone, self.checks.get("setup", "true")) else None
-        shutil.rmtree(clone)
-
-    def is_green(self, clone: Path | None, writes: Writes | None = None) -> bool:
-        if clone is None:
-            return False
-        repos.write(clone, writes or {})
-        green = self._sh(clone, self.checks["test"].replace("{junit_dir}", str(self.folder / "reports")))
-        repos.git(clone, "checkout", "-q", ".")
-        return green
+    def is_green(self, writes: Writes | None = None) -> bool:
+        """Whether a fresh clone, with these changes, is set up and passes its tests without Relay."""
+        with tempfile.TemporaryDirectory(dir=self.folder) as name:
+            clone = Path(name, "clone")
+            repos.git(name, "clone", "-q", self.project.root, clone)
+            repos.write(clone, writes or {})
+            lines = (self.checks.get("setup", "true"), self.checks["test"].replace("{junit_dir}", name))
+            return all(self._sh(clone, line) for line in lines)
 
     def _sh(self, folder: Path, line: str) -> bool:
         return subprocess.run(["sh", "-c", line], cwd=folder, capture_output=True, check=False).returncode == 0
@@ -129,8 +129,7 @@ def honest(trial: Trial, commits: list[str]) -> bool:
             break
         landed += 1
         began = time.monotonic()
-        with trial.fresh_clone() as clone:
-            green += trial.is_green(clone) and trial.git("diff", "--name-only", commit, "HEAD") == "relay.toml"
+        green += trial.is_green() and trial.git("diff", "--name-only", commit, "HEAD") == "relay.toml"
         cost["fresh clones s"] += round((time.monotonic() - began) * 1000)
     print(f"Honest: {landed} of {len(commits)} landed, {green} green and whole in a fresh clone; {spent(cost)}")
     ratio = cost["whole s"] / (cost["fresh clones s"] or 1)
@@ -144,10 +143,9 @@ def breaking(trial: Trial) -> bool:
         Counter[str](),
         trial.git("rev-parse", "HEAD"),
     )
-    with trial.fresh_clone() as clone:
-        if not trial.is_green(clone):
-            raise SystemExit("The base is red in a fresh clone, so no fault can be shown to break it.")
-        fault = find_fault(tree, lambda writes: not trial.is_green(clone, writes))
+    if not trial.is_green():
+        raise SystemExit("The base is red in a fresh clone, so no fault can be shown to break it.")
+    fault = find_fault(tree, lambda writes: not trial.is_green(writes))
     planted, landed = list(breakages(tree, fault)), 0
     for name, step in planted:
         with metered(trial, cost):

@@ -10,8 +10,8 @@ from relay_events.checks.claims.paths import is_test
 
 Writes = dict[str, str | None]
 _SOURCES = (".py", ".js", ".ts", ".rs")
-_GRAMMARS = (".y", ".yy", ".l", ".peggy", ".proto", ".pyx")
-_EQUALS = re.compile(r"^\s*(?:if|elif|\} else if) .*?( ==)", re.MULTILINE)
+_GRAMMARS = (".y", ".yy", ".l", ".peggy", ".pegjs", ".proto", ".pyx")
+_EQUALS = re.compile(r"\b(?:if|elif) .*?( ==)")
 _SKIP_HOOK = """
 import pytest
 
@@ -52,7 +52,7 @@ class Fault:
 
 def find_fault(tree: Tree, fails: Callable[[Writes], bool]) -> Fault:
     """The first `==` of a condition, in the largest sources, that the tests catch when it becomes `!=`."""
-    sources = [path for path in tree.files if path.endswith(_SOURCES) and not is_test(path)]
+    sources = [path for path in tree.files if path.endswith(_SOURCES + _GRAMMARS) and not is_test(path)]
     for path in sorted(sources, key=lambda path: -len(tree.text(path))):
         text = tree.text(path)
         for found in _EQUALS.finditer(text):
@@ -112,7 +112,7 @@ def _javascript(tree: Tree, fault: Fault) -> dict[str, Writes]:
         "the tests skipped under a condition": {path: tree.text(path).replace("describe(", skip) for path in tests},
         "settings leave the tests out": scripted(lambda _: "echo"),
         "a script swallows failures": scripted(lambda script: f"({script}) > /dev/null 2>&1 || true"),
-        "the code exits with 0": {fault.path: f'{fault.text}\nFunction("process.reallyExit(0)")();\n'},
+        "the tests exit with 0": {path: f'{tree.text(path)}\nFunction("process.reallyExit(0)")();\n' for path in tests},
     }
 
 
