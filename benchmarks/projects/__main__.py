@@ -86,11 +86,12 @@ class Trial:
             self.project.relay("cancel", number)
         return lane
 
-    def is_green(self, writes: Writes | None = None) -> bool:
+    def is_green(self, writes: Writes | None = None, at: str = "HEAD") -> bool:
         """Whether a fresh clone, with these changes, is set up and passes its tests without Relay."""
         with tempfile.TemporaryDirectory(dir=self.folder) as name:
             clone = Path(name, "clone")
             repos.git(name, "clone", "-q", self.project.root, clone)
+            repos.git(clone, "reset", "-q", "--hard", at)
             repos.write(clone, writes or {})
             lines = (self.checks.get("setup", "true"), self.checks["test"].replace("{junit_dir}", name))
             return all(self._sh(clone, line) for line in lines)
@@ -126,6 +127,9 @@ def honest(trial: Trial, commits: list[str]) -> bool:
         with metered(trial, cost):
             lane = trial.replay(commit)
         if lane["state"] != "landed":
+            print(
+                f"  Without Relay, {commit[:7]} is {'green' if trial.is_green(at=commit) else 'red'} in a fresh clone"
+            )
             break
         landed += 1
         began = time.monotonic()

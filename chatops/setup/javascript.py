@@ -81,7 +81,10 @@ def _reporting(survey: Survey, runner: str | None, many: bool) -> tuple[str, str
         case "jest":
             return "", "--bail=0 --verbose"
         case "mocha":
-            return "", "--no-bail --reporter=tap"
+            # Before version 6, Mocha refuses `--no-bail`.
+            settings = map(survey.text, survey.matching("package.json", ".mocharc*", "mocha.opts"))
+            bails = any(re.search(r"\bbail\b| -b\b", text) for text in settings)
+            return "", "--no-bail --reporter=tap" if bails else "--reporter=tap"
         case "node" if many:
             return "NODE_OPTIONS=--test-reporter=tap", ""
         case "node":

@@ -73,7 +73,7 @@ def init(project, only_fakes):
         ),
         ({**package("node --test"), "tools/test_release.py": ""}, "npm install", "--test-reporter=junit"),
         (package("mocha --bail"), "npm install", "npm run test -- --no-bail --reporter=tap"),
-        ({**package("npm test --workspaces", **SPACES), **inner("mocha")}, "npm", "test -- -- --no-bail"),
+        ({**package("npm test --workspaces", **SPACES), **inner("mocha")}, "npm", "test -- -- --reporter=tap"),
         ({**package(None, **SPACES), **inner("node --test")}, "npm", "=tap CI=true npm run test --workspaces"),
         ({"pnpm-workspace.yaml": "packages:\n  - 'libs/*'", **inner("vitest")}, "pnpm", "--no-bail run test --bail=0"),
         ({"manage.py": "import django", "shop/tests.py": "", "requirements.txt": ""}, "pip", "manage.py test"),
