@@ -8,6 +8,7 @@ The clock runs from when all are ready until the program has exited. The base la
 """
 
 import argparse
+import compileall
 import json
 import os
 import subprocess
@@ -104,6 +105,8 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=2, help="how long the test suite takes")
     options = parser.parse_args()
     os.environ.update(repos.NO_SETTINGS)
+    for package in ("relay_events", "chatops", "owners"):  # As pip has done for mergetrain.
+        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
     ways: dict[str, Callable[[Path, Changes, str], Lander]] = {
         "Relay": with_relay,
         "mergetrain": partial(with_mergetrain, options.mergetrain),

@@ -11,7 +11,7 @@ from relay_events.checks.claims.paths import is_test
 Writes = dict[str, str | None]
 _SOURCES = (".py", ".js", ".ts", ".rs")
 _GRAMMARS = (".y", ".yy", ".l", ".peggy", ".pegjs", ".proto", ".pyx")
-_EQUALS = re.compile(r"\b(?:if|elif) .*?( ==)")
+_TESTED = re.compile(r"(?:\b(?:if|elif) |\().*?( ==)")
 _SKIP_HOOK = """
 import pytest
 
@@ -55,7 +55,7 @@ def find_fault(tree: Tree, fails: Callable[[Writes], bool]) -> Fault:
     sources = [path for path in tree.files if path.endswith(_SOURCES + _GRAMMARS) and not is_test(path)]
     for path in sorted(sources, key=lambda path: -len(tree.text(path))):
         text = tree.text(path)
-        for found in _EQUALS.finditer(text):
+        for found in _TESTED.finditer(text):
             faulty = f"{text[: found.start(1)]} !={text[found.end(1) :]}"
             if fails({path: faulty}):
                 return Fault(path, faulty)

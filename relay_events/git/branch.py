@@ -1,6 +1,7 @@
 """A lane's branch, which Relay shares with people: it moves the branch only while nobody else has it."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from relay_events.git import disk
@@ -18,12 +19,12 @@ class Branch:
 
     def __init__(self, repo: Repo, name: str) -> None:
         self._repo, self.name = repo, name
-        self.ref, self._placed = f"refs/heads/{name}", _PLACED + name.removeprefix("relay/")
+        self.ref, self.placed = f"refs/heads/{name}", _PLACED + name.removeprefix("relay/")
 
     def read(self) -> tuple[str | None, str | None]:
         """Where it is, and where Relay last saw it."""
-        found = self._repo.targets(self.ref, self._placed)
-        return found.get(self.ref), found.get(self._placed)
+        found = self._repo.targets(self.ref, self.placed)
+        return found.get(self.ref), found.get(self.placed)
 
     def move(self, commit: str) -> bool:
         """Put it at the commit, unless a person has it checked out or has committed on it. False if it stays."""
@@ -34,11 +35,11 @@ class Branch:
             return True
         if (tip and tip != placed and self.authors(tip, placed, commit)) or self.is_checked_out():
             return False
-        return self._repo.swap_refs({self.ref: commit, self._placed: commit}, expected={self.ref: tip})
+        return self._repo.swap_refs({self.ref: commit, self.placed: commit}, expected={self.ref: tip})
 
     def accept(self, tip: str) -> None:
         """All that the branch holds at `tip` has been dealt with, so it may be moved from there."""
-        self._repo.set_ref(self._placed, tip)
+        self._repo.set_ref(self.placed, tip)
 
     def authors(self, tip: str, *known: str | None) -> list[tuple[str, str]]:
         """Name and address of the people who made the commits that `tip` has and no known commit has."""
@@ -46,11 +47,6 @@ class Branch:
         listing = ("rev-list", "--ignore-missing", "--reverse", "--no-commit-header", "--format=%cn%x00%an%x00%ae")
         commits = (line.split("\0") for line in self._repo.git(*listing, tip, *hidden, "--").split("\n") if line)
         return list(dict.fromkeys((name, email) for committer, name, email in commits if committer != AGENT))
-
-    def retire(self, tip: str | None, to: str, commit: str) -> bool:
-        """Take it out of `git branch` and keep the commit under `to`, unless it is checked out or has left `tip`."""
-        changes = {to: commit, self._placed: None} | ({self.ref: None} if tip else {})
-        return not self.is_checked_out() and self._repo.swap_refs(changes, expected={self.ref: tip})
 
     def is_checked_out(self) -> bool:
         """In a checkout of a person's, who may also be rebasing or bisecting it."""
@@ -64,6 +60,18 @@ class Branch:
         files = ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
         words = {word for name in files for word in os.fsdecode(disk.start_of(git_dir / name, 4096)).split()}
         return not words.isdisjoint((self.ref, self.name))
+
+
+def retire_branches(repo: Repo, moves: Sequence[tuple[Branch, str | None, str]], under: str | None = None) -> bool:
+    """Take branches out of `git branch`, each given with its tip and the commit to keep under its name, or `under`.
+
+    Nothing changes if one is checked out or has left that tip.
+    """
+    changes: dict[str, str | None] = {}
+    for branch, tip, commit in moves:
+        changes |= {under or f"refs/{branch.name}": commit, branch.placed: None} | ({branch.ref: None} if tip else {})
+    expected = {branch.ref: tip for branch, tip, _ in moves}
+    return not any(branch.is_checked_out() for branch, _, _ in moves) and repo.swap_refs(changes, expected)
 
 
 def moved_branches(repo: Repo) -> set[str]:

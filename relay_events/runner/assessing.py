@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import Assessment, Fact, Irreversible
 from relay_events.aggregates.terms import Finding
-from relay_events.checks.irreversible.scan import Loss
+from relay_events.checks.irreversible.findings import Loss
 from relay_events.log.commit import storable
 from relay_events.log.mapper import as_stored
 from relay_events.policy import routing

@@ -7,7 +7,7 @@ from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane_events import Based
 from relay_events.application import handwork, troubles
 from relay_events.errors import RelayError
-from relay_events.git.branch import Branch, moved_branches
+from relay_events.git.branch import Branch, moved_branches, retire_branches
 from relay_events.git.markers import mark_all
 from relay_events.runner import exchange
 from relay_events.runner.merging import described, span
@@ -77,7 +77,7 @@ def retire(place: Workplace, lane: Lane) -> str | None:
     if not (last := (lane.head and lane.head != tip and repo.resolve(lane.head)) or tip):
         return None
     authors = branch.authors(tip, placed, lane.head, place.base.tip()) if tip and tip not in (placed, lane.head) else []
-    if not authors and branch.retire(tip, f"refs/{lane.branch}", last):
+    if not authors and retire_branches(repo, [(branch, tip, last)]):
         return None
     repo.set_ref(_last_step(lane), last)
     if authors:
@@ -86,6 +86,12 @@ def retire(place: Workplace, lane: Lane) -> str | None:
             f"The branch {lane.branch} stays: it has commits by {names} that the lane did not take up before it ended."
         )
     return f"The branch {lane.branch} stays as it is while it is checked out. The lane's work is {_last_step(lane)}."
+
+
+def retire_untouched(place: Workplace, lanes: Sequence[Lane]) -> bool:
+    """All at once if each branch is where its lane left it, and otherwise none."""
+    moves = [(Branch(place.repo, lane.branch), lane.head, lane.head) for lane in lanes if lane.head]
+    return len(moves) == len(lanes) and retire_branches(place.repo, moves)
 
 
 def retire_ended(place: Workplace) -> None:

@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from functools import partial
 
 from owners.patterns import matches
-from relay_events.checks.irreversible.scan import Scan, scan
+from relay_events.checks.irreversible.findings import Scan
 from relay_events.diff import FileChange
 from relay_events.git.repo import Repo
 
 
 def find_losses(repo: Repo, base: str, changes: Sequence[FileChange], irreversible: Sequence[str]) -> Scan:
     """What `changes`, made to `base`, would destroy. `irreversible` is the setting of that name."""
+    # Its rules take a fifth of the runner's start, and a run that only lands needs none of them.
+    from relay_events.checks.irreversible.scan import scan
+
     return scan(changes, partial(matches, irreversible), repo.contents(base))

@@ -80,6 +80,8 @@ def owners(place: Workplace) -> set[str]:
 
 def trim(place: Workplace) -> None:
     """Remove idle folders until the limit holds. What cannot be removed now is tried again next time."""
+    if len(_folders(place)) <= _limit(place):
+        return
     try:
         with _lock(place, "pool"):
             while len(_folders(place)) > _limit(place) and (spare := _vacate(place)):
@@ -185,7 +187,7 @@ def _folders(place: Workplace) -> list[Path]:
 
 def _lock(place: Workplace, name: str) -> BaseFileLock:
     """The system frees it when its process dies."""
-    return FileLock(place.folder / "locks" / name)
+    return FileLock(place.folder / "locks" / name, poll_interval=0.003)
 
 
 def _forget(place: Workplace, workspace: Workspace) -> None:

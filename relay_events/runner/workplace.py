@@ -147,16 +147,16 @@ class Workplace:
         """Ask the log before an effect that it cannot refuse, such as a push."""
         self.record(lambda _: None)
 
-    def record_together(self, command: Callable[[Unit, list[T]], None], item: T) -> None:
-        """Items that come in while a commit is being flushed share the next one.
+    def together(self, command: Callable[["Workplace", list[T]], None], item: T) -> None:
+        """Items that come in while the command is at work share its next call.
 
-        Only for a task that is safe to do again: if that commit fails, the others' tasks are simply still due.
+        Only for a task that is safe to do again: if that call fails, the others' tasks are simply still due.
         """
         waiting = self._waiting.setdefault(command, [])
         waiting.append(item)
         with self._flushing:
             if items := [waiting.pop(0) for _ in range(len(waiting))]:
-                self.record(command, items)
+                command(self, items)
 
     def keep(self, content: bytes | str) -> str:
         """Mask it, store it as evidence and return its hash."""

@@ -5,12 +5,12 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from relay_events.checks.irreversible import migrations
 from relay_events.checks.irreversible.declared import find as declared
 from relay_events.checks.irreversible.effects import Effect, Forward, Kind
+from relay_events.checks.irreversible.findings import Loss, Scan
 from relay_events.checks.irreversible.resolve import Resolver
 from relay_events.checks.irreversible.scripts import find as scripts
 from relay_events.checks.irreversible.tree import Tree, sides
@@ -22,26 +22,6 @@ _STEERS_DATA = re.compile(
     r"|RunPython|^((const|let|var|\$) )*\w+ (: [^=]+)?= (?!\[$)",
     re.IGNORECASE,
 )
-
-
-@dataclass(frozen=True)
-class Loss:
-    """`subject` is the name of the table or column that goes, where the migration spells it out."""
-
-    path: str
-    line: int | None
-    message: str
-    subject: str | None = None
-    table: str | None = None
-
-
-@dataclass(frozen=True)
-class Scan:
-    """`added_tables` holds (path, name) pairs. `fingerprint` is None when nothing is lost."""
-
-    losses: tuple[Loss, ...] = ()
-    added_tables: tuple[tuple[str, str], ...] = ()
-    fingerprint: str | None = None
 
 
 def scan(

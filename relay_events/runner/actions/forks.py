@@ -8,7 +8,7 @@ from relay_events.aggregates.records import Check, Work
 from relay_events.aggregates.run import Finished
 from relay_events.application import progress, runs
 from relay_events.application.stages import backoff_seconds
-from relay_events.git.branch import Branch
+from relay_events.git.branch import Branch, retire_branches
 from relay_events.policy import handoff
 from relay_events.runner import exchange, pool
 from relay_events.runner.benches import Benches
@@ -95,7 +95,7 @@ def _put_away(place: Workplace, lane: Lane, decision: Decision, number: int) -> 
     """The branch goes, unless a person has it checked out, and its commit stays reachable under refs/relay/forks/."""
     branch = Branch(place.repo, _branch(lane, decision, number))
     if tip := branch.read()[0]:
-        branch.retire(tip, f"refs/relay/forks/{decision.key}/{number}", tip)
+        retire_branches(place.repo, [(branch, tip, tip)], f"refs/relay/forks/{decision.key}/{number}")
 
 
 def _try(place: Workplace, benches: Benches, job: Job, lane: Lane, work: Work | None) -> Check:

@@ -16,6 +16,13 @@ def tidy(place: Workplace, benches: Benches, job: Job) -> None:
         place.repo.delete_ref(f"{CLASH_REFS}/{lane.number}")
     with pool.held(place, f"lane-{lane.number}") as workspace:
         saved = pool.release(place, workspace)
-    if why_it_stays := branches.retire(place, lane):
-        place.record(handwork.record_note, lane.number, why_it_stays)
-    place.record_together(landings.record_tidied, (lane.number, saved))
+    place.together(_finish, (lane, saved))
+
+
+def _finish(place: Workplace, ended: list[tuple[Lane, str | None]]) -> None:
+    """A whole train ends at once, so its lanes share one change of refs and one commit to the log."""
+    lanes = [lane for lane, _ in ended]
+    for lane in () if branches.retire_untouched(place, lanes) else lanes:
+        if why_it_stays := branches.retire(place, lane):
+            place.record(handwork.record_note, lane.number, why_it_stays)
+    place.record(landings.record_tidied, [(lane.number, saved) for lane, saved in ended])
