@@ -80,6 +80,7 @@ def test_a_prompt_from_standard_input_in_any_script_with_a_secret_in_it(project,
     project.create()
     monkeypatch.setenv("SHOP_API_KEY", "abcdef0123456789")
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO("\ufeff支払い abcdef0123456789\r\n".encode())))
+    project.script("支払い", build=[{"write": {"pay.txt": "paid\n"}}])
     project.relay("add", "-")
     project.run()
     assert project.lane()["branch"].startswith("relay/1-支払い")

@@ -171,8 +171,8 @@ def test_going_ahead_after_all_keeps_the_declaration_so_that_a_later_change_is_a
 
 
 def test_a_lane_that_turns_out_risky_only_at_review_still_gets_the_heavy_check(project, tmp_path):
-    project.create(checks={"heavy": f"echo ran >> {tmp_path}/heavy"})
+    project.create(checks={"heavy": f"ls lane*.txt >> {tmp_path}/heavy; echo 1 passed"})
     project.script("Mail", review=[{"irreversible": ["Mails every customer"]}])
     project.run("Mail customers", code=3)
-    assert ((tmp_path / "heavy").read_text(), len(project.requests("review"))) == ("ran\n", 1)
+    assert ((tmp_path / "heavy").read_text(), len(project.requests("review"))) == ("lane1.txt\n", 1)
     assert [card["kind"] for card in project.hand()] == ["confirm"]
