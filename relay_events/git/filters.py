@@ -9,6 +9,7 @@ from functools import lru_cache
 from relay_events.git import disk
 from relay_events.git.program import Git, records
 from relay_events.git.repo import Repo
+from relay_events.secrets.values import in_encrypted
 
 _COMMAND = re.compile(r"filter\.(.+)\.(clean|smudge|process)")
 _CONVERTING = re.compile(r"filter\..*|core\.(autocrlf|eol|symlinks|attributesfile)")
@@ -65,9 +66,11 @@ def exposed(repo: Repo, git: Git, after: Git, commit: str, names: Sequence[str])
         if bared := sorted(set(kept) - set(_encrypted(repo, after, kept))):
             found |= dict.fromkeys(rules, f"would end the encryption of {bared[0]}")
     old, lines = secret_lines(repo, git, commit), secret_lines(repo, git, commit, list(now))
+    values = _private_values(repo, commit, lines)
     for name in (name for name in names if name not in now and name not in found) if lines else ():
         text = disk.start_of(git.folder / name, 20 * _LARGEST_FILE)
         quoted = {source for line, source in old.items() if line in text and is_telling(os.fsdecode(line))}
+        quoted |= {source for value, source in values.items() if value in text}
         copied = set(lines.values()) - {source for line, source in lines.items() if line not in text}
         if sources := sorted(quoted | copied):
             found[name] = f"holds text from the encrypted file {sources[0]}"
@@ -135,6 +138,15 @@ def _private_lines(repo: Repo, commit: str, files: dict[str, bytes]) -> dict[byt
         return {}
     public = repo.git.attempt("grep", "-IhF", "--no-color", "-f", "-", commit, stdin=b"\n".join(lines)).stdout
     return {line: name for line, name in lines.items() if line not in public}
+
+
+def _private_values(repo: Repo, commit: str, lines: dict[bytes, str]) -> dict[bytes, str]:
+    """A key is as much bared under another name, or in another syntax."""
+    found: dict[str, list[bytes]] = {}
+    for line, name in lines.items():
+        found.setdefault(name, []).append(line)
+    texts = ((name, b"\n".join(each).decode(errors="replace")) for name, each in found.items())
+    return _private_lines(repo, commit, {name: "\n".join(in_encrypted(text)).encode() for name, text in texts})
 
 
 def _encrypted(repo: Repo, git: Git, names: Sequence[str], *options: str) -> dict[str, str]:

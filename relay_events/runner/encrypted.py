@@ -20,8 +20,9 @@ def learn(place: Workplace, folder: Path, written: Callable[[], list[str]] | Non
 
 def refuse_quotes(place: Workplace, request: Request, report: Report) -> None:
     """A mask would change what a question, a contract or a finding means, so the agent has to reword it."""
-    quoted = place.app.masker.encrypted_in(report.model_dump_json(exclude={"summary", "notes"}))
-    if any(filters.is_telling(text) and text not in request.model_dump_json() for text in quoted):
+    masker, said = place.app.masker, report.model_dump_json(exclude={"summary", "notes"})
+    quoted = (*filter(filters.is_telling, masker.encrypted_in(said)), *masker.encrypted_values_in(said))
+    if any(text not in request.model_dump_json() for text in quoted):
         raise InvalidReport("the report quotes an encrypted file. Name the file and the line, without its text")
 
 

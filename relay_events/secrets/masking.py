@@ -16,7 +16,7 @@ from urllib.parse import quote, quote_plus
 
 from relay_events.secrets import shapes, words
 from relay_events.secrets.shapes import Found
-from relay_events.secrets.values import Secret, in_file, in_variables
+from relay_events.secrets.values import Secret, in_encrypted, in_file, in_variables
 
 MASK = "[masked]"
 SHORTEST = 6
@@ -43,6 +43,7 @@ class Masker:
         self._forms: tuple[str, ...] = ()
         self._in_use: set[str] = set()
         self._encrypted: frozenset[str] = frozenset()
+        self._encrypted_values: frozenset[str] = frozenset()
         self._learning = threading.Lock()
 
     @classmethod
@@ -67,15 +68,19 @@ class Masker:
     def learn_encrypted(self, lines: Iterable[str]) -> None:
         """Mask these lines of encrypted files, and the secrets in them, in output alone."""
         if lines := [line for line in lines if line not in self._encrypted]:
-            found = in_file("\n".join(lines).encode(errors="replace"))
-            values = (each.value for each in found if each.distinctive and len(each.value) >= SHORTEST_ALONE)
-            forms = {form for text in (*lines, *values) for form in _forms(text)}
+            found = in_encrypted("\n".join(lines))
+            values = {form for value in found if len(value) >= SHORTEST_ALONE for form in _forms(value)}
             with self._learning:
-                self._encrypted |= forms
+                self._encrypted |= {form for line in lines for form in _forms(line)}
+                self._encrypted_values |= values
 
     def encrypted_in(self, text: str) -> list[str]:
         """What the text has of encrypted files."""
-        return [form for form in self._encrypted if form in text]
+        return [*(form for form in self._encrypted if form in text), *self.encrypted_values_in(text)]
+
+    def encrypted_values_in(self, text: str) -> list[str]:
+        """The secrets of encrypted files that the text has, with or without the rest of their line."""
+        return [form for form in self._encrypted_values if form in text and not self._is_in_use(form)]
 
     def learn_words(self, text: str) -> None:
         """Note the ordinary words that a lane's own text shares with a password, so that its output keeps them."""
@@ -129,7 +134,7 @@ class Masker:
         for start in words.places(form, text):
             end = start + len(form)
             anywhere = alone and (secret.distinctive or words.stands_alone(text, start, end))
-            if anywhere or words.given_as_password(text, start, end):
+            if anywhere or words.given_as_password(text, start, end, secret.name):
                 yield Found(start, end, _kind(secret))
 
     def _is_in_use(self, form: str) -> bool:

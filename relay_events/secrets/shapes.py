@@ -20,6 +20,9 @@ SHAPES = re.compile(
     | sk_(?<![A-Za-z]sk_)(?:live|test)_[A-Za-z0-9]{16,} | rk_live_[A-Za-z0-9]{16,} | whsec_[A-Za-z0-9]{24,}
     | A[KS]IA[A-Z0-9]{16}\b | AIza[\w-]{35} | npm_[A-Za-z0-9]{36} | pypi-AgE[\w-]{50,} | hf_[A-Za-z0-9]{34,}
     | S[UAO]A[A-Z2-7]{55}\b | SG\.[\w-]{22}\.[\w-]{43}
+    | do[opr]_v1_[a-f0-9]{64} | hv[sb]\.[\w-]{90,} | AGE-SECRET-KEY-1[A-Z0-9]{58} | GOCSPX-[\w-]{28} | ya29\.[\w-]{50,}
+    | shp(?:at|ca|pa|ss)_[a-f0-9]{32} | dckr_pat_[\w-]{27,} | gl(?:rt|dt|ptt)-[\w-]{20,} | gsk_[A-Za-z0-9]{52}
+    | (?:AccountKey|SharedAccessKey)=([A-Za-z0-9+/]{43,86}={1,2})
     | eyJ(?<![\w-]eyJ)[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,}
     | ://[^\s/:@"'<>]*+:(?P<password>[^\s/"'<>{},]+)@
     | uthorization["']?:\ ?["']?(?:[Bb]earer|[Bb]asic|token)\ (?P<header>[\w.~+/=-]{8,})
@@ -30,14 +33,15 @@ SHAPES = re.compile(
 )
 _KINDS = {
     ("gh", "github_"): "a GitHub token",
-    ("glpat",): "a GitLab token",
+    ("gl",): "a GitLab token",
     ("xox", "xapp", "hooks"): "a Slack token",
     ("sk_", "rk_", "whsec"): "a Stripe key",
     ("AKIA", "ASIA"): "an AWS key",
+    ("AccountKey", "SharedAccessKey"): "an Azure key",
     ("eyJ",): "a JSON Web Token",
     ("://",): "a password in a URL",
     ("uthorization",): "an Authorization header",
-    ("-----",): "a private key",
+    ("-----", "AGE-"): "a private key",
 }
 STOCK = frozenset(
     """password passwd pass postgres changeme changeit rabbitmq minioadmin localhost development disabled secret

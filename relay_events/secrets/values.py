@@ -50,6 +50,13 @@ _ASSIGNMENT = re.compile(
     """,
     re.VERBOSE,
 )
+_LIST = re.compile(
+    r"""(?<![\w.-]) ([\w.-]++) ["']? [ \t]*+ [=:] [ \t]*+
+    (?: \[ ([^\[\]{}]*+) \] | ((?: \r?\n [ \t]*+ - [ ] [^\r\n]*+ )++) )""",
+    re.VERBOSE,
+)
+_ITEM = re.compile(r""""([^"\n]*+)"|'([^'\n]*+)'|(?:\s\#.*)|(?<![^\s,])([^\s,"':#]++)(?![^\s,])""")
+_PASSPHRASE = re.compile(r"(?=.{16})[^\W_]+(?:[ -][^\W_]+){3,}")
 
 
 class Secret(NamedTuple):
@@ -82,6 +89,16 @@ def in_file(content: bytes) -> Iterator[Secret]:
             yield Secret(value, name, distinctive=True)
 
 
+def in_encrypted(text: str) -> Iterator[str]:
+    """In a file that somebody has encrypted, a value that nobody writes by chance is a secret under any name."""
+    yield from (each.value for each in in_file(text.encode(errors="replace")) if each.distinctive)
+    for name, value in _assignments(text):
+        random = re.fullmatch(r"\S+", value) and re.search(r"[^\W\d]", value) and not is_name(value)
+        plain = _PLAIN_NAME.search(_normal(name)) or hides_nothing(value) or _is_elsewhere(value)
+        if (random or _PASSPHRASE.fullmatch(value)) and not plain:
+            yield value
+
+
 def _in_variable(name: str, value: str) -> Iterator[Secret]:
     normal = _normal(name)
     found = [password or token for password, token in _URL_LOGIN.findall(value)]
@@ -108,6 +125,9 @@ def _assignments(text: str) -> Iterator[tuple[str, str]]:
         bare = re.split(r"\s[#;]", bare)[0].strip()
         if not _EXPRESSION.fullmatch(bare):
             yield name, double or single or bare
+    for name, inline, lines in _LIST.findall(text):
+        items = map("".join, _ITEM.findall(inline or lines))
+        yield from ((re.sub(r"[sS]$", "", name), item) for item in items if len(item) > 1 and not is_name(item))
 
 
 def _normal(name: str) -> str:

@@ -22,6 +22,8 @@ _GIVEN_AS_PASSWORD = re.compile(
     """,
     re.VERBOSE,
 )
+_KIND_OF_TOKEN = re.compile(r"""([A-Za-z]+) token(?: is)?[ :=]+["'`]?\Z""")
+_OF_A_LOGIN = ("the", "my", "our", "api", "access", "auth", "login", "secret", "const", "let", "var", "export")
 _GOES_ON = re.compile(r"[.-]\w|[(\[]")
 _LOOK_BACK = 80
 
@@ -69,9 +71,15 @@ def stands_alone(text: str, start: int, end: int) -> bool:
     return not (re.search(r"\w\Z", before) or re.match(r"\w", text[end : end + 1]))
 
 
-def given_as_password(text: str, start: int, end: int) -> bool:
-    """Whether the text says that this stretch is a credential, as `PASSWORD=…` and `://user:…@` do."""
-    said = _GIVEN_AS_PASSWORD.search(text[max(0, start - _LOOK_BACK) : start])
+def given_as_password(text: str, start: int, end: int, name: str = "") -> bool:
+    """Whether the text says that this stretch is a credential, as `PASSWORD=…` and `://user:…@` do.
+
+    `name` is the secret's variable. A "design token" or a "colour token" is not the password of that name.
+    """
+    said = _GIVEN_AS_PASSWORD.search(before := text[max(0, start - _LOOK_BACK) : start])
+    kind = _KIND_OF_TOKEN.search(before) if said and name and "token" not in name.lower() else None
+    if kind and kind[1].lower() not in (*_OF_A_LOGIN, *re.split(r"[\W_]", name.lower())) and is_common(text[start:end]):
+        return False
     return bool(said) and not _GOES_ON.match(text, end) and not re.match(r"\w", text[end : end + 1])
 
 

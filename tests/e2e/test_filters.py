@@ -62,6 +62,8 @@ def test_agents_and_tests_read_encrypted_files_that_git_and_the_log_never_hold(p
         ({"shell": "mv vault/db.conf db.conf"}, "db.conf holds text from the encrypted file vault/db.conf"),
         ({"shell": "rm -f .gitattributes; echo x >> vault/db.conf"}, "would no longer be encrypted"),
         ({"shell": f"echo {NEW} | tee vault/b.conf b.conf"}, "b.conf holds text from the encrypted file vault/b.conf"),
+        ({"write": {"door.py": f"KEY = '{OLD}'\n"}}, "door.py holds text from the encrypted file vault/db.conf"),
+        (ask(f"Keep {OLD}?", "Yes", "No"), "quotes an encrypted file"),
         (ask(f"Keep door = {OLD}?", "Yes", "No"), "quotes an encrypted file"),
     ],
 )

@@ -16,6 +16,7 @@ BODY = "Ab1" * 16
 # Put together here, so that no scanner takes this file for a leak.
 TOKENS = [prefix + BODY for prefix in ("ghp_", "github_pat_", "glpat-", "xoxb-1", "xapp-1-", "sk-", "sk-ant-api03-")]
 TOKENS += ["sk-proj-" + BODY, "sk_live_" + BODY, "AKIA" + "A1" * 8, "SUA" + "B" * 55, f"eyJ{BODY}.eyJ{BODY}.{BODY}"]
+TOKENS += ["dop_v1_" + "a1" * 32, "hvs." + BODY * 2, "AGE-SECRET-KEY-1" + "Q7" * 29, "GOCSPX-" + BODY[:28]]
 TOKENS += [f"-----BEGIN {kind} KEY-----\n{BODY}\n{BODY}\n-----END {kind} KEY-----" for kind in ["RSA PRIVATE"]]
 
 
@@ -35,8 +36,9 @@ def test_well_known_shapes_are_masked(token):
         (f"Authorization: Bearer {BODY}\n", f"Authorization: Bearer {MASK}\n"),
         (f"\x1b[31m{TOKENS[0]}\x1b[0m", f"\x1b[31m{MASK}\x1b[0m"),
         (TOKENS[-1][:100], MASK),
+        (f"AccountName=shop;AccountKey={(BODY * 2)[:86]}==;", f"AccountName=shop;AccountKey={MASK};"),
     ],
-    ids=["url", "header", "colour", "key cut short"],
+    ids=["url", "header", "colour", "key cut short", "azure"],
 )
 def test_only_the_secret_part_goes(text, masked):
     assert Masker().mask(text) == masked
@@ -156,6 +158,21 @@ def test_and_goes_where_it_is_given_as_a_password(line, word):
     assert knowing(word).mask(line.format(word)) == line.format(MASK)
 
 
+def test_a_token_of_another_kind_is_not_the_password():
+    masker = Masker.from_environment({"DB_PASSWORD": "sunshine", "MAIL_TOKEN": "daybreak"})
+    meant = "Set the design token: sunshine, so that the colour token = sunshine"
+    assert masker.mask(meant) == meant
+    assert masker.mask("The db token is sunshine, a new token: daybreak").count(MASK) == 2
+
+
+def test_an_encrypted_files_values_are_known_apart_from_their_lines_and_its_names_are_not():
+    masker, private = Masker(), ["plum-orchard-under-snow", "k3#Lm9@xQ2"]
+    plain = ["django.core.mail.backends.smtp.EmailBackend", "https://api.acme.io/v1", "eu-west-1", "pm@acme.io"]
+    masker.learn_encrypted(f"live: {value}" for value in (*private, *plain))
+    assert [value for value in (*private, *plain) if masker.encrypted_in(f"A = '{value}'")] == private
+    assert masker.mask_output(f"It is {private[0]}.") == f"It is {MASK}."
+
+
 def test_output_loses_such_a_word_until_a_lane_has_a_use_for_it():
     masker = knowing("invoices")
     masker.learn_words("PASSWORD=invoices")
@@ -199,6 +216,9 @@ def reading(tmp_path, content):
         'SECRET_KEY: str = "{}"',
         "password: >-\n  {}\n",
         "set -x API_TOKEN {}",
+        '{{"tokens": ["otherOne8812abcZ",\n "{}"]}}',
+        "api_keys:\n  - otherOne8812abcZ # old\n  - {}\n",
+        "passwords = ['{}']",
     ],
 )
 @pytest.mark.parametrize("secret", ["plumTree5829road", "qhzvkeotmwapldir"])
@@ -214,6 +234,7 @@ def test_a_secret_is_learnt_however_a_file_labels_it(tmp_path, line, secret):
         ("ROUTING_KEY={}", "orders.*.created"),
         ("SESSION_COOKIE={}", "__Host-session"),
         ("SORT_KEY={}", "-created_at,id"),
+        ("keys: [id, {}]", "customer_order_id"),
         ("TOKEN_ISSUER={}", "https://auth.acme.io/"),
         ("DB_PASSWORD={}", "catchphrase"),
         ("DB_USER={0}\nDB_PASSWORD={0}", "shop_db_user"),
@@ -272,7 +293,22 @@ def test_bytes_around_a_secret_are_kept(before, after):
 
 
 @pytest.mark.parametrize(
-    "unit", ["a", "eyJ", "://a:", "a:", 'a="', "a='", "a.", "sk-", "-----BEGIN PRIVATE KEY-----", " ", "token "]
+    "unit",
+    [
+        "a",
+        "eyJ",
+        "://a:",
+        "a:",
+        'a="',
+        "a='",
+        "a.",
+        "sk-",
+        "-----BEGIN PRIVATE KEY-----",
+        " ",
+        "token ",
+        "a=[",
+        "a:\n- ",
+    ],
 )
 def test_long_near_misses_are_got_through(tmp_path, unit):
     """At this length, a search that is not linear runs into the suite's time limit."""
