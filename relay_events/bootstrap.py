@@ -138,7 +138,7 @@ class Relay:
             self.folder / "caches",
             checkouts=[self.checkout, self.repo.main_root],
             grants=lambda: grants_of(now(), self.checkout),
-            guard=lambda: guard_log(now(), self.repo),
+            guard=lambda: guard_log(now(), self.repo, self.checkout),
         )
 
     @cached_property

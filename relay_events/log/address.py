@@ -59,6 +59,10 @@ class Address:
         return ", ".join(self.servers)
 
     @property
+    def secret(self) -> str | None:
+        return self.login.get("password") or self.login.get("token")
+
+    @property
     def folder_name(self) -> str:
         """The same for the same servers, whatever their order, scheme or login."""
         hosts = ",".join(sorted({server.partition("://")[2] for server in self.servers}))

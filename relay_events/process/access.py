@@ -32,3 +32,5 @@ class Grants:
     commands: tuple[str, ...] = ()
     log_ports: tuple[int, ...] = ()
     """No list of hosts opens these, under whatever name."""
+    log_secret: str | None = field(default=None, repr=False)
+    """The log's password or token. No variable that holds it reaches a run, under whatever name."""

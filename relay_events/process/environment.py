@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Mapping
+from urllib.parse import unquote
 
 _RELAYS_OWN = re.compile(
     r"""(SLACK|NATS)_.*
@@ -25,3 +27,17 @@ def inherited(*, model_keys: bool) -> dict[str, str]:
         for name, value in os.environ.items()
         if not _RELAYS_OWN.fullmatch(name) and (model_keys or not _MODEL_KEYS.fullmatch(name))
     }
+
+
+def without(secret: str | None, env: Mapping[str, str]) -> dict[str, str]:
+    """Less the variables that hold a login's secret. The account's name stays, though a password may be the same."""
+    return {
+        name: value
+        for name, value in env.items()
+        if not (secret and name not in ("USER", "LOGNAME") and (value == secret or has_login(value, secret)))
+    }
+
+
+def has_login(text: str, secret: str) -> bool:
+    """Whether an address in the text logs in with this password or token."""
+    return any(f"{before}{secret}@" in unquote(text) for before in (":", "//"))

@@ -3,13 +3,16 @@
 import json
 import os
 from pathlib import Path
-from urllib.parse import unquote
 
 from relay_events.errors import Refused
+from relay_events.git import disk
 from relay_events.git.repo import Repo
 from relay_events.log.address import Address
 from relay_events.log.exposure import takes_anyone
 from relay_events.process.access import Grants
+from relay_events.process.environment import has_login
+from relay_events.secrets.masking import FILE_BYTES
+from relay_events.secrets.project import copied_files
 from relay_events.settings import Settings
 from relay_events.settings_file import FILE_NAME
 
@@ -22,10 +25,12 @@ def grants_of(settings: Settings, checkout: Path) -> Grants:
 
     access, lines = settings.access, (value for _, value in settings.checks if isinstance(value, str))
     ports = tuple(int(server.rpartition(":")[2]) for server in log.servers) if (log := _log(settings)) else ()
-    return Grants(paths(access.read), paths(access.write), access.hosts, tuple(lines), ports)
+    return Grants(
+        paths(access.read), paths(access.write), access.hosts, tuple(lines), ports, log.secret if log else None
+    )
 
 
-def guard_log(settings: Settings, repo: Repo) -> None:
+def guard_log(settings: Settings, repo: Repo, checkout: Path) -> None:
     """Refuse to start runs that could reach NATS and get in: they could answer their own questions."""
     if settings.access.hosts is not None or (log := _log(settings)) is None:
         return
@@ -34,11 +39,19 @@ def guard_log(settings: Settings, repo: Repo) -> None:
         cause = f"NATS at {log} takes clients with no login, so an agent could write to the log."
         mend = "Start it with `--user relay --pass PASSWORD`, and set RELAY_STORE=nats://relay:PASSWORD@HOST:PORT."
         raise Refused("log_exposed", f"{cause} {mend} {closed}")
-    secret = log.login.get("password") or log.login.get("token")
-    committed = repo.git.attempt("cat-file", "blob", f"HEAD:{FILE_NAME}").stdout if secret else b""
-    if secret and f"{secret}@" in unquote(committed.decode(json.detect_encoding(committed), "replace")):
+    if not (secret := log.secret):
+        return
+    if has_login(_text(repo.git.attempt("cat-file", "blob", f"HEAD:{FILE_NAME}").stdout), secret):
         cause = f"The NATS login is committed in {FILE_NAME}, where an agent could read it and write to the log."
         raise Refused("log_exposed", f"{cause} Change it, and put the address in RELAY_STORE. {closed}")
+    for path in copied_files(checkout, settings):
+        if has_login(_text(disk.start_of(path.resolve(), FILE_BYTES)), secret):
+            cause = f"The NATS login is in {path.relative_to(checkout)}, which checks.copy gives to agents."
+            raise Refused("log_exposed", f"{cause} Move it to a file that is not copied. {closed}")
+
+
+def _text(content: bytes) -> str:
+    return content.decode(json.detect_encoding(content), "replace")
 
 
 def _log(settings: Settings) -> Address | None:

@@ -23,6 +23,13 @@ _SYSTEM = (
     *("/Library/Java", "/Library/Fonts", "/Applications", "/var/db/timezone", "/var/db/dyld", "/var/select"),
 )
 _DATABASE_SOCKETS = ("/run/postgresql", "/var/run/postgresql", "/run/mysqld", "/var/run/mysqld")
+# Locks and temporary files are among them because one that is gone by the time the run starts cannot be covered.
+_GITS_OWN = re.compile(
+    r"""objects | refs | packed-refs | reftable | logs | info | worktrees | modules | shallow | commondir | gitdir
+    | config(\.worktree)? | index | sharedindex\..* | lfs | annex | .*crypt.* | .*\.(lock|tmp|new|pid)
+    | [A-Z_]+ | rebase-.* | sequencer | index\.stash\..* | gc\.log | \..*\.sw.""",
+    re.VERBOSE,
+)
 _TEMPORARY = (Path("/tmp"), Path("/var/tmp"))
 _WORD = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s'";&|()<>=:]+)""")
 
@@ -78,7 +85,7 @@ class Layout:
             view.logins += [copy.path] if copy.lost_login else []
         stores = (home / ".netrc", home / ".cargo/credentials.toml")
         view.logins += [path for path in stores if os.path.exists(path) and path.resolve() not in granted]
-        for path in secret:
+        for path in (*secret, *(path for git_dir in git_dirs for path in _not_gits_own(git_dir))):
             view.hide(path)
         _grant(view, grants)
         for path in (*access.readable, *(borrowed for git_dir in git_dirs for borrowed in _alternates(git_dir))):
@@ -166,6 +173,13 @@ def _is_installed(path: Path, checkout: Path) -> bool:
     inner = [each for each in (path, *path.parents) if each != checkout and _within(each, checkout)]
     marks = ("pyvenv.cfg", "conda-meta")
     return any(each.name == "node_modules" or any(os.path.exists(each / mark) for mark in marks) for each in inner)
+
+
+def _not_gits_own(git_dir: Path) -> Iterator[Path]:
+    """People and tools keep private things there too: hooks, stored logins, included settings, copies of files."""
+    for path in git_dir.iterdir():
+        if not (_GITS_OWN.fullmatch(path.name) or path.is_symlink()):
+            yield path
 
 
 def _alternates(git_dir: Path) -> list[Path]:

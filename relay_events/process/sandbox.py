@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from relay_events.errors import Refused
-from relay_events.process import caches, credentials, hints, scratch
+from relay_events.process import caches, credentials, environment, hints, scratch
 from relay_events.process.access import Access, Grants
 from relay_events.process.bubblewrap import Bubblewrap
 from relay_events.process.layout import Layout
@@ -129,7 +129,7 @@ class Sandbox:
         else:
             own_caches = cleanup.enter_context(scratch.folder(store))
         view = layout.view(access, grants, env, temp, cleanup.enter_context(scratch.folder()), own_caches)
-        env, proxy = {**env, **view.env, **access.env}, None
+        env, proxy = {**environment.without(grants.log_secret, env), **view.env, **access.env}, None
         if access.network and grants.hosts is not None:
             proxy = Proxy((*grants.hosts, *access.hosts), grants.log_ports, cleanup)
             env |= proxy.variables(env.get("MAVEN_OPTS", ""))

@@ -58,11 +58,13 @@ class Copy:
 def of_the_person(env: Mapping[str, str], home: Path) -> Iterator[Copy]:
     config = Path(env.get("XDG_CONFIG_HOME") or home / ".config")
     cargo = Path(env.get("CARGO_HOME") or home / ".cargo")
+    nvm = Path(env.get("NVM_DIR") or home / ".nvm")
     git, fetching = partial(_only_keys, _GIT), partial(_only_keys, _FETCHING)
     files: list[tuple[Path, Callable[[str], str], str | None]] = [
         (config / "git/config", git, "GIT_CONFIG_GLOBAL"),
         (home / ".gitconfig", git, "GIT_CONFIG_GLOBAL"),
         (home / ".npmrc", fetching, "NPM_CONFIG_USERCONFIG"),
+        *((path, fetching, None) for path in (nvm / ".npmrc", *nvm.glob("versions/*/*/etc/npmrc"))),
         (home / ".pip/pip.conf", fetching, "PIP_CONFIG_FILE"),
         (config / "pip/pip.conf", fetching, "PIP_CONFIG_FILE"),
         (config / "uv/uv.toml", fetching, "UV_CONFIG_FILE"),

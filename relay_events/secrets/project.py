@@ -26,6 +26,13 @@ def private_files(copies: Iterable[Path]) -> Iterator[Path]:
             yield from private_files(path.iterdir())
 
 
+def copied_files(checkout: Path, settings: Settings) -> Iterator[Path]:
+    """Those of them that `checks.copy` names in a checkout."""
+    for pattern in settings.checks.copied:
+        with suppress(ValueError, NotImplementedError, OSError):
+            yield from private_files(checkout.glob(pattern))
+
+
 class ProjectSecrets:
     def __init__(self, repo: Repo, checkout: Path, settings: Callable[[], Settings]) -> None:
         self._repo, self._checkout, self._settings = repo, checkout, settings
@@ -74,9 +81,7 @@ class ProjectSecrets:
         return words.uses_as_word(lines.stdout.decode(errors="replace"), value)
 
     def _copied(self, settings: Settings) -> Iterator[tuple[Path, tuple[int, int]]]:
-        for pattern in settings.checks.copied:
-            with suppress(ValueError, NotImplementedError, OSError):
-                for path in private_files(self._checkout.glob(pattern)):
-                    with suppress(OSError):
-                        status = path.stat()
-                        yield path, (status.st_ctime_ns, status.st_size)
+        for path in copied_files(self._checkout, settings):
+            with suppress(OSError):
+                status = path.stat()
+                yield path, (status.st_ctime_ns, status.st_size)

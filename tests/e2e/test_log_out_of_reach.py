@@ -57,3 +57,17 @@ def test_a_list_of_hosts_keeps_runs_from_an_open_server(confined, nats_url):
     confined.script("Add", build=[{"shell": f"echo x > x; {reach}"}])
     confined.run("Add a flag")
     assert "ConnectionRefusedError" in "".join(summaries(confined))
+
+
+def test_the_login_reaches_no_run_by_another_variable_or_a_copied_file(confined, tmp_path, monkeypatch):
+    with server_with(tmp_path, USER) as server:
+        store = server.url.replace("://", "://relay:made-up-word@")
+        for name, value in {"RELAY_STORE": store, "BUS_URL": store, "BUS_WORD": "made-up-word", "BUS": "on"}.items():
+            monkeypatch.setenv(name, value)
+        confined.create({".gitignore": ".env\n"})
+        confined.script("Add", build=[{"shell": "env | cut -d= -f1 | grep ^BUS > seen"}])
+        confined.run("Add a flag")
+        assert confined.landed("seen").split() == ["BUS"]
+        (confined.root / ".env").write_text(f"RELAY_STORE={store}\n")
+        confined.configure(checks={**confined.settings["checks"], "copy": [".env"]})
+        assert "login is in .env" in confined.refused("run", "Add another")["message"]

@@ -71,6 +71,7 @@ def test_a_folder_on_the_path_does_not_open_what_lies_around_it(sandboxed, monke
         (".config/pip/pip.conf", "[global]\r\nindex-url = https://me:planted@mirror.example/simple\r\n"),
         (".cargo/config.toml", '[registries.own]\nindex = "sparse+https://mirror.example/"\ntoken = "planted"\n'),
         (".cargo/config.toml", '[registries]\nown = { index = "https://mirror.example/", token = "planted" }\n'),
+        (".nvm/versions/node/v22.1.0/etc/npmrc", "registry=https://mirror.example/\n_authToken=planted\n"),
         (".config/uv/uv.toml", '[[index]]\nurl = "https://me:planted@mirror.example/simple"\n'),
         (".gradle/gradle.properties", "systemProp.https.proxyHost=mirror.example\nsigningPass=planted\n"),
         (".gitconfig", '[url "https://planted@mirror.example/"]\ninsteadOf = a:\n[github]\ntoken = planted\n'),
@@ -95,6 +96,16 @@ def test_a_token_in_the_repositorys_settings_is_left_out(sandboxed):
     output = sandboxed.shell("git config --list && git status --short").output
     assert b"planted" not in output
     assert b"remote.origin.url=https://forge.example/shop" in output
+
+
+def test_what_people_keep_in_the_git_directory_is_left_out(sandboxed):
+    git = sandboxed.repository / ".git"
+    for name in ("credentials", "hooks/pre-push", "relay-aside/notes.txt"):
+        plant(git / name)
+    plant(git / "own.cfg", "[forge]\ntoken = planted\n")
+    with (git / "config").open("a") as config:
+        config.write("[include]\npath = own.cfg\n")
+    assert sandboxed.shell(f"grep -r planted {git}; git status --short && git log --format=%s").output == b"Start\n"
 
 
 def test_a_registry_that_wants_a_login_names_the_file_that_has_it(sandboxed):
