@@ -117,7 +117,6 @@ def test_a_draft_stays_whole_and_with_its_card_whatever_interrupts_it(project, s
     press(page, "/")
     page.keyboard.type("2\n")
     expect(page.locator("#read-back")).to_contain_text("Read as option 2")
-    press(page, "/")
     page.keyboard.type(" tries")
     expect(page.get_by_role("button", name="Accept")).to_be_hidden()
     second = page.context.new_page()
@@ -144,3 +143,22 @@ def test_a_draft_stays_whole_and_with_its_card_whatever_interrupts_it(project, s
     [request] = until(lambda: project.events("review.changes_requested"))
     assert (request["data"]["lanes"], request["data"]["text"]) == ([2], "Rename it")
     assert answers(project) == [("D1", 1)]
+
+
+def test_what_is_typed_after_enter_or_after_a_tap_on_a_panel_is_never_taken_as_keys(project, serve, browse):
+    pose(boards.shop(project, undo_seconds=600), boards.question())
+    site = serve()
+    page = browse(site.link("payments"))
+    page.locator("#note summary").click()
+    press(page, "2")
+    expect(page.get_by_label("A note or condition")).to_have_value("2")
+    press(page, "Escape", "/", "1", "Enter")
+    expect(page.locator("#read-back")).to_contain_text("Read as option 1")
+    press(page, "2")
+    expect(page.get_by_label("Answer in your own words")).to_have_value("12")
+    press(page, "Backspace")
+    assert answers(project) == []
+    expect(page.get_by_role("button", name="Accept")).to_be_visible()
+    press(page, "Enter")
+    answer = until(lambda: site.card("D1")["answer"])
+    assert (answer["option"], answer["note"]) == (1, "2")

@@ -1,7 +1,7 @@
 // Buttons and forms with `data-post` send their other data and their fields. `data-sends` names the parts of the card's
 // draft that go along. Whatever was sent leaves the draft, and the rest stays.
 import { commentsIn } from "./comments.js";
-import { all, on, one } from "./dom.js";
+import { all, flag, on, one } from "./dom.js";
 import { draftOf, saveDrafts } from "./drafts.js";
 import { scopeOf, valuesIn } from "./fields.js";
 import { admits, whileBusy } from "./guard.js";
@@ -20,6 +20,7 @@ export function act(source, submitter = null) {
   const values = { shown: card?.dataset.shown, ...along.values, ...data, ...fields, scope: scopeOf(source), spent };
   toast("");
   return whileBusy(async () => {
+    flag(source, "sending");
     try {
       await saveDrafts();
       const { message } = await post(address, values);
@@ -33,6 +34,8 @@ export function act(source, submitter = null) {
       if (place) place.textContent = error.message;
       else toast(error.message, 12);
       await refresh();
+    } finally {
+      flag(source, "sending", false);
     }
   });
 }
@@ -78,10 +81,9 @@ on("submit", "form[data-post]", (form, event) => {
 
 on("keydown", "form[data-post] textarea", (field, event) => {
   const sends = field.hasAttribute("data-enter-sends") ? !event.shiftKey : event.ctrlKey || event.metaKey;
-  if (event.key !== "Enter" || !sends || event.isComposing) return;
+  if (event.key !== "Enter" || !sends || event.isComposing || event.defaultPrevented) return;
   event.preventDefault();
   if (!event.repeat) field.form.requestSubmit(one("button", field.form));
-  if (field.hasAttribute("data-enter-sends") && field.value) field.closest("[data-card]").focus({ preventScroll: true });
 });
 
 on("input", "form[data-post]", (form) => all(".problem", form).forEach((problem) => (problem.textContent = "")));

@@ -1,6 +1,6 @@
 // One key for each action, as in the terminal. An element claims its keys with `data-key`.
 import { commentOnSelection } from "./comments.js";
-import { all, one } from "./dom.js";
+import { all, on, one } from "./dom.js";
 import { disturb } from "./guard.js";
 import { step } from "./hand.js";
 import { hold } from "./holding.js";
@@ -24,6 +24,25 @@ document.addEventListener("keydown", (event) => {
   else if (!event.repeat) choose(claimants).forEach(press);
 });
 
+// The cursor stays in the box while its words are read back, or whatever is typed next would act as keys. So it is
+// from the box that Enter accepts their reading.
+function acceptFromBox(_, event) {
+  const accept = one("#read-back:not([data-is-stale]) [data-key=Enter]");
+  const beingRead = one("form[data-is-sending], #read-back:not([data-is-stale]) .pending");
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing || !(accept || beingRead)) return;
+  event.preventDefault();
+  if (accept && !event.repeat) press(accept);
+}
+
+on("keydown", "[data-enter-sends]", acceptFromBox, { capture: true });
+
+// For the same reason, a panel that opens takes the cursor, whether by its key or by a tap.
+on("click", "details:has(> textarea, > form) > summary", ({ parentElement: panel }, event) => {
+  event.preventDefault();
+  panel.open = !panel.open;
+  if (panel.open) (one("textarea, input", panel) ?? one("select", panel))?.focus();
+});
+
 /** Panels all open together. Of several answers that claim a key, the latest is meant. */
 function choose(claimants) {
   if (claimants[0].matches("summary")) return claimants;
@@ -34,10 +53,7 @@ function press(element) {
   if (element.hasAttribute("data-holds")) return hold(element);
   if (element.matches(FIELDS)) return element.focus();
   element.click();
-  if (element.matches("summary") && element.parentElement.open) {
-    one(FIELDS, element.parentElement)?.focus();
-    element.parentElement.scrollIntoView({ block: "nearest" });
-  }
+  if (element.matches("details[open] > summary")) element.parentElement.scrollIntoView({ block: "nearest" });
 }
 
 function leave(element) {
