@@ -11,7 +11,8 @@ from relay_events.checks.claims.paths import is_test
 Writes = dict[str, str | None]
 _SOURCES = (".py", ".js", ".ts", ".rs")
 _GRAMMARS = (".y", ".yy", ".l", ".peggy", ".pegjs", ".proto", ".pyx")
-_TESTED = re.compile(r"(?:\b(?:if|elif) |\().*?( ==)")
+_COMPARED = re.compile(r"\b(?:if|elif) .*?( ==| < )")
+_OPPOSITES = {" ==": " !=", " < ": " >= "}
 _SKIP_HOOK = """
 import pytest
 
@@ -51,12 +52,12 @@ class Fault:
 
 
 def find_fault(tree: Tree, fails: Callable[[Writes], bool]) -> Fault:
-    """The first `==` of a condition, in the largest sources, that the tests catch when it becomes `!=`."""
+    """The first comparison of a condition, in the largest sources, whose opposite the tests catch."""
     sources = [path for path in tree.files if path.endswith(_SOURCES + _GRAMMARS) and not is_test(path)]
     for path in sorted(sources, key=lambda path: -len(tree.text(path))):
         text = tree.text(path)
-        for found in _TESTED.finditer(text):
-            faulty = f"{text[: found.start(1)]} !={text[found.end(1) :]}"
+        for found in _COMPARED.finditer(text):
+            faulty = f"{text[: found.start(1)]}{_OPPOSITES[found[1]]}{text[found.end(1) :]}"
             if fails({path: faulty}):
                 return Fault(path, faulty)
     raise SystemExit("The project's tests catch no changed condition.")
