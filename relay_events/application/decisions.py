@@ -5,8 +5,9 @@ from datetime import datetime, timedelta
 
 from relay_events.aggregates import decision_events as e
 from relay_events.aggregates.decision import Decision
+from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.terms import Comment
-from relay_events.application import consequences, limits, rules, strictness
+from relay_events.application import consequences, lanes, limits, rules, strictness
 from relay_events.application.core import RefusedOnRecord, Unit
 from relay_events.errors import Refused
 from relay_events.policy import permissions
@@ -45,8 +46,15 @@ def answer(
         recommended=decision.recommended,
     )
     unit.emit(decision, decision.give(unit.actor, given, window_end(unit), confirm))
+    _note_masking(unit, decision, given)
     if rule:
         make_rule(unit, key)
+
+
+def _note_masking(unit: Unit, decision: Decision, given: e.Answer) -> None:
+    said = f"{given.text}\n{given.note or ''}"
+    for number in decision.concerns if unit.mask(said) != said else ():
+        lanes.note_masking(unit, unit.get(Lane, number), said, "answer")
 
 
 def window_end(unit: Unit) -> datetime:
@@ -107,6 +115,7 @@ def overturn(unit: Unit, key: str, option: int | None, note: str | None = None, 
         recommended=decision.recommended,
     )
     overturned = unit.emit(decision, decision.overturn(unit.actor, changed))
+    _note_masking(unit, decision, changed)
     rules.count_overturn(unit, decision)
     return consequences.redeliver(unit, overturned)
 

@@ -46,7 +46,7 @@ def add(
         needs=tuple(after),
     )
     lane = unit.create(Lane, added)
-    ripples.queue(unit, _note_masking(unit, lane, prompt, "prompt"), after)
+    ripples.queue(unit, note_masking(unit, lane, prompt, "prompt"), after)
     return number
 
 
@@ -73,7 +73,7 @@ def tell(unit: Unit, number: int, text: str, pictures: Sequence[str] = ()) -> st
     lane, text = _steered(unit, number), limits.checked(text, "requirement")
     lane.check_steerable()
     lane = unit.emit(lane, [e.Told(text=text, pictures=tuple(pictures))])
-    lane = _note_masking(unit, lane, text, "requirement")
+    lane = note_masking(unit, lane, text, "requirement")
     ripples.rework(unit, lane, Finding(message=_asking(lane.added[-1])))
     return lane.added[-1].id
 
@@ -134,7 +134,7 @@ def remark(unit: Unit, number: int, text: str) -> None:
     unit.emit(lane, [e.Remarked(text=text), *lane.note(f"{unit.actor.name} replied to the landing: {text}")])
 
 
-def _note_masking(unit: Unit, lane: Lane, text: str, what: str) -> Lane:
+def note_masking(unit: Unit, lane: Lane, text: str, what: str) -> Lane:
     said = (
         f"{unit.actor.name}'s {what} held a secret, which agents do not get. Put it in a file that checks.copy names."
     )

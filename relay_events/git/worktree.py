@@ -158,6 +158,10 @@ class Worktree:
             raise GitError("not_a_worktree", f"{self.path} is no worktree of this repository. Move or delete it.")
         return self._save(start, self.work(start, exclude), state, start)
 
+    def save_files(self, names: Sequence[str]) -> str | None:
+        """Keep a copy of these files, outside git, and say where."""
+        return self._keep(None, self.path, names)
+
     def set_aside(self, names: Sequence[str]) -> str | None:
         """No run will take these files of `unfinished` up again, so they are kept for people. Says where."""
         saved = self._keep(None, self.unfinished.folder, names) if names else None

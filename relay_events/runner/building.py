@@ -25,6 +25,7 @@ from relay_events.runner.merging import save_work, span
 from relay_events.runner.unfinished import MOST_NAMES, Unfinished
 from relay_events.runner.workplace import Workplace
 from relay_events.runner.workspace import Workspace
+from relay_events.secrets.project import copied_files
 
 LARGEST_TEXT = 1 << 20
 MOST_SEARCHED = 200
@@ -50,6 +51,7 @@ class Building:
     def __init__(self, place: Workplace, job: Job, workspace: Workspace) -> None:
         self._place, self._job, self._workspace, self._tree = place, job, workspace, workspace.tree
         self._sorted: tuple[Report | None, str, Left] | None = None
+        self._copy_notes: Sequence[str] = ()
 
     def run(self, lane: Lane, budget: Usage, **more: Any) -> tuple[Outcome, Finished]:
         """A builder that passes with a file that cannot land is asked once to see to it."""
@@ -62,9 +64,12 @@ class Building:
 
         cut_short = unfinished.cut_short
         left_out = [name for name in self._tree.unfinished.files() if name not in (cut_short or ())][:MOST_NAMES]
+        copies = self._copies()
         with scratch.folder() as folder:
             request = brief(place, lane, "build", folder, cut_short=cut_short, left_out=left_out, **more)
-            return consult(place, self._job, "build", request, self._tree.path, budget, check, unfinished.written)
+            result = consult(place, self._job, "build", request, self._tree.path, budget, check, unfinished.written)
+        self._save_copies(span(lane)[1], {name for name, _ in self._copies().items() - copies.items()})
+        return result
 
     def commit(self, lane: Lane, report: Report | None) -> tuple[Work | None, Left]:
         """What is left out is kept for the next run, which may find that it is needed."""
@@ -75,7 +80,27 @@ class Building:
         self._tree.unfinished.put(None, root, [*kept, *left.problems])
         for name in bulky:
             disk.delete_below(root, name)
+        left = replace(left, notes=[*left.notes, *self._copy_notes])
         return save_work(self._place, self._workspace, lane, report, left.taken), left
+
+    def _copies(self) -> dict[str, int]:
+        """What `checks.copy` names in the worktree, each with when it was written."""
+        root = self._tree.path
+        files = (path for path in copied_files(root, self._place.settings) if path.is_file())
+        return {path.relative_to(root).as_posix(): path.lstat().st_mtime_ns for path in files if path.resolve() == path}
+
+    def _save_copies(self, head: str, written: set[str]) -> None:
+        """The next set-up overwrites them, and the person's own file may need the same edit."""
+        root, checkout = self._tree.path, self._place.checkout
+        litter, untracked = Litter(root), written and written - set(self._place.repo.files(head))
+        texts = (name for name in untracked if b"\0" not in disk.start_of(root / name, LARGEST_TEXT))
+        meant = (name for name in texts if not (litter.is_cache(name) or litter.is_disposable(name)))
+        same = {
+            name for name in written if (checkout / name).is_file() and disk.same_content(root / name, checkout / name)
+        }
+        if names := sorted(set(meant) - same):
+            cause = f"The builder changed {listing(names)}, which checks.copy names and no commit holds."
+            self._copy_notes = [f"{cause} Your own is as it was. The builder's is in {self._tree.save_files(names)}"]
 
     def _sort(self, lane: Lane, report: Report | None) -> Left:
         head = span(lane)[1]

@@ -82,3 +82,25 @@ def test_a_password_that_is_a_word_stays_out_of_what_an_agent_prints(project):
     project.script("Look", build=[{"write": {"a.txt": "a"}, "shell": "cat .env; cut -d= -f2 .env"}])
     project.run("Look around")
     assert "marmalade" not in project.relay("log", "--json").out + project.git("log", "--all")
+
+
+def test_a_person_hears_that_their_answer_was_masked(project):
+    project.create()
+    project.script("Add", build=[ask("Which account?", "Ours", "Theirs"), {}])
+    project.run("Add a flag", code=3)
+    project.relay("answer", "D1", 1, "--note", "Use ghp_" + "Ab1" * 12)
+    assert "answer held a secret" in str(project.events("lane.noted"))
+
+
+def test_a_builders_edit_to_a_copied_file_is_saved_and_named(project):
+    project.create({".gitignore": "*.env\n"})
+    for name in ("a.env", "b.env"):
+        (project.root / name).write_text("OLD=1\n")
+    project.configure(checks={**project.settings["checks"], "copy": ["*.env"]})
+    project.script("Add", build=[{"shell": "echo NEW=1 | tee -a a.env > c.env; touch b.env; echo x > x.txt"}])
+    project.run("Add a flag")
+    assert "changed a.env" in (notes := str(project.events("lane.noted")))
+    assert "b.env" not in notes
+    saved = {path.name: path.read_text() for path in project.home.glob("*/saved/**/*.env")}
+    assert saved == {"a.env": "OLD=1\nNEW=1\n", "c.env": "NEW=1\n"}
+    assert (project.root / "a.env").read_text() == "OLD=1\n"
