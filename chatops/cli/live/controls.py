@@ -118,7 +118,9 @@ def _on_card(desk: Desk, item: Item, name: str, at: float) -> None:
     elif name == "t" and item.card["handover"] and desk.settled(at):
         run(desk, item, decisions.take_back)
     elif not (digit or name in (*ON_CARD, "r", "y")):
-        return
+        # A letter that means nothing here is part of a sentence, whose other letters and digits are no answer either.
+        if len(name) == 1 and name.isalpha():
+            desk.disturb(at)
     elif item.refusal:
         desk.message = item.refusal
     elif desk.settled(at):

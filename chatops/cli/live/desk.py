@@ -76,9 +76,12 @@ class Desk:
         """Whether the person can have seen what the key acts on. A key that comes too soon starts the wait again."""
         if pressed_at - self._changed_at >= SETTLE_SECONDS:
             return True
-        self._changed_at = max(self._changed_at, pressed_at)
+        self.disturb(pressed_at)
         self.message = "This card has only just come up or changed, so nothing was done. Look, then press again."
         return False
+
+    def disturb(self, at: float) -> None:
+        self._changed_at = max(self._changed_at, at)
 
     @property
     def saying(self) -> Json | None:

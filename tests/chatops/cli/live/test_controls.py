@@ -195,3 +195,12 @@ def test_two_hundred_lanes_and_hostile_text_fit_any_screen(project, size):
         assert all(
             part in screens[0] for part in ("200 running", "(l lists all)", "2. Five", "[bold]支払い", "q leave")
         )
+
+
+def test_a_sentence_typed_with_no_box_open_answers_nothing(project):
+    seat = Seat(asked(project, question(recommended=1)))
+    seat.now += 10
+    seat.press(*"give 2", "enter", after=0.15)
+    assert answers(project) == []
+    seat.press("2")
+    assert answers(project) == [("D1", "Five")]
