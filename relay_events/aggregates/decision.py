@@ -123,6 +123,11 @@ class Decision(Aggregate):
             raise Refused("unknown_option", f"{self.key} has no option {number}. Choose one from 1 to {count}.")
         return self.question.options[number - 1]
 
+    def is_corrected(self, saying: Saying) -> bool:
+        """Whether its author has since said something else that may be an answer."""
+        later = (each.reading for each in self.sayings[saying.number :] if each.by == saying.by)
+        return any(reading is None or reading.as_ not in ("chat", "question") for reading in later)
+
     def check_open(self) -> None:
         if self.status == "preparing":
             raise Refused("not_ready", f"{self.key} is not ready: its evidence is being gathered. Wait for its card.")

@@ -38,7 +38,7 @@ def say(
             )
         case _:
             stored = [s for s in decision.sayings if (s.by, s.words) == (unit.actor.name, words) and s.reading]
-            if stored and not for_runner:
+            if stored and not (for_runner or decision.is_corrected(stored[-1])):
                 return stored[-1]
             said = e.Said(number=len(decision.sayings) + 1, words=words, for_runner=for_runner)
             return unit.emit(decision, [said]).sayings[-1]
@@ -83,6 +83,8 @@ def accept(
     saying = next((saying for saying in decision.sayings if saying.number == number), None)
     if saying is None or saying.by != unit.actor.name:
         raise Refused("not_allowed", "Only the person who said those words can accept their reading. Say your own.")
+    if decision.is_corrected(saying):
+        raise Refused("stale_card", f"You have said more on {key} since, so nothing was sent. Use the newest reading.")
     reading = Reading(as_="answer") if as_is else saying.reading
     match reading:
         case Reading(as_="handover", person=str(person)):

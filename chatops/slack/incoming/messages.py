@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from chatops.hands import hand_of
 from chatops.slack.errors import SlackRefused
-from chatops.slack.incoming import commands, lane_replies, replies
+from chatops.slack.incoming import clicks, commands, lane_replies, replies
 from chatops.slack.incoming.request import TAKEN, Outcome, Request, offering, saying
 from chatops.slack.incoming.speech import Speech, understand
 from chatops.slack.views import home, parts
@@ -73,6 +73,8 @@ async def _to_relay(request: Request, speech: Speech) -> Outcome | None:
         return None
     if speech.words.isdecimal():
         return await _to_only_card(request, speech)
+    if replies.is_undo(speech):
+        return await _undo(request)
     verb, rest = commands.parse(speech.words)
     if verb in commands.WRITING or commands.is_query(speech.words) or not speech.says_something:
         return await commands.obey(request, verb, rest)
@@ -80,6 +82,17 @@ async def _to_relay(request: Request, speech: Speech) -> Outcome | None:
         raise Refused("not_allowed", home.STRANGER)
     text = "Shall that be a lane? To answer a card, begin with its name, as in “D1 2”. Say help for more."
     return offering(text, parts.press("Start a lane", "ask_new_lane", request.incoming.key, style="primary"))
+
+
+async def _undo(request: Request) -> Outcome:
+    cards, names = await asyncio.to_thread(request.desk.relay.views.live_cards), request.visitor.names
+    keys = [card["id"] for card in cards if any(given["by"] in names for given in card["pending"])]
+    if not keys:
+        return saying("You have nothing to undo. An answer that has reached the agent can be changed on its card.")
+    if len(keys) > 1:
+        return offering("Nothing is undone yet.", *(parts.press(f"Undo {key}", "undo", key) for key in keys))
+    outcome = await clicks.undo(request, keys[0])
+    return outcome if outcome.message else saying(f"{keys[0]} is open again.")
 
 
 async def _to_only_card(request: Request, speech: Speech) -> Outcome | None:

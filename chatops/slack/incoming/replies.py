@@ -1,7 +1,7 @@
 """What a reply under a card means. Talk among colleagues is left alone."""
 
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from chatops.slack.incoming import clicks
 from chatops.slack.incoming.request import BEING_READ, TAKEN, Outcome, Request, offering, saying
@@ -17,6 +17,8 @@ from relay_events.policy.plain_words import plain_reading, sounds_like_approval,
 from relay_events.projections.cards import APPROVE
 from relay_events.projections.shapes import Card
 
+AFTERTHOUGHT = timedelta(minutes=5)
+
 
 async def to_card(request: Request, delivery: Delivery, speech: Speech) -> Outcome | None:
     card = await request.card(delivery.planned.about.partition(":")[2])
@@ -31,7 +33,7 @@ async def to_card(request: Request, delivery: Delivery, speech: Speech) -> Outco
         return await _second_thoughts(request, card, speech, shown)
     if request.received.retracted:
         return None
-    if _is_undo(speech) and answer:
+    if is_undo(speech) and answer:
         await request.on_card(decisions.undo, card["id"])
         return Outcome(reaction=TAKEN)
     if card["kind"] == "confirm" and option == GO_AHEAD and card["status"] == "open":
@@ -41,7 +43,9 @@ async def to_card(request: Request, delivery: Delivery, speech: Speech) -> Outco
         )
     if offer := _offer_hold(request, card, speech):
         return offer
-    if card["status"] == "released" and speech.to_relay and not option:
+    if offer := _offer_undo(request, card, speech, option):
+        return offer
+    if card["status"] == "released" and (speech.to_relay or _is_afterthought(request, card, speech)) and not option:
         change = press("Change the answer", "ask_overturn", card["id"], request.incoming.key)
         return offering(f"{card['id']} is answered, so nothing was sent to the agent.", change)
     if option or speech.to_relay:
@@ -56,8 +60,24 @@ async def to_card(request: Request, delivery: Delivery, speech: Speech) -> Outco
     return None
 
 
-def _is_undo(speech: Speech) -> bool:
+def is_undo(speech: Speech) -> bool:
     return speech.words.casefold().rstrip(".!") == "undo"
+
+
+def _offer_undo(request: Request, card: Card, speech: Speech, option: int | None) -> Outcome | None:
+    """Words straight after one's own answer, such as "no, sorry, 2", may well be meant to change it."""
+    own = [given for given in card["pending"] if given["by"] in request.visitor.names]
+    if not own or not speech.says_something or (option and option == own[-1].get("option")):
+        return None
+    text = f"That was not sent to the agent. Your answer to {card['id']} stands, unless you undo it: {own[-1]['text']}"
+    return offering(text, press("Undo", "undo", card["id"]))
+
+
+def _is_afterthought(request: Request, card: Card, speech: Speech) -> bool:
+    answer = card["answer"]
+    if not answer or answer["by"] not in request.visitor.names or speech.mentions or not speech.says_something:
+        return False
+    return request.received.sent_at - datetime.fromisoformat(answer["at"]) < AFTERTHOUGHT
 
 
 def _offer_hold(request: Request, card: Card, speech: Speech) -> Outcome | None:
@@ -107,13 +127,13 @@ async def _to_review(
         return saying(f"Changing that reply does nothing now. {key} stays as its card shows it.")
     if request.received.retracted:
         return None
-    if _is_undo(speech):
+    if is_undo(speech):
         outcome = await clicks.undo(request, key)
         return Outcome(outcome.message, TAKEN)
     if option == APPROVE:
         return clicks.approval(await request.on_card(reviews.approve, key, (), None, read), TAKEN)
     if card["status"] != "open":
-        return (
+        return _offer_undo(request, card, speech, option) or (
             saying(f"{key} is {'answered' if card['pending'] else 'done'}, so nothing was sent to the agent.")
             if option or speech.to_relay
             else None

@@ -1,5 +1,7 @@
 """Nothing is recorded unless the person had it before them, had time to read it, and chose it."""
 
+import copy
+
 from tests.chatops.slack.test_cards import DROP
 from tests.support import repos
 from tests.support.project import ask
@@ -152,3 +154,31 @@ def test_a_hold_stops_others_and_the_owner_is_told_and_may_overturn_in_their_own
     assert (answer["option"], answer["text"]) == (None, "Green, says legal")
     team.told(team.author, "pm overturned D1")
     assert "Green, says legal" in team.project.lane(2)["prompt"]
+
+
+def test_a_corrected_reading_is_refused_and_second_thoughts_are_not_met_with_silence(team):
+    readings = {words: {"reading": {"as": "answer", "text": words}} for words in ("4 tries", "2 tries")}
+    card = team.start(undo_seconds=600).asked(readback=readings)
+    team.pm.reply(card, "4 tries")
+    first = copy.copy(team.posted("4 tries"))
+    team.pm.reply(card, "2 tries")
+    team.posted("2 tries")
+    team.pm.click(first, "Yes, that is it")
+    team.told(team.pm, "You have said more on D1 since")
+    assert team.answers() == []
+
+    team.pm.reply(card, "1")
+    team.shows(card, "pm answered")
+    team.pm.reply(card, "no sorry, 2")
+    assert team.told(team.pm, "stands, unless you undo it: Red").buttons == ["Undo"]
+    team.pm.dm("undo")
+    team.told(team.pm, "D1 is open again")
+
+
+def test_an_afterthought_to_a_released_answer_can_become_the_answer(team):
+    card = team.start().asked()
+    team.pm.reply(card, "1")
+    team.shows(card, "The agent has it")
+    team.pm.reply(card, "no sorry, green")
+    modal = team.dialog(team.pm, team.told(team.pm, "nothing was sent to the agent"), "Change the answer")
+    assert "no sorry, green" in str(modal.blocks)
