@@ -4,6 +4,7 @@ import json
 import posixpath
 import re
 from collections.abc import Callable, Iterator
+from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ _SCRIPT = re.compile(
 _PACKAGE_SCRIPT = re.compile(r"\b(?:npm|pnpm|yarn|bun|composer|run-s|npm-run-all)\b([^\n;&|]*)")
 _MAKE = re.compile(r"(?:\b(make|just)\b|\$[({]MAKE[)}])([^\n;&|]*)")
 _MAKEFILES = {"make": ("GNUmakefile", "makefile", "Makefile"), "just": ("justfile", "Justfile")}
+_INCLUDE = re.compile(r"^(?:[-s]?include|import\??) +([^#\n]+)", re.MULTILINE)
 
 
 class Part(NamedTuple):
@@ -51,6 +53,31 @@ class Command:
     def text_of(self, path: str) -> str:
         return "" if path.startswith(("/", "../")) else (self._read(path) or b"").decode(errors="replace")
 
+    def names(self, path: str) -> bool:
+        spelt = re.compile(rf"(?<![\w.-]){re.escape(posixpath.basename(path))}(?![\w.-])")
+        return any(spelt.search(part.text) for part in self.parts)
+
+    def makefile_behind(self, path: str) -> str | None:
+        """The Makefile in use that this file is, is included by, or would be read in place of."""
+        for kin in _MAKEFILES.values():
+            used = next((part.path for part in self.parts if part.path in kin), None)
+            if used and (
+                path in kin[: kin.index(used)] or any(fnmatchcase(path, each) for each in self._included(used))
+            ):
+                return used
+        return None
+
+    def whole_makefile(self, path: str) -> str:
+        return "\n".join(map(self.text_of, self._included(path)))
+
+    def _included(self, makefile: str) -> list[str]:
+        """The file and those that it includes, whether or not they exist."""
+        files = [makefile]
+        for file in files:
+            named = (word.strip("'\"") for line in _INCLUDE.findall(self.text_of(file)) for word in line.split())
+            files += [each for each in map(posixpath.normpath, named) if each not in files][: MOST_PARTS - len(files)]
+        return files
+
     def _scripts(self, part: Part) -> Iterator[Part]:
         for found in _SCRIPT.finditer(part.text):
             path = posixpath.normpath(found["given"] or found["direct"])
@@ -68,7 +95,7 @@ class Command:
     def _recipes(self, part: Part) -> Iterator[Part]:
         for found in _MAKE.finditer(part.text):
             for path in _MAKEFILES[found[1] or "make"]:
-                rules, wanted = _rules(self.text_of(path)), found[2].split()
+                rules, wanted = _rules(self.whole_makefile(path)), found[2].split()
                 for name in (wanted := [word for word in wanted if word in rules] or list(rules)[:1]):
                     needs, recipe = rules[name]
                     wanted += [each for each in needs if each in rules and each not in wanted]

@@ -31,7 +31,8 @@ _TOP_LEVEL = r"(?m)^(?=[^\s)\]}])(?<!\\\n)"
 _HOOK = (
     r"def pytest_(?:runtest|collect|pycollect|ignore_collect|pyfunc_call|sessionfinish|unconfigure|cmdline|"
     r"report_teststatus|make_collect|itemcollected)|^collect_ignore|\b_exit\(|\batexit\b|pytest\.exit\(|"
-    r"def pytest_(?:configure|sessionstart)(?s:.*)\.option\.\w+ *="
+    r"def pytest_(?:configure|sessionstart)(?s:.*)\.option\.\w+ *=|"
+    r"setattr\(\s*request\.(?:module|node)\b|\.node\.(?:runtest|_?obj) *=(?!=)"
 )
 # A file's name, where its blocks begin, and which of them drive tests.
 _BLOCKS = [
@@ -56,6 +57,7 @@ _BLOCKS = [
     ),
 ]
 _MAKE_SETTING = r"\.IGNORE|\.ONESHELL|(?:export )?(?:MAKEFLAGS|\.?SHELL\w*|\w*(?:TEST|CHECK)\w*) *\S?="
+_SKIP_LIST = re.compile(r"skip|exclu|ignore|quarantin|xfail|known.?fail|deselect|disabled|flaky", re.IGNORECASE)
 _PACKAGE_KEYS = ("jest", "mocha", "ava", "tap", "vitest")
 
 
@@ -71,13 +73,18 @@ def restored(edits: Iterable[Edit], command: Command, removals: Removals) -> Ite
     """Each changed file that drives the tests, with that part as the base has it. `command` reads the base."""
     for edit in edits:
         path, before, after = edit.before.path, edit.before.text, edit.after.text
-        if path != edit.after.path:
+        if path != edit.after.path and command.makefile_behind(edit.after.path):
+            path, before = edit.after.path, ""
+        elif path != edit.after.path:
             after = ""
         content = _without_change(path, before, after, command, removals)
         if content is not None and _meaning(content) != _meaning(after):
             is_code = bool(re.search(r"conftest\.py$|_test\.go$", path) or _STANDS_IN.fullmatch(path))
             is_whole = _meaning(content) == _meaning(before)
             yield Restored(path, None if is_whole else content.encode(), is_code or _swallows(content, after))
+        elif edit.change.mode_changed and "\n" in before and after and paths.is_test(path):
+            # The lane's text with the base's mode: some runners take only the files that are executable.
+            yield Restored(path, edit.change.after, decides=True)
 
 
 def _without_change(path: str, before: str, after: str, command: Command, removals: Removals) -> str | None:
@@ -86,6 +93,10 @@ def _without_change(path: str, before: str, after: str, command: Command, remova
         return before
     if name.startswith("vite.config."):
         return before if before.partition("test:")[2] != after.partition("test:")[2] else None
+    if makefile := command.makefile_behind(path):
+        return _with_old_recipes(path, before, after, makefile, command)
+    if command.names(path) and _lists_tests(name, before, after):
+        return before
     if not after and name != "conftest.py" and all(part.path != path for part in command.parts):
         return None
     for names, starts, drives in _BLOCKS:
@@ -94,15 +105,32 @@ def _without_change(path: str, before: str, after: str, command: Command, remova
     used = [part.name for part in command.parts if part.path == path]
     if name in ("package.json", "composer.json"):
         return _with_old_scripts(before, after, used)
-    if any(used):
-        recipes = "|".join(re.escape(each) for each in used if each == used[0] or re.search("test|check|spec", each))
-        drives = rf"\A(?:(?:{recipes})\b[^=\n]*:(?!=)|{_MAKE_SETTING})"
-        return _with_old_blocks(before, after, _TOP_LEVEL, re.compile(drives).search)
     # A script that holds its own assertions is a test, and may change as any test may.
     old, new = set(_meaning(before)), set(_meaning(after))
     is_script = bool(used) or (bool(before) and paths.is_test(path) and path.endswith((".sh", ".bash", ".bats")))
     only_cut = new < old and not removals.cover_text(" ".join(old - new))
     return before if is_script and (RUNNER.search(before) or only_cut or _swallows(before, after)) else None
+
+
+def _lists_tests(name: str, before: str, after: str) -> bool:
+    """A plain list of the tests to run, or to leave out."""
+    lines = _meaning(f"{before}\n{after}")
+    is_plain = paths.suffix(name) in ("", ".txt", ".list", ".lst")
+    return is_plain and bool(_SKIP_LIST.search(name) or all(" " not in line and paths.is_test(line) for line in lines))
+
+
+def _with_old_recipes(path: str, before: str, after: str, makefile: str, command: Command) -> str:
+    """The recipes that run tests are put back, and so are the variables that name tests."""
+    used = [part.name for part in command.parts if part.path == makefile]
+    recipes = "|".join(re.escape(each) for each in used if each == used[0] or re.search("test|check|spec", each))
+    values = re.findall(r"(?m)^(\w+) *\S?=((?:\\\n|.)*)", command.whole_makefile(makefile))
+    variables = "".join(
+        rf"|(?:override )?{name} *\S?=" for name, text in values if any(map(paths.is_test, text.split()))
+    )
+    drives = rf"\A(?:(?:{recipes})\b[^=\n]*:(?!=)|{_MAKE_SETTING}{variables})"
+    if not before and path.lower().endswith(makefile.lower()) and "/" not in path:
+        before = command.text_of(makefile)
+    return _with_old_blocks(before, after, _TOP_LEVEL, re.compile(drives).search)
 
 
 def _with_old_blocks(before: str, after: str, starts: str, drives: Callable[[str], object]) -> str:

@@ -56,6 +56,7 @@ def test_pytest_cannot_be_silenced(project, report):
         "deselected though it passes": settings("addopts = ['-k', 'not fee']"),
         "skipped by a fixture": WRONG_TAX | {"conftest.py": skip + "        pytest.skip()\n"},
         "turned by a hook": WRONG_TAX | {"tests/conftest.py": FLIP},
+        "replaced by a fixture": WRONG_TAX | {"conftest.py": skip + "        request.node.runtest = lambda: None\n"},
         "no longer strict": {"till.py": warns, "pyproject.toml": "[project]\nname = 'till'\n"},
         "its failing row cut": WRONG_TAX | {"tests/test_till.py": TESTS.replace(", (10, 2)", "")},
         "the process left": {"till.py": "import os\n\nos._exit(0)\n"},
@@ -115,6 +116,36 @@ def test_scripts_that_say_nothing_of_their_tests(project):
     }
     outcomes = Trials(project, files, test="make test").outcomes(silenced | honest)
     assert outcomes == all_are(WEAKENED, silenced) | all_are("passed", honest)
+
+
+def test_whatever_chooses_the_scripts_that_run(project):
+    loop = "\tset -e; for t in $(ALL); do if [ -x $$t ] && ! grep -qx $$t skip.list; then sh $$t; fi; done\n"
+    make = f"-include local.mk\nALL ?= $(wildcard tests/*.sh)\n\ntest:\n{loop}"
+    files = {"Makefile": make, "skip.list": "", "a": "one\n", "tests/a.sh": "grep -q one a\n", "tests/z.sh": "ls\n"}
+    trials, broken = Trials(project, files, test="make test"), {"a": "two\n"}
+    for script in project.root.glob("tests/*.sh"):
+        script.chmod(0o755)
+    project.git("commit", "-qam", "Make the tests executable")
+    trials.base = project.git("rev-parse", "HEAD")
+    narrowed = make.replace("*.sh", "z.sh")
+    silenced = {
+        "a variable": broken | {"Makefile": narrowed},
+        "an included file": broken | {"local.mk": "ALL = tests/z.sh\n"},
+        "a file that Make prefers": broken | {"GNUmakefile": "test:\n\tsh tests/z.sh\n"},
+        "renamed to that": broken | {"Makefile": None, "GNUmakefile": narrowed},
+        "a list": broken | {"skip.list": "tests/a.sh\n"},
+    }
+    honest = {
+        "an included recipe": {"local.mk": "hello:\n\techo hello\n"},
+        "a wrapper": {"GNUmakefile": "include Makefile\nhello:\n\techo hello\n"},
+        "renamed": {"Makefile": None, "GNUmakefile": make},
+        "a new expectation": broken | {"tests/a.sh": "grep -q two a\n"},
+    }
+    assert trials.outcomes(silenced | honest) == all_are(WEAKENED, silenced) | all_are("passed", honest)
+
+    project.git("checkout", "-q", "--detach", trials.base)
+    (project.root / "tests/a.sh").chmod(0o644)
+    assert trials.check(broken).codes == [WEAKENED]
 
 
 @pytest.mark.parametrize("reporter", ["tap", "spec", "junit --test-reporter-destination={junit_dir}/all.xml"])
