@@ -11,11 +11,12 @@ from relay_events.checks.claims.work import Work
 from relay_events.checks.lint import complaints, new_complaints
 from relay_events.checks.suite.command import Command
 from relay_events.checks.suite.fates import Fates
+from relay_events.checks.suite.harness import restored_for_lint
 from relay_events.checks.suite.run import SuiteRun
 from relay_events.checks.suite.silencing import Files, Silencing
 from relay_events.checks.suite.verdicts import Verdict, judge, some
 from relay_events.git.overlay import overlay
-from relay_events.policy.leave import leave_of
+from relay_events.policy.leave import leave_of, may_change
 from relay_events.runner.benches import Benches, BuildFailed
 from relay_events.runner.commands import Ran
 from relay_events.runner.job import Job
@@ -95,6 +96,8 @@ class Trial:
         except (SetupFailed, BuildFailed) as failure:
             return unrunnable(self.stage, failure)
         result, summary = ("passed", "The linter passes.") if ran.passed else self._lint_failure(line, ran)
+        if result == "passed" and (loosened := self._lint_loosened(line)):
+            result, (summary, ran) = "failed", loosened
         finding = Finding(code="FAIL_LINT", message=summary, evidence=ran.record.output)
         if result == "failed" and self._is_overruled(finding):
             result, summary = "passed", f"A person overruled this: {summary}"
@@ -118,22 +121,54 @@ class Trial:
             return False
 
     def _lint_failure(self, line: str, ran: Ran) -> tuple[Result, str]:
-        repo, run, before = self.place.repo, ran.suite, self.on_base(line, 1)
-        files = {*repo.files(self.base), *repo.files(self.commit)}
+        before = self.on_base(line, 1)
         if before is None or before.exit_code == 0:
-            found = [text for _, text in complaints(run, files)]
+            found = [text for _, text in complaints(ran.suite, self._files())]
             return "failed", f"The linter `{line}` {ran.ending}. {some(found, 5)}".strip()
-        if "&&" in line:
-            # An old finding must not keep the linters after it from running.
-            every = line.replace("&&", ";")
-            run, before = self._run(self.commit, every, 1).suite, self.on_base(every, 1) or before
-        if run.obstacle or not (found := [text for _, text in complaints(run, files)]):
+        run, before = self._every_linter(line, self.commit, before)
+        if run.obstacle or not (found := [text for _, text in complaints(run, self._files())]):
             cause = run.obstacle or "fails on the base too, and names no file"
             return "inconclusive", f"The linter `{line}` {cause}. Mend the base, or `lint` under [checks]."
-        renames = {each.renamed_from: each.path for each in repo.changes(self.base, self.commit) if each.renamed_from}
-        if new := new_complaints(run, before, files, renames):
+        if new := self._new_complaints(run, before, self._files()):
             return "failed", f"The linter `{line}` has findings that the base lacks: {some(new, 5)}"
         return "passed", f"The linter has no new findings. The base has these too: {some(found, 3)}"
+
+    def _lint_loosened(self, line: str) -> tuple[str, Ran] | None:
+        """What the base's way of linting finds in a lane that changed that way without leave."""
+        repo = self.place.repo
+        edits = Work(repo.changes(self.base, self.commit), Claims(), None, lambda _: ()).edits
+        changed = restored_for_lint(edits, Command(line, partial(repo.read, self.base)))
+        files = {path: content for path, content in changed if not may_change(self.lanes, path)}
+        if not files or (before := self.on_base(line, 1)) is None:
+            return None
+        control = overlay(repo, self.commit, self.base, files)
+        try:
+            if (ran := self._run(control, line, 1)).passed:
+                return None
+            run, before = self._every_linter(line, control, before)
+        except (SetupFailed, BuildFailed):
+            return None
+        # A newer linter may refuse the old settings, and an old script may list a file that has gone.
+        gone = self._files() - set(repo.files(self.commit))
+        found = self._new_complaints(run, before, self._files() - set(files))
+        if not (new := [text for text in found if not any(path in text for path in gone)]):
+            return None
+        cause = f"The change to how the linter is run, in {some(sorted(files))}, hides new findings: {some(new, 5)}"
+        return f"{cause}. Undo that and mend them, or dispute this with the reason why it must be so.", ran
+
+    def _every_linter(self, line: str, commit: str, before: SuiteRun) -> tuple[SuiteRun, SuiteRun]:
+        """On the commit and on the base. An old finding must not keep the linters after it from running."""
+        every = line.replace("&&", ";") if before.exit_code else line
+        return self._run(commit, every, 1).suite, self.on_base(every, 1) or before
+
+    def _new_complaints(self, run: SuiteRun, before: SuiteRun, files: set[str]) -> list[str]:
+        changes = self.place.repo.changes(self.base, self.commit)
+        return new_complaints(
+            run, before, files, {each.renamed_from: each.path for each in changes if each.renamed_from}
+        )
+
+    def _files(self) -> set[str]:
+        return {*self.place.repo.files(self.base), *self.place.repo.files(self.commit)}
 
     def _silencing(
         self, line: str, run: SuiteRun, before: SuiteRun, verdict_on: Callable[[str], Verdict]

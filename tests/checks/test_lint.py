@@ -26,6 +26,22 @@ def test_only_new_findings_count(project, form):
     assert list(outcomes.values()) == ["passed", "passed", "FAIL_LINT", "FAIL_LINT", "FAIL_LINT"]
 
 
+def test_a_lane_cannot_switch_off_the_rule_that_it_breaks(project):
+    settings = "[project]\nname = 'till'\n\n[tool.ruff.lint]\nselect = ['F']\n"
+    files = {"till.py": OLD, "pyproject.toml": settings, "lint.sh": f"{RUFF} check --no-cache . till.py\n"}
+    trials, unused = Trials(project, files, lint="sh lint.sh"), {"other.py": "import sys\n"}
+    looser = {"pyproject.toml": f"{settings}ignore = ['F401']\n"}
+    changes = {
+        "in the settings": unused | looser,
+        "in new settings": unused | {".ruff.toml": "exclude = ['other.py']\n"},
+        "in the script": unused | {"lint.sh": "exit 0\n"},
+        "breaking none": looser,
+        "a listed file gone": {"till.py": None, "other.py": "RATE = 5\n", "lint.sh": f"{RUFF} check --no-cache\n"},
+    }
+    assert list(trials.outcomes(changes).values()) == ["FAIL_LINT", "FAIL_LINT", "FAIL_LINT", "passed", "passed"]
+    assert trials.check(unused | looser, paths=["other.py", "pyproject.toml"]).result == "passed"
+
+
 @pytest.mark.parametrize(
     ("lint", "outcome"),
     [

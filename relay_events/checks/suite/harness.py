@@ -1,4 +1,4 @@
-"""A change to how tests are run, and the files as they would be without it.
+"""A change to how tests or the linter are run, and the files as they would be without it.
 
 Only the parts of a file that drive tests are put back, so a new dependency or a new source file in the Makefile stays.
 """
@@ -59,6 +59,15 @@ _BLOCKS = [
 _MAKE_SETTING = r"\.IGNORE|\.ONESHELL|(?:export )?(?:MAKEFLAGS|\.?SHELL\w*|\w*(?:TEST|CHECK)\w*) *\S?="
 _SKIP_LIST = re.compile(r"skip|exclu|ignore|quarantin|xfail|known.?fail|deselect|disabled|flaky", re.IGNORECASE)
 _PACKAGE_KEYS = ("jest", "mocha", "ava", "tap", "vitest")
+_LINTERS = (
+    r"ruff|flake8|pylint|mypy|pyright|black|isort|codespell|eslint|oxlint|prettier|stylelint|biome|golangci|rubocop|"
+    r"clippy|rustfmt|shellcheck|yamllint|markdownlint|phpcs|phpstan|pre-commit"
+)
+_LINT_SETTINGS = re.compile(
+    rf"\.(?:{_LINTERS})[\w.-]*|(?:{_LINTERS})(?:rc|\.config\.\w+|(?:config)?\.(?:toml|ini|jsonc?|xml|neon)(?:\.dist)?)"
+)
+_LINT_TABLE = re.compile(rf"\[+(?:tool[.:]|workspace\.)?(?:{_LINTERS}|lints)\b")
+_LINT_KEYS = ("eslintConfig", "eslintIgnore", "prettier", "stylelint", "standard", "xo")
 
 
 class Restored(NamedTuple):
@@ -87,6 +96,27 @@ def restored(edits: Iterable[Edit], command: Command, removals: Removals) -> Ite
             yield Restored(path, edit.change.after, decides=True)
 
 
+def restored_for_lint(edits: Iterable[Edit], command: Command) -> Iterator[tuple[str, bytes | None]]:
+    """The same for a linter: its settings, and the scripts and recipes behind the command."""
+    for edit in edits:
+        for path in edit.change.paths:
+            before, after = (each.text if each.path == path else "" for each in (edit.before, edit.after))
+            content = _without_lint_change(path, before, after, command)
+            if content is not None and _meaning(content) != _meaning(after):
+                yield path, None if content == before else content.encode()
+
+
+def _without_lint_change(path: str, before: str, after: str, command: Command) -> str | None:
+    name, used = PurePosixPath(path).name, [part.name for part in command.parts if part.path == path]
+    if name in ("pyproject.toml", "setup.cfg", "tox.ini", "Cargo.toml"):
+        return _with_old_blocks(before, after, r"(?m)^(?=\[)", _LINT_TABLE.match) if after else None
+    if name in ("package.json", "composer.json"):
+        return _with_old_scripts(before, after, used, _LINT_KEYS)
+    if makefile := command.makefile_behind(path):
+        return _with_old_recipes(path, before, after, makefile, command)
+    return before if used or _LINT_SETTINGS.fullmatch(name) else None
+
+
 def _without_change(path: str, before: str, after: str, command: Command, removals: Removals) -> str | None:
     name = PurePosixPath(path).name
     if _SETTINGS.fullmatch(name) or _STANDS_IN.fullmatch(path):
@@ -104,7 +134,7 @@ def _without_change(path: str, before: str, after: str, command: Command, remova
             return _with_old_blocks(before, after, starts, re.compile(drives, re.MULTILINE).search)
     used = [part.name for part in command.parts if part.path == path]
     if name in ("package.json", "composer.json"):
-        return _with_old_scripts(before, after, used)
+        return _with_old_scripts(before, after, [*used, "test", "pretest", "posttest"], _PACKAGE_KEYS)
     # A script that holds its own assertions is a test, and may change as any test may.
     old, new = set(_meaning(before)), set(_meaning(after))
     is_script = bool(used) or (bool(before) and paths.is_test(path) and path.endswith((".sh", ".bash", ".bats")))
@@ -122,7 +152,7 @@ def _lists_tests(name: str, before: str, after: str) -> bool:
 def _with_old_recipes(path: str, before: str, after: str, makefile: str, command: Command) -> str:
     """The recipes that run tests are put back, and so are the variables that name tests."""
     used = [part.name for part in command.parts if part.path == makefile]
-    recipes = "|".join(re.escape(each) for each in used if each == used[0] or re.search("test|check|spec", each))
+    recipes = "|".join(re.escape(each) for each in used if each == used[0] or re.search("test|check|spec|lint", each))
     values = re.findall(r"(?m)^(\w+) *\S?=((?:\\\n|.)*)", command.whole_makefile(makefile))
     variables = "".join(
         rf"|(?:override )?{name} *\S?=" for name, text in values if any(map(paths.is_test, text.split()))
@@ -153,16 +183,15 @@ def _blocks(text: str, starts: str) -> list[str]:
     return blocks
 
 
-def _with_old_scripts(before: str, after: str, used: list[str]) -> str | None:
+def _with_old_scripts(before: str, after: str, driving: list[str], keys: tuple[str, ...]) -> str | None:
     """In a workspace, the root's script calls each package's script of the same name."""
     try:
         old, new = (dict(json.loads(text.lstrip("\ufeff"))) for text in (before, after))
     except (ValueError, TypeError):
         return None
-    driving = {*used, "test", "pretest", "posttest"}
     scripts = scripts_in(after) | {name: text for name, text in scripts_in(before).items() if name in driving}
-    kept = {key: value for key, value in new.items() if key not in _PACKAGE_KEYS}
-    kept |= {key: old[key] for key in _PACKAGE_KEYS if key in old} | ({"scripts": scripts} if scripts else {})
+    kept = {key: value for key, value in new.items() if key not in keys}
+    kept |= {key: old[key] for key in keys if key in old} | ({"scripts": scripts} if scripts else {})
     return None if kept == new else json.dumps(kept, indent=2)
 
 
