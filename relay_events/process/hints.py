@@ -16,6 +16,8 @@ _COMPLAINT = re.compile(
     re.I,
 )
 _UNAUTHORISED = re.compile(rb"\bE40[13]\b|ENEEDAUTH|\b401\b.{0,40}(unauthori[sz]ed|error)|got 401|no token found", re.I)
+_TURNED_AWAY = re.compile(r"refused|failed to connect", re.I)
+_LOCAL_PORT = re.compile(r"(?:localhost|127\.0\.0\.1|::1)\W{1,4}(?:port[ =])?(\d{4,5})\b")
 # Between quotes or before a colon, where a name may hold spaces; or one word.
 _PATHS = (
     re.compile(r"""['"‘`]([^'"’`\n]*/[^'"’`\n]*)"""),
@@ -27,6 +29,12 @@ _PATHS = (
 
 def about_hosts(refused: Sequence[str]) -> str:
     return f"The sandbox refused {_some(refused)}. If that is needed, add it to `hosts` under [access] in relay.toml."
+
+
+def local_ports(output: bytes) -> list[int]:
+    """The ports on loopback that a failed run could not reach. Its loopback is its own, so no proxy saw it try."""
+    lines = filter(_TURNED_AWAY.search, os.fsdecode(output[-_TAIL:]).splitlines())
+    return list(dict.fromkeys(int(port) for line in lines for port in _LOCAL_PORT.findall(line)))
 
 
 def about_paths(hidden: Sequence[Path]) -> str:

@@ -79,6 +79,10 @@ class Proxy:
         listed = any(only in (None, port) and _matches(host, name) for name, only in self._allowed)
         return listed and port not in self._log_ports
 
+    def could_list(self, port: int) -> bool:
+        """Whether an entry for this port on loopback would join it, where none does now."""
+        return port not in (*self._local, *self._log_ports, self.port)
+
     def _serve(self, listener: socket.socket, handler: Handler) -> None:
         def handle(client: socket.socket) -> None:
             with client, suppress(OSError, ValueError):

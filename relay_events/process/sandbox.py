@@ -42,7 +42,11 @@ class Confined:
 
     def kept_from(self, argv: Sequence[str], cwd: Path, output: bytes, *, failed: bool) -> str | None:
         """The hosts that were refused, and the hidden paths that a failed run asked for. As sentences."""
-        said = [hints.about_hosts(self.proxy.refused)] if self.proxy and self.proxy.refused else []
+        refused = [*self.proxy.refused] if self.proxy else []
+        if failed and self.proxy:
+            ports = (port for port in hints.local_ports(output) if str(port) != self.env.get("RELAY_PORT"))
+            refused += [f"localhost:{port}" for port in ports if self.proxy.could_list(port)]
+        said = [hints.about_hosts(list(dict.fromkeys(refused)))] if refused else []
         if (
             failed
             and self.view

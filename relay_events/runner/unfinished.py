@@ -70,7 +70,7 @@ class Unfinished:
         """What the open Build has written so far, the latest first."""
         build = self._read()
         assert build is not None
-        names = self._tree.work(build.start, self._workspace.installed).names
+        names = self._tree.work(self._start(build), self._workspace.installed).names
         there = (name for name in names if os.path.lexists(self._tree.path / name))
         return sorted(there, key=lambda name: -(self._tree.path / name).lstat().st_mtime_ns)[:MOST_NAMES]
 
@@ -92,14 +92,18 @@ class Unfinished:
 
     def shelve(self) -> None:
         """Copy the open Build's work out of the folder. What a person has committed there meanwhile is theirs."""
-        build, link = self._read(), self._tree.link
-        if build and self._tree.is_sound():
-            start, branch = build.start, Branch(self._place.repo, build.branch)
-            tip, placed = branch.read()
-            theirs = tip and link.was_committed_in() and tip == link.head()
-            if tip and theirs and branch.authors(tip, placed if placed != tip else None, start, self._place.base.tip()):
-                start = tip
-            self._tree.shelve(start, self._workspace.installed)
+        if (build := self._read()) and self._tree.is_sound():
+            self._tree.shelve(self._start(build), self._workspace.installed)
+
+    def _start(self, build: _Build) -> str:
+        """Where the builder's work begins: after any commit that a person has made in the folder."""
+        link, branch = self._tree.link, Branch(self._place.repo, build.branch)
+        if not link.was_committed_in():
+            return build.start
+        tip, placed = branch.read()
+        since = placed if placed != tip else None
+        theirs = tip and tip == link.head() and branch.authors(tip, since, build.start, self._place.base.tip())
+        return tip if tip and theirs else build.start
 
     def drop_if_overtaken(self, lane: Lane) -> str | None:
         """A run elsewhere may have done the interrupted one's work since. Says where the files were saved."""

@@ -147,6 +147,24 @@ def test_an_interrupted_build_keeps_its_files_on_a_base_that_has_moved(project, 
     assert sorted(project.requests("build")[1]["cut_short"]) == ["half.txt", "list.txt", "rates.csv"]
 
 
+def test_what_a_person_commits_after_a_crash_is_not_said_to_be_cut_short(project):
+    project.create()
+    project.script("Add", build=[{"write": {"half.txt": "half"}, "hang": True}])
+    project.relay("add", "Add a flag")
+    with project.serving() as server:
+        until(lambda: any(project.home.glob("*/worktrees/lane-1/half.txt")))
+        server.send_signal(signal.SIGKILL)
+        server.wait()
+    folder = next(project.home.glob("*/worktrees/lane-1"))
+    repos.write(folder, {"mine.txt": "mine"})
+    repos.git(folder, "add", "mine.txt")
+    repos.git(folder, "commit", "-qm", "Add mine")
+    project.script("Add", build=[{}])
+    project.run()
+    assert project.requests("build")[1]["cut_short"] == ["half.txt"]
+    assert [project.landed(name) for name in ("half.txt", "mine.txt")] == ["half", "mine"]
+
+
 @pytest.mark.parametrize("options", [(), ("--amend",)])
 def test_a_persons_commit_goes_through_the_checks_and_is_credited_to_no_agent(project, options):
     project.create()

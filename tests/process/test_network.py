@@ -53,6 +53,12 @@ def test_a_refused_host_is_named_even_if_the_run_goes_on(sandboxed, scheme):
     assert "refused elsewhere.invalid. " in done.kept_from
 
 
+def test_a_port_on_loopback_that_a_failed_run_could_not_reach_is_named(sandboxed, port):
+    assert f"refused localhost:{port}. " in curl(sandboxed, (), f"http://127.0.0.1:{port}").kept_from
+    assert curl(sandboxed, (), "http://127.0.0.1:$PORT").kept_from is None
+    assert curl(sandboxed, (), f"http://127.0.0.1:{port}", (port,)).kept_from is None
+
+
 def test_there_is_no_way_round_the_proxy(sandboxed, port):
     assert curl(sandboxed, ("shop.invalid",), f"--noproxy '*' http://127.0.0.1:{port}").exit_code == 7
     assert curl(sandboxed, (f"localhost:{port}",), f"http://localhost:{port}", network=False).exit_code == 7
