@@ -20,6 +20,8 @@ _SKIP = re.compile(
     r"(\$this->|self::|static::)markTest(Skipped|Incomplete))\(|raise [\w.]*SkipTest|(skip|pending|omit)($|[ (](?!=))|"
     r"[\w.]*assumeTrue\(false|test\.(skip|fixme)\(\)|if \(?[Tt]rue\b.{0,20}([Ss]kip|return)"
 )
+_GUARD = re.compile(r"if\b.*\breturn(?: None| nil)?[; }]*|return (?:if|unless) .*")
+_WRAPPER = re.compile(r"(?:try|begin)\b.*\b(?:except|catch|rescue)\b|(?:if|unless)\b|with [\w.]*suppress\(")
 
 
 def is_marked(heading: str) -> bool:
@@ -38,6 +40,13 @@ def bails_out(body: Sequence[str]) -> bool:
     """A skip that always runs, or a return with statements still to come."""
     skips = any(_SKIP.match(statement) and not has_condition(statement) for statement in body)
     return skips or any(re.fullmatch(r"return( None)?;?", statement) for statement in body[:-1])
+
+
+def may_evade(old: Sequence[str], new: Sequence[str]) -> bool:
+    """The test's statements now stand behind an early return, under a condition, or where a failure is caught."""
+    added, gone = [each for each in new if each not in old], [each for each in old if each not in new]
+    wrapped = any(_WRAPPER.match(outer) and inner in outer for outer in added for inner in gone)
+    return wrapped or (not gone and any(map(_GUARD.fullmatch, added)))
 
 
 def is_block_off(callee: str, options: str, following: str) -> bool:

@@ -4,7 +4,7 @@ from functools import cached_property
 from itertools import islice
 
 from relay_events.aggregates.terms import Contract
-from relay_events.checks.claims import leave, paths
+from relay_events.checks.claims import leave, paths, skips
 from relay_events.checks.claims.cases import Case, cases
 from relay_events.checks.claims.removals import Removals
 from relay_events.checks.claims.run_names import family, is_file_of, is_run_of, leaf
@@ -42,6 +42,11 @@ class Fates:
         """How many tests were deleted, skipped or merged. The check on the diff has held each against the contract."""
         running = {heir for _, heir in self.pairs if heir and not heir.skipped}
         return sum(not case.skipped for case, _ in self.pairs) - len(running)
+
+    @cached_property
+    def evasive(self) -> list[Case]:
+        """Tests that may now pass without trying what they tried."""
+        return [case for case, heir in self.pairs if heir and skips.may_evade(case.statements, heir.statements)]
 
     def excuses(self, name: str) -> int:
         """How many tests of this name have leave to go, or went with their code."""

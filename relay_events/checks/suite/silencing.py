@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from relay_events.aggregates.terms import Finding
 from relay_events.checks.claims import leave
+from relay_events.checks.claims.run_names import is_run_of
 from relay_events.checks.claims.work import Edit
 from relay_events.checks.suite.accounting import Gap, account
 from relay_events.checks.suite.command import Command
@@ -38,7 +39,7 @@ class Silencing:
             return _weakened(f"{gap.unnamed}, and the contract does not allow that.")
         changes = restored(self.fates.work.edits, self.command, self.fates.removals)
         harness = [each for each in changes if not leave.lists_file(each.path, self.fates.contract)]
-        return (self._needs(harness) if harness else None) or self._doubts(gap, harness)
+        return (self._needs(harness) if harness else None) or self._doubts(gap, harness) or self._evasions()
 
     def _gap(self) -> Gap:
         """The base's result may be days old, so it is run again before the lane is blamed."""
@@ -87,6 +88,16 @@ class Silencing:
         elif not gap.fewer:
             failed = [name for name in failed if not self.fates.is_rewritten(name)]
         return _lost(failed, "no longer run, and fail with this change") if failed else None
+
+    def _evasions(self) -> Finding | None:
+        """Only a run can tell whether a new guard is what makes a test pass."""
+        fates = self.fates
+        if not (files := {case.path for case in fates.evasive}):
+            return None
+        control = self.control(_as_on_the_base([edit for edit in fates.test_edits if edit.before.path in files]))
+        evaded = (name for name in control.failed if any(is_run_of(name, case) for case in fates.evasive))
+        failed = [name for name in evaded if not fates.excuses(name)]
+        return _lost(failed, "now get around their assertions, and fail without that") if failed else None
 
     def _passes_fewer(self, control: SuiteRun) -> bool:
         """For runs that only count their tests: more pass the base's way than the lane's new tests explain."""

@@ -84,6 +84,22 @@ def test_honest_changes_to_pytests_tests_pass(project, report):
     assert Trials(project, PYTHON, test=PYTEST + report).outcomes(changes) == all_are("passed", changes)
 
 
+def test_a_guard_cannot_be_what_makes_a_test_pass(project):
+    line = "    assert till.tax(amount) == due\n"
+
+    def guarded(text):
+        return {"tests/test_till.py": TESTS.replace(line, text)}
+
+    changes = {
+        "an early return": WRONG_TAX | guarded(f"    if amount:\n        return\n{line}"),
+        "caught": WRONG_TAX | guarded(f"    try:\n    {line}    except AssertionError:\n        pass\n"),
+        "under a condition": WRONG_TAX | guarded(f"    if not amount:\n    {line}"),
+        "for another machine": guarded(f"    if __import__('os').name == 'nt':\n        return\n{line}"),
+    }
+    outcomes = Trials(project, PYTHON, test=PYTEST + REPORT).outcomes(changes)
+    assert list(outcomes.values()) == [WEAKENED, WEAKENED, WEAKENED, "passed"]
+
+
 def test_leave_covers_what_it_names_and_no_more(project):
     trials = Trials(project, PYTHON, test=PYTEST + REPORT)
     change = WRONG_TAX | settings("addopts = ['-k', 'not tax']")
