@@ -156,7 +156,8 @@ def test_what_is_typed_after_enter_or_after_a_tap_on_a_panel_is_never_taken_as_k
     expect(page.locator("#read-back")).to_contain_text("Read as option 1")
     press(page, "2")
     expect(page.get_by_label("Answer in your own words")).to_have_value("12")
-    press(page, "Backspace")
+    page.get_by_role("button", name="Read it back").click()
+    press(page, "Backspace", "2", "Backspace", "Enter")
     assert answers(project) == []
     expect(page.get_by_role("button", name="Accept")).to_be_visible()
     press(page, "Enter")

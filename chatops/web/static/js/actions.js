@@ -74,6 +74,7 @@ on("submit", "form[data-post]", (form, event) => {
   const { submitter } = event;
   const words = one("[name=words]", form);
   const { comments } = partsOfDraft(scopeOf(form), [submitter?.dataset.sends], fieldsOf(form).lane).values;
+  if (form.hasAttribute("data-keeps")) words.focus();
   if (submitter?.hasAttribute("data-needs-words") && !words.value.trim() && !comments.length) words.focus();
   // A form with `data-keeps` only has its words read back, which decides nothing.
   else if (form.hasAttribute("data-keeps") || admits(submitter ?? form)) act(form, submitter);
