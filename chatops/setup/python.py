@@ -40,7 +40,7 @@ def python(survey: Survey) -> Recipe | None:
         setup = "env -u VIRTUAL_ENV POETRY_VIRTUALENVS_IN_PROJECT=true poetry install --no-interaction"
         return recipe("Python with Poetry", f".venv/bin/python {runner if names_pytest else own}", setup)
 
-    own_code = "PYTHONPATH=src:." if any(path.startswith("src/") for path in survey.files) else "PYTHONPATH=."
+    own_code = f"PYTHONPATH={':'.join([*_code_folders(survey), '.'])}"
     packages = _packages(survey, requirements)
     # An install builds or generates these in the checkout. A version can be copied, but code must be the lane's own.
     built = _installable(survey) and any(path.endswith((".so", "_pb2.py")) for path in survey.ignored)
@@ -61,6 +61,15 @@ def python(survey: Survey) -> Recipe | None:
         return recipe("Python with unittest", f"{own_code} python3 {own}")
     setup = " ".join([_WITH_UV if survey.on_path("uv") else _WITH_PIP, *packages, "pytest"])
     return recipe("Python with pip", f"{own_code} .venv/bin/python {runner}", setup)
+
+
+def _code_folders(survey: Survey) -> list[str]:
+    """`src`, and the folders that setuptools or Poetry is told to take packages from."""
+    settings = "\n".join(map(survey.text, _SETTINGS))
+    told = re.findall(
+        r"""(?:\b(?:where|from) *=|find_packages\(|(?:""|'') *[=:]|^\s+=)[ \["']*([\w/-]+)""", settings, re.M
+    )
+    return [name for name in dict.fromkeys(["src", *told]) if any(path.startswith(f"{name}/") for path in survey.files)]
 
 
 def _packages(survey: Survey, requirements: list[str]) -> list[str]:

@@ -63,6 +63,8 @@ def init(project, only_fakes):
             "-e . 'pytest>=8' freezegun",
             JUNIT,
         ),
+        ({**PYTHON, "lib/a.py": "", "setup.cfg": "package_dir =\n  = lib"}, "pip", "PYTHONPATH=lib:. "),
+        ({**PYTHON, "lib/a.py": "", "pyproject.toml": '[tool.setuptools]\nwhere = ["lib"]'}, "pip", "=lib:. "),
         ({"tests/test_a.py": "import unittest"}, None, "python3 -m unittest discover -s tests"),
         ({**package("vitest"), "package-lock.json": ""}, "npm ci", "npm run test -- --reporter=default"),
         ({**package("vitest run"), "pnpm-lock.yaml": ""}, "pnpm install", "pnpm run test --reporter=default"),
