@@ -15,6 +15,7 @@ from relay_events.diff import FileChange
 from relay_events.git.program import records
 from relay_events.git.repo import Repo
 from relay_events.secrets import masking
+from relay_events.secrets.archives import unpacked
 from relay_events.secrets.masking import Masker
 from relay_events.secrets.shapes import Found
 from relay_events.settings_file import FILE_NAME
@@ -62,7 +63,8 @@ class Scanner:
             if (path, text) != (change.path, after):
                 mode, _, blob = git("ls-tree", commit, "--", change.path).split()[:3]
                 if text != after:
-                    content = text.encode(encoding, _errors(encoding))
+                    marks = "".join(f"{mark[0]}\n" for mark in _new_marks(text, after))
+                    content = text.encode(encoding, _errors(encoding)) if encoding else marks.encode()
                     blob = git("hash-object", "-w", "--no-filters", "--stdin", stdin=content)
                 entries += [f"0 {'0' * len(blob)}\t{change.path}", f"{mode} {blob}\t{path}"]
         if not entries:
@@ -112,13 +114,13 @@ class Scanner:
     def _secrets_in(self, text: str) -> set[str]:
         return {_bare(text[each.start : each.end]) for each in self._masker.find(text)}
 
-    def _texts(self, changes: list[FileChange]) -> Iterator[tuple[FileChange, str, str, str]]:
+    def _texts(self, changes: list[FileChange]) -> Iterator[tuple[FileChange, str, str, str | None]]:
         for change in changes:
             if change.after is not None:
                 yield change, self._read(change.before)[0], *self._read(change.after)
 
-    def _read(self, content: bytes | None) -> tuple[str, str]:
-        """A file's text, and the encoding that turns it back into the same bytes."""
+    def _read(self, content: bytes | None) -> tuple[str, str | None]:
+        """A file's text, and the encoding that turns it back into the same bytes. A compressed file has none."""
         content = content or b""
         if large := _TOO_LARGE.fullmatch(content):
             content = self._repo.git.raw("cat-file", "blob", large[1].decode())
@@ -126,6 +128,8 @@ class Scanner:
             store, name = self._repo.config().get("lfs.storage", "lfs"), pointer[1].decode()
             file = self._repo.common_dir / store / "objects" / name[:2] / name[2:4] / name
             content = file.read_bytes() if file.is_file() else content
+        if inner := unpacked(content):
+            return inner.decode(errors="replace"), None
         wide = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
         encoding = wide.get(content[:2], "utf-8") if len(content) % 2 == 0 else "utf-8"
         return content.decode(encoding, _errors(encoding)), encoding

@@ -1,5 +1,9 @@
 import base64
+import gzip
 import hashlib
+import io
+import lzma
+import zipfile
 
 import pytest
 
@@ -91,3 +95,21 @@ def test_a_secret_is_found_in_an_earlier_commit_and_in_a_message(history):
     assert history.scanner.first_leak(removed)[0] == added
     assert history.scanner.first_leak(removed, added) is None
     assert history.scanner.first_leak(told, removed)[0] == told
+
+
+def zipped(content):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("README", "Nothing here")
+        archive.writestr(".env", content)
+    return packed.getvalue()
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, lzma.compress, zipped])
+def test_a_compressed_file_with_a_secret_gives_way_to_a_mark(history, pack):
+    filler = b"DEBUG=1\n" * 50
+    files = {"backup": pack(filler + f"API_TOKEN={KNOWN}\n".encode()), "sound": pack(filler), "cut": pack(filler)[:20]}
+    commit = history.commit(files)
+    assert [leak.path for leak in history.leaks(commit)] == ["backup"]
+    tree = history.scanner.without_secrets(commit)
+    assert history.repo.read(tree, "backup").startswith(b"[secret removed by Relay")
+    assert history.repo.read(tree, "sound") == files["sound"]
