@@ -172,7 +172,12 @@ def hold(
         _done(name, as_json, f"The hold of {' and '.join(session.do(as_, holds.lift, name))} on {name} is lifted.")
     else:
         session.do(as_, holds.hold, name, note)
-        _done(name, as_json, f"{name} is on hold. You can still answer it, and `relay hold {name} --lift` lets others.")
+        holder = as_ or "You"
+        _done(
+            name,
+            as_json,
+            f"{name} is on hold. {holder} can still answer it, and `relay hold {name} --lift` lets others.",
+        )
 
 
 @commands.command(epilog="Example: `relay evidence D3`")
