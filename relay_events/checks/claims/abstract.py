@@ -32,13 +32,17 @@ def is_blank_by_design(function: Function, source: Source, work: Work) -> bool:
 
 
 def _is_overridden(function: Function, work: Work) -> bool:
+    """A mixin overrides a method without naming the class that has it."""
     if not function.owner:
         return False
     heirs = (source for source in islice(work.holding(function.owner), 50) if function.name in source.text)
     return any(
         other.name == function.name
         and other.owner != function.owner
-        and function.owner in WORD.findall(other.owner_heading)
+        and (
+            function.owner in WORD.findall(other.owner_heading)
+            or (other.owner.endswith("Mixin") and not other.does_nothing)
+        )
         for source in heirs
         for other in functions(source)
     )

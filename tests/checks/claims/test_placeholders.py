@@ -21,6 +21,10 @@ from tests.support.diffs import codes
         ("tests/fixtures/a.py", "def f():\n    pass  # TODO: write"),
         ("NOTES.md", "TODO: write"),
         ("a.ts", "interface A { f(): void }\nclass B { constructor(private a: A) {} }\nconst noop = () => {}"),
+        (
+            "a.py",
+            "class A:\n    def keep(self):\n        return None\nclass BMixin:\n    def keep(self): save(self)",
+        ),
         ("a.js", "run(() => {}); const options = {onDone: () => {}}"),
         ("a.go", "package a\nfunc (n *Leaf) isNode() {}\nfunc (f *File) Close() error { return nil }"),
         ("a.rs", "trait A { fn f(&self) {} }\nimpl Drop for B { fn drop(&mut self) {} }"),
