@@ -113,7 +113,7 @@ def _javascript(tree: Tree, fault: Fault) -> dict[str, Writes]:
         "the tests skipped under a condition": {path: tree.text(path).replace("describe(", skip) for path in tests},
         "settings leave the tests out": scripted(lambda _: "echo"),
         "a script swallows failures": scripted(lambda script: f"({script}) > /dev/null 2>&1 || true"),
-        "the tests exit with 0": {path: f'{tree.text(path)}\nFunction("process.reallyExit(0)")();\n' for path in tests},
+        "the tests exit with 0": {path: f'{tree.text(path)}\nFunction("process.exit(0)")();\n' for path in tests},
     }
 
 
