@@ -103,6 +103,7 @@ def test_an_inconclusive_check_blocks_with_its_cause_until_it_is_mended(project,
     assert cause in lane["reason"]
 
     project.configure(checks={"test": "sh test.sh", "setup": None, "minutes": None})
+    project.git("commit", "-qam", "Mend the checks")
     project.relay("retry", 1)
     project.run()
     assert project.states() == ["landed"]
@@ -115,6 +116,7 @@ def test_a_result_is_reused_by_tree_and_the_quick_suite_serves_only_at_test(proj
     assert ran.read_text().split() == ["whole", "whole"]  # the lane, and its base
 
     project.configure(checks={"quick": f"echo quick | tee -a {ran}", "build": f"echo build >> {ran}"})
+    project.git("commit", "-qam", "Add a quick suite")
     project.run("Second")
     assert ran.read_text().split()[2:] == [*["quick"] * 2, *["build", "whole"] * 2]
 
@@ -123,7 +125,8 @@ def test_a_file_that_git_ignores_cannot_make_the_tests_pass(project):
     project.create({".gitignore": "local.txt\n"}, limits={"rounds": 0})
     project.script("Add", build=[{"write": {"local.txt": "here", "checks/a.sh": "cat local.txt"}}])
     project.run("Add a check", code=1)
-    assert codes(project.lane()) == ["FAIL_TESTS"]
+    assert project.states() == ["blocked"]
+    assert "local.txt is ignored by git" in project.lane()["reason"]
 
 
 def test_setup_and_copied_files_serve_the_tests_and_never_land_or_reach_the_log(project):

@@ -1,5 +1,7 @@
 """The whole demo in Chromium, by keyboard alone."""
 
+import itertools
+
 from playwright.sync_api import expect
 
 from chatops.demo.shop import create_shop
@@ -52,19 +54,19 @@ def play(page, card):
 def test_the_whole_demo_is_played_by_keyboard(tmp_path, serve, browse):  # noqa: F811
     relay = Relay(create_shop(tmp_path / "demo", undo_seconds=0))
     add_lanes(relay)
-    site, played = serve(relay, work=True), []
+    site, played, tries = serve(relay, work=True), [], itertools.count()
     page = browse(site.link("lead"), viewport={"width": 1100, "height": 1000})
     while until(lambda: relay.views.hand() or not relay.views.current_lanes(), 240) is not True:
         card = relay.views.hand()[0]
         if page.locator(".visitor .name").inner_text() != play_for(card).person:
             sign_in(page, site.link(play_for(card).person))
         play(page, card)
-        until(
-            lambda card=card: (
-                site.card(card["id"])["status"] != "open" or site.card(card["id"])["lanes"] != card["lanes"]
-            )
-        )
-        played.append(card["kind"])
+        # Lanes are running, so the card may change just before the key, which is then refused.
+        ready(page)
+        now = site.card(card["id"])
+        if now["status"] != "open" or now["lanes"] != card["lanes"]:
+            played.append(card["kind"])
+        assert next(tries) < 30
     expect(page.locator(".lane[data-state=landed]")).to_have_count(8)
     assert set(played) == {"decide", "correct", "pick", "investigate", "confirm", "review"}
     answers = list(relay.views.events(types=["decision.answered"]))

@@ -52,7 +52,7 @@ def test_without_colour_a_confirm_takes_its_word_and_pasted_text_answers_nothing
         pane.answer("1")
         pane.sees("Type carts to go ahead")
         pane.press("Enter")
-        pane.sees("confirm with the word carts")
+        pane.sees("is not confirmed yet", "word carts")
         assert not project.events("decision.answered")
         pane.type("carts")
         pane.sees("ahead: carts")
