@@ -17,7 +17,7 @@ from relay_events.bootstrap import Relay
 from relay_events.errors import RelayError
 from relay_events.git.base import Base
 from relay_events.git.program import Git, complaint, hide_credentials, operand
-from relay_events.git.repo import NETWORK_SECONDS
+from relay_events.git.remotes import NETWORK_SECONDS
 from relay_events.log.address import Address
 from relay_events.log.exposure import takes_anyone
 from relay_events.runner.consulting import spec_for

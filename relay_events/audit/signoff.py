@@ -26,7 +26,7 @@ def range_to_sign(app: Application, base: Base, commits: str, *, head_is_base: b
     ]
     tips = dict.fromkeys(names, base.tip(fetch=True))
     if base.remote:
-        base.repo.fetch(base.remote, f"+refs/tags/*:{_REMOTE_TAGS}/*")
+        base.repo.remotes.fetch(base.remote, f"+refs/tags/*:{_REMOTE_TAGS}/*")
     return release(base.repo, app.views, app.journal.log_id(), commits, partial(_locate, base, tips))
 
 

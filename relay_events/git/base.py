@@ -58,7 +58,7 @@ class Base:
         tip = None if self.remote and fetch else self.repo.resolve(self.ref)
         if tip is None and self.remote:
             try:
-                self.repo.fetch(self.remote, f"+{self._head}:{self.ref}")
+                self.repo.remotes.fetch(self.remote, f"+{self._head}:{self.ref}")
                 tip = self.repo.resolve(self.ref)
             except GitError as error:
                 if error.code != "no_remote_ref":
@@ -93,7 +93,7 @@ class Base:
             try:
                 if self.remote:
                     # The lease only adds a condition to this fast-forward: a remote that was rewound refuses it.
-                    self.repo.push(self.remote, f"{new}:{self._head}", force_with_lease=old)
+                    self.repo.remotes.push(self.remote, f"{new}:{self._head}", force_with_lease=old)
                 else:
                     self._move_here(old, new)
             except GitError as error:

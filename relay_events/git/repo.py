@@ -1,8 +1,7 @@
-"""A repository's commits, refs and remotes. Nothing here touches a checkout's files."""
+"""A repository's commits and refs. Nothing here touches a checkout's files."""
 
 import os
 import re
-import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -13,10 +12,10 @@ from typing import Self
 from relay_events.diff import FileChange
 from relay_events.errors import Refused
 from relay_events.git import compare
-from relay_events.git.program import Git, GitError, complaint, hide_credentials, operand, records
+from relay_events.git.program import Git, GitError, complaint, operand, records
+from relay_events.git.remotes import Remotes
 from relay_events.git.tree import RevisionTree
 
-NETWORK_SECONDS = 120.0
 _SIGNING_SECONDS = 60.0
 _CONFIG_SECONDS = 5
 _FULL_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
@@ -53,7 +52,7 @@ class Repo:
         plain = (f"core.attributesFile={os.devnull}", f"core.bigFileThreshold={compare.LARGEST_FILE}")
         self._plain = Git(git_dir, git_dir, index=git_dir / "relay-no-index", settings=plain)
         self._config: tuple[tuple[int, float] | None, dict[str, str]] = (None, {})
-        self._talking = threading.Lock()
+        self.remotes = Remotes(self.git, root, common_dir, self.config)
         self._changes_of_ids = lru_cache(maxsize=2)(partial(compare.changes, self._plain))
         self._tree_of_id = lru_cache(maxsize=1024)(self._tree)
         self._outline_of_tree = lru_cache(maxsize=32)(self._outline)
@@ -261,23 +260,6 @@ class Repo:
         """A remote's address as it was configured, with any credentials."""
         return self.config().get(f"remote.{remote}.url")
 
-    def fetch(self, remote: str, *refspecs: str) -> None:
-        """Fetch just these refs."""
-        options = ("--no-tags", "--no-prune", "--no-write-fetch-head", "--no-auto-maintenance")
-        self._talk("fetch", options, remote, refspecs)
-
-    def push(self, remote: str, refspec: str, force_with_lease: str | None = None) -> None:
-        """Push one ref. With a lease, only if the remote's ref is at that commit ("" for: is not there)."""
-        options = ["--no-follow-tags"]
-        if force_with_lease is not None:
-            options.append(f"--force-with-lease={refspec.rpartition(':')[2]}:{force_with_lease}")
-        self._push_large_files(remote, refspec.partition(":")[0])
-        self._talk("push", options, remote, [refspec])
-
-    def delete_remote_refs(self, remote: str, folder: str) -> None:
-        """Delete all of the remote's refs in a folder of Relay's own, by mirroring an empty one onto it."""
-        self._talk("push", ["--no-follow-tags", "--prune"], remote, [f"refs/relay/nothing/*:{folder}/*"])
-
     def _tree(self, commit: str) -> str:
         return self.git("rev-parse", "--verify", f"{operand(commit)}^{{tree}}")
 
@@ -290,26 +272,6 @@ class Repo:
             {path: commit for commit, path in modules},
             tuple(listing[listing.rindex("\0", 0, end) + 1 : end] for end in ends),
         )
-
-    def _push_large_files(self, remote: str, commit: str) -> None:
-        """LFS uploads them in a hook, and hooks are off. Without them nobody could check the commit out."""
-        store = self.common_dir / self.config().get("lfs.storage", "lfs") / "objects"
-        if "filter.lfs.clean" in self.config() and any(store.glob("*/*")):
-            is_folder = not self.remote_url(remote) and (self.root / remote).is_dir()
-            target = (self.root / remote).resolve().as_uri() if is_folder else remote
-            done = self.git.attempt("lfs", "push", operand(target), operand(commit), timeout=NETWORK_SECONDS)
-            if done.returncode:
-                cause = f"git lfs push {hide_credentials(remote)} failed ({complaint(done)})."
-                raise GitError("push_failed", f"{cause} Check git-lfs, and your access to the remote's large files.")
-
-    def _talk(self, verb: str, options: Iterable[str], remote: str, refspecs: Iterable[str]) -> None:
-        words = (verb, "--recurse-submodules=no", *options, operand(remote), *map(operand, refspecs))
-        with self._talking:  # Both verbs write the remote-tracking refs, and would fail on each other's locks.
-            done = self.git.attempt(*words, timeout=NETWORK_SECONDS)
-        if done.returncode:
-            code = "no_remote_ref" if b"couldn't find remote ref" in done.stderr else f"{verb}_failed"
-            cause = f"git {verb} {hide_credentials(remote)} failed ({complaint(done)})."
-            raise GitError(code, f"{cause} Check the remote and your access to it.")
 
     def _update_refs(self, refs: Iterable[str], *words: str, stdin: bytes = b"") -> None:
         git = replace(self.git, settings=("core.filesRefLockTimeout=1000",))

@@ -30,7 +30,7 @@ def remote_of(place: Workplace) -> str | None:
 def push(place: Workplace, lane: int, commit: str) -> None:
     if remote := remote_of(place):
         check_push(place, commit, place.snapshots.get(Lane, lane).pushed)
-        place.repo.push(remote, f"{commit}:{_refs(place, lane)}/{commit}")
+        place.repo.remotes.push(remote, f"{commit}:{_refs(place, lane)}/{commit}")
 
 
 def share(place: Workplace, job: Job, lane: int, commit: str) -> bool:
@@ -78,7 +78,7 @@ def withdraw(place: Workplace, lane: Lane) -> None:
     if not (lane.head and (remote := remote_of(place))):
         return
     _fetch(place, lane.number)
-    place.repo.delete_remote_refs(remote, _refs(place, lane.number))
+    place.repo.remotes.delete_refs(remote, _refs(place, lane.number))
 
 
 def insist(place: Workplace, job: Job, lane: int, attempt: Callable[[], T]) -> T:
@@ -102,7 +102,7 @@ def insist(place: Workplace, job: Job, lane: int, attempt: Callable[[], T]) -> T
 
 def _fetch(place: Workplace, lane: int) -> None:
     if remote := remote_of(place):
-        place.repo.fetch(remote, f"+{_refs(place, lane)}/*:{_refs(place, lane)}/*")
+        place.repo.remotes.fetch(remote, f"+{_refs(place, lane)}/*:{_refs(place, lane)}/*")
 
 
 def _refs(place: Workplace, lane: int) -> str:

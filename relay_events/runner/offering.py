@@ -65,14 +65,14 @@ def push(place: Workplace, lane: Lane, request: PullRequest) -> None:
             mend = f"Put it back to {request.pushed[:12]}, or merge it by hand, which counts as outside the gate."
         raise RelayError("branch_taken", f"{cause} {mend}")
     check_push(place, commit, there, request.offer.parent)
-    place.repo.push(_remote(place), f"{commit}:refs/heads/{lane.branch}", force_with_lease=there or "")
+    place.repo.remotes.push(_remote(place), f"{commit}:refs/heads/{lane.branch}", force_with_lease=there or "")
 
 
 def fetch(place: Workplace, lane: Lane, ref: str) -> str | None:
     """The commit of a ref on the remote, if it has that ref."""
     here = f"refs/relay/offers/{lane.number}/remote"
     try:
-        place.repo.fetch(_remote(place), f"+{ref}:{here}")
+        place.repo.remotes.fetch(_remote(place), f"+{ref}:{here}")
     except GitError as error:
         if error.code != "no_remote_ref":
             raise

@@ -3,7 +3,6 @@ import os
 import pytest
 
 from relay_events.errors import Refused
-from relay_events.git import repo as repo_module
 from relay_events.git.program import GitError, hide_credentials
 from relay_events.git.repo import Repo
 from tests.support.repos import add_remote, commit, git, make_repo, script, write
@@ -130,11 +129,11 @@ def test_push_with_a_lease(repo, root, start, tmp_path):
     remote = add_remote(root, tmp_path / "remote")
     assert (repo.remote_url("origin"), repo.remote_url("other")) == (str(remote), None)
     new = commit(root, {"n": ""})
-    repo.push("origin", f"{new}:refs/heads/lane", force_with_lease="")
+    repo.remotes.push("origin", f"{new}:refs/heads/lane", force_with_lease="")
     for lease in (None, start):
         with pytest.raises(GitError, match="rejected"):
-            repo.push("origin", f"{start}:refs/heads/lane", force_with_lease=lease)
-    repo.push("origin", f"{start}:refs/heads/lane", force_with_lease=new)
+            repo.remotes.push("origin", f"{start}:refs/heads/lane", force_with_lease=lease)
+    repo.remotes.push("origin", f"{start}:refs/heads/lane", force_with_lease=new)
     assert git(remote, "rev-parse", "lane") == start
 
 
@@ -142,29 +141,29 @@ def test_large_files_reach_the_remote_before_their_commit(repo, root, start, tmp
     remote, lfs = add_remote(root, tmp_path / "remote"), script(tmp_path / "bin/git-lfs", "echo over quota >&2; exit 2")
     monkeypatch.setenv("PATH", str(lfs.parent), prepend=os.pathsep)
     git(root, "config", "filter.lfs.clean", "git-lfs clean -- %f")
-    repo.push("origin", f"{start}:refs/heads/with-none")
+    repo.remotes.push("origin", f"{start}:refs/heads/with-none")
     write(root, {".git/lfs/objects/ab/cd/abcd": "large"})
     with pytest.raises(GitError, match="over quota"):
-        repo.push("origin", f"{start}:refs/heads/lane")
+        repo.remotes.push("origin", f"{start}:refs/heads/lane")
     assert git(remote, "branch", "--list", "lane") == ""
     script(lfs, f"echo $@ > '{tmp_path}/asked'")
-    repo.push("origin", f"{start}:refs/heads/lane")
+    repo.remotes.push("origin", f"{start}:refs/heads/lane")
     assert ((tmp_path / "asked").read_text(), git(remote, "rev-parse", "lane")) == (f"push origin {start}\n", start)
 
 
 def test_credentials_are_hidden(repo, tmp_path):
     assert hide_credentials("at https://me:p@ss@forge/x@y") == "at https://***@forge/x@y"
     with pytest.raises(GitError) as failure:
-        repo.fetch(f"file://me:secret@{tmp_path}/missing", "main")
+        repo.remotes.fetch(f"file://me:secret@{tmp_path}/missing", "main")
     assert "secret" not in failure.value.message
 
 
 def test_a_silent_remote_times_out(repo, root, tmp_path, monkeypatch):
     add_remote(root, tmp_path / "remote")
     git(root, "config", "remote.origin.uploadpack", script(tmp_path / "silent", "sleep 600"))
-    monkeypatch.setattr(repo_module, "NETWORK_SECONDS", 0.2)
+    monkeypatch.setattr("relay_events.git.remotes.NETWORK_SECONDS", 0.2)
     with pytest.raises(GitError, match="no answer"):
-        repo.fetch("origin", "main")
+        repo.remotes.fetch("origin", "main")
 
 
 @pytest.mark.parametrize("hashing", ["sha1", "sha256"])

@@ -7,7 +7,8 @@ from relay_events.errors import RelayError
 from relay_events.git.base import Base
 from relay_events.git.forges.address import connect
 from relay_events.git.program import complaint, operand
-from relay_events.git.repo import NETWORK_SECONDS, Repo
+from relay_events.git.remotes import NETWORK_SECONDS
+from relay_events.git.repo import Repo
 from relay_events.settings import Settings
 
 _TRIAL = "relay/doctor"
