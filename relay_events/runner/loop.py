@@ -114,7 +114,7 @@ class Runner:
         agents, tests = settings.parallel, self._benches.size + 2
         # Workers bring benches of their own.
         tests += agents if settings.workers.enabled else 0
-        return {"agents": agents, "talk": agents, "tests": tests, "chores": 16, "train": 1, "forge": 1}[pool]
+        return {"agents": agents, "talk": agents, "tests": tests, "chores": 64, "train": 1, "forge": 1}[pool]
 
     def _idle(self, now: float) -> bool:
         waits = any(parked.soon or parked.until <= time.monotonic() for parked in self._parked.values())

@@ -68,6 +68,13 @@ def release(place: Workplace, workspace: Workspace) -> str | None:
     return " and ".join(filter(None, saved)) or None
 
 
+def free(place: Workplace, name: str) -> None:
+    """Make a spare of an idle folder whose owner will probably not need it again."""
+    with _lock(place, "pool"):
+        if disk.is_folder(place.folder / "worktrees" / name):
+            _evict(place, name)
+
+
 def tell(place: Workplace, workspace: Workspace, saved: str | None) -> None:
     if saved and (lane := lane_of(place, workspace)):
         place.record(handwork.record_saved, lane, saved, place.worker)
@@ -144,18 +151,25 @@ def _vacate(place: Workplace, *, only_unowned: bool = False) -> Workspace | None
     """A spare, made if need be from the folder that has been idle longest. The caller holds the pool's lock."""
     folders = [path for path in _folders(place) if path.name.startswith(_UNOWNED) or not only_unowned]
     for path in sorted(folders, key=lambda path: (not path.name.startswith(_UNOWNED), path.stat().st_mtime)):
-        try:
-            with _lock(place, path.name).acquire(blocking=False):
-                workspace = Workspace(place, path.name)
-                if path.name.startswith("spare-"):
-                    return workspace
-                tell(place, workspace, _secure(place, workspace))
-                return _make_spare(place, workspace)
-        except Timeout:
-            continue
-        except (RelayError, OSError) as error:
-            log.warning("A worktree stays, since its work could not be saved", worktree=path.name, cause=str(error))
+        if spare := _evict(place, path.name):
+            return spare
     return None
+
+
+def _evict(place: Workplace, name: str) -> Workspace | None:
+    """Make a spare of the folder, unless somebody holds it. The caller holds the pool's lock."""
+    try:
+        with _lock(place, name).acquire(blocking=False):
+            workspace = Workspace(place, name)
+            if name.startswith("spare-"):
+                return workspace
+            tell(place, workspace, _secure(place, workspace))
+            return _make_spare(place, workspace)
+    except Timeout:
+        return None
+    except (RelayError, OSError) as error:
+        log.warning("A worktree stays, since its work could not be saved", worktree=name, cause=str(error))
+        return None
 
 
 def _secure(place: Workplace, workspace: Workspace) -> str | None:

@@ -12,7 +12,7 @@ from relay_events.application import landings, troubles
 from relay_events.errors import RelayError
 from relay_events.policy import turns
 from relay_events.policy.course import standing
-from relay_events.runner import drops, exchange, offering
+from relay_events.runner import drops, exchange, offering, pool
 from relay_events.runner.benches import Benches
 from relay_events.runner.commits import anchor, landing_commit
 from relay_events.runner.job import Job, Later, Stopped
@@ -114,7 +114,7 @@ def _run_train(place: Workplace, train: Train, job: Job, lanes: list[Lane]) -> L
         moved = [offering.offer(place, train, lane) for lane in lanes]
         return None if any(moved) else Later(place.settings.land.poll_seconds)
     later = None
-    # The tests take longest, so the gate's own work and the commits are done while they run.
+    # Tests take longest, so the gate's work, the commits and some of a long train's tidying are done while they run.
     with ThreadPoolExecutor(1) as background:
         while placed := train.line_up(lanes):
             if (stuck := _in_the_way(place, train.base, placed)) is not None:
@@ -128,6 +128,9 @@ def _run_train(place: Workplace, train: Train, job: Job, lanes: list[Lane]) -> L
                 lanes = [car.lane for car in coupled]
                 continue
             testing, cars = early or background.submit(test), _commits(place, train.base, coupled)
+            for car in coupled if len(coupled) > place.parallel else ():
+                if not testing.done():
+                    pool.free(place, f"lane-{car.lane.number}")
             if (check := testing.result()).result != "passed":
                 lanes = train.split(coupled)
                 continue
