@@ -14,7 +14,7 @@ from chatops.slack.patience import Complaints
 from chatops.slack.people import People
 from chatops.slack.views.scene import Scene
 from relay_events.aggregates.base import Actor
-from relay_events.aggregates.delivery import Delivery
+from relay_events.aggregates.chat.delivery import Delivery
 from relay_events.application import outbox
 from relay_events.application.core import Unit
 from relay_events.bootstrap import Relay

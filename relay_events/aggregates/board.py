@@ -5,7 +5,7 @@ from typing import Any, Self
 from relay_events.aggregates.base import Aggregate, Envelope, Event
 
 
-class Opened(Event):
+class BoardOpened(Event):
     """An outside agent asked these decisions on `author`'s behalf. `digest` tells a repeat of the board."""
 
     type = "board.opened"
@@ -19,7 +19,7 @@ class Opened(Event):
 class Board(Aggregate):
     noun = "board"
 
-    opened: Opened
+    opened: BoardOpened
 
     @property
     def key(self) -> str:
@@ -32,7 +32,7 @@ class Board(Aggregate):
 
     @classmethod
     def begin(cls, first: Envelope) -> Self:
-        assert isinstance(first.data, Opened)
+        assert isinstance(first.data, BoardOpened)
         return cls(opened=first.data)
 
     def changes(self, envelope: Envelope) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import pkgutil
 from relay_events import aggregates
 from relay_events.aggregates.base import Aggregate, Event
 
-for _module in pkgutil.iter_modules(aggregates.__path__, f"{aggregates.__name__}."):
+for _module in pkgutil.walk_packages(aggregates.__path__, f"{aggregates.__name__}."):
     importlib.import_module(_module.name)
 
 EVENTS: dict[str, type[Event]] = {

@@ -5,7 +5,7 @@ from typing import Any, Self
 from relay_events.aggregates.base import Aggregate, Envelope, Event
 
 
-class Erased(Event):
+class EvidenceErased(Event):
     """The evidence with this `hash` was removed. The events that name it stay."""
 
     type = "evidence.erased"
@@ -17,7 +17,7 @@ class Erased(Event):
 class Erasure(Aggregate):
     noun = "erasure"
 
-    erased: Erased
+    erased: EvidenceErased
 
     @property
     def key(self) -> str:
@@ -29,7 +29,7 @@ class Erasure(Aggregate):
 
     @classmethod
     def begin(cls, first: Envelope) -> Self:
-        assert isinstance(first.data, Erased)
+        assert isinstance(first.data, EvidenceErased)
         return cls(erased=first.data)
 
     def changes(self, envelope: Envelope) -> dict[str, Any]:

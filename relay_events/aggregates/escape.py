@@ -5,7 +5,7 @@ from typing import Any, Self
 from relay_events.aggregates.base import Aggregate, Envelope, Event
 
 
-class Reported(Event):
+class EscapeReported(Event):
     """A landed line has a problem. `lane` is None when Relay did not write the line.
 
     `asked` are the lane's decisions and reviews that a person answered, and `confirmed` says whether one was a Confirm.
@@ -28,7 +28,7 @@ class Reported(Event):
 class Escape(Aggregate):
     noun = "escape"
 
-    reported: Reported
+    reported: EscapeReported
 
     @property
     def key(self) -> str:
@@ -44,7 +44,7 @@ class Escape(Aggregate):
 
     @classmethod
     def begin(cls, first: Envelope) -> Self:
-        assert isinstance(first.data, Reported)
+        assert isinstance(first.data, EscapeReported)
         return cls(reported=first.data)
 
     def changes(self, envelope: Envelope) -> dict[str, Any]:

@@ -15,7 +15,7 @@ class Car(Value):
     footprint: EvidenceHash
 
 
-class Intended(Event):
+class LandingIntended(Event):
     """The base will move from `old` to `new`, whose `tree` has passed the tests."""
 
     type = "landing.intended"
@@ -27,13 +27,13 @@ class Intended(Event):
     cars: tuple[Car, ...]
 
 
-class Completed(Event):
+class LandingCompleted(Event):
     """The ref was read back, and holds the new commit."""
 
     type = "landing.completed"
 
 
-class GivenUp(Event):
+class LandingGivenUp(Event):
     """The base did not move."""
 
     type = "landing.given_up"
@@ -43,7 +43,7 @@ class GivenUp(Event):
 class Landing(Aggregate):
     noun = "landing"
 
-    intent: Intended
+    intent: LandingIntended
     over: bool = False
 
     @property
@@ -60,8 +60,8 @@ class Landing(Aggregate):
 
     @classmethod
     def begin(cls, first: Envelope) -> Self:
-        assert isinstance(first.data, Intended)
+        assert isinstance(first.data, LandingIntended)
         return cls(intent=first.data)
 
     def changes(self, envelope: Envelope) -> dict[str, Any]:
-        return {"over": isinstance(envelope.data, Completed | GivenUp)}
+        return {"over": isinstance(envelope.data, LandingCompleted | LandingGivenUp)}

@@ -19,7 +19,7 @@ class Binding(Value):
     owners: tuple[str, ...] = ()
 
 
-class Offered(Event):
+class RuleOffered(Event):
     """`sources` are the decisions whose answers made it, and `teachers` the people who gave them."""
 
     type = "rule.offered"
@@ -29,40 +29,40 @@ class Offered(Event):
     teachers: tuple[str, ...]
 
 
-class Accepted(Event):
+class RuleAccepted(Event):
     """A person switched the rule on."""
 
     type = "rule.accepted"
 
 
-class Used(Event):
+class RuleUsed(Event):
     """The rule answered a decision."""
 
     type = "rule.used"
     decision: str
 
 
-class Overturned(Event):
+class RuleOverturned(Event):
     """A person changed an answer that the rule gave."""
 
     type = "rule.overturned"
     decision: str
 
 
-class Stopped(Event):
+class RuleStopped(Event):
     """The rule answers nothing more."""
 
     type = "rule.stopped"
     reason: str
 
 
-class Deleted(Event):
+class RuleDeleted(Event):
     """A person removed the rule, or declined the offer."""
 
     type = "rule.deleted"
 
 
-class Restored(Event):
+class RuleRestored(Event):
     """A person undid the deletion. The rule is again in force, on offer or stopped, as it was."""
 
     type = "rule.restored"
@@ -71,7 +71,7 @@ class Restored(Event):
 class Rule(Aggregate):
     noun = "rule"
 
-    offered: Offered
+    offered: RuleOffered
     state: Literal["offered", "active", "stopped", "deleted"] = "offered"
     accepted_by: str | None = None
     accepted_at: datetime | None = None
@@ -96,43 +96,43 @@ class Rule(Aggregate):
     def accept(self) -> list[Event]:
         if not self.live:
             raise Refused("too_late", f"{self.key} is {self.state}. Answer with --rule to make a new rule.")
-        return [Accepted()] if self.state == "offered" else []
+        return [RuleAccepted()] if self.state == "offered" else []
 
     def overturn(self, decision: str) -> list[Event]:
         """A learned rule stops at its second overturn, earned autonomy at its first."""
-        events: list[Event] = [Overturned(decision=decision)]
+        events: list[Event] = [RuleOverturned(decision=decision)]
         if self.binding.topic is None:
             return events + self.stop(f"{decision} was overturned, so Relay asks again.")
         return events + (self.stop("It was overturned twice.") if self.overturns else [])
 
     def stop(self, reason: str) -> list[Event]:
-        return [Stopped(reason=reason)] if self.live else []
+        return [RuleStopped(reason=reason)] if self.live else []
 
     def delete(self) -> list[Event]:
-        return [] if self.state == "deleted" else [Deleted()]
+        return [] if self.state == "deleted" else [RuleDeleted()]
 
     def restore(self) -> list[Event]:
-        return [Restored()] if self.state == "deleted" else []
+        return [RuleRestored()] if self.state == "deleted" else []
 
     @classmethod
     def begin(cls, first: Envelope) -> Self:
-        assert isinstance(first.data, Offered)
+        assert isinstance(first.data, RuleOffered)
         return cls(offered=first.data)
 
     def changes(self, envelope: Envelope) -> dict[str, Any]:
         match envelope.data:
-            case Accepted():
+            case RuleAccepted():
                 return {"state": "active", "accepted_by": envelope.actor.name, "accepted_at": envelope.at}
-            case Used():
+            case RuleUsed():
                 return {"uses": self.uses + 1}
-            case Overturned():
+            case RuleOverturned():
                 return {"overturns": self.overturns + 1}
-            case Stopped(reason=reason):
+            case RuleStopped(reason=reason):
                 return {"state": "stopped", "reason": reason, "ended_at": envelope.at}
-            case Deleted():
+            case RuleDeleted():
                 return {"state": "deleted", "ended_at": self.ended_at or envelope.at, "deleted_by": envelope.actor.name}
-            case Restored() if self.reason:
+            case RuleRestored() if self.reason:
                 return {"state": "stopped", "deleted_by": None}
-            case Restored():
+            case RuleRestored():
                 return {"state": "active" if self.accepted_by else "offered", "ended_at": None, "deleted_by": None}
         return {}

@@ -9,7 +9,7 @@ from relay_events.aggregates.terms import EvidenceHash, Usage
 Outcome = Literal["done", "invalid", "missing", "login", "rate_limit", "timeout", "stopped", "budget", "crashed"]
 
 
-class Started(Event):
+class RunStarted(Event):
     """`subject` is the task's lane, decision or review; `epoch` names the runner. A `queued` run is a worker's."""
 
     type = "run.started"
@@ -24,7 +24,7 @@ class Started(Event):
     pinned_to: str | None = None
 
 
-class Claimed(Event):
+class RunClaimed(Event):
     """A worker took the run. `process` is the name on its heartbeats."""
 
     type = "run.claimed"
@@ -33,7 +33,7 @@ class Claimed(Event):
     process: str
 
 
-class Finished(Event):
+class RunFinished(Event):
     """`transcript` and `report` are evidence."""
 
     type = "run.finished"
@@ -46,7 +46,7 @@ class Finished(Event):
     report: EvidenceHash | None = None
 
 
-class Abandoned(Event):
+class RunAbandoned(Event):
     """Whatever this run still reports will be refused. A `lost` one went down with its runner or worker."""
 
     type = "run.abandoned"
@@ -57,9 +57,9 @@ class Abandoned(Event):
 class Run(Aggregate):
     noun = "run"
 
-    started: Started
-    claimed: Claimed | None = None
-    finished: Finished | None = None
+    started: RunStarted
+    claimed: RunClaimed | None = None
+    finished: RunFinished | None = None
     abandoned: bool = False
     lost: bool = False
 
@@ -79,19 +79,19 @@ class Run(Aggregate):
         return self.live and self.started.queued and not self.claimed and self.started.pinned_to in (None, worker)
 
     def abandon(self, reason: str, *, lost: bool = False) -> list[Event]:
-        return [Abandoned(reason=reason, lost=lost)] if self.live else []
+        return [RunAbandoned(reason=reason, lost=lost)] if self.live else []
 
     @classmethod
     def begin(cls, first: Envelope) -> Self:
-        assert isinstance(first.data, Started)
+        assert isinstance(first.data, RunStarted)
         return cls(started=first.data)
 
     def changes(self, envelope: Envelope) -> dict[str, Any]:
         match envelope.data:
-            case Claimed() as claimed:
+            case RunClaimed() as claimed:
                 return {"claimed": claimed}
-            case Finished() as finished:
+            case RunFinished() as finished:
                 return {"finished": finished}
-            case Abandoned(lost=lost):
+            case RunAbandoned(lost=lost):
                 return {"abandoned": True, "lost": lost}
         return {}

@@ -6,7 +6,7 @@ from relay_events.aggregates.base import Aggregate, Envelope, Event
 from relay_events.aggregates.terms import EvidenceHash
 
 
-class Signed(Event):
+class ReleaseSigned(Event):
     """A person signed the commits after `old` up to `new`. `statement` lists them, the meaning and the log's head."""
 
     type = "signoff.signed"
@@ -23,7 +23,7 @@ class Signed(Event):
 class Signoff(Aggregate):
     noun = "signoff"
 
-    signed: Signed
+    signed: ReleaseSigned
 
     @property
     def key(self) -> str:
@@ -39,7 +39,7 @@ class Signoff(Aggregate):
 
     @classmethod
     def begin(cls, first: Envelope) -> Self:
-        assert isinstance(first.data, Signed)
+        assert isinstance(first.data, ReleaseSigned)
         return cls(signed=first.data)
 
     def changes(self, envelope: Envelope) -> dict[str, Any]:

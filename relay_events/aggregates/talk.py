@@ -6,7 +6,7 @@ from relay_events.aggregates.base import Aggregate, Envelope, Event
 from relay_events.aggregates.terms import EvidenceHash, Reading
 
 
-class Said(Event):
+class TalkSaid(Event):
     """A person wrote these words `under` a delivery. Each edit of their message has the next `number`."""
 
     type = "talk.said"
@@ -18,7 +18,7 @@ class Said(Event):
     under: str | None = None
 
 
-class ReadBack(Event):
+class TalkReadBack(Event):
     """How the agent understood those words, or the `problem` that kept it from saying. `decision` was open then."""
 
     type = "talk.read_back"
@@ -28,7 +28,7 @@ class ReadBack(Event):
     decision: str | None = None
 
 
-class Accepted(Event):
+class TalkAccepted(Event):
     """Their author made the words a `requirement`, or else an answer."""
 
     type = "talk.accepted"
@@ -36,7 +36,7 @@ class Accepted(Event):
     requirement: str | None = None
 
 
-class Retracted(Event):
+class TalkRetracted(Event):
     """The message was deleted."""
 
     type = "talk.retracted"
@@ -45,10 +45,10 @@ class Retracted(Event):
 class Talk(Aggregate):
     noun = "talk"
 
-    said: Said
+    said: TalkSaid
     by: str
-    read: ReadBack | None = None
-    accepted: Accepted | None = None
+    read: TalkReadBack | None = None
+    accepted: TalkAccepted | None = None
     retracted: bool = False
 
     @property
@@ -70,17 +70,17 @@ class Talk(Aggregate):
 
     @classmethod
     def begin(cls, first: Envelope) -> Self:
-        assert isinstance(first.data, Said)
+        assert isinstance(first.data, TalkSaid)
         return cls(said=first.data, by=first.actor.name)
 
     def changes(self, envelope: Envelope) -> dict[str, Any]:
         match event := envelope.data:
-            case Said():
+            case TalkSaid():
                 return {"said": event, "read": None}
-            case ReadBack():
+            case TalkReadBack():
                 return {"read": event}
-            case Accepted():
+            case TalkAccepted():
                 return {"accepted": event}
-            case Retracted():
+            case TalkRetracted():
                 return {"retracted": True}
         return {}

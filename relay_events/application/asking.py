@@ -5,12 +5,12 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from owners.codeowners import CodeOwners
-from relay_events.aggregates import decision_events as e
-from relay_events.aggregates import lane_events
 from relay_events.aggregates import rule as rule_events
 from relay_events.aggregates.base import RELAY, Actor
 from relay_events.aggregates.decision import Decision
+from relay_events.aggregates.decision import events as e
 from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.lane import events as lane_events
 from relay_events.aggregates.rule import Rule
 from relay_events.aggregates.terms import Question
 from relay_events.application import consequences
@@ -34,7 +34,7 @@ def ask(
     # An Investigate's recommendation comes from its check alone, so the agent's own is not even stored.
     recommended = None if question.kind == "investigate" else question.recommended
     question = question.model_copy(update={"recommended": recommended})
-    raised = e.Raised(
+    raised = e.DecisionRaised(
         decision=f"D{unit.next_number(Decision)}",
         question=question,
         cause=cause,
@@ -48,7 +48,9 @@ def ask(
     decision = unit.create(Decision, raised)
     for lane in (lane for lane in lanes if lane.live):
         unreachable = [unreachable_note(handle) for handle in raised.route.unreachable]
-        unit.emit(lane, [lane_events.Asked(decision=decision.key), *unit.fresh(lane).note(*unreachable)], by=RELAY)
+        unit.emit(
+            lane, [lane_events.QuestionAsked(decision=decision.key), *unit.fresh(lane).note(*unreachable)], by=RELAY
+        )
     if question.check and learning.stand_in(decision, unit.live(Rule), unit.settings.ask):
         unit.emit(decision, decision.request_check(), by=RELAY)
     return settle_or_open(unit, decision)
@@ -88,7 +90,7 @@ def settle_or_open(unit: Unit, decision: Decision) -> Decision:
     unbuilt = decision.raised.forks and len(decision.forks) < len(decision.question.options)
     if unbuilt or decision.check_requested:
         return decision
-    return unit.emit(decision, [e.Opened(remind_at=reminder_time(unit))], by=RELAY)
+    return unit.emit(decision, [e.DecisionOpened(remind_at=reminder_time(unit))], by=RELAY)
 
 
 def reminder_time(unit: Unit) -> datetime | None:
@@ -114,7 +116,7 @@ def _answer_for_people(unit: Unit, decision: Decision, actor: Actor, option: int
     decision = unit.emit(decision, decision.release(unit.now), by=RELAY)
     if actor.via == "rule":
         unit.emit(
-            unit.get(Rule, actor.name), [rule_events.Used(decision=decision.key)], by=actor, lanes=decision.concerns
+            unit.get(Rule, actor.name), [rule_events.RuleUsed(decision=decision.key)], by=actor, lanes=decision.concerns
         )
     who = f"Rule {actor.name}" if actor.via == "rule" else f"The switch {actor.name}"
     note = f'{who} answered {decision.key} ("{decision.question.title}") with: {answer.text}'

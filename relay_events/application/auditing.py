@@ -4,9 +4,9 @@ import json
 from collections.abc import Sequence
 
 from relay_events.aggregates.base import Actor
-from relay_events.aggregates.erasure import Erased, Erasure
+from relay_events.aggregates.erasure import Erasure, EvidenceErased
 from relay_events.aggregates.lane import Lane
-from relay_events.aggregates.signoff import Signed, Signoff
+from relay_events.aggregates.signoff import ReleaseSigned, Signoff
 from relay_events.application import limits, strictness
 from relay_events.application.core import Unit
 from relay_events.errors import Refused
@@ -15,15 +15,15 @@ from relay_events.policy import permissions
 
 def sign(
     unit: Unit, name: str, old: str | None, new: str, commits: Sequence[str], lanes: Sequence[int], meaning: str
-) -> Signed:
+) -> ReleaseSigned:
     """`name` is the range as the person gave it, and `lanes` are those that its commits hold. A repeat adds nothing."""
     permissions.check_person(unit.actor)
     permissions.check_known(unit.actor, unit.settings)
     authors = tuple(unit.snapshots.get(Lane, number).author for number in lanes)
     strictness.check(unit, authors, "a sign-off")
     meaning = unit.mask(limits.checked(meaning, "meaning"))
-    for entry in unit.views.events(types=[Signed.type], person=unit.actor.name):
-        earlier = Signed.model_validate(entry["data"])
+    for entry in unit.views.events(types=[ReleaseSigned.type], person=unit.actor.name):
+        earlier = ReleaseSigned.model_validate(entry["data"])
         if (earlier.old, earlier.new, earlier.meaning) == (old, new, meaning) and Actor(**entry["actor"]) == unit.actor:
             return earlier
     statement = {
@@ -32,7 +32,7 @@ def sign(
         "commits": list(commits),
         "log": f"{unit.head.seq}:{unit.head.hash}",
     }
-    signed = Signed(
+    signed = ReleaseSigned(
         signoff=f"S{unit.next_number(Signoff)}",
         range=name,
         old=old,
@@ -45,7 +45,7 @@ def sign(
     return unit.create(Signoff, signed).signed
 
 
-def record_erasure(unit: Unit, hash: str, reason: str | None) -> Erased:
+def record_erasure(unit: Unit, hash: str, reason: str | None) -> EvidenceErased:
     """Evidence that is lost already can be put on the record too."""
     permissions.check_person(unit.actor)
     admins = unit.settings.directory.with_role("admin")
@@ -53,5 +53,5 @@ def record_erasure(unit: Unit, hash: str, reason: str | None) -> Erased:
         raise Refused("not_allowed", f"Only an admin can erase evidence. Ask {' or '.join(admins)}.")
     if not unit.evidence.has(hash) and not unit.views.names(hash):
         raise Refused("unknown_evidence", f"There is no evidence {hash}. `relay log --json` shows the hashes.")
-    erased = Erased(erasure=unit.next_number(Erasure), hash=hash, reason=limits.optional(reason, "reason"))
+    erased = EvidenceErased(erasure=unit.next_number(Erasure), hash=hash, reason=limits.optional(reason, "reason"))
     return unit.create(Erasure, erased).erased

@@ -4,9 +4,9 @@ import json
 from collections.abc import Sequence
 
 from owners.codeowners import CodeOwners
-from relay_events.aggregates.board import Board, Opened
+from relay_events.aggregates.board import Board, BoardOpened
 from relay_events.aggregates.decision import Decision
-from relay_events.aggregates.decision_events import Exhibit
+from relay_events.aggregates.decision.events import Exhibit
 from relay_events.application import asking, ripples
 from relay_events.application.board_reading import Posed
 from relay_events.application.core import Unit
@@ -20,7 +20,7 @@ def ask(unit: Unit, title: str, posed: Sequence[Posed], author: str, codeowners:
     Its decisions are guarded: no rule or switch answers them, or runs the check that they offer.
     """
     known_as = _digest(unit, title, posed, author)
-    for entry in unit.views.events(types=[Opened.type]):
+    for entry in unit.views.events(types=[BoardOpened.type]):
         earlier = entry["data"]
         if earlier["digest"] == known_as and not _withdrawn(unit, earlier["decisions"]):
             return str(earlier["board"])
@@ -43,7 +43,7 @@ def ask(unit: Unit, title: str, posed: Sequence[Posed], author: str, codeowners:
         ).key
         for each in posed
     ]
-    unit.create(Board, Opened(board=name, title=title, author=author, digest=known_as, decisions=tuple(decisions)))
+    unit.create(Board, BoardOpened(board=name, title=title, author=author, digest=known_as, decisions=tuple(decisions)))
     return name
 
 

@@ -1,9 +1,9 @@
 """What an answer does to its lanes, when it is released and when it is overturned."""
 
-from relay_events.aggregates import lane_events as e
 from relay_events.aggregates.base import RELAY
 from relay_events.aggregates.decision import CANCEL_LANE, GO_AHEAD, Decision
 from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.lane import events as e
 from relay_events.aggregates.terms import Delivered, Finding
 from relay_events.application import lanes, ripples
 from relay_events.application.core import Unit
@@ -34,7 +34,9 @@ def redeliver(unit: Unit, decision: Decision) -> list[int]:
     waiting = [unit.emit(lane, [_answered(decision)]) for lane in concerned if lane.live]
     for lane in waiting:
         # After a clash one lane waits for the other, and the new answer may turn that round.
-        unit.emit(lane, [e.Freed(lane=other) for other in lane.after if other in decision.concerns], by=RELAY)
+        unit.emit(
+            lane, [e.DependencyRemoved(lane=other) for other in lane.after if other in decision.concerns], by=RELAY
+        )
     for lane in waiting:
         if lane.number == named:
             _settle_clash(unit, decision, waiting, answer)
@@ -68,13 +70,13 @@ def delivered(decision: Decision) -> Delivered:
     )
 
 
-def _answered(decision: Decision) -> e.Answered:
+def _answered(decision: Decision) -> e.AnswerDelivered:
     answer, raised = delivered(decision), decision.raised
     if raised.irreversible:
         confirms = raised.irreversible.fingerprint if answer.option == GO_AHEAD else None
-        return e.Answered(answer=answer, confirms=confirms, reversible_route=confirms is None)
+        return e.AnswerDelivered(answer=answer, confirms=confirms, reversible_route=confirms is None)
     waives = raised.cause == "dispute" and answer.option == questions.BUILDER_IS_RIGHT
-    return e.Answered(answer=answer, waivers=questions.waivers(decision.key, raised.findings) if waives else ())
+    return e.AnswerDelivered(answer=answer, waivers=questions.waivers(decision.key, raised.findings) if waives else ())
 
 
 def _adopt_fork(unit: Unit, decision: Decision, lane: Lane, answer: Delivered) -> None:
@@ -88,10 +90,10 @@ def _adopt_fork(unit: Unit, decision: Decision, lane: Lane, answer: Delivered) -
     if lane.phase in ("plan", "vet", "build"):
         return
     if fork and fork.work and fork.check.result == "passed" and not _has_conditions(answer):
-        unit.emit(lane, [e.HandedOff(to="check")], by=RELAY)
+        unit.emit(lane, [e.WorkHandedOff(to="check")], by=RELAY)
     else:
         findings = (Finding(message=_in_words(answer)), *(fork.check.findings if fork else ()))
-        unit.emit(lane, [e.SentBack(to="build", findings=findings)], by=RELAY)
+        unit.emit(lane, [e.WorkSentBack(to="build", findings=findings)], by=RELAY)
 
 
 def _settle_dispute(unit: Unit, decision: Decision, lane: Lane, answer: Delivered) -> None:
@@ -100,7 +102,7 @@ def _settle_dispute(unit: Unit, decision: Decision, lane: Lane, answer: Delivere
     if answer.option != questions.BUILDER_IS_RIGHT or tests_must_change or _has_conditions(answer):
         standing = () if answer.option == questions.BUILDER_IS_RIGHT and not tests_must_change else findings
         told = (*standing, Finding(message=_in_words(answer)))
-        unit.emit(lane, [e.SentBack(to="build", findings=told, catch_up=lane.phase == "land")], by=RELAY)
+        unit.emit(lane, [e.WorkSentBack(to="build", findings=told, catch_up=lane.phase == "land")], by=RELAY)
 
 
 def _settle_confirm(unit: Unit, lane: Lane, answer: Delivered) -> None:
@@ -112,7 +114,7 @@ def _settle_confirm(unit: Unit, lane: Lane, answer: Delivered) -> None:
     elif _has_conditions(answer):
         ripples.rework(unit, lane, Finding(message=f"{_in_words(answer)} Change the code only if that asks for it."))
     else:
-        unit.emit(lane, [e.HandedOff(to="land")], by=RELAY)
+        unit.emit(lane, [e.WorkHandedOff(to="land")], by=RELAY)
 
 
 def _settle_clash(unit: Unit, decision: Decision, waiting: list[Lane], answer: Delivered) -> None:
@@ -151,7 +153,7 @@ def _follow_up(unit: Unit, lane: Lane, answer: Delivered) -> int | None:
         f"Change the code to follow the new answer.\n\nThe lane's prompt was: {lane.prompt[:2000]}"
     )
     number = lanes.add(unit, prompt, follows=lane.number)
-    unit.emit(unit.get(Lane, number), [e.Answered(answer=answer)])
+    unit.emit(unit.get(Lane, number), [e.AnswerDelivered(answer=answer)])
     return number
 
 

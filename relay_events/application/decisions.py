@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from relay_events.aggregates import decision_events as e
 from relay_events.aggregates.decision import Decision
+from relay_events.aggregates.decision import events as e
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.terms import Comment
 from relay_events.application import consequences, lanes, limits, rules, strictness
@@ -72,7 +72,7 @@ def answerable(unit: Unit, key: str) -> Decision:
     except Refused as refusal:
         first = decision.answered_by.name if decision.answered_by else None
         if decision.status == "answered" and name not in (first, *decision.turned_away):
-            unit.emit(decision, [e.TurnedAway()])
+            unit.emit(decision, [e.LateAnswerRefused()])
         raise RefusedOnRecord(refusal.code, refusal.message) from None
     return decision
 
@@ -130,7 +130,7 @@ def hand_over(unit: Unit, key: str, person: str, note: str | None = None) -> str
         known = ", ".join(dict.fromkeys((*decision.raised.route.to, *sorted(each.name for each in directory.people))))
         raise Refused("unknown_person", f"{person} is not under [people] in relay.toml. Choose from: {known}.")
     if name != decision.holder:
-        unit.emit(decision, [e.Passed(to=name, note=limits.optional(note, "note"))])
+        unit.emit(decision, [e.DecisionHandedOver(to=name, note=limits.optional(note, "note"))])
     return name
 
 
@@ -142,7 +142,7 @@ def take_back(unit: Unit, key: str) -> None:
     permissions.check_not_held(unit.actor, decision)
     if decision.holder is None:
         raise Refused("not_passed", f"{decision.key} has not been handed to anyone, so there is nothing to take back.")
-    unit.emit(decision, [e.TakenBack()])
+    unit.emit(decision, [e.DecisionTakenBack()])
 
 
 def request_check(unit: Unit, key: str) -> None:
@@ -175,4 +175,4 @@ def rate(unit: Unit, key: str, needed: bool) -> None:
     if decision.answered_by is None or decision.answered_by.kind != "person":
         raise Refused("not_answered", f"No person has answered {decision.key}. Rate a decision after answering it.")
     if decision.needed != needed:
-        unit.emit(decision, [e.Rated(needed=needed)])
+        unit.emit(decision, [e.DecisionRated(needed=needed)])

@@ -1,7 +1,7 @@
 """What it means that a landed lane's change has left the base, or is on it again."""
 
-from relay_events.aggregates import lane_events as e
 from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.lane import events as e
 from relay_events.application import ripples
 from relay_events.application.core import Unit
 
@@ -12,7 +12,7 @@ def record_dropped(unit: Unit, number: int, branch: str, tip: str) -> None:
         return
     cause = f"Its change is no longer on {branch}, which was reset or force-pushed."
     reason = f"{cause} To bring it back, run `git cherry-pick {lane.commit[:12]}` there."
-    unit.emit(lane, [e.Dropped(base=tip, reason=reason), *lane.note(reason)])
+    unit.emit(lane, [e.ChangeDropped(base=tip, reason=reason), *lane.note(reason)])
     for other in unit.live(Lane):
         if other.depends_on(number):
             ripples.queue(unit, other, [number])
@@ -21,5 +21,5 @@ def record_dropped(unit: Unit, number: int, branch: str, tip: str) -> None:
 def record_found(unit: Unit, number: int, commit: str) -> None:
     lane = unit.get(Lane, number)
     if lane.dropped or lane.found_at != commit:
-        unit.emit(lane, [e.Found(commit=commit)])
+        unit.emit(lane, [e.ChangeFound(commit=commit)])
         ripples.free_those_behind(unit, lane)

@@ -1,7 +1,7 @@
 """Reporting a problem that landed."""
 
 from relay_events.aggregates.decision import Decision
-from relay_events.aggregates.escape import Escape, Reported
+from relay_events.aggregates.escape import Escape, EscapeReported
 from relay_events.aggregates.lane import Lane
 from relay_events.application import limits
 from relay_events.application.core import Unit
@@ -10,12 +10,12 @@ from relay_events.policy import permissions
 
 def report(
     unit: Unit, path: str, line: int, text: str, *, commit: str | None, lane: int | None, irreversible: bool = False
-) -> Reported:
+) -> EscapeReported:
     """`commit` and `lane` are the line's origin. The same report again gives the first."""
     permissions.check_person(unit.actor)
     permissions.check_known(unit.actor, unit.settings)
     origin = unit.get(Lane, lane) if lane else None
-    reported = Reported(
+    reported = EscapeReported(
         escape=f"E{unit.next_number(Escape)}",
         path=path,
         line=line,

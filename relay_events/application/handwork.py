@@ -1,7 +1,7 @@
 """Records what people did by hand on a lane's branch or in its folder."""
 
-from relay_events.aggregates import lane_events as e
 from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.lane import events as e
 from relay_events.aggregates.records import Step, Work
 from relay_events.aggregates.run import Run
 from relay_events.aggregates.terms import Finding
@@ -10,7 +10,9 @@ from relay_events.application.core import Unit
 from relay_events.policy import handoff
 
 
-def record_commits(unit: Unit, seen: Lane, based: e.Based, work: Work, by: tuple[str, ...], during: str | None) -> bool:
+def record_commits(
+    unit: Unit, seen: Lane, based: e.BranchUpdated, work: Work, by: tuple[str, ...], during: str | None
+) -> bool:
     """They become a step, which goes through the checks like any other. False if the lane has moved on meanwhile."""
     lane = unit.get(Lane, seen.number)
     if lane.head != seen.head or lane.landing or not lane.live or (during and not unit.get(Run, during).live):
@@ -23,15 +25,15 @@ def record_commits(unit: Unit, seen: Lane, based: e.Based, work: Work, by: tuple
     step = Step(number=len(lane.steps) + 1, run="", work=work, by=by)
     note = f"What {', '.join(by)} committed on {lane.branch} is step {step.number}, and goes through the checks."
     risky = lane.flag() if handoff.touches_risk(work.paths, unit.settings) else []
-    lane = unit.emit(lane, [*rebased, e.Stepped(step=step), *lane.note(note), *risky])
+    lane = unit.emit(lane, [*rebased, e.StepCommitted(step=step), *lane.note(note), *risky])
     clash = "A person's commit conflicts with the lane's work in {}. Resolve it, and keep what they meant."
     findings = tuple(Finding(code="CONFLICT", message=clash.format(path), path=path) for path in conflicts)
     if lane.phase in ("plan", "vet"):
         return True
     if findings or (behind and rebased and lane.phase == "build"):
-        unit.emit(lane, [e.SentBack(to="build", findings=(*lane.feedback, *findings), catch_up=behind)])
+        unit.emit(lane, [e.WorkSentBack(to="build", findings=(*lane.feedback, *findings), catch_up=behind)])
     elif lane.phase not in ("build", "check"):
-        unit.emit(lane, [e.HandedOff(to="check")])
+        unit.emit(lane, [e.WorkHandedOff(to="check")])
     return True
 
 

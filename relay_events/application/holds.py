@@ -1,8 +1,9 @@
 """An owner's hold on a card: nobody else settles it until the hold is lifted, which the owner hears of."""
 
-from relay_events.aggregates import decision_events, review_events
 from relay_events.aggregates.decision import Decision
+from relay_events.aggregates.decision import events as decision_events
 from relay_events.aggregates.review import Review
+from relay_events.aggregates.review import events as review_events
 from relay_events.application import limits
 from relay_events.application.core import Unit
 from relay_events.errors import Refused
@@ -17,7 +18,9 @@ def hold(unit: Unit, key: str, note: str | None = None) -> None:
             "not_allowed", f"Only those whom {card.key} is for can put it on hold: {' or '.join(owners) or 'nobody'}."
         )
     if (unit.actor.name, note) not in card.holds.items():
-        unit.emit(card, [(review_events.Held if isinstance(card, Review) else decision_events.Held)(note=note)])
+        unit.emit(
+            card, [(review_events.ReviewHeld if isinstance(card, Review) else decision_events.DecisionHeld)(note=note)]
+        )
 
 
 def lift(unit: Unit, key: str) -> tuple[str, ...]:
@@ -31,7 +34,12 @@ def lift(unit: Unit, key: str) -> tuple[str, ...]:
         raise Refused("not_held", f"{card.key} is not on hold.")
     people = (unit.actor.name,) if unit.actor.name in card.holds else tuple(card.holds)
     unit.emit(
-        card, [(review_events.HoldLifted if isinstance(card, Review) else decision_events.HoldLifted)(people=people)]
+        card,
+        [
+            (review_events.ReviewHoldLifted if isinstance(card, Review) else decision_events.DecisionHoldLifted)(
+                people=people
+            )
+        ],
     )
     return people
 

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from relay_events.aggregates.incoming import Handled, Incoming, Received
+from relay_events.aggregates.chat.incoming import Incoming, IncomingHandled, IncomingReceived
 from relay_events.application.core import Unit
 from relay_events.errors import Refused
 
 T = TypeVar("T")
 
 
-def receive(unit: Unit, received: Received) -> bool:
+def receive(unit: Unit, received: IncomingReceived) -> bool:
     """False for a copy of what is known already."""
     if (known := unit.find(Incoming, received.incoming)) is None:
         unit.create(Incoming, received)
@@ -25,13 +25,13 @@ def act(unit: Unit, seen: Incoming, command: Callable[[Unit], T]) -> T:
     if (incoming := _unchanged(unit, seen)) is None:
         raise Refused("overtaken", "That message has been edited or handled meanwhile. Its latest form counts.")
     result = command(unit)
-    unit.emit(incoming, [Handled(acted=True)])
+    unit.emit(incoming, [IncomingHandled(acted=True)])
     return result
 
 
 def dismiss(unit: Unit, seen: Incoming, refusal: str | None = None) -> None:
     if incoming := _unchanged(unit, seen):
-        unit.emit(incoming, [Handled(refusal=refusal)])
+        unit.emit(incoming, [IncomingHandled(refusal=refusal)])
 
 
 def _unchanged(unit: Unit, seen: Incoming) -> Incoming | None:

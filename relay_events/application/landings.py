@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from owners.codeowners import CodeOwners
 from relay_events.aggregates import landing as e
-from relay_events.aggregates import lane_events
 from relay_events.aggregates.landing import Landing
 from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.lane import events as lane_events
 from relay_events.aggregates.records import Assessment, Check
 from relay_events.aggregates.terms import Finding
 from relay_events.application import asking, disputes, reviews, ripples
@@ -22,9 +22,9 @@ def assess(unit: Unit, seen: Lane, assessment: Assessment, codeowners: CodeOwner
     if lane.assessment != assessment:
         notes = lane.note(*map(asking.unreachable_note, assessment.unreachable), *_sides_taken(lane, assessment))
         risky = lane.flag() if assessment.irreversible or handoff.touches_risk(assessment.paths, unit.settings) else []
-        lane = unit.emit(lane, [lane_events.Assessed(assessment=assessment), *notes, *risky])
+        lane = unit.emit(lane, [lane_events.DiffAssessed(assessment=assessment), *notes, *risky])
     if owed := handoff.owed_for_risk(lane, unit.settings):
-        unit.emit(lane, [lane_events.HandedOff(to=owed)])
+        unit.emit(lane, [lane_events.WorkHandedOff(to=owed)])
     elif part := gate.unconfirmed(lane):
         ripples.leave_reviews(unit, lane)
         asking.ask(unit, questions.confirm(lane, part), "gate", [lane], codeowners, irreversible=part)
@@ -41,7 +41,7 @@ def record_passes(unit: Unit, lanes: Sequence[Lane], check: Check) -> None:
     for lane in filter(None, (_still_at_gate(unit, seen) for seen in lanes)):
         if not gate.tested(lane, check.tree or ""):
             own = check.model_copy(update={"step": len(lane.steps)})
-            unit.emit(lane, [lane_events.Checked(check=own), *handoff.notes_on(lane, own)])
+            unit.emit(lane, [lane_events.WorkChecked(check=own), *handoff.notes_on(lane, own)])
 
 
 def record_failure(unit: Unit, seen: Lane, check: Check, base: str, codeowners: CodeOwners) -> None:
@@ -67,7 +67,7 @@ def record_collision(unit: Unit, seen: Lane, check: Check, contested: Sequence[s
     else:
         _checked(unit, lane, check)
         ripples.leave_reviews(unit, lane)
-        back = lane_events.SentBack(to="build", findings=check.findings, catch_up=True, turn=tuple(contested))
+        back = lane_events.WorkSentBack(to="build", findings=check.findings, catch_up=True, turn=tuple(contested))
         unit.emit(lane, [back])
 
 
@@ -75,7 +75,7 @@ def wait_for_turn(unit: Unit, waits: Sequence[tuple[Lane, Lane]]) -> None:
     """Each lane comes with the one that is ahead of it."""
     for seen, ahead in waits:
         if (lane := _still_at_gate(unit, seen)) and lane.held != (reason := unit.mask(turns.reason(lane, ahead))):
-            unit.emit(lane, [lane_events.Held(reason=reason, behind=ahead.number)])
+            unit.emit(lane, [lane_events.LandingHeld(reason=reason, behind=ahead.number)])
 
 
 def record_refusal(unit: Unit, seen: Lane, words: str) -> None:
@@ -110,7 +110,7 @@ def record_nothing_to_land(unit: Unit, seen: Lane) -> None:
 def hold(unit: Unit, lanes: Sequence[Lane], reason: str) -> None:
     for lane in (unit.get(Lane, seen.number) for seen in lanes):
         if lane.live and lane.phase == "land" and lane.held != reason:
-            unit.emit(lane, [lane_events.Held(reason=reason)])
+            unit.emit(lane, [lane_events.LandingHeld(reason=reason)])
 
 
 def intend(
@@ -123,17 +123,17 @@ def intend(
             return None
     key = f"T{unit.next_number(Landing)}"
     landing = unit.create(
-        Landing, e.Intended(landing=key, branch=branch, old=old, new=new, tree=tree, cars=tuple(cars))
+        Landing, e.LandingIntended(landing=key, branch=branch, old=old, new=new, tree=tree, cars=tuple(cars))
     )
     for lane in lanes:
-        unit.emit(lane, [lane_events.Boarded(landing=key)])
+        unit.emit(lane, [lane_events.LandingJoined(landing=key)])
     return landing
 
 
 def complete(unit: Unit, key: str) -> None:
     landing = unit.get(Landing, key)
     if landing.live:
-        unit.emit(landing, [e.Completed()])
+        unit.emit(landing, [e.LandingCompleted()])
         for car in landing.intent.cars:
             ripples.landed(unit, unit.get(Lane, car.lane), car.commit, car.footprint)
 
@@ -141,9 +141,9 @@ def complete(unit: Unit, key: str) -> None:
 def give_up(unit: Unit, key: str, reason: str) -> None:
     landing = unit.get(Landing, key)
     if landing.live:
-        unit.emit(landing, [e.GivenUp(reason=reason)])
+        unit.emit(landing, [e.LandingGivenUp(reason=reason)])
         for number in landing.concerns:
-            unit.emit(unit.get(Lane, number), [lane_events.Alighted()])
+            unit.emit(unit.get(Lane, number), [lane_events.LandingAborted()])
 
 
 def record_tidied(unit: Unit, tidied: Sequence[tuple[int, str | None]]) -> None:
@@ -152,7 +152,7 @@ def record_tidied(unit: Unit, tidied: Sequence[tuple[int, str | None]]) -> None:
         lane = unit.get(Lane, number)
         notes = lane.note(f"Work that was not committed is saved as {saved}.") if saved else []
         if not lane.tidied:
-            unit.emit(lane, [lane_events.Tidied(saved=saved), *notes])
+            unit.emit(lane, [lane_events.WorktreeRemoved(saved=saved), *notes])
 
 
 def _sides_taken(lane: Lane, assessment: Assessment) -> list[str]:
@@ -164,7 +164,7 @@ def _sides_taken(lane: Lane, assessment: Assessment) -> list[str]:
 
 def _checked(unit: Unit, seen: Lane, check: Check) -> Lane | None:
     lane = _still_at_gate(unit, seen)
-    return lane and unit.emit(lane, [lane_events.Checked(check=check.model_copy(update={"step": len(lane.steps)}))])
+    return lane and unit.emit(lane, [lane_events.WorkChecked(check=check.model_copy(update={"step": len(lane.steps)}))])
 
 
 def _still_at_gate(unit: Unit, seen: Lane) -> Lane | None:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from relay_events.aggregates import lane_events as e
 from relay_events.aggregates.base import Actor
 from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.lane import events as e
 from relay_events.aggregates.records import Requirement
 from relay_events.aggregates.terms import Finding, slug
 from relay_events.application import limits, ripples
@@ -33,7 +33,7 @@ def add(
     if cancelled := [other.number for other in earlier if other.ending == "cancelled"]:
         raise Refused("cancelled", f"Lane {cancelled[0]} was cancelled and will never land. Leave it out of --after.")
     number = unit.next_number(Lane)
-    added = e.Added(
+    added = e.LaneAdded(
         lane=number,
         prompt=prompt,
         author=author,
@@ -72,7 +72,7 @@ def tell(unit: Unit, number: int, text: str, pictures: Sequence[str] = ()) -> st
     """Add a requirement, and return its id. Whatever was proven without it no longer counts."""
     lane, text = _steered(unit, number), limits.checked(text, "requirement")
     lane.check_steerable()
-    lane = unit.emit(lane, [e.Told(text=text, pictures=tuple(pictures))])
+    lane = unit.emit(lane, [e.RequirementAdded(text=text, pictures=tuple(pictures))])
     lane = note_masking(unit, lane, text, "requirement")
     ripples.rework(unit, lane, Finding(message=_asking(lane.added[-1])))
     return lane.added[-1].id
@@ -84,7 +84,7 @@ def request_changes(unit: Unit, lane: Lane, text: str, review: str, owner: Actor
         late = f"Too late for this lane, {owner.name} asked for changes in {review}: {text}"
         unit.emit(lane, lane.note(late, problem=True))
         return
-    lane = unit.emit(lane, [e.Told(text=text, review=review)], by=owner)
+    lane = unit.emit(lane, [e.RequirementAdded(text=text, review=review)], by=owner)
     ripples.rework(unit, lane, Finding(message=_asking(lane.added[-1])))
 
 
@@ -117,9 +117,9 @@ def retry(unit: Unit, number: int) -> None:
     lane = _steered(unit, number)
     if standing(lane).waits_for == "review":
         # CODEOWNERS may have changed on the base, so the gate looks again.
-        unit.emit(lane, [e.HandedOff(to="land")])
+        unit.emit(lane, [e.WorkHandedOff(to="land")])
         return
-    gone = [e.Freed(lane=other) for other in lane.after if unit.get(Lane, other).ending]
+    gone = [e.DependencyRemoved(lane=other) for other in lane.after if unit.get(Lane, other).ending]
     unit.emit(lane, gone if gone and standing(lane).waits_for == "lanes" else [*lane.retry(), *gone])
 
 
@@ -131,7 +131,7 @@ def cancel(unit: Unit, number: int, reason: str | None = None) -> None:
 def remark(unit: Unit, number: int, text: str) -> None:
     """A watcher's reply to the notice of a landing."""
     lane, text = unit.get(Lane, number), limits.checked(text, "reply")
-    unit.emit(lane, [e.Remarked(text=text), *lane.note(f"{unit.actor.name} replied to the landing: {text}")])
+    unit.emit(lane, [e.RemarkReceived(text=text), *lane.note(f"{unit.actor.name} replied to the landing: {text}")])
 
 
 def note_masking(unit: Unit, lane: Lane, text: str, what: str) -> Lane:

@@ -1,8 +1,8 @@
 """Who runs the project, and under which settings."""
 
-from relay_events.aggregates import lane_events
 from relay_events.aggregates import project as e
 from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.lane import events as lane_events
 from relay_events.aggregates.run import Run
 from relay_events.application import runs, troubles
 from relay_events.application.core import Unit
@@ -37,4 +37,4 @@ def record_settings(unit: Unit) -> None:
     # Owners, people or gates may have changed, so lanes at the gate are assessed afresh.
     for lane in unit.live(Lane):
         if lane.assessment and not (lane.landing or lane.question):
-            unit.emit(lane, [lane_events.HandedOff(to="land")])
+            unit.emit(lane, [lane_events.WorkHandedOff(to="land")])

@@ -3,25 +3,27 @@
 from collections.abc import Callable, Sequence
 
 from relay_events.aggregates.base import Actor, Event
-from relay_events.aggregates.delivery import Delivery, Outdated, Planned
-from relay_events.aggregates.feed import Advanced, Feed
+from relay_events.aggregates.chat.delivery import Delivery, DeliveryOutdated, DeliveryPlanned
+from relay_events.aggregates.chat.feed import Feed, FeedAdvanced
 from relay_events.application.core import Application, Unit
 
 
-def plan(unit: Unit, feed: str, position: int, messages: Sequence[Planned] = (), outdated: Sequence[str] = ()) -> None:
+def plan(
+    unit: Unit, feed: str, position: int, messages: Sequence[DeliveryPlanned] = (), outdated: Sequence[str] = ()
+) -> None:
     """Move a feed on, with all that the events on the way call for."""
     for message in messages:
         owe(unit, message)
     for key in outdated:
-        record(unit, key, Outdated())
-    advanced = Advanced(feed=feed, position=position)
+        record(unit, key, DeliveryOutdated())
+    advanced = FeedAdvanced(feed=feed, position=position)
     if known := unit.find(Feed, feed):
         unit.emit(known, [advanced])
     else:
         unit.create(Feed, advanced)
 
 
-def owe(unit: Unit, message: Planned) -> None:
+def owe(unit: Unit, message: DeliveryPlanned) -> None:
     if unit.find(Delivery, message.delivery) is None:
         unit.create(Delivery, message)
 

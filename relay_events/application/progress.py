@@ -2,11 +2,11 @@
 
 from datetime import datetime
 
-from relay_events.aggregates import decision_events as e
-from relay_events.aggregates import review_events
 from relay_events.aggregates.decision import Decision
+from relay_events.aggregates.decision import events as e
 from relay_events.aggregates.review import Review
-from relay_events.aggregates.run import Finished
+from relay_events.aggregates.review import events as review_events
+from relay_events.aggregates.run import RunFinished
 from relay_events.application import asking, consequences, reviews, rules, runs
 from relay_events.application.core import Unit
 
@@ -27,11 +27,11 @@ def remind(unit: Unit, key: str) -> None:
     """The first reminder sets the second, which also goes to the author. Silence never answers anything."""
     card: Decision | Review = unit.get(Review, key) if key.startswith("R") else unit.get(Decision, key)
     if card.live and card.remind_at and card.remind_at <= unit.now:
-        reminded = review_events.Reminded if isinstance(card, Review) else e.Reminded
+        reminded = review_events.ReviewReminded if isinstance(card, Review) else e.DecisionReminded
         unit.emit(card, [reminded(next_at=None if card.reminders else asking.reminder_time(unit))])
 
 
-def record_fork(unit: Unit, key: str, finished: Finished, fork: e.ForkBuilt) -> None:
+def record_fork(unit: Unit, key: str, finished: RunFinished, fork: e.ForkBuilt) -> None:
     decision = unit.get(Decision, key)
     if runs.finish(unit, fork.run, finished) and decision.live and decision.fork(fork.option) is None:
         asking.settle_or_open(unit, unit.emit(decision, [fork]))
@@ -43,5 +43,5 @@ def record_forks_closed(unit: Unit, key: str) -> None:
 
 def record_investigation(unit: Unit, key: str, run: str, ran: e.CheckRan) -> None:
     """A result that comes after the answer is still kept."""
-    if runs.finish(unit, run, Finished(outcome="done")):
+    if runs.finish(unit, run, RunFinished(outcome="done")):
         asking.settle_or_open(unit, unit.emit(unit.get(Decision, key), [ran]))

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-from relay_events.aggregates import lane_events
-from relay_events.aggregates import pull_request as e
 from relay_events.aggregates.base import RELAY
 from relay_events.aggregates.lane import Lane
-from relay_events.aggregates.pull_request import Offer, PullRequest
+from relay_events.aggregates.lane import events as lane_events
+from relay_events.aggregates.lane import pull_request as e
+from relay_events.aggregates.lane.pull_request import Offer, PullRequest
 from relay_events.aggregates.records import Approval, Check
 from relay_events.aggregates.terms import Finding
 from relay_events.application import ripples
@@ -21,7 +21,7 @@ def offer(unit: Unit, number: int, gated: Offer) -> None:
     lane = unit.get(Lane, number)
     ready = len(lane.steps) == gated.step and gate.tested(lane, gated.tree) and not gate.objections(lane)
     if ready and not gate.on_offer(lane):
-        unit.emit(lane, [e.Offered(offer=gated)])
+        unit.emit(lane, [e.CommitOffered(offer=gated)])
 
 
 def withdraw(unit: Unit, number: int, commit: str, reason: str) -> None:
@@ -45,13 +45,13 @@ def record_push(unit: Unit, number: int, commit: str) -> None:
 def record_opened(unit: Unit, number: int, pull: Pull) -> None:
     lane, request = _load(unit, number)
     if request.number is None:
-        unit.emit(lane, [e.Opened(number=pull.number, url=pull.url)])
+        unit.emit(lane, [e.PullRequestOpened(number=pull.number, url=pull.url)])
 
 
 def wait(unit: Unit, number: int, commit: str, reason: str) -> None:
     lane, request = _load(unit, number)
     if _stands(lane, commit) and request.waits != unit.mask(reason):
-        unit.emit(lane, [e.Awaited(reason=reason)])
+        unit.emit(lane, [e.PullRequestAwaited(reason=reason)])
 
 
 def record_trouble(unit: Unit, number: int, cause: str) -> None:
@@ -68,7 +68,7 @@ def record_check(unit: Unit, number: int, commit: str, check: Check, *, merged: 
     lane, request = _load(unit, number)
     known = request.check and (request.check.result, request.check.summary) == (check.result, unit.mask(check.summary))
     if _stands(lane, commit) and not known:
-        lane = unit.emit(lane, [lane_events.Checked(check=check)])
+        lane = unit.emit(lane, [lane_events.WorkChecked(check=check)])
         if check.result == "failed" and not merged:
             unit.emit(lane, handoff.send_back(lane, check.findings, unit.settings.limits, catch_up=True))
 
@@ -81,11 +81,11 @@ def record_reviews(unit: Unit, number: int, reviews: Sequence[Review], wishes: M
             reviewed = request.offer_of(review.commit_id)
             approval = Approval(review=f"#{request.number}", by=reviewer.name, edits=reviewed.edits if reviewed else {})
             if approval not in lane.approvals:
-                unit.emit(lane, [lane_events.Approved(approval=approval)], by=reviewer)
+                unit.emit(lane, [lane_events.EditsApproved(approval=approval)], by=reviewer)
         elif review.id in wishes and review.id not in request.heeded and lane.live:
             wish = wishes[review.id]
-            lane = unit.emit(lane, [e.ChangesRequested(review=review.id, text=wish.message)], by=reviewer)
-            unit.emit(lane, [lane_events.Told(text=wish.message, review=f"#{request.number}")], by=reviewer)
+            lane = unit.emit(lane, [e.PullRequestChangesRequested(review=review.id, text=wish.message)], by=reviewer)
+            unit.emit(lane, [lane_events.RequirementAdded(text=wish.message, review=f"#{request.number}")], by=reviewer)
             ripples.rework(unit, lane, wish)
 
 
@@ -106,7 +106,7 @@ def record_merge(unit: Unit, number: int, pull: Pull, commit: str, offered: Offe
     own = request.merging == pull.head and pull.merged_by == pull.user
     merger = RELAY if own or not pull.merged_by else person(pull.merged_by.login, unit.settings.directory)
     doubt = _outside_the_gate(lane, request, pull.head, edits)
-    lane = unit.emit(lane, [e.Merged(head=pull.head)], by=merger)
+    lane = unit.emit(lane, [e.PullRequestMerged(head=pull.head)], by=merger)
     if lane.ending != "landed":
         lane = unit.emit(lane, lane.note(f"It was merged outside the gate: {doubt}.", problem=True) if doubt else [])
         ripples.landed(unit, lane, commit, offered.footprint, outside_gate=doubt is not None)
@@ -115,7 +115,7 @@ def record_merge(unit: Unit, number: int, pull: Pull, commit: str, offered: Offe
 def record_closed(unit: Unit, number: int, reason: str) -> None:
     lane, request = _load(unit, number)
     if not request.over:
-        lane = unit.emit(lane, [e.Closed()])
+        lane = unit.emit(lane, [e.PullRequestClosed()])
         if lane.live:
             ripples.cancel(unit, lane, reason)
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from relay_events.aggregates import lane_events
-from relay_events.aggregates import review_events as e
 from relay_events.aggregates.base import RELAY
 from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.lane import events as lane_events
 from relay_events.aggregates.records import Approval, CommandRun, Need, Requirement
 from relay_events.aggregates.review import Diffs, Given, Review
+from relay_events.aggregates.review import events as e
 from relay_events.application import asking, decisions, limits, ripples, strictness
 from relay_events.application import lanes as steering
 from relay_events.application.core import Unit
@@ -47,7 +47,7 @@ def approve(
     already = {n for given in review.pending if given.by.name == unit.actor.name for n in review.covered_by(given)}
     if new := tuple(lane for lane in chosen if standing_in or lane not in already):
         seen = review.model_copy(update={"items": {n: item for n, item in review.items.items() if n not in unread}})
-        approved = e.Approved(
+        approved = e.ReviewApproved(
             lanes=new,
             shown=decisions.keep_shown(unit, review_card(seen), None),
             standing_in=standing_in,
@@ -88,7 +88,7 @@ def undo(unit: Unit, key: str, given_at: datetime | None = None) -> Given:
     if not own and unit.actor.name not in admins:
         raise Refused("not_allowed", f"Only {pending[-1].by.name} can undo what they said in {review.key}.")
     given = (own or pending)[-1]
-    ripples.close_if_done(unit, unit.emit(review, [e.Undone(number=given.number)], lanes=list(given.needs)))
+    ripples.close_if_done(unit, unit.emit(review, [e.ReviewUndone(number=given.number)], lanes=list(given.needs)))
     return given
 
 
@@ -96,7 +96,7 @@ def release(unit: Unit, key: str, passed: datetime | None = None) -> None:
     """Give the lanes all that has waited out its undo window. `passed` is a window's end that the runner has timed."""
     review = unit.get(Review, key)
     while (given := review.next_release) and (given.release_at <= unit.now or given.release_at == passed):
-        unit.emit(review, [e.Released(number=given.number)], lanes=list(given.needs))
+        unit.emit(review, [e.ReviewReleased(number=given.number)], lanes=list(given.needs))
         for number, need in given.needs.items():
             lane = unit.get(Lane, number)
             if given.changes:
@@ -104,7 +104,7 @@ def release(unit: Unit, key: str, passed: datetime | None = None) -> None:
             elif lane.live:
                 stood_in = need.handles if given.standing_in else None
                 approval = Approval(review=review.key, by=given.by.name, edits=need.edits, standing_in_for=stood_in)
-                seat(unit, unit.emit(lane, [lane_events.Approved(approval=approval)], by=given.by))
+                seat(unit, unit.emit(lane, [lane_events.EditsApproved(approval=approval)], by=given.by))
         review = unit.fresh(review)
     ripples.close_if_done(unit, review)
 
@@ -114,7 +114,7 @@ def record_view(unit: Unit, key: str, diffs: Diffs) -> None:
     review, name = unit.get(Review, key), unit.actor.name
     may_give = name in (*review.opened.to, *unit.settings.directory.with_role("admin"))
     if review.live and may_give and review.viewed.get(name) != diffs:
-        unit.emit(review, [e.Viewed(diffs=diffs)], lanes=())
+        unit.emit(review, [e.ReviewViewed(diffs=diffs)], lanes=())
 
 
 def ask(unit: Unit, key: str, text: str, lanes: Sequence[int] = ()) -> tuple[int, ...]:
@@ -124,7 +124,7 @@ def ask(unit: Unit, key: str, text: str, lanes: Sequence[int] = ()) -> tuple[int
     permissions.stands_in(unit.actor, review, unit.settings)
     _check_one(review, chosen, lanes)
     for number in chosen:
-        asked = e.Asked(number=len(review.exchanges) + 1, lane=number, text=limits.checked(text, "question"))
+        asked = e.OwnerAsked(number=len(review.exchanges) + 1, lane=number, text=limits.checked(text, "question"))
         review = unit.emit(review, [asked], lanes=[number])
     return chosen
 
@@ -133,14 +133,16 @@ def record_reply(unit: Unit, key: str, number: int, text: str, commands: Sequenc
     review = unit.get(Review, key)
     exchange = review.exchanges[number - 1]
     if exchange.replied is None:
-        unit.emit(review, [e.Replied(number=number, text=text, commands=tuple(commands))], lanes=[exchange.asked.lane])
+        unit.emit(
+            review, [e.AgentReplied(number=number, text=text, commands=tuple(commands))], lanes=[exchange.asked.lane]
+        )
 
 
 def report_unreachable(unit: Unit, key: str, people: Sequence[str]) -> None:
     """A face could not reach these people, say because their Slack account is deactivated."""
     review = unit.get(Review, key)
     if new := tuple(name for name in people if name in review.opened.to and name not in review.unreachable):
-        unit.emit(review, [e.Unreachable(people=new)])
+        unit.emit(review, [e.OwnersUnreachable(people=new)])
         for lane in (unit.get(Lane, number) for number in review.waiting):
             away = f"{', '.join(new)} cannot be reached for {review.key}. An admin may stand in."
             unit.emit(lane, lane.note(away, problem=True))
@@ -157,13 +159,13 @@ def _join(unit: Unit, lane: Lane, need: Need) -> Review:
     if review is None:
         key, remind_at = f"R{unit.next_number(Review)}", asking.reminder_time(unit)
         review = unit.create(
-            Review, e.Opened(review=key, to=need.people, handles=need.handles, remind_at=remind_at), by=RELAY
+            Review, e.ReviewOpened(review=key, to=need.people, handles=need.handles, remind_at=remind_at), by=RELAY
         )
     present = review.waiting.get(lane.number)
     if present and present.need.edits == need.edits:
         return review
     tests = lane.last_check("relay", "test")
-    joined = e.Joined(
+    joined = e.LaneJoined(
         lane=lane.number, prompt=lane.prompt[:2000], author=lane.author, need=need, tests=tests, requests=_scored(lane)
     )
     return unit.emit(review, [joined], by=RELAY, lanes=lane.concerns)

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from relay_events.aggregates import lane_events as e
-from relay_events.aggregates import review_events
 from relay_events.aggregates.base import RELAY
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.lane import events as e
 from relay_events.aggregates.review import Review
+from relay_events.aggregates.review import events as review_events
 from relay_events.aggregates.run import Run
 from relay_events.aggregates.terms import Finding
 from relay_events.application.core import Unit
@@ -24,7 +24,7 @@ def queue(unit: Unit, lane: Lane, after: Sequence[int]) -> None:
         choice = f"It waits until that change is back, and `relay retry {lane.number}` goes on without it."
         gone = (other.number for other in others if other.dropped)
         notes = (f"It needs lane {number}, which is no longer on the base. {choice}" for number in gone)
-        unit.emit(lane, [e.Queued(after=unfinished), *lane.note(*notes)])
+        unit.emit(lane, [e.DependenciesAdded(after=unfinished), *lane.note(*notes)])
 
 
 def would_cycle(unit: Unit, lane: int, after: int) -> bool:
@@ -49,7 +49,7 @@ def rework(
     findings = (*standing, finding) if lane.phase in ("plan", "build") else (finding,)
     planning = lane.phase in ("plan", "vet")
     if not planning or lane.phase == "vet":
-        unit.emit(lane, [e.SentBack(to="plan" if planning else "build", findings=findings, catch_up=catch_up)])
+        unit.emit(lane, [e.WorkSentBack(to="plan" if planning else "build", findings=findings, catch_up=catch_up)])
 
 
 def cancel(unit: Unit, lane: Lane, reason: str) -> None:
@@ -62,20 +62,20 @@ def cancel(unit: Unit, lane: Lane, reason: str) -> None:
 def block_behind(unit: Unit, lane: Lane, cancelled: int) -> None:
     cause = f"It waits for lane {cancelled}, which was cancelled."
     choice = f"`relay retry {lane.number}` goes on without that, and `relay cancel {lane.number}` ends this one too."
-    unit.emit(lane, [e.Blocked(code="after_cancelled", reason=f"{cause} {choice}")], by=RELAY)
+    unit.emit(lane, [e.LaneBlocked(code="after_cancelled", reason=f"{cause} {choice}")], by=RELAY)
 
 
 def landed(unit: Unit, lane: Lane, commit: str | None, footprint: str | None, *, outside_gate: bool = False) -> None:
     paths = lane.assessment.paths if lane.assessment else lane.paths
     watchers = unit.settings.directory.watchers(paths) if commit else {}
-    event = e.Landed(commit=commit, footprint=footprint, watchers=watchers, outside_gate=outside_gate)
+    event = e.LaneLanded(commit=commit, footprint=footprint, watchers=watchers, outside_gate=outside_gate)
     _end(unit, unit.emit(lane, [event]))
     free_those_behind(unit, lane)
 
 
 def free_those_behind(unit: Unit, lane: Lane) -> None:
     for waiting in _waiting_on(unit, lane):
-        unit.emit(waiting, [e.Freed(lane=lane.number)], by=RELAY)
+        unit.emit(waiting, [e.DependencyRemoved(lane=lane.number)], by=RELAY)
 
 
 def withdraw(unit: Unit, key: str, reason: str) -> None:
@@ -83,7 +83,7 @@ def withdraw(unit: Unit, key: str, reason: str) -> None:
     unit.emit(decision, decision.withdraw(reason), by=RELAY)
     for lane in (unit.get(Lane, number) for number in decision.raised.lanes):
         if lane.question == key:
-            unit.emit(lane, [e.Excused(decision=key)], by=RELAY)
+            unit.emit(lane, [e.QuestionWithdrawn(decision=key)], by=RELAY)
 
 
 def stop_runs(unit: Unit, lane: Lane, reason: str, *, forks: bool = False) -> None:
@@ -97,14 +97,14 @@ def leave_reviews(unit: Unit, lane: Lane, staying: Sequence[str] = ()) -> None:
     for review in unit.live(Review):
         if lane.number in review.waiting and review.key not in staying:
             close_if_done(
-                unit, unit.emit(review, [review_events.Left(lane=lane.number)], by=RELAY, lanes=lane.concerns)
+                unit, unit.emit(review, [review_events.LaneLeft(lane=lane.number)], by=RELAY, lanes=lane.concerns)
             )
 
 
 def close_if_done(unit: Unit, review: Review) -> None:
     review = unit.fresh(review)
     if review.live and not (review.waiting or review.pending):
-        unit.emit(review, [review_events.Closed()], by=RELAY, lanes=())
+        unit.emit(review, [review_events.ReviewClosed()], by=RELAY, lanes=())
 
 
 def _end(unit: Unit, lane: Lane) -> None:

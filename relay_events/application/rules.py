@@ -6,7 +6,7 @@ from datetime import timedelta
 from relay_events.aggregates.base import RELAY, Actor
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.lane import Lane
-from relay_events.aggregates.rule import Binding, Offered, Rule
+from relay_events.aggregates.rule import Binding, Rule, RuleOffered
 from relay_events.application.core import Unit
 from relay_events.errors import Refused
 from relay_events.policy import learning, permissions
@@ -104,7 +104,7 @@ def _suggest(unit: Unit, decision: Decision, binding: Binding, sources: Sequence
 
 
 def _offer(unit: Unit, binding: Binding, sources: Sequence[Decision], by: Actor) -> Rule:
-    offered = Offered(
+    offered = RuleOffered(
         rule=f"L{unit.next_number(Rule)}",
         binding=binding,
         sources=tuple(source.key for source in sources),

@@ -2,11 +2,11 @@
 
 from datetime import timedelta
 
-from relay_events.aggregates import lane_events
 from relay_events.aggregates import run as e
 from relay_events.aggregates.base import RELAY, Actor
 from relay_events.aggregates.catalogue import AGGREGATES
 from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.lane import events as lane_events
 from relay_events.aggregates.run import Run
 from relay_events.application.core import Unit
 from relay_events.policy.course import due
@@ -30,27 +30,27 @@ def start(unit: Unit, /, task: Task, lane: int | None, epoch: int, **details: ob
 
 def open_run(unit: Unit, task: Task, lane: int | None, **details: object) -> str:
     fields = {"run": f"X{unit.next_number(Run)}", "subject": task.stream, "task": task.name, "detail": task.detail}
-    return unit.create(Run, e.Started.model_validate({**fields, "lane": lane, **details}), by=RELAY).key
+    return unit.create(Run, e.RunStarted.model_validate({**fields, "lane": lane, **details}), by=RELAY).key
 
 
-def finish(unit: Unit, key: str, finished: e.Finished) -> bool:
+def finish(unit: Unit, key: str, finished: e.RunFinished) -> bool:
     """Close the run. False for a late result, of which only the cost is kept."""
     run, usage = unit.get(Run, key), finished.usage
     if run.finished:
         return False
     if usage and (usage.tokens or usage.usd) and run.started.lane:
-        unit.emit(unit.get(Lane, run.started.lane), [lane_events.Spent(run=key, usage=usage)], by=RELAY)
+        unit.emit(unit.get(Lane, run.started.lane), [lane_events.UsageRecorded(run=key, usage=usage)], by=RELAY)
     if run.live:
         unit.emit(run, [finished], by=RELAY)
     return run.live
 
 
-def record_whole(unit: Unit, task: Task, lane: int | None, finished: e.Finished, summary: str | None) -> None:
+def record_whole(unit: Unit, task: Task, lane: int | None, finished: e.RunFinished, summary: str | None) -> None:
     """A read-back, which any process may run. It goes on the log once it is over, so none is left open."""
     run = open_run(unit, task, lane)
     finish(unit, run, finished)
     if lane and summary:
-        reported = lane_events.Reported(stage="readback", run=run, verdict="pass", summary=summary)
+        reported = lane_events.AgentReported(stage="readback", run=run, verdict="pass", summary=summary)
         unit.emit(unit.get(Lane, lane), [reported], by=Actor(kind="agent", name="readback"))
 
 

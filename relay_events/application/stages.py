@@ -7,12 +7,12 @@ from typing import cast
 
 from owners.codeowners import CodeOwners
 from relay_events.agents.protocol import Report
-from relay_events.aggregates import lane_events as e
 from relay_events.aggregates.base import Actor
-from relay_events.aggregates.decision_events import Exhibit
+from relay_events.aggregates.decision.events import Exhibit
 from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.lane import events as e
 from relay_events.aggregates.records import STAGE_OF, Check, Work
-from relay_events.aggregates.run import Finished, Run
+from relay_events.aggregates.run import Run, RunFinished
 from relay_events.aggregates.terms import AgentStage, Finding
 from relay_events.application import asking, disputes, ripples, runs
 from relay_events.application.core import Unit
@@ -29,7 +29,7 @@ class AgentResult:
     land nor be dropped.
     """
 
-    finished: Finished
+    finished: RunFinished
     codeowners: CodeOwners
     report: Report | None = None
     work: Work | None = None
@@ -41,7 +41,7 @@ class AgentResult:
     obstacle: str | None = None
 
 
-def record_base(unit: Unit, run: str, based: e.Based) -> bool:
+def record_base(unit: Unit, run: str, based: e.BranchUpdated) -> bool:
     """False when the run has been abandoned meanwhile."""
     opened = unit.get(Run, run)
     if opened.live:
@@ -72,30 +72,30 @@ def record_check(
     unit: Unit, run: str, check: Check, codeowners: CodeOwners, *, notes: Sequence[str] = (), risky: bool = False
 ) -> None:
     """Relay's own check at Test."""
-    if not runs.finish(unit, run, Finished(outcome="done")):
+    if not runs.finish(unit, run, RunFinished(outcome="done")):
         return
     lane = unit.get(Lane, unit.get(Run, run).concerns[0])
     flagged, noted = lane.flag() if risky else [], [*handoff.notes_on(lane, check), *lane.note(*notes)]
-    lane = unit.emit(lane, [*flagged, e.Checked(check=check), *noted])
+    lane = unit.emit(lane, [*flagged, e.WorkChecked(check=check), *noted])
     if check.result == "passed":
         unit.emit(lane, handoff.after_pass(lane, unit.settings))
     elif check.result == "inconclusive":
         unit.emit(lane, handoff.inconclusive(lane, check, lane.base))
     elif "CONFLICT" in check.codes:
-        lane = unit.emit(lane, [e.SentBack(to="build", findings=check.findings)])
+        lane = unit.emit(lane, [e.WorkSentBack(to="build", findings=check.findings)])
         unit.emit(lane, handoff.block(lane, "conflict", check.summary))
     elif turns.came_with_the_base(lane, check):
-        unit.emit(lane, [e.SentBack(to="build", findings=check.findings)])
+        unit.emit(lane, [e.WorkSentBack(to="build", findings=check.findings)])
     elif not disputes.put(unit, lane, disputes.of_checks(lane, check.findings), codeowners):
         unit.emit(lane, handoff.send_back(lane, check.findings, unit.settings.limits))
 
 
 def record_behind(unit: Unit, run: str) -> None:
     """The lane was to be checked on the newer base, but conflicts with it. That costs it no round."""
-    if runs.finish(unit, run, Finished(outcome="done")):
+    if runs.finish(unit, run, RunFinished(outcome="done")):
         finding = Finding(message="The base has moved and is merged in. Resolve the conflicts, keeping both intents.")
         lane = unit.get(Lane, unit.get(Run, run).concerns[0])
-        unit.emit(lane, [e.SentBack(to="build", findings=(finding,), catch_up=True)])
+        unit.emit(lane, [e.WorkSentBack(to="build", findings=(finding,), catch_up=True)])
 
 
 def backoff_seconds(delays: int, retry_after: float | None) -> float:
@@ -106,7 +106,7 @@ def _no_report(unit: Unit, lane: Lane, result: AgentResult) -> None:
     outcome, message = result.finished.outcome, result.finished.message or "The agent gave no report."
     if outcome == "rate_limit":
         until = unit.now + timedelta(seconds=backoff_seconds(lane.delays, result.retry_after))
-        unit.emit(lane, [e.Delayed(until=until, reason=f"{message} The next try is at {until:%H:%M:%S} UTC.")])
+        unit.emit(lane, [e.LaneDelayed(until=until, reason=f"{message} The next try is at {until:%H:%M:%S} UTC.")])
     elif outcome == "budget":
         unit.emit(lane, handoff.over_budget(lane))
     elif outcome != "stopped":
@@ -117,12 +117,12 @@ def _reader_wrote(unit: Unit, lane: Lane, run: str, paths: Sequence[str]) -> Non
     cause = f"The {lane.phase} agent may only read, but changed {', '.join(paths[:5])}. Its report does not count."
     finding = Finding(code="REVIEWER_WROTE", message=cause, path=paths[0])
     check = Check(stage=STAGE_OF[lane.phase], by="relay", result="failed", summary=cause, run=run, findings=(finding,))
-    unit.emit(lane, [e.Checked(check=check), *handoff.block(lane, "reviewer_wrote", cause)])
+    unit.emit(lane, [e.WorkChecked(check=check), *handoff.block(lane, "reviewer_wrote", cause)])
 
 
 def _take_report(unit: Unit, lane: Lane, run: str, report: Report, result: AgentResult) -> None:
     agent = Actor(kind="agent", name=lane.phase)
-    reported = e.Reported(
+    reported = e.AgentReported(
         stage=cast(AgentStage, "review" if lane.phase == "second" else lane.phase),
         run=run,
         verdict=report.verdict,
@@ -181,7 +181,7 @@ def _take_judgement(unit: Unit, lane: Lane, run: str, report: Report, agent: Act
             "scorecard": report.scorecard,
         }
     )
-    unit.emit(lane, [e.Checked(check=check)], by=agent)
+    unit.emit(lane, [e.WorkChecked(check=check)], by=agent)
     if passed:
         unit.emit(lane, [*handoff.notes_on(lane, check), *handoff.after_pass(lane, unit.settings)])
     else:

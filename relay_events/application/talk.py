@@ -18,11 +18,13 @@ def key_of(message: str) -> str:
     return f"T{hashlib.sha256(message.encode()).hexdigest()[:16].upper()}"
 
 
-def say(unit: Unit, key: str, lane: int, words: str, pictures: Sequence[str] = (), under: str | None = None) -> e.Said:
+def say(
+    unit: Unit, key: str, lane: int, words: str, pictures: Sequence[str] = (), under: str | None = None
+) -> e.TalkSaid:
     """Keep the words, for the lane's agent to read back."""
     permissions.check_known(unit.actor, unit.settings)
     earlier = unit.find(Talk, key)
-    said = e.Said(
+    said = e.TalkSaid(
         talk=key,
         number=earlier.said.number + 1 if earlier else 1,
         lane=unit.get(Lane, lane).number,
@@ -37,11 +39,11 @@ def retract(unit: Unit, key: str) -> str | None:
     """Returns the requirement that the words became. It stays until it is taken back."""
     if (talk := unit.find(Talk, key)) is None:
         return None
-    unit.emit(talk, [e.Retracted()])
+    unit.emit(talk, [e.TalkRetracted()])
     return _requirement_of(unit, talk)
 
 
-def record_reading(unit: Unit, key: str, read: e.ReadBack) -> None:
+def record_reading(unit: Unit, key: str, read: e.TalkReadBack) -> None:
     talk = unit.get(Talk, key)
     if talk.live and talk.said.number == read.number:
         unit.emit(talk, [read])
@@ -56,7 +58,7 @@ def accept_as_requirement(unit: Unit, key: str, number: int, *, as_is: bool) -> 
     if replaced := _requirement_of(unit, talk):
         lanes.withdraw_requirement(unit, said.lane, replaced)
     added = lanes.tell(unit, said.lane, text, said.pictures)
-    unit.emit(talk, [e.Accepted(number=number, requirement=added)])
+    unit.emit(talk, [e.TalkAccepted(number=number, requirement=added)])
     return added
 
 
@@ -70,7 +72,7 @@ def accept_as_answer(unit: Unit, key: str, number: int, shown: str) -> None:
     decisions.answer(
         unit, talk.read.decision, option, text=words, note=words if option else None, words=words, shown=shown
     )
-    unit.emit(talk, [e.Accepted(number=number)])
+    unit.emit(talk, [e.TalkAccepted(number=number)])
 
 
 def _acceptable(unit: Unit, key: str, number: int) -> Talk:

@@ -2,12 +2,12 @@
 
 from itertools import takewhile
 
-from relay_events.aggregates.decision_events import CheckRan, ForkBuilt
+from relay_events.aggregates.decision.events import CheckRan, ForkBuilt
 from relay_events.aggregates.lane import Lane
-from relay_events.aggregates.lane_events import Unblocked
+from relay_events.aggregates.lane.events import LaneUnblocked
 from relay_events.aggregates.records import Check
-from relay_events.aggregates.run import Finished, Run, Started
-from relay_events.aggregates.talk import ReadBack
+from relay_events.aggregates.run import Run, RunFinished, RunStarted
+from relay_events.aggregates.talk import TalkReadBack
 from relay_events.application import progress, reviews, runs, talk, words
 from relay_events.application.core import Unit
 from relay_events.policy import handoff
@@ -22,7 +22,7 @@ def record(unit: Unit, task: Task, run: str | None, code: str, cause: str) -> No
     if task.name == "readback":
         words.record_reading(unit, task.key, int(task.detail), None, cause)
     elif task.name == "hear":
-        talk.record_reading(unit, task.key, ReadBack(number=int(task.detail), reading=None, problem=cause))
+        talk.record_reading(unit, task.key, TalkReadBack(number=int(task.detail), reading=None, problem=cause))
     elif task.name == "reply":
         reviews.record_reply(unit, task.key, int(task.detail), f"No reply. {cause}", ())
     elif task.name == "investigate" and run:
@@ -30,13 +30,13 @@ def record(unit: Unit, task: Task, run: str | None, code: str, cause: str) -> No
     elif task.name == "fork" and run:
         check = Check(stage="build", by="relay", result="inconclusive", summary=cause)
         fork = ForkBuilt(option=int(task.detail), run=run, branch="", work=None, check=check)
-        progress.record_fork(unit, task.key, Finished(outcome="crashed", message=cause), fork)
+        progress.record_fork(unit, task.key, RunFinished(outcome="crashed", message=cause), fork)
     elif task.noun == "lane" and task.name not in ("tidy", "land", "unblock"):
         block(unit, int(task.key), code, cause, run)
 
 
 def block(unit: Unit, number: int, code: str, cause: str, run: str | None = None) -> None:
-    if run and not runs.finish(unit, run, Finished(outcome="crashed", message=cause)):
+    if run and not runs.finish(unit, run, RunFinished(outcome="crashed", message=cause)):
         return
     lane = unit.get(Lane, number)
     if lane.live and not lane.landing:
@@ -46,7 +46,7 @@ def block(unit: Unit, number: int, code: str, cause: str, run: str | None = None
 def unblock(unit: Unit, number: int, tip: str) -> None:
     lane = unit.get(Lane, number)
     if lane.live and lane.blocked_on not in (None, tip):
-        unit.emit(lane, [Unblocked(base=tip)])
+        unit.emit(lane, [LaneUnblocked(base=tip)])
 
 
 def lose(unit: Unit, run: Run, reason: str) -> None:
@@ -57,13 +57,13 @@ def lose(unit: Unit, run: Run, reason: str) -> None:
         return
     cause = f"{lost} {who} in a row went down during this run, so it may be killing them."
     record(unit, runs.task_of(run), run.key, f"{who}_lost", f"{cause} Look at their logs and their memory.")
-    runs.finish(unit, run.key, Finished(outcome="crashed", message=cause))
+    runs.finish(unit, run.key, RunFinished(outcome="crashed", message=cause))
 
 
 def _lost_before(unit: Unit, run: Run) -> int:
     """How many runs of the same task were lost since one last finished."""
     task, lane = runs.task_of(run), run.started.lane
-    started = (entry["data"] for entry in unit.views.events(lane=lane, types=[Started.type]))
+    started = (entry["data"] for entry in unit.views.events(lane=lane, types=[RunStarted.type]))
     alike = [each["run"] for each in started if Task(each["subject"], each["task"], each["detail"]) == task]
     newest_first = (unit.snapshots.get(Run, key) for key in reversed(alike))
     return sum(each.lost for each in takewhile(lambda each: not each.finished, newest_first))

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from relay_events.aggregates import decision_events as e
 from relay_events.aggregates.decision import Decision, Saying
+from relay_events.aggregates.decision import events as e
 from relay_events.aggregates.terms import Comment, Reading
 from relay_events.application import decisions, limits
 from relay_events.application.core import Unit
@@ -40,7 +40,7 @@ def say(
             stored = [s for s in decision.sayings if (s.by, s.words) == (unit.actor.name, words) and s.reading]
             if stored and not (for_runner or decision.is_corrected(stored[-1])):
                 return stored[-1]
-            said = e.Said(number=len(decision.sayings) + 1, words=words, for_runner=for_runner)
+            said = e.WordsSaid(number=len(decision.sayings) + 1, words=words, for_runner=for_runner)
             return unit.emit(decision, [said]).sayings[-1]
     return None
 
@@ -53,7 +53,7 @@ def read_back(unit: Unit, key: str, words: str) -> None:
     )
     if reading and (reading.option or 0) > len(decision.question.options):
         reading = None
-    said = e.Said(number=len(decision.sayings) + 1, words=words, for_runner=reading is None)
+    said = e.WordsSaid(number=len(decision.sayings) + 1, words=words, for_runner=reading is None)
     unit.emit(decision, [said])
     if reading:
         record_reading(unit, key, said.number, reading, None)
@@ -62,7 +62,7 @@ def read_back(unit: Unit, key: str, words: str) -> None:
 def record_reading(unit: Unit, key: str, number: int, reading: Reading | None, problem: str | None) -> Saying:
     decision = unit.get(Decision, key)
     if decision.sayings[number - 1].unread:
-        decision = unit.emit(decision, [e.ReadBack(number=number, reading=reading, problem=problem)])
+        decision = unit.emit(decision, [e.WordsReadBack(number=number, reading=reading, problem=problem)])
     return decision.sayings[number - 1]
 
 

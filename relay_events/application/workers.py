@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from relay_events.aggregates import lane_events as e
 from relay_events.aggregates.lane import Lane
-from relay_events.aggregates.run import Claimed, Run
+from relay_events.aggregates.lane import events as e
+from relay_events.aggregates.run import Run, RunClaimed
 from relay_events.application import runs, troubles
 from relay_events.application.core import Unit
 from relay_events.projections.views import Task
@@ -19,7 +19,7 @@ def queue(unit: Unit, task: Task, number: int, epoch: int, room: int) -> str | N
     return runs.start(unit, task, number, epoch, queued=True, pinned_to=pinned_to)
 
 
-def claim(unit: Unit, key: str, claimed: Claimed) -> None:
+def claim(unit: Unit, key: str, claimed: RunClaimed) -> None:
     if (run := unit.find(Run, key)) and run.open_to(claimed.worker):
         unit.emit(run, [claimed])
 
@@ -36,19 +36,19 @@ def take_back(unit: Unit, seen: Run) -> None:
 def strand(unit: Unit, number: int, waits_for: Literal["worker", "remote"], reason: str, run: str | None) -> None:
     lane = unit.get(Lane, number)
     if lane.live and lane.held != reason and _counts(unit, run):
-        unit.emit(lane, [e.Stranded(waits_for=waits_for, reason=reason)])
+        unit.emit(lane, [e.ResourceAwaited(waits_for=waits_for, reason=reason)])
 
 
 def resume(unit: Unit, number: int, run: str | None = None) -> None:
     lane = unit.get(Lane, number)
     if lane.live and lane.stranded and _counts(unit, run):
-        unit.emit(lane, [e.Resumed()])
+        unit.emit(lane, [e.ResourceRestored()])
 
 
 def record_pushed(unit: Unit, number: int, head: str, run: str | None) -> None:
     lane = unit.get(Lane, number)
     if lane.pushed != head and _counts(unit, run):
-        unit.emit(lane, [e.Pushed(head=head)])
+        unit.emit(lane, [e.BranchPushed(head=head)])
 
 
 def _counts(unit: Unit, run: str | None) -> bool:

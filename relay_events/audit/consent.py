@@ -1,8 +1,10 @@
 """Checks again that what only a person may give was given by a person, and under `strict` by the right one."""
 
-from relay_events.aggregates import decision_events, lane_events, review_events
 from relay_events.aggregates.base import Actor, Envelope
-from relay_events.aggregates.signoff import Signed
+from relay_events.aggregates.decision import events as decision_events
+from relay_events.aggregates.lane import events as lane_events
+from relay_events.aggregates.review import events as review_events
+from relay_events.aggregates.signoff import ReleaseSigned
 from relay_events.audit.findings import Findings
 from relay_events.audit.ledger import Ledger
 
@@ -18,21 +20,21 @@ class Consent:
         stream, actor = envelope.originator_id, envelope.actor
         key = stream.partition(":")[2]
         match envelope.data:
-            case lane_events.Added(lane=lane, author=author):
+            case lane_events.LaneAdded(lane=lane, author=author):
                 self._ledger.add_author(lane, author)
-            case decision_events.Raised(question=question, route=route) if question.kind == "confirm":
+            case decision_events.DecisionRaised(question=question, route=route) if question.kind == "confirm":
                 self._open_confirms[stream] = route.authors
-            case decision_events.Released() | decision_events.Withdrawn():
+            case decision_events.AnswerReleased() | decision_events.DecisionWithdrawn():
                 self._open_confirms.pop(stream, None)
-            case decision_events.Answered() if stream in self._open_confirms:
+            case decision_events.DecisionAnswered() if stream in self._open_confirms:
                 self._judge(position, f"The Confirm {key} was answered", actor, strict, self._open_confirms[stream])
-            case review_events.Approved(lanes=lanes):
+            case review_events.ReviewApproved(lanes=lanes):
                 self._judge(position, f"The review {key} was given", actor, strict, self._ledger.authors(lanes))
-            case Signed(lanes=lanes):
+            case ReleaseSigned(lanes=lanes):
                 self._judge(position, f"The sign-off {key} was given", actor, strict, self._ledger.authors(lanes))
-            case lane_events.Answered(confirms=str()):
+            case lane_events.AnswerDelivered(confirms=str()):
                 self._judge(position, f"Lane {key} was confirmed", actor)
-            case lane_events.Approved():
+            case lane_events.EditsApproved():
                 self._judge(position, f"Lane {key} was approved", actor)
 
     def _judge(self, position: int, act: str, by: Actor, strict: bool = False, authors: tuple[str, ...] = ()) -> None:

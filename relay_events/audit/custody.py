@@ -1,7 +1,7 @@
 """Changing what a store holds: restoring a bundle into it, and erasing evidence from it."""
 
 from relay_events.aggregates.base import Actor
-from relay_events.aggregates.erasure import Erased
+from relay_events.aggregates.erasure import EvidenceErased
 from relay_events.application import auditing
 from relay_events.application.core import Application
 from relay_events.audit.bundle import Bundle
@@ -31,7 +31,7 @@ def restore(bundle: Bundle, journal: Journal, progress: Progress = quietly) -> F
     return found
 
 
-def erase(app: Application, actor: Actor, hash: str, reason: str | None = None) -> Erased:
+def erase(app: Application, actor: Actor, hash: str, reason: str | None = None) -> EvidenceErased:
     """The record comes first. After a crash in between, `verify` reports the evidence, and erasing again ends it."""
     erased = app.do(actor, auditing.record_erasure, hash, reason)
     app.journal.evidence.erase(hash)

@@ -1,11 +1,11 @@
 """Puts every landing through the gate again, from the log alone."""
 
-from relay_events.aggregates import lane_events as e
 from relay_events.aggregates.base import Envelope
-from relay_events.aggregates.landing import Intended
+from relay_events.aggregates.landing import LandingIntended
 from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.lane import events as e
+from relay_events.aggregates.lane.pull_request import CommitOffered, MergeIntended, PullRequestMerged
 from relay_events.aggregates.project import SettingsChanged
-from relay_events.aggregates.pull_request import Merged, MergeIntended, Offered
 from relay_events.audit.consent import Consent
 from relay_events.audit.findings import Findings
 from relay_events.audit.ledger import Ledger
@@ -31,34 +31,34 @@ class Recheck:
         if isinstance(event, SettingsChanged):
             self._strict = bool(event.settings.get("strict"))
             self._second_reviewer = bool(event.settings.get("agents", {}).get("second"))
-        elif isinstance(event, Intended):
+        elif isinstance(event, LandingIntended):
             self._intended(position, event)
-        elif isinstance(event, e.Added):
+        elif isinstance(event, e.LaneAdded):
             self._lanes[event.lane] = Lane.begin(envelope).apply(envelope)
         elif noun == "lane" and (lane := self._lanes.pop(int(key), None)):
             self._judge(position, envelope, lane)
             if (lane := lane.apply(envelope)).live or (lane.pull_request and lane.ending == "cancelled"):
                 self._lanes[lane.number] = lane
-        elif isinstance(event, e.Landed):
+        elif isinstance(event, e.LaneLanded):
             self._object(position, int(key), ["it had ended, or never began"])
 
     def _judge(self, position: int, envelope: Envelope, lane: Lane) -> None:
         match envelope.data:
-            case e.Based(base=base):
+            case e.BranchUpdated(base=base):
                 self._ledger.first_base = self._ledger.first_base or base
-            case Offered(offer=offer):
+            case CommitOffered(offer=offer):
                 self._ledger.add_gated(lane.number)
                 self._gate(position, lane, offer.step, offer.tree)
             case MergeIntended() if self._lacks_approval(lane):
                 self._object(position, lane.number, ["it changes settings, CODEOWNERS or CI, and lacks an approval"])
-            case Merged(head=head) if (request := gate.on_offer(lane)) and request.offer.commit == head:
+            case PullRequestMerged(head=head) if (request := gate.on_offer(lane)) and request.offer.commit == head:
                 self._merged.add(lane.number)
-            case e.Alighted():
+            case e.LandingAborted():
                 self._boarded.pop(lane.number, None)
-            case e.Landed(commit=str(commit), outside_gate=outside):
+            case e.LaneLanded(commit=str(commit), outside_gate=outside):
                 self._landed(position, lane, commit, outside)
 
-    def _intended(self, position: int, intent: Intended) -> None:
+    def _intended(self, position: int, intent: LandingIntended) -> None:
         for car in intent.cars:
             self._ledger.add_gated(car.lane)
             self._boarded[car.lane] = car.commit

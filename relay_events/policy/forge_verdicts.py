@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from owners.directory import Directory
 from relay_events.aggregates.base import Actor
 from relay_events.aggregates.lane import Lane
-from relay_events.aggregates.pull_request import Offer, PullRequest
+from relay_events.aggregates.lane.pull_request import Offer, PullRequest
 from relay_events.aggregates.records import Check
 from relay_events.aggregates.terms import Finding, Result
 from relay_events.git.forges.terms import CheckResult, Pull, Review

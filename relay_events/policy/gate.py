@@ -1,7 +1,7 @@
 """The final gate. It starts from nothing and has no way round."""
 
 from relay_events.aggregates.lane import Lane
-from relay_events.aggregates.pull_request import PullRequest
+from relay_events.aggregates.lane.pull_request import PullRequest
 from relay_events.aggregates.records import Irreversible, Need
 
 

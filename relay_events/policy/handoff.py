@@ -4,9 +4,9 @@ import hashlib
 from collections.abc import Sequence
 
 from owners.patterns import matches
-from relay_events.aggregates import lane_events as e
 from relay_events.aggregates.base import Event
 from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.lane import events as e
 from relay_events.aggregates.records import Check, Phase
 from relay_events.aggregates.terms import Contract, Finding, Usage
 from relay_events.settings import Limits, Settings
@@ -26,8 +26,8 @@ def after_plan(lane: Lane, contract: Contract | None, settings: Settings) -> lis
         contract = contract.model_copy(update={"requirements": (lane.prompt,)})
     small = len(contract.requirements) <= SMALL_REQUIREMENTS and len(contract.paths) <= SMALL_PATHS
     vetted = lane.revisions > 0 or not small or touches_risk(contract.paths, settings)
-    onward = [e.HandedOff(to="vet")] if vetted else _to_build(lane, settings)
-    return [e.Planned(contract=contract, default=default), *onward]
+    onward = [e.WorkHandedOff(to="vet")] if vetted else _to_build(lane, settings)
+    return [e.ContractWritten(contract=contract, default=default), *onward]
 
 
 def after_pass(lane: Lane, settings: Settings) -> list[Event]:
@@ -37,17 +37,17 @@ def after_pass(lane: Lane, settings: Settings) -> list[Event]:
         case "vet":
             return _to_build(lane, settings)
         case "build":
-            return [e.HandedOff(to="check")]
+            return [e.WorkHandedOff(to="check")]
         case "check":
             # A lane that came back only for the heavy check is not judged twice.
             judged = lane.keys.get("test") == lane.keys.get("review") == step
-            return [_after_review(lane, settings) if judged else e.HandedOff(to="test")]
+            return [_after_review(lane, settings) if judged else e.WorkHandedOff(to="test")]
         case "test":
-            return [e.KeyTurned(key="test", step=step), e.HandedOff(to="review")]
+            return [e.KeyTurned(key="test", step=step), e.WorkHandedOff(to="review")]
         case "review":
             return [e.KeyTurned(key="review", step=step), _after_review(lane, settings)]
         case "second":
-            return [e.KeyTurned(key="second", step=step), e.HandedOff(to="land")]
+            return [e.KeyTurned(key="second", step=step), e.WorkHandedOff(to="land")]
     raise ValueError(f"nothing passes in phase {lane.phase}")
 
 
@@ -61,14 +61,14 @@ def owed_for_risk(lane: Lane, settings: Settings) -> Phase | None:
 
 
 def _after_review(lane: Lane, settings: Settings) -> Event:
-    return e.HandedOff(to=owed_for_risk(lane, settings) or "land")
+    return e.WorkHandedOff(to=owed_for_risk(lane, settings) or "land")
 
 
 def _to_build(lane: Lane, settings: Settings) -> list[Event]:
     if settings.auto_build or lane.attempts.get("build"):
-        return [e.HandedOff(to="build")]
+        return [e.WorkHandedOff(to="build")]
     reason = f"The plan is ready and auto_build is off. `relay start {lane.number}` builds it."
-    return [e.HandedOff(to="build"), e.Paused(reason=reason)]
+    return [e.WorkHandedOff(to="build"), e.LanePaused(reason=reason)]
 
 
 def send_back(
@@ -80,7 +80,7 @@ def send_back(
     stalled = failure == lane.last_failure or (rejected if vetting else same_code)
     stuck = (stalled and lane.stalls >= 1) or (rejected and not vetting)
     to: Phase = "plan" if vetting or stuck else "build"
-    back = e.SentBack(to=to, findings=tuple(findings), failure=failure, stalled=stalled, catch_up=catch_up)
+    back = e.WorkSentBack(to=to, findings=tuple(findings), failure=failure, stalled=stalled, catch_up=catch_up)
     last = f"Last finding: {_brief(findings[0].message)}"
     if (lane.revisions if vetting else lane.rounds) >= limits.rounds:
         return [back, *block(lane, "rounds", f"It has used its {limits.rounds} rounds (limits.rounds). {last}")]
@@ -92,13 +92,13 @@ def send_back(
 
 def block(lane: Lane, code: str, cause: str) -> list[Event]:
     ended = cause.strip() if cause.strip().endswith((".", "?", "!")) else f"{cause.strip()}."
-    return [e.Blocked(code=code, reason=f"{ended} Once that is mended, `relay retry {lane.number}` goes on.")]
+    return [e.LaneBlocked(code=code, reason=f"{ended} Once that is mended, `relay retry {lane.number}` goes on.")]
 
 
 def inconclusive(lane: Lane, check: Check, base: str | None) -> list[Event]:
     """A check on `base` proved nothing. The cause may lie there, so a newer base frees the lane."""
     onward = f"The lane is tried again when the base moves, or with `relay retry {lane.number}`."
-    return [e.Blocked(code="inconclusive", reason=f"{check.summary.rstrip('.')}. {onward}", base=base)]
+    return [e.LaneBlocked(code="inconclusive", reason=f"{check.summary.rstrip('.')}. {onward}", base=base)]
 
 
 def budget(lane: Lane, limits: Limits) -> Usage | None:

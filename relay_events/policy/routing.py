@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from owners.codeowners import LOCATIONS, CodeOwners
 from owners.directory import Directory
 from owners.patterns import matches
-from relay_events.aggregates.decision_events import Route
+from relay_events.aggregates.decision.events import Route
 from relay_events.aggregates.records import Need
 from relay_events.aggregates.terms import Kind
 from relay_events.settings import Settings

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from relay_events.aggregates.lane import Lane
-from relay_events.aggregates.lane_events import Based
+from relay_events.aggregates.lane.events import BranchUpdated
 from relay_events.application import handwork, troubles
 from relay_events.errors import RelayError
 from relay_events.git.branch import Branch, moved_branches, retire_branches
@@ -60,7 +60,7 @@ def take_up(place: Workplace, lane: Lane, during: str | None = None) -> bool:
     shared = repo.merge_base(tip, newest)
     if shared and repo.is_ancestor(base, shared):
         base = shared
-    based = Based(
+    based = BranchUpdated(
         base=base, head=head, conflicts=(*lane.conflicts, *conflicts), unmergeable=(*lane.unmergeable, *whole)
     )
     work = described(place, base, head, commit, lane.branch)

@@ -11,7 +11,7 @@ from relay_events.agents.agent import Outcome
 from relay_events.agents.protocol import InvalidReport, Report
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import Work
-from relay_events.aggregates.run import Finished
+from relay_events.aggregates.run import RunFinished
 from relay_events.aggregates.terms import Usage
 from relay_events.checks.strays import Made, Sorter, listing
 from relay_events.git import disk, filters
@@ -53,7 +53,7 @@ class Building:
         self._sorted: tuple[Report | None, str, Left] | None = None
         self._copy_notes: Sequence[str] = ()
 
-    def run(self, lane: Lane, budget: Usage, **more: Any) -> tuple[Outcome, Finished]:
+    def run(self, lane: Lane, budget: Usage, **more: Any) -> tuple[Outcome, RunFinished]:
         """A builder that passes with a file that cannot land is asked once to see to it."""
         place, unfinished, asked = self._place, Unfinished(self._place, self._workspace), list[Report]()
 

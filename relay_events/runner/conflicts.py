@@ -1,7 +1,7 @@
 """Merges the base into a lane that was sent back for it, and checks that the builder resolved the conflicts."""
 
 from relay_events.aggregates.lane import Lane
-from relay_events.aggregates.lane_events import Based
+from relay_events.aggregates.lane.events import BranchUpdated
 from relay_events.aggregates.terms import Finding
 from relay_events.git.markers import mark_all, stands_in
 from relay_events.git.repo import Repo
@@ -11,18 +11,18 @@ from relay_events.runner.merging import onto, span
 from relay_events.runner.workplace import Workplace
 
 
-def newer_base(place: Workplace, lane: Lane) -> Based | None:
+def newer_base(place: Workplace, lane: Lane) -> BranchUpdated | None:
     """A lane without steps starts from the newest base. One with steps merges it in when it was sent back for that."""
     if lane.steps and not lane.behind:
         return None
     tip, repo = place.newest_tip(), place.repo
     if tip == lane.base:
-        return Based(base=tip, head=span(lane)[1]) if lane.behind else None
+        return BranchUpdated(base=tip, head=span(lane)[1]) if lane.behind else None
     if not lane.steps:
-        return Based(base=tip, head=tip)
+        return BranchUpdated(base=tip, head=tip)
     merged, unmergeable = mark_all(repo, onto(repo, lane, tip), span(lane)[0], tip, span(lane)[1])
     head = repo.commit(merged.tree, [span(lane)[1], tip], f"Lane {lane.number}: catch up with {place.base.branch}")
-    return Based(base=tip, head=head, conflicts=merged.conflicts, unmergeable=unmergeable)
+    return BranchUpdated(base=tip, head=head, conflicts=merged.conflicts, unmergeable=unmergeable)
 
 
 def unresolved_conflicts(repo: Repo, lane: Lane) -> tuple[Finding, ...]:

@@ -8,9 +8,9 @@ from pathlib import Path
 from owners.patterns import matches
 from relay_events.agents.agent import AgentSpec, Outcome, ask_agent
 from relay_events.agents.protocol import InvalidReport, Report, Request
-from relay_events.aggregates.decision_events import Exhibit
+from relay_events.aggregates.decision.events import Exhibit
 from relay_events.aggregates.lane import Lane
-from relay_events.aggregates.run import Finished
+from relay_events.aggregates.run import RunFinished
 from relay_events.aggregates.terms import Question, Usage
 from relay_events.git import filters
 from relay_events.git.branch import AGENT
@@ -39,7 +39,7 @@ def consult(
     budget: Usage | None = None,
     check: Callable[[Report], None] = lambda _: None,
     written: Callable[[], list[str]] | None = None,
-) -> tuple[Outcome, Finished]:
+) -> tuple[Outcome, RunFinished]:
     """`check` may refuse a report that is sound. `written` lists a builder's files, for the try after it is killed."""
 
     def verify(report: Report) -> None:
@@ -68,7 +68,7 @@ def consult(
     )
     encrypted.learn(place, folder, written)
     outcome = _masked(place.app.masker, request, outcome)
-    finished = Finished(
+    finished = RunFinished(
         outcome=outcome.failure or "done",
         message=outcome.message or None,
         agent=spec.use,

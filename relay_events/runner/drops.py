@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import structlog
 
-from relay_events.aggregates.landing import Intended
+from relay_events.aggregates.landing import LandingIntended
 from relay_events.aggregates.lane import Lane
 from relay_events.application import drops
 from relay_events.errors import RelayError
@@ -91,7 +91,7 @@ def _off_base(repo: Repo, commits: list[str], tip: str) -> set[str]:
 
 
 def _branch_of(place: Workplace, number: int) -> str | None:
-    intents = [entry["data"]["branch"] for entry in place.views.events(lane=number, types=[Intended.type])]
+    intents = [entry["data"]["branch"] for entry in place.views.events(lane=number, types=[LandingIntended.type])]
     request = place.snapshots.get(Lane, number).pull_request
     return request.offer.base if request and not intents else next(reversed(intents), None)
 

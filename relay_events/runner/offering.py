@@ -1,7 +1,7 @@
 """The git side of a pull request: makes the gated commit, pushes it, and finds it again on the base."""
 
 from relay_events.aggregates.lane import Lane
-from relay_events.aggregates.pull_request import Offer, PullRequest
+from relay_events.aggregates.lane.pull_request import Offer, PullRequest
 from relay_events.application import landings, pull_requests
 from relay_events.checks.migration_order import series_of
 from relay_events.errors import RelayError

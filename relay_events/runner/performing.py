@@ -8,7 +8,7 @@ from typing import Literal
 
 import structlog
 
-from relay_events.aggregates.run import Finished
+from relay_events.aggregates.run import RunFinished
 from relay_events.application import progress, runs, troubles
 from relay_events.errors import RelayError
 from relay_events.git.program import GitError
@@ -70,7 +70,7 @@ def perform(place: Workplace, benches: Benches, job: Job) -> Later | None:
         return action.do(place, benches, job)
     except Stopped:
         if job.run:
-            place.record(runs.finish, job.run, Finished(outcome="stopped"))
+            place.record(runs.finish, job.run, RunFinished(outcome="stopped"))
         return None
     except RelayError as error:
         if error.code in (*STORE_IS_AWAY, "superseded"):
@@ -97,7 +97,7 @@ def _start_over(place: Workplace, job: Job, cause: str) -> Later:
     """The machine was at fault and not the work, so the task is simply due again."""
     log.warning("A task will be done again", task=job.task.name, subject=job.task.stream, cause=cause)
     if job.run:
-        place.record(runs.finish, job.run, Finished(outcome="stopped", message=cause))
+        place.record(runs.finish, job.run, RunFinished(outcome="stopped", message=cause))
     return Later(job.pause(LONGEST_PAUSE), soon=True)
 
 

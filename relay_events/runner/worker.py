@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.lane import Lane
-from relay_events.aggregates.run import Claimed, Finished, Run
+from relay_events.aggregates.run import Run, RunClaimed, RunFinished
 from relay_events.application import handwork, runs, troubles, workers
 from relay_events.errors import Refused, RelayError
 from relay_events.git.program import GitError
@@ -112,7 +112,7 @@ class Worker:
         place, run = self._place, None
         place.sandbox = self._sandbox_for(place.app.settings)
         place.sandbox.check()
-        claimed = Claimed(worker=self._name, host=socket.gethostname(), process=self._presence.own.process)
+        claimed = RunClaimed(worker=self._name, host=socket.gethostname(), process=self._presence.own.process)
         try:
             with self._queue.taken(line) as key:
                 if key:
@@ -128,14 +128,14 @@ class Worker:
         return any(job.run == run.key for job in self._jobs.values())
 
     def _do(self, job: Job, number: int, earlier: list[Future[None]]) -> None:
-        place, ending = self._place, Finished(outcome="stopped")
+        place, ending = self._place, RunFinished(outcome="stopped")
         wait(earlier)
         log.info("Run started", run=job.run, task=job.task.name, lane=number)
         try:
             if missing := exchange.insist(place, job, number, partial(self._gather, number)):
                 place.record(troubles.block, number, "commits_missing", missing, job.run)
             else:
-                ending = Finished(outcome="crashed" if perform(place, self._benches, job) else "done")
+                ending = RunFinished(outcome="crashed" if perform(place, self._benches, job) else "done")
         except Stopped:
             pass
         finally:

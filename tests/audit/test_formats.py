@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from relay_events.aggregates.base import Event
 from relay_events.aggregates.catalogue import EVENTS
-from relay_events.aggregates.delivery import Look
+from relay_events.aggregates.chat.delivery import Look
 from relay_events.aggregates.terms import Contract, EvidenceHash, Score, Value
 from relay_events.audit.bundle import Bundle
 from relay_events.audit.references import evidence_in, leads

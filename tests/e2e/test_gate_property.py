@@ -13,7 +13,7 @@ import pytest
 
 from relay_events.aggregates.base import RELAY, Actor
 from relay_events.aggregates.lane import Lane
-from relay_events.aggregates.lane_events import HandedOff
+from relay_events.aggregates.lane.events import WorkHandedOff
 from relay_events.aggregates.project import RunnerStarted
 from relay_events.application import decisions, lanes, leadership
 from relay_events.errors import Refused
@@ -59,7 +59,7 @@ def interrupt(project, app, dice):
 
 def skip_to_the_gate(unit, number):
     """As a fault in the lane's course would. The gate must trust nothing that came before it."""
-    unit.emit(unit.get(Lane, int(number)), [HandedOff(to="land")])
+    unit.emit(unit.get(Lane, int(number)), [WorkHandedOff(to="land")])
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -4,7 +4,7 @@ import time
 
 from chatops.demo import story
 from chatops.demo.shop import create_shop
-from relay_events.aggregates.delivery import Delivery
+from relay_events.aggregates.chat.delivery import Delivery
 from tests.support.slack import chaos
 from tests.support.slack.fixtures import slack, team  # noqa: F401
 

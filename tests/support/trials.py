@@ -4,7 +4,7 @@ import sys
 from datetime import UTC, datetime
 
 from relay_events.aggregates.lane import Lane
-from relay_events.aggregates.lane_events import Planned
+from relay_events.aggregates.lane.events import ContractWritten
 from relay_events.aggregates.terms import Contract
 from relay_events.projections.views import Task
 from relay_events.runner.benches import Benches
@@ -30,7 +30,7 @@ class Trials:
     def check(self, change, **contract):
         self.project.git("checkout", "-q", "--detach", self.base)
         repos.commit(self.project.root, change)
-        planned = Planned(contract=Contract(**contract), default=False)
+        planned = ContractWritten(contract=Contract(**contract), default=False)
         lane = Lane(number=1, prompt="Change", author="author", branch="b", added_at=datetime.now(UTC), planned=planned)
         job, commit = Job(Task("lane:1", "check", "")), self.project.git("rev-parse", "HEAD")
         trial = Trial(self.place, self.benches, job, "test", commit, self.base, [lane])

@@ -7,8 +7,8 @@ from chatops.slack.incoming import commands
 from chatops.slack.incoming.request import Handler, Outcome, Request, offering, saying
 from chatops.slack.views import parts
 from chatops.slack.views.lanes import take_back
+from relay_events.aggregates.chat.incoming import Incoming
 from relay_events.aggregates.decision import GO_AHEAD
-from relay_events.aggregates.incoming import Incoming
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.rule import Rule
 from relay_events.aggregates.talk import Talk

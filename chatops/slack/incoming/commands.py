@@ -14,7 +14,7 @@ from chatops.slack.people import Visitor
 from chatops.slack.views import home, lists, story, why
 from chatops.slack.views.parts import Blocks, press
 from chatops.web import signin
-from relay_events.aggregates.incoming import Incoming
+from relay_events.aggregates.chat.incoming import Incoming
 from relay_events.application import auditing, lanes
 from relay_events.audit.release import release
 from relay_events.audit.signoff import describe, range_to_sign

@@ -14,7 +14,7 @@ from chatops.slack.errors import SlackRefused
 from chatops.slack.patience import retrying
 from chatops.slack.views import cards, evidence, forms, parts, story
 from chatops.slack.views.scene import Scene
-from relay_events.aggregates.incoming import Incoming
+from relay_events.aggregates.chat.incoming import Incoming
 from relay_events.bootstrap import Relay
 from relay_events.errors import Refused
 

@@ -11,8 +11,8 @@ from chatops.slack.desk import Desk
 from chatops.slack.errors import SlackRefused
 from chatops.slack.incoming.intake import Intake
 from chatops.slack.patience import retrying
-from relay_events.aggregates.delivery import Delivery
-from relay_events.aggregates.incoming import Received
+from relay_events.aggregates.chat.delivery import Delivery
+from relay_events.aggregates.chat.incoming import IncomingReceived
 from relay_events.application import outbox
 
 RECENT_EVENTS, RECENT_NOTICES = 5000, 20
@@ -98,7 +98,7 @@ class Hearing:
             return None
         if not await self._is_for_relay(channel, thread, message):
             return None
-        received = Received(
+        received = IncomingReceived(
             incoming=f"{channel}:{ts}",
             sender=message["user"],
             workspace=message.get("user_team") or message.get("team"),

@@ -12,7 +12,7 @@ from chatops.slack.errors import SlackError, SlackRefused, SlackUnclear, SlackUn
 from chatops.slack.incoming import clicks, commands, messages
 from chatops.slack.incoming.request import Handler, Outcome, Request, refusing
 from chatops.slack.patience import retrying
-from relay_events.aggregates.incoming import Incoming, Received
+from relay_events.aggregates.chat.incoming import Incoming, IncomingReceived
 from relay_events.application import inbox
 from relay_events.errors import RelayError
 from relay_events.runner.workplace import STORE_IS_AWAY
@@ -34,7 +34,7 @@ class Intake:
     def idle(self) -> bool:
         return not (self._due.is_set() or self._busy or self._telling)
 
-    async def take(self, received: Received) -> None:
+    async def take(self, received: IncomingReceived) -> None:
         """It is on the log when this returns, and may be acknowledged."""
         try:
             await self._desk.record(inbox.receive, received)
@@ -42,7 +42,7 @@ class Intake:
             self._due.set()
 
     @asynccontextmanager
-    async def taken(self, received: Received) -> AsyncIterator[asyncio.Future[Outcome]]:
+    async def taken(self, received: IncomingReceived) -> AsyncIterator[asyncio.Future[Outcome]]:
         """Take it, and tell the person the outcome yourself. If you stop waiting, they are told anyway."""
         key, outcome = received.incoming, asyncio.get_running_loop().create_future()
         first = self._awaited.setdefault(key, outcome) is outcome
@@ -67,7 +67,7 @@ class Intake:
                 task.add_done_callback(self._telling.discard)
         self._busy = False
 
-    async def tell(self, received: Received, outcome: Outcome) -> None:
+    async def tell(self, received: IncomingReceived, outcome: Outcome) -> None:
         """Only the sender sees it. It is a courtesy, so it is not kept through an outage."""
         client, place, message = self._desk.client, received.place, outcome.message
         if outcome.reaction and received.message:

@@ -7,7 +7,7 @@ from chatops.slack.incoming.speech import Speech
 from chatops.slack.views import decisions, lanes, parts, story
 from chatops.slack.views.parts import press
 from chatops.slack.views.talk import as_is
-from relay_events.aggregates.delivery import Delivery
+from relay_events.aggregates.chat.delivery import Delivery
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.terms import Command
 from relay_events.application import talk

@@ -21,7 +21,7 @@ from chatops.slack.incoming.intake import HANDLERS, Intake
 from chatops.slack.incoming.request import Outcome, refusing, saying
 from chatops.slack.patience import retrying
 from chatops.slack.views import forms
-from relay_events.aggregates.incoming import Received
+from relay_events.aggregates.chat.incoming import IncomingReceived
 from relay_events.errors import Refused, RelayError
 
 Ack = Callable[..., Awaitable[Any]]
@@ -60,7 +60,7 @@ class Listeners:
             await self._intake.take(received)
             await ack()
 
-    async def _open(self, ack: Ack, body: Json, received: Received) -> None:
+    async def _open(self, ack: Ack, body: Json, received: IncomingReceived) -> None:
         desk, action, arguments = self._desk, received.action, list(received.arguments)
         ours, slow = received.workspace == (await desk.client.identity()).team_id, action in dialogs.SLOW
         try:
@@ -108,7 +108,7 @@ class Listeners:
             outcome = refusing(error)
         return await self._respond(body["response_url"], outcome)
 
-    async def _take_and_respond(self, ack: Ack, received: Received, url: str) -> None:
+    async def _take_and_respond(self, ack: Ack, received: IncomingReceived, url: str) -> None:
         """For a command, or a click on a private reply. The bot may not be in the channel where this happened."""
         async with self._intake.taken(received) as coming:
             await ack()
@@ -126,11 +126,11 @@ class Listeners:
             self._desk.complaints.make(failure)
 
 
-def _received(body: Json, action: str, **details: Any) -> Received:
+def _received(body: Json, action: str, **details: Any) -> IncomingReceived:
     """Each act has a trigger of its own, and a copy of its envelope has the same."""
     key, user = hashlib.sha256(body["trigger_id"].encode()).hexdigest()[:20], body["user"]
     sender = {"sender": user["id"], "workspace": user.get("team_id") or body["team"]["id"]}
-    return Received(incoming=f"act:{key}", sent_at=datetime.now(UTC), action=action, **sender, **details)
+    return IncomingReceived(incoming=f"act:{key}", sent_at=datetime.now(UTC), action=action, **sender, **details)
 
 
 async def _within(coming: asyncio.Future[Outcome], seconds: float) -> Outcome:

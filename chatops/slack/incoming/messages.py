@@ -11,7 +11,7 @@ from chatops.slack.incoming import clicks, commands, lane_replies, replies
 from chatops.slack.incoming.request import TAKEN, Outcome, Request, offering, saying
 from chatops.slack.incoming.speech import Speech, understand
 from chatops.slack.views import home, parts
-from relay_events.aggregates.delivery import Delivery
+from relay_events.aggregates.chat.delivery import Delivery
 from relay_events.application import lanes
 from relay_events.errors import Refused
 

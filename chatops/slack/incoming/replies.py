@@ -8,8 +8,8 @@ from chatops.slack.incoming.request import BEING_READ, TAKEN, Outcome, Request, 
 from chatops.slack.incoming.speech import Speech
 from chatops.slack.views import parts
 from chatops.slack.views.parts import press
+from relay_events.aggregates.chat.delivery import Delivery
 from relay_events.aggregates.decision import GO_AHEAD
-from relay_events.aggregates.delivery import Delivery
 from relay_events.application import decisions, reviews, words
 from relay_events.application.core import Unit
 from relay_events.errors import Refused

@@ -14,7 +14,7 @@ from chatops.slack.desk import Desk
 from chatops.slack.people import Visitor
 from chatops.slack.views.parts import without_terminal
 from relay_events.aggregates.base import Actor
-from relay_events.aggregates.incoming import Incoming, Received
+from relay_events.aggregates.chat.incoming import Incoming, IncomingReceived
 from relay_events.application import inbox
 from relay_events.application.core import Unit
 from relay_events.errors import Refused, RelayError
@@ -59,7 +59,7 @@ class Request:
     visitor: Visitor
 
     @property
-    def received(self) -> Received:
+    def received(self) -> IncomingReceived:
         return self.incoming.received
 
     @property

@@ -15,9 +15,9 @@ from chatops.slack.outgoing.subjects import STANDING, Subject, subject_of
 from chatops.slack.patience import NotYet
 from chatops.slack.views import parts, reviews
 from chatops.slack.views.scene import Scene
-from relay_events.aggregates import delivery as e
 from relay_events.aggregates.base import Event
-from relay_events.aggregates.delivery import Delivery, Look
+from relay_events.aggregates.chat import delivery as e
+from relay_events.aggregates.chat.delivery import Delivery, Look
 from relay_events.application import outbox
 from relay_events.pictures import picture_format
 
@@ -54,10 +54,10 @@ class Courier:
     async def post(self, delivery: Delivery) -> None:
         desk, drawing = self._desk, await self._drawing(delivery)
         if drawing.subject.moot:
-            await self._record(e.Dropped(reason="It was not needed any more."))
+            await self._record(e.DeliveryDropped(reason="It was not needed any more."))
             return
         place, thread = await reaching.address(desk, delivery.planned)
-        if (attempt := e.Attempted(place=place, thread=thread, look=drawing.look)) != delivery.attempt:
+        if (attempt := e.DeliveryAttempted(place=place, thread=thread, look=drawing.look)) != delivery.attempt:
             await self._record(attempt)
 
         async def send(message: Message, scene: Scene) -> None:
@@ -77,7 +77,7 @@ class Courier:
 
         await self._with_pictures(drawing, send)
 
-    async def redraw(self, delivery: Delivery, posted: e.Posted) -> None:
+    async def redraw(self, delivery: Delivery, posted: e.DeliveryPosted) -> None:
         if delivery.planned.kind not in STANDING and not delivery.outdated:
             return
         drawing, desk = await self._drawing(delivery), self._desk
@@ -90,14 +90,14 @@ class Courier:
                 await desk.record(outbox.lose, self._key, posted.message)
                 return
         if delivery.outdated or delivery.look != drawing.look:
-            await self._record(e.Redrawn(look=drawing.look))
+            await self._record(e.DeliveryRedrawn(look=drawing.look))
         if (card := drawing.subject.card) and card["status"] == "open":
             await reaching.reach_the_rest(desk, card, delivery.planned, posted.place, drawing.scene)
 
-    async def remove(self, double: e.Doubled) -> None:
+    async def remove(self, double: e.DuplicatePosted) -> None:
         with suppress(SlackRefused):
             await self._desk.client.call("chat.delete", channel=double.place, ts=double.message)
-        await self._record(e.Removed(message=double.message))
+        await self._record(e.DuplicateRemoved(message=double.message))
 
     async def _drawing(self, delivery: Delivery) -> _Drawing:
         desk = self._desk

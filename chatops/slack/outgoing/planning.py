@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 from itertools import islice
 
 from chatops.slack.desk import BOT
-from relay_events.aggregates.delivery import Delivery, Planned
-from relay_events.aggregates.feed import Feed
+from relay_events.aggregates.chat.delivery import Delivery, DeliveryPlanned
+from relay_events.aggregates.chat.feed import Feed
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.talk import Talk
 from relay_events.application import outbox
@@ -66,10 +66,10 @@ class Planner:
         if oldest is None or now < datetime.fromisoformat(oldest["at"]) + wait:
             return
         until = self._views.notes(last=1)[0]["position"]
-        digest = Planned(delivery=f"digest.{until}", kind="digest", about=f"notes:{after}", position=until)
+        digest = DeliveryPlanned(delivery=f"digest.{until}", kind="digest", about=f"notes:{after}", position=until)
         self._relay.app.do(BOT, outbox.plan, DIGEST, until, [digest])
 
-    def _called_for(self, entry: Json) -> Iterator[Planned]:
+    def _called_for(self, entry: Json) -> Iterator[DeliveryPlanned]:
         noun, name = entry["type"].split(".")
         news = self._relay.clock() - datetime.fromisoformat(entry["at"]) < NEWS
         if noun in ("decision", "review"):
@@ -87,7 +87,7 @@ class Planner:
         elif entry["type"] == "rule.offered" and entry["actor"]["kind"] == "relay" and news:
             yield _planned("offer", entry, under=entry["data"]["sources"][-1])
 
-    def _under_card(self, entry: Json) -> Iterator[Planned]:
+    def _under_card(self, entry: Json) -> Iterator[DeliveryPlanned]:
         kind, data, key = entry["type"], entry["data"], _key(entry)
         for number, owner in enumerate(passed_over(entry)):
             yield _planned("passed_over", entry, person=owner, suffix=f".{number}")
@@ -100,10 +100,10 @@ class Planner:
             if said["actor"]["via"] == "slack":
                 yield _planned("read_back", entry, under=key)
 
-    def _for_lane(self, entry: Json) -> Iterator[Planned]:
+    def _for_lane(self, entry: Json) -> Iterator[DeliveryPlanned]:
         kind, head = entry["type"].partition(".")[2], f"lane.{_key(entry)}"
         if kind == "added" and entry["actor"]["via"] == "slack":
-            yield Planned(delivery=head, kind="lane", about=entry["stream"], position=entry["position"])
+            yield DeliveryPlanned(delivery=head, kind="lane", about=entry["stream"], position=entry["position"])
         if kind in ("told", "requirement_withdrawn") and not entry["data"].get("review") and self._has(head):
             yield _planned("requirement", entry, under=head)
         if kind not in ("blocked", "remarked", "landed"):
@@ -132,12 +132,14 @@ def _worth_saying(reading: Json | None, *mute: str) -> bool:
     return reading is None or reading["command"] is not None or reading["as"] not in ("chat", *mute)
 
 
-def _card(stream: str, position: int) -> Planned:
-    return Planned(delivery=stream.partition(":")[2], kind="card", about=stream, position=position)
+def _card(stream: str, position: int) -> DeliveryPlanned:
+    return DeliveryPlanned(delivery=stream.partition(":")[2], kind="card", about=stream, position=position)
 
 
 def _planned(
     kind: str, entry: Json, *, person: str | None = None, under: str | None = None, suffix: str = ""
-) -> Planned:
+) -> DeliveryPlanned:
     key, position = f"{kind}.{entry['position']}{suffix}", entry["position"]
-    return Planned(delivery=key, kind=kind, about=entry["stream"], position=position, person=person, under=under)
+    return DeliveryPlanned(
+        delivery=key, kind=kind, about=entry["stream"], position=position, person=person, under=under
+    )

@@ -7,12 +7,12 @@ from chatops.slack.desk import Desk
 from chatops.slack.errors import SlackRefused
 from chatops.slack.patience import NotYet
 from chatops.slack.views.scene import Scene
-from relay_events.aggregates.delivery import Planned
+from relay_events.aggregates.chat.delivery import DeliveryPlanned
 from relay_events.application import outbox, reviews
 from relay_events.projections.shapes import Card
 
 
-async def address(desk: Desk, planned: Planned) -> tuple[str, str | None]:
+async def address(desk: Desk, planned: DeliveryPlanned) -> tuple[str, str | None]:
     """The channel and thread. What cannot go to its thread or person goes to everyone, rather than nowhere."""
     if planned.under and (parent := await desk.delivery(planned.under)) and not parent.dropped:
         if parent.posted is None:
@@ -24,7 +24,7 @@ async def address(desk: Desk, planned: Planned) -> tuple[str, str | None]:
     return await desk.channel(), None
 
 
-async def reach_the_rest(desk: Desk, card: Card, planned: Planned, channel: str, scene: Scene) -> None:
+async def reach_the_rest(desk: Desk, card: Card, planned: DeliveryPlanned, channel: str, scene: Scene) -> None:
     absent = [name for name in scene.absent(card["to"]) if name not in card["unreachable"]]
     if absent and card["kind"] == "review":
         await desk.record(reviews.report_unreachable, card["id"], absent)

@@ -9,7 +9,7 @@ from chatops.slack.errors import SlackRefused, SlackUnreachable
 from chatops.slack.outgoing.courier import Courier
 from chatops.slack.outgoing.planning import EVERYTHING
 from chatops.slack.patience import NotYet, pause
-from relay_events.aggregates.delivery import Delivery
+from relay_events.aggregates.chat.delivery import Delivery
 
 
 class Sender:

@@ -12,7 +12,7 @@ from chatops.slack.views import cards, lanes, lists, parts, threads
 from chatops.slack.views.parts import Blocks
 from chatops.slack.views.scene import Scene
 from chatops.slack.views.talk import read_back
-from relay_events.aggregates.delivery import Planned
+from relay_events.aggregates.chat.delivery import DeliveryPlanned
 from relay_events.aggregates.talk import Talk
 from relay_events.bootstrap import Relay
 from relay_events.projections.shapes import Card
@@ -33,7 +33,7 @@ class Subject:
     card: Card | None = None
 
 
-def subject_of(planned: Planned, relay: Relay, channel: str) -> Subject:
+def subject_of(planned: DeliveryPlanned, relay: Relay, channel: str) -> Subject:
     views = relay.views
     noun, _, key = planned.about.partition(":")
     if noun == "notes":
@@ -53,7 +53,7 @@ def subject_of(planned: Planned, relay: Relay, channel: str) -> Subject:
     return _of_card(planned, views.card(key), entry, channel)
 
 
-def _of_card(planned: Planned, card: Card, entry: Json, channel: str) -> Subject:
+def _of_card(planned: DeliveryPlanned, card: Card, entry: Json, channel: str) -> Subject:
     over, headline = card["status"] not in ("open", "answered"), parts.headline(card)
     match planned.kind:
         case "card":
@@ -75,7 +75,7 @@ def _of_card(planned: Planned, card: Card, entry: Json, channel: str) -> Subject
     return Subject(headline, lambda scene: [layout.section(threads.nudge(card, entry, scene))], moot=moot)
 
 
-def _of_lane(planned: Planned, lane: int, entry: Json, relay: Relay) -> Subject:
+def _of_lane(planned: DeliveryPlanned, lane: int, entry: Json, relay: Relay) -> Subject:
     views = relay.views
     row = views.lane(lane)
     prompt = parts.line(row["prompt"])

@@ -2,11 +2,12 @@
 
 from datetime import UTC, datetime
 
-from relay_events.aggregates import review, review_events
+from relay_events.aggregates import review
 from relay_events.aggregates.base import Actor
 from relay_events.aggregates.decision import Decision
-from relay_events.aggregates.decision_events import Answer, Exhibit, Raised, Route
+from relay_events.aggregates.decision.events import Answer, DecisionRaised, Exhibit, Route
 from relay_events.aggregates.records import Fact, Irreversible, Need
+from relay_events.aggregates.review import events as review_events
 from relay_events.aggregates.terms import Claim, Finding, Kind, OfferedCheck, Option, Question, Quote
 from relay_events.projections.cards import decision_card, review_card
 from relay_events.projections.shapes import Card
@@ -28,8 +29,8 @@ def cards() -> dict[str, Card]:
     decide = _decision("decide", {"recommended": 1}, {})
     answer = {"answer": Answer(option=1, text="Yes"), "answered_by": Actor(kind="person", name="pm", via="slack")}
     need = Need(handles=(), people=("pm",), edits={"pay.py": ""}, why="It changes code that you own.", diff=DIFF)
-    item = review.Item(joined=review_events.Joined(lane=1, prompt="Retry a payment", author="author", need=need))
-    opened = review_events.Opened(review="R1", to=("pm",), handles=())
+    item = review.Item(joined=review_events.LaneJoined(lane=1, prompt="Retry a payment", author="author", need=need))
+    opened = review_events.ReviewOpened(review="R1", to=("pm",), handles=())
     return {
         "Decide": decision_card(decide),
         "Correct": decision_card(_decision("correct", {"quotes": (quote,)}, {})),
@@ -46,5 +47,7 @@ def _decision(kind: Kind, asked: dict[str, object], raised: dict[str, object]) -
         kind=kind, title="Retry?", options=(Option(label="Yes", detail="Three times."), Option(label="No"))
     )
     route = Route(to=("pm",), authors=("author",))
-    event = Raised(decision="D1", question=question.model_copy(update=asked), cause="agent", route=route, lanes=(1,))
+    event = DecisionRaised(
+        decision="D1", question=question.model_copy(update=asked), cause="agent", route=route, lanes=(1,)
+    )
     return Decision(raised=event.model_copy(update=raised), raised_at=_THEN, status="open")

@@ -7,11 +7,11 @@ from chatops.slack.views import lanes, parts
 from chatops.slack.views.parts import Blocks, press
 from chatops.slack.views.scene import Scene
 from relay_events.aggregates.decision import GO_AHEAD
-from relay_events.aggregates.talk import Said, Talk
+from relay_events.aggregates.talk import Talk, TalkSaid
 from relay_events.projections.shapes import Card, LaneRow
 
 
-def as_is(said: Said) -> Button:
+def as_is(said: TalkSaid) -> Button:
     return press("Add my words as a requirement", "require_as_is", said.talk, said.number)
 
 
@@ -47,7 +47,7 @@ def read_back(talk: Talk, read: Json, row: LaneRow, card: Card | None, scene: Sc
     return [*blocks, layout.actions(*buttons), layout.context("Nothing reaches the lane until you accept.")]
 
 
-def _answer(said: Said, card: Card, option: int | None) -> Button:
+def _answer(said: TalkSaid, card: Card, option: int | None) -> Button:
     if card["kind"] == "confirm" and option == GO_AHEAD:
         return press("Go ahead…", "ask_confirm", card["id"], parts.shown(card), style="danger")
     label = f"Answer {card['id']} with {option or 'my words'}"

@@ -2,10 +2,10 @@
 
 from relay_events.agents.protocol import Fork
 from relay_events.aggregates.decision import Decision
-from relay_events.aggregates.decision_events import ForkBuilt
+from relay_events.aggregates.decision.events import ForkBuilt
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import Check, Work
-from relay_events.aggregates.run import Finished
+from relay_events.aggregates.run import RunFinished
 from relay_events.application import progress, runs
 from relay_events.application.stages import backoff_seconds
 from relay_events.git.branch import Branch, retire_branches
@@ -41,7 +41,7 @@ def _build(place: Workplace, benches: Benches, job: Job, decision: Decision, wor
     lane, option = place.snapshots.get(Lane, decision.concerns[0]), decision.option(number)
     branch, head = _branch(lane, decision, number), span(lane)[1]
     budget = handoff.budget(lane, place.settings.limits)
-    finished, work, report, left = Finished(outcome="budget"), None, None, Left()
+    finished, work, report, left = RunFinished(outcome="budget"), None, None, Left()
     check = _unbuilt("The lane has spent its budget.")
     try:
         if budget is not None:
@@ -66,7 +66,7 @@ def _build(place: Workplace, benches: Benches, job: Job, decision: Decision, wor
                 else _unbuilt(left.obstacle or (report.summary if report else outcome.message))
             )
     except SetupFailed as failure:
-        finished, check = Finished(outcome="done"), unrunnable("test", failure)
+        finished, check = RunFinished(outcome="done"), unrunnable("test", failure)
     declared, notes = (report.irreversible, report.notes) if report else ((), ())
     event = ForkBuilt(
         option=number,

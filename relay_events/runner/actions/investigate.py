@@ -1,7 +1,7 @@
 """Runs the check that an Investigate offers, as often as it says."""
 
 from relay_events.aggregates.decision import Decision
-from relay_events.aggregates.decision_events import CheckRan
+from relay_events.aggregates.decision.events import CheckRan
 from relay_events.application import progress
 from relay_events.runner.benches import Benches
 from relay_events.runner.commands import Ran

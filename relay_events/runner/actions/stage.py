@@ -6,9 +6,9 @@ from typing import cast
 
 from relay_events.agents.agent import Outcome
 from relay_events.aggregates.lane import Lane
-from relay_events.aggregates.lane_events import Based
+from relay_events.aggregates.lane.events import BranchUpdated
 from relay_events.aggregates.records import Work
-from relay_events.aggregates.run import Finished
+from relay_events.aggregates.run import RunFinished
 from relay_events.aggregates.terms import AgentStage, Usage
 from relay_events.application import stages
 from relay_events.application.stages import AgentResult
@@ -35,7 +35,7 @@ def run_stage(place: Workplace, benches: Benches, job: Job) -> None:
     lane = place.snapshots.get(Lane, job.task.key)
     budget = handoff.budget(lane, place.settings.limits)
     if budget is None:
-        place.record(stages.record_agent, job.run_id, AgentResult(Finished(outcome="budget"), place.codeowners()))
+        place.record(stages.record_agent, job.run_id, AgentResult(RunFinished(outcome="budget"), place.codeowners()))
         return
     with pool.held(place, f"lane-{lane.number}") as workspace:
         lane, anew = _open(place, job, lane, workspace)
@@ -99,12 +99,12 @@ def _read(place: Workplace, job: Job, lane: Lane, workspace: Workspace, budget: 
     return _void(place, finished) if wrote and place.sandbox.active else replace(result, wrote=wrote)
 
 
-def _result(place: Workplace, workspace: Workspace, outcome: Outcome, finished: Finished) -> AgentResult:
+def _result(place: Workplace, workspace: Workspace, outcome: Outcome, finished: RunFinished) -> AgentResult:
     exhibits = option_pictures(place, outcome.report.question if outcome.report else None, workspace.path)
     return AgentResult(finished, place.codeowners(), outcome.report, exhibits=exhibits, retry_after=outcome.retry_after)
 
 
-def _void(place: Workplace, finished: Finished) -> AgentResult:
+def _void(place: Workplace, finished: RunFinished) -> AgentResult:
     """The run does not count, through no fault of the agent's, and its task is due again."""
     return AgentResult(finished.model_copy(update={"outcome": "stopped"}), place.codeowners())
 
@@ -137,11 +137,11 @@ def _resume(place: Workplace, job: Job, lane: Lane, workspace: Workspace) -> Lan
     base, head = span(lane)
     conflicts, whole = Unfinished(place, workspace).resume(job.run_id, head, lane.branch)
     paths = tuple(dict.fromkeys((*lane.conflicts, *conflicts)))
-    based = Based(base=base, head=head, conflicts=paths, unmergeable=(*lane.unmergeable, *whole))
+    based = BranchUpdated(base=base, head=head, conflicts=paths, unmergeable=(*lane.unmergeable, *whole))
     return _rebased(place, job, lane, based if conflicts else None)
 
 
-def _rebased(place: Workplace, job: Job, lane: Lane, based: Based | None) -> Lane:
+def _rebased(place: Workplace, job: Job, lane: Lane, based: BranchUpdated | None) -> Lane:
     if based and not place.record(stages.record_base, job.run_id, based):
         raise Stopped
     return place.snapshots.get(Lane, lane.number)

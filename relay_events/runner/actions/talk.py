@@ -8,7 +8,7 @@ from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import CommandRun
 from relay_events.aggregates.review import Review
-from relay_events.aggregates.talk import ReadBack, Talk
+from relay_events.aggregates.talk import Talk, TalkReadBack
 from relay_events.aggregates.terms import Reading
 from relay_events.application import reviews, runs, talk, words
 from relay_events.process import scratch
@@ -39,7 +39,9 @@ def hear(place: Workplace, benches: Benches, job: Job) -> None:
     thread = {"by": heard.by, "state": row["state"], "stage": row["stage"], "reason": row["reason"]}
     lane = lane.model_copy(update={"pictures": (*lane.pictures, *heard.said.pictures)})
     reading, problem = _reading(_ask(place, job, lane, said=heard.said.words, decision=card, thread=thread))
-    read = ReadBack(number=heard.said.number, reading=reading, problem=problem, decision=card["id"] if card else None)
+    read = TalkReadBack(
+        number=heard.said.number, reading=reading, problem=problem, decision=card["id"] if card else None
+    )
     place.record(talk.record_reading, heard.key, read)
 
 

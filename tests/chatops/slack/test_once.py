@@ -3,7 +3,7 @@
 import pytest
 
 from chatops.slack.desk import BOT, Desk
-from relay_events.aggregates.delivery import Delivery, Planned
+from relay_events.aggregates.chat.delivery import Delivery, DeliveryPlanned
 from relay_events.application import outbox
 from relay_events.projections.views import Views
 from tests.support.project import ask
@@ -52,7 +52,7 @@ def test_a_post_whose_reply_was_lost_is_found(team, found_by):
 
 def test_a_post_that_is_on_the_log_is_known_before_the_views_have_it(team, loop, monkeypatch):
     app = team.create().relay.app
-    app.do(BOT, outbox.owe, Planned(delivery="D1", kind="card", about="decision:D1", position=1))
+    app.do(BOT, outbox.owe, DeliveryPlanned(delivery="D1", kind="card", about="decision:D1", position=1))
     catch_up = app.follower.catch_up
     with monkeypatch.context() as lagging:
         lagging.setattr(app.follower, "catch_up", lambda sync=True: sync and catch_up())

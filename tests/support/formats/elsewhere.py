@@ -8,7 +8,7 @@ from functools import partial
 from unittest import mock
 
 from chatops import hosting
-from relay_events.aggregates.delivery import Delivery
+from relay_events.aggregates.chat.delivery import Delivery
 from relay_events.runner.worker import Worker
 from tests.support import boards, repos
 from tests.support.github import TOKEN, GitHub

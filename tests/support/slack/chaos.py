@@ -9,8 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from owners.codeowners import CodeOwners
-from relay_events.aggregates.delivery import Delivery
-from relay_events.aggregates.incoming import Incoming
+from relay_events.aggregates.chat.delivery import Delivery
+from relay_events.aggregates.chat.incoming import Incoming
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.terms import Option, Question
 from relay_events.application import asking, lanes

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from chatops import hosting
 from relay_events.aggregates.base import Actor
-from relay_events.aggregates.incoming import Incoming
+from relay_events.aggregates.chat.incoming import Incoming
 from relay_events.application import lanes
 from tests.support.project import PEOPLE, ask
 

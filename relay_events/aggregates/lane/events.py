@@ -8,7 +8,7 @@ from relay_events.aggregates.records import Approval, Assessment, Check, Key, Ph
 from relay_events.aggregates.terms import AgentStage, Claims, Contract, Delivered, Dispute, EvidenceHash, Finding, Usage
 
 
-class Added(Event):
+class LaneAdded(Event):
     """A prompt became a lane. `follows` is the landed lane that it corrects, and `needs` those that it comes after."""
 
     type = "lane.added"
@@ -23,13 +23,13 @@ class Added(Event):
     needs: tuple[int, ...] = ()
 
 
-class Started(Event):
+class LaneStarted(Event):
     """A person took the lane out of the backlog, or out of a pause."""
 
     type = "lane.started"
 
 
-class Told(Event):
+class RequirementAdded(Event):
     """A person added a requirement, perhaps by asking for changes in a `review`."""
 
     type = "lane.told"
@@ -46,14 +46,14 @@ class RequirementWithdrawn(Event):
     text: str
 
 
-class Paused(Event):
+class LanePaused(Event):
     """Nothing runs until a person starts the lane again."""
 
     type = "lane.paused"
     reason: str
 
 
-class Blocked(Event):
+class LaneBlocked(Event):
     """The lane cannot go on by itself. With `base`, it is tried again once the base has moved from that commit."""
 
     type = "lane.blocked"
@@ -62,41 +62,41 @@ class Blocked(Event):
     base: str | None = None
 
 
-class Unblocked(Event):
+class LaneUnblocked(Event):
     """The base has moved to `base` since a check proved nothing, so the lane is checked again on it."""
 
     type = "lane.unblocked"
     base: str
 
 
-class Retried(Event):
+class LaneRetried(Event):
     """A person unblocked the lane. Its limits count from here."""
 
     type = "lane.retried"
 
 
-class Cancelled(Event):
+class LaneCancelled(Event):
     """The lane will never land. Its commits stay."""
 
     type = "lane.cancelled"
     reason: str
 
 
-class Queued(Event):
+class DependenciesAdded(Event):
     """The lane waits for other lanes to land."""
 
     type = "lane.queued"
     after: tuple[int, ...]
 
 
-class Freed(Event):
+class DependencyRemoved(Event):
     """The lane no longer waits for that lane."""
 
     type = "lane.freed"
     lane: int
 
 
-class Delayed(Event):
+class LaneDelayed(Event):
     """A model provider asked for a pause."""
 
     type = "lane.delayed"
@@ -104,7 +104,7 @@ class Delayed(Event):
     reason: str
 
 
-class Held(Event):
+class LandingHeld(Event):
     """The lane is ready, but the base cannot be moved now, or it waits for its turn `behind` another lane."""
 
     type = "lane.held"
@@ -112,7 +112,7 @@ class Held(Event):
     behind: int | None = None
 
 
-class Stranded(Event):
+class ResourceAwaited(Event):
     """The lane's next task needs a worker or the git remote, which is not there now."""
 
     type = "lane.stranded"
@@ -120,13 +120,13 @@ class Stranded(Event):
     reason: str
 
 
-class Resumed(Event):
+class ResourceRestored(Event):
     """The worker or the remote is there again."""
 
     type = "lane.resumed"
 
 
-class Based(Event):
+class BranchUpdated(Event):
     """The lane's branch was started from `base`, or caught up with it. Git could merge no line of the `unmergeable`."""
 
     type = "lane.based"
@@ -136,14 +136,14 @@ class Based(Event):
     unmergeable: tuple[str, ...] = ()
 
 
-class Pushed(Event):
+class BranchPushed(Event):
     """The lane's work, up to the commit `head`, is on the remote."""
 
     type = "lane.pushed"
     head: str
 
 
-class Reported(Event):
+class AgentReported(Event):
     """An agent gave a valid report."""
 
     type = "lane.reported"
@@ -155,7 +155,7 @@ class Reported(Event):
     disputes: tuple[Dispute, ...] = ()
 
 
-class Spent(Event):
+class UsageRecorded(Event):
     """An agent used tokens or money on this lane."""
 
     type = "lane.spent"
@@ -163,7 +163,7 @@ class Spent(Event):
     usage: Usage
 
 
-class Planned(Event):
+class ContractWritten(Event):
     """The contract was written. It is the `default` one when the agent listed no requirements."""
 
     type = "lane.planned"
@@ -171,14 +171,14 @@ class Planned(Event):
     default: bool = False
 
 
-class Stepped(Event):
+class StepCommitted(Event):
     """A Build run was committed, or people's commits were taken up. This resets the keys."""
 
     type = "lane.stepped"
     step: Step
 
 
-class Checked(Event):
+class WorkChecked(Event):
     """Relay or an agent judged the work at a handoff."""
 
     type = "lane.checked"
@@ -193,14 +193,14 @@ class KeyTurned(Event):
     step: int
 
 
-class HandedOff(Event):
+class WorkHandedOff(Event):
     """The work went forward."""
 
     type = "lane.handed_off"
     to: Phase
 
 
-class SentBack(Event):
+class WorkSentBack(Event):
     """The work went back. Only a send-back with a `failure`, a hash of its findings, counts as a round."""
 
     type = "lane.sent_back"
@@ -212,14 +212,14 @@ class SentBack(Event):
     turn: tuple[str, ...] = ()
 
 
-class Flagged(Event):
+class RiskFlagged(Event):
     """The lane turned out to be risky. `declared` is what an agent says cannot be undone."""
 
     type = "lane.flagged"
     declared: tuple[str, ...] = ()
 
 
-class Noted(Event):
+class NoteAdded(Event):
     """Something for Worth knowing. A `problem` is one that somebody should look into."""
 
     type = "lane.noted"
@@ -227,21 +227,21 @@ class Noted(Event):
     problem: bool = False
 
 
-class Asked(Event):
+class QuestionAsked(Event):
     """The lane waits for a decision."""
 
     type = "lane.asked"
     decision: str
 
 
-class Excused(Event):
+class QuestionWithdrawn(Event):
     """The decision that the lane waited for was withdrawn."""
 
     type = "lane.excused"
     decision: str
 
 
-class Answered(Event):
+class AnswerDelivered(Event):
     """An answer reached the lane, in place of any earlier answer to the same decision."""
 
     type = "lane.answered"
@@ -251,34 +251,34 @@ class Answered(Event):
     reversible_route: bool = False
 
 
-class Assessed(Event):
+class DiffAssessed(Event):
     """The gate worked out what the diff that will land asks of people."""
 
     type = "lane.assessed"
     assessment: Assessment
 
 
-class Approved(Event):
+class EditsApproved(Event):
     """An owner approved these edits."""
 
     type = "lane.approved"
     approval: Approval
 
 
-class Boarded(Event):
+class LandingJoined(Event):
     """The lane is part of an intent to land: the point of no return."""
 
     type = "lane.boarded"
     landing: str
 
 
-class Alighted(Event):
+class LandingAborted(Event):
     """That landing was given up."""
 
     type = "lane.alighted"
 
 
-class Landed(Event):
+class LaneLanded(Event):
     """The change is on the base. `commit` is None when it was there already; `footprint` is evidence."""
 
     type = "lane.landed"
@@ -288,7 +288,7 @@ class Landed(Event):
     outside_gate: bool = False
 
 
-class Dropped(Event):
+class ChangeDropped(Event):
     """The base was reset or force-pushed to `base`, which lacks this landed lane's change."""
 
     type = "lane.dropped"
@@ -296,21 +296,21 @@ class Dropped(Event):
     reason: str
 
 
-class Found(Event):
+class ChangeFound(Event):
     """The landed lane's change is on the base as of `commit`: again after a drop, or in rewritten history."""
 
     type = "lane.found"
     commit: str
 
 
-class Remarked(Event):
+class RemarkReceived(Event):
     """Someone replied to the notice of this lane's landing. It goes to the author."""
 
     type = "lane.remarked"
     text: str
 
 
-class Tidied(Event):
+class WorktreeRemoved(Event):
     """The lane has no worktree any more. `saved` is the ref or folder that holds what was not committed."""
 
     type = "lane.tidied"

@@ -7,7 +7,7 @@ from relay_events.aggregates.records import Check, CommandRun, Need, Requirement
 from relay_events.aggregates.terms import EvidenceHash
 
 
-class Opened(Event):
+class ReviewOpened(Event):
     """`to` is empty when none of the `handles` maps to a person."""
 
     type = "review.opened"
@@ -17,7 +17,7 @@ class Opened(Event):
     remind_at: datetime | None = None
 
 
-class Joined(Event):
+class LaneJoined(Event):
     """A ready lane joined, or came back with other edits. `tests` is Relay's own check of it.
 
     `requests` are the changes that owners have asked of the lane, and what came of each.
@@ -32,7 +32,7 @@ class Joined(Event):
     requests: tuple[Requirement, ...] = ()
 
 
-class Approved(Event):
+class ReviewApproved(Event):
     """An owner approved these lanes, or an admin did, `standing_in` for an owner who cannot be reached.
 
     With a `release_at` it waits in the undo window, under its `number`. Without, it counted at once.
@@ -57,49 +57,49 @@ class ChangesRequested(Event):
     shown: EvidenceHash | None = None
 
 
-class Released(Event):
+class ReviewReleased(Event):
     """That approval or request for changes left the undo window."""
 
     type = "review.released"
     number: int
 
 
-class Undone(Event):
+class ReviewUndone(Event):
     """That approval or request for changes was taken back."""
 
     type = "review.undone"
     number: int
 
 
-class Viewed(Event):
+class ReviewViewed(Event):
     """An owner had the card printed. `diffs` are what it showed of each lane."""
 
     type = "review.viewed"
     diffs: dict[int, EvidenceHash | None]
 
 
-class Held(Event):
+class ReviewHeld(Event):
     """An owner asked that nobody else approve for now."""
 
     type = "review.held"
     note: str | None = None
 
 
-class HoldLifted(Event):
+class ReviewHoldLifted(Event):
     """The holds of these `people` are over."""
 
     type = "review.hold_lifted"
     people: tuple[str, ...]
 
 
-class Left(Event):
+class LaneLeft(Event):
     """The lane no longer waits for this review."""
 
     type = "review.left"
     lane: int
 
 
-class Asked(Event):
+class OwnerAsked(Event):
     """An owner has a question for a lane's agent."""
 
     type = "review.asked"
@@ -108,7 +108,7 @@ class Asked(Event):
     text: str
 
 
-class Replied(Event):
+class AgentReplied(Event):
     """The agent's reply, with Relay's run of the commands that it offered as evidence."""
 
     type = "review.replied"
@@ -117,21 +117,21 @@ class Replied(Event):
     commands: tuple[CommandRun, ...] = ()
 
 
-class Unreachable(Event):
+class OwnersUnreachable(Event):
     """These people cannot be reached. Once too few are left, an admin may stand in."""
 
     type = "review.unreachable"
     people: tuple[str, ...]
 
 
-class Reminded(Event):
+class ReviewReminded(Event):
     """The first reminder goes to the owners, the second to the authors too."""
 
     type = "review.reminded"
     next_at: datetime | None = None
 
 
-class Closed(Event):
+class ReviewClosed(Event):
     """No lane waits for it any more. The next ready lane opens a new one."""
 
     type = "review.closed"

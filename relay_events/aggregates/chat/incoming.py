@@ -6,7 +6,7 @@ from typing import Any, Self
 from relay_events.aggregates.base import Aggregate, Envelope, Event
 
 
-class Received(Event):
+class IncomingReceived(Event):
     """A message, click or form came in, or a message was edited or `retracted`. Ids are the chat's own."""
 
     type = "incoming.received"
@@ -25,7 +25,7 @@ class Received(Event):
     retracted: bool = False
 
 
-class Handled(Event):
+class IncomingHandled(Event):
     """It was `acted` on in this same commit, or met a `refusal`, or called for nothing."""
 
     type = "incoming.handled"
@@ -36,10 +36,10 @@ class Handled(Event):
 class Incoming(Aggregate):
     noun = "incoming"
 
-    received: Received
+    received: IncomingReceived
     waiting: bool = True
     edited: bool = False
-    acted_on: Received | None = None
+    acted_on: IncomingReceived | None = None
     acted_at: datetime | None = None
 
     @property
@@ -50,7 +50,7 @@ class Incoming(Aggregate):
     def live(self) -> bool:
         return self.waiting
 
-    def revise(self, revision: Received) -> list[Event]:
+    def revise(self, revision: IncomingReceived) -> list[Event]:
         """Copies and revisions arrive in any order. Only a later one that says something else counts."""
         known = self.received
         differs = revision.retracted or revision.text != known.text
@@ -58,15 +58,15 @@ class Incoming(Aggregate):
 
     @classmethod
     def begin(cls, first: Envelope) -> Self:
-        assert isinstance(first.data, Received)
+        assert isinstance(first.data, IncomingReceived)
         return cls(received=first.data)
 
     def changes(self, envelope: Envelope) -> dict[str, Any]:
         match envelope.data:
-            case Received() as received:
+            case IncomingReceived() as received:
                 return {"received": received, "waiting": True, "edited": received != self.received}
-            case Handled(acted=True):
+            case IncomingHandled(acted=True):
                 return {"waiting": False, "acted_on": self.received, "acted_at": envelope.at}
-            case Handled():
+            case IncomingHandled():
                 return {"waiting": False}
         return {}

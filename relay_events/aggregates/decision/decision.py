@@ -3,8 +3,8 @@
 from datetime import datetime
 from typing import Any, Literal, Self
 
-from relay_events.aggregates import decision_events as e
 from relay_events.aggregates.base import Actor, Aggregate, Envelope, Event
+from relay_events.aggregates.decision import events as e
 from relay_events.aggregates.terms import Option, Question, Reading, Value
 from relay_events.errors import Refused
 
@@ -32,7 +32,7 @@ class Saying(Value):
 class Decision(Aggregate):
     noun = "decision"
 
-    raised: e.Raised
+    raised: e.DecisionRaised
     raised_at: datetime
     status: Status = "preparing"
     reason: str | None = None
@@ -156,17 +156,17 @@ class Decision(Aggregate):
         if actor.kind != "person" and (actor.kind != "rule" or self.raised.guarded):
             raise Refused("needs_person", f"Only a person can answer {self.key}.")
         self.check_confirmed(actor, answer.option, word)
-        return [e.Answered(answer=answer, release_at=release_at, passed_over=self.passed_over_by(actor))]
+        return [e.DecisionAnswered(answer=answer, release_at=release_at, passed_over=self.passed_over_by(actor))]
 
     def undo(self) -> list[Event]:
         if self.status == "released":
             raise Refused("too_late", f"The answer to {self.key} has been released. Use `relay overturn` to change it.")
         if self.status != "answered":
             raise Refused("not_answered", f"{self.key} has no answer to undo.")
-        return [e.Undone(tell=self.turned_away)]
+        return [e.AnswerUndone(tell=self.turned_away)]
 
     def release(self, now: datetime) -> list[Event]:
-        return [e.Released()] if self.status == "answered" and self.release_at and now >= self.release_at else []
+        return [e.AnswerReleased()] if self.status == "answered" and self.release_at and now >= self.release_at else []
 
     def overturn(self, actor: Actor, answer: e.Answer) -> list[Event]:
         if self.status == "answered":
@@ -178,7 +178,9 @@ class Decision(Aggregate):
         if (answer.option, answer.text, answer.note) == (self.answer.option, self.answer.text, self.answer.note):
             raise Refused("same_answer", f"That is the answer that {self.key} has. Give another.")
         earlier = [by.name] if (by := self.answered_by) and by.kind == "person" and by.name != actor.name else []
-        return [e.Overturned(answer=answer, passed_over=tuple(dict.fromkeys((*self.passed_over_by(actor), *earlier))))]
+        return [
+            e.AnswerOverturned(answer=answer, passed_over=tuple(dict.fromkeys((*self.passed_over_by(actor), *earlier))))
+        ]
 
     def request_check(self) -> list[Event]:
         if self.question.check is None:
@@ -187,33 +189,33 @@ class Decision(Aggregate):
         return [] if self.check_requested or settled else [e.CheckRequested()]
 
     def withdraw(self, reason: str) -> list[Event]:
-        return [e.Withdrawn(reason=reason)] if self.live else []
+        return [e.DecisionWithdrawn(reason=reason)] if self.live else []
 
     @classmethod
     def begin(cls, first: Envelope) -> Self:
-        assert isinstance(first.data, e.Raised)
+        assert isinstance(first.data, e.DecisionRaised)
         return cls(raised=first.data, raised_at=first.at)
 
     def changes(self, envelope: Envelope) -> dict[str, Any]:
         event, who = envelope.data, envelope.actor.name
         answered = {"answered_by": envelope.actor, "answered_at": envelope.at}
         match event:
-            case e.Opened():
+            case e.DecisionOpened():
                 return {"status": "open", "remind_at": event.remind_at}
-            case e.Answered():
+            case e.DecisionAnswered():
                 return {"status": "answered", "answer": event.answer, "release_at": event.release_at, **answered}
-            case e.Released():
+            case e.AnswerReleased():
                 return {"status": "released"}
-            case e.Undone():
+            case e.AnswerUndone():
                 cleared = dict.fromkeys(("answer", "answered_by", "answered_at", "release_at", "needed"))
                 return {"status": "open", "rule_wanted": False, "turned_away": (), **cleared}
-            case e.Overturned():
+            case e.AnswerOverturned():
                 return {"answer": event.answer, "overturned": True, **answered}
-            case e.Withdrawn():
+            case e.DecisionWithdrawn():
                 return {"status": "withdrawn", "reason": event.reason}
             case e.RuleWanted():
                 return {"rule_wanted": True}
-            case e.TurnedAway():
+            case e.LateAnswerRefused():
                 return {"turned_away": (*self.turned_away, who)}
             case e.ForkBuilt():
                 return {"forks": (*self.forks, event)}
@@ -225,22 +227,22 @@ class Decision(Aggregate):
                 return {"check_requested": False, "check_ran": event}
             case e.EvidenceOpened():
                 return {"evidence_opened_by": (*self.evidence_opened_by, who)}
-            case e.Said():
+            case e.WordsSaid():
                 return {"sayings": (*self.sayings, Saying(by=who, **event.model_dump()))}
-            case e.ReadBack():
+            case e.WordsReadBack():
                 read = {"reading": event.reading, "problem": event.problem}
                 sayings = (s.model_copy(update=read) if s.number == event.number else s for s in self.sayings)
                 return {"sayings": tuple(sayings)}
-            case e.Passed():
+            case e.DecisionHandedOver():
                 return {"holder": event.to, "passed_by": who, "passed_note": event.note, "holds": {}}
-            case e.Held():
+            case e.DecisionHeld():
                 return {"holds": {**self.holds, who: event.note}, "ever_held_by": (*self.ever_held_by, who)}
-            case e.HoldLifted():
+            case e.DecisionHoldLifted():
                 return {"holds": {name: note for name, note in self.holds.items() if name not in event.people}}
-            case e.TakenBack():
+            case e.DecisionTakenBack():
                 return {"holder": None, "passed_by": None, "passed_note": None}
-            case e.Reminded():
+            case e.DecisionReminded():
                 return {"reminders": self.reminders + 1, "remind_at": event.next_at}
-            case e.Rated():
+            case e.DecisionRated():
                 return {"needed": event.needed}
         return {}

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from relay_events.aggregates import lane_events as e
 from relay_events.aggregates.base import Envelope
+from relay_events.aggregates.lane import events as e
 from relay_events.aggregates.records import Requirement
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 def requirement_changes(lane: Lane, envelope: Envelope) -> dict[str, Any]:
     who = envelope.actor.name
     match event := envelope.data:
-        case e.Told():
+        case e.RequirementAdded():
             new = Requirement(id=f"A{len(lane.added) + 1}", by=who, step=len(lane.steps), **event.model_dump())
             return {"added": (*lane.added, new), "pictures": (*lane.pictures, *event.pictures)}
         case e.RequirementWithdrawn():
@@ -25,7 +25,7 @@ def requirement_changes(lane: Lane, envelope: Envelope) -> dict[str, Any]:
                 pictures.remove(picture)
             withdrawn = {"withdrawn_by": who, "withdrawn_after": len(lane.steps)}
             return {**_updated(lane, {gone.id: withdrawn}), "pictures": tuple(pictures)}
-        case e.Reported(stage="build") if lane.requests:
+        case e.AgentReported(stage="build") if lane.requests:
             latest = [each for each in lane.requests if each.step == lane.requests[-1].step]
             unheard = [each for each in latest if event.summary not in each.replies]
             return _updated(lane, {each.id: {"replies": (*each.replies, event.summary)} for each in unheard})

@@ -4,9 +4,9 @@ from collections.abc import Container
 from datetime import datetime
 from typing import Any, Literal, Self, TypeVar
 
-from relay_events.aggregates import review_events as e
 from relay_events.aggregates.base import Actor, Aggregate, Envelope
 from relay_events.aggregates.records import Need
+from relay_events.aggregates.review import events as e
 from relay_events.aggregates.terms import Value
 from relay_events.errors import Refused
 
@@ -17,15 +17,15 @@ Diffs = dict[int, str | None]
 
 
 class Item(Value):
-    joined: e.Joined
+    joined: e.LaneJoined
     status: Literal["waiting", "approved", "changes", "left"] = "waiting"
     by: tuple[str, ...] = ()
 
 
 class Exchange(Value):
-    asked: e.Asked
+    asked: e.OwnerAsked
     by: str
-    replied: e.Replied | None = None
+    replied: e.AgentReplied | None = None
 
 
 class Given(Value):
@@ -44,7 +44,7 @@ class Given(Value):
 class Review(Aggregate):
     noun = "review"
 
-    opened: e.Opened
+    opened: e.ReviewOpened
     opened_at: datetime
     items: dict[int, Item] = {}
     given: int = 0
@@ -70,7 +70,7 @@ class Review(Aggregate):
         return not self.closed
 
     @property
-    def waiting(self) -> dict[int, e.Joined]:
+    def waiting(self) -> dict[int, e.LaneJoined]:
         return {lane: item.joined for lane, item in self.items.items() if item.status == "waiting"}
 
     @property
@@ -131,51 +131,51 @@ class Review(Aggregate):
 
     @classmethod
     def begin(cls, first: Envelope) -> Self:
-        assert isinstance(first.data, e.Opened)
+        assert isinstance(first.data, e.ReviewOpened)
         return cls(opened=first.data, opened_at=first.at, remind_at=first.data.remind_at)
 
     def changes(self, envelope: Envelope) -> dict[str, Any]:
         event, who = envelope.data, envelope.actor.name
         match event:
-            case e.Joined():
+            case e.LaneJoined():
                 viewed = {name: _without(diffs, [event.lane]) for name, diffs in self.viewed.items()}
                 return {"items": {**self.items, event.lane: Item(joined=event)}, "viewed": viewed}
-            case e.Approved() | e.ChangesRequested():
+            case e.ReviewApproved() | e.ChangesRequested():
                 given = self._given(event, envelope)
                 return (
                     {"pending": (*self.pending, given), "given": event.number}
                     if event.release_at
                     else self._settled(given)
                 )
-            case e.Released():
+            case e.ReviewReleased():
                 return self._settled(next(given for given in self.pending if given.number == event.number))
-            case e.Undone():
+            case e.ReviewUndone():
                 return {"pending": tuple(given for given in self.pending if given.number != event.number)}
-            case e.Viewed():
+            case e.ReviewViewed():
                 return {"viewed": {**self.viewed, who: event.diffs}}
-            case e.Held():
+            case e.ReviewHeld():
                 return {"holds": {**self.holds, who: event.note}}
-            case e.HoldLifted():
+            case e.ReviewHoldLifted():
                 return {"holds": _without(self.holds, event.people)}
-            case e.Left():
+            case e.LaneLeft():
                 return self._items({event.lane: {"status": "approved" if self.items[event.lane].by else "left"}})
-            case e.Asked():
+            case e.OwnerAsked():
                 return {"exchanges": (*self.exchanges, Exchange(asked=event, by=who))}
-            case e.Replied():
+            case e.AgentReplied():
                 reply = {"replied": event}
                 exchanges = (
                     x.model_copy(update=reply) if x.asked.number == event.number else x for x in self.exchanges
                 )
                 return {"exchanges": tuple(exchanges)}
-            case e.Unreachable():
+            case e.OwnersUnreachable():
                 return {"unreachable": (*self.unreachable, *event.people)}
-            case e.Reminded():
+            case e.ReviewReminded():
                 return {"reminders": self.reminders + 1, "remind_at": event.next_at}
-            case e.Closed():
+            case e.ReviewClosed():
                 return {"closed": True}
         return {}
 
-    def _given(self, event: e.Approved | e.ChangesRequested, envelope: Envelope) -> Given:
+    def _given(self, event: e.ReviewApproved | e.ChangesRequested, envelope: Envelope) -> Given:
         return Given(
             number=event.number,
             by=envelope.actor,
@@ -184,7 +184,7 @@ class Review(Aggregate):
             needs={lane: self.items[lane].joined.need for lane in event.lanes},
             shown=event.shown,
             changes=event.text if isinstance(event, e.ChangesRequested) else None,
-            standing_in=isinstance(event, e.Approved) and event.standing_in,
+            standing_in=isinstance(event, e.ReviewApproved) and event.standing_in,
         )
 
     def _settled(self, given: Given) -> dict[str, Any]:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from relay_events.aggregates import lane_events as e
 from relay_events.aggregates.base import Event
+from relay_events.aggregates.lane import events as e
 from relay_events.aggregates.records import Check, conflict_in
 from relay_events.aggregates.terms import Usage
 
@@ -24,35 +24,35 @@ def changed_by(lane: Lane, event: Event) -> dict[str, Any]:
 
 def _progress(lane: Lane, event: Event) -> dict[str, Any]:
     match event:
-        case e.HandedOff():
+        case e.WorkHandedOff():
             return {"phase": event.to, "assessment": None, "held": None}
-        case e.Reported():
+        case e.AgentReported():
             attempts = {**lane.attempts, event.stage: lane.attempts.get(event.stage, 0) + 1}
             built = _built(lane, event) if event.stage == "build" else {}
             return {"attempts": attempts, "delay": None, "delays": 0, **built}
-        case e.Spent():
+        case e.UsageRecorded():
             totals = {"spent": lane.spent, "spent_since_retry": lane.spent_since_retry}
             return {name: (total or Usage()) + event.usage for name, total in totals.items()}
-        case e.Planned():
+        case e.ContractWritten():
             return {"planned": event}
-        case e.Based():
+        case e.BranchUpdated():
             return _based(lane, event)
-        case e.Stepped():
+        case e.StepCommitted():
             return {"steps": (*lane.steps, event.step), "head": event.step.work.commit, **_UNPROVEN}
-        case e.SentBack():
+        case e.WorkSentBack():
             back = {"phase": event.to, "feedback": event.findings, "behind": lane.behind or event.catch_up}
             turn = {"turn": event.turn, "skips_turn": False} if event.turn else {}
             return {**back, **turn, "failed_in": lane.phase, **_UNPROVEN, **_round(lane, event)}
-        case e.Pushed():
+        case e.BranchPushed():
             return {"pushed": event.head}
-        case e.Noted():
+        case e.NoteAdded():
             return {"notes": (*lane.notes, event.text)}
-        case e.Tidied():
+        case e.WorktreeRemoved():
             return {"tidied": True}
     return {}
 
 
-def _based(lane: Lane, event: e.Based) -> dict[str, Any]:
+def _based(lane: Lane, event: e.BranchUpdated) -> dict[str, Any]:
     """The builder hears of every conflict, also of one that arose after it was sent back."""
     named = {finding.path for finding in lane.feedback if finding.code == "CONFLICT"}
     unnamed = (conflict_in(path) for path in event.conflicts[:50] if path not in named)
@@ -66,7 +66,7 @@ def _based(lane: Lane, event: e.Based) -> dict[str, Any]:
     }
 
 
-def _built(lane: Lane, event: e.Reported) -> dict[str, Any]:
+def _built(lane: Lane, event: e.AgentReported) -> dict[str, Any]:
     """What an agent declared stands until the reversible route has really been built, to its end."""
     built = {"claims": event.claims, "disputes": event.disputes, "unseen": ()}
     rerouted = event.verdict == "pass" and lane.rerouted_from not in (None, lane.tree)
@@ -84,7 +84,7 @@ def _checked(lane: Lane, check: Check) -> dict[str, Any]:
     return checks
 
 
-def _round(lane: Lane, event: e.SentBack) -> dict[str, Any]:
+def _round(lane: Lane, event: e.WorkSentBack) -> dict[str, Any]:
     if event.failure is None:
         return {}
     if lane.phase == "vet":
@@ -101,77 +101,77 @@ def _round(lane: Lane, event: e.SentBack) -> dict[str, Any]:
 
 def _proof(lane: Lane, event: Event) -> dict[str, Any]:
     match event:
-        case e.Checked():
+        case e.WorkChecked():
             return _checked(lane, event.check)
         case e.KeyTurned():
             return {"keys": {**lane.keys, event.key: event.step}, "feedback": ()}
-        case e.Flagged():
+        case e.RiskFlagged():
             return {"risky": True, "declared": (*lane.declared, *event.declared), "rerouted_from": None}
-        case e.Assessed():
+        case e.DiffAssessed():
             return {"assessment": event.assessment}
-        case e.Approved():
+        case e.EditsApproved():
             return {"approvals": (*lane.approvals, event.approval)}
-        case e.Boarded():
+        case e.LandingJoined():
             return {"landing": event.landing, "held": None}
-        case e.Alighted():
+        case e.LandingAborted():
             return {"landing": None}
-        case e.Landed():
+        case e.LaneLanded():
             ended = {"ending": "landed", "commit": event.commit, "landing": None, "phase": "land"}
             return {**ended, "ending_reason": None if event.commit else "Its change was on the base already."}
-        case e.Dropped():
+        case e.ChangeDropped():
             return {"dropped": True, "ending_reason": event.reason}
-        case e.Found():
+        case e.ChangeFound():
             return {"dropped": False, "ending_reason": None, "found_at": event.commit}
     return {}
 
 
 def _steering(lane: Lane, event: Event) -> dict[str, Any]:
     match event:
-        case e.Started():
+        case e.LaneStarted():
             return {"backlog": False, "paused": None}
-        case e.Paused():
+        case e.LanePaused():
             return {"paused": event.reason}
-        case e.Blocked():
+        case e.LaneBlocked():
             failed_in = lane.failed_in if event.code in _AFTER_SEND_BACK else lane.phase
             return {"blocked": event.reason, "blocked_on": event.base, "failed_in": failed_in}
-        case e.Unblocked():
+        case e.LaneUnblocked():
             return {"blocked": None, "blocked_on": None, "behind": True}
-        case e.Retried():
+        case e.LaneRetried():
             cleared = dict.fromkeys(("blocked", "blocked_on", "paused", "delay", "held", "spent_since_retry"))
             cleared["skips_turn"] = lane.awaits_turn
             behind = lane.behind or any(check.result == "inconclusive" for check in lane.checks[-1:])
             return {**cleared, **_FRESH_LIMITS, "last_failed_tree": None, "behind": behind, "retries": lane.retries + 1}
-        case e.Cancelled():
+        case e.LaneCancelled():
             return {"ending": "cancelled", "ending_reason": event.reason}
     return {}
 
 
 def _waiting(lane: Lane, event: Event) -> dict[str, Any]:
     match event:
-        case e.Queued():
+        case e.DependenciesAdded():
             return {name: tuple(dict.fromkeys((*getattr(lane, name), *event.after))) for name in ("after", "needs")}
-        case e.Freed():
+        case e.DependencyRemoved():
             return {"after": tuple(n for n in lane.after if n != event.lane), "behind": True}
-        case e.Delayed():
+        case e.LaneDelayed():
             return {"delay": event, "delays": lane.delays + 1}
-        case e.Held(behind=int()):
+        case e.LandingHeld(behind=int()):
             return {"held": event.reason, "held_for": "lanes", "turn": ()}
-        case e.Held():
+        case e.LandingHeld():
             return {"held": event.reason, "held_for": "base"}
-        case e.Stranded():
+        case e.ResourceAwaited():
             return {"held": event.reason, "held_for": event.waits_for}
-        case e.Resumed():
+        case e.ResourceRestored():
             return {"held": None}
-        case e.Asked():
+        case e.QuestionAsked():
             return {"question": event.decision}
-        case e.Excused():
+        case e.QuestionWithdrawn():
             return {"question": None}
-        case e.Answered():
+        case e.AnswerDelivered():
             return _answered(lane, event)
     return {}
 
 
-def _answered(lane: Lane, event: e.Answered) -> dict[str, Any]:
+def _answered(lane: Lane, event: e.AnswerDelivered) -> dict[str, Any]:
     """An overturned answer takes its waivers and its confirmation with it."""
     decision = event.answer.decision
     confirmed = {name: part for name, part in lane.confirmed.items() if name != decision}

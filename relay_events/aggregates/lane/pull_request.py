@@ -3,8 +3,8 @@
 from datetime import datetime
 from typing import Any
 
-from relay_events.aggregates import lane_events
 from relay_events.aggregates.base import Envelope, Event
+from relay_events.aggregates.lane import events as lane_events
 from relay_events.aggregates.records import Check
 from relay_events.aggregates.terms import EvidenceHash, Value
 
@@ -21,7 +21,7 @@ class Offer(Value):
     footprint: EvidenceHash
 
 
-class Offered(Event):
+class CommitOffered(Event):
     """The lane passed the gate, and this commit will be the head of its pull request."""
 
     type = "lane.offered"
@@ -42,7 +42,7 @@ class OfferWithdrawn(Event):
     reason: str
 
 
-class Opened(Event):
+class PullRequestOpened(Event):
     """The lane has its one pull request."""
 
     type = "lane.pull_request_opened"
@@ -50,14 +50,14 @@ class Opened(Event):
     url: str
 
 
-class Awaited(Event):
+class PullRequestAwaited(Event):
     """What keeps the pull request from being opened or merged has changed."""
 
     type = "lane.pull_request_awaited"
     reason: str
 
 
-class ChangesRequested(Event):
+class PullRequestChangesRequested(Event):
     """A reviewer asked for changes. `review` is the forge's id of that request, which is heeded once."""
 
     type = "lane.pull_request_changes_requested"
@@ -72,14 +72,14 @@ class MergeIntended(Event):
     commit: str
 
 
-class Merged(Event):
+class PullRequestMerged(Event):
     """The pull request was merged while its head was this commit."""
 
     type = "lane.pull_request_merged"
     head: str
 
 
-class Closed(Event):
+class PullRequestClosed(Event):
     """The pull request was closed without a merge, or the lane ended before one was opened."""
 
     type = "lane.pull_request_closed"
@@ -110,23 +110,23 @@ class PullRequest(Value):
 
     def changes(self, envelope: Envelope) -> dict[str, Any]:
         match event := envelope.data:
-            case Offered():
+            case CommitOffered():
                 return {"offers": (*self.offers, event.offer), "standing": True, "waits": None, "check": None}
-            case OfferWithdrawn() | lane_events.SentBack() | lane_events.HandedOff():
+            case OfferWithdrawn() | lane_events.WorkSentBack() | lane_events.WorkHandedOff():
                 return {"standing": False}
             case OfferPushed():
                 return {"pushed": event.commit, "renewed": envelope.at, "waits": None}
-            case Opened():
+            case PullRequestOpened():
                 return {"number": event.number, "url": event.url, "renewed": envelope.at, "waits": None}
-            case Awaited():
+            case PullRequestAwaited():
                 return {"waits": event.reason}
-            case lane_events.Checked() if event.check.by == "forge":
+            case lane_events.WorkChecked() if event.check.by == "forge":
                 return {"check": event.check}
-            case ChangesRequested():
+            case PullRequestChangesRequested():
                 return {"heeded": (*self.heeded, event.review)}
             case MergeIntended():
                 return {"merging": event.commit}
-            case Merged() | Closed():
+            case PullRequestMerged() | PullRequestClosed():
                 return {"over": True}
         return {}
 
@@ -134,7 +134,7 @@ class PullRequest(Value):
 def followed(request: PullRequest | None, envelope: Envelope) -> dict[str, Any]:
     """What any of a lane's events changes about its pull request, as fields of the lane."""
     freed = {}
-    if isinstance(envelope.data, Offered):
+    if isinstance(envelope.data, CommitOffered):
         request, freed = request or PullRequest(began=envelope.at, renewed=envelope.at), {"held": None}
     changes = request.changes(envelope) if request else {}
     return {"pull_request": request.model_copy(update=changes), **freed} if request and changes else {}

@@ -29,7 +29,7 @@ class Exhibit(Value):
     option: int | None = None
 
 
-class Raised(Event):
+class DecisionRaised(Event):
     """A question needs a person.
 
     No rule or switch answers a `guarded` one. `lane_owners` own what the lane really changed, and bind a rule.
@@ -53,7 +53,7 @@ class Raised(Event):
     exhibits: tuple[Exhibit, ...] = ()
 
 
-class Opened(Event):
+class DecisionOpened(Event):
     """The card is ready and enters the hand."""
 
     type = "decision.opened"
@@ -103,7 +103,7 @@ class EvidenceOpened(Event):
     type = "decision.evidence_opened"
 
 
-class Said(Event):
+class WordsSaid(Event):
     """A person's own words. Nothing reaches the lane until they accept a reading."""
 
     type = "decision.said"
@@ -112,7 +112,7 @@ class Said(Event):
     for_runner: bool = True
 
 
-class ReadBack(Event):
+class WordsReadBack(Event):
     """How the agent understood those words, or the `problem` that kept it from saying."""
 
     type = "decision.read_back"
@@ -134,7 +134,7 @@ class Answer(Value):
     recommended: int | None = None
 
 
-class Answered(Event):
+class DecisionAnswered(Event):
     """The answer waits in the undo window. `passed_over` are the owners in whose place it was given."""
 
     type = "decision.answered"
@@ -149,26 +149,26 @@ class RuleWanted(Event):
     type = "decision.rule_wanted"
 
 
-class TurnedAway(Event):
+class LateAnswerRefused(Event):
     """Someone answered second."""
 
     type = "decision.turned_away"
 
 
-class Undone(Event):
+class AnswerUndone(Event):
     """The decision is open again. `tell` are those who were turned away meanwhile."""
 
     type = "decision.undone"
     tell: tuple[str, ...] = ()
 
 
-class Released(Event):
+class AnswerReleased(Event):
     """The answer left the undo window."""
 
     type = "decision.released"
 
 
-class Overturned(Event):
+class AnswerOverturned(Event):
     """A released answer was changed. `passed_over` are the owners, and whoever gave the old answer."""
 
     type = "decision.overturned"
@@ -176,21 +176,21 @@ class Overturned(Event):
     passed_over: tuple[str, ...] = ()
 
 
-class Held(Event):
+class DecisionHeld(Event):
     """An owner asked that nobody else answer for now."""
 
     type = "decision.held"
     note: str | None = None
 
 
-class HoldLifted(Event):
+class DecisionHoldLifted(Event):
     """The holds of these `people` are over."""
 
     type = "decision.hold_lifted"
     people: tuple[str, ...]
 
 
-class Passed(Event):
+class DecisionHandedOver(Event):
     """The decision was handed to someone, who alone may answer it."""
 
     type = "decision.passed"
@@ -198,27 +198,27 @@ class Passed(Event):
     note: str | None = None
 
 
-class TakenBack(Event):
+class DecisionTakenBack(Event):
     """The handover is over."""
 
     type = "decision.taken_back"
 
 
-class Withdrawn(Event):
+class DecisionWithdrawn(Event):
     """The question no longer needs an answer."""
 
     type = "decision.withdrawn"
     reason: str
 
 
-class Reminded(Event):
+class DecisionReminded(Event):
     """The first reminder goes to those asked, the second to the author too."""
 
     type = "decision.reminded"
     next_at: datetime | None = None
 
 
-class Rated(Event):
+class DecisionRated(Event):
     """A person said whether this needed them."""
 
     type = "decision.rated"

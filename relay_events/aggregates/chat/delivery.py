@@ -19,7 +19,7 @@ class Look(Value):
     diffs: dict[int, str | None] = {}
 
 
-class Planned(Event):
+class DeliveryPlanned(Event):
     """The event at `position` calls for a message: `under` another delivery, else to a `person`, else to everyone."""
 
     type = "delivery.planned"
@@ -31,7 +31,7 @@ class Planned(Event):
     under: str | None = None
 
 
-class Attempted(Event):
+class DeliveryAttempted(Event):
     """The message is about to be sent. From here on, look for it before sending it again."""
 
     type = "delivery.attempted"
@@ -40,7 +40,7 @@ class Attempted(Event):
     look: Look
 
 
-class Posted(Event):
+class DeliveryPosted(Event):
     """The message stands in this place."""
 
     type = "delivery.posted"
@@ -48,7 +48,7 @@ class Posted(Event):
     message: str
 
 
-class Doubled(Event):
+class DuplicatePosted(Event):
     """A second copy appeared. Replies to it count, and it is to be removed."""
 
     type = "delivery.doubled"
@@ -56,33 +56,33 @@ class Doubled(Event):
     message: str
 
 
-class Removed(Event):
+class DuplicateRemoved(Event):
     """The second copy is gone."""
 
     type = "delivery.removed"
     message: str
 
 
-class Redrawn(Event):
+class DeliveryRedrawn(Event):
     """The message was brought up to date in place."""
 
     type = "delivery.redrawn"
     look: Look
 
 
-class Outdated(Event):
+class DeliveryOutdated(Event):
     """What a final message shows has changed after all."""
 
     type = "delivery.outdated"
 
 
-class Lost(Event):
+class DeliveryLost(Event):
     """The message was deleted, or can no longer be changed, while it was still needed. It is posted again."""
 
     type = "delivery.lost"
 
 
-class Dropped(Event):
+class DeliveryDropped(Event):
     """The message is not needed any more, or can never be delivered."""
 
     type = "delivery.dropped"
@@ -92,11 +92,11 @@ class Dropped(Event):
 class Delivery(Aggregate):
     noun = "delivery"
 
-    planned: Planned
-    attempt: Attempted | None = None
+    planned: DeliveryPlanned
+    attempt: DeliveryAttempted | None = None
     attempted_at: datetime | None = None
-    posted: Posted | None = None
-    doubles: tuple[Doubled, ...] = ()
+    posted: DeliveryPosted | None = None
+    doubles: tuple[DuplicatePosted, ...] = ()
     look: Look | None = None
     showings: tuple[tuple[datetime, Look], ...] = ()
     outdated: bool = False
@@ -123,37 +123,39 @@ class Delivery(Aggregate):
     def appear(self, place: str, message: str, threaded: bool) -> list[Event]:
         """A copy that missed its thread, since the parent was deleted, is removed like a double."""
         astray = self.attempt is not None and self.attempt.thread is not None and not threaded
-        return [(Doubled if self.posted or astray else Posted)(place=place, message=message)]
+        return [(DuplicatePosted if self.posted or astray else DeliveryPosted)(place=place, message=message)]
 
     def lose(self, message: str) -> list[Event]:
         if self.dropped or self.posted is None or self.posted.message != message:
             return []
-        return [Dropped(reason="It is gone, and was settled.") if self.look and self.look.final else Lost()]
+        return [
+            DeliveryDropped(reason="It is gone, and was settled.") if self.look and self.look.final else DeliveryLost()
+        ]
 
     @classmethod
     def begin(cls, first: Envelope) -> Self:
-        assert isinstance(first.data, Planned)
+        assert isinstance(first.data, DeliveryPlanned)
         return cls(planned=first.data)
 
     def changes(self, envelope: Envelope) -> dict[str, Any]:
         match event := envelope.data:
-            case Attempted():
+            case DeliveryAttempted():
                 # After two attempts that differ, either may be the one that stands.
                 tries = {"attempt": event, "attempted_at": self.attempted_at or envelope.at}
                 return {**tries, **self._showing(event.look, envelope.at), "outdated": self.attempt is not None}
-            case Posted():
+            case DeliveryPosted():
                 return {"posted": event}
-            case Doubled():
+            case DuplicatePosted():
                 return {"doubles": (*self.doubles, event)}
-            case Removed():
+            case DuplicateRemoved():
                 return {"doubles": tuple(double for double in self.doubles if double.message != event.message)}
-            case Redrawn():
+            case DeliveryRedrawn():
                 return {**self._showing(event.look, envelope.at), "outdated": False}
-            case Outdated():
+            case DeliveryOutdated():
                 return {"outdated": True}
-            case Lost():
+            case DeliveryLost():
                 return dict.fromkeys(("attempt", "attempted_at", "posted"))
-            case Dropped():
+            case DeliveryDropped():
                 return {"dropped": True}
         return {}
 

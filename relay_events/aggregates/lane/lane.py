@@ -3,11 +3,11 @@
 from datetime import datetime
 from typing import Any, Literal, Self
 
-from relay_events.aggregates import lane_events as e
 from relay_events.aggregates.base import Aggregate, Envelope, Event
-from relay_events.aggregates.lane_changes import changed_by
-from relay_events.aggregates.lane_requirements import requirement_changes
-from relay_events.aggregates.pull_request import PullRequest, followed
+from relay_events.aggregates.lane import events as e
+from relay_events.aggregates.lane.folds import changed_by
+from relay_events.aggregates.lane.pull_request import PullRequest, followed
+from relay_events.aggregates.lane.requirements import requirement_changes
 from relay_events.aggregates.records import Approval, Assessment, Check, Key, Phase, Requirement, Step, Waiver, Work
 from relay_events.aggregates.terms import Claims, Contract, Delivered, Dispute, Finding, Usage
 from relay_events.errors import Refused
@@ -39,7 +39,7 @@ class Lane(Aggregate):
     held_for: Literal["base", "worker", "remote", "lanes"] = "base"
     turn: tuple[str, ...] = ()
     skips_turn: bool = False
-    delay: e.Delayed | None = None
+    delay: e.LaneDelayed | None = None
     landing: str | None = None
     pull_request: PullRequest | None = None
     ending: Literal["landed", "cancelled"] | None = None
@@ -50,7 +50,7 @@ class Lane(Aggregate):
     tidied: bool = False
 
     # What was asked for.
-    planned: e.Planned | None = None
+    planned: e.ContractWritten | None = None
     added: tuple[Requirement, ...] = ()
     answers: tuple[Delivered, ...] = ()
     unseen: tuple[str, ...] = ()
@@ -196,38 +196,38 @@ class Lane(Aggregate):
         self.check_steerable()
         if self.blocked:
             raise Refused("blocked", f"Lane {self.number} is blocked. Mend the cause and use `relay retry`.")
-        return [e.Started()] if self.backlog or self.paused else []
+        return [e.LaneStarted()] if self.backlog or self.paused else []
 
     def pause(self, reason: str) -> list[Event]:
         self.check_steerable()
-        return [] if self.paused else [e.Paused(reason=reason)]
+        return [] if self.paused else [e.LanePaused(reason=reason)]
 
     def retry(self) -> list[Event]:
         self.check_steerable()
         if not (self.blocked or self.paused or self.delay or self.held):
             raise Refused("not_blocked", f"Lane {self.number} is not blocked. `relay lane {self.number}` shows it.")
-        return [e.Retried()]
+        return [e.LaneRetried()]
 
     def cancel(self, reason: str) -> list[Event]:
         self.check_steerable()
-        return [e.Cancelled(reason=reason)]
+        return [e.LaneCancelled(reason=reason)]
 
     def note(self, *texts: str, problem: bool = False) -> list[Event]:
         new = (text for text in dict.fromkeys(texts) if text.strip() and text not in self.notes)
-        return [e.Noted(text=text, problem=problem) for text in new]
+        return [e.NoteAdded(text=text, problem=problem) for text in new]
 
     def flag(self, *declared: str) -> list[Event]:
         new = tuple(text for text in dict.fromkeys(declared) if text not in self.declared)
-        return [e.Flagged(declared=new)] if new or not self.risky else []
+        return [e.RiskFlagged(declared=new)] if new or not self.risky else []
 
     def step(self, run: str, work: Work) -> list[Event]:
         decisions = tuple(answer.decision for answer in self.answers)
         step = Step(number=len(self.steps) + 1, run=run, work=work, decisions=decisions, fresh=self.unseen)
-        return [e.Stepped(step=step)]
+        return [e.StepCommitted(step=step)]
 
     @classmethod
     def begin(cls, first: Envelope) -> Self:
-        assert isinstance(first.data, e.Added)
+        assert isinstance(first.data, e.LaneAdded)
         return cls(number=first.data.lane, added_at=first.at, **first.data.model_dump(exclude={"lane"}))
 
     def changes(self, envelope: Envelope) -> dict[str, Any]:

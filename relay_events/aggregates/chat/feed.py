@@ -5,7 +5,7 @@ from typing import Any, Self
 from relay_events.aggregates.base import Aggregate, Envelope, Event
 
 
-class Advanced(Event):
+class FeedAdvanced(Event):
     """Every message that the events up to `position` call for has been planned."""
 
     type = "feed.advanced"
@@ -25,8 +25,8 @@ class Feed(Aggregate):
 
     @classmethod
     def begin(cls, first: Envelope) -> Self:
-        assert isinstance(first.data, Advanced)
+        assert isinstance(first.data, FeedAdvanced)
         return cls(name=first.data.feed)
 
     def changes(self, envelope: Envelope) -> dict[str, Any]:
-        return {"position": envelope.data.position} if isinstance(envelope.data, Advanced) else {}
+        return {"position": envelope.data.position} if isinstance(envelope.data, FeedAdvanced) else {}
