@@ -14,7 +14,7 @@ from pathlib import Path
 from benchmarks.speed import audit, idle, lane, log, scale, size, waking
 from benchmarks.speed.figures import Figure
 from benchmarks.speed.rig import Rig
-from chatops.cli.startup import hasten
+from chatops.cli.startup import prepare
 
 ROWS: dict[str, Callable[[Rig], Iterator[Figure]]] = {
     "append": log.appending,
@@ -42,7 +42,7 @@ def main() -> int:
     options = parser.parse_args()
     if unknown := set(options.rows) - set(ROWS):
         parser.error(f"there is no row {', '.join(sorted(unknown))}")
-    hasten()  # For the rows that run in this process, and their yardsticks, as in the `relay` program.
+    prepare()  # For the rows that run in this process, and their yardsticks, as in the `relay` program.
     held = True
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name).resolve()

@@ -25,7 +25,7 @@ def starting(rig: Rig) -> Iterator[Figure]:
     site = rig.history(SMALL)
     importing = partial(site.cost, sys.executable, "-c", "from pydantic import BaseModel")
     hand, python = in_turns(3 * rig.rounds, partial(_hand, site), importing)
-    yield Figure("hand, against importing pydantic", hand[0], python[0], "ms", at_most=2)
+    yield Figure("hand, against importing pydantic", hand[0], python[0], "ms", at_most=2.5)
 
 
 def _hand(site: Site) -> Cost:

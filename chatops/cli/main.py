@@ -35,7 +35,7 @@ _CONTEXT: dict[str, Any] = {"help_option_names": ["-h", "--help"]}
 
 def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
-        startup.hasten()
+        startup.prepare()
     arguments = list(sys.argv[1:] if argv is None else argv)
     try:
         command = typer.main.get_command(_app(arguments))

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from relay_events.errors import Refused, RelayError
 from relay_events.git.pipes import converse
+from relay_events.pydantic_plugins import original_environment
 
 _SAFE = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "core.quotePath=false", "submodule.recurse=false")
 # Set when Relay is itself started from a git hook or alias; they would aim git at another repository.
@@ -45,7 +46,7 @@ class Git:
         timeout = timeout or self.timeout
         place = (f"--git-dir={self.git_dir}", f"--work-tree={self.folder}") if self.git_dir else ()
         settings = (word for setting in (*_SAFE, *self.settings) for word in ("-c", setting))
-        inherited = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+        inherited = {name: value for name, value in original_environment().items() if name not in _INHERITED}
         index = {"GIT_INDEX_FILE": str(self.index)} if self.index else {}
         try:
             process = subprocess.Popen(

@@ -1,9 +1,10 @@
 """The environment of a program that Relay does not trust."""
 
-import os
 import re
 from collections.abc import Mapping
 from urllib.parse import unquote
+
+from relay_events.pydantic_plugins import original_environment
 
 _RELAYS_OWN = re.compile(
     r"""(SLACK|NATS)_.*
@@ -24,7 +25,7 @@ def inherited(*, model_keys: bool) -> dict[str, str]:
     """The person's environment, less whatever would let a lane speak for Relay or for them."""
     return {
         name: value
-        for name, value in os.environ.items()
+        for name, value in original_environment().items()
         if not _RELAYS_OWN.fullmatch(name) and (model_keys or not _MODEL_KEYS.fullmatch(name))
     }
 

@@ -1,5 +1,8 @@
+import os
 import subprocess
 import sys
+
+import pytest
 
 from tests.support import repos
 
@@ -17,6 +20,12 @@ def test_no_pydantic_plugin_is_loaded(project, tmp_path):
     assert project.create().spawn("hand", env=env).wait(90) == 0
 
 
-def test_the_rest_of_pydantics_loader_is_still_there():
-    script = "from chatops.cli.startup import hasten; hasten(); from pydantic.plugin._loader import entry_points"
-    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+@pytest.mark.parametrize("given", [None, "their-plugin"])
+def test_the_projects_tests_keep_their_own_setting_for_plugins(monkeypatch, given):
+    monkeypatch.delenv("PYDANTIC_DISABLE_PLUGINS", raising=False)
+    script = (
+        "from chatops.cli.startup import prepare; prepare(); from relay_events.process.environment import inherited;"
+        "print(inherited(model_keys=False).get('PYDANTIC_DISABLE_PLUGINS'))"
+    )
+    env = os.environ | ({"PYDANTIC_DISABLE_PLUGINS": given} if given else {})
+    assert subprocess.check_output([sys.executable, "-c", script], env=env, text=True) == f"{given}\n"
