@@ -6,7 +6,6 @@ from functools import cache
 from relay_events.audit.lines import current_index
 from relay_events.audit.story import Story
 from relay_events.git import history
-from relay_events.git.ahead import BlameAhead
 from relay_events.git.repo import Repo
 from relay_events.log.journal import Journal
 from relay_events.projections.shapes import Json
@@ -32,9 +31,9 @@ class Explainer:
     def __init__(self, repo: Repo, journal: Journal, views: Views) -> None:
         self._repo, self._journal, self._views = repo, journal, views
 
-    def why(self, path: str, lines: range, rev: str | None, ahead: BlameAhead | None = None) -> list[Json]:
+    def why(self, path: str, lines: range, rev: str | None) -> list[Json]:
         """One object a line. Lines count from 1."""
-        return self._explain(path, lines, rev, earlier=True, ahead=ahead)
+        return self._explain(path, lines, rev, earlier=True)
 
     def blame(self, path: str, rev: str | None = None) -> list[Json]:
         """Every line of a file, without cards, evidence and earlier forms."""
@@ -66,11 +65,9 @@ class Explainer:
             lanes |= {entry["lanes"][0] for entry in delivered if entry["data"]["answer"]["decision"] == decision}
         return [lane for lane in lanes if self._views.lane(lane)["commit"]]
 
-    def _explain(
-        self, path: str, lines: range | None, rev: str | None, *, earlier: bool, ahead: BlameAhead | None = None
-    ) -> list[Json]:
+    def _explain(self, path: str, lines: range | None, rev: str | None, *, earlier: bool) -> list[Json]:
         with current_index(self._journal, self._views) as index:
-            traced = trace(self._repo.git, index, path, rev, lines, earlier=earlier, ahead=ahead)
+            traced = trace(self._repo.git, index, path, rev, lines, earlier=earlier)
         stories = _Stories(self._views, self._journal)
         told, notes = cache(stories.of), self._untraceable(traced)
         return [

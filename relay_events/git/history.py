@@ -13,9 +13,6 @@ from relay_events.git.program import Git
 ON_DISK = "disk"
 """In place of a blob id: the file as it is in the working folder."""
 
-AROUND = 3
-"""Lines on each side that are blamed together with one."""
-
 Blamed = dict[int, tuple[str, str]]
 """For each line (from 0), the commit that last changed its bytes and the file's path there."""
 

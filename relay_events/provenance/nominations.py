@@ -6,14 +6,15 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from relay_events.git import history
-from relay_events.git.ahead import BlameAhead
-from relay_events.git.history import AROUND, Blamed
+from relay_events.git.history import Blamed
 from relay_events.provenance.change import Spot
 from relay_events.provenance.document import spans
 from relay_events.provenance.fingerprints import DISTINCTIVE, Source
 from relay_events.provenance.sources import Sources
 
-_NEIGHBOURS = sorted(range(-AROUND, AROUND + 1), key=abs)
+_AROUND = 3
+"""Lines on each side that are blamed together with one."""
+_NEIGHBOURS = sorted(range(-_AROUND, _AROUND + 1), key=abs)
 
 
 class Place(NamedTuple):
@@ -29,8 +30,8 @@ class Place(NamedTuple):
 
 
 class Nominations:
-    def __init__(self, sources: Sources, ahead: BlameAhead | None) -> None:
-        self._sources, self._git, self._ahead = sources, sources.git, ahead
+    def __init__(self, sources: Sources) -> None:
+        self._sources, self._git = sources, sources.git
         self._reorderings: dict[tuple[Place, tuple[str, str]], tuple[str, str] | None] = {}
         self._is_ancestor = cache(partial(history.is_ancestor, self._git))
         self._edits = cache(partial(history.edits, self._git))
@@ -47,8 +48,7 @@ class Nominations:
                 continue
             length = len(self._sources.at(commit, path).texts)
             near = {place.line + offset for place in asked for offset in _NEIGHBOURS}.intersection(range(length))
-            begun = self._ahead.of(commit, path, near) if self._ahead else None
-            blamed = begun or history.blame(self._git, commit, path, spans(near))
+            blamed = history.blame(self._git, commit, path, spans(near))
             nominees = {blamed[place.line] for place in asked}
             self._sources.fetch(f"{id_}:{old_path}" for id_, old_path in nominees)
             # Blame follows a rename also into a copy made with it, so the rename is looked at.

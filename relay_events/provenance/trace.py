@@ -8,7 +8,6 @@ from typing import Literal
 
 from relay_events.errors import Refused
 from relay_events.git import history
-from relay_events.git.ahead import BlameAhead
 from relay_events.git.program import Git
 from relay_events.provenance.holders import holders
 from relay_events.provenance.index import Index
@@ -55,14 +54,13 @@ def trace(
     lines: range | None,
     *,
     earlier: bool = True,
-    ahead: BlameAhead | None = None,
 ) -> list[Traced]:
     """Traces `lines` (from 1; None for all) of a file at `rev` (None for the working folder)."""
     git = history.whole_repository(git)
     tip = history.resolve(git, "HEAD") if rev is None else _commit(git, rev)
     commit = None if rev is None else tip
     path = _inside(git, path, on_disk=rev is None)
-    walk = Walk(git, index, tip, ahead)
+    walk = Walk(git, index, tip)
     source = walk.sources.at(commit, path)
     where = "in the working folder" if rev is None else f"at {rev}"
     if not source.blob:

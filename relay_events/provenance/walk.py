@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from relay_events.git.ahead import BlameAhead
 from relay_events.git.program import Git
 from relay_events.provenance.change import Spot
 from relay_events.provenance.commits import Commits
@@ -26,10 +25,10 @@ class Birth:
 class Walk:
     """One look at history from `tip`, which remembers all that it reads."""
 
-    def __init__(self, git: Git, index: Index, tip: str | None, ahead: BlameAhead | None = None) -> None:
+    def __init__(self, git: Git, index: Index, tip: str | None) -> None:
         self.sources = Sources(git)
         self.commits = Commits(self.sources, index, tip)
-        self._nominations = Nominations(self.sources, ahead)
+        self._nominations = Nominations(self.sources)
         self._index, self._tip = index, tip
         self._matches: dict[tuple[str, str], dict[int, Match]] = {}
         self._births: dict[Place, tuple[Birth, ...]] = {}

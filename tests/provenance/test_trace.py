@@ -1,9 +1,5 @@
-from unittest.mock import Mock
-
 import pytest
 
-from relay_events.git import history
-from relay_events.git.ahead import BlameAhead
 from relay_events.git.program import Git
 from relay_events.provenance.trace import Origin, lines_of, trace
 
@@ -255,13 +251,3 @@ def test_the_lines_of_a_lane_today(project, landed):
     project.commit({"copy.py": FEE})
     found = [(path, line.line) for path, line in lines_of(project.git, project.index, [1, 9], "HEAD") if line.text]
     assert found == [("fees.py", line) for line in (2, 3, 4, 5, 7)]
-
-
-@pytest.mark.parametrize(("above", "blames"), [("", 1), ("import os\n" * 5, 2)], ids=["guessed", "shifted"])
-def test_a_blame_begun_ahead_serves_only_for_the_same_lines(project, base, monkeypatch, above, blames):
-    landed = project.land({"shop/fees.py": HEAD + FEE + TAX})
-    project.write({"shop/fees.py": above + HEAD + FEE + TAX})
-    monkeypatch.setattr(history, "blame", blame := Mock(wraps=history.blame))
-    ahead = BlameAhead(project.folder / "shop", "fees.py", None, range(13, 15))
-    lines = trace(project.git, project.index, "shop/fees.py", None, range(13, 15), earlier=False, ahead=ahead)
-    assert ([line.commit for line in lines], blame.call_count) == ([landed] * 2, blames)

@@ -1,7 +1,6 @@
 """From a line to the decisions behind it."""
 
 from enum import StrEnum
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,7 +9,6 @@ from chatops.cli import output, session
 from chatops.cli.render import story
 from chatops.cli.session import AsJson
 from chatops.places import lines_in
-from relay_events.git.ahead import BlameAhead
 
 commands = typer.Typer()
 Rev = Annotated[str | None, typer.Option("--rev", metavar="REV", help="Default: the file as it is on disk.")]
@@ -32,9 +30,8 @@ def why(
     """Tell a line's story: its prompt, step, decisions, checks and approvals. `#17` is a position on the log."""
     name, first, last = lines_in(place)
     lines = range(first, (first if last is None else last) + 1)
-    ahead = BlameAhead(Path.cwd(), name, rev, lines)
     session.views()
-    explained = session.relay().explainer.why(session.from_root(name), lines, rev, ahead)
+    explained = session.relay().explainer.why(session.from_root(name), lines, rev)
     if as_json:
         output.emit(explained if last else explained[0])
     else:
