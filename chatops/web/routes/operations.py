@@ -5,9 +5,13 @@ import hmac
 import os
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from datetime import datetime
 
 from aiohttp import web
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
+from prometheus_client.core import CounterMetricFamily as Total
+from prometheus_client.core import GaugeMetricFamily as Gauge
 
 from chatops.palette import KINDS
 from chatops.web.guard import check_host
@@ -36,8 +40,8 @@ async def metrics(request: web.Request) -> web.Response:
         visitor_of(request)
     relay = request.app[RELAY]
     store_is_up = await _store_problem(relay) is None
-    text = await asyncio.to_thread(lambda: "".join(_figures(relay, store_is_up)))
-    return web.Response(text=text, headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"})
+    body = await asyncio.to_thread(generate_latest, _Collector(relay, store_is_up))
+    return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 
 
 def _has_token(request: web.Request) -> bool:
@@ -60,28 +64,30 @@ def _leads(relay: Relay) -> bool:
     return relay.workplace.epoch is not None
 
 
-def _figures(relay: Relay, store_is_up: bool) -> Iterator[str]:
-    views, now = relay.views, relay.clock()
-    hand, states = views.hand(), Counter(row["state"] for row in views.current_lanes())
-    kinds = Counter[str](card["kind"] for card in hand)
-    oldest = max(((now - datetime.fromisoformat(card["raised_at"])).total_seconds() for card in hand), default=0)
-    yield _single("relay_store_up", "Whether the log can be reached.", int(store_is_up))
-    yield _single("relay_leading", "Whether this process is the project's runner.", int(_leads(relay)))
-    yield _single("relay_log_position", "Events on the log.", views.progress().position)
-    yield _single("relay_tasks_due", "Tasks that are running or wait for a slot.", len(views.due(now.timestamp())))
-    yield _single("relay_oldest_card_seconds", "The age of the oldest open card.", round(oldest))
-    yield _by("state", "relay_lanes", "Unfinished lanes.", {state: states[state] for state in OPEN_STATES})
-    yield _by("kind", "relay_cards", "Cards that wait for a person.", {kind: kinds[kind] for kind in KINDS})
-    yield _by("type", "relay_events_total", "Events on the log, by type.", views.event_counts())
+@dataclass(frozen=True)
+class _Collector:
+    """Reads each figure from the views at the time of the scrape."""
+
+    relay: Relay
+    store_is_up: bool
+
+    def collect(self) -> Iterator[Metric]:
+        views, now = self.relay.views, self.relay.clock()
+        hand, states = views.hand(), Counter(row["state"] for row in views.current_lanes())
+        kinds = Counter[str](card["kind"] for card in hand)
+        oldest = max(((now - datetime.fromisoformat(card["raised_at"])).total_seconds() for card in hand), default=0)
+        yield Gauge("relay_store_up", "Whether the log can be reached.", self.store_is_up)
+        yield Gauge("relay_leading", "Whether this process is the project's runner.", _leads(self.relay))
+        yield Gauge("relay_log_position", "Events on the log.", views.progress().position)
+        yield Gauge("relay_tasks_due", "Tasks that are running or wait for a slot.", len(views.due(now.timestamp())))
+        yield Gauge("relay_oldest_card_seconds", "The age of the oldest open card.", round(oldest))
+        yield _by(Gauge, "state", "relay_lanes", "Unfinished lanes.", {state: states[state] for state in OPEN_STATES})
+        yield _by(Gauge, "kind", "relay_cards", "Cards that wait for a person.", {kind: kinds[kind] for kind in KINDS})
+        yield _by(Total, "type", "relay_events_total", "Events on the log, by type.", views.event_counts())
 
 
-def _single(name: str, meaning: str, value: int) -> str:
-    return f"{_heading(name, meaning)}{name} {value}\n"
-
-
-def _by(label: str, name: str, meaning: str, values: Mapping[str, int]) -> str:
-    return _heading(name, meaning) + "".join(f'{name}{{{label}="{key}"}} {value}\n' for key, value in values.items())
-
-
-def _heading(name: str, meaning: str) -> str:
-    return f"# HELP {name} {meaning}\n# TYPE {name} {'counter' if name.endswith('_total') else 'gauge'}\n"
+def _by(family: type[Gauge | Total], label: str, name: str, meaning: str, values: Mapping[str, int]) -> Metric:
+    metric = family(name, meaning, labels=[label])
+    for key, value in values.items():
+        metric.add_metric([key], value)
+    return metric
