@@ -7,7 +7,7 @@ from relay_events.aggregates.base import Actor
 from relay_events.aggregates.erasure import Erasure, EvidenceErased
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.signoff import ReleaseSigned, Signoff
-from relay_events.application import limits, strictness
+from relay_events.application import limits
 from relay_events.application.core import Unit
 from relay_events.errors import Refused
 from relay_events.policy import permissions
@@ -20,7 +20,7 @@ def sign(
     permissions.check_person(unit.actor)
     permissions.check_known(unit.actor, unit.settings)
     authors = tuple(unit.snapshots.get(Lane, number).author for number in lanes)
-    strictness.check(unit, authors, "a sign-off")
+    permissions.check_strict(unit.actor, authors, "a sign-off", unit.settings, unit.project)
     meaning = unit.mask(limits.checked(meaning, "meaning"))
     for entry in unit.views.events(types=[ReleaseSigned.type], person=unit.actor.name):
         earlier = ReleaseSigned.model_validate(entry["data"])

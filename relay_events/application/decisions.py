@@ -7,7 +7,7 @@ from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.decision import events as e
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.terms import Comment
-from relay_events.application import consequences, lanes, limits, rules, strictness
+from relay_events.application import consequences, lanes, limits, rules
 from relay_events.application.core import RefusedOnRecord, Unit
 from relay_events.errors import Refused
 from relay_events.policy import permissions
@@ -32,7 +32,7 @@ def answer(
     decision = answerable(unit, key)
     permissions.check_not_held(unit.actor, decision)
     if decision.question.kind == "confirm":
-        strictness.check(unit, decision.raised.route.authors, "a Confirm")
+        permissions.check_strict(unit.actor, decision.raised.route.authors, "a Confirm", unit.settings, unit.project)
     if len(comments) > limits.COMMENTS:
         raise Refused("too_many", f"An answer takes at most {limits.COMMENTS} comments. Join some of them.")
     given = e.Answer(

@@ -23,8 +23,8 @@ def assess(unit: Unit, seen: Lane, assessment: Assessment, codeowners: CodeOwner
         notes = lane.note(*map(asking.unreachable_note, assessment.unreachable), *_sides_taken(lane, assessment))
         risky = lane.flag() if assessment.irreversible or handoff.touches_risk(assessment.paths, unit.settings) else []
         lane = unit.emit(lane, [lane_events.DiffAssessed(assessment=assessment), *notes, *risky])
-    if owed := handoff.owed_for_risk(lane, unit.settings):
-        unit.emit(lane, [lane_events.WorkHandedOff(to=owed)])
+    if owed := gate.owed_for_risk(lane, gate.GateSettings.of(unit.settings)):
+        unit.emit(lane, [lane_events.WorkHandedOff(to=owed[0])])
     elif part := gate.unconfirmed(lane):
         ripples.leave_reviews(unit, lane)
         asking.ask(unit, questions.confirm(lane, part), "gate", [lane], codeowners, irreversible=part)
@@ -118,8 +118,9 @@ def intend(
 ) -> Landing | None:
     """The point of no return. None if any lane no longer passes the gate on the diff that it has in this train."""
     lanes, new = [unit.get(Lane, car.lane) for car in cars], cars[-1].commit
-    for lane, assessment in zip(lanes, assessments, strict=True):
-        if lane.landing or lane.assessment != assessment or gate.objections(lane) or not gate.tested(lane, tree):
+    settings = gate.GateSettings.of(unit.settings)
+    for lane, car, assessment in zip(lanes, cars, assessments, strict=True):
+        if lane.landing or lane.assessment != assessment or gate.landing_objections(lane, car.step, tree, settings):
             return None
     key = f"T{unit.next_number(Landing)}"
     landing = unit.create(

@@ -7,20 +7,20 @@ from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane import events as lane_events
 from relay_events.aggregates.lane import pull_request as e
 from relay_events.aggregates.lane.pull_request import Offer, PullRequest
-from relay_events.aggregates.records import Approval, Check
+from relay_events.aggregates.records import Check
 from relay_events.aggregates.terms import Finding
 from relay_events.application import ripples
 from relay_events.application.core import Unit
 from relay_events.git.forges.terms import Pull, Review
-from relay_events.policy import gate, handoff
+from relay_events.policy import forge_verdicts, gate, handoff
 from relay_events.policy.forge_verdicts import person
 
 
 def offer(unit: Unit, number: int, gated: Offer) -> None:
     """The intent comes first: whatever is later found on the forge is known by this commit."""
     lane = unit.get(Lane, number)
-    ready = len(lane.steps) == gated.step and gate.tested(lane, gated.tree) and not gate.objections(lane)
-    if ready and not gate.on_offer(lane):
+    objections = gate.landing_objections(lane, gated.step, gated.tree, gate.GateSettings.of(unit.settings))
+    if not objections and not gate.on_offer(lane):
         unit.emit(lane, [e.CommitOffered(offer=gated)])
 
 
@@ -78,8 +78,7 @@ def record_reviews(unit: Unit, number: int, reviews: Sequence[Review], wishes: M
     for review in reviews:
         (lane, request), reviewer = _load(unit, number), person(review.login, unit.settings.directory)
         if review.approves:
-            reviewed = request.offer_of(review.commit_id)
-            approval = Approval(review=f"#{request.number}", by=reviewer.name, edits=reviewed.edits if reviewed else {})
+            approval = forge_verdicts.approval(review, request, unit.settings.directory)
             if approval not in lane.approvals:
                 unit.emit(lane, [lane_events.EditsApproved(approval=approval)], by=reviewer)
         elif review.id in wishes and review.id not in request.heeded and lane.live:

@@ -10,7 +10,7 @@ from relay_events.aggregates.lane import events as lane_events
 from relay_events.aggregates.records import Approval, CommandRun, Need, Requirement
 from relay_events.aggregates.review import Diffs, Given, Review
 from relay_events.aggregates.review import events as e
-from relay_events.application import asking, decisions, limits, ripples, strictness
+from relay_events.application import asking, decisions, limits, ripples
 from relay_events.application import lanes as steering
 from relay_events.application.core import Unit
 from relay_events.errors import Refused
@@ -191,7 +191,7 @@ def _reviewable(unit: Unit, key: str, lanes: Sequence[int]) -> tuple[Review, tup
         chosen = chosen if lanes else review.stranded_lanes
         permissions.check_stranded(review, chosen)
     authors = tuple(review.waiting[lane].author for lane in chosen)
-    strictness.check(unit, authors, "a review")
+    permissions.check_strict(unit.actor, authors, "a review", unit.settings, unit.project)
     return review, chosen, standing_in
 
 

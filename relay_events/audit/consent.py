@@ -7,6 +7,7 @@ from relay_events.aggregates.review import events as review_events
 from relay_events.aggregates.signoff import ReleaseSigned
 from relay_events.audit.findings import Findings
 from relay_events.audit.ledger import Ledger
+from relay_events.policy.permissions import strict_fault
 
 
 class Consent:
@@ -38,10 +39,8 @@ class Consent:
                 self._judge(position, f"Lane {key} was approved", actor)
 
     def _judge(self, position: int, act: str, by: Actor, strict: bool = False, authors: tuple[str, ...] = ()) -> None:
-        faults = {
-            "but not by a person": by.kind != "person",
-            f"under `strict`, by {by.name}, whose identity was not verified": strict and not by.verified,
-            f"under `strict`, by {by.name}, the author": strict and by.name in authors,
-        }
-        if fault := next((fault for fault, holds in faults.items() if holds), None):
-            self._found.fail("policy", position, f"{act}, {fault}.")
+        if by.kind != "person":
+            self._found.fail("policy", position, f"{act}, but not by a person.")
+        elif strict and (fault := strict_fault(by, authors)):
+            who = "the author" if fault == "author" else "whose identity was not verified"
+            self._found.fail("policy", position, f"{act}, under `strict`, by {by.name}, {who}.")

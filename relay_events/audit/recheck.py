@@ -10,7 +10,6 @@ from relay_events.audit.consent import Consent
 from relay_events.audit.findings import Findings
 from relay_events.audit.ledger import Ledger
 from relay_events.policy import gate
-from relay_events.policy.routing import protected_edits
 
 
 class Recheck:
@@ -22,15 +21,14 @@ class Recheck:
         self._boarded: dict[int, str] = {}
         self._merged: set[int] = set()
         self._consent = Consent(ledger, found)
-        self._second_reviewer = self._strict = False
+        self._settings = gate.GateSettings()
 
     def take(self, position: int, envelope: Envelope) -> None:
         event = envelope.data
         noun, _, key = envelope.originator_id.partition(":")
-        self._consent.take(position, envelope, strict=self._strict)
+        self._consent.take(position, envelope, strict=self._settings.strict)
         if isinstance(event, SettingsChanged):
-            self._strict = bool(event.settings.get("strict"))
-            self._second_reviewer = bool(event.settings.get("agents", {}).get("second"))
+            self._settings = gate.GateSettings.logged(event.settings)
         elif isinstance(event, LandingIntended):
             self._intended(position, event)
         elif isinstance(event, e.LaneAdded):
@@ -49,7 +47,7 @@ class Recheck:
             case CommitOffered(offer=offer):
                 self._ledger.add_gated(lane.number)
                 self._gate(position, lane, offer.step, offer.tree)
-            case MergeIntended() if self._lacks_approval(lane):
+            case MergeIntended() if gate.lacks_forge_approval(lane, lane.approvals, self._settings):
                 self._object(position, lane.number, ["it changes settings, CODEOWNERS or CI, and lacks an approval"])
             case PullRequestMerged(head=head) if (request := gate.on_offer(lane)) and request.offer.commit == head:
                 self._merged.add(lane.number)
@@ -68,20 +66,7 @@ class Recheck:
                 self._gate(position, lane, car.step, intent.tree)
 
     def _gate(self, position: int, lane: Lane, step: int, tree: str) -> None:
-        further = {
-            "it was not its last step that landed": step != len(lane.steps),
-            "the tests had not passed on the tree that landed": not gate.tested(lane, tree),
-            "it is risky, and lacks the second reviewer's key": (
-                lane.risky and self._second_reviewer and lane.keys.get("second") != len(lane.steps)
-            ),
-        }
-        self._object(position, lane.number, [*gate.objections(lane), *(text for text in further if further[text])])
-
-    def _lacks_approval(self, lane: Lane) -> bool:
-        """Of a pull request that Relay itself merges. All other reviews are the forge's to insist on."""
-        protected = protected_edits(lane.pull_request.offer.edits if lane.pull_request else {})
-        counted = (approval for approval in lane.approvals if not (self._strict and approval.by == lane.author))
-        return bool(protected) and not any(protected <= approval.edits.items() for approval in counted)
+        self._object(position, lane.number, gate.landing_objections(lane, step, tree, self._settings))
 
     def _landed(self, position: int, lane: Lane, commit: str, outside: bool) -> None:
         self._found.landings += 1

@@ -7,10 +7,10 @@ from owners.directory import Directory
 from relay_events.aggregates.base import Actor
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane.pull_request import Offer, PullRequest
-from relay_events.aggregates.records import Check
+from relay_events.aggregates.records import Approval, Check
 from relay_events.aggregates.terms import Finding, Result
 from relay_events.git.forges.terms import CheckResult, Pull, Review
-from relay_events.policy.routing import protected_edits
+from relay_events.policy.gate import GateSettings, lacks_forge_approval
 from relay_events.settings import Settings
 
 MOST_FAILURES = 10
@@ -30,6 +30,12 @@ def person(login: str, directory: Directory) -> Actor:
     """Only a handle ties a login to a person: one that merely looks like their name may be a stranger's."""
     holders = directory.holders([f"@{login}"])
     return Actor(kind="person", name=holders[0] if len(holders) == 1 else f"@{login}", via="forge", verified=True)
+
+
+def approval(review: Review, request: PullRequest, directory: Directory) -> Approval:
+    """Turn a forge's approving review into an approval of the edits that its commit made, if Relay offered that."""
+    reviewed, reviewer = request.offer_of(review.commit_id), person(review.login, directory)
+    return Approval(review=f"#{request.number}", by=reviewer.name, edits=reviewed.edits if reviewed else {})
 
 
 def failures(checks: Sequence[CheckResult]) -> list[CheckResult]:
@@ -68,6 +74,8 @@ def hindrance(lane: Lane, request: PullRequest, seen: Sighting, settings: Settin
     """Why Relay does not merge the standing offer now, to end a sentence."""
     pull, states = seen.pull, {check.state for check in seen.checks}
     objectors = ", ".join(sorted(review.login for review in seen.reviews if not review.approves))
+    approvals = (approval(review, request, settings.directory) for review in seen.reviews if review.approves)
+    unapproved = lacks_forge_approval(lane, approvals, GateSettings.of(settings))
     reasons = {
         f"it now aims at {pull.base}, and the lane was gated for {request.offer.base}": pull.base != request.offer.base,
         "it is marked as a draft": pull.draft,
@@ -76,22 +84,9 @@ def hindrance(lane: Lane, request: PullRequest, seen: Sighting, settings: Settin
         "a check ended without a result, so run that again": "inconclusive" in states,
         f"{objectors} asked for changes, and has to look again": bool(objectors),
         "a person has to merge it": not settings.land.auto_merge,
-        "it changes Relay's settings, CODEOWNERS or CI, so a person has to approve it": _lacks_approval(
-            lane, request, seen.reviews, settings
-        ),
+        "it changes Relay's settings, CODEOWNERS or CI, so a person has to approve it": unapproved,
         # An administrator's token could merge it all the same.
         "the branch's protection asks for a review or a check": pull.mergeable_state == "blocked",
         "the forge does not yet say that it can be merged": not pull.mergeable,
     }
     return next((reason for reason, holds in reasons.items() if holds), None)
-
-
-def _lacks_approval(lane: Lane, request: PullRequest, reviews: Sequence[Review], settings: Settings) -> bool:
-    """An approval of an earlier head counts while the protected edits are the same."""
-    protected = protected_edits(request.offer.edits)
-    for review in reviews:
-        reviewed = request.offer_of(review.commit_id)
-        own = settings.strict and person(review.login, settings.directory).name == lane.author
-        if review.approves and reviewed and not own and protected <= reviewed.edits.items():
-            return False
-    return bool(protected)

@@ -1,8 +1,64 @@
-"""The final gate. It starts from nothing and has no way round."""
+"""The gate: all that a lane needs in order to land. The runner asks before a landing, and the audit asks again."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
 
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane.pull_request import PullRequest
-from relay_events.aggregates.records import Irreversible, Need
+from relay_events.aggregates.records import Approval, Irreversible, Need, Phase
+from relay_events.policy.routing import protected_edits
+from relay_events.settings import Settings
+
+
+@dataclass(frozen=True)
+class GateSettings:
+    """The settings that the gate depends on."""
+
+    heavy_check: bool = False
+    second_review: bool = False
+    strict: bool = False
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        return cls(bool(settings.checks.heavy), bool(settings.agents.second), settings.strict)
+
+    @classmethod
+    def logged(cls, settings: Mapping[str, Any]) -> Self:
+        """Read them from the log, whose settings may be another release's and need not be valid today."""
+        heavy, second = settings.get("checks", {}).get("heavy"), settings.get("agents", {}).get("second")
+        return cls(bool(heavy), bool(second), bool(settings.get("strict")))
+
+
+def landing_objections(lane: Lane, step: int, tree: str, settings: GateSettings) -> list[str]:
+    """List why this step of the lane may not land as this tree. It is the whole gate: with none, it may."""
+    owed = owed_for_risk(lane, settings)
+    checks = {
+        "it was not its last step that landed": step != len(lane.steps),
+        "the tests had not passed on the tree that landed": not tested(lane, tree),
+        "it is risky, and lacks the heavy check": "check" in owed,
+        "it is risky, and lacks the second reviewer's key": "second" in owed,
+    }
+    return [*objections(lane), *(objection for objection, holds in checks.items() if holds)]
+
+
+def owed_for_risk(lane: Lane, settings: GateSettings) -> list[Phase]:
+    """List the phases that a risky lane must still pass, in order. Risk may show as late as the gate."""
+    owed: dict[Phase, bool] = {
+        "check": settings.heavy_check and not lane.checked_as_risky,
+        "second": settings.second_review and lane.keys.get("second") != len(lane.steps),
+    }
+    return [phase for phase, missing in owed.items() if missing and lane.risky]
+
+
+def lacks_forge_approval(lane: Lane, approvals: Iterable[Approval], settings: GateSettings) -> bool:
+    """Whether the pull request changes protected files, and no approval covers exactly those edits.
+
+    Relay does not merge it then. All other reviews are the forge's to insist on.
+    """
+    protected = protected_edits(lane.pull_request.offer.edits if lane.pull_request else {})
+    counted = (approval for approval in approvals if not (settings.strict and approval.by == lane.author))
+    return bool(protected) and not any(protected <= approval.edits.items() for approval in counted)
 
 
 def unconfirmed(lane: Lane) -> Irreversible | None:
@@ -26,7 +82,7 @@ def _approved(lane: Lane, need: Need) -> bool:
 
 
 def objections(lane: Lane) -> list[str]:
-    """Why the lane may not be offered for landing. The tests on the merged tree come on top of this."""
+    """List what the lane's own state holds against landing, whatever the tree and the settings."""
     step = len(lane.steps)
     checks = {
         "it has ended": lane.ending is not None,

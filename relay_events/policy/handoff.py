@@ -9,6 +9,7 @@ from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane import events as e
 from relay_events.aggregates.records import Check, Phase
 from relay_events.aggregates.terms import Contract, Finding, Usage
+from relay_events.policy.gate import GateSettings, owed_for_risk
 from relay_events.settings import Limits, Settings
 
 SMALL_REQUIREMENTS, SMALL_PATHS = 2, 3
@@ -51,17 +52,9 @@ def after_pass(lane: Lane, settings: Settings) -> list[Event]:
     raise ValueError(f"nothing passes in phase {lane.phase}")
 
 
-def owed_for_risk(lane: Lane, settings: Settings) -> Phase | None:
-    """The heavy check or the second review, if a risky lane has not had it. Risk may show as late as the gate."""
-    if lane.risky and settings.checks.heavy and not lane.checked_as_risky:
-        return "check"
-    if lane.risky and settings.agents.second and lane.keys.get("second") != len(lane.steps):
-        return "second"
-    return None
-
-
 def _after_review(lane: Lane, settings: Settings) -> Event:
-    return e.WorkHandedOff(to=owed_for_risk(lane, settings) or "land")
+    owed = owed_for_risk(lane, GateSettings.of(settings))
+    return e.WorkHandedOff(to=owed[0] if owed else "land")
 
 
 def _to_build(lane: Lane, settings: Settings) -> list[Event]:

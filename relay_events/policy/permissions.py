@@ -1,12 +1,17 @@
 """Who may do what. Every face gets the same answer, since only the application asks."""
 
+from collections.abc import Collection
+from typing import Literal
+
 from relay_events.aggregates.base import Actor
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.project import Project
 from relay_events.aggregates.records import Requirement
 from relay_events.aggregates.review import Review
 from relay_events.aggregates.rule import Rule
 from relay_events.errors import Refused
+from relay_events.policy.gate import GateSettings
 from relay_events.settings import Settings
 
 
@@ -29,14 +34,22 @@ def check_may_answer(actor: Actor, decision: Decision, settings: Settings, *, de
         raise Refused("not_allowed", f"{decision.key} is not for {actor.name}. It is for {' or '.join(allowed)}.")
 
 
-def check_strict(actor: Actor, authors: tuple[str, ...], what: str, settings: Settings) -> None:
-    """With `strict`, a Confirm, a review or a sign-off needs a verified person other than the author."""
-    if not settings.strict:
+def strict_fault(actor: Actor, authors: Collection[str]) -> Literal["unverified", "author"] | None:
+    """Say why `strict` does not take a Confirm, a review or a sign-off from this person. The audit asks this too."""
+    return "unverified" if not actor.verified else "author" if actor.name in authors else None
+
+
+def check_strict(actor: Actor, authors: Collection[str], what: str, settings: Settings, project: Project) -> None:
+    """Hold the actor to `strict`. The log's settings count too, or an author could switch it off in their checkout."""
+    if not (settings.strict or GateSettings.logged(project.settings).strict):
         return
-    if not actor.verified:
-        raise Refused("not_verified", f"With strict = true, {what} needs a verified person. Use Slack or the track.")
-    if actor.name in authors:
-        raise Refused("not_allowed", f"With strict = true, {what} needs someone other than the author. Ask an owner.")
+    hint = "" if settings.strict else " Your relay.toml is not strict, but the one that the runner last worked by is."
+    needs = f"With strict = true, {what} needs"
+    match strict_fault(actor, authors):
+        case "unverified":
+            raise Refused("not_verified", f"{needs} a verified person. Use Slack or the track.{hint}")
+        case "author":
+            raise Refused("not_allowed", f"{needs} someone other than the author. Ask an owner.{hint}")
 
 
 def stands_in(actor: Actor, review: Review, settings: Settings) -> bool:

@@ -176,6 +176,19 @@ def test_strict_is_checked_again_by_the_settings_of_the_moment(bundle):
     ]
 
 
+@pytest.mark.parametrize("heavy", ["make soak", None])
+def test_a_risky_landing_needs_the_heavy_check_if_the_logged_settings_have_one(bundle, heavy):
+    commits = [json.loads(line) for line in forging.read(bundle)]
+    for event in (event for commit in commits for event in commit["events"]):
+        if event["type"] == "settings.changed":
+            event["data"]["settings"]["checks"]["heavy"] = heavy
+        elif event["type"] == "lane.noted" and event["lanes"] == [1]:
+            event.update(type="lane.flagged", data={})
+    forging.rehash(bundle, commits)
+    problems = [problem.message for problem in Bundle(bundle).verify().problems]
+    assert any("it is risky, and lacks the heavy check" in problem for problem in problems) == bool(heavy)
+
+
 def test_a_change_to_ci_that_relay_merged_needs_an_approval_of_those_edits(bundle):
     forging.edit(bundle, "lane.offered", 9, lambda event: event["data"]["offer"]["edits"].update(CODEOWNERS="0"))
     [problem] = Bundle(bundle).verify().problems

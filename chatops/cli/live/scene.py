@@ -11,6 +11,7 @@ from chatops.narration import narrate
 from chatops.story import Blockage
 from relay_events.aggregates.base import Actor
 from relay_events.aggregates.decision import Decision
+from relay_events.aggregates.project import Project
 from relay_events.aggregates.review import Review
 from relay_events.aggregates.rule import Rule
 from relay_events.bootstrap import Relay
@@ -115,7 +116,8 @@ class Observer:
             ):
                 return Item(card, actor, f"You have approved {card['id']}. It waits for another owner.")
             if card["kind"] in ("confirm", "review"):
-                permissions.check_strict(actor, tuple(card["authors"]), f"a {card['kind'].title()}", settings)
+                project = snapshots.find(Project, "this") or Project()
+                permissions.check_strict(actor, card["authors"], f"a {card['kind'].title()}", settings, project)
         except Refused as refusal:
             return Item(card, actor, refusal.message)
         return Item(card, actor)
