@@ -1,6 +1,5 @@
 """Reads `relay.toml` as people save it, and says in one sentence what is wrong with it."""
 
-import json
 import os
 import re
 import tomllib
@@ -12,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from relay_events.errors import Refused
 from relay_events.settings import Settings
+from relay_events.text import decode
 
 FILE_NAME = "relay.toml"
 _GUARDS = ("checks", "owners", "people", "strict", "specs", "land", "ask", "sandbox", "access")
@@ -71,11 +71,6 @@ def _validated(table: dict[str, Any]) -> Settings:
     except ValidationError as invalid:
         # A misspelt key also makes the right one missing, and is the better thing to report.
         raise _bad(_explain(min(invalid.errors(), key=lambda e: e["type"] != "extra_forbidden"))) from None
-
-
-def decode(raw: bytes) -> str:
-    """Text as editors save it: UTF-8, UTF-16 or UTF-32, with or without a BOM."""
-    return raw.decode(json.detect_encoding(raw))
 
 
 def _check_store(settings: Settings) -> None:

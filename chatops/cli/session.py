@@ -11,6 +11,7 @@ import typer
 
 from chatops.cli import output
 from relay_events.errors import Refused, RelayError
+from relay_events.text import decode
 
 if TYPE_CHECKING:
     from relay_events.aggregates.base import Actor
@@ -124,8 +125,6 @@ def do(as_: str | None, command: Callable[Concatenate["Unit", P], T], /, *args: 
 
 def text_or_stdin(text: str) -> str:
     """`-` reads standard input, up to a little more than any limit allows."""
-    from relay_events.settings_file import decode
-
     if text != "-":
         return text
     try:

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from relay_events.git.repo import Repo
-from relay_events.settings_file import decode
+from relay_events.text import decode
 
 LARGEST_FILE = 5_000_000
 _ENV_FILES = (".env", ".env.local", ".env.test*", ".env.dev*")

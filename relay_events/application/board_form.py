@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, Validation
 from relay_events.aggregates.terms import MOST_OPTIONS, Kind, Ordinal
 from relay_events.errors import Refused
 from relay_events.settings import AnyCase
-from relay_events.settings_file import decode
+from relay_events.text import decode
 
 LARGEST_BOARD = 1_000_000
 MOST_QUESTIONS, MOST_EXHIBITS = 20, 10

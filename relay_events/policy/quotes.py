@@ -1,6 +1,7 @@
 """Whether a file says what a question quotes from it. Spacing and line breaks do not count."""
 
 from relay_events.aggregates.terms import Quote
+from relay_events.text import decode_unknown
 
 MOST_LINES_QUOTED = 200
 MOST_LINES_SEARCHED = 20_000
@@ -8,7 +9,7 @@ MOST_LINES_SEARCHED = 20_000
 
 def misquoted(quote: Quote, content: bytes) -> str | None:
     """What is wrong with the quote, if anything, and how to mend it."""
-    lines = [" ".join(line.split()) for line in content.decode("utf-8-sig", errors="replace").split("\n")]
+    lines = [" ".join(line.split()) for line in decode_unknown(content).split("\n")]
     wanted = " ".join(quote.text.split())
 
     def starts_at(number: int) -> bool:

@@ -1,6 +1,5 @@
 """Turns the settings into what the sandbox lets through, and refuses settings under which that is too much."""
 
-import json
 import os
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from relay_events.secrets.masking import FILE_BYTES
 from relay_events.secrets.project import copied_files
 from relay_events.settings import Settings
 from relay_events.settings_file import FILE_NAME
+from relay_events.text import decode
 
 
 def grants_of(settings: Settings, checkout: Path) -> Grants:
@@ -41,17 +41,13 @@ def guard_log(settings: Settings, repo: Repo, checkout: Path) -> None:
         raise Refused("log_exposed", f"{cause} {mend} {closed}")
     if not (secret := log.secret):
         return
-    if has_login(_text(repo.git.attempt("cat-file", "blob", f"HEAD:{FILE_NAME}").stdout), secret):
+    if has_login(decode(repo.git.attempt("cat-file", "blob", f"HEAD:{FILE_NAME}").stdout, "replace"), secret):
         cause = f"The NATS login is committed in {FILE_NAME}, where an agent could read it and write to the log."
         raise Refused("log_exposed", f"{cause} Change it, and put the address in RELAY_STORE. {closed}")
     for path in copied_files(checkout, settings):
-        if has_login(_text(disk.start_of(path.resolve(), FILE_BYTES)), secret):
+        if has_login(decode(disk.start_of(path.resolve(), FILE_BYTES), "replace"), secret):
             cause = f"The NATS login is in {path.relative_to(checkout)}, which checks.copy gives to agents."
             raise Refused("log_exposed", f"{cause} Move it to a file that is not copied. {closed}")
-
-
-def _text(content: bytes) -> str:
-    return content.decode(json.detect_encoding(content), "replace")
 
 
 def _log(settings: Settings) -> Address | None:

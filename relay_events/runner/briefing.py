@@ -12,7 +12,7 @@ from relay_events.aggregates.terms import AgentStage
 from relay_events.git.repo import Repo
 from relay_events.pictures import picture_format
 from relay_events.runner.workplace import Workplace
-from relay_events.settings_file import decode
+from relay_events.text import decode
 
 LARGEST_PART = 400_000
 MOST_SPECS = 200

@@ -1,6 +1,5 @@
 """Which values of an environment or a settings file are secrets."""
 
-import codecs
 import os.path
 import re
 from collections.abc import Iterable, Iterator
@@ -9,6 +8,7 @@ from urllib.parse import unquote
 
 from relay_events.secrets.shapes import hides_nothing
 from relay_events.secrets.words import is_common, is_name, is_words
+from relay_events.text import decode_unknown
 
 _SECRET_NAME = re.compile(
     r"(SECRETS?|TOKEN|PASSWORD|PASSWD|PASSPHRASE|APIKEY)(_|\d|$)|_PWD?$|(API|ACCESS|AUTH)_(TOKEN|KEY)S$"
@@ -79,8 +79,7 @@ def in_variables(variables: Iterable[tuple[str, str]]) -> Iterator[Secret]:
 
 def in_file(content: bytes) -> Iterator[Secret]:
     """Reads the `name = value` of .env, INI, TOML, YAML and JSON, labelled credentials, and a file that is one key."""
-    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = content.decode("utf-16" if wide else "utf-8-sig", errors="replace").strip()
+    text = decode_unknown(content).strip()
     assigned = list(_assignments(text))
     bare = [("KEY", text)] if re.fullmatch(r"[\w+/-]{16,}=*", text, re.ASCII) else []
     yield from in_variables([("", text), *bare, *assigned, *(("PGPASSWORD", each) for each in _PGPASS.findall(text))])

@@ -1,6 +1,5 @@
 """One version of one file: its syntax tree where there is one, and its code apart from its comments."""
 
-import codecs
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, wraps
@@ -13,6 +12,7 @@ from ast_grep_py import SgNode
 from relay_events.checks.claims import paths
 from relay_events.checks.claims.languages import BY_SUFFIX, PYTHON
 from relay_events.checks.claims.parsing import parse
+from relay_events.text import decode_unknown
 
 T = TypeVar("T")
 MAX_READ = 5_000_000
@@ -52,8 +52,7 @@ class Source:
         content = self.content or b""
         if len(content) > MAX_READ:
             return ""
-        wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = content.decode("utf-16" if wide else "utf-8-sig", "backslashreplace")
+        text = decode_unknown(content, "backslashreplace")
         return "" if "\0" in text else text.replace("\r\n", "\n")
 
     @property

@@ -1,10 +1,10 @@
 """Decides whether a file is a migration, by its path and its content, and hands it to its reader."""
 
-import codecs
 import re
 from pathlib import PurePosixPath
 
 from relay_events.checks.irreversible.effects import Effect, Forward, Kind
+from relay_events.text import decode_unknown
 
 _LANGUAGES = {
     ".py": "python",
@@ -72,7 +72,7 @@ def read(path: str, content: bytes | None) -> Forward | None:
     versioned = _FOLDER.search(path) and any(map(_VERSIONED.match, file.parts[-2:])) and not _NEVER_RUNS.search(path)
     if content is None or not (versioned or suffix in {*_LANGUAGES, *_SQL, *_CHANGELOGS, *_SCRIPTS}) or is_test(path):
         return None
-    text = decode(content)
+    text = text_of(content)
     if suffix in _SQL:
         if _ROLLBACK_FILE.search(file.name) or _DUMP.search(path) or (not placed and _is_application_sql(file, text)):
             return None
@@ -124,16 +124,8 @@ def is_versioned(path: str) -> bool:
     return _is_placed_as_one(file) or bool(_VERSIONED.match(file.name))
 
 
-def decode(content: bytes) -> str:
-    if content.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        encoding = "utf-32"
-    elif content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif content[:200].count(0) > len(content[:200]) / 3:
-        encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
-    else:
-        encoding = "utf-8"
-    return re.sub(r"\r\n?", "\n", content.decode(encoding, errors="replace")).replace("\ufeff", "")
+def text_of(content: bytes) -> str:
+    return re.sub(r"\r\n?", "\n", decode_unknown(content)).replace("\ufeff", "")
 
 
 def _is_placed_as_one(file: PurePosixPath) -> bool:

@@ -100,7 +100,7 @@ def _runs_again(change: FileChange) -> bool:
 
 def _change_sets(content: bytes | None) -> set[str]:
     """Liquibase knows a change by its id, not by its file."""
-    text = migrations.decode(content or b"")
+    text = migrations.text_of(content or b"")
     return set(re.findall(r"(?:--\s*changeset\s|changeSet\b[^>]*?\bid\W+)([\w:.-]+)", text))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from posixpath import dirname, join
 from typing import Protocol
 
-from relay_events.checks.irreversible.migrations import decode
+from relay_events.checks.irreversible.migrations import text_of
 from relay_events.diff import FileChange
 
 _ROOTS = ("", "src", "lib", "app/models", "app/jobs", "app/services")
@@ -42,7 +42,7 @@ class Files:
         stored = self._tree.read(unchanged) if self._tree and unchanged else {}
         for path in new:
             content = self._changed.get(path, stored.get(path))
-            self._texts[path] = None if content is None else decode(content)
+            self._texts[path] = None if content is None else text_of(content)
         return {path: text for path in paths if (text := self._texts[path]) is not None}
 
     def text(self, path: str) -> str:

@@ -1,0 +1,21 @@
+"""Turns a file's bytes into text."""
+
+import json
+
+
+def decode(content: bytes, errors: str = "strict") -> str:
+    """Decode UTF-8, UTF-16 or UTF-32, with or without a byte order mark.
+
+    The first bytes decide. A statistical detector misreads short files, and would hide a secret or a DROP in them.
+    """
+    return content.decode(json.detect_encoding(content), errors)
+
+
+def decode_unknown(content: bytes, errors: str = "replace") -> str:
+    """Like `decode`, for a file that may be binary. Such a file keeps its NULs, by which the caller can tell.
+
+    An encrypted file can begin with a NUL as UTF-16 does, but has few after it.
+    """
+    start = content[:200]
+    binary = 0 in start[:2] and start.count(0) <= len(start) / 3
+    return content.decode("utf-8", errors) if binary else decode(content, errors)
