@@ -53,7 +53,7 @@ def send_as_is(desk: Desk, item: Item) -> None:
         _accept(desk, saying, True, None)
 
 
-def own_words(desk: Desk, item: Item) -> None:
+def own_words(desk: Desk, item: Item, begun: str = "") -> None:
     def say(text: str) -> None:
         labels = [option["label"] for option in item.card["options"]]
         plain = plain_reading(text, labels, desk.relay.settings().directory, item.card["confirm_word"])
@@ -62,6 +62,8 @@ def own_words(desk: Desk, item: Item) -> None:
     if _is_decision(desk, item):
         correcting = desk.saying["words"] if desk.saying and can_accept(desk.saying) else ""
         _type(desk, f"Your words on {item.id}:", say, correcting)
+        if begun and desk.entry:
+            desk.entry.text = begun if desk.entry.text == correcting else f"{desk.entry.text} {begun}"
 
 
 def add_note(desk: Desk, item: Item) -> None:

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from chatops.cli.live import answering
 from chatops.cli.live.answering import run
-from chatops.cli.live.desk import END, Desk, Page
+from chatops.cli.live.desk import END, SETTLE_SECONDS, Desk, Digits, Page
 from chatops.cli.live.entry import Entry
 from chatops.cli.live.keys import Key
 from chatops.cli.live.scene import Item
@@ -22,6 +22,7 @@ ON_CARD: dict[str, Callable[[Desk, Item], None]] = {
     "h": answering.hold,
 }
 PAGES = {"l": Page("lanes"), "w": Page("notes"), "?": Page("help")}
+_AFTER_ANSWER = "zr+-jkolwq?"
 
 
 def press(desk: Desk, key: Key, at: float) -> None:
@@ -31,7 +32,7 @@ def press(desk: Desk, key: Key, at: float) -> None:
             _type(desk, desk.entry, key, at)
         elif key.name == "paste":
             desk.message = "Pasted text is not taken as keys. Press / first to answer in your own words."
-        elif not (_go(desk, key.name) or _on_tray(desk, key.name)) and desk.item:
+        elif not (_in_sentence(desk, key.name, at) or _go(desk, key.name) or _on_tray(desk, key.name)) and desk.item:
             _on_card(desk, desk.item, key.name, at)
     except RelayError as error:
         desk.message = error.message
@@ -51,6 +52,23 @@ def _type(desk: Desk, entry: Entry, key: Key, at: float) -> None:
         if desk.entry is entry:
             desk.entry = None
         desk.refresh()
+
+
+def _in_sentence(desk: Desk, name: str, at: float) -> bool:
+    """Undo the answer of a digit that begins a sentence, as in "2 tries", and go on in the box for own words."""
+    digits, desk.digits = desk.digits, None
+    if not digits or at - digits.at > SETTLE_SECONDS or len(name) != 1 or name in _AFTER_ANSWER:
+        return False
+    if name.isdigit():
+        desk.digits = Digits(digits.card, digits.text + name, at)
+    elif answered := next((item for item in desk.scene.undoable if item.id == digits.card), None):
+        answering.undo(desk, answered)
+        desk.disturb(at)
+        if desk.item and desk.item.id == digits.card:
+            answering.own_words(desk, desk.item, digits.text + name)
+        desk.message = f"That looks like a sentence, so {digits.card} is open again."
+        return True
+    return False
 
 
 def _go(desk: Desk, name: str) -> bool:
@@ -126,6 +144,7 @@ def _on_card(desk: Desk, item: Item, name: str, at: float) -> None:
     elif desk.settled(at):
         if digit:
             answering.choose(desk, item, int(name))
+            desk.digits = None if desk.entry else Digits(item.id, name, at)
         else:
             {**ON_CARD, "r": _want_rule, "y": _run_check}[name](desk, item)
         desk.refresh()

@@ -23,6 +23,14 @@ class Page(NamedTuple):
         return self.name in ("evidence", "compare")
 
 
+class Digits(NamedTuple):
+    """What was typed from the digit that answered a card, which may yet turn out to begin a sentence."""
+
+    card: str
+    text: str
+    at: float
+
+
 class Desk:
     def __init__(self, relay: Relay, actor_for: ActorFor) -> None:
         self.relay, self.actor_for, self._observer = relay, actor_for, Observer(relay, actor_for)
@@ -36,6 +44,7 @@ class Desk:
         self.drafts: dict[str, str] = {}
         self.set_aside: set[tuple[str, int]] = set()
         self.last_answered: str | None = None
+        self.digits: Digits | None = None
         self.leaving = False
         self.item: Item | None = None
         self._told: str | None = None

@@ -197,6 +197,15 @@ def test_two_hundred_lanes_and_hostile_text_fit_any_screen(project, size):
         )
 
 
+@pytest.mark.parametrize("sentence", ["2 rounds are enough", "20 tries", "1.5 times", "2x"])
+def test_a_sentence_that_begins_with_an_options_number_is_taken_as_words(project, sentence):
+    seat = Seat(asked(project, question(recommended=1)))
+    seat.now += 10
+    screen = seat.press(*sentence, after=0.15)
+    assert f"Your words on D1: {sentence}" in screen
+    assert seat.desk.relay.views.card("D1")["status"] == "open"
+
+
 def test_a_sentence_typed_with_no_box_open_answers_nothing(project):
     seat = Seat(asked(project, question(recommended=1)))
     seat.now += 10
