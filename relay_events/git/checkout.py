@@ -164,7 +164,8 @@ class Checkout:
             if already_new:
                 entries = records(f"{side.mode} {side.id}\t{side.path}" for side in already_new)
                 git("update-index", "-z", "--index-info", stdin=entries)
-            git.attempt(*_status(edits), env={"GIT_OPTIONAL_LOCKS": "1"})  # It refreshes the index for those files.
+            if known := [edit for edit in edits if edit.old.mode != ABSENT or edit.new in already_new]:
+                git.attempt(*_status(known), env={"GIT_OPTIONAL_LOCKS": "1"})  # It refreshes the index for those files.
             words = ("read-tree", "-m", "-u", *(["--dry-run"] if rehearsal else []), old, new)
             done = git.attempt(*words, env=dict([tree.mark(self._tag)]), timeout=_WRITING_SECONDS)
             # Git only warns of a file that it could not delete.

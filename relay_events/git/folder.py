@@ -29,7 +29,7 @@ _THOROUGH = (
 )
 # Git would wait for ever on a pipe that is named .gitignore.
 _SECONDS = 600.0
-_MOST_EXCLUDES = 100
+_MOST_NAMES = 100  # On one command line.
 
 
 @dataclass(frozen=True)
@@ -117,14 +117,25 @@ class Folder:
         """Whether this is what was last checked out, and under today's settings for filters and line ends."""
         return self._read_label() == (self.repo.tree(commit), self._recipe(commit))
 
-    def check_out(self, commit: str) -> None:
-        """Turn the tracked files into those of `commit`, as a fresh clone would have them."""
-        recipe, before = self._recipe(commit), self._read_label()[1]
-        if self.is_current(commit) and not self._git(self.index).raw("diff-files", "--ignore-submodules=dirty"):
-            return  # It looks at the files on several cores, which read-tree does not.
+    def check_out(self, commit: str, scrub_all_but: Sequence[str] | None = None) -> None:
+        """Turn the tracked files into those of `commit`, as a fresh clone would have them.
+
+        With `scrub_all_but`, every other file is deleted, ignored ones too.
+        """
+        recipe, (held, before) = self._recipe(commit), self._read_label()
+        if scrub_all_but is not None:
+            self._delete_converted()
+        with ThreadPoolExecutor(1) as beside:  # Each of the two walks through the whole folder.
+            looking = beside.submit(self._touched) if recipe == before else None
+            if scrub_all_but is not None:
+                self._prune(commit, scrub_all_but)
+        trusted = looking and not (looking.result() and set(looking.result()).intersection(self.repo.files(commit)))
+        if trusted and held == self.repo.tree(commit):
+            return
         with self._draft() as (git, index):
             had_index = index.exists()
-            git("read-tree", "--reset", "-u", operand(commit))
+            # Given two trees, git looks only at the files that differ between them.
+            git("read-tree", "--reset", "-u", *([held] if held and trusted else []), operand(commit))
             if had_index and recipe != before:
                 index.unlink()  # Git would spare the files that it takes to be up to date.
                 git("read-tree", "--reset", "-u", commit)
@@ -140,17 +151,6 @@ class Folder:
             names = [edit.new.path for edit in edits if edit.new.mode != ABSENT]
             git("checkout-index", "--force", "-z", "--stdin", stdin=records(names))
 
-    def prune(self, commit: str, keep: Sequence[str]) -> None:
-        """Delete all that is neither in `commit` nor kept, ignored files too."""
-        spared = {name for name, _, _ in self.submodules(commit)}
-        for unsupplied in self.repo.outline(commit).submodules.keys() - spared:
-            self._index_of(unsupplied).unlink(missing_ok=True)
-        files = set(self.repo.files(commit))
-        with suppress(FileNotFoundError):
-            files.difference_update(os.fsdecode(self._converted.read_bytes()).split("\0"))
-        disk.prune(self.path, files, lambda name: name in spared or _covers(keep, name))
-        self._converted.unlink(missing_ok=True)
-
     def untracked(self, commit: str) -> list[str]:
         """The top-most entries that `commit` does not have."""
         self._track(commit)
@@ -165,6 +165,23 @@ class Folder:
                 module = Repo.discover(source)
                 if pinned := module.resolve(wanted):
                     yield name, Folder(module, path, self._index_of(name)), pinned
+
+    def _touched(self) -> list[str]:
+        """The tracked files that are not as the index remembers them."""
+        return self._git(self.index).fields("diff-files", "--name-only", "-z", "--ignore-submodules=dirty")
+
+    def _delete_converted(self) -> None:
+        with suppress(FileNotFoundError):
+            for name in os.fsdecode(self._converted.read_bytes()).split("\0")[:-1]:
+                disk.delete_below(self.path, name)
+            self._converted.unlink()
+
+    def _prune(self, commit: str, keep: Sequence[str]) -> None:
+        spared = {name for name, _, _ in self.submodules(commit)}
+        for unsupplied in self.repo.outline(commit).submodules.keys() - spared:
+            self._index_of(unsupplied).unlink(missing_ok=True)
+        files = set(self.repo.files(commit))
+        disk.prune(self.path, files, lambda name: name in spared or _covers(keep, name))
 
     def _index_of(self, submodule: str) -> Path:
         return self.index.with_name(hashlib.sha256(os.fsencode(f"{self.index.name}/{submodule}")).hexdigest())
@@ -198,7 +215,7 @@ class Folder:
     ) -> tuple[list[str], list[str]]:
         """The new files and the ignored ones, those of a repository that was made inside the folder too."""
         # Only to spare git the walk through what was installed.
-        skipped = ["/" + re.sub(r"(\W)", r"\\\1", name) for name in exclude[:_MOST_EXCLUDES] if name.isprintable()]
+        skipped = ["/" + re.sub(r"(\W)", r"\\\1", name) for name in exclude[:_MOST_NAMES] if name.isprintable()]
         listing = ("ls-files", "-z", "--others", *(f"--exclude={name}" for name in (*CACHES, *skipped)))
         litter, pegs = Litter(self.path), set[str]()
         with self._draft() as (git, _):
@@ -212,7 +229,8 @@ class Folder:
                 pegs |= nested
                 _update(git, [f"100644 {self.repo.tree(commit)}\t{peg}" for peg in nested], source="--index-info")
             files = [name for name in names if not name.endswith("/")]
-            seen = set(git.fields(*listing, "--exclude-standard")) if files else set()
+            among = files if len(files) <= _MOST_NAMES else []
+            seen = set(git.fields(*listing, "--exclude-standard", "--", *among)) if files else set()
         return [name for name in files if name in seen], [name for name in files if name not in seen]
 
     def _track(self, commit: str) -> None:

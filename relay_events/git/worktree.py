@@ -260,8 +260,6 @@ class Worktree:
 
 
 def _check_out(folder: Folder, commit: str, scrub_all_but: Sequence[str] | None = None) -> None:
-    if scrub_all_but is not None:
-        folder.prune(commit, scrub_all_but)
-    folder.check_out(commit)
+    folder.check_out(commit, scrub_all_but)
     for name, module, pinned in folder.submodules(commit):
         _check_out(module, pinned, None if scrub_all_but is None else below(name, scrub_all_but))

@@ -1,10 +1,12 @@
 """Nothing that a lane writes makes Relay run code, or reach outside the lane's folder."""
 
 import os
+import random
 import shutil
 
 import pytest
 
+from relay_events.git import disk
 from relay_events.git.program import GitError
 from relay_events.git.worktree import Worktree
 from tests.support.repos import commit, git, make_repo, script, snapshot, write
@@ -112,3 +114,30 @@ def test_what_a_filter_kept_out_of_a_step_does_not_outlast_a_scrub(lane, root, s
     os.utime(lane.path / "a.nb", (1, 1))
     lane.scrub(snapshot(lane, step))
     assert (lane.path / "a.nb").read_text() == "code\n"
+
+
+def scramble(folder, chance):
+    """Names are few, so that files, folders and links keep taking each other's places."""
+    for _ in range(chance.randrange(4)):
+        name = "/".join(chance.choices("xy", k=chance.randint(1, 3)))
+        for parent in disk.parents(name):
+            disk.make_folder(folder / parent)
+        disk.delete(path := folder / name)
+        if (kind := chance.choice(["file", "program", "link", "nothing"])) == "link":
+            path.symlink_to("nowhere")
+        elif kind != "nothing":
+            path.write_text(str(chance.randrange(10)))
+            path.chmod(0o755 if kind == "program" else 0o644)
+
+
+def test_a_scrub_gives_the_commit_whatever_the_folder_held(lane, repo, root):
+    chance = random.Random(0)
+    for _ in range(60):
+        scramble(root, chance)
+        git(root, "add", "-A")
+        git(root, "commit", "--allow-empty", "-m", "Next")
+        if chance.random() < 0.4:
+            scramble(lane.path, chance)
+        lane.scrub(target := repo.resolve("main"))
+        assert [name for name in disk.files_below(lane.path) if name != ".git"] == sorted(repo.files(target))
+        assert git(lane.path, "status", "--porcelain") == ""

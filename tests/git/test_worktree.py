@@ -105,7 +105,7 @@ def test_a_deleted_folder_is_no_step_and_is_made_anew(lane, repo, root, start, e
 
 
 def test_a_half_made_worktree_is_finished(repo, start, tmp_path, monkeypatch):
-    def crash(folder, _):
+    def crash(folder, *_):
         write(folder.path, {"a.txt": ""})
         raise SystemExit
 
