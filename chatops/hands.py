@@ -7,8 +7,12 @@ from typing import NamedTuple
 from chatops.narration import narrate, problem_text
 from chatops.story import Blockage, blockage
 from owners.directory import Directory
+from relay_events.aggregates import escape
+from relay_events.aggregates.base import Event
+from relay_events.aggregates.catalogue import EVENTS
 from relay_events.aggregates.lane import Lane
 from relay_events.bootstrap import Relay
+from relay_events.log.mapper import decode
 from relay_events.policy import notifications
 from relay_events.projections.shapes import Card, Json, LaneRow
 
@@ -49,8 +53,8 @@ def undoable(cards: Iterable[Card], name: str) -> list[Card]:
 def in_their_place(relay: Relay, names: Iterable[str]) -> list[InTheirPlace]:
     """What others have lately done on this person's cards, newest first. An answer that was undone is left out."""
     theirs, found = set(names), list[InTheirPlace]()
-    for entry in _lately(relay, notifications.PASSING_OVER):
-        if theirs.intersection(notifications.passed_over(entry)):
+    for entry in _lately(relay, (*notifications.PASSING_OVER, *notifications.LIFTING)):
+        if theirs.intersection(notifications.passed_over(decode(entry, EVENTS))):
             card = relay.views.card(entry["stream"].partition(":")[2])
             if "answer" not in entry["data"] or (card["answer"] and _time(card["answer"]["at"]) == _time(entry["at"])):
                 found.append(InTheirPlace(card, narrate(entry) or ""))
@@ -60,7 +64,8 @@ def in_their_place(relay: Relay, names: Iterable[str]) -> list[InTheirPlace]:
 def problems_for(relay: Relay, names: Iterable[str]) -> list[Problem]:
     """What has lately been reported in lanes that this person approved, confirmed or added, newest first."""
     theirs = set(names)
-    told = (each for each in _lately(relay, ["escape.reported"]) if theirs & {*notifications.told_of_problem(each)})
+    reports = _lately(relay, [escape.EscapeReported])
+    told = (each for each in reports if theirs.intersection(notifications.told_of_problem(decode(each, EVENTS))))
     return [Problem(entry["data"]["lane"], problem_text(entry)) for entry in told][::-1][:MOST_RECENT]
 
 
@@ -76,7 +81,8 @@ def _waited_on_by(relay: Relay, row: LaneRow) -> set[str]:
     return {row["author"], *relay.app.snapshots.get(Lane, row["lane"]).unmet_requesters}
 
 
-def _lately(relay: Relay, types: Sequence[str]) -> Iterator[Json]:
+def _lately(relay: Relay, kinds: Sequence[type[Event]]) -> Iterator[Json]:
+    types = [kind.type for kind in kinds]
     entries = relay.views.events(after=relay.views.progress().position - RECENT_EVENTS, types=types)
     return (entry for entry in entries if relay.clock() - _time(entry["at"]) < RECENT)
 

@@ -8,14 +8,14 @@ from contextlib import suppress
 from chatops.slack.blocks.markup import Json
 from chatops.slack.client import token_from
 from chatops.slack.connection import Connection
-from chatops.slack.desk import Desk
+from chatops.slack.desk import BOT, Desk
 from chatops.slack.errors import SlackRefused
 from chatops.slack.incoming.hearing import Hearing
 from chatops.slack.incoming.intake import Intake
 from chatops.slack.incoming.listeners import Listeners
 from chatops.slack.outgoing.homes import Homes
-from chatops.slack.outgoing.planning import EVERYTHING, Planner
 from chatops.slack.outgoing.sending import Sender
+from relay_events.application.message_planner import EVERYTHING, MessagePlanner
 from relay_events.bootstrap import Relay
 
 NAP_SECONDS = 0.3
@@ -27,7 +27,8 @@ class Bot:
     def __init__(self, relay: Relay, environ: Mapping[str, str]) -> None:
         """Calls nobody, and raises `Refused` if a token is plainly not one."""
         self._relay, self._desk, token = relay, Desk(relay, environ), token_from(environ, "SLACK_APP_TOKEN")
-        self._planner, self._planning = Planner(relay), asyncio.Lock()
+        self._planner = MessagePlanner(relay.app, BOT, "slack", lambda: relay.settings().slack.digest_minutes)
+        self._planning = asyncio.Lock()
         self._sender, self._homes, self._intake = Sender(self._desk), Homes(self._desk), Intake(self._desk)
         self._hearing = Hearing(self._desk, self._intake)
         self._connection = Connection(

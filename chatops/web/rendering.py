@@ -17,6 +17,7 @@ from chatops.web import assets
 from chatops.web.labels import labels
 from chatops.web.wording import as_run, for_page
 from relay_events.drafts import typed_text
+from relay_events.policy.questions import CONFIRM_WARNING
 
 _SHARED_WORDS = ("NOT_CONFIRMED", "UNCHANGED", "hold_text", "origin", "request_story")
 
@@ -59,6 +60,6 @@ def _environment() -> jinja2.Environment:
     environment.filters.update(count=count, line=one_line, prose=prose, seconds_until=_seconds_until)
     environment.filters.update(typed_text=typed_text, for_page=for_page, as_run=as_run, labels=labels)
     environment.policies["json.dumps_kwargs"] = {"sort_keys": False}  # Comments keep their order.
-    environment.globals.update(KINDS=KINDS, STATIC=assets.address())
+    environment.globals.update(KINDS=KINDS, CONFIRM_WARNING=CONFIRM_WARNING, STATIC=assets.address())
     environment.globals.update({name: getattr(narration, name) for name in _SHARED_WORDS})
     return environment

@@ -10,6 +10,7 @@ from relay_events.aggregates.terms import Option, Question, Quote, slug
 from relay_events.application.board_form import BoardForm, ExhibitForm, QuestionForm, bad_board
 from relay_events.log.commit import digest
 from relay_events.pictures import LARGEST_PICTURE, picture_format, read_picture
+from relay_events.policy.questions import CONFIRM_WARNING
 from relay_events.policy.quotes import misquoted
 from relay_events.secrets.masking import Masker
 
@@ -108,5 +109,5 @@ def _confirm(question: Question, word: str, shown: list[Shown]) -> Posed:
     )
     facts = (Fact(label="What is lost, who still reads it, and backups", text=None),)
     part = Irreversible(fingerprint=digest(question.title.encode()), word=word, losses=(), facts=facts)
-    title = f"This cannot be undone. {question.title}"
+    title = f"{CONFIRM_WARNING} {question.title}"
     return Posed(question.model_copy(update={"title": title, "options": options}), shown, part)

@@ -26,7 +26,7 @@ _NAMES = frozenset(
 )
 
 
-def decode(entry: Entry, events: Mapping[str, type[Event]]) -> Envelope:
+def decode(entry: Entry | dict[str, Any], events: Mapping[str, type[Event]]) -> Envelope:
     kind, version, data = events.get(entry["type"]), entry["version"], entry["data"]
     if kind is None or version > kind.schema_version:
         raise RelayError(

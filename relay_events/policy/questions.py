@@ -7,13 +7,15 @@ from relay_events.aggregates.records import Irreversible, Waiver
 from relay_events.aggregates.terms import Claim, Dispute, Finding, OfferedCheck, Option, Question
 
 FINDING_STANDS, BUILDER_IS_RIGHT = 1, 2
+CONFIRM_WARNING = "This cannot be undone."
+"""Every Confirm's title begins with it."""
 
 WHY = {
     "decide": "This is an open product question. Passing tests cannot answer it.",
     "correct": "The code and a written spec disagree. Someone must say which is right.",
     "pick": "Several fixes work. Which one ships is a matter of judgement.",
     "investigate": "The claims disagree, and the evidence should settle it.",
-    "confirm": "This cannot be undone.",
+    "confirm": CONFIRM_WARNING,
 }
 
 
@@ -77,7 +79,7 @@ def confirm(lane: Lane, part: Irreversible) -> Question:
     more = f" (and {len(part.losses) - 1} more)" if len(part.losses) > 1 else ""
     return Question(
         kind="confirm",
-        title=f"This cannot be undone. {part.losses[0].message[:300].rstrip('.')}{more}. Go ahead?",
+        title=f"{CONFIRM_WARNING} {part.losses[0].message[:300].rstrip('.')}{more}. Go ahead?",
         why=f"Lane {lane.number} holds both keys, but no rule, switch or agent may confirm a loss.",
         paths=tuple(dict.fromkeys(loss.path for loss in part.losses if loss.path)),
         options=(

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, cast
 
 from relay_events.errors import Refused
 from relay_events.log.commit import EMPTY, Head
+from relay_events.policy.escalation import waits_for
 from relay_events.projections.database import Database
 from relay_events.projections.shapes import Card, Json, LaneRow, Note, RuleRow
 
@@ -195,8 +196,8 @@ def _with_impact(card: Card, waiting: dict[int, list[int]]) -> Card:
 
 
 def _waits_for(card: Card, person: str, admin: bool) -> bool:
-    escalated = card["reminders"] >= 2 or card["stranded"]
-    return person in card["to"] or (escalated and person in card["authors"]) or (card["stranded"] and admin)
+    people = waits_for(card["to"], card["authors"], card["reminders"], stranded=card["stranded"])
+    return person in people or (card["stranded"] and admin)
 
 
 def _searchable(row: LaneRow) -> str:

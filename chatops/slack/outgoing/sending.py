@@ -7,9 +7,9 @@ from contextlib import asynccontextmanager
 from chatops.slack.desk import Desk
 from chatops.slack.errors import SlackRefused, SlackUnreachable
 from chatops.slack.outgoing.courier import Courier
-from chatops.slack.outgoing.planning import EVERYTHING
 from chatops.slack.patience import NotYet, pause
 from relay_events.aggregates.chat.delivery import Delivery
+from relay_events.application.message_planner import EVERYTHING
 
 
 class Sender:

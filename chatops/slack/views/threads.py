@@ -7,6 +7,7 @@ from chatops.slack.views import parts
 from chatops.slack.views.parts import Blocks, press
 from chatops.slack.views.scene import Scene
 from relay_events.aggregates.decision import GO_AHEAD
+from relay_events.policy.escalation import waits_for
 from relay_events.projections.shapes import Card
 
 
@@ -76,8 +77,8 @@ def nudge(card: Card, entry: Json, scene: Scene) -> Markup:
         case "unreachable":
             who = parts.some(data["people"])
             return scene.ping(card["authors"]) + f", {who} cannot be reached for {key}. An admin may stand in."
-    late = card["authors"] if card["reminders"] > 1 else []
-    return scene.ping([*card["to"], *late]) + f", {key} still waits. {parts.unblocks(card)}."
+    people = waits_for(card["to"], card["authors"], card["reminders"], stranded=card["stranded"])
+    return scene.ping(people) + f", {key} still waits. {parts.unblocks(card)}."
 
 
 def passed_over(card: Card, entry: Json, person: str, scene: Scene) -> Blocks:
