@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
-_BRACKETS = re.compile(r"\\.|\[[!^]?\w[\w.-]*\]|[\[\]]", re.DOTALL)
+_SPECIAL = re.compile(r"(?:\\?/)+|\\.?|\[[!^]?\w[\w.-]*\]|[\[\]]|^[#!]", re.DOTALL)
+"""What pathspec would refuse, or read otherwise than the forges do: slashes, escapes, brackets, a leading # or !."""
 
 
 def matches(patterns: Iterable[str], path: str) -> bool:
@@ -20,39 +21,43 @@ def matches(patterns: Iterable[str], path: str) -> bool:
 
 
 def normalise(path: str) -> str:
-    """A path as git writes it: from the root, with no `./`, no doubled or leading slash, and accents composed."""
+    """A path as git writes it: from the root, with no `./`, no doubled or leading slash, and accents composed.
+
+    A folder stands for a file directly in it, whose name no pattern spells.
+    """
     parts = [part for part in unicodedata.normalize("NFC", path).split("/") if part not in ("", ".")]
-    return "/".join(parts) + ("/" if parts and path.endswith("/") else "")
+    return "/".join(parts if parts and not path.endswith("/") else [*parts, "\0"])
 
 
 def compile_pattern(pattern: str, *, ranges: bool) -> re.Pattern[str]:
     """A regex to search paths with. Without `ranges`, or where they form none, brackets stand for themselves."""
-    from codeowners import path_to_regex
+    # Most commands match no path, and start sooner without it.
+    from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
 
-    def bracket(found: re.Match[str]) -> str:
+    def rewritten(found: re.Match[str]) -> str:
         text = found[0]
-        if text.startswith("\\"):
+        if text.endswith("/"):
+            return "/"
+        if text[1:].isspace():
+            return f"[{text[1]}]"
+        if len(text) == 2 or (ranges and _is_range(text)):
             return text
-        return text if ranges and _is_range(text) else text.replace("[", r"\[").replace("]", r"\]")
+        return re.sub(r"[][]|^[#!]", r"\\\g<0>", text.removesuffix("\\"))
 
+    pattern = _SPECIAL.sub(rewritten, unicodedata.normalize("NFC", pattern))
     if pattern.endswith("/**/"):
         pattern = pattern[:-1]
-    regex = path_to_regex(_BRACKETS.sub(bracket, unicodedata.normalize("NFC", pattern))).pattern
-    # The library escapes what stands inside a range, the dash and the negation too.
-    regex = re.sub(r"\\.|\[\^/\]|\[(!|\\\^)?([^\]]*)\]", _restore_range, regex, flags=re.DOTALL)
-    return re.compile(regex, re.DOTALL)
+    regex, _ = GitIgnoreBasicPattern.pattern_to_regex(pattern)
+    if regex is None or pattern == "/":
+        return re.compile("(?!)")
+    # As in git, and unlike in pathspec, [!a] never stands for a slash.
+    return re.compile(regex.replace("[^", "[^/"), re.DOTALL)
 
 
 def _is_range(text: str) -> bool:
     if len(text) == 1 or "--" in text:
         return False
     return all(low <= high for low, high in re.findall(r"(?=([\w.])-([\w.]))", text))
-
-
-def _restore_range(found: re.Match[str]) -> str:
-    if found[2] is None:
-        return found[0]
-    return "(?!/)[" + ("^" if found[1] else "") + found[2].replace(r"\-", "-") + "]"
 
 
 @lru_cache(maxsize=4096)

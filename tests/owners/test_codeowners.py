@@ -207,3 +207,8 @@ def test_an_accent_matches_however_it_is_composed_and_a_legacy_encoding_is_named
     assert CodeOwners.load({"CODEOWNERS": line.encode()}.get).of("cafe\u0301/menu.md")
     [warning] = CodeOwners.load({"CODEOWNERS": line.encode("cp1252")}.get).warnings
     assert "Save the file as UTF-8" in warning.message
+
+
+@pytest.mark.parametrize(("path", "owned"), [("docs/", True), ("docs/a", True), ("docs/deep/", False), ("a", False)])
+def test_a_folder_is_owned_like_the_files_directly_in_it_and_a_lone_slash_owns_nothing(path, owned):
+    assert bool(CodeOwners.load({"CODEOWNERS": b"/ @all\n/docs/* @writer\n"}.get).of(path)) is owned
