@@ -4,6 +4,18 @@
 
 A SOURCE is a folder made by `apt-get source PACKAGE`, where each patch is one change, or OLD..NEW, the folders of two
 releases, where each changed source file is one change. Changes that touch none of the eight languages are left out.
+A patch's subject is its requirement. It makes the contract one of docs if it speaks of docs, and gives leave if it
+speaks of dropping tests.
+
+Held out, and behind the figure in docs/checks.md: tornado 6.4.1..6.4.2, networkx 3.4.2..3.5, fastify 5.1.0..5.2.0,
+pino 9.4.0..9.5.0, mobx 6.12.0..6.13.0, effect 3.12.0..3.13.0, runc 1.1.5..1.1.15.
+
+Used to tune the rules, so of no use for a figure:
+- Debian 12's patches of cargo, composer, containerd, golang-1.19, jetty9, libpod, netty, node-webpack,
+  php-guzzlehttp-psr7, php-twig, pillow, puma, python-django, rails, runc, symfony and tomcat10;
+- tornado 6.3.3..6.4, jsonschema 4.20.0..4.21.0, networkx 3.2..3.2.1, joblib 1.3.2..1.4.0, fastify 4.25.2..4.26.0,
+  rxjs 7.5.7..7.6.0, zod 4.0.17..4.1.0, pino 8.19.0..8.20.0, mobx 6.10.2..6.11.0, react-router-dom 6.20.1..6.21.0,
+  effect 3.10.19..3.11.0.
 """
 
 import argparse
