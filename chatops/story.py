@@ -69,9 +69,9 @@ def tell(events: Iterable[Json]) -> Iterator[Told]:
 
 def change_of(relay: Relay, lane: Lane) -> tuple[str | None, str | None]:
     """The diff, and the commit whose lines it numbers: what landed, else the last step."""
-    if lane.commit and relay.repo.resolve(f"{lane.commit}^"):
-        return relay.masker.mask(relay.repo.patch(f"{lane.commit}^", lane.commit)), lane.commit
-    if not lane.steps or (work := lane.steps[-1].work).diff is None:
+    if lane.outcome.commit and relay.repo.resolve(f"{lane.outcome.commit}^"):
+        return relay.masker.mask(relay.repo.patch(f"{lane.outcome.commit}^", lane.outcome.commit)), lane.outcome.commit
+    if not lane.build.steps or (work := lane.build.steps[-1].work).diff is None:
         return None, None
     data = relay.journal.evidence.get(work.diff)
     return None if data is None else data.decode(errors="replace"), work.commit

@@ -11,7 +11,7 @@ from relay_events.provenance.document import Footprint
 
 def links_at(relay: Relay, lane: Lane, commit: str) -> list[Link]:
     """The links that steps declared, in the line numbers of that commit."""
-    return _landed_links(relay, lane) if commit == lane.commit else _unmoved_links(relay, lane, commit)
+    return _landed_links(relay, lane) if commit == lane.outcome.commit else _unmoved_links(relay, lane, commit)
 
 
 def _landed_links(relay: Relay, lane: Lane) -> list[Link]:
@@ -23,7 +23,7 @@ def _landed_links(relay: Relay, lane: Lane) -> list[Link]:
     for file in Footprint.decode(stored).files:
         for run in file.stored["written"]:
             lines = {"path": file.path, "start": run["start"], "end": run["end"]}
-            given = lane.steps[run["step"] - 1].decisions
+            given = lane.build.steps[run["step"] - 1].decisions
             served = (lane.renumbered(number, run["step"]) for number in run.get("requirements", ()))
             links += [Link(**lines, requirement=number) for number in served if number]
             links += [Link(**lines, decision=name) for name in run.get("decisions", ()) if name in given]
@@ -33,7 +33,7 @@ def _landed_links(relay: Relay, lane: Lane) -> list[Link]:
 def _unmoved_links(relay: Relay, lane: Lane, commit: str) -> list[Link]:
     """A step's links hold only while its file is unchanged: a wrong attribution is worse than none."""
     links: list[Link] = []
-    for step, work in ((step.number, step.work) for step in lane.steps if step.work.links):
+    for step, work in ((step.number, step.work) for step in lane.build.steps if step.work.links):
         with suppress(RelayError):
             changed = relay.repo.changed_paths(work.commit, commit) if work.commit != commit else []
             kept = (link for link in work.links if link.path not in changed)

@@ -3,8 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from typing import Any, ClassVar, Literal, Self, TypeVar
 
+from pydantic import TypeAdapter
+
+from relay_events.aggregates.copying import replace
 from relay_events.aggregates.terms import Value
 
 Channel = Literal["cli", "slack", "web", "mcp", "forge", "rule", "switch"]
@@ -47,29 +51,45 @@ class Envelope:
     data: Event
 
 
-class Aggregate(Value):
-    """State folded from events. Its commands check the invariants and return new events."""
+@dataclass(frozen=True, kw_only=True)
+class Aggregate:
+    """State folded from events. Its commands check the invariants and return new events.
+
+    State is held in frozen dataclasses because mypy checks the names and types given to `dataclasses.replace`.
+    """
 
     noun: ClassVar[str]
     version: int = 0
 
     @classmethod
     def begin(cls, first: Envelope) -> Self:
-        """The state after the event that creates it."""
+        """The state that its first event is applied to."""
         raise NotImplementedError
 
-    def changes(self, envelope: Envelope) -> dict[str, Any]:
-        """The fields that an event changes."""
+    def evolve(self, envelope: Envelope) -> Self | None:
+        """The state after an event, apart from its `version`. None says that it has no handler for the event."""
         raise NotImplementedError
 
-    def apply(self, envelope: Envelope) -> Self:
-        after = self.model_copy()
-        after.absorb(envelope)
-        return after
+    def apply(self, *envelopes: Envelope) -> Self:
+        """The state after one or more events. One of another aggregate's, as in a forged log, changes nothing."""
+        state = self
+        for envelope in envelopes:
+            state = state.evolve(envelope) or state
+        return replace(state, version=envelopes[-1].originator_version)
 
-    def absorb(self, envelope: Envelope) -> None:
-        """`apply` in place, for a state that nobody else holds. Copies would take a tenth of a rebuild."""
-        vars(self).update(self.changes(envelope), version=envelope.originator_version)
+    def snapshot(self) -> bytes:
+        """The state as JSON, which `from_snapshot` reads."""
+        return self._adapter().dump_json(self)
+
+    @classmethod
+    def from_snapshot(cls, snapshot: str | bytes) -> Self:
+        state: Self = cls._adapter().validate_json(snapshot)
+        return state
+
+    @classmethod
+    @cache
+    def _adapter(cls) -> TypeAdapter[Any]:
+        return TypeAdapter(cls)
 
     @property
     def key(self) -> str:
@@ -96,6 +116,5 @@ A = TypeVar("A", bound=Aggregate)
 
 def fold(kind: type[A], state: A | None, envelopes: Iterable[Envelope]) -> A | None:
     """The state after these events."""
-    for envelope in envelopes:
-        state = (state or kind.begin(envelope)).apply(envelope)
-    return state
+    events = list(envelopes)
+    return (state or kind.begin(events[0])).apply(*events) if events else state

@@ -1,6 +1,7 @@
 """A board: related questions from an agent that Relay does not run. Each question is a decision of its own."""
 
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Self
 
 from relay_events.aggregates.base import Aggregate, Envelope, Event
 
@@ -16,6 +17,7 @@ class BoardOpened(Event):
     decisions: tuple[str, ...]
 
 
+@dataclass(frozen=True, kw_only=True)
 class Board(Aggregate):
     noun = "board"
 
@@ -35,5 +37,5 @@ class Board(Aggregate):
         assert isinstance(first.data, BoardOpened)
         return cls(opened=first.data)
 
-    def changes(self, envelope: Envelope) -> dict[str, Any]:
-        return {}
+    def evolve(self, envelope: Envelope) -> Self | None:
+        return self if isinstance(envelope.data, BoardOpened) else None

@@ -1,6 +1,7 @@
 """An erasure: evidence that was removed on the record."""
 
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Self
 
 from relay_events.aggregates.base import Aggregate, Envelope, Event
 
@@ -14,6 +15,7 @@ class EvidenceErased(Event):
     reason: str | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
 class Erasure(Aggregate):
     noun = "erasure"
 
@@ -32,5 +34,5 @@ class Erasure(Aggregate):
         assert isinstance(first.data, EvidenceErased)
         return cls(erased=first.data)
 
-    def changes(self, envelope: Envelope) -> dict[str, Any]:
-        return {}
+    def evolve(self, envelope: Envelope) -> Self | None:
+        return self if isinstance(envelope.data, EvidenceErased) else None

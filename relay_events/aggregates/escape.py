@@ -1,6 +1,7 @@
 """An escape: a problem that somebody found in a line after it had landed."""
 
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Self
 
 from relay_events.aggregates.base import Aggregate, Envelope, Event
 
@@ -25,6 +26,7 @@ class EscapeReported(Event):
     tell: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True, kw_only=True)
 class Escape(Aggregate):
     noun = "escape"
 
@@ -47,5 +49,5 @@ class Escape(Aggregate):
         assert isinstance(first.data, EscapeReported)
         return cls(reported=first.data)
 
-    def changes(self, envelope: Envelope) -> dict[str, Any]:
-        return {}
+    def evolve(self, envelope: Envelope) -> Self | None:
+        return self if isinstance(envelope.data, EscapeReported) else None

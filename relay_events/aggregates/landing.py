@@ -1,8 +1,10 @@
 """A landing: the recorded intent to move the base, once, to a train's tested last commit."""
 
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Self
 
 from relay_events.aggregates.base import Aggregate, Envelope, Event
+from relay_events.aggregates.copying import replace
 from relay_events.aggregates.terms import EvidenceHash, Value
 
 
@@ -40,6 +42,7 @@ class LandingGivenUp(Event):
     reason: str
 
 
+@dataclass(frozen=True, kw_only=True)
 class Landing(Aggregate):
     noun = "landing"
 
@@ -63,5 +66,10 @@ class Landing(Aggregate):
         assert isinstance(first.data, LandingIntended)
         return cls(intent=first.data)
 
-    def changes(self, envelope: Envelope) -> dict[str, Any]:
-        return {"over": isinstance(envelope.data, LandingCompleted | LandingGivenUp)}
+    def evolve(self, envelope: Envelope) -> Self | None:
+        match envelope.data:
+            case LandingIntended():
+                return self
+            case LandingCompleted() | LandingGivenUp():
+                return replace(self, over=True)
+        return None

@@ -1,8 +1,10 @@
 """The project itself: who runs it, and under which settings."""
 
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from relay_events.aggregates.base import Aggregate, Envelope, Event
+from relay_events.aggregates.copying import replace
 from relay_events.errors import RelayError
 
 
@@ -32,6 +34,7 @@ class SettingsChanged(Event):
     settings: dict[str, Any]
 
 
+@dataclass(frozen=True, kw_only=True)
 class Project(Aggregate):
     noun = "project"
 
@@ -42,7 +45,7 @@ class Project(Aggregate):
     process: str | None = None
     running: bool = False
     settings_digest: str | None = None
-    settings: dict[str, Any] = {}
+    settings: dict[str, Any] = field(default_factory=dict)
 
     @property
     def key(self) -> str:
@@ -56,12 +59,12 @@ class Project(Aggregate):
     def begin(cls, first: Envelope) -> Self:
         return cls()
 
-    def changes(self, envelope: Envelope) -> dict[str, Any]:
+    def evolve(self, envelope: Envelope) -> Self | None:
         match envelope.data:
-            case RunnerStarted() as started:
-                return {**started.model_dump(), "running": True}
+            case RunnerStarted(epoch=epoch, host=host, base=base, seat=seat, process=process):
+                return replace(self, epoch=epoch, host=host, base=base, seat=seat, process=process, running=True)
             case RunnerStopped():
-                return {"running": False}
+                return replace(self, running=False)
             case SettingsChanged(digest=digest, settings=settings):
-                return {"settings_digest": digest, "settings": settings}
-        return {}
+                return replace(self, settings_digest=digest, settings=settings)
+        return None

@@ -133,6 +133,14 @@ class Requirement(Value):
     withdrawn_by: str | None = None
     withdrawn_after: int | None = None
 
+    def with_reply(self, reply: str) -> "Requirement":
+        replies = self.replies if reply in self.replies else (*self.replies, reply)
+        return Requirement(**self.model_dump(exclude={"replies"}), replies=replies)
+
+    def withdrawn(self, by: str, after: int) -> "Requirement":
+        rest = self.model_dump(exclude={"withdrawn_by", "withdrawn_after"})
+        return Requirement(**rest, withdrawn_by=by, withdrawn_after=after)
+
 
 class Assessment(Value):
     """What the diff that will land asks of people."""

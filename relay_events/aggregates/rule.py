@@ -1,9 +1,11 @@
 """A rule: an answer that people have given often enough not to be asked again."""
 
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from relay_events.aggregates.base import Aggregate, Envelope, Event
+from relay_events.aggregates.copying import replace
 from relay_events.aggregates.terms import Value
 from relay_events.errors import Refused
 
@@ -68,6 +70,7 @@ class RuleRestored(Event):
     type = "rule.restored"
 
 
+@dataclass(frozen=True, kw_only=True)
 class Rule(Aggregate):
     noun = "rule"
 
@@ -119,20 +122,24 @@ class Rule(Aggregate):
         assert isinstance(first.data, RuleOffered)
         return cls(offered=first.data)
 
-    def changes(self, envelope: Envelope) -> dict[str, Any]:
+    def evolve(self, envelope: Envelope) -> Self | None:
         match envelope.data:
+            case RuleOffered():
+                return self
             case RuleAccepted():
-                return {"state": "active", "accepted_by": envelope.actor.name, "accepted_at": envelope.at}
+                return replace(self, state="active", accepted_by=envelope.actor.name, accepted_at=envelope.at)
             case RuleUsed():
-                return {"uses": self.uses + 1}
+                return replace(self, uses=self.uses + 1)
             case RuleOverturned():
-                return {"overturns": self.overturns + 1}
+                return replace(self, overturns=self.overturns + 1)
             case RuleStopped(reason=reason):
-                return {"state": "stopped", "reason": reason, "ended_at": envelope.at}
+                return replace(self, state="stopped", reason=reason, ended_at=envelope.at)
             case RuleDeleted():
-                return {"state": "deleted", "ended_at": self.ended_at or envelope.at, "deleted_by": envelope.actor.name}
+                return replace(
+                    self, state="deleted", ended_at=self.ended_at or envelope.at, deleted_by=envelope.actor.name
+                )
             case RuleRestored() if self.reason:
-                return {"state": "stopped", "deleted_by": None}
+                return replace(self, state="stopped", deleted_by=None)
             case RuleRestored():
-                return {"state": "active" if self.accepted_by else "offered", "ended_at": None, "deleted_by": None}
-        return {}
+                return replace(self, state="active" if self.accepted_by else "offered", ended_at=None, deleted_by=None)
+        return None

@@ -1,9 +1,11 @@
 """A run: one go of an agent, or of Relay's checks. Only an open run's result counts."""
 
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from relay_events.aggregates.base import Aggregate, Envelope, Event
+from relay_events.aggregates.copying import replace
 from relay_events.aggregates.terms import EvidenceHash, Usage
 
 Outcome = Literal["done", "invalid", "missing", "login", "rate_limit", "timeout", "stopped", "budget", "crashed"]
@@ -54,6 +56,7 @@ class RunAbandoned(Event):
     lost: bool = False
 
 
+@dataclass(frozen=True, kw_only=True)
 class Run(Aggregate):
     noun = "run"
 
@@ -86,12 +89,14 @@ class Run(Aggregate):
         assert isinstance(first.data, RunStarted)
         return cls(started=first.data)
 
-    def changes(self, envelope: Envelope) -> dict[str, Any]:
+    def evolve(self, envelope: Envelope) -> Self | None:
         match envelope.data:
+            case RunStarted():
+                return self
             case RunClaimed() as claimed:
-                return {"claimed": claimed}
+                return replace(self, claimed=claimed)
             case RunFinished() as finished:
-                return {"finished": finished}
+                return replace(self, finished=finished)
             case RunAbandoned(lost=lost):
-                return {"abandoned": True, "lost": lost}
-        return {}
+                return replace(self, abandoned=True, lost=lost)
+        return None

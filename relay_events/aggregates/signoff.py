@@ -1,6 +1,7 @@
 """A sign-off: a person's name under a release."""
 
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Self
 
 from relay_events.aggregates.base import Aggregate, Envelope, Event
 from relay_events.aggregates.terms import EvidenceHash
@@ -20,6 +21,7 @@ class ReleaseSigned(Event):
     statement: EvidenceHash
 
 
+@dataclass(frozen=True, kw_only=True)
 class Signoff(Aggregate):
     noun = "signoff"
 
@@ -42,5 +44,5 @@ class Signoff(Aggregate):
         assert isinstance(first.data, ReleaseSigned)
         return cls(signed=first.data)
 
-    def changes(self, envelope: Envelope) -> dict[str, Any]:
-        return {}
+    def evolve(self, envelope: Envelope) -> Self | None:
+        return self if isinstance(envelope.data, ReleaseSigned) else None

@@ -1,8 +1,10 @@
 """Something that a person wrote in a lane's thread. It changes nothing until they accept what it was read as."""
 
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Self
 
 from relay_events.aggregates.base import Aggregate, Envelope, Event
+from relay_events.aggregates.copying import replace
 from relay_events.aggregates.terms import EvidenceHash, Reading
 
 
@@ -42,6 +44,7 @@ class TalkRetracted(Event):
     type = "talk.retracted"
 
 
+@dataclass(frozen=True, kw_only=True)
 class Talk(Aggregate):
     noun = "talk"
 
@@ -73,14 +76,14 @@ class Talk(Aggregate):
         assert isinstance(first.data, TalkSaid)
         return cls(said=first.data, by=first.actor.name)
 
-    def changes(self, envelope: Envelope) -> dict[str, Any]:
+    def evolve(self, envelope: Envelope) -> Self | None:
         match event := envelope.data:
             case TalkSaid():
-                return {"said": event, "read": None}
+                return replace(self, said=event, read=None)
             case TalkReadBack():
-                return {"read": event}
+                return replace(self, read=event)
             case TalkAccepted():
-                return {"accepted": event}
+                return replace(self, accepted=event)
             case TalkRetracted():
-                return {"retracted": True}
-        return {}
+                return replace(self, retracted=True)
+        return None

@@ -64,8 +64,8 @@ def ask_for_agent(
         lane = unit.emit(lane, lane.flag(question.title))
         question = question.model_copy(update={"kind": "decide"})
     actual = lane.paths or (*question.paths, *_paths(lane))
-    risky = lane.risky or handoff.touches_risk((*actual, *question.paths), unit.settings)
-    answered = [unit.get(Decision, answer.decision) for answer in lane.answers]
+    risky = lane.proof.risky or handoff.touches_risk((*actual, *question.paths), unit.settings)
+    answered = [unit.get(Decision, answer.decision) for answer in lane.inputs.answers]
     ask(
         unit,
         question,
@@ -74,7 +74,7 @@ def ask_for_agent(
         codeowners,
         guarded=risky or learning.going_round(question, answered),
         lane_owners=routing.handles_of(actual, codeowners),
-        commit=lane.head,
+        commit=lane.build.head,
         forks=question.kind == "pick" and lane.phase not in ("plan", "vet"),
         exhibits=tuple(exhibits),
     )

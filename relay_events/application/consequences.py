@@ -35,7 +35,9 @@ def redeliver(unit: Unit, decision: Decision) -> list[int]:
     for lane in waiting:
         # After a clash one lane waits for the other, and the new answer may turn that round.
         unit.emit(
-            lane, [e.DependencyRemoved(lane=other) for other in lane.after if other in decision.concerns], by=RELAY
+            lane,
+            [e.DependencyRemoved(lane=other) for other in lane.waits.after if other in decision.concerns],
+            by=RELAY,
         )
     for lane in waiting:
         if lane.number == named:
@@ -159,7 +161,7 @@ def _follow_up(unit: Unit, lane: Lane, answer: Delivered) -> int | None:
 
 def _given(lane: Lane, answer: Delivered) -> Delivered | None:
     """The answer that this lane has to the same decision."""
-    return next((given for given in lane.answers if given.decision == answer.decision), None)
+    return next((given for given in lane.inputs.answers if given.decision == answer.decision), None)
 
 
 def _gist(answer: Delivered) -> tuple[object, ...]:

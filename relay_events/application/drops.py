@@ -8,10 +8,10 @@ from relay_events.application.core import Unit
 
 def record_dropped(unit: Unit, number: int, branch: str, tip: str) -> None:
     lane = unit.get(Lane, number)
-    if lane.dropped or lane.commit is None:
+    if lane.outcome.dropped or lane.outcome.commit is None:
         return
     cause = f"Its change is no longer on {branch}, which was reset or force-pushed."
-    reason = f"{cause} To bring it back, run `git cherry-pick {lane.commit[:12]}` there."
+    reason = f"{cause} To bring it back, run `git cherry-pick {lane.outcome.commit[:12]}` there."
     unit.emit(lane, [e.ChangeDropped(base=tip, reason=reason), *lane.note(reason)])
     for other in unit.live(Lane):
         if other.depends_on(number):
@@ -20,6 +20,6 @@ def record_dropped(unit: Unit, number: int, branch: str, tip: str) -> None:
 
 def record_found(unit: Unit, number: int, commit: str) -> None:
     lane = unit.get(Lane, number)
-    if lane.dropped or lane.found_at != commit:
+    if lane.outcome.dropped or lane.outcome.found_at != commit:
         unit.emit(lane, [e.ChangeFound(commit=commit)])
         ripples.free_those_behind(unit, lane)

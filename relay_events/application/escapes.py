@@ -24,7 +24,7 @@ def report(
         lane=lane,
         irreversible=irreversible,
         asked=_put_to_people(unit, origin) if origin else (),
-        confirmed=bool(origin and origin.confirmed),
+        confirmed=bool(origin and origin.proof.confirmed),
         tell=_answerable_for(origin) if origin else (),
     )
     same = {"path", "line", "commit", "text", "irreversible"}
@@ -40,11 +40,11 @@ def report(
 
 def _put_to_people(unit: Unit, lane: Lane) -> tuple[str, ...]:
     """What a rule or a switch answered asked nobody."""
-    decisions = (unit.get(Decision, answer.decision) for answer in lane.answers)
+    decisions = (unit.get(Decision, answer.decision) for answer in lane.inputs.answers)
     answered = [each.key for each in decisions if each.answered_by and each.answered_by.kind == "person"]
-    return tuple(dict.fromkeys((*answered, *(approval.review for approval in lane.approvals))))
+    return tuple(dict.fromkeys((*answered, *(approval.review for approval in lane.proof.approvals))))
 
 
 def _answerable_for(lane: Lane) -> tuple[str, ...]:
-    confirmers = (answer.by for answer in lane.answers if answer.decision in lane.confirmed)
-    return tuple(dict.fromkeys((*(approval.by for approval in lane.approvals), *confirmers, lane.author)))
+    confirmers = (answer.by for answer in lane.inputs.answers if answer.decision in lane.proof.confirmed)
+    return tuple(dict.fromkeys((*(approval.by for approval in lane.proof.approvals), *confirmers, lane.author)))

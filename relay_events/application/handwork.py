@@ -15,14 +15,19 @@ def record_commits(
 ) -> bool:
     """They become a step, which goes through the checks like any other. False if the lane has moved on meanwhile."""
     lane = unit.get(Lane, seen.number)
-    if lane.head != seen.head or lane.landing or not lane.live or (during and not unit.get(Run, during).live):
+    if (
+        lane.build.head != seen.build.head
+        or lane.landing
+        or not lane.live
+        or (during and not unit.get(Run, during).live)
+    ):
         return False
     if not during:
         ripples.stop_runs(unit, lane, "A person committed on the lane's branch.")
     ripples.leave_reviews(unit, lane)
-    behind, conflicts = lane.behind, [path for path in based.conflicts if path not in lane.conflicts]
-    rebased = [based] if conflicts or based.base != lane.base else []
-    step = Step(number=len(lane.steps) + 1, run="", work=work, by=by)
+    behind, conflicts = lane.build.behind, [path for path in based.conflicts if path not in lane.build.conflicts]
+    rebased = [based] if conflicts or based.base != lane.build.base else []
+    step = Step(number=len(lane.build.steps) + 1, run="", work=work, by=by)
     note = f"What {', '.join(by)} committed on {lane.branch} is step {step.number}, and goes through the checks."
     risky = lane.flag() if handoff.touches_risk(work.paths, unit.settings) else []
     lane = unit.emit(lane, [*rebased, e.StepCommitted(step=step), *lane.note(note), *risky])
@@ -31,7 +36,7 @@ def record_commits(
     if lane.phase in ("plan", "vet"):
         return True
     if findings or (behind and rebased and lane.phase == "build"):
-        unit.emit(lane, [e.WorkSentBack(to="build", findings=(*lane.feedback, *findings), catch_up=behind)])
+        unit.emit(lane, [e.WorkSentBack(to="build", findings=(*lane.inputs.feedback, *findings), catch_up=behind)])
     elif lane.phase not in ("build", "check"):
         unit.emit(lane, [e.WorkHandedOff(to="check")])
     return True

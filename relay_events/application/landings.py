@@ -19,7 +19,7 @@ def assess(unit: Unit, seen: Lane, assessment: Assessment, codeowners: CodeOwner
     """Record what the diff asks of people, and ask them: Confirm first, then the owners. True if nothing is missing."""
     if (lane := _still_at_gate(unit, seen)) is None:
         return False
-    if lane.assessment != assessment:
+    if lane.proof.assessment != assessment:
         notes = lane.note(*map(asking.unreachable_note, assessment.unreachable), *_sides_taken(lane, assessment))
         risky = lane.flag() if assessment.irreversible or handoff.touches_risk(assessment.paths, unit.settings) else []
         lane = unit.emit(lane, [lane_events.DiffAssessed(assessment=assessment), *notes, *risky])
@@ -40,7 +40,7 @@ def record_passes(unit: Unit, lanes: Sequence[Lane], check: Check) -> None:
     """The train's tests passed on the tree that the base is to become."""
     for lane in filter(None, (_still_at_gate(unit, seen) for seen in lanes)):
         if not gate.tested(lane, check.tree or ""):
-            own = check.model_copy(update={"step": len(lane.steps)})
+            own = check.model_copy(update={"step": len(lane.build.steps)})
             unit.emit(lane, [lane_events.WorkChecked(check=own), *handoff.notes_on(lane, own)])
 
 
@@ -74,7 +74,7 @@ def record_collision(unit: Unit, seen: Lane, check: Check, contested: Sequence[s
 def wait_for_turn(unit: Unit, waits: Sequence[tuple[Lane, Lane]]) -> None:
     """Each lane comes with the one that is ahead of it."""
     for seen, ahead in waits:
-        if (lane := _still_at_gate(unit, seen)) and lane.held != (reason := unit.mask(turns.reason(lane, ahead))):
+        if (lane := _still_at_gate(unit, seen)) and lane.waits.held != (reason := unit.mask(turns.reason(lane, ahead))):
             unit.emit(lane, [lane_events.LandingHeld(reason=reason, behind=ahead.number)])
 
 
@@ -84,7 +84,7 @@ def record_refusal(unit: Unit, seen: Lane, words: str) -> None:
         return
     if re.search(r"sign(ed)?[- ]?off|\bDCO\b", words, re.IGNORECASE) and not unit.settings.land.signoff:
         words = f"{words} Relay writes the commit's message: a person can add signoff = true under [land]."
-    if any("FAIL_PUSH" in check.codes and check.step == len(lane.steps) for check in lane.checks):
+    if any("FAIL_PUSH" in check.codes and check.step == len(lane.build.steps) for check in lane.proof.checks):
         hold(unit, [lane], unit.mask(f"The remote still refuses it, and the builder changed nothing. {words}"))
         return
     finding = Finding(code="FAIL_PUSH", message=f"The remote refused this lane's commit. {words}")
@@ -109,7 +109,7 @@ def record_nothing_to_land(unit: Unit, seen: Lane) -> None:
 
 def hold(unit: Unit, lanes: Sequence[Lane], reason: str) -> None:
     for lane in (unit.get(Lane, seen.number) for seen in lanes):
-        if lane.live and lane.phase == "land" and lane.held != reason:
+        if lane.live and lane.phase == "land" and lane.waits.held != reason:
             unit.emit(lane, [lane_events.LandingHeld(reason=reason)])
 
 
@@ -120,7 +120,11 @@ def intend(
     lanes, new = [unit.get(Lane, car.lane) for car in cars], cars[-1].commit
     settings = gate.GateSettings.of(unit.settings)
     for lane, car, assessment in zip(lanes, cars, assessments, strict=True):
-        if lane.landing or lane.assessment != assessment or gate.landing_objections(lane, car.step, tree, settings):
+        if (
+            lane.landing
+            or lane.proof.assessment != assessment
+            or gate.landing_objections(lane, car.step, tree, settings)
+        ):
             return None
     key = f"T{unit.next_number(Landing)}"
     landing = unit.create(
@@ -152,7 +156,7 @@ def record_tidied(unit: Unit, tidied: Sequence[tuple[int, str | None]]) -> None:
     for number, saved in tidied:
         lane = unit.get(Lane, number)
         notes = lane.note(f"Work that was not committed is saved as {saved}.") if saved else []
-        if not lane.tidied:
+        if not lane.outcome.tidied:
             unit.emit(lane, [lane_events.WorktreeRemoved(saved=saved), *notes])
 
 
@@ -160,17 +164,26 @@ def _sides_taken(lane: Lane, assessment: Assessment) -> list[str]:
     """Nobody sees in a diff that a whole version of a file was given up."""
     outcomes = {True: "The builder's version replaces the base's.", False: "The builder left it as the base has it."}
     cause = "Git could not merge this lane's change to {} with the base's. {}"
-    return [cause.format(path, outcomes[path in assessment.paths]) for path in lane.unmergeable[:20]]
+    return [cause.format(path, outcomes[path in assessment.paths]) for path in lane.build.unmergeable[:20]]
 
 
 def _checked(unit: Unit, seen: Lane, check: Check) -> Lane | None:
     lane = _still_at_gate(unit, seen)
-    return lane and unit.emit(lane, [lane_events.WorkChecked(check=check.model_copy(update={"step": len(lane.steps)}))])
+    return lane and unit.emit(
+        lane, [lane_events.WorkChecked(check=check.model_copy(update={"step": len(lane.build.steps)}))]
+    )
 
 
 def _still_at_gate(unit: Unit, seen: Lane) -> Lane | None:
     """The lane, unless something has happened to it since the runner looked."""
     lane = unit.get(Lane, seen.number)
-    stopped = lane.ending or lane.blocked or lane.paused or lane.question or lane.after or lane.landing
-    same = (lane.head, lane.declared) == (seen.head, seen.declared)
+    stopped = (
+        lane.ending
+        or lane.waits.blocked
+        or lane.waits.paused
+        or lane.waits.question
+        or lane.waits.after
+        or lane.landing
+    )
+    same = (lane.build.head, lane.proof.declared) == (seen.build.head, seen.proof.declared)
     return lane if lane.phase == "land" and same and not stopped else None

@@ -74,8 +74,8 @@ def tell(unit: Unit, number: int, text: str, pictures: Sequence[str] = ()) -> st
     lane.check_steerable()
     lane = unit.emit(lane, [e.RequirementAdded(text=text, pictures=tuple(pictures))])
     lane = note_masking(unit, lane, text, "requirement")
-    ripples.rework(unit, lane, Finding(message=_asking(lane.added[-1])))
-    return lane.added[-1].id
+    ripples.rework(unit, lane, Finding(message=_asking(lane.inputs.added[-1])))
+    return lane.inputs.added[-1].id
 
 
 def request_changes(unit: Unit, lane: Lane, text: str, review: str, owner: Actor) -> None:
@@ -85,7 +85,7 @@ def request_changes(unit: Unit, lane: Lane, text: str, review: str, owner: Actor
         unit.emit(lane, lane.note(late, problem=True))
         return
     lane = unit.emit(lane, [e.RequirementAdded(text=text, review=review)], by=owner)
-    ripples.rework(unit, lane, Finding(message=_asking(lane.added[-1])))
+    ripples.rework(unit, lane, Finding(message=_asking(lane.inputs.added[-1])))
 
 
 def withdraw_requirement(unit: Unit, number: int, name: str) -> str:
@@ -119,7 +119,7 @@ def retry(unit: Unit, number: int) -> None:
         # CODEOWNERS may have changed on the base, so the gate looks again.
         unit.emit(lane, [e.WorkHandedOff(to="land")])
         return
-    gone = [e.DependencyRemoved(lane=other) for other in lane.after if unit.get(Lane, other).ending]
+    gone = [e.DependencyRemoved(lane=other) for other in lane.waits.after if unit.get(Lane, other).ending]
     unit.emit(lane, gone if gone and standing(lane).waits_for == "lanes" else [*lane.retry(), *gone])
 
 

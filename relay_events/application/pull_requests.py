@@ -79,7 +79,7 @@ def record_reviews(unit: Unit, number: int, reviews: Sequence[Review], wishes: M
         (lane, request), reviewer = _load(unit, number), person(review.login, unit.settings.directory)
         if review.approves:
             approval = forge_verdicts.approval(review, request, unit.settings.directory)
-            if approval not in lane.approvals:
+            if approval not in lane.proof.approvals:
                 unit.emit(lane, [lane_events.EditsApproved(approval=approval)], by=reviewer)
         elif review.id in wishes and review.id not in request.heeded and lane.live:
             wish = wishes[review.id]

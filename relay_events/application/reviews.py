@@ -1,6 +1,7 @@
 """Owners' reviews."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
@@ -46,7 +47,7 @@ def approve(
         raise Refused("already_answered", f"{first} It can be approved if that is undone, or once it comes back.")
     already = {n for given in review.pending if given.by.name == unit.actor.name for n in review.covered_by(given)}
     if new := tuple(lane for lane in chosen if standing_in or lane not in already):
-        seen = review.model_copy(update={"items": {n: item for n, item in review.items.items() if n not in unread}})
+        seen = replace(review, items={n: item for n, item in review.items.items() if n not in unread})
         approved = e.ReviewApproved(
             lanes=new,
             shown=decisions.keep_shown(unit, review_card(seen), None),

@@ -20,9 +20,9 @@ def queue(unit: Unit, lane: Lane, after: Sequence[int]) -> None:
         if would_cycle(unit, lane.number, other):
             raise Refused("cycle", f"Lane {lane.number} cannot wait for lane {other}: they would wait for each other.")
     others = [unit.get(Lane, other) for other in dict.fromkeys(after)]
-    if unfinished := tuple(other.number for other in others if other.live or other.dropped):
+    if unfinished := tuple(other.number for other in others if other.live or other.outcome.dropped):
         choice = f"It waits until that change is back, and `relay retry {lane.number}` goes on without it."
-        gone = (other.number for other in others if other.dropped)
+        gone = (other.number for other in others if other.outcome.dropped)
         notes = (f"It needs lane {number}, which is no longer on the base. {choice}" for number in gone)
         unit.emit(lane, [e.DependenciesAdded(after=unfinished), *lane.note(*notes)])
 
@@ -32,7 +32,7 @@ def would_cycle(unit: Unit, lane: int, after: int) -> bool:
     while ahead and lane not in seen:
         if (number := ahead.pop()) not in seen:
             seen.add(number)
-            ahead += unit.get(Lane, number).after
+            ahead += unit.get(Lane, number).waits.after
     return lane in seen
 
 
@@ -43,9 +43,9 @@ def rework(
     lane = unit.fresh(lane)
     stop_runs(unit, lane, "The lane was given something new to do.", forks=False)
     leave_reviews(unit, lane)
-    if lane.question and unit.get(Decision, lane.question).raised.cause != "agent":
-        withdraw(unit, lane.question, f"Lane {lane.number} went back to Build.")
-    standing = (each for each in lane.feedback if each != in_place_of)
+    if lane.waits.question and unit.get(Decision, lane.waits.question).raised.cause != "agent":
+        withdraw(unit, lane.waits.question, f"Lane {lane.number} went back to Build.")
+    standing = (each for each in lane.inputs.feedback if each != in_place_of)
     findings = (*standing, finding) if lane.phase in ("plan", "build") else (finding,)
     planning = lane.phase in ("plan", "vet")
     if not planning or lane.phase == "vet":
@@ -66,7 +66,7 @@ def block_behind(unit: Unit, lane: Lane, cancelled: int) -> None:
 
 
 def landed(unit: Unit, lane: Lane, commit: str | None, footprint: str | None, *, outside_gate: bool = False) -> None:
-    paths = lane.assessment.paths if lane.assessment else lane.paths
+    paths = lane.proof.assessment.paths if lane.proof.assessment else lane.paths
     watchers = unit.settings.directory.watchers(paths) if commit else {}
     event = e.LaneLanded(commit=commit, footprint=footprint, watchers=watchers, outside_gate=outside_gate)
     _end(unit, unit.emit(lane, [event]))
@@ -82,7 +82,7 @@ def withdraw(unit: Unit, key: str, reason: str) -> None:
     decision = unit.get(Decision, key)
     unit.emit(decision, decision.withdraw(reason), by=RELAY)
     for lane in (unit.get(Lane, number) for number in decision.raised.lanes):
-        if lane.question == key:
+        if lane.waits.question == key:
             unit.emit(lane, [e.QuestionWithdrawn(decision=key)], by=RELAY)
 
 
@@ -111,8 +111,8 @@ def _end(unit: Unit, lane: Lane) -> None:
     reason = f"Lane {lane.number} {'has landed' if lane.ending == 'landed' else 'was cancelled'}."
     stop_runs(unit, lane, reason, forks=True)
     leave_reviews(unit, lane)
-    if lane.question:
-        withdraw(unit, lane.question, reason)
+    if lane.waits.question:
+        withdraw(unit, lane.waits.question, reason)
 
 
 def _waiting_on(unit: Unit, lane: Lane) -> list[Lane]:

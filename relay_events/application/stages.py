@@ -80,7 +80,7 @@ def record_check(
     if check.result == "passed":
         unit.emit(lane, handoff.after_pass(lane, unit.settings))
     elif check.result == "inconclusive":
-        unit.emit(lane, handoff.inconclusive(lane, check, lane.base))
+        unit.emit(lane, handoff.inconclusive(lane, check, lane.build.base))
     elif "CONFLICT" in check.codes:
         lane = unit.emit(lane, [e.WorkSentBack(to="build", findings=check.findings)])
         unit.emit(lane, handoff.block(lane, "conflict", check.summary))
@@ -105,7 +105,7 @@ def backoff_seconds(delays: int, retry_after: float | None) -> float:
 def _no_report(unit: Unit, lane: Lane, result: AgentResult) -> None:
     outcome, message = result.finished.outcome, result.finished.message or "The agent gave no report."
     if outcome == "rate_limit":
-        until = unit.now + timedelta(seconds=backoff_seconds(lane.delays, result.retry_after))
+        until = unit.now + timedelta(seconds=backoff_seconds(lane.effort.delays, result.retry_after))
         unit.emit(lane, [e.LaneDelayed(until=until, reason=f"{message} The next try is at {until:%H:%M:%S} UTC.")])
     elif outcome == "budget":
         unit.emit(lane, handoff.over_budget(lane))
@@ -175,7 +175,7 @@ def _take_judgement(unit: Unit, lane: Lane, run: str, report: Report, agent: Act
             "by": lane.phase,
             "result": "passed" if passed else "failed",
             "summary": report.summary,
-            "step": len(lane.steps) or None,
+            "step": len(lane.build.steps) or None,
             "run": run,
             "findings": report.findings,
             "scorecard": report.scorecard,

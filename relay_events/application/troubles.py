@@ -45,7 +45,7 @@ def block(unit: Unit, number: int, code: str, cause: str, run: str | None = None
 
 def unblock(unit: Unit, number: int, tip: str) -> None:
     lane = unit.get(Lane, number)
-    if lane.live and lane.blocked_on not in (None, tip):
+    if lane.live and lane.waits.blocked_on not in (None, tip):
         unit.emit(lane, [LaneUnblocked(base=tip)])
 
 

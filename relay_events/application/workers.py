@@ -35,7 +35,7 @@ def take_back(unit: Unit, seen: Run) -> None:
 
 def strand(unit: Unit, number: int, waits_for: Literal["worker", "remote"], reason: str, run: str | None) -> None:
     lane = unit.get(Lane, number)
-    if lane.live and lane.held != reason and _counts(unit, run):
+    if lane.live and lane.waits.held != reason and _counts(unit, run):
         unit.emit(lane, [e.ResourceAwaited(waits_for=waits_for, reason=reason)])
 
 
@@ -47,7 +47,7 @@ def resume(unit: Unit, number: int, run: str | None = None) -> None:
 
 def record_pushed(unit: Unit, number: int, head: str, run: str | None) -> None:
     lane = unit.get(Lane, number)
-    if lane.pushed != head and _counts(unit, run):
+    if lane.build.pushed != head and _counts(unit, run):
         unit.emit(lane, [e.BranchPushed(head=head)])
 
 

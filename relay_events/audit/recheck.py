@@ -47,7 +47,7 @@ class Recheck:
             case CommitOffered(offer=offer):
                 self._ledger.add_gated(lane.number)
                 self._gate(position, lane, offer.step, offer.tree)
-            case MergeIntended() if gate.lacks_forge_approval(lane, lane.approvals, self._settings):
+            case MergeIntended() if gate.lacks_forge_approval(lane, lane.proof.approvals, self._settings):
                 self._object(position, lane.number, ["it changes settings, CODEOWNERS or CI, and lacks an approval"])
             case PullRequestMerged(head=head) if (request := gate.on_offer(lane)) and request.offer.commit == head:
                 self._merged.add(lane.number)

@@ -35,27 +35,27 @@ class Standing:
 def standing(lane: Lane) -> Standing:
     """Whether the lane can move, and if not, why."""
     if lane.ending:
-        return Standing(lane.ending, lane.ending_reason)
-    if lane.blocked:
-        return Standing("blocked", lane.blocked)
-    if lane.paused:
-        return Standing("paused", lane.paused)
-    if lane.backlog:
+        return Standing(lane.ending, lane.outcome.reason)
+    if lane.waits.blocked:
+        return Standing("blocked", lane.waits.blocked)
+    if lane.waits.paused:
+        return Standing("paused", lane.waits.paused)
+    if lane.waits.backlog:
         return Standing("backlog")
-    if lane.question:
-        forks = f" {lane.held}" if lane.stranded else ""
-        return Standing("waiting", f"Waits for {lane.question}.{forks}", "decision")
-    if lane.after:
-        return Standing("waiting", f"Waits for lane {', '.join(map(str, lane.after))} to land.", "lanes")
+    if lane.waits.question:
+        forks = f" {lane.waits.held}" if lane.stranded else ""
+        return Standing("waiting", f"Waits for {lane.waits.question}.{forks}", "decision")
+    if lane.waits.after:
+        return Standing("waiting", f"Waits for lane {', '.join(map(str, lane.waits.after))} to land.", "lanes")
     if needs := gate.open_needs(lane):
         owners = "; ".join(" or ".join(need.people or need.handles) for need in needs)
         return Standing("waiting", f"Waits for a review by {owners}.", "review")
     if (request := gate.on_offer(lane)) and request.waits:
         return Standing("waiting", request.waits, "pull_request")
-    if lane.held:
-        return Standing("waiting", lane.held, lane.held_for)
-    if lane.delay:
-        return Standing("waiting", lane.delay.reason, "provider")
+    if lane.waits.held:
+        return Standing("waiting", lane.waits.held, lane.waits.held_for)
+    if lane.waits.delay:
+        return Standing("waiting", lane.waits.delay.reason, "provider")
     return Standing("running")
 
 
@@ -78,19 +78,19 @@ def due(aggregate: Aggregate) -> list[Due]:
 
 def _for_lane(lane: Lane) -> list[Due]:
     if lane.ending:
-        return [] if lane.tidied else [Due("tidy")]
-    if lane.blocked_on:
-        return [Due("unblock", lane.blocked_on)]
+        return [] if lane.outcome.tidied else [Due("tidy")]
+    if lane.waits.blocked_on:
+        return [Due("unblock", lane.waits.blocked_on)]
     now = standing(lane)
-    in_line = now.waits_for == "lanes" and not lane.after
+    in_line = now.waits_for == "lanes" and not lane.waits.after
     passing = in_line or now.waits_for in ("provider", "base", "worker", "remote")
     if lane.landing or not (now.state == "running" or passing):
         return []
     if gate.on_offer(lane) and not gate.objections(lane):
         return []
     if lane.phase == "land":
-        return [Due("land" if lane.assessment or in_line else "gate")]
-    return [Due(lane.phase, at=lane.delay.until if lane.delay else None)]
+        return [Due("land" if lane.proof.assessment or in_line else "gate")]
+    return [Due(lane.phase, at=lane.waits.delay.until if lane.waits.delay else None)]
 
 
 def _for_pull_request(lane: Lane) -> list[Due]:

@@ -34,7 +34,7 @@ def landing_objections(lane: Lane, step: int, tree: str, settings: GateSettings)
     """List why this step of the lane may not land as this tree. It is the whole gate: with none, it may."""
     owed = owed_for_risk(lane, settings)
     checks = {
-        "it was not its last step that landed": step != len(lane.steps),
+        "it was not its last step that landed": step != len(lane.build.steps),
         "the tests had not passed on the tree that landed": not tested(lane, tree),
         "it is risky, and lacks the heavy check": "check" in owed,
         "it is risky, and lacks the second reviewer's key": "second" in owed,
@@ -45,10 +45,10 @@ def landing_objections(lane: Lane, step: int, tree: str, settings: GateSettings)
 def owed_for_risk(lane: Lane, settings: GateSettings) -> list[Phase]:
     """List the phases that a risky lane must still pass, in order. Risk may show as late as the gate."""
     owed: dict[Phase, bool] = {
-        "check": settings.heavy_check and not lane.checked_as_risky,
-        "second": settings.second_review and lane.keys.get("second") != len(lane.steps),
+        "check": settings.heavy_check and not lane.proof.checked_as_risky,
+        "second": settings.second_review and lane.proof.keys.get("second") != len(lane.build.steps),
     }
-    return [phase for phase, missing in owed.items() if missing and lane.risky]
+    return [phase for phase, missing in owed.items() if missing and lane.proof.risky]
 
 
 def lacks_forge_approval(lane: Lane, approvals: Iterable[Approval], settings: GateSettings) -> bool:
@@ -63,18 +63,18 @@ def lacks_forge_approval(lane: Lane, approvals: Iterable[Approval], settings: Ga
 
 def unconfirmed(lane: Lane) -> Irreversible | None:
     """The irreversible part, unless a person has confirmed exactly this."""
-    part = lane.assessment.irreversible if lane.assessment else None
-    return part if part and part.fingerprint not in lane.confirmed.values() else None
+    part = lane.proof.assessment.irreversible if lane.proof.assessment else None
+    return part if part and part.fingerprint not in lane.proof.confirmed.values() else None
 
 
 def open_needs(lane: Lane) -> list[Need]:
     """The reviews that are still missing."""
-    return [need for need in lane.assessment.needs if not _approved(lane, need)] if lane.assessment else []
+    return [need for need in lane.proof.assessment.needs if not _approved(lane, need)] if lane.proof.assessment else []
 
 
 def _approved(lane: Lane, need: Need) -> bool:
     for path, edit in need.edits.items():
-        given = [approval for approval in lane.approvals if approval.edits.get(path) == edit]
+        given = [approval for approval in lane.proof.approvals if approval.edits.get(path) == edit]
         stood_in = any(approval.standing_in_for == need.handles for approval in given)
         if not stood_in and len({approval.by for approval in given} & set(need.people)) < need.approvals:
             return False
@@ -83,16 +83,16 @@ def _approved(lane: Lane, need: Need) -> bool:
 
 def objections(lane: Lane) -> list[str]:
     """List what the lane's own state holds against landing, whatever the tree and the settings."""
-    step = len(lane.steps)
+    step = len(lane.build.steps)
     checks = {
         "it has ended": lane.ending is not None,
-        "it is stopped": bool(lane.blocked or lane.paused or lane.backlog),
+        "it is stopped": bool(lane.waits.blocked or lane.waits.paused or lane.waits.backlog),
         "it is not at Land": lane.phase != "land",
-        "it waits for other lanes": bool(lane.after),
-        "it has an open decision": lane.question is not None,
-        "its last step lacks a key": not step or any(lane.keys.get(key) != step for key in ("test", "review")),
+        "it waits for other lanes": bool(lane.waits.after),
+        "it has an open decision": lane.waits.question is not None,
+        "its last step lacks a key": not step or any(lane.proof.keys.get(key) != step for key in ("test", "review")),
         "a requirement is not accounted for": not _accounted_for(lane),
-        "its last step was not assessed": lane.assessment is None or lane.assessment.step != step,
+        "its last step was not assessed": lane.proof.assessment is None or lane.proof.assessment.step != step,
         "its irreversible part is not confirmed": unconfirmed(lane) is not None,
         "an owner's review is missing": bool(open_needs(lane)),
     }
@@ -102,7 +102,7 @@ def objections(lane: Lane) -> list[str]:
 def tested(lane: Lane, tree: str) -> bool:
     """Whether this step of the lane passed at Land on that very tree."""
     check = lane.last_check("relay", "land")
-    return check is not None and (check.result, check.tree, check.step) == ("passed", tree, len(lane.steps))
+    return check is not None and (check.result, check.tree, check.step) == ("passed", tree, len(lane.build.steps))
 
 
 def on_offer(lane: Lane) -> PullRequest | None:
@@ -113,7 +113,7 @@ def on_offer(lane: Lane) -> PullRequest | None:
 
 def _accounted_for(lane: Lane) -> bool:
     contract, review = lane.contract, lane.last_check("review")
-    if lane.planned is None or contract is None or review is None:
+    if lane.inputs.planned is None or contract is None or review is None:
         return False
     met = {score.requirement for score in review.scorecard if score.met}
     return not lane.needs_scorecard or met >= set(range(1, len(contract.requirements) + 1))

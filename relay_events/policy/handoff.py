@@ -26,14 +26,14 @@ def after_plan(lane: Lane, contract: Contract | None, settings: Settings) -> lis
     if default:
         contract = contract.model_copy(update={"requirements": (lane.prompt,)})
     small = len(contract.requirements) <= SMALL_REQUIREMENTS and len(contract.paths) <= SMALL_PATHS
-    vetted = lane.revisions > 0 or not small or touches_risk(contract.paths, settings)
+    vetted = lane.effort.revisions > 0 or not small or touches_risk(contract.paths, settings)
     onward = [e.WorkHandedOff(to="vet")] if vetted else _to_build(lane, settings)
     return [e.ContractWritten(contract=contract, default=default), *onward]
 
 
 def after_pass(lane: Lane, settings: Settings) -> list[Event]:
     """The next phase, with the key that this one turns."""
-    step = len(lane.steps)
+    step = len(lane.build.steps)
     match lane.phase:
         case "vet":
             return _to_build(lane, settings)
@@ -41,7 +41,7 @@ def after_pass(lane: Lane, settings: Settings) -> list[Event]:
             return [e.WorkHandedOff(to="check")]
         case "check":
             # A lane that came back only for the heavy check is not judged twice.
-            judged = lane.keys.get("test") == lane.keys.get("review") == step
+            judged = lane.proof.keys.get("test") == lane.proof.keys.get("review") == step
             return [_after_review(lane, settings) if judged else e.WorkHandedOff(to="test")]
         case "test":
             return [e.KeyTurned(key="test", step=step), e.WorkHandedOff(to="review")]
@@ -58,7 +58,7 @@ def _after_review(lane: Lane, settings: Settings) -> Event:
 
 
 def _to_build(lane: Lane, settings: Settings) -> list[Event]:
-    if settings.auto_build or lane.attempts.get("build"):
+    if settings.auto_build or lane.effort.attempts.get("build"):
         return [e.WorkHandedOff(to="build")]
     reason = f"The plan is ready and auto_build is off. `relay start {lane.number}` builds it."
     return [e.WorkHandedOff(to="build"), e.LanePaused(reason=reason)]
@@ -69,15 +69,15 @@ def send_back(
 ) -> list[Event]:
     """One more round, if the lane has one left. A blocked lane is left where a retry should take it up."""
     failure, vetting = _signature(findings), lane.phase == "vet"
-    same_code = lane.last_failure is not None and lane.tree == lane.last_failed_tree
-    stalled = failure == lane.last_failure or (rejected if vetting else same_code)
-    stuck = (stalled and lane.stalls >= 1) or (rejected and not vetting)
+    same_code = lane.effort.last_failure is not None and lane.tree == lane.effort.last_failed_tree
+    stalled = failure == lane.effort.last_failure or (rejected if vetting else same_code)
+    stuck = (stalled and lane.effort.stalls >= 1) or (rejected and not vetting)
     to: Phase = "plan" if vetting or stuck else "build"
     back = e.WorkSentBack(to=to, findings=tuple(findings), failure=failure, stalled=stalled, catch_up=catch_up)
     last = f"Last finding: {_brief(findings[0].message)}"
-    if (lane.revisions if vetting else lane.rounds) >= limits.rounds:
+    if (lane.effort.revisions if vetting else lane.effort.rounds) >= limits.rounds:
         return [back, *block(lane, "rounds", f"It has used its {limits.rounds} rounds (limits.rounds). {last}")]
-    if stuck and (lane.replanned or vetting):
+    if stuck and (lane.effort.replanned or vetting):
         why = "Its approach was rejected" if rejected else "It makes no progress"
         return [back, *block(lane, "rejected" if rejected else "no_progress", f"{why}, after a second plan. {last}")]
     return [back]
@@ -96,7 +96,7 @@ def inconclusive(lane: Lane, check: Check, base: str | None) -> list[Event]:
 
 def budget(lane: Lane, limits: Limits) -> Usage | None:
     """What the lane may still spend; a 0 stands for no limit. None when it has spent it all."""
-    spent = lane.spent_since_retry or Usage()
+    spent = lane.effort.spent_since_retry or Usage()
     left = Usage(
         tokens=limits.lane_tokens - spent.tokens if limits.lane_tokens else 0,
         usd=limits.lane_usd - spent.usd if limits.lane_usd else 0,
@@ -105,7 +105,7 @@ def budget(lane: Lane, limits: Limits) -> Usage | None:
 
 
 def over_budget(lane: Lane) -> list[Event]:
-    spent = lane.spent_since_retry or Usage()
+    spent = lane.effort.spent_since_retry or Usage()
     used = f"{spent.tokens:,} tokens and ${spent.usd:.2f}"
     return block(lane, "budget", f"It has spent its budget (limits.lane_tokens, limits.lane_usd): {used}.")
 

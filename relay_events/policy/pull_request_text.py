@@ -32,17 +32,17 @@ def title(lane: Lane, subject: str) -> str:
 
 
 def body(lane: Lane, commit: str) -> str:
-    contract, part = lane.contract, lane.assessment.irreversible if lane.assessment else None
+    contract, part = lane.contract, lane.proof.assessment.irreversible if lane.proof.assessment else None
     assert contract is not None
     sections: dict[str, Iterable[str | None]] = {
         "Asked for": [lane.prompt, contract.story, contract.approach and f"Approach: {contract.approach}"],
         "Requirements": [text for text in contract.requirements if text != lane.prompt],
         "Out of scope": contract.out_of_scope,
         "Cannot be undone": [loss.message for loss in part.losses] if part else [],
-        "Decisions": [f"{a.decision} {a.question} {a.text} ({a.by}) {a.note or ''}" for a in lane.answers],
-        "Checks": [_checked(check) for check in lane.checks if check.step == len(lane.steps)],
+        "Decisions": [f"{a.decision} {a.question} {a.text} ({a.by}) {a.note or ''}" for a in lane.inputs.answers],
+        "Checks": [_checked(check) for check in lane.proof.checks if check.step == len(lane.build.steps)],
         "Approvals": _approvals(lane),
-        "Worth knowing": lane.notes,
+        "Worth knowing": lane.build.notes,
     }
     parts = [f"### {heading}\n\n{items}" for heading, texts in sections.items() if (items := _listed(texts))]
     footer = (
@@ -60,9 +60,11 @@ def _checked(check: Check) -> str:
 
 def _approvals(lane: Lane) -> list[str]:
     confirmed = [
-        f"{a.by} confirmed what cannot be undone ({a.decision})" for a in lane.answers if a.decision in lane.confirmed
+        f"{a.by} confirmed what cannot be undone ({a.decision})"
+        for a in lane.inputs.answers
+        if a.decision in lane.proof.confirmed
     ]
-    earlier = dict.fromkeys(f"{approval.by} approved an earlier head" for approval in lane.approvals)
+    earlier = dict.fromkeys(f"{approval.by} approved an earlier head" for approval in lane.proof.approvals)
     return [*confirmed, *earlier] or ["None so far. Reviews of this pull request count as the owners' review."]
 
 

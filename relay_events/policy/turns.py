@@ -20,10 +20,10 @@ def overlap(paths: Iterable[str], contested: Sequence[str]) -> str | None:
 
 def holder(lane: Lane, others: Iterable[Lane], contested: Sequence[str] = ()) -> Lane | None:
     """The lane whose turn it is on a path that this one changes, or on one of `contested`."""
-    if lane.skips_turn:
+    if lane.waits.skips_turn:
         return None
-    holders = (other for other in others if other.turn and other.number != lane.number and _moves(other))
-    return next((other for other in holders if overlap((*lane.paths, *contested), other.turn)), None)
+    holders = (other for other in others if other.waits.turn and other.number != lane.number and _moves(other))
+    return next((other for other in holders if overlap((*lane.paths, *contested), other.waits.turn)), None)
 
 
 def about_to_land(lane: Lane, others: Iterable[Lane], contested: Sequence[str]) -> Lane | None:
@@ -34,19 +34,19 @@ def about_to_land(lane: Lane, others: Iterable[Lane], contested: Sequence[str]) 
 
 def came_with_the_base(lane: Lane, check: Check) -> bool:
     """Whether the lane's last check found only collisions, after a catch-up, of which its builder had not heard."""
-    caught_up = bool(lane.steps) and lane.steps[0].work.parent != lane.base
-    heard = {finding.message for earlier in lane.checks[:-1] for finding in earlier.findings}
+    caught_up = bool(lane.build.steps) and lane.build.steps[0].work.parent != lane.build.base
+    heard = {finding.message for earlier in lane.proof.checks[:-1] for finding in earlier.findings}
     news = (each.code in _COLLISIONS and each.message not in heard for each in check.findings)
     return (
         caught_up
         and bool(check.findings)
         and all(news)
-        and _COLLISIONS.isdisjoint(lane.checks[-2].codes if lane.checks[1:] else ())
+        and _COLLISIONS.isdisjoint(lane.proof.checks[-2].codes if lane.proof.checks[1:] else ())
     )
 
 
 def reason(lane: Lane, ahead: Lane) -> str:
-    path = overlap(lane.paths, ahead.turn or ahead.paths) or "the same files"
+    path = overlap(lane.paths, ahead.waits.turn or ahead.paths) or "the same files"
     return f"Waits for its turn behind lane {ahead.number}, which also changes {path}."
 
 

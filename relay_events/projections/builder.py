@@ -62,38 +62,38 @@ def _progress(connection: sqlite3.Connection) -> Head:
 
 
 def _apply(connection: sqlite3.Connection, commits: Iterable[Commit]) -> Head | None:
-    folded: dict[str, _Folded] = {}
+    streams: dict[str, tuple[int, list[Envelope]]] = {}
     commit, events, lane_events = None, [], []
     for commit in commits:
         for entry in commit.events:
             envelope = decode(entry, EVENTS)
-            _fold(connection, folded, entry["position"], envelope)
+            streams.setdefault(envelope.originator_id, (entry["position"], []))[1].append(envelope)
             events.append(_event_row(commit.seq, entry, envelope))
             for lane in envelope.lanes:
                 lane_events.append((lane, entry["position"]))
     if commit is None:
         return None
-    _store(connection, folded)
+    _store(connection, {stream: _fold(connection, stream, *each) for stream, each in streams.items()})
     connection.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, CAST(? AS TEXT))", events)
     connection.executemany("INSERT OR IGNORE INTO lane_events VALUES (?, ?)", lane_events)
     connection.execute("INSERT OR REPLACE INTO progress (rowid, seq, hash, position) VALUES (1, ?, ?, ?)", commit.head)
     return commit.head
 
 
-def _fold(connection: sqlite3.Connection, folded: dict[str, _Folded], position: int, envelope: Envelope) -> None:
-    stream = envelope.originator_id
-    if (each := folded.get(stream)) is None:
-        kind = AGGREGATES[stream.partition(":")[0]]
-        query = "SELECT state, born FROM states WHERE stream = ?"
-        row = envelope.originator_version != 1 and connection.execute(query, [stream]).fetchone()
-        state, born = (kind.model_validate_json(row[0]), row[1]) if row else (kind.begin(envelope), position)
-        each = folded[stream] = _Folded(state, born)
-    each.state.absorb(envelope)
+def _fold(connection: sqlite3.Connection, stream: str, position: int, envelopes: list[Envelope]) -> _Folded:
+    """The stream's state after these events, of which the first is at `position`."""
+    kind, first = AGGREGATES[stream.partition(":")[0]], envelopes[0]
+    query = "SELECT state, born FROM states WHERE stream = ?"
+    row = first.originator_version != 1 and connection.execute(query, [stream]).fetchone()
+    state, born = (kind.from_snapshot(row[0]), row[1]) if row else (kind.begin(first), position)
+    return _Folded(state.apply(*envelopes), born)
 
 
 def _store(connection: sqlite3.Connection, folded: dict[str, _Folded]) -> None:
     states = [_state_row(stream, each) for stream, each in folded.items()]
-    connection.executemany("INSERT OR REPLACE INTO states VALUES (?, ?, ?, ?, ?, CAST(? AS TEXT), ?)", states)
+    connection.executemany(
+        "INSERT OR REPLACE INTO states VALUES (?, ?, ?, ?, ?, CAST(? AS TEXT), CAST(? AS TEXT))", states
+    )
     tasks = [
         (stream, task.task, task.detail, task.at.timestamp() if task.at else 0, each.born)
         for stream, each in folded.items()
@@ -104,7 +104,7 @@ def _store(connection: sqlite3.Connection, folded: dict[str, _Folded]) -> None:
     for each in folded.values():
         if isinstance(lane := each.state, Lane):
             connection.execute("DELETE FROM waits WHERE lane = ?", [lane.number])
-            waits = [(lane.number, other) for other in lane.after if lane.live]
+            waits = [(lane.number, other) for other in lane.waits.after if lane.live]
             connection.executemany("INSERT INTO waits VALUES (?, ?)", waits)
         elif isinstance(each.state, Decision) and each.state.raised.cause == "agent":
             _store_lessons(connection, each.state, each.born)
@@ -114,7 +114,7 @@ def _state_row(stream: str, each: _Folded) -> tuple[object, ...]:
     state, key = each.state, stream.partition(":")[2]
     digits = key if key.isdecimal() else key[1:]
     number = int(digits) if digits.isdecimal() and len(digits) < 19 else None
-    return stream, state.noun, number, state.live, each.born, _view(state), state.model_dump_json()
+    return stream, state.noun, number, state.live, each.born, _view(state), state.snapshot()
 
 
 def _store_lessons(connection: sqlite3.Connection, decision: Decision, born: int) -> None:

@@ -5,6 +5,8 @@ import json
 from collections.abc import Iterable
 from typing import cast
 
+from pydantic_core import to_jsonable_python
+
 from relay_events.aggregates.decision import GO_AHEAD, Decision
 from relay_events.aggregates.records import CommandRun
 from relay_events.aggregates.review import Given, Item, Review
@@ -75,7 +77,7 @@ def decision_card(decision: Decision) -> Card:
         "can_be_rule": decision.teaches,
         "checking": decision.check_requested,
         "handover": handover if decision.holder else None,
-        "sayings": [saying.model_dump(mode="json", exclude={"for_runner"}) for saying in decision.sayings],
+        "sayings": [to_jsonable_python(saying, exclude={"for_runner"}) for saying in decision.sayings],
         "exchanges": [],
         "answer": (answer := _answer(decision)),
         "pending": [answer] if answer and decision.status == "answered" else [],

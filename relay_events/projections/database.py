@@ -12,7 +12,7 @@ from relay_events.log.shared_file import Damaged, SharedFile
 T = TypeVar("T")
 
 # Raise the number whenever a table, a fold, or a view's or event's shape changes: the new file is built from the log.
-FILE_NAME = "views-2.db"
+FILE_NAME = "views-3.db"
 
 _SCHEMA = """
 CREATE TABLE progress (seq INTEGER, hash TEXT, position INTEGER);

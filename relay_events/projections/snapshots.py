@@ -44,14 +44,15 @@ class Snapshots:
 
     def holding_turns(self) -> list[Lane]:
         return self._select(
-            Lane, "WHERE noun = 'lane' AND live AND json_array_length(state, '$.turn') ORDER BY born", []
+            Lane, "WHERE noun = 'lane' AND live AND json_array_length(state, '$.waits.turn') ORDER BY born", []
         )
 
     def landings(self, most: int) -> list[tuple[int, str, bool]]:
         """The newest landed lanes: each with the commit that last held its change, and whether it was dropped."""
-        commit = "coalesce(json_extract(state, '$.found_at'), json_extract(state, '$.commit'))"
-        query = f"SELECT number, {commit} AS at, json_extract(state, '$.dropped') FROM states WHERE noun = 'lane'"
-        rows = self._database.rows(f"{query} AND NOT live AND at NOT NULL ORDER BY number DESC LIMIT ?", [most])
+        commit = "coalesce(json_extract(state, '$.outcome.found_at'), json_extract(state, '$.outcome.commit'))"
+        query = f"SELECT number, {commit} AS at, json_extract(state, '$.outcome.dropped') FROM states"
+        landed = "noun = 'lane' AND NOT live AND at NOT NULL"
+        rows = self._database.rows(f"{query} WHERE {landed} ORDER BY number DESC LIMIT ?", [most])
         return [(number, commit, bool(dropped)) for number, commit, dropped in rows]
 
     def answered(self, kind: str, topic: str | None = None, most: int = 20) -> list[Decision]:
@@ -62,4 +63,4 @@ class Snapshots:
 
     def _select(self, kind: type[A], tail: str, values: Sequence[Any]) -> list[A]:
         rows = self._database.rows(f"SELECT state FROM states {tail}", values)
-        return [kind.model_validate_json(state) for (state,) in rows]
+        return [kind.from_snapshot(state) for (state,) in rows]

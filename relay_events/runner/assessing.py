@@ -37,7 +37,7 @@ def assess(
     diffs = (place.keep_diff(repo.patch(parent, tree, [on_disk[name] for name in need.edits])) for need in needs)
     since = _since_request(place, lane) if needs else None
     found = Assessment(
-        step=len(lane.steps),
+        step=len(lane.build.steps),
         paths=tuple(edits),
         irreversible=_irreversible(place, benches, job, lane, edits, base, parent, tree),
         needs=tuple(
@@ -53,7 +53,7 @@ def _since_request(place: Workplace, lane: Lane) -> str | None:
     """The diff of the lane's files since an owner last asked for changes. It is empty if the builder made none."""
     if not (lane.requests and lane.requests[-1].step):
         return None
-    then, now = lane.steps[lane.requests[-1].step - 1].work, lane.steps[-1].work
+    then, now = lane.build.steps[lane.requests[-1].step - 1].work, lane.build.steps[-1].work
     if not place.repo.has_all([then.commit, now.commit]):
         return None
     paths = [
@@ -75,19 +75,19 @@ def _irreversible(
     tree: str,
 ) -> Irreversible | None:
     found = find_losses(place.repo, parent, place.repo.changes(parent, tree), place.settings.checks.irreversible)
-    if not (found.losses or lane.declared):
+    if not (found.losses or lane.proof.declared):
         return None
     # Relay cannot tell which lines an agent's declaration is about, so any change to the diff voids it.
-    part = [found.fingerprint, lane.declared, sorted(edits.items()) if lane.declared else None]
+    part = [found.fingerprint, lane.proof.declared, sorted(edits.items()) if lane.proof.declared else None]
     fingerprint = hashlib.sha256(json.dumps(part).encode()).hexdigest()
-    known = lane.assessment.irreversible if lane.assessment else None
+    known = lane.proof.assessment.irreversible if lane.proof.assessment else None
     if known and known.fingerprint == fingerprint:
         return known
     losses = [Finding(code="IRREVERSIBLE", message=x.message, path=x.path, line=x.line) for x in found.losses]
-    losses += [Finding(code="IRREVERSIBLE", message=text) for text in lane.declared]
+    losses += [Finding(code="IRREVERSIBLE", message=text) for text in lane.proof.declared]
     subject = next((loss.subject for loss in found.losses if re.fullmatch(r"\w{3,40}", loss.subject or "")), None)
     facts: tuple[Fact, ...] = ()
-    if fingerprint not in lane.confirmed.values():
+    if fingerprint not in lane.proof.confirmed.values():
         facts = (_readers(place, found.losses, tree), *_project_facts(place, benches, job, lane, found.losses, base))
     return Irreversible(
         fingerprint=fingerprint, word=subject or "confirm", losses=tuple(losses[:MOST_LOSSES]), facts=facts

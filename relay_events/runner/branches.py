@@ -32,7 +32,7 @@ def take_up_all(place: Workplace, lanes: Sequence[Lane]) -> bool:
     for lane in (lane for lane in lanes if lane.branch in moved and lane.live and not lane.landing):
         try:
             # A head that another machine made is fetched first.
-            steered |= exchange.gather(place, lane.number, lane.head) and take_up(place, lane)
+            steered |= exchange.gather(place, lane.number, lane.build.head) and take_up(place, lane)
         except RelayError as error:
             if error.code != "diff_too_large":
                 raise
@@ -45,7 +45,7 @@ def take_up(place: Workplace, lane: Lane, during: str | None = None) -> bool:
     """Make a step of what people have committed on the branch. Any run of the lane but `during` is abandoned."""
     repo, branch = place.repo, Branch(place.repo, lane.branch)
     tip, placed = branch.read()
-    if tip is None or tip == placed or lane.head is None:
+    if tip is None or tip == placed or lane.build.head is None:
         return False
     (base, head), newest = span(lane), place.base.tip()
     if not (authors := branch.authors(tip, placed, head, newest)):
@@ -61,7 +61,10 @@ def take_up(place: Workplace, lane: Lane, during: str | None = None) -> bool:
     if shared and repo.is_ancestor(base, shared):
         base = shared
     based = BranchUpdated(
-        base=base, head=head, conflicts=(*lane.conflicts, *conflicts), unmergeable=(*lane.unmergeable, *whole)
+        base=base,
+        head=head,
+        conflicts=(*lane.build.conflicts, *conflicts),
+        unmergeable=(*lane.build.unmergeable, *whole),
     )
     work = described(place, base, head, commit, lane.branch)
     by = tuple(f"{name} <{email}>" for name, email in authors)
@@ -74,9 +77,13 @@ def retire(place: Workplace, lane: Lane) -> str | None:
     """Move an ended lane's branch to refs/relay/, where it answers to the same name. Says why if it has to stay."""
     repo, branch = place.repo, Branch(place.repo, lane.branch)
     tip, placed = branch.read()
-    if not (last := (lane.head and lane.head != tip and repo.resolve(lane.head)) or tip):
+    if not (last := (lane.build.head and lane.build.head != tip and repo.resolve(lane.build.head)) or tip):
         return None
-    authors = branch.authors(tip, placed, lane.head, place.base.tip()) if tip and tip not in (placed, lane.head) else []
+    authors = (
+        branch.authors(tip, placed, lane.build.head, place.base.tip())
+        if tip and tip not in (placed, lane.build.head)
+        else []
+    )
     if not authors and retire_branches(repo, [(branch, tip, last)]):
         return None
     repo.set_ref(_last_step(lane), last)
@@ -90,7 +97,7 @@ def retire(place: Workplace, lane: Lane) -> str | None:
 
 def retire_untouched(place: Workplace, lanes: Sequence[Lane]) -> bool:
     """All at once if each branch is where its lane left it, and otherwise none."""
-    moves = [(Branch(place.repo, lane.branch), lane.head, lane.head) for lane in lanes if lane.head]
+    moves = [(Branch(place.repo, lane.branch), lane.build.head, lane.build.head) for lane in lanes if lane.build.head]
     return len(moves) == len(lanes) and retire_branches(place.repo, moves)
 
 
@@ -99,7 +106,12 @@ def retire_ended(place: Workplace) -> None:
     refs = place.repo.refs("refs/heads/relay")
     for ref, found in ((ref, re.match(r"refs/heads/relay/(\d{1,9})-", ref)) for ref in refs):
         lane = place.snapshots.find(Lane, found[1]) if found else None
-        if lane and lane.tidied and ref == f"refs/heads/{lane.branch}" and not place.repo.refs(f"refs/{lane.branch}"):
+        if (
+            lane
+            and lane.outcome.tidied
+            and ref == f"refs/heads/{lane.branch}"
+            and not place.repo.refs(f"refs/{lane.branch}")
+        ):
             retire(place, lane)
 
 

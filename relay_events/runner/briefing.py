@@ -21,25 +21,27 @@ MOST_OTHER_LANES = 30
 
 def brief(place: Workplace, lane: Lane, stage: AgentStage, folder: Path, **more: Any) -> Request:
     """Pictures are written to `folder`. Specs, rubric and guidance come from the base, out of the lane's reach."""
-    base, judging = lane.base or place.base.tip(), stage in ("test", "review")
+    base, judging = lane.build.base or place.base.tip(), stage in ("test", "review")
     tested = lane.last_check("relay", "test") if judging or stage == "readback" else None
     rubric = place.settings.checks.rubric if stage == "review" else None
     newest = place.views.newest_lanes(MOST_OTHER_LANES + 1) if stage == "plan" else []
     others = [row for row in newest if row["lane"] != lane.number]
-    feedback = [Feedback(**each.model_dump(), output=_tail(place.text_of(each.evidence))) for each in lane.feedback]
+    feedback = [
+        Feedback(**each.model_dump(), output=_tail(place.text_of(each.evidence))) for each in lane.inputs.feedback
+    ]
     fields = {
-        "attempt": lane.attempts.get(stage, 0) + 1,
+        "attempt": lane.effort.attempts.get(stage, 0) + 1,
         "contract": lane.contract,
         "default_contract": not lane.needs_scorecard,
         "added": lane.told,
-        "answers": lane.answers,
+        "answers": lane.inputs.answers,
         "feedback": feedback,
-        "diff": (place.text_of(lane.steps[-1].work.diff) or "")[:LARGEST_PART] if lane.steps else "",
-        "claims": lane.claims,
+        "diff": (place.text_of(lane.build.steps[-1].work.diff) or "")[:LARGEST_PART] if lane.build.steps else "",
+        "claims": lane.build.claims,
         "checks": _runs(place, tested) if tested else [],
         "rubric": _text(place.repo, base, rubric) if rubric else None,
-        "pictures": _pictures(place, (*lane.pictures, *(tested.pictures if tested else ())), folder),
-        "irreversible": lane.declared,
+        "pictures": _pictures(place, (*lane.inputs.pictures, *(tested.pictures if tested else ())), folder),
+        "irreversible": lane.proof.declared,
         "other_lanes": [LaneRef(number=row["lane"], prompt=row["prompt"][:300]) for row in others[-MOST_OTHER_LANES:]],
     }
     return about_project(place, stage, LaneRef(number=lane.number, prompt=lane.prompt), base, **{**fields, **more})

@@ -24,7 +24,7 @@ def migration_clashes(repo: Repo, lane: Lane, parent: str, tree: str) -> list[Fi
     for series in sorted({each for each in map(migration_order.series_of, added) if each is not None}):
         inside = [path for path in files if path.startswith(series)]
         found += migration_order.clashes(series, inside, added, partial(_contents, repo, tree, series))
-    return [finding for finding in found if not any(waiver.covers(finding) for waiver in lane.waivers)]
+    return [finding for finding in found if not any(waiver.covers(finding) for waiver in lane.proof.waivers)]
 
 
 def case_clashes(repo: Repo, paths: Iterable[str], parent: str, tree: str) -> list[Finding]:

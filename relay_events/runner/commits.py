@@ -22,7 +22,7 @@ def anchor(place: Workplace) -> str:
 def landing_commit(
     place: Workplace, lane: Lane, parent: str, tree: str, log_head: str, reword: Callable[[str], str] = str
 ) -> Car:
-    people = [f"Co-authored-by: {_printable(by)}" for by in dict.fromkeys(by for s in lane.steps for by in s.by)]
+    people = [f"Co-authored-by: {_printable(by)}" for by in dict.fromkeys(by for s in lane.build.steps for by in s.by)]
     author = _author(place, lane)
     if place.settings.land.signoff or place.repo.enabled("format.signoff"):
         # Checks of the sign-off compare it with the commit's author.
@@ -31,10 +31,10 @@ def landing_commit(
     trailers = "\n".join([*people, f"Relay-Lane: {lane.number}", f"Relay-Log: {log_head}"])
     message = f"{reword(place.app.masker.mask(describe(lane)))}\n\n{trailers}"
     commit = place.repo.commit(tree, [parent], message, author, sign=True)
-    built = (step for step in lane.steps if not step.by)
+    built = (step for step in lane.build.steps if not step.by)
     steps = [StepRef(step.number, step.work.commit, step.work.parent, step.work.links) for step in built]
     lines = footprint(place.repo.git, parent=parent, commit=commit, steps=steps)
-    return Car(lane=lane.number, step=len(lane.steps), commit=commit, footprint=place.keep_exactly(lines))
+    return Car(lane=lane.number, step=len(lane.build.steps), commit=commit, footprint=place.keep_exactly(lines))
 
 
 def subject(lane: Lane) -> str:
@@ -47,7 +47,7 @@ def describe(lane: Lane) -> str:
     """Subject and body: the prompt, the requirements and the answers."""
     title, contract = subject(lane), lane.contract
     requirements = [text for text in (contract.requirements if contract else ()) if text != lane.prompt]
-    answers = [f"{a.decision} {a.question} {a.text.rstrip('.')} ({a.by})" for a in lane.answers]
+    answers = [f"{a.decision} {a.question} {a.text.rstrip('.')} ({a.by})" for a in lane.inputs.answers]
     parts = [lane.prompt if lane.prompt.rstrip(".") != title else "", _list(requirements), _list(answers)]
     body = _printable("\n\n".join(filter(None, parts)))
     # Nobody's words may pass for Relay's trailers, or for the line at which git stops reading a message.

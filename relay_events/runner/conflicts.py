@@ -13,12 +13,12 @@ from relay_events.runner.workplace import Workplace
 
 def newer_base(place: Workplace, lane: Lane) -> BranchUpdated | None:
     """A lane without steps starts from the newest base. One with steps merges it in when it was sent back for that."""
-    if lane.steps and not lane.behind:
+    if lane.build.steps and not lane.build.behind:
         return None
     tip, repo = place.newest_tip(), place.repo
-    if tip == lane.base:
-        return BranchUpdated(base=tip, head=span(lane)[1]) if lane.behind else None
-    if not lane.steps:
+    if tip == lane.build.base:
+        return BranchUpdated(base=tip, head=span(lane)[1]) if lane.build.behind else None
+    if not lane.build.steps:
         return BranchUpdated(base=tip, head=tip)
     merged, unmergeable = mark_all(repo, onto(repo, lane, tip), span(lane)[0], tip, span(lane)[1])
     head = repo.commit(merged.tree, [span(lane)[1], tip], f"Lane {lane.number}: catch up with {place.base.branch}")
@@ -28,10 +28,10 @@ def newer_base(place: Workplace, lane: Lane) -> BranchUpdated | None:
 def unresolved_conflicts(repo: Repo, lane: Lane) -> tuple[Finding, ...]:
     """Markers that are still there, else what collides with the base without them."""
     base, head = span(lane)
-    changed = repo.changed_paths(base, head) if lane.conflicts else []
-    paths = [path for path in changed if storable(path) in lane.conflicts]
+    changed = repo.changed_paths(base, head) if lane.build.conflicts else []
+    paths = [path for path in changed if storable(path) in lane.build.conflicts]
     stripped = (
-        path for path in paths if storable(path) in lane.unmergeable and stands_in(repo.read(head, path) or b"")
+        path for path in paths if storable(path) in lane.build.unmergeable and stands_in(repo.read(head, path) or b"")
     )
     markers = dict.fromkeys(stripped, 1) | dict(reversed(repo.conflict_markers(head, paths)))
     stays = "The merge conflict in {} is still there after Build."

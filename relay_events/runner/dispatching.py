@@ -55,7 +55,7 @@ class Dispatcher:
                 return None
             if lane and _travels(place, task, lane):
                 return self._delegate(place, job, lane)
-            gathered = len(lanes) > 1 and place.repo.has_all(each.head for each in lanes if each.head)
+            gathered = len(lanes) > 1 and place.repo.has_all(each.build.head for each in lanes if each.build.head)
             # A train goes on without a lane that is blocked, and a card's task has its own way to say that it failed.
             blocked = [each for each in lanes if not _ready(place, job, each, gathered)]
             if blocked and task.noun == "lane":
@@ -80,9 +80,9 @@ class Dispatcher:
             place.record(troubles.block, lane.number, "commits_missing", missing)
             return Later(LONGEST_WAIT)
         # A retry may follow a worker's complaint that the remote has lost the commit.
-        if lane.steps and lane.head and (lane.pushed != lane.head or lane.retries):
-            exchange.push(place, lane.number, lane.head)
-            place.record(workers.record_pushed, lane.number, lane.head, None)
+        if lane.build.steps and lane.build.head and (lane.build.pushed != lane.build.head or lane.effort.retries):
+            exchange.push(place, lane.number, lane.build.head)
+            place.record(workers.record_pushed, lane.number, lane.build.head, None)
         assert place.epoch is not None
         key = place.record(workers.queue, job.task, lane.number, place.epoch, room)
         return _follow(place, job, key, self._presence) if key else Later(1, soon=True)
@@ -117,8 +117,8 @@ def _ready(place: Workplace, job: Job, lane: Lane, gathered: bool) -> bool:
         return False
     if lane.stranded:
         place.record(workers.resume, lane.number)
-    if lane.steps and lane.head and lane.pushed != lane.head:
-        exchange.share_head(place, job, lane.number, lane.head)
+    if lane.build.steps and lane.build.head and lane.build.pushed != lane.build.head:
+        exchange.share_head(place, job, lane.number, lane.build.head)
     return True
 
 
@@ -160,7 +160,7 @@ def _strand(
 ) -> Later:
     for lane in lanes:
         # Git words each failure a little differently, and a wait is worth one event.
-        if lane.live and lane.held != reason and not (lane.stranded == waits_for == "remote"):
+        if lane.live and lane.waits.held != reason and not (lane.stranded == waits_for == "remote"):
             place.record(workers.strand, lane.number, waits_for, reason, None)
     return Later(_backoff(job))
 

@@ -98,7 +98,7 @@ def _branch_of(place: Workplace, number: int) -> str | None:
 
 def _rewritten(place: Workplace, number: int, commit: str, tip: str) -> str | None:
     """A commit on the base that names the lane, as after a rebase, or that holds its change, as after a squash."""
-    repo, landed = place.repo, place.snapshots.get(Lane, number).commit or commit
+    repo, landed = place.repo, place.snapshots.get(Lane, number).outcome.commit or commit
     since = [f"^{commit}"] if repo.resolve(commit) else []
     named = ("-F", "--all-match", f"--grep=Relay-Lane: {number}", f"--grep=Relay-Log: {place.app.journal.log_id()}:")
     for entry in repo.git.fields("log", "-z", "--no-show-signature", "--format=%H%n%B", *named, tip, *since, "--"):

@@ -29,7 +29,7 @@ def remote_of(place: Workplace) -> str | None:
 
 def push(place: Workplace, lane: int, commit: str) -> None:
     if remote := remote_of(place):
-        check_push(place, commit, place.snapshots.get(Lane, lane).pushed)
+        check_push(place, commit, place.snapshots.get(Lane, lane).build.pushed)
         place.repo.remotes.push(remote, f"{commit}:{_refs(place, lane)}/{commit}")
 
 
@@ -63,19 +63,19 @@ def gather(place: Workplace, lane: int, commit: str | None) -> bool:
 
 def why_missing(place: Workplace, lane: Lane) -> str | None:
     """Gather the lane's head. If work cannot go on without it, a sentence for the lane's author."""
-    if gather(place, lane.number, lane.head) or (not lane.steps and lane.phase in ("plan", "build")):
+    if gather(place, lane.number, lane.build.head) or (not lane.build.steps and lane.phase in ("plan", "build")):
         return None
     where = f"the worker {place.worker}" if place.worker else "the machine that runs the project now"
     why = "the remote does not have it" if remote_of(place) else "no remote shares it"
     return (
-        f"Its last commit, {(lane.head or '')[:12]}, is not on {where}, and {why}. "
+        f"Its last commit, {(lane.build.head or '')[:12]}, is not on {where}, and {why}. "
         f"Fetch the branch {lane.branch} from the machine that built it and retry, or cancel the lane."
     )
 
 
 def withdraw(place: Workplace, lane: Lane) -> None:
     """Take an ended lane's refs off the remote, once its work is here."""
-    if not (lane.head and (remote := remote_of(place))):
+    if not (lane.build.head and (remote := remote_of(place))):
         return
     _fetch(place, lane.number)
     place.repo.remotes.delete_refs(remote, _refs(place, lane.number))

@@ -186,8 +186,8 @@ def _settled(place: Workplace, *, still: bool) -> bool:
 
 def _is_held(place: Workplace, task: Task) -> bool:
     if task.noun == "landing":
-        return any(place.snapshots.get(Lane, n).held for n in place.snapshots.get(Landing, task.key).concerns)
+        return any(place.snapshots.get(Lane, n).waits.held for n in place.snapshots.get(Landing, task.key).concerns)
     if task.name == "follow":
         return place.views.lane(int(task.key))["state"] != "running"
     lane = lane_for(place, task)
-    return lane is not None and bool(lane.held if task.stream == lane.stream else lane.stranded)
+    return lane is not None and bool(lane.waits.held if task.stream == lane.stream else lane.stranded)

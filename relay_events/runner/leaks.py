@@ -30,7 +30,7 @@ def leak_findings(place: Workplace, lane: Lane, base: str, changes: Sequence[Fil
     leaks = Scanner(place.repo, place.app.masker, base).leaks(list(changes))
     secrets = [_finding(leak) for leak in leaks if not leak.removed]
     marks = [*(_finding(leak) for leak in leaks if leak.removed), *_masks(lane, changes)]
-    standing = [mark for mark in marks if not any(waiver.covers(mark) for waiver in lane.waivers)]
+    standing = [mark for mark in marks if not any(waiver.covers(mark) for waiver in lane.proof.waivers)]
     return (*secrets, *standing)[:MOST_FINDINGS]
 
 
@@ -61,7 +61,7 @@ def _finding(leak: Leak) -> Finding:
 
 def _masks(lane: Lane, changes: Sequence[FileChange]) -> list[Finding]:
     """Where a person's words held a secret, the builder read the mask, and may have taken it for the value."""
-    if MASK not in repr((lane.prompt, lane.told, lane.answers, lane.contract)):
+    if MASK not in repr((lane.prompt, lane.told, lane.inputs.answers, lane.contract)):
         return []
     mask = MASK.encode()
     paths = [each.path for each in changes if (each.after or b"").count(mask) > (each.before or b"").count(mask)]

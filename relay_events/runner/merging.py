@@ -16,8 +16,8 @@ MOST_PATHS = 5000
 
 def span(lane: Lane) -> tuple[str, str]:
     """The commit that the lane's diff is against, and its last commit."""
-    assert lane.base is not None and lane.head is not None
-    return lane.base, lane.head
+    assert lane.build.base is not None and lane.build.head is not None
+    return lane.build.base, lane.build.head
 
 
 def onto(repo: Repo, lane: Lane, tip: str, *, descends: bool = False) -> Merged:
@@ -35,7 +35,7 @@ def save_work(place: Workplace, workspace: Workspace, lane: Lane, report: Report
     """Commit these files of the worktree on top of the lane's head. None if nothing has changed."""
     base, head = span(lane)
     subject = place.app.masker.mask(report.summary if report else "unfinished").partition("\n")[0][:200]
-    commit = workspace.tree.snapshot(head, f"Lane {lane.number}, step {len(lane.steps) + 1}: {subject}", files)
+    commit = workspace.tree.snapshot(head, f"Lane {lane.number}, step {len(lane.build.steps) + 1}: {subject}", files)
     if commit is None:
         return None
     if cleaned := without_secrets(place, base, commit):

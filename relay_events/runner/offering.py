@@ -58,7 +58,7 @@ def push(place: Workplace, lane: Lane, request: PullRequest) -> None:
     commit, there = request.offer.commit, fetch(place, lane, f"refs/heads/{lane.branch}")
     if there == commit:
         return
-    if there and not request.offer_of(there) and there not in (step.work.commit for step in lane.steps):
+    if there and not request.offer_of(there) and there not in (step.work.commit for step in lane.build.steps):
         cause = f"The remote's branch {lane.branch} has commits that are not Relay's, so Relay leaves it alone."
         mend = "Give the branch another name there."
         if request.pushed:

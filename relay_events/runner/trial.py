@@ -188,7 +188,7 @@ class Trial:
 
     def _waived(self, verdict: Verdict) -> Verdict:
         """A person may rule that lanes need no test that passes. Nobody can rule a failure away."""
-        ruled = all(any(each.code == "FAIL_NO_TEST_EVIDENCE" for each in lane.waivers) for lane in self.lanes)
+        ruled = all(any(each.code == "FAIL_NO_TEST_EVIDENCE" for each in lane.proof.waivers) for lane in self.lanes)
         if not (ruled and verdict.run.is_clean and verdict.result != "passed" and verdict.code != "FAIL_TESTS"):
             return verdict
         return replace(
@@ -196,7 +196,7 @@ class Trial:
         )
 
     def _is_overruled(self, finding: Finding) -> bool:
-        waivers = (waiver for lane in self.lanes for waiver in lane.waivers)
+        waivers = (waiver for lane in self.lanes for waiver in lane.proof.waivers)
         return finding.code != "FAIL_NO_TEST_EVIDENCE" and any(waiver.covers(finding) for waiver in waivers)
 
     def _run(self, commit: str, line: str, go: int | str) -> Ran:

@@ -85,7 +85,7 @@ class Unfinished:
         finished = run.finished if run else None
         reported = bool(finished and finished.report and finished.outcome == "done")
         cut_short = None if reported else self.written() if self._tree.is_sound() else build.cut_short
-        if not (reported or (lane and any(step.run == build.run and not step.by for step in lane.steps))):
+        if not (reported or (lane and any(step.run == build.run and not step.by for step in lane.build.steps))):
             self.shelve()
         interrupted = cut_short or not finished or finished.outcome == "stopped"
         self._write(replace(build, open=False, in_place=True, cut_short=cut_short if interrupted else None))
@@ -110,7 +110,7 @@ class Unfinished:
         build = self._read()
         if build is None or build.cut_short is None:
             return None
-        overtaken = any(not step.by and int(step.run[1:]) > int(build.run[1:]) for step in lane.steps)
+        overtaken = any(not step.by and int(step.run[1:]) > int(build.run[1:]) for step in lane.build.steps)
         return self.give_up() if overtaken else None
 
     def give_up(self) -> str | None:

@@ -144,7 +144,7 @@ class Worker:
                 place.record(runs.finish, job.run_id, ending)
         finished = place.snapshots.get(Run, job.run_id).finished
         log.info("Run ended", run=job.run, lane=number, outcome=finished.outcome if finished else "abandoned")
-        if not finished and (lane := place.snapshots.get(Lane, number)).tidied:
+        if not finished and (lane := place.snapshots.get(Lane, number)).outcome.tidied:
             with suppress(GitError):
                 exchange.withdraw(place, lane)
 

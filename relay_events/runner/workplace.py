@@ -89,7 +89,7 @@ class Workplace:
     def _default_base(self) -> str:
         """Lanes under way keep their base, whichever branch the person has checked out since."""
         project = self.snapshots.find(Project, "this")
-        if project and project.base and any(lane.head for lane in self.snapshots.live(Lane)):
+        if project and project.base and any(lane.build.head for lane in self.snapshots.live(Lane)):
             return project.base
         return self.repo.default_base(self.settings.land.remote)
 

@@ -1,7 +1,10 @@
+from dataclasses import dataclass, replace
+
 from relay_events.aggregates.base import Aggregate
 from tests.log.sample import event_log, note
 
 
+@dataclass(frozen=True, kw_only=True)
 class Notebook(Aggregate):
     noun = "book"
     texts: tuple[str, ...] = ()
@@ -10,8 +13,8 @@ class Notebook(Aggregate):
     def begin(cls, first):
         return cls()
 
-    def changes(self, envelope):
-        return {"texts": (*self.texts, envelope.data.text)}
+    def evolve(self, envelope):
+        return replace(self, texts=(*self.texts, envelope.data.text))
 
 
 def write(journal, index, text):

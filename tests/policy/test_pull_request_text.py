@@ -5,14 +5,15 @@ import pytest
 
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane.events import ContractWritten
+from relay_events.aggregates.lane.parts import Build, Inputs
 from relay_events.aggregates.terms import Contract
 from relay_events.policy.pull_request_text import JOINER, body, inert, title
 
 
 def lane(*requirements):
     planned = ContractWritten(contract=Contract(requirements=requirements, out_of_scope=requirements, story="A story"))
-    fields = {"prompt": "Add a flag", "author": "author", "branch": "relay/4", "notes": requirements}
-    return Lane(number=4, added_at=datetime.now(UTC), planned=planned, **fields)
+    fields = {"prompt": "Add a flag", "author": "author", "branch": "relay/4", "build": Build(notes=requirements)}
+    return Lane(number=4, added_at=datetime.now(UTC), inputs=Inputs(planned=planned), **fields)
 
 
 @pytest.mark.parametrize(

@@ -33,4 +33,4 @@ def test_an_old_event_is_told_upcast_and_with_the_fields_added_since(monkeypatch
 
 def test_views_of_older_shapes_are_not_used_again():
     events = digest(json.dumps(shapes.read_record(), sort_keys=True).encode())[:12]
-    assert (FILE_NAME, events) == ("views-2.db", "354a6a511d00"), "a changed event needs a new FILE_NAME; note both"
+    assert (FILE_NAME, events) == ("views-3.db", "354a6a511d00"), "a changed event needs a new FILE_NAME; note both"

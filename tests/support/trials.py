@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane.events import ContractWritten
+from relay_events.aggregates.lane.parts import Inputs
 from relay_events.aggregates.terms import Contract
 from relay_events.projections.views import Task
 from relay_events.runner.benches import Benches
@@ -31,7 +32,14 @@ class Trials:
         self.project.git("checkout", "-q", "--detach", self.base)
         repos.commit(self.project.root, change)
         planned = ContractWritten(contract=Contract(**contract), default=False)
-        lane = Lane(number=1, prompt="Change", author="author", branch="b", added_at=datetime.now(UTC), planned=planned)
+        lane = Lane(
+            number=1,
+            prompt="Change",
+            author="author",
+            branch="b",
+            added_at=datetime.now(UTC),
+            inputs=Inputs(planned=planned),
+        )
         job, commit = Job(Task("lane:1", "check", "")), self.project.git("rev-parse", "HEAD")
         trial = Trial(self.place, self.benches, job, "test", commit, self.base, [lane])
         return trial.tests_and_lint(self.place.settings.checks.test)

@@ -1,5 +1,6 @@
 """A sample of each kind of card, for Slack to validate."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from relay_events.aggregates import review
@@ -27,7 +28,7 @@ def cards() -> dict[str, Card]:
     facts = (Fact(label="Backup", text=None),)
     loss = Irreversible(fingerprint="", word="drop", losses=(Finding(message="Drops a column."),), facts=facts)
     decide = _decision("decide", {"recommended": 1}, {})
-    answer = {"answer": Answer(option=1, text="Yes"), "answered_by": Actor(kind="person", name="pm", via="slack")}
+    answer, by = Answer(option=1, text="Yes"), Actor(kind="person", name="pm", via="slack")
     need = Need(handles=(), people=("pm",), edits={"pay.py": ""}, why="It changes code that you own.", diff=DIFF)
     item = review.Item(joined=review_events.LaneJoined(lane=1, prompt="Retry a payment", author="author", need=need))
     opened = review_events.ReviewOpened(review="R1", to=("pm",), handles=())
@@ -37,7 +38,7 @@ def cards() -> dict[str, Card]:
         "Pick": decision_card(_decision("pick", {}, {"exhibits": pictures})),
         "Investigate": decision_card(_decision("investigate", disputed, {})),
         "Confirm": decision_card(_decision("confirm", {}, {"irreversible": loss})),
-        "answered": decision_card(decide.model_copy(update={"status": "answered", "answered_at": _THEN, **answer})),
+        "answered": decision_card(replace(decide, status="answered", answer=answer, answered_by=by, answered_at=_THEN)),
         "Review": review_card(review.Review(opened=opened, opened_at=_THEN, items={1: item})),
     }
 

@@ -46,7 +46,7 @@ def diff(visit: Visit) -> web.Response:
         lane,
         diff=diffs.parse(patch) if patch else None,
         links=lane_diff.links_at(visit.relay, lane, commit) if commit else [],
-        merged=commit if commit == lane.commit else None,
+        merged=commit if commit == lane.outcome.commit else None,
     )
 
 
@@ -88,9 +88,11 @@ def _lane(visit: Visit) -> Lane:
 def _page(visit: Visit, template: str, lane: Lane, **values: Any) -> web.Response:
     views = visit.relay.views
     [drawn] = course.draw([views.lane(lane.number)], views.live_cards(), running=visit.running)
-    judged = [check for check in lane.checks if check.scorecard and check.step == len(lane.steps)]
+    judged = [check for check in lane.proof.checks if check.scorecard and check.step == len(lane.build.steps)]
     scores = {
-        lane.renumbered(score.requirement, len(lane.steps)): score for check in judged[-1:] for score in check.scorecard
+        lane.renumbered(score.requirement, len(lane.build.steps)): score
+        for check in judged[-1:]
+        for score in check.scorecard
     }
     added = next(views.events(lane=lane.number, types=["lane.added"]))
     blocked = story.blockage(visit.relay, drawn.row)

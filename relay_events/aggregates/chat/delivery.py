@@ -1,9 +1,11 @@
 """A delivery: one message that Relay owes to people, where it was posted, and what it shows."""
 
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Self
+from typing import Self
 
 from relay_events.aggregates.base import Aggregate, Envelope, Event
+from relay_events.aggregates.copying import replace
 from relay_events.aggregates.terms import Value
 
 
@@ -89,6 +91,7 @@ class DeliveryDropped(Event):
     reason: str
 
 
+@dataclass(frozen=True, kw_only=True)
 class Delivery(Aggregate):
     noun = "delivery"
 
@@ -137,34 +140,39 @@ class Delivery(Aggregate):
         assert isinstance(first.data, DeliveryPlanned)
         return cls(planned=first.data)
 
-    def changes(self, envelope: Envelope) -> dict[str, Any]:
+    def evolve(self, envelope: Envelope) -> Self | None:
         match event := envelope.data:
+            case DeliveryPlanned():
+                return self
             case DeliveryAttempted():
                 # After two attempts that differ, either may be the one that stands.
-                tries = {"attempt": event, "attempted_at": self.attempted_at or envelope.at}
-                return {**tries, **self._showing(event.look, envelope.at), "outdated": self.attempt is not None}
+                since, outdated = self.attempted_at or envelope.at, self.attempt is not None
+                shown = self._showing(event.look, envelope.at)
+                return replace(shown, attempt=event, attempted_at=since, outdated=outdated)
             case DeliveryPosted():
-                return {"posted": event}
+                return replace(self, posted=event)
             case DuplicatePosted():
-                return {"doubles": (*self.doubles, event)}
+                return replace(self, doubles=(*self.doubles, event))
             case DuplicateRemoved():
-                return {"doubles": tuple(double for double in self.doubles if double.message != event.message)}
+                return replace(
+                    self, doubles=tuple(double for double in self.doubles if double.message != event.message)
+                )
             case DeliveryRedrawn():
-                return {**self._showing(event.look, envelope.at), "outdated": False}
+                return replace(self._showing(event.look, envelope.at), outdated=False)
             case DeliveryOutdated():
-                return {"outdated": True}
+                return replace(self, outdated=True)
             case DeliveryLost():
-                return dict.fromkeys(("attempt", "attempted_at", "posted"))
+                return replace(self, attempt=None, attempted_at=None, posted=None)
             case DeliveryDropped():
-                return {"dropped": True}
-        return {}
+                return replace(self, dropped=True)
+        return None
 
     def _looks_from(self, moment: datetime) -> list[Look]:
         replaced = sum(since <= moment for since, _ in self.showings[1:])
         return [look for _, look in self.showings[replaced:]]
 
-    def _showing(self, look: Look, at: datetime) -> dict[str, Any]:
+    def _showing(self, look: Look, at: datetime) -> Self:
         same = look.shown is None or (
             self.look is not None and (self.look.shown, self.look.diffs) == (look.shown, look.diffs)
         )
-        return {"look": look, "showings": self.showings if same else (*self.showings, (at, look))}
+        return replace(self, look=look, showings=self.showings if same else (*self.showings, (at, look)))

@@ -1,8 +1,10 @@
 """A feed: how far along the log the messages for people have been planned."""
 
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Self
 
 from relay_events.aggregates.base import Aggregate, Envelope, Event
+from relay_events.aggregates.copying import replace
 
 
 class FeedAdvanced(Event):
@@ -13,6 +15,7 @@ class FeedAdvanced(Event):
     position: int
 
 
+@dataclass(frozen=True, kw_only=True)
 class Feed(Aggregate):
     noun = "feed"
 
@@ -28,5 +31,5 @@ class Feed(Aggregate):
         assert isinstance(first.data, FeedAdvanced)
         return cls(name=first.data.feed)
 
-    def changes(self, envelope: Envelope) -> dict[str, Any]:
-        return {"position": envelope.data.position} if isinstance(envelope.data, FeedAdvanced) else {}
+    def evolve(self, envelope: Envelope) -> Self | None:
+        return replace(self, position=envelope.data.position) if isinstance(envelope.data, FeedAdvanced) else None

@@ -1,9 +1,11 @@
 """Something that a person sent from a chat: kept before it is acknowledged, and acted on once."""
 
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Self
+from typing import Self
 
 from relay_events.aggregates.base import Aggregate, Envelope, Event
+from relay_events.aggregates.copying import replace
 
 
 class IncomingReceived(Event):
@@ -33,6 +35,7 @@ class IncomingHandled(Event):
     refusal: str | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
 class Incoming(Aggregate):
     noun = "incoming"
 
@@ -61,12 +64,12 @@ class Incoming(Aggregate):
         assert isinstance(first.data, IncomingReceived)
         return cls(received=first.data)
 
-    def changes(self, envelope: Envelope) -> dict[str, Any]:
+    def evolve(self, envelope: Envelope) -> Self | None:
         match envelope.data:
             case IncomingReceived() as received:
-                return {"received": received, "waiting": True, "edited": received != self.received}
+                return replace(self, received=received, waiting=True, edited=received != self.received)
             case IncomingHandled(acted=True):
-                return {"waiting": False, "acted_on": self.received, "acted_at": envelope.at}
+                return replace(self, waiting=False, acted_on=self.received, acted_at=envelope.at)
             case IncomingHandled():
-                return {"waiting": False}
-        return {}
+                return replace(self, waiting=False)
+        return None

@@ -1,11 +1,13 @@
 """A decision: one question for a person, which gets one answer."""
 
+from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from relay_events.aggregates.base import Actor, Aggregate, Envelope, Event
+from relay_events.aggregates.copying import replace
 from relay_events.aggregates.decision import events as e
-from relay_events.aggregates.terms import Option, Question, Reading, Value
+from relay_events.aggregates.terms import Option, Question, Reading
 from relay_events.errors import Refused
 
 Status = Literal["preparing", "open", "answered", "released", "withdrawn"]
@@ -14,7 +16,8 @@ GO_AHEAD, REVERSIBLE_ROUTE, CANCEL_LANE = 1, 2, 3
 """The options of every Confirm."""
 
 
-class Saying(Value):
+@dataclass(frozen=True)
+class Saying:
     """A person's own words and what became of them."""
 
     number: int
@@ -29,6 +32,7 @@ class Saying(Value):
         return self.reading is None and self.problem is None
 
 
+@dataclass(frozen=True, kw_only=True)
 class Decision(Aggregate):
     noun = "decision"
 
@@ -47,7 +51,7 @@ class Decision(Aggregate):
     holder: str | None = None
     passed_by: str | None = None
     passed_note: str | None = None
-    holds: dict[str, str | None] = {}
+    holds: dict[str, str | None] = field(default_factory=dict)
     ever_held_by: tuple[str, ...] = ()
     reminders: int = 0
     remind_at: datetime | None = None
@@ -196,53 +200,60 @@ class Decision(Aggregate):
         assert isinstance(first.data, e.DecisionRaised)
         return cls(raised=first.data, raised_at=first.at)
 
-    def changes(self, envelope: Envelope) -> dict[str, Any]:
-        event, who = envelope.data, envelope.actor.name
-        answered = {"answered_by": envelope.actor, "answered_at": envelope.at}
+    def evolve(self, envelope: Envelope) -> Self | None:
+        event, actor, who, at = envelope.data, envelope.actor, envelope.actor.name, envelope.at
         match event:
+            case e.DecisionRaised():
+                return self
             case e.DecisionOpened():
-                return {"status": "open", "remind_at": event.remind_at}
+                return replace(self, status="open", remind_at=event.remind_at)
             case e.DecisionAnswered():
-                return {"status": "answered", "answer": event.answer, "release_at": event.release_at, **answered}
+                answered = replace(self, answer=event.answer, answered_by=actor, answered_at=at)
+                return replace(answered, status="answered", release_at=event.release_at)
             case e.AnswerReleased():
-                return {"status": "released"}
+                return replace(self, status="released")
             case e.AnswerUndone():
-                cleared = dict.fromkeys(("answer", "answered_by", "answered_at", "release_at", "needed"))
-                return {"status": "open", "rule_wanted": False, "turned_away": (), **cleared}
+                unanswered = replace(self, answer=None, answered_by=None, answered_at=None, release_at=None)
+                return replace(unanswered, status="open", rule_wanted=False, turned_away=(), needed=None)
             case e.AnswerOverturned():
-                return {"answer": event.answer, "overturned": True, **answered}
+                return replace(self, answer=event.answer, overturned=True, answered_by=actor, answered_at=at)
             case e.DecisionWithdrawn():
-                return {"status": "withdrawn", "reason": event.reason}
+                return replace(self, status="withdrawn", reason=event.reason)
             case e.RuleWanted():
-                return {"rule_wanted": True}
+                return replace(self, rule_wanted=True)
             case e.LateAnswerRefused():
-                return {"turned_away": (*self.turned_away, who)}
+                return replace(self, turned_away=(*self.turned_away, who))
             case e.ForkBuilt():
-                return {"forks": (*self.forks, event)}
+                return replace(self, forks=(*self.forks, event))
             case e.ForksClosed():
-                return {"forks_closed": True}
+                return replace(self, forks_closed=True)
             case e.CheckRequested():
-                return {"check_requested": True}
+                return replace(self, check_requested=True)
             case e.CheckRan():
-                return {"check_requested": False, "check_ran": event}
+                return replace(self, check_requested=False, check_ran=event)
             case e.EvidenceOpened():
-                return {"evidence_opened_by": (*self.evidence_opened_by, who)}
+                return replace(self, evidence_opened_by=(*self.evidence_opened_by, who))
             case e.WordsSaid():
-                return {"sayings": (*self.sayings, Saying(by=who, **event.model_dump()))}
+                said = Saying(number=event.number, by=who, words=event.words, for_runner=event.for_runner)
+                return replace(self, sayings=(*self.sayings, said))
             case e.WordsReadBack():
-                read = {"reading": event.reading, "problem": event.problem}
-                sayings = (s.model_copy(update=read) if s.number == event.number else s for s in self.sayings)
-                return {"sayings": tuple(sayings)}
+                sayings = (
+                    replace(s, reading=event.reading, problem=event.problem) if s.number == event.number else s
+                    for s in self.sayings
+                )
+                return replace(self, sayings=tuple(sayings))
             case e.DecisionHandedOver():
-                return {"holder": event.to, "passed_by": who, "passed_note": event.note, "holds": {}}
+                return replace(self, holder=event.to, passed_by=who, passed_note=event.note, holds={})
             case e.DecisionHeld():
-                return {"holds": {**self.holds, who: event.note}, "ever_held_by": (*self.ever_held_by, who)}
+                return replace(self, holds={**self.holds, who: event.note}, ever_held_by=(*self.ever_held_by, who))
             case e.DecisionHoldLifted():
-                return {"holds": {name: note for name, note in self.holds.items() if name not in event.people}}
+                return replace(
+                    self, holds={name: note for name, note in self.holds.items() if name not in event.people}
+                )
             case e.DecisionTakenBack():
-                return {"holder": None, "passed_by": None, "passed_note": None}
+                return replace(self, holder=None, passed_by=None, passed_note=None)
             case e.DecisionReminded():
-                return {"reminders": self.reminders + 1, "remind_at": event.next_at}
+                return replace(self, reminders=self.reminders + 1, remind_at=event.next_at)
             case e.DecisionRated():
-                return {"needed": event.needed}
-        return {}
+                return replace(self, needed=event.needed)
+        return None

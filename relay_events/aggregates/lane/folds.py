@@ -1,185 +1,278 @@
-"""What each of a lane's events changes about it."""
+"""The state of a lane after each of its events. A function here gives None for an event that is not its own."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from relay_events.aggregates.base import Event
+from relay_events.aggregates.base import Envelope, Event
+from relay_events.aggregates.copying import replace
 from relay_events.aggregates.lane import events as e
-from relay_events.aggregates.records import Check, conflict_in
+from relay_events.aggregates.lane.parts import Effort, Waits
+from relay_events.aggregates.lane.pull_request import CommitOffered, PullRequest, PullRequestEvent
+from relay_events.aggregates.records import Check, Requirement, conflict_in
 from relay_events.aggregates.terms import Usage
 
 if TYPE_CHECKING:
-    from relay_events.aggregates.lane import Lane
+    from relay_events.aggregates.lane.lane import Lane
 
-_UNPROVEN: dict[str, Any] = {"keys": {}, "assessment": None, "held": None}
-_FRESH_LIMITS: dict[str, Any] = {"rounds": 0, "revisions": 0, "stalls": 0, "replanned": False, "last_failure": None}
 _AFTER_SEND_BACK = ("rounds", "no_progress", "rejected", "conflict")
 """A lane that is blocked with such a code already stands where a retry takes it up, not where it failed."""
 
 
-def changed_by(lane: Lane, event: Event) -> dict[str, Any]:
-    return _progress(lane, event) or _proof(lane, event) or _steering(lane, event) or _waiting(lane, event)
+def evolve(lane: Lane, envelope: Envelope) -> Lane | None:
+    event = envelope.data
+    return (
+        _progress(lane, event)
+        or _proof(lane, event)
+        or _ending(lane, event)
+        or _waiting(lane, event)
+        or _requirements(lane, event, envelope.actor.name)
+        or _pull_request(lane, envelope)
+    )
 
 
-def _progress(lane: Lane, event: Event) -> dict[str, Any]:
+def _progress(lane: Lane, event: Event) -> Lane | None:
+    build = lane.build
     match event:
         case e.WorkHandedOff():
-            return {"phase": event.to, "assessment": None, "held": None}
+            proof = replace(lane.proof, assessment=None) if lane.proof.assessment else lane.proof
+            return replace(lane, phase=event.to, proof=proof, waits=_unheld(lane), pull_request=_off_offer(lane))
         case e.AgentReported():
-            attempts = {**lane.attempts, event.stage: lane.attempts.get(event.stage, 0) + 1}
-            built = _built(lane, event) if event.stage == "build" else {}
-            return {"attempts": attempts, "delay": None, "delays": 0, **built}
+            return _reported(lane, event)
         case e.UsageRecorded():
-            totals = {"spent": lane.spent, "spent_since_retry": lane.spent_since_retry}
-            return {name: (total or Usage()) + event.usage for name, total in totals.items()}
+            spent = (lane.effort.spent or Usage()) + event.usage
+            since_retry = (lane.effort.spent_since_retry or Usage()) + event.usage
+            return replace(lane, effort=replace(lane.effort, spent=spent, spent_since_retry=since_retry))
         case e.ContractWritten():
-            return {"planned": event}
+            return replace(lane, inputs=replace(lane.inputs, planned=event))
         case e.BranchUpdated():
-            return _based(lane, event)
+            return _branch_updated(lane, event)
         case e.StepCommitted():
-            return {"steps": (*lane.steps, event.step), "head": event.step.work.commit, **_UNPROVEN}
+            build = replace(build, steps=(*build.steps, event.step), head=event.step.work.commit)
+            return replace(lane, build=build, proof=replace(lane.proof, keys={}, assessment=None), waits=_unheld(lane))
         case e.WorkSentBack():
-            back = {"phase": event.to, "feedback": event.findings, "behind": lane.behind or event.catch_up}
-            turn = {"turn": event.turn, "skips_turn": False} if event.turn else {}
-            return {**back, **turn, "failed_in": lane.phase, **_UNPROVEN, **_round(lane, event)}
+            return _sent_back(lane, event)
         case e.BranchPushed():
-            return {"pushed": event.head}
+            return replace(lane, build=replace(build, pushed=event.head))
         case e.NoteAdded():
-            return {"notes": (*lane.notes, event.text)}
-        case e.WorktreeRemoved():
-            return {"tidied": True}
-    return {}
+            return replace(lane, build=replace(build, notes=(*build.notes, event.text)))
+        case e.LaneAdded() | e.RemarkReceived():
+            return lane
+    return None
 
 
-def _based(lane: Lane, event: e.BranchUpdated) -> dict[str, Any]:
-    """The builder hears of every conflict, also of one that arose after it was sent back."""
-    named = {finding.path for finding in lane.feedback if finding.code == "CONFLICT"}
+def _unheld(lane: Lane) -> Waits:
+    return lane.waits if lane.waits.held is None else replace(lane.waits, held=None)
+
+
+def _off_offer(lane: Lane) -> PullRequest | None:
+    return lane.pull_request and replace(lane.pull_request, standing=False)
+
+
+def _reported(lane: Lane, event: e.AgentReported) -> Lane:
+    attempts = {**lane.effort.attempts, event.stage: lane.effort.attempts.get(event.stage, 0) + 1}
+    waits = replace(lane.waits, delay=None) if lane.waits.delay else lane.waits
+    lane = replace(lane, effort=replace(lane.effort, attempts=attempts, delays=0), waits=waits)
+    if event.stage != "build":
+        return lane
+    # What an agent declared stands until the reversible route has really been built, to its end.
+    rerouted = event.verdict == "pass" and lane.proof.rerouted_from not in (None, lane.tree)
+    latest = [each for each in lane.requests if each.step == lane.requests[-1].step]
+    added = tuple(each.with_reply(event.summary) if each in latest else each for each in lane.inputs.added)
+    return replace(
+        lane,
+        inputs=replace(lane.inputs, added=added, unseen=()),
+        build=replace(lane.build, claims=event.claims, disputes=event.disputes),
+        proof=replace(lane.proof, declared=(), rerouted_from=None) if rerouted else lane.proof,
+    )
+
+
+def _branch_updated(lane: Lane, event: e.BranchUpdated) -> Lane:
+    """Moves the branch. The builder hears of every conflict, also of one that arose after it was sent back."""
+    named = {finding.path for finding in lane.inputs.feedback if finding.code == "CONFLICT"}
     unnamed = (conflict_in(path) for path in event.conflicts[:50] if path not in named)
-    return {
-        "base": event.base,
-        "head": event.head,
-        "behind": False,
-        "conflicts": tuple(dict.fromkeys((*lane.conflicts, *event.conflicts))),
-        "unmergeable": tuple(dict.fromkeys((*lane.unmergeable, *event.unmergeable))),
-        "feedback": (*lane.feedback, *unnamed),
-    }
+    build = replace(
+        lane.build,
+        base=event.base,
+        head=event.head,
+        behind=False,
+        conflicts=tuple(dict.fromkeys((*lane.build.conflicts, *event.conflicts))),
+        unmergeable=tuple(dict.fromkeys((*lane.build.unmergeable, *event.unmergeable))),
+    )
+    return replace(lane, build=build, inputs=replace(lane.inputs, feedback=(*lane.inputs.feedback, *unnamed)))
 
 
-def _built(lane: Lane, event: e.AgentReported) -> dict[str, Any]:
-    """What an agent declared stands until the reversible route has really been built, to its end."""
-    built = {"claims": event.claims, "disputes": event.disputes, "unseen": ()}
-    rerouted = event.verdict == "pass" and lane.rerouted_from not in (None, lane.tree)
-    return {**built, "declared": (), "rerouted_from": None} if rerouted else built
+def _sent_back(lane: Lane, event: e.WorkSentBack) -> Lane:
+    waits = replace(lane.waits, failed_in=lane.phase, held=None)
+    return replace(
+        lane,
+        phase=event.to,
+        inputs=replace(lane.inputs, feedback=event.findings),
+        waits=replace(waits, turn=event.turn, skips_turn=False) if event.turn else waits,
+        build=replace(lane.build, behind=lane.build.behind or event.catch_up),
+        proof=replace(lane.proof, keys={}, assessment=None),
+        effort=lane.effort if event.failure is None else _count_round(lane, event),
+        pull_request=_off_offer(lane),
+    )
 
 
-def _checked(lane: Lane, check: Check) -> dict[str, Any]:
-    checks = {"checks": (*lane.checks, check)}
-    if (check.by, check.stage) == ("relay", "test"):
-        return {**checks, "checked_as_risky": lane.risky}
-    vetted = lane.last_check("vet")
-    if (check.by, check.result) == ("vet", "passed") and vetted and vetted.result == "failed":
-        # Findings on the contract are not the builder's to mend, and do not count against it.
-        return {**checks, "feedback": (), "stalls": 0, "last_failure": None}
-    return checks
-
-
-def _round(lane: Lane, event: e.WorkSentBack) -> dict[str, Any]:
-    if event.failure is None:
-        return {}
+def _count_round(lane: Lane, event: e.WorkSentBack) -> Effort:
+    effort = lane.effort
     if lane.phase == "vet":
-        stalls = lane.stalls + 1 if event.stalled else 0
-        return {"revisions": lane.revisions + 1, "stalls": stalls, "last_failure": event.failure}
-    return {
-        "rounds": lane.rounds + 1,
-        "stalls": lane.stalls + 1 if event.stalled and event.to != "plan" else 0,
-        "replanned": lane.replanned or event.to == "plan",
-        "last_failure": event.failure,
-        "last_failed_tree": lane.tree,
-    }
+        stalls = effort.stalls + 1 if event.stalled else 0
+        return replace(effort, revisions=effort.revisions + 1, stalls=stalls, last_failure=event.failure)
+    return replace(
+        effort,
+        rounds=effort.rounds + 1,
+        stalls=effort.stalls + 1 if event.stalled and event.to != "plan" else 0,
+        replanned=effort.replanned or event.to == "plan",
+        last_failure=event.failure,
+        last_failed_tree=lane.tree,
+    )
 
 
-def _proof(lane: Lane, event: Event) -> dict[str, Any]:
+def _proof(lane: Lane, event: Event) -> Lane | None:
+    proof = lane.proof
     match event:
         case e.WorkChecked():
             return _checked(lane, event.check)
         case e.KeyTurned():
-            return {"keys": {**lane.keys, event.key: event.step}, "feedback": ()}
+            proof = replace(proof, keys={**proof.keys, event.key: event.step})
+            return replace(lane, proof=proof, inputs=replace(lane.inputs, feedback=()))
         case e.RiskFlagged():
-            return {"risky": True, "declared": (*lane.declared, *event.declared), "rerouted_from": None}
+            declared = (*proof.declared, *event.declared)
+            return replace(lane, proof=replace(proof, risky=True, declared=declared, rerouted_from=None))
         case e.DiffAssessed():
-            return {"assessment": event.assessment}
+            return replace(lane, proof=replace(proof, assessment=event.assessment))
         case e.EditsApproved():
-            return {"approvals": (*lane.approvals, event.approval)}
+            return replace(lane, proof=replace(proof, approvals=(*proof.approvals, event.approval)))
+    return None
+
+
+def _checked(lane: Lane, check: Check) -> Lane:
+    as_risky = lane.proof.risky if (check.by, check.stage) == ("relay", "test") else lane.proof.checked_as_risky
+    proof = replace(lane.proof, checks=(*lane.proof.checks, check), checked_as_risky=as_risky)
+    if check.by == "forge" and lane.pull_request:
+        return replace(lane, proof=proof, pull_request=replace(lane.pull_request, check=check))
+    if (check.by, check.result) == ("vet", "passed") and (last := lane.last_check("vet")) and last.result == "failed":
+        # Findings on the contract are not the builder's to mend, and do not count against it.
+        effort = replace(lane.effort, stalls=0, last_failure=None)
+        return replace(lane, proof=proof, inputs=replace(lane.inputs, feedback=()), effort=effort)
+    return replace(lane, proof=proof)
+
+
+def _ending(lane: Lane, event: Event) -> Lane | None:
+    outcome = lane.outcome
+    match event:
         case e.LandingJoined():
-            return {"landing": event.landing, "held": None}
+            return replace(lane, landing=event.landing, waits=_unheld(lane))
         case e.LandingAborted():
-            return {"landing": None}
+            return replace(lane, landing=None)
         case e.LaneLanded():
-            ended = {"ending": "landed", "commit": event.commit, "landing": None, "phase": "land"}
-            return {**ended, "ending_reason": None if event.commit else "Its change was on the base already."}
-        case e.ChangeDropped():
-            return {"dropped": True, "ending_reason": event.reason}
-        case e.ChangeFound():
-            return {"dropped": False, "ending_reason": None, "found_at": event.commit}
-    return {}
-
-
-def _steering(lane: Lane, event: Event) -> dict[str, Any]:
-    match event:
-        case e.LaneStarted():
-            return {"backlog": False, "paused": None}
-        case e.LanePaused():
-            return {"paused": event.reason}
-        case e.LaneBlocked():
-            failed_in = lane.failed_in if event.code in _AFTER_SEND_BACK else lane.phase
-            return {"blocked": event.reason, "blocked_on": event.base, "failed_in": failed_in}
-        case e.LaneUnblocked():
-            return {"blocked": None, "blocked_on": None, "behind": True}
-        case e.LaneRetried():
-            cleared = dict.fromkeys(("blocked", "blocked_on", "paused", "delay", "held", "spent_since_retry"))
-            cleared["skips_turn"] = lane.awaits_turn
-            behind = lane.behind or any(check.result == "inconclusive" for check in lane.checks[-1:])
-            return {**cleared, **_FRESH_LIMITS, "last_failed_tree": None, "behind": behind, "retries": lane.retries + 1}
+            reason = None if event.commit else "Its change was on the base already."
+            outcome = replace(outcome, commit=event.commit, reason=reason)
+            return replace(lane, phase="land", landing=None, ending="landed", outcome=outcome)
         case e.LaneCancelled():
-            return {"ending": "cancelled", "ending_reason": event.reason}
-    return {}
+            return replace(lane, ending="cancelled", outcome=replace(outcome, reason=event.reason))
+        case e.ChangeDropped():
+            return replace(lane, outcome=replace(outcome, dropped=True, reason=event.reason))
+        case e.ChangeFound():
+            return replace(lane, outcome=replace(outcome, dropped=False, reason=None, found_at=event.commit))
+        case e.WorktreeRemoved():
+            return replace(lane, outcome=replace(outcome, tidied=True))
+    return None
 
 
-def _waiting(lane: Lane, event: Event) -> dict[str, Any]:
+def _waiting(lane: Lane, event: Event) -> Lane | None:
+    waits = lane.waits
     match event:
-        case e.DependenciesAdded():
-            return {name: tuple(dict.fromkeys((*getattr(lane, name), *event.after))) for name in ("after", "needs")}
-        case e.DependencyRemoved():
-            return {"after": tuple(n for n in lane.after if n != event.lane), "behind": True}
-        case e.LaneDelayed():
-            return {"delay": event, "delays": lane.delays + 1}
-        case e.LandingHeld(behind=int()):
-            return {"held": event.reason, "held_for": "lanes", "turn": ()}
-        case e.LandingHeld():
-            return {"held": event.reason, "held_for": "base"}
-        case e.ResourceAwaited():
-            return {"held": event.reason, "held_for": event.waits_for}
-        case e.ResourceRestored():
-            return {"held": None}
         case e.QuestionAsked():
-            return {"question": event.decision}
+            return replace(lane, waits=replace(waits, question=event.decision))
         case e.QuestionWithdrawn():
-            return {"question": None}
+            return replace(lane, waits=replace(waits, question=None))
         case e.AnswerDelivered():
             return _answered(lane, event)
-    return {}
+        case e.LaneStarted():
+            return replace(lane, waits=replace(waits, backlog=False, paused=None))
+        case e.LanePaused():
+            return replace(lane, waits=replace(waits, paused=event.reason))
+        case e.LaneBlocked():
+            failed_in = waits.failed_in if event.code in _AFTER_SEND_BACK else lane.phase
+            return replace(lane, waits=replace(waits, blocked=event.reason, blocked_on=event.base, failed_in=failed_in))
+        case e.LaneUnblocked():
+            waits = replace(waits, blocked=None, blocked_on=None)
+            return replace(lane, waits=waits, build=replace(lane.build, behind=True))
+        case e.LaneRetried():
+            return _retried(lane)
+        case e.DependenciesAdded():
+            after, needs = (tuple(dict.fromkeys((*lanes, *event.after))) for lanes in (waits.after, waits.needs))
+            return replace(lane, waits=replace(waits, after=after, needs=needs))
+        case e.DependencyRemoved():
+            waits = replace(waits, after=tuple(number for number in waits.after if number != event.lane))
+            return replace(lane, waits=waits, build=replace(lane.build, behind=True))
+        case e.LaneDelayed():
+            effort = replace(lane.effort, delays=lane.effort.delays + 1)
+            return replace(lane, waits=replace(waits, delay=event), effort=effort)
+        case e.LandingHeld(behind=int()):
+            return replace(lane, waits=replace(waits, held=event.reason, held_for="lanes", turn=()))
+        case e.LandingHeld():
+            return replace(lane, waits=replace(waits, held=event.reason, held_for="base"))
+        case e.ResourceAwaited():
+            return replace(lane, waits=replace(waits, held=event.reason, held_for=event.waits_for))
+        case e.ResourceRestored():
+            return replace(lane, waits=_unheld(lane))
+    return None
 
 
-def _answered(lane: Lane, event: e.AnswerDelivered) -> dict[str, Any]:
-    """An overturned answer takes its waivers and its confirmation with it."""
-    decision = event.answer.decision
-    confirmed = {name: part for name, part in lane.confirmed.items() if name != decision}
-    return {
-        "question": None if lane.question == decision else lane.question,
-        "answers": (*(answer for answer in lane.answers if answer.decision != decision), event.answer),
-        "unseen": tuple(dict.fromkeys((*lane.unseen, decision))),
-        "waivers": (*(waiver for waiver in lane.waivers if waiver.decision != decision), *event.waivers),
-        "confirmed": {**confirmed, decision: event.confirms} if event.confirms else confirmed,
-        "rerouted_from": lane.tree if event.reversible_route else None if event.confirms else lane.rerouted_from,
-    }
+def _retried(lane: Lane) -> Lane:
+    waits = replace(_unheld(lane), blocked=None, blocked_on=None, paused=None, delay=None, skips_turn=lane.awaits_turn)
+    behind = lane.build.behind or any(check.result == "inconclusive" for check in lane.proof.checks[-1:])
+    used = lane.effort
+    effort = Effort(attempts=used.attempts, delays=used.delays, retries=used.retries + 1, spent=used.spent)
+    return replace(lane, waits=waits, build=replace(lane.build, behind=behind), effort=effort)
+
+
+def _answered(lane: Lane, event: e.AnswerDelivered) -> Lane:
+    """Takes in an answer. One that it overturns takes its waivers and its confirmation with it."""
+    decision, inputs, proof = event.answer.decision, lane.inputs, lane.proof
+    answers = (*(answer for answer in inputs.answers if answer.decision != decision), event.answer)
+    confirmed = {name: part for name, part in proof.confirmed.items() if name != decision}
+    return replace(
+        lane,
+        waits=replace(lane.waits, question=None) if lane.waits.question == decision else lane.waits,
+        inputs=replace(inputs, answers=answers, unseen=tuple(dict.fromkeys((*inputs.unseen, decision)))),
+        proof=replace(
+            proof,
+            waivers=(*(waiver for waiver in proof.waivers if waiver.decision != decision), *event.waivers),
+            confirmed={**confirmed, decision: event.confirms} if event.confirms else confirmed,
+            rerouted_from=lane.tree if event.reversible_route else None if event.confirms else proof.rerouted_from,
+        ),
+    )
+
+
+def _requirements(lane: Lane, event: Event, who: str) -> Lane | None:
+    added, pictures, step = lane.inputs.added, list(lane.inputs.pictures), len(lane.build.steps)
+    match event:
+        case e.RequirementAdded(text=text, pictures=shown, review=review):
+            added += (
+                Requirement(id=f"A{len(added) + 1}", text=text, by=who, step=step, pictures=shown, review=review),
+            )
+            pictures += shown
+        case e.RequirementWithdrawn():
+            gone = lane.requirement(event.requirement)
+            added = tuple(each.withdrawn(who, step) if each.id == gone.id else each for each in added)
+            for picture in gone.pictures:
+                pictures.remove(picture)
+        case _:
+            return None
+    return replace(lane, inputs=replace(lane.inputs, added=added, pictures=tuple(pictures)))
+
+
+def _pull_request(lane: Lane, envelope: Envelope) -> Lane | None:
+    event, request, at = envelope.data, lane.pull_request, envelope.at
+    if isinstance(event, CommitOffered):
+        request = request or PullRequest(began=at, renewed=at)
+        return replace(lane, pull_request=request.evolve(event, at), waits=_unheld(lane))
+    if isinstance(event, PullRequestEvent):
+        return replace(lane, pull_request=request and request.evolve(event, at))
+    return None

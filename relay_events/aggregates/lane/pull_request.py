@@ -1,10 +1,11 @@
 """A lane's pull request: the gated commits that were offered on it, and what the forge made of them."""
 
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Self
 
-from relay_events.aggregates.base import Envelope, Event
-from relay_events.aggregates.lane import events as lane_events
+from relay_events.aggregates.base import Event
+from relay_events.aggregates.copying import replace
 from relay_events.aggregates.records import Check
 from relay_events.aggregates.terms import EvidenceHash, Value
 
@@ -85,7 +86,21 @@ class PullRequestClosed(Event):
     type = "lane.pull_request_closed"
 
 
-class PullRequest(Value):
+PullRequestEvent = (
+    CommitOffered
+    | OfferPushed
+    | OfferWithdrawn
+    | PullRequestOpened
+    | PullRequestAwaited
+    | PullRequestChangesRequested
+    | MergeIntended
+    | PullRequestMerged
+    | PullRequestClosed
+)
+
+
+@dataclass(frozen=True)
+class PullRequest:
     """Part of a lane, from its first offer on. The last offer is `standing` until the lane leaves the gate."""
 
     began: datetime
@@ -108,33 +123,21 @@ class PullRequest(Value):
     def offer_of(self, commit: str | None) -> Offer | None:
         return next((offer for offer in self.offers if offer.commit == commit), None)
 
-    def changes(self, envelope: Envelope) -> dict[str, Any]:
-        match event := envelope.data:
+    def evolve(self, event: PullRequestEvent, at: datetime) -> Self:
+        match event:
             case CommitOffered():
-                return {"offers": (*self.offers, event.offer), "standing": True, "waits": None, "check": None}
-            case OfferWithdrawn() | lane_events.WorkSentBack() | lane_events.WorkHandedOff():
-                return {"standing": False}
+                return replace(self, offers=(*self.offers, event.offer), standing=True, waits=None, check=None)
+            case OfferWithdrawn():
+                return replace(self, standing=False)
             case OfferPushed():
-                return {"pushed": event.commit, "renewed": envelope.at, "waits": None}
+                return replace(self, pushed=event.commit, renewed=at, waits=None)
             case PullRequestOpened():
-                return {"number": event.number, "url": event.url, "renewed": envelope.at, "waits": None}
+                return replace(self, number=event.number, url=event.url, renewed=at, waits=None)
             case PullRequestAwaited():
-                return {"waits": event.reason}
-            case lane_events.WorkChecked() if event.check.by == "forge":
-                return {"check": event.check}
+                return replace(self, waits=event.reason)
             case PullRequestChangesRequested():
-                return {"heeded": (*self.heeded, event.review)}
+                return replace(self, heeded=(*self.heeded, event.review))
             case MergeIntended():
-                return {"merging": event.commit}
+                return replace(self, merging=event.commit)
             case PullRequestMerged() | PullRequestClosed():
-                return {"over": True}
-        return {}
-
-
-def followed(request: PullRequest | None, envelope: Envelope) -> dict[str, Any]:
-    """What any of a lane's events changes about its pull request, as fields of the lane."""
-    freed = {}
-    if isinstance(envelope.data, CommitOffered):
-        request, freed = request or PullRequest(began=envelope.at, renewed=envelope.at), {"held": None}
-    changes = request.changes(envelope) if request else {}
-    return {"pull_request": request.model_copy(update=changes), **freed} if request and changes else {}
+                return replace(self, over=True)

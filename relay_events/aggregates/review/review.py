@@ -1,13 +1,14 @@
 """A review: one owner's look at all of their ready lanes."""
 
 from collections.abc import Container
+from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal, Self, TypeVar
+from typing import Literal, Self, TypeVar
 
 from relay_events.aggregates.base import Actor, Aggregate, Envelope
+from relay_events.aggregates.copying import replace
 from relay_events.aggregates.records import Need
 from relay_events.aggregates.review import events as e
-from relay_events.aggregates.terms import Value
 from relay_events.errors import Refused
 
 K = TypeVar("K")
@@ -16,19 +17,22 @@ Diffs = dict[int, str | None]
 """The hash of each lane's diff: what someone had before them."""
 
 
-class Item(Value):
+@dataclass(frozen=True)
+class Item:
     joined: e.LaneJoined
     status: Literal["waiting", "approved", "changes", "left"] = "waiting"
     by: tuple[str, ...] = ()
 
 
-class Exchange(Value):
+@dataclass(frozen=True)
+class Exchange:
     asked: e.OwnerAsked
     by: str
     replied: e.AgentReplied | None = None
 
 
-class Given(Value):
+@dataclass(frozen=True)
+class Given:
     """An approval in its undo window or, with `changes`, a request for them. `needs` are its lanes as they were."""
 
     number: int
@@ -41,16 +45,17 @@ class Given(Value):
     standing_in: bool = False
 
 
+@dataclass(frozen=True, kw_only=True)
 class Review(Aggregate):
     noun = "review"
 
     opened: e.ReviewOpened
     opened_at: datetime
-    items: dict[int, Item] = {}
+    items: dict[int, Item] = field(default_factory=dict)
     given: int = 0
     pending: tuple[Given, ...] = ()
-    viewed: dict[str, Diffs] = {}
-    holds: dict[str, str | None] = {}
+    viewed: dict[str, Diffs] = field(default_factory=dict)
+    holds: dict[str, str | None] = field(default_factory=dict)
     exchanges: tuple[Exchange, ...] = ()
     unreachable: tuple[str, ...] = ()
     reminders: int = 0
@@ -79,11 +84,12 @@ class Review(Aggregate):
         items = dict(self.items)
         for given in sorted(self.pending, key=lambda given: given.changes is not None):
             for lane in self.covered_by(given):
-                by = (*items[lane].by, given.by.name)
-                enough = given.standing_in or len(set(by)) >= given.needs[lane].approvals
-                approved = {"by": by, "status": "approved" if enough else items[lane].status}
-                returned = {"by": (given.by.name,), "status": "changes"}
-                items[lane] = items[lane].model_copy(update=returned if given.changes else approved)
+                item, by = items[lane], (*items[lane].by, given.by.name)
+                if given.changes:
+                    items[lane] = replace(item, by=(given.by.name,), status="changes")
+                else:
+                    enough = given.standing_in or len(set(by)) >= given.needs[lane].approvals
+                    items[lane] = replace(item, by=by, status="approved" if enough else item.status)
         return items
 
     @property
@@ -134,46 +140,45 @@ class Review(Aggregate):
         assert isinstance(first.data, e.ReviewOpened)
         return cls(opened=first.data, opened_at=first.at, remind_at=first.data.remind_at)
 
-    def changes(self, envelope: Envelope) -> dict[str, Any]:
+    def evolve(self, envelope: Envelope) -> Self | None:
         event, who = envelope.data, envelope.actor.name
         match event:
+            case e.ReviewOpened():
+                return self
             case e.LaneJoined():
                 viewed = {name: _without(diffs, [event.lane]) for name, diffs in self.viewed.items()}
-                return {"items": {**self.items, event.lane: Item(joined=event)}, "viewed": viewed}
+                return replace(self, items={**self.items, event.lane: Item(joined=event)}, viewed=viewed)
             case e.ReviewApproved() | e.ChangesRequested():
                 given = self._given(event, envelope)
-                return (
-                    {"pending": (*self.pending, given), "given": event.number}
-                    if event.release_at
-                    else self._settled(given)
-                )
+                if event.release_at is None:
+                    return self._settled(given)
+                return replace(self, pending=(*self.pending, given), given=event.number)
             case e.ReviewReleased():
                 return self._settled(next(given for given in self.pending if given.number == event.number))
             case e.ReviewUndone():
-                return {"pending": tuple(given for given in self.pending if given.number != event.number)}
+                return replace(self, pending=tuple(given for given in self.pending if given.number != event.number))
             case e.ReviewViewed():
-                return {"viewed": {**self.viewed, who: event.diffs}}
+                return replace(self, viewed={**self.viewed, who: event.diffs})
             case e.ReviewHeld():
-                return {"holds": {**self.holds, who: event.note}}
+                return replace(self, holds={**self.holds, who: event.note})
             case e.ReviewHoldLifted():
-                return {"holds": _without(self.holds, event.people)}
+                return replace(self, holds=_without(self.holds, event.people))
             case e.LaneLeft():
-                return self._items({event.lane: {"status": "approved" if self.items[event.lane].by else "left"}})
+                item = self.items[event.lane]
+                left = replace(item, status="approved" if item.by else "left")
+                return replace(self, items={**self.items, event.lane: left})
             case e.OwnerAsked():
-                return {"exchanges": (*self.exchanges, Exchange(asked=event, by=who))}
+                return replace(self, exchanges=(*self.exchanges, Exchange(asked=event, by=who)))
             case e.AgentReplied():
-                reply = {"replied": event}
-                exchanges = (
-                    x.model_copy(update=reply) if x.asked.number == event.number else x for x in self.exchanges
-                )
-                return {"exchanges": tuple(exchanges)}
+                exchanges = (replace(x, replied=event) if x.asked.number == event.number else x for x in self.exchanges)
+                return replace(self, exchanges=tuple(exchanges))
             case e.OwnersUnreachable():
-                return {"unreachable": (*self.unreachable, *event.people)}
+                return replace(self, unreachable=(*self.unreachable, *event.people))
             case e.ReviewReminded():
-                return {"reminders": self.reminders + 1, "remind_at": event.next_at}
+                return replace(self, reminders=self.reminders + 1, remind_at=event.next_at)
             case e.ReviewClosed():
-                return {"closed": True}
-        return {}
+                return replace(self, closed=True)
+        return None
 
     def _given(self, event: e.ReviewApproved | e.ChangesRequested, envelope: Envelope) -> Given:
         return Given(
@@ -187,21 +192,16 @@ class Review(Aggregate):
             standing_in=isinstance(event, e.ReviewApproved) and event.standing_in,
         )
 
-    def _settled(self, given: Given) -> dict[str, Any]:
-        """A request for changes takes its lanes out of the approvals that waited for it."""
-        who, lanes = given.by.name, self.covered_by(given)
+    def _settled(self, given: Given) -> Self:
+        """Lets it take effect. A request for changes takes its lanes out of the approvals that waited for it."""
+        who, items = given.by.name, {lane: self.items[lane] for lane in self.covered_by(given)}
         rest = [other for other in self.pending if other.number != given.number]
         if given.changes is None:
-            return {
-                **self._items({lane: {"by": (*self.items[lane].by, who)} for lane in lanes}),
-                "pending": tuple(rest),
-            }
-        rest = [o if o.changes else o.model_copy(update={"needs": _without(o.needs, given.needs)}) for o in rest]
-        returned = self._items({lane: {"status": "changes", "by": (who,)} for lane in lanes})
-        return {**returned, "pending": tuple(other for other in rest if other.needs)}
-
-    def _items(self, updates: dict[int, dict[str, Any]]) -> dict[str, Any]:
-        return {"items": {lane: item.model_copy(update=updates.get(lane)) for lane, item in self.items.items()}}
+            approved = {lane: replace(item, by=(*item.by, who)) for lane, item in items.items()}
+            return replace(self, items=self.items | approved, pending=tuple(rest))
+        rest = [other if other.changes else replace(other, needs=_without(other.needs, given.needs)) for other in rest]
+        returned = {lane: replace(item, status="changes", by=(who,)) for lane, item in items.items()}
+        return replace(self, items=self.items | returned, pending=tuple(other for other in rest if other.needs))
 
 
 def _without(mapping: dict[K, V], keys: Container[K]) -> dict[K, V]:

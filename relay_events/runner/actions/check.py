@@ -29,8 +29,8 @@ MOST_FINDINGS = 50
 
 def check_lane(place: Workplace, benches: Benches, job: Job) -> None:
     lane, checks = place.snapshots.get(Lane, job.task.key), place.settings.checks
-    if based := newer_base(place, lane) if lane.behind else None:
-        if based.conflicts and based.base != lane.base:
+    if based := newer_base(place, lane) if lane.build.behind else None:
+        if based.conflicts and based.base != lane.build.base:
             place.record(stages.record_behind, job.run_id)
             return
         exchange.share_head(place, job, lane.number, based.head)
@@ -40,8 +40,8 @@ def check_lane(place: Workplace, benches: Benches, job: Job) -> None:
     base, head = span(lane)
     changes = place.repo.changes(base, head)
     found = find_losses(place.repo, base, changes, checks.irreversible)
-    risky = lane.risky or bool(found.losses)
-    if lane.retries or lane.tree == lane.last_failed_tree:
+    risky = lane.proof.risky or bool(found.losses)
+    if lane.effort.retries or lane.tree == lane.effort.last_failed_tree:
         benches.forget_failures()
     if findings := unresolved_conflicts(place.repo, lane) or (
         *leak_findings(place, lane, base, changes),
@@ -55,18 +55,22 @@ def check_lane(place: Workplace, benches: Benches, job: Job) -> None:
             check = _run(place, benches, job, lane, risky)
         except SetupFailed as failure:
             check = unrunnable("test", failure)
-    check = check.model_copy(update={"run": job.run, "step": len(lane.steps) or None, "tree": place.repo.tree(head)})
+    check = check.model_copy(
+        update={"run": job.run, "step": len(lane.build.steps) or None, "tree": place.repo.tree(head)}
+    )
     notes = [f"New table {name}, in {path}." for path, name in found.added_tables] if check.result == "passed" else []
     place.record(stages.record_check, job.run_id, check, place.codeowners(), notes=notes, risky=risky)
 
 
 def _false_claims(repo: Repo, lane: Lane, changes: Sequence[FileChange]) -> tuple[Finding, ...]:
-    findings = check_claims(changes, lane.claims or Claims(), leave_of([lane]), partial(repo.files_with, span(lane)[1]))
+    findings = check_claims(
+        changes, lane.build.claims or Claims(), leave_of([lane]), partial(repo.files_with, span(lane)[1])
+    )
     return _unwaived(lane, findings)
 
 
 def _run(place: Workplace, benches: Benches, job: Job, lane: Lane, risky: bool) -> Check:
-    checks, claims, (base, head) = place.settings.checks, lane.claims or Claims(), span(lane)
+    checks, claims, (base, head) = place.settings.checks, lane.build.claims or Claims(), span(lane)
     trial = Trial(place, benches, job, "test", head, base, [lane])
     check = trial.tests_and_lint(checks.quick or checks.test, claimed_pass=bool(claims.tests_pass))
     if check.result == "passed" and risky and checks.heavy:
@@ -111,4 +115,4 @@ def _local_paths(place: Workplace, lane: Lane, changes: Sequence[FileChange]) ->
 
 
 def _unwaived(lane: Lane, findings: Sequence[Finding]) -> tuple[Finding, ...]:
-    return tuple(finding for finding in findings if not any(waiver.covers(finding) for waiver in lane.waivers))
+    return tuple(finding for finding in findings if not any(waiver.covers(finding) for waiver in lane.proof.waivers))

@@ -45,12 +45,14 @@ def land(place: Workplace, benches: Benches, job: Job) -> Later | None:
     for landing in place.snapshots.live(Landing):
         return _finish(place, job, landing)
     ready = place.ready_lanes()
-    lanes = sorted(_in_turn(place, ready), key=lambda lane: (_is_held(lane), not lane.turn))[:LONGEST_TRAIN]
+    lanes = sorted(_in_turn(place, ready), key=lambda lane: (_is_held(lane), not lane.waits.turn))[:LONGEST_TRAIN]
     if ready and not lanes:
         return Later(TURN_SECONDS)
-    if any(lane.retries for lane in lanes):
+    if any(lane.effort.retries for lane in lanes):
         benches.forget_failures()
-    refused = [lane for lane in lanes if _is_held(lane) and "FAIL_PUSH" in {c for k in lane.checks for c in k.codes}]
+    refused = [
+        lane for lane in lanes if _is_held(lane) and "FAIL_PUSH" in {c for k in lane.proof.checks for c in k.codes}
+    ]
     others = [lane for lane in lanes if lane not in refused]
     return _attempt_each(place, benches, job, [others, refused] if others and refused else [lanes])
 
@@ -59,15 +61,15 @@ def _in_turn(place: Workplace, ready: list[Lane]) -> list[Lane]:
     """The others wait: to land now would only send the lane whose turn it is back to Build again."""
     holders, offering_all = place.snapshots.holding_turns(), place.settings.land.via == "pull-request"
     # An offer moves no base, so only those that have collided wait.
-    asking = (lane for lane in ready if not lane.turn and (lane.awaits_turn or not offering_all))
+    asking = (lane for lane in ready if not lane.waits.turn and (lane.awaits_turn or not offering_all))
     waits = {lane.number: (lane, ahead) for lane in asking if (ahead := turns.holder(lane, holders))}
-    if news := [(lane, ahead) for lane, ahead in waits.values() if lane.held != turns.reason(lane, ahead)]:
+    if news := [(lane, ahead) for lane, ahead in waits.values() if lane.waits.held != turns.reason(lane, ahead)]:
         place.record(landings.wait_for_turn, news)
     return [lane for lane in ready if lane.number not in waits]
 
 
 def _is_held(lane: Lane) -> bool:
-    return lane.held is not None and not lane.awaits_turn
+    return lane.waits.held is not None and not lane.awaits_turn
 
 
 def _attempt(place: Workplace, benches: Benches, job: Job, lanes: list[Lane]) -> Later | None:
@@ -122,7 +124,7 @@ def _run_train(place: Workplace, train: Train, job: Job, lanes: list[Lane]) -> L
                 lanes, later = [lane for lane in lanes if lane.number != stuck[0].number], Later(2)
                 continue
             test = partial(train.test, placed[-1].commit, placed[-1].lane)
-            early = background.submit(test) if all(car.lane.assessment for car in placed) else None
+            early = background.submit(test) if all(car.lane.proof.assessment for car in placed) else None
             coupled = train.clear(placed)
             if len(coupled) < len(placed):
                 lanes = [car.lane for car in coupled]

@@ -45,7 +45,7 @@ def run_stage(place: Workplace, benches: Benches, job: Job) -> None:
                 workspace.set_up(job, span(lane)[1], lane.number)
         except SetupFailed as failure:
             # Once the lane has steps they may be what broke the set-up, and only the builder can mend that.
-            if not lane.steps:
+            if not lane.build.steps:
                 place.record(stages.record_check, job.run_id, unrunnable("build", failure), place.codeowners())
                 return
         try:
@@ -120,14 +120,20 @@ def _open(place: Workplace, job: Job, lane: Lane, workspace: Workspace) -> tuple
     unfinished = Unfinished(place, workspace)
     unfinished.secure()
     pool.tell(place, workspace, unfinished.drop_if_overtaken(lane))
-    if lane.head is None:
+    if lane.build.head is None:
         branches.clear_for(place, lane)
     based = newer_base(place, lane) if lane.phase in ("plan", "build") else None
-    if based and lane.head and not lane.behind and (merged := unfinished.onto(based.head)) and merged.conflicts:
+    if (
+        based
+        and lane.build.head
+        and not lane.build.behind
+        and (merged := unfinished.onto(based.head))
+        and merged.conflicts
+    ):
         based = None  # Half-written files are no place for a merge. The gate will see to it.
     head = based.head if based else span(lane)[1]
     anew = pool.open_at(place, workspace, head, lane.branch)
-    if based and lane.steps:
+    if based and lane.build.steps:
         exchange.share_head(place, job, lane.number, head)
     return _rebased(place, job, lane, based), anew
 
@@ -136,8 +142,8 @@ def _resume(place: Workplace, job: Job, lane: Lane, workspace: Workspace) -> Lan
     """Give the builder back what no step holds. Relay's check will look for the markers of any conflict."""
     base, head = span(lane)
     conflicts, whole = Unfinished(place, workspace).resume(job.run_id, head, lane.branch)
-    paths = tuple(dict.fromkeys((*lane.conflicts, *conflicts)))
-    based = BranchUpdated(base=base, head=head, conflicts=paths, unmergeable=(*lane.unmergeable, *whole))
+    paths = tuple(dict.fromkeys((*lane.build.conflicts, *conflicts)))
+    based = BranchUpdated(base=base, head=head, conflicts=paths, unmergeable=(*lane.build.unmergeable, *whole))
     return _rebased(place, job, lane, based if conflicts else None)
 
 

@@ -1,5 +1,6 @@
 """The lane's agent talks to a person: it reads their words back, or answers an owner's question."""
 
+from dataclasses import replace
 from typing import Any
 
 from relay_events.agents.agent import Outcome
@@ -37,7 +38,7 @@ def hear(place: Workplace, benches: Benches, job: Job) -> None:
     cards = [place.views.card(row["decision"])] if row["decision"] else []
     card = next((card for card in cards if card["status"] == "open"), None)
     thread = {"by": heard.by, "state": row["state"], "stage": row["stage"], "reason": row["reason"]}
-    lane = lane.model_copy(update={"pictures": (*lane.pictures, *heard.said.pictures)})
+    lane = replace(lane, inputs=replace(lane.inputs, pictures=(*lane.inputs.pictures, *heard.said.pictures)))
     reading, problem = _reading(_ask(place, job, lane, said=heard.said.words, decision=card, thread=thread))
     read = TalkReadBack(
         number=heard.said.number, reading=reading, problem=problem, decision=card["id"] if card else None
@@ -53,8 +54,8 @@ def reply(place: Workplace, benches: Benches, job: Job) -> None:
     report, commands = outcome.report, list[CommandRun]()
     text = (report.reading and report.reading.text) or report.summary if report else f"No reply. {outcome.message}"
     try:
-        if report and report.claims.commands and lane.head:
-            with benches.at(job, lane.head, lane.number) as run:
+        if report and report.claims.commands and lane.build.head:
+            with benches.at(job, lane.build.head, lane.number) as run:
                 commands = [run(line).record for line in report.claims.commands]
     except SetupFailed as failure:
         commands = [failure.ran.record]
@@ -72,9 +73,9 @@ def _reading(outcome: Outcome) -> tuple[Reading | None, str | None]:
 def _ask(place: Workplace, job: Job, lane: Lane | None, **more: Any) -> Outcome:
     """Another machine may not have the lane's commits; its agent then reads the base and the diff."""
     tip = place.base.tip()
-    if lane and not (lane.head and place.repo.resolve(lane.head)):
-        lane = lane.model_copy(update={"base": tip, "head": tip})
-    with borrowed(place, (lane and lane.head) or tip) as workspace, scratch.folder() as folder:
+    if lane and not (lane.build.head and place.repo.resolve(lane.build.head)):
+        lane = replace(lane, build=replace(lane.build, base=tip, head=tip))
+    with borrowed(place, (lane and lane.build.head) or tip) as workspace, scratch.folder() as folder:
         if lane:
             request = brief(place, lane, "readback", folder, **more)
         else:

@@ -12,7 +12,7 @@ from relay_events.runner.workplace import Workplace
 def tidy(place: Workplace, benches: Benches, job: Job) -> None:
     lane = place.snapshots.get(Lane, job.task.key)
     exchange.withdraw(place, lane)
-    if any(check.stage == "land" and check.result == "failed" for check in lane.checks):
+    if any(check.stage == "land" and check.result == "failed" for check in lane.proof.checks):
         place.repo.delete_ref(f"{CLASH_REFS}/{lane.number}")
     with pool.held(place, f"lane-{lane.number}") as workspace:
         saved = pool.release(place, workspace)

@@ -11,7 +11,7 @@ LONGEST_WAIT = 60
 
 def unblock(place: Workplace, benches: Benches, job: Job) -> Later | None:
     lane, tip = place.snapshots.get(Lane, job.task.key), place.newest_tip()
-    if tip == lane.blocked_on:
+    if tip == lane.waits.blocked_on:
         return Later(job.pause(LONGEST_WAIT))
     place.record(troubles.unblock, lane.number, tip)
     return None

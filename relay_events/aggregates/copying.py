@@ -1,0 +1,18 @@
+"""A quicker `dataclasses.replace`, for folds.
+
+The standard one runs `__init__` for each copy, which makes a rebuild of the views a fifth slower. This one skips it,
+so it suits only a dataclass without slots or `__post_init__`. mypy sees the standard one, and checks each call as such.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+__all__ = ["replace"]
+
+if TYPE_CHECKING:
+    from dataclasses import replace
+else:
+
+    def replace(original: Any, /, **changes: Any) -> Any:
+        copy = object.__new__(type(original))
+        object.__setattr__(copy, "__dict__", original.__dict__ | changes)
+        return copy

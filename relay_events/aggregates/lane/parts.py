@@ -1,0 +1,99 @@
+"""The parts of a lane's state."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from relay_events.aggregates.lane.events import ContractWritten, LaneDelayed
+from relay_events.aggregates.records import Approval, Assessment, Check, Key, Phase, Requirement, Step, Waiver
+from relay_events.aggregates.terms import Claims, Delivered, Dispute, Finding, Usage
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What the lane's agents are to work from. `unseen` names the decisions whose answers no builder has had yet."""
+
+    planned: ContractWritten | None = None
+    added: tuple[Requirement, ...] = ()
+    pictures: tuple[str, ...] = ()
+    answers: tuple[Delivered, ...] = ()
+    unseen: tuple[str, ...] = ()
+    feedback: tuple[Finding, ...] = ()
+
+
+@dataclass(frozen=True)
+class Waits:
+    """What keeps the lane from going on. It `needs` every lane that it ever came `after`, landed or not."""
+
+    backlog: bool = False
+    after: tuple[int, ...] = ()
+    needs: tuple[int, ...] = ()
+    question: str | None = None
+    paused: str | None = None
+    blocked: str | None = None
+    blocked_on: str | None = None
+    failed_in: Phase | None = None
+    held: str | None = None
+    held_for: Literal["base", "worker", "remote", "lanes"] = "base"
+    turn: tuple[str, ...] = ()
+    skips_turn: bool = False
+    delay: LaneDelayed | None = None
+
+
+@dataclass(frozen=True)
+class Build:
+    """The lane's branch, and what its builder said of it. One that is `behind` must catch up with the base."""
+
+    base: str | None = None
+    head: str | None = None
+    pushed: str | None = None
+    behind: bool = False
+    conflicts: tuple[str, ...] = ()
+    unmergeable: tuple[str, ...] = ()
+    steps: tuple[Step, ...] = ()
+    claims: Claims | None = None
+    disputes: tuple[Dispute, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Proof:
+    """What Relay, agents and people have found of the work. `keys` maps each key to the step that it was turned on."""
+
+    checks: tuple[Check, ...] = ()
+    keys: dict[Key, int] = field(default_factory=dict)
+    risky: bool = False
+    checked_as_risky: bool = False
+    declared: tuple[str, ...] = ()
+    rerouted_from: str | None = None
+    waivers: tuple[Waiver, ...] = ()
+    assessment: Assessment | None = None
+    confirmed: dict[str, str] = field(default_factory=dict)
+    approvals: tuple[Approval, ...] = ()
+
+
+@dataclass(frozen=True)
+class Effort:
+    """What the lane has used up, which its limits are held against."""
+
+    attempts: dict[str, int] = field(default_factory=dict)
+    rounds: int = 0
+    revisions: int = 0
+    stalls: int = 0
+    replanned: bool = False
+    last_failure: str | None = None
+    last_failed_tree: str | None = None
+    delays: int = 0
+    retries: int = 0
+    spent: Usage | None = None
+    spent_since_retry: Usage | None = None
+
+
+@dataclass(frozen=True)
+class LaneOutcome:
+    """What became of a lane that has ended. `found_at` is the commit that holds its change in rewritten history."""
+
+    reason: str | None = None
+    commit: str | None = None
+    dropped: bool = False
+    found_at: str | None = None
+    tidied: bool = False
