@@ -2,21 +2,26 @@
 
 import codecs
 import re
+import textwrap
 from dataclasses import dataclass, field
 from typing import Literal
 
 from markupsafe import Markup
+from unidiff.errors import UnidiffParseError
+from unidiff.patch import PatchedFile, PatchSet
 
 from chatops.web.highlight import highlight
 
 MOST_LINES = 3000
-_GITS_REMARKS = ("new ", "old mode", "deleted ", "rename ", "copy ", "dissimilarity ", "Binary files")
-_HUNK = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
+Kind = Literal["same", "added", "removed", "gap"]
+_KINDS: dict[str, Kind] = {" ": "same", "+": "added", "-": "removed"}
+_NOT_SHOWN = ("diff --git ", "index ", "similarity ")
+_GITS_HEADING = re.compile(r"\Adiff --git .*\n(?:[a-z].*\n)*(?=--- )")
 
 
 @dataclass
 class Line:
-    kind: Literal["same", "added", "removed", "gap"]
+    kind: Kind
     text: str
     old: int | None = None
     new: int | None = None
@@ -43,58 +48,55 @@ class Diff:
 
 
 def parse(patch: str) -> Diff:
-    lines = patch.removesuffix("\n").split("\n")
-    reader = _Reader()
-    for text in lines[:MOST_LINES]:
-        reader.read(text)
-    return Diff(reader.files, max(len(lines) - MOST_LINES, 0))
+    """Each of git's files is read by itself, so that a fault in one leaves the others whole."""
+    patch = patch.removesuffix("\n") + "\n"
+    files, room = list[File](), MOST_LINES
+    for part in re.split(r"(?m)^(?=diff --git )", patch):
+        if part.strip("\n") and room > 0:
+            files += _well_formed(part, room) or [_loose(part.split("\n")[:-1][:room])]
+        room -= part.count("\n")
+    return Diff(files, max(-room, 0))
 
 
-class _Reader:
-    """A hunk's counts say where it ends: a removed line may itself begin with `--`."""
+def _well_formed(part: str, room: int) -> list[File]:
+    """The files in the first `room` lines. No files, if unidiff refuses the text or would pass over some of it."""
+    # unidiff splits git's first line wrongly for `plan b/notes`. Indented, git's heading is mere remarks.
+    part = _GITS_HEADING.sub(lambda heading: textwrap.indent(heading[0], " "), part)
+    try:
+        patched = PatchSet(part)
+    except (UnidiffParseError, ValueError):
+        return []
+    if str(patched).count("\n") < part.rstrip("\n").count("\n") + 1:
+        return []
+    return [_file(each, room) for each in patched if (each.diff_line_no or 0) <= room]
 
-    def __init__(self) -> None:
-        self.files: list[File] = []
-        self._old = self._new = 1
-        self._to_come = 0
 
-    def read(self, text: str) -> None:
-        if hunk := _HUNK.match(text):
-            self._old, self._new = int(hunk[1]), int(hunk[3])
-            self._to_come = int(hunk[2] or 1) + int(hunk[4] or 1)
-            if (within := text[hunk.end() :].strip()) or self._file().lines:
-                self._file().lines.append(Line("gap", within))
-        elif text.startswith("diff --git "):
-            self.files.append(File(_path(re.split(r' (?="?b/)', text)[-1])))
-            self._to_come = 0
-        elif self._to_come <= 0 and text.startswith(("--- ", "+++ ")):
-            if text[0] == "-" and self._file().lines:
-                self.files.append(File())
-            if (path := _path(text[4:])) != "/dev/null":
-                self._file().path = path
-        elif text[:1] in ("+", "-", " ") or (self._to_come > 0 and not text):
-            self._add(text[:1], text[1:])
-        elif text.startswith(_GITS_REMARKS):
-            self._file().remarks.append(text)
-        elif text and not text.startswith(("index ", "similarity ", "\\ No newline")):
-            self._add(" ", text)
+def _file(patched: PatchedFile, room: int) -> File:
+    name = patched.source_file if patched.target_file == "/dev/null" else patched.target_file
+    remarks = [text for text in map(str.strip, patched.patch_info or ()) if text and not text.startswith(_NOT_SHOWN)]
+    file = File(_path(name), remarks=remarks)
+    for hunk in patched:
+        shown = [line for line in hunk if line.line_type in _KINDS and (line.diff_line_no or 0) <= room]
+        if shown and (file.lines or hunk.section_header.strip()):
+            file.lines.append(Line("gap", hunk.section_header.strip()))
+        for line in shown:
+            text = line.value.removesuffix("\n")
+            file.lines.append(Line(_KINDS[line.line_type], text, line.source_line_no, line.target_line_no))
+    return file
 
-    def _add(self, sign: str, text: str) -> None:
-        in_old, in_new = sign != "+", sign != "-"
-        line = Line("added" if sign == "+" else "removed" if sign == "-" else "same", text)
-        line.old, line.new = self._old if in_old else None, self._new if in_new else None
-        self._file().lines.append(line)
-        self._old, self._new, self._to_come = self._old + in_old, self._new + in_new, self._to_come - in_old - in_new
 
-    def _file(self) -> File:
-        if not self.files:
-            self.files.append(File())
-        return self.files[-1]
+def _loose(texts: list[str]) -> File:
+    """A diff that was typed without headings, or with wrong counts. Every line shows, numbered by its place in it."""
+    file = File()
+    for number, text in enumerate(texts, 1):
+        kind = None if text.startswith(("--- a/", "+++ b/")) else _KINDS.get(text[:1])
+        file.lines.append(Line(kind or "same", text[1:] if kind else text, number, number))
+    return file
 
 
 def _path(name: str) -> str:
     """Git quotes an unusual name as C would."""
-    name = name.partition("\t")[0].removesuffix("\r")
+    name = name.removesuffix("\r")
     if len(name) > 1 and name[0] == name[-1] == '"':
         name = codecs.decode(name[1:-1].encode(), "unicode_escape", "replace")
         name = name.encode("latin-1", "replace").decode(errors="replace")

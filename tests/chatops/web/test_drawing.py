@@ -41,6 +41,15 @@ def test_a_diff_is_numbered_and_a_line_that_looks_like_a_heading_stays_a_line():
     assert (deleted.path, deleted.tally("removed")) == ("old name.txt", 1)
 
 
+@pytest.mark.parametrize("counts", ["1", "1,9", "1,0"], ids=["lines follow", "too many", "too few"])
+def test_a_hunk_with_wrong_counts_loses_no_line_and_spoils_no_other_file(counts):
+    wrong = f"diff --git a/x b/x\n--- a/x\n+++ b/x\n@@ -1 +{counts} @@\n-a\n+b\n+DROP\n"
+    right = "diff --git a/plan b/y b/plan b/y\n--- a/plan b/y\t\n+++ b/plan b/y\t\n@@ -5 +5 @@\n-c\n+d\n"
+    loose, whole = diffs.parse(wrong + right).files
+    assert [line.text for line in loose.lines if line.kind != "same"] == ["a", "b", "DROP"]
+    assert (whole.path, [line.new for line in whole.lines]) == ("plan b/y", [None, 5])
+
+
 def test_a_loose_diff_loses_no_line_and_a_long_one_says_how_many_are_left_out():
     [file] = diffs.parse("What changes:\n-a\n+b\n").files
     assert [(line.kind, line.text) for line in file.lines] == [
