@@ -43,13 +43,15 @@ class Handler(BaseHTTPRequestHandler):
 class GitHub:
     """`replies` maps a pattern of "METHOD path" to a (status, body, headers) that takes the place of the true one."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
         self.remote, self.pulls, self.calls, self.replies = None, [], [], {}
         self.runs, self.statuses, self.after_opening = {}, {}, lambda: None
         self.about = {"permissions": {"push": True}, "allow_squash_merge": True, "allow_rebase_merge": False}
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self._server.standin, self._server.handle_error = self, lambda *_: None
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
 
     def close(self):

@@ -2,15 +2,15 @@
 
 import json
 import re
+import ssl
 import time
-import urllib.request
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from email.message import Message
-from http.client import HTTPException
+from itertools import islice
 from typing import Any
 from urllib.parse import urlencode, urljoin, urlsplit
+from urllib.request import getproxies, proxy_bypass
 
 from relay_events.git.forges.terms import ForgeError, not_a_forge
 
@@ -18,6 +18,7 @@ SECONDS = 30
 LARGEST_ANSWER = 20_000_000
 MOST_PAGES = 200
 MOST_REMEMBERED = 2000
+_CHUNK = 100_000
 _REDIRECTS = (301, 302, 307, 308)
 _HEADERS = {"Accept": "application/json", "User-Agent": "relay-events", "X-GitHub-Api-Version": "2022-11-28"}
 _PERMISSIONS = (
@@ -29,7 +30,7 @@ _PERMISSIONS = (
 @dataclass(frozen=True)
 class Response:
     status: int
-    headers: Message
+    headers: Mapping[str, str]
     body: bytes
 
     def json(self) -> Any:
@@ -42,6 +43,7 @@ class Response:
 class Rest:
     def __init__(self, api: str, token: str | None, clock: Callable[[], float] = time.time) -> None:
         self.api, self._token, self._clock = api, token, clock
+        self._authorities = ssl.create_default_context()
         self._remembered: dict[str, Response] = {}
         self._quiet_until, self._refusals = 0.0, 0
 
@@ -108,16 +110,18 @@ class Rest:
             headers["Authorization"] = f"Bearer {self._token}"
         if known:
             headers["If-None-Match"] = known.headers["ETag"]
-        # Without urllib's usual handlers, which would carry the token along any redirect.
-        opener = urllib.request.OpenerDirector()
-        opener.add_handler(urllib.request.HTTPSHandler() if url.startswith("https:") else urllib.request.HTTPHandler())
-        if urlsplit(url).hostname not in ("localhost", "127.0.0.1", "::1"):
-            opener.add_handler(urllib.request.ProxyHandler())
+        import httpx2  # It is slow to load, and most projects have no forge.
+
         try:
-            with opener.open(urllib.request.Request(url, body, headers, method=method), timeout=SECONDS) as answer:
-                return Response(answer.status, answer.headers, answer.read(LARGEST_ANSWER))
-        except (OSError, HTTPException, ValueError) as error:
-            cause = f"The forge at {self.api} cannot be reached ({getattr(error, 'reason', error)})."
+            # It follows no redirect unless asked, so `_call` decides where the token goes.
+            with (
+                httpx2.Client(verify=self._authorities, proxy=_proxy(url), trust_env=False, timeout=SECONDS) as client,
+                client.stream(method, url, content=body, headers=headers) as answer,
+            ):
+                content = b"".join(islice(answer.iter_bytes(_CHUNK), LARGEST_ANSWER // _CHUNK))
+                return Response(answer.status_code, answer.headers, content)
+        except (httpx2.HTTPError, httpx2.InvalidURL, ImportError, OSError, ValueError) as error:
+            cause = f"The forge at {self.api} cannot be reached ({error})."
             raise ForgeError("forge_unreachable", f"{cause} Check the network, and land.api_url.") from None
 
     def _heed_limits(self, response: Response) -> None:
@@ -166,6 +170,15 @@ class Rest:
             said = answer["message"] or said
             said = "; ".join([said, *(error["message"] for error in answer["errors"])])
         return re.sub(r"\s+", " ", str(said).replace(self._token or "\0", "***")).strip(" .")[:500]
+
+
+def _proxy(url: str) -> str | None:
+    """The proxy that HTTPS_PROXY and its kin name. Left to itself, httpx would send even loopback through one."""
+    parts = urlsplit(url)
+    proxy = getproxies().get(parts.scheme)
+    if not proxy or parts.hostname in ("localhost", "127.0.0.1", "::1") or proxy_bypass(parts.netloc):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
 
 
 def _total(response: Response) -> int:

@@ -1,5 +1,9 @@
+import ssl
+import subprocess
+
 import pytest
 
+from relay_events.git.forges import rest as rest_module
 from relay_events.git.forges.rest import Rest
 from relay_events.git.forges.terms import ForgeError
 from tests.support.github import TOKEN, GitHub, github  # noqa: F401
@@ -106,3 +110,39 @@ def test_the_token_follows_a_redirect_only_within_the_forge(server):
         assert other.calls == [("GET", "/log", 200, None)]
     finally:
         other.close()
+
+
+def test_a_proxy_is_used_but_for_loopback_and_what_no_proxy_names(server, monkeypatch):
+    proxy = GitHub()
+    proxy.replies[""] = (200, "from the proxy", {})
+    # A spelling of the server's address that Relay does not take for loopback.
+    remote = server.url.replace("127.0.0.1", "127.1")
+    for name, value in {"http_proxy": proxy.url[7:], "all_proxy": f"socks5://{proxy.url[7:]}", "no_proxy": ""}.items():
+        monkeypatch.setenv(name, value)
+    try:
+        assert Rest(remote, TOKEN).get(SHOP) == "from the proxy"
+        assert Rest(server.url, TOKEN).get(SHOP) == server.about
+        monkeypatch.setenv("no_proxy", "127.1")
+        assert Rest(remote, TOKEN).get(SHOP) == server.about
+    finally:
+        proxy.close()
+
+
+def test_a_private_authority_is_trusted_only_once_it_is_named(tmp_path, monkeypatch):
+    pem, tls = tmp_path / "forge.pem", ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=forge -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run(["openssl", *request.split(), "-keyout", f"{pem}.key", "-out", pem], check=True, capture_output=True)
+    tls.load_cert_chain(pem, f"{pem}.key")
+    forge = GitHub(tls)
+    try:
+        assert "CERTIFICATE_VERIFY_FAILED" in failure(Rest(forge.url, TOKEN)).message
+        monkeypatch.setenv("SSL_CERT_FILE", str(pem))
+        assert Rest(forge.url, TOKEN).get(SHOP) == forge.about
+    finally:
+        forge.close()
+
+
+def test_an_answer_is_read_only_up_to_the_limit(server, monkeypatch):
+    monkeypatch.setattr(rest_module, "LARGEST_ANSWER", 200_000)
+    server.replies[""] = (200, b"x" * 500_000, {})
+    assert Rest(server.url, TOKEN).download("/logs") == b"x" * 200_000
