@@ -9,7 +9,7 @@ from ast_grep_py import SgNode, SgRoot
 
 from relay_events.checks.irreversible import calls, commands, direction, helpers, sql, syntax
 from relay_events.checks.irreversible.calls import Framework
-from relay_events.checks.irreversible.effects import Effect, Forward, Kind, Rebuild
+from relay_events.checks.irreversible.effects import Effect, Forward, Kind
 from relay_events.checks.irreversible.frameworks import (
     alembic,
     columns,
@@ -67,9 +67,7 @@ def _facts(nodes: list[SgNode], imports: helpers.Imports) -> Forward:
             found.columns.extend(columns.of(call))
             found.writes.extend(updates.of(call))
             found.uses.extend(imports.uses(call))
-            if call.name == "batch_alter_table" and re.search(r"recreate=\Walways", node.text()):
-                tables = [name for each in call.positional[:1] for name in syntax.names(each) if name]
-                found.rebuilds.extend(Rebuild(syntax.line(node), table, None) for table in tables)
+            found.rebuilds.extend(alembic.rebuilds(call))
     return found
 
 

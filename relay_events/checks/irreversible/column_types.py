@@ -43,6 +43,7 @@ _SIZE = re.compile(r"\b(?:max_?length|length|limit|size|precision|max_digits)\W{
 _SCALE = re.compile(r"\b(?:scale|decimal_places|places)\W{1,6}(\d+)", re.I)
 _ARGUMENTS = re.compile(r"\s*\(\s*(?:['\"]\w+['\"]\s*,\s*)?(\d+|max)\s*(?:,\s*(\d+))?", re.I)
 _NAME = re.compile(r"character\s+varying|[a-z_]\w*", re.I)
+_SQL_SECONDS = re.compile(r"timestamp(tz)?\(0\)", re.I)
 _CUTS = {
     "text": {"integer", "decimal", "float", "boolean", "moment", "time"},
     "json": {"integer", "decimal", "float", "boolean"},
@@ -64,6 +65,7 @@ class ColumnType:
     size: float
     scale: float = ANY
     values: frozenset[str] = frozenset()
+    unsigned: bool = False
 
 
 def parse(text: str) -> ColumnType | None:
@@ -90,7 +92,9 @@ def parse(text: str) -> ColumnType | None:
     label = word[0] + (f"({length}{f', {scale}' if scale else ''})" if length else "")
     if family == "float" and scale:
         family = "decimal"
-    return ColumnType(label, family, size, int(scale) if scale else 0 if length else ANY)
+    unsigned = bool(re.match(r"(?i)\s*(\([^()]*\))?\s*unsigned\b", rest))
+    places_kept = int(scale) if scale else 0 if length else ANY
+    return ColumnType(label + " unsigned" * unsigned, family, size, places_kept, unsigned=unsigned)
 
 
 def narrows(old: ColumnType | None, new: ColumnType, *, differs: bool) -> bool:
@@ -108,7 +112,10 @@ def narrows(old: ColumnType | None, new: ColumnType, *, differs: bool) -> bool:
     if new.family == "decimal":
         return new.size != ANY and (new.scale < old.scale or new.size - new.scale < old.size - old.scale)
     if new.family == "moment":  # Frameworks differ in how many digits of a second they keep unless told.
-        return new.size < old.size and (new.size < 0 or "(" in old.label)
+        told = "(" in old.label or bool(_SQL_SECONDS.fullmatch(new.label))
+        return new.size < old.size and (new.size < 0 or told)
+    if old.unsigned and new.label.lower().endswith("int"):  # Only SQL says in the type itself that it is unsigned.
+        return new.size <= old.size
     # Only MySQL has these, and there a plain `text` or `blob` ends at 65,535 bytes.
     if old.label.lower() in ("text", "blob", "binary") and (
         new.label.lower().startswith("medium") or new.size >= 65535

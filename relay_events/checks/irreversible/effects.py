@@ -107,6 +107,8 @@ class Rebuild:
     line: int
     table: str
     copied: tuple[str, ...] | None
+    by_alembic: bool = False
+    """Alembic chose to, as it does on SQLite alone, and its connection has foreign keys off unless told."""
 
 
 @dataclass(frozen=True)

@@ -52,6 +52,11 @@ class Imports:
             else:
                 yield from self._imported("".join(dotted), 0)
 
+    def every_use(self) -> Iterator[Use]:
+        """Each imported name, taken as a member of its module and as a module."""
+        for name in self._bound:
+            yield from self._imported(f"{name}.any", 0)
+
     def _imported(self, dotted: str, line: int) -> Iterator[Use]:
         first, *rest = dotted.split(".")
         if first not in self._bound or not re.fullmatch(r"[\w.$]+", dotted):
@@ -93,6 +98,12 @@ def locate(use: Use, path: str, files: Files, *, anywhere: bool = True) -> str |
         if source and migrations.language(source) and files.text(source):
             return source
     return None
+
+
+def imported_by(path: str, files: Files) -> list[str]:
+    """The repository's files that a Python file imports from."""
+    uses = Imports(files.text(path), "python").every_use()
+    return [source for use in uses if (source := locate(use, path, files, anywhere=False))]
 
 
 def read(use: Use, path: str, files: Files) -> tuple[str, Forward] | None:

@@ -22,6 +22,7 @@ from relay_events.checks.irreversible.tree import Files
 DEEPEST = 3
 """How many calls deep a helper or a stored routine is followed."""
 _KEYS_OFF = r"pragma foreign_keys = (off|0|false)\b"
+_KEYS_SET_ON, _KEYS_SET_OFF = (rf"(?i)pragma\s+foreign_keys\s*=\s*({to})\b" for to in ("on|1|true", "off|0|false"))
 _NO_TRANSACTION = re.compile(r"no[ _]?transaction|transaction\W{0,3}false|defer_foreign_keys", re.I)
 
 
@@ -59,7 +60,18 @@ class Resolver:
         yield from _narrowed(forward, history)
         yield from self._overwritten(forward, history)
         for rebuild in forward.rebuilds:
-            yield from _rebuilt(rebuild, forward, history, self._after.text(path))
+            if not rebuild.by_alembic or self._enforces_keys(path):
+                yield from _rebuilt(rebuild, forward, history, self._after.text(path))
+
+    def _enforces_keys(self, path: str) -> bool:
+        """Whether Alembic's env.py, or a module that it imports, turns SQLite's foreign keys on."""
+        from relay_events.checks.irreversible import helpers
+
+        env = self._after.nearest("env.py", path, anywhere=False)
+        if env is None or re.search(_KEYS_SET_OFF, self._after.text(env) + self._after.text(path)):
+            return False
+        texts = self._after.texts([env, *helpers.imported_by(env, self._after)])
+        return any(re.search(_KEYS_SET_ON, text) for text in texts.values())
 
     def _bodies(self, path: str, use: Use, forward: Forward, history: History) -> Iterator[tuple[str, str, Forward]]:
         """What to call the code that a step runs, the file that holds it, and the code."""

@@ -32,7 +32,7 @@ _RETYPED = rule(
 _CHANGED = rule(rf"\s*change\s+(?:column\s+)?({PART})\s+({PART})\s+(.*)")
 _RENAMED = rule(rf"\s*rename\s+(?:column\s+)?({PART})\s+to\s+({PART})")
 _DROPPED = rule(rf"\s*drop\s+(?:column\s+)?{IF_EXISTS}({PART})\s*(?:cascade\s*)?$")
-_TYPE = rule(r"(?:character\s+varying|[\w\"\[\]]+)\s*(?:\([^()]*\))?")
+_TYPE = rule(r"(?:character\s+varying|[\w\"\[\]]+)\s*(?:\([^()]*\))?(?:\s*unsigned\b)?")
 _TOKEN = rule(r"[(),;]|\b(?:where|from|returning)\b|\n\s*(?:go|update|alter|create|insert)\b")
 
 

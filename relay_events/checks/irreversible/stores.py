@@ -14,7 +14,7 @@ WIPES = re.compile(
 _DELETES = re.compile(
     r"delete (objects?|blobs?|bucket|container|by query|topics?|queue|stream|item|directory|all documents)( command)?"
     r"|(purge|delete) queue|queue (purge|delete)|recursive delete|find (one|by id) and (delete|remove)|[hx]del|[lx]trim"
-    r"|[zsl]rem\w*|empty bucket|clean directory|obliterate"
+    r"|[zsl]rem\w*|empty bucket|clean directory|obliterate|replace one|find one and replace"
 )
 _FILES = re.compile(
     r"rmtree|(rm|unlink|rmdir)( (rf|r|f|sync))?|remove (all|dir all|entry|dir)|rimraf( sync)?|empty dir"
@@ -45,5 +45,5 @@ def deletes(call: Call) -> bool:
 
 def deletes_files(call: Call) -> bool:
     phrase = " ".join(call.words)
-    on_files = phrase in ("remove", "delete", "remove sync") and _FILE_SYSTEM.fullmatch(call.receiver)
+    on_files = re.fullmatch(r"delete|(remove|truncate)( sync)?", phrase) and _FILE_SYSTEM.fullmatch(call.receiver)
     return bool(_FILES.fullmatch(phrase) or (on_files and call.positional and re.search("['\"]", call.node.text())))

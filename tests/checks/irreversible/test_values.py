@@ -7,7 +7,7 @@ from tests.checks.irreversible.diffs import said, scanned
 SCHEMA = """
 CREATE TABLE users (id bigint PRIMARY KEY, email varchar(200), name text, bio text, role varchar(20), age int,
   price numeric(12, 4), seen timestamp, prefs jsonb, kind enum('a', 'b', 'c'),
-  nick varchar(50), score double precision);
+  nick varchar(50), score double precision, views int(10) unsigned);
 CREATE TABLE chat (id integer PRIMARY KEY, title text);
 CREATE TABLE message (chat integer REFERENCES chat (id) ON DELETE CASCADE);
 CREATE TABLE tag (id integer PRIMARY KEY, title text);
@@ -75,6 +75,15 @@ TWINS = [
     ("sql", ALTER + "id TYPE integer;", ALTER + "age TYPE bigint;"),
     ("sql", ALTER + "price TYPE numeric(12, 2);", ALTER + "price TYPE numeric(16, 6);"),
     ("sql", ALTER + "seen TYPE date;", ALTER + "seen TYPE timestamptz;"),
+    ("sql", ALTER + "seen TYPE timestamp(0);", ALTER + "seen TYPE timestamp(6);"),
+    ("sql", "ALTER TABLE users MODIFY views int;", "ALTER TABLE users MODIFY views bigint;"),
+    ("py", "db.users.replace_one({'_id': key}, {})", "db.users.insert_one({'_id': key})"),
+    ("py", "os.truncate('/srv/data/orders.csv', 0)", "os.truncate('/tmp/orders.csv', 0)"),
+    (
+        "dj.py",
+        "for u in User.objects.all():\n        u.email = u.name\n        u.save()",
+        "for u in User.objects.filter(email=''):\n        u.email = u.name\n        u.save()",
+    ),
     ("sql", ALTER + "score TYPE real;", ALTER + "email TYPE text;"),
     ("sql", "ALTER TABLE users MODIFY kind enum('a', 'b');", "ALTER TABLE users MODIFY kind enum('a','b','c','d');"),
     ("sql", "ALTER TABLE users CHANGE nick n char(9);", "ALTER TABLE users MODIFY bio mediumtext;"),
@@ -224,6 +233,22 @@ def test_alembic_migrations_are_ordered_by_their_links():
 
     base = step("ff", "start", 300) | step("aa", "ff", 900)
     assert "from `String(900)`" in said(base, step("bb", "aa", 500))
+
+
+@pytest.mark.parametrize(
+    ("env", "step", "lost"),
+    [
+        ("from shop.db import engine", "alter_column('title', nullable=False)", True),
+        ("from shop import db", "create_unique_constraint('one', ['title'])", True),
+        ("from shop.db import engine", "add_column(sa.Column('seen', sa.Date))", False),
+        ("from shop.roles import add_tags", "alter_column('title', nullable=False)", False),
+        ("from shop import db\nrun('PRAGMA foreign_keys=OFF')", "alter_column('title', nullable=False)", False),
+    ],
+)
+def test_alembics_batch_mode_empties_children_where_foreign_keys_are_on(env, step, lost):
+    base = BASE | {"migrations/env.py": env, "shop/db.py": "engine.execute('PRAGMA foreign_keys=ON')"}
+    change = migration("py", f"with op.batch_alter_table('chat') as batch:\n        batch.{step}")
+    assert ("also empties `message`" in said(base, change)) == lost
 
 
 def test_a_confirmation_is_tied_to_the_helper_that_deletes():

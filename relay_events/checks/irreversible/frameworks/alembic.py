@@ -1,13 +1,28 @@
 """Alembic and SQLAlchemy: `upgrade()` and whatever it calls."""
 
 import re
+from collections.abc import Iterator
 
-from relay_events.checks.irreversible import calls
-from relay_events.checks.irreversible.effects import Effect, Kind
+from relay_events.checks.irreversible import calls, syntax
+from relay_events.checks.irreversible.effects import Effect, Kind, Rebuild
 from relay_events.checks.irreversible.frameworks import imports
 from relay_events.checks.irreversible.syntax import Call
 
 _NOT_A_TABLE = re.compile(r"(?:\w+\.)*(?:Enum|ENUM|Index|Sequence|\w+Constraint)\(")
+_NEEDS_A_COPY = re.compile(
+    r"\.(alter_column|drop_(column|constraint)|create_(foreign_key|primary_key|\w+_constraint))\("
+)
+
+
+def rebuilds(call: Call) -> Iterator[Rebuild]:
+    """Batch mode copies a table when told to, and on SQLite for any step but a new column or an index."""
+    if call.name != "batch_alter_table":
+        return
+    told = re.search(r"recreate=\W(always|never)", call.node.text())
+    block = next((each.text() for each in call.node.ancestors() if each.kind() == "with_statement"), "")
+    if told[1] == "always" if told else _NEEDS_A_COPY.search(block):
+        tables = (name for each in call.positional[:1] for name in syntax.names(each) if name)
+        yield from (Rebuild(syntax.line(call.node), table, None, by_alembic=not told) for table in tables)
 
 
 def _judge(call: Call) -> list[Effect]:

@@ -61,7 +61,8 @@ def assigned(node: SgNode) -> Iterator[Write]:
     target = re.fullmatch(r"(?!self\b|\$?this\b)(\$?\w+)(?:\.|->)(\w+)", left.text()) if left else None
     if not target or not right or not _is_loop_variable(node, target[1]):
         return
-    if _destroys(right.text()) and _SAVES.search(node.ancestors()[-1].text()):
+    from_another = re.fullmatch(rf"{re.escape(target[1])}(?:\.|->)(?!{target[2]}$)\w+", right.text())
+    if (_destroys(right.text()) or from_another) and _SAVES.search(node.ancestors()[-1].text()):
         condition = " ".join([*_PICKS.split(_source(node, target[1]), maxsplit=1)[1:], _guards(node)]).strip()
         yield Write(syntax.line(node), None, target[2], right.text(), condition)
 
