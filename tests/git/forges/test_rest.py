@@ -7,6 +7,7 @@ from relay_events.git.forges import rest as rest_module
 from relay_events.git.forges.rest import Rest
 from relay_events.git.forges.terms import ForgeError
 from tests.support.github import TOKEN, GitHub, github  # noqa: F401
+from tests.support.tools import require
 
 SHOP = "/repos/acme/shop"
 
@@ -131,7 +132,8 @@ def test_a_proxy_is_used_but_for_loopback_and_what_no_proxy_names(server, monkey
 def test_a_private_authority_is_trusted_only_once_it_is_named(tmp_path, monkeypatch):
     pem, tls = tmp_path / "forge.pem", ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=forge -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run(["openssl", *request.split(), "-keyout", f"{pem}.key", "-out", pem], check=True, capture_output=True)
+    command = [require("openssl"), *request.split(), "-keyout", f"{pem}.key", "-out", pem]
+    subprocess.run(command, check=True, capture_output=True)
     tls.load_cert_chain(pem, f"{pem}.key")
     forge = GitHub(tls)
     try:
