@@ -95,6 +95,7 @@ class Trial:
             ran = self._run(self.commit, line, 1)
         except (SetupFailed, BuildFailed) as failure:
             return unrunnable(self.stage, failure)
+        result: Result
         result, summary = ("passed", "The linter passes.") if ran.passed else self._lint_failure(line, ran)
         if result == "passed" and (loosened := self._lint_loosened(line)):
             result, (summary, ran) = "failed", loosened
