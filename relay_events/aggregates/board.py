@@ -29,7 +29,7 @@ class Board(Aggregate):
 
     @property
     def live(self) -> bool:
-        """Whatever happens next happens to its decisions."""
+        """Never: whatever happens next happens to its decisions."""
         return False
 
     @classmethod

@@ -39,7 +39,9 @@ class Work(Value):
 
 
 class Step(Value):
-    """`decisions` were in force when it was written; `fresh` are those that were new to its run.
+    """One commit of a lane's work.
+
+    `decisions` were in force when it was written; `fresh` are those that were new to its run.
 
     A step `by` people holds what they committed on the lane's branch, and its `run` is empty.
     """
@@ -117,9 +119,10 @@ class Need(Value):
 
 
 class Requirement(Value):
-    """One that a person added after `step`, perhaps as a request for changes in a `review`. Its `id` never changes.
+    """A requirement that a person added after `step`, perhaps as a request for changes in a `review`.
 
-    `replies` are what the builder reported afterwards. `score` is the review agent's, and is set only on a card.
+    Its `id` never changes. `replies` are what the builder reported afterwards.
+    `score` is the review agent's, and is set only on a card.
     """
 
     id: str

@@ -13,7 +13,10 @@ RuleKind = Literal["decide", "correct", "pick", "investigate"]
 
 
 class Binding(Value):
-    """What must match. With no topic it is earned autonomy: take the recommendation for this kind."""
+    """What a question must match for a rule to answer it.
+
+    With no topic it is earned autonomy: take the recommendation for this kind.
+    """
 
     kind: RuleKind
     topic: str | None = None
@@ -22,7 +25,10 @@ class Binding(Value):
 
 
 class RuleOffered(Event):
-    """`sources` are the decisions whose answers made it, and `teachers` the people who gave them."""
+    """A rule was offered.
+
+    `sources` are the decisions whose answers made it, and `teachers` the people who gave them.
+    """
 
     type = "rule.offered"
     rule: str
@@ -52,7 +58,7 @@ class RuleOverturned(Event):
 
 
 class RuleStopped(Event):
-    """The rule answers nothing more."""
+    """The rule was stopped, and answers nothing more."""
 
     type = "rule.stopped"
     reason: str
@@ -102,7 +108,7 @@ class Rule(Aggregate):
         return [RuleAccepted()] if self.state == "offered" else []
 
     def overturn(self, decision: str) -> list[Event]:
-        """A learned rule stops at its second overturn, earned autonomy at its first."""
+        """Records an overturn. A learned rule stops at its second overturn, earned autonomy at its first."""
         events: list[Event] = [RuleOverturned(decision=decision)]
         if self.binding.topic is None:
             return events + self.stop(f"{decision} was overturned, so Relay asks again.")

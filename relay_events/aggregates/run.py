@@ -12,7 +12,10 @@ Outcome = Literal["done", "invalid", "missing", "login", "rate_limit", "timeout"
 
 
 class RunStarted(Event):
-    """`subject` is the task's lane, decision or review; `epoch` names the runner. A `queued` run is a worker's."""
+    """A run began.
+
+    `subject` is the task's lane, decision or review; `epoch` names the runner. A `queued` run is a worker's.
+    """
 
     type = "run.started"
     run: str
@@ -36,7 +39,7 @@ class RunClaimed(Event):
 
 
 class RunFinished(Event):
-    """`transcript` and `report` are evidence."""
+    """The run ended. `transcript` and `report` are evidence."""
 
     type = "run.finished"
     outcome: Outcome
@@ -49,7 +52,10 @@ class RunFinished(Event):
 
 
 class RunAbandoned(Event):
-    """Whatever this run still reports will be refused. A `lost` one went down with its runner or worker."""
+    """The run was given up.
+
+    Whatever this run still reports will be refused. A `lost` one went down with its runner or worker.
+    """
 
     type = "run.abandoned"
     reason: str

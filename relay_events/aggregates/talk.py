@@ -21,7 +21,7 @@ class TalkSaid(Event):
 
 
 class TalkReadBack(Event):
-    """How the agent understood those words, or the `problem` that kept it from saying. `decision` was open then."""
+    """An agent said how it understood those words, or a `problem` kept it from saying. `decision` was open then."""
 
     type = "talk.read_back"
     number: int

@@ -10,7 +10,9 @@ from relay_events.aggregates.terms import Value
 
 
 class Look(Value):
-    """`version` changes with the drawing. `shown` begins the hash of the card in it. A `final` one awaits nothing.
+    """How a message looks.
+
+    `version` changes with the drawing. `shown` begins the hash of the card in it. A `final` one awaits nothing.
 
     `diffs` are what a review's card shows of each lane.
     """
@@ -124,7 +126,10 @@ class Delivery(Aggregate):
         return {lane: diff for lane, diff in first.items() if all((lane, diff) in each.items() for each in later)}
 
     def appear(self, place: str, message: str, threaded: bool) -> list[Event]:
-        """A copy that missed its thread, since the parent was deleted, is removed like a double."""
+        """Records that a copy was posted.
+
+        A copy that missed its thread, since the parent was deleted, is removed like a double.
+        """
         astray = self.attempt is not None and self.attempt.thread is not None and not threaded
         return [(DuplicatePosted if self.posted or astray else DeliveryPosted)(place=place, message=message)]
 

@@ -28,7 +28,7 @@ class IncomingReceived(Event):
 
 
 class IncomingHandled(Event):
-    """It was `acted` on in this same commit, or met a `refusal`, or called for nothing."""
+    """What came in was `acted` on in this same commit, or met a `refusal`, or called for nothing."""
 
     type = "incoming.handled"
     acted: bool = False
@@ -54,7 +54,10 @@ class Incoming(Aggregate):
         return self.waiting
 
     def revise(self, revision: IncomingReceived) -> list[Event]:
-        """Copies and revisions arrive in any order. Only a later one that says something else counts."""
+        """Records an edit or a deletion.
+
+        Copies and revisions arrive in any order. Only a later one that says something else counts.
+        """
         known = self.received
         differs = revision.retracted or revision.text != known.text
         return [revision] if differs and revision.sent_at > known.sent_at and not known.retracted else []

@@ -87,7 +87,10 @@ class Decision(Aggregate):
 
     @property
     def recommended(self) -> int | None:
-        """Confirm has none, Investigate has none until its check has run, and a failed fork loses it."""
+        """The option that Relay recommends.
+
+        Confirm has none, Investigate has none until its check has run, and a failed fork loses it.
+        """
         if self.question.kind == "confirm":
             return None
         if self.question.kind == "investigate":
@@ -142,7 +145,7 @@ class Decision(Aggregate):
             raise Refused("already_answered", f"{first} `relay overturn` changes an answer once it is released.")
 
     def check_confirmed(self, actor: Actor, option: int | None, word: str | None) -> None:
-        """Only a person answers a Confirm, and going ahead takes the typed word."""
+        """Refuses an answer to a Confirm that is not a person's, or that goes ahead without the typed word."""
         if self.question.kind != "confirm":
             return
         if actor.kind != "person":

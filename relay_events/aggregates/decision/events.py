@@ -104,7 +104,7 @@ class EvidenceOpened(Event):
 
 
 class WordsSaid(Event):
-    """A person's own words. Nothing reaches the lane until they accept a reading."""
+    """A person replied in their own words. Nothing reaches the lane until they accept a reading."""
 
     type = "decision.said"
     number: int
@@ -113,7 +113,7 @@ class WordsSaid(Event):
 
 
 class WordsReadBack(Event):
-    """How the agent understood those words, or the `problem` that kept it from saying."""
+    """An agent said how it understood those words, or a `problem` kept it from saying."""
 
     type = "decision.read_back"
     number: int
@@ -122,7 +122,10 @@ class WordsReadBack(Event):
 
 
 class Answer(Value):
-    """`words` are the person's own, where `text` is a reading of them. `shown` is the hash of their card."""
+    """What was chosen or said in answer.
+
+    `words` are the person's own, where `text` is a reading of them. `shown` is the hash of their card.
+    """
 
     option: int | None
     text: str
@@ -135,7 +138,7 @@ class Answer(Value):
 
 
 class DecisionAnswered(Event):
-    """The answer waits in the undo window. `passed_over` are the owners in whose place it was given."""
+    """An answer was given, and waits in the undo window. `passed_over` are the owners in whose place it was given."""
 
     type = "decision.answered"
     answer: Answer
@@ -144,7 +147,7 @@ class DecisionAnswered(Event):
 
 
 class RuleWanted(Event):
-    """The answer becomes a rule when it is released."""
+    """A person asked that the answer become a rule when it is released."""
 
     type = "decision.rule_wanted"
 
@@ -156,7 +159,7 @@ class LateAnswerRefused(Event):
 
 
 class AnswerUndone(Event):
-    """The decision is open again. `tell` are those who were turned away meanwhile."""
+    """The answer was taken back, so the decision is open again. `tell` are those who were turned away meanwhile."""
 
     type = "decision.undone"
     tell: tuple[str, ...] = ()
@@ -212,7 +215,7 @@ class DecisionWithdrawn(Event):
 
 
 class DecisionReminded(Event):
-    """The first reminder goes to those asked, the second to the author too."""
+    """A reminder fell due. The first reminder goes to those asked, the second to the author too."""
 
     type = "decision.reminded"
     next_at: datetime | None = None

@@ -47,7 +47,7 @@ class RequirementWithdrawn(Event):
 
 
 class LanePaused(Event):
-    """Nothing runs until a person starts the lane again."""
+    """The lane was paused. Nothing runs until a person starts the lane again."""
 
     type = "lane.paused"
     reason: str
@@ -76,7 +76,7 @@ class LaneRetried(Event):
 
 
 class LaneCancelled(Event):
-    """The lane will never land. Its commits stay."""
+    """The lane was cancelled, and will never land. Its commits stay."""
 
     type = "lane.cancelled"
     reason: str
@@ -220,7 +220,7 @@ class RiskFlagged(Event):
 
 
 class NoteAdded(Event):
-    """Something for Worth knowing. A `problem` is one that somebody should look into."""
+    """A note was added to Worth knowing. A `problem` is one that somebody should look into."""
 
     type = "lane.noted"
     text: str
@@ -273,7 +273,7 @@ class LandingJoined(Event):
 
 
 class LandingAborted(Event):
-    """That landing was given up."""
+    """The landing that the lane had joined was given up."""
 
     type = "lane.alighted"
 

@@ -71,7 +71,7 @@ class Lane(Aggregate):
 
     @property
     def needs_scorecard(self) -> bool:
-        """A contract that is only the prompt needs none, until an owner asks for changes."""
+        """Whether each requirement must be scored. A bare prompt need not be, until an owner asks for changes."""
         asked = any(not each.withdrawn_by for each in self.requests)
         return self.inputs.planned is not None and (asked or not self.inputs.planned.default)
 
@@ -91,7 +91,7 @@ class Lane(Aggregate):
 
     @property
     def paths(self) -> tuple[str, ...]:
-        """What it has really changed."""
+        """The paths that it has really changed."""
         return self.build.steps[-1].work.paths if self.build.steps else ()
 
     @property

@@ -101,7 +101,7 @@ PullRequestEvent = (
 
 @dataclass(frozen=True)
 class PullRequest:
-    """Part of a lane, from its first offer on. The last offer is `standing` until the lane leaves the gate."""
+    """A lane's pull request, from its first offer on. The last offer is `standing` until the lane leaves the gate."""
 
     began: datetime
     renewed: datetime

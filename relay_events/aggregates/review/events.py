@@ -8,7 +8,7 @@ from relay_events.aggregates.terms import EvidenceHash
 
 
 class ReviewOpened(Event):
-    """`to` is empty when none of the `handles` maps to a person."""
+    """A review was opened for some owners. `to` is empty when none of the `handles` maps to a person."""
 
     type = "review.opened"
     review: str
@@ -109,7 +109,7 @@ class OwnerAsked(Event):
 
 
 class AgentReplied(Event):
-    """The agent's reply, with Relay's run of the commands that it offered as evidence."""
+    """The agent replied. `commands` are Relay's run of the commands that it offered as evidence."""
 
     type = "review.replied"
     number: int
@@ -125,13 +125,13 @@ class OwnersUnreachable(Event):
 
 
 class ReviewReminded(Event):
-    """The first reminder goes to the owners, the second to the authors too."""
+    """A reminder fell due. The first reminder goes to the owners, the second to the authors too."""
 
     type = "review.reminded"
     next_at: datetime | None = None
 
 
 class ReviewClosed(Event):
-    """No lane waits for it any more. The next ready lane opens a new one."""
+    """The review is over, as no lane waits for it any more. The next ready lane opens a new one."""
 
     type = "review.closed"

@@ -19,6 +19,8 @@ Diffs = dict[int, str | None]
 
 @dataclass(frozen=True)
 class Item:
+    """One lane in a review, and who has approved it or sent it back."""
+
     joined: e.LaneJoined
     status: Literal["waiting", "approved", "changes", "left"] = "waiting"
     by: tuple[str, ...] = ()
@@ -26,6 +28,8 @@ class Item:
 
 @dataclass(frozen=True)
 class Exchange:
+    """An owner's question to a lane's agent, and the reply."""
+
     asked: e.OwnerAsked
     by: str
     replied: e.AgentReplied | None = None
@@ -104,12 +108,15 @@ class Review(Aggregate):
 
     @property
     def next_release(self) -> Given | None:
-        """An approval waits for any request for changes to one of its lanes, which would otherwise land first."""
+        """What leaves the undo window next.
+
+        An approval waits for any request for changes to one of its lanes, which would otherwise land first.
+        """
         free = (given for given in self.pending if given.changes or not given.needs.keys() & self.returning)
         return min(free, key=lambda given: given.release_at, default=None)
 
     def covered_by(self, given: Given) -> list[int]:
-        """Those of its lanes that still wait, with the same edits."""
+        """Those of an approval's or request's lanes that still wait, with the same edits."""
         waiting = self.waiting
         return [
             lane for lane, need in given.needs.items() if lane in waiting and waiting[lane].need.edits == need.edits
@@ -121,7 +128,7 @@ class Review(Aggregate):
 
     @property
     def stranded_lanes(self) -> tuple[int, ...]:
-        """Those for which too few owners can be reached."""
+        """The waiting lanes for which too few owners can be reached."""
         reachable = set(self.opened.to) - set(self.unreachable)
         return tuple(lane for lane, joined in self.waiting.items() if len(reachable) < joined.need.approvals)
 
