@@ -41,7 +41,7 @@ def strand(unit: Unit, number: int, waits_for: Literal["worker", "remote"], reas
 
 def resume(unit: Unit, number: int, run: str | None = None) -> None:
     lane = unit.get(Lane, number)
-    if lane.live and lane.stranded and _counts(unit, run):
+    if lane.live and lane.awaited_resource and _counts(unit, run):
         unit.emit(lane, [e.ResourceRestored()])
 
 

@@ -43,7 +43,7 @@ def standing(lane: Lane) -> Standing:
     if lane.waits.backlog:
         return Standing("backlog")
     if lane.waits.question:
-        forks = f" {lane.waits.held}" if lane.stranded else ""
+        forks = f" {lane.waits.held}" if lane.awaited_resource else ""
         return Standing("waiting", f"Waits for {lane.waits.question}.{forks}", "decision")
     if lane.waits.after:
         return Standing("waiting", f"Waits for lane {', '.join(map(str, lane.waits.after))} to land.", "lanes")

@@ -33,7 +33,7 @@ def brief(place: Workplace, lane: Lane, stage: AgentStage, folder: Path, **more:
         "attempt": lane.effort.attempts.get(stage, 0) + 1,
         "contract": lane.contract,
         "default_contract": not lane.needs_scorecard,
-        "added": lane.told,
+        "added": lane.added_texts,
         "answers": lane.inputs.answers,
         "feedback": feedback,
         "diff": (place.text_of(lane.build.steps[-1].work.diff) or "")[:LARGEST_PART] if lane.build.steps else "",

@@ -115,7 +115,7 @@ def _ready(place: Workplace, job: Job, lane: Lane, gathered: bool) -> bool:
     if not gathered and (missing := exchange.why_missing(place, lane)):
         place.record(troubles.block, lane.number, "commits_missing", missing)
         return False
-    if lane.stranded:
+    if lane.awaited_resource:
         place.record(workers.resume, lane.number)
     if lane.build.steps and lane.build.head and lane.build.pushed != lane.build.head:
         exchange.share_head(place, job, lane.number, lane.build.head)
@@ -160,7 +160,7 @@ def _strand(
 ) -> Later:
     for lane in lanes:
         # Git words each failure a little differently, and a wait is worth one event.
-        if lane.live and lane.waits.held != reason and not (lane.stranded == waits_for == "remote"):
+        if lane.live and lane.waits.held != reason and not (lane.awaited_resource == waits_for == "remote"):
             place.record(workers.strand, lane.number, waits_for, reason, None)
     return Later(_backoff(job))
 

@@ -190,4 +190,4 @@ def _is_held(place: Workplace, task: Task) -> bool:
     if task.name == "follow":
         return place.views.lane(int(task.key))["state"] != "running"
     lane = lane_for(place, task)
-    return lane is not None and bool(lane.waits.held if task.stream == lane.stream else lane.stranded)
+    return lane is not None and bool(lane.waits.held if task.stream == lane.stream else lane.awaited_resource)

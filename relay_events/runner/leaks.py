@@ -61,7 +61,7 @@ def _finding(leak: Leak) -> Finding:
 
 def _masks(lane: Lane, changes: Sequence[FileChange]) -> list[Finding]:
     """Where a person's words held a secret, the builder read the mask, and may have taken it for the value."""
-    if MASK not in repr((lane.prompt, lane.told, lane.inputs.answers, lane.contract)):
+    if MASK not in repr((lane.prompt, lane.added_texts, lane.inputs.answers, lane.contract)):
         return []
     mask = MASK.encode()
     paths = [each.path for each in changes if (each.after or b"").count(mask) > (each.before or b"").count(mask)]

@@ -51,8 +51,8 @@ class Lane(Aggregate):
         return self.ending is None
 
     @property
-    def told(self) -> tuple[str, ...]:
-        """The added requirements that still hold."""
+    def added_texts(self) -> tuple[str, ...]:
+        """The texts of the added requirements that still hold."""
         return tuple(each.text for each in self.inputs.added if not each.withdrawn_by)
 
     @property
@@ -87,7 +87,7 @@ class Lane(Aggregate):
         if self.inputs.planned is None:
             return None
         contract = self.inputs.planned.contract
-        return contract.model_copy(update={"requirements": (*contract.requirements, *self.told)})
+        return contract.model_copy(update={"requirements": (*contract.requirements, *self.added_texts)})
 
     @property
     def paths(self) -> tuple[str, ...]:
@@ -99,7 +99,8 @@ class Lane(Aggregate):
         return self.build.steps[-1].work.tree if self.build.steps else None
 
     @property
-    def stranded(self) -> str | None:
+    def awaited_resource(self) -> str | None:
+        """What its next task needs and cannot reach: "worker" or "remote"."""
         return self.waits.held_for if self.waits.held and self.waits.held_for in ("worker", "remote") else None
 
     @property
