@@ -52,13 +52,13 @@ def test_two_windows_that_write_in_one_box_lose_nothing(asked):
 def test_words_are_always_read_back_and_only_those_in_the_box_are_sent(asked):
     site = asked(undo_seconds=600)
     payments, shown = site.visitor("payments"), site.card("D1")["shown"]
-    for words in ("2", "@pm", "five", "7"):
+    for words in ("@pm", "five", "7", "2"):
         payments.post("/cards/D1/say", words=words, shown=shown)
     card = site.card("D1")
     assert (card["status"], card["handover"]) == ("open", None)
-    assert [each["reading"] and each["reading"]["option"] for each in card["sayings"]] == [2, None, 2, None]
-    assert payments.post("/cards/D1/accept", saying=1, words="2 tries", shown=shown).code == "stale_words"
-    payments.post("/cards/D1/accept", saying=1, words="2 ", as_is=True, shown=shown)
+    assert [each["reading"] and each["reading"]["option"] for each in card["sayings"]] == [None, 2, None, 2]
+    assert payments.post("/cards/D1/accept", saying=4, words="2 tries", shown=shown).code == "stale_words"
+    payments.post("/cards/D1/accept", saying=4, words="2 ", as_is=True, shown=shown)
     assert (site.card("D1")["answer"]["option"], site.card("D1")["answer"]["text"]) == (None, "2")
 
 
