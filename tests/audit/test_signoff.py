@@ -15,9 +15,9 @@ def in_slack(shop, name, commits="HEAD~3..HEAD"):
 
 def test_a_sign_off_records_who_signed_meaning_what_over_which_hash(shop):
     head = shop.json("audit", "verify")["head"]
-    signed = shop.json("audit", "signoff", "HEAD~3..", "--meaning", "Fit to ship", "--as", "pm")
+    signed = shop.json("audit", "signoff", "HEAD~5..", "--meaning", "Fit to ship", "--as", "pm")
     assert (signed["id"], signed["by"], signed["typed_by"], signed["lanes"]) == ("S2", "pm", "author", [5, 7])
-    commits = shop.git("rev-list", "--reverse", "HEAD~3..").split()
+    commits = shop.git("rev-list", "--reverse", "HEAD~5..").split()
     statement = json.loads(shop.open().journal.evidence.get(signed["statement"]))
     assert statement == {"by": "pm", "meaning": "Fit to ship", "commits": commits, "log": head}
     assert shop.refused("audit", "signoff", "HEAD~1..", "--meaning", " ")["code"] == "empty_text"

@@ -16,8 +16,10 @@ def test_a_whole_log_verifies_and_lists_what_came_from_outside(shop):
     found = shop.json("audit", "verify")
     assert (found["ok"], found["landings"], found["anchors"], found["erased"]) == (True, 7, 6, 1)
     assert found["notes"] == []
-    assert [(commit["subject"], commit["author"]) for commit in found["outside"]] == [("Allow five tries", "Author")]
-    assert "1 commit on the base did not come through Relay" in shop.relay("audit", "verify").out
+    assert [(commit["subject"], commit["author"]) for commit in found["outside"]] == [
+        (subject, "Author") for subject in ("Check the stock", "Mend the check of the stock", "Allow five tries")
+    ]
+    assert "3 commits on the base did not come through Relay" in shop.relay("audit", "verify").out
 
 
 def test_a_bundle_verifies_with_no_repository_or_settings(project, bundle):
@@ -165,14 +167,16 @@ def under_strict(bundle, since=0, **actor):
 def test_strict_is_checked_again_by_the_settings_of_the_moment(bundle):
     assert under_strict(bundle, since=10**9) == []
     assert under_strict(bundle) == [
+        "The review R1 was given, under `strict`, by payments, whose identity was not verified.",
         "The Confirm D4 was answered, under `strict`, by lead, whose identity was not verified.",
         "The sign-off S1 was given, under `strict`, by lead, whose identity was not verified.",
     ]
     assert under_strict(bundle, since=10) == []
     assert under_strict(bundle, verified=True) == []
+    reviews = ("The review R1 was given", "The review R2 was given")
     assert under_strict(bundle, name="author") == [
         f"{act}, under `strict`, by author, the author."
-        for act in ("The review R2 was given", "The Confirm D4 was answered", "The sign-off S1 was given")
+        for act in (*reviews, "The Confirm D4 was answered", "The sign-off S1 was given")
     ]
 
 
