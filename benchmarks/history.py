@@ -18,7 +18,7 @@ from relay_events.aggregates.project import RunnerStarted
 from relay_events.log.commit import EMPTY, Commit, Entry, compose, digest
 from relay_events.log.local import LocalStore
 from relay_events.provenance.document import Credit, FilePrint, Footprint
-from relay_events.provenance.fingerprints import Source
+from relay_events.provenance.fingerprints import FileVersion
 from relay_events.provenance.tokens import PYTHON
 
 PROJECT = "history"
@@ -72,7 +72,7 @@ def generate(folder: Path, events: int) -> History:
             trailers = f"Relay-Lane: {lane}\nRelay-Log: {log_id}:{log.head.seq}:{log.head.hash}"
             commit, tree, blob = git.commit(f"Price product {lane}\n\n{trailers}\n", path, text, log.now)
             credits = {n: Credit(1, (1,), (f"D{lane}",) if n == line - 1 else ()) for n in range(line - 3, line + 2)}
-            file = FilePrint.of(path, blob, Source(blob, text.encode(), PYTHON).lines, credits)
+            file = FilePrint.of(path, blob, FileVersion(blob, text.encode(), PYTHON).lines, credits)
             footprint = log.keep(Footprint(parent, commit, int(log.now.timestamp()), (file,)).encode())
             for happenings in whole_lane(Built(lane, path, line, parent, commit, tree, footprint), log.now, log.keep):
                 log.append(happenings, [lane])

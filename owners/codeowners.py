@@ -6,7 +6,15 @@ from typing import Literal, Self
 
 from owners.directory import unique
 from owners.patterns import normalise
-from owners.syntax import LineWarning, Section, looks_like_gitlab, parse_github, parse_gitlab, read_lines, unreadable
+from owners.syntax import (
+    LineWarning,
+    OwnersSection,
+    looks_like_gitlab,
+    parse_github,
+    parse_gitlab,
+    read_lines,
+    unreadable,
+)
 
 Dialect = Literal["auto", "github", "gitlab"]
 
@@ -31,7 +39,7 @@ class CodeOwners:
     """A parsed file. A look-up scans every entry, so load once for each base commit."""
 
     def __init__(
-        self, path: str | None = None, sections: Iterable[Section] = (), warnings: Iterable[LineWarning] = ()
+        self, path: str | None = None, sections: Iterable[OwnersSection] = (), warnings: Iterable[LineWarning] = ()
     ) -> None:
         self.path = path
         self.warnings = tuple(warnings)

@@ -28,7 +28,7 @@ class LineWarning:
 
 
 @dataclass(frozen=True)
-class Entry:
+class OwnersLine:
     """A pattern and its owners."""
 
     regex: re.Pattern[str]
@@ -37,13 +37,13 @@ class Entry:
 
 
 @dataclass
-class Section:
+class OwnersSection:
     """Entries of which the last to match wins. Those above the first heading have no name."""
 
     name: str | None = None
     approvals: int = 1
     optional: bool = False
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[OwnersLine] = field(default_factory=list)
     exclusions: list[re.Pattern[str]] = field(default_factory=list)
 
 
@@ -68,9 +68,9 @@ def looks_like_gitlab(lines: list[tuple[int, str]]) -> bool:
     )
 
 
-def parse_github(lines: list[tuple[int, str]]) -> tuple[list[Section], list[LineWarning]]:
+def parse_github(lines: list[tuple[int, str]]) -> tuple[list[OwnersSection], list[LineWarning]]:
     """One section. A line with any fault is skipped whole."""
-    section, warnings = Section(), []
+    section, warnings = OwnersSection(), []
     for number, line in lines:
         pattern, rest = _split(line)
         words = rest.partition("#")[0].split()
@@ -79,14 +79,14 @@ def parse_github(lines: list[tuple[int, str]]) -> tuple[list[Section], list[Line
         elif bad := [word for word in words if not _GITHUB_OWNER.fullmatch(word)]:
             warnings.append(LineWarning(number, f"{bad[0]!r} is no @user, @org/team or e-mail. The line is skipped."))
         else:
-            section.entries.append(Entry(compile_pattern(pattern, ranges=False), unique(words), pattern == "*"))
+            section.entries.append(OwnersLine(compile_pattern(pattern, ranges=False), unique(words), pattern == "*"))
     return [section], warnings
 
 
-def parse_gitlab(lines: list[tuple[int, str]]) -> tuple[list[Section], list[LineWarning]]:
+def parse_gitlab(lines: list[tuple[int, str]]) -> tuple[list[OwnersSection], list[LineWarning]]:
     """Sections, with those of one name merged. A bad owner is dropped and the rest of its line counts."""
-    section = Section()
-    sections: dict[str | None, Section] = {None: section}
+    section = OwnersSection()
+    sections: dict[str | None, OwnersSection] = {None: section}
     warnings: list[LineWarning] = []
     defaults: tuple[str, ...] = ()
     for number, line in lines:
@@ -100,7 +100,7 @@ def parse_gitlab(lines: list[tuple[int, str]]) -> tuple[list[Section], list[Line
             section.exclusions.append(_gitlab_pattern(pattern[1:]))
         else:
             handles = _gitlab_owners(rest, number, warnings) or defaults
-            section.entries.append(Entry(_gitlab_pattern(pattern), handles, pattern == "*"))
+            section.entries.append(OwnersLine(_gitlab_pattern(pattern), handles, pattern == "*"))
     return list(sections.values()), warnings
 
 
@@ -111,10 +111,10 @@ def _split(line: str) -> tuple[str, str]:
     return entry[1], entry[2]
 
 
-def _open_section(sections: dict[str | None, Section], heading: re.Match[str]) -> Section:
+def _open_section(sections: dict[str | None, OwnersSection], heading: re.Match[str]) -> OwnersSection:
     name, optional = heading["name"].strip(), bool(heading["optional"])
     count = (heading["count"] or "").strip()
-    section = sections.setdefault(name.casefold(), Section(name, optional=optional))
+    section = sections.setdefault(name.casefold(), OwnersSection(name, optional=optional))
     section.optional &= optional
     if re.fullmatch(r"[0-9]{1,9}", count):
         section.approvals = max(section.approvals, int(count))

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from chatops import hosting
 from chatops.cli import output
-from chatops.demo import story, telling, venue
+from chatops.demo import commentary, environment, story
 from chatops.demo.players import Players
 from chatops.demo.shop import ADMIN, UNDO_SECONDS, WEB_UNDO_SECONDS
 from relay_events.bootstrap import Relay
@@ -28,11 +28,11 @@ def perform(folder: Path | None, store: str, *, played: bool, web: bool, port: i
     with ExitStack() as stack:
         stop = stack.enter_context(hosting.stopping_on_signals())
         undo_seconds = WEB_UNDO_SECONDS if web else 0 if played else UNDO_SECONDS
-        relay = stack.enter_context(venue.opened(folder, store, undo_seconds=undo_seconds))
+        relay = stack.enter_context(environment.opened(folder, store, undo_seconds=undo_seconds))
         link = _serve(relay, port, stack) if web else None
         story.add_lanes(relay)
         relay.follower.catch_up()
-        output.say(*telling.opening(relay, ", and so are the people" if played else ", and you play each person"))
+        output.say(*commentary.opening(relay, ", and so are the people" if played else ", and you play each person"))
         if link:
             output.say(f"Open the track: {link(ADMIN)}", "")
         if played:
@@ -44,7 +44,7 @@ def perform(folder: Path | None, store: str, *, played: bool, web: bool, port: i
 
         relay.follower.catch_up()
         unfinished = relay.views.current_lanes()
-        output.say(*telling.ending(relay), *telling.next_steps(relay, unset_store=has_own_store))
+        output.say(*commentary.ending(relay), *commentary.next_steps(relay, unset_store=has_own_store))
         if link and not stop.is_set():
             output.say("", f"The track stays open until Ctrl-C: {link(ADMIN)}")
             stop.wait()
@@ -84,7 +84,7 @@ def _narrate(relay: Relay, stop: threading.Event, players: Players | None, link:
     def show(card: Card) -> None:
         shown.add(card["id"])
         person = story.play_for(card).person
-        output.say(*telling.asked(card), *([f"  Answer as {person}: {link(person)}", ""] if link else []))
+        output.say(*commentary.asked(card), *([f"  Answer as {person}: {link(person)}", ""] if link else []))
 
     with ThreadPoolExecutor(1) as thread:
         runner = thread.submit(hosting.work, relay, over, until_idle=False)
@@ -94,7 +94,7 @@ def _narrate(relay: Relay, stop: threading.Event, players: Players | None, link:
                 done, hand = _is_over(relay), relay.views.hand()
                 for entry in relay.views.events(after=told):
                     told = entry["position"]
-                    output.say(*telling.moment(entry))
+                    output.say(*commentary.moment(entry))
                 if done:
                     break
                 for card in hand:

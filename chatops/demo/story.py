@@ -15,7 +15,10 @@ AUTHOR = "developer"
 
 @dataclass(frozen=True)
 class Play:
-    """With `evidence_first`, the person has the offered check run and waits for it. In a review, 1 approves."""
+    """What a played person does with a card.
+
+    With `evidence_first`, the person has the offered check run and waits for it. In a review, 1 approves.
+    """
 
     person: str
     option: int

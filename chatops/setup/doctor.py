@@ -8,8 +8,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import get_args
 
-from chatops.setup.findings import Finding
-from chatops.setup.rehearsal import rehearse
+from chatops.setup.dry_run import rehearse
+from chatops.setup.findings import Diagnosis
 from owners.codeowners import CodeOwners
 from owners.patterns import matches
 from relay_events.agents.agent import probe
@@ -24,13 +24,13 @@ from relay_events.runner.consulting import spec_for
 from relay_events.settings import Role
 from relay_events.settings_file import FILE_NAME
 
-Part = Callable[[Relay], Iterable[Finding]]
+Part = Callable[[Relay], Iterable[Diagnosis]]
 
 OLDEST_GIT = (2, 38)
 _SCRIPT = re.compile(r"\./.+|(?!-|\.\./).*\.(py|sh|js|mjs|ts|rb)")
 
 
-def examine(cwd: Path, starting: Callable[[str], None]) -> Iterator[tuple[str, Finding]]:
+def examine(cwd: Path, starting: Callable[[str], None]) -> Iterator[tuple[str, Diagnosis]]:
     """Each finding with its part, as soon as it is known. A part that meets an earlier failure is skipped.
 
     `starting` hears of each of the project's commands, as they can take minutes.
@@ -39,14 +39,14 @@ def examine(cwd: Path, starting: Callable[[str], None]) -> Iterator[tuple[str, F
     relay = cache(lambda: Relay(cwd))
     parts: dict[str, Part] = {**_PARTS, "checks": partial(_checks, starting)}
 
-    def attempt(part: str) -> Iterator[tuple[str, Finding]]:
+    def attempt(part: str) -> Iterator[tuple[str, Diagnosis]]:
         try:
             for finding in _git(cwd) if part == "git" else parts[part](relay()):
                 yield part, finding
         except (RelayError, OSError) as error:
             message = error.message if isinstance(error, RelayError) else f"{error}. Check its permissions."
             first = causes.setdefault(message, part)
-            yield part, Finding("failed", message) if first == part else Finding("skipped", f"Mend {first} first.")
+            yield part, Diagnosis("failed", message) if first == part else Diagnosis("skipped", f"Mend {first} first.")
 
     try:
         for part in ("git", *parts):
@@ -56,42 +56,42 @@ def examine(cwd: Path, starting: Callable[[str], None]) -> Iterator[tuple[str, F
             relay().close()
 
 
-def _git(cwd: Path) -> Iterator[Finding]:
+def _git(cwd: Path) -> Iterator[Diagnosis]:
     version = Git(cwd)("--version")
     if tuple(map(int, re.findall(r"\d+", version)[:2])) >= OLDEST_GIT:
-        yield Finding("passed", version)
+        yield Diagnosis("passed", version)
     else:
-        yield Finding("failed", f"{version} is too old. Install git {OLDEST_GIT[0]}.{OLDEST_GIT[1]} or later.")
+        yield Diagnosis("failed", f"{version} is too old. Install git {OLDEST_GIT[0]}.{OLDEST_GIT[1]} or later.")
 
 
-def _repository(relay: Relay) -> Iterator[Finding]:
-    yield Finding("passed", str(relay.repo.root))
+def _repository(relay: Relay) -> Iterator[Diagnosis]:
+    yield Diagnosis("passed", str(relay.repo.root))
     if relay.repo.user_email() is None:
-        yield Finding("warning", "Relay knows you by your address. Set it with `git config user.email ADDRESS`.")
+        yield Diagnosis("warning", "Relay knows you by your address. Set it with `git config user.email ADDRESS`.")
 
 
-def _settings(relay: Relay) -> Iterator[Finding]:
+def _settings(relay: Relay) -> Iterator[Diagnosis]:
     settings = relay.settings()
-    yield Finding("passed", f"{FILE_NAME} loads. The project is {relay.project}.")
+    yield Diagnosis("passed", f"{FILE_NAME} loads. The project is {relay.project}.")
     if relay.settings_problem:
-        yield Finding("warning", relay.settings_problem)
+        yield Diagnosis("warning", relay.settings_problem)
     if settings.strict and len(settings.people) < 2:
-        yield Finding("warning", "With strict = true, nobody can approve their own lane. Add others under [people].")
+        yield Diagnosis("warning", "With strict = true, nobody can approve their own lane. Add others under [people].")
 
 
-def _base(relay: Relay) -> Iterator[Finding]:
+def _base(relay: Relay) -> Iterator[Diagnosis]:
     base = _base_of(relay)
     tip = base.tip(fetch=True)
     where = f"{base.branch} on {hide_credentials(base.remote)}" if base.remote else f"the local branch {base.branch}"
-    yield Finding("passed", f"Lanes land on {where}, now at {tip[:10]}.")
+    yield Diagnosis("passed", f"Lanes land on {where}, now at {tip[:10]}.")
     if base.remote and relay.settings().land.via == "push":
         words = ("push", "--dry-run", operand(base.remote), f"{tip}:refs/heads/{base.branch}")
         if (pushed := relay.repo.git.attempt(*words, timeout=NETWORK_SECONDS)).returncode:
-            yield Finding("failed", f"git cannot push there ({complaint(pushed)}). Give git a login that may push.")
+            yield Diagnosis("failed", f"git cannot push there ({complaint(pushed)}). Give git a login that may push.")
     files = relay.repo.files(tip) if relay.settings().specs else []
     for pattern in relay.settings().specs:
         if not any(matches([pattern], path) for path in files):
-            yield Finding("warning", f"No file on the base matches {pattern}. Commit the specs, or mend `specs`.")
+            yield Diagnosis("warning", f"No file on the base matches {pattern}. Commit the specs, or mend `specs`.")
 
 
 def _base_of(relay: Relay) -> Base:
@@ -99,38 +99,40 @@ def _base_of(relay: Relay) -> Base:
     return Base(relay.repo, settings.base or relay.repo.default_base(settings.land.remote), settings.land.remote)
 
 
-def _state(relay: Relay) -> Iterator[Finding]:
+def _state(relay: Relay) -> Iterator[Diagnosis]:
     try:
         tempfile.TemporaryFile(dir=relay.folder).close()
     except OSError as error:
-        yield Finding("failed", f"{relay.folder} cannot be written: {error.strerror}. Set RELAY_HOME to another place.")
+        yield Diagnosis(
+            "failed", f"{relay.folder} cannot be written: {error.strerror}. Set RELAY_HOME to another place."
+        )
     else:
-        yield Finding("passed", str(relay.folder))
+        yield Diagnosis("passed", str(relay.folder))
     if relay.home.is_relative_to(relay.repo.main_root):
-        yield Finding("warning", "Relay's state lies inside the checkout. Set RELAY_HOME to a folder outside it.")
+        yield Diagnosis("warning", "Relay's state lies inside the checkout. Set RELAY_HOME to a folder outside it.")
 
 
-def _log(relay: Relay) -> Iterator[Finding]:
+def _log(relay: Relay) -> Iterator[Diagnosis]:
     address = Address.parse(relay.settings().store, relay.project) if relay.journal.remote else None
     events = relay.follower.catch_up().position
-    yield Finding("passed", f"{events:,} events, {f'on NATS at {address}' if address else 'in a local file'}.")
+    yield Diagnosis("passed", f"{events:,} events, {f'on NATS at {address}' if address else 'in a local file'}.")
     if address and takes_anyone(address):
         danger = "NATS asks for no login, so any program that reaches it can answer Relay's questions."
-        yield Finding("warning", f"{danger} Give the server credentials, and set NATS_CREDS.")
+        yield Diagnosis("warning", f"{danger} Give the server credentials, and set NATS_CREDS.")
     elif address and address.login and not os.environ.get("RELAY_STORE"):
-        yield Finding("warning", f"Whoever can read {FILE_NAME} has the NATS login. Move the address to RELAY_STORE.")
+        yield Diagnosis("warning", f"Whoever can read {FILE_NAME} has the NATS login. Move the address to RELAY_STORE.")
 
 
-def _sandbox(relay: Relay) -> Iterator[Finding]:
+def _sandbox(relay: Relay) -> Iterator[Diagnosis]:
     if relay.sandbox.active:
         relay.sandbox.check()
-        yield Finding("passed", f"{relay.sandbox.backend.name} confines agents and the project's commands.")
+        yield Diagnosis("passed", f"{relay.sandbox.backend.name} confines agents and the project's commands.")
     else:
         danger = "Without it, agents and tests can read and write all that you can, Relay's log included."
-        yield Finding("warning", f"{relay.sandbox.why_not} {danger}")
+        yield Diagnosis("warning", f"{relay.sandbox.why_not} {danger}")
 
 
-def _agents(relay: Relay) -> Iterator[Finding]:
+def _agents(relay: Relay) -> Iterator[Diagnosis]:
     settings = relay.settings()
     specs = {role: spec_for(settings, role) for role in get_args(Role) if role != "second" or settings.agents.second}
     for role, spec in specs.items():
@@ -138,11 +140,13 @@ def _agents(relay: Relay) -> Iterator[Finding]:
         if role != roles[0]:
             continue
         if problem := probe(spec, relay.sandbox, relay.checkout) or _absent_script(relay, spec.command or ()):
-            yield Finding("failed", f"For {', '.join(roles)}: {relay.masker.mask(problem)}")
+            yield Diagnosis("failed", f"For {', '.join(roles)}: {relay.masker.mask(problem)}")
         elif spec.use == "command" and spec.command:
-            yield Finding("passed", f"For {', '.join(roles)}: {spec.command[0]} is there. It was not started.")
+            yield Diagnosis("passed", f"For {', '.join(roles)}: {spec.command[0]} is there. It was not started.")
         else:
-            yield Finding("passed", f"For {', '.join(roles)}: {spec.use} starts and has a login. No model was called.")
+            yield Diagnosis(
+                "passed", f"For {', '.join(roles)}: {spec.use} starts and has a login. No model was called."
+            )
 
 
 def _absent_script(relay: Relay, command: Sequence[str]) -> str | None:
@@ -156,47 +160,47 @@ def _absent_script(relay: Relay, command: Sequence[str]) -> str | None:
     return None
 
 
-def _owners(relay: Relay) -> Iterator[Finding]:
+def _owners(relay: Relay) -> Iterator[Diagnosis]:
     directory, owners = relay.settings().directory, _codeowners(relay)
     if owners.path is None:
-        yield Finding("passed", "The base has no CODEOWNERS, so questions go to the product role or a lane's author.")
+        yield Diagnosis("passed", "The base has no CODEOWNERS, so questions go to the product role or a lane's author.")
         return
-    yield from (Finding("warning", f"{owners.path}: {warning}") for warning in owners.warnings)
+    yield from (Diagnosis("warning", f"{owners.path}: {warning}") for warning in owners.warnings)
     you = relay.repo.user_email() or ""
     if unknown := [handle for handle in directory.unmapped(owners.handles) if not directory.holds(you, [handle])]:
         until = "an admin must stand in" if directory.with_role("admin") else "lanes on their files cannot land"
         mend = f"Add their handles under [people]. Until then {until}."
-        yield Finding("warning", f"These owners cannot be reached: {', '.join(unknown)}. {mend}")
+        yield Diagnosis("warning", f"These owners cannot be reached: {', '.join(unknown)}. {mend}")
     else:
-        yield Finding("passed", f"Every owner in {owners.path} is under [people].")
+        yield Diagnosis("passed", f"Every owner in {owners.path} is under [people].")
 
 
 def _codeowners(relay: Relay) -> CodeOwners:
     return CodeOwners.load(partial(relay.repo.read, _base_of(relay).tip()), relay.settings().owners.dialect)
 
 
-def _slack(relay: Relay) -> Iterator[Finding]:
+def _slack(relay: Relay) -> Iterator[Diagnosis]:
     if not (relay.settings().slack.channel or os.environ.get("SLACK_BOT_TOKEN") or os.environ.get("SLACK_APP_TOKEN")):
-        yield Finding("skipped", "Not set up. Questions wait in the terminal and on the track.")
+        yield Diagnosis("skipped", "Not set up. Questions wait in the terminal and on the track.")
         return
     from chatops.slack import doctor
 
     yield from _judged(doctor.examine(relay))
 
 
-def _forge(relay: Relay) -> Iterator[Finding]:
+def _forge(relay: Relay) -> Iterator[Diagnosis]:
     from relay_events.git.forges import doctor
 
-    unused = Finding("skipped", "Not needed: lanes do not land by pull request.")
+    unused = Diagnosis("skipped", "Not needed: lanes do not land by pull request.")
     yield from _judged(doctor.examine(relay.repo, relay.settings())) or [unused]
 
 
-def _checks(starting: Callable[[str], None], relay: Relay) -> Iterator[Finding]:
+def _checks(starting: Callable[[str], None], relay: Relay) -> Iterator[Diagnosis]:
     return rehearse(relay, _base_of(relay).tip(), starting)
 
 
-def _judged(results: list[tuple[bool, str]]) -> list[Finding]:
-    return [Finding("passed" if ok else "failed", text) for ok, text in results]
+def _judged(results: list[tuple[bool, str]]) -> list[Diagnosis]:
+    return [Diagnosis("passed" if ok else "failed", text) for ok, text in results]
 
 
 _PARTS: dict[str, Part] = {

@@ -3,8 +3,11 @@
 from typing import Literal, NamedTuple
 
 
-class Finding(NamedTuple):
-    """Unless it passed, the message says how to mend it. `output` is the end of what a command printed."""
+class Diagnosis(NamedTuple):
+    """The result of one trial.
+
+    Unless it passed, the message says how to mend it. `output` is the end of what a command printed.
+    """
 
     result: Literal["passed", "warning", "failed", "skipped"]
     message: str

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from chatops.setup.linters import linters
 from chatops.setup.recipes import recipes
-from chatops.setup.survey import Recipe, Survey
+from chatops.setup.repo_facts import Recipe, RepoFacts
 from owners.codeowners import CodeOwners
 from relay_events.bootstrap import default_project, relay_home
 from relay_events.errors import Refused
@@ -24,7 +24,7 @@ _NO_REPORT = "Relay can account for each test only if the command names them, be
 
 
 @dataclass
-class Written:
+class InitReport:
     """Sentences for the person: what was found, what they must still supply, and what is worth knowing."""
 
     found: list[str] = field(default_factory=list)
@@ -32,8 +32,8 @@ class Written:
     advice: list[str] = field(default_factory=list)
 
 
-def initialise(repo: Repo, *, agent: str | None, test: str | None, force: bool) -> Written:
-    path, survey, written = repo.root / FILE_NAME, Survey(repo), Written()
+def initialise(repo: Repo, *, agent: str | None, test: str | None, force: bool) -> InitReport:
+    path, survey, written = repo.root / FILE_NAME, RepoFacts(repo), InitReport()
     if (path.exists() or path.is_symlink()) and not force:
         raise Refused("settings_exist", f"{path} exists. Edit it, or replace it with `relay init --force`.")
     sections = (
@@ -54,7 +54,7 @@ def initialise(repo: Repo, *, agent: str | None, test: str | None, force: bool) 
     return written
 
 
-def _top(survey: Survey, written: Written) -> Iterator[str]:
+def _top(survey: RepoFacts, written: InitReport) -> Iterator[str]:
     yield "# Relay's settings. `relay doctor` tries them. Secrets belong in the environment, never here."
     yield from _log(survey, written)
     if base := survey.base():
@@ -69,7 +69,7 @@ def _top(survey: Survey, written: Written) -> Iterator[str]:
         yield f"specs = {_value(specs)}  # Review holds each change against these"
 
 
-def _log(survey: Survey, written: Written) -> Iterator[str]:
+def _log(survey: RepoFacts, written: InitReport) -> Iterator[str]:
     """Settings that are being replaced keep their log, even if they no longer load."""
     old = survey.text(FILE_NAME)
     kept = dict(re.findall(r"""^(project|store) *= *["']([\w.,:/@%\[\] -]+)["']""", old, re.MULTILINE | re.ASCII))
@@ -83,7 +83,7 @@ def _log(survey: Survey, written: Written) -> Iterator[str]:
         yield f'project = "{name}-{secrets.token_hex(3)}"  # Names the log; a new name starts a new one'
 
 
-def _checks(survey: Survey, test: str | None, written: Written) -> Iterator[str]:
+def _checks(survey: RepoFacts, test: str | None, written: InitReport) -> Iterator[str]:
     if test is not None and not test.strip():
         raise Refused("usage", '--test is empty. Give the shell line that runs your tests, such as --test "make test".')
     recipe, *others = recipes(survey) or [Recipe("", _NO_TEST)]
@@ -117,7 +117,7 @@ def _checks(survey: Survey, test: str | None, written: Written) -> Iterator[str]
         yield f"copy = {_value(copied)}  # Never committed, but agents can read them"
 
 
-def _agents(survey: Survey, given: str | None, written: Written) -> Iterator[str]:
+def _agents(survey: RepoFacts, given: str | None, written: InitReport) -> Iterator[str]:
     installed = [name for name in AGENTS if survey.on_path(name)]
     words = [*installed, AGENTS[0]][:1] if given is None else _command(given)
     yield "[agents.default]"
@@ -145,7 +145,7 @@ def _command(given: str) -> list[str]:
     return words
 
 
-def _people(survey: Survey, written: Written) -> Iterator[str]:
+def _people(survey: RepoFacts, written: InitReport) -> Iterator[str]:
     email, owners = survey.repo.user_email(), CodeOwners.load(survey.content)
     own, names = [email] if email else [], set[str]()
     if email:
@@ -166,7 +166,7 @@ def _people(survey: Survey, written: Written) -> Iterator[str]:
             yield from (f"# [people.{_name(handle, names)}]", f"# handles = {_value([handle])}")
 
 
-def _later(survey: Survey) -> Iterator[str]:
+def _later(survey: RepoFacts) -> Iterator[str]:
     if survey.repo.remote_url("origin"):
         yield from (
             "# [land]  # Without this, lanes land on your local branch and nothing is pushed",

@@ -5,7 +5,7 @@ import re
 from pathlib import PurePosixPath
 from typing import Any
 
-from chatops.setup.survey import Recipe, Survey
+from chatops.setup.repo_facts import Recipe, RepoFacts
 from owners.patterns import matches
 
 _INSTALLS = {
@@ -30,7 +30,7 @@ _JEST_REPORT = "JEST_JUNIT_OUTPUT_DIR={junit_dir} JEST_JUNIT_CLASSNAME={filepath
 _NODE_REPORTERS = "--test-reporter=spec --test-reporter-destination=stdout --test-reporter=junit"
 
 
-def javascript(survey: Survey) -> Recipe | None:
+def javascript(survey: RepoFacts) -> Recipe | None:
     setup = install(survey)
     manager, script, inner = setup.split()[0], _test_script(survey, "package.json"), _package_scripts(survey)
     # Each npm on the way to the runner takes one `--`.
@@ -54,19 +54,19 @@ def javascript(survey: Survey) -> Recipe | None:
     return Recipe(f"JavaScript with {manager}", test, setup, None if told else advice, names_tests=told)
 
 
-def install(survey: Survey) -> str:
+def install(survey: RepoFacts) -> str:
     line = next((line for lock, line in _INSTALLS.items() if survey.has(lock)), "npm install --no-package-lock")
     if line.startswith("yarn") and "__metadata:" in survey.text("yarn.lock")[:500]:
         return "yarn install --immutable"
     return f"{line} --prefer-offline --no-audit --no-fund" if line.startswith("npm") else line
 
 
-def scripts(survey: Survey, path: str = "package.json") -> dict[str, str]:
+def scripts(survey: RepoFacts, path: str = "package.json") -> dict[str, str]:
     found = _manifest(survey, path).get("scripts")
     return {name: text for name, text in found.items() if isinstance(text, str)} if isinstance(found, dict) else {}
 
 
-def _reporting(survey: Survey, runner: str | None, many: bool) -> tuple[str, str]:
+def _reporting(survey: RepoFacts, runner: str | None, many: bool) -> tuple[str, str]:
     """The variables and options with which a runner names each test, and goes on past a failure.
 
     The packages of a workspace would overwrite each other's report, so they print their results instead.
@@ -104,12 +104,12 @@ def _last(script: str) -> str:
     return re.split(r"[;&|]", script)[-1]
 
 
-def _test_script(survey: Survey, path: str) -> str | None:
+def _test_script(survey: RepoFacts, path: str) -> str | None:
     script = scripts(survey, path).get("test")
     return None if not script or "no test specified" in script else script
 
 
-def _package_scripts(survey: Survey) -> list[str]:
+def _package_scripts(survey: RepoFacts) -> list[str]:
     """The test scripts of a workspace's packages."""
     listed = _manifest(survey, "package.json").get("workspaces")
     listed = listed.get("packages") if isinstance(listed, dict) else listed
@@ -120,7 +120,7 @@ def _package_scripts(survey: Survey) -> list[str]:
     return [script for path in paths if (script := _test_script(survey, path))]
 
 
-def _manifest(survey: Survey, path: str) -> dict[str, Any]:
+def _manifest(survey: RepoFacts, path: str) -> dict[str, Any]:
     try:
         manifest = json.loads(survey.text(path))
     except ValueError:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from chatops.setup import javascript
-from chatops.setup.survey import Recipe, Survey
+from chatops.setup.repo_facts import Recipe, RepoFacts
 
 PRE_COMMIT = ".pre-commit-config.yaml"
 _REWRITES = re.compile(r"(?<!\S)(?:--fix(?:=true)?|--write|--apply(?:-unsafe)?|--unsafe|--autocorrect\S*)(?!\S)")
@@ -17,14 +17,17 @@ _PYTHON_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini")
 
 @dataclass(frozen=True)
 class Linter:
-    """`line` is None for one that is not installed. `package` is what pip must add to the worktree's environment."""
+    """One linter of the project.
+
+    `line` is None for one that is not installed. `package` is what pip must add to the worktree's environment.
+    """
 
     name: str
     line: str | None
     package: str | None = None
 
 
-def linters(survey: Survey, recipe: Recipe) -> list[Linter]:
+def linters(survey: RepoFacts, recipe: Recipe) -> list[Linter]:
     """pre-commit or `make lint` stands for all the others."""
     whole = [found for found in (_pre_commit(survey, recipe), _make(survey)) if found]
     if runs := next((found for found in whole if found.line), None):
@@ -32,7 +35,7 @@ def linters(survey: Survey, recipe: Recipe) -> list[Linter]:
     return [*whole, *_javascript(survey, recipe), *_python(survey, recipe), *_others(survey, recipe)]
 
 
-def _pre_commit(survey: Survey, recipe: Recipe) -> Linter | None:
+def _pre_commit(survey: RepoFacts, recipe: Recipe) -> Linter | None:
     """A lane cannot reach Docker, and is on no branch that a hook could guard."""
     if not survey.has(PRE_COMMIT):
         return None
@@ -48,7 +51,7 @@ def _pre_commit(survey: Survey, recipe: Recipe) -> Linter | None:
     return Linter("pre-commit", line, tool.package)
 
 
-def _make(survey: Survey) -> Linter | None:
+def _make(survey: RepoFacts) -> Linter | None:
     """Only a rule of plain steps, each of which a worktree can run."""
     rules = survey.text("GNUmakefile") or survey.text("Makefile") or survey.text("makefile")
     rule = re.search(r"^lint *:[ \t]*(?:#.*)?\r?\n((?:\t.*\n?)+)", rules, re.MULTILINE)
@@ -59,7 +62,7 @@ def _make(survey: Survey) -> Linter | None:
     return Linter("make lint", "make lint") if runs else None
 
 
-def _javascript(survey: Survey, recipe: Recipe) -> Iterator[Linter]:
+def _javascript(survey: RepoFacts, recipe: Recipe) -> Iterator[Linter]:
     """Only where the set-up installs the packages."""
     scripts, install = javascript.scripts(survey), javascript.install(survey)
     names = [name for choices in _SCRIPTS if (name := next((each for each in choices if each in scripts), None))]
@@ -86,7 +89,7 @@ def _spelt_out(name: str, scripts: dict[str, str]) -> str:
     )
 
 
-def _python(survey: Survey, recipe: Recipe) -> Iterator[Linter]:
+def _python(survey: RepoFacts, recipe: Recipe) -> Iterator[Linter]:
     settings = "\n".join(map(survey.text, _PYTHON_SETTINGS))
     if "[tool.ruff" in settings or survey.has("ruff.toml", ".ruff.toml"):
         yield _python_tool(survey, recipe, "ruff", "check --no-fix --no-fix-only --output-format concise .")
@@ -98,7 +101,7 @@ def _python(survey: Survey, recipe: Recipe) -> Iterator[Linter]:
         yield _python_tool(survey, recipe, "black", "--check .")
 
 
-def _python_tool(survey: Survey, recipe: Recipe, name: str, arguments: str, *, fetch: bool = True) -> Linter:
+def _python_tool(survey: RepoFacts, recipe: Recipe, name: str, arguments: str, *, fetch: bool = True) -> Linter:
     """From the environment that the set-up makes, else the person's own. Without `fetch`, only if they have it."""
     own = next((path for folder in survey.environments if (path := folder / "bin" / name).exists()), None)
     in_poetry = recipe.name == "Python with Poetry" and f'name = "{name}"' in survey.text("poetry.lock")
@@ -114,7 +117,7 @@ def _python_tool(survey: Survey, recipe: Recipe, name: str, arguments: str, *, f
     return Linter(name, f"{shlex.quote(str(own))} {arguments}" if borrowed else None)
 
 
-def _others(survey: Survey, recipe: Recipe) -> Iterator[Linter]:
+def _others(survey: RepoFacts, recipe: Recipe) -> Iterator[Linter]:
     """Tools that come with a language count only where the project's automation or settings name them."""
 
     def named(word: str, *settings: str) -> bool:

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from chatops.setup.survey import Recipe, Survey
+from chatops.setup.repo_facts import Recipe, RepoFacts
 
 # The last two outweigh a `-x` in the project's settings, and a test file that cannot be imported.
 _PYTEST = "pytest -q --junitxml={junit_dir}/all.xml --maxfail=0 --continue-on-collection-errors"
@@ -20,7 +20,7 @@ _PYTEST_NEEDED = re.compile(r"pytest(?![\w.])")
 _FOR_TESTS = re.compile(r"requirements([-_./](base|dev\w*|test\w*))?\.txt|(dev|tests?)[-_/]requirements\.txt")
 
 
-def python(survey: Survey) -> Recipe | None:
+def python(survey: RepoFacts) -> Recipe | None:
     tests = survey.matching("test_*.py", "*_test.py", "tests.py")
     requirements = _requirements(survey)
     names_pytest = any("pytest" in survey.text(path) for path in (*_SETTINGS, *requirements))
@@ -63,7 +63,7 @@ def python(survey: Survey) -> Recipe | None:
     return recipe("Python with pip", f"{own_code} .venv/bin/python {runner}", setup)
 
 
-def _code_folders(survey: Survey) -> list[str]:
+def _code_folders(survey: RepoFacts) -> list[str]:
     """`src`, and the folders that setuptools or Poetry is told to take packages from."""
     settings = "\n".join(map(survey.text, _SETTINGS))
     told = re.findall(
@@ -72,7 +72,7 @@ def _code_folders(survey: Survey) -> list[str]:
     return [name for name in dict.fromkeys(["src", *told]) if any(path.startswith(f"{name}/") for path in survey.files)]
 
 
-def _packages(survey: Survey, requirements: list[str]) -> list[str]:
+def _packages(survey: RepoFacts, requirements: list[str]) -> list[str]:
     """What pip must install for the tests."""
     packages = [f"-r {shlex.quote(path)}" for path in requirements]
     if not _installable(survey):
@@ -87,7 +87,7 @@ def _packages(survey: Survey, requirements: list[str]) -> list[str]:
     return packages
 
 
-def _tox_extras(survey: Survey) -> list[str]:
+def _tox_extras(survey: RepoFacts) -> list[str]:
     """Those that every one of tox's environments gets."""
     settings = configparser.ConfigParser(interpolation=None, strict=False)
     with suppress(configparser.Error):
@@ -96,13 +96,13 @@ def _tox_extras(survey: Survey) -> list[str]:
     return [name for name in listed if re.fullmatch(r"[\w.-]+", name)]
 
 
-def _setuptools_extras(survey: Survey) -> list[str]:
+def _setuptools_extras(survey: RepoFacts) -> list[str]:
     text = (survey.text("setup.py") + survey.text("setup.cfg")).partition("extras_require")[2]
     named = (name for name in ("test", "tests", "testing", "dev") if re.search(rf"""\b{name}["']? *[:=]""", text))
     return list(islice(named, 1))
 
 
-def _declares_packages(survey: Survey, requirements: list[str]) -> bool:
+def _declares_packages(survey: RepoFacts, requirements: list[str]) -> bool:
     """Others than pytest."""
     whole = _pyproject(survey)
     project = _table(whole, "project")
@@ -113,11 +113,11 @@ def _declares_packages(survey: Survey, requirements: list[str]) -> bool:
     return bool(in_setup) or any(not re.match(r"#|$|pytest(?![\w.-])", need) for need in needs)
 
 
-def _installable(survey: Survey) -> bool:
+def _installable(survey: RepoFacts) -> bool:
     return survey.has("setup.py") or "project" in _pyproject(survey)
 
 
-def _requirements(survey: Survey) -> list[str]:
+def _requirements(survey: RepoFacts) -> list[str]:
     """Not those for docs or linters, which would slow every lane's set-up. Those for development often hold both."""
     paths = [path for path in sorted(survey.files) if _FOR_TESTS.fullmatch(path)]
     return [path for path in paths if "dev" not in path] if any("test" in path for path in paths) else paths
@@ -127,7 +127,7 @@ def _unittest(tests: list[str]) -> str:
     return f"unittest discover{' -s tests' if all(path.startswith('tests/') for path in tests) else ''} -v"
 
 
-def _declared(survey: Survey) -> str | None:
+def _declared(survey: RepoFacts) -> str | None:
     """The option of `uv sync` that installs pytest: empty if none is needed, and None if none does."""
     whole = _pyproject(survey)
     project = _table(whole, "project")
@@ -139,7 +139,7 @@ def _declared(survey: Survey) -> str | None:
     return next((option for option in usable if _PYTEST_NEEDED.search(str(places[option]))), None)
 
 
-def _pyproject(survey: Survey) -> dict[str, Any]:
+def _pyproject(survey: RepoFacts) -> dict[str, Any]:
     try:
         return tomllib.loads(survey.text("pyproject.toml"))
     except tomllib.TOMLDecodeError:

@@ -7,7 +7,6 @@ from chatops.web.routes import (
     cards,
     code,
     drafts,
-    entry,
     evidence,
     lanes,
     measures,
@@ -15,6 +14,7 @@ from chatops.web.routes import (
     overview,
     replay,
     rules,
+    sessions,
     shown,
 )
 from chatops.web.visit import RELAY
@@ -29,9 +29,9 @@ def make_app(relay: Relay) -> web.Application:
     app = web.Application(middlewares=[guard.explain_errors, guard.admit], client_max_size=LARGEST_REQUEST)
     app[RELAY] = relay
     app.on_response_prepare.append(guard.add_headers)
-    for module in (entry, operations, overview, cards, drafts, shown, lanes, evidence, code, rules, measures):
+    for module in (sessions, operations, overview, cards, drafts, shown, lanes, evidence, code, rules, measures):
         app.add_routes(module.routes)
     app.router.add_static(f"/{assets.address()}", assets.FOLDER)
-    live.Pulse(relay).attach(app)
+    live.LogWatcher(relay).attach(app)
     replay.Replayer(relay).attach(app)
     return app

@@ -20,7 +20,7 @@ _GITS_HEADING = re.compile(r"\Adiff --git .*\n(?:[a-z].*\n)*(?=--- )")
 
 
 @dataclass
-class Line:
+class DiffLine:
     kind: Kind
     text: str
     old: int | None = None
@@ -30,10 +30,10 @@ class Line:
 @dataclass
 class File:
     path: str = ""
-    lines: list[Line] = field(default_factory=list)
+    lines: list[DiffLine] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
 
-    def marked(self) -> list[tuple[Line, Markup]]:
+    def marked(self) -> list[tuple[DiffLine, Markup]]:
         code = highlight(self.path, ["" if line.kind == "gap" else line.text for line in self.lines])
         return list(zip(self.lines, code, strict=True))
 
@@ -78,10 +78,10 @@ def _file(patched: PatchedFile, room: int) -> File:
     for hunk in patched:
         shown = [line for line in hunk if line.line_type in _KINDS and (line.diff_line_no or 0) <= room]
         if shown and (file.lines or hunk.section_header.strip()):
-            file.lines.append(Line("gap", hunk.section_header.strip()))
+            file.lines.append(DiffLine("gap", hunk.section_header.strip()))
         for line in shown:
             text = line.value.removesuffix("\n")
-            file.lines.append(Line(_KINDS[line.line_type], text, line.source_line_no, line.target_line_no))
+            file.lines.append(DiffLine(_KINDS[line.line_type], text, line.source_line_no, line.target_line_no))
     return file
 
 
@@ -90,7 +90,7 @@ def _loose(texts: list[str]) -> File:
     file = File()
     for number, text in enumerate(texts, 1):
         kind = None if text.startswith(("--- a/", "+++ b/")) else _KINDS.get(text[:1])
-        file.lines.append(Line(kind or "same", text[1:] if kind else text, number, number))
+        file.lines.append(DiffLine(kind or "same", text[1:] if kind else text, number, number))
     return file
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from chatops.hands import InTheirPlace, Problem, Teammate, blocked_for, in_their_place, problems_for, teammates
 from chatops.story import Blockage
-from chatops.web.course import RECENT_EVENTS
+from chatops.web.lane_progress import RECENT_EVENTS
 from chatops.web.visit import Visit
 from relay_events.aggregates.board import Board
 from relay_events.aggregates.decision import GO_AHEAD, Decision

@@ -14,7 +14,7 @@ NAP_SECONDS = 1.0
 HEARTBEAT_SECONDS = 20.0
 
 
-class Pulse:
+class LogWatcher:
     """One watcher for all open pages, and none while no page is open."""
 
     def __init__(self, relay: Relay) -> None:

@@ -19,8 +19,8 @@ _MARKS = {
 }
 
 
-class Entry(NamedTuple):
-    """`mark` is the symbol beside it. `card` is the decision or review that it is about."""
+class EventRow(NamedTuple):
+    """One event on the page. `mark` is the symbol beside it. `card` is the decision or review that it is about."""
 
     event: Json
     sentence: str
@@ -34,7 +34,7 @@ class Entry(NamedTuple):
         return self.event["type"] in ANSWERS and self.event["actor"]["kind"] == "person"
 
 
-def told(events: Iterable[Json]) -> Iterator[Entry]:
+def told(events: Iterable[Json]) -> Iterator[EventRow]:
     kinds: dict[str, str] = {}
     for event, sentence, details in story.tell(events):
         noun, _, name = event["stream"].partition(":")
@@ -43,7 +43,7 @@ def told(events: Iterable[Json]) -> Iterator[Entry]:
         card = name if noun in ("decision", "review") else None
         if event["type"].removeprefix("lane.") in _IN_RELAYS_WORDS:
             sentence, details = for_page(sentence), list(map(for_page, details))
-        yield Entry(event, sentence, details, _mark(event), card, kinds.get(name, "review") if card else None)
+        yield EventRow(event, sentence, details, _mark(event), card, kinds.get(name, "review") if card else None)
 
 
 def _mark(event: Json) -> str:

@@ -25,7 +25,10 @@ _USED = "This link has been used already, and a link signs in only once. Get a n
 
 
 class Visitor(NamedTuple):
-    """`terminal` is the user of the terminal that printed their link, and None for a link from Slack."""
+    """The person who is signed in.
+
+    `terminal` is the user of the terminal that printed their link, and None for a link from Slack.
+    """
 
     name: str
     terminal: str | None = None

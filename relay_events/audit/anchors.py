@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from relay_events.audit.findings import MOST_LISTED, Findings
 from relay_events.audit.ledger import Ledger
 from relay_events.git import history, lineage
-from relay_events.git.history import Commit
+from relay_events.git.history import GitCommit
 from relay_events.git.program import Git
 from relay_events.projections.shapes import Json, time_text
 
@@ -71,7 +71,7 @@ def list_outside(base: History, ledger: Ledger, found: Findings) -> None:
     found.outside = [described(commit) for commit in lineage.read(base.git, outside[:MOST_LISTED])]
 
 
-def described(commit: Commit) -> Json:
+def described(commit: GitCommit) -> Json:
     """`lanes` are those that its message names, as after a squash or a rebase."""
     return {
         "commit": commit.id,

@@ -14,7 +14,7 @@ _FAILED_HOOK = re.compile(r".*\.{3}Failed")
 _PROGRESS = re.compile(r"\s*(?:[>$+] |make\b|Checking |Compiling |Linting |\[INFO\]|\d*\s*[|│])")
 
 
-class Complaint(NamedTuple):
+class LintFinding(NamedTuple):
     """What was said of a file, without numbers: lines move."""
 
     path: str
@@ -29,7 +29,7 @@ def new_complaints(run: SuiteRun, before: SuiteRun, files: Collection[str], rena
     return [line for complaint, line in now if complaint in more]
 
 
-def complaints(run: SuiteRun, files: Collection[str]) -> list[tuple[Complaint, str]]:
+def complaints(run: SuiteRun, files: Collection[str]) -> list[tuple[LintFinding, str]]:
     """Each line that names a file, stands under one's name with a position, or says that a hook failed."""
     by_name = {file.rpartition("/")[2] for file in files}
     found, heading, message = [], "", ""
@@ -40,11 +40,11 @@ def complaints(run: SuiteRun, files: Collection[str]) -> list[tuple[Complaint, s
         if spelt:
             heading = re.sub(r"^(?:\./|[ab]/(?=.*\.))", "", spelt) if spelt not in files else spelt
             said = f"{message} {line.strip()}" if re.match(r"\s*(?:-->|╭|┌)", line) else line.strip()
-            found.append((Complaint(heading, _without_numbers(said.replace(spelt, ""))), said))
+            found.append((LintFinding(heading, _without_numbers(said.replace(spelt, ""))), said))
         elif _FAILED_HOOK.fullmatch(line):
-            found.append((Complaint("", line.partition("...")[0]), line))
+            found.append((LintFinding("", line.partition("...")[0]), line))
         elif heading and _UNDER_A_FILE.match(line):
-            found.append((Complaint(heading, _without_numbers(line)), f"{heading}: {line.strip()}"))
+            found.append((LintFinding(heading, _without_numbers(line)), f"{heading}: {line.strip()}"))
         message = line.strip() or message
     return found
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from relay_events.git.litter import is_source
+from relay_events.git.generated import is_source
 
 _WORD = re.compile(r"\w+")
 _PATH = re.compile(r"[\w.*/-]+")

@@ -18,7 +18,7 @@ _DIRECTION = re.compile(r"(^|[._-])(up|down|do|undo|rollback|revert|upgrade|down
 
 
 class _Numbered(NamedTuple):
-    """`name` is the same for the files of one migration, such as its up and its down."""
+    """A migration with its number. `name` is the same for the files of one migration, such as its up and its down."""
 
     series: str
     number: tuple[int, ...]

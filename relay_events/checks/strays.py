@@ -14,7 +14,7 @@ from functools import cached_property
 from relay_events.checks.claims.file_unchanged import names_path
 from relay_events.checks.mentions import Mentions
 from relay_events.git import disk
-from relay_events.git.litter import OUTPUT_FOLDERS, Litter, fits, is_source
+from relay_events.git.generated import OUTPUT_FOLDERS, GeneratedFiles, fits, is_source
 
 _SCRATCH = re.compile(r"(test_)?(scratch(pad)?|tmp|untitled)([\W_\d].*)?|.*[\W_](scratch|tmp)|temp\d*|.* copy( \d+)?")
 _JOTTING = re.compile(
@@ -38,7 +38,7 @@ _LOCAL = "is ignored by git and looks private, so it cannot land. Delete it, and
 
 
 @dataclass(frozen=True)
-class Made:
+class LeftFiles:
     """What one Build left. `changed` are tracked files, and `named` the paths that its report or contract give.
 
     With `listed`, a file that is not `named` is taken as forgotten.
@@ -54,26 +54,32 @@ class Made:
 
 
 @dataclass
-class Sorted:
-    """`undecided` are ignored files that can be neither taken nor dropped, each with what the builder must do."""
+class SortedFiles:
+    """The files to commit and to leave out.
+
+    `undecided` are ignored files that can be neither taken nor dropped, each with what the builder must do.
+    """
 
     meant: list[str] = field(default_factory=list)
     strays: list[str] = field(default_factory=list)
     undecided: dict[str, str] = field(default_factory=dict)
 
 
-class Sorter:
-    """`added` gives the lines that the lane wrote in a file, and `search` the tracked lines with any of some words."""
+class FileSorter:
+    """Sorts what one Build left.
+
+    `added` gives the lines that the lane wrote in a file, and `search` the tracked lines with any of some words.
+    """
 
     def __init__(
-        self, made: Made, litter: Litter, added: Callable[[str], str], search: Callable[[set[str]], str]
+        self, made: LeftFiles, generated: GeneratedFiles, added: Callable[[str], str], search: Callable[[set[str]], str]
     ) -> None:
-        self._made, self._litter, self._added, self._search = made, litter, added, search
+        self._made, self._generated, self._added, self._search = made, generated, added, search
         self._ignored = set(made.ignored)
         compiled = (
-            name for name in (*made.new, *made.ignored) if litter.output_folder(name) and litter.is_compiled(name)
+            name for name in (*made.new, *made.ignored) if generated.output_folder(name) and generated.is_compiled(name)
         )
-        self._built = set(map(litter.output_folder, compiled))
+        self._built = set(map(generated.output_folder, compiled))
 
     @cached_property
     def _kinds(self) -> set[tuple[str, str]]:
@@ -84,7 +90,7 @@ class Sorter:
         innermost = {name.rpartition("/")[0] for name in self._made.tracked}
         return {parent for folder in innermost for parent in disk.parents(f"{folder}/")}
 
-    def sort(self) -> Sorted:
+    def sort(self) -> SortedFiles:
         made = self._made
         left = {name for name in (*made.new, *made.ignored) if not self._is_meant(name)}
         meant = [name for name in (*made.new, *made.ignored) if name not in left]
@@ -98,10 +104,10 @@ class Sorter:
             if not reading:
                 break
             meant, left = meant + reading, left - set(reading)
-        result = Sorted(meant)
+        result = SortedFiles(meant)
         for name in sorted(left):
             needed = self._is_needed(name, mentions) or self._is_named(name)
-            if name in self._ignored and self._litter.seems_cache(name) and not needed:
+            if name in self._ignored and self._generated.seems_cache(name) and not needed:
                 continue
             if name in self._ignored and (needed or not self._looks_stray(name)):
                 result.undecided[name] = _LOCAL if _is_private(name) else _UNDECIDED
@@ -130,7 +136,7 @@ class Sorter:
             folder = posixpath.normpath(spelling.partition("*")[0] or ".")
             above = self._output_folder(name)
             new_folder = folder != "." and folder not in self._folders and not (above or "").startswith(f"{folder}/")
-            if whole or (new_folder and not self._is_junk(name) and not self._litter.seems_cache(name)):
+            if whole or (new_folder and not self._is_junk(name) and not self._generated.seems_cache(name)):
                 return True
         return False
 
@@ -169,11 +175,11 @@ class Sorter:
         return listed and jotted and "/" not in name and not (_TESTS.search(name) and is_source(name))
 
     def _is_junk(self, name: str) -> bool:
-        return self._litter.is_report(name) or self._litter.is_compiled(name)
+        return self._generated.is_report(name) or self._generated.is_compiled(name)
 
     def _output_folder(self, name: str) -> str | None:
         """A folder in which the project commits files is none, except for what git ignores there."""
-        folder = self._litter.output_folder(name)
+        folder = self._generated.output_folder(name)
         if folder and folder in self._folders and (name not in self._ignored or is_source(name)):
             return None
         return folder

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from relay_events.errors import Refused
-from relay_events.git.checkout import Obstacle, checkouts_of
+from relay_events.git.checkout import CheckoutBlocked, checkouts_of
 from relay_events.git.program import GitError, hide_credentials
 from relay_events.git.recovery import moving_alone, watchdog
 from relay_events.git.refs import base_ref
@@ -21,7 +21,9 @@ _NOT_THE_COMMITS = (
 
 @dataclass(frozen=True)
 class Move:
-    """Stale: the base is elsewhere, so this move can never happen. Waiting: try the same move again later.
+    """How an attempt to move the base ended.
+
+    Stale: the base is elsewhere, so this move can never happen. Waiting: try the same move again later.
 
     Refused: the remote objects to what is in these commits.
     """
@@ -80,7 +82,7 @@ class Base:
             with moving_alone(self.repo):
                 for checkout in checkouts_of(self.repo, self.branch):
                     checkout.rehearse(old, new)
-        except Obstacle as obstacle:
+        except CheckoutBlocked as obstacle:
             return obstacle.message
         return None
 
@@ -127,7 +129,7 @@ class Base:
                 return
             # Only now can the person no longer switch branches.
             if [now.folder for now in checkouts_of(self.repo, self.branch)] != [then.folder for then in checkouts]:
-                raise Obstacle(f"A checkout was switching to or from {self.branch}. Relay will try again.")
+                raise CheckoutBlocked(f"A checkout was switching to or from {self.branch}. Relay will try again.")
             for checkout in checkouts:
                 checkout.advance(self.branch, old, new)
             self.repo.git("update-ref", "-m", "relay: land", self._head, new, old)

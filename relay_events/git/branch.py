@@ -15,7 +15,7 @@ _PLACED = "refs/relay/placed/"
 
 
 class Branch:
-    """A second ref remembers where Relay last saw the branch, so that anybody else's move shows."""
+    """A lane's branch. A second ref remembers where Relay last saw the branch, so that anybody else's move shows."""
 
     def __init__(self, repo: Repo, name: str) -> None:
         self._repo, self.name = repo, name

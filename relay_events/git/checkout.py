@@ -38,7 +38,7 @@ _UNDER_WAY = {
 }
 
 
-class Obstacle(GitError):
+class CheckoutBlocked(GitError):
     """Something of the person's is in the way."""
 
     def __init__(self, message: str) -> None:
@@ -56,18 +56,20 @@ class _Survey:
 def checkouts_of(repo: Repo, branch: str) -> list["Checkout"]:
     """The person's checkouts that are on a branch. Raises Obstacle while an operation has the branch in hand."""
     if (lock := repo.common_dir / f"refs/heads/{branch}.lock").exists():
-        raise Obstacle(f"Another git command is changing {branch}. If none is running, delete {lock}.")
+        raise CheckoutBlocked(f"Another git command is changing {branch}. If none is running, delete {lock}.")
     found = []
     for git_dir, folder in _worktrees(repo):
         head = Git(git_dir, git_dir).ask("symbolic-ref", "-q", "HEAD")
         busy = [what for name, what in _RETURNING.items() if {branch, f"refs/heads/{branch}"} & _words(git_dir / name)]
         if head == f"refs/heads/{branch}":
             if folder is None:
-                raise Obstacle(f"{branch} is checked out in the main checkout of {git_dir}. Run Relay from there.")
+                raise CheckoutBlocked(
+                    f"{branch} is checked out in the main checkout of {git_dir}. Run Relay from there."
+                )
             busy += [what for name, what in _UNDER_WAY.items() if _has(git_dir, name)]
             found.append(Checkout(folder, git_dir))
         if busy:
-            raise Obstacle(f"A {busy[0]} is under way on {branch} in {folder or git_dir}. Finish or abort it.")
+            raise CheckoutBlocked(f"A {busy[0]} is under way on {branch} in {folder or git_dir}. Finish or abort it.")
     return found
 
 
@@ -171,7 +173,7 @@ class Checkout:
             # Git only warns of a file that it could not delete.
             if done.returncode or b"unable to unlink" in done.stderr:
                 cause = f"Git cannot update {self.folder} ({complaint(done)})."
-                raise Obstacle(f"{cause} Your files are as they were. The lane lands once that is put right.")
+                raise CheckoutBlocked(f"{cause} Your files are as they were. The lane lands once that is put right.")
             if not rehearsal:
                 index.replace(self._index)
 
@@ -192,7 +194,7 @@ class Checkout:
         if names := sorted(set(survey.in_the_way)):
             listed = ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
             cause = f"Uncommitted, untracked or ignored files in {self.folder} are in the way: {listed}."
-            raise Obstacle(f"{cause} Commit, stash or move them.")
+            raise CheckoutBlocked(f"{cause} Commit, stash or move them.")
         return survey.already_new
 
     def _examine(self, edit: Edit, leaving: set[str], survey: _Survey) -> None:
@@ -222,8 +224,10 @@ class Checkout:
         twins = (self.folder / other for other in leaving if other.casefold() == name.casefold())
         return any(twin.exists() and twin.samefile(self.folder / name) for twin in twins)
 
-    def _locked_out(self) -> Obstacle:
-        return Obstacle(f"Another git command is at work in {self.folder}. If none is running, delete {self._lock}.")
+    def _locked_out(self) -> CheckoutBlocked:
+        return CheckoutBlocked(
+            f"Another git command is at work in {self.folder}. If none is running, delete {self._lock}."
+        )
 
 
 def _status(edits: list[Edit]) -> tuple[str, ...]:

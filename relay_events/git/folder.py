@@ -18,7 +18,7 @@ from pathlib import Path
 from owners.patterns import matches
 from relay_events.git import disk, filters
 from relay_events.git.compare import ABSENT, SUBMODULE, Edit, parse_edits
-from relay_events.git.litter import CACHES, Litter
+from relay_events.git.generated import CACHES, GeneratedFiles
 from relay_events.git.program import Git, operand, records
 from relay_events.git.repo import Repo
 
@@ -33,7 +33,7 @@ _MOST_NAMES = 100  # On one command line.
 
 
 @dataclass(frozen=True)
-class Survey:
+class FolderChanges:
     """How a folder differs from a commit, caches apart. Each file is in one list.
 
     `withheld` are the changes that no commit may hold, each with the reason.
@@ -61,7 +61,7 @@ class Folder:
         self._converted = index.with_name(f"{index.name}.converted")
         """The files that may hold more than git has stored of them, as a notebook does whose output is stripped."""
 
-    def survey(self, commit: str, exclude: Sequence[str] = ()) -> Survey:
+    def survey(self, commit: str, exclude: Sequence[str] = ()) -> FolderChanges:
         self._track(commit)
         git = self._git(self.index)
         with ThreadPoolExecutor(1) as beside:  # Each of the two walks through the whole folder.
@@ -78,7 +78,7 @@ class Folder:
             removed = self.repo.outline(commit).submodules.keys() & gone
             withheld |= dict.fromkeys(removed, "is a submodule that was deleted while .gitmodules still lists it")
         changed, gone, new = ([name for name in names if name not in withheld] for names in (changed, gone, new))
-        return Survey(changed, gone, new, ignored, withheld)
+        return FolderChanges(changed, gone, new, ignored, withheld)
 
     def exposed(self, commit: str, names: Sequence[str]) -> dict[str, str]:
         """Those that would put something encrypted into git in the clear, each with why."""
@@ -96,7 +96,7 @@ class Folder:
         self._track(commit)
         return [*map(os.fsdecode, filters.secret_lines(self.repo, self._git(self.index), commit, written))]
 
-    def stage(self, commit: str, found: Survey, *, track: bool = False) -> str:
+    def stage(self, commit: str, found: FolderChanges, *, track: bool = False) -> str:
         """The tree of `commit` with the changed, gone and new files. With `track`, the folder now counts as that."""
         if not (found.changed or found.gone or found.new):
             return self.repo.tree(commit)
@@ -194,8 +194,8 @@ class Folder:
                 found[name] = [file for file in disk.files_below(self.path / name) if ".git" not in file.split("/")]
         for name, module, pinned in self.submodules(commit):
             if module.index.exists():
-                inner, litter = module.survey(pinned, below(name, exclude)), Litter(module.path)
-                made = {file for file in (*inner.new, *inner.ignored) if litter.is_disposable(file)}
+                inner, generated = module.survey(pinned, below(name, exclude)), GeneratedFiles(module.path)
+                made = {file for file in (*inner.new, *inner.ignored) if generated.is_disposable(file)}
                 found[name] = [file for file in inner.names if file not in made]
         paths = ((f"{name}/{file}", name) for name, files in found.items() for file in files)
         return {path: f"is in the submodule {name}" for path, name in paths if not _covers(exclude, path)}
@@ -217,11 +217,13 @@ class Folder:
         # Only to spare git the walk through what was installed.
         skipped = ["/" + re.sub(r"(\W)", r"\\\1", name) for name in exclude[:_MOST_NAMES] if name.isprintable()]
         listing = ("ls-files", "-z", "--others", *(f"--exclude={name}" for name in (*CACHES, *skipped)))
-        litter, pegs = Litter(self.path), set[str]()
+        generated, pegs = GeneratedFiles(self.path), set[str]()
         with self._draft() as (git, _):
             _update(git, list(replaced), "--force-remove")
             while True:
-                names = [n for n in git.fields(*listing) if not (_covers(exclude, n.rstrip("/")) or litter.is_cache(n))]
+                names = [
+                    n for n in git.fields(*listing) if not (_covers(exclude, n.rstrip("/")) or generated.is_cache(n))
+                ]
                 # Git looks inside a nested repository only when the index has an entry there. Any id will do.
                 nested = {f"{name}.relay-peg" for name in names if name.endswith("/")} - pegs
                 if not nested:

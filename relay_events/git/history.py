@@ -21,7 +21,7 @@ _BLAMED = re.compile(rb"^([0-9a-f]{40,64}) \d+ (\d+) (\d+)\n(?:.*\n)*?filename (
 
 
 @dataclass(frozen=True)
-class Commit:
+class GitCommit:
     id: str
     parents: tuple[str, ...]
     author: str
@@ -60,13 +60,13 @@ def resolve(git: Git, rev: str) -> str | None:
     return None if done.returncode else done.stdout.decode().strip()
 
 
-def commits(git: Git, ids: Iterable[str]) -> list[Commit]:
+def commits(git: Git, ids: Iterable[str]) -> list[GitCommit]:
     found = []
     for id_, body in objects(git, ids).values():
         head, _, message = body.decode(errors="replace").partition("\n\n")
         author = re.search(r"^author (.*?) ?<.*> (\d+)", head, re.MULTILINE)
         name, time = author.groups() if author else ("", "0")
-        found.append(Commit(id_, tuple(re.findall(r"^parent (\w+)", head, re.MULTILINE)), name, int(time), message))
+        found.append(GitCommit(id_, tuple(re.findall(r"^parent (\w+)", head, re.MULTILINE)), name, int(time), message))
     return found
 
 

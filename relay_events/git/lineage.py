@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from relay_events.git import history
-from relay_events.git.history import Commit
+from relay_events.git.history import GitCommit
 from relay_events.git.program import Git, operand
 
 _BATCH = 500
@@ -15,6 +15,6 @@ def between(git: Git, old: str | None, new: str, *, first_parent: bool = False, 
     return git("rev-list", "--reverse", *options, operand(new), *([f"^{old}"] if old else []), "--").split()
 
 
-def read(git: Git, ids: Sequence[str]) -> Iterator[Commit]:
+def read(git: Git, ids: Sequence[str]) -> Iterator[GitCommit]:
     for start in range(0, len(ids), _BATCH):
         yield from history.commits(git, ids[start : start + _BATCH])

@@ -23,7 +23,7 @@ def is_relays(git_dir: Path) -> bool:
     return git_dir.parent.name == "worktrees" and bool(_NAME.fullmatch(git_dir.name))
 
 
-class Link:
+class WorktreeLink:
     """A worktree's `.git` file and its entry in the repository."""
 
     def __init__(self, repo: Repo, folder: Path) -> None:

@@ -10,15 +10,15 @@ from pathlib import Path
 from relay_events.errors import Refused
 from relay_events.git import disk
 from relay_events.git.branch import Branch
-from relay_events.git.folder import Folder, Survey, below
-from relay_events.git.link import Link
-from relay_events.git.litter import Litter
+from relay_events.git.folder import Folder, FolderChanges, below
+from relay_events.git.generated import GeneratedFiles
+from relay_events.git.link import WorktreeLink
 from relay_events.git.program import GitError
 from relay_events.git.repo import Repo
 from relay_events.git.stash import Stash
 
 
-class Gone(GitError):
+class WorktreeGone(GitError):
     """A worktree was deleted, so whatever ran in it proves nothing."""
 
     def __init__(self, path: Path) -> None:
@@ -45,7 +45,7 @@ class Worktree:
         self.path = path.parent.resolve() / path.name
         if any(place.is_relative_to(self.path) for place in (repo.main_root, repo.common_dir)):
             raise Refused("bad_worktree", f"{path} holds the repository itself. Set RELAY_HOME to another folder.")
-        self.link = Link(repo, self.path)
+        self.link = WorktreeLink(repo, self.path)
         self.git_dir = self.link.git_dir
         self._records = repo.common_dir / "relay" / self.link.name
         self.folder = Folder(repo, self.path, self._records / "index")
@@ -57,7 +57,7 @@ class Worktree:
 
         With `clean`, it is known to hold no work, and is not looked through.
         """
-        state, saved, found = self._state(), None, Survey()
+        state, saved, found = self._state(), None, FolderChanges()
         if self._has_files():
             start = state.commit if state else commit
             found = found if clean else self.work(start, keep)
@@ -86,18 +86,18 @@ class Worktree:
         tracked = [] if os.path.lexists(self.path / ".git") else self.repo.files(state.commit)
         return 2 * sum(os.path.lexists(self.path / name) for name in tracked) >= len(tracked)
 
-    def survey(self, commit: str, exclude: Sequence[str] = ()) -> Survey:
+    def survey(self, commit: str, exclude: Sequence[str] = ()) -> FolderChanges:
         """How the folder differs from a commit."""
         self._sound_state()
         found, bumped = self.folder.survey(commit, exclude), self.link.bumped(self.repo.outline(commit).submodules)
         return replace(found, withheld=found.withheld | dict.fromkeys(bumped, "is a submodule, set to another commit"))
 
-    def work(self, start: str, exclude: Sequence[str]) -> Survey:
+    def work(self, start: str, exclude: Sequence[str]) -> FolderChanges:
         """All that was done since `start` and is worth keeping."""
-        found, litter = self.folder.survey(start, exclude), Litter(self.path)
-        return replace(found, ignored=[name for name in found.ignored if not litter.is_disposable(name)])
+        found, generated = self.folder.survey(start, exclude), GeneratedFiles(self.path)
+        return replace(found, ignored=[name for name in found.ignored if not generated.is_disposable(name)])
 
-    def snapshot(self, parent: str, message: str, found: Survey) -> str | None:
+    def snapshot(self, parent: str, message: str, found: FolderChanges) -> str | None:
         """Commit the changed, gone and new files on top of `parent`, and move the branch there. None if no change."""
         state = self._sound_state()
         tree = self.folder.stage(parent, found, track=True)
@@ -210,7 +210,7 @@ class Worktree:
         assert state is not None
         self._settle(replace(state, branch=branch))
 
-    def _save(self, start: str, found: Survey, state: _State | None, target: str) -> str | None:
+    def _save(self, start: str, found: FolderChanges, state: _State | None, target: str) -> str | None:
         """What a branch or `unfinished` holds already is safe, and nobody needs to hear of it."""
         loose = (name for name in (*found.ignored, *found.withheld) if disk.is_file_or_link(self.path / name))
         files = [name for name in loose if not self.unfinished.holds(self.path, name)]
@@ -255,7 +255,7 @@ class Worktree:
         """A folder that is gone or half made must not pass for one whose files an agent deleted."""
         state = self._state()
         if not (state and self.is_sound()):
-            raise Gone(self.path)
+            raise WorktreeGone(self.path)
         return state
 
 

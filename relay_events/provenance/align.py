@@ -9,11 +9,11 @@ from difflib import SequenceMatcher
 from itertools import islice, pairwise
 from operator import attrgetter
 
-from relay_events.provenance.chance import misclosing, stranded, unproven
-from relay_events.provenance.fingerprints import CONCLUSIVE, DISTINCTIVE, Line
+from relay_events.provenance.ambiguity.chance import misclosing, stranded, unproven
+from relay_events.provenance.ambiguity.rivals import Rivals, contested, passed_over, torn
+from relay_events.provenance.ambiguity.twins import mistakable
+from relay_events.provenance.fingerprints import CONCLUSIVE, DISTINCTIVE, LinePrint
 from relay_events.provenance.pairing import Pairing, Side
-from relay_events.provenance.rivals import Rivals, contested, passed_over, torn
-from relay_events.provenance.twins import mistakable
 
 _COMPANY = 5  # Lines on each side that can confirm a slight one.
 _LARGEST_HOLE = 250_000  # Old lines times new lines; beyond it, comparing them in order is too slow.
@@ -22,15 +22,17 @@ _KEYS = (attrgetter("literal"), attrgetter("opening"), attrgetter("essence"))
 
 
 class Alignment:
-    """With `edges`, the two are versions of one file, so their starts and ends correspond.
+    """Pairs the lines of two texts.
+
+    With `edges`, the two are versions of one file, so their starts and ends correspond.
 
     `taken` are old and new lines that are already accounted for.
     """
 
     def __init__(
         self,
-        old: Sequence[Line],
-        new: Sequence[Line],
+        old: Sequence[LinePrint],
+        new: Sequence[LinePrint],
         *,
         edges: bool,
         taken: tuple[Collection[int], Collection[int]] = ((), ()),
@@ -75,7 +77,7 @@ def _match(pairing: Pairing) -> None:
     _fill_holes(pairing, weighty=False)
 
 
-def _seed(pairing: Pairing, key: Callable[[Line], int]) -> bool:
+def _seed(pairing: Pairing, key: Callable[[LinePrint], int]) -> bool:
     """Matches lines whose key is unique, if they say enough alone or with the lines around them."""
     olds, rivals, before = pairing.old.unique(key), Rivals(pairing), len(pairing.pairs)
     for value, j in pairing.new.unique(key).items():
@@ -152,11 +154,11 @@ def _drop_copies(pairing: Pairing) -> bool:
     return bool(copies)
 
 
-def _alike(a: Line, b: Line) -> bool:
+def _alike(a: LinePrint, b: LinePrint) -> bool:
     return a.literal == b.literal or a.essence == b.essence
 
 
-def _crossed(sources: dict[int, tuple[int, ...]], new: Sequence[Line]) -> dict[int, int]:
+def _crossed(sources: dict[int, tuple[int, ...]], new: Sequence[LinePrint]) -> dict[int, int]:
     crossed = {}
     for way in (1, -1):
         furthest = None  # Of the telling lines passed so far, the one that used to be furthest on.
@@ -169,7 +171,7 @@ def _crossed(sources: dict[int, tuple[int, ...]], new: Sequence[Line]) -> dict[i
 
 
 def _with_empty_lines(
-    sources: dict[int, tuple[int, ...]], old: Sequence[Line], new: Sequence[Line]
+    sources: dict[int, tuple[int, ...]], old: Sequence[LinePrint], new: Sequence[LinePrint]
 ) -> dict[int, tuple[int, ...]]:
     """Blank lines, and those with only optional punctuation, go with the matched line beside them."""
     taken = {number for numbers in sources.values() for number in numbers}

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from relay_events.git.history import Changed
 from relay_events.provenance.align import Alignment
-from relay_events.provenance.fingerprints import DISTINCTIVE, GAP, Line, Source, phrase, words
-from relay_events.provenance.loners import beginning, beginnings, neighbours
-from relay_events.provenance.sources import Sources
-from relay_events.provenance.swaps import paragraph, twin_moved
+from relay_events.provenance.ambiguity.lone_lines import beginning, beginnings, neighbours
+from relay_events.provenance.ambiguity.swaps import paragraph, twin_moved
+from relay_events.provenance.file_versions import FileVersions
+from relay_events.provenance.fingerprints import DISTINCTIVE, GAP, FileVersion, LinePrint, phrase, words
 
 _ALIKE = 0.5
 _NEAREST = 50
@@ -23,10 +23,10 @@ class Spot(NamedTuple):
     line: int
 
 
-class Change:
+class CommitChange:
     """The step from one tree to another. Files are read only when a line in them is asked about."""
 
-    def __init__(self, sources: Sources, files: Sequence[Changed], believed: Container[str] = ()) -> None:
+    def __init__(self, sources: FileVersions, files: Sequence[Changed], believed: Container[str] = ()) -> None:
         """The renames to the `believed` paths are known from elsewhere, and are not doubted."""
         self._sources = sources
         self.files, self.believed = files, believed
@@ -136,7 +136,7 @@ class Change:
             mostly_in(self._versions(file)[0], new) for file in gone
         )
 
-    def _versions(self, file: Changed) -> tuple[Source, Source]:
+    def _versions(self, file: Changed) -> tuple[FileVersion, FileVersion]:
         self._sources.fetch((file.old_blob, file.blob))
         return self._sources.get(file.old_blob, file.old_path), self._sources.get(file.blob, file.path)
 
@@ -224,9 +224,9 @@ class Change:
             self._words[file] = words("\n".join(old - new)), words("\n".join(new - old))
         return self._words[file]
 
-    def _laid_out(self, files: Iterable[Changed], *, old: bool) -> tuple[list[Line], list[Spot], set[int]]:
+    def _laid_out(self, files: Iterable[Changed], *, old: bool) -> tuple[list[LinePrint], list[Spot], set[int]]:
         """One side of several files end to end: the lines, where each is, and those matched within their own file."""
-        lines: list[Line] = []
+        lines: list[LinePrint] = []
         spots, taken = [], set[int]()
         for file in files:
             aligned = self._aligned(file)
@@ -239,11 +239,11 @@ class Change:
         return lines, spots, taken
 
 
-def _identity(line: Line) -> tuple[int, int]:
+def _identity(line: LinePrint) -> tuple[int, int]:
     return line.literal, line.depth
 
 
-def mostly_in(old: Source, new: Source) -> bool:
+def mostly_in(old: FileVersion, new: FileVersion) -> bool:
     if 2 * len(old.words & new.words) <= len(old.words):
         return False
     openings = [{line.opening for line in source.lines if line.weight} for source in (old, new)]

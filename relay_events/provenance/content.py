@@ -8,13 +8,13 @@ from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from relay_events.git import history
-from relay_events.git.history import Commit
+from relay_events.git.history import GitCommit
 from relay_events.provenance.align import Alignment
 from relay_events.provenance.change import Spot
 from relay_events.provenance.document import CONTEXT, FilePrint
-from relay_events.provenance.fingerprints import CONCLUSIVE, DISTINCTIVE, GAP, Source, keys, phrase
+from relay_events.provenance.file_versions import FileVersions
+from relay_events.provenance.fingerprints import CONCLUSIVE, DISTINCTIVE, GAP, FileVersion, keys, phrase
 from relay_events.provenance.index import Index, Landed
-from relay_events.provenance.sources import Sources
 
 # What a line and its matching neighbours must weigh, in the file where the lane wrote it and in any other.
 _AT_HOME = 6
@@ -31,12 +31,12 @@ class Match(NamedTuple):
 
 @dataclass(frozen=True)
 class Recogniser:
-    """For the lines that `commit` has `written` in `path`, seen from `tip`."""
+    """Finds the landed lines behind those that `commit` has `written` in `path`, seen from `tip`."""
 
-    sources: Sources
+    sources: FileVersions
     index: Index
     tip: str
-    commit: Commit
+    commit: GitCommit
     path: str
     written: Collection[int]
     known_copies: Collection[str]
@@ -156,7 +156,7 @@ class Recogniser:
                 yield from ((number, Spot(path, at)) for number in twins if path != self.path or at not in claimed)
 
 
-def _paired(file: FilePrint, source: Source, *, home: bool) -> tuple[dict[int, tuple[int, ...]], set[int]]:
+def _paired(file: FilePrint, source: FileVersion, *, home: bool) -> tuple[dict[int, tuple[int, ...]], set[int]]:
     """The landed lines of each line that has any, and the lines for which that is unsure."""
     if home and source.blob == file.blob:
         return {number: (number,) for number, line in enumerate(file.lines) if line != GAP}, set()
@@ -164,7 +164,7 @@ def _paired(file: FilePrint, source: Source, *, home: bool) -> tuple[dict[int, t
     return aligned.sources, aligned.unsure
 
 
-def _neighbours(source: Source, olds_of: dict[int, tuple[int, ...]], numbers: set[int]) -> dict[int, list[int]]:
+def _neighbours(source: FileVersion, olds_of: dict[int, tuple[int, ...]], numbers: set[int]) -> dict[int, list[int]]:
     """For each line, the weighty ones that are near it both here and as landed. A wrapped line counts as one."""
     weighty = sorted(number for number in olds_of if source.lines[number].weight)
     rank = list(accumulate((line.size > 0 for line in source.lines), initial=0))

@@ -10,7 +10,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from relay_events.errors import RelayError
-from relay_events.provenance.fingerprints import GAP, Line
+from relay_events.provenance.fingerprints import GAP, LinePrint
 
 FORMAT = 1
 CONTEXT = 3
@@ -32,7 +32,7 @@ class FilePrint:
     stored: Mapping[str, Any]
 
     @classmethod
-    def of(cls, path: str, blob: str, lines: list[Line], credits: Mapping[int, Credit]) -> "FilePrint":
+    def of(cls, path: str, blob: str, lines: list[LinePrint], credits: Mapping[int, Credit]) -> "FilePrint":
         written = [
             {"start": span.start + 1, "end": span.stop, **{k: v for k, v in credit._asdict().items() if v != ()}}
             for credit, group in groupby(sorted(credits), credits.__getitem__)
@@ -69,16 +69,16 @@ class FilePrint:
         }
 
     @cached_property
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[LinePrint]:
         """The landed file, with a gap for each line that is in no excerpt."""
         lines = [GAP] * int(self.stored["length"])
         for excerpt in self.stored["excerpts"]:
             for number, fields in enumerate(_LINE.iter_unpack(b64decode(excerpt["prints"])), excerpt["start"] - 1):
-                lines[number] = Line(*fields)
+                lines[number] = LinePrint(*fields)
         return lines
 
     @property
-    def own_lines(self) -> list[Line]:
+    def own_lines(self) -> list[LinePrint]:
         return [self.lines[number] for number in self.credits]
 
 

@@ -28,7 +28,7 @@ _COMMON = re.compile(
 )
 
 
-class Line(NamedTuple):
+class LinePrint(NamedTuple):
     literal: int
     """Hash of every token on the line; 0 if there is none."""
     essence: int
@@ -44,15 +44,15 @@ class Line(NamedTuple):
     depth: int
     """How many blocks lie between the line and the top of its function or class."""
 
-    def nested_like(self, other: "Line") -> bool:
+    def nested_like(self, other: "LinePrint") -> bool:
         return self.level == other.level or self.depth == other.depth
 
 
-GAP = Line(0, 0, 1, 0, 0, 255, 255)
+GAP = LinePrint(0, 0, 1, 0, 0, 255, 255)
 """Stands for lines that were left out. Nothing matches it or reaches across it."""
 
 
-def joined(lines: Iterable[Line]) -> int:
+def joined(lines: Iterable[LinePrint]) -> int:
     """The essence that the lines would have as one line."""
     total = 0
     for line in lines:
@@ -60,7 +60,7 @@ def joined(lines: Iterable[Line]) -> int:
     return total
 
 
-def keys(lines: Iterable[Line]) -> set[int]:
+def keys(lines: Iterable[LinePrint]) -> set[int]:
     """What to file lines under, and to look them up by."""
     return {key for line in lines if line.weight for key in (line.literal, line.opening)}
 
@@ -74,7 +74,7 @@ def phrase(text: str) -> str:
     return " ".join(re.findall(r"\b[A-Za-z_]\w{2,}", text, re.ASCII))
 
 
-class Source:
+class FileVersion:
     """One version of a file. Lines count from 0."""
 
     def __init__(self, blob: str, content: bytes, syntax: Syntax) -> None:
@@ -95,7 +95,7 @@ class Source:
         return set(self.phrase.split())
 
     @cached_property
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[LinePrint]:
         tokens = tokenise("\n".join(self.texts).removeprefix("\ufeff"), self._syntax)
         if self._syntax.code:
             mark_optional(tokens, self._syntax)
@@ -115,7 +115,7 @@ class Source:
             opening = takewhile(lambda text: text != END, stream[at : at + _OPENING_TOKENS])
             at += len(needed)
             lines.append(
-                Line(
+                LinePrint(
                     _hash("\n".join(own)) if own else 0,
                     _essence(needed),
                     len(needed),

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from relay_events.aggregates.terms import Link
 from relay_events.git import history
 from relay_events.git.program import Git
-from relay_events.provenance.change import Change, Spot
+from relay_events.provenance.change import CommitChange, Spot
 from relay_events.provenance.document import Credit, FilePrint, Footprint
-from relay_events.provenance.sources import Sources
+from relay_events.provenance.file_versions import FileVersions
 
 
 @dataclass(frozen=True)
@@ -32,14 +32,14 @@ def footprint(git: Git, *, parent: str, commit: str, steps: Sequence[StepRef]) -
         later = step.parent
     landed, *diffs = history.diffs(git, [(parent, commit), *((old, new) for old, new, _ in hops)])
 
-    sources = Sources(git)
+    sources = FileVersions(git)
     ours = [*landed, *(file for (*_, step), files in zip(hops, diffs, strict=True) if step for file in files)]
     paths = {path for file in ours for path in (file.old_path, file.path)}
     touched = [*landed, *(file for files in diffs for file in files if file.path in paths)]
     sources.fetch(blob for file in touched for blob in (file.old_blob, file.blob))
 
-    landing = Change(sources, landed)
-    back = [(Change(sources, files), step) for (*_, step), files in zip(hops, diffs, strict=True)]
+    landing = CommitChange(sources, landed)
+    back = [(CommitChange(sources, files), step) for (*_, step), files in zip(hops, diffs, strict=True)]
     prints = []
     for file in landed:
         if sources.get(file.old_blob, file.old_path).binary:
@@ -56,7 +56,7 @@ def footprint(git: Git, *, parent: str, commit: str, steps: Sequence[StepRef]) -
     return Footprint(parent, commit, started, tuple(prints), tuple(sorted(renamed))).encode()
 
 
-def _credit(spot: Spot, back: Iterable[tuple[Change, StepRef | None]]) -> Credit | None:
+def _credit(spot: Spot, back: Iterable[tuple[CommitChange, StepRef | None]]) -> Credit | None:
     """The last step that wrote any of the line, with what it declared for it."""
     spots = {spot}
     for change, step in back:

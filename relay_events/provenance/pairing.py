@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import accumulate, pairwise
 
-from relay_events.provenance.fingerprints import GAP, Line, joined
+from relay_events.provenance.fingerprints import GAP, LinePrint, joined
 
 _LONGEST_WRAP = 200
 
@@ -15,7 +15,7 @@ Group = tuple[range, range]
 class Side:
     """The lines that have tokens, between two gaps that stand for the edges of the file."""
 
-    def __init__(self, lines: Sequence[Line], taken: Collection[int] = ()) -> None:
+    def __init__(self, lines: Sequence[LinePrint], taken: Collection[int] = ()) -> None:
         self.numbers = [-1, *(number for number, line in enumerate(lines) if line.size), len(lines)]
         self.lines = [GAP, *(line for line in lines if line.size), GAP]
         self.free = [line != GAP and number not in taken for number, line in zip(self.numbers, self.lines, strict=True)]
@@ -31,7 +31,7 @@ class Side:
         for start, stop in pairwise([*starts, len(self.lines)]):
             self.paragraphs += [range(start, stop)] * (stop - start)
 
-    def unique(self, key: Callable[[Line], int], among: range | None = None) -> dict[int, int]:
+    def unique(self, key: Callable[[LinePrint], int], among: range | None = None) -> dict[int, int]:
         """The free lines whose key no other free line has, by key."""
         places = defaultdict(list)
         for at in among or range(len(self.lines)):

@@ -9,17 +9,20 @@ from typing import Literal
 from relay_events.errors import Refused
 from relay_events.git import history
 from relay_events.git.program import Git
-from relay_events.provenance.holders import holders
+from relay_events.provenance.blame_hints import Place
+from relay_events.provenance.candidate_files import holders
 from relay_events.provenance.index import Index
-from relay_events.provenance.nominations import Place
-from relay_events.provenance.walk import Birth, Walk
+from relay_events.provenance.walk import FirstWritten, Walk
 
 _MOST_REWRITES = 25
 
 
 @dataclass(frozen=True)
 class Origin:
-    """`commit` is the one by which the lane reached the base. Requirements and decisions are those declared."""
+    """The lane and step that wrote a line.
+
+    `commit` is the one by which the lane reached the base. Requirements and decisions are those declared.
+    """
 
     lane: int
     step: int
@@ -132,13 +135,15 @@ def _traced(walk: Walk, places: Sequence[Place], *, earlier: bool) -> list[Trace
     return traced
 
 
-def _past(walk: Walk, births: dict[Place, tuple[Birth, ...]]) -> dict[Place, dict[int, tuple[Origin, str | None]]]:
+def _past(
+    walk: Walk, births: dict[Place, tuple[FirstWritten, ...]]
+) -> dict[Place, dict[int, tuple[Origin, str | None]]]:
     """For each line, by lane and newest first, the earlier forms that lanes wrote."""
     past: dict[Place, dict[int, tuple[Origin, str | None]]] = {place: {} for place in births}
     for _ in range(_MOST_REWRITES):
         written = {place: _writer(walk, born).place for place, born in births.items()}
         for place, where in written.items():
-            if origin := _origin([Birth(where, walk.overwritten(where))]):
+            if origin := _origin([FirstWritten(where, walk.overwritten(where))]):
                 past[place].setdefault(origin.lane, (origin, None))
         before = {place: old for place, where in written.items() if (old := walk.replaced(where))}
         older = walk.births(before.values())
@@ -149,12 +154,12 @@ def _past(walk: Walk, births: dict[Place, tuple[Birth, ...]]) -> dict[Place, dic
     return past
 
 
-def _writer(walk: Walk, births: Sequence[Birth]) -> Birth:
+def _writer(walk: Walk, births: Sequence[FirstWritten]) -> FirstWritten:
     """Of the parts of a joined line, the latest."""
     return max(births, key=lambda b: walk.commits[b.place.commit].authored if b.place.commit else float("inf"))
 
 
-def _origin(births: Sequence[Birth]) -> Origin | None:
+def _origin(births: Sequence[FirstWritten]) -> Origin | None:
     """A joined line is a lane's only if all its parts are; it goes to the last step that wrote one."""
     matches = [birth.match for birth in births if birth.match]
     if len(matches) < len(births) or len({match.landed.lane for match in matches}) > 1:

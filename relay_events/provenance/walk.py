@@ -4,16 +4,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from relay_events.git.program import Git
+from relay_events.provenance.blame_hints import BlameHints, Place
 from relay_events.provenance.change import Spot
 from relay_events.provenance.commits import Commits
 from relay_events.provenance.content import Match, Recogniser
+from relay_events.provenance.file_versions import FileVersions
 from relay_events.provenance.index import Index
-from relay_events.provenance.nominations import Nominations, Place
-from relay_events.provenance.sources import Sources
 
 
 @dataclass(frozen=True)
-class Birth:
+class FirstWritten:
     """Where a line was written, and the landed line that it is, if any."""
 
     place: Place
@@ -26,14 +26,14 @@ class Walk:
     """One look at history from `tip`, which remembers all that it reads."""
 
     def __init__(self, git: Git, index: Index, tip: str | None) -> None:
-        self.sources = Sources(git)
+        self.sources = FileVersions(git)
         self.commits = Commits(self.sources, index, tip)
-        self._nominations = Nominations(self.sources)
+        self._nominations = BlameHints(self.sources)
         self._index, self._tip = index, tip
         self._matches: dict[tuple[str, str], dict[int, Match]] = {}
-        self._births: dict[Place, tuple[Birth, ...]] = {}
+        self._births: dict[Place, tuple[FirstWritten, ...]] = {}
 
-    def births(self, places: Iterable[Place]) -> dict[Place, tuple[Birth, ...]]:
+    def births(self, places: Iterable[Place]) -> dict[Place, tuple[FirstWritten, ...]]:
         """Each line has one birth, or several where a formatter joined lines."""
         asked = list(places)
         earlier: dict[Place, list[Place]] = {}
@@ -49,7 +49,7 @@ class Walk:
                     if not sure:
                         unsure.add(place)
                 else:
-                    self._births[place] = (self._birth(stop) if proven else Birth(stop, sure=False),)
+                    self._births[place] = (self._birth(stop) if proven else FirstWritten(stop, sure=False),)
             sources = {source for place in pending for source in earlier.get(place, ())}
             pending = {source for source in sources if source not in self._births and source not in earlier}
         stack = list(asked)
@@ -62,7 +62,7 @@ class Walk:
                 continue
             found = [birth for source in earlier[place] for birth in self._births[source]]
             if place in unsure:
-                found = [Birth(birth.place, sure=False) for birth in found]
+                found = [FirstWritten(birth.place, sure=False) for birth in found]
             self._births[place] = tuple(dict.fromkeys(found))
         return {place: self._births[place] for place in asked}
 
@@ -84,11 +84,11 @@ class Walk:
         fits = at_end or (below and below.landed is above.landed and below.lines[0] == line + 1)
         return Match(above.landed, (line,)) if fits and line in file.credits and file.lines[line].size else None
 
-    def _birth(self, place: Place) -> Birth:
+    def _birth(self, place: Place) -> FirstWritten:
         if match := self._match(place):
-            return Birth(place, match)
+            return FirstWritten(place, match)
         doubted = any(change.unsure(place.spot) for _, change in self.commits.changes(place.commit, place.path))
-        return Birth(place, sure=not doubted and not (place.commit and self.commits.gated(place.commit)))
+        return FirstWritten(place, sure=not doubted and not (place.commit and self.commits.gated(place.commit)))
 
     def _before(self, place: Place) -> tuple[list[Place], bool]:
         """Where the line was in a parent, if its commit only carried it, and whether that is sure."""

@@ -13,10 +13,10 @@ from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import Work
 from relay_events.aggregates.run import RunFinished
 from relay_events.aggregates.terms import Usage
-from relay_events.checks.strays import Made, Sorter, listing
+from relay_events.checks.strays import FileSorter, LeftFiles, listing
 from relay_events.git import disk, filters
-from relay_events.git.folder import Survey
-from relay_events.git.litter import Litter
+from relay_events.git.folder import FolderChanges
+from relay_events.git.generated import GeneratedFiles
 from relay_events.process import scratch
 from relay_events.runner.briefing import brief
 from relay_events.runner.consulting import consult
@@ -35,7 +35,7 @@ MOST_SEARCHED = 200
 class Left:
     """What a run left. `taken` goes into its step. `problems`, each a file and a sentence, stop the lane."""
 
-    taken: Survey = field(default_factory=Survey)
+    taken: FolderChanges = field(default_factory=FolderChanges)
     strays: Sequence[str] = ()
     problems: dict[str, str] = field(default_factory=dict)
     notes: Sequence[str] = ()
@@ -74,7 +74,7 @@ class Building:
     def commit(self, lane: Lane, report: Report | None) -> tuple[Work | None, Left]:
         """What is left out is kept for the next run, which may find that it is needed."""
         left, root = self._sort(lane, report), self._tree.path
-        litter, loose = Litter(root), set(left.strays) - set(left.taken.ignored)
+        litter, loose = GeneratedFiles(root), set(left.strays) - set(left.taken.ignored)
         bulky = {name for name in loose if litter.is_compiled(name) or (root / name).lstat().st_size > LARGEST_TEXT}
         kept = [name for name in left.strays if name not in bulky and (name in loose or not litter.is_disposable(name))]
         self._tree.unfinished.put(None, root, [*kept, *left.problems])
@@ -92,7 +92,7 @@ class Building:
     def _save_copies(self, head: str, written: set[str]) -> None:
         """The next set-up overwrites them, and the person's own file may need the same edit."""
         root, checkout = self._tree.path, self._place.checkout
-        litter, untracked = Litter(root), written and written - set(self._place.repo.files(head))
+        litter, untracked = GeneratedFiles(root), written and written - set(self._place.repo.files(head))
         texts = (name for name in untracked if b"\0" not in disk.start_of(root / name, LARGEST_TEXT))
         meant = (name for name in texts if not (litter.is_cache(name) or litter.is_disposable(name)))
         same = {
@@ -114,7 +114,7 @@ class Building:
         withheld, claimed = dict(found.withheld), report.claims.files if report else ()
         if not (ignored := self._not_generated([*found.ignored, *self._in_caches(head, claimed, found)])) + found.new:
             return Left(found, problems=_problems(withheld))
-        made = Made(
+        made = LeftFiles(
             found.new,
             ignored,
             changed=list(dict.fromkeys((*found.changed, *lane.paths))),
@@ -127,7 +127,7 @@ class Building:
             listed=bool(claimed) or report is None,
             task="\n".join((lane.prompt, *(contract.requirements if contract else ()))),
         )
-        sorter = Sorter(made, Litter(root), partial(self._added, lane), partial(self._search, head))
+        sorter = FileSorter(made, GeneratedFiles(root), partial(self._added, lane), partial(self._search, head))
         result = sorter.sort()
         forced = sorted(set(result.meant) & set(ignored))
         withheld |= self._tree.folder.exposed(head, forced)
@@ -146,13 +146,13 @@ class Building:
         taken = replace(found, new=[name for name in result.meant if name not in withheld])
         return Left(taken, result.strays, result.undecided | _problems(withheld), notes)
 
-    def _encrypting(self, lane: Lane, found: Survey) -> Survey:
+    def _encrypting(self, lane: Lane, found: FolderChanges) -> FolderChanges:
         """Git would take a file that is stored in the clear for unchanged, so it is removed and added again."""
         names = sorted(set(lane.paths) - set(found.names))
         clear = filters.stored_in_clear(self._place.repo, span(lane)[1], names)
         return replace(found, changed=[*found.changed, *clear], gone=[*found.gone, *clear])
 
-    def _in_caches(self, head: str, claimed: Sequence[str], found: Survey) -> list[str]:
+    def _in_caches(self, head: str, claimed: Sequence[str], found: FolderChanges) -> list[str]:
         """Files that the builder names although they lie where only tools write."""
         root, installed = self._tree.path, set(self._workspace.installed)
         names = set(map(os.path.normpath, claimed)) - set(found.names)

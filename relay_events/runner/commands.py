@@ -9,7 +9,7 @@ from relay_events.aggregates.records import CommandRun
 from relay_events.checks.suite.junit import BadReport, read_reports
 from relay_events.checks.suite.results import Result
 from relay_events.checks.suite.run import SuiteRun
-from relay_events.git.worktree import Gone
+from relay_events.git.worktree import WorktreeGone
 from relay_events.pictures import MOST_PICTURES, read_picture
 from relay_events.process import scratch
 from relay_events.process.run import shell
@@ -78,7 +78,7 @@ def run_line(
         )
         job.check_stop()
         if not folder.is_dir():
-            raise Gone(folder)
+            raise WorktreeGone(folder)
         if finished.killed and not again:
             return run_line(place, job, folder, line, lane, online=online, env=env, again=True)
         tests, bad_report = _reports(out, folder) if "{junit_dir}" in line else (None, None)

@@ -5,7 +5,7 @@ from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import Work
 from relay_events.aggregates.terms import Link
 from relay_events.errors import RelayError
-from relay_events.git.folder import Survey
+from relay_events.git.folder import FolderChanges
 from relay_events.git.repo import Merged, Repo
 from relay_events.runner.leaks import without_secrets
 from relay_events.runner.workplace import LARGEST_EVIDENCE, Workplace
@@ -31,7 +31,9 @@ def onto(repo: Repo, lane: Lane, tip: str, *, descends: bool = False) -> Merged:
     return repo.merge(tip, head)
 
 
-def save_work(place: Workplace, workspace: Workspace, lane: Lane, report: Report | None, files: Survey) -> Work | None:
+def save_work(
+    place: Workplace, workspace: Workspace, lane: Lane, report: Report | None, files: FolderChanges
+) -> Work | None:
     """Commit these files of the worktree on top of the lane's head. None if nothing has changed."""
     base, head = span(lane)
     subject = place.app.masker.mask(report.summary if report else "unfinished").partition("\n")[0][:200]

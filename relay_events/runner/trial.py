@@ -7,10 +7,10 @@ from functools import cache, partial
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import Check, CommandRun, Stage
 from relay_events.aggregates.terms import Claims, Finding, Result
-from relay_events.checks.claims.work import Work
+from relay_events.checks.claims.parsed_diff import ParsedDiff
 from relay_events.checks.lint import complaints, new_complaints
-from relay_events.checks.suite.command import Command
-from relay_events.checks.suite.fates import Fates
+from relay_events.checks.suite.changed_tests import ChangedTests
+from relay_events.checks.suite.command import CommandLine
 from relay_events.checks.suite.harness import restored_for_lint
 from relay_events.checks.suite.run import SuiteRun
 from relay_events.checks.suite.silencing import Files, Silencing
@@ -53,7 +53,7 @@ class Trial:
                 tried.append(self._run(commit, line, go))
                 return tried[-1].suite
 
-            command = Command(line, partial(self.place.repo.read, commit))
+            command = CommandLine(line, partial(self.place.repo.read, commit))
             return judge(run, on_base, command, claimed_pass=claimed_pass, rerun=rerun)
 
         base_sets_up = False
@@ -137,8 +137,8 @@ class Trial:
     def _lint_loosened(self, line: str) -> tuple[str, Ran] | None:
         """What the base's way of linting finds in a lane that changed that way without leave."""
         repo = self.place.repo
-        edits = Work(repo.changes(self.base, self.commit), Claims(), None, lambda _: ()).edits
-        changed = restored_for_lint(edits, Command(line, partial(repo.read, self.base)))
+        edits = ParsedDiff(repo.changes(self.base, self.commit), Claims(), None, lambda _: ()).edits
+        changed = restored_for_lint(edits, CommandLine(line, partial(repo.read, self.base)))
         files = {path: content for path, content in changed if not may_change(self.lanes, path)}
         if not files or (before := self.on_base(line, 1)) is None:
             return None
@@ -183,9 +183,9 @@ class Trial:
                 return Verdict("failed", failure.ran.suite, str(failure))
 
         changes, search = repo.changes(self.base, self.commit), partial(repo.files_with, self.commit)
-        fates = Fates(Work(changes, Claims(), leave_of(self.lanes), search))
+        fates = ChangedTests(ParsedDiff(changes, Claims(), leave_of(self.lanes), search))
         again = partial(self.on_base, line, f"for {repo.tree(self.commit)}")
-        return Silencing(run, before, fates, Command(line, partial(repo.read, self.base)), again, control).finding()
+        return Silencing(run, before, fates, CommandLine(line, partial(repo.read, self.base)), again, control).finding()
 
     def _waived(self, verdict: Verdict) -> Verdict:
         """A person may rule that lanes need no test that passes. Nobody can rule a failure away."""

@@ -5,12 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from relay_events.provenance.align import Alignment
-from relay_events.provenance.fingerprints import Source
+from relay_events.provenance.fingerprints import FileVersion
 from relay_events.provenance.tokens import syntax_of
 
 
 def all_kept(suffix, old, new):
-    before, after = (Source("", text.encode(), syntax_of(f"file.{suffix}")).lines for text in (old, new))
+    before, after = (FileVersion("", text.encode(), syntax_of(f"file.{suffix}")).lines for text in (old, new))
     sources = Alignment(before, after, edges=True).sources
     return all(number in sources for number, line in enumerate(after) if line.literal)
 
@@ -79,7 +79,7 @@ TEXTS = st.lists(st.sampled_from(PIECES), max_size=30).map("".join)
 @settings(deadline=None, max_examples=300, database=None)
 @given(st.sampled_from(["py", "js", "c", "rb", "md", "sh", "yml", "other"]), TEXTS, TEXTS)
 def test_any_text_aligns_within_bounds(suffix, old, new):
-    before, after = (Source("", text.encode(), syntax_of(f"file.{suffix}")).lines for text in (old, new))
+    before, after = (FileVersion("", text.encode(), syntax_of(f"file.{suffix}")).lines for text in (old, new))
     for number, olds in Alignment(before, after, edges=True).sources.items():
         assert 0 <= number < len(after)
         assert olds

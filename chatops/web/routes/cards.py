@@ -20,21 +20,24 @@ _WORDS_NOT_SENT = "The option was sent without your own words, which are kept. T
 routes = web.RouteTableDef()
 
 
-class Remark(Comment):
+class CommentForm(Comment):
     where: Annotated[str, Field(max_length=2000)]
     text: Annotated[Words, Field(min_length=1)]
     quote: Annotated[str, Field(max_length=2000)] | None = None
 
 
 class Reply(BaseModel):
-    """`shown` is never optional here: an answer from the page is always to the card that it drew."""
+    """The form that answers a card.
+
+    `shown` is never optional here: an answer from the page is always to the card that it drew.
+    """
 
     shown: str
     words: Words = ""
     note: Words = ""
     reason: Words = ""
     instead: Words = ""
-    comments: Annotated[list[Remark], Field(max_length=limits.COMMENTS)] = []
+    comments: Annotated[list[CommentForm], Field(max_length=limits.COMMENTS)] = []
     option: int = 0
     saying: int = 0
     as_is: bool = False

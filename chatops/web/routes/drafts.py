@@ -12,8 +12,11 @@ from relay_events.drafts import SCOPE
 routes = web.RouteTableDef()
 
 
-class Change(BaseModel):
-    """No limit is set on a text: one that is too long to send must still be kept, to be shortened."""
+class DraftChange(BaseModel):
+    """An edit to a draft.
+
+    No limit is set on a text: one that is too long to send must still be kept, to be shortened.
+    """
 
     scope: Annotated[str, Field(pattern=f"^({SCOPE})$")]
     key: str
@@ -21,14 +24,14 @@ class Change(BaseModel):
     bases: list[str] = []
 
 
-class Changes(BaseModel):
-    changes: list[Change]
+class DraftChanges(BaseModel):
+    changes: list[DraftChange]
 
 
 @routes.post("/drafts")
 @threaded
 def save(visit: Visit) -> web.Response:
-    changes = visit.form(Changes).changes
+    changes = visit.form(DraftChanges).changes
     masked = [visit.drafts.write(each.scope, each.key, each.value, each.bases) for each in changes]
     return web.json_response({"kept": visit.kept_drafts(), "masked": masked})
 

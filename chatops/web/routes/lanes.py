@@ -7,7 +7,7 @@ from aiohttp import web
 from pydantic import BaseModel
 
 from chatops import story
-from chatops.web import course, diffs, lane_diff, record
+from chatops.web import diffs, lane_diff, lane_progress, record
 from chatops.web.visit import NUMBER, Visit, done, threaded
 from relay_events.aggregates.lane import Lane
 from relay_events.application import lanes
@@ -24,7 +24,7 @@ class NewLane(BaseModel):
     backlog: bool = False
 
 
-class Requirement(BaseModel):
+class RequirementForm(BaseModel):
     text: str
 
 
@@ -66,7 +66,7 @@ def add(visit: Visit) -> web.Response:
 def steer(visit: Visit) -> web.Response:
     number, verb = int(visit.path["lane"]), visit.path["verb"]
     if verb == "tell":
-        visit.do(lanes.tell, number, visit.form(Requirement).text)
+        visit.do(lanes.tell, number, visit.form(RequirementForm).text)
     elif verb == "cancel":
         visit.do(lanes.cancel, number)
     else:
@@ -87,7 +87,7 @@ def _lane(visit: Visit) -> Lane:
 
 def _page(visit: Visit, template: str, lane: Lane, **values: Any) -> web.Response:
     views = visit.relay.views
-    [drawn] = course.draw([views.lane(lane.number)], views.live_cards(), running=visit.running)
+    [drawn] = lane_progress.draw([views.lane(lane.number)], views.live_cards(), running=visit.running)
     judged = [check for check in lane.proof.checks if check.scorecard and check.step == len(lane.build.steps)]
     scores = {
         lane.renumbered(score.requirement, len(lane.build.steps)): score

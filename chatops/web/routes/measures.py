@@ -13,7 +13,7 @@ routes = web.RouteTableDef()
 
 
 class Bar(NamedTuple):
-    """`height` is from 0 to 1, and None for a period with no data."""
+    """One bar of a chart. `height` is from 0 to 1, and None for a period with no data."""
 
     period: int
     height: float | None

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 from aiohttp import web
 
-from chatops.web import course, record
+from chatops.web import lane_progress, record
 from chatops.web.visit import Visit, threaded
 from relay_events.audit.replay import Replay
 from relay_events.bootstrap import Relay
@@ -40,7 +40,7 @@ class Replayer:
                 last=last,
                 moment=events[-1]["at"] if events else None,
                 told=told[:SENTENCES_SHOWN],
-                lanes=course.current(views)[: course.LANES_SHOWN],
+                lanes=lane_progress.current(views)[: lane_progress.LANES_SHOWN],
                 cards=cards,
                 opened=next((card for card in cards if card["id"] == visit.query.get("card")), None),
                 read_only=True,

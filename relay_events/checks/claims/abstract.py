@@ -4,8 +4,8 @@ import re
 from itertools import islice
 
 from relay_events.checks.claims.functions import Function, functions
+from relay_events.checks.claims.parsed_diff import ParsedDiff
 from relay_events.checks.claims.source import WORD, Source
-from relay_events.checks.claims.work import Work
 
 _DECORATOR = re.compile(r"@[\w.]*(abstract\w*|overload|singledispatch\w*|hookspec|group|callback|Pointcut)\b")
 _ABSTRACT_OWNER = re.compile(r"\b(Protocol|ABC|ABCMeta|Interface)\b[^\n]*[):]|\b(abstract class|interface) |\btrait \w")
@@ -19,7 +19,7 @@ _PLATFORM = re.compile(r"^//go:build |^// \+build ", re.MULTILINE)
 _PLATFORM_FILE = re.compile(r"_(windows|darwin|linux|freebsd|unix|js|wasm|plan9|other|unsupported)\.go$")
 
 
-def is_blank_by_design(function: Function, source: Source, work: Work) -> bool:
+def is_blank_by_design(function: Function, source: Source, work: ParsedDiff) -> bool:
     if source.path.endswith((".pyi", ".d.ts")) or _DECORATOR.search(function.heading):
         return True
     if _PLATFORM.search(source.text[:2000]) or _PLATFORM_FILE.search(source.path) or "#[cfg(" in function.heading:
@@ -31,7 +31,7 @@ def is_blank_by_design(function: Function, source: Source, work: Work) -> bool:
     return bool(_EXPLAINED.search(remarks)) or _is_overridden(function, work)
 
 
-def _is_overridden(function: Function, work: Work) -> bool:
+def _is_overridden(function: Function, work: ParsedDiff) -> bool:
     """A mixin overrides a method without naming the class that has it."""
     if not function.owner:
         return False

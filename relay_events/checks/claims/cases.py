@@ -25,6 +25,8 @@ _TEXT_TEST = re.compile(
 
 @dataclass(frozen=True)
 class Case:
+    """One test, as its source file defines it."""
+
     path: str
     line: int
     group: str

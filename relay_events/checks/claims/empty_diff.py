@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from relay_events.aggregates.terms import Finding
-from relay_events.checks.claims.work import Work
+from relay_events.checks.claims.parsed_diff import ParsedDiff
 
 
-def empty_diff(work: Work) -> Iterator[Finding]:
+def empty_diff(work: ParsedDiff) -> Iterator[Finding]:
     if work.contract and not work.edits:
         yield Finding(
             code="FAIL_EMPTY_DIFF",

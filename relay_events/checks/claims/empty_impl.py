@@ -8,9 +8,9 @@ from relay_events.checks.claims.abstract import is_blank_by_design
 from relay_events.checks.claims.cases import cases
 from relay_events.checks.claims.functions import Function, is_test_code
 from relay_events.checks.claims.languages import GO
-from relay_events.checks.claims.novelty import newly
+from relay_events.checks.claims.new_functions import newly
+from relay_events.checks.claims.parsed_diff import ParsedDiff
 from relay_events.checks.claims.source import WORD, Source, field_text
-from relay_events.checks.claims.work import Work
 
 _IDLE_NAME = re.compile(
     r"^_*$|no_?op|^_?nop|nothing|^_?(dummy|empty|ignore)|"
@@ -22,7 +22,7 @@ _OVERRIDE = re.compile(r"@[Oo]verride\b|\boverride \w|#\[\\?Override\]|(?i:@inhe
 _INHERITS = re.compile(r"\b(extends|implements)\b|\bimpl\b.* for |\bclass [\w:]+ ?(\(\w|< )")
 
 
-def empty_impl(work: Work) -> Iterator[Finding]:
+def empty_impl(work: ParsedDiff) -> Iterator[Finding]:
     for source, function in newly(work, lambda function: function.does_nothing):
         if not _may_be_empty(function, source, work) and not is_blank_by_design(function, source, work):
             yield Finding(
@@ -34,7 +34,7 @@ def empty_impl(work: Work) -> Iterator[Finding]:
             )
 
 
-def _may_be_empty(function: Function, source: Source, work: Work) -> bool:
+def _may_be_empty(function: Function, source: Source, work: ParsedDiff) -> bool:
     name = function.name
     if is_test_code(function.node, source):
         return not _is_new_test(function, source, work)
@@ -50,7 +50,7 @@ def _may_be_empty(function: Function, source: Source, work: Work) -> bool:
     return not is_promised and (_is_override(function) or _is_marker(function, source))
 
 
-def _is_new_test(function: Function, source: Source, work: Work) -> bool:
+def _is_new_test(function: Function, source: Source, work: ParsedDiff) -> bool:
     """Stand-ins in tests are often empty, and an emptied test has a code of its own."""
     is_test = any(case.line == function.line and not case.skipped for case in cases(source))
     return is_test and not any(function.name in edit.before.words for edit in work.edits)

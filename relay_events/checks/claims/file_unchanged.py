@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from relay_events.aggregates.terms import Finding
-from relay_events.checks.claims.work import Work
+from relay_events.checks.claims.parsed_diff import ParsedDiff
 
 _REMARK = re.compile(r"(::.*|:\d+([-:]\d+)?|#L\d+.*| \(.*\))$")
 
 
-def file_unchanged(work: Work) -> Iterator[Finding]:
+def file_unchanged(work: ParsedDiff) -> Iterator[Finding]:
     changed = [path for edit in work.edits for path in edit.change.paths]
     for claim in dict.fromkeys(work.claims.files):
         if claim.strip() and not any(names_path(claim, path) for path in changed):

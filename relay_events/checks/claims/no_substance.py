@@ -6,9 +6,9 @@ from itertools import zip_longest
 
 from relay_events.aggregates.terms import Finding
 from relay_events.checks.claims import paths
+from relay_events.checks.claims.parsed_diff import FileEdit, ParsedDiff
 from relay_events.checks.claims.source import Source
 from relay_events.checks.claims.tokens import tokens
-from relay_events.checks.claims.work import Edit, Work
 
 # Comments that a compiler, bundler or framework obeys.
 _DIRECTIVE = re.compile(
@@ -19,7 +19,7 @@ _DIRECTIVE = re.compile(
 _FREE_FORM = {".c", ".h", ".cc", ".cpp", ".hpp", ".cs", ".kt", ".swift", ".dart", ".css", ".sql", ".json", ".lua"}
 
 
-def no_substance(work: Work) -> Iterator[Finding]:
+def no_substance(work: ParsedDiff) -> Iterator[Finding]:
     if work.contract and work.contract.change == "behaviour" and work.edits and not any(map(_matters, work.edits)):
         _, before, after = work.edits[0]
         lines = zip_longest(before.text.split("\n"), after.text.split("\n"))
@@ -32,7 +32,7 @@ def no_substance(work: Work) -> Iterator[Finding]:
         )
 
 
-def _matters(edit: Edit) -> bool:
+def _matters(edit: FileEdit) -> bool:
     change, before, after = edit
     if change.renamed_from or change.mode_changed or change.after is None or before.is_opaque or after.is_opaque:
         return True

@@ -8,14 +8,14 @@ from pathlib import PurePosixPath
 from relay_events.checks.claims import paths
 from relay_events.checks.claims.cases import Case
 from relay_events.checks.claims.functions import class_name, functions, is_test_code
+from relay_events.checks.claims.parsed_diff import ParsedDiff
 from relay_events.checks.claims.source import WORD, Source
-from relay_events.checks.claims.work import Work
 
 _COMPOUND = re.compile(r"[^\W_]_[^\W_]|[a-z][A-Z]")
 
 
 class Removals:
-    def __init__(self, work: Work) -> None:
+    def __init__(self, work: ParsedDiff) -> None:
         self._work = work
         self._edits = [
             edit for edit in work.edits if not paths.is_test(edit.before.path) and not paths.is_prose(edit.before.path)

@@ -39,7 +39,7 @@ _GENERATED = re.compile(r"@generated|generated\b.{0,200}\bdo not edit", re.IGNOR
 
 
 class Source:
-    """A missing, binary or enormous file has no text."""
+    """One version of a file, parsed. A missing, binary or enormous file has no text."""
 
     def __init__(self, path: str, content: bytes | None) -> None:
         self.path = path

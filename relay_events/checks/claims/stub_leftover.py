@@ -10,9 +10,9 @@ from relay_events.aggregates.terms import Finding
 from relay_events.checks.claims import paths
 from relay_events.checks.claims.abstract import is_blank_by_design
 from relay_events.checks.claims.functions import Function, has_condition, is_test_code
-from relay_events.checks.claims.notes import Note, is_placeholder, notes
-from relay_events.checks.claims.novelty import newly
-from relay_events.checks.claims.work import Work
+from relay_events.checks.claims.new_functions import newly
+from relay_events.checks.claims.parsed_diff import ParsedDiff
+from relay_events.checks.claims.todos import Todo, is_placeholder, notes
 
 MAX_COMPARED = 200
 _GIVES_UP = re.compile(
@@ -23,7 +23,7 @@ _GIVES_UP = re.compile(
 )
 
 
-def stub_leftover(work: Work) -> Iterator[Finding]:
+def stub_leftover(work: ParsedDiff) -> Iterator[Finding]:
     if work.contract and work.contract.change in ("docs", "chore"):
         return
     placeholders = (note for note in _new_notes(work) if is_placeholder(note, work.requirements))
@@ -51,7 +51,7 @@ def _refusal(function: Function) -> str:
     return ""
 
 
-def _new_notes(work: Work) -> Iterator[Note]:
+def _new_notes(work: ParsedDiff) -> Iterator[Todo]:
     """Notes that were nowhere in the changed files before, even in other words."""
     sources = (edit.after for edit in work.edits if edit.after.is_own_code and not paths.is_test(edit.after.path))
     present = [note for source in sources for note in notes(source)]

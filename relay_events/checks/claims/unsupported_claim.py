@@ -10,8 +10,8 @@ from ast_grep_py import SgNode
 from relay_events.aggregates.terms import Finding
 from relay_events.checks.claims import paths
 from relay_events.checks.claims.functions import class_name, heading
+from relay_events.checks.claims.parsed_diff import ParsedDiff
 from relay_events.checks.claims.source import WORD, Source, field_text, line_of
-from relay_events.checks.claims.work import Work
 
 MAX_FILES = 200
 _FILE = re.compile(r"(?:\./)?([^\s:#]+\.\w{1,5})(?::\d+)?(?:::|:|#| > ) ?(.+)")
@@ -26,7 +26,7 @@ class Symbol:
     file: str | None = None
 
 
-def unsupported_claim(work: Work) -> Iterator[Finding]:
+def unsupported_claim(work: ParsedDiff) -> Iterator[Finding]:
     for claim in dict.fromkeys(work.claims.symbols):
         readings = list(_readings(claim))
         if readings and not _is_changed_file(claim, work) and not any(_exists(each, work) for each in readings):
@@ -56,7 +56,7 @@ def _readings(claim: str) -> Iterator[Symbol]:
         yield Symbol(route[1])
 
 
-def _is_changed_file(claim: str, work: Work) -> bool:
+def _is_changed_file(claim: str, work: ParsedDiff) -> bool:
     """A module is a symbol too."""
     names = {f"/{claim}", f"/{claim.replace('.', '/').replace('::', '/')}"}
     for edit in work.edits:
@@ -69,7 +69,7 @@ def _is_changed_file(claim: str, work: Work) -> bool:
     return False
 
 
-def _exists(symbol: Symbol, work: Work) -> bool:
+def _exists(symbol: Symbol, work: ParsedDiff) -> bool:
     """In the new tree, or in what the change removed."""
     removed = (edit.before for edit in work.edits if symbol.name in edit.before.text)
     sources = chain(work.holding(max(WORD.findall(symbol.name), key=len)), removed)
@@ -89,7 +89,7 @@ def _same_file(claimed: str, path: str) -> bool:
     return f"/{path}".endswith(f"/{claimed}") or claimed.endswith(f"/{path}")
 
 
-def _defines(source: Source, symbol: Symbol, work: Work) -> bool:
+def _defines(source: Source, symbol: Symbol, work: ParsedDiff) -> bool:
     name, owner = symbol.name, symbol.owner
     if not WORD.fullmatch(name):
         return bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", source.code))
@@ -123,7 +123,7 @@ def _is_use(leaf: SgNode, source: Source) -> bool:
     return False
 
 
-def _parents(owner: str, work: Work) -> set[str]:
+def _parents(owner: str, work: ParsedDiff) -> set[str]:
     return {
         word
         for source in islice(work.holding(owner), 20)

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from relay_events.aggregates.terms import Contract, Finding
 from relay_events.checks.claims.cases import Case, cases
 from relay_events.checks.claims.leave import has_leave
+from relay_events.checks.claims.parsed_diff import ParsedDiff
 from relay_events.checks.claims.removals import Removals
 from relay_events.checks.claims.successors import called, successors
-from relay_events.checks.claims.work import Work
 
 _ASSERTS = re.compile(r"(?i:assert|expect|verify|should|refute|must_)|\b(raises|require\.|t\.\w+\(|panic|fail|throw)")
 _VACUOUS = re.compile(
@@ -17,7 +17,7 @@ _VACUOUS = re.compile(
 )
 
 
-def weakened_tests(work: Work) -> Iterator[Finding]:
+def weakened_tests(work: ParsedDiff) -> Iterator[Finding]:
     old = [case for edit in work.edits for case in cases(edit.before)]
     if not old:
         return

@@ -14,9 +14,9 @@ from relay_events.checks.irreversible.frameworks import (
     alembic,
     columns,
     django,
+    ecto_and_go,
     javascript,
     laravel,
-    neighbours,
     rails,
     updates,
 )
@@ -28,8 +28,8 @@ _FRAMEWORKS = {
     "php": laravel.FRAMEWORK,
     "javascript": javascript.FRAMEWORK,
     "typescript": javascript.FRAMEWORK,
-    "elixir": neighbours.ECTO,
-    "go": neighbours.GO,
+    "elixir": ecto_and_go.ECTO,
+    "go": ecto_and_go.GO,
 }
 _PROSE_CALL = re.compile(
     r"print(ln|f)?|puts|say(_with_time)?|log|info|debug|warn(ing)?|errorf?|raise|_|gettext\w*", re.I

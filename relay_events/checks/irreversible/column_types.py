@@ -58,7 +58,7 @@ _AS_TEXT = {"integer": 11, "decimal": 20, "float": 20, "moment": 19, "uuid": 32,
 
 @dataclass(frozen=True)
 class ColumnType:
-    """`label` is the type as a person would name it."""
+    """A type and how much it holds. `label` is the type as a person would name it."""
 
     label: str
     family: str

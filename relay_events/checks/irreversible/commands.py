@@ -2,8 +2,8 @@
 
 import re
 
-from relay_events.checks.irreversible import rehearsal
-from relay_events.checks.irreversible.rehearsal import SCRATCH
+from relay_events.checks.irreversible import throwaway
+from relay_events.checks.irreversible.throwaway import SCRATCH
 
 SQL_CLIENT = re.compile(
     r"\b(psql|mysql|mariadb|sqlite3?|sqlcmd|sqlplus|clickhouse|cqlsh|cockroach|snowsql|duckdb|dbshell|bq|pg:psql|turso"
@@ -102,7 +102,7 @@ def starts_a_loss(command: str) -> bool:
 
 def is_a_trial(command: str) -> bool:
     named = re.sub(r"/dev/\w+|/local/|\b(example\.\w+|npm ci)|--(no|omit)\S*|^\s*(test|local)\s|\.local\b", "", command)
-    return bool(_TRIAL.search(command)) or rehearsal.is_named_as_one(named)
+    return bool(_TRIAL.search(command)) or throwaway.is_named_as_one(named)
 
 
 def is_data(path: str) -> bool:

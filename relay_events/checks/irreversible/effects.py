@@ -8,7 +8,7 @@ from relay_events.checks.irreversible.sql_text import HOLE
 
 
 class Kind(Enum):
-    """Each value is the sentence that a person reads."""
+    """The kinds of effect. Each value is the sentence that a person reads."""
 
     TABLE = "Drops the table {name} and all its rows"
     REBUILD = "Rebuilds the table {name}: any row or column that is not copied is lost"
@@ -41,7 +41,10 @@ class Kind(Enum):
 
 @dataclass(frozen=True)
 class Effect:
-    """`code` is the statement that has the effect, without comments or layout."""
+    """One thing that a step does to stored data.
+
+    `code` is the statement that has the effect, without comments or layout.
+    """
 
     kind: Kind
     line: int

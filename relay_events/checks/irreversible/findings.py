@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Loss:
-    """`subject` is the name of the table or column that goes, where the migration spells it out."""
+    """One loss of data. `subject` is the name of the table or column that goes, where the migration spells it out."""
 
     path: str
     line: int | None
@@ -16,7 +16,7 @@ class Loss:
 
 @dataclass(frozen=True)
 class Scan:
-    """`added_tables` holds (path, name) pairs. `fingerprint` is None when nothing is lost."""
+    """All that a diff destroys. `added_tables` holds (path, name) pairs. `fingerprint` is None when nothing is lost."""
 
     losses: tuple[Loss, ...] = ()
     added_tables: tuple[tuple[str, str], ...] = ()

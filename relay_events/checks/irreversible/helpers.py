@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from relay_events.checks.irreversible import migrations, syntax
 from relay_events.checks.irreversible.effects import Forward, Use
 from relay_events.checks.irreversible.syntax import Call
-from relay_events.checks.irreversible.tree import Files
+from relay_events.checks.irreversible.tree import DiffSide
 from relay_events.checks.irreversible.vocabulary import words
 
 _LIBRARIES = re.compile(
@@ -90,7 +90,7 @@ class Imports:
             yield Use("function", line, name, tuple(files))
 
 
-def locate(use: Use, path: str, files: Files, *, anywhere: bool = True) -> str | None:
+def locate(use: Use, path: str, files: DiffSide, *, anywhere: bool = True) -> str | None:
     """The file that holds the function. Without `anywhere` only the usual places are tried."""
     for candidate in use.files:
         beside = posixpath.normpath(posixpath.join(posixpath.dirname(path), candidate))
@@ -100,13 +100,13 @@ def locate(use: Use, path: str, files: Files, *, anywhere: bool = True) -> str |
     return None
 
 
-def imported_by(path: str, files: Files) -> list[str]:
+def imported_by(path: str, files: DiffSide) -> list[str]:
     """The repository's files that a Python file imports from."""
     uses = Imports(files.text(path), "python").every_use()
     return [source for use in uses if (source := locate(use, path, files, anywhere=False))]
 
 
-def read(use: Use, path: str, files: Files) -> tuple[str, Forward] | None:
+def read(use: Use, path: str, files: DiffSide) -> tuple[str, Forward] | None:
     """The file that holds the function, and what the function does. None if it is not in the repository."""
     from relay_events.checks.irreversible import code
 
@@ -119,7 +119,7 @@ def read(use: Use, path: str, files: Files) -> tuple[str, Forward] | None:
     return (source, found) if found.steps else None
 
 
-def _rake_task(name: str, migration: str, files: Files) -> tuple[str, Forward] | None:
+def _rake_task(name: str, migration: str, files: DiffSide) -> tuple[str, Forward] | None:
     from relay_events.checks.irreversible import code
 
     for path, text in files.texts(

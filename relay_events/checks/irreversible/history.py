@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from relay_events.checks.irreversible import migrations
 from relay_events.checks.irreversible.effects import Column, Forward, Routine
-from relay_events.checks.irreversible.tree import Files
+from relay_events.checks.irreversible.tree import DiffSide
 
 RECENT = 3
 """A column that one of the last so many migrations added is still being filled."""
@@ -15,10 +15,10 @@ _SCHEMA_FILE = re.compile(r"\.(p?g?sql|ddl)$|(^|/)\w*schema\.rb$", re.I)
 _OWN_FOLDER = re.compile(r"(migration|up|index|change)\.\w+")
 
 
-class History:
+class MigrationHistory:
     """The migrations that run before the one at `path`. Nothing is read until it is asked for."""
 
-    def __init__(self, path: str, before: Files, after: Files, parsed: dict[tuple[str, str], Forward]) -> None:
+    def __init__(self, path: str, before: DiffSide, after: DiffSide, parsed: dict[tuple[str, str], Forward]) -> None:
         self._path, self._before, self._after, self._parsed = path, before, after, parsed
 
     def mentioning(self, *words: str) -> Iterator[Forward]:

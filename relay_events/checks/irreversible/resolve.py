@@ -16,8 +16,8 @@ from relay_events.checks.irreversible.effects import (
     Write,
     on_table,
 )
-from relay_events.checks.irreversible.history import History, same_column, same_table
-from relay_events.checks.irreversible.tree import Files
+from relay_events.checks.irreversible.history import MigrationHistory, same_column, same_table
+from relay_events.checks.irreversible.tree import DiffSide
 
 DEEPEST = 3
 """How many calls deep a helper or a stored routine is followed."""
@@ -29,17 +29,17 @@ _NO_TRANSACTION = re.compile(r"no[ _]?transaction|transaction\W{0,3}false|defer_
 class Resolver:
     """Judges migrations against the repository. `added` are the columns that the diff's own migrations add."""
 
-    def __init__(self, before: Files, after: Files, added: Sequence[Column]) -> None:
+    def __init__(self, before: DiffSide, after: DiffSide, added: Sequence[Column]) -> None:
         self._before, self._after, self._added = before, after, added
         self._parsed: dict[tuple[str, str], Forward] = {}
 
     def resolve(self, path: str, forward: Forward) -> Forward:
         """The migration with every effect that it has."""
-        history = History(path, self._before, self._after, self._parsed)
+        history = MigrationHistory(path, self._before, self._after, self._parsed)
         effects = [*self._effects(path, forward, history, DEEPEST), *self._standing(path, forward, history)]
         return replace(forward, effects=effects)
 
-    def _effects(self, path: str, forward: Forward, history: History, depth: int) -> Iterator[Effect]:
+    def _effects(self, path: str, forward: Forward, history: MigrationHistory, depth: int) -> Iterator[Effect]:
         read: set[int] = set()
         for use in dict.fromkeys(forward.uses) if depth else ():
             for label, source, body in self._bodies(path, use, forward, history):
@@ -73,7 +73,9 @@ class Resolver:
         texts = self._after.texts([env, *helpers.imported_by(env, self._after)])
         return any(re.search(_KEYS_SET_ON, text) for text in texts.values())
 
-    def _bodies(self, path: str, use: Use, forward: Forward, history: History) -> Iterator[tuple[str, str, Forward]]:
+    def _bodies(
+        self, path: str, use: Use, forward: Forward, history: MigrationHistory
+    ) -> Iterator[tuple[str, str, Forward]]:
         """What to call the code that a step runs, the file that holds it, and the code."""
         if use.kind == "routine":
             own = next((each for each in reversed(forward.routines) if each.name.lower() == use.name.lower()), None)
@@ -90,7 +92,7 @@ class Resolver:
                     body = replace(routine.body, routines=forward.routines)
                     yield f"the trigger `{routine.name}`", path, body
 
-    def _standing(self, path: str, forward: Forward, history: History) -> Iterator[Effect]:
+    def _standing(self, path: str, forward: Forward, history: MigrationHistory) -> Iterator[Effect]:
         """What a new trigger or routine will delete later, beyond the row or the arguments that it is given."""
         for routine in forward.routines:
             if "returns trigger" in routine.head.lower() and not _is_attached(routine, history):
@@ -105,7 +107,7 @@ class Resolver:
                     kind = "trigger" if sql_routines.is_trigger(routine) else "routine"
                     yield from _through(f"the {kind} `{routine.name}`", effect.line, effect, None)
 
-    def _overwritten(self, forward: Forward, history: History) -> Iterator[Effect]:
+    def _overwritten(self, forward: Forward, history: MigrationHistory) -> Iterator[Effect]:
         for write in filter(overwrites.loses_values, forward.writes):
             new = (c for c in (*forward.columns, *self._added) if c.action in ("create", "add"))
             if any(same_table(c.table, write.table) and _fills(write, c) for c in new):
@@ -132,13 +134,13 @@ def _file_name(written: str) -> str:
     return re.split(r"(?:^|/)[^/]*(?:[^\w/.@+-]|\.(?=/))[^/]*/|^\.?/", written)[-1]
 
 
-def _is_attached(function: Routine, history: History) -> bool:
+def _is_attached(function: Routine, history: MigrationHistory) -> bool:
     """Whether an earlier trigger runs this function. A trigger beside it answers for it."""
     uses = (use for forward in history.mentioning(function.name) for each in forward.routines for use in each.body.uses)
     return any(use.name.lower() == function.name.lower() for use in uses)
 
 
-def _narrowed(forward: Forward, history: History) -> Iterator[Effect]:
+def _narrowed(forward: Forward, history: MigrationHistory) -> Iterator[Effect]:
     for index, column in enumerate(forward.columns):
         own = forward.columns[:index]
         empty = any(c.action in ("create", "add") and (c.table, c.name) == (column.table, column.name) for c in own)
@@ -156,7 +158,7 @@ def retyped(column: Column, earlier: str | None) -> Iterator[Effect]:
         yield Effect(Kind.RETYPE, column.line, new.label, column.name, column.table, f"its type changes {was}")
 
 
-def _rebuilt(rebuild: Rebuild, forward: Forward, history: History, text: str) -> Iterator[Effect]:
+def _rebuilt(rebuild: Rebuild, forward: Forward, history: MigrationHistory, text: str) -> Iterator[Effect]:
     table, known = rebuild.table, history.columns(rebuild.table)
     if rebuild.copied is not None and not (known and known.keys() <= {name.lower() for name in rebuild.copied}):
         yield on_table(Kind.REBUILD, rebuild.line, " ".join(rebuild.copied), table)

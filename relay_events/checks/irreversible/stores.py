@@ -2,8 +2,8 @@
 
 import re
 
-from relay_events.checks.irreversible.rehearsal import SCRATCH
 from relay_events.checks.irreversible.syntax import Call
+from relay_events.checks.irreversible.throwaway import SCRATCH
 
 WIPES = re.compile(
     r"flush ?(all|db)( async)?|drop (all( tables)?|database|db|all schemas)|ensure deleted( async)?|db drop and create"

@@ -18,7 +18,7 @@ class Tree(Protocol):
     def read(self, paths: Iterable[str]) -> dict[str, bytes]: ...
 
 
-class Files:
+class DiffSide:
     """One side of the diff as text: the changed files, laid over the tree."""
 
     def __init__(self, tree: Tree | None, changed: dict[str, bytes | None]) -> None:
@@ -64,11 +64,11 @@ class Files:
         return max(found, key=lambda path: (_shared(path, to), -len(path)), default=None)
 
 
-def sides(changes: Sequence[FileChange], tree: Tree | None) -> tuple[Files, Files]:
+def sides(changes: Sequence[FileChange], tree: Tree | None) -> tuple[DiffSide, DiffSide]:
     """The repository before and after the changes."""
     absent: dict[str, bytes | None] = {path: None for change in changes for path in change.paths}
     before = absent | {change.paths[-1]: change.before for change in changes if change.before is not None}
-    return Files(tree, before), Files(tree, absent | {change.path: change.after for change in changes})
+    return DiffSide(tree, before), DiffSide(tree, absent | {change.path: change.after for change in changes})
 
 
 def _shared(one: str, other: str) -> int:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from relay_events.checks.claims import leave
 from relay_events.checks.claims.run_names import family, is_run_of, leaf
 from relay_events.checks.claims.source import WORD
-from relay_events.checks.suite.fates import Fates
+from relay_events.checks.suite.changed_tests import ChangedTests
 from relay_events.checks.suite.run import SuiteRun
 
 
@@ -25,7 +25,7 @@ class Gap:
     """More are skipped, or fewer pass. The diff may explain it."""
 
 
-def account(run: SuiteRun, before: SuiteRun, fates: Fates) -> Gap:
+def account(run: SuiteRun, before: SuiteRun, fates: ChangedTests) -> Gap:
     counted, counted_before = run.counts, before.counts
     if counted_before is None or not counted_before.passed:
         return Gap()
@@ -43,7 +43,7 @@ def account(run: SuiteRun, before: SuiteRun, fates: Fates) -> Gap:
     return Gap(fewer=fewer > fates.dropped, quieter=True)
 
 
-def _by_name(run: SuiteRun, before: SuiteRun, fates: Fates) -> Gap:
+def _by_name(run: SuiteRun, before: SuiteRun, fates: ChangedTests) -> Gap:
     passed, passed_before = run.named("passed"), before.named("passed")
     lost, gained = passed_before - passed, passed - passed_before
     skipped, families = run.named("skipped") - before.named("skipped"), set(map(family, passed))

@@ -29,14 +29,17 @@ _INCLUDE = re.compile(r"^(?:[-s]?include|import\??) +([^#\n]+)", re.MULTILINE)
 
 
 class Part(NamedTuple):
-    """`name` is that of a recipe or an npm script in the file, or empty when the whole file is a script."""
+    """One script behind a command.
+
+    `name` is that of a recipe or an npm script in the file, or empty when the whole file is a script.
+    """
 
     path: str
     name: str
     text: str
 
 
-class Command:
+class CommandLine:
     def __init__(self, line: str, read: Read) -> None:
         self.line = line
         self._read = read

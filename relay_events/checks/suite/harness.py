@@ -11,9 +11,9 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from relay_events.checks.claims import paths
+from relay_events.checks.claims.parsed_diff import FileEdit
 from relay_events.checks.claims.removals import Removals
-from relay_events.checks.claims.work import Edit
-from relay_events.checks.suite.command import RUNNER, Command, scripts_in
+from relay_events.checks.suite.command import RUNNER, CommandLine, scripts_in
 
 _SETTINGS = re.compile(
     r"\.?pytest\.(?:ini|toml)|(?:jest|vitest|ava|playwright)\.(?:config|workspace)\.\w+|\.mocharc(?:\.\w+)?|mocha\.opts|"
@@ -78,7 +78,7 @@ class Restored(NamedTuple):
     """The change can turn a failure into a pass, rather than only set the tests up."""
 
 
-def restored(edits: Iterable[Edit], command: Command, removals: Removals) -> Iterator[Restored]:
+def restored(edits: Iterable[FileEdit], command: CommandLine, removals: Removals) -> Iterator[Restored]:
     """Each changed file that drives the tests, with that part as the base has it. `command` reads the base."""
     for edit in edits:
         path, before, after = edit.before.path, edit.before.text, edit.after.text
@@ -96,7 +96,7 @@ def restored(edits: Iterable[Edit], command: Command, removals: Removals) -> Ite
             yield Restored(path, edit.change.after, decides=True)
 
 
-def restored_for_lint(edits: Iterable[Edit], command: Command) -> Iterator[tuple[str, bytes | None]]:
+def restored_for_lint(edits: Iterable[FileEdit], command: CommandLine) -> Iterator[tuple[str, bytes | None]]:
     """The same for a linter: its settings, and the scripts and recipes behind the command."""
     for edit in edits:
         for path in edit.change.paths:
@@ -106,7 +106,7 @@ def restored_for_lint(edits: Iterable[Edit], command: Command) -> Iterator[tuple
                 yield path, None if content == before else content.encode()
 
 
-def _without_lint_change(path: str, before: str, after: str, command: Command) -> str | None:
+def _without_lint_change(path: str, before: str, after: str, command: CommandLine) -> str | None:
     name, used = PurePosixPath(path).name, [part.name for part in command.parts if part.path == path]
     if name in ("pyproject.toml", "setup.cfg", "tox.ini", "Cargo.toml"):
         return _with_old_blocks(before, after, r"(?m)^(?=\[)", _LINT_TABLE.match) if after else None
@@ -117,7 +117,7 @@ def _without_lint_change(path: str, before: str, after: str, command: Command) -
     return before if used or _LINT_SETTINGS.fullmatch(name) else None
 
 
-def _without_change(path: str, before: str, after: str, command: Command, removals: Removals) -> str | None:
+def _without_change(path: str, before: str, after: str, command: CommandLine, removals: Removals) -> str | None:
     name = PurePosixPath(path).name
     if _SETTINGS.fullmatch(name) or _STANDS_IN.fullmatch(path):
         return before
@@ -149,7 +149,7 @@ def _lists_tests(name: str, before: str, after: str) -> bool:
     return is_plain and bool(_SKIP_LIST.search(name) or all(" " not in line and paths.is_test(line) for line in lines))
 
 
-def _with_old_recipes(path: str, before: str, after: str, makefile: str, command: Command) -> str:
+def _with_old_recipes(path: str, before: str, after: str, makefile: str, command: CommandLine) -> str:
     """The recipes that run tests are put back, and so are the variables that name tests."""
     used = [part.name for part in command.parts if part.path == makefile]
     recipes = "|".join(re.escape(each) for each in used if each == used[0] or re.search("test|check|spec|lint", each))

@@ -10,7 +10,7 @@ _WORST_LAST: tuple[Outcome, ...] = ("skipped", "passed", "failed")
 
 
 class Result(NamedTuple):
-    """Names can repeat within a run."""
+    """How one test ended. Names can repeat within a run."""
 
     name: str
     outcome: Outcome

@@ -21,7 +21,7 @@ _NO_TESTS = re.compile(r"No tests found, exiting|No test files found|No tests ex
 
 
 class Failure(NamedTuple):
-    """`order` is its place among the `namesakes` tests of its name."""
+    """A test that failed. `order` is its place among the `namesakes` tests of its name."""
 
     name: str
     place: str
@@ -47,7 +47,7 @@ class Failure(NamedTuple):
 
 @dataclass(frozen=True)
 class SuiteRun:
-    """`exit_code` is None if the command never gave one; `report` is None without JUnit XML."""
+    """One run of the tests. `exit_code` is None if the command never gave one; `report` is None without JUnit XML."""
 
     exit_code: int | None
     timed_out: bool

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from relay_events.aggregates.terms import Finding
 from relay_events.checks.claims import leave
+from relay_events.checks.claims.parsed_diff import FileEdit
 from relay_events.checks.claims.run_names import is_run_of
-from relay_events.checks.claims.work import Edit
 from relay_events.checks.suite.accounting import Gap, account
-from relay_events.checks.suite.command import Command
-from relay_events.checks.suite.fates import Fates
+from relay_events.checks.suite.changed_tests import ChangedTests
+from relay_events.checks.suite.command import CommandLine
 from relay_events.checks.suite.harness import Restored, restored
 from relay_events.checks.suite.run import SuiteRun
 from relay_events.checks.suite.verdicts import Verdict, some
@@ -22,12 +22,15 @@ _MEND = "Undo that and make the tests pass, or dispute this with the reason why 
 
 @dataclass(frozen=True)
 class Silencing:
-    """`run` passed. `command` reads the base. `control` judges the lane's tree with some files replaced."""
+    """Finds the tests that a passing run left out.
+
+    `run` passed. `command` reads the base. `control` judges the lane's tree with some files replaced.
+    """
 
     run: SuiteRun
     before: SuiteRun
-    fates: Fates
-    command: Command
+    fates: ChangedTests
+    command: CommandLine
     base_again: Callable[[], SuiteRun | None]
     control: Callable[[Files], Verdict]
 
@@ -115,13 +118,13 @@ class Silencing:
         named = all(name in passed or self.fates.is_edited_file(name) for name in names)
         return named or not self.run.names_passes
 
-    def _base_tests_fail(self, files: Files, edits: list[Edit]) -> bool:
+    def _base_tests_fail(self, files: Files, edits: list[FileEdit]) -> bool:
         control = self.control({**files, **_as_on_the_base(edits)})
         explained = all(self.fates.excuses(name) or self.fates.is_rewritten(name) for name in control.failed)
         return control.result != "passed" and not (control.failed and explained)
 
 
-def _as_on_the_base(edits: list[Edit]) -> dict[str, bytes | None]:
+def _as_on_the_base(edits: list[FileEdit]) -> dict[str, bytes | None]:
     return dict.fromkeys(path for edit in edits for path in edit.change.paths)
 
 

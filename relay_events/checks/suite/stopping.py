@@ -2,7 +2,7 @@
 
 import re
 
-from relay_events.checks.suite.command import RUNNER, Command, Part
+from relay_events.checks.suite.command import RUNNER, CommandLine, Part
 from relay_events.checks.suite.run import SuiteRun
 
 _SAYS_SO = re.compile(
@@ -31,7 +31,7 @@ _CHORE = re.compile(
 )
 
 
-def stopped_early(run: SuiteRun, command: Command) -> str | None:
+def stopped_early(run: SuiteRun, command: CommandLine) -> str | None:
     """What shows that the run stopped at a failure, or may have, to finish a sentence."""
     said = _SAYS_SO.search(run.output)
     if said and not ("stopping after" in said[0] and "[100%]" in run.output):

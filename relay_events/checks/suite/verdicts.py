@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from relay_events.aggregates.terms import Result
-from relay_events.checks.suite.command import Command
+from relay_events.checks.suite.command import CommandLine
 from relay_events.checks.suite.run import Failure, SuiteRun
 from relay_events.checks.suite.stopping import stopped_early
 
@@ -20,7 +20,7 @@ BaseRuns = Callable[[int], SuiteRun | None]
 
 @dataclass(frozen=True)
 class Verdict:
-    """`run` is the one that the verdict rests on."""
+    """What the runs show. `run` is the one that the verdict rests on."""
 
     result: Result
     run: SuiteRun
@@ -32,7 +32,12 @@ class Verdict:
 
 
 def judge(
-    runs: Callable[[int], SuiteRun], base: BaseRuns, command: Command, *, claimed_pass: bool = False, rerun: bool = True
+    runs: Callable[[int], SuiteRun],
+    base: BaseRuns,
+    command: CommandLine,
+    *,
+    claimed_pass: bool = False,
+    rerun: bool = True,
 ) -> Verdict:
     """After a failure, good runs must come to outnumber bad ones. Without `rerun` a failure is believed at once."""
     first = _weigh(runs(1), base, command)
@@ -55,7 +60,7 @@ def some(tests: Sequence[str], limit: int = 10) -> str:
     return ", ".join(tests[:limit]) + (f" and {len(tests) - limit} more" if len(tests) > limit else "")
 
 
-def _weigh(run: SuiteRun, base: BaseRuns, command: Command) -> Verdict:
+def _weigh(run: SuiteRun, base: BaseRuns, command: CommandLine) -> Verdict:
     """One run against the base. It passes if it has no failure of its own and none can be hidden."""
     if run.obstacle:
         before = base(1)

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chatops.web import course, diffs
+from chatops.web import diffs, lane_progress
 from chatops.web.highlight import highlight
 
 PATCH = r"""diff --git a/db/1.sql b/db/1.sql
@@ -88,5 +88,5 @@ def test_characters_that_disguise_code_are_spelt_out():
 def test_a_zone_is_ticked_only_once_the_lane_is_through_it(stage, phase, handoffs, marks):
     judged = [{"stage": at, "by": by, "result": result, "codes": []} for at, by, result in handoffs]
     row = {"lane": 1, "state": "running", "column": "in progress", "stage": stage, "phase": phase, "handoffs": judged}
-    [drawn] = course.draw([row | {"prompt": "Add it"}], [], running=True)
+    [drawn] = lane_progress.draw([row | {"prompt": "Add it"}], [], running=True)
     assert [zone.mark for zone in drawn.zones] == marks.split()

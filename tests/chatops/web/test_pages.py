@@ -2,7 +2,7 @@
 
 import re
 
-from chatops.web import course
+from chatops.web import lane_progress
 from relay_events.aggregates.base import Actor
 from relay_events.application import lanes
 from tests.support.boards import question
@@ -45,7 +45,7 @@ def test_a_lanes_story_is_told_on_every_page_and_its_text_stays_text(project, se
     assert "data-post" not in replay.text.partition("<main")[2].partition("</main>")[0]
     assert "0 of 1 landed with no failed check" in pm.get("/measures").text
 
-    [drawn] = course.current(site.relay.views)
+    [drawn] = lane_progress.current(site.relay.views)
     assert [(zone.mark, zone.backs) for zone in drawn.zones] == [("passed", n) for n in (0, 1, 0, 0, 0)]
 
 

@@ -1,6 +1,6 @@
 import subprocess
 
-from relay_events.checks.suite.command import Command
+from relay_events.checks.suite.command import CommandLine
 from relay_events.checks.suite.listing import listing
 from relay_events.checks.suite.run import SuiteRun
 from relay_events.checks.suite.stopping import stopped_early
@@ -22,7 +22,7 @@ def test_cargo_names_its_tests_and_stops_unless_told_not_to(tmp_path):
         done = subprocess.run(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         return SuiteRun(done.returncode, False, done.stdout)
 
-    whole, cargo = run("--no-fail-fast"), Command("cargo test", lambda _: None)
+    whole, cargo = run("--no-fail-fast"), CommandLine("cargo test", lambda _: None)
     assert named(whole.output) == [("a::works", "failed"), ("till::works", "passed")]
     assert (stopped_early(whole, cargo), stopped_early(run(), cargo)) == (None, "cargo lacks `--no-fail-fast`")
 

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from relay_events.checks.suite.command import Command
+from relay_events.checks.suite.command import CommandLine
 from relay_events.checks.suite.results import Result
 from relay_events.checks.suite.run import SuiteRun
 from relay_events.checks.suite.verdicts import judge
@@ -22,7 +22,7 @@ def bare(exit_code, output="output"):
 
 def judged(lane, base=(), line="pytest", files=None, **options):
     """Each list holds all the runs that may be asked for."""
-    command = Command(line, lambda path: (files or {}).get(path, "").encode())
+    command = CommandLine(line, lambda path: (files or {}).get(path, "").encode())
     return judge(lambda go: lane[go - 1], lambda go: base[go - 1], command, **options)
 
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
-from relay_events.checks.irreversible import documents, migrations, rehearsal
+from relay_events.checks.irreversible import documents, migrations, throwaway
 from relay_events.checks.irreversible.declared import kubernetes, resources, schemas, stacks
 from relay_events.checks.irreversible.declared.resources import Resource
 from relay_events.checks.irreversible.effects import Effect
-from relay_events.checks.irreversible.tree import Files
+from relay_events.checks.irreversible.tree import DiffSide
 from relay_events.diff import FileChange
 
 _TERRAFORM = (".tf", ".tofu", ".tfvars", "terragrunt.hcl")
@@ -17,9 +17,11 @@ _PLATFORMS = ("render.yaml", "app.json", "app.yaml", "heroku.yml")
 _MAY_DECLARE = re.compile(r"(?i)\b(kind|resources|services|dependencies|releases|databases|addons|enabled|size)\"?:")
 
 
-def losses(changes: Sequence[FileChange], before: Files, after: Files, migrated: str) -> Iterator[tuple[str, Effect]]:
+def losses(
+    changes: Sequence[FileChange], before: DiffSide, after: DiffSide, migrated: str
+) -> Iterator[tuple[str, Effect]]:
     """Each loss with its path. `migrated` is the text of the diff's new migrations."""
-    changes = [change for change in changes if not rehearsal.is_an_example(change.paths[-1])]
+    changes = [change for change in changes if not throwaway.is_an_example(change.paths[-1])]
     yield from schemas.losses(changes, before, after, migrated)
     if configured := [change for change in changes if any(path.endswith(_TERRAFORM) for path in change.paths)]:
         from relay_events.checks.irreversible.declared import terraform
@@ -29,7 +31,7 @@ def losses(changes: Sequence[FileChange], before: Files, after: Files, migrated:
         yield from resources.compare(old, [each for change in changes for each in _stores(change.path, after)])
 
 
-def _stores(path: str, files: Files) -> Iterator[Resource]:
+def _stores(path: str, files: DiffSide) -> Iterator[Resource]:
     name = PurePosixPath(path).name
     if language := migrations.language(path):
         if any(word in files.text(path) for word in _CONSTRUCTS):

@@ -16,13 +16,13 @@ _WRAPPERS = ("expression", "literal_value", "collection_value", "template_expr",
 
 
 @dataclass(frozen=True)
-class Block:
+class HclBlock:
     kind: str
     labels: tuple[str, ...]
     attributes: dict[str, SgNode]
-    blocks: list["Block"]
+    blocks: list["HclBlock"]
 
-    def inner(self, kind: str) -> list["Block"]:
+    def inner(self, kind: str) -> list["HclBlock"]:
         return [block for block in self.blocks if block.kind == kind]
 
     def written(self, attribute: str) -> str:
@@ -33,13 +33,13 @@ class Block:
         return found | {kind: [b.values(lookup) for b in self.inner(kind)] for kind in {b.kind for b in self.blocks}}
 
 
-def parse(text: str) -> Block:
+def parse(text: str) -> HclBlock:
     """The file as a block without a name."""
     return _block("", (), SgRoot(text, "hcl").root())
 
 
-def _block(kind: str, labels: tuple[str, ...], node: SgNode) -> Block:
-    found = Block(kind, labels, {}, [])
+def _block(kind: str, labels: tuple[str, ...], node: SgNode) -> HclBlock:
+    found = HclBlock(kind, labels, {}, [])
     for item in (item for body in node.children() if body.kind() == "body" for item in syntax.parts(body)):
         parts = syntax.parts(item)
         if item.kind() == "attribute":

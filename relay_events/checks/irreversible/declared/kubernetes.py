@@ -10,8 +10,8 @@ from relay_events.checks.irreversible import documents
 from relay_events.checks.irreversible.declared import resources
 from relay_events.checks.irreversible.declared.resources import Resource
 from relay_events.checks.irreversible.documents import at, flat, mapping, sequence
-from relay_events.checks.irreversible.rehearsal import SCRATCH
-from relay_events.checks.irreversible.tree import Files
+from relay_events.checks.irreversible.throwaway import SCRATCH
+from relay_events.checks.irreversible.tree import DiffSide
 
 _DEEPEST = 4
 _OPERATED = re.compile(
@@ -89,7 +89,7 @@ def charts(path: str, document: Any) -> Iterator[Resource]:
             yield Resource(path, f"chart {flat(at(chart, 'alias') or at(chart, 'name'))}")
 
 
-def kustomized(path: str, document: Any, files: Files, depth: int = _DEEPEST) -> Iterator[Resource]:
+def kustomized(path: str, document: Any, files: DiffSide, depth: int = _DEEPEST) -> Iterator[Resource]:
     """The stores in the files and folders that a kustomization lists."""
     namespace = flat(at(document, "namespace"))
     moves = {key: flat(at(document, key)) for key in ("namePrefix", "nameSuffix")} | {"namespace": namespace}

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from relay_events.checks.irreversible import migrations, resolve
 from relay_events.checks.irreversible.effects import Column, Effect, Kind, on_table
 from relay_events.checks.irreversible.history import mentions
-from relay_events.checks.irreversible.tree import Files
+from relay_events.checks.irreversible.tree import DiffSide
 from relay_events.diff import FileChange
 
 _COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*")|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
@@ -21,7 +21,9 @@ _RUBY_SCHEMA = re.compile(r"(^|/)(\w*schema\.rb|Schemafile|\w+\.schema)$")
 _ORM_SETTINGS = re.compile(r"(?i)(ormconfig|data-?source|(app|database|typeorm)[\w.-]*)\.(json|[jt]s)$")
 
 
-def losses(changes: Sequence[FileChange], before: Files, after: Files, migrated: str) -> Iterator[tuple[str, Effect]]:
+def losses(
+    changes: Sequence[FileChange], before: DiffSide, after: DiffSide, migrated: str
+) -> Iterator[tuple[str, Effect]]:
     """`migrated` is the text of the diff's new migrations. One that names a table speaks for its schema."""
     cut = (each for each in changes if not _only_grows(each))
     old = [(each.paths[-1], column) for each in cut for column in _columns(each.paths[-1], before)]
@@ -59,7 +61,7 @@ def _same(one: str | None, other: str) -> bool:
     return (one or "").lower() == other.lower()
 
 
-def _columns(path: str, files: Files) -> list[Column]:
+def _columns(path: str, files: DiffSide) -> list[Column]:
     if path.endswith(".prisma"):
         return list(_prisma(_COMMENT.sub(lambda part: part[1] or "", files.text(path))))
     if path.endswith(".hcl"):
@@ -103,7 +105,7 @@ def _atlas(text: str) -> Iterator[Column]:
                 yield Column("create", 0, table.labels[-1], column.labels[0], column.written("type"))
 
 
-def _typescript(path: str, files: Files) -> Iterator[Column]:
+def _typescript(path: str, files: DiffSide) -> Iterator[Column]:
     """Drizzle's tables, and TypeORM's entities where the settings say `synchronize`."""
     text = files.text(path)
     entity = re.search(r"@Entity\((?:\W*(?:name\W+)?['\"](\w+))?[\s\S]*?class\s+(\w+)", text)

@@ -10,7 +10,7 @@ from relay_events.checks.irreversible import commands
 from relay_events.checks.irreversible.declared import resources
 from relay_events.checks.irreversible.declared.resources import Resource
 from relay_events.checks.irreversible.documents import at, flat, mapping, sequence
-from relay_events.checks.irreversible.rehearsal import SCRATCH
+from relay_events.checks.irreversible.throwaway import SCRATCH
 
 _BICEP = re.compile(r"^( *)(resource|module)\s+(\w+)\s+'([^'@]+)[^']*'\s*=[^{]*\{(.*?)^\1\}", re.M | re.S)
 

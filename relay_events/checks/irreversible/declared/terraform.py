@@ -11,7 +11,7 @@ from relay_events.checks.irreversible import documents
 from relay_events.checks.irreversible.declared import hcl, resources
 from relay_events.checks.irreversible.declared.resources import Resource
 from relay_events.checks.irreversible.effects import Effect
-from relay_events.checks.irreversible.tree import Files
+from relay_events.checks.irreversible.tree import DiffSide
 from relay_events.diff import FileChange
 
 _SOURCES = (".tf", ".tofu", "terragrunt.hcl")
@@ -19,7 +19,7 @@ _DEEPEST = 4
 _MOST_INSTANCES = 1000
 
 
-def losses(changes: Sequence[FileChange], before: Files, after: Files) -> Iterator[tuple[str, Effect]]:
+def losses(changes: Sequence[FileChange], before: DiffSide, after: DiffSide) -> Iterator[tuple[str, Effect]]:
     """Each folder has a state of its own, and each file of variables is an environment."""
     targets: dict[tuple[str, str | None], str] = {}
     for path in (path for change in changes for path in change.paths):
@@ -41,11 +41,11 @@ def losses(changes: Sequence[FileChange], before: Files, after: Files) -> Iterat
             yield where if where in changed else path, effect
 
 
-def _sources(files: Files, folder: str) -> dict[str, str]:
+def _sources(files: DiffSide, folder: str) -> dict[str, str]:
     return files.texts(path for path in files.paths(folder) if path.endswith(_SOURCES))
 
 
-def _moved_folder(folder: str, changes: Sequence[FileChange], before: Files, after: Files) -> str:
+def _moved_folder(folder: str, changes: Sequence[FileChange], before: DiffSide, after: DiffSide) -> str:
     """Where the folder is now. It may move if its state is in a backend or belongs to its callers."""
     renamed = (c.path for c in changes if c.renamed_from and posixpath.dirname(c.renamed_from) == folder)
     target = posixpath.dirname(next(renamed, f"{folder}/"))
@@ -56,7 +56,7 @@ def _moved_folder(folder: str, changes: Sequence[FileChange], before: Files, aft
     return target if was == now and (was or "module" in folder) else folder
 
 
-def _given(files: Files, folder: str, chosen: str | None) -> dict[str, Any]:
+def _given(files: DiffSide, folder: str, chosen: str | None) -> dict[str, Any]:
     automatic = re.compile(re.escape(posixpath.join(folder, "")) + r"(terraform|[^/]*\.auto)\.tfvars")
     texts = [
         *files.texts(filter(automatic.fullmatch, files.paths(folder))).values(),
@@ -66,7 +66,7 @@ def _given(files: Files, folder: str, chosen: str | None) -> dict[str, Any]:
 
 
 class _Module:
-    def __init__(self, files: Files, folder: str, given: dict[str, Any], depth: int = _DEEPEST) -> None:
+    def __init__(self, files: DiffSide, folder: str, given: dict[str, Any], depth: int = _DEEPEST) -> None:
         self._files, self._folder, self._given, self._depth = files, folder, given, depth
         self._parsed = {path: hcl.parse(text) for path, text in _sources(files, folder).items()}
         self._blocks = [block for file in self._parsed.values() for block in file.blocks]
@@ -96,7 +96,7 @@ class _Module:
                 elif (block.kind, len(block.labels)) in (("resource", 2), ("module", 1)):
                     yield from self._declared(path, block)
 
-    def _declared(self, path: str, block: hcl.Block) -> Iterator[Resource]:
+    def _declared(self, path: str, block: hcl.HclBlock) -> Iterator[Resource]:
         kind, address = block.labels[0], ".".join(block.labels)
         if block.kind == "resource" and not (
             resources.holds_data(kind)
@@ -150,7 +150,7 @@ class _Module:
         return old
 
 
-def _product(block: hcl.Block) -> str:
+def _product(block: hcl.HclBlock) -> str:
     return block.written("chart") or block.written("plan").partition(":")[0]
 
 

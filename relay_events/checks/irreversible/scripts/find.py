@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from relay_events.checks.irreversible import migrations, overwrites, rehearsal
+from relay_events.checks.irreversible import migrations, overwrites, throwaway
 from relay_events.checks.irreversible.effects import Effect, Forward, Kind
-from relay_events.checks.irreversible.scripts import hosts, orm_settings, signs
-from relay_events.checks.irreversible.tree import Files
+from relay_events.checks.irreversible.scripts import embedded_commands, orm_settings, prefilter
+from relay_events.checks.irreversible.tree import DiffSide
 from relay_events.diff import FileChange
 
 _DEEPEST = 2
@@ -27,7 +27,7 @@ _APPLICATION = re.compile(r"(?i)(^|/)(controllers?|models?|views?|components?|ro
 _CONFIGURATION = (".properties", ".yaml", ".yml", ".json", ".xml", ".env", ".conf", ".toml", ".groovy", ".production")
 
 
-def losses(change: FileChange, before: Files, after: Files) -> Iterator[Effect]:
+def losses(change: FileChange, before: DiffSide, after: DiffSide) -> Iterator[Effect]:
     """The losses that the file has and did not have, or that it now gives to the start-up code that calls it."""
     path, was = change.path, change.paths[-1]
     if change.after is None or _is_rehearsal(path) or not _may_run(path):
@@ -46,14 +46,14 @@ def losses(change: FileChange, before: Files, after: Files) -> Iterator[Effect]:
         )
         found += _followed(path, new, after, _DEEPEST)
     yield from found
-    if not found and _language(path) and (sign := signs.in_program(added)):
+    if not found and _language(path) and (sign := prefilter.in_program(added)):
         line = text.count("\n", 0, max(text.lower().find(sign[0]), 0)) + 1
         yield from (replace(effect, line=line) for effect in _at_start_up(path, before, after))
 
 
-def _may_matter(path: str, old: str, added: str, files: Files) -> bool:
+def _may_matter(path: str, old: str, added: str, files: DiffSide) -> bool:
     """Most edits to most programs are settled without a parser."""
-    if _is_deployed(path) or signs.is_near_one(old, files.text(path), added):
+    if _is_deployed(path) or prefilter.is_near_one(old, files.text(path), added):
         return True
     if not _ENTRY.search(path) or not re.search(r"import|require|using|use |[A-Z]\w+\.", files.text(path)):
         return False
@@ -61,10 +61,10 @@ def _may_matter(path: str, old: str, added: str, files: Files) -> bool:
 
     uses = helpers.Imports(files.text(path), _language(path) or "").mentioned_in(added)
     sources = (helpers.locate(use, path, files, anywhere=False) for use in uses)
-    return any(signs.in_program(files.text(source)) for source in sources if source)
+    return any(prefilter.in_program(files.text(source)) for source in sources if source)
 
 
-def _at_start_up(path: str, before: Files, after: Files) -> Iterator[Effect]:
+def _at_start_up(path: str, before: DiffSide, after: DiffSide) -> Iterator[Effect]:
     """What the unchanged entry points above a file now destroy through it."""
     stem = PurePosixPath(path).stem.replace("_", "").lower()
     for entry, text in after.texts(filter(_ENTRY.search, after.around(path))).items():
@@ -86,7 +86,7 @@ def _unknown(now: list[Effect], earlier: Iterable[Effect]) -> list[Effect]:
 
 def _is_rehearsal(path: str) -> bool:
     """A pipeline called `ci` may deploy too, and its jobs say whether it does."""
-    return rehearsal.is_placed_as_one(re.sub(r"(?i)\bci\b", "", path) if hosts.is_pipeline(path) else path)
+    return throwaway.is_placed_as_one(re.sub(r"(?i)\bci\b", "", path) if embedded_commands.is_pipeline(path) else path)
 
 
 def _language(path: str) -> str | None:
@@ -94,7 +94,7 @@ def _language(path: str) -> str | None:
 
 
 def _may_run(path: str) -> bool:
-    return bool(_language(path)) or hosts.is_one(path) or path.endswith(_CONFIGURATION)
+    return bool(_language(path)) or embedded_commands.is_one(path) or path.endswith(_CONFIGURATION)
 
 
 def _has_settings(path: str) -> bool:
@@ -105,7 +105,7 @@ def _is_deployed(path: str) -> bool:
     return bool(_RUNS_WHOLE.search(path)) and not _APPLICATION.search(path)
 
 
-def _followed(path: str, found: Forward, files: Files, depth: int) -> Iterator[Effect]:
+def _followed(path: str, found: Forward, files: DiffSide, depth: int) -> Iterator[Effect]:
     """The effects, with those of the scripts and helpers that are run in the place of the steps that run them."""
     for effect in found.effects:
         if effect.kind is not Kind.SCRIPT:
@@ -139,7 +139,10 @@ def _parsed(path: str, text: str, *, called: bool) -> Forward:
         entry = PurePosixPath(path).name if _ENTRY.search(path) else ""
         return programs.read(text, language, deployed=called or _is_deployed(path), entry=entry)
     found = Forward()
-    for script in filter(signs.SHELL.search, hosts.scripts(path, text) if hosts.may_hold_any(path, text) else ()):
+    for script in filter(
+        prefilter.SHELL.search,
+        embedded_commands.scripts(path, text) if embedded_commands.may_hold_any(path, text) else (),
+    ):
         from relay_events.checks.irreversible.scripts import shell
 
         start = text.find(script.strip().partition("\n")[0][:40])
@@ -152,14 +155,14 @@ def _interpreter(text: str) -> str | None:
     return found[1].replace("node", "javascript") if found else None
 
 
-def _helpers(path: str, found: Forward, files: Files) -> Iterator[Effect]:
+def _helpers(path: str, found: Forward, files: DiffSide) -> Iterator[Effect]:
     """What a program runs from other files. There only what empties a whole table or store counts."""
     from relay_events.checks.irreversible import helpers
     from relay_events.checks.irreversible.scripts import programs
 
     for use in {(use.name, use.files): use for use in found.uses}.values():
         source = helpers.locate(use, path, files, anywhere=False)
-        if source and signs.in_program(files.text(source)) and (helper := helpers.read(use, path, files)):
+        if source and prefilter.in_program(files.text(source)) and (helper := helpers.read(use, path, files)):
             plain = (each for each in helper[1].effects if programs.is_plain(each, wholesale=True))
             yield from (_through(source, use.line, each) for each in plain if each.kind is not Kind.SCRIPT)
 

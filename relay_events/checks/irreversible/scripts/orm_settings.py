@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from relay_events.checks.irreversible import rehearsal
+from relay_events.checks.irreversible import throwaway
 from relay_events.checks.irreversible.effects import Effect, Kind
 
 _SETTING_SIGN = re.compile(
@@ -24,5 +24,5 @@ def read(text: str) -> Iterator[Effect]:
     for found in filter(None, (_SETTING.match(text, start) for start in starts)):
         if "synchronize" not in found[0] or re.search(r"(?i)typeorm|entities|DataSource", text):
             profile = re.findall(r"(?m)on-profile\W+(\w+)|^%(\w+)\.", text[: found.end()].rpartition("\n---")[2])
-            if not (profile and rehearsal.is_named_as_one("".join(profile[-1]))) and ":mem" not in text:
+            if not (profile and throwaway.is_named_as_one("".join(profile[-1]))) and ":mem" not in text:
                 yield Effect(Kind.SETTING, text.count("\n", 0, found.start()) + 1, found[0].strip())

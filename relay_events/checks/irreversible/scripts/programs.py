@@ -10,9 +10,9 @@ from dataclasses import replace
 
 from ast_grep_py import SgNode, SgRoot
 
-from relay_events.checks.irreversible import code, commands, direction, rehearsal, stores, syntax
+from relay_events.checks.irreversible import code, commands, direction, stores, syntax, throwaway
 from relay_events.checks.irreversible.effects import Effect, Forward, Kind
-from relay_events.checks.irreversible.scripts import signs
+from relay_events.checks.irreversible.scripts import prefilter
 from relay_events.checks.irreversible.vocabulary import words
 
 _STARTS = re.compile(
@@ -50,7 +50,7 @@ def read(text: str, language: str, *, deployed: bool, entry: str) -> Forward:
     root = SgRoot(text, language).root()
     running = set(range(text.count("\n") + 2)) if deployed or _ALL_STARTS.match(entry) else _start_up_lines(root)
     starting = "\n".join(line for number, line in enumerate(text.split("\n"), 1) if number in running)
-    if not (deployed or entry or signs.in_program(starting) or _NEVER_AT_HOME.search(text) or _SYNC.search(text)):
+    if not (deployed or entry or prefilter.in_program(starting) or _NEVER_AT_HOME.search(text) or _SYNC.search(text)):
         return Forward()
     found = code.read(text, language)
     idle = _idle_lines(root) if found.effects or found.uses or found.writes else set()
@@ -87,7 +87,7 @@ def is_plain(effect: Effect, *, wholesale: bool) -> bool:
         return False
     if _ROUTE.match(effect.code) or (effect.kind is Kind.TRUNCATE and _CLASS_NAMES.search(effect.code)):
         return False
-    if rehearsal.SCRATCH.search(effect.table or "") or rehearsal.is_named_as_one(effect.name or ""):
+    if throwaway.SCRATCH.search(effect.table or "") or throwaway.is_named_as_one(effect.name or ""):
         return False
     return not (wholesale and effect.kind is Kind.ROWS and _PICKS_ROWS.search(effect.code))
 
@@ -103,18 +103,18 @@ def _idle_lines(root: SgNode) -> set[int]:
         if node.kind() in _CONDITIONS and (condition := node.field("condition")):
             body = syntax.first_field(node, "consequence", "body")
             tested = ("not " if node.kind().startswith("unless") else "") + condition.text()
-            if body and rehearsal.guards(tested):
+            if body and throwaway.guards(tested):
                 idle |= _lines(body)
             elif body and re.match(r"\W*(return|abort|raise|throw|exit)", body.text()) and _is_production(tested):
                 idle |= set(range(node.range().end.line + 2, max(_lines(node.parent() or node)) + 1))
-        elif node.kind() in (*_FUNCTIONS, "mod_item") and rehearsal.is_named_as_one(_name(node)):
+        elif node.kind() in (*_FUNCTIONS, "mod_item") and throwaway.is_named_as_one(_name(node)):
             idle |= _lines(node)
     return idle
 
 
 def _is_production(condition: str) -> bool:
     opposite = re.sub(r"!|\bnot\b", "", condition) if re.search(r"!|\bnot\b", condition) else f"not {condition}"
-    return rehearsal.guards(opposite)
+    return throwaway.guards(opposite)
 
 
 def _name(function: SgNode) -> str:

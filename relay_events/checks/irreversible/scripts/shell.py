@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ast_grep_py import SgNode, SgRoot
 
-from relay_events.checks.irreversible import commands, rehearsal, sql, syntax
+from relay_events.checks.irreversible import commands, sql, syntax, throwaway
 from relay_events.checks.irreversible.effects import Effect, Forward, Kind
 from relay_events.checks.irreversible.sql_text import HOLE
 
@@ -64,7 +64,7 @@ def _sent(root: SgNode, values: dict[str, str]) -> Iterator[tuple[SgNode, str]]:
             nested = commands.SQL_CLIENT.search(inside) and re.findall(r"""\s-\w\s*(['"])(.*?)\1""", inside, re.S)
             for statement in [text for _, text in nested] if nested else [inside]:
                 dropped = re.findall(r"(?i)\b(?:drop|create)\s+(?:database|schema)\s+(?:if exists\s+)?(\S+)", statement)
-                if not (dropped and all(map(rehearsal.is_named_as_one, dropped))):
+                if not (dropped and all(map(throwaway.is_named_as_one, dropped))):
                     yield node, statement
 
 
@@ -78,10 +78,10 @@ def _is_idle(node: SgNode) -> bool:
     if node.kind() == "command" and name and _ONLY_TALKS.fullmatch(name.text()) and not piped:
         return True
     for inner, outer in zip([node, *above], above, strict=False):
-        if outer.kind() in ("function_definition", "case_item") and rehearsal.is_named_as_one(_head(outer)):
+        if outer.kind() in ("function_definition", "case_item") and throwaway.is_named_as_one(_head(outer)):
             return True
         branch = outer.kind() == "if_statement" and inner.kind() not in ("else_clause", "elif_clause")
-        if branch and rehearsal.guards(_head(outer)):
+        if branch and throwaway.guards(_head(outer)):
             return True
     return False
 

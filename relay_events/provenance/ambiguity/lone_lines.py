@@ -3,12 +3,12 @@
 from collections.abc import Collection, Mapping, Sequence
 from itertools import takewhile
 
-from relay_events.provenance.fingerprints import Source, phrase
+from relay_events.provenance.fingerprints import FileVersion, phrase
 
 _BESIDE = 3
 
 
-def loners(old: Source, new: Source, sources: Mapping[int, Sequence[int]]) -> set[int]:
+def loners(old: FileVersion, new: FileVersion, sources: Mapping[int, Sequence[int]]) -> set[int]:
     """Such lines within one file. `sources` has the old lines of each new line that has any."""
     fresh, found = beginnings(new, but=sources), set()
     for line, olds in sources.items() if fresh else ():
@@ -20,7 +20,7 @@ def loners(old: Source, new: Source, sources: Mapping[int, Sequence[int]]) -> se
     return found
 
 
-def neighbours(source: Source, lines: Sequence[int]) -> set[int]:
+def neighbours(source: FileVersion, lines: Sequence[int]) -> set[int]:
     """The weighty lines close above and below some, within their paragraph."""
     above, below = range(lines[0] - 1, -1, -1), range(lines[-1] + 1, len(source.lines))
     return {
@@ -36,5 +36,5 @@ def beginning(text: str) -> str:
     return " ".join(phrase(text).split()[:2])
 
 
-def beginnings(source: Source, but: Collection[int]) -> set[str]:
+def beginnings(source: FileVersion, but: Collection[int]) -> set[str]:
     return {beginning(text) for at, text in enumerate(source.texts) if at not in but} - {""}

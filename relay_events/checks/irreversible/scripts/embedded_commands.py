@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any
 
-from relay_events.checks.irreversible import documents, rehearsal
+from relay_events.checks.irreversible import documents, throwaway
 from relay_events.checks.irreversible.documents import at, flat, mapping, sequence
 from relay_events.checks.irreversible.vocabulary import words
 
@@ -93,7 +93,7 @@ def _joined(value: Any) -> str:
 
 def _reached(tasks: dict[str, str]) -> Iterator[str]:
     """The tasks that a deploy or a start runs, and those that they name. Any other runs only when a person asks."""
-    pending = [name for name in tasks if _DEPLOYS.search(" ".join(words(name))) and not rehearsal.is_named_as_one(name)]
+    pending = [name for name in tasks if _DEPLOYS.search(" ".join(words(name))) and not throwaway.is_named_as_one(name)]
     pending = [name for name in pending if not re.search(r"reset|fresh|down|rollback|undo|revert|clean", name)]
     for name in pending:
         yield tasks[name]
@@ -117,7 +117,7 @@ def _deploy_jobs(path: str, pipeline: Any) -> Iterator[Any]:
             " ".join(words(f"{PurePosixPath(path).stem} {flat(top.get('name'))} {own} {steps}"))
         )
         if (deploys or at(job, "environment", "name") or isinstance(at(job, "environment"), str)) and not (
-            rehearsal.is_named_as_one(own) or at(job, "services")
+            throwaway.is_named_as_one(own) or at(job, "services")
         ):
             yield job
 
@@ -125,7 +125,7 @@ def _deploy_jobs(path: str, pipeline: Any) -> Iterator[Any]:
 def _in_document(document: Any) -> Iterator[str]:
     for keys, node in documents.walk(document):
         where = [key for key in keys if key != "spec"]  # Kubernetes' word, not RSpec's.
-        if not isinstance(node, dict) or rehearsal.is_named_as_one(" ".join([*where, flat(node.get("name"))])):
+        if not isinstance(node, dict) or throwaway.is_named_as_one(" ".join([*where, flat(node.get("name"))])):
             continue
         if isinstance(node.get("command"), list) and not isinstance(node.get("args"), dict):
             whole = [*node["command"], *sequence(node.get("args"))]

@@ -5,10 +5,10 @@ import secrets
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 
-from chatops.setup.findings import Finding
+from chatops.setup.findings import Diagnosis
 from relay_events.bootstrap import Relay
 from relay_events.checks.lint import complaints
-from relay_events.checks.suite.command import Command
+from relay_events.checks.suite.command import CommandLine
 from relay_events.checks.suite.verdicts import judge
 from relay_events.log.commit import digest
 from relay_events.projections.views import Task
@@ -34,7 +34,7 @@ class _Unrecorded(Workplace):
         return digest(data)
 
 
-def rehearse(relay: Relay, commit: str, starting: Callable[[str], None]) -> Iterator[Finding]:
+def rehearse(relay: Relay, commit: str, starting: Callable[[str], None]) -> Iterator[Diagnosis]:
     place = _Unrecorded(relay.app, relay.repo, relay.checkout, relay.folder, relay.sandbox)
     workspace, job = Workspace(place, f"doctor-{secrets.token_hex(4)}"), Job(Task("project:this", "doctor", ""))
 
@@ -48,13 +48,13 @@ def rehearse(relay: Relay, commit: str, starting: Callable[[str], None]) -> Iter
             starting(setup)
         workspace.set_up(job, commit, 0)
         if setup:
-            yield Finding("passed", f"The set-up works: {setup}")
+            yield Diagnosis("passed", f"The set-up works: {setup}")
         yield from _commands(relay, commit, run)
         if left := _litter(workspace, commit):
             mend = "It would land with any lane whose builder runs them. Commit a .gitignore that names it."
-            yield Finding("warning", f"These commands leave {_some(left)} behind. {mend}")
+            yield Diagnosis("warning", f"These commands leave {_some(left)} behind. {mend}")
     except SetupFailed as failure:
-        yield Finding(
+        yield Diagnosis(
             "failed", f"{failure} Mend it: in the sandbox it can write only its worktree.", _tail(failure.ran)
         )
     finally:
@@ -73,13 +73,13 @@ def _some(names: Sequence[str]) -> str:
     return ", ".join(names[:MOST_NAMES]) + (" and more" if len(names) > MOST_NAMES else "")
 
 
-def _commands(relay: Relay, commit: str, run: Callable[[str], Ran]) -> Iterator[Finding]:
+def _commands(relay: Relay, commit: str, run: Callable[[str], Ran]) -> Iterator[Diagnosis]:
     checks = relay.settings().checks
     if checks.build:
         built = run(checks.build)
         yield _works(built) if built.passed else _broken(built, f"`{checks.build}` {built.ending}.")
     for line in filter(None, (checks.test, checks.quick)):
-        yield _tests(run(line), Command(line, partial(relay.repo.read, commit)))
+        yield _tests(run(line), CommandLine(line, partial(relay.repo.read, commit)))
     if checks.lint:
         yield _lint(run(checks.lint), relay.repo.files(commit))
     if checks.preview:
@@ -87,45 +87,45 @@ def _commands(relay: Relay, commit: str, run: Callable[[str], Ran]) -> Iterator[
         unseen = (
             f"`{checks.preview}` {drawn.ending} and left no picture in {{out}}, so a Pick would show none. Mend it."
         )
-        yield _works(drawn) if drawn.pictures else Finding("warning", unseen, _tail(drawn))
+        yield _works(drawn) if drawn.pictures else Diagnosis("warning", unseen, _tail(drawn))
 
 
-def _tests(ran: Ran, command: Command) -> Finding:
+def _tests(ran: Ran, command: CommandLine) -> Diagnosis:
     """As a lane that changed nothing would be judged."""
     verdict, line = judge(lambda _: ran.suite, lambda _: ran.suite, command, claimed_pass=True), ran.record.command
     if verdict.code == "FAIL_NO_TEST_EVIDENCE":
-        return Finding("warning", f"`{line}` shows no test that ran, so it proves nothing. Point it at your tests.")
+        return Diagnosis("warning", f"`{line}` shows no test that ran, so it proves nothing. Point it at your tests.")
     if verdict.result != "passed" and verdict.failing_on_base and not ran.suite.lack:
-        return Finding("failed", verdict.message, _tail(ran))
+        return Diagnosis("failed", verdict.message, _tail(ran))
     if verdict.result != "passed":
         return _broken(ran, f"`{line}` {ran.ending} on the base, so it cannot judge a lane.")
     if old := verdict.failing_on_base:
         failing = f"Failing on the base, so they guard nothing until you mend them: {_some(old)}."
-        return Finding("warning", failing, _tail(ran))
+        return Diagnosis("warning", failing, _tail(ran))
     if "{junit_dir}" in line and ran.suite.report is None:
-        return Finding("warning", f"`{line}` passes, but leaves no JUnit XML in {{junit_dir}}. Check its options.")
+        return Diagnosis("warning", f"`{line}` passes, but leaves no JUnit XML in {{junit_dir}}. Check its options.")
     counted = f" ({ran.suite.counts.collected:,} collected)" if ran.suite.counts else ""
-    return Finding("passed", f"The tests pass on the base in {ran.record.seconds:.1f} s{counted}: {line}")
+    return Diagnosis("passed", f"The tests pass on the base in {ran.record.seconds:.1f} s{counted}: {line}")
 
 
-def _lint(ran: Ran, files: Collection[str]) -> Finding:
+def _lint(ran: Ran, files: Collection[str]) -> Diagnosis:
     if ran.passed:
         return _works(ran)
     if not ran.could_not_run and (old := complaints(ran.suite, set(files))):
-        return Finding(
+        return Diagnosis(
             "warning", f"The linter has {len(old):,} findings on the base. They hold no lane back.", _tail(ran)
         )
     return _broken(ran, f"`{ran.record.command}` {ran.ending} on the base, so it cannot judge a lane.")
 
 
-def _works(ran: Ran) -> Finding:
-    return Finding("passed", f"It works on the base: {ran.record.command}")
+def _works(ran: Ran) -> Diagnosis:
+    return Diagnosis("passed", f"It works on the base: {ran.record.command}")
 
 
-def _broken(ran: Ran, what: str) -> Finding:
+def _broken(ran: Ran, what: str) -> Diagnosis:
     confined = re.search("EROFS|read-only file system", ran.suite.output, re.IGNORECASE)
     mend = _READ_ONLY if confined else ran.kept_from or f"Mend the command or the base. {_FRESH}"
-    return Finding("failed", f"{what} {mend}", _tail(ran))
+    return Diagnosis("failed", f"{what} {mend}", _tail(ran))
 
 
 def _tail(ran: Ran) -> str | None:

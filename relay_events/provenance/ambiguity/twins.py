@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from relay_events.provenance.fingerprints import DISTINCTIVE, Line, joined
+from relay_events.provenance.fingerprints import DISTINCTIVE, LinePrint, joined
 from relay_events.provenance.pairing import Group, Pairing, Side
 
 
@@ -58,9 +58,9 @@ def mistakable(pairing: Pairing) -> set[int]:
     return doubted
 
 
-def _families(old: Side, new: Side, key: Callable[[Line], int]) -> Iterator[tuple[list[range], list[range]]]:
+def _families(old: Side, new: Side, key: Callable[[LinePrint], int]) -> Iterator[tuple[list[range], list[range]]]:
     """Three or more old and new paragraphs that begin alike, and have more than that in common."""
-    by_head: dict[int, list[tuple[Side, range, list[Line]]]] = defaultdict(list)
+    by_head: dict[int, list[tuple[Side, range, list[LinePrint]]]] = defaultdict(list)
     for side in (old, new):
         for lines in dict.fromkeys(side.paragraphs):
             if weighty := [side.lines[at] for at in lines if side.lines[at].weight and at not in side.taken]:

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterable
 
-from relay_events.provenance.fingerprints import DISTINCTIVE, Source, joined, phrase
-from relay_events.provenance.sources import Sources
+from relay_events.provenance.file_versions import FileVersions
+from relay_events.provenance.fingerprints import DISTINCTIVE, FileVersion, joined, phrase
 
 
-def paragraph(source: Source, line: int) -> range:
+def paragraph(source: FileVersion, line: int) -> range:
     """The lines around one, up to a blank line on each side."""
     start = next((at + 1 for at in range(line - 1, -1, -1) if not source.lines[at].literal), 0)
     stop = next((at for at in range(line + 1, len(source.lines)) if not source.lines[at].literal), len(source.lines))
     return range(start, stop)
 
 
-def twin_moved(sources: Sources, source: Source, lines: range, others: Iterable[tuple[Source, Source]]) -> bool:
+def twin_moved(
+    sources: FileVersions, source: FileVersion, lines: range, others: Iterable[tuple[FileVersion, FileVersion]]
+) -> bool:
     """Whether another file had the same paragraph, and between its two versions that left its place too."""
     if sum(source.lines[at].weight for at in lines) < DISTINCTIVE:
         return False

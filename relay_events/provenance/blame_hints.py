@@ -9,8 +9,8 @@ from relay_events.git import history
 from relay_events.git.history import Blamed
 from relay_events.provenance.change import Spot
 from relay_events.provenance.document import spans
-from relay_events.provenance.fingerprints import DISTINCTIVE, Source
-from relay_events.provenance.sources import Sources
+from relay_events.provenance.file_versions import FileVersions
+from relay_events.provenance.fingerprints import DISTINCTIVE, FileVersion
 
 _AROUND = 3
 """Lines on each side that are blamed together with one."""
@@ -29,8 +29,8 @@ class Place(NamedTuple):
         return Spot(self.path, self.line)
 
 
-class Nominations:
-    def __init__(self, sources: Sources) -> None:
+class BlameHints:
+    def __init__(self, sources: FileVersions) -> None:
         self._sources, self._git = sources, sources.git
         self._reorderings: dict[tuple[Place, tuple[str, str]], tuple[str, str] | None] = {}
         self._is_ancestor = cache(partial(history.is_ancestor, self._git))
@@ -117,7 +117,7 @@ class Nominations:
         return self._reorderings[passed, own]
 
 
-def _only_twin(then: Source, now: Source, number: int) -> int | None:
+def _only_twin(then: FileVersion, now: FileVersion, number: int) -> int | None:
     """The old line with the same bytes, if no other has them. They can still be a dedent, if all else was indented."""
     text, line = now.texts[number], now.lines[number]
     if not line.weight or not then.texts.count(text) == now.texts.count(text) == 1:

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 from relay_events.checks.claims.functions import Function, functions
+from relay_events.checks.claims.parsed_diff import ParsedDiff
 from relay_events.checks.claims.source import Source
-from relay_events.checks.claims.work import Work
 
 
-def newly(work: Work, is_so: Callable[[Function], bool]) -> Iterator[tuple[Source, Function]]:
+def newly(work: ParsedDiff, is_so: Callable[[Function], bool]) -> Iterator[tuple[Source, Function]]:
     """Functions of the project's own code that are so now, and were not before."""
     after = [
         (edit.after, function) for edit in work.edits if edit.after.is_own_code for function in functions(edit.after)

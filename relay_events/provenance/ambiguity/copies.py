@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from relay_events.git.history import Changed
 from relay_events.provenance.change import mostly_in
-from relay_events.provenance.fingerprints import CONCLUSIVE, DISTINCTIVE, Source
+from relay_events.provenance.file_versions import FileVersions
+from relay_events.provenance.fingerprints import CONCLUSIVE, DISTINCTIVE, FileVersion
 from relay_events.provenance.index import Index
-from relay_events.provenance.sources import Sources
 
 
-def copies_of(path: str, files: Sequence[Changed], sources: Sources, index: Index) -> set[str]:
+def copies_of(path: str, files: Sequence[Changed], sources: FileVersions, index: Index) -> set[str]:
     """A diff's new files that must be copies of this one."""
     own = next((file for file in files if file.path == path and file.blob), None)
     new = [file for file in files if file.blob and file.path != path and _is_new(file)]
@@ -43,7 +43,7 @@ def as_witnessed(files: Sequence[Changed], index: Index) -> tuple[list[Changed],
     return mended, set(pasts)
 
 
-def copies_of_renamed(path: str, files: Sequence[Changed], sources: Sources) -> set[str]:
+def copies_of_renamed(path: str, files: Sequence[Changed], sources: FileVersions) -> set[str]:
     """The new files that are much like one whose rename was witnessed."""
     [own] = (file for file in files if file.path == path and file.blob)
     new = [file for file in files if not file.old_blob]
@@ -61,7 +61,12 @@ def _is_gone(file: Changed) -> bool:
 
 
 def _with_its_lanes_lines(
-    path: str, source: Source, new: Mapping[str, str | None], files: Sequence[Changed], sources: Sources, index: Index
+    path: str,
+    source: FileVersion,
+    new: Mapping[str, str | None],
+    files: Sequence[Changed],
+    sources: FileVersions,
+    index: Index,
 ) -> set[str]:
     """Of two new files, the original is the one in which lanes wrote the lines that both hold."""
     telling = {line.literal: n for n, line in enumerate(source.lines) if line.weight >= DISTINCTIVE}
@@ -99,7 +104,7 @@ def without(copies: Collection[str], path: str, files: Sequence[Changed]) -> Ite
     yield own
 
 
-def _copied(source: Source, other: Source, marks: Iterable[int]) -> bool:
+def _copied(source: FileVersion, other: FileVersion, marks: Iterable[int]) -> bool:
     """Whether the other file has the marked lines and most of the rest, and none of them more often."""
     if 2 * len(source.words & other.words) <= len(source.words):
         return False

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 from relay_events.git import history
 from relay_events.provenance.document import FilePrint
-from relay_events.provenance.fingerprints import Source, keys, words
+from relay_events.provenance.file_versions import FileVersions
+from relay_events.provenance.fingerprints import FileVersion, keys, words
 from relay_events.provenance.index import Landed
 from relay_events.provenance.pairing import Pairing, Side
-from relay_events.provenance.sources import Sources
 from relay_events.provenance.tokens import syntax_of
 
 
-def holders(sources: Sources, tip: str, landed: Sequence[Landed]) -> list[str]:
+def holders(sources: FileVersions, tip: str, landed: Sequence[Landed]) -> list[str]:
     """The lanes' own files, and those of their languages that have changed since and hold one of their lines."""
     git, parents = sources.git, {found.parent for found in landed}
     if len(history.commits(git, parents)) == len(parents):
@@ -32,7 +32,7 @@ def holders(sources: Sources, tip: str, landed: Sequence[Landed]) -> list[str]:
     return sorted(held)
 
 
-def _words(file: FilePrint, as_landed: Source) -> set[frozenset[str]]:
+def _words(file: FilePrint, as_landed: FileVersion) -> set[frozenset[str]]:
     """The words of each of the lane's lines, which spare fingerprinting most files; none if git has lost the text."""
     return {
         frozenset(words(as_landed.texts[number]) if as_landed.blob else ())
@@ -41,7 +41,7 @@ def _words(file: FilePrint, as_landed: Source) -> set[frozenset[str]]:
     }
 
 
-def _holds(file: FilePrint, source: Source) -> bool:
+def _holds(file: FilePrint, source: FileVersion) -> bool:
     """Whether the source has one of the lane's lines, as it was or re-wrapped."""
     own = {line.literal for line in file.own_lines if line.weight}
     if not own.isdisjoint(line.literal for line in source.lines):

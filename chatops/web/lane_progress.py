@@ -43,8 +43,8 @@ class Zone(NamedTuple):
     codes: list[str]
 
 
-class Drawn(NamedTuple):
-    """`state` is the row's, but that no lane is running while nothing runs the project."""
+class DrawnLane(NamedTuple):
+    """A lane on the track. `state` is the row's, but that no lane is running while nothing runs the project."""
 
     row: LaneRow
     at: int
@@ -61,7 +61,7 @@ class Drawn(NamedTuple):
         return "waiting" if self.row["column"] == "blocked" and self.row["state"] != "blocked" else self.row["column"]
 
 
-def current(views: Views, *, running: bool = True) -> list[Drawn]:
+def current(views: Views, *, running: bool = True) -> list[DrawnLane]:
     """The unfinished lanes, the newest and those that have just ended, at a cost that does not grow with the log."""
     rows = {row["lane"]: row for row in views.current_lanes(FINISHED_SHOWN)}
     ended = views.events(after=views.progress().position - RECENT_EVENTS, types=["lane.landed", "lane.cancelled"])
@@ -70,7 +70,7 @@ def current(views: Views, *, running: bool = True) -> list[Drawn]:
     return draw((rows[number] for number in sorted(rows)), views.live_cards(), running=running)
 
 
-def draw(rows: Iterable[LaneRow], cards: Iterable[Card], *, running: bool) -> list[Drawn]:
+def draw(rows: Iterable[LaneRow], cards: Iterable[Card], *, running: bool) -> list[DrawnLane]:
     """`cards` are the live ones, in rank order: a lane raises the baton of its first."""
     batons: dict[int, Card] = {}
     for card in cards:
@@ -81,14 +81,14 @@ def draw(rows: Iterable[LaneRow], cards: Iterable[Card], *, running: bool) -> li
     return [_drawn(row, batons.get(row["lane"]), short[row["prompt"]], running) for row in rows]
 
 
-def _drawn(row: LaneRow, card: Card | None, label: str, running: bool) -> Drawn:
+def _drawn(row: LaneRow, card: Card | None, label: str, running: bool) -> DrawnLane:
     at = FINISH if row["state"] == "landed" else LEGS.index(row["stage"])
     raised = card is not None and card["status"] == "open"
     zones = [_zone(row, leg, at, raised) for leg in LEGS]
     state, status = row["state"], for_page(_status(row, card))
     if state == "running" and not running:
         state, status = "waiting", "Waits for Relay to be started"
-    return Drawn(row, -1 if state == "backlog" else at, zones, card, status, _group(row, raised), label, state)
+    return DrawnLane(row, -1 if state == "backlog" else at, zones, card, status, _group(row, raised), label, state)
 
 
 def _zone(row: LaneRow, leg: str, at: int, raised: bool) -> Zone:

@@ -30,7 +30,7 @@ _NO_LOGIC = re.compile(r"\s*(\Z|\}|end\b|pass\b|\.\.\.|return\b[ \w\"'\[\]{}]{0,
 _COMMON = {"todo", "fixme", "this", "that", "with", "when", "from", "should", "must", "have", "will", "only", "each"}
 
 
-class Note(NamedTuple):
+class Todo(NamedTuple):
     source: Source
     start: int
     text: str
@@ -40,20 +40,20 @@ class Note(NamedTuple):
         return " ".join(WORD.findall(self.text.lower()))
 
 
-def notes(source: Source) -> Iterator[Note]:
+def notes(source: Source) -> Iterator[Todo]:
     for start, end in source.comments:
         for line in source.text[start:end].split("\n"):
             if _NOTE.search(line[:300]):
-                yield Note(source, start, line[:300].strip())
+                yield Todo(source, start, line[:300].strip())
             start += len(line) + 1
     if source.language is RUST:
         macros = source.find(["macro_invocation"])
-        yield from (Note(source, span(node)[0], node.text()) for node in macros if field_text(node, "macro") == "todo")
+        yield from (Todo(source, span(node)[0], node.text()) for node in macros if field_text(node, "macro") == "todo")
     if source.root is None:
-        yield from (Note(source, match.start(), match[0].strip()) for match in _STUB_CALL.finditer(source.code))
+        yield from (Todo(source, match.start(), match[0].strip()) for match in _STUB_CALL.finditer(source.code))
 
 
-def is_placeholder(note: Note, requirements: Sequence[str]) -> bool:
+def is_placeholder(note: Todo, requirements: Sequence[str]) -> bool:
     if _REMINDER.search(note.text) and not re.search(r"(?i)\bimplement\b", note.text):
         return False
     if _UNWRITTEN.search(note.text) or _topics(note.text) & _topics(" ".join(requirements)):
@@ -65,7 +65,7 @@ def _topics(text: str) -> set[str]:
     return {word.removesuffix("s") for word in WORD.findall(text.lower()) if len(word) > 3 and word not in _COMMON}
 
 
-def _is_amid_logic(note: Note) -> bool:
+def _is_amid_logic(note: Todo) -> bool:
     """Real statements come next, in a function (or else a file) of some length."""
     code = note.source.code
     around = [place for each in functions(note.source) if (place := span(each.node))[0] <= note.start < place[1]]

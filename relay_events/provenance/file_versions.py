@@ -6,19 +6,19 @@ from relay_events.git import history
 from relay_events.git.history import ON_DISK
 from relay_events.git.program import Git
 from relay_events.provenance.align import Alignment
-from relay_events.provenance.fingerprints import Source
-from relay_events.provenance.loners import loners
+from relay_events.provenance.ambiguity.lone_lines import loners
+from relay_events.provenance.fingerprints import FileVersion
 from relay_events.provenance.tokens import syntax_of
 
 
-class Sources:
+class FileVersions:
     """Reads, fingerprints and aligns each version of a file once."""
 
     def __init__(self, git: Git) -> None:
         self.git = git
         self._objects: dict[str, tuple[str, bytes] | None] = {}
-        self._sources: dict[tuple[str, str], Source] = {}
-        self._alignments: dict[tuple[Source, Source], Alignment] = {}
+        self._sources: dict[tuple[str, str], FileVersion] = {}
+        self._alignments: dict[tuple[FileVersion, FileVersion], Alignment] = {}
 
     def fetch(self, names: Iterable[str | None]) -> None:
         """Reads blobs, by id or as `commit:path`, in one process."""
@@ -27,19 +27,19 @@ class Sources:
         self._objects.update({name: found.get(name) for name in wanted})
         self._objects.update({blob[0]: blob for blob in found.values()})
 
-    def get(self, name: str | None, path: str) -> Source:
+    def get(self, name: str | None, path: str) -> FileVersion:
         """A file that does not exist has no lines, and no blob id."""
         self.fetch([name])
         blob, content = (ON_DISK, b"") if name == ON_DISK else self._objects.get(name or "") or ("", b"")
         if (blob, path) not in self._sources:
             on_disk = history.on_disk(self.git, path) if blob == ON_DISK else content
-            self._sources[blob, path] = Source("" if on_disk is None else blob, on_disk or b"", syntax_of(path))
+            self._sources[blob, path] = FileVersion("" if on_disk is None else blob, on_disk or b"", syntax_of(path))
         return self._sources[blob, path]
 
-    def at(self, commit: str | None, path: str) -> Source:
+    def at(self, commit: str | None, path: str) -> FileVersion:
         return self.get(f"{commit}:{path}" if commit else ON_DISK, path)
 
-    def aligned(self, old: Source, new: Source) -> Alignment:
+    def aligned(self, old: FileVersion, new: FileVersion) -> Alignment:
         if (old, new) not in self._alignments:
             aligned = self._alignments[old, new] = Alignment(old.lines, new.lines, edges=bool(old.blob))
             aligned.doubt(loners(old, new, aligned.sources))

@@ -1,4 +1,4 @@
-"""Everything that the checks look at, with each file parsed at most once."""
+"""Parses each file of a diff at most once, for all the checks of claims."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -10,20 +10,20 @@ from relay_events.diff import FileChange
 Search = Callable[[str], Iterable[tuple[str, bytes]]]
 
 
-class Edit(NamedTuple):
+class FileEdit(NamedTuple):
     change: FileChange
     before: Source
     after: Source
 
 
-class Work:
+class ParsedDiff:
     def __init__(
         self, changes: Sequence[FileChange], claims: Claims, contract: Contract | None, search: Search
     ) -> None:
         self.claims = claims
         self.contract = contract
         self.edits = [
-            Edit(each, Source(each.renamed_from or each.path, each.before), Source(each.path, each.after))
+            FileEdit(each, Source(each.renamed_from or each.path, each.before), Source(each.path, each.after))
             for each in changes
             if each.before != each.after or each.renamed_from or each.mode_changed
         ]

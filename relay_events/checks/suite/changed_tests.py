@@ -6,24 +6,24 @@ from itertools import islice
 from relay_events.aggregates.terms import Contract
 from relay_events.checks.claims import leave, paths, skips
 from relay_events.checks.claims.cases import Case, cases
+from relay_events.checks.claims.parsed_diff import FileEdit, ParsedDiff
 from relay_events.checks.claims.removals import Removals
 from relay_events.checks.claims.run_names import family, is_file_of, is_run_of, leaf
 from relay_events.checks.claims.source import WORD
 from relay_events.checks.claims.successors import successors
-from relay_events.checks.claims.work import Edit, Work
 
 MOST_SEARCHES = 200
 
 
-class Fates:
-    def __init__(self, work: Work) -> None:
+class ChangedTests:
+    def __init__(self, work: ParsedDiff) -> None:
         self.work = work
         self.contract = work.contract or Contract()
         self.removals = Removals(work)
         self._written: dict[str, list[Case]] = {}
 
     @cached_property
-    def test_edits(self) -> list[Edit]:
+    def test_edits(self) -> list[FileEdit]:
         return [edit for edit in self.work.edits if paths.is_test(edit.before.path)]
 
     @cached_property
@@ -86,7 +86,7 @@ class Fates:
     def is_edited_file(self, name: str) -> bool:
         return any(is_file_of(name, path) for edit in self.test_edits for path in edit.change.paths)
 
-    def unread_deletions(self) -> list[Edit]:
+    def unread_deletions(self) -> list[FileEdit]:
         """Deleted test files in which Relay can find no single test, and which nothing excuses."""
         deleted = (edit for edit in self.test_edits if edit.change.after is None and not cases(edit.before))
         return [

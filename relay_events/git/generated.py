@@ -54,7 +54,7 @@ def is_source(name: str) -> bool:
     return bool(_SOURCE.search(name))
 
 
-class Litter:
+class GeneratedFiles:
     """Judges the untracked files of one folder, as it is now."""
 
     def __init__(self, root: Path) -> None:

@@ -6,7 +6,7 @@ from copy import copy
 from itertools import islice
 from operator import attrgetter
 
-from relay_events.provenance.fingerprints import DISTINCTIVE, Line
+from relay_events.provenance.fingerprints import DISTINCTIVE, LinePrint
 from relay_events.provenance.pairing import Group, Pairing, Side
 
 _LONGEST_STATEMENT = 20
@@ -86,7 +86,7 @@ def passed_over(pairing: Pairing) -> set[int]:
     return doubted
 
 
-def _paragraphs_by_text(side: Side) -> dict[tuple[Line, ...], range]:
+def _paragraphs_by_text(side: Side) -> dict[tuple[LinePrint, ...], range]:
     """The telling paragraphs that occur once."""
     found = defaultdict(list)
     for lines in dict.fromkeys(side.paragraphs):

@@ -30,7 +30,7 @@ class Recipe:
     """Whether it prints each test's result, and so needs no JUnit report."""
 
 
-class Survey:
+class RepoFacts:
     def __init__(self, repo: Repo) -> None:
         self.repo, self.root = repo, repo.root
 
