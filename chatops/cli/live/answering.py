@@ -63,7 +63,7 @@ def own_words(desk: Desk, item: Item, begun: str = "") -> None:
         correcting = desk.saying["words"] if desk.saying and can_accept(desk.saying) else ""
         _type(desk, f"Your words on {item.id}:", say, correcting)
         if begun and desk.entry:
-            desk.entry.text = begun if desk.entry.text == correcting else f"{desk.entry.text} {begun}"
+            desk.entry.replace(begun if desk.entry.text == correcting else f"{desk.entry.text} {begun}")
 
 
 def add_note(desk: Desk, item: Item) -> None:

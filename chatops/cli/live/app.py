@@ -28,7 +28,7 @@ def run_live(relay: Relay, stop: threading.Event, actor_for: ActorFor, *, until_
     with ThreadPoolExecutor(1, "relay-runner") as thread:
         work = thread.submit(hosting.work, relay, leave, until_idle=False)
         try:
-            with terminal.borrowed() as borrowed:
+            with terminal.borrowed(stop.set) as borrowed:
                 _attend(desk, borrowed, stop, work, until_done)
         finally:
             leave.set()

@@ -1,25 +1,31 @@
 """One line that a person is typing."""
 
-import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+
+from prompt_toolkit.buffer import Buffer
+from prompt_toolkit.document import Document
 
 from chatops.cli.live.keys import Key
 from chatops.cli.output import safe
 
 
-@dataclass
 class Entry:
     """`submit` gets the text or, where there are `choices`, the one that is marked. `draft` names it for keeping."""
 
-    label: str
-    submit: Callable[[str], None]
-    text: str = ""
-    choices: Sequence[str] = ()
-    draft: str | None = None
-    behind: int = 0
-    """How many characters follow the caret."""
-    marked: int = 0
+    def __init__(
+        self,
+        label: str,
+        submit: Callable[[str], None],
+        text: str = "",
+        choices: Sequence[str] = (),
+        draft: str | None = None,
+    ) -> None:
+        self.label, self.submit, self.choices, self.draft = label, submit, choices, draft
+        self.buffer, self.marked = Buffer(document=Document(text)), 0
+
+    @property
+    def text(self) -> str:
+        return self.buffer.text
 
     @property
     def matches(self) -> list[str]:
@@ -32,30 +38,28 @@ class Entry:
         matches = self.matches
         return matches[self.marked % len(matches)] if matches else self.text
 
+    def replace(self, text: str) -> None:
+        self.buffer.document = Document(text)
+
     def edit(self, key: Key) -> None:
-        caret = len(self.text) - self.behind
-        before, after = self.text[:caret], self.text[caret:]
+        buffer = self.buffer
         match key.name:
             case "tab" | "down" | "up":
                 self.marked += -1 if key.name == "up" else 1
                 return
-            case "left":
-                before, after = before[:-1], before[-1:] + after
-            case "right":
-                before, after = before + after[:1], after[1:]
-            case "home":
-                before, after = "", self.text
-            case "end":
-                before, after = self.text, ""
+            case "left" | "right":
+                buffer.cursor_position += -1 if key.name == "left" else 1
+            case "home" | "end":
+                buffer.cursor_position = 0 if key.name == "home" else len(buffer.text)
             case "backspace":
-                before = before[:-1]
+                buffer.delete_before_cursor()
             case "delete":
-                after = after[1:]
-            case "rubout":
-                before = before.rstrip()
-                before = before[: len(before) - len(re.split(r"\s", before)[-1])]
-            case "clear":
-                before = ""
+                buffer.delete()
+            case "c-w":
+                start = buffer.document.find_start_of_previous_word(WORD=True)
+                buffer.delete_before_cursor(-start if start else buffer.cursor_position)
+            case "c-u":
+                buffer.delete_before_cursor(buffer.cursor_position)
             case name:
-                before += safe(name if len(name) == 1 else key.text)
-        self.text, self.behind, self.marked = before + after, len(after), 0
+                buffer.insert_text(safe(name if len(name) == 1 else key.text))
+        self.marked = 0

@@ -55,7 +55,7 @@ def _entry(entry: Entry, width: int) -> list[Text]:
     label = Text(one_line(entry.label) + ("" if entry.label.endswith("@") else " "), "bold")
     own_line = label.cell_len > width * 2 // 3
     room = max(width - (0 if own_line else label.cell_len) - 1, 2)
-    caret = len(entry.text) - entry.behind
+    caret = entry.buffer.cursor_position
     before, after = (
         part.replace("\n", "↵").replace("\t", " ") for part in (entry.text[:caret][-room:], entry.text[caret:][:room])
     )

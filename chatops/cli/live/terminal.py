@@ -13,15 +13,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
+from prompt_toolkit.input import create_input
+from prompt_toolkit.output import Output, create_output
 from rich.console import Console
 from rich.text import Text
 
 from chatops.cli import output
 from chatops.cli.live import keys
 
-# The alternate screen, no cursor, no wrapping at the edge, and pastes marked as such.
-_ENTER, _LEAVE = "\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?2004h", "\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?1049l"
-_LOCAL_MODES, _SPECIAL_KEYS = 3, 6
+_CTRL_C = b"\x03"
 
 
 class Burst(NamedTuple):
@@ -32,17 +32,14 @@ class Burst(NamedTuple):
 
 
 class Terminal:
-    def __init__(self, bursts: "queue.Queue[Burst]", logged: Callable[[], str]) -> None:
-        self._bursts, self.logged = bursts, logged
+    def __init__(self, screen: Output, bursts: "queue.Queue[Burst]", logged: Callable[[], str]) -> None:
+        self._screen, self._bursts, self.logged = screen, bursts, logged
         self._console = Console(force_terminal=True, color_system="standard" if output.coloured() else None)
         self._drawn: list[Text] = []
 
     def size(self) -> tuple[int, int]:
-        with suppress(OSError):
-            columns, lines = os.get_terminal_size(sys.stdout.fileno())
-            if columns and lines:
-                return columns, lines
-        return 80, 24
+        rows, columns = self._screen.get_size()
+        return columns, rows
 
     def read(self, seconds: float) -> Burst | None:
         try:
@@ -53,8 +50,12 @@ class Terminal:
     def draw(self, lines: Sequence[Text], *, afresh: bool) -> None:
         """Only the lines that differ are sent."""
         before, self._drawn = [] if afresh else self._drawn, list(lines)
-        changed = [(row, line) for row, line in enumerate(lines) if before[row : row + 1] != [line]]
-        _send("".join(f"\x1b[{row + 1};1H\x1b[2K{self._styled(line)}" for row, line in changed))
+        for row, line in enumerate(lines):
+            if before[row : row + 1] != [line]:
+                self._screen.cursor_goto(row + 1, 1)
+                self._screen.erase_end_of_line()
+                self._screen.write_raw(self._styled(line))
+        _flush(self._screen)
 
     def _styled(self, line: Text) -> str:
         with self._console.capture() as captured:
@@ -63,44 +64,57 @@ class Terminal:
 
 
 @contextmanager
-def borrowed() -> Iterator[Terminal]:
+def borrowed(interrupt: Callable[[], None]) -> Iterator[Terminal]:
+    """Ctrl-C calls `interrupt`. Keys that would stop the process with the screen still borrowed do nothing."""
     with ExitStack() as stack:
         logged = stack.enter_context(_log_held_back())
-        stack.enter_context(_key_by_key(sys.stdin.fileno()))
-        stack.callback(_send, _LEAVE)
-        _send(_ENTER)
+        keyboard = stack.enter_context(_raw_keyboard())
+        screen = stack.enter_context(_whole_screen())
         bursts, over = queue.Queue[Burst](), threading.Event()
-        reader = threading.Thread(target=_read, args=(sys.stdin.fileno(), bursts, over), name="relay-keys", daemon=True)
+        reader = threading.Thread(
+            target=_read, args=(keyboard, bursts, over, interrupt), name="relay-keys", daemon=True
+        )
         reader.start()
         stack.callback(reader.join)
         stack.callback(over.set)
-        yield Terminal(bursts, logged)
-
-
-def _send(text: str) -> None:
-    """A terminal that has been closed is noticed by the reader."""
-    data = text.encode(sys.stdout.encoding or "utf-8", errors="replace")
-    with suppress(OSError):
-        while data:
-            data = data[os.write(sys.stdout.fileno(), data) :]
+        yield Terminal(screen, bursts, logged)
 
 
 @contextmanager
-def _key_by_key(keyboard: int) -> Iterator[None]:
-    """Ctrl-C still interrupts. Keys that would stop the process with the screen still borrowed do nothing."""
-    before, modes = termios.tcgetattr(keyboard), termios.tcgetattr(keyboard)
-    modes[0] &= ~(termios.IXON | termios.ICRNL)
-    modes[_LOCAL_MODES] &= ~(termios.ECHO | termios.ICANON | termios.IEXTEN)
-    unset = os.fpathconf(keyboard, "PC_VDISABLE")
-    for key, value in {termios.VMIN: 1, termios.VTIME: 0, termios.VSUSP: unset, termios.VQUIT: unset}.items():
-        modes[_SPECIAL_KEYS][key] = value
-    # Flushing keeps what was typed for the shell from us, and what was typed for us from the shell.
-    termios.tcsetattr(keyboard, termios.TCSAFLUSH, modes)
+def _raw_keyboard() -> Iterator[int]:
+    """Flushing keeps what was typed for the shell from us, and what was typed for us from the shell."""
+    keyboard = create_input()
+    with keyboard.raw_mode():
+        termios.tcflush(keyboard.fileno(), termios.TCIFLUSH)
+        try:
+            yield keyboard.fileno()
+        finally:
+            with suppress(termios.error):
+                termios.tcflush(keyboard.fileno(), termios.TCIFLUSH)
+
+
+@contextmanager
+def _whole_screen() -> Iterator[Output]:
+    screen = create_output()
+    screen.enter_alternate_screen()
+    screen.hide_cursor()
+    screen.disable_autowrap()
+    screen.enable_bracketed_paste()
     try:
-        yield
+        _flush(screen)
+        yield screen
     finally:
-        with suppress(termios.error):
-            termios.tcsetattr(keyboard, termios.TCSAFLUSH, before)
+        screen.disable_bracketed_paste()
+        screen.enable_autowrap()
+        screen.show_cursor()
+        screen.quit_alternate_screen()
+        _flush(screen)
+
+
+def _flush(screen: Output) -> None:
+    """A terminal that has been closed is noticed by the reader."""
+    with suppress(OSError):
+        screen.flush()
 
 
 @contextmanager
@@ -132,8 +146,11 @@ def _log_held_back() -> Iterator[Callable[[], str]]:
                     output.warn(line.decode(errors="replace").rstrip("\n"))
 
 
-def _read(keyboard: int, bursts: "queue.Queue[Burst]", over: threading.Event) -> None:
-    """In a thread of its own, so that keys keep their times however busy the screen is."""
+def _read(keyboard: int, bursts: "queue.Queue[Burst]", over: threading.Event, interrupt: Callable[[], None]) -> None:
+    """Read in a thread of its own, so that keys keep their times however busy the screen is.
+
+    prompt_toolkit's own loop would read a key only after a slow command, when the next card seems to have settled.
+    """
     decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
     text, began = "", 0.0
     while not over.is_set():
@@ -142,6 +159,9 @@ def _read(keyboard: int, bursts: "queue.Queue[Burst]", over: threading.Event) ->
                 data = os.read(keyboard, 65536)
             except OSError:
                 data = b""
+            if _CTRL_C in data:
+                interrupt()
+                return
             if not data:
                 bursts.put(Burst("", time.monotonic()))
                 return

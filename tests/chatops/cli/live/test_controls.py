@@ -140,7 +140,7 @@ def test_an_owner_reviews_lane_by_lane(project):
     assert "Is it safe?" in seat.press("3", "2", "enter", ["Is it safe?"], "enter")
     seat.press("2", "3", "enter", ["Keep the old name"], "enter")
     assert "Approve lanes: 1 2" in seat.press("1")
-    seat.press("rubout", "enter")
+    seat.press("c-w", "enter")
     assert [item["status"] for item in project.json("show", "R1")["items"]] == ["approved", "waiting", "changes"]
 
 

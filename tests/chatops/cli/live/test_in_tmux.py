@@ -72,6 +72,12 @@ def test_leaving_early_restores_the_terminal_and_keeps_log_lines_for_afterwards(
     with Pane(project, "relay run Slow") as pane:
         screen = pane.sees("●─▶─○─○─○", "A line of CODEOWNERS was skipped")
         assert screen.startswith("Relay  1 running")
+        pane.press("C-z")
+        pane.press("C-\\")
+        pane.answer("?")
+        pane.sees("Esc back")
+        pane.press("Escape")
+        pane.sees("q leave")
         if ending == "SIGTERM":
             psutil.Process(int(pane.ask("#{pane_pid}"))).children()[0].send_signal(signal.SIGTERM)
         else:

@@ -11,8 +11,11 @@ from chatops.cli.live.keys import Key, decode, patience
         ("\r\n", False, ["enter"]),
         ("\x1b", False, ["escape"]),
         ("\x1b[A\x1bOBjj", False, ["up", "down", "j", "j"]),
-        ("\x1b[15~", False, ["\x1b[15~"]),
-        ("\x1b1", False, ["\x1b1"]),
+        ("\x1b[15~", False, ["f5"]),
+        ("\x1b1", False, ["alt-1"]),
+        ("\x1b\r", True, ["alt-enter"]),
+        ("\x1b[991~", False, ["paste"]),
+        ("\x01\x05\x17\x15\x7f\x1b[3~\t", True, ["home", "end", "c-w", "c-u", "backspace", "delete", "tab"]),
         ("1\r", False, ["paste"]),
         ("/2\r", False, ["paste"]),
         ("\x1b[200~1\x1b[201~", False, ["paste"]),
@@ -31,10 +34,12 @@ def test_a_paste_or_a_sequence_that_is_half_sent_is_waited_for():
 
 def test_an_entry_is_edited_like_a_shell_line():
     entry = Entry("Say:", print, "keep the old")
-    for name in ("rubout", "ö", "x", "backspace", "home", "delete", "K", "end", "left", "\x1b[15~"):
+    for name in ("c-w", "ö", "x", "backspace", "home", "delete", "K", "end", "left", "f5"):
         entry.edit(Key(name))
     entry.edit(Key("paste", "a\x1b[2J\n"))
     assert entry.value == "Keep the a\nö"
+    entry.edit(Key("c-u"))
+    assert entry.value == "ö"
 
 
 def test_a_name_typed_in_full_beats_a_longer_one():
