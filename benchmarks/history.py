@@ -16,7 +16,7 @@ from benchmarks.whole_lane import Built, Happening, whole_lane
 from relay_events.aggregates.base import RELAY
 from relay_events.aggregates.project import RunnerStarted
 from relay_events.log.commit import EMPTY, Commit, Entry, compose, digest
-from relay_events.log.local import LocalStore
+from relay_events.log.sqlite.store import LocalStore
 from relay_events.provenance.document import Credit, FilePrint, Footprint
 from relay_events.provenance.fingerprints import FileVersion
 from relay_events.provenance.tokens import PYTHON

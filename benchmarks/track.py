@@ -11,8 +11,8 @@ from statistics import median
 from chatops.web.server import serving
 from chatops.web.signin import link_for
 from relay_events.aggregates.base import Actor
-from relay_events.application import lanes
-from relay_events.application.core import Unit
+from relay_events.application.lanes import commands as lanes
+from relay_events.application.unit_of_work import Unit
 from relay_events.bootstrap import Relay
 
 OLD_LANES, OPEN_LANES, BATCH, IDLE_SECONDS = 30_000, 200, 250, 10

@@ -7,9 +7,10 @@ from typing import Literal
 from relay_events.aggregates.base import RELAY, Actor
 from relay_events.aggregates.board import Board
 from relay_events.aggregates.decision import Decision
-from relay_events.application import boards, progress
-from relay_events.application.board_form import parse_board
-from relay_events.application.board_reading import read_board
+from relay_events.application.boards import commands as boards
+from relay_events.application.boards.form import parse_board
+from relay_events.application.boards.validation import read_board
+from relay_events.application.decisions import open_cards
 from relay_events.bootstrap import Relay
 from relay_events.drafts import Drafts
 from relay_events.errors import Refused
@@ -48,7 +49,7 @@ def wait(relay: Relay, name: str, seconds: float, stop: threading.Event) -> Json
     while True:
         for task in relay.views.due(relay.clock().timestamp()):
             if task.name == "release" and task.key in board.opened.decisions:
-                relay.app.do(RELAY, progress.release, task.key)
+                relay.app.do(RELAY, open_cards.release, task.key)
         result, left = board_result(board, relay.views, drafts_of), deadline - time.monotonic()
         if result["status"] != "open" or left <= 0 or stop.is_set():
             return result

@@ -22,7 +22,7 @@ from relay_events.settings_in_force import SettingsInForce
 from relay_events.state_folder import folder_of
 
 if TYPE_CHECKING:
-    from relay_events.application.core import Application
+    from relay_events.application.unit_of_work import Application
     from relay_events.audit.explain import Explainer
     from relay_events.process.sandbox import Sandbox
     from relay_events.runner.workplace import Workplace
@@ -113,7 +113,7 @@ class Relay:
 
     @cached_property
     def app(self) -> "Application":
-        from relay_events.application.core import Application
+        from relay_events.application.unit_of_work import Application
 
         return Application(self.journal, self.masker, self.views, self.follower, self.settings, self.clock)
 
@@ -149,7 +149,7 @@ class Relay:
 
     def workplace_of(self, worker: str) -> "Workplace":
         """A worker has worktrees of its own, and goes by the runner's settings."""
-        from relay_events.application.core import Application
+        from relay_events.application.unit_of_work import Application
         from relay_events.runner.worker_settings import RunnersSettings
         from relay_events.runner.workplace import Workplace
 

@@ -15,13 +15,13 @@ from chatops.cli.live import keys
 from chatops.cli.moments import moment
 from chatops.places import lines_in
 from chatops.slack import text as slack
-from relay_events.application.board_form import QuestionForm, parse_board
+from relay_events.application.boards.form import QuestionForm, parse_board
 from relay_events.checks.irreversible import sql_text
 from relay_events.checks.suite import junit
 from relay_events.checks.suite.results import Result
 from relay_events.checks.suite.tally import Tally, tally
 from relay_events.errors import Refused
-from relay_events.log.address import Address
+from relay_events.log.nats.address import Address
 from tests.support.strategies import checked, json_of, made_of
 
 NOW = datetime(2026, 12, 25, tzinfo=UTC)

@@ -20,10 +20,10 @@ from nats.js.api import AckPolicy, ConsumerConfig
 from benchmarks.speed.figures import Figure, in_turns
 from benchmarks.speed.rig import Rig
 from relay_events.aggregates.base import Actor, Envelope, Event
-from relay_events.log.address import Address
 from relay_events.log.commit import EMPTY, Head
-from relay_events.log.events import EventLog
+from relay_events.log.event_log import EventLog
 from relay_events.log.journal import open_journal
+from relay_events.log.nats.address import Address
 from relay_events.log.pacing import backoff
 from relay_events.projections.database import Database
 from relay_events.projections.follower import Follower

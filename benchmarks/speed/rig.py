@@ -16,7 +16,7 @@ from uuid import uuid4
 
 from benchmarks.history import PROJECT, generate
 from relay_events.log.journal import Journal, open_journal
-from relay_events.log.server import private_server
+from relay_events.log.nats.server import private_server
 
 T = TypeVar("T")
 

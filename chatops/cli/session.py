@@ -15,7 +15,7 @@ from relay_events.text import decode
 
 if TYPE_CHECKING:
     from relay_events.aggregates.base import Actor
-    from relay_events.application.core import Unit
+    from relay_events.application.unit_of_work import Unit
     from relay_events.bootstrap import Relay
     from relay_events.projections.views import Views
 

@@ -11,7 +11,7 @@ from chatops.demo.shop import NO_GIT_SETTINGS, create_shop
 from relay_events.bootstrap import Relay
 from relay_events.errors import Refused
 from relay_events.log.journal import open_journal
-from relay_events.log.server import private_server
+from relay_events.log.nats.server import private_server
 
 _PERSONAL = re.compile(r"SLACK_.*|RELAY_STORE|GIT_(?!EXEC_PATH).*")
 

@@ -4,7 +4,8 @@ import time
 from contextlib import suppress
 
 from chatops.demo.story import person, play_for
-from relay_events.application import decisions, reviews
+from relay_events.application import reviews
+from relay_events.application.decisions import commands as decisions
 from relay_events.bootstrap import Relay
 from relay_events.errors import Refused
 from relay_events.projections.shapes import Card

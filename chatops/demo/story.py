@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from chatops.demo.agents.cast import SCRIPTS
 from chatops.demo.shop import ADMIN
 from relay_events.aggregates.base import Actor
-from relay_events.application import lanes
-from relay_events.application.core import Unit
+from relay_events.application.lanes import commands as lanes
+from relay_events.application.unit_of_work import Unit
 from relay_events.bootstrap import Relay
 from relay_events.projections.shapes import Card
 

@@ -14,8 +14,8 @@ from pydantic import Field
 from chatops import outside
 from chatops.mcp import queries
 from relay_events.aggregates.base import Actor
-from relay_events.application import lanes as lane_commands
-from relay_events.application.board_form import BoardForm, Line, QuestionForm
+from relay_events.application.boards.form import BoardForm, Line, QuestionForm
+from relay_events.application.lanes import commands as lane_commands
 from relay_events.bootstrap import Relay
 from relay_events.errors import RelayError
 from relay_events.projections.shapes import Json

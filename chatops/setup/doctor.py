@@ -18,8 +18,8 @@ from relay_events.errors import RelayError
 from relay_events.git.base import Base
 from relay_events.git.program import Git, complaint, hide_credentials, operand
 from relay_events.git.remotes import NETWORK_SECONDS
-from relay_events.log.address import Address
-from relay_events.log.exposure import takes_anyone
+from relay_events.log.nats.address import Address
+from relay_events.log.nats.exposure import takes_anyone
 from relay_events.runner.consulting import spec_for
 from relay_events.settings import Role
 from relay_events.settings_file import FILE_NAME

@@ -16,7 +16,7 @@ from chatops.slack.views.scene import Scene
 from relay_events.aggregates.base import Actor
 from relay_events.aggregates.chat.delivery import Delivery
 from relay_events.application import outbox
-from relay_events.application.core import Unit
+from relay_events.application.unit_of_work import Unit
 from relay_events.bootstrap import Relay
 from relay_events.pictures import picture_format
 

@@ -16,7 +16,7 @@ from chatops.hands import hand_of, undoable
 from chatops.web.rendering import render
 from chatops.web.signin import Tokens, Visitor
 from relay_events.aggregates.base import Actor
-from relay_events.application.core import Unit
+from relay_events.application.unit_of_work import Unit
 from relay_events.bootstrap import Relay
 from relay_events.errors import Refused
 from relay_events.projections.shapes import Card, Json

@@ -8,7 +8,7 @@ from relay_events.aggregates.erasure import Erasure, EvidenceErased
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.signoff import ReleaseSigned, Signoff
 from relay_events.application import limits
-from relay_events.application.core import Unit
+from relay_events.application.unit_of_work import Unit
 from relay_events.errors import Refused
 from relay_events.policy import permissions
 

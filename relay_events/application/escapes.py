@@ -4,7 +4,7 @@ from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.escape import Escape, EscapeReported
 from relay_events.aggregates.lane import Lane
 from relay_events.application import limits
-from relay_events.application.core import Unit
+from relay_events.application.unit_of_work import Unit
 from relay_events.policy import permissions
 
 

@@ -5,7 +5,7 @@ from relay_events.aggregates.decision import events as decision_events
 from relay_events.aggregates.review import Review
 from relay_events.aggregates.review import events as review_events
 from relay_events.application import limits
-from relay_events.application.core import Unit
+from relay_events.application.unit_of_work import Unit
 from relay_events.errors import Refused
 from relay_events.policy import permissions
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from relay_events.aggregates.chat.incoming import Incoming, IncomingHandled, IncomingReceived
-from relay_events.application.core import Unit
+from relay_events.application.unit_of_work import Unit
 from relay_events.errors import Refused
 
 T = TypeVar("T")

@@ -4,8 +4,8 @@ from relay_events.aggregates import project as e
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane import events as lane_events
 from relay_events.aggregates.run import Run
-from relay_events.application import runs, troubles
-from relay_events.application.core import Unit
+from relay_events.application import runs, task_failures
+from relay_events.application.unit_of_work import Unit
 
 
 def take_over(unit: Unit, started: e.RunnerStarted) -> bool:
@@ -16,7 +16,7 @@ def take_over(unit: Unit, started: e.RunnerStarted) -> bool:
     unit.emit(this, [started])
     for run in unit.live(Run):
         if not run.started.queued:
-            troubles.lose(unit, run, "Its runner stopped.")
+            task_failures.lose(unit, run, "Its runner stopped.")
         # A worker's run does not depend on the runner that queued it.
         elif not (run.claimed and runs.is_due(unit, runs.task_of(run))):
             unit.emit(run, run.abandon("Its runner stopped."))

@@ -13,7 +13,7 @@ from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane import events as lane_events
 from relay_events.aggregates.talk import Talk
 from relay_events.application import outbox
-from relay_events.application.core import Application
+from relay_events.application.unit_of_work import Application
 from relay_events.log.mapper import decode
 from relay_events.policy import notifications
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from relay_events.aggregates.base import Actor, Event
 from relay_events.aggregates.chat.delivery import Delivery, DeliveryOutdated, DeliveryPlanned
 from relay_events.aggregates.chat.feed import Feed, FeedAdvanced
-from relay_events.application.core import Application, Unit
+from relay_events.application.unit_of_work import Application, Unit
 
 
 def plan(

@@ -11,9 +11,12 @@ from relay_events.aggregates.lane import events as lane_events
 from relay_events.aggregates.records import Approval, CommandRun, Need, Requirement
 from relay_events.aggregates.review import Diffs, Given, Review
 from relay_events.aggregates.review import events as e
-from relay_events.application import asking, decisions, limits, ripples
-from relay_events.application import lanes as steering
-from relay_events.application.core import Unit
+from relay_events.application import limits
+from relay_events.application.decisions import asking
+from relay_events.application.decisions import commands as decisions
+from relay_events.application.lanes import commands as steering
+from relay_events.application.lanes import dependents
+from relay_events.application.unit_of_work import Unit
 from relay_events.errors import Refused
 from relay_events.policy import gate, permissions
 from relay_events.projections.cards import review_card
@@ -89,7 +92,7 @@ def undo(unit: Unit, key: str, given_at: datetime | None = None) -> Given:
     if not own and unit.actor.name not in admins:
         raise Refused("not_allowed", f"Only {pending[-1].by.name} can undo what they said in {review.key}.")
     given = (own or pending)[-1]
-    ripples.close_if_done(unit, unit.emit(review, [e.ReviewUndone(number=given.number)], lanes=list(given.needs)))
+    dependents.close_if_done(unit, unit.emit(review, [e.ReviewUndone(number=given.number)], lanes=list(given.needs)))
     return given
 
 
@@ -107,7 +110,7 @@ def release(unit: Unit, key: str, passed: datetime | None = None) -> None:
                 approval = Approval(review=review.key, by=given.by.name, edits=need.edits, standing_in_for=stood_in)
                 seat(unit, unit.emit(lane, [lane_events.EditsApproved(approval=approval)], by=given.by))
         review = unit.fresh(review)
-    ripples.close_if_done(unit, review)
+    dependents.close_if_done(unit, review)
 
 
 def record_view(unit: Unit, key: str, diffs: Diffs) -> None:
@@ -151,7 +154,7 @@ def report_unreachable(unit: Unit, key: str, people: Sequence[str]) -> None:
 
 def seat(unit: Unit, lane: Lane) -> None:
     """Put the lane in the reviews that it still needs, and in no other."""
-    ripples.leave_reviews(unit, lane, staying=[_join(unit, lane, need).key for need in gate.open_needs(lane)])
+    dependents.leave_reviews(unit, lane, staying=[_join(unit, lane, need).key for need in gate.open_needs(lane)])
 
 
 def _join(unit: Unit, lane: Lane, need: Need) -> Review:

@@ -7,7 +7,7 @@ from relay_events.aggregates.base import RELAY, Actor
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.rule import Binding, Rule, RuleOffered
-from relay_events.application.core import Unit
+from relay_events.application.unit_of_work import Unit
 from relay_events.errors import Refused
 from relay_events.policy import learning, permissions
 

@@ -7,8 +7,10 @@ from relay_events.aggregates import talk as e
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.talk import Talk
 from relay_events.aggregates.terms import Reading
-from relay_events.application import decisions, lanes, limits
-from relay_events.application.core import Unit
+from relay_events.application import limits
+from relay_events.application.decisions import commands as decisions
+from relay_events.application.lanes import commands as lanes
+from relay_events.application.unit_of_work import Unit
 from relay_events.errors import Refused
 from relay_events.policy import permissions
 

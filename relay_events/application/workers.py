@@ -5,8 +5,8 @@ from typing import Literal
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane import events as e
 from relay_events.aggregates.run import Run, RunClaimed
-from relay_events.application import runs, troubles
-from relay_events.application.core import Unit
+from relay_events.application import runs, task_failures
+from relay_events.application.unit_of_work import Unit
 from relay_events.projections.views import Task
 
 
@@ -30,7 +30,7 @@ def take_back(unit: Unit, seen: Run) -> None:
     if run.claimed is None:
         unit.emit(run, run.abandon("No worker is left to take it."))
     elif run.live and seen.claimed:
-        troubles.lose(unit, run, f"The worker {run.claimed.worker} fell silent.")
+        task_failures.lose(unit, run, f"The worker {run.claimed.worker} fell silent.")
 
 
 def strand(unit: Unit, number: int, waits_for: Literal["worker", "remote"], reason: str, run: str | None) -> None:

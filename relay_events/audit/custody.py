@@ -3,7 +3,7 @@
 from relay_events.aggregates.base import Actor
 from relay_events.aggregates.erasure import EvidenceErased
 from relay_events.application import auditing
-from relay_events.application.core import Application
+from relay_events.application.unit_of_work import Application
 from relay_events.audit.bundle import Bundle
 from relay_events.audit.findings import Findings, Progress, counted, quietly
 from relay_events.audit.lines import drop_index

@@ -5,7 +5,7 @@ from functools import partial
 
 from relay_events.aggregates.base import Actor
 from relay_events.application import auditing
-from relay_events.application.core import Application
+from relay_events.application.unit_of_work import Application
 from relay_events.audit import story
 from relay_events.audit.release import Release, release
 from relay_events.git import lineage

@@ -10,7 +10,7 @@ from relay_events.log.commit import digest
 from relay_events.log.disk import disk_error, flush_folder, make_folder
 
 
-class Shelf(Protocol):
+class BlobStore(Protocol):
     """Bytes by name."""
 
     def write(self, name: str, data: bytes) -> None: ...
@@ -23,7 +23,7 @@ class Shelf(Protocol):
 
 
 class Evidence:
-    def __init__(self, shelf: Shelf, cached: Shelf | None = None) -> None:
+    def __init__(self, shelf: BlobStore, cached: BlobStore | None = None) -> None:
         """`cached` is a quicker way to the same things, for all but an audit."""
         self._source = shelf
         self._shelf = cached or shelf

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, TypeVar
 
 from relay_events.log.commit import Commit, Head
 from relay_events.log.evidence import Evidence, Files
-from relay_events.log.local import LocalStore
+from relay_events.log.sqlite.store import LocalStore
 from relay_events.log.store import Store
 
 if TYPE_CHECKING:
-    from relay_events.log.connection import Connection
+    from relay_events.log.nats.connection import Connection
 
 T = TypeVar("T")
 Copied = Callable[[list[Commit]], object]
@@ -82,7 +82,7 @@ class Journal:
 def open_journal(folder: Path, store: str, project: str) -> Journal:
     """`store` is "local" or NATS URLs. Nothing is read, and no server is called, until first use."""
     if store.strip().lower() != "local":
-        from relay_events.log.mirrored import MirroredJournal
+        from relay_events.log.nats.mirrored import MirroredJournal
 
         return MirroredJournal(folder, store, project)
     folder /= "local"

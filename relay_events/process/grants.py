@@ -6,8 +6,8 @@ from pathlib import Path
 from relay_events.errors import Refused
 from relay_events.git import disk
 from relay_events.git.repo import Repo
-from relay_events.log.address import Address
-from relay_events.log.exposure import takes_anyone
+from relay_events.log.nats.address import Address
+from relay_events.log.nats.exposure import takes_anyone
 from relay_events.process.access import Grants
 from relay_events.process.environment import has_login
 from relay_events.secrets.masking import FILE_BYTES

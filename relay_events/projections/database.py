@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from relay_events.log.commit import storable
-from relay_events.log.shared_file import Damaged, SharedFile
+from relay_events.log.sqlite.shared_file import Damaged, SharedFile
 
 T = TypeVar("T")
 

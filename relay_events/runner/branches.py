@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane.events import BranchUpdated
-from relay_events.application import handwork, troubles
+from relay_events.application import task_failures
+from relay_events.application.lanes import manual_edits
 from relay_events.errors import RelayError
 from relay_events.git.branch import Branch, moved_branches, retire_branches
 from relay_events.git.markers import mark_all
@@ -21,7 +22,7 @@ def clear_for(place: Workplace, lane: Lane) -> None:
         if not place.repo.is_ancestor(tip, place.base.tip()):
             place.repo.set_ref(saved := f"refs/relay/saved/{lane.branch.removeprefix('relay/')}/{tip[:12]}", tip)
             note = f"A branch {lane.branch} was there before this lane began. Its commits are saved as {saved}."
-            place.record(handwork.record_note, lane.number, note)
+            place.record(manual_edits.record_note, lane.number, note)
         branch.accept(tip)
 
 
@@ -36,7 +37,7 @@ def take_up_all(place: Workplace, lanes: Sequence[Lane]) -> bool:
         except RelayError as error:
             if error.code != "diff_too_large":
                 raise
-            place.record(troubles.block, lane.number, error.code, error.message)
+            place.record(task_failures.block, lane.number, error.code, error.message)
             steered = True
     return steered
 
@@ -68,7 +69,7 @@ def take_up(place: Workplace, lane: Lane, during: str | None = None) -> bool:
     )
     work = described(place, base, head, commit, lane.branch)
     by = tuple(f"{name} <{email}>" for name, email in authors)
-    if taken := bool(place.record(handwork.record_commits, lane, based, work, by, during)):
+    if taken := bool(place.record(manual_edits.record_commits, lane, based, work, by, during)):
         branch.accept(tip)
     return taken
 

@@ -9,7 +9,8 @@ from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.landing import Landing
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.run import Run
-from relay_events.application import runs, stages, troubles, workers
+from relay_events.application import runs, task_failures, workers
+from relay_events.application.lanes import results
 from relay_events.errors import Refused, RelayError
 from relay_events.git.program import GitError
 from relay_events.projections.views import Task
@@ -20,7 +21,7 @@ from relay_events.runner.performing import ACTIONS, perform
 from relay_events.runner.workplace import Workplace
 
 if TYPE_CHECKING:
-    from relay_events.log.presence import Presence
+    from relay_events.log.nats.presence import Presence
 
 LOOK_SECONDS = 0.1
 LONGEST_WAIT = 5
@@ -77,7 +78,7 @@ class Dispatcher:
                 return Later(LOOK_SECONDS, soon=True)
             return _strand(place, job, [lane], "worker", f"Waits for {wanted}. `relay worker` starts one.")
         if missing := exchange.why_missing(place, lane):
-            place.record(troubles.block, lane.number, "commits_missing", missing)
+            place.record(task_failures.block, lane.number, "commits_missing", missing)
             return Later(LONGEST_WAIT)
         # A retry may follow a worker's complaint that the remote has lost the commit.
         if lane.build.steps and lane.build.head and (lane.build.pushed != lane.build.head or lane.effort.retries):
@@ -113,7 +114,7 @@ def _ready(place: Workplace, job: Job, lane: Lane, gathered: bool) -> bool:
     if job.task.name == "investigate":
         exchange.gather(place, lane.number, place.snapshots.get(Decision, job.task.key).raised.commit)
     if not gathered and (missing := exchange.why_missing(place, lane)):
-        place.record(troubles.block, lane.number, "commits_missing", missing)
+        place.record(task_failures.block, lane.number, "commits_missing", missing)
         return False
     if lane.awaited_resource:
         place.record(workers.resume, lane.number)
@@ -129,7 +130,7 @@ def _room(place: Workplace, presence: "Presence", pinned_to: str | None) -> int:
 
 def _follow(place: Workplace, job: Job, key: str, presence: "Presence") -> Later | None:
     """Keep the run in the queue until it is claimed, and take it back if its worker falls silent."""
-    from relay_events.log.work_queue import WorkQueue
+    from relay_events.log.nats.work_queue import WorkQueue
 
     queue, put_at = WorkQueue(place.app.journal.connection), 0.0
     while (run := place.snapshots.get(Run, key)).live:
@@ -151,7 +152,7 @@ def _follow(place: Workplace, job: Job, key: str, presence: "Presence") -> Later
             return None
     # A lane keeps its own time after such an outcome; a card does not.
     if run.finished and run.finished.outcome in ("rate_limit", "crashed") and job.task.noun != "lane":
-        return Later(stages.backoff_seconds(job.tries, None), soon=True)
+        return Later(results.backoff_seconds(job.tries, None), soon=True)
     return None
 
 

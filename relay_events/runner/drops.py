@@ -9,7 +9,7 @@ import structlog
 
 from relay_events.aggregates.landing import LandingIntended
 from relay_events.aggregates.lane import Lane
-from relay_events.application import drops
+from relay_events.application.lanes import drops
 from relay_events.errors import RelayError
 from relay_events.git import history
 from relay_events.git.refs import ref_stamp

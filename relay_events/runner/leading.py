@@ -30,7 +30,7 @@ from relay_events.runner.watching import Watch
 from relay_events.runner.workplace import STORE_IS_AWAY, Workplace
 
 if TYPE_CHECKING:
-    from relay_events.log.presence import Presence
+    from relay_events.log.nats.presence import Presence
 
 FOLLOWING_SECONDS = 0.5
 CLEARING_SECONDS = 5
@@ -85,7 +85,7 @@ def _presence(place: Workplace) -> AbstractContextManager["Presence | None"]:
     """Loading nats-py takes longer than a short run on the local store."""
     if not place.app.journal.remote:
         return nullcontext()
-    from relay_events.log.presence import Presence
+    from relay_events.log.nats.presence import Presence
 
     return Presence(place.app.journal.connection)
 

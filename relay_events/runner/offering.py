@@ -2,7 +2,7 @@
 
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane.pull_request import Offer, PullRequest
-from relay_events.application import landings, pull_requests
+from relay_events.application.lanes import landings, pull_requests
 from relay_events.checks.migration_order import series_of
 from relay_events.errors import RelayError
 from relay_events.git.forges.terms import Pull

@@ -9,7 +9,8 @@ from typing import Literal
 import structlog
 
 from relay_events.aggregates.run import RunFinished
-from relay_events.application import progress, runs, troubles
+from relay_events.application import runs, task_failures
+from relay_events.application.decisions import open_cards
 from relay_events.errors import RelayError
 from relay_events.git.program import GitError
 from relay_events.runner.actions import check, follow, forks, investigate, land, stage, talk, tidy, unblock
@@ -32,11 +33,11 @@ class Action:
 
 
 def _release(place: Workplace, benches: Benches, job: Job) -> None:
-    place.record(progress.release, job.task.key)
+    place.record(open_cards.release, job.task.key)
 
 
 def _remind(place: Workplace, benches: Benches, job: Job) -> None:
-    place.record(progress.remind, job.task.key)
+    place.record(open_cards.remind, job.task.key)
 
 
 ACTIONS: dict[str, Action] = {
@@ -104,5 +105,5 @@ def _start_over(place: Workplace, job: Job, cause: str) -> Later:
 def _trouble(place: Workplace, job: Job, code: str, cause: str) -> Later:
     """The lane is blocked with the cause. A task with no lane to block is tried again, ever more rarely."""
     log.warning("A task failed", task=job.task.name, subject=job.task.stream, cause=cause)
-    place.record(troubles.record, job.task, job.run, code, cause)
+    place.record(task_failures.record, job.task, job.run, code, cause)
     return Later(job.pause(LONGEST_PAUSE))

@@ -16,7 +16,7 @@ import psutil
 import structlog
 from filelock import BaseFileLock, FileLock, Timeout
 
-from relay_events.application import handwork
+from relay_events.application.lanes import manual_edits
 from relay_events.errors import RelayError
 from relay_events.git import disk
 from relay_events.runner.unfinished import Unfinished, lane_of
@@ -77,7 +77,7 @@ def free(place: Workplace, name: str) -> None:
 
 def tell(place: Workplace, workspace: Workspace, saved: str | None) -> None:
     if saved and (lane := lane_of(place, workspace)):
-        place.record(handwork.record_saved, lane, saved, place.worker)
+        place.record(manual_edits.record_saved, lane, saved, place.worker)
 
 
 def owners(place: Workplace) -> set[str]:

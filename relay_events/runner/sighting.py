@@ -2,7 +2,7 @@
 
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.terms import Finding
-from relay_events.application import pull_requests
+from relay_events.application.lanes import pull_requests
 from relay_events.git.forges.forge import Forge
 from relay_events.git.forges.terms import CheckResult, Pull, Review
 from relay_events.policy import forge_verdicts, gate

@@ -10,7 +10,7 @@ from owners.codeowners import LOCATIONS
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import Assessment, Check, conflict_in
 from relay_events.aggregates.terms import Finding
-from relay_events.application import landings
+from relay_events.application.lanes import landings
 from relay_events.checks import migration_order
 from relay_events.git.repo import Merged
 from relay_events.policy import turns

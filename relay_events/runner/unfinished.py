@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.run import Run
-from relay_events.application import handwork
+from relay_events.application.lanes import manual_edits
 from relay_events.git import disk
 from relay_events.git.branch import Branch
 from relay_events.git.markers import mark_all
@@ -132,7 +132,7 @@ class Unfinished:
             self._stash.discard(same)
             saved = self._tree.set_aside([name for name in names if name not in same])
             if saved and (number := lane_of(self._place, self._workspace)):
-                self._place.record(handwork.record_saved, number, saved, self._place.worker)
+                self._place.record(manual_edits.record_saved, number, saved, self._place.worker)
 
     def _lane(self) -> Lane | None:
         number = lane_of(self._place, self._workspace)

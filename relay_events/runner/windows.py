@@ -5,7 +5,7 @@ from datetime import datetime
 
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.review import Review
-from relay_events.application import progress
+from relay_events.application.decisions import open_cards
 from relay_events.runner.workplace import Workplace
 
 GRACE_SECONDS = 1
@@ -21,7 +21,7 @@ class Windows:
         self._ends = {found: self._ends.get(found) or self._end(found[0]) for found in self._place.views.windows(now)}
         for (key, _), (release_at, end) in self._ends.items():
             if time.monotonic() > end:
-                self._place.record(progress.release, key, release_at)
+                self._place.record(open_cards.release, key, release_at)
 
     def _end(self, key: str) -> tuple[datetime | None, float]:
         began, ends = self._window(key)

@@ -13,11 +13,12 @@ from filelock import FileLock, Timeout
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.run import Run, RunClaimed, RunFinished
-from relay_events.application import handwork, runs, troubles, workers
+from relay_events.application import runs, task_failures, workers
+from relay_events.application.lanes import manual_edits
 from relay_events.errors import Refused, RelayError
 from relay_events.git.program import GitError
-from relay_events.log.presence import Presence
-from relay_events.log.work_queue import WorkQueue
+from relay_events.log.nats.presence import Presence
+from relay_events.log.nats.work_queue import WorkQueue
 from relay_events.process.sandbox import Sandbox
 from relay_events.process.tree import reap
 from relay_events.runner import branches, exchange, pool
@@ -133,7 +134,7 @@ class Worker:
         log.info("Run started", run=job.run, task=job.task.name, lane=number)
         try:
             if missing := exchange.insist(place, job, number, partial(self._gather, number)):
-                place.record(troubles.block, number, "commits_missing", missing, job.run)
+                place.record(task_failures.block, number, "commits_missing", missing, job.run)
             else:
                 ending = RunFinished(outcome="crashed" if perform(place, self._benches, job) else "done")
         except Stopped:
@@ -169,7 +170,7 @@ class Worker:
             with pool.held(place, name) as workspace:
                 pool.tell(place, workspace, pool.release(place, workspace))
             if number and (why_it_stays := branches.retire(place, place.snapshots.get(Lane, number))):
-                place.record(handwork.record_note, number, f"On the worker {self._name}: {why_it_stays}")
+                place.record(manual_edits.record_note, number, f"On the worker {self._name}: {why_it_stays}")
         except (RelayError, OSError) as error:
             log.warning("A worktree could not be removed", worktree=name, cause=str(error))
 

@@ -18,7 +18,7 @@ from relay_events.aggregates.project import Project
 from relay_events.aggregates.review import Review
 from relay_events.aggregates.run import Run
 from relay_events.aggregates.talk import Talk
-from relay_events.application.core import Application, Unit
+from relay_events.application.unit_of_work import Application, Unit
 from relay_events.errors import RelayError
 from relay_events.git.base import Base
 from relay_events.git.program import GitError

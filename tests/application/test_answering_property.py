@@ -14,8 +14,11 @@ from relay_events.aggregates.base import RELAY, Actor
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import Irreversible
 from relay_events.aggregates.terms import Finding, Option, Question
-from relay_events.application import asking, decisions, lanes, progress, rules, words
-from relay_events.application.core import Application
+from relay_events.application import rules
+from relay_events.application.decisions import asking, free_text, open_cards
+from relay_events.application.decisions import commands as decisions
+from relay_events.application.lanes import commands as lanes
+from relay_events.application.unit_of_work import Application
 from relay_events.errors import Refused
 from relay_events.log.journal import open_journal
 from relay_events.policy import questions
@@ -72,8 +75,8 @@ class World:
             self.typed.add(name)
 
     def say(self, actor, name, text):
-        if saying := self.app.do(actor, words.say, name, text):
-            self.app.do(actor, words.accept, name, saying.number, as_is=True)
+        if saying := self.app.do(actor, free_text.say, name, text):
+            self.app.do(actor, free_text.accept, name, saying.number, as_is=True)
 
     def undo(self, actor, name):
         self.app.do(actor, decisions.undo, name)
@@ -96,7 +99,7 @@ class World:
     def wait(self, seconds):
         self.now += timedelta(seconds=seconds)
         for card in self.views.live_cards():
-            for command in (progress.release, progress.release, progress.remind):
+            for command in (open_cards.release, open_cards.release, open_cards.remind):
                 self.app.do(RELAY, command, card["id"])
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from relay_events.aggregates.base import Actor
-from relay_events.application import decisions
+from relay_events.application.decisions import commands as decisions
 from relay_events.errors import Refused
 from tests.support.project import PEOPLE, ask
 

@@ -9,7 +9,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from relay_events.aggregates.base import RELAY, Actor
-from relay_events.application import decisions, progress
+from relay_events.application.decisions import commands as decisions
+from relay_events.application.decisions import open_cards
 from relay_events.errors import Refused
 from tests.support.project import PEOPLE, ask
 
@@ -95,7 +96,7 @@ def test_when_an_undo_races_the_release_exactly_one_wins(project_on_each_store):
     )
     for name in (f"D{number}" for number in range(1, 7)):
         one.do(person, decisions.answer, name, 1)
-        release = threading.Thread(target=other.do, args=(RELAY, progress.release, name))
+        release = threading.Thread(target=other.do, args=(RELAY, open_cards.release, name))
         release.start()
         try:
             one.do(person, decisions.undo, name)
@@ -121,7 +122,7 @@ def test_a_restart_inside_the_window_loses_neither_the_answer_nor_the_undo(asked
         assert asked.json("show", "D1")["status"] == "answered"
         asked.relay("undo", "D1")
         asked.relay("answer", "D1", 2)
-    later(asked, seconds=601).do(RELAY, progress.release, "D1")
+    later(asked, seconds=601).do(RELAY, open_cards.release, "D1")
     asked.run()
     assert asked.landed("a.txt") == "Blue"
 
@@ -173,12 +174,12 @@ def test_an_overturn_sends_an_unlanded_lane_back_and_follows_up_a_landed_one(ask
 
 
 def test_silence_brings_a_reminder_then_the_author_and_never_an_answer(asked):
-    later(asked, hours=3).do(RELAY, progress.remind, "D1")
+    later(asked, hours=3).do(RELAY, open_cards.remind, "D1")
     assert asked.hand()[0]["reminders"] == 0
-    later(asked, hours=5).do(RELAY, progress.remind, "D1")
+    later(asked, hours=5).do(RELAY, open_cards.remind, "D1")
     assert asked.json("hand") == []
     for days in (1, 400):
-        later(asked, days=days).do(RELAY, progress.remind, "D1")
+        later(asked, days=days).do(RELAY, open_cards.remind, "D1")
     assert [(card["id"], card["reminders"]) for card in asked.json("hand")] == [("D1", 2)]
     asked.run(code=3)
 

@@ -10,7 +10,10 @@ from contextlib import closing
 from chatops import hosting
 from chatops.demo import story
 from chatops.demo.shop import create_shop
-from relay_events.application import decisions, lanes, reviews, words
+from relay_events.application import reviews
+from relay_events.application.decisions import commands as decisions
+from relay_events.application.decisions import free_text
+from relay_events.application.lanes import commands as lanes
 from relay_events.bootstrap import Relay
 from tests.support import tools
 from tests.support.project import RELAY, until
@@ -59,9 +62,9 @@ def test_other_answers_give_other_code(project):
         elif card["kind"] not in own_words:
             relay.app.do(actor, decisions.answer, key, 2)
         elif not card["sayings"]:
-            relay.app.do(actor, words.say, key, own_words[card["kind"]])
+            relay.app.do(actor, free_text.say, key, own_words[card["kind"]])
         elif card["sayings"][0]["reading"]:
-            relay.app.do(actor, words.accept, key, 1)
+            relay.app.do(actor, free_text.accept, key, 1)
 
     def all_ended():
         relay.follower.catch_up()

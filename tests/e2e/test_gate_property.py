@@ -15,7 +15,9 @@ from relay_events.aggregates.base import RELAY, Actor
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane.events import WorkHandedOff
 from relay_events.aggregates.project import RunnerStarted
-from relay_events.application import decisions, lanes, leadership
+from relay_events.application import leadership
+from relay_events.application.decisions import commands as decisions
+from relay_events.application.lanes import commands as lanes
 from relay_events.errors import Refused
 from relay_events.runner.benches import Benches
 from relay_events.runner.job import Job

@@ -5,7 +5,7 @@ import time
 import psutil
 import pytest
 
-from relay_events.log.presence import BEAT_SECONDS
+from relay_events.log.nats.presence import BEAT_SECONDS
 from tests.support import repos
 from tests.support.machines import Team, kill, says, stop
 from tests.support.nats import NatsServer

@@ -21,7 +21,8 @@ from playwright.sync_api import expect
 from chatops.web import visit
 from relay_events.aggregates.base import RELAY, Actor
 from relay_events.aggregates.terms import Reading
-from relay_events.application import decisions, words
+from relay_events.application.decisions import commands as decisions
+from relay_events.application.decisions import free_text
 from relay_events.drafts import Drafts
 from relay_events.errors import Refused
 from tests.support import boards
@@ -182,7 +183,7 @@ class Person:
         for card in self.site.relay.views.hand():
             for saying in card["sayings"]:
                 reading = Reading(as_="answer")
-                self.site.relay.app.do(RELAY, words.record_reading, card["id"], saying["number"], reading, None)
+                self.site.relay.app.do(RELAY, free_text.record_reading, card["id"], saying["number"], reading, None)
 
 
 def agrees(event, screen):

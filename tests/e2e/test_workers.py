@@ -4,7 +4,7 @@ import psutil
 import pytest
 
 from relay_events.aggregates.base import Actor
-from relay_events.application import words
+from relay_events.application.decisions import free_text
 from tests.support import repos
 from tests.support.machines import Team, kill, machine_of, says, stop
 from tests.support.nats import NatsCluster
@@ -102,7 +102,7 @@ def test_a_pinned_lane_waits_for_its_authors_worker_and_runs_every_agent_there(p
 
 def say_from_a_chat(project, text):
 
-    project.open().app.do(Actor(kind="person", name="author", via="slack"), words.say, "D1", text)
+    project.open().app.do(Actor(kind="person", name="author", via="slack"), free_text.say, "D1", text)
 
 
 def test_pause_tell_and_cancel_stop_a_workers_agent_and_sigterm_gives_its_run_back(project, nats_url):

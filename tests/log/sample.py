@@ -11,7 +11,7 @@ from eventsourcing.persistence import IntegrityError
 from relay_events.aggregates.base import Actor, Envelope, Event
 from relay_events.errors import RelayError
 from relay_events.log.commit import EMPTY, compose
-from relay_events.log.events import EventLog
+from relay_events.log.event_log import EventLog
 from relay_events.log.mapper import encode
 from relay_events.log.pacing import backoff
 from relay_events.secrets.masking import Masker

@@ -3,8 +3,8 @@ import os
 import nkeys
 import pytest
 
-from relay_events.log.address import Address
 from relay_events.log.commit import EMPTY
+from relay_events.log.nats.address import Address
 from tests.log.sample import fails
 from tests.support.nats import NatsServer
 

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from relay_events.aggregates.base import Actor, Event
 from relay_events.log.commit import EMPTY
-from relay_events.log.events import EventLog
+from relay_events.log.event_log import EventLog
 from relay_events.log.mapper import decode, encode
 from relay_events.secrets.masking import Masker
 from tests.log.sample import EVENTS, NOON, add, entry, event_log, fails, note

@@ -12,8 +12,9 @@ import pytest
 from nats.js.client import JetStreamContext
 
 from relay_events.errors import RelayError
-from relay_events.log import jetstream, streams
 from relay_events.log.commit import parse
+from relay_events.log.nats import store as jetstream
+from relay_events.log.nats import streams
 from tests.log.sample import add, event_log, fails, filled, note
 from tests.support.nats import NatsCluster, NatsServer, ask
 from tests.support.project import until
@@ -121,7 +122,7 @@ def test_while_nats_is_down_the_mirror_is_read_and_waiting_goes_on(server, opene
 
 
 def test_a_server_without_jetstream_is_named(tmp_path, opened, monkeypatch):
-    monkeypatch.setattr("relay_events.log.connection.PATIENCE_SECONDS", 1)
+    monkeypatch.setattr("relay_events.log.nats.connection.PATIENCE_SECONDS", 1)
     with NatsServer(tmp_path / "nats", options=[]) as plain, pytest.raises(RelayError, match="with JetStream"):
         opened(plain.url).sync()
 

@@ -1,4 +1,4 @@
-from relay_events.log.server import private_server, start
+from relay_events.log.nats.server import private_server, start
 from tests.log.sample import add, event_log, fails
 from tests.support.tools import require
 

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from relay_events.log.server import ANY_PORT, private_server, start
+from relay_events.log.nats.server import ANY_PORT, private_server, start
 from tests.support.project import until
 from tests.support.tools import require
 

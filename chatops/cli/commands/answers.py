@@ -38,7 +38,7 @@ def answer(
     as_json: AsJson = False,
 ) -> None:
     """Answer a decision. The answer reaches its lane after the undo window."""
-    from relay_events.application import decisions
+    from relay_events.application.decisions import commands as decisions
 
     name = _decision(name)
     if (option is None) == (say is None):
@@ -68,17 +68,17 @@ def _say(
     """Returns only if the words took effect."""
     from chatops import logs
     from chatops.cli.render.cards import can_accept, reading_lines
-    from relay_events.application import words
+    from relay_events.application.decisions import free_text
     from relay_events.projections.views import Task
     from relay_events.runner.actions.talk import read_back
     from relay_events.runner.job import Job
 
     logs.configure()
-    if (saying := session.do(as_, words.say, name, text, for_runner=False, **extras)) is None:
+    if (saying := session.do(as_, free_text.say, name, text, for_runner=False, **extras)) is None:
         return
     seen_before = not saying.unread
     if as_is and saying.unread:
-        session.do(as_, words.record_reading, name, saying.number, None, "Sent as it is.")
+        session.do(as_, free_text.record_reading, name, saying.number, None, "Sent as it is.")
     elif saying.unread:
         read_back(session.relay().workplace, None, Job(Task(f"decision:{name}", "readback", str(saying.number))))
     card = session.views().card(name)
@@ -86,7 +86,7 @@ def _say(
     if not as_json and not as_is:
         output.say(*(line.strip() for line in reading_lines(read, card)))
     if as_is or (yes and can_accept(read) and (seen_before or not read["reading"]["conflicts"])):
-        session.do(as_, words.accept, name, saying.number, as_is=as_is, **extras)
+        session.do(as_, free_text.accept, name, saying.number, as_is=as_is, **extras)
         return
     if as_json:
         output.emit({**card, "reading": read["reading"]})
@@ -98,7 +98,8 @@ def _say(
 @commands.command(epilog="Examples: `relay undo D1`, `relay undo R1`")
 def undo(name: AnyId, as_: As = None, as_json: AsJson = False) -> None:
     """Take back an answer, an approval or a request for changes, before it is released."""
-    from relay_events.application import decisions, reviews
+    from relay_events.application import reviews
+    from relay_events.application.decisions import commands as decisions
 
     if (name := name.strip().upper()).startswith("R"):
         given = session.do(as_, reviews.undo, name)
@@ -120,7 +121,7 @@ def overturn(
     as_json: AsJson = False,
 ) -> None:
     """Change a released answer. An unlanded lane goes back to Build; a landed one gets a follow-up lane."""
-    from relay_events.application import decisions
+    from relay_events.application.decisions import commands as decisions
 
     name, words = _decision(name), say and session.text_or_stdin(say)
     follow_ups = session.do(
@@ -140,7 +141,7 @@ def hand_over(
     as_json: AsJson = False,
 ) -> None:
     """Hand a decision to someone. Only they can answer it then."""
-    from relay_events.application import decisions
+    from relay_events.application.decisions import commands as decisions
 
     name = _decision(name)
     if back == (person is not None):
@@ -183,7 +184,7 @@ def hold(
 @commands.command(epilog="Example: `relay evidence D3`")
 def evidence(name: Id, as_: As = None, as_json: AsJson = False) -> None:
     """Have the runner carry out the check that an Investigate offers. `relay show` gives its command first."""
-    from relay_events.application import decisions
+    from relay_events.application.decisions import commands as decisions
 
     session.do(as_, decisions.request_check, name := _decision(name))
     card = session.relay().views.card(name)
@@ -205,7 +206,7 @@ def rate(
     as_json: AsJson = False,
 ) -> None:
     """Say whether a decision needed you. This feeds the precision in `relay metrics`."""
-    from relay_events.application import decisions
+    from relay_events.application.decisions import commands as decisions
 
     session.do(as_, decisions.rate, name := _decision(name), rating is Rating.needed)
     _done(name, as_json, f"{name} is rated as {rating}.")

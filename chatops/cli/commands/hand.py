@@ -76,7 +76,8 @@ def _listed(title: str, sentences: list[str]) -> None:
 
 
 def _record_look(card: Card, as_: str | None) -> None:
-    from relay_events.application import decisions, reviews
+    from relay_events.application import reviews
+    from relay_events.application.decisions import commands as decisions
 
     # Looking must work where recording cannot: inside a lane, or with the server away.
     with suppress(RelayError):

@@ -26,7 +26,7 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Add a lane. `relay run` or `relay serve` works on it."""
-    from relay_events.application import lanes
+    from relay_events.application.lanes import commands as lanes
 
     session.check_has_commit()
     number = session.do(
@@ -117,7 +117,7 @@ def notes(as_json: AsJson = False) -> None:
 @commands.command(epilog="Example: `relay start 4`")
 def start(number: Number, as_: As = None, as_json: AsJson = False) -> None:
     """Start a lane that is in the backlog or paused."""
-    from relay_events.application import lanes
+    from relay_events.application.lanes import commands as lanes
 
     session.do(as_, lanes.start, number)
     _steered(number, as_json, "is started")
@@ -132,7 +132,7 @@ def tell(
     as_json: AsJson = False,
 ) -> None:
     """Add a requirement to a lane, or take an added one back."""
-    from relay_events.application import lanes
+    from relay_events.application.lanes import commands as lanes
 
     if text is not None and back is None:
         added = session.do(as_, lanes.tell, number, session.text_or_stdin(text))
@@ -147,7 +147,7 @@ def tell(
 @commands.command(epilog="Example: `relay pause 4`")
 def pause(number: Number, as_: As = None, as_json: AsJson = False) -> None:
     """Stop a lane for now. Its work is kept."""
-    from relay_events.application import lanes
+    from relay_events.application.lanes import commands as lanes
 
     session.do(as_, lanes.pause, number)
     _steered(number, as_json, "is paused")
@@ -156,7 +156,7 @@ def pause(number: Number, as_: As = None, as_json: AsJson = False) -> None:
 @commands.command(epilog="Example: `relay retry 4`")
 def retry(number: Number, as_: As = None, as_json: AsJson = False) -> None:
     """Let a blocked lane go on, with fresh limits. For one that waits for a review, look its owners up again."""
-    from relay_events.application import lanes
+    from relay_events.application.lanes import commands as lanes
 
     session.do(as_, lanes.retry, number)
     _steered(number, as_json, "goes on")
@@ -165,7 +165,7 @@ def retry(number: Number, as_: As = None, as_json: AsJson = False) -> None:
 @commands.command(epilog="Example: `relay cancel 4`")
 def cancel(number: Number, as_: As = None, as_json: AsJson = False) -> None:
     """End a lane without landing it. Its branch is kept."""
-    from relay_events.application import lanes
+    from relay_events.application.lanes import commands as lanes
 
     session.do(as_, lanes.cancel, number)
     _steered(number, as_json, "is cancelled, and its branch is kept")

@@ -31,7 +31,7 @@ def ask(
     ...]}]}`. Exits 3 while the board is open.
     """
     from chatops import logs, outside
-    from relay_events.application import boards
+    from relay_events.application.boards import commands as boards
 
     logs.configure()
     relay, seconds, (author, typed_by) = session.relay(), _seconds(timeout), session.whoami(as_)
@@ -77,7 +77,7 @@ def _seconds(timeout: float | None) -> float:
 
 def _read(name: str) -> bytes:
     """One byte more than a board may have, so that a huge file is refused without being read."""
-    from relay_events.application.board_form import LARGEST_BOARD
+    from relay_events.application.boards.form import LARGEST_BOARD
 
     try:
         if name == "-":

@@ -23,7 +23,7 @@ def run(
     """
     from chatops import hosting, logs
     from chatops.cli import running
-    from relay_events.application import lanes
+    from relay_events.application.lanes import commands as lanes
 
     logs.configure()
     relay = session.relay()

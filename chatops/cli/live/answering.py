@@ -12,7 +12,10 @@ from chatops.cli.render.cards import can_accept
 from chatops.hands import teammates
 from relay_events.aggregates.decision import GO_AHEAD
 from relay_events.aggregates.lane import Lane
-from relay_events.application import decisions, holds, lanes, reviews, rules, words
+from relay_events.application import holds, reviews, rules
+from relay_events.application.decisions import commands as decisions
+from relay_events.application.decisions import free_text
+from relay_events.application.lanes import commands as lanes
 from relay_events.errors import Refused
 from relay_events.policy.plain_words import plain_reading
 from relay_events.projections.cards import APPROVE, ASK_FOR_CHANGES
@@ -57,7 +60,7 @@ def own_words(desk: Desk, item: Item, begun: str = "") -> None:
     def say(text: str) -> None:
         labels = [option["label"] for option in item.card["options"]]
         plain = plain_reading(text, labels, desk.relay.settings().directory, item.card["confirm_word"])
-        _with_word(desk, item, plain.option if plain else None, partial(_give, desk, words.say, text))
+        _with_word(desk, item, plain.option if plain else None, partial(_give, desk, free_text.say, text))
 
     if _is_decision(desk, item):
         correcting = desk.saying["words"] if desk.saying and can_accept(desk.saying) else ""
@@ -133,7 +136,7 @@ def _give(desk: Desk, command: Callable[..., object], what: object, confirm: str
 
 def _accept(desk: Desk, saying: Json, as_is: bool, confirm: str | None) -> None:
     assert desk.item is not None
-    _give(desk, words.accept, saying["number"], confirm, as_is=as_is)
+    _give(desk, free_text.accept, saying["number"], confirm, as_is=as_is)
     desk.set_aside.add((desk.item.id, saying["number"]))
 
 

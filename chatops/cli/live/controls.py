@@ -10,7 +10,7 @@ from chatops.cli.live.entry import Entry
 from chatops.cli.live.keys import Key
 from chatops.cli.live.scene import Item
 from chatops.cli.render.cards import check_can_run
-from relay_events.application import decisions
+from relay_events.application.decisions import commands as decisions
 from relay_events.errors import RelayError
 
 ON_CARD: dict[str, Callable[[Desk, Item], None]] = {

@@ -12,8 +12,11 @@ from relay_events.aggregates.decision import GO_AHEAD
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.rule import Rule
 from relay_events.aggregates.talk import Talk
-from relay_events.application import decisions, holds, lanes, reviews, rules, talk, words
-from relay_events.application.core import Unit
+from relay_events.application import holds, reviews, rules, talk
+from relay_events.application.decisions import commands as decisions
+from relay_events.application.decisions import free_text
+from relay_events.application.lanes import commands as lanes
+from relay_events.application.unit_of_work import Unit
 from relay_events.policy import permissions
 
 _STEERING: dict[str, tuple[Callable[[Unit, int], None], str]] = {
@@ -37,13 +40,13 @@ async def note(request: Request, key: str, shown: str) -> None:
 async def confirm(request: Request, key: str, shown: str, said: str | None = None) -> None:
     word = request.received.fields.get("word")
     if said:
-        await request.on_card(words.accept, key, int(said), confirm=word, shown=shown)
+        await request.on_card(free_text.accept, key, int(said), confirm=word, shown=shown)
     else:
         await request.on_card(decisions.answer, key, GO_AHEAD, confirm=word, shown=shown)
 
 
 async def accept(request: Request, key: str, said: str, shown: str) -> None:
-    await request.on_card(words.accept, key, int(said), as_is=request.received.action == "as_is", shown=shown)
+    await request.on_card(free_text.accept, key, int(said), as_is=request.received.action == "as_is", shown=shown)
 
 
 async def rate(request: Request, key: str, needed: str) -> None:

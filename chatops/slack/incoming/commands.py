@@ -15,7 +15,8 @@ from chatops.slack.views import home, lists, story, why
 from chatops.slack.views.parts import Blocks, press
 from chatops.web import signin
 from relay_events.aggregates.chat.incoming import Incoming
-from relay_events.application import auditing, lanes
+from relay_events.application import auditing
+from relay_events.application.lanes import commands as lanes
 from relay_events.audit.release import release
 from relay_events.audit.signoff import describe, range_to_sign
 from relay_events.bootstrap import Relay

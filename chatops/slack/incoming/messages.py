@@ -12,7 +12,7 @@ from chatops.slack.incoming.request import TAKEN, Outcome, Request, offering, sa
 from chatops.slack.incoming.speech import Speech, understand
 from chatops.slack.views import home, parts
 from relay_events.aggregates.chat.delivery import Delivery
-from relay_events.application import lanes
+from relay_events.application.lanes import commands as lanes
 from relay_events.errors import Refused
 
 _ABOUT_A_CARD = re.compile(r"([DR]\d+)\b[\s:,]*(.+)", re.IGNORECASE | re.DOTALL)

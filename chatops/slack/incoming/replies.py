@@ -10,8 +10,10 @@ from chatops.slack.views import parts
 from chatops.slack.views.parts import press
 from relay_events.aggregates.chat.delivery import Delivery
 from relay_events.aggregates.decision import GO_AHEAD
-from relay_events.application import decisions, reviews, words
-from relay_events.application.core import Unit
+from relay_events.application import reviews
+from relay_events.application.decisions import commands as decisions
+from relay_events.application.decisions import free_text
+from relay_events.application.unit_of_work import Unit
 from relay_events.errors import Refused
 from relay_events.policy.plain_words import plain_reading, sounds_like_approval, sounds_like_hold
 from relay_events.projections.cards import APPROVE
@@ -91,7 +93,7 @@ def _say(unit: Unit, key: str, speech: Speech, shown: str | None) -> Outcome:
     if speech.only_mention:
         decisions.hand_over(unit, key, speech.only_mention)
         return Outcome(reaction=TAKEN)
-    return Outcome(reaction=BEING_READ if words.say(unit, key, speech.words, shown=shown) else TAKEN)
+    return Outcome(reaction=BEING_READ if free_text.say(unit, key, speech.words, shown=shown) else TAKEN)
 
 
 async def _second_thoughts(request: Request, card: Card, speech: Speech, shown: str | None) -> Outcome:

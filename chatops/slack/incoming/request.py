@@ -16,7 +16,7 @@ from chatops.slack.views.parts import without_terminal
 from relay_events.aggregates.base import Actor
 from relay_events.aggregates.chat.incoming import Incoming, IncomingReceived
 from relay_events.application import inbox
-from relay_events.application.core import Unit
+from relay_events.application.unit_of_work import Unit
 from relay_events.errors import Refused, RelayError
 from relay_events.pictures import LARGEST_PICTURE, MOST_PICTURES, picture_format
 from relay_events.projections.shapes import Card

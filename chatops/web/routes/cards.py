@@ -10,7 +10,9 @@ from chatops.web import record
 from chatops.web.hand import hold
 from chatops.web.visit import Visit, done, threaded
 from relay_events.aggregates.terms import Comment
-from relay_events.application import decisions, holds, limits, reviews, words
+from relay_events.application import holds, limits, reviews
+from relay_events.application.decisions import commands as decisions
+from relay_events.application.decisions import free_text
 from relay_events.drafts import typed_text
 from relay_events.errors import Refused
 
@@ -60,7 +62,7 @@ def card_page(visit: Visit) -> web.Response:
 @routes.post(f"{CARD}/say")
 @threaded
 def say(visit: Visit) -> web.Response:
-    visit.do(words.read_back, _name(visit), visit.form(Reply).words)
+    visit.do(free_text.read_back, _name(visit), visit.form(Reply).words)
     return done()
 
 
@@ -76,7 +78,7 @@ def answer(visit: Visit) -> web.Response:
     said = {saying["number"]: saying["words"] for saying in visit.relay.views.card(name)["sayings"]}
     if said.get(reply.saying) != visit.relay.masker.mask(reply.words).strip():
         raise Refused("stale_words", "Your words have changed since they were read back. Press Read it back.")
-    visit.do(words.accept, name, reply.saying, as_is=reply.as_is, **given)
+    visit.do(free_text.accept, name, reply.saying, as_is=reply.as_is, **given)
     return done()
 
 

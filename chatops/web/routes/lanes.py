@@ -10,7 +10,7 @@ from chatops import story
 from chatops.web import diffs, lane_diff, lane_progress, record
 from chatops.web.visit import NUMBER, Visit, done, threaded
 from relay_events.aggregates.lane import Lane
-from relay_events.application import lanes
+from relay_events.application.lanes import commands as lanes
 from relay_events.errors import Refused
 
 LANE = f"/lanes/{{lane:{NUMBER}}}"

@@ -6,7 +6,7 @@ from functools import partial
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import Check
 from relay_events.aggregates.terms import Claims, Finding
-from relay_events.application import stages
+from relay_events.application.lanes import results
 from relay_events.checks.claims.check import check_claims
 from relay_events.checks.local_paths import Folders, local_paths
 from relay_events.diff import FileChange
@@ -31,10 +31,10 @@ def check_lane(place: Workplace, benches: Benches, job: Job) -> None:
     lane, checks = place.snapshots.get(Lane, job.task.key), place.settings.checks
     if based := newer_base(place, lane) if lane.build.behind else None:
         if based.conflicts and based.base != lane.build.base:
-            place.record(stages.record_behind, job.run_id)
+            place.record(results.record_behind, job.run_id)
             return
         exchange.share_head(place, job, lane.number, based.head)
-        if not place.record(stages.record_base, job.run_id, based):
+        if not place.record(results.record_base, job.run_id, based):
             raise Stopped
         lane = place.snapshots.get(Lane, lane.number)
     base, head = span(lane)
@@ -59,7 +59,7 @@ def check_lane(place: Workplace, benches: Benches, job: Job) -> None:
         update={"run": job.run, "step": len(lane.build.steps) or None, "tree": place.repo.tree(head)}
     )
     notes = [f"New table {name}, in {path}." for path, name in found.added_tables] if check.result == "passed" else []
-    place.record(stages.record_check, job.run_id, check, place.codeowners(), notes=notes, risky=risky)
+    place.record(results.record_check, job.run_id, check, place.codeowners(), notes=notes, risky=risky)
 
 
 def _false_claims(repo: Repo, lane: Lane, changes: Sequence[FileChange]) -> tuple[Finding, ...]:

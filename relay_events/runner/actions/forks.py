@@ -6,8 +6,9 @@ from relay_events.aggregates.decision.events import ForkBuilt
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import Check, Work
 from relay_events.aggregates.run import RunFinished
-from relay_events.application import progress, runs
-from relay_events.application.stages import backoff_seconds
+from relay_events.application import runs
+from relay_events.application.decisions import open_cards
+from relay_events.application.lanes.results import backoff_seconds
 from relay_events.git.branch import Branch, retire_branches
 from relay_events.policy import handoff
 from relay_events.runner import exchange, pool
@@ -77,7 +78,7 @@ def _build(place: Workplace, benches: Benches, job: Job, decision: Decision, wor
         declared=declared,
         notes=(*notes, *left.notes),
     )
-    place.record(progress.record_fork, decision.key, finished, event)
+    place.record(open_cards.record_fork, decision.key, finished, event)
     return None
 
 
@@ -88,7 +89,7 @@ def close_forks(place: Workplace, benches: Benches, job: Job) -> None:
         with pool.held(place, _folder(decision, number)) as workspace:
             pool.tell(place, workspace, pool.release(place, workspace))
         _put_away(place, lane, decision, number)
-    place.record(progress.record_forks_closed, decision.key)
+    place.record(open_cards.record_forks_closed, decision.key)
 
 
 def _put_away(place: Workplace, lane: Lane, decision: Decision, number: int) -> None:

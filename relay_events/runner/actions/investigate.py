@@ -2,7 +2,7 @@
 
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.decision.events import CheckRan
-from relay_events.application import progress
+from relay_events.application.decisions import open_cards
 from relay_events.runner.benches import Benches
 from relay_events.runner.commands import Ran
 from relay_events.runner.job import Job
@@ -22,7 +22,7 @@ def investigate(place: Workplace, benches: Benches, job: Job) -> None:
         event = CheckRan(result="inconclusive", summary=str(failure), runs=(failure.ran.record,))
     else:
         event = _tally(ran)
-    place.record(progress.record_investigation, decision.key, job.run_id, event)
+    place.record(open_cards.record_investigation, decision.key, job.run_id, event)
 
 
 def _tally(ran: list[Ran]) -> CheckRan:

@@ -8,7 +8,8 @@ import structlog
 
 from relay_events.aggregates.landing import Car, Landing
 from relay_events.aggregates.lane import Lane
-from relay_events.application import landings, troubles
+from relay_events.application import task_failures
+from relay_events.application.lanes import landings
 from relay_events.errors import RelayError
 from relay_events.policy import turns
 from relay_events.policy.course import standing
@@ -107,7 +108,7 @@ def _attempt_whole(place: Workplace, benches: Benches, job: Job, lanes: list[Lan
             return _attempt(place, benches, job, lanes[: len(lanes) // 2])
         log.exception("Relay met a fault of its own", task=job.task)
         cause = f"Relay met a fault of its own in land: {error!r}."
-        place.record(troubles.block, lanes[0].number, "internal", cause)
+        place.record(task_failures.block, lanes[0].number, "internal", cause)
         return None
 
 

@@ -10,8 +10,8 @@ from relay_events.aggregates.lane.events import BranchUpdated
 from relay_events.aggregates.records import Work
 from relay_events.aggregates.run import RunFinished
 from relay_events.aggregates.terms import AgentStage, Usage
-from relay_events.application import stages
-from relay_events.application.stages import AgentResult
+from relay_events.application.lanes import results
+from relay_events.application.lanes.results import AgentResult
 from relay_events.policy import handoff
 from relay_events.process import scratch
 from relay_events.runner import branches, exchange, pool
@@ -35,7 +35,7 @@ def run_stage(place: Workplace, benches: Benches, job: Job) -> None:
     lane = place.snapshots.get(Lane, job.task.key)
     budget = handoff.budget(lane, place.settings.limits)
     if budget is None:
-        place.record(stages.record_agent, job.run_id, AgentResult(RunFinished(outcome="budget"), place.codeowners()))
+        place.record(results.record_agent, job.run_id, AgentResult(RunFinished(outcome="budget"), place.codeowners()))
         return
     with pool.held(place, f"lane-{lane.number}") as workspace:
         lane, anew = _open(place, job, lane, workspace)
@@ -46,11 +46,11 @@ def run_stage(place: Workplace, benches: Benches, job: Job) -> None:
         except SetupFailed as failure:
             # Once the lane has steps they may be what broke the set-up, and only the builder can mend that.
             if not lane.build.steps:
-                place.record(stages.record_check, job.run_id, unrunnable("build", failure), place.codeowners())
+                place.record(results.record_check, job.run_id, unrunnable("build", failure), place.codeowners())
                 return
         try:
             result = (_build if lane.phase == "build" else _read)(place, job, lane, workspace, budget)
-            place.record(stages.record_agent, job.run_id, result)
+            place.record(results.record_agent, job.run_id, result)
         finally:
             with suppress(OSError):  # With a full disk the files stay where they are, for the next run to secure.
                 Unfinished(place, workspace).secure()
@@ -148,6 +148,6 @@ def _resume(place: Workplace, job: Job, lane: Lane, workspace: Workspace) -> Lan
 
 
 def _rebased(place: Workplace, job: Job, lane: Lane, based: BranchUpdated | None) -> Lane:
-    if based and not place.record(stages.record_base, job.run_id, based):
+    if based and not place.record(results.record_base, job.run_id, based):
         raise Stopped
     return place.snapshots.get(Lane, lane.number)

@@ -11,7 +11,8 @@ from relay_events.aggregates.records import CommandRun
 from relay_events.aggregates.review import Review
 from relay_events.aggregates.talk import Talk, TalkReadBack
 from relay_events.aggregates.terms import Reading
-from relay_events.application import reviews, runs, talk, words
+from relay_events.application import reviews, runs, talk
+from relay_events.application.decisions import free_text
 from relay_events.process import scratch
 from relay_events.runner.benches import Benches
 from relay_events.runner.briefing import about_project, brief
@@ -28,7 +29,7 @@ def read_back(place: Workplace, benches: Benches | None, job: Job) -> None:
     lane = place.snapshots.get(Lane, decision.concerns[0]) if decision.concerns else None
     card = place.views.card(decision.key)
     outcome = _ask(place, job, lane, said=decision.sayings[number - 1].words, decision=card)
-    place.record(words.record_reading, decision.key, number, *_reading(outcome))
+    place.record(free_text.record_reading, decision.key, number, *_reading(outcome))
 
 
 def hear(place: Workplace, benches: Benches, job: Job) -> None:

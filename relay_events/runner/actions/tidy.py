@@ -1,7 +1,7 @@
 """Gives an ended lane's worktree back and puts its refs away, here and on the remote, once its work is safe."""
 
 from relay_events.aggregates.lane import Lane
-from relay_events.application import handwork, landings
+from relay_events.application.lanes import landings, manual_edits
 from relay_events.runner import branches, exchange, pool
 from relay_events.runner.benches import Benches
 from relay_events.runner.job import Job
@@ -24,5 +24,5 @@ def _finish(place: Workplace, ended: list[tuple[Lane, str | None]]) -> None:
     lanes = [lane for lane, _ in ended]
     for lane in () if branches.retire_untouched(place, lanes) else lanes:
         if why_it_stays := branches.retire(place, lane):
-            place.record(handwork.record_note, lane.number, why_it_stays)
+            place.record(manual_edits.record_note, lane.number, why_it_stays)
     place.record(landings.record_tidied, [(lane.number, saved) for lane, saved in ended])

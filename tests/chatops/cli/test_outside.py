@@ -9,7 +9,7 @@ import pytest
 from chatops import outside
 from relay_events.aggregates.base import Actor
 from relay_events.aggregates.terms import Comment
-from relay_events.application import decisions
+from relay_events.application.decisions import commands as decisions
 from relay_events.drafts import Drafts
 from tests.support.boards import DOT, board, question, saved, shop
 from tests.support.project import until

@@ -4,7 +4,7 @@ import re
 
 from chatops.web import lane_progress
 from relay_events.aggregates.base import Actor
-from relay_events.application import lanes
+from relay_events.application.lanes import commands as lanes
 from tests.support.boards import question
 from tests.support.project import PEOPLE, ask
 

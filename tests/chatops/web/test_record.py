@@ -9,7 +9,7 @@ import pytest
 from chatops.web.labels import labels
 from chatops.web.wording import for_page
 from relay_events.aggregates.base import Actor
-from relay_events.application import lanes
+from relay_events.application.lanes import commands as lanes
 from tests.support import repos
 from tests.support.boards import CODEOWNERS, question
 from tests.support.project import PEOPLE, ask, until

@@ -3,7 +3,9 @@
 from datetime import UTC, datetime, timedelta
 
 from relay_events.aggregates.base import RELAY, Actor
-from relay_events.application import lanes, progress, reviews, talk
+from relay_events.application import reviews, talk
+from relay_events.application.decisions import open_cards
+from relay_events.application.lanes import commands as lanes
 from tests.support import repos
 from tests.support.formats import elsewhere
 from tests.support.project import PEOPLE, ask
@@ -59,7 +61,7 @@ def _decide(project):
         },
     )
     project.run("Tell customers when their card is declined", code=3)
-    _later(project).do(RELAY, progress.remind, "D1")
+    _later(project).do(RELAY, open_cards.remind, "D1")
     project.relay("hold", "D1", "Let me ask the bank", "--as", "pm")
     project.relay("hold", "D1", "--lift", "--as", "pm")
     project.relay("pass", "D1", "lead", "--as", "pm")
@@ -71,7 +73,7 @@ def _decide(project):
     project.relay("answer", "D1", "--say", WORDS, "--yes", "--as", "pm")
     project.run(code=3)
     project.relay("rate", "D1", "needed", "--as", "pm")
-    _later(project).do(RELAY, progress.remind, "R1")
+    _later(project).do(RELAY, open_cards.remind, "R1")
     project.relay("review", "R1", "--ask", "Is the number logged?", "--as", "payments")
     project.run(code=3)
     project.relay("show", "R1", "--as", "payments")

@@ -13,7 +13,8 @@ from relay_events.aggregates.chat.delivery import Delivery
 from relay_events.aggregates.chat.incoming import Incoming
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.terms import Option, Question
-from relay_events.application import asking, lanes
+from relay_events.application.decisions import asking
+from relay_events.application.lanes import commands as lanes
 from tests.support.slack.block_kit import Refusal
 from tests.support.slack.team import AUTHOR
 

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from chatops import hosting
 from relay_events.aggregates.base import Actor
 from relay_events.aggregates.chat.incoming import Incoming
-from relay_events.application import lanes
+from relay_events.application.lanes import commands as lanes
 from tests.support.project import PEOPLE, ask
 
 AUTHOR = Actor(kind="person", name="author", via="cli")

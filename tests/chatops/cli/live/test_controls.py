@@ -10,7 +10,7 @@ from chatops.cli.live.desk import SETTLE_SECONDS, Desk
 from chatops.cli.live.keys import Key
 from chatops.cli.live.screen import Screen
 from relay_events.aggregates.base import Actor
-from relay_events.application import lanes
+from relay_events.application.lanes import commands as lanes
 from tests.support.boards import board, question, saved, shop
 from tests.support.project import ask
 

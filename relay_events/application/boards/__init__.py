@@ -1,0 +1,1 @@
+"""An outside agent's boards of questions."""

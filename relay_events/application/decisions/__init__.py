@@ -1,0 +1,1 @@
+"""Commands on decisions: asking, answering and releasing."""

@@ -1,0 +1,130 @@
+"""Raising a decision: route it, let a rule or a switch answer if one may, and otherwise open its card."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Any
+
+from owners.codeowners import CodeOwners
+from relay_events.aggregates import rule as rule_events
+from relay_events.aggregates.base import RELAY, Actor
+from relay_events.aggregates.decision import Decision
+from relay_events.aggregates.decision import events as e
+from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.lane import events as lane_events
+from relay_events.aggregates.rule import Rule
+from relay_events.aggregates.terms import Question
+from relay_events.application.decisions import releasing
+from relay_events.application.unit_of_work import Unit
+from relay_events.policy import handoff, learning, routing
+
+
+def ask(
+    unit: Unit,
+    question: Question,
+    cause: e.Cause,
+    lanes: Sequence[Lane],
+    codeowners: CodeOwners,
+    *,
+    author: str | None = None,
+    **details: Any,
+) -> Decision:
+    """`details` are further fields of the event. `author` stands for the lanes' authors where there is no lane."""
+    paths = question.paths or tuple(dict.fromkeys(path for lane in lanes for path in _paths(lane)))
+    authors = [author] if author else list(dict.fromkeys(lane.author for lane in lanes))
+    # An Investigate's recommendation comes from its check alone, so the agent's own is not even stored.
+    recommended = None if question.kind == "investigate" else question.recommended
+    question = question.model_copy(update={"recommended": recommended})
+    raised = e.DecisionRaised(
+        decision=f"D{unit.next_number(Decision)}",
+        question=question,
+        cause=cause,
+        route=routing.route(question.kind, paths, authors, codeowners, unit.settings),
+        lanes=tuple(lane.number for lane in lanes),
+        landed=tuple(lane.number for lane in lanes if lane.ending),
+        **details,
+    )
+    if raised.forks and _spared(unit, Decision(raised=raised, raised_at=unit.now)):
+        raised = raised.model_copy(update={"forks": False})
+    decision = unit.create(Decision, raised)
+    for lane in (lane for lane in lanes if lane.live):
+        unreachable = [unreachable_note(handle) for handle in raised.route.unreachable]
+        unit.emit(
+            lane, [lane_events.QuestionAsked(decision=decision.key), *unit.fresh(lane).note(*unreachable)], by=RELAY
+        )
+    if question.check and learning.stand_in(decision, unit.live(Rule), unit.settings.ask):
+        unit.emit(decision, decision.request_check(), by=RELAY)
+    return settle_or_open(unit, decision)
+
+
+def ask_for_agent(
+    unit: Unit, lane: Lane, question: Question, codeowners: CodeOwners, exhibits: Sequence[e.Exhibit]
+) -> None:
+    if question.kind == "confirm":
+        # Confirm is the gate's to ask, once both keys are held. The agent's question is put as it stands, too.
+        lane = unit.emit(lane, lane.flag(question.title))
+        question = question.model_copy(update={"kind": "decide"})
+    actual = lane.paths or (*question.paths, *_paths(lane))
+    risky = lane.proof.risky or handoff.touches_risk((*actual, *question.paths), unit.settings)
+    answered = [unit.get(Decision, answer.decision) for answer in lane.inputs.answers]
+    ask(
+        unit,
+        question,
+        "agent",
+        [lane],
+        codeowners,
+        guarded=risky or learning.going_round(question, answered),
+        lane_owners=routing.handles_of(actual, codeowners),
+        commit=lane.build.head,
+        forks=question.kind == "pick" and lane.phase not in ("plan", "vet"),
+        exhibits=tuple(exhibits),
+    )
+
+
+def settle_or_open(unit: Unit, decision: Decision) -> Decision:
+    """Called whenever a decision that is being prepared has moved on."""
+    decision = unit.fresh(decision)
+    if decision.status != "preparing":
+        return decision
+    if spared := _spared(unit, decision):
+        return _answer_for_people(unit, decision, *spared)
+    unbuilt = decision.raised.forks and len(decision.forks) < len(decision.question.options)
+    if unbuilt or decision.check_requested:
+        return decision
+    return unit.emit(decision, [e.DecisionOpened(remind_at=reminder_time(unit))], by=RELAY)
+
+
+def reminder_time(unit: Unit) -> datetime | None:
+    hours = unit.settings.owners.remind_hours
+    return unit.now + timedelta(hours=hours) if hours else None
+
+
+def unreachable_note(handle: str) -> str:
+    return f"The owner {handle} cannot be reached: nobody under [people] in relay.toml has that handle."
+
+
+def _spared(unit: Unit, decision: Decision) -> tuple[Actor, int] | None:
+    rules = unit.live(Rule)
+    if learned := learning.learned_answer(decision, rules):
+        return learned
+    stand_in = learning.stand_in(decision, rules, unit.settings.ask)
+    return (stand_in, decision.recommended) if stand_in and decision.recommended else None
+
+
+def _answer_for_people(unit: Unit, decision: Decision, actor: Actor, option: int) -> Decision:
+    answer = e.Answer(option=option, text=decision.option(option).label, recommended=decision.recommended)
+    decision = unit.emit(decision, decision.give(actor, answer, unit.now), by=actor)
+    decision = unit.emit(decision, decision.release(unit.now), by=RELAY)
+    if actor.via == "rule":
+        unit.emit(
+            unit.get(Rule, actor.name), [rule_events.RuleUsed(decision=decision.key)], by=actor, lanes=decision.concerns
+        )
+    who = f"Rule {actor.name}" if actor.via == "rule" else f"The switch {actor.name}"
+    note = f'{who} answered {decision.key} ("{decision.question.title}") with: {answer.text}'
+    for lane in (unit.get(Lane, number) for number in decision.concerns):
+        unit.emit(lane, lane.note(note), by=RELAY)
+    releasing.deliver(unit, decision)
+    return decision
+
+
+def _paths(lane: Lane) -> tuple[str, ...]:
+    return lane.paths or (lane.contract.paths if lane.contract else ())

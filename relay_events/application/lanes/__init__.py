@@ -1,0 +1,1 @@
+"""Commands on lanes: people's, and the runner's."""

@@ -1,0 +1,40 @@
+"""A builder's disputes. Each finding goes to a person once; after that their ruling stands."""
+
+from collections.abc import Sequence
+
+from owners.codeowners import CodeOwners
+from relay_events.aggregates.decision import Decision
+from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.terms import Finding
+from relay_events.application.decisions import asking
+from relay_events.application.unit_of_work import Unit
+from relay_events.policy import questions
+
+
+def of_checks(lane: Lane, findings: Sequence[Finding]) -> list[Finding]:
+    """Those of Relay's own findings that the builder disputes."""
+    codes = {dispute.code.upper() for dispute in lane.build.disputes}
+    return [finding for finding in findings if finding.code in codes]
+
+
+def of_reviewers(lane: Lane) -> list[Finding]:
+    """The reviewers' findings that the builder disputes. What a person asked for is not open to dispute."""
+    if all(dispute.code.upper().startswith("FAIL_") for dispute in lane.build.disputes):
+        return []
+    found = [finding for check in lane.proof.checks for finding in check.findings if finding.code is None]
+    return [finding for finding in lane.inputs.feedback if finding in found]
+
+
+def put(unit: Unit, lane: Lane, findings: Sequence[Finding], codeowners: CodeOwners) -> bool:
+    """False if there is nothing that a person has not ruled on already."""
+    asked = (unit.get(Decision, answer.decision).raised for answer in lane.inputs.answers)
+    ruled = {_gist(unit, finding) for each in asked if each.cause == "dispute" for finding in each.findings}
+    if new := tuple(finding for finding in findings if _gist(unit, finding) not in ruled):
+        question = questions.dispute(lane, new, lane.build.disputes, unit.settings.checks.test)
+        asking.ask(unit, question, "dispute", [lane], codeowners, findings=new, commit=lane.build.head)
+    return bool(new)
+
+
+def _gist(unit: Unit, finding: Finding) -> tuple[str | None, ...]:
+    """The same wherever its line has moved, and masked as the log has it."""
+    return finding.code, finding.path, unit.mask(finding.message)

@@ -1,0 +1,1 @@
+"""The log, the evidence and the workers' queue on NATS JetStream."""

@@ -1,0 +1,96 @@
+"""Heartbeats between a project's processes. They are only hints: what follows from a silence goes on the log."""
+
+import asyncio
+import json
+import math
+import secrets
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from typing import Self
+
+from nats.aio.client import Client
+from nats.aio.msg import Msg
+
+from relay_events.errors import RelayError
+from relay_events.log.nats.connection import FAULTS, Connection
+
+BEAT_SECONDS = 0.5
+BEATS_TO_HEAR_ALL = 4
+
+
+@dataclass(frozen=True)
+class Heartbeat:
+    """A worker also gives its name, how many runs it takes at once, and whether it takes unpinned ones."""
+
+    process: str
+    worker: str | None = None
+    parallel: int = 0
+    only_pinned: bool = False
+    leaving: bool = False
+
+
+class Presence:
+    """Silence is counted in echoes of our own beats, so a listener that is cut off or asleep accuses nobody."""
+
+    def __init__(
+        self, connection: Connection, worker: str | None = None, parallel: int = 0, only_pinned: bool = False
+    ) -> None:
+        self.own = Heartbeat(secrets.token_hex(8), worker, parallel, only_pinned)
+        self._connection = connection
+        self._subject = f"relay.{connection.address.project}.alive"
+        self._echoes = 0
+        self._heard_at: dict[str | None, float] = {}
+        self._workers: dict[str, Heartbeat] = {}
+        self._leaving = asyncio.Event()
+
+    def __enter__(self) -> Self:
+        self._beating = self._connection.submit(self._beat())
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._connection.run(self._leave())
+
+    @property
+    def has_heard_all(self) -> bool:
+        return self._echoes >= BEATS_TO_HEAR_ALL
+
+    def silent(self, process: str | None, seconds: float) -> bool:
+        """One that was never heard gets its time from when it is first asked about."""
+        return (self._echoes - self._heard_at.setdefault(process, self._echoes)) * BEAT_SECONDS > seconds
+
+    def workers(self, seconds: float) -> list[Heartbeat]:
+        return [beat for beat in self._workers.copy().values() if not self.silent(beat.process, seconds)]
+
+    async def _beat(self) -> None:
+        listening: Client | None = None
+        subscription = None
+        while not self._leaving.is_set():
+            with suppress(RelayError, *FAULTS):
+                client = await self._connection.client()
+                if client is not listening:
+                    subscription, listening = await client.subscribe(self._subject, cb=self._hear), client
+                await client.publish(self._subject, json.dumps(asdict(self.own)).encode())
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._leaving.wait(), BEAT_SECONDS)
+        if listening and subscription and listening.is_connected:
+            with suppress(*FAULTS):
+                await subscription.unsubscribe()
+                await listening.publish(self._subject, json.dumps(asdict(replace(self.own, leaving=True))).encode())
+                await listening.flush(1)
+
+    async def _leave(self) -> None:
+        self._leaving.set()
+        await asyncio.wait([asyncio.wrap_future(self._beating)], timeout=2)
+
+    async def _hear(self, message: Msg) -> None:
+        try:
+            beat = Heartbeat(
+                **{name: value for name, value in json.loads(message.data).items() if name in vars(self.own)}
+            )
+        except (ValueError, TypeError, AttributeError):
+            return
+        if beat.process == self.own.process:
+            self._echoes += 1
+        self._heard_at[beat.process] = -math.inf if beat.leaving else self._echoes
+        if beat.worker:
+            self._workers[beat.process] = beat
