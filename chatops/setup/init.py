@@ -89,7 +89,8 @@ def _checks(survey: RepoFacts, test: str | None, written: InitReport) -> Iterato
     recipe, *others = recipes(survey) or [Recipe("", _NO_TEST)]
     found = linters(survey, recipe)
     if test:
-        recipe = Recipe("as given", test.strip(), recipe.setup, copied=recipe.copied)
+        verbose = bool(re.search(r"\s(-v+|--verbose)\b|\bcargo test\b", test))
+        recipe = Recipe("as given", test.strip(), recipe.setup, copied=recipe.copied, names_tests=verbose)
     elif others:
         also = "; ".join(f"{other.name} (`{other.test}`)" for other in others)
         written.advice.append(f"Other tests were found too: {also}. Add those that every lane must pass.")

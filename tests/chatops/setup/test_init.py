@@ -206,3 +206,9 @@ def test_it_needs_a_repository_but_no_commit(project, only_fakes):
     project.git("init", "--initial-branch=main")
     assert any("no commit" in sentence for sentence in project.json("init")["missing"])
     assert load_settings(project.root / "relay.toml").base == "main"
+
+
+@pytest.mark.parametrize(("line", "advised"), [("python3 -m unittest", True), ("python3 -m unittest -v", False)])
+def test_only_a_command_that_names_no_tests_is_advised_to(init, project, line, advised):
+    init({})
+    assert ("only if the command names them" in project.relay("init", "--force", "--test", line).out) == advised
