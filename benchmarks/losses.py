@@ -30,7 +30,7 @@ from relay_events.checks.irreversible.scan import Loss
 from relay_events.diff import FileChange
 from relay_events.git.program import GitError
 from relay_events.git.repo import Repo
-from relay_events.runner.losses import find_losses
+from relay_events.runner.changes.losses import find_losses
 
 LABELS = Path(__file__).with_suffix(".csv")
 COMMITS, MIGRATIONS, SUSPECTS, FILES, SHORT = 150, 30, 12, 5, 2500

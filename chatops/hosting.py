@@ -10,8 +10,8 @@ import structlog
 
 from chatops.slack import setup
 from relay_events.bootstrap import Relay
-from relay_events.runner import leading
-from relay_events.runner.dispatching import check_settings
+from relay_events.runner import leader
+from relay_events.runner.workers.dispatcher import check_settings
 
 log = structlog.get_logger()
 
@@ -36,7 +36,7 @@ def work(relay: Relay, stop: threading.Event, *, until_idle: bool) -> None:
 
     while again and not stop.is_set():
         again = False
-        leading.work(relay.workplace, stop, until_idle=until_idle, while_leading=beside_the_runner)
+        leader.work(relay.workplace, stop, until_idle=until_idle, while_leading=beside_the_runner)
 
 
 def _left_work(relay: Relay, since: int) -> bool:

@@ -24,8 +24,8 @@ from relay_events.state_folder import folder_of
 if TYPE_CHECKING:
     from relay_events.application.unit_of_work import Application
     from relay_events.audit.explain import Explainer
-    from relay_events.process.sandbox import Sandbox
     from relay_events.runner.workplace import Workplace
+    from relay_events.sandbox.sandbox import Sandbox
     from relay_events.secrets.masking import Masker
 
 
@@ -122,8 +122,8 @@ class Relay:
         return self.sandbox_for(self.settings)
 
     def sandbox_for(self, settings: Callable[[], Settings]) -> "Sandbox":
-        from relay_events.process.grants import grants_of, guard_log
-        from relay_events.process.sandbox import Sandbox
+        from relay_events.sandbox.grants import grants_of, guard_log
+        from relay_events.sandbox.sandbox import Sandbox
 
         store = settings().store
 
@@ -150,7 +150,7 @@ class Relay:
     def workplace_of(self, worker: str) -> "Workplace":
         """A worker has worktrees of its own, and goes by the runner's settings."""
         from relay_events.application.unit_of_work import Application
-        from relay_events.runner.worker_settings import RunnersSettings
+        from relay_events.runner.workers.settings import RunnersSettings
         from relay_events.runner.workplace import Workplace
 
         settings = RunnersSettings(self.app.snapshots, self.settings)

@@ -21,8 +21,8 @@ from relay_events.checks.claims.check import check_claims
 from relay_events.checks.irreversible.scan import scan
 from relay_events.diff import FileChange
 from relay_events.errors import RelayError
+from relay_events.forges.address import locate
 from relay_events.git import compare, history
-from relay_events.git.forges.address import locate
 from relay_events.git.repo import Repo
 from relay_events.provenance.document import Footprint
 from relay_events.secrets import values as secrets

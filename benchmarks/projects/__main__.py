@@ -23,7 +23,7 @@ from unittest.mock import patch
 from benchmarks.projects.breakages import Tree, Writes, breakages, find_fault
 from relay_events.aggregates.records import CommandRun
 from relay_events.checks.claims.paths import is_test
-from relay_events.runner import commands
+from relay_events.runner.worktrees import shell
 from tests.support import repos
 from tests.support.project import Project
 
@@ -112,7 +112,7 @@ def metered(trial: Trial, cost: Counter[str]) -> Iterator[None]:
         return run
 
     began = time.monotonic()
-    with patch.object(commands, "CommandRun", counted):
+    with patch.object(shell, "CommandRun", counted):
         yield
     cost["whole s"] += round((time.monotonic() - began) * 1000)
 

@@ -11,7 +11,7 @@ from string import Template
 from chatops.demo.agents.files import SAMPLE, files_in
 from relay_events.errors import Refused
 from relay_events.git.program import Git
-from relay_events.process.sandbox import Sandbox
+from relay_events.sandbox.sandbox import Sandbox
 from relay_events.settings_file import FILE_NAME, parse_settings
 
 UNDO_SECONDS = 2

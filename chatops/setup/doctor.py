@@ -20,7 +20,7 @@ from relay_events.git.program import Git, complaint, hide_credentials, operand
 from relay_events.git.remotes import NETWORK_SECONDS
 from relay_events.log.nats.address import Address
 from relay_events.log.nats.exposure import takes_anyone
-from relay_events.runner.consulting import spec_for
+from relay_events.runner.stages.agent_run import spec_for
 from relay_events.settings import Role
 from relay_events.settings_file import FILE_NAME
 
@@ -189,7 +189,7 @@ def _slack(relay: Relay) -> Iterator[Diagnosis]:
 
 
 def _forge(relay: Relay) -> Iterator[Diagnosis]:
-    from relay_events.git.forges import doctor
+    from relay_events.forges import doctor
 
     unused = Diagnosis("skipped", "Not needed: lanes do not land by pull request.")
     yield from _judged(doctor.examine(relay.repo, relay.settings())) or [unused]

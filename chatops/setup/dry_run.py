@@ -12,11 +12,11 @@ from relay_events.checks.suite.command import CommandLine
 from relay_events.checks.suite.verdicts import judge
 from relay_events.log.commit import digest
 from relay_events.projections.views import Task
-from relay_events.runner.commands import Ran, run_line
 from relay_events.runner.job import Job
-from relay_events.runner.setup import SetupFailed
 from relay_events.runner.workplace import Workplace
-from relay_events.runner.workspace import Workspace
+from relay_events.runner.worktrees.setup import SetupFailed
+from relay_events.runner.worktrees.shell import Ran, run_line
+from relay_events.runner.worktrees.workspace import Workspace
 
 TAIL_LINES = 15
 MOST_NAMES = 5

@@ -20,7 +20,7 @@ from relay_events.application.unit_of_work import Unit
 from relay_events.bootstrap import Relay
 from relay_events.errors import Refused
 from relay_events.projections.shapes import Card, Json
-from relay_events.runner.leading import has_runner
+from relay_events.runner.leader import has_runner
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -13,8 +13,8 @@ from urllib.parse import urlsplit
 from relay_events.agents.logins import Login
 from relay_events.agents.protocol import Request
 from relay_events.aggregates.terms import Usage
-from relay_events.process.run import Finished
-from relay_events.process.sandbox import Access
+from relay_events.sandbox.run import Finished
+from relay_events.sandbox.sandbox import Access
 
 Failure = Literal["invalid", "missing", "login", "rate_limit", "timeout", "stopped", "budget", "crashed"]
 

@@ -16,9 +16,9 @@ from relay_events.agents.command import Command
 from relay_events.agents.logins import lent
 from relay_events.agents.protocol import InvalidReport, Report, Request, validate
 from relay_events.aggregates.terms import Usage
-from relay_events.process import environment, scratch
-from relay_events.process.run import find_program, run
-from relay_events.process.sandbox import Access, Sandbox
+from relay_events.sandbox import environment, scratch
+from relay_events.sandbox.run import find_program, run
+from relay_events.sandbox.sandbox import Access, Sandbox
 
 __all__ = ["AgentSpec", "Outcome", "ask_agent", "probe"]
 

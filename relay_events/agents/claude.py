@@ -24,8 +24,8 @@ from relay_events.agents.logins import Login
 from relay_events.agents.protocol import Request
 from relay_events.agents.schema import report_schema
 from relay_events.aggregates.terms import Usage
-from relay_events.process.run import Finished
-from relay_events.process.sandbox import Access
+from relay_events.sandbox.run import Finished
+from relay_events.sandbox.sandbox import Access
 
 # Without `--setting-sources user`, a hook that a lane left in the worktree would run.
 _ALWAYS = (

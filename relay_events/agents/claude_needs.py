@@ -7,9 +7,9 @@ from typing import Any
 
 from relay_events.agents.adapter import amount, host_of, mapping
 from relay_events.agents.logins import Login, read_json
-from relay_events.process import credentials
-from relay_events.process.layout import paths_in
-from relay_events.process.toolchains import is_program
+from relay_events.sandbox import credentials
+from relay_events.sandbox.layout import paths_in
+from relay_events.sandbox.toolchains import is_program
 
 _MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
 _KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")

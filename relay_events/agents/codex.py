@@ -27,8 +27,8 @@ from relay_events.agents.logins import Login, read_json
 from relay_events.agents.protocol import Request
 from relay_events.agents.schema import report_schema
 from relay_events.aggregates.terms import Usage
-from relay_events.process import credentials
-from relay_events.process.sandbox import Access
+from relay_events.sandbox import credentials
+from relay_events.sandbox.sandbox import Access
 
 _OVERRIDES = (
     'approval_policy="never"',

@@ -5,7 +5,7 @@ import os
 from relay_events.agents.adapter import Adapter, Fault, Launch, Setting, amount, event, last_line, mapping
 from relay_events.agents.protocol import Request
 from relay_events.aggregates.terms import Usage
-from relay_events.process.run import Finished
+from relay_events.sandbox.run import Finished
 
 
 class Command(Adapter):

@@ -17,7 +17,7 @@ from typing import Any
 from filelock import FileLock
 
 from relay_events.errors import RelayError
-from relay_events.process import scratch
+from relay_events.sandbox import scratch
 
 # Both programs renew a login only in its last five minutes.
 _RENEW_SECONDS = 240

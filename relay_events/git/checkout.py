@@ -17,7 +17,7 @@ from relay_events.git.link import is_relays
 from relay_events.git.program import Git, GitError, complaint, records
 from relay_events.git.repo import Repo
 from relay_events.git.undo import Undo
-from relay_events.process import tree
+from relay_events.sandbox import tree
 
 _OUR_LOCK = b"Relay is landing a change here, and will finish when it next runs.\n"
 _WRITING_SECONDS = 900

@@ -9,7 +9,7 @@ from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane.pull_request import Offer, PullRequest
 from relay_events.aggregates.records import Approval, Check
 from relay_events.aggregates.terms import Finding, Result
-from relay_events.git.forges.terms import CheckResult, Pull, Review
+from relay_events.forges.terms import CheckResult, Pull, Review
 from relay_events.policy.gate import GateSettings, lacks_forge_approval
 from relay_events.settings import Settings
 

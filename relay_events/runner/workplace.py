@@ -24,9 +24,9 @@ from relay_events.git.base import Base
 from relay_events.git.program import GitError
 from relay_events.git.repo import Repo
 from relay_events.pictures import picture_format
-from relay_events.process.sandbox import Sandbox
 from relay_events.projections.views import Task
 from relay_events.runner.job import Job
+from relay_events.sandbox.sandbox import Sandbox
 from relay_events.settings import Settings
 
 P = ParamSpec("P")

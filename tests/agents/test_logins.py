@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from relay_events.process.sandbox import Grants
+from relay_events.sandbox.sandbox import Grants
 from tests.support.confined import plant
 from tests.support.login_server import HOURS, LoginServer
 from tests.support.model_server import Error, ModelServer, Shell, Verdict

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from relay_events.git import worktree
-from relay_events.runner import train
+from relay_events.runner.landing import train
 from tests.support import repos
 from tests.support.machines import Team, kill
 from tests.support.project import PEOPLE, ask, until

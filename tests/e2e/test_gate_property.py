@@ -19,9 +19,9 @@ from relay_events.application import leadership
 from relay_events.application.decisions import commands as decisions
 from relay_events.application.lanes import commands as lanes
 from relay_events.errors import Refused
-from relay_events.runner.benches import Benches
 from relay_events.runner.job import Job
-from relay_events.runner.performing import perform
+from relay_events.runner.tasks import perform
+from relay_events.runner.testing.benches import Benches
 from tests.support import repos
 
 AUTHOR = Actor(kind="person", name="author@example.com", via="cli")

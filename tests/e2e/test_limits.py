@@ -1,7 +1,7 @@
 """The limits on a project's size, each lowered so that it is quick to reach."""
 
 from relay_events.application import limits
-from relay_events.runner import merging
+from relay_events.runner.changes import steps
 
 
 def test_no_lane_is_added_past_the_limit_until_one_ends(project, monkeypatch):
@@ -14,14 +14,14 @@ def test_no_lane_is_added_past_the_limit_until_one_ends(project, monkeypatch):
 
 
 def test_a_diff_of_too_many_files_blocks_its_lane(project, monkeypatch):
-    monkeypatch.setattr(merging, "MOST_PATHS", 2)
+    monkeypatch.setattr(steps, "MOST_PATHS", 2)
     project.create().script("Generate", build=[{"write": {"a.txt": "a", "b.txt": "b", "c.txt": "c"}}])
     project.run("Generate", code=1)
     assert "changes 3 files, and the limit is 2" in project.lane()["reason"]
 
 
 def test_a_diff_of_too_many_bytes_blocks_its_lane(project, monkeypatch):
-    monkeypatch.setattr(merging, "LARGEST_EVIDENCE", 1000)
+    monkeypatch.setattr(steps, "LARGEST_EVIDENCE", 1000)
     project.create().script("Generate", build=[{"write": {"a.txt": "a\n" * 500}}])
     project.run("Generate", code=1)
     assert "bytes, and the limit is 1,000" in project.lane()["reason"]

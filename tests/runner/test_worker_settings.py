@@ -2,7 +2,7 @@ import pytest
 
 from relay_events.aggregates.project import Project
 from relay_events.errors import Refused
-from relay_events.runner.worker_settings import merge
+from relay_events.runner.workers.settings import merge
 from relay_events.settings import Settings
 
 

@@ -3,9 +3,9 @@
 from functools import cached_property
 
 from relay_events.projections.views import Task
-from relay_events.runner.commands import run_line
 from relay_events.runner.job import Job
-from relay_events.runner.workspace import Workspace
+from relay_events.runner.worktrees.shell import run_line
+from relay_events.runner.worktrees.workspace import Workspace
 from tests.support import repos
 
 

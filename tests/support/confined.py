@@ -11,8 +11,8 @@ import pytest
 
 from relay_events.agents.agent import ask_agent
 from relay_events.agents.protocol import Request
-from relay_events.process.run import shell
-from relay_events.process.sandbox import Access, Sandbox
+from relay_events.sandbox.run import shell
+from relay_events.sandbox.sandbox import Access, Sandbox
 from tests.support.tools import require
 
 

@@ -8,9 +8,9 @@ from relay_events.aggregates.lane.events import ContractWritten
 from relay_events.aggregates.lane.parts import Inputs
 from relay_events.aggregates.terms import Contract
 from relay_events.projections.views import Task
-from relay_events.runner.benches import Benches
 from relay_events.runner.job import Job
-from relay_events.runner.trial import Trial
+from relay_events.runner.testing.benches import Benches
+from relay_events.runner.testing.trial import Trial
 from relay_events.runner.workplace import Workplace
 from tests.support import repos
 

@@ -70,8 +70,8 @@ def _say(
     from chatops.cli.render.cards import can_accept, reading_lines
     from relay_events.application.decisions import free_text
     from relay_events.projections.views import Task
-    from relay_events.runner.actions.talk import read_back
     from relay_events.runner.job import Job
+    from relay_events.runner.stages.talk import read_back
 
     logs.configure()
     if (saying := session.do(as_, free_text.say, name, text, for_runner=False, **extras)) is None:

@@ -23,7 +23,7 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Run the checks that need only a diff on `REV...HEAD`. Exits 1 on any finding."""
-    from relay_events.runner.branch_check import check_branch
+    from relay_events.runner.testing.branch_check import check_branch
 
     repo, settings = session.relay().repo, _settings()
     session.check_has_commit()

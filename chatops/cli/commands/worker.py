@@ -27,8 +27,8 @@ def worker(
 
     from chatops import hosting, logs
     from relay_events.application import limits
-    from relay_events.runner.dispatching import check_settings
-    from relay_events.runner.worker import Worker
+    from relay_events.runner.workers.dispatcher import check_settings
+    from relay_events.runner.workers.worker import Worker
 
     logs.configure(logging.INFO)
     with logs.reporting_errors():

@@ -11,7 +11,7 @@ from relay_events.aggregates.records import Check
 from relay_events.aggregates.terms import Finding
 from relay_events.application.lanes import dependents
 from relay_events.application.unit_of_work import Unit
-from relay_events.git.forges.terms import Pull, Review
+from relay_events.forges.terms import Pull, Review
 from relay_events.policy import forge_verdicts, gate, handoff
 from relay_events.policy.forge_verdicts import person
 

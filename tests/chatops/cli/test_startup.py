@@ -24,7 +24,7 @@ def test_no_pydantic_plugin_is_loaded(project, tmp_path):
 def test_the_projects_tests_keep_their_own_setting_for_plugins(monkeypatch, given):
     monkeypatch.delenv("PYDANTIC_DISABLE_PLUGINS", raising=False)
     script = (
-        "from chatops.cli.startup import prepare; prepare(); from relay_events.process.environment import inherited;"
+        "from chatops.cli.startup import prepare; prepare(); from relay_events.sandbox.environment import inherited;"
         "print(inherited(model_keys=False).get('PYDANTIC_DISABLE_PLUGINS'))"
     )
     env = os.environ | ({"PYDANTIC_DISABLE_PLUGINS": given} if given else {})

@@ -9,7 +9,7 @@ from unittest import mock
 
 from chatops import hosting
 from relay_events.aggregates.chat.delivery import Delivery
-from relay_events.runner.worker import Worker
+from relay_events.runner.workers.worker import Worker
 from tests.support import boards, repos
 from tests.support.github import TOKEN, GitHub
 from tests.support.project import ask, until

@@ -1,0 +1,40 @@
+"""Where Gitea and Forgejo differ: no search by branch, and reviews that say themselves whether they count."""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+from pydantic import AliasPath, Field
+
+from relay_events.forges.forge import Forge
+from relay_events.forges.terms import Answer, Pull, Review, read
+
+CLOCK_SKEW = timedelta(days=1)
+
+
+class _Listed(Answer):
+    """The label keeps a branch's name after the branch is deleted."""
+
+    created_at: datetime
+    branch: str | None = Field(None, validation_alias=AliasPath("head", "label"))
+    source: int | None = Field(None, validation_alias=AliasPath("head", "repo_id"))
+    target: int | None = Field(None, validation_alias=AliasPath("base", "repo_id"))
+
+
+class Gitea(Forge):
+    name = "Gitea or Forgejo"
+
+    def pulls_from(self, branch: str, since: datetime) -> Iterable[Pull]:
+        for item in self.rest.pages(f"{self._home}/pulls", state="all"):
+            listed = read(_Listed, item)
+            if listed.created_at < since - CLOCK_SKEW:
+                return  # The newest come first.
+            if listed.branch == branch and listed.source == listed.target:
+                yield read(Pull, item)
+
+    def merge(self, number: int, head: str, message: str) -> None:
+        style, (title, _, body) = self.about().default_merge_style, message.partition("\n")
+        words = {"MergeTitleField": title, "MergeMessageField": body.strip()} if style == "squash" else {}
+        self.rest.send("POST", f"{self._home}/pulls/{number}/merge", Do=style, head_commit_id=head, **words)
+
+    def _has_say(self, review: Review) -> bool:
+        return review.official

@@ -1,0 +1,120 @@
+"""Where GitHub differs: check runs beside statuses, and reviews that anybody may give."""
+
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from urllib.parse import quote
+
+from relay_events.forges.forge import Forge
+from relay_events.forges.terms import Answer, CheckResult, CheckState, ForgeError, Pull, Review, read
+
+# Any other conclusion, such as "cancelled" or "action_required", says nothing about the code.
+_CONCLUSIONS: dict[str, CheckState] = {
+    "success": "passed",
+    "neutral": "passed",
+    "skipped": "passed",
+    "failure": "failed",
+    "timed_out": "failed",
+}
+
+
+class _Output(Answer):
+    title: str = ""
+    summary: str = ""
+    text: str = ""
+
+
+class _Run(Answer):
+    id: int
+    name: str
+    status: str
+    conclusion: str = ""
+    html_url: str = ""
+    output: _Output | None = None
+
+    def result(self) -> CheckResult:
+        output = self.output or _Output()
+        state = _CONCLUSIONS.get(self.conclusion, "inconclusive") if self.status == "completed" else "running"
+        text = f"{output.summary}\n{output.text}".strip()
+        return CheckResult(name=self.name, state=state, summary=output.title, text=text, url=self.html_url, run=self.id)
+
+
+class _Annotation(Answer):
+    path: str = ""
+    start_line: int = 0
+    message: str = ""
+
+
+class _Access(Answer):
+    permission: str
+
+
+class GitHub(Forge):
+    name = "GitHub"
+
+    def pulls_from(self, branch: str, since: datetime) -> Iterable[Pull]:
+        head = f"{self.repository.partition('/')[0]}:{branch}"
+        return (read(Pull, item) for item in self.rest.pages(f"{self._home}/pulls", head=head, state="all"))
+
+    def checks(self, commit: str) -> list[CheckResult]:
+        listed = self.rest.pages(f"{self._home}/commits/{commit}/check-runs", "check_runs", filter="latest")
+        runs = sorted((read(_Run, item) for item in listed), key=lambda run: run.id)
+        # A workflow that is started afresh cancels its earlier run, which stays on the list.
+        newest = {run.name: run for run in runs}
+        counted = (run for run in runs if run.conclusion != "cancelled" or newest[run.name] is run)
+        return [*super().checks(commit), *(run.result() for run in counted)]
+
+    def details(self, check: CheckResult) -> str:
+        if check.run is None:
+            return super().details(check)
+        run = check.run
+        parts = (_if_shown(lambda: self._log(run)), super().details(check), _if_shown(lambda: self._annotations(run)))
+        return "\n".join(filter(None, parts))
+
+    def merge(self, number: int, head: str, message: str) -> None:
+        """A rebase keeps the gated commit's own message, so it comes first."""
+        about, (title, _, body) = self.about(), message.partition("\n")
+        allowed = {
+            "rebase": about.allow_rebase_merge,
+            "squash": about.allow_squash_merge,
+            "merge": about.allow_merge_commit,
+        }
+        methods = [method for method in allowed if allowed[method]] or ["merge"]
+        for method in methods:
+            words = {"commit_title": title, "commit_message": body.strip()} if method == "squash" else {}
+            try:
+                self.rest.send("PUT", f"{self._home}/pulls/{number}/merge", sha=head, merge_method=method, **words)
+                return
+            except ForgeError as error:
+                # A branch may forbid what its repository allows: one that wants signed commits takes no rebase.
+                if method == methods[-1] or error.status != 405 or method not in error.said.lower():
+                    raise
+
+    def _has_say(self, review: Review) -> bool:
+        """`author_association` would not do: a member or a collaborator may have only the right to read."""
+        if review.user is None or review.user.type != "User":
+            return False
+        try:
+            access = self.rest.get(f"{self._home}/collaborators/{quote(review.login, safe='')}/permission")
+        except ForgeError as error:
+            if error.status != 404:
+                raise
+            return False
+        return read(_Access, access).permission in ("admin", "write")
+
+    def _log(self, run: int) -> str:
+        """A job of GitHub Actions has its check run's id."""
+        return self.rest.download(f"{self._home}/actions/jobs/{run}/logs").decode(errors="replace")
+
+    def _annotations(self, run: int) -> str:
+        notes = (read(_Annotation, item) for item in self.rest.pages(f"{self._home}/check-runs/{run}/annotations"))
+        return "\n".join(f"{note.path}:{note.start_line}: {note.message}" for note in notes)
+
+
+def _if_shown(fetch: Callable[[], str]) -> str:
+    """Logs expire, other CI has none here, and a token need not be allowed to see them."""
+    try:
+        return fetch()
+    except ForgeError as error:
+        if error.code == "forge_rate_limit":
+            raise
+        return ""

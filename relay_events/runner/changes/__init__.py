@@ -1,0 +1,1 @@
+"""Works on a lane's commits: steps, merges, branches, secrets, and sharing them between machines."""

@@ -1,0 +1,1 @@
+"""Takes lanes through the gate and onto the base."""

@@ -1,0 +1,195 @@
+"""Couples ready lanes into a train, one commit each, tests it, and finds the cause when it fails."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import chain
+
+from owners.codeowners import LOCATIONS
+from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.records import Assessment, Check, conflict_in
+from relay_events.aggregates.terms import Finding
+from relay_events.application.lanes import landings
+from relay_events.checks import migration_order
+from relay_events.git.repo import Merged
+from relay_events.policy import turns
+from relay_events.runner.changes import collisions, commit_sync
+from relay_events.runner.changes.leaks import leak_check
+from relay_events.runner.changes.steps import onto, span
+from relay_events.runner.job import Job
+from relay_events.runner.landing.assessment import assess
+from relay_events.runner.testing.benches import Benches
+from relay_events.runner.testing.trial import Trial, joined
+from relay_events.runner.workplace import Workplace
+from relay_events.runner.worktrees.cleanup import CLASH_REFS
+from relay_events.settings import EditedChecks
+from relay_events.settings_file import FILE_NAME
+
+_GUARDS = {FILE_NAME, *LOCATIONS}
+"""A lane that changes one of these ends its train, so that those behind it are held to the new rules."""
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A lane in its place. The commit is provisional: the one that lands has the same tree."""
+
+    lane: Lane
+    parent: str
+    commit: str
+    tree: str
+
+
+@dataclass(frozen=True)
+class Coupled(Placed):
+    assessment: Assessment
+
+
+class Train:
+    def __init__(self, place: Workplace, benches: Benches, job: Job, base: str) -> None:
+        self._place, self._benches, self._job, self._repo = place, benches, job, place.repo
+        self.base = base
+        self._aboard: dict[str, tuple[Lane, ...]] = {}
+        self._holds = cache(lambda commit: commit == base or place.repo.is_ancestor(commit, base))
+
+    def couple(self, lanes: Sequence[Lane], *, in_train: bool = True) -> list[Coupled]:
+        return self.clear(self.line_up(lanes, in_train=in_train))
+
+    def line_up(self, lanes: Sequence[Lane], *, in_train: bool = True) -> list[Placed]:
+        """Each lane on top of the one before. One that collides with a lane ahead takes the next train."""
+        placed, collided = list[Placed](), list[tuple[Lane, list[Finding]]]()
+        tip, tip_tree = self.base, self._repo.tree(self.base)
+        paths = [path for lane in lanes for path in lane.paths]
+        # One listing for the whole train shows whether any lane's names are worth a closer look.
+        twins = collisions.twins_among(collisions.names_beside(self._repo, tip, paths) | collisions.with_folders(paths))
+        for lane in lanes:
+            self._job.check_stop()
+            merged = onto(self._repo, lane, tip, descends=self._holds(span(lane)[0]))
+            if found := self._collisions(lane, tip, merged, twins):
+                collided += [] if placed else [(lane, found)]
+            elif merged.tree != tip_tree:
+                commit = self._try(merged.tree, tip, lane)
+                placed.append(Placed(lane, tip, commit, merged.tree))
+                tip, tip_tree = commit, merged.tree
+                if not _GUARDS.isdisjoint(lane.paths):
+                    break
+            elif not placed:
+                self._place.record(landings.record_nothing_to_land, lane)
+        for lane, found in collided:
+            self._turn_away(lane, found, placed, in_train)
+        return placed
+
+    def clear(self, placed: Sequence[Placed]) -> list[Coupled]:
+        """Those that pass the gate on the diff that they have in this train."""
+        place, cars = self._place, []
+        for car in placed:
+            self._job.check_stop()
+            if leaking := leak_check(place, car.lane, car.parent, car.tree):
+                place.record(landings.record_failure, car.lane, leaking, self.base, place.codeowners(self.base))
+                continue
+            found = assess(place, self._benches, self._job, car.lane, base=self.base, parent=car.parent, tree=car.tree)
+            if place.record(landings.assess, car.lane, found, place.codeowners(self.base)):
+                cars.append(Coupled(car.lane, car.parent, car.commit, car.tree, found))
+        return cars
+
+    def test(self, commit: str, lane: Lane, *, base: str | None = None, rerun: bool = True) -> Check:
+        checks = self._place.settings.checks
+        lanes = self._aboard.get(commit, (lane,))
+        trial = Trial(self._place, self._benches, self._job, "land", commit, base or self.base, lanes, checks.build)
+        check = trial.tests_and_lint(checks.test, rerun=rerun)
+        if isinstance(checks, EditedChecks):
+            check = _with_the_bases(trial, check, checks, rerun)
+        return check.model_copy(update={"tree": self._repo.tree(commit)})
+
+    def test_base(self, lane: Lane) -> None:
+        """The train's tests are held against the base's. Run while a lane waits for people, they delay no landing."""
+        checks = self._place.settings.checks
+        trial = Trial(self._place, self._benches, self._job, "land", self.base, self.base, [lane], checks.build)
+        trial.on_base(checks.test, 1)
+
+    def split(self, cars: Sequence[Coupled]) -> list[Lane]:
+        """Find why the train fails and record that. Returns the lanes to try again without the cause."""
+        last = _first_failing(len(cars) - 1, lambda n: self._fails(cars[n].commit, cars[n].lane))
+        culprit, tips = cars[last].lane, [self.base, *(car.commit for car in cars[:last])]
+        ahead = _first_failing(last, lambda n: self._fails(self._on(tips[n], culprit), culprit))
+        commit = self._on(tips[ahead], culprit) or cars[last].commit
+        check = self.test(commit, culprit)
+        if check.result == "passed":
+            # The search met a flaky test. Half the train is nearer an answer.
+            return [car.lane for car in cars[: max(1, len(cars) // 2)]]
+        partner = cars[ahead - 1].lane if ahead else self._landed_partner(culprit, check)
+        if partner and check.result == "failed":
+            self._repo.set_ref(f"{CLASH_REFS}/{culprit.number}", commit)
+            commit_sync.share(self._place, self._job, culprit.number, commit)
+            self._place.record(
+                landings.record_clash, culprit, partner, check, commit, self._place.codeowners(self.base)
+            )
+            return [car.lane for car in cars if car.lane.number not in (culprit.number, partner.number)]
+        self._place.record(landings.record_failure, culprit, check, self.base, self._place.codeowners(self.base))
+        return [car.lane for car in cars if car.lane.number != culprit.number]
+
+    def _landed_partner(self, lane: Lane, check: Check) -> Lane | None:
+        """The lane that landed since this one began, and with which it fails although it passes alone."""
+        start, head = span(lane)
+        since = self._repo.first_parent_commits(start, self.base) if check.result == "failed" else []
+        if (
+            not any(map(self._place.views.lane_of, since[-200:]))
+            or self.test(head, lane, base=start).result != "passed"
+        ):
+            return None
+        first = _first_failing(len(since) - 1, lambda n: self._fails(self._on(since[n], lane), lane, since[n]))
+        number = self._place.views.lane_of(since[first])
+        return self._place.snapshots.get(Lane, number) if number else None
+
+    def _on(self, tip: str, lane: Lane) -> str | None:
+        merged = onto(self._repo, lane, tip)
+        return None if merged.conflicts else self._try(merged.tree, tip, lane)
+
+    def _try(self, tree: str, tip: str, lane: Lane) -> str:
+        """A provisional commit. Its tests are held against the leave of every lane in it."""
+        commit = self._repo.commit(tree, [tip], f"Try lane {lane.number}")
+        self._aboard[commit] = (*self._aboard.get(tip, ()), lane)
+        return commit
+
+    def _fails(self, commit: str | None, lane: Lane, base: str | None = None) -> bool:
+        return commit is not None and self.test(commit, lane, base=base, rerun=False).result != "passed"
+
+    def _collisions(self, lane: Lane, tip: str, merged: Merged, twins: Sequence[set[str]]) -> list[Finding]:
+        if merged.conflicts:
+            return [conflict_in(path) for path in merged.conflicts[:50]]
+        has_twin = twins and not collisions.with_folders(lane.paths).isdisjoint(chain(*twins))
+        cases = collisions.case_clashes(self._repo, lane.paths, tip, merged.tree) if has_twin else []
+        return cases + collisions.migration_clashes(self._repo, lane, tip, merged.tree)
+
+    def _turn_away(self, lane: Lane, found: Sequence[Finding], placed: Sequence[Placed], in_train: bool) -> None:
+        paths = [finding.path for finding in found if finding.path]
+        contested = list(dict.fromkeys(migration_order.series_of(path) or path for path in paths))
+        if ahead := next((car.lane for car in placed if turns.overlap(car.lane.paths, contested)), None):
+            self._place.record(landings.wait_for_turn, [(lane, ahead)])
+            return
+        summary = f"It conflicts with the base in {', '.join(paths[:5])}."
+        check = Check(stage="land", by="relay", result="failed", summary=summary, findings=tuple(found))
+        self._place.record(landings.record_collision, lane, check, contested, in_train=in_train)
+
+
+def _with_the_bases(trial: Trial, check: Check, ours: EditedChecks, rerun: bool) -> Check:
+    """A command that the person has edited stands in for the base's only where that does not work on this machine."""
+    theirs = ours.on_base
+    trial = replace(trial, build=theirs.build)
+    if check.result == "passed" and (theirs.test, theirs.build) != (ours.test, ours.build):
+        run = trial.on_base(theirs.test, 1)
+        if run and not (run.obstacle or run.lack) and (run.is_clean or run.counts):
+            check = joined(check, trial.tests(theirs.test, rerun=rerun), "With the base's command: ")
+        else:
+            unusable = f"The base's `{theirs.test}` does not work here, so the checkout's command stood in."
+            check = check.model_copy(update={"summary": f"{check.summary} {unusable}"})
+    if check.result == "passed" and theirs.lint and theirs.lint != ours.lint:
+        run = trial.on_base(theirs.lint, 1)
+        if run and not run.obstacle:
+            check = joined(check, trial.lint(theirs.lint), "With the base's command: ")
+    return check
+
+
+def _first_failing(known: int, fails: Callable[[int], bool]) -> int:
+    """The first place that fails, by halving. `known` is one that is known to."""
+    return bisect_left(range(known), True, key=fails)

@@ -1,0 +1,144 @@
+"""The runner's loop: ask what is due, start it, and ask again whenever the log moves."""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+
+from relay_events.aggregates.project import Project
+from relay_events.application import leadership
+from relay_events.errors import RelayError
+from relay_events.projections.views import Task
+from relay_events.runner.job import Job, Later
+from relay_events.runner.log_watcher import LONGEST_NAP, Watch
+from relay_events.runner.tasks import ACTIONS, Pool, perform
+from relay_events.runner.testing.benches import Benches
+from relay_events.runner.undo_windows import Windows
+from relay_events.runner.workplace import STORE_IS_AWAY, Workplace
+from relay_events.runner.worktrees.cleanup import sweep
+
+
+@dataclass(frozen=True)
+class _Parked:
+    task: Task
+    until: float
+    soon: bool
+    tries: int
+
+
+class Runner:
+    def __init__(self, place: Workplace, do: Callable[[Workplace, Benches, Job], Later | None] = perform) -> None:
+        self._place, self._do, self._benches = place, do, Benches(place)
+        self._jobs: dict[object, tuple[Job, Future[Later | None]]] = {}
+        self._parked: dict[object, _Parked] = {}
+        self._train_was: list[Task] = []
+        self._windows = Windows(place)
+
+    def run(self, stop: threading.Event, *, until_idle: bool) -> None:
+        """Work until told to stop or, with `until_idle`, until nothing can move without a person."""
+        place = self._place
+        self._benches.prune()
+        sweep(place)
+        # The pools of `_room` set the limits; this one only reuses threads.
+        with Watch(place.app.journal, stop, place.closing.set) as watch, ThreadPoolExecutor(4096, "relay-job") as pool:
+            try:
+                while not stop.is_set():
+                    seconds = LONGEST_NAP
+                    try:
+                        now = self._turn(pool, watch)
+                        if until_idle and self._idle(now):
+                            break
+                        seconds = self._nap(now)
+                    except RelayError as error:
+                        if error.code not in STORE_IS_AWAY:
+                            raise
+                    watch.nap(seconds)
+            finally:
+                place.closing.set()
+                for job, _ in self._jobs.values():
+                    job.stop.set()
+        self._benches.clear_away()
+        sweep(place)
+
+    def _turn(self, threads: ThreadPoolExecutor, watch: Watch) -> float:
+        place = self._place
+        self._collect()
+        place.app.follower.catch_up(sync=False)
+        project = place.snapshots.get(Project, "this")
+        project.check_epoch(place.epoch or 0)
+        if project.settings_digest != place.settings.digest:
+            place.record(leadership.record_settings)
+        place.stop_abandoned(job for job, _ in self._jobs.values())
+        now = place.app.clock().timestamp()
+        self._windows.release_overdue(now)
+        due = place.views.due(now)
+        self._unpark(due)
+        busy = Counter(ACTIONS[job.task.name].pool for job, _ in self._jobs.values())
+        for task in due:
+            slot, pool = _slot(task), ACTIONS[task.name].pool
+            parked = self._parked.get(slot)
+            if slot in self._jobs or busy[pool] >= self._room(pool) or (parked and parked.until > time.monotonic()):
+                continue
+            if task.name == "close_forks" and any(job.task.stream == task.stream for job, _ in self._jobs.values()):
+                continue
+            busy[pool] += 1
+            job = Job(task, tries=parked.tries if parked else 0)
+            self._jobs[slot] = job, threads.submit(self._do, place, self._benches, job)
+            self._jobs[slot][1].add_done_callback(lambda _: watch.wake())
+        return now
+
+    def _collect(self) -> None:
+        """Only here does a slot come free, before the projections are read: so what is due is never stale."""
+        for slot, (job, future) in list(self._jobs.items()):
+            if future.done():
+                del self._jobs[slot]
+                self._parked.pop(slot, None)
+                if later := _outcome(future):
+                    self._parked[slot] = _Parked(job.task, time.monotonic() + later.seconds, later.soon, job.tries + 1)
+
+    def _unpark(self, due: list[Task]) -> None:
+        """A wait ends when its task is no longer due, and the train's when another lane is ready."""
+        train = [task for task in due if task.name == "land" and task.noun == "lane"]
+        if "train" not in self._jobs:
+            if set(train) - set(self._train_was):
+                self._parked.pop("train", None)
+            self._train_was = train
+        if self._parked:
+            tasks, slots = set(due), {_slot(task) for task in due}
+            self._parked = {s: p for s, p in self._parked.items() if p.task in tasks or (s == "train" and s in slots)}
+
+    def _room(self, pool: Pool) -> int:
+        settings = self._place.settings
+        agents, tests = settings.parallel, self._benches.size + 2
+        # Workers bring benches of their own.
+        tests += agents if settings.workers.enabled else 0
+        return {"agents": agents, "talk": agents, "tests": tests, "chores": 64, "train": 1, "forge": 1}[pool]
+
+    def _idle(self, now: float) -> bool:
+        waits = any(parked.soon or parked.until <= time.monotonic() for parked in self._parked.values())
+        return not (self._jobs or waits or self._place.views.next_due(now, reminders=False))
+
+    def _nap(self, now: float) -> float:
+        next_due = self._place.views.next_due(now)
+        return LONGEST_NAP if next_due is None else min(next_due - now, LONGEST_NAP)
+
+
+def _outcome(future: Future[Later | None]) -> Later | None:
+    """A task that lost the store on its way is still due."""
+    try:
+        return future.result()
+    except RelayError as error:
+        if error.code not in STORE_IS_AWAY:
+            raise
+        return Later(LONGEST_NAP, soon=True)
+
+
+def _slot(task: Task) -> object:
+    """Tasks that share a slot never run at once: a lane has one worktree, and the base one train."""
+    if task.name == "land":
+        return "train"
+    if task.name == "follow":
+        return task.stream, task.name
+    return task.stream if task.noun == "lane" else task

@@ -1,0 +1,198 @@
+"""One run of a builder: from the files that earlier runs left, to a commit of those that it meant."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from relay_events.agents.agent import Outcome
+from relay_events.agents.protocol import InvalidReport, Report
+from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.records import Work
+from relay_events.aggregates.run import RunFinished
+from relay_events.aggregates.terms import Usage
+from relay_events.checks.strays import FileSorter, LeftFiles, listing
+from relay_events.git import disk, filters
+from relay_events.git.folder import FolderChanges
+from relay_events.git.generated import GeneratedFiles
+from relay_events.runner.changes.steps import save_work, span
+from relay_events.runner.job import Job
+from relay_events.runner.stages.agent_run import consult
+from relay_events.runner.stages.request import brief
+from relay_events.runner.workplace import Workplace
+from relay_events.runner.worktrees.unfinished import MOST_NAMES, Unfinished
+from relay_events.runner.worktrees.workspace import Workspace
+from relay_events.sandbox import scratch
+from relay_events.secrets.project import copied_files
+
+LARGEST_TEXT = 1 << 20
+MOST_SEARCHED = 200
+
+
+@dataclass(frozen=True)
+class Left:
+    """What a run left. `taken` goes into its step. `problems`, each a file and a sentence, stop the lane."""
+
+    taken: FolderChanges = field(default_factory=FolderChanges)
+    strays: Sequence[str] = ()
+    problems: dict[str, str] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+
+    @property
+    def obstacle(self) -> str | None:
+        firsts = list(self.problems.items())[:5]
+        more = f" So it is with {len(self.problems) - 5:,} more files." if len(self.problems) > 5 else ""
+        return " ".join(f"{name} {problem}." for name, problem in firsts) + more or None
+
+
+class Building:
+    def __init__(self, place: Workplace, job: Job, workspace: Workspace) -> None:
+        self._place, self._job, self._workspace, self._tree = place, job, workspace, workspace.tree
+        self._sorted: tuple[Report | None, str, Left] | None = None
+        self._copy_notes: Sequence[str] = ()
+
+    def run(self, lane: Lane, budget: Usage, **more: Any) -> tuple[Outcome, RunFinished]:
+        """A builder that passes with a file that cannot land is asked once to see to it."""
+        place, unfinished, asked = self._place, Unfinished(self._place, self._workspace), list[Report]()
+
+        def check(report: Report) -> None:
+            if report.verdict == "pass" and not asked and (obstacle := self._sort(lane, report).obstacle):
+                asked.append(report)
+                raise InvalidReport(obstacle)
+
+        cut_short = unfinished.cut_short
+        left_out = [name for name in self._tree.unfinished.files() if name not in (cut_short or ())][:MOST_NAMES]
+        copies = self._copies()
+        with scratch.folder() as folder:
+            request = brief(place, lane, "build", folder, cut_short=cut_short, left_out=left_out, **more)
+            result = consult(place, self._job, "build", request, self._tree.path, budget, check, unfinished.written)
+        self._save_copies(span(lane)[1], {name for name, _ in self._copies().items() - copies.items()})
+        return result
+
+    def commit(self, lane: Lane, report: Report | None) -> tuple[Work | None, Left]:
+        """What is left out is kept for the next run, which may find that it is needed."""
+        left, root = self._sort(lane, report), self._tree.path
+        litter, loose = GeneratedFiles(root), set(left.strays) - set(left.taken.ignored)
+        bulky = {name for name in loose if litter.is_compiled(name) or (root / name).lstat().st_size > LARGEST_TEXT}
+        kept = [name for name in left.strays if name not in bulky and (name in loose or not litter.is_disposable(name))]
+        self._tree.unfinished.put(None, root, [*kept, *left.problems])
+        for name in bulky:
+            disk.delete_below(root, name)
+        left = replace(left, notes=[*left.notes, *self._copy_notes])
+        return save_work(self._place, self._workspace, lane, report, left.taken), left
+
+    def _copies(self) -> dict[str, int]:
+        """What `checks.copy` names in the worktree, each with when it was written."""
+        root = self._tree.path
+        files = (path for path in copied_files(root, self._place.settings) if path.is_file())
+        return {path.relative_to(root).as_posix(): path.lstat().st_mtime_ns for path in files if path.resolve() == path}
+
+    def _save_copies(self, head: str, written: set[str]) -> None:
+        """The next set-up overwrites them, and the person's own file may need the same edit."""
+        root, checkout = self._tree.path, self._place.checkout
+        litter, untracked = GeneratedFiles(root), written and written - set(self._place.repo.files(head))
+        texts = (name for name in untracked if b"\0" not in disk.start_of(root / name, LARGEST_TEXT))
+        meant = (name for name in texts if not (litter.is_cache(name) or litter.is_disposable(name)))
+        same = {
+            name for name in written if (checkout / name).is_file() and disk.same_content(root / name, checkout / name)
+        }
+        if names := sorted(set(meant) - same):
+            cause = f"The builder changed {listing(names)}, which checks.copy names and no commit holds."
+            self._copy_notes = [f"{cause} Your own is as it was. The builder's is in {self._tree.save_files(names)}"]
+
+    def _sort(self, lane: Lane, report: Report | None) -> Left:
+        head = span(lane)[1]
+        if not (self._sorted and self._sorted[:2] == (report, head) and not self._sorted[2].problems):
+            self._sorted = report, head, self._look(lane, report)
+        return self._sorted[2]
+
+    def _look(self, lane: Lane, report: Report | None) -> Left:
+        repo, head, contract, root = self._place.repo, span(lane)[1], lane.contract, self._tree.path
+        found = self._encrypting(lane, self._tree.survey(head, self._workspace.installed))
+        withheld, claimed = dict(found.withheld), report.claims.files if report else ()
+        if not (ignored := self._not_generated([*found.ignored, *self._in_caches(head, claimed, found)])) + found.new:
+            return Left(found, problems=_problems(withheld))
+        made = LeftFiles(
+            found.new,
+            ignored,
+            changed=list(dict.fromkeys((*found.changed, *lane.paths))),
+            tracked=repo.files(head),
+            named=(
+                *claimed,
+                *(link.path for link in (report.links if report else ())),
+                *(contract.paths if contract else ()),
+            ),
+            listed=bool(claimed) or report is None,
+            task="\n".join((lane.prompt, *(contract.requirements if contract else ()))),
+        )
+        sorter = FileSorter(made, GeneratedFiles(root), partial(self._added, lane), partial(self._search, head))
+        result = sorter.sort()
+        forced = sorted(set(result.meant) & set(ignored))
+        withheld |= self._tree.folder.exposed(head, forced)
+        notes = [
+            f"{title}: {listing(names)}."
+            for title, names in (
+                ("Left out of the commit, as build output or scratch files", sorter.in_short(result.strays)),
+                (
+                    "Committed although git ignores it, since the change needs it",
+                    [n for n in forced if n not in withheld],
+                ),
+                ("Not committed, since git ignores it", list(result.undecided)),
+            )
+            if names
+        ]
+        taken = replace(found, new=[name for name in result.meant if name not in withheld])
+        return Left(taken, result.strays, result.undecided | _problems(withheld), notes)
+
+    def _encrypting(self, lane: Lane, found: FolderChanges) -> FolderChanges:
+        """Git would take a file that is stored in the clear for unchanged, so it is removed and added again."""
+        names = sorted(set(lane.paths) - set(found.names))
+        clear = filters.stored_in_clear(self._place.repo, span(lane)[1], names)
+        return replace(found, changed=[*found.changed, *clear], gone=[*found.gone, *clear])
+
+    def _in_caches(self, head: str, claimed: Sequence[str], found: FolderChanges) -> list[str]:
+        """Files that the builder names although they lie where only tools write."""
+        root, installed = self._tree.path, set(self._workspace.installed)
+        names = set(map(os.path.normpath, claimed)) - set(found.names)
+        names = {
+            name for name in names if name.isprintable() and os.path.lexists(root / name) and (root / name).is_file()
+        }
+        inside = {name for name in names if not Path(name).is_absolute() and (root / name).resolve() == root / name}
+        free = {
+            name
+            for name in inside
+            if installed.isdisjoint((name, *disk.parents(name))) and ".git" not in name.split("/")
+        }
+        outline = self._place.repo.outline(head)
+        return sorted(
+            name for name in free - set(outline.files) if outline.submodules.keys().isdisjoint(disk.parents(name))
+        )
+
+    def _not_generated(self, ignored: list[str]) -> list[str]:
+        """With a set-up, an ignored file that says that a tool made it is the set-up's to make again."""
+        marks = (b"do not edit", b"@generated", b"generated by", b"auto-generated", b"autogenerated")
+        starts = ((name, disk.start_of(self._tree.path / name, 400).lower()) for name in ignored)
+        if not self._place.settings.checks.setup:
+            return ignored
+        return [name for name, start in starts if not any(mark in start for mark in marks)]
+
+    def _added(self, lane: Lane, name: str) -> str:
+        text = disk.start_of(self._tree.path / name, LARGEST_TEXT)
+        if b"\0" in text:
+            return ""
+        before = set((self._place.repo.read(span(lane)[0], name) or b"").splitlines())
+        return b"\n".join(line for line in text.splitlines() if line not in before).decode(errors="replace")
+
+    def _search(self, head: str, names: set[str]) -> str:
+        """Imports give a file without its suffix."""
+        words = {Path(name).stem for name in sorted(names)[:MOST_SEARCHED]}
+        return "\n".join(text for path, text in self._place.repo.lines_with(head, words) if not path.endswith("ignore"))
+
+
+def _problems(withheld: dict[str, str]) -> dict[str, str]:
+    return {
+        name: f"{why}, so a lane cannot commit it. Undo that edit, or leave it to a person"
+        for name, why in withheld.items()
+    }

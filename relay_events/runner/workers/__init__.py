@@ -1,0 +1,1 @@
+"""Hands runs to other machines, and does them there."""

@@ -1,0 +1,159 @@
+"""Confines a program, so that it sees only what it needs. Unless it is switched off, nothing runs without it."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from relay_events.errors import Refused
+from relay_events.sandbox import caches, credentials, environment, hints, scratch
+from relay_events.sandbox.access import Access, Grants
+from relay_events.sandbox.bubblewrap import Bubblewrap
+from relay_events.sandbox.layout import Layout
+from relay_events.sandbox.network import Network, Proxy
+from relay_events.sandbox.seatbelt import Seatbelt
+from relay_events.sandbox.view import View
+
+__all__ = ["Access", "Confined", "Grants", "Sandbox"]
+
+_WAY_ROUND = 'To run agents with all your own rights instead, set sandbox = "off" in relay.toml.'
+_PROBE = """
+read word < "$1/shown" && echo "$word" > "$TMPDIR/written"
+(read word < "$2/hidden" && echo "$word")
+(echo changed > "$1/shown")
+(echo changed > "$2/hidden")
+exit 0
+"""
+_proven: set[str] = set()
+
+
+@dataclass(frozen=True)
+class Confined:
+    """A command line and environment that are ready to start."""
+
+    argv: Sequence[str]
+    env: Mapping[str, str]
+    view: View | None = None
+    proxy: Proxy | None = None
+
+    def kept_from(self, argv: Sequence[str], cwd: Path, output: bytes, *, failed: bool) -> str | None:
+        """The hosts that were refused, and the hidden paths that a failed run asked for. As sentences."""
+        refused = [*self.proxy.refused] if self.proxy else []
+        if failed and self.proxy:
+            ports = (port for port in hints.local_ports(output) if str(port) != self.env.get("RELAY_PORT"))
+            refused += [f"localhost:{port}" for port in ports if self.proxy.could_list(port)]
+        said = [hints.about_hosts(list(dict.fromkeys(refused)))] if refused else []
+        if (
+            failed
+            and self.view
+            and (paths := hints.hidden_paths(self.view, argv, output, cwd, credentials.home(self.env)))
+        ):
+            said.append(hints.about_paths(paths))
+        if failed and self.view and (logins := hints.about_logins(self.view, output)):
+            said.append(logins)
+        return " ".join(said) or None
+
+
+class Sandbox:
+    def __init__(
+        self,
+        mode: Literal["auto", "required", "off"],
+        hidden: Sequence[Path] = (),
+        cache_store: Path | None = None,
+        *,
+        checkouts: Sequence[Path] = (),
+        grants: Callable[[], Grants] = Grants,
+        guard: Callable[[], None] = lambda: None,
+    ) -> None:
+        """`cache_store` is where lanes' tool caches are kept. `guard` raises if confining a run would not be enough."""
+        self.active = mode != "off"
+        self.backend = Seatbelt() if sys.platform == "darwin" else Bubblewrap()
+        self.grants = grants
+        self._hidden, self._checkouts, self._cache_store, self._guard = hidden, checkouts, cache_store, guard
+
+    @property
+    def why_not(self) -> str | None:
+        """Why runs cannot be confined here, and how to mend that."""
+        backend = self.backend
+        if not self.active:
+            return 'The sandbox is switched off by sandbox = "off".'
+        if backend.program is None:
+            return f"Agents run only in a sandbox, and {backend.name} is not installed. {backend.absent}"
+        if backend.program not in _proven and (fault := self._probe()):
+            return f"Agents run only in a sandbox, and {backend.name} does not work here ({fault}). {backend.broken}"
+        _proven.add(backend.program)
+        return None
+
+    def check(self) -> None:
+        """Refuse, unless runs will be confined or the person has said that they need not be."""
+        if self.active:
+            if why_not := self.why_not:
+                raise Refused("no_sandbox", f"{why_not} {_WAY_ROUND}")
+            self._guard()
+
+    @contextmanager
+    def confine(self, argv: Sequence[str], access: Access, temp: Path, env: Mapping[str, str]) -> Iterator[Confined]:
+        self.check()
+        with ExitStack() as cleanup:
+            if self.active:
+                yield self._confine(argv, access, self.grants(), temp, env, self._store(), cleanup)
+            else:
+                yield Confined(argv, env)
+
+    def reserve_caches(self, worktree: Path, user: str, trusted: Callable[[], str]) -> None:
+        """For a worktree that lanes take turns in: only what the `trusted` user left in its caches reaches the next."""
+        if self.active:
+            overlaid = self.backend.placing(store := self._store()) == "overlay"
+            caches.reserve(store, worktree.resolve(), user, None if overlaid else trusted())
+
+    def _store(self) -> Path:
+        store = (self._cache_store or scratch.root() / "caches").resolve()
+        store.mkdir(parents=True, exist_ok=True)
+        return store
+
+    def _confine(
+        self,
+        argv: Sequence[str],
+        access: Access,
+        grants: Grants,
+        temp: Path,
+        env: Mapping[str, str],
+        store: Path,
+        cleanup: ExitStack,
+    ) -> Confined:
+        state, checkouts = (tuple(path.resolve() for path in paths) for paths in (self._hidden, self._checkouts))
+        layout = Layout(state, checkouts, store, self.backend.placing(store))
+        # A reviewer's program may load from its home or a cache, so it must not get those that the builder wrote.
+        if access.writable:
+            own_caches = caches.folder_for(store, access.cwd.resolve())
+        else:
+            own_caches = cleanup.enter_context(scratch.folder(store))
+        view = layout.view(access, grants, env, temp, cleanup.enter_context(scratch.folder()), own_caches)
+        env, proxy = {**environment.without(grants.log_secret, env), **view.env, **access.env}, None
+        if access.network and grants.hosts is not None:
+            proxy = Proxy((*grants.hosts, *access.hosts), grants.log_ports, cleanup)
+            env |= proxy.variables(env.get("MAVEN_OPTS", ""))
+        network = Network(access.network and proxy is None, int(env.get("RELAY_PORT", 1)), proxy)
+        return Confined(self.backend.command(argv, access.cwd.resolve(), view, network, cleanup), env, view, proxy)
+
+    def _probe(self) -> str | None:
+        """Run a shell as a reviewer would be run. It must do what is allowed, and fail to do what is not."""
+        with ExitStack() as cleanup:
+            cwd, other, temp, store = (cleanup.enter_context(scratch.folder()) for _ in range(4))
+            (cwd / "shown").write_text("shown\n")
+            (other / "hidden").write_text("hidden\n")
+            argv, env = ("/bin/sh", "-c", _PROBE, "sh", str(cwd), str(other)), {"TMPDIR": str(temp), "PATH": os.defpath}
+            try:
+                line = self._confine(argv, Access(cwd, False), Grants(), temp, env, store, cleanup).argv
+                done = subprocess.run(line, cwd=cwd, env=env, input=b"", capture_output=True, timeout=60)
+            except (OSError, subprocess.TimeoutExpired) as error:
+                return getattr(error, "strerror", None) or "it gave no answer"
+            if done.returncode or not (temp / "written").exists():
+                return done.stderr.decode(errors="replace").strip()[-300:] or "it started nothing"
+            if "changed\n" in ((cwd / "shown").read_text(), (other / "hidden").read_text()):
+                return "it let a forbidden write through"
+            return "it let a hidden file be read" if b"hidden" in done.stdout else None

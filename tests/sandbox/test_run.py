@@ -1,0 +1,155 @@
+import contextlib
+import subprocess
+import sys
+import threading
+import uuid
+from pathlib import Path
+
+import psutil
+import pytest
+
+from relay_events.sandbox import scratch
+from relay_events.sandbox.run import run
+from relay_events.sandbox.sandbox import Access
+from relay_events.sandbox.tree import reap
+from tests.support.confined import until
+
+DAEMON = "import os, signal, sys, time; os.setsid(); {}; open(sys.argv[1], 'w').close(); time.sleep(200)"
+
+
+def daemon(name, first="pass"):
+    """A shell line that leaves a process in a session of its own, holding the output pipe."""
+    return f'{sys.executable} -c "{DAEMON.format(first)}" {name} & while [ ! -e {name} ]; do sleep 0.02; done'
+
+
+def alive(name):
+    return [process for process in psutil.process_iter(["cmdline"]) if name in (process.info["cmdline"] or ())]
+
+
+def start(place, *argv, **options):
+    access = Access(place.worktree, writable=True)
+    return run(argv, access=access, sandbox=place.sandbox, timeout=60, stop=threading.Event(), tag="test", **options)
+
+
+@pytest.fixture
+def name():
+    return uuid.uuid4().hex
+
+
+def test_a_shell_line_gives_its_code_and_both_streams_in_order(place):
+    done = place.shell("echo one; echo two >&2; echo three; exit 3")
+    assert (done.ended, done.exit_code, done.output) == ("exited", 3, b"one\ntwo\nthree\n")
+
+
+def test_a_signal_has_the_same_code_in_and_out_of_the_sandbox(place):
+    assert start(place, "sh", "-c", "kill -9 $$").exit_code == 137
+
+
+def test_large_input_and_output_do_not_block_each_other(place):
+    lines = []
+    done = start(place, "cat", stdin=b"line\n" * 100_000 + b"last", on_line=lines.append)
+    assert lines == [b"line"] * 100_000 + [b"last"]
+    assert (len(done.stdout), done.stderr) == (500_004, b"")
+
+
+def test_input_may_go_unread(place):
+    assert start(place, "true", stdin=b"x" * 1_000_000).exit_code == 0
+
+
+@pytest.mark.parametrize("program", ["no-such-program", "./not-executable"])
+def test_a_program_that_cannot_start_is_missing(place, program):
+    (place.worktree / "not-executable").write_text("true\n")
+    done = start(place, program)
+    assert (done.ended, done.exit_code) == ("missing", None)
+    assert program.encode() in done.output
+
+
+def test_a_program_that_the_sandbox_hides_is_missing_not_failed(sandboxed):
+    hidden = sandboxed.state / "tool"
+    hidden.write_text("#!/bin/sh\n")
+    hidden.chmod(0o755)
+    assert start(sandboxed, str(hidden)).ended == "missing"
+
+
+def test_a_daemon_neither_hangs_nor_outlives_a_run(place, name):
+    done = place.shell(daemon(name) + "; echo done")
+    assert (done.exit_code, done.output) == (0, b"done\n")
+    assert not alive(name)
+
+
+def test_a_time_out_keeps_the_output(place):
+    done = place.shell("echo started; sleep 200", timeout=1)
+    assert (done.ended, done.exit_code) == ("timeout", None)
+    assert done.output.startswith(b"started\n")
+
+
+def test_a_stop_ends_even_a_child_that_has_no_mark_and_ignores_signals(place, name):
+    stop = threading.Event()
+    line = "env -i " + daemon(name, "signal.signal(signal.SIGTERM, signal.SIG_IGN)") + "; echo up; sleep 200"
+    assert place.shell(line, stop=stop, on_line=lambda _: stop.set()).ended == "stopped"
+    assert not alive(name)
+
+
+def test_a_listener_that_fails_leaves_nothing_running(bare, name):
+    with pytest.raises(ZeroDivisionError):
+        bare.shell(daemon(name) + "; echo up; sleep 200", on_line=lambda _: 1 / 0)
+    assert not alive(name)
+
+
+def test_a_run_has_a_folder_and_a_port_of_its_own(place):
+    listen = "import os, socket; socket.create_server(('127.0.0.1', int(os.environ['PORT'])))"
+    done = place.shell(f'{sys.executable} -c "{listen}" && mkdir -m 0 $TMPDIR/x && echo $TMPDIR $PORT $RELAY_PORT')
+    folder, port, relay_port = done.output.decode().split()
+    assert port == relay_port
+    assert not Path(folder).exists()
+
+
+def test_no_port_is_given_twice_at_once():
+    with contextlib.ExitStack() as stack:
+        assert len({stack.enter_context(scratch.port()) for _ in range(200)}) == 200
+
+
+def test_credentials_are_withheld(place, monkeypatch):
+    relays = ["SLACK_BOT_TOKEN", "NATS_CREDS", "RELAY_FORGE_TOKEN", "RELAY_STORE", "GH_TOKEN", "SSH_AUTH_SOCK"]
+    models = ["ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "OPENAI_API_KEY", "CODEX_API_KEY"]
+    for variable in (*relays, *models, "DATABASE_URL"):
+        monkeypatch.setenv(variable, "planted")
+
+    def seen(done):
+        return {line.removesuffix("=planted") for line in done.output.decode().split() if line.endswith("=planted")}
+
+    assert seen(start(place, "env")) == {*models, "DATABASE_URL"}
+    assert seen(place.shell("env")) == {"DATABASE_URL"}
+    assert place.shell("echo $RELAY_LANE").output == b"7\n"
+
+
+RELAY = """
+import sys, threading, pathlib
+from relay_events.sandbox.run import shell
+from relay_events.sandbox.sandbox import Access, Sandbox
+access = Access(pathlib.Path.cwd(), True)
+shell(sys.argv[1], access=access, sandbox=Sandbox("off"), timeout=100, stop=threading.Event(), tag=sys.argv[2], lane=1)
+"""
+
+
+def test_reaping_ends_what_a_dead_relay_left_and_only_that(bare, name):
+    tags = {"orphan": f"{name}/1", "other-project": f"other-{name}/1", "still-owned": f"{name}/2"}
+    # The shell itself says when it is ready, so that its last `sleep` is not among what is counted.
+    lines = {role: f"{daemon(name + role)}; : > {role}; wait" for role in tags}
+    relays = {
+        role: subprocess.Popen([sys.executable, "-c", RELAY, lines[role], tag], cwd=bare.worktree)
+        for role, tag in tags.items()
+    }
+    try:
+        until(lambda: all((bare.worktree / role).exists() for role in tags))
+        for role in ("orphan", "other-project"):
+            relays[role].kill()
+            relays[role].wait()
+        assert reap(name) == 2
+        assert [role for role in tags if alive(name + role)] == ["other-project", "still-owned"]
+        assert not list(scratch.root().glob(f"{relays['orphan'].pid}-*"))
+    finally:
+        for role, relay in relays.items():
+            relay.kill()
+            relay.wait()
+            reap(tags[role])
