@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 
 from relay_events.errors import RelayError
 from relay_events.git.repo import Repo
-from relay_events.log.journal import Journal, open_journal
+from relay_events.log.journal import Journal
+from relay_events.log.opening import open_journal
 from relay_events.projections import database
 from relay_events.projections.follower import Follower
 from relay_events.projections.views import Views

@@ -15,7 +15,8 @@ from relay_events.agents.adapter import AgentSpec
 from relay_events.agents.claude import Claude
 from relay_events.agents.codex import Codex
 from relay_events.agents.command import Command
-from relay_events.agents.protocol import InvalidReport, Report, Request, validate
+from relay_events.agents.protocol import InvalidReport, Report, Request
+from relay_events.agents.validation import validate
 from relay_events.aggregates.terms import Claims, Contract
 from relay_events.checks.claims.check import check_claims
 from relay_events.checks.irreversible.scan import scan

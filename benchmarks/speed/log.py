@@ -22,8 +22,8 @@ from benchmarks.speed.rig import Rig
 from relay_events.aggregates.base import Actor, Envelope, Event
 from relay_events.log.commit import EMPTY, Head
 from relay_events.log.event_log import EventLog
-from relay_events.log.journal import open_journal
 from relay_events.log.nats.address import Address
+from relay_events.log.opening import open_journal
 from relay_events.log.pacing import backoff
 from relay_events.projections.database import Database
 from relay_events.projections.follower import Follower

@@ -15,8 +15,9 @@ from typing import Any, NamedTuple, TypeVar
 from uuid import uuid4
 
 from benchmarks.history import PROJECT, generate
-from relay_events.log.journal import Journal, open_journal
+from relay_events.log.journal import Journal
 from relay_events.log.nats.server import private_server
+from relay_events.log.opening import open_journal
 
 T = TypeVar("T")
 

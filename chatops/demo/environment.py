@@ -10,8 +10,8 @@ from pathlib import Path
 from chatops.demo.shop import NO_GIT_SETTINGS, create_shop
 from relay_events.bootstrap import Relay
 from relay_events.errors import Refused
-from relay_events.log.journal import open_journal
 from relay_events.log.nats.server import private_server
+from relay_events.log.opening import open_journal
 
 _PERSONAL = re.compile(r"SLACK_.*|RELAY_STORE|GIT_(?!EXEC_PATH).*")
 

@@ -14,7 +14,8 @@ from relay_events.agents.claude import Claude
 from relay_events.agents.codex import Codex
 from relay_events.agents.command import Command
 from relay_events.agents.logins import lent
-from relay_events.agents.protocol import InvalidReport, Report, Request, validate
+from relay_events.agents.protocol import InvalidReport, Report, Request
+from relay_events.agents.validation import validate
 from relay_events.aggregates.terms import Usage
 from relay_events.sandbox import environment, scratch
 from relay_events.sandbox.run import find_program, run

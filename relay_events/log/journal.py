@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from relay_events.log.commit import Commit, Head
-from relay_events.log.evidence import Evidence, Files
+from relay_events.log.evidence import Evidence
 from relay_events.log.sqlite.store import LocalStore
 from relay_events.log.store import Store
 
@@ -77,14 +77,3 @@ class Journal:
     def close(self) -> None:
         self._store.close()
         self._file.close()
-
-
-def open_journal(folder: Path, store: str, project: str) -> Journal:
-    """`store` is "local" or NATS URLs. Nothing is read, and no server is called, until first use."""
-    if store.strip().lower() != "local":
-        from relay_events.log.nats.mirrored import MirroredJournal
-
-        return MirroredJournal(folder, store, project)
-    folder /= "local"
-    file = LocalStore(folder / "log.sqlite", durable=True)
-    return Journal(folder, file, file, Evidence(Files(folder / "evidence")))

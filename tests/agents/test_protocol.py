@@ -1,6 +1,7 @@
 import pytest
 
-from relay_events.agents.protocol import InvalidReport, Request, validate
+from relay_events.agents.protocol import InvalidReport, Request
+from relay_events.agents.validation import validate
 
 PASS = {"verdict": "pass", "summary": "Done."}
 TWO = {"contract": {"requirements": ["Adds up.", "Rounds."]}}

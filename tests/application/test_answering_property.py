@@ -20,7 +20,7 @@ from relay_events.application.decisions import commands as decisions
 from relay_events.application.lanes import commands as lanes
 from relay_events.application.unit_of_work import Application
 from relay_events.errors import Refused
-from relay_events.log.journal import open_journal
+from relay_events.log.opening import open_journal
 from relay_events.policy import questions
 from relay_events.projections.database import Database
 from relay_events.projections.follower import Follower

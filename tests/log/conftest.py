@@ -2,7 +2,7 @@ import uuid
 
 import pytest
 
-from relay_events.log.journal import open_journal
+from relay_events.log.opening import open_journal
 from tests.support.nats import NatsServer, nats_url, store  # noqa: F401
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from relay_events.errors import RelayError
-from relay_events.log.journal import open_journal
+from relay_events.log.opening import open_journal
 from tests.log.sample import add, event_log
 from tests.support.nats import NatsServer, ask, free_ports
 from tests.support.project import until

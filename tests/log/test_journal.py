@@ -15,7 +15,7 @@ from tests.log.sample import add, event_log, filled, note
 
 WRITER = """
 import sys, pathlib
-from relay_events.log.journal import open_journal
+from relay_events.log.opening import open_journal
 from tests.log.sample import add, event_log
 folder, store, project, name = sys.argv[1:]
 log = event_log(open_journal(pathlib.Path(folder), store, project))
@@ -185,7 +185,7 @@ def test_reading_the_local_store_imports_no_library_but_the_json_parser(tmp_path
     script = """
 import sys, pathlib, pydantic_core
 before = set(sys.modules)
-from relay_events.log.journal import open_journal
+from relay_events.log.opening import open_journal
 journal = open_journal(pathlib.Path(sys.argv[1]), "local", "shop")
 journal.sync(), list(journal.commits())
 print(*{name.split(".")[0] for name in set(sys.modules) - before} - (sys.stdlib_module_names - {"asyncio"}))

@@ -54,5 +54,5 @@ def test_roles_and_watchers():
 
 
 def test_importing_the_directory_leaves_the_library_unloaded():
-    code = "import sys, owners.directory; sys.exit('codeowners' in sys.modules)"
+    code = "import sys, owners.directory; sys.exit('pathspec' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

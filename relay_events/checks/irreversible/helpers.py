@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from relay_events.checks.irreversible import migrations, syntax
-from relay_events.checks.irreversible.effects import Forward, Use
+from relay_events.checks.irreversible.effects import Use
 from relay_events.checks.irreversible.syntax import Call
 from relay_events.checks.irreversible.tree import DiffSide
 from relay_events.checks.irreversible.vocabulary import words
@@ -14,8 +14,6 @@ _LIBRARIES = re.compile(
     r"(django|sqlalchemy\w*|alembic|os|sys|re|json|uuid|datetime|logging|typing|functools|collections|pathlib)\b"
     r"|(ActiveRecord|Rails|Schema|DB|Str|Carbon|Time|Date|File|JSON|Log|Repo|Enum|String|Sequel)\b"
 )
-_STARTS_A_JOB = re.compile(r"perform\w*|dispatch\w*|delay|apply_async|enqueue|call|run|execute|new|handle")
-_JOB_METHODS = ("perform", "handle", "call", "run", "execute", "__invoke")
 _SCRIPT_SUFFIXES = ("", ".ts", ".js", ".mjs", ".cjs", "/index.ts", "/index.js")
 _BY_CLASS = {"ruby": ".rb", "php": ".php", "java": ".java", "csharp": ".cs", "elixir": ".ex", "kotlin": ".kt"}
 
@@ -104,30 +102,6 @@ def imported_by(path: str, files: DiffSide) -> list[str]:
     """The repository's files that a Python file imports from."""
     uses = Imports(files.text(path), "python").every_use()
     return [source for use in uses if (source := locate(use, path, files, anywhere=False))]
-
-
-def read(use: Use, path: str, files: DiffSide) -> tuple[str, Forward] | None:
-    """The file that holds the function, and what the function does. None if it is not in the repository."""
-    from relay_events.checks.irreversible import code
-
-    if use.files == ("*.rake",):
-        return _rake_task(use.name, path, files)
-    if not (source := locate(use, path, files)):
-        return None
-    entries = {use.name, *(_JOB_METHODS if _STARTS_A_JOB.fullmatch(use.name) else ())}
-    found = code.read(files.text(source), migrations.language(source) or "", entries if use.name else None)
-    return (source, found) if found.steps else None
-
-
-def _rake_task(name: str, migration: str, files: DiffSide) -> tuple[str, Forward] | None:
-    from relay_events.checks.irreversible import code
-
-    for path, text in files.texts(
-        path for path in files.around(migration, "lib/tasks") if path.endswith(".rake")
-    ).items():
-        if task := re.search(rf"^( *)task\W+{name}\b.*?^\1end\b", text, re.M | re.S):
-            return path, code.read(task[0], "ruby")
-    return None
 
 
 def _python_imports(text: str) -> Iterator[tuple[str, tuple[str, str]]]:

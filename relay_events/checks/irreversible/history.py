@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from relay_events.checks.irreversible import migrations
+from relay_events.checks.irreversible import migrations, readers
 from relay_events.checks.irreversible.effects import Column, Forward, Routine
 from relay_events.checks.irreversible.tree import DiffSide
 
@@ -101,7 +101,7 @@ class MigrationHistory:
 
     def _parse(self, path: str, text: str) -> Forward:
         if (path, text) not in self._parsed:
-            self._parsed[path, text] = migrations.read_as_one(path, text)
+            self._parsed[path, text] = readers.read_as_one(path, text)
         return self._parsed[path, text]
 
     @cached_property

@@ -1,9 +1,8 @@
-"""Decides whether a file is a migration, by its path and its content, and hands it to its reader."""
+"""Decides whether a file is a migration, by its path and its content."""
 
 import re
 from pathlib import PurePosixPath
 
-from relay_events.checks.irreversible.effects import Effect, Forward, Kind
 from relay_events.text import decode_unknown
 
 _LANGUAGES = {
@@ -61,8 +60,8 @@ _CONTENT = {
 _CONTENT["typescript"] = _CONTENT["javascript"]
 
 
-def read(path: str, content: bytes | None) -> Forward | None:
-    """The file's forward part, or None if it is not a migration. Readers are imported only when needed."""
+def recognise(path: str, content: bytes | None) -> tuple[str, str] | None:
+    """What a migration is written in ("sql", "changelog" or a language), and its text. None for any other file."""
     file = PurePosixPath(path)
     suffix = file.suffix.lower()
     if file.stem.lower().endswith(".sql") and suffix not in (*_LANGUAGES, ".md"):
@@ -76,31 +75,15 @@ def read(path: str, content: bytes | None) -> Forward | None:
     if suffix in _SQL:
         if _ROLLBACK_FILE.search(file.name) or _DUMP.search(path) or (not placed and _is_application_sql(file, text)):
             return None
-        from relay_events.checks.irreversible.frameworks import plain_sql
-
-        return _unless_garbled(plain_sql.read(text), text)
+        return "sql", text
     if written_in := _LANGUAGES.get(suffix):
         if not (placed or _reads_like_a_migration(text, written_in)) or path.endswith(".d.ts"):
             return None
-        from relay_events.checks.irreversible import code
-
-        return _unless_garbled(code.read(text, written_in), text)
+        return written_in, text
     room = suffix == ".kt" and re.search(r":\s*Migration\(\d", text)
     if room or "databaseChangeLog" in text or (placed and (versioned or suffix in _SCRIPTS or "changeSet" in text)):
-        from relay_events.checks.irreversible.frameworks import changelog
-
-        return _unless_garbled(changelog.read(text), text)
+        return "changelog", text
     return None
-
-
-def read_as_one(path: str, text: str) -> Forward:
-    """The forward part of a file that is known to run, wherever it lies."""
-    from relay_events.checks.irreversible import code
-    from relay_events.checks.irreversible.frameworks import changelog, plain_sql
-
-    if written_in := language(path):
-        return code.read(text, written_in)
-    return plain_sql.read(text) if is_sql(path) else changelog.read(text)
 
 
 def language(path: str) -> str | None:
@@ -163,9 +146,3 @@ def _has_parameters(text: str) -> bool:
     """Whether each statement that writes picks its rows by a value that a program gives it."""
     writes = [each for each in text.split(";") if re.search(r"(?i)\b(delete|update)\s", each)]
     return bool(writes) and all(map(_PARAMETER.search, writes)) and not re.search(r"(?i)\b(create|declare)\s", text)
-
-
-def _unless_garbled(forward: Forward, text: str) -> Forward:
-    if "\0" in text or text.startswith("version https://git-lfs"):
-        return Forward([*forward.effects, Effect(Kind.UNREADABLE, 1, text)], [text])
-    return forward

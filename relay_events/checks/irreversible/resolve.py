@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from relay_events.checks.irreversible import column_types, migrations, overwrites, sql_routines
+from relay_events.checks.irreversible import column_types, overwrites, readers, sql_routines
 from relay_events.checks.irreversible.effects import (
     Column,
     Effect,
@@ -52,7 +52,7 @@ class Resolver:
         for effect in forward.effects:
             script = effect.kind is Kind.SCRIPT and depth and self._after.nearest(_file_name(effect.code), path)
             if script:
-                body = migrations.read_as_one(script, self._after.text(script))
+                body = readers.read_as_one(script, self._after.text(script))
                 for inner_effect in self._effects(script, body, history, depth - 1):
                     yield from _through(f"`{script}`", effect.line, inner_effect, body)
             elif not (effect.kind is Kind.SUSPECT and effect.line in read):
@@ -82,9 +82,7 @@ class Resolver:
             if routine := own or history.routine(use.name):
                 yield f"the routine `{routine.name}`", path, routine.body
         elif use.kind == "function":
-            from relay_events.checks.irreversible import helpers
-
-            if found := helpers.read(use, path, self._after):
+            if found := readers.read_helper(use, path, self._after):
                 yield f"`{use.name}` in `{found[0]}`" if use.name else f"`{found[0]}`", *found
         else:
             for routine in (*forward.routines, *history.triggers(use.name)):

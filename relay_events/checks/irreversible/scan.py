@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import PurePosixPath
 
-from relay_events.checks.irreversible import migrations
+from relay_events.checks.irreversible import migrations, readers
 from relay_events.checks.irreversible.declared import find as declared
 from relay_events.checks.irreversible.effects import Effect, Forward, Kind
 from relay_events.checks.irreversible.findings import Loss, Scan
@@ -30,7 +30,7 @@ def scan(
     """`always(path)` says whether any change to that path needs Confirm. `tree` is what the changes were made to."""
     changes = sorted(changes, key=lambda change: change.path)
     before, after = sides(changes, tree)
-    forwards = {change.path: forward for change in changes if (forward := migrations.read(change.path, change.after))}
+    forwards = {change.path: forward for change in changes if (forward := readers.read(change.path, change.after))}
     new_files = [change.path for change in changes if change.before is None and change.path in forwards]
     resolver = Resolver(before, after, [column for path in new_files for column in forwards[path].columns])
     losses: list[Loss] = []
@@ -70,7 +70,7 @@ def _verb(change: FileChange) -> str:
 
 def _new_effects(change: FileChange, now: Forward, resolver: Resolver) -> list[Effect]:
     """What the change adds. An old loss counts again if the steps that choose its data have changed."""
-    before = migrations.read(change.renamed_from or change.path, change.before) or Forward()
+    before = readers.read(change.renamed_from or change.path, change.before) or Forward()
     before = Forward() if _runs_again(change) else resolver.resolve(change.path, before)
     steered = _steering(before) != _steering(now)
     # In a program, any line that was there may be part of the query that picks the rows.

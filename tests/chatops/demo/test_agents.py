@@ -13,7 +13,8 @@ from chatops.demo.agents.retries import Retries
 from chatops.demo.agents.stock import Stock
 from chatops.demo.agents.wording import MESSAGES, Wording, locale_file
 from chatops.demo.shop import create_shop
-from relay_events.agents.protocol import Request, validate
+from relay_events.agents.protocol import Request
+from relay_events.agents.validation import validate
 
 
 @pytest.fixture(autouse=True)

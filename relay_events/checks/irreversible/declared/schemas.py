@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from relay_events.checks.irreversible import migrations, resolve
+from relay_events.checks.irreversible import migrations, readers, resolve
 from relay_events.checks.irreversible.effects import Column, Effect, Kind, on_table
 from relay_events.checks.irreversible.history import mentions
 from relay_events.checks.irreversible.tree import DiffSide
@@ -71,9 +71,9 @@ def _columns(path: str, files: DiffSide) -> list[Column]:
     if path.endswith((".ts", ".js", ".mts")):
         return list(_typescript(path, files))
     if _RUBY_SCHEMA.search(path):
-        return migrations.read_as_one("schema.rb", files.text(path)).columns
+        return readers.read_as_one("schema.rb", files.text(path)).columns
     if migrations.is_sql(path):
-        columns = migrations.read_as_one(path, files.text(path)).columns
+        columns = readers.read_as_one(path, files.text(path)).columns
         return [column for column in columns if column.action in ("create", "add") and column.name != "*"]
     return []
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from relay_events.checks.irreversible import migrations, overwrites, throwaway
+from relay_events.checks.irreversible import migrations, overwrites, readers, throwaway
 from relay_events.checks.irreversible.effects import Effect, Forward, Kind
 from relay_events.checks.irreversible.scripts import embedded_commands, orm_settings, prefilter
 from relay_events.checks.irreversible.tree import DiffSide
@@ -130,7 +130,7 @@ def _read(path: str, text: str, *, called: bool = False) -> Forward:
 
 def _parsed(path: str, text: str, *, called: bool) -> Forward:
     if migrations.is_sql(path):
-        return migrations.read_as_one(path, text)
+        return readers.read_as_one(path, text)
     if language := _language(path) or _interpreter(text):
         if path.endswith(".d.ts") or migrations.is_bundle(text):
             return Forward()
@@ -162,7 +162,7 @@ def _helpers(path: str, found: Forward, files: DiffSide) -> Iterator[Effect]:
 
     for use in {(use.name, use.files): use for use in found.uses}.values():
         source = helpers.locate(use, path, files, anywhere=False)
-        if source and prefilter.in_program(files.text(source)) and (helper := helpers.read(use, path, files)):
+        if source and prefilter.in_program(files.text(source)) and (helper := readers.read_helper(use, path, files)):
             plain = (each for each in helper[1].effects if programs.is_plain(each, wholesale=True))
             yield from (_through(source, use.line, each) for each in plain if each.kind is not Kind.SCRIPT)
 

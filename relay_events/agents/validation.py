@@ -1,18 +1,71 @@
-"""What a well-formed report must also satisfy. Each fault is worded for the agent that has to mend it."""
+"""Validates an agent's report against its request. Each fault is worded for the agent that has to mend it."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING
+from typing import Any
 
-from relay_events.aggregates.terms import MOST_OPTIONS, Question, Reading
+from pydantic import ValidationError
 
-if TYPE_CHECKING:
-    from relay_events.agents.protocol import Report, Request
+from relay_events.agents.protocol import LARGEST_REPORT, InvalidReport, Report, Request
+from relay_events.aggregates.terms import MOST_OPTIONS, Finding, Question, Reading, slug
 
 
-def faults(report: Report, request: Request) -> Iterator[str]:
+def validate(given: str | bytes | Mapping[str, Any], request: Request) -> Report:
+    """The report with its defaults filled in, if it is a sound reply to the request."""
+    try:
+        report = Report.model_validate(_fields(given))
+    except ValidationError as error:
+        faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()]
+    else:
+        report = _completed(report)
+        faults = list(_faults(report, request))
+    if faults:
+        raise InvalidReport("; ".join(faults[:8]))
+    return report
+
+
+def _fields(given: str | bytes | Mapping[str, Any]) -> Any:
+    try:
+        parsed = json.loads(given) if isinstance(given, str | bytes) else dict(given)
+        size = len(json.dumps(parsed, ensure_ascii=False).encode())
+        fields = _without_nulls(parsed)
+    except UnicodeError:
+        raise InvalidReport("the report is not valid UTF-8 text") from None
+    except (ValueError, RecursionError):
+        fields = None
+    if not isinstance(fields, dict):
+        raise InvalidReport("the report must be one JSON object with a verdict and a summary")
+    if size >= LARGEST_REPORT:
+        raise InvalidReport(f"the report has {size} bytes and must stay under {LARGEST_REPORT}: leave out raw output")
+    return fields
+
+
+def _without_nulls(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+    return [_without_nulls(item) for item in value] if isinstance(value, list) else value
+
+
+def _completed(report: Report) -> Report:
+    # Codes and evidence hashes are Relay's own: an agent's finding must not pass for a check's.
+    relays_own = {"code": None, "evidence": None, "tests": ()}
+    findings = tuple(finding.model_copy(update=relays_own) for finding in report.findings)
+    if report.verdict in ("revise", "reject") and not findings:
+        findings = (Finding(message=report.summary),)
+    question = report.question
+    if question:
+        # Keys name branches and folders, so a given key is made a slug too.
+        keys = [slug(option.key or option.label) or f"option-{n}" for n, option in enumerate(question.options, 1)]
+        options = tuple(
+            option.model_copy(update={"key": key if option.key or keys.count(key) == 1 else f"{key}-{n}"})
+            for n, (option, key) in enumerate(zip(question.options, keys, strict=True), 1)
+        )
+        question = question.model_copy(update={"options": options, "topic": slug(question.topic or "", 80) or None})
+    return report.model_copy(update={"findings": findings, "question": question})
+
+
+def _faults(report: Report, request: Request) -> Iterator[str]:
     if request.stage == "readback":
         yield from _reading(report.reading, request)
     elif report.verdict == "ask" and not report.question:
