@@ -8,12 +8,10 @@ from chatops.narration import narrate, problem_text
 from chatops.story import Blockage, blockage
 from owners.directory import Directory
 from relay_events.aggregates import escape
-from relay_events.aggregates.base import Event
-from relay_events.aggregates.catalogue import EVENTS
-from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.base import Envelope, Event
 from relay_events.bootstrap import Relay
 from relay_events.log.mapper import decode
-from relay_events.policy import notifications
+from relay_events.policy import affected
 from relay_events.projections.shapes import Card, Json, LaneRow
 
 RECENT, RECENT_EVENTS, MOST_RECENT = timedelta(days=7), 20_000, 5
@@ -53,8 +51,8 @@ def undoable(cards: Iterable[Card], name: str) -> list[Card]:
 def in_their_place(relay: Relay, names: Iterable[str]) -> list[InTheirPlace]:
     """What others have lately done on this person's cards, newest first. An answer that was undone is left out."""
     theirs, found = set(names), list[InTheirPlace]()
-    for entry in _lately(relay, (*notifications.PASSING_OVER, *notifications.LIFTING)):
-        if theirs.intersection(notifications.passed_over(decode(entry, EVENTS))):
+    for entry, event in _lately(relay, (*affected.PASSING_OVER, *affected.LIFTING)):
+        if theirs.intersection(affected.passed_over(event)):
             card = relay.views.card(entry["stream"].partition(":")[2])
             if "answer" not in entry["data"] or (card["answer"] and _time(card["answer"]["at"]) == _time(entry["at"])):
                 found.append(InTheirPlace(card, narrate(entry) or ""))
@@ -65,7 +63,7 @@ def problems_for(relay: Relay, names: Iterable[str]) -> list[Problem]:
     """What has lately been reported in lanes that this person approved, confirmed or added, newest first."""
     theirs = set(names)
     reports = _lately(relay, [escape.EscapeReported])
-    told = (each for each in reports if theirs.intersection(notifications.told_of_problem(decode(each, EVENTS))))
+    told = (entry for entry, event in reports if theirs.intersection(affected.told_of_problem(event)))
     return [Problem(entry["data"]["lane"], problem_text(entry)) for entry in told][::-1][:MOST_RECENT]
 
 
@@ -78,13 +76,16 @@ def blocked_for(relay: Relay, names: Iterable[str] | None) -> list[Blockage]:
 
 
 def _waited_on_by(relay: Relay, row: LaneRow) -> set[str]:
+    from relay_events.aggregates.lane import Lane  # Most hands have no blocked lane, and start sooner without it.
+
     return {row["author"], *relay.app.snapshots.get(Lane, row["lane"]).unmet_requesters}
 
 
-def _lately(relay: Relay, kinds: Sequence[type[Event]]) -> Iterator[Json]:
-    types = [kind.type for kind in kinds]
-    entries = relay.views.events(after=relay.views.progress().position - RECENT_EVENTS, types=types)
-    return (entry for entry in entries if relay.clock() - _time(entry["at"]) < RECENT)
+def _lately(relay: Relay, kinds: Sequence[type[Event]]) -> Iterator[tuple[Json, Envelope]]:
+    """It decodes by these kinds alone, since the whole catalogue would slow `relay hand` by a tenth."""
+    types = {kind.type: kind for kind in kinds}
+    entries = relay.views.events(after=relay.views.progress().position - RECENT_EVENTS, types=list(types))
+    return ((entry, decode(entry, types)) for entry in entries if relay.clock() - _time(entry["at"]) < RECENT)
 
 
 def _time(text: str) -> datetime:

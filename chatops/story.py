@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from chatops.assertions import failing_lines, last_lines
 from chatops.narration import narrate
-from relay_events.aggregates.lane import Lane
 from relay_events.bootstrap import Relay
 from relay_events.errors import RelayError
 from relay_events.projections.shapes import Json, LaneRow
+
+if TYPE_CHECKING:
+    from relay_events.aggregates.lane import Lane
 
 MOST_FINDINGS = 5
 _ADVICE = re.compile(r"(.*[.?!]) ([^.?!]*`relay (?:retry|start) \d+`.*)", re.DOTALL)
@@ -67,7 +69,7 @@ def tell(events: Iterable[Json]) -> Iterator[Told]:
         yield Told(event, sentence, details)
 
 
-def change_of(relay: Relay, lane: Lane) -> tuple[str | None, str | None]:
+def change_of(relay: Relay, lane: "Lane") -> tuple[str | None, str | None]:
     """The diff, and the commit whose lines it numbers: what landed, else the last step."""
     if lane.outcome.commit and relay.repo.resolve(f"{lane.outcome.commit}^"):
         return relay.masker.mask(relay.repo.patch(f"{lane.outcome.commit}^", lane.outcome.commit)), lane.outcome.commit

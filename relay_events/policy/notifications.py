@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Protocol
 
-from relay_events.aggregates import escape, rule, talk
+from relay_events.aggregates import rule, talk
 from relay_events.aggregates.base import Channel, Envelope, Event
 from relay_events.aggregates.chat.delivery import DeliveryPlanned
 from relay_events.aggregates.decision import events as decision_events
@@ -13,11 +13,10 @@ from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane import events as lane_events
 from relay_events.aggregates.review import events as review_events
 from relay_events.aggregates.terms import Reading
+from relay_events.policy.affected import passed_over, told_of_problem
 
 NEWS = timedelta(days=1)
 """An older event is history. Only what still waits for someone is posted then."""
-PASSING_OVER = (decision_events.DecisionAnswered, decision_events.AnswerOverturned)
-LIFTING = (decision_events.DecisionHoldLifted, review_events.ReviewHoldLifted)
 _OPENING = (
     decision_events.DecisionOpened,
     decision_events.AnswerUndone,
@@ -81,21 +80,6 @@ def messages(
 def card(stream: str, position: int) -> DeliveryPlanned:
     """Plan the message that is a decision's or review's card. It is named after the card, so there is only one."""
     return DeliveryPlanned(delivery=stream.partition(":")[2], kind="card", about=stream, position=position)
-
-
-def passed_over(envelope: Envelope) -> list[str]:
-    """List the owners in whose place someone answered, or whose hold someone else lifted."""
-    event = envelope.data
-    people = (
-        event.passed_over if isinstance(event, PASSING_OVER) else event.people if isinstance(event, LIFTING) else ()
-    )
-    return [name for name in people if name != envelope.actor.name]
-
-
-def told_of_problem(envelope: Envelope) -> list[str]:
-    """List those who hear of a problem that was found in a landed lane. Whoever reported it knows."""
-    people = envelope.data.tell if isinstance(envelope.data, escape.EscapeReported) else ()
-    return [name for name in people if name != envelope.actor.name]
 
 
 @dataclass(frozen=True)
