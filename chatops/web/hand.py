@@ -8,11 +8,9 @@ from chatops.story import Blockage
 from chatops.web.lane_progress import RECENT_EVENTS
 from chatops.web.visit import Visit
 from relay_events.aggregates.board import Board
-from relay_events.aggregates.decision import GO_AHEAD, Decision
-from relay_events.aggregates.review import Review
+from relay_events.application.actions import allowed
 from relay_events.drafts import Fields, typed_text
-from relay_events.errors import Refused
-from relay_events.policy import permissions
+from relay_events.policy.permissions import Action
 from relay_events.projections.shapes import Card, Json
 
 RECENT_ANSWERS = 3
@@ -23,12 +21,12 @@ class Held(NamedTuple):
 
     card: Card
     board: str | None
+    actions: frozenset[Action]
     refusal: str | None
     draft: Fields
     saying: Json | None
     teammates: list[Teammate]
     undoable: bool
-    can_overturn: bool
 
     @property
     def has_unsent(self) -> bool:
@@ -55,8 +53,8 @@ def laid_out(visit: Visit) -> Hand:
     names = {card["id"] for card in mine}
     others = [card for card in visit.relay.views.hand() if card["id"] not in names]
     asked = (card for card in (*mine, *others) if card["id"] == visit.query.get("card"))
-    answerable = (card for card in (*mine, *others) if card["id"] in names or _refusal(visit, card) is None)
-    current = next(asked, None) or next(answerable, None)
+    answerable = (card for card in others if "answer" in allowed(visit.relay.app, visit.actor, card).actions)
+    current = next(asked, None) or next(iter(mine), None) or next(answerable, None)
     held = hold(visit, current) if current else None
     return Hand(
         mine,
@@ -75,12 +73,11 @@ def hold(visit: Visit, card: Card) -> Held:
     return Held(
         card,
         visit.relay.app.snapshots.get(Board, card["board"]).opened.title if card["board"] else None,
-        _refusal(visit, card),
+        *allowed(visit.relay.app, visit.actor, card),
         visit.drafts.get(card["id"]),
         next((saying for saying in reversed(card["sayings"]) if saying["by"] == me), None),
         teammates(card, visit.relay.settings().directory, but=me),
         _undoable(visit, card),
-        _can_overturn(visit, card),
     )
 
 
@@ -88,28 +85,6 @@ def _undoable(visit: Visit, card: Card) -> bool:
     """By the clock: while nothing runs the project, an answer whose window has ended is not yet released."""
     ends = (given["release_at"] for given in card["pending"])
     return any(end and datetime.fromisoformat(end) > visit.relay.clock() for end in ends)
-
-
-def _can_overturn(visit: Visit, card: Card) -> bool:
-    """A Confirm can only be turned into stopping, and for that it is too late once its lanes have ended."""
-    if card["kind"] != "confirm":
-        return True
-    going_on = not card["lanes"] or any(visit.relay.views.lane(n)["column"] != "done" for n in card["lanes"])
-    return going_on and card["answer"] is not None and card["answer"]["option"] == GO_AHEAD
-
-
-def _refusal(visit: Visit, card: Card) -> str | None:
-    """Only so that the page can say it beforehand: the commands check again."""
-    snapshots, settings = visit.relay.app.snapshots, visit.relay.settings()
-    try:
-        if card["kind"] == "review":
-            permissions.stands_in(visit.actor, snapshots.get(Review, card["id"]), settings)
-        else:
-            decision, settled = snapshots.get(Decision, card["id"]), card["status"] == "released"
-            permissions.check_may_answer(visit.actor, decision, settings, despite_handover=settled)
-    except Refused as refusal:
-        return refusal.message
-    return None
 
 
 def _unsent(visit: Visit, waiting: list[Card]) -> dict[str, Fields]:

@@ -12,11 +12,7 @@ from relay_events.policy import permissions
 
 def hold(unit: Unit, key: str, note: str | None = None) -> None:
     card, note = _open_card(unit, key), limits.optional(note, "note")
-    owners = card.opened.to if isinstance(card, Review) else card.asked
-    if unit.actor.name not in owners:
-        raise Refused(
-            "not_allowed", f"Only those whom {card.key} is for can put it on hold: {' or '.join(owners) or 'nobody'}."
-        )
+    permissions.check_may_hold(unit.actor, card)
     if (unit.actor.name, note) not in card.holds.items():
         unit.emit(
             card, [(review_events.ReviewHeld if isinstance(card, Review) else decision_events.DecisionHeld)(note=note)]

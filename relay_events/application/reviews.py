@@ -81,7 +81,7 @@ def request_changes(
 
 def undo(unit: Unit, key: str, given_at: datetime | None = None) -> Given:
     """Take back the actor's last approval or request, or the one `given_at` that time. An admin may undo anybody's."""
-    review, admins = unit.get(Review, key), unit.settings.directory.with_role("admin")
+    review = unit.get(Review, key)
     pending = [given for given in review.pending if given_at in (None, given.at)]
     if not pending:
         cause = f"Nothing in {review.key} is in its undo window."
@@ -89,8 +89,7 @@ def undo(unit: Unit, key: str, given_at: datetime | None = None) -> Given:
             "too_late" if review.given else "not_answered", f"{cause} Tell the lane what you want, or add a new one."
         )
     own = [given for given in pending if given.by.name == unit.actor.name]
-    if not own and unit.actor.name not in admins:
-        raise Refused("not_allowed", f"Only {pending[-1].by.name} can undo what they said in {review.key}.")
+    permissions.check_may_undo(unit.actor, replace(review, pending=tuple(pending)), unit.settings)
     given = (own or pending)[-1]
     dependents.close_if_done(unit, unit.emit(review, [e.ReviewUndone(number=given.number)], lanes=list(given.needs)))
     return given

@@ -1,4 +1,4 @@
-"""Who may do what. Every face gets the same answer, since only the application asks."""
+"""Who may do what. Each `check_` raises `Refused`, and `refusal` gives the faces the same answers beforehand."""
 
 from collections.abc import Collection
 from typing import Literal
@@ -13,6 +13,48 @@ from relay_events.aggregates.rule import Rule
 from relay_events.errors import Refused
 from relay_events.policy.gate import GateSettings
 from relay_events.settings import Settings
+
+Action = Literal[
+    "answer", "request_changes", "ask", "run_check", "hand_over", "take_back",
+    "hold", "lift_hold", "undo", "overturn", "make_rule", "rate",
+]  # fmt: skip
+"""What people do with a card. To `answer` a review is to approve it."""
+
+
+def refusal(action: Action, actor: Actor, card: Decision | Review, settings: Settings, project: Project) -> str | None:
+    """Say why this person may not do that with this card, if they may not.
+
+    Another's hold takes no button away: pressing one names the holder, and says how to lift the hold.
+    """
+    try:
+        if action == "undo":
+            check_may_undo(actor, card, settings)
+        elif action == "hold":
+            check_may_hold(actor, card)
+            return f"You have put {card.key} on hold." if actor.name in card.holds else None
+        elif isinstance(card, Review):
+            _check_on_review(action, actor, card, settings, project)
+        elif action == "take_back":
+            check_may_take_back(actor, card, settings)
+        else:
+            despite_handover = action == "lift_hold" or (action != "answer" and card.status != "open")
+            check_may_answer(actor, card, settings, despite_handover=despite_handover)
+            if action == "answer" and card.question.kind == "confirm":
+                check_strict(actor, card.raised.route.authors, "a Confirm", settings, project)
+    except Refused as error:
+        return error.message
+    return None
+
+
+def _check_on_review(action: Action, actor: Actor, review: Review, settings: Settings, project: Project) -> None:
+    """A verdict names its lanes, so it is refused beforehand only if it would be for each of them."""
+    standing_in = stands_in(actor, review, settings)
+    items = [review.expected[lane] for lane in (review.stranded_lanes if standing_in else review.undecided)]
+    if action == "answer" and items and not standing_in and all(actor.name in item.by for item in items):
+        raise Refused("already_answered", f"You have approved {review.key}. It waits for another owner.")
+    if action in ("answer", "request_changes"):
+        authors = {item.joined.author for item in items}
+        check_strict(actor, authors if len(authors) == 1 else (), "a review", settings, project)
 
 
 def answerers(decision: Decision, settings: Settings, *, despite_handover: bool = False) -> tuple[str, ...]:
@@ -32,6 +74,29 @@ def check_may_answer(actor: Actor, decision: Decision, settings: Settings, *, de
     allowed = answerers(decision, settings, despite_handover=despite_handover)
     if actor.name not in allowed:
         raise Refused("not_allowed", f"{decision.key} is not for {actor.name}. It is for {' or '.join(allowed)}.")
+
+
+def check_may_take_back(actor: Actor, decision: Decision, settings: Settings) -> None:
+    if actor.name != decision.passed_by:
+        check_may_answer(actor, decision, settings, despite_handover=True)
+
+
+def check_may_hold(actor: Actor, card: Decision | Review) -> None:
+    owners = card.opened.to if isinstance(card, Review) else card.asked
+    if actor.name not in owners:
+        names = " or ".join(owners) or "nobody"
+        raise Refused("not_allowed", f"Only those whom {card.key} is for can put it on hold: {names}.")
+
+
+def check_may_undo(actor: Actor, card: Decision | Review, settings: Settings) -> None:
+    """People undo what they themselves said. An admin may undo anybody's."""
+    if actor.name in settings.directory.with_role("admin"):
+        return
+    if isinstance(card, Review):
+        if card.pending and all(given.by.name != actor.name for given in card.pending):
+            raise Refused("not_allowed", f"Only {card.pending[-1].by.name} can undo what they said in {card.key}.")
+    elif (by := card.answered_by) and by.name != actor.name:
+        raise Refused("not_allowed", f"Only {by.name} can undo their answer. Once it is released you can overturn it.")
 
 
 def strict_fault(actor: Actor, authors: Collection[str]) -> Literal["unverified", "author"] | None:

@@ -8,8 +8,7 @@ from chatops.cli.live.answering import run
 from chatops.cli.live.desk import END, SETTLE_SECONDS, Desk, Digits, Page
 from chatops.cli.live.entry import Entry
 from chatops.cli.live.keys import Key
-from chatops.cli.live.scene import Item
-from chatops.cli.render.cards import check_can_run
+from chatops.cli.live.scene import BESIDE_ANSWERING, Item
 from relay_events.application.decisions import commands as decisions
 from relay_events.errors import RelayError
 
@@ -139,7 +138,7 @@ def _on_card(desk: Desk, item: Item, name: str, at: float) -> None:
         # A letter that means nothing here is part of a sentence, whose other letters and digits are no answer either.
         if len(name) == 1 and name.isalpha():
             desk.disturb(at)
-    elif item.refusal:
+    elif item.refusal and not (name in BESIDE_ANSWERING and BESIDE_ANSWERING[name][0] in item.actions):
         desk.message = item.refusal
     elif desk.settled(at):
         if digit:
@@ -167,7 +166,7 @@ def _want_rule(desk: Desk, item: Item) -> None:
 
 def _run_check(desk: Desk, item: Item) -> None:
     """An agent wrote the command, so it runs only from the page that has shown all of it."""
-    if item.offer or not check_can_run(item.card):
+    if "run_check" not in item.actions:
         return
     if desk.page != Page("evidence"):
         desk.message = "Press e first, to see the command."

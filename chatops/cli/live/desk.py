@@ -106,15 +106,14 @@ class Desk:
         if self.scene.undoable or self.last_answered is None:
             return self.scene.undoable[-2:]
         card = self.relay.views.card(self.last_answered)
-        return [Item(card, self.actor_for(card))] if card["status"] == "released" else []
+        return [self._observer.item(card)] if card["status"] == "released" else []
 
     @property
     def rule_target(self) -> Item | None:
         """What `r` is about: an answer just given, else the card under the cursor, else the last answer."""
-        given = [item for item in self.tray[-1:] if (a := item.card["answer"]) and a["option"] and not a["rule_wanted"]]
-        ahead = [self.item] if self.item and not (self.item.offer or self.item.refusal) else []
+        given, ahead = self.tray[-1:], [self.item] if self.item else []
         order = given if self.scene.undoable else [*ahead, *given]
-        return next((item for item in order if item.card["can_be_rule"]), None)
+        return next((item for item in order if "make_rule" in item.actions), None)
 
     def _follow(self, name: str | None) -> None:
         before, was, hand = self.item, self._face(), self.scene.hand

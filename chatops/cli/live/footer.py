@@ -10,9 +10,9 @@ from rich.text import Text
 from chatops.cli.live.desk import Desk, Page
 from chatops.cli.live.entry import Entry
 from chatops.cli.live.lines import colour, cut, fitted, key_hints, spread
-from chatops.cli.live.scene import Item
+from chatops.cli.live.scene import BESIDE_ANSWERING, Item
 from chatops.cli.output import one_line
-from chatops.cli.render.cards import can_accept, check_can_run
+from chatops.cli.render.cards import can_accept
 
 Hint = tuple[str, str]
 ALWAYS = (("q", "leave"), ("?", "keys"))
@@ -41,7 +41,7 @@ def _answer(desk: Desk, item: Item, width: int, *, last: bool) -> Text:
     hints = [("z", f"undo, {left} s") if last else ("", f"{left} s")] if left else [("✓", "sent")]
     if last and target and target.id == item.id:
         hints.append(("r", "rule"))
-    rated = last and item.card["kind"] != "review"
+    rated = last and "rate" in item.actions
     if rated and answer["needed"] is None:
         hints += [("+", "needed me"), ("-", "did not")]
     elif rated:
@@ -93,12 +93,13 @@ def _for_card(desk: Desk, item: Item) -> Iterator[Hint]:
     if item.offer:
         yield from (("1", "accept"), ("2", "decline"))
     elif item.refusal:
-        yield from [("e", "evidence"), *([("t", "take back")] if card["handover"] else [])]
+        yield "e", "evidence"
+        yield from ((key, label) for key, (action, label) in BESIDE_ANSWERING.items() if action in item.actions)
     elif saying := desk.saying:
         yield from [("Enter", "accept")] if can_accept(saying) else []
         yield from (("/", "say it again"), ("s", "send as it is"), ("Esc", "set aside"))
     else:
-        yield from [("y", "run it")] if desk.page == Page("evidence") and check_can_run(card) else []
+        yield from [("y", "run it")] if desk.page == Page("evidence") and "run_check" in item.actions else []
         yield f"1-{len(card['options'])}", "choose"
         yield from [("Enter", f"take {card['recommended']}")] if card["recommended"] else []
         if desk.page is None:
@@ -110,8 +111,8 @@ def _ways(desk: Desk, item: Item) -> Iterator[Hint]:
     if any(option["fork"] or option["pictures"] for option in card["options"]):
         yield "c", "compare"
     else:
-        yield "e", "the check" if check_can_run(card) else "evidence"
-    yield from [("h", "lift the hold")] if card["holds"] else []
-    if card["kind"] != "review":
+        yield "e", "the check" if "run_check" in item.actions else "evidence"
+    yield from [("h", "lift the hold")] if "lift_hold" in item.actions else []
+    if "hand_over" in item.actions:
         yield from (("/", "words"), ("@", "pass"))
         yield from [("r", "rule")] if desk.rule_target == item else []

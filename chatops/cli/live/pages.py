@@ -15,6 +15,7 @@ from chatops.cli.render.pictures import picture_lines
 from relay_events.aggregates.lane import Lane
 from relay_events.bootstrap import Relay
 from relay_events.errors import RelayError
+from relay_events.projections.actions import offered
 from relay_events.projections.lanes import lane_detail
 from relay_events.projections.shapes import Card
 
@@ -63,7 +64,7 @@ def page_lines(desk: Desk, page: Page, width: int) -> tuple[str, list[Text]]:
 
 
 def _evidence(relay: Relay, card: Card) -> list[str]:
-    if (check := card["check"]) and cards.check_can_run(card):
+    if (check := card["check"]) and "run_check" in offered(card):
         offer = f"This check is on offer. It runs {count(check['runs'], 'time')}, where the project's tests run:"
         last = [wrapped(f"The last try was inconclusive. {check['summary']}", 2), ""] if check["summary"] else []
         command = lanes.quoted(check["command"], 4)

@@ -10,16 +10,21 @@ from chatops.hands import blocked_for, in_their_place, problems_for, undoable
 from chatops.narration import narrate
 from chatops.story import Blockage
 from relay_events.aggregates.base import Actor
-from relay_events.aggregates.decision import Decision
-from relay_events.aggregates.project import Project
-from relay_events.aggregates.review import Review
 from relay_events.aggregates.rule import Rule
+from relay_events.application.actions import allowed
 from relay_events.bootstrap import Relay
 from relay_events.errors import Refused
 from relay_events.policy import permissions
 from relay_events.projections.shapes import Card, LaneRow, Note, RuleRow
 
 ActorFor = Callable[[Card | None], Actor]
+BESIDE_ANSWERING: dict[str, tuple[permissions.Action, str]] = {
+    "t": ("take_back", "take back"),
+    "@": ("hand_over", "pass"),
+    "2": ("request_changes", "ask for changes"),
+    "3": ("ask", "ask"),
+}
+"""The keys that may work for someone who cannot answer the card, each with its action and its hint."""
 _NO_NEWS = ("lane.added", "lane.noted", "decision.released")
 
 
@@ -28,6 +33,7 @@ class Item(NamedTuple):
 
     card: Card
     actor: Actor
+    actions: frozenset[permissions.Action]
     refusal: str | None = None
     """Why this person cannot answer it."""
     offer: RuleRow | None = None
@@ -82,8 +88,8 @@ class Observer:
         cards = views.live_cards()
         items = [self.item(card) for card in cards if card["status"] == "open"]
         items += [self._offer(rule) for rule in views.rules() if rule["state"] == "offered"]
-        acting = [(card, self._actor_for(card)) for card in cards if card["pending"]]
-        answered = [Item(own, actor) for card, actor in acting for own in undoable([card], actor.name)]
+        pending = [self.item(card) for card in cards if card["pending"]]
+        answered = [item._replace(card=own) for item in pending for own in undoable([item.card], item.actor.name)]
         answers = {item.id: answer for item in answered if (answer := item.card["answer"])}
         me = [self._actor_for(None).name]
         return Scene(
@@ -107,20 +113,8 @@ class Observer:
         )
 
     def item(self, card: Card) -> Item:
-        actor, settings, snapshots = self._actor_for(card), self._relay.settings(), self._relay.app.snapshots
-        try:
-            if card["kind"] != "review":
-                permissions.check_may_answer(actor, snapshots.get(Decision, card["id"]), settings)
-            elif not permissions.stands_in(actor, snapshots.get(Review, card["id"]), settings) and all(
-                actor.name in lane["by"] for lane in card["items"] if lane["status"] == "waiting"
-            ):
-                return Item(card, actor, f"You have approved {card['id']}. It waits for another owner.")
-            if card["kind"] in ("confirm", "review"):
-                project = snapshots.find(Project, "this") or Project()
-                permissions.check_strict(actor, card["authors"], f"a {card['kind'].title()}", settings, project)
-        except Refused as refusal:
-            return Item(card, actor, refusal.message)
-        return Item(card, actor)
+        actor = self._actor_for(card)
+        return Item(card, actor, *allowed(self._relay.app, actor, card))
 
     def _offer(self, rule: RuleRow) -> Item:
         relay = self._relay
@@ -129,5 +123,5 @@ class Observer:
         try:
             permissions.check_may_accept(actor, relay.app.snapshots.get(Rule, rule["id"]), relay.settings())
         except Refused as refusal:
-            return Item(source, actor, refusal.message, rule)
-        return Item(source, actor, None, rule)
+            return Item(source, actor, frozenset(), refusal.message, rule)
+        return Item(source, actor, frozenset(), None, rule)

@@ -8,6 +8,7 @@ from chatops.cli.output import count, one_line, paint, safe, wrapped
 from chatops.cli.render.lanes import MARKS, quoted, raw_output
 from chatops.narration import NOT_CONFIRMED, UNCHANGED, hold_text, request_story
 from chatops.palette import KINDS
+from relay_events.projections.actions import offered
 from relay_events.projections.shapes import Card, CommandView, Json, OptionView
 
 Read = Callable[[str], str | None]
@@ -80,13 +81,8 @@ def how_to_answer(card: Card) -> str | None:
         return f"relay review {name} --approve --shown {card['shown'][:8]} | --changes TEXT | --ask TEXT"
     if card["confirm_word"]:
         return f"relay answer {name} 1 --confirm {safe(card['confirm_word'])}, or relay answer {name} 2"
-    offer = f"; relay evidence {name} runs the check" if check_can_run(card) else ""
+    offer = f"; relay evidence {name} runs the check" if "run_check" in offered(card) else ""
     return f"relay answer {name} NUMBER, or --say TEXT{offer}"
-
-
-def check_can_run(card: Card) -> bool:
-    check = card["check"]
-    return check is not None and check["result"] in (None, "inconclusive") and not card["checking"]
 
 
 def can_accept(saying: Json) -> bool:

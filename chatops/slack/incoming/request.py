@@ -15,7 +15,7 @@ from chatops.slack.people import Visitor
 from chatops.slack.views.parts import without_terminal
 from relay_events.aggregates.base import Actor
 from relay_events.aggregates.chat.incoming import Incoming, IncomingReceived
-from relay_events.application import inbox
+from relay_events.application import actions, inbox
 from relay_events.application.unit_of_work import Unit
 from relay_events.errors import Refused, RelayError
 from relay_events.pictures import LARGEST_PICTURE, MOST_PICTURES, picture_format
@@ -71,12 +71,7 @@ class Request:
         return await asyncio.to_thread(self.desk.relay.views.card, key)
 
     def actor(self, card: Card) -> Actor:
-        """Someone may go by several names. With `strict`, an author cannot pass for an owner under another."""
-        settings = self.desk.relay.settings()
-        admins = settings.directory.with_role("admin")
-        guarded = card["authors"] if settings.strict and card["kind"] in ("confirm", "review") else []
-        involved = [each["by"] for each in (card["answer"], card["handover"], *card["pending"]) if each]
-        return self.visitor.actor([*guarded, *card["to"], *involved, *admins, *card["authors"]])
+        return self.visitor.actor(actions.names_to_act_under(card, self.desk.relay.settings()))
 
     async def do(
         self, actor: Actor, command: Callable[Concatenate[Unit, P], T], /, *args: P.args, **kwargs: P.kwargs

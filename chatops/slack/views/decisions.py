@@ -10,6 +10,7 @@ from chatops.slack.views import parts
 from chatops.slack.views.parts import Blocks, press
 from chatops.slack.views.scene import Scene
 from relay_events.aggregates.decision import GO_AHEAD
+from relay_events.projections.actions import offered
 from relay_events.projections.shapes import AnswerView, Card, OptionView
 
 MOST_BUTTONS = 10
@@ -61,7 +62,7 @@ def _open(card: Card, scene: Scene, in_modal: bool) -> Blocks:
         layout.actions(
             press("Evidence", "evidence", key),
             press("Add a note", "ask_note", key),
-            press("Take back", "take_back", key) if handover else None,
+            press("Take back", "take_back", key) if "take_back" in offered(card) else None,
             press("Hand over", "ask_hand_over", key),
             parts.hold_button(card),
         ),
@@ -83,10 +84,11 @@ def _check(card: Card) -> Blocks:
     # An agent wrote the command, so whoever runs it must have seen more than its beginning.
     whole = layout.preformatted(check["command"]) if short != check["command"] else None
     offer = [whole, layout.actions(press("Run the check", "check", card["id"], style="primary"))]
+    offer = offer if "run_check" in offered(card) else []
     if check["result"] is None:
         return [layout.paragraph("Nothing is recommended until the evidence is in. Relay can run " + what), *offer]
     result = layout.paragraph(bold(f"The check: {check['summary']}") + "\n" + what)
-    return [result, *(offer if check["result"] == "inconclusive" else ())]
+    return [result, *offer]
 
 
 def _options(card: Card, scene: Scene) -> Blocks:
@@ -129,12 +131,12 @@ def choice(card: Card, option: OptionView) -> Button:
 
 
 def _answered(card: Card, answer: AnswerView, scene: Scene) -> Blocks:
-    key, waiting = card["id"], card["status"] == "answered"
+    key, waiting, can = card["id"], card["status"] == "answered", offered(card)
     verb = "changed the answer" if answer["overturned"] else "answered"
     who = join([answer["by"], verb, _WHERE.get(answer["via"] or "", "")], " ")
     refused = answer["confirms"] is False
-    may_be_rule = card["can_be_rule"] and answer["option"] and not answer["rule_wanted"]
     rated = {True: "This needed a person.", False: "This did not need a person.", None: ""}[answer["needed"]]
+    rating = (press("This needed me", "rate", key, 1), press("It did not", "rate", key, 0))
     state = "It can still be undone for a few seconds." if waiting else "The agent has it."
     return [
         layout.section(
@@ -147,9 +149,10 @@ def _answered(card: Card, answer: AnswerView, scene: Scene) -> Blocks:
             scene.link(f"cards/{key}"),
         ),
         layout.actions(
-            press("Undo", "undo", key, style="danger") if waiting else press("Change the answer", "ask_overturn", key),
-            press("Make this a rule", "rule", key) if may_be_rule else None,
+            press("Undo", "undo", key, style="danger") if "undo" in can else None,
+            press("Change the answer", "ask_overturn", key) if "overturn" in can else None,
+            press("Make this a rule", "rule", key) if "make_rule" in can else None,
             press("Evidence", "evidence", key),
         ),
-        None if rated else layout.actions(press("This needed me", "rate", key, 1), press("It did not", "rate", key, 0)),
+        layout.actions(*rating) if "rate" in can and not rated else None,
     ]

@@ -13,6 +13,7 @@ from chatops.slack.blocks.layout import Block
 from chatops.slack.blocks.markup import Json, Markup, bold, code, join
 from chatops.slack.text import cut
 from chatops.slack.views.scene import ERASED, Scene
+from relay_events.projections.actions import offered
 from relay_events.projections.shapes import Card, CommandView
 
 Blocks = list[Block | None]
@@ -90,7 +91,8 @@ def holds(card: Card) -> Block:
 
 
 def hold_button(card: Card) -> Button:
-    return press("Lift the hold", "lift", card["id"]) if card["holds"] else press("Hold", "ask_hold", card["id"])
+    label, action = ("Lift the hold", "lift") if "lift_hold" in offered(card) else ("Hold", "ask_hold")
+    return press(label, action, card["id"])
 
 
 def prose(text: str) -> Markup:

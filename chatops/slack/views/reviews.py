@@ -8,6 +8,7 @@ from chatops.slack.views import parts
 from chatops.slack.views.parts import Blocks, press
 from chatops.slack.views.scene import Scene
 from relay_events.aggregates.review import Diffs
+from relay_events.projections.actions import offered
 from relay_events.projections.shapes import Card, ItemView
 
 MOST_LANES = 8
@@ -18,7 +19,7 @@ DIFF_LINES = 24
 def blocks(card: Card, scene: Scene) -> Blocks:
     key, open_items = card["id"], waiting(card)
     settled = layout.bullets(_outcome(item) for item in card["items"] if item["status"] != "waiting")
-    if not open_items:
+    if "answer" not in offered(card):
         return [
             layout.section(parts.kind(card) + (" is answered" if card["pending"] else " is done")),
             settled,
@@ -94,7 +95,8 @@ def _diffs(card: Card, item: ItemView, scene: Scene, most: int) -> Blocks:
 def _pending(card: Card) -> Blocks:
     said = [f"{given['by']}: {parts.line(given['text'], 300)}" for given in card["pending"]]
     text = "\n".join([*said, "That can still be undone for a few seconds."])
-    return [layout.section(text, beside=press("Undo", "undo", card["id"], style="danger"))] if said else []
+    undo = press("Undo", "undo", card["id"], style="danger")
+    return [layout.section(text, beside=undo)] if "undo" in offered(card) else []
 
 
 def _outcome(item: ItemView) -> str:

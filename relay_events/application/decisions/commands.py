@@ -93,9 +93,8 @@ def check_shown(card: Card, shown: str | None) -> None:
 def undo(unit: Unit, key: str) -> tuple[str, ...]:
     """Returns those who were turned away meanwhile, and can answer now."""
     decision = unit.get(Decision, key)
-    events, by = decision.undo(), decision.answered_by
-    if by and unit.actor.name not in (by.name, *unit.settings.directory.with_role("admin")):
-        raise Refused("not_allowed", f"Only {by.name} can undo their answer. Once it is released you can overturn it.")
+    events = decision.undo()
+    permissions.check_may_undo(unit.actor, decision, unit.settings)
     unit.emit(decision, events)
     return decision.turned_away
 
@@ -138,8 +137,7 @@ def hand_over(unit: Unit, key: str, person: str, note: str | None = None) -> str
 
 def take_back(unit: Unit, key: str) -> None:
     decision = unit.get(Decision, key)
-    if unit.actor.name != decision.passed_by:
-        permissions.check_may_answer(unit.actor, decision, unit.settings, despite_handover=True)
+    permissions.check_may_take_back(unit.actor, decision, unit.settings)
     decision.check_open()
     permissions.check_not_held(unit.actor, decision)
     if decision.holder is None:

@@ -79,6 +79,8 @@ def test_under_strict_a_terminals_link_cannot_confirm_even_if_it_was_opened_befo
     printed = Client(site.address, project.link())
     project.configure(strict=True)
     answer = {"option": 1, "confirm": "confirm", "shown": site.card("D1")["shown"]}
+    pages = [each.get("/cards/D1").text for each in (printed, site.visitor("payments"))]
+    assert [("needs a verified person" in page, "cards/D1/answer" in page) for page in pages] == [(1, 0), (0, 1)]
     assert printed.post("/cards/D1/answer", **answer).code == "not_verified"
     assert site.visitor("payments").post("/cards/D1/answer", **answer).status == 200
 
