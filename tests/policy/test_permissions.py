@@ -6,11 +6,12 @@ import pytest
 
 from relay_events.aggregates.base import RELAY, Actor, Envelope
 from relay_events.aggregates.catalogue import AGGREGATES
-from relay_events.application import decisions, holds, reviews
+from relay_events.application import holds, reviews
 from relay_events.application.actions import allowed
-from relay_events.application.core import Application, Unit
+from relay_events.application.decisions import commands as decisions
+from relay_events.application.unit_of_work import Application, Unit
 from relay_events.errors import Refused
-from relay_events.log.journal import open_journal
+from relay_events.log.opening import open_journal
 from relay_events.policy import permissions
 from relay_events.projections.actions import offered
 from relay_events.projections.database import Database

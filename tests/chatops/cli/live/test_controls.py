@@ -213,3 +213,11 @@ def test_a_sentence_typed_with_no_box_open_answers_nothing(project):
     assert answers(project) == []
     seat.press("2")
     assert answers(project) == [("D1", "Five")]
+
+
+def test_whoever_strict_keeps_from_confirming_is_told_why_and_can_still_hand_over(project):
+    seat = Seat(asked(project, question("Delete the old cards", kind="confirm", options=[]), strict=True), "payments")
+    screen = seat.press("2")
+    assert ("needs a verified person" in screen, "@ pass" in screen, "choose" in screen) == (True, True, False)
+    seat.press("@", ["lead"], "enter")
+    assert (answers(project), project.events("decision.passed")[0]["data"]["to"]) == ([], "lead")
