@@ -10,7 +10,6 @@ import structlog
 
 from chatops.slack import setup
 from relay_events.bootstrap import Relay
-from relay_events.runner import leader
 from relay_events.runner.workers.dispatcher import check_settings
 
 log = structlog.get_logger()
@@ -18,8 +17,8 @@ log = structlog.get_logger()
 
 def check_ready(relay: Relay) -> None:
     """Refuse before a lane is added, if there is no base or no sandbox."""
-    check_settings(relay.workplace)
-    relay.workplace.base.tip()
+    check_settings(relay.journal, relay.settings, relay.machine)
+    relay.bases.current.tip()
 
 
 def work(relay: Relay, stop: threading.Event, *, until_idle: bool) -> None:
@@ -36,7 +35,7 @@ def work(relay: Relay, stop: threading.Event, *, until_idle: bool) -> None:
 
     while again and not stop.is_set():
         again = False
-        leader.work(relay.workplace, stop, until_idle=until_idle, while_leading=beside_the_runner)
+        relay.runner.leader.work(stop, until_idle=until_idle, while_leading=beside_the_runner)
 
 
 def _left_work(relay: Relay, since: int) -> bool:

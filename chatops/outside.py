@@ -33,7 +33,7 @@ def ask(relay: Relay, actor: Actor, author: str, raw: bytes) -> str:
     form = parse_board(raw)
     posed = read_board(form, relay.repo.root, relay.masker)
     relay.follower.catch_up()
-    return relay.app.do(actor, boards.ask, form.title, posed, author, relay.workplace.codeowners())
+    return relay.app.do(actor, boards.ask, form.title, posed, author, relay.bases.codeowners())
 
 
 def wait(relay: Relay, name: str, seconds: float, stop: threading.Event) -> Json:

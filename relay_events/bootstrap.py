@@ -25,7 +25,9 @@ from relay_events.state_folder import folder_of
 if TYPE_CHECKING:
     from relay_events.application.unit_of_work import Application
     from relay_events.audit.explain import Explainer
-    from relay_events.runner.workplace import Workplace
+    from relay_events.runner.services import Bases, Machine, ResultWriter
+    from relay_events.runner.wiring import Wiring
+    from relay_events.runner.workers.worker import Worker
     from relay_events.sandbox.sandbox import Sandbox
     from relay_events.secrets.masking import Masker
 
@@ -64,8 +66,8 @@ class Relay:
 
     def settings(self) -> Settings:
         """The settings as they are now: the checkout's, but never weaker than the base's."""
-        place: Workplace | None = vars(self).get("workplace")
-        return self._settings(place.kept_base if place else None)
+        bases: Bases | None = vars(self).get("bases")
+        return self._settings(bases.kept if bases else None)
 
     @property
     def settings_problem(self) -> str | None:
@@ -143,21 +145,57 @@ class Relay:
         )
 
     @cached_property
-    def workplace(self) -> "Workplace":
-        from relay_events.runner.workplace import Workplace
+    def bases(self) -> "Bases":
+        from relay_events.runner.services import Bases
 
-        return Workplace(self.app, self.repo, self.checkout, self.folder, self.sandbox)
+        return Bases(self.app, self.repo)
 
-    def workplace_of(self, worker: str) -> "Workplace":
-        """A worker has worktrees of its own, and goes by the runner's settings."""
+    @cached_property
+    def writer(self) -> "ResultWriter":
+        from relay_events.runner.services import ResultWriter
+
+        return ResultWriter(self.app)
+
+    @cached_property
+    def machine(self) -> "Machine":
+        from relay_events.runner.services import Machine
+
+        return Machine(self.settings, self.checkout, self.folder, self.sandbox)
+
+    @cached_property
+    def runner(self) -> "Wiring":
+        from relay_events.runner.wiring import Wiring
+
+        return Wiring(self.app, self.repo, self.machine, self.writer, self.bases)
+
+    def worker(self, name: str, parallel: int, *, only_pinned: bool) -> "Worker":
+        """Build a worker, which has worktrees of its own and goes by the runner's settings."""
         from relay_events.application.unit_of_work import Application
+        from relay_events.runner.services import Bases, Machine, ResultWriter
+        from relay_events.runner.wiring import Wiring
         from relay_events.runner.workers.settings import RunnersSettings
-        from relay_events.runner.workplace import Workplace
+        from relay_events.runner.workers.worker import Worker
 
         settings = RunnersSettings(self.app.snapshots, self.settings)
         app = Application(self.journal, self.masker, self.views, self.follower, settings, self.clock)
-        folder = self.folder / f"worker-{hashlib.sha256(worker.encode()).hexdigest()[:8]}"
-        return Workplace(app, self.repo, self.checkout, folder, self.sandbox_for(settings), worker)
+        folder = self.folder / f"worker-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+        machine = Machine(settings, self.checkout, folder, self.sandbox_for(settings), name, parallel)
+        writer, bases = ResultWriter(app, in_worker=True), Bases(app, self.repo)
+        wiring = Wiring(app, self.repo, machine, writer, bases)
+        return Worker(
+            app,
+            machine,
+            writer,
+            bases,
+            wiring.benches,
+            wiring.commit_sync,
+            wiring.branches,
+            wiring.pool,
+            wiring.cleanup,
+            wiring.tasks,
+            self.sandbox_for,
+            only_pinned,
+        )
 
     @cached_property
     def explainer(self) -> "Explainer":

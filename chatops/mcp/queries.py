@@ -18,7 +18,7 @@ def why(relay: Relay, path: str, line: int, rev: str | None) -> Json:
 
 
 def owners(relay: Relay, names: Sequence[str]) -> Json:
-    codeowners, directory = relay.workplace.codeowners(), relay.settings().directory
+    codeowners, directory = relay.bases.codeowners(), relay.settings().directory
     return {"paths": [owners_of(relay.repo.root, _from_root(relay, name), codeowners, directory) for name in names]}
 
 

@@ -13,9 +13,9 @@ from relay_events.checks.suite.verdicts import judge
 from relay_events.log.commit import digest
 from relay_events.projections.views import Task
 from relay_events.runner.job import Job
-from relay_events.runner.workplace import Workplace
+from relay_events.runner.services import EvidenceKeeper
 from relay_events.runner.worktrees.setup import SetupFailed
-from relay_events.runner.worktrees.shell import Ran, run_line
+from relay_events.runner.worktrees.shell import Ran, Shell
 from relay_events.runner.worktrees.workspace import Workspace
 
 TAIL_LINES = 15
@@ -27,7 +27,7 @@ _READ_ONLY = (
 )
 
 
-class _Unrecorded(Workplace):
+class _Unrecorded(EvidenceKeeper):
     """Keeps no evidence, so it needs no store."""
 
     def keep_exactly(self, data: bytes) -> str:
@@ -35,12 +35,15 @@ class _Unrecorded(Workplace):
 
 
 def rehearse(relay: Relay, commit: str, starting: Callable[[str], None]) -> Iterator[Diagnosis]:
-    place = _Unrecorded(relay.app, relay.repo, relay.checkout, relay.folder, relay.sandbox)
-    workspace, job = Workspace(place, f"doctor-{secrets.token_hex(4)}"), Job(Task("project:this", "doctor", ""))
+    shell = Shell(relay.repo, relay.masker, relay.settings, relay.machine, _Unrecorded(relay.app, relay.writer))
+    workspace, job = (
+        Workspace(relay.repo, relay.masker, relay.settings, relay.machine, shell, f"doctor-{secrets.token_hex(4)}"),
+        Job(Task("project:this", "doctor", "")),
+    )
 
     def run(line: str) -> Ran:
         starting(line)
-        return run_line(place, job, workspace.path, line, lane=0)
+        return shell.run_line(job, workspace.path, line, lane=0)
 
     try:
         workspace.scrub(commit)

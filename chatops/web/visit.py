@@ -129,7 +129,7 @@ def threaded(handler: Callable[[Visit], web.Response]) -> Callable[[web.Request]
 def is_running(relay: Relay) -> bool:
     """One request looks at a time, or it would take another's look at the runner's lock for a runner."""
     with _LOOKING:
-        return has_runner(relay.workplace)
+        return has_runner(relay.app.snapshots, relay.journal, relay.machine, relay.writer)
 
 
 def done(message: str | None = None) -> web.Response:

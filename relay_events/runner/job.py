@@ -1,8 +1,11 @@
 """One piece of due work, while it is being done."""
 
 import threading
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from relay_events.aggregates.run import Run
+from relay_events.projections.snapshots import Snapshots
 from relay_events.projections.views import Task
 
 
@@ -39,3 +42,12 @@ class Later:
 
 class Stopped(Exception):
     """The job was told to stop: its result is no longer wanted, or Relay is shutting down."""
+
+
+def stop_abandoned(snapshots: Snapshots, jobs: Iterable[Job]) -> None:
+    """Tell each job whose run the log has given up to stop."""
+    if opened := [job for job in jobs if job.run]:
+        live = snapshots.live_keys(Run)
+        for job in opened:
+            if job.run not in live and snapshots.get(Run, job.run_id).abandoned:
+                job.stop.set()

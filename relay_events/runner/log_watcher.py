@@ -9,7 +9,7 @@ import structlog
 
 from relay_events.errors import RelayError
 from relay_events.log.journal import Journal
-from relay_events.runner.workplace import STORE_IS_AWAY
+from relay_events.runner.services import STORE_IS_AWAY
 
 LONGEST_NAP = 1.0
 """So that a stop, an edit to the settings and a jump of the clock are noticed."""

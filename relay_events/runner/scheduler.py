@@ -9,15 +9,16 @@ from dataclasses import dataclass
 
 from relay_events.aggregates.project import Project
 from relay_events.application import leadership
+from relay_events.application.unit_of_work import Application
 from relay_events.errors import RelayError
 from relay_events.projections.views import Task
-from relay_events.runner.job import Job, Later
+from relay_events.runner.job import Job, Later, stop_abandoned
 from relay_events.runner.log_watcher import LONGEST_NAP, Watch
-from relay_events.runner.tasks import ACTIONS, Pool, perform
+from relay_events.runner.services import STORE_IS_AWAY, ResultWriter
+from relay_events.runner.tasks import Pool, Tasks
 from relay_events.runner.testing.benches import Benches
 from relay_events.runner.undo_windows import Windows
-from relay_events.runner.workplace import STORE_IS_AWAY, Workplace
-from relay_events.runner.worktrees.cleanup import sweep
+from relay_events.runner.worktrees.cleanup import Cleanup
 
 
 @dataclass(frozen=True)
@@ -28,21 +29,33 @@ class _Parked:
     tries: int
 
 
+@dataclass
 class Runner:
-    def __init__(self, place: Workplace, do: Callable[[Workplace, Benches, Job], Later | None] = perform) -> None:
-        self._place, self._do, self._benches = place, do, Benches(place)
+    """Starts each due task in a thread, within the limit of its pool."""
+
+    app: Application
+    writer: ResultWriter
+    benches: Benches
+    cleanup: Cleanup
+    tasks: Tasks
+    windows: Windows
+    do: Callable[[Job], Later | None]
+
+    def __post_init__(self) -> None:
         self._jobs: dict[object, tuple[Job, Future[Later | None]]] = {}
         self._parked: dict[object, _Parked] = {}
         self._train_was: list[Task] = []
-        self._windows = Windows(place)
 
     def run(self, stop: threading.Event, *, until_idle: bool) -> None:
         """Work until told to stop or, with `until_idle`, until nothing can move without a person."""
-        place = self._place
-        self._benches.prune()
-        sweep(place)
+        self.benches.prune()
+        self.benches.forget_failures()
+        self.cleanup.sweep()
         # The pools of `_room` set the limits; this one only reuses threads.
-        with Watch(place.app.journal, stop, place.closing.set) as watch, ThreadPoolExecutor(4096, "relay-job") as pool:
+        with (
+            Watch(self.app.journal, stop, self.writer.closing.set) as watch,
+            ThreadPoolExecutor(4096, "relay-job") as pool,
+        ):
             try:
                 while not stop.is_set():
                     seconds = LONGEST_NAP
@@ -56,28 +69,27 @@ class Runner:
                             raise
                     watch.nap(seconds)
             finally:
-                place.closing.set()
+                self.writer.closing.set()
                 for job, _ in self._jobs.values():
                     job.stop.set()
-        self._benches.clear_away()
-        sweep(place)
+        self.benches.clear_away()
+        self.cleanup.sweep()
 
     def _turn(self, threads: ThreadPoolExecutor, watch: Watch) -> float:
-        place = self._place
         self._collect()
-        place.app.follower.catch_up(sync=False)
-        project = place.snapshots.get(Project, "this")
-        project.check_epoch(place.epoch or 0)
-        if project.settings_digest != place.settings.digest:
-            place.record(leadership.record_settings)
-        place.stop_abandoned(job for job, _ in self._jobs.values())
-        now = place.app.clock().timestamp()
-        self._windows.release_overdue(now)
-        due = place.views.due(now)
+        self.app.follower.catch_up(sync=False)
+        project = self.app.snapshots.get(Project, "this")
+        project.check_epoch(self.writer.epoch or 0)
+        if project.settings_digest != self.app.settings().digest:
+            self.writer.record(leadership.record_settings)
+        stop_abandoned(self.app.snapshots, (job for job, _ in self._jobs.values()))
+        now = self.app.clock().timestamp()
+        self.windows.release_overdue(now)
+        due = self.app.views.due(now)
         self._unpark(due)
-        busy = Counter(ACTIONS[job.task.name].pool for job, _ in self._jobs.values())
+        busy = Counter(self.tasks.pool_of(job.task) for job, _ in self._jobs.values())
         for task in due:
-            slot, pool = _slot(task), ACTIONS[task.name].pool
+            slot, pool = _slot(task), self.tasks.pool_of(task)
             parked = self._parked.get(slot)
             if slot in self._jobs or busy[pool] >= self._room(pool) or (parked and parked.until > time.monotonic()):
                 continue
@@ -85,7 +97,7 @@ class Runner:
                 continue
             busy[pool] += 1
             job = Job(task, tries=parked.tries if parked else 0)
-            self._jobs[slot] = job, threads.submit(self._do, place, self._benches, job)
+            self._jobs[slot] = job, threads.submit(self.do, job)
             self._jobs[slot][1].add_done_callback(lambda _: watch.wake())
         return now
 
@@ -110,18 +122,18 @@ class Runner:
             self._parked = {s: p for s, p in self._parked.items() if p.task in tasks or (s == "train" and s in slots)}
 
     def _room(self, pool: Pool) -> int:
-        settings = self._place.settings
-        agents, tests = settings.parallel, self._benches.size + 2
+        settings = self.app.settings()
+        agents, tests = settings.parallel, self.benches.size + 2
         # Workers bring benches of their own.
         tests += agents if settings.workers.enabled else 0
         return {"agents": agents, "talk": agents, "tests": tests, "chores": 64, "train": 1, "forge": 1}[pool]
 
     def _idle(self, now: float) -> bool:
         waits = any(parked.soon or parked.until <= time.monotonic() for parked in self._parked.values())
-        return not (self._jobs or waits or self._place.views.next_due(now, reminders=False))
+        return not (self._jobs or waits or self.app.views.next_due(now, reminders=False))
 
     def _nap(self, now: float) -> float:
-        next_due = self._place.views.next_due(now)
+        next_due = self.app.views.next_due(now)
         return LONGEST_NAP if next_due is None else min(next_due - now, LONGEST_NAP)
 
 

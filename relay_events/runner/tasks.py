@@ -1,26 +1,25 @@
-"""Which action does which task, and what becomes of a task whose action fails."""
+"""Does a task by its action, and decides what becomes of one whose action fails."""
 
 import errno
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 import structlog
 
+from relay_events.aggregates.decision import Decision
+from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.review import Review
 from relay_events.aggregates.run import RunFinished
+from relay_events.aggregates.talk import Talk
 from relay_events.application import runs, task_failures
-from relay_events.application.decisions import open_cards
 from relay_events.errors import RelayError
 from relay_events.git.program import GitError
+from relay_events.projections.snapshots import Snapshots
+from relay_events.projections.views import Task
 from relay_events.runner.job import Job, Later, Stopped
-from relay_events.runner.landing import land
-from relay_events.runner.pull_requests import follow
-from relay_events.runner.stages import forks, stage, talk
-from relay_events.runner.testing import check, investigate, unblock
-from relay_events.runner.testing.benches import Benches
-from relay_events.runner.workplace import STORE_IS_AWAY, Workplace
-from relay_events.runner.worktrees import tidy
+from relay_events.runner.services import STORE_IS_AWAY, ResultWriter
 
 LONGEST_PAUSE = 600
 Pool = Literal["agents", "talk", "tests", "chores", "train", "forge"]
@@ -31,83 +30,83 @@ log = structlog.get_logger()
 class Action:
     """An action that `is_run` has a Run on the log, so that its result can be refused as late."""
 
-    do: Callable[[Workplace, Benches, Job], Later | None]
+    do: Callable[[Job], Later | None]
     pool: Pool
     is_run: bool = False
 
 
-def _release(place: Workplace, benches: Benches, job: Job) -> None:
-    place.record(open_cards.release, job.task.key)
+@dataclass
+class Tasks:
+    """Holds the action for each name of a task."""
 
+    snapshots: Snapshots
+    writer: ResultWriter
+    actions: Mapping[str, Action]
 
-def _remind(place: Workplace, benches: Benches, job: Job) -> None:
-    place.record(open_cards.remind, job.task.key)
+    def perform(self, job: Job) -> Later | None:
+        """Do a task. Raises only when this process must stop being the runner."""
+        action = self.actions[job.task.name]
+        try:
+            if action.is_run and job.run is None:
+                assert self.writer.epoch is not None
+                job.run = self.writer.record(runs.start, job.task, self._lane_of(job.task), self.writer.epoch)
+                if job.run is None:
+                    return None
+            return action.do(job)
+        except Stopped:
+            if job.run:
+                self.writer.record(runs.finish, job.run, RunFinished(outcome="stopped"))
+            return None
+        except RelayError as error:
+            if error.code in (*STORE_IS_AWAY, "superseded"):
+                raise
+            mishap = error.code in ("worktree_missing", "git_killed") and job.tries < 2
+            if mishap or (isinstance(error, GitError) and _is_out_of_room(error)):
+                return self._start_over(job, error.message)
+            return self._trouble(job, error.code, error.message)
+        except OSError as error:
+            if _is_out_of_room(error):
+                return self._start_over(job, str(error))
+            return self._trouble(job, "os_error", f"Relay could not do its {job.task.name} step: {error}.")
+        except Exception as error:
+            log.exception("Relay met a fault of its own", task=job.task)
+            return self._trouble(job, "internal", f"Relay met a fault of its own in {job.task.name}: {error!r}.")
 
-
-ACTIONS: dict[str, Action] = {
-    **dict.fromkeys(("plan", "vet", "build", "test", "review", "second"), Action(stage.run_stage, "agents", True)),
-    "fork": Action(forks.build_fork, "agents", True),
-    "check": Action(check.check_lane, "tests", True),
-    "investigate": Action(investigate.investigate, "tests", True),
-    "readback": Action(talk.read_back, "talk"),
-    "hear": Action(talk.hear, "talk"),
-    "reply": Action(talk.reply, "talk"),
-    "gate": Action(land.gate, "tests"),
-    "land": Action(land.land, "train"),
-    "follow": Action(follow.follow, "forge"),
-    "release": Action(_release, "chores"),
-    "remind": Action(_remind, "chores"),
-    "close_forks": Action(forks.close_forks, "chores"),
-    "unblock": Action(unblock.unblock, "chores"),
-    "tidy": Action(tidy.tidy, "chores"),
-}
-
-
-def perform(place: Workplace, benches: Benches, job: Job) -> Later | None:
-    """Do a task. Raises only when this process must stop being the runner."""
-    action = ACTIONS[job.task.name]
-    try:
-        if action.is_run and job.run is None:
-            assert place.epoch is not None
-            job.run = place.record(runs.start, job.task, place.lane_of(job.task), place.epoch)
-            if job.run is None:
-                return None
-        return action.do(place, benches, job)
-    except Stopped:
+    def _start_over(self, job: Job, cause: str) -> Later:
+        """The machine was at fault and not the work, so the task is simply due again."""
+        log.warning("A task will be done again", task=job.task.name, subject=job.task.stream, cause=cause)
         if job.run:
-            place.record(runs.finish, job.run, RunFinished(outcome="stopped"))
+            self.writer.record(runs.finish, job.run, RunFinished(outcome="stopped", message=cause))
+        return Later(job.pause(LONGEST_PAUSE), soon=True)
+
+    def _trouble(self, job: Job, code: str, cause: str) -> Later:
+        """The lane is blocked with the cause. A task with no lane to block is tried again, ever more rarely."""
+        log.warning("A task failed", task=job.task.name, subject=job.task.stream, cause=cause)
+        self.writer.record(task_failures.record, job.task, job.run, code, cause)
+        return Later(job.pause(LONGEST_PAUSE))
+
+    def _lane_of(self, task: Task) -> int | None:
+        """The lane on whose code the task works."""
+        match task.noun:
+            case "lane":
+                return int(task.key)
+            case "decision":
+                return next(iter(self.snapshots.get(Decision, task.key).concerns), None)
+            case "review":
+                return self.snapshots.get(Review, task.key).exchanges[int(task.detail) - 1].asked.lane
+            case "talk":
+                return self.snapshots.get(Talk, task.key).said.lane
         return None
-    except RelayError as error:
-        if error.code in (*STORE_IS_AWAY, "superseded"):
-            raise
-        mishap = error.code in ("worktree_missing", "git_killed") and job.tries < 2
-        if mishap or (isinstance(error, GitError) and _is_out_of_room(error)):
-            return _start_over(place, job, error.message)
-        return _trouble(place, job, error.code, error.message)
-    except OSError as error:
-        if _is_out_of_room(error):
-            return _start_over(place, job, str(error))
-        return _trouble(place, job, "os_error", f"Relay could not do its {job.task.name} step: {error}.")
-    except Exception as error:
-        log.exception("Relay met a fault of its own", task=job.task)
-        return _trouble(place, job, "internal", f"Relay met a fault of its own in {job.task.name}: {error!r}.")
+
+    def lane_for(self, task: Task) -> Lane | None:
+        """The lane whose commits the task needs."""
+        number = None if self.pool_of(task) in ("chores", "forge") else self._lane_of(task)
+        return self.snapshots.get(Lane, number) if number else None
+
+    def pool_of(self, task: Task) -> Pool:
+        return self.actions[task.name].pool
 
 
 def _is_out_of_room(error: Exception) -> bool:
     """Git gives only the system's words for it."""
     return any(os.strerror(number) in str(error) for number in (errno.ENOSPC, errno.EDQUOT))
-
-
-def _start_over(place: Workplace, job: Job, cause: str) -> Later:
-    """The machine was at fault and not the work, so the task is simply due again."""
-    log.warning("A task will be done again", task=job.task.name, subject=job.task.stream, cause=cause)
-    if job.run:
-        place.record(runs.finish, job.run, RunFinished(outcome="stopped", message=cause))
-    return Later(job.pause(LONGEST_PAUSE), soon=True)
-
-
-def _trouble(place: Workplace, job: Job, code: str, cause: str) -> Later:
-    """The lane is blocked with the cause. A task with no lane to block is tried again, ever more rarely."""
-    log.warning("A task failed", task=job.task.name, subject=job.task.stream, cause=cause)
-    place.record(task_failures.record, job.task, job.run, code, cause)
-    return Later(job.pause(LONGEST_PAUSE))

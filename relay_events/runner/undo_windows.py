@@ -1,27 +1,36 @@
 """Times undo windows by the monotonic clock too, since the wall clock may be put back, or be another machine's."""
 
 import time
+from dataclasses import dataclass
 from datetime import datetime
 
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.review import Review
 from relay_events.application.decisions import open_cards
-from relay_events.runner.workplace import Workplace
+from relay_events.projections.snapshots import Snapshots
+from relay_events.projections.views import Views
+from relay_events.runner.services import ResultWriter
 
 GRACE_SECONDS = 1
 
 
+@dataclass
 class Windows:
-    def __init__(self, place: Workplace) -> None:
-        self._place = place
+    """Releases answers whose undo window has passed."""
+
+    snapshots: Snapshots
+    views: Views
+    writer: ResultWriter
+
+    def __post_init__(self) -> None:
         self._ends: dict[tuple[str, float], tuple[datetime | None, float]] = {}
 
     def release_overdue(self, now: float) -> None:
         """Release each answer that has waited its whole window, although the clock says that it has not."""
-        self._ends = {found: self._ends.get(found) or self._end(found[0]) for found in self._place.views.windows(now)}
+        self._ends = {found: self._ends.get(found) or self._end(found[0]) for found in self.views.windows(now)}
         for (key, _), (release_at, end) in self._ends.items():
             if time.monotonic() > end:
-                self._place.record(open_cards.release, key, release_at)
+                self.writer.record(open_cards.release, key, release_at)
 
     def _end(self, key: str) -> tuple[datetime | None, float]:
         began, ends = self._window(key)
@@ -29,7 +38,7 @@ class Windows:
 
     def _window(self, key: str) -> tuple[datetime | None, datetime | None]:
         if key.startswith("R"):
-            given = self._place.snapshots.get(Review, key).next_release
+            given = self.snapshots.get(Review, key).next_release
             return (given.at, given.release_at) if given else (None, None)
-        decision = self._place.snapshots.get(Decision, key)
+        decision = self.snapshots.get(Decision, key)
         return decision.answered_at, decision.release_at

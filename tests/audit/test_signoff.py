@@ -9,7 +9,7 @@ from relay_events.errors import Refused
 
 def in_slack(shop, name, commits="HEAD~3..HEAD"):
     relay = shop.open()
-    it = range_to_sign(relay.app, relay.workplace.base, commits, head_is_base=True)
+    it = range_to_sign(relay.app, relay.bases.current, commits, head_is_base=True)
     return sign_off(relay.app, Actor(kind="person", name=name, via="slack", verified=True), it, "Go")
 
 

@@ -12,7 +12,6 @@ from pathlib import Path
 
 import pytest
 
-from relay_events.runner import leader
 from tests.support.machines import says
 from tests.support.nats import NatsServer
 from tests.support.project import PEOPLE, ask, until
@@ -121,7 +120,7 @@ class Clock:
 def running(project, clock):
     stop, relay = threading.Event(), project.open(clock=clock)
     with ThreadPoolExecutor(1) as thread:
-        work = thread.submit(leader.work, relay.workplace, stop, until_idle=False)
+        work = thread.submit(relay.runner.leader.work, stop, until_idle=False)
         try:
             yield
         finally:

@@ -20,8 +20,6 @@ from relay_events.application.decisions import commands as decisions
 from relay_events.application.lanes import commands as lanes
 from relay_events.errors import Refused
 from relay_events.runner.job import Job
-from relay_events.runner.tasks import perform
-from relay_events.runner.testing.benches import Benches
 from tests.support import repos
 
 AUTHOR = Actor(kind="person", name="author@example.com", via="cli")
@@ -69,19 +67,19 @@ def test_no_landing_without_its_keys_its_confirmation_and_a_passing_run_of_its_t
     dice, passed = random.Random(seed), tmp_path / "passed"
     project.create(checks={"test": f"sh test.sh && git rev-parse HEAD^{{tree}} >> {passed}"})
     relay = project.open()
-    app, place = relay.app, relay.workplace
+    app, writer = relay.app, relay.writer
     for number in range(1, LANES + 1):
         script(project, number, dice)
         app.do(AUTHOR, lanes.add, f"Lane {number}")
     app.do(RELAY, leadership.take_over, RunnerStarted(epoch=1, host="here", base="main"))
-    place.epoch, benches, record = 1, Benches(place), place.record
+    writer.epoch, record = 1, writer.record
 
     def interrupted(command, *arguments, **more):
         if dice.random() < (0.25 if command.__module__.endswith("landings") else 0.02):
             interrupt(project, app, dice)
         return record(command, *arguments, **more)
 
-    place.record = interrupted
+    writer.record = interrupted
     for _ in range(400):
         due, hand = relay.views.due(app.clock().timestamp()), relay.views.hand()
         if hand and (not due or dice.random() < 0.3):
@@ -92,7 +90,7 @@ def test_no_landing_without_its_keys_its_confirmation_and_a_passing_run_of_its_t
         elif (task := dice.choice(due)).name in ("check", "test", "review") and dice.random() < 0.1:
             app.do(RELAY, skip_to_the_gate, task.key)
         else:
-            perform(place, benches, Job(task))
+            relay.runner.tasks.perform(Job(task))
 
     assert set(project.states()) <= {"landed", "cancelled", "blocked", "waiting"} and not project.hand()
     assert not [row for row in project.json("lanes") if "fault of its own" in (row["reason"] or "")]

@@ -4,8 +4,6 @@ from functools import cached_property
 
 from relay_events.projections.views import Task
 from relay_events.runner.job import Job
-from relay_events.runner.worktrees.shell import run_line
-from relay_events.runner.worktrees.workspace import Workspace
 from tests.support import repos
 
 
@@ -15,12 +13,12 @@ class Bench:
         self.job = Job(Task("project:this", "doctor", ""))
 
     @cached_property
-    def place(self):
-        return self.project.open().workplace
+    def relay(self):
+        return self.project.open()
 
     @cached_property
     def workspace(self):
-        return Workspace(self.place, "bench-1")
+        return self.relay.runner.new_workspace("bench-1")
 
     def commit(self, files):
         """A commit on top of the base, which the checkout does not show."""
@@ -37,5 +35,5 @@ class Bench:
 
     def output(self, commit, line=None):
         """What the test command, or another line, prints on that commit."""
-        line = line or self.place.settings.checks.test
-        return run_line(self.place, self.job, self.set_up(commit), line, 1).suite.output.strip()
+        line = line or self.relay.settings().checks.test
+        return self.relay.runner.shell.run_line(self.job, self.set_up(commit), line, 1).suite.output.strip()

@@ -9,9 +9,7 @@ from relay_events.aggregates.lane.parts import Inputs
 from relay_events.aggregates.terms import Contract
 from relay_events.projections.views import Task
 from relay_events.runner.job import Job
-from relay_events.runner.testing.benches import Benches
 from relay_events.runner.testing.trial import Trial
-from relay_events.runner.workplace import Workplace
 from tests.support import repos
 
 PYTEST = f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {sys.executable} -m pytest -q -p no:cacheprovider"
@@ -23,10 +21,8 @@ class Trials:
 
     def __init__(self, project, files, **checks):
         project.create(files, checks=checks)
-        relay = project.open()
+        self.relay = project.open()
         self.project, self.base = project, project.git("rev-parse", "HEAD")
-        self.place = Workplace(relay.app, relay.repo, relay.checkout, relay.folder, relay.sandbox)
-        self.benches = Benches(self.place)
 
     def check(self, change, **contract):
         self.project.git("checkout", "-q", "--detach", self.base)
@@ -41,8 +37,9 @@ class Trials:
             inputs=Inputs(planned=planned),
         )
         job, commit = Job(Task("lane:1", "check", "")), self.project.git("rev-parse", "HEAD")
-        trial = Trial(self.place, self.benches, job, "test", commit, self.base, [lane])
-        return trial.tests_and_lint(self.place.settings.checks.test)
+        relay = self.relay
+        trial = Trial(relay.repo, relay.settings, relay.runner.benches, job, "test", commit, self.base, [lane])
+        return trial.tests_and_lint(relay.settings().checks.test)
 
     def outcomes(self, changes, **contract):
         """Each change's code, or else its result."""

@@ -71,7 +71,6 @@ def _say(
     from relay_events.application.decisions import free_text
     from relay_events.projections.views import Task
     from relay_events.runner.job import Job
-    from relay_events.runner.stages.talk import read_back
 
     logs.configure()
     if (saying := session.do(as_, free_text.say, name, text, for_runner=False, **extras)) is None:
@@ -80,7 +79,7 @@ def _say(
     if as_is and saying.unread:
         session.do(as_, free_text.record_reading, name, saying.number, None, "Sent as it is.")
     elif saying.unread:
-        read_back(session.relay().workplace, None, Job(Task(f"decision:{name}", "readback", str(saying.number))))
+        session.relay().runner.talk.read_back(Job(Task(f"decision:{name}", "readback", str(saying.number))))
     card = session.views().card(name)
     read = card["sayings"][saying.number - 1]
     if not as_json and not as_is:

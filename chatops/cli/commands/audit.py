@@ -148,7 +148,7 @@ def signoff(
     from relay_events.audit.signoff import describe, range_to_sign, sign_off
 
     relay, actor = session.relay(), session.person(as_)
-    base = relay.workplace.base
+    base = relay.bases.current
     on_base = relay.repo.git("branch", "--show-current").strip() == base.branch
     it = range_to_sign(relay.app, base, commits, head_is_base=on_base)
     output.warn("\n  ".join(map(relay.masker.mask, describe(base, it))))

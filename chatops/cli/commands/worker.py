@@ -28,7 +28,6 @@ def worker(
     from chatops import hosting, logs
     from relay_events.application import limits
     from relay_events.runner.workers.dispatcher import check_settings
-    from relay_events.runner.workers.worker import Worker
 
     logs.configure(logging.INFO)
     with logs.reporting_errors():
@@ -36,9 +35,9 @@ def worker(
         relay = session.relay()
         if not relay.settings().workers.enabled:
             raise Refused("workers_off", "Workers are switched off. Set enabled = true under [workers] in relay.toml.")
-        check_settings(relay.workplace)
+        check_settings(relay.journal, relay.settings, relay.machine)
         name = session.whoami()[0] if name is None else limits.checked(name, "worker's name", NAME_CHARACTERS)
         relay.follower.catch_up()
-        hand = Worker(relay.workplace_of(name), relay.sandbox_for, parallel or relay.settings().parallel, only_pinned)
+        hand = relay.worker(name, parallel or relay.settings().parallel, only_pinned=only_pinned)
         with hosting.stopping_on_signals() as stop:
             hand.work(stop)

@@ -18,6 +18,7 @@ from relay_events.errors import RelayError
 from relay_events.projections.actions import offered
 from relay_events.projections.lanes import lane_detail
 from relay_events.projections.shapes import Card
+from relay_events.runner.services import EvidenceKeeper
 
 LONGEST_EVIDENCE = 200_000
 MOST_NOTES = 500
@@ -82,7 +83,7 @@ def _story(relay: Relay, number: int) -> list[str]:
 
 def _read(relay: Relay, name: str) -> str | None:
     try:
-        text = relay.workplace.text_of(name)
+        text = EvidenceKeeper(relay.app, relay.writer).text_of(name)
     except RelayError as error:
         return error.message
     if text is None or len(text) <= LONGEST_EVIDENCE:

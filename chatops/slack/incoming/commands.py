@@ -126,8 +126,8 @@ async def _offer_sign_off(request: Request, words: str) -> Outcome:
     if not request.visitor.known:
         raise Refused("not_allowed", home.STRANGER)
     relay = request.desk.relay
-    it = await asyncio.to_thread(range_to_sign, relay.app, relay.workplace.base, commits, head_is_base=True)
-    summary, *listed = map(relay.masker.mask, await asyncio.to_thread(describe, relay.workplace.base, it))
+    it = await asyncio.to_thread(range_to_sign, relay.app, relay.bases.current, commits, head_is_base=True)
+    summary, *listed = map(relay.masker.mask, await asyncio.to_thread(describe, relay.bases.current, it))
     exact = f"{it.old}..{it.new}" if it.old else it.new
     return _titled(
         "Sign this off? Nothing is signed yet.",
@@ -149,7 +149,7 @@ def _lane(relay: Relay, number: str) -> Outcome:
 def _why(relay: Relay, place: str) -> Outcome:
     """Of the base branch: what lies on the server's disk means nothing to someone in Slack."""
     path, number = line_in(text.as_typed(place).strip("`"))
-    [line] = relay.explainer.why(path.removeprefix("./"), range(number, number + 1), relay.workplace.base.tip())
+    [line] = relay.explainer.why(path.removeprefix("./"), range(number, number + 1), relay.bases.current.tip())
     return _titled(f"{path}:{number}", why.blocks(line | {"text": relay.masker.mask(line["text"])}))
 
 

@@ -15,7 +15,7 @@ from chatops.slack.patience import retrying
 from relay_events.aggregates.chat.incoming import Incoming, IncomingReceived
 from relay_events.application import inbox
 from relay_events.errors import RelayError
-from relay_events.runner.workplace import STORE_IS_AWAY
+from relay_events.runner.services import STORE_IS_AWAY
 
 HANDLERS: dict[str, Handler] = {**clicks.HANDLERS, "message": messages.read, "command": commands.run}
 log = structlog.get_logger()

@@ -62,7 +62,7 @@ class Courier:
 
         async def send(message: Message, scene: Scene) -> None:
             # A runner that was stalled may have been superseded, and the new one posts this too.
-            await asyncio.to_thread(desk.relay.workplace.check_leading)
+            await asyncio.to_thread(desk.relay.writer.check_leading)
             self._in_doubt = True
             try:
                 ts, went_to = await desk.client.place(place, message, thread=thread)

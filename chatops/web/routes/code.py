@@ -15,7 +15,7 @@ routes = web.RouteTableDef()
 @threaded
 def code(visit: Visit) -> web.Response:
     relay, path, asked = visit.relay, visit.query.get("path"), visit.query.get("rev")
-    rev = relay.repo.resolve(asked) if asked else relay.workplace.base.tip()
+    rev = relay.repo.resolve(asked) if asked else relay.bases.current.tip()
     if rev is None:
         raise Refused("unknown_revision", f"There is no revision {asked} in this repository. Check it, or fetch it.")
     files = relay.repo.files(rev)

@@ -61,7 +61,7 @@ async def _store_problem(relay: Relay) -> str | None:
 
 
 def _leads(relay: Relay) -> bool:
-    return relay.workplace.epoch is not None
+    return relay.writer.epoch is not None
 
 
 @dataclass(frozen=True)

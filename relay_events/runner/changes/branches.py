@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane.events import BranchUpdated
@@ -10,110 +11,121 @@ from relay_events.application.lanes import manual_edits
 from relay_events.errors import RelayError
 from relay_events.git.branch import Branch, moved_branches, retire_branches
 from relay_events.git.markers import mark_all
-from relay_events.runner.changes import commit_sync
+from relay_events.git.repo import Repo
+from relay_events.projections.snapshots import Snapshots
+from relay_events.runner.changes.commit_sync import CommitSync
 from relay_events.runner.changes.steps import described, span
-from relay_events.runner.workplace import Workplace
+from relay_events.runner.services import Bases, EvidenceKeeper, ResultWriter
 
 
-def clear_for(place: Workplace, lane: Lane) -> None:
-    """Before a lane's first run. A branch of its name is from another log, say, and none of its work."""
-    branch = Branch(place.repo, lane.branch)
-    if tip := branch.read()[0]:
-        if not place.repo.is_ancestor(tip, place.base.tip()):
-            place.repo.set_ref(saved := f"refs/relay/saved/{lane.branch.removeprefix('relay/')}/{tip[:12]}", tip)
-            note = f"A branch {lane.branch} was there before this lane began. Its commits are saved as {saved}."
-            place.record(manual_edits.record_note, lane.number, note)
-        branch.accept(tip)
+@dataclass
+class LaneBranches:
+    """Keeps each lane's git branch and its steps in agreement."""
 
+    repo: Repo
+    snapshots: Snapshots
+    writer: ResultWriter
+    evidence: EvidenceKeeper
+    bases: Bases
+    commit_sync: CommitSync
 
-def take_up_all(place: Workplace, lanes: Sequence[Lane]) -> bool:
-    """Whether any of the lanes has got a new step, or is blocked by commits that cannot be one."""
-    moved = moved_branches(place.repo) if lanes else ()
-    steered = False
-    for lane in (lane for lane in lanes if lane.branch in moved and lane.live and not lane.landing):
-        try:
-            # A head that another machine made is fetched first.
-            steered |= commit_sync.gather(place, lane.number, lane.build.head) and take_up(place, lane)
-        except RelayError as error:
-            if error.code != "diff_too_large":
-                raise
-            place.record(task_failures.block, lane.number, error.code, error.message)
-            steered = True
-    return steered
+    def clear_for(self, lane: Lane) -> None:
+        """Before a lane's first run. A branch of its name is from another log, say, and none of its work."""
+        branch = Branch(self.repo, lane.branch)
+        if tip := branch.read()[0]:
+            if not self.repo.is_ancestor(tip, self.bases.current.tip()):
+                self.repo.set_ref(saved := f"refs/relay/saved/{lane.branch.removeprefix('relay/')}/{tip[:12]}", tip)
+                note = f"A branch {lane.branch} was there before this lane began. Its commits are saved as {saved}."
+                self.writer.record(manual_edits.record_note, lane.number, note)
+            branch.accept(tip)
 
+    def take_up_all(self, lanes: Sequence[Lane]) -> bool:
+        """Whether any of the lanes has got a new step, or is blocked by commits that cannot be one."""
+        moved = moved_branches(self.repo) if lanes else ()
+        steered = False
+        for lane in (lane for lane in lanes if lane.branch in moved and lane.live and not lane.landing):
+            try:
+                # A head that another machine made is fetched first.
+                steered |= self.commit_sync.gather(lane.number, lane.build.head) and self.take_up(lane)
+            except RelayError as error:
+                if error.code != "diff_too_large":
+                    raise
+                self.writer.record(task_failures.block, lane.number, error.code, error.message)
+                steered = True
+        return steered
 
-def take_up(place: Workplace, lane: Lane, during: str | None = None) -> bool:
-    """Make a step of what people have committed on the branch. Any run of the lane but `during` is abandoned."""
-    repo, branch = place.repo, Branch(place.repo, lane.branch)
-    tip, placed = branch.read()
-    if tip is None or tip == placed or lane.build.head is None:
-        return False
-    (base, head), newest = span(lane), place.base.tip()
-    if not (authors := branch.authors(tip, placed, head, newest)):
-        branch.accept(tip)
-        return False
-    commit, conflicts, whole = tip, tuple[str, ...](), tuple[str, ...]()
-    if not repo.is_ancestor(head, tip):
-        # They amended or rebased, or the lane went on while they had the branch.
-        start = placed or repo.merge_base(tip, head) or base
-        merged, whole = mark_all(repo, repo.replay(start, tip, head), start, tip, head)
-        commit, conflicts = repo.commit(merged.tree, [head, tip], f"Lane {lane.number}: take up"), merged.conflicts
-    shared = repo.merge_base(tip, newest)
-    if shared and repo.is_ancestor(base, shared):
-        base = shared
-    based = BranchUpdated(
-        base=base,
-        head=head,
-        conflicts=(*lane.build.conflicts, *conflicts),
-        unmergeable=(*lane.build.unmergeable, *whole),
-    )
-    work = described(place, base, head, commit, lane.branch)
-    by = tuple(f"{name} <{email}>" for name, email in authors)
-    if taken := bool(place.record(manual_edits.record_commits, lane, based, work, by, during)):
-        branch.accept(tip)
-    return taken
-
-
-def retire(place: Workplace, lane: Lane) -> str | None:
-    """Move an ended lane's branch to refs/relay/, where it answers to the same name. Says why if it has to stay."""
-    repo, branch = place.repo, Branch(place.repo, lane.branch)
-    tip, placed = branch.read()
-    if not (last := (lane.build.head and lane.build.head != tip and repo.resolve(lane.build.head)) or tip):
-        return None
-    authors = (
-        branch.authors(tip, placed, lane.build.head, place.base.tip())
-        if tip and tip not in (placed, lane.build.head)
-        else []
-    )
-    if not authors and retire_branches(repo, [(branch, tip, last)]):
-        return None
-    repo.set_ref(_last_step(lane), last)
-    if authors:
-        names = ", ".join(name for name, _ in authors)
-        return (
-            f"The branch {lane.branch} stays: it has commits by {names} that the lane did not take up before it ended."
+    def take_up(self, lane: Lane, during: str | None = None) -> bool:
+        """Make a step of what people have committed on the branch. Any run of the lane but `during` is abandoned."""
+        repo, branch = self.repo, Branch(self.repo, lane.branch)
+        tip, placed = branch.read()
+        if tip is None or tip == placed or lane.build.head is None:
+            return False
+        (base, head), newest = span(lane), self.bases.current.tip()
+        if not (authors := branch.authors(tip, placed, head, newest)):
+            branch.accept(tip)
+            return False
+        commit, conflicts, whole = tip, tuple[str, ...](), tuple[str, ...]()
+        if not repo.is_ancestor(head, tip):
+            # They amended or rebased, or the lane went on while they had the branch.
+            start = placed or repo.merge_base(tip, head) or base
+            merged, whole = mark_all(repo, repo.replay(start, tip, head), start, tip, head)
+            commit, conflicts = repo.commit(merged.tree, [head, tip], f"Lane {lane.number}: take up"), merged.conflicts
+        shared = repo.merge_base(tip, newest)
+        if shared and repo.is_ancestor(base, shared):
+            base = shared
+        based = BranchUpdated(
+            base=base,
+            head=head,
+            conflicts=(*lane.build.conflicts, *conflicts),
+            unmergeable=(*lane.build.unmergeable, *whole),
         )
-    return f"The branch {lane.branch} stays as it is while it is checked out. The lane's work is {_last_step(lane)}."
+        work = described(self.repo, self.evidence, base, head, commit, lane.branch)
+        by = tuple(f"{name} <{email}>" for name, email in authors)
+        if taken := bool(self.writer.record(manual_edits.record_commits, lane, based, work, by, during)):
+            branch.accept(tip)
+        return taken
 
+    def retire(self, lane: Lane) -> str | None:
+        """Move an ended lane's branch to refs/relay/, where it answers to the same name. Says why if it has to stay."""
+        repo, branch = self.repo, Branch(self.repo, lane.branch)
+        tip, placed = branch.read()
+        if not (last := (lane.build.head and lane.build.head != tip and repo.resolve(lane.build.head)) or tip):
+            return None
+        authors = (
+            branch.authors(tip, placed, lane.build.head, self.bases.current.tip())
+            if tip and tip not in (placed, lane.build.head)
+            else []
+        )
+        if not authors and retire_branches(repo, [(branch, tip, last)]):
+            return None
+        repo.set_ref(_last_step(lane), last)
+        if authors:
+            names = ", ".join(name for name, _ in authors)
+            why = f"it has commits by {names} that the lane did not take up before it ended"
+            return f"The branch {lane.branch} stays: {why}."
+        return (
+            f"The branch {lane.branch} stays as it is while it is checked out. The lane's work is {_last_step(lane)}."
+        )
 
-def retire_untouched(place: Workplace, lanes: Sequence[Lane]) -> bool:
-    """All at once if each branch is where its lane left it, and otherwise none."""
-    moves = [(Branch(place.repo, lane.branch), lane.build.head, lane.build.head) for lane in lanes if lane.build.head]
-    return len(moves) == len(lanes) and retire_branches(place.repo, moves)
+    def retire_untouched(self, lanes: Sequence[Lane]) -> bool:
+        """All at once if each branch is where its lane left it, and otherwise none."""
+        moves = [
+            (Branch(self.repo, lane.branch), lane.build.head, lane.build.head) for lane in lanes if lane.build.head
+        ]
+        return len(moves) == len(lanes) and retire_branches(self.repo, moves)
 
-
-def retire_ended(place: Workplace) -> None:
-    """Those that had to stay when their lanes ended. One that a person has made again is theirs."""
-    refs = place.repo.refs("refs/heads/relay")
-    for ref, found in ((ref, re.match(r"refs/heads/relay/(\d{1,9})-", ref)) for ref in refs):
-        lane = place.snapshots.find(Lane, found[1]) if found else None
-        if (
-            lane
-            and lane.outcome.tidied
-            and ref == f"refs/heads/{lane.branch}"
-            and not place.repo.refs(f"refs/{lane.branch}")
-        ):
-            retire(place, lane)
+    def retire_ended(self) -> None:
+        """Those that had to stay when their lanes ended. One that a person has made again is theirs."""
+        refs = self.repo.refs("refs/heads/relay")
+        for ref, found in ((ref, re.match(r"refs/heads/relay/(\d{1,9})-", ref)) for ref in refs):
+            lane = self.snapshots.find(Lane, found[1]) if found else None
+            if (
+                lane
+                and lane.outcome.tidied
+                and ref == f"refs/heads/{lane.branch}"
+                and not self.repo.refs(f"refs/{lane.branch}")
+            ):
+                self.retire(lane)
 
 
 def _last_step(lane: Lane) -> str:

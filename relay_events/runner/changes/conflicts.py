@@ -8,20 +8,20 @@ from relay_events.git.repo import Repo
 from relay_events.log.commit import storable
 from relay_events.runner.changes.collisions import case_clashes, migration_clashes
 from relay_events.runner.changes.steps import onto, span
-from relay_events.runner.workplace import Workplace
+from relay_events.runner.services import Bases
 
 
-def newer_base(place: Workplace, lane: Lane) -> BranchUpdated | None:
+def newer_base(repo: Repo, bases: Bases, lane: Lane) -> BranchUpdated | None:
     """A lane without steps starts from the newest base. One with steps merges it in when it was sent back for that."""
     if lane.build.steps and not lane.build.behind:
         return None
-    tip, repo = place.newest_tip(), place.repo
+    tip, repo = bases.newest_tip(), repo
     if tip == lane.build.base:
         return BranchUpdated(base=tip, head=span(lane)[1]) if lane.build.behind else None
     if not lane.build.steps:
         return BranchUpdated(base=tip, head=tip)
     merged, unmergeable = mark_all(repo, onto(repo, lane, tip), span(lane)[0], tip, span(lane)[1])
-    head = repo.commit(merged.tree, [span(lane)[1], tip], f"Lane {lane.number}: catch up with {place.base.branch}")
+    head = repo.commit(merged.tree, [span(lane)[1], tip], f"Lane {lane.number}: catch up with {bases.current.branch}")
     return BranchUpdated(base=tip, head=head, conflicts=merged.conflicts, unmergeable=unmergeable)
 
 

@@ -7,26 +7,27 @@ from relay_events.agents.protocol import InvalidReport, Report, Request
 from relay_events.aggregates.terms import Finding
 from relay_events.diff import FileChange
 from relay_events.git import filters
+from relay_events.git.repo import Repo
 from relay_events.git.worktree import Worktree
-from relay_events.runner.workplace import Workplace
+from relay_events.secrets.masking import Masker
 
 
-def learn(place: Workplace, folder: Path, written: Callable[[], list[str]] | None = None) -> None:
+def learn(repo: Repo, masker: Masker, folder: Path, written: Callable[[], list[str]] | None = None) -> None:
     """Have output masked for the encrypted files of a worktree, also for those that a builder has `written`."""
-    if filters.can_decrypt(place.repo) and (commit := (tree := Worktree(place.repo, folder)).commit()):
+    if filters.can_decrypt(repo) and (commit := (tree := Worktree(repo, folder)).commit()):
         names = written() if written and tree.is_sound() else ()
-        place.app.masker.learn_encrypted(tree.folder.secret_lines(commit, names))
+        masker.learn_encrypted(tree.folder.secret_lines(commit, names))
 
 
-def refuse_quotes(place: Workplace, request: Request, report: Report) -> None:
+def refuse_quotes(masker: Masker, request: Request, report: Report) -> None:
     """A mask would change what a question, a contract or a finding means, so the agent has to reword it."""
-    masker, said = place.app.masker, report.model_dump_json(exclude={"summary", "notes"})
+    masker, said = masker, report.model_dump_json(exclude={"summary", "notes"})
     quoted = (*filter(filters.is_telling, masker.encrypted_in(said)), *masker.encrypted_values_in(said))
     if any(text not in request.model_dump_json() for text in quoted):
         raise InvalidReport("the report quotes an encrypted file. Name the file and the line, without its text")
 
 
-def clear_findings(place: Workplace, tree: str, changes: Sequence[FileChange]) -> tuple[Finding, ...]:
-    names = filters.stored_in_clear(place.repo, tree, [change.path for change in changes if change.after])
+def clear_findings(repo: Repo, tree: str, changes: Sequence[FileChange]) -> tuple[Finding, ...]:
+    names = filters.stored_in_clear(repo, tree, [change.path for change in changes if change.after])
     message = "{} is to be encrypted, and the lane has it in the clear. Keep the file: Relay will commit it again."
     return tuple(Finding(code="FAIL_SECRET", message=message.format(name), path=name) for name in names)

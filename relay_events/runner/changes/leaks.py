@@ -1,53 +1,60 @@
 """Keeps secrets out of a lane's steps, off the remote and off the base."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import Check
 from relay_events.aggregates.terms import Finding
 from relay_events.diff import FileChange
 from relay_events.git.program import GitError
+from relay_events.git.repo import Repo
 from relay_events.runner.changes.encrypted import clear_findings
-from relay_events.runner.workplace import Workplace
+from relay_events.runner.services import Bases
 from relay_events.secrets.commits import Leak, Scanner
-from relay_events.secrets.masking import MASK
+from relay_events.secrets.masking import MASK, Masker
 
 MOST_FINDINGS = 50
 _MEND = "Read it from the environment or an ignored file. A test can make its own key, or use an obvious placeholder."
 
 
-def without_secrets(place: Workplace, base: str, commit: str) -> str | None:
-    """If a step's commit holds secrets, one to take its place that has a mark for each and all the other work."""
-    repo = place.repo
-    if (tree := Scanner(repo, place.app.masker, base).without_secrets(commit)) is None:
+@dataclass
+class LeakGuard:
+    """Scans commits for secrets."""
+
+    repo: Repo
+    masker: Masker
+    bases: Bases
+
+    def without_secrets(self, base: str, commit: str) -> str | None:
+        """If a step's commit holds secrets, one to take its place that has a mark for each and all the other work."""
+        repo = self.repo
+        if (tree := Scanner(repo, self.masker, base).without_secrets(commit)) is None:
+            return None
+        parents, _, message = repo.git("log", "-1", "--no-show-signature", "--format=%P%n%B", commit).partition("\n")
+        return repo.commit(tree, parents.split(), message)
+
+    def leak_findings(self, lane: Lane, base: str, changes: Sequence[FileChange]) -> tuple[Finding, ...]:
+        """What the builder must mend. A person can let a mark pass, but never a secret."""
+        leaks = Scanner(self.repo, self.masker, base).leaks(list(changes))
+        secrets = [_finding(leak) for leak in leaks if not leak.removed]
+        marks = [*(_finding(leak) for leak in leaks if leak.removed), *_masks(lane, changes)]
+        standing = [mark for mark in marks if not any(waiver.covers(mark) for waiver in lane.proof.waivers)]
+        return (*secrets, *standing)[:MOST_FINDINGS]
+
+    def leak_check(self, lane: Lane, parent: str, tree: str) -> Check | None:
+        """The gate's failed check, if what would land holds a secret, such as one that Relay has learnt since Test."""
+        changes = self.repo.changes(parent, tree)
+        if findings := clear_findings(self.repo, tree, changes) or self.leak_findings(lane, parent, changes):
+            return Check(stage="land", by="relay", result="failed", summary=findings[0].message, findings=findings)
         return None
-    parents, _, message = repo.git("log", "-1", "--no-show-signature", "--format=%P%n%B", commit).partition("\n")
-    return repo.commit(tree, parents.split(), message)
 
-
-def leak_findings(place: Workplace, lane: Lane, base: str, changes: Sequence[FileChange]) -> tuple[Finding, ...]:
-    """What the builder must mend. A person can let a mark pass, but never a secret."""
-    leaks = Scanner(place.repo, place.app.masker, base).leaks(list(changes))
-    secrets = [_finding(leak) for leak in leaks if not leak.removed]
-    marks = [*(_finding(leak) for leak in leaks if leak.removed), *_masks(lane, changes)]
-    standing = [mark for mark in marks if not any(waiver.covers(mark) for waiver in lane.proof.waivers)]
-    return (*secrets, *standing)[:MOST_FINDINGS]
-
-
-def leak_check(place: Workplace, lane: Lane, parent: str, tree: str) -> Check | None:
-    """The gate's failed check, if what would land holds a secret, such as one that Relay has learnt since Test."""
-    changes = place.repo.changes(parent, tree)
-    if findings := clear_findings(place, tree, changes) or leak_findings(place, lane, parent, changes):
-        return Check(stage="land", by="relay", result="failed", summary=findings[0].message, findings=findings)
-    return None
-
-
-def check_push(place: Workplace, commit: str, *on_remote: str | None) -> None:
-    """Raises if the push would publish a secret, in any commit or message that the remote does not have yet."""
-    known = [each for each in on_remote if each and place.repo.resolve(each)]
-    if found := Scanner(place.repo, place.app.masker, place.base.tip()).first_leak(commit, *known):
-        cause = f"Commit {found[0][:12]} holds a secret ({found[1].kind}, in {found[1].path}), so it is not pushed."
-        raise GitError("holds_secret", f"{cause} Cancel the lane and add it again.")
+    def check_push(self, commit: str, *on_remote: str | None) -> None:
+        """Raises if the push would publish a secret, in any commit or message that the remote does not have yet."""
+        known = [each for each in on_remote if each and self.repo.resolve(each)]
+        if found := Scanner(self.repo, self.masker, self.bases.current.tip()).first_leak(commit, *known):
+            cause = f"Commit {found[0][:12]} holds a secret ({found[1].kind}, in {found[1].path}), so it is not pushed."
+            raise GitError("holds_secret", f"{cause} Cancel the lane and add it again.")
 
 
 def _finding(leak: Leak) -> Finding:

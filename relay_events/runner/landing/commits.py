@@ -3,38 +3,64 @@
 import re
 import textwrap
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from relay_events.aggregates.landing import Car
 from relay_events.aggregates.lane import Lane
+from relay_events.git.repo import Repo
+from relay_events.log.journal import Journal
 from relay_events.provenance.footprint import StepRef, footprint
-from relay_events.runner.workplace import Workplace
+from relay_events.runner.services import CurrentSettings, EvidenceKeeper
+from relay_events.secrets.masking import Masker
 
 SUBJECT_WIDTH = 72
 
 
-def anchor(place: Workplace) -> str:
-    """The log's head, by which git history later exposes a log that was rewritten or cut short."""
-    journal = place.app.journal
-    head = journal.head()
-    return f"{journal.log_id()}:{head.seq}:{head.hash}"
+@dataclass
+class LandingCommits:
+    """Writes the commits that lanes land as."""
 
+    repo: Repo
+    journal: Journal
+    masker: Masker
+    settings: CurrentSettings
+    evidence: EvidenceKeeper
 
-def landing_commit(
-    place: Workplace, lane: Lane, parent: str, tree: str, log_head: str, reword: Callable[[str], str] = str
-) -> Car:
-    people = [f"Co-authored-by: {_printable(by)}" for by in dict.fromkeys(by for s in lane.build.steps for by in s.by)]
-    author = _author(place, lane)
-    if place.settings.land.signoff or place.repo.enabled("format.signoff"):
-        # Checks of the sign-off compare it with the commit's author.
-        author = author or _own_identity(place)
-        people.append(f"Signed-off-by: {author[0]} <{author[1]}>")
-    trailers = "\n".join([*people, f"Relay-Lane: {lane.number}", f"Relay-Log: {log_head}"])
-    message = f"{reword(place.app.masker.mask(describe(lane)))}\n\n{trailers}"
-    commit = place.repo.commit(tree, [parent], message, author, sign=True)
-    built = (step for step in lane.build.steps if not step.by)
-    steps = [StepRef(step.number, step.work.commit, step.work.parent, step.work.links) for step in built]
-    lines = footprint(place.repo.git, parent=parent, commit=commit, steps=steps)
-    return Car(lane=lane.number, step=len(lane.build.steps), commit=commit, footprint=place.keep_exactly(lines))
+    def anchor(self) -> str:
+        """The log's head, by which git history later exposes a log that was rewritten or cut short."""
+        journal = self.journal
+        head = journal.head()
+        return f"{journal.log_id()}:{head.seq}:{head.hash}"
+
+    def landing_commit(
+        self, lane: Lane, parent: str, tree: str, log_head: str, reword: Callable[[str], str] = str
+    ) -> Car:
+        people = [
+            f"Co-authored-by: {_printable(by)}" for by in dict.fromkeys(by for s in lane.build.steps for by in s.by)
+        ]
+        author = self._author(lane)
+        if self.settings().land.signoff or self.repo.enabled("format.signoff"):
+            # Checks of the sign-off compare it with the commit's author.
+            author = author or self._own_identity()
+            people.append(f"Signed-off-by: {author[0]} <{author[1]}>")
+        trailers = "\n".join([*people, f"Relay-Lane: {lane.number}", f"Relay-Log: {log_head}"])
+        message = f"{reword(self.masker.mask(describe(lane)))}\n\n{trailers}"
+        commit = self.repo.commit(tree, [parent], message, author, sign=True)
+        built = (step for step in lane.build.steps if not step.by)
+        steps = [StepRef(step.number, step.work.commit, step.work.parent, step.work.links) for step in built]
+        lines = footprint(self.repo.git, parent=parent, commit=commit, steps=steps)
+        return Car(
+            lane=lane.number, step=len(lane.build.steps), commit=commit, footprint=self.evidence.keep_exactly(lines)
+        )
+
+    def _author(self, lane: Lane) -> tuple[str, str] | None:
+        person = self.settings().directory.get(lane.author)
+        email = next((h for h in (person.handles if person else [lane.author]) if "@" in h and h[0] != "@"), None)
+        return None if email is None or email == self.repo.user_email() else (lane.author, email)
+
+    def _own_identity(self) -> tuple[str, str]:
+        name, _, rest = self.repo.git("var", "GIT_AUTHOR_IDENT").partition(" <")
+        return name, rest.partition(">")[0]
 
 
 def subject(lane: Lane) -> str:
@@ -60,14 +86,3 @@ def _list(items: list[str]) -> str:
 
 def _printable(text: str) -> str:
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
-
-
-def _author(place: Workplace, lane: Lane) -> tuple[str, str] | None:
-    person = place.settings.directory.get(lane.author)
-    email = next((h for h in (person.handles if person else [lane.author]) if "@" in h and h[0] != "@"), None)
-    return None if email is None or email == place.repo.user_email() else (lane.author, email)
-
-
-def _own_identity(place: Workplace) -> tuple[str, str]:
-    name, _, rest = place.repo.git("var", "GIT_AUTHOR_IDENT").partition(" <")
-    return name, rest.partition(">")[0]

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 import structlog
 
@@ -14,7 +15,10 @@ from relay_events.errors import RelayError
 from relay_events.git import history
 from relay_events.git.refs import ref_stamp
 from relay_events.git.repo import Repo
-from relay_events.runner.workplace import Workplace
+from relay_events.log.journal import Journal
+from relay_events.projections.snapshots import Snapshots
+from relay_events.projections.views import Views
+from relay_events.runner.services import Bases, CurrentSettings, ResultWriter
 
 MOST_LANES = 2000
 MOST_REWRITES = 5
@@ -22,62 +26,99 @@ MOST_REWRITES = 5
 log = structlog.get_logger()
 
 
-def notice(place: Workplace, tip: str) -> bool:
-    """Bring the log into line with the base, if others have moved it to `tip`. True if a lane was dropped."""
-    if tip == place.accounted_tip:
-        return False
-    # The log is read before the base, so that a landing in between is not missed on it.
-    landed, repo, base = place.snapshots.landings(MOST_LANES), place.repo, place.base
-    tip, gone = base.tip() if landed else tip, False
-    commits = [commit for _, commit, _ in landed]
-    if _off_base(repo, commits, tip) and base.remote:
-        tip = base.tip(fetch=True)  # Another machine may have landed them since this one fetched.
-    missing = _off_base(repo, commits, tip)
-    for number, commit, dropped in landed:
-        if commit not in missing:
-            if dropped:
-                place.record(drops.record_found, number, commit)
-        elif _branch_of(place, number) == base.branch:
-            if found := _rewritten(place, number, commit, tip):
-                place.record(drops.record_found, number, found)
-            elif not dropped and not (repo.common_dir / "shallow").exists():
-                place.record(drops.record_dropped, number, base.branch, tip)
-                gone = True
-    place.accounted_tip = tip
-    return gone
+@dataclass
+class DropDetector:
+    """Compares the landed lanes with the base."""
 
+    repo: Repo
+    snapshots: Snapshots
+    views: Views
+    journal: Journal
+    settings: CurrentSettings
+    writer: ResultWriter
+    bases: Bases
 
-@contextmanager
-def watching(place: Workplace) -> Iterator[None]:
-    """Looks before the runner's first task, then whenever the base's ref moves, and at a remote now and then."""
-    over = threading.Event()
+    def __post_init__(self) -> None:
+        self.accounted_tip: str | None = None
+        """The base's tip at the last comparison."""
 
-    def watch() -> None:
-        stamp, fetched = None, time.monotonic()
-        while not over.wait(1):
-            if fetch := time.monotonic() - fetched > place.settings.land.poll_seconds:
-                fetched = time.monotonic()
-            if stamp != (stamp := ref_stamp(place.repo.common_dir, [place.base.ref])) or (fetch and place.base.remote):
-                _look(place, fetch=fetch, over=over)
+    def notice(self, tip: str) -> bool:
+        """Bring the log into line with the base, if others have moved it to `tip`. True if a lane was dropped."""
+        if tip == self.accounted_tip:
+            return False
+        # The log is read before the base, so that a landing in between is not missed on it.
+        landed, repo, base = self.snapshots.landings(MOST_LANES), self.repo, self.bases.current
+        tip, gone = base.tip() if landed else tip, False
+        commits = [commit for _, commit, _ in landed]
+        if _off_base(repo, commits, tip) and base.remote:
+            tip = base.tip(fetch=True)  # Another machine may have landed them since this one fetched.
+        missing = _off_base(repo, commits, tip)
+        for number, commit, dropped in landed:
+            if commit not in missing:
+                if dropped:
+                    self.writer.record(drops.record_found, number, commit)
+            elif self._branch_of(number) == base.branch:
+                if found := self._rewritten(number, commit, tip):
+                    self.writer.record(drops.record_found, number, found)
+                elif not dropped and not (repo.common_dir / "shallow").exists():
+                    self.writer.record(drops.record_dropped, number, base.branch, tip)
+                    gone = True
+        self.accounted_tip = tip
+        return gone
 
-    _look(place, fetch=True, over=over)
-    thread = threading.Thread(target=watch, name="relay-base", daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        over.set()
-        thread.join(5)  # A remote that does not answer must not hold up a stop.
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        """Looks before the runner's first task, then whenever the base's ref moves, and at a remote now and then."""
+        over = threading.Event()
 
+        def watch() -> None:
+            stamp, fetched = None, time.monotonic()
+            while not over.wait(1):
+                if fetch := time.monotonic() - fetched > self.settings().land.poll_seconds:
+                    fetched = time.monotonic()
+                if stamp != (stamp := ref_stamp(self.repo.common_dir, [self.bases.current.ref])) or (
+                    fetch and self.bases.current.remote
+                ):
+                    self._look(fetch=fetch, over=over)
 
-def _look(place: Workplace, *, fetch: bool, over: threading.Event) -> None:
-    try:
-        if place.snapshots.landings(1):
-            tip = place.newest_tip() if fetch else place.base.tip()
-            if not over.is_set():
-                notice(place, tip)
-    except (RelayError, OSError) as error:
-        log.debug("The base could not be compared with the log", cause=str(error))
+        self._look(fetch=True, over=over)
+        thread = threading.Thread(target=watch, name="relay-base", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            over.set()
+            thread.join(5)  # A remote that does not answer must not hold up a stop.
+
+    def _look(self, *, fetch: bool, over: threading.Event) -> None:
+        try:
+            if self.snapshots.landings(1):
+                tip = self.bases.newest_tip() if fetch else self.bases.current.tip()
+                if not over.is_set():
+                    self.notice(tip)
+        except (RelayError, OSError) as error:
+            log.debug("The base could not be compared with the log", cause=str(error))
+
+    def _branch_of(self, number: int) -> str | None:
+        intents = [entry["data"]["branch"] for entry in self.views.events(lane=number, types=[LandingIntended.type])]
+        request = self.snapshots.get(Lane, number).pull_request
+        return request.offer.base if request and not intents else next(reversed(intents), None)
+
+    def _rewritten(self, number: int, commit: str, tip: str) -> str | None:
+        """A commit on the base that names the lane, as after a rebase, or that holds its change, as after a squash."""
+        repo, landed = self.repo, self.snapshots.get(Lane, number).outcome.commit or commit
+        since = [f"^{commit}"] if repo.resolve(commit) else []
+        named = ("-F", "--all-match", f"--grep=Relay-Lane: {number}", f"--grep=Relay-Log: {self.journal.log_id()}:")
+        for entry in repo.git.fields("log", "-z", "--no-show-signature", "--format=%H%n%B", *named, tip, *since, "--"):
+            if number in history.lanes_named(entry):
+                return entry.partition("\n")[0]
+        if (parent := repo.resolve(f"{landed}^")) is None:
+            return None
+        for other in dict.fromkeys((*(repo.first_parent_commits(commit, tip) if since else [])[:MOST_REWRITES], tip)):
+            merged = repo.merge(repo.commit(repo.tree(other), [parent], "Stand in for the base"), landed)
+            if not merged.conflicts and merged.tree == repo.tree(other):
+                return other
+        return None
 
 
 def _off_base(repo: Repo, commits: list[str], tip: str) -> set[str]:
@@ -88,26 +129,3 @@ def _off_base(repo: Repo, commits: list[str], tip: str) -> set[str]:
     beyond = set(repo.git("rev-list", "--ignore-missing", "--stdin", f"^{tip}", stdin=lines).split())
     kinds = repo.git("cat-file", "--batch-check", stdin=lines).split("\n")
     return {commit for commit, kind in zip(commits, kinds, strict=True) if commit in beyond or "missing" in kind}
-
-
-def _branch_of(place: Workplace, number: int) -> str | None:
-    intents = [entry["data"]["branch"] for entry in place.views.events(lane=number, types=[LandingIntended.type])]
-    request = place.snapshots.get(Lane, number).pull_request
-    return request.offer.base if request and not intents else next(reversed(intents), None)
-
-
-def _rewritten(place: Workplace, number: int, commit: str, tip: str) -> str | None:
-    """A commit on the base that names the lane, as after a rebase, or that holds its change, as after a squash."""
-    repo, landed = place.repo, place.snapshots.get(Lane, number).outcome.commit or commit
-    since = [f"^{commit}"] if repo.resolve(commit) else []
-    named = ("-F", "--all-match", f"--grep=Relay-Lane: {number}", f"--grep=Relay-Log: {place.app.journal.log_id()}:")
-    for entry in repo.git.fields("log", "-z", "--no-show-signature", "--format=%H%n%B", *named, tip, *since, "--"):
-        if number in history.lanes_named(entry):
-            return entry.partition("\n")[0]
-    if (parent := repo.resolve(f"{landed}^")) is None:
-        return None
-    for other in dict.fromkeys((*(repo.first_parent_commits(commit, tip) if since else [])[:MOST_REWRITES], tip)):
-        merged = repo.merge(repo.commit(repo.tree(other), [parent], "Stand in for the base"), landed)
-        if not merged.conflicts and merged.tree == repo.tree(other):
-            return other
-    return None

@@ -12,16 +12,19 @@ from relay_events.aggregates.records import Assessment, Check, conflict_in
 from relay_events.aggregates.terms import Finding
 from relay_events.application.lanes import landings
 from relay_events.checks import migration_order
-from relay_events.git.repo import Merged
+from relay_events.git.repo import Merged, Repo
 from relay_events.policy import turns
-from relay_events.runner.changes import collisions, commit_sync
-from relay_events.runner.changes.leaks import leak_check
+from relay_events.projections.snapshots import Snapshots
+from relay_events.projections.views import Views
+from relay_events.runner.changes import collisions
+from relay_events.runner.changes.commit_sync import CommitSync
+from relay_events.runner.changes.leaks import LeakGuard
 from relay_events.runner.changes.steps import onto, span
 from relay_events.runner.job import Job
-from relay_events.runner.landing.assessment import assess
+from relay_events.runner.landing.assessment import Assessor
+from relay_events.runner.services import Bases, CurrentSettings, ResultWriter
 from relay_events.runner.testing.benches import Benches
 from relay_events.runner.testing.trial import Trial, joined
-from relay_events.runner.workplace import Workplace
 from relay_events.runner.worktrees.cleanup import CLASH_REFS
 from relay_events.settings import EditedChecks
 from relay_events.settings_file import FILE_NAME
@@ -45,12 +48,26 @@ class Coupled(Placed):
     assessment: Assessment
 
 
+@dataclass
 class Train:
-    def __init__(self, place: Workplace, benches: Benches, job: Job, base: str) -> None:
-        self._place, self._benches, self._job, self._repo = place, benches, job, place.repo
-        self.base = base
+    """Merges lanes one after another on the commit `base`, gates them and tests them together."""
+
+    repo: Repo
+    snapshots: Snapshots
+    views: Views
+    settings: CurrentSettings
+    writer: ResultWriter
+    bases: Bases
+    benches: Benches
+    leaks: LeakGuard
+    commit_sync: CommitSync
+    assessor: Assessor
+    job: Job
+    base: str
+
+    def __post_init__(self) -> None:
         self._aboard: dict[str, tuple[Lane, ...]] = {}
-        self._holds = cache(lambda commit: commit == base or place.repo.is_ancestor(commit, base))
+        self._holds = cache(lambda commit: commit == self.base or self.repo.is_ancestor(commit, self.base))
 
     def couple(self, lanes: Sequence[Lane], *, in_train: bool = True) -> list[Coupled]:
         return self.clear(self.line_up(lanes, in_train=in_train))
@@ -58,13 +75,13 @@ class Train:
     def line_up(self, lanes: Sequence[Lane], *, in_train: bool = True) -> list[Placed]:
         """Each lane on top of the one before. One that collides with a lane ahead takes the next train."""
         placed, collided = list[Placed](), list[tuple[Lane, list[Finding]]]()
-        tip, tip_tree = self.base, self._repo.tree(self.base)
+        tip, tip_tree = self.base, self.repo.tree(self.base)
         paths = [path for lane in lanes for path in lane.paths]
         # One listing for the whole train shows whether any lane's names are worth a closer look.
-        twins = collisions.twins_among(collisions.names_beside(self._repo, tip, paths) | collisions.with_folders(paths))
+        twins = collisions.twins_among(collisions.names_beside(self.repo, tip, paths) | collisions.with_folders(paths))
         for lane in lanes:
-            self._job.check_stop()
-            merged = onto(self._repo, lane, tip, descends=self._holds(span(lane)[0]))
+            self.job.check_stop()
+            merged = onto(self.repo, lane, tip, descends=self._holds(span(lane)[0]))
             if found := self._collisions(lane, tip, merged, twins):
                 collided += [] if placed else [(lane, found)]
             elif merged.tree != tip_tree:
@@ -74,37 +91,43 @@ class Train:
                 if not _GUARDS.isdisjoint(lane.paths):
                     break
             elif not placed:
-                self._place.record(landings.record_nothing_to_land, lane)
+                self.writer.record(landings.record_nothing_to_land, lane)
         for lane, found in collided:
             self._turn_away(lane, found, placed, in_train)
         return placed
 
     def clear(self, placed: Sequence[Placed]) -> list[Coupled]:
         """Those that pass the gate on the diff that they have in this train."""
-        place, cars = self._place, []
+        cars = []
         for car in placed:
-            self._job.check_stop()
-            if leaking := leak_check(place, car.lane, car.parent, car.tree):
-                place.record(landings.record_failure, car.lane, leaking, self.base, place.codeowners(self.base))
+            self.job.check_stop()
+            if leaking := self.leaks.leak_check(car.lane, car.parent, car.tree):
+                self.writer.record(
+                    landings.record_failure, car.lane, leaking, self.base, self.bases.codeowners(self.base)
+                )
                 continue
-            found = assess(place, self._benches, self._job, car.lane, base=self.base, parent=car.parent, tree=car.tree)
-            if place.record(landings.assess, car.lane, found, place.codeowners(self.base)):
+            found = self.assessor.assess(self.job, car.lane, base=self.base, parent=car.parent, tree=car.tree)
+            if self.writer.record(landings.assess, car.lane, found, self.bases.codeowners(self.base)):
                 cars.append(Coupled(car.lane, car.parent, car.commit, car.tree, found))
         return cars
 
     def test(self, commit: str, lane: Lane, *, base: str | None = None, rerun: bool = True) -> Check:
-        checks = self._place.settings.checks
+        checks = self.settings().checks
         lanes = self._aboard.get(commit, (lane,))
-        trial = Trial(self._place, self._benches, self._job, "land", commit, base or self.base, lanes, checks.build)
+        trial = Trial(
+            self.repo, self.settings, self.benches, self.job, "land", commit, base or self.base, lanes, checks.build
+        )
         check = trial.tests_and_lint(checks.test, rerun=rerun)
         if isinstance(checks, EditedChecks):
             check = _with_the_bases(trial, check, checks, rerun)
-        return check.model_copy(update={"tree": self._repo.tree(commit)})
+        return check.model_copy(update={"tree": self.repo.tree(commit)})
 
     def test_base(self, lane: Lane) -> None:
         """The train's tests are held against the base's. Run while a lane waits for people, they delay no landing."""
-        checks = self._place.settings.checks
-        trial = Trial(self._place, self._benches, self._job, "land", self.base, self.base, [lane], checks.build)
+        checks = self.settings().checks
+        trial = Trial(
+            self.repo, self.settings, self.benches, self.job, "land", self.base, self.base, [lane], checks.build
+        )
         trial.on_base(checks.test, 1)
 
     def split(self, cars: Sequence[Coupled]) -> list[Lane]:
@@ -119,35 +142,30 @@ class Train:
             return [car.lane for car in cars[: max(1, len(cars) // 2)]]
         partner = cars[ahead - 1].lane if ahead else self._landed_partner(culprit, check)
         if partner and check.result == "failed":
-            self._repo.set_ref(f"{CLASH_REFS}/{culprit.number}", commit)
-            commit_sync.share(self._place, self._job, culprit.number, commit)
-            self._place.record(
-                landings.record_clash, culprit, partner, check, commit, self._place.codeowners(self.base)
-            )
+            self.repo.set_ref(f"{CLASH_REFS}/{culprit.number}", commit)
+            self.commit_sync.share(self.job, culprit.number, commit)
+            self.writer.record(landings.record_clash, culprit, partner, check, commit, self.bases.codeowners(self.base))
             return [car.lane for car in cars if car.lane.number not in (culprit.number, partner.number)]
-        self._place.record(landings.record_failure, culprit, check, self.base, self._place.codeowners(self.base))
+        self.writer.record(landings.record_failure, culprit, check, self.base, self.bases.codeowners(self.base))
         return [car.lane for car in cars if car.lane.number != culprit.number]
 
     def _landed_partner(self, lane: Lane, check: Check) -> Lane | None:
         """The lane that landed since this one began, and with which it fails although it passes alone."""
         start, head = span(lane)
-        since = self._repo.first_parent_commits(start, self.base) if check.result == "failed" else []
-        if (
-            not any(map(self._place.views.lane_of, since[-200:]))
-            or self.test(head, lane, base=start).result != "passed"
-        ):
+        since = self.repo.first_parent_commits(start, self.base) if check.result == "failed" else []
+        if not any(map(self.views.lane_of, since[-200:])) or self.test(head, lane, base=start).result != "passed":
             return None
         first = _first_failing(len(since) - 1, lambda n: self._fails(self._on(since[n], lane), lane, since[n]))
-        number = self._place.views.lane_of(since[first])
-        return self._place.snapshots.get(Lane, number) if number else None
+        number = self.views.lane_of(since[first])
+        return self.snapshots.get(Lane, number) if number else None
 
     def _on(self, tip: str, lane: Lane) -> str | None:
-        merged = onto(self._repo, lane, tip)
+        merged = onto(self.repo, lane, tip)
         return None if merged.conflicts else self._try(merged.tree, tip, lane)
 
     def _try(self, tree: str, tip: str, lane: Lane) -> str:
         """A provisional commit. Its tests are held against the leave of every lane in it."""
-        commit = self._repo.commit(tree, [tip], f"Try lane {lane.number}")
+        commit = self.repo.commit(tree, [tip], f"Try lane {lane.number}")
         self._aboard[commit] = (*self._aboard.get(tip, ()), lane)
         return commit
 
@@ -158,18 +176,18 @@ class Train:
         if merged.conflicts:
             return [conflict_in(path) for path in merged.conflicts[:50]]
         has_twin = twins and not collisions.with_folders(lane.paths).isdisjoint(chain(*twins))
-        cases = collisions.case_clashes(self._repo, lane.paths, tip, merged.tree) if has_twin else []
-        return cases + collisions.migration_clashes(self._repo, lane, tip, merged.tree)
+        cases = collisions.case_clashes(self.repo, lane.paths, tip, merged.tree) if has_twin else []
+        return cases + collisions.migration_clashes(self.repo, lane, tip, merged.tree)
 
     def _turn_away(self, lane: Lane, found: Sequence[Finding], placed: Sequence[Placed], in_train: bool) -> None:
         paths = [finding.path for finding in found if finding.path]
         contested = list(dict.fromkeys(migration_order.series_of(path) or path for path in paths))
         if ahead := next((car.lane for car in placed if turns.overlap(car.lane.paths, contested)), None):
-            self._place.record(landings.wait_for_turn, [(lane, ahead)])
+            self.writer.record(landings.wait_for_turn, [(lane, ahead)])
             return
         summary = f"It conflicts with the base in {', '.join(paths[:5])}."
         check = Check(stage="land", by="relay", result="failed", summary=summary, findings=tuple(found))
-        self._place.record(landings.record_collision, lane, check, contested, in_train=in_train)
+        self.writer.record(landings.record_collision, lane, check, contested, in_train=in_train)
 
 
 def _with_the_bases(trial: Trial, check: Check, ours: EditedChecks, rerun: bool) -> Check:

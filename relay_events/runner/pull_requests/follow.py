@@ -2,6 +2,9 @@
 
 import re
 import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
 
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane.pull_request import PullRequest
@@ -12,39 +15,35 @@ from relay_events.forges.address import connect
 from relay_events.forges.terms import ForgeError, Pull
 from relay_events.git.base import refusal
 from relay_events.git.program import GitError
+from relay_events.git.repo import Repo
 from relay_events.policy import forge_verdicts, pull_request_text
 from relay_events.policy.forge_verdicts import Sighting
+from relay_events.projections.snapshots import Snapshots
 from relay_events.runner.job import Job, Later
-from relay_events.runner.landing import offers
 from relay_events.runner.landing.commits import subject
-from relay_events.runner.pull_requests.feedback import sight
-from relay_events.runner.testing.benches import Benches
-from relay_events.runner.workplace import STORE_IS_AWAY, Workplace
+from relay_events.runner.pull_requests.feedback import ForgeReader
+from relay_events.runner.pull_requests.remote_branch import RemoteBranch
+from relay_events.runner.services import STORE_IS_AWAY, CurrentSettings, DueTasks, ResultWriter
 
 LONGEST_GRACE = 60
 _AT_ONCE = Later(0, soon=True)
 
 
-def follow(place: Workplace, benches: Benches, job: Job) -> Later:
-    number, began, pause = int(job.task.key), time.monotonic(), place.settings.land.poll_seconds
-    try:
-        if later := _Visit(place, number).make():
-            return later
-    except RelayError as error:
-        if error.code in (*STORE_IS_AWAY, "superseded"):
-            raise
-        # Git says how long it tried, which would make each failure look like news.
-        place.record(pull_requests.record_trouble, number, re.sub(r" after \d+ ms", "", error.message))
-        pause = max(pause, error.retry_after if isinstance(error, ForgeError) else 0)
-    # Visits take turns. They fill at most half the time, so that `relay run` finds a moment when all are waiting.
-    others = sum(task.name == "follow" for task in place.due()) - 1
-    return Later(max(pause, 2 * others * (time.monotonic() - began)))
+@dataclass
+class Visit:
+    """Compares one lane with its pull request, and makes the next move."""
 
+    repo: Repo
+    snapshots: Snapshots
+    clock: Callable[[], datetime]
+    settings: CurrentSettings
+    writer: ResultWriter
+    forge_reader: ForgeReader
+    remote_branch: RemoteBranch
+    number: int
 
-class _Visit:
-    def __init__(self, place: Workplace, number: int) -> None:
-        self._place, self._number = place, number
-        self._forge = connect(place.repo, place.settings.land)
+    def __post_init__(self) -> None:
+        self._forge = connect(self.repo, self.settings().land)
 
     def make(self) -> Later | None:
         """None means that the next visit comes at the usual time."""
@@ -57,11 +56,11 @@ class _Visit:
             return self._conclude(pull)
         if (pull and pull.state == "closed") or not (pull or lane.live):
             reason = f"Its pull request was closed: {pull.url}" if pull else ""
-            return self._place.record(pull_requests.record_closed, self._number, reason)
+            return self.writer.record(pull_requests.record_closed, self.number, reason)
 
-        seen = sight(self._place, self._forge, lane, pull) if pull else None
+        seen = self.forge_reader.sight(self._forge, lane, pull) if pull else None
         commit = request.offer.commit
-        if not (request.standing and self._place.record(pull_requests.may_go_on, self._number, commit)):
+        if not (request.standing and self.writer.record(pull_requests.may_go_on, self.number, commit)):
             return None
         if self._lacks(commit, lane, pull):
             return self._withdraw(request, "The gated commit was made on a machine that has stopped.")
@@ -70,7 +69,7 @@ class _Visit:
         return self._publish(lane, request, pull)
 
     def _look(self) -> tuple[Lane, PullRequest]:
-        lane = self._place.snapshots.get(Lane, self._number)
+        lane = self.snapshots.get(Lane, self.number)
         assert lane.pull_request is not None
         return lane, lane.pull_request
 
@@ -78,85 +77,103 @@ class _Visit:
         """One that was opened just before a crash. A branch's name may have been used before; a commit has not."""
         for listed in self._forge.pulls_from(lane.branch, request.began):
             if any(offer.commit == listed.head or offer.commit in listed.body for offer in request.offers):
-                self._place.record(pull_requests.record_opened, self._number, listed)
+                self.writer.record(pull_requests.record_opened, self.number, listed)
                 return self._forge.pull(listed.number)
         return None
 
     def _lacks(self, commit: str, lane: Lane, pull: Pull | None) -> bool:
         """Whether the commit is neither here nor to be had from the remote."""
-        if self._place.repo.resolve(commit) is None:
-            offers.fetch(self._place, lane, f"refs/pull/{pull.number}/head" if pull else f"refs/heads/{lane.branch}")
-            return self._place.repo.resolve(commit) is None
+        if self.repo.resolve(commit) is None:
+            self.remote_branch.fetch(lane, f"refs/pull/{pull.number}/head" if pull else f"refs/heads/{lane.branch}")
+            return self.repo.resolve(commit) is None
         return False
 
     def _publish(self, lane: Lane, request: PullRequest, pull: Pull | None) -> Later | None:
         offer = request.offer
         try:
-            offers.push(self._place, lane, request)
+            self.remote_branch.push(lane, request)
         except GitError as error:
             if (words := refusal(error.message, lane.branch)) is None:
                 raise
-            self._place.record(landings.record_refusal, lane, words)
+            self.writer.record(landings.record_refusal, lane, words)
             return None
         if pull and request.pushed == offer.commit:
             return self._wait(request, pull, "the forge does not show the gated commit yet")
         body = pull_request_text.body(lane, offer.commit)
         if pull:
             self._forge.describe(pull.number, body)
-        self._place.record(pull_requests.record_push, self._number, offer.commit)
-        if pull is None and self._place.record(pull_requests.may_go_on, self._number, offer.commit):
+        self.writer.record(pull_requests.record_push, self.number, offer.commit)
+        if pull is None and self.writer.record(pull_requests.may_go_on, self.number, offer.commit):
             opened = self._forge.open(lane.branch, offer.base, pull_request_text.title(lane, subject(lane)), body)
-            self._place.record(pull_requests.record_opened, self._number, opened)
+            self.writer.record(pull_requests.record_opened, self.number, opened)
         return _AT_ONCE
 
     def _advance(self, lane: Lane, request: PullRequest, seen: Sighting) -> Later | None:
-        place, pull = self._place, seen.pull
-        hindrance = forge_verdicts.hindrance(lane, request, seen, place.settings)
+        pull = seen.pull
+        hindrance = forge_verdicts.hindrance(lane, request, seen, self.settings())
         # To catch up each time the base moves would keep CI busy for nothing, so that waits until the merge is near.
         behind = pull.mergeable_state == "behind" and (not hindrance or any(each.approves for each in seen.reviews))
         # The forge sees no clash between migrations, and a person may merge at any moment.
         in_doubt = not hindrance or behind or pull.mergeable is False or any(map(series_of, lane.paths))
-        if in_doubt and (reason := offers.outdated(place, lane, request.offer, behind=behind)):
+        if in_doubt and (reason := self.remote_branch.outdated(lane, request.offer, behind=behind)):
             return self._withdraw(request, reason)
         if hindrance:
             return self._wait(request, pull, hindrance)
         # CI takes a moment to say that it has started.
-        grace = min(2 * place.settings.land.poll_seconds, LONGEST_GRACE)
-        if (left := grace - (place.app.clock() - request.renewed).total_seconds()) > 0:
+        grace = min(2 * self.settings().land.poll_seconds, LONGEST_GRACE)
+        if (left := grace - (self.clock() - request.renewed).total_seconds()) > 0:
             return Later(min(left, grace), soon=True)
         return self._merge(lane, request, pull)
 
     def _merge(self, lane: Lane, request: PullRequest, pull: Pull) -> Later | None:
-        if not self._place.record(pull_requests.intend_merge, self._number, pull.head):
+        if not self.writer.record(pull_requests.intend_merge, self.number, pull.head):
             return None
         try:
-            self._forge.merge(pull.number, pull.head, self._place.repo.git("log", "-1", "--format=%B", pull.head))
+            self._forge.merge(pull.number, pull.head, self.repo.git("log", "-1", "--format=%B", pull.head))
         except ForgeError as error:
             if error.status not in (405, 409, 422):
                 raise
-            if "behind" in error.said and (reason := offers.outdated(self._place, lane, request.offer, behind=True)):
+            if "behind" in error.said and (reason := self.remote_branch.outdated(lane, request.offer, behind=True)):
                 return self._withdraw(request, reason)
             return self._wait(request, pull, f"the forge does not merge it yet ({error.said})")
         pull = self._forge.pull(pull.number)
         return self._conclude(pull) if pull.merged else self._wait(request, pull, "the forge is merging it")
 
     def _conclude(self, pull: Pull) -> Later | None:
-        place, (lane, request) = self._place, self._look()
-        sight(place, self._forge, lane, pull)
+        lane, request = self._look()
+        self.forge_reader.sight(self._forge, lane, pull)
         self._lacks(pull.head, lane, pull)
-        if commit := offers.arrival(place, request, pull):
-            edits = place.repo.edit_digests(f"{commit}^", commit)
-            source = offers.source(place, request, pull.head)
-            return place.record(pull_requests.record_merge, self._number, pull, commit, source, edits)
+        if commit := self.remote_branch.arrival(request, pull):
+            edits = self.repo.edit_digests(f"{commit}^", commit)
+            source = self.remote_branch.source(request, pull.head)
+            return self.writer.record(pull_requests.record_merge, self.number, pull, commit, source, edits)
         if pull.base != request.offer.base:
             reason = f"Its pull request was merged into {pull.base}, and not into {request.offer.base}: {pull.url}"
-            return place.record(pull_requests.record_closed, self._number, reason)
+            return self.writer.record(pull_requests.record_closed, self.number, reason)
         cause = f"{pull.url} is merged, but its change is not on {request.offer.base} at the remote."
         raise RelayError("merge_not_found", f"{cause} Check that land.remote is that repository.")
 
     def _wait(self, request: PullRequest, pull: Pull, why: str) -> Later | None:
         reason = f"Waits for {pull.url} to be merged: {why}."
-        return self._place.record(pull_requests.wait, self._number, request.offer.commit, reason)
+        return self.writer.record(pull_requests.wait, self.number, request.offer.commit, reason)
 
     def _withdraw(self, request: PullRequest, reason: str) -> Later | None:
-        return self._place.record(pull_requests.withdraw, self._number, request.offer.commit, reason)
+        return self.writer.record(pull_requests.withdraw, self.number, request.offer.commit, reason)
+
+
+def follow(
+    settings: CurrentSettings, writer: ResultWriter, due: DueTasks, new_visit: Callable[[int], Visit], job: Job
+) -> Later:
+    number, began, pause = int(job.task.key), time.monotonic(), settings().land.poll_seconds
+    try:
+        if later := new_visit(number).make():
+            return later
+    except RelayError as error:
+        if error.code in (*STORE_IS_AWAY, "superseded"):
+            raise
+        # Git says how long it tried, which would make each failure look like news.
+        writer.record(pull_requests.record_trouble, number, re.sub(r" after \d+ ms", "", error.message))
+        pause = max(pause, error.retry_after if isinstance(error, ForgeError) else 0)
+    # Visits take turns. They fill at most half the time, so that `relay run` finds a moment when all are waiting.
+    others = sum(task.name == "follow" for task in due.now()) - 1
+    return Later(max(pause, 2 * others * (time.monotonic() - began)))

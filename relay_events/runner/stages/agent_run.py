@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from owners.patterns import matches
@@ -14,12 +14,14 @@ from relay_events.aggregates.run import RunFinished
 from relay_events.aggregates.terms import Question, Usage
 from relay_events.git import filters
 from relay_events.git.branch import AGENT
+from relay_events.git.repo import Repo
 from relay_events.pictures import read_picture
 from relay_events.policy.quotes import misquoted
+from relay_events.projections.snapshots import Snapshots
 from relay_events.runner.changes import encrypted
 from relay_events.runner.job import Job
-from relay_events.runner.workplace import Workplace
-from relay_events.runner.worktrees.redirect.command import builders_view
+from relay_events.runner.services import CurrentSettings, EvidenceKeeper, Machine
+from relay_events.runner.worktrees.redirect.command import Redirect, builders_view
 from relay_events.secrets.masking import Masker
 from relay_events.settings import Role, Settings
 
@@ -30,54 +32,107 @@ def spec_for(settings: Settings, role: Role) -> AgentSpec:
     return AgentSpec(agent.use, agent.command, agent.model, agent.env)
 
 
-def consult(
-    place: Workplace,
-    job: Job,
-    role: Role,
-    request: Request,
-    folder: Path,
-    budget: Usage | None = None,
-    check: Callable[[Report], None] = lambda _: None,
-    written: Callable[[], list[str]] | None = None,
-) -> tuple[Outcome, RunFinished]:
-    """`check` may refuse a report that is sound. `written` lists a builder's files, for the try after it is killed."""
+@dataclass
+class AgentRunner:
+    """Runs a role's agent in the sandbox."""
 
-    def verify(report: Report) -> None:
-        encrypted.learn(place, folder, written)
-        encrypted.refuse_quotes(place, request, report)
-        _verify(place, request, report, folder)
-        check(report)
+    repo: Repo
+    snapshots: Snapshots
+    masker: Masker
+    settings: CurrentSettings
+    machine: Machine
+    evidence: EvidenceKeeper
 
-    spec = spec_for(place.settings, role)
-    env, readable = builders_view(place, folder, spec.command or ()) if role == "build" else ({}, ())
-    env = {**env, **spec.env, "GIT_COMMITTER_NAME": AGENT}
-    if place.sandbox.active:
-        env |= filters.when_confined(place.repo, {**os.environ, **env})
-    outcome = ask_agent(
-        replace(spec, env=env),
-        request,
-        cwd=folder,
-        sandbox=place.sandbox,
-        readable=(place.repo.common_dir, *readable),
-        timeout=60 * place.settings.limits.stage_minutes,
-        stop=job.stop,
-        tag=place.tag,
-        budget=budget,
-        check=verify,
-        written=written,
-    )
-    encrypted.learn(place, folder, written)
-    outcome = _masked(place.app.masker, request, outcome)
-    finished = RunFinished(
-        outcome=outcome.failure or "done",
-        message=outcome.message or None,
-        agent=spec.use,
-        model=outcome.model or spec.model,
-        usage=outcome.usage,
-        transcript=place.keep(outcome.transcript),
-        report=place.keep(outcome.report.model_dump_json(exclude_defaults=True)) if outcome.report else None,
-    )
-    return outcome, finished
+    def consult(
+        self,
+        job: Job,
+        role: Role,
+        request: Request,
+        folder: Path,
+        budget: Usage | None = None,
+        check: Callable[[Report], None] = lambda _: None,
+        written: Callable[[], list[str]] | None = None,
+    ) -> tuple[Outcome, RunFinished]:
+        """Run the agent. `check` may refuse a sound report; `written` lists a builder's files, for a second try."""
+
+        def verify(report: Report) -> None:
+            encrypted.learn(self.repo, self.masker, folder, written)
+            encrypted.refuse_quotes(self.masker, request, report)
+            self._verify(request, report, folder)
+            check(report)
+
+        spec = spec_for(self.settings(), role)
+        redirect = Redirect(self.repo, self.machine, self.settings(), folder)
+        env, readable = builders_view(redirect, spec.command or ()) if role == "build" else ({}, ())
+        env = {**env, **spec.env, "GIT_COMMITTER_NAME": AGENT}
+        if self.machine.sandbox.active:
+            env |= filters.when_confined(self.repo, {**os.environ, **env})
+        outcome = ask_agent(
+            replace(spec, env=env),
+            request,
+            cwd=folder,
+            sandbox=self.machine.sandbox,
+            readable=(self.repo.common_dir, *readable),
+            timeout=60 * self.settings().limits.stage_minutes,
+            stop=job.stop,
+            tag=self.machine.tag,
+            budget=budget,
+            check=verify,
+            written=written,
+        )
+        encrypted.learn(self.repo, self.masker, folder, written)
+        outcome = _masked(self.masker, request, outcome)
+        finished = RunFinished(
+            outcome=outcome.failure or "done",
+            message=outcome.message or None,
+            agent=spec.use,
+            model=outcome.model or spec.model,
+            usage=outcome.usage,
+            transcript=self.evidence.keep(outcome.transcript),
+            report=self.evidence.keep(outcome.report.model_dump_json(exclude_defaults=True))
+            if outcome.report
+            else None,
+        )
+        return outcome, finished
+
+    def option_pictures(self, question: Question | None, folder: Path) -> Sequence[Exhibit]:
+        return [
+            Exhibit(kind="picture", title=option.label, evidence=self.evidence.keep(picture), option=number)
+            for number, option in enumerate(question.options if question else (), 1)
+            if option.image and (picture := read_picture(folder, option.image))
+        ]
+
+    def _verify(self, request: Request, report: Report, folder: Path) -> None:
+        """What only the repository and the log can tell about a report."""
+        if request.stage == "plan" and report.contract:
+            for number in report.contract.after:
+                if number == request.lane.number or self.snapshots.find(Lane, number) is None:
+                    raise InvalidReport(f"contract.after: there is no other lane {number}")
+        if (
+            report.reading
+            and report.reading.as_ == "handover"
+            and not self.settings().directory.find(report.reading.person or "")
+        ):
+            raise InvalidReport(f"reading.person must be one of: {', '.join(request.people)}")
+        if report.verdict != "ask" or report.question is None:
+            return
+        if request.fork:
+            raise InvalidReport("a fork cannot ask: build its option as well as you can, and put any doubt in notes")
+        quotes = report.question.quotes
+        # Before anything is built there may be no code to quote, only a prompt that contradicts the spec.
+        if report.question.kind == "correct" and len(quotes) < (1 if request.stage in ("plan", "vet") else 2):
+            raise InvalidReport("a question of kind correct must quote both the spec and the code, with path and line")
+        for quote in quotes:
+            if problem := misquoted(quote, self._content(request, quote.path, folder)):
+                raise InvalidReport(problem)
+
+    def _content(self, request: Request, path: str, folder: Path) -> bytes:
+        """A spec is quoted as the base has it, so that a lane cannot write its own evidence."""
+        data = self.repo.read(request.base, path) if matches(self.settings().specs, path) else None
+        file = (folder / path).resolve()
+        if data is None and file.is_relative_to(folder) and file.is_file():
+            data = file.read_bytes()
+        return data or b""
 
 
 def _masked(masker: Masker, request: Request, outcome: Outcome) -> Outcome:
@@ -88,45 +143,3 @@ def _masked(masker: Masker, request: Request, outcome: Outcome) -> Outcome:
         notes = tuple(map(masker.mask_output, report.notes))
         report = report.model_copy(update={"summary": masker.mask_output(report.summary), "notes": notes})
     return replace(outcome, report=report, message=masker.mask_output(outcome.message))
-
-
-def option_pictures(place: Workplace, question: Question | None, folder: Path) -> Sequence[Exhibit]:
-    return [
-        Exhibit(kind="picture", title=option.label, evidence=place.keep(picture), option=number)
-        for number, option in enumerate(question.options if question else (), 1)
-        if option.image and (picture := read_picture(folder, option.image))
-    ]
-
-
-def _verify(place: Workplace, request: Request, report: Report, folder: Path) -> None:
-    """What only the repository and the log can tell about a report."""
-    if request.stage == "plan" and report.contract:
-        for number in report.contract.after:
-            if number == request.lane.number or place.snapshots.find(Lane, number) is None:
-                raise InvalidReport(f"contract.after: there is no other lane {number}")
-    if (
-        report.reading
-        and report.reading.as_ == "handover"
-        and not place.settings.directory.find(report.reading.person or "")
-    ):
-        raise InvalidReport(f"reading.person must be one of: {', '.join(request.people)}")
-    if report.verdict != "ask" or report.question is None:
-        return
-    if request.fork:
-        raise InvalidReport("a fork cannot ask: build its option as well as you can, and put any doubt in notes")
-    quotes = report.question.quotes
-    # Before anything is built there may be no code to quote, only a prompt that contradicts the spec.
-    if report.question.kind == "correct" and len(quotes) < (1 if request.stage in ("plan", "vet") else 2):
-        raise InvalidReport("a question of kind correct must quote both the spec and the code, with path and line")
-    for quote in quotes:
-        if problem := misquoted(quote, _content(place, request, quote.path, folder)):
-            raise InvalidReport(problem)
-
-
-def _content(place: Workplace, request: Request, path: str, folder: Path) -> bytes:
-    """A spec is quoted as the base has it, so that a lane cannot write its own evidence."""
-    data = place.repo.read(request.base, path) if matches(place.settings.specs, path) else None
-    file = (folder / path).resolve()
-    if data is None and file.is_relative_to(folder) and file.is_file():
-        data = file.read_bytes()
-    return data or b""

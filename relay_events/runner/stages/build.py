@@ -1,7 +1,7 @@
 """One run of a builder: from the files that earlier runs left, to a commit of those that it meant."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -17,14 +17,17 @@ from relay_events.checks.strays import FileSorter, LeftFiles, listing
 from relay_events.git import disk, filters
 from relay_events.git.folder import FolderChanges
 from relay_events.git.generated import GeneratedFiles
-from relay_events.runner.changes.steps import save_work, span
+from relay_events.git.repo import Repo
+from relay_events.runner.changes.leaks import LeakGuard
+from relay_events.runner.changes.steps import described, span
 from relay_events.runner.job import Job
-from relay_events.runner.stages.agent_run import consult
-from relay_events.runner.stages.request import brief
-from relay_events.runner.workplace import Workplace
+from relay_events.runner.services import CurrentSettings, EvidenceKeeper, Machine
+from relay_events.runner.stages.agent_run import AgentRunner
+from relay_events.runner.stages.request import RequestBuilder
 from relay_events.runner.worktrees.unfinished import MOST_NAMES, Unfinished
 from relay_events.runner.worktrees.workspace import Workspace
 from relay_events.sandbox import scratch
+from relay_events.secrets.masking import Masker
 from relay_events.secrets.project import copied_files
 
 LARGEST_TEXT = 1 << 20
@@ -47,15 +50,30 @@ class Left:
         return " ".join(f"{name} {problem}." for name, problem in firsts) + more or None
 
 
+@dataclass
 class Building:
-    def __init__(self, place: Workplace, job: Job, workspace: Workspace) -> None:
-        self._place, self._job, self._workspace, self._tree = place, job, workspace, workspace.tree
+    """Runs a builder in a worktree, and commits what it meant to leave."""
+
+    repo: Repo
+    masker: Masker
+    settings: CurrentSettings
+    machine: Machine
+    evidence: EvidenceKeeper
+    unfinished_in: Callable[[Workspace], Unfinished]
+    leaks: LeakGuard
+    requests: RequestBuilder
+    agents: AgentRunner
+    job: Job
+    workspace: Workspace
+
+    def __post_init__(self) -> None:
+        self._tree = self.workspace.tree
         self._sorted: tuple[Report | None, str, Left] | None = None
         self._copy_notes: Sequence[str] = ()
 
     def run(self, lane: Lane, budget: Usage, **more: Any) -> tuple[Outcome, RunFinished]:
         """A builder that passes with a file that cannot land is asked once to see to it."""
-        place, unfinished, asked = self._place, Unfinished(self._place, self._workspace), list[Report]()
+        unfinished, asked = self.unfinished_in(self.workspace), list[Report]()
 
         def check(report: Report) -> None:
             if report.verdict == "pass" and not asked and (obstacle := self._sort(lane, report).obstacle):
@@ -66,8 +84,8 @@ class Building:
         left_out = [name for name in self._tree.unfinished.files() if name not in (cut_short or ())][:MOST_NAMES]
         copies = self._copies()
         with scratch.folder() as folder:
-            request = brief(place, lane, "build", folder, cut_short=cut_short, left_out=left_out, **more)
-            result = consult(place, self._job, "build", request, self._tree.path, budget, check, unfinished.written)
+            request = self.requests.brief(lane, "build", folder, cut_short=cut_short, left_out=left_out, **more)
+            result = self.agents.consult(self.job, "build", request, self._tree.path, budget, check, unfinished.written)
         self._save_copies(span(lane)[1], {name for name, _ in self._copies().items() - copies.items()})
         return result
 
@@ -81,18 +99,18 @@ class Building:
         for name in bulky:
             disk.delete_below(root, name)
         left = replace(left, notes=[*left.notes, *self._copy_notes])
-        return save_work(self._place, self._workspace, lane, report, left.taken), left
+        return self._save_work(lane, report, left.taken), left
 
     def _copies(self) -> dict[str, int]:
         """What `checks.copy` names in the worktree, each with when it was written."""
         root = self._tree.path
-        files = (path for path in copied_files(root, self._place.settings) if path.is_file())
+        files = (path for path in copied_files(root, self.settings()) if path.is_file())
         return {path.relative_to(root).as_posix(): path.lstat().st_mtime_ns for path in files if path.resolve() == path}
 
     def _save_copies(self, head: str, written: set[str]) -> None:
         """The next set-up overwrites them, and the person's own file may need the same edit."""
-        root, checkout = self._tree.path, self._place.checkout
-        litter, untracked = GeneratedFiles(root), written and written - set(self._place.repo.files(head))
+        root, checkout = self._tree.path, self.machine.checkout
+        litter, untracked = GeneratedFiles(root), written and written - set(self.repo.files(head))
         texts = (name for name in untracked if b"\0" not in disk.start_of(root / name, LARGEST_TEXT))
         meant = (name for name in texts if not (litter.is_cache(name) or litter.is_disposable(name)))
         same = {
@@ -109,8 +127,8 @@ class Building:
         return self._sorted[2]
 
     def _look(self, lane: Lane, report: Report | None) -> Left:
-        repo, head, contract, root = self._place.repo, span(lane)[1], lane.contract, self._tree.path
-        found = self._encrypting(lane, self._tree.survey(head, self._workspace.installed))
+        repo, head, contract, root = self.repo, span(lane)[1], lane.contract, self._tree.path
+        found = self._encrypting(lane, self._tree.survey(head, self.workspace.installed))
         withheld, claimed = dict(found.withheld), report.claims.files if report else ()
         if not (ignored := self._not_generated([*found.ignored, *self._in_caches(head, claimed, found)])) + found.new:
             return Left(found, problems=_problems(withheld))
@@ -149,12 +167,12 @@ class Building:
     def _encrypting(self, lane: Lane, found: FolderChanges) -> FolderChanges:
         """Git would take a file that is stored in the clear for unchanged, so it is removed and added again."""
         names = sorted(set(lane.paths) - set(found.names))
-        clear = filters.stored_in_clear(self._place.repo, span(lane)[1], names)
+        clear = filters.stored_in_clear(self.repo, span(lane)[1], names)
         return replace(found, changed=[*found.changed, *clear], gone=[*found.gone, *clear])
 
     def _in_caches(self, head: str, claimed: Sequence[str], found: FolderChanges) -> list[str]:
         """Files that the builder names although they lie where only tools write."""
-        root, installed = self._tree.path, set(self._workspace.installed)
+        root, installed = self._tree.path, set(self.workspace.installed)
         names = set(map(os.path.normpath, claimed)) - set(found.names)
         names = {
             name for name in names if name.isprintable() and os.path.lexists(root / name) and (root / name).is_file()
@@ -165,7 +183,7 @@ class Building:
             for name in inside
             if installed.isdisjoint((name, *disk.parents(name))) and ".git" not in name.split("/")
         }
-        outline = self._place.repo.outline(head)
+        outline = self.repo.outline(head)
         return sorted(
             name for name in free - set(outline.files) if outline.submodules.keys().isdisjoint(disk.parents(name))
         )
@@ -174,7 +192,7 @@ class Building:
         """With a set-up, an ignored file that says that a tool made it is the set-up's to make again."""
         marks = (b"do not edit", b"@generated", b"generated by", b"auto-generated", b"autogenerated")
         starts = ((name, disk.start_of(self._tree.path / name, 400).lower()) for name in ignored)
-        if not self._place.settings.checks.setup:
+        if not self.settings().checks.setup:
             return ignored
         return [name for name, start in starts if not any(mark in start for mark in marks)]
 
@@ -182,13 +200,26 @@ class Building:
         text = disk.start_of(self._tree.path / name, LARGEST_TEXT)
         if b"\0" in text:
             return ""
-        before = set((self._place.repo.read(span(lane)[0], name) or b"").splitlines())
+        before = set((self.repo.read(span(lane)[0], name) or b"").splitlines())
         return b"\n".join(line for line in text.splitlines() if line not in before).decode(errors="replace")
 
     def _search(self, head: str, names: set[str]) -> str:
         """Imports give a file without its suffix."""
         words = {Path(name).stem for name in sorted(names)[:MOST_SEARCHED]}
-        return "\n".join(text for path, text in self._place.repo.lines_with(head, words) if not path.endswith("ignore"))
+        return "\n".join(text for path, text in self.repo.lines_with(head, words) if not path.endswith("ignore"))
+
+    def _save_work(self, lane: Lane, report: Report | None, files: FolderChanges) -> Work | None:
+        """Commit these files of the worktree on top of the lane's head. None if nothing has changed."""
+        base, head = span(lane)
+        subject = self.masker.mask(report.summary if report else "unfinished").partition("\n")[0][:200]
+        commit = self._tree.snapshot(head, f"Lane {lane.number}, step {len(lane.build.steps) + 1}: {subject}", files)
+        if commit is None:
+            return None
+        if cleaned := self.leaks.without_secrets(base, commit):
+            self._tree.amend(commit := cleaned)
+        return described(
+            self.repo, self.evidence, base, head, commit, str(self._tree.path), report.links if report else ()
+        )
 
 
 def _problems(withheld: dict[str, str]) -> dict[str, str]:

@@ -1,5 +1,8 @@
 """Builds one option of a Pick on a branch of its own, tests it and pictures it; later, puts the branches away."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 from relay_events.agents.protocol import Fork
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.decision.events import ForkBuilt
@@ -10,110 +13,125 @@ from relay_events.application import runs
 from relay_events.application.decisions import open_cards
 from relay_events.application.lanes.results import backoff_seconds
 from relay_events.git.branch import Branch, retire_branches
+from relay_events.git.repo import Repo
 from relay_events.policy import handoff
-from relay_events.runner.changes import commit_sync
+from relay_events.projections.snapshots import Snapshots
+from relay_events.runner.changes.commit_sync import CommitSync
 from relay_events.runner.changes.steps import span
 from relay_events.runner.job import Job, Later
+from relay_events.runner.services import CurrentSettings, Machine, ResultWriter
 from relay_events.runner.stages.build import Building, Left
 from relay_events.runner.testing.benches import Benches
 from relay_events.runner.testing.trial import Trial, unrunnable
-from relay_events.runner.workplace import Workplace
-from relay_events.runner.worktrees import pool
+from relay_events.runner.worktrees.pool import WorktreePool
 from relay_events.runner.worktrees.setup import SetupFailed
 from relay_events.runner.worktrees.unfinished import Unfinished
 from relay_events.runner.worktrees.workspace import Workspace
 
 
-def build_fork(place: Workplace, benches: Benches, job: Job) -> Later | None:
-    decision, number = place.snapshots.get(Decision, job.task.key), int(job.task.detail)
-    with pool.held(place, _folder(decision, number)) as workspace:
+@dataclass
+class ForkBuilder:
+    """Does the tasks `fork` and `close_forks`."""
+
+    repo: Repo
+    snapshots: Snapshots
+    settings: CurrentSettings
+    machine: Machine
+    writer: ResultWriter
+    benches: Benches
+    unfinished_in: Callable[[Workspace], Unfinished]
+    new_build: Callable[[Job, Workspace], Building]
+    commit_sync: CommitSync
+    pool: WorktreePool
+
+    def build_fork(self, job: Job) -> Later | None:
+        decision, number = self.snapshots.get(Decision, job.task.key), int(job.task.detail)
+        with self.pool.held(_folder(decision, number)) as workspace:
+            try:
+                later = self._build(job, decision, workspace)
+            finally:
+                self.unfinished_in(workspace).secure()
+            if later is None:
+                self.pool.tell(workspace, self.pool.release(workspace))
+        if later is None and self.machine.worker:
+            self._put_away(self.snapshots.get(Lane, decision.concerns[0]), decision, number)
+        return later
+
+    def _build(self, job: Job, decision: Decision, workspace: Workspace) -> Later | None:
+        number, unfinished = int(job.task.detail), self.unfinished_in(workspace)
+        lane, option = self.snapshots.get(Lane, decision.concerns[0]), decision.option(number)
+        branch, head = _branch(lane, decision, number), span(lane)[1]
+        budget = handoff.budget(lane, self.settings().limits)
+        finished, work, report, left = RunFinished(outcome="budget"), None, None, Left()
+        check = _unbuilt("The lane has spent its budget.")
         try:
-            later = _build(place, benches, job, decision, workspace)
-        finally:
-            Unfinished(place, workspace).secure()
-        if later is None:
-            pool.tell(place, workspace, pool.release(place, workspace))
-    if later is None and place.worker:
-        _put_away(place, place.snapshots.get(Lane, decision.concerns[0]), decision, number)
-    return later
+            if budget is not None:
+                unfinished.secure()
+                self.pool.open_at(workspace, head, branch)
+                workspace.set_up(job, head, lane.number)
+                fork = Fork(key=option.key or str(number), label=option.label, detail=option.detail)
+                unfinished.resume(job.run_id, head, branch)
+                building = self.new_build(job, workspace)
+                outcome, finished = building.run(lane, budget, attempt=1, fork=fork, feedback=())
+                if outcome.failure in ("rate_limit", "stopped"):
+                    self.writer.record(runs.finish, job.run_id, finished)
+                    return Later(backoff_seconds(job.tries, outcome.retry_after), soon=True)
+                report = outcome.report
+                work, left = building.commit(lane, report)
+                if work:
+                    self.commit_sync.share(job, lane.number, work.commit)
+                built = report is not None and report.verdict == "pass" and not left.obstacle
+                check = (
+                    self._try(job, lane, work)
+                    if built
+                    else _unbuilt(left.obstacle or (report.summary if report else outcome.message))
+                )
+        except SetupFailed as failure:
+            finished, check = RunFinished(outcome="done"), unrunnable("test", failure)
+        declared, notes = (report.irreversible, report.notes) if report else ((), ())
+        event = ForkBuilt(
+            option=number,
+            run=job.run_id,
+            branch=branch,
+            work=work,
+            check=check,
+            declared=declared,
+            notes=(*notes, *left.notes),
+        )
+        self.writer.record(open_cards.record_fork, decision.key, finished, event)
+        return None
 
+    def close_forks(self, job: Job) -> None:
+        decision = self.snapshots.get(Decision, job.task.key)
+        lane = self.snapshots.get(Lane, decision.concerns[0])
+        for number in range(1, len(decision.question.options) + 1):
+            with self.pool.held(_folder(decision, number)) as workspace:
+                self.pool.tell(workspace, self.pool.release(workspace))
+            self._put_away(lane, decision, number)
+        self.writer.record(open_cards.record_forks_closed, decision.key)
 
-def _build(place: Workplace, benches: Benches, job: Job, decision: Decision, workspace: Workspace) -> Later | None:
-    number, unfinished = int(job.task.detail), Unfinished(place, workspace)
-    lane, option = place.snapshots.get(Lane, decision.concerns[0]), decision.option(number)
-    branch, head = _branch(lane, decision, number), span(lane)[1]
-    budget = handoff.budget(lane, place.settings.limits)
-    finished, work, report, left = RunFinished(outcome="budget"), None, None, Left()
-    check = _unbuilt("The lane has spent its budget.")
-    try:
-        if budget is not None:
-            unfinished.secure()
-            pool.open_at(place, workspace, head, branch)
-            workspace.set_up(job, head, lane.number)
-            fork = Fork(key=option.key or str(number), label=option.label, detail=option.detail)
-            unfinished.resume(job.run_id, head, branch)
-            building = Building(place, job, workspace)
-            outcome, finished = building.run(lane, budget, attempt=1, fork=fork, feedback=())
-            if outcome.failure in ("rate_limit", "stopped"):
-                place.record(runs.finish, job.run_id, finished)
-                return Later(backoff_seconds(job.tries, outcome.retry_after), soon=True)
-            report = outcome.report
-            work, left = building.commit(lane, report)
-            if work:
-                commit_sync.share(place, job, lane.number, work.commit)
-            built = report is not None and report.verdict == "pass" and not left.obstacle
-            check = (
-                _try(place, benches, job, lane, work)
-                if built
-                else _unbuilt(left.obstacle or (report.summary if report else outcome.message))
-            )
-    except SetupFailed as failure:
-        finished, check = RunFinished(outcome="done"), unrunnable("test", failure)
-    declared, notes = (report.irreversible, report.notes) if report else ((), ())
-    event = ForkBuilt(
-        option=number,
-        run=job.run_id,
-        branch=branch,
-        work=work,
-        check=check,
-        declared=declared,
-        notes=(*notes, *left.notes),
-    )
-    place.record(open_cards.record_fork, decision.key, finished, event)
-    return None
+    def _put_away(self, lane: Lane, decision: Decision, number: int) -> None:
+        """Delete the branch, unless a person has it checked out. Its commit stays under refs/relay/forks/."""
+        branch = Branch(self.repo, _branch(lane, decision, number))
+        if tip := branch.read()[0]:
+            retire_branches(self.repo, [(branch, tip, tip)], f"refs/relay/forks/{decision.key}/{number}")
 
-
-def close_forks(place: Workplace, benches: Benches, job: Job) -> None:
-    decision = place.snapshots.get(Decision, job.task.key)
-    lane = place.snapshots.get(Lane, decision.concerns[0])
-    for number in range(1, len(decision.question.options) + 1):
-        with pool.held(place, _folder(decision, number)) as workspace:
-            pool.tell(place, workspace, pool.release(place, workspace))
-        _put_away(place, lane, decision, number)
-    place.record(open_cards.record_forks_closed, decision.key)
-
-
-def _put_away(place: Workplace, lane: Lane, decision: Decision, number: int) -> None:
-    """The branch goes, unless a person has it checked out, and its commit stays reachable under refs/relay/forks/."""
-    branch = Branch(place.repo, _branch(lane, decision, number))
-    if tip := branch.read()[0]:
-        retire_branches(place.repo, [(branch, tip, tip)], f"refs/relay/forks/{decision.key}/{number}")
-
-
-def _try(place: Workplace, benches: Benches, job: Job, lane: Lane, work: Work | None) -> Check:
-    """An option that changes nothing is the lane as it stands, and is tried as such."""
-    checks, (base, head) = place.settings.checks, span(lane)
-    commit = work.commit if work else head
-    check = Trial(place, benches, job, "test", commit, base, [lane]).tests(checks.quick or checks.test)
-    if checks.preview is None:
-        return check
-    with benches.at(job, commit, lane.number) as run:
-        preview = run(checks.preview)
-    unseen = "" if preview.pictures else f" The preview made no picture: it {preview.ending}."
-    commands = (*check.commands, preview.record)
-    return check.model_copy(
-        update={"pictures": preview.pictures, "commands": commands, "summary": check.summary + unseen}
-    )
+    def _try(self, job: Job, lane: Lane, work: Work | None) -> Check:
+        """An option that changes nothing is the lane as it stands, and is tried as such."""
+        checks, (base, head) = self.settings().checks, span(lane)
+        commit = work.commit if work else head
+        check = Trial(self.repo, self.settings, self.benches, job, "test", commit, base, [lane]).tests(
+            checks.quick or checks.test
+        )
+        if checks.preview is None:
+            return check
+        with self.benches.at(job, commit, lane.number) as run:
+            preview = run(checks.preview)
+        unseen = "" if preview.pictures else f" The preview made no picture: it {preview.ending}."
+        commands = (*check.commands, preview.record)
+        return check.model_copy(
+            update={"pictures": preview.pictures, "commands": commands, "summary": check.summary + unseen}
+        )
 
 
 def _unbuilt(why: str) -> Check:

@@ -1,5 +1,6 @@
 """Gathers what an agent is told. Every run gets all requirements and answers so far."""
 
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,8 @@ from relay_events.aggregates.records import Check
 from relay_events.aggregates.terms import AgentStage
 from relay_events.git.repo import Repo
 from relay_events.pictures import picture_format
-from relay_events.runner.workplace import Workplace
+from relay_events.projections.views import Views
+from relay_events.runner.services import Bases, CurrentSettings, EvidenceKeeper
 from relay_events.text import decode
 
 LARGEST_PART = 400_000
@@ -19,47 +21,82 @@ MOST_SPECS = 200
 MOST_OTHER_LANES = 30
 
 
-def brief(place: Workplace, lane: Lane, stage: AgentStage, folder: Path, **more: Any) -> Request:
-    """Pictures are written to `folder`. Specs, rubric and guidance come from the base, out of the lane's reach."""
-    base, judging = lane.build.base or place.base.tip(), stage in ("test", "review")
-    tested = lane.last_check("relay", "test") if judging or stage == "readback" else None
-    rubric = place.settings.checks.rubric if stage == "review" else None
-    newest = place.views.newest_lanes(MOST_OTHER_LANES + 1) if stage == "plan" else []
-    others = [row for row in newest if row["lane"] != lane.number]
-    feedback = [
-        Feedback(**each.model_dump(), output=_tail(place.text_of(each.evidence))) for each in lane.inputs.feedback
-    ]
-    fields = {
-        "attempt": lane.effort.attempts.get(stage, 0) + 1,
-        "contract": lane.contract,
-        "default_contract": not lane.needs_scorecard,
-        "added": lane.added_texts,
-        "answers": lane.inputs.answers,
-        "feedback": feedback,
-        "diff": (place.text_of(lane.build.steps[-1].work.diff) or "")[:LARGEST_PART] if lane.build.steps else "",
-        "claims": lane.build.claims,
-        "checks": _runs(place, tested) if tested else [],
-        "rubric": _text(place.repo, base, rubric) if rubric else None,
-        "pictures": _pictures(place, (*lane.inputs.pictures, *(tested.pictures if tested else ())), folder),
-        "irreversible": lane.proof.declared,
-        "other_lanes": [LaneRef(number=row["lane"], prompt=row["prompt"][:300]) for row in others[-MOST_OTHER_LANES:]],
-    }
-    return about_project(place, stage, LaneRef(number=lane.number, prompt=lane.prompt), base, **{**fields, **more})
+@dataclass
+class RequestBuilder:
+    """Builds an agent's request from the lane and the base."""
 
+    repo: Repo
+    views: Views
+    settings: CurrentSettings
+    evidence: EvidenceKeeper
+    bases: Bases
 
-def about_project(place: Workplace, stage: AgentStage, lane: LaneRef, base: str, **more: Any) -> Request:
-    """The part of a brief that needs no lane."""
-    specs, guidance = _papers(place.repo, base, place.settings.specs)
-    return Request(
-        stage=stage,
-        lane=lane,
-        base=base,
-        specs=specs,
-        guidance=guidance,
-        topics=tuple(Topic(**topic) for topic in place.views.topics()),
-        people=tuple(person.name for person in place.settings.directory.people),
-        **more,
-    )
+    def brief(self, lane: Lane, stage: AgentStage, folder: Path, **more: Any) -> Request:
+        """Pictures are written to `folder`. Specs, rubric and guidance come from the base, out of the lane's reach."""
+        base, judging = lane.build.base or self.bases.current.tip(), stage in ("test", "review")
+        tested = lane.last_check("relay", "test") if judging or stage == "readback" else None
+        rubric = self.settings().checks.rubric if stage == "review" else None
+        newest = self.views.newest_lanes(MOST_OTHER_LANES + 1) if stage == "plan" else []
+        others = [row for row in newest if row["lane"] != lane.number]
+        feedback = [
+            Feedback(**each.model_dump(), output=_tail(self.evidence.text_of(each.evidence)))
+            for each in lane.inputs.feedback
+        ]
+        fields = {
+            "attempt": lane.effort.attempts.get(stage, 0) + 1,
+            "contract": lane.contract,
+            "default_contract": not lane.needs_scorecard,
+            "added": lane.added_texts,
+            "answers": lane.inputs.answers,
+            "feedback": feedback,
+            "diff": (self.evidence.text_of(lane.build.steps[-1].work.diff) or "")[:LARGEST_PART]
+            if lane.build.steps
+            else "",
+            "claims": lane.build.claims,
+            "checks": self._runs(tested) if tested else [],
+            "rubric": _text(self.repo, base, rubric) if rubric else None,
+            "pictures": self._pictures((*lane.inputs.pictures, *(tested.pictures if tested else ())), folder),
+            "irreversible": lane.proof.declared,
+            "other_lanes": [
+                LaneRef(number=row["lane"], prompt=row["prompt"][:300]) for row in others[-MOST_OTHER_LANES:]
+            ],
+        }
+        return self.about_project(stage, LaneRef(number=lane.number, prompt=lane.prompt), base, **{**fields, **more})
+
+    def about_project(self, stage: AgentStage, lane: LaneRef, base: str, **more: Any) -> Request:
+        """The part of a brief that needs no lane."""
+        specs, guidance = _papers(self.repo, base, self.settings().specs)
+        return Request(
+            stage=stage,
+            lane=lane,
+            base=base,
+            specs=specs,
+            guidance=guidance,
+            topics=tuple(Topic(**topic) for topic in self.views.topics()),
+            people=tuple(person.name for person in self.settings().directory.people),
+            **more,
+        )
+
+    def _runs(self, check: Check) -> list[CheckRun]:
+        return [
+            CheckRun(
+                command=run.command,
+                exit_code=run.exit_code,
+                result="passed" if run.exit_code == 0 else "inconclusive" if run.exit_code is None else "failed",
+                output=_tail(self.evidence.text_of(run.output)) or "",
+                flaky=check.flaky,
+                failing_on_base=check.failing_on_base,
+            )
+            for run in check.commands
+        ]
+
+    def _pictures(self, hashes: tuple[str, ...], folder: Path) -> list[str]:
+        paths = []
+        for number, data in enumerate(filter(None, map(self.evidence.store.get, hashes)), 1):
+            path = folder / f"picture-{number}.{picture_format(data) or 'bin'}"
+            path.write_bytes(data)
+            paths.append(str(path))
+        return paths
 
 
 @lru_cache(maxsize=8)
@@ -79,28 +116,5 @@ def _text(repo: Repo, commit: str, path: str) -> str | None:
         return None
 
 
-def _runs(place: Workplace, check: Check) -> list[CheckRun]:
-    return [
-        CheckRun(
-            command=run.command,
-            exit_code=run.exit_code,
-            result="passed" if run.exit_code == 0 else "inconclusive" if run.exit_code is None else "failed",
-            output=_tail(place.text_of(run.output)) or "",
-            flaky=check.flaky,
-            failing_on_base=check.failing_on_base,
-        )
-        for run in check.commands
-    ]
-
-
 def _tail(output: str | None) -> str | None:
     return output and output[-LARGEST_PART:]
-
-
-def _pictures(place: Workplace, hashes: tuple[str, ...], folder: Path) -> list[str]:
-    paths = []
-    for number, data in enumerate(filter(None, map(place.evidence.get, hashes)), 1):
-        path = folder / f"picture-{number}.{picture_format(data) or 'bin'}"
-        path.write_bytes(data)
-        paths.append(str(path))
-    return paths

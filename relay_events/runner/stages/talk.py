@@ -1,6 +1,6 @@
 """The lane's agent talks to a person: it reads their words back, or answers an owner's question."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from relay_events.agents.agent import Outcome
@@ -13,76 +13,92 @@ from relay_events.aggregates.talk import Talk, TalkReadBack
 from relay_events.aggregates.terms import Reading
 from relay_events.application import reviews, runs, talk
 from relay_events.application.decisions import free_text
+from relay_events.git.repo import Repo
+from relay_events.projections.snapshots import Snapshots
+from relay_events.projections.views import Views
 from relay_events.runner.job import Job
-from relay_events.runner.stages.agent_run import consult
-from relay_events.runner.stages.request import about_project, brief
+from relay_events.runner.services import Bases, ResultWriter
+from relay_events.runner.stages.agent_run import AgentRunner
+from relay_events.runner.stages.request import RequestBuilder
 from relay_events.runner.testing.benches import Benches
-from relay_events.runner.workplace import Workplace
-from relay_events.runner.worktrees.cleanup import borrowed
+from relay_events.runner.worktrees.pool import WorktreePool
 from relay_events.runner.worktrees.setup import SetupFailed
 from relay_events.sandbox import scratch
 
 
-def read_back(place: Workplace, benches: Benches | None, job: Job) -> None:
-    """Needs no runner: a terminal calls this itself."""
-    decision, number = place.snapshots.get(Decision, job.task.key), int(job.task.detail)
-    lane = place.snapshots.get(Lane, decision.concerns[0]) if decision.concerns else None
-    card = place.views.card(decision.key)
-    outcome = _ask(place, job, lane, said=decision.sayings[number - 1].words, decision=card)
-    place.record(free_text.record_reading, decision.key, number, *_reading(outcome))
+@dataclass
+class TalkRunner:
+    """Does the tasks `readback`, `hear` and `reply`."""
 
+    repo: Repo
+    snapshots: Snapshots
+    views: Views
+    writer: ResultWriter
+    bases: Bases
+    benches: Benches
+    pool: WorktreePool
+    requests: RequestBuilder
+    agents: AgentRunner
 
-def hear(place: Workplace, benches: Benches, job: Job) -> None:
-    """Read back what a person wrote in the lane's thread."""
-    heard = place.snapshots.get(Talk, job.task.key)
-    lane, row = place.snapshots.get(Lane, heard.said.lane), place.views.lane(heard.said.lane)
-    cards = [place.views.card(row["decision"])] if row["decision"] else []
-    card = next((card for card in cards if card["status"] == "open"), None)
-    thread = {"by": heard.by, "state": row["state"], "stage": row["stage"], "reason": row["reason"]}
-    lane = replace(lane, inputs=replace(lane.inputs, pictures=(*lane.inputs.pictures, *heard.said.pictures)))
-    reading, problem = _reading(_ask(place, job, lane, said=heard.said.words, decision=card, thread=thread))
-    read = TalkReadBack(
-        number=heard.said.number, reading=reading, problem=problem, decision=card["id"] if card else None
-    )
-    place.record(talk.record_reading, heard.key, read)
+    def read_back(self, job: Job) -> None:
+        """Needs no runner: a terminal calls this itself."""
+        decision, number = self.snapshots.get(Decision, job.task.key), int(job.task.detail)
+        lane = self.snapshots.get(Lane, decision.concerns[0]) if decision.concerns else None
+        card = self.views.card(decision.key)
+        outcome = self._ask(job, lane, said=decision.sayings[number - 1].words, decision=card)
+        self.writer.record(free_text.record_reading, decision.key, number, *_reading(outcome))
 
+    def hear(self, job: Job) -> None:
+        """Read back what a person wrote in the lane's thread."""
+        heard = self.snapshots.get(Talk, job.task.key)
+        lane, row = self.snapshots.get(Lane, heard.said.lane), self.views.lane(heard.said.lane)
+        cards = [self.views.card(row["decision"])] if row["decision"] else []
+        card = next((card for card in cards if card["status"] == "open"), None)
+        thread = {"by": heard.by, "state": row["state"], "stage": row["stage"], "reason": row["reason"]}
+        lane = replace(lane, inputs=replace(lane.inputs, pictures=(*lane.inputs.pictures, *heard.said.pictures)))
+        reading, problem = _reading(self._ask(job, lane, said=heard.said.words, decision=card, thread=thread))
+        read = TalkReadBack(
+            number=heard.said.number, reading=reading, problem=problem, decision=card["id"] if card else None
+        )
+        self.writer.record(talk.record_reading, heard.key, read)
 
-def reply(place: Workplace, benches: Benches, job: Job) -> None:
-    review, number = place.snapshots.get(Review, job.task.key), int(job.task.detail)
-    exchange = review.exchanges[number - 1]
-    lane = place.snapshots.get(Lane, exchange.asked.lane)
-    outcome = _ask(place, job, lane, said=exchange.asked.text, review={"id": review.key, "by": exchange.by})
-    report, commands = outcome.report, list[CommandRun]()
-    text = (report.reading and report.reading.text) or report.summary if report else f"No reply. {outcome.message}"
-    try:
-        if report and report.claims.commands and lane.build.head:
-            with benches.at(job, lane.build.head, lane.number) as run:
-                commands = [run(line).record for line in report.claims.commands]
-    except SetupFailed as failure:
-        commands = [failure.ran.record]
-    if report and not commands and (tested := lane.last_check("relay", "test")):
-        commands = [run.model_copy(update={"reused": True}) for run in tested.commands]
-    place.record(reviews.record_reply, review.key, number, text, commands)
+    def reply(self, job: Job) -> None:
+        review, number = self.snapshots.get(Review, job.task.key), int(job.task.detail)
+        exchange = review.exchanges[number - 1]
+        lane = self.snapshots.get(Lane, exchange.asked.lane)
+        outcome = self._ask(job, lane, said=exchange.asked.text, review={"id": review.key, "by": exchange.by})
+        report, commands = outcome.report, list[CommandRun]()
+        text = (report.reading and report.reading.text) or report.summary if report else f"No reply. {outcome.message}"
+        try:
+            if report and report.claims.commands and lane.build.head:
+                with self.benches.at(job, lane.build.head, lane.number) as run:
+                    commands = [run(line).record for line in report.claims.commands]
+        except SetupFailed as failure:
+            commands = [failure.ran.record]
+        if report and not commands and (tested := lane.last_check("relay", "test")):
+            commands = [run.model_copy(update={"reused": True}) for run in tested.commands]
+        self.writer.record(reviews.record_reply, review.key, number, text, commands)
+
+    def _ask(self, job: Job, lane: Lane | None, **more: Any) -> Outcome:
+        """Another machine may not have the lane's commits; its agent then reads the base and the diff."""
+        tip = self.bases.current.tip()
+        if lane and not (lane.build.head and self.repo.resolve(lane.build.head)):
+            lane = replace(lane, build=replace(lane.build, base=tip, head=tip))
+        with self.pool.borrowed((lane and lane.build.head) or tip) as workspace, scratch.folder() as folder:
+            if lane:
+                request = self.requests.brief(lane, "readback", folder, **more)
+            else:
+                request = self.requests.about_project(
+                    "readback", LaneRef(number=0, prompt=more["decision"]["title"]), tip, **more
+                )
+            outcome, finished = self.agents.consult(job, "build", request, workspace.path)
+        job.check_stop()
+        summary = outcome.report.summary if outcome.report else None
+        self.writer.record(runs.record_whole, job.task, lane.number if lane else None, finished, summary)
+        return outcome
 
 
 def _reading(outcome: Outcome) -> tuple[Reading | None, str | None]:
     """The reading, or else the problem."""
     reading = outcome.report.reading if outcome.report else None
     return reading, None if reading else outcome.message.replace("then retry the lane", "then say it again")
-
-
-def _ask(place: Workplace, job: Job, lane: Lane | None, **more: Any) -> Outcome:
-    """Another machine may not have the lane's commits; its agent then reads the base and the diff."""
-    tip = place.base.tip()
-    if lane and not (lane.build.head and place.repo.resolve(lane.build.head)):
-        lane = replace(lane, build=replace(lane.build, base=tip, head=tip))
-    with borrowed(place, (lane and lane.build.head) or tip) as workspace, scratch.folder() as folder:
-        if lane:
-            request = brief(place, lane, "readback", folder, **more)
-        else:
-            request = about_project(place, "readback", LaneRef(number=0, prompt=more["decision"]["title"]), tip, **more)
-        outcome, finished = consult(place, job, "build", request, workspace.path)
-    job.check_stop()
-    summary = outcome.report.summary if outcome.report else None
-    place.record(runs.record_whole, job.task, lane.number if lane else None, finished, summary)
-    return outcome

@@ -7,16 +7,18 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from relay_events.aggregates.records import CommandRun
 from relay_events.checks.suite.results import Result
 from relay_events.checks.suite.run import SuiteRun
+from relay_events.git.repo import Repo
+from relay_events.log.journal import Journal
 from relay_events.runner.job import Job
-from relay_events.runner.workplace import Workplace
-from relay_events.runner.worktrees.shell import Ran, run_line
+from relay_events.runner.services import Bases, CurrentSettings, EvidenceKeeper, Machine
+from relay_events.runner.worktrees.shell import Ran, Shell
 from relay_events.runner.worktrees.workspace import Workspace
 
 FAILURES_LAST_SECONDS = 900
@@ -29,22 +31,31 @@ class BuildFailed(Exception):
         self.ran = ran
 
 
+@dataclass
 class Benches:
-    """Test runs are costly: they have a limit of their own, and their results are reused by tree."""
+    """Runs commands on clean worktrees. Test runs are costly: they have their own limit, and are reused by tree."""
 
-    def __init__(self, place: Workplace) -> None:
-        self._place = place
+    repo: Repo
+    journal: Journal
+    settings: CurrentSettings
+    machine: Machine
+    evidence: EvidenceKeeper
+    bases: Bases
+    new_workspace: Callable[[str], Workspace]
+    shell: Shell
+
+    def __post_init__(self) -> None:
         self._busy: set[int] = set()
         self._running: set[str] = set()
         self._queue: deque[object] = deque()
         self._turn = threading.Condition()
-        self._results = place.app.journal.folder / "results"
+        self._results = self.journal.folder / "results"
         # A failure may be the machine's fault, so it is remembered only briefly, and not past a retry.
         self._failures: dict[str, tuple[float, Ran]] = {}
 
     @property
     def size(self) -> int:
-        return self._place.benches
+        return self.machine.benches
 
     @contextmanager
     def at(self, job: Job, commit: str, lane: int) -> Iterator[Callable[..., Ran]]:
@@ -54,8 +65,8 @@ class Benches:
 
     def test(self, job: Job, commit: str, line: str, lane: int, *, go: int | str = 1, build: str | None = None) -> Ran:
         """Run a test command, after `build` if given, unless this `go` at this tree has been run before."""
-        checks = self._place.settings.checks
-        recipe = [self._place.repo.tree(commit), line, go, build, checks.setup, checks.copied, checks.network]
+        checks = self.settings().checks
+        recipe = [self.repo.tree(commit), line, go, build, checks.setup, checks.copied, checks.network]
         key = hashlib.sha256(json.dumps(recipe).encode()).hexdigest()
         with self._alone(job, key):
             if known := self._recall(key):
@@ -77,20 +88,20 @@ class Benches:
 
     def clear_away(self) -> None:
         """Their files stay, so that the next run writes only what differs."""
-        for folder in (self._place.folder / "worktrees").glob("bench-*"):
-            bench = Workspace(self._place, folder.name)
+        for folder in (self.machine.folder / "worktrees").glob("bench-*"):
+            bench = self.new_workspace(folder.name)
             if folder.name in (f"bench-{slot + 1}" for slot in range(self.size)):
                 bench.tree.detach()
             else:
                 bench.remove(save=False)
 
     def _prepare(self, slot: int, job: Job, commit: str, lane: int) -> Callable[..., Ran]:
-        bench = Workspace(self._place, f"bench-{slot}")
+        bench = self.new_workspace(f"bench-{slot}")
         bench.scrub(commit)
-        tree = self._place.repo.tree
-        self._place.sandbox.reserve_caches(bench.path, tree(commit), lambda: tree(self._place.base.tip()))
+        tree = self.repo.tree
+        self.machine.sandbox.reserve_caches(bench.path, tree(commit), lambda: tree(self.bases.current.tip()))
         bench.set_up(job, commit, lane)
-        return partial(run_line, self._place, job, bench.path, lane=lane)
+        return partial(self.shell.run_line, job, bench.path, lane=lane)
 
     @contextmanager
     def _alone(self, job: Job, key: str) -> Iterator[None]:
@@ -149,7 +160,7 @@ class Benches:
             record, report, root = json.loads((self._results / key).read_bytes())
         except (OSError, ValueError):
             return None
-        output = self._place.text_of(record["output"])
+        output = self.evidence.text_of(record["output"])
         if output is None:
             return None
         results = None if report is None else tuple(Result(*each) for each in report)

@@ -3,26 +3,27 @@
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.decision.events import CheckRan
 from relay_events.application.decisions import open_cards
+from relay_events.projections.snapshots import Snapshots
 from relay_events.runner.job import Job
+from relay_events.runner.services import Bases, ResultWriter
 from relay_events.runner.testing.benches import Benches
-from relay_events.runner.workplace import Workplace
 from relay_events.runner.worktrees.setup import SetupFailed
 from relay_events.runner.worktrees.shell import Ran
 
 
-def investigate(place: Workplace, benches: Benches, job: Job) -> None:
-    decision = place.snapshots.get(Decision, job.task.key)
+def investigate(snapshots: Snapshots, writer: ResultWriter, bases: Bases, benches: Benches, job: Job) -> None:
+    decision = snapshots.get(Decision, job.task.key)
     offered, ran = decision.question.check, list[Ran]()
     assert offered is not None
     try:
-        with benches.at(job, decision.raised.commit or place.base.tip(), next(iter(decision.concerns), 0)) as run:
+        with benches.at(job, decision.raised.commit or bases.current.tip(), next(iter(decision.concerns), 0)) as run:
             while len(ran) < offered.runs and not (ran and ran[-1].could_not_run):
                 ran.append(run(offered.command))
     except SetupFailed as failure:
         event = CheckRan(result="inconclusive", summary=str(failure), runs=(failure.ran.record,))
     else:
         event = _tally(ran)
-    place.record(open_cards.record_investigation, decision.key, job.run_id, event)
+    writer.record(open_cards.record_investigation, decision.key, job.run_id, event)
 
 
 def _tally(ran: list[Ran]) -> CheckRan:

@@ -16,10 +16,11 @@ from relay_events.checks.suite.run import SuiteRun
 from relay_events.checks.suite.silencing import Files, Silencing
 from relay_events.checks.suite.verdicts import Verdict, judge, some
 from relay_events.git.overlay import overlay
+from relay_events.git.repo import Repo
 from relay_events.policy.leave import leave_of, may_change
 from relay_events.runner.job import Job
+from relay_events.runner.services import CurrentSettings
 from relay_events.runner.testing.benches import Benches, BuildFailed
-from relay_events.runner.workplace import Workplace
 from relay_events.runner.worktrees.setup import SetupFailed
 from relay_events.runner.worktrees.shell import Ran
 
@@ -30,7 +31,8 @@ MOST_NAMES = 50
 class Trial:
     """`lanes` are those whose changes the commit adds to the base. `build` runs before each test command."""
 
-    place: Workplace
+    repo: Repo
+    settings: CurrentSettings
     benches: Benches
     job: Job
     stage: Stage
@@ -40,7 +42,7 @@ class Trial:
     build: str | None = None
 
     def tests_and_lint(self, line: str, *, claimed_pass: bool = False, rerun: bool = True) -> Check:
-        check, lint = self.tests(line, claimed_pass=claimed_pass, rerun=rerun), self.place.settings.checks.lint
+        check, lint = self.tests(line, claimed_pass=claimed_pass, rerun=rerun), self.settings().checks.lint
         return joined(check, self.lint(lint)) if check.result == "passed" and lint else check
 
     def tests(self, line: str, *, claimed_pass: bool = False, rerun: bool = True) -> Check:
@@ -53,7 +55,7 @@ class Trial:
                 tried.append(self._run(commit, line, go))
                 return tried[-1].suite
 
-            command = CommandLine(line, partial(self.place.repo.read, commit))
+            command = CommandLine(line, partial(self.repo.read, commit))
             return judge(run, on_base, command, claimed_pass=claimed_pass, rerun=rerun)
 
         base_sets_up = False
@@ -136,7 +138,7 @@ class Trial:
 
     def _lint_loosened(self, line: str) -> tuple[str, Ran] | None:
         """What the base's way of linting finds in a lane that changed that way without leave."""
-        repo = self.place.repo
+        repo = self.repo
         edits = ParsedDiff(repo.changes(self.base, self.commit), Claims(), None, lambda _: ()).edits
         changed = restored_for_lint(edits, CommandLine(line, partial(repo.read, self.base)))
         files = {path: content for path, content in changed if not may_change(self.lanes, path)}
@@ -163,18 +165,18 @@ class Trial:
         return self._run(commit, every, 1).suite, self.on_base(every, 1) or before
 
     def _new_complaints(self, run: SuiteRun, before: SuiteRun, files: set[str]) -> list[str]:
-        changes = self.place.repo.changes(self.base, self.commit)
+        changes = self.repo.changes(self.base, self.commit)
         return new_complaints(
             run, before, files, {each.renamed_from: each.path for each in changes if each.renamed_from}
         )
 
     def _files(self) -> set[str]:
-        return {*self.place.repo.files(self.base), *self.place.repo.files(self.commit)}
+        return {*self.repo.files(self.base), *self.repo.files(self.commit)}
 
     def _silencing(
         self, line: str, run: SuiteRun, before: SuiteRun, verdict_on: Callable[[str], Verdict]
     ) -> Finding | None:
-        repo = self.place.repo
+        repo = self.repo
 
         def control(files: Files) -> Verdict:
             try:

@@ -2,16 +2,16 @@
 
 from relay_events.aggregates.lane import Lane
 from relay_events.application import task_failures
+from relay_events.projections.snapshots import Snapshots
 from relay_events.runner.job import Job, Later
-from relay_events.runner.testing.benches import Benches
-from relay_events.runner.workplace import Workplace
+from relay_events.runner.services import Bases, ResultWriter
 
 LONGEST_WAIT = 60
 
 
-def unblock(place: Workplace, benches: Benches, job: Job) -> Later | None:
-    lane, tip = place.snapshots.get(Lane, job.task.key), place.newest_tip()
+def unblock(snapshots: Snapshots, writer: ResultWriter, bases: Bases, job: Job) -> Later | None:
+    lane, tip = snapshots.get(Lane, job.task.key), bases.newest_tip()
     if tip == lane.waits.blocked_on:
         return Later(job.pause(LONGEST_WAIT))
-    place.record(task_failures.unblock, lane.number, tip)
+    writer.record(task_failures.unblock, lane.number, tip)
     return None

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 
 import structlog
@@ -15,61 +16,70 @@ from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.run import Run, RunClaimed, RunFinished
 from relay_events.application import runs, task_failures, workers
 from relay_events.application.lanes import manual_edits
+from relay_events.application.unit_of_work import Application
 from relay_events.errors import Refused, RelayError
 from relay_events.git.program import GitError
 from relay_events.log.nats.presence import Presence
 from relay_events.log.nats.work_queue import WorkQueue
-from relay_events.runner.changes import branches, commit_sync
-from relay_events.runner.job import Job, Stopped
+from relay_events.runner.changes.branches import LaneBranches
+from relay_events.runner.changes.commit_sync import CommitSync
+from relay_events.runner.job import Job, Stopped, stop_abandoned
 from relay_events.runner.log_watcher import LONGEST_NAP, Watch
-from relay_events.runner.tasks import perform
+from relay_events.runner.services import STORE_IS_AWAY, Bases, CurrentSettings, Machine, ResultWriter
+from relay_events.runner.tasks import Tasks
 from relay_events.runner.testing.benches import Benches
-from relay_events.runner.workplace import STORE_IS_AWAY, Workplace
-from relay_events.runner.worktrees import pool
-from relay_events.runner.worktrees.cleanup import sweep
+from relay_events.runner.worktrees.cleanup import Cleanup
+from relay_events.runner.worktrees.pool import WorktreePool
 from relay_events.sandbox.sandbox import Sandbox
 from relay_events.sandbox.tree import reap
-from relay_events.settings import Settings
 
 LOOK_SECONDS = 0.1
 log = structlog.get_logger()
 
 
+@dataclass
 class Worker:
-    def __init__(
-        self,
-        place: Workplace,
-        sandbox_for: Callable[[Callable[[], Settings]], Sandbox],
-        parallel: int,
-        only_pinned: bool,
-    ) -> None:
-        assert place.worker is not None
-        self._place, self._name, self._parallel, self._sandbox_for = place, place.worker, parallel, sandbox_for
-        self._lines = [self._name] if only_pinned else [self._name, None]
-        self._benches, self._queue = Benches(place), WorkQueue(place.app.journal.connection)
-        self._presence = Presence(place.app.journal.connection, self._name, parallel, only_pinned)
+    """Does queued runs for the project's server."""
+
+    app: Application
+    machine: Machine
+    writer: ResultWriter
+    bases: Bases
+    benches: Benches
+    commit_sync: CommitSync
+    branches: LaneBranches
+    pool: WorktreePool
+    cleanup: Cleanup
+    tasks: Tasks
+    sandbox_for: Callable[[CurrentSettings], Sandbox]
+    only_pinned: bool
+
+    def __post_init__(self) -> None:
+        assert self.machine.worker is not None
+        self._name, self._parallel, connection = self.machine.worker, self.machine.parallel, self.app.journal.connection
+        self._lines = [self._name] if self.only_pinned else [self._name, None]
+        self._queue = WorkQueue(connection)
+        self._presence = Presence(connection, self._name, self._parallel, self.only_pinned)
         self._jobs: dict[Future[None], Job] = {}
         self._tidied: set[str] = set()
         self._worked_in: set[str] = set()
-        place.own_parallel = parallel
 
     def work(self, stop: threading.Event) -> None:
-        place = self._place
         try:
-            held = FileLock(place.folder / "worker.lock").acquire(blocking=False)
+            held = FileLock(self.machine.folder / "worker.lock").acquire(blocking=False)
         except Timeout:
             cause = f"A worker called {self._name} is running here already."
             raise Refused("worker_running", f"{cause} Give this one another --name.") from None
         with held:
-            reap(place.tag)
-            place.base.tip(fetch=True)
+            reap(self.machine.tag)
+            self.bases.current.tip(fetch=True)
             self._queue.join(self._lines)
-            self._benches.prune()
-            sweep(place)
-            with self._presence, Watch(place.app.journal, stop, place.closing.set) as watch:
+            self.benches.prune()
+            self.cleanup.sweep()
+            with self._presence, Watch(self.app.journal, stop, self.writer.closing.set) as watch:
                 log.info("Ready for runs", worker=self._name, parallel=self._parallel)
                 self._loop(stop, watch)
-            self._benches.clear_away()
+            self.benches.clear_away()
 
     def _loop(self, stop: threading.Event, watch: Watch) -> None:
         with ThreadPoolExecutor(4096, "relay-job") as threads:
@@ -83,20 +93,19 @@ class Worker:
                         seconds = LONGEST_NAP
                     watch.nap(seconds)
             finally:
-                self._place.closing.set()
+                self.writer.closing.set()
                 for job in self._jobs.values():
                     job.stop.set()
 
     def _turn(self, threads: ThreadPoolExecutor, watch: Watch) -> float:
         """Returns how long to sleep. The queue is asked only while the log shows a run that this worker may take."""
-        place = self._place
         for future in [future for future in self._jobs if future.done()]:
             del self._jobs[future]
             future.result()
-        place.app.follower.catch_up(sync=False)
-        place.stop_abandoned(self._jobs.values())
+        self.app.follower.catch_up(sync=False)
+        stop_abandoned(self.app.snapshots, self._jobs.values())
         self._tidy(threads)
-        offered = {run.started.pinned_to for run in place.snapshots.live(Run) if run.open_to(self._name)}
+        offered = {run.started.pinned_to for run in self.app.snapshots.live(Run) if run.open_to(self._name)}
         lines = [line for line in self._lines if line in offered] if len(self._jobs) < self._parallel else []
         for line in lines:
             if run := self._claim(line):
@@ -111,15 +120,15 @@ class Worker:
         return LOOK_SECONDS if lines else LONGEST_NAP
 
     def _claim(self, line: str | None) -> Run | None:
-        place, run = self._place, None
-        place.sandbox = self._sandbox_for(place.app.settings)
-        place.sandbox.check()
+        run = None
+        self.machine.sandbox = self.sandbox_for(self.app.settings)
+        self.machine.sandbox.check()
         claimed = RunClaimed(worker=self._name, host=socket.gethostname(), process=self._presence.own.process)
         try:
             with self._queue.taken(line) as key:
                 if key:
-                    place.record(workers.claim, key, claimed)
-                    run = place.snapshots.find(Run, key)
+                    self.writer.record(workers.claim, key, claimed)
+                    run = self.app.snapshots.find(Run, key)
         except RelayError as error:
             # A claim stands even if the queue never hears of it.
             if error.code not in STORE_IS_AWAY:
@@ -130,35 +139,35 @@ class Worker:
         return any(job.run == run.key for job in self._jobs.values())
 
     def _do(self, job: Job, number: int, earlier: list[Future[None]]) -> None:
-        place, ending = self._place, RunFinished(outcome="stopped")
+        ending = RunFinished(outcome="stopped")
         wait(earlier)
         log.info("Run started", run=job.run, task=job.task.name, lane=number)
         try:
-            if missing := commit_sync.insist(place, job, number, partial(self._gather, number)):
-                place.record(task_failures.block, number, "commits_missing", missing, job.run)
+            if missing := self.commit_sync.insist(job, number, partial(self._gather, number)):
+                self.writer.record(task_failures.block, number, "commits_missing", missing, job.run)
             else:
-                ending = RunFinished(outcome="crashed" if perform(place, self._benches, job) else "done")
+                ending = RunFinished(outcome="crashed" if self.tasks.perform(job) else "done")
         except Stopped:
             pass
         finally:
             # A read-back closes no run by itself, and one left open would be waited for as long as this worker lives.
-            if place.snapshots.get(Run, job.run_id).live:
-                place.record(runs.finish, job.run_id, ending)
-        finished = place.snapshots.get(Run, job.run_id).finished
+            if self.app.snapshots.get(Run, job.run_id).live:
+                self.writer.record(runs.finish, job.run_id, ending)
+        finished = self.app.snapshots.get(Run, job.run_id).finished
         log.info("Run ended", run=job.run, lane=number, outcome=finished.outcome if finished else "abandoned")
-        if not finished and (lane := place.snapshots.get(Lane, number)).outcome.tidied:
+        if not finished and (lane := self.app.snapshots.get(Lane, number)).outcome.tidied:
             with suppress(GitError):
-                commit_sync.withdraw(place, lane)
+                self.commit_sync.withdraw(lane)
 
     def _gather(self, number: int) -> str | None:
         """The base too, since owners are read from it."""
-        self._place.base.tip(fetch=True)
-        return commit_sync.why_missing(self._place, self._place.snapshots.get(Lane, number))
+        self.bases.current.tip(fetch=True)
+        return self.commit_sync.why_missing(self.app.snapshots.get(Lane, number))
 
     def _tidy(self, threads: ThreadPoolExecutor) -> None:
-        snapshots, busy = self._place.snapshots, self._tidied | set(map(_folder, self._jobs.values()))
+        snapshots, busy = self.app.snapshots, self._tidied | set(map(_folder, self._jobs.values()))
         live = {"lane": snapshots.live_keys(Lane), "fork": snapshots.live_keys(Decision)}
-        for name in pool.owners(self._place) | self._worked_in:
+        for name in self.pool.owners() | self._worked_in:
             kind, key = name.split("-")[:2]
             if kind in live and key not in live[kind] and name not in busy:
                 self._tidied.add(name)
@@ -166,12 +175,11 @@ class Worker:
                 threads.submit(self._release, name, int(key) if kind == "lane" else None)
 
     def _release(self, name: str, number: int | None) -> None:
-        place = self._place
         try:
-            with pool.held(place, name) as workspace:
-                pool.tell(place, workspace, pool.release(place, workspace))
-            if number and (why_it_stays := branches.retire(place, place.snapshots.get(Lane, number))):
-                place.record(manual_edits.record_note, number, f"On the worker {self._name}: {why_it_stays}")
+            with self.pool.held(name) as workspace:
+                self.pool.tell(workspace, self.pool.release(workspace))
+            if number and (why_it_stays := self.branches.retire(self.app.snapshots.get(Lane, number))):
+                self.writer.record(manual_edits.record_note, number, f"On the worker {self._name}: {why_it_stays}")
         except (RelayError, OSError) as error:
             log.warning("A worktree could not be removed", worktree=name, cause=str(error))
 

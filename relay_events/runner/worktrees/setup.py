@@ -14,13 +14,15 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from relay_events.git import disk
+from relay_events.git.repo import Repo
 from relay_events.git.worktree import Worktree
 from relay_events.runner.job import Job
-from relay_events.runner.workplace import Workplace
+from relay_events.runner.services import CurrentSettings, Machine
 from relay_events.runner.worktrees.copying import Copier, to_copy
 from relay_events.runner.worktrees.redirect.command import Redirect, path_map, stand_ins_of
 from relay_events.runner.worktrees.redirect.paths import located
-from relay_events.runner.worktrees.shell import Ran, run_line
+from relay_events.runner.worktrees.shell import Ran, Shell
+from relay_events.secrets.masking import Masker
 from relay_events.secrets.project import private_files
 
 
@@ -41,17 +43,27 @@ class _Stamp:
     outputs: str | None = None
 
 
+@dataclass
 class Setup:
-    def __init__(self, place: Workplace, tree: Worktree) -> None:
-        self._place, self._tree, self._path = place, tree, tree.path
-        self._stamp = place.folder / "setups" / f"{tree.path.name}.json"
-        self._stand_ins = stand_ins_of(place, tree.path)
+    """Runs one worktree's set-up, and remembers what it made."""
+
+    repo: Repo
+    masker: Masker
+    settings: CurrentSettings
+    machine: Machine
+    shell: Shell
+    tree: Worktree
+
+    def __post_init__(self) -> None:
+        self._path = self.tree.path
+        self._stamp = self.machine.folder / "setups" / f"{self._path.name}.json"
+        self._stand_ins = stand_ins_of(self.machine, self._path)
 
     @property
     def installed(self) -> list[str]:
         """What was copied, installed or rewritten here, and is no work of an agent's. It is never committed."""
         stamp = self._read()
-        return [*stamp.made, *stamp.copied, *self._still_rewritten(stamp), *self._place.settings.checks.copied]
+        return [*stamp.made, *stamp.copied, *self._still_rewritten(stamp), *self.settings().checks.copied]
 
     @property
     def reusable(self) -> list[str]:
@@ -69,31 +81,31 @@ class Setup:
         disk.delete(self._stand_ins)
 
     def run(self, job: Job, commit: str, lane: int) -> None:
-        place, checks, old = self._place, self._place.settings.checks, self._read()
-        checkout = place.checkout.resolve()
+        checks, old = self.settings().checks, self._read()
+        checkout = self.machine.checkout.resolve()
         copied = to_copy(checkout, checks.copied, commit)
-        recipe = [str(self._path), place.repo.tree(commit), checks.setup, _state(checkout / name for name in copied)]
+        recipe = [str(self._path), self.repo.tree(commit), checks.setup, _state(checkout / name for name in copied)]
         inputs = hashlib.sha256(json.dumps(recipe).encode()).hexdigest()
         current = checks.setup and old.inputs == inputs and old.outputs == self._outputs()
         if not current:
             self._undo(old, commit, spare=copied)
             if old != _Stamp(copied=copied):
                 self._write(_Stamp(copied=copied))
-            Copier(checkout, copied, path_map(place, self._path)).copy()
+            Copier(checkout, copied, path_map(self.repo, self.machine, self._path)).copy()
         for file in private_files(self._path / name for name in copied):
-            place.app.masker.learn_file(file)
+            self.masker.learn_file(file)
         if checks.setup and not current:
             self._install(job, commit, lane, checks.setup, _Stamp(copied=copied, inputs=inputs))
 
     def _install(self, job: Job, commit: str, lane: int, line: str, stamp: _Stamp) -> None:
-        before = {*self._tree.untracked(), *self._tree.differs(commit, stamp.copied)}
+        before = {*self.tree.untracked(), *self.tree.differs(commit, stamp.copied)}
         try:
-            ran = run_line(self._place, job, self._path, line, lane, online=True)
+            ran = self.shell.run_line(job, self._path, line, lane, online=True)
         finally:
-            untracked = self._tree.untracked()
+            untracked = self.tree.untracked()
             # Python trusts byte code by the second and the size, so it must not outlive a change of commit.
             made = [name for name in untracked if name not in before and "__pycache__" not in name]
-            changed = [name for name in self._tree.differs(commit, untracked) if name not in before]
+            changed = [name for name in self.tree.differs(commit, untracked) if name not in before]
             stamp = replace(stamp, made=made, rewritten={name: _state([self._path / name]) for name in changed})
             self._write(replace(stamp, inputs=None))
         if not ran.passed:
@@ -105,20 +117,20 @@ class Setup:
         """Delete what the last set-up made, but for files that are tracked by now, and put back what it rewrote."""
         disk.delete(self._stand_ins)
         if stale := {*old.made, *old.copied} - set(spare):
-            untracked = set(self._tree.untracked())
+            untracked = set(self.tree.untracked())
             for name in stale | untracked:
                 line = (name, *disk.parents(name))
                 if not (stale.isdisjoint(line) or untracked.isdisjoint(line)) and self._is_inside(name):
                     disk.delete(self._path / name)
         for name in self._still_rewritten(old):
-            if self._is_inside(name) and (content := self._place.repo.read(commit, name)) is not None:
+            if self._is_inside(name) and (content := self.repo.read(commit, name)) is not None:
                 file = self._path / name
                 if file.parent.is_dir() and not file.is_symlink():
                     file.write_bytes(content)
 
     def _redirect_links(self, made: list[str]) -> None:
         """A set-up may link to the checkout's packages or code, as `ln -s` and `npm link` do."""
-        redirect = Redirect(self._place, self._path)
+        redirect = Redirect(self.repo, self.machine, self.settings(), self._path)
         for link, found in list(_walk(self._path / name for name in made)):
             if stat.S_ISLNK(found.st_mode) and redirect.paths.checkout_of(real := located(os.path.realpath(link))):
                 # The link itself must not pass for the worktree's own environment.

@@ -11,8 +11,9 @@ from relay_events.application.lanes import manual_edits
 from relay_events.git import disk
 from relay_events.git.branch import Branch
 from relay_events.git.markers import mark_all
-from relay_events.git.repo import Merged
-from relay_events.runner.workplace import Workplace
+from relay_events.git.repo import Merged, Repo
+from relay_events.projections.snapshots import Snapshots
+from relay_events.runner.services import Bases, Machine, ResultWriter
 from relay_events.runner.worktrees.workspace import Workspace
 
 MOST_NAMES = 200
@@ -33,11 +34,20 @@ class _Build:
     in_place: bool = False
 
 
+@dataclass
 class Unfinished:
-    def __init__(self, place: Workplace, workspace: Workspace) -> None:
-        self._place, self._workspace, self._tree = place, workspace, workspace.tree
-        self._stash = workspace.tree.unfinished
-        self._path = place.folder / "unfinished" / f"{workspace.path.name}.json"
+    """Saves and restores the uncommitted work in one worktree."""
+
+    repo: Repo
+    snapshots: Snapshots
+    machine: Machine
+    writer: ResultWriter
+    bases: Bases
+    workspace: Workspace
+
+    def __post_init__(self) -> None:
+        self._tree, self._stash = self.workspace.tree, self.workspace.tree.unfinished
+        self._path = self.machine.folder / "unfinished" / f"{self.workspace.path.name}.json"
 
     @property
     def cut_short(self) -> list[str] | None:
@@ -54,7 +64,7 @@ class Unfinished:
         self._yield_to_commits(head)
         whole = tuple[str, ...]()
         if merged and (commit := self._stash.commit()):
-            merged, whole = mark_all(self._place.repo, merged, f"{commit}^", head, commit)
+            merged, whole = mark_all(self.repo, merged, f"{commit}^", head, commit)
             self._tree.folder.lay(head, merged.tree)
         disk.copy_files(self._stash.folder, self._tree.path, self._stash.files())
         self._write(_Build(run, head, branch, cut_short=cut_short))
@@ -63,14 +73,14 @@ class Unfinished:
     def onto(self, head: str) -> Merged | None:
         """The work that git holds, carried over to another commit."""
         commit = self._stash.commit() if self._read() else None
-        start = self._place.repo.resolve(f"{commit}^") if commit else None
-        return self._place.repo.replay(start, commit, head) if commit and start else None
+        start = self.repo.resolve(f"{commit}^") if commit else None
+        return self.repo.replay(start, commit, head) if commit and start else None
 
     def written(self) -> list[str]:
         """What the open Build has written so far, the latest first."""
         build = self._read()
         assert build is not None
-        names = self._tree.work(self._start(build), self._workspace.installed).names
+        names = self._tree.work(self._start(build), self.workspace.installed).names
         there = (name for name in names if os.path.lexists(self._tree.path / name))
         return sorted(there, key=lambda name: -(self._tree.path / name).lstat().st_mtime_ns)[:MOST_NAMES]
 
@@ -81,7 +91,7 @@ class Unfinished:
             self._write(replace(build, in_place=False))
         if not (build and build.open):
             return
-        run, lane = self._place.snapshots.find(Run, build.run), self._lane()
+        run, lane = self.snapshots.find(Run, build.run), self._lane()
         finished = run.finished if run else None
         reported = bool(finished and finished.report and finished.outcome == "done")
         cut_short = None if reported else self.written() if self._tree.is_sound() else build.cut_short
@@ -93,16 +103,16 @@ class Unfinished:
     def shelve(self) -> None:
         """Copy the open Build's work out of the folder. What a person has committed there meanwhile is theirs."""
         if (build := self._read()) and self._tree.is_sound():
-            self._tree.shelve(self._start(build), self._workspace.installed)
+            self._tree.shelve(self._start(build), self.workspace.installed)
 
     def _start(self, build: _Build) -> str:
         """Where the builder's work begins: after any commit that a person has made in the folder."""
-        link, branch = self._tree.link, Branch(self._place.repo, build.branch)
+        link, branch = self._tree.link, Branch(self.repo, build.branch)
         if not link.was_committed_in():
             return build.start
         tip, placed = branch.read()
         since = placed if placed != tip else None
-        theirs = tip and tip == link.head() and branch.authors(tip, since, build.start, self._place.base.tip())
+        theirs = tip and tip == link.head() and branch.authors(tip, since, build.start, self.bases.current.tip())
         return tip if tip and theirs else build.start
 
     def drop_if_overtaken(self, lane: Lane) -> str | None:
@@ -122,21 +132,21 @@ class Unfinished:
     def _drop_what_was_undone(self) -> None:
         """A person may have deleted the file that stopped the lane."""
         if (files := self._stash.files()) and self._tree.is_sound() and (commit := self._tree.commit()):
-            self._stash.discard(set(files) - set(self._tree.survey(commit, self._workspace.installed).names))
+            self._stash.discard(set(files) - set(self._tree.survey(commit, self.workspace.installed).names))
 
     def _yield_to_commits(self, head: str) -> None:
         """A file that was left out never replaces one that has been committed since."""
         if (build := self._read()) and (files := self._stash.files()):
-            names = sorted(set(files) & set(self._place.repo.changed_paths(build.start, head)))
+            names = sorted(set(files) & set(self.repo.changed_paths(build.start, head)))
             same = [name for name in names if self._stash.holds(self._tree.path, name)]
             self._stash.discard(same)
             saved = self._tree.set_aside([name for name in names if name not in same])
-            if saved and (number := lane_of(self._place, self._workspace)):
-                self._place.record(manual_edits.record_saved, number, saved, self._place.worker)
+            if saved and (number := lane_of(self.snapshots, self.workspace)):
+                self.writer.record(manual_edits.record_saved, number, saved, self.machine.worker)
 
     def _lane(self) -> Lane | None:
-        number = lane_of(self._place, self._workspace)
-        return self._place.snapshots.find(Lane, number) if number else None
+        number = lane_of(self.snapshots, self.workspace)
+        return self.snapshots.find(Lane, number) if number else None
 
     def _read(self) -> _Build | None:
         try:
@@ -149,8 +159,8 @@ class Unfinished:
         disk.put(self._path, json.dumps(asdict(build)).encode())
 
 
-def lane_of(place: Workplace, workspace: Workspace) -> int | None:
+def lane_of(snapshots: Snapshots, workspace: Workspace) -> int | None:
     """The lane for which a worktree is used."""
     kind, key = workspace.path.name.split("-")[:2]
-    owner = place.snapshots.find(Lane if kind == "lane" else Decision, key) if kind in ("lane", "fork") else None
+    owner = snapshots.find(Lane if kind == "lane" else Decision, key) if kind in ("lane", "fork") else None
     return next(iter(owner.concerns), None) if owner else None

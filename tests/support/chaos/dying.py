@@ -11,7 +11,7 @@ import sys
 
 from chatops.cli.main import main
 from relay_events.git.program import Git
-from relay_events.runner.workplace import Workplace
+from relay_events.runner.services import ResultWriter
 
 
 def trap(method, when, name, count):
@@ -36,6 +36,6 @@ def die(when, name):
 
 if __name__ == "__main__":
     when, name, count, *arguments = sys.argv[1:]
-    Workplace.record = trap(Workplace.record, when, name, int(count))
+    ResultWriter.record = trap(ResultWriter.record, when, name, int(count))
     Git.attempt = trap(Git.attempt, when, name, int(count))
     sys.exit(main(arguments))

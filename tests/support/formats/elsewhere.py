@@ -9,7 +9,6 @@ from unittest import mock
 
 from chatops import hosting
 from relay_events.aggregates.chat.delivery import Delivery
-from relay_events.runner.workers.worker import Worker
 from tests.support import boards, repos
 from tests.support.github import TOKEN, GitHub
 from tests.support.project import ask, until
@@ -83,7 +82,7 @@ def _workers(project, remote, nats_url):
     project.configure(store=nats_url, land={"remote": "origin"}, workers={"enabled": True})
     project.relay("audit", "import", moved)
     server, machine = project.open(), project.open()
-    worker = Worker(machine.workplace_of("spare"), machine.sandbox_for, 1, only_pinned=False)
+    worker = machine.worker("spare", 1, only_pinned=False)
     repos.script(remote / "hooks/update", '[ "$1" != refs/heads/main ] || { echo main is frozen; exit 1; }')
     question = ask("Which currency?", "Euro", "Pound", topic="currency")
     project.script("Show prices", plan=[question, ask("With tax?", "Yes", "No")])

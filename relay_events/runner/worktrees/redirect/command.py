@@ -8,10 +8,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from relay_events.git.program import Git
-from relay_events.runner.workplace import Workplace
+from relay_events.git.repo import Repo
+from relay_events.runner.services import Machine
 from relay_events.runner.worktrees.redirect import environments
 from relay_events.runner.worktrees.redirect.paths import PathMap, located, spelt
 from relay_events.sandbox.environment import inherited
+from relay_events.settings import Settings
 
 STARTUP = Path(__file__).resolve().with_name("startup")
 """First on PYTHONPATH, for the interpreters that Relay cannot find beforehand."""
@@ -20,21 +22,21 @@ _SETS_PYTHONPATH = re.compile(r"(?<![\w$])(?<!\$\{)PYTHONPATH=(?=[^\s;])")
 _LEFT_ALONE = ("HOME", "PWD", "OLDPWD", "TMPDIR", "SHELL", "_")
 
 
-def path_map(place: Workplace, worktree: Path) -> PathMap:
-    return PathMap((place.checkout, place.repo.main_root), worktree)
+def path_map(repo: Repo, machine: Machine, worktree: Path) -> PathMap:
+    return PathMap((machine.checkout, repo.main_root), worktree)
 
 
-def stand_ins_of(place: Workplace, worktree: Path) -> Path:
+def stand_ins_of(machine: Machine, worktree: Path) -> Path:
     """The folder of a worktree's stand-in environments. It lies outside, where no linter or test runner looks."""
-    return place.folder.resolve() / "setups" / f"{worktree.name}.environments"
+    return machine.folder.resolve() / "setups" / f"{worktree.name}.environments"
 
 
 class Redirect:
     """Tracked paths move to the worktree. Installed packages are borrowed. Other ignored files stay where they are."""
 
-    def __init__(self, place: Workplace, worktree: Path) -> None:
-        self._checks, self.paths = place.settings.checks, path_map(place, worktree)
-        self.stand_ins = stand_ins_of(place, worktree)
+    def __init__(self, repo: Repo, machine: Machine, settings: Settings, worktree: Path) -> None:
+        self._checks, self.paths = settings.checks, path_map(repo, machine, worktree)
+        self.stand_ins = stand_ins_of(machine, worktree)
         self._borrowed: dict[Path, Path] = {}
         self._readable = {STARTUP}
         checks = self._checks
@@ -123,12 +125,11 @@ class Redirect:
         return self.stand_ins / hashlib.sha256(os.fsencode(folder)).hexdigest()[:8] / folder.name
 
 
-def builders_view(place: Workplace, worktree: Path, command: Sequence[str]) -> tuple[dict[str, str], tuple[Path, ...]]:
+def builders_view(redirect: Redirect, command: Sequence[str]) -> tuple[dict[str, str], tuple[Path, ...]]:
     """The variables, and the files to show, with which a builder's own runs use its own code.
 
     An agent that is itself a program in the checkout gets none, since they would lead it to the lane's copy of itself.
     """
-    redirect = Redirect(place, worktree)
     words = (shutil.which(word) or word for word in command)
     if any(os.path.isabs(word) and redirect.paths.is_code(located(word)) for word in words):
         return {}, ()
