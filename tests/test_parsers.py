@@ -11,10 +11,10 @@ from xml.etree import ElementTree
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chatops.cli.live import keys
 from chatops.cli.moments import moment
 from chatops.places import lines_in
 from chatops.slack import text as slack
+from chatops.tui import keys
 from relay_events.application.boards.form import QuestionForm, parse_board
 from relay_events.checks.irreversible import sql_text
 from relay_events.checks.suite import junit

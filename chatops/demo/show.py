@@ -66,7 +66,7 @@ def _serve(relay: Relay, port: int, stack: ExitStack) -> Callable[[str], str]:
 
 
 def _ask_in_terminal(relay: Relay, stop: threading.Event) -> None:
-    from chatops.cli.live.app import run_live
+    from chatops.tui.app import run_live
 
     # The live view takes the whole screen, and would hide the opening.
     output.say("Press Enter to begin. Each card then says whose part you play, and ? lists the keys.")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.chatops.cli.live.test_controls import Seat
+from tests.chatops.tui.test_controls import Seat
 from tests.support.project import PEOPLE, ask
 from tests.support.track import serve  # noqa: F401
 

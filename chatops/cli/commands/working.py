@@ -33,7 +33,7 @@ def run(
     relay.app.do(actor, lanes.add_all, [session.text_or_stdin(prompt) for prompt in prompts or ()])
     with hosting.stopping_on_signals() as stop:
         if live := running.at_terminal() and not as_json:
-            from chatops.cli.live.app import run_live
+            from chatops.tui.app import run_live
 
             run_live(relay, stop, lambda _: actor)
         else:

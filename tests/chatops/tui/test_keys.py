@@ -1,7 +1,7 @@
 import pytest
 
-from chatops.cli.live.entry import Entry
-from chatops.cli.live.keys import Key, decode, patience
+from chatops.tui.entry import Entry
+from chatops.tui.keys import Key, decode, patience
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ import time
 import psutil
 import pytest
 
-from chatops.cli.live.desk import SETTLE_SECONDS
 from chatops.palette import KINDS
+from chatops.tui.desk import SETTLE_SECONDS
 from tests.support.project import PEOPLE, ask, until
 from tests.support.terminal import Pane
 

@@ -2,15 +2,15 @@
 
 from rich.text import Text
 
-from chatops.cli.live.desk import Desk, Page
-from chatops.cli.live.footer import footer
-from chatops.cli.live.lanes import lane_pane, tally
-from chatops.cli.live.lines import colour, cut, fitted, heading, spread
-from chatops.cli.live.pages import page_lines
-from chatops.cli.live.scene import Item
 from chatops.cli.output import count, one_line, paint, safe, wrapped
 from chatops.cli.render import cards, lanes
 from chatops.palette import KINDS
+from chatops.tui.desk import Desk, Page
+from chatops.tui.footer import footer
+from chatops.tui.lanes import lane_pane, tally
+from chatops.tui.lines import colour, cut, fitted, heading, spread
+from chatops.tui.pages import page_lines
+from chatops.tui.scene import Item
 
 LANES_BEFORE_NOTES = 3
 

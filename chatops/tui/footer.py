@@ -7,12 +7,12 @@ from datetime import datetime
 from rich.cells import cell_len
 from rich.text import Text
 
-from chatops.cli.live.desk import Desk, Page
-from chatops.cli.live.entry import Entry
-from chatops.cli.live.lines import colour, cut, fitted, key_hints, spread
-from chatops.cli.live.scene import BESIDE_ANSWERING, Item
 from chatops.cli.output import one_line
 from chatops.cli.render.cards import can_accept
+from chatops.tui.desk import Desk, Page
+from chatops.tui.entry import Entry
+from chatops.tui.lines import colour, cut, fitted, key_hints, spread
+from chatops.tui.scene import BESIDE_ANSWERING, Item
 
 Hint = tuple[str, str]
 ALWAYS = (("q", "leave"), ("?", "keys"))

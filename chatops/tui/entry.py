@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.document import Document
 
-from chatops.cli.live.keys import Key
 from chatops.cli.output import safe
+from chatops.tui.keys import Key
 
 
 class Entry:

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from chatops.cli.live import answering
-from chatops.cli.live.answering import run
-from chatops.cli.live.desk import END, SETTLE_SECONDS, Desk, Digits, Page
-from chatops.cli.live.entry import Entry
-from chatops.cli.live.keys import Key
-from chatops.cli.live.scene import BESIDE_ANSWERING, Item
+from chatops.tui import answering
+from chatops.tui.answering import run
+from chatops.tui.desk import END, SETTLE_SECONDS, Desk, Digits, Page
+from chatops.tui.entry import Entry
+from chatops.tui.keys import Key
+from chatops.tui.scene import BESIDE_ANSWERING, Item
 from relay_events.application.decisions import commands as decisions
 from relay_events.errors import RelayError
 

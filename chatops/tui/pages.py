@@ -5,13 +5,13 @@ from functools import partial
 from rich.text import Text
 
 from chatops import story
-from chatops.cli.live.compare import side_by_side
-from chatops.cli.live.desk import Desk, Page
-from chatops.cli.live.lanes import lane_line
-from chatops.cli.live.lines import fitted
 from chatops.cli.output import count, paint, wrapped
 from chatops.cli.render import cards, lanes
 from chatops.cli.render.pictures import picture_lines
+from chatops.tui.compare import side_by_side
+from chatops.tui.desk import Desk, Page
+from chatops.tui.lanes import lane_line
+from chatops.tui.lines import fitted
 from relay_events.aggregates.lane import Lane
 from relay_events.bootstrap import Relay
 from relay_events.errors import RelayError

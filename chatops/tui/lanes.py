@@ -5,10 +5,10 @@ from collections.abc import Collection
 
 from rich.text import Text
 
-from chatops.cli.live.lines import colour, cut
-from chatops.cli.live.scene import Scene
 from chatops.cli.render.lanes import legs
 from chatops.palette import KINDS
+from chatops.tui.lines import colour, cut
+from chatops.tui.scene import Scene
 from relay_events.projections.shapes import LaneRow
 
 _BY_INTEREST = ("blocked", "running", "waiting", "paused", "backlog", "landed", "cancelled")

@@ -5,10 +5,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from chatops.cli.live.controls import press
-from chatops.cli.live.desk import SETTLE_SECONDS, Desk
-from chatops.cli.live.keys import Key
-from chatops.cli.live.screen import Screen
+from chatops.tui.controls import press
+from chatops.tui.desk import SETTLE_SECONDS, Desk
+from chatops.tui.keys import Key
+from chatops.tui.screen import Screen
 from relay_events.aggregates.base import Actor
 from relay_events.application.lanes import commands as lanes
 from tests.support.boards import board, question, saved, shop

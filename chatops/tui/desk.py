@@ -3,8 +3,8 @@
 import math
 from typing import Literal, NamedTuple
 
-from chatops.cli.live.entry import Entry
-from chatops.cli.live.scene import ActorFor, Item, Observer
+from chatops.tui.entry import Entry
+from chatops.tui.scene import ActorFor, Item, Observer
 from relay_events.bootstrap import Relay
 from relay_events.projections.shapes import Json
 

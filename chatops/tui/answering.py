@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, TypeVar
 
-from chatops.cli.live.desk import Desk
-from chatops.cli.live.entry import Entry
-from chatops.cli.live.scene import Item
 from chatops.cli.render.cards import can_accept
 from chatops.hands import teammates
+from chatops.tui.desk import Desk
+from chatops.tui.entry import Entry
+from chatops.tui.scene import Item
 from relay_events.aggregates.decision import GO_AHEAD
 from relay_events.aggregates.lane import Lane
 from relay_events.application import holds, reviews, rules

@@ -6,11 +6,11 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import timedelta
 
 from chatops import hosting
-from chatops.cli.live import controls, keys, terminal
-from chatops.cli.live.desk import Desk
-from chatops.cli.live.footer import seconds_left
-from chatops.cli.live.scene import ActorFor
-from chatops.cli.live.screen import Screen
+from chatops.tui import controls, keys, terminal
+from chatops.tui.desk import Desk
+from chatops.tui.footer import seconds_left
+from chatops.tui.scene import ActorFor
+from chatops.tui.screen import Screen
 from relay_events.bootstrap import Relay
 
 TICK_SECONDS = 0.15

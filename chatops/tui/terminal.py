@@ -19,7 +19,7 @@ from rich.console import Console
 from rich.text import Text
 
 from chatops.cli import output
-from chatops.cli.live import keys
+from chatops.tui import keys
 
 _CTRL_C = b"\x03"
 

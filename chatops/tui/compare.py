@@ -7,10 +7,10 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from chatops.cli.live.lines import MEASURE, fitted
 from chatops.cli.output import paint, safe, wrapped
 from chatops.cli.render.cards import Read
 from chatops.cli.render.lanes import MARKS
+from chatops.tui.lines import MEASURE, fitted
 from relay_events.projections.shapes import Card, OptionView
 
 NARROWEST_COLUMN = 24
