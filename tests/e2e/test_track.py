@@ -195,11 +195,14 @@ def test_on_a_phone_the_hand_comes_first_and_can_be_answered(project, serve, bro
     page = browse(site.link("payments"), **PHONE)
     assert page.locator("#hand").bounding_box()["y"] < page.locator("#track").bounding_box()["y"]
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
+    expect(page.get_by_text("Nothing is running lanes")).to_be_attached()
+    # Exhibits load as they come into view. One that came late would move the button, and the tap be rightly refused.
+    for exhibit in page.locator("#card-D1 figure").all():
+        exhibit.scroll_into_view_if_needed()
+        expect(exhibit.get_by_role("link", name="Open the evidence")).to_have_count(0)
+    expect(page.get_by_role("img", name="Screen")).to_have_js_property("complete", True)
     three = page.get_by_role("button", name="Three")
     three.scroll_into_view_if_needed()
-    expect(page.get_by_text("Nothing is running lanes")).to_be_attached()
-    # A picture that loads late moves the button, and the tap is then rightly refused.
-    page.wait_for_function("() => [...document.images].every((image) => image.complete || image.loading === 'lazy')")
     ready(page)
     three.tap()
     expect(page.locator("#card-D2 > header")).to_be_in_viewport()
