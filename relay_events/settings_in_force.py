@@ -10,7 +10,7 @@ from relay_events.errors import Refused
 from relay_events.git.program import Git, records
 from relay_events.git.refs import base_ref, ref_stamp, stamp_of
 from relay_events.git.repo import Repo
-from relay_events.policy import guards
+from relay_events.policy import base_settings
 from relay_events.settings import Settings
 from relay_events.settings_file import FILE_NAME, load_settings, parse_guards, parse_settings
 
@@ -112,10 +112,10 @@ class SettingsInForce:
         unedited = base
         with suppress(Refused):
             unedited = parse_guards(self._content(committed), own) if committed else base
-        joined = guards.guarded(own, unedited, base)
+        joined = base_settings.merge_settings(own, unedited, base)
         if remote:
             joined = joined.model_copy(update={"land": joined.land.model_copy(update={"remote": remote})})
-        if keys := guards.overruled(own, unedited, joined):
+        if keys := base_settings.ignored_edits(own, unedited, joined):
             cause = f"Your edit to {', '.join(keys[:5])} would guard {name} less than its own {FILE_NAME} does."
             self._base_problem = f"{cause} It counts once it is on {name}."
         return joined

@@ -23,7 +23,7 @@ def lift(unit: Unit, key: str) -> tuple[str, ...]:
     """Lift one's own hold or, having none, everybody's. Returns whose they were."""
     card = _open_card(unit, key)
     if isinstance(card, Review):
-        permissions.stands_in(unit.actor, card, unit.settings)
+        permissions.check_may_review(unit.actor, card, unit.settings)
     else:
         permissions.check_may_answer(unit.actor, card, unit.settings, despite_handover=True)
     if not card.holds:

@@ -124,7 +124,7 @@ def ask(unit: Unit, key: str, text: str, lanes: Sequence[int] = ()) -> tuple[int
     """Put a question to a lane's agent, which answers with a run as evidence."""
     review = unit.get(Review, key)
     chosen = review.choose(tuple(lanes))
-    permissions.stands_in(unit.actor, review, unit.settings)
+    permissions.check_may_review(unit.actor, review, unit.settings)
     _check_one(review, chosen, lanes)
     for number in chosen:
         asked = e.OwnerAsked(number=len(review.exchanges) + 1, lane=number, text=limits.checked(text, "question"))
@@ -189,7 +189,7 @@ def _same_handles(review: Review, need: Need) -> bool:
 def _reviewable(unit: Unit, key: str, lanes: Sequence[int]) -> tuple[Review, tuple[int, ...], bool]:
     review = unit.get(Review, key)
     chosen = review.choose(tuple(dict.fromkeys(lanes)))
-    standing_in = permissions.stands_in(unit.actor, review, unit.settings)
+    standing_in = permissions.check_may_review(unit.actor, review, unit.settings)
     if standing_in:
         chosen = chosen if lanes else review.stranded_lanes
         permissions.check_stranded(review, chosen)

@@ -9,7 +9,7 @@ from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane import events as lane_events
 from relay_events.aggregates.run import Run
 from relay_events.application.unit_of_work import Unit
-from relay_events.policy.course import due
+from relay_events.policy.due import due
 from relay_events.projections.views import Task
 
 

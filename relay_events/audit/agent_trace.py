@@ -13,7 +13,10 @@ _PROVIDERS = {"claude": "anthropic", "codex": "openai"}
 
 
 def agent_trace(path: str, blamed: Sequence[Json], revision: str, log: str | None, now: datetime) -> Json:
-    """One conversation for each step and set of decisions. Relay cannot know who or what wrote the other lines."""
+    """Build the record.
+
+    One conversation for each step and set of decisions. Relay cannot know who or what wrote the other lines.
+    """
     groups: dict[str, list[Json]] = {}
     for line in blamed:
         groups.setdefault(json.dumps([line["lane"], line["step"], line["decisions"]]), []).append(line)

@@ -5,8 +5,8 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from relay_events.audit.findings import MOST_LISTED, Findings
-from relay_events.audit.ledger import Ledger
+from relay_events.audit.scratch_index import ScratchIndex
+from relay_events.audit.verification import MOST_LISTED, Verification
 from relay_events.git import history, lineage
 from relay_events.git.history import GitCommit
 from relay_events.git.program import Git
@@ -17,15 +17,19 @@ _ANCHOR = re.compile(r"^Relay-Lane: (\d{1,18})\r?\nRelay-Log: (\w+):(\d{1,18}):(
 
 
 @dataclass(frozen=True)
-class History:
-    """`tip` is the base, read before the log. A bundle need only reach as far as the commit `exported_at`."""
+class GitHistory:
+    """The git history to compare with.
+
+    `tip` is the base, read before the log. A bundle need only reach as far as the commit `exported_at`.
+    """
 
     git: Git
     tip: str
     exported_at: str | None = None
 
 
-def check_anchors(base: History, ledger: Ledger, found: Findings) -> None:
+def check_anchors(base: GitHistory, index: ScratchIndex, found: Verification) -> None:
+    """Fail the verification where a landed commit's trailer names a head that the log does not have."""
     anchored = lineage.between(base.git, None, base.tip, holding="Relay-Log: ")
     known = base.exported_at and history.resolve(base.git, base.exported_at)
     later = set(lineage.between(base.git, known, base.tip, holding="Relay-Log: ")) if known else set()
@@ -33,15 +37,15 @@ def check_anchors(base: History, ledger: Ledger, found: Findings) -> None:
     found.anchors = 0
     for commit in lineage.read(base.git, anchored):
         for lane, log, seq, hash in _ANCHOR.findall(commit.message):
-            held, name = ledger.commit(int(seq)), f"git commit {commit.id[:10]}"
-            if log != found.log and ledger.landed_as(commit.id) == int(lane):
+            held, name = index.commit(int(seq)), f"git commit {commit.id[:10]}"
+            if log != found.log and index.landed_as(commit.id) == int(lane):
                 if not failed:
                     cause = f"The log was rewritten under a new id: it has lane {lane} land as {commit.id[:10]}"
                     found.fail("rewritten", 1, f"{cause}, and that git commit names the log {log}.")
                 failed = True
             elif log != found.log:
                 others[log] += 1
-            elif held and held[0] == hash and ledger.was_gated(int(lane)):
+            elif held and held[0] == hash and index.was_gated(int(lane)):
                 found.anchors, matched = found.anchors + 1, matched if failed else max(matched, held[1])
             elif held and held[0] != hash:
                 if not failed:
@@ -60,19 +64,19 @@ def check_anchors(base: History, ledger: Ledger, found: Findings) -> None:
         found.note("older_bundle", None, f"Git has landings that came after this bundle was made: {newer}.")
 
 
-def list_outside(base: History, ledger: Ledger, found: Findings) -> None:
-    """The base's own commits, since Relay first worked on it, that no lane landed as."""
-    if ledger.first_base is None:
+def list_outside(base: GitHistory, index: ScratchIndex, found: Verification) -> None:
+    """List the base's own commits, since Relay first worked on it, that no lane landed as."""
+    if index.first_base is None:
         return
     end = (base.exported_at and history.resolve(base.git, base.exported_at)) or base.tip
-    ids = lineage.between(base.git, history.resolve(base.git, ledger.first_base), end, first_parent=True)
-    outside = [commit for commit in ids if ledger.landed_as(commit) is None]
+    ids = lineage.between(base.git, history.resolve(base.git, index.first_base), end, first_parent=True)
+    outside = [commit for commit in ids if index.landed_as(commit) is None]
     found.outside_count = len(outside)
-    found.outside = [described(commit) for commit in lineage.read(base.git, outside[:MOST_LISTED])]
+    found.outside = [commit_summary(commit) for commit in lineage.read(base.git, outside[:MOST_LISTED])]
 
 
-def described(commit: GitCommit) -> Json:
-    """`lanes` are those that its message names, as after a squash or a rebase."""
+def commit_summary(commit: GitCommit) -> Json:
+    """Summarise a commit. `lanes` are those that its message names, as after a squash or a rebase."""
     return {
         "commit": commit.id,
         "author": commit.author,

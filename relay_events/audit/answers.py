@@ -10,18 +10,18 @@ from relay_events.projections.views import Views
 GIVEN = ("decision.answered", "decision.overturned")
 
 
-def place(entry: Json) -> Json:
-    """Where every item of a story points."""
+def log_position(entry: Json) -> Json:
+    """Give the fields by which an item of a story points to its event."""
     return {"position": entry["position"], "at": entry["at"]}
 
 
-def person(entry: Json) -> Json:
+def actor_fields(entry: Json) -> Json:
     actor = entry["actor"]
     return {"by": actor["name"], **{name: actor.get(name) for name in ("via", "verified", "typed_by")}}
 
 
 class Answers:
-    """Nothing after the position `until` is seen."""
+    """Reads decisions' answers from the log, up to the position `until`."""
 
     def __init__(self, views: Views, evidence: Evidence, until: int) -> None:
         self._views, self._evidence, self._until = views, evidence, until
@@ -31,19 +31,23 @@ class Answers:
         return next((answer for answer in reversed(self.every(decision)) if answer["position"] <= position), None)
 
     def every(self, decision: str) -> list[Json]:
-        """In order, with those that were undone or overturned."""
+        """List a decision's answers in order, with those that were undone or overturned."""
         entries, answers = self._stream(f"decision:{decision}"), list[Json]()
         for entry in entries:
             if entry["type"] == "decision.undone":
-                answers[-1]["undone"] = {**person(entry), **place(entry)}
+                answers[-1]["undone"] = {**actor_fields(entry), **log_position(entry)}
             elif entry["type"] == "decision.overturned":
-                answers[-1]["overturned"] = {"answer": entry["data"]["answer"]["text"], **person(entry), **place(entry)}
+                answers[-1]["overturned"] = {
+                    "answer": entry["data"]["answer"]["text"],
+                    **actor_fields(entry),
+                    **log_position(entry),
+                }
             if entry["type"] in GIVEN:
                 answers.append(self._answer(entries[0], entry))
         return answers
 
     def card(self, shown: str | None) -> Json | None:
-        """None where nothing was shown, or the card is erased, altered or out of reach."""
+        """Load the card that was shown. None if there was none, or it is erased, altered or out of reach."""
         try:
             stored = self._evidence.get(shown) if shown else None
         except RelayError:
@@ -59,8 +63,8 @@ class Answers:
             "lanes": raised["lanes"],
             "answer": answer["text"],
             **{name: answer[name] for name in ("option", "recommended", "note", "words", "comments")},
-            **person(entry),
-            **place(entry),
+            **actor_fields(entry),
+            **log_position(entry),
             "opened_evidence": answer["opened_evidence"],
             "shown": answer["shown"],
             "card": self.card(answer["shown"]),
@@ -77,8 +81,8 @@ class Answers:
         return {
             "id": name,
             **offered["data"]["binding"],
-            **place(offered),
-            "accepted": accepted and {**person(accepted), **place(accepted)},
+            **log_position(offered),
+            "accepted": accepted and {**actor_fields(accepted), **log_position(accepted)},
             "sources": [source for source in sources if source],
         }
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from relay_events.audit.anchors import History
+from relay_events.audit.anchors import GitHistory
 from relay_events.audit.chain import End
-from relay_events.audit.findings import Findings, Progress, quietly
+from relay_events.audit.verification import Progress, Verification, no_progress
 from relay_events.audit.verify import verify
 from relay_events.errors import Refused
 from relay_events.log.commit import MAX_BYTES, parse
@@ -38,7 +38,7 @@ class Bundle:
         with self.evidence(hash).open("rb") as file:
             return "ok" if hashlib.file_digest(file, "sha256").hexdigest() == hash else "altered"
 
-    def verify(self, base: History | None = None, progress: Progress = quietly) -> Findings:
+    def verify(self, base: GitHistory | None = None, progress: Progress = no_progress) -> Verification:
         end = self._end()
         base = base and replace(base, exported_at=self._word("base", "[0-9a-f]{40,64}"))
         found = verify(self.commits(), end, self.inspect, base, progress)

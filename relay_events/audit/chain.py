@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from relay_events.audit.findings import Findings
+from relay_events.audit.verification import Verification
 from relay_events.errors import RelayError
 from relay_events.log.commit import Commit, digest, parse
 
@@ -10,8 +10,8 @@ End = tuple[int, str]
 """The number and hash of a commit that the log is known to reach."""
 
 
-def follow(lines: Iterable[bytes], end: End | None, found: Findings) -> Iterator[Commit]:
-    """The commits up to the first break. `found.head` moves along with them."""
+def follow_chain(lines: Iterable[bytes], end: End | None, found: Verification) -> Iterator[Commit]:
+    """Yield the commits up to the first break. `found.head` moves along with them."""
     rest, last = iter(lines), None
     for raw in rest:
         head = found.head
@@ -35,7 +35,7 @@ def follow(lines: Iterable[bytes], end: End | None, found: Findings) -> Iterator
         found.fail("cut_short", found.head.position + 1, message)
 
 
-def _fault(last: Commit | None, commit: Commit, expected: str | None, found: Findings) -> tuple[int, str]:
+def _fault(last: Commit | None, commit: Commit, expected: str | None, found: Verification) -> tuple[int, str]:
     head = found.head
     here, before = head.position + 1, last.events[0]["position"] if last else 1
     if last and (commit.seq, commit.prev) == (last.seq, last.prev) and commit.hash != last.hash:

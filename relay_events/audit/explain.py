@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 
-from relay_events.audit.lines import current_index
+from relay_events.audit.line_index import current_index
 from relay_events.audit.story import Story
 from relay_events.git import history
 from relay_events.git.repo import Repo
@@ -32,7 +32,7 @@ class Explainer:
         self._repo, self._journal, self._views = repo, journal, views
 
     def why(self, path: str, lines: range, rev: str | None) -> list[Json]:
-        """One object a line. Lines count from 1."""
+        """Tell each line's whole story, one object a line. Lines count from 1."""
         return self._explain(path, lines, rev, earlier=True)
 
     def blame(self, path: str, rev: str | None = None) -> list[Json]:
@@ -79,7 +79,7 @@ class Explainer:
                 "commit": line.commit,
                 "author": line.author,
                 **(told(line.origin) if line.origin else _NO_STORY),
-                "earlier": [stories.in_passing(origin) for origin in line.earlier],
+                "earlier": [stories.summary_of(origin) for origin in line.earlier],
                 "replaced": line.replaced,
                 "note": None if line.origin else notes.get(line.commit or "", None if line.sure else _UNSURE),
             }
@@ -111,7 +111,7 @@ class _Stories:
         story = self._story(origin.lane).of_line(origin.step, origin.requirements, origin.decisions)
         return {**story, "matched_by": origin.matched_by}
 
-    def in_passing(self, origin: Origin) -> Json:
+    def summary_of(self, origin: Origin) -> Json:
         story = self.of(origin)
         return {
             "lane": origin.lane,

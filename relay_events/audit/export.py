@@ -6,14 +6,14 @@ from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
-from relay_events.audit.anchors import History, described
+from relay_events.audit.anchors import GitHistory, commit_summary
+from relay_events.audit.answers_csv import write_answers
 from relay_events.audit.bundle import Bundle
-from relay_events.audit.findings import MOST_LISTED, Findings, Progress, counted, quietly
-from relay_events.audit.ledger import Ledger
 from relay_events.audit.release import Release
 from relay_events.audit.report import Cover, write_report
 from relay_events.audit.scope import Scope
-from relay_events.audit.spreadsheet import write_answers
+from relay_events.audit.scratch_index import ScratchIndex
+from relay_events.audit.verification import MOST_LISTED, Progress, Verification, no_progress, with_progress
 from relay_events.errors import Refused, RelayError
 from relay_events.git import lineage
 from relay_events.log.commit import parse
@@ -28,11 +28,11 @@ def export(
     views: Views,
     folder: Path,
     cover: Cover,
-    base: History | None = None,
+    base: GitHistory | None = None,
     release: Release | None = None,
-    progress: Progress = quietly,
-) -> Findings:
-    """The log as far as the views go. The folder appears whole or not at all."""
+    progress: Progress = no_progress,
+) -> Verification:
+    """Write the log, as far as the views go, as a bundle. The folder appears whole or not at all."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise Refused("not_empty", f"{folder} exists and is not an empty folder. Name a new one.")
     head = views.progress()
@@ -54,12 +54,12 @@ def export(
 
 
 def _copy(journal: Journal, commits: int, draft: Path, progress: Progress) -> None:
-    with closing(Ledger()) as ledger, (draft / "log.jsonl").open("wb") as log:
+    with closing(ScratchIndex()) as index, (draft / "log.jsonl").open("wb") as log:
         for commit in map(parse, islice(journal.commits(), commits)):
             log.write(commit.raw + b"\n")
-            ledger.add_commit(commit)
+            index.add_commit(commit)
             progress("events copied", commit.head.position)
-        for named in counted(ledger.named(), "pieces of evidence copied", progress):
+        for named in with_progress(index.named(), "pieces of evidence copied", progress):
             if named.wanted and (data := _unaltered(journal.evidence, named.hash)) is not None:
                 (draft / "evidence" / named.hash).write_bytes(data)
 
@@ -74,9 +74,9 @@ def _unaltered(evidence: Evidence, hash: str) -> bytes | None:
         return None
 
 
-def _outside(base: History | None, release: Release | None, found: Findings) -> Json | None:
+def _outside(base: GitHistory | None, release: Release | None, found: Verification) -> Json | None:
     if base and release:
-        commits = [described(commit) for commit in lineage.read(base.git, release.outside[:MOST_LISTED])]
+        commits = [commit_summary(commit) for commit in lineage.read(base.git, release.outside[:MOST_LISTED])]
         return {"count": len(release.outside), "commits": commits}
     return None if found.anchors is None else {"count": found.outside_count, "commits": found.outside}
 

@@ -22,7 +22,9 @@ class Release:
 
 
 def release(repo: Repo, views: Views, log: str | None, name: str, locate: Callable[[str], str] = str) -> Release:
-    """`A..B` as in git, with HEAD for a missing B. `B` alone is everything up to B. `log` is the log's id.
+    """Work out a range's commits and lanes.
+
+    `A..B` as in git, with HEAD for a missing B. `B` alone is everything up to B. `log` is the log's id.
 
     `locate` gives the revision that each end stands for.
     """

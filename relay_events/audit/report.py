@@ -10,10 +10,10 @@ from functools import partial
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from relay_events.audit.answers_csv import strip_controls
 from relay_events.audit.bundle import Bundle
-from relay_events.audit.findings import Findings
 from relay_events.audit.scope import Scope
-from relay_events.audit.spreadsheet import legible
+from relay_events.audit.verification import Verification
 from relay_events.pictures import picture_format
 from relay_events.projections.shapes import Json
 
@@ -24,15 +24,18 @@ _COLOUR_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 
 @dataclass(frozen=True)
 class Cover:
-    """`colours` are those of the kinds of decision."""
+    """What heads the report. `colours` are those of the kinds of decision."""
 
     project: str
     now: datetime
     colours: Mapping[str, str]
 
 
-def write_report(bundle: Bundle, cover: Cover, scope: Scope, found: Findings, outside: Json | None) -> None:
-    """`outside` has the `count` and the first `commits` that did not come through Relay, where that is known."""
+def write_report(bundle: Bundle, cover: Cover, scope: Scope, found: Verification, outside: Json | None) -> None:
+    """Write the report into the bundle.
+
+    `outside` has the `count` and the first `commits` that did not come through Relay, where that is known.
+    """
     pages = Environment(
         loader=PackageLoader("relay_events.audit"),
         autoescape=True,
@@ -52,7 +55,7 @@ def write_report(bundle: Bundle, cover: Cover, scope: Scope, found: Findings, ou
 
 
 def _as_text(value: object) -> object:
-    return legible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    return strip_controls(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
 def _when(moment: str | datetime) -> str:

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from relay_events.audit.answers import Answers, person, place
-from relay_events.audit.findings import Progress, counted
+from relay_events.audit.answers import Answers, actor_fields, log_position
 from relay_events.audit.release import Release
 from relay_events.audit.story import GLANCE, Story, signoff
+from relay_events.audit.verification import Progress, with_progress
 from relay_events.log.evidence import Evidence
 from relay_events.projections.shapes import Json
 from relay_events.projections.views import Views
@@ -31,11 +31,11 @@ class Scope:
     def unlanded(self) -> Iterator[Json]:
         for entry in () if self.release else self._events("lane.added"):
             if not (row := self._views.lane(entry["lanes"][0]))["commit"]:
-                yield {**row, **place(entry)}
+                yield {**row, **log_position(entry)}
 
     def answers(self) -> Iterator[Json]:
         answers = Answers(self._views, self._evidence, self._until)
-        for entry in counted(self._covered("decision.raised"), "decisions read", self._progress):
+        for entry in with_progress(self._covered("decision.raised"), "decisions read", self._progress):
             yield from answers.every(entry["data"]["decision"])
 
     def signoffs(self) -> Iterator[Json]:
@@ -43,10 +43,15 @@ class Scope:
         return (signoff(e) for e in self._events("signoff.signed") if commits is None or e["data"]["new"] in commits)
 
     def escapes(self) -> Iterator[Json]:
-        return ({**entry["data"], **person(entry), **place(entry)} for entry in self._covered("escape.reported"))
+        return (
+            {**entry["data"], **actor_fields(entry), **log_position(entry)}
+            for entry in self._covered("escape.reported")
+        )
 
     def erasures(self) -> Iterator[Json]:
-        return ({**entry["data"], **person(entry), **place(entry)} for entry in self._events("evidence.erased"))
+        return (
+            {**entry["data"], **actor_fields(entry), **log_position(entry)} for entry in self._events("evidence.erased")
+        )
 
     def tally(self) -> Counter[str]:
         tally = Counter(changes=sum(1 for _ in self._landings()))
@@ -57,7 +62,7 @@ class Scope:
         return tally
 
     def _stories(self, what: str, only: Sequence[str] = ()) -> Iterator[Story]:
-        for entry in counted(self._landings(), what, self._progress):
+        for entry in with_progress(self._landings(), what, self._progress):
             yield Story(self._views, self._evidence, entry["lanes"][0], self._until, only)
 
     def _landings(self) -> Iterator[Json]:

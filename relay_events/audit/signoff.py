@@ -17,7 +17,7 @@ _REMOTE_TAGS = "refs/relay/remote-tags"
 
 
 def range_to_sign(app: Application, base: Base, commits: str, *, head_is_base: bool) -> Release:
-    """`commits` is a range such as `v1..v2`. The base and the tags are taken as the remote has them now."""
+    """Work out a range such as `v1..v2`, with the base and the tags as the remote has them now."""
     app.follower.catch_up()
     names = [
         base.branch,
@@ -46,7 +46,7 @@ def describe(base: Base, it: Release) -> list[str]:
 
 
 def sign_off(app: Application, actor: Actor, it: Release, meaning: str) -> Json:
-    """Returns the sign-off, whose `statement` is the hash that was signed."""
+    """Record the sign-off and return it. Its `statement` is the hash that was signed."""
     signed = app.do(actor, auditing.sign, it.name, it.old, it.new, it.commits, it.lanes, meaning)
     return {**story.signoff(next(app.views.events(stream=f"signoff:{signed.signoff}"))), "lanes": it.lanes}
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from relay_events.audit.answers import Answers, person, place
+from relay_events.audit.answers import Answers, actor_fields, log_position
 from relay_events.log.evidence import Evidence
 from relay_events.projections.shapes import Json
 from relay_events.projections.views import Views
@@ -18,7 +18,7 @@ GLANCE = (
 
 
 class Story:
-    """Nothing after the position `until` is seen."""
+    """One lane's story, up to the position `until`."""
 
     def __init__(self, views: Views, evidence: Evidence, lane: int, until: int, only: Sequence[str] = ()) -> None:
         self.lane, self._views = lane, views
@@ -26,7 +26,7 @@ class Story:
         self._entries = [entry for entry in views.events(lane=lane, types=only) if entry["position"] <= until]
 
     def of_line(self, number: int, requirements: Sequence[int], declared: Sequence[str]) -> Json:
-        """For a line that this step wrote. An agent's links count only where they name what it had been given."""
+        """Tell of a line that this step wrote. An agent's links count only where they name what it had been given."""
         stepped = next(entry for entry in self._of("lane.stepped") if entry["data"]["step"]["number"] == number)
         asked = self._requirements(stepped["position"])
         return {
@@ -38,7 +38,7 @@ class Story:
         }
 
     def whole(self) -> Json:
-        """All of it, with every answer that was ever given."""
+        """Tell all of it, with every answer that was ever given."""
         named = [entry["data"]["decision"] for entry in self._of("decision.raised")]
         named += [entry["data"]["answer"]["decision"] for entry in self._of("lane.answered")]
         requests = [*self._not_undone("review.changes_requested"), *self._of("lane.pull_request_changes_requested")]
@@ -50,12 +50,12 @@ class Story:
             "approvals": self._approvals(),
             "needs_approval": bool(self._assessment["needs"] or self._of("lane.offered")),
             "questions": [self._question(entry) for entry in self._of("review.asked")],
-            "changes_requested": [{"text": e["data"]["text"], **person(e), **place(e)} for e in requests],
-            "notes": [{"text": entry["data"]["text"], **place(entry)} for entry in self._of("lane.noted")],
+            "changes_requested": [{"text": e["data"]["text"], **actor_fields(e), **log_position(e)} for e in requests],
+            "notes": [{"text": entry["data"]["text"], **log_position(entry)} for entry in self._of("lane.noted")],
         }
 
     def at_a_glance(self) -> Json:
-        """Of a lane that has landed: who had a say in what landed."""
+        """Say who had a say in what the lane landed."""
         answers = {entry["data"]["answer"]["decision"]: entry for entry in self._of("lane.answered")}
         actors = (entry["actor"] for entry in answers.values())
         return {
@@ -73,27 +73,27 @@ class Story:
         data = added["data"]
         return {
             "text": data["prompt"],
-            **person(added),
+            **actor_fields(added),
             "by": data["author"],
             "follows": data["follows"],
-            **place(added),
+            **log_position(added),
         }
 
     @cached_property
     def _shared(self) -> Json:
         landed, planned = self._last("lane.landed"), self._last("lane.planned")
-        keys = {entry["data"]["key"]: {**entry["data"], **place(entry)} for entry in self._of("lane.key_turned")}
+        keys = {entry["data"]["key"]: {**entry["data"], **log_position(entry)} for entry in self._of("lane.key_turned")}
         part = self._assessment["irreversible"]
         confirmed = [e for e in self._of("lane.answered") if part and e["data"]["confirms"] == part["fingerprint"]]
         return {
             "lane": self.lane,
             "prompt": self._prompt,
-            "contract": planned and {**planned["data"]["contract"], **place(planned)},
+            "contract": planned and {**planned["data"]["contract"], **log_position(planned)},
             "specs": self._specs(),
             "checks": [self._check(entry) for entry in self._of("lane.checked")],
             "keys": [key for key in keys.values() if key["step"] == len(self._of("lane.stepped"))],
             "confirmations": [self._answers.at(e["data"]["answer"]["decision"], e["position"]) for e in confirmed],
-            "landed": landed and {**{k: landed["data"][k] for k in ("commit", "outside_gate")}, **place(landed)},
+            "landed": landed and {**{k: landed["data"][k] for k in ("commit", "outside_gate")}, **log_position(landed)},
             "signoffs": [signoff(entry) for entry in self._of("signoff.signed")],
         }
 
@@ -108,7 +108,7 @@ class Story:
         work = {name: step["work"][name] for name in ("commit", "paths", "diff")}
         said = next((e["data"]["summary"] for e in self._of("lane.reported") if e["data"]["run"] == step["run"]), None)
         run, by = self._run(step["run"] or None), {"by": step["by"]} if step.get("by") else {}
-        return {"number": step["number"], **run, "summary": said, **by, **work, **place(entry)}
+        return {"number": step["number"], **run, "summary": said, **by, **work, **log_position(entry)}
 
     def _run(self, run: str | None) -> Json:
         finished: Json = next((e["data"] for e in self._of("run.finished") if e["stream"] == f"run:{run}"), {})
@@ -122,7 +122,7 @@ class Story:
         added = (entry for n, entry in enumerate(self._of("lane.told"), 1) if f"A{n}" not in gone)
         texts += [(entry["data"]["text"], entry) for entry in added if entry["position"] <= position]
         return [
-            {"number": number, "text": text, "by": entry["actor"]["name"], **place(entry)}
+            {"number": number, "text": text, "by": entry["actor"]["name"], **log_position(entry)}
             for number, (text, entry) in enumerate(texts, 1)
         ]
 
@@ -137,7 +137,7 @@ class Story:
     def _check(self, entry: Json) -> Json:
         check = entry["data"]["check"]
         codes = list(dict.fromkeys(finding["code"] for finding in check["findings"] if finding["code"]))
-        return {**check, "codes": codes, **self._run(check["run"]), **place(entry)}
+        return {**check, "codes": codes, **self._run(check["run"]), **log_position(entry)}
 
     def _approvals(self) -> list[Json]:
         """One `stands` unless the lane went on to change what had been approved."""
@@ -154,9 +154,9 @@ class Story:
             approvals.append(
                 {
                     "id": approval["review"],
-                    **person(source),
+                    **actor_fields(source),
                     "by": approval["by"],
-                    **place(source),
+                    **log_position(source),
                     "paths": sorted(edits),
                     "standing_in_for": approval["standing_in_for"],
                     "stands": bool(edits) and all(final.get(path, edit) == edit for path, edit in edits.items()),
@@ -170,7 +170,12 @@ class Story:
         """An owner's, to the agent."""
         which = (asked["stream"], asked["data"]["number"])
         replies = (e["data"]["text"] for e in self._of("review.replied") if (e["stream"], e["data"]["number"]) == which)
-        return {"text": asked["data"]["text"], "reply": next(replies, None), **person(asked), **place(asked)}
+        return {
+            "text": asked["data"]["text"],
+            "reply": next(replies, None),
+            **actor_fields(asked),
+            **log_position(asked),
+        }
 
     def _specs(self) -> Json | None:
         """The written specs that the settings named when the lane was last reviewed."""
@@ -178,7 +183,7 @@ class Story:
         changes = self._views.events(types=["settings.changed"])
         before = [entry for entry in changes if reviews and entry["position"] < reviews[-1]]
         paths = before[-1]["data"]["settings"].get("specs") if before else None
-        return {"paths": paths, **place(before[-1])} if paths else None
+        return {"paths": paths, **log_position(before[-1])} if paths else None
 
     def _of(self, kind: str) -> list[Json]:
         return [entry for entry in self._entries if entry["type"] == kind]
@@ -194,4 +199,4 @@ class Story:
 def signoff(entry: Json) -> Json:
     data = entry["data"]
     kept = {name: data[name] for name in ("range", "old", "new", "commits", "meaning", "statement")}
-    return {"id": data["signoff"], **kept, **person(entry), **place(entry)}
+    return {"id": data["signoff"], **kept, **actor_fields(entry), **log_position(entry)}

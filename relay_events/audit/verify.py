@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable
 from contextlib import closing
 
 from relay_events.aggregates.catalogue import EVENTS
-from relay_events.audit.anchors import History, check_anchors, list_outside
-from relay_events.audit.chain import End, follow
-from relay_events.audit.findings import Findings, Progress, quietly
-from relay_events.audit.ledger import Ledger
-from relay_events.audit.recheck import Recheck
-from relay_events.audit.references import evidence_in
+from relay_events.audit.anchors import GitHistory, check_anchors, list_outside
+from relay_events.audit.chain import End, follow_chain
+from relay_events.audit.evidence_references import evidence_in
+from relay_events.audit.gate_check import GateCheck
+from relay_events.audit.scratch_index import ScratchIndex
+from relay_events.audit.verification import Progress, Verification, no_progress
 from relay_events.errors import RelayError
 from relay_events.log.commit import Commit
 from relay_events.log.journal import Journal
@@ -19,46 +19,50 @@ Inspect = Callable[[str], str]
 """Says of a piece of evidence: ok, missing or altered."""
 
 
-def verify_journal(journal: Journal, base: History | None = None, progress: Progress = quietly) -> Findings:
-    """What the store itself holds, against the head that this machine has seen."""
+def verify_journal(journal: Journal, base: GitHistory | None = None, progress: Progress = no_progress) -> Verification:
+    """Verify what the store itself holds, against the head that this machine has seen."""
     head = journal.head()
     return verify(journal.source(), (head.seq, head.hash), journal.evidence.inspect, base, progress)
 
 
 def verify(
-    lines: Iterable[bytes], end: End | None, inspect: Inspect, base: History | None = None, progress: Progress = quietly
-) -> Findings:
-    found = Findings()
-    with closing(Ledger()) as ledger:
-        whole = _read(follow(lines, end, found), ledger, found, progress)
-        _check_evidence(ledger, inspect, found, progress)
+    lines: Iterable[bytes],
+    end: End | None,
+    inspect: Inspect,
+    base: GitHistory | None = None,
+    progress: Progress = no_progress,
+) -> Verification:
+    found = Verification()
+    with closing(ScratchIndex()) as index:
+        whole = _read(follow_chain(lines, end, found), index, found, progress)
+        _check_evidence(index, inspect, found, progress)
         if base and whole and (found.log or found.ok):  # A log that has lost everything has lost its id too.
-            check_anchors(base, ledger, found)
-            list_outside(base, ledger, found)
+            check_anchors(base, index, found)
+            list_outside(base, index, found)
     return found
 
 
-def _read(commits: Iterable[Commit], ledger: Ledger, found: Findings, progress: Progress) -> bool:
+def _read(commits: Iterable[Commit], index: ScratchIndex, found: Verification, progress: Progress) -> bool:
     """False if the log could not be read to its end."""
-    recheck = Recheck(ledger, found)
+    gate_check = GateCheck(index, found)
     for commit in commits:
-        ledger.add_commit(commit)
+        index.add_commit(commit)
         for entry in commit.events:
             position = entry["position"]
             try:
                 envelope = decode(entry, EVENTS)
-                recheck.take(position, envelope)
+                gate_check.apply(position, envelope)
             except (RelayError, ValueError, OverflowError) as error:
                 found.fail("bad_event", position, f"Event {position} cannot be read. {error}")
                 return False
             for name in evidence_in(envelope.data):
-                ledger.require(name, position)
+                index.require(name, position)
         progress("events", commit.head.position)
     return not any(problem.code in ("bad_commit", "broken_chain") for problem in found.problems)
 
 
-def _check_evidence(ledger: Ledger, inspect: Inspect, found: Findings, progress: Progress) -> None:
-    for named in ledger.named():
+def _check_evidence(index: ScratchIndex, inspect: Inspect, found: Verification, progress: Progress) -> None:
+    for named in index.named():
         state = inspect(named.hash)
         if state == "altered":
             found.fail("evidence_altered", named.position, f"Evidence {named.hash} does not match its hash.")

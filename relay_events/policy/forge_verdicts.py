@@ -18,7 +18,7 @@ LONGEST_NAME = 200
 
 
 @dataclass(frozen=True)
-class Sighting:
+class ForgeSnapshot:
     """A pull request at one moment. `checks` are those of the standing offer, and none if that is not its head."""
 
     pull: Pull
@@ -27,7 +27,10 @@ class Sighting:
 
 
 def person(login: str, directory: Directory) -> Actor:
-    """Only a handle ties a login to a person: one that merely looks like their name may be a stranger's."""
+    """Find the person behind a forge's login.
+
+    Only a handle ties a login to a person: one that merely looks like their name may be a stranger's.
+    """
     holders = directory.holders([f"@{login}"])
     return Actor(kind="person", name=holders[0] if len(holders) == 1 else f"@{login}", via="forge", verified=True)
 
@@ -43,7 +46,10 @@ def failures(checks: Sequence[CheckResult]) -> list[CheckResult]:
 
 
 def verdict(offer: Offer, checks: Sequence[CheckResult], evidence: Mapping[CheckResult, str]) -> Check | None:
-    """One failure is enough. Anything else takes every check, so there is no verdict while one runs."""
+    """Sum up a forge's checks as one.
+
+    One failure is enough. Anything else takes every check, so there is no verdict while one runs.
+    """
     states = {check.state for check in checks}
     if not states or ("running" in states and "failed" not in states):
         return None
@@ -70,8 +76,8 @@ def _complaint(check: CheckResult) -> str:
     return f"The pull request's check {check.name[:LONGEST_NAME]} failed{said}"
 
 
-def hindrance(lane: Lane, request: PullRequest, seen: Sighting, settings: Settings) -> str | None:
-    """Why Relay does not merge the standing offer now, to end a sentence."""
+def merge_blocker(lane: Lane, request: PullRequest, seen: ForgeSnapshot, settings: Settings) -> str | None:
+    """Say why Relay does not merge the standing offer now, to end a sentence."""
     pull, states = seen.pull, {check.state for check in seen.checks}
     objectors = ", ".join(sorted(review.login for review in seen.reviews if not review.approves))
     approvals = (approval(review, request, settings.directory) for review in seen.reviews if review.approves)

@@ -20,7 +20,7 @@ def touches_risk(paths: Sequence[str], settings: Settings) -> bool:
 
 
 def after_plan(lane: Lane, contract: Contract | None, settings: Settings) -> list[Event]:
-    """A small contract skips vetting."""
+    """Record the contract and hand it on. A small one skips vetting."""
     contract = contract or Contract()
     default = not contract.requirements
     if default:
@@ -32,7 +32,7 @@ def after_plan(lane: Lane, contract: Contract | None, settings: Settings) -> lis
 
 
 def after_pass(lane: Lane, settings: Settings) -> list[Event]:
-    """The next phase, with the key that this one turns."""
+    """Hand the work to the next phase, with the key that this one turns."""
     step = len(lane.build.steps)
     match lane.phase:
         case "vet":
@@ -67,7 +67,7 @@ def _to_build(lane: Lane, settings: Settings) -> list[Event]:
 def send_back(
     lane: Lane, findings: Sequence[Finding], limits: Limits, *, rejected: bool = False, catch_up: bool = False
 ) -> list[Event]:
-    """One more round, if the lane has one left. A blocked lane is left where a retry should take it up."""
+    """Send the work back, and block a lane with no round left where a retry should take it up."""
     failure, vetting = _signature(findings), lane.phase == "vet"
     same_code = lane.effort.last_failure is not None and lane.tree == lane.effort.last_failed_tree
     stalled = failure == lane.effort.last_failure or (rejected if vetting else same_code)
@@ -89,7 +89,7 @@ def block(lane: Lane, code: str, cause: str) -> list[Event]:
 
 
 def inconclusive(lane: Lane, check: Check, base: str | None) -> list[Event]:
-    """A check on `base` proved nothing. The cause may lie there, so a newer base frees the lane."""
+    """Block a lane whose check on `base` proved nothing. The cause may lie there, so a newer base frees it."""
     onward = f"The lane is tried again when the base moves, or with `relay retry {lane.number}`."
     return [e.LaneBlocked(code="inconclusive", reason=f"{check.summary.rstrip('.')}. {onward}", base=base)]
 

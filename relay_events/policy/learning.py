@@ -45,7 +45,7 @@ def learned_answer(decision: Decision, rules: Sequence[Rule]) -> tuple[Actor, in
     return None
 
 
-def stand_in(decision: Decision, rules: Sequence[Rule], switches: Ask) -> Actor | None:
+def automatic_answerer(decision: Decision, rules: Sequence[Rule], switches: Ask) -> Actor | None:
     """The switch or earned autonomy that takes recommendations of this kind."""
     kind = decision.question.kind
     if decision.raised.guarded:
@@ -56,7 +56,7 @@ def stand_in(decision: Decision, rules: Sequence[Rule], switches: Ask) -> Actor 
     return next((Actor(kind="rule", name=rule.key, via="rule") for rule in earned), None)
 
 
-def going_round(question: Question, answered: Sequence[Decision]) -> bool:
+def is_looping(question: Question, answered: Sequence[Decision]) -> bool:
     """Whether a lane with these answers, oldest first, needs a person: else a rule and an agent could talk for ever."""
     latest = answered[-MOST_UNATTENDED:]
     unattended = sum(each.answered_by is not None and each.answered_by.kind == "rule" for each in latest)

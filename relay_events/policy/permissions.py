@@ -48,7 +48,7 @@ def refusal(action: Action, actor: Actor, card: Decision | Review, settings: Set
 
 def _check_on_review(action: Action, actor: Actor, review: Review, settings: Settings, project: Project) -> None:
     """A verdict names its lanes, so it is refused beforehand only if it would be for each of them."""
-    standing_in = stands_in(actor, review, settings)
+    standing_in = check_may_review(actor, review, settings)
     items = [review.expected[lane] for lane in (review.stranded_lanes if standing_in else review.undecided)]
     if action == "answer" and items and not standing_in and all(actor.name in item.by for item in items):
         raise Refused("already_answered", f"You have approved {review.key}. It waits for another owner.")
@@ -89,7 +89,7 @@ def check_may_hold(actor: Actor, card: Decision | Review) -> None:
 
 
 def check_may_undo(actor: Actor, card: Decision | Review, settings: Settings) -> None:
-    """People undo what they themselves said. An admin may undo anybody's."""
+    """Let people undo what they themselves said, and an admin anybody's."""
     if actor.name in settings.directory.with_role("admin"):
         return
     if isinstance(card, Review):
@@ -117,8 +117,8 @@ def check_strict(actor: Actor, authors: Collection[str], what: str, settings: Se
             raise Refused("not_allowed", f"{needs} someone other than the author. Ask an owner.{hint}")
 
 
-def stands_in(actor: Actor, review: Review, settings: Settings) -> bool:
-    """False for an owner, True for an admin who may stand in. Anyone else is refused."""
+def check_may_review(actor: Actor, review: Review, settings: Settings) -> bool:
+    """Refuse all but an owner, and an admin who may stand in. Returns whether the actor stands in."""
     check_person(actor)
     admin = actor.name in settings.directory.with_role("admin")
     approved = all(actor.name in review.expected[lane].by for lane in review.waiting)
@@ -134,13 +134,16 @@ def stands_in(actor: Actor, review: Review, settings: Settings) -> bool:
 
 
 def check_stranded(review: Review, lanes: tuple[int, ...]) -> None:
-    """An admin stands in for no lane that its owners can still review."""
+    """Refuse to let an admin stand in for a lane that its owners can still review."""
     if owned := [lane for lane in lanes if lane not in review.stranded_lanes]:
         raise Refused("not_allowed", f"Only an owner can review lane {owned[0]}. Ask {' or '.join(review.opened.to)}.")
 
 
 def check_may_withdraw(actor: Actor, lane: Lane, added: Requirement, settings: Settings) -> None:
-    """A lane's author may take back anybody's requirement, but not an owner's request for changes."""
+    """Let whoever added a requirement, or an admin, take it back.
+
+    A lane's author may take back anybody's requirement, but not an owner's request for changes.
+    """
     check_person(actor)
     allowed = dict.fromkeys(
         (added.by, *([] if added.review else [lane.author]), *settings.directory.with_role("admin"))
@@ -171,6 +174,6 @@ def check_may_accept(actor: Actor, rule: Rule, settings: Settings) -> None:
 
 
 def check_known(actor: Actor, settings: Settings) -> None:
-    """Anyone can walk into a Slack channel, so from there only people in the directory may steer."""
+    """Refuse a Slack user who is not in the directory, since anyone can walk into a channel."""
     if actor.via == "slack" and settings.directory.get(actor.name) is None:
         raise Refused("not_allowed", "Only people under [people] in relay.toml can do that. Ask to be added there.")

@@ -29,7 +29,7 @@ _COMMANDS: dict[Command, str] = {
 def plain_reading(
     words: str, labels: Sequence[str], directory: Directory, confirm_word: str | None = None
 ) -> Reading | None:
-    """An option's number or label, or `@name`. A Confirm's word chooses to go ahead."""
+    """Read an option's number or label, or `@name`. A Confirm's word chooses to go ahead."""
     said = _folded(words)
     if confirm_word and _bare(said) in ("confirm", word := confirm_word.casefold(), f"confirm {word}"):
         return Reading(as_="option", option=GO_AHEAD)
@@ -48,7 +48,7 @@ def plain_reading(
 
 
 def sounds_like_approval(words: str) -> bool:
-    """Such words are only ever a reason to offer the approval."""
+    """Whether the words seem to approve. That is only ever a reason to offer the approval."""
     return _APPROVAL.fullmatch(said := _folded(words)) is not None and _bare(said) != "thanks"
 
 

@@ -22,12 +22,12 @@ _JUDGES = {"relay": "Relay", "vet": "the review agent", "second": "a second revi
 
 
 def inert(text: str) -> str:
-    """For a title or a commit message: it mentions nobody, closes no issue and switches no CI off."""
+    """Make a title or commit message mention nobody, close no issue and switch no CI off."""
     return _ACTIVE.sub(rf"\g<0>{JOINER}", text)
 
 
 def title(lane: Lane, subject: str) -> str:
-    """The lane comes first, also because Gitea takes a leading "WIP:" for a draft."""
+    """Write the title. The lane comes first, also because Gitea takes a leading "WIP:" for a draft."""
     return f"Lane {lane.number}: {inert(_UNSEEN.sub(' ', subject))}"
 
 

@@ -20,7 +20,7 @@ WHY = {
 
 
 def dispute(lane: Lane, findings: Sequence[Finding], disputes: Sequence[Dispute], test: str) -> Question:
-    """The builder says that a finding is wrong. Failing tests can be changed on a person's word, never ignored."""
+    """Ask whether a disputed finding stands. Failing tests can be changed on a person's word, never ignored."""
     tests = any(finding.code == "FAIL_TESTS" for finding in findings)
     overrule = (
         Option(
@@ -54,7 +54,10 @@ def waivers(decision: str, findings: Sequence[Finding]) -> tuple[Waiver, ...]:
 
 
 def clash(lane: Lane, other: Lane, failure: str, test: str) -> Question:
-    """Two lanes pass alone and fail together. Each option's key names what happens, and to which lane."""
+    """Ask which of two lanes gives way.
+
+    Two lanes pass alone and fail together. Each option's key names what happens, and to which lane.
+    """
 
     def adapts(one: Lane, to: Lane) -> Option:
         detail = f"Lane {to.number} {'stays' if to.ending else 'lands'} as it is. Lane {one.number} goes back to Build."

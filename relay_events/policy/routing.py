@@ -1,4 +1,4 @@
-"""Who hears what: a decision's recipients, and the reviews that a diff needs."""
+"""Who is asked: a decision's recipients, and the reviews that a diff needs."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -33,7 +33,7 @@ PROTECTED = (
 
 
 def protected_edits(edits: Mapping[str, str]) -> set[tuple[str, str]]:
-    """Those that a person's approval must cover, whoever owns them."""
+    """Pick the edits that a person's approval must cover, whoever owns them."""
     return {(path, edit) for path, edit in edits.items() if matches(PROTECTED, path)}
 
 
@@ -44,7 +44,10 @@ def handles_of(paths: Iterable[str], codeowners: CodeOwners) -> tuple[str, ...]:
 def route(
     kind: Kind, paths: Sequence[str], authors: Sequence[str], codeowners: CodeOwners, settings: Settings
 ) -> Route:
-    """The owners of the paths; for a Decide that only the catch-all covers, the product role; else the authors."""
+    """Choose whom to ask.
+
+    The owners of the paths; for a Decide that only the catch-all covers, the product role; else the authors.
+    """
     directory = settings.directory
     handles = handles_of(paths, codeowners)
     to = _people(handles, authors, directory)
@@ -59,7 +62,7 @@ def route(
 
 
 def reviews_needed(edits: Mapping[str, str], author: str, codeowners: CodeOwners, settings: Settings) -> list[Need]:
-    """One need per set of owners. Any one of a set suffices, unless its section asks for more."""
+    """List a diff's reviews, one per set of owners. Any one of a set suffices, unless its section asks for more."""
     directory, mode = settings.directory, settings.owners.review
     groups: dict[tuple[tuple[str, ...], int], dict[str, str]] = {}
     for path, edit in edits.items():

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import Check
-from relay_events.policy.course import standing
+from relay_events.policy.due import lane_status
 
 _COLLISIONS = frozenset(("FAIL_MIGRATION_ORDER", "FAIL_NAME_CASE"))
 
@@ -28,7 +28,7 @@ def holder(lane: Lane, others: Iterable[Lane], contested: Sequence[str] = ()) ->
 
 def about_to_land(lane: Lane, others: Iterable[Lane], contested: Sequence[str]) -> Lane | None:
     """A lane at the gate whose landing would make the same conflict anew."""
-    ready = (other for other in others if other.phase == "land" and standing(other).state == "running")
+    ready = (other for other in others if other.phase == "land" and lane_status(other).state == "running")
     return next((other for other in ready if other.number != lane.number and overlap(other.paths, contested)), None)
 
 
@@ -52,5 +52,5 @@ def reason(lane: Lane, ahead: Lane) -> str:
 
 def _moves(lane: Lane) -> bool:
     """An open pull request counts: until it is merged, the others would only resolve the same conflict again."""
-    now = standing(lane)
+    now = lane_status(lane)
     return now.state == "running" or now.waits_for in ("provider", "pull_request")

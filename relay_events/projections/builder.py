@@ -16,7 +16,7 @@ from relay_events.aggregates.review import Review
 from relay_events.aggregates.rule import Rule
 from relay_events.log.commit import EMPTY, Commit, Entry, Head, parse
 from relay_events.log.mapper import decode
-from relay_events.policy.course import due
+from relay_events.policy.due import due
 from relay_events.projections.cards import decision_card, review_card
 from relay_events.projections.database import TABLES, Database
 from relay_events.projections.lanes import lane_row

@@ -5,12 +5,12 @@ from typing import Literal
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import STAGE_OF
 from relay_events.aggregates.terms import Usage
-from relay_events.policy.course import standing
+from relay_events.policy.due import lane_status
 from relay_events.projections.shapes import Json, LaneRow, time_text
 
 
 def lane_row(lane: Lane) -> LaneRow:
-    now, spent = standing(lane), lane.effort.spent or Usage()
+    now, spent = lane_status(lane), lane.effort.spent or Usage()
     stage = STAGE_OF[lane.waits.failed_in if now.state == "blocked" and lane.waits.failed_in else lane.phase]
     row: LaneRow = {
         "lane": lane.number,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from relay_events.audit.spreadsheet import COLUMNS, write_answers
+from relay_events.audit.answers_csv import COLUMNS, write_answers
 from tests.support import forging
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"

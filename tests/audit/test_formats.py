@@ -10,7 +10,7 @@ from relay_events.aggregates.catalogue import EVENTS
 from relay_events.aggregates.chat.delivery import Look
 from relay_events.aggregates.terms import Contract, EvidenceHash, Score, Value
 from relay_events.audit.bundle import Bundle
-from relay_events.audit.references import evidence_in, leads
+from relay_events.audit.evidence_references import evidence_fields, evidence_in
 from relay_events.audit.replay import Replay
 from relay_events.log.commit import FORMAT, parse
 from relay_events.log.mapper import decode
@@ -133,6 +133,9 @@ def test_a_field_that_sounds_like_evidence_is_marked():
     sounds = re.compile("evidence|output|diff|pictures?|transcript|report|shown|footprint|statement")
     stored = {model for kind in EVENTS.values() for model in models(kind)}
     unmarked = {
-        (m, name) for m in stored for name in m.model_fields if sounds.fullmatch(name) and (name, True) not in leads(m)
+        (m, name)
+        for m in stored
+        for name in m.model_fields
+        if sounds.fullmatch(name) and (name, True) not in evidence_fields(m)
     }
     assert unmarked == {(Contract, "evidence"), (Score, "evidence"), (Look, "shown")}, "give it the type EvidenceHash"

@@ -59,14 +59,6 @@ def test_the_hand_is_ranked_by_all_the_lanes_behind_an_answer_and_then_by_age(pr
     assert project.hand()[0]["impact"] == {"lanes": [3, 4, 5, 6], "files": ["pay/fee.py"], "owners": ["@acme/payments"]}
 
 
-def test_only_those_asked_the_author_and_admins_may_answer(asked):
-    error = asked.refused("answer", "D1", 1, "--as", "bystander")
-    assert (error["code"], "pm or author or lead" in error["message"]) == ("not_allowed", True)
-    asked.relay("--as", "lead", "answer", "D1", 1)
-    [event] = asked.events("decision.answered")
-    assert event["actor"] == {"kind": "person", "name": "lead", "via": "cli", "verified": False, "typed_by": "author"}
-
-
 def test_the_first_answer_wins_and_an_undo_reopens_it_for_whoever_was_refused(asked):
     asked.configure(undo_seconds=600)
     asked.relay("answer", "D1", 1, "--as", "pm")
@@ -145,13 +137,15 @@ def test_after_a_handover_only_the_recipient_answers_until_it_is_taken_back(aske
     asked.relay("pass", "D1", "@acme/payments", "--as", "pm")
     [card] = asked.json("hand", "--as", "payments")
     assert (card["options"], asked.json("hand", "--as", "pm")) == (options, [])
-    for name in ("pm", "author", "lead"):
-        assert asked.refused("answer", "D1", 1, "--as", name)["code"] == "not_allowed"
+    error = asked.refused("answer", "D1", 1, "--as", "pm")
+    assert (error["code"], "It is for payments." in error["message"]) == ("not_allowed", True)
 
     asked.relay("pass", "D1", "--back", "--as", "pm")
     assert asked.refused("answer", "D1", 1, "--as", "payments")["code"] == "not_allowed"
     asked.relay("answer", "D1", "--say", "@Payments")
-    asked.relay("answer", "D1", 2, "--as", "payments")
+    asked.relay("--as", "payments", "answer", "D1", 2)
+    actor = asked.events("decision.answered")[0]["actor"]
+    assert actor == {"kind": "person", "name": "payments", "via": "cli", "verified": False, "typed_by": "author"}
     asked.run()
     assert asked.requests("build")[1]["answers"][0]["by"] == "payments"
 

@@ -14,7 +14,7 @@ from chatops.cli.session import As, AsJson
 from relay_events.errors import Refused, RelayError
 
 if TYPE_CHECKING:
-    from relay_events.audit.anchors import History
+    from relay_events.audit.anchors import GitHistory
     from relay_events.projections.views import Views
 
 commands, group = typer.Typer(), typer.Typer(help="Verify, replay, export and sign off the log.")
@@ -94,7 +94,7 @@ def export(
 def import_(folder: Folder, as_json: AsJson = False) -> None:
     """Restore a bundle into an empty store. This is also how a log moves to NATS."""
     from relay_events.audit.bundle import Bundle
-    from relay_events.audit.custody import restore
+    from relay_events.audit.maintenance import restore
 
     session.reads_history = False
     session.check_outside_lane()
@@ -110,7 +110,7 @@ def import_(folder: Folder, as_json: AsJson = False) -> None:
 @group.command(epilog="Example: `relay audit rebuild`")
 def rebuild(as_json: AsJson = False) -> None:
     """Make the projections and the index of lines anew, from the log."""
-    from relay_events.audit.lines import drop_index
+    from relay_events.audit.line_index import drop_index
 
     relay = session.relay()
     head = relay.follower.rebuild()
@@ -126,7 +126,7 @@ def erase(
     as_json: AsJson = False,
 ) -> None:
     """Erase a piece of evidence for good, on the record. The chain stays whole."""
-    from relay_events.audit.custody import erase as remove
+    from relay_events.audit.maintenance import erase as remove
 
     relay = session.relay()
     erased = remove(relay.app, session.person(as_), hash, reason)
@@ -172,10 +172,10 @@ def _views_to_keep() -> "Views":
     return session.relay().views
 
 
-def _base() -> "History | None":
+def _base() -> "GitHistory | None":
     """The base's history as last fetched; without settings, HEAD's; outside a repository, none."""
     from relay_events.aggregates.project import Project
-    from relay_events.audit.anchors import History
+    from relay_events.audit.anchors import GitHistory
     from relay_events.git.base import Base
     from relay_events.projections.snapshots import Snapshots
 
@@ -188,4 +188,4 @@ def _base() -> "History | None":
         settings, worked_on = relay.settings(), Snapshots(relay.views.database).find(Project, "this")
         branch = settings.base or (worked_on and worked_on.base) or relay.repo.default_base(settings.land.remote)
         tip = Base(relay.repo, branch, settings.land.remote).tip()
-    return History(relay.repo.git, tip) if tip else None
+    return GitHistory(relay.repo.git, tip) if tip else None

@@ -12,7 +12,7 @@ from chatops.cli.render.lanes import lane_lines
 from relay_events.projections.shapes import Json
 
 if TYPE_CHECKING:
-    from relay_events.audit.findings import Findings, Progress
+    from relay_events.audit.verification import Progress, Verification
 
 _MOST_SHOWN = 20
 
@@ -37,7 +37,7 @@ def progress() -> Iterator["Progress"]:
             print("\r\x1b[K", end="", file=sys.stderr, flush=True)
 
 
-def findings_lines(found: "Findings") -> list[str]:
+def findings_lines(found: "Verification") -> list[str]:
     if found.ok and not found.head.seq:
         lines = [paint("The log is empty, so there is nothing to verify.", "bold")]
     elif found.ok:

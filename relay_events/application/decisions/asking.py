@@ -51,7 +51,7 @@ def ask(
         unit.emit(
             lane, [lane_events.QuestionAsked(decision=decision.key), *unit.fresh(lane).note(*unreachable)], by=RELAY
         )
-    if question.check and learning.stand_in(decision, unit.live(Rule), unit.settings.ask):
+    if question.check and learning.automatic_answerer(decision, unit.live(Rule), unit.settings.ask):
         unit.emit(decision, decision.request_check(), by=RELAY)
     return settle_or_open(unit, decision)
 
@@ -72,7 +72,7 @@ def ask_for_agent(
         "agent",
         [lane],
         codeowners,
-        guarded=risky or learning.going_round(question, answered),
+        guarded=risky or learning.is_looping(question, answered),
         lane_owners=routing.handles_of(actual, codeowners),
         commit=lane.build.head,
         forks=question.kind == "pick" and lane.phase not in ("plan", "vet"),
@@ -106,7 +106,7 @@ def _spared(unit: Unit, decision: Decision) -> tuple[Actor, int] | None:
     rules = unit.live(Rule)
     if learned := learning.learned_answer(decision, rules):
         return learned
-    stand_in = learning.stand_in(decision, rules, unit.settings.ask)
+    stand_in = learning.automatic_answerer(decision, rules, unit.settings.ask)
     return (stand_in, decision.recommended) if stand_in and decision.recommended else None
 
 

@@ -12,7 +12,7 @@ from relay_events.application.lanes import dependents
 from relay_events.application.unit_of_work import Unit
 from relay_events.errors import Refused
 from relay_events.policy import permissions
-from relay_events.policy.course import standing
+from relay_events.policy.due import lane_status
 
 
 def add(
@@ -116,12 +116,12 @@ def pause(unit: Unit, number: int) -> None:
 
 def retry(unit: Unit, number: int) -> None:
     lane = _steered(unit, number)
-    if standing(lane).waits_for == "review":
+    if lane_status(lane).waits_for == "review":
         # CODEOWNERS may have changed on the base, so the gate looks again.
         unit.emit(lane, [e.WorkHandedOff(to="land")])
         return
     gone = [e.DependencyRemoved(lane=other) for other in lane.waits.after if unit.get(Lane, other).ending]
-    unit.emit(lane, gone if gone and standing(lane).waits_for == "lanes" else [*lane.retry(), *gone])
+    unit.emit(lane, gone if gone and lane_status(lane).waits_for == "lanes" else [*lane.retry(), *gone])
 
 
 def cancel(unit: Unit, number: int, reason: str | None = None) -> None:

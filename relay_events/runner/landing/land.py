@@ -14,7 +14,7 @@ from relay_events.application.lanes import landings
 from relay_events.errors import RelayError
 from relay_events.git.repo import Repo
 from relay_events.policy import turns
-from relay_events.policy.course import standing
+from relay_events.policy.due import lane_status
 from relay_events.projections.snapshots import Snapshots
 from relay_events.runner.changes.commit_sync import CommitSync
 from relay_events.runner.job import Job, Later, Stopped
@@ -70,7 +70,7 @@ class Lander:
         """As soon as a lane holds both keys, so that people are asked without waiting for a train."""
         train, lane = self.new_train(job, self.bases.current.tip()), self.snapshots.get(Lane, job.task.key)
         cleared = train.couple([lane], in_train=False)
-        if not cleared and standing(self.snapshots.get(Lane, lane.number)).waits_for == "review":
+        if not cleared and lane_status(self.snapshots.get(Lane, lane.number)).waits_for == "review":
             train.test_base(lane)
 
     def land(self, job: Job) -> Later | None:

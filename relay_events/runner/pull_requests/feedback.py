@@ -8,7 +8,7 @@ from relay_events.application.lanes import pull_requests
 from relay_events.forges.forge import Forge
 from relay_events.forges.terms import CheckResult, Pull, Review
 from relay_events.policy import forge_verdicts, gate
-from relay_events.policy.forge_verdicts import Sighting
+from relay_events.policy.forge_verdicts import ForgeSnapshot
 from relay_events.projections.snapshots import Snapshots
 from relay_events.runner.services import CurrentSettings, EvidenceKeeper, ResultWriter
 from relay_events.secrets.masking import Masker
@@ -26,7 +26,7 @@ class ForgeReader:
     writer: ResultWriter
     evidence: EvidenceKeeper
 
-    def sight(self, forge: Forge, lane: Lane, pull: Pull) -> Sighting:
+    def sight(self, forge: Forge, lane: Lane, pull: Pull) -> ForgeSnapshot:
         """Only the standing offer's checks are read, so an old failure cannot send a new head back."""
         checks = list[CheckResult]()
         if (request := gate.on_offer(lane)) and pull.head == request.offer.commit:
@@ -39,7 +39,7 @@ class ForgeReader:
                 each.id: self._wish(forge, pull, each) for each in reviews if self._is_for_builder(lane, pull, each)
             }
             self.writer.record(pull_requests.record_reviews, lane.number, reviews, wishes)
-        return Sighting(pull, reviews, checks)
+        return ForgeSnapshot(pull, reviews, checks)
 
     def _is_for_builder(self, lane: Lane, pull: Pull, review: Review) -> bool:
         """While a lane plans again its feedback goes to the planner, so a request waits until that is over."""

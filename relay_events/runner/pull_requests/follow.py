@@ -17,7 +17,7 @@ from relay_events.git.base import refusal
 from relay_events.git.program import GitError
 from relay_events.git.repo import Repo
 from relay_events.policy import forge_verdicts, pull_request_text
-from relay_events.policy.forge_verdicts import Sighting
+from relay_events.policy.forge_verdicts import ForgeSnapshot
 from relay_events.projections.snapshots import Snapshots
 from relay_events.runner.job import Job, Later
 from relay_events.runner.landing.commits import subject
@@ -108,9 +108,9 @@ class Visit:
             self.writer.record(pull_requests.record_opened, self.number, opened)
         return _AT_ONCE
 
-    def _advance(self, lane: Lane, request: PullRequest, seen: Sighting) -> Later | None:
+    def _advance(self, lane: Lane, request: PullRequest, seen: ForgeSnapshot) -> Later | None:
         pull = seen.pull
-        hindrance = forge_verdicts.hindrance(lane, request, seen, self.settings())
+        hindrance = forge_verdicts.merge_blocker(lane, request, seen, self.settings())
         # To catch up each time the base moves would keep CI busy for nothing, so that waits until the merge is near.
         behind = pull.mergeable_state == "behind" and (not hindrance or any(each.approves for each in seen.reviews))
         # The forge sees no clash between migrations, and a person may merge at any moment.

@@ -12,7 +12,7 @@ from relay_events.checks.claims.check import check_claims
 from relay_events.checks.local_paths import Folders, local_paths
 from relay_events.diff import FileChange
 from relay_events.git.repo import Repo
-from relay_events.policy.leave import leave_of
+from relay_events.policy.exemptions import combined_contract
 from relay_events.projections.snapshots import Snapshots
 from relay_events.runner.changes.commit_sync import CommitSync
 from relay_events.runner.changes.conflicts import newer_base, unresolved_conflicts
@@ -132,7 +132,7 @@ class LaneChecker:
 
 def _false_claims(repo: Repo, lane: Lane, changes: Sequence[FileChange]) -> tuple[Finding, ...]:
     findings = check_claims(
-        changes, lane.build.claims or Claims(), leave_of([lane]), partial(repo.files_with, span(lane)[1])
+        changes, lane.build.claims or Claims(), combined_contract([lane]), partial(repo.files_with, span(lane)[1])
     )
     return _unwaived(lane, findings)
 

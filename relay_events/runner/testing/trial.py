@@ -17,7 +17,7 @@ from relay_events.checks.suite.silencing import Files, Silencing
 from relay_events.checks.suite.verdicts import Verdict, judge, some
 from relay_events.git.overlay import overlay
 from relay_events.git.repo import Repo
-from relay_events.policy.leave import leave_of, may_change
+from relay_events.policy.exemptions import combined_contract, may_change
 from relay_events.runner.job import Job
 from relay_events.runner.services import CurrentSettings
 from relay_events.runner.testing.benches import Benches, BuildFailed
@@ -185,7 +185,7 @@ class Trial:
                 return Verdict("failed", failure.ran.suite, str(failure))
 
         changes, search = repo.changes(self.base, self.commit), partial(repo.files_with, self.commit)
-        fates = ChangedTests(ParsedDiff(changes, Claims(), leave_of(self.lanes), search))
+        fates = ChangedTests(ParsedDiff(changes, Claims(), combined_contract(self.lanes), search))
         again = partial(self.on_base, line, f"for {repo.tree(self.commit)}")
         return Silencing(run, before, fates, CommandLine(line, partial(repo.read, self.base)), again, control).finding()
 

@@ -15,7 +15,7 @@ _MARK = get_args(EvidenceHash)[1]
 
 def evidence_in(value: Any, marked: bool = False) -> Iterator[str]:
     if isinstance(value, BaseModel):
-        for name, is_marked in leads(type(value)):
+        for name, is_marked in evidence_fields(type(value)):
             yield from evidence_in(getattr(value, name), is_marked)
     elif isinstance(value, tuple | list | dict):
         for item in value.values() if isinstance(value, dict) else value:
@@ -25,7 +25,7 @@ def evidence_in(value: Any, marked: bool = False) -> Iterator[str]:
 
 
 @cache
-def leads(model: type[BaseModel]) -> list[tuple[str, bool]]:
+def evidence_fields(model: type[BaseModel]) -> list[tuple[str, bool]]:
     """The fields that may lead to evidence, and whether each is marked itself or only holds other models."""
     found = []
     for name, field in model.model_fields.items():

@@ -1,6 +1,6 @@
 """What is due for a lane or a card in each state, and what a lane that cannot move waits for."""
 
-from relay_events.policy.course import Due, due, standing
+from relay_events.policy.due import Due, due, lane_status
 from tests.support.states import (
     BUILT,
     JUDGED,
@@ -86,7 +86,7 @@ ASKING, PAUSED = event("lane.asked", decision="D1"), event("lane.paused", reason
 )
 def test_a_lane(events, state, waits_for, tasks):
     lane = folded(*events)
-    assert (standing(lane).state, standing(lane).waits_for, due(lane)) == (state, waits_for, tasks)
+    assert (lane_status(lane).state, lane_status(lane).waits_for, due(lane)) == (state, waits_for, tasks)
 
 
 SAID, QUESTIONED = event("decision.said", number=1, words="Hm"), event("review.asked", number=1, lane=1, text="Why?")

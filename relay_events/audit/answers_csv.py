@@ -27,12 +27,12 @@ def write_answers(path: Path, answers: Iterable[Json]) -> None:
             rows.writerow(_cell(row[column]) for column in COLUMNS)
 
 
-def legible(text: str) -> str:
-    """Without control codes, and marks that reverse the text."""
+def strip_controls(text: str) -> str:
+    """Remove control codes, and marks that reverse the text."""
     return _CONTROLS.sub("", text)
 
 
 def _cell(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return "" if value is None else _FORMULA.sub(r"\1'", legible(str(value)))
+    return "" if value is None else _FORMULA.sub(r"\1'", strip_controls(str(value)))

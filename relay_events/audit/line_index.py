@@ -13,7 +13,7 @@ _PREFIX = "lines-1-"
 
 @contextmanager
 def current_index(journal: Journal, views: Views) -> Iterator[Index]:
-    """Every footprint that the views know of and the store still holds."""
+    """Open the index, with every footprint that the views know of and the store still holds."""
     erasures = list(views.events(types=["evidence.erased"]))
     # An erased footprint must leave the index too, on every machine, so each erasure starts a new file.
     path = journal.folder / f"{_PREFIX}{len(erasures)}.db"

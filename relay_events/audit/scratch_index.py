@@ -19,7 +19,7 @@ CREATE TABLE landed (id TEXT PRIMARY KEY, lane INTEGER) WITHOUT ROWID;
 """
 
 
-class Named(NamedTuple):
+class NamedHash(NamedTuple):
     """A hash on the log, first named at `position`. `wanted` unless it was erased and not stored anew."""
 
     hash: str
@@ -29,7 +29,7 @@ class Named(NamedTuple):
     wanted: bool
 
 
-class Ledger:
+class ScratchIndex:
     def __init__(self) -> None:
         self._db = sqlite3.connect("")
         self._db.executescript(_SCHEMA)
@@ -40,7 +40,10 @@ class Ledger:
         self._db.close()
 
     def add_commit(self, commit: Commit) -> None:
-        """Any hash in it may name evidence, so that not even a field without its mark escapes a bundle."""
+        """Remember a commit and every hash in it.
+
+        Any hash in it may name evidence, so that not even a field without its mark escapes a bundle.
+        """
         self._db.execute("INSERT INTO commits VALUES (?, ?, ?)", commit.head)
         position = commit.events[0]["position"]
         self._db.executemany(
@@ -52,19 +55,19 @@ class Ledger:
                 self._db.execute("UPDATE evidence SET erased = last WHERE hash = ?", [str(entry["data"].get("hash"))])
 
     def commit(self, seq: int) -> tuple[str, int] | None:
-        """Its hash and its last position."""
+        """Look up a commit's hash and its last position."""
         found: tuple[str, int] | None = self._one("SELECT hash, position FROM commits WHERE seq = ?", seq)
         return found
 
     def require(self, hash: str, position: int) -> None:
-        """This hash, which its commit has named, must be in the store."""
+        """Note that this hash, which its commit has named, must be in the store."""
         self._db.execute(
             "UPDATE evidence SET first = ?, required = 1 WHERE hash = ? AND NOT required", (position, hash)
         )
 
-    def named(self) -> Iterator[Named]:
+    def named(self) -> Iterator[NamedHash]:
         rows = self._db.execute("SELECT hash, first, required, erased > 0, last > erased FROM evidence")
-        return (Named(*row) for row in rows)
+        return (NamedHash(*row) for row in rows)
 
     def add_gated(self, lane: int) -> None:
         self._db.execute("INSERT OR IGNORE INTO gated VALUES (?)", [lane])

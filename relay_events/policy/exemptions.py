@@ -7,7 +7,7 @@ from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.terms import Contract
 
 
-def leave_of(lanes: Sequence[Lane]) -> Contract:
+def combined_contract(lanes: Sequence[Lane]) -> Contract:
     """The lanes' contracts as one, with the tests that people have ruled on among its `changes_tests`."""
     contracts = [lane.contract or Contract() for lane in lanes]
     ruled = (test for lane in lanes for waiver in lane.proof.waivers for test in waiver.tests)

@@ -14,26 +14,29 @@ Progress = Callable[[str, int], None]
 """Told what is being worked through, and how many of them are done."""
 
 
-def quietly(what: str, done: int) -> None:
-    """Progress that nobody watches."""
+def no_progress(what: str, done: int) -> None:
+    """Ignore progress reports."""
 
 
-def counted(items: Iterable[T], what: str, progress: Progress) -> Iterator[T]:
+def with_progress(items: Iterable[T], what: str, progress: Progress) -> Iterator[T]:
     for done, item in enumerate(items, 1):
         yield item
         progress(what, done)
 
 
 @dataclass(frozen=True)
-class Remark:
+class Diagnostic:
     code: str
     position: int | None
     message: str
 
 
 @dataclass
-class Findings:
-    """`problems` fail the verification; `notes` and `outside` are only reported. Each list keeps its first 1,000."""
+class Verification:
+    """The result of verifying a log.
+
+    `problems` fail the verification; `notes` and `outside` are only reported. Each list keeps its first 1,000.
+    """
 
     log: str | None = None
     head: Head = EMPTY
@@ -42,8 +45,8 @@ class Findings:
     landings: int = 0
     anchors: int | None = None
     """None when there was no git history to compare with."""
-    problems: list[Remark] = field(default_factory=list)
-    notes: list[Remark] = field(default_factory=list)
+    problems: list[Diagnostic] = field(default_factory=list)
+    notes: list[Diagnostic] = field(default_factory=list)
     outside: list[Json] = field(default_factory=list)
     outside_count: int = 0
 
@@ -53,13 +56,13 @@ class Findings:
 
     def fail(self, code: str, position: int, message: str) -> None:
         if len(self.problems) < MOST_LISTED or position < (self.problems[-1].position or 0):
-            self.problems.append(Remark(code, position, message))
+            self.problems.append(Diagnostic(code, position, message))
             self.problems.sort(key=lambda problem: problem.position or 0)
             del self.problems[MOST_LISTED:]
 
     def note(self, code: str, position: int | None, message: str) -> None:
         if len(self.notes) < MOST_LISTED:
-            self.notes.append(Remark(code, position, message))
+            self.notes.append(Diagnostic(code, position, message))
 
     def as_json(self) -> Json:
         return {

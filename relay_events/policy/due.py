@@ -1,4 +1,4 @@
-"""A lane's whole course: from its state to what is due. The runner does it, records it and asks again."""
+"""Works out from each aggregate's state what is due. The runner does it, records it and asks again."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -26,40 +26,41 @@ class Due:
 
 
 @dataclass(frozen=True)
-class Standing:
+class LaneStatus:
     state: State
     reason: str | None = None
     waits_for: WaitsFor | None = None
 
 
-def standing(lane: Lane) -> Standing:
-    """Whether the lane can move, and if not, why."""
+def lane_status(lane: Lane) -> LaneStatus:
+    """Say whether the lane can move, and if not, why."""
     if lane.ending:
-        return Standing(lane.ending, lane.outcome.reason)
+        return LaneStatus(lane.ending, lane.outcome.reason)
     if lane.waits.blocked:
-        return Standing("blocked", lane.waits.blocked)
+        return LaneStatus("blocked", lane.waits.blocked)
     if lane.waits.paused:
-        return Standing("paused", lane.waits.paused)
+        return LaneStatus("paused", lane.waits.paused)
     if lane.waits.backlog:
-        return Standing("backlog")
+        return LaneStatus("backlog")
     if lane.waits.question:
         forks = f" {lane.waits.held}" if lane.awaited_resource else ""
-        return Standing("waiting", f"Waits for {lane.waits.question}.{forks}", "decision")
+        return LaneStatus("waiting", f"Waits for {lane.waits.question}.{forks}", "decision")
     if lane.waits.after:
-        return Standing("waiting", f"Waits for lane {', '.join(map(str, lane.waits.after))} to land.", "lanes")
+        return LaneStatus("waiting", f"Waits for lane {', '.join(map(str, lane.waits.after))} to land.", "lanes")
     if needs := gate.open_needs(lane):
         owners = "; ".join(" or ".join(need.people or need.handles) for need in needs)
-        return Standing("waiting", f"Waits for a review by {owners}.", "review")
+        return LaneStatus("waiting", f"Waits for a review by {owners}.", "review")
     if (request := gate.on_offer(lane)) and request.waits:
-        return Standing("waiting", request.waits, "pull_request")
+        return LaneStatus("waiting", request.waits, "pull_request")
     if lane.waits.held:
-        return Standing("waiting", lane.waits.held, lane.waits.held_for)
+        return LaneStatus("waiting", lane.waits.held, lane.waits.held_for)
     if lane.waits.delay:
-        return Standing("waiting", lane.waits.delay.reason, "provider")
-    return Standing("running")
+        return LaneStatus("waiting", lane.waits.delay.reason, "provider")
+    return LaneStatus("running")
 
 
 def due(aggregate: Aggregate) -> list[Due]:
+    """List the runner's tasks for an aggregate in this state."""
     match aggregate:
         case Lane():
             return _for_lane(aggregate) + _for_pull_request(aggregate)
@@ -81,7 +82,7 @@ def _for_lane(lane: Lane) -> list[Due]:
         return [] if lane.outcome.tidied else [Due("tidy")]
     if lane.waits.blocked_on:
         return [Due("unblock", lane.waits.blocked_on)]
-    now = standing(lane)
+    now = lane_status(lane)
     in_line = now.waits_for == "lanes" and not lane.waits.after
     passing = in_line or now.waits_for in ("provider", "base", "worker", "remote")
     if lane.landing or not (now.state == "running" or passing):

@@ -10,8 +10,11 @@ _REVIEWS = ("never", "others", "always")
 _TABLES = ("checks", "owners", "land", "ask", "access")
 
 
-def guarded(own: Settings, unedited: Settings, base: Settings) -> Settings:
-    """What differs between `own` and `unedited` is the person's edit. The rest came with a branch, and gives way."""
+def merge_settings(own: Settings, unedited: Settings, base: Settings) -> Settings:
+    """Work out the settings in force.
+
+    What differs between `own` and `unedited` is the person's edit. The rest came with a branch, and gives way.
+    """
     tables = {name: _edited(*(getattr(each, name) for each in (own, unedited, base))) for name in _TABLES}
     plain = {name: getattr(_chosen(name, own, unedited, base), name) for name in ("strict", "specs", "sandbox")}
     edited = own.model_copy(update={**tables, **plain})
@@ -31,8 +34,8 @@ def guarded(own: Settings, unedited: Settings, base: Settings) -> Settings:
     return Settings.model_construct(**joined)
 
 
-def overruled(own: Settings, unedited: Settings, in_force: Settings) -> list[str]:
-    """The keys that the person has edited in vain."""
+def ignored_edits(own: Settings, unedited: Settings, in_force: Settings) -> list[str]:
+    """List the keys whose edits the base overrules."""
     mine, before, now = (dict(_keys(each.for_the_log())) for each in (own, unedited, in_force))
     edits = (key for key in {**before, **mine} if mine.get(key) != before.get(key))
     return [

@@ -5,24 +5,24 @@ from relay_events.aggregates.decision import events as decision_events
 from relay_events.aggregates.lane import events as lane_events
 from relay_events.aggregates.review import events as review_events
 from relay_events.aggregates.signoff import ReleaseSigned
-from relay_events.audit.findings import Findings
-from relay_events.audit.ledger import Ledger
+from relay_events.audit.scratch_index import ScratchIndex
+from relay_events.audit.verification import Verification
 from relay_events.policy.permissions import strict_fault
 
 
-class Consent:
-    """Each act is judged by the settings on the log at its moment, as the command that recorded it was."""
+class ConsentCheck:
+    """Judges each act by the settings on the log at its moment, as the command that recorded it did."""
 
-    def __init__(self, ledger: Ledger, found: Findings) -> None:
-        self._ledger, self._found = ledger, found
+    def __init__(self, index: ScratchIndex, found: Verification) -> None:
+        self._index, self._found = index, found
         self._open_confirms: dict[str, tuple[str, ...]] = {}
 
-    def take(self, position: int, envelope: Envelope, *, strict: bool) -> None:
+    def apply(self, position: int, envelope: Envelope, *, strict: bool) -> None:
         stream, actor = envelope.originator_id, envelope.actor
         key = stream.partition(":")[2]
         match envelope.data:
             case lane_events.LaneAdded(lane=lane, author=author):
-                self._ledger.add_author(lane, author)
+                self._index.add_author(lane, author)
             case decision_events.DecisionRaised(question=question, route=route) if question.kind == "confirm":
                 self._open_confirms[stream] = route.authors
             case decision_events.AnswerReleased() | decision_events.DecisionWithdrawn():
@@ -30,9 +30,9 @@ class Consent:
             case decision_events.DecisionAnswered() if stream in self._open_confirms:
                 self._judge(position, f"The Confirm {key} was answered", actor, strict, self._open_confirms[stream])
             case review_events.ReviewApproved(lanes=lanes):
-                self._judge(position, f"The review {key} was given", actor, strict, self._ledger.authors(lanes))
+                self._judge(position, f"The review {key} was given", actor, strict, self._index.authors(lanes))
             case ReleaseSigned(lanes=lanes):
-                self._judge(position, f"The sign-off {key} was given", actor, strict, self._ledger.authors(lanes))
+                self._judge(position, f"The sign-off {key} was given", actor, strict, self._index.authors(lanes))
             case lane_events.AnswerDelivered(confirms=str()):
                 self._judge(position, f"Lane {key} was confirmed", actor)
             case lane_events.EditsApproved():

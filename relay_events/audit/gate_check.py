@@ -6,27 +6,30 @@ from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane import events as e
 from relay_events.aggregates.lane.pull_request import CommitOffered, MergeIntended, PullRequestMerged
 from relay_events.aggregates.project import SettingsChanged
-from relay_events.audit.consent import Consent
-from relay_events.audit.findings import Findings
-from relay_events.audit.ledger import Ledger
+from relay_events.audit.consent_check import ConsentCheck
+from relay_events.audit.scratch_index import ScratchIndex
+from relay_events.audit.verification import Verification
 from relay_events.policy import gate
 
 
-class Recheck:
-    """Only unfinished lanes are held, and cancelled ones whose pull request may yet be merged."""
+class GateCheck:
+    """Folds lanes from the log, and asks the gate at each offer and each intent to land.
 
-    def __init__(self, ledger: Ledger, found: Findings) -> None:
-        self._ledger, self._found = ledger, found
+    Only unfinished lanes are held, and cancelled ones whose pull request may yet be merged.
+    """
+
+    def __init__(self, index: ScratchIndex, found: Verification) -> None:
+        self._index, self._found = index, found
         self._lanes: dict[int, Lane] = {}
         self._boarded: dict[int, str] = {}
         self._merged: set[int] = set()
-        self._consent = Consent(ledger, found)
+        self._consent = ConsentCheck(index, found)
         self._settings = gate.GateSettings()
 
-    def take(self, position: int, envelope: Envelope) -> None:
+    def apply(self, position: int, envelope: Envelope) -> None:
         event = envelope.data
         noun, _, key = envelope.originator_id.partition(":")
-        self._consent.take(position, envelope, strict=self._settings.strict)
+        self._consent.apply(position, envelope, strict=self._settings.strict)
         if isinstance(event, SettingsChanged):
             self._settings = gate.GateSettings.logged(event.settings)
         elif isinstance(event, LandingIntended):
@@ -43,9 +46,9 @@ class Recheck:
     def _judge(self, position: int, envelope: Envelope, lane: Lane) -> None:
         match envelope.data:
             case e.BranchUpdated(base=base):
-                self._ledger.first_base = self._ledger.first_base or base
+                self._index.first_base = self._index.first_base or base
             case CommitOffered(offer=offer):
-                self._ledger.add_gated(lane.number)
+                self._index.add_gated(lane.number)
                 self._gate(position, lane, offer.step, offer.tree)
             case MergeIntended() if gate.lacks_forge_approval(lane, lane.proof.approvals, self._settings):
                 self._object(position, lane.number, ["it changes settings, CODEOWNERS or CI, and lacks an approval"])
@@ -58,7 +61,7 @@ class Recheck:
 
     def _intended(self, position: int, intent: LandingIntended) -> None:
         for car in intent.cars:
-            self._ledger.add_gated(car.lane)
+            self._index.add_gated(car.lane)
             self._boarded[car.lane] = car.commit
             if (lane := self._lanes.get(car.lane)) is None:
                 self._object(position, car.lane, ["it had ended, or never began"])
@@ -70,8 +73,8 @@ class Recheck:
 
     def _landed(self, position: int, lane: Lane, commit: str, outside: bool) -> None:
         self._found.landings += 1
-        self._ledger.add_gated(lane.number)
-        self._ledger.add_landed(commit, lane.number)
+        self._index.add_gated(lane.number)
+        self._index.add_landed(commit, lane.number)
         intended, merged = self._boarded.pop(lane.number, None), lane.number in self._merged
         self._merged.discard(lane.number)
         if outside:

@@ -5,9 +5,9 @@ from relay_events.aggregates.erasure import EvidenceErased
 from relay_events.application import auditing
 from relay_events.application.unit_of_work import Application
 from relay_events.audit.bundle import Bundle
-from relay_events.audit.findings import Findings, Progress, counted, quietly
-from relay_events.audit.lines import drop_index
-from relay_events.audit.references import HASH
+from relay_events.audit.evidence_references import HASH
+from relay_events.audit.line_index import drop_index
+from relay_events.audit.verification import Progress, Verification, no_progress, with_progress
 from relay_events.errors import RelayError
 from relay_events.log.journal import Journal
 
@@ -15,24 +15,27 @@ from relay_events.log.journal import Journal
 _RESTORABLE = ("policy", "evidence_missing")
 
 
-def restore(bundle: Bundle, journal: Journal, progress: Progress = quietly) -> Findings:
-    """Byte for byte, into a store that is empty or holds the start of this same log."""
+def restore(bundle: Bundle, journal: Journal, progress: Progress = no_progress) -> Verification:
+    """Copy a bundle byte for byte into a store that is empty or holds the start of this same log."""
     found = bundle.verify(None, progress)
     if fault := next((problem for problem in found.problems if problem.code not in _RESTORABLE), None):
         cause = f"The bundle is damaged at position {fault.position}. {fault.message}"
         raise RelayError(fault.code, f"{cause} Nothing was imported: use an unaltered copy.")
     # Evidence goes first, so that no event ever names what is not there; but never into a store that will refuse.
     if _holds_only_a_start(journal, bundle):
-        for file in counted((bundle.folder / "evidence").glob("*"), "pieces of evidence restored", progress):
+        for file in with_progress((bundle.folder / "evidence").glob("*"), "pieces of evidence restored", progress):
             if HASH.fullmatch(file.name) and bundle.inspect(file.name) == "ok":
                 journal.evidence.put(file.read_bytes())
-    journal.restore(counted(bundle.commits(), "commits read", progress))
+    journal.restore(with_progress(bundle.commits(), "commits read", progress))
     drop_index(journal.folder)
     return found
 
 
 def erase(app: Application, actor: Actor, hash: str, reason: str | None = None) -> EvidenceErased:
-    """The record comes first. After a crash in between, `verify` reports the evidence, and erasing again ends it."""
+    """Erase a piece of evidence, on the record.
+
+    The record comes first. After a crash in between, `verify` reports the evidence, and erasing again ends it.
+    """
     erased = app.do(actor, auditing.record_erasure, hash, reason)
     app.journal.evidence.erase(hash)
     drop_index(app.journal.folder)
