@@ -6,13 +6,21 @@ import shlex
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, GetPydanticSchema, model_validator
+from pydantic_core.core_schema import literal_schema
 
 from owners.directory import Directory, Person
+from relay_events.agents.registry import ADAPTERS, USE_CHOICES
+from relay_events.forges.registry import FORGES
 
 
 def _lower(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
+
+
+def _one_of(*names: str) -> GetPydanticSchema:
+    """Check a value as `Literal` would, against a registry's names."""
+    return GetPydanticSchema(lambda *_: literal_schema(list(names)))
 
 
 def _listed(value: Any) -> Any:
@@ -89,7 +97,7 @@ class EditedChecks(Checks):
 
 
 class Agent(Section):
-    use: Annotated[Literal["claude", "codex", "command"], AnyCase] | None = None
+    use: Annotated[str, _one_of(*ADAPTERS), AnyCase] | None = None
     command: Annotated[tuple[str, ...], BeforeValidator(_split)] | None = None
     model: Line | None = None
     env: dict[str, str] = {}
@@ -116,7 +124,7 @@ class Agents(Section):
         own: Agent | None = getattr(self, role)
         agent = own.over(self.default) if own else fallback
         if agent is None:
-            raise ValueError('no agent is named. Add [agents.default] with use = "claude", "codex" or "command"')
+            raise ValueError(f"no agent is named. Add [agents.default] with use = {USE_CHOICES}")
         return agent
 
     @model_validator(mode="after")
@@ -125,7 +133,7 @@ class Agents(Section):
         for role in roles:
             agent, name = self.for_role(role), role if getattr(self, role) else "default"
             if agent.use is None:
-                raise ValueError(f'[agents.{name}] needs use = "claude", "codex" or "command"')
+                raise ValueError(f"[agents.{name}] needs use = {USE_CHOICES}")
             if agent.use == "command" and not agent.command:
                 raise ValueError(f'[agents.{name}] needs a command, such as command = ["python", "agent.py"]')
         return self
@@ -165,7 +173,7 @@ class Land(Section):
     via: Annotated[Literal["push", "pull-request"], AnyCase] = "push"
     auto_merge: bool = False
     signoff: bool = False
-    forge: Annotated[Literal["auto", "github", "gitea", "forgejo"], AnyCase] = "auto"
+    forge: Annotated[str, _one_of("auto", *FORGES), AnyCase] = "auto"
     api_url: Line | None = None
     repository: Line | None = None
     poll_seconds: Annotated[float, Field(gt=0, le=86_400)] = 30

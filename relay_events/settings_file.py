@@ -9,6 +9,7 @@ from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 
+from relay_events.agents.registry import USE_CHOICES
 from relay_events.errors import Refused
 from relay_events.settings import Settings
 from relay_events.text import decode
@@ -18,7 +19,7 @@ _GUARDS = ("checks", "owners", "people", "strict", "specs", "land", "ask", "sand
 _EXAMPLES = {
     "checks": 'Add [checks] with test = "your test command"',
     "checks.test": 'Add test = "your test command" under [checks]',
-    "agents": 'Add [agents.default] with use = "claude", "codex" or "command"',
+    "agents": f"Add [agents.default] with use = {USE_CHOICES}",
 }
 _PASTED = {
     "^```": "Remove the code fence",

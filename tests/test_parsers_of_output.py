@@ -112,7 +112,7 @@ def test_a_report_with_any_value_is_sound_or_sent_back(key, value):
 def test_no_line_of_an_agents_output_spoils_its_usage(kind, key, value):
     for adapter in (Claude, Codex, Command):
         heard = adapter(AgentSpec("command"), {"HOME": os.devnull})
-        heard.hear(json.dumps({"type": kind, key: value}).encode())
+        heard.read_line(json.dumps({"type": kind, key: value}).encode())
         assert 0 <= heard.usage.tokens < 1e16 and 0 <= heard.usage.usd < 1e16
 
 

@@ -11,12 +11,13 @@ from chatops.setup.linters import linters
 from chatops.setup.recipes import recipes
 from chatops.setup.repo_facts import Recipe, RepoFacts
 from owners.codeowners import CodeOwners
+from relay_events.agents.registry import PROGRAMS
 from relay_events.bootstrap import default_project, relay_home
 from relay_events.errors import Refused
 from relay_events.git.repo import Repo
 from relay_events.settings_file import FILE_NAME, parse_settings
 
-AGENTS = ("claude", "codex")
+AGENTS = tuple(PROGRAMS)
 MOST_OWNERS = 8
 # Exit 127 makes a check inconclusive, so no lane can pass on it.
 _NO_TEST = "echo 'Set test under [checks] in relay.toml.'; exit 127"
@@ -126,11 +127,11 @@ def _agents(survey: RepoFacts, given: str | None, written: InitReport) -> Iterat
         written.found.append(f"Agent: {shlex.join(words)}")
         yield from ('use = "command"', f"command = {_value(words)}")
         return
-    yield f'use = "{use}"  # claude, codex or command'
+    yield f'use = "{use}"  # {", ".join(AGENTS)} or command'
     if use in installed:
         written.found.append(f"Agent: {use}")
     else:
-        absent = f"`{use}` is not" if given else "Neither `claude` nor `codex` is"
+        absent = f"`{use}` is not" if given else f"Neither `{'` nor `'.join(AGENTS)}` is"
         written.missing.append(f"{absent} on PATH. Install it, or name another agent under [agents.default].")
     for other in (name for name in installed if name != use):
         yield from ("", "# [agents.review]  # A reviewer of another make", f'# use = "{other}"')
@@ -142,7 +143,8 @@ def _command(given: str) -> list[str]:
     except ValueError:
         words = []
     if not words or not words[0].strip() or words == ["command"]:
-        raise Refused("usage", '--agent takes claude, codex or a command line, such as --agent "python agent.py".')
+        example = '--agent "python agent.py"'
+        raise Refused("usage", f"--agent takes {', '.join(AGENTS)} or a command line, such as {example}.")
     return words
 
 

@@ -2,12 +2,12 @@
 
 import json
 import re
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Protocol
 from urllib.parse import urlsplit
 
 from relay_events.agents.logins import Login
@@ -21,16 +21,16 @@ Failure = Literal["invalid", "missing", "login", "rate_limit", "timeout", "stopp
 
 @dataclass(frozen=True)
 class AgentSpec:
-    """For `claude` and `codex`, `command` stands in for the program's name."""
+    """Names an agent. `use` is a key of the registry, and `command` stands in for a known program's name."""
 
-    use: Literal["claude", "codex", "command"]
+    use: str
     command: tuple[str, ...] | None = None
     model: str | None = None
     env: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
-class Setting:
+class RunContext:
     """Where one run takes place. `folder` is for the adapter's own files, which the program can read."""
 
     access: Access
@@ -56,34 +56,38 @@ class Fault:
     retry_after: float | None = None
 
 
-class Adapter(ABC):
-    """One run of one program. `hear` keeps `report`, `usage`, `model` and `fault` up to date."""
+class Adapter(Protocol):
+    """Starts one run of one program, and reads its output.
+
+    `read_line` keeps `report`, `usage`, `model` and `fault` up to date. A subclass gets the defaults below.
+    """
 
     install: ClassVar[str]
     log_in: ClassVar[str]
     login_check: ClassVar[tuple[str, ...] | None] = None
     """Arguments with which the program, calling no model, exits 0 if it has a login."""
+    spec: AgentSpec
+    env: Mapping[str, str]
+    program: tuple[str, ...]
+    report: str | bytes | Mapping[str, Any] = ""
+    usage: Usage = Usage()
+    model: str | None
+    fault: Fault | None = None
 
     def __init__(self, spec: AgentSpec, env: Mapping[str, str]) -> None:
-        self.spec = spec
-        self.env = env
-        self.program = tuple(spec.command or (spec.use,))
-        self.report: str | bytes | Mapping[str, Any] = ""
-        self.usage = Usage()
-        self.model = spec.model
-        self.fault: Fault | None = None
+        self.spec, self.env, self.program, self.model = spec, env, tuple(spec.command or (spec.use,)), spec.model
 
     @abstractmethod
-    def launch(self, request: Request, setting: Setting) -> Launch: ...
+    def launch(self, request: Request, context: RunContext) -> Launch: ...
 
     @abstractmethod
-    def hear(self, line: bytes) -> None:
+    def read_line(self, line: bytes) -> None:
         """Take in one line of standard output."""
 
-    def settle(self) -> None:  # noqa: B027 (optional)
+    def read_files(self) -> None:
         """Take in what the program left in files, however it ended."""
 
-    def conclude(self, finished: Finished) -> Fault | None:
+    def fault_at_exit(self, finished: Finished) -> Fault | None:
         """What went wrong with a run that ended by itself."""
         if self.fault or finished.exit_code == 0:
             return self.fault

@@ -7,14 +7,13 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from pkgutil import resolve_name
 
-from relay_events.agents.adapter import Adapter, AgentSpec, Failure, Fault, Setting, last_line
+from relay_events.agents.adapter import Adapter, AgentSpec, Failure, Fault, RunContext, last_line
 from relay_events.agents.briefs import instructions
-from relay_events.agents.claude import Claude
-from relay_events.agents.codex import Codex
-from relay_events.agents.command import Command
 from relay_events.agents.logins import lent
 from relay_events.agents.protocol import InvalidReport, Report, Request
+from relay_events.agents.registry import ADAPTERS
 from relay_events.agents.validation import validate
 from relay_events.aggregates.terms import Usage
 from relay_events.sandbox import environment, scratch
@@ -23,7 +22,6 @@ from relay_events.sandbox.sandbox import Access, Sandbox
 
 __all__ = ["AgentSpec", "Outcome", "ask_agent", "probe"]
 
-_ADAPTERS: dict[str, type[Adapter]] = {"claude": Claude, "codex": Codex, "command": Command}
 _MESSAGES: dict[Failure, str] = {
     "invalid": "{name} gave an invalid report twice{detail}.",
     "missing": "{name} could not be started{detail}. {install}.",
@@ -125,8 +123,8 @@ def _attempt(
     def overspent() -> bool:
         return 0 < budget.tokens < adapter.usage.tokens or 0 < budget.usd < adapter.usage.usd
 
-    def hear(line: bytes) -> bool:
-        adapter.hear(line)
+    def read_line(line: bytes) -> bool:
+        adapter.read_line(line)
         return overspent() or adapter.fault is not None
 
     with scratch.folder() as folder, ExitStack() as cleanup:
@@ -135,10 +133,10 @@ def _attempt(
         except OSError as error:
             return Outcome(None, "missing", _message(adapter, Fault("missing", str(error)))), None
         few_hosts = sandbox.active and sandbox.grants().hosts is not None
-        setting = Setting(
+        context = RunContext(
             replace(access, readable=(*access.readable, folder)), sandbox.active, folder, budget, few_hosts
         )
-        launch = adapter.launch(request.model_copy(update={"instructions": instructions(request)}), setting)
+        launch = adapter.launch(request.model_copy(update={"instructions": instructions(request)}), context)
         finished = run(
             launch.argv,
             access=launch.access,
@@ -148,15 +146,15 @@ def _attempt(
             timeout=timeout,
             stop=stop,
             tag=tag,
-            on_line=hear,
+            on_line=read_line,
         )
-        adapter.settle()
+        adapter.read_files()
     report, problem = None, None
     if overspent():
         fault: Fault | None = Fault("budget")
     elif finished.ended != "exited":
         fault = adapter.fault or Fault(finished.ended, last_line(finished.stderr))
-    elif not (fault := adapter.conclude(finished)):
+    elif not (fault := adapter.fault_at_exit(finished)):
         try:
             checked = validate(adapter.report, request)
             if check:
@@ -196,7 +194,8 @@ def _named(spec: AgentSpec) -> tuple[str, ...]:
 
 
 def _adapter(spec: AgentSpec) -> Adapter:
-    return _ADAPTERS[spec.use](spec, {**environment.inherited(model_keys=True), **spec.env})
+    adapter: type[Adapter] = resolve_name(ADAPTERS[spec.use])
+    return adapter(spec, {**environment.inherited(model_keys=True), **spec.env})
 
 
 def _message(adapter: Adapter, fault: Fault) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from relay_events.agents.protocol import Request
+from relay_events.agents.registry import GUIDANCE_FILES
 from relay_events.agents.schema import report_outline
 
 # In characters. What people asked for or answered is never cut.
@@ -47,7 +48,7 @@ def _aim(request: Request) -> Iterator[str]:
 
 def _project(request: Request) -> Iterator[str]:
     if request.guidance:
-        text = _start(request.guidance, _PART, "read CLAUDE.md or AGENTS.md")
+        text = _start(request.guidance, _PART, f"read {' or '.join(GUIDANCE_FILES)}")
         yield _section("The project's guidance", text, "Follow it where it does not conflict with this brief.")
     room = _SPECS
     for spec in request.specs:

@@ -1,4 +1,4 @@
-"""Codex, headless."""
+"""Runs Codex, headless."""
 
 import base64
 import json
@@ -15,7 +15,7 @@ from relay_events.agents.adapter import (
     Adapter,
     AgentSpec,
     Launch,
-    Setting,
+    RunContext,
     amount,
     event,
     host_of,
@@ -25,9 +25,9 @@ from relay_events.agents.adapter import (
 )
 from relay_events.agents.logins import Login, read_json
 from relay_events.agents.protocol import Request
+from relay_events.agents.registry import PROGRAMS
 from relay_events.agents.schema import report_schema
 from relay_events.aggregates.terms import Usage
-from relay_events.sandbox import credentials
 from relay_events.sandbox.sandbox import Access
 
 _OVERRIDES = (
@@ -49,7 +49,7 @@ class Codex(Adapter):
 
     def __init__(self, spec: AgentSpec, env: Mapping[str, str]) -> None:
         super().__init__(spec, env)
-        self._login = credentials.codex_login(env)
+        self._login = PROGRAMS["codex"].login(env)
         self._home = self._login.parent
         self._thread: str | None = None
         self._session: Path | None = None
@@ -74,25 +74,25 @@ class Codex(Adapter):
         variable = provider.get("env_key") if provider else "CODEX_API_KEY"
         return not variable or bool(self.env.get(variable))
 
-    def launch(self, request: Request, setting: Setting) -> Launch:
-        schema = setting.folder / "report.json"
+    def launch(self, request: Request, context: RunContext) -> Launch:
+        schema = context.folder / "report.json"
         schema.write_text(json.dumps(report_schema(request.stage, strict=True)))
         # Codex's own sandbox cannot always start inside Relay's, which already holds it.
-        own = "workspace-write" if setting.access.writable else "read-only"
+        own = "workspace-write" if context.access.writable else "read-only"
         argv = [*self.program, "exec", "--json", "--skip-git-repo-check", "--output-schema", str(schema)]
-        argv += ["-s", "danger-full-access" if setting.sandboxed else own]
+        argv += ["-s", "danger-full-access" if context.sandboxed else own]
         # A trusted worktree's .codex folder could name programs to run.
-        worktree = json.dumps(str(setting.access.cwd.resolve()), ensure_ascii=False)
+        worktree = json.dumps(str(context.access.cwd.resolve()), ensure_ascii=False)
         servers = (f"{json.dumps(name)}={{enabled=false}}" for name in mapping(self._config().get("mcp_servers")))
         distrust = (f'projects={{{worktree}={{trust_level="untrusted"}}}}', f"mcp_servers={{{','.join(servers)}}}")
-        for override in (*_OVERRIDES, *distrust, *(["analytics.enabled=false"] if setting.few_hosts else [])):
+        for override in (*_OVERRIDES, *distrust, *(["analytics.enabled=false"] if context.few_hosts else [])):
             argv += ["-c", override]
         if self.spec.model:
             argv += ["--model", self.spec.model]
         argv += [f"--image={picture}" for picture in request.pictures]
-        return Launch((*argv, "--", "-"), request.instructions, setting.access)
+        return Launch((*argv, "--", "-"), request.instructions, context.access)
 
-    def hear(self, line: bytes) -> None:
+    def read_line(self, line: bytes) -> None:
         match event(line):
             case {"type": "thread.started", "thread_id": str(thread)} if re.fullmatch(r"[\w-]+", thread):
                 self._thread = thread
@@ -103,9 +103,9 @@ class Codex(Adapter):
             case {"type": "turn.failed", "error": {"message": str(message)}}:
                 status = _STATUS.search(message)
                 self.fault = provider_fault(message, int(status[1]) if status else None)
-        self.settle()
+        self.read_files()
 
-    def settle(self) -> None:
+    def read_files(self) -> None:
         """Codex prints its usage only at the end. Its session file has running totals, and the model's name."""
         if self._thread and not self._session:
             self._session = next(self._home.glob(f"sessions/*/*/*/*{self._thread}.jsonl"), None)

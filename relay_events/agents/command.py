@@ -2,7 +2,7 @@
 
 import os
 
-from relay_events.agents.adapter import Adapter, Fault, Launch, Setting, amount, event, last_line, mapping
+from relay_events.agents.adapter import Adapter, Fault, Launch, RunContext, amount, event, last_line, mapping
 from relay_events.agents.protocol import Request
 from relay_events.aggregates.terms import Usage
 from relay_events.sandbox.run import Finished
@@ -13,11 +13,11 @@ class Command(Adapter):
     log_in = "Give it its credentials"
     _retry_after: float | None = None
 
-    def launch(self, request: Request, setting: Setting) -> Launch:
+    def launch(self, request: Request, context: RunContext) -> Launch:
         env = {"RELAY_MODEL": self.spec.model} if self.spec.model else {}
-        return Launch(self.program, request.model_dump_json() + "\n", setting.access, env)
+        return Launch(self.program, request.model_dump_json() + "\n", context.access, env)
 
-    def hear(self, line: bytes) -> None:
+    def read_line(self, line: bytes) -> None:
         fields = event(line)
         if usage := mapping(fields.get("usage")):
             tokens, usd = int(amount(usage.get("tokens"))), amount(usage.get("usd"))
@@ -28,9 +28,9 @@ class Command(Adapter):
         if line.strip() and ("verdict" in fields or "usage" not in fields):
             self.report = line
 
-    def conclude(self, finished: Finished) -> Fault | None:
+    def fault_at_exit(self, finished: Finished) -> Fault | None:
         if finished.exit_code == os.EX_TEMPFAIL:
             return Fault("rate_limit", last_line(finished.stderr), self._retry_after)
         if finished.exit_code == os.EX_NOPERM:
             return Fault("login", last_line(finished.stderr))
-        return super().conclude(finished)
+        return super().fault_at_exit(finished)

@@ -6,10 +6,11 @@ from datetime import datetime
 from importlib.metadata import version
 from uuid import NAMESPACE_URL, uuid5
 
+from relay_events.agents.registry import PROGRAMS
 from relay_events.projections.shapes import Json
 from relay_events.provenance.document import spans
 
-_PROVIDERS = {"claude": "anthropic", "codex": "openai"}
+_PROVIDERS = {name: program.provider for name, program in PROGRAMS.items()}
 
 
 def agent_trace(path: str, blamed: Sequence[Json], revision: str, log: str | None, now: datetime) -> Json:

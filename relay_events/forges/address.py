@@ -4,11 +4,13 @@ import os
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from pkgutil import resolve_name
 from urllib.parse import urlsplit
 
 from relay_events.forges.forge import Forge
 from relay_events.forges.gitea import Gitea
 from relay_events.forges.github import GitHub
+from relay_events.forges.registry import FORGES
 from relay_events.forges.rest import Rest
 from relay_events.forges.terms import ForgeError
 from relay_events.git.repo import Repo
@@ -51,13 +53,13 @@ def locate(remote_url: str, land: Land) -> Address:
     if api and not _API.fullmatch(api):
         example = "https://git.example.com/api/v1"
         raise ForgeError("forge_unknown", f"land.api_url must be a plain address with no login, such as {example}.")
-    kind: type[Forge] | None = None if land.forge == "auto" else GitHub if land.forge == "github" else Gitea
+    kind: type[Forge] | None = None if land.forge == "auto" else resolve_name(FORGES[land.forge])
     if api:
-        return Address(kind or (Gitea if api.endswith("/api/v1") else GitHub), api, repository)
+        return Address(kind or (Gitea if api.endswith(Gitea.api_path) else GitHub), api, repository)
     host = (urlsplit(site).hostname or "").removeprefix("ssh.").removeprefix("www.")
-    if kind is not Gitea and (host == "github.com" or host.endswith(".ghe.com")):
+    if kind in (None, GitHub) and (host == "github.com" or host.endswith(".ghe.com")):
         return Address(GitHub, f"https://api.{host}", repository)
-    return Address(kind, f"{site}/api/v3" if kind is GitHub else f"{site}/api/v1", repository)
+    return Address(kind, site + (kind or Gitea).api_path, repository)
 
 
 def _split(remote_url: str) -> tuple[str, str]:
@@ -89,5 +91,6 @@ def _check_is_gitea(api: str) -> None:
             raise
         answer = None
     if not (isinstance(answer, dict) and "version" in answer):
-        cause = f"Relay cannot tell what kind of forge {api.removesuffix('/api/v1')} is."
-        raise ForgeError("forge_unknown", f'{cause} Set land.forge to "github", "gitea" or "forgejo".')
+        cause = f"Relay cannot tell what kind of forge {api.removesuffix(Gitea.api_path)} is."
+        *others, last = (f'"{name}"' for name in FORGES)
+        raise ForgeError("forge_unknown", f"{cause} Set land.forge to {', '.join(others)} or {last}.")

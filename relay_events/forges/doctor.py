@@ -30,7 +30,7 @@ def examine(repo: Repo, settings: Settings) -> list[tuple[bool, str]]:
 def _findings(repo: Repo, settings: Settings) -> Iterator[tuple[bool, str]]:
     forge, remote = connect(repo, settings.land), settings.land.remote or ""
     about, name = forge.about(), forge.repository
-    yield True, f"{forge.name} at {forge.rest.api} accepts the token for {name}."
+    yield True, f"{forge.name} at {forge.api} accepts the token for {name}."
     if about.archived or not about.has_pull_requests:
         yield False, f"{name} takes no pull requests. Unarchive it, or switch them on in its settings."
     if about.can_push is False:

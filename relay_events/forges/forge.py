@@ -1,91 +1,40 @@
-"""The calls that GitHub, Gitea and Forgejo have in common."""
+"""Says what Relay asks of a forge."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from datetime import datetime
-from typing import ClassVar
-
-from pydantic import AliasChoices, Field
+from typing import ClassVar, Protocol
 
 from relay_events.forges.rest import Rest
-from relay_events.forges.terms import Answer, CheckResult, CheckState, Comment, Pull, Repository, Review, read
-
-_VERDICTS = ("APPROVED", "CHANGES_REQUESTED", "REQUEST_CHANGES", "DISMISSED")
-_STATUSES: dict[str, CheckState] = {
-    "success": "passed",
-    "skipped": "passed",
-    "failure": "failed",
-    "error": "failed",
-    "pending": "running",
-}
+from relay_events.forges.terms import CheckResult, Comment, Pull, Repository, Review
 
 
-class _Status(Answer):
-    context: str = "default"
-    state: str = Field(validation_alias=AliasChoices("state", "status"))
-    description: str = ""
-    target_url: str = ""
+class Forge(Protocol):
+    """Reads and changes one repository's pull requests. A self-hosted one has its API at `api_path`."""
 
-
-class Forge(ABC):
     name: ClassVar[str]
+    api_path: ClassVar[str]
+    api: str
+    repository: str
 
-    def __init__(self, rest: Rest, repository: str) -> None:
-        self.rest, self.repository = rest, repository
-        self._home = f"/repos/{repository}"
-
-    def about(self) -> Repository:
-        return read(Repository, self.rest.get(self._home))
-
-    def pull(self, number: int) -> Pull:
-        return read(Pull, self.rest.get(f"{self._home}/pulls/{number}"))
-
-    def open(self, branch: str, base: str, title: str, body: str) -> Pull:
-        return read(Pull, self.rest.send("POST", f"{self._home}/pulls", head=branch, base=base, title=title, body=body))
-
-    def describe(self, number: int, body: str) -> None:
-        self.rest.send("PATCH", f"{self._home}/pulls/{number}", body=body)
-
-    def close(self, number: int) -> None:
-        self.rest.send("PATCH", f"{self._home}/pulls/{number}", state="closed")
+    def __init__(self, rest: Rest, repository: str) -> None: ...
+    def about(self) -> Repository: ...
+    def pull(self, number: int) -> Pull: ...
+    def open(self, branch: str, base: str, title: str, body: str) -> Pull: ...
+    def describe(self, number: int, body: str) -> None: ...
+    def close(self, number: int) -> None: ...
+    def comments(self, number: int, review: Review) -> list[Comment]: ...
 
     def reviews(self, number: int) -> list[Review]:
-        """The standing verdict of each person who has a say in the repository."""
-        given = (read(Review, item) for item in self.rest.pages(f"{self._home}/pulls/{number}/reviews"))
-        latest = {review.login: review for review in given if review.user and review.state in _VERDICTS}
-        standing = (review for review in latest.values() if not (review.dismissed or review.state == "DISMISSED"))
-        return [review for review in standing if self._has_say(review)]
-
-    def comments(self, number: int, review: Review) -> list[Comment]:
-        path = f"{self._home}/pulls/{number}/reviews/{review.id}/comments"
-        return [read(Comment, item) for item in self.rest.pages(path)]
+        """List the standing verdict of each person who has a say in the repository."""
 
     def checks(self, commit: str) -> list[CheckResult]:
-        """The latest result of each check. The combined state is no use: on GitHub it is "pending" for none."""
-        statuses = (
-            read(_Status, item) for item in self.rest.pages(f"{self._home}/commits/{commit}/status", "statuses")
-        )
-        return [
-            CheckResult(
-                name=status.context,
-                state=_STATUSES.get(status.state, "inconclusive"),
-                summary=status.description,
-                url=status.target_url,
-            )
-            for status in statuses
-        ]
+        """List the latest result of each check."""
 
     def details(self, check: CheckResult) -> str:
-        """All that the forge can tell of a check, with what matters most at the end."""
-        return "\n".join(filter(None, (check.name, check.url, check.summary, check.text)))
+        """Return all that the forge can tell of a check, with what matters most at the end."""
 
-    @abstractmethod
     def pulls_from(self, branch: str, since: datetime) -> Iterable[Pull]:
-        """At least those opened since then from this repository's branch, whether open or not."""
+        """List at least those opened since then from this repository's branch, whether open or not."""
 
-    @abstractmethod
     def merge(self, number: int, head: str, message: str) -> None:
-        """Only if the head is still that commit, and within the branch's protection. `message` is for a squash."""
-
-    @abstractmethod
-    def _has_say(self, review: Review) -> bool: ...
+        """Merge if the head is still that commit, within the branch's protection. `message` is for a squash."""

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from pydantic import AliasPath, Field
 
-from relay_events.forges.forge import Forge
+from relay_events.forges.rest_forge import RestForge
 from relay_events.forges.terms import Answer, Pull, Review, read
 
 CLOCK_SKEW = timedelta(days=1)
@@ -20,8 +20,9 @@ class _Listed(Answer):
     target: int | None = Field(None, validation_alias=AliasPath("base", "repo_id"))
 
 
-class Gitea(Forge):
+class Gitea(RestForge):
     name = "Gitea or Forgejo"
+    api_path = "/api/v1"
 
     def pulls_from(self, branch: str, since: datetime) -> Iterable[Pull]:
         for item in self.rest.pages(f"{self._home}/pulls", state="all"):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from datetime import datetime
 from urllib.parse import quote
 
-from relay_events.forges.forge import Forge
+from relay_events.forges.rest_forge import RestForge
 from relay_events.forges.terms import Answer, CheckResult, CheckState, ForgeError, Pull, Review, read
 
 # Any other conclusion, such as "cancelled" or "action_required", says nothing about the code.
@@ -48,8 +48,9 @@ class _Access(Answer):
     permission: str
 
 
-class GitHub(Forge):
+class GitHub(RestForge):
     name = "GitHub"
+    api_path = "/api/v3"
 
     def pulls_from(self, branch: str, since: datetime) -> Iterable[Pull]:
         head = f"{self.repository.partition('/')[0]}:{branch}"

@@ -21,9 +21,9 @@ _BASE = (
 
 class Bubblewrap:
     name = "bubblewrap"
-    complaint = b"bwrap: "
-    absent = "Install it, for example with `apt install bubblewrap` or `dnf install bubblewrap`."
-    broken = "Allow user namespaces for it (AppArmor, or the container's settings)."
+    error_prefix = b"bwrap: "
+    if_absent = "Install it, for example with `apt install bubblewrap` or `dnf install bubblewrap`."
+    if_broken = "Allow user namespaces for it (AppArmor, or the container's settings)."
 
     def __init__(self) -> None:
         self.program = shutil.which("bwrap")

@@ -4,6 +4,8 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from relay_events.agents.registry import PROGRAMS
+
 _IN_HOME = (
     *(".ssh", ".gnupg", ".git-credentials", ".git-credential-cache", ".cache/git/credential", ".netrc", ".pgpass"),
     *(".aws", ".azure", ".kube", ".docker", ".vault-token", ".terraform.d/credentials.tfrc.json", ".password-store"),
@@ -32,13 +34,7 @@ def home(env: Mapping[str, str]) -> Path:
     return Path(env.get("HOME") or Path.home())
 
 
-def claude_login(env: Mapping[str, str]) -> Path:
-    return Path(env.get("CLAUDE_CONFIG_DIR") or home(env) / ".claude") / ".credentials.json"
-
-
-def codex_login(env: Mapping[str, str]) -> Path:
-    return Path(env.get("CODEX_HOME") or home(env) / ".codex") / "auth.json"
-
-
-def agent_logins(env: Mapping[str, str]) -> tuple[Path, ...]:
-    return claude_login(env), home(env) / ".claude.json", codex_login(env)
+def agent_logins(env: Mapping[str, str]) -> list[Path]:
+    """List every known agent's login files, whichever agent runs."""
+    private = (home(env) / name for program in PROGRAMS.values() for name in program.private_files)
+    return [*(program.login(env) for program in PROGRAMS.values()), *private]

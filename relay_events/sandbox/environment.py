@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from urllib.parse import unquote
 
+from relay_events.agents.registry import PROGRAMS
 from relay_events.pydantic_plugins import original_environment
 
 _RELAYS_OWN = re.compile(
@@ -14,8 +15,9 @@ _RELAYS_OWN = re.compile(
     | GIT_(ASKPASS|DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX)""",
     re.VERBOSE,
 )
+_AGENTS = "|".join(program.key_prefix for program in PROGRAMS.values())
 _MODEL_KEYS = re.compile(
-    r"""(ANTHROPIC|CLAUDE|OPENAI|AZURE_OPENAI|CODEX|GEMINI|OPENROUTER|MISTRAL|DEEPSEEK|GROQ|XAI)_(.*_)?(KEY|TOKEN)
+    rf"""({_AGENTS}|ANTHROPIC|OPENAI|AZURE_OPENAI|GEMINI|OPENROUTER|MISTRAL|DEEPSEEK|GROQ|XAI)_(.*_)?(KEY|TOKEN)
     | ANTHROPIC_CUSTOM_HEADERS | GOOGLE_API_KEY | AWS_BEARER_TOKEN_BEDROCK""",
     re.VERBOSE,
 )

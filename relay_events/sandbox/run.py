@@ -86,7 +86,7 @@ def run(
             pipes.drain()
     output, stdout, stderr = bytes(pipes.output), bytes(pipes.stdout), bytes(pipes.stderr)
     kept_from = confined.kept_from(argv, access.cwd, output, failed=process.returncode != 0)
-    if sandbox.active and process.returncode and not stdout and stderr.startswith(sandbox.backend.complaint):
+    if sandbox.active and process.returncode and not stdout and stderr.startswith(sandbox.backend.error_prefix):
         cause = stderr.decode(errors="replace").strip()
         return _missing(f"{argv[0]} could not be started in the sandbox: {cause}", kept_from)
     # A shell and bubblewrap both report a signal as 128 plus its number.

@@ -12,10 +12,9 @@ from typing import Literal
 from relay_events.errors import Refused
 from relay_events.sandbox import caches, credentials, environment, hints, scratch
 from relay_events.sandbox.access import Access, Grants
-from relay_events.sandbox.bubblewrap import Bubblewrap
+from relay_events.sandbox.backends import BACKENDS
 from relay_events.sandbox.layout import Layout
 from relay_events.sandbox.network import Network, Proxy
-from relay_events.sandbox.seatbelt import Seatbelt
 from relay_events.sandbox.view import View
 
 __all__ = ["Access", "Confined", "Grants", "Sandbox"]
@@ -71,7 +70,7 @@ class Sandbox:
     ) -> None:
         """`cache_store` is where lanes' tool caches are kept. `guard` raises if confining a run would not be enough."""
         self.active = mode != "off"
-        self.backend = Seatbelt() if sys.platform == "darwin" else Bubblewrap()
+        self.backend = BACKENDS.get(sys.platform, BACKENDS["linux"])()
         self.grants = grants
         self._hidden, self._checkouts, self._cache_store, self._guard = hidden, checkouts, cache_store, guard
 
@@ -82,9 +81,9 @@ class Sandbox:
         if not self.active:
             return 'The sandbox is switched off by sandbox = "off".'
         if backend.program is None:
-            return f"Agents run only in a sandbox, and {backend.name} is not installed. {backend.absent}"
+            return f"Agents run only in a sandbox, and {backend.name} is not installed. {backend.if_absent}"
         if backend.program not in _proven and (fault := self._probe()):
-            return f"Agents run only in a sandbox, and {backend.name} does not work here ({fault}). {backend.broken}"
+            return f"Agents run only in a sandbox, and {backend.name} does not work here ({fault}). {backend.if_broken}"
         _proven.add(backend.program)
         return None
 

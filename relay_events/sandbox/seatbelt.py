@@ -42,9 +42,9 @@ _OPEN = """\
 
 class Seatbelt:
     name = "Seatbelt"
-    complaint = b"sandbox-exec: "
-    absent = f"macOS comes with it, as {PROGRAM}. Failing that, run Relay in a Linux VM."
-    broken = "Start Relay outside any other sandbox, or in a Linux VM."
+    error_prefix = b"sandbox-exec: "
+    if_absent = f"macOS comes with it, as {PROGRAM}. Failing that, run Relay in a Linux VM."
+    if_broken = "Start Relay outside any other sandbox, or in a Linux VM."
 
     def __init__(self) -> None:
         self.program = PROGRAM if os.access(PROGRAM, os.X_OK) else None

@@ -1,9 +1,12 @@
 """Seatbelt's profile cannot be loaded on Linux. These tests cover what is handed to it, and that Relay fails closed."""
 
+import sys
+
 import pytest
 
 from relay_events.errors import Refused
-from relay_events.sandbox import sandbox, seatbelt
+from relay_events.sandbox import seatbelt
+from relay_events.sandbox.backends import BACKENDS
 from relay_events.sandbox.sandbox import Access, Sandbox
 from tests.support.confined import plant
 
@@ -11,7 +14,7 @@ from tests.support.confined import plant
 @pytest.fixture
 def program(bare, tmp_path, monkeypatch):
     monkeypatch.setattr(seatbelt, "PROGRAM", str(tmp_path / "sandbox-exec"))
-    monkeypatch.setattr(sandbox, "Bubblewrap", seatbelt.Seatbelt)
+    monkeypatch.setitem(BACKENDS, sys.platform, seatbelt.Seatbelt)
     return lambda text: plant(tmp_path / "sandbox-exec", f"#!/bin/sh\n{text}\n").chmod(0o755)
 
 

@@ -9,17 +9,19 @@ import typer
 
 from chatops.cli import output, session
 from chatops.cli.session import AsJson
+from relay_events.agents.registry import PROGRAMS
 
 commands = typer.Typer()
 
 _MARKS = {"passed": "✓", "warning": "!", "failed": "✗", "skipped": "-"}
 _MARGIN = 14
+_AGENTS = ", ".join(f"`{name}`" for name in PROGRAMS)
 
 
-@commands.command(epilog='Example: `relay init --agent codex --test "make test"`')
+@commands.command(epilog=f'Example: `relay init --agent {[*PROGRAMS][-1]} --test "make test"`')
 def init(
     agent: Annotated[
-        str | None, typer.Option(metavar="NAME", help="`claude`, `codex` or a command line. Default: one on PATH.")
+        str | None, typer.Option(metavar="NAME", help=f"{_AGENTS} or a command line. Default: one on PATH.")
     ] = None,
     test: Annotated[str | None, typer.Option(metavar="LINE", help="The shell line that runs your tests.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace an existing relay.toml. Its log is kept.")] = False,

@@ -8,6 +8,7 @@ from chatops.demo.agents.script import Json, Script, revise
 from chatops.demo.agents.stock import Stock
 from chatops.demo.agents.wishlists import Wishlists
 from chatops.demo.agents.wording import Wording
+from relay_events.agents.registry import PROGRAMS
 
 SCRIPTS: tuple[type[Script], ...] = (Wording, German, French, Retries, Stock, Wishlists, FreeDelivery, Vouchers)
 
@@ -18,6 +19,7 @@ def respond(request: Json) -> Json:
     if request["stage"] == "readback":
         return read_back(request, (script or Script)(request))
     if script is None:
-        return revise('The demo\'s agents are scripted, and know only its own prompts. In relay.toml, use = "claude".')
+        advice = f'In relay.toml, use = "{next(iter(PROGRAMS))}".'
+        return revise(f"The demo's agents are scripted, and know only its own prompts. {advice}")
     report: Json = getattr(script(request), request["stage"])()
     return report

@@ -7,6 +7,7 @@ from typing import Any
 
 from owners.patterns import matches
 from relay_events.agents.protocol import CheckRun, Feedback, LaneRef, Request, Spec, Topic
+from relay_events.agents.registry import GUIDANCE_FILES
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import Check
 from relay_events.aggregates.terms import AgentStage
@@ -105,7 +106,7 @@ def _papers(repo: Repo, commit: str, patterns: tuple[str, ...]) -> tuple[tuple[S
     files = repo.files(commit)
     named = [path for path in files if matches(patterns, path)][:MOST_SPECS] if patterns else []
     specs = tuple(Spec(path=path, text=text) for path in named if (text := _text(repo, commit, path)))
-    guides = (_text(repo, commit, name) for name in ("CLAUDE.md", "AGENTS.md") if name in files)
+    guides = (_text(repo, commit, name) for name in GUIDANCE_FILES if name in files)
     return specs, "\n\n".join(dict.fromkeys(filter(None, guides))) or None
 
 
