@@ -7,14 +7,14 @@ from contextlib import suppress
 
 from chatops.slack.blocks.markup import Json
 from chatops.slack.client import token_from
-from chatops.slack.connection import Connection
-from chatops.slack.desk import BOT, Desk
+from chatops.slack.connection import SlackConnection
+from chatops.slack.context import BOT, BotContext
 from chatops.slack.errors import SlackRefused
-from chatops.slack.incoming.hearing import Hearing
-from chatops.slack.incoming.intake import Intake
+from chatops.slack.incoming.events import MessageEvents
 from chatops.slack.incoming.listeners import Listeners
+from chatops.slack.incoming.processor import InboxProcessor
 from chatops.slack.outgoing.homes import Homes
-from chatops.slack.outgoing.sending import Sender
+from chatops.slack.outgoing.send_queue import SendQueue
 from relay_events.application.message_planner import EVERYTHING, MessagePlanner
 from relay_events.bootstrap import Relay
 
@@ -26,34 +26,35 @@ REFUSED_SECONDS = 60
 class Bot:
     def __init__(self, relay: Relay, environ: Mapping[str, str]) -> None:
         """Calls nobody, and raises `Refused` if a token is plainly not one."""
-        self._relay, self._desk, token = relay, Desk(relay, environ), token_from(environ, "SLACK_APP_TOKEN")
+        self._relay, self._context, token = relay, BotContext(relay, environ), token_from(environ, "SLACK_APP_TOKEN")
         self._planner = MessagePlanner(relay.app, BOT, "slack", lambda: relay.settings().slack.digest_minutes)
         self._planning = asyncio.Lock()
-        self._sender, self._homes, self._intake = Sender(self._desk), Homes(self._desk), Intake(self._desk)
-        self._hearing = Hearing(self._desk, self._intake)
-        self._connection = Connection(
-            self._desk.client, token, on_event=self._on_event, on_connect=self._on_connect, ping_seconds=PING_SECONDS
+        self._send_queue, self._homes = SendQueue(self._context), Homes(self._context)
+        self._processor = InboxProcessor(self._context)
+        self._events = MessageEvents(self._context, self._processor)
+        self._connection = SlackConnection(
+            self._context.client, token, on_event=self._on_event, on_connect=self._on_connect, ping_seconds=PING_SECONDS
         )
-        Listeners(self._desk, self._intake, self._connection.app)
+        Listeners(self._context, self._processor, self._connection.app)
         self._connected, self._moved = asyncio.Event(), {EVERYTHING}
         self._caught_up = self._refused = False
 
     async def run(self) -> None:
         """Until it is cancelled."""
-        outlast = self._desk.complaints.outlast
+        repeat = self._context.failure_log.repeat
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(outlast(self._stay_connected))
+            tasks.create_task(repeat(self._stay_connected))
             await self._connected.wait()
-            for step in (self._follow, self._intake.step, self._homes.step):
-                tasks.create_task(outlast(step))
+            for step in (self._follow, self._processor.step, self._homes.step):
+                tasks.create_task(repeat(step))
 
     async def finish(self, seconds: float, stop: threading.Event) -> bool:
         """Wait until what was missed is read and what is due is posted. False if Slack does not allow it."""
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 while not (self._refused or self._connection.offline or stop.is_set()):
-                    quiet = self._caught_up and self._intake.idle and self._sender.idle
-                    if quiet and not await self._plan() and self._sender.idle:
+                    quiet = self._caught_up and self._processor.idle and self._send_queue.idle
+                    if quiet and not await self._plan() and self._send_queue.idle:
                         return True
                     await asyncio.sleep(0.02)
         return False
@@ -63,7 +64,7 @@ class Bot:
             await self._connection.run()
         except SlackRefused as refusal:
             self._refused = True
-            self._desk.complaints.make(refusal)
+            self._context.failure_log.report(refusal)
             await asyncio.sleep(REFUSED_SECONDS)
             self._refused = False
 
@@ -78,19 +79,19 @@ class Bot:
             await asyncio.to_thread(self._planner.advance, self._moved)
             if not self._moved:
                 return False
-            await self._sender.notice(self._moved)
+            await self._send_queue.notice(self._moved)
             self._homes.refresh()
             self._moved = set()
             return True
 
     async def _on_connect(self) -> None:
         self._connected.set()
-        await self._hearing.read_again()
+        await self._events.read_again()
         self._caught_up = True
 
     async def _on_event(self, body: Json) -> None:
         event = body["event"]
         if event["type"] == "message":
-            await self._hearing.event(event)
+            await self._events.event(event)
         elif event["type"] == "app_home_opened" and event.get("tab") == "home":
             self._homes.opened(event["user"])

@@ -39,10 +39,13 @@ def token_from(environ: Mapping[str, str], name: str) -> str:
 
 
 class SlackClient:
-    """A rate limit holds back its method alone. A call waits up to `patience` seconds for it to lift."""
+    """Calls Slack's Web API.
 
-    def __init__(self, token: str, base_url: str, *, timeout: float = 15, patience: float = 30) -> None:
-        self.transport = Transport(token, base_url, timeout=timeout, patience=patience)
+    A rate limit holds back its method alone. A call waits up to `max_wait` seconds for it to lift.
+    """
+
+    def __init__(self, token: str, base_url: str, *, timeout: float = 15, max_wait: float = 30) -> None:
+        self.transport = Transport(token, base_url, timeout=timeout, max_wait=max_wait)
         self._identity: Identity | None = None
 
     @classmethod

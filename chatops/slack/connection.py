@@ -26,7 +26,7 @@ _COUNT_AGAIN, _COUNT_AGAIN_IF_CROWDED = 12, 120
 log = structlog.get_logger()
 
 
-class Connection:
+class SlackConnection:
     """Register listeners for clicks, modals and commands on `app`, then await `run()`; cancel it to stop.
 
     `on_event(body)` gets each event, the bot's own messages too, one at a time, and is awaited before the ack. If it

@@ -9,11 +9,11 @@ from functools import partial
 from chatops.slack import setup
 from chatops.slack.blocks import surfaces
 from chatops.slack.client import token_from
-from chatops.slack.desk import Desk
+from chatops.slack.context import BotContext
 from chatops.slack.errors import SlackRefused
-from chatops.slack.patience import retrying
+from chatops.slack.retry import retrying
 from chatops.slack.views import cards, parts, samples
-from chatops.slack.views.scene import Scene
+from chatops.slack.views.render_context import RenderContext
 from relay_events.bootstrap import Relay
 from relay_events.errors import RelayError
 
@@ -41,42 +41,42 @@ async def _listed(relay: Relay) -> list[Finding]:
 
 async def _findings(relay: Relay) -> AsyncIterator[Finding]:
     try:
-        desk = Desk(relay, os.environ)
-        scopes = (await retrying(desk.client.identity, tries=2)).scopes
+        context = BotContext(relay, os.environ)
+        scopes = (await retrying(context.client.identity, tries=2)).scopes
     except RelayError as error:
         yield False, f"SLACK_BOT_TOKEN could not be used. {error.message}"
         return
     yield True, "Slack accepts SLACK_BOT_TOKEN."
-    yield await _tried(desk, _app_token, "SLACK_APP_TOKEN could not be used")
+    yield await _tried(context, _app_token, "SLACK_APP_TOKEN could not be used")
     if lacking := ", ".join(sorted(SCOPES - scopes)):
         yield False, f"The Slack app lacks {lacking}. Add that under OAuth & Permissions, and install the app again."
     else:
         yield True, "The Slack app has every scope that it needs."
-    yield (channel := await _tried(desk, _channel, "The Slack channel cannot be used"))
+    yield (channel := await _tried(context, _channel, "The Slack channel cannot be used"))
     if channel[0]:
         yield await _tried(
-            desk, _threads, "Threads cannot be read, so a reply sent while Relay is stopped may be missed"
+            context, _threads, "Threads cannot be read, so a reply sent while Relay is stopped may be missed"
         )
-    yield await _tried(desk, _people, "People could not be looked up in Slack")
-    yield await _tried(desk, _samples, "Slack could not validate the cards")
+    yield await _tried(context, _people, "People could not be looked up in Slack")
+    yield await _tried(context, _samples, "Slack could not validate the cards")
 
 
-async def _tried(desk: Desk, check: Callable[[Desk], Awaitable[Finding]], otherwise: str) -> Finding:
+async def _tried(context: BotContext, check: Callable[[BotContext], Awaitable[Finding]], otherwise: str) -> Finding:
     try:
-        return await asyncio.wait_for(retrying(partial(check, desk), tries=3), _PATIENCE_SECONDS)
+        return await asyncio.wait_for(retrying(partial(check, context), tries=3), _PATIENCE_SECONDS)
     except RelayError as error:
         return False, f"{otherwise}. {error.message}"
     except TimeoutError:
         return False, f"{otherwise}: Slack is slow, or limits Relay's calls. Try again in a minute."
 
 
-async def _app_token(desk: Desk) -> Finding:
-    await desk.client.transport.call("apps.connections.open", {}, token=token_from(os.environ, "SLACK_APP_TOKEN"))
+async def _app_token(context: BotContext) -> Finding:
+    await context.client.transport.call("apps.connections.open", {}, token=token_from(os.environ, "SLACK_APP_TOKEN"))
     return True, "Slack accepts SLACK_APP_TOKEN."
 
 
-async def _channel(desk: Desk) -> Finding:
-    channel = (await desk.client.call("conversations.info", channel=await desk.channel()))["channel"]
+async def _channel(context: BotContext) -> Finding:
+    channel = (await context.client.call("conversations.info", channel=await context.channel()))["channel"]
     name = f"#{channel['name']}"
     if channel.get("is_archived"):
         return False, f"{name} is archived. Restore it, or set another channel under [slack] in relay.toml."
@@ -86,18 +86,18 @@ async def _channel(desk: Desk) -> Finding:
     return True, f"Relay is in {name}.{shared if channel.get('is_ext_shared') else ''}"
 
 
-async def _threads(desk: Desk) -> Finding:
-    channel = await desk.channel()
-    if not (newest := (await desk.client.call("conversations.history", channel=channel, limit=1))["messages"]):
+async def _threads(context: BotContext) -> Finding:
+    channel = await context.channel()
+    if not (newest := (await context.client.call("conversations.history", channel=channel, limit=1))["messages"]):
         return True, "Relay can read the channel, which has no message yet whose thread could be tried."
-    await desk.client.call("conversations.replies", channel=channel, ts=newest[0]["ts"], limit=1)
+    await context.client.call("conversations.replies", channel=channel, ts=newest[0]["ts"], limit=1)
     return True, "Relay can read threads, and so catch up after a gap."
 
 
-async def _people(desk: Desk) -> Finding:
-    if not (names := [person.name for person in desk.relay.settings().directory.people]):
+async def _people(context: BotContext) -> Finding:
+    if not (names := [person.name for person in context.relay.settings().directory.people]):
         return False, "Nobody is under [people] in relay.toml, so nobody can start a lane in Slack. Add your team."
-    if absent := ", ".join([name for name in names if await desk.people.slack_id(name) is None]):
+    if absent := ", ".join([name for name in names if await context.people.slack_id(name) is None]):
         mend = (
             "Under [people] in relay.toml, give each the id or e-mail of an active account of yours, or a user group."
         )
@@ -105,23 +105,23 @@ async def _people(desk: Desk) -> Finding:
     return True, "Everyone under [people] can be reached in Slack."
 
 
-async def _samples(desk: Desk) -> Finding:
-    scene = Scene(samples.EVIDENCE.get, ids={"pm": (await desk.client.identity()).user_id})
-    scene.files = {samples.PICTURE: await desk.client.upload("sample.gif", samples.EVIDENCE[samples.PICTURE])}
+async def _samples(context: BotContext) -> Finding:
+    render = RenderContext(samples.EVIDENCE.get, ids={"pm": (await context.client.identity()).user_id})
+    render.files = {samples.PICTURE: await context.client.upload("sample.gif", samples.EVIDENCE[samples.PICTURE])}
     for name, card in samples.cards().items():
         try:
-            message = surfaces.message(parts.headline(card), cards.blocks(card, scene))
-            await _validate(desk, message, _PICTURE_WAITS if name == "Pick" else ())
+            message = surfaces.message(parts.headline(card), cards.blocks(card, render))
+            await _validate(context, message, _PICTURE_WAITS if name == "Pick" else ())
         except SlackRefused as refusal:
             return False, f"Slack does not accept the sample {name} card. {refusal.message}"
     return True, "Slack accepts a sample of each kind of card."
 
 
-async def _validate(desk: Desk, message: surfaces.Message, waits: Sequence[float]) -> None:
+async def _validate(context: BotContext, message: surfaces.Message, waits: Sequence[float]) -> None:
     """Slack refuses a picture for a while after its upload."""
     for wait in waits:
         with suppress(SlackRefused):
-            await desk.client.call("blocks.validate", blocks=message.blocks)
+            await context.client.call("blocks.validate", blocks=message.blocks)
             return
         await asyncio.sleep(wait)
-    await desk.client.call("blocks.validate", blocks=message.blocks)
+    await context.client.call("blocks.validate", blocks=message.blocks)

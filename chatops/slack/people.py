@@ -18,7 +18,7 @@ _EMAIL = re.compile(r"[^@\s]+@[^@\s]+")
 
 
 @dataclass(frozen=True)
-class Visitor:
+class Member:
     """Someone in the workspace. `own` and `groups` name the entries under [people] that stand for them."""
 
     own: tuple[str, ...]
@@ -42,7 +42,10 @@ class Visitor:
 
 
 class People:
-    """Slack's answers are remembered for a minute. An outage raises: it never makes anyone unreachable."""
+    """Looks people up in Slack.
+
+    Slack's answers are remembered for a minute. An outage raises: it never makes anyone unreachable.
+    """
 
     def __init__(self, client: SlackClient, directory: Callable[[], Directory]) -> None:
         self._client, self._directory = client, directory
@@ -62,7 +65,7 @@ class People:
                 return str(user["id"])
         return None
 
-    async def visitor(self, user_id: str, workspace: str | None) -> Visitor:
+    async def member(self, user_id: str, workspace: str | None) -> Member:
         """Refuses anyone of another organisation: in a shared channel they can click and reply too."""
         user = (await self._ask("users.info", user=user_id)).get("user", {})
         if not await self._is_ours(user, workspace):
@@ -75,7 +78,7 @@ class People:
         groups = [
             p.name for p in directory.people if _is_group(p) and ids & set((await self._group(p)).get("users", ()))
         ]
-        return Visitor(tuple(own), tuple(groups), address)
+        return Member(tuple(own), tuple(groups), address)
 
     async def name_of(self, slack_id: str) -> str:
         """The name for a user or user group that was mentioned."""
@@ -85,10 +88,10 @@ class People:
                     return person.name
             return next((group["handle"] for group in await self._groups() if group["id"] == slack_id), slack_id)
         try:
-            visitor = await self.visitor(slack_id, None)
+            member = await self.member(slack_id, None)
         except Refused:
             return slack_id
-        return (*visitor.own, visitor.address)[0]
+        return (*member.own, member.address)[0]
 
     async def is_outside(self, channel: str, user: str) -> bool:
         """Whether Slack says that they are not in the channel."""

@@ -23,23 +23,26 @@ _UNCLEAR = {"internal_error", "fatal_error", "request_timeout", "service_unavail
 
 
 class Transport:
-    """Holds no connection between calls, so a failure to connect always means that nothing was sent."""
+    """Sends one request.
 
-    def __init__(self, token: str, base_url: str, *, timeout: float, patience: float) -> None:
+    Holds no connection between calls, so a failure to connect always means that nothing was sent.
+    """
+
+    def __init__(self, token: str, base_url: str, *, timeout: float, max_wait: float) -> None:
         # The default retry handler would post twice when a reply is lost.
         self.web = AsyncWebClient(token, base_url=base_url.rstrip("/") + "/", retry_handlers=[], logger=SILENT)
         host = urlsplit(base_url).hostname or ""
         if host in {"localhost", "127.0.0.1", "::1"} or proxy_bypass(host):
             self.web.proxy = None  # the SDK ignores NO_PROXY
         self._timeout = timeout
-        self._patience = patience
+        self._max_wait = max_wait
         self._held_until: dict[str, float] = {}
 
     async def call(self, method: str, arguments: dict[str, Any], *, token: str = "") -> AsyncSlackResponse:
         """Only a rate limit is retried, since only then is it certain that nothing happened."""
         form = {key: each if isinstance(each, str) else json.dumps(each) for key, each in arguments.items()}
         authorised = {"Authorization": f"Bearer {token or self.web.token}"}
-        give_up = time.monotonic() + self._patience
+        give_up = time.monotonic() + self._max_wait
         while True:
             while (wait := self._held_until.get(method, 0) - time.monotonic()) > 0:
                 if self._held_until[method] > give_up:

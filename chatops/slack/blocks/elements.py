@@ -24,8 +24,8 @@ class Input:
 
 
 @dataclass(frozen=True)
-class Option:
-    """`value` comes back when it is chosen: 1 to 75 characters."""
+class SelectOption:
+    """One choice of a menu. `value` comes back when it is chosen: 1 to 75 characters."""
 
     label: str
     value: str
@@ -46,13 +46,13 @@ def button(label: str, action: str, *, value: str = "", style: Literal["primary"
     return Button(json | {key: given for key, given in optional.items() if given})
 
 
-def menu(placeholder: str, options: Sequence[Option]) -> Input | None:
+def menu(placeholder: str, options: Sequence[SelectOption]) -> Input | None:
     """The first 100 options. With none it is None, which `layout.field` skips."""
     json = {"type": "static_select", "action_id": "choice", "placeholder": plain_object(placeholder, 150)}
     return Input(json | {"options": _drawn(options)[:100]}) if options else None
 
 
-def radio_buttons(options: Sequence[Option]) -> Input | None:
+def radio_buttons(options: Sequence[SelectOption]) -> Input | None:
     """More than ten become a menu. One alone is chosen already."""
     if not 0 < len(drawn := _drawn(options)) <= 10:
         return menu("Choose one", options)
@@ -65,7 +65,7 @@ def text_box(*, initial: str = "", multiline: bool = False) -> Input:
     return Input(json | {"initial_value": cut(initial, 3000)} if initial.strip() else json)
 
 
-def _drawn(options: Sequence[Option]) -> list[Json]:
+def _drawn(options: Sequence[SelectOption]) -> list[Json]:
     """Slack refuses two options with one value."""
     distinct: dict[str, Json] = {}
     for option in options:

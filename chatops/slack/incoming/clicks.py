@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from chatops.slack.incoming import commands
-from chatops.slack.incoming.request import Handler, Outcome, Request, offering, saying
+from chatops.slack.incoming.request import Handler, Response, SlackRequest, offering, saying
 from chatops.slack.views import parts
 from chatops.slack.views.lanes import take_back
 from relay_events.aggregates.chat.incoming import Incoming
@@ -27,17 +27,17 @@ _STEERING: dict[str, tuple[Callable[[Unit, int], None], str]] = {
 }
 
 
-async def answer(request: Request, key: str, option: str, shown: str) -> Outcome:
+async def answer(request: SlackRequest, key: str, option: str, shown: str) -> Response:
     await request.on_card(decisions.answer, key, int(option), shown=shown)
-    return Outcome(receipt=f"That answers {key}.")
+    return Response(receipt=f"That answers {key}.")
 
 
-async def note(request: Request, key: str, shown: str) -> None:
+async def note(request: SlackRequest, key: str, shown: str) -> None:
     fields = request.received.fields
     await request.on_card(decisions.answer, key, int(fields["option"]), note=fields.get("note"), shown=shown)
 
 
-async def confirm(request: Request, key: str, shown: str, said: str | None = None) -> None:
+async def confirm(request: SlackRequest, key: str, shown: str, said: str | None = None) -> None:
     word = request.received.fields.get("word")
     if said:
         await request.on_card(free_text.accept, key, int(said), confirm=word, shown=shown)
@@ -45,43 +45,43 @@ async def confirm(request: Request, key: str, shown: str, said: str | None = Non
         await request.on_card(decisions.answer, key, GO_AHEAD, confirm=word, shown=shown)
 
 
-async def accept(request: Request, key: str, said: str, shown: str) -> None:
+async def accept(request: SlackRequest, key: str, said: str, shown: str) -> None:
     await request.on_card(free_text.accept, key, int(said), as_is=request.received.action == "as_is", shown=shown)
 
 
-async def rate(request: Request, key: str, needed: str) -> None:
+async def rate(request: SlackRequest, key: str, needed: str) -> None:
     await request.on_card(decisions.rate, key, needed == "1")
 
 
-async def overturn(request: Request, key: str) -> Outcome | None:
+async def overturn(request: SlackRequest, key: str) -> Response | None:
     fields = request.received.fields
     option = int(fields.get("option", 0)) or None
     added = await request.on_card(decisions.overturn, key, option, fields.get("note"), fields.get("words"))
     return saying(f"The old answer had landed, so {parts.lanes(added)} follows it up.") if added else None
 
 
-async def hand_over(request: Request, key: str) -> None:
+async def hand_over(request: SlackRequest, key: str) -> None:
     fields = request.received.fields
     await request.on_card(decisions.hand_over, key, fields.get("person", ""), fields.get("note"))
 
 
-async def undo(request: Request, key: str) -> Outcome:
+async def undo(request: SlackRequest, key: str) -> Response:
     if not key.startswith("R"):
         await request.on_card(decisions.undo, key)
     elif changes := (await request.on_card(reviews.undo, key)).changes:
         return saying(f"Your request for changes is undone. It was: {changes}")
-    return Outcome(receipt=f"{key} is open again.")
+    return Response(receipt=f"{key} is open again.")
 
 
-async def hold(request: Request, key: str) -> None:
+async def hold(request: SlackRequest, key: str) -> None:
     await request.on_card(holds.hold, key, request.received.fields.get("note"))
 
 
-async def lift(request: Request, key: str) -> Outcome:
-    return Outcome(receipt=f"The hold of {parts.some(await request.on_card(holds.lift, key))} on {key} is lifted.")
+async def lift(request: SlackRequest, key: str) -> Response:
+    return Response(receipt=f"The hold of {parts.some(await request.on_card(holds.lift, key))} on {key} is lifted.")
 
 
-async def on_decision(request: Request, key: str) -> None:
+async def on_decision(request: SlackRequest, key: str) -> None:
     match request.received.action:
         case "rule":
             await request.on_card(decisions.make_rule, key)
@@ -93,23 +93,23 @@ async def on_decision(request: Request, key: str) -> None:
             await request.on_card(decisions.open_evidence, key)
 
 
-async def approve(request: Request, key: str, shown: str, *numbers: str) -> Outcome:
+async def approve(request: SlackRequest, key: str, shown: str, *numbers: str) -> Response:
     """A message can change under the pointer. A modal cannot."""
-    delivery = await request.desk.delivery(key) if request.received.place else None
+    delivery = await request.context.delivery(key) if request.received.place else None
     read = delivery.read_since(request.read_by) if delivery else None
     return approval(await request.on_card(reviews.approve, key, [int(number) for number in numbers], shown, read))
 
 
-def approval(covered: reviews.Covered, reaction: str | None = None) -> Outcome:
+def approval(covered: reviews.Covered, reaction: str | None = None) -> Response:
     approved = f"You approved {parts.lanes(covered.lanes)}."
     if covered.unread:
         return saying(
             f"{approved} That leaves out {parts.lanes(covered.unread)}, which you had no time to see.", reaction
         )
-    return Outcome(reaction=reaction, receipt=approved)
+    return Response(reaction=reaction, receipt=approved)
 
 
-async def on_review(request: Request, key: str) -> Outcome | None:
+async def on_review(request: SlackRequest, key: str) -> Response | None:
     fields = request.received.fields
     text, chosen = fields.get("text", ""), [int(fields["lane"])] if "lane" in fields else []
     if request.received.action == "changes":
@@ -119,54 +119,54 @@ async def on_review(request: Request, key: str) -> Outcome | None:
     return saying(f"The agent has your question. Its reply will come in the thread of {key}.")
 
 
-async def on_rule(request: Request, key: str) -> Outcome:
-    relay, accepted = request.desk.relay, request.received.action == "accept_rule"
+async def on_rule(request: SlackRequest, key: str) -> Response:
+    relay, accepted = request.context.relay, request.received.action == "accept_rule"
     rule = await asyncio.to_thread(relay.app.snapshots.get, Rule, key)
-    actor = request.visitor.actor(permissions.accepters(rule, relay.settings()))
+    actor = request.member.actor(permissions.accepters(rule, relay.settings()))
     await request.do(actor, rules.accept if accepted else rules.delete, key)
-    return Outcome(receipt=f"{key} is in force." if accepted else f"{key} is deleted, so Relay asks again.")
+    return Response(receipt=f"{key} is in force." if accepted else f"{key} is deleted, so Relay asks again.")
 
 
-async def on_lane(request: Request, number: str) -> Outcome:
+async def on_lane(request: SlackRequest, number: str) -> Response:
     command, effect = _STEERING[request.received.action]
-    await request.do(request.visitor.actor(), command, int(number))
-    return Outcome(receipt=f"Lane {number} {effect}.")
+    await request.do(request.member.actor(), command, int(number))
+    return Response(receipt=f"Lane {number} {effect}.")
 
 
-async def tell(request: Request, number: str) -> Outcome:
-    added = await request.do(request.visitor.actor(), lanes.tell, int(number), request.received.fields.get("text", ""))
+async def tell(request: SlackRequest, number: str) -> Response:
+    added = await request.do(request.member.actor(), lanes.tell, int(number), request.received.fields.get("text", ""))
     return saying(f"Lane {number} has that as the requirement {added}.")
 
 
-async def require(request: Request, key: str, number: str) -> Outcome:
+async def require(request: SlackRequest, key: str, number: str) -> Response:
     heard, as_is = await _talk(request, key), request.received.action == "require_as_is"
     added = await request.do(
-        request.visitor.actor([heard.by]), talk.accept_as_requirement, key, int(number), as_is=as_is
+        request.member.actor([heard.by]), talk.accept_as_requirement, key, int(number), as_is=as_is
     )
     return offering(f"Lane {heard.said.lane} has that as a requirement.", take_back(heard.said.lane, added))
 
 
-async def answer_with(request: Request, key: str, number: str, shown: str) -> Outcome:
+async def answer_with(request: SlackRequest, key: str, number: str, shown: str) -> Response:
     heard = await _talk(request, key)
-    await request.do(request.visitor.actor([heard.by]), talk.accept_as_answer, key, int(number), shown)
+    await request.do(request.member.actor([heard.by]), talk.accept_as_answer, key, int(number), shown)
     decision = heard.read and heard.read.decision
     return offering(f"That answers {decision}.", parts.press("Undo", "undo", decision))
 
 
-async def withdraw(request: Request, number: str, name: str) -> Outcome:
-    lane = await asyncio.to_thread(request.desk.relay.app.snapshots.get, Lane, int(number))
-    actor = request.visitor.actor([lane.requirement(name).by, lane.author])
+async def withdraw(request: SlackRequest, number: str, name: str) -> Response:
+    lane = await asyncio.to_thread(request.context.relay.app.snapshots.get, Lane, int(number))
+    actor = request.member.actor([lane.requirement(name).by, lane.author])
     gone = await request.do(actor, lanes.withdraw_requirement, lane.number, name)
     return saying(f"Lane {number} no longer has the requirement: {gone}")
 
 
-async def _talk(request: Request, key: str) -> Talk:
-    return await asyncio.to_thread(request.desk.relay.app.snapshots.get, Talk, key)
+async def _talk(request: SlackRequest, key: str) -> Talk:
+    return await asyncio.to_thread(request.context.relay.app.snapshots.get, Talk, key)
 
 
-async def new_lane(request: Request, source: str = "") -> Outcome:
+async def new_lane(request: SlackRequest, source: str = "") -> Response:
     """`source` is the message that the form was filled from, whose screenshots go along."""
-    said = await asyncio.to_thread(request.desk.relay.app.snapshots.find, Incoming, source)
+    said = await asyncio.to_thread(request.context.relay.app.snapshots.find, Incoming, source)
     return await commands.add(request, request.received.fields.get("prompt", ""), said.received.files if said else ())
 
 

@@ -8,9 +8,9 @@ from chatops.places import line_in
 from chatops.slack import text
 from chatops.slack.blocks import layout, surfaces
 from chatops.slack.blocks.markup import bold, code, link, mention
-from chatops.slack.incoming.request import TAKEN, Outcome, Request, saying
-from chatops.slack.incoming.speech import understand
-from chatops.slack.people import Visitor
+from chatops.slack.incoming.parse import understand
+from chatops.slack.incoming.request import TAKEN, Response, SlackRequest, saying
+from chatops.slack.people import Member
 from chatops.slack.views import home, lists, story, why
 from chatops.slack.views.parts import Blocks, press
 from chatops.web import signin
@@ -59,33 +59,33 @@ def is_query(words: str) -> bool:
     return verb in VERBS - WRITING and not rest
 
 
-async def run(request: Request) -> Outcome:
+async def run(request: SlackRequest) -> Response:
     verb, rest = parse(text.read(request.received.text).words)
     return await obey(request, verb, rest)
 
 
-async def obey(request: Request, verb: str, rest: str) -> Outcome:
+async def obey(request: SlackRequest, verb: str, rest: str) -> Response:
     if verb == "add":
         return await add(request, rest, request.received.files)
     if verb == "signoff":
         return await _offer_sign_off(request, rest)
-    return await asyncio.to_thread(query, request.desk.relay, request.visitor, verb, rest)
+    return await asyncio.to_thread(query, request.context.relay, request.member, verb, rest)
 
 
-async def add(request: Request, prompt: str, files: Iterable[str]) -> Outcome:
-    channel, pictures = await request.desk.channel(), await request.pictures(files)
-    lane = await request.do(request.visitor.actor(), lanes.add, prompt, pictures=pictures)
+async def add(request: SlackRequest, prompt: str, files: Iterable[str]) -> Response:
+    channel, pictures = await request.context.channel(), await request.pictures(files)
+    lane = await request.do(request.member.actor(), lanes.add, prompt, pictures=pictures)
     return saying(f"Lane {lane} is added. It has a thread of its own in " + mention(channel) + ".", TAKEN)
 
 
-def query(relay: Relay, visitor: Visitor, verb: str, rest: str) -> Outcome:
+def query(relay: Relay, member: Member, verb: str, rest: str) -> Response:
     if verb not in VERBS - {"help"}:
         return _help(verb)
-    if not visitor.known:
+    if not member.known:
         raise Refused("not_allowed", home.STRANGER)
     match verb:
         case "hand":
-            return _titled("Your hand", home.hand(relay, visitor))
+            return _titled("Your hand", home.hand(relay, member))
         case "lanes":
             return _titled("Lanes", lists.lane_rows(relay.views.current_lanes(finished=5)))
         case "lane":
@@ -93,39 +93,39 @@ def query(relay: Relay, visitor: Visitor, verb: str, rest: str) -> Outcome:
         case "why":
             return _why(relay, rest)
         case "web":
-            if not visitor.own:
+            if not member.own:
                 raise Refused("not_allowed", "A link is personal. Ask for an entry of your own under [people].")
-            address = link(signin.link_for(relay, visitor.own[0]), "Open the track")
+            address = link(signin.link_for(relay, member.own[0]), "Open the track")
             return saying(
-                address + f". The link signs in as {visitor.own[0]}, once, and soon expires, so keep it to yourself."
+                address + f". The link signs in as {member.own[0]}, once, and soon expires, so keep it to yourself."
             )
     return _titled("Rules", lists.rules(relay.views.rules()))
 
 
-async def sign(request: Request, source: str, commits: str) -> Outcome:
+async def sign(request: SlackRequest, source: str, commits: str) -> Response:
     """Sign exactly the `commits` that were shown. `source` is the command that asked for it."""
-    relay = request.desk.relay
+    relay = request.context.relay
     incoming = await asyncio.to_thread(relay.app.snapshots.get, Incoming, source)
     asked = incoming.received
     if incoming.edited:
         raise Refused("edited", "That command has been edited since, so nothing was signed. Send it again.")
-    name, meaning = split(parse((await understand(request.desk, asked.text)).words)[1])
+    name, meaning = split(parse((await understand(request.context, asked.text)).words)[1])
     it = await asyncio.to_thread(release, relay.repo, relay.views, relay.journal.log_id(), commits)
     signed = await request.do(
-        request.visitor.actor(), auditing.sign, name, it.old, it.new, it.commits, it.lanes, meaning
+        request.member.actor(), auditing.sign, name, it.old, it.new, it.commits, it.lanes, meaning
     )
     return saying(
         f"{signed.signoff} is on the record. You signed off {name}, up to {signed.new[:10]}: {signed.meaning}"
     )
 
 
-async def _offer_sign_off(request: Request, words: str) -> Outcome:
+async def _offer_sign_off(request: SlackRequest, words: str) -> Response:
     commits, meaning = split(words)
     if not (commits and meaning):
         raise Refused("usage", "Give a range and what signing means, as in /relay signoff v1..v2 Approved for release")
-    if not request.visitor.known:
+    if not request.member.known:
         raise Refused("not_allowed", home.STRANGER)
-    relay = request.desk.relay
+    relay = request.context.relay
     it = await asyncio.to_thread(range_to_sign, relay.app, relay.bases.current, commits, head_is_base=True)
     summary, *listed = map(relay.masker.mask, await asyncio.to_thread(describe, relay.bases.current, it))
     exact = f"{it.old}..{it.new}" if it.old else it.new
@@ -140,20 +140,20 @@ async def _offer_sign_off(request: Request, words: str) -> Outcome:
     )
 
 
-def _lane(relay: Relay, number: str) -> Outcome:
+def _lane(relay: Relay, number: str) -> Response:
     if not re.fullmatch(r"[0-9]{1,9}", number):
         raise Refused("usage", "Give a lane's number, as in /relay lane 4")
-    return Outcome(story.message(relay, int(number)))
+    return Response(story.message(relay, int(number)))
 
 
-def _why(relay: Relay, place: str) -> Outcome:
+def _why(relay: Relay, place: str) -> Response:
     """Of the base branch: what lies on the server's disk means nothing to someone in Slack."""
     path, number = line_in(text.as_typed(place).strip("`"))
     [line] = relay.explainer.why(path.removeprefix("./"), range(number, number + 1), relay.bases.current.tip())
     return _titled(f"{path}:{number}", why.blocks(line | {"text": relay.masker.mask(line["text"])}))
 
 
-def _help(verb: str) -> Outcome:
+def _help(verb: str) -> Response:
     return _titled(
         "What Relay can do" if verb in ("", "help") else f"Relay has no command {verb[:40]}. It can do these:",
         [
@@ -163,5 +163,5 @@ def _help(verb: str) -> Outcome:
     )
 
 
-def _titled(title: str, blocks: Blocks) -> Outcome:
-    return Outcome(surfaces.message(title, [layout.section(bold(title)), *blocks]))
+def _titled(title: str, blocks: Blocks) -> Response:
+    return Response(surfaces.message(title, [layout.section(bold(title)), *blocks]))

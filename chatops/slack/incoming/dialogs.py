@@ -9,11 +9,11 @@ from functools import partial
 from chatops.hands import teammates
 from chatops.slack import text
 from chatops.slack.blocks.markup import Json
-from chatops.slack.desk import Desk
+from chatops.slack.context import BotContext
 from chatops.slack.errors import SlackRefused
-from chatops.slack.patience import retrying
+from chatops.slack.retry import retrying
 from chatops.slack.views import cards, evidence, forms, parts, story
-from chatops.slack.views.scene import Scene
+from chatops.slack.views.render_context import RenderContext
 from relay_events.aggregates.chat.incoming import Incoming
 from relay_events.bootstrap import Relay
 from relay_events.errors import Refused
@@ -60,30 +60,30 @@ def form(relay: Relay, action: str, arguments: list[str]) -> Json:
     return forms.note(card)
 
 
-async def fill(desk: Desk, view_id: str, action: str, key: str, problem: str = "") -> None:
+async def fill(context: BotContext, view_id: str, action: str, key: str, problem: str = "") -> None:
     """Put a card, its evidence or a lane into a modal that is open."""
     if key.isdecimal():
-        view = await asyncio.to_thread(story.modal, desk.relay, int(key), problem)
-        await retrying(partial(desk.client.call, "views.update", view_id=view_id, view=view))
+        view = await asyncio.to_thread(story.modal, context.relay, int(key), problem)
+        await retrying(partial(context.client.call, "views.update", view_id=view_id, view=view))
         return
-    views = desk.relay.views
+    views = context.relay.views
     card = await asyncio.to_thread(views.card, key)
-    draw: Callable[[Scene], Json] = partial(cards.modal, card, problem=problem)
+    draw: Callable[[RenderContext], Json] = partial(cards.modal, card, problem=problem)
     if action == "evidence":
         lanes = await asyncio.to_thread(lambda: [views.lane(lane) for lane in card["impact"]["lanes"][:20]])
         draw = partial(evidence.modal, card, lanes)
-    _, scene = await retrying(partial(desk.sketch, draw))
+    _, render = await retrying(partial(context.draw_without_pictures, draw))
 
-    async def show(scene: Scene) -> None:
-        view = await asyncio.to_thread(draw, scene)
-        await retrying(partial(desk.client.call, "views.update", view_id=view_id, view=view))
+    async def show(render: RenderContext) -> None:
+        view = await asyncio.to_thread(draw, render)
+        await retrying(partial(context.client.call, "views.update", view_id=view_id, view=view))
 
-    for wait in (0, 1, 2) if scene.pictured else ():
+    for wait in (0, 1, 2) if render.pictured else ():
         await asyncio.sleep(wait)
         with suppress(SlackRefused):  # a picture may not be ready yet
-            await show(await retrying(partial(desk.illustrate, scene)))
+            await show(await retrying(partial(context.upload_pictures, render)))
             return
-    await show(replace(scene, files={}))
+    await show(replace(render, files={}))
 
 
 def _words(relay: Relay, source: list[str]) -> str:

@@ -2,8 +2,8 @@
 
 import asyncio
 
-from chatops.slack.incoming.request import BEING_READ, Outcome, Request, offering, saying
-from chatops.slack.incoming.speech import Speech
+from chatops.slack.incoming.parse import ParsedMessage
+from chatops.slack.incoming.request import BEING_READ, Response, SlackRequest, offering, saying
 from chatops.slack.views import decisions, lanes, parts, story
 from chatops.slack.views.parts import press
 from chatops.slack.views.talk import as_is
@@ -16,22 +16,22 @@ from relay_events.projections.lanes import lane_row
 from relay_events.projections.shapes import Card
 
 
-async def to_lane(request: Request, parent: Delivery, speech: Speech) -> Outcome | None:
-    received, relay, key = request.received, request.desk.relay, talk.key_of(request.incoming.key)
+async def to_lane(request: SlackRequest, parent: Delivery, parsed: ParsedMessage) -> Response | None:
+    received, relay, key = request.received, request.context.relay, talk.key_of(request.incoming.key)
     lane = await asyncio.to_thread(relay.app.snapshots.get, Lane, int(parent.planned.about.partition(":")[2]))
     if received.retracted:
-        added = await request.do(request.visitor.actor(), talk.retract, key)
+        added = await request.do(request.member.actor(), talk.retract, key)
         kept = f"Lane {lane.number} keeps the requirement from the reply that you deleted."
         return offering(kept, lanes.take_back(lane.number, added)) if added else None
-    wordless = speech.only_mention or not speech.says_something
-    if (wordless and not received.files) or not (request.visitor.known or speech.to_relay):
+    wordless = parsed.only_mention or not parsed.says_something
+    if (wordless and not received.files) or not (request.member.known or parsed.to_relay):
         return None
     cards = [card for card in await asyncio.to_thread(relay.views.live_cards) if lane.number in card["lanes"]]
-    in_words = request.visitor.known and not received.files
-    if in_words and (plain := await asyncio.to_thread(_plain, request, lane, cards, speech.words)):
+    in_words = request.member.known and not received.files
+    if in_words and (plain := await asyncio.to_thread(_plain, request, lane, cards, parsed.words)):
         return plain
-    actor = request.actor(cards[0]) if cards else request.visitor.actor()
-    words, pictures = speech.words or "See the attached screenshot.", await request.pictures(received.files)
+    actor = request.actor(cards[0]) if cards else request.member.actor()
+    words, pictures = parsed.words or "See the attached screenshot.", await request.pictures(received.files)
     said = await request.do(actor, talk.say, key, lane.number, words, pictures, parent.key)
     if lane.live:
         return offering(
@@ -41,9 +41,9 @@ async def to_lane(request: Request, parent: Delivery, speech: Speech) -> Outcome
     return offering(f"Lane {lane.number} has ended, so a change needs a new lane.", new_lane, reaction=BEING_READ)
 
 
-def _plain(request: Request, lane: Lane, cards: list[Card], words: str) -> Outcome | None:
+def _plain(request: SlackRequest, lane: Lane, cards: list[Card], words: str) -> Response | None:
     """The reply to words that need no agent: an option of the lane's open card, or a command."""
-    directory = request.desk.relay.settings().directory
+    directory = request.context.relay.settings().directory
     for card in (card for card in cards if card["status"] == "open"):
         labels = [option["label"] for option in card["options"]]
         reading = plain_reading(words, labels, directory, card["confirm_word"])
@@ -55,17 +55,17 @@ def _plain(request: Request, lane: Lane, cards: list[Card], words: str) -> Outco
     return _offer_command(request, lane, cards, command) if command else None
 
 
-def _offer_answer(card: Card, number: int | None) -> Outcome:
+def _offer_answer(card: Card, number: int | None) -> Response:
     """A review is offered only whole, since the lane's thread shows none of its diffs."""
     options = [option for option in card["options"] if option["number"] == number and card["kind"] != "review"]
     buttons = [*(decisions.choice(card, option) for option in options), press("Open", "open", card["id"])]
     return offering(f"Nothing is answered yet. Is that for {card['id']}? {parts.headline(card)}", *buttons)
 
 
-def _offer_command(request: Request, lane: Lane, cards: list[Card], command: Command) -> Outcome:
+def _offer_command(request: SlackRequest, lane: Lane, cards: list[Card], command: Command) -> Response:
     if command == "status" or not lane.live:
-        return Outcome(story.status(request.desk.relay, lane.number))
-    buttons, names = lanes.controls(lane_row(lane)), request.visitor.names
+        return Response(story.status(request.context.relay, lane.number))
+    buttons, names = lanes.controls(lane_row(lane)), request.member.names
     if command == "undo":
         answered = [card["id"] for card in cards if any(given["by"] in names for given in card["pending"])]
         buttons = [press(f"Undo {key}", "undo", key) for key in answered]

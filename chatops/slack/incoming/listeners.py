@@ -14,12 +14,12 @@ from slack_bolt.async_app import AsyncApp
 from chatops.slack import text
 from chatops.slack.blocks import surfaces
 from chatops.slack.blocks.markup import Json
-from chatops.slack.desk import Desk
+from chatops.slack.context import BotContext
 from chatops.slack.errors import SlackError
 from chatops.slack.incoming import commands, dialogs
-from chatops.slack.incoming.intake import HANDLERS, Intake
-from chatops.slack.incoming.request import Outcome, refusing, saying
-from chatops.slack.patience import retrying
+from chatops.slack.incoming.processor import HANDLERS, InboxProcessor
+from chatops.slack.incoming.request import Response, refusing, saying
+from chatops.slack.retry import retrying
 from chatops.slack.views import forms
 from relay_events.aggregates.chat.incoming import IncomingReceived
 from relay_events.errors import Refused, RelayError
@@ -31,8 +31,8 @@ OUTCOME_SECONDS = 20
 
 
 class Listeners:
-    def __init__(self, desk: Desk, intake: Intake, app: AsyncApp) -> None:
-        self._desk, self._intake = desk, intake
+    def __init__(self, context: BotContext, processor: InboxProcessor, app: AsyncApp) -> None:
+        self._context, self._processor = context, processor
         app.action(re.compile(""))(self._click)
         app.view(re.compile(""))(self._submission)
         app.command(re.compile(""))(self._command)
@@ -43,49 +43,49 @@ class Listeners:
         where = {"place": container.get("channel_id"), "thread": container.get("thread_ts")}
         received = _received(body, action, arguments=arguments, **where)
         standing = surfaces.key_of(message := body.get("message", {}))
-        if standing and not self._desk.marked(message):
+        if standing and not self._context.marked(message):
             await ack()
             foreign = Refused("other_log", "That message is from another project, or an earlier log of this one.")
-            await self._intake.tell(received, refusing(foreign))
+            await self._processor.tell(received, refusing(foreign))
         elif dialogs.opens(action):
             await self._open(ack, body, received)
         elif view.get("type") == "modal":
-            async with self._intake.taken(received) as coming:
+            async with self._processor.taken(received) as coming:
                 await ack()
                 outcome = await _within(coming, OUTCOME_SECONDS)
-            await self._quietly(dialogs.fill(self._desk, view["id"], "open", arguments[0], outcome.problem))
+            await self._quietly(dialogs.fill(self._context, view["id"], "open", arguments[0], outcome.problem))
         elif container["type"] == "message" and not (standing or received.thread):
             await self._take_and_respond(ack, received, body["response_url"])
         else:
-            await self._intake.take(received)
+            await self._processor.take(received)
             await ack()
 
     async def _open(self, ack: Ack, body: Json, received: IncomingReceived) -> None:
-        desk, action, arguments = self._desk, received.action, list(received.arguments)
-        ours, slow = received.workspace == (await desk.client.identity()).team_id, action in dialogs.SLOW
+        context, action, arguments = self._context, received.action, list(received.arguments)
+        ours, slow = received.workspace == (await context.client.identity()).team_id, action in dialogs.SLOW
         try:
             if not ours:
-                await desk.people.visitor(received.sender, received.workspace)
+                await context.people.member(received.sender, received.workspace)
                 ours = True
-            view = await asyncio.to_thread(dialogs.form, desk.relay, action, arguments)
+            view = await asyncio.to_thread(dialogs.form, context.relay, action, arguments)
         except RelayError as error:
             view, slow = forms.notice(refusing(error).problem), False
         method = "views.push" if body.get("view", {}).get("type") == "modal" else "views.open"
-        opening = asyncio.create_task(desk.client.call(method, trigger_id=body["trigger_id"], view=view))
+        opening = asyncio.create_task(context.client.call(method, trigger_id=body["trigger_id"], view=view))
         if ours and action in HANDLERS:
-            await self._intake.take(received)
+            await self._processor.take(received)
         await ack()
         with suppress(SlackError):  # Slack shows that nothing opened, and the person clicks again
             opened = await opening
             if slow:
-                await dialogs.fill(desk, opened["view"]["id"], action, arguments[0])
+                await dialogs.fill(context, opened["view"]["id"], action, arguments[0])
 
     async def _submission(self, ack: Ack, body: Json) -> None:
         view = body["view"]
         given = surfaces.submitted(view)
         fields = {name: value for name, value in given.items() if value}
         received = _received(body, view["callback_id"], arguments=view["private_metadata"].split(), fields=fields)
-        async with self._intake.taken(received) as coming:
+        async with self._processor.taken(received) as coming:
             outcome = await _within(coming, FORM_SECONDS)
         if outcome.problem and given:
             await ack(response_action="errors", errors={list(given)[-1]: text.cut(outcome.problem, 300)})
@@ -95,35 +95,35 @@ class Listeners:
             await ack(response_action="clear")
 
     async def _command(self, ack: Ack, body: Json) -> None:
-        desk, user = self._desk, {"id": body["user_id"], "team_id": body["team_id"]}
+        context, user = self._context, {"id": body["user_id"], "team_id": body["team_id"]}
         verb, rest = commands.parse(text.read(body["text"]).words)
         if verb in commands.WRITING:
             received = _received(body | {"user": user}, "command", text=body["text"])
             return await self._take_and_respond(ack, received, body["response_url"])
         await ack()
         try:
-            visitor = await retrying(partial(desk.people.visitor, user["id"], user["team_id"]))
-            outcome = await asyncio.to_thread(commands.query, desk.relay, visitor, verb, rest)
+            member = await retrying(partial(context.people.member, user["id"], user["team_id"]))
+            outcome = await asyncio.to_thread(commands.query, context.relay, member, verb, rest)
         except RelayError as error:
             outcome = refusing(error)
         return await self._respond(body["response_url"], outcome)
 
     async def _take_and_respond(self, ack: Ack, received: IncomingReceived, url: str) -> None:
         """For a command, or a click on a private reply. The bot may not be in the channel where this happened."""
-        async with self._intake.taken(received) as coming:
+        async with self._processor.taken(received) as coming:
             await ack()
             outcome = await _within(coming, OUTCOME_SECONDS)
         await self._respond(url, saying(outcome.receipt) if outcome.receipt else outcome)
 
-    async def _respond(self, url: str, outcome: Outcome) -> None:
+    async def _respond(self, url: str, outcome: Response) -> None:
         if outcome.message:
-            await self._quietly(retrying(partial(self._desk.client.respond, url, outcome.message)))
+            await self._quietly(retrying(partial(self._context.client.respond, url, outcome.message)))
 
     async def _quietly(self, call: Awaitable[None]) -> None:
         try:
             await call
         except SlackError as failure:
-            self._desk.complaints.make(failure)
+            self._context.failure_log.report(failure)
 
 
 def _received(body: Json, action: str, **details: Any) -> IncomingReceived:
@@ -133,6 +133,6 @@ def _received(body: Json, action: str, **details: Any) -> IncomingReceived:
     return IncomingReceived(incoming=f"act:{key}", sent_at=datetime.now(UTC), action=action, **sender, **details)
 
 
-async def _within(coming: asyncio.Future[Outcome], seconds: float) -> Outcome:
+async def _within(coming: asyncio.Future[Response], seconds: float) -> Response:
     await asyncio.wait([coming], timeout=seconds)
-    return coming.result() if not coming.cancel() else Outcome()
+    return coming.result() if not coming.cancel() else Response()

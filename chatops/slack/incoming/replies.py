@@ -4,8 +4,8 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 
 from chatops.slack.incoming import clicks
-from chatops.slack.incoming.request import BEING_READ, TAKEN, Outcome, Request, offering, saying
-from chatops.slack.incoming.speech import Speech
+from chatops.slack.incoming.parse import ParsedMessage
+from chatops.slack.incoming.request import BEING_READ, TAKEN, Response, SlackRequest, offering, saying
 from chatops.slack.views import parts
 from chatops.slack.views.parts import press
 from relay_events.aggregates.chat.delivery import Delivery
@@ -22,90 +22,90 @@ from relay_events.projections.shapes import Card
 AFTERTHOUGHT = timedelta(minutes=5)
 
 
-async def to_card(request: Request, delivery: Delivery, speech: Speech) -> Outcome | None:
+async def to_card(request: SlackRequest, delivery: Delivery, parsed: ParsedMessage) -> Response | None:
     card = await request.card(delivery.planned.about.partition(":")[2])
     shown = delivery.shown_at(request.received.sent_at)
-    labels, directory = [option["label"] for option in card["options"]], request.desk.relay.settings().directory
-    reading = plain_reading(speech.words, labels, directory, card["confirm_word"])
+    labels, directory = [option["label"] for option in card["options"]], request.context.relay.settings().directory
+    reading = plain_reading(parsed.words, labels, directory, card["confirm_word"])
     option = reading.option if reading else None
     if card["kind"] == "review":
-        return await _to_review(request, card, speech, option, delivery)
+        return await _to_review(request, card, parsed, option, delivery)
     answer = card["answer"]
     if answer and request.incoming.acted_at == datetime.fromisoformat(answer["at"]):
-        return await _second_thoughts(request, card, speech, shown)
+        return await _second_thoughts(request, card, parsed, shown)
     if request.received.retracted:
         return None
-    if is_undo(speech) and answer:
+    if is_undo(parsed) and answer:
         await request.on_card(decisions.undo, card["id"])
-        return Outcome(reaction=TAKEN)
+        return Response(reaction=TAKEN)
     if card["kind"] == "confirm" and option == GO_AHEAD and card["status"] == "open":
         go_ahead = press("Go ahead…", "ask_confirm", card["id"], shown, style="danger")
         return offering(
             "Nothing is confirmed yet. It cannot be undone, so it takes a typed word, in this dialog.", go_ahead
         )
-    if offer := _offer_hold(request, card, speech):
+    if offer := _offer_hold(request, card, parsed):
         return offer
-    if offer := _offer_undo(request, card, speech, option):
+    if offer := _offer_undo(request, card, parsed, option):
         return offer
-    if card["status"] == "released" and (speech.to_relay or _is_afterthought(request, card, speech)) and not option:
+    if card["status"] == "released" and (parsed.to_relay or _is_afterthought(request, card, parsed)) and not option:
         change = press("Change the answer", "ask_overturn", card["id"], request.incoming.key)
         return offering(f"{card['id']} is answered, so nothing was sent to the agent.", change)
-    if option or speech.to_relay:
-        return await request.on_card(_say, card["id"], speech, shown)
-    came_second = card["status"] == "answered" and answer and answer["by"] not in request.visitor.names
-    if speech.says_something and (card["status"] == "open" or came_second):
+    if option or parsed.to_relay:
+        return await request.on_card(_say, card["id"], parsed, shown)
+    came_second = card["status"] == "answered" and answer and answer["by"] not in request.member.names
+    if parsed.says_something and (card["status"] == "open" or came_second):
         try:
-            return await request.on_card(_say, card["id"], speech, shown)
+            return await request.on_card(_say, card["id"], parsed, shown)
         except Refused as refusal:
             if refusal.code != "not_allowed":
                 raise
     return None
 
 
-def is_undo(speech: Speech) -> bool:
-    return speech.words.casefold().rstrip(".!") == "undo"
+def is_undo(parsed: ParsedMessage) -> bool:
+    return parsed.words.casefold().rstrip(".!") == "undo"
 
 
-def _offer_undo(request: Request, card: Card, speech: Speech, option: int | None) -> Outcome | None:
+def _offer_undo(request: SlackRequest, card: Card, parsed: ParsedMessage, option: int | None) -> Response | None:
     """Words straight after one's own answer, such as "no, sorry, 2", may well be meant to change it."""
-    own = [given for given in card["pending"] if given["by"] in request.visitor.names]
-    if not own or not speech.says_something or (option and option == own[-1].get("option")):
+    own = [given for given in card["pending"] if given["by"] in request.member.names]
+    if not own or not parsed.says_something or (option and option == own[-1].get("option")):
         return None
     text = f"That was not sent to the agent. Your answer to {card['id']} stands, unless you undo it: {own[-1]['text']}"
     return offering(text, press("Undo", "undo", card["id"]))
 
 
-def _is_afterthought(request: Request, card: Card, speech: Speech) -> bool:
+def _is_afterthought(request: SlackRequest, card: Card, parsed: ParsedMessage) -> bool:
     answer = card["answer"]
-    if not answer or answer["by"] not in request.visitor.names or speech.mentions or not speech.says_something:
+    if not answer or answer["by"] not in request.member.names or parsed.mentions or not parsed.says_something:
         return False
     return request.received.sent_at - datetime.fromisoformat(answer["at"]) < AFTERTHOUGHT
 
 
-def _offer_hold(request: Request, card: Card, speech: Speech) -> Outcome | None:
-    if card["status"] == "open" and request.actor(card).name in card["to"] and sounds_like_hold(speech.words):
+def _offer_hold(request: SlackRequest, card: Card, parsed: ParsedMessage) -> Response | None:
+    if card["status"] == "open" and request.actor(card).name in card["to"] and sounds_like_hold(parsed.words):
         hold = press("Put it on hold", "ask_hold", card["id"], request.incoming.key, style="primary")
         return offering(f"Shall {card['id']} wait for you? Until then others can answer it.", hold)
     return None
 
 
-def _say(unit: Unit, key: str, speech: Speech, shown: str | None) -> Outcome:
-    if speech.only_mention:
-        decisions.hand_over(unit, key, speech.only_mention)
-        return Outcome(reaction=TAKEN)
-    return Outcome(reaction=BEING_READ if free_text.say(unit, key, speech.words, shown=shown) else TAKEN)
+def _say(unit: Unit, key: str, parsed: ParsedMessage, shown: str | None) -> Response:
+    if parsed.only_mention:
+        decisions.hand_over(unit, key, parsed.only_mention)
+        return Response(reaction=TAKEN)
+    return Response(reaction=BEING_READ if free_text.say(unit, key, parsed.words, shown=shown) else TAKEN)
 
 
-async def _second_thoughts(request: Request, card: Card, speech: Speech, shown: str | None) -> Outcome:
+async def _second_thoughts(request: SlackRequest, card: Card, parsed: ParsedMessage, shown: str | None) -> Response:
     """The message that answered was edited or deleted. That counts only within the undo window."""
     retracted = request.received.retracted
 
-    def amend(unit: Unit, key: str) -> Outcome:
+    def amend(unit: Unit, key: str) -> Response:
         decisions.undo(unit, key)
         if retracted:
             return saying(f"Your reply was deleted, so {key} is open again.")
         try:
-            return _say(unit, key, speech, shown)
+            return _say(unit, key, parsed, shown)
         except Refused as refusal:
             return saying(f"Your answer is undone, and {key} is open again. {refusal.message}")
 
@@ -114,13 +114,13 @@ async def _second_thoughts(request: Request, card: Card, speech: Speech, shown: 
             return await request.on_card(amend, card["id"])
     change = "Deleting" if retracted else "Editing"
     text = f"{change} your reply changes nothing: the answer to {card['id']} has reached the agent."
-    words = () if retracted or speech.words.isdecimal() else (request.incoming.key,)
+    words = () if retracted or parsed.words.isdecimal() else (request.incoming.key,)
     return offering(text, press("Change the answer", "ask_overturn", card["id"], *words))
 
 
 async def _to_review(
-    request: Request, card: Card, speech: Speech, option: int | None, delivery: Delivery
-) -> Outcome | None:
+    request: SlackRequest, card: Card, parsed: ParsedMessage, option: int | None, delivery: Delivery
+) -> Response | None:
     key, incoming, read = card["id"], request.incoming, delivery.read_since(request.read_by)
     if incoming.acted_on:
         with suppress(Refused):
@@ -129,25 +129,25 @@ async def _to_review(
         return saying(f"Changing that reply does nothing now. {key} stays as its card shows it.")
     if request.received.retracted:
         return None
-    if is_undo(speech):
+    if is_undo(parsed):
         outcome = await clicks.undo(request, key)
-        return Outcome(outcome.message, TAKEN)
+        return Response(outcome.message, TAKEN)
     if option == APPROVE:
         return clicks.approval(await request.on_card(reviews.approve, key, (), None, read), TAKEN)
     if card["status"] != "open":
-        return _offer_undo(request, card, speech, option) or (
+        return _offer_undo(request, card, parsed, option) or (
             saying(f"{key} is {'answered' if card['pending'] else 'done'}, so nothing was sent to the agent.")
-            if option or speech.to_relay
+            if option or parsed.to_relay
             else None
         )
     theirs = request.actor(card).name in card["to"]
-    if theirs and sounds_like_approval(speech.words):
+    if theirs and sounds_like_approval(parsed.words):
         lanes = [lane for lane in card["lanes"] if lane in read] or card["lanes"][:1]
         approve = press(f"Approve {parts.lanes(lanes)}", "approve", key, parts.shown(card), *lanes, style="primary")
         return offering("That reads as an approval. Nothing is approved until you accept.", approve)
-    if offer := _offer_hold(request, card, speech):
+    if offer := _offer_hold(request, card, parsed):
         return offer
-    if not (option or speech.to_relay or (theirs and speech.says_something and not speech.only_mention)):
+    if not (option or parsed.to_relay or (theirs and parsed.says_something and not parsed.only_mention)):
         return None
     said = () if option else (incoming.key,)
     buttons = press("Ask for changes", "ask_changes", key, *said), press("Ask a question", "ask_question", key, *said)

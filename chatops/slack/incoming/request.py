@@ -10,8 +10,8 @@ from chatops.slack.blocks import layout, surfaces
 from chatops.slack.blocks.elements import Button
 from chatops.slack.blocks.markup import Text
 from chatops.slack.blocks.surfaces import Message
-from chatops.slack.desk import Desk
-from chatops.slack.people import Visitor
+from chatops.slack.context import BotContext
+from chatops.slack.people import Member
 from chatops.slack.views.parts import without_terminal
 from relay_events.aggregates.base import Actor
 from relay_events.aggregates.chat.incoming import Incoming, IncomingReceived
@@ -27,7 +27,7 @@ TAKEN, BEING_READ = "white_check_mark", "eyes"
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Response:
     """What the person alone is told, and the mark that their message gets.
 
     `receipt` is said only after a click on a message that cannot change to show the effect.
@@ -39,24 +39,24 @@ class Outcome:
     receipt: str = ""
 
 
-def saying(text: Text, reaction: str | None = None) -> Outcome:
-    return Outcome(surfaces.message(text), reaction)
+def saying(text: Text, reaction: str | None = None) -> Response:
+    return Response(surfaces.message(text), reaction)
 
 
-def offering(text: str, *buttons: Button | None, reaction: str | None = None) -> Outcome:
-    return Outcome(surfaces.message(text, [layout.section(text), layout.actions(*buttons)]), reaction)
+def offering(text: str, *buttons: Button | None, reaction: str | None = None) -> Response:
+    return Response(surfaces.message(text, [layout.section(text), layout.actions(*buttons)]), reaction)
 
 
-def refusing(error: RelayError) -> Outcome:
+def refusing(error: RelayError) -> Response:
     problem = without_terminal(error.message)
-    return Outcome(surfaces.message(problem), problem=problem)
+    return Response(surfaces.message(problem), problem=problem)
 
 
 @dataclass(frozen=True)
-class Request:
-    desk: Desk
+class SlackRequest:
+    context: BotContext
     incoming: Incoming
-    visitor: Visitor
+    member: Member
 
     @property
     def received(self) -> IncomingReceived:
@@ -65,13 +65,13 @@ class Request:
     @property
     def read_by(self) -> datetime:
         """Only what stood before the person by then can they have read before they sent this."""
-        return self.received.sent_at - timedelta(seconds=self.desk.relay.settings().slack.read_seconds)
+        return self.received.sent_at - timedelta(seconds=self.context.relay.settings().slack.read_seconds)
 
     async def card(self, key: str) -> Card:
-        return await asyncio.to_thread(self.desk.relay.views.card, key)
+        return await asyncio.to_thread(self.context.relay.views.card, key)
 
     def actor(self, card: Card) -> Actor:
-        return self.visitor.actor(actions.names_to_act_under(card, self.desk.relay.settings()))
+        return self.member.actor(actions.names_to_act_under(card, self.context.relay.settings()))
 
     async def do(
         self, actor: Actor, command: Callable[Concatenate[Unit, P], T], /, *args: P.args, **kwargs: P.kwargs
@@ -81,7 +81,7 @@ class Request:
         def act(unit: Unit) -> T:
             return inbox.act(unit, self.incoming, lambda unit: command(unit, *args, **kwargs))
 
-        return await asyncio.to_thread(self.desk.relay.app.do, actor, act)
+        return await asyncio.to_thread(self.context.relay.app.do, actor, act)
 
     async def on_card(
         self, command: Callable[Concatenate[Unit, str, P], T], key: str, /, *args: P.args, **kwargs: P.kwargs
@@ -91,13 +91,13 @@ class Request:
     async def pictures(self, files: Iterable[str]) -> list[str]:
         """Attached screenshots, kept as evidence."""
         kept: list[str] = []
-        for file in files if self.visitor.known else ():
-            content = await self.desk.client.download(file, LARGEST_PICTURE)
+        for file in files if self.member.known else ():
+            content = await self.context.client.download(file, LARGEST_PICTURE)
             if picture_format(content) is None or len(kept) == MOST_PICTURES:
                 cause = f"Only pictures can be attached, {MOST_PICTURES} at most."
                 raise Refused("not_a_picture", f"{cause} Send it again, with anything else pasted as text.")
-            kept.append(await asyncio.to_thread(self.desk.relay.journal.evidence.put, content))
+            kept.append(await asyncio.to_thread(self.context.relay.journal.evidence.put, content))
         return kept
 
 
-Handler = Callable[..., Awaitable[Outcome | None]]
+Handler = Callable[..., Awaitable[Response | None]]

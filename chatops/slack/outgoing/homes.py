@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 
 from chatops.slack.blocks.markup import Json
-from chatops.slack.desk import Desk
+from chatops.slack.context import BotContext
 from chatops.slack.views import home
 from relay_events.errors import Refused
 
@@ -14,8 +14,8 @@ PAUSE_SECONDS = 1
 
 
 class Homes:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, context: BotContext) -> None:
+        self._context = context
         self._opened_at: dict[str, float] = {}
         self._published: dict[str, Json] = {}
         self._due = asyncio.Event()
@@ -42,8 +42,8 @@ class Homes:
         await asyncio.sleep(PAUSE_SECONDS if self._opened_at else 0)
 
     async def _publish(self, user: str) -> None:
-        desk = self._desk
-        view = await asyncio.to_thread(home.view, desk.relay, await desk.people.visitor(user, None))
+        context = self._context
+        view = await asyncio.to_thread(home.view, context.relay, await context.people.member(user, None))
         if view != self._published.get(user):
-            await desk.client.call("views.publish", user_id=user, view=view)
+            await context.client.call("views.publish", user_id=user, view=view)
             self._published[user] = view

@@ -4,14 +4,16 @@ from chatops.slack.blocks import layout, surfaces
 from chatops.slack.blocks.markup import Json
 from chatops.slack.views import decisions, reviews
 from chatops.slack.views.parts import Blocks
-from chatops.slack.views.scene import Scene
+from chatops.slack.views.render_context import RenderContext
 from relay_events.projections.shapes import Card
 
 
-def blocks(card: Card, scene: Scene, *, in_modal: bool = False) -> Blocks:
-    return reviews.blocks(card, scene) if card["kind"] == "review" else decisions.blocks(card, scene, in_modal=in_modal)
+def blocks(card: Card, render: RenderContext, *, in_modal: bool = False) -> Blocks:
+    return (
+        reviews.blocks(card, render) if card["kind"] == "review" else decisions.blocks(card, render, in_modal=in_modal)
+    )
 
 
-def modal(card: Card, scene: Scene, problem: str = "") -> Json:
+def modal(card: Card, render: RenderContext, problem: str = "") -> Json:
     warning = layout.section(f":warning: {problem}") if problem else None
-    return surfaces.modal(card["id"], [warning, *blocks(card, scene, in_modal=True)], private=card["id"])
+    return surfaces.modal(card["id"], [warning, *blocks(card, render, in_modal=True)], private=card["id"])

@@ -8,7 +8,7 @@ from chatops.slack.blocks.layout import Block
 from chatops.slack.blocks.markup import Json, Markup, bold, code, italic, join, moment
 from chatops.slack.views import parts
 from chatops.slack.views.parts import Blocks, press
-from chatops.slack.views.scene import Scene
+from chatops.slack.views.render_context import RenderContext
 from relay_events.aggregates.decision import GO_AHEAD
 from relay_events.projections.actions import offered
 from relay_events.projections.shapes import AnswerView, Card, OptionView
@@ -19,12 +19,12 @@ _WHERE = {"cli": "in the terminal", "slack": "in Slack", "web": "on the web"}
 _TESTS = {"passed": "Tests pass", "failed": "Tests fail", "inconclusive": "Could not be tested"}
 
 
-def blocks(card: Card, scene: Scene, *, in_modal: bool = False) -> Blocks:
+def blocks(card: Card, render: RenderContext, *, in_modal: bool = False) -> Blocks:
     if card["status"] == "open":
-        return _open(card, scene, in_modal)
+        return _open(card, render, in_modal)
     heading = [layout.section(parts.kind(card)), layout.paragraph(parts.prose(card["title"]))]
     if answer := card["answer"]:
-        return [*heading, *_answered(card, answer, scene)]
+        return [*heading, *_answered(card, answer, render)]
     return [*heading, layout.context(f"No answer is needed. {card['reason'] or ''}")]
 
 
@@ -39,24 +39,24 @@ def option_text(card: Card, option: OptionView) -> Markup:
     return join([bold(f"{option['number']}. {option['label']}"), _about(card, option)], "\n")
 
 
-def _open(card: Card, scene: Scene, in_modal: bool) -> Blocks:
+def _open(card: Card, render: RenderContext, in_modal: bool) -> Blocks:
     key, handover = card["id"], card["handover"]
     how = "Or reply in the thread: a number, your own words, a question, or @someone to hand it over."
     return [
-        layout.section(parts.kind(card) + " for " + scene.ping(card["to"])),
+        layout.section(parts.kind(card) + " for " + render.ping(card["to"])),
         layout.paragraph(parts.prose(card["title"])),
         layout.paragraph(card["why"]),
         layout.context(f"{parts.unblocks(card)}."),
         layout.context(f"Handed over by {handover['by']}", handover["note"]) if handover else None,
         parts.holds(card),
-        parts.unreached(card, scene),
+        parts.unreached(card, render),
         facts(card),
         *(block for quote in card["quotes"] for block in _quote(quote)),
         layout.bullets(bold(f"{claim['by'].capitalize()} says: ") + claim["text"] for claim in card["claims"]),
         *_check(card),
-        *(block for exhibit in card["exhibits"][:3] for block in parts.exhibit(exhibit, scene, 12)),
+        *(block for exhibit in card["exhibits"][:3] for block in parts.exhibit(exhibit, render, 12)),
         layout.divider(),
-        *_options(card, scene),
+        *_options(card, render),
         layout.actions(*(choice(card, option) for option in card["options"][:MOST_BUTTONS])),
         layout.context(None if in_modal else how),
         layout.actions(
@@ -66,7 +66,7 @@ def _open(card: Card, scene: Scene, in_modal: bool) -> Blocks:
             press("Hand over", "ask_hand_over", key),
             parts.hold_button(card),
         ),
-        layout.context(scene.link(f"cards/{key}")),
+        layout.context(render.link(f"cards/{key}")),
     ]
 
 
@@ -91,9 +91,9 @@ def _check(card: Card) -> Blocks:
     return [result, *offer]
 
 
-def _options(card: Card, scene: Scene) -> Blocks:
+def _options(card: Card, render: RenderContext) -> Blocks:
     options = card["options"]
-    pictures = [_picture(option, scene) for option in options]
+    pictures = [_picture(option, render) for option in options]
     plain = not any(_about(card, o) or len(_title(o)) > BUTTON_CHARACTERS for o in options)
     if plain and not any(pictures) and len(options) <= MOST_BUTTONS:
         return []
@@ -107,9 +107,9 @@ def _options(card: Card, scene: Scene) -> Blocks:
     ]
 
 
-def _picture(option: OptionView, scene: Scene) -> str:
-    first = next(filter(scene.is_picture, option["pictures"]), None)
-    return scene.picture(first, _title(option)) if first else ""
+def _picture(option: OptionView, render: RenderContext) -> str:
+    first = next(filter(render.is_picture, option["pictures"]), None)
+    return render.picture(first, _title(option)) if first else ""
 
 
 def _title(option: OptionView) -> str:
@@ -130,7 +130,7 @@ def choice(card: Card, option: OptionView) -> Button:
     return press(_title(option), "answer", *chosen, style="primary" if number == card["recommended"] else None)
 
 
-def _answered(card: Card, answer: AnswerView, scene: Scene) -> Blocks:
+def _answered(card: Card, answer: AnswerView, render: RenderContext) -> Blocks:
     key, waiting, can = card["id"], card["status"] == "answered", offered(card)
     verb = "changed the answer" if answer["overturned"] else "answered"
     who = join([answer["by"], verb, _WHERE.get(answer["via"] or "", "")], " ")
@@ -146,7 +146,7 @@ def _answered(card: Card, answer: AnswerView, scene: Scene) -> Blocks:
         layout.context(
             moment(datetime.fromisoformat(answer["at"])),
             join([state, "It is a rule from now on." if answer["rule_wanted"] else "", rated], " "),
-            scene.link(f"cards/{key}"),
+            render.link(f"cards/{key}"),
         ),
         layout.actions(
             press("Undo", "undo", key, style="danger") if "undo" in can else None,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from chatops.hands import Teammate
 from chatops.slack.blocks import layout, surfaces
-from chatops.slack.blocks.elements import Option, menu, radio_buttons, text_box
+from chatops.slack.blocks.elements import SelectOption, menu, radio_buttons, text_box
 from chatops.slack.blocks.layout import Block
 from chatops.slack.blocks.markup import Json
 from chatops.slack.text import cut
@@ -52,7 +52,9 @@ def hold(card: Card, words: str = "") -> Json:
 
 
 def hand_over(card: Card, teammates: Sequence[Teammate]) -> Json:
-    options = [Option(f"{name} (owner)" if owns else name, name) for name, owns in teammates if cut(name, 75) == name]
+    options = [
+        SelectOption(f"{name} (owner)" if owns else name, name) for name, owns in teammates if cut(name, 75) == name
+    ]
     blocks: Blocks = [
         _title(card),
         layout.field("person", "Who should answer?", menu("Choose a person", options)),
@@ -110,13 +112,15 @@ def _title(card: Card) -> Block:
 def _options(card: Card, *, or_words: bool = False) -> Block:
     """Going ahead with a Confirm has a form of its own. Own words are a choice too, as no radio button can be unset."""
     offered = [o for o in card["options"] if card["kind"] != "confirm" or o["number"] != GO_AHEAD]
-    options = [Option(f"{o['number']}. {o['label']}", str(o["number"]), o["detail"] or "") for o in offered]
-    options += [Option("My own words, below", "0")] if or_words else []
+    options = [SelectOption(f"{o['number']}. {o['label']}", str(o["number"]), o["detail"] or "") for o in offered]
+    options += [SelectOption("My own words, below", "0")] if or_words else []
     return layout.field("option", "Answer", radio_buttons(options), optional=or_words)
 
 
 def _about_a_lane(card: Card, label: str, words: str) -> Blocks:
-    options = [Option(f"Lane {item['lane']}: {item['prompt']}", str(item["lane"])) for item in reviews.waiting(card)]
+    options = [
+        SelectOption(f"Lane {item['lane']}: {item['prompt']}", str(item["lane"])) for item in reviews.waiting(card)
+    ]
     return [
         layout.field("lane", "Lane", radio_buttons(options)),
         layout.field("text", label, text_box(initial=words, multiline=True)),

@@ -3,7 +3,7 @@
 from chatops.hands import blocked_for, hand_of, in_their_place, problems_for
 from chatops.slack.blocks import layout, surfaces
 from chatops.slack.blocks.markup import Json
-from chatops.slack.people import Visitor
+from chatops.slack.people import Member
 from chatops.slack.views import lists
 from chatops.slack.views.parts import Blocks, press
 from relay_events.bootstrap import Relay
@@ -11,9 +11,9 @@ from relay_events.bootstrap import Relay
 STRANGER = "Relay does not know you yet. Ask to be added under [people] in relay.toml."
 
 
-def hand(relay: Relay, visitor: Visitor) -> Blocks:
+def hand(relay: Relay, member: Member) -> Blocks:
     """The cards, and what lies beside them."""
-    names = visitor.names
+    names = member.names
     cards, blocked = hand_of(relay, names), blocked_for(relay, names)
     return [
         *(lists.hand(cards) if cards or not blocked else []),
@@ -23,16 +23,16 @@ def hand(relay: Relay, visitor: Visitor) -> Blocks:
     ]
 
 
-def view(relay: Relay, visitor: Visitor) -> Json:
-    if not visitor.known:
+def view(relay: Relay, member: Member) -> Json:
+    if not member.known:
         return surfaces.home([layout.section(STRANGER)])
     views = relay.views
-    mine = [row for row in views.current_lanes(finished=50) if row["author"] in visitor.names]
+    mine = [row for row in views.current_lanes(finished=50) if row["author"] in member.names]
     done = [row for row in mine if row["column"] == "done"]
     return surfaces.home(
         [
             layout.header("Your hand"),
-            *hand(relay, visitor),
+            *hand(relay, member),
             layout.divider(),
             layout.header("Your lanes"),
             *lists.lane_rows([row for row in mine if row not in done[:-3]]),

@@ -8,13 +8,13 @@ from chatops.slack.blocks.elements import Button
 from chatops.slack.blocks.markup import Json, Markup, bold, code, join, strike
 from chatops.slack.views import parts
 from chatops.slack.views.parts import Blocks, press
-from chatops.slack.views.scene import Scene
+from chatops.slack.views.render_context import RenderContext
 from chatops.story import Blockage
 from relay_events.aggregates.records import Stage
 from relay_events.projections.shapes import LaneRow
 
 
-def head(row: LaneRow, scene: Scene) -> Blocks:
+def head(row: LaneRow, render: RenderContext) -> Blocks:
     lane, over = row["lane"], row["column"] == "done"
     hint = (
         ""
@@ -22,11 +22,11 @@ def head(row: LaneRow, scene: Scene) -> Blocks:
         else "Reply in the thread to ask about it, or to propose a requirement, with screenshots if you like."
     )
     return [
-        layout.section(bold(f"Lane {lane}") + " for " + scene.ping([row["author"]])),
+        layout.section(bold(f"Lane {lane}") + " for " + render.ping([row["author"]])),
         layout.quote(row["prompt"]),
         layout.section(join(["" if over else _track(row), "" if row["state"] == "running" else standing(row)], "\n")),
         layout.actions(*controls(row), opening(lane)),
-        layout.context(hint, scene.link(f"lanes/{lane}")),
+        layout.context(hint, render.link(f"lanes/{lane}")),
     ]
 
 
@@ -62,19 +62,19 @@ def take_back(lane: int, requirement: str) -> Button:
     return press(f"Take back {requirement}", "withdraw", lane, requirement)
 
 
-def requirement(row: LaneRow, entry: Json, scene: Scene) -> Blocks:
+def requirement(row: LaneRow, entry: Json, render: RenderContext) -> Blocks:
     """Says in the lane's thread that one was added or taken back."""
     return [layout.paragraph(narrate(entry) or ""), layout.actions(opening(row["lane"]))]
 
 
-def blocked(blockage: Blockage, person: str, scene: Scene) -> Blocks:
+def blocked(blockage: Blockage, person: str, render: RenderContext) -> Blocks:
     row = blockage.row
     return [
-        layout.section(scene.ping([person]) + ", " + bold(f"lane {row['lane']} is blocked at {row['stage'].title()}")),
+        layout.section(render.ping([person]) + ", " + bold(f"lane {row['lane']} is blocked at {row['stage'].title()}")),
         layout.quote(parts.line(row["prompt"], 300)),
         *why_blocked(blockage),
         layout.actions(*controls(row), telling(row["lane"]), opening(row["lane"])),
-        layout.context("Reply in this thread to ask about it.", scene.link(f"lanes/{row['lane']}")),
+        layout.context("Reply in this thread to ask about it.", render.link(f"lanes/{row['lane']}")),
     ]
 
 
@@ -92,34 +92,34 @@ def was_blocked(lane: int, sentence: str) -> Blocks:
     return [layout.section(strike(f"Lane {lane} was blocked.")), layout.context(parts.without_terminal(sentence))]
 
 
-def problem(row: LaneRow, entry: Json, person: str, scene: Scene) -> Blocks:
+def problem(row: LaneRow, entry: Json, person: str, render: RenderContext) -> Blocks:
     """For someone who approved, confirmed or added the lane."""
     part = "added" if person == row["author"] else "approved"
     return [
-        layout.section(":warning: " + scene.ping([person]) + f", you {part} lane {row['lane']}:"),
+        layout.section(":warning: " + render.ping([person]) + f", you {part} lane {row['lane']}:"),
         layout.quote(parts.line(row["prompt"], 300)),
         layout.paragraph(problem_text(entry)),
         layout.actions(press("Make it a lane", "ask_follow_up", entry["position"]), opening(row["lane"])),
     ]
 
 
-def landed(row: LaneRow, scene: Scene) -> Blocks:
-    return [layout.section(":tada: " + scene.ping([row["author"]]) + f", lane {row['lane']} is done. {standing(row)}")]
+def landed(row: LaneRow, render: RenderContext) -> Blocks:
+    return [layout.section(":tada: " + render.ping([row["author"]]) + f", lane {row['lane']} is done. {standing(row)}")]
 
 
-def notice(row: LaneRow, watcher: str, paths: list[str], scene: Scene) -> Blocks:
+def notice(row: LaneRow, watcher: str, paths: list[str], render: RenderContext) -> Blocks:
     return [
-        layout.section(scene.ping([watcher]) + ", " + bold(f"lane {row['lane']} changed files that you watch")),
+        layout.section(render.ping([watcher]) + ", " + bold(f"lane {row['lane']} changed files that you watch")),
         layout.quote(parts.line(row["prompt"], 600)),
         layout.context(join(map(code, paths[:10]), " "), f"and {len(paths) - 10} more" if paths[10:] else None),
         layout.context(f"{standing(row)} Nothing is asked of you. A reply in this thread goes to {row['author']}."),
     ]
 
 
-def remark(row: LaneRow, entry: Json, scene: Scene) -> Blocks:
+def remark(row: LaneRow, entry: Json, render: RenderContext) -> Blocks:
     about = f"lane {row['lane']} ({parts.line(row['prompt'], 80)})"
     return [
-        layout.section(scene.ping([row["author"]]) + f", {entry['actor']['name']} replied to the landing of {about}:"),
+        layout.section(render.ping([row["author"]]) + f", {entry['actor']['name']} replied to the landing of {about}:"),
         layout.quote(entry["data"]["text"]),
         layout.actions(press("Make it a lane", "ask_follow_up", entry["position"])),
     ]

@@ -12,7 +12,7 @@ from chatops.slack.blocks.elements import Button, button
 from chatops.slack.blocks.layout import Block
 from chatops.slack.blocks.markup import Json, Markup, bold, code, join
 from chatops.slack.text import cut
-from chatops.slack.views.scene import ERASED, Scene
+from chatops.slack.views.render_context import ERASED, RenderContext
 from relay_events.projections.actions import offered
 from relay_events.projections.shapes import Card, CommandView
 
@@ -76,14 +76,14 @@ def without_terminal(text: str) -> str:
     return text
 
 
-def unreached(card: Card, scene: Scene) -> Block | None:
+def unreached(card: Card, render: RenderContext) -> Block | None:
     """Nobody is skipped silently: the author is told."""
-    if not (missing := list(dict.fromkeys((*card["unreachable"], *scene.absent(card["to"]))))):
+    if not (missing := list(dict.fromkeys((*card["unreachable"], *render.absent(card["to"]))))):
         return None
     mend = "An admin may stand in." if card["stranded"] else "Check [people] in relay.toml."
     told = [name for name in card["authors"] if name not in missing]
     cause = f"{some(missing)} cannot be reached in Slack. {mend}"
-    return layout.context(":warning: " + (scene.ping(told) + ": " if told else "") + cause)
+    return layout.context(":warning: " + (render.ping(told) + ": " if told else "") + cause)
 
 
 def holds(card: Card) -> Block:
@@ -118,27 +118,27 @@ def excerpt(lines: Sequence[str], most: int) -> Blocks:
     return [layout.preformatted("\n".join(kept[start : start + 50])) for start in range(0, len(kept), 50)]
 
 
-def runs(commands: Sequence[CommandView], scene: Scene, most: int = 100) -> Blocks:
+def runs(commands: Sequence[CommandView], render: RenderContext, most: int = 100) -> Blocks:
     """Raw evidence: the command, its exit code and the end of its output."""
     blocks: Blocks = []
     for run in commands:
         ended = "did not finish" if run["exit_code"] is None else f"exit code {run['exit_code']}"
-        tail = "\n".join(scene.text(run["output"]).splitlines()[-most:])[-6000:]
+        tail = "\n".join(render.text(run["output"]).splitlines()[-most:])[-6000:]
         blocks += [layout.context(code(line(run["command"], 300)), ended), layout.preformatted(tail)]
     return blocks
 
 
-def picture(evidence: str, title: str, scene: Scene) -> Block:
-    if not scene.is_picture(evidence):
+def picture(evidence: str, title: str, render: RenderContext) -> Block:
+    if not render.is_picture(evidence):
         return layout.context(bold(title), ERASED)
-    return layout.image(scene.picture(evidence, title), title, title=title)
+    return layout.image(render.picture(evidence, title), title, title=title)
 
 
-def exhibit(shown: Json, scene: Scene, most: int) -> Blocks:
+def exhibit(shown: Json, render: RenderContext, most: int) -> Blocks:
     title, evidence = shown["title"], shown["evidence"]
     if shown["kind"] == "picture":
-        return [picture(evidence, title, scene)]
-    text = scene.text(evidence)
+        return [picture(evidence, title, render)]
+    text = render.text(evidence)
     if shown["kind"] == "diff":
         return [layout.context(bold(title)), *diff(text, most)]
     lines = (tables.aligned(text, 40) if shown["kind"] == "table" else text).splitlines()

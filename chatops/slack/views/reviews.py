@@ -6,7 +6,7 @@ from chatops.slack.blocks.layout import Block
 from chatops.slack.blocks.markup import bold, join
 from chatops.slack.views import parts
 from chatops.slack.views.parts import Blocks, press
-from chatops.slack.views.scene import Scene
+from chatops.slack.views.render_context import RenderContext
 from relay_events.aggregates.review import Diffs
 from relay_events.projections.actions import offered
 from relay_events.projections.shapes import Card, ItemView
@@ -16,7 +16,7 @@ DIFF_LINES = 24
 """Shared among the lanes on the card. The rest is a click away."""
 
 
-def blocks(card: Card, scene: Scene) -> Blocks:
+def blocks(card: Card, render: RenderContext) -> Blocks:
     key, open_items = card["id"], waiting(card)
     settled = layout.bullets(_outcome(item) for item in card["items"] if item["status"] != "waiting")
     if "answer" not in offered(card):
@@ -28,11 +28,11 @@ def blocks(card: Card, scene: Scene) -> Blocks:
     drawn, more = open_items[:MOST_LANES], [item["lane"] for item in open_items[MOST_LANES:]]
     label = f"Approve these {len(drawn)}" if more else "Approve all" if drawn[1:] else "Approve"
     return [
-        layout.section(parts.kind(card) + " for " + (scene.ping(card["to"]) or parts.some(card["impact"]["owners"]))),
+        layout.section(parts.kind(card) + " for " + (render.ping(card["to"]) or parts.some(card["impact"]["owners"]))),
         layout.paragraph(bold(card["title"]) + "\n" + card["why"]),
         parts.holds(card),
-        parts.unreached(card, scene),
-        *(block for item in drawn for block in _item(card, item, scene, len(open_items))),
+        parts.unreached(card, render),
+        *(block for item in drawn for block in _item(card, item, render, len(open_items))),
         layout.context(f"After these: {parts.lanes(more)}") if more else None,
         settled,
         *_pending(card),
@@ -43,7 +43,7 @@ def blocks(card: Card, scene: Scene) -> Blocks:
             press("Diffs and tests", "evidence", key),
             parts.hold_button(card),
         ),
-        layout.context(f"{parts.unblocks(card)}. Or reply 1 in the thread to approve.", scene.link(f"cards/{key}")),
+        layout.context(f"{parts.unblocks(card)}. Or reply 1 in the thread to approve.", render.link(f"cards/{key}")),
     ]
 
 
@@ -63,7 +63,7 @@ def waiting(card: Card) -> list[ItemView]:
     return [item for item in card["items"] if item["status"] == "waiting"]
 
 
-def _item(card: Card, item: ItemView, scene: Scene, count: int) -> Blocks:
+def _item(card: Card, item: ItemView, render: RenderContext, count: int) -> Blocks:
     lane = item["lane"]
     approve = press(f"Approve lane {lane}", "approve", card["id"], parts.shown(card), lane) if count > 1 else None
     approved = f"Approved by {parts.some(item['by'])}" if item["by"] else ""
@@ -78,18 +78,18 @@ def _item(card: Card, item: ItemView, scene: Scene, count: int) -> Blocks:
         layout.section(bold(f"Lane {lane}: ") + parts.line(item["prompt"]), beside=approve),
         layout.context(join(about, " · ")),
         requests(item),
-        *_diffs(card, item, scene, max(DIFF_LINES // count, 6)),
+        *_diffs(card, item, render, max(DIFF_LINES // count, 6)),
     ]
 
 
-def _diffs(card: Card, item: ItemView, scene: Scene, most: int) -> Blocks:
+def _diffs(card: Card, item: ItemView, render: RenderContext, most: int) -> Blocks:
     """What has changed since a request is enough only for those who made one, and so have seen the rest."""
-    whole = parts.diff(scene.text(item["diff"]), most) if item["diff"] else []
+    whole = parts.diff(render.text(item["diff"]), most) if item["diff"] else []
     if not item["since"]:
         return whole
     all_looked = bool(card["to"]) and {*card["to"]} <= {each["by"] for each in item["requests"]}
     rest = [] if all_looked else [layout.context("The whole change:"), *whole]
-    return [*parts.diff(scene.text(item["since"]), most), *rest]
+    return [*parts.diff(render.text(item["since"]), most), *rest]
 
 
 def _pending(card: Card) -> Blocks:

@@ -7,7 +7,7 @@ from chatops.slack.blocks.markup import Json, bold
 from chatops.slack.blocks.surfaces import Message
 from chatops.slack.views import lanes, parts
 from chatops.slack.views.parts import Blocks
-from chatops.slack.views.scene import Scene
+from chatops.slack.views.render_context import RenderContext
 from relay_events.aggregates.lane import Lane
 from relay_events.bootstrap import Relay
 from relay_events.projections.lanes import lane_detail, lane_row
@@ -34,7 +34,7 @@ def modal(relay: Relay, number: int, problem: str = "") -> Json:
     blocked = story.blockage(relay, lane_row(lane))
     blocks = [layout.section(f":warning: {problem}") if problem else None, *_standing(lane, blocked)]
     if blocked and blocked.output:
-        lines = Scene(relay.journal.evidence.get).text(blocked.output.evidence).splitlines()
+        lines = RenderContext(relay.journal.evidence.get).text(blocked.output.evidence).splitlines()
         blocks += [_title("Output", len(lines), OUTPUT_LINES), *parts.excerpt(lines[-OUTPUT_LINES:], OUTPUT_LINES)]
     return surfaces.modal(f"Lane {number}", [*blocks, *_history(relay, lane, *IN_MODAL)])
 

@@ -5,7 +5,7 @@ from chatops.slack.blocks.elements import Button
 from chatops.slack.blocks.markup import Json, bold
 from chatops.slack.views import lanes, parts
 from chatops.slack.views.parts import Blocks, press
-from chatops.slack.views.scene import Scene
+from chatops.slack.views.render_context import RenderContext
 from relay_events.aggregates.decision import GO_AHEAD
 from relay_events.aggregates.talk import Talk, TalkSaid
 from relay_events.projections.shapes import Card, LaneRow
@@ -15,9 +15,9 @@ def as_is(said: TalkSaid) -> Button:
     return press("Add my words as a requirement", "require_as_is", said.talk, said.number)
 
 
-def read_back(talk: Talk, read: Json, row: LaneRow, card: Card | None, scene: Scene) -> Blocks:
+def read_back(talk: Talk, read: Json, row: LaneRow, card: Card | None, render: RenderContext) -> Blocks:
     """`card` is the decision that was open when the agent read the words."""
-    reading, to, said = read["reading"], scene.ping([talk.by]), talk.said
+    reading, to, said = read["reading"], render.ping([talk.by]), talk.said
     if reading is None:
         blocks: Blocks = [layout.section(to + ", the agent could not read that."), layout.context(read["problem"])]
         buttons = [as_is(said)]

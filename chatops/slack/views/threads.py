@@ -5,7 +5,7 @@ from chatops.slack.blocks import layout
 from chatops.slack.blocks.markup import Json, Markup, bold
 from chatops.slack.views import parts
 from chatops.slack.views.parts import Blocks, press
-from chatops.slack.views.scene import Scene
+from chatops.slack.views.render_context import RenderContext
 from relay_events.aggregates.decision import GO_AHEAD
 from relay_events.policy.escalation import waits_for
 from relay_events.projections.shapes import Card
@@ -21,8 +21,8 @@ def is_talk(saying: Json) -> bool:
     return saying["reading"] is not None and saying["reading"]["as"] in ("chat", "question")
 
 
-def read_back(card: Card, saying: Json, scene: Scene) -> Blocks:
-    reading, to = saying["reading"], scene.ping([saying["by"]])
+def read_back(card: Card, saying: Json, render: RenderContext) -> Blocks:
+    reading, to = saying["reading"], render.ping([saying["by"]])
     if reading and reading["as"] == "chat":
         hold = press("Put it on hold", "ask_hold", card["id"], style="primary")
         return [
@@ -54,46 +54,46 @@ def read_back(card: Card, saying: Json, scene: Scene) -> Blocks:
     return [*blocks, buttons, layout.context("Nothing reaches the lane until you accept. To correct it, reply again.")]
 
 
-def reply(exchange: Json, scene: Scene) -> Blocks:
+def reply(exchange: Json, render: RenderContext) -> Blocks:
     return [
-        layout.section(scene.ping([exchange["by"]]) + f", you asked lane {exchange['lane']}'s agent:"),
+        layout.section(render.ping([exchange["by"]]) + f", you asked lane {exchange['lane']}'s agent:"),
         layout.quote(exchange["text"]),
         layout.paragraph(exchange["reply"]),
-        *parts.runs(exchange["commands"], scene, 30),
+        *parts.runs(exchange["commands"], render, 30),
     ]
 
 
-def nudge(card: Card, entry: Json, scene: Scene) -> Markup:
+def nudge(card: Card, entry: Json, render: RenderContext) -> Markup:
     """One sentence for the people who have something to do now."""
     data, key = entry["data"], card["id"]
     match entry["type"].partition(".")[2]:
         case "passed":
             note = f" Their note: {data['note']}" if data["note"] else ""
-            return scene.ping([data["to"]]) + f", {entry['actor']['name']} handed you {key}.{note}"
+            return render.ping([data["to"]]) + f", {entry['actor']['name']} handed you {key}.{note}"
         case "undone":
-            return scene.ping(data["tell"]) + f", the first answer to {key} was undone. You can answer now."
+            return render.ping(data["tell"]) + f", the first answer to {key} was undone. You can answer now."
         case "check_ran":
-            return scene.ping(card["to"]) + f", the evidence for {key} is in: {data['summary']}"
+            return render.ping(card["to"]) + f", the evidence for {key} is in: {data['summary']}"
         case "unreachable":
             who = parts.some(data["people"])
-            return scene.ping(card["authors"]) + f", {who} cannot be reached for {key}. An admin may stand in."
+            return render.ping(card["authors"]) + f", {who} cannot be reached for {key}. An admin may stand in."
     people = waits_for(card["to"], card["authors"], card["reminders"], stranded=card["stranded"])
-    return scene.ping(people) + f", {key} still waits. {parts.unblocks(card)}."
+    return render.ping(people) + f", {key} still waits. {parts.unblocks(card)}."
 
 
-def passed_over(card: Card, entry: Json, person: str, scene: Scene) -> Blocks:
+def passed_over(card: Card, entry: Json, person: str, render: RenderContext) -> Blocks:
     return [
-        layout.section(scene.ping([person]) + ", someone else has acted on " + parts.kind(card)),
+        layout.section(render.ping([person]) + ", someone else has acted on " + parts.kind(card)),
         layout.paragraph(bold(card["title"])),
         layout.quote(narrate(entry) or ""),
         layout.actions(press("Open", "open", card["id"])),
     ]
 
 
-def elsewhere(card: Card, person: str, channel: Markup, scene: Scene) -> Blocks:
+def elsewhere(card: Card, person: str, channel: Markup, render: RenderContext) -> Blocks:
     """For someone whom a mention does not reach, since they are not in the channel."""
     return [
-        layout.section(parts.kind(card) + " waits for " + scene.ping([person]) + " in " + channel),
+        layout.section(parts.kind(card) + " waits for " + render.ping([person]) + " in " + channel),
         layout.paragraph(bold(card["title"])),
         layout.actions(press("Open", "open", card["id"], style="primary")),
         layout.context("You are not in that channel. Join it to reply in your own words."),

@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from chatops.slack.blocks import elements, layout, surfaces
-from chatops.slack.blocks.elements import Option, button
+from chatops.slack.blocks.elements import SelectOption, button
 from chatops.slack.blocks.markup import bold, code, italic, join, link, mention, moment, strike
 from tests.support.slack.block_kit import check_blocks, check_view
 from tests.support.slack.reading import Reading, stored
@@ -33,7 +33,7 @@ spans = st.one_of(
 markup = st.lists(spans, max_size=3).map(join)
 buttons = st.builds(button, texts, st.just("answer"), value=st.sampled_from(["", "1"]))
 options = st.builds(
-    lambda label, n: [Option(label[:200], str(each % 110), label[:200]) for each in range(n)],
+    lambda label, n: [SelectOption(label[:200], str(each % 110), label[:200]) for each in range(n)],
     texts,
     st.sampled_from([0, 1, 11, 120]),
 )

@@ -2,7 +2,7 @@ import pytest
 from structlog.testing import capture_logs
 
 from chatops.slack.blocks import surfaces
-from chatops.slack.connection import Connection
+from chatops.slack.connection import SlackConnection
 from chatops.slack.errors import SlackRefused
 
 OFFLINE = "Slack is out of reach, and Relay keeps trying"
@@ -12,7 +12,7 @@ class Bot:
     def __init__(self, slack, client, token=None, ping_seconds=5):
         self.events, self.connects, self.failures = [], 0, 0
         token = token or slack.env["SLACK_APP_TOKEN"]
-        self.connection = Connection(
+        self.connection = SlackConnection(
             client, token, on_event=self.on_event, on_connect=self.on_connect, ping_seconds=ping_seconds
         )
 
@@ -113,7 +113,7 @@ def test_catching_up_is_tried_again_until_it_works(slack, loop, client):
     slack.faults.server_error("conversations.history")
     bot = Bot(slack, client)
     token, catch_up = slack.env["SLACK_APP_TOKEN"], lambda: client.messages(slack.channel.id)
-    loop.start(Connection(client, token, on_event=bot.on_event, on_connect=catch_up, ping_seconds=0.3).run())
+    loop.start(SlackConnection(client, token, on_event=bot.on_event, on_connect=catch_up, ping_seconds=0.3).run())
     slack.wait_for(lambda: [call.error for call in slack.called("conversations.history")][:2] == ["http_500", None])
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from chatops.slack.desk import BOT, Desk
+from chatops.slack.context import BOT, BotContext
 from relay_events.aggregates.chat.delivery import Delivery, DeliveryPlanned
 from relay_events.application import outbox
 from relay_events.projections.views import Views
@@ -58,7 +58,7 @@ def test_a_post_that_is_on_the_log_is_known_before_the_views_have_it(team, loop,
         lagging.setattr(app.follower, "catch_up", lambda sync=True: sync and catch_up())
         outbox.sight(app, BOT, "D1", "C1", "1.5", threaded=False)
     assert app.snapshots.get(Delivery, "D1").posted is None
-    assert loop.run(Desk(team.relay, team.slack.env).delivery("D1")).posted.message == "1.5"
+    assert loop.run(BotContext(team.relay, team.slack.env).delivery("D1")).posted.message == "1.5"
 
 
 def test_a_double_is_removed_and_either_copy_answers_once(team):

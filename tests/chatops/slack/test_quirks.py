@@ -5,7 +5,7 @@ import pytest
 from chatops.slack import bot, doctor
 from chatops.slack.blocks import surfaces
 from chatops.slack.views import cards, samples
-from chatops.slack.views.scene import Scene
+from chatops.slack.views.render_context import RenderContext
 from tests.support.project import PEOPLE, ask
 from tests.support.slack import published_types
 from tests.support.slack.surfaces import Message
@@ -14,7 +14,9 @@ from tests.support.slack.surfaces import Message
 def test_each_option_shows_its_picture_even_with_nothing_to_say_about_it():
     card = samples.cards()["Pick"]
     card["options"][0]["detail"] = None
-    blocks = surfaces.message("", cards.blocks(card, Scene(samples.EVIDENCE.get, files={samples.PICTURE: "F1"}))).blocks
+    blocks = surfaces.message(
+        "", cards.blocks(card, RenderContext(samples.EVIDENCE.get, files={samples.PICTURE: "F1"}))
+    ).blocks
     assert Message("", "", "", blocks=blocks).pictures == ["F1", "F1"]
     [image, _] = [block for block in blocks if block["type"] == "image"]
     in_carousel = {"type": "carousel", "elements": [{"type": "card", "hero_image": image}]}

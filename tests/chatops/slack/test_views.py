@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from chatops.slack.blocks import surfaces
 from chatops.slack.views import cards, evidence, forms, parts, samples
-from chatops.slack.views.scene import Scene
+from chatops.slack.views.render_context import RenderContext
 from tests.support.slack.block_kit import check_blocks, check_view
 from tests.support.slack.reading import Reading
 
@@ -41,16 +41,23 @@ def filled(value, text):
 @settings(max_examples=12, deadline=None, derandomize=True)
 @given(texts, st.sampled_from([2, 12]))
 def test_no_text_makes_a_card_invalid_or_costs_it_its_buttons(text, count):
-    scene = Scene(lambda name: samples.EVIDENCE[name] if name == samples.PICTURE else text.encode(), ids={"pm": "U9"})
+    render = RenderContext(
+        lambda name: samples.EVIDENCE[name] if name == samples.PICTURE else text.encode(), ids={"pm": "U9"}
+    )
     for sample in samples.cards().values():
         options = [sample["options"][0] | {"number": number} for number in range(1, count + 1)]
         card = filled(sample | {"options": options}, text)
-        message = surfaces.message(parts.headline(card), cards.blocks(card, scene))
+        message = surfaces.message(parts.headline(card), cards.blocks(card, render))
         check_blocks(message.blocks)
         reading = Reading(message.blocks, message.text)
         assert reading.pings <= {"U9"} and not reading.links and len(message.text.encode()) <= 4000
         assert (parts.shown(card) if card["status"] == "open" else "undo#0") in str(message.blocks)
-        for view in (cards.modal(card, scene), evidence.modal(card, [], scene), forms.note(card), forms.confirm(card)):
+        for view in (
+            cards.modal(card, render),
+            evidence.modal(card, [], render),
+            forms.note(card),
+            forms.confirm(card),
+        ):
             check_view(view)
         check_view(forms.hold(card, text))
 
@@ -65,7 +72,8 @@ def test_a_long_check_is_shown_whole_beside_the_button_that_runs_it():
     card, command = samples.cards()["Investigate"], f"make test {'-v ' * 100}\nmake clean"
     card["check"]["command"] = command
     assert (
-        f"{command}\nRun the check" in Reading(surfaces.message("", cards.blocks(card, Scene({}.get))).blocks).visible
+        f"{command}\nRun the check"
+        in Reading(surfaces.message("", cards.blocks(card, RenderContext({}.get))).blocks).visible
     )
 
 
@@ -74,12 +82,12 @@ def test_an_outside_agents_card_shows_its_exhibits():
     kinds = {"t": "table", "d": "diff", samples.PICTURE: "picture", "w": "text"}
     exhibits = [{"kind": kind, "title": kind.title(), "evidence": name} for name, kind in kinds.items()]
     card = samples.cards()["Decide"] | {"board": "B1", "lanes": [], "exhibits": exhibits}
-    scene = Scene(kept.get)
-    on_card = Reading(surfaces.message("", cards.blocks(card, scene)).blocks).visible
+    render = RenderContext(kept.get)
+    on_card = Reading(surfaces.message("", cards.blocks(card, render)).blocks).visible
     assert "Asked by an outside agent, on board B1" in on_card
     assert "Plan   Price\nBasic  5" in on_card
-    assert "+new" in on_card and list(scene.pictured) == [samples.PICTURE]
-    assert "index of words" in Reading(evidence.modal(card, [], scene)["blocks"]).visible
+    assert "+new" in on_card and list(render.pictured) == [samples.PICTURE]
+    assert "index of words" in Reading(evidence.modal(card, [], render)["blocks"]).visible
 
 
 @pytest.mark.parametrize(

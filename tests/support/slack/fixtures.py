@@ -2,7 +2,7 @@
 
 import pytest
 
-from chatops.slack import bot, patience
+from chatops.slack import bot, retry
 from chatops.slack.client import SlackClient
 from chatops.slack.outgoing import homes
 from tests.support.slack.background import Background
@@ -35,7 +35,7 @@ def team(project, slack, monkeypatch):
         monkeypatch.setenv(name, value)
     monkeypatch.setattr(bot, "NAP_SECONDS", 0.1)  # stopping waits for the nap to end
     monkeypatch.setattr(homes, "PAUSE_SECONDS", 0.1)
-    monkeypatch.setattr(patience, "FIRST_PAUSE_SECONDS", 0.05)
+    monkeypatch.setattr(retry, "FIRST_PAUSE_SECONDS", 0.05)
     team = Team(project, slack)
     yield team
     team.stop()

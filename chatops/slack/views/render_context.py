@@ -10,7 +10,7 @@ ERASED = "This evidence was erased."
 
 
 @dataclass
-class Scene:
+class RenderContext:
     """It notes the names and pictures that a drawing asks for, so that they can be fetched for a second go."""
 
     read: Callable[[str], bytes | None]

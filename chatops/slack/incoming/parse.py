@@ -1,17 +1,17 @@
-"""A message in plain words, with people called by their names in the directory."""
+"""Turns a message into plain words, with people called by their names in the directory."""
 
 import re
 from dataclasses import dataclass
 
 from chatops.slack import text
-from chatops.slack.desk import Desk
+from chatops.slack.context import BotContext
 
 _EMOJI = re.compile(r":[\w+'-]+:")
 
 
 @dataclass(frozen=True)
-class Speech:
-    """`to_relay` if it mentions the bot, which `words` and `mentions` leave out."""
+class ParsedMessage:
+    """A message's words. `to_relay` if it mentions the bot, which `words` and `mentions` leave out."""
 
     words: str
     mentions: tuple[str, ...] = ()
@@ -24,11 +24,11 @@ class Speech:
         return any(character.isalnum() for character in _EMOJI.sub("", self.words))
 
 
-async def understand(desk: Desk, written: str) -> Speech:
-    bot = (await desk.client.identity()).user_id
+async def understand(context: BotContext, written: str) -> ParsedMessage:
+    bot = (await context.client.identity()).user_id
     written, to_relay = re.subn(rf"<@{bot}(\|[^<>]*)?>[:,]?", "", written)
     said = text.read(written)
-    names = {each: await desk.people.name_of(each) for each in (*said.users, *said.groups)}
+    names = {each: await context.people.name_of(each) for each in (*said.users, *said.groups)}
     mentions = tuple(names.values())
     alone = len(mentions) == 1 and not said.without_mentions.strip(" ?.!")
-    return Speech(text.read(written, names).words, mentions, mentions[0] if alone else None, bool(to_relay))
+    return ParsedMessage(text.read(written, names).words, mentions, mentions[0] if alone else None, bool(to_relay))

@@ -7,11 +7,11 @@ from functools import partial
 
 import structlog
 
-from chatops.slack.desk import Desk
+from chatops.slack.context import BotContext
 from chatops.slack.errors import SlackError, SlackRefused, SlackUnclear, SlackUnreachable
 from chatops.slack.incoming import clicks, commands, messages
-from chatops.slack.incoming.request import Handler, Outcome, Request, refusing
-from chatops.slack.patience import retrying
+from chatops.slack.incoming.request import Handler, Response, SlackRequest, refusing
+from chatops.slack.retry import retrying
 from relay_events.aggregates.chat.incoming import Incoming, IncomingReceived
 from relay_events.application import inbox
 from relay_events.errors import RelayError
@@ -21,10 +21,10 @@ HANDLERS: dict[str, Handler] = {**clicks.HANDLERS, "message": messages.read, "co
 log = structlog.get_logger()
 
 
-class Intake:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
-        self._awaited: dict[str, asyncio.Future[Outcome]] = {}
+class InboxProcessor:
+    def __init__(self, context: BotContext) -> None:
+        self._context = context
+        self._awaited: dict[str, asyncio.Future[Response]] = {}
         self._telling: set[asyncio.Task[None]] = set()
         self._due = asyncio.Event()
         self._due.set()
@@ -37,12 +37,12 @@ class Intake:
     async def take(self, received: IncomingReceived) -> None:
         """It is on the log when this returns, and may be acknowledged."""
         try:
-            await self._desk.record(inbox.receive, received)
+            await self._context.record(inbox.receive, received)
         finally:
             self._due.set()
 
     @asynccontextmanager
-    async def taken(self, received: IncomingReceived) -> AsyncIterator[asyncio.Future[Outcome]]:
+    async def taken(self, received: IncomingReceived) -> AsyncIterator[asyncio.Future[Response]]:
         """Take it, and tell the person the outcome yourself. If you stop waiting, they are told anyway."""
         key, outcome = received.incoming, asyncio.get_running_loop().create_future()
         first = self._awaited.setdefault(key, outcome) is outcome
@@ -58,8 +58,8 @@ class Intake:
             await self._due.wait()
         self._due.clear()
         self._busy = True
-        for incoming in await asyncio.to_thread(self._desk.relay.app.snapshots.live, Incoming):
-            outcome = await self._handle(incoming) or Outcome()
+        for incoming in await asyncio.to_thread(self._context.relay.app.snapshots.live, Incoming):
+            outcome = await self._handle(incoming) or Response()
             if (awaited := self._awaited.get(incoming.key)) and not awaited.done():
                 awaited.set_result(outcome)
             elif outcome.message or outcome.reaction:
@@ -67,9 +67,9 @@ class Intake:
                 task.add_done_callback(self._telling.discard)
         self._busy = False
 
-    async def tell(self, received: IncomingReceived, outcome: Outcome) -> None:
+    async def tell(self, received: IncomingReceived, outcome: Response) -> None:
         """Only the sender sees it. It is a courtesy, so it is not kept through an outage."""
-        client, place, message = self._desk.client, received.place, outcome.message
+        client, place, message = self._context.client, received.place, outcome.message
         if outcome.reaction and received.message:
             with suppress(SlackError):
                 await client.call("reactions.add", channel=place, timestamp=received.message, name=outcome.reaction)
@@ -84,25 +84,25 @@ class Intake:
                 place = place or await retrying(partial(client.direct_channel, received.sender))
                 await retrying(partial(client.post, place, message, thread=received.thread))
         except SlackError as failure:
-            self._desk.complaints.make(failure)
+            self._context.failure_log.report(failure)
 
-    async def _handle(self, incoming: Incoming) -> Outcome | None:
+    async def _handle(self, incoming: Incoming) -> Response | None:
         """An outage raises, and leaves it in the inbox. Nothing else can hold up those behind it."""
-        desk, received = self._desk, incoming.received
+        context, received = self._context, incoming.received
         try:
-            request = Request(desk, incoming, await desk.people.visitor(received.sender, received.workspace))
+            request = SlackRequest(context, incoming, await context.people.member(received.sender, received.workspace))
             outcome = await HANDLERS[received.action](request, *received.arguments)
         except (SlackUnclear, SlackUnreachable):
             raise
         except RelayError as error:
             if error.code in STORE_IS_AWAY or (isinstance(error, SlackRefused) and error.is_about_the_token):
                 raise
-            await desk.record(inbox.dismiss, incoming, error.code)
+            await context.record(inbox.dismiss, incoming, error.code)
             chatter = error.code == "outsider" and received.action == "message" and not received.text.isdecimal()
             return None if chatter or error.code == "overtaken" else refusing(error)
         except Exception:
             log.exception("A message from Slack could not be handled", incoming=incoming.key)
-            await desk.record(inbox.dismiss, incoming, "fault")
+            await context.record(inbox.dismiss, incoming, "fault")
             return refusing(RelayError("fault", "Relay met a fault of its own, and did nothing. Please report it."))
-        await desk.record(inbox.dismiss, incoming)
+        await context.record(inbox.dismiss, incoming)
         return outcome

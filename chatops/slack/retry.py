@@ -1,4 +1,4 @@
-"""Waiting out failures, and saying each one once."""
+"""Retries calls to Slack, and logs each lasting failure once."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -35,13 +35,13 @@ async def retrying(call: Callable[[], Awaitable[T]], tries: int = 5) -> T:
     return await call()
 
 
-class Complaints:
-    """A fault that lasts is met at every try, and by every card."""
+class FailureLog:
+    """Logs each cause once, though a fault that lasts is met at every try, and by every card."""
 
     def __init__(self) -> None:
         self._made: set[str] = set()
 
-    def make(self, failure: Exception) -> None:
+    def report(self, failure: Exception) -> None:
         if isinstance(failure, SlackUnclear | SlackUnreachable):
             log.debug("Slack is tried again", cause=failure.message)
         elif (cause := str(failure)) not in self._made:
@@ -49,7 +49,7 @@ class Complaints:
             trace = {} if isinstance(failure, RelayError) else {"exc_info": failure}
             log.warning("Slack is held up, and lanes go on", cause=cause, **trace)
 
-    async def outlast(self, step: Callable[[], Awaitable[object]]) -> NoReturn:
+    async def repeat(self, step: Callable[[], Awaitable[object]]) -> NoReturn:
         """Take this step for ever, whatever it raises."""
         while True:
             for failures in count():
@@ -57,5 +57,5 @@ class Complaints:
                     await step()
                     break
                 except Exception as failure:
-                    self.make(failure)
+                    self.report(failure)
                     await asyncio.sleep(pause(failures, failure))

@@ -1,20 +1,20 @@
-"""Gives each delivery that needs work a courier. One that is held up keeps no other waiting."""
+"""Gives each delivery that needs work a sender. One that is held up keeps no other waiting."""
 
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from chatops.slack.desk import Desk
+from chatops.slack.context import BotContext
 from chatops.slack.errors import SlackRefused, SlackUnreachable
-from chatops.slack.outgoing.courier import Courier
-from chatops.slack.patience import NotYet, pause
+from chatops.slack.outgoing.sender import Sender
+from chatops.slack.retry import NotYet, pause
 from relay_events.aggregates.chat.delivery import Delivery
 from relay_events.application.message_planner import EVERYTHING
 
 
-class Sender:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+class SendQueue:
+    def __init__(self, context: BotContext) -> None:
+        self._context = context
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._due: set[str] = set()
         self._stuck: set[str] = set()
@@ -27,7 +27,7 @@ class Sender:
 
     async def notice(self, moved: set[str]) -> None:
         """Look again at the deliveries that these streams bear on."""
-        live = await asyncio.to_thread(self._desk.relay.app.snapshots.live, Delivery)
+        live = await asyncio.to_thread(self._context.relay.app.snapshots.live, Delivery)
         keys = [each.key for each in live if moved & {EVERYTHING, each.planned.about, each.stream}]
         for key in (*keys, *(stream.removeprefix("delivery:") for stream in moved if stream.startswith("delivery:"))):
             self._due.add(key)
@@ -35,35 +35,35 @@ class Sender:
                 self._tasks[key] = asyncio.create_task(self._carry(key))
 
     async def _carry(self, key: str) -> None:
-        courier, failures = Courier(self._desk, key), 0
+        sender, failures = Sender(self._context, key), 0
         while key in self._due:
             self._due.discard(key)
             try:
-                await self._step(courier, key)
+                await self._step(sender, key)
             except Exception as failure:
                 if isinstance(failure, SlackRefused):
                     self._stuck.add(key)
                 if not isinstance(failure, NotYet):
-                    self._desk.complaints.make(failure)
+                    self._context.failure_log.report(failure)
                 self._due.add(key)
                 await asyncio.sleep(pause(failures))
                 failures += 1
         self._stuck.discard(key)
         del self._tasks[key]
 
-    async def _step(self, courier: Courier, key: str) -> None:
-        desk = self._desk
-        if (delivery := await desk.delivery(key)) is None:
+    async def _step(self, sender: Sender, key: str) -> None:
+        context = self._context
+        if (delivery := await context.delivery(key)) is None:
             return
         for double in delivery.doubles:
-            await courier.remove(double)
+            await sender.remove(double)
         if not (delivery.posted or delivery.dropped):
-            await courier.look_for(delivery)
+            await sender.look_for(delivery)
         async with _turn(self._updating if delivery.posted else self._posting):
             # It is drawn only once its turn has come, which merges all that happened meanwhile.
-            if (delivery := await desk.delivery(key)) is None or delivery.dropped:
+            if (delivery := await context.delivery(key)) is None or delivery.dropped:
                 return
-            await (courier.redraw(delivery, delivery.posted) if delivery.posted else courier.post(delivery))
+            await (sender.redraw(delivery, delivery.posted) if delivery.posted else sender.post(delivery))
 
 
 @asynccontextmanager

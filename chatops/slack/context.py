@@ -1,4 +1,4 @@
-"""What every part of the bot works with."""
+"""Holds the clients, the people and the log that the parts of the bot share."""
 
 import asyncio
 import re
@@ -10,9 +10,9 @@ from chatops.slack.blocks.markup import Json
 from chatops.slack.blocks.surfaces import key_of
 from chatops.slack.client import SlackClient
 from chatops.slack.errors import SlackRefused
-from chatops.slack.patience import Complaints
 from chatops.slack.people import People
-from chatops.slack.views.scene import Scene
+from chatops.slack.retry import FailureLog
+from chatops.slack.views.render_context import RenderContext
 from relay_events.aggregates.base import Actor
 from relay_events.aggregates.chat.delivery import Delivery
 from relay_events.application import outbox
@@ -25,14 +25,14 @@ T = TypeVar("T")
 BOT = Actor(kind="relay", name="relay", via="slack")
 
 
-class Desk:
+class BotContext:
     def __init__(self, relay: Relay, environ: Mapping[str, str]) -> None:
         self.relay = relay
-        self.client = SlackClient.from_environment(environ, patience=0)
-        self.reader = SlackClient.from_environment(environ, patience=3600)
+        self.client = SlackClient.from_environment(environ, max_wait=0)
+        self.reader = SlackClient.from_environment(environ, max_wait=3600)
         """For reading messages back, which some workspaces allow only once a minute."""
         self.people = People(self.client, lambda: relay.settings().directory)
-        self.complaints = Complaints()
+        self.failure_log = FailureLog()
         self._channels: dict[str, str] = {}
         self._uploads: dict[str, str] = {}
 
@@ -79,20 +79,20 @@ class Desk:
             threaded = message.get("thread_ts") not in (None, message["ts"])
             await asyncio.to_thread(outbox.sight, self.relay.app, BOT, key, channel, message["ts"], threaded)
 
-    async def sketch(self, draw: Callable[[Scene], T]) -> tuple[T, Scene]:
+    async def draw_without_pictures(self, draw: Callable[[RenderContext], T]) -> tuple[T, RenderContext]:
         """Draw with everyone who is named looked up, and with a placeholder for each picture."""
-        scene = Scene(self.relay.journal.evidence.get, self.relay.settings().web.url)
+        render = RenderContext(self.relay.journal.evidence.get, self.relay.settings().web.url)
         while True:
-            drawn = await asyncio.to_thread(draw, scene)
-            if not (unknown := scene.named - scene.ids.keys()):
-                return drawn, scene
+            drawn = await asyncio.to_thread(draw, render)
+            if not (unknown := render.named - render.ids.keys()):
+                return drawn, render
             for name in unknown:
-                scene.ids[name] = await self.people.slack_id(name)
+                render.ids[name] = await self.people.slack_id(name)
 
-    async def illustrate(self, scene: Scene) -> Scene:
-        """The scene with those of its pictures that a block can show."""
-        for evidence in scene.pictured.keys() - self._uploads.keys():
-            content = await asyncio.to_thread(scene.read, evidence) or b""
+    async def upload_pictures(self, render: RenderContext) -> RenderContext:
+        """`render` with those of its pictures that a block can show."""
+        for evidence in render.pictured.keys() - self._uploads.keys():
+            content = await asyncio.to_thread(render.read, evidence) or b""
             if (ending := picture_format(content)) in {"png", "jpeg", "gif"}:
                 self._uploads[evidence] = await self.client.upload(f"{evidence[:8]}.{ending}", content)
-        return replace(scene, files={each: self._uploads[each] for each in scene.pictured if each in self._uploads})
+        return replace(render, files={each: self._uploads[each] for each in render.pictured if each in self._uploads})

@@ -10,7 +10,7 @@ from chatops.slack.blocks import layout
 from chatops.slack.blocks.markup import Json, mention
 from chatops.slack.views import cards, lanes, lists, parts, threads
 from chatops.slack.views.parts import Blocks
-from chatops.slack.views.scene import Scene
+from chatops.slack.views.render_context import RenderContext
 from chatops.slack.views.talk import read_back
 from relay_events.aggregates.chat.delivery import DeliveryPlanned
 from relay_events.aggregates.talk import Talk
@@ -23,23 +23,23 @@ STANDING = {"card", "read_back", "lane", "blocked", "offer"}
 
 
 @dataclass(frozen=True)
-class Subject:
-    """`text` is the notification. One that is `moot` is not worth posting any more."""
+class Content:
+    """What one message shows. `text` is the notification. One that is `moot` is not worth posting any more."""
 
     text: str
-    blocks: Callable[[Scene], Blocks]
+    blocks: Callable[[RenderContext], Blocks]
     final: bool = True
     moot: bool = False
     card: Card | None = None
 
 
-def subject_of(planned: DeliveryPlanned, relay: Relay, channel: str) -> Subject:
+def content_of(planned: DeliveryPlanned, relay: Relay, channel: str) -> Content:
     views = relay.views
     noun, _, key = planned.about.partition(":")
     if noun == "notes":
         notes = [note for note in views.notes(after=int(key)) if note["position"] <= planned.position]
         problems = f", {count} to look into" if (count := sum(note["problem"] for note in notes)) else ""
-        return Subject(f"Worth knowing: {len(notes)} new{problems}", lambda _: lists.digest(notes))
+        return Content(f"Worth knowing: {len(notes)} new{problems}", lambda _: lists.digest(notes))
     if noun == "rule":
         return _offer(key, views)
     entry = next(views.events(after=planned.position - 1))
@@ -47,66 +47,66 @@ def subject_of(planned: DeliveryPlanned, relay: Relay, channel: str) -> Subject:
         return _of_lane(planned, int(key), entry, relay)
     if noun == "escape":
         row = views.lane(entry["data"]["lane"])
-        return Subject(problem_text(entry), partial(lanes.problem, row, entry, planned.person or ""))
+        return Content(problem_text(entry), partial(lanes.problem, row, entry, planned.person or ""))
     if noun == "talk":
         return _of_talk(relay.app.snapshots.get(Talk, key), entry["data"], views)
     return _of_card(planned, views.card(key), entry, channel)
 
 
-def _of_card(planned: DeliveryPlanned, card: Card, entry: Json, channel: str) -> Subject:
+def _of_card(planned: DeliveryPlanned, card: Card, entry: Json, channel: str) -> Content:
     over, headline = card["status"] not in ("open", "answered"), parts.headline(card)
     match planned.kind:
         case "card":
-            return Subject(headline, partial(cards.blocks, card), final=over, card=card)
+            return Content(headline, partial(cards.blocks, card), final=over, card=card)
         case "read_back":
             saying = card["sayings"][entry["data"]["number"] - 1]
             talk, text = threads.is_talk(saying), f"The agent on {card['id']}: {card['title']}"
-            return Subject(text, partial(threads.read_back, card, saying), final=over or talk, moot=over and not talk)
+            return Content(text, partial(threads.read_back, card, saying), final=over or talk, moot=over and not talk)
         case "reply":
             exchange = card["exchanges"][entry["data"]["number"] - 1]
-            return Subject(f"The agent replies: {exchange['reply']}", partial(threads.reply, exchange))
+            return Content(f"The agent replies: {exchange['reply']}", partial(threads.reply, exchange))
         case "passed_over":
-            return Subject(narrate(entry) or headline, partial(threads.passed_over, card, entry, planned.person or ""))
+            return Content(narrate(entry) or headline, partial(threads.passed_over, card, entry, planned.person or ""))
         case "elsewhere":
-            return Subject(
+            return Content(
                 headline, partial(threads.elsewhere, card, planned.person or "", mention(channel)), moot=over
             )
     moot = card["status"] != "open"
-    return Subject(headline, lambda scene: [layout.section(threads.nudge(card, entry, scene))], moot=moot)
+    return Content(headline, lambda render: [layout.section(threads.nudge(card, entry, render))], moot=moot)
 
 
-def _of_lane(planned: DeliveryPlanned, lane: int, entry: Json, relay: Relay) -> Subject:
+def _of_lane(planned: DeliveryPlanned, lane: int, entry: Json, relay: Relay) -> Content:
     views = relay.views
     row = views.lane(lane)
     prompt = parts.line(row["prompt"])
     match planned.kind:
         case "lane":
-            return Subject(f"Lane {lane}: {prompt}", partial(lanes.head, row), final=row["column"] == "done")
+            return Content(f"Lane {lane}: {prompt}", partial(lanes.head, row), final=row["column"] == "done")
         case "blocked":
             since = views.events(after=planned.position, lane=lane, types=["lane.retried", "lane.unblocked"])
             text, told = f"Lane {lane} is blocked: {prompt}", next(story.tell([entry]))
             if any(since) or (blockage := story.blockage(relay, row)) is None:
-                return Subject(text, lambda _: lanes.was_blocked(lane, told.sentence), moot=True)
-            return Subject(text, partial(lanes.blocked, blockage, planned.person or row["author"]), final=False)
+                return Content(text, lambda _: lanes.was_blocked(lane, told.sentence), moot=True)
+            return Content(text, partial(lanes.blocked, blockage, planned.person or row["author"]), final=False)
         case "landed":
-            return Subject(f"Lane {lane} has landed: {prompt}", partial(lanes.landed, row))
+            return Content(f"Lane {lane} has landed: {prompt}", partial(lanes.landed, row))
         case "requirement":
-            return Subject(narrate(entry) or "", partial(lanes.requirement, row, entry))
+            return Content(narrate(entry) or "", partial(lanes.requirement, row, entry))
         case "remarked":
-            return Subject(f"{entry['actor']['name']} replied about lane {lane}", partial(lanes.remark, row, entry))
+            return Content(f"{entry['actor']['name']} replied about lane {lane}", partial(lanes.remark, row, entry))
     watcher = planned.person or ""
-    return Subject(f"Landed: {prompt}", partial(lanes.notice, row, watcher, entry["data"]["watchers"][watcher]))
+    return Content(f"Landed: {prompt}", partial(lanes.notice, row, watcher, entry["data"]["watchers"][watcher]))
 
 
-def _of_talk(talk: Talk, read: Json, views: Views) -> Subject:
+def _of_talk(talk: Talk, read: Json, views: Views) -> Content:
     row, card = views.lane(talk.said.lane), views.card(read["decision"]) if read["decision"] else None
     moot = not talk.on_offer or talk.said.number != read["number"]
-    return Subject(f"The agent on lane {row['lane']}", partial(read_back, talk, read, row, card), moot=moot)
+    return Content(f"The agent on lane {row['lane']}", partial(read_back, talk, read, row, card), moot=moot)
 
 
-def _offer(key: str, views: Views) -> Subject:
+def _offer(key: str, views: Views) -> Content:
     row = next((row for row in views.rules() if row["id"] == key), None)
     if row is None:
-        return Subject(f"Rule {key}", lambda _: [layout.context(f"Rule {key} was declined or deleted.")], moot=True)
+        return Content(f"Rule {key}", lambda _: [layout.context(f"Rule {key} was declined or deleted.")], moot=True)
     taken = row["state"] != "offered"
-    return Subject(f"Shall this be a rule? {row['text']}", lambda _: lists.rule(row), final=taken, moot=taken)
+    return Content(f"Shall this be a rule? {row['text']}", lambda _: lists.rule(row), final=taken, moot=taken)
