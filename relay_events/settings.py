@@ -139,7 +139,7 @@ class Agents(Section):
         return self
 
 
-class Access(Section):
+class AccessTable(Section):
     """What the sandbox lets through, besides what it does by itself."""
 
     read: Paths = ()
@@ -229,7 +229,7 @@ class Settings(Section):
     specs: Words = ()
     checks: Checks
     agents: Agents
-    access: Access = Field(default_factory=Access)
+    access: AccessTable = Field(default_factory=AccessTable)
     ask: Ask = Field(default_factory=Ask)
     limits: Limits = Field(default_factory=Limits)
     land: Land = Field(default_factory=Land)

@@ -15,7 +15,7 @@ from relay_events.agents.adapter import AgentSpec
 from relay_events.agents.claude import Claude
 from relay_events.agents.codex import Codex
 from relay_events.agents.command import Command
-from relay_events.agents.protocol import InvalidReport, Report, Request
+from relay_events.agents.protocol import AgentRequest, InvalidReport, Report
 from relay_events.agents.validation import validate
 from relay_events.aggregates.terms import Claims, Contract
 from relay_events.checks.claims.check import check_claims
@@ -96,7 +96,7 @@ def test_a_secret_is_found_in_each_kind_of_copied_file(secret, form, encoding):
 def test_a_report_with_any_value_is_sound_or_sent_back(key, value):
     given = json.dumps({"verdict": "pass", "summary": "Done.", key: value})
     try:
-        report = validate(given, Request(stage="build", lane={"number": 1, "prompt": "Add"}))
+        report = validate(given, AgentRequest(stage="build", lane={"number": 1, "prompt": "Add"}))
     except InvalidReport as error:
         assert key in error.message
     else:

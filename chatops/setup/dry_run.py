@@ -15,7 +15,7 @@ from relay_events.projections.views import Task
 from relay_events.runner.job import Job
 from relay_events.runner.services import EvidenceKeeper
 from relay_events.runner.worktrees.setup import SetupFailed
-from relay_events.runner.worktrees.shell import Ran, Shell
+from relay_events.runner.worktrees.shell import Shell, ShellResult
 from relay_events.runner.worktrees.workspace import Workspace
 
 TAIL_LINES = 15
@@ -41,7 +41,7 @@ def rehearse(relay: Relay, commit: str, starting: Callable[[str], None]) -> Iter
         Job(Task("project:this", "doctor", "")),
     )
 
-    def run(line: str) -> Ran:
+    def run(line: str) -> ShellResult:
         starting(line)
         return shell.run_line(job, workspace.path, line, lane=0)
 
@@ -76,7 +76,7 @@ def _some(names: Sequence[str]) -> str:
     return ", ".join(names[:MOST_NAMES]) + (" and more" if len(names) > MOST_NAMES else "")
 
 
-def _commands(relay: Relay, commit: str, run: Callable[[str], Ran]) -> Iterator[Diagnosis]:
+def _commands(relay: Relay, commit: str, run: Callable[[str], ShellResult]) -> Iterator[Diagnosis]:
     checks = relay.settings().checks
     if checks.build:
         built = run(checks.build)
@@ -93,7 +93,7 @@ def _commands(relay: Relay, commit: str, run: Callable[[str], Ran]) -> Iterator[
         yield _works(drawn) if drawn.pictures else Diagnosis("warning", unseen, _tail(drawn))
 
 
-def _tests(ran: Ran, command: CommandLine) -> Diagnosis:
+def _tests(ran: ShellResult, command: CommandLine) -> Diagnosis:
     """As a lane that changed nothing would be judged."""
     verdict, line = judge(lambda _: ran.suite, lambda _: ran.suite, command, claimed_pass=True), ran.record.command
     if verdict.code == "FAIL_NO_TEST_EVIDENCE":
@@ -111,7 +111,7 @@ def _tests(ran: Ran, command: CommandLine) -> Diagnosis:
     return Diagnosis("passed", f"The tests pass on the base in {ran.record.seconds:.1f} s{counted}: {line}")
 
 
-def _lint(ran: Ran, files: Collection[str]) -> Diagnosis:
+def _lint(ran: ShellResult, files: Collection[str]) -> Diagnosis:
     if ran.passed:
         return _works(ran)
     if not ran.could_not_run and (old := complaints(ran.suite, set(files))):
@@ -121,15 +121,15 @@ def _lint(ran: Ran, files: Collection[str]) -> Diagnosis:
     return _broken(ran, f"`{ran.record.command}` {ran.ending} on the base, so it cannot judge a lane.")
 
 
-def _works(ran: Ran) -> Diagnosis:
+def _works(ran: ShellResult) -> Diagnosis:
     return Diagnosis("passed", f"It works on the base: {ran.record.command}")
 
 
-def _broken(ran: Ran, what: str) -> Diagnosis:
+def _broken(ran: ShellResult, what: str) -> Diagnosis:
     confined = re.search("EROFS|read-only file system", ran.suite.output, re.IGNORECASE)
     mend = _READ_ONLY if confined else ran.kept_from or f"Mend the command or the base. {_FRESH}"
     return Diagnosis("failed", f"{what} {mend}", _tail(ran))
 
 
-def _tail(ran: Ran) -> str | None:
+def _tail(ran: ShellResult) -> str | None:
     return "\n".join(line[:500] for line in ran.suite.output.rstrip().splitlines()[-TAIL_LINES:]) or None

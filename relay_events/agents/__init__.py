@@ -1,1 +1,1 @@
-"""One small adapter per agent program, and the briefs that agents are given."""
+"""Runs agents: one small adapter per program, and the briefs that they are given."""

@@ -1,4 +1,4 @@
-"""What Relay needs from an adapter: how to start one run of a program, and what its output means."""
+"""Says what Relay needs from an adapter: how to start one run of a program, and what its output means."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Literal, Protocol
 from urllib.parse import urlsplit
 
 from relay_events.agents.logins import Login
-from relay_events.agents.protocol import Request
+from relay_events.agents.protocol import AgentRequest
 from relay_events.aggregates.terms import Usage
 from relay_events.sandbox.run import Finished
 from relay_events.sandbox.sandbox import Access
@@ -78,7 +78,7 @@ class Adapter(Protocol):
         self.spec, self.env, self.program, self.model = spec, env, tuple(spec.command or (spec.use,)), spec.model
 
     @abstractmethod
-    def launch(self, request: Request, context: RunContext) -> Launch: ...
+    def launch(self, request: AgentRequest, context: RunContext) -> Launch: ...
 
     @abstractmethod
     def read_line(self, line: bytes) -> None:
@@ -107,7 +107,7 @@ class Adapter(Protocol):
 
 
 def with_own_home(access: Access, variable: str, own: Path, theirs: Path, settings: tuple[str, ...]) -> Access:
-    """A throwaway home, named by `variable`, with links to the person's settings, which stay read-only."""
+    """Add a throwaway home, named by `variable`, with links to the person's settings, which stay read-only."""
     kept = tuple(found for pattern in settings for found in theirs.glob(pattern))
     for path in kept:
         (own / path.name).symlink_to(path)
@@ -123,8 +123,8 @@ def host_of(url: object) -> tuple[str, ...]:
     return ()
 
 
-def event(line: bytes) -> dict[str, Any]:
-    """The JSON object on a line; empty for anything else."""
+def json_line(line: bytes) -> dict[str, Any]:
+    """Parse the JSON object on a line; empty for anything else."""
     try:
         return mapping(json.loads(line))
     except (ValueError, RecursionError):
@@ -136,7 +136,7 @@ def mapping(value: object) -> dict[str, Any]:
 
 
 def amount(value: object) -> float:
-    """A figure that a program reported; nonsense counts as nothing."""
+    """Read a figure that a program reported; nonsense counts as nothing."""
     return value if isinstance(value, int | float) and 0 < value < 1e15 else 0
 
 
@@ -160,7 +160,7 @@ _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 
 
 def provider_fault(message: str, status: int | None) -> Fault:
-    """A limit or an outage passes by itself; a refused login or request does not."""
+    """Classify a provider's error. A limit or an outage passes by itself; a refused login or request does not."""
     if status in (401, 403) or (status is None and _LOGIN.search(message) and "is refreshing" not in message):
         return Fault("login", message)
     if status in (408, 429) or (status or 0) >= 500 or (status is None and _WAIT.search(message)):

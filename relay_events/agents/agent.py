@@ -12,7 +12,7 @@ from pkgutil import resolve_name
 from relay_events.agents.adapter import Adapter, AgentSpec, Failure, Fault, RunContext, last_line
 from relay_events.agents.briefs import instructions
 from relay_events.agents.logins import lent
-from relay_events.agents.protocol import InvalidReport, Report, Request
+from relay_events.agents.protocol import AgentRequest, InvalidReport, Report
 from relay_events.agents.registry import ADAPTERS
 from relay_events.agents.validation import validate
 from relay_events.aggregates.terms import Usage
@@ -20,7 +20,7 @@ from relay_events.sandbox import environment, scratch
 from relay_events.sandbox.run import find_program, run
 from relay_events.sandbox.sandbox import Access, Sandbox
 
-__all__ = ["AgentSpec", "Outcome", "ask_agent", "probe"]
+__all__ = ["AgentOutcome", "AgentSpec", "ask_agent", "probe"]
 
 _MESSAGES: dict[Failure, str] = {
     "invalid": "{name} gave an invalid report twice{detail}.",
@@ -35,7 +35,7 @@ _MESSAGES: dict[Failure, str] = {
 
 
 @dataclass(frozen=True)
-class Outcome:
+class AgentOutcome:
     """Either a report or a failure. Usage and transcript cover both tries; nothing in them is masked yet."""
 
     report: Report | None
@@ -50,7 +50,7 @@ class Outcome:
 
 def ask_agent(
     spec: AgentSpec,
-    request: Request,
+    request: AgentRequest,
     *,
     cwd: Path,
     sandbox: Sandbox,
@@ -61,8 +61,8 @@ def ask_agent(
     budget: Usage | None = None,
     check: Callable[[Report], None] | None = None,
     written: Callable[[], list[str]] | None = None,
-) -> Outcome:
-    """An invalid report or a killed agent gets one more try, in the same time and budget. There, 0 means no limit."""
+) -> AgentOutcome:
+    """Run an agent, and again after an invalid report or a kill, within one time and budget (0: no limit)."""
     access = Access(cwd, request.stage == "build", (*readable, *map(Path, request.pictures)), named=_named(spec))
     attempt = partial(_attempt, spec, access, sandbox, stop, tag, check)
     budget = budget or Usage()
@@ -84,7 +84,7 @@ def ask_agent(
 
 
 def probe(spec: AgentSpec, sandbox: Sandbox, cwd: Path | None = None) -> str | None:
-    """What is wrong with an agent's set-up, if anything. Calls no model, so a revoked key goes unnoticed."""
+    """Say what is wrong with an agent's set-up, if anything. Calls no model, so a revoked key goes unnoticed."""
     adapter = _adapter(spec)
     if not find_program(adapter.program[0], cwd or Path.cwd(), adapter.env):
         return _message(adapter, Fault("missing", "not found, or not executable"))
@@ -113,11 +113,11 @@ def _attempt(
     stop: threading.Event,
     tag: str,
     check: Callable[[Report], None] | None,
-    request: Request,
+    request: AgentRequest,
     timeout: float,
     budget: Usage,
-) -> tuple[Outcome, str | None]:
-    """One fresh session, and what was wrong with its report."""
+) -> tuple[AgentOutcome, str | None]:
+    """Run one fresh session, and say what was wrong with its report."""
     adapter = _adapter(spec)
 
     def overspent() -> bool:
@@ -131,7 +131,7 @@ def _attempt(
         try:
             access = _confined(adapter, access, sandbox, folder, cleanup)
         except OSError as error:
-            return Outcome(None, "missing", _message(adapter, Fault("missing", str(error)))), None
+            return AgentOutcome(None, "missing", _message(adapter, Fault("missing", str(error)))), None
         few_hosts = sandbox.active and sandbox.grants().hosts is not None
         context = RunContext(
             replace(access, readable=(*access.readable, folder)), sandbox.active, folder, budget, few_hosts
@@ -163,7 +163,9 @@ def _attempt(
         except InvalidReport as error:
             fault, problem = Fault("invalid", error.message), error.message
     usage = adapter.usage + Usage(seconds=finished.seconds)
-    outcome = Outcome(report, usage=usage, model=adapter.model and _plain(adapter.model), transcript=finished.output)
+    outcome = AgentOutcome(
+        report, usage=usage, model=adapter.model and _plain(adapter.model), transcript=finished.output
+    )
     if fault:
         message = " ".join(filter(None, (_message(adapter, fault), finished.kept_from)))
         killed = finished.killed and fault.failure == "crashed"
@@ -207,6 +209,6 @@ def _message(adapter: Adapter, fault: Fault) -> str:
 
 
 def _plain(text: str, limit: int = 400) -> str:
-    """One printable line, cut between words so that a secret in it can still be masked."""
+    """Make one printable line, cut between words so that a secret in it can still be masked."""
     line = " ".join(re.sub(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", text).split())
     return line if len(line) <= limit else line[:limit].rpartition(" ")[0] + " …"

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from relay_events.agents.protocol import Request
+from relay_events.agents.protocol import AgentRequest
 from relay_events.agents.registry import GUIDANCE_FILES
 from relay_events.agents.schema import report_outline
 
@@ -20,7 +20,7 @@ _PART = 20_000
 _OUTPUT_LINES = 100
 
 
-def instructions(request: Request) -> str:
+def instructions(request: AgentRequest) -> str:
     if request.stage == "readback":
         prompts = ["opening", "reply" if request.review else "thread" if request.thread else "readback"]
     else:
@@ -33,7 +33,7 @@ def instructions(request: Request) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _aim(request: Request) -> Iterator[str]:
+def _aim(request: AgentRequest) -> Iterator[str]:
     yield _section(f"The task (lane {request.lane.number})", request.lane.prompt)
     if contract := request.contract:
         yield _section("The contract", _json(contract.model_dump(exclude={"requirements"})))
@@ -46,7 +46,7 @@ def _aim(request: Request) -> Iterator[str]:
         yield _section("Answers from people", _each(request.answers), advice)
 
 
-def _project(request: Request) -> Iterator[str]:
+def _project(request: AgentRequest) -> Iterator[str]:
     if request.guidance:
         text = _start(request.guidance, _PART, f"read {' or '.join(GUIDANCE_FILES)}")
         yield _section("The project's guidance", text, "Follow it where it does not conflict with this brief.")
@@ -66,7 +66,7 @@ def _project(request: Request) -> Iterator[str]:
         yield _section("People", _list(request.people))
 
 
-def _work(request: Request) -> Iterator[str]:
+def _work(request: AgentRequest) -> Iterator[str]:
     if request.diff:
         rest = f"run `git diff {request.base or 'BASE'}`, or read the changed files"
         if len(request.diff) > _DIFF:
@@ -85,7 +85,7 @@ def _work(request: Request) -> Iterator[str]:
         yield _section("Pictures", _list(request.pictures), "Previews and people's screenshots. Look at each.")
 
 
-def _now(request: Request) -> Iterator[str]:
+def _now(request: AgentRequest) -> Iterator[str]:
     if request.cut_short is not None:
         advice = "What it wrote is here. These files, latest first, may be cut short: read each before you build on it."
         yield _section("The last run was interrupted", _list(request.cut_short) or "(It wrote none.)", advice)
@@ -110,7 +110,7 @@ def _now(request: Request) -> Iterator[str]:
 
 
 def _output(output: str | None) -> Iterator[str]:
-    """The end first, since that is where a run says how it went."""
+    """Quote output with its end first, since that is where a run says how it went."""
     if not output:
         return
     lines = output.splitlines(keepends=True)
@@ -123,7 +123,7 @@ def _output(output: str | None) -> Iterator[str]:
 
 
 def _section(title: str, text: str, advice: str = "") -> str:
-    """The fence is longer than any run of backticks inside, so the text cannot close it."""
+    """Quote text in a fence that is longer than any run of backticks inside, so that the text cannot close it."""
     fence = "`" * (1 + max(map(len, re.findall(r"`{3,}", text)), default=2))
     quoted = "\n".join((fence, text.removesuffix("\n"), fence))
     return "\n\n".join(filter(None, (f"## {title}", advice, quoted)))

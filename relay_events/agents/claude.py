@@ -14,14 +14,14 @@ from relay_events.agents.adapter import (
     Launch,
     RunContext,
     amount,
-    event,
     host_of,
+    json_line,
     mapping,
     provider_fault,
     with_own_home,
 )
 from relay_events.agents.logins import Login, read_json
-from relay_events.agents.protocol import Request
+from relay_events.agents.protocol import AgentRequest
 from relay_events.agents.registry import PROGRAMS
 from relay_events.agents.schema import report_schema
 from relay_events.aggregates.terms import Usage
@@ -63,16 +63,16 @@ class Claude(Adapter):
         self._gave_up = False
 
     def confine(self, access: Access, home: Path) -> Access:
-        needs = Needs(self.env)
+        needs = _OutsideNeeds(self.env)
         (home / ".claude.json").write_text(needs.state())
         readable, named = (*access.readable, *needs.files()), (*access.named, *needs.scripts())
         access = replace(access, readable=readable, named=named, hosts=needs.hosts())
         return with_own_home(access, "CLAUDE_CONFIG_DIR", home, needs.file.parent, _SETTINGS)
 
     def login(self) -> Login | None:
-        return Needs(self.env).login()
+        return _OutsideNeeds(self.env).login()
 
-    def launch(self, request: Request, context: RunContext) -> Launch:
+    def launch(self, request: AgentRequest, context: RunContext) -> Launch:
         tools = _BUILD if context.access.writable else _READ if context.sandboxed else _READ_UNCONFINED
         argv = [*self.program, *_ALWAYS, *tools, "--json-schema", json.dumps(report_schema(request.stage))]
         if self.spec.model:
@@ -88,7 +88,7 @@ class Claude(Adapter):
         return Launch(tuple(argv), request.instructions, context.access, env)
 
     def read_line(self, line: bytes) -> None:
-        match event(line):
+        match json_line(line):
             case {"type": "system", "subtype": "init", "model": str(model)}:
                 self.model = model
             case {"type": "system", "subtype": "api_retry"} as retry:
@@ -127,7 +127,7 @@ def _count(usage: dict[str, Any]) -> int:
     return int(sum(amount(usage.get(name)) for name in _TOKENS))
 
 
-class Needs:
+class _OutsideNeeds:
     """Finds what the program needs from outside the sandbox: login, cloud credentials, scripts and hosts."""
 
     def __init__(self, env: Mapping[str, str]) -> None:
@@ -185,7 +185,7 @@ class Needs:
 
 
 def _lendable(stored: dict[str, Any]) -> dict[str, Any]:
-    """The file also holds the tokens of the person's MCP servers."""
+    """Keep only the access token. The file also holds the tokens of the person's MCP servers."""
     tokens = mapping(stored.get("claudeAiOauth"))
     return {"claudeAiOauth": {**tokens, "refreshToken": None}} if tokens else {}
 

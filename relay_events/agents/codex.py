@@ -17,14 +17,14 @@ from relay_events.agents.adapter import (
     Launch,
     RunContext,
     amount,
-    event,
     host_of,
+    json_line,
     mapping,
     provider_fault,
     with_own_home,
 )
 from relay_events.agents.logins import Login, read_json
-from relay_events.agents.protocol import Request
+from relay_events.agents.protocol import AgentRequest
 from relay_events.agents.registry import PROGRAMS
 from relay_events.agents.schema import report_schema
 from relay_events.aggregates.terms import Usage
@@ -74,7 +74,7 @@ class Codex(Adapter):
         variable = provider.get("env_key") if provider else "CODEX_API_KEY"
         return not variable or bool(self.env.get(variable))
 
-    def launch(self, request: Request, context: RunContext) -> Launch:
+    def launch(self, request: AgentRequest, context: RunContext) -> Launch:
         schema = context.folder / "report.json"
         schema.write_text(json.dumps(report_schema(request.stage, strict=True)))
         # Codex's own sandbox cannot always start inside Relay's, which already holds it.
@@ -93,7 +93,7 @@ class Codex(Adapter):
         return Launch((*argv, "--", "-"), request.instructions, context.access)
 
     def read_line(self, line: bytes) -> None:
-        match event(line):
+        match json_line(line):
             case {"type": "thread.started", "thread_id": str(thread)} if re.fullmatch(r"[\w-]+", thread):
                 self._thread = thread
             case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
@@ -106,7 +106,7 @@ class Codex(Adapter):
         self.read_files()
 
     def read_files(self) -> None:
-        """Codex prints its usage only at the end. Its session file has running totals, and the model's name."""
+        """Read running totals and the model's name from the session file. Codex prints its usage only at the end."""
         if self._thread and not self._session:
             self._session = next(self._home.glob(f"sessions/*/*/*/*{self._thread}.jsonl"), None)
         if not self._session:
@@ -117,7 +117,7 @@ class Codex(Adapter):
             whole, newline, _ = session.read(64 * 1024 * 1024).rpartition(b"\n")
             self._read_to += len(whole + newline)
             for line in whole.split(b"\n"):
-                match event(line):
+                match json_line(line):
                     case {"type": "turn_context", "payload": {"model": str(model)}}:
                         self.model = model
                     case {"payload": {"type": "token_count", "info": {"total_token_usage": dict(usage)}}}:
@@ -144,8 +144,8 @@ def _lendable(stored: dict[str, Any]) -> dict[str, Any]:
 
 
 def _expiry(stored: dict[str, Any]) -> float:
-    """The access token is a JWT, whose middle part says when it ends."""
+    """Read when the access token ends. It is a JWT, whose middle part says so."""
     with suppress(IndexError, ValueError):
         claims = str(mapping(stored.get("tokens")).get("access_token")).split(".")[1]
-        return amount(event(base64.urlsafe_b64decode(f"{claims}==")).get("exp"))
+        return amount(json_line(base64.urlsafe_b64decode(f"{claims}==")).get("exp"))
     return 0

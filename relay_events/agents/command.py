@@ -1,9 +1,9 @@
-"""Any program: the request on standard input, the report as the last line of standard output."""
+"""Runs any program: the request on standard input, the report as the last line of standard output."""
 
 import os
 
-from relay_events.agents.adapter import Adapter, Fault, Launch, RunContext, amount, event, last_line, mapping
-from relay_events.agents.protocol import Request
+from relay_events.agents.adapter import Adapter, Fault, Launch, RunContext, amount, json_line, last_line, mapping
+from relay_events.agents.protocol import AgentRequest
 from relay_events.aggregates.terms import Usage
 from relay_events.sandbox.run import Finished
 
@@ -13,12 +13,12 @@ class Command(Adapter):
     log_in = "Give it its credentials"
     _retry_after: float | None = None
 
-    def launch(self, request: Request, context: RunContext) -> Launch:
+    def launch(self, request: AgentRequest, context: RunContext) -> Launch:
         env = {"RELAY_MODEL": self.spec.model} if self.spec.model else {}
         return Launch(self.program, request.model_dump_json() + "\n", context.access, env)
 
     def read_line(self, line: bytes) -> None:
-        fields = event(line)
+        fields = json_line(line)
         if usage := mapping(fields.get("usage")):
             tokens, usd = int(amount(usage.get("tokens"))), amount(usage.get("usd"))
             self.usage = Usage(tokens=max(tokens, self.usage.tokens), usd=max(usd, self.usage.usd))

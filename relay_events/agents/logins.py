@@ -72,7 +72,7 @@ def lent(login: Login, copy: Path, renew: Callable[[], object]) -> Iterator[None
 
 
 def read_json(path: Path) -> dict[str, Any]:
-    """Empty unless the file holds a JSON object."""
+    """Read a file's JSON object, or else return an empty one."""
     with suppress(OSError, ValueError):
         if isinstance(value := json.loads(path.read_bytes()), dict):
             return value

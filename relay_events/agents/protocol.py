@@ -1,4 +1,4 @@
-"""The request that an agent gets and the report that it gives back."""
+"""Defines the request that an agent gets and the report that it gives back."""
 
 from typing import Any, Literal
 
@@ -23,7 +23,7 @@ LARGEST_REPORT = 200_000
 
 
 class InvalidReport(Exception):
-    """The message is for the agent: it says what to mend."""
+    """Refuses a report. The message is for the agent, and says what to mend."""
 
     def __init__(self, message: str) -> None:
         super().__init__(message)
@@ -65,8 +65,8 @@ class Topic(Value):
     options: tuple[str, ...] = ()
 
 
-class Request(Value):
-    """docs/agents.md describes each field."""
+class AgentRequest(Value):
+    """What an agent is given for one run. docs/agents.md describes each field."""
 
     protocol: Literal[1] = 1
     stage: AgentStage

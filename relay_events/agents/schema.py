@@ -1,4 +1,4 @@
-"""The report as a JSON schema for a model, with only the parts that its stage uses."""
+"""Writes the report as a JSON schema for a model, with only the parts that its stage uses."""
 
 from functools import cache
 from typing import Any
@@ -19,7 +19,7 @@ _PARTS: dict[AgentStage, tuple[str, ...]] = {
 
 @cache
 def report_schema(stage: AgentStage, *, strict: bool = False) -> dict[str, Any]:
-    """OpenAI's strict form wants every property present, so there an optional one may be null instead."""
+    """Build a stage's schema. OpenAI's `strict` form wants every property, so an optional one may be null."""
     whole = Report.model_json_schema()
     definitions = whole["$defs"]
     for relays_own in ("code", "evidence", "tests"):
@@ -49,7 +49,7 @@ def report_schema(stage: AgentStage, *, strict: bool = False) -> dict[str, Any]:
 
 @cache
 def report_outline(stage: AgentStage) -> str:
-    """The same form in a few lines, for a brief."""
+    """Write the same form in a few lines, for a brief."""
 
     def outline(node: dict[str, Any]) -> str:
         if "anyOf" in node:

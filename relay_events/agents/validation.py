@@ -7,11 +7,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from relay_events.agents.protocol import LARGEST_REPORT, InvalidReport, Report, Request
+from relay_events.agents.protocol import LARGEST_REPORT, AgentRequest, InvalidReport, Report
 from relay_events.aggregates.terms import MOST_OPTIONS, Finding, Question, Reading, slug
 
 
-def validate(given: str | bytes | Mapping[str, Any], request: Request) -> Report:
+def validate(given: str | bytes | Mapping[str, Any], request: AgentRequest) -> Report:
     """The report with its defaults filled in, if it is a sound reply to the request."""
     try:
         report = Report.model_validate(_fields(given))
@@ -65,7 +65,7 @@ def _completed(report: Report) -> Report:
     return report.model_copy(update={"findings": findings, "question": question})
 
 
-def _faults(report: Report, request: Request) -> Iterator[str]:
+def _faults(report: Report, request: AgentRequest) -> Iterator[str]:
     if request.stage == "readback":
         yield from _reading(report.reading, request)
     elif report.verdict == "ask" and not report.question:
@@ -96,7 +96,7 @@ def _question(question: Question) -> Iterator[str]:
         yield f"recommended must be an option's number, from 1 to {count}"
 
 
-def _reading(reading: Reading | None, request: Request) -> Iterator[str]:
+def _reading(reading: Reading | None, request: AgentRequest) -> Iterator[str]:
     if reading is None:
         yield "a readback needs a reading"
     elif request.review and reading.as_ != "question":
@@ -113,7 +113,7 @@ def _reading(reading: Reading | None, request: Request) -> Iterator[str]:
         yield f'a reading as "{reading.as_}" needs reading.text'
 
 
-def _scorecard(report: Report, request: Request) -> Iterator[str]:
+def _scorecard(report: Report, request: AgentRequest) -> Iterator[str]:
     if unmet := sorted({score.requirement for score in report.scorecard if not score.met}):
         yield f'a pass needs every requirement met, and the scorecard fails {unmet}: the verdict would be "revise"'
     if request.contract and not request.default_contract:

@@ -23,8 +23,8 @@ _REPOSITORY = re.compile(r"(?!\.+/)[\w.-]+/(?!\.+$)[\w.-]+", re.ASCII)
 
 
 @dataclass(frozen=True)
-class Address:
-    """`kind` is None when only the server can tell."""
+class ForgeAddress:
+    """Where a repository's API is. `kind` is None when only the server can tell."""
 
     kind: type[Forge] | None
     api: str
@@ -44,7 +44,7 @@ def connect(repo: Repo, land: Land) -> Forge:
     return _connect(address, token)
 
 
-def locate(remote_url: str, land: Land) -> Address:
+def locate(remote_url: str, land: Land) -> ForgeAddress:
     site, repository = _split(remote_url)
     api, repository = (land.api_url or "").rstrip("/"), land.repository or repository
     if not ((api or site) and _REPOSITORY.fullmatch(repository)):
@@ -55,11 +55,11 @@ def locate(remote_url: str, land: Land) -> Address:
         raise ForgeError("forge_unknown", f"land.api_url must be a plain address with no login, such as {example}.")
     kind: type[Forge] | None = None if land.forge == "auto" else resolve_name(FORGES[land.forge])
     if api:
-        return Address(kind or (Gitea if api.endswith(Gitea.api_path) else GitHub), api, repository)
+        return ForgeAddress(kind or (Gitea if api.endswith(Gitea.api_path) else GitHub), api, repository)
     host = (urlsplit(site).hostname or "").removeprefix("ssh.").removeprefix("www.")
     if kind in (None, GitHub) and (host == "github.com" or host.endswith(".ghe.com")):
-        return Address(GitHub, f"https://api.{host}", repository)
-    return Address(kind, site + (kind or Gitea).api_path, repository)
+        return ForgeAddress(GitHub, f"https://api.{host}", repository)
+    return ForgeAddress(kind, site + (kind or Gitea).api_path, repository)
 
 
 def _split(remote_url: str) -> tuple[str, str]:
@@ -75,15 +75,15 @@ def _split(remote_url: str) -> tuple[str, str]:
 
 
 @lru_cache(maxsize=4)
-def _connect(address: Address, token: str) -> Forge:
-    """One client for the process, since it remembers answers and rate limits."""
+def _connect(address: ForgeAddress, token: str) -> Forge:
+    """Make one client for the process, since it remembers answers and rate limits."""
     if address.kind is None:
         _check_is_gitea(address.api)
     return (address.kind or Gitea)(Rest(address.api, token), address.repository)
 
 
 def _check_is_gitea(api: str) -> None:
-    """Asked without the token, which a server that is no forge of ours must not see."""
+    """Ask for its version without the token, which a server that is no forge of ours must not see."""
     try:
         answer = Rest(api, None).get("/version")
     except ForgeError as error:

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import ClassVar, Protocol
 
 from relay_events.forges.rest import Rest
-from relay_events.forges.terms import CheckResult, Comment, Pull, Repository, Review
+from relay_events.forges.terms import CheckResult, Pull, PullReview, Repository, ReviewComment
 
 
 class Forge(Protocol):
@@ -22,9 +22,9 @@ class Forge(Protocol):
     def open(self, branch: str, base: str, title: str, body: str) -> Pull: ...
     def describe(self, number: int, body: str) -> None: ...
     def close(self, number: int) -> None: ...
-    def comments(self, number: int, review: Review) -> list[Comment]: ...
+    def comments(self, number: int, review: PullReview) -> list[ReviewComment]: ...
 
-    def reviews(self, number: int) -> list[Review]:
+    def reviews(self, number: int) -> list[PullReview]:
         """List the standing verdict of each person who has a say in the repository."""
 
     def checks(self, commit: str) -> list[CheckResult]:

@@ -1,4 +1,4 @@
-"""Where Gitea and Forgejo differ: no search by branch, and reviews that say themselves whether they count."""
+"""Talks to Gitea and Forgejo, which have no search by branch, and whose reviews say whether they count."""
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
@@ -6,13 +6,13 @@ from datetime import datetime, timedelta
 from pydantic import AliasPath, Field
 
 from relay_events.forges.rest_forge import RestForge
-from relay_events.forges.terms import Answer, Pull, Review, read
+from relay_events.forges.terms import ForgeModel, Pull, PullReview, read
 
 CLOCK_SKEW = timedelta(days=1)
 
 
-class _Listed(Answer):
-    """The label keeps a branch's name after the branch is deleted."""
+class _Listed(ForgeModel):
+    """A listed pull request. Its label keeps a branch's name after the branch is deleted."""
 
     created_at: datetime
     branch: str | None = Field(None, validation_alias=AliasPath("head", "label"))
@@ -37,5 +37,5 @@ class Gitea(RestForge):
         words = {"MergeTitleField": title, "MergeMessageField": body.strip()} if style == "squash" else {}
         self.rest.send("POST", f"{self._home}/pulls/{number}/merge", Do=style, head_commit_id=head, **words)
 
-    def _has_say(self, review: Review) -> bool:
+    def _has_say(self, review: PullReview) -> bool:
         return review.official

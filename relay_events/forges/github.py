@@ -1,11 +1,11 @@
-"""Where GitHub differs: check runs beside statuses, and reviews that anybody may give."""
+"""Talks to GitHub, which has check runs beside statuses, and reviews that anybody may give."""
 
 from collections.abc import Callable, Iterable
 from datetime import datetime
 from urllib.parse import quote
 
 from relay_events.forges.rest_forge import RestForge
-from relay_events.forges.terms import Answer, CheckResult, CheckState, ForgeError, Pull, Review, read
+from relay_events.forges.terms import CheckResult, CheckState, ForgeError, ForgeModel, Pull, PullReview, read
 
 # Any other conclusion, such as "cancelled" or "action_required", says nothing about the code.
 _CONCLUSIONS: dict[str, CheckState] = {
@@ -17,13 +17,13 @@ _CONCLUSIONS: dict[str, CheckState] = {
 }
 
 
-class _Output(Answer):
+class _Output(ForgeModel):
     title: str = ""
     summary: str = ""
     text: str = ""
 
 
-class _Run(Answer):
+class _Run(ForgeModel):
     id: int
     name: str
     status: str
@@ -38,13 +38,13 @@ class _Run(Answer):
         return CheckResult(name=self.name, state=state, summary=output.title, text=text, url=self.html_url, run=self.id)
 
 
-class _Annotation(Answer):
+class _Annotation(ForgeModel):
     path: str = ""
     start_line: int = 0
     message: str = ""
 
 
-class _Access(Answer):
+class _Access(ForgeModel):
     permission: str
 
 
@@ -72,7 +72,7 @@ class GitHub(RestForge):
         return "\n".join(filter(None, parts))
 
     def merge(self, number: int, head: str, message: str) -> None:
-        """A rebase keeps the gated commit's own message, so it comes first."""
+        """Merge by the first method that is allowed. A rebase keeps the gated commit's message, so it comes first."""
         about, (title, _, body) = self.about(), message.partition("\n")
         allowed = {
             "rebase": about.allow_rebase_merge,
@@ -90,8 +90,8 @@ class GitHub(RestForge):
                 if method == methods[-1] or error.status != 405 or method not in error.said.lower():
                     raise
 
-    def _has_say(self, review: Review) -> bool:
-        """`author_association` would not do: a member or a collaborator may have only the right to read."""
+    def _has_say(self, review: PullReview) -> bool:
+        """Whether the reviewer may write. `author_association` would not do: a member may have only read access."""
         if review.user is None or review.user.type != "User":
             return False
         try:
@@ -103,7 +103,7 @@ class GitHub(RestForge):
         return read(_Access, access).permission in ("admin", "write")
 
     def _log(self, run: int) -> str:
-        """A job of GitHub Actions has its check run's id."""
+        """Download a job's log. A job of GitHub Actions has its check run's id."""
         return self.rest.download(f"{self._home}/actions/jobs/{run}/logs").decode(errors="replace")
 
     def _annotations(self, run: int) -> str:
@@ -112,7 +112,7 @@ class GitHub(RestForge):
 
 
 def _if_shown(fetch: Callable[[], str]) -> str:
-    """Logs expire, other CI has none here, and a token need not be allowed to see them."""
+    """Fetch text, or nothing: logs expire, other CI has none here, and a token may not be allowed to see them."""
     try:
         return fetch()
     except ForgeError as error:

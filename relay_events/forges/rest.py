@@ -28,7 +28,7 @@ _PERMISSIONS = (
 
 
 @dataclass(frozen=True)
-class Response:
+class RestResponse:
     status: int
     headers: Mapping[str, str]
     body: bytes
@@ -44,7 +44,7 @@ class Rest:
     def __init__(self, api: str, token: str | None, clock: Callable[[], float] = time.time) -> None:
         self.api, self._token, self._clock = api, token, clock
         self._authorities = ssl.create_default_context()
-        self._remembered: dict[str, Response] = {}
+        self._remembered: dict[str, RestResponse] = {}
         self._quiet_until, self._refusals = 0.0, 0
 
     def get(self, path: str, **query: str | int) -> Any:
@@ -77,7 +77,7 @@ class Rest:
     def _url(self, path: str, query: dict[str, str | int]) -> str:
         return f"{self.api}{path}?{urlencode(query)}" if query else f"{self.api}{path}"
 
-    def _call(self, method: str, url: str, body: bytes | None = None, *, elsewhere: bool = False) -> Response:
+    def _call(self, method: str, url: str, body: bytes | None = None, *, elsewhere: bool = False) -> RestResponse:
         if self._clock() < self._quiet_until:
             raise self._rate_limited()
         known = self._remembered.get(url) if method == "GET" else None
@@ -92,7 +92,7 @@ class Rest:
         self._heed_limits(response)
         if known and response.status == 304:
             # A page that has not changed may have gained a next one.
-            return Response(known.status, response.headers, known.body) if "Link" in response.headers else known
+            return RestResponse(known.status, response.headers, known.body) if "Link" in response.headers else known
         if not 200 <= response.status < 300:
             raise self._refusal(response)
         if method == "GET" and not elsewhere and "ETag" in response.headers:
@@ -104,7 +104,7 @@ class Rest:
     def _is_home(self, url: str) -> bool:
         return urlsplit(url)[:2] == urlsplit(self.api)[:2]
 
-    def _exchange(self, method: str, url: str, body: bytes | None, known: Response | None) -> Response:
+    def _exchange(self, method: str, url: str, body: bytes | None, known: RestResponse | None) -> RestResponse:
         headers = {**_HEADERS, "Content-Type": "application/json"} if body else dict(_HEADERS)
         if self._token and self._is_home(url):
             headers["Authorization"] = f"Bearer {self._token}"
@@ -119,12 +119,12 @@ class Rest:
                 client.stream(method, url, content=body, headers=headers) as answer,
             ):
                 content = b"".join(islice(answer.iter_bytes(_CHUNK), LARGEST_ANSWER // _CHUNK))
-                return Response(answer.status_code, answer.headers, content)
+                return RestResponse(answer.status_code, answer.headers, content)
         except (httpx2.HTTPError, httpx2.InvalidURL, ImportError, OSError, ValueError) as error:
             cause = f"The forge at {self.api} cannot be reached ({error})."
             raise ForgeError("forge_unreachable", f"{cause} Check the network, and land.api_url.") from None
 
-    def _heed_limits(self, response: Response) -> None:
+    def _heed_limits(self, response: RestResponse) -> None:
         """Stay quiet for as long as the forge asks, or if it does not say, ever longer from a minute on."""
         headers, now = response.headers, self._clock()
         asked, reset = headers.get("Retry-After", ""), headers.get("X-RateLimit-Reset", "")
@@ -146,7 +146,7 @@ class Rest:
         message = "The forge's rate limit is reached. Relay goes on when it lifts; land.poll_seconds sets the pace."
         return ForgeError("forge_rate_limit", message, retry_after=self._quiet_until - self._clock())
 
-    def _refusal(self, response: Response) -> ForgeError:
+    def _refusal(self, response: RestResponse) -> ForgeError:
         status, said = response.status, self._said(response)
         code, message = "forge_refused", f"The forge refused ({said}). Mend that there."
         if status == 401:
@@ -163,7 +163,7 @@ class Rest:
             code, message = "forge_unreachable", f"The forge at {self.api} is failing. Relay keeps trying."
         return ForgeError(code, message, status=status, said=said)
 
-    def _said(self, response: Response) -> str:
+    def _said(self, response: RestResponse) -> str:
         said = f"HTTP {response.status}"
         with suppress(ValueError, TypeError, KeyError):
             answer = json.loads(response.body)
@@ -181,6 +181,6 @@ def _proxy(url: str) -> str | None:
     return proxy if "://" in proxy else f"http://{proxy}"
 
 
-def _total(response: Response) -> int:
+def _total(response: RestResponse) -> int:
     total = response.headers.get("X-Total-Count", "")
     return int(total) if total.isdecimal() else 0

@@ -6,7 +6,16 @@ from pydantic import AliasChoices, Field
 
 from relay_events.forges.forge import Forge
 from relay_events.forges.rest import Rest
-from relay_events.forges.terms import Answer, CheckResult, CheckState, Comment, Pull, Repository, Review, read
+from relay_events.forges.terms import (
+    CheckResult,
+    CheckState,
+    ForgeModel,
+    Pull,
+    PullReview,
+    Repository,
+    ReviewComment,
+    read,
+)
 
 _VERDICTS = ("APPROVED", "CHANGES_REQUESTED", "REQUEST_CHANGES", "DISMISSED")
 _STATUSES: dict[str, CheckState] = {
@@ -18,7 +27,7 @@ _STATUSES: dict[str, CheckState] = {
 }
 
 
-class _Status(Answer):
+class _Status(ForgeModel):
     context: str = "default"
     state: str = Field(validation_alias=AliasChoices("state", "status"))
     description: str = ""
@@ -45,15 +54,15 @@ class RestForge(Forge):
     def close(self, number: int) -> None:
         self.rest.send("PATCH", f"{self._home}/pulls/{number}", state="closed")
 
-    def reviews(self, number: int) -> list[Review]:
-        given = (read(Review, item) for item in self.rest.pages(f"{self._home}/pulls/{number}/reviews"))
+    def reviews(self, number: int) -> list[PullReview]:
+        given = (read(PullReview, item) for item in self.rest.pages(f"{self._home}/pulls/{number}/reviews"))
         latest = {review.login: review for review in given if review.user and review.state in _VERDICTS}
         standing = (review for review in latest.values() if not (review.dismissed or review.state == "DISMISSED"))
         return [review for review in standing if self._has_say(review)]
 
-    def comments(self, number: int, review: Review) -> list[Comment]:
+    def comments(self, number: int, review: PullReview) -> list[ReviewComment]:
         path = f"{self._home}/pulls/{number}/reviews/{review.id}/comments"
-        return [read(Comment, item) for item in self.rest.pages(path)]
+        return [read(ReviewComment, item) for item in self.rest.pages(path)]
 
     def checks(self, commit: str) -> list[CheckResult]:
         """Read the statuses one by one. The combined state is no use: on GitHub it is "pending" for none."""
@@ -74,4 +83,4 @@ class RestForge(Forge):
         return "\n".join(filter(None, (check.name, check.url, check.summary, check.text)))
 
     @abstractmethod
-    def _has_say(self, review: Review) -> bool: ...
+    def _has_say(self, review: PullReview) -> bool: ...

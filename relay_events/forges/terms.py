@@ -1,4 +1,4 @@
-"""What a forge says about a pull request, in the same words for every forge."""
+"""Defines what a forge says about a pull request, in the same words for every forge."""
 
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -18,7 +18,7 @@ class ForgeError(RelayError):
         self.status, self.said, self.retry_after = status, said, retry_after
 
 
-class Answer(BaseModel):
+class ForgeModel(BaseModel):
     """Part of a response. Forges send null, "" or nothing for an absent value."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
@@ -29,13 +29,13 @@ class Answer(BaseModel):
         return {k: v for k, v in data.items() if v not in (None, "")} if isinstance(data, dict) else data
 
 
-class Account(Answer):
+class Account(ForgeModel):
     login: str
     type: str = "User"
 
 
-class Pull(Answer):
-    """`mergeable` is None while the forge works it out. `merge_commit_sha` means nothing until it is merged."""
+class Pull(ForgeModel):
+    """A pull request. `mergeable` is None while it is worked out; `merge_commit_sha` counts only once merged."""
 
     number: int
     url: Annotated[str, Field(validation_alias="html_url", pattern=r"^https?://[!-~]+$")]
@@ -52,7 +52,7 @@ class Pull(Answer):
     merge_commit_sha: Annotated[str | None, Field(pattern=_COMMIT)] = None
 
 
-class Review(Answer):
+class PullReview(ForgeModel):
     """A person's standing verdict, given on the commit `commit_id`."""
 
     id: int
@@ -72,7 +72,7 @@ class Review(Answer):
         return self.user.login if self.user else ""
 
 
-class Comment(Answer):
+class ReviewComment(ForgeModel):
     """A review's remark on a place in the diff."""
 
     path: str = ""
@@ -80,7 +80,7 @@ class Comment(Answer):
     diff_hunk: str = ""
 
 
-class CheckResult(Answer):
+class CheckResult(ForgeModel):
     """One CI job or status. `run` is the id of a GitHub check run, which has more to tell."""
 
     name: str
@@ -91,8 +91,8 @@ class CheckResult(Answer):
     run: int | None = None
 
 
-class Repository(Answer):
-    """Some tokens are not told their permissions (`can_push` is then None), or which merges are allowed."""
+class Repository(ForgeModel):
+    """A repository's settings. Some tokens are not told `can_push`, or which merges are allowed."""
 
     can_push: Annotated[bool | None, Field(validation_alias=AliasPath("permissions", "push"))] = None
     archived: bool = False
@@ -103,7 +103,7 @@ class Repository(Answer):
     default_merge_style: str = "merge"
 
 
-T = TypeVar("T", bound=Answer)
+T = TypeVar("T", bound=ForgeModel)
 
 
 def read(shape: type[T], data: object) -> T:

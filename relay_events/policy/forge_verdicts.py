@@ -9,7 +9,7 @@ from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane.pull_request import Offer, PullRequest
 from relay_events.aggregates.records import Approval, Check
 from relay_events.aggregates.terms import Finding, Result
-from relay_events.forges.terms import CheckResult, Pull, Review
+from relay_events.forges.terms import CheckResult, Pull, PullReview
 from relay_events.policy.gate import GateSettings, lacks_forge_approval
 from relay_events.settings import Settings
 
@@ -22,7 +22,7 @@ class ForgeSnapshot:
     """A pull request at one moment. `checks` are those of the standing offer, and none if that is not its head."""
 
     pull: Pull
-    reviews: Sequence[Review] = ()
+    reviews: Sequence[PullReview] = ()
     checks: Sequence[CheckResult] = ()
 
 
@@ -35,7 +35,7 @@ def person(login: str, directory: Directory) -> Actor:
     return Actor(kind="person", name=holders[0] if len(holders) == 1 else f"@{login}", via="forge", verified=True)
 
 
-def approval(review: Review, request: PullRequest, directory: Directory) -> Approval:
+def approval(review: PullReview, request: PullRequest, directory: Directory) -> Approval:
     """Turn a forge's approving review into an approval of the edits that its commit made, if Relay offered that."""
     reviewed, reviewer = request.offer_of(review.commit_id), person(review.login, directory)
     return Approval(review=f"#{request.number}", by=reviewer.name, edits=reviewed.edits if reviewed else {})

@@ -1,4 +1,4 @@
-"""One piece of due work, while it is being done."""
+"""Defines a job, which is a due task under way, and the ways in which one ends early."""
 
 import threading
 from collections.abc import Iterable
@@ -11,7 +11,7 @@ from relay_events.projections.views import Task
 
 @dataclass
 class Job:
-    """`run` is set once the task's run has been opened. `tries` counts the goes before this one."""
+    """A task under way. `run` is set once its run is opened, and `tries` counts the earlier attempts."""
 
     task: Task
     tries: int = 0
@@ -24,7 +24,7 @@ class Job:
         return self.run
 
     def pause(self, longest: float) -> float:
-        """How long to wait before the next go: a second, and twice as long after each failure."""
+        """Return the seconds before the next attempt: one, and twice as many after each failure."""
         return float(min(2 ** min(self.tries, 10), longest))
 
     def check_stop(self) -> None:
@@ -33,7 +33,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Later:
+class Postponed:
     """The task is still due, but not worth trying for a while. `relay run` sits that out only if `soon`."""
 
     seconds: float

@@ -1,4 +1,4 @@
-"""One runner per project. A second process follows it, and takes over when it has gone.
+"""Keeps to one runner per project. A second process follows it, and takes over when it has gone.
 
 On one machine a file lock says whether it has gone; between machines, heartbeats. Only the epoch on the log decides.
 """
@@ -27,8 +27,8 @@ from relay_events.log.journal import Journal
 from relay_events.projections.snapshots import Snapshots
 from relay_events.projections.views import Task
 from relay_events.runner.landing.drops import DropDetector
-from relay_events.runner.log_watcher import Watch
-from relay_events.runner.scheduler import Runner
+from relay_events.runner.log_waiter import LogWaiter
+from relay_events.runner.scheduler import Scheduler
 from relay_events.runner.services import STORE_IS_AWAY, Bases, Machine, ResultWriter
 from relay_events.runner.tasks import Tasks
 from relay_events.runner.workers.dispatcher import check_settings
@@ -69,7 +69,7 @@ class _Seat:
         self.held = ExitStack()
 
     def take_over(self, last: Project) -> int | None:
-        """The new epoch, if the last runner has gone and no other process was quicker."""
+        """Return the new epoch, if the last runner has gone and no other process was quicker."""
         presence = self.presence
         try:
             if not self._lock.is_locked:
@@ -96,7 +96,7 @@ class _Seat:
             return None
 
     def _read_name(self) -> str:
-        """Random, since containers share paths; and with the host's name, since disks get copied."""
+        """Name this seat by chance, since containers share paths, and by its host, since disks get copied."""
         path = self.machine.folder / "seat"
         if not path.exists():
             path.write_text(secrets.token_hex(16))
@@ -113,7 +113,7 @@ class Leader:
     bases: Bases
     drops: DropDetector
     tasks: Tasks
-    new_scheduler: Callable[["Presence | None"], Runner]
+    new_scheduler: Callable[["Presence | None"], Scheduler]
 
     def work(
         self,
@@ -144,7 +144,7 @@ class Leader:
                         log.warning(error.message)
 
     def _presence(self) -> AbstractContextManager["Presence | None"]:
-        """Loading nats-py takes longer than a short run on the local store."""
+        """Start heartbeats on NATS alone. Loading nats-py takes longer than a short run on the local store."""
         if not self.app.journal.remote:
             return nullcontext()
         from relay_events.log.nats.presence import Presence
@@ -162,18 +162,18 @@ class Leader:
                 if epoch := seat.take_over(last):
                     return epoch
                 if followed is None:
-                    watch = stack.enter_context(Watch(self.app.journal, stop))
+                    waiter = stack.enter_context(LogWaiter(self.app.journal, stop))
                 if followed != last.epoch:
                     followed = last.epoch
                     log.info("Another Relay is running this project, so this one follows it", host=last.host)
                 if until_idle and self._settled(still=time.monotonic() - moved_at > CLEARING_SECONDS):
                     break
-                watch.nap(FOLLOWING_SECONDS)
+                waiter.sleep(FOLLOWING_SECONDS)
         return None
 
     def _lead(
         self,
-        runner: Runner,
+        runner: Scheduler,
         epoch: int,
         stop: threading.Event,
         until_idle: bool,
@@ -193,7 +193,7 @@ class Leader:
                 self.app.do(RELAY, leadership.step_down, epoch)
 
     def _settled(self, *, still: bool) -> bool:
-        """As a follower sees it: nothing is due, but for tasks that something outside Relay holds up."""
+        """Whether, as a follower sees it, nothing is due but tasks that something outside Relay holds up."""
         now = self.app.clock().timestamp()
         due = [task for task in self.app.views.due(now) if not (still and task.name in ("tidy", "close_forks"))]
         moving = any(not self._is_held(task) for task in due)

@@ -1,4 +1,4 @@
-"""The runner's loop: ask what is due, start it, and ask again whenever the log moves."""
+"""Runs the runner's loop: asks what is due, starts it, and asks again whenever the log moves."""
 
 import threading
 import time
@@ -12,12 +12,12 @@ from relay_events.application import leadership
 from relay_events.application.unit_of_work import Application
 from relay_events.errors import RelayError
 from relay_events.projections.views import Task
-from relay_events.runner.job import Job, Later, stop_abandoned
-from relay_events.runner.log_watcher import LONGEST_NAP, Watch
+from relay_events.runner.job import Job, Postponed, stop_abandoned
+from relay_events.runner.log_waiter import LONGEST_SLEEP, LogWaiter
 from relay_events.runner.services import STORE_IS_AWAY, ResultWriter
-from relay_events.runner.tasks import Pool, Tasks
+from relay_events.runner.tasks import TaskGroup, Tasks
 from relay_events.runner.testing.benches import Benches
-from relay_events.runner.undo_windows import Windows
+from relay_events.runner.undo_windows import UndoWindows
 from relay_events.runner.worktrees.cleanup import Cleanup
 
 
@@ -30,19 +30,19 @@ class _Parked:
 
 
 @dataclass
-class Runner:
-    """Starts each due task in a thread, within the limit of its pool."""
+class Scheduler:
+    """Starts each due task in a thread, within the limit of its group."""
 
     app: Application
     writer: ResultWriter
     benches: Benches
     cleanup: Cleanup
     tasks: Tasks
-    windows: Windows
-    do: Callable[[Job], Later | None]
+    windows: UndoWindows
+    do: Callable[[Job], Postponed | None]
 
     def __post_init__(self) -> None:
-        self._jobs: dict[object, tuple[Job, Future[Later | None]]] = {}
+        self._jobs: dict[object, tuple[Job, Future[Postponed | None]]] = {}
         self._parked: dict[object, _Parked] = {}
         self._train_was: list[Task] = []
 
@@ -51,23 +51,23 @@ class Runner:
         self.benches.prune()
         self.benches.forget_failures()
         self.cleanup.sweep()
-        # The pools of `_room` set the limits; this one only reuses threads.
+        # The groups of `_capacity` set the limits; this one only reuses threads.
         with (
-            Watch(self.app.journal, stop, self.writer.closing.set) as watch,
-            ThreadPoolExecutor(4096, "relay-job") as pool,
+            LogWaiter(self.app.journal, stop, self.writer.closing.set) as waiter,
+            ThreadPoolExecutor(4096, "relay-job") as threads,
         ):
             try:
                 while not stop.is_set():
-                    seconds = LONGEST_NAP
+                    seconds = LONGEST_SLEEP
                     try:
-                        now = self._turn(pool, watch)
+                        now = self._step(threads, waiter)
                         if until_idle and self._idle(now):
                             break
-                        seconds = self._nap(now)
+                        seconds = self._sleep_seconds(now)
                     except RelayError as error:
                         if error.code not in STORE_IS_AWAY:
                             raise
-                    watch.nap(seconds)
+                    waiter.sleep(seconds)
             finally:
                 self.writer.closing.set()
                 for job, _ in self._jobs.values():
@@ -75,7 +75,7 @@ class Runner:
         self.benches.clear_away()
         self.cleanup.sweep()
 
-    def _turn(self, threads: ThreadPoolExecutor, watch: Watch) -> float:
+    def _step(self, threads: ThreadPoolExecutor, waiter: LogWaiter) -> float:
         self._collect()
         self.app.follower.catch_up(sync=False)
         project = self.app.snapshots.get(Project, "this")
@@ -87,22 +87,26 @@ class Runner:
         self.windows.release_overdue(now)
         due = self.app.views.due(now)
         self._unpark(due)
-        busy = Counter(self.tasks.pool_of(job.task) for job, _ in self._jobs.values())
+        busy = Counter(self.tasks.group_of(job.task) for job, _ in self._jobs.values())
         for task in due:
-            slot, pool = _slot(task), self.tasks.pool_of(task)
+            slot, group = _slot(task), self.tasks.group_of(task)
             parked = self._parked.get(slot)
-            if slot in self._jobs or busy[pool] >= self._room(pool) or (parked and parked.until > time.monotonic()):
+            if (
+                slot in self._jobs
+                or busy[group] >= self._capacity(group)
+                or (parked and parked.until > time.monotonic())
+            ):
                 continue
             if task.name == "close_forks" and any(job.task.stream == task.stream for job, _ in self._jobs.values()):
                 continue
-            busy[pool] += 1
+            busy[group] += 1
             job = Job(task, tries=parked.tries if parked else 0)
             self._jobs[slot] = job, threads.submit(self.do, job)
-            self._jobs[slot][1].add_done_callback(lambda _: watch.wake())
+            self._jobs[slot][1].add_done_callback(lambda _: waiter.wake())
         return now
 
     def _collect(self) -> None:
-        """Only here does a slot come free, before the projections are read: so what is due is never stale."""
+        """Free finished jobs' slots. Only here, before the projections are read, so what is due is never stale."""
         for slot, (job, future) in list(self._jobs.items()):
             if future.done():
                 del self._jobs[slot]
@@ -111,7 +115,7 @@ class Runner:
                     self._parked[slot] = _Parked(job.task, time.monotonic() + later.seconds, later.soon, job.tries + 1)
 
     def _unpark(self, due: list[Task]) -> None:
-        """A wait ends when its task is no longer due, and the train's when another lane is ready."""
+        """End a wait when its task is no longer due, and the train's when another lane is ready."""
         train = [task for task in due if task.name == "land" and task.noun == "lane"]
         if "train" not in self._jobs:
             if set(train) - set(self._train_was):
@@ -121,34 +125,34 @@ class Runner:
             tasks, slots = set(due), {_slot(task) for task in due}
             self._parked = {s: p for s, p in self._parked.items() if p.task in tasks or (s == "train" and s in slots)}
 
-    def _room(self, pool: Pool) -> int:
+    def _capacity(self, group: TaskGroup) -> int:
         settings = self.app.settings()
         agents, tests = settings.parallel, self.benches.size + 2
         # Workers bring benches of their own.
         tests += agents if settings.workers.enabled else 0
-        return {"agents": agents, "talk": agents, "tests": tests, "chores": 64, "train": 1, "forge": 1}[pool]
+        return {"agents": agents, "talk": agents, "tests": tests, "chores": 64, "train": 1, "forge": 1}[group]
 
     def _idle(self, now: float) -> bool:
         waits = any(parked.soon or parked.until <= time.monotonic() for parked in self._parked.values())
         return not (self._jobs or waits or self.app.views.next_due(now, reminders=False))
 
-    def _nap(self, now: float) -> float:
+    def _sleep_seconds(self, now: float) -> float:
         next_due = self.app.views.next_due(now)
-        return LONGEST_NAP if next_due is None else min(next_due - now, LONGEST_NAP)
+        return LONGEST_SLEEP if next_due is None else min(next_due - now, LONGEST_SLEEP)
 
 
-def _outcome(future: Future[Later | None]) -> Later | None:
-    """A task that lost the store on its way is still due."""
+def _outcome(future: Future[Postponed | None]) -> Postponed | None:
+    """Return a job's result. A task that lost the store on its way is still due."""
     try:
         return future.result()
     except RelayError as error:
         if error.code not in STORE_IS_AWAY:
             raise
-        return Later(LONGEST_NAP, soon=True)
+        return Postponed(LONGEST_SLEEP, soon=True)
 
 
 def _slot(task: Task) -> object:
-    """Tasks that share a slot never run at once: a lane has one worktree, and the base one train."""
+    """Name a task's slot. Tasks that share one never run at once: a lane has one worktree, the base one train."""
     if task.name == "land":
         return "train"
     if task.name == "follow":

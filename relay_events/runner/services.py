@@ -1,4 +1,4 @@
-"""Small services that tasks share. A task names those that it uses, and `wiring.py` hands them over."""
+"""Defines the small services that tasks share. A task names those that it uses, and `wiring.py` hands them over."""
 
 import os
 import secrets
@@ -159,7 +159,7 @@ class Bases:
         return self._codeowners(base_commit or self.current.tip(), self._settings().owners.dialect)
 
     def _default(self) -> str:
-        """Lanes under way keep their base, whichever branch the person has checked out since."""
+        """Choose the base. Lanes under way keep theirs, whichever branch the person has checked out since."""
         project = self._snapshots.find(Project, "this")
         if project and project.base and any(lane.build.head for lane in self._snapshots.live(Lane)):
             return project.base

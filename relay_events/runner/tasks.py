@@ -18,20 +18,21 @@ from relay_events.errors import RelayError
 from relay_events.git.program import GitError
 from relay_events.projections.snapshots import Snapshots
 from relay_events.projections.views import Task
-from relay_events.runner.job import Job, Later, Stopped
+from relay_events.runner.job import Job, Postponed, Stopped
 from relay_events.runner.services import STORE_IS_AWAY, ResultWriter
 
 LONGEST_PAUSE = 600
-Pool = Literal["agents", "talk", "tests", "chores", "train", "forge"]
+TaskGroup = Literal["agents", "talk", "tests", "chores", "train", "forge"]
+"""Tasks of one group share a limit on how many run at once."""
 log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
 class Action:
-    """An action that `is_run` has a Run on the log, so that its result can be refused as late."""
+    """Says how a task is done. One that `is_run` has a Run on the log, so that a late result can be refused."""
 
-    do: Callable[[Job], Later | None]
-    pool: Pool
+    do: Callable[[Job], Postponed | None]
+    group: TaskGroup
     is_run: bool = False
 
 
@@ -43,7 +44,7 @@ class Tasks:
     writer: ResultWriter
     actions: Mapping[str, Action]
 
-    def perform(self, job: Job) -> Later | None:
+    def perform(self, job: Job) -> Postponed | None:
         """Do a task. Raises only when this process must stop being the runner."""
         action = self.actions[job.task.name]
         try:
@@ -63,30 +64,30 @@ class Tasks:
             mishap = error.code in ("worktree_missing", "git_killed") and job.tries < 2
             if mishap or (isinstance(error, GitError) and _is_out_of_room(error)):
                 return self._start_over(job, error.message)
-            return self._trouble(job, error.code, error.message)
+            return self._fail(job, error.code, error.message)
         except OSError as error:
             if _is_out_of_room(error):
                 return self._start_over(job, str(error))
-            return self._trouble(job, "os_error", f"Relay could not do its {job.task.name} step: {error}.")
+            return self._fail(job, "os_error", f"Relay could not do its {job.task.name} step: {error}.")
         except Exception as error:
             log.exception("Relay met a fault of its own", task=job.task)
-            return self._trouble(job, "internal", f"Relay met a fault of its own in {job.task.name}: {error!r}.")
+            return self._fail(job, "internal", f"Relay met a fault of its own in {job.task.name}: {error!r}.")
 
-    def _start_over(self, job: Job, cause: str) -> Later:
-        """The machine was at fault and not the work, so the task is simply due again."""
+    def _start_over(self, job: Job, cause: str) -> Postponed:
+        """Leave the task due, since the machine was at fault and not the work."""
         log.warning("A task will be done again", task=job.task.name, subject=job.task.stream, cause=cause)
         if job.run:
             self.writer.record(runs.finish, job.run, RunFinished(outcome="stopped", message=cause))
-        return Later(job.pause(LONGEST_PAUSE), soon=True)
+        return Postponed(job.pause(LONGEST_PAUSE), soon=True)
 
-    def _trouble(self, job: Job, code: str, cause: str) -> Later:
-        """The lane is blocked with the cause. A task with no lane to block is tried again, ever more rarely."""
+    def _fail(self, job: Job, code: str, cause: str) -> Postponed:
+        """Block the lane with the cause. A task with no lane to block is tried again, ever more rarely."""
         log.warning("A task failed", task=job.task.name, subject=job.task.stream, cause=cause)
         self.writer.record(task_failures.record, job.task, job.run, code, cause)
-        return Later(job.pause(LONGEST_PAUSE))
+        return Postponed(job.pause(LONGEST_PAUSE))
 
     def _lane_of(self, task: Task) -> int | None:
-        """The lane on whose code the task works."""
+        """Find the lane on whose code the task works."""
         match task.noun:
             case "lane":
                 return int(task.key)
@@ -99,14 +100,14 @@ class Tasks:
         return None
 
     def lane_for(self, task: Task) -> Lane | None:
-        """The lane whose commits the task needs."""
-        number = None if self.pool_of(task) in ("chores", "forge") else self._lane_of(task)
+        """Find the lane whose commits the task needs."""
+        number = None if self.group_of(task) in ("chores", "forge") else self._lane_of(task)
         return self.snapshots.get(Lane, number) if number else None
 
-    def pool_of(self, task: Task) -> Pool:
-        return self.actions[task.name].pool
+    def group_of(self, task: Task) -> TaskGroup:
+        return self.actions[task.name].group
 
 
 def _is_out_of_room(error: Exception) -> bool:
-    """Git gives only the system's words for it."""
+    """Whether the disk is full. Git gives only the system's words for it."""
     return any(os.strerror(number) in str(error) for number in (errno.ENOSPC, errno.EDQUOT))

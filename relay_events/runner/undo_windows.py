@@ -15,7 +15,7 @@ GRACE_SECONDS = 1
 
 
 @dataclass
-class Windows:
+class UndoWindows:
     """Releases answers whose undo window has passed."""
 
     snapshots: Snapshots

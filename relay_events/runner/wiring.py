@@ -17,12 +17,12 @@ from relay_events.runner.landing.offers import OfferMaker
 from relay_events.runner.landing.train import Train
 from relay_events.runner.leader import Leader
 from relay_events.runner.pull_requests.feedback import ForgeReader
-from relay_events.runner.pull_requests.follow import Visit, follow
+from relay_events.runner.pull_requests.follow import PullRequestVisit, follow
 from relay_events.runner.pull_requests.remote_branch import RemoteBranch
-from relay_events.runner.scheduler import Runner
+from relay_events.runner.scheduler import Scheduler
 from relay_events.runner.services import Bases, DueTasks, EvidenceKeeper, Machine, ResultWriter
 from relay_events.runner.stages.agent_run import AgentRunner
-from relay_events.runner.stages.build import Building
+from relay_events.runner.stages.build import BuildRun
 from relay_events.runner.stages.forks import ForkBuilder
 from relay_events.runner.stages.request import RequestBuilder
 from relay_events.runner.stages.stage import StageRunner
@@ -32,13 +32,13 @@ from relay_events.runner.testing.benches import Benches
 from relay_events.runner.testing.check import LaneChecker
 from relay_events.runner.testing.investigate import investigate
 from relay_events.runner.testing.unblock import unblock
-from relay_events.runner.undo_windows import Windows
+from relay_events.runner.undo_windows import UndoWindows
 from relay_events.runner.workers.dispatcher import Dispatcher
 from relay_events.runner.worktrees.cleanup import Cleanup
 from relay_events.runner.worktrees.pool import WorktreePool
 from relay_events.runner.worktrees.shell import Shell
 from relay_events.runner.worktrees.tidy import LaneTidier
-from relay_events.runner.worktrees.unfinished import Unfinished
+from relay_events.runner.worktrees.unfinished import UnfinishedWork
 from relay_events.runner.worktrees.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ class Wiring:
         branches = LaneBranches(repo, snapshots, writer, evidence, bases, commit_sync)
         shell = Shell(repo, masker, settings, machine, evidence)
         new_workspace = partial(Workspace, repo, masker, settings, machine, shell)
-        unfinished_in = partial(Unfinished, repo, snapshots, machine, writer, bases)
+        unfinished_in = partial(UnfinishedWork, repo, snapshots, machine, writer, bases)
         pool = WorktreePool(snapshots, machine, writer, new_workspace, unfinished_in)
         cleanup = Cleanup(repo, snapshots, machine, branches, pool)
         tidier = LaneTidier(repo, snapshots, writer, commit_sync, branches, pool)
@@ -64,7 +64,7 @@ class Wiring:
         checker = LaneChecker(repo, snapshots, settings, machine, writer, bases, benches, leaks, commit_sync)
         requests = RequestBuilder(repo, views, settings, evidence, bases)
         agents = AgentRunner(repo, snapshots, masker, settings, machine, evidence)
-        new_build = partial(Building, repo, masker, settings, machine, evidence, unfinished_in, leaks, requests, agents)
+        new_build = partial(BuildRun, repo, masker, settings, machine, evidence, unfinished_in, leaks, requests, agents)
         stages = StageRunner(
             repo,
             snapshots,
@@ -109,7 +109,7 @@ class Wiring:
         )
         forge_reader = ForgeReader(snapshots, masker, settings, writer, evidence)
         remote_branch = RemoteBranch(repo, settings, bases, leaks)
-        new_visit = partial(Visit, repo, snapshots, clock, settings, writer, forge_reader, remote_branch)
+        new_visit = partial(PullRequestVisit, repo, snapshots, clock, settings, writer, forge_reader, remote_branch)
 
         stage = Action(stages.run_stage, "agents", is_run=True)
         actions = {
@@ -131,12 +131,12 @@ class Wiring:
         }
         tasks = Tasks(snapshots, writer, actions)
 
-        def new_scheduler(presence: "Presence | None") -> Runner:
+        def new_scheduler(presence: "Presence | None") -> Scheduler:
             dispatcher = Dispatcher(
                 repo, snapshots, journal, settings, writer, due, commit_sync, branches, tasks, presence
             )
-            windows = Windows(snapshots, views, writer)
-            return Runner(app, writer, benches, cleanup, tasks, windows, dispatcher.dispatch)
+            windows = UndoWindows(snapshots, views, writer)
+            return Scheduler(app, writer, benches, cleanup, tasks, windows, dispatcher.dispatch)
 
         self.leader = Leader(app, machine, writer, bases, drops, tasks, new_scheduler)
         self.tasks, self.talk, self.shell, self.new_workspace = tasks, talk, shell, new_workspace

@@ -1,4 +1,4 @@
-"""What a run asks of the sandbox, and what the settings add for every run."""
+"""Defines what a run asks of the sandbox, and what the settings add for every run."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

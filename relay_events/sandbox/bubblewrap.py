@@ -67,7 +67,7 @@ def _mounts(view: View, cleanup: ExitStack) -> Iterator[str]:
 
 
 def _clear_the_way(view: View, path: Path) -> None:
-    """bubblewrap follows links as it makes a mount point, so none that a run left in its caches may be on the way."""
+    """Remove the links that a run left in its caches on the way to a mount point: bubblewrap would follow them."""
     outer, rule = view.above(path)
     if step := rule.source:
         for name in path.relative_to(outer).parts:
@@ -77,7 +77,7 @@ def _clear_the_way(view: View, path: Path) -> None:
 
 @cache
 def _keeps_overlays(program: str, store: Path) -> bool:
-    """Needs bubblewrap 0.11, and a file system that can be an overlay's upper layer."""
+    """Whether overlays work: they need bubblewrap 0.11, and a file system that can be their upper layer."""
     with scratch.folder(store) as lower, scratch.folder(store) as upper, scratch.folder(store) as work:
         overlay = ("--overlay-src", lower, "--overlay", upper, work, lower)
         command = [program, "--ro-bind", "/", "/", *_BASE, *map(str, overlay), "/bin/sh", "-c", ":"]

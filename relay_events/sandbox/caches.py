@@ -1,4 +1,4 @@
-"""Tool caches that a lane can write without touching the person's, another lane's or the gate's.
+"""Keeps tool caches that a lane can write without touching the person's, another lane's or the gate's.
 
 Each worktree has its own, kept from run to run, so that the tests find what set-up fetched. They go by the worktree's
 path, which holds its lane's number. Where overlays work they lie over the person's and start warm. Elsewhere they start
@@ -16,7 +16,7 @@ from typing import Literal
 from filelock import FileLock
 
 from relay_events.sandbox import scratch
-from relay_events.sandbox.view import WRITE, Rule, View
+from relay_events.sandbox.view import WRITE, PathRule, View
 
 Placing = Literal["overlay", "mount", "variable"]
 """How a run finds its caches: over the person's, in their place, or elsewhere, by each tool's variable."""
@@ -66,11 +66,11 @@ def add(
             view.show(ours, writable=True)
             view.env[variable], moved[theirs] = str(ours), ours
         else:
-            view.put(worktree / place, Rule("write", ours))
+            view.put(worktree / place, PathRule("write", ours))
         if placing == "overlay" and theirs not in moved:
             for part in (part for part in parts if os.path.isdir(theirs / part)):
                 (upper := own / f"{variable}-{part.replace('/', '-')}-upper").mkdir(exist_ok=True)
-                view.put(theirs / part, Rule("overlay", upper))
+                view.put(theirs / part, PathRule("overlay", upper))
         else:
             for program in (found for pattern in _PROGRAMS for found in theirs.glob(pattern)):
                 view.show(program)
@@ -86,23 +86,23 @@ def add(
 
 
 def add_installs(view: View, own: Path, temp: Path, env: Mapping[str, str], home: Path, placing: Placing) -> None:
-    """The parts of toolchains that an ordinary set-up writes, such as `pip install` outside a virtual environment."""
+    """Add the parts of toolchains that a set-up writes, as `pip install` does outside a virtual environment."""
     if placing == "variable":
         return
     for name in ("pyenv", "rbenv", "nodenv"):
         # These fail a whole install if they cannot rewrite their shims afterwards.
         if os.path.isdir(shims := Path(env.get(f"{name.upper()}_ROOT") or home / f".{name}", "shims")):
             with suppress(OSError):
-                view.put(shims, Rule("write", shutil.copytree(shims, temp / name, symlinks=True)))
+                view.put(shims, PathRule("write", shutil.copytree(shims, temp / name, symlinks=True)))
     folders = (home / ".local/bin", home / ".local/lib", Path(env.get("RUSTUP_HOME") or home / ".rustup"))
     for number, folder in enumerate(folders if placing == "overlay" else ()):
         if os.path.isdir(folder) and view.shows(folder):
             (upper := own / f"installs-{number}").mkdir(exist_ok=True)
-            view.put(folder, Rule("overlay", upper))
+            view.put(folder, PathRule("overlay", upper))
 
 
 def folder_for(store: Path, worktree: Path) -> Path:
-    """Making a new one is the moment to drop those whose worktree has gone, or has passed to another lane's name."""
+    """Return a worktree's caches. Making new ones drops those whose worktree has gone or has another name."""
     own = store / f"for-{hashlib.sha256(os.fsencode(worktree)).hexdigest()[:16]}"
     if not (own / "worktree").is_symlink():
         scratch.sweep(store)

@@ -10,7 +10,7 @@ _KEY_EDGE = re.compile(rb"^.*-----(BEGIN|END) [A-Z ]*PRIVATE KEY.*\n?", re.MULTI
 
 
 class Capture:
-    """The head and the tail. Cuts fall between lines and outside private keys: half a secret could not be masked."""
+    """Keeps head and tail, cut between lines and outside private keys: half a secret could not be masked."""
 
     def __init__(self) -> None:
         self._kept = bytearray()

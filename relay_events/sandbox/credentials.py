@@ -1,4 +1,4 @@
-"""Where a person's credentials usually lie, and the sockets through which a program could act as them."""
+"""Lists where a person's credentials usually lie, and the sockets through which a program could act as them."""
 
 import os
 from collections.abc import Mapping

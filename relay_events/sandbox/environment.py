@@ -1,4 +1,4 @@
-"""The environment of a program that Relay does not trust."""
+"""Builds the environment of a program that Relay does not trust."""
 
 import re
 from collections.abc import Mapping
@@ -33,7 +33,7 @@ def inherited(*, model_keys: bool) -> dict[str, str]:
 
 
 def without(secret: str | None, env: Mapping[str, str]) -> dict[str, str]:
-    """Less the variables that hold a login's secret. The account's name stays, though a password may be the same."""
+    """Drop the variables that hold a login's secret. The account's name stays, though a password may be the same."""
     return {
         name: value
         for name, value in env.items()

@@ -18,7 +18,7 @@ from relay_events.text import decode
 
 
 def grants_of(settings: Settings, checkout: Path) -> Grants:
-    """A path may start with `~` or hold variables. A relative one is in the person's checkout."""
+    """Read the grants. A path may start with `~` or hold variables; a relative one is in the person's checkout."""
 
     def paths(names: tuple[str, ...]) -> tuple[Path, ...]:
         return tuple(checkout / os.path.expandvars(os.path.expanduser(name)) for name in names)

@@ -43,7 +43,7 @@ def about_paths(hidden: Sequence[Path]) -> str:
 
 
 def about_logins(view: View, output: bytes) -> str | None:
-    """Only for a run that a registry seems to have turned away."""
+    """Name the hidden logins, only for a run that a registry seems to have turned away."""
     if not (view.logins and _UNAUTHORISED.search(output[-_TAIL:])):
         return None
     names = _some([str(path) for path in view.logins])

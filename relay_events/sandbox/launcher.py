@@ -66,7 +66,7 @@ def _forward_ports(pairs: list[str]) -> None:
 
 
 def _bar_abstract_sockets() -> None:
-    """They come with an open network, and X11 has one, through which a run could type into the person's terminal.
+    """Bar abstract sockets. They come with an open network, and X11's would let a run type into the person's terminal.
 
     Landlock can bar them since Linux 6.12. Those that the run makes itself still work.
     """

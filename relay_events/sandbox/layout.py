@@ -13,7 +13,7 @@ from pathlib import Path
 
 from relay_events.sandbox import caches, credentials, scratch, tool_settings, toolchains
 from relay_events.sandbox.access import Access, Grants
-from relay_events.sandbox.view import Rule, View, trace
+from relay_events.sandbox.view import PathRule, View, trace
 
 _SYSTEM = (
     *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/sys", "/etc/resolv.conf"),
@@ -36,7 +36,7 @@ _WORD = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s'";&|()<>=:]+)""")
 
 @dataclass(frozen=True)
 class Layout:
-    """`state` is Relay's, and no setting shows it. Of the `checkouts`, a run sees at most installed packages."""
+    """Builds views. No setting shows `state`, which is Relay's; of `checkouts`, at most installed packages show."""
 
     state: tuple[Path, ...]
     checkouts: tuple[Path, ...]
@@ -46,7 +46,7 @@ class Layout:
     def view(
         self, access: Access, grants: Grants, env: Mapping[str, str], temp: Path, own: Path, own_caches: Path
     ) -> View:
-        """`own` is a folder for this run's copies of settings. Each step overrules those before it."""
+        """Build a view, each step overruling those before. `own` is a folder for this run's copies of settings."""
         view, cwd, home = View(), access.cwd.resolve(), credentials.home(env)
         homes = {home.resolve(), Path.home().resolve()}
         secret = {path.resolve() for each in homes for path in credentials.stores(each) if os.path.exists(path)}
@@ -62,10 +62,10 @@ class Layout:
             view.hide(path)
         if self.placing != "variable":
             for folder in filter(os.path.isdir, _TEMPORARY):
-                view.put(folder, Rule("private"))
+                view.put(folder, PathRule("private"))
             if home.resolve() not in (Path("/"), *self.checkouts):
                 (own_caches / "home").mkdir(exist_ok=True)
-                view.put(home, Rule("write", own_caches / "home"))
+                view.put(home, PathRule("write", own_caches / "home"))
         for path in filter(closed.admits, set(_programs(access, grants, env, home, closed))):
             view.show(path)
         for path in (Path(word) for word in access.named if word.startswith("/")):
@@ -105,7 +105,7 @@ class Layout:
                 (folder / copy.path.name).unlink(missing_ok=True)
                 (folder / copy.path.name).symlink_to(file)
         elif self.placing != "variable":
-            view.put(copy.path, Rule("read", file))
+            view.put(copy.path, PathRule("read", file))
         else:
             view.hide(copy.path)
             view.show(file)
@@ -121,7 +121,7 @@ class _Closed:
     checkouts: list[Path]
 
     def admits(self, path: Path, *, named: bool = False) -> bool:
-        """A path that passes through a run's own files is never believed, since a link there could lead anywhere."""
+        """Whether a path may be shown. Never one through a run's own files, where a link could lead anywhere."""
         if not os.path.exists(path):
             return False
         real, links = trace(path)
@@ -176,7 +176,7 @@ def _is_installed(path: Path, checkout: Path) -> bool:
 
 
 def _not_gits_own(git_dir: Path) -> Iterator[Path]:
-    """People and tools keep private things there too: hooks, stored logins, included settings, copies of files."""
+    """List what people and tools keep in git's folder: hooks, logins, included settings, copies of files."""
     for path in git_dir.iterdir():
         if not (_GITS_OWN.fullmatch(path.name) or path.is_symlink()):
             yield path

@@ -36,7 +36,7 @@ def _split(entry: str) -> tuple[str, int | None]:
 
 
 def _matches(host: str, pattern: str) -> bool:
-    """A leading `*.` stands for any subdomain. Any other wildcard stays within one label."""
+    """Match a host. A leading `*.` stands for any subdomain; any other wildcard stays within one label."""
     if pattern.startswith("*."):
         return host.endswith(pattern[1:])
     return host.count(".") == pattern.count(".") and fnmatchcase(host, pattern)
@@ -54,7 +54,7 @@ class Proxy:
         self.refused: list[str] = []
 
     def variables(self, java_options: str) -> dict[str, str]:
-        """Loopback stays direct, for the servers that tests start, unless the list needs the proxy to get there."""
+        """Name the proxy. Loopback stays direct, for tests' servers, unless the list needs the proxy to get there."""
         through = {name for name, port in self._allowed if port not in self._local}
         direct = [name for name in _LOOPBACK if name not in through]
         lower = dict.fromkeys(_VARIABLES, f"http://127.0.0.1:{self.port}") | {"no_proxy": ",".join(direct)}
@@ -146,7 +146,7 @@ def _pass_on(host: str, port: int, client: socket.socket) -> None:
 
 
 def _connect(host: str, port: int) -> socket.socket:
-    """Through the person's own proxy, where they have one."""
+    """Connect through the person's own proxy, where they have one."""
     theirs = getproxies_environment().get("http" if port == 80 else "https")
     if not theirs or host in _LOOPBACK or proxy_bypass(host):
         server = socket.create_connection((host, port), _CONNECT_SECONDS)

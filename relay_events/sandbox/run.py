@@ -25,7 +25,7 @@ _FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP)
 
 @dataclass(frozen=True)
 class Finished:
-    """`missing` means that the program could not be started, and the output says why. Only `exited` has a code."""
+    """How a run ended. `missing` means that it could not start, and the output says why. Only `exited` has a code."""
 
     exit_code: int | None
     ended: Ended
@@ -38,7 +38,7 @@ class Finished:
 
     @property
     def killed(self) -> bool:
-        """By someone else, such as a kernel short of memory. That says nothing about the work."""
+        """Whether someone else killed it, such as a kernel short of memory. That says nothing about the work."""
         return self.exit_code is not None and self.exit_code - 128 in _FROM_OUTSIDE
 
 
@@ -55,7 +55,7 @@ def run(
     on_line: Callable[[bytes], bool | None] | None = None,
     model_keys: bool = True,
 ) -> Finished:
-    """`env` adds to the person's environment. `on_line` gets standard output, and stops the run by returning True."""
+    """Run a program. `env` adds to the person's; `on_line` gets standard output, and stops the run with True."""
     # The monotonic clock stands still while the machine sleeps, on Linux and macOS alike.
     started = time.monotonic()
     mark, owner = tree.mark(tag)
@@ -146,7 +146,7 @@ class _Pipes:
         assert process.stdin and process.stdout and process.stderr
         self.output, self.stdout, self.stderr = Capture(), Capture(), Capture()
         self._process, self._selector, self._unsent = process, selector, memoryview(stdin)
-        self._on_line, self._lines, self._enough = on_line, Lines(self._hear), False
+        self._on_line, self._lines, self._enough = on_line, Lines(self._pass_line), False
         os.set_blocking(process.stdin.fileno(), False)
         selector.register(process.stdin, selectors.EVENT_WRITE, process.stdin)
         selector.register(process.stdout, selectors.EVENT_READ, process.stdout)
@@ -167,12 +167,12 @@ class _Pipes:
         return "exited"
 
     def drain(self) -> None:
-        """One read takes all that a pipe can hold."""
+        """Read what is left. One read takes all that a pipe can hold."""
         self._move(0)
         self._lines.flush()
 
-    def _move(self, patience: float) -> None:
-        for key, _ in self._selector.select(patience):
+    def _move(self, timeout: float) -> None:
+        for key, _ in self._selector.select(timeout):
             pipe: IO[bytes] = key.data
             if not (self._feed(pipe) if key.events == selectors.EVENT_WRITE else self._read(pipe)):
                 self._selector.unregister(pipe)
@@ -198,6 +198,6 @@ class _Pipes:
                 self._lines.add(chunk)
         return bool(chunk)
 
-    def _hear(self, line: bytes) -> None:
+    def _pass_line(self, line: bytes) -> None:
         if self._on_line and self._on_line(line):
             self._enough = True

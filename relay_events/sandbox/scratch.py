@@ -1,4 +1,4 @@
-"""What each run has to itself: a temporary folder and a port."""
+"""Gives each run a temporary folder and a port of its own."""
 
 import os
 import random
@@ -32,7 +32,7 @@ def root() -> Path:
 
 @contextmanager
 def folder(parent: Path | None = None) -> Iterator[Path]:
-    """Named after this process, so that one left by a crash can be told from one in use."""
+    """Make a folder named after this process, so that one left by a crash can be told from one in use."""
     path = Path(tempfile.mkdtemp(prefix=f"{os.getpid()}-", dir=parent or root()))
     try:
         yield path
@@ -49,7 +49,7 @@ def sweep(parent: Path) -> None:
 
 
 def remove(path: Path) -> None:
-    """Also removes the read-only folders that Go and overlays leave."""
+    """Remove a folder, with the read-only ones that Go and overlays leave."""
     shutil.rmtree(path, ignore_errors=True)
     if not path.exists():
         return

@@ -61,7 +61,7 @@ class Seatbelt:
 
 
 def _files(kinds: Sequence[str]) -> Iterator[str]:
-    """The last rule that matches holds, and outer paths come first."""
+    """Write the rules for files. The last rule that matches holds, and outer paths come first."""
     for number, kind in enumerate(kinds):
         path = f'(subpath (param "PATH{number}"))'
         yield f"({'deny' if kind == 'hide' else 'allow'} file-read-data file-read-xattr file-map-executable {path})\n"
@@ -69,7 +69,7 @@ def _files(kinds: Sequence[str]) -> Iterator[str]:
 
 
 def _network(network: Network) -> Iterator[str]:
-    """A run shares the machine's loopback, so a closed one gets single ports there."""
+    """Write the network's rules. A run shares the machine's loopback, so a closed one gets single ports there."""
     if network.is_open:
         yield _OPEN
         return

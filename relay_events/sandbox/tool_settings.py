@@ -81,7 +81,7 @@ def of_the_person(env: Mapping[str, str], home: Path) -> Iterator[Copy]:
 
 
 def of_the_repository(git_dir: Path) -> Iterator[Copy]:
-    """Only the files that hold a login, such as a token in a remote's URL or the header that CI systems add."""
+    """Copy only the git files that hold a login, such as a token in a remote's URL or CI's header."""
     for path in (git_dir / "config", git_dir / "config.worktree", *git_dir.glob("worktrees/*/config.worktree")):
         if _GIT_LOGIN.search(text := _read(path) or ""):
             yield Copy(path, _only_keys(_GIT, text))
@@ -94,7 +94,7 @@ def of_the_repository(git_dir: Path) -> Iterator[Copy]:
 
 
 def _only_keys(wanted: re.Pattern[str], text: str) -> str:
-    """For INI, TOML and properties files. An indented line with no key goes with the line above."""
+    """Filter an INI, TOML or properties file by key. An indented line with no key goes with the line above."""
     kept, section, keeping = [], "", False
     for line in text.splitlines():
         if header := _SECTION.fullmatch(line):

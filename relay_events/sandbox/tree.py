@@ -68,13 +68,13 @@ def _marked(matches: Callable[[str, str], bool]) -> Iterator[psutil.Process]:
 
 
 def _has_a_mark(pid: int) -> bool:
-    """Few processes have one, and this passes over the others far faster than psutil."""
+    """Whether a process carries a mark. Few do, and this passes over the others far faster than psutil."""
     with io.FileIO(f"/proc/{pid}/environ") as environment:
         return _MARK.encode() in environment.readall()
 
 
 def _end(find: Callable[[], Iterable[psutil.Process]], known: list[psutil.Process]) -> int:
-    """Ask, then insist. Looks again each time, since a dying process may still fork."""
+    """Terminate, then kill. Looks again each time, since a dying process may still fork."""
     started = time.monotonic()
     asked: set[psutil.Process] = set()
     while left := [process for process in {*known, *asked, *find()} if _alive(process)]:

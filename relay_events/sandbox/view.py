@@ -1,4 +1,4 @@
-"""The file system as one run sees it: nothing, but for what a rule shows. The rule for the nearest path holds."""
+"""Models the file system as one run sees it: nothing but what a rule shows. The nearest path's rule holds."""
 
 import os
 from collections.abc import Iterator
@@ -10,8 +10,8 @@ _MOST_LINKS = 40
 
 
 @dataclass(frozen=True)
-class Rule:
-    """`private` is an empty folder that ends with the run. `overlay` shows the real folder, and writes to `source`."""
+class PathRule:
+    """How a path shows. `private` is an empty folder; `overlay` shows the real one, and writes to `source`."""
 
     kind: Literal["read", "write", "hide", "private", "overlay"]
     source: Path | None = None
@@ -22,12 +22,12 @@ class Rule:
         return self.kind == "overlay" or (self.kind in ("read", "write") and self.source is None)
 
 
-HIDE, READ, WRITE = Rule("hide"), Rule("read"), Rule("write")
+HIDE, READ, WRITE = PathRule("hide"), PathRule("read"), PathRule("write")
 
 
 class View:
     def __init__(self) -> None:
-        self._rules: dict[Path, Rule] = {}
+        self._rules: dict[Path, PathRule] = {}
         self._links: set[Path] = set()
         self.env: dict[str, str] = {}
         self.never: tuple[Path, ...] = ()
@@ -43,24 +43,24 @@ class View:
         if os.path.exists(path):
             self._rules[trace(path)[0]] = HIDE
 
-    def put(self, path: Path, rule: Rule) -> None:
-        """The links on the way to the path come along, so that it is found under the name given."""
+    def put(self, path: Path, rule: PathRule) -> None:
+        """Set a path's rule. The links on the way come along, so that it is found under the name given."""
         real, links = trace(path)
         self._rules[real] = rule
         self._links.update(links)
 
-    def rule_for(self, path: Path) -> Rule:
+    def rule_for(self, path: Path) -> PathRule:
         real = trace(path)[0]
         return self._rules.get(real) or self.above(real)[1]
 
     def shows(self, path: Path) -> bool:
         return self.rule_for(path).shows_the_original
 
-    def above(self, real: Path) -> tuple[Path, Rule]:
+    def above(self, real: Path) -> tuple[Path, PathRule]:
         """The nearest folder with a rule, and that rule."""
         return next(((each, self._rules[each]) for each in real.parents if each in self._rules), (Path("/"), HIDE))
 
-    def rules(self) -> Iterator[tuple[Path, Rule]]:
+    def rules(self) -> Iterator[tuple[Path, PathRule]]:
         """Outer paths first, without the rules that change nothing."""
         for path, rule in sorted(self._rules.items(), key=lambda item: len(item[0].parts)):
             if rule.source or rule != self.above(path)[1]:

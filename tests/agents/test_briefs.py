@@ -4,13 +4,13 @@ from typing import get_args
 import pytest
 
 from relay_events.agents.briefs import instructions
-from relay_events.agents.protocol import Request
+from relay_events.agents.protocol import AgentRequest
 from relay_events.agents.schema import report_schema
 from relay_events.aggregates.terms import AgentStage
 
 
 def brief(stage="review", prompt="Add a total.", **fields):
-    return instructions(Request(stage=stage, lane={"number": 1, "prompt": prompt}, **fields))
+    return instructions(AgentRequest(stage=stage, lane={"number": 1, "prompt": prompt}, **fields))
 
 
 def material(word):

@@ -1,6 +1,6 @@
 import pytest
 
-from relay_events.agents.protocol import InvalidReport, Request
+from relay_events.agents.protocol import AgentRequest, InvalidReport
 from relay_events.agents.validation import validate
 
 PASS = {"verdict": "pass", "summary": "Done."}
@@ -9,7 +9,7 @@ CARD = {"decision": {"options": [{"number": 1}, {"number": 2}]}}
 
 
 def request(stage="build", **fields):
-    return Request(stage=stage, lane={"number": 1, "prompt": "Add a total."}, **fields)
+    return AgentRequest(stage=stage, lane={"number": 1, "prompt": "Add a total."}, **fields)
 
 
 def asking(*labels, **fields):

@@ -1,6 +1,6 @@
 import pytest
 
-from relay_events.forges.address import Address, connect, locate
+from relay_events.forges.address import ForgeAddress, connect, locate
 from relay_events.forges.gitea import Gitea
 from relay_events.forges.github import GitHub
 from relay_events.forges.terms import ForgeError
@@ -25,7 +25,7 @@ from tests.support.github import github  # noqa: F401
     ],
 )
 def test_the_forge_is_read_from_the_remote(remote, land, kind, api):
-    assert locate(remote, Land(**land)) == Address(kind, api, "acme/shop")
+    assert locate(remote, Land(**land)) == ForgeAddress(kind, api, "acme/shop")
 
 
 @pytest.mark.parametrize(

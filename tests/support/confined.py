@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from relay_events.agents.agent import ask_agent
-from relay_events.agents.protocol import Request
+from relay_events.agents.protocol import AgentRequest
 from relay_events.sandbox.run import shell
 from relay_events.sandbox.sandbox import Access, Sandbox
 from tests.support.tools import require
@@ -30,7 +30,7 @@ class Place:
         return shell(line, access=access, sandbox=self.sandbox, **defaults | options)
 
     def ask(self, spec, stage="build", fields=None, **options):
-        request = Request(stage=stage, lane={"number": 7, "prompt": "Add a total."}, **fields or {})
+        request = AgentRequest(stage=stage, lane={"number": 7, "prompt": "Add a total."}, **fields or {})
         defaults = {"timeout": 60, "stop": threading.Event(), "tag": "test", "readable": (self.repository / ".git",)}
         return ask_agent(spec, request, cwd=self.worktree, sandbox=self.sandbox, **defaults | options)
 

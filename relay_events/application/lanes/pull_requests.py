@@ -11,7 +11,7 @@ from relay_events.aggregates.records import Check
 from relay_events.aggregates.terms import Finding
 from relay_events.application.lanes import dependents
 from relay_events.application.unit_of_work import Unit
-from relay_events.forges.terms import Pull, Review
+from relay_events.forges.terms import Pull, PullReview
 from relay_events.policy import forge_verdicts, gate, handoff
 from relay_events.policy.forge_verdicts import person
 
@@ -73,7 +73,7 @@ def record_check(unit: Unit, number: int, commit: str, check: Check, *, merged: 
             unit.emit(lane, handoff.send_back(lane, check.findings, unit.settings.limits, catch_up=True))
 
 
-def record_reviews(unit: Unit, number: int, reviews: Sequence[Review], wishes: Mapping[int, Finding]) -> None:
+def record_reviews(unit: Unit, number: int, reviews: Sequence[PullReview], wishes: Mapping[int, Finding]) -> None:
     """`wishes` holds, by review, the requests for changes that are to reach the builder."""
     for review in reviews:
         (lane, request), reviewer = _load(unit, number), person(review.login, unit.settings.directory)

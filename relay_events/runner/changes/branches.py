@@ -14,7 +14,7 @@ from relay_events.git.markers import mark_all
 from relay_events.git.repo import Repo
 from relay_events.projections.snapshots import Snapshots
 from relay_events.runner.changes.commit_sync import CommitSync
-from relay_events.runner.changes.steps import described, span
+from relay_events.runner.changes.steps import describe_step, span
 from relay_events.runner.services import Bases, EvidenceKeeper, ResultWriter
 
 
@@ -30,7 +30,7 @@ class LaneBranches:
     commit_sync: CommitSync
 
     def clear_for(self, lane: Lane) -> None:
-        """Before a lane's first run. A branch of its name is from another log, say, and none of its work."""
+        """Set aside a branch that has the lane's name before its first run. It may be from another log."""
         branch = Branch(self.repo, lane.branch)
         if tip := branch.read()[0]:
             if not self.repo.is_ancestor(tip, self.bases.current.tip()):
@@ -46,7 +46,7 @@ class LaneBranches:
         for lane in (lane for lane in lanes if lane.branch in moved and lane.live and not lane.landing):
             try:
                 # A head that another machine made is fetched first.
-                steered |= self.commit_sync.gather(lane.number, lane.build.head) and self.take_up(lane)
+                steered |= self.commit_sync.fetch_missing(lane.number, lane.build.head) and self.take_up(lane)
             except RelayError as error:
                 if error.code != "diff_too_large":
                     raise
@@ -79,7 +79,7 @@ class LaneBranches:
             conflicts=(*lane.build.conflicts, *conflicts),
             unmergeable=(*lane.build.unmergeable, *whole),
         )
-        work = described(self.repo, self.evidence, base, head, commit, lane.branch)
+        work = describe_step(self.repo, self.evidence, base, head, commit, lane.branch)
         by = tuple(f"{name} <{email}>" for name, email in authors)
         if taken := bool(self.writer.record(manual_edits.record_commits, lane, based, work, by, during)):
             branch.accept(tip)
@@ -108,14 +108,14 @@ class LaneBranches:
         )
 
     def retire_untouched(self, lanes: Sequence[Lane]) -> bool:
-        """All at once if each branch is where its lane left it, and otherwise none."""
+        """Retire all the branches at once if each is where its lane left it, and otherwise none."""
         moves = [
             (Branch(self.repo, lane.branch), lane.build.head, lane.build.head) for lane in lanes if lane.build.head
         ]
         return len(moves) == len(lanes) and retire_branches(self.repo, moves)
 
     def retire_ended(self) -> None:
-        """Those that had to stay when their lanes ended. One that a person has made again is theirs."""
+        """Retire the branches that had to stay when their lanes ended. One that a person made again is theirs."""
         refs = self.repo.refs("refs/heads/relay")
         for ref, found in ((ref, re.match(r"refs/heads/relay/(\d{1,9})-", ref)) for ref in refs):
             lane = self.snapshots.find(Lane, found[1]) if found else None

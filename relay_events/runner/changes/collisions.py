@@ -1,4 +1,4 @@
-"""Collisions that git does not see: migrations out of order, and names that differ only in case."""
+"""Finds collisions that git does not see: migrations out of order, and names that differ only in case."""
 
 import unicodedata
 from collections import defaultdict
@@ -15,7 +15,7 @@ CASE_CODE = "FAIL_NAME_CASE"
 
 
 def migration_clashes(repo: Repo, lane: Lane, parent: str, tree: str) -> list[Finding]:
-    """Those that the lane brings about, when its change turns `parent` into `tree`. Most lanes cost no git call."""
+    """Find the clashes that the lane causes by turning `parent` into `tree`. Most lanes cost no git call."""
     if not any(map(migration_order.series_of, lane.paths)):
         return []
     files = repo.files(tree)
@@ -28,9 +28,9 @@ def migration_clashes(repo: Repo, lane: Lane, parent: str, tree: str) -> list[Fi
 
 
 def case_clashes(repo: Repo, paths: Iterable[str], parent: str, tree: str) -> list[Finding]:
-    """New names on the way to these paths that macOS and Windows would take for another one."""
+    """Find new names on the way to these paths that macOS and Windows would take for another one."""
     paths = list(paths)
-    twins = twins_among(names_beside(repo, tree, paths))
+    twins = case_twins(names_beside(repo, tree, paths))
     old = names_beside(repo, parent, paths) if twins else set()
     cause = (
         "{} and {} differ only in case or Unicode form, so a checkout on macOS or Windows would lose one. Rename {}."
@@ -43,7 +43,7 @@ def case_clashes(repo: Repo, paths: Iterable[str], parent: str, tree: str) -> li
 
 
 def names_beside(repo: Repo, tree: str, paths: Iterable[str]) -> set[str]:
-    """The files and folders in each folder on the way to these paths, so that a large tree is not listed whole."""
+    """List the entries of each folder on the way to these paths, so that a large tree is not listed whole."""
     folders = sorted({f"{folder}/" for path in paths for folder in disk.parents(path)})
     few = len(folders) <= 200 and not any("\\" in folder for folder in folders)  # The log spells out odd names.
     return set(
@@ -55,8 +55,8 @@ def with_folders(paths: Iterable[str]) -> set[str]:
     return {name for path in paths for name in (*disk.parents(path), path)}
 
 
-def twins_among(names: Iterable[str]) -> list[set[str]]:
-    """Each group of names in one folder that are the same but for case."""
+def case_twins(names: Iterable[str]) -> list[set[str]]:
+    """Group the names in one folder that are the same but for case."""
     groups: dict[tuple[str, str], set[str]] = defaultdict(set)
     for name in names:
         folder, _, last = name.rpartition("/")

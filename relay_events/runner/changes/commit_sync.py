@@ -51,7 +51,7 @@ class CommitSync:
     def share(self, job: Job, lane: int, commit: str) -> bool:
         """Push a commit before the log names it. A worker waits for the remote; the runner can go on without."""
         if self.machine.worker:
-            self.insist(job, lane, partial(self.push, lane, commit))
+            self.retry(job, lane, partial(self.push, lane, commit))
             return True
         try:
             self.push(lane, commit)
@@ -64,7 +64,7 @@ class CommitSync:
         if self.share(job, lane, head):
             self.writer.record(workers.record_pushed, lane, head, job.run)
 
-    def gather(self, lane: int, commit: str | None) -> bool:
+    def fetch_missing(self, lane: int, commit: str | None) -> bool:
         """Fetch the lane's commits if this one is missing, and say whether it is here now."""
         if commit is None or self.repo.resolve(commit):
             return True
@@ -74,8 +74,10 @@ class CommitSync:
         return self.repo.resolve(commit) is not None
 
     def why_missing(self, lane: Lane) -> str | None:
-        """Gather the lane's head. If work cannot go on without it, a sentence for the lane's author."""
-        if self.gather(lane.number, lane.build.head) or (not lane.build.steps and lane.phase in ("plan", "build")):
+        """Fetch the lane's head. If work cannot go on without it, return a sentence for the lane's author."""
+        if self.fetch_missing(lane.number, lane.build.head) or (
+            not lane.build.steps and lane.phase in ("plan", "build")
+        ):
             return None
         where = f"the worker {self.machine.worker}" if self.machine.worker else "the machine that runs the project now"
         why = "the remote does not have it" if self.remote_of() else "no remote shares it"
@@ -84,14 +86,14 @@ class CommitSync:
             f"Fetch the branch {lane.branch} from the machine that built it and retry, or cancel the lane."
         )
 
-    def withdraw(self, lane: Lane) -> None:
+    def delete_refs(self, lane: Lane) -> None:
         """Take an ended lane's refs off the remote, once its work is here."""
         if not (lane.build.head and (remote := self.remote_of())):
             return
         self._fetch(lane.number)
         self.repo.remotes.delete_refs(remote, self._refs(lane.number))
 
-    def insist(self, job: Job, lane: int, attempt: Callable[[], T]) -> T:
+    def retry(self, job: Job, lane: int, attempt: Callable[[], T]) -> T:
         """Try until the remote answers or the job is stopped. Meanwhile the lane says what it waits for."""
         for tries in count():
             job.check_stop()

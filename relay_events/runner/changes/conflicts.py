@@ -12,7 +12,7 @@ from relay_events.runner.services import Bases
 
 
 def newer_base(repo: Repo, bases: Bases, lane: Lane) -> BranchUpdated | None:
-    """A lane without steps starts from the newest base. One with steps merges it in when it was sent back for that."""
+    """Move a lane without steps to the newest base, or merge that into one that was sent back for it."""
     if lane.build.steps and not lane.build.behind:
         return None
     tip, repo = bases.newest_tip(), repo
@@ -26,7 +26,7 @@ def newer_base(repo: Repo, bases: Bases, lane: Lane) -> BranchUpdated | None:
 
 
 def unresolved_conflicts(repo: Repo, lane: Lane) -> tuple[Finding, ...]:
-    """Markers that are still there, else what collides with the base without them."""
+    """Find the conflict markers that are still there, or else what collides with the base without them."""
     base, head = span(lane)
     changed = repo.changed_paths(base, head) if lane.build.conflicts else []
     paths = [path for path in changed if storable(path) in lane.build.conflicts]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from relay_events.agents.protocol import InvalidReport, Report, Request
+from relay_events.agents.protocol import AgentRequest, InvalidReport, Report
 from relay_events.aggregates.terms import Finding
 from relay_events.diff import FileChange
 from relay_events.git import filters
@@ -19,8 +19,8 @@ def learn(repo: Repo, masker: Masker, folder: Path, written: Callable[[], list[s
         masker.learn_encrypted(tree.folder.secret_lines(commit, names))
 
 
-def refuse_quotes(masker: Masker, request: Request, report: Report) -> None:
-    """A mask would change what a question, a contract or a finding means, so the agent has to reword it."""
+def refuse_quotes(masker: Masker, request: AgentRequest, report: Report) -> None:
+    """Refuse a report that quotes an encrypted file. A mask would change its meaning, so the agent rewords it."""
     masker, said = masker, report.model_dump_json(exclude={"summary", "notes"})
     quoted = (*filter(filters.is_telling, masker.encrypted_in(said)), *masker.encrypted_values_in(said))
     if any(text not in request.model_dump_json() for text in quoted):

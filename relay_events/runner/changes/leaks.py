@@ -27,25 +27,25 @@ class LeakGuard:
     bases: Bases
 
     def without_secrets(self, base: str, commit: str) -> str | None:
-        """If a step's commit holds secrets, one to take its place that has a mark for each and all the other work."""
+        """Remake a step's commit with a mark in place of each secret. None if it holds no secret."""
         repo = self.repo
         if (tree := Scanner(repo, self.masker, base).without_secrets(commit)) is None:
             return None
         parents, _, message = repo.git("log", "-1", "--no-show-signature", "--format=%P%n%B", commit).partition("\n")
         return repo.commit(tree, parents.split(), message)
 
-    def leak_findings(self, lane: Lane, base: str, changes: Sequence[FileChange]) -> tuple[Finding, ...]:
-        """What the builder must mend. A person can let a mark pass, but never a secret."""
+    def findings(self, lane: Lane, base: str, changes: Sequence[FileChange]) -> tuple[Finding, ...]:
+        """List the leaks that the builder must mend. A person can let a mark pass, but never a secret."""
         leaks = Scanner(self.repo, self.masker, base).leaks(list(changes))
         secrets = [_finding(leak) for leak in leaks if not leak.removed]
         marks = [*(_finding(leak) for leak in leaks if leak.removed), *_masks(lane, changes)]
         standing = [mark for mark in marks if not any(waiver.covers(mark) for waiver in lane.proof.waivers)]
         return (*secrets, *standing)[:MOST_FINDINGS]
 
-    def leak_check(self, lane: Lane, parent: str, tree: str) -> Check | None:
-        """The gate's failed check, if what would land holds a secret, such as one that Relay has learnt since Test."""
+    def gate_check(self, lane: Lane, parent: str, tree: str) -> Check | None:
+        """Return a failed check if what would land holds a secret, such as one learnt since Test."""
         changes = self.repo.changes(parent, tree)
-        if findings := clear_findings(self.repo, tree, changes) or self.leak_findings(lane, parent, changes):
+        if findings := clear_findings(self.repo, tree, changes) or self.findings(lane, parent, changes):
             return Check(stage="land", by="relay", result="failed", summary=findings[0].message, findings=findings)
         return None
 
@@ -67,7 +67,7 @@ def _finding(leak: Leak) -> Finding:
 
 
 def _masks(lane: Lane, changes: Sequence[FileChange]) -> list[Finding]:
-    """Where a person's words held a secret, the builder read the mask, and may have taken it for the value."""
+    """Find masks that the builder copied from a person's words, taking them for the secret's value."""
     if MASK not in repr((lane.prompt, lane.added_texts, lane.inputs.answers, lane.contract)):
         return []
     mask = MASK.encode()

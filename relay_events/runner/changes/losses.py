@@ -10,7 +10,7 @@ from relay_events.git.repo import Repo
 
 
 def find_losses(repo: Repo, base: str, changes: Sequence[FileChange], irreversible: Sequence[str]) -> Scan:
-    """What `changes`, made to `base`, would destroy. `irreversible` is the setting of that name."""
+    """Find what `changes`, made to `base`, would destroy. `irreversible` is the setting of that name."""
     # Its rules take a fifth of the runner's start, and a run that only lands needs none of them.
     from relay_events.checks.irreversible.scan import scan
 

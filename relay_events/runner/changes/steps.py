@@ -11,13 +11,13 @@ MOST_PATHS = 5000
 
 
 def span(lane: Lane) -> tuple[str, str]:
-    """The commit that the lane's diff is against, and its last commit."""
+    """Return the commit that the lane's diff is against, and its last commit."""
     assert lane.build.base is not None and lane.build.head is not None
     return lane.build.base, lane.build.head
 
 
 def onto(repo: Repo, lane: Lane, tip: str, *, descends: bool = False) -> Merged:
-    """The lane's own change on `tip`, and nothing else from its history. `descends`: tip is known to hold its base."""
+    """Put only the lane's own change on `tip`. `descends` says that the tip is known to hold the lane's base."""
     base, head = span(lane)
     if tip == base:
         return Merged(repo.tree(head), ())
@@ -27,10 +27,10 @@ def onto(repo: Repo, lane: Lane, tip: str, *, descends: bool = False) -> Merged:
     return repo.merge(tip, head)
 
 
-def described(
+def describe_step(
     repo: Repo, evidence: EvidenceKeeper, base: str, head: str, commit: str, where: str, links: tuple[Link, ...] = ()
 ) -> Work:
-    """A step from `head` to `commit`. `where` is the folder or branch in which it was made."""
+    """Describe a step from `head` to `commit`. `where` is the folder or branch in which it was made."""
     repo = repo
     paths = repo.changed_paths(base, commit)
     if len(paths) > MOST_PATHS:

@@ -37,7 +37,7 @@ class Assessor:
     benches: Benches
 
     def assess(self, job: Job, lane: Lane, *, base: str, parent: str, tree: str) -> Assessment:
-        """The lane's commit will have this `parent` and `tree`. Owners come from `base`, the base's tip."""
+        """Assess the commit that will have this `parent` and `tree`. Owners come from `base`, the base's tip."""
         repo, settings = self.repo, self.settings()
         digests = repo.edit_digests(parent, tree)
         # As keys, two names that are not UTF-8 would be stored as one.
@@ -63,7 +63,7 @@ class Assessor:
         return as_stored(found, self.masker)
 
     def _since_request(self, lane: Lane) -> str | None:
-        """The diff of the lane's files since an owner last asked for changes. It is empty if the builder made none."""
+        """Keep the diff of the lane's files since an owner last asked for changes, even if it is empty."""
         if not (lane.requests and lane.requests[-1].step):
             return None
         then, now = lane.build.steps[lane.requests[-1].step - 1].work, lane.build.steps[-1].work
@@ -105,7 +105,7 @@ class Assessor:
         )
 
     def _readers(self, losses: Sequence[Loss], tree: str) -> Fact:
-        """Code that still names what is lost. Migrations beside the one that drops it are only its history."""
+        """Find code that still names what is lost. Migrations beside the one that drops it are only its history."""
         label, subjects = (
             "Who still reads it",
             list(dict.fromkeys(loss.subject for loss in losses if loss.subject))[:20],
@@ -120,7 +120,7 @@ class Assessor:
         return Fact(label=label, text=", ".join(places[:MOST_READERS]) + more if places else nobody)
 
     def _project_facts(self, job: Job, lane: Lane, losses: Sequence[Loss], base: str) -> list[Fact]:
-        """Each line `label: text` that the facts command prints. It runs on the base, so a lane cannot rewrite it."""
+        """Read the facts command's `label: text` lines. It runs on the base, so a lane cannot rewrite it."""
         facts = {label: Fact(label=label, text=None) for label in ("Rows", "Backup")}
         if (line := self.settings().checks.facts) is None:
             return list(facts.values())

@@ -26,8 +26,8 @@ class LandingCommits:
     settings: CurrentSettings
     evidence: EvidenceKeeper
 
-    def anchor(self) -> str:
-        """The log's head, by which git history later exposes a log that was rewritten or cut short."""
+    def log_head(self) -> str:
+        """Name the log's head, by which git history later exposes a log that was rewritten or cut short."""
         journal = self.journal
         head = journal.head()
         return f"{journal.log_id()}:{head.seq}:{head.hash}"
@@ -70,7 +70,7 @@ def subject(lane: Lane) -> str:
 
 
 def describe(lane: Lane) -> str:
-    """Subject and body: the prompt, the requirements and the answers."""
+    """Write a commit's subject and body from the prompt, the requirements and the answers."""
     title, contract = subject(lane), lane.contract
     requirements = [text for text in (contract.requirements if contract else ()) if text != lane.prompt]
     answers = [f"{a.decision} {a.question} {a.text.rstrip('.')} ({a.by})" for a in lane.inputs.answers]

@@ -42,7 +42,7 @@ class DropDetector:
         self.accounted_tip: str | None = None
         """The base's tip at the last comparison."""
 
-    def notice(self, tip: str) -> bool:
+    def detect(self, tip: str) -> bool:
         """Bring the log into line with the base, if others have moved it to `tip`. True if a lane was dropped."""
         if tip == self.accounted_tip:
             return False
@@ -95,7 +95,7 @@ class DropDetector:
             if self.snapshots.landings(1):
                 tip = self.bases.newest_tip() if fetch else self.bases.current.tip()
                 if not over.is_set():
-                    self.notice(tip)
+                    self.detect(tip)
         except (RelayError, OSError) as error:
             log.debug("The base could not be compared with the log", cause=str(error))
 
@@ -105,7 +105,7 @@ class DropDetector:
         return request.offer.base if request and not intents else next(reversed(intents), None)
 
     def _rewritten(self, number: int, commit: str, tip: str) -> str | None:
-        """A commit on the base that names the lane, as after a rebase, or that holds its change, as after a squash."""
+        """Find a commit on the base that names the lane (a rebase) or holds its change (a squash)."""
         repo, landed = self.repo, self.snapshots.get(Lane, number).outcome.commit or commit
         since = [f"^{commit}"] if repo.resolve(commit) else []
         named = ("-F", "--all-match", f"--grep=Relay-Lane: {number}", f"--grep=Relay-Log: {self.journal.log_id()}:")
@@ -122,7 +122,7 @@ class DropDetector:
 
 
 def _off_base(repo: Repo, commits: list[str], tip: str) -> set[str]:
-    """Those that are not in the history of `tip`, or not in this repository at all."""
+    """Return the commits that are not in the history of `tip`, or not in this repository at all."""
     if not commits:
         return set()
     lines = "".join(f"{commit}\n" for commit in commits).encode()

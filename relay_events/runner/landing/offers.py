@@ -28,7 +28,7 @@ class OfferMaker:
 
     def offer(self, train: Train, lane: Lane) -> bool:
         """Gate the lane alone on the base, since the forge decides the order of landing. False if it has to wait."""
-        for car in train.couple([lane]):
+        for car in train.line_up_and_gate([lane]):
             if rival := self._rival(lane, car.commit):
                 self.writer.record(landings.wait_for_turn, [(lane, rival)])
                 return False
@@ -36,7 +36,7 @@ class OfferMaker:
                 train.split([car])
                 return True
             self.writer.record(landings.record_passes, [lane], check)
-            made = self.commits.landing_commit(lane, train.base, car.tree, self.commits.anchor(), inert)
+            made = self.commits.landing_commit(lane, train.base, car.tree, self.commits.log_head(), inert)
             self.repo.set_ref(f"refs/relay/offers/{lane.number}/{made.commit}", made.commit)
             gated = Offer(
                 step=made.step,
@@ -51,7 +51,7 @@ class OfferMaker:
         return not self.snapshots.get(Lane, lane.number).awaits_turn
 
     def _rival(self, lane: Lane, commit: str) -> Lane | None:
-        """A lane on offer whose migrations clash with this one's. The forge would merge both without a word."""
+        """Find a lane on offer whose migrations clash with this one's. The forge would silently merge both."""
         repo = self.repo
         for other in self.snapshots.live(Lane) if any(map(series_of, lane.paths)) else ():
             request = gate.on_offer(other)

@@ -24,7 +24,7 @@ from relay_events.runner.job import Job
 from relay_events.runner.landing.assessment import Assessor
 from relay_events.runner.services import Bases, CurrentSettings, ResultWriter
 from relay_events.runner.testing.benches import Benches
-from relay_events.runner.testing.trial import Trial, joined
+from relay_events.runner.testing.trial import Trial, join_checks
 from relay_events.runner.worktrees.cleanup import CLASH_REFS
 from relay_events.settings import EditedChecks
 from relay_events.settings_file import FILE_NAME
@@ -34,7 +34,7 @@ _GUARDS = {FILE_NAME, *LOCATIONS}
 
 
 @dataclass(frozen=True)
-class Placed:
+class PlacedLane:
     """A lane in its place. The commit is provisional: the one that lands has the same tree."""
 
     lane: Lane
@@ -44,7 +44,7 @@ class Placed:
 
 
 @dataclass(frozen=True)
-class Coupled(Placed):
+class GatedLane(PlacedLane):
     assessment: Assessment
 
 
@@ -69,16 +69,16 @@ class Train:
         self._aboard: dict[str, tuple[Lane, ...]] = {}
         self._holds = cache(lambda commit: commit == self.base or self.repo.is_ancestor(commit, self.base))
 
-    def couple(self, lanes: Sequence[Lane], *, in_train: bool = True) -> list[Coupled]:
-        return self.clear(self.line_up(lanes, in_train=in_train))
+    def line_up_and_gate(self, lanes: Sequence[Lane], *, in_train: bool = True) -> list[GatedLane]:
+        return self.pass_gate(self.line_up(lanes, in_train=in_train))
 
-    def line_up(self, lanes: Sequence[Lane], *, in_train: bool = True) -> list[Placed]:
-        """Each lane on top of the one before. One that collides with a lane ahead takes the next train."""
-        placed, collided = list[Placed](), list[tuple[Lane, list[Finding]]]()
+    def line_up(self, lanes: Sequence[Lane], *, in_train: bool = True) -> list[PlacedLane]:
+        """Merge each lane on top of the one before. One that collides with a lane ahead takes the next train."""
+        placed, collided = list[PlacedLane](), list[tuple[Lane, list[Finding]]]()
         tip, tip_tree = self.base, self.repo.tree(self.base)
         paths = [path for lane in lanes for path in lane.paths]
         # One listing for the whole train shows whether any lane's names are worth a closer look.
-        twins = collisions.twins_among(collisions.names_beside(self.repo, tip, paths) | collisions.with_folders(paths))
+        twins = collisions.case_twins(collisions.names_beside(self.repo, tip, paths) | collisions.with_folders(paths))
         for lane in lanes:
             self.job.check_stop()
             merged = onto(self.repo, lane, tip, descends=self._holds(span(lane)[0]))
@@ -86,7 +86,7 @@ class Train:
                 collided += [] if placed else [(lane, found)]
             elif merged.tree != tip_tree:
                 commit = self._try(merged.tree, tip, lane)
-                placed.append(Placed(lane, tip, commit, merged.tree))
+                placed.append(PlacedLane(lane, tip, commit, merged.tree))
                 tip, tip_tree = commit, merged.tree
                 if not _GUARDS.isdisjoint(lane.paths):
                     break
@@ -96,19 +96,19 @@ class Train:
             self._turn_away(lane, found, placed, in_train)
         return placed
 
-    def clear(self, placed: Sequence[Placed]) -> list[Coupled]:
-        """Those that pass the gate on the diff that they have in this train."""
+    def pass_gate(self, placed: Sequence[PlacedLane]) -> list[GatedLane]:
+        """Return the lanes that pass the gate on the diff that they have in this train."""
         cars = []
         for car in placed:
             self.job.check_stop()
-            if leaking := self.leaks.leak_check(car.lane, car.parent, car.tree):
+            if leaking := self.leaks.gate_check(car.lane, car.parent, car.tree):
                 self.writer.record(
                     landings.record_failure, car.lane, leaking, self.base, self.bases.codeowners(self.base)
                 )
                 continue
             found = self.assessor.assess(self.job, car.lane, base=self.base, parent=car.parent, tree=car.tree)
             if self.writer.record(landings.assess, car.lane, found, self.bases.codeowners(self.base)):
-                cars.append(Coupled(car.lane, car.parent, car.commit, car.tree, found))
+                cars.append(GatedLane(car.lane, car.parent, car.commit, car.tree, found))
         return cars
 
     def test(self, commit: str, lane: Lane, *, base: str | None = None, rerun: bool = True) -> Check:
@@ -123,14 +123,14 @@ class Train:
         return check.model_copy(update={"tree": self.repo.tree(commit)})
 
     def test_base(self, lane: Lane) -> None:
-        """The train's tests are held against the base's. Run while a lane waits for people, they delay no landing."""
+        """Run the base's tests while a lane waits for people, so that the train need not wait for them."""
         checks = self.settings().checks
         trial = Trial(
             self.repo, self.settings, self.benches, self.job, "land", self.base, self.base, [lane], checks.build
         )
         trial.on_base(checks.test, 1)
 
-    def split(self, cars: Sequence[Coupled]) -> list[Lane]:
+    def split(self, cars: Sequence[GatedLane]) -> list[Lane]:
         """Find why the train fails and record that. Returns the lanes to try again without the cause."""
         last = _first_failing(len(cars) - 1, lambda n: self._fails(cars[n].commit, cars[n].lane))
         culprit, tips = cars[last].lane, [self.base, *(car.commit for car in cars[:last])]
@@ -150,7 +150,7 @@ class Train:
         return [car.lane for car in cars if car.lane.number != culprit.number]
 
     def _landed_partner(self, lane: Lane, check: Check) -> Lane | None:
-        """The lane that landed since this one began, and with which it fails although it passes alone."""
+        """Find the lane that landed since this one began, and with which it fails although it passes alone."""
         start, head = span(lane)
         since = self.repo.first_parent_commits(start, self.base) if check.result == "failed" else []
         if not any(map(self.views.lane_of, since[-200:])) or self.test(head, lane, base=start).result != "passed":
@@ -164,7 +164,7 @@ class Train:
         return None if merged.conflicts else self._try(merged.tree, tip, lane)
 
     def _try(self, tree: str, tip: str, lane: Lane) -> str:
-        """A provisional commit. Its tests are held against the leave of every lane in it."""
+        """Make a provisional commit. Its tests are held against the leave of every lane in it."""
         commit = self.repo.commit(tree, [tip], f"Try lane {lane.number}")
         self._aboard[commit] = (*self._aboard.get(tip, ()), lane)
         return commit
@@ -179,7 +179,7 @@ class Train:
         cases = collisions.case_clashes(self.repo, lane.paths, tip, merged.tree) if has_twin else []
         return cases + collisions.migration_clashes(self.repo, lane, tip, merged.tree)
 
-    def _turn_away(self, lane: Lane, found: Sequence[Finding], placed: Sequence[Placed], in_train: bool) -> None:
+    def _turn_away(self, lane: Lane, found: Sequence[Finding], placed: Sequence[PlacedLane], in_train: bool) -> None:
         paths = [finding.path for finding in found if finding.path]
         contested = list(dict.fromkeys(migration_order.series_of(path) or path for path in paths))
         if ahead := next((car.lane for car in placed if turns.overlap(car.lane.paths, contested)), None):
@@ -191,23 +191,23 @@ class Train:
 
 
 def _with_the_bases(trial: Trial, check: Check, ours: EditedChecks, rerun: bool) -> Check:
-    """A command that the person has edited stands in for the base's only where that does not work on this machine."""
+    """Also run the base's commands where a person has edited them, unless they do not work on this machine."""
     theirs = ours.on_base
     trial = replace(trial, build=theirs.build)
     if check.result == "passed" and (theirs.test, theirs.build) != (ours.test, ours.build):
         run = trial.on_base(theirs.test, 1)
         if run and not (run.obstacle or run.lack) and (run.is_clean or run.counts):
-            check = joined(check, trial.tests(theirs.test, rerun=rerun), "With the base's command: ")
+            check = join_checks(check, trial.tests(theirs.test, rerun=rerun), "With the base's command: ")
         else:
             unusable = f"The base's `{theirs.test}` does not work here, so the checkout's command stood in."
             check = check.model_copy(update={"summary": f"{check.summary} {unusable}"})
     if check.result == "passed" and theirs.lint and theirs.lint != ours.lint:
         run = trial.on_base(theirs.lint, 1)
         if run and not run.obstacle:
-            check = joined(check, trial.lint(theirs.lint), "With the base's command: ")
+            check = join_checks(check, trial.lint(theirs.lint), "With the base's command: ")
     return check
 
 
 def _first_failing(known: int, fails: Callable[[int], bool]) -> int:
-    """The first place that fails, by halving. `known` is one that is known to."""
+    """Find the first place that fails, by halving. `known` is one that is known to."""
     return bisect_left(range(known), True, key=fails)

@@ -19,18 +19,18 @@ from relay_events.git.repo import Repo
 from relay_events.policy import forge_verdicts, pull_request_text
 from relay_events.policy.forge_verdicts import ForgeSnapshot
 from relay_events.projections.snapshots import Snapshots
-from relay_events.runner.job import Job, Later
+from relay_events.runner.job import Job, Postponed
 from relay_events.runner.landing.commits import subject
 from relay_events.runner.pull_requests.feedback import ForgeReader
 from relay_events.runner.pull_requests.remote_branch import RemoteBranch
 from relay_events.runner.services import STORE_IS_AWAY, CurrentSettings, DueTasks, ResultWriter
 
 LONGEST_GRACE = 60
-_AT_ONCE = Later(0, soon=True)
+_AT_ONCE = Postponed(0, soon=True)
 
 
 @dataclass
-class Visit:
+class PullRequestVisit:
     """Compares one lane with its pull request, and makes the next move."""
 
     repo: Repo
@@ -45,8 +45,8 @@ class Visit:
     def __post_init__(self) -> None:
         self._forge = connect(self.repo, self.settings().land)
 
-    def make(self) -> Later | None:
-        """None means that the next visit comes at the usual time."""
+    def run(self) -> Postponed | None:
+        """Make the next move. None means that the next visit comes at the usual time."""
         lane, request = self._look()
         pull = self._forge.pull(request.number) if request.number else self._find(lane, request)
         if pull and pull.state == "open" and not lane.live:
@@ -58,7 +58,7 @@ class Visit:
             reason = f"Its pull request was closed: {pull.url}" if pull else ""
             return self.writer.record(pull_requests.record_closed, self.number, reason)
 
-        seen = self.forge_reader.sight(self._forge, lane, pull) if pull else None
+        seen = self.forge_reader.read(self._forge, lane, pull) if pull else None
         commit = request.offer.commit
         if not (request.standing and self.writer.record(pull_requests.may_go_on, self.number, commit)):
             return None
@@ -74,7 +74,7 @@ class Visit:
         return lane, lane.pull_request
 
     def _find(self, lane: Lane, request: PullRequest) -> Pull | None:
-        """One that was opened just before a crash. A branch's name may have been used before; a commit has not."""
+        """Find a pull request opened just before a crash, by commit: a branch's name may have been used before."""
         for listed in self._forge.pulls_from(lane.branch, request.began):
             if any(offer.commit == listed.head or offer.commit in listed.body for offer in request.offers):
                 self.writer.record(pull_requests.record_opened, self.number, listed)
@@ -88,7 +88,7 @@ class Visit:
             return self.repo.resolve(commit) is None
         return False
 
-    def _publish(self, lane: Lane, request: PullRequest, pull: Pull | None) -> Later | None:
+    def _publish(self, lane: Lane, request: PullRequest, pull: Pull | None) -> Postponed | None:
         offer = request.offer
         try:
             self.remote_branch.push(lane, request)
@@ -108,7 +108,7 @@ class Visit:
             self.writer.record(pull_requests.record_opened, self.number, opened)
         return _AT_ONCE
 
-    def _advance(self, lane: Lane, request: PullRequest, seen: ForgeSnapshot) -> Later | None:
+    def _advance(self, lane: Lane, request: PullRequest, seen: ForgeSnapshot) -> Postponed | None:
         pull = seen.pull
         hindrance = forge_verdicts.merge_blocker(lane, request, seen, self.settings())
         # To catch up each time the base moves would keep CI busy for nothing, so that waits until the merge is near.
@@ -122,10 +122,10 @@ class Visit:
         # CI takes a moment to say that it has started.
         grace = min(2 * self.settings().land.poll_seconds, LONGEST_GRACE)
         if (left := grace - (self.clock() - request.renewed).total_seconds()) > 0:
-            return Later(min(left, grace), soon=True)
+            return Postponed(min(left, grace), soon=True)
         return self._merge(lane, request, pull)
 
-    def _merge(self, lane: Lane, request: PullRequest, pull: Pull) -> Later | None:
+    def _merge(self, lane: Lane, request: PullRequest, pull: Pull) -> Postponed | None:
         if not self.writer.record(pull_requests.intend_merge, self.number, pull.head):
             return None
         try:
@@ -139,11 +139,11 @@ class Visit:
         pull = self._forge.pull(pull.number)
         return self._conclude(pull) if pull.merged else self._wait(request, pull, "the forge is merging it")
 
-    def _conclude(self, pull: Pull) -> Later | None:
+    def _conclude(self, pull: Pull) -> Postponed | None:
         lane, request = self._look()
-        self.forge_reader.sight(self._forge, lane, pull)
+        self.forge_reader.read(self._forge, lane, pull)
         self._lacks(pull.head, lane, pull)
-        if commit := self.remote_branch.arrival(request, pull):
+        if commit := self.remote_branch.landed_commit(request, pull):
             edits = self.repo.edit_digests(f"{commit}^", commit)
             source = self.remote_branch.source(request, pull.head)
             return self.writer.record(pull_requests.record_merge, self.number, pull, commit, source, edits)
@@ -153,20 +153,24 @@ class Visit:
         cause = f"{pull.url} is merged, but its change is not on {request.offer.base} at the remote."
         raise RelayError("merge_not_found", f"{cause} Check that land.remote is that repository.")
 
-    def _wait(self, request: PullRequest, pull: Pull, why: str) -> Later | None:
+    def _wait(self, request: PullRequest, pull: Pull, why: str) -> Postponed | None:
         reason = f"Waits for {pull.url} to be merged: {why}."
         return self.writer.record(pull_requests.wait, self.number, request.offer.commit, reason)
 
-    def _withdraw(self, request: PullRequest, reason: str) -> Later | None:
+    def _withdraw(self, request: PullRequest, reason: str) -> Postponed | None:
         return self.writer.record(pull_requests.withdraw, self.number, request.offer.commit, reason)
 
 
 def follow(
-    settings: CurrentSettings, writer: ResultWriter, due: DueTasks, new_visit: Callable[[int], Visit], job: Job
-) -> Later:
+    settings: CurrentSettings,
+    writer: ResultWriter,
+    due: DueTasks,
+    new_visit: Callable[[int], PullRequestVisit],
+    job: Job,
+) -> Postponed:
     number, began, pause = int(job.task.key), time.monotonic(), settings().land.poll_seconds
     try:
-        if later := new_visit(number).make():
+        if later := new_visit(number).run():
             return later
     except RelayError as error:
         if error.code in (*STORE_IS_AWAY, "superseded"):
@@ -176,4 +180,4 @@ def follow(
         pause = max(pause, error.retry_after if isinstance(error, ForgeError) else 0)
     # Visits take turns. They fill at most half the time, so that `relay run` finds a moment when all are waiting.
     others = sum(task.name == "follow" for task in due.now()) - 1
-    return Later(max(pause, 2 * others * (time.monotonic() - began)))
+    return Postponed(max(pause, 2 * others * (time.monotonic() - began)))

@@ -24,7 +24,7 @@ class RemoteBranch:
     leaks: LeakGuard
 
     def push(self, lane: Lane, request: PullRequest) -> None:
-        """By lease, and only over a commit of Relay's own."""
+        """Push the offer by lease, and only over a commit of Relay's own."""
         commit, there = request.offer.commit, self.fetch(lane, f"refs/heads/{lane.branch}")
         if there == commit:
             return
@@ -38,7 +38,7 @@ class RemoteBranch:
         self.repo.remotes.push(self._remote(), f"{commit}:refs/heads/{lane.branch}", force_with_lease=there or "")
 
     def fetch(self, lane: Lane, ref: str) -> str | None:
-        """The commit of a ref on the remote, if it has that ref."""
+        """Fetch a ref and return its commit, if the remote has that ref."""
         here = f"refs/relay/offers/{lane.number}/remote"
         try:
             self.repo.remotes.fetch(self._remote(), f"+{ref}:{here}")
@@ -49,7 +49,7 @@ class RemoteBranch:
         return self.repo.resolve(here)
 
     def outdated(self, lane: Lane, offered: Offer, *, behind: bool) -> str | None:
-        """Why the offer will not do on the base as it is now. `behind` says that the forge wants it up to date."""
+        """Say why the offer will not do on today's base. `behind` means that the forge wants it up to date."""
         repo, tip = self.repo, self.bases.named(offered.base).tip(fetch=True)
         if tip == offered.parent:
             return None
@@ -67,8 +67,8 @@ class RemoteBranch:
             return f"The base's {FILE_NAME} has changed."
         return "The base has moved, and the forge merges only what is up to date." if behind else None
 
-    def arrival(self, request: PullRequest, pull: Pull) -> str | None:
-        """The commit by which a merged pull request reached the base. Where the forge names none, its content does."""
+    def landed_commit(self, request: PullRequest, pull: Pull) -> str | None:
+        """Find the commit by which a merged pull request reached the base, by content if the forge names none."""
         repo, base = self.repo, self.bases.named(request.offer.base)
         tip = base.tip(fetch=True)
         if pull.merge_commit_sha and base.contains(pull.merge_commit_sha):
@@ -82,7 +82,7 @@ class RemoteBranch:
         return None
 
     def source(self, request: PullRequest, head: str) -> Offer:
-        """The offer that a head is, or that somebody added to; failing that, the last one pushed."""
+        """Find the offer that a head is, or that somebody added to; failing that, the last one pushed."""
         repo = self.repo
         here = (each for each in reversed(request.offers) if repo.resolve(each.commit) and repo.resolve(head))
         grown_from = (each for each in here if repo.is_ancestor(each.commit, head))

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from owners.patterns import matches
-from relay_events.agents.agent import AgentSpec, Outcome, ask_agent
-from relay_events.agents.protocol import InvalidReport, Report, Request
+from relay_events.agents.agent import AgentOutcome, AgentSpec, ask_agent
+from relay_events.agents.protocol import AgentRequest, InvalidReport, Report
 from relay_events.aggregates.decision.events import Exhibit
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.run import RunFinished
@@ -43,16 +43,16 @@ class AgentRunner:
     machine: Machine
     evidence: EvidenceKeeper
 
-    def consult(
+    def run(
         self,
         job: Job,
         role: Role,
-        request: Request,
+        request: AgentRequest,
         folder: Path,
         budget: Usage | None = None,
         check: Callable[[Report], None] = lambda _: None,
         written: Callable[[], list[str]] | None = None,
-    ) -> tuple[Outcome, RunFinished]:
+    ) -> tuple[AgentOutcome, RunFinished]:
         """Run the agent. `check` may refuse a sound report; `written` lists a builder's files, for a second try."""
 
         def verify(report: Report) -> None:
@@ -102,8 +102,8 @@ class AgentRunner:
             if option.image and (picture := read_picture(folder, option.image))
         ]
 
-    def _verify(self, request: Request, report: Report, folder: Path) -> None:
-        """What only the repository and the log can tell about a report."""
+    def _verify(self, request: AgentRequest, report: Report, folder: Path) -> None:
+        """Check a report against the repository and the log."""
         if request.stage == "plan" and report.contract:
             for number in report.contract.after:
                 if number == request.lane.number or self.snapshots.find(Lane, number) is None:
@@ -126,8 +126,8 @@ class AgentRunner:
             if problem := misquoted(quote, self._content(request, quote.path, folder)):
                 raise InvalidReport(problem)
 
-    def _content(self, request: Request, path: str, folder: Path) -> bytes:
-        """A spec is quoted as the base has it, so that a lane cannot write its own evidence."""
+    def _content(self, request: AgentRequest, path: str, folder: Path) -> bytes:
+        """Read a quoted file. A spec is read from the base, so that a lane cannot write its own evidence."""
         data = self.repo.read(request.base, path) if matches(self.settings().specs, path) else None
         file = (folder / path).resolve()
         if data is None and file.is_relative_to(folder) and file.is_file():
@@ -135,8 +135,8 @@ class AgentRunner:
         return data or b""
 
 
-def _masked(masker: Masker, request: Request, outcome: Outcome) -> Outcome:
-    """What an agent says about its run is output. What it proposes, asks or claims keeps its words."""
+def _masked(masker: Masker, request: AgentRequest, outcome: AgentOutcome) -> AgentOutcome:
+    """Mask what an agent says about its run as output. What it proposes, asks or claims keeps its words."""
     masker.learn_words(request.model_dump_json(include={"lane", "contract", "added", "answers", "diff"}))
     if report := outcome.report:
         masker.learn_words(report.model_dump_json(include={"contract", "question", "claims"}))

@@ -1,4 +1,4 @@
-"""One run of a builder: from the files that earlier runs left, to a commit of those that it meant."""
+"""Runs a builder once: from the files that earlier runs left, to a commit of those that it meant."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from relay_events.agents.agent import Outcome
+from relay_events.agents.agent import AgentOutcome
 from relay_events.agents.protocol import InvalidReport, Report
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import Work
@@ -19,12 +19,12 @@ from relay_events.git.folder import FolderChanges
 from relay_events.git.generated import GeneratedFiles
 from relay_events.git.repo import Repo
 from relay_events.runner.changes.leaks import LeakGuard
-from relay_events.runner.changes.steps import described, span
+from relay_events.runner.changes.steps import describe_step, span
 from relay_events.runner.job import Job
 from relay_events.runner.services import CurrentSettings, EvidenceKeeper, Machine
 from relay_events.runner.stages.agent_run import AgentRunner
 from relay_events.runner.stages.request import RequestBuilder
-from relay_events.runner.worktrees.unfinished import MOST_NAMES, Unfinished
+from relay_events.runner.worktrees.unfinished import MOST_NAMES, UnfinishedWork
 from relay_events.runner.worktrees.workspace import Workspace
 from relay_events.sandbox import scratch
 from relay_events.secrets.masking import Masker
@@ -35,7 +35,7 @@ MOST_SEARCHED = 200
 
 
 @dataclass(frozen=True)
-class Left:
+class BuildOutput:
     """What a run left. `taken` goes into its step. `problems`, each a file and a sentence, stop the lane."""
 
     taken: FolderChanges = field(default_factory=FolderChanges)
@@ -51,7 +51,7 @@ class Left:
 
 
 @dataclass
-class Building:
+class BuildRun:
     """Runs a builder in a worktree, and commits what it meant to leave."""
 
     repo: Repo
@@ -59,7 +59,7 @@ class Building:
     settings: CurrentSettings
     machine: Machine
     evidence: EvidenceKeeper
-    unfinished_in: Callable[[Workspace], Unfinished]
+    unfinished_in: Callable[[Workspace], UnfinishedWork]
     leaks: LeakGuard
     requests: RequestBuilder
     agents: AgentRunner
@@ -68,11 +68,11 @@ class Building:
 
     def __post_init__(self) -> None:
         self._tree = self.workspace.tree
-        self._sorted: tuple[Report | None, str, Left] | None = None
+        self._sorted: tuple[Report | None, str, BuildOutput] | None = None
         self._copy_notes: Sequence[str] = ()
 
-    def run(self, lane: Lane, budget: Usage, **more: Any) -> tuple[Outcome, RunFinished]:
-        """A builder that passes with a file that cannot land is asked once to see to it."""
+    def run(self, lane: Lane, budget: Usage, **more: Any) -> tuple[AgentOutcome, RunFinished]:
+        """Run the builder. One that passes with a file that cannot land is asked once to see to it."""
         unfinished, asked = self.unfinished_in(self.workspace), list[Report]()
 
         def check(report: Report) -> None:
@@ -84,13 +84,13 @@ class Building:
         left_out = [name for name in self._tree.unfinished.files() if name not in (cut_short or ())][:MOST_NAMES]
         copies = self._copies()
         with scratch.folder() as folder:
-            request = self.requests.brief(lane, "build", folder, cut_short=cut_short, left_out=left_out, **more)
-            result = self.agents.consult(self.job, "build", request, self._tree.path, budget, check, unfinished.written)
+            request = self.requests.for_lane(lane, "build", folder, cut_short=cut_short, left_out=left_out, **more)
+            result = self.agents.run(self.job, "build", request, self._tree.path, budget, check, unfinished.written)
         self._save_copies(span(lane)[1], {name for name, _ in self._copies().items() - copies.items()})
         return result
 
-    def commit(self, lane: Lane, report: Report | None) -> tuple[Work | None, Left]:
-        """What is left out is kept for the next run, which may find that it is needed."""
+    def commit(self, lane: Lane, report: Report | None) -> tuple[Work | None, BuildOutput]:
+        """Commit what the builder meant. The rest is kept for the next run, which may find that it is needed."""
         left, root = self._sort(lane, report), self._tree.path
         litter, loose = GeneratedFiles(root), set(left.strays) - set(left.taken.ignored)
         bulky = {name for name in loose if litter.is_compiled(name) or (root / name).lstat().st_size > LARGEST_TEXT}
@@ -102,13 +102,13 @@ class Building:
         return self._save_work(lane, report, left.taken), left
 
     def _copies(self) -> dict[str, int]:
-        """What `checks.copy` names in the worktree, each with when it was written."""
+        """List what `checks.copy` names in the worktree, each with when it was written."""
         root = self._tree.path
         files = (path for path in copied_files(root, self.settings()) if path.is_file())
         return {path.relative_to(root).as_posix(): path.lstat().st_mtime_ns for path in files if path.resolve() == path}
 
     def _save_copies(self, head: str, written: set[str]) -> None:
-        """The next set-up overwrites them, and the person's own file may need the same edit."""
+        """Save edits to copied files. The next set-up overwrites them, and the person's own may need the same."""
         root, checkout = self._tree.path, self.machine.checkout
         litter, untracked = GeneratedFiles(root), written and written - set(self.repo.files(head))
         texts = (name for name in untracked if b"\0" not in disk.start_of(root / name, LARGEST_TEXT))
@@ -120,18 +120,18 @@ class Building:
             cause = f"The builder changed {listing(names)}, which checks.copy names and no commit holds."
             self._copy_notes = [f"{cause} Your own is as it was. The builder's is in {self._tree.save_files(names)}"]
 
-    def _sort(self, lane: Lane, report: Report | None) -> Left:
+    def _sort(self, lane: Lane, report: Report | None) -> BuildOutput:
         head = span(lane)[1]
         if not (self._sorted and self._sorted[:2] == (report, head) and not self._sorted[2].problems):
             self._sorted = report, head, self._look(lane, report)
         return self._sorted[2]
 
-    def _look(self, lane: Lane, report: Report | None) -> Left:
+    def _look(self, lane: Lane, report: Report | None) -> BuildOutput:
         repo, head, contract, root = self.repo, span(lane)[1], lane.contract, self._tree.path
         found = self._encrypting(lane, self._tree.survey(head, self.workspace.installed))
         withheld, claimed = dict(found.withheld), report.claims.files if report else ()
         if not (ignored := self._not_generated([*found.ignored, *self._in_caches(head, claimed, found)])) + found.new:
-            return Left(found, problems=_problems(withheld))
+            return BuildOutput(found, problems=_problems(withheld))
         made = LeftFiles(
             found.new,
             ignored,
@@ -162,16 +162,16 @@ class Building:
             if names
         ]
         taken = replace(found, new=[name for name in result.meant if name not in withheld])
-        return Left(taken, result.strays, result.undecided | _problems(withheld), notes)
+        return BuildOutput(taken, result.strays, result.undecided | _problems(withheld), notes)
 
     def _encrypting(self, lane: Lane, found: FolderChanges) -> FolderChanges:
-        """Git would take a file that is stored in the clear for unchanged, so it is removed and added again."""
+        """Remove and add again each file that is stored in the clear, which git would take for unchanged."""
         names = sorted(set(lane.paths) - set(found.names))
         clear = filters.stored_in_clear(self.repo, span(lane)[1], names)
         return replace(found, changed=[*found.changed, *clear], gone=[*found.gone, *clear])
 
     def _in_caches(self, head: str, claimed: Sequence[str], found: FolderChanges) -> list[str]:
-        """Files that the builder names although they lie where only tools write."""
+        """Find files that the builder names although they lie where only tools write."""
         root, installed = self._tree.path, set(self.workspace.installed)
         names = set(map(os.path.normpath, claimed)) - set(found.names)
         names = {
@@ -189,7 +189,7 @@ class Building:
         )
 
     def _not_generated(self, ignored: list[str]) -> list[str]:
-        """With a set-up, an ignored file that says that a tool made it is the set-up's to make again."""
+        """Leave out the ignored files that say that a tool made them, if a set-up can make them again."""
         marks = (b"do not edit", b"@generated", b"generated by", b"auto-generated", b"autogenerated")
         starts = ((name, disk.start_of(self._tree.path / name, 400).lower()) for name in ignored)
         if not self.settings().checks.setup:
@@ -204,7 +204,7 @@ class Building:
         return b"\n".join(line for line in text.splitlines() if line not in before).decode(errors="replace")
 
     def _search(self, head: str, names: set[str]) -> str:
-        """Imports give a file without its suffix."""
+        """Find the lines that name these files. Imports give a file without its suffix."""
         words = {Path(name).stem for name in sorted(names)[:MOST_SEARCHED]}
         return "\n".join(text for path, text in self.repo.lines_with(head, words) if not path.endswith("ignore"))
 
@@ -217,7 +217,7 @@ class Building:
             return None
         if cleaned := self.leaks.without_secrets(base, commit):
             self._tree.amend(commit := cleaned)
-        return described(
+        return describe_step(
             self.repo, self.evidence, base, head, commit, str(self._tree.path), report.links if report else ()
         )
 

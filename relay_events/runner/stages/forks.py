@@ -18,14 +18,14 @@ from relay_events.policy import handoff
 from relay_events.projections.snapshots import Snapshots
 from relay_events.runner.changes.commit_sync import CommitSync
 from relay_events.runner.changes.steps import span
-from relay_events.runner.job import Job, Later
+from relay_events.runner.job import Job, Postponed
 from relay_events.runner.services import CurrentSettings, Machine, ResultWriter
-from relay_events.runner.stages.build import Building, Left
+from relay_events.runner.stages.build import BuildOutput, BuildRun
 from relay_events.runner.testing.benches import Benches
 from relay_events.runner.testing.trial import Trial, unrunnable
 from relay_events.runner.worktrees.pool import WorktreePool
 from relay_events.runner.worktrees.setup import SetupFailed
-from relay_events.runner.worktrees.unfinished import Unfinished
+from relay_events.runner.worktrees.unfinished import UnfinishedWork
 from relay_events.runner.worktrees.workspace import Workspace
 
 
@@ -39,30 +39,30 @@ class ForkBuilder:
     machine: Machine
     writer: ResultWriter
     benches: Benches
-    unfinished_in: Callable[[Workspace], Unfinished]
-    new_build: Callable[[Job, Workspace], Building]
+    unfinished_in: Callable[[Workspace], UnfinishedWork]
+    new_build: Callable[[Job, Workspace], BuildRun]
     commit_sync: CommitSync
     pool: WorktreePool
 
-    def build_fork(self, job: Job) -> Later | None:
+    def build_fork(self, job: Job) -> Postponed | None:
         decision, number = self.snapshots.get(Decision, job.task.key), int(job.task.detail)
-        with self.pool.held(_folder(decision, number)) as workspace:
+        with self.pool.hold(_folder(decision, number)) as workspace:
             try:
                 later = self._build(job, decision, workspace)
             finally:
                 self.unfinished_in(workspace).secure()
             if later is None:
-                self.pool.tell(workspace, self.pool.release(workspace))
+                self.pool.record_saved(workspace, self.pool.release(workspace))
         if later is None and self.machine.worker:
             self._put_away(self.snapshots.get(Lane, decision.concerns[0]), decision, number)
         return later
 
-    def _build(self, job: Job, decision: Decision, workspace: Workspace) -> Later | None:
+    def _build(self, job: Job, decision: Decision, workspace: Workspace) -> Postponed | None:
         number, unfinished = int(job.task.detail), self.unfinished_in(workspace)
         lane, option = self.snapshots.get(Lane, decision.concerns[0]), decision.option(number)
         branch, head = _branch(lane, decision, number), span(lane)[1]
         budget = handoff.budget(lane, self.settings().limits)
-        finished, work, report, left = RunFinished(outcome="budget"), None, None, Left()
+        finished, work, report, left = RunFinished(outcome="budget"), None, None, BuildOutput()
         check = _unbuilt("The lane has spent its budget.")
         try:
             if budget is not None:
@@ -75,7 +75,7 @@ class ForkBuilder:
                 outcome, finished = building.run(lane, budget, attempt=1, fork=fork, feedback=())
                 if outcome.failure in ("rate_limit", "stopped"):
                     self.writer.record(runs.finish, job.run_id, finished)
-                    return Later(backoff_seconds(job.tries, outcome.retry_after), soon=True)
+                    return Postponed(backoff_seconds(job.tries, outcome.retry_after), soon=True)
                 report = outcome.report
                 work, left = building.commit(lane, report)
                 if work:
@@ -105,8 +105,8 @@ class ForkBuilder:
         decision = self.snapshots.get(Decision, job.task.key)
         lane = self.snapshots.get(Lane, decision.concerns[0])
         for number in range(1, len(decision.question.options) + 1):
-            with self.pool.held(_folder(decision, number)) as workspace:
-                self.pool.tell(workspace, self.pool.release(workspace))
+            with self.pool.hold(_folder(decision, number)) as workspace:
+                self.pool.record_saved(workspace, self.pool.release(workspace))
             self._put_away(lane, decision, number)
         self.writer.record(open_cards.record_forks_closed, decision.key)
 
@@ -117,7 +117,7 @@ class ForkBuilder:
             retire_branches(self.repo, [(branch, tip, tip)], f"refs/relay/forks/{decision.key}/{number}")
 
     def _try(self, job: Job, lane: Lane, work: Work | None) -> Check:
-        """An option that changes nothing is the lane as it stands, and is tried as such."""
+        """Test and picture an option. One that changes nothing is the lane as it stands, and is tried as such."""
         checks, (base, head) = self.settings().checks, span(lane)
         commit = work.commit if work else head
         check = Trial(self.repo, self.settings, self.benches, job, "test", commit, base, [lane]).tests(

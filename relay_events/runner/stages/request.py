@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from owners.patterns import matches
-from relay_events.agents.protocol import CheckRun, Feedback, LaneRef, Request, Spec, Topic
+from relay_events.agents.protocol import AgentRequest, CheckRun, Feedback, LaneRef, Spec, Topic
 from relay_events.agents.registry import GUIDANCE_FILES
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import Check
@@ -32,8 +32,8 @@ class RequestBuilder:
     evidence: EvidenceKeeper
     bases: Bases
 
-    def brief(self, lane: Lane, stage: AgentStage, folder: Path, **more: Any) -> Request:
-        """Pictures are written to `folder`. Specs, rubric and guidance come from the base, out of the lane's reach."""
+    def for_lane(self, lane: Lane, stage: AgentStage, folder: Path, **more: Any) -> AgentRequest:
+        """Build a request, with pictures in `folder`. Specs, rubric and guidance are the base's, never a lane's."""
         base, judging = lane.build.base or self.bases.current.tip(), stage in ("test", "review")
         tested = lane.last_check("relay", "test") if judging or stage == "readback" else None
         rubric = self.settings().checks.rubric if stage == "review" else None
@@ -62,12 +62,12 @@ class RequestBuilder:
                 LaneRef(number=row["lane"], prompt=row["prompt"][:300]) for row in others[-MOST_OTHER_LANES:]
             ],
         }
-        return self.about_project(stage, LaneRef(number=lane.number, prompt=lane.prompt), base, **{**fields, **more})
+        return self.for_project(stage, LaneRef(number=lane.number, prompt=lane.prompt), base, **{**fields, **more})
 
-    def about_project(self, stage: AgentStage, lane: LaneRef, base: str, **more: Any) -> Request:
-        """The part of a brief that needs no lane."""
-        specs, guidance = _papers(self.repo, base, self.settings().specs)
-        return Request(
+    def for_project(self, stage: AgentStage, lane: LaneRef, base: str, **more: Any) -> AgentRequest:
+        """Build the part of a request that needs no lane."""
+        specs, guidance = _specs_and_guidance(self.repo, base, self.settings().specs)
+        return AgentRequest(
             stage=stage,
             lane=lane,
             base=base,
@@ -101,8 +101,8 @@ class RequestBuilder:
 
 
 @lru_cache(maxsize=8)
-def _papers(repo: Repo, commit: str, patterns: tuple[str, ...]) -> tuple[tuple[Spec, ...], str | None]:
-    """The specs that the settings name, and the project's own guidance for agents."""
+def _specs_and_guidance(repo: Repo, commit: str, patterns: tuple[str, ...]) -> tuple[tuple[Spec, ...], str | None]:
+    """Read the specs that the settings name, and the project's own guidance for agents."""
     files = repo.files(commit)
     named = [path for path in files if matches(patterns, path)][:MOST_SPECS] if patterns else []
     specs = tuple(Spec(path=path, text=text) for path in named if (text := _text(repo, commit, path)))

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import cast
 
-from relay_events.agents.agent import Outcome
+from relay_events.agents.agent import AgentOutcome
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane.events import BranchUpdated
 from relay_events.aggregates.records import Work
@@ -24,12 +24,12 @@ from relay_events.runner.changes.steps import span
 from relay_events.runner.job import Job, Stopped
 from relay_events.runner.services import Bases, CurrentSettings, Machine, ResultWriter
 from relay_events.runner.stages.agent_run import AgentRunner
-from relay_events.runner.stages.build import Building
+from relay_events.runner.stages.build import BuildRun
 from relay_events.runner.stages.request import RequestBuilder
 from relay_events.runner.testing.trial import unrunnable
 from relay_events.runner.worktrees.pool import WorktreePool
 from relay_events.runner.worktrees.setup import SetupFailed
-from relay_events.runner.worktrees.unfinished import Unfinished
+from relay_events.runner.worktrees.unfinished import UnfinishedWork
 from relay_events.runner.worktrees.workspace import Workspace
 from relay_events.sandbox import scratch
 from relay_events.settings import Role
@@ -45,8 +45,8 @@ class StageRunner:
     machine: Machine
     writer: ResultWriter
     bases: Bases
-    unfinished_in: Callable[[Workspace], Unfinished]
-    new_build: Callable[[Job, Workspace], Building]
+    unfinished_in: Callable[[Workspace], UnfinishedWork]
+    new_build: Callable[[Job, Workspace], BuildRun]
     commit_sync: CommitSync
     branches: LaneBranches
     pool: WorktreePool
@@ -61,7 +61,7 @@ class StageRunner:
                 results.record_agent, job.run_id, AgentResult(RunFinished(outcome="budget"), self.bases.codeowners())
             )
             return
-        with self.pool.held(f"lane-{lane.number}") as workspace:
+        with self.pool.hold(f"lane-{lane.number}") as workspace:
             lane, anew = self._open(job, lane, workspace)
             try:
                 # A judge finds what the builder had installed, also when the folder has been another lane's since.
@@ -107,8 +107,8 @@ class StageRunner:
         stage = cast(AgentStage, "review" if lane.phase == "second" else lane.phase)
         role, head = cast(Role, "review" if lane.phase == "vet" else lane.phase), span(lane)[1]
         with scratch.folder() as folder:
-            outcome, finished = self.agents.consult(
-                job, role, self.requests.brief(lane, stage, folder), workspace.path, budget
+            outcome, finished = self.agents.run(
+                job, role, self.requests.for_lane(lane, stage, folder), workspace.path, budget
             )
         if self.branches.take_up(lane):
             return self._void(finished)
@@ -124,14 +124,14 @@ class StageRunner:
         # A confined reader cannot write, so a person did, and it has judged files that are not the lane's.
         return self._void(finished) if wrote and self.machine.sandbox.active else replace(result, wrote=wrote)
 
-    def _result(self, workspace: Workspace, outcome: Outcome, finished: RunFinished) -> AgentResult:
+    def _result(self, workspace: Workspace, outcome: AgentOutcome, finished: RunFinished) -> AgentResult:
         exhibits = self.agents.option_pictures(outcome.report.question if outcome.report else None, workspace.path)
         return AgentResult(
             finished, self.bases.codeowners(), outcome.report, exhibits=exhibits, retry_after=outcome.retry_after
         )
 
     def _void(self, finished: RunFinished) -> AgentResult:
-        """The run does not count, through no fault of the agent's, and its task is due again."""
+        """Return a result that does not count, through no fault of the agent's, so that its task is due again."""
         return AgentResult(finished.model_copy(update={"outcome": "stopped"}), self.bases.codeowners())
 
     def _loses(self, lane: Lane, work: Work | None) -> bool:
@@ -143,7 +143,7 @@ class StageRunner:
         """Bring the worktree to the lane's head, and say whether it starts anew."""
         unfinished = self.unfinished_in(workspace)
         unfinished.secure()
-        self.pool.tell(workspace, unfinished.drop_if_overtaken(lane))
+        self.pool.record_saved(workspace, unfinished.drop_if_overtaken(lane))
         if lane.build.head is None:
             self.branches.clear_for(lane)
         based = newer_base(self.repo, self.bases, lane) if lane.phase in ("plan", "build") else None

@@ -1,9 +1,9 @@
-"""The lane's agent talks to a person: it reads their words back, or answers an owner's question."""
+"""Has a lane's agent talk to a person: it reads their words back, or answers an owner's question."""
 
 from dataclasses import dataclass, replace
 from typing import Any
 
-from relay_events.agents.agent import Outcome
+from relay_events.agents.agent import AgentOutcome
 from relay_events.agents.protocol import LaneRef
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.lane import Lane
@@ -41,7 +41,7 @@ class TalkRunner:
     agents: AgentRunner
 
     def read_back(self, job: Job) -> None:
-        """Needs no runner: a terminal calls this itself."""
+        """Read back a person's answer to a card. It needs no runner: a terminal calls this itself."""
         decision, number = self.snapshots.get(Decision, job.task.key), int(job.task.detail)
         lane = self.snapshots.get(Lane, decision.concerns[0]) if decision.concerns else None
         card = self.views.card(decision.key)
@@ -79,26 +79,26 @@ class TalkRunner:
             commands = [run.model_copy(update={"reused": True}) for run in tested.commands]
         self.writer.record(reviews.record_reply, review.key, number, text, commands)
 
-    def _ask(self, job: Job, lane: Lane | None, **more: Any) -> Outcome:
-        """Another machine may not have the lane's commits; its agent then reads the base and the diff."""
+    def _ask(self, job: Job, lane: Lane | None, **more: Any) -> AgentOutcome:
+        """Run the agent. On a machine that lacks the lane's commits it reads the base and the diff."""
         tip = self.bases.current.tip()
         if lane and not (lane.build.head and self.repo.resolve(lane.build.head)):
             lane = replace(lane, build=replace(lane.build, base=tip, head=tip))
-        with self.pool.borrowed((lane and lane.build.head) or tip) as workspace, scratch.folder() as folder:
+        with self.pool.borrow((lane and lane.build.head) or tip) as workspace, scratch.folder() as folder:
             if lane:
-                request = self.requests.brief(lane, "readback", folder, **more)
+                request = self.requests.for_lane(lane, "readback", folder, **more)
             else:
-                request = self.requests.about_project(
+                request = self.requests.for_project(
                     "readback", LaneRef(number=0, prompt=more["decision"]["title"]), tip, **more
                 )
-            outcome, finished = self.agents.consult(job, "build", request, workspace.path)
+            outcome, finished = self.agents.run(job, "build", request, workspace.path)
         job.check_stop()
         summary = outcome.report.summary if outcome.report else None
         self.writer.record(runs.record_whole, job.task, lane.number if lane else None, finished, summary)
         return outcome
 
 
-def _reading(outcome: Outcome) -> tuple[Reading | None, str | None]:
-    """The reading, or else the problem."""
+def _reading(outcome: AgentOutcome) -> tuple[Reading | None, str | None]:
+    """Return the reading, or else the problem."""
     reading = outcome.report.reading if outcome.report else None
     return reading, None if reading else outcome.message.replace("then retry the lane", "then say it again")

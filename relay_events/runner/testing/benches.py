@@ -1,4 +1,4 @@
-"""Where the project's commands run: a few clean worktrees that hold a commit and nothing that an agent left."""
+"""Runs the project's commands on benches: a few clean worktrees that hold a commit and nothing that an agent left."""
 
 import hashlib
 import json
@@ -18,7 +18,7 @@ from relay_events.git.repo import Repo
 from relay_events.log.journal import Journal
 from relay_events.runner.job import Job
 from relay_events.runner.services import Bases, CurrentSettings, EvidenceKeeper, Machine
-from relay_events.runner.worktrees.shell import Ran, Shell
+from relay_events.runner.worktrees.shell import Shell, ShellResult
 from relay_events.runner.worktrees.workspace import Workspace
 
 FAILURES_LAST_SECONDS = 900
@@ -26,7 +26,7 @@ PASSES_LAST_SECONDS = 14 * 86_400
 
 
 class BuildFailed(Exception):
-    def __init__(self, ran: Ran) -> None:
+    def __init__(self, ran: ShellResult) -> None:
         super().__init__(f"The build command `{ran.record.command}` {ran.ending}.")
         self.ran = ran
 
@@ -51,19 +51,21 @@ class Benches:
         self._turn = threading.Condition()
         self._results = self.journal.folder / "results"
         # A failure may be the machine's fault, so it is remembered only briefly, and not past a retry.
-        self._failures: dict[str, tuple[float, Ran]] = {}
+        self._failures: dict[str, tuple[float, ShellResult]] = {}
 
     @property
     def size(self) -> int:
         return self.machine.benches
 
     @contextmanager
-    def at(self, job: Job, commit: str, lane: int) -> Iterator[Callable[..., Ran]]:
-        """A function that runs shell lines on that commit."""
+    def at(self, job: Job, commit: str, lane: int) -> Iterator[Callable[..., ShellResult]]:
+        """Yield a function that runs shell lines on that commit."""
         with self._slot(job) as slot:
             yield self._prepare(slot, job, commit, lane)
 
-    def test(self, job: Job, commit: str, line: str, lane: int, *, go: int | str = 1, build: str | None = None) -> Ran:
+    def test(
+        self, job: Job, commit: str, line: str, lane: int, *, go: int | str = 1, build: str | None = None
+    ) -> ShellResult:
         """Run a test command, after `build` if given, unless this `go` at this tree has been run before."""
         checks = self.settings().checks
         recipe = [self.repo.tree(commit), line, go, build, checks.setup, checks.copied, checks.network]
@@ -87,7 +89,7 @@ class Benches:
                 path.unlink(missing_ok=True)
 
     def clear_away(self) -> None:
-        """Their files stay, so that the next run writes only what differs."""
+        """Detach the benches and remove the surplus. Files stay, so that the next run writes only what differs."""
         for folder in (self.machine.folder / "worktrees").glob("bench-*"):
             bench = self.new_workspace(folder.name)
             if folder.name in (f"bench-{slot + 1}" for slot in range(self.size)):
@@ -95,7 +97,7 @@ class Benches:
             else:
                 bench.remove(save=False)
 
-    def _prepare(self, slot: int, job: Job, commit: str, lane: int) -> Callable[..., Ran]:
+    def _prepare(self, slot: int, job: Job, commit: str, lane: int) -> Callable[..., ShellResult]:
         bench = self.new_workspace(f"bench-{slot}")
         bench.scrub(commit)
         tree = self.repo.tree
@@ -105,7 +107,7 @@ class Benches:
 
     @contextmanager
     def _alone(self, job: Job, key: str) -> Iterator[None]:
-        """Lanes that want the same run, such as the base's, wait for one result and hold no bench meanwhile."""
+        """Have lanes that want the same run, such as the base's, wait for one result and hold no bench meanwhile."""
         with self._turn:
             while key in self._running:
                 job.check_stop()
@@ -120,7 +122,7 @@ class Benches:
 
     @contextmanager
     def _slot(self, job: Job) -> Iterator[int]:
-        """First come, first served, so that a train is not starved by lanes at Test."""
+        """Take a bench. First come, first served, so that a train is not starved by lanes at Test."""
         ticket = object()
         with self._turn:
             self._queue.append(ticket)
@@ -140,7 +142,7 @@ class Benches:
                 self._busy.discard(slot)
                 self._turn.notify_all()
 
-    def _remember(self, key: str, ran: Ran) -> None:
+    def _remember(self, key: str, ran: ShellResult) -> None:
         if ran.passed and ran.suite.is_clean:
             with suppress(OSError):
                 self._results.mkdir(exist_ok=True)
@@ -152,7 +154,7 @@ class Benches:
             kept = {name: known for name, known in self._failures.copy().items() if known[0] > now}
             self._failures = {**kept, key: (now + FAILURES_LAST_SECONDS, ran)}
 
-    def _recall(self, key: str) -> Ran | None:
+    def _recall(self, key: str) -> ShellResult | None:
         until, failure = self._failures.get(key, (0, None))
         if failure and until > time.monotonic():
             return replace(failure, record=failure.record.model_copy(update={"reused": True}))
@@ -164,4 +166,4 @@ class Benches:
         if output is None:
             return None
         results = None if report is None else tuple(Result(*each) for each in report)
-        return Ran(CommandRun(**{**record, "reused": True}), SuiteRun(0, False, output, results, Path(root)))
+        return ShellResult(CommandRun(**{**record, "reused": True}), SuiteRun(0, False, output, results, Path(root)))

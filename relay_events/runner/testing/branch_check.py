@@ -1,4 +1,4 @@
-"""The checks that need only a diff, for a branch that is no lane."""
+"""Runs the checks that need only a diff, for a branch that is no lane."""
 
 from collections.abc import Sequence
 from functools import partial

@@ -1,4 +1,4 @@
-"""Relay's own check at Test: the builder's claims against the diff, then the project's tests. No model is asked."""
+"""Checks a lane at Test: the builder's claims against the diff, then the project's tests. No model is asked."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ from relay_events.runner.changes.steps import span
 from relay_events.runner.job import Job, Stopped
 from relay_events.runner.services import Bases, CurrentSettings, Machine, ResultWriter
 from relay_events.runner.testing.benches import Benches
-from relay_events.runner.testing.trial import Trial, joined, unrunnable
+from relay_events.runner.testing.trial import Trial, join_checks, unrunnable
 from relay_events.runner.worktrees.setup import SetupFailed
 from relay_events.settings_file import FILE_NAME
 
@@ -60,7 +60,7 @@ class LaneChecker:
         if lane.effort.retries or lane.tree == lane.effort.last_failed_tree:
             self.benches.forget_failures()
         if findings := unresolved_conflicts(self.repo, lane) or (
-            *self.leaks.leak_findings(lane, base, changes),
+            *self.leaks.findings(lane, base, changes),
             *_false_claims(self.repo, lane, changes),
             *self._local_paths(lane, changes),
         ):
@@ -84,7 +84,7 @@ class LaneChecker:
         trial = Trial(self.repo, self.settings, self.benches, job, "test", head, base, [lane])
         check = trial.tests_and_lint(checks.quick or checks.test, claimed_pass=bool(claims.tests_pass))
         if check.result == "passed" and risky and checks.heavy:
-            check = joined(check, trial.tests(checks.heavy), "The heavy check: ")
+            check = join_checks(check, trial.tests(checks.heavy), "The heavy check: ")
         claimed = [line for line in dict.fromkeys(claims.commands) if line not in (checks.test, checks.quick)]
         if check.result != "passed" or not (claimed or checks.preview):
             return check

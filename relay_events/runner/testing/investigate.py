@@ -8,12 +8,12 @@ from relay_events.runner.job import Job
 from relay_events.runner.services import Bases, ResultWriter
 from relay_events.runner.testing.benches import Benches
 from relay_events.runner.worktrees.setup import SetupFailed
-from relay_events.runner.worktrees.shell import Ran
+from relay_events.runner.worktrees.shell import ShellResult
 
 
 def investigate(snapshots: Snapshots, writer: ResultWriter, bases: Bases, benches: Benches, job: Job) -> None:
     decision = snapshots.get(Decision, job.task.key)
-    offered, ran = decision.question.check, list[Ran]()
+    offered, ran = decision.question.check, list[ShellResult]()
     assert offered is not None
     try:
         with benches.at(job, decision.raised.commit or bases.current.tip(), next(iter(decision.concerns), 0)) as run:
@@ -26,7 +26,7 @@ def investigate(snapshots: Snapshots, writer: ResultWriter, bases: Bases, benche
     writer.record(open_cards.record_investigation, decision.key, job.run_id, event)
 
 
-def _tally(ran: list[Ran]) -> CheckRan:
+def _tally(ran: list[ShellResult]) -> CheckRan:
     runs, failed = tuple(each.record for each in ran), sum(not each.passed for each in ran)
     if ran[-1].could_not_run:
         return CheckRan(result="inconclusive", summary=f"Run {len(ran)} {ran[-1].ending}.", runs=runs)

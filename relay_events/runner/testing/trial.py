@@ -22,14 +22,14 @@ from relay_events.runner.job import Job
 from relay_events.runner.services import CurrentSettings
 from relay_events.runner.testing.benches import Benches, BuildFailed
 from relay_events.runner.worktrees.setup import SetupFailed
-from relay_events.runner.worktrees.shell import Ran
+from relay_events.runner.worktrees.shell import ShellResult
 
 MOST_NAMES = 50
 
 
 @dataclass(frozen=True)
 class Trial:
-    """`lanes` are those whose changes the commit adds to the base. `build` runs before each test command."""
+    """Tries a commit, which adds the changes of `lanes` to the base. `build` runs before each test command."""
 
     repo: Repo
     settings: CurrentSettings
@@ -43,11 +43,11 @@ class Trial:
 
     def tests_and_lint(self, line: str, *, claimed_pass: bool = False, rerun: bool = True) -> Check:
         check, lint = self.tests(line, claimed_pass=claimed_pass, rerun=rerun), self.settings().checks.lint
-        return joined(check, self.lint(lint)) if check.result == "passed" and lint else check
+        return join_checks(check, self.lint(lint)) if check.result == "passed" and lint else check
 
     def tests(self, line: str, *, claimed_pass: bool = False, rerun: bool = True) -> Check:
-        """Without `rerun` a failure is believed at once, which is enough for a search whose result is tried again."""
-        tried: list[Ran] = []
+        """Run and judge tests. Without `rerun` a failure is believed at once, for a search that is checked later."""
+        tried: list[ShellResult] = []
         on_base = cache(partial(self.on_base, line))
 
         def verdict_on(commit: str, *, claimed_pass: bool = False) -> Verdict:
@@ -85,14 +85,14 @@ class Trial:
             by="relay",
             result="failed" if finding else verdict.result,
             summary=" ".join(filter(None, summary)),
-            findings=(finding.model_copy(update={"evidence": _telling(shown).output}),) if finding else (),
+            findings=(finding.model_copy(update={"evidence": _decisive_run(shown).output}),) if finding else (),
             commands=tuple(ran.record for ran in shown),
             flaky=verdict.flaky[:MOST_NAMES],
             failing_on_base=verdict.failing_on_base[:MOST_NAMES],
         )
 
     def lint(self, line: str) -> Check:
-        """Findings that the base has too are not held against the lane."""
+        """Run the linter. Findings that the base has too are not held against the lane."""
         try:
             ran = self._run(self.commit, line, 1)
         except (SetupFailed, BuildFailed) as failure:
@@ -110,7 +110,7 @@ class Trial:
         )
 
     def on_base(self, line: str, go: int | str) -> SuiteRun | None:
-        """None if the base cannot be set up or built."""
+        """Run a line on the base. None if the base cannot be set up or built."""
         try:
             return self._run(self.base, line, go).suite
         except (SetupFailed, BuildFailed):
@@ -123,7 +123,7 @@ class Trial:
         except SetupFailed:
             return False
 
-    def _lint_failure(self, line: str, ran: Ran) -> tuple[Result, str]:
+    def _lint_failure(self, line: str, ran: ShellResult) -> tuple[Result, str]:
         before = self.on_base(line, 1)
         if before is None or before.exit_code == 0:
             found = [text for _, text in complaints(ran.suite, self._files())]
@@ -136,8 +136,8 @@ class Trial:
             return "failed", f"The linter `{line}` has findings that the base lacks: {some(new, 5)}"
         return "passed", f"The linter has no new findings. The base has these too: {some(found, 3)}"
 
-    def _lint_loosened(self, line: str) -> tuple[str, Ran] | None:
-        """What the base's way of linting finds in a lane that changed that way without leave."""
+    def _lint_loosened(self, line: str) -> tuple[str, ShellResult] | None:
+        """Find what the base's way of linting finds in a lane that changed that way without leave."""
         repo = self.repo
         edits = ParsedDiff(repo.changes(self.base, self.commit), Claims(), None, lambda _: ()).edits
         changed = restored_for_lint(edits, CommandLine(line, partial(repo.read, self.base)))
@@ -160,7 +160,7 @@ class Trial:
         return f"{cause}. Undo that and mend them, or dispute this with the reason why it must be so.", ran
 
     def _every_linter(self, line: str, commit: str, before: SuiteRun) -> tuple[SuiteRun, SuiteRun]:
-        """On the commit and on the base. An old finding must not keep the linters after it from running."""
+        """Run every linter on the commit and on the base. An old finding must not stop those after it."""
         every = line.replace("&&", ";") if before.exit_code else line
         return self._run(commit, every, 1).suite, self.on_base(every, 1) or before
 
@@ -190,7 +190,7 @@ class Trial:
         return Silencing(run, before, fates, CommandLine(line, partial(repo.read, self.base)), again, control).finding()
 
     def _waived(self, verdict: Verdict) -> Verdict:
-        """A person may rule that lanes need no test that passes. Nobody can rule a failure away."""
+        """Apply a person's ruling that lanes need no test that passes. Nobody can rule a failure away."""
         ruled = all(any(each.code == "FAIL_NO_TEST_EVIDENCE" for each in lane.proof.waivers) for lane in self.lanes)
         if not (ruled and verdict.run.is_clean and verdict.result != "passed" and verdict.code != "FAIL_TESTS"):
             return verdict
@@ -202,18 +202,18 @@ class Trial:
         waivers = (waiver for lane in self.lanes for waiver in lane.proof.waivers)
         return finding.code != "FAIL_NO_TEST_EVIDENCE" and any(waiver.covers(finding) for waiver in waivers)
 
-    def _run(self, commit: str, line: str, go: int | str) -> Ran:
+    def _run(self, commit: str, line: str, go: int | str) -> ShellResult:
         return self.benches.test(self.job, commit, line, self.lanes[-1].number, go=go, build=self.build)
 
 
-def joined(first: Check, second: Check, label: str = "") -> Check:
-    """One check from two, of which the first has passed."""
+def join_checks(first: Check, second: Check, label: str = "") -> Check:
+    """Make one check from two, of which the first has passed."""
     lists = {name: (*getattr(first, name), *getattr(second, name)) for name in ("commands", "flaky", "failing_on_base")}
     return second.model_copy(update={**lists, "summary": f"{first.summary} {label}{second.summary}"})
 
 
 def unrunnable(stage: Stage, failure: SetupFailed | BuildFailed, *, base_sets_up: bool = False) -> Check:
-    """A build that fails is the lane's fault. A set-up that fails is so only where the base's works."""
+    """Judge a failed build or set-up. A build is the lane's fault; a set-up only where the base's works."""
     record, summary = failure.ran.record, " ".join(filter(None, (str(failure), failure.ran.kept_from)))
     check = Check(stage=stage, by="relay", result="inconclusive", summary=summary, commands=(record,))
     if (isinstance(failure, SetupFailed) and not base_sets_up) or failure.ran.could_not_run:
@@ -222,6 +222,6 @@ def unrunnable(stage: Stage, failure: SetupFailed | BuildFailed, *, base_sets_up
     return check.model_copy(update={"result": "failed", "findings": (finding,)})
 
 
-def _telling(tried: Sequence[Ran]) -> CommandRun:
-    """The last run that failed, else the first."""
+def _decisive_run(tried: Sequence[ShellResult]) -> CommandRun:
+    """Return the last run that failed, else the first."""
     return next((ran for ran in reversed(tried) if not ran.suite.is_clean), tried[0]).record

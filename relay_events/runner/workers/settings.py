@@ -1,4 +1,4 @@
-"""A worker goes by the runner's settings, from the log, so that its own relay.toml cannot weaken a check."""
+"""Gives a worker the runner's settings, from the log, so that its own relay.toml cannot weaken a check."""
 
 import json
 from collections.abc import Callable
@@ -15,7 +15,7 @@ _STRICTNESS = ("off", "auto", "required")
 
 
 class RunnersSettings:
-    """Call it for the settings in force."""
+    """Returns a worker's settings in force when called."""
 
     def __init__(self, snapshots: Snapshots, own: Callable[[], Settings]) -> None:
         self._snapshots, self._own = snapshots, own
@@ -32,7 +32,7 @@ class RunnersSettings:
 
 
 def merge(project: Project, own: Settings) -> Settings:
-    """The worker keeps its store, its name for the remote, agents' `env`, its limits and paths, a stricter sandbox."""
+    """Take the runner's settings, but for the store, remote, agents' `env`, limits, paths and a stricter sandbox."""
     if project.settings_digest == own.digest:
         return own.model_copy(update={"base": project.base})
     told = _without_nulls(project.settings)
@@ -65,5 +65,5 @@ def merge(project: Project, own: Settings) -> Settings:
 
 
 def _without_nulls(table: dict[str, Any]) -> dict[str, Any]:
-    """A role inherits from the default agent only what it does not set."""
+    """Drop unset values, since a role inherits from the default agent only what it does not set."""
     return {key: _without_nulls(v) if isinstance(v, dict) else v for key, v in table.items() if v is not None}

@@ -1,4 +1,4 @@
-"""A worker's loop: take a run from the queue, claim it on the log, and do it as the runner would."""
+"""Runs a worker's loop: takes a run from the queue, claims it on the log, and does it as the runner would."""
 
 import socket
 import threading
@@ -24,7 +24,7 @@ from relay_events.log.nats.work_queue import WorkQueue
 from relay_events.runner.changes.branches import LaneBranches
 from relay_events.runner.changes.commit_sync import CommitSync
 from relay_events.runner.job import Job, Stopped, stop_abandoned
-from relay_events.runner.log_watcher import LONGEST_NAP, Watch
+from relay_events.runner.log_waiter import LONGEST_SLEEP, LogWaiter
 from relay_events.runner.services import STORE_IS_AWAY, Bases, CurrentSettings, Machine, ResultWriter
 from relay_events.runner.tasks import Tasks
 from relay_events.runner.testing.benches import Benches
@@ -76,28 +76,28 @@ class Worker:
             self._queue.join(self._lines)
             self.benches.prune()
             self.cleanup.sweep()
-            with self._presence, Watch(self.app.journal, stop, self.writer.closing.set) as watch:
+            with self._presence, LogWaiter(self.app.journal, stop, self.writer.closing.set) as waiter:
                 log.info("Ready for runs", worker=self._name, parallel=self._parallel)
-                self._loop(stop, watch)
+                self._loop(stop, waiter)
             self.benches.clear_away()
 
-    def _loop(self, stop: threading.Event, watch: Watch) -> None:
+    def _loop(self, stop: threading.Event, waiter: LogWaiter) -> None:
         with ThreadPoolExecutor(4096, "relay-job") as threads:
             try:
                 while not stop.is_set():
                     try:
-                        seconds = self._turn(threads, watch)
+                        seconds = self._step(threads, waiter)
                     except RelayError as error:
                         if error.code not in STORE_IS_AWAY:
                             raise
-                        seconds = LONGEST_NAP
-                    watch.nap(seconds)
+                        seconds = LONGEST_SLEEP
+                    waiter.sleep(seconds)
             finally:
                 self.writer.closing.set()
                 for job in self._jobs.values():
                     job.stop.set()
 
-    def _turn(self, threads: ThreadPoolExecutor, watch: Watch) -> float:
+    def _step(self, threads: ThreadPoolExecutor, waiter: LogWaiter) -> float:
         """Returns how long to sleep. The queue is asked only while the log shows a run that this worker may take."""
         for future in [future for future in self._jobs if future.done()]:
             del self._jobs[future]
@@ -113,11 +113,11 @@ class Worker:
                 # An abandoned run of the same lane may still be leaving its worktree.
                 earlier = [future for future, other in self._jobs.items() if _folder(other) == _folder(job)]
                 future = threads.submit(self._do, job, run.concerns[0], earlier)
-                future.add_done_callback(lambda _: watch.wake())
+                future.add_done_callback(lambda _: waiter.wake())
                 self._jobs[future] = job
                 self._worked_in.add(_folder(job))
                 return 0
-        return LOOK_SECONDS if lines else LONGEST_NAP
+        return LOOK_SECONDS if lines else LONGEST_SLEEP
 
     def _claim(self, line: str | None) -> Run | None:
         run = None
@@ -143,7 +143,7 @@ class Worker:
         wait(earlier)
         log.info("Run started", run=job.run, task=job.task.name, lane=number)
         try:
-            if missing := self.commit_sync.insist(job, number, partial(self._gather, number)):
+            if missing := self.commit_sync.retry(job, number, partial(self._fetch_missing, number)):
                 self.writer.record(task_failures.block, number, "commits_missing", missing, job.run)
             else:
                 ending = RunFinished(outcome="crashed" if self.tasks.perform(job) else "done")
@@ -157,10 +157,10 @@ class Worker:
         log.info("Run ended", run=job.run, lane=number, outcome=finished.outcome if finished else "abandoned")
         if not finished and (lane := self.app.snapshots.get(Lane, number)).outcome.tidied:
             with suppress(GitError):
-                self.commit_sync.withdraw(lane)
+                self.commit_sync.delete_refs(lane)
 
-    def _gather(self, number: int) -> str | None:
-        """The base too, since owners are read from it."""
+    def _fetch_missing(self, number: int) -> str | None:
+        """Fetch the lane's commits, and the base too, since owners are read from it."""
         self.bases.current.tip(fetch=True)
         return self.commit_sync.why_missing(self.app.snapshots.get(Lane, number))
 
@@ -176,8 +176,8 @@ class Worker:
 
     def _release(self, name: str, number: int | None) -> None:
         try:
-            with self.pool.held(name) as workspace:
-                self.pool.tell(workspace, self.pool.release(workspace))
+            with self.pool.hold(name) as workspace:
+                self.pool.record_saved(workspace, self.pool.release(workspace))
             if number and (why_it_stays := self.branches.retire(self.app.snapshots.get(Lane, number))):
                 self.writer.record(manual_edits.record_note, number, f"On the worker {self._name}: {why_it_stays}")
         except (RelayError, OSError) as error:
@@ -185,6 +185,6 @@ class Worker:
 
 
 def _folder(job: Job) -> str:
-    """The worktree in which the job works."""
+    """Name the worktree in which the job works."""
     task = job.task
     return f"lane-{task.key}" if task.noun == "lane" else f"{task.name}-{task.key}-{task.detail}"

@@ -1,4 +1,4 @@
-"""Worktrees and refs that no task will come back for, because the process that needed them has died or is done."""
+"""Removes the worktrees and refs that no task will come back for, because their process has died or is done."""
 
 from dataclasses import dataclass
 
@@ -29,7 +29,7 @@ class Cleanup:
     pool: WorktreePool
 
     def sweep(self) -> None:
-        """For when none of this process's tasks is running. What cannot be removed now is tried again next time."""
+        """Clear up while none of this process's tasks runs. What cannot be removed now is tried again next time."""
         try:
             self.pool.release_dead_talks()
             self.pool.trim()

@@ -14,7 +14,7 @@ from relay_events.runner.worktrees.redirect.paths import PathMap, located
 
 
 def to_copy(checkout: Path, patterns: Iterable[str], commit: str) -> list[str]:
-    """The top-most files and folders that the globs name, less what the checkout or the commit tracks."""
+    """List the top-most files and folders that the globs name, less what the checkout or the commit tracks."""
     names = {name for pattern in patterns for name in _matching(checkout, pattern)}
     tops = sorted(name for name in names if names.isdisjoint(disk.parents(name)))
     if not tops:
@@ -73,7 +73,7 @@ class Copier:
             disk.put(target, source)
 
     def _present(self, path: Path) -> Path:
-        """A setting may name a database or the like, which only the checkout has."""
+        """Move a path only if the worktree has it. A setting may name a database that only the checkout has."""
         return self._paths.moved(path) if os.path.exists(self._paths.moved(path)) else path
 
     def _link_text(self, link: Path) -> str | None:
@@ -102,7 +102,7 @@ def _is_git(name: str) -> bool:
 
 
 def _matching(root: Path, pattern: str) -> Iterator[str]:
-    """Nothing is reached through a link that leaves the checkout."""
+    """Expand a glob. Nothing is reached through a link that leaves the checkout."""
     glob = PurePosixPath(pattern)
     if glob.is_absolute() or ".." in glob.parts or not glob.parts or any("**" in p != "**" for p in glob.parts):
         advice = "Give a path below the repository's root, with ** only as a whole folder name."

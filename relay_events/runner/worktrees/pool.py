@@ -1,4 +1,4 @@
-"""The worktrees in which agents run: few enough for a laptop, and handed from lane to lane.
+"""Pools the worktrees in which agents run: few enough for a laptop, and handed from lane to lane.
 
 A folder bears the name of whoever has it (`lane-7`, `fork-D2-1`, `talk-…`), or `spare-…`. To hand it on, Relay saves
 what is uncommitted, scrubs it and renames it. Git then writes only the files that differ, while all that tools and
@@ -22,7 +22,7 @@ from relay_events.errors import RelayError
 from relay_events.git import disk
 from relay_events.projections.snapshots import Snapshots
 from relay_events.runner.services import Machine, ResultWriter
-from relay_events.runner.worktrees.unfinished import Unfinished, lane_of
+from relay_events.runner.worktrees.unfinished import UnfinishedWork, lane_of
 from relay_events.runner.worktrees.workspace import Workspace
 
 _UNOWNED = ("spare-", "talk-")
@@ -39,15 +39,15 @@ class WorktreePool:
     machine: Machine
     writer: ResultWriter
     new_workspace: Callable[[str], Workspace]
-    unfinished_in: Callable[[Workspace], Unfinished]
+    unfinished_in: Callable[[Workspace], UnfinishedWork]
 
     def __post_init__(self) -> None:
         self._seen_clean: dict[str, tuple[str, float]] = {}
         """Worktrees in which a run has just left nothing uncommitted, each with its commit and the time."""
 
     @contextmanager
-    def held(self, name: str) -> Iterator[Workspace]:
-        """The worktree of that name, if there is one, is given to nobody else meanwhile. Any process may hold one."""
+    def hold(self, name: str) -> Iterator[Workspace]:
+        """Lock the worktree of that name, if there is one, so that nobody else is given it. Any process may."""
         try:
             with self._lock(name):
                 yield self.new_workspace(name)
@@ -67,7 +67,7 @@ class WorktreePool:
         clean = (
             not anew and time.monotonic() - at < _MOMENT and seen == commit and workspace.tree.folder.is_current(commit)
         )
-        self.tell(workspace, workspace.tree.ensure(commit, branch, workspace.installed, clean=clean))
+        self.record_saved(workspace, workspace.tree.ensure(commit, branch, workspace.installed, clean=clean))
         return anew
 
     def mark_clean(self, workspace: Workspace, commit: str) -> None:
@@ -75,7 +75,7 @@ class WorktreePool:
         self._seen_clean[workspace.path.name] = commit, time.monotonic()
 
     def release(self, workspace: Workspace) -> str | None:
-        """A held worktree's owner has ended, and the folder becomes a spare. Says where uncommitted work was saved."""
+        """Make a spare of a held worktree whose owner has ended. Says where uncommitted work was saved."""
         saved = [self._secure(workspace), self.unfinished_in(workspace).give_up()]
         with self._lock("pool"):
             self._make_spare(workspace)
@@ -88,12 +88,12 @@ class WorktreePool:
             if disk.is_folder(self.machine.folder / "worktrees" / name):
                 self._evict(name)
 
-    def tell(self, workspace: Workspace, saved: str | None) -> None:
+    def record_saved(self, workspace: Workspace, saved: str | None) -> None:
         if saved and (lane := lane_of(self.snapshots, workspace)):
             self.writer.record(manual_edits.record_saved, lane, saved, self.machine.worker)
 
     def owners(self) -> set[str]:
-        """The names that have a folder here, or unfinished work."""
+        """List the names that have a folder here, or unfinished work."""
         return {path.stem for path in (*self._folders(), *(self.machine.folder / "unfinished").glob("*.json"))}
 
     def trim(self) -> None:
@@ -134,7 +134,7 @@ class WorktreePool:
         return reused
 
     def _vacate(self, *, only_unowned: bool = False) -> Workspace | None:
-        """A spare, made if need be from the folder that has been idle longest. The caller holds the pool's lock."""
+        """Return a spare, made if need be from the folder idle longest. The caller holds the pool's lock."""
         folders = [path for path in self._folders() if path.name.startswith(_UNOWNED) or not only_unowned]
         for path in sorted(folders, key=lambda path: (not path.name.startswith(_UNOWNED), path.stat().st_mtime)):
             if spare := self._evict(path.name):
@@ -148,7 +148,7 @@ class WorktreePool:
                 workspace = self.new_workspace(name)
                 if name.startswith("spare-"):
                     return workspace
-                self.tell(workspace, self._secure(workspace))
+                self.record_saved(workspace, self._secure(workspace))
                 return self._make_spare(workspace)
         except Timeout:
             return None
@@ -172,7 +172,7 @@ class WorktreePool:
         return spare
 
     def _limit(self) -> int:
-        """With the benches, twice `parallel`."""
+        """Return how many folders the pool may have: with the benches, twice `parallel`."""
         return max(self.machine.parallel, 2 * self.machine.parallel - self.machine.benches)
 
     def _folders(self) -> list[Path]:
@@ -180,17 +180,17 @@ class WorktreePool:
         return [path for path in found if path.name.startswith(_KINDS) and disk.is_folder(path)]
 
     def _lock(self, name: str) -> BaseFileLock:
-        """The system frees it when its process dies."""
+        """Return a lock, which the system frees when its process dies."""
         return FileLock(self.machine.folder / "locks" / name, poll_interval=0.003)
 
     def _forget(self, workspace: Workspace) -> None:
-        """Its name will not be used again."""
+        """Delete the lock of a name that will not be used again."""
         (self.machine.folder / "locks" / workspace.path.name).unlink(missing_ok=True)
 
     @contextmanager
-    def borrowed(self, commit: str) -> Iterator[Workspace]:
-        """A worktree for one talk, since the lane's may be in use. Any process may borrow one."""
-        with self.held(f"talk-{secrets.token_hex(4)}") as workspace:
+    def borrow(self, commit: str) -> Iterator[Workspace]:
+        """Lend a worktree for one talk, since the lane's may be in use. Any process may borrow one."""
+        with self.hold(f"talk-{secrets.token_hex(4)}") as workspace:
             try:
                 self.open_at(workspace, commit, None)
                 yield workspace
@@ -199,7 +199,7 @@ class WorktreePool:
 
 
 def _scrub(spare: Workspace, commit: str) -> bool:
-    """False if it cannot be handed on, and has left the pool."""
+    """Clean a spare. False if it cannot be handed on, and has left the pool."""
     try:
         # A shell or a stray process follows the folder to its new name, and would write in another lane.
         if any(cwd.is_relative_to(spare.path) for cwd in _working_folders()):

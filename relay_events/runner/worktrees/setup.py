@@ -21,13 +21,13 @@ from relay_events.runner.services import CurrentSettings, Machine
 from relay_events.runner.worktrees.copying import Copier, to_copy
 from relay_events.runner.worktrees.redirect.command import Redirect, path_map, stand_ins_of
 from relay_events.runner.worktrees.redirect.paths import located
-from relay_events.runner.worktrees.shell import Ran, Shell
+from relay_events.runner.worktrees.shell import Shell, ShellResult
 from relay_events.secrets.masking import Masker
 from relay_events.secrets.project import private_files
 
 
 class SetupFailed(Exception):
-    def __init__(self, ran: Ran, message: str | None = None) -> None:
+    def __init__(self, ran: ShellResult, message: str | None = None) -> None:
         super().__init__(message or f"The set-up command `{ran.record.command}` {ran.ending}.")
         self.ran = ran
 
@@ -72,11 +72,11 @@ class Setup:
         return [*stamp.made, *stamp.copied]
 
     def expire(self) -> None:
-        """The next `run` starts again, whatever the commit."""
+        """Have the next `run` start again, whatever the commit."""
         self._write(replace(self._read(), inputs=None))
 
     def forget(self) -> None:
-        """The folder is gone."""
+        """Delete the records of a folder that is gone."""
         self._stamp.unlink(missing_ok=True)
         disk.delete(self._stand_ins)
 
@@ -129,7 +129,7 @@ class Setup:
                     file.write_bytes(content)
 
     def _redirect_links(self, made: list[str]) -> None:
-        """A set-up may link to the checkout's packages or code, as `ln -s` and `npm link` do."""
+        """Redirect a set-up's links to the checkout's packages or code, as `ln -s` and `npm link` make them."""
         redirect = Redirect(self.repo, self.machine, self.settings(), self._path)
         for link, found in list(_walk(self._path / name for name in made)):
             if stat.S_ISLNK(found.st_mode) and redirect.paths.checkout_of(real := located(os.path.realpath(link))):
@@ -163,13 +163,13 @@ class Setup:
 
 
 def _state(paths: Iterable[Path]) -> str:
-    """A digest that changes when a file below these paths is written, added or removed."""
+    """Return a digest that changes when a file below these paths is written, added or removed."""
     files = sorted((name, found.st_mode, found.st_size, found.st_mtime_ns) for name, found in _walk(paths))
     return hashlib.sha256(json.dumps(files).encode()).hexdigest()
 
 
 def _walk(paths: Iterable[Path | str]) -> Iterator[tuple[str, os.stat_result]]:
-    """Files and links, without Python's byte code, which any run writes."""
+    """Yield files and links, without Python's byte code, which any run writes."""
     for path in map(str, paths):
         with suppress(OSError):
             found = os.lstat(path)

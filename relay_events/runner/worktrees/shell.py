@@ -24,7 +24,7 @@ _SECOND_TRY = b"[This command was killed, and Relay started it again]\n"
 
 
 @dataclass(frozen=True)
-class Ran:
+class ShellResult:
     record: CommandRun
     suite: SuiteRun
     pictures: tuple[str, ...] = ()
@@ -71,8 +71,8 @@ class Shell:
         online: bool = False,
         env: Mapping[str, str] | None = None,
         again: bool = False,
-    ) -> Ran:
-        """`{junit_dir}` and `{out}` stand for an empty folder. `online` keeps the network even for offline checks."""
+    ) -> ShellResult:
+        """Run a line. `{junit_dir}` and `{out}` are an empty folder; `online` keeps the network in any case."""
         checks, limits = self.settings().checks, self.settings().limits
         redirect = Redirect(self.repo, self.machine, self.settings(), folder)
         own_env, own_line = {**redirect.environment(), **(env or {})}, redirect.line(line)
@@ -97,7 +97,7 @@ class Shell:
             pictures = [read_picture(out, path) for path in sorted(out.rglob("*"))] if "{out}" in line else []
         output = self.masker.mask_bytes((_SECOND_TRY if again else b"") + finished.output)
         seconds = round(finished.seconds, 3)
-        return Ran(
+        return ShellResult(
             CommandRun(
                 command=line, exit_code=finished.exit_code, output=self.evidence.keep_exactly(output), seconds=seconds
             ),
@@ -109,7 +109,7 @@ class Shell:
 
 
 def _reports(folder: Path, root: Path) -> tuple[tuple[Result, ...] | None, str | None]:
-    """A report that cannot be read is set aside: the output and the exit code decide, and the check says why."""
+    """Read JUnit reports. A bad one is set aside: the output and the exit code decide, and the check says why."""
     try:
         return read_reports(folder, root), None
     except BadReport as error:

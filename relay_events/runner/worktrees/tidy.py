@@ -32,10 +32,10 @@ class LaneTidier:
 
     def tidy(self, job: Job) -> None:
         lane = self.snapshots.get(Lane, job.task.key)
-        self.commit_sync.withdraw(lane)
+        self.commit_sync.delete_refs(lane)
         if any(check.stage == "land" and check.result == "failed" for check in lane.proof.checks):
             self.repo.delete_ref(f"{CLASH_REFS}/{lane.number}")
-        with self.pool.held(f"lane-{lane.number}") as workspace:
+        with self.pool.hold(f"lane-{lane.number}") as workspace:
             saved = self.pool.release(workspace)
         # Lanes that end meanwhile share the next call. If it fails, their tasks are simply still due.
         self._ended.append((lane, saved))
@@ -44,7 +44,7 @@ class LaneTidier:
                 self._finish(ended)
 
     def _finish(self, ended: list[tuple[Lane, str | None]]) -> None:
-        """A whole train ends at once, so its lanes share one change of refs and one commit to the log."""
+        """Retire the lanes' branches. A train ends at once, so they share one change of refs and one commit."""
         lanes = [lane for lane, _ in ended]
         for lane in () if self.branches.retire_untouched(lanes) else lanes:
             if why_it_stays := self.branches.retire(lane):

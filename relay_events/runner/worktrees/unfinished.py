@@ -20,7 +20,7 @@ MOST_NAMES = 200
 
 
 @dataclass(frozen=True)
-class _Build:
+class _BuildState:
     """The last Build in a worktree. While it is `open`, all changes in the folder since `start` count as its work.
 
     Afterwards, what it left is `in_place` until Relay next touches the folder.
@@ -35,7 +35,7 @@ class _Build:
 
 
 @dataclass
-class Unfinished:
+class UnfinishedWork:
     """Saves and restores the uncommitted work in one worktree."""
 
     repo: Repo
@@ -67,17 +67,17 @@ class Unfinished:
             merged, whole = mark_all(self.repo, merged, f"{commit}^", head, commit)
             self._tree.folder.lay(head, merged.tree)
         disk.copy_files(self._stash.folder, self._tree.path, self._stash.files())
-        self._write(_Build(run, head, branch, cut_short=cut_short))
+        self._write(_BuildState(run, head, branch, cut_short=cut_short))
         return merged.conflicts if merged else (), whole
 
     def onto(self, head: str) -> Merged | None:
-        """The work that git holds, carried over to another commit."""
+        """Carry the work that git holds over to another commit."""
         commit = self._stash.commit() if self._read() else None
         start = self.repo.resolve(f"{commit}^") if commit else None
         return self.repo.replay(start, commit, head) if commit and start else None
 
     def written(self) -> list[str]:
-        """What the open Build has written so far, the latest first."""
+        """List what the open Build has written so far, the latest first."""
         build = self._read()
         assert build is not None
         names = self._tree.work(self._start(build), self.workspace.installed).names
@@ -105,8 +105,8 @@ class Unfinished:
         if (build := self._read()) and self._tree.is_sound():
             self._tree.shelve(self._start(build), self.workspace.installed)
 
-    def _start(self, build: _Build) -> str:
-        """Where the builder's work begins: after any commit that a person has made in the folder."""
+    def _start(self, build: _BuildState) -> str:
+        """Find where the builder's work begins: after any commit that a person has made in the folder."""
         link, branch = self._tree.link, Branch(self.repo, build.branch)
         if not link.was_committed_in():
             return build.start
@@ -116,7 +116,7 @@ class Unfinished:
         return tip if tip and theirs else build.start
 
     def drop_if_overtaken(self, lane: Lane) -> str | None:
-        """A run elsewhere may have done the interrupted one's work since. Says where the files were saved."""
+        """Give up interrupted work that a run elsewhere has done since. Says where the files were saved."""
         build = self._read()
         if build is None or build.cut_short is None:
             return None
@@ -124,18 +124,18 @@ class Unfinished:
         return self.give_up() if overtaken else None
 
     def give_up(self) -> str | None:
-        """No Build will follow. Says where the files were saved, if there were any."""
+        """Save the work for a person, since no Build will follow. Says where, if there was any."""
         saved = self._tree.save_unfinished() if self._read() else None
         self._path.unlink(missing_ok=True)
         return saved
 
     def _drop_what_was_undone(self) -> None:
-        """A person may have deleted the file that stopped the lane."""
+        """Forget the files that have gone from the folder: a person may have deleted what stopped the lane."""
         if (files := self._stash.files()) and self._tree.is_sound() and (commit := self._tree.commit()):
             self._stash.discard(set(files) - set(self._tree.survey(commit, self.workspace.installed).names))
 
     def _yield_to_commits(self, head: str) -> None:
-        """A file that was left out never replaces one that has been committed since."""
+        """Set aside each left-out file that would replace one that has been committed since."""
         if (build := self._read()) and (files := self._stash.files()):
             names = sorted(set(files) & set(self.repo.changed_paths(build.start, head)))
             same = [name for name in names if self._stash.holds(self._tree.path, name)]
@@ -148,19 +148,19 @@ class Unfinished:
         number = lane_of(self.snapshots, self.workspace)
         return self.snapshots.find(Lane, number) if number else None
 
-    def _read(self) -> _Build | None:
+    def _read(self) -> _BuildState | None:
         try:
-            return _Build(**json.loads(self._path.read_bytes()))
+            return _BuildState(**json.loads(self._path.read_bytes()))
         except (FileNotFoundError, ValueError):
             return None
 
-    def _write(self, build: _Build) -> None:
+    def _write(self, build: _BuildState) -> None:
         self._path.parent.mkdir(parents=True, exist_ok=True)
         disk.put(self._path, json.dumps(asdict(build)).encode())
 
 
 def lane_of(snapshots: Snapshots, workspace: Workspace) -> int | None:
-    """The lane for which a worktree is used."""
+    """Find the lane for which a worktree is used."""
     kind, key = workspace.path.name.split("-")[:2]
     owner = snapshots.find(Lane if kind == "lane" else Decision, key) if kind in ("lane", "fork") else None
     return next(iter(owner.concerns), None) if owner else None

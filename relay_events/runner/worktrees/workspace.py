@@ -1,4 +1,4 @@
-"""A worktree with the project's set-up: the copied files, and whatever `checks.setup` installs."""
+"""Joins a worktree to the project's set-up: the copied files, and whatever `checks.setup` installs."""
 
 from dataclasses import dataclass
 

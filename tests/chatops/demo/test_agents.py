@@ -13,7 +13,7 @@ from chatops.demo.agents.retries import Retries
 from chatops.demo.agents.stock import Stock
 from chatops.demo.agents.wording import MESSAGES, Wording, locale_file
 from chatops.demo.shop import create_shop
-from relay_events.agents.protocol import Request
+from relay_events.agents.protocol import AgentRequest
 from relay_events.agents.validation import validate
 
 
@@ -23,7 +23,7 @@ def shop(tmp_path, clean_machine, monkeypatch):
 
 
 def run(script, stage, **more):
-    request = Request(stage=stage, lane={"number": 7, "prompt": script.prompt}, **{"attempt": 2, **more})
+    request = AgentRequest(stage=stage, lane={"number": 7, "prompt": script.prompt}, **{"attempt": 2, **more})
     return validate(respond(request.model_dump(mode="json")), request)
 
 

@@ -32,7 +32,7 @@ def stand_ins_of(machine: Machine, worktree: Path) -> Path:
 
 
 class Redirect:
-    """Tracked paths move to the worktree. Installed packages are borrowed. Other ignored files stay where they are."""
+    """Moves tracked paths to the worktree, borrows installed packages, and leaves other ignored files alone."""
 
     def __init__(self, repo: Repo, machine: Machine, settings: Settings, worktree: Path) -> None:
         self._checks, self.paths = settings.checks, path_map(repo, machine, worktree)
@@ -63,7 +63,7 @@ class Redirect:
         return {name: value for name, value in changed.items() if value != own.get(name)}
 
     def line(self, line: str) -> str:
-        """Only a line from the settings, which a person wrote, gets to see the files that it names."""
+        """Rewrite a line. Only one from the settings, which a person wrote, gets to see the files that it names."""
         trusted = line in self._lines
 
         def change(path: Path) -> Path:
@@ -84,7 +84,7 @@ class Redirect:
         return self.paths.moved(path) if root and (root == path or _is_tracked(root, path)) else path
 
     def _search_entry(self, entry: str) -> str:
-        """An ignored folder moves too: it holds what was built from the checkout's code."""
+        """Move a search path's entry, even an ignored folder: it holds what was built from the checkout's code."""
         if not os.path.isabs(entry):
             return entry
         path = located(entry)
@@ -126,7 +126,7 @@ class Redirect:
 
 
 def builders_view(redirect: Redirect, command: Sequence[str]) -> tuple[dict[str, str], tuple[Path, ...]]:
-    """The variables, and the files to show, with which a builder's own runs use its own code.
+    """Return the variables, and the files to show, with which a builder's own runs use its own code.
 
     An agent that is itself a program in the checkout gets none, since they would lead it to the lane's copy of itself.
     """

@@ -75,7 +75,7 @@ def stand_in_venv(venv: Path, target: Path, paths: PathMap) -> None:
 
 
 def egg_infos(venv: Path) -> Iterator[Path]:
-    """`setup.py develop` keeps a project's version and entry points beside its code."""
+    """Find the versions and entry points that `setup.py develop` keeps beside a project's code."""
     for link in (link for site in _sites(venv) for link in site.glob("*.egg-link")):
         yield from (link.parent / os.fsdecode(link.read_bytes()).partition("\n")[0]).glob("*.egg-info")
 
@@ -140,7 +140,7 @@ def _link(path: Path, target: Path) -> None:
 
 
 def _make_room(path: Path) -> bool:
-    """False if something is there, or if a command has put a link in place of a folder above."""
+    """Make a path's folders. False if something is there, or if a command has put a link in place of one."""
     if os.path.lexists(path) or path.parent.resolve() != path.parent:
         return False
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -12,7 +12,7 @@ _PACKAGE_FOLDERS = {"node_modules", "site-packages", "dist-packages"}
 
 
 class PathMap:
-    """Relay's other worktrees count as checkouts: an install that ran in one may have left a pointer to it."""
+    """Maps checkouts to a worktree. Relay's other worktrees count too: an install may have left a pointer to one."""
 
     def __init__(self, checkouts: Iterable[Path], worktree: Path) -> None:
         self.checkouts = sorted({path.resolve() for path in checkouts}, key=lambda path: -len(path.parts))
@@ -64,13 +64,13 @@ class PathMap:
 
 
 def located(name: str) -> Path:
-    """Where a path really is. A link to a file stays one: `.venv/bin/python` is not the program that it leads to."""
+    """Resolve a path, but keep a link to a file: `.venv/bin/python` is not the program that it leads to."""
     folder, last = os.path.split(name := os.path.expanduser(name))
     return Path(os.path.realpath(name)) if os.path.isdir(name) else Path(os.path.realpath(folder), last)
 
 
 def spelt(word: str, line: str, position: int) -> str:
-    """A word as it must be written at that place in a shell line."""
+    """Quote a word as it must be written at that place in a shell line."""
     quote = next((found[0][0] for found in _QUOTED.finditer(line) if found.start() < position < found.end()), None)
     if quote == "'":
         return word.replace("'", "'\\''")

@@ -11,15 +11,15 @@ from relay_events.errors import RelayError
 from relay_events.log.journal import Journal
 from relay_events.runner.services import STORE_IS_AWAY
 
-LONGEST_NAP = 1.0
+LONGEST_SLEEP = 1.0
 """So that a stop, an edit to the settings and a jump of the clock are noticed."""
 COMPARE_SECONDS = 5.0
 """A stream that has lost commits rings no bell, so it is compared with the mirror this often."""
 log = structlog.get_logger()
 
 
-class Watch:
-    """`on_stop` is called from another thread, to free a loop that is waiting for the store."""
+class LogWaiter:
+    """Watches the log from a thread, which calls `on_stop` to free a loop that is waiting for the store."""
 
     def __init__(self, journal: Journal, stop: threading.Event, on_stop: Callable[[], None] = lambda: None) -> None:
         self._journal, self._stop, self._on_stop = journal, stop, on_stop
@@ -40,9 +40,9 @@ class Watch:
     def wake(self) -> None:
         self._woken.set()
 
-    def nap(self, seconds: float = LONGEST_NAP) -> None:
-        """Returns early if anything has happened since the last nap. Raises if the log cannot be trusted."""
-        self._woken.wait(min(seconds, LONGEST_NAP))
+    def sleep(self, seconds: float = LONGEST_SLEEP) -> None:
+        """Returns early if anything has happened since the last call. Raises if the log cannot be trusted."""
+        self._woken.wait(min(seconds, LONGEST_SLEEP))
         self._woken.clear()
         if self._fault:
             raise self._fault
@@ -54,7 +54,7 @@ class Watch:
                 if time.monotonic() > compare_at:
                     self._compare()
                     compare_at = time.monotonic() + COMPARE_SECONDS
-                before, seen = seen, self._journal.wait(seen, LONGEST_NAP).seq
+                before, seen = seen, self._journal.wait(seen, LONGEST_SLEEP).seq
                 if seen != before:
                     self.wake()
             except RelayError as error:
@@ -64,7 +64,7 @@ class Watch:
                 if not (self._away or self._over.is_set()):
                     log.warning("Waiting for the log", cause=error.message)
                 self._away = True
-                self._over.wait(LONGEST_NAP)
+                self._over.wait(LONGEST_SLEEP)
         with self._ending:
             if self._stop.is_set() and not self._over.is_set():
                 self._on_stop()
