@@ -14,7 +14,8 @@ from relay_events.errors import RelayError
 from relay_events.git.repo import Repo
 from relay_events.log.journal import Journal
 from relay_events.log.opening import open_journal
-from relay_events.projections import database
+from relay_events.projections import catalogue
+from relay_events.projections.database import Database
 from relay_events.projections.follower import Follower
 from relay_events.projections.views import Views
 from relay_events.settings import Settings
@@ -99,11 +100,11 @@ class Relay:
     @cached_property
     def views(self) -> Views:
         """The projections as they stand. `follower.catch_up()` brings them up to date."""
-        return Views(database.Database(self.journal.folder / database.FILE_NAME))
+        return Views(Database(self.journal.folder / catalogue.FILE_NAME))
 
     @cached_property
     def follower(self) -> Follower:
-        return Follower(self.journal, self.views)
+        return Follower(self.journal, self.views.database)
 
     @cached_property
     def masker(self) -> "Masker":

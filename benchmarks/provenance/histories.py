@@ -65,7 +65,7 @@ class History:
                     found = Writer(origin.lane, origin.step, origin.decisions) if origin else None
                     where = f"seed {self.seed} {commit[:8]} {path}:{line.line}"
                     _judge(score, row, found, blamed, where)
-        self.project.index.close()
+        self.project.database.close()
 
     def _save(self) -> None:
         present = {str(file.relative_to(self.project.folder)) for file in self.project.folder.rglob("*.py")}

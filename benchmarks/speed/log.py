@@ -27,7 +27,6 @@ from relay_events.log.opening import open_journal
 from relay_events.log.pacing import backoff
 from relay_events.projections.database import Database
 from relay_events.projections.follower import Follower
-from relay_events.projections.views import Views
 from relay_events.secrets.masking import Masker
 
 APPENDS, WRITERS, SATURATED_SECONDS, MOST_REBUILT = 1000, 8, 5, 30_000
@@ -111,7 +110,7 @@ def _rebuild(rig: Rig, url: str, *, projections: bool) -> list[float]:
         closing(open_journal(rig.folder(), url, "rebuilt")) as journal,
         closing(Database(journal.folder / "views.db")) as database,
     ):
-        head = Follower(journal, Views(database)).catch_up() if projections else journal.sync()
+        head = Follower(journal, database).catch_up() if projections else journal.sync()
     return [head.position / (time.perf_counter() - began)]
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from functools import cache
 
-from relay_events.audit.line_index import current_index
 from relay_events.audit.story import Story
 from relay_events.git import history
 from relay_events.git.repo import Repo
 from relay_events.log.journal import Journal
+from relay_events.projections.provenance import current_index
 from relay_events.projections.shapes import Json
 from relay_events.projections.views import Views
 from relay_events.provenance.trace import Origin, Traced, lines_of, trace

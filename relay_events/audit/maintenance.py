@@ -6,10 +6,10 @@ from relay_events.application import auditing
 from relay_events.application.unit_of_work import Application
 from relay_events.audit.bundle import Bundle
 from relay_events.audit.evidence_references import HASH
-from relay_events.audit.line_index import drop_index
 from relay_events.audit.verification import Progress, Verification, no_progress, with_progress
 from relay_events.errors import RelayError
 from relay_events.log.journal import Journal
+from relay_events.projections.provenance import drop_index
 
 # These faults are the log's own history. A faithful backup has them too, and must still be restorable.
 _RESTORABLE = ("policy", "evidence_missing")

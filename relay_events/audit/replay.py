@@ -6,8 +6,8 @@ from typing import Self
 
 from relay_events.errors import RelayError
 from relay_events.log.commit import Commit, parse
-from relay_events.projections.builder import project_all
 from relay_events.projections.database import Database
+from relay_events.projections.projector import project_all
 from relay_events.projections.shapes import Json
 from relay_events.projections.views import Views
 

@@ -12,7 +12,7 @@ from eventsourcing.utils import Environment, EnvType
 from pydantic_core import from_json, to_json
 
 from relay_events.aggregates.base import A, Envelope, Event, fold
-from relay_events.log.commit import EMPTY, Entry, Head
+from relay_events.log.commit import EMPTY, Head
 from relay_events.log.journal import Journal
 from relay_events.log.mapper import decode, encode
 from relay_events.log.pacing import Pace
@@ -38,7 +38,7 @@ class EnvelopeMapper(Mapper[str]):
     def to_domain_event(self, stored_event: StoredEvent) -> Envelope:
         entry = from_json(stored_event.state)
         entry.update(stream=stored_event.originator_id, index=stored_event.originator_version, type=stored_event.topic)
-        return decode(cast(Entry, entry), self._events)
+        return decode(entry, self._events)
 
 
 class EventLog(Application[str]):
@@ -66,8 +66,7 @@ class EventLog(Application[str]):
             return head
         began = time.monotonic()
         heads: list[Head] = []
-        # `save` would first test each envelope against a protocol, which takes a tenth of an append.
-        self.events.put(envelopes, head=head, key=key, on_commit=heads.append)
+        self.save(*envelopes, head=head, key=key, on_commit=heads.append)
         self._pace.won(head, time.monotonic() - began)
         return heads[0]
 

@@ -1,6 +1,5 @@
 """The eventsourcing library's recorder, on a journal. A stored event's `state` is the rest of its entry, as JSON."""
 
-from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, cast
@@ -13,7 +12,25 @@ from relay_events.log.commit import Entry, Head, compose, parse
 from relay_events.log.journal import Journal
 
 _PLACE = ("position", "stream", "index", "type")
-STOP_SECONDS = 0.2
+
+
+class EntryNotification(Notification):
+    """Keeps the entry as it was parsed. Writing `state` only to parse it again would slow a rebuild by a sixth."""
+
+    entry: Entry
+
+    def __init__(self, entry: Entry) -> None:
+        vars(self).update(
+            id=entry["position"],
+            originator_id=entry["stream"],
+            originator_version=entry["index"],
+            topic=entry["type"],
+            entry=entry,
+        )
+
+    @property
+    def state(self) -> bytes:
+        return _stored(self.entry)[-1]
 
 
 class Recorder(ApplicationRecorder):
@@ -61,16 +78,16 @@ class Recorder(ApplicationRecorder):
         topics: Sequence[str] = (),
         *,
         inclusive_of_start: bool = True,
-    ) -> Sequence[Notification]:
+    ) -> Sequence[EntryNotification]:
         first = 1 if start is None else start + (not inclusive_of_start)
         wanted = (entry for entry in self._entries(first, stop) if not topics or entry["type"] in topics)
-        return [Notification(*_stored(entry), id=entry["position"]) for entry in islice(wanted, limit)]
+        return list(map(EntryNotification, islice(wanted, limit)))
 
     def max_notification_id(self) -> int | None:
         return self.journal.head().position or None
 
     def subscribe(self, gt: int | None = None, topics: Sequence[str] = ()) -> Subscription[ApplicationRecorder]:
-        return Following(self, gt, topics)
+        raise NotImplementedError("followers wait on the journal, and then select whole commits")
 
     def _entries(self, first: int, stop: int | None) -> Iterator[Entry]:
         for raw in self.journal.commits(self.journal.query(lambda file: file.seq_before(first))):
@@ -79,25 +96,6 @@ class Recorder(ApplicationRecorder):
                     return
                 if entry["position"] >= first:
                     yield entry
-
-
-class Following(Subscription[Recorder]):
-    def __init__(self, recorder: Recorder, gt: int | None, topics: Sequence[str]) -> None:
-        super().__init__(recorder, gt, topics)
-        self._ready: deque[Notification] = deque()
-
-    def __next__(self) -> Notification:
-        while not self._has_been_stopped:
-            if self._ready:
-                return self._ready.popleft()
-            seq = self._recorder.journal.head().seq
-            found = self._recorder.select_notifications(self._last_notification_id, 500, inclusive_of_start=False)
-            if found:
-                self._last_notification_id = found[-1].id
-                self._ready.extend(each for each in found if not self._topics or each.topic in self._topics)
-            else:
-                self._recorder.journal.wait(seq, STOP_SECONDS)
-        raise StopIteration
 
 
 def _entry(event: StoredEvent, position: int) -> Entry:

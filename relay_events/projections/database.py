@@ -1,57 +1,48 @@
-"""The SQLite file that holds the projections. It is a cache: when it is damaged or deleted, it is made anew."""
+"""A SQLite file of projections. It is a cache: when it is damaged or deleted, it is made anew."""
 
 import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from relay_events.log.commit import storable
+from relay_events.log.commit import Head, storable
 from relay_events.log.sqlite.shared_file import Damaged, SharedFile
+from relay_events.projections.catalogue import FILE_NAME, view_projections
+
+if TYPE_CHECKING:
+    from relay_events.projections.base import Projection
 
 T = TypeVar("T")
 
-# Raise the number whenever a table, a fold, or a view's or event's shape changes: the new file is built from the log.
-FILE_NAME = "views-3.db"
+_TRACKING = "CREATE TABLE tracking (name TEXT PRIMARY KEY, seq INTEGER, hash TEXT, position INTEGER)"
+_HEADS = "SELECT DISTINCT seq, hash, position FROM tracking ORDER BY position"
 
-_SCHEMA = """
-CREATE TABLE progress (seq INTEGER, hash TEXT, position INTEGER);
-CREATE TABLE states (
-    stream TEXT PRIMARY KEY, noun TEXT, number INTEGER, live INTEGER, born INTEGER, view TEXT, state TEXT
-);
-CREATE INDEX states_by_number ON states (noun, number);
-CREATE INDEX states_live ON states (noun, born) WHERE live;
-CREATE TABLE due (stream TEXT, task TEXT, detail TEXT, at REAL, born INTEGER);
-CREATE INDEX due_by_stream ON due (stream);
-CREATE INDEX due_by_time ON due (at);
-CREATE TABLE waits (lane INTEGER, after INTEGER, PRIMARY KEY (lane, after)) WITHOUT ROWID;
-CREATE TABLE answers (stream TEXT PRIMARY KEY, kind TEXT, topic TEXT, at REAL);
-CREATE INDEX answers_by_kind ON answers (kind, at);
-CREATE INDEX answers_by_topic ON answers (kind, topic, at);
-CREATE TABLE topics (topic TEXT PRIMARY KEY, kind TEXT, options TEXT, born INTEGER);
-CREATE TABLE events (
-    position INTEGER PRIMARY KEY, seq INTEGER, stream TEXT, type TEXT, at TEXT, person TEXT, entry TEXT
-);
-CREATE INDEX events_by_type ON events (type);
-CREATE INDEX events_by_stream ON events (stream);
-CREATE TABLE lane_events (lane INTEGER, position INTEGER, PRIMARY KEY (lane, position)) WITHOUT ROWID
-"""
-TABLES = ("progress", "states", "due", "waits", "answers", "topics", "events", "lane_events")
+
+def read_heads(db: sqlite3.Connection) -> list[Head]:
+    return [Head(*row) for row in db.execute(_HEADS)]
 
 
 class Database:
     """One connection, shared by threads. `path=None` gives a private temporary file, for replays."""
 
-    def __init__(self, path: Path | None) -> None:
+    def __init__(
+        self, path: Path | None, projections: Callable[[], Sequence[type["Projection"]]] = view_projections
+    ) -> None:
+        self.projections = projections
         self._closing = ExitStack()
         if path is None:
             from tempfile import TemporaryDirectory
 
             path = Path(self._closing.enter_context(TemporaryDirectory(prefix="relay-replay-"))) / FILE_NAME
-        self._file = SharedFile(path, _SCHEMA, durable=False)
+        self._file = SharedFile(path, self._schema, durable=False)
         self._stale = self._refilling = False
         self.refill: Callable[[], object] | None = None
         """Fills a new file from the log. Without it, damage is an error."""
+
+    def heads(self) -> list[Head]:
+        """The last commit that the projections hold: more than one, lowest first, only while some are rebuilt."""
+        return self._use(read_heads)
 
     def rows(self, query: str, values: Sequence[Any] = ()) -> list[Any]:
         values = [storable(value) if isinstance(value, str) else value for value in values]
@@ -75,6 +66,9 @@ class Database:
     def close(self) -> None:
         with self._closing:
             self._file.close()
+
+    def _schema(self) -> str:
+        return "; ".join([_TRACKING, *(each.schema() for each in self.projections())])
 
     def _use(self, work: Callable[[sqlite3.Connection], T]) -> T:
         """Other threads wait while a new file is filled: a lane that is missing from it must not seem unknown."""

@@ -1,12 +1,33 @@
-"""A lane as lists and pages show it."""
+"""The lanes, as lists and pages show them, and which wait for which."""
 
 from typing import Literal
+
+from pydantic_core import to_json
 
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import STAGE_OF
 from relay_events.aggregates.terms import Usage
 from relay_events.policy.due import lane_status
+from relay_events.projections.base import Batch, Projection
 from relay_events.projections.shapes import Json, LaneRow, time_text
+
+
+class Lanes(Projection):
+    name = "lanes"
+    version = 1
+    tables = {
+        "lanes": "(stream TEXT PRIMARY KEY, number INTEGER, live INTEGER, born INTEGER, view TEXT)",
+        "waits": "(lane INTEGER, after INTEGER, PRIMARY KEY (lane, after)) WITHOUT ROWID",
+    }
+    indexes = {"lanes_by_number": "lanes (number)", "lanes_live": "lanes (born) WHERE live"}
+
+    def apply(self, batch: Batch) -> None:
+        for stream, number, born, _, lane in batch.changed(Lane):
+            row = stream, number, lane.live, born, to_json(lane_row(lane))
+            self.db.execute("REPLACE INTO lanes VALUES (?, ?, ?, ?, CAST(? AS TEXT))", row)
+            self.db.execute("DELETE FROM waits WHERE lane = ?", [lane.number])
+            waits = [(lane.number, other) for other in lane.waits.after if lane.live]
+            self.db.executemany("INSERT INTO waits VALUES (?, ?)", waits)
 
 
 def lane_row(lane: Lane) -> LaneRow:

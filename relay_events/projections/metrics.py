@@ -1,154 +1,175 @@
-"""Whether Relay is working, measured from the log. Where nothing was observed, the value is None."""
+"""The samples that measures.py works from: a small tally for each lane, decision, review, rule and escape."""
 
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from datetime import UTC, date, datetime, timedelta
-from statistics import fmean, median
-from typing import Literal, NamedTuple, TypedDict
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import timedelta
 
-from relay_events.projections.samples import Sample, collect
-from relay_events.projections.shapes import Json
-from relay_events.projections.views import Views
+from pydantic_core import to_json
 
-Unit = Literal["share", "count", "number", "seconds", "usd"]
-Samples = Mapping[str, Sequence[Sample]]
+from relay_events.aggregates import rule
+from relay_events.aggregates.base import Event
+from relay_events.aggregates.decision import events as decision
+from relay_events.aggregates.escape import EscapeReported
+from relay_events.aggregates.lane import events as lane
+from relay_events.aggregates.records import Check
+from relay_events.aggregates.review import events as review
+from relay_events.projections.base import Batch, Projection
 
-LONGEST_BY_DAY = 31
-MOST_POINTS = 52
-
-
-class Measure(TypedDict):
-    """`text` is the value as people read it, and `detail` its counts in a sentence."""
-
-    name: str
-    value: float | None
-    unit: Unit
-    text: str
-    counts: dict[str, int]
-    detail: str
+PROBATION = timedelta(days=30).total_seconds()
+Sample = tuple[str, float, float]
+"""A name, a Unix time and a value."""
 
 
-class Definition(NamedTuple):
-    """`of` names its samples. Each of `counts` is the number of some samples or, after a +, their sum."""
+class Metrics(Projection):
+    name = "metrics"
+    version = 1
+    tables = {"metrics": "(stream TEXT PRIMARY KEY, samples TEXT, tally TEXT)"}
 
-    name: str
-    unit: Unit
-    of: str
-    combine: Callable[[list[float]], float]
-    counts: dict[str, str]
-    detail: str
-
-
-# fmt: off
-MEASURES = {
-    "precision": Definition(
-        "Precision", "share", "needed", fmean, {"needed": "+needed", "rated": "needed", "answered": "answered"},
-        "{needed} of {rated} rated decisions needed a person; {answered} answered in all",
-    ),
-    "escapes": Definition(
-        "Escapes", "count", "escaped", sum, {"landed": "to_land", "asked": "asked", "not_relays": "not_relays"},
-        "with nobody asked, in {landed} landed; {asked} more where someone was asked",
-    ),
-    "irreversible_escapes": Definition(
-        "Irreversible escapes", "count", "irreversible", sum, {"landed": "to_land", "confirmed": "confirmed"},
-        "with no Confirm, target zero; {confirmed} more that someone confirmed",
-    ),
-    "trust": Definition(
-        "Trust", "share", "trusted", fmean,
-        {"with_evidence": "+trusted", "accepted": "+accepted", "recommended": "accepted"},
-        "{accepted} of {recommended} recommendations accepted, {with_evidence} with the evidence opened",
-    ),
-    "learning": Definition(
-        "Learning", "share", "standing", fmean, {"standing": "+standing", "old_enough": "standing", "rules": "rules"},
-        "{standing} of {old_enough} rules still stood after 30 days; {rules} made in all",
-    ),
-    "first_pass": Definition(
-        "First-pass rate", "share", "first_pass", fmean, {"first_pass": "+first_pass", "landed": "first_pass"},
-        "{first_pass} of {landed} landed with no failed check",
-    ),
-    "fixed_per_round": Definition(
-        "Findings fixed per round", "number", "fixed", fmean, {"fixed": "+fixed", "rounds": "fixed"},
-        "{fixed} fixed in {rounds} sent back and judged again",
-    ),
-    "time_to_land": Definition(
-        "Time to land", "seconds", "to_land", median, {"landed": "to_land"}, "median of {landed} landed",
-    ),
-    "time_waiting": Definition(
-        "Time waiting on people", "seconds", "waited", median, {"answers": "waited"}, "median of {answers} answered",
-    ),
-    "cost": Definition(
-        "Cost per landed lane", "usd", "usd", fmean, {"priced": "usd", "landed": "to_land"},
-        "mean of the {priced} of {landed} landed whose agents report a cost",
-    ),
-    "tokens": Definition(
-        "Tokens per landed lane", "count", "tokens", fmean, {"counted": "tokens", "landed": "to_land"},
-        "mean of the {counted} of {landed} landed whose agents report tokens",
-    ),
-}
-# fmt: on
+    def apply(self, batch: Batch) -> None:
+        for stream, events in batch.streams.items():
+            if not (kind := _TALLIES.get(stream.partition(":")[0])):
+                continue
+            row = self.db.execute("SELECT tally FROM metrics WHERE stream = ?", [stream]).fetchone()
+            tally = kind(**json.loads(row[0]) if row else {})
+            for _, envelope, _ in events:
+                tally.take(envelope.data, envelope.at.timestamp())
+            row = stream, to_json(list(tally.samples())), to_json(vars(tally))
+            self.db.execute("REPLACE INTO metrics VALUES (?, CAST(? AS TEXT), CAST(? AS TEXT))", row)
 
 
-def measure(views: Views, now: datetime) -> Json:
-    """A `Measure` under each key of `MEASURES`, and `series`: {"by": day or week, "points": [{"start", each key}]}."""
-    samples = collect(views, now)
-    return {**{key: _measure(each, samples) for key, each in MEASURES.items()}, "series": _series(samples, now)}
+@dataclass
+class _Tally:
+    """What is kept of one aggregate between batches, as plain JSON."""
+
+    noted: list[Sample] = field(default_factory=list)
+
+    def take(self, event: Event, at: float) -> None:
+        if isinstance(event, EscapeReported):
+            self.noted.append((class_of(event), at, 1))
+
+    def samples(self) -> Iterator[Sample]:
+        return iter(self.noted)
 
 
-def in_words(value: float | None, unit: Unit) -> str:
-    if value is None:
-        return "no data"
-    if unit == "seconds":
-        size, name = next(pair for pair in ((86400, "d"), (3600, "h"), (60, "min"), (0, "s")) if value >= 2 * pair[0])
-        return f"{value / (size or 1):.1f} {name}"
-    return {"share": "{:.0%}", "count": "{:,.0f}", "number": "{:.1f}", "usd": "${:,.2f}"}[unit].format(value)
+@dataclass
+class _Lane(_Tally):
+    began: float | None = None
+    usd: float = 0
+    tokens: int = 0
+    failed: bool = False
+    standing: dict[str, tuple[int | None, list[str]]] = field(default_factory=dict)
+    """The step and findings of each judge's last check, where it failed."""
+
+    def take(self, event: Event, at: float) -> None:
+        match event:
+            case lane.LaneAdded(backlog=False) | lane.LaneStarted():
+                self.began = self.began or at
+            case lane.UsageRecorded(usage=usage):
+                self.usd, self.tokens = self.usd + usage.usd, self.tokens + usage.tokens
+            case lane.WorkChecked(check=check) if check.by != "vet" and check.result != "inconclusive":
+                self._check(check, at)
+            case lane.LaneLanded() if event.commit:
+                self.noted += [("first_pass", at, not self.failed), ("to_land", at, round(at - (self.began or at), 6))]
+                # An agent that reports no cost did not work for free, so its lane is left out.
+                self.noted += [(name, at, used) for name, used in (("usd", self.usd), ("tokens", self.tokens)) if used]
+
+    def _check(self, check: Check, at: float) -> None:
+        """A finding is fixed when the judge that made it looks at a later step, and does not make it again."""
+        judge, failed = f"{check.stage} {check.by}", check.result == "failed"
+        findings = [json.dumps([each.path, each.code or each.message]) for each in check.findings if failed]
+        before = self.standing.pop(judge, None)
+        if before and before[0] != check.step:
+            self.noted.append(("fixed", at, len(set(before[1]) - set(findings))))
+        if failed:
+            self.failed, self.standing[judge] = True, (check.step, findings)
 
 
-def _measure(definition: Definition, samples: Samples) -> Measure:
-    value = _value(definition, samples)
-    counts = {
-        name: int(sum(sample.value for sample in samples[of[1:]])) if of.startswith("+") else len(samples[of])
-        for name, of in definition.counts.items()
-    }
-    return {
-        "name": definition.name,
-        "value": value,
-        "unit": definition.unit,
-        "text": in_words(value, definition.unit),
-        "counts": counts,
-        "detail": definition.detail.format_map(counts),
-    }
+@dataclass
+class _Decision(_Tally):
+    opened: float | None = None
+    answered: float | None = None
+    accepted: bool | None = None
+    """Whether the answer is the recommended one, if there was any."""
+    opened_evidence: bool = False
+    released: bool = False
+    needed: bool | None = None
+
+    def take(self, event: Event, at: float) -> None:
+        match event:
+            case decision.DecisionOpened():
+                self.opened = at
+            case _ if self.opened is None:
+                pass  # One that a rule answered was never opened, and comes to a person only by an overturn.
+            case decision.DecisionAnswered(answer=answer) | decision.AnswerOverturned(answer=answer):
+                self.answered = at if isinstance(event, decision.DecisionAnswered) else self.answered
+                self.accepted = answer.option == answer.recommended if answer.recommended else None
+                self.opened_evidence = answer.opened_evidence
+            case decision.AnswerUndone():
+                self.answered = self.needed = None
+            case decision.AnswerReleased():
+                self.released = True
+            case decision.DecisionRated():
+                self.needed = event.needed
+
+    def samples(self) -> Iterator[Sample]:
+        if self.opened and (at := self.answered):
+            yield from (("answered", at, 1), ("waited", at, round(at - self.opened, 6)))
+            if self.needed is not None:
+                yield "needed", at, self.needed
+            if self.accepted is not None and self.released:
+                yield from (("accepted", at, self.accepted), ("trusted", at, self.accepted and self.opened_evidence))
 
 
-def _value(definition: Definition, samples: Samples) -> float | None:
-    """A count of escapes is a true zero once a lane has landed. Anything else needs samples of its own."""
-    values = [max(sample.value, 0) for sample in samples[definition.of]]
-    observed = values or (definition.combine is sum and samples["to_land"])
-    return round(definition.combine(values), 6) if observed else None
+@dataclass
+class _Review(_Tally):
+    joined: dict[str, float] = field(default_factory=dict)
+    waits: dict[str, list[Sample]] = field(default_factory=dict)
+    """By the number of the approval or request, which may be undone."""
+
+    def take(self, event: Event, at: float) -> None:
+        match event:
+            case review.LaneJoined():
+                self.joined[str(event.lane)] = at
+            case review.ReviewApproved() | review.ChangesRequested():
+                waits = [("waited", at, round(at - self.joined.get(str(each), at), 6)) for each in event.lanes]
+                self.waits.setdefault(str(event.number), []).extend(waits)
+            case review.ReviewUndone():
+                self.waits.pop(str(event.number), None)
+
+    def samples(self) -> Iterator[Sample]:
+        return (wait for waits in self.waits.values() for wait in waits)
 
 
-def _series(samples: Samples, now: datetime) -> Json:
-    today = now.astimezone(UTC).date()
-    first = min((sample.at.date() for named in samples.values() for sample in named), default=None)
-    if first is None:
-        return {"by": "day", "points": []}
-    days = 1 if (today - first).days < LONGEST_BY_DAY else 7
+@dataclass
+class _Rule(_Tally):
+    accepted: float | None = None
+    ended: float | None = None
+    stopped: bool = False
 
-    def start_of(day: date) -> date:
-        return day - timedelta(days=day.weekday() % days)
+    def take(self, event: Event, at: float) -> None:
+        match event:
+            case rule.RuleAccepted():
+                self.accepted = self.accepted or at
+            case rule.RuleStopped() | rule.RuleDeleted():
+                self.ended, self.stopped = self.ended or at, self.stopped or isinstance(event, rule.RuleStopped)
+            case rule.RuleRestored() if not self.stopped:
+                self.ended = None
 
-    periods: defaultdict[date, defaultdict[str, list[Sample]]] = defaultdict(lambda: defaultdict(list))
-    for name, named in samples.items():
-        for sample in named:
-            periods[start_of(sample.at.date())][name].append(sample)
-    count = min((start_of(today) - start_of(first)).days // days + 1, MOST_POINTS)
-    starts = [start_of(today) - timedelta(days=days * back) for back in reversed(range(count))]
-    points = [
-        {
-            "start": start.isoformat(),
-            "landed": len(periods[start]["to_land"]),
-            "answered": len(periods[start]["answered"]),
-            **{key: _value(each, periods[start]) for key, each in MEASURES.items()},
-        }
-        for start in starts
-    ]
-    return {"by": "day" if days == 1 else "week", "points": points}
+    def samples(self) -> Iterator[Sample]:
+        """The second lies in the future at first, and counts once its time has come."""
+        if self.accepted:
+            due = self.accepted + PROBATION
+            yield from (("rules", self.accepted, 1), ("standing", due, (self.ended or due) >= due))
+
+
+_TALLIES = {"lane": _Lane, "decision": _Decision, "review": _Review, "rule": _Rule, "escape": _Tally}
+
+
+def class_of(escape: EscapeReported) -> str:
+    """Only a Confirm counts as asking about something that cannot be undone."""
+    if escape.lane is None:
+        return "not_relays"
+    if escape.irreversible:
+        return "confirmed" if escape.confirmed else "irreversible"
+    return "asked" if escape.asked else "escaped"

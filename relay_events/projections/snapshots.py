@@ -6,8 +6,26 @@ from typing import Any
 from relay_events.aggregates.base import A, Aggregate
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.lane import Lane
+from relay_events.projections.base import Batch, Projection
 from relay_events.projections.database import Database
 from relay_events.projections.views import unknown
+
+
+class States(Projection):
+    name = "snapshots"
+    version = 1
+    tables = {
+        "states": "(stream TEXT PRIMARY KEY, noun TEXT, number INTEGER, live INTEGER, born INTEGER, position INTEGER, "
+        "state TEXT)"
+    }
+    indexes = {"states_by_number": "states (noun, number)", "states_live": "states (noun, born) WHERE live"}
+
+    def apply(self, batch: Batch) -> None:
+        rows = [
+            (stream, state.noun, number, state.live, born, position, state.snapshot())
+            for stream, number, born, position, state in batch.changed(Aggregate)
+        ]
+        self.db.executemany("REPLACE INTO states VALUES (?, ?, ?, ?, ?, ?, CAST(? AS TEXT))", rows)
 
 
 class Snapshots:

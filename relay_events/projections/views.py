@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, cast
 
 from relay_events.errors import Refused
-from relay_events.log.commit import EMPTY, Head
+from relay_events.log.commit import Head
 from relay_events.policy.escalation import waits_for
 from relay_events.projections.database import Database
 from relay_events.projections.shapes import Card, Json, LaneRow, Note, RuleRow
@@ -35,30 +35,29 @@ class Views:
 
     def progress(self) -> Head:
         """The last commit that the projections hold."""
-        rows = self.database.rows("SELECT seq, hash, position FROM progress")
-        return Head(*rows[0]) if rows else EMPTY
+        return self.database.heads()[0]
 
     def lanes(self, search: str | None = None) -> list[LaneRow]:
         """Every lane, or those whose prompt, branch, author, state or reason holds each word."""
-        rows: list[LaneRow] = self._views("noun = 'lane' ORDER BY number")
+        rows: list[LaneRow] = self._views("lanes ORDER BY number")
         words = (search or "").casefold().split()
         return [row for row in rows if all(word in _searchable(row) for word in words)]
 
     def current_lanes(self, finished: int = 0) -> list[LaneRow]:
         """The unfinished lanes and the newest few others, at a cost that does not grow with the log."""
-        rows = self._views("noun = 'lane' AND live")
-        rows += self._views("noun = 'lane' AND NOT live ORDER BY number DESC LIMIT ?", [finished])
+        rows = self._views("lanes WHERE live")
+        rows += self._views("lanes WHERE NOT live ORDER BY number DESC LIMIT ?", [finished])
         return sorted(rows, key=lambda row: row["lane"])
 
     def finished_count(self) -> int:
-        return cast(int, self.database.value("SELECT count(*) FROM states WHERE noun = 'lane' AND NOT live"))
+        return cast(int, self.database.value("SELECT count(*) FROM lanes WHERE NOT live"))
 
     def newest_lanes(self, most: int) -> list[LaneRow]:
         """The newest few unfinished lanes, oldest first, however many there are."""
-        return self._views("noun = 'lane' AND live ORDER BY born DESC LIMIT ?", [most])[::-1]
+        return self._views("lanes WHERE live ORDER BY born DESC LIMIT ?", [most])[::-1]
 
     def lane(self, number: int) -> LaneRow:
-        if rows := self._views("stream = ?", [f"lane:{number}"]):
+        if rows := self._views("lanes WHERE stream = ?", [f"lane:{number}"]):
             return cast(LaneRow, rows[0])
         raise unknown("lane", str(number))
 
@@ -78,18 +77,18 @@ class Views:
     def live_cards(self) -> list[Card]:
         """The hand, plus the cards that are being prepared or are in their undo window."""
         waiting = self.waiting_on()
-        cards = self._views("noun IN ('decision', 'review') AND live ORDER BY born")
+        cards = self._views("cards WHERE live ORDER BY born")
         return sorted((_with_impact(card, waiting) for card in cards), key=lambda card: -card["unblocks"])
 
     def card(self, name: str) -> Card:
         name = name.strip().upper()
         noun = "review" if name.startswith("R") else "decision"
-        if cards := self._views("stream = ?", [f"{noun}:{name}"]):
+        if cards := self._views("cards WHERE stream = ?", [f"{noun}:{name}"]):
             return _with_impact(cards[0], self.waiting_on())
         raise unknown(noun, name)
 
     def rules(self, *, deleted: bool = False) -> list[RuleRow]:
-        return [row for row in self._views("noun = 'rule' ORDER BY number") if deleted or row["state"] != "deleted"]
+        return [row for row in self._views("rules ORDER BY number") if deleted or row["state"] != "deleted"]
 
     def notes(self, *, after: int = 0, last: int = -1) -> list[Note]:
         """Worth knowing, oldest first: the `last` few of those after a position."""
@@ -170,8 +169,8 @@ class Views:
         rows = self.database.rows("SELECT topic, kind, options FROM topics ORDER BY born DESC LIMIT ?", [most])
         return [{"topic": topic, "kind": kind, "options": json.loads(options)} for topic, kind, options in rows]
 
-    def _views(self, where: str, values: Sequence[Any] = ()) -> list[Any]:
-        return [json.loads(view) for (view,) in self.database.rows(f"SELECT view FROM states WHERE {where}", values)]
+    def _views(self, source: str, values: Sequence[Any] = ()) -> list[Any]:
+        return [json.loads(view) for (view,) in self.database.rows(f"SELECT view FROM {source}", values)]
 
 
 def unknown(noun: str, key: str) -> Refused:

@@ -51,7 +51,7 @@ class World:
         table = {"checks": {"test": "true"}, "agents": {"default": {"use": "claude"}}, "people": people}
         self.settings, self.now, self.typed = Settings.model_validate(table), datetime.now(UTC), set()
         self.views = Views(Database(None))
-        follower = Follower(journal, self.views)
+        follower = Follower(journal, self.views.database)
         self.app = Application(journal, Masker(), self.views, follower, lambda: self.settings, lambda: self.now)
 
     def ask(self, kind):

@@ -3,6 +3,7 @@
 import importlib
 import json
 import sys
+from dataclasses import fields
 from unittest.mock import Mock
 from uuid import uuid4
 
@@ -54,7 +55,9 @@ def wrap(state):
 
 
 def unwrap(event):
-    return vars(event) | {"state": bytes.fromhex(json.loads(event.state)["data"]["hex"])}
+    return {field.name: getattr(event, field.name) for field in fields(event)} | {
+        "state": bytes.fromhex(json.loads(event.state)["data"]["hex"])
+    }
 
 
 class OnJournal:
@@ -79,9 +82,6 @@ class TestAggregateRecorderOnNats(TestAggregateRecorderLocally):
 
 class TestApplicationRecorderLocally(OnJournal, persistence.ApplicationRecorderTestCase):
     adapter, on_nats = Adapter, False
-
-    def test_insert_subscribe(self):
-        self.optional_test_insert_subscribe()
 
 
 class TestApplicationRecorderOnNats(TestApplicationRecorderLocally):

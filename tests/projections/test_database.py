@@ -5,7 +5,8 @@ import pytest
 
 from relay_events.aggregates.lane import Lane
 from relay_events.errors import RelayError
-from relay_events.projections.database import FILE_NAME, Database
+from relay_events.projections.catalogue import FILE_NAME
+from relay_events.projections.database import Database
 
 
 def delete(path):

@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 from relay_events.aggregates.base import Actor
 from relay_events.application import rules
-from relay_events.projections.metrics import MEASURES, in_words, measure
+from relay_events.projections.measures import MEASURES, in_words, measure
 from tests.support.project import ask
 
 

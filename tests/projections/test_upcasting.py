@@ -6,8 +6,9 @@ from chatops.narration import narrate
 from relay_events.aggregates.catalogue import EVENTS
 from relay_events.audit.story import Story
 from relay_events.log.commit import EMPTY, compose, digest
-from relay_events.projections import builder
-from relay_events.projections.database import FILE_NAME, Database
+from relay_events.projections import projector
+from relay_events.projections.catalogue import VERSIONS
+from relay_events.projections.database import Database
 from relay_events.projections.views import Views
 from tests.support.formats import shapes
 
@@ -24,7 +25,7 @@ def test_an_old_event_is_told_upcast_and_with_the_fields_added_since(monkeypatch
         "data": {"lane": 1, "wish": "Retry payments", "author": "pm", "branch": "relay/1-retry"},
     }
     views = Views(Database(None))
-    builder.project_all(views.database, iter([compose(EMPTY, [old], None)]))
+    projector.project_all(views.database, iter([compose(EMPTY, [old], None)]))
     [entry], prompt = views.events(), Story(views, None, 1, 1).whole()["prompt"]
     views.database.close()
     assert (entry["version"], narrate(entry)) == (2, "pm added: Retry payments")
@@ -33,4 +34,4 @@ def test_an_old_event_is_told_upcast_and_with_the_fields_added_since(monkeypatch
 
 def test_views_of_older_shapes_are_not_used_again():
     events = digest(json.dumps(shapes.read_record(), sort_keys=True).encode())[:12]
-    assert (FILE_NAME, events) == ("views-3.db", "354a6a511d00"), "a changed event needs a new FILE_NAME; note both"
+    assert (VERSIONS["timeline"], events) == (1, "354a6a511d00"), "raise the timeline's version, and note both"

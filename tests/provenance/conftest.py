@@ -7,4 +7,4 @@ from tests.support.landings import Project
 def project(tmp_path):
     made = Project(tmp_path)
     yield made
-    made.index.close()
+    made.database.close()

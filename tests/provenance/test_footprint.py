@@ -95,6 +95,6 @@ def test_a_stored_footprint_of_format_1_is_still_written_and_recognised(project)
     stored = Path(__file__).with_name("footprint-1.json").read_bytes()
     _, blob = project.gate(project.root, [project.step(1, files)])
     assert json.loads(blob)["files"] == json.loads(stored)["files"]
-    project.index.add(1, 10, "0" * 40, stored)
+    project.add(1, 10, "0" * 40, stored)
     project.squash(project.root)
     assert {line.origin.matched_by for path in files for line in project.trace(path)} == {"content"}

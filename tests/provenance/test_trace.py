@@ -192,7 +192,7 @@ def test_a_forge_merges_onto_a_newer_base(project, base, way):
     project.commit({"pay.py": "import os\n" + HEAD})
     project.run("merge", way, "--no-commit", "lane")
     merged = project.commit({}, "Merge")
-    project.index.add(1, 10, merged, blob)
+    project.add(1, 10, merged, blob)
     project.git("branch", "-D", "lane")
     project.forget()
     assert project.owners("pay.py") == "...111111"

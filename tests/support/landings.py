@@ -5,8 +5,10 @@ from pathlib import Path
 
 from relay_events.aggregates.terms import Link
 from relay_events.git.program import Git
+from relay_events.projections.database import Database
+from relay_events.projections.provenance import Provenance
 from relay_events.provenance.footprint import StepRef, footprint
-from relay_events.provenance.index import Index
+from relay_events.provenance.index import Index, add
 from relay_events.provenance.trace import Traced, trace
 
 Files = Mapping[str, str | bytes | None]
@@ -20,7 +22,8 @@ class Project:
         self.folder = folder / "repository"
         self.folder.mkdir(parents=True)
         self.git = Git(self.folder)
-        self.index = Index(folder / "lines.db")
+        self.database = Database(folder / "lines.db", lambda: [Provenance])
+        self.index = Index(self.database.rows)
         self.lanes = 0
         self._clock = 1_700_000_000
         self.git("init", "--quiet", "--initial-branch=main", "--template=")
@@ -66,9 +69,12 @@ class Project:
         commit = self.head
         return commit, footprint(self.git, parent=parent, commit=commit, steps=steps)
 
+    def add(self, lane: int, position: int, commit: str, blob: bytes) -> None:
+        self.database.write(lambda db: add(db, lane, position, commit, blob))
+
     def land_steps(self, parent: str, steps: Sequence[StepRef]) -> str:
         commit, blob = self.gate(parent, steps)
-        self.index.add(self.lanes, self.lanes * 10, commit, blob)
+        self.add(self.lanes, self.lanes * 10, commit, blob)
         return commit
 
     def land(self, *steps: Files, links: Sequence[Link] = ()) -> str:

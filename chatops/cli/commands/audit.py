@@ -108,13 +108,20 @@ def import_(folder: Folder, as_json: AsJson = False) -> None:
 
 
 @group.command(epilog="Example: `relay audit rebuild`")
-def rebuild(as_json: AsJson = False) -> None:
+def rebuild(
+    only: Annotated[str | None, typer.Option(metavar="NAME", help="One projection alone, such as lanes.")] = None,
+    as_json: AsJson = False,
+) -> None:
     """Make the projections and the index of lines anew, from the log."""
-    from relay_events.audit.line_index import drop_index
+    from relay_events.projections.catalogue import VERSIONS
+    from relay_events.projections.provenance import Provenance, drop_index
 
+    if only is not None and only not in VERSIONS:
+        raise Refused("unknown_projection", f"There is no projection {only!r}. Name one of {', '.join(VERSIONS)}.")
     relay = session.relay()
-    head = relay.follower.rebuild()
-    drop_index(relay.journal.folder)
+    head = relay.follower.rebuild(only)
+    if only in (None, Provenance.name):
+        drop_index(relay.journal.folder)
     output.report(as_json, {"position": head.position}, f"Rebuilt from {output.count(head.position, 'event')}.")
 
 

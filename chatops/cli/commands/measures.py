@@ -14,7 +14,7 @@ commands = typer.Typer()
 @commands.command(epilog="Example: `relay metrics --json`")
 def metrics(as_json: AsJson = False) -> None:
     """Show whether Relay asks the right questions, and how lanes fare."""
-    from relay_events.projections.metrics import MEASURES, measure
+    from relay_events.projections.measures import MEASURES, measure
 
     report = measure(session.views(), session.relay().clock())
     if as_json:
@@ -38,7 +38,7 @@ def escape(
 ) -> None:
     """Report a problem that landed. It counts as an escape if nobody was asked about the lane that wrote the line."""
     from relay_events.application import escapes
-    from relay_events.projections.samples import class_of
+    from relay_events.projections.metrics import class_of
 
     name, line = line_in(place)
     path, words = session.from_root(name), session.text_or_stdin(text)
@@ -53,6 +53,7 @@ def escape(
         "asked": "Lane {lane} landed that line after a person answered {asked}, so it is counted apart.",
         "irreversible": "Lane {lane} landed that line with no Confirm, so it counts as an irreversible escape.",
         "confirmed": "Lane {lane} landed that line after a person confirmed it, so it is counted apart.",
-    }[counts_as := class_of(data := reported.model_dump(mode="json"))]
+    }[counts_as := class_of(reported)]
+    data = reported.model_dump(mode="json")
     sentence = verdict.format(lane=reported.lane, asked=", ".join(reported.asked))
     output.report(as_json, {"id": data.pop("escape"), **data, "counts_as": counts_as}, f"Recorded. {sentence}")

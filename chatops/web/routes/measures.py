@@ -5,7 +5,7 @@ from typing import NamedTuple
 from aiohttp import web
 
 from chatops.web.visit import Visit, threaded
-from relay_events.projections.metrics import MEASURES, in_words, measure
+from relay_events.projections.measures import MEASURES, in_words, measure
 from relay_events.projections.shapes import Json
 
 FEWEST_SLOTS = 14

@@ -4,7 +4,7 @@ import fcntl
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -30,7 +30,7 @@ class Damaged(RelayError):
 class SharedFile:
     """`with file as connection` takes this thread's turn, and makes a RelayError of any failure of the file."""
 
-    def __init__(self, path: Path, schema: str, *, durable: bool) -> None:
+    def __init__(self, path: Path, schema: Callable[[], str], *, durable: bool) -> None:
         self.path = path
         self.turn = threading.RLock()
         self._schema = schema
@@ -101,7 +101,7 @@ class SharedFile:
                     # Checkpoints are all that such a file flushes. At 4 MB each, they took a sixth of a rebuild.
                     connection.execute("PRAGMA wal_autocheckpoint = 8000")
                 if connection.execute("PRAGMA user_version").fetchone() == (0,):
-                    connection.executescript(f"BEGIN IMMEDIATE; {self._schema}; PRAGMA user_version = 1; COMMIT")
+                    connection.executescript(f"BEGIN IMMEDIATE; {self._schema()}; PRAGMA user_version = 1; COMMIT")
             except sqlite3.Error:
                 connection.close()
                 raise

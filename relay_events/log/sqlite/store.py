@@ -26,7 +26,7 @@ Row = tuple[int, str, bytes]
 
 class LocalStore:
     def __init__(self, path: Path, *, durable: bool) -> None:
-        self.database = SharedFile(path, _SCHEMA, durable=durable)
+        self.database = SharedFile(path, lambda: _SCHEMA, durable=durable)
         self._watcher = PipeWatcher(path.with_suffix(".bell"))
         self._rings = durable  # A mirror's followers listen to NATS.
 
@@ -70,6 +70,12 @@ class LocalStore:
         with self.database as db:
             return _head(db)
 
+    def head_at(self, seq: int) -> Head:
+        """The head as it was after this commit, or as it is if the log is shorter."""
+        query = "SELECT seq, hash, position FROM commits WHERE seq <= ? ORDER BY seq DESC LIMIT 1"
+        with self.database as db:
+            return Head(*(db.execute(query, (seq,)).fetchone() or EMPTY))
+
     def read_checked(self, after: int) -> Iterator[bytes]:
         for seq, row in enumerate(self._rows(after), after + 1):
             if row[0] != seq:
@@ -86,8 +92,12 @@ class LocalStore:
         """The last commit that ends before this event. By halving, as an index would slow every append."""
         query = "SELECT position FROM commits WHERE seq >= ? LIMIT 1"
         with self.database as db:
-            seqs = range(1, _head(db).seq + 1)
-            return bisect_left(seqs, position, key=lambda seq: db.execute(query, (seq,)).fetchone()[0])
+            head = _head(db)
+            # Each commit holds an event or more, so a position near the end is in a commit near the end.
+            low = min(max(head.seq - (head.position - position) - 1, 0), head.seq)
+            return bisect_left(
+                range(head.seq), position, low, key=lambda seq: db.execute(query, (seq + 1,)).fetchone()[0]
+            )
 
     def holds(self, stream: str, index: int) -> bool:
         query = "SELECT 1 FROM events WHERE stream = ? AND version = ?"

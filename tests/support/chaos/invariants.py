@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import psutil
 
-from relay_events.projections.database import TABLES
+from relay_events.projections.catalogue import view_projections
 from tests.support.chaos.sorts import sort_of
 
 
@@ -87,7 +87,8 @@ def the_log_verifies(storm):
 
 def rebuilt_projections_equal_the_live_ones(storm):
     def tables():
-        return {table: Counter(storm.relay.views.database.rows(f"SELECT * FROM {table}")) for table in TABLES}
+        names = ["tracking", *(table for each in view_projections() for table in each.tables)]
+        return {table: Counter(storm.relay.views.database.rows(f"SELECT * FROM {table}")) for table in names}
 
     storm.relay.follower.catch_up()
     live = tables()
