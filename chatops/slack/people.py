@@ -18,7 +18,7 @@ _EMAIL = re.compile(r"[^@\s]+@[^@\s]+")
 
 
 @dataclass(frozen=True)
-class Member:
+class SlackUser:
     """Someone in the workspace. `own` and `groups` name the entries under [people] that stand for them."""
 
     own: tuple[str, ...]
@@ -65,7 +65,7 @@ class People:
                 return str(user["id"])
         return None
 
-    async def member(self, user_id: str, workspace: str | None) -> Member:
+    async def member(self, user_id: str, workspace: str | None) -> SlackUser:
         """Refuses anyone of another organisation: in a shared channel they can click and reply too."""
         user = (await self._ask("users.info", user=user_id)).get("user", {})
         if not await self._is_ours(user, workspace):
@@ -78,7 +78,7 @@ class People:
         groups = [
             p.name for p in directory.people if _is_group(p) and ids & set((await self._group(p)).get("users", ()))
         ]
-        return Member(tuple(own), tuple(groups), address)
+        return SlackUser(tuple(own), tuple(groups), address)
 
     async def name_of(self, slack_id: str) -> str:
         """The name for a user or user group that was mentioned."""

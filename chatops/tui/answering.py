@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 
 from chatops.cli.render.cards import can_accept
 from chatops.hands import teammates
-from chatops.tui.desk import Desk
-from chatops.tui.entry import Entry
-from chatops.tui.scene import Item
+from chatops.tui.input_line import InputLine
+from chatops.tui.log_view import HandItem
+from chatops.tui.state import ScreenState
 from relay_events.aggregates.decision import GO_AHEAD
 from relay_events.aggregates.lane import Lane
 from relay_events.application import holds, reviews, rules
@@ -26,158 +26,158 @@ T = TypeVar("T")
 ACCEPT_OFFER, DECLINE_OFFER = 1, 2
 
 
-def choose(desk: Desk, item: Item, number: int) -> None:
+def choose(ui: ScreenState, item: HandItem, number: int) -> None:
     if item.offer:
-        _settle_offer(desk, item, number)
+        _settle_offer(ui, item, number)
     elif not 1 <= number <= len(item.card["options"]):
-        desk.message = f"{item.id} has no option {number}."
+        ui.message = f"{item.id} has no option {number}."
     elif item.card["kind"] == "review":
-        _review(desk, item, number)
+        _review(ui, item, number)
     else:
-        _with_word(desk, item, number, partial(_give, desk, decisions.answer, number))
+        _with_word(ui, item, number, partial(_give, ui, decisions.answer, number))
 
 
-def take_default(desk: Desk, item: Item) -> None:
+def take_default(ui: ScreenState, item: HandItem) -> None:
     """Enter: accept the read-back if there is one, and otherwise the recommendation."""
-    if saying := desk.saying:
+    if saying := ui.saying:
         if can_accept(saying):
             option = saying["reading"]["option"] if saying["reading"]["as"] == "option" else None
-            _with_word(desk, item, option, partial(_accept, desk, saying, False))
+            _with_word(ui, item, option, partial(_accept, ui, saying, False))
         else:
-            desk.message = "There is no reading to accept. Say more with /, or set your words aside with Esc."
+            ui.message = "There is no reading to accept. Say more with /, or set your words aside with Esc."
     elif item.offer or not item.card["recommended"]:
-        desk.message = f"{item.id} has no recommendation. Choose by number."
+        ui.message = f"{item.id} has no recommendation. Choose by number."
     else:
-        choose(desk, item, item.card["recommended"])
+        choose(ui, item, item.card["recommended"])
 
 
-def send_as_is(desk: Desk, item: Item) -> None:
-    if saying := desk.saying:
-        _accept(desk, saying, True, None)
+def send_as_is(ui: ScreenState, item: HandItem) -> None:
+    if saying := ui.saying:
+        _accept(ui, saying, True, None)
 
 
-def own_words(desk: Desk, item: Item, begun: str = "") -> None:
+def own_words(ui: ScreenState, item: HandItem, begun: str = "") -> None:
     def say(text: str) -> None:
         labels = [option["label"] for option in item.card["options"]]
-        plain = plain_reading(text, labels, desk.relay.settings().directory, item.card["confirm_word"])
-        _with_word(desk, item, plain.option if plain else None, partial(_give, desk, free_text.say, text))
+        plain = plain_reading(text, labels, ui.relay.settings().directory, item.card["confirm_word"])
+        _with_word(ui, item, plain.option if plain else None, partial(_give, ui, free_text.say, text))
 
-    if _is_decision(desk, item):
-        correcting = desk.saying["words"] if desk.saying and can_accept(desk.saying) else ""
-        _type(desk, f"Your words on {item.id}:", say, correcting)
-        if begun and desk.entry:
-            desk.entry.replace(begun if desk.entry.text == correcting else f"{desk.entry.text} {begun}")
-
-
-def add_note(desk: Desk, item: Item) -> None:
-    if _is_decision(desk, item):
-        keep = partial(desk.notes.__setitem__, item.id)
-        desk.entry = Entry(f"Note to go with your answer to {item.id}:", keep, desk.notes.get(item.id, ""))
+    if _is_decision(ui, item):
+        correcting = ui.saying["words"] if ui.saying and can_accept(ui.saying) else ""
+        _type(ui, f"Your words on {item.id}:", say, correcting)
+        if begun and ui.entry:
+            ui.entry.replace(begun if ui.entry.text == correcting else f"{ui.entry.text} {begun}")
 
 
-def hand_over(desk: Desk, item: Item) -> None:
+def add_note(ui: ScreenState, item: HandItem) -> None:
+    if _is_decision(ui, item):
+        keep = partial(ui.notes.__setitem__, item.id)
+        ui.entry = InputLine(f"Note to go with your answer to {item.id}:", keep, ui.notes.get(item.id, ""))
+
+
+def hand_over(ui: ScreenState, item: HandItem) -> None:
     def to(person: str) -> None:
-        name = run(desk, item, decisions.hand_over, person, desk.notes.get(item.id))
-        desk.message = f"{item.id} is with {name} now."
+        name = run(ui, item, decisions.hand_over, person, ui.notes.get(item.id))
+        ui.message = f"{item.id} is with {name} now."
 
-    if _is_decision(desk, item):
-        people = teammates(item.card, desk.relay.settings().directory, but=item.actor.name)
-        desk.entry = Entry(f"Hand {item.id} to @", to, choices=[person.name for person in people])
+    if _is_decision(ui, item):
+        people = teammates(item.card, ui.relay.settings().directory, but=item.actor.name)
+        ui.entry = InputLine(f"Hand {item.id} to @", to, choices=[person.name for person in people])
 
 
-def hold(desk: Desk, item: Item) -> None:
+def hold(ui: ScreenState, item: HandItem) -> None:
     def lift(answer: str) -> None:
         if answer == "yes":
-            run(desk, item, holds.lift)
+            run(ui, item, holds.lift)
 
     if item.offer:
         return
     if holders := [each["by"] for each in item.card["holds"]]:
         whose = "your hold" if item.actor.name in holders else f"the hold of {' and '.join(holders)}, who will be told"
-        desk.entry = Entry(f"Lift {whose}?", lift, choices=["no", "yes"])
+        ui.entry = InputLine(f"Lift {whose}?", lift, choices=["no", "yes"])
     else:
-        _type(desk, f"Put {item.id} on hold, because:", partial(run, desk, item, holds.hold))
+        _type(ui, f"Put {item.id} on hold, because:", partial(run, ui, item, holds.hold))
 
 
-def undo(desk: Desk, item: Item) -> None:
+def undo(ui: ScreenState, item: HandItem) -> None:
     """The words of a request for changes come back as its draft."""
     if item.card["kind"] != "review":
-        run(desk, item, decisions.undo)
-    elif (given := run(desk, item, reviews.undo)).changes:
-        desk.drafts[f"Changes for {_named(given.needs)}:"] = given.changes
-    desk.message, desk.last_answered = f"{item.id} is open again.", None
-    desk.refresh(prefer=item.id)
+        run(ui, item, decisions.undo)
+    elif (given := run(ui, item, reviews.undo)).changes:
+        ui.drafts[f"Changes for {_named(given.needs)}:"] = given.changes
+    ui.message, ui.last_answered = f"{item.id} is open again.", None
+    ui.refresh(prefer=item.id)
 
 
-def withdraw_requirement(desk: Desk, lane: int) -> None:
+def withdraw_requirement(ui: ScreenState, lane: int) -> None:
     def withdraw(name: str) -> None:
-        gone = desk.relay.app.do(desk.actor_for(None), lanes.withdraw_requirement, lane, name)
-        desk.message = f"Lane {lane} no longer has the requirement: {gone}"
+        gone = ui.relay.app.do(ui.actor_for(None), lanes.withdraw_requirement, lane, name)
+        ui.message = f"Lane {lane} no longer has the requirement: {gone}"
 
-    if added := [each.id for each in desk.relay.app.snapshots.get(Lane, lane).numbered.values()]:
-        desk.entry = Entry(f"Take back which of {', '.join(added)}?", withdraw)
+    if added := [each.id for each in ui.relay.app.snapshots.get(Lane, lane).numbered.values()]:
+        ui.entry = InputLine(f"Take back which of {', '.join(added)}?", withdraw)
     else:
-        desk.message = f"Nobody has added a requirement to lane {lane}."
+        ui.message = f"Nobody has added a requirement to lane {lane}."
 
 
-def run(desk: Desk, item: Item, command: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:
-    return desk.relay.app.do(item.actor, command, item.id, *args, **kwargs)
+def run(ui: ScreenState, item: HandItem, command: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:
+    return ui.relay.app.do(item.actor, command, item.id, *args, **kwargs)
 
 
-def _give(desk: Desk, command: Callable[..., object], what: object, confirm: str | None, **more: Any) -> None:
+def _give(ui: ScreenState, command: Callable[..., object], what: object, confirm: str | None, **more: Any) -> None:
     """Answers the card as it is on the screen now, which may be later than when the typing began."""
-    item = desk.item
+    item = ui.item
     assert item is not None
-    extras = {"note": desk.notes.get(item.id), "rule": item.id in desk.rules_wanted, "shown": item.card["shown"]}
-    run(desk, item, command, what, confirm=confirm, **extras, **more)
-    if desk.relay.views.card(item.id)["answer"]:
-        desk.last_answered = item.id
+    extras = {"note": ui.notes.get(item.id), "rule": item.id in ui.rules_wanted, "shown": item.card["shown"]}
+    run(ui, item, command, what, confirm=confirm, **extras, **more)
+    if ui.relay.views.card(item.id)["answer"]:
+        ui.last_answered = item.id
 
 
-def _accept(desk: Desk, saying: Json, as_is: bool, confirm: str | None) -> None:
-    assert desk.item is not None
-    _give(desk, free_text.accept, saying["number"], confirm, as_is=as_is)
-    desk.set_aside.add((desk.item.id, saying["number"]))
+def _accept(ui: ScreenState, saying: Json, as_is: bool, confirm: str | None) -> None:
+    assert ui.item is not None
+    _give(ui, free_text.accept, saying["number"], confirm, as_is=as_is)
+    ui.set_aside.add((ui.item.id, saying["number"]))
 
 
-def _with_word(desk: Desk, item: Item, option: int | None, then: Callable[[str | None], None]) -> None:
+def _with_word(ui: ScreenState, item: HandItem, option: int | None, then: Callable[[str | None], None]) -> None:
     if (word := item.card["confirm_word"]) and option == GO_AHEAD:
-        desk.entry = Entry(f"This cannot be undone. Type {word} to go ahead:", then)
+        ui.entry = InputLine(f"This cannot be undone. Type {word} to go ahead:", then)
     else:
         then(None)
 
 
-def _settle_offer(desk: Desk, item: Item, number: int) -> None:
+def _settle_offer(ui: ScreenState, item: HandItem, number: int) -> None:
     if number == ACCEPT_OFFER:
-        run(desk, item, rules.accept)
-        desk.message = f"{item.id} is active. Each use leaves a note."
+        run(ui, item, rules.accept)
+        ui.message = f"{item.id} is active. Each use leaves a note."
     elif number == DECLINE_OFFER:
-        run(desk, item, rules.delete)
-        desk.message = f"{item.id} is declined. Relay goes on asking."
+        run(ui, item, rules.delete)
+        ui.message = f"{item.id} is declined. Relay goes on asking."
 
 
-def _review(desk: Desk, item: Item, number: int) -> None:
+def _review(ui: ScreenState, item: HandItem, number: int) -> None:
     def on(lanes: list[int]) -> None:
         named = _named(lanes)
         if number == APPROVE:
-            run(desk, item, reviews.approve, lanes, item.card["shown"])
-            desk.message = f"You approved {named}."
+            run(ui, item, reviews.approve, lanes, item.card["shown"])
+            ui.message = f"You approved {named}."
         elif number == ASK_FOR_CHANGES:
-            _type(desk, f"Changes for {named}:", partial(write, reviews.request_changes, lanes))
+            _type(ui, f"Changes for {named}:", partial(write, reviews.request_changes, lanes))
         else:
-            _type(desk, f"Your question about {named}:", partial(write, reviews.ask, lanes))
+            _type(ui, f"Your question about {named}:", partial(write, reviews.ask, lanes))
 
     def write(command: Callable[..., object], lanes: list[int], text: str) -> None:
-        run(desk, item, command, text, lanes)
+        run(ui, item, command, text, lanes)
 
     waiting = [each["lane"] for each in item.card["items"] if each["status"] == "waiting"]
     listed = " ".join(map(str, waiting))
     if len(waiting) == 1:
         on(waiting)
     elif number == APPROVE:
-        desk.entry = Entry("Approve lanes:", lambda text: on(lane_numbers(text)), listed)
+        ui.entry = InputLine("Approve lanes:", lambda text: on(lane_numbers(text)), listed)
     else:
-        desk.entry = Entry(f"Which of lanes {listed}?", lambda text: on(lane_numbers(text)))
+        ui.entry = InputLine(f"Which of lanes {listed}?", lambda text: on(lane_numbers(text)))
 
 
 def _named(numbers: Iterable[int]) -> str:
@@ -191,12 +191,12 @@ def lane_numbers(text: str) -> list[int]:
     return [int(word) for word in numbers]
 
 
-def _type(desk: Desk, label: str, submit: Callable[[str], None], text: str = "") -> None:
-    desk.entry = Entry(label, submit, desk.drafts.pop(label, text), draft=label)
+def _type(ui: ScreenState, label: str, submit: Callable[[str], None], text: str = "") -> None:
+    ui.entry = InputLine(label, submit, ui.drafts.pop(label, text), draft=label)
 
 
-def _is_decision(desk: Desk, item: Item) -> bool:
+def _is_decision(ui: ScreenState, item: HandItem) -> bool:
     if item.offer or item.card["kind"] == "review":
-        desk.message = f"{item.id} is answered by number."
+        ui.message = f"{item.id} is answered by number."
         return False
     return True

@@ -9,34 +9,34 @@ from rich.text import Text
 
 from chatops.cli.output import one_line
 from chatops.cli.render.cards import can_accept
-from chatops.tui.desk import Desk, Page
-from chatops.tui.entry import Entry
+from chatops.tui.input_line import InputLine
 from chatops.tui.lines import colour, cut, fitted, key_hints, spread
-from chatops.tui.scene import BESIDE_ANSWERING, Item
+from chatops.tui.log_view import BESIDE_ANSWERING, HandItem
+from chatops.tui.state import Page, ScreenState
 
 Hint = tuple[str, str]
 ALWAYS = (("q", "leave"), ("?", "keys"))
 
 
-def footer(desk: Desk, width: int) -> list[Text]:
-    tray = desk.tray
-    lines = [_answer(desk, item, width, last=item is tray[-1]) for item in tray]
-    if desk.message:
-        lines += [cut(line, width) for line in fitted([one_line(desk.message, width * 2 - 20)], width)]
-    if desk.entry:
-        lines += _entry(desk.entry, width)
-    return [Text("─" * width, "dim"), *lines, key_hints(_hints(desk), width, 1 if desk.page or desk.entry else 2)]
+def footer(ui: ScreenState, width: int) -> list[Text]:
+    tray = ui.tray
+    lines = [_answer(ui, item, width, last=item is tray[-1]) for item in tray]
+    if ui.message:
+        lines += [cut(line, width) for line in fitted([one_line(ui.message, width * 2 - 20)], width)]
+    if ui.entry:
+        lines += _entry(ui.entry, width)
+    return [Text("─" * width, "dim"), *lines, key_hints(_hints(ui), width, 1 if ui.page or ui.entry else 2)]
 
 
-def seconds_left(desk: Desk, item: Item) -> int:
+def seconds_left(ui: ScreenState, item: HandItem) -> int:
     answer = item.card["answer"]
     if not item.card["pending"] or not (answer and answer["release_at"]):
         return 0
-    return max(math.ceil((datetime.fromisoformat(answer["release_at"]) - desk.relay.clock()).total_seconds()), 0)
+    return max(math.ceil((datetime.fromisoformat(answer["release_at"]) - ui.relay.clock()).total_seconds()), 0)
 
 
-def _answer(desk: Desk, item: Item, width: int, *, last: bool) -> Text:
-    answer, left, target = item.card["answer"], seconds_left(desk, item), desk.rule_target
+def _answer(ui: ScreenState, item: HandItem, width: int, *, last: bool) -> Text:
+    answer, left, target = item.card["answer"], seconds_left(ui, item), ui.rule_target
     assert answer is not None
     hints = [("z", f"undo, {left} s") if last else ("", f"{left} s")] if left else [("✓", "sent")]
     if last and target and target.id == item.id:
@@ -51,7 +51,7 @@ def _answer(desk: Desk, item: Item, width: int, *, last: bool) -> Text:
     return spread(cut(said, max(width - keys.cell_len - 2, 8)), keys, width)
 
 
-def _entry(entry: Entry, width: int) -> list[Text]:
+def _entry(entry: InputLine, width: int) -> list[Text]:
     label = Text(one_line(entry.label) + ("" if entry.label.endswith("@") else " "), "bold")
     own_line = label.cell_len > width * 2 // 3
     room = max(width - (0 if own_line else label.cell_len) - 1, 2)
@@ -71,12 +71,12 @@ def _entry(entry: Entry, width: int) -> list[Text]:
     return lines
 
 
-def _hints(desk: Desk) -> list[Hint]:
-    if desk.entry:
-        return [("Enter", "done"), *([("Tab", "next")] if desk.entry.choices else []), ("Esc", "back")]
-    on_card = list(_for_card(desk, desk.item)) if desk.item and (not desk.page or desk.page.about_card) else []
-    if desk.page:
-        on_lane = [("x", "take back a requirement")] if desk.page.name == "lane" else []
+def _hints(ui: ScreenState) -> list[Hint]:
+    if ui.entry:
+        return [("Enter", "done"), *([("Tab", "next")] if ui.entry.choices else []), ("Esc", "back")]
+    on_card = list(_for_card(ui, ui.item)) if ui.item and (not ui.page or ui.page.about_card) else []
+    if ui.page:
+        on_lane = [("x", "take back a requirement")] if ui.page.name == "lane" else []
         return [
             *on_card[:2],
             *on_lane,
@@ -84,29 +84,29 @@ def _hints(desk: Desk) -> list[Hint]:
             *([] if on_card else [("o", "open a lane")]),
             ("Esc", "back"),
         ]
-    others = [("j k", "next")] if len(desk.scene.hand) > 1 else []
+    others = [("j k", "next")] if len(ui.view.hand) > 1 else []
     return [*on_card[:3], *others, *on_card[3:], ("o", "lane"), ("w", "notes"), ("l", "all lanes"), *ALWAYS]
 
 
-def _for_card(desk: Desk, item: Item) -> Iterator[Hint]:
+def _for_card(ui: ScreenState, item: HandItem) -> Iterator[Hint]:
     card = item.card
     if item.offer:
         yield from (("1", "accept"), ("2", "decline"))
     elif item.refusal:
         yield "e", "evidence"
         yield from ((key, label) for key, (action, label) in BESIDE_ANSWERING.items() if action in item.actions)
-    elif saying := desk.saying:
+    elif saying := ui.saying:
         yield from [("Enter", "accept")] if can_accept(saying) else []
         yield from (("/", "say it again"), ("s", "send as it is"), ("Esc", "set aside"))
     else:
-        yield from [("y", "run it")] if desk.page == Page("evidence") and "run_check" in item.actions else []
+        yield from [("y", "run it")] if ui.page == Page("evidence") and "run_check" in item.actions else []
         yield f"1-{len(card['options'])}", "choose"
         yield from [("Enter", f"take {card['recommended']}")] if card["recommended"] else []
-        if desk.page is None:
-            yield from _ways(desk, item)
+        if ui.page is None:
+            yield from _ways(ui, item)
 
 
-def _ways(desk: Desk, item: Item) -> Iterator[Hint]:
+def _ways(ui: ScreenState, item: HandItem) -> Iterator[Hint]:
     card = item.card
     if any(option["fork"] or option["pictures"] for option in card["options"]):
         yield "c", "compare"
@@ -115,4 +115,4 @@ def _ways(desk: Desk, item: Item) -> Iterator[Hint]:
     yield from [("h", "lift the hold")] if "lift_hold" in item.actions else []
     if "hand_over" in item.actions:
         yield from (("/", "words"), ("@", "pass"))
-        yield from [("r", "rule")] if desk.rule_target == item else []
+        yield from [("r", "rule")] if ui.rule_target == item else []

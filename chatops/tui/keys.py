@@ -29,7 +29,7 @@ class Key(NamedTuple):
     text: str = ""
 
 
-def patience(received: str) -> float:
+def seconds_to_wait(received: str) -> float:
     """How many seconds of silence end this burst of input."""
     if received.rfind(PASTE_START) > received.rfind(PASTE_END):
         return 2

@@ -9,9 +9,9 @@ from chatops.cli.output import count, paint, wrapped
 from chatops.cli.render import cards, lanes
 from chatops.cli.render.pictures import picture_lines
 from chatops.tui.compare import side_by_side
-from chatops.tui.desk import Desk, Page
 from chatops.tui.lanes import lane_line
 from chatops.tui.lines import fitted
+from chatops.tui.state import Page, ScreenState
 from relay_events.aggregates.lane import Lane
 from relay_events.bootstrap import Relay
 from relay_events.errors import RelayError
@@ -45,19 +45,19 @@ KEYS = {
 }
 
 
-def page_lines(desk: Desk, page: Page, width: int) -> tuple[str, list[Text]]:
+def page_lines(ui: ScreenState, page: Page, width: int) -> tuple[str, list[Text]]:
     """Its title and its lines."""
-    relay = desk.relay
+    relay = ui.relay
     match page.name:
-        case "evidence" if desk.item:
-            return f"Evidence for {desk.item.id}", fitted(_evidence(relay, desk.item.card), width)
-        case "compare" if desk.item:
-            columns = side_by_side(desk.item.card, partial(_read, relay), width)
-            return f"The options of {desk.item.id}", columns + fitted(picture_lines(relay, desk.item.card), width)
+        case "evidence" if ui.item:
+            return f"Evidence for {ui.item.id}", fitted(_evidence(relay, ui.item.card), width)
+        case "compare" if ui.item:
+            columns = side_by_side(ui.item.card, partial(_read, relay), width)
+            return f"The options of {ui.item.id}", columns + fitted(picture_lines(relay, ui.item.card), width)
         case "lane":
             return f"Lane {page.lane}", fitted(_story(relay, page.lane), width)
         case "lanes":
-            return "All lanes", [lane_line(desk.scene, row, width) for row in desk.scene.lanes]
+            return "All lanes", [lane_line(ui.view, row, width) for row in ui.view.lanes]
         case "notes":
             notes = [lanes.note_line(note) for note in relay.views.notes(last=MOST_NOTES)]
             return "Worth knowing", fitted(notes or ["Nothing yet."], width)

@@ -5,84 +5,84 @@ from rich.text import Text
 from chatops.cli.output import count, one_line, paint, safe, wrapped
 from chatops.cli.render import cards, lanes
 from chatops.palette import KINDS
-from chatops.tui.desk import Desk, Page
 from chatops.tui.footer import footer
 from chatops.tui.lanes import lane_pane, tally
 from chatops.tui.lines import colour, cut, fitted, heading, spread
+from chatops.tui.log_view import HandItem
 from chatops.tui.pages import page_lines
-from chatops.tui.scene import Item
+from chatops.tui.state import Page, ScreenState
 
 LANES_BEFORE_NOTES = 3
 
 
 class Screen:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, ui: ScreenState) -> None:
+        self._ui = ui
         self._page: tuple[object, str, list[Text]] | None = None
 
     def lines(self, width: int, height: int) -> list[Text]:
-        desk = self._desk
-        bottom = footer(desk, width)
+        ui = self._ui
+        bottom = footer(ui, width)
         room = max(height - len(bottom) - 1, 0)
-        middle = self._paged(desk.page, width, room) if desk.page else self._home(width, room)
+        middle = self._paged(ui.page, width, room) if ui.page else self._home(width, room)
         lines = [self._top(width), *middle[:room], *[Text()] * (room - len(middle)), *bottom]
         return [cut(line, width) for line in lines[-height:]]
 
     def _top(self, width: int) -> Text:
-        desk = self._desk
-        actor = desk.item.actor if desk.item else desk.actor_for(None)
-        left = Text.assemble(("Relay", "bold"), "  ", tally(desk.scene.lanes))
+        ui = self._ui
+        actor = ui.item.actor if ui.item else ui.actor_for(None)
+        left = Text.assemble(("Relay", "bold"), "  ", tally(ui.view.lanes))
         return spread(left, Text(one_line(f"you are {actor.name}"), "dim"), width)
 
     def _paged(self, page: Page, width: int, room: int) -> list[Text]:
-        desk = self._desk
+        ui = self._ui
         # Evidence can be long, and changes only with its card.
-        version = (page, width, desk.item.card if desk.item and page.about_card else desk.scene.position)
+        version = (page, width, ui.item.card if ui.item and page.about_card else ui.view.position)
         if self._page is None or self._page[0] != version:
-            self._page = (version, *page_lines(desk, page, width))
+            self._page = (version, *page_lines(ui, page, width))
         _, title, lines = self._page
-        style = colour(desk.item.card["kind"]) if desk.item and page.about_card else "bold"
+        style = colour(ui.item.card["kind"]) if ui.item and page.about_card else "bold"
         return [heading(Text.assemble((title, style)), width), *self._window(lines, room - 1)]
 
     def _home(self, width: int, room: int) -> list[Text]:
         """The card gets the room that it needs, the lanes the rest, and notes and further cards what is left."""
-        scene, item = self._desk.scene, self._desk.item
+        view, item = self._ui.view, self._ui.item
         card = self._card(item, width) if item else self._no_card(width)
-        notes = [cut(f"Worth knowing, lane {note['lane']}: {note['text']}", width, "dim") for note in scene.notes]
-        news = [*scene.news, *(f"{each.headline}: {each.cause}" for each in scene.blocked if item)]
+        notes = [cut(f"Worth knowing, lane {note['lane']}: {note['text']}", width, "dim") for note in view.notes]
+        news = [*view.news, *(f"{each.headline}: {each.cause}" for each in view.blocked if item)]
         notes += [cut(sentence, width, "bold") for sentence in news]
         fixed = 1 + bool(notes)
-        if len(card) + fixed + len(scene.lanes) > room:
+        if len(card) + fixed + len(view.lanes) > room:
             card = [line for line in card if line.plain.strip(" ▌")]
-        if len(card) + fixed + min(len(scene.lanes), LANES_BEFORE_NOTES) > room:
+        if len(card) + fixed + min(len(view.lanes), LANES_BEFORE_NOTES) > room:
             notes, fixed = [], 1
         lane_room = max(room - fixed - len(card), 0)
-        top = lane_pane(scene, item.card["impact"]["lanes"] if item and not item.offer else (), width, lane_room)
+        top = lane_pane(view, item.card["impact"]["lanes"] if item and not item.offer else (), width, lane_room)
         spare = max(room - fixed - len(top) - len(card), 0)
         top += [Text()] if spare > len(notes) else []
         top += notes[-1 - spare :]
         shown = self._window(card, room - len(top) - 1)
-        return [*top, self._strip(width), *shown, Text(), *(self._brief(x) for x in scene.hand if x != item)]
+        return [*top, self._strip(width), *shown, Text(), *(self._brief(x) for x in view.hand if x != item)]
 
     def _no_card(self, width: int) -> list[Text]:
-        scene = self._desk.scene
-        if scene.blocked:
-            return fitted([line for each in scene.blocked for line in (*lanes.blocked_lane(each), "")], width)
-        meanwhile = "The agents are at work." if scene.can_move else "Nothing can move."
+        view = self._ui.view
+        if view.blocked:
+            return fitted([line for each in view.blocked for line in (*lanes.blocked_lane(each), "")], width)
+        meanwhile = "The agents are at work." if view.can_move else "Nothing can move."
         return [Text(f"  Nothing waits for you. {meanwhile}", "dim")]
 
     def _window(self, lines: list[Text], room: int) -> list[Text]:
-        desk, room = self._desk, max(room, 2)
-        desk.scroll = min(desk.scroll, len(lines) - room + 1) if len(lines) > room else 0
-        desk.room = room - 1 if len(lines) > room else room
-        desk.below = max(len(lines) - desk.scroll - desk.room, 0)
-        shown = lines[desk.scroll : desk.scroll + desk.room]
-        above = [f"↑ {count(desk.scroll, 'line')}: b"] if desk.scroll else []
-        below = [f"↓ {count(desk.below, 'more line')}: Space"] if desk.below else []
+        ui, room = self._ui, max(room, 2)
+        ui.scroll = min(ui.scroll, len(lines) - room + 1) if len(lines) > room else 0
+        ui.room = room - 1 if len(lines) > room else room
+        ui.below = max(len(lines) - ui.scroll - ui.room, 0)
+        shown = lines[ui.scroll : ui.scroll + ui.room]
+        above = [f"↑ {count(ui.scroll, 'line')}: b"] if ui.scroll else []
+        below = [f"↓ {count(ui.below, 'more line')}: Space"] if ui.below else []
         return [*shown, Text(f"  {'   '.join(above + below)}", "bold")] if above or below else shown
 
     def _strip(self, width: int) -> Text:
-        hand, item = self._desk.scene.hand, self._desk.item
+        hand, item = self._ui.view.hand, self._ui.item
         at = hand.index(item) if item in hand else 0
         title = Text.assemble((f"Hand {at + 1}/{len(hand)}" if len(hand) > 1 else "Hand", "bold"))
         for other in hand[max(at - 2, 0) :][: width // 8] if len(hand) > 1 else ():
@@ -90,13 +90,13 @@ class Screen:
             title += Text.assemble(" [", tab, "]") if other == item else Text.assemble("  ", tab, " ")
         return heading(title, width)
 
-    def _brief(self, item: Item) -> Text:
+    def _brief(self, item: HandItem) -> Text:
         whose = f" (for {' or '.join(item.card['to']) or 'an admin'})" if item.refusal else ""
         title = item.offer["text"] if item.offer else item.card["title"]
         return Text.assemble(" ", _label(item), (safe(whose), "dim"), "  ", one_line(title))
 
-    def _card(self, item: Item, width: int) -> list[Text]:
-        desk, card = self._desk, item.card
+    def _card(self, item: HandItem, width: int) -> list[Text]:
+        ui, card = self._ui, item.card
         if offer := item.offer:
             rendered = [
                 paint(f" {item.id} Relay offers a rule", "bold"),
@@ -108,14 +108,14 @@ class Screen:
             rendered = cards.full_card(card)
             if card["kind"] == "review":
                 rendered += ["", *(f"  {option['number']}. {option['label']}" for option in card["options"])]
-            extras = [desk.notes.get(item.id) and f"Your note: {desk.notes[item.id]}", item.refusal]
-            extras.append("Your answer will become a rule." if item.id in desk.rules_wanted else None)
+            extras = [ui.notes.get(item.id) and f"Your note: {ui.notes[item.id]}", item.refusal]
+            extras.append("Your answer will become a rule." if item.id in ui.rules_wanted else None)
             rendered[1:1] = [paint(wrapped(extra, 2), "dim") for extra in extras if extra]
         bar = ("▌", colour("review" if item.offer else card["kind"]))
         return [Text.assemble(bar, line[1:] if line.plain[:1] in " ▌" else line) for line in fitted(rendered, width)]
 
 
-def _label(item: Item) -> Text:
+def _label(item: HandItem) -> Text:
     kind = item.card["kind"]
     if item.offer:
         return Text.assemble((f"{item.id} Rule", "bold"))

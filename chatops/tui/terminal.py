@@ -154,7 +154,7 @@ def _read(keyboard: int, bursts: "queue.Queue[Burst]", over: threading.Event, in
     decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
     text, began = "", 0.0
     while not over.is_set():
-        if select.select([keyboard], [], [], keys.patience(text) if text else 0.2)[0]:
+        if select.select([keyboard], [], [], keys.seconds_to_wait(text) if text else 0.2)[0]:
             try:
                 data = os.read(keyboard, 65536)
             except OSError:

@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 from uuid import uuid4
 
-from chatops.tui.desk import SETTLE_SECONDS
+from chatops.tui.state import SETTLE_SECONDS
 from tests.support.project import until
 from tests.support.tools import require
 

@@ -17,7 +17,8 @@ Read = Callable[[str], str | None]
 def heading(card: Card) -> str:
     label = f"{card['id']} {KINDS[card['kind']].name}"
     to = " or ".join(card["to"]) or "an admin"
-    about = [f"unblocks {count(card['unblocks'], 'lane')}" if card["unblocks"] else card["board"], f"for {to}"]
+    waiting = card["unblocks"] if card["status"] == "open" else 0
+    about = [f"unblocks {count(waiting, 'lane')}" if waiting else card["board"], f"for {to}"]
     return f"{paint(f'▌{label}', card['kind'])}  {paint(' · '.join(filter(None, about)), 'dim')}"
 
 

@@ -10,7 +10,7 @@ from chatops.slack.blocks import layout, surfaces
 from chatops.slack.blocks.markup import bold, code, link, mention
 from chatops.slack.incoming.parse import understand
 from chatops.slack.incoming.request import TAKEN, Response, SlackRequest, saying
-from chatops.slack.people import Member
+from chatops.slack.people import SlackUser
 from chatops.slack.views import home, lists, story, why
 from chatops.slack.views.parts import Blocks, press
 from chatops.web import signin
@@ -78,7 +78,7 @@ async def add(request: SlackRequest, prompt: str, files: Iterable[str]) -> Respo
     return saying(f"Lane {lane} is added. It has a thread of its own in " + mention(channel) + ".", TAKEN)
 
 
-def query(relay: Relay, member: Member, verb: str, rest: str) -> Response:
+def query(relay: Relay, member: SlackUser, verb: str, rest: str) -> Response:
     if verb not in VERBS - {"help"}:
         return _help(verb)
     if not member.known:

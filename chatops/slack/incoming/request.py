@@ -11,7 +11,7 @@ from chatops.slack.blocks.elements import Button
 from chatops.slack.blocks.markup import Text
 from chatops.slack.blocks.surfaces import Message
 from chatops.slack.context import BotContext
-from chatops.slack.people import Member
+from chatops.slack.people import SlackUser
 from chatops.slack.views.parts import without_terminal
 from relay_events.aggregates.base import Actor
 from relay_events.aggregates.chat.incoming import Incoming, IncomingReceived
@@ -56,7 +56,7 @@ def refusing(error: RelayError) -> Response:
 class SlackRequest:
     context: BotContext
     incoming: Incoming
-    member: Member
+    member: SlackUser
 
     @property
     def received(self) -> IncomingReceived:

@@ -23,7 +23,7 @@ STANDING = {"card", "read_back", "lane", "blocked", "offer"}
 
 
 @dataclass(frozen=True)
-class Content:
+class MessageContent:
     """What one message shows. `text` is the notification. One that is `moot` is not worth posting any more."""
 
     text: str
@@ -33,13 +33,13 @@ class Content:
     card: Card | None = None
 
 
-def content_of(planned: DeliveryPlanned, relay: Relay, channel: str) -> Content:
+def content_of(planned: DeliveryPlanned, relay: Relay, channel: str) -> MessageContent:
     views = relay.views
     noun, _, key = planned.about.partition(":")
     if noun == "notes":
         notes = [note for note in views.notes(after=int(key)) if note["position"] <= planned.position]
         problems = f", {count} to look into" if (count := sum(note["problem"] for note in notes)) else ""
-        return Content(f"Worth knowing: {len(notes)} new{problems}", lambda _: lists.digest(notes))
+        return MessageContent(f"Worth knowing: {len(notes)} new{problems}", lambda _: lists.digest(notes))
     if noun == "rule":
         return _offer(key, views)
     entry = next(views.events(after=planned.position - 1))
@@ -47,66 +47,74 @@ def content_of(planned: DeliveryPlanned, relay: Relay, channel: str) -> Content:
         return _of_lane(planned, int(key), entry, relay)
     if noun == "escape":
         row = views.lane(entry["data"]["lane"])
-        return Content(problem_text(entry), partial(lanes.problem, row, entry, planned.person or ""))
+        return MessageContent(problem_text(entry), partial(lanes.problem, row, entry, planned.person or ""))
     if noun == "talk":
         return _of_talk(relay.app.snapshots.get(Talk, key), entry["data"], views)
     return _of_card(planned, views.card(key), entry, channel)
 
 
-def _of_card(planned: DeliveryPlanned, card: Card, entry: Json, channel: str) -> Content:
+def _of_card(planned: DeliveryPlanned, card: Card, entry: Json, channel: str) -> MessageContent:
     over, headline = card["status"] not in ("open", "answered"), parts.headline(card)
     match planned.kind:
         case "card":
-            return Content(headline, partial(cards.blocks, card), final=over, card=card)
+            return MessageContent(headline, partial(cards.blocks, card), final=over, card=card)
         case "read_back":
             saying = card["sayings"][entry["data"]["number"] - 1]
             talk, text = threads.is_talk(saying), f"The agent on {card['id']}: {card['title']}"
-            return Content(text, partial(threads.read_back, card, saying), final=over or talk, moot=over and not talk)
+            return MessageContent(
+                text, partial(threads.read_back, card, saying), final=over or talk, moot=over and not talk
+            )
         case "reply":
             exchange = card["exchanges"][entry["data"]["number"] - 1]
-            return Content(f"The agent replies: {exchange['reply']}", partial(threads.reply, exchange))
+            return MessageContent(f"The agent replies: {exchange['reply']}", partial(threads.reply, exchange))
         case "passed_over":
-            return Content(narrate(entry) or headline, partial(threads.passed_over, card, entry, planned.person or ""))
+            return MessageContent(
+                narrate(entry) or headline, partial(threads.passed_over, card, entry, planned.person or "")
+            )
         case "elsewhere":
-            return Content(
+            return MessageContent(
                 headline, partial(threads.elsewhere, card, planned.person or "", mention(channel)), moot=over
             )
     moot = card["status"] != "open"
-    return Content(headline, lambda render: [layout.section(threads.nudge(card, entry, render))], moot=moot)
+    return MessageContent(headline, lambda render: [layout.section(threads.nudge(card, entry, render))], moot=moot)
 
 
-def _of_lane(planned: DeliveryPlanned, lane: int, entry: Json, relay: Relay) -> Content:
+def _of_lane(planned: DeliveryPlanned, lane: int, entry: Json, relay: Relay) -> MessageContent:
     views = relay.views
     row = views.lane(lane)
     prompt = parts.line(row["prompt"])
     match planned.kind:
         case "lane":
-            return Content(f"Lane {lane}: {prompt}", partial(lanes.head, row), final=row["column"] == "done")
+            return MessageContent(f"Lane {lane}: {prompt}", partial(lanes.head, row), final=row["column"] == "done")
         case "blocked":
             since = views.events(after=planned.position, lane=lane, types=["lane.retried", "lane.unblocked"])
             text, told = f"Lane {lane} is blocked: {prompt}", next(story.tell([entry]))
             if any(since) or (blockage := story.blockage(relay, row)) is None:
-                return Content(text, lambda _: lanes.was_blocked(lane, told.sentence), moot=True)
-            return Content(text, partial(lanes.blocked, blockage, planned.person or row["author"]), final=False)
+                return MessageContent(text, lambda _: lanes.was_blocked(lane, told.sentence), moot=True)
+            return MessageContent(text, partial(lanes.blocked, blockage, planned.person or row["author"]), final=False)
         case "landed":
-            return Content(f"Lane {lane} has landed: {prompt}", partial(lanes.landed, row))
+            return MessageContent(f"Lane {lane} has landed: {prompt}", partial(lanes.landed, row))
         case "requirement":
-            return Content(narrate(entry) or "", partial(lanes.requirement, row, entry))
+            return MessageContent(narrate(entry) or "", partial(lanes.requirement, row, entry))
         case "remarked":
-            return Content(f"{entry['actor']['name']} replied about lane {lane}", partial(lanes.remark, row, entry))
+            return MessageContent(
+                f"{entry['actor']['name']} replied about lane {lane}", partial(lanes.remark, row, entry)
+            )
     watcher = planned.person or ""
-    return Content(f"Landed: {prompt}", partial(lanes.notice, row, watcher, entry["data"]["watchers"][watcher]))
+    return MessageContent(f"Landed: {prompt}", partial(lanes.notice, row, watcher, entry["data"]["watchers"][watcher]))
 
 
-def _of_talk(talk: Talk, read: Json, views: Views) -> Content:
+def _of_talk(talk: Talk, read: Json, views: Views) -> MessageContent:
     row, card = views.lane(talk.said.lane), views.card(read["decision"]) if read["decision"] else None
     moot = not talk.on_offer or talk.said.number != read["number"]
-    return Content(f"The agent on lane {row['lane']}", partial(read_back, talk, read, row, card), moot=moot)
+    return MessageContent(f"The agent on lane {row['lane']}", partial(read_back, talk, read, row, card), moot=moot)
 
 
-def _offer(key: str, views: Views) -> Content:
+def _offer(key: str, views: Views) -> MessageContent:
     row = next((row for row in views.rules() if row["id"] == key), None)
     if row is None:
-        return Content(f"Rule {key}", lambda _: [layout.context(f"Rule {key} was declined or deleted.")], moot=True)
+        return MessageContent(
+            f"Rule {key}", lambda _: [layout.context(f"Rule {key} was declined or deleted.")], moot=True
+        )
     taken = row["state"] != "offered"
-    return Content(f"Shall this be a rule? {row['text']}", lambda _: lists.rule(row), final=taken, moot=taken)
+    return MessageContent(f"Shall this be a rule? {row['text']}", lambda _: lists.rule(row), final=taken, moot=taken)

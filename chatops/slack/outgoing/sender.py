@@ -11,7 +11,7 @@ from chatops.slack.blocks.surfaces import Message
 from chatops.slack.context import BOT, BotContext
 from chatops.slack.errors import SlackRefused, SlackUnclear, SlackUnreachable
 from chatops.slack.outgoing import recipients
-from chatops.slack.outgoing.contents import STANDING, Content, content_of
+from chatops.slack.outgoing.contents import STANDING, MessageContent, content_of
 from chatops.slack.retry import NotYet
 from chatops.slack.views import parts, reviews
 from chatops.slack.views.render_context import RenderContext
@@ -28,7 +28,7 @@ _GONE = {"message_not_found", "cant_update_message", "edit_window_closed"}
 
 @dataclass(frozen=True)
 class _Drawing:
-    subject: Content
+    subject: MessageContent
     draw: Callable[[RenderContext], Message]
     render: RenderContext
     look: Look

@@ -3,7 +3,7 @@
 from chatops.hands import blocked_for, hand_of, in_their_place, problems_for
 from chatops.slack.blocks import layout, surfaces
 from chatops.slack.blocks.markup import Json
-from chatops.slack.people import Member
+from chatops.slack.people import SlackUser
 from chatops.slack.views import lists
 from chatops.slack.views.parts import Blocks, press
 from relay_events.bootstrap import Relay
@@ -11,7 +11,7 @@ from relay_events.bootstrap import Relay
 STRANGER = "Relay does not know you yet. Ask to be added under [people] in relay.toml."
 
 
-def hand(relay: Relay, member: Member) -> Blocks:
+def hand(relay: Relay, member: SlackUser) -> Blocks:
     """The cards, and what lies beside them."""
     names = member.names
     cards, blocked = hand_of(relay, names), blocked_for(relay, names)
@@ -23,7 +23,7 @@ def hand(relay: Relay, member: Member) -> Blocks:
     ]
 
 
-def view(relay: Relay, member: Member) -> Json:
+def view(relay: Relay, member: SlackUser) -> Json:
     if not member.known:
         return surfaces.home([layout.section(STRANGER)])
     views = relay.views

@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from chatops.tui.controls import press
-from chatops.tui.desk import SETTLE_SECONDS, Desk
 from chatops.tui.keys import Key
 from chatops.tui.screen import Screen
+from chatops.tui.state import SETTLE_SECONDS, ScreenState
 from relay_events.aggregates.base import Actor
 from relay_events.application.lanes import commands as lanes
 from tests.support.boards import board, question, saved, shop
@@ -17,15 +17,15 @@ from tests.support.project import ask
 
 class Seat:
     def __init__(self, project, name="author", size=(80, 24), **options):
-        self.desk = Desk(project.open(**options), lambda _: Actor(kind="person", name=name, via="cli"))
-        self.screen, self.size, self.now = Screen(self.desk), size, 0
+        self.ui = ScreenState(project.open(**options), lambda _: Actor(kind="person", name=name, via="cli"))
+        self.screen, self.size, self.now = Screen(self.ui), size, 0
         self.look()
 
     def look(self):
-        self.desk.relay.follower.catch_up()
-        self.desk.refresh()
+        self.ui.relay.follower.catch_up()
+        self.ui.refresh()
         lines = self.screen.lines(*self.size)
-        self.desk.drawn(self.now)
+        self.ui.drawn(self.now)
         assert len(lines) == self.size[1]
         assert all(line.cell_len <= self.size[0] and line.plain.isprintable() for line in lines)
         return "\n".join(line.plain for line in lines)
@@ -34,7 +34,7 @@ class Seat:
         """A name in a list is text to type."""
         for name in names:
             self.now += after
-            press(self.desk, Key("paste", name[0]) if isinstance(name, list) else Key(name), self.now)
+            press(self.ui, Key("paste", name[0]) if isinstance(name, list) else Key(name), self.now)
             screen = self.look()
         return screen
 
@@ -90,7 +90,7 @@ def test_words_outlive_escape_and_a_card_that_someone_else_answers(project):
     screen = seat.press("2", "q", "enter")
     assert "payments answered D1 first" in screen
     assert "Your words on D1: Try 2q" in screen
-    assert (answers(project), seat.desk.leaving) == ([("D1", "Three")], False)
+    assert (answers(project), seat.ui.leaving) == ([("D1", "Three")], False)
     assert "D2 Decide" in seat.press("escape")
     seat.press("/", ["Neither"], "enter", "s")
     assert answers(project)[-1] == ("D2", "Neither")
@@ -100,7 +100,7 @@ def test_a_handover_offers_owners_first_and_can_be_taken_back(project):
     seat = Seat(asked(project, question()))
     assert "[payments]  bystander  lead  pm" in seat.press("@")
     assert "D1 is with pm now" in seat.press("p", "tab", "enter")
-    assert not seat.desk.scene.awaits_person
+    assert not seat.ui.view.awaits_person
     assert "It is for pm" in seat.press("1")
     seat.press("t", "1")
     assert answers(project) == [("D1", "Three")]
@@ -156,8 +156,8 @@ def test_rules_are_made_with_a_key_and_offers_are_answered_like_cards(project):
     seat.look()
     assert "will become a rule" in seat.press("r")
     assert "L1 Relay offers a rule" in seat.press("2")
-    assert seat.desk.scene.awaits_person
-    assert not Seat(project, "author@example.com").desk.scene.awaits_person
+    assert seat.ui.view.awaits_person
+    assert not Seat(project, "author@example.com").ui.view.awaits_person
     assert "has no recommendation" in seat.press("enter")
     seat.press("1")
     project.run()
@@ -203,7 +203,7 @@ def test_a_sentence_that_begins_with_an_options_number_is_taken_as_words(project
     seat.now += 10
     screen = seat.press(*sentence, after=0.15)
     assert f"Your words on D1: {sentence}" in screen
-    assert seat.desk.relay.views.card("D1")["status"] == "open"
+    assert seat.ui.relay.views.card("D1")["status"] == "open"
 
 
 def test_a_sentence_typed_with_no_box_open_answers_nothing(project):

@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from chatops.palette import KINDS
-from chatops.tui.desk import SETTLE_SECONDS
+from chatops.tui.state import SETTLE_SECONDS
 from tests.support.project import PEOPLE, ask, until
 from tests.support.terminal import Pane
 

@@ -1,7 +1,7 @@
 import pytest
 
-from chatops.tui.entry import Entry
-from chatops.tui.keys import Key, decode, patience
+from chatops.tui.input_line import InputLine
+from chatops.tui.keys import Key, decode, seconds_to_wait
 
 
 @pytest.mark.parametrize(
@@ -29,11 +29,16 @@ def test_keys_are_told_from_pasted_text(burst, typing, names):
 
 
 def test_a_paste_or_a_sequence_that_is_half_sent_is_waited_for():
-    assert patience("\x1b[200~a") > patience("\x1b[") > patience("\x1b[200~a\x1b[201~") == patience("1")
+    assert (
+        seconds_to_wait("\x1b[200~a")
+        > seconds_to_wait("\x1b[")
+        > seconds_to_wait("\x1b[200~a\x1b[201~")
+        == seconds_to_wait("1")
+    )
 
 
 def test_an_entry_is_edited_like_a_shell_line():
-    entry = Entry("Say:", print, "keep the old")
+    entry = InputLine("Say:", print, "keep the old")
     for name in ("c-w", "ö", "x", "backspace", "home", "delete", "K", "end", "left", "f5"):
         entry.edit(Key(name))
     entry.edit(Key("paste", "a\x1b[2J\n"))
@@ -43,7 +48,7 @@ def test_an_entry_is_edited_like_a_shell_line():
 
 
 def test_a_name_typed_in_full_beats_a_longer_one():
-    entry = Entry("To:", print, choices=["pm-lead", "pm", "ops"])
+    entry = InputLine("To:", print, choices=["pm-lead", "pm", "ops"])
     assert entry.value == "pm-lead"
     entry.edit(Key("paste", "@PM"))
     assert (entry.value, entry.matches) == ("pm", ["pm", "pm-lead"])

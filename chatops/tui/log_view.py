@@ -1,4 +1,4 @@
-"""What the screen is about, read from the projections whenever the log moves."""
+"""Reads what the screen is about from the projections, whenever the log moves."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ BESIDE_ANSWERING: dict[str, tuple[permissions.Action, str]] = {
 _NO_NEWS = ("lane.added", "lane.noted", "decision.released")
 
 
-class Item(NamedTuple):
+class HandItem(NamedTuple):
     """A place in the hand: a card, or the `offer` of a rule that rests on that card."""
 
     card: Card
@@ -44,7 +44,7 @@ class Item(NamedTuple):
 
 
 @dataclass
-class Scene:
+class LogView:
     position: int
     at: datetime
     lanes: list[LaneRow]
@@ -54,8 +54,8 @@ class Scene:
     """How long ago that was."""
     cards: dict[str, Card]
     """Every live card, whoever it is for."""
-    hand: list[Item]
-    undoable: list[Item]
+    hand: list[HandItem]
+    undoable: list[HandItem]
     """This person's answers that are in their undo window, oldest first."""
     blocked: list[Blockage]
     news: list[str]
@@ -65,7 +65,7 @@ class Scene:
     can_move: bool
 
 
-class Observer:
+class LogReader:
     def __init__(self, relay: Relay, actor_for: ActorFor) -> None:
         self._relay, self._actor_for = relay, actor_for
         self._began = self._seen = relay.follower.catch_up().position
@@ -73,7 +73,7 @@ class Observer:
         self._heard: dict[int, datetime] = {}
         self._old_offers = {rule["id"] for rule in relay.views.rules()}
 
-    def look(self) -> Scene:
+    def look(self) -> LogView:
         views, now = self._relay.views, self._relay.clock()
         position = views.progress().position
         for entry in views.events(after=self._seen):
@@ -92,7 +92,7 @@ class Observer:
         answered = [item._replace(card=own) for item in pending for own in undoable([item.card], item.actor.name)]
         answers = {item.id: answer for item in answered if (answer := item.card["answer"])}
         me = [self._actor_for(None).name]
-        return Scene(
+        return LogView(
             position=position,
             at=now,
             lanes=lanes,
@@ -112,16 +112,16 @@ class Observer:
             can_move=bool(views.due(now.timestamp()) or views.next_due(now.timestamp(), reminders=False)),
         )
 
-    def item(self, card: Card) -> Item:
+    def item(self, card: Card) -> HandItem:
         actor = self._actor_for(card)
-        return Item(card, actor, *allowed(self._relay.app, actor, card))
+        return HandItem(card, actor, *allowed(self._relay.app, actor, card))
 
-    def _offer(self, rule: RuleRow) -> Item:
+    def _offer(self, rule: RuleRow) -> HandItem:
         relay = self._relay
         source = relay.views.card(rule["sources"][-1])
         actor = self._actor_for(source)
         try:
             permissions.check_may_accept(actor, relay.app.snapshots.get(Rule, rule["id"]), relay.settings())
         except Refused as refusal:
-            return Item(source, actor, frozenset(), refusal.message, rule)
-        return Item(source, actor, frozenset(), None, rule)
+            return HandItem(source, actor, frozenset(), refusal.message, rule)
+        return HandItem(source, actor, frozenset(), None, rule)

@@ -1,10 +1,10 @@
-"""Where the person is: the card under the cursor, the open page, and what they are typing."""
+"""Holds the screen's state: the card under the cursor, the open page, and what is being typed."""
 
 import math
 from typing import Literal, NamedTuple
 
-from chatops.tui.entry import Entry
-from chatops.tui.scene import ActorFor, Item, Observer
+from chatops.tui.input_line import InputLine
+from chatops.tui.log_view import ActorFor, HandItem, LogReader
 from relay_events.bootstrap import Relay
 from relay_events.projections.shapes import Json
 
@@ -31,11 +31,11 @@ class Digits(NamedTuple):
     at: float
 
 
-class Desk:
+class ScreenState:
     def __init__(self, relay: Relay, actor_for: ActorFor) -> None:
-        self.relay, self.actor_for, self._observer = relay, actor_for, Observer(relay, actor_for)
+        self.relay, self.actor_for, self._reader = relay, actor_for, LogReader(relay, actor_for)
         self.page: Page | None = None
-        self.entry: Entry | None = None
+        self.entry: InputLine | None = None
         self.scroll, self.room, self.below = 0, 1, 0
         """The first line in view, how many fit, and how many follow."""
         self.message: str | None = None
@@ -46,23 +46,23 @@ class Desk:
         self.last_answered: str | None = None
         self.digits: Digits | None = None
         self.leaving = False
-        self.item: Item | None = None
+        self.item: HandItem | None = None
         self._told: str | None = None
         self._told_at = self._changed_at = self._reordered_at = -math.inf
-        self.scene = self._observer.look()
+        self.view = self._reader.look()
         self._follow(None)
 
     def refresh(self, prefer: str | None = None) -> None:
         """The cursor stays on its card, wherever that goes in the hand."""
-        order = [item.id for item in self.scene.hand]
-        self.scene = self._observer.look()
-        if order != [item.id for item in self.scene.hand]:
+        order = [item.id for item in self.view.hand]
+        self.view = self._reader.look()
+        if order != [item.id for item in self.view.hand]:
             self._reordered_at = math.inf
         self._follow(prefer or (self.item.id if self.item else None))
 
     def move(self, step: int) -> None:
         if self.item:
-            hand = self.scene.hand
+            hand = self.view.hand
             self.item, self.scroll = hand[(hand.index(self.item) + step) % len(hand)], 0
             self._changed_at = max(self._changed_at, self._reordered_at)
 
@@ -101,26 +101,26 @@ class Desk:
         return said[-1] if said and (self.item.id, said[-1]["number"]) not in self.set_aside else None
 
     @property
-    def tray(self) -> list[Item]:
+    def tray(self) -> list[HandItem]:
         """The answers that can be undone, or else the last one, which can still be rated."""
-        if self.scene.undoable or self.last_answered is None:
-            return self.scene.undoable[-2:]
+        if self.view.undoable or self.last_answered is None:
+            return self.view.undoable[-2:]
         card = self.relay.views.card(self.last_answered)
-        return [self._observer.item(card)] if card["status"] == "released" else []
+        return [self._reader.item(card)] if card["status"] == "released" else []
 
     @property
-    def rule_target(self) -> Item | None:
+    def rule_target(self) -> HandItem | None:
         """What `r` is about: an answer just given, else the card under the cursor, else the last answer."""
         given, ahead = self.tray[-1:], [self.item] if self.item else []
-        order = given if self.scene.undoable else [*ahead, *given]
+        order = given if self.view.undoable else [*ahead, *given]
         return next((item for item in order if "make_rule" in item.actions), None)
 
     def _follow(self, name: str | None) -> None:
-        before, was, hand = self.item, self._face(), self.scene.hand
+        before, was, hand = self.item, self._face(), self.view.hand
         self.item = next((item for item in hand if item.id == name), None)
         if self.item is None and before and self.entry and not before.offer:
             # Were the card taken from under their fingers, the rest of their sentence would act as keys.
-            self.item = self._observer.item(self.relay.views.card(before.id))
+            self.item = self._reader.item(self.relay.views.card(before.id))
         elif self.item is None or self._better_one(self.item):
             self.item = hand[0] if hand else None
         if self._face() != was:
@@ -131,15 +131,15 @@ class Desk:
         elif self.item and before and self.page is None and _talk(self.item) != _talk(before):
             self.scroll = END
 
-    def _better_one(self, item: Item) -> bool:
+    def _better_one(self, item: HandItem) -> bool:
         """The cursor does not rest on somebody else's card when the hand changes and holds one for this person."""
         idle = item.refusal and not (self.entry or self.page)
-        return bool(idle and self._reordered_at == math.inf and not self.scene.hand[0].refusal)
+        return bool(idle and self._reordered_at == math.inf and not self.view.hand[0].refusal)
 
     def _face(self) -> object:
         """All that gives a key its meaning."""
         return self.item and (self.item.id, self.item.card["shown"], self.item.card["status"], self.saying)
 
 
-def _talk(item: Item) -> object:
+def _talk(item: HandItem) -> object:
     return item.card["sayings"], item.card["exchanges"], item.card["answer"]

@@ -9,7 +9,7 @@ from chatops.cli.output import safe
 from chatops.tui.keys import Key
 
 
-class Entry:
+class InputLine:
     """`submit` gets the text or, where there are `choices`, the one that is marked. `draft` names it for keeping."""
 
     def __init__(
