@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from chatops.narration import narrate, problem_text
-from chatops.story import Blockage, blockage
+from chatops.phrases import problem_text
 from owners.directory import Directory
 from relay_events.aggregates import escape
 from relay_events.aggregates.base import Envelope, Event
@@ -13,6 +12,9 @@ from relay_events.bootstrap import Relay
 from relay_events.log.mapper import decode
 from relay_events.policy import affected
 from relay_events.projections.shapes import Card, Json, LaneRow
+
+if TYPE_CHECKING:
+    from chatops.story import Blockage
 
 RECENT, RECENT_EVENTS, MOST_RECENT = timedelta(days=7), 20_000, 5
 
@@ -55,6 +57,8 @@ def in_their_place(relay: Relay, names: Iterable[str]) -> list[InTheirPlace]:
         if theirs.intersection(affected.passed_over(event)):
             card = relay.views.card(entry["stream"].partition(":")[2])
             if "answer" not in entry["data"] or (card["answer"] and _time(card["answer"]["at"]) == _time(entry["at"])):
+                from chatops.narration import narrate  # It loads every event, and most hands need none.
+
                 found.append(InTheirPlace(card, narrate(entry) or ""))
     return found[::-1][:MOST_RECENT]
 
@@ -67,11 +71,14 @@ def problems_for(relay: Relay, names: Iterable[str]) -> list[Problem]:
     return [Problem(entry["data"]["lane"], problem_text(entry)) for entry in told][::-1][:MOST_RECENT]
 
 
-def blocked_for(relay: Relay, names: Iterable[str] | None) -> list[Blockage]:
+def blocked_for(relay: Relay, names: Iterable[str] | None) -> list["Blockage"]:
     """The blocked lanes that this person added, or that owe them a change. With None, everybody's."""
     theirs = None if names is None else set(names)
     rows = (row for row in relay.views.current_lanes() if row["state"] == "blocked")
-    kept = (row for row in rows if theirs is None or theirs & _waited_on_by(relay, row))
+    if not (kept := [row for row in rows if theirs is None or theirs & _waited_on_by(relay, row)]):
+        return []
+    from chatops.story import blockage
+
     return [found for row in kept if (found := blockage(relay, row))]
 
 
@@ -84,7 +91,7 @@ def _waited_on_by(relay: Relay, row: LaneRow) -> set[str]:
 def _lately(relay: Relay, kinds: Sequence[type[Event]]) -> Iterator[tuple[Json, Envelope]]:
     """It decodes by these kinds alone, since the whole catalogue would slow `relay hand` by a tenth."""
     types = {kind.type: kind for kind in kinds}
-    entries = relay.views.events(after=relay.views.progress().position - RECENT_EVENTS, types=list(types))
+    entries = relay.views.events(after=relay.views.progress().position - RECENT_EVENTS, types=kinds)
     return ((entry, decode(entry, types)) for entry in entries if relay.clock() - _time(entry["at"]) < RECENT)
 
 

@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 import structlog
 
 from chatops.slack import setup
+from relay_events.aggregates.chat.incoming import IncomingHandled
 from relay_events.bootstrap import Relay
 from relay_events.runner.workers.dispatcher import check_settings
 
@@ -41,7 +42,7 @@ def work(relay: Relay, stop: threading.Event, *, until_idle: bool) -> None:
 def _left_work(relay: Relay, since: int) -> bool:
     """Whether something came from Slack that the runner has yet to see to."""
     views, now = relay.views, relay.clock().timestamp()
-    heard = any(entry["data"]["acted"] for entry in views.events(after=since, types=["incoming.handled"]))
+    heard = any(entry["data"]["acted"] for entry in views.events(after=since, types=[IncomingHandled]))
     return heard and bool(views.due(now) or views.next_due(now, reminders=False))
 
 

@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from chatops.assertions import failing_lines, last_lines
 from chatops.narration import narrate
+from relay_events.aggregates.decision.events import AnswerOverturned, DecisionAnswered
+from relay_events.aggregates.lane.events import LaneBlocked, LanePaused, WorkChecked, WorkSentBack
+from relay_events.aggregates.run import RunFinished
 from relay_events.bootstrap import Relay
 from relay_events.errors import RelayError
 from relay_events.projections.shapes import Json, LaneRow
@@ -15,7 +18,7 @@ if TYPE_CHECKING:
 
 MOST_FINDINGS = 5
 _ADVICE = re.compile(r"(.*[.?!]) ([^.?!]*`relay (?:retry|start) \d+`.*)", re.DOTALL)
-_BLOCKING = ("lane.blocked", "lane.checked", "lane.sent_back", "run.finished")
+_BLOCKING = (LaneBlocked, WorkChecked, WorkSentBack, RunFinished)
 
 
 class Told(NamedTuple):
@@ -52,9 +55,9 @@ def tell(events: Iterable[Json]) -> Iterator[Told]:
             continue
         data, details = event["data"], list[str]()
         match event["type"]:
-            case "lane.blocked" | "lane.paused":
+            case LaneBlocked.type | LanePaused.type:
                 sentence = _without_advice(sentence)[0]
-            case "lane.checked":
+            case WorkChecked.type:
                 check = data["check"]
                 details = [_finding(each) for each in check["findings"]]
                 if details:
@@ -62,7 +65,7 @@ def tell(events: Iterable[Json]) -> Iterator[Told]:
                 lists = {"Flaky": check["flaky"], "Failing on the base too": check["failing_on_base"]}
                 listed = (f"{title}: {', '.join(names)}" for title, names in lists.items() if names)
                 details += [each for each in listed if each not in sentence]
-            case "decision.answered" | "decision.overturned":
+            case DecisionAnswered.type | AnswerOverturned.type:
                 answer = data["answer"]
                 details = [f"Note: {answer['note']}"] if answer["note"] else []
                 details += [f"On {each['where']}: {each['text']}" for each in answer["comments"]]
@@ -84,10 +87,10 @@ def blockage(relay: Relay, row: LaneRow) -> Blockage | None:
     if row["state"] != "blocked":
         return None
     events = list(relay.views.events(lane=row["lane"], types=_BLOCKING))
-    blocked = next(event for event in reversed(events) if event["type"] == "lane.blocked")
+    blocked = next(event for event in reversed(events) if event["type"] == LaneBlocked.type)
     then = {event["type"]: event["data"] for event in events if event["at"] == blocked["at"]}
     cause, advice = _without_advice(blocked["data"]["reason"])
-    findings = then["lane.sent_back"]["findings"] if "lane.sent_back" in then else []
+    findings = then[WorkSentBack.type]["findings"] if WorkSentBack.type in then else []
     more = f" If the builder needs guidance, first use `relay tell {row['lane']}`." if findings else ""
     unsaid = [_finding(each) for each in findings if each["path"] or each["message"].rstrip(".") not in cause]
     return Blockage(
@@ -101,7 +104,7 @@ def blockage(relay: Relay, row: LaneRow) -> Blockage | None:
 
 
 def _output(relay: Relay, then: dict[str, Json]) -> Output | None:
-    check, run = then.get("lane.checked", {}).get("check"), then.get("run.finished")
+    check, run = then.get(WorkChecked.type, {}).get("check"), then.get(RunFinished.type)
     if check and check["result"] != "passed":
         cited = [each["evidence"] for each in check["findings"] if each["evidence"]]
         failed = [each["output"] for each in check["commands"][::-1] if each["exit_code"] != 0]

@@ -49,7 +49,7 @@ def default_project(root: Path) -> str:
 def _has_more(first: Path, own: Path) -> bool:
     """Whether the first clone's local log is there, and this clone's has no lane."""
     with closing(open_journal(own, "local", "")) as journal:
-        return first.exists() and not any(b'"lane.added"' in commit for commit in journal.commits())
+        return first.exists() and not journal.query(lambda file: file.holds("lane:1", 1))
 
 
 class Relay:

@@ -9,6 +9,7 @@ from chatops import hosting, story
 from chatops.cli import output, session
 from chatops.cli.render import cards, lanes
 from chatops.narration import narrate
+from relay_events.aggregates.lane.events import LaneCancelled, LaneLanded
 from relay_events.bootstrap import Relay
 from relay_events.projections.shapes import LaneRow
 
@@ -47,7 +48,7 @@ def with_progress(relay: Relay, stop: threading.Event, since: int) -> None:
 
 def lanes_since(relay: Relay, position: int) -> list[LaneRow]:
     """The unfinished lanes, and those that have ended since."""
-    ended = relay.views.events(after=position, types=("lane.landed", "lane.cancelled"))
+    ended = relay.views.events(after=position, types=(LaneLanded, LaneCancelled))
     rows = [*relay.views.current_lanes(), *(relay.views.lane(entry["lanes"][0]) for entry in ended)]
     return sorted(rows, key=lambda row: row["lane"])
 

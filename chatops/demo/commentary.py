@@ -7,19 +7,22 @@ from chatops.cli.output import count, paint, safe, wrapped
 from chatops.cli.render import cards, lanes
 from chatops.cli.render.story import stories_lines
 from chatops.narration import narrate
+from relay_events.aggregates.decision import events as decision
+from relay_events.aggregates.lane import events as lane
+from relay_events.aggregates.review.events import ReviewApproved
 from relay_events.bootstrap import Relay
 from relay_events.projections.shapes import Card, Json
 
 _TOLD = (
-    "lane.noted",
-    "lane.landed",
-    "lane.blocked",
-    "lane.cancelled",
-    "review.approved",
-    "decision.check_ran",
-    "decision.answered",
-    "decision.passed",
-    "decision.undone",
+    lane.NoteAdded.type,
+    lane.LaneLanded.type,
+    lane.LaneBlocked.type,
+    lane.LaneCancelled.type,
+    ReviewApproved.type,
+    decision.CheckRan.type,
+    decision.DecisionAnswered.type,
+    decision.DecisionHandedOver.type,
+    decision.AnswerUndone.type,
 )
 _MARGIN = 9
 
@@ -51,7 +54,7 @@ def asked(card: Card) -> list[str]:
 def ending(relay: Relay) -> Iterator[str]:
     """A story that was cut short is not summed up."""
     rows = relay.views.lanes()
-    answers = [entry["actor"]["kind"] for entry in relay.views.events(types=["decision.answered"])]
+    answers = [entry["actor"]["kind"] for entry in relay.views.events(types=[decision.DecisionAnswered])]
     landed, by_people = sum(row["state"] == "landed" for row in rows), answers.count("person")
     yield ""
     yield paint(f"{landed} of {count(len(rows), 'lane')} landed", "bold")
@@ -88,14 +91,14 @@ def next_steps(relay: Relay, *, unset_store: bool) -> list[str]:
 def _sentence(entry: Json) -> str | None:
     """A send-back that only carries an answer to the builder is no news, and neither is the note of its fix."""
     data, kind = entry["data"], entry["type"]
-    if kind == "lane.checked" and (check := data["check"])["by"] == "relay" and check["result"] == "failed":
+    if kind == lane.WorkChecked.type and (check := data["check"])["by"] == "relay" and check["result"] == "failed":
         if check["stage"] == "land":
             return f"Fails on the merged tree. {check['summary']}"
         codes = ", ".join(finding["code"] for finding in check["findings"])
         return f"The builder says that it is done. Relay's check sends it back: {codes}"
-    if (kind == "lane.noted" and data["text"].startswith("Fixed after")) or entry["actor"]["kind"] == "rule":
+    if (kind == lane.NoteAdded.type and data["text"].startswith("Fixed after")) or entry["actor"]["kind"] == "rule":
         return None
-    if kind == "decision.rule_wanted":
+    if kind == decision.RuleWanted.type:
         return f"{entry['actor']['name']} makes that answer a rule"
     return narrate(entry) if kind in _TOLD else None
 

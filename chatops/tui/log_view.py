@@ -10,6 +10,8 @@ from chatops.hands import blocked_for, in_their_place, problems_for, undoable
 from chatops.narration import narrate
 from chatops.story import Blockage
 from relay_events.aggregates.base import Actor
+from relay_events.aggregates.decision.events import AnswerReleased
+from relay_events.aggregates.lane.events import LaneAdded, NoteAdded
 from relay_events.aggregates.rule import Rule
 from relay_events.application.actions import allowed
 from relay_events.bootstrap import Relay
@@ -25,7 +27,7 @@ BESIDE_ANSWERING: dict[str, tuple[permissions.Action, str]] = {
     "3": ("ask", "ask"),
 }
 """The keys that may work for someone who cannot answer the card, each with its action and its hint."""
-_NO_NEWS = ("lane.added", "lane.noted", "decision.released")
+_NO_NEWS = (LaneAdded.type, NoteAdded.type, AnswerReleased.type)
 
 
 class HandItem(NamedTuple):

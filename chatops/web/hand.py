@@ -8,6 +8,7 @@ from chatops.story import Blockage
 from chatops.web.lane_progress import RECENT_EVENTS
 from chatops.web.visit import Visit
 from relay_events.aggregates.board import Board
+from relay_events.aggregates.decision.events import DecisionAnswered
 from relay_events.application.actions import allowed
 from relay_events.drafts import Fields, typed_text
 from relay_events.policy.permissions import Action
@@ -98,7 +99,7 @@ def _unsent(visit: Visit, waiting: list[Card]) -> dict[str, Fields]:
 def _answered(visit: Visit) -> list[Card]:
     """The person's latest answers, for them to rate."""
     views, me = visit.relay.views, visit.actor.name
-    recent = views.events(after=views.progress().position - RECENT_EVENTS, person=me, types=["decision.answered"])
+    recent = views.events(after=views.progress().position - RECENT_EVENTS, person=me, types=[DecisionAnswered])
     names = dict.fromkeys(reversed([entry["stream"].partition(":")[2] for entry in recent]))
     cards = map(views.card, list(names)[:RECENT_ANSWERS])
     return [card for card in cards if card["status"] == "released" and card["answer"] and card["answer"]["by"] == me]

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.lane.events import LaneLanded
 from relay_events.aggregates.terms import Link
 from relay_events.bootstrap import Relay
 from relay_events.errors import RelayError
@@ -16,7 +17,7 @@ def links_at(relay: Relay, lane: Lane, commit: str) -> list[Link]:
 
 def _landed_links(relay: Relay, lane: Lane) -> list[Link]:
     """The landing's footprint followed each line through later steps and through changes of the base."""
-    landed = next(relay.views.events(lane=lane.number, types=["lane.landed"]))["data"]
+    landed = next(relay.views.events(lane=lane.number, types=[LaneLanded]))["data"]
     if not (stored := landed["footprint"] and relay.journal.evidence.get(landed["footprint"])):
         return _unmoved_links(relay, lane, landed["commit"])
     links = []

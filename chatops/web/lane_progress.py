@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple, get_args
 
 from chatops.web.labels import labels
 from chatops.web.wording import for_page
+from relay_events.aggregates.lane.events import LaneCancelled, LaneLanded
 from relay_events.aggregates.records import Stage
 from relay_events.projections.shapes import Card, Handoff, LaneRow
 from relay_events.projections.views import Views
@@ -64,7 +65,7 @@ class DrawnLane(NamedTuple):
 def current(views: Views, *, running: bool = True) -> list[DrawnLane]:
     """The unfinished lanes, the newest and those that have just ended, at a cost that does not grow with the log."""
     rows = {row["lane"]: row for row in views.current_lanes(FINISHED_SHOWN)}
-    ended = views.events(after=views.progress().position - RECENT_EVENTS, types=["lane.landed", "lane.cancelled"])
+    ended = views.events(after=views.progress().position - RECENT_EVENTS, types=[LaneLanded, LaneCancelled])
     for number in [entry["lanes"][0] for entry in ended][-FINISHED_SHOWN:]:
         rows[number] = views.lane(number)
     return draw((rows[number] for number in sorted(rows)), views.live_cards(), running=running)

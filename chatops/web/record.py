@@ -5,17 +5,30 @@ from typing import NamedTuple
 
 from chatops import story
 from chatops.web.wording import for_page
+from relay_events.aggregates.catalogue import EVENTS
+from relay_events.aggregates.decision.events import AnswerOverturned, DecisionAnswered, DecisionRaised
+from relay_events.aggregates.lane import events as lane_events
+from relay_events.aggregates.review.events import ChangesRequested, LaneJoined, ReviewApproved
 from relay_events.projections.shapes import Json
 
-ANSWERS = ("decision.answered", "decision.overturned", "review.approved", "review.changes_requested")
-_IN_RELAYS_WORDS = ("paused", "blocked", "noted", "held", "stranded", "delayed", "cancelled", "checked")
+ANSWERS = (DecisionAnswered, AnswerOverturned, ReviewApproved, ChangesRequested)
+_IN_RELAYS_WORDS = (
+    lane_events.LanePaused,
+    lane_events.LaneBlocked,
+    lane_events.NoteAdded,
+    lane_events.LandingHeld,
+    lane_events.ResourceAwaited,
+    lane_events.LaneDelayed,
+    lane_events.LaneCancelled,
+    lane_events.WorkChecked,
+)
 _MARKS = {
-    "lane.sent_back": "back",
-    "lane.key_turned": "key",
-    "lane.landed": "flag",
-    "lane.blocked": "failed",
-    "decision.raised": "baton",
-    "review.joined": "baton",
+    lane_events.WorkSentBack: "back",
+    lane_events.KeyTurned: "key",
+    lane_events.LaneLanded: "flag",
+    lane_events.LaneBlocked: "failed",
+    DecisionRaised: "baton",
+    LaneJoined: "baton",
 }
 
 
@@ -31,17 +44,17 @@ class EventRow(NamedTuple):
 
     @property
     def is_persons_answer(self) -> bool:
-        return self.event["type"] in ANSWERS and self.event["actor"]["kind"] == "person"
+        return EVENTS[self.event["type"]] in ANSWERS and self.event["actor"]["kind"] == "person"
 
 
 def told(events: Iterable[Json]) -> Iterator[EventRow]:
     kinds: dict[str, str] = {}
     for event, sentence, details in story.tell(events):
         noun, _, name = event["stream"].partition(":")
-        if event["type"] == "decision.raised":
+        if event["type"] == DecisionRaised.type:
             kinds[name] = event["data"]["question"]["kind"]
         card = name if noun in ("decision", "review") else None
-        if event["type"].removeprefix("lane.") in _IN_RELAYS_WORDS:
+        if EVENTS[event["type"]] in _IN_RELAYS_WORDS:
             sentence, details = for_page(sentence), list(map(for_page, details))
         yield EventRow(event, sentence, details, _mark(event), card, kinds.get(name, "review") if card else None)
 
@@ -49,6 +62,6 @@ def told(events: Iterable[Json]) -> Iterator[EventRow]:
 def _mark(event: Json) -> str:
     if event["actor"]["kind"] == "person":
         return "person"
-    if event["type"] == "lane.checked":
+    if event["type"] == lane_events.WorkChecked.type:
         return {"passed": "passed", "failed": "failed", "inconclusive": "unsure"}[event["data"]["check"]["result"]]
-    return _MARKS.get(event["type"], "dot")
+    return _MARKS.get(EVENTS[event["type"]], "dot")

@@ -10,12 +10,13 @@ from typing import Any
 import jinja2
 from markupsafe import Markup, escape
 
-from chatops import narration
+from chatops import phrases
 from chatops.cli.output import count, one_line, safe
 from chatops.palette import KINDS
 from chatops.web import assets
 from chatops.web.labels import labels
 from chatops.web.wording import as_run, for_page
+from relay_events.aggregates.catalogue import EVENTS
 from relay_events.drafts import typed_text
 from relay_events.policy.questions import CONFIRM_WARNING
 
@@ -61,5 +62,6 @@ def _environment() -> jinja2.Environment:
     environment.filters.update(typed_text=typed_text, for_page=for_page, as_run=as_run, labels=labels)
     environment.policies["json.dumps_kwargs"] = {"sort_keys": False}  # Comments keep their order.
     environment.globals.update(KINDS=KINDS, CONFIRM_WARNING=CONFIRM_WARNING, STATIC=assets.address())
-    environment.globals.update({name: getattr(narration, name) for name in _SHARED_WORDS})
+    environment.globals.update({name: getattr(phrases, name) for name in _SHARED_WORDS})
+    environment.globals.update({event.__name__: event for event in EVENTS.values()})
     return environment

@@ -22,7 +22,7 @@ def sign(
     authors = tuple(unit.snapshots.get(Lane, number).author for number in lanes)
     permissions.check_strict(unit.actor, authors, "a sign-off", unit.settings, unit.project)
     meaning = unit.mask(limits.checked(meaning, "meaning"))
-    for entry in unit.views.events(types=[ReleaseSigned.type], person=unit.actor.name):
+    for entry in unit.views.events(types=[ReleaseSigned], person=unit.actor.name):
         earlier = ReleaseSigned.model_validate(entry["data"])
         if (earlier.old, earlier.new, earlier.meaning) == (old, new, meaning) and Actor(**entry["actor"]) == unit.actor:
             return earlier

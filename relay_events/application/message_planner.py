@@ -64,7 +64,7 @@ class MessagePlanner:
         return self._snapshots.get(Talk, words).said.under
 
     def channel_of(self, stream: str, kind: type[Event], number: int) -> Channel | None:
-        return decode(list(self._views.events(stream=stream, types=[kind.type]))[number - 1], EVENTS).actor.via
+        return decode(list(self._views.events(stream=stream, types=[kind]))[number - 1], EVENTS).actor.via
 
     def _messages(self, position: int, envelope: Envelope) -> Iterator[DeliveryPlanned]:
         return notifications.messages(position, envelope, self._channel, self, self._app.clock())
@@ -78,14 +78,14 @@ class MessagePlanner:
         ]
         for row in self._views.current_lanes():
             if row["state"] == "blocked":
-                *_, entry = self._views.events(lane=row["lane"], types=[lane_events.LaneBlocked.type])
+                *_, entry = self._views.events(lane=row["lane"], types=[lane_events.LaneBlocked])
                 planned += self._messages(entry["position"], decode(entry, EVENTS))
         self._app.do(self._actor, outbox.plan, DIGEST, position)
         self._app.do(self._actor, outbox.plan, POSTS, position, planned)
 
     def _digest(self) -> None:
         after = self._snapshots.get(Feed, DIGEST).position
-        oldest = next(self._views.events(after=after, types=[lane_events.NoteAdded.type]), None)
+        oldest = next(self._views.events(after=after, types=[lane_events.NoteAdded]), None)
         if oldest and self._app.clock() >= decode(oldest, EVENTS).at + timedelta(minutes=self._digest_minutes()):
             until = self._views.notes(last=1)[0]["position"]
             digest = DeliveryPlanned(delivery=f"digest.{until}", kind="digest", about=f"notes:{after}", position=until)

@@ -64,7 +64,7 @@ def lose(unit: Unit, run: Run, reason: str) -> None:
 def _lost_before(unit: Unit, run: Run) -> int:
     """How many runs of the same task were lost since one last finished."""
     task, lane = runs.task_of(run), run.started.lane
-    started = (entry["data"] for entry in unit.views.events(lane=lane, types=[RunStarted.type]))
+    started = (entry["data"] for entry in unit.views.events(lane=lane, types=[RunStarted]))
     alike = [each["run"] for each in started if Task(each["subject"], each["task"], each["detail"]) == task]
     newest_first = (unit.snapshots.get(Run, key) for key in reversed(alike))
     return sum(each.lost for each in takewhile(lambda each: not each.finished, newest_first))

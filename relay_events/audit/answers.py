@@ -2,12 +2,14 @@
 
 import json
 
+from relay_events.aggregates.decision.events import AnswerOverturned, AnswerUndone, DecisionAnswered
+from relay_events.aggregates.rule import RuleAccepted
 from relay_events.errors import RelayError
 from relay_events.log.evidence import Evidence
 from relay_events.projections.shapes import Json
 from relay_events.projections.views import Views
 
-GIVEN = ("decision.answered", "decision.overturned")
+GIVEN = (DecisionAnswered.type, AnswerOverturned.type)
 
 
 def log_position(entry: Json) -> Json:
@@ -34,9 +36,9 @@ class Answers:
         """List a decision's answers in order, with those that were undone or overturned."""
         entries, answers = self._stream(f"decision:{decision}"), list[Json]()
         for entry in entries:
-            if entry["type"] == "decision.undone":
+            if entry["type"] == AnswerUndone.type:
                 answers[-1]["undone"] = {**actor_fields(entry), **log_position(entry)}
-            elif entry["type"] == "decision.overturned":
+            elif entry["type"] == AnswerOverturned.type:
                 answers[-1]["overturned"] = {
                     "answer": entry["data"]["answer"]["text"],
                     **actor_fields(entry),
@@ -76,7 +78,7 @@ class Answers:
     def _rule(self, name: str, used: int) -> Json:
         """With the answers that made it, as they stood when it was offered."""
         offered, *later = self._stream(f"rule:{name}")
-        accepted = next((e for e in later if e["type"] == "rule.accepted" and e["position"] < used), None)
+        accepted = next((e for e in later if e["type"] == RuleAccepted.type and e["position"] < used), None)
         sources = (self.at(source, offered["position"]) for source in offered["data"]["sources"])
         return {
             "id": name,

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from functools import cache
 
+from relay_events.aggregates.decision.events import AnswerOverturned
+from relay_events.aggregates.lane.events import AnswerDelivered, LaneLanded
 from relay_events.audit.story import Story
 from relay_events.git import history
 from relay_events.git.repo import Repo
@@ -60,8 +62,8 @@ class Explainer:
         """The landed lanes among its own and, once it is overturned, their follow-ups."""
         entries = list(self._views.events(stream=f"decision:{decision}"))
         lanes = {lane for entry in entries for lane in entry["lanes"]}
-        if overturns := [entry["position"] for entry in entries if entry["type"] == "decision.overturned"]:
-            delivered = self._views.events(after=overturns[0], types=["lane.answered"])
+        if overturns := [entry["position"] for entry in entries if entry["type"] == AnswerOverturned.type]:
+            delivered = self._views.events(after=overturns[0], types=[AnswerDelivered])
             lanes |= {entry["lanes"][0] for entry in delivered if entry["data"]["answer"]["decision"] == decision}
         return [lane for lane in lanes if self._views.lane(lane)["commit"]]
 
@@ -93,7 +95,7 @@ class Explainer:
             self._repo.git, {line.commit for line in traced if line.commit and not line.origin}
         ):
             for lane in history.lanes_named(commit.message):
-                landed = next(self._views.events(lane=lane, types=["lane.landed"]), None)
+                landed = next(self._views.events(lane=lane, types=[LaneLanded]), None)
                 footprint = landed["data"]["footprint"] if landed else None
                 if footprint and not self._journal.evidence.has(footprint):
                     notes[commit.id] = f"This commit names lane {lane}, whose record of lines is erased or missing."

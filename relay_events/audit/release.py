@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from relay_events.aggregates.lane.events import LaneLanded
 from relay_events.errors import Refused
 from relay_events.git import history, lineage
 from relay_events.git.repo import Repo
@@ -36,7 +37,7 @@ def release(repo: Repo, views: Views, log: str | None, name: str, locate: Callab
     commits = lineage.between(git, old, new)
     if not commits:
         raise Refused("empty_range", f"There is no commit in {name}. Put the older revision first.")
-    entries = views.events(types=["lane.landed"])
+    entries = views.events(types=[LaneLanded])
     landed = {entry["data"]["commit"]: entry["lanes"][0] for entry in entries if entry["data"]["commit"]}
     outside = [commit for commit in lineage.between(git, old, new, first_parent=True) if commit not in landed]
     lanes = {landed[commit] for commit in commits if commit in landed}

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from relay_events.aggregates.erasure import EvidenceErased
 from relay_events.log.commit import Commit
 
 _ANY_HASH = re.compile(rb'(?<!"prev":)"([0-9a-f]{64})"')
@@ -51,7 +52,7 @@ class ScratchIndex:
             [(hash.decode(), position) for hash in set(_ANY_HASH.findall(commit.raw))],
         )
         for entry in commit.events:
-            if entry["type"] == "evidence.erased":
+            if entry["type"] == EvidenceErased.type:
                 self._db.execute("UPDATE evidence SET erased = last WHERE hash = ?", [str(entry["data"].get("hash"))])
 
     def commit(self, seq: int) -> tuple[str, int] | None:

@@ -3,6 +3,14 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from relay_events.aggregates.base import Event
+from relay_events.aggregates.decision.events import DecisionRaised
+from relay_events.aggregates.lane import events as lane
+from relay_events.aggregates.lane.pull_request import CommitOffered, PullRequestChangesRequested
+from relay_events.aggregates.project import SettingsChanged
+from relay_events.aggregates.review import events as review
+from relay_events.aggregates.run import RunFinished
+from relay_events.aggregates.signoff import ReleaseSigned
 from relay_events.audit.answers import Answers, actor_fields, log_position
 from relay_events.log.evidence import Evidence
 from relay_events.projections.shapes import Json
@@ -10,9 +18,14 @@ from relay_events.projections.views import Views
 
 _STRENGTH = ("declared", "step", "lane")
 GLANCE = (
-    "review.approved",
-    "review.undone",
-    *(f"lane.{name}" for name in ("added", "answered", "assessed", "offered", "approved", "landed")),
+    review.ReviewApproved,
+    review.ReviewUndone,
+    lane.LaneAdded,
+    lane.AnswerDelivered,
+    lane.DiffAssessed,
+    CommitOffered,
+    lane.EditsApproved,
+    lane.LaneLanded,
 )
 """The only types of event that `Story.at_a_glance` needs."""
 
@@ -20,14 +33,16 @@ GLANCE = (
 class Story:
     """One lane's story, up to the position `until`."""
 
-    def __init__(self, views: Views, evidence: Evidence, lane: int, until: int, only: Sequence[str] = ()) -> None:
+    def __init__(
+        self, views: Views, evidence: Evidence, lane: int, until: int, only: Sequence[type[Event]] = ()
+    ) -> None:
         self.lane, self._views = lane, views
         self._answers = Answers(views, evidence, until)
         self._entries = [entry for entry in views.events(lane=lane, types=only) if entry["position"] <= until]
 
     def of_line(self, number: int, requirements: Sequence[int], declared: Sequence[str]) -> Json:
         """Tell of a line that this step wrote. An agent's links count only where they name what it had been given."""
-        stepped = next(entry for entry in self._of("lane.stepped") if entry["data"]["step"]["number"] == number)
+        stepped = next(entry for entry in self._of(lane.StepCommitted) if entry["data"]["step"]["number"] == number)
         asked = self._requirements(stepped["position"])
         return {
             **self._shared,
@@ -39,24 +54,24 @@ class Story:
 
     def whole(self) -> Json:
         """Tell all of it, with every answer that was ever given."""
-        named = [entry["data"]["decision"] for entry in self._of("decision.raised")]
-        named += [entry["data"]["answer"]["decision"] for entry in self._of("lane.answered")]
-        requests = [*self._not_undone("review.changes_requested"), *self._of("lane.pull_request_changes_requested")]
+        named = [entry["data"]["decision"] for entry in self._of(DecisionRaised)]
+        named += [entry["data"]["answer"]["decision"] for entry in self._of(lane.AnswerDelivered)]
+        requests = [*self._not_undone(review.ChangesRequested), *self._of(PullRequestChangesRequested)]
         return {
             **self._shared,
-            "steps": [self._step(entry) for entry in self._of("lane.stepped")],
+            "steps": [self._step(entry) for entry in self._of(lane.StepCommitted)],
             "requirements": self._requirements(self._entries[-1]["position"]),
             "decisions": [answer for name in dict.fromkeys(named) for answer in self._answers.every(name)],
             "approvals": self._approvals(),
-            "needs_approval": bool(self._assessment["needs"] or self._of("lane.offered")),
-            "questions": [self._question(entry) for entry in self._of("review.asked")],
+            "needs_approval": bool(self._assessment["needs"] or self._of(CommitOffered)),
+            "questions": [self._question(entry) for entry in self._of(review.OwnerAsked)],
             "changes_requested": [{"text": e["data"]["text"], **actor_fields(e), **log_position(e)} for e in requests],
-            "notes": [{"text": entry["data"]["text"], **log_position(entry)} for entry in self._of("lane.noted")],
+            "notes": [{"text": entry["data"]["text"], **log_position(entry)} for entry in self._of(lane.NoteAdded)],
         }
 
     def at_a_glance(self) -> Json:
         """Say who had a say in what the lane landed."""
-        answers = {entry["data"]["answer"]["decision"]: entry for entry in self._of("lane.answered")}
+        answers = {entry["data"]["answer"]["decision"]: entry for entry in self._of(lane.AnswerDelivered)}
         actors = (entry["actor"] for entry in answers.values())
         return {
             "lane": self.lane,
@@ -64,12 +79,12 @@ class Story:
             "decided_by": list(dict.fromkeys(a["name"] if a["kind"] == "person" else "a rule" for a in actors)),
             "approved_by": list(dict.fromkeys(each["by"] for each in self._approvals() if each["stands"])),
             "irreversible": self._assessment["irreversible"] is not None,
-            "outside_gate": self._of("lane.landed")[-1]["data"]["outside_gate"],
+            "outside_gate": self._of(lane.LaneLanded)[-1]["data"]["outside_gate"],
         }
 
     @cached_property
     def _prompt(self) -> Json:
-        added = self._of("lane.added")[0]
+        added = self._of(lane.LaneAdded)[0]
         data = added["data"]
         return {
             "text": data["prompt"],
@@ -81,45 +96,47 @@ class Story:
 
     @cached_property
     def _shared(self) -> Json:
-        landed, planned = self._last("lane.landed"), self._last("lane.planned")
-        keys = {entry["data"]["key"]: {**entry["data"], **log_position(entry)} for entry in self._of("lane.key_turned")}
+        landed, planned = self._last(lane.LaneLanded), self._last(lane.ContractWritten)
+        keys = {entry["data"]["key"]: {**entry["data"], **log_position(entry)} for entry in self._of(lane.KeyTurned)}
         part = self._assessment["irreversible"]
-        confirmed = [e for e in self._of("lane.answered") if part and e["data"]["confirms"] == part["fingerprint"]]
+        confirmed = [e for e in self._of(lane.AnswerDelivered) if part and e["data"]["confirms"] == part["fingerprint"]]
         return {
             "lane": self.lane,
             "prompt": self._prompt,
             "contract": planned and {**planned["data"]["contract"], **log_position(planned)},
             "specs": self._specs(),
-            "checks": [self._check(entry) for entry in self._of("lane.checked")],
-            "keys": [key for key in keys.values() if key["step"] == len(self._of("lane.stepped"))],
+            "checks": [self._check(entry) for entry in self._of(lane.WorkChecked)],
+            "keys": [key for key in keys.values() if key["step"] == len(self._of(lane.StepCommitted))],
             "confirmations": [self._answers.at(e["data"]["answer"]["decision"], e["position"]) for e in confirmed],
             "landed": landed and {**{k: landed["data"][k] for k in ("commit", "outside_gate")}, **log_position(landed)},
-            "signoffs": [signoff(entry) for entry in self._of("signoff.signed")],
+            "signoffs": [signoff(entry) for entry in self._of(ReleaseSigned)],
         }
 
     @cached_property
     def _assessment(self) -> Json:
         """What the gate last asked of people."""
-        assessed = self._last("lane.assessed")
+        assessed = self._last(lane.DiffAssessed)
         return dict(assessed["data"]["assessment"]) if assessed else {"needs": [], "irreversible": None}
 
     def _step(self, entry: Json) -> Json:
         step = entry["data"]["step"]
         work = {name: step["work"][name] for name in ("commit", "paths", "diff")}
-        said = next((e["data"]["summary"] for e in self._of("lane.reported") if e["data"]["run"] == step["run"]), None)
+        said = next(
+            (e["data"]["summary"] for e in self._of(lane.AgentReported) if e["data"]["run"] == step["run"]), None
+        )
         run, by = self._run(step["run"] or None), {"by": step["by"]} if step.get("by") else {}
         return {"number": step["number"], **run, "summary": said, **by, **work, **log_position(entry)}
 
     def _run(self, run: str | None) -> Json:
-        finished: Json = next((e["data"] for e in self._of("run.finished") if e["stream"] == f"run:{run}"), {})
+        finished: Json = next((e["data"] for e in self._of(RunFinished) if e["stream"] == f"run:{run}"), {})
         return {"run": run, **{name: finished.get(name) for name in ("agent", "model", "transcript")}}
 
     def _requirements(self, position: int) -> list[Json]:
         """The contract as it stood then."""
-        planned = [entry for entry in self._of("lane.planned") if entry["position"] <= position][-1:]
+        planned = [entry for entry in self._of(lane.ContractWritten) if entry["position"] <= position][-1:]
         texts = [(text, entry) for entry in planned for text in entry["data"]["contract"]["requirements"]]
-        gone = {e["data"]["requirement"] for e in self._of("lane.requirement_withdrawn") if e["position"] <= position}
-        added = (entry for n, entry in enumerate(self._of("lane.told"), 1) if f"A{n}" not in gone)
+        gone = {e["data"]["requirement"] for e in self._of(lane.RequirementWithdrawn) if e["position"] <= position}
+        added = (entry for n, entry in enumerate(self._of(lane.RequirementAdded), 1) if f"A{n}" not in gone)
         texts += [(entry["data"]["text"], entry) for entry in added if entry["position"] <= position]
         return [
             {"number": number, "text": text, "by": entry["actor"]["name"], **log_position(entry)}
@@ -141,15 +158,15 @@ class Story:
 
     def _approvals(self) -> list[Json]:
         """One `stands` unless the lane went on to change what had been approved."""
-        offered = self._last("lane.offered")
+        offered = self._last(CommitOffered)
         final = {path: edit for need in self._assessment["needs"] for path, edit in need["edits"].items()}
         final |= offered["data"]["offer"]["edits"] if offered else {}
         approvals = []
-        for entry in self._of("lane.approved"):
+        for entry in self._of(lane.EditsApproved):
             approval = entry["data"]["approval"]
             edits = approval["edits"]
             which = (f"review:{approval['review']}", approval["by"])
-            given = [e for e in self._not_undone("review.approved") if (e["stream"], e["actor"]["name"]) == which]
+            given = [e for e in self._not_undone(review.ReviewApproved) if (e["stream"], e["actor"]["name"]) == which]
             source = next((e for e in reversed(given) if e["position"] < entry["position"]), entry)
             approvals.append(
                 {
@@ -169,7 +186,9 @@ class Story:
     def _question(self, asked: Json) -> Json:
         """An owner's, to the agent."""
         which = (asked["stream"], asked["data"]["number"])
-        replies = (e["data"]["text"] for e in self._of("review.replied") if (e["stream"], e["data"]["number"]) == which)
+        replies = (
+            e["data"]["text"] for e in self._of(review.AgentReplied) if (e["stream"], e["data"]["number"]) == which
+        )
         return {
             "text": asked["data"]["text"],
             "reply": next(replies, None),
@@ -179,20 +198,22 @@ class Story:
 
     def _specs(self) -> Json | None:
         """The written specs that the settings named when the lane was last reviewed."""
-        reviews = [entry["position"] for entry in self._of("lane.checked") if entry["data"]["check"]["by"] == "review"]
-        changes = self._views.events(types=["settings.changed"])
+        reviews = [
+            entry["position"] for entry in self._of(lane.WorkChecked) if entry["data"]["check"]["by"] == "review"
+        ]
+        changes = self._views.events(types=[SettingsChanged])
         before = [entry for entry in changes if reviews and entry["position"] < reviews[-1]]
         paths = before[-1]["data"]["settings"].get("specs") if before else None
         return {"paths": paths, **log_position(before[-1])} if paths else None
 
-    def _of(self, kind: str) -> list[Json]:
-        return [entry for entry in self._entries if entry["type"] == kind]
+    def _of(self, kind: type[Event]) -> list[Json]:
+        return [entry for entry in self._entries if entry["type"] == kind.type]
 
-    def _not_undone(self, kind: str) -> list[Json]:
-        undone = {(entry["stream"], entry["data"]["number"]) for entry in self._of("review.undone")}
+    def _not_undone(self, kind: type[Event]) -> list[Json]:
+        undone = {(entry["stream"], entry["data"]["number"]) for entry in self._of(review.ReviewUndone)}
         return [entry for entry in self._of(kind) if (entry["stream"], entry["data"]["number"]) not in undone]
 
-    def _last(self, kind: str) -> Json | None:
+    def _last(self, kind: type[Event]) -> Json | None:
         return next(reversed(self._of(kind)), None)
 
 

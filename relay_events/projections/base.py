@@ -48,9 +48,9 @@ class Batch:
             streams.setdefault(each.envelope.originator_id, []).append(each)
         return streams
 
-    def of(self, kind: type[E]) -> list[tuple[int, Envelope, E]]:
-        """The events of one type, each with its position and envelope."""
-        return [(position, each, each.data) for position, each, _ in self.events if isinstance(each.data, kind)]
+    def of(self, kind: type[E]) -> list[tuple[int, Entry, E]]:
+        """The events of one type, each with its position and entry."""
+        return [(position, entry, each.data) for position, each, entry in self.events if type(each.data) is kind]
 
     def changed(self, kind: type[A]) -> list[Snapshot[A]]:
         """The latest state of each aggregate of this kind that the events belong to."""

@@ -1,23 +1,26 @@
-"""The lanes, as lists and pages show them, and which wait for which."""
+"""The lanes, as lists and pages show them, with their notes and what they wait for."""
 
 from typing import Literal
 
 from pydantic_core import to_json
 
 from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.lane.events import LaneLanded, NoteAdded
 from relay_events.aggregates.records import STAGE_OF
 from relay_events.aggregates.terms import Usage
 from relay_events.policy.due import lane_status
 from relay_events.projections.base import Batch, Projection
-from relay_events.projections.shapes import Json, LaneRow, time_text
+from relay_events.projections.shapes import Json, LaneRow, Note, time_text
 
 
 class Lanes(Projection):
     name = "lanes"
-    version = 1
+    version = 2
     tables = {
         "lanes": "(stream TEXT PRIMARY KEY, number INTEGER, live INTEGER, born INTEGER, view TEXT)",
         "waits": "(lane INTEGER, after INTEGER, PRIMARY KEY (lane, after)) WITHOUT ROWID",
+        "landed": "(hash TEXT, position INTEGER, lane INTEGER, PRIMARY KEY (hash, position)) WITHOUT ROWID",
+        "notes": "(position INTEGER PRIMARY KEY, view TEXT)",
     }
     indexes = {"lanes_by_number": "lanes (number)", "lanes_live": "lanes (born) WHERE live"}
 
@@ -28,6 +31,13 @@ class Lanes(Projection):
             self.db.execute("DELETE FROM waits WHERE lane = ?", [lane.number])
             waits = [(lane.number, other) for other in lane.waits.after if lane.live]
             self.db.executemany("INSERT INTO waits VALUES (?, ?)", waits)
+        for position, entry, landed in batch.of(LaneLanded):
+            if landed.commit and entry["lanes"]:
+                self.db.execute("INSERT INTO landed VALUES (?, ?, ?)", (landed.commit, position, entry["lanes"][0]))
+        for position, entry, noted in batch.of(NoteAdded):
+            for n in entry["lanes"][:1]:
+                note = Note(position=position, at=entry["at"], lane=n, text=noted.text, problem=noted.problem)
+                self.db.execute("INSERT INTO notes VALUES (?, CAST(? AS TEXT))", (position, to_json(note)))
 
 
 def lane_row(lane: Lane) -> LaneRow:

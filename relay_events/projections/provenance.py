@@ -24,15 +24,15 @@ class Provenance(Projection):
     topics = (LaneLanded,)
 
     def apply(self, batch: Batch) -> None:
-        for position, envelope, landed in batch.of(LaneLanded):
+        for position, entry, landed in batch.of(LaneLanded):
             if landed.commit and landed.footprint and (stored := batch.evidence(landed.footprint)):
-                index.add(self.db, envelope.lanes[0], position, landed.commit, stored)
+                index.add(self.db, entry["lanes"][0], position, landed.commit, stored)
 
 
 @contextmanager
 def current_index(journal: Journal, views: Views) -> Iterator[index.Index]:
     """Every footprint that the views know of and the store still holds."""
-    erasures = list(views.events(types=[EvidenceErased.type]))
+    erasures = list(views.events(types=[EvidenceErased]))
     # An erased footprint must leave the index too, on every machine, so each erasure starts a new file.
     path = journal.folder / f"lines-{Provenance.version}-{len(erasures)}.db"
     drop_index(journal.folder, but=path)

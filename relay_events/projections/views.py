@@ -2,13 +2,16 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from relay_events.errors import Refused
 from relay_events.log.commit import Head
 from relay_events.policy.escalation import waits_for
 from relay_events.projections.database import Database
 from relay_events.projections.shapes import Card, Json, LaneRow, Note, RuleRow
+
+if TYPE_CHECKING:
+    from relay_events.aggregates.base import Event
 
 _PAGE = 500
 
@@ -62,11 +65,8 @@ class Views:
         raise unknown("lane", str(number))
 
     def lane_of(self, commit: str) -> int | None:
-        """The lane that landed as this commit, among the latest landings."""
-        latest = "SELECT entry FROM events WHERE type = 'lane.landed' ORDER BY position DESC LIMIT 2000"
-        query = (
-            f"SELECT json_extract(entry, '$.lanes[0]') FROM ({latest}) WHERE json_extract(entry, '$.data.commit') = ?"
-        )
+        """The lane that landed as this commit."""
+        query = "SELECT lane FROM landed WHERE hash = ? ORDER BY position DESC LIMIT 1"
         return cast(int | None, self.database.value(query, [commit]))
 
     def hand(self, person: str | None = None, *, admin: bool = False) -> list[Card]:
@@ -92,18 +92,7 @@ class Views:
 
     def notes(self, *, after: int = 0, last: int = -1) -> list[Note]:
         """Worth knowing, oldest first: the `last` few of those after a position."""
-        query = "SELECT entry FROM events WHERE type = 'lane.noted' AND position > ? ORDER BY position DESC LIMIT ?"
-        entries = [json.loads(entry) for (entry,) in reversed(self.database.rows(query, [after, last]))]
-        return [
-            {
-                "position": e["position"],
-                "at": e["at"],
-                "lane": e["lanes"][0],
-                "text": e["data"]["text"],
-                "problem": e["data"]["problem"],
-            }
-            for e in entries
-        ]
+        return self._views("notes WHERE position > ? ORDER BY position DESC LIMIT ?", [after, last])[::-1]
 
     def events(
         self,
@@ -112,7 +101,7 @@ class Views:
         lane: int | None = None,
         stream: str | None = None,
         person: str | None = None,
-        types: Sequence[str] = (),
+        types: Sequence[type["Event"]] = (),
         since: str | None = None,
         until: str | None = None,
     ) -> Iterator[Json]:
@@ -122,7 +111,7 @@ class Views:
             source, position = "lane_events CROSS JOIN events USING (position)", "lane_events.position"
         filters = {"lane = ?": lane, "stream = ?": stream, "person = ?": person, "at >= ?": since, "at <= ?": until}
         clauses = [clause for clause, value in filters.items() if value is not None]
-        values = [value for value in filters.values() if value is not None] + list(types)
+        values = [value for value in filters.values() if value is not None] + [kind.type for kind in types]
         if types:
             # With a lane or a stream, the plus keeps SQLite off the type's index, which is far less selective.
             column = "type" if lane is None and stream is None else "+type"

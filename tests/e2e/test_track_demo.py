@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from chatops.demo.shop import create_shop
 from chatops.demo.story import add_lanes, play_for
+from relay_events.aggregates.decision.events import DecisionAnswered
 from relay_events.bootstrap import Relay
 from tests.support.project import until
 from tests.support.track import browse, chromium, press, ready, serve, sign_in, tab_to  # noqa: F401
@@ -69,7 +70,7 @@ def test_the_whole_demo_is_played_by_keyboard(tmp_path, serve, browse):  # noqa:
         assert next(tries) < 30
     expect(page.locator(".lane[data-state=landed]")).to_have_count(8)
     assert set(played) == {"decide", "correct", "pick", "investigate", "confirm", "review"}
-    answers = list(relay.views.events(types=["decision.answered"]))
+    answers = list(relay.views.events(types=[DecisionAnswered]))
     assert {answer["actor"]["via"] for answer in answers} == {"rule", "web"}
     looked = sum(answer["data"]["answer"]["opened_evidence"] for answer in answers)
     assert looked == played.count("investigate") + played.count("pick")

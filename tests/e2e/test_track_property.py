@@ -20,6 +20,7 @@ from playwright.sync_api import expect
 
 from chatops.web import visit
 from relay_events.aggregates.base import RELAY, Actor
+from relay_events.aggregates.catalogue import EVENTS
 from relay_events.aggregates.terms import Reading
 from relay_events.application.decisions import commands as decisions
 from relay_events.application.decisions import free_text
@@ -238,7 +239,7 @@ def test_every_answer_is_what_was_on_the_screen_and_nothing_typed_is_lost(projec
 
     def answers():
         site.relay.follower.catch_up()
-        return list(site.relay.views.events(person="payments", types=ANSWERS))
+        return list(site.relay.views.events(person="payments", types=[EVENTS[name] for name in ANSWERS]))
 
     person.comment()  # On the review, which comes first and may soon be gone.
     while len(person.steps) < STEPS or len(answers()) < 5 or len(person.kept()) < 5:

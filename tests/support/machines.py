@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from unittest.mock import patch
 
+from relay_events.aggregates.catalogue import EVENTS
 from tests.support import repos
 from tests.support.project import toml, until
 
@@ -67,14 +68,14 @@ class Team:
     def events(self, *types):
         """Quicker than the command, and content with the mirror while NATS is away."""
         self._relay.follower.wait(self._relay.journal.head(), 0.05)
-        return list(self._relay.views.events(types=types))
+        return list(self._relay.views.events(types=[EVENTS[name] for name in types]))
 
     def data(self, type_):
         return [entry["data"] for entry in self.events(type_)]
 
     def lane_is(self, number=1, **wanted):
         def row():
-            self.events("none")
+            self.events("lane.added")
             found = self._relay.views.lane(number)
             assert found["state"] != "blocked" or wanted.get("state") == "blocked", found["reason"]
             return found if wanted.items() <= found.items() else None

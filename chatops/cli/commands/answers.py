@@ -8,7 +8,7 @@ import typer
 
 from chatops.cli import output, session
 from chatops.cli.session import As, AsJson
-from chatops.narration import NOT_CONFIRMED
+from chatops.phrases import NOT_CONFIRMED
 from relay_events.errors import Refused
 
 commands = typer.Typer()

@@ -10,6 +10,8 @@ from chatops.cli import output, session
 from chatops.cli.moments import moment
 from chatops.cli.session import AsJson
 from chatops.narration import narrate
+from relay_events.aggregates.base import Event
+from relay_events.aggregates.catalogue import EVENTS
 from relay_events.errors import Refused
 
 commands = typer.Typer()
@@ -49,19 +51,17 @@ def log(
         follower.wait(head, 5)
 
 
-def _matching(patterns: list[str]) -> list[str]:
+def _matching(patterns: list[str]) -> list[type[Event]]:
     if not patterns:
         return []
     from difflib import get_close_matches
-
-    from relay_events.aggregates.catalogue import EVENTS
 
     types = []
     for pattern in patterns:
         if not (found := [name for name in EVENTS if fnmatchcase(name, pattern) or name.startswith(f"{pattern}.")]):
             nearest = get_close_matches(pattern, EVENTS, 1, 0)[0]
             raise Refused("unknown_type", f"No event has the type {pattern}. Did you mean {nearest}?")
-        types += found
+        types += [EVENTS[name] for name in found]
     return types
 
 

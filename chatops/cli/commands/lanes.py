@@ -1,16 +1,13 @@
 """Adding, looking at and steering lanes."""
 
-from collections.abc import Iterator
 from typing import Annotated
 
 import typer
 
-from chatops import story
 from chatops.cli import output, session
 from chatops.cli.render import lanes as render
 from chatops.cli.session import As, AsJson
 from relay_events.errors import Refused
-from relay_events.projections.shapes import Json
 
 commands = typer.Typer()
 Number = Annotated[int, typer.Argument(metavar="N", help="The lane's number.", max=2**53)]
@@ -59,6 +56,8 @@ def lane(
     as_json: AsJson = False,
 ) -> None:
     """Tell one lane's story. With `--follow --json`, print the lane again whenever it changes."""
+    from chatops import story
+    from chatops.cli.render.lane_story import story_lines
     from relay_events.aggregates.lane import Lane
     from relay_events.projections.lanes import lane_detail
     from relay_events.projections.snapshots import Snapshots
@@ -74,7 +73,7 @@ def lane(
             if not seen:
                 blocked = story.blockage(session.relay(), views.lane(number))
                 output.say(*render.lane_heading(lane_detail(state), blocked), "", output.paint("Story", "bold"))
-            output.say(*_story(entries, evidence))
+            output.say(*story_lines(entries, evidence))
             if diff and not seen:
                 patch, _ = story.change_of(session.relay(), state)
                 output.say("", output.paint("Diff", "bold"), *render.quoted(patch or "There is none.", 2))
@@ -82,26 +81,6 @@ def lane(
             return
         seen = entries[-1]["position"] if entries else seen
         follower.wait(head, 5)
-
-
-def _failed_runs(entry: Json) -> list[Json]:
-    runs = entry["data"]["check"]["commands"] if entry["type"] == "lane.checked" else []
-    return [run for run in runs if run["exit_code"] != 0]
-
-
-def _story(entries: list[Json], evidence: bool) -> Iterator[str]:
-    """Without `evidence`, the only raw output is the end of the last command that failed."""
-    last = next((entry for entry in reversed(entries) if _failed_runs(entry)), None)
-    for entry in entries:
-        data = entry["data"]
-        for told in story.tell([entry]):
-            yield from render.told_lines(told, f"{entry['position']:>7}")
-        if entry["type"] == "lane.checked" and (evidence or entry is last):
-            for run in data["check"]["commands"] if evidence else _failed_runs(entry)[-1:]:
-                yield from render.raw_output(run, session.evidence_text(run["output"]), 9, None if evidence else 100)
-        elif evidence and entry["type"] == "run.finished" and data["outcome"] != "done" and data["transcript"]:
-            yield output.paint(f"{entry['position']:>7}  The transcript of a run that gave no report", "bold")
-            yield from render.quoted(session.evidence_text(data["transcript"]), 9)
 
 
 @commands.command(epilog="Example: `relay notes`")

@@ -6,8 +6,8 @@ from typing import cast
 from chatops import tables
 from chatops.cli.output import count, one_line, paint, safe, wrapped
 from chatops.cli.render.lanes import MARKS, quoted, raw_output
-from chatops.narration import NOT_CONFIRMED, UNCHANGED, hold_text, request_story
 from chatops.palette import KINDS
+from chatops.phrases import NOT_CONFIRMED, UNCHANGED, hold_text, request_story
 from relay_events.projections.actions import offered
 from relay_events.projections.shapes import Card, CommandView, Json, OptionView
 

@@ -1,11 +1,14 @@
 """Lanes as lines."""
 
+from typing import TYPE_CHECKING
 from unicodedata import east_asian_width
 
 from chatops.cli.output import count, one_line, paint, safe, width, wrapped
-from chatops.narration import origin, requirements
-from chatops.story import Blockage, Told
+from chatops.phrases import origin, requirements
 from relay_events.projections.shapes import Json, LaneRow, Note
+
+if TYPE_CHECKING:
+    from chatops.story import Blockage, Told
 
 STAGES = ("plan", "build", "test", "review", "land")
 MARKS = {"passed": "✓", "failed": "✗", "inconclusive": "?"}
@@ -28,7 +31,7 @@ def lane_lines(row: LaneRow) -> list[str]:
     return [*lines, wrapped(row["reason"], len(head))] if row["reason"] else lines
 
 
-def lane_heading(lane: Json, blocked: Blockage | None) -> list[str]:
+def lane_heading(lane: Json, blocked: "Blockage | None") -> list[str]:
     lines = [
         paint(f"Lane {lane['lane']}: {lane['state']} at {lane['stage'].title()}", "bold"),
         wrapped(lane["prompt"], 2),
@@ -50,12 +53,12 @@ def lane_heading(lane: Json, blocked: Blockage | None) -> list[str]:
     return lines
 
 
-def blocked_lane(blocked: Blockage) -> list[str]:
+def blocked_lane(blocked: "Blockage") -> list[str]:
     """As it lies beside the hand."""
     return [f"{paint(blocked.headline, 'bold')}: {one_line(blocked.row['prompt'], 80)}", *why_blocked(blocked)]
 
 
-def why_blocked(blocked: Blockage) -> list[str]:
+def why_blocked(blocked: "Blockage") -> list[str]:
     lines = [wrapped(blocked.cause, 2), *(wrapped(finding, 4, "  - ") for finding in blocked.findings)]
     if output := blocked.output:
         whole = f"`relay lane {blocked.row['lane']} --evidence` has all of it"
@@ -63,7 +66,7 @@ def why_blocked(blocked: Blockage) -> list[str]:
     return [*lines, wrapped(blocked.next_step, 2)]
 
 
-def told_lines(told: Told, label: str) -> list[str]:
+def told_lines(told: "Told", label: str) -> list[str]:
     """`label` stands in the margin."""
     margin = len(label) + 2
     details = (wrapped(detail, margin + 2, f"{' ' * margin}- ") for detail in told.details)

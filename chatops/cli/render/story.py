@@ -5,8 +5,8 @@ from itertools import groupby
 
 from chatops.cli.output import one_line, paint, safe, wrapped
 from chatops.cli.render.lanes import MARKS, raw_output
-from chatops.narration import LINKS, judge
 from chatops.palette import KINDS
+from chatops.phrases import LINKS, judge
 from relay_events.projections.shapes import Json
 
 Read = Callable[[str], str | None]

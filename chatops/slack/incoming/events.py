@@ -11,7 +11,7 @@ from chatops.slack.context import BotContext
 from chatops.slack.errors import SlackRefused
 from chatops.slack.incoming.processor import InboxProcessor
 from chatops.slack.retry import retrying
-from relay_events.aggregates.chat.delivery import Delivery
+from relay_events.aggregates.chat.delivery import Delivery, DeliveryPlanned
 from relay_events.aggregates.chat.incoming import IncomingReceived
 from relay_events.application import outbox
 
@@ -79,7 +79,7 @@ class MessageEvents:
     def _awaiting_replies(self) -> list[Delivery]:
         """What is open, and the latest notices, to which a reply may come at any time."""
         views, snapshots = self._context.relay.views, self._context.relay.app.snapshots
-        lately = views.events(after=views.progress().position - RECENT_EVENTS, types=["delivery.planned"])
+        lately = views.events(after=views.progress().position - RECENT_EVENTS, types=[DeliveryPlanned])
         notices = [entry["data"]["delivery"] for entry in lately if entry["data"]["kind"] == "notice"]
         return [*snapshots.live(Delivery), *(snapshots.get(Delivery, key) for key in notices[-RECENT_NOTICES:])]
 

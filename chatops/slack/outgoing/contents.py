@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from chatops import story
-from chatops.narration import narrate, problem_text
+from chatops.narration import narrate
+from chatops.phrases import problem_text
 from chatops.slack.blocks import layout
 from chatops.slack.blocks.markup import Json, mention
 from chatops.slack.views import cards, lanes, lists, parts, threads
@@ -13,6 +14,7 @@ from chatops.slack.views.parts import Blocks
 from chatops.slack.views.render_context import RenderContext
 from chatops.slack.views.talk import read_back
 from relay_events.aggregates.chat.delivery import DeliveryPlanned
+from relay_events.aggregates.lane.events import LaneRetried, LaneUnblocked
 from relay_events.aggregates.talk import Talk
 from relay_events.bootstrap import Relay
 from relay_events.projections.shapes import Card
@@ -87,7 +89,7 @@ def _of_lane(planned: DeliveryPlanned, lane: int, entry: Json, relay: Relay) -> 
         case "lane":
             return MessageContent(f"Lane {lane}: {prompt}", partial(lanes.head, row), final=row["column"] == "done")
         case "blocked":
-            since = views.events(after=planned.position, lane=lane, types=["lane.retried", "lane.unblocked"])
+            since = views.events(after=planned.position, lane=lane, types=[LaneRetried, LaneUnblocked])
             text, told = f"Lane {lane} is blocked: {prompt}", next(story.tell([entry]))
             if any(since) or (blockage := story.blockage(relay, row)) is None:
                 return MessageContent(text, lambda _: lanes.was_blocked(lane, told.sentence), moot=True)

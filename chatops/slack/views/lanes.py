@@ -2,7 +2,8 @@
 
 from typing import get_args
 
-from chatops.narration import narrate, problem_text
+from chatops.narration import narrate
+from chatops.phrases import problem_text
 from chatops.slack.blocks import layout
 from chatops.slack.blocks.elements import Button
 from chatops.slack.blocks.markup import Json, Markup, bold, code, join, strike

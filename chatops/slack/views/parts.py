@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from chatops import tables
-from chatops.narration import hold_text
 from chatops.palette import KINDS
+from chatops.phrases import hold_text
 from chatops.slack.blocks import layout
 from chatops.slack.blocks.elements import Button, button
 from chatops.slack.blocks.layout import Block

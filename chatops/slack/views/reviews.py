@@ -1,6 +1,6 @@
 """An owner's review: one card for all of their ready lanes."""
 
-from chatops.narration import UNCHANGED, request_story
+from chatops.phrases import UNCHANGED, request_story
 from chatops.slack.blocks import layout
 from chatops.slack.blocks.layout import Block
 from chatops.slack.blocks.markup import bold, join

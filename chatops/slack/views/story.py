@@ -1,7 +1,7 @@
 """One lane's contract, story and diff: in brief for a message, and at length for a modal."""
 
 from chatops import story
-from chatops.narration import origin, requirements
+from chatops.phrases import origin, requirements
 from chatops.slack.blocks import layout, surfaces
 from chatops.slack.blocks.markup import Json, bold
 from chatops.slack.blocks.surfaces import Message

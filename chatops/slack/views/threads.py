@@ -1,12 +1,15 @@
 """What Relay says under a card."""
 
-from chatops.narration import NOT_CONFIRMED, narrate
+from chatops.narration import narrate
+from chatops.phrases import NOT_CONFIRMED
 from chatops.slack.blocks import layout
 from chatops.slack.blocks.markup import Json, Markup, bold
 from chatops.slack.views import parts
 from chatops.slack.views.parts import Blocks, press
 from chatops.slack.views.render_context import RenderContext
 from relay_events.aggregates.decision import GO_AHEAD
+from relay_events.aggregates.decision.events import AnswerUndone, CheckRan, DecisionHandedOver
+from relay_events.aggregates.review.events import OwnersUnreachable, ReviewUndone
 from relay_events.policy.escalation import waits_for
 from relay_events.projections.shapes import Card
 
@@ -66,15 +69,15 @@ def reply(exchange: Json, render: RenderContext) -> Blocks:
 def nudge(card: Card, entry: Json, render: RenderContext) -> Markup:
     """One sentence for the people who have something to do now."""
     data, key = entry["data"], card["id"]
-    match entry["type"].partition(".")[2]:
-        case "passed":
+    match entry["type"]:
+        case DecisionHandedOver.type:
             note = f" Their note: {data['note']}" if data["note"] else ""
             return render.ping([data["to"]]) + f", {entry['actor']['name']} handed you {key}.{note}"
-        case "undone":
+        case AnswerUndone.type | ReviewUndone.type:
             return render.ping(data["tell"]) + f", the first answer to {key} was undone. You can answer now."
-        case "check_ran":
+        case CheckRan.type:
             return render.ping(card["to"]) + f", the evidence for {key} is in: {data['summary']}"
-        case "unreachable":
+        case OwnersUnreachable.type:
             who = parts.some(data["people"])
             return render.ping(card["authors"]) + f", {who} cannot be reached for {key}. An admin may stand in."
     people = waits_for(card["to"], card["authors"], card["reminders"], stranded=card["stranded"])

@@ -1,6 +1,6 @@
 """The story of a line, in brief."""
 
-from chatops.narration import LINKS
+from chatops.phrases import LINKS
 from chatops.slack.blocks import layout
 from chatops.slack.blocks.markup import Json, Markup, bold, join
 from chatops.slack.views import parts

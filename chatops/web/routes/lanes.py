@@ -10,6 +10,7 @@ from chatops import story
 from chatops.web import diffs, lane_diff, lane_progress, record
 from chatops.web.visit import NUMBER, Visit, done, threaded
 from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.lane.events import LaneAdded
 from relay_events.application.lanes import commands as lanes
 from relay_events.errors import Refused
 
@@ -94,6 +95,6 @@ def _page(visit: Visit, template: str, lane: Lane, **values: Any) -> web.Respons
         for check in judged[-1:]
         for score in check.scorecard
     }
-    added = next(views.events(lane=lane.number, types=["lane.added"]))
+    added = next(views.events(lane=lane.number, types=[LaneAdded]))
     blocked = story.blockage(visit.relay, drawn.row)
     return visit.page(template, lane=lane, added=added, drawn=drawn, scores=scores, blocked=blocked, **values)

@@ -3,7 +3,7 @@
 from aiohttp import web
 
 from chatops.web.visit import NUMBER, Visit, done, threaded
-from relay_events.aggregates.rule import Rule
+from relay_events.aggregates.rule import Rule, RuleUsed
 from relay_events.application import rules
 from relay_events.audit.answers import Answers
 from relay_events.projections.rules import rule_row
@@ -30,7 +30,7 @@ def listing(visit: Visit) -> web.Response:
 def rule_page(visit: Visit) -> web.Response:
     views, rule = visit.relay.views, visit.relay.app.snapshots.get(Rule, visit.path["rule"])
     history = list(views.events(stream=rule.stream))
-    older_uses = {event["position"] for event in [e for e in history if e["type"] == "rule.used"][:-USES_SHOWN]}
+    older_uses = {event["position"] for event in [e for e in history if e["type"] == RuleUsed.type][:-USES_SHOWN]}
     answers = Answers(views, visit.relay.journal.evidence, views.progress().position)
     return visit.page(
         "rule.html",

@@ -21,7 +21,7 @@ def ask(unit: Unit, title: str, posed: Sequence[Posed], author: str, codeowners:
     Its decisions are guarded: no rule or switch answers them, or runs the check that they offer.
     """
     known_as = _digest(unit, title, posed, author)
-    for entry in unit.views.events(types=[BoardOpened.type]):
+    for entry in unit.views.events(types=[BoardOpened]):
         earlier = entry["data"]
         if earlier["digest"] == known_as and not _withdrawn(unit, earlier["decisions"]):
             return str(earlier["board"])

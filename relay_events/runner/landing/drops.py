@@ -100,7 +100,7 @@ class DropDetector:
             log.debug("The base could not be compared with the log", cause=str(error))
 
     def _branch_of(self, number: int) -> str | None:
-        intents = [entry["data"]["branch"] for entry in self.views.events(lane=number, types=[LandingIntended.type])]
+        intents = [entry["data"]["branch"] for entry in self.views.events(lane=number, types=[LandingIntended])]
         request = self.snapshots.get(Lane, number).pull_request
         return request.offer.base if request and not intents else next(reversed(intents), None)
 

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from chatops import hosting
 from relay_events.aggregates.base import Actor
+from relay_events.aggregates.catalogue import EVENTS
 from relay_events.aggregates.chat.incoming import Incoming
 from relay_events.application.lanes import commands as lanes
 from tests.support.project import PEOPLE, ask
@@ -112,7 +113,7 @@ class Team:
 
     def events(self, *types):
         self.relay.follower.catch_up()
-        return list(self.relay.views.events(types=types))
+        return list(self.relay.views.events(types=[EVENTS[name] for name in types]))
 
     def settle(self):
         """Wait until all that people have sent so far is handled."""

@@ -1,0 +1,67 @@
+"""Words that every face shares. They are plain text, not yet escaped."""
+
+from relay_events.projections.shapes import Json
+
+LINKS = {
+    "declared": "the agent cited it for this line",
+    "step": "it was new to the run that wrote this line",
+    "lane": "it was in force in the lane",
+}
+"""How a decision is linked to a line, strongest first."""
+
+NOT_CONFIRMED = "This does not confirm, so the change will not land as it is."
+UNCHANGED = "Nothing has changed since then."
+
+_JUDGES = {
+    "relay": "Relay's check",
+    "vet": "Vetting",
+    "test": "The test agent",
+    "review": "Review",
+    "second": "Second review",
+    "forge": "The forge's checks",
+}
+
+
+def problem_text(entry: Json) -> str:
+    """A report of a problem that landed. The lane's own story has it as a note."""
+    data, who = entry["data"], entry["actor"]["name"]
+    return f"{who} found a problem that lane {data['lane']} landed, at {data['path']}:{data['line']}: {data['text']}"
+
+
+def request_story(request: Json) -> list[tuple[str, str]]:
+    """An owner's request for changes and what came of it, as who spoke and what they said."""
+    story = [(f"{request['by']} asked in {request['review']}", request["text"])]
+    story += [("The builder replied", reply) for reply in request["replies"]]
+    if request["withdrawn_by"]:
+        story.append(("Taken back", f"by {request['withdrawn_by']}"))
+    elif score := request["score"]:
+        story.append(
+            (
+                f"The review agent finds it {'met' if score['met'] else 'not met'}",
+                score["evidence"] or "It gave no evidence.",
+            )
+        )
+    return story
+
+
+def hold_text(hold: Json) -> str:
+    return f"{hold['by']} has put this on hold" + (f": {hold['note']}" if hold["note"] else ".")
+
+
+def requirements(lane: Json) -> list[tuple[int, str, Json | None]]:
+    """Each of a lane's requirements: its number, its text and, if a person added it, the record of that."""
+    added = {each["number"]: each for each in lane["added"]}
+    texts = lane["contract"]["requirements"] if lane["contract"] else [each["text"] for each in lane["added"]]
+    return [(number, text, added.get(number)) for number, text in enumerate(texts, 1)]
+
+
+def origin(added: Json) -> str:
+    """Where an added requirement came from."""
+    return f"{added['id']}, " + (
+        f"asked by {added['by']} in {added['review']}" if added["review"] else f"added by {added['by']}"
+    )
+
+
+def judge(check: Json) -> str:
+    """Who made a check."""
+    return "The gate" if (check["stage"], check["by"]) == ("land", "relay") else _JUDGES[check["by"]]
