@@ -54,7 +54,7 @@ def test_the_demo_can_be_played_in_slack_alone(team, tmp_path):  # noqa: F811
     project = team.project
     project.root = create_shop(tmp_path / "demo")
     with (project.root / "relay.toml").open("a") as settings:
-        settings.write('[slack]\nchannel = "#relay"\nundo_seconds = 0\n')
+        settings.write('[slack]\nchannel = "#relay"\nundo_seconds = 0\nread_seconds = 0\n')
     team.relay = project.open()
     people = {each.name: team.slack.person(each.name, id=each.slack) for each in team.relay.settings().directory.people}
     team.start()
