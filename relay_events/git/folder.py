@@ -129,7 +129,7 @@ class Folder:
             looking = beside.submit(self._touched) if recipe == before else None
             if scrub_all_but is not None:
                 self._prune(commit, scrub_all_but)
-        trusted = looking and not (looking.result() and set(looking.result()).intersection(self.repo.files(commit)))
+        trusted = looking and self._is_whole(commit, looking.result())
         if trusted and held == self.repo.tree(commit):
             return
         with self._draft() as (git, index):
@@ -169,6 +169,12 @@ class Folder:
     def _touched(self) -> list[str]:
         """The tracked files that are not as the index remembers them."""
         return self._git(self.index).fields("diff-files", "--name-only", "-z", "--ignore-submodules=dirty")
+
+    def _is_whole(self, commit: str, touched: list[str]) -> bool:
+        """Whether all that `commit` keeps is intact. Pruning may have taken a submodule's folder after git looked."""
+        outline = self.repo.outline(commit)
+        intact = not (touched and set(touched).intersection(outline.files))
+        return intact and all(disk.is_folder(self.path / name) for name in outline.submodules)
 
     def _delete_converted(self) -> None:
         with suppress(FileNotFoundError):
