@@ -29,3 +29,10 @@ def test_every_link_leads_to_a_file_and_its_heading():
 def test_the_readme_lists_every_page():
     listed = set(re.findall(r"\]\(docs/([\w-]+\.md)\)", (ROOT / "README.md").read_text().partition("## Manual")[2]))
     assert listed == {page.name for page in ROOT.glob("docs/*.md")}
+
+
+def test_every_file_that_the_guides_name_exists():
+    guides = prose(ROOT / "CONTRIBUTING.md") + prose(ROOT / "docs/architecture.md")
+    files = [f"/{path}" for top in ("relay_events", "chatops", "tests") for path in (ROOT / top).rglob("*.py")]
+    named = re.findall(r"`([\w/]+\.py)`", guides)
+    assert [name for name in named if not any(file.endswith(f"/{name}") for file in files)] == []
