@@ -4,14 +4,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
-from typing import Any, ClassVar, Literal, Self, TypeVar
+from typing import Any, ClassVar, Literal, Self, TypeVar, get_args
 
 from pydantic import TypeAdapter
 
 from relay_events.aggregates.copying import replace
 from relay_events.aggregates.terms import Value
 
-Channel = Literal["cli", "slack", "web", "mcp", "forge", "rule", "switch"]
+ChatService = Literal["slack"]
+Channel = Literal["cli", ChatService, "web", "mcp", "forge", "rule", "switch"]
 
 
 class Actor(Value):
@@ -22,6 +23,10 @@ class Actor(Value):
     via: Channel | None = None
     verified: bool = False
     typed_by: str | None = None
+
+    @property
+    def in_chat(self) -> bool:
+        return self.via in get_args(ChatService)
 
 
 RELAY = Actor.model_construct(kind="relay", name="relay")

@@ -174,6 +174,6 @@ def check_may_accept(actor: Actor, rule: Rule, settings: Settings) -> None:
 
 
 def check_known(actor: Actor, settings: Settings) -> None:
-    """Refuse a Slack user who is not in the directory, since anyone can walk into a channel."""
-    if actor.via == "slack" and settings.directory.get(actor.name) is None:
+    """Refuse a chat user who is not in the directory, since anyone can walk into a channel."""
+    if actor.in_chat and settings.directory.get(actor.name) is None:
         raise Refused("not_allowed", "Only people under [people] in relay.toml can do that. Ask to be added there.")

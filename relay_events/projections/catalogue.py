@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 VERSIONS = {
     file.stem: int(found[1])
     for file in sorted(Path(__file__).parent.glob("*.py"))
-    if (found := re.search(rb"\n    version = (\d+)", file.read_bytes()))
+    if (found := re.search(rb"\n    version(?::[^=\n]+)? = (\d+)", file.read_bytes()))
 }
 _VIEWS = {name: version for name, version in VERSIONS.items() if name != "provenance"}
 # Other versions have another file, so a server that still runs the old code is not disturbed by an upgrade.

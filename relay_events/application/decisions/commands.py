@@ -61,7 +61,7 @@ def _note_masking(unit: Unit, decision: Decision, given: e.Answer) -> None:
 
 def window_end(unit: Unit) -> datetime:
     """When the undo window of what the actor says now will close."""
-    seconds = unit.settings.slack.undo_seconds if unit.actor.via == "slack" else unit.settings.undo_seconds
+    seconds = unit.settings.slack.undo_seconds if unit.actor.in_chat else unit.settings.undo_seconds
     return unit.now + timedelta(seconds=seconds)
 
 
