@@ -35,6 +35,7 @@ class MirroredJournal(Journal):
         self._connection = Connection(address)
         self._stream = JetStreamStore(self._connection)
         self._verified_at: int | None = None
+        self._appended: Head | None = None
         objects = Objects(self._connection)
         evidence = Evidence(objects, CachedObjects(objects, Files(folder / "evidence")))
         super().__init__(folder, LocalStore(folder / "mirror.sqlite", durable=False), self._stream, evidence)
@@ -73,9 +74,16 @@ class MirroredJournal(Journal):
             yield from self._file.read_checked(after)
 
     def append(self, commit: Commit) -> bool:
-        head = self.head() if self._verified_at == self._connection.breaks else self.sync()
+        if self._verified_at != self._connection.breaks:
+            head = self.sync()
+        elif self._appended and commit.follows(self._appended):
+            head = self._appended  # The mirror need not be read: if the log has moved on, the stream refuses.
+        else:
+            head = self.head()
+        self._appended = None
         if not commit.follows(head) or not self._stream.append([commit]):
             return False
+        self._appended = commit.head
         # The commit is stored, and must be reported so. If the mirror cannot take it, the next sync says why.
         with contextlib.suppress(RelayError):
             self._file.append([commit])
