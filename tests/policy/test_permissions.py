@@ -69,7 +69,7 @@ def app_after(tmp_path):
 
         def record(events, strict):
             views, live = Views(Database(None)), settings(strict=strict)
-            app = Application(journal, Masker(), views, Follower(journal, views), lambda: live, lambda: NOW)
+            app = Application(journal, Masker(), views, Follower(journal, views.database), lambda: live, lambda: NOW)
             app.do(RELAY, emit, events)
             return app
 
