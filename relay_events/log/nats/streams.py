@@ -12,6 +12,7 @@ from nats.js.errors import APIError, NotFoundError
 
 from relay_events.log.commit import MAX_BYTES
 from relay_events.log.nats.address import Address
+from relay_events.log.nats.connection import REQUEST_SECONDS
 
 T = TypeVar("T")
 Stored = tuple[int, bytes]
@@ -82,7 +83,8 @@ async def message(client: Client, address: Address, seq: int | None = None) -> S
 
 async def pull(client: Client, address: Address, after: int) -> tuple[int, list[bytes]]:
     """The next batch and its last sequence. Each has a consumer of its own, so a restart leaves nothing to mend."""
-    jetstream = client.jetstream()
+    # A cluster may give the consumer to a server that has just died. Short tries soon reach a live one.
+    jetstream = client.jetstream(timeout=REQUEST_SECONDS)
     consumer = await jetstream.add_consumer(
         address.stream,
         deliver_policy=api.DeliverPolicy.BY_START_SEQUENCE,
