@@ -74,8 +74,8 @@ def retire_branches(repo: Repo, moves: Sequence[tuple[Branch, str | None, str]],
     return not any(branch.is_checked_out() for branch, _, _ in moves) and repo.swap_refs(changes, expected)
 
 
-def moved_branches(repo: Repo) -> set[str]:
-    """The lanes' branches that are not where Relay last saw them, in one call however many there are."""
-    found = repo.targets("refs/heads/relay", _PLACED)
-    names = (ref.removeprefix("refs/heads/relay/") for ref in found if ref.startswith("refs/heads/relay/"))
-    return {f"relay/{name}" for name in names if found[f"refs/heads/relay/{name}"] != found.get(_PLACED + name)}
+def moved_branches(repo: Repo, names: Sequence[str]) -> set[str]:
+    """Those of the branches that are not where Relay last saw them, in one call however many there are."""
+    branches = [Branch(repo, name) for name in names]
+    found = repo.targets(*(ref for each in branches for ref in (each.ref, each.placed)))
+    return {each.name for each in branches if each.ref in found and found[each.ref] != found.get(each.placed)}

@@ -226,10 +226,10 @@ class Repo:
             return Merged(self.tree(end), ())
         return self.merge(*(self.commit(self.tree(side), [start], "One side of a merge") for side in (onto, end)))
 
-    def targets(self, *folders: str) -> dict[str, str]:
-        """Where each of the refs points that have these names, or lie below them."""
-        listed = self.git("for-each-ref", "--format=%(refname) %(objectname)", *map(operand, folders))
-        return dict(line.split(" ") for line in listed.split("\n") if line)
+    def targets(self, *refs: str) -> dict[str, str]:
+        """Where each of these refs points, if it is there. `for-each-ref` would read all of their neighbours too."""
+        lines = self.git.raw("cat-file", "--batch-check=%(objectname)", "-z", stdin=records(refs)).splitlines()
+        return {ref: line.decode() for ref, line in zip(refs, lines, strict=True) if not line.endswith(b" missing")}
 
     def swap_refs(self, changes: Mapping[str, str | None], expected: Mapping[str, str | None]) -> bool:
         """Change refs of Relay's own together, unless one is no longer as expected. None stands for no ref."""

@@ -182,3 +182,13 @@ def test_many_commits_are_looked_for_at_once(repo, start):
     assert repo.has_all([start, start])
     assert not repo.has_all([start, "1" * 40])
     assert not repo.has_all([repo.tree(start)])
+
+
+def test_targets_are_the_named_refs_alone_whether_loose_or_packed(repo, root, start):
+    git(root, "branch", "relay/1-packed")
+    git(root, "branch", "relay/3-not-asked-for")
+    git(root, "pack-refs", "--all")
+    later = commit(root, {"a.txt": "later\n"})
+    git(root, "branch", "relay/2-größe")
+    packed, gone, loose = (f"refs/heads/relay/{name}" for name in ("1-packed", "4-gone", "2-größe"))
+    assert repo.targets(packed, gone, "refs/heads/relay", loose) == {packed: start, loose: later}

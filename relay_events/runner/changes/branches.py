@@ -41,7 +41,7 @@ class LaneBranches:
 
     def take_up_all(self, lanes: Sequence[Lane]) -> bool:
         """Whether any of the lanes has got a new step, or is blocked by commits that cannot be one."""
-        moved = moved_branches(self.repo) if lanes else ()
+        moved = moved_branches(self.repo, [lane.branch for lane in lanes]) if lanes else ()
         steered = False
         for lane in (lane for lane in lanes if lane.branch in moved and lane.live and not lane.landing):
             try:
