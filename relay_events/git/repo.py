@@ -19,6 +19,7 @@ from relay_events.git.tree import RevisionTree
 _SIGNING_SECONDS = 60.0
 _CONFIG_SECONDS = 5
 _FULL_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_DESCRIBED = re.compile(r"-g[0-9a-fA-F]{4,}$")
 _IDENTITY = {"user.name": "Relay", "user.email": "relay@localhost"}
 
 
@@ -229,7 +230,9 @@ class Repo:
     def targets(self, *refs: str) -> dict[str, str]:
         """Where each of these refs points, if it is there. `for-each-ref` would read all of their neighbours too."""
         lines = self.git.raw("cat-file", "--batch-check=%(objectname)", "-z", stdin=records(refs)).splitlines()
-        return {ref: line.decode() for ref, line in zip(refs, lines, strict=True) if not line.endswith(b" missing")}
+        found = {ref: line.decode() for ref, line in zip(refs, lines, strict=True) if b" " not in line}
+        # Git takes an absent name that ends as the output of `git describe` does for the commit that it mentions.
+        return {ref: commit for ref, commit in found.items() if not _DESCRIBED.search(ref) or ref in self.refs(ref)}
 
     def swap_refs(self, changes: Mapping[str, str | None], expected: Mapping[str, str | None]) -> bool:
         """Change refs of Relay's own together, unless one is no longer as expected. None stands for no ref."""

@@ -192,3 +192,11 @@ def test_targets_are_the_named_refs_alone_whether_loose_or_packed(repo, root, st
     git(root, "branch", "relay/2-größe")
     packed, gone, loose = (f"refs/heads/relay/{name}" for name in ("1-packed", "4-gone", "2-größe"))
     assert repo.targets(packed, gone, "refs/heads/relay", loose) == {packed: start, loose: later}
+
+
+def test_a_ref_whose_name_mentions_a_commit_is_absent_until_it_is_made(repo, root, start):
+    ref = f"refs/heads/relay/1-revert-v1-2-g{start[:7]}"
+    assert repo.targets(ref) == {}
+    later = commit(root, {"a.txt": "later\n"})
+    repo.set_ref(ref, later)
+    assert repo.targets(ref) == {ref: later}
