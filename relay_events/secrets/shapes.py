@@ -26,6 +26,7 @@ SHAPES = re.compile(
     | eyJ(?<![\w-]eyJ)[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,}
     | ://[^\s/:@"'<>]*+:(?P<password>[^\s/"'<>{},]+)@
     | uthorization["']?:\ ?["']?(?:[Bb]earer|[Bb]asic|token)\ (?P<header>[\w.~+/=-]{8,})
+    | \x00GITCRYPTKEY\x00[\s\S]{60,200} | AEdJVENSWVBUS0VZ[A-Za-z0-9+/]{40,}+(?:\s++[A-Za-z0-9+/]{40,}+)*+={0,2}
     | -----BEGIN\ [A-Z ]{0,20}PRIVATE\ KEY[A-Z ]{0,6}-----(?=[\s\S]{0,200}?[A-Za-z0-9+/]{40})
       (?:(?:[^-]++|-(?!----))*+-{5,6}END\ [A-Z ]{1,40}----- | [\w\s+/=\\]*+)
     """,
@@ -42,6 +43,7 @@ _KINDS = {
     ("://",): "a password in a URL",
     ("uthorization",): "an Authorization header",
     ("-----", "AGE-"): "a private key",
+    ("\0GITCRYPT", "AEdJVENS"): "a git-crypt key",
 }
 STOCK = frozenset(
     """password passwd pass postgres changeme changeit rabbitmq minioadmin localhost development disabled secret

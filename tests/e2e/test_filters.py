@@ -135,3 +135,12 @@ def test_no_agent_is_blamed_for_what_git_does_to_line_ends(project, rule):
     project.run("Add a price")
     assert project.git("diff", "--name-only", "main~", "main").split() == ["edited.py", "migrations/1.sql"]
     assert len(project.requests("build")) == 1
+
+
+@pytest.mark.parametrize("export", ["cat", "base64", "base64 -w0"])
+def test_the_key_that_a_builder_exports_is_never_pushed(project, remote, vault, confined, export):
+    project.script("Unlock", build=[{"shell": f"git crypt export-key - | {export} > unlock-in-ci"}])
+    project.run("Unlock the vault in CI", code=1)
+    pushed = repos.git(remote, "cat-file", "--batch-all-objects", "--batch")
+    assert "GITCRYPTKEY" not in pushed and "AEdJVENSWVBUS0VZ" not in pushed
+    assert "a git-crypt key" in str(project.events("lane.sent_back")[0]["data"])
