@@ -1,7 +1,5 @@
 """`relay run`: its progress where there is no terminal, and where things stand at the end."""
 
-import os
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor, wait
 
@@ -14,17 +12,6 @@ from relay_events.bootstrap import Relay
 from relay_events.projections.shapes import LaneRow
 
 PROGRESS_SECONDS = 0.1
-
-
-def at_terminal() -> bool:
-    """Whether a person can see a screen and press keys. A job in the background can do neither."""
-    if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()) or os.environ.get("TERM") == "dumb":
-        return False
-    try:
-        return os.tcgetpgrp(sys.stdin.fileno()) == os.getpgrp()
-    except OSError:
-        # It is not the controlling terminal, so it has no foreground to wait for.
-        return True
 
 
 def with_progress(relay: Relay, stop: threading.Event, since: int) -> None:

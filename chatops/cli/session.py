@@ -88,6 +88,17 @@ def person(as_: str | None = None) -> "Actor":
     return Actor(kind="person", name=name, via="cli", typed_by=typed_by)
 
 
+def at_terminal() -> bool:
+    """Whether a person can see a screen and press keys. A job in the background can do neither."""
+    if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()) or os.environ.get("TERM") == "dumb":
+        return False
+    try:
+        return os.tcgetpgrp(sys.stdin.fileno()) == os.getpgrp()
+    except OSError:
+        # It is not the controlling terminal, so it has no foreground to wait for.
+        return True
+
+
 def check_outside_lane() -> None:
     if relay().in_lane:
         raise Refused("in_lane", "Only a person can do that, and not from inside a lane. Use your own checkout.")

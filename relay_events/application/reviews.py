@@ -30,16 +30,25 @@ class Covered(NamedTuple):
 
 
 def approve(
-    unit: Unit, key: str, lanes: Sequence[int] = (), shown: str | None = None, read: Diffs | None = None
+    unit: Unit,
+    key: str,
+    lanes: Sequence[int] = (),
+    shown: str | None = None,
+    read: Diffs | None = None,
+    *,
+    must_have_looked: bool = False,
 ) -> Covered:
     """Approve the named lanes, or all that wait, as far as the person has `read` them. It waits in the undo window.
 
-    With neither `shown` nor `read`, they have read what they last had printed, if they ever did.
+    With neither `shown` nor `read`, they have read what they last had printed. Only a script need never have looked.
     """
     review, chosen, standing_in = _reviewable(unit, key, lanes)
     permissions.check_not_held(unit.actor, review)
     if read is None and shown is None:
         read = review.viewed.get(unit.actor.name)
+        if read is None and must_have_looked:
+            cause = f"You have not looked at {review.key} here, and lanes can join it at any time."
+            raise Refused("stale_card", f"{cause} Run `relay show {review.key}`, then approve.")
     unread = tuple(n for n in chosen if read is not None and (n, review.waiting[n].need.diff) not in read.items())
     decisions.check_shown(review_card(review), shown)
     if not (chosen := tuple(lane for lane in chosen if lane not in unread)):

@@ -4,6 +4,7 @@ import pytest
 
 from tests.chatops.tui.test_controls import Seat
 from tests.support.project import PEOPLE, ask
+from tests.support.terminal import Pane
 from tests.support.track import serve  # noqa: F401
 
 TWO_OWNERS = {**PEOPLE, "second": {"handles": ["@acme/payments"]}}
@@ -37,6 +38,16 @@ def test_an_approval_covers_what_was_printed_and_every_face_can_undo_it(shop, se
     assert payments.post("/cards/R1/undo", shown=site.card("R1")["shown"]).status == 200
     assert (len(shop.events("review.undone")), shop.hand()[0]["lanes"]) == (3, [1, 2])
     assert shop.events("lane.approved", "lane.told") == []
+
+
+def test_at_a_terminal_nobody_approves_a_review_that_they_never_looked_at(shop):
+    shop.run("pay one", code=3)
+    approve = "relay review R1 --approve --as payments"
+    with Pane(shop, approve, size=(160, 24)) as pane:
+        pane.sees("You have not looked at R1", "relay show R1")
+    assert shop.events("review.approved") == []
+    with Pane(shop, f"relay show R1 --as payments; {approve}") as pane:
+        pane.sees("Approved lane 1.")
 
 
 def test_a_declined_request_comes_back_with_the_reply_in_the_terminal_and_on_the_track(shop, serve):  # noqa: F811

@@ -241,7 +241,8 @@ def review(
         verb, chosen = "Asked the agent of", session.do(as_, reviews.ask, name, ask, lanes or ())
         later = f"`relay show {name}` will have the reply."
     else:
-        verb, (chosen, unread) = "Approved", session.do(as_, reviews.approve, name, lanes or (), shown)
+        approved = session.do(as_, reviews.approve, name, lanes or (), shown, must_have_looked=session.at_terminal())
+        verb, (chosen, unread) = "Approved", approved
         if unread:
             output.warn(f"Lane {_listed(unread)} came after you looked, and still waits. `relay show {name}` has it.")
     _done(name, as_json, f"{verb} lane {_listed(chosen)}. {later}")

@@ -151,7 +151,6 @@ def signoff(
     as_json: AsJson = False,
 ) -> None:
     """Sign off a release, on the record. Its range is shown first, with the base as the remote has it now."""
-    from chatops.cli.running import at_terminal
     from relay_events.audit.signoff import describe, range_to_sign, sign_off
 
     relay, actor = session.relay(), session.person(as_)
@@ -159,7 +158,7 @@ def signoff(
     on_base = relay.repo.git("branch", "--show-current").strip() == base.branch
     it = range_to_sign(relay.app, base, commits, head_is_base=on_base)
     output.warn("\n  ".join(map(relay.masker.mask, describe(base, it))))
-    if at_terminal() and not (yes or typer.confirm("Sign that off?", err=True)):
+    if session.at_terminal() and not (yes or typer.confirm("Sign that off?", err=True)):
         output.warn("Nothing was signed.")
         raise typer.Exit(session.WAITING)
     signed = sign_off(relay.app, actor, it, meaning)

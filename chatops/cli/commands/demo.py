@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from chatops.cli import session
+
 commands = typer.Typer()
 
 
@@ -26,9 +28,8 @@ def demo(
     repository for you to explore.
     """
     from chatops import logs
-    from chatops.cli.running import at_terminal
     from chatops.demo import show
 
     logs.configure()
-    can_ask = web or at_terminal()
+    can_ask = web or session.at_terminal()
     raise typer.Exit(show.perform(folder, store.strip(), played=yes or not can_ask, web=web, port=port))

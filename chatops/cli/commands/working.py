@@ -32,7 +32,7 @@ def run(
     hosting.check_ready(relay)
     relay.app.do(actor, lanes.add_all, [session.text_or_stdin(prompt) for prompt in prompts or ()])
     with hosting.stopping_on_signals() as stop:
-        if live := running.at_terminal() and not as_json:
+        if live := session.at_terminal() and not as_json:
             from chatops.tui.app import run_live
 
             run_live(relay, stop, lambda _: actor)
