@@ -97,6 +97,11 @@ def parse(text: str) -> ColumnType | None:
     return ColumnType(label + " unsigned" * unsigned, family, size, places_kept, unsigned=unsigned)
 
 
+def drops_sign(old: ColumnType | None, new: ColumnType) -> bool:
+    """Whether negative numbers no longer fit. Only SQL's own names show that the old type had them."""
+    return new.unsigned and old is not None and bool(re.fullmatch(r"(?i)(tiny|small|medium|big)?int", old.label))
+
+
 def narrows(old: ColumnType | None, new: ColumnType, *, differs: bool) -> bool:
     """Whether some old value does not fit. If the old type is unknown, whether the new one is small of its kind."""
     if old is None:

@@ -48,7 +48,8 @@ def loses_values(write: Write) -> bool:
     if re.search(column, write.value, re.I) and not (is_constant(write.value) or from_elsewhere):
         kept = re.sub(rf"(?i)when\s+\S*{column}\W?\s+is\s+null\s+then\s+\S+", "", write.value)
         blanks = re.search(r"(?i)\b(then|else)\s+(null|'')(?!')", kept)
-        return cuts(write.value) or bool(blanks or _NAMES_A_SIZE.search(write.value))
+        misses_rows = not write.condition and re.match(r"(?is)\W*case\b(?!.*\belse\b)", write.value)
+        return cuts(write.value) or bool(blanks or misses_rows or _NAMES_A_SIZE.search(write.value))
     if write.column.endswith("_count") and not is_constant(write.value):
         return False  # It is counted again.
     if is_blank(write.value):

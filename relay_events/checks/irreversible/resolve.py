@@ -151,7 +151,10 @@ def _narrowed(forward: Forward, history: MigrationHistory) -> Iterator[Effect]:
 def retyped(column: Column, earlier: str | None) -> Iterator[Effect]:
     """The loss, if the column's new type holds less than its earlier one."""
     old, new = column_types.parse(earlier or ""), column_types.parse(column.type)
-    if new and (old or not earlier) and column_types.narrows(old, new, differs=column.differs):
+    if not new or (earlier and not old):
+        return
+    is_key = re.search(r"(?i:(^|_)id)$|[a-z]Id$", column.name)  # Keys are counted up from one.
+    if column_types.narrows(old, new, differs=column.differs) or (column_types.drops_sign(old, new) and not is_key):
         was = f"from `{old.label}` to `{new.label}`" if old else f"to `{new.label}`, and no file shows the earlier one"
         yield Effect(Kind.RETYPE, column.line, new.label, column.name, column.table, f"its type changes {was}")
 

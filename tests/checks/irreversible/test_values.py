@@ -77,6 +77,23 @@ TWINS = [
     ("sql", ALTER + "seen TYPE date;", ALTER + "seen TYPE timestamptz;"),
     ("sql", ALTER + "seen TYPE timestamp(0);", ALTER + "seen TYPE timestamp(6);"),
     ("sql", "ALTER TABLE users MODIFY views int;", "ALTER TABLE users MODIFY views bigint;"),
+    ("sql", "ALTER TABLE users MODIFY age int unsigned;", "ALTER TABLE users MODIFY id bigint unsigned;"),
+    ("sql", "ALTER TABLE users MODIFY age bigint unsigned;", "ALTER TABLE users MODIFY views bigint unsigned;"),
+    (
+        "sql",
+        "UPDATE users SET role = CASE role WHEN 'a' THEN 'b' END;",
+        "UPDATE users SET role = CASE role WHEN 'a' THEN 'b' ELSE role END;",
+    ),
+    (
+        "dj.py",
+        "for u in User.objects.all():\n        u.email = made_up(u.id)\n        u.save()",
+        "for u in User.objects.all():\n        new = encode(u.email)\n        u.email = new\n        u.save()",
+    ),
+    (
+        "rb",
+        "User.find_each { |u| u.update!(email: made_up(u.id)) }",
+        "User.find_each { |u| u.update!(email: encode(u.email)) }",
+    ),
     ("py", "db.users.replace_one({'_id': key}, {})", "db.users.insert_one({'_id': key})"),
     ("py", "os.truncate('/srv/data/orders.csv', 0)", "os.truncate('/tmp/orders.csv', 0)"),
     (

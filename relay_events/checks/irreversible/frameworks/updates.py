@@ -47,7 +47,7 @@ def of(call: Call) -> Iterator[Write]:
         value = " ".join(node.text().split())
         if column in ("set", "data") and any(_pairs(node)):
             yield from (Write(line, table, key, each.text(), condition) for key, each in _pairs(node))
-        elif column != "synchronize_session" and _is_telling(value, condition, on_a_query, call):
+        elif column != "synchronize_session" and _is_telling(column, value, condition, on_a_query, call):
             yield Write(line, table, column, value, condition)
     if phrase == "update all" and arguments and (text := syntax.string_value(arguments[0])):
         yield from (Write(line, table, w.column, w.value, condition) for w in sql.read(f"update t set {text}").writes)
@@ -62,7 +62,8 @@ def assigned(node: SgNode) -> Iterator[Write]:
     if not target or not right or not _is_loop_variable(node, target[1]):
         return
     from_another = re.fullmatch(rf"{re.escape(target[1])}(?:\.|->)(?!{target[2]}$)\w+", right.text())
-    if (_destroys(right.text()) or from_another) and _SAVES.search(node.ancestors()[-1].text()):
+    replaces = _destroys(right.text()) or from_another or not _reads(node, target[2])
+    if replaces and _SAVES.search(node.ancestors()[-1].text()):
         condition = " ".join([*_PICKS.split(_source(node, target[1]), maxsplit=1)[1:], _guards(node)]).strip()
         yield Write(syntax.line(node), None, target[2], right.text(), condition)
 
@@ -71,13 +72,20 @@ def _destroys(value: str) -> bool:
     return overwrites.is_constant(value) or overwrites.cuts(value)
 
 
-def _is_telling(value: str, condition: str, on_a_query: bool, call: Call) -> bool:
-    """A value computed for each row is taken for a conversion, and `update` on a plain name for a dictionary's."""
+def _reads(node: SgNode, column: str) -> bool:
+    """Whether a loop around the write reads the column, so that the new value may be a conversion of the old."""
+    read = rf"(\.|->){re.escape(column)}\b(?!\s*=[^=~])|\[['\":]{re.escape(column)}\b"
+    return any(re.search(read, loop.text()) for loop in _loops(node))
+
+
+def _is_telling(column: str, value: str, condition: str, on_a_query: bool, call: Call) -> bool:
+    """A value computed from a row's own is taken for a conversion, and `update` on a plain name for a dictionary's."""
     if on_a_query:
         looped = any(_LOOPS.fullmatch(each.kind()) for each in _loops(call.node))
         return _destroys(value) or not (looped or (condition and not _ANOTHER_COLUMN.search(value)))
-    rows = _is_loop_variable(call.node, call.receiver) or _QUERY.search(_source(call.node, call.receiver))
-    return bool(rows) and _destroys(value)
+    if _is_loop_variable(call.node, call.receiver):
+        return _destroys(value) or not _reads(call.node, column)
+    return bool(_QUERY.search(_source(call.node, call.receiver))) and _destroys(value)
 
 
 def _pairs(node: SgNode) -> Iterator[tuple[str, SgNode]]:
