@@ -2,12 +2,11 @@ import shutil
 import signal
 import time
 
-import psutil
 import pytest
 
 from relay_events.log.nats.presence import BEAT_SECONDS
 from tests.support import repos
-from tests.support.machines import Team, kill, says, stop
+from tests.support.machines import Team, agents_of, kill, says, stop
 from tests.support.nats import NatsServer
 from tests.support.project import PEOPLE, ask, until
 from tests.support.slack.standin import Slack
@@ -75,7 +74,7 @@ def test_a_server_that_stalls_in_mid_push_and_mid_build_is_superseded_and_stands
     project.relay("add", "Hang on the first server")
     until(pushing.exists)
     team.agent_runs(lane=2)
-    [agent] = [child for child in psutil.Process(server.pid).children() if "scripted_agent" in str(child.cmdline())]
+    [agent] = agents_of(server)
     server.send_signal(signal.SIGSTOP)
     try:
         project.relay("add", "Paint it")

@@ -1,21 +1,16 @@
 import signal
 
-import psutil
 import pytest
 
 from relay_events.aggregates.base import Actor
 from relay_events.application.decisions import free_text
 from tests.support import repos
-from tests.support.machines import Team, kill, machine_of, says, stop
+from tests.support.machines import Team, agents_of, kill, machine_of, says, stop
 from tests.support.nats import NatsCluster
 from tests.support.nats import ask as ask_nats
 from tests.support.project import PEOPLE, ask, until
 
 ON = {"enabled": True}
-
-
-def agents_of(process):
-    return [child for child in psutil.Process(process.pid).children() if "scripted_agent" in " ".join(child.cmdline())]
 
 
 def test_lanes_land_once_through_kills_of_a_worker_the_nats_leader_and_the_server(project, tmp_path):

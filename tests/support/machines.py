@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from unittest.mock import patch
 
+import psutil
+
 from relay_events.aggregates.catalogue import EVENTS
 from tests.support import repos
 from tests.support.project import toml, until
@@ -116,6 +118,12 @@ def says(process, words, times=1):
 def stop(process):
     process.send_signal(signal.SIGTERM)
     assert process.wait(60) == 0, process.err.read_text()
+
+
+def agents_of(process):
+    """Its running agents. Other children, such as git, may end while they are looked at."""
+    children = (each for each in psutil.process_iter(["ppid", "cmdline"]) if each.info["ppid"] == process.pid)
+    return [child for child in children if "scripted_agent" in str(child.info["cmdline"])]
 
 
 def kill(process):
