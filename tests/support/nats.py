@@ -1,6 +1,7 @@
 """Real NATS servers on loopback, to start, kill and restart."""
 
 import json
+import shutil
 import socket
 from contextlib import ExitStack
 
@@ -66,7 +67,7 @@ class NatsCluster:
         try:
             for node in self.nodes:
                 node.start()
-            until(self._elected)
+            until(self.elected)
         except BaseException:
             self.kill()
             raise
@@ -85,11 +86,25 @@ class NatsCluster:
         name = until(lambda: ask(journal, "STREAM.INFO").get("cluster", {}).get("leader"))
         return next(node for node in self.nodes if node.folder.name == name)
 
-    def _elected(self):
-        return any("metadata leader" in (node.folder / "nats-server.log").read_text() for node in self.nodes)
+    def elected(self):
+        started = (node for node in self.nodes if node.process)
+        return any("metadata leader" in (node.folder / "nats-server.log").read_text() for node in started)
+
+    def _all_know_each_other(self):
+        lists = (node.folder / "jetstream/$SYS/_js_/_meta_/peers.idx" for node in self.nodes)
+        return all(int.from_bytes(each.read_bytes()[4:8], "little") == len(self.nodes) for each in lists)
 
     def __enter__(self):
-        return self.start()
+        """Rarely a new cluster never takes in its last node, and so can hold no stream. It is then made again."""
+        self.start()
+        try:
+            until(self._all_know_each_other, seconds=20)
+        except AssertionError:
+            self.kill()
+            for node in self.nodes:
+                shutil.rmtree(node.folder)
+            self.start()
+        return self
 
     def __exit__(self, *_):
         self.kill()
