@@ -88,12 +88,7 @@ class _Seat:
             seat=self._name,
             process=presence.own.process if presence else None,
         )
-        try:
-            return started.epoch if self.app.do(RELAY, leadership.take_over, started) else None
-        except RelayError as error:
-            if error.code not in STORE_IS_AWAY:
-                raise
-            return None
+        return started.epoch if self.app.do(RELAY, leadership.take_over, started) else None
 
     def _read_name(self) -> str:
         """Name this seat by chance, since containers share paths, and by its host, since disks get copied."""
@@ -153,17 +148,23 @@ class Leader:
 
     def _stand_by(self, seat: _Seat, stop: threading.Event, until_idle: bool) -> int | None:
         """Follow the runner until this process has taken over from it. None when there is no more to wait for."""
-        followed, head, moved_at = None, None, 0.0
+        waiter, followed, obstacle, head, moved_at = None, None, None, None, 0.0
         with ExitStack() as stack:
             while not stop.is_set():
                 if head != (head := self.app.follower.catch_up(sync=False)):
                     moved_at = time.monotonic()
                 last = self.app.snapshots.find(Project, "this") or Project()
-                if epoch := seat.take_over(last):
-                    return epoch
-                if followed is None:
-                    waiter = stack.enter_context(LogWaiter(self.app.journal, stop))
-                if followed != last.epoch:
+                try:
+                    if epoch := seat.take_over(last):
+                        return epoch
+                    obstacle = None
+                except RelayError as error:
+                    if error.code not in STORE_IS_AWAY:
+                        raise
+                    if obstacle != (obstacle := error.code):
+                        log.warning("This Relay cannot start to run the project, and keeps trying", cause=error.message)
+                waiter = waiter or stack.enter_context(LogWaiter(self.app.journal, stop))
+                if not obstacle and followed != last.epoch:
                     followed = last.epoch
                     log.info("Another Relay is running this project, so this one follows it", host=last.host)
                 if until_idle and self._settled(still=time.monotonic() - moved_at > CLEARING_SECONDS):

@@ -7,7 +7,7 @@ import pytest
 from relay_events.log.nats.presence import BEAT_SECONDS
 from tests.support import repos
 from tests.support.machines import Team, agents_of, kill, says, stop
-from tests.support.nats import NatsServer
+from tests.support.nats import NatsCluster, NatsServer
 from tests.support.project import PEOPLE, ask, until
 from tests.support.slack.standin import Slack
 
@@ -135,3 +135,16 @@ def test_servers_sit_out_an_outage_without_a_takeover_and_stop_when_the_log_is_l
         for server in servers:
             assert server.wait(60) == 1
             assert "which this machine has seen" in server.err.read_text()
+
+
+def test_a_server_that_cannot_write_names_the_cause_and_starts_once_it_can(project, tmp_path):
+    cluster = NatsCluster(tmp_path / "nats")
+    first, second, third = cluster.nodes
+    with first, second:
+        until(cluster.elected)
+        server = Team(project, f"{first.url},{second.url}").serve("server", "keeps trying")
+        assert "no suitable peers" in server.err.read_text()
+        with third:
+            says(server, "runs the project")
+            stop(server)
+    assert "Another Relay" not in server.err.read_text()
