@@ -1,0 +1,1 @@
+"""Measures what Plan asks: on tasks with hidden gaps, and on clear ones."""
