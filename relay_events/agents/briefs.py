@@ -9,28 +9,36 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from relay_events.agents.protocol import AgentRequest
+from relay_events.agents.protocol import AgentRequest, CheckRun
 from relay_events.agents.registry import GUIDANCE_FILES
 from relay_events.agents.schema import report_outline
+from relay_events.agents.trimming import without_colours, without_lock_files, without_passes
 
 # In characters. What people asked for or answered is never cut.
 _DIFF = 120_000
 _SPECS = 80_000
 _PART = 20_000
 _OUTPUT_LINES = 100
+_PASSED_OUTPUT_LINES = 40
 
 
 def instructions(request: AgentRequest) -> str:
+    """Write the whole brief. What changes least comes first, since providers cache a prompt by its start."""
+    return "\n\n".join((fixed(request), "# The material", *material(request))) + "\n"
+
+
+def fixed(request: AgentRequest) -> str:
+    """Write the part that is the same for every run of a stage, in any lane."""
     if request.stage == "readback":
         prompts = ["opening", "reply" if request.review else "thread" if request.thread else "readback"]
     else:
-        prompts = ["opening", request.stage, "principles", "asking"]
-    parts = [*map(_prompt, prompts), "# The material", *_aim(request), *_project(request), *_work(request)]
-    parts += [*_now(request), _prompt("report"), report_outline(request.stage)]
-    if request.problem:
-        advice = "Any files changed in that run are still as it left them. Mend this, and report again."
-        parts.append(_section("Your last report was refused", request.problem, advice))
-    return "\n\n".join(parts) + "\n"
+        prompts = ["opening", "principles", "asking", request.stage]
+    return "\n\n".join((*map(prompt, prompts), prompt("report"), report_outline(request.stage)))
+
+
+def material(request: AgentRequest) -> list[str]:
+    """Quote the request in sections: the project's, the lane's, then this run's."""
+    return [*_project(request), *_aim(request), *_work(request), *_now(request)]
 
 
 def _aim(request: AgentRequest) -> Iterator[str]:
@@ -57,28 +65,42 @@ def _project(request: AgentRequest) -> Iterator[str]:
         yield _section("A written spec", f"{spec.path}\n\n{shown}", "Its path, an empty line, then its text.")
     if request.rubric:
         yield _section("The project's rubric", _start(request.rubric, _PART, "read checks.rubric in relay.toml"))
+    if request.recent_commits:
+        yield _section("Recent commits", "\n--\n".join(request.recent_commits), "Write `commit` in their style.")
+    if request.people and request.stage == "readback":
+        yield _section("People", _list(request.people))
     if request.topics:
         yield _section("Known topics", _start(_each(request.topics), _PART, "name a new topic if none here fits"))
     if request.other_lanes:
         lanes = (f"{lane.number}: {' '.join(lane.prompt.split())[:300]}" for lane in request.other_lanes)
         yield _section("Other lanes under way", "\n".join(lanes))
-    if request.people:
-        yield _section("People", _list(request.people))
+    room = _SPECS
+    for guide in request.nested_guidance:
+        shown = _start(guide.text, min(room, _PART), "read the file")
+        room = max(room - len(shown), 0)
+        advice = "The folder, then what holds for its files. The guidance nearest to a file wins."
+        yield _section("A folder's guidance", f"{guide.path}\n\n{shown}", advice)
+    if request.other_guidance:
+        names = _start(_list(request.other_guidance), _PART // 10, "look for more")
+        yield _section("Other guidance", names, "Read one if the work reaches into its folder.")
 
 
 def _work(request: AgentRequest) -> Iterator[str]:
-    if request.diff:
+    if diff := without_lock_files(request.diff):
         rest = f"run `git diff {request.base or 'BASE'}`, or read the changed files"
-        if len(request.diff) > _DIFF:
-            headers = "\n".join(re.findall(r"^diff --git (.*)", request.diff, re.MULTILINE))
+        if len(diff) > _DIFF:
+            headers = "\n".join(re.findall(r"^diff --git (.*)", diff, re.MULTILINE))
             yield _section("All changed files", _start(headers, _PART, rest))
         against = f"It is against commit {request.base}." if request.base else ""
-        yield _section("The lane's diff so far", _start(request.diff, _DIFF, rest), against)
+        yield _section("The lane's diff so far", _start(diff, _DIFF, rest), against)
     if request.claims and (claims := request.claims.model_dump(exclude_defaults=True)):
         yield _section("What the builder claims", _json(claims))
+    if request.builder_notes:
+        yield _section("The builder's notes", _start(_list(request.builder_notes), _PART, "see the lane's log"))
+    if request.commit:
+        yield _section("The commit's message so far", f"{request.commit.subject}\n\n{request.commit.body}".strip())
     for check in request.checks:
-        yield _section("A check that Relay ran", _json(check.model_dump(exclude={"output"})))
-        yield from _output(check.output)
+        yield from _check(check, request.diff)
     if request.irreversible:
         yield _section("Found or declared to be irreversible", _list(request.irreversible))
     if request.pictures:
@@ -95,7 +117,7 @@ def _now(request: AgentRequest) -> Iterator[str]:
     for number, finding in enumerate(request.feedback, 1):
         fields = finding.model_dump(exclude={"output", "evidence"})
         yield _section(f"Finding {number}, for which the work was sent back", _json(fields))
-        yield from _output(finding.output)
+        yield from _output(_trimmed(finding.output or "", request.diff))
     if request.fork:
         advice = "Work on this option alone, and do not ask which to take. A person will compare it with the others."
         yield _section("This run is one option of a Pick", _each([request.fork]), advice)
@@ -107,9 +129,25 @@ def _now(request: AgentRequest) -> Iterator[str]:
         yield _section("Who wrote, and where the lane stands", _json(request.thread))
     if request.said:
         yield _section("The person's words", request.said)
+    if request.problem:
+        advice = "Any files changed in that run are still as it left them. Mend this, and report again."
+        yield _section("Your last report was refused", request.problem, advice)
 
 
-def _output(output: str | None) -> Iterator[str]:
+def _check(check: CheckRun, diff: str) -> Iterator[str]:
+    """Quote one of Relay's runs. Of one that passed, the end is enough."""
+    yield _section("A check that Relay ran", _json(check.model_dump(exclude={"output"})))
+    lines = _trimmed(check.output, diff).splitlines(keepends=True)
+    if check.result == "passed" and (extra := len(lines) - _PASSED_OUTPUT_LINES) > 0:
+        lines[:extra] = [f"[Relay left out {extra} earlier lines: run the command yourself.]\n"]
+    yield from _output("".join(lines))
+
+
+def _trimmed(output: str, diff: str) -> str:
+    return without_passes(without_colours(output), diff)
+
+
+def _output(output: str) -> Iterator[str]:
     """Quote output with its end first, since that is where a run says how it went."""
     if not output:
         return
@@ -117,7 +155,7 @@ def _output(output: str | None) -> Iterator[str]:
     earlier, last = "".join(lines[:-_OUTPUT_LINES]), "".join(lines[-_OUTPUT_LINES:])
     if len(last) > _PART:
         earlier, last = earlier + last[:-_PART], last[-_PART:]
-    yield _section("The end of its raw output" if earlier else "Its raw output", last)
+    yield _section("The end of its output" if earlier else "Its output", last)
     if earlier:
         yield _section("Its output before that", _start(earlier, _PART, "run the command yourself"))
 
@@ -151,5 +189,5 @@ def _list(items: Iterable[str]) -> str:
 
 
 @cache
-def _prompt(name: str) -> str:
+def prompt(name: str) -> str:
     return (files("relay_events.agents") / "prompts" / f"{name}.md").read_text(encoding="utf-8").strip()

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from relay_events.aggregates.terms import (
     AgentStage,
     Claims,
+    CommitMessage,
     Contract,
     Delivered,
     Dispute,
@@ -59,6 +60,14 @@ class Spec(Value):
     text: str
 
 
+class RunningApp(Value):
+    """The project, started for a reviewer. `browser` starts an MCP server that saves into the folder `screenshots`."""
+
+    url: str
+    browser: tuple[str, ...]
+    screenshots: str
+
+
 class Topic(Value):
     topic: str
     kind: Kind
@@ -92,6 +101,13 @@ class AgentRequest(Value):
     irreversible: tuple[str, ...] = ()
     other_lanes: tuple[LaneRef, ...] = ()
     guidance: str | None = None
+    nested_guidance: tuple[Spec, ...] = ()
+    other_guidance: tuple[str, ...] = ()
+    builder_notes: tuple[str, ...] = ()
+    recent_commits: tuple[str, ...] = ()
+    commit: CommitMessage | None = None
+    test_key: str | None = None
+    app: RunningApp | None = None
     people: tuple[str, ...] = ()
     review: bool | str | dict[str, Any] | None = None
     thread: dict[str, Any] | None = None
@@ -105,6 +121,7 @@ class Report(Value):
     summary: Text
     contract: Contract | None = None
     claims: Claims = Claims()
+    commit: CommitMessage | None = None
     links: tuple[Link, ...] = ()
     findings: tuple[Finding, ...] = ()
     scorecard: tuple[Score, ...] = ()

@@ -10,7 +10,7 @@ _JUDGE = ("findings", "irreversible", "notes", "question")
 _PARTS: dict[AgentStage, tuple[str, ...]] = {
     "plan": ("contract", "notes", "question"),
     "vet": ("findings", "notes", "question"),
-    "build": ("claims", "links", "disputes", *_JUDGE),
+    "build": ("claims", "commit", "links", "disputes", *_JUDGE),
     "test": _JUDGE,
     "review": ("scorecard", *_JUDGE),
     "readback": ("reading", "claims"),
@@ -24,6 +24,7 @@ def report_schema(stage: AgentStage, *, strict: bool = False) -> dict[str, Any]:
     definitions = whole["$defs"]
     for relays_own in ("code", "evidence", "tests"):
         del definitions["Finding"]["properties"][relays_own]
+    del definitions["Score"]["properties"]["pictures"]
 
     def plain(node: dict[str, Any]) -> dict[str, Any]:
         if "$ref" in node:

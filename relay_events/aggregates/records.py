@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from relay_events.aggregates.terms import EvidenceHash, Finding, Link, Result, Score, Value
+from relay_events.aggregates.terms import CommitMessage, EvidenceHash, Finding, Link, Result, Score, Value
 
 Stage = Literal["plan", "build", "test", "review", "land"]
 Phase = Literal["plan", "vet", "build", "check", "test", "review", "second", "land"]
@@ -28,7 +28,10 @@ def conflict_in(path: str) -> Finding:
 
 
 class Work(Value):
-    """What one Build run left behind. `paths` and `diff` cover the lane's whole change."""
+    """What one Build run left behind. `paths` and `diff` cover the lane's whole change.
+
+    Only a fork's has a `message`: the lane gets no report from a fork's builder.
+    """
 
     commit: str
     parent: str
@@ -36,6 +39,7 @@ class Work(Value):
     paths: tuple[str, ...]
     diff: EvidenceHash | None = None
     links: tuple[Link, ...] = ()
+    message: CommitMessage | None = None
 
 
 class Step(Value):
@@ -64,6 +68,18 @@ class CommandRun(Value):
     reused: bool = False
 
 
+class Grounds(Value):
+    """What Relay itself has seen in place of the test agent's judgement, in a change of that many `lines`.
+
+    `names` are the `docs` that alone changed, or the `new_tests` that pass on the lane and fail `on_base`.
+    """
+
+    kind: Literal["docs", "new_tests"]
+    names: tuple[str, ...]
+    lines: int
+    on_base: CommandRun | None = None
+
+
 class Check(Value):
     """One judgement at a handoff, by Relay, by the agent of a phase, or by a forge's CI."""
 
@@ -80,6 +96,7 @@ class Check(Value):
     flaky: tuple[str, ...] = ()
     failing_on_base: tuple[str, ...] = ()
     pictures: tuple[EvidenceHash, ...] = ()
+    grounds: Grounds | None = None
 
     @property
     def codes(self) -> list[str]:

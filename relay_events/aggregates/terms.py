@@ -51,6 +51,13 @@ class Claims(Value):
     commands: tuple[str, ...] = ()
 
 
+class CommitMessage(Value):
+    """A builder's words for the commit that its lane lands as."""
+
+    subject: str = ""
+    body: str = ""
+
+
 class Link(Value):
     """Lines that an agent wrote for a requirement, or because of a decision."""
 
@@ -75,9 +82,14 @@ class Finding(Value):
 
 
 class Score(Value):
+    """A reviewer's word on one requirement. The `pictures` are the `screenshots` that it names, as Relay kept them."""
+
     requirement: Ordinal
     met: bool
     evidence: str = ""
+    steps: tuple[str, ...] = ()
+    screenshots: tuple[str, ...] = ()
+    pictures: tuple[EvidenceHash, ...] = ()
 
 
 class Dispute(Value):

@@ -12,9 +12,9 @@ LONGEST_ITEM = 1000
 LONGEST_SECTION = 8000
 """So that all of them stay within GitHub's 65,536 characters."""
 
+_SKIPS_CI = r"\[(?=(?:skip|no|ci|actions)\ (?:ci|skip|actions)\]) | \bskip-(?=checks:)"
 _ACTIVE = re.compile(
-    r"@(?=\w) | [#!](?=\d) | \bGH-(?=\d) | /(?:issues|pulls?)/(?=\d)"
-    r"| \[(?=(?:skip|no|ci|actions)\ (?:ci|skip|actions)\]) | \bskip-(?=checks:)",
+    rf"@(?=\w) | [#!](?=\d) | \bGH-(?=\d) | /(?:issues|pulls?)/(?=\d) | {_SKIPS_CI}",
     re.IGNORECASE | re.VERBOSE,
 )
 _UNSEEN = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -24,6 +24,11 @@ _JUDGES = {"relay": "Relay", "vet": "the review agent", "second": "a second revi
 def inert(text: str) -> str:
     """Make a title or commit message mention nobody, close no issue and switch no CI off."""
     return _ACTIVE.sub(rf"\g<0>{JOINER}", text)
+
+
+def keeping_ci(text: str) -> str:
+    """Keep an agent's commit message from switching CI off."""
+    return re.sub(_SKIPS_CI, rf"\g<0>{JOINER}", text, flags=re.IGNORECASE | re.VERBOSE)
 
 
 def title(lane: Lane, subject: str) -> str:

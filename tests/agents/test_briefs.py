@@ -28,13 +28,25 @@ def material(word):
         "specs": [{"path": next(words), "text": next(words)}],
         "topics": [{"topic": next(words), "kind": "pick"}],
         "other_lanes": [{"number": 2, "prompt": next(words)}],
+        "nested_guidance": [{"path": next(words), "text": next(words)}],
+        "commit": {"subject": next(words), "body": next(words)},
+        **{name: [next(words)] for name in ("other_guidance", "builder_notes", "recent_commits")},
         **{name: next(words) for name in ("said", "diff", "rubric", "guidance", "problem", "review")},
         **{name: [next(words)] for name in ("added", "pictures", "irreversible", "people")},
     }
 
 
 def test_all_material_reaches_the_agent():
-    assert set(map(int, re.findall(r"word<(\d+)>", brief(**material("word"))))) == set(range(27))
+    given = material("word")
+    assert set(re.findall(r"word<\d+>", brief("readback", **given))) == set(re.findall(r"word<\d+>", str(given)))
+
+
+@pytest.mark.parametrize("stage", ["plan", "build", "review"])
+def test_two_lanes_briefs_differ_only_after_the_fixed_text_and_the_projects(stage):
+    project = {"guidance": "Use tabs.", "specs": [{"path": "spec.md", "text": "Prices are in cents."}]}
+    shared = brief(stage, "One", **project).partition("## The task")[0]
+    assert brief(stage, "Two", diff="+x", problem="No", **project).startswith(shared)
+    assert all(part in shared for part in ("# Your stage", '"verdict": "pass"', "Use tabs.", "Prices are in cents."))
 
 
 def test_quoted_text_cannot_leave_its_fence():

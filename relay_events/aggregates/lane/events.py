@@ -4,8 +4,18 @@ from datetime import datetime
 from typing import Literal
 
 from relay_events.aggregates.base import Event
-from relay_events.aggregates.records import Approval, Assessment, Check, Key, Phase, Step, Verdict, Waiver
-from relay_events.aggregates.terms import AgentStage, Claims, Contract, Delivered, Dispute, EvidenceHash, Finding, Usage
+from relay_events.aggregates.records import Approval, Assessment, Check, Grounds, Key, Phase, Step, Verdict, Waiver
+from relay_events.aggregates.terms import (
+    AgentStage,
+    Claims,
+    CommitMessage,
+    Contract,
+    Delivered,
+    Dispute,
+    EvidenceHash,
+    Finding,
+    Usage,
+)
 
 
 class LaneAdded(Event):
@@ -144,7 +154,7 @@ class BranchPushed(Event):
 
 
 class AgentReported(Event):
-    """An agent gave a valid report."""
+    """An agent gave a valid report. A builder's `message` is for the commit that lands."""
 
     type = "lane.reported"
     stage: AgentStage
@@ -153,6 +163,7 @@ class AgentReported(Event):
     summary: str
     claims: Claims | None = None
     disputes: tuple[Dispute, ...] = ()
+    message: CommitMessage | None = None
 
 
 class UsageRecorded(Event):
@@ -186,11 +197,12 @@ class WorkChecked(Event):
 
 
 class KeyTurned(Event):
-    """An agent passed this step."""
+    """An agent passed this step. With `grounds`, Relay turned the Test key itself."""
 
     type = "lane.key_turned"
     key: Key
     step: int
+    grounds: Grounds | None = None
 
 
 class WorkHandedOff(Event):

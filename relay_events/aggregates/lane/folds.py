@@ -48,7 +48,9 @@ def _progress(lane: Lane, event: Event) -> Lane | None:
         case e.BranchUpdated():
             return _branch_updated(lane, event)
         case e.StepCommitted():
-            build = replace(build, steps=(*build.steps, event.step), head=event.step.work.commit)
+            work = event.step.work
+            message = work.message or build.message
+            build = replace(build, steps=(*build.steps, event.step), head=work.commit, message=message)
             return replace(lane, build=build, proof=replace(lane.proof, keys={}, assessment=None), waits=_unheld(lane))
         case e.WorkSentBack():
             return _sent_back(lane, event)
@@ -82,7 +84,9 @@ def _reported(lane: Lane, event: e.AgentReported) -> Lane:
     return replace(
         lane,
         inputs=replace(lane.inputs, added=added, unseen=()),
-        build=replace(lane.build, claims=event.claims, disputes=event.disputes),
+        build=replace(
+            lane.build, claims=event.claims, disputes=event.disputes, message=event.message or lane.build.message
+        ),
         proof=replace(lane.proof, declared=(), rerouted_from=None) if rerouted else lane.proof,
     )
 
@@ -137,8 +141,12 @@ def _proof(lane: Lane, event: Event) -> Lane | None:
         case e.WorkChecked():
             return _checked(lane, event.check)
         case e.KeyTurned():
-            proof = replace(proof, keys={**proof.keys, event.key: event.step})
-            return replace(lane, proof=proof, inputs=replace(lane.inputs, feedback=()))
+            self_tested = event.grounds is not None if event.key == "test" else proof.self_tested
+            proof = replace(proof, keys={**proof.keys, event.key: event.step}, self_tested=self_tested)
+            # Findings stay until an agent has seen that they are mended.
+            return replace(
+                lane, proof=proof, inputs=lane.inputs if event.grounds else replace(lane.inputs, feedback=())
+            )
         case e.RiskFlagged():
             declared = (*proof.declared, *event.declared)
             return replace(lane, proof=replace(proof, risky=True, declared=declared, rerouted_from=None))
@@ -263,6 +271,7 @@ def _requirements(lane: Lane, event: Event, who: str) -> Lane | None:
             added = tuple(each.withdrawn(who, step) if each.id == gone.id else each for each in added)
             for picture in gone.pictures:
                 pictures.remove(picture)
+            lane = replace(lane, build=replace(lane.build, message=None))  # It may promise what was taken back.
         case _:
             return None
     return replace(lane, inputs=replace(lane.inputs, added=added, pictures=tuple(pictures)))

@@ -5,7 +5,7 @@ from typing import Literal
 
 from relay_events.aggregates.lane.events import ContractWritten, LaneDelayed
 from relay_events.aggregates.records import Approval, Assessment, Check, Key, Phase, Requirement, Step, Waiver
-from relay_events.aggregates.terms import Claims, Delivered, Dispute, Finding, Usage
+from relay_events.aggregates.terms import Claims, CommitMessage, Delivered, Dispute, Finding, Usage
 
 
 @dataclass(frozen=True)
@@ -51,16 +51,21 @@ class Build:
     unmergeable: tuple[str, ...] = ()
     steps: tuple[Step, ...] = ()
     claims: Claims | None = None
+    message: CommitMessage | None = None
     disputes: tuple[Dispute, ...] = ()
     notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Proof:
-    """What Relay, agents and people have found of the work. `keys` maps each key to the step that it was turned on."""
+    """What Relay, agents and people have found of the work. `keys` maps each key to the step that it was turned on.
+
+    `self_tested` says that the Test key was last turned by Relay, and by no agent.
+    """
 
     checks: tuple[Check, ...] = ()
     keys: dict[Key, int] = field(default_factory=dict)
+    self_tested: bool = False
     risky: bool = False
     checked_as_risky: bool = False
     declared: tuple[str, ...] = ()

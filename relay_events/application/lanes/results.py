@@ -131,6 +131,7 @@ def _take_report(unit: Unit, lane: Lane, run: str, report: Report, result: Agent
         summary=report.summary,
         claims=report.claims,
         disputes=report.disputes,
+        message=report.commit if lane.phase == "build" else None,
     )
     lane = unit.emit(lane, [reported, *lane.note(*report.notes)], by=agent)
     lane = unit.emit(lane, lane.flag(*report.irreversible) if report.irreversible else [], by=agent)

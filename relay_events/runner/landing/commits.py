@@ -7,13 +7,18 @@ from dataclasses import dataclass
 
 from relay_events.aggregates.landing import Car
 from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.terms import CommitMessage
 from relay_events.git.repo import Repo
 from relay_events.log.journal import Journal
+from relay_events.policy.pull_request_text import keeping_ci
 from relay_events.provenance.footprint import StepRef, footprint
 from relay_events.runner.services import CurrentSettings, EvidenceKeeper
 from relay_events.secrets.masking import Masker
 
 SUBJECT_WIDTH = 72
+LONGEST_SUBJECT = 100
+"""For a builder's subject: some projects write longer ones than Relay does."""
+_TRAILER = re.compile(r"(?im)^[ \t]*(?=relay-\w+:|(?:signed-off|co-authored|reviewed|acked|tested|approved)-by:)")
 
 
 @dataclass
@@ -64,20 +69,44 @@ class LandingCommits:
 
 
 def subject(lane: Lane) -> str:
-    first = _printable(lane.prompt).strip().partition("\n")[0].strip().rstrip(".") or f"Lane {lane.number}"
-    short = textwrap.shorten(first, SUBJECT_WIDTH, placeholder="…")
-    return short if short != "…" else f"{first[: SUBJECT_WIDTH - 1]}…"
+    """Give the builder's subject, else the start of the prompt."""
+    if message := _message(lane):
+        return _shortened(keeping_ci(message.subject), LONGEST_SUBJECT)
+    first = _printable(lane.prompt).strip().partition("\n")[0].strip().rstrip(".")
+    return _shortened(first or f"Lane {lane.number}", SUBJECT_WIDTH)
 
 
 def describe(lane: Lane) -> str:
-    """Write a commit's subject and body from the prompt, the requirements and the answers."""
+    """Write a commit's subject and body: the builder's, else from the prompt, the requirements and the answers."""
     title, contract = subject(lane), lane.contract
-    requirements = [text for text in (contract.requirements if contract else ()) if text != lane.prompt]
-    answers = [f"{a.decision} {a.question} {a.text.rstrip('.')} ({a.by})" for a in lane.inputs.answers]
-    parts = [lane.prompt if lane.prompt.rstrip(".") != title else "", _list(requirements), _list(answers)]
+    if message := _message(lane):
+        parts = ["\n".join(map(_wrapped, keeping_ci(message.body).strip().splitlines()))]
+    else:
+        requirements = [text for text in (contract.requirements if contract else ()) if text != lane.prompt]
+        answers = [f"{a.decision} {a.question} {a.text.rstrip('.')} ({a.by})" for a in lane.inputs.answers]
+        parts = [lane.prompt if lane.prompt.rstrip(".") != title else "", _list(requirements), _list(answers)]
     body = _printable("\n\n".join(filter(None, parts)))
-    # Nobody's words may pass for Relay's trailers, or for the line at which git stops reading a message.
-    return f"{title}\n\n{re.sub(r'(?im)^(?=relay-|signed-off-by|---|#)', ' ', body)}".rstrip()
+    # Nobody's words may pass for a trailer, even an indented one, or for the line at which git stops reading a message.
+    return _TRAILER.sub("> ", f"{title}\n\n{re.sub(r'(?m)^(?=---|#)', ' ', body)}").rstrip()
+
+
+def _message(lane: Lane) -> CommitMessage | None:
+    message = lane.build.message
+    return message if message and _printable(message.subject).strip() else None
+
+
+def _shortened(text: str, width: int) -> str:
+    line = " ".join(_printable(text).split())
+    short = textwrap.shorten(line, width, placeholder="…")
+    return short if short != "…" else f"{line[: width - 1]}…"
+
+
+def _wrapped(line: str) -> str:
+    """Wrap a paragraph that came as one line. What the builder wrapped or indented itself stays as it is."""
+    if len(line) <= LONGEST_SUBJECT or line[0].isspace():
+        return line
+    indent = "  " if line.startswith(("- ", "* ")) else ""
+    return textwrap.fill(line, SUBJECT_WIDTH, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
 
 
 def _list(items: list[str]) -> str:

@@ -79,6 +79,7 @@ class ForkBuilder:
                 report = outcome.report
                 work, left = building.commit(lane, report)
                 if work:
+                    work = work.model_copy(update={"message": report and report.commit})
                     self.commit_sync.share(job, lane.number, work.commit)
                 built = report is not None and report.verdict == "pass" and not left.obstacle
                 check = (

@@ -7,17 +7,17 @@ from typing import Any
 
 from owners.patterns import matches
 from relay_events.agents.protocol import AgentRequest, CheckRun, Feedback, LaneRef, Spec, Topic
-from relay_events.agents.registry import GUIDANCE_FILES
+from relay_events.agents.trimming import without_colours, without_lock_files
 from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.lane.events import AgentReported, NoteAdded
 from relay_events.aggregates.records import Check
 from relay_events.aggregates.terms import AgentStage
 from relay_events.git.repo import Repo
 from relay_events.pictures import picture_format
 from relay_events.projections.views import Views
 from relay_events.runner.services import Bases, CurrentSettings, EvidenceKeeper
-from relay_events.text import decode
+from relay_events.runner.stages.conventions import LARGEST_PART, guidance_in, nested_guidance, recent_commits, text_of
 
-LARGEST_PART = 400_000
 MOST_SPECS = 200
 MOST_OTHER_LANES = 30
 
@@ -43,6 +43,7 @@ class RequestBuilder:
             Feedback(**each.model_dump(), output=_tail(self.evidence.text_of(each.evidence)))
             for each in lane.inputs.feedback
         ]
+        nested, other_guidance = nested_guidance(self.repo, base, lane)
         fields = {
             "attempt": lane.effort.attempts.get(stage, 0) + 1,
             "contract": lane.contract,
@@ -50,12 +51,15 @@ class RequestBuilder:
             "added": lane.added_texts,
             "answers": lane.inputs.answers,
             "feedback": feedback,
-            "diff": (self.evidence.text_of(lane.build.steps[-1].work.diff) or "")[:LARGEST_PART]
-            if lane.build.steps
-            else "",
+            "diff": self._diff(lane),
             "claims": lane.build.claims,
+            "commit": lane.build.message if stage in ("build", "review") else None,
+            "builder_notes": self._builder_notes(lane) if judging else (),
+            "recent_commits": recent_commits(self.repo, base) if stage == "build" else (),
+            "nested_guidance": nested,
+            "other_guidance": other_guidance if stage in ("plan", "build") else (),
             "checks": self._runs(tested) if tested else [],
-            "rubric": _text(self.repo, base, rubric) if rubric else None,
+            "rubric": text_of(self.repo, base, rubric) if rubric else None,
             "pictures": self._pictures((*lane.inputs.pictures, *(tested.pictures if tested else ())), folder),
             "irreversible": lane.proof.declared,
             "other_lanes": [
@@ -66,17 +70,29 @@ class RequestBuilder:
 
     def for_project(self, stage: AgentStage, lane: LaneRef, base: str, **more: Any) -> AgentRequest:
         """Build the part of a request that needs no lane."""
-        specs, guidance = _specs_and_guidance(self.repo, base, self.settings().specs)
         return AgentRequest(
             stage=stage,
             lane=lane,
             base=base,
-            specs=specs,
-            guidance=guidance,
+            specs=_specs(self.repo, base, self.settings().specs),
+            guidance=guidance_in(self.repo, base),
             topics=tuple(Topic(**topic) for topic in self.views.topics()),
             people=tuple(person.name for person in self.settings().directory.people),
             **more,
         )
+
+    def _diff(self, lane: Lane) -> str:
+        diff = (self.evidence.text_of(lane.build.steps[-1].work.diff) or "") if lane.build.steps else ""
+        return diff if len(diff) <= LARGEST_PART else without_lock_files(diff)[:LARGEST_PART]
+
+    def _builder_notes(self, lane: Lane) -> list[str]:
+        """Give the builder's last summary, then every note that it has left."""
+        entries = self.views.events(lane=lane.number, types=(AgentReported, NoteAdded))
+        said = [
+            each["data"] for each in entries if (each["actor"]["kind"], each["actor"]["name"]) == ("agent", "build")
+        ]
+        summaries = [data["summary"] for data in said if "summary" in data]
+        return [*summaries[-1:], *(data["text"] for data in said if "text" in data)]
 
     def _runs(self, check: Check) -> list[CheckRun]:
         return [
@@ -101,21 +117,10 @@ class RequestBuilder:
 
 
 @lru_cache(maxsize=8)
-def _specs_and_guidance(repo: Repo, commit: str, patterns: tuple[str, ...]) -> tuple[tuple[Spec, ...], str | None]:
-    """Read the specs that the settings name, and the project's own guidance for agents."""
-    files = repo.files(commit)
-    named = [path for path in files if matches(patterns, path)][:MOST_SPECS] if patterns else []
-    specs = tuple(Spec(path=path, text=text) for path in named if (text := _text(repo, commit, path)))
-    guides = (_text(repo, commit, name) for name in GUIDANCE_FILES if name in files)
-    return specs, "\n\n".join(dict.fromkeys(filter(None, guides))) or None
-
-
-def _text(repo: Repo, commit: str, path: str) -> str | None:
-    try:
-        return decode(repo.read(commit, path) or b"")[:LARGEST_PART]
-    except UnicodeError:
-        return None
+def _specs(repo: Repo, commit: str, patterns: tuple[str, ...]) -> tuple[Spec, ...]:
+    named = [path for path in repo.files(commit) if matches(patterns, path)][:MOST_SPECS] if patterns else []
+    return tuple(Spec(path=path, text=text) for path in named if (text := text_of(repo, commit, path)))
 
 
 def _tail(output: str | None) -> str | None:
-    return output and output[-LARGEST_PART:]
+    return output and without_colours(output)[-LARGEST_PART:]
