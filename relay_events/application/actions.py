@@ -40,4 +40,4 @@ def names_to_act_under(card: Card, settings: Settings) -> list[str]:
     """Rank the names for someone who goes by several. With `strict`, an author cannot pass for an owner."""
     guarded = card["authors"] if settings.strict and card["kind"] in ("confirm", "review") else []
     involved = [each["by"] for each in (card["answer"], card["handover"], *card["pending"]) if each]
-    return [*guarded, *card["to"], *involved, *settings.directory.with_role("admin"), *card["authors"]]
+    return [*guarded, *card["to"], *involved, *permissions.stand_ins(card["kind"], settings), *card["authors"]]

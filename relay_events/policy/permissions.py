@@ -61,7 +61,13 @@ def answerers(decision: Decision, settings: Settings, *, despite_handover: bool 
     if decision.holder and not despite_handover:
         return (decision.holder,)
     route, holder = decision.raised.route, [decision.holder] if decision.holder else []
-    return tuple(dict.fromkeys((*holder, *route.to, *route.authors, *settings.directory.with_role("admin"))))
+    return tuple(dict.fromkeys((*holder, *route.to, *route.authors, *stand_ins(decision.question.kind, settings))))
+
+
+def stand_ins(kind: str, settings: Settings) -> tuple[str, ...]:
+    """List those who may answer a decision of this kind unasked. Whoever was asked is then told."""
+    directory = settings.directory
+    return (*(directory.with_role("product") if kind == "decide" else ()), *directory.with_role("admin"))
 
 
 def check_person(actor: Actor) -> None:

@@ -206,3 +206,11 @@ def test_who_may_take_back_what_an_owner_added(review, people):
     lane = folded(added(), event("lane.told", "owner", text="Log it", review=review))
     check, requirement = permissions.check_may_withdraw, lane.requirement("A1")
     assert [name for name in PEOPLE if not refusal_code(check, person(name), lane, requirement, settings())] == people
+
+
+@pytest.mark.parametrize("kind", ["decide", "correct", "pick", "investigate", "confirm"])
+def test_the_role_product_may_answer_only_a_decide_that_is_not_handed_over(kind):
+    live = settings(people={**PEOPLE, "pm": {"roles": ["product"]}})
+    open_card, handed = folded(*asked(kind)), folded(*asked(kind), HANDED)
+    codes = [refusal_code(permissions.check_may_answer, person("pm"), card, live) for card in (open_card, handed)]
+    assert codes == [None if kind == "decide" else "not_allowed", "not_allowed"]
