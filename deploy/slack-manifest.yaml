@@ -13,7 +13,7 @@ features:
   slash_commands:
     - command: /relay
       description: Start a lane, or see what waits for you
-      usage_hint: add PROMPT | hand | lanes | why FILE:LINE | rules | signoff A..B MEANING | web | help
+      usage_hint: add PROMPT | hand | lanes | why FILE:LINE | decisions WORDS | rules | signoff A..B MEANING | web | help
       should_escape: true
 oauth_config:
   scopes:

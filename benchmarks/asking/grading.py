@@ -58,7 +58,7 @@ def score(bench: Path, out: Path) -> Iterator[str]:
     """Lines of a table. A task with no result or no grades is an error, since leaving it out would flatter."""
     if failed := [path.parent.name for path in out.glob("*/repository") if not path.with_name(RESULT).exists()]:
         raise ValueError(f"Plan has not finished on {', '.join(sorted(failed))}. Run `plan` again.")
-    rows, clear = {}, []
+    rows, clear = dict[str, tuple[int, ...]](), []
     for result in results(out):
         name, asked = result["task"], len(result["questions"])
         if _is_clear(result):

@@ -11,7 +11,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks.speed import audit, idle, lane, log, scale, size, waking
+from benchmarks.speed import audit, idle, lane, log, scale, search, size, waking
 from benchmarks.speed.figures import Figure
 from benchmarks.speed.rig import Rig
 from chatops.cli.startup import prepare
@@ -21,6 +21,7 @@ ROWS: dict[str, Callable[[Rig], Iterator[Figure]]] = {
     "writers": log.fairness,
     "rebuild": log.rebuilding,
     "scale": scale.at_scale,
+    "search": search.searching,
     "start": scale.starting,
     "wake": waking.waking,
     "lane": lane.one_lane,

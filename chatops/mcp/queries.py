@@ -9,7 +9,7 @@ from relay_events.bootstrap import Relay
 from relay_events.errors import Refused
 from relay_events.projections.shapes import Json
 
-MOST_LANES, LONGEST_PROMPT = 100, 300
+MOST_LANES, MOST_DECISIONS, LONGEST_PROMPT = 100, 20, 300
 _OF_A_LANE = ("lane", "state", "stage", "branch", "commit", "reason", "author", "after")
 
 
@@ -29,6 +29,11 @@ def lanes(relay: Relay, search: str | None) -> Json:
         for row in rows[:MOST_LANES]
     ]
     return {"lanes": listed, "left_out": len(rows) - len(listed)}
+
+
+def decisions(relay: Relay, search: str | None) -> Json:
+    found = relay.views.memory.decisions(search, MOST_DECISIONS + 1)
+    return {"decisions": found[:MOST_DECISIONS], "more": len(found) > MOST_DECISIONS}
 
 
 def _from_root(relay: Relay, name: str) -> str:

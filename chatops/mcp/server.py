@@ -26,6 +26,7 @@ LONGEST_WAIT, LONGEST_CALL = 45, 50
 INSTRUCTIONS = (
     "Relay puts your questions to the people who own the code. Use `ask` only for what needs a person's judgement: "
     "an open product question, code that contradicts a spec, or a step that cannot be undone. "
+    "Search `decisions` first: an earlier answer informs you, but approves nothing new. "
     "While a board's status is open nothing is decided: call `wait` again, or work on something else. "
     "Silence, a time-out and an unfinished draft are never approval."
 )
@@ -104,6 +105,11 @@ def make_server(relay: Callable[[], Relay], whoami: Callable[[], tuple[str, str 
     async def lanes(search: str | None = None) -> Json:
         """The lanes with their states, newest first. `search` keeps those that hold each of its words."""
         return await call(lambda project, _: queries.lanes(project, search))
+
+    @server.tool(annotations=READS)
+    async def decisions(search: str | None = None) -> Json:
+        """What people have decided, best match or newest first. Search before you ask. `earlier` was overturned."""
+        return await call(lambda project, _: queries.decisions(project, search))
 
     return server
 

@@ -6,6 +6,7 @@ from chatops.web import assets, guard, live
 from chatops.web.routes import (
     cards,
     code,
+    decisions,
     drafts,
     evidence,
     lanes,
@@ -29,7 +30,8 @@ def make_app(relay: Relay) -> web.Application:
     app = web.Application(middlewares=[guard.explain_errors, guard.admit], client_max_size=LARGEST_REQUEST)
     app[RELAY] = relay
     app.on_response_prepare.append(guard.add_headers)
-    for module in (sessions, operations, overview, cards, drafts, shown, lanes, evidence, code, rules, measures):
+    pages = (overview, cards, drafts, shown, lanes, evidence, code, decisions, rules, measures)
+    for module in (sessions, operations, *pages):
         app.add_routes(module.routes)
     app.router.add_static(f"/{assets.address()}", assets.FOLDER)
     live.LogWatcher(relay).attach(app)

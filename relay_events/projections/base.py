@@ -95,7 +95,9 @@ class Projection(TrackingRecorder):
 
     @classmethod
     def schema(cls) -> str:
-        tables = [f"CREATE TABLE {name} {columns}" for name, columns in cls.tables.items()]
+        tables = [
+            f"CREATE {'VIRTUAL ' * rest.startswith('USING')}TABLE {name} {rest}" for name, rest in cls.tables.items()
+        ]
         indexes = [f"CREATE INDEX {name} ON {columns}" for name, columns in cls.indexes.items()]
         return "; ".join([*tables, *indexes, f"INSERT INTO tracking VALUES {(cls.name, *EMPTY)}"])
 

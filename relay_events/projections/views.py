@@ -8,6 +8,7 @@ from relay_events.errors import Refused
 from relay_events.log.commit import Head
 from relay_events.policy.escalation import waits_for
 from relay_events.projections.database import Database
+from relay_events.projections.memory import Memory
 from relay_events.projections.shapes import Card, Json, LaneRow, Note, RuleRow
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ class Task(NamedTuple):
 
 class Views:
     def __init__(self, database: Database) -> None:
-        self.database = database
+        self.database, self.memory = database, Memory(database)
 
     def progress(self) -> Head:
         """The last commit that the projections hold."""

@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Iterable
 
+from chatops import precedents
 from chatops.places import line_in
 from chatops.slack import text
 from chatops.slack.blocks import layout, surfaces
@@ -11,7 +12,7 @@ from chatops.slack.blocks.markup import bold, code, link, mention
 from chatops.slack.incoming.parse import understand
 from chatops.slack.incoming.request import TAKEN, Response, SlackRequest, saying
 from chatops.slack.people import SlackUser
-from chatops.slack.views import home, lists, story, why
+from chatops.slack.views import decided, home, lists, story, why
 from chatops.slack.views.parts import Blocks, press
 from chatops.web import signin
 from relay_events.aggregates.chat.incoming import Incoming
@@ -28,6 +29,7 @@ USAGE = {
     "lanes": "shows where the lanes stand",
     "lane N": "shows a lane's contract, its story and its diff",
     "why FILE:LINE": "tells which lane and decisions a line comes from",
+    "decisions WORDS": "finds what was decided, or without words shows the latest",
     "rules": "shows the rules, and those on offer",
     "signoff A..B MEANING": "shows a range of commits, for you to sign off on the record",
     "web": "gives you a link that signs you in to the track",
@@ -54,6 +56,8 @@ def is_query(words: str) -> bool:
     verb, rest = parse(words)
     if verb == "lane":
         return rest.isdecimal()
+    if verb == "decisions":
+        return len(rest.split()) <= 4
     if verb == "why":
         return re.search(r":[0-9-]+`?$", rest) is not None
     return verb in VERBS - WRITING and not rest
@@ -92,6 +96,9 @@ def query(relay: Relay, member: SlackUser, verb: str, rest: str) -> Response:
             return _lane(relay, rest)
         case "why":
             return _why(relay, rest)
+        case "decisions":
+            found = relay.views.memory.decisions(rest, decided.MOST + 1)
+            return _titled("Decisions", decided.listing(found, precedents.NONE_FOUND if rest else precedents.NONE_YET))
         case "web":
             if not member.own:
                 raise Refused("not_allowed", "A link is personal. Ask for an entry of your own under [people].")

@@ -9,6 +9,7 @@ from mcp import Client, StdioServerParameters
 from chatops import outside
 from chatops.mcp import server
 from tests.support.boards import board, question, shop
+from tests.support.decided import decide
 from tests.support.model_server import Call, ModelServer, Prose
 from tests.support.project import RELAY
 
@@ -55,7 +56,16 @@ def test_every_tool_works_over_standard_input_and_output(project):
 
 def test_no_tool_answers_or_approves(project):
     tools = asyncio.run(in_process(project).list_tools())
-    assert {tool.name for tool in tools} == {"ask", "wait", "why", "owners", "add_lane", "lanes"}
+    assert {tool.name for tool in tools} == {"ask", "wait", "why", "owners", "add_lane", "lanes", "decisions"}
+
+
+def test_an_agent_finds_what_was_decided(project):
+    app = shop(project).open().app
+    for number in range(22):
+        decide(app, f"How long is refund window {number}?", "30 days", "14 days")
+    one, many = talk(in_process(project), ("decisions", {"search": "refunds 7"}), ("decisions", {}))
+    assert ([(row["id"], row["answer"]) for row in one["decisions"]], one["more"]) == ([("D8", "30 days")], False)
+    assert (len(many["decisions"]), many["decisions"][0]["id"], many["more"]) == (20, "D22", True)
 
 
 def test_a_lane_can_read_but_neither_ask_nor_add(project, monkeypatch):
