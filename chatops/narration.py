@@ -11,7 +11,6 @@ from relay_events.aggregates.review import events as review
 from relay_events.projections.shapes import Json
 
 _SENTENCES: dict[type[Event], str] = {
-    lane.LaneAdded: "{who} added: {prompt}",
     lane.LaneStarted: "{who} started it",
     lane.RequirementWithdrawn: "{who} took back the requirement {requirement}: {text}",
     lane.LanePaused: "{reason}",
@@ -34,6 +33,8 @@ _SENTENCES: dict[type[Event], str] = {
     pull_request.PullRequestMerged: "{who} merged the pull request",
     lane.KeyTurned: "The {key} key is held for step {step}",
     lane.NoteAdded: "Worth knowing: {text}",
+    lane.AssumptionMade: "Assumed ({assumption}): {text}",
+    lane.PromptAnswered: "Answered: {answer}",
     decision.CheckRequested: "{who} asked for the check of {name}",
     decision.CheckRan: "The check of {name}: {summary}",
     decision.WordsSaid: "{who} said on {name}: {words}",
@@ -62,6 +63,15 @@ def narrate(entry: Json) -> str | None:
     if sentence := _SENTENCES.get(kind):
         return sentence.format_map({**data, "who": who, "name": name})
     match event := kind.model_validate(data):
+        case lane.LaneAdded():
+            return (
+                f"{who} {f'accepted, as a part of lane {event.part_of}' if event.part_of else 'added'}: {event.prompt}"
+            )
+        case lane.LaneSplit():
+            return f"Split into lanes {', '.join(map(str, event.parts))}"
+        case lane.AssumptionCorrected():
+            where = f"lane {event.follow_up}" if event.follow_up else f"the requirement {event.requirement}"
+            return f"{who} corrected {event.assumption}, with {where}"
         case lane.RequirementAdded() if not event.review:
             return f"{who} added a requirement: {event.text}"
         case decision.DecisionHeld() | review.ReviewHeld():

@@ -10,6 +10,7 @@ LINKS = {
 """How a decision is linked to a line, strongest first."""
 
 NOT_CONFIRMED = "This does not confirm, so the change will not land as it is."
+ASSUMED = "Assumed without asking"
 UNCHANGED = "Nothing has changed since then."
 
 _JUDGES = {
@@ -42,6 +43,22 @@ def request_story(request: Json) -> list[tuple[str, str]]:
             )
         )
     return story
+
+
+def assumption_text(assumed: Json) -> str:
+    """What an agent chose without asking, and any correction of it."""
+    text = f"{assumed['id']}: {assumed['text']}"
+    if not assumed["correction"]:
+        return text
+    where = f" in lane {assumed['follow_up']}" if assumed["follow_up"] else ""
+    return f"{text} (corrected by {assumed['corrected_by']}{where}: {assumed['correction']})"
+
+
+def correction_text(lane: int, assumed: Json) -> str:
+    """What came of a correction that was just made."""
+    if assumed["follow_up"]:
+        return f"Lane {lane} has ended, so lane {assumed['follow_up']} follows it up with your correction."
+    return f"Lane {lane} has your correction as the requirement {assumed['requirement']}."
 
 
 def hold_text(hold: Json) -> str:

@@ -18,7 +18,7 @@ MODULES = {
     "working": ("Work", ("run",)),
     "serve": ("Work", ("serve", "link")),
     "worker": ("Work", ("worker",)),
-    "lanes": ("Lanes", ("add", "lanes", "lane", "notes", "start", "tell", "pause", "retry", "cancel")),
+    "lanes": ("Lanes", ("add", "lanes", "lane", "notes", "start", "tell", "correct", "pause", "retry", "cancel")),
     "hand": ("Decisions", ("hand", "show")),
     "answers": ("Decisions", ("answer", "undo", "overturn", "pass", "hold", "evidence", "rate", "review")),
     "rules": ("Decisions", ("rules",)),

@@ -7,7 +7,7 @@ from chatops import hosting, story
 from chatops.cli import output, session
 from chatops.cli.render import cards, lanes
 from chatops.narration import narrate
-from relay_events.aggregates.lane.events import LaneCancelled, LaneLanded
+from relay_events.aggregates.lane.events import ENDINGS
 from relay_events.bootstrap import Relay
 from relay_events.projections.shapes import LaneRow
 
@@ -35,7 +35,7 @@ def with_progress(relay: Relay, stop: threading.Event, since: int) -> None:
 
 def lanes_since(relay: Relay, position: int) -> list[LaneRow]:
     """The unfinished lanes, and those that have ended since."""
-    ended = relay.views.events(after=position, types=(LaneLanded, LaneCancelled))
+    ended = relay.views.events(after=position, types=ENDINGS)
     rows = [*relay.views.current_lanes(), *(relay.views.lane(entry["lanes"][0]) for entry in ended)]
     return sorted(rows, key=lambda row: row["lane"])
 
@@ -45,8 +45,9 @@ def summary(relay: Relay, rows: list[LaneRow]) -> list[str]:
     brief: list[LaneRow] = [{**row, "reason": None} if row["state"] == "blocked" else row for row in rows]
     lines = [line for row in brief for line in lanes.lane_lines(row)]
     lines += [line for each in blocked for line in ("", *lanes.blocked_lane(each))]
-    for card in relay.views.hand():
+    for card in (hand := relay.views.hand()):
         lines += ["", *cards.brief_card(card), output.paint(f"  {cards.how_to_answer(card)}", "dim")]
+    lines += cards.how_to_take_all(hand)
     if unfinished(relay, rows):
         lines += ["", "Stopped with work under way. Nothing is lost, and `relay run` goes on from here."]
     return lines or ['Nothing to do. `relay run "your prompt"` starts a lane.']

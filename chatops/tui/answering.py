@@ -7,9 +7,10 @@ from typing import Any, TypeVar
 
 from chatops.cli.render.cards import can_accept
 from chatops.hands import teammates
+from chatops.phrases import correction_text
 from chatops.tui.input_line import InputLine
 from chatops.tui.log_view import HandItem
-from chatops.tui.state import ScreenState
+from chatops.tui.state import Page, ScreenState
 from relay_events.aggregates.decision import GO_AHEAD
 from relay_events.aggregates.lane import Lane
 from relay_events.application import holds, reviews, rules
@@ -18,8 +19,9 @@ from relay_events.application.decisions import free_text
 from relay_events.application.lanes import commands as lanes
 from relay_events.errors import Refused
 from relay_events.policy.plain_words import plain_reading
+from relay_events.projections.actions import recommended_with
 from relay_events.projections.cards import APPROVE, ASK_FOR_CHANGES
-from relay_events.projections.shapes import Json
+from relay_events.projections.shapes import Card, Json
 
 T = TypeVar("T")
 
@@ -29,6 +31,8 @@ ACCEPT_OFFER, DECLINE_OFFER = 1, 2
 def choose(ui: ScreenState, item: HandItem, number: int) -> None:
     if item.offer:
         _settle_offer(ui, item, number)
+    elif not item.card["options"]:
+        own_words(ui, item, str(number))
     elif not 1 <= number <= len(item.card["options"]):
         ui.message = f"{item.id} has no option {number}."
     elif item.card["kind"] == "review":
@@ -45,10 +49,32 @@ def take_default(ui: ScreenState, item: HandItem) -> None:
             _with_word(ui, item, option, partial(_accept, ui, saying, False))
         else:
             ui.message = "There is no reading to accept. Say more with /, or set your words aside with Esc."
+    elif not (item.offer or item.card["options"]):
+        own_words(ui, item)
     elif item.offer or not item.card["recommended"]:
         ui.message = f"{item.id} has no recommendation. Choose by number."
     else:
         choose(ui, item, item.card["recommended"])
+
+
+def recommended_with_it(ui: ScreenState, item: HandItem) -> list[Card]:
+    """This person's cards that were asked with this one, if several recommend an option."""
+    own = (each.card for each in ui.view.hand if not each.offer and item.actor.name in each.card["to"])
+    return [] if item.offer else recommended_with(item.card, own)
+
+
+def take_recommendations(ui: ScreenState, item: HandItem) -> None:
+    """Only from the page that has shown each question with what it recommends."""
+    if not (cards := recommended_with_it(ui, item)):
+        ui.message = f"No other card of yours with a recommendation was asked with {item.id}."
+    elif ui.page != Page("recommended"):
+        ui.open(Page("recommended"))
+    elif ui.below:
+        ui.message = "Read to the end first: Space goes on."
+    else:
+        shown = {card["id"]: card["shown"] for card in cards}
+        ui.last_answered = ui.relay.app.do(item.actor, decisions.take_recommendations, shown)[-1]
+        ui.open(None)
 
 
 def send_as_is(ui: ScreenState, item: HandItem) -> None:
@@ -118,6 +144,23 @@ def withdraw_requirement(ui: ScreenState, lane: int) -> None:
         ui.entry = InputLine(f"Take back which of {', '.join(added)}?", withdraw)
     else:
         ui.message = f"Nobody has added a requirement to lane {lane}."
+
+
+def correct_assumption(ui: ScreenState, lane: int) -> None:
+    def correct(name: str, text: str) -> None:
+        assumed = ui.relay.app.do(ui.actor_for(None), lanes.correct, lane, name, text)
+        ui.message = correction_text(lane, assumed.model_dump())
+
+    def ask(name: str) -> None:
+        _type(ui, f"In place of {name} of lane {lane}:", partial(correct, name))
+
+    standing = [each.id for each in ui.relay.app.snapshots.get(Lane, lane).inputs.assumptions if not each.correction]
+    if standing[1:]:
+        ui.entry = InputLine("Correct which assumption?", ask, choices=standing)
+    elif standing:
+        ask(standing[0])
+    else:
+        ui.message = f"Lane {lane} has no assumption to correct."
 
 
 def run(ui: ScreenState, item: HandItem, command: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:

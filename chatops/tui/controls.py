@@ -19,6 +19,7 @@ ON_CARD: dict[str, Callable[[ScreenState, HandItem], None]] = {
     "n": answering.add_note,
     "@": answering.hand_over,
     "h": answering.hold,
+    "A": answering.take_recommendations,
 }
 PAGES = {"l": Page("lanes"), "w": Page("notes"), "?": Page("help")}
 _AFTER_ANSWER = "zr+-jkolwq?"
@@ -87,6 +88,8 @@ def _go(ui: ScreenState, name: str) -> bool:
         _open_lane(ui)
     elif name == "x" and ui.page and ui.page.name == "lane":
         answering.withdraw_requirement(ui, ui.page.lane)
+    elif name == "g" and ui.page and ui.page.name == "lane":
+        answering.correct_assumption(ui, ui.page.lane)
     elif name == "q":
         ui.leaving = True
     else:

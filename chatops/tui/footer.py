@@ -9,6 +9,7 @@ from rich.text import Text
 
 from chatops.cli.output import one_line
 from chatops.cli.render.cards import can_accept
+from chatops.tui.answering import recommended_with_it
 from chatops.tui.input_line import InputLine
 from chatops.tui.lines import colour, cut, fitted, key_hints, spread
 from chatops.tui.log_view import BESIDE_ANSWERING, HandItem
@@ -76,7 +77,7 @@ def _hints(ui: ScreenState) -> list[Hint]:
         return [("Enter", "done"), *([("Tab", "next")] if ui.entry.choices else []), ("Esc", "back")]
     on_card = list(_for_card(ui, ui.item)) if ui.item and (not ui.page or ui.page.about_card) else []
     if ui.page:
-        on_lane = [("x", "take back a requirement")] if ui.page.name == "lane" else []
+        on_lane = [("g", "correct a guess"), ("x", "take back")] if ui.page.name == "lane" else []
         return [
             *on_card[:2],
             *on_lane,
@@ -95,14 +96,17 @@ def _for_card(ui: ScreenState, item: HandItem) -> Iterator[Hint]:
     elif item.refusal:
         yield "e", "evidence"
         yield from ((key, label) for key, (action, label) in BESIDE_ANSWERING.items() if action in item.actions)
+    elif ui.page == Page("recommended"):
+        yield "A", "take them all"
     elif saying := ui.saying:
         yield from [("Enter", "accept")] if can_accept(saying) else []
         yield from (("/", "say it again"), ("s", "send as it is"), ("Esc", "set aside"))
     else:
         yield from [("y", "run it")] if ui.page == Page("evidence") and "run_check" in item.actions else []
-        yield f"1-{len(card['options'])}", "choose"
+        yield (f"1-{len(card['options'])}", "choose") if card["options"] else ("Enter", "answer")
         yield from [("Enter", f"take {card['recommended']}")] if card["recommended"] else []
         if ui.page is None:
+            yield from [("A", "all recommended")] if recommended_with_it(ui, item) else []
             yield from _ways(ui, item)
 
 

@@ -11,7 +11,7 @@ from chatops.tui.lines import colour, cut
 from chatops.tui.log_view import LogView
 from relay_events.projections.shapes import LaneRow
 
-_BY_INTEREST = ("blocked", "running", "waiting", "paused", "backlog", "landed", "cancelled")
+_BY_INTEREST = ("blocked", "running", "waiting", "paused", "backlog", "answered", "landed", "split", "cancelled")
 
 
 def tally(rows: Collection[LaneRow]) -> str:

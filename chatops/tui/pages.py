@@ -8,6 +8,7 @@ from chatops import story
 from chatops.cli.output import count, paint, wrapped
 from chatops.cli.render import cards, lanes
 from chatops.cli.render.pictures import picture_lines
+from chatops.tui.answering import recommended_with_it
 from chatops.tui.compare import side_by_side
 from chatops.tui.lanes import lane_line
 from chatops.tui.lines import fitted
@@ -27,6 +28,7 @@ KEYS = {
     "Space b": "a screenful down or up",
     "1 to 9": "choose that option",
     "Enter": "take the recommendation, or accept the read-back",
+    "A": "show the cards asked with this one; again, take their recommendations",
     "/": "answer in your own words, which are read back first",
     "s": "send those words as they are",
     "n": "add a note or a condition to your answer",
@@ -38,7 +40,7 @@ KEYS = {
     "r": "make a rule of the answer just given, or of the next one",
     "+ -": "your last answer needed you, or did not",
     "o l": "open the lane; list all lanes",
-    "x": "on a lane's page, take an added requirement back",
+    "g x": "on a lane's page: correct an assumption; take a requirement back",
     "w": "Worth knowing",
     "Esc": "go back",
     "q": "leave. Nothing is lost, and `relay run` goes on from here",
@@ -54,6 +56,9 @@ def page_lines(ui: ScreenState, page: Page, width: int) -> tuple[str, list[Text]
         case "compare" if ui.item:
             columns = side_by_side(ui.item.card, partial(_read, relay), width)
             return f"The options of {ui.item.id}", columns + fitted(picture_lines(relay, ui.item.card), width)
+        case "recommended" if ui.item:
+            lines = [line for card in recommended_with_it(ui, ui.item) for line in (*cards.full_card(card), "")]
+            return "Take every recommendation?", fitted(lines, width)
         case "lane":
             return f"Lane {page.lane}", fitted(_story(relay, page.lane), width)
         case "lanes":

@@ -15,12 +15,12 @@ END = 10**9
 
 
 class Page(NamedTuple):
-    name: Literal["evidence", "compare", "lane", "lanes", "notes", "help"]
+    name: Literal["evidence", "compare", "recommended", "lane", "lanes", "notes", "help"]
     lane: int = 0
 
     @property
     def about_card(self) -> bool:
-        return self.name in ("evidence", "compare")
+        return self.name in ("evidence", "compare", "recommended")
 
 
 class Digits(NamedTuple):

@@ -12,13 +12,17 @@ from relay_events.aggregates.decision.events import DecisionAnswered
 from relay_events.application.actions import allowed
 from relay_events.drafts import Fields, typed_text
 from relay_events.policy.permissions import Action
+from relay_events.projections.actions import recommended_with
 from relay_events.projections.shapes import Card, Json
 
 RECENT_ANSWERS = 3
 
 
 class Held(NamedTuple):
-    """`board` is a title. `refusal` says why this person cannot answer. `saying` is what they last said."""
+    """`board` is a title. `refusal` says why this person cannot answer. `saying` is what they last said.
+
+    `recommended` are their cards that were asked with this one, whose recommendations they can take at once.
+    """
 
     card: Card
     board: str | None
@@ -28,6 +32,7 @@ class Held(NamedTuple):
     saying: Json | None
     teammates: list[Teammate]
     undoable: bool
+    recommended: list[Card]
 
     @property
     def has_unsent(self) -> bool:
@@ -79,6 +84,7 @@ def hold(visit: Visit, card: Card) -> Held:
         next((saying for saying in reversed(card["sayings"]) if saying["by"] == me), None),
         teammates(card, visit.relay.settings().directory, but=me),
         _undoable(visit, card),
+        recommended_with(card, (each for each in map(visit.relay.views.card, card["asked_with"]) if me in each["to"])),
     )
 
 

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, get_args
 
 from chatops.web.labels import labels
 from chatops.web.wording import for_page
-from relay_events.aggregates.lane.events import LaneCancelled, LaneLanded
+from relay_events.aggregates.lane.events import ENDINGS
 from relay_events.aggregates.records import Stage
 from relay_events.projections.shapes import Card, Handoff, LaneRow
 from relay_events.projections.views import Views
@@ -65,16 +65,16 @@ class DrawnLane(NamedTuple):
 def current(views: Views, *, running: bool = True) -> list[DrawnLane]:
     """The unfinished lanes, the newest and those that have just ended, at a cost that does not grow with the log."""
     rows = {row["lane"]: row for row in views.current_lanes(FINISHED_SHOWN)}
-    ended = views.events(after=views.progress().position - RECENT_EVENTS, types=[LaneLanded, LaneCancelled])
+    ended = views.events(after=views.progress().position - RECENT_EVENTS, types=ENDINGS)
     for number in [entry["lanes"][0] for entry in ended][-FINISHED_SHOWN:]:
         rows[number] = views.lane(number)
     return draw((rows[number] for number in sorted(rows)), views.live_cards(), running=running)
 
 
 def draw(rows: Iterable[LaneRow], cards: Iterable[Card], *, running: bool) -> list[DrawnLane]:
-    """`cards` are the live ones, in rank order: a lane raises the baton of its first."""
+    """`cards` are the live ones, in rank order: a lane raises the baton of its first that is open."""
     batons: dict[int, Card] = {}
-    for card in cards:
+    for card in sorted(cards, key=lambda card: card["status"] != "open"):
         for lane in card["lanes"]:
             batons.setdefault(lane, card)
     rows = list(rows)
@@ -125,6 +125,8 @@ def _status(row: LaneRow, card: Card | None) -> str:
             return f"Landed as {row['commit'][:10]}" if row["commit"] else "Its change was there already"
         case "blocked":
             return f"Blocked at {row['stage'].title()}: {row['reason']}"
+        case "answered":
+            return f"Answered: {row['answer']}"
         case "backlog":
             return "In the backlog"
     return row["reason"] or row["state"].title()

@@ -43,6 +43,9 @@ def material(request: AgentRequest) -> list[str]:
 
 def _aim(request: AgentRequest) -> Iterator[str]:
     yield _section(f"The task (lane {request.lane.number})", request.lane.prompt)
+    if whole := request.part_of:
+        advice = "A person agreed to this split. Do this lane's part alone; the rest is background."
+        yield _section("The larger task that this is a part of", _each([whole]), advice)
     if contract := request.contract:
         yield _section("The contract", _json(contract.model_dump(exclude={"requirements"})))
         numbered = (f"{number}. {text}" for number, text in enumerate(contract.requirements, 1))
@@ -52,6 +55,11 @@ def _aim(request: AgentRequest) -> Iterator[str]:
     if request.answers:
         advice = "These are settled, with their notes and comments. Follow them, and do not ask again."
         yield _section("Answers from people", _each(request.answers), advice)
+    if assumed := [each for each in request.assumptions if not each.correction]:
+        listed = _list(f"{each.id} ({each.stage}): {each.text}" for each in assumed)
+        yield _section(
+            "What agents assumed without asking", listed, "No person has agreed to these. Do not list them again."
+        )
 
 
 def _project(request: AgentRequest) -> Iterator[str]:

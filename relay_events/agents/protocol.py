@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+from relay_events.aggregates.records import Assumption
 from relay_events.aggregates.terms import (
     AgentStage,
     Claims,
@@ -12,6 +13,7 @@ from relay_events.aggregates.terms import (
     Finding,
     Kind,
     Link,
+    Part,
     Question,
     Reading,
     Result,
@@ -34,6 +36,13 @@ class InvalidReport(Exception):
 class LaneRef(Value):
     number: int
     prompt: str
+
+
+class WholeTask(LaneRef):
+    """The lane that was split, with what people had added to it, and all of its parts."""
+
+    added: tuple[str, ...] = ()
+    parts: tuple[LaneRef, ...] = ()
 
 
 class Feedback(Finding):
@@ -85,6 +94,8 @@ class AgentRequest(Value):
     contract: Contract | None = None
     feedback: tuple[Feedback, ...] = ()
     answers: tuple[Delivered, ...] = ()
+    assumptions: tuple[Assumption, ...] = ()
+    part_of: WholeTask | None = None
     fork: Fork | None = None
     said: str | None = None
     decision: dict[str, Any] | None = None
@@ -128,5 +139,13 @@ class Report(Value):
     disputes: tuple[Dispute, ...] = ()
     irreversible: tuple[Text, ...] = ()
     notes: tuple[Text, ...] = ()
+    assumptions: tuple[Text, ...] = ()
     question: Question | None = None
+    more_questions: tuple[Question, ...] = ()
+    answer: str | None = None
+    lanes: tuple[Part, ...] = ()
     reading: Reading | None = None
+
+    @property
+    def questions(self) -> tuple[Question, ...]:
+        return (self.question, *self.more_questions) if self.question else self.more_questions

@@ -6,11 +6,11 @@ from typing import Any
 from relay_events.agents.protocol import Report
 from relay_events.aggregates.terms import AgentStage
 
-_JUDGE = ("findings", "irreversible", "notes", "question")
+_JUDGE = ("findings", "irreversible", "notes", "question", "more_questions")
 _PARTS: dict[AgentStage, tuple[str, ...]] = {
-    "plan": ("contract", "notes", "question"),
-    "vet": ("findings", "notes", "question"),
-    "build": ("claims", "commit", "links", "disputes", *_JUDGE),
+    "plan": ("contract", "answer", "lanes", "assumptions", "notes", "question", "more_questions"),
+    "vet": ("findings", "notes", "question", "more_questions"),
+    "build": ("claims", "commit", "links", "disputes", "assumptions", *_JUDGE),
     "test": _JUDGE,
     "review": ("scorecard", *_JUDGE),
     "readback": ("reading", "claims"),
@@ -52,11 +52,13 @@ def report_schema(stage: AgentStage, *, strict: bool = False) -> dict[str, Any]:
 def report_outline(stage: AgentStage) -> str:
     """Write the same form in a few lines, for a brief."""
 
-    def outline(node: dict[str, Any]) -> str:
+    def outline(node: dict[str, Any], name: str = "") -> str:
+        if name == "more_questions":
+            return "[question]"
         if "anyOf" in node:
             return outline(node["anyOf"][0])
         if "properties" in node:
-            return "{" + ", ".join(f'"{name}": {outline(part)}' for name, part in node["properties"].items()) + "}"
+            return "{" + ", ".join(f'"{key}": {outline(part, key)}' for key, part in node["properties"].items()) + "}"
         if "items" in node:
             return f"[{outline(node['items'])}]"
         return " | ".join(f'"{word}"' for word in node["enum"]) if "enum" in node else str(node["type"])

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from graphlib import CycleError, TopologicalSorter
 from pathlib import PurePosixPath
 from typing import Any
 
 from pydantic import ValidationError
 
 from relay_events.agents.protocol import LARGEST_REPORT, AgentRequest, InvalidReport, Report
-from relay_events.aggregates.terms import MOST_OPTIONS, Finding, Question, Reading, slug
+from relay_events.aggregates.terms import MOST_OPTIONS, MOST_PARTS, MOST_QUESTIONS, Finding, Question, Reading, slug
 
 
 def validate(given: str | bytes | Mapping[str, Any], request: AgentRequest) -> Report:
@@ -53,16 +54,19 @@ def _completed(report: Report) -> Report:
     findings = tuple(finding.model_copy(update=relays_own) for finding in report.findings)
     if report.verdict in ("revise", "reject") and not findings:
         findings = (Finding(message=report.summary),)
-    question = report.question
-    if question:
-        # Keys name branches and folders, so a given key is made a slug too.
-        keys = [slug(option.key or option.label) or f"option-{n}" for n, option in enumerate(question.options, 1)]
-        options = tuple(
-            option.model_copy(update={"key": key if option.key or keys.count(key) == 1 else f"{key}-{n}"})
-            for n, (option, key) in enumerate(zip(question.options, keys, strict=True), 1)
-        )
-        question = question.model_copy(update={"options": options, "topic": slug(question.topic or "", 80) or None})
-    return report.model_copy(update={"findings": findings, "question": question})
+    questions = tuple(map(_with_keys, report.questions))
+    asked = {"question": next(iter(questions), None), "more_questions": questions[1:]}
+    return report.model_copy(update={"findings": findings, **asked, "answer": (report.answer or "").strip() or None})
+
+
+def _with_keys(question: Question) -> Question:
+    """Give each option a key. Keys name branches and folders, so a given key is made a slug too."""
+    keys = [slug(option.key or option.label) or f"option-{n}" for n, option in enumerate(question.options, 1)]
+    options = tuple(
+        option.model_copy(update={"key": key if option.key or keys.count(key) == 1 else f"{key}-{n}"})
+        for n, (option, key) in enumerate(zip(question.options, keys, strict=True), 1)
+    )
+    return question.model_copy(update={"options": options, "topic": slug(question.topic or "", 80) or None})
 
 
 def _faults(report: Report, request: AgentRequest) -> Iterator[str]:
@@ -73,9 +77,11 @@ def _faults(report: Report, request: AgentRequest) -> Iterator[str]:
     elif report.verdict != "ask" and report.question:
         yield 'a question reaches a person only with the verdict "ask": use that, or leave the question out'
     elif report.question:
-        yield from _question(report.question)
+        yield from _questions(report.questions, request)
     elif request.stage == "review" and report.verdict == "pass":
         yield from _scorecard(report, request)
+    if report.answer or report.lanes:
+        yield from _in_place_of_contract(report, request)
     if any(link.end < link.start for link in report.links):
         yield "a link's end must not be before its start"
     for path in _paths(report):
@@ -84,10 +90,43 @@ def _faults(report: Report, request: AgentRequest) -> Iterator[str]:
             yield f"the path {path[:200]!r} must be relative to the repository and stay among its files"
 
 
+def _in_place_of_contract(report: Report, request: AgentRequest) -> Iterator[str]:
+    if request.stage != "plan" or report.verdict != "pass" or request.diff:
+        yield '`answer` and `lanes` are for a Plan that gives "pass" before anything is built'
+    if (report.answer and report.lanes) or (report.contract and report.contract.requirements):
+        yield "give only one of `contract`, `answer` and `lanes`"
+    after = {number: part.after for number, part in enumerate(report.lanes, 1)}
+    if after and not 2 <= len(after) <= MOST_PARTS:
+        yield f"a split needs at least two lanes and at most {MOST_PARTS}"
+    if any(number not in after for numbers in after.values() for number in numbers):
+        yield f"`after` counts within `lanes`, from 1 to {len(after)}"
+    try:
+        TopologicalSorter(after).prepare()
+    except CycleError:
+        yield "the lanes would wait for each other: mend `after`"
+
+
+def _questions(questions: tuple[Question, ...], request: AgentRequest) -> Iterator[str]:
+    if len(questions) > MOST_QUESTIONS:
+        yield f"ask at most {MOST_QUESTIONS} questions at once: those on which most depends"
+    if len({question.title.casefold() for question in questions}) < len(questions):
+        yield "each question needs a title of its own"
+    if request.stage not in ("plan", "vet") and sum(question.kind == "pick" for question in questions) > 1:
+        yield "only one question can be a pick, since its options are built: make the others decides"
+    for number, question in enumerate(questions, 1):
+        faults = list(_question(question))
+        if any(not number < moot <= len(questions) for option in question.options for moot in option.moots):
+            faults.append("`moots` may name only later questions, counting `question` as 1")
+        yield from (f"question {number}: {fault}" if questions[1:] else fault for fault in faults)
+
+
 def _question(question: Question) -> Iterator[str]:
     count = len(question.options)
+    if not count and question.kind == "decide":
+        yield from ["a question without options has nothing to recommend"] if question.recommended else []
+        return
     if not 2 <= count <= MOST_OPTIONS:
-        yield f"a question needs at least two options and at most {MOST_OPTIONS}"
+        yield f"a question needs at least two options and at most {MOST_OPTIONS}; only a decide may have none"
     if len({option.label.casefold() for option in question.options}) < count:
         yield "each option needs a label of its own"
     elif len({option.key for option in question.options}) < count:
@@ -128,7 +167,7 @@ def _paths(report: Report) -> Iterator[str]:
     yield from (finding.path for finding in report.findings if finding.path)
     if report.contract:
         yield from report.contract.paths
-    if question := report.question:
+    for question in report.questions:
         yield from question.paths
         yield from (quote.path for quote in question.quotes)
         yield from (option.image for option in question.options if option.image)

@@ -162,6 +162,24 @@ class Requirement(Value):
         return Requirement(**rest, withdrawn_by=by, withdrawn_after=after)
 
 
+class Assumption(Value):
+    """Something that an agent chose without asking. "G2" is the lane's second guess.
+
+    A person's `correction` became the lane's `requirement` or, if the lane had ended, the lane `follow_up`.
+    """
+
+    id: str
+    text: str
+    stage: str
+    correction: str | None = None
+    corrected_by: str | None = None
+    requirement: str | None = None
+    follow_up: int | None = None
+
+    def uncorrected(self) -> "Assumption":
+        return Assumption(id=self.id, text=self.text, stage=self.stage)
+
+
 class Assessment(Value):
     """What the diff that will land asks of people."""
 

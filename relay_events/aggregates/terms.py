@@ -17,6 +17,10 @@ Result = Literal["passed", "failed", "inconclusive"]
 
 MOST_OPTIONS = 9
 """One digit answers a card."""
+MOST_QUESTIONS = 9
+"""So many fit in one chat message."""
+MOST_PARTS = 12
+LONGEST_PROMPT = 50_000
 
 
 class Value(BaseModel):
@@ -98,11 +102,14 @@ class Dispute(Value):
 
 
 class Option(Value):
+    """One answer. `moots` numbers the later questions of the same report that need no answer once it is chosen."""
+
     label: Text
     key: str | None = None
     detail: str | None = None
     image: str | None = None
     if_check: Literal["fails", "passes"] | None = None
+    moots: tuple[Ordinal, ...] = ()
 
 
 class Quote(Value):
@@ -122,9 +129,11 @@ class OfferedCheck(Value):
 
 
 class Question(Value):
+    """A question for a person. A Decide without options is open: it is answered in one's own words."""
+
     kind: Kind
     title: Text
-    options: tuple[Option, ...]
+    options: tuple[Option, ...] = ()
     topic: str | None = None
     why: str | None = None
     paths: tuple[str, ...] = ()
@@ -132,6 +141,13 @@ class Question(Value):
     quotes: tuple[Quote, ...] = ()
     claims: tuple[Claim, ...] = ()
     check: OfferedCheck | None = None
+
+
+class Part(Value):
+    """One lane of a split task. `after` counts within the list of parts, from 1."""
+
+    prompt: Annotated[Text, StringConstraints(max_length=LONGEST_PROMPT, pattern=r"\w")]
+    after: tuple[Ordinal, ...] = ()
 
 
 class Reading(Value):
@@ -158,12 +174,13 @@ class Comment(Value):
 
 
 class Delivered(Value):
-    """An answer as the lane's agents get it."""
+    """An answer as the lane's agents get it. `text` and `detail` are the chosen option's, if one was chosen."""
 
     decision: str
     question: str
     option: int | None
     text: str
+    detail: str | None = None
     note: str | None = None
     by: str
     comments: tuple[Comment, ...] = ()

@@ -36,5 +36,5 @@ def record_settings(unit: Unit) -> None:
     unit.emit(this, [e.SettingsChanged(digest=settings.digest, settings=settings.for_the_log())])
     # Owners, people or gates may have changed, so lanes at the gate are assessed afresh.
     for lane in unit.live(Lane):
-        if lane.proof.assessment and not (lane.landing or lane.waits.question):
+        if lane.proof.assessment and not (lane.landing or lane.waits.questions):
             unit.emit(lane, [lane_events.WorkHandedOff(to="land")])

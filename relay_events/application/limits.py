@@ -2,7 +2,6 @@
 
 from relay_events.errors import Refused
 
-PROMPT_CHARACTERS = 50_000
 WORDS_CHARACTERS = 20_000
 OPEN_LANES = 10_000
 COMMENTS = 100

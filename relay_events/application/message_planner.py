@@ -22,6 +22,7 @@ STRIDE = 1000
 """The feed moves at least once in so many events, which bounds what a restart reads."""
 EVERYTHING = "*"
 _CHANGING_SETTLED_CARDS = (decision_events.DecisionRated, decision_events.AnswerOverturned, decision_events.RuleWanted)
+_NOTED = (lane_events.NoteAdded, lane_events.AssumptionMade)
 _REORDERING = (lane_events.DependenciesAdded, lane_events.DependencyRemoved, lane_events.LaneCancelled)
 
 
@@ -42,13 +43,13 @@ class MessagePlanner:
             events = {entry["position"]: decode(entry, EVENTS) for entry in entries}
             called_for = (message for each in events.items() for message in self._messages(*each))
             planned = [message for message in called_for if not self.is_planned(message.delivery)]
-            changed = (each.originator_id for each in events.values() if isinstance(each.data, _CHANGING_SETTLED_CARDS))
+            changed = (self._drawn_in(e) for e in events.values() if isinstance(e.data, _CHANGING_SETTLED_CARDS))
             cards = (self._snapshots.find(Delivery, stream.partition(":")[2]) for stream in changed)
             outdated = [delivery.key for delivery in cards if delivery and not (delivery.live or delivery.dropped)]
             position = max(events)
             if planned or outdated or position - self._snapshots.get(Feed, POSTS).position >= STRIDE:
                 self._app.do(self._actor, outbox.plan, POSTS, position, planned, outdated)
-            moved |= {EVERYTHING if isinstance(e.data, _REORDERING) else e.originator_id for e in events.values()}
+            moved |= {EVERYTHING if isinstance(e.data, _REORDERING) else self._drawn_in(e) for e in events.values()}
             self._read = position
 
     def lane(self, number: int) -> Lane:
@@ -56,6 +57,9 @@ class MessagePlanner:
 
     def is_open(self, card: str) -> bool:
         return self._views.card(card)["status"] == "open"
+
+    def sent_with(self, card: str) -> list[str]:
+        return self._views.card(card)["sent_with"]
 
     def is_planned(self, delivery: str) -> bool:
         return self._snapshots.find(Delivery, delivery) is not None
@@ -69,11 +73,14 @@ class MessagePlanner:
     def _messages(self, position: int, envelope: Envelope) -> Iterator[DeliveryPlanned]:
         return notifications.messages(position, envelope, self._channel, self, self._app.clock())
 
+    def _drawn_in(self, envelope: Envelope) -> str:
+        return notifications.drawn_in(envelope.originator_id, self)
+
     def _begin(self) -> None:
         """A log that is connected late gets what is open now, and none of its history."""
         position = self._app.follower.catch_up().position
         planned = [
-            notifications.card(f"{'review' if card['kind'] == 'review' else 'decision'}:{card['id']}", position)
+            notifications.card(f"{'review' if card['kind'] == 'review' else 'decision'}:{card['id']}", position, self)
             for card in self._views.hand()
         ]
         for row in self._views.current_lanes():
@@ -85,7 +92,7 @@ class MessagePlanner:
 
     def _digest(self) -> None:
         after = self._snapshots.get(Feed, DIGEST).position
-        oldest = next(self._views.events(after=after, types=[lane_events.NoteAdded]), None)
+        oldest = next(self._views.events(after=after, types=_NOTED), None)
         if oldest and self._app.clock() >= decode(oldest, EVENTS).at + timedelta(minutes=self._digest_minutes()):
             until = self._views.notes(last=1)[0]["position"]
             digest = DeliveryPlanned(delivery=f"digest.{until}", kind="digest", about=f"notes:{after}", position=until)

@@ -178,7 +178,13 @@ def _join(unit: Unit, lane: Lane, need: Need) -> Review:
         return review
     tests = lane.last_check("relay", "test")
     joined = e.LaneJoined(
-        lane=lane.number, prompt=lane.prompt[:2000], author=lane.author, need=need, tests=tests, requests=_scored(lane)
+        lane=lane.number,
+        prompt=lane.prompt[:2000],
+        author=lane.author,
+        need=need,
+        tests=tests,
+        requests=_scored(lane),
+        assumptions=lane.inputs.assumptions,
     )
     return unit.emit(review, [joined], by=RELAY, lanes=lane.concerns)
 

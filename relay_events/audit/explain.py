@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from relay_events.aggregates.decision.events import AnswerOverturned
-from relay_events.aggregates.lane.events import AnswerDelivered, LaneLanded
+from relay_events.aggregates.lane.events import AnswerDelivered, AssumptionCorrected, LaneLanded, LaneSplit
 from relay_events.audit.story import Story
 from relay_events.git import history
 from relay_events.git.repo import Repo
@@ -17,9 +17,11 @@ from relay_events.provenance.trace import Origin, Traced, lines_of, trace
 _NO_STORY: Json = {
     **dict.fromkeys(("lane", "matched_by", "prompt", "contract", "specs", "step", "landed")),
     **{name: [] for name in ("requirements", "decisions", "checks", "keys", "confirmations", "approvals", "signoffs")},
+    **{name: [] for name in ("split_from", "assumptions")},
 }
 _UNSURE = "The line is too common, or has too like a twin, for history to prove who wrote it."
 _LINE = ("path", "line", "text", "origin", "commit", "author", "lane", "matched_by", "prompt", "step", "note")
+_PASSING_ON = (LaneSplit, AssumptionCorrected)
 _IN_BRIEF = {
     "decisions": ("id", "link", "kind", "question", "answer", "by", "via", "position"),
     "checks": ("stage", "by", "result", "position"),
@@ -59,11 +61,14 @@ class Explainer:
         ]
 
     def _lanes_given(self, decision: str) -> list[int]:
-        """The landed lanes among its own and, once it is overturned, their follow-ups."""
+        """The landed lanes among its own, and among the parts and follow-ups that its answer was passed on to."""
         entries = list(self._views.events(stream=f"decision:{decision}"))
         lanes = {lane for entry in entries for lane in entry["lanes"]}
-        if overturns := [entry["position"] for entry in entries if entry["type"] == AnswerOverturned.type]:
-            delivered = self._views.events(after=overturns[0], types=[AnswerDelivered])
+        passing_on = [entry["position"] for entry in entries if entry["type"] == AnswerOverturned.type]
+        for lane in lanes:
+            passing_on += [entries[0]["position"] for _ in self._views.events(lane=lane, types=_PASSING_ON)]
+        if passing_on:
+            delivered = self._views.events(after=min(passing_on), types=[AnswerDelivered])
             lanes |= {entry["lanes"][0] for entry in delivered if entry["data"]["answer"]["decision"] == decision}
         return [lane for lane in lanes if self._views.lane(lane)["commit"]]
 

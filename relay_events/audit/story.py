@@ -36,7 +36,7 @@ class Story:
     def __init__(
         self, views: Views, evidence: Evidence, lane: int, until: int, only: Sequence[type[Event]] = ()
     ) -> None:
-        self.lane, self._views = lane, views
+        self.lane, self._views, self._evidence, self._until = lane, views, evidence, until
         self._answers = Answers(views, evidence, until)
         self._entries = [entry for entry in views.events(lane=lane, types=only) if entry["position"] <= until]
 
@@ -91,6 +91,7 @@ class Story:
             **actor_fields(added),
             "by": data["author"],
             "follows": data["follows"],
+            "part_of": data.get("part_of"),
             **log_position(added),
         }
 
@@ -104,6 +105,8 @@ class Story:
             "lane": self.lane,
             "prompt": self._prompt,
             "contract": planned and {**planned["data"]["contract"], **log_position(planned)},
+            "split_from": self._split_from(),
+            "assumptions": [self._assumption(entry) for entry in self._of(lane.AssumptionMade)],
             "specs": self._specs(),
             "checks": [self._check(entry) for entry in self._of(lane.WorkChecked)],
             "keys": [key for key in keys.values() if key["step"] == len(self._of(lane.StepCommitted))],
@@ -117,6 +120,32 @@ class Story:
         """What the gate last asked of people."""
         assessed = self._last(lane.DiffAssessed)
         return dict(assessed["data"]["assessment"]) if assessed else {"needs": [], "irreversible": None}
+
+    def _split_from(self) -> list[Json]:
+        """The larger tasks that this lane is a part of, the person's own prompt first, each with who agreed to it."""
+        if not (number := self._prompt["part_of"]):
+            return []
+        whole = Story(self._views, self._evidence, number, self._until)
+        [split] = whole._of(lane.LaneSplit)
+        task = {name: whole._shared[name] for name in ("lane", "prompt", "assumptions")}
+        decision = self._answers.at(split["data"]["decision"], split["position"])
+        return [*whole._shared["split_from"], {**task, "decision": decision}]
+
+    def _assumption(self, made: Json) -> Json:
+        """With its correction, unless that was taken back."""
+        name, gone = made["data"]["assumption"], {e["data"]["requirement"] for e in self._of(lane.RequirementWithdrawn)}
+        corrections = (e for e in reversed(self._of(lane.AssumptionCorrected)) if e["data"]["assumption"] == name)
+        last = next((entry for entry in corrections if entry["data"]["requirement"] not in gone), None)
+        return {
+            "id": name,
+            "text": made["data"]["text"],
+            "stage": made["data"]["stage"],
+            "correction": last and last["data"]["text"],
+            "corrected_by": last and last["actor"]["name"],
+            "requirement": last and last["data"]["requirement"],
+            "follow_up": last and last["data"]["follow_up"],
+            **log_position(made),
+        }
 
     def _step(self, entry: Json) -> Json:
         step = entry["data"]["step"]

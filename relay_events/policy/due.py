@@ -12,7 +12,7 @@ from relay_events.aggregates.review import Review
 from relay_events.aggregates.talk import Talk
 from relay_events.policy import gate
 
-State = Literal["backlog", "running", "waiting", "paused", "blocked", "landed", "cancelled"]
+State = Literal["backlog", "running", "waiting", "paused", "blocked", "landed", "cancelled", "answered", "split"]
 WaitsFor = Literal["decision", "review", "lanes", "provider", "base", "worker", "remote", "pull_request"]
 
 
@@ -42,9 +42,9 @@ def lane_status(lane: Lane) -> LaneStatus:
         return LaneStatus("paused", lane.waits.paused)
     if lane.waits.backlog:
         return LaneStatus("backlog")
-    if lane.waits.question:
+    if lane.waits.questions:
         forks = f" {lane.waits.held}" if lane.awaited_resource else ""
-        return LaneStatus("waiting", f"Waits for {lane.waits.question}.{forks}", "decision")
+        return LaneStatus("waiting", f"Waits for {', '.join(lane.waits.questions)}.{forks}", "decision")
     if lane.waits.after:
         return LaneStatus("waiting", f"Waits for lane {', '.join(map(str, lane.waits.after))} to land.", "lanes")
     if needs := gate.open_needs(lane):

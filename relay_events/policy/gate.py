@@ -89,7 +89,7 @@ def objections(lane: Lane) -> list[str]:
         "it is stopped": bool(lane.waits.blocked or lane.waits.paused or lane.waits.backlog),
         "it is not at Land": lane.phase != "land",
         "it waits for other lanes": bool(lane.waits.after),
-        "it has an open decision": lane.waits.question is not None,
+        "it has an open decision": bool(lane.waits.questions),
         "its last step lacks a key": not step or any(lane.proof.keys.get(key) != step for key in ("test", "review")),
         "a requirement is not accounted for": not _accounted_for(lane),
         "its last step was not assessed": lane.proof.assessment is None or lane.proof.assessment.step != step,

@@ -39,6 +39,8 @@ class Lookups(Protocol):
 
     def is_open(self, card: str) -> bool: ...
 
+    def sent_with(self, card: str) -> list[str]: ...
+
     def is_planned(self, delivery: str) -> bool: ...
 
     def thread_of(self, words: str) -> str | None:
@@ -54,31 +56,41 @@ def messages(
     """Yield the messages that this event calls for in the chat service `channel`."""
     cause, event, news = _Cause(position, envelope), envelope.data, now - envelope.at < NEWS
     if isinstance(event, _OPENING) and (news or known.is_open(cause.key)):
-        yield card(envelope.originator_id, position)
+        yield card(envelope.originator_id, position, known)
     if not (news or isinstance(event, lane_events.LaneBlocked)):
         return
     yield from cause.to_each("passed_over", passed_over(envelope))
     yield from cause.to_each("problem", told_of_problem(envelope))
+    thread = drawn_in(envelope.originator_id, known).partition(":")[2]
     match event:
         case decision_events.AnswerUndone() if event.tell:
-            yield cause.message("nudge", under=cause.key)
+            yield cause.message("nudge", under=thread)
+        case decision_events.DecisionReminded() if known.sent_with(cause.key):
+            yield cause.message("reminder", f"reminder.{thread}.{'first' if event.next_at else 'last'}", under=thread)
         case _ if isinstance(event, _NUDGES):
-            yield cause.message("nudge", under=cause.key)
+            yield cause.message("nudge", under=thread)
         case review_events.AgentReplied():
-            yield cause.message("reply", under=cause.key)
+            yield cause.message("reply", under=thread)
         case decision_events.WordsReadBack() if _needs_reply(event.reading):
             if known.channel_of(envelope.originator_id, decision_events.WordsSaid, event.number) == channel:
-                yield cause.message("read_back", under=cause.key)
+                yield cause.message("read_back", under=thread)
         case talk.TalkReadBack() if _needs_reply(event.reading, "handover"):
             yield cause.message("heard", under=known.thread_of(cause.key))
         case rule.RuleOffered() if envelope.actor.kind == "relay":
-            yield cause.message("offer", under=event.sources[-1])
+            yield cause.message("offer", under=next(iter(known.sent_with(event.sources[-1])), event.sources[-1]))
         case _:
             yield from _about_lane(cause, channel, known)
 
 
-def card(stream: str, position: int) -> DeliveryPlanned:
-    """Plan the message that is a decision's or review's card. It is named after the card, so there is only one."""
+def drawn_in(stream: str, known: Lookups) -> str:
+    """The stream whose message shows this one. Cards that are sent together are in the message of the first."""
+    noun, _, key = stream.partition(":")
+    return f"{noun}:{together[0]}" if noun == "decision" and (together := known.sent_with(key)) else stream
+
+
+def card(stream: str, position: int, known: Lookups) -> DeliveryPlanned:
+    """Plan the message that holds a decision's or review's card. It is named after the card, so there is only one."""
+    stream = drawn_in(stream, known)
     return DeliveryPlanned(delivery=stream.partition(":")[2], kind="card", about=stream, position=position)
 
 
@@ -121,6 +133,8 @@ def _about_lane(cause: _Cause, channel: Channel, known: Lookups) -> Iterator[Del
             yield cause.message("requirement", under=thread)
         case lane_events.RemarkReceived():
             yield from to_author("remarked")
+        case lane_events.PromptAnswered():
+            yield from to_author("answered")
         case lane_events.LaneBlocked():
             lane = known.lane(int(cause.key))
             yield from to_author("blocked")

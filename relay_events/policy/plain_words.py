@@ -29,12 +29,15 @@ _COMMANDS: dict[Command, str] = {
 def plain_reading(
     words: str, labels: Sequence[str], directory: Directory, confirm_word: str | None = None
 ) -> Reading | None:
-    """Read an option's number or label, or `@name`. A Confirm's word chooses to go ahead."""
+    """Read an option's number or label, or `@name`. A Confirm's word chooses to go ahead.
+
+    Where there are no options, a number is a value like any other words.
+    """
     said = _folded(words)
     if confirm_word and _bare(said) in ("confirm", word := confirm_word.casefold(), f"confirm {word}"):
         return Reading(as_="option", option=GO_AHEAD)
     named = [number for number, label in enumerate(labels, 1) if _folded(label).rstrip(".") == said.rstrip(".")]
-    if numbered := _NUMBER.fullmatch(said):
+    if labels and (numbered := _NUMBER.fullmatch(said)):
         number = int(numbered[1])
         # With options labelled "3" and "5", a bare "3" may be a label or a position.
         if named and named != [number] and 1 <= number <= len(labels):

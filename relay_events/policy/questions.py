@@ -1,12 +1,13 @@
-"""The questions that Relay itself puts: disputes, clashes and Confirm."""
+"""The questions that Relay itself puts: disputes, clashes, splits and Confirm."""
 
 from collections.abc import Sequence
 
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import Irreversible, Waiver
-from relay_events.aggregates.terms import Claim, Dispute, Finding, OfferedCheck, Option, Question
+from relay_events.aggregates.terms import Claim, Dispute, Finding, OfferedCheck, Option, Part, Question
 
 FINDING_STANDS, BUILDER_IS_RIGHT = 1, 2
+SPLIT, KEEP_WHOLE = 1, 2
 CONFIRM_WARNING = "This cannot be undone."
 """Every Confirm's title begins with it."""
 
@@ -75,6 +76,19 @@ def clash(lane: Lane, other: Lane, failure: str, test: str) -> Question:
             Claim(by="relay", text=f"Together: {failure}"),
         ),
         check=OfferedCheck(command=test, runs=3),
+    )
+
+
+def split(lane: Lane, parts: Sequence[Part], why: str) -> Question:
+    return Question(
+        kind="decide",
+        title=f"Shall lane {lane.number} be split into {len(parts)} lanes?",
+        why=why,
+        options=(
+            Option(key="split", label="Split it", detail="Each part gets the answers so far, and lands by itself."),
+            Option(key="keep-whole", label="Keep it as one lane", detail="It is planned again, as a whole."),
+        ),
+        recommended=SPLIT,
     )
 
 

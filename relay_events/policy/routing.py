@@ -61,6 +61,15 @@ def route(
     return Route(to=to, authors=tuple(authors), paths=tuple(paths), owners=handles, unreachable=unreachable)
 
 
+def sharing_a_message(asked: Mapping[str, Sequence[str]]) -> list[tuple[str, ...]]:
+    """Group decisions, given with whom each is for, so that nobody is in two groups. One alone is no group."""
+    groups: list[list[str]] = []
+    for key, people in asked.items():
+        near = [group for group in groups if any(name in asked[other] for other in group for name in people)]
+        groups = [*(group for group in groups if group not in near), [*(k for group in near for k in group), key]]
+    return [tuple(key for key in asked if key in group) for group in groups if group[1:]]
+
+
 def reviews_needed(edits: Mapping[str, str], author: str, codeowners: CodeOwners, settings: Settings) -> list[Need]:
     """List a diff's reviews, one per set of owners. Any one of a set suffices, unless its section asks for more."""
     directory, mode = settings.directory, settings.owners.review

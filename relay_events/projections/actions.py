@@ -1,5 +1,6 @@
 """What can be done with a card as it stands, whoever asks. application/actions.py narrows that to one person."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from relay_events.projections.shapes import Card
@@ -25,8 +26,15 @@ def offered(card: Card) -> "frozenset[Action]":
         "hold": is_open,
         "lift_hold": is_open and bool(card["holds"]),
         "undo": bool(card["pending"]),
-        "overturn": card["status"] == "released",
+        "overturn": card["status"] == "released" and card["cause"] != "split",
         "make_rule": card["can_be_rule"] and (is_open or teachable),
         "rate": by_person,
     }
     return frozenset(action for action, holds in possible.items() if holds)
+
+
+def recommended_with(card: Card, hand: Iterable[Card]) -> list[Card]:
+    """List the open cards of this hand that were asked with this one and recommend an option, if there are several."""
+    asked = {each["id"]: each for each in hand if each["status"] == "open" and each["recommended"]}
+    found = [asked[key] for key in card["asked_with"] if key in asked]
+    return found if found[1:] else []

@@ -10,7 +10,7 @@ from pydantic_core import to_jsonable_python
 from relay_events.aggregates.decision import GO_AHEAD, Decision
 from relay_events.aggregates.records import CommandRun
 from relay_events.aggregates.review import Given, Item, Review
-from relay_events.aggregates.terms import Option, Value
+from relay_events.aggregates.terms import Option, Part, Value
 from relay_events.policy.questions import WHY
 from relay_events.projections.shapes import (
     AnswerView,
@@ -53,7 +53,9 @@ def decision_card(decision: Decision) -> Card:
         "quotes": _dump(question.quotes),
         "claims": _dump(question.claims),
         "check": _check(decision),
-        "facts": [{**loss, "evidence": None} for loss in losses] + _dump(part.facts if part else ()),
+        "facts": [{**loss, "evidence": None} for loss in losses]
+        + _dump(part.facts if part else ())
+        + _parts(raised.parts),
         "exhibits": _dump(x for x in raised.exhibits if x.option is None),
         "items": [],
     }
@@ -74,6 +76,9 @@ def decision_card(decision: Decision) -> Card:
         "raised_at": time_text(decision.raised_at),
         "topic": question.topic,
         "board": raised.board,
+        "cause": raised.cause,
+        "asked_with": list(raised.asked_with),
+        "sent_with": list(raised.sent_with),
         "can_be_rule": decision.teaches,
         "checking": decision.check_requested,
         "handover": handover if decision.holder else None,
@@ -124,6 +129,9 @@ def review_card(review: Review) -> Card:
         "raised_at": time_text(review.opened_at),
         "topic": None,
         "board": None,
+        "cause": None,
+        "asked_with": [],
+        "sent_with": [],
         "can_be_rule": False,
         "checking": False,
         "handover": None,
@@ -164,6 +172,13 @@ def _option(decision: Decision, number: int, option: Option) -> OptionView:
         "pictures": pictures,
         "fork": fork,
     }
+
+
+def _parts(parts: Iterable[Part]) -> list[Json]:
+    def label(number: int, part: Part) -> str:
+        return f"Part {number}" + (f", after {' and '.join(map(str, part.after))}" if part.after else "")
+
+    return [{"label": label(n, part), "text": part.prompt, "evidence": None} for n, part in enumerate(parts, 1)]
 
 
 def _check(decision: Decision) -> CheckView | None:
@@ -247,6 +262,7 @@ def _item(item: Item) -> ItemView:
         "tests": joined.tests.summary if joined.tests else None,
         "commands": _commands(joined.tests.commands if joined.tests else ()),
         "requests": _dump(joined.requests),
+        "assumptions": _dump(joined.assumptions),
         "since": None if joined.need.since == _EMPTY else joined.need.since,
         "unchanged": joined.need.since == _EMPTY,
     }

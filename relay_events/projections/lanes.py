@@ -5,9 +5,10 @@ from typing import Literal
 from pydantic_core import to_json
 
 from relay_events.aggregates.lane import Lane
-from relay_events.aggregates.lane.events import LaneLanded, NoteAdded
+from relay_events.aggregates.lane.events import AssumptionMade, LaneLanded, NoteAdded
 from relay_events.aggregates.records import STAGE_OF
 from relay_events.aggregates.terms import Usage
+from relay_events.log.commit import Entry
 from relay_events.policy.due import lane_status
 from relay_events.projections.base import Batch, Projection
 from relay_events.projections.shapes import Json, LaneRow, Note, time_text
@@ -15,7 +16,7 @@ from relay_events.projections.shapes import Json, LaneRow, Note, time_text
 
 class Lanes(Projection):
     name = "lanes"
-    version = 2
+    version = 3
     tables = {
         "lanes": "(stream TEXT PRIMARY KEY, number INTEGER, live INTEGER, born INTEGER, view TEXT)",
         "waits": "(lane INTEGER, after INTEGER, PRIMARY KEY (lane, after)) WITHOUT ROWID",
@@ -35,9 +36,16 @@ class Lanes(Projection):
             if landed.commit and entry["lanes"]:
                 self.db.execute("INSERT INTO landed VALUES (?, ?, ?)", (landed.commit, position, entry["lanes"][0]))
         for position, entry, noted in batch.of(NoteAdded):
-            for n in entry["lanes"][:1]:
-                note = Note(position=position, at=entry["at"], lane=n, text=noted.text, problem=noted.problem)
-                self.db.execute("INSERT INTO notes VALUES (?, CAST(? AS TEXT))", (position, to_json(note)))
+            self._note(position, entry, noted.text, problem=noted.problem)
+        for position, entry, made in batch.of(AssumptionMade):
+            self._note(position, entry, f"Assumed ({made.assumption}): {made.text}", assumption=made.assumption)
+
+    def _note(
+        self, position: int, entry: Entry, text: str, problem: bool = False, assumption: str | None = None
+    ) -> None:
+        for lane in entry["lanes"][:1]:
+            note = Note(position=position, at=entry["at"], lane=lane, text=text, problem=problem, assumption=assumption)
+            self.db.execute("INSERT INTO notes VALUES (?, CAST(? AS TEXT))", (position, to_json(note)))
 
 
 def lane_row(lane: Lane) -> LaneRow:
@@ -57,7 +65,11 @@ def lane_row(lane: Lane) -> LaneRow:
         "mark": _mark(lane),
         "pull_request": lane.pull_request.url if lane.pull_request else None,
         "waits_for": now.waits_for,
-        "decision": lane.waits.question if lane.live else None,
+        "decision": next(iter(lane.waits.questions), None),
+        "decisions": list(lane.waits.questions),
+        "answer": lane.outcome.answer,
+        "parts": list(lane.outcome.parts),
+        "part_of": lane.part_of,
         "after": list(lane.waits.after),
         "keys": list(lane.proof.keys),
         "handoffs": [{"stage": c.stage, "by": c.by, "result": c.result, "codes": c.codes} for c in lane.proof.checks],
@@ -84,6 +96,7 @@ def lane_detail(lane: Lane) -> Json:
         **lane_row(lane),
         "follows": lane.follows,
         "answers": [answer.model_dump(mode="json") for answer in lane.inputs.answers],
+        "assumptions": [each.model_dump(mode="json") for each in lane.inputs.assumptions],
         "base": lane.build.base,
         "head": lane.build.head,
         "steps": [step.model_dump(mode="json") for step in lane.build.steps],

@@ -35,6 +35,10 @@ class LaneRow(TypedDict):
     pull_request: str | None
     waits_for: str | None
     decision: str | None
+    decisions: list[str]
+    answer: str | None
+    parts: list[int]
+    part_of: int | None
     after: list[int]
     keys: list[str]
     handoffs: list[Handoff]
@@ -100,6 +104,7 @@ class ItemView(TypedDict):
     tests: str | None
     commands: list[CommandView]
     requests: list[Json]
+    assumptions: list[Json]
     since: str | None
     unchanged: bool
 
@@ -157,6 +162,7 @@ class Card(Content):
     """A decision or a review. `status` is preparing, open, answered, released or withdrawn; a review's is closed.
 
     `pending` is all that is in its undo window, oldest first. A review has that in place of an `answer`.
+    `asked_with` lists all the questions that its agent asked at once, and `sent_with` those in one chat message.
     """
 
     shown: str
@@ -173,6 +179,9 @@ class Card(Content):
     raised_at: str
     topic: str | None
     board: str | None
+    cause: str | None
+    asked_with: list[str]
+    sent_with: list[str]
     can_be_rule: bool
     checking: bool
     handover: Json | None
@@ -200,8 +209,11 @@ class RuleRow(TypedDict):
 
 
 class Note(TypedDict):
+    """One line of Worth knowing. `assumption` is the id of the assumption that it tells of."""
+
     position: int
     at: str
     lane: int | None
     text: str
     problem: bool
+    assumption: str | None

@@ -106,9 +106,9 @@ STATES = {
     # Answers.
     "an answer ends the wait": (
         [e.QuestionAsked(decision="D1"), answer()],
-        {"waits.question": None, "inputs.unseen": ("D1",)},
+        {"waits.questions": (), "inputs.unseen": ("D1",)},
     ),
-    "another decision's answer does not": ([e.QuestionAsked(decision="D2"), answer()], {"waits.question": "D2"}),
+    "another decision's answer does not": ([e.QuestionAsked(decision="D2"), answer()], {"waits.questions": ("D2",)}),
     "a builder's report shows that it was seen": ([answer(), built()], {"inputs.unseen": ()}),
     "an overturn takes the waivers and the confirmation": (
         [answer(waivers=(WAIVER,), confirms="drop"), answer(text="No")],

@@ -24,6 +24,9 @@ class Known:
     def is_open(self, card):
         return self.open
 
+    def sent_with(self, card):
+        return []
+
     def is_planned(self, delivery):
         return self.via == "slack"
 

@@ -30,6 +30,9 @@ def answer(
     say: Annotated[str | None, typer.Option(metavar="TEXT", help="Your own words. They are read back first.")] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Accept the read-back.")] = False,
     as_is: Annotated[bool, typer.Option("--as-is", help="Send the words as they are, with no read-back.")] = False,
+    recommended: Annotated[
+        bool, typer.Option("--recommended", help="Take its recommendation, and those of your cards asked with it.")
+    ] = False,
     note: Note = None,
     rule: Annotated[bool, typer.Option("--rule", help="Answer this question the same way from now on.")] = False,
     confirm: Annotated[str | None, typer.Option(metavar="WORD", help="The word that a Confirm asks for.")] = None,
@@ -41,6 +44,13 @@ def answer(
     from relay_events.application.decisions import commands as decisions
 
     name = _decision(name)
+    if recommended:
+        if option is not None or say is not None or note or rule:
+            raise Refused("usage", "--recommended goes without an option, --say, --note and --rule.")
+        _take_recommendations(name, shown, as_, as_json)
+        return
+    if say is None and not session.views().card(name)["options"]:
+        option, say = None, option
     if (option is None) == (say is None):
         raise Refused("usage", f"Give either an option or your own words: `relay answer {name} 1`, or --say TEXT.")
     extras: dict[str, Any] = {"note": note, "rule": rule, "confirm": confirm, "shown": shown}
@@ -60,6 +70,18 @@ def answer(
     output.report(
         as_json, card, f"{name}: {given['text']}\n{undo}" if given else f"{name} is with {card['to'][0]} now."
     )
+
+
+def _take_recommendations(name: str, shown: str | None, as_: str | None, as_json: bool) -> None:
+    from relay_events.application.decisions import commands as decisions
+
+    views = session.views()
+    asked = dict.fromkeys(views.card(name)["asked_with"]) | {name: shown}
+    taken = [views.card(key) for key in session.do(as_, decisions.take_recommendations, asked)]
+    lines = [f"{card['id']}: {card['answer']['text']}" for card in taken if card["answer"]]
+    if left := [key for key in asked if views.card(key)["status"] == "open"]:
+        lines.append(f"Still open: {', '.join(left)}.")
+    output.report(as_json, taken, "\n".join([*lines, "`relay undo ID` takes one back until it is released."]))
 
 
 def _say(

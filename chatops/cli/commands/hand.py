@@ -36,6 +36,7 @@ def hand(
     if cards:
         lines = [line for card in cards for line in (*render.brief_card(card), "")]
         output.say(*lines, output.paint(f"`relay show {cards[0]['id']}` has the whole card.", "dim"))
+        output.say(*render.how_to_take_all(cards))
     elif others := len(views.hand()):
         output.say(output.safe(f"{nothing} waits for {name}. `relay hand --all` lists the {others} for others."))
     else:

@@ -7,6 +7,7 @@ import typer
 from chatops.cli import output, session
 from chatops.cli.render import lanes as render
 from chatops.cli.session import As, AsJson
+from chatops.phrases import correction_text
 from relay_events.errors import Refused
 
 commands = typer.Typer()
@@ -121,6 +122,21 @@ def tell(
         _steered(number, as_json, f"no longer has the requirement “{output.one_line(gone)}”")
     else:
         raise Refused("usage", f'Give either a requirement, as in `relay tell {number} "Log it too"`, or --back A1.')
+
+
+@commands.command(epilog='Example: `relay correct 4 G1 "Keep them for 90 days"`')
+def correct(
+    number: Number,
+    name: Annotated[str, typer.Argument(metavar="ID", help="The assumption. `relay lane` gives its id.")],
+    text: Annotated[str, typer.Argument(help="What is right instead. `-` reads standard input.")],
+    as_: As = None,
+    as_json: AsJson = False,
+) -> None:
+    """Correct what an agent assumed. An unlanded lane gets a requirement; a landed one gets a follow-up lane."""
+    from relay_events.application.lanes import commands as lanes
+
+    assumed = session.do(as_, lanes.correct, number, name, session.text_or_stdin(text)).model_dump(mode="json")
+    output.report(as_json, {"lane": number, **assumed}, correction_text(number, assumed))
 
 
 @commands.command(epilog="Example: `relay pause 4`")

@@ -7,11 +7,12 @@ from chatops import tables
 from chatops.cli.output import count, one_line, paint, safe, wrapped
 from chatops.cli.render.lanes import MARKS, quoted, raw_output
 from chatops.palette import KINDS
-from chatops.phrases import NOT_CONFIRMED, UNCHANGED, hold_text, request_story
-from relay_events.projections.actions import offered
+from chatops.phrases import ASSUMED, NOT_CONFIRMED, UNCHANGED, assumption_text, hold_text, request_story
+from relay_events.projections.actions import offered, recommended_with
 from relay_events.projections.shapes import Card, CommandView, Json, OptionView
 
 Read = Callable[[str], str | None]
+OPEN = "It has no options: answer in your own words."
 
 
 def heading(card: Card) -> str:
@@ -25,7 +26,7 @@ def heading(card: Card) -> str:
 def brief_card(card: Card) -> list[str]:
     """As the hand lists it."""
     choices = [f"lane {i['lane']}: {one_line(i['prompt'], 90)}" for i in card["items"] if i["status"] == "waiting"]
-    choices = choices or [_label(card, option) for option in card["options"]]
+    choices = choices or [_label(card, option) for option in card["options"]] or [paint(OPEN, "dim")]
     holds = [wrapped(hold_text(hold), 2) for hold in card["holds"]]
     return [heading(card), wrapped(card["title"], 2), *holds, *(f"    {choice}" for choice in choices)]
 
@@ -82,8 +83,20 @@ def how_to_answer(card: Card) -> str | None:
         return f"relay review {name} --approve --shown {card['shown'][:8]} | --changes TEXT | --ask TEXT"
     if card["confirm_word"]:
         return f"relay answer {name} 1 --confirm {safe(card['confirm_word'])}, or relay answer {name} 2"
+    if not card["options"]:
+        return f"relay answer {name} --say TEXT"
     offer = f"; relay evidence {name} runs the check" if "run_check" in offered(card) else ""
     return f"relay answer {name} NUMBER, or --say TEXT{offer}"
+
+
+def how_to_take_all(hand: Sequence[Card]) -> list[str]:
+    groups = dict.fromkeys(tuple(each["id"] for each in recommended_with(card, hand)) for card in hand)
+    hints = (
+        f"relay answer {names[0]} --recommended takes the recommendations of {', '.join(names)}"
+        for names in groups
+        if names
+    )
+    return [line for hint in hints for line in ("", paint(hint, "dim"))]
 
 
 def can_accept(saying: Json) -> bool:
@@ -131,6 +144,8 @@ def _grounds(card: Card) -> Iterator[str]:
 
 
 def _options(card: Card) -> Iterator[str]:
+    if card["status"] == "open" and not card["options"]:
+        yield f"  {OPEN}"
     for option in card["options"]:
         yield f"  {_label(card, option)}"
         if option["detail"]:
@@ -148,6 +163,7 @@ def _items(card: Card) -> Iterator[str]:
             wrapped(f"{who}: {said}", 6, "    ") for each in item["requests"] for who, said in request_story(each)
         )
         yield from [wrapped(UNCHANGED, 4)] if item["unchanged"] else ()
+        yield from (wrapped(f"{ASSUMED}, {assumption_text(each)}", 6, "    ") for each in item["assumptions"])
     for given in card["pending"]:
         yield wrapped(f"{given['by']}, in the undo window: {given['text']}", 4, "  ")
 

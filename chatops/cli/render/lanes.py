@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 from unicodedata import east_asian_width
 
 from chatops.cli.output import count, one_line, paint, safe, width, wrapped
-from chatops.phrases import origin, requirements
+from chatops.phrases import ASSUMED, assumption_text, origin, requirements
 from relay_events.projections.shapes import Json, LaneRow, Note
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ MARKS = {"passed": "✓", "failed": "✗", "inconclusive": "?"}
 def legs(row: LaneRow) -> str:
     """The five stages: done, under way, to come."""
     at = len(STAGES) if row["state"] == "landed" else -1 if row["state"] == "backlog" else STAGES.index(row["stage"])
-    here = {"running": "▶", "blocked": "✗", "cancelled": "✗"}.get(row["state"], "‖")
+    here = {"running": "▶", "blocked": "✗", "cancelled": "✗", "answered": "●", "split": "●"}.get(row["state"], "‖")
     return "─".join("●" if n < at else here if n == at else "○" for n in range(len(STAGES)))
 
 
@@ -28,7 +28,8 @@ def lane_lines(row: LaneRow) -> list[str]:
     while len(line) > len(head) + 20 and len(line) + sum(east_asian_width(c) in "WF" for c in line) > width():
         line = f"{line[:-2]}…"
     lines = [paint(line, "dim" if row["column"] == "done" else "bold") if row["state"] != "running" else line]
-    return [*lines, wrapped(row["reason"], len(head))] if row["reason"] else lines
+    lines += [wrapped(row["reason"], len(head))] if row["reason"] else []
+    return [*lines, wrapped(row["answer"], 5)] if row["answer"] else lines
 
 
 def lane_heading(lane: Json, blocked: "Blockage | None") -> list[str]:
@@ -37,6 +38,7 @@ def lane_heading(lane: Json, blocked: "Blockage | None") -> list[str]:
         wrapped(lane["prompt"], 2),
     ]
     facts = [f"by {lane['author']}", lane["branch"], lane["mark"], lane["commit"] and f"commit {lane['commit'][:10]}"]
+    facts.append(lane["part_of"] and f"a part of lane {lane['part_of']}")
     facts.append(lane["pull_request"] and one_line(lane["pull_request"], 500))
     facts += [lane["tokens"] and count(lane["tokens"], "token"), lane["usd"] and f"${lane['usd']:.2f}"]
     lines.append(paint("  " + " · ".join(filter(None, facts)), "dim"))
@@ -44,12 +46,18 @@ def lane_heading(lane: Json, blocked: "Blockage | None") -> list[str]:
         lines += why_blocked(blocked)
     elif lane["reason"]:
         lines.append(wrapped(lane["reason"], 2))
+    if lane["answer"]:
+        lines += ["", paint("Answer", "bold"), wrapped(lane["answer"], 2)]
     if listed := requirements(lane):
         lines += ["", paint("Contract", "bold")]
         lines += [
             wrapped(text + (f"  ({origin(added)})" if added else ""), 5, f"{n:>3}. ") for n, text, added in listed
         ]
         lines += [wrapped(f"Out of scope: {text}", 5) for text in (lane["contract"] or {}).get("out_of_scope", ())]
+    if assumed := lane["assumptions"]:
+        lines += ["", paint(ASSUMED, "bold"), *(wrapped(assumption_text(each), 6, "  ") for each in assumed)]
+        for each in [each for each in assumed if not each["correction"]][:1]:
+            lines.append(paint(f"  relay correct {lane['lane']} {each['id']} TEXT puts one right", "dim"))
     return lines
 
 

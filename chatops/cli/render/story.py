@@ -6,7 +6,7 @@ from itertools import groupby
 from chatops.cli.output import one_line, paint, safe, wrapped
 from chatops.cli.render.lanes import MARKS, raw_output
 from chatops.palette import KINDS
-from chatops.phrases import LINKS, judge
+from chatops.phrases import ASSUMED, LINKS, assumption_text, judge
 from relay_events.projections.shapes import Json
 
 Read = Callable[[str], str | None]
@@ -63,17 +63,30 @@ def shaped_lines(shaped: Sequence[Json]) -> list[str]:
 
 def _parts(line: Json, read: Read | None) -> dict[str, Iterator[str]]:
     return {
+        **{f"Lane {whole['lane']}, which was split": _whole(whole) for whole in line["split_from"]},
         f"Lane {line['lane']}": _lane(line),
         "Requirements": _requirements(line),
         "Decisions": (text for answer in line["decisions"] for text in _decision(answer)),
+        ASSUMED: (_item(each, assumption_text(each)) for each in line["assumptions"]),
         "Checks": (text for check in line["checks"] for text in _check(check, read)),
         "Landing": _landing(line),
     }
 
 
+def _prompt(prompt: Json) -> str:
+    source = f"A part of lane {prompt['part_of']}" if prompt["part_of"] else f"{prompt['by']} asked on {_day(prompt)}"
+    return _item(prompt, f"{source}: {prompt['text']}")
+
+
+def _whole(whole: Json) -> Iterator[str]:
+    yield _prompt(whole["prompt"])
+    yield from (_item(each, f"{ASSUMED}, {assumption_text(each)}") for each in whole["assumptions"])
+    yield _item(whole["decision"], f"{_who(whole['decision'])} accepted the split, in {whole['decision']['id']}")
+
+
 def _lane(line: Json) -> Iterator[str]:
-    prompt, step = line["prompt"], line["step"]
-    yield _item(prompt, f"{prompt['by']} asked on {_day(prompt)}: {prompt['text']}")
+    step = line["step"]
+    yield _prompt(line["prompt"])
     agent = ", ".join(f"{part}: {step[part]}" for part in ("agent", "model") if step[part])
     summary = f": {step['summary']}" if step["summary"] else ""
     yield _item(step, f"Step {step['number']} wrote it{f' ({agent})' if agent else ''}{summary}")

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
+from chatops.phrases import correction_text
 from chatops.slack.incoming import commands
 from chatops.slack.incoming.request import Handler, Response, SlackRequest, offering, saying
 from chatops.slack.views import parts
@@ -35,6 +36,19 @@ async def answer(request: SlackRequest, key: str, option: str, shown: str) -> Re
 async def note(request: SlackRequest, key: str, shown: str) -> None:
     fields = request.received.fields
     await request.on_card(decisions.answer, key, int(fields["option"]), note=fields.get("note"), shown=shown)
+
+
+async def say(request: SlackRequest, key: str) -> Response:
+    await request.on_card(free_text.read_back, key, request.received.fields.get("words", ""))
+    return saying(f"The agent is reading that. Accept its reading in the thread of {key}.")
+
+
+async def recommended(request: SlackRequest, *named: str) -> Response:
+    """Each is a card's name and how it was shown. Of a person who has several names, the first that is asked acts."""
+    shown = dict(each.partition(":")[::2] for each in named)
+    asked = [name for key in shown for name in (await request.card(key))["to"]]
+    taken = await request.do(request.member.actor(asked), decisions.take_recommendations, shown)
+    return Response(receipt=f"That answers {parts.some(taken, len(taken))}.")
 
 
 async def confirm(request: SlackRequest, key: str, shown: str, said: str | None = None) -> None:
@@ -138,6 +152,12 @@ async def tell(request: SlackRequest, number: str) -> Response:
     return saying(f"Lane {number} has that as the requirement {added}.")
 
 
+async def correct(request: SlackRequest, number: str, name: str) -> Response:
+    text = request.received.fields.get("text", "")
+    assumed = await request.do(request.member.actor(), lanes.correct, int(number), name, text)
+    return saying(correction_text(int(number), assumed.model_dump()))
+
+
 async def require(request: SlackRequest, key: str, number: str) -> Response:
     heard, as_is = await _talk(request, key), request.received.action == "require_as_is"
     added = await request.do(
@@ -173,6 +193,7 @@ async def new_lane(request: SlackRequest, source: str = "") -> Response:
 HANDLERS: dict[str, Handler] = {
     **{each.__name__: each for each in (answer, note, confirm, accept, rate, overturn, hand_over, approve, new_lane)},
     **{each.__name__: each for each in (undo, hold, lift, tell, require, answer_with, withdraw, commands.sign)},
+    **{each.__name__: each for each in (say, recommended, correct)},
     "as_is": accept,
     "require_as_is": require,
     **dict.fromkeys(("rule", "check", "take_back", "evidence"), on_decision),

@@ -15,6 +15,7 @@ from chatops.slack.retry import retrying
 from chatops.slack.views import cards, evidence, forms, parts, story
 from chatops.slack.views.render_context import RenderContext
 from relay_events.aggregates.chat.incoming import Incoming
+from relay_events.aggregates.lane import Lane
 from relay_events.bootstrap import Relay
 from relay_events.errors import Refused
 
@@ -38,6 +39,9 @@ def form(relay: Relay, action: str, arguments: list[str]) -> Json:
             return forms.new_lane(f"Follow up lane {entry['lanes'][0]}{place}: {entry['data']['text']}")
         case ("tell", lane):
             return forms.tell(relay.views.lane(int(lane)))
+        case ("correct", lane, name):
+            assumed = relay.app.snapshots.get(Lane, int(lane)).assumption(name)
+            return forms.correct(relay.views.lane(int(lane)), name, assumed.text)
         case ("cancel", lane):
             return forms.cancel(relay.views.lane(int(lane)))
     key, *more = arguments
@@ -55,6 +59,8 @@ def form(relay: Relay, action: str, arguments: list[str]) -> Json:
             return forms.question(card, _words(relay, more))
         case "overturn":
             return forms.overturn(card, _words(relay, more))
+        case "say":
+            return forms.say(card, _words(relay, more))
         case "hold":
             return forms.hold(card, _words(relay, more))
     return forms.note(card)

@@ -49,7 +49,7 @@ def _plain(request: SlackRequest, lane: Lane, cards: list[Card], words: str) -> 
         reading = plain_reading(words, labels, directory, card["confirm_word"])
         if (reading and reading.option) or (card["kind"] == "review" and sounds_like_approval(words)):
             return _offer_answer(card, reading.option if reading else None)
-    if words.isdecimal():
+    if words.isdecimal() and not any(card["status"] == "open" and not card["options"] for card in cards):
         return saying(f"Lane {lane.number} has no open question, so nothing was done.")
     command = lane_command(words)
     return _offer_command(request, lane, cards, command) if command else None

@@ -14,6 +14,7 @@ from chatops.slack.views import home, parts
 from relay_events.aggregates.chat.delivery import Delivery
 from relay_events.application.lanes import commands as lanes
 from relay_events.errors import Refused
+from relay_events.projections.shapes import Card
 
 _ABOUT_A_CARD = re.compile(r"([DR]\d+)\b[\s:,]*(.+)", re.IGNORECASE | re.DOTALL)
 
@@ -25,7 +26,8 @@ async def read(request: SlackRequest) -> Response | None:
         return await _to_relay(request, parsed)
     match parent.planned.kind if parent else None:
         case "card" | "elsewhere" if parent:
-            return await _to_card(request, parent.planned.about.partition(":")[2], parsed)
+            card = await request.card(parent.planned.about.partition(":")[2])
+            return await (_to_several(request, card, parsed) if card["sent_with"] else _to_card(request, card, parsed))
         case "lane" | "blocked" if parent:
             return await lane_replies.to_lane(request, parent, parsed)
         case "notice" if parent and parsed.says_something and not received.retracted:
@@ -50,10 +52,52 @@ async def _parent(request: SlackRequest) -> Delivery | None:
     return await context.delivery_at(place, thread)
 
 
-async def _to_card(request: SlackRequest, key: str, parsed: ParsedMessage) -> Response | None:
-    if (delivery := await request.context.delivery(key)) is None or delivery.look is None:
-        raise Refused("no_card", f"{key} has no card in Slack. /relay hand shows what waits for you.")
-    outcome = await replies.to_card(request, delivery, parsed)
+async def _to_several(request: SlackRequest, first: Card, parsed: ParsedMessage) -> Response | None:
+    """Under a message with several cards, a reply counts for the card that it names, and for no other."""
+    if named := _named(parsed):
+        return await _to_named(request, *named)
+    cards = [await request.card(key) for key in first["sent_with"]]
+    if answered := [card for card in cards if replies.was_answered_by(request, card)]:
+        return await _to_card(request, answered[0], parsed)
+    if replies.is_undo(parsed):
+        return await _undo(request)
+    theirs = [card for card in cards if card["status"] == "open" and {*card["to"]} & {*request.member.names}]
+    if request.received.retracted or not (theirs and parsed.says_something):
+        return None
+    buttons = (parts.press(f"For {card['id']}", "ask_say", card["id"], request.incoming.key) for card in theirs)
+    example = f"“{theirs[0]['id']} {parts.line(parsed.words, 40)}”"
+    return offering(f"Nothing is answered yet. If that is an answer, name its question, as in {example}.", *buttons)
+
+
+def _named(parsed: ParsedMessage) -> tuple[str, ParsedMessage] | None:
+    """The card whose name begins the message, and the rest of it."""
+    if not (about := _ABOUT_A_CARD.fullmatch(parsed.words)):
+        return None
+    words = about[2].strip()
+    alone = next((name for name in parsed.mentions if words == f"@{name}"), None)
+    return about[1].upper(), replace(parsed, words=words, only_mention=alone)
+
+
+async def _to_named(request: SlackRequest, key: str, parsed: ParsedMessage) -> Response | None:
+    try:
+        card = await request.card(key)
+    except Refused:
+        raise _no_card(key) from None
+    return await _to_card(request, card, parsed)
+
+
+def _no_card(key: str) -> Refused:
+    return Refused("no_card", f"{key} has no card in Slack. /relay hand shows what waits for you.")
+
+
+async def _message_of(request: SlackRequest, card: Card) -> Delivery | None:
+    return await request.context.delivery(next(iter(card["sent_with"]), card["id"]))
+
+
+async def _to_card(request: SlackRequest, card: Card, parsed: ParsedMessage) -> Response | None:
+    if (delivery := await _message_of(request, card)) is None or delivery.look is None:
+        raise _no_card(card["id"])
+    outcome = await replies.to_card(request, card, delivery, parsed)
     if outcome and not outcome.message and request.received.files:
         return saying("The agent gets your words, but no file from a reply to a card.", outcome.reaction)
     return outcome
@@ -61,10 +105,8 @@ async def _to_card(request: SlackRequest, key: str, parsed: ParsedMessage) -> Re
 
 async def _to_relay(request: SlackRequest, parsed: ParsedMessage) -> Response | None:
     earlier = request.incoming.acted_on
-    if about := _ABOUT_A_CARD.fullmatch(parsed.words):
-        words = about[2].strip()
-        alone = next((name for name in parsed.mentions if words == f"@{name}"), None)
-        return await _to_card(request, about[1].upper(), replace(parsed, words=words, only_mention=alone))
+    if named := _named(parsed):
+        return await _to_named(request, *named)
     if earlier:
         return saying(
             "Relay has acted on that message, so changing it does nothing. Use the card or the lane's thread."
@@ -100,11 +142,17 @@ async def _to_only_card(request: SlackRequest, parsed: ParsedMessage) -> Respons
     hand = await asyncio.to_thread(hand_of, request.context.relay, request.member.names)
     if not hand:
         return saying("No card waits for you, so nothing was done.")
-    delivery = await request.context.delivery(hand[0]["id"])
+    delivery = await _message_of(request, hand[0])
     seen = delivery and delivery.attempted_at and delivery.attempted_at < request.read_by
-    if len(hand) == 1 and seen and not request.received.thread and hand[0]["kind"] != "review":
-        outcome = await _to_card(request, hand[0]["id"], parsed)
-        if outcome and outcome.message:
+    if (
+        len(hand) == 1
+        and seen
+        and not hand[0]["sent_with"]
+        and not request.received.thread
+        and hand[0]["kind"] != "review"
+    ):
+        outcome = await _to_card(request, hand[0], parsed)
+        if (outcome and outcome.message) or not hand[0]["options"]:
             return outcome
         undo = parts.press("Undo", "undo", hand[0]["id"])
         return offering(f"That answers {parts.headline(hand[0])}", undo, reaction=TAKEN)

@@ -22,8 +22,7 @@ from relay_events.projections.shapes import Card
 AFTERTHOUGHT = timedelta(minutes=5)
 
 
-async def to_card(request: SlackRequest, delivery: Delivery, parsed: ParsedMessage) -> Response | None:
-    card = await request.card(delivery.planned.about.partition(":")[2])
+async def to_card(request: SlackRequest, card: Card, delivery: Delivery, parsed: ParsedMessage) -> Response | None:
     shown = delivery.shown_at(request.received.sent_at)
     labels, directory = [option["label"] for option in card["options"]], request.context.relay.settings().directory
     reading = plain_reading(parsed.words, labels, directory, card["confirm_word"])
@@ -31,7 +30,7 @@ async def to_card(request: SlackRequest, delivery: Delivery, parsed: ParsedMessa
     if card["kind"] == "review":
         return await _to_review(request, card, parsed, option, delivery)
     answer = card["answer"]
-    if answer and request.incoming.acted_at == datetime.fromisoformat(answer["at"]):
+    if was_answered_by(request, card):
         return await _second_thoughts(request, card, parsed, shown)
     if request.received.retracted:
         return None
@@ -60,6 +59,12 @@ async def to_card(request: SlackRequest, delivery: Delivery, parsed: ParsedMessa
             if refusal.code != "not_allowed":
                 raise
     return None
+
+
+def was_answered_by(request: SlackRequest, card: Card) -> bool:
+    """Whether this message, before it was edited or deleted, gave the card its answer."""
+    answer = card["answer"]
+    return answer is not None and request.incoming.acted_at == datetime.fromisoformat(answer["at"])
 
 
 def is_undo(parsed: ParsedMessage) -> bool:

@@ -1,6 +1,6 @@
 """What a delivery shows now."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,7 +9,7 @@ from chatops.narration import narrate
 from chatops.phrases import problem_text
 from chatops.slack.blocks import layout
 from chatops.slack.blocks.markup import Json, mention
-from chatops.slack.views import cards, lanes, lists, parts, threads
+from chatops.slack.views import cards, lanes, lists, parts, several, threads
 from chatops.slack.views.parts import Blocks
 from chatops.slack.views.render_context import RenderContext
 from chatops.slack.views.talk import read_back
@@ -26,13 +26,17 @@ STANDING = {"card", "read_back", "lane", "blocked", "offer"}
 
 @dataclass(frozen=True)
 class MessageContent:
-    """What one message shows. `text` is the notification. One that is `moot` is not worth posting any more."""
+    """What one message shows. `text` is the notification. One that is `moot` is not worth posting any more.
+
+    `card` is the card that it is, and `waiting` are the open cards in it.
+    """
 
     text: str
     blocks: Callable[[RenderContext], Blocks]
     final: bool = True
     moot: bool = False
     card: Card | None = None
+    waiting: Sequence[Card] = ()
 
 
 def content_of(planned: DeliveryPlanned, relay: Relay, channel: str) -> MessageContent:
@@ -52,14 +56,30 @@ def content_of(planned: DeliveryPlanned, relay: Relay, channel: str) -> MessageC
         return MessageContent(problem_text(entry), partial(lanes.problem, row, entry, planned.person or ""))
     if noun == "talk":
         return _of_talk(relay.app.snapshots.get(Talk, key), entry["data"], views)
-    return _of_card(planned, views.card(key), entry, channel)
+    card = views.card(key)
+    if card["sent_with"] and planned.kind in ("card", "reminder", "elsewhere"):
+        return _of_several(planned, [views.card(each) for each in card["sent_with"]], channel)
+    return _of_card(planned, card, entry, channel)
+
+
+def _of_several(planned: DeliveryPlanned, sent: list[Card], channel: str) -> MessageContent:
+    waiting, headline = [card for card in sent if card["status"] == "open"], several.headline(sent)
+    if planned.kind == "card":
+        over = not any(card["status"] in ("open", "answered") for card in sent)
+        return MessageContent(headline, partial(several.blocks, sent), final=over, waiting=waiting)
+    if planned.kind == "reminder":
+        return MessageContent(headline, partial(several.reminder, waiting), moot=not waiting)
+    theirs = [card for card in waiting if planned.person in card["to"]]
+    pointer = partial(several.elsewhere, theirs, planned.person or "", mention(channel))
+    return MessageContent(headline, pointer, moot=not theirs)
 
 
 def _of_card(planned: DeliveryPlanned, card: Card, entry: Json, channel: str) -> MessageContent:
     over, headline = card["status"] not in ("open", "answered"), parts.headline(card)
     match planned.kind:
         case "card":
-            return MessageContent(headline, partial(cards.blocks, card), final=over, card=card)
+            waiting = [card] if card["status"] == "open" else []
+            return MessageContent(headline, partial(cards.blocks, card), final=over, card=card, waiting=waiting)
         case "read_back":
             saying = card["sayings"][entry["data"]["number"] - 1]
             talk, text = threads.is_talk(saying), f"The agent on {card['id']}: {card['title']}"
@@ -96,6 +116,8 @@ def _of_lane(planned: DeliveryPlanned, lane: int, entry: Json, relay: Relay) -> 
             return MessageContent(text, partial(lanes.blocked, blockage, planned.person or row["author"]), final=False)
         case "landed":
             return MessageContent(f"Lane {lane} has landed: {prompt}", partial(lanes.landed, row))
+        case "answered":
+            return MessageContent(f"Lane {lane} has an answer: {prompt}", partial(lanes.answered, row))
         case "requirement":
             return MessageContent(narrate(entry) or "", partial(lanes.requirement, row, entry))
         case "remarked":

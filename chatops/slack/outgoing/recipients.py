@@ -32,7 +32,7 @@ async def reach_the_rest(
         await context.record(reviews.report_unreachable, card["id"], absent)
     for name in card["to"]:
         user = render.ids.get(name)
-        key = f"{card['id']}.{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+        key = f"{planned.delivery}.{hashlib.sha256(name.encode()).hexdigest()[:8]}"
         if user and not user.startswith("S") and await context.people.is_outside(channel, user):
             pointer = planned.model_copy(update={"delivery": key, "kind": "elsewhere", "person": name})
             await context.record(outbox.owe, pointer)

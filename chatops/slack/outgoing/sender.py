@@ -95,7 +95,7 @@ class Sender:
                 return
         if delivery.outdated or delivery.look != drawing.look:
             await self._record(e.DeliveryRedrawn(look=drawing.look))
-        if (card := drawing.subject.card) and card["status"] == "open":
+        for card in drawing.subject.waiting:
             await recipients.reach_the_rest(context, card, delivery.planned, posted.place, drawing.render)
 
     async def remove(self, double: e.DuplicatePosted) -> None:

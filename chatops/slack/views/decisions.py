@@ -41,7 +41,8 @@ def option_text(card: Card, option: OptionView) -> Markup:
 
 def _open(card: Card, render: RenderContext, in_modal: bool) -> Blocks:
     key, handover = card["id"], card["handover"]
-    how = "Or reply in the thread: a number, your own words, a question, or @someone to hand it over."
+    ways = "a number, your own words" if card["options"] else "your answer"
+    how = f"Or reply in the thread: {ways}, a question, or @someone to hand it over."
     return [
         layout.section(parts.kind(card) + " for " + render.ping(card["to"])),
         layout.paragraph(parts.prose(card["title"])),
@@ -57,11 +58,11 @@ def _open(card: Card, render: RenderContext, in_modal: bool) -> Blocks:
         *(block for exhibit in card["exhibits"][:3] for block in parts.exhibit(exhibit, render, 12)),
         layout.divider(),
         *_options(card, render),
-        layout.actions(*(choice(card, option) for option in card["options"][:MOST_BUTTONS])),
+        layout.actions(*choices(card)),
         layout.context(None if in_modal else how),
         layout.actions(
             press("Evidence", "evidence", key),
-            press("Add a note", "ask_note", key),
+            press("Add a note", "ask_note", key) if card["options"] else None,
             press("Take back", "take_back", key) if "take_back" in offered(card) else None,
             press("Hand over", "ask_hand_over", key),
             parts.hold_button(card),
@@ -120,6 +121,12 @@ def _about(card: Card, option: OptionView) -> Markup:
     recommended = italic("Recommended.") if option["number"] == card["recommended"] else ""
     tested = f"{_TESTS[option['fork']['result']]}." if option["fork"] else ""
     return join([recommended, tested, option["detail"] or ""], " ")
+
+
+def choices(card: Card) -> list[Button]:
+    """A button for each option or, for an open question, one that asks for words."""
+    options = [choice(card, option) for option in card["options"][:MOST_BUTTONS]]
+    return options or [press("Answer…", "ask_say", card["id"], style="primary")]
 
 
 def choice(card: Card, option: OptionView) -> Button:

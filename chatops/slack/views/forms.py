@@ -27,14 +27,29 @@ def note(card: Card) -> Json:
     )
 
 
+def say(card: Card, words: str = "") -> Json:
+    hint = "The agent reads it back in the card's thread. Nothing reaches the lane until you accept that."
+    field = layout.field("words", "Your answer", text_box(initial=words, multiline=True), hint=hint)
+    return _form(
+        "In your own words", [_title(card), layout.paragraph(card["why"]), field], "Read it back", "say", card["id"]
+    )
+
+
+def correct(row: LaneRow, name: str, assumed: str) -> Json:
+    effect = "A new lane follows it up." if row["column"] == "done" else "The lane is built again with it."
+    words = layout.field("text", "What is right instead?", text_box(multiline=True), hint=effect)
+    blocks: Blocks = [layout.context(f"Lane {row['lane']} assumed:"), layout.quote(assumed), words]
+    return _form("Correct an assumption", blocks, "Correct", "correct", str(row["lane"]), name)
+
+
 def overturn(card: Card, words: str = "") -> Json:
     blocks: Blocks = [
         _title(card),
         layout.context(f"The answer now: {parts.line(card['answer']['text'], 600)}") if card["answer"] else None,
-        _options(card, or_words=True),
+        _options(card, or_words=True) if card["options"] else None,
         layout.field(
             "words",
-            "Or in your own words",
+            "Or in your own words" if card["options"] else "The new answer",
             text_box(initial=words, multiline=True),
             hint="The agent gets them as they are.",
             optional=True,

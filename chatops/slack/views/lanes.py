@@ -1,9 +1,10 @@
 """A lane in Slack: the message that heads its thread, and what people are told of it."""
 
+from collections.abc import Sequence
 from typing import get_args
 
 from chatops.narration import narrate
-from chatops.phrases import problem_text
+from chatops.phrases import ASSUMED, assumption_text, problem_text
 from chatops.slack.blocks import layout
 from chatops.slack.blocks.elements import Button
 from chatops.slack.blocks.markup import Json, Markup, bold, code, join, strike
@@ -34,8 +35,15 @@ def head(row: LaneRow, render: RenderContext) -> Blocks:
 def standing(row: LaneRow) -> str:
     if row["state"] == "landed" and row["commit"]:
         return f"Landed as {row['commit'][:10]}."
+    if row["state"] == "answered":
+        return "Answered."
     stage = row["stage"].title()
-    plain = {"running": f"At {stage}.", "backlog": "In the backlog.", "blocked": f"Blocked at {stage}:"}
+    plain = {
+        "running": f"At {stage}.",
+        "backlog": "In the backlog.",
+        "blocked": f"Blocked at {stage}:",
+        "answered": "Answered.",
+    }
     return parts.without_terminal(f"{plain.get(row['state'], '')} {row['reason'] or ''}".strip())
 
 
@@ -106,6 +114,25 @@ def problem(row: LaneRow, entry: Json, person: str, render: RenderContext) -> Bl
 
 def landed(row: LaneRow, render: RenderContext) -> Blocks:
     return [layout.section(":tada: " + render.ping([row["author"]]) + f", lane {row['lane']} is done. {standing(row)}")]
+
+
+def answered(row: LaneRow, render: RenderContext) -> Blocks:
+    return [
+        layout.section(render.ping([row["author"]]) + f", lane {row['lane']} needed no change. You asked:"),
+        layout.quote(parts.line(row["prompt"], 300)),
+        layout.paragraph(row["answer"] or ""),
+        layout.context(render.link(f"lanes/{row['lane']}")),
+    ]
+
+
+def assumptions(lane: int, listed: Sequence[Json]) -> Blocks:
+    """What its agents chose without asking, and a button for each that still stands."""
+    buttons = (correcting(lane, each["id"]) for each in listed if not each["correction"])
+    return [layout.bullets(bold(f"{ASSUMED}, ") + assumption_text(each) for each in listed), layout.actions(*buttons)]
+
+
+def correcting(lane: int, assumption: str, label: str = "") -> Button:
+    return press(label or f"Correct {assumption}", "ask_correct", lane, assumption)
 
 
 def notice(row: LaneRow, watcher: str, paths: list[str], render: RenderContext) -> Blocks:

@@ -46,7 +46,9 @@ def lane_rows(rows: Sequence[LaneRow]) -> Blocks:
 
 def notes(listed: Sequence[Note]) -> Blocks:
     items = [bold(f"Lane {note['lane']}: ") + parts.without_terminal(note["text"]) for note in listed]
-    return [layout.bullets(items) if items else layout.context("Nothing yet.")]
+    assumed = [(note["lane"], note["assumption"]) for note in listed]
+    buttons = (lanes.correcting(n, name, f"Correct {name} of lane {n}") for n, name in assumed if n and name)
+    return [layout.bullets(items) if items else layout.context("Nothing yet."), layout.actions(*buttons)]
 
 
 def digest(listed: Sequence[Note]) -> Blocks:

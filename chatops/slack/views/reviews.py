@@ -4,7 +4,7 @@ from chatops.phrases import UNCHANGED, request_story
 from chatops.slack.blocks import layout
 from chatops.slack.blocks.layout import Block
 from chatops.slack.blocks.markup import bold, join
-from chatops.slack.views import parts
+from chatops.slack.views import lanes, parts
 from chatops.slack.views.parts import Blocks, press
 from chatops.slack.views.render_context import RenderContext
 from relay_events.aggregates.review import Diffs
@@ -78,6 +78,7 @@ def _item(card: Card, item: ItemView, render: RenderContext, count: int) -> Bloc
         layout.section(bold(f"Lane {lane}: ") + parts.line(item["prompt"]), beside=approve),
         layout.context(join(about, " · ")),
         requests(item),
+        *lanes.assumptions(lane, item["assumptions"]),
         *_diffs(card, item, render, max(DIFF_LINES // count, 6)),
     ]
 

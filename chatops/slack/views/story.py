@@ -48,8 +48,8 @@ def _standing(lane: Lane, blocked: story.Blockage | None) -> Blocks:
         layout.quote(parts.line(lane.prompt, 600)),
         *(lanes.why_blocked(blocked) if blocked else []),
         layout.actions(*lanes.controls(row), lanes.telling(lane.number) if lane.live else None),
-        layout.section(bold("Contract")),
-        layout.paragraph("\n".join(planned) or "It has not been planned yet."),
+        layout.section(bold("Answer" if row["answer"] else "Contract")),
+        layout.paragraph(row["answer"] or "\n".join(planned) or f"It has none{' yet' * lane.live}."),
         *(
             layout.section(
                 f"{n}. {text} ({origin(added)})",
@@ -59,6 +59,7 @@ def _standing(lane: Lane, blocked: story.Blockage | None) -> Blocks:
             if added
         ),
         layout.bullets(f"Out of scope: {text}" for text in (lane.contract.out_of_scope if lane.contract else ())),
+        *lanes.assumptions(lane.number, lane_detail(lane)["assumptions"]),
     ]
 
 

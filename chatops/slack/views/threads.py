@@ -25,7 +25,7 @@ def is_talk(saying: Json) -> bool:
 
 
 def read_back(card: Card, saying: Json, render: RenderContext) -> Blocks:
-    reading, to = saying["reading"], render.ping([saying["by"]])
+    reading, to = saying["reading"], render.ping([saying["by"]]) + (f", on {card['id']}" if card["sent_with"] else "")
     if reading and reading["as"] == "chat":
         hold = press("Put it on hold", "ask_hold", card["id"], style="primary")
         return [

@@ -3,7 +3,7 @@
 from chatops.phrases import LINKS
 from chatops.slack.blocks import layout
 from chatops.slack.blocks.markup import Json, Markup, bold, join
-from chatops.slack.views import parts
+from chatops.slack.views import lanes, parts
 from chatops.slack.views.parts import Blocks
 
 
@@ -18,10 +18,21 @@ def blocks(line: Json) -> Blocks:
     landed = f"Landed in {line['commit'][:10]}" if line["commit"] else ""
     return [
         source,
+        *(block for whole in line["split_from"] for block in _whole(whole)),
         layout.section(bold(f"Lane {line['lane']}") + f", for {prompt['by']}:"),
         layout.quote(parts.line(prompt["text"], 600)),
         layout.bullets(map(_decision, line["decisions"])) if line["decisions"] else layout.context("Nobody was asked."),
+        *lanes.assumptions(line["lane"], line["assumptions"]),
         layout.context(join([f"{passed} of the lane's {len(checks)} checks passed", *approvals, landed], " · ")),
+    ]
+
+
+def _whole(whole: Json) -> Blocks:
+    accepted = f", which {whole['decision']['by']} agreed to split in {whole['decision']['id']}:"
+    return [
+        layout.section(bold(f"Lane {whole['lane']}") + accepted),
+        layout.quote(parts.line(whole["prompt"]["text"], 600)),
+        *lanes.assumptions(whole["lane"], whole["assumptions"]),
     ]
 
 

@@ -46,6 +46,7 @@ class Reply(BaseModel):
     rule: bool = False
     confirm: str | None = None
     person: str = ""
+    cards: str = ""
     lane: int | None = None
     needed: bool = True
 
@@ -80,6 +81,13 @@ def answer(visit: Visit) -> web.Response:
         raise Refused("stale_words", "Your words have changed since they were read back. Press Read it back.")
     visit.do(free_text.accept, name, reply.saying, as_is=reply.as_is, **given)
     return done()
+
+
+@routes.post(f"{CARD}/recommended")
+@threaded
+def take_recommendations(visit: Visit) -> web.Response:
+    shown = dict(each.partition(":")[::2] for each in visit.form(Reply).cards.split())
+    return done(f"You answered {', '.join(visit.do(decisions.take_recommendations, shown))} as recommended.")
 
 
 @routes.post(f"{CARD}/undo")

@@ -7,6 +7,7 @@ from aiohttp import web
 from pydantic import BaseModel
 
 from chatops import story
+from chatops.phrases import correction_text
 from chatops.web import diffs, lane_diff, lane_progress, record
 from chatops.web.visit import NUMBER, Visit, done, threaded
 from relay_events.aggregates.lane import Lane
@@ -80,6 +81,14 @@ def steer(visit: Visit) -> web.Response:
 def take_back(visit: Visit) -> web.Response:
     gone = visit.do(lanes.withdraw_requirement, int(visit.path["lane"]), visit.path["id"])
     return done(f"The lane no longer has the requirement: {gone}")
+
+
+@routes.post(f"{LANE}/assumptions/{{id:G{NUMBER}}}/correct")
+@threaded
+def correct(visit: Visit) -> web.Response:
+    number = int(visit.path["lane"])
+    assumed = visit.do(lanes.correct, number, visit.path["id"], visit.form(RequirementForm).text)
+    return done(correction_text(number, assumed.model_dump()))
 
 
 def _lane(visit: Visit) -> Lane:

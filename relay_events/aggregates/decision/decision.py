@@ -102,7 +102,7 @@ class Decision(Aggregate):
     @property
     def teaches(self) -> bool:
         """Whether its answers may become a rule."""
-        return self.raised.cause == "agent" and self.question.topic is not None
+        return self.raised.cause == "agent" and self.question.topic is not None and bool(self.question.options)
 
     @property
     def confirm_word(self) -> str | None:
@@ -126,9 +126,15 @@ class Decision(Aggregate):
 
     def option(self, number: int) -> Option:
         count = len(self.question.options)
+        if not count:
+            raise Refused("unknown_option", f"{self.key} has no options. Answer it in your own words.")
         if not 1 <= number <= count:
             raise Refused("unknown_option", f"{self.key} has no option {number}. Choose one from 1 to {count}.")
         return self.question.options[number - 1]
+
+    def mooted_by(self, option: int | None) -> list[str]:
+        """The decisions that need no answer once this option is chosen."""
+        return [self.raised.asked_with[number - 1] for number in (self.option(option).moots if option else ())]
 
     def is_corrected(self, saying: Saying) -> bool:
         """Whether its author has since said something else that may be an answer."""
@@ -180,6 +186,8 @@ class Decision(Aggregate):
             raise Refused("not_released", f"{self.key} is still in its undo window. Use `relay undo {self.key}`.")
         if self.status != "released" or self.answer is None:
             raise Refused("not_answered", f"{self.key} has no answer to overturn.")
+        if self.raised.cause == "split":
+            raise Refused("too_late", f"{self.key} cannot be overturned. Cancel the lanes that you do not want.")
         if self.question.kind == "confirm" and answer.option == GO_AHEAD:
             raise Refused("needs_word", "An overturn cannot confirm. Ask for the change again, and confirm its card.")
         if (answer.option, answer.text, answer.note) == (self.answer.option, self.answer.text, self.answer.note):

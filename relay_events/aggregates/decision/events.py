@@ -5,9 +5,9 @@ from typing import Literal
 
 from relay_events.aggregates.base import Event
 from relay_events.aggregates.records import Check, CommandRun, Irreversible, Work
-from relay_events.aggregates.terms import Comment, EvidenceHash, Finding, Question, Reading, Result, Value
+from relay_events.aggregates.terms import Comment, EvidenceHash, Finding, Part, Question, Reading, Result, Value
 
-Cause = Literal["agent", "dispute", "clash", "gate", "board"]
+Cause = Literal["agent", "dispute", "clash", "gate", "board", "split"]
 
 
 class Route(Value):
@@ -34,6 +34,8 @@ class DecisionRaised(Event):
 
     No rule or switch answers a `guarded` one. `lane_owners` own what the lane really changed, and bind a rule.
     `commit` is what forks start from and what the offered check runs on. Of its `lanes`, the `landed` ones do not wait.
+    `asked_with` lists all the decisions of one report in its order, and `sent_with` those that share its chat message.
+    `parts` are the lanes of a proposed split.
     """
 
     type = "decision.raised"
@@ -51,6 +53,9 @@ class DecisionRaised(Event):
     findings: tuple[Finding, ...] = ()
     irreversible: Irreversible | None = None
     exhibits: tuple[Exhibit, ...] = ()
+    asked_with: tuple[str, ...] = ()
+    sent_with: tuple[str, ...] = ()
+    parts: tuple[Part, ...] = ()
 
 
 class DecisionOpened(Event):
@@ -63,7 +68,7 @@ class DecisionOpened(Event):
 class ForkBuilt(Event):
     """One option of a Pick was built and tested. `work` is None when nothing came of it.
 
-    What its builder `declared` irreversible, and its `notes`, reach the lane if the option is chosen.
+    What its builder `declared` irreversible, its `notes` and its `assumptions` reach the lane if the option is chosen.
     """
 
     type = "decision.fork_built"
@@ -74,6 +79,7 @@ class ForkBuilt(Event):
     check: Check
     declared: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    assumptions: tuple[str, ...] = ()
 
 
 class ForksClosed(Event):

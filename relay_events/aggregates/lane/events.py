@@ -19,7 +19,10 @@ from relay_events.aggregates.terms import (
 
 
 class LaneAdded(Event):
-    """A prompt became a lane. `follows` is the landed lane that it corrects, and `needs` those that it comes after."""
+    """A prompt became a lane. `follows` is the landed lane that it corrects, and `needs` those that it comes after.
+
+    It is `part_of` the lane whose task was split.
+    """
 
     type = "lane.added"
     lane: int
@@ -31,6 +34,7 @@ class LaneAdded(Event):
     pictures: tuple[EvidenceHash, ...] = ()
     worker: str | None = None
     needs: tuple[int, ...] = ()
+    part_of: int | None = None
 
 
 class LaneStarted(Event):
@@ -90,6 +94,21 @@ class LaneCancelled(Event):
 
     type = "lane.cancelled"
     reason: str
+
+
+class PromptAnswered(Event):
+    """The prompt was a question, which Plan has answered. The lane ends."""
+
+    type = "lane.prompt_answered"
+    answer: str
+
+
+class LaneSplit(Event):
+    """A person accepted that these lanes do the task. This one ends."""
+
+    type = "lane.split"
+    decision: str
+    parts: tuple[int, ...]
 
 
 class DependenciesAdded(Event):
@@ -239,6 +258,25 @@ class NoteAdded(Event):
     problem: bool = False
 
 
+class AssumptionMade(Event):
+    """An agent chose something without asking."""
+
+    type = "lane.assumed"
+    assumption: str
+    text: str
+    stage: str
+
+
+class AssumptionCorrected(Event):
+    """A person corrected an assumption, by an added `requirement` or, once the lane had ended, a `follow_up` lane."""
+
+    type = "lane.assumption_corrected"
+    assumption: str
+    text: str
+    requirement: str | None = None
+    follow_up: int | None = None
+
+
 class QuestionAsked(Event):
     """The lane waits for a decision."""
 
@@ -247,7 +285,7 @@ class QuestionAsked(Event):
 
 
 class QuestionWithdrawn(Event):
-    """The decision that the lane waited for was withdrawn."""
+    """A decision that the lane waited for was withdrawn."""
 
     type = "lane.excused"
     decision: str
@@ -327,3 +365,7 @@ class WorktreeRemoved(Event):
 
     type = "lane.tidied"
     saved: str | None = None
+
+
+ENDINGS = (LaneLanded, LaneCancelled, PromptAnswered, LaneSplit)
+"""The events that end a lane."""

@@ -9,7 +9,7 @@ from relay_events.aggregates.copying import replace
 from relay_events.aggregates.lane import events as e
 from relay_events.aggregates.lane.parts import Effort, Waits
 from relay_events.aggregates.lane.pull_request import CommitOffered, PullRequest, PullRequestEvent
-from relay_events.aggregates.records import Check, Requirement, conflict_in
+from relay_events.aggregates.records import Assumption, Check, Requirement, conflict_in
 from relay_events.aggregates.terms import Usage
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ def evolve(lane: Lane, envelope: Envelope) -> Lane | None:
         or _ending(lane, event)
         or _waiting(lane, event)
         or _requirements(lane, event, envelope.actor.name)
+        or _assumptions(lane, event, envelope.actor.name)
         or _pull_request(lane, envelope)
     )
 
@@ -182,6 +183,11 @@ def _ending(lane: Lane, event: Event) -> Lane | None:
             return replace(lane, phase="land", landing=None, ending="landed", outcome=outcome)
         case e.LaneCancelled():
             return replace(lane, ending="cancelled", outcome=replace(outcome, reason=event.reason))
+        case e.PromptAnswered():
+            return replace(lane, ending="answered", outcome=replace(outcome, answer=event.answer))
+        case e.LaneSplit():
+            reason = f"Split into lanes {', '.join(map(str, event.parts))}."
+            return replace(lane, ending="split", outcome=replace(outcome, parts=event.parts, reason=reason))
         case e.ChangeDropped():
             return replace(lane, outcome=replace(outcome, dropped=True, reason=event.reason))
         case e.ChangeFound():
@@ -195,9 +201,9 @@ def _waiting(lane: Lane, event: Event) -> Lane | None:
     waits = lane.waits
     match event:
         case e.QuestionAsked():
-            return replace(lane, waits=replace(waits, question=event.decision))
+            return replace(lane, waits=replace(waits, questions=(*waits.questions, event.decision)))
         case e.QuestionWithdrawn():
-            return replace(lane, waits=replace(waits, question=None))
+            return replace(lane, waits=_without_question(waits, event.decision))
         case e.AnswerDelivered():
             return _answered(lane, event)
         case e.LaneStarted():
@@ -232,6 +238,10 @@ def _waiting(lane: Lane, event: Event) -> Lane | None:
     return None
 
 
+def _without_question(waits: Waits, decision: str) -> Waits:
+    return replace(waits, questions=tuple(each for each in waits.questions if each != decision))
+
+
 def _retried(lane: Lane) -> Lane:
     waits = replace(_unheld(lane), blocked=None, blocked_on=None, paused=None, delay=None, skips_turn=lane.awaits_turn)
     behind = lane.build.behind or any(check.result == "inconclusive" for check in lane.proof.checks[-1:])
@@ -247,7 +257,7 @@ def _answered(lane: Lane, event: e.AnswerDelivered) -> Lane:
     confirmed = {name: part for name, part in proof.confirmed.items() if name != decision}
     return replace(
         lane,
-        waits=replace(lane.waits, question=None) if lane.waits.question == decision else lane.waits,
+        waits=_without_question(lane.waits, decision),
         inputs=replace(inputs, answers=answers, unseen=tuple(dict.fromkeys((*inputs.unseen, decision)))),
         proof=replace(
             proof,
@@ -260,6 +270,7 @@ def _answered(lane: Lane, event: e.AnswerDelivered) -> Lane:
 
 def _requirements(lane: Lane, event: Event, who: str) -> Lane | None:
     added, pictures, step = lane.inputs.added, list(lane.inputs.pictures), len(lane.build.steps)
+    assumed = lane.inputs.assumptions
     match event:
         case e.RequirementAdded(text=text, pictures=shown, review=review):
             added += (
@@ -272,9 +283,32 @@ def _requirements(lane: Lane, event: Event, who: str) -> Lane | None:
             for picture in gone.pictures:
                 pictures.remove(picture)
             lane = replace(lane, build=replace(lane.build, message=None))  # It may promise what was taken back.
+            assumed = tuple(each.uncorrected() if each.requirement == gone.id else each for each in assumed)
         case _:
             return None
-    return replace(lane, inputs=replace(lane.inputs, added=added, pictures=tuple(pictures)))
+    return replace(lane, inputs=replace(lane.inputs, added=added, pictures=tuple(pictures), assumptions=assumed))
+
+
+def _assumptions(lane: Lane, event: Event, who: str) -> Lane | None:
+    made = lane.inputs.assumptions
+    match event:
+        case e.AssumptionMade():
+            made += (Assumption(id=event.assumption, text=event.text, stage=event.stage),)
+        case e.AssumptionCorrected():
+            old = lane.assumption(event.assumption)
+            new = Assumption(
+                id=old.id,
+                text=old.text,
+                stage=old.stage,
+                correction=event.text,
+                corrected_by=who,
+                requirement=event.requirement,
+                follow_up=event.follow_up,
+            )
+            made = tuple(new if each.id == old.id else each for each in made)
+        case _:
+            return None
+    return replace(lane, inputs=replace(lane.inputs, assumptions=made))
 
 
 def _pull_request(lane: Lane, envelope: Envelope) -> Lane | None:

@@ -9,9 +9,17 @@ from relay_events.aggregates.lane import events as e
 from relay_events.aggregates.lane import folds
 from relay_events.aggregates.lane.parts import Build, Effort, Inputs, LaneOutcome, Proof, Waits
 from relay_events.aggregates.lane.pull_request import PullRequest
-from relay_events.aggregates.records import Check, Phase, Requirement, Step, Work
+from relay_events.aggregates.records import Assumption, Check, Phase, Requirement, Step, Work
 from relay_events.aggregates.terms import Contract
 from relay_events.errors import Refused
+
+Ending = Literal["landed", "cancelled", "answered", "split"]
+ENDED: dict[Ending, str] = {
+    "landed": "has landed",
+    "cancelled": "was cancelled",
+    "answered": "was answered",
+    "split": "was split",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,11 +32,12 @@ class Lane(Aggregate):
     branch: str
     added_at: datetime
     follows: int | None = None
+    part_of: int | None = None
     worker: str | None = None
 
     phase: Phase = "plan"
     landing: str | None = None
-    ending: Literal["landed", "cancelled"] | None = None
+    ending: Ending | None = None
 
     inputs: Inputs = field(default_factory=Inputs)
     waits: Waits = field(default_factory=Waits)
@@ -114,6 +123,13 @@ class Lane(Aggregate):
         choice = f"Choose from: {', '.join(holding)}." if holding else "It has none."
         raise Refused("unknown_requirement", f"{name} is not an added requirement of lane {self.number}. {choice}")
 
+    def assumption(self, name: str) -> Assumption:
+        made = {each.id: each for each in self.inputs.assumptions}
+        if found := made.get(name.strip().upper()):
+            return found
+        choice = f"Choose from: {', '.join(made)}." if made else "It has none."
+        raise Refused("unknown_assumption", f"{name} is not an assumption of lane {self.number}. {choice}")
+
     def renumbered(self, requirement: int | None, step: int) -> int | None:
         """Today's number of the requirement that had this number at that step. None if it was taken back."""
         planned = len(self.inputs.planned.contract.requirements) if self.inputs.planned else 0
@@ -135,10 +151,15 @@ class Lane(Aggregate):
         return next((c for c in reversed(self.proof.checks) if c.by == by and stage in (None, c.stage)), None)
 
     def check_steerable(self) -> None:
-        if self.ending == "landed":
-            raise Refused("too_late", f"Lane {self.number} has landed. Add a new lane for any further change.")
-        if self.ending:
+        if self.ending == "cancelled":
             raise Refused("too_late", f"Lane {self.number} was cancelled. Add a new lane to take it up again.")
+        if self.ending == "split":
+            parts = ", ".join(map(str, self.outcome.parts))
+            raise Refused("too_late", f"Lane {self.number} was split. Its work goes on in lanes {parts}.")
+        if self.ending:
+            raise Refused(
+                "too_late", f"Lane {self.number} {ENDED[self.ending]}. Add a new lane for any further change."
+            )
         if self.landing:
             raise Refused("too_late", f"Lane {self.number} is landing now. Add a new lane for any further change.")
 
@@ -166,6 +187,11 @@ class Lane(Aggregate):
         new = (text for text in dict.fromkeys(texts) if text.strip() and text not in self.build.notes)
         return [e.NoteAdded(text=text, problem=problem) for text in new]
 
+    def assume(self, stage: str, *texts: str) -> list[Event]:
+        known = [each.text for each in self.inputs.assumptions]
+        new = enumerate((text for text in dict.fromkeys(texts) if text not in known), len(known) + 1)
+        return [e.AssumptionMade(assumption=f"G{number}", text=text, stage=stage) for number, text in new]
+
     def flag(self, *declared: str) -> list[Event]:
         new = tuple(text for text in dict.fromkeys(declared) if text not in self.proof.declared)
         return [e.RiskFlagged(declared=new)] if new or not self.proof.risky else []
@@ -186,6 +212,7 @@ class Lane(Aggregate):
             branch=added.branch,
             added_at=first.at,
             follows=added.follows,
+            part_of=added.part_of,
             worker=added.worker,
             inputs=Inputs(pictures=added.pictures),
             waits=Waits(backlog=added.backlog, needs=added.needs),

@@ -4,7 +4,17 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from relay_events.aggregates.lane.events import ContractWritten, LaneDelayed
-from relay_events.aggregates.records import Approval, Assessment, Check, Key, Phase, Requirement, Step, Waiver
+from relay_events.aggregates.records import (
+    Approval,
+    Assessment,
+    Assumption,
+    Check,
+    Key,
+    Phase,
+    Requirement,
+    Step,
+    Waiver,
+)
 from relay_events.aggregates.terms import Claims, CommitMessage, Delivered, Dispute, Finding, Usage
 
 
@@ -17,6 +27,7 @@ class Inputs:
     pictures: tuple[str, ...] = ()
     answers: tuple[Delivered, ...] = ()
     unseen: tuple[str, ...] = ()
+    assumptions: tuple[Assumption, ...] = ()
     feedback: tuple[Finding, ...] = ()
 
 
@@ -27,7 +38,7 @@ class Waits:
     backlog: bool = False
     after: tuple[int, ...] = ()
     needs: tuple[int, ...] = ()
-    question: str | None = None
+    questions: tuple[str, ...] = ()
     paused: str | None = None
     blocked: str | None = None
     blocked_on: str | None = None
@@ -99,6 +110,8 @@ class LaneOutcome:
 
     reason: str | None = None
     commit: str | None = None
+    answer: str | None = None
+    parts: tuple[int, ...] = ()
     dropped: bool = False
     found_at: str | None = None
     tidied: bool = False

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from relay_events.aggregates.base import Event
-from relay_events.aggregates.records import Check, CommandRun, Need, Requirement
+from relay_events.aggregates.records import Assumption, Check, CommandRun, Need, Requirement
 from relay_events.aggregates.terms import EvidenceHash
 
 
@@ -30,6 +30,7 @@ class LaneJoined(Event):
     need: Need
     tests: Check | None = None
     requests: tuple[Requirement, ...] = ()
+    assumptions: tuple[Assumption, ...] = ()
 
 
 class ReviewApproved(Event):

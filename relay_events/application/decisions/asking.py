@@ -12,10 +12,10 @@ from relay_events.aggregates.decision import events as e
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane import events as lane_events
 from relay_events.aggregates.rule import Rule
-from relay_events.aggregates.terms import Question
+from relay_events.aggregates.terms import Part, Question
 from relay_events.application.decisions import releasing
 from relay_events.application.unit_of_work import Unit
-from relay_events.policy import handoff, learning, routing
+from relay_events.policy import handoff, learning, questions, routing
 
 
 def ask(
@@ -29,55 +29,100 @@ def ask(
     **details: Any,
 ) -> Decision:
     """`details` are further fields of the event. `author` stands for the lanes' authors where there is no lane."""
-    paths = question.paths or tuple(dict.fromkeys(path for lane in lanes for path in _paths(lane)))
-    authors = [author] if author else list(dict.fromkeys(lane.author for lane in lanes))
-    # An Investigate's recommendation comes from its check alone, so the agent's own is not even stored.
-    recommended = None if question.kind == "investigate" else question.recommended
-    question = question.model_copy(update={"recommended": recommended})
-    raised = e.DecisionRaised(
-        decision=f"D{unit.next_number(Decision)}",
-        question=question,
-        cause=cause,
-        route=routing.route(question.kind, paths, authors, codeowners, unit.settings),
-        lanes=tuple(lane.number for lane in lanes),
-        landed=tuple(lane.number for lane in lanes if lane.ending),
-        **details,
-    )
-    if raised.forks and _spared(unit, Decision(raised=raised, raised_at=unit.now)):
-        raised = raised.model_copy(update={"forks": False})
-    decision = unit.create(Decision, raised)
-    for lane in (lane for lane in lanes if lane.live):
-        unreachable = [unreachable_note(handle) for handle in raised.route.unreachable]
-        unit.emit(
-            lane, [lane_events.QuestionAsked(decision=decision.key), *unit.fresh(lane).note(*unreachable)], by=RELAY
-        )
-    if question.check and learning.automatic_answerer(decision, unit.live(Rule), unit.settings.ask):
-        unit.emit(decision, decision.request_check(), by=RELAY)
-    return settle_or_open(unit, decision)
+    route = _route(unit, question, lanes, codeowners, author)
+    return settle_or_open(unit, _create(unit, _draft(unit, question, cause, lanes, route, **details)))
 
 
 def ask_for_agent(
-    unit: Unit, lane: Lane, question: Question, codeowners: CodeOwners, exhibits: Sequence[e.Exhibit]
+    unit: Unit,
+    lane: Lane,
+    asked: Sequence[Question],
+    codeowners: CodeOwners,
+    exhibits: Sequence[Sequence[e.Exhibit]],
 ) -> None:
+    """Raise all of a report's questions before any is answered, so that the lane waits for them all."""
+    # Confirm is the gate's to ask, once both keys are held. The agent's question is put as it stands, too.
+    if declared := [question.title for question in asked if question.kind == "confirm"]:
+        lane = unit.emit(lane, lane.flag(*declared))
+    drafts = [_agents_draft(unit, lane, *each, codeowners) for each in zip(asked, exhibits, strict=True)]
+    asked_with = tuple(draft.decision for draft in drafts) if drafts[1:] else ()
+    groups = routing.sharing_a_message({draft.decision: draft.route.to for draft in drafts if _is_plain(unit, draft)})
+    created = []
+    for draft in drafts:
+        sent_with = next((group for group in groups if draft.decision in group), ())
+        created.append(_create(unit, draft.model_copy(update={"asked_with": asked_with, "sent_with": sent_with})))
+    for decision in created:
+        settle_or_open(unit, decision)
+
+
+def ask_to_split(unit: Unit, lane: Lane, parts: Sequence[Part], why: str) -> None:
+    """Ask the author, whose task it is, whoever owns the code."""
+    question, route = questions.split(lane, parts, why), e.Route(to=(lane.author,), authors=(lane.author,))
+    settle_or_open(unit, _create(unit, _draft(unit, question, "split", [lane], route, parts=tuple(parts))))
+
+
+def _agents_draft(
+    unit: Unit, lane: Lane, question: Question, exhibits: Sequence[e.Exhibit], codeowners: CodeOwners
+) -> e.DecisionRaised:
     if question.kind == "confirm":
-        # Confirm is the gate's to ask, once both keys are held. The agent's question is put as it stands, too.
-        lane = unit.emit(lane, lane.flag(question.title))
         question = question.model_copy(update={"kind": "decide"})
     actual = lane.paths or (*question.paths, *_paths(lane))
     risky = lane.proof.risky or handoff.touches_risk((*actual, *question.paths), unit.settings)
     answered = [unit.get(Decision, answer.decision) for answer in lane.inputs.answers]
-    ask(
+    return _draft(
         unit,
         question,
         "agent",
         [lane],
-        codeowners,
+        _route(unit, question, [lane], codeowners),
         guarded=risky or learning.is_looping(question, answered),
         lane_owners=routing.handles_of(actual, codeowners),
         commit=lane.build.head,
         forks=question.kind == "pick" and lane.phase not in ("plan", "vet"),
         exhibits=tuple(exhibits),
     )
+
+
+def _route(
+    unit: Unit, question: Question, lanes: Sequence[Lane], codeowners: CodeOwners, author: str | None = None
+) -> e.Route:
+    paths = question.paths or tuple(dict.fromkeys(path for lane in lanes for path in _paths(lane)))
+    authors = [author] if author else list(dict.fromkeys(lane.author for lane in lanes))
+    return routing.route(question.kind, paths, authors, codeowners, unit.settings)
+
+
+def _draft(
+    unit: Unit, question: Question, cause: e.Cause, lanes: Sequence[Lane], route: e.Route, **details: Any
+) -> e.DecisionRaised:
+    # An Investigate's recommendation comes from its check alone, so the agent's own is not even stored.
+    recommended = None if question.kind == "investigate" else question.recommended
+    raised = e.DecisionRaised(
+        decision=f"D{unit.next_number(Decision)}",
+        question=question.model_copy(update={"recommended": recommended}),
+        cause=cause,
+        route=route,
+        lanes=tuple(lane.number for lane in lanes),
+        landed=tuple(lane.number for lane in lanes if lane.ending),
+        **details,
+    )
+    spared = raised.forks and _spared(unit, Decision(raised=raised, raised_at=unit.now))
+    return raised.model_copy(update={"forks": False}) if spared else raised
+
+
+def _is_plain(unit: Unit, draft: e.DecisionRaised) -> bool:
+    """Whether a person gets it at once, in words alone. Only such cards can share a message."""
+    shows = draft.forks or draft.exhibits or draft.question.check
+    return not (shows or _spared(unit, Decision(raised=draft, raised_at=unit.now)))
+
+
+def _create(unit: Unit, raised: e.DecisionRaised) -> Decision:
+    decision = unit.create(Decision, raised)
+    for lane in (unit.get(Lane, number) for number in decision.waiting):
+        unreachable = [unreachable_note(handle) for handle in raised.route.unreachable]
+        unit.emit(lane, [lane_events.QuestionAsked(decision=decision.key), *lane.note(*unreachable)], by=RELAY)
+    if raised.question.check and learning.automatic_answerer(decision, unit.live(Rule), unit.settings.ask):
+        unit.emit(decision, decision.request_check(), by=RELAY)
+    return decision
 
 
 def settle_or_open(unit: Unit, decision: Decision) -> Decision:

@@ -1,6 +1,6 @@
 """People's commands on decisions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 
 from relay_events.aggregates.decision import Decision
@@ -51,6 +51,26 @@ def answer(
     _note_masking(unit, decision, given)
     if rule:
         make_rule(unit, key)
+
+
+def take_recommendations(unit: Unit, shown: Mapping[str, str | None]) -> list[str]:
+    """Answer, as recommended, each of these cards that waits for the actor. Returns those that were answered.
+
+    One that an earlier recommendation makes moot is left, to be withdrawn when that answer is released.
+    """
+    taken, moot = list[str](), set[str]()
+    for key, seen in shown.items():
+        decision = unit.get(Decision, key)
+        if decision.status == "answered" and decision.answer:
+            moot.update(decision.mooted_by(decision.answer.option))
+        theirs = unit.actor.name in decision.asked and not decision.holds
+        if decision.status == "open" and theirs and decision.recommended and decision.key not in moot:
+            answer(unit, key, decision.recommended, shown=seen)
+            taken.append(decision.key)
+            moot.update(decision.mooted_by(decision.recommended))
+    if not taken:
+        raise Refused("no_recommendation", f"No question with a recommendation waits for {unit.actor.name} there.")
+    return taken
 
 
 def _note_masking(unit: Unit, decision: Decision, given: e.Answer) -> None:

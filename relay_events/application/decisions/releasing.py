@@ -19,6 +19,10 @@ def deliver(unit: Unit, decision: Decision) -> None:
     match decision.raised.cause:
         case "agent":
             _adopt_fork(unit, decision, waiting[0], answer)
+            for key in decision.mooted_by(answer.option):
+                dependents.withdraw(unit, key, f"It is moot, since {decision.key} was answered: {answer.text}")
+        case "split" if answer.option == questions.SPLIT:
+            _split(unit, decision, waiting[0])
         case "dispute":
             _settle_dispute(unit, decision, waiting[0], answer)
         case "gate":
@@ -29,7 +33,8 @@ def deliver(unit: Unit, decision: Decision) -> None:
 
 def redeliver(unit: Unit, decision: Decision) -> list[int]:
     """An unlanded lane goes back to Build and a landed one gets a follow-up. Returns the new lanes."""
-    answer, concerned = delivered(decision), [unit.get(Lane, number) for number in decision.waiting]
+    answer, concerned = delivered(decision), [unit.get(Lane, n) for n in dependents.doing(unit, decision.waiting)]
+    concerned = [lane for lane in concerned if lane.number in decision.waiting or lane.ending != "cancelled"]
     named = _named_lane(decision, answer) if decision.raised.cause == "clash" else None
     _check_reachable(decision, concerned, named)
     waiting = [unit.emit(lane, [_answered(decision)]) for lane in concerned if lane.live]
@@ -55,7 +60,7 @@ def _check_reachable(decision: Decision, concerned: list[Lane], named: int | Non
     for lane in concerned:
         if lane.landing:
             raise Refused("too_late", f"Lane {lane.number} is landing now. Overturn {decision.key} once it has landed.")
-        if lane.ending == "cancelled" and named in (None, lane.number):
+        if lane.ending in ("cancelled", "answered") and named in (None, lane.number):
             lane.check_steerable()
 
 
@@ -67,6 +72,7 @@ def delivered(decision: Decision) -> Delivered:
         question=decision.question.title,
         option=answer.option,
         text=answer.text,
+        detail=decision.option(answer.option).detail if answer.option else None,
         note=answer.note,
         by=by.name,
         comments=answer.comments,
@@ -89,7 +95,8 @@ def _adopt_fork(unit: Unit, decision: Decision, lane: Lane, answer: Delivered) -
     if fork := decision.fork(answer.option):
         lane = unit.emit(lane, lane.step(fork.run, fork.work) if fork.work else [], by=RELAY)
         risky = fork.declared or handoff.touches_risk(lane.paths, unit.settings)
-        lane = unit.emit(lane, [*lane.note(*fork.notes), *(lane.flag(*fork.declared) if risky else ())], by=RELAY)
+        said = [*lane.note(*fork.notes), *lane.assume("build", *fork.assumptions)]
+        lane = unit.emit(lane, [*said, *(lane.flag(*fork.declared) if risky else ())], by=RELAY)
     if lane.phase in ("plan", "vet", "build"):
         return
     if fork and fork.work and fork.check.result == "passed" and not _has_conditions(answer):
@@ -97,6 +104,28 @@ def _adopt_fork(unit: Unit, decision: Decision, lane: Lane, answer: Delivered) -
     else:
         findings = (Finding(message=_in_words(answer)), *(fork.check.findings if fork else ()))
         unit.emit(lane, [e.WorkSentBack(to="build", findings=findings)], by=RELAY)
+
+
+def _split(unit: Unit, decision: Decision, lane: Lane) -> None:
+    """Add the parts in the name of whoever accepted them. They stay their author's."""
+    parts = decision.raised.parts
+    numbers = [
+        lanes.add(
+            unit,
+            part.prompt,
+            part_of=lane.number,
+            pictures=lane.inputs.pictures,
+            author=lane.author,
+            worker=lane.worker,
+            by=decision.answered_by,
+        )
+        for part in parts
+    ]
+    for number, part in zip(numbers, parts, strict=True):
+        dependents.pass_on_answers(unit, lane.inputs.answers, unit.get(Lane, number))
+        dependents.queue(unit, unit.get(Lane, number), [numbers[place - 1] for place in part.after])
+    split = e.LaneSplit(decision=decision.key, parts=tuple(numbers))
+    dependents.end_unbuilt(unit, unit.emit(lane, [split], by=RELAY))
 
 
 def _settle_dispute(unit: Unit, decision: Decision, lane: Lane, answer: Delivered) -> None:

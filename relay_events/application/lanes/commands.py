@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from relay_events.aggregates.base import Actor
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane import events as e
-from relay_events.aggregates.records import Requirement
-from relay_events.aggregates.terms import Finding, slug
+from relay_events.aggregates.records import Assumption, Requirement
+from relay_events.aggregates.terms import LONGEST_PROMPT, Finding, slug
 from relay_events.application import limits
 from relay_events.application.lanes import dependents
 from relay_events.application.unit_of_work import Unit
@@ -24,12 +24,15 @@ def add(
     pictures: Sequence[str] = (),
     worker: str | None = None,
     follows: int | None = None,
+    part_of: int | None = None,
     author: str | None = None,
+    by: Actor | None = None,
 ) -> int:
-    """`author` is for an agent that adds a lane on a person's behalf."""
+    """Add a lane. `author` is for one that is added on a person's behalf, by an agent or `by` another person."""
     permissions.check_known(unit.actor, unit.settings)
-    prompt, author = limits.checked(prompt, "prompt", limits.PROMPT_CHARACTERS), author or unit.actor.name
+    prompt, author = limits.checked(prompt, "prompt", LONGEST_PROMPT), author or unit.actor.name
     _check_room(unit, 1)
+    after = dependents.doing(unit, after)
     earlier = [unit.get(Lane, other) for other in after]
     if cancelled := [other.number for other in earlier if other.ending == "cancelled"]:
         raise Refused("cancelled", f"Lane {cancelled[0]} was cancelled and will never land. Leave it out of --after.")
@@ -45,8 +48,9 @@ def add(
         worker=worker or (author if unit.settings.workers.pin_to_author else None),
         follows=follows,
         needs=tuple(after),
+        part_of=part_of,
     )
-    lane = unit.create(Lane, added)
+    lane = unit.create(Lane, added, by=by)
     dependents.queue(unit, note_masking(unit, lane, prompt, "prompt"), after)
     return number
 
@@ -77,6 +81,28 @@ def tell(unit: Unit, number: int, text: str, pictures: Sequence[str] = ()) -> st
     lane = note_masking(unit, lane, text, "requirement")
     dependents.rework(unit, lane, Finding(message=_asking(lane.inputs.added[-1])))
     return lane.inputs.added[-1].id
+
+
+def correct(unit: Unit, number: int, name: str, text: str) -> Assumption:
+    """Correct an agent's assumption: by a requirement or, if the lane has ended, by a lane that follows it up."""
+    lane, text = _steered(unit, number), limits.checked(text, "correction")
+    assumed = lane.assumption(name)
+    if assumed.correction and not (assumed.follow_up and unit.get(Lane, assumed.follow_up).ending == "cancelled"):
+        where = f"lane {assumed.follow_up}" if assumed.follow_up else f"the requirement {assumed.requirement}"
+        cause = (
+            f"{assumed.corrected_by} has corrected {assumed.id} of lane {number}, with {where}: {assumed.correction}"
+        )
+        raise Refused("already_corrected", cause)
+    wanted, requirement, follow_up = f"{text}\n\nThis replaces the assumption: {assumed.text}", None, None
+    if lane.ending in (None, "cancelled"):
+        requirement = tell(unit, number, wanted)
+    else:
+        prompt = f"Follow up lane {number}: {wanted}\n\nThat lane's prompt was: {lane.prompt[:2000]}"
+        after = [part for part in dependents.doing(unit, lane.outcome.parts) if unit.get(Lane, part).live]
+        follow_up = add(unit, prompt, follows=number, after=after)
+        dependents.pass_on_answers(unit, lane.inputs.answers, unit.get(Lane, follow_up))
+    corrected = e.AssumptionCorrected(assumption=assumed.id, text=text, requirement=requirement, follow_up=follow_up)
+    return unit.emit(lane, [corrected]).assumption(name)
 
 
 def request_changes(unit: Unit, lane: Lane, text: str, review: str, owner: Actor) -> None:

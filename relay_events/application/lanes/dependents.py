@@ -6,10 +6,11 @@ from relay_events.aggregates.base import RELAY
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane import events as e
+from relay_events.aggregates.lane.lane import ENDED
 from relay_events.aggregates.review import Review
 from relay_events.aggregates.review import events as review_events
 from relay_events.aggregates.run import Run
-from relay_events.aggregates.terms import Finding
+from relay_events.aggregates.terms import Delivered, Finding
 from relay_events.application.unit_of_work import Unit
 from relay_events.errors import Refused
 
@@ -25,6 +26,12 @@ def queue(unit: Unit, lane: Lane, after: Sequence[int]) -> None:
         gone = (other.number for other in others if other.outcome.dropped)
         notes = (f"It needs lane {number}, which is no longer on the base. {choice}" for number in gone)
         unit.emit(lane, [e.DependenciesAdded(after=unfinished), *lane.note(*notes)])
+
+
+def doing(unit: Unit, numbers: Sequence[int]) -> list[int]:
+    """The lanes that do the work of these: each one itself or, if it was split, its parts."""
+    lanes = [unit.get(Lane, number) for number in numbers]
+    return [n for lane in lanes for n in (doing(unit, lane.outcome.parts) if lane.outcome.parts else [lane.number])]
 
 
 def would_cycle(unit: Unit, lane: int, after: int) -> bool:
@@ -43,11 +50,12 @@ def rework(
     lane = unit.fresh(lane)
     stop_runs(unit, lane, "The lane was given something new to do.", forks=False)
     leave_reviews(unit, lane)
-    if lane.waits.question and unit.get(Decision, lane.waits.question).raised.cause != "agent":
-        withdraw(unit, lane.waits.question, f"Lane {lane.number} went back to Build.")
+    planning = lane.phase in ("plan", "vet")
+    for key in lane.waits.questions:
+        if unit.get(Decision, key).raised.cause != "agent":
+            withdraw(unit, key, f"Lane {lane.number} went back to {'Plan' if planning else 'Build'}.")
     standing = (each for each in lane.inputs.feedback if each != in_place_of)
     findings = (*standing, finding) if lane.phase in ("plan", "build") else (finding,)
-    planning = lane.phase in ("plan", "vet")
     if not planning or lane.phase == "vet":
         unit.emit(lane, [e.WorkSentBack(to="plan" if planning else "build", findings=findings, catch_up=catch_up)])
 
@@ -73,16 +81,32 @@ def landed(unit: Unit, lane: Lane, commit: str | None, footprint: str | None, *,
     free_those_behind(unit, lane)
 
 
+def end_unbuilt(unit: Unit, lane: Lane) -> None:
+    """The lane was answered or split. Those that waited for it wait for its parts, if it has any."""
+    _end(unit, lane)
+    for waiting in _waiting_on(unit, lane):
+        queue(unit, waiting, lane.outcome.parts)
+    free_those_behind(unit, lane)
+
+
 def free_those_behind(unit: Unit, lane: Lane) -> None:
     for waiting in _waiting_on(unit, lane):
         unit.emit(waiting, [e.DependencyRemoved(lane=lane.number)], by=RELAY)
+
+
+def pass_on_answers(unit: Unit, answers: Sequence[Delivered], lane: Lane) -> None:
+    """Give a new lane what people told the agents of the lane that it comes from, so that it does not ask again."""
+    for answer in answers:
+        decision = unit.get(Decision, answer.decision)
+        if decision.raised.cause == "agent" or (decision.raised.cause == "split" and (answer.note or answer.comments)):
+            unit.emit(lane, [e.AnswerDelivered(answer=answer)], by=decision.answered_by)
 
 
 def withdraw(unit: Unit, key: str, reason: str) -> None:
     decision = unit.get(Decision, key)
     unit.emit(decision, decision.withdraw(reason), by=RELAY)
     for lane in (unit.get(Lane, number) for number in decision.raised.lanes):
-        if lane.waits.question == key:
+        if key in lane.waits.questions:
             unit.emit(lane, [e.QuestionWithdrawn(decision=key)], by=RELAY)
 
 
@@ -108,11 +132,12 @@ def close_if_done(unit: Unit, review: Review) -> None:
 
 
 def _end(unit: Unit, lane: Lane) -> None:
-    reason = f"Lane {lane.number} {'has landed' if lane.ending == 'landed' else 'was cancelled'}."
+    assert lane.ending is not None
+    reason = f"Lane {lane.number} {ENDED[lane.ending]}."
     stop_runs(unit, lane, reason, forks=True)
     leave_reviews(unit, lane)
-    if lane.waits.question:
-        withdraw(unit, lane.waits.question, reason)
+    for key in lane.waits.questions:
+        withdraw(unit, key, reason)
 
 
 def _waiting_on(unit: Unit, lane: Lane) -> list[Lane]:

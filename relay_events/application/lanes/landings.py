@@ -183,7 +183,7 @@ def _still_at_gate(unit: Unit, seen: Lane) -> Lane | None:
         lane.ending
         or lane.waits.blocked
         or lane.waits.paused
-        or lane.waits.question
+        or lane.waits.questions
         or lane.waits.after
         or lane.landing
     )

@@ -28,7 +28,7 @@ class AgentResult:
     """`work` is what a builder left, whether or not it reported. `wrote` are files that a reader changed.
 
     `risky` says that Relay has found a loss in the lane's diff. An `obstacle` is what the builder left that can neither
-    land nor be dropped.
+    land nor be dropped. `exhibits` has a list for each of the report's questions.
     """
 
     finished: RunFinished
@@ -36,7 +36,7 @@ class AgentResult:
     report: Report | None = None
     work: Work | None = None
     wrote: Sequence[str] = ()
-    exhibits: Sequence[Exhibit] = ()
+    exhibits: Sequence[Sequence[Exhibit]] = ()
     retry_after: float | None = None
     risky: bool = False
     notes: Sequence[str] = ()
@@ -133,10 +133,16 @@ def _take_report(unit: Unit, lane: Lane, run: str, report: Report, result: Agent
         disputes=report.disputes,
         message=report.commit if lane.phase == "build" else None,
     )
-    lane = unit.emit(lane, [reported, *lane.note(*report.notes)], by=agent)
+    lane = unit.emit(
+        lane, [reported, *lane.note(*report.notes), *lane.assume(lane.phase, *report.assumptions)], by=agent
+    )
     lane = unit.emit(lane, lane.flag(*report.irreversible) if report.irreversible else [], by=agent)
     if report.verdict == "ask" and report.question:
-        asking.ask_for_agent(unit, lane, report.question, result.codeowners, result.exhibits)
+        asking.ask_for_agent(unit, lane, report.questions, result.codeowners, result.exhibits)
+    elif report.answer:
+        dependents.end_unbuilt(unit, unit.emit(lane, [e.PromptAnswered(answer=report.answer)], by=agent))
+    elif report.lanes:
+        asking.ask_to_split(unit, lane, report.lanes, report.summary)
     elif lane.phase == "plan":
         _take_plan(unit, lane, report, agent)
     elif lane.phase == "build":
@@ -152,7 +158,7 @@ def _take_plan(unit: Unit, lane: Lane, report: Report, agent: Actor) -> None:
     planned, *onward = handoff.after_plan(lane, report.contract, unit.settings)
     unit.emit(lane, [planned], by=agent)
     unit.emit(lane, onward)
-    after = report.contract.after if report.contract else ()
+    after = dependents.doing(unit, report.contract.after if report.contract else ())
     if cycle := [other for other in after if dependents.would_cycle(unit, lane.number, other)]:
         cause = f"Its contract waits for lane {cycle[0]}, so they would wait for each other. A retry drops that wait."
         unit.emit(lane, handoff.block(lane, "cycle", cause))

@@ -8,14 +8,16 @@ from pathlib import Path
 from owners.patterns import matches
 from relay_events.agents.agent import AgentOutcome, AgentSpec, ask_agent
 from relay_events.agents.protocol import AgentRequest, InvalidReport, Report
+from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.decision.events import Exhibit
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.run import RunFinished
-from relay_events.aggregates.terms import Question, Usage
+from relay_events.aggregates.terms import Delivered, Question, Usage
 from relay_events.git import filters
 from relay_events.git.branch import AGENT
 from relay_events.git.repo import Repo
 from relay_events.pictures import read_picture
+from relay_events.policy.questions import KEEP_WHOLE
 from relay_events.policy.quotes import misquoted
 from relay_events.projections.snapshots import Snapshots
 from relay_events.runner.changes import encrypted
@@ -95,10 +97,10 @@ class AgentRunner:
         )
         return outcome, finished
 
-    def option_pictures(self, question: Question | None, folder: Path) -> Sequence[Exhibit]:
+    def option_pictures(self, question: Question, folder: Path) -> Sequence[Exhibit]:
         return [
             Exhibit(kind="picture", title=option.label, evidence=self.evidence.keep(picture), option=number)
-            for number, option in enumerate(question.options if question else (), 1)
+            for number, option in enumerate(question.options, 1)
             if option.image and (picture := read_picture(folder, option.image))
         ]
 
@@ -108,19 +110,28 @@ class AgentRunner:
             for number in report.contract.after:
                 if number == request.lane.number or self.snapshots.find(Lane, number) is None:
                     raise InvalidReport(f"contract.after: there is no other lane {number}")
+                if request.part_of and number == request.part_of.number:
+                    raise InvalidReport(f"contract.after: this lane is a part of lane {number}, and cannot wait for it")
         if (
             report.reading
             and report.reading.as_ == "handover"
             and not self.settings().directory.find(report.reading.person or "")
         ):
             raise InvalidReport(f"reading.person must be one of: {', '.join(request.people)}")
-        if report.verdict != "ask" or report.question is None:
-            return
+        if report.lanes and any(self._kept_whole(answer) for answer in request.answers):
+            raise InvalidReport("a person has chosen to keep this as one lane: give a contract")
+        for question in report.questions if report.verdict == "ask" else ():
+            self._verify_question(request, question, folder)
+
+    def _kept_whole(self, answer: Delivered) -> bool:
+        return answer.option == KEEP_WHOLE and self.snapshots.get(Decision, answer.decision).raised.cause == "split"
+
+    def _verify_question(self, request: AgentRequest, question: Question, folder: Path) -> None:
         if request.fork:
             raise InvalidReport("a fork cannot ask: build its option as well as you can, and put any doubt in notes")
-        quotes = report.question.quotes
+        quotes = question.quotes
         # Before anything is built there may be no code to quote, only a prompt that contradicts the spec.
-        if report.question.kind == "correct" and len(quotes) < (1 if request.stage in ("plan", "vet") else 2):
+        if question.kind == "correct" and len(quotes) < (1 if request.stage in ("plan", "vet") else 2):
             raise InvalidReport("a question of kind correct must quote both the spec and the code, with path and line")
         for quote in quotes:
             if problem := misquoted(quote, self._content(request, quote.path, folder)):
@@ -139,7 +150,10 @@ def _masked(masker: Masker, request: AgentRequest, outcome: AgentOutcome) -> Age
     """Mask what an agent says about its run as output. What it proposes, asks or claims keeps its words."""
     masker.learn_words(request.model_dump_json(include={"lane", "contract", "added", "answers", "diff"}))
     if report := outcome.report:
-        masker.learn_words(report.model_dump_json(include={"contract", "question", "claims"}))
+        masker.learn_words(
+            report.model_dump_json(include={"contract", "question", "more_questions", "lanes", "claims"})
+        )
         notes = tuple(map(masker.mask_output, report.notes))
-        report = report.model_copy(update={"summary": masker.mask_output(report.summary), "notes": notes})
+        said = {"summary": masker.mask_output(report.summary), "notes": notes}
+        report = report.model_copy(update={**said, "answer": report.answer and masker.mask_output(report.answer)})
     return replace(outcome, report=report, message=masker.mask_output(outcome.message))

@@ -98,6 +98,7 @@ class ForkBuilder:
             check=check,
             declared=declared,
             notes=(*notes, *left.notes),
+            assumptions=report.assumptions if report else (),
         )
         self.writer.record(open_cards.record_fork, decision.key, finished, event)
         return None

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from owners.patterns import matches
-from relay_events.agents.protocol import AgentRequest, CheckRun, Feedback, LaneRef, Spec, Topic
+from relay_events.agents.protocol import AgentRequest, CheckRun, Feedback, LaneRef, Spec, Topic, WholeTask
 from relay_events.agents.trimming import without_colours, without_lock_files
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane.events import AgentReported, NoteAdded
@@ -14,6 +14,7 @@ from relay_events.aggregates.records import Check
 from relay_events.aggregates.terms import AgentStage
 from relay_events.git.repo import Repo
 from relay_events.pictures import picture_format
+from relay_events.projections.snapshots import Snapshots
 from relay_events.projections.views import Views
 from relay_events.runner.services import Bases, CurrentSettings, EvidenceKeeper
 from relay_events.runner.stages.conventions import LARGEST_PART, guidance_in, nested_guidance, recent_commits, text_of
@@ -50,6 +51,8 @@ class RequestBuilder:
             "default_contract": not lane.needs_scorecard,
             "added": lane.added_texts,
             "answers": lane.inputs.answers,
+            "assumptions": lane.inputs.assumptions,
+            "part_of": self._whole(lane.part_of) if lane.part_of else None,
             "feedback": feedback,
             "diff": self._diff(lane),
             "claims": lane.build.claims,
@@ -93,6 +96,11 @@ class RequestBuilder:
         ]
         summaries = [data["summary"] for data in said if "summary" in data]
         return [*summaries[-1:], *(data["text"] for data in said if "text" in data)]
+
+    def _whole(self, number: int) -> WholeTask:
+        whole = Snapshots(self.views.database).get(Lane, number)
+        parts = tuple(LaneRef(number=part, prompt=self.views.lane(part)["prompt"]) for part in whole.outcome.parts)
+        return WholeTask(number=number, prompt=whole.prompt, added=whole.added_texts, parts=parts)
 
     def _runs(self, check: Check) -> list[CheckRun]:
         return [

@@ -125,7 +125,8 @@ class StageRunner:
         return self._void(finished) if wrote and self.machine.sandbox.active else replace(result, wrote=wrote)
 
     def _result(self, workspace: Workspace, outcome: AgentOutcome, finished: RunFinished) -> AgentResult:
-        exhibits = self.agents.option_pictures(outcome.report.question if outcome.report else None, workspace.path)
+        questions = outcome.report.questions if outcome.report else ()
+        exhibits = [self.agents.option_pictures(question, workspace.path) for question in questions]
         return AgentResult(
             finished, self.bases.codeowners(), outcome.report, exhibits=exhibits, retry_after=outcome.retry_after
         )

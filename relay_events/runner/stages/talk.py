@@ -52,8 +52,8 @@ class TalkRunner:
         """Read back what a person wrote in the lane's thread."""
         heard = self.snapshots.get(Talk, job.task.key)
         lane, row = self.snapshots.get(Lane, heard.said.lane), self.views.lane(heard.said.lane)
-        cards = [self.views.card(row["decision"])] if row["decision"] else []
-        card = next((card for card in cards if card["status"] == "open"), None)
+        cards = [card for card in map(self.views.card, row["decisions"]) if card["status"] == "open"]
+        card = cards[0] if len(cards) == 1 else None  # Among several, words do not say which they answer.
         thread = {"by": heard.by, "state": row["state"], "stage": row["stage"], "reason": row["reason"]}
         lane = replace(lane, inputs=replace(lane.inputs, pictures=(*lane.inputs.pictures, *heard.said.pictures)))
         reading, problem = _reading(self._ask(job, lane, said=heard.said.words, decision=card, thread=thread))

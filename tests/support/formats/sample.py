@@ -32,6 +32,7 @@ def play(project, nats_url):
     for episode in (_decide, _pick, _confirm, _correct, _investigate, _steer, _afterwards):
         episode(project)
     elsewhere.play(project, nats_url)
+    _unbuilt(project)
 
 
 def _decide(project):
@@ -183,6 +184,19 @@ def _afterwards(project):
     transcript = [run["transcript"] for run in runs if run["transcript"]][-1]
     project.relay("audit", "erase", transcript, "--reason", "It held a customer's name", "--as", "lead")
     project.relay("audit", "signoff", "HEAD", "--meaning", "Approved for release", "--as", "lead")
+
+
+def _unbuilt(project):
+    """One lane is answered. Another is split into the backlog, and its assumption is corrected."""
+    parts = [{"prompt": "Store gift cards"}, {"prompt": "Sell gift cards", "after": [1]}]
+    project.script("Why", plan=[{"answer": "Each check starts a shell."}])
+    project.script("Gift cards", plan=[{"lanes": parts, "assumptions": ["They never expire."]}])
+    project.run("Why is the suite slow?", "Gift cards, all of it", code=3)
+    [card] = [card for card in project.hand() if card["cause"] == "split"]
+    project.configure(auto_plan=False)
+    project.relay("answer", card["id"], 1)
+    project.run(code=None)
+    project.relay("correct", card["lanes"][0], "G1", "They expire after a year")
 
 
 def _later(project):

@@ -1,0 +1,68 @@
+"""Several questions at once, and questions without options."""
+
+from tests.support.project import PEOPLE, ask
+from tests.support.questions import WINDOW, at_once, read_as_answer, three
+
+OWNERS = {"CODEOWNERS": "/pay/ @acme/payments\n"}
+
+
+def statuses(project, count):
+    return [project.json("show", f"D{number}")["status"] for number in range(1, count + 1)]
+
+
+def test_each_question_goes_to_its_owner_and_the_stage_runs_once_with_every_whole_answer(project):
+    project.create(OWNERS, people=PEOPLE, auto_build=False)
+    step = three()
+    step["more_questions"].append(ask("Retry?", "Yes", "No", paths=["pay/a.py"], recommended=2)["question"])
+    project.script("Refund", plan=[step, {}], readback=read_as_answer("2"))
+    assert "D1 --recommended takes the recommendations of D1, D3, D4" in project.run("Refunds", code=3).out
+    assert [card["to"] for card in project.hand()] == [["pm"], ["pm"], ["pm"], ["payments"]]
+    assert project.lane()["reason"] == "Waits for D1, D2, D3, D4."
+
+    assert project.refused("answer", "D1", "--recommended")["code"] == "no_recommendation"
+    assert "Still open: D2, D4." in project.relay("answer", "D1", "--recommended", "--as", "pm").out
+    assert "Read as an answer of its own: 2" in project.relay("answer", "D2", "2", "--as", "pm", code=3).out
+    project.relay("answer", "D2", "--say", "2", "--yes", "--as", "pm")
+    project.run(code=3)
+    assert (project.lane()["decisions"], len(project.requests("plan"))) == (["D4"], 1)
+
+    project.relay("answer", "D4", 1, "--as", "payments")
+    project.run(code=None)
+    _, again = project.requests("plan")
+    assert [(each["question"], each["text"], each["detail"]) for each in again["answers"]] == [
+        ("Which colour?", "Blue", "The header's blue."),
+        ("Which shape?", "Round", None),
+        (WINDOW, "2", None),
+        ("Retry?", "Yes", None),
+    ]
+    assert "The header's blue." in again["instructions"]
+
+
+def test_an_answer_withdraws_what_it_makes_moot_but_only_once_it_is_released(project):
+    project.create(auto_build=False)
+    first = ask("Refund at all?", "Yes", {"label": "No", "moots": [2]}, recommended=2)
+    more = ask("To the card?", "Yes", "No", recommended=1), ask("Tell them?", "Yes", "No", recommended=1)
+    project.script("Refund", plan=[at_once(first, *more), {}])
+    project.run("Refunds", code=3)
+    assert [card["id"] for card in project.json("answer", "D2", "--recommended")] == ["D1", "D3"]
+    assert statuses(project, 3) == ["answered", "open", "answered"]
+
+    project.run(code=None)
+    assert project.json("show", "D2")["reason"] == "It is moot, since D1 was answered: No"
+    assert [each["decision"] for each in project.requests("plan")[-1]["answers"]] == ["D1", "D3"]
+
+
+def test_a_switch_answers_what_it_can_and_a_person_gets_the_rest(project):
+    project.create(ask={"decide": False})
+    project.script("Refund", plan=[three()])
+    project.run("Refunds", code=3)
+    assert statuses(project, 3) == ["released", "open", "released"]
+    assert (project.hand()[0]["sent_with"], len(project.requests("plan"))) == ([], 1)
+    assert project.refused("answer", "D2", "--say", "30", "--as-is", "--rule")["code"] == "no_rule"
+
+
+def test_cancelling_the_lane_withdraws_all_of_its_questions(project):
+    project.create().script("Refund", plan=[three()])
+    project.run("Refunds", code=3)
+    project.relay("cancel", 1)
+    assert (statuses(project, 3), project.lane()["decisions"]) == (["withdrawn"] * 3, [])
