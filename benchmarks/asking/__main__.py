@@ -28,7 +28,7 @@ def main() -> None:
     for name in ("bench", "out", *tasks.CLEAR):
         parser.add_argument(f"--{name}", type=lambda text: Path(text).resolve(), required=name == "bench")
     parser.add_argument("--use", default="command", help="as under [agents] in relay.toml")
-    parser.add_argument("--command", help="the same, with whole paths; {task} stands for the task's name")
+    parser.add_argument("--command", help="the same, with whole paths; {task} stands for a neutral name of the task")
     parser.add_argument("--model", help="the same")
     parser.add_argument("--sandbox", default="auto", choices=("auto", "required", "off"))
     parser.add_argument("--minutes", type=float, default=60, help="the most that one Plan may take")

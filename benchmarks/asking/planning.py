@@ -1,5 +1,6 @@
 """Runs Relay's Plan stage on one task, in a repository of its own, and collects what it asked."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -17,7 +18,7 @@ RESULT = "questions.json"
 
 @dataclass(frozen=True)
 class Planner:
-    """The agent that plans. In its `command`, `{task}` stands for the task's name."""
+    """The agent that plans. In its `command`, `{task}` stands for the task's `alias`."""
 
     use: str
     command: str | None
@@ -27,9 +28,9 @@ class Planner:
 
     def settings(self, task: Task) -> str:
         """Every other agent only waits, so that nothing is spent between the end of Plan and the runner's."""
-        command = self.command and self.command.replace("{task}", task.name)
+        command = self.command and self.command.replace("{task}", alias(task))
         values = {
-            "project": task.name,
+            "project": alias(task),
             "sandbox": self.sandbox,
             "auto_build": False,
             "checks.test": "true",
@@ -44,10 +45,15 @@ class Planner:
         return "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in given)
 
 
+def alias(task: Task) -> str:
+    """What the task is called wherever its agent can see it. Its name would say whether it has gaps."""
+    return f"task-{hashlib.sha256(task.name.encode()).hexdigest()[:6]}"
+
+
 def plan(task: Task, planner: Planner, out: Path) -> str:
     """Write the task's result, unless it has one, and say how it went. A Plan that failed leaves none."""
-    folder = out / task.name
-    if (folder / RESULT).exists():
+    folder, kept = out / "runs" / alias(task), out / task.name / RESULT
+    if kept.exists():
         return "was planned before"
     if folder.exists():
         shutil.rmtree(folder)
@@ -61,7 +67,8 @@ def plan(task: Task, planner: Planner, out: Path) -> str:
     if not questions and lane["phase"] == "plan" and lane["column"] != "done":
         return f"FAILED: {lane['reason'] or f'see {folder}/runner.log'}"
     result = {"task": task.name, "base": task.base, "prompt": task.prompt, "questions": questions, "lane": lane}
-    (folder / RESULT).write_text(json.dumps(result, indent=1))
+    kept.parent.mkdir(exist_ok=True)
+    kept.write_text(json.dumps(result, indent=1))
     return f"asked {len(questions)}"
 
 
