@@ -35,4 +35,4 @@ def test_an_agents_name_stands_only_in_its_own_file_and_the_registry(name):
     sources = (path for package in PACKAGES for path in (ROOT / package).rglob("*.py"))
     # An example of an MCP client is about no agent of Relay's.
     naming = {path for path in sources if re.search(f"{name}(?! mcp add)", path.read_text(), re.IGNORECASE)}
-    assert naming == {ROOT / f"relay_events/agents/{each}.py" for each in (name, "registry")}
+    assert naming == {path for each in (f"{name}*", "registry") for path in ROOT.glob(f"relay_events/agents/{each}.py")}

@@ -1,22 +1,23 @@
 """Says what Relay needs from an adapter: how to start one run of a program, and what its output means."""
 
 import json
-import re
+import os
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Protocol
+from typing import Any, ClassVar, Protocol
 from urllib.parse import urlsplit
 
+from relay_events.agents.conversations import Conversation
+from relay_events.agents.faults import Fault
 from relay_events.agents.logins import Login
 from relay_events.agents.protocol import AgentRequest
+from relay_events.agents.steps import Step
 from relay_events.aggregates.terms import Usage
 from relay_events.sandbox.run import Finished
 from relay_events.sandbox.sandbox import Access
-
-Failure = Literal["invalid", "missing", "login", "rate_limit", "timeout", "stopped", "budget", "crashed"]
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,11 @@ class RunContext:
     budget: Usage
     few_hosts: bool = False
     """The network is limited, so optional traffic would only be refused."""
+    resumed: Conversation | None = None
+    follow_up: str | None = None
+    """What to say in the `resumed` conversation, in place of the whole brief."""
+    resumed_files: Mapping[str, Path] = field(default_factory=dict)
+    """Relay's copies of its `session_files`, by their names below the home. The program cannot read them."""
 
 
 @dataclass(frozen=True)
@@ -47,32 +53,40 @@ class Launch:
     stdin: str
     access: Access
     env: Mapping[str, str] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Fault:
-    failure: Failure
-    detail: str = ""
-    retry_after: float | None = None
+    interactive: bool = False
+    """Standard input stays open after `stdin`, for the adapter's `next_input`."""
 
 
 class Adapter(Protocol):
     """Starts one run of one program, and reads its output.
 
-    `read_line` keeps `report`, `usage`, `model` and `fault` up to date. A subclass gets the defaults below.
+    `read_line` keeps the attributes from `report` on up to date. A subclass gets the defaults below.
     """
 
     install: ClassVar[str]
     log_in: ClassVar[str]
     login_check: ClassVar[tuple[str, ...] | None] = None
     """Arguments with which the program, calling no model, exits 0 if it has a login."""
+    drives_a_model: ClassVar[bool] = True
+    """Its report is a model's own words, and its steps show each use of a tool."""
     spec: AgentSpec
     env: Mapping[str, str]
     program: tuple[str, ...]
+    home: Path = Path()
+    """The folder below which the program keeps its sessions."""
     report: str | bytes | Mapping[str, Any] = ""
     usage: Usage = Usage()
+    """This run's alone, also in a conversation that goes on."""
     model: str | None
     fault: Fault | None = None
+    is_progress: bool = False
+    """What stands as the report was only a word on the way."""
+    session: str | None = None
+    """The program's name for its conversation. It is set once the model has answered, and so has the brief."""
+    context_tokens: int = 0
+    """The size of the largest request to the model."""
+    heard: int = 0
+    """How many of the messages given to `next_input` the model had when it wrote its report."""
 
     def __init__(self, spec: AgentSpec, env: Mapping[str, str]) -> None:
         self.spec, self.env, self.program, self.model = spec, env, tuple(spec.command or (spec.use,)), spec.model
@@ -83,6 +97,18 @@ class Adapter(Protocol):
     @abstractmethod
     def read_line(self, line: bytes) -> None:
         """Take in one line of standard output."""
+
+    @abstractmethod
+    def steps(self, line: bytes) -> Iterator[Step]:
+        """Put a line of output into words. It is also used on stored transcripts, without `read_line`."""
+
+    def next_input(self, messages: Sequence[str]) -> bytes | None:
+        """More for an interactive program's standard input, or None to close it. `messages` only ever grows."""
+        return None
+
+    def session_files(self) -> list[Path]:
+        """The files below `home` from which the program can go on with this run's conversation."""
+        return []
 
     def read_files(self) -> None:
         """Take in what the program left in files, however it ended."""
@@ -123,6 +149,14 @@ def host_of(url: object) -> tuple[str, ...]:
     return ()
 
 
+def read_plain(file: Path, start: int = 0) -> bytes:
+    """Read a file that a run could write. A pipe in its place must not hang Relay."""
+    with suppress(OSError), os.fdopen(os.open(file, os.O_NONBLOCK | os.O_NOFOLLOW), "rb") as opened:
+        opened.seek(start)
+        return opened.read(64 * 1024 * 1024) or b""
+    return b""
+
+
 def json_line(line: bytes) -> dict[str, Any]:
     """Parse the JSON object on a line; empty for anything else."""
     try:
@@ -142,28 +176,3 @@ def amount(value: object) -> float:
 
 def last_line(output: bytes) -> str:
     return output.decode(errors="replace").strip().rpartition("\n")[2]
-
-
-_LOGIN = re.compile(
-    r"not logged in|log ?in again|sign in again|/login|api.key|unauthori[sz]ed|missing environment"
-    r"|session expired",
-    re.I,
-)
-_WAIT = re.compile(
-    r"rate.?limit|usage.limit|hit your .*limit|overloaded|high demand|at capacity|timed out|stream disconnected"
-    r"|connection (error|failed|refused|reset)|unable to connect|error sending request|waiting for network"
-    r"|capacity is unavailable|process is refreshing",
-    re.I,
-)
-_DELAY = re.compile(r"(?:try again|retry) (?:in|after) (\d+(?:\.\d+)?) ?(ms|s|m|h)", re.I)
-_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
-
-
-def provider_fault(message: str, status: int | None) -> Fault:
-    """Classify a provider's error. A limit or an outage passes by itself; a refused login or request does not."""
-    if status in (401, 403) or (status is None and _LOGIN.search(message) and "is refreshing" not in message):
-        return Fault("login", message)
-    if status in (408, 429) or (status or 0) >= 500 or (status is None and _WAIT.search(message)):
-        delay = _DELAY.search(message)
-        return Fault("rate_limit", message, float(delay[1]) * _SECONDS[delay[2].lower()] if delay else None)
-    return Fault("crashed", message)

@@ -2,7 +2,8 @@
 
 import json
 import time
-from collections.abc import Iterator, Mapping
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,30 +11,28 @@ from typing import Any
 from relay_events.agents.adapter import (
     Adapter,
     AgentSpec,
-    Fault,
     Launch,
     RunContext,
     amount,
-    host_of,
     json_line,
     mapping,
-    provider_fault,
+    read_plain,
     with_own_home,
 )
-from relay_events.agents.logins import Login, read_json
+from relay_events.agents.claude_needs import OutsideNeeds
+from relay_events.agents.faults import Failure, Fault, provider_fault
+from relay_events.agents.logins import Login
 from relay_events.agents.protocol import AgentRequest
 from relay_events.agents.registry import PROGRAMS
 from relay_events.agents.schema import report_schema
+from relay_events.agents.steps import Step, did, text_of
 from relay_events.aggregates.terms import Usage
-from relay_events.sandbox import credentials
-from relay_events.sandbox.layout import paths_in
 from relay_events.sandbox.run import Finished
 from relay_events.sandbox.sandbox import Access
-from relay_events.sandbox.toolchains import is_program
 
 # Without `--setting-sources user`, a hook that a lane left in the worktree would run.
 _ALWAYS = (
-    *("-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"),
+    *("-p", "--output-format", "stream-json", "--verbose", "--input-format", "stream-json", "--replay-user-messages"),
     *("--setting-sources", "user", "--strict-mcp-config"),
 )
 _BUILD = ("--tools", "Read,Grep,Glob,Edit,Write,Bash", "--permission-mode", "acceptEdits", "--allowedTools", "Bash")
@@ -43,12 +42,23 @@ _READ_UNCONFINED = ("--tools", "Read,Grep,Glob", "--permission-mode", "dontAsk")
 _SETTINGS = ("settings.json", "CLAUDE.md", "rules", "hooks", "plugins", "local", "*.sh")
 # Tokens read from the provider's cache are left out: each request would count the whole conversation again.
 _TOKENS = ("input_tokens", "cache_creation_input_tokens", "output_tokens")
-_MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
-_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
-_SCRIPTS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "hooks")
-_AWS_FILES = ("CONFIG", "SHARED_CREDENTIALS", "WEB_IDENTITY_TOKEN", "CONTAINER_AUTHORIZATION_TOKEN")
-# Not the rest of gcloud's folder, which holds the person's own tokens for every account.
-_GCLOUD_FILES = ("application_default_credentials.json", "configurations", "active_config")
+_TOTALS = ("inputTokens", "cacheCreationInputTokens", "outputTokens")
+_SPENDING = b'{"type":"cost-state"'
+_REPORT_TOOL = "StructuredOutput"
+_ERRORS: dict[str, Failure] = {
+    **dict.fromkeys(("authentication_failed", "oauth_org_not_allowed"), "login"),
+    **dict.fromkeys(("rate_limit", "billing_error", "overloaded", "server_error"), "rate_limit"),
+}
+_ACTIONS = {
+    "Read": ("read", "file_path"),
+    "Edit": ("edit", "file_path"),
+    "Write": ("edit", "file_path"),
+    "Grep": ("search", "pattern"),
+    "Glob": ("search", "pattern"),
+    "Bash": ("execute", "command"),
+    "Skill": ("skill", "skill"),
+    "Agent": ("subagent", "description"),
+}
 
 
 class Claude(Adapter):
@@ -58,23 +68,32 @@ class Claude(Adapter):
 
     def __init__(self, spec: AgentSpec, env: Mapping[str, str]) -> None:
         super().__init__(spec, env)
+        self.home, self._id = PROGRAMS["claude"].login(env).parent, str(uuid.uuid4())
         self._tokens: dict[str, int] = {}
         self._retry_after: float | None = None
-        self._gave_up = False
+        self._error: Failure | None = None
+        self._sent: list[str] = []
+        self._echoed = 0
+        self._report_call: str | None = None
+        self._gave_up = self._idle = False
 
     def confine(self, access: Access, home: Path) -> Access:
-        needs = _OutsideNeeds(self.env)
+        needs, self.home = OutsideNeeds(self.env), home
         (home / ".claude.json").write_text(needs.state())
         readable, named = (*access.readable, *needs.files()), (*access.named, *needs.scripts())
         access = replace(access, readable=readable, named=named, hosts=needs.hosts())
         return with_own_home(access, "CLAUDE_CONFIG_DIR", home, needs.file.parent, _SETTINGS)
 
     def login(self) -> Login | None:
-        return _OutsideNeeds(self.env).login()
+        return OutsideNeeds(self.env).login()
 
     def launch(self, request: AgentRequest, context: RunContext) -> Launch:
         tools = _BUILD if context.access.writable else _READ if context.sandboxed else _READ_UNCONFINED
         argv = [*self.program, *_ALWAYS, *tools, "--json-schema", json.dumps(report_schema(request.stage))]
+        if context.resumed:
+            # Under a new id, since several runs may go on from one conversation at once.
+            argv += ["--resume", str(_without_spending(context)), "--fork-session"]
+        argv += ["--session-id", self._id]
         if self.spec.model:
             argv += ["--model", self.spec.model]
         if context.budget.usd:
@@ -85,7 +104,15 @@ class Claude(Adapter):
         env = {"CLAUDE_CODE_MAX_RETRIES": "3", "DISABLE_AUTOUPDATER": "1"}
         if context.few_hosts:
             env["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"] = "1"
-        return Launch(tuple(argv), request.instructions, context.access, env)
+        brief = _user_line(context.follow_up or request.instructions)
+        return Launch(tuple(argv), brief, context.access, env, interactive=True)
+
+    def next_input(self, messages: Sequence[str]) -> bytes | None:
+        """Pass messages on. One that comes too late for the model's turn gets a turn of its own."""
+        if new := messages[len(self._sent) :]:
+            self._sent, self._idle = list(messages), False
+            return "".join(map(_user_line, new)).encode(errors="replace")
+        return None if self._idle else b""
 
     def read_line(self, line: bytes) -> None:
         match json_line(line):
@@ -95,109 +122,108 @@ class Claude(Adapter):
                 self._read_retry(retry)
             case {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": moment}}:
                 self._retry_after = amount(amount(moment) - time.time()) or None
-            case {"type": "assistant", "message": {"id": str(message), "usage": dict(usage)}}:
-                self._tokens[message] = _count(usage)
-                self.usage = Usage(tokens=sum(self._tokens.values()))
+            case {"type": "user", "isReplay": True, "message": {"content": content}}:
+                while self._echoed < len(self._sent) and self._sent[self._echoed].strip() in text_of(content):
+                    self._echoed += 1
+            case {"type": "assistant", "error": str(error)}:
+                self._error = _ERRORS.get(error)
+            case {"type": "assistant", "message": {"id": str(name), "usage": dict(usage)} as message} as event:
+                self._tokens[name] = _count(usage, _TOKENS)
+                self._spend(sum(self._tokens.values()), 0)
+                if not event.get("parent_tool_use_id"):
+                    self._read_answer(message, usage)
             case {"type": "result"} as result:
                 self._read_result(result)
 
+    def steps(self, line: bytes) -> Iterator[Step]:
+        match json_line(line):
+            case {"type": "user", "isReplay": True, "message": {"content": content}}:
+                yield Step("told", text_of(content))
+            case {"type": "assistant" | "user" as who, "message": {"content": list(blocks)}}:
+                for block in map(mapping, blocks):
+                    if block.get("name") == _REPORT_TOOL:
+                        self._report_call = str(block.get("id"))
+                    elif block.get("is_error") or block.get("tool_use_id", "") != self._report_call:
+                        yield from _block_steps(block, own=who == "assistant")
+            case {"type": "system", "subtype": "api_retry", "error": error}:
+                yield Step("error", f"The provider failed ({error}). It tries again.")
+            case {"type": _}:
+                pass
+            case _:
+                yield Step("error", line.decode(errors="replace"))
+
+    def session_files(self) -> list[Path]:
+        return list(self.home.glob(f"projects/*/{self._id}.jsonl"))[:1]
+
+    def read_files(self) -> None:
+        """Read what was spent from the session, where it may stand even if Relay ended the run."""
+        session = b"".join(map(read_plain, self.session_files()))
+        if not any(name.encode(errors="replace") in session for name in self._tokens):
+            self.session = None  # It was killed before it had saved this run's brief.
+        for line in session.split(b"\n"):
+            if line.startswith(_SPENDING):
+                state = json_line(line)
+                self._spend(_total(state), amount(state.get("totalCostUSD")))
+
     def fault_at_exit(self, finished: Finished) -> Fault | None:
         return None if self._gave_up else super().fault_at_exit(finished)
+
+    def _spend(self, tokens: int, usd: float) -> None:
+        self.usage = Usage(tokens=max(tokens, self.usage.tokens), usd=max(usd, self.usage.usd))
+
+    def _read_answer(self, message: dict[str, Any], usage: dict[str, Any]) -> None:
+        self.session = self._id
+        self.context_tokens = max(self.context_tokens, _count(usage, (*_TOKENS, "cache_read_input_tokens")))
+        blocks = message.get("content")
+        if isinstance(blocks, list) and any(mapping(block).get("name") == _REPORT_TOOL for block in blocks):
+            self.heard = self._echoed
 
     def _read_retry(self, retry: dict[str, Any]) -> None:
         if (delay := amount(retry.get("retry_delay_ms")) / 1000) > 10:
             self.fault = Fault("rate_limit", str(retry.get("error")), delay)
 
     def _read_result(self, result: dict[str, Any]) -> None:
-        tokens = max(_count(mapping(result.get("usage"))), self.usage.tokens)
-        self.usage = Usage(tokens=tokens, usd=amount(result.get("total_cost_usd")))
+        self._idle = True
+        self._spend(_total(result), amount(result.get("total_cost_usd")))
         if result.get("subtype") == "error_max_budget_usd":
             self.fault = Fault("budget")
         elif result.get("subtype") == "error_max_structured_output_retries":
-            self._gave_up = True
+            self._gave_up, self.report = True, ""
         elif result.get("is_error"):
             words = str(result.get("result") or result.get("errors") or result.get("subtype"))
-            fault = provider_fault(words, int(amount(result.get("api_error_status"))) or None)
+            fault = provider_fault(words, int(amount(result.get("api_error_status"))) or None, self._error)
             self.fault = replace(fault, retry_after=self._retry_after or fault.retry_after)
         else:
             self.report = mapping(result.get("structured_output")) or str(result.get("result"))
 
 
-def _count(usage: dict[str, Any]) -> int:
-    return int(sum(amount(usage.get(name)) for name in _TOKENS))
+def _without_spending(context: RunContext) -> Path:
+    """Copy the earlier session, less the totals that the program would go on counting from."""
+    lines = (line for file in context.resumed_files.values() for line in file.read_bytes().splitlines(keepends=True))
+    copy = context.folder / f"{uuid.uuid4()}.jsonl"
+    copy.write_bytes(b"".join(line for line in lines if not line.startswith(_SPENDING)))
+    return copy
 
 
-class _OutsideNeeds:
-    """Finds what the program needs from outside the sandbox: login, cloud credentials, scripts and hosts."""
-
-    def __init__(self, env: Mapping[str, str]) -> None:
-        self.home, self.file = credentials.home(env), PROGRAMS["claude"].login(env)
-        files = (self.file.with_name("settings.json"), *(Path(each, "managed-settings.json") for each in _MANAGED))
-        self._settings = [read_json(file) for file in files]
-        # Claude's own set-up for a cloud saves its variables there.
-        saved = {name: str(value) for each in self._settings for name, value in mapping(each.get("env")).items()}
-        self._env = {**env, **saved}
-        self._state = (
-            self.file.with_name(".claude.json") if env.get("CLAUDE_CONFIG_DIR") else self.home / ".claude.json"
-        )
-
-    def login(self) -> Login | None:
-        if self._uses("BEDROCK") or self._uses("VERTEX") or any(map(self._env.get, _KEYS)):
-            return None
-        return Login(self.file, ("auth", "status"), ("platform.claude.com", "api.anthropic.com"), _lendable, _expiry)
-
-    def state(self) -> str:
-        """`.claude.json` without the person's history, and their MCP servers with the keys of those."""
-        return json.dumps({k: v for k, v in read_json(self._state).items() if k not in ("projects", "mcpServers")})
-
-    def files(self) -> Iterator[Path]:
-        named = ["NODE_EXTRA_CA_CERTS", "CLAUDE_CODE_CLIENT_CERT", "CLAUDE_CODE_CLIENT_KEY"]
-        if self._uses("BEDROCK"):
-            named += ["AWS_CA_BUNDLE", *(f"AWS_{name}_FILE" for name in _AWS_FILES)]
-            yield self.home / ".aws"
-        if self._uses("VERTEX"):
-            named += ["GOOGLE_APPLICATION_CREDENTIALS"]
-            gcloud = Path(self._env.get("CLOUDSDK_CONFIG") or self.home / ".config/gcloud")
-            yield from (gcloud / name for name in _GCLOUD_FILES)
-        yield from (self.home / value.removeprefix("~/") for name in named if (value := self._env.get(name)))
-
-    def scripts(self) -> Iterator[str]:
-        lines = (line for each in self._settings for name in _SCRIPTS for line in _strings(each.get(name)))
-        return (str(path) for line in lines for path in paths_in(line, self.home) if is_program(path))
-
-    def hosts(self) -> tuple[str, ...]:
-        env = self._env
-        if self._uses("BEDROCK"):
-            # The region may stand in a profile, and that of single sign-on may be another.
-            services: tuple[str, ...] = ("bedrock-runtime", "bedrock", "sts", "portal.sso", "oidc")
-            own = (f"{service}.??-*-?.amazonaws.com:443" for service in services)
-            return (*own, *host_of(env.get("ANTHROPIC_BEDROCK_BASE_URL")))
-        if self._uses("VERTEX"):
-            services = ("aiplatform", "*-aiplatform", "aiplatform.??.rep", "oauth2", "sts", "iamcredentials")
-            return (
-                *(f"{each}.googleapis.com:443" for each in services),
-                *host_of(env.get("ANTHROPIC_VERTEX_BASE_URL")),
-            )
-        return host_of(env.get("ANTHROPIC_BASE_URL") or "https://api.anthropic.com")
-
-    def _uses(self, cloud: str) -> bool:
-        return self._env.get(f"CLAUDE_CODE_USE_{cloud}", "").strip().lower() in ("1", "true", "yes", "on")
+def _block_steps(block: dict[str, Any], *, own: bool) -> Iterator[Step]:
+    match block:
+        case {"type": "text", "text": str(text)} if own:
+            yield Step("said", text)
+        case {"type": "tool_use", "name": str(name), "input": dict(given)}:
+            action, key = _ACTIONS.get(name, ("tool", ""))
+            yield did(action, given.get(key) if key else name.removeprefix("mcp__").replace("__", ": "))
+        case {"type": "tool_result"}:
+            yield Step("error" if block.get("is_error") else "output", text_of(block.get("content")))
 
 
-def _lendable(stored: dict[str, Any]) -> dict[str, Any]:
-    """Keep only the access token. The file also holds the tokens of the person's MCP servers."""
-    tokens = mapping(stored.get("claudeAiOauth"))
-    return {"claudeAiOauth": {**tokens, "refreshToken": None}} if tokens else {}
+def _user_line(text: str) -> str:
+    return json.dumps({"type": "user", "message": {"role": "user", "content": text}}, ensure_ascii=False) + "\n"
 
 
-def _expiry(stored: dict[str, Any]) -> float:
-    tokens = mapping(stored.get("claudeAiOauth"))
-    return amount(tokens.get("expiresAt")) / 1000 if tokens.get("refreshToken") else 0
+def _total(totals: dict[str, Any]) -> int:
+    """Count the tokens of every model, so also those of subagents."""
+    return sum(_count(mapping(usage), _TOTALS) for usage in mapping(totals.get("modelUsage")).values())
 
 
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _strings(inner)
+def _count(usage: dict[str, Any], names: Sequence[str]) -> int:
+    return int(sum(amount(usage.get(name)) for name in names))

@@ -2,10 +2,11 @@
 
 import base64
 import json
-import os
 import re
+import shlex
 import tomllib
-from collections.abc import Mapping
+import uuid
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -20,13 +21,15 @@ from relay_events.agents.adapter import (
     host_of,
     json_line,
     mapping,
-    provider_fault,
+    read_plain,
     with_own_home,
 )
+from relay_events.agents.faults import Fault, provider_fault
 from relay_events.agents.logins import Login, read_json
 from relay_events.agents.protocol import AgentRequest
 from relay_events.agents.registry import PROGRAMS
 from relay_events.agents.schema import report_schema
+from relay_events.agents.steps import Step, did, text_of
 from relay_events.aggregates.terms import Usage
 from relay_events.sandbox.sandbox import Access
 
@@ -50,13 +53,13 @@ class Codex(Adapter):
     def __init__(self, spec: AgentSpec, env: Mapping[str, str]) -> None:
         super().__init__(spec, env)
         self._login = PROGRAMS["codex"].login(env)
-        self._home = self._login.parent
+        self.home = self._login.parent
         self._thread: str | None = None
         self._session: Path | None = None
-        self._read_to = 0
+        self._read_to = self._earlier_tokens = 0
 
     def confine(self, access: Access, home: Path) -> Access:
-        self._home = home
+        self.home = home
         url = self._provider().get("base_url") or self._config().get("openai_base_url")
         account = host_of(self._config().get("chatgpt_base_url") or "https://chatgpt.com")
         subscribed = self.login() and _expiry(read_json(self._login))
@@ -89,12 +92,16 @@ class Codex(Adapter):
             argv += ["-c", override]
         if self.spec.model:
             argv += ["--model", self.spec.model]
+        if context.resumed:
+            argv += ["resume", self._restore(context.resumed.session, context.resumed_files)]
         argv += [f"--image={picture}" for picture in request.pictures]
-        return Launch((*argv, "--", "-"), request.instructions, context.access)
+        return Launch((*argv, "--", "-"), context.follow_up or request.instructions, context.access)
 
     def read_line(self, line: bytes) -> None:
         match json_line(line):
             case {"type": "thread.started", "thread_id": str(thread)} if re.fullmatch(r"[\w-]+", thread):
+                if self._thread not in (None, thread):
+                    self.fault = Fault("crashed", "it did not find its conversation")
                 self._thread = thread
             case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
                 self.report = text.strip().removeprefix("```json").strip("`")
@@ -103,29 +110,59 @@ class Codex(Adapter):
             case {"type": "turn.failed", "error": {"message": str(message)}}:
                 status = _STATUS.search(message)
                 self.fault = provider_fault(message, int(status[1]) if status else None)
+        if mapping(json_line(line).get("item")).get("type") not in (None, "error"):
+            self.session = self._thread
         self.read_files()
+
+    def steps(self, line: bytes) -> Iterator[Step]:
+        match json_line(line):
+            case {"type": "item.started", "item": dict(item)}:
+                yield from _begun(item)
+            case {"type": "item.completed", "item": dict(item)}:
+                yield from _ended(item)
+            case {"type": "turn.failed", "error": {"message": str(message)}}:
+                yield Step("error", message)
+            case {"type": _}:
+                pass
+            case _:
+                yield Step("error", line.decode(errors="replace"))
+
+    def session_files(self) -> list[Path]:
+        return [self._session] if self._session else []
 
     def read_files(self) -> None:
         """Read running totals and the model's name from the session file. Codex prints its usage only at the end."""
         if self._thread and not self._session:
-            self._session = next(self._home.glob(f"sessions/*/*/*/*{self._thread}.jsonl"), None)
+            self._session = next(self.home.glob(f"sessions/*/*/*/*{self._thread}.jsonl"), None)
         if not self._session:
             return
-        # The lane can write there, and a pipe in the file's place must not hang Relay.
-        with suppress(OSError), os.fdopen(os.open(self._session, os.O_NONBLOCK | os.O_NOFOLLOW), "rb") as session:
-            session.seek(self._read_to)
-            whole, newline, _ = session.read(64 * 1024 * 1024).rpartition(b"\n")
-            self._read_to += len(whole + newline)
-            for line in whole.split(b"\n"):
-                match json_line(line):
-                    case {"type": "turn_context", "payload": {"model": str(model)}}:
-                        self.model = model
-                    case {"payload": {"type": "token_count", "info": {"total_token_usage": dict(usage)}}}:
-                        self._count(usage)
+        whole, newline, _ = read_plain(self._session, self._read_to).rpartition(b"\n")
+        self._read_to += len(whole + newline)
+        for line in whole.split(b"\n"):
+            match json_line(line):
+                case {"type": "turn_context", "payload": {"model": str(model)}}:
+                    self.model = model
+                case {"payload": {"type": "token_count", "info": {"total_token_usage": dict(usage)} as info}}:
+                    self._count(usage)
+                    last = int(amount(mapping(info.get("last_token_usage")).get("input_tokens")))
+                    self.context_tokens = max(self.context_tokens, last)
+                case {"type": "response_item", "payload": {"type": "message", "role": "assistant"} as message}:
+                    self.is_progress = message.get("phase") == "commentary"
 
-    def _count(self, usage: dict[str, Any]) -> None:
-        fresh = amount(usage.get("input_tokens")) - amount(usage.get("cached_input_tokens"))
-        self.usage = Usage(tokens=max(int(fresh + amount(usage.get("output_tokens"))), self.usage.tokens))
+    def _restore(self, thread: str, files: Mapping[str, Path]) -> str:
+        """Put the earlier session in place under a new id, since several runs may go on from it at once."""
+        self._thread = str(uuid.uuid4())
+        for name, file in files.items():
+            (copy := self.home / name.replace(thread, self._thread)).parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(file.read_bytes().replace(thread.encode(), self._thread.encode()))
+        self.read_files()
+        self._earlier_tokens, self.usage = self.usage.tokens, Usage()
+        return self._thread
+
+    def _count(self, totals: dict[str, Any]) -> None:
+        fresh = amount(totals.get("input_tokens")) - amount(totals.get("cached_input_tokens"))
+        own = int(fresh + amount(totals.get("output_tokens"))) - self._earlier_tokens
+        self.usage = Usage(tokens=max(own, self.usage.tokens))
 
     def _provider(self) -> dict[str, Any]:
         config = self._config()
@@ -136,6 +173,42 @@ class Codex(Adapter):
             return tomllib.loads(self._login.with_name("config.toml").read_text(encoding="utf-8"))
         except (OSError, ValueError):
             return {}
+
+
+def _begun(item: dict[str, Any]) -> Iterator[Step]:
+    match item:
+        case {"type": "command_execution", "command": str(command)}:
+            yield did("execute", _without_shell(command))
+        case {"type": "file_change", "changes": list(changes)}:
+            for change in map(mapping, changes):
+                yield did("delete" if change.get("kind") == "delete" else "edit", change.get("path"))
+        case {"type": "mcp_tool_call", "server": server, "tool": tool}:
+            yield did("tool", f"{server}: {tool}")
+        case {"type": "collab_tool_call", "tool": "spawn_agent"}:
+            yield did("subagent", item.get("prompt"))
+        case {"type": "web_search"}:
+            yield did("search", item.get("query"))
+
+
+def _ended(item: dict[str, Any]) -> Iterator[Step]:
+    match item:
+        case {"type": "agent_message", "text": str(text)}:
+            # The report's schema holds for every message, so a word on the way comes as a summary.
+            yield Step("said", str(json_line(text.encode(errors="replace")).get("summary", text)))
+        case {"type": "command_execution", "aggregated_output": str(output)}:
+            yield Step("error" if item.get("exit_code") else "output", output)
+        case {"error": {"message": str(message)}} | {"type": "error", "message": str(message)}:
+            yield Step("error", message)
+        case {"type": "mcp_tool_call", "result": {"content": content}}:
+            yield Step("output", text_of(content))
+
+
+def _without_shell(command: str) -> str:
+    with suppress(ValueError):
+        match shlex.split(command):
+            case [_, "-c" | "-lc", line]:
+                return line
+    return command
 
 
 def _lendable(stored: dict[str, Any]) -> dict[str, Any]:

@@ -1,21 +1,30 @@
 """Runs any program: the request on standard input, the report as the last line of standard output."""
 
+import json
 import os
+from collections.abc import Iterator
 
-from relay_events.agents.adapter import Adapter, Fault, Launch, RunContext, amount, json_line, last_line, mapping
+from relay_events.agents.adapter import Adapter, Launch, RunContext, amount, json_line, last_line, mapping
+from relay_events.agents.faults import Fault
 from relay_events.agents.protocol import AgentRequest
+from relay_events.agents.steps import Step
 from relay_events.aggregates.terms import Usage
 from relay_events.sandbox.run import Finished
+
+_NOT_A_REPORT = {"usage", "activity", "session"}
 
 
 class Command(Adapter):
     install = "Mend `command` under [agents] in relay.toml"
     log_in = "Give it its credentials"
+    drives_a_model = False
     _retry_after: float | None = None
 
     def launch(self, request: AgentRequest, context: RunContext) -> Launch:
         env = {"RELAY_MODEL": self.spec.model} if self.spec.model else {}
-        return Launch(self.program, request.model_dump_json() + "\n", context.access, env)
+        resume = context.resumed and {"session": context.resumed.session, "instructions": context.follow_up}
+        fields = {**request.model_dump(mode="json"), "resume": resume}
+        return Launch(self.program, json.dumps(fields, ensure_ascii=False) + "\n", context.access, env)
 
     def read_line(self, line: bytes) -> None:
         fields = json_line(line)
@@ -24,9 +33,18 @@ class Command(Adapter):
             self.usage = Usage(tokens=max(tokens, self.usage.tokens), usd=max(usd, self.usage.usd))
         if isinstance(model := fields.get("model"), str):
             self.model = model
+        if isinstance(session := fields.get("session"), str):
+            self.session = session[:1000].encode(errors="replace").decode()
         self._retry_after = amount(fields.get("retry_after")) or self._retry_after
-        if line.strip() and ("verdict" in fields or "usage" not in fields):
+        if line.strip() and ("verdict" in fields or _NOT_A_REPORT.isdisjoint(fields)):
             self.report = line
+
+    def steps(self, line: bytes) -> Iterator[Step]:
+        fields = json_line(line)
+        if isinstance(activity := fields.get("activity"), str):
+            yield Step("did", activity)
+        elif "verdict" not in fields and _NOT_A_REPORT.isdisjoint(fields):
+            yield Step("said", line.decode(errors="replace"))
 
     def fault_at_exit(self, finished: Finished) -> Fault | None:
         if finished.exit_code == os.EX_TEMPFAIL:

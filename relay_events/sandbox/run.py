@@ -49,13 +49,17 @@ def run(
     sandbox: Sandbox,
     env: Mapping[str, str] | None = None,
     stdin: bytes = b"",
+    more_input: Callable[[], bytes | None] = lambda: None,
     timeout: float,
     stop: threading.Event,
     tag: str,
     on_line: Callable[[bytes], bool | None] | None = None,
     model_keys: bool = True,
 ) -> Finished:
-    """Run a program. `env` adds to the person's; `on_line` gets standard output, and stops the run with True."""
+    """Run a program. `env` adds to the person's; `on_line` gets standard output, and stops the run with True.
+
+    Once `stdin` is written, `more_input` is asked again and again for more, until its None closes the pipe.
+    """
     # The monotonic clock stands still while the machine sleeps, on Linux and macOS alike.
     started = time.monotonic()
     mark, owner = tree.mark(tag)
@@ -79,7 +83,7 @@ def run(
             return _missing(f"{argv[0]} could not be started: {error}")
         with process, selectors.DefaultSelector() as selector:
             try:
-                pipes = _Pipes(process, selector, stdin, on_line)
+                pipes = _Pipes(process, selector, stdin, more_input, on_line)
                 ended = pipes.follow(started + timeout, stop)
             finally:
                 tree.end(process.pid, mark, running=process.poll() is None)
@@ -141,14 +145,17 @@ class _Pipes:
         process: subprocess.Popen[bytes],
         selector: selectors.BaseSelector,
         stdin: bytes,
+        more_input: Callable[[], bytes | None],
         on_line: Callable[[bytes], bool | None] | None,
     ) -> None:
         assert process.stdin and process.stdout and process.stderr
         self.output, self.stdout, self.stderr = Capture(), Capture(), Capture()
         self._process, self._selector, self._unsent = process, selector, memoryview(stdin)
         self._on_line, self._lines, self._enough = on_line, Lines(self._pass_line), False
+        self._more_input = more_input
         os.set_blocking(process.stdin.fileno(), False)
-        selector.register(process.stdin, selectors.EVENT_WRITE, process.stdin)
+        if stdin:
+            selector.register(process.stdin, selectors.EVENT_WRITE, process.stdin)
         selector.register(process.stdout, selectors.EVENT_READ, process.stdout)
         selector.register(process.stderr, selectors.EVENT_READ, process.stderr)
 
@@ -159,6 +166,7 @@ class _Pipes:
                 return "stopped"
             if time.monotonic() >= deadline:
                 return "timeout"
+            self._refill()
             if self._selector.get_map():
                 self._move(_TICK_SECONDS)
             else:
@@ -174,18 +182,29 @@ class _Pipes:
     def _move(self, timeout: float) -> None:
         for key, _ in self._selector.select(timeout):
             pipe: IO[bytes] = key.data
-            if not (self._feed(pipe) if key.events == selectors.EVENT_WRITE else self._read(pipe)):
+            if key.events == selectors.EVENT_WRITE:
+                self._feed(pipe)
+            elif not self._read(pipe):
                 self._selector.unregister(pipe)
                 pipe.close()
 
-    def _feed(self, pipe: IO[bytes]) -> bool:
+    def _refill(self) -> None:
+        if (pipe := self._process.stdin) and not (pipe.closed or self._unsent):
+            if (more := self._more_input()) is None:
+                pipe.close()
+            elif more:
+                self._unsent = memoryview(more)
+                self._selector.register(pipe, selectors.EVENT_WRITE, pipe)
+
+    def _feed(self, pipe: IO[bytes]) -> None:
         try:
             self._unsent = self._unsent[os.write(pipe.fileno(), self._unsent) :]
         except BrokenPipeError:
-            return False
+            self._unsent = memoryview(b"")
         except BlockingIOError:
-            return True
-        return bool(self._unsent)
+            return
+        if not self._unsent:
+            self._selector.unregister(pipe)
 
     def _read(self, pipe: IO[bytes]) -> bool:
         chunk = os.read(pipe.fileno(), _PIPE_BYTES)

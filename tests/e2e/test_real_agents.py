@@ -20,7 +20,7 @@ def model(turn):
             return Write("locales/en.txt", "Try another card\n")
         case "build":
             return Verdict(done | {"links": [{"path": "locales/en.txt", "start": 1, "end": 1, "decision": "D1"}]})
-        case "review" if not turn.results:
+        case "test" | "review" if not turn.results:
             return Shell("cat locales/en.txt")
         case "review":
             met = "Try another card" in turn.results[0]

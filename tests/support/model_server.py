@@ -45,12 +45,20 @@ stream_max_retries = 0
 
 @dataclass
 class Verdict:
+    """A report. Unless it is `exact`, it gets the empty lists that a model must give."""
+
     report: dict
+    exact: bool = False
+
+    def __post_init__(self):
+        if not self.exact:
+            self.report = {"findings": [], "irreversible": [], **self.report}
 
 
 @dataclass
 class Prose:
     text: str
+    phase: str | None = None
 
 
 @dataclass
@@ -78,6 +86,7 @@ class Call:
 class Error:
     status: int
     headers: dict = field(default_factory=dict)
+    error: dict = field(default_factory=lambda: {"type": "api_error", "message": "scripted refusal"})
 
 
 class Hang:
@@ -86,17 +95,42 @@ class Hang:
 
 @dataclass
 class Turn:
-    """One request to the model. `results` holds the output of this session's tool calls so far."""
+    """One request to the model. `history` holds messages and tools' results, as ("user" or "tool", text)."""
 
     use: str
-    brief: str
-    results: list[str]
+    history: list[tuple[str, str]]
     body: dict
     authorization: str = ""
 
     @property
+    def brief(self):
+        """All that the conversation has been told."""
+        return "\n".join(text for who, text in self.history if who == "user")
+
+    @property
+    def latest(self):
+        """The brief or follow-up that began this run."""
+        return self.history[self._start][1]
+
+    @property
+    def resumed(self):
+        return bool(re.search("^# Go on$", self.latest, re.MULTILINE))
+
+    @property
+    def results(self):
+        """The output of this run's tool calls so far."""
+        return [text for who, text in self.history[self._start :] if who == "tool"]
+
+    @property
+    def _start(self):
+        begins = re.compile("^# (Your part in Relay|Go on)$", re.MULTILINE)
+        return max(
+            (n for n, (who, text) in enumerate(self.history) if who == "user" and begins.search(text)), default=0
+        )
+
+    @property
     def stage(self):
-        name = re.search(r"^# Your stage: (\w+)", self.brief, re.MULTILINE)[1].lower()
+        name = re.findall(r"^# Your stage: (\w+)", self.brief, re.MULTILINE)[-1].lower()
         return "readback" if name in ("read", "reply") else name
 
     @property
@@ -154,8 +188,8 @@ class _Handler(BaseHTTPRequestHandler):
         match reply := self.server.script(turn):
             case Hang():
                 self.server.closing.wait()
-            case Error(status, headers):
-                error = {"type": "error", "error": {"type": "api_error", "message": "scripted refusal"}}
+            case Error(status, headers, error):
+                error = {"type": "error", "error": error}
                 self._send(status, {"Content-Type": "application/json", **headers}, json.dumps(error))
             case _:
                 events = _claude_events(reply, body["model"]) if claude else _codex_events(reply)
@@ -179,14 +213,15 @@ def _text(content):
 
 def _claude_turn(body):
     contents = [message["content"] for message in body["messages"] if message["role"] == "user"]
-    blocks = [block for content in contents if isinstance(content, list) for block in content]
-    results = [_text(block["content"]) for block in blocks if block["type"] == "tool_result"]
-    return Turn("claude", "\n".join(map(_text, contents)), results, body)
+    blocks = [block for each in contents for block in ([{"text": each}] if isinstance(each, str) else each)]
+    history = [("tool", _text(b["content"])) if "tool_use_id" in b else ("user", b.get("text", "")) for b in blocks]
+    return Turn("claude", history, body)
 
 
 def _codex_turn(body):
-    brief = "\n".join(_text(item["content"]) for item in body["input"] if item.get("role") == "user")
-    return Turn("codex", brief, [_text(item["output"]) for item in body["input"] if "output" in item], body)
+    items = [item for item in body["input"] if "output" in item or item.get("role") == "user"]
+    history = [("tool", _text(i["output"])) if "output" in i else ("user", _text(i["content"])) for i in items]
+    return Turn("codex", history, body)
 
 
 def _claude_events(reply, model):
@@ -231,6 +266,7 @@ def _codex_events(reply):
         case _:
             text = reply.text if isinstance(reply, Prose) else json.dumps(reply.report)
             item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
+            item["phase"] = getattr(reply, "phase", None)
     usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS, "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS}
     return [
         {"type": "response.created", "response": {"id": name}},
