@@ -20,9 +20,7 @@ BEARING = 0.25
 """The least score of a precedent. benchmarks/precedents.py measures what that lets through."""
 _CONTEXT = 0.3
 """What a word counts for that is only in the reason for asking, the option's detail or the note."""
-_SEVERAL = 1.25
-"""Three shared words are seldom chance, however long the task."""
-_USUAL_LOG, _LONG_SUBJECT = 100, 12
+_YOUNG_LOG, _USUAL_LOG, _LONG_SUBJECT = 20, 100, 12
 
 
 class Overturned(TypedDict):
@@ -98,10 +96,7 @@ class Memory:
         length = sqrt(sum((1 + log(times)) ** 2 for times in stress.values()))
         query = "SELECT number, size FROM decided WHERE size AND number IN (SELECT value FROM json_each(?))"
         return {
-            number: shared[number]
-            / length
-            / sqrt(min(size, _LONG_SUBJECT))
-            * (_SEVERAL if in_subject[number] > 2 else 1)
+            number: shared[number] / length / sqrt(min(size, _LONG_SUBJECT)) * _trust(in_subject[number], newest)
             for number, size in self._database.rows(query, [json.dumps(list(in_subject))])
         }
 
@@ -129,3 +124,8 @@ def _rarity(holders: Collection[int], newest: int) -> float:
     total = max(newest, _USUAL_LOG)
     count = len(holders) if len(holders) < MOST_MATCHES else len(holders) * newest / (newest - min(holders) + 1)
     return log(total / max(count, 1)) / log(total)
+
+
+def _trust(shared_words: int, newest: int) -> float:
+    """The more decisions there are, the likelier one shares a word by chance. Three shared words are seldom that."""
+    return min(sqrt(_YOUNG_LOG / newest), 1) if shared_words == 1 else 1 if shared_words == 2 else 1.25

@@ -35,7 +35,7 @@ current currently default ensure every existing expect feat feature file first f
 handle implement improve include issue keep kept let like long made make method need new old one option please problem
 provide put refactor remove require requirement return right see set show shown support take test two update use value
 want way work
-button data page user
+app bug build button clean data doc error field function miss move name page run start type unused user warning
 """
 
 
