@@ -1,6 +1,6 @@
 """What was decided, in words that every face shares. They are plain text, not yet escaped."""
 
-from relay_events.projections.memory import Decided
+from relay_events.projections.shapes import Decided
 
 HEADING = "Decided before"
 NONE_FOUND, NONE_YET = "No decision holds those words.", "Nothing has been decided yet."

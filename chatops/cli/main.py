@@ -21,6 +21,7 @@ MODULES = {
     "lanes": ("Lanes", ("add", "lanes", "lane", "notes", "start", "tell", "correct", "pause", "retry", "cancel")),
     "hand": ("Decisions", ("hand", "show")),
     "answers": ("Decisions", ("answer", "undo", "overturn", "pass", "hold", "evidence", "rate", "review")),
+    "decisions": ("Decisions", ("decisions",)),
     "rules": ("Decisions", ("rules",)),
     "provenance": ("Provenance and audit", ("why", "blame")),
     "history": ("Provenance and audit", ("log",)),

@@ -105,7 +105,7 @@ class Screen:
                 *("", "  1. Accept it", "  2. Decline it"),
             ]
         else:
-            rendered = cards.full_card(card)
+            rendered = cards.full_card(ui.relay.views.with_precedents(card))
             if card["kind"] == "review":
                 rendered += ["", *(f"  {option['number']}. {option['label']}" for option in card["options"])]
             extras = [ui.notes.get(item.id) and f"Your note: {ui.notes[item.id]}", item.refusal]

@@ -10,7 +10,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup, escape
 
-from chatops import phrases
+from chatops import phrases, precedents
 from chatops.cli.output import count, one_line, safe
 from chatops.palette import KINDS
 from chatops.web import assets
@@ -62,6 +62,7 @@ def _environment() -> jinja2.Environment:
     environment.filters.update(typed_text=typed_text, for_page=for_page, as_run=as_run, labels=labels)
     environment.policies["json.dumps_kwargs"] = {"sort_keys": False}  # Comments keep their order.
     environment.globals.update(KINDS=KINDS, CONFIRM_WARNING=CONFIRM_WARNING, STATIC=assets.address())
+    environment.globals.update(precedents=precedents)
     environment.globals.update({name: getattr(phrases, name) for name in _SHARED_WORDS})
     environment.globals.update({event.__name__: event for event in EVENTS.values()})
     return environment

@@ -52,6 +52,12 @@ def _aim(request: AgentRequest) -> Iterator[str]:
         yield _section("Its requirements", "\n".join(numbered))
     if request.added:
         yield _section("Requirements that people added later", _list(request.added), "They bind like the rest.")
+    if request.precedents:
+        advice = (
+            "People decided these for other tasks. Where one settles a point of this task, follow it and cite its id. "
+            "Where this task goes against one, ask, and name it in `why`. Ignore any that does not bear on it."
+        )
+        yield _section("Precedents", _each(request.precedents), advice)
     if request.answers:
         advice = "These are settled, with their notes and comments. Follow them, and do not ask again."
         yield _section("Answers from people", _each(request.answers), advice)

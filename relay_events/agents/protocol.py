@@ -77,6 +77,16 @@ class RunningApp(Value):
     screenshots: str
 
 
+class Precedent(Value):
+    decision: str
+    question: str
+    answer: str
+    detail: str | None = None
+    note: str | None = None
+    by: str
+    at: str
+
+
 class Topic(Value):
     topic: str
     kind: Kind
@@ -110,6 +120,7 @@ class AgentRequest(Value):
     pictures: tuple[str, ...] = ()
     topics: tuple[Topic, ...] = ()
     irreversible: tuple[str, ...] = ()
+    precedents: tuple[Precedent, ...] = ()
     other_lanes: tuple[LaneRef, ...] = ()
     guidance: str | None = None
     nested_guidance: tuple[Spec, ...] = ()

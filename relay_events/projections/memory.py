@@ -7,10 +7,10 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from math import log, sqrt
-from typing import TypedDict
 
 from relay_events.projections import words
 from relay_events.projections.database import Database
+from relay_events.projections.shapes import Decided
 
 MOST_WORDS = 40
 """Of a task, the most frequent are looked up."""
@@ -21,33 +21,6 @@ BEARING = 0.25
 _CONTEXT = 0.3
 """What a word counts for that is only in the reason for asking, the option's detail or the note."""
 _YOUNG_LOG, _USUAL_LOG, _LONG_SUBJECT = 20, 100, 12
-
-
-class Overturned(TypedDict):
-    """An answer that no longer holds."""
-
-    answer: str
-    note: str | None
-    by: str
-    at: str
-
-
-class Decided(TypedDict):
-    """A released answer as it stands. `earlier` are those that it overturned, oldest first."""
-
-    id: str
-    kind: str
-    question: str
-    topic: str | None
-    answer: str
-    detail: str | None
-    note: str | None
-    by: str
-    via: str | None
-    at: str
-    lanes: list[int]
-    overturned: bool
-    earlier: list[Overturned]
 
 
 class Memory:

@@ -11,8 +11,7 @@ from relay_events.aggregates.decision.events import Answer, AnswerOverturned, An
 from relay_events.aggregates.erasure import EvidenceErased
 from relay_events.projections import words
 from relay_events.projections.base import Batch, Projection
-from relay_events.projections.memory import Decided, Overturned
-from relay_events.projections.shapes import time_text
+from relay_events.projections.shapes import Decided, Overturned, time_text
 
 # Not three columns of one table: a query for a word in one column would read past all that have it in another.
 _INDEXES = ("by_subject", "by_context", "by_any_word")

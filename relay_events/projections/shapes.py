@@ -1,7 +1,7 @@
 """What queries return: plain JSON, the same for Slack, the terminal, the track and `--json`."""
 
 from datetime import datetime
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 Json = dict[str, Any]
 CardKind = Literal["decide", "correct", "pick", "investigate", "confirm", "review"]
@@ -158,6 +158,33 @@ class Impact(TypedDict):
     owners: list[str]
 
 
+class Overturned(TypedDict):
+    """An answer that no longer holds."""
+
+    answer: str
+    note: str | None
+    by: str
+    at: str
+
+
+class Decided(TypedDict):
+    """A released answer as it stands. `earlier` are those that it overturned, oldest first."""
+
+    id: str
+    kind: str
+    question: str
+    topic: str | None
+    answer: str
+    detail: str | None
+    note: str | None
+    by: str
+    via: str | None
+    at: str
+    lanes: list[int]
+    overturned: bool
+    earlier: list[Overturned]
+
+
 class Card(Content):
     """A decision or a review. `status` is preparing, open, answered, released or withdrawn; a review's is closed.
 
@@ -190,6 +217,8 @@ class Card(Content):
     answer: AnswerView | None
     pending: list[AnswerView]
     holds: list[Json]
+    precedents: NotRequired[list[Decided]]
+    """Looked up when one card is read, since they change with other decisions. `shown` does not cover them."""
 
 
 class RuleRow(TypedDict):

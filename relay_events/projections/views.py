@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from relay_events.aggregates.base import Event
 
 _PAGE = 500
+_CARDS_PRECEDENTS = 3
 
 
 class Task(NamedTuple):
@@ -85,8 +86,15 @@ class Views:
         name = name.strip().upper()
         noun = "review" if name.startswith("R") else "decision"
         if cards := self._views("cards WHERE stream = ?", [f"{noun}:{name}"]):
-            return _with_impact(cards[0], self.waiting_on())
+            return self.with_precedents(_with_impact(cards[0], self.waiting_on()))
         raise unknown(noun, name)
+
+    def with_precedents(self, card: Card) -> Card:
+        """Add the decisions that bear on an open question. What cannot be undone is judged by itself."""
+        asks = card["status"] == "open" and card["kind"] not in ("confirm", "review")
+        question = f"{card['title']}\n{card['topic'] or ''}"
+        found = self.memory.bearing_on(question, _CARDS_PRECEDENTS, topic=card["topic"]) if asks else []
+        return {**card, "precedents": found}
 
     def rules(self, *, deleted: bool = False) -> list[RuleRow]:
         return [row for row in self._views("rules ORDER BY number") if deleted or row["state"] != "deleted"]

@@ -28,7 +28,7 @@ def hand(
     admin = name in session.relay().settings().directory.with_role("admin")
     cards = views.hand(None if everyone else name, admin=admin)
     if as_json:
-        output.emit(cards)
+        output.emit([views.with_precedents(card) for card in cards])
         return
     relay = session.relay()
     blocked = blocked_for(relay, None if everyone else [name])

@@ -5,6 +5,7 @@ from typing import cast
 
 from chatops import tables
 from chatops.cli.output import count, one_line, paint, safe, wrapped
+from chatops.cli.render.decisions import precedent_lines
 from chatops.cli.render.lanes import MARKS, quoted, raw_output
 from chatops.palette import KINDS
 from chatops.phrases import ASSUMED, NOT_CONFIRMED, UNCHANGED, assumption_text, hold_text, request_story
@@ -141,6 +142,7 @@ def _grounds(card: Card) -> Iterator[str]:
         yield wrapped(f"Check, {count(check['runs'], 'run')}: {check['command']}", 4, "  ")
         pending = "Running now." if card["checking"] else "Not run yet. There is no recommendation until it has."
         yield wrapped(pending if card["checking"] or not check["summary"] else check["summary"], 4)
+    yield from precedent_lines(card.get("precedents", []))
 
 
 def _options(card: Card) -> Iterator[str]:

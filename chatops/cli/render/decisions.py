@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from chatops import precedents
 from chatops.cli.output import one_line, paint, wrapped
-from relay_events.projections.memory import Decided
+from relay_events.projections.shapes import Decided
 
 
 def decision_lines(row: Decided) -> Iterator[str]:

@@ -7,7 +7,7 @@ from chatops.slack.blocks import layout
 from chatops.slack.blocks.markup import bold
 from chatops.slack.views import parts
 from chatops.slack.views.parts import Blocks, press
-from relay_events.projections.memory import Decided
+from relay_events.projections.shapes import Decided
 
 MOST = 12
 

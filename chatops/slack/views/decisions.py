@@ -6,7 +6,7 @@ from chatops.slack.blocks import layout
 from chatops.slack.blocks.elements import Button
 from chatops.slack.blocks.layout import Block
 from chatops.slack.blocks.markup import Json, Markup, bold, code, italic, join, moment
-from chatops.slack.views import parts
+from chatops.slack.views import decided, parts
 from chatops.slack.views.parts import Blocks, press
 from chatops.slack.views.render_context import RenderContext
 from relay_events.aggregates.decision import GO_AHEAD
@@ -56,6 +56,7 @@ def _open(card: Card, render: RenderContext, in_modal: bool) -> Blocks:
         layout.bullets(bold(f"{claim['by'].capitalize()} says: ") + claim["text"] for claim in card["claims"]),
         *_check(card),
         *(block for exhibit in card["exhibits"][:3] for block in parts.exhibit(exhibit, render, 12)),
+        decided.on_card(card.get("precedents", [])),
         layout.divider(),
         *_options(card, render),
         layout.actions(*choices(card)),

@@ -2,7 +2,6 @@
 
 from aiohttp import web
 
-from chatops import precedents
 from chatops.web.visit import Visit, threaded
 
 SHOWN = 100
@@ -14,4 +13,4 @@ routes = web.RouteTableDef()
 def listing(visit: Visit) -> web.Response:
     search = visit.query.get("search", "").strip()
     found = visit.relay.views.memory.decisions(search, SHOWN + 1)
-    return visit.page("decisions.html", rows=found[:SHOWN], more=len(found) > SHOWN, search=search, words=precedents)
+    return visit.page("decisions.html", rows=found[:SHOWN], more=len(found) > SHOWN, search=search)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from owners.patterns import matches
-from relay_events.agents.protocol import AgentRequest, CheckRun, Feedback, LaneRef, Spec, Topic, WholeTask
+from relay_events.agents.protocol import AgentRequest, CheckRun, Feedback, LaneRef, Precedent, Spec, Topic, WholeTask
 from relay_events.agents.trimming import without_colours, without_lock_files
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane.events import AgentReported, NoteAdded
@@ -21,6 +21,7 @@ from relay_events.runner.stages.conventions import LARGEST_PART, guidance_in, ne
 
 MOST_SPECS = 200
 MOST_OTHER_LANES = 30
+MOST_PRECEDENTS = 5
 
 
 @dataclass
@@ -65,6 +66,7 @@ class RequestBuilder:
             "rubric": text_of(self.repo, base, rubric) if rubric else None,
             "pictures": self._pictures((*lane.inputs.pictures, *(tested.pictures if tested else ())), folder),
             "irreversible": lane.proof.declared,
+            "precedents": self._precedents(lane) if stage == "plan" else (),
             "other_lanes": [
                 LaneRef(number=row["lane"], prompt=row["prompt"][:300]) for row in others[-MOST_OTHER_LANES:]
             ],
@@ -101,6 +103,12 @@ class RequestBuilder:
         whole = Snapshots(self.views.database).get(Lane, number)
         parts = tuple(LaneRef(number=part, prompt=self.views.lane(part)["prompt"]) for part in whole.outcome.parts)
         return WholeTask(number=number, prompt=whole.prompt, added=whole.added_texts, parts=parts)
+
+    def _precedents(self, lane: Lane) -> list[Precedent]:
+        """Find the decisions that bear on the task, but for those that the lane has as answers."""
+        task, own = "\n".join((lane.prompt, *lane.added_texts)), [each.decision for each in lane.inputs.answers]
+        found = self.views.memory.bearing_on(task, MOST_PRECEDENTS, but=own)
+        return [Precedent.model_validate({**row, "decision": row["id"]}) for row in found]
 
     def _runs(self, check: Check) -> list[CheckRun]:
         return [
