@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from benchmarks.asking.planning import RESULT
+from benchmarks.asking.planning import RESULT, RUNS
 from benchmarks.asking.tasks import blockers
 
 SHEET = """\
@@ -56,7 +56,7 @@ def write_sheets(bench: Path, out: Path) -> Iterator[Path]:
 
 def score(bench: Path, out: Path) -> Iterator[str]:
     """Lines of a table. A task with no result or no grades is an error, since leaving it out would flatter."""
-    if failed := [path.parent.name for path in out.glob("*/repository") if not path.with_name(RESULT).exists()]:
+    if failed := [path.name for path in out.glob("*/") if path.name != RUNS and not (path / RESULT).exists()]:
         raise ValueError(f"Plan has not finished on {', '.join(sorted(failed))}. Run `plan` again.")
     rows, clear = dict[str, tuple[int, ...]](), []
     for result in results(out):

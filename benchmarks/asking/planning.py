@@ -13,7 +13,7 @@ from typing import Any
 from benchmarks.asking.tasks import Task, git
 
 RELAY = Path(sys.executable).with_name("relay")
-RESULT = "questions.json"
+RESULT, RUNS = "questions.json", "runs"
 
 
 @dataclass(frozen=True)
@@ -52,9 +52,10 @@ def alias(task: Task) -> str:
 
 def plan(task: Task, planner: Planner, out: Path) -> str:
     """Write the task's result, unless it has one, and say how it went. A Plan that failed leaves none."""
-    folder, kept = out / "runs" / alias(task), out / task.name / RESULT
+    folder, kept = out / RUNS / alias(task), out / task.name / RESULT
     if kept.exists():
         return "was planned before"
+    kept.parent.mkdir(parents=True, exist_ok=True)
     if folder.exists():
         shutil.rmtree(folder)
     root = _repository(task, planner, folder / "repository")
@@ -67,7 +68,6 @@ def plan(task: Task, planner: Planner, out: Path) -> str:
     if not questions and lane["phase"] == "plan" and lane["column"] != "done":
         return f"FAILED: {lane['reason'] or f'see {folder}/runner.log'}"
     result = {"task": task.name, "base": task.base, "prompt": task.prompt, "questions": questions, "lane": lane}
-    kept.parent.mkdir(exist_ok=True)
     kept.write_text(json.dumps(result, indent=1))
     return f"asked {len(questions)}"
 
