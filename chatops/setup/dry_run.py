@@ -14,8 +14,7 @@ from relay_events.log.commit import digest
 from relay_events.projections.views import Task
 from relay_events.runner.job import Job
 from relay_events.runner.services import EvidenceKeeper
-from relay_events.runner.worktrees.setup import SetupFailed
-from relay_events.runner.worktrees.shell import Shell, ShellResult
+from relay_events.runner.worktrees.shell import SetupFailed, Shell, ShellResult
 from relay_events.runner.worktrees.workspace import Workspace
 
 TAIL_LINES = 15
@@ -61,8 +60,7 @@ def rehearse(relay: Relay, commit: str, starting: Callable[[str], None]) -> Iter
             "failed", f"{failure} Mend it: in the sandbox it can write only its worktree.", _tail(failure.ran)
         )
     finally:
-        workspace.tree.remove(exclude=["*"])
-        workspace.remove()
+        workspace.discard()
 
 
 def _litter(workspace: Workspace, commit: str) -> list[str]:

@@ -200,10 +200,6 @@ class Worktree:
         else:
             self.remove(["*"])
 
-    def detach(self) -> None:
-        """Take it off git's list of worktrees, and keep the files for the next scrub."""
-        self.link.remove()
-
     def attach(self, branch: str | None) -> None:
         """Link the folder, which nobody has touched since it was scrubbed."""
         state = self._state()

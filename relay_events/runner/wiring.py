@@ -12,7 +12,8 @@ from relay_events.runner.changes.leaks import LeakGuard
 from relay_events.runner.landing.assessment import Assessor
 from relay_events.runner.landing.commits import LandingCommits
 from relay_events.runner.landing.drops import DropDetector
-from relay_events.runner.landing.land import Lander
+from relay_events.runner.landing.land import Lander, gate
+from relay_events.runner.landing.move import BaseMover
 from relay_events.runner.landing.offers import OfferMaker
 from relay_events.runner.landing.train import Train
 from relay_events.runner.leader import Leader
@@ -37,7 +38,6 @@ from relay_events.runner.workers.dispatcher import Dispatcher
 from relay_events.runner.worktrees.cleanup import Cleanup
 from relay_events.runner.worktrees.pool import WorktreePool
 from relay_events.runner.worktrees.shell import Shell
-from relay_events.runner.worktrees.tidy import LaneTidier
 from relay_events.runner.worktrees.unfinished import UnfinishedWork
 from relay_events.runner.worktrees.workspace import Workspace
 
@@ -58,8 +58,7 @@ class Wiring:
         new_workspace = partial(Workspace, repo, masker, settings, machine, shell)
         unfinished_in = partial(UnfinishedWork, repo, snapshots, machine, writer, bases)
         pool = WorktreePool(snapshots, machine, writer, new_workspace, unfinished_in)
-        cleanup = Cleanup(repo, snapshots, machine, branches, pool)
-        tidier = LaneTidier(repo, snapshots, writer, commit_sync, branches, pool)
+        cleanup = Cleanup(repo, snapshots, machine, writer, commit_sync, branches, pool)
         benches = Benches(repo, journal, settings, machine, evidence, bases, new_workspace, shell)
         checker = LaneChecker(repo, snapshots, settings, machine, writer, bases, benches, leaks, commit_sync)
         requests = RequestBuilder(repo, views, settings, evidence, bases)
@@ -91,22 +90,8 @@ class Wiring:
         new_train = partial(
             Train, repo, snapshots, views, settings, writer, bases, benches, leaks, commit_sync, assessor
         )
-        lander = Lander(
-            repo,
-            snapshots,
-            settings,
-            machine,
-            writer,
-            bases,
-            due,
-            benches,
-            new_train,
-            commit_sync,
-            pool,
-            commits,
-            drops,
-            offers,
-        )
+        mover = BaseMover(snapshots, machine, writer, bases, pool, commits, drops)
+        lander = Lander(snapshots, settings, writer, due, benches, new_train, mover, offers)
         forge_reader = ForgeReader(snapshots, masker, settings, writer, evidence)
         remote_branch = RemoteBranch(repo, settings, bases, leaks)
         new_visit = partial(PullRequestVisit, repo, snapshots, clock, settings, writer, forge_reader, remote_branch)
@@ -120,14 +105,14 @@ class Wiring:
             "readback": Action(talk.read_back, "talk"),
             "hear": Action(talk.hear, "talk"),
             "reply": Action(talk.reply, "talk"),
-            "gate": Action(lander.gate, "tests"),
+            "gate": Action(partial(gate, snapshots, bases, new_train), "tests"),
             "land": Action(lander.land, "train"),
             "follow": Action(partial(follow, settings, writer, due, new_visit), "forge"),
             "release": Action(lambda job: writer.record(open_cards.release, job.task.key), "chores"),
             "remind": Action(lambda job: writer.record(open_cards.remind, job.task.key), "chores"),
             "close_forks": Action(forks.close_forks, "chores"),
             "unblock": Action(partial(unblock, snapshots, writer, bases), "chores"),
-            "tidy": Action(tidier.tidy, "chores"),
+            "tidy": Action(cleanup.tidy, "chores"),
         }
         tasks = Tasks(snapshots, writer, actions)
 

@@ -3,7 +3,7 @@
 import pytest
 
 from relay_events.errors import Refused
-from relay_events.runner.worktrees.setup import SetupFailed
+from relay_events.runner.worktrees.shell import SetupFailed
 from tests.support import repos
 
 GENERATE = 'mkdir -p gen; for name in api/*; do [ -e "gen/${name#*/}" ] || cp "$name" gen; done'

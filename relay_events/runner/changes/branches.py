@@ -91,21 +91,17 @@ class LaneBranches:
         tip, placed = branch.read()
         if not (last := (lane.build.head and lane.build.head != tip and repo.resolve(lane.build.head)) or tip):
             return None
-        authors = (
-            branch.authors(tip, placed, lane.build.head, self.bases.current.tip())
-            if tip and tip not in (placed, lane.build.head)
-            else []
-        )
+        authors = []
+        if tip and tip not in (placed, lane.build.head):
+            authors = branch.authors(tip, placed, lane.build.head, self.bases.current.tip())
         if not authors and retire_branches(repo, [(branch, tip, last)]):
             return None
-        repo.set_ref(_last_step(lane), last)
+        repo.set_ref(kept := f"refs/relay/last/{lane.branch.removeprefix('relay/')}", last)
         if authors:
             names = ", ".join(name for name, _ in authors)
             why = f"it has commits by {names} that the lane did not take up before it ended"
             return f"The branch {lane.branch} stays: {why}."
-        return (
-            f"The branch {lane.branch} stays as it is while it is checked out. The lane's work is {_last_step(lane)}."
-        )
+        return f"The branch {lane.branch} stays as it is while it is checked out. The lane's work is {kept}."
 
     def retire_untouched(self, lanes: Sequence[Lane]) -> bool:
         """Retire all the branches at once if each is where its lane left it, and otherwise none."""
@@ -116,17 +112,9 @@ class LaneBranches:
 
     def retire_ended(self) -> None:
         """Retire the branches that had to stay when their lanes ended. One that a person made again is theirs."""
-        refs = self.repo.refs("refs/heads/relay")
-        for ref, found in ((ref, re.match(r"refs/heads/relay/(\d{1,9})-", ref)) for ref in refs):
+        for ref in self.repo.refs("refs/heads/relay"):
+            found = re.match(r"refs/heads/relay/(\d{1,9})-", ref)
             lane = self.snapshots.find(Lane, found[1]) if found else None
-            if (
-                lane
-                and lane.outcome.tidied
-                and ref == f"refs/heads/{lane.branch}"
-                and not self.repo.refs(f"refs/{lane.branch}")
-            ):
+            ended = lane and lane.outcome.tidied and ref == f"refs/heads/{lane.branch}"
+            if lane and ended and not self.repo.refs(f"refs/{lane.branch}"):
                 self.retire(lane)
-
-
-def _last_step(lane: Lane) -> str:
-    return f"refs/relay/last/{lane.branch.removeprefix('relay/')}"

@@ -75,9 +75,8 @@ class CommitSync:
 
     def why_missing(self, lane: Lane) -> str | None:
         """Fetch the lane's head. If work cannot go on without it, return a sentence for the lane's author."""
-        if self.fetch_missing(lane.number, lane.build.head) or (
-            not lane.build.steps and lane.phase in ("plan", "build")
-        ):
+        starts_afresh = not lane.build.steps and lane.phase in ("plan", "build")
+        if self.fetch_missing(lane.number, lane.build.head) or starts_afresh:
             return None
         where = f"the worker {self.machine.worker}" if self.machine.worker else "the machine that runs the project now"
         why = "the remote does not have it" if self.remote_of() else "no remote shares it"
@@ -88,10 +87,9 @@ class CommitSync:
 
     def delete_refs(self, lane: Lane) -> None:
         """Take an ended lane's refs off the remote, once its work is here."""
-        if not (lane.build.head and (remote := self.remote_of())):
-            return
-        self._fetch(lane.number)
-        self.repo.remotes.delete_refs(remote, self._refs(lane.number))
+        if lane.build.head and (remote := self.remote_of()):
+            self._fetch(lane.number)
+            self.repo.remotes.delete_refs(remote, self._refs(lane.number))
 
     def retry(self, job: Job, lane: int, attempt: Callable[[], T]) -> T:
         """Try until the remote answers or the job is stopped. Meanwhile the lane says what it waits for."""

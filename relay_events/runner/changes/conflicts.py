@@ -15,7 +15,7 @@ def newer_base(repo: Repo, bases: Bases, lane: Lane) -> BranchUpdated | None:
     """Move a lane without steps to the newest base, or merge that into one that was sent back for it."""
     if lane.build.steps and not lane.build.behind:
         return None
-    tip, repo = bases.newest_tip(), repo
+    tip = bases.newest_tip()
     if tip == lane.build.base:
         return BranchUpdated(base=tip, head=span(lane)[1]) if lane.build.behind else None
     if not lane.build.steps:

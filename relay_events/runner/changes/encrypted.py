@@ -21,7 +21,7 @@ def learn(repo: Repo, masker: Masker, folder: Path, written: Callable[[], list[s
 
 def refuse_quotes(masker: Masker, request: AgentRequest, report: Report) -> None:
     """Refuse a report that quotes an encrypted file. A mask would change its meaning, so the agent rewords it."""
-    masker, said = masker, report.model_dump_json(exclude={"summary", "notes"})
+    said = report.model_dump_json(exclude={"summary", "notes"})
     quoted = (*filter(filters.is_telling, masker.encrypted_in(said)), *masker.encrypted_values_in(said))
     if any(text not in request.model_dump_json() for text in quoted):
         raise InvalidReport("the report quotes an encrypted file. Name the file and the line, without its text")

@@ -31,7 +31,6 @@ def describe_step(
     repo: Repo, evidence: EvidenceKeeper, base: str, head: str, commit: str, where: str, links: tuple[Link, ...] = ()
 ) -> Work:
     """Describe a step from `head` to `commit`. `where` is the folder or branch in which it was made."""
-    repo = repo
     paths = repo.changed_paths(base, commit)
     if len(paths) > MOST_PATHS:
         raise _too_large(f"The lane changes {len(paths):,} files, and the limit is {MOST_PATHS:,}.", where)

@@ -18,7 +18,7 @@ from relay_events.runner.changes.losses import find_losses
 from relay_events.runner.job import Job
 from relay_events.runner.services import Bases, CurrentSettings, EvidenceKeeper
 from relay_events.runner.testing.benches import Benches
-from relay_events.runner.worktrees.setup import SetupFailed
+from relay_events.runner.worktrees.shell import SetupFailed
 from relay_events.secrets.masking import Masker
 
 MOST_LOSSES = 100
@@ -69,11 +69,8 @@ class Assessor:
         then, now = lane.build.steps[lane.requests[-1].step - 1].work, lane.build.steps[-1].work
         if not self.repo.has_all([then.commit, now.commit]):
             return None
-        paths = [
-            path
-            for path in self.repo.changed_paths(then.commit, now.commit)
-            if storable(path) in (*then.paths, *now.paths)
-        ]
+        changed = self.repo.changed_paths(then.commit, now.commit)
+        paths = [path for path in changed if storable(path) in (*then.paths, *now.paths)]
         return self.evidence.keep_diff(self.repo.patch(then.commit, now.commit, paths) if paths else "")
 
     def _irreversible(
@@ -106,10 +103,8 @@ class Assessor:
 
     def _readers(self, losses: Sequence[Loss], tree: str) -> Fact:
         """Find code that still names what is lost. Migrations beside the one that drops it are only its history."""
-        label, subjects = (
-            "Who still reads it",
-            list(dict.fromkeys(loss.subject for loss in losses if loss.subject))[:20],
-        )
+        label = "Who still reads it"
+        subjects = list(dict.fromkeys(loss.subject for loss in losses if loss.subject))[:20]
         if not subjects:
             return Fact(label=label, text=None)
         history = tuple(loss.path.rpartition("/")[0] + "/" if "/" in loss.path else loss.path for loss in losses)
@@ -131,10 +126,8 @@ class Assessor:
         except SetupFailed as failure:
             ran = failure.ran
         if not ran.passed:
-            return [
-                *facts.values(),
-                Fact(label=f"The facts command {ran.ending}", text=None, evidence=ran.record.output),
-            ]
+            failed = Fact(label=f"The facts command {ran.ending}", text=None, evidence=ran.record.output)
+            return [*facts.values(), failed]
         for printed in [printed for printed in ran.suite.output.splitlines() if printed.strip()][:20]:
             label, colon, text = printed.partition(":")
             label, text = (label.strip().capitalize()[:80], text) if colon and text.strip() else ("Facts", printed)

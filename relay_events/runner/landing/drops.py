@@ -76,9 +76,8 @@ class DropDetector:
             while not over.wait(1):
                 if fetch := time.monotonic() - fetched > self.settings().land.poll_seconds:
                     fetched = time.monotonic()
-                if stamp != (stamp := ref_stamp(self.repo.common_dir, [self.bases.current.ref])) or (
-                    fetch and self.bases.current.remote
-                ):
+                base = self.bases.current
+                if stamp != (stamp := ref_stamp(self.repo.common_dir, [base.ref])) or (fetch and base.remote):
                     self._look(fetch=fetch, over=over)
 
         self._look(fetch=True, over=over)

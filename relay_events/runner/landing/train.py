@@ -102,9 +102,7 @@ class Train:
         for car in placed:
             self.job.check_stop()
             if leaking := self.leaks.gate_check(car.lane, car.parent, car.tree):
-                self.writer.record(
-                    landings.record_failure, car.lane, leaking, self.base, self.bases.codeowners(self.base)
-                )
+                self._record_failure(car.lane, leaking)
                 continue
             found = self.assessor.assess(self.job, car.lane, base=self.base, parent=car.parent, tree=car.tree)
             if self.writer.record(landings.assess, car.lane, found, self.bases.codeowners(self.base)):
@@ -113,10 +111,7 @@ class Train:
 
     def test(self, commit: str, lane: Lane, *, base: str | None = None, rerun: bool = True) -> Check:
         checks = self.settings().checks
-        lanes = self._aboard.get(commit, (lane,))
-        trial = Trial(
-            self.repo, self.settings, self.benches, self.job, "land", commit, base or self.base, lanes, checks.build
-        )
+        trial = self._trial(commit, base or self.base, self._aboard.get(commit, (lane,)))
         check = trial.tests_and_lint(checks.test, rerun=rerun)
         if isinstance(checks, EditedChecks):
             check = _with_the_bases(trial, check, checks, rerun)
@@ -124,11 +119,12 @@ class Train:
 
     def test_base(self, lane: Lane) -> None:
         """Run the base's tests while a lane waits for people, so that the train need not wait for them."""
-        checks = self.settings().checks
-        trial = Trial(
-            self.repo, self.settings, self.benches, self.job, "land", self.base, self.base, [lane], checks.build
-        )
-        trial.on_base(checks.test, 1)
+        self._trial(self.base, self.base, [lane]).on_base(self.settings().checks.test, 1)
+
+    def keep(self, ref: str, lane: int, commit: str) -> None:
+        """Keep a commit under a ref, and share it with other machines."""
+        self.repo.set_ref(ref, commit)
+        self.commit_sync.share(self.job, lane, commit)
 
     def split(self, cars: Sequence[GatedLane]) -> list[Lane]:
         """Find why the train fails and record that. Returns the lanes to try again without the cause."""
@@ -142,12 +138,18 @@ class Train:
             return [car.lane for car in cars[: max(1, len(cars) // 2)]]
         partner = cars[ahead - 1].lane if ahead else self._landed_partner(culprit, check)
         if partner and check.result == "failed":
-            self.repo.set_ref(f"{CLASH_REFS}/{culprit.number}", commit)
-            self.commit_sync.share(self.job, culprit.number, commit)
+            self.keep(f"{CLASH_REFS}/{culprit.number}", culprit.number, commit)
             self.writer.record(landings.record_clash, culprit, partner, check, commit, self.bases.codeowners(self.base))
             return [car.lane for car in cars if car.lane.number not in (culprit.number, partner.number)]
-        self.writer.record(landings.record_failure, culprit, check, self.base, self.bases.codeowners(self.base))
+        self._record_failure(culprit, check)
         return [car.lane for car in cars if car.lane.number != culprit.number]
+
+    def _trial(self, commit: str, base: str, lanes: Sequence[Lane]) -> Trial:
+        build = self.settings().checks.build
+        return Trial(self.repo, self.settings, self.benches, self.job, "land", commit, base, lanes, build)
+
+    def _record_failure(self, lane: Lane, check: Check) -> None:
+        self.writer.record(landings.record_failure, lane, check, self.base, self.bases.codeowners(self.base))
 
     def _landed_partner(self, lane: Lane, check: Check) -> Lane | None:
         """Find the lane that landed since this one began, and with which it fails although it passes alone."""

@@ -35,11 +35,8 @@ class ForgeReader:
             if verdict := forge_verdicts.verdict(request.offer, checks, evidence):
                 self.writer.record(pull_requests.record_check, lane.number, pull.head, verdict, merged=pull.merged)
         if reviews := forge.reviews(pull.number):
-            wishes = {
-                each.id: self._change_request(forge, pull, each)
-                for each in reviews
-                if self._is_for_builder(lane, pull, each)
-            }
+            new = (each for each in reviews if self._is_for_builder(lane, pull, each))
+            wishes = {each.id: self._change_request(forge, pull, each) for each in new}
             self.writer.record(pull_requests.record_reviews, lane.number, reviews, wishes)
         return ForgeSnapshot(pull, reviews, checks)
 

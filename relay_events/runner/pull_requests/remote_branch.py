@@ -58,10 +58,8 @@ class RemoteBranch:
             return "The base has moved, and conflicts with it."
         if repo.edit_digests(tip, merged.tree) != offered.edits:
             return "The base has moved, and the diff that would land is no longer the gated one."
-        if found := [
-            *migration_clashes(repo, lane, tip, merged.tree),
-            *case_clashes(repo, lane.paths, tip, merged.tree),
-        ]:
+        clashes = migration_clashes(repo, lane, tip, merged.tree)
+        if found := clashes or case_clashes(repo, lane.paths, tip, merged.tree):
             return f"The base has moved. {found[0].message}"
         if repo.read(tip, FILE_NAME) != repo.read(offered.parent, FILE_NAME):
             return f"The base's {FILE_NAME} has changed."

@@ -28,7 +28,7 @@ from relay_events.runner.stages.build import BuildRun
 from relay_events.runner.stages.request import RequestBuilder
 from relay_events.runner.testing.trial import unrunnable
 from relay_events.runner.worktrees.pool import WorktreePool
-from relay_events.runner.worktrees.setup import SetupFailed
+from relay_events.runner.worktrees.shell import SetupFailed
 from relay_events.runner.worktrees.unfinished import UnfinishedWork
 from relay_events.runner.worktrees.workspace import Workspace
 from relay_events.sandbox import scratch

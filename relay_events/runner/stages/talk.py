@@ -22,7 +22,7 @@ from relay_events.runner.stages.agent_run import AgentRunner
 from relay_events.runner.stages.request import RequestBuilder
 from relay_events.runner.testing.benches import Benches
 from relay_events.runner.worktrees.pool import WorktreePool
-from relay_events.runner.worktrees.setup import SetupFailed
+from relay_events.runner.worktrees.shell import SetupFailed
 from relay_events.sandbox import scratch
 
 

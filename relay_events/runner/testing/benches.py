@@ -18,17 +18,11 @@ from relay_events.git.repo import Repo
 from relay_events.log.journal import Journal
 from relay_events.runner.job import Job
 from relay_events.runner.services import Bases, CurrentSettings, EvidenceKeeper, Machine
-from relay_events.runner.worktrees.shell import Shell, ShellResult
+from relay_events.runner.worktrees.shell import BuildFailed, Shell, ShellResult
 from relay_events.runner.worktrees.workspace import Workspace
 
 FAILURES_LAST_SECONDS = 900
 PASSES_LAST_SECONDS = 14 * 86_400
-
-
-class BuildFailed(Exception):
-    def __init__(self, ran: ShellResult) -> None:
-        super().__init__(f"The build command `{ran.record.command}` {ran.ending}.")
-        self.ran = ran
 
 
 @dataclass
@@ -93,9 +87,9 @@ class Benches:
         for folder in (self.machine.folder / "worktrees").glob("bench-*"):
             bench = self.new_workspace(folder.name)
             if folder.name in (f"bench-{slot + 1}" for slot in range(self.size)):
-                bench.tree.detach()
+                bench.tree.link.remove()
             else:
-                bench.remove(save=False)
+                bench.discard()
 
     def _prepare(self, slot: int, job: Job, commit: str, lane: int) -> Callable[..., ShellResult]:
         bench = self.new_workspace(f"bench-{slot}")

@@ -23,7 +23,7 @@ from relay_events.runner.job import Job, Stopped
 from relay_events.runner.services import Bases, CurrentSettings, Machine, ResultWriter
 from relay_events.runner.testing.benches import Benches
 from relay_events.runner.testing.trial import Trial, join_checks, unrunnable
-from relay_events.runner.worktrees.setup import SetupFailed
+from relay_events.runner.worktrees.shell import SetupFailed
 from relay_events.settings_file import FILE_NAME
 
 MOST_FINDINGS = 50
@@ -93,18 +93,9 @@ class LaneChecker:
             ran = [run(line) for line in claimed]
             preview = [run(checks.preview)] if checks.preview else []
         unverified = "The builder says that `{}` works, but Relay's own run of it {}."
-        findings = _unwaived(
-            lane,
-            [
-                Finding(
-                    code="FAIL_UNVERIFIED_RUNTIME",
-                    message=unverified.format(each.record.command, each.ending),
-                    evidence=each.record.output,
-                )
-                for each in ran
-                if not each.passed
-            ],
-        )
+        failed = ((unverified.format(each.record.command, each.ending), each.record) for each in ran if not each.passed)
+        found = [Finding(code="FAIL_UNVERIFIED_RUNTIME", message=text, evidence=it.output) for text, it in failed]
+        findings = _unwaived(lane, found)
         update: dict[str, object] = {
             "commands": (*check.commands, *(each.record for each in ran + preview)),
             "pictures": tuple(picture for each in preview for picture in each.pictures),
@@ -117,16 +108,9 @@ class LaneChecker:
         def base_names(path: str) -> bool:
             return any(name != FILE_NAME for name, _, _ in self.repo.grep(span(lane)[0], path))
 
-        folder = self.machine.folder.resolve()
-        code = [
-            name for name in self.repo.git.fields("ls-tree", "-z", "--name-only", span(lane)[0]) if name != FILE_NAME
-        ]
-        folders = Folders(
-            self.machine.checkout.resolve(),
-            folder.parent if self.machine.worker else folder,
-            folder / "worktrees",
-            code,
-        )
+        folder, top = self.machine.folder.resolve(), self.repo.git.fields("ls-tree", "-z", "--name-only", span(lane)[0])
+        state, code = folder.parent if self.machine.worker else folder, [name for name in top if name != FILE_NAME]
+        folders = Folders(self.machine.checkout.resolve(), state, folder / "worktrees", code)
         return _unwaived(lane, list(local_paths(changes, folders, base_names)))
 
 

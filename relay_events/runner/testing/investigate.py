@@ -7,8 +7,7 @@ from relay_events.projections.snapshots import Snapshots
 from relay_events.runner.job import Job
 from relay_events.runner.services import Bases, ResultWriter
 from relay_events.runner.testing.benches import Benches
-from relay_events.runner.worktrees.setup import SetupFailed
-from relay_events.runner.worktrees.shell import ShellResult
+from relay_events.runner.worktrees.shell import SetupFailed, ShellResult
 
 
 def investigate(snapshots: Snapshots, writer: ResultWriter, bases: Bases, benches: Benches, job: Job) -> None:

@@ -20,9 +20,8 @@ from relay_events.git.repo import Repo
 from relay_events.policy.exemptions import combined_contract, may_change
 from relay_events.runner.job import Job
 from relay_events.runner.services import CurrentSettings
-from relay_events.runner.testing.benches import Benches, BuildFailed
-from relay_events.runner.worktrees.setup import SetupFailed
-from relay_events.runner.worktrees.shell import ShellResult
+from relay_events.runner.testing.benches import Benches
+from relay_events.runner.worktrees.shell import PreparationFailed, SetupFailed, ShellResult
 
 MOST_NAMES = 50
 
@@ -67,7 +66,7 @@ class Trial:
                 if not (base_sets_up := self._sets_up(self.base)):
                     raise
                 verdict = verdict_on(self.commit, claimed_pass=claimed_pass)
-        except (SetupFailed, BuildFailed) as failure:
+        except PreparationFailed as failure:
             return unrunnable(self.stage, failure, base_sets_up=base_sets_up)
         verdict = self._waived(verdict)
         own, finding = list(tried), None
@@ -95,7 +94,7 @@ class Trial:
         """Run the linter. Findings that the base has too are not held against the lane."""
         try:
             ran = self._run(self.commit, line, 1)
-        except (SetupFailed, BuildFailed) as failure:
+        except PreparationFailed as failure:
             return unrunnable(self.stage, failure)
         result: Result
         result, summary = ("passed", "The linter passes.") if ran.passed else self._lint_failure(line, ran)
@@ -113,7 +112,7 @@ class Trial:
         """Run a line on the base. None if the base cannot be set up or built."""
         try:
             return self._run(self.base, line, go).suite
-        except (SetupFailed, BuildFailed):
+        except PreparationFailed:
             return None
 
     def _sets_up(self, commit: str) -> bool:
@@ -149,7 +148,7 @@ class Trial:
             if (ran := self._run(control, line, 1)).passed:
                 return None
             run, before = self._every_linter(line, control, before)
-        except (SetupFailed, BuildFailed):
+        except PreparationFailed:
             return None
         # A newer linter may refuse the old settings, and an old script may list a file that has gone.
         gone = self._files() - set(repo.files(self.commit))
@@ -181,7 +180,7 @@ class Trial:
         def control(files: Files) -> Verdict:
             try:
                 return verdict_on(overlay(repo, self.commit, self.base, files))
-            except (SetupFailed, BuildFailed) as failure:
+            except PreparationFailed as failure:
                 return Verdict("failed", failure.ran.suite, str(failure))
 
         changes, search = repo.changes(self.base, self.commit), partial(repo.files_with, self.commit)
@@ -212,7 +211,7 @@ def join_checks(first: Check, second: Check, label: str = "") -> Check:
     return second.model_copy(update={**lists, "summary": f"{first.summary} {label}{second.summary}"})
 
 
-def unrunnable(stage: Stage, failure: SetupFailed | BuildFailed, *, base_sets_up: bool = False) -> Check:
+def unrunnable(stage: Stage, failure: PreparationFailed, *, base_sets_up: bool = False) -> Check:
     """Judge a failed build or set-up. A build is the lane's fault; a set-up only where the base's works."""
     record, summary = failure.ran.record, " ".join(filter(None, (str(failure), failure.ran.kept_from)))
     check = Check(stage=stage, by="relay", result="inconclusive", summary=summary, commands=(record,))

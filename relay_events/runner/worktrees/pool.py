@@ -58,21 +58,20 @@ class WorktreePool:
 
     def open_at(self, workspace: Workspace, commit: str, branch: str | None) -> bool:
         """Bring a held worktree to the commit, and tell the lane of any work that was saved. True if it starts anew."""
-        seen, at = self._seen_clean.pop(workspace.path.name, (None, 0.0))
+        seen, at = self._seen_clean.pop(workspace.name, (None, 0.0))
         if not workspace.path.exists() and self._take_over(workspace, commit):
             workspace.tree.attach(branch)
             return True
         if anew := not workspace.tree.is_sound():
-            workspace.setup.expire()
-        clean = (
-            not anew and time.monotonic() - at < _MOMENT and seen == commit and workspace.tree.folder.is_current(commit)
-        )
+            workspace.expire_setup()
+        just_seen = seen == commit and time.monotonic() - at < _MOMENT
+        clean = not anew and just_seen and workspace.tree.folder.is_current(commit)
         self.record_saved(workspace, workspace.tree.ensure(commit, branch, workspace.installed, clean=clean))
         return anew
 
     def mark_clean(self, workspace: Workspace, commit: str) -> None:
         """Spare a run that follows at once the walk through all files. An edit in between counts as made during it."""
-        self._seen_clean[workspace.path.name] = commit, time.monotonic()
+        self._seen_clean[workspace.name] = commit, time.monotonic()
 
     def release(self, workspace: Workspace) -> str | None:
         """Make a spare of a held worktree whose owner has ended. Says where uncommitted work was saved."""
@@ -103,8 +102,8 @@ class WorktreePool:
         try:
             with self._lock("pool"):
                 while len(self._folders()) > self._limit() and (spare := self._vacate()):
-                    with self._lock(spare.path.name):
-                        spare.remove(save=False)
+                    with self._lock(spare.name):
+                        spare.discard()
                     self._forget(spare)
         except (RelayError, OSError) as error:
             log.warning("A worktree could not be removed", cause=str(error))
@@ -121,11 +120,11 @@ class WorktreePool:
             if spare is None:
                 workspace.path.mkdir(parents=True)
                 return False
-            claim = self._lock(spare.path.name).acquire()
+            claim = self._lock(spare.name).acquire()
         with claim:
             reused = _scrub(spare, commit)
             with self._lock("pool"):
-                workspace.setup.forget()
+                workspace.forget_setup()
                 if reused:
                     spare.tree.move_to(workspace.tree)
                 else:
@@ -157,17 +156,17 @@ class WorktreePool:
             return None
 
     def _secure(self, workspace: Workspace) -> str | None:
-        if workspace.path.name.startswith(_UNOWNED):
+        if workspace.name.startswith(_UNOWNED):
             return None
         self.unfinished_in(workspace).secure()
         return workspace.tree.save(workspace.installed)
 
     def _make_spare(self, workspace: Workspace) -> Workspace:
         spare = self.new_workspace(f"spare-{secrets.token_hex(4)}")
-        self._seen_clean.pop(workspace.path.name, None)
+        self._seen_clean.pop(workspace.name, None)
         workspace.tree.move_to(spare.tree)
-        workspace.setup.forget()
-        if workspace.path.name.startswith(_UNOWNED):
+        workspace.forget_setup()
+        if workspace.name.startswith(_UNOWNED):
             self._forget(workspace)
         return spare
 
@@ -185,7 +184,7 @@ class WorktreePool:
 
     def _forget(self, workspace: Workspace) -> None:
         """Delete the lock of a name that will not be used again."""
-        (self.machine.folder / "locks" / workspace.path.name).unlink(missing_ok=True)
+        (self.machine.folder / "locks" / workspace.name).unlink(missing_ok=True)
 
     @contextmanager
     def borrow(self, commit: str) -> Iterator[Workspace]:
@@ -203,12 +202,12 @@ def _scrub(spare: Workspace, commit: str) -> bool:
     try:
         # A shell or a stray process follows the folder to its new name, and would write in another lane.
         if any(cwd.is_relative_to(spare.path) for cwd in _working_folders()):
-            spare.remove(save=False)
+            spare.discard()
             return False
         spare.tree.scrub(commit)
     except PermissionError as error:
-        stuck = spare.path.rename(spare.path.with_name(spare.path.name.replace("spare", "stuck")))
-        spare.remove(save=False)
+        stuck = spare.path.rename(spare.path.with_name(spare.name.replace("spare", "stuck")))
+        spare.discard()
         log.warning("A worktree has files that Relay may not delete. Delete it", worktree=str(stuck), cause=str(error))
         return False
     return True

@@ -44,11 +44,26 @@ class ShellResult:
         """How it ended, to finish a sentence."""
         if self.suite.timed_out:
             return "timed out"
-        return (
-            f"could not be run (exit {self.record.exit_code})"
-            if self.could_not_run
-            else f"exited with {self.record.exit_code}"
-        )
+        code = self.record.exit_code
+        return f"could not be run (exit {code})" if self.could_not_run else f"exited with {code}"
+
+
+class PreparationFailed(Exception):
+    """A command that had to come first has failed."""
+
+    what: str
+
+    def __init__(self, ran: ShellResult) -> None:
+        super().__init__(f"The {self.what} command `{ran.record.command}` {ran.ending}.")
+        self.ran = ran
+
+
+class SetupFailed(PreparationFailed):
+    what = "set-up"
+
+
+class BuildFailed(PreparationFailed):
+    what = "build"
 
 
 @dataclass
