@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.confined import bare, place, sandboxed  # noqa: F401
+from tests.support.forking import Forked
 from tests.support.nats import nats_url, store  # noqa: F401
 from tests.support.project import Project
 from tests.support.repos import NO_SETTINGS
@@ -31,8 +32,8 @@ def clean_machine(tmp_path, monkeypatch):
 
 @pytest.fixture
 def project(tmp_path, clean_machine):
-    """Relay on the local store. Call `create` first."""
-    project = Project(tmp_path)
+    """Relay on the local store. Call `create` first. Where loading matters, set `start` to `installed`."""
+    project = Project(tmp_path, start=Forked)
     yield project
     project.close()
 

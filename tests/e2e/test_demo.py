@@ -16,7 +16,7 @@ from relay_events.application.decisions import free_text
 from relay_events.application.lanes import commands as lanes
 from relay_events.bootstrap import Relay
 from tests.support import tools
-from tests.support.project import RELAY, until
+from tests.support.project import RELAY, installed, until
 
 
 def test_the_played_demo_lands_eight_lanes_and_leaves_a_repository_to_explore(project, tmp_path):
@@ -96,6 +96,7 @@ def test_other_answers_give_other_code(project):
 
 
 def test_on_the_web_it_waits_for_the_person_and_stops_cleanly(project, tmp_path):
+    project.start = installed
     demo = project.spawn("demo", "--web", "--dir", project.root, cwd=tmp_path)
     until(lambda: demo.poll() is None and "relay link --as pm" in demo.out.read_text())
     assert "/signin/" not in demo.out.read_text()

@@ -5,7 +5,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from tests.support.project import until
+from tests.support.project import installed, until
 from tests.support.slack.fixtures import slack  # noqa: F401
 from tests.support.tools import require
 
@@ -44,6 +44,7 @@ def test_the_tutorial_prints_what_it_shows(project, slack, monkeypatch, tmp_path
     shell(connect + "echo 'undo_seconds = 0' >> relay.toml", project.root)
     assert start.endswith("\nrelay serve\n")
     before_serving = shell(start.removesuffix("relay serve\n"), project.root)
+    project.start = installed
     with project.serving() as server:
         card = until(lambda: slack.find("What does a declined card say?"))
         assert (unprinted(card_text, card.visible), card.pings) == ([], {lead.id})

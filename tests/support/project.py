@@ -71,8 +71,16 @@ class Terminal(io.StringIO):
         return True
 
 
+def installed(arguments, cwd, env, out, err):
+    """Start the installed program, as a person does."""
+    with out.open("w") as stdout, err.open("w") as stderr:
+        streams = {"stdin": subprocess.DEVNULL, "stdout": stdout, "stderr": stderr}
+        return subprocess.Popen([RELAY, *arguments], cwd=cwd, env=env, **streams)
+
+
 class Project:
-    def __init__(self, folder, store="local"):
+    def __init__(self, folder, store="local", start=installed):
+        self.start = start
         self.root, self.home, self.stage = folder / "shop", folder / "state", folder / "agent"
         self.stage.mkdir()
         self._scripts, self._processes, self._opened = {}, [], []
@@ -174,17 +182,9 @@ class Project:
         return self._opened[-1]
 
     def spawn(self, *arguments, env=None, cwd=None):
-        """The installed program, in a process of its own. What it prints is in the files `.out` and `.err`."""
+        """`relay` in a process of its own. What it prints is in the files `.out` and `.err`."""
         out, err = (self.stage / f"{len(self._processes)}.{name}" for name in ("out", "err"))
-        with out.open("w") as stdout, err.open("w") as stderr:
-            process = subprocess.Popen(
-                [RELAY, *map(str, arguments)],
-                cwd=cwd or self.root,
-                env={**os.environ, **(env or {})},
-                stdin=subprocess.DEVNULL,
-                stdout=stdout,
-                stderr=stderr,
-            )
+        process = self.start(list(map(str, arguments)), cwd or self.root, {**os.environ, **(env or {})}, out, err)
         process.out, process.err = out, err
         self._processes.append(process)
         return process

@@ -31,7 +31,7 @@ def commit(folder, files=None, message="Change files"):
     """Write the files, commit everything in the folder, and return the commit."""
     write(folder, files or {})
     git(folder, "add", "-A")
-    git(folder, "commit", "-q", "--allow-empty", "-m", message)
+    git(folder, "-c", "maintenance.auto=false", "commit", "-q", "--allow-empty", "-m", message)
     return git(folder, "rev-parse", "HEAD")
 
 
@@ -61,8 +61,8 @@ def clone(source, folder, email="colleague@example.com"):
 
 
 def _identify(folder, email):
-    git(folder, "config", "user.name", email.partition("@")[0].title())
-    git(folder, "config", "user.email", email)
+    with Path(folder, ".git/config").open("a") as config:
+        config.write(f"[user]\n\tname = {email.partition('@')[0].title()}\n\temail = {email}\n")
 
 
 def script(path, body):

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from tests.support import repos
+from tests.support.project import installed
 
 
 def test_no_pydantic_plugin_is_loaded(project, tmp_path):
@@ -17,6 +18,7 @@ def test_no_pydantic_plugin_is_loaded(project, tmp_path):
     env = {"PYTHONPATH": str(tmp_path / "site")}
     elsewhere = [sys.executable, "-c", "import pydantic; pydantic.TypeAdapter(int)"]
     assert "was loaded" in subprocess.run(elsewhere, env=env, capture_output=True, text=True, check=False).stderr
+    project.start = installed
     assert project.create().spawn("hand", env=env).wait(90) == 0
 
 
