@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 from chatops.cli.main import main
 
@@ -48,8 +49,8 @@ def _become_relay(arguments, cwd, env, out, err):
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)
-    for descriptor, (path, mode) in enumerate([(os.devnull, "r"), (out, "a"), (err, "a")]):
-        with open(path, mode) as file:
+    for descriptor, (path, mode) in enumerate([(Path(os.devnull), "r"), (out, "a"), (err, "a")]):
+        with path.open(mode) as file:
             os.dup2(file.fileno(), descriptor)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     sys.argv = ["relay", *arguments]
