@@ -80,7 +80,7 @@ def test_mypy_refuses_a_misspelt_field_a_wrong_type_and_a_change_in_place(tmp_pa
         "def fold(lane: Lane) -> None:",
     ]
     (tmp_path / "slips.py").write_text("\n".join([*opening, *(f"    {code}" for code in SLIPS)]))
-    command = [sys.executable, "-m", "mypy", "--cache-dir", tmp_path / "cache", tmp_path / "slips.py"]
+    command = [sys.executable, "-m", "mypy", tmp_path / "slips.py"]
     said = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False).stdout
     errors = {
         code: re.findall(rf"slips.py:{line}: error: .*\[(.*)]$", said, re.MULTILINE)

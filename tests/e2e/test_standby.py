@@ -4,7 +4,6 @@ import time
 
 import pytest
 
-from relay_events.log.nats.presence import BEAT_SECONDS
 from tests.support import repos
 from tests.support.machines import Team, agents_of, kill, says, stop
 from tests.support.nats import NatsCluster, NatsServer
@@ -54,7 +53,7 @@ def test_nobody_waits_out_the_silence_after_a_clean_stop_or_on_the_same_seat(pro
     kill(team.serve("server"))
     server = team.serve("server")
     before, standby = team.events(), team.standby("standby")
-    time.sleep(4 * BEAT_SECONDS)
+    team.hears(processes=2, beats=4)
     assert team.events() == before, "idle servers write nothing"
     stop(server)
     says(standby, "runs the project")

@@ -1,7 +1,9 @@
 """Several machines around one project: each has its own clone, home and state folder."""
 
+import json
 import os
 import signal
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from unittest.mock import patch
@@ -88,6 +90,16 @@ class Team:
         """Wait for the agent's `count`th run, and give the name of the machine that it is on."""
         until(lambda: len(self.project.requests(stage, lane)) >= count)
         return machine_of(self.project.requests(stage, lane)[count - 1])
+
+    def hears(self, processes, beats):
+        """Wait until so many processes have each sent so many more heartbeats."""
+        connection, heard = self._relay.journal.connection, Counter()
+
+        async def count(message):
+            heard[json.loads(message.data)["process"]] += 1
+
+        connection.call(lambda client: client.subscribe(f"relay.{connection.address.project}.alive", cb=count))
+        until(lambda: sum(times >= beats for times in list(heard.values())) >= processes)
 
     def base_lanes(self):
         """The lane of each commit that has landed on the remote, oldest first."""
