@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
 import structlog
@@ -26,6 +27,7 @@ _COUNT_AGAIN, _COUNT_AGAIN_IF_CROWDED = 12, 120
 log = structlog.get_logger()
 
 
+@dataclass
 class SlackConnection:
     """Register listeners for clicks, modals and commands on `app`, then await `run()`; cancel it to stop.
 
@@ -41,21 +43,14 @@ class SlackConnection:
     `SlackClient`, not through Bolt's `client`, `say` or `respond`, which know nothing of its limits.
     """
 
-    def __init__(
-        self,
-        client: SlackClient,
-        app_token: str,
-        *,
-        on_event: Callable[[dict[str, Any]], Awaitable[None]],
-        on_connect: Callable[[], Awaitable[None]],
-        ping_seconds: float = 5,
-    ) -> None:
+    client: SlackClient
+    app_token: str = field(repr=False)
+    on_event: Callable[[dict[str, Any]], Awaitable[None]]
+    on_connect: Callable[[], Awaitable[None]]
+    ping_seconds: float = 5
+
+    def __post_init__(self) -> None:
         self.offline = False
-        self._client = client
-        self._app_token = app_token
-        self._on_event = on_event
-        self._on_connect = on_connect
-        self._ping_seconds = ping_seconds
         self._in_order = asyncio.Lock()
         self._catch_up_due = asyncio.Event()
         self._crowded_hellos = 0
@@ -63,8 +58,8 @@ class SlackConnection:
         # With our own `authorize`, Bolt makes no calls, and SLACK_CLIENT_ID cannot make it discard the token.
         self.app = AsyncApp(
             name="relay",
-            client=client.transport.web,
-            authorize=_authoriser(client),
+            client=self.client.transport.web,
+            authorize=_authoriser(self.client),
             logger=SILENT,
             request_verification_enabled=False,
             ignoring_self_events_enabled=False,
@@ -82,7 +77,7 @@ class SlackConnection:
                 recheck_at = await self._replace_others(socket)
                 self._catch_up_due.set()
                 while not socket.dismissal and await socket.is_connected() and time.monotonic() < recheck_at:
-                    await asyncio.sleep(self._ping_seconds / 10)
+                    await asyncio.sleep(self.ping_seconds / 10)
                 log.debug("slack.reconnecting", reason=socket.dismissal)
                 # A socket that still works stays open until the next is, as Slack does not send a click again.
                 if socket.dismissal == "too_many_websockets" or not await socket.is_connected():
@@ -92,7 +87,7 @@ class SlackConnection:
             await asyncio.gather(catching_up, *map(self._close, self._sockets), return_exceptions=True)
 
     async def _connect(self) -> Socket:
-        pause = self._ping_seconds / 5
+        pause = self.ping_seconds / 5
         while True:
             try:
                 socket = await self._open()
@@ -101,19 +96,19 @@ class SlackConnection:
                     log.warning("Slack is out of reach, and Relay keeps trying", cause=failure.message)
                     self.offline = True
                 await asyncio.sleep(pause)
-                pause = min(pause * 2, self._ping_seconds * 6)
+                pause = min(pause * 2, self.ping_seconds * 6)
             else:
                 self.offline = False
                 log.info("Connected to Slack")
                 return socket
 
     async def _open(self) -> Socket:
-        await self._client.identity()
-        url = (await self._client.transport.call("apps.connections.open", {}, token=self._app_token))["url"]
-        socket = Socket(self._client.transport.web, url, self._ping_seconds, self._dispatch)
+        await self.client.identity()
+        url = (await self.client.transport.call("apps.connections.open", {}, token=self.app_token))["url"]
+        socket = Socket(self.client.transport.web, url, self.ping_seconds, self._dispatch)
         self._sockets.append(socket)
         try:
-            async with asyncio.timeout(max(self._ping_seconds * 2, 2)):  # the SDK would try one address for ever
+            async with asyncio.timeout(max(self.ping_seconds * 2, 2)):  # the SDK would try one address for ever
                 await socket.connect()  # type: ignore[no-untyped-call]
                 await socket.greeted.wait()
         except TimeoutError:
@@ -134,7 +129,7 @@ class SlackConnection:
                 "connection. Meanwhile Relay looks for lost replies more often, and a lost click has to be made again.",
             )
         pings = {0: math.inf, 1: _COUNT_AGAIN}.get(self._crowded_hellos, _COUNT_AGAIN_IF_CROWDED)
-        return time.monotonic() + self._ping_seconds * pings
+        return time.monotonic() + self.ping_seconds * pings
 
     async def _close(self, socket: Socket) -> None:
         await socket.finish()
@@ -146,9 +141,9 @@ class SlackConnection:
             self._catch_up_due.clear()
             began = time.monotonic()
             try:
-                await self._on_connect()
+                await self.on_connect()
             except (SlackUnclear, SlackUnreachable):
-                await asyncio.sleep(self._ping_seconds)
+                await asyncio.sleep(self.ping_seconds)
                 self._catch_up_due.set()
             except Exception:
                 log.exception("What was missed in Slack could not be read")
@@ -158,7 +153,7 @@ class SlackConnection:
         """At least as long as the reading took, so that a tight rate limit leaves room for other calls."""
         pings = _READ_AGAIN_IF_CROWDED if self._crowded_hellos else _READ_AGAIN
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._catch_up_due.wait(), max(self._ping_seconds * pings, took))
+            await asyncio.wait_for(self._catch_up_due.wait(), max(self.ping_seconds * pings, took))
 
     async def _dispatch(self, socket: Socket, request: SocketModeRequest) -> None:
         try:
@@ -173,7 +168,7 @@ class SlackConnection:
         # Bolt acknowledges an event before its listener runs, but after global middleware.
         if body.get("type") == "event_callback":
             async with self._in_order:
-                await self._on_event(body)
+                await self.on_event(body)
         await next()
 
     async def _on_error(self, error: Exception, body: dict[str, Any]) -> BoltResponse:
@@ -184,7 +179,7 @@ class SlackConnection:
 
 
 def _authoriser(client: SlackClient) -> Callable[[], Awaitable[AuthorizeResult]]:
-    async def authorise() -> AuthorizeResult:
+    async def authorise() -> AuthorizeResult:  # Bolt cannot call a method here.
         bot, token = await client.identity(), client.transport.web.token
         return AuthorizeResult(
             enterprise_id=None, team_id=bot.team_id, bot_id=bot.bot_id, bot_user_id=bot.user_id, bot_token=token

@@ -1,4 +1,4 @@
-"""One Socket Mode connection that never reconnects by itself: `Connection` decides that."""
+"""One Socket Mode connection that never reconnects by itself: `SlackConnection` decides that."""
 
 import asyncio
 from collections.abc import Awaitable, Callable

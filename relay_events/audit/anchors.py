@@ -33,31 +33,28 @@ def check_anchors(base: GitHistory, index: ScratchIndex, found: Verification) ->
     anchored = lineage.between(base.git, None, base.tip, holding="Relay-Log: ")
     known = base.exported_at and history.resolve(base.git, base.exported_at)
     later = set(lineage.between(base.git, known, base.tip, holding="Relay-Log: ")) if known else set()
-    others, matched, newer, failed = Counter[str](), 0, 0, False
+    others, matched, newer, fault = Counter[str](), 0, 0, None
     found.anchors = 0
     for commit in lineage.read(base.git, anchored):
         for lane, log, seq, hash in _ANCHOR.findall(commit.message):
             held, name = index.commit(int(seq)), f"git commit {commit.id[:10]}"
             if log != found.log and index.landed_as(commit.id) == int(lane):
-                if not failed:
-                    cause = f"The log was rewritten under a new id: it has lane {lane} land as {commit.id[:10]}"
-                    found.fail("rewritten", 1, f"{cause}, and that git commit names the log {log}.")
-                failed = True
+                cause = f"The log was rewritten under a new id: it has lane {lane} land as {commit.id[:10]}"
+                fault = fault or ("rewritten", 1, f"{cause}, and that git commit names the log {log}.")
             elif log != found.log:
                 others[log] += 1
             elif held and held[0] == hash and index.was_gated(int(lane)):
-                found.anchors, matched = found.anchors + 1, matched if failed else max(matched, held[1])
+                found.anchors, matched = found.anchors + 1, max(matched, held[1])
             elif held and held[0] != hash:
-                if not failed:
-                    cause = f"The log was rewritten between positions {matched + 1} and {held[1]}"
-                    found.fail("rewritten", matched + 1, f"{cause}: {name} names another hash for commit {seq}.")
-                failed = True
+                cause = f"The log was rewritten between positions {matched + 1} and {held[1]}"
+                fault = fault or ("rewritten", matched + 1, f"{cause}: {name} names another hash for commit {seq}.")
             elif commit.id in later:
                 newer += 1
-            elif not failed:
+            elif not fault:
                 cause = f"The log was cut short: {name} landed lane {lane} after commit {seq}"
-                found.fail("cut_short", found.head.position + 1, f"{cause}, and the log has no record of that.")
-                failed = True
+                fault = "cut_short", found.head.position + 1, f"{cause}, and the log has no record of that."
+    if fault:
+        found.fail(*fault)
     for log, count in others.items():
         found.note("other_log", None, f"Git has landings from another log, {log}, which were not checked: {count}.")
     if newer:

@@ -22,6 +22,10 @@ def actor_fields(entry: Json) -> Json:
     return {"by": actor["name"], **{name: actor.get(name) for name in ("via", "verified", "typed_by")}}
 
 
+def what_and_who(entry: Json) -> Json:
+    return {**entry["data"], **actor_fields(entry), **log_position(entry)}
+
+
 class Answers:
     """Reads decisions' answers from the log, up to the position `until`."""
 
@@ -39,11 +43,8 @@ class Answers:
             if entry["type"] == AnswerUndone.type:
                 answers[-1]["undone"] = {**actor_fields(entry), **log_position(entry)}
             elif entry["type"] == AnswerOverturned.type:
-                answers[-1]["overturned"] = {
-                    "answer": entry["data"]["answer"]["text"],
-                    **actor_fields(entry),
-                    **log_position(entry),
-                }
+                instead = entry["data"]["answer"]["text"]
+                answers[-1]["overturned"] = {"answer": instead, **actor_fields(entry), **log_position(entry)}
             if entry["type"] in GIVEN:
                 answers.append(self._answer(entries[0], entry))
         return answers

@@ -43,19 +43,16 @@ class Bundle:
         base = base and replace(base, exported_at=self._word("base", "[0-9a-f]{40,64}"))
         found = verify(self.commits(), end, self.inspect, base, progress)
         if end is None:
-            found.fail(
-                "bad_head", found.head.position, "The file `head` is missing or malformed, so the end is unproven."
-            )
+            message = "The file `head` is missing or malformed, so the end is unproven."
+            found.fail("bad_head", found.head.position, message)
         elif found.head.seq > end[0]:
-            found.fail("bad_head", self._position_after(end[0]), f"Commits were added after the head, {end[0]}.")
+            added = parse(next(islice(self.commits(), end[0], None))).events[0]["position"]
+            found.fail("bad_head", added, f"Commits were added after the head, {end[0]}.")
         return found
 
     def _end(self) -> End | None:
         seq, _, hash = (self._word("head", "[0-9]{1,18}:[0-9a-f]{64}") or "").partition(":")
         return (int(seq), hash) if hash else None
-
-    def _position_after(self, seq: int) -> int:
-        return parse(next(islice(self.commits(), seq, None))).events[0]["position"]
 
     def _word(self, name: str, pattern: str) -> str | None:
         file = self.folder / name

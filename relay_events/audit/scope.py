@@ -10,7 +10,7 @@ from relay_events.aggregates.erasure import EvidenceErased
 from relay_events.aggregates.escape import EscapeReported
 from relay_events.aggregates.lane.events import AnswerDelivered, EditsApproved, LaneAdded, LaneLanded
 from relay_events.aggregates.signoff import ReleaseSigned
-from relay_events.audit.answers import Answers, actor_fields, log_position
+from relay_events.audit.answers import Answers, log_position, what_and_who
 from relay_events.audit.release import Release
 from relay_events.audit.story import GLANCE, Story, signoff
 from relay_events.audit.verification import Progress, with_progress
@@ -49,14 +49,10 @@ class Scope:
         return (signoff(e) for e in self._events(ReleaseSigned) if commits is None or e["data"]["new"] in commits)
 
     def escapes(self) -> Iterator[Json]:
-        return (
-            {**entry["data"], **actor_fields(entry), **log_position(entry)} for entry in self._covered(EscapeReported)
-        )
+        return map(what_and_who, self._covered(EscapeReported))
 
     def erasures(self) -> Iterator[Json]:
-        return (
-            {**entry["data"], **actor_fields(entry), **log_position(entry)} for entry in self._events(EvidenceErased)
-        )
+        return map(what_and_who, self._events(EvidenceErased))
 
     def tally(self) -> Counter[str]:
         tally = Counter(changes=sum(1 for _ in self._landings()))

@@ -19,11 +19,8 @@ _REMOTE_TAGS = "refs/relay/remote-tags"
 def range_to_sign(app: Application, base: Base, commits: str, *, head_is_base: bool) -> Release:
     """Work out a range such as `v1..v2`, with the base and the tags as the remote has them now."""
     app.follower.catch_up()
-    names = [
-        base.branch,
-        *([f"{base.remote}/{base.branch}"] if base.remote else []),
-        *(["HEAD", "@"] if head_is_base else []),
-    ]
+    names = [base.branch, f"{base.remote}/{base.branch}"] if base.remote else [base.branch]
+    names += ["HEAD", "@"] if head_is_base else []
     tips = dict.fromkeys(names, base.tip(fetch=True))
     if base.remote:
         base.repo.remotes.fetch(base.remote, f"+refs/tags/*:{_REMOTE_TAGS}/*")

@@ -20,8 +20,7 @@ def examine(repo: Repo, settings: Settings) -> list[tuple[bool, str]]:
         return []
     found: list[tuple[bool, str]] = []
     try:
-        for finding in _findings(repo, settings):
-            found.append(finding)
+        found += _findings(repo, settings)  # Those before an error stay.
     except RelayError as error:
         found.append((False, error.message))
     return found

@@ -54,11 +54,11 @@ class GitHub(RestForge):
 
     def pulls_from(self, branch: str, since: datetime) -> Iterable[Pull]:
         head = f"{self.repository.partition('/')[0]}:{branch}"
-        return (read(Pull, item) for item in self.rest.pages(f"{self._home}/pulls", head=head, state="all"))
+        return self._each(Pull, "pulls", head=head, state="all")
 
     def checks(self, commit: str) -> list[CheckResult]:
-        listed = self.rest.pages(f"{self._home}/commits/{commit}/check-runs", "check_runs", filter="latest")
-        runs = sorted((read(_Run, item) for item in listed), key=lambda run: run.id)
+        listed = self._each(_Run, f"commits/{commit}/check-runs", "check_runs", filter="latest")
+        runs = sorted(listed, key=lambda run: run.id)
         # A workflow that is started afresh cancels its earlier run, which stays on the list.
         newest = {run.name: run for run in runs}
         counted = (run for run in runs if run.conclusion != "cancelled" or newest[run.name] is run)
@@ -107,7 +107,7 @@ class GitHub(RestForge):
         return self.rest.download(f"{self._home}/actions/jobs/{run}/logs").decode(errors="replace")
 
     def _annotations(self, run: int) -> str:
-        notes = (read(_Annotation, item) for item in self.rest.pages(f"{self._home}/check-runs/{run}/annotations"))
+        notes = self._each(_Annotation, f"check-runs/{run}/annotations")
         return "\n".join(f"{note.path}:{note.start_line}: {note.message}" for note in notes)
 
 

@@ -1,6 +1,7 @@
 """Makes the calls that GitHub, Gitea and Forgejo have in common."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
 
 from pydantic import AliasChoices, Field
 
@@ -14,6 +15,7 @@ from relay_events.forges.terms import (
     PullReview,
     Repository,
     ReviewComment,
+    T,
     read,
 )
 
@@ -32,6 +34,10 @@ class _Status(ForgeModel):
     state: str = Field(validation_alias=AliasChoices("state", "status"))
     description: str = ""
     target_url: str = ""
+
+    def result(self) -> CheckResult:
+        state = _STATUSES.get(self.state, "inconclusive")
+        return CheckResult(name=self.context, state=state, summary=self.description, url=self.target_url)
 
 
 class RestForge(Forge):
@@ -55,32 +61,23 @@ class RestForge(Forge):
         self.rest.send("PATCH", f"{self._home}/pulls/{number}", state="closed")
 
     def reviews(self, number: int) -> list[PullReview]:
-        given = (read(PullReview, item) for item in self.rest.pages(f"{self._home}/pulls/{number}/reviews"))
+        given = self._each(PullReview, f"pulls/{number}/reviews")
         latest = {review.login: review for review in given if review.user and review.state in _VERDICTS}
         standing = (review for review in latest.values() if not (review.dismissed or review.state == "DISMISSED"))
         return [review for review in standing if self._has_say(review)]
 
     def comments(self, number: int, review: PullReview) -> list[ReviewComment]:
-        path = f"{self._home}/pulls/{number}/reviews/{review.id}/comments"
-        return [read(ReviewComment, item) for item in self.rest.pages(path)]
+        return list(self._each(ReviewComment, f"pulls/{number}/reviews/{review.id}/comments"))
 
     def checks(self, commit: str) -> list[CheckResult]:
         """Read the statuses one by one. The combined state is no use: on GitHub it is "pending" for none."""
-        statuses = (
-            read(_Status, item) for item in self.rest.pages(f"{self._home}/commits/{commit}/status", "statuses")
-        )
-        return [
-            CheckResult(
-                name=status.context,
-                state=_STATUSES.get(status.state, "inconclusive"),
-                summary=status.description,
-                url=status.target_url,
-            )
-            for status in statuses
-        ]
+        return [status.result() for status in self._each(_Status, f"commits/{commit}/status", "statuses")]
 
     def details(self, check: CheckResult) -> str:
         return "\n".join(filter(None, (check.name, check.url, check.summary, check.text)))
+
+    def _each(self, shape: type[T], path: str, key: str | None = None, **query: str) -> Iterator[T]:
+        return (read(shape, item) for item in self.rest.pages(f"{self._home}/{path}", key, **query))
 
     @abstractmethod
     def _has_say(self, review: PullReview) -> bool: ...

@@ -45,26 +45,23 @@ def refusal(message: str, branch: str) -> str | None:
     return None if re.search(f"{closed}|{_NOT_THE_COMMITS}", words, re.IGNORECASE) else f"It said: {words[-4000:]}"
 
 
+@dataclass(frozen=True)
 class Base:
     """A local branch, or with `remote` that remote's branch; the person's own branch is then left alone."""
 
-    def __init__(self, repo: Repo, branch: str, remote: str | None) -> None:
-        self.repo = repo
-        self.branch = branch
-        self.remote = remote
-        self._head = f"refs/heads/{branch}"
-        self.ref = base_ref(branch, remote)
+    repo: Repo
+    branch: str
+    remote: str | None
+
+    @property
+    def ref(self) -> str:
+        return base_ref(self.branch, self.remote)
 
     def tip(self, fetch: bool = False) -> str:
         """The base's commit. A remote is asked when told to, or when its branch has never been fetched."""
         tip = None if self.remote and fetch else self.repo.resolve(self.ref)
         if tip is None and self.remote:
-            try:
-                self.repo.remotes.fetch(self.remote, f"+{self._head}:{self.ref}")
-                tip = self.repo.resolve(self.ref)
-            except GitError as error:
-                if error.code != "no_remote_ref":
-                    raise
+            tip = self.repo.remotes.fetch_one(self.remote, f"refs/heads/{self.branch}", self.ref)
         if tip is None:
             where = f"on {hide_credentials(self.remote)}. Push it" if self.remote else "here. Commit to it"
             raise Refused("no_base", f"There is no branch {self.branch} {where}, or set `base` in relay.toml.")
@@ -95,7 +92,7 @@ class Base:
             try:
                 if self.remote:
                     # The lease only adds a condition to this fast-forward: a remote that was rewound refuses it.
-                    self.repo.remotes.push(self.remote, f"{new}:{self._head}", force_with_lease=old)
+                    self.repo.remotes.push(self.remote, f"{new}:refs/heads/{self.branch}", force_with_lease=old)
                 else:
                     self._move_here(old, new)
             except GitError as error:
@@ -125,13 +122,13 @@ class Base:
                 held.enter_context(watchdog(self.repo))
             for checkout in checkouts:
                 held.enter_context(checkout.locked())
-            if self.repo.resolve(self._head) != old:
+            if self.repo.resolve(self.ref) != old:
                 return
             # Only now can the person no longer switch branches.
             if [now.folder for now in checkouts_of(self.repo, self.branch)] != [then.folder for then in checkouts]:
                 raise CheckoutBlocked(f"A checkout was switching to or from {self.branch}. Relay will try again.")
             for checkout in checkouts:
                 checkout.advance(self.branch, old, new)
-            self.repo.git("update-ref", "-m", "relay: land", self._head, new, old)
+            self.repo.git("update-ref", "-m", "relay: land", self.ref, new, old)
             for checkout in checkouts:
                 checkout.commit()

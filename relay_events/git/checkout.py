@@ -5,9 +5,8 @@ So this takes its steps one by one, under git's own index lock: the files, the i
 """
 
 import os
-import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -54,7 +53,7 @@ class _Survey:
 
 
 def checkouts_of(repo: Repo, branch: str) -> list["Checkout"]:
-    """The person's checkouts that are on a branch. Raises Obstacle while an operation has the branch in hand."""
+    """The person's checkouts that are on a branch. Raises CheckoutBlocked while an operation has the branch in hand."""
     if (lock := repo.common_dir / f"refs/heads/{branch}.lock").exists():
         raise CheckoutBlocked(f"Another git command is changing {branch}. If none is running, delete {lock}.")
     found = []
@@ -73,10 +72,11 @@ def checkouts_of(repo: Repo, branch: str) -> list["Checkout"]:
     return found
 
 
-def interrupted_checkouts(repo: Repo) -> list["Checkout"]:
-    """Those that a Relay was moving when it died."""
-    checkouts = (Checkout(folder, git_dir) for git_dir, folder in _worktrees(repo) if folder)
-    return [checkout for checkout in checkouts if checkout.is_interrupted()]
+def recover_checkouts(repo: Repo) -> None:
+    """Clear up in those that a Relay was moving when it died."""
+    for git_dir, folder in _worktrees(repo):
+        if folder and (checkout := Checkout(folder, git_dir)).is_interrupted():
+            checkout.recover()
 
 
 class Checkout:
@@ -91,7 +91,7 @@ class Checkout:
         self._tag = f"{git_dir}/landing/"
 
     def rehearse(self, old: str, new: str) -> None:
-        """Raise Obstacle if `advance` would, and change nothing."""
+        """Raise CheckoutBlocked if `advance` would, and change nothing."""
         if self._lock.exists():
             raise self._locked_out()
         edits = compare.edits(self._git, old, new)
@@ -129,10 +129,7 @@ class Checkout:
 
     def is_interrupted(self) -> bool:
         """After a crash Relay's lock stays, and marks the move as begun."""
-        try:
-            return self._lock.read_bytes() == _OUR_LOCK
-        except FileNotFoundError:
-            return False
+        return disk.read(self._lock) == _OUR_LOCK
 
     def recover(self) -> None:
         """Clear up after a Relay that died. Its git may still be writing, or have left its own locks."""
@@ -140,9 +137,8 @@ class Checkout:
         for left in self._index.parent.glob("relay-*.tmp*"):
             left.unlink()
         if move := self._undo.move():
-            ref_lock = Path(
-                self._git("rev-parse", "--path-format=absolute", "--git-path", f"refs/heads/{move[0]}.lock")
-            )
+            name = f"refs/heads/{move[0]}.lock"
+            ref_lock = Path(self._git("rev-parse", "--path-format=absolute", "--git-path", name))
             if _words(ref_lock) == {move[2]}:
                 ref_lock.unlink()
                 self._index.with_name("HEAD.lock").unlink(missing_ok=True)
@@ -159,9 +155,7 @@ class Checkout:
             self._lock.unlink()
 
     def _switch(self, old: str, new: str, edits: list[Edit], already_new: list[Version], rehearsal: bool) -> None:
-        with disk.scratch(self._index) as index:
-            with suppress(FileNotFoundError):
-                shutil.copy2(self._index, index)
+        with disk.scratch_copy(self._index) as index:
             git = replace(self._git, index=index)
             if already_new:
                 entries = records(f"{side.mode} {side.id}\t{side.path}" for side in already_new)
@@ -260,7 +254,4 @@ def _has(git_dir: Path, name: str) -> bool:
 
 
 def _words(path: Path) -> set[str]:
-    try:
-        return set(os.fsdecode(path.read_bytes()).split())
-    except FileNotFoundError:
-        return set()
+    return set(os.fsdecode(disk.read(path)).split())

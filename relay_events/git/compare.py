@@ -1,7 +1,6 @@
 """What differs between two trees."""
 
 import hashlib
-import io
 import os
 import re
 from collections.abc import Iterable
@@ -9,6 +8,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from relay_events.diff import FileChange
+from relay_events.git import history
 from relay_events.git.program import Git, operand
 
 ABSENT, SUBMODULE = "000000", "160000"
@@ -105,10 +105,5 @@ def blobs(git: Git, ids: set[str]) -> dict[str, bytes]:
         return {}
     contents = {blob: b"\0" + blob.encode() for blob in ids}
     sizes = git("cat-file", "--batch-check=%(objectsize)", stdin="\n".join(contents).encode()).split()
-    small = {blob: int(size) for blob, size in zip(contents, sizes, strict=True) if int(size) <= LARGEST_FILE}
-    output = io.BytesIO(git.raw("cat-file", "--batch", "--buffer", stdin="\n".join(small).encode()))
-    for blob, size in small.items():
-        output.readline()
-        contents[blob] = output.read(size)
-        output.readline()
-    return contents
+    small = (blob for blob, size in zip(contents, sizes, strict=True) if int(size) <= LARGEST_FILE)
+    return contents | dict(history.objects(git, small).values())

@@ -1,14 +1,19 @@
 """File operations for folders that an agent has been in. None follows a symbolic link out."""
 
 import hashlib
+import json
 import os
 import shutil
 import stat
 import uuid
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import asdict
 from functools import cache
 from pathlib import Path
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 
 def is_folder(path: Path) -> bool:
@@ -61,6 +66,15 @@ def scratch(beside: Path) -> Iterator[Path]:
         delete(path)
 
 
+@contextmanager
+def scratch_copy(original: Path) -> Iterator[Path]:
+    """Like `scratch`, and it starts as a copy of the file, if there is one."""
+    with scratch(original) as path:
+        with suppress(FileNotFoundError):
+            shutil.copy2(original, path)
+        yield path
+
+
 @cache
 def abilities(folder: Path) -> tuple[str, ...]:
     """Git's settings for the disk that holds this folder. The repository's own describe the person's checkout."""
@@ -86,6 +100,27 @@ def put(target: Path, content: bytes | Path) -> None:
         if is_folder(target):
             delete(target)
         draft.replace(target)
+
+
+def read(path: Path) -> bytes:
+    """A file's content, or nothing if it is not there."""
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return b""
+
+
+def load(kind: Callable[..., T], path: Path) -> T | None:
+    """The dataclass that `store` wrote there, if there is a whole one."""
+    try:
+        return kind(**json.loads(read(path)))
+    except ValueError:
+        return None
+
+
+def store(path: Path, record: Any) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    put(path, json.dumps(asdict(record)).encode())
 
 
 def prune(folder: Path, files: Container[str], spared: Callable[[str], bool], prefix: str = "") -> bool:

@@ -8,10 +8,9 @@ import hashlib
 import json
 import os
 import re
-import shutil
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -177,10 +176,9 @@ class Folder:
         return intact and all(disk.is_folder(self.path / name) for name in outline.submodules)
 
     def _delete_converted(self) -> None:
-        with suppress(FileNotFoundError):
-            for name in os.fsdecode(self._converted.read_bytes()).split("\0")[:-1]:
-                disk.delete_below(self.path, name)
-            self._converted.unlink()
+        for name in os.fsdecode(disk.read(self._converted)).split("\0")[:-1]:
+            disk.delete_below(self.path, name)
+        self._converted.unlink(missing_ok=True)
 
     def _prune(self, commit: str, keep: Sequence[str]) -> None:
         spared = {name for name, _, _ in self.submodules(commit)}
@@ -273,9 +271,7 @@ class Folder:
     def _draft(self) -> Iterator[tuple[Git, Path]]:
         """Git on a copy of the index, so that a crash leaves no lock in the way."""
         self.index.parent.mkdir(parents=True, exist_ok=True)
-        with disk.scratch(self.index) as index:
-            with suppress(FileNotFoundError):
-                shutil.copy2(self.index, index)
+        with disk.scratch_copy(self.index) as index:
             yield self._git(index), index
 
 

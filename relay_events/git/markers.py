@@ -5,30 +5,21 @@ For a binary file, a link, a deletion, a rename or a mode, git leaves one side i
 
 import os
 import shlex
-from dataclasses import replace
-from typing import NamedTuple
 
-from relay_events.git import disk
 from relay_events.git.compare import LARGEST_FILE, SUBMODULE
-from relay_events.git.program import records
+from relay_events.git.overlay import TreeEntry, entries, new_entry, with_entries
 from relay_events.git.repo import Merged, Repo
 
 _FILE, _PROGRAM, _LINK = "100644", "100755", "120000"
 _STAND_IN = "Relay cannot show this version here"
 
 
-class _Entry(NamedTuple):
-    mode: str
-    id: str
-
-
 def mark_all(repo: Repo, merged: Merged, ancestor: str, base: str, lane: str) -> tuple[Merged, tuple[str, ...]]:
     """The merge with markers in every file in conflict, and the files that were replaced whole for that."""
     if not merged.conflicts:
         return merged, ()
-    result, before, theirs, ours = (
-        _entries(repo, rev, merged.conflicts) for rev in (merged.tree, ancestor, base, lane)
-    )
+    paths = set(merged.conflicts)
+    result, before, theirs, ours = (entries(repo, rev, paths) for rev in (merged.tree, ancestor, base, lane))
     marked = {path for path, _ in repo.conflict_markers(merged.tree, result)}
     stand_ins = {}
     for path, entry in result.items():
@@ -41,13 +32,13 @@ def mark_all(repo: Repo, merged: Merged, ancestor: str, base: str, lane: str) ->
         else:
             moved = "git moved this here, as a folder was renamed or is in its way"
             sides = ("the base has no such file", b""), (moved, _side(repo, "", merged.tree, path, entry)[1])
-        stand_ins[path] = _PROGRAM if entry.mode == _PROGRAM else _FILE, _between_markers(*sides)
+        stand_ins[path] = new_entry(repo, _PROGRAM if entry.mode == _PROGRAM else _FILE, _between_markers(*sides))
     if not result:
         # No file is left where git names the conflict.
         names = os.fsencode("".join(f"{path}\n" for path in merged.conflicts))
         sides = ("the base and this lane disagree on these paths", names), ("settle that, then delete this file", b"")
-        stand_ins["RELAY-CONFLICT"] = _FILE, _between_markers(*sides)
-    tree = _with_files(repo, merged.tree, stand_ins) if stand_ins else merged.tree
+        stand_ins["RELAY-CONFLICT"] = new_entry(repo, _FILE, _between_markers(*sides))
+    tree = with_entries(repo, merged.tree, stand_ins) if stand_ins else merged.tree
     return Merged(tree, tuple(dict.fromkeys((*merged.conflicts, *stand_ins)))), tuple(stand_ins)
 
 
@@ -56,7 +47,7 @@ def stands_in(content: bytes) -> bool:
     return f"\n{_STAND_IN}".encode() in b"\n" + content
 
 
-def _side(repo: Repo, who: str, rev: str, path: str, entry: _Entry | None) -> tuple[str, bytes]:
+def _side(repo: Repo, who: str, rev: str, path: str, entry: TreeEntry | None) -> tuple[str, bytes]:
     """A label and the lines below it."""
     if entry is None:
         return f"{who} has no such file: it was deleted or renamed there", b""
@@ -74,25 +65,3 @@ def _side(repo: Repo, who: str, rev: str, path: str, entry: _Entry | None) -> tu
 
 def _between_markers(first: tuple[str, bytes], second: tuple[str, bytes]) -> bytes:
     return b"<<<<<<< %b\n%b=======\n%b>>>>>>> %b\n" % (first[0].encode(), first[1], second[1], second[0].encode())
-
-
-def _entries(repo: Repo, rev: str, paths: tuple[str, ...]) -> dict[str, _Entry]:
-    wanted, found = set(paths), {}
-    for line in repo.git.fields("ls-tree", "-r", "-z", rev):
-        details, _, path = line.partition("\t")
-        if path in wanted:
-            mode, _, blob = details.split()
-            found[path] = _Entry(mode, blob)
-    return found
-
-
-def _with_files(repo: Repo, tree: str, files: dict[str, tuple[str, bytes]]) -> str:
-    entries = [
-        f"{mode} {repo.git('hash-object', '-w', '--no-filters', '--stdin', stdin=content)}\t{path}"
-        for path, (mode, content) in files.items()
-    ]
-    with disk.scratch(repo.common_dir / "index") as index:
-        git = replace(repo.git, index=index, settings=("core.splitIndex=false", "core.sparseCheckout=false"))
-        git("read-tree", tree)
-        git("update-index", "-z", "--index-info", stdin=records(entries))
-        return git("write-tree")

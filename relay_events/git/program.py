@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from relay_events.errors import Refused, RelayError
-from relay_events.git.pipes import converse
 from relay_events.pydantic_plugins import original_environment
 
 _SAFE = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "core.quotePath=false", "submodule.recurse=false")
@@ -27,6 +26,14 @@ _FIXED = {
 
 class GitError(RelayError):
     """Git refused or failed."""
+
+
+class Process(subprocess.Popen[bytes]):
+    """A short-lived program, whose time limit ends when it closes its output."""
+
+    def wait(self, timeout: float | None = None) -> int:
+        """Wait with no limit. With one, `communicate` would poll, and sleep for longer than most git calls take."""
+        return super().wait()
 
 
 @dataclass(frozen=True)
@@ -49,7 +56,7 @@ class Git:
         inherited = {name: value for name, value in original_environment().items() if name not in _INHERITED}
         index = {"GIT_INDEX_FILE": str(self.index)} if self.index else {}
         try:
-            process = subprocess.Popen(
+            process = Process(
                 ["git", "-C", str(self.folder), *settings, *place, *args],
                 bufsize=0,
                 stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
@@ -63,8 +70,8 @@ class Git:
             raise Refused("no_git", "git was not found. Install git 2.38 or later and put it on PATH.") from None
         with process:
             try:
-                output, errors = converse(process, stdin, timeout)
-            except TimeoutError:
+                output, errors = process.communicate(stdin, timeout)
+            except subprocess.TimeoutExpired:
                 raise GitError("git_timeout", f"git {args[0]} gave no answer in {timeout:.0f} s. Try again.") from None
             finally:
                 if process.returncode is None:
@@ -128,6 +135,6 @@ def _end(process: subprocess.Popen[bytes], group: bool) -> None:
     with suppress(ProcessLookupError):
         send(process.pid, signal.SIGTERM)
         try:
-            process.wait(2)
+            subprocess.Popen.wait(process, 2)
         except subprocess.TimeoutExpired:
             send(process.pid, signal.SIGKILL)

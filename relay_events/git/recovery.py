@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from relay_events.git.checkout import interrupted_checkouts
+from relay_events.git.checkout import recover_checkouts
 from relay_events.git.repo import Repo
 
 
@@ -18,8 +18,7 @@ def moving_alone(repo: Repo) -> Iterator[None]:
     path.parent.mkdir(exist_ok=True)
     with path.open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # The system frees it when its holder dies.
-        for checkout in interrupted_checkouts(repo):
-            checkout.recover()
+        recover_checkouts(repo)
         yield
 
 

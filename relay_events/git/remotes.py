@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from relay_events.git import history
 from relay_events.git.program import Git, GitError, complaint, hide_credentials, operand
 
 NETWORK_SECONDS = 120.0
@@ -18,6 +19,16 @@ class Remotes:
         """Fetch just these refs."""
         options = ("--no-tags", "--no-prune", "--no-write-fetch-head", "--no-auto-maintenance")
         self._talk("fetch", options, remote, refspecs)
+
+    def fetch_one(self, remote: str, theirs: str, ours: str) -> str | None:
+        """Fetch a ref into one of ours and return its commit, if the remote has that ref."""
+        try:
+            self.fetch(remote, f"+{theirs}:{ours}")
+        except GitError as error:
+            if error.code != "no_remote_ref":
+                raise
+            return None
+        return history.resolve(self._git, ours)
 
     def push(self, remote: str, refspec: str, force_with_lease: str | None = None) -> None:
         """Push one ref. With a lease, only if the remote's ref is at that commit ("" for: is not there)."""

@@ -11,7 +11,7 @@ from typing import Self
 
 from relay_events.diff import FileChange
 from relay_events.errors import Refused
-from relay_events.git import compare
+from relay_events.git import compare, history, lineage
 from relay_events.git.program import Git, GitError, complaint, operand, records
 from relay_events.git.remotes import Remotes
 from relay_events.git.tree import RevisionTree
@@ -99,10 +99,7 @@ class Repo:
 
     def resolve(self, rev: str) -> str | None:
         """The commit that a revision names."""
-        if rev.startswith(("-", "^")) or "\0" in rev:
-            return None
-        done = self.git.attempt("rev-parse", "--verify", "-q", f"{rev}^{{commit}}")
-        return None if done.returncode else done.stdout.decode().strip()
+        return history.resolve(self.git, rev)
 
     def has_all(self, commits: Iterable[str]) -> bool:
         """Whether each of these is a commit here, in one call however many there are."""
@@ -143,7 +140,7 @@ class Repo:
 
     def first_parent_commits(self, old: str, new: str) -> list[str]:
         """The commits that lead from `old` to `new`, oldest first."""
-        return self.git("rev-list", "--first-parent", "--reverse", operand(new), f"^{old}", "--").split()
+        return lineage.between(self.git, old, new, first_parent=True)
 
     def changes(self, old: str, new: str) -> list[FileChange]:
         """Both versions of each changed file. A submodule's content is its commit id."""

@@ -1,6 +1,6 @@
 """The files of one revision, read on demand."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from posixpath import dirname, join
 
@@ -35,15 +35,12 @@ class RevisionTree:
         return {path: contents[blob] for path, blob in ids.items()}
 
     def _list(self, folders: list[str], *options: str) -> dict[str, str]:
-        found = dict(self._entries([join(folder or ".", "") for folder in folders if _is_inside(folder)], options))
+        inside = [join(folder or ".", "") for folder in folders if _is_inside(folder)]
+        lines = self.git.fields("ls-tree", "-z", *options, operand(self.rev), "--", *inside) if inside else []
+        entries = (line.partition("\t") for line in lines)
+        found = {path: about.split()[2] for about, _, path in entries if " blob " in about}
         self._ids.update(found)
         return found
-
-    def _entries(self, folders: list[str], options: tuple[str, ...]) -> Iterator[tuple[str, str]]:
-        for entry in self.git.fields("ls-tree", "-z", *options, operand(self.rev), "--", *folders) if folders else ():
-            about, _, path = entry.partition("\t")
-            if about.split()[1] == "blob":
-                yield path, about.split()[2]
 
 
 def _is_inside(folder: str) -> bool:

@@ -34,12 +34,9 @@ class Undo:
             shutil.copy2(self._index, self._kept / "index")
         disk.put(self._kept / "move", os.fsencode(f"{branch} {old} {new}"))
 
-    def move(self) -> list[str] | None:
+    def move(self) -> list[str]:
         """The branch and the two commits, once all the copies are made."""
-        try:
-            return os.fsdecode((self._kept / "move").read_bytes()).split()
-        except FileNotFoundError:
-            return None
+        return os.fsdecode(disk.read(self._kept / "move")).split()
 
     def restore(self, old: str, new: str) -> None:
         """A file that the person has changed since stays as it is. This can be cut short too, and done again."""

@@ -1,10 +1,9 @@
 """A linked worktree in which an untrusted agent works."""
 
-import json
 import os
 import secrets
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from relay_events.errors import Refused
@@ -142,12 +141,8 @@ class Worktree:
     def differs(self, commit: str, exclude: Sequence[str] = ()) -> list[str]:
         """The paths by which the folder or its HEAD differs from `commit`, less what git ignores."""
         found = self.survey(commit, exclude)
-        paths, tree = list(found.withheld), self.folder.stage(commit, found)
-        if tree != self.repo.tree(commit):
-            paths += self.repo.changed_paths(commit, tree)
-        if (head := self.link.head()) and head != commit:
-            paths += self.repo.changed_paths(commit, head)
-        return sorted(set(paths))
+        others = {self.folder.stage(commit, found), self.link.head() or commit} - {commit, self.repo.tree(commit)}
+        return sorted({*found.withheld, *(path for other in others for path in self.repo.changed_paths(commit, other))})
 
     def save(self, exclude: Sequence[str] = ()) -> str | None:
         """Keep a copy of any uncommitted work, and say where."""
@@ -238,14 +233,10 @@ class Worktree:
         return disk.is_folder(self.path) and bool(disk.entries(self.path))
 
     def _record(self, state: _State) -> None:
-        self._records.mkdir(parents=True, exist_ok=True)
-        disk.put(self._records / "state", json.dumps(asdict(state)).encode())
+        disk.store(self._records / "state", state)
 
     def _state(self) -> _State | None:
-        try:
-            return _State(**json.loads((self._records / "state").read_bytes()))
-        except (FileNotFoundError, ValueError):
-            return None
+        return disk.load(_State, self._records / "state")
 
     def _sound_state(self) -> _State:
         """A folder that is gone or half made must not pass for one whose files an agent deleted."""

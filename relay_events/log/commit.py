@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypedDict
 
 from pydantic_core import from_json
@@ -118,6 +118,15 @@ def parse(raw: bytes) -> Commit:
         f"The log holds something that is not a commit ({raw[:40]!r}). "
         "Run `relay audit verify` to find it, and restore the log from a backup.",
     )
+
+
+def chain(lines: Iterable[bytes], head: Head, broken: Callable[[Head], RelayError]) -> Iterator[Commit]:
+    """Parse the commits that come after `head`. `broken` makes the error for one that does not follow."""
+    for commit in map(parse, lines):
+        if not commit.follows(head):
+            raise broken(head)
+        head = commit.head
+        yield commit
 
 
 def _well_formed(commit: Commit) -> bool:

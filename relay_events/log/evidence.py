@@ -2,12 +2,13 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, Protocol
 
 from relay_events.errors import Refused, RelayError
 from relay_events.log.commit import digest
-from relay_events.log.disk import disk_error, flush_folder, make_folder
+from relay_events.log.disk import disk_errors, flush_folder, make_folder
 
 
 class BlobStore(Protocol):
@@ -66,7 +67,7 @@ class Files:
             return
         path = self._path(name)
         draft = path.with_suffix(f".{os.urandom(8).hex()}.part")
-        try:
+        with disk_errors(self._folder):
             make_folder(self._folder)
             make_folder(path.parent)
             try:
@@ -78,27 +79,20 @@ class Files:
             finally:
                 draft.unlink(missing_ok=True)
             flush_folder(path.parent)
-        except OSError as error:
-            raise disk_error(self._folder, error) from error
 
     def read(self, name: str) -> bytes | None:
-        try:
+        with disk_errors(self._folder), suppress(FileNotFoundError):
             return self._path(name).read_bytes()
-        except FileNotFoundError:
-            return None
-        except OSError as error:
-            raise disk_error(self._folder, error) from error
+        return None
 
     def holds(self, name: str) -> bool:
         return self._path(name).is_file()
 
     def remove(self, name: str) -> None:
         """Drafts go too: a crash may have left one."""
-        try:
+        with disk_errors(self._folder):
             for path in self._path(name).parent.glob(f"{name}*"):
                 path.unlink(missing_ok=True)
-        except OSError as error:
-            raise disk_error(self._folder, error) from error
 
     def _path(self, name: str) -> Path:
         return self._folder / name[:2] / name

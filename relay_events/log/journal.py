@@ -20,6 +20,8 @@ class Journal:
     """On the local store, the file that is read is the store itself. `MirroredJournal` keeps the two apart."""
 
     remote = False
+    connection: "Connection"
+    """Only where it is `remote`."""
 
     def __init__(self, folder: Path, file: LocalStore, store: Store, evidence: Evidence) -> None:
         self.folder = folder
@@ -27,10 +29,6 @@ class Journal:
         self.evidence = evidence
         self._file = file
         self._store = store
-
-    @property
-    def connection(self) -> "Connection":
-        raise AttributeError("the local store has no connection: look at `remote` first")
 
     def head(self) -> Head:
         """The head as far as this machine knows."""

@@ -62,11 +62,8 @@ class Recorder(ApplicationRecorder):
         desc: bool = False,
         limit: int | None = None,
     ) -> Sequence[StoredEvent]:
-        entries = [
-            entry
-            for entry in self.journal.query(lambda file: file.entries(str(originator_id), gt))
-            if lte is None or entry["index"] <= lte
-        ]
+        later = self.journal.query(lambda file: file.entries(str(originator_id), gt))
+        entries = [entry for entry in later if lte is None or entry["index"] <= lte]
         entries.sort(key=lambda entry: entry["index"], reverse=desc)
         return [StoredEvent(*_stored(entry)) for entry in entries[:limit]]
 

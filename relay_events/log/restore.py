@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from relay_events.errors import Refused, RelayError
-from relay_events.log.commit import EMPTY, Commit, check_size, parse
-from relay_events.log.disk import disk_error, make_folder
+from relay_events.log.commit import EMPTY, Head, chain, check_size, parse
+from relay_events.log.disk import disk_errors, make_folder
 from relay_events.log.store import Store
 
 BATCH_BYTES = 1 << 20
@@ -14,11 +14,12 @@ BATCH_BYTES = 1 << 20
 
 def restore(lines: Iterable[bytes], store: Store, mirrored: Iterable[bytes], folder: Path) -> None:
     """The store may hold the start of these lines, as after an interruption, and nothing else."""
-    try:
+    with disk_errors(folder):
         make_folder(folder)
         # A log cannot forget, so the whole chain is checked before any of it is stored.
         with tempfile.TemporaryFile(dir=folder) as checked:
-            checked.writelines(commit.raw + b"\n" for commit in chain(lines))
+            sized = (check_size(line.removesuffix(b"\n")) for line in lines)
+            checked.writelines(commit.raw + b"\n" for commit in chain(sized, EMPTY, _broken))
             checked.seek(0)
             _skip(mirrored, checked)
             checked.seek(0)
@@ -30,22 +31,11 @@ def restore(lines: Iterable[bytes], store: Store, mirrored: Iterable[bytes], fol
                 if not store.append([parse(line[:-1]) for line in batch]):
                     raise _not_empty("was written to during the import")
                 batch = checked.readlines(BATCH_BYTES)
-    except OSError as error:
-        raise disk_error(folder, error) from error
 
 
-def chain(lines: Iterable[bytes]) -> Iterator[Commit]:
-    head = EMPTY
-    for line in lines:
-        commit = parse(check_size(line.removesuffix(b"\n")))
-        if not commit.follows(head):
-            raise RelayError(
-                "broken_chain",
-                f"Line {head.seq + 1} of the log to import does not follow the line before it. "
-                "Nothing was imported: use an unaltered copy.",
-            )
-        head = commit.head
-        yield commit
+def _broken(after: Head) -> RelayError:
+    cause = f"Line {after.seq + 1} of the log to import does not follow the line before it."
+    return RelayError("broken_chain", f"{cause} Nothing was imported: use an unaltered copy.")
 
 
 def _skip(held: Iterable[bytes], lines: Iterator[bytes]) -> int:

@@ -79,9 +79,8 @@ def add(
         if variable == "MAVEN_USER_HOME":
             # Java takes the home folder from the account, not from HOME.
             local = f"-Dmaven.repo.local={moved.get(theirs, theirs)}/repository"
-            view.env["MAVEN_OPTS"] = (
-                f"{env.get('MAVEN_OPTS', '')} {local}" if " " not in local else env.get("MAVEN_OPTS", "")
-            )
+            options = env.get("MAVEN_OPTS", "")
+            view.env["MAVEN_OPTS"] = options if " " in local else f"{options} {local}"
     return moved
 
 

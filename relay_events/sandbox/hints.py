@@ -27,8 +27,14 @@ _PATHS = (
 )
 
 
-def about_hosts(refused: Sequence[str]) -> str:
-    return f"The sandbox refused {_some(refused)}. If that is needed, add it to `hosts` under [access] in relay.toml."
+def sentences(refused: Sequence[str], hidden: Sequence[Path], logins: Sequence[Path]) -> str | None:
+    kept_from = (
+        (refused, "The sandbox refused {}. If that is needed, add it to `hosts`"),
+        (hidden, "The sandbox hides {}. If that is needed, add it to `read`"),
+        (logins, "The sandbox hides the logins in {}. If one is needed, add its file to `read`"),
+    )
+    said = (f"{words.format(_some(names))} under [access] in relay.toml." for names, words in kept_from if names)
+    return " ".join(said) or None
 
 
 def local_ports(output: bytes) -> list[int]:
@@ -37,27 +43,15 @@ def local_ports(output: bytes) -> list[int]:
     return list(dict.fromkeys(int(port) for line in lines for port in _LOCAL_PORT.findall(line)))
 
 
-def about_paths(hidden: Sequence[Path]) -> str:
-    names = _some([str(path) for path in hidden])
-    return f"The sandbox hides {names}. If that is needed, add it to `read` under [access] in relay.toml."
-
-
-def about_logins(view: View, output: bytes) -> str | None:
-    """Name the hidden logins, only for a run that a registry seems to have turned away."""
-    if not (view.logins and _UNAUTHORISED.search(output[-_TAIL:])):
-        return None
-    names = _some([str(path) for path in view.logins])
-    mend = "If one is needed, add its file to `read` under [access] in relay.toml."
-    return f"The sandbox hides the logins in {names}. {mend}"
+def hidden_logins(view: View, output: bytes) -> list[Path]:
+    """The logins that a run did not get, if a registry seems to have turned it away."""
+    return view.logins if view.logins and _UNAUTHORISED.search(output[-_TAIL:]) else []
 
 
 def hidden_paths(view: View, argv: Sequence[str], output: bytes, cwd: Path, home: Path) -> list[Path]:
     """The paths that a failed run or its command line names, which exist and were not shown to it."""
-    lines = [
-        line[:2000]
-        for line in os.fsdecode(output[-_TAIL:]).replace("\0", "").splitlines()
-        if "/" in line or ": " in line
-    ]
+    tail = os.fsdecode(output[-_TAIL:]).replace("\0", "")
+    lines = [line[:2000] for line in tail.splitlines() if "/" in line or ": " in line]
     lines.sort(key=lambda line: not _COMPLAINT.search(line))
     words = (word for line in lines[:_MOST_TRIED] for pattern in _PATHS for word in pattern.findall(line))
     named = [home / word[2:] if word.startswith("~/") else cwd / word.rstrip(".") for word in dict.fromkeys(words)]
@@ -70,6 +64,6 @@ def after(output: bytes, hint: str | None) -> bytes:
     return output.removesuffix(b"\n") + f"\n[{hint}]\n".encode(errors="replace") if hint else output
 
 
-def _some(names: Sequence[str]) -> str:
-    shown = ", ".join(name if name.isprintable() else ascii(name) for name in names[:_MOST])
+def _some(names: Sequence[str | Path]) -> str:
+    shown = ", ".join(name if name.isprintable() else ascii(name) for name in map(str, names[:_MOST]))
     return shown + (" and more" if len(names) > _MOST else "")

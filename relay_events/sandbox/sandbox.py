@@ -42,37 +42,29 @@ class Confined:
     def kept_from(self, argv: Sequence[str], cwd: Path, output: bytes, *, failed: bool) -> str | None:
         """The hosts that were refused, and the hidden paths that a failed run asked for. As sentences."""
         refused = [*self.proxy.refused] if self.proxy else []
-        if failed and self.proxy:
+        if not (failed and self.view):
+            return hints.sentences(refused, [], [])
+        if self.proxy:
             ports = (port for port in hints.local_ports(output) if str(port) != self.env.get("RELAY_PORT"))
             refused += [f"localhost:{port}" for port in ports if self.proxy.could_list(port)]
-        said = [hints.about_hosts(list(dict.fromkeys(refused)))] if refused else []
-        if (
-            failed
-            and self.view
-            and (paths := hints.hidden_paths(self.view, argv, output, cwd, credentials.home(self.env)))
-        ):
-            said.append(hints.about_paths(paths))
-        if failed and self.view and (logins := hints.about_logins(self.view, output)):
-            said.append(logins)
-        return " ".join(said) or None
+        paths = hints.hidden_paths(self.view, argv, output, cwd, credentials.home(self.env))
+        return hints.sentences(list(dict.fromkeys(refused)), paths, hints.hidden_logins(self.view, output))
 
 
+@dataclass
 class Sandbox:
-    def __init__(
-        self,
-        mode: Literal["auto", "required", "off"],
-        hidden: Sequence[Path] = (),
-        cache_store: Path | None = None,
-        *,
-        checkouts: Sequence[Path] = (),
-        grants: Callable[[], Grants] = Grants,
-        guard: Callable[[], None] = lambda: None,
-    ) -> None:
-        """`cache_store` is where lanes' tool caches are kept. `guard` raises if confining a run would not be enough."""
-        self.active = mode != "off"
+    """`cache_store` is where lanes' tool caches are kept. `guard` raises if confining a run would not be enough."""
+
+    mode: Literal["auto", "required", "off"]
+    hidden: Sequence[Path] = ()
+    cache_store: Path | None = None
+    checkouts: Sequence[Path] = ()
+    grants: Callable[[], Grants] = Grants
+    guard: Callable[[], None] = lambda: None
+
+    def __post_init__(self) -> None:
+        self.active = self.mode != "off"
         self.backend = BACKENDS.get(sys.platform, BACKENDS["linux"])()
-        self.grants = grants
-        self._hidden, self._checkouts, self._cache_store, self._guard = hidden, checkouts, cache_store, guard
 
     @property
     def why_not(self) -> str | None:
@@ -92,7 +84,7 @@ class Sandbox:
         if self.active:
             if why_not := self.why_not:
                 raise Refused("no_sandbox", f"{why_not} {_WAY_ROUND}")
-            self._guard()
+            self.guard()
 
     @contextmanager
     def confine(self, argv: Sequence[str], access: Access, temp: Path, env: Mapping[str, str]) -> Iterator[Confined]:
@@ -110,7 +102,7 @@ class Sandbox:
             caches.reserve(store, worktree.resolve(), user, None if overlaid else trusted())
 
     def _store(self) -> Path:
-        store = (self._cache_store or scratch.root() / "caches").resolve()
+        store = (self.cache_store or scratch.root() / "caches").resolve()
         store.mkdir(parents=True, exist_ok=True)
         return store
 
@@ -124,7 +116,7 @@ class Sandbox:
         store: Path,
         cleanup: ExitStack,
     ) -> Confined:
-        state, checkouts = (tuple(path.resolve() for path in paths) for paths in (self._hidden, self._checkouts))
+        state, checkouts = (tuple(path.resolve() for path in paths) for paths in (self.hidden, self.checkouts))
         layout = Layout(state, checkouts, store, self.backend.placing(store))
         # A reviewer's program may load from its home or a cache, so it must not get those that the builder wrote.
         if access.writable:

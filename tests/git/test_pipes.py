@@ -2,14 +2,14 @@ import subprocess
 
 import pytest
 
-from relay_events.git.pipes import converse
+from relay_events.git.program import Process
 
 
 def talk(line, given=b"", seconds=None):
     pipe = subprocess.PIPE
-    with subprocess.Popen(["sh", "-c", line], bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe) as process:
+    with Process(["sh", "-c", line], bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe) as process:
         try:
-            return (*converse(process, given, seconds), process.returncode)
+            return (*process.communicate(given, seconds), process.returncode)
         finally:
             process.kill()
 
@@ -24,5 +24,5 @@ def test_a_program_need_not_read_what_it_is_given():
 
 
 def test_a_program_that_keeps_silent_is_not_waited_for():
-    with pytest.raises(TimeoutError):
+    with pytest.raises(subprocess.TimeoutExpired):
         talk("exec sleep 60", seconds=0.05)

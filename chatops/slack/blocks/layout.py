@@ -93,17 +93,14 @@ def image(picture: str, description: str, *, title: str = "") -> Block:
 
     An upload shows only in this block. As the picture of a carousel's card, Slack accepts it and draws a blank.
     """
-    if (block := _picture(picture, description)) is None:
+    block: Json = {"type": "image", "alt_text": plain_object(description, 500)["text"]}
+    if re.fullmatch(r"F[A-Z0-9]{1,30}", picture):
+        block["slack_file"] = {"id": picture}
+    elif address := web_address(picture):
+        block["image_url"] = address
+    else:
         return context(description)
     return Block(lambda room: [block | ({"title": plain_object(title, min(room, 2000))} if title.strip() else {})])
-
-
-def _picture(picture: str, description: str) -> Json | None:
-    described = {"type": "image", "alt_text": plain_object(description, 500)["text"]}
-    if re.fullmatch(r"F[A-Z0-9]{1,30}", picture):
-        return described | {"slack_file": {"id": picture}}
-    address = web_address(picture)
-    return described | {"image_url": address} if address else None
 
 
 def _rich(kind: str, text: Text) -> Block:

@@ -30,12 +30,9 @@ class _Words:
     text: str
     style: Style | None = None
 
-    def mrkdwn(self) -> str:
-        return self._written
-
     @cached_property
-    def _written(self) -> str:
-        """Kept, as fitting a message measures the same words many times."""
+    def written(self) -> str:
+        """As mrkdwn. Kept, as fitting a message measures the same words many times."""
         if self.style is None:
             return escape(self.text)
         # Slack formats neither across lines nor with a space inside the marks, and has no escape for a mark.
@@ -51,9 +48,6 @@ class _Words:
 class _Token:
     written: str
     element: Json
-
-    def mrkdwn(self) -> str:
-        return self.written
 
     def rich(self) -> Json:
         return dict(self.element)
@@ -72,19 +66,19 @@ class Markup:
         return join([other, self])
 
     def __bool__(self) -> bool:
-        return any(span.mrkdwn().strip() for span in self.spans)
+        return any(span.written.strip() for span in self.spans)
 
     def __format__(self, spec: str) -> str:
         raise TypeError("Markup would lose its meaning in an f-string: combine it with + or join().")
 
     def within(self, limit: int, measure: Measure = utf16_units) -> "Markup":
         """Cut to `limit` as mrkdwn. A mention or link is kept whole or left out."""
-        if self._fits(limit, measure):
+        if all(size <= limit for size in accumulate(measure(span.written) for span in self.spans)):
             return self
         kept: list[_Words | _Token] = []
         room = limit - measure(ELLIPSIS)
         for span in self.spans:
-            if (size := measure(span.mrkdwn())) > room:
+            if (size := measure(span.written)) > room:
                 if isinstance(span, _Words):
                     kept.append(_head(span, room, measure))
                 break
@@ -92,14 +86,11 @@ class Markup:
             room -= size
         return Markup((*kept, _Words(ELLIPSIS)))
 
-    def _fits(self, limit: int, measure: Measure) -> bool:
-        return all(size <= limit for size in accumulate(measure(span.mrkdwn()) for span in self.spans))
-
     def mrkdwn(self) -> str:
-        return "".join(span.mrkdwn() for span in self.spans)
+        return "".join(span.written for span in self.spans)
 
     def rich(self) -> list[Json]:
-        return [span.rich() for span in self.spans if span.mrkdwn()]
+        return [span.rich() for span in self.spans if span.written]
 
 
 Text = str | Markup
@@ -109,7 +100,7 @@ def _head(words: _Words, room: int, measure: Measure) -> _Words:
     limit = room
     while True:
         head = replace(words, text=cut(words.text, limit, measure).removesuffix(ELLIPSIS))
-        if (size := measure(head.mrkdwn())) <= room:
+        if (size := measure(head.written)) <= room:
             return head
         limit = limit * room // size  # the marks took room too
 

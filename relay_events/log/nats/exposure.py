@@ -20,11 +20,11 @@ def takes_anyone(address: Address) -> bool:
 
 @lru_cache(maxsize=8)
 def _tried(servers: tuple[str, ...], project: str, _period: int) -> bool:
-    tls = {name: value for name, value in Address(project, servers, {}).options().items() if name == "tls"}
+    tls = Address(project, servers, {}).options().get("tls")
     return any(asyncio.run(_admits(server, tls)) for server in servers)
 
 
-async def _admits(server: str, tls: dict[str, Any]) -> bool:
+async def _admits(server: str, tls: Any) -> bool:
     from nats.aio.client import Client
     from nats.errors import Error
 
@@ -33,7 +33,7 @@ async def _admits(server: str, tls: dict[str, Any]) -> bool:
 
     client = Client()
     try:
-        await client.connect(server, allow_reconnect=False, connect_timeout=5, error_cb=ignore, **tls)
+        await client.connect(server, allow_reconnect=False, connect_timeout=5, error_cb=ignore, tls=tls)
     except (Error, OSError):
         return False
     await client.close()

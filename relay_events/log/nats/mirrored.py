@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from relay_events.errors import RelayError
-from relay_events.log.commit import Commit, Head, digest, parse
+from relay_events.log.commit import Commit, Head, chain, digest
 from relay_events.log.evidence import Evidence, Files
 from relay_events.log.journal import Copied, Journal
 from relay_events.log.nats.address import Address
@@ -32,17 +32,13 @@ class MirroredJournal(Journal):
     def __init__(self, folder: Path, store: str, project: str) -> None:
         address = Address.parse(store, project)
         folder /= address.folder_name
-        self._connection = Connection(address)
-        self._stream = JetStreamStore(self._connection)
+        self.connection = Connection(address)
+        self._stream = JetStreamStore(self.connection)
         self._verified_at: int | None = None
         self._appended: Head | None = None
-        objects = Objects(self._connection)
+        objects = Objects(self.connection)
         evidence = Evidence(objects, CachedObjects(objects, Files(folder / "evidence")))
         super().__init__(folder, LocalStore(folder / "mirror.sqlite", durable=False), self._stream, evidence)
-
-    @property
-    def connection(self) -> Connection:
-        return self._connection
 
     def head(self) -> Head:
         try:
@@ -74,7 +70,7 @@ class MirroredJournal(Journal):
             yield from self._file.read_checked(after)
 
     def append(self, commit: Commit) -> bool:
-        if self._verified_at != self._connection.breaks:
+        if self._verified_at != self.connection.breaks:
             head = self.sync()
         elif self._appended and commit.follows(self._appended):
             head = self._appended  # The mirror need not be read: if the log has moved on, the stream refuses.
@@ -115,9 +111,9 @@ class MirroredJournal(Journal):
     def _sync(self, copied: Copied | None = None) -> Head:
         verified_at = self._verified_at
         try:
-            if verified_at != self._connection.breaks:
-                self._connection.run(self._connection.client())
-                breaks = self._connection.breaks
+            if verified_at != self.connection.breaks:
+                self.connection.run(self.connection.client())
+                breaks = self.connection.breaks
                 verified_at = breaks if self._stream.verify() else None
             head = self._catch_up(copied)
         except RelayError:
@@ -127,7 +123,7 @@ class MirroredJournal(Journal):
         return head
 
     def _catch_up(self, copied: Copied | None) -> Head:
-        looks = iter(SECOND_LOOKS if self._connection.clustered else SECOND_LOOKS[:1])
+        looks = iter(SECOND_LOOKS if self.connection.clustered else SECOND_LOOKS[:1])
         while True:
             head = self._file.head()
             # Reading from our own last commit proves that the stream still holds it.
@@ -161,13 +157,9 @@ class MirroredJournal(Journal):
 def _batches(stored: Iterable[bytes], head: Head) -> Iterator[list[Commit]]:
     batch: list[Commit] = []
     size = 0
-    for raw in stored:
-        commit = parse(raw)
-        if not commit.follows(head):
-            raise diverged(f"what comes after commit {head.seq} does not follow from it")
-        head = commit.head
+    for commit in chain(stored, head, lambda at: diverged(f"what comes after commit {at.seq} does not follow from it")):
         batch.append(commit)
-        if (size := size + len(raw)) > BATCH_BYTES:
+        if (size := size + len(commit.raw)) > BATCH_BYTES:
             yield batch
             batch, size = [], 0
     if batch:

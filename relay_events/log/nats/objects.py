@@ -63,9 +63,10 @@ class Objects:
 
     async def _put(self, name: str, data: bytes, client: Client) -> None:
         """As nats-py's, but the chunks' subject starts with the name: erasing must find an unfinished upload too."""
-        if await self._open(client) is None:
-            await self._create(client)
         jetstream, upload = client.jetstream(), f"{name}.{os.urandom(8).hex()}"
+        if await self._open(client) is None:
+            create = partial(jetstream.create_object_store, self._bucket, storage=api.StorageType.FILE)
+            await replicated(lambda replicas: create(replicas=replicas))
         starts = range(0, len(data), CHUNK_BYTES)
         for start in starts:
             await jetstream.publish(f"$O.{self._bucket}.C.{upload}", data[start : start + CHUNK_BYTES])
@@ -102,10 +103,6 @@ class Objects:
             return await client.jetstream().object_store(self._bucket)
         except BucketNotFoundError:
             return None
-
-    async def _create(self, client: Client) -> ObjectStore:
-        create = client.jetstream().create_object_store
-        return await replicated(lambda replicas: create(self._bucket, storage=api.StorageType.FILE, replicas=replicas))
 
 
 class CachedObjects:

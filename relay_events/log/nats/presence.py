@@ -84,9 +84,8 @@ class Presence:
 
     async def _hear(self, message: Msg) -> None:
         try:
-            beat = Heartbeat(
-                **{name: value for name, value in json.loads(message.data).items() if name in vars(self.own)}
-            )
+            fields = json.loads(message.data).items()
+            beat = Heartbeat(**{name: value for name, value in fields if name in vars(self.own)})
         except (ValueError, TypeError, AttributeError):
             return
         if beat.process == self.own.process:

@@ -36,11 +36,9 @@ class JetStreamStore:
     def read(self, after: int) -> Iterator[bytes]:
         last, batch = self._connection.call(partial(self._tail, after))
         while batch is None and after < last:
-            reached, pulled = self._connection.call(
-                partial(streams.pull, address=self._address, after=after), PULL_SECONDS
-            )
+            pull = partial(streams.pull, address=self._address, after=after)
+            after, pulled = self._connection.call(pull, PULL_SECONDS)
             yield from pulled
-            after = reached
         yield from batch or ()
 
     def wait(self, after: int, timeout: float) -> bool:

@@ -29,11 +29,6 @@ class StreamWatcher:
                 self._watching = self._connection.submit(self._watch())
             return self._changed.wait_for(lambda: self._last > after, timeout)
 
-    def saw(self, last: int) -> None:
-        with self._changed:
-            self._last = last
-            self._changed.notify_all()
-
     async def _watch(self) -> None:
         rung = asyncio.Event()
         listening: Client | None = None
@@ -47,7 +42,9 @@ class StreamWatcher:
                 await client.subscribe(self._connection.address.subject, cb=ring)
                 listening = client
             last = await streams.message(client, self._connection.address)
-            self.saw(last[0] if last else 0)
+            with self._changed:
+                self._last = last[0] if last else 0
+                self._changed.notify_all()
 
         pause = POLL_SECONDS
         while True:

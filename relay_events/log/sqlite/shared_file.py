@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from relay_events.errors import RelayError
-from relay_events.log.disk import disk_error, make_folder
+from relay_events.log.disk import disk_error, disk_errors, make_folder
 
 BUSY_SECONDS = 120
 _SIDE_FILES = ("-wal", "-shm")
@@ -61,17 +61,14 @@ class SharedFile:
 
     def start_afresh(self, *, keep: bool) -> None:
         """Move the damaged file aside, or delete it, unless another process has already done so."""
-        try:
-            with self.turn, self._alone():
-                if self._inode_now() == self._inode:
-                    kept = f"{self.path}.damaged-{time.time_ns()}"
-                    for suffix in ("", *_SIDE_FILES):
-                        if keep and (file := Path(f"{self.path}{suffix}")).exists():
-                            file.rename(kept + suffix)
-                        Path(f"{self.path}{suffix}").unlink(missing_ok=True)
-                self._disconnect()
-        except OSError as error:
-            raise disk_error(self.path, error) from error
+        with disk_errors(self.path), self.turn, self._alone():
+            if self._inode_now() == self._inode:
+                kept = f"{self.path}.damaged-{time.time_ns()}"
+                for suffix in ("", *_SIDE_FILES):
+                    if keep and (file := Path(f"{self.path}{suffix}")).exists():
+                        file.rename(kept + suffix)
+                    Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+            self._disconnect()
 
     def close(self) -> None:
         """For good, so that a thread which is still watching the file does not open or make it again."""

@@ -105,9 +105,7 @@ class LocalStore:
             return db.execute(query, (storable(stream), index)).fetchone() is not None
 
     def passes_through(self, head: Head) -> bool:
-        query = "SELECT 1 FROM commits WHERE seq = ? AND hash = ?"
-        with self.database as db:
-            return head == EMPTY or db.execute(query, (head.seq, head.hash)).fetchone() is not None
+        return self.head_at(head.seq).hash == head.hash
 
     def entries(self, stream: str, after: int | None = None) -> list[Entry]:
         """An aggregate's events, or those after a version of it."""

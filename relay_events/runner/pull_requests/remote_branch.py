@@ -6,7 +6,6 @@ from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane.pull_request import Offer, PullRequest
 from relay_events.errors import RelayError
 from relay_events.forges.terms import Pull
-from relay_events.git.program import GitError
 from relay_events.git.repo import Repo
 from relay_events.runner.changes.collisions import case_clashes, migration_clashes
 from relay_events.runner.changes.leaks import LeakGuard
@@ -39,14 +38,7 @@ class RemoteBranch:
 
     def fetch(self, lane: Lane, ref: str) -> str | None:
         """Fetch a ref and return its commit, if the remote has that ref."""
-        here = f"refs/relay/offers/{lane.number}/remote"
-        try:
-            self.repo.remotes.fetch(self._remote(), f"+{ref}:{here}")
-        except GitError as error:
-            if error.code != "no_remote_ref":
-                raise
-            return None
-        return self.repo.resolve(here)
+        return self.repo.remotes.fetch_one(self._remote(), ref, f"refs/relay/offers/{lane.number}/remote")
 
     def outdated(self, lane: Lane, offered: Offer, *, behind: bool) -> str | None:
         """Say why the offer will not do on today's base. `behind` means that the forge wants it up to date."""

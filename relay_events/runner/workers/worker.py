@@ -133,10 +133,8 @@ class Worker:
             # A claim stands even if the queue never hears of it.
             if error.code not in STORE_IS_AWAY:
                 raise
-        return run if run and run.live and run.claimed == claimed and not self._is_doing(run) else None
-
-    def _is_doing(self, run: Run) -> bool:
-        return any(job.run == run.key for job in self._jobs.values())
+        doing = {job.run for job in self._jobs.values()}
+        return run if run and run.live and run.claimed == claimed and run.key not in doing else None
 
     def _do(self, job: Job, number: int, earlier: list[Future[None]]) -> None:
         ending = RunFinished(outcome="stopped")

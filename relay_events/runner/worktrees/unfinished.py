@@ -1,8 +1,7 @@
 """Carries what a builder wrote, and no step holds, to its next run: past a stop, a crash or the loss of the folder."""
 
-import json
 import os
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.lane import Lane
@@ -47,7 +46,7 @@ class UnfinishedWork:
 
     def __post_init__(self) -> None:
         self._tree, self._stash = self.workspace.tree, self.workspace.tree.unfinished
-        self._path = self.machine.folder / "unfinished" / f"{self.workspace.path.name}.json"
+        self._path = self.machine.folder / "unfinished" / f"{self.workspace.name}.json"
 
     @property
     def cut_short(self) -> list[str] | None:
@@ -67,7 +66,7 @@ class UnfinishedWork:
             merged, whole = mark_all(self.repo, merged, f"{commit}^", head, commit)
             self._tree.folder.lay(head, merged.tree)
         disk.copy_files(self._stash.folder, self._tree.path, self._stash.files())
-        self._write(_BuildState(run, head, branch, cut_short=cut_short))
+        disk.store(self._path, _BuildState(run, head, branch, cut_short=cut_short))
         return merged.conflicts if merged else (), whole
 
     def onto(self, head: str) -> Merged | None:
@@ -88,17 +87,18 @@ class UnfinishedWork:
         """Close the open Build. Unless the log has taken its result, its files are copied out of the folder."""
         if (build := self._read()) and build.in_place:
             self._drop_what_was_undone()
-            self._write(replace(build, in_place=False))
+            disk.store(self._path, replace(build, in_place=False))
         if not (build and build.open):
             return
-        run, lane = self.snapshots.find(Run, build.run), self._lane()
+        run, number = self.snapshots.find(Run, build.run), lane_of(self.snapshots, self.workspace)
+        lane = self.snapshots.find(Lane, number) if number else None
         finished = run.finished if run else None
         reported = bool(finished and finished.report and finished.outcome == "done")
         cut_short = None if reported else self.written() if self._tree.is_sound() else build.cut_short
         if not (reported or (lane and any(step.run == build.run and not step.by for step in lane.build.steps))):
             self.shelve()
         interrupted = cut_short or not finished or finished.outcome == "stopped"
-        self._write(replace(build, open=False, in_place=True, cut_short=cut_short if interrupted else None))
+        disk.store(self._path, replace(build, open=False, in_place=True, cut_short=cut_short if interrupted else None))
 
     def shelve(self) -> None:
         """Copy the open Build's work out of the folder. What a person has committed there meanwhile is theirs."""
@@ -144,23 +144,12 @@ class UnfinishedWork:
             if saved and (number := lane_of(self.snapshots, self.workspace)):
                 self.writer.record(manual_edits.record_saved, number, saved, self.machine.worker)
 
-    def _lane(self) -> Lane | None:
-        number = lane_of(self.snapshots, self.workspace)
-        return self.snapshots.find(Lane, number) if number else None
-
     def _read(self) -> _BuildState | None:
-        try:
-            return _BuildState(**json.loads(self._path.read_bytes()))
-        except (FileNotFoundError, ValueError):
-            return None
-
-    def _write(self, build: _BuildState) -> None:
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        disk.put(self._path, json.dumps(asdict(build)).encode())
+        return disk.load(_BuildState, self._path)
 
 
 def lane_of(snapshots: Snapshots, workspace: Workspace) -> int | None:
     """Find the lane for which a worktree is used."""
-    kind, key = workspace.path.name.split("-")[:2]
+    kind, key = workspace.name.split("-")[:2]
     owner = snapshots.find(Lane if kind == "lane" else Decision, key) if kind in ("lane", "fork") else None
     return next(iter(owner.concerns), None) if owner else None

@@ -10,7 +10,7 @@ import os
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from relay_events.git import disk
@@ -75,7 +75,7 @@ class Workspace:
 
     def expire_setup(self) -> None:
         """Have the next `set_up` start again, whatever the commit."""
-        self._write(replace(self._read(), inputs=None))
+        disk.store(self._stamp, replace(self._read(), inputs=None))
 
     def forget_setup(self) -> None:
         """Delete the records of a folder that is gone."""
@@ -93,7 +93,7 @@ class Workspace:
         if not current:
             self._undo(old, commit, spare=copied)
             if old != _Stamp(copied=copied):
-                self._write(_Stamp(copied=copied))
+                disk.store(self._stamp, _Stamp(copied=copied))
             Copier(checkout, copied, path_map(self.repo, self.machine, self.path)).copy()
         for file in private_files(self.path / name for name in copied):
             self.masker.learn_file(file)
@@ -110,11 +110,11 @@ class Workspace:
             made = [name for name in untracked if name not in before and "__pycache__" not in name]
             changed = [name for name in self.tree.differs(commit, untracked) if name not in before]
             stamp = replace(stamp, made=made, rewritten={name: _state([self.path / name]) for name in changed})
-            self._write(replace(stamp, inputs=None))
+            disk.store(self._stamp, replace(stamp, inputs=None))
         if not ran.passed:
             raise SetupFailed(ran)
         self._redirect_links(made)
-        self._write(replace(stamp, outputs=self._outputs()))
+        disk.store(self._stamp, replace(stamp, outputs=self._outputs()))
 
     def _undo(self, old: _Stamp, commit: str, spare: list[str]) -> None:
         """Delete what the last set-up made, but for files that are tracked by now, and put back what it rewrote."""
@@ -159,10 +159,6 @@ class Workspace:
             return _Stamp()
         # Release 0.1 stored a pair.
         return _Stamp(made=stored[1]) if isinstance(stored, list) else _Stamp(**stored)
-
-    def _write(self, stamp: _Stamp) -> None:
-        self._stamp.parent.mkdir(parents=True, exist_ok=True)
-        disk.put(self._stamp, json.dumps(asdict(stamp)).encode())
 
 
 def _state(paths: Iterable[Path]) -> str:
