@@ -1,10 +1,9 @@
 """People who only ever use Slack, while `relay serve` is killed, and through the whole demo."""
 
-import time
-
 from chatops.demo import story
 from chatops.demo.shop import create_shop
 from relay_events.aggregates.chat.delivery import Delivery
+from tests.support.project import until
 from tests.support.slack import chaos
 from tests.support.slack.fixtures import slack, team  # noqa: F401
 
@@ -59,13 +58,16 @@ def test_the_demo_can_be_played_in_slack_alone(team, tmp_path):  # noqa: F811
     people = {each.name: team.slack.person(each.name, id=each.slack) for each in team.relay.settings().directory.people}
     team.start()
     story.add_lanes(team.relay)
-    played, deadline = set(), time.monotonic() + 280
-    while team.relay.follower.catch_up() and team.relay.views.current_lanes():
-        assert time.monotonic() < deadline, team.relay.views.current_lanes()
+    played = set()
+
+    def all_ended():
+        team.relay.follower.catch_up()
         for card in team.relay.views.hand():
             if card["shown"] not in played and play_card(team, people, card):
                 played.add(card["shown"])
-        time.sleep(0.1)
+        return not team.relay.views.current_lanes()
+
+    until(all_ended, 280, team.relay.views.current_lanes)
     team.told(people["support"], "changed files that you watch")
     assert set(project.states()) == {"landed"}
     by_people = [e for e in team.events("decision.answered", "review.approved") if e["actor"]["kind"] == "person"]

@@ -42,15 +42,16 @@ def ask(title, *labels, kind="decide", **more):
     return {"question": {"kind": kind, "title": title, "options": options, **more}}
 
 
-def until(condition, seconds=90):
-    """The condition's first true value. A costly one is tried less often, since it slows what is awaited."""
-    deadline = time.monotonic() + seconds
+def until(condition, seconds=90, explain=lambda: "the condition never held"):
+    """The condition's first true value. A costly or a long wait tries less often, since that slows what is awaited."""
+    started = time.monotonic()
     while True:
         began = time.thread_time()
         if result := condition():
             return result
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(min(max(0.02, 4 * (time.thread_time() - began)), 0.25))
+        waited = time.monotonic() - started
+        assert waited < seconds, explain()
+        time.sleep(min(max(0.01, waited / 10, 4 * (time.thread_time() - began)), 0.25))
 
 
 def toml(table, prefix=""):

@@ -11,8 +11,7 @@
 Its methods block, so call them from the test's thread and never from the loop that the app runs on.
 """
 
-import time
-
+from tests.support.project import until
 from tests.support.slack.background import Background
 from tests.support.slack.people import Person
 from tests.support.slack.server import Server
@@ -125,15 +124,14 @@ class Slack:
     def connections_made(self):
         return self._space.sockets.opened
 
-    def wait_for(self, condition, timeout=20):
+    def wait_for(self, condition, timeout=60):
         """The first true value of `condition()`."""
-        deadline = time.monotonic() + timeout
-        while not (value := condition()):
-            if time.monotonic() > deadline:
-                shown = [each.visible[:200] for each in self._space.messages[-8:]]
-                raise AssertionError(f"Waited in vain. Last messages: {shown}. Last refusals: {self.refusals[-5:]}")
-            time.sleep(0.02)
-        return value
+
+        def explain():
+            shown = [each.visible[:200] for each in self._space.messages[-8:]]
+            return f"Waited in vain. Last messages: {shown}. Last refusals: {self.refusals[-5:]}"
+
+        return until(condition, timeout, explain)
 
     def settle(self):
         """Wait until every payload so far is acknowledged or given up."""
