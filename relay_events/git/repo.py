@@ -13,12 +13,12 @@ from relay_events.diff import FileChange
 from relay_events.errors import Refused
 from relay_events.git import compare, history, lineage
 from relay_events.git.program import Git, GitError, complaint, operand, records
+from relay_events.git.refs import FULL_ID, loose_target, named_by_head
 from relay_events.git.remotes import Remotes
 from relay_events.git.tree import RevisionTree
 
 _SIGNING_SECONDS = 60.0
 _CONFIG_SECONDS = 5
-_FULL_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _DESCRIBED = re.compile(r"-g[0-9a-fA-F]{4,}$")
 _IDENTITY = {"user.name": "Relay", "user.email": "relay@localhost"}
 
@@ -90,6 +90,8 @@ class Repo:
         named = remote and self.remote_url(remote)  # A path or an address has no refs here.
         if named and (head := self.git.ask("symbolic-ref", "-q", f"refs/remotes/{remote}/HEAD")):
             return head.removeprefix(f"refs/remotes/{remote}/")
+        if loose_target(self.common_dir, ref := named_by_head(self.git_dir)):
+            return ref.removeprefix("refs/heads/")
         head = self.git.ask("symbolic-ref", "-q", "HEAD")
         if head is None:
             raise Refused("detached_head", "No branch is checked out. Check one out, or set `base` in relay.toml.")
@@ -99,7 +101,8 @@ class Repo:
 
     def resolve(self, rev: str) -> str | None:
         """The commit that a revision names."""
-        return history.resolve(self.git, rev)
+        ref = named_by_head(self.git_dir) if rev == "HEAD" else rev
+        return loose_target(self.common_dir, ref) or history.resolve(self.git, rev)
 
     def has_all(self, commits: Iterable[str]) -> bool:
         """Whether each of these is a commit here, in one call however many there are."""
@@ -108,7 +111,7 @@ class Repo:
 
     def tree(self, commit: str) -> str:
         """A commit's tree. That of a full id never changes, so it is remembered."""
-        return self._tree_of_id(commit) if _FULL_ID.fullmatch(commit) else self._tree(commit)
+        return self._tree_of_id(commit) if FULL_ID.fullmatch(commit) else self._tree(commit)
 
     def read(self, rev: str, path: str) -> bytes | None:
         """A file's content, or None. An unknown revision is an error, lest it pass for one without the file."""
@@ -144,7 +147,7 @@ class Repo:
 
     def changes(self, old: str, new: str) -> list[FileChange]:
         """Both versions of each changed file. A submodule's content is its commit id."""
-        if _FULL_ID.fullmatch(old) and _FULL_ID.fullmatch(new):
+        if FULL_ID.fullmatch(old) and FULL_ID.fullmatch(new):
             return list(self._changes_of_ids(old, new))  # Several checks in a row ask for the same ones.
         return compare.changes(self._plain, old, new)
 
@@ -226,6 +229,9 @@ class Repo:
 
     def targets(self, *refs: str) -> dict[str, str]:
         """Where each of these refs points, if it is there. `for-each-ref` would read all of their neighbours too."""
+        loose = {ref: commit for ref in refs if (commit := loose_target(self.common_dir, ref))}
+        if len(loose) == len(refs):
+            return loose
         lines = self.git.raw("cat-file", "--batch-check=%(objectname)", "-z", stdin=records(refs)).splitlines()
         found = {ref: line.decode() for ref, line in zip(refs, lines, strict=True) if b" " not in line}
         # Git takes an absent name that ends as the output of `git describe` does for the commit that it mentions.
