@@ -17,6 +17,20 @@ KEPT = ("LANG", "LC_ALL", "TMPDIR", "CI", "PYTEST_CURRENT_TEST", "PYTEST_XDIST_W
 gc.set_threshold(50_000)
 
 
+def pytest_collection_finish():
+    """What is loaded by now never dies, so it need not be searched for garbage again."""
+    gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def plain_pytest():
+    """A pytest that a test starts gets neither this run's options nor its plugins."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("PYTEST_ADDOPTS", raising=False)
+        patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+        yield
+
+
 @pytest.fixture
 def clean_machine(tmp_path, monkeypatch):
     """No credentials, no settings and no agent program of the person who runs the tests."""
