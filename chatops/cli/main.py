@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Sequence
+from functools import cache
 from typing import Annotated, Any
 
 import typer
@@ -38,8 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         startup.prepare()
     arguments = list(sys.argv[1:] if argv is None else argv)
     try:
-        command = typer.main.get_command(_app(arguments))
-        _tidy_help(command)
+        command = _command(_modules_for(arguments))
         return command.main(arguments or ["--help"], prog_name="relay", standalone_mode=False) or 0
     except RelayError as error:
         return _fail(error, arguments)
@@ -67,16 +67,24 @@ def main(argv: Sequence[str] | None = None) -> int:
             session.close()
 
 
-def _app(arguments: list[str]) -> typer.Typer:
+def _modules_for(arguments: list[str]) -> tuple[str, ...]:
+    asked = [name for name, (_, commands) in MODULES.items() if set(arguments[:3]) & set(commands)]
+    return tuple(asked if asked and not arguments[0].startswith("-") else MODULES)
+
+
+@cache
+def _command(modules: tuple[str, ...]) -> Any:
+    """`relay` with the commands of these modules."""
     app = typer.Typer(context_settings=_CONTEXT, rich_markup_mode="markdown")
     app.callback()(_relay)
-    asked = {name: entry for name, entry in MODULES.items() if set(arguments[:3]) & set(entry[1])}
-    for name, (heading, _) in (asked if arguments and not arguments[0].startswith("-") and asked else MODULES).items():
+    for name in modules:
         commands = importlib.import_module(f"chatops.cli.commands.{name}").commands
         for entry in (*commands.registered_commands, *commands.registered_groups):
-            entry.rich_help_panel = heading
+            entry.rich_help_panel = MODULES[name][0]
         app.add_typer(commands)
-    return app
+    command = typer.main.get_command(app)
+    _tidy_help(command)
+    return command
 
 
 def _tidy_help(command: Any) -> None:

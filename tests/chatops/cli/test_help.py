@@ -7,12 +7,11 @@ from importlib.metadata import version
 from pathlib import Path
 
 import pytest
-import typer
 
-from chatops.cli.main import MODULES, _app, main
+from chatops.cli.main import MODULES, _command, main
 
 ROOT = Path(__file__).parents[3]
-RELAY = typer.main.get_command(_app([]))
+RELAY = _command(tuple(MODULES))
 
 
 def below(group, path="relay"):
