@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.confined import bare, place, sandboxed  # noqa: F401
+from tests.support.forking import Forked
 from tests.support.nats import nats_url, store  # noqa: F401
 from tests.support.project import Project
 from tests.support.repos import NO_SETTINGS
@@ -14,6 +15,20 @@ KEPT = ("LANG", "LC_ALL", "TMPDIR", "CI", "PYTEST_CURRENT_TEST", "PYTEST_XDIST_W
 
 # As the `relay` program does, since most tests run its commands in this process.
 gc.set_threshold(50_000)
+
+
+def pytest_collection_finish():
+    """What is loaded by now never dies, so it need not be searched for garbage again."""
+    gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def plain_pytest():
+    """A pytest that a test starts gets neither this run's options nor its plugins."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("PYTEST_ADDOPTS", raising=False)
+        patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+        yield
 
 
 @pytest.fixture
@@ -31,8 +46,8 @@ def clean_machine(tmp_path, monkeypatch):
 
 @pytest.fixture
 def project(tmp_path, clean_machine):
-    """Relay on the local store. Call `create` first."""
-    project = Project(tmp_path)
+    """Relay on the local store. Call `create` first. Where loading matters, set `start` to `installed`."""
+    project = Project(tmp_path, start=Forked)
     yield project
     project.close()
 

@@ -42,15 +42,16 @@ def ask(title, *labels, kind="decide", **more):
     return {"question": {"kind": kind, "title": title, "options": options, **more}}
 
 
-def until(condition, seconds=90):
-    """The condition's first true value. A costly one is tried less often, since it slows what is awaited."""
-    deadline = time.monotonic() + seconds
+def until(condition, seconds=90, explain=lambda: "the condition never held"):
+    """The condition's first true value. A costly or a long wait tries less often, since that slows what is awaited."""
+    started = time.monotonic()
     while True:
         began = time.thread_time()
         if result := condition():
             return result
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(min(max(0.02, 4 * (time.thread_time() - began)), 0.25))
+        waited = time.monotonic() - started
+        assert waited < seconds, explain()
+        time.sleep(min(max(0.01, waited / 10, 4 * (time.thread_time() - began)), 0.25))
 
 
 def toml(table, prefix=""):
@@ -71,8 +72,16 @@ class Terminal(io.StringIO):
         return True
 
 
+def installed(arguments, cwd, env, out, err):
+    """Start the installed program, as a person does."""
+    with out.open("w") as stdout, err.open("w") as stderr:
+        streams = {"stdin": subprocess.DEVNULL, "stdout": stdout, "stderr": stderr}
+        return subprocess.Popen([RELAY, *arguments], cwd=cwd, env=env, **streams)
+
+
 class Project:
-    def __init__(self, folder, store="local"):
+    def __init__(self, folder, store="local", start=installed):
+        self.start = start
         self.root, self.home, self.stage = folder / "shop", folder / "state", folder / "agent"
         self.stage.mkdir()
         self._scripts, self._processes, self._opened = {}, [], []
@@ -174,17 +183,9 @@ class Project:
         return self._opened[-1]
 
     def spawn(self, *arguments, env=None, cwd=None):
-        """The installed program, in a process of its own. What it prints is in the files `.out` and `.err`."""
+        """`relay` in a process of its own. What it prints is in the files `.out` and `.err`."""
         out, err = (self.stage / f"{len(self._processes)}.{name}" for name in ("out", "err"))
-        with out.open("w") as stdout, err.open("w") as stderr:
-            process = subprocess.Popen(
-                [RELAY, *map(str, arguments)],
-                cwd=cwd or self.root,
-                env={**os.environ, **(env or {})},
-                stdin=subprocess.DEVNULL,
-                stdout=stdout,
-                stderr=stderr,
-            )
+        process = self.start(list(map(str, arguments)), cwd or self.root, {**os.environ, **(env or {})}, out, err)
         process.out, process.err = out, err
         self._processes.append(process)
         return process
