@@ -77,7 +77,7 @@ def laid_out(visit: Visit) -> Hand:
 def hold(visit: Visit, card: Card) -> Held:
     me = visit.actor.name
     return Held(
-        card if "precedents" in card else visit.relay.views.with_precedents(card),
+        visit.relay.views.with_precedents(card),
         visit.relay.app.snapshots.get(Board, card["board"]).opened.title if card["board"] else None,
         *allowed(visit.relay.app, visit.actor, card),
         visit.drafts.get(card["id"]),

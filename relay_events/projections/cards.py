@@ -87,6 +87,7 @@ def decision_card(decision: Decision) -> Card:
         "answer": (answer := _answer(decision)),
         "pending": [answer] if answer and decision.status == "answered" else [],
         "holds": _holds(decision),
+        "precedents": [],
     }
 
 
@@ -148,6 +149,7 @@ def review_card(review: Review) -> Card:
         "answer": None,
         "pending": [_given(given) for given in review.pending],
         "holds": _holds(review),
+        "precedents": [],
     }
 
 

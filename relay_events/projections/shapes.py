@@ -1,7 +1,7 @@
 """What queries return: plain JSON, the same for Slack, the terminal, the track and `--json`."""
 
 from datetime import datetime
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Any, Literal, TypedDict
 
 Json = dict[str, Any]
 CardKind = Literal["decide", "correct", "pick", "investigate", "confirm", "review"]
@@ -217,8 +217,8 @@ class Card(Content):
     answer: AnswerView | None
     pending: list[AnswerView]
     holds: list[Json]
-    precedents: NotRequired[list[Decided]]
-    """Looked up when one card is read, since they change with other decisions. `shown` does not cover them."""
+    precedents: list[Decided]
+    """Empty until `Views.with_precedents` looks them up, since they change with other decisions."""
 
 
 class RuleRow(TypedDict):

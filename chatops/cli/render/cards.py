@@ -142,7 +142,7 @@ def _grounds(card: Card) -> Iterator[str]:
         yield wrapped(f"Check, {count(check['runs'], 'run')}: {check['command']}", 4, "  ")
         pending = "Running now." if card["checking"] else "Not run yet. There is no recommendation until it has."
         yield wrapped(pending if card["checking"] or not check["summary"] else check["summary"], 4)
-    yield from precedent_lines(card.get("precedents", []))
+    yield from precedent_lines(card["precedents"])
 
 
 def _options(card: Card) -> Iterator[str]:

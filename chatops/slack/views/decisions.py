@@ -56,7 +56,7 @@ def _open(card: Card, render: RenderContext, in_modal: bool) -> Blocks:
         layout.bullets(bold(f"{claim['by'].capitalize()} says: ") + claim["text"] for claim in card["claims"]),
         *_check(card),
         *(block for exhibit in card["exhibits"][:3] for block in parts.exhibit(exhibit, render, 12)),
-        decided.on_card(card.get("precedents", [])),
+        decided.on_card(card["precedents"]),
         layout.divider(),
         *_options(card, render),
         layout.actions(*choices(card)),
