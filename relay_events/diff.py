@@ -1,6 +1,11 @@
-"""A change to one file, as git hands it to the checks."""
+"""A change to one file, as git hands it to the checks, and what it adds."""
 
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -17,3 +22,13 @@ class FileChange:
     def paths(self) -> tuple[str, ...]:
         """Every path that the change touches: a rename touches two."""
         return (self.path, self.renamed_from) if self.renamed_from else (self.path,)
+
+
+def beyond(now: Sequence[T], earlier: Iterable[T], key: Callable[[T], Hashable]) -> list[T]:
+    """The items that are new. Each earlier one accounts for one item with its key, and is read only if there is any."""
+    known, new = Counter(map(key, earlier if now else ())), []
+    for item in now:
+        known[key(item)] -= 1
+        if known[key(item)] < 0:
+            new.append(item)
+    return new

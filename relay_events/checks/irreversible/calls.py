@@ -23,7 +23,9 @@ _ONLY_LOOKS = re.compile(
 )
 _RUNS = {"perform", "dispatch", "delay", "apply", "enqueue", "call", "run", "new"}
 _TABLE_BLOCK = re.compile(r"(batch |alter |change |get |create |recreate )*table|alter|create( if not exists)?")
-_TABLE_KEYS, _NAME_KEYS = ("model_name", "table_name", "table"), ("column_name", "column", "columns", "name")
+TABLE_KEYS, _NAME_KEYS = ("model_name", "table_name", "table"), ("column_name", "column", "columns", "name")
+# What follows the column is its type, as with Ecto's bare `remove`.
+_NAMES_ONE_COLUMN = ("remove_column", "remove_reference", "remove_belongs_to", "drop_column", "changeColumn")
 _IMPLIED_COLUMNS = {
     "timestamps": ["created_at", "updated_at"],
     "deletes": ["deleted_at"],
@@ -33,9 +35,9 @@ _IMPLIED_COLUMNS = {
 
 @dataclass(frozen=True)
 class Framework:
-    """What sets a framework apart: the effects of a node, and the parts of a node that never run forwards."""
+    """What sets a framework apart: what a call does, and the parts of a node that never run forwards."""
 
-    judge: Callable[[Call], list[Effect]]
+    kind_of: Callable[[Call], Kind | None]
     inert: Callable[[SgNode], Iterable[SgNode]] = lambda node: ()
 
 
@@ -51,11 +53,9 @@ def kind_of(call: Call) -> Kind | None:
         return Kind.STORE
     if stores.deletes_files(call):
         return None
-    return vocabulary.kind_of(call.name) or _kind_of_receiver(call)
-
-
-def _kind_of_receiver(call: Call) -> Kind | None:
-    """The verb may stand before the call: `PurgeOrdersJob.perform_later`, `Delete.Table("a")`."""
+    if kind := vocabulary.kind_of(call.name):
+        return kind
+    # The verb may stand before the call: `PurgeOrdersJob.perform_later`, `Delete.Table("a")`.
     if call.receiver == "Delete":
         return vocabulary.kind_of(f"Delete{call.name}")
     runs = call.words[:1] and call.words[0] in _RUNS
@@ -70,19 +70,13 @@ def hands_over_the_database(call: Call) -> bool:
     return any(map(_CONNECTION.fullmatch, given)) and call.name != "drop" and not vocabulary.is_modest(call.name)
 
 
-def runs_a_command(call: Call, command: str) -> list[Effect]:
+def kind_of_command(command: str) -> Kind | None:
     """The same holds for a management command or a task, which has the whole application."""
-    return [] if vocabulary.is_modest(command) else effects(call, Kind.SUSPECT)
+    return None if vocabulary.is_modest(command) else Kind.SUSPECT
 
 
-def judge(call: Call) -> list[Effect]:
-    return effects(call, kind_of(call))
-
-
-def effects(call: Call, kind: Kind | None) -> list[Effect]:
+def effects(call: Call, kind: Kind) -> list[Effect]:
     """The call as an effect of that kind on each table or column that it names."""
-    if kind is None:
-        return []
     line, code = syntax.line(call.node), " ".join(call.node.text().split())
     if kind in (Kind.COLUMN, Kind.RECREATE):
         table, columns = _columns(call)
@@ -91,40 +85,37 @@ def effects(call: Call, kind: Kind | None) -> list[Effect]:
         return [Effect(kind, line, code)]
     if kind in (Kind.ROWS, Kind.TRUNCATE) and (origin := source(call)):
         return [on_table(kind, line, code, origin)]
-    named = _keyword(call, (*_TABLE_KEYS, "name")) or (syntax.names(call.positional[0]) if call.positional else [])
+    named = syntax.names(call.argument(*TABLE_KEYS, "name")) or syntax.names(call.argument(at=0))
     return [on_table(kind, line, code, name) for name in named or [None]]
-
-
-def _keyword(call: Call, keys: tuple[str, ...]) -> list[str | None]:
-    return next((syntax.names(call.keywords[key]) for key in keys if key in call.keywords), [])
 
 
 def table_block(call: Call) -> Call | None:
     """The call, such as `change_table`, in whose block this one lies."""
-    outers = (outer for outer in syntax.enclosing_calls(call.node) if syntax.span(outer.node) != syntax.span(call.node))
+    outers = (outer for outer in syntax.enclosing_calls(call.node) if outer.node != call.node)
     return next((outer for outer in outers if outer.arguments and _TABLE_BLOCK.fullmatch(" ".join(outer.words))), None)
 
 
 def block_table(call: Call) -> str | None:
     block = table_block(call)
-    return next(iter(syntax.names(block.positional[0])), None) if block and block.positional else None
+    return syntax.first_name(block.argument(at=0)) if block else None
 
 
 def _columns(call: Call) -> tuple[str | None, list[str | None]]:
     given = [name for argument in call.positional for name in syntax.names(argument)]
     implied = next((_IMPLIED_COLUMNS[word] for word in call.words if word in _IMPLIED_COLUMNS), [])
-    if named := _keyword(call, _TABLE_KEYS):
+    keyed = syntax.names(call.argument(*_NAME_KEYS))
+    if named := syntax.names(call.argument(*TABLE_KEYS)):
         table = named[0]
     elif table_block(call):
         table = block_table(call)
-    elif len(given) > 1 or (given and (implied or _keyword(call, _NAME_KEYS))):
+    elif len(given) > 1 or (given and (implied or keyed)):
         table = given.pop(0)
     else:
         table = source(call)
-    if call.name in ("remove_column", "remove_reference", "remove_belongs_to", "drop_column", "changeColumn"):
+    if call.name in _NAMES_ONE_COLUMN or (call.name in ("remove", "remove_if_exists") and not call.receiver):
         given = given[:1]
     spelt_out: list[str | None] = [name for name in given if name]
-    return table, _keyword(call, _NAME_KEYS) or spelt_out or [*implied] or [None]
+    return table, keyed or spelt_out or [*implied] or [None]
 
 
 def source(call: Call) -> str | None:

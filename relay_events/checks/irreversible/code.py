@@ -49,8 +49,7 @@ def read(text: str, language: str, only: set[str] | None = None) -> Forward:
     root = SgRoot(text, language).root()
     nodes = direction.forward_nodes(root, framework.inert, only)
     named = [node for node in nodes if node.is_named()]
-    found = Forward(list(_calls(named, framework))) + _facts(named, helpers.Imports(text, language))
-    found = sum(_strings(named), found)
+    found = sum(_strings(named), _calls(named, framework, helpers.Imports(text, language)))
     found.effects.extend(_command_lines(named, {effect.line for effect in found.effects}))
     found.columns.sort(key=lambda column: column.line)
     if only is None and (error := root.find(kind="ERROR")):
@@ -58,9 +57,15 @@ def read(text: str, language: str, only: set[str] | None = None) -> Forward:
     return replace(found, steps=_steps(nodes))
 
 
-def _facts(nodes: list[SgNode], imports: helpers.Imports) -> Forward:
-    """The steps that only the rest of the repository can settle."""
-    found = Forward()
+def _framework(text: str, language: str) -> Framework:
+    if language == "python":
+        return django.FRAMEWORK if re.search(r"\bdjango\b|\bmigrations\.[A-Z]|\bRun[PS]", text) else alembic.FRAMEWORK
+    return _FRAMEWORKS.get(language, Framework(calls.kind_of))
+
+
+def _calls(nodes: list[SgNode], framework: Framework, imports: helpers.Imports) -> Forward:
+    """The effects of calls, and the steps that only the rest of the repository can settle."""
+    found, own = Forward(), {name for node in nodes if (name := direction.function_name(node))}
     for node in nodes:
         found.writes.extend(updates.assigned(node))
         if call := syntax.as_call(node):
@@ -68,30 +73,20 @@ def _facts(nodes: list[SgNode], imports: helpers.Imports) -> Forward:
             found.writes.extend(updates.of(call))
             found.uses.extend(imports.uses(call))
             found.rebuilds.extend(alembic.rebuilds(call))
+        if (call := call or _passed_around(node)) and (kind := _kind_of(call, framework, own)):
+            found.effects.extend(calls.effects(call, kind))
     return found
 
 
-def _framework(text: str, language: str) -> Framework:
-    if language == "python":
-        return django.FRAMEWORK if re.search(r"\bdjango\b|\bmigrations\.[A-Z]|\bRun[PS]", text) else alembic.FRAMEWORK
-    return _FRAMEWORKS.get(language, Framework(calls.judge))
+def _kind_of(call: Call, framework: Framework, own: set[str]) -> Kind | None:
+    """A helper that is defined here is judged by its body, not by its name.
 
-
-def _calls(nodes: list[SgNode], framework: Framework) -> Iterator[Effect]:
-    # A helper that is defined here is judged by its body, not by its name.
-    own = {name for node in nodes if (name := direction.function_name(node))}
-    for node in nodes:
-        call = syntax.as_call(node) or _passed_around(node)
-        if call and not (call.name in own and _is_own(call)):
-            found = framework.judge(call)
-            if not found and call.name not in own and calls.hands_over_the_database(call):
-                found = calls.effects(call, Kind.SUSPECT)
-            yield from found
-
-
-def _is_own(call: Call) -> bool:
-    """A wrapper named like the framework's own method, which may end in `super`, is still judged by its name."""
-    return call.receiver in ("", "self", "this", "$this") and calls.kind_of(call) is Kind.SUSPECT
+    A wrapper named like the framework's own method, which may end in `super`, is still judged by its name.
+    """
+    if call.name not in own:
+        return framework.kind_of(call) or (Kind.SUSPECT if calls.hands_over_the_database(call) else None)
+    is_helper = call.receiver in ("", "self", "this", "$this") and calls.kind_of(call) is Kind.SUSPECT
+    return None if is_helper else framework.kind_of(call)
 
 
 def _passed_around(node: SgNode) -> Call | None:
@@ -114,11 +109,11 @@ def _passed_around(node: SgNode) -> Call | None:
 def _strings(nodes: list[SgNode]) -> Iterator[Forward]:
     """Any string may reach the database, by way of a variable or a helper, unless it is plainly for people."""
     values: list[tuple[SgNode, str]] = []
-    joined: set[tuple[int, int, str]] = set()
+    joined: set[SgNode] = set()
     for node in nodes:
-        if syntax.may_be_text(node) and syntax.span(node) not in joined and (value := syntax.string_value(node)):
+        if node not in joined and (value := syntax.string_value(node)):
             values.append((node, value))
-            joined |= {syntax.span(piece) for piece, _ in syntax.pieces(node)}
+            joined |= {piece for piece, _ in syntax.pieces(node)}
     verb_is_missing = any(_LACKS_A_VERB.search(value) for _, value in values)
     for node, value in values:
         line = syntax.line(node)
@@ -150,7 +145,7 @@ def _is_prose(node: SgNode) -> bool:
             return True
         if call := syntax.as_call(ancestor):
             block = call.node.field("block")
-            in_block = block is not None and syntax.span(block) <= syntax.span(node)
+            in_block = block is not None and block.range().start.index <= node.range().start.index
             return not in_block and bool(_PROSE_CALL.fullmatch(call.name) or call.name.endswith(("Error", "Exception")))
         if ancestor.kind() in ("raise_statement", "throw_statement", "throw_expression", "echo_statement"):
             return True

@@ -57,7 +57,7 @@ class _Tree:
         self.nodes: list[tuple[SgNode, tuple[str, ...]]] = []
         self.defined: set[str] = set()
         self._uses: defaultdict[str, set[str]] = defaultdict(set)
-        skipped: set[tuple[int, int, str]] = set()
+        skipped: set[SgNode] = set()
         # A Ruby heredoc's body follows its line, which may be outside the block that it belongs to.
         heredocs: list[tuple[str, ...]] = []
         pending: list[tuple[SgNode, tuple[str, ...]]] = [(root, (_TOP,))]
@@ -72,14 +72,14 @@ class _Tree:
                 heredocs.append(owners)
             elif node.kind() == "heredoc_body" and heredocs:
                 owners = heredocs.pop(0)
-            if skipped and syntax.span(node) in skipped:
+            if node in skipped:
                 owners = (*owners, _INERT)
             if name := _defines(node):
                 self.defined.add(name)
                 owners = (*owners, name)
             elif _is_reference(node):
                 self._uses[_user(owners)].add(node.text())
-            skipped |= {syntax.span(part) for part in inert(node)}
+            skipped.update(inert(node))
             self.nodes.append((node, owners))
             pending += [(child, owners) for child in reversed(node.children())]
 
@@ -103,7 +103,7 @@ def _is_reference(node: SgNode) -> bool:
     if not node.kind().endswith(("identifier", "name", "constant")) or not node.is_leaf():
         return False
     parent = node.parent()
-    if parent and parent.kind() == "keyword_argument" and syntax.span(parent)[0] == syntax.span(node)[0]:
+    if parent and parent.kind() == "keyword_argument" and node == parent.child(0):
         return False
     if parent is None or not _ROLLBACK.fullmatch(node.text()):
         return True

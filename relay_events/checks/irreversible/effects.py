@@ -6,6 +6,8 @@ from typing import Literal
 
 from relay_events.checks.irreversible.sql_text import HOLE
 
+Action = Literal["create", "add", "alter", "rename", "drop"]
+
 
 class Kind(Enum):
     """The kinds of effect. Each value is the sentence that a person reads."""
@@ -53,6 +55,10 @@ class Effect:
     table: str | None = None
     detail: str = ""
 
+    def identity(self) -> tuple[object, ...]:
+        """What stays the same when its line moves."""
+        return self.kind, self.name, self.table, self.code
+
     @property
     def message(self) -> str:
         sentence = self.kind.value.format(
@@ -73,7 +79,7 @@ class Column:
     to change the type, and does not just repeat it.
     """
 
-    action: Literal["create", "add", "alter", "rename", "drop"]
+    action: Action
     line: int
     table: str | None
     name: str

@@ -36,8 +36,8 @@ class Imports:
         else:
             names = [f"{call.receiver.removeprefix('new ').partition('(')[0]}.{call.name}".lstrip(".")]
             if call.name in ("RunPython", "partial", "RunSQL", "execute", "raw", "query", "text", "enqueue"):
-                first = [*call.positional, *(call.keywords[key] for key in ("code", "sql") if key in call.keywords)]
-                names += [node.text() for node in first[:1]]
+                first = call.argument(at=0) or call.argument("code", "sql")
+                names += [first.text()] if first else []
             for name in names:
                 yield from self._imported(re.sub(r"\.(delay|apply_async)$", "", name), line)
 

@@ -1,11 +1,12 @@
 """What earlier migrations and schema files say about a table: its columns, foreign keys, routines and triggers."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import starmap
 from pathlib import PurePosixPath
 
-from relay_events.checks.irreversible import migrations, readers
+from relay_events.checks.irreversible import migrations
 from relay_events.checks.irreversible.effects import Column, Forward, Routine
 from relay_events.checks.irreversible.tree import DiffSide
 
@@ -18,13 +19,12 @@ _OWN_FOLDER = re.compile(r"(migration|up|index|change)\.\w+")
 class MigrationHistory:
     """The migrations that run before the one at `path`. Nothing is read until it is asked for."""
 
-    def __init__(self, path: str, before: DiffSide, after: DiffSide, parsed: dict[tuple[str, str], Forward]) -> None:
-        self._path, self._before, self._after, self._parsed = path, before, after, parsed
+    def __init__(self, path: str, before: DiffSide, after: DiffSide, parse: Callable[[str, str], Forward]) -> None:
+        self._path, self._before, self._after, self._parse = path, before, after, parse
 
-    def mentioning(self, *words: str) -> Iterator[Forward]:
-        """Each earlier file that has all the words, the newest first."""
-        for path, text in self._texts(*words):
-            yield self._parse(path, text)
+    def mentioning(self, name: str) -> Iterator[Forward]:
+        """Each earlier file that has the name, the newest first."""
+        return starmap(self._parse, self._texts(name))
 
     def earlier_type(self, column: Column, own: list[Column]) -> str | None:
         """The column's type before this step, followed through renames. `own` are the file's earlier steps."""
@@ -92,17 +92,9 @@ class MigrationHistory:
         for forward in self.mentioning(table) if table else ():
             yield from (step for step in reversed(forward.columns) if step.table and same_table(step.table, table))
 
-    def _texts(self, *words: str) -> Iterator[tuple[str, str]]:
+    def _texts(self, name: str) -> Iterator[tuple[str, str]]:
         for files, paths in ((self._after, self._siblings), (self._before, self._schemas)):
-            for path, text in files.texts(paths).items():
-                squeezed = _squeezed(text)
-                if all(_stem(word) in squeezed for word in words):
-                    yield path, text
-
-    def _parse(self, path: str, text: str) -> Forward:
-        if (path, text) not in self._parsed:
-            self._parsed[path, text] = readers.read_as_one(path, text)
-        return self._parsed[path, text]
+            yield from ((path, text) for path, text in files.texts(paths).items() if mentions(text, name))
 
     @cached_property
     def _siblings(self) -> list[str]:

@@ -39,6 +39,11 @@ def cuts(value: str) -> bool:
     return bool(_CUTS.search(value))
 
 
+def discards(value: str) -> bool:
+    """Whether a new value plainly keeps less than the whole of the old one."""
+    return is_constant(value) or cuts(value)
+
+
 def loses_values(write: Write) -> bool:
     """Whether the update loses what the column held, if it held anything."""
     column = rf"(?<![a-z0-9_]){re.escape(write.column)}(?![a-z0-9]|_[a-z])"

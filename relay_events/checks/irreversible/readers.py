@@ -5,7 +5,7 @@ Readers are imported only when needed, so that a diff without a migration loads 
 
 import re
 
-from relay_events.checks.irreversible import migrations
+from relay_events.checks.irreversible import helpers, migrations
 from relay_events.checks.irreversible.effects import Effect, Forward, Kind, Use
 from relay_events.checks.irreversible.tree import DiffSide
 
@@ -31,11 +31,9 @@ def read_as_one(path: str, text: str) -> Forward:
 
 def read_helper(use: Use, path: str, files: DiffSide) -> tuple[str, Forward] | None:
     """The file that holds the function, and what the function does. None if it is not in the repository."""
-    from relay_events.checks.irreversible.helpers import locate
-
     if use.files == ("*.rake",):
         return _rake_task(use.name, path, files)
-    if not (source := locate(use, path, files)):
+    if not (source := helpers.locate(use, path, files)):
         return None
     entries = {use.name, *(_JOB_METHODS if _STARTS_A_JOB.fullmatch(use.name) else ())}
     found = _parse(files.text(source), migrations.language(source) or "", entries if use.name else None)
@@ -43,9 +41,8 @@ def read_helper(use: Use, path: str, files: DiffSide) -> tuple[str, Forward] | N
 
 
 def _rake_task(name: str, migration: str, files: DiffSide) -> tuple[str, Forward] | None:
-    for path, text in files.texts(
-        path for path in files.around(migration, "lib/tasks") if path.endswith(".rake")
-    ).items():
+    rakefiles = (path for path in files.around(migration, "lib/tasks") if path.endswith(".rake"))
+    for path, text in files.texts(rakefiles).items():
         if task := re.search(rf"^( *)task\W+{name}\b.*?^\1end\b", text, re.M | re.S):
             return path, _parse(task[0], "ruby")
     return None

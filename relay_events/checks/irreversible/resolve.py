@@ -3,19 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 
-from relay_events.checks.irreversible import column_types, overwrites, readers, sql_routines
-from relay_events.checks.irreversible.effects import (
-    Column,
-    Effect,
-    Forward,
-    Kind,
-    Rebuild,
-    Routine,
-    Use,
-    Write,
-    on_table,
-)
+from relay_events.checks.irreversible import column_types, helpers, overwrites, readers, sql_routines
+from relay_events.checks.irreversible.effects import Column, Effect, Forward, Kind, Rebuild, Routine, Use, Write
 from relay_events.checks.irreversible.history import MigrationHistory, same_column, same_table
 from relay_events.checks.irreversible.tree import DiffSide
 
@@ -31,11 +22,11 @@ class Resolver:
 
     def __init__(self, before: DiffSide, after: DiffSide, added: Sequence[Column]) -> None:
         self._before, self._after, self._added = before, after, added
-        self._parsed: dict[tuple[str, str], Forward] = {}
+        self._parse = cache(readers.read_as_one)
 
     def resolve(self, path: str, forward: Forward) -> Forward:
         """The migration with every effect that it has."""
-        history = MigrationHistory(path, self._before, self._after, self._parsed)
+        history = MigrationHistory(path, self._before, self._after, self._parse)
         effects = [*self._effects(path, forward, history, DEEPEST), *self._standing(path, forward, history)]
         return replace(forward, effects=effects)
 
@@ -44,9 +35,8 @@ class Resolver:
         for use in dict.fromkeys(forward.uses) if depth else ():
             for label, source, body in self._bodies(path, use, forward, history):
                 read |= {use.line} if use.kind == "function" else set()
-                inner = self._effects(source, body, history, depth - 1)
                 fired = use.kind in ("insert", "update")
-                for effect in inner:
+                for effect in self._effects(source, body, history, depth - 1):
                     if not (fired and (effect.kind is Kind.OVERWRITE or sql_routines.is_derived(effect))):
                         yield from _through(label, use.line, effect, body)
         for effect in forward.effects:
@@ -65,8 +55,6 @@ class Resolver:
 
     def _enforces_keys(self, path: str) -> bool:
         """Whether Alembic's env.py, or a module that it imports, turns SQLite's foreign keys on."""
-        from relay_events.checks.irreversible import helpers
-
         env = self._after.nearest("env.py", path, anywhere=False)
         if env is None or re.search(_KEYS_SET_OFF, self._after.text(env) + self._after.text(path)):
             return False
@@ -162,7 +150,7 @@ def retyped(column: Column, earlier: str | None) -> Iterator[Effect]:
 def _rebuilt(rebuild: Rebuild, forward: Forward, history: MigrationHistory, text: str) -> Iterator[Effect]:
     table, known = rebuild.table, history.columns(rebuild.table)
     if rebuild.copied is not None and not (known and known.keys() <= {name.lower() for name in rebuild.copied}):
-        yield on_table(Kind.REBUILD, rebuild.line, " ".join(rebuild.copied), table)
+        yield Effect(Kind.REBUILD, rebuild.line, " ".join(rebuild.copied), table, table)
     # Most tools wrap a migration in a transaction, inside which SQLite ignores the pragma.
     steps = "; ".join(forward.steps).lower()
     unwrapped = _NO_TRANSACTION.search(text) and not re.search(rf"\bbegin\b.*{_KEYS_OFF}", steps)

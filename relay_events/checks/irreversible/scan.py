@@ -3,7 +3,6 @@
 import hashlib
 import json
 import re
-from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import PurePosixPath
 
@@ -14,7 +13,7 @@ from relay_events.checks.irreversible.findings import Loss, Scan
 from relay_events.checks.irreversible.resolve import Resolver
 from relay_events.checks.irreversible.scripts import find as scripts
 from relay_events.checks.irreversible.tree import Tree, sides
-from relay_events.diff import FileChange
+from relay_events.diff import FileChange, beyond
 
 # Steps that decide which data is copied or deleted: queries, conditions and variables.
 _STEERS_DATA = re.compile(
@@ -50,9 +49,8 @@ def scan(
             else:
                 losses.append(Loss(change.path, effect.line, effect.message, effect.name, effect.table))
                 # A migration's own steps are in the fingerprint anyway.
-                codes += (
-                    [[change.path, effect.code]] if effect.kind is Kind.INDIRECT or change.path not in forwards else []
-                )
+                if effect.kind is Kind.INDIRECT or change.path not in forwards:
+                    codes.append([change.path, effect.code])
     migrated = "\n".join(after.text(path) for path in new_files if migrations.is_versioned(path))
     for path, effect in declared.losses(changes, before, after, migrated):
         losses.append(Loss(path, None, effect.message, effect.name, effect.table))
@@ -75,17 +73,12 @@ def _new_effects(change: FileChange, now: Forward, resolver: Resolver) -> list[E
     steered = _steering(before) != _steering(now)
     # In a program, any line that was there may be part of the query that picks the rows.
     rewritten = not change.path.lower().endswith(".sql") and not set(before.steps) <= set(now.steps)
-    known = Counter(
-        _identity(effect)
+    known = (
+        effect
         for effect in before.effects
         if effect.kind is Kind.NEW_TABLE or not (steered or (rewritten and effect.kind is Kind.ROWS))
     )
-    new = []
-    for effect in sorted(now.effects, key=lambda effect: effect.line):
-        known[_identity(effect)] -= 1
-        if known[_identity(effect)] < 0:
-            new.append(effect)
-    return new
+    return beyond(sorted(now.effects, key=lambda effect: effect.line), known, Effect.identity)
 
 
 def _runs_again(change: FileChange) -> bool:
@@ -108,10 +101,6 @@ def _steering(forward: Forward) -> list[str]:
     return [step.strip() for step in forward.steps if _STEERS_DATA.search(step.strip())]
 
 
-def _identity(effect: Effect) -> tuple[object, ...]:
-    return effect.kind, effect.name, effect.table, effect.code
-
-
 def _bearing_on(losses: list[Loss], forwards: dict[str, Forward]) -> dict[str, list[str]]:
     """The forward part of each migration that loses something, or that names what is lost and so may copy it."""
     paths = {loss.path for loss in losses}
@@ -119,12 +108,9 @@ def _bearing_on(losses: list[Loss], forwards: dict[str, Forward]) -> dict[str, l
     return {
         path: forward.steps
         for path, forward in forwards.items()
-        if path in paths or any(name in step.lower() for step in _if_it_moves_data(forward) for name in names)
+        if path in paths
+        or (_steering(forward) and any(name in step.lower() for step in forward.steps for name in names))
     }
-
-
-def _if_it_moves_data(forward: Forward) -> list[str]:
-    return forward.steps if _steering(forward) else []
 
 
 def _hash(content: bytes) -> str:

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from relay_events.checks.irreversible import sql_columns, sql_routines, sql_text, vocabulary
 from relay_events.checks.irreversible.effects import Effect, Forward, Kind, Rebuild, Routine, on_table
-from relay_events.checks.irreversible.sql_text import HOLE, IF_EXISTS, NAME, PART, plain, rule
+from relay_events.checks.irreversible.sql_text import HOLE, IF_EXISTS, NAME, PART, matches, plain, rule
 
 _NAMES = rf"{NAME}(?:\s*,\s*(?!(?:drop|add|alter|modify|change|rename|constraint)\b|\w+\s*=){NAME})*"
 _GAP = r"(?:\b\s*)"
@@ -59,12 +60,12 @@ _COLUMN_PROPERTY = rule(rf"\b(?:alter|modify)\s+(?:column\s+)?(?!table\b){NAME}\
 
 @dataclass(frozen=True)
 class _Statement:
-    """One statement cut at a verb. Offsets count in the whole script."""
+    """One statement cut at a verb, with the `earlier` and `later` statements that are nearby."""
 
+    earlier: str
     before: str
     rest: str
-    start: int
-    end: int
+    later: str
 
 
 def may_matter(text: str) -> bool:
@@ -95,18 +96,18 @@ def _read(sql: str, dialect: re.Pattern[str], first_line: int) -> Forward:
 def _run(written: str, code: str, bare: str, first_line: int) -> Forward:
     """Reads three views of one script: as `written`, the `code` that can run, and `bare` of all strings."""
     effects, rebuilds = [], []
-    for verb in _VERB.finditer(code):
+    for line, verb in matches(_VERB, code, first_line):
         start = code.rfind(";", 0, verb.start()) + 1
         end = stop if (stop := code.find(";", verb.end())) >= 0 else len(code)
-        statement = _Statement(code[start : verb.start()], code[verb.start() : end], start, end)
-        for kind, name in _judge(statement, code):
-            line = first_line + code.count("\n", 0, verb.start())
+        cuts = max(start - _NEARBY, 0), start, verb.start(), end, end + _NEARBY
+        statement = _Statement(*(code[a:b] for a, b in pairwise(cuts)))
+        for kind, name in _judge(statement):
             text = " ".join(sql_text.statements(written[start:end]))
             if kind in (Kind.COLUMN, Kind.PARTITION):
                 altered = _ALTERED.findall(statement.before)
                 table = plain(altered[-1]) if altered else None
                 effects.append(Effect(kind, line, text, name or (table if kind is Kind.PARTITION else None), table))
-            elif kind in (Kind.REBUILD, Kind.TABLE) and name and (rebuild := _rebuild(line, name, statement, code)):
+            elif kind in (Kind.REBUILD, Kind.TABLE) and name and (rebuild := _rebuild(line, name, statement)):
                 rebuilds.append(rebuild)
             elif kind in (Kind.SCHEMA, Kind.CASCADE):
                 effects.append(Effect(kind, line, text, name))
@@ -129,12 +130,10 @@ def _without_a_verb(code: str) -> Iterator[tuple[Kind, int]]:
             yield Kind.SUSPECT, found.start()
 
 
-def _judge(statement: _Statement, script: str) -> Iterator[tuple[Kind, str | None]]:
+def _judge(statement: _Statement) -> Iterator[tuple[Kind, str | None]]:
     kind, names = _match(statement)
-    if kind is None:
-        return
     for written in re.findall(NAME, names) or [""]:
-        found = _dropped_table(written, statement, script) if kind is Kind.TABLE and written else kind
+        found = _dropped_table(written, statement) if kind is Kind.TABLE and written else kind
         if found:
             yield found, plain(written)
 
@@ -152,7 +151,7 @@ def _match(statement: _Statement) -> tuple[Kind | None, str]:
     # Without a keyword these forms read like prose, so they need some sign of being SQL.
     stands_alone = not before.strip() and len(rest.split()) == 2 and rest[:4].islower()
     looks_like_sql = rest[:4].isupper() or HOLE in rest or stands_alone
-    if (found := _BARE_DELETE.match(rest)) and (looks_like_sql or statement.start):
+    if (found := _BARE_DELETE.match(rest)) and (looks_like_sql or statement.earlier):
         return Kind.ROWS, found[1]
     if found := _BARE_COLUMN.match(rest):
         if _ALTERED.search(statement.before):
@@ -162,10 +161,9 @@ def _match(statement: _Statement) -> tuple[Kind | None, str]:
     return None, ""
 
 
-def _dropped_table(written: str, statement: _Statement, script: str) -> Kind | None:
+def _dropped_table(written: str, statement: _Statement) -> Kind | None:
     """Dropping a temporary table loses nothing. One that another takes the name of is rebuilt."""
-    before, after = script[: statement.start][-_NEARBY:], script[statement.end : statement.end + _NEARBY]
-    name = _mention(written)
+    name, before, after = _mention(written), statement.earlier, statement.later
     lifetime = re.findall(rf"\b(create\s+temp(?:orary)?|drop)\s+table\s+{IF_EXISTS}{name}", before, re.I)
     if written.startswith("#") or (lifetime and lifetime[-1].lower() != "drop" and plain(written)):
         return None
@@ -179,12 +177,12 @@ def _successor(mention: str, after: str) -> str | None:
     return renamed[1] if renamed else None
 
 
-def _rebuild(line: int, dropped: str, statement: _Statement, script: str) -> Rebuild | None:
+def _rebuild(line: int, dropped: str, statement: _Statement) -> Rebuild | None:
     """The table whose columns go, whole and from every row, into its successor directly before the drop.
 
     Either the successor is renamed afterwards, or the table itself was renamed to make room.
     """
-    before, after = script[: statement.start][-_NEARBY:], script[statement.end : statement.end + _NEARBY]
+    before, after = statement.earlier, statement.later
     successor, origin = _successor(_mention(dropped), after), _successor(_mention(dropped), before)
     if not (new := successor or origin) or re.search(r"\bon\s+conflict\b", before, re.I):
         return None

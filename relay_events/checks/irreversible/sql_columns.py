@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from relay_events.checks.irreversible import overwrites
 from relay_events.checks.irreversible.effects import Column, Effect, Forward, Kind, Write
-from relay_events.checks.irreversible.sql_text import IF_EXISTS, NAME, PART, plain, rule
+from relay_events.checks.irreversible.sql_text import IF_EXISTS, NAME, PART, matches, plain, rule
 
 _CREATE = rule(rf"\bcreate\s+(?:unlogged\s+)?table\s+{IF_EXISTS}({NAME})\s*\(")
 _COPY = rule(rf"\bcreate\s+(?:temp(?:orary)?\s+table\s+{IF_EXISTS}({NAME})|table\s+{IF_EXISTS}({NAME})\s+as\b)")
@@ -39,28 +39,22 @@ _TOKEN = rule(r"[(),;]|\b(?:where|from|returning)\b|\n\s*(?:go|update|alter|crea
 def read(written: str, bare: str, first_line: int) -> Forward:
     """`bare` is `written` with its strings blanked, and shows where each part ends."""
     found = Forward()
-    for create in _CREATE.finditer(bare):
-        line = first_line + bare.count("\n", 0, create.start())
+    for line, create in matches(_CREATE, bare, first_line):
         for part in (written[a:b] for a, b in _parts(bare, create.end())):
             if (column := _DEFINED.match(part)) and (name := plain(column[1])):
                 found.columns.append(Column("create", line, plain(create[1]), name, _type(column[2])))
-    for copy in _COPY.finditer(bare):
-        found.columns.append(
-            Column("add", first_line + bare.count("\n", 0, copy.start()), plain(copy[1] or copy[2]), "*")
-        )
-    for alter in _ALTER.finditer(bare):
-        line = first_line + bare.count("\n", 0, alter.start())
+    for line, copy in matches(_COPY, bare, first_line):
+        found.columns.append(Column("add", line, plain(copy[1] or copy[2]), "*"))
+    for line, alter in matches(_ALTER, bare, first_line):
         for a, b in _parts(bare, alter.end()):
             found += _altered(written[a:b], line, plain(alter[1]))
-    for update in _UPDATE.finditer(bare):
+    for line, update in matches(_UPDATE, bare, first_line):
         if not _NOT_AN_UPDATE.search(bare[max(update.start() - 20, 0) : update.start()]):
-            found.writes.extend(_writes(written, bare, update, first_line + bare.count("\n", 0, update.start())))
-    for upsert in _UPSERT.finditer(bare):
-        line = first_line + bare.count("\n", 0, upsert.start())
+            found.writes.extend(_writes(written, bare, update, line))
+    for line, upsert in matches(_UPSERT, bare, first_line):
         writes = _writes(written, bare, upsert, line)
         found.writes.extend(replace(write, condition=write.condition or "when matched") for write in writes)
-    for copy in _REPLACE.finditer(bare):
-        line = first_line + bare.count("\n", 0, copy.start())
+    for line, copy in matches(_REPLACE, bare, first_line):
         found.writes.append(Write(line, plain(copy[1]), "*", "SELECT", "when matched"))
     return found
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from relay_events.checks.irreversible.effects import Effect, Kind, Routine, Use
-from relay_events.checks.irreversible.sql_text import IF_EXISTS, NAME, plain, rule
+from relay_events.checks.irreversible.sql_text import IF_EXISTS, NAME, matches, plain, rule
 
 _DEFINITION = rule(
     r"\bcreate\s+(?:(?:or\s+\w+|temp\w*|constraint|definer\s*=\s*\S+)\s+)*(?:function|proc(?:edure)?|trigger)\s+"
@@ -47,9 +47,9 @@ def _body_end(bare: str, head: re.Match[str]) -> int:
 
 def uses(code: str, first_line: int) -> Iterator[Use]:
     """Each call of a routine, and each table whose triggers are fired."""
-    for call in _CALL.finditer(code):
+    for line, call in matches(_CALL, code, first_line):
         if (name := plain(call[1] or call[2])) and not _BUILT_IN.fullmatch(name):
-            yield Use("routine", first_line + code.count("\n", 0, call.start()), name)
+            yield Use("routine", line, name)
     first = {(bool(write[1]), plain(write[2] or write[4])): write for write in reversed(list(_WRITE.finditer(code)))}
     for (inserts, table), write in first.items():
         if table:

@@ -4,6 +4,8 @@ The input is of unknown dialect and often a fragment with holes, which a SQL lib
 """
 
 import re
+from collections.abc import Iterator
+from itertools import groupby
 
 HOLE = "\ufffc"
 """Stands for a part of a statement that is only known at run time."""
@@ -27,6 +29,11 @@ _PLACEHOLDER = r"\{\{[^{}\n]*\}\}|\{[\w.:]*\}|(?<=%)\(\w+\)"
 PART = rf"""(?:"[^"\n]+"|`[^`\n]+`|\[[^\]\n]+\]|(?:[\w$#@%:?&{HOLE}]|{_PLACEHOLDER})++)"""
 NAME = rf"{PART}(?:\s*\.\s*{PART})*+"
 IF_EXISTS = r"(?:if\s+(?:not\s+)?exists\b\s*)?"
+
+
+def matches(pattern: re.Pattern[str], text: str, first_line: int = 1) -> Iterator[tuple[int, re.Match[str]]]:
+    """Each match, with the line that it starts on."""
+    return ((first_line + text.count("\n", 0, found.start()), found) for found in pattern.finditer(text))
 
 
 def rule(pattern: str) -> re.Pattern[str]:
@@ -67,13 +74,7 @@ def running(sql: str, dialect: re.Pattern[str]) -> str:
 def statements(sql: str) -> list[str]:
     """Each statement of comment-free SQL, with the layout outside its strings evened out."""
     tokens = re.findall(r"'[^']*'|\w+|\S", sql)
-    found: list[list[str]] = [[]]
-    for token in tokens:
-        if token == ";":
-            found.append([])
-        else:
-            found[-1].append(token)
-    return [" ".join(statement) for statement in found if statement]
+    return [" ".join(statement) for ends, statement in groupby(tokens, lambda token: token == ";") if not ends]
 
 
 def without_strings(sql: str, dialect: re.Pattern[str], keep: bool = False) -> str:

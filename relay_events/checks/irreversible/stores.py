@@ -28,15 +28,12 @@ _STORE = re.compile(r"redis|indices|bucket|\bs3|mongo|collection|^r$|^db\.\w+$",
 
 
 def deletes(call: Call) -> bool:
-    phrase = " ".join(call.words)
+    phrase, text = " ".join(call.words), call.node.text()
     if WIPES.fullmatch(phrase):
         return "cache" not in call.receiver.lower()
-    if _DELETES.fullmatch(phrase) or deletes_files(call):
-        return not SCRATCH.search(call.node.text())
-    if phrase in ("unlink", "remove", "clear", "expire") and _STORE.search(call.receiver):
-        return not SCRATCH.search(call.node.text())
-    text = call.node.text()
-    if phrase == "send" and re.search(r"new (Delete(Objects?|Bucket|Table|Item|Queue)|PurgeQueue)Command", text):
+    on_a_store = phrase in ("unlink", "remove", "clear", "expire") and _STORE.search(call.receiver)
+    sent = phrase == "send" and re.search(r"new (Delete(Objects?|Bucket|Table|Item|Queue)|PurgeQueue)Command", text)
+    if _DELETES.fullmatch(phrase) or deletes_files(call) or on_a_store or sent:
         return not SCRATCH.search(text)
     if phrase.startswith(("update", "bulk write")) and "$unset" in text:
         return True

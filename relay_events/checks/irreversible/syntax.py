@@ -1,14 +1,18 @@
 """Calls, strings and definitions, read the same way from every language's syntax tree."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
-
-from ast_grep_py import SgNode
+from typing import TYPE_CHECKING
 
 from relay_events.checks.irreversible.sql_text import HOLE
 from relay_events.checks.irreversible.vocabulary import words
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
 
 _CALLS = {
     "call",
@@ -67,15 +71,14 @@ class Call:
     def arguments(self) -> list[SgNode]:
         return [*self.positional, *self.keywords.values()]
 
+    def argument(self, *keys: str, at: int | None = None) -> SgNode | None:
+        """The first of these keywords that is given, else the argument at that position."""
+        placed = self.positional[at:] if at is not None else []
+        return next(iter([*(self.keywords[key] for key in keys if key in self.keywords), *placed]), None)
+
 
 def line(node: SgNode) -> int:
     return node.range().start.line + 1
-
-
-def span(node: SgNode) -> tuple[int, int, str]:
-    """Identifies a node, which ast-grep hands out as a new object each time."""
-    where = node.range()
-    return where.start.index, where.end.index, node.kind()
 
 
 def is_comment(node: SgNode) -> bool:
@@ -142,10 +145,6 @@ def is_string(node: SgNode) -> bool:
     return node.kind() in _STRINGS and node.is_named()
 
 
-def may_be_text(node: SgNode) -> bool:
-    return node.kind() in _STRINGS or node.kind() in _JOINS
-
-
 def string_value(node: SgNode) -> str | None:
     """The text of a string or of strings joined together, with a hole for each part that is computed."""
     if is_string(node):
@@ -169,8 +168,14 @@ def pieces(node: SgNode) -> Iterator[tuple[SgNode, str]]:
             yield current, _literal(current) if is_string(current) else HOLE
 
 
-def names(node: SgNode) -> list[str | None]:
+def first_name(node: SgNode | None) -> str | None:
+    return next(iter(names(node)), None)
+
+
+def names(node: SgNode | None) -> list[str | None]:
     """The table or column names that an argument spells out; None for one that is computed."""
+    if node is None:
+        return []
     if node.kind() in ("array", "list", "tuple", "array_creation_expression", "array_element_initializer"):
         return [name for part in parts(node) for name in names(part)]
     if (call := as_call(node)) and call.name == "table" and call.positional:

@@ -1,7 +1,7 @@
 """The repository beyond the diff, read only when a rule asks for it."""
 
 from collections.abc import Iterable, Sequence
-from posixpath import dirname, join
+from posixpath import commonprefix, dirname, join
 from typing import Protocol
 
 from relay_events.checks.irreversible.migrations import text_of
@@ -50,7 +50,8 @@ class DiffSide:
 
     def around(self, path: str, *beside: str) -> list[str]:
         """The files in each folder above a path, and in the folders of these names that those hold."""
-        return [each for folder in _above(path) for name in ("", *beside) for each in self.paths(_in(folder, name))]
+        folders = (join(folder, name).rstrip("/") for folder in _above(path) for name in ("", *beside))
+        return [each for folder in folders for each in self.paths(folder)]
 
     def nearest(self, ending: str, to: str, *, anywhere: bool = True) -> str | None:
         """The file whose path ends so, and that shares the most folders with another.
@@ -61,7 +62,9 @@ class DiffSide:
             return next(iter(usual))
         everything = self.paths("", deep=True) if anywhere else []
         found = [path for path in everything if path.endswith(ending) and f"/{path}".endswith(f"/{ending}")]
-        return max(found, key=lambda path: (_shared(path, to), -len(path)), default=None)
+        return max(
+            found, key=lambda path: (len(commonprefix([path.split("/"), to.split("/")])), -len(path)), default=None
+        )
 
 
 def sides(changes: Sequence[FileChange], tree: Tree | None) -> tuple[DiffSide, DiffSide]:
@@ -71,15 +74,6 @@ def sides(changes: Sequence[FileChange], tree: Tree | None) -> tuple[DiffSide, D
     return DiffSide(tree, before), DiffSide(tree, absent | {change.path: change.after for change in changes})
 
 
-def _shared(one: str, other: str) -> int:
-    pairs = zip(one.split("/"), other.split("/"), strict=False)
-    return next((depth for depth, (a, b) in enumerate(pairs) if a != b), one.count("/"))
-
-
 def _above(path: str) -> list[str]:
     parts = path.split("/")[:-1]
     return ["/".join(parts[:depth]) for depth in range(len(parts), -1, -1)]
-
-
-def _in(folder: str, name: str) -> str:
-    return join(folder, name).rstrip("/")

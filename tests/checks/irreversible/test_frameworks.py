@@ -77,6 +77,7 @@ from tests.support.migrations import FILES, run
         ("typeorm", "await runner.changeColumn('a', 'b', wider)", "a.b"),
         ("sequelize", "await q.removeColumn('a', 'b'); await q.bulkDelete('c', {})", "a.b c.c"),
         ("ecto", "alter table(:a) do\nremove :b, :string\nend", "a.b"),
+        ("ecto", "alter table(:a) do\nremove field, :string\nend", "a.None"),
         ("ecto", 'execute """\nDELETE FROM a\n"""', "a.a"),
         ("ef", 'b.DropColumn(name: "B", table: "A");', "A.B"),
         ("go", "tx.Exec(`DELETE FROM a`)", "a.a"),

@@ -135,3 +135,10 @@ def test_a_helper_that_start_up_code_already_runs_is_read_when_it_changes():
 def test_a_call_far_from_the_function_that_deletes_counts():
     text = "def tidy(db):\n    db.execute('TRUNCATE orders')\n" + "x = 1\n" * 99 + "def main():\n    serve()\n"
     assert said({"shop/run.py": text}, {"shop/run.py": text + "    tidy(db)\n"})
+
+
+def test_an_old_overwrite_that_is_aimed_at_another_table_is_new():
+    script = 'psql -c "UPDATE {} SET email = NULL"\n'
+    old = {"deploy.sh": script.format("invitations")}
+    assert "`email` of `users`" in said(old, {"deploy.sh": script.format("users")})
+    assert not said(old, {"deploy.sh": "echo start\n" + old["deploy.sh"]})

@@ -268,6 +268,11 @@ def test_alembics_batch_mode_empties_children_where_foreign_keys_are_on(env, ste
     assert ("also empties `message`" in said(base, change)) == lost
 
 
+def test_alembics_batch_mode_may_name_its_table_by_keyword():
+    change = migration("py", "with op.batch_alter_table(table_name='chat', recreate='always'):\n        pass")
+    assert "also empties `message`" in said(BASE, change)
+
+
 def test_a_confirmation_is_tied_to_the_helper_that_deletes():
     change = migration("py", "add_roles(op.get_bind())")
     other = BASE | {"shop/roles.py": BASE["shop/roles.py"].replace("FROM roles", "FROM roles WHERE old")}

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from relay_events.checks.irreversible import migrations, readers, resolve
+from relay_events.checks.irreversible import migrations, readers, resolve, syntax
 from relay_events.checks.irreversible.effects import Column, Effect, Kind, on_table
 from relay_events.checks.irreversible.history import mentions
 from relay_events.checks.irreversible.tree import DiffSide
@@ -35,11 +35,8 @@ def losses(
             continue
         # A table that its own file no longer declares may have moved to another.
         homes = [home for home, column in new if _same(column.table, table)]
-        home = (
-            path
-            if path in homes
-            else next((h for h in homes if not any(p == h and _same(c.table, table) for p, c in old)), None)
-        )
+        had = {where for where, column in old if _same(column.table, table)}
+        home = path if path in homes else next((each for each in homes if each not in had), None)
         if home is None:
             yield path, on_table(Kind.TABLE, 0, table, table)
             continue
@@ -118,11 +115,9 @@ def _typescript(path: str, files: DiffSide) -> Iterator[Column]:
         return
     from ast_grep_py import SgRoot
 
-    from relay_events.checks.irreversible import syntax
-
     for call in filter(None, map(syntax.as_call, SgRoot(text, "typescript").root().find_all(kind="call_expression"))):
         if call.name.lower().endswith("table") and len(call.positional) > 1:
-            table, listing = syntax.names(call.positional[0])[0], call.positional[1]
+            table, listing = syntax.first_name(call.positional[0]), call.positional[1]
             listing = listing if listing.kind() == "object" else listing.find(kind="object") or listing
             for key, *_, value in (syntax.parts(pair) for pair in listing.children() if pair.kind() == "pair"):
                 stored = re.match(r"[\w.]+\(\s*['\"](\w+)", value.text())

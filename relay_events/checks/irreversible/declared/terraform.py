@@ -98,11 +98,12 @@ class _Module:
 
     def _declared(self, path: str, block: hcl.HclBlock) -> Iterator[Resource]:
         kind, address = block.labels[0], ".".join(block.labels)
+        product = block.written("chart") or block.written("plan").partition(":")[0]
         if block.kind == "resource" and not (
             resources.holds_data(kind)
             or resources.is_guarded_as_a_store(block.attributes)
             or kind.endswith("lifecycle_configuration")
-            or (kind in ("helm_release", "heroku_addon") and resources.is_named_as_a_store(_product(block)))
+            or (kind in ("helm_release", "heroku_addon") and resources.is_named_as_a_store(product))
         ):
             return
         values = block.values(self._lookup)
@@ -148,10 +149,6 @@ class _Module:
                 elif any(each.written("destroy") == "false" for each in block.inner("lifecycle")):
                     return None
         return old
-
-
-def _product(block: hcl.HclBlock) -> str:
-    return block.written("chart") or block.written("plan").partition(":")[0]
 
 
 def _instances(values: dict[str, Any]) -> frozenset[str]:

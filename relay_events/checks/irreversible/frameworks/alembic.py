@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from relay_events.checks.irreversible import calls, syntax
-from relay_events.checks.irreversible.effects import Effect, Kind, Rebuild
+from relay_events.checks.irreversible.effects import Kind, Rebuild
 from relay_events.checks.irreversible.frameworks import imports
 from relay_events.checks.irreversible.syntax import Call
 
@@ -20,15 +20,15 @@ def rebuilds(call: Call) -> Iterator[Rebuild]:
         return
     told = re.search(r"recreate=\W(always|never)", call.node.text())
     block = next((each.text() for each in call.node.ancestors() if each.kind() == "with_statement"), "")
-    if told[1] == "always" if told else _NEEDS_A_COPY.search(block):
-        tables = (name for each in call.positional[:1] for name in syntax.names(each) if name)
-        yield from (Rebuild(syntax.line(call.node), table, None, by_alembic=not told) for table in tables)
+    copies = told[1] == "always" if told else _NEEDS_A_COPY.search(block)
+    if copies and (table := syntax.first_name(call.argument("table_name", at=0))):
+        yield Rebuild(syntax.line(call.node), table, None, by_alembic=not told)
 
 
-def _judge(call: Call) -> list[Effect]:
+def _kind_of(call: Call) -> Kind | None:
     if call.name == "execute" and any(map(imports.is_imported, call.positional[:1])):
-        return calls.effects(call, Kind.SUSPECT)
-    return [] if call.name == "drop" and _holds_no_rows(call) else calls.judge(call)
+        return Kind.SUSPECT
+    return None if call.name == "drop" and _holds_no_rows(call) else calls.kind_of(call)
 
 
 def _holds_no_rows(call: Call) -> bool:
@@ -38,4 +38,4 @@ def _holds_no_rows(call: Call) -> bool:
     return all(_NOT_A_TABLE.match(value) for value in made_from)
 
 
-FRAMEWORK = calls.Framework(_judge)
+FRAMEWORK = calls.Framework(_kind_of)

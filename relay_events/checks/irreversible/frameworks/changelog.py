@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from relay_events.checks.irreversible import commands, sql
-from relay_events.checks.irreversible.effects import Column, Effect, Forward, Kind, Write
+from relay_events.checks.irreversible.effects import Action, Column, Effect, Forward, Kind, Write
 from relay_events.checks.irreversible.sql_text import blank
 
 _NOT_FORWARD = re.compile(
@@ -77,15 +77,11 @@ def _columns(text: str) -> Forward:
             name = _attribute("name", column) or ""
             if step[1] == "update":
                 value, where = _value(r"value\w*", column), re.search(r"\bwhere\W+(.*)", step[2])
-                found.writes.append(
-                    Write(line, table, name, "null" if value is None else f"'{value}'", where[1] if where else "")
-                )
+                written = "null" if value is None else f"'{value}'"
+                found.writes.append(Write(line, table, name, written, where[1] if where else ""))
             else:
-                found.columns.append(
-                    Column(
-                        "add" if step[1] == "addColumn" else "create", line, table, name, _value("type", column) or ""
-                    )
-                )
+                action: Action = "add" if step[1] == "addColumn" else "create"
+                found.columns.append(Column(action, line, table, name, _value("type", column) or ""))
     return found
 
 

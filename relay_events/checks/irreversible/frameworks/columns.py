@@ -2,20 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from typing import Literal
-
-from ast_grep_py import SgNode
 
 from relay_events.checks.irreversible import calls, column_types, syntax
-from relay_events.checks.irreversible.effects import Column
-from relay_events.checks.irreversible.syntax import Call
+from relay_events.checks.irreversible.effects import Action, Column
+from relay_events.checks.irreversible.syntax import Call, first_name
 
-_ACTIONS: dict[str, Literal["add", "alter", "rename"]] = {
+_ACTIONS: dict[str, Action] = {
     **dict.fromkeys(("add field", "add column", "add column if not exists", "add reference", "add"), "add"),
     **dict.fromkeys(("alter field", "alter column", "change column", "change", "modify"), "alter"),
     **dict.fromkeys(("rename field", "rename column", "rename"), "rename"),
 }
-_TABLE_KEYS = ("model_name", "table_name", "table")
 _NAME_KEYS = ("name", "column_name", "old_name")
 _UNTYPED = {"references", "belongs_to", "foreignId", "foreignIdFor", "column", "specificType"}
 
@@ -32,18 +28,10 @@ def of(call: Call) -> Iterator[Column]:
         yield from _in_block(call)
 
 
-def _name(node: SgNode | None) -> str | None:
-    return next(iter(syntax.names(node)), None) if node else None
-
-
-def _keyword(call: Call, *keys: str) -> SgNode | None:
-    return next((call.keywords[key] for key in keys if key in call.keywords), None)
-
-
 def _listed(call: Call) -> Iterator[Column]:
     """Django's `fields=[("a", Field())]` and Sequelize's `{a: {type: ...}}`."""
-    table = _name(_keyword(call, "name") or next(iter(call.positional), None))
-    listing = _keyword(call, "fields") or next(iter(call.positional[1:]), None)
+    table = first_name(call.argument("name", at=0))
+    listing = call.argument("fields", at=1)
     for entry in syntax.parts(listing) if listing and listing.kind() in ("list", "object") else ():
         if entry.kind() in ("tuple", "pair") and len(pair := syntax.parts(entry)) == 2:
             yield Column("create", syntax.line(call.node), table, pair[0].text().strip("'\""), _type(pair[1].text()))
@@ -51,31 +39,31 @@ def _listed(call: Call) -> Iterator[Column]:
 
 def _sqlalchemy(call: Call) -> Iterator[Column]:
     outer = next(syntax.enclosing_calls(call.node), None)
-    if outer and outer.name in ("create_table", "add_column") and (name := _name(call.positional[0])):
-        table = _name(outer.positional[0]) if outer.positional and syntax.is_string(outer.positional[0]) else None
+    if outer and outer.name in ("create_table", "add_column") and (name := first_name(call.positional[0])):
+        table = first_name(outer.positional[0]) if outer.positional and syntax.is_string(outer.positional[0]) else None
         kind = " ".join(argument.text() for argument in call.positional[1:2])
-        action: Literal["create", "add"] = "create" if outer.name == "create_table" else "add"
+        action: Action = "create" if outer.name == "create_table" else "add"
         yield Column(action, syntax.line(outer.node), table or calls.block_table(call), name, kind)
 
 
-def _named(call: Call, action: Literal["add", "alter", "rename"]) -> Iterator[Column]:
+def _named(call: Call, action: Action) -> Iterator[Column]:
     """`change_column :table, :name, :type`, where a block or a keyword may give the table."""
     given, line = list(call.positional), syntax.line(call.node)
-    table = _name(_keyword(call, *_TABLE_KEYS)) or calls.block_table(call)
+    table = first_name(call.argument(*calls.TABLE_KEYS)) or calls.block_table(call)
     if table is None and (len(call.words) == 1 or not given):
         return
-    if table is None or (len(given) > 2 and _name(given[0]) == table):
-        table = _name(given.pop(0))
-    if not (name := _name(_keyword(call, *_NAME_KEYS) or (given.pop(0) if given else None))):
+    if table is None or (len(given) > 2 and first_name(given[0]) == table):
+        table = first_name(given.pop(0))
+    if not (name := first_name(call.argument(*_NAME_KEYS) or (given.pop(0) if given else None))):
         return
-    if renamed := _name(_keyword(call, "new_name", "newName", "new_column_name", "to")):
+    if renamed := first_name(call.argument("new_name", "newName", "new_column_name", "to")):
         yield Column("rename", line, table, renamed, was=name)
     if action == "rename":
-        yield from (Column(action, line, table, new, was=name) for node in given[:1] if (new := _name(node)))
+        yield from (Column(action, line, table, new, was=name) for node in given[:1] if (new := first_name(node)))
         return
     options = {key: value.text() for key, value in call.keywords.items()}
     sizes = [f"{key}: {options[key]}" for key in ("limit", "size", "maxLength", "precision", "scale") if key in options]
-    typed = _keyword(call, "field", "type_", "type") or next(iter(given), None)
+    typed = call.argument("field", "type_", "type") or next(iter(given), None)
     generic = re.search(r"Column<(\w+)", call.node.text())
     kind = " ".join([_type(typed.text()) if typed else generic[1] if generic else "", *sizes])
     was = next((options[key] for key in ("existing_type", "oldType", "from", "oldClrType") if key in options), "")
@@ -89,14 +77,12 @@ def _named(call: Call, action: Literal["add", "alter", "rename"]) -> Iterator[Co
 def _in_block(call: Call) -> Iterator[Column]:
     """`t.string :name, limit: 5`, which Laravel's `->change()` and Knex's `.alter()` turn into a change."""
     block = calls.table_block(call)
-    if block and (name := _name(call.positional[0])):
+    if block and (name := first_name(call.positional[0])):
         chain = [outer.name for outer in syntax.chained_calls(call)]
         altered = "change" in chain or "alter" in chain
         rest = [each.text() for each in call.positional[1:]] + [f"{k}: {v.text()}" for k, v in call.keywords.items()]
         kind = ", ".join(rest) if call.name in ("column", "specificType") else f"{call.name}({', '.join(rest)})"
-        action: Literal["alter", "create", "add"] = (
-            "alter" if altered else "create" if "create" in block.words else "add"
-        )
+        action: Action = "alter" if altered else "create" if "create" in block.words else "add"
         yield Column(action, syntax.line(call.node if altered else block.node), calls.block_table(call), name, kind)
 
 

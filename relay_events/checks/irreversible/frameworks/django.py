@@ -5,7 +5,7 @@ import re
 from ast_grep_py import SgNode
 
 from relay_events.checks.irreversible import calls, syntax
-from relay_events.checks.irreversible.effects import Effect, Kind
+from relay_events.checks.irreversible.effects import Kind
 from relay_events.checks.irreversible.frameworks import imports
 from relay_events.checks.irreversible.syntax import Call
 
@@ -23,27 +23,27 @@ def _inert(node: SgNode) -> list[SgNode]:
     return inert + call.positional[1:] if call.name in _FIRST_ARGUMENT else inert
 
 
-def _judge(call: Call) -> list[Effect]:
+def _kind_of(call: Call) -> Kind | None:
     if call.name in ("RunPython", "RunSQL") and _runs_something_imported(call):
-        return calls.effects(call, Kind.SUSPECT)
+        return Kind.SUSPECT
     if call.name == "call_command" and call.positional:
-        return calls.runs_a_command(call, call.positional[0].text())
+        return calls.kind_of_command(call.positional[0].text())
     unlinks = call.name in ("clear", "remove") or (call.name == "set" and call.node.text().endswith("([])"))
     if unlinks and re.fullmatch(r"(?!os\.|sys\.)\w.*\.\w+", call.receiver):
-        return calls.effects(call, Kind.ROWS)  # On a related manager these delete the rows that link two models.
+        return Kind.ROWS  # On a related manager these delete the rows that link two models.
     if call.name == "AlterOrderWithRespectTo" and any(each.kind() == "none" for each in call.arguments):
-        return calls.effects(call, Kind.SUSPECT)  # It drops the column that holds the order.
+        return Kind.SUSPECT  # It drops the column that holds the order.
     if call.name == "CreateModel" and re.search(r"proxy\W+True|managed\W+False", call.node.text()):
-        return []
-    return calls.judge(call)
+        return None
+    return calls.kind_of(call)
 
 
 def _runs_something_imported(call: Call) -> bool:
-    first = call.positional[0] if call.positional else call.keywords.get(_FIRST_ARGUMENT[call.name])
+    first = call.argument(_FIRST_ARGUMENT[call.name], at=0)
     maker = syntax.as_call(first) if first else None
     if maker and not maker.receiver and maker.name != "partial":
         return not imports.is_defined(maker.name, maker.node)
     return first is not None and imports.is_imported(first)
 
 
-FRAMEWORK = calls.Framework(_judge, _inert)
+FRAMEWORK = calls.Framework(_kind_of, _inert)

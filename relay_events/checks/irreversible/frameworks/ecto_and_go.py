@@ -3,7 +3,7 @@
 from ast_grep_py import SgNode
 
 from relay_events.checks.irreversible import calls, syntax
-from relay_events.checks.irreversible.effects import Effect, Kind
+from relay_events.checks.irreversible.effects import Kind
 from relay_events.checks.irreversible.syntax import Call
 
 
@@ -12,15 +12,15 @@ def _ecto_inert(node: SgNode) -> list[SgNode]:
     return call.positional[1:2] if call and call.name == "execute" else []
 
 
-def _ecto(call: Call) -> list[Effect]:
+def _ecto(call: Call) -> Kind | None:
     target = call.positional[0].text() if call.positional else ""
     if call.name in ("remove", "remove_if_exists"):
-        return calls.effects(call, Kind.COLUMN)[:1]
+        return Kind.COLUMN
     if call.name.startswith("drop") and target.startswith(("index", "unique_index", "constraint")):
-        return []
+        return None
     if call.name.startswith("create") and target.startswith("table"):
-        return calls.effects(call, Kind.NEW_TABLE)
-    return calls.judge(call)
+        return Kind.NEW_TABLE
+    return calls.kind_of(call)
 
 
 def _go_inert(node: SgNode) -> list[SgNode]:
@@ -30,8 +30,8 @@ def _go_inert(node: SgNode) -> list[SgNode]:
     return call.positional[1:2] if call and call.name == "MustRegister" else []
 
 
-def _go(call: Call) -> list[Effect]:
-    return [] if call.name == "delete" and not call.receiver else calls.judge(call)
+def _go(call: Call) -> Kind | None:
+    return None if call.name == "delete" and not call.receiver else calls.kind_of(call)
 
 
 ECTO = calls.Framework(_ecto, _ecto_inert)

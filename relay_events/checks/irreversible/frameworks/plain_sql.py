@@ -5,10 +5,9 @@ import re
 from relay_events.checks.irreversible import sql, sql_text
 from relay_events.checks.irreversible.effects import Effect, Forward, Kind
 
-_MARKER = re.compile(
-    r"^[ \t]*--[ \t]*(?:\+goose[ \t]+|\+migrate[ \t]+|migrate:[ \t]*)(up|down)\b.*$", re.IGNORECASE | re.MULTILINE
-)
-
+_MARKER = r"^[ \t]*--[ \t]*(?:\+goose[ \t]+|\+migrate[ \t]+|migrate:[ \t]*)"
+_UP = re.compile(rf"{_MARKER}up\b", re.I | re.M)
+_DOWN_PART = re.compile(rf"{_MARKER}down\b.*?(?={_UP.pattern}|\Z)", re.I | re.M | re.S)
 _INCLUDE = re.compile(r"^[ \t]*(?:\\i(?:r|nclude\w*)?\s|source\s|:r\s|\.read\s|@@?)\s*['\"]?(\S+\.sql)\b", re.I | re.M)
 _PRISMA_WARNING = re.compile(
     r"^ *- You are about to alter the column `(.*?)` .* The data .*could be lost", re.MULTILINE
@@ -16,25 +15,9 @@ _PRISMA_WARNING = re.compile(
 
 
 def read(text: str) -> Forward:
-    text = _forward_part(text)
+    if _UP.search(text):  # To any other tool a lone down marker is a comment.
+        text = _DOWN_PART.sub(lambda part: sql_text.blank(part[0]), text)
     found = sql.read(text)
-    others = [
-        Effect(kind, text.count("\n", 0, match.start()) + 1, match[1])
-        for pattern, kind in ((_INCLUDE, Kind.SCRIPT), (_PRISMA_WARNING, Kind.NARROW))
-        for match in pattern.finditer(text)
-    ]
-    return found + Forward(others)
-
-
-def _forward_part(text: str) -> str:
-    markers = list(_MARKER.finditer(text))
-    if not any(marker[1].lower() == "up" for marker in markers):
-        return text  # To any other tool a lone down marker is a comment.
-    forward, position, running = [], 0, True
-    for marker in markers:
-        part = text[position : marker.start()]
-        forward.append(part if running else sql_text.blank(part))
-        position, running = marker.start(), marker[1].lower() == "up"
-    if running:
-        forward.append(text[position:])
-    return "".join(forward)
+    for pattern, kind in ((_INCLUDE, Kind.SCRIPT), (_PRISMA_WARNING, Kind.NARROW)):
+        found.effects.extend(Effect(kind, line, match[1]) for line, match in sql_text.matches(pattern, text))
+    return found

@@ -5,7 +5,7 @@ import re
 from ast_grep_py import SgNode
 
 from relay_events.checks.irreversible import calls, syntax
-from relay_events.checks.irreversible.effects import Effect, Kind
+from relay_events.checks.irreversible.effects import Kind
 from relay_events.checks.irreversible.syntax import Call
 
 _RELATION = re.compile(r"^(::)?[A-Z][\w:]*$|\.(where|all|unscoped)\b")
@@ -18,24 +18,24 @@ def _inert(node: SgNode) -> list[SgNode]:
     return [block, *filter(None, [node.field("method")])] if block else []
 
 
-def _judge(call: Call) -> list[Effect]:
+def _kind_of(call: Call) -> Kind | None:
     arguments = [argument.text() for argument in call.positional]
     force = call.keywords.get("force")
     if call.name == "revert" or (call.name in ("migrate", "run") and _BACKWARDS.search(call.node.text())):
-        return calls.effects(call, Kind.SUSPECT)
+        return Kind.SUSPECT
     if call.receiver.startswith("Rake::Task[") and call.name in ("invoke", "execute"):
-        return calls.runs_a_command(call, call.receiver)
+        return calls.kind_of_command(call.receiver)
     if call.name in ("create_table", "create_join_table") and force and force.text() != "false":
-        return calls.effects(call, Kind.REPLACE)
+        return Kind.REPLACE
     if re.match(r"create_(join_)?table!", call.node.text()):
-        return calls.effects(call, Kind.REPLACE)
+        return Kind.REPLACE
     if call.name == "remove" and call.receiver and arguments:
-        return calls.effects(call, Kind.COLUMN if call.positional[0].kind() != "regex" else None)
+        return Kind.COLUMN if call.positional[0].kind() != "regex" else None
     if call.name == "clear" and "." in call.receiver and not call.receiver.endswith("cache"):
-        return calls.effects(call, Kind.ROWS)
+        return Kind.ROWS
     if _is_core_method(call) or (call.name == "down" and call.node.field("block")):
-        return []
-    return calls.judge(call)
+        return None
+    return calls.kind_of(call)
 
 
 def _is_core_method(call: Call) -> bool:
@@ -49,4 +49,4 @@ def _is_core_method(call: Call) -> bool:
     return call.name in ("delete_if", "delete_at", "drop_while")
 
 
-FRAMEWORK = calls.Framework(_judge, _inert)
+FRAMEWORK = calls.Framework(_kind_of, _inert)

@@ -41,8 +41,8 @@ def of(call: Call) -> Iterator[Write]:
     condition = " ".join(f"{condition} {_guards(call.node)}".split()).strip("{}[] ")
     table, line = calls.source(call), syntax.line(call.node)
     pairs = [*call.keywords.items(), *(pair for argument in arguments for pair in _pairs(argument))]
-    if len(arguments) == 2 and not pairs and (name := syntax.names(arguments[0])[:1]) and name[0]:
-        pairs = [(name[0], arguments[1])]
+    if len(arguments) == 2 and not pairs and (name := syntax.first_name(arguments[0])):
+        pairs = [(name, arguments[1])]
     for column, node in pairs:
         value = " ".join(node.text().split())
         if column in ("set", "data") and any(_pairs(node)):
@@ -62,14 +62,10 @@ def assigned(node: SgNode) -> Iterator[Write]:
     if not target or not right or not _is_loop_variable(node, target[1]):
         return
     from_another = re.fullmatch(rf"{re.escape(target[1])}(?:\.|->)(?!{target[2]}$)\w+", right.text())
-    replaces = _destroys(right.text()) or from_another or not _reads(node, target[2])
+    replaces = overwrites.discards(right.text()) or from_another or not _reads(node, target[2])
     if replaces and _SAVES.search(node.ancestors()[-1].text()):
         condition = " ".join([*_PICKS.split(_source(node, target[1]), maxsplit=1)[1:], _guards(node)]).strip()
         yield Write(syntax.line(node), None, target[2], right.text(), condition)
-
-
-def _destroys(value: str) -> bool:
-    return overwrites.is_constant(value) or overwrites.cuts(value)
 
 
 def _reads(node: SgNode, column: str) -> bool:
@@ -82,10 +78,10 @@ def _is_telling(column: str, value: str, condition: str, on_a_query: bool, call:
     """A value computed from a row's own is taken for a conversion, and `update` on a plain name for a dictionary's."""
     if on_a_query:
         looped = any(_LOOPS.fullmatch(each.kind()) for each in _loops(call.node))
-        return _destroys(value) or not (looped or (condition and not _ANOTHER_COLUMN.search(value)))
+        return overwrites.discards(value) or not (looped or (condition and not _ANOTHER_COLUMN.search(value)))
     if _is_loop_variable(call.node, call.receiver):
-        return _destroys(value) or not _reads(call.node, column)
-    return bool(_QUERY.search(_source(call.node, call.receiver))) and _destroys(value)
+        return overwrites.discards(value) or not _reads(call.node, column)
+    return bool(_QUERY.search(_source(call.node, call.receiver))) and overwrites.discards(value)
 
 
 def _pairs(node: SgNode) -> Iterator[tuple[str, SgNode]]:

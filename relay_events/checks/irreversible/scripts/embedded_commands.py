@@ -40,25 +40,17 @@ def is_one(path: str) -> bool:
     return known or "." not in name or bool(_RECIPES.fullmatch(name) or _LINES.fullmatch(name))
 
 
-def may_hold_any(path: str, text: str) -> bool:
-    """Most JSON and YAML is data, such as translations and lock files, which is not worth parsing."""
-    if path.endswith(documents.SUFFIXES):
-        return "lock" not in PurePosixPath(path).name and bool(_HAS_COMMANDS.search(text))
-    return True
-
-
 def is_pipeline(path: str) -> bool:
     return bool(_PIPELINE.search(path))
-
-
-def is_shell(path: str, text: str) -> bool:
-    return path.endswith(_SHELL) or bool(re.match(r"#!.*\b(ba|z|da|k)?sh\b", text))
 
 
 def scripts(path: str, text: str) -> Iterator[str]:
     """Each piece of shell that a deploy would run."""
     name = PurePosixPath(path).name
-    if is_shell(path, text):
+    # Most JSON and YAML is data, such as translations and lock files, which is not worth parsing.
+    if path.endswith(documents.SUFFIXES) and ("lock" in name or not _HAS_COMMANDS.search(text)):
+        return
+    if path.endswith(_SHELL) or re.match(r"#!.*\b(ba|z|da|k)?sh\b", text):
         yield text
     elif _RECIPES.fullmatch(name):
         recipes = re.findall(r"(?m)^([\w./-]+)[^:=\n]*:(?!=)(.*)((?:\n+[ \t].*)*)", text)

@@ -1,16 +1,15 @@
 """What a change adds to scripts, seeds, start-up code and settings that would destroy data."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from relay_events.checks.irreversible import migrations, overwrites, readers, throwaway
+from relay_events.checks.irreversible import helpers, migrations, overwrites, readers, throwaway
 from relay_events.checks.irreversible.effects import Effect, Forward, Kind
 from relay_events.checks.irreversible.scripts import embedded_commands, orm_settings, prefilter
 from relay_events.checks.irreversible.tree import DiffSide
-from relay_events.diff import FileChange
+from relay_events.diff import FileChange, beyond
 
 _DEEPEST = 2
 _RUNS_WHOLE = re.compile(
@@ -30,20 +29,20 @@ _CONFIGURATION = (".properties", ".yaml", ".yml", ".json", ".xml", ".env", ".con
 def losses(change: FileChange, before: DiffSide, after: DiffSide) -> Iterator[Effect]:
     """The losses that the file has and did not have, or that it now gives to the start-up code that calls it."""
     path, was = change.path, change.paths[-1]
-    if change.after is None or _is_rehearsal(path) or not _may_run(path):
+    has_settings = _language(path) or path.endswith(_CONFIGURATION)
+    if change.after is None or _is_rehearsal(path) or not (has_settings or embedded_commands.is_one(path)):
         return
     old, text = "" if _is_rehearsal(was) else before.text(was), after.text(path)
     if "\0" in text or (_language(path) and migrations.is_bundle(text)):
         return
     added = "\n".join(sorted(set(text.splitlines()) - set(old.splitlines())))
-    found = _unknown(list(orm_settings.read(text)), orm_settings.read(old)) if _has_settings(path) else []
+    found = beyond(list(orm_settings.read(text)), orm_settings.read(old), Effect.identity) if has_settings else []
     if was != path or not _language(path) or _may_matter(path, old, added, after):
         now = _read(path, text)
         earlier = _read(was, old) if old and (now.effects or now.uses) else Forward()
         known = {(use.name, use.files) for use in earlier.uses}
-        new = Forward(
-            _unknown(now.effects, earlier.effects), uses=[u for u in now.uses if (u.name, u.files) not in known]
-        )
+        uses = [use for use in now.uses if (use.name, use.files) not in known]
+        new = Forward(beyond(now.effects, earlier.effects, Effect.identity), uses=uses)
         found += _followed(path, new, after, _DEEPEST)
     yield from found
     if not found and _language(path) and (sign := prefilter.in_program(added)):
@@ -57,8 +56,6 @@ def _may_matter(path: str, old: str, added: str, files: DiffSide) -> bool:
         return True
     if not _ENTRY.search(path) or not re.search(r"import|require|using|use |[A-Z]\w+\.", files.text(path)):
         return False
-    from relay_events.checks.irreversible import helpers
-
     uses = helpers.Imports(files.text(path), _language(path) or "").mentioned_in(added)
     sources = (helpers.locate(use, path, files, anywhere=False) for use in uses)
     return any(prefilter.in_program(files.text(source)) for source in sources if source)
@@ -70,18 +67,9 @@ def _at_start_up(path: str, before: DiffSide, after: DiffSide) -> Iterator[Effec
     for entry, text in after.texts(filter(_ENTRY.search, after.around(path))).items():
         if entry != path and stem in text.replace("_", "").lower() and before.text(entry) == text:
             uses = Forward(uses=[use for use in _read(entry, text).uses if use.name in after.text(path)])
-            for effect in _unknown(list(_followed(entry, uses, after, 1)), _followed(entry, uses, before, 1)):
+            now, earlier = (_followed(entry, uses, files, 1) for files in (after, before))
+            for effect in beyond(list(now), earlier, Effect.identity):
                 yield replace(effect, detail=f"{effect.message}, which `{entry}` runs")
-
-
-def _unknown(now: list[Effect], earlier: Iterable[Effect]) -> list[Effect]:
-    known = Counter((effect.kind, effect.name, effect.code) for effect in (earlier if now else ()))
-    new = []
-    for effect in now:
-        known[effect.kind, effect.name, effect.code] -= 1
-        if known[effect.kind, effect.name, effect.code] < 0:
-            new.append(effect)
-    return new
 
 
 def _is_rehearsal(path: str) -> bool:
@@ -91,14 +79,6 @@ def _is_rehearsal(path: str) -> bool:
 
 def _language(path: str) -> str | None:
     return migrations.language(path) or _OTHER_LANGUAGES.get(PurePosixPath(path).suffix)
-
-
-def _may_run(path: str) -> bool:
-    return bool(_language(path)) or embedded_commands.is_one(path) or path.endswith(_CONFIGURATION)
-
-
-def _has_settings(path: str) -> bool:
-    return bool(_language(path)) or path.endswith(_CONFIGURATION)
 
 
 def _is_deployed(path: str) -> bool:
@@ -122,7 +102,7 @@ def _followed(path: str, found: Forward, files: DiffSide, depth: int) -> Iterato
 def _read(path: str, text: str, *, called: bool = False) -> Forward:
     """A file's own losses, and the scripts and helpers that it runs."""
     found = _parsed(path, text, called=called)
-    lost = (write for write in found.writes if overwrites.is_constant(write.value) or overwrites.cuts(write.value))
+    lost = (write for write in found.writes if overwrites.discards(write.value))
     effects = [effect for effect in found.effects if effect.kind is not Kind.NEW_TABLE]
     effects += map(overwrites.effect, filter(overwrites.loses_values, lost))
     return Forward(effects, uses=[use for use in found.uses if use.kind == "function"])
@@ -139,10 +119,7 @@ def _parsed(path: str, text: str, *, called: bool) -> Forward:
         entry = PurePosixPath(path).name if _ENTRY.search(path) else ""
         return programs.read(text, language, deployed=called or _is_deployed(path), entry=entry)
     found = Forward()
-    for script in filter(
-        prefilter.SHELL.search,
-        embedded_commands.scripts(path, text) if embedded_commands.may_hold_any(path, text) else (),
-    ):
+    for script in filter(prefilter.SHELL.search, embedded_commands.scripts(path, text)):
         from relay_events.checks.irreversible.scripts import shell
 
         start = text.find(script.strip().partition("\n")[0][:40])
@@ -157,7 +134,6 @@ def _interpreter(text: str) -> str | None:
 
 def _helpers(path: str, found: Forward, files: DiffSide) -> Iterator[Effect]:
     """What a program runs from other files. There only what empties a whole table or store counts."""
-    from relay_events.checks.irreversible import helpers
     from relay_events.checks.irreversible.scripts import programs
 
     for use in {(use.name, use.files): use for use in found.uses}.values():

@@ -41,8 +41,10 @@ _PICKS_ROWS = re.compile(
 _CLASS_NAMES = re.compile(r"\btruncate\b(?! table| only|\s*\().*\w - \w|\w - \w+ truncate\b")  # As in Tailwind CSS.
 _ROUTE = re.compile(r"(\w+\.)?delete[ (][:'\"]")
 _UNCERTAIN = (Kind.SUSPECT, Kind.UNREADABLE, Kind.NEW_TABLE, Kind.RECREATE, Kind.MODEL, Kind.REBUILD)
-_NEVER_AT_HOME = re.compile(r"(?i)\bdrop_all\(|EnsureDeleted|fallbackToDestructiveMigration\(|DropCreateDatabase")
-_SYNC = re.compile(r"\bsynchronize\(true|\bsync\(\s*\{[^}]*\b(force|alter):\s*true")
+_NEVER_AT_HOME = re.compile(
+    r"(?i:\bdrop_all\(|EnsureDeleted|fallbackToDestructiveMigration\(|DropCreateDatabase)"
+    r"|\bsynchronize\(true|\bsync\(\s*\{[^}]*\b(force|alter):\s*true"
+)
 
 
 def read(text: str, language: str, *, deployed: bool, entry: str) -> Forward:
@@ -50,7 +52,7 @@ def read(text: str, language: str, *, deployed: bool, entry: str) -> Forward:
     root = SgRoot(text, language).root()
     running = set(range(text.count("\n") + 2)) if deployed or _ALL_STARTS.match(entry) else _start_up_lines(root)
     starting = "\n".join(line for number, line in enumerate(text.split("\n"), 1) if number in running)
-    if not (deployed or entry or prefilter.in_program(starting) or _NEVER_AT_HOME.search(text) or _SYNC.search(text)):
+    if not (deployed or entry or prefilter.in_program(starting) or _NEVER_AT_HOME.search(text)):
         return Forward()
     found = code.read(text, language)
     idle = _idle_lines(root) if found.effects or found.uses or found.writes else set()
@@ -67,7 +69,7 @@ def read(text: str, language: str, *, deployed: bool, entry: str) -> Forward:
 
 
 def _always_counts(effect: Effect) -> bool:
-    return effect.kind is not Kind.UNREADABLE and bool(_NEVER_AT_HOME.search(effect.code) or _SYNC.search(effect.code))
+    return effect.kind is not Kind.UNREADABLE and bool(_NEVER_AT_HOME.search(effect.code))
 
 
 def is_plain(effect: Effect, *, wholesale: bool) -> bool:
