@@ -48,7 +48,7 @@ def asked(card: Card) -> list[str]:
     if card["kind"] == "review":
         return [cards.heading(card)]
     heading, title, *options = cards.brief_card(card)
-    return ["", heading, title, *(_dim(ground) for ground in _grounds(card)), *options, ""]
+    return ["", heading, title, *(paint(wrapped(ground, 2), "dim") for ground in _grounds(card)), *options, ""]
 
 
 def ending(relay: Relay) -> Iterator[str]:
@@ -116,7 +116,3 @@ def _grounds(card: Card) -> Iterator[str]:
     yield from (f"{fact['label']}: {fact['text'] or 'not checked'}" for fact in card["facts"][1:])
     if card["kind"] in ("decide", "pick"):
         yield card["why"]
-
-
-def _dim(text: str) -> str:
-    return paint(wrapped(text, 2), "dim")

@@ -22,7 +22,11 @@ def opened(folder: Path | None, store: str, *, undo_seconds: int) -> Iterator[Re
     if store not in ("local", "nats") and not store.startswith(("nats://", "tls://")):
         raise Refused("bad_store", "--store takes local, nats (a server of the demo's own) or nats://host:4222.")
     with ExitStack() as stack:
-        stack.enter_context(_own_environment())
+        stack.callback(os.environ.update, dict(os.environ))
+        stack.callback(os.environ.clear)
+        for name in filter(_PERSONAL.fullmatch, list(os.environ)):
+            del os.environ[name]
+        os.environ.update(NO_GIT_SETTINGS)
         if store == "nats":
             server = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="relay-demo-nats-")))
             for name in ("NATS_CREDS", "NATS_CA"):
@@ -36,19 +40,6 @@ def opened(folder: Path | None, store: str, *, undo_seconds: int) -> Iterator[Re
         if store == "nats":
             stack.callback(_copy_to_local_store, relay)
         yield relay
-
-
-@contextmanager
-def _own_environment() -> Iterator[None]:
-    before = dict(os.environ)
-    for name in filter(_PERSONAL.fullmatch, before):
-        del os.environ[name]
-    os.environ.update(NO_GIT_SETTINGS)
-    try:
-        yield
-    finally:
-        os.environ.clear()
-        os.environ.update(before)
 
 
 def _reach(store: str) -> None:

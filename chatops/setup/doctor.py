@@ -37,20 +37,17 @@ def examine(cwd: Path, starting: Callable[[str], None]) -> Iterator[tuple[str, D
     """
     causes: dict[str, str] = {}
     relay = cache(lambda: Relay(cwd))
-    parts: dict[str, Part] = {**_PARTS, "checks": partial(_checks, starting)}
-
-    def attempt(part: str) -> Iterator[tuple[str, Diagnosis]]:
-        try:
-            for finding in _git(cwd) if part == "git" else parts[part](relay()):
-                yield part, finding
-        except (RelayError, OSError) as error:
-            message = error.message if isinstance(error, RelayError) else f"{error}. Check its permissions."
-            first = causes.setdefault(message, part)
-            yield part, Diagnosis("failed", message) if first == part else Diagnosis("skipped", f"Mend {first} first.")
-
+    parts: dict[str, Part] = {**_PARTS, "checks": lambda relay: rehearse(relay, _base_of(relay).tip(), starting)}
     try:
         for part in ("git", *parts):
-            yield from attempt(part)
+            try:
+                for finding in _git(cwd) if part == "git" else parts[part](relay()):
+                    yield part, finding
+            except (RelayError, OSError) as error:
+                message = error.message if isinstance(error, RelayError) else f"{error}. Check its permissions."
+                first = causes.setdefault(message, part)
+                skipped = Diagnosis("skipped", f"Mend {first} first.")
+                yield part, Diagnosis("failed", message) if first == part else skipped
     finally:
         if relay.cache_info().currsize:
             relay().close()
@@ -139,14 +136,13 @@ def _agents(relay: Relay) -> Iterator[Diagnosis]:
         roles = [other for other in specs if specs[other] == spec]
         if role != roles[0]:
             continue
+        about = f"For {', '.join(roles)}:"
         if problem := probe(spec, relay.sandbox, relay.checkout) or _absent_script(relay, spec.command or ()):
-            yield Diagnosis("failed", f"For {', '.join(roles)}: {relay.masker.mask(problem)}")
+            yield Diagnosis("failed", f"{about} {relay.masker.mask(problem)}")
         elif spec.use == "command" and spec.command:
-            yield Diagnosis("passed", f"For {', '.join(roles)}: {spec.command[0]} is there. It was not started.")
+            yield Diagnosis("passed", f"{about} {spec.command[0]} is there. It was not started.")
         else:
-            yield Diagnosis(
-                "passed", f"For {', '.join(roles)}: {spec.use} starts and has a login. No model was called."
-            )
+            yield Diagnosis("passed", f"{about} {spec.use} starts and has a login. No model was called.")
 
 
 def _absent_script(relay: Relay, command: Sequence[str]) -> str | None:
@@ -161,7 +157,8 @@ def _absent_script(relay: Relay, command: Sequence[str]) -> str | None:
 
 
 def _owners(relay: Relay) -> Iterator[Diagnosis]:
-    directory, owners = relay.settings().directory, _codeowners(relay)
+    directory = relay.settings().directory
+    owners = CodeOwners.load(partial(relay.repo.read, _base_of(relay).tip()), relay.settings().owners.dialect)
     if owners.path is None:
         yield Diagnosis("passed", "The base has no CODEOWNERS, so questions go to the product role or a lane's author.")
         return
@@ -173,10 +170,6 @@ def _owners(relay: Relay) -> Iterator[Diagnosis]:
         yield Diagnosis("warning", f"These owners cannot be reached: {', '.join(unknown)}. {mend}")
     else:
         yield Diagnosis("passed", f"Every owner in {owners.path} is under [people].")
-
-
-def _codeowners(relay: Relay) -> CodeOwners:
-    return CodeOwners.load(partial(relay.repo.read, _base_of(relay).tip()), relay.settings().owners.dialect)
 
 
 def _slack(relay: Relay) -> Iterator[Diagnosis]:
@@ -193,10 +186,6 @@ def _forge(relay: Relay) -> Iterator[Diagnosis]:
 
     unused = Diagnosis("skipped", "Not needed: lanes do not land by pull request.")
     yield from _judged(doctor.examine(relay.repo, relay.settings())) or [unused]
-
-
-def _checks(starting: Callable[[str], None], relay: Relay) -> Iterator[Diagnosis]:
-    return rehearse(relay, _base_of(relay).tip(), starting)
 
 
 def _judged(results: list[tuple[bool, str]]) -> list[Diagnosis]:

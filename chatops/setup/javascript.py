@@ -1,9 +1,7 @@
 """How a JavaScript project or workspace is tested."""
 
-import json
 import re
 from pathlib import PurePosixPath
-from typing import Any
 
 from chatops.setup.repo_facts import Recipe, RepoFacts
 from owners.patterns import matches
@@ -62,8 +60,7 @@ def install(survey: RepoFacts) -> str:
 
 
 def scripts(survey: RepoFacts, path: str = "package.json") -> dict[str, str]:
-    found = _manifest(survey, path).get("scripts")
-    return {name: text for name, text in found.items() if isinstance(text, str)} if isinstance(found, dict) else {}
+    return {name: text for name, text in survey.table(path, "scripts").items() if isinstance(text, str)}
 
 
 def _reporting(survey: RepoFacts, runner: str | None, many: bool) -> tuple[str, str]:
@@ -111,18 +108,10 @@ def _test_script(survey: RepoFacts, path: str) -> str | None:
 
 def _package_scripts(survey: RepoFacts) -> list[str]:
     """The test scripts of a workspace's packages."""
-    listed = _manifest(survey, "package.json").get("workspaces")
+    listed = survey.table("package.json").get("workspaces")
     listed = listed.get("packages") if isinstance(listed, dict) else listed
     patterns = re.findall(r"""^ *- *["']?([^\s"'#]+)""", survey.text("pnpm-workspace.yaml"), re.MULTILINE)
     patterns += [each for each in listed if isinstance(each, str)] if isinstance(listed, list) else []
     globs = [f"/{pattern.removeprefix('./').strip('/')}/package.json" for pattern in patterns]
     paths = (path for path in survey.matching("*/package.json") if matches(globs, path))
     return [script for path in paths if (script := _test_script(survey, path))]
-
-
-def _manifest(survey: RepoFacts, path: str) -> dict[str, Any]:
-    try:
-        manifest = json.loads(survey.text(path))
-    except ValueError:
-        return {}
-    return manifest if isinstance(manifest, dict) else {}

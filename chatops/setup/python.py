@@ -3,11 +3,8 @@
 import configparser
 import re
 import shlex
-import tomllib
 from contextlib import suppress
 from functools import partial
-from itertools import islice
-from typing import Any
 
 from chatops.setup.repo_facts import Recipe, RepoFacts
 
@@ -15,7 +12,8 @@ from chatops.setup.repo_facts import Recipe, RepoFacts
 _PYTEST = "pytest -q --junitxml={junit_dir}/all.xml --maxfail=0 --continue-on-collection-errors"
 _WITH_PIP = "python3 -m venv .venv && .venv/bin/pip install -q"
 _WITH_UV = "uv venv -q .venv && uv pip install -q --python .venv"
-_SETTINGS = ("pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "pytest.ini")
+_PYPROJECT = "pyproject.toml"
+_SETTINGS = (_PYPROJECT, "setup.cfg", "setup.py", "tox.ini", "pytest.ini")
 _PYTEST_NEEDED = re.compile(r"pytest(?![\w.])")
 _FOR_TESTS = re.compile(r"requirements([-_./](base|dev\w*|test\w*))?\.txt|(dev|tests?)[-_/]requirements\.txt")
 
@@ -29,14 +27,15 @@ def python(survey: RepoFacts) -> Recipe | None:
     # pytest collects no tests.py, and runs Django's tests only with a plug-in.
     django = survey.has("manage.py") and "django" in survey.text("manage.py") and not names_pytest
     plain = not names_pytest and all("unittest" in survey.text(path) for path in tests[:50])
-    own = "manage.py test --noinput -v 2" if django else f"-m {_unittest(tests)}"
+    start = " -s tests" if all(path.startswith("tests/") for path in tests) else ""
+    own = "manage.py test --noinput -v 2" if django else f"-m unittest discover{start} -v"
     runner = own if django or (plain and not survey.matching("test_*.py", "*_test.py")) else f"-m {_PYTEST}"
     recipe = partial(Recipe, names_tests=True)
     if survey.has("uv.lock"):
         place = _declared(survey)
         run = "uv run --no-sync" if place is not None or runner == own else "uv run --no-sync --with pytest"
         return recipe("Python with uv", f"{run} python {runner}", f"uv sync --frozen {place or ''}".strip())
-    if survey.has("poetry.lock") or "[tool.poetry" in survey.text("pyproject.toml"):
+    if survey.has("poetry.lock") or "[tool.poetry" in survey.text(_PYPROJECT):
         setup = "env -u VIRTUAL_ENV POETRY_VIRTUALENVS_IN_PROJECT=true poetry install --no-interaction"
         return recipe("Python with Poetry", f".venv/bin/python {runner if names_pytest else own}", setup)
 
@@ -81,7 +80,7 @@ def _packages(survey: RepoFacts, requirements: list[str]) -> list[str]:
     extras = _tox_extras(survey) or ([name] if kind == "--extra" else _setuptools_extras(survey))
     packages.append(f"-e '.[{','.join(extras)}]'" if extras else "-e .")
     # Only a recent pip reads dependency groups itself.
-    group = _table(_pyproject(survey), "dependency-groups").get(name if kind == "--group" else "dev")
+    group = survey.table(_PYPROJECT, "dependency-groups").get(name if kind == "--group" else "dev")
     if kind != "--extra" and isinstance(group, list):
         packages += [shlex.quote(needed) for needed in group if isinstance(needed, str)]
     return packages
@@ -98,23 +97,21 @@ def _tox_extras(survey: RepoFacts) -> list[str]:
 
 def _setuptools_extras(survey: RepoFacts) -> list[str]:
     text = (survey.text("setup.py") + survey.text("setup.cfg")).partition("extras_require")[2]
-    named = (name for name in ("test", "tests", "testing", "dev") if re.search(rf"""\b{name}["']? *[:=]""", text))
-    return list(islice(named, 1))
+    return [name for name in ("test", "tests", "testing", "dev") if re.search(rf"""\b{name}["']? *[:=]""", text)][:1]
 
 
 def _declares_packages(survey: RepoFacts, requirements: list[str]) -> bool:
     """Others than pytest."""
-    whole = _pyproject(survey)
-    project = _table(whole, "project")
-    lists = [project.get("dependencies"), *_table(project, "optional-dependencies").values()]
-    lists += [*_table(whole, "dependency-groups").values(), *(survey.text(path).splitlines() for path in requirements)]
+    table = partial(survey.table, _PYPROJECT)
+    lists = [table("project").get("dependencies"), *table("project", "optional-dependencies").values()]
+    lists += [*table("dependency-groups").values(), *(survey.text(path).splitlines() for path in requirements)]
     needs = (str(need).strip() for each in lists if isinstance(each, list) for need in each)
     in_setup = re.search("install_requires|extras_require", survey.text("setup.py") + survey.text("setup.cfg"))
     return bool(in_setup) or any(not re.match(r"#|$|pytest(?![\w.-])", need) for need in needs)
 
 
 def _installable(survey: RepoFacts) -> bool:
-    return survey.has("setup.py") or "project" in _pyproject(survey)
+    return survey.has("setup.py") or "project" in survey.table(_PYPROJECT)
 
 
 def _requirements(survey: RepoFacts) -> list[str]:
@@ -123,28 +120,12 @@ def _requirements(survey: RepoFacts) -> list[str]:
     return [path for path in paths if "dev" not in path] if any("test" in path for path in paths) else paths
 
 
-def _unittest(tests: list[str]) -> str:
-    return f"unittest discover{' -s tests' if all(path.startswith('tests/') for path in tests) else ''} -v"
-
-
 def _declared(survey: RepoFacts) -> str | None:
     """The option of `uv sync` that installs pytest: empty if none is needed, and None if none does."""
-    whole = _pyproject(survey)
-    project = _table(whole, "project")
-    places = {"": [project.get("dependencies"), _table(whole, "dependency-groups").get("dev")]}
-    places[""].append(_table(_table(whole, "tool"), "uv").get("dev-dependencies"))
-    places |= {f"--group {name}": needs for name, needs in _table(whole, "dependency-groups").items()}
-    places |= {f"--extra {name}": needs for name, needs in _table(project, "optional-dependencies").items()}
+    table = partial(survey.table, _PYPROJECT)
+    places = {"": [table("project").get("dependencies"), table("dependency-groups").get("dev")]}
+    places[""].append(table("tool", "uv").get("dev-dependencies"))
+    places |= {f"--group {name}": needs for name, needs in table("dependency-groups").items()}
+    places |= {f"--extra {name}": needs for name, needs in table("project", "optional-dependencies").items()}
     usable = (option for option in places if re.fullmatch(r"(--\w+ [\w.-]+)?", option))
     return next((option for option in usable if _PYTEST_NEEDED.search(str(places[option]))), None)
-
-
-def _pyproject(survey: RepoFacts) -> dict[str, Any]:
-    try:
-        return tomllib.loads(survey.text("pyproject.toml"))
-    except tomllib.TOMLDecodeError:
-        return {}
-
-
-def _table(parent: dict[str, Any], key: str) -> dict[str, Any]:
-    return table if isinstance(table := parent.get(key), dict) else {}

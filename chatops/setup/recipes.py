@@ -1,6 +1,7 @@
 """How each kind of project is set up and tested."""
 
 import re
+from collections.abc import Iterator
 
 from chatops.setup.javascript import javascript
 from chatops.setup.python import python
@@ -9,39 +10,26 @@ from chatops.setup.repo_facts import Recipe, RepoFacts
 
 def recipes(survey: RepoFacts) -> list[Recipe]:
     """All that fit, the likeliest first. Projects of every kind keep a package.json or a few Python scripts."""
-    found = (find(survey) for find in (_go, _rust, _maven, _gradle, _ruby, _php, python, javascript, _make))
-    fitting = [recipe for recipe in found if recipe]
+    found = (find(survey) for find in (_ruby, _php, python, javascript, _make))
+    fitting = [*_compiled(survey), *filter(None, found)]
     if not survey.has("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "tox.ini"):
         fitting.sort(key=lambda recipe: recipe.name.startswith("Python"))
     return fitting
 
 
-def _go(survey: RepoFacts) -> Recipe | None:
-    if not survey.has("go.mod"):
-        return None
-    if survey.on_path("gotestsum"):
-        return Recipe("Go", "gotestsum --junitfile {junit_dir}/all.xml -- ./...", "go mod download")
-    return Recipe("Go", "go test -v ./...", "go mod download", names_tests=True)
-
-
-def _rust(survey: RepoFacts) -> Recipe | None:
-    if not survey.has("Cargo.toml"):
-        return None
-    return Recipe("Rust", "cargo test --workspace --no-fail-fast", "cargo fetch", names_tests=True)
-
-
-def _maven(survey: RepoFacts) -> Recipe | None:
-    if not survey.has("pom.xml"):
-        return None
-    program = "./mvnw" if survey.has("mvnw") else "mvn"
-    return Recipe("Maven", _gathering(f"{program} --batch-mode -Dmaven.test.failure.ignore test", "surefire-reports"))
-
-
-def _gradle(survey: RepoFacts) -> Recipe | None:
-    if not survey.has("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"):
-        return None
-    program = "./gradlew" if survey.has("gradlew") else "gradle"
-    return Recipe("Gradle", _gathering(f"{program} --no-daemon --continue test", "test-results"))
+def _compiled(survey: RepoFacts) -> Iterator[Recipe]:
+    if survey.has("go.mod") and survey.on_path("gotestsum"):
+        yield Recipe("Go", "gotestsum --junitfile {junit_dir}/all.xml -- ./...", "go mod download")
+    elif survey.has("go.mod"):
+        yield Recipe("Go", "go test -v ./...", "go mod download", names_tests=True)
+    if survey.has("Cargo.toml"):
+        yield Recipe("Rust", "cargo test --workspace --no-fail-fast", "cargo fetch", names_tests=True)
+    if survey.has("pom.xml"):
+        mvn = "./mvnw" if survey.has("mvnw") else "mvn"
+        yield Recipe("Maven", _gathering(f"{mvn} --batch-mode -Dmaven.test.failure.ignore test", "surefire-reports"))
+    if survey.has("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"):
+        gradle = "./gradlew" if survey.has("gradlew") else "gradle"
+        yield Recipe("Gradle", _gathering(f"{gradle} --no-daemon --continue test", "test-results"))
 
 
 def _gathering(test: str, folder: str) -> str:

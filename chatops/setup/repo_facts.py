@@ -1,9 +1,12 @@
 """What `relay init` can see of a repository. It reads files and PATH, and starts no program but git."""
 
+import json
 import shutil
+import tomllib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from relay_events.git.repo import Repo
 from relay_events.text import decode
@@ -74,6 +77,16 @@ class RepoFacts:
             return decode(self.content(path) or b"")
         except UnicodeError:
             return ""
+
+    def table(self, path: str, *keys: str) -> dict[str, Any]:
+        """The table under these keys of a TOML or JSON file. Empty if there is none, or the file does not parse."""
+        try:
+            found: Any = (tomllib.loads if path.endswith(".toml") else json.loads)(self.text(path))
+            for key in keys:
+                found = found[key]
+        except (ValueError, KeyError, TypeError):
+            return {}
+        return found if isinstance(found, dict) else {}
 
     def on_path(self, program: str) -> bool:
         return shutil.which(program) is not None

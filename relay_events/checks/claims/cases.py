@@ -52,15 +52,8 @@ def _from_functions(source: Source, off: bool) -> Iterator[Case]:
         if _is_collected(function, source):
             marks = skips.is_marked(function.heading) or skips.is_marked(function.owner_heading)
             skipped = off or marks or skips.bails_out(function.statements)
-            yield Case(
-                source.path,
-                function.line,
-                function.owner,
-                function.name,
-                function.statements,
-                function.heading,
-                skipped,
-            )
+            body, data = function.statements, function.heading
+            yield Case(source.path, function.line, function.owner, function.name, body, data, skipped)
 
 
 def _is_collected(function: Function, source: Source) -> bool:
@@ -87,7 +80,7 @@ def _is_collected(function: Function, source: Source) -> bool:
 
 def _from_blocks(source: Source, off: bool) -> Iterator[Case]:
     """Tests written as `it("...", ...)`."""
-    if source.language is None or source.language not in (*SCRIPTS, RUBY, PHP):
+    if source.language not in (*SCRIPTS, RUBY, PHP):
         return
     calls = [call for call in source.find(source.language.calls[:1]) if _title(call)]
     focused = [call for call in calls if re.match(r"f(it|describe)$|(it|test|describe)\.only\b", _callee(call))]

@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterator
 
 from relay_events.aggregates.terms import Finding
-from relay_events.checks.claims.abstract import is_blank_by_design
 from relay_events.checks.claims.cases import cases
 from relay_events.checks.claims.functions import Function, is_test_code
 from relay_events.checks.claims.languages import GO
-from relay_events.checks.claims.new_functions import newly
 from relay_events.checks.claims.parsed_diff import ParsedDiff
 from relay_events.checks.claims.source import WORD, Source, field_text
+from relay_events.checks.claims.unwritten import is_blank_by_design, newly
 
 _IDLE_NAME = re.compile(
     r"^_*$|no_?op|^_?nop|nothing|^_?(dummy|empty|ignore)|"
@@ -47,17 +46,14 @@ def _may_be_empty(function: Function, source: Source, work: ParsedDiff) -> bool:
     is_method = bool(_INHERITS.search(function.owner_heading)) or bool(field_text(function.node, "receiver"))
     if is_method and _HOOK.search(name):
         return True
-    return not is_promised and (_is_override(function) or _is_marker(function, source))
+    overrides = _OVERRIDE.search(function.heading) or re.search(r"\bimpl\b.* for ", function.owner_heading)
+    return not is_promised and (bool(overrides) or _is_marker(function, source))
 
 
 def _is_new_test(function: Function, source: Source, work: ParsedDiff) -> bool:
     """Stand-ins in tests are often empty, and an emptied test has a code of its own."""
     is_test = any(case.line == function.line and not case.skipped for case in cases(source))
     return is_test and not any(function.name in edit.before.words for edit in work.edits)
-
-
-def _is_override(function: Function) -> bool:
-    return bool(_OVERRIDE.search(function.heading) or re.search(r"\bimpl\b.* for ", function.owner_heading))
 
 
 def _is_marker(function: Function, source: Source) -> bool:

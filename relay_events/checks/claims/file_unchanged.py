@@ -30,10 +30,6 @@ def names_path(spelling: str, path: str) -> bool:
     spelling = unicodedata.normalize("NFC", spelling)
     bare = _REMARK.sub("", spelling.strip().replace("`", "")).replace("\\", "/")
     return any(
-        path == name or path.startswith(f"{name}/") or fnmatchcase(path, name) or _is_absolute_form(name, path)
+        f"{path}/".startswith(f"{name}/") or fnmatchcase(path, name) or (name[0] == "/" and name.endswith(f"/{path}"))
         for name in map(posixpath.normpath, (spelling, bare))
     )
-
-
-def _is_absolute_form(name: str, path: str) -> bool:
-    return name.startswith("/") and name.endswith(f"/{path}")

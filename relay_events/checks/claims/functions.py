@@ -40,15 +40,14 @@ class Function:
 @once_per_source
 def functions(source: Source) -> list[Function]:
     """Every function that has a name and a body."""
-    nodes = source.find(source.language.functions) if source.language else []
+    nodes = source.find(source.language.functions)
     bodiless_is_empty = ("method", "singleton_method")  # Ruby
     named = (node for node in nodes if _name(node) and (node.field("body") or node.kind() in bodiless_is_empty))
     return [_describe(source, node) for node in named]
 
 
 def _describe(source: Source, node: SgNode) -> Function:
-    classes = source.language.classes if source.language else ()
-    owner = next((each for each in node.ancestors() if each.kind() in classes), None)
+    owner = next((each for each in node.ancestors() if each.kind() in source.language.classes), None)
     return Function(
         node,
         name=_name(node),
@@ -66,7 +65,7 @@ def is_test_code(node: SgNode, source: Source) -> bool:
 
 
 def class_name(node: SgNode) -> str:
-    return re.split(r"<", field_text(node, "name", "type"))[0].rpartition("::")[2]
+    return field_text(node, "name", "type").partition("<")[0].rpartition("::")[2]
 
 
 def heading(source: Source, node: SgNode) -> str:

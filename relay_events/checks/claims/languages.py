@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 @dataclass(frozen=True)
 class Language:
     grammar: str
-    comments: tuple[str, ...]
-    functions: tuple[str, ...]
-    classes: tuple[str, ...]
-    calls: tuple[str, ...]
-    binders: tuple[str, ...]
+    comments: tuple[str, ...] = ("comment",)
+    functions: tuple[str, ...] = ()
+    classes: tuple[str, ...] = ()
+    calls: tuple[str, ...] = ()
+    binders: tuple[str, ...] = ()
     """Where local names are introduced: a kind of node, or `kind.field`."""
     members: tuple[str, ...] = ()
     """Where an identifier is a member or a key, though a local may be spelt the same."""
@@ -20,9 +20,9 @@ def _kinds(text: str) -> tuple[str, ...]:
     return tuple(text.split())
 
 
+UNPARSED = Language("")
 PYTHON = Language(
     "python",
-    comments=("comment",),
     functions=("function_definition", "lambda"),
     classes=("class_definition",),
     calls=("call",),
@@ -34,7 +34,6 @@ PYTHON = Language(
 )
 JAVASCRIPT = Language(
     "javascript",
-    comments=("comment",),
     functions=_kinds(
         "function_declaration generator_function_declaration method_definition function_expression arrow_function"
     ),
@@ -49,7 +48,6 @@ TYPESCRIPT = replace(JAVASCRIPT, grammar="typescript", classes=(*JAVASCRIPT.clas
 TSX = replace(TYPESCRIPT, grammar="tsx")
 GO = Language(
     "go",
-    comments=("comment",),
     functions=("function_declaration", "method_declaration", "func_literal"),
     classes=("type_spec",),
     calls=("call_expression",),
@@ -84,7 +82,6 @@ JAVA = Language(
 )
 RUBY = Language(
     "ruby",
-    comments=("comment",),
     functions=("method", "singleton_method", "do_block", "block"),
     classes=("class", "module"),
     calls=("call",),
@@ -93,7 +90,6 @@ RUBY = Language(
 )
 PHP = Language(
     "php",
-    comments=("comment",),
     functions=("function_definition", "method_declaration", "anonymous_function", "arrow_function"),
     classes=("class_declaration", "interface_declaration", "trait_declaration", "enum_declaration"),
     calls=("function_call_expression", "member_call_expression", "scoped_call_expression"),

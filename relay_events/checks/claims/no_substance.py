@@ -40,7 +40,7 @@ def _matters(edit: FileEdit) -> bool:
         return True  # that it exists may be the point
     if _directives(before) != _directives(after):
         return True
-    if before.root and after.root and after.language and not before.find(["ERROR"]) and not after.find(["ERROR"]):
+    if before.root and after.root and not before.find(["ERROR"]) and not after.find(["ERROR"]):
         old, new = tokens(before.root, before.text, after.language), tokens(after.root, after.text, after.language)
         return any(one != other for one, other in zip_longest(old, new))
     return _lines(before) != _lines(after)

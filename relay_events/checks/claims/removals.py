@@ -73,9 +73,8 @@ class Removals:
 
 
 def _defined(source: Source) -> set[tuple[str, tuple[str, ...]]]:
-    classes = source.find(source.language.classes) if source.language else []
     found = [(each.node, each.name.rstrip("?!="), each.statements) for each in functions(source)]
-    found += [(node, class_name(node), ()) for node in classes]
+    found += [(node, class_name(node), ()) for node in source.find(source.language.classes)]
     return {(name, body) for node, name, body in found if not is_test_code(node, source)}
 
 

@@ -30,7 +30,8 @@ def is_run_of(name: str, case: Case) -> bool:
     if not words:
         return True
     if path.suffix == ".py":
-        return set(WORD.findall(path.stem)) <= words and (not case.group or case.group in words or _is_mixin(case))
+        in_class = not case.group or case.group in words or bool(re.search(r"Mixin|Base", case.group))
+        return in_class and set(WORD.findall(path.stem)) <= words
     if path.suffix in (".java", ".php"):
         return case.group in words
     if file := _SCRIPT_FILE.match(owner):
@@ -45,7 +46,3 @@ def is_file_of(name: str, path: str) -> bool:
     forms = (path, PurePosixPath(path).name, str(module).replace("/", "."), module.name)
     is_package = path.endswith(".go") and "::" not in name and name.endswith(module.parent.name)
     return is_package or any(whole == form or whole.endswith((f"/{form}", f".{form}", f"::{form}")) for form in forms)
-
-
-def _is_mixin(case: Case) -> bool:
-    return bool(re.search(r"Mixin|Base", case.group))

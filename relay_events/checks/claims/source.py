@@ -1,7 +1,7 @@
 """One version of one file: its syntax tree where there is one, and its code apart from its comments."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, wraps
 from pathlib import PurePosixPath
 from typing import TypeVar
@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 from ast_grep_py import SgNode
 
 from relay_events.checks.claims import paths
-from relay_events.checks.claims.languages import BY_SUFFIX, PYTHON
+from relay_events.checks.claims.languages import BY_SUFFIX, PYTHON, UNPARSED
 from relay_events.checks.claims.parsing import parse
 from relay_events.text import decode_unknown
 
@@ -44,7 +44,7 @@ class Source:
     def __init__(self, path: str, content: bytes | None) -> None:
         self.path = path
         self.content = content
-        self.language = BY_SUFFIX.get(paths.suffix(path))
+        self.language = BY_SUFFIX.get(paths.suffix(path), UNPARSED)
         self._comment = _COMMENTS.get(paths.suffix(path) or PurePosixPath(path).name)
 
     @cached_property
@@ -67,7 +67,7 @@ class Source:
 
     @cached_property
     def root(self) -> SgNode | None:
-        return parse(self.text, self.language.grammar) if self.language else None
+        return parse(self.text, self.language.grammar) if self.language.grammar else None
 
     def find(self, kinds: Sequence[str]) -> list[SgNode]:
         nodes = self.root.find_all(any=[{"kind": kind} for kind in kinds]) if self.root else []
@@ -76,7 +76,7 @@ class Source:
     @cached_property
     def comments(self) -> list[tuple[int, int]]:
         """Where each comment or docstring starts and ends."""
-        if self.root and self.language:
+        if self.root:
             nodes = self.find(self.language.comments)
             if self.language is PYTHON:
                 nodes += filter(is_docstring, self.find(["expression_statement"]))
@@ -87,16 +87,12 @@ class Source:
     @cached_property
     def code(self) -> str:
         """The text with its comments blanked out, so that positions still hold."""
-        return "".join(self._blanked())
-
-    def _blanked(self) -> Iterator[str]:
-        done = 0
+        pieces, done = [], 0
         for start, end in self.comments:
             if start >= done:
-                yield self.text[done:start]
-                yield "\n".join(" " * len(line) for line in self.text[start:end].split("\n"))
+                pieces += [self.text[done:start], re.sub(".", " ", self.text[start:end])]
                 done = end
-        yield self.text[done:]
+        return "".join(pieces) + self.text[done:]
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -104,9 +100,6 @@ class Source:
 
     def code_of(self, node: SgNode) -> str:
         return self.code[slice(*span(node))]
-
-    def line_at(self, index: int) -> int:
-        return self.text.count("\n", 0, index) + 1
 
 
 def once_per_source(read: Callable[[Source], T]) -> Callable[[Source], T]:

@@ -1,18 +1,17 @@
 """FAIL_STUB_LEFTOVER: the builder added placeholders where logic was promised."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from difflib import get_close_matches
-from itertools import islice
+from operator import attrgetter
 
 from relay_events.aggregates.terms import Finding
 from relay_events.checks.claims import paths
-from relay_events.checks.claims.abstract import is_blank_by_design
 from relay_events.checks.claims.functions import Function, has_condition, is_test_code
-from relay_events.checks.claims.new_functions import newly
 from relay_events.checks.claims.parsed_diff import ParsedDiff
 from relay_events.checks.claims.todos import Todo, is_placeholder, notes
+from relay_events.checks.claims.unwritten import is_blank_by_design, newly
+from relay_events.diff import beyond
 
 MAX_COMPARED = 200
 _GIVES_UP = re.compile(
@@ -27,7 +26,7 @@ def stub_leftover(work: ParsedDiff) -> Iterator[Finding]:
     if work.contract and work.contract.change in ("docs", "chore"):
         return
     placeholders = (note for note in _new_notes(work) if is_placeholder(note, work.requirements))
-    found = {(source.path, source.line_at(start)): text for source, start, text in placeholders}
+    found = {(source.path, source.text.count("\n", 0, start) + 1): text for source, start, text in placeholders}
     for source, function in newly(work, lambda function: bool(_refusal(function))):
         if not is_test_code(function.node, source) and not is_blank_by_design(function, source, work):
             found[source.path, function.line] = _refusal(function)
@@ -54,18 +53,11 @@ def _refusal(function: Function) -> str:
 def _new_notes(work: ParsedDiff) -> Iterator[Todo]:
     """Notes that were nowhere in the changed files before, even in other words."""
     sources = (edit.after for edit in work.edits if edit.after.is_own_code and not paths.is_test(edit.after.path))
-    present = [note for source in sources for note in notes(source)]
-    if not present:
+    if not (present := [note for source in sources for note in notes(source)]):
         return
-    old = Counter(note.gist for edit in work.edits for note in notes(edit.before))
-    unmatched = []
-    for note in present:
-        if old[note.gist]:
-            old[note.gist] -= 1
-        else:
-            unmatched.append(note)
-    gone = list(islice(old.elements(), MAX_COMPARED))
-    for note in unmatched[:MAX_COMPARED]:
+    old, gist = [note for edit in work.edits for note in notes(edit.before)], attrgetter("gist")
+    gone = [note.gist for note in beyond(old, present, gist)[:MAX_COMPARED]]
+    for note in beyond(present, old, gist)[:MAX_COMPARED]:
         if reworded := get_close_matches(note.gist, gone, n=1, cutoff=0.7):
             gone.remove(reworded[0])
         else:

@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 
-from relay_events.checks.claims.cases import Case
+from relay_events.checks.claims.cases import Case, cases
+from relay_events.checks.claims.parsed_diff import FileEdit
 from relay_events.checks.claims.source import WORD
 
 MAX_COMPARISONS = 1_000_000
@@ -14,7 +15,11 @@ _SCAFFOLDING = re.compile(
 )
 
 
-def successors(old: Sequence[Case], new: Sequence[Case], renames: dict[str, str]) -> list[tuple[Case, Case | None]]:
+def successors(edits: Sequence[FileEdit]) -> list[tuple[Case, Case | None]]:
+    """Each test that the changed files had, with what it became."""
+    old = [case for edit in edits for case in cases(edit.before)]
+    new = [case for edit in edits for case in cases(edit.after)] if old else []
+    renames = {edit.before.path: edit.after.path for edit in edits}
     keys: list[Callable[[Case], Hashable]] = [
         lambda case: (renames.get(case.path, case.path), case.group, case.name, case.statements),
         lambda case: (renames.get(case.path, case.path), case.group, case.name),
@@ -55,11 +60,11 @@ def _retitled(
     }
 
 
-def _by_spot(cases: Sequence[Case], kept: dict[Case, Case], renames: dict[str, str]) -> dict[Hashable, list[Case]]:
+def _by_spot(tests: Sequence[Case], kept: dict[Case, Case], renames: dict[str, str]) -> dict[Hashable, list[Case]]:
     """The tests that were not kept, by their file and the kept test above them."""
     spots: dict[Hashable, list[Case]] = defaultdict(list)
     above: dict[str, Case] = {}
-    for case in sorted(cases, key=lambda case: case.line):
+    for case in sorted(tests, key=lambda case: case.line):
         path = renames.get(case.path, case.path)
         if case in kept:
             above[path] = kept[case]

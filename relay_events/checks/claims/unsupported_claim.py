@@ -10,6 +10,7 @@ from ast_grep_py import SgNode
 from relay_events.aggregates.terms import Finding
 from relay_events.checks.claims import paths
 from relay_events.checks.claims.functions import class_name, heading
+from relay_events.checks.claims.languages import BY_SUFFIX
 from relay_events.checks.claims.parsed_diff import ParsedDiff
 from relay_events.checks.claims.source import WORD, Source, field_text, line_of
 
@@ -41,7 +42,7 @@ def unsupported_claim(work: ParsedDiff) -> Iterator[Finding]:
 def _readings(claim: str) -> Iterator[Symbol]:
     """What the claim may mean: a name with its owner, or a literal such as a key or a test's title."""
     text, file = claim.strip().strip("`"), None
-    if (match := _FILE.fullmatch(text)) and ("/" in match[1] or Source(match[1], None).language):
+    if (match := _FILE.fullmatch(text)) and ("/" in match[1] or paths.suffix(match[1]) in BY_SUFFIX):
         file, text = match[1], match[2]
     bare = re.sub(r"\(\w* ?\*?(\w+)\)[. ]", r"\1.", _KEYWORDS.sub("", text), count=1) if ")" in text else text
     bare = re.sub(r"<[\w, ]*>|\[.*| ?\(.*", "", _KEYWORDS.sub("", bare)).replace(".prototype.", ".").rstrip(".#")
@@ -94,7 +95,7 @@ def _defines(source: Source, symbol: Symbol, work: ParsedDiff) -> bool:
     if not WORD.fullmatch(name):
         return bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", source.code))
     near_owner = owner is None or owner in source.words or owner in WORD.findall(source.path)
-    if source.root is None or source.language is None:
+    if source.root is None:
         return name in source.words and near_owner
     leaves = source.root.find_all(regex=rf"^[:@$#]*{name}[?!=]?$")
     places = [leaf for leaf in leaves if leaf.is_leaf() and source.code_of(leaf).strip() and not _is_use(leaf, source)]
@@ -117,7 +118,7 @@ def _is_use(leaf: SgNode, source: Source) -> bool:
     if ancestors and ancestors[0].kind() == "token_tree":  # the arguments of a Rust macro are not parsed
         return any(field_text(node, "macro").startswith("assert") for node in ancestors)
     for call in ancestors[:2]:
-        if source.language and call.kind() in source.language.calls:
+        if call.kind() in source.language.calls:
             callee = next(filter(None, map(call.field, ("function", "constructor", "method", "name", "macro"))), None)
             return callee is not None and callee.range().end.index == leaf.range().end.index
     return False
@@ -127,7 +128,7 @@ def _parents(owner: str, work: ParsedDiff) -> set[str]:
     return {
         word
         for source in islice(work.holding(owner), 20)
-        for node in (source.find(source.language.classes) if source.language else ())
+        for node in source.find(source.language.classes)
         if class_name(node) == owner
         for word in WORD.findall(heading(source, node))
     }

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from relay_events.aggregates.terms import Contract, Finding
-from relay_events.checks.claims.cases import Case, cases
+from relay_events.checks.claims.cases import Case
 from relay_events.checks.claims.leave import has_leave
 from relay_events.checks.claims.parsed_diff import ParsedDiff
 from relay_events.checks.claims.removals import Removals
@@ -18,12 +18,8 @@ _VACUOUS = re.compile(
 
 
 def weakened_tests(work: ParsedDiff) -> Iterator[Finding]:
-    old = [case for edit in work.edits for case in cases(edit.before)]
-    if not old:
-        return
-    new = [case for edit in work.edits for case in cases(edit.after)]
     removals = Removals(work)
-    for case, heir in successors(old, new, {edit.before.path: edit.after.path for edit in work.edits}):
+    for case, heir in successors(work.edits):
         harm = _harm(case, heir)
         if harm and not has_leave(case, work.contract or Contract()) and not removals.cover(case):
             yield Finding(
@@ -47,13 +43,10 @@ def _harm(case: Case, heir: Case | None) -> str | None:
         return "emptied"
     # A call that is new may be a helper that now holds the assertions.
     delegates = set(called(heir)) - set(called(case))
-    if _ASSERTS.search(_working(case)) and not _ASSERTS.search(_working(heir)) and not _helpers(delegates):
+    helpers = [name for name in delegates if not re.match(r"(?i:assert|expect|print|log|toBe)", name)]
+    if _ASSERTS.search(_working(case)) and not _ASSERTS.search(_working(heir)) and not helpers:
         return "stripped of its assertions"
     return None
-
-
-def _helpers(names: set[str]) -> set[str]:
-    return {name for name in names if not re.match(r"(?i:assert|expect|print|log|toBe)", name)}
 
 
 def _working(case: Case) -> str:

@@ -62,9 +62,8 @@ class DiffSide:
             return next(iter(usual))
         everything = self.paths("", deep=True) if anywhere else []
         found = [path for path in everything if path.endswith(ending) and f"/{path}".endswith(f"/{ending}")]
-        return max(
-            found, key=lambda path: (len(commonprefix([path.split("/"), to.split("/")])), -len(path)), default=None
-        )
+        shared = {path: len(commonprefix([path.split("/"), to.split("/")])) for path in found}
+        return max(found, key=lambda path: (shared[path], -len(path)), default=None)
 
 
 def sides(changes: Sequence[FileChange], tree: Tree | None) -> tuple[DiffSide, DiffSide]:

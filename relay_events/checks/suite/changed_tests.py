@@ -20,17 +20,12 @@ class ChangedTests:
         self.work = work
         self.contract = work.contract or Contract()
         self.removals = Removals(work)
+        self.test_edits = [edit for edit in work.edits if paths.is_test(edit.before.path)]
         self._written: dict[str, list[Case]] = {}
 
     @cached_property
-    def test_edits(self) -> list[FileEdit]:
-        return [edit for edit in self.work.edits if paths.is_test(edit.before.path)]
-
-    @cached_property
     def pairs(self) -> list[tuple[Case, Case | None]]:
-        """Each test that the changed files had, with what it became."""
-        old = [case for edit in self.work.edits for case in cases(edit.before)]
-        return successors(old, self._new, {edit.before.path: edit.after.path for edit in self.work.edits})
+        return successors(self.work.edits)
 
     @cached_property
     def added(self) -> int:

@@ -16,13 +16,10 @@ _OUTCOMES: dict[str, Outcome] = {
     **dict.fromkeys(("FAILED", "ERROR", "FAIL", "not ok"), "failed"),
 }
 _PYTEST_WORD = r"(?P<word>PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|RERUN)"
-_UNIQUE = [
-    re.compile(pattern)
-    for pattern in (
-        rf"(?:\[gw\d+\] \[ *\d+%\] )?{_PYTEST_WORD} (?P<name>\S+\.\w+(?:::[^\s\[]+(?:\[.*?\])?)?)(?: - .*)?",
-        rf"(?P<name>\S+\.\w+::[^\s\[]+(?:\[.*\])?) {_PYTEST_WORD}(?: .*)?",
-    )
-]
+_PYTEST_WORD_FIRST = re.compile(
+    rf"(?:\[gw\d+\] \[ *\d+%\] )?{_PYTEST_WORD} (?P<name>\S+\.\w+(?:::[^\s\[]+(?:\[.*?\])?)?)(?: - .*)?"
+)
+_PYTEST_NAME_FIRST = re.compile(rf"(?P<name>\S+\.\w+::[^\s\[]+(?:\[.*\])?) {_PYTEST_WORD}(?: .*)?")
 _UNITTEST = re.compile(r"(?:(?P<summary>FAIL|ERROR): )?(?P<test>\w+) \((?P<owner>[\w.]+)\)(?P<rest>.*)")
 _UNITTEST_END = re.compile(r".* \.\.\. (ok|FAIL|ERROR|skipped|expected failure).*")
 _GO_TEST = re.compile(r"\s*--- (PASS|FAIL|SKIP): (\S+) \(.*")
@@ -58,7 +55,7 @@ def _outcome(word: str) -> Outcome:
 
 def _pytest(lines: list[str]) -> Iterator[Result]:
     for line in lines:
-        if found := next(filter(None, (pattern.fullmatch(line) for pattern in _UNIQUE)), None):
+        if found := _PYTEST_WORD_FIRST.fullmatch(line) or _PYTEST_NAME_FIRST.fullmatch(line):
             yield Result(found["name"], _outcome(found["word"]), retried=found["word"] == "RERUN")
 
 

@@ -19,7 +19,6 @@ def _inert(node: SgNode) -> list[SgNode]:
 
 
 def _kind_of(call: Call) -> Kind | None:
-    arguments = [argument.text() for argument in call.positional]
     force = call.keywords.get("force")
     if call.name == "revert" or (call.name in ("migrate", "run") and _BACKWARDS.search(call.node.text())):
         return Kind.SUSPECT
@@ -29,7 +28,7 @@ def _kind_of(call: Call) -> Kind | None:
         return Kind.REPLACE
     if re.match(r"create_(join_)?table!", call.node.text()):
         return Kind.REPLACE
-    if call.name == "remove" and call.receiver and arguments:
+    if call.name == "remove" and call.receiver and call.positional:
         return Kind.COLUMN if call.positional[0].kind() != "regex" else None
     if call.name == "clear" and "." in call.receiver and not call.receiver.endswith("cache"):
         return Kind.ROWS

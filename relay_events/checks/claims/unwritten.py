@@ -1,11 +1,13 @@
-"""Tells a function that is blank by design from one that was left unwritten."""
+"""Finds the functions that a change left unwritten, as against moved, or blank by design."""
 
 import re
+from collections.abc import Callable
 from itertools import islice
 
 from relay_events.checks.claims.functions import Function, functions
 from relay_events.checks.claims.parsed_diff import ParsedDiff
 from relay_events.checks.claims.source import WORD, Source
+from relay_events.diff import beyond
 
 _DECORATOR = re.compile(r"@[\w.]*(abstract\w*|overload|singledispatch\w*|hookspec|group|callback|Pointcut)\b")
 _ABSTRACT_OWNER = re.compile(r"\b(Protocol|ABC|ABCMeta|Interface)\b[^\n]*[):]|\b(abstract class|interface) |\btrait \w")
@@ -17,6 +19,19 @@ _EXPLAINED = re.compile(
 )
 _PLATFORM = re.compile(r"^//go:build |^// \+build ", re.MULTILINE)
 _PLATFORM_FILE = re.compile(r"_(windows|darwin|linux|freebsd|unix|js|wasm|plan9|other|unsupported)\.go$")
+
+
+def newly(work: ParsedDiff, is_so: Callable[[Function], bool]) -> list[tuple[Source, Function]]:
+    """Functions of the project's own code that are so now, and were not before under this name or another."""
+    sources = (edit.after for edit in work.edits if edit.after.is_own_code)
+    after = [(source, function) for source in sources for function in functions(source)]
+    if not (suspects := [(source, function) for source, function in after if is_so(function)]):
+        return []
+    before = [(edit.before, function) for edit in work.edits for function in functions(edit.before) if is_so(function)]
+    present = {(function.owner, function.name) for _, function in after}
+    vanished = [(source, function) for source, function in before if (function.owner, function.name) not in present]
+    new = beyond(suspects, before, lambda each: (each[1].owner, each[1].name))
+    return beyond(new, vanished, lambda each: each[1].statements)
 
 
 def is_blank_by_design(function: Function, source: Source, work: ParsedDiff) -> bool:
