@@ -44,8 +44,10 @@ def report_schema(stage: AgentStage, *, strict: bool = False) -> dict[str, Any]:
             kept["additionalProperties"] = not strict
         return kept
 
-    parts = {name: whole["properties"][name] for name in ("summary", *_PARTS[stage], "verdict")}
-    return plain({**whole, "properties": parts})
+    # A model may write the fields that follow a long text into that text. Lost so, these two would pass for empty.
+    parts = {name: whole["properties"][name] for name in (*_PARTS[stage], "summary", "verdict")}
+    needed = [name for name in ("findings", "irreversible", "summary", "verdict") if name in parts]
+    return plain({**whole, "properties": parts, "required": needed})
 
 
 @cache

@@ -39,7 +39,10 @@ class RunClaimed(Event):
 
 
 class RunFinished(Event):
-    """The run ended. `transcript` and `report` are evidence."""
+    """The run ended. `transcript` and `report` are evidence.
+
+    A `resumed` run went on in an earlier conversation. `added` counts the added requirements that its agent had.
+    """
 
     type = "run.finished"
     outcome: Outcome
@@ -49,12 +52,14 @@ class RunFinished(Event):
     usage: Usage | None = None
     transcript: EvidenceHash | None = None
     report: EvidenceHash | None = None
+    resumed: bool = False
+    added: int | None = None
 
 
 class RunAbandoned(Event):
     """The run was given up.
 
-    Whatever this run still reports will be refused. A `lost` one went down with its runner or worker.
+    It may still finish, as `stopped`, but its report is refused. A `lost` one went down with its runner or worker.
     """
 
     type = "run.abandoned"

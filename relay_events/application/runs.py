@@ -34,14 +34,18 @@ def open_run(unit: Unit, task: Task, lane: int | None, **details: object) -> str
 
 
 def finish(unit: Unit, key: str, finished: e.RunFinished) -> bool:
-    """Close the run. False for a late result, of which only the cost is kept."""
+    """Close the run. False for a late result, of which only the cost and the transcript are kept."""
     run, usage = unit.get(Run, key), finished.usage
     if run.finished:
         return False
     if usage and (usage.tokens or usage.usd) and run.started.lane:
         unit.emit(unit.get(Lane, run.started.lane), [lane_events.UsageRecorded(run=key, usage=usage)], by=RELAY)
+    if finished.added is not None and finished.added < len(unit.get(Lane, run.concerns[0]).added_texts):
+        run = unit.emit(run, run.abandon("It ended before a new requirement reached it."), by=RELAY)
     if run.live:
         unit.emit(run, [finished], by=RELAY)
+    elif finished.transcript:
+        unit.emit(run, [finished.model_copy(update={"outcome": "stopped", "message": None, "report": None})], by=RELAY)
     return run.live
 
 

@@ -1,5 +1,7 @@
 """The whole path with every part real but the models and Slack: NATS, Claude Code, Codex, git and Bolt."""
 
+import json
+
 from tests.support import repos
 from tests.support.model_server import ModelServer, Shell, Verdict, Write
 from tests.support.project import ask
@@ -56,4 +58,40 @@ def test_claude_builds_codex_reviews_and_the_answer_comes_from_a_thread(team, na
         "verified": True,
     }
     assert {name: decision[name] for name in expected} == expected
+    project.relay("audit", "verify")
+
+
+def test_claude_keeps_its_conversation_through_a_tell_and_a_send_back_and_shares_it_with_no_judge(project, tmp_path):
+    def model(turn):
+        done = {"verdict": "pass", "summary": "Done."}
+        match turn.stage, len(turn.results):
+            case "plan", _:
+                return Verdict(done)
+            case "build", 0 if "Say please" in turn.latest:
+                return Write("please.txt", "Please\n")
+            case "build", 0:
+                assert project.spawn("tell", 1, "Greet in German too").wait(60) == 0
+                return Shell("echo Hello > hello.txt # the builder's own thought")
+            case "build", _ if "Greet in German too" not in json.dumps(turn.body):
+                return Shell("sleep 0.2")
+            case "review", 1 if "Please" not in turn.results[0]:
+                return Verdict({"verdict": "revise", "summary": "Say please"})
+            case "test" | "review", 0:
+                return Shell("cat *.txt")
+        return Verdict(done)
+
+    with ModelServer(model, tmp_path / "home") as models:
+        project.create(sandbox="auto", agents=None, access={"hosts": []})
+        settings = (project.root / "relay.toml").read_text() + models.settings("default", "claude")
+        repos.commit(project.root, {"relay.toml": settings})
+        running = project.spawn("run", "Greet people", env=models.environment())
+        assert running.wait(300) == 0, running.out.read_text()
+    assert (project.landed("hello.txt"), project.landed("please.txt")) == ("Hello", "Please")
+    assert not project.events("run.abandoned")
+    runs = [event["data"] for event in project.events("run.finished") if event["data"]["agent"]]
+    assert [run["resumed"] for run in runs] == [False, True, False, False, True, True, True]
+    assert sum(run["usage"]["tokens"] for run in runs) == 1050 * len(models.turns)
+    again = next(turn for turn in models.turns if turn.stage == "build" and "Say please" in turn.latest)
+    assert "1. Greet people\n2. Greet in German too" in again.latest and "diff --git" not in again.latest
+    assert {turn.stage for turn in models.turns if "own thought" in json.dumps(turn.body)} == {"build"}
     project.relay("audit", "verify")

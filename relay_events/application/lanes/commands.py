@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from relay_events.agents.registry import PROGRAMS
 from relay_events.aggregates.base import Actor
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane import events as e
@@ -79,8 +80,17 @@ def tell(unit: Unit, number: int, text: str, pictures: Sequence[str] = ()) -> st
     lane.check_steerable()
     lane = unit.emit(lane, [e.RequirementAdded(text=text, pictures=tuple(pictures))])
     lane = note_masking(unit, lane, text, "requirement")
-    dependents.rework(unit, lane, Finding(message=_asking(lane.inputs.added[-1])))
+    passed_on = _has_a_listener(unit, lane) and not pictures
+    dependents.rework(unit, lane, Finding(message=_asking(lane.inputs.added[-1])), passed_on=passed_on)
     return lane.inputs.added[-1].id
+
+
+def _has_a_listener(unit: Unit, lane: Lane) -> bool:
+    """Whether its planner or builder takes a requirement while it runs. A run that misses one does not count."""
+    if lane.phase != "plan" and lane.phase != "build":
+        return False
+    program = PROGRAMS.get(unit.settings.agents.for_role(lane.phase).use or "")
+    return program is not None and program.listens
 
 
 def correct(unit: Unit, number: int, name: str, text: str) -> Assumption:

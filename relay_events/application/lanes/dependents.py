@@ -44,11 +44,18 @@ def would_cycle(unit: Unit, lane: int, after: int) -> bool:
 
 
 def rework(
-    unit: Unit, lane: Lane, finding: Finding, *, catch_up: bool = False, in_place_of: Finding | None = None
+    unit: Unit,
+    lane: Lane,
+    finding: Finding,
+    *,
+    catch_up: bool = False,
+    in_place_of: Finding | None = None,
+    passed_on: bool = False,
 ) -> None:
-    """A person wants more from the lane. That costs it no round."""
+    """A person wants more from the lane. That costs it no round. Its run ends, unless the news is `passed_on` to it."""
     lane = unit.fresh(lane)
-    stop_runs(unit, lane, "The lane was given something new to do.", forks=False)
+    if not passed_on:
+        stop_runs(unit, lane, "The lane was given something new to do.", forks=False)
     leave_reviews(unit, lane)
     planning = lane.phase in ("plan", "vet")
     for key in lane.waits.questions:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from owners.patterns import matches
-from relay_events.agents.agent import AgentOutcome, AgentSpec, ask_agent
+from relay_events.agents.agent import AgentOutcome, AgentSpec, Contact, ask_agent
 from relay_events.agents.protocol import AgentRequest, InvalidReport, Report
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.decision.events import Exhibit
@@ -23,6 +23,7 @@ from relay_events.projections.snapshots import Snapshots
 from relay_events.runner.changes import encrypted
 from relay_events.runner.job import Job
 from relay_events.runner.services import CurrentSettings, EvidenceKeeper, Machine
+from relay_events.runner.stages.continuity import AddedRequirements, conversation_for, forget_ended, step_before
 from relay_events.runner.worktrees.redirect.command import Redirect, builders_view
 from relay_events.secrets.masking import Masker
 from relay_events.settings import Role, Settings
@@ -69,6 +70,10 @@ class AgentRunner:
         env = {**env, **spec.env, "GIT_COMMITTER_NAME": AGENT}
         if self.machine.sandbox.active:
             env |= filters.when_confined(self.repo, {**os.environ, **env})
+        forget_ended(self.machine, self.snapshots)
+        steered = job.task.name in ("plan", "build")
+        contact = Contact(job.run, step_before(self.snapshots, request))
+        contact = replace(contact, added=AddedRequirements(self.snapshots, request)) if steered else contact
         outcome = ask_agent(
             replace(spec, env=env),
             request,
@@ -81,6 +86,8 @@ class AgentRunner:
             budget=budget,
             check=verify,
             written=written,
+            conversation=conversation_for(self.machine, role, request),
+            contact=contact,
         )
         encrypted.learn(self.repo, self.masker, folder, written)
         outcome = _masked(self.masker, request, outcome)
@@ -94,6 +101,8 @@ class AgentRunner:
             report=self.evidence.keep(outcome.report.model_dump_json(exclude_defaults=True))
             if outcome.report
             else None,
+            resumed=outcome.resumed,
+            added=len(request.added) + outcome.heard if steered else None,
         )
         return outcome, finished
 

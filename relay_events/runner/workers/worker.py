@@ -151,7 +151,8 @@ class Worker:
             # A read-back closes no run by itself, and one left open would be waited for as long as this worker lives.
             if self.app.snapshots.get(Run, job.run_id).live:
                 self.writer.record(runs.finish, job.run_id, ending)
-        finished = self.app.snapshots.get(Run, job.run_id).finished
+        run = self.app.snapshots.get(Run, job.run_id)
+        finished = None if run.abandoned else run.finished
         log.info("Run ended", run=job.run, lane=number, outcome=finished.outcome if finished else "abandoned")
         if not finished and (lane := self.app.snapshots.get(Lane, number)).outcome.tidied:
             with suppress(GitError):
