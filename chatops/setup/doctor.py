@@ -8,6 +8,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import get_args
 
+from chatops.setup import live
 from chatops.setup.dry_run import rehearse
 from chatops.setup.findings import Diagnosis
 from owners.codeowners import CodeOwners
@@ -30,21 +31,29 @@ OLDEST_GIT = (2, 38)
 _SCRIPT = re.compile(r"\./.+|(?!-|\.\./).*\.(py|sh|js|mjs|ts|rb)")
 
 
-def examine(cwd: Path, starting: Callable[[str], None]) -> Iterator[tuple[str, Diagnosis]]:
+def examine(
+    cwd: Path, starting: Callable[[str], None], paying: Callable[[str], None] | None = None
+) -> Iterator[tuple[str, Diagnosis]]:
     """Each finding with its part, as soon as it is known. A part that meets an earlier failure is skipped.
 
-    `starting` hears of each of the project's commands, as they can take minutes.
+    `starting` hears of each of the project's commands, as they can take minutes. With `paying`, which hears
+    first what that costs, it ends with a real lane.
     """
     causes: dict[str, str] = {}
+    results: list[tuple[str, str]] = []
     relay = cache(lambda: Relay(cwd))
     parts: dict[str, Part] = {**_PARTS, "checks": lambda relay: rehearse(relay, _base_of(relay).tip(), starting)}
+    if paying:
+        parts["live"] = partial(_live, starting, paying, results)
     try:
         for part in ("git", *parts):
             try:
                 for finding in _git(cwd) if part == "git" else parts[part](relay()):
+                    results.append((part, finding.result))
                     yield part, finding
             except (RelayError, OSError) as error:
                 message = error.message if isinstance(error, RelayError) else f"{error}. Check its permissions."
+                results.append((part, "failed"))
                 first = causes.setdefault(message, part)
                 skipped = Diagnosis("skipped", f"Mend {first} first.")
                 yield part, Diagnosis("failed", message) if first == part else skipped
@@ -186,6 +195,17 @@ def _forge(relay: Relay) -> Iterator[Diagnosis]:
 
     unused = Diagnosis("skipped", "Not needed: lanes do not land by pull request.")
     yield from _judged(doctor.examine(relay.repo, relay.settings())) or [unused]
+
+
+def _live(
+    starting: Callable[[str], None], paying: Callable[[str], None], results: list[tuple[str, str]], relay: Relay
+) -> Iterator[Diagnosis]:
+    failed = (part for part, result in results if result == "failed")
+    if first := next((part for part in failed if part not in ("owners", "slack", "forge", "checks")), None):
+        yield Diagnosis("skipped", f"Mend {first} first. No model was called.")
+        return
+    paying(live.COST)
+    yield from live.try_a_lane(relay, _base_of(relay).tip(), starting)
 
 
 def _judged(results: list[tuple[bool, str]]) -> list[Diagnosis]:

@@ -47,18 +47,26 @@ def init(
 
 
 @commands.command(epilog="Example: `relay doctor`")
-def doctor(as_json: AsJson = False) -> None:
+def doctor(
+    live: Annotated[
+        bool, typer.Option("--live", help="Also run one tiny real lane in a scratch repository. It costs a little.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
     """Try every part of the set-up, and say how to mend what fails.
 
-    It runs your set-up and tests on the base, and calls no model. Exits 1 on a failure; a warning is not one.
+    It runs your set-up and tests on the base, and calls a model only with `--live`. Exits 1 on a failure; a warning
+    is not one.
     """
     from chatops import logs
     from chatops.cli.render.lanes import quoted
     from chatops.setup.doctor import examine
 
     logs.configure()
+    if live:
+        session.check_outside_lane()
     findings = []
-    for part, finding in examine(Path.cwd(), _starting):
+    for part, finding in examine(Path.cwd(), _starting, _paying if live else None):
         findings.append({"part": part, **finding._asdict()})
         if not as_json:
             label = f"{_MARKS[finding.result]} {part}".ljust(_MARGIN)
@@ -72,6 +80,10 @@ def doctor(as_json: AsJson = False) -> None:
         verdict = f"{output.count(failures, 'failure')} to mend" if failures else "Ready"
         output.say("", f"{verdict}, with {output.count(warnings, 'warning')}." if warnings else f"{verdict}.")
     raise typer.Exit(1 if failures else 0)
+
+
+def _paying(cost: str) -> None:
+    output.warn(output.wrapped(cost, _MARGIN, "$ live".ljust(_MARGIN)))
 
 
 def _starting(line: str) -> None:
