@@ -7,6 +7,7 @@ from relay_events.aggregates.catalogue import EVENTS
 from relay_events.aggregates.decision import events as decision
 from relay_events.aggregates.lane import events as lane
 from relay_events.aggregates.lane import pull_request
+from relay_events.aggregates.records import Grounds
 from relay_events.aggregates.review import events as review
 from relay_events.projections.shapes import Json
 
@@ -31,7 +32,6 @@ _SENTENCES: dict[type[Event], str] = {
     pull_request.PullRequestAwaited: "{reason}",
     pull_request.PullRequestChangesRequested: "{text}",
     pull_request.PullRequestMerged: "{who} merged the pull request",
-    lane.KeyTurned: "The {key} key is held for step {step}",
     lane.NoteAdded: "Worth knowing: {text}",
     lane.AssumptionMade: "Assumed ({assumption}): {text}",
     lane.PromptAnswered: "Answered: {answer}",
@@ -89,6 +89,10 @@ def narrate(entry: Json) -> str | None:
             result = "was inconclusive" if check.result == "inconclusive" else check.result
             coded = f" ({', '.join(check.codes)})" if check.codes else ""
             return f"{judge(data['check'])} {result}{coded}: {check.summary}"
+        case lane.KeyTurned(grounds=Grounds() as grounds):
+            return f"Relay turned the test key for step {event.step}: {grounds.in_words}"
+        case lane.KeyTurned():
+            return f"The {event.key} key is held for step {event.step}"
         case lane.EditsApproved() if via == "forge":
             return f"{who} approved the pull request"
         case lane.WorkSentBack():

@@ -80,6 +80,8 @@ class Checks(Section):
     lint: ShellLine | None = None
     heavy: ShellLine | None = None
     preview: ShellLine | None = None
+    app: ShellLine | None = None
+    browser: Line | None = None
     facts: ShellLine | None = None
     rubric: Line | None = None
     copied: Words = Field((), alias="copy")
@@ -88,6 +90,7 @@ class Checks(Section):
     parallel: Annotated[int, Field(ge=1)] | None = None
     minutes: Minutes | None = None
     network: bool = True
+    test_agent: Annotated[Literal["auto", "always"], AnyCase] = "auto"
 
 
 class EditedChecks(Checks):

@@ -115,6 +115,13 @@ def _work(request: AgentRequest) -> Iterator[str]:
         yield _section("The commit's message so far", f"{request.commit.subject}\n\n{request.commit.body}".strip())
     for check in request.checks:
         yield from _check(check, request.diff)
+    if request.test_key:
+        advice = (
+            "No test agent has judged this work. See for yourself that tests cover each requirement that needs one."
+        )
+        yield _section("Why Relay turned the Test key itself", request.test_key, advice)
+    if request.app:
+        yield _section("The running product", _json(request.app.model_dump(exclude={"browser"})), prompt("app"))
     if request.irreversible:
         yield _section("Found or declared to be irreversible", _list(request.irreversible))
     if request.pictures:

@@ -79,6 +79,11 @@ class Grounds(Value):
     lines: int
     on_base: CommandRun | None = None
 
+    @property
+    def in_words(self) -> str:
+        what = "only docs changed" if self.kind == "docs" else "new tests fail on the base and pass on the lane"
+        return f"{what} ({', '.join(self.names[:5])}{' and more' if len(self.names) > 5 else ''})"
+
 
 class Check(Value):
     """One judgement at a handoff, by Relay, by the agent of a phase, or by a forge's CI."""

@@ -68,10 +68,11 @@ def _checks(edited: Settings, base: Settings) -> EditedChecks:
     ours, theirs = edited.checks, base.checks
     joined: dict[str, Any] = {
         **dict(ours),
-        **{name: getattr(ours, name) or getattr(theirs, name) for name in ("build", "lint", "facts")},
+        **{name: getattr(ours, name) or getattr(theirs, name) for name in ("build", "lint", "facts", "app")},
         **{name: getattr(theirs, name) or getattr(ours, name) for name in ("heavy", "rubric")},
         **{name: _union(getattr(theirs, name), getattr(ours, name)) for name in ("irreversible", "risky")},
         "network": ours.network and theirs.network,
+        "test_agent": "always" if "always" in (ours.test_agent, theirs.test_agent) else "auto",
     }
     return EditedChecks.model_construct(**joined, on_base=theirs)
 

@@ -1,14 +1,17 @@
 """The gate: all that a lane needs in order to land. The runner asks before a landing, and the audit asks again."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
 from dataclasses import dataclass
 from typing import Any, Self
 
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane.pull_request import PullRequest
-from relay_events.aggregates.records import Approval, Irreversible, Need, Phase
+from relay_events.aggregates.records import Approval, Grounds, Irreversible, Need, Phase
 from relay_events.policy.routing import protected_edits
 from relay_events.settings import Settings
+
+SMALL_REQUIREMENTS, SMALL_PATHS, SMALL_LINES = 2, 3, 200
+"""The audit holds old landings against these too, so they may grow but never shrink."""
 
 
 @dataclass(frozen=True)
@@ -18,37 +21,68 @@ class GateSettings:
     heavy_check: bool = False
     second_review: bool = False
     strict: bool = False
+    test_agent_always: bool = False
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
-        return cls(bool(settings.checks.heavy), bool(settings.agents.second), settings.strict)
+        checks = settings.checks
+        return cls(bool(checks.heavy), bool(settings.agents.second), settings.strict, checks.test_agent == "always")
 
     @classmethod
     def logged(cls, settings: Mapping[str, Any]) -> Self:
         """Read them from the log, whose settings may be another release's and need not be valid today."""
-        heavy, second = settings.get("checks", {}).get("heavy"), settings.get("agents", {}).get("second")
-        return cls(bool(heavy), bool(second), bool(settings.get("strict")))
+        checks, second = settings.get("checks", {}), settings.get("agents", {}).get("second")
+        always = checks.get("test_agent") == "always"
+        return cls(bool(checks.get("heavy")), bool(second), bool(settings.get("strict")), always)
 
 
 def landing_objections(lane: Lane, step: int, tree: str, settings: GateSettings) -> list[str]:
     """List why this step of the lane may not land as this tree. It is the whole gate: with none, it may."""
-    owed = owed_for_risk(lane, settings)
+    phases = owed(lane, settings)
     checks = {
         "it was not its last step that landed": step != len(lane.build.steps),
         "the tests had not passed on the tree that landed": not tested(lane, tree),
-        "it is risky, and lacks the heavy check": "check" in owed,
-        "it is risky, and lacks the second reviewer's key": "second" in owed,
+        "it is risky, and lacks the heavy check": "check" in phases,
+        "Relay turned its Test key, where it needs the test agent's": "test" in phases,
+        "it is risky, and lacks the second reviewer's key": "second" in phases,
     }
     return [*objections(lane), *(objection for objection, holds in checks.items() if holds)]
 
 
-def owed_for_risk(lane: Lane, settings: GateSettings) -> list[Phase]:
-    """List the phases that a risky lane must still pass, in order. Risk may show as late as the gate."""
-    owed: dict[Phase, bool] = {
-        "check": settings.heavy_check and not lane.proof.checked_as_risky,
-        "second": settings.second_review and lane.proof.keys.get("second") != len(lane.build.steps),
+def owed(lane: Lane, settings: GateSettings) -> list[Phase]:
+    """List the phases that a reviewed lane must still pass, in order. Risk may show as late as the gate."""
+    proof = lane.proof
+    missing: dict[Phase, bool] = {
+        "check": proof.risky and settings.heavy_check and not proof.checked_as_risky,
+        "test": proof.self_tested and grounds_for_test_key(lane, settings) is None,
+        "second": proof.risky and settings.second_review and proof.keys.get("second") != len(lane.build.steps),
     }
-    return [phase for phase, missing in owed.items() if missing and lane.proof.risky]
+    return [phase for phase, holds in missing.items() if holds]
+
+
+def is_small(requirements: Sized, paths: Sized) -> bool:
+    return len(requirements) <= SMALL_REQUIREMENTS and len(paths) <= SMALL_PATHS
+
+
+def needs_test_agent(lane: Lane, lines: int, settings: GateSettings) -> bool:
+    """Whether no evidence of Relay's own could do for a lane that changes so many lines.
+
+    A waiver means that a person has set one of Relay's findings aside, so its evidence is not whole.
+    """
+    small = lane.contract and is_small(lane.contract.requirements, lane.paths) and lines <= SMALL_LINES
+    return settings.test_agent_always or lane.proof.risky or bool(lane.proof.waivers) or not small
+
+
+def grounds_for_test_key(lane: Lane, settings: GateSettings) -> Grounds | None:
+    """Give the evidence on which Relay itself may turn the Test key of the lane's last step, if it may."""
+    check, planned = lane.last_check("relay", "test"), lane.inputs.planned
+    if not (planned and check and check.grounds and (check.result, check.step) == ("passed", len(lane.build.steps))):
+        return None
+    # Docs are no proof where the plan was to change what the code does.
+    contract = planned.contract
+    as_planned = planned.default or contract.change != "behaviour" or set() < set(contract.paths) <= set(lane.paths)
+    enough = as_planned or check.grounds.kind != "docs"
+    return check.grounds if enough and not needs_test_agent(lane, check.grounds.lines, settings) else None
 
 
 def lacks_forge_approval(lane: Lane, approvals: Iterable[Approval], settings: GateSettings) -> bool:

@@ -9,10 +9,9 @@ from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane import events as e
 from relay_events.aggregates.records import Check, Phase
 from relay_events.aggregates.terms import Contract, Finding, Usage
-from relay_events.policy.gate import GateSettings, owed_for_risk
+from relay_events.policy import gate
+from relay_events.policy.gate import GateSettings
 from relay_events.settings import Limits, Settings
-
-SMALL_REQUIREMENTS, SMALL_PATHS = 2, 3
 
 
 def touches_risk(paths: Sequence[str], settings: Settings) -> bool:
@@ -25,7 +24,7 @@ def after_plan(lane: Lane, contract: Contract | None, settings: Settings) -> lis
     default = not contract.requirements
     if default:
         contract = contract.model_copy(update={"requirements": (lane.prompt,)})
-    small = len(contract.requirements) <= SMALL_REQUIREMENTS and len(contract.paths) <= SMALL_PATHS
+    small = gate.is_small(contract.requirements, contract.paths)
     vetted = lane.effort.revisions > 0 or not small or touches_risk(contract.paths, settings)
     onward = [e.WorkHandedOff(to="vet")] if vetted else _to_build(lane, settings)
     return [e.ContractWritten(contract=contract, default=default), *onward]
@@ -34,15 +33,21 @@ def after_plan(lane: Lane, contract: Contract | None, settings: Settings) -> lis
 def after_pass(lane: Lane, settings: Settings) -> list[Event]:
     """Hand the work to the next phase, with the key that this one turns."""
     step = len(lane.build.steps)
+    reviewed = lane.proof.keys.get("test") == lane.proof.keys.get("review") == step
     match lane.phase:
         case "vet":
             return _to_build(lane, settings)
         case "build":
             return [e.WorkHandedOff(to="check")]
+        # A lane that came back only for what its risk asks is not judged twice.
+        case "check" if reviewed:
+            return [_after_review(lane, settings)]
+        case "test" if reviewed:
+            return [e.KeyTurned(key="test", step=step), _after_review(lane, settings)]
+        case "check" if grounds := gate.grounds_for_test_key(lane, GateSettings.of(settings)):
+            return [e.KeyTurned(key="test", step=step, grounds=grounds), e.WorkHandedOff(to="review")]
         case "check":
-            # A lane that came back only for the heavy check is not judged twice.
-            judged = lane.proof.keys.get("test") == lane.proof.keys.get("review") == step
-            return [_after_review(lane, settings) if judged else e.WorkHandedOff(to="test")]
+            return [e.WorkHandedOff(to="test")]
         case "test":
             return [e.KeyTurned(key="test", step=step), e.WorkHandedOff(to="review")]
         case "review":
@@ -53,8 +58,9 @@ def after_pass(lane: Lane, settings: Settings) -> list[Event]:
 
 
 def _after_review(lane: Lane, settings: Settings) -> Event:
-    owed = owed_for_risk(lane, GateSettings.of(settings))
-    return e.WorkHandedOff(to=owed[0] if owed else "land")
+    """Hand on to the first phase that the lane still owes, but for the one that it is just passing."""
+    owed = (phase for phase in gate.owed(lane, GateSettings.of(settings)) if phase != lane.phase)
+    return e.WorkHandedOff(to=next(owed, "land"))
 
 
 def _to_build(lane: Lane, settings: Settings) -> list[Event]:

@@ -86,6 +86,32 @@ def test_the_gate(events, objections):
     assert gate.landing_objections(folded(*READY, *events), 1, "merged", demanding) == objections
 
 
+def by_relay(kind="new_tests", lines=200, step=1):
+    grounds = {"kind": kind, "names": ["test_pay.py::test_retry"], "lines": lines}
+    return checked("relay", "test", step=step, grounds=grounds), event(
+        "lane.key_turned", key="test", step=1, grounds=grounds
+    )
+
+
+@cases(
+    ("events", "always", "holds"),
+    {
+        "small": (by_relay(), False, True),
+        "the agent is always asked for": (by_relay(), True, False),
+        "too many lines": (by_relay(lines=201), False, False),
+        "too many requirements": ([*by_relay(), planned("A", "B", "C"), scored(True, True, True)], False, False),
+        "evidence of another step": (by_relay(step=0), False, False),
+        "no check holds the evidence": (by_relay()[1:], False, False),
+        "docs, where behaviour was promised": (by_relay("docs"), False, False),
+        "risky since": ([*by_relay(), RISKY], False, False),
+        "risky, and the agent has passed it since": ([*by_relay(), RISKY, key("test")], True, True),
+    },
+)
+def test_when_a_test_key_that_relay_turned_holds(events, always, holds):
+    found = gate.landing_objections(folded(*READY, *events), 1, "merged", GateSettings(test_agent_always=always))
+    assert found == ([] if holds else ["Relay turned its Test key, where it needs the test agent's"])
+
+
 def test_risk_asks_nothing_that_is_not_set():
     assert gate.landing_objections(folded(*READY, RISKY), 1, "merged", GateSettings()) == []
 
@@ -118,6 +144,7 @@ def test_when_a_pull_request_lacks_an_approval(edits, approvals, strict, lacks):
         ({}, GateSettings()),
         ({"strict": True}, GateSettings(strict=True)),
         ({"checks": {"test": "true", "heavy": "make soak"}}, GateSettings(heavy_check=True)),
+        ({"checks": {"test": "true", "test_agent": "Always"}}, GateSettings(test_agent_always=True)),
         ({"agents": {"default": {"use": "claude"}, "second": {}}}, GateSettings(second_review=True)),
     ],
 )

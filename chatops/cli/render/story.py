@@ -7,6 +7,7 @@ from chatops.cli.output import one_line, paint, safe, wrapped
 from chatops.cli.render.lanes import MARKS, raw_output
 from chatops.palette import KINDS
 from chatops.phrases import ASSUMED, LINKS, assumption_text, judge
+from relay_events.aggregates.records import Grounds
 from relay_events.projections.shapes import Json
 
 Read = Callable[[str], str | None]
@@ -157,7 +158,9 @@ def _check(check: Json, read: Read | None) -> Iterator[str]:
 
 
 def _landing(line: Json) -> Iterator[str]:
-    yield from (_item(key, f"The {key['key']} key, on step {key['step']}") for key in line["keys"])
+    for key in line["keys"]:
+        by_relay = f", by Relay: {Grounds(**key['grounds']).in_words}" if key.get("grounds") else ""
+        yield _item(key, f"The {key['key']} key, on step {key['step']}{by_relay}")
     yield from (text for answer in line["confirmations"] for text in _decision(answer))
     for approval in line["approvals"]:
         stood_in = f", standing in for {', '.join(owners)}" if (owners := approval["standing_in_for"]) else ""

@@ -25,7 +25,7 @@ def assess(unit: Unit, seen: Lane, assessment: Assessment, codeowners: CodeOwner
         notes = lane.note(*map(asking.unreachable_note, assessment.unreachable), *_sides_taken(lane, assessment))
         risky = lane.flag() if assessment.irreversible or handoff.touches_risk(assessment.paths, unit.settings) else []
         lane = unit.emit(lane, [lane_events.DiffAssessed(assessment=assessment), *notes, *risky])
-    if owed := gate.owed_for_risk(lane, gate.GateSettings.of(unit.settings)):
+    if owed := gate.owed(lane, gate.GateSettings.of(unit.settings)):
         unit.emit(lane, [lane_events.WorkHandedOff(to=owed[0])])
     elif part := gate.unconfirmed(lane):
         dependents.leave_reviews(unit, lane)

@@ -32,6 +32,11 @@ def weakened_tests(work: ParsedDiff) -> Iterator[Finding]:
             )
 
 
+def asserts(case: Case) -> bool:
+    """Whether the test itself holds an assertion that can fail."""
+    return bool(_ASSERTS.search(_working(case)))
+
+
 def _harm(case: Case, heir: Case | None) -> str | None:
     if case.skipped or not _working(case):
         return None
@@ -44,7 +49,7 @@ def _harm(case: Case, heir: Case | None) -> str | None:
     # A call that is new may be a helper that now holds the assertions.
     delegates = set(called(heir)) - set(called(case))
     helpers = [name for name in delegates if not re.match(r"(?i:assert|expect|print|log|toBe)", name)]
-    if _ASSERTS.search(_working(case)) and not _ASSERTS.search(_working(heir)) and not helpers:
+    if asserts(case) and not asserts(heir) and not helpers:
         return "stripped of its assertions"
     return None
 

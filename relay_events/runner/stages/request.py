@@ -45,6 +45,7 @@ class RequestBuilder:
             Feedback(**each.model_dump(), output=_tail(self.evidence.text_of(each.evidence)))
             for each in lane.inputs.feedback
         ]
+        self_tested = stage == "review" and lane.proof.self_tested
         nested, other_guidance = nested_guidance(self.repo, base, lane)
         fields = {
             "attempt": lane.effort.attempts.get(stage, 0) + 1,
@@ -60,6 +61,7 @@ class RequestBuilder:
             "commit": lane.build.message if stage in ("build", "review") else None,
             "builder_notes": self._builder_notes(lane) if judging else (),
             "recent_commits": recent_commits(self.repo, base) if stage == "build" else (),
+            "test_key": tested.grounds.in_words if tested and tested.grounds and self_tested else None,
             "nested_guidance": nested,
             "other_guidance": other_guidance if stage in ("plan", "build") else (),
             "checks": self._runs(tested) if tested else [],

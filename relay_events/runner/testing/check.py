@@ -22,6 +22,7 @@ from relay_events.runner.changes.steps import span
 from relay_events.runner.job import Job, Stopped
 from relay_events.runner.services import Bases, CurrentSettings, Machine, ResultWriter
 from relay_events.runner.testing.benches import Benches
+from relay_events.runner.testing.grounds import find_grounds
 from relay_events.runner.testing.trial import Trial, join_checks, unrunnable
 from relay_events.runner.worktrees.shell import SetupFailed
 from relay_events.settings_file import FILE_NAME
@@ -71,6 +72,9 @@ class LaneChecker:
                 check = self._run(job, lane, risky)
             except SetupFailed as failure:
                 check = unrunnable("test", failure)
+        if check.result == "passed" and not (risky or check.flaky):
+            trial = Trial(self.repo, self.settings, self.benches, job, "test", head, base, [lane])
+            check = check.model_copy(update={"grounds": find_grounds(trial, changes)})
         check = check.model_copy(
             update={"run": job.run, "step": len(lane.build.steps) or None, "tree": self.repo.tree(head)}
         )
