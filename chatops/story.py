@@ -62,6 +62,7 @@ def tell(events: Iterable[Json]) -> Iterator[Told]:
                 details = [_finding(each) for each in check["findings"]]
                 if details:
                     sentence = sentence.partition(f": {check['findings'][0]['message']}")[0]
+                details += [_walked(score) for score in check["scorecard"] if score.get("steps")]
                 lists = {"Flaky": check["flaky"], "Failing on the base too": check["failing_on_base"]}
                 listed = (f"{title}: {', '.join(names)}" for title, names in lists.items() if names)
                 details += [each for each in listed if each not in sentence]
@@ -101,6 +102,11 @@ def blockage(relay: Relay, row: LaneRow) -> Blockage | None:
         _output(relay, then),
         advice + more,
     )
+
+
+def _walked(score: Json) -> str:
+    shots = f" ({', '.join(score['screenshots'])})" if score["screenshots"] else ""
+    return f"Requirement {score['requirement']}, in the running product: {' → '.join(score['steps'])}{shots}"
 
 
 def _output(relay: Relay, then: dict[str, Json]) -> Output | None:

@@ -4,8 +4,10 @@ import re
 import secrets
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
+from pathlib import Path
 
 from chatops.setup.findings import Diagnosis
+from relay_events.agents.browser import server_command
 from relay_events.bootstrap import Relay
 from relay_events.checks.lint import complaints
 from relay_events.checks.suite.command import CommandLine
@@ -14,6 +16,7 @@ from relay_events.log.commit import digest
 from relay_events.projections.views import Task
 from relay_events.runner.job import Job
 from relay_events.runner.services import EvidenceKeeper
+from relay_events.runner.testing.app import AppFailed, started
 from relay_events.runner.worktrees.shell import SetupFailed, Shell, ShellResult
 from relay_events.runner.worktrees.workspace import Workspace
 
@@ -52,6 +55,9 @@ def rehearse(relay: Relay, commit: str, starting: Callable[[str], None]) -> Iter
         if setup:
             yield Diagnosis("passed", f"The set-up works: {setup}")
         yield from _commands(relay, commit, run)
+        if app := relay.settings().checks.app:
+            starting(app)
+            yield _app(shell, job, workspace.path)
         if left := _litter(workspace, commit):
             mend = "It would land with any lane whose builder runs them. Commit a .gitignore that names it."
             yield Diagnosis("warning", f"These commands leave {_some(left)} behind. {mend}")
@@ -61,6 +67,16 @@ def rehearse(relay: Relay, commit: str, starting: Callable[[str], None]) -> Iter
         )
     finally:
         workspace.discard()
+
+
+def _app(shell: Shell, job: Job, folder: Path) -> Diagnosis:
+    checks = shell.settings().checks
+    server_command(checks.browser, folder)
+    try:
+        with started(shell, job, folder, 0):
+            return Diagnosis("passed", f"The product answers on $PORT, and reviewers have a browser: {checks.app}")
+    except AppFailed as failure:
+        return _broken(failure.ran, str(failure))
 
 
 def _litter(workspace: Workspace, commit: str) -> list[str]:

@@ -29,6 +29,7 @@ from relay_events.runner.stages.request import RequestBuilder
 from relay_events.runner.stages.stage import StageRunner
 from relay_events.runner.stages.talk import TalkRunner
 from relay_events.runner.tasks import Action, Tasks
+from relay_events.runner.testing.app import AppRunner
 from relay_events.runner.testing.benches import Benches
 from relay_events.runner.testing.check import LaneChecker
 from relay_events.runner.testing.investigate import investigate
@@ -78,6 +79,8 @@ class Wiring:
             pool,
             requests,
             agents,
+            AppRunner(settings, pool, shell),
+            evidence,
         )
         talk = TalkRunner(repo, snapshots, views, writer, bases, benches, pool, requests, agents)
         forks = ForkBuilder(

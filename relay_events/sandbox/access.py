@@ -20,6 +20,8 @@ class Access:
     """Reachable besides those that the settings list."""
     env: Mapping[str, str] = field(default_factory=dict)
     """Variables that hold in the sandbox, whatever else sets them."""
+    serves: int | None = None
+    """The run's `PORT`, which the machine's loopback reaches even if the run has no network."""
 
 
 @dataclass(frozen=True)

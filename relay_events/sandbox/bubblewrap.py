@@ -10,6 +10,7 @@ from pathlib import Path
 
 from relay_events.sandbox import launcher, scratch
 from relay_events.sandbox.caches import Placing
+from relay_events.sandbox.inlet import open_inlet
 from relay_events.sandbox.network import Network
 from relay_events.sandbox.view import View
 
@@ -34,9 +35,14 @@ class Bubblewrap:
     def command(self, argv: Sequence[str], cwd: Path, view: View, network: Network, cleanup: ExitStack) -> list[str]:
         if network.proxy:
             view.show(network.proxy.folder)
-        if network.proxy or network.is_open:
+        inlets = (
+            {network.own_port: open_inlet(network.own_port, cleanup)} if network.serve and not network.is_open else {}
+        )
+        for path in inlets.values():
+            view.show(path.parent)
+        if network.proxy or network.is_open or inlets:
             view.show(Path(launcher.FILE))
-            argv = launcher.command(network.proxy.listen_in_folder() if network.proxy else {}, argv)
+            argv = launcher.command(network.proxy.listen_in_folder() if network.proxy else {}, inlets, argv)
         closed = () if network.is_open else ("--unshare-net",)
         return [str(self.program), *_BASE, *closed, *_mounts(view, cleanup), "--chdir", str(cwd), "--", *argv]
 

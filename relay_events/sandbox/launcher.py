@@ -1,6 +1,6 @@
 """Prepares a run's network from within bubblewrap, then becomes the run's program.
 
-It joins ports on the sandbox's own loopback to Unix sockets that lead out of it or, on an open network, bars the
+It joins ports on the sandbox's own loopback to Unix sockets that lead out or in or, on an open network, bars the
 machine's abstract sockets. It runs as a script, and so imports nothing of Relay's.
 """
 
@@ -14,10 +14,11 @@ from contextlib import suppress
 
 FILE = os.path.realpath(__file__)
 _CREATE_RULESET, _RESTRICT_SELF, _SCOPE_ABSTRACT_SOCKETS = 444, 446, 1
+Sockets = Mapping[int, os.PathLike[str]]
 
 
-def command(sockets: Mapping[int, os.PathLike[str]], argv: Sequence[str]) -> list[str]:
-    pairs = (f"{port}={path}" for port, path in sockets.items())
+def command(outlets: Sockets, inlets: Sockets, argv: Sequence[str]) -> list[str]:
+    pairs = [f"{sign}{port}={path}" for sign, each in (("", outlets), ("+", inlets)) for port, path in each.items()]
     return [os.path.realpath(sys.executable), "-IS", FILE, *pairs, "--", *argv]
 
 
@@ -48,10 +49,24 @@ def _accept(listener: socket.socket, name: str) -> None:
         threading.Thread(target=_forward, args=(listener.accept()[0], name), daemon=True).start()
 
 
+def _let_in(call: socket.socket, port: int) -> None:
+    with call, suppress(OSError), socket.create_connection(("localhost", port)) as server:
+        join(call, server)
+
+
+def _call_out(port: int, name: str) -> None:
+    """Keep one call waiting outside. Its first byte says that a client has come."""
+    while True:
+        call = socket.socket(socket.AF_UNIX)
+        call.connect(name)
+        if call.recv(1):
+            threading.Thread(target=_let_in, args=(call, port), daemon=True).start()
+
+
 def _forward_ports(pairs: list[str]) -> None:
-    listeners = {
-        socket.create_server(("127.0.0.1", int(port))): path for port, _, path in (p.partition("=") for p in pairs)
-    }
+    sockets = {port: path for port, _, path in (pair.partition("=") for pair in pairs)}
+    inlets = {int(port): sockets.pop(port) for port in list(sockets) if port.startswith("+")}
+    listeners = {socket.create_server(("127.0.0.1", int(port))): path for port, path in sockets.items()}
     if child := os.fork():
         os.waitpid(child, 0)
         return
@@ -62,6 +77,8 @@ def _forward_ports(pairs: list[str]) -> None:
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
     for listener, path in listeners.items():
         threading.Thread(target=_accept, args=(listener, path)).start()
+    for port, path in inlets.items():
+        threading.Thread(target=_call_out, args=(port, path)).start()
     sys.exit()
 
 

@@ -133,11 +133,12 @@ class Proxy:
 
 @dataclass(frozen=True)
 class Network:
-    """All of it, the hosts behind a proxy, or none. `own_port` is the run's `PORT`."""
+    """All of it, the hosts behind a proxy, or none. `own_port` is the run's `PORT`, on which it may `serve` others."""
 
     is_open: bool
     own_port: int
     proxy: Proxy | None = None
+    serve: bool = False
 
 
 def _pass_on(host: str, port: int, client: socket.socket) -> None:

@@ -63,7 +63,8 @@ def run(
     # The monotonic clock stands still while the machine sleeps, on Linux and macOS alike.
     started = time.monotonic()
     mark, owner = tree.mark(tag)
-    with scratch.folder() as temp, scratch.port() as port, ExitStack() as cleanup:
+    with scratch.folder() as temp, ExitStack() as cleanup:
+        port = access.serves or cleanup.enter_context(scratch.port())
         own = {"TMPDIR": str(temp), "PORT": str(port), "RELAY_PORT": str(port), "PWD": str(access.cwd), mark: owner}
         whole = {"RELAY_LANE": "0", **environment.inherited(model_keys=model_keys), **(env or {}), **own}
         if not find_program(argv[0], access.cwd, whole):

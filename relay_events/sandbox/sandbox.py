@@ -128,7 +128,7 @@ class Sandbox:
         if access.network and grants.hosts is not None:
             proxy = Proxy((*grants.hosts, *access.hosts), grants.log_ports, cleanup)
             env |= proxy.variables(env.get("MAVEN_OPTS", ""))
-        network = Network(access.network and proxy is None, int(env.get("RELAY_PORT", 1)), proxy)
+        network = Network(access.network and proxy is None, int(env.get("RELAY_PORT", 1)), proxy, bool(access.serves))
         return Confined(self.backend.command(argv, access.cwd.resolve(), view, network, cleanup), env, view, proxy)
 
     def _probe(self) -> str | None:

@@ -73,7 +73,7 @@ def record_agent(unit: Unit, run: str, result: AgentResult) -> None:
 def record_check(
     unit: Unit, run: str, check: Check, codeowners: CodeOwners, *, notes: Sequence[str] = (), risky: bool = False
 ) -> None:
-    """Relay's own check at Test."""
+    """Relay's own check at Test, or its start of the product for a review."""
     if not runs.finish(unit, run, RunFinished(outcome="done")):
         return
     lane = unit.get(Lane, unit.get(Run, run).concerns[0])
@@ -82,7 +82,9 @@ def record_check(
     if check.result == "passed":
         unit.emit(lane, handoff.after_pass(lane, unit.settings))
     elif check.result == "inconclusive":
-        unit.emit(lane, handoff.inconclusive(lane, check, lane.build.base))
+        # It goes on from Test, since a lane takes up a mended base only there.
+        back = [e.WorkHandedOff(to="check")] if check.stage == "review" else []
+        unit.emit(lane, [*handoff.inconclusive(lane, check, lane.build.base), *back])
     elif "CONFLICT" in check.codes:
         lane = unit.emit(lane, [e.WorkSentBack(to="build", findings=check.findings)])
         unit.emit(lane, handoff.block(lane, "conflict", check.summary))

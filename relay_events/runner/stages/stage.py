@@ -22,10 +22,12 @@ from relay_events.runner.changes.conflicts import newer_base
 from relay_events.runner.changes.losses import find_losses
 from relay_events.runner.changes.steps import span
 from relay_events.runner.job import Job, Stopped
-from relay_events.runner.services import Bases, CurrentSettings, Machine, ResultWriter
+from relay_events.runner.services import Bases, CurrentSettings, EvidenceKeeper, Machine, ResultWriter
 from relay_events.runner.stages.agent_run import AgentRunner
 from relay_events.runner.stages.build import BuildRun
 from relay_events.runner.stages.request import RequestBuilder
+from relay_events.runner.stages.walkthrough import walkthrough
+from relay_events.runner.testing.app import AppFailed, AppRunner
 from relay_events.runner.testing.trial import unrunnable
 from relay_events.runner.worktrees.pool import WorktreePool
 from relay_events.runner.worktrees.shell import SetupFailed
@@ -52,6 +54,8 @@ class StageRunner:
     pool: WorktreePool
     requests: RequestBuilder
     agents: AgentRunner
+    apps: AppRunner
+    evidence: EvidenceKeeper
 
     def run_stage(self, job: Job) -> None:
         lane = self.snapshots.get(Lane, job.task.key)
@@ -77,6 +81,9 @@ class StageRunner:
             try:
                 result = (self._build if lane.phase == "build" else self._read)(job, lane, workspace, budget)
                 self.writer.record(results.record_agent, job.run_id, result)
+            except AppFailed as failure:
+                check = self.apps.judge(job, lane, failure)
+                self.writer.record(results.record_check, job.run_id, check, self.bases.codeowners())
             finally:
                 with suppress(OSError):  # With a full disk the files stay where they are, for the next run to secure.
                     self.unfinished_in(workspace).secure()
@@ -106,10 +113,10 @@ class StageRunner:
     def _read(self, job: Job, lane: Lane, workspace: Workspace, budget: Usage) -> AgentResult:
         stage = cast(AgentStage, "review" if lane.phase == "second" else lane.phase)
         role, head = cast(Role, "review" if lane.phase == "vet" else lane.phase), span(lane)[1]
-        with scratch.folder() as folder:
-            outcome, finished = self.agents.run(
-                job, role, self.requests.for_lane(lane, stage, folder), workspace.path, budget
-            )
+        with scratch.folder() as folder, walkthrough(self.apps, job, lane) as walk:
+            request = self.requests.for_lane(lane, stage, folder, app=walk.app)
+            outcome, finished = self.agents.run(job, role, request, workspace.path, budget, walk.check)
+            outcome = replace(outcome, report=outcome.report and walk.with_pictures(outcome.report, self.evidence))
         if self.branches.take_up(lane):
             return self._void(finished)
         result = self._result(workspace, outcome, finished)

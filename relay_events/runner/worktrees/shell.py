@@ -1,6 +1,8 @@
 """Runs one of the project's shell lines in a worktree, and keeps what it printed as evidence."""
 
+import math
 import shlex
+import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +23,14 @@ from relay_events.sandbox.sandbox import Access
 from relay_events.secrets.masking import Masker
 
 _SECOND_TRY = b"[This command was killed, and Relay started it again]\n"
+
+
+@dataclass(frozen=True)
+class Serving:
+    """Has a line serve on `port` for as long as it is needed, which is until `over` is set."""
+
+    port: int
+    over: threading.Event
 
 
 @dataclass(frozen=True)
@@ -86,6 +96,7 @@ class Shell:
         online: bool = False,
         env: Mapping[str, str] | None = None,
         again: bool = False,
+        serving: Serving | None = None,
     ) -> ShellResult:
         """Run a line. `{junit_dir}` and `{out}` are an empty folder; `online` keeps the network in any case."""
         checks, limits = self.settings().checks, self.settings().limits
@@ -95,11 +106,18 @@ class Shell:
         with scratch.folder() as out:
             finished = shell(
                 own_line.replace("{junit_dir}", shlex.quote(str(out))).replace("{out}", shlex.quote(str(out))),
-                access=Access(folder, True, readable, (out, redirect.stand_ins), network=online or checks.network),
+                access=Access(
+                    folder,
+                    True,
+                    readable,
+                    (out, redirect.stand_ins),
+                    network=online or checks.network,
+                    serves=serving.port if serving else None,
+                ),
                 sandbox=self.machine.sandbox,
                 env=own_env,
-                timeout=60 * (checks.minutes or limits.stage_minutes),
-                stop=job.stop,
+                timeout=math.inf if serving else 60 * (checks.minutes or limits.stage_minutes),
+                stop=serving.over if serving else job.stop,
                 tag=self.machine.tag,
                 lane=lane,
             )
@@ -107,7 +125,7 @@ class Shell:
             if not folder.is_dir():
                 raise WorktreeGone(folder)
             if finished.killed and not again:
-                return self.run_line(job, folder, line, lane, online=online, env=env, again=True)
+                return self.run_line(job, folder, line, lane, online=online, env=env, again=True, serving=serving)
             tests, bad_report = _reports(out, folder) if "{junit_dir}" in line else (None, None)
             pictures = [read_picture(out, path) for path in sorted(out.rglob("*"))] if "{out}" in line else []
         output = self.masker.mask_bytes((_SECOND_TRY if again else b"") + finished.output)

@@ -1,0 +1,79 @@
+"""`checks.app`: the reviewer uses the running product."""
+
+import re
+import socket
+import sys
+
+import pytest
+
+from relay_events.pictures import picture_format
+from tests.support import repos
+
+APP = f"exec {sys.executable} -m http.server $PORT --bind 127.0.0.1"
+PAGE = "<title>Shop</title><h1>Basket</h1><button id=pay onclick=\"this.outerHTML='<p>Paid ' + 6 * 7\">Pay</button>\n"
+STEPS = ["Opened the basket", "Pressed Pay, and saw <b>Paid 42</b>"]
+REVIEWER = """
+import json, pathlib, sys, urllib.request
+request = json.load(sys.stdin)
+app, mode = request["app"], "again" if request["problem"] else sys.argv[1]
+pathlib.Path(app["screenshots"], "a.png").write_bytes(b"\\x89PNG\\r\\n\\x1a\\n")
+pathlib.Path(app["screenshots"], "out.png").unlink(missing_ok=True)
+pathlib.Path(app["screenshots"], "out.png").symlink_to(pathlib.Path("logo.png").resolve())
+page = urllib.request.urlopen(app["url"]).read().decode()
+score = {"requirement": 1, "met": True, "evidence": page, "steps": [app["url"], str(request["problem"])]}
+score |= {"no steps": {"steps": []}, "a link": {"screenshots": ["out.png"]}}.get(mode, {"screenshots": ["a.png"]})
+print(json.dumps({"verdict": "pass", "summary": "Used.", "scorecard": [score | {"pictures": ["0" * 64]}]}))
+"""
+
+
+def score_of(project):
+    return next(e["data"]["check"] for e in project.events("lane.checked") if e["data"]["check"]["scorecard"])[
+        "scorecard"
+    ][0]
+
+
+@pytest.mark.parametrize(("mode", "problem"), [("sound", "None"), ("no steps", "`steps`"), ("a link", "out.png")])
+def test_the_reviewer_reaches_the_lanes_product_and_must_show_how_it_used_it(project, mode, problem):
+    agent = {"use": "command", "command": [sys.executable, "review.py", mode]}
+    files = {"review.py": REVIEWER, "logo.png": "GIF89a", "page.in": "Old"}
+    checks = {"app": APP, "build": "cp page.in index.html", "browser": "sh"}
+    project.create(files, checks=checks, agents={"review": agent}).script("Add", build=[{"write": {"page.in": "New"}}])
+    project.run("Add a page")
+    score = score_of(project)
+    assert (score["evidence"], score["screenshots"]) == ("New", ["a.png"]) and problem in score["steps"][1]
+    assert [picture_format(project.open().journal.evidence.get(each)) for each in score["pictures"]] == ["png"]
+    assert all(request["app"] is None for request in project.requests()) and project.landed("index.html") is None
+    with pytest.raises(ConnectionRefusedError):
+        socket.create_connection(("localhost", int(re.search(r"\d+", score["steps"][0])[0])))
+    project.relay("audit", "verify")
+
+
+WALKED = {"scorecard": [{"requirement": 1, "met": True, "steps": ["Opened it"]}]}
+
+
+def test_a_lane_that_keeps_the_product_from_starting_goes_back_before_any_review(project):
+    project.create({"start.sh": APP}, checks={"app": "sh start.sh", "browser": "sh"})
+    builds = [{"write": {"start.sh": "echo No such view; exit 3"}}, {"write": {"start.sh": f"export A=1; {APP}"}}]
+    project.script("Add", build=builds, review=[WALKED])
+    assert "The product answers on $PORT" in project.relay("doctor").out
+    project.run("Add a view")
+    [finding] = project.requests("build")[1]["feedback"]
+    assert (finding["code"], finding["output"], len(project.requests("review"))) == ("FAIL_APP", "No such view\n", 1)
+
+
+def test_a_product_that_never_answers_blocks_the_lane_until_the_base_is_mended(project):
+    project.create({"start.sh": "sleep 600"}, checks={"app": "sh start.sh", "browser": "sh", "minutes": 0.05})
+    project.script("Add", review=[WALKED])
+    said = " ".join(project.run("Add a view", code=1).out.split())
+    assert "blocked at Review" in said and "did not answer on $PORT" in said and project.requests("review") == []
+    repos.commit(project.root, {"start.sh": APP})
+    project.configure(checks={"minutes": 1})
+    project.run()
+    assert project.states() == ["landed"] and len(project.requests("build")) == 1
+
+
+def test_without_a_browser_nothing_is_reviewed_blind(project):
+    project.create(checks={"app": APP, "browser": "/no/chromium"})
+    assert "/no/chromium was not found" in " ".join(project.run("Add a view", code=1).out.split())
+    assert project.requests("review") == []
+    assert "/no/chromium was not found" in " ".join(project.relay("doctor", code=1).out.split())
