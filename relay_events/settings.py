@@ -4,13 +4,13 @@ import hashlib
 import re
 import shlex
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, GetPydanticSchema, model_validator
 from pydantic_core.core_schema import literal_schema
 
 from owners.directory import Directory, Person
-from relay_events.agents.registry import ADAPTERS, USE_CHOICES
+from relay_events.agents.registry import ADAPTERS, BY_COMMAND, USE_CHOICES
 from relay_events.forges.registry import FORGES
 
 
@@ -137,9 +137,17 @@ class Agents(Section):
             agent, name = self.for_role(role), role if getattr(self, role) else "default"
             if agent.use is None:
                 raise ValueError(f"[agents.{name}] needs use = {USE_CHOICES}")
-            if agent.use == "command" and not agent.command:
+            if agent.use in BY_COMMAND and not agent.command:
                 raise ValueError(f'[agents.{name}] needs a command, such as command = ["python", "agent.py"]')
         return self
+
+
+class McpTable(Section):
+    """An MCP server for the agents of some roles."""
+
+    command: Annotated[tuple[Line, ...], BeforeValidator(_split), Field(min_length=1)]
+    roles: Annotated[tuple[Annotated[Role, AnyCase], ...], BeforeValidator(_listed)] = get_args(Role)
+    env: dict[Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")], str] = {}
 
 
 class AccessTable(Section):
@@ -232,6 +240,7 @@ class Settings(Section):
     specs: Words = ()
     checks: Checks
     agents: Agents
+    mcp: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,31}$")], McpTable] = {}
     access: AccessTable = Field(default_factory=AccessTable)
     ask: Ask = Field(default_factory=Ask)
     limits: Limits = Field(default_factory=Limits)
@@ -251,6 +260,7 @@ class Settings(Section):
         return hashlib.sha256(self.model_dump_json(exclude={"store"}).encode()).hexdigest()
 
     def for_the_log(self) -> dict[str, Any]:
-        """Without the two places where a person might have typed a secret."""
+        """Without the places where a person might have typed a secret."""
         private = {"store": True, "agents": {role: {"env"} for role in Agents.model_fields}}
+        private["mcp"] = {name: {"env"} for name in self.mcp}
         return self.model_dump(mode="json", by_alias=True, exclude=private)  # type: ignore[arg-type]

@@ -14,6 +14,7 @@ from chatops.setup.findings import Diagnosis
 from owners.codeowners import CodeOwners
 from owners.patterns import matches
 from relay_events.agents.agent import probe
+from relay_events.agents.programs import adapter_for
 from relay_events.bootstrap import Relay
 from relay_events.errors import RelayError
 from relay_events.git.base import Base
@@ -148,8 +149,8 @@ def _agents(relay: Relay) -> Iterator[Diagnosis]:
         about = f"For {', '.join(roles)}:"
         if problem := probe(spec, relay.sandbox, relay.checkout) or _absent_script(relay, spec.command or ()):
             yield Diagnosis("failed", f"{about} {relay.masker.mask(problem)}")
-        elif spec.use == "command" and spec.command:
-            yield Diagnosis("passed", f"{about} {spec.command[0]} is there. It was not started.")
+        elif adapter_for(spec).login_check is None:
+            yield Diagnosis("passed", f"{about} {adapter_for(spec).program[0]} is there. It was not started.")
         else:
             yield Diagnosis("passed", f"{about} {spec.use} starts and has a login. No model was called.")
 

@@ -14,6 +14,8 @@ from relay_events.agents.conversations import Conversation
 from relay_events.agents.faults import Fault
 from relay_events.agents.logins import Login
 from relay_events.agents.protocol import AgentRequest
+from relay_events.agents.servers import McpServer
+from relay_events.agents.skills import ProjectFiles
 from relay_events.agents.steps import Step
 from relay_events.aggregates.terms import Usage
 from relay_events.sandbox.run import Finished
@@ -28,6 +30,7 @@ class AgentSpec:
     command: tuple[str, ...] | None = None
     model: str | None = None
     env: Mapping[str, str] = field(default_factory=dict)
+    servers: tuple[McpServer, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,9 @@ class RunContext:
     sandboxed: bool
     folder: Path
     budget: Usage
+    project: ProjectFiles
+    servers: Mapping[str, Path]
+    """The program that starts each MCP server."""
     few_hosts: bool = False
     """The network is limited, so optional traffic would only be refused."""
     resumed: Conversation | None = None
@@ -79,6 +85,8 @@ class Adapter(Protocol):
     """This run's alone, also in a conversation that goes on."""
     model: str | None
     fault: Fault | None = None
+    is_done: bool = False
+    """It has said all that it will, and may be ended."""
     is_progress: bool = False
     """What stands as the report was only a word on the way."""
     session: str | None = None
@@ -101,6 +109,10 @@ class Adapter(Protocol):
     @abstractmethod
     def steps(self, line: bytes) -> Iterator[Step]:
         """Put a line of output into words. It is also used on stored transcripts, without `read_line`."""
+
+    def spend(self, tokens: float, usd: float) -> None:
+        """Take in running totals for this run, which never fall."""
+        self.usage = Usage(tokens=max(int(tokens), self.usage.tokens), usd=max(usd, self.usage.usd))
 
     def next_input(self, messages: Sequence[str]) -> bytes | None:
         """More for an interactive program's standard input, or None to close it. `messages` only ever grows."""
@@ -126,6 +138,10 @@ class Adapter(Protocol):
     def login(self) -> Login | None:
         """The person's login, if the program would use one."""
         return None
+
+    def key_names(self) -> set[str]:
+        """Variables that hold its model key by its own settings, besides those with a well-known name."""
+        return set()
 
     def has_key(self) -> bool:
         """Whether it can reach a model without the login that `login_check` looks for."""
@@ -167,6 +183,10 @@ def json_line(line: bytes) -> dict[str, Any]:
 
 def mapping(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
+
+
+def mappings(value: object) -> list[dict[str, Any]]:
+    return [mapping(each) for each in value] if isinstance(value, list) else []
 
 
 def amount(value: object) -> float:

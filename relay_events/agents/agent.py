@@ -7,12 +7,14 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from relay_events.agents.adapter import AgentSpec, last_line
+from relay_events.agents.adapter import AgentSpec, host_of, last_line
 from relay_events.agents.attempt import AgentOutcome, Attempts, Contact
 from relay_events.agents.conversations import ConversationFolder
 from relay_events.agents.faults import Fault
 from relay_events.agents.programs import adapter_for, confined, explain, named_paths
 from relay_events.agents.protocol import AgentRequest, Report
+from relay_events.agents.servers import McpServer
+from relay_events.agents.skills import ProjectFiles
 from relay_events.agents.steps import Step
 from relay_events.aggregates.terms import Usage
 from relay_events.sandbox import scratch
@@ -37,12 +39,17 @@ def ask_agent(
     written: Callable[[], list[str]] | None = None,
     conversation: ConversationFolder | None = None,
     contact: Contact | None = None,
+    project: ProjectFiles | None = None,
 ) -> AgentOutcome:
     """Run an agent, and again after an invalid report or a kill, within one time and budget (0: no limit).
 
     It goes on in the `conversation` that is kept there, and starts afresh if the program cannot.
     """
-    access = Access(cwd, request.stage == "build", (*readable, *map(Path, request.pictures)), named=named_paths(spec))
+    access = Access(cwd, request.stage == "build", (*readable, *map(Path, request.pictures)))
+    if app := request.app:
+        spec = replace(spec, servers=(*spec.servers, McpServer("browser", app.browser)))
+        access = replace(access, also_writable=(Path(app.screenshots),), hosts=host_of(app.url))
+    access = replace(access, named=named_paths(spec))
     limit, contact = budget or Usage(), contact or Contact()
 
     def again(before: AgentOutcome, request: AgentRequest, why: str) -> AgentOutcome:
@@ -64,7 +71,8 @@ def ask_agent(
 
     with scratch.folder() as own:
         kept = conversation or ConversationFolder(own / "conversation")
-        attempts = Attempts(spec, access, sandbox, stop, tag, check, kept, contact)
+        (empty := own / "project").mkdir()
+        attempts = Attempts(spec, access, sandbox, stop, tag, check, kept, contact, project or ProjectFiles(empty))
         first = afresh_if_lost(attempts.make(request, timeout, limit), request)
         if first.failure != "invalid" and not first.killed:
             return first
@@ -84,6 +92,9 @@ def probe(spec: AgentSpec, sandbox: Sandbox, cwd: Path | None = None) -> str | N
     adapter = adapter_for(spec)
     if not find_program(adapter.program[0], cwd or Path.cwd(), adapter.env):
         return explain(adapter, Fault("missing", "not found, or not executable"))
+    for server in (server for server in spec.servers if "/" not in server.command[0]):
+        if not find_program(server.command[0], Path(), {**adapter.env, **server.env}):
+            return f"The MCP server `{server.name}` needs {server.command[0]}, which is not on PATH. Install it."
     if adapter.login_check is None:
         return None
     with scratch.folder() as folder, ExitStack() as cleanup:

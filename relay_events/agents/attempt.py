@@ -11,8 +11,9 @@ from relay_events.agents.conversations import Conversation, ConversationFolder, 
 from relay_events.agents.faults import Failure, Fault
 from relay_events.agents.follow_up import digests, follow_up, told
 from relay_events.agents.hollow import refuse_hollow
-from relay_events.agents.programs import adapter_for, confined, explain, plain
+from relay_events.agents.programs import adapter_for, confined, explain, launchers, plain, without_lanes_code
 from relay_events.agents.protocol import AgentRequest, InvalidReport, Report
+from relay_events.agents.skills import ProjectFiles
 from relay_events.agents.steps import Step
 from relay_events.agents.validation import validate
 from relay_events.aggregates.terms import Usage
@@ -66,6 +67,7 @@ class Attempts:
     check: Callable[[Report], None] | None
     conversation: ConversationFolder
     contact: Contact
+    project: ProjectFiles
 
     def __post_init__(self) -> None:
         self._agent = agent_digest(self.spec.use, self.spec.command, self.spec.model)
@@ -83,9 +85,13 @@ class Attempts:
                 access = confined(adapter, self.access, self.sandbox, folder, cleanup)
             except OSError as error:
                 return AgentOutcome(None, "missing", explain(adapter, Fault("missing", str(error))))
+            guarded = without_lanes_code(self.spec, access, self.sandbox, self.project)
+            if isinstance(guarded, Fault):
+                return AgentOutcome(None, guarded.failure, explain(adapter, guarded))
             few_hosts = self.sandbox.active and self.sandbox.grants().hosts is not None
-            access = replace(access, readable=(*access.readable, folder))
-            context = RunContext(access, self.sandbox.active, folder, budget, few_hosts)
+            access = replace(guarded, readable=(*access.readable, folder, self.project.root))
+            servers = launchers(adapter, folder, self.project, access.cwd)
+            context = RunContext(access, self.sandbox.active, folder, budget, self.project, servers, few_hosts)
             if earlier:
                 files, brief = self.conversation.files(earlier), self._follow_up(request, earlier)
                 context = replace(context, resumed=earlier, follow_up=brief, resumed_files=files)
@@ -134,7 +140,7 @@ class Attempts:
             for step in adapter.steps(line):
                 self._used_a_tool |= step.kind == "did"
                 self.contact.on_step(step)
-            return _overspent(adapter, context.budget) or adapter.fault is not None
+            return _overspent(adapter, context.budget) or adapter.fault is not None or adapter.is_done
 
         return run(
             launch.argv,
@@ -168,9 +174,9 @@ class Attempts:
                 file.unlink()
 
     def _result(self, adapter: Adapter, request: AgentRequest, finished: Finished) -> Report | Fault:
-        if finished.ended != "exited":
+        if finished.ended != "exited" and not adapter.is_done:
             return adapter.fault or Fault(finished.ended, last_line(finished.stderr))
-        if fault := adapter.fault_at_exit(finished):
+        if fault := adapter.fault if adapter.is_done else adapter.fault_at_exit(finished):
             return fault
         try:
             report = validate(adapter.report, request)

@@ -16,6 +16,7 @@ from relay_events.agents.adapter import (
     amount,
     json_line,
     mapping,
+    mappings,
     read_plain,
     with_own_home,
 )
@@ -26,7 +27,6 @@ from relay_events.agents.protocol import AgentRequest
 from relay_events.agents.registry import PROGRAMS
 from relay_events.agents.schema import report_schema
 from relay_events.agents.steps import Step, did, text_of
-from relay_events.aggregates.terms import Usage
 from relay_events.sandbox.run import Finished
 from relay_events.sandbox.sandbox import Access
 
@@ -35,10 +35,7 @@ _ALWAYS = (
     *("-p", "--output-format", "stream-json", "--verbose", "--input-format", "stream-json", "--replay-user-messages"),
     *("--setting-sources", "user", "--strict-mcp-config"),
 )
-_BUILD = ("--tools", "Read,Grep,Glob,Edit,Write,Bash", "--permission-mode", "acceptEdits", "--allowedTools", "Bash")
-_READ = ("--tools", "Read,Grep,Glob,Bash", "--permission-mode", "dontAsk", "--allowedTools", "Bash")
-# With no sandbox to hold it, a shell could write: the person's own settings may allow any command.
-_READ_UNCONFINED = ("--tools", "Read,Grep,Glob", "--permission-mode", "dontAsk")
+_READING = ("Read", "Grep", "Glob")
 _SETTINGS = ("settings.json", "CLAUDE.md", "rules", "hooks", "plugins", "local", "*.sh")
 # Tokens read from the provider's cache are left out: each request would count the whole conversation again.
 _TOKENS = ("input_tokens", "cache_creation_input_tokens", "output_tokens")
@@ -87,9 +84,12 @@ class Claude(Adapter):
     def login(self) -> Login | None:
         return OutsideNeeds(self.env).login()
 
+    def key_names(self) -> set[str]:
+        return OutsideNeeds(self.env).key_names()
+
     def launch(self, request: AgentRequest, context: RunContext) -> Launch:
-        tools = _BUILD if context.access.writable else _READ if context.sandboxed else _READ_UNCONFINED
-        argv = [*self.program, *_ALWAYS, *tools, "--json-schema", json.dumps(report_schema(request.stage))]
+        argv = [*self.program, *_ALWAYS, *self._equip(context)]
+        argv += ["--json-schema", json.dumps(report_schema(request.stage))]
         if context.resumed:
             # Under a new id, since several runs may go on from one conversation at once.
             argv += ["--resume", str(_without_spending(context)), "--fork-session"]
@@ -102,6 +102,7 @@ class Claude(Adapter):
             argv += ["--allowedTools", *(f"Read(/{picture})" for picture in request.pictures)]
         # A few retries ride out a blip without losing the session; a longer wait is Relay's, and frees the slot.
         env = {"CLAUDE_CODE_MAX_RETRIES": "3", "DISABLE_AUTOUPDATER": "1"}
+        env["CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"] = "1"  # Or a report could come before a subagent's findings.
         if context.few_hosts:
             env["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"] = "1"
         brief = _user_line(context.follow_up or request.instructions)
@@ -116,8 +117,11 @@ class Claude(Adapter):
 
     def read_line(self, line: bytes) -> None:
         match json_line(line):
-            case {"type": "system", "subtype": "init", "model": str(model)}:
+            case {"type": "system", "subtype": "init", "model": str(model)} as start:
                 self.model = model
+                for server in mappings(start.get("mcp_servers")):
+                    if server.get("status") == "failed":
+                        self.fault = Fault("crashed", f"the MCP server `{server.get('name')}` did not start")
             case {"type": "system", "subtype": "api_retry"} as retry:
                 self._read_retry(retry)
             case {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": moment}}:
@@ -129,7 +133,7 @@ class Claude(Adapter):
                 self._error = _ERRORS.get(error)
             case {"type": "assistant", "message": {"id": str(name), "usage": dict(usage)} as message} as event:
                 self._tokens[name] = _count(usage, _TOKENS)
-                self._spend(sum(self._tokens.values()), 0)
+                self.spend(sum(self._tokens.values()), 0)
                 if not event.get("parent_tool_use_id"):
                     self._read_answer(message, usage)
             case {"type": "result"} as result:
@@ -163,19 +167,37 @@ class Claude(Adapter):
         for line in session.split(b"\n"):
             if line.startswith(_SPENDING):
                 state = json_line(line)
-                self._spend(_total(state), amount(state.get("totalCostUSD")))
+                self.spend(_total(state), amount(state.get("totalCostUSD")))
 
     def fault_at_exit(self, finished: Finished) -> Fault | None:
         return None if self._gave_up else super().fault_at_exit(finished)
 
-    def _spend(self, tokens: int, usd: float) -> None:
-        self.usage = Usage(tokens=max(tokens, self.usage.tokens), usd=max(usd, self.usage.usd))
+    def _equip(self, context: RunContext) -> list[str]:
+        """Choose the tools, and hand over the project's skills and subagents and the role's servers."""
+        writable = context.access.writable
+        # With no sandbox to hold it, a reader's shell could write: the person's own settings may allow any command.
+        shell = ["Bash"] if writable or context.sandboxed else []
+        # Without a sandbox the home is the person's, so they come as a plugin, and their names begin with "project:".
+        kit = self.home if context.sandboxed else context.folder / "project"
+        context.project.install(kit, ".claude/agents", ".claude/commands")
+        folders = {"skills": "Skill", "commands": "Skill", "agents": "Agent"}
+        own = sorted({tool for folder, tool in folders.items() if (kit / folder).exists()})
+        tools = [*_READING, *(["Edit", "Write"] if writable else []), *shell, *own]
+        argv = ["--tools", ",".join(tools), "--permission-mode", "acceptEdits" if writable else "dontAsk"]
+        if allowed := [*shell, *own, *([f"Read(/{kit}/skills/**)"] if own else [])]:
+            argv += ["--allowedTools", *allowed]
+        if own:
+            argv += ["--settings", '{"disableSkillShellExecution":true}']
+            argv += [] if context.sandboxed else ["--plugin-dir", str(kit)]
+        if servers := {name: {"command": str(path), "alwaysLoad": True} for name, path in context.servers.items()}:
+            argv += ["--mcp-config", json.dumps({"mcpServers": servers})]
+            argv += ["--allowedTools", *(f"mcp__{name}" for name in servers)]
+        return argv
 
     def _read_answer(self, message: dict[str, Any], usage: dict[str, Any]) -> None:
         self.session = self._id
         self.context_tokens = max(self.context_tokens, _count(usage, (*_TOKENS, "cache_read_input_tokens")))
-        blocks = message.get("content")
-        if isinstance(blocks, list) and any(mapping(block).get("name") == _REPORT_TOOL for block in blocks):
+        if any(block.get("name") == _REPORT_TOOL for block in mappings(message.get("content"))):
             self.heard = self._echoed
 
     def _read_retry(self, retry: dict[str, Any]) -> None:
@@ -184,7 +206,7 @@ class Claude(Adapter):
 
     def _read_result(self, result: dict[str, Any]) -> None:
         self._idle = True
-        self._spend(_total(result), amount(result.get("total_cost_usd")))
+        self.spend(_total(result), amount(result.get("total_cost_usd")))
         if result.get("subtype") == "error_max_budget_usd":
             self.fault = Fault("budget")
         elif result.get("subtype") == "error_max_structured_output_retries":

@@ -14,6 +14,7 @@ from relay_events.sandbox.toolchains import is_program
 
 _MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
 _KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
+_AWS_KEYS = ("AWS_BEARER_TOKEN_BEDROCK", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
 _SCRIPTS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "hooks")
 _AWS_FILES = ("CONFIG", "SHARED_CREDENTIALS", "WEB_IDENTITY_TOKEN", "CONTAINER_AUTHORIZATION_TOKEN")
 # Not the rest of gcloud's folder, which holds the person's own tokens for every account.
@@ -38,6 +39,9 @@ class OutsideNeeds:
         if self._uses("BEDROCK") or self._uses("VERTEX") or any(map(self._env.get, _KEYS)):
             return None
         return Login(self.file, ("auth", "status"), ("platform.claude.com", "api.anthropic.com"), _lendable, _expiry)
+
+    def key_names(self) -> set[str]:
+        return {*_KEYS, "ANTHROPIC_CUSTOM_HEADERS", *(_AWS_KEYS if self._uses("BEDROCK") else ())}
 
     def state(self) -> str:
         """`.claude.json` without the person's history, and their MCP servers with the keys of those."""

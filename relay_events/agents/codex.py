@@ -3,7 +3,6 @@
 import base64
 import json
 import re
-import shlex
 import tomllib
 import uuid
 from collections.abc import Iterator, Mapping
@@ -24,13 +23,15 @@ from relay_events.agents.adapter import (
     read_plain,
     with_own_home,
 )
+from relay_events.agents.codex_steps import steps_in
 from relay_events.agents.faults import Fault, provider_fault
 from relay_events.agents.logins import Login, read_json
 from relay_events.agents.protocol import AgentRequest
 from relay_events.agents.registry import PROGRAMS
 from relay_events.agents.schema import report_schema
-from relay_events.agents.steps import Step, did, text_of
+from relay_events.agents.steps import Step
 from relay_events.aggregates.terms import Usage
+from relay_events.sandbox.environment import model_keys_in
 from relay_events.sandbox.sandbox import Access
 
 _OVERRIDES = (
@@ -42,6 +43,8 @@ _OVERRIDES = (
     "features.unbounded_connection_retries=false",
 )
 _SETTINGS = ("*.toml", "AGENTS.md", "rules", "packages")
+_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
+_SET_FOR_A_RUN = ("PORT", "RELAY_LANE", *_PROXIES, *map(str.lower, _PROXIES))
 _STATUS = re.compile(r"status:? (\d{3})\b")
 
 
@@ -77,6 +80,9 @@ class Codex(Adapter):
         variable = provider.get("env_key") if provider else "CODEX_API_KEY"
         return not variable or bool(self.env.get(variable))
 
+    def key_names(self) -> set[str]:
+        return {str(self._provider().get("env_key", "CODEX_API_KEY"))}
+
     def launch(self, request: AgentRequest, context: RunContext) -> Launch:
         schema = context.folder / "report.json"
         schema.write_text(json.dumps(report_schema(request.stage, strict=True)))
@@ -85,17 +91,19 @@ class Codex(Adapter):
         argv = [*self.program, "exec", "--json", "--skip-git-repo-check", "--output-schema", str(schema)]
         argv += ["-s", "danger-full-access" if context.sandboxed else own]
         # A trusted worktree's .codex folder could name programs to run.
-        worktree = json.dumps(str(context.access.cwd.resolve()), ensure_ascii=False)
-        servers = (f"{json.dumps(name)}={{enabled=false}}" for name in mapping(self._config().get("mcp_servers")))
+        worktree = _toml(str(context.access.cwd.resolve()))
+        servers = self._servers(context)
         distrust = (f'projects={{{worktree}={{trust_level="untrusted"}}}}', f"mcp_servers={{{','.join(servers)}}}")
-        for override in (*_OVERRIDES, *distrust, *(["analytics.enabled=false"] if context.few_hosts else [])):
+        quiet = ["analytics.enabled=false"] if context.few_hosts else []
+        for override in (*_OVERRIDES, *distrust, *quiet, *_skills_and_subagents(context)):
             argv += ["-c", override]
         if self.spec.model:
             argv += ["--model", self.spec.model]
         if context.resumed:
             argv += ["resume", self._restore(context.resumed.session, context.resumed_files)]
         argv += [f"--image={picture}" for picture in request.pictures]
-        return Launch((*argv, "--", "-"), context.follow_up or request.instructions, context.access)
+        brief = (context.follow_up or request.instructions) + context.project.listing()
+        return Launch((*argv, "--", "-"), brief, context.access)
 
     def read_line(self, line: bytes) -> None:
         match json_line(line):
@@ -115,17 +123,7 @@ class Codex(Adapter):
         self.read_files()
 
     def steps(self, line: bytes) -> Iterator[Step]:
-        match json_line(line):
-            case {"type": "item.started", "item": dict(item)}:
-                yield from _begun(item)
-            case {"type": "item.completed", "item": dict(item)}:
-                yield from _ended(item)
-            case {"type": "turn.failed", "error": {"message": str(message)}}:
-                yield Step("error", message)
-            case {"type": _}:
-                pass
-            case _:
-                yield Step("error", line.decode(errors="replace"))
+        return steps_in(line)
 
     def session_files(self) -> list[Path]:
         return [self._session] if self._session else []
@@ -149,6 +147,17 @@ class Codex(Adapter):
                 case {"type": "response_item", "payload": {"type": "message", "role": "assistant"} as message}:
                     self.is_progress = message.get("phase") == "commentary"
 
+    def _servers(self, context: RunContext) -> Iterator[str]:
+        """Switch the person's servers off and the role's on. A server gets only the variables that are named."""
+        theirs = mapping(self._config().get("mcp_servers"))
+        yield from (f"{_toml(name)}={{enabled=false}}" for name in theirs)
+        passed = _toml(sorted({*self.env, *_SET_FOR_A_RUN} - {*model_keys_in(self.env), *self.key_names()}))
+        for name, launcher in context.servers.items():
+            # Tables of one name would be merged.
+            own = f"{name}-relay" if name in theirs else name
+            trusted = 'required=true,startup_timeout_sec=60,default_tools_approval_mode="approve"'
+            yield f"{_toml(own)}={{command={_toml(str(launcher))},env_vars={passed},{trusted}}}"
+
     def _restore(self, thread: str, files: Mapping[str, Path]) -> str:
         """Put the earlier session in place under a new id, since several runs may go on from it at once."""
         self._thread = str(uuid.uuid4())
@@ -161,8 +170,7 @@ class Codex(Adapter):
 
     def _count(self, totals: dict[str, Any]) -> None:
         fresh = amount(totals.get("input_tokens")) - amount(totals.get("cached_input_tokens"))
-        own = int(fresh + amount(totals.get("output_tokens"))) - self._earlier_tokens
-        self.usage = Usage(tokens=max(own, self.usage.tokens))
+        self.spend(fresh + amount(totals.get("output_tokens")) - self._earlier_tokens, 0)
 
     def _provider(self) -> dict[str, Any]:
         config = self._config()
@@ -175,40 +183,24 @@ class Codex(Adapter):
             return {}
 
 
-def _begun(item: dict[str, Any]) -> Iterator[Step]:
-    match item:
-        case {"type": "command_execution", "command": str(command)}:
-            yield did("execute", _without_shell(command))
-        case {"type": "file_change", "changes": list(changes)}:
-            for change in map(mapping, changes):
-                yield did("delete" if change.get("kind") == "delete" else "edit", change.get("path"))
-        case {"type": "mcp_tool_call", "server": server, "tool": tool}:
-            yield did("tool", f"{server}: {tool}")
-        case {"type": "collab_tool_call", "tool": "spawn_agent"}:
-            yield did("subagent", item.get("prompt"))
-        case {"type": "web_search"}:
-            yield did("search", item.get("query"))
+def _skills_and_subagents(context: RunContext) -> Iterator[str]:
+    """Switch off the worktree's skills, which load even from an untrusted folder, and name the base's subagents."""
+    folders = (context.access.cwd / name for name in (".agents/skills", ".codex/skills"))
+    files = (file for folder in folders for depth in range(7) for file in folder.glob("*/" * depth + "SKILL.md"))
+    if off := ",".join(f"{{path={_toml(str(file))},enabled=false}}" for file in files):
+        yield f"skills.config=[{off}]"
+    for number, file in enumerate(sorted(context.project.root.glob(".codex/agents/*.toml"))):
+        with suppress(ValueError):
+            # Its tables and lists could name hooks and servers.
+            role = {k: v for k, v in tomllib.loads(file.read_text(encoding="utf-8")).items() if isinstance(v, str)}
+            name, about = role.pop("name", file.stem), role.pop("description", "")
+            copy = context.folder / f"subagent-{number}.toml"
+            copy.write_text("".join(f"{_toml(k)}={_toml(v)}\n" for k, v in role.items()), encoding="utf-8")
+            yield f"agents.{name}={{description={_toml(about)},config_file={_toml(str(copy))}}}"
 
 
-def _ended(item: dict[str, Any]) -> Iterator[Step]:
-    match item:
-        case {"type": "agent_message", "text": str(text)}:
-            # The report's schema holds for every message, so a word on the way comes as a summary.
-            yield Step("said", str(json_line(text.encode(errors="replace")).get("summary", text)))
-        case {"type": "command_execution", "aggregated_output": str(output)}:
-            yield Step("error" if item.get("exit_code") else "output", output)
-        case {"error": {"message": str(message)}} | {"type": "error", "message": str(message)}:
-            yield Step("error", message)
-        case {"type": "mcp_tool_call", "result": {"content": content}}:
-            yield Step("output", text_of(content))
-
-
-def _without_shell(command: str) -> str:
-    with suppress(ValueError):
-        match shlex.split(command):
-            case [_, "-c" | "-lc", line]:
-                return line
-    return command
+def _toml(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _lendable(stored: dict[str, Any]) -> dict[str, Any]:

@@ -8,7 +8,6 @@ from relay_events.agents.adapter import Adapter, Launch, RunContext, amount, jso
 from relay_events.agents.faults import Fault
 from relay_events.agents.protocol import AgentRequest
 from relay_events.agents.steps import Step
-from relay_events.aggregates.terms import Usage
 from relay_events.sandbox.run import Finished
 
 _NOT_A_REPORT = {"usage", "activity", "session"}
@@ -23,14 +22,14 @@ class Command(Adapter):
     def launch(self, request: AgentRequest, context: RunContext) -> Launch:
         env = {"RELAY_MODEL": self.spec.model} if self.spec.model else {}
         resume = context.resumed and {"session": context.resumed.session, "instructions": context.follow_up}
-        fields = {**request.model_dump(mode="json"), "resume": resume}
+        servers = [{"name": name, "command": [str(launcher)]} for name, launcher in context.servers.items()]
+        fields = {**request.model_dump(mode="json"), "resume": resume, "mcp_servers": servers}
         return Launch(self.program, json.dumps(fields, ensure_ascii=False) + "\n", context.access, env)
 
     def read_line(self, line: bytes) -> None:
         fields = json_line(line)
         if usage := mapping(fields.get("usage")):
-            tokens, usd = int(amount(usage.get("tokens"))), amount(usage.get("usd"))
-            self.usage = Usage(tokens=max(tokens, self.usage.tokens), usd=max(usd, self.usage.usd))
+            self.spend(amount(usage.get("tokens")), amount(usage.get("usd")))
         if isinstance(model := fields.get("model"), str):
             self.model = model
         if isinstance(session := fields.get("session"), str):

@@ -1,8 +1,11 @@
 """Sets an agent's program up for a run or a probe, and words its faults."""
 
+import filecmp
+import os
 import re
 import threading
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
@@ -10,7 +13,9 @@ from pkgutil import resolve_name
 from relay_events.agents.adapter import Adapter, AgentSpec
 from relay_events.agents.faults import Failure, Fault
 from relay_events.agents.logins import lent
-from relay_events.agents.registry import ADAPTERS
+from relay_events.agents.registry import ADAPTERS, PROGRAMS
+from relay_events.agents.servers import write_launcher
+from relay_events.agents.skills import ProjectFiles
 from relay_events.sandbox import environment, scratch
 from relay_events.sandbox.run import run
 from relay_events.sandbox.sandbox import Access, Sandbox
@@ -32,7 +37,8 @@ def confined(adapter: Adapter, access: Access, sandbox: Sandbox, folder: Path, c
     if not sandbox.active:
         return access
     (home := folder / "home").mkdir()
-    access = adapter.confine(access, home)
+    own = adapter.confine(access, home)
+    access = replace(own, also_writable=(*own.also_writable, *access.also_writable), hosts=(*own.hosts, *access.hosts))
     if login := adapter.login():
         # It sees nothing that a lane wrote, and is never stopped half way: the new token would be lost.
         empty = cleanup.enter_context(scratch.folder())
@@ -43,9 +49,32 @@ def confined(adapter: Adapter, access: Access, sandbox: Sandbox, folder: Path, c
     return access
 
 
+def without_lanes_code(spec: AgentSpec, access: Access, sandbox: Sandbox, project: ProjectFiles) -> Access | Fault:
+    """Hide what the program would load from the worktree. Where that cannot be done, it must be as on the base."""
+    names, root = PROGRAMS[spec.use].always_loads if spec.use in PROGRAMS else (), access.cwd.resolve()
+    for name in names:
+        path, real = root / name, Path(os.path.realpath(root / name))
+        # A link that leads out of the worktree may lead somewhere else in the sandbox.
+        if sandbox.active and root not in real.parents:
+            return Fault("crashed", f"{name} is a link out of the worktree, to what the agent would run")
+        if not sandbox.active and path.exists() and not _is_same(path, project.root / name):
+            return Fault("crashed", f"the lane has changed {name}, which only the sandbox can keep from being run")
+    return replace(access, hidden=tuple(root / name for name in names))
+
+
+def launchers(adapter: Adapter, folder: Path, project: ProjectFiles, worktree: Path) -> dict[str, Path]:
+    """A server gets the person's variables less any model key, and none of the agent's own."""
+    persons, keys = environment.inherited(model_keys=False), adapter.key_names()
+    dropped = {*environment.model_keys_in(adapter.env), *keys, *adapter.spec.env}
+    restored = {name: persons[name] for name in adapter.spec.env if name in persons and name not in keys}
+    servers = (replace(each, env={**restored, **each.env}) for each in adapter.spec.servers)
+    return {each.name: write_launcher(each, folder, project.root, worktree, dropped) for each in servers}
+
+
 def named_paths(spec: AgentSpec) -> tuple[str, ...]:
     """The words of an agent's settings that may be paths, as in `--config=/path`."""
-    words = (*(spec.command or ()), *spec.env.values())
+    servers = (word for server in spec.servers for word in (*server.command, *server.env.values()))
+    words = (*(spec.command or ()), *spec.env.values(), *servers)
     return (*words, *(word.partition("=")[2] for word in words))
 
 
@@ -56,7 +85,7 @@ def adapter_for(spec: AgentSpec) -> Adapter:
 
 def explain(adapter: Adapter, fault: Fault) -> str:
     """Say what went wrong, and what to do about it."""
-    name = Path(adapter.program[0]).name if adapter.spec.use == "command" else adapter.spec.use
+    name = Path(adapter.program[0]).name if adapter.spec.use not in PROGRAMS else adapter.spec.use
     detail = plain(fault.detail).rstrip(".")
     return _MESSAGES[fault.failure].format(
         name=f"The agent `{name}`", detail=detail and f" ({detail})", install=adapter.install, log_in=adapter.log_in
@@ -67,3 +96,10 @@ def plain(text: str, limit: int = 400) -> str:
     """Make one printable line, cut between words so that a secret in it can still be masked."""
     line = " ".join(re.sub(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", text).split())
     return line if len(line) <= limit else line[:limit].rpartition(" ")[0] + " …"
+
+
+def _is_same(ours: Path, base: Path) -> bool:
+    """Whether each file at or below `ours` is on the base too."""
+    if ours.is_dir():
+        return base.is_dir() and all(_is_same(entry, base / entry.name) for entry in ours.iterdir())
+    return ours.is_file() and base.is_file() and filecmp.cmp(ours, base, shallow=False)

@@ -22,6 +22,8 @@ class Access:
     """Variables that hold in the sandbox, whatever else sets them."""
     serves: int | None = None
     """The run's `PORT`, which the machine's loopback reaches even if the run has no network."""
+    hidden: tuple[Path, ...] = ()
+    """Parts of `cwd` that the run does not see."""
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,9 @@ _RELAYS_OWN = re.compile(
 )
 _AGENTS = "|".join(program.key_prefix for program in PROGRAMS.values())
 _MODEL_KEYS = re.compile(
-    rf"""({_AGENTS}|ANTHROPIC|OPENAI|AZURE_OPENAI|GEMINI|OPENROUTER|MISTRAL|DEEPSEEK|GROQ|XAI)_(.*_)?(KEY|TOKEN)
-    | ANTHROPIC_CUSTOM_HEADERS | GOOGLE_API_KEY | AWS_BEARER_TOKEN_BEDROCK""",
+    rf"""({_AGENTS}|ANTHROPIC|OPENAI|AZURE_OPENAI|OPENROUTER|MISTRAL|DEEPSEEK|GROQ|XAI)_(.*_)?(KEY|TOKEN)
+    | ({_AGENTS})_(AUTH|CONFIG)_CONTENT | ANTHROPIC_CUSTOM_HEADERS | GOOGLE_(GENERATIVE_AI_)?API_KEY
+    | AWS_BEARER_TOKEN_BEDROCK""",
     re.VERBOSE,
 )
 
@@ -30,6 +31,10 @@ def inherited(*, model_keys: bool) -> dict[str, str]:
         for name, value in original_environment().items()
         if not _RELAYS_OWN.fullmatch(name) and (model_keys or not _MODEL_KEYS.fullmatch(name))
     }
+
+
+def model_keys_in(env: Mapping[str, str]) -> list[str]:
+    return [name for name in env if _MODEL_KEYS.fullmatch(name)]
 
 
 def without(secret: str | None, env: Mapping[str, str]) -> dict[str, str]:

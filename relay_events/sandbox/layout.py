@@ -95,6 +95,8 @@ class Layout:
         view.show(access.cwd, writable=access.writable)
         if not (cwd / ".git").is_symlink():
             view.show(cwd / ".git")
+        for path in access.hidden:
+            view.hide(path)
         return view
 
     def _substitute(self, view: View, copy: tool_settings.Copy, file: Path, moved: Mapping[Path, Path]) -> None:

@@ -50,6 +50,8 @@ class ProjectSecrets:
                 masker.learn({"store": settings.store})
                 for _, agent in settings.agents:
                     masker.learn(agent.env if agent else {})
+                for server in settings.mcp.values():
+                    masker.learn(server.env)
             if settings.checks.copied and time.monotonic() >= self._next_look:
                 began = time.thread_time()
                 stamps = dict(self._copied(settings))

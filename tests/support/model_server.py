@@ -1,4 +1,4 @@
-"""A scripted model on loopback, for the real Claude Code and Codex programs.
+"""A scripted model on loopback, for the real Claude Code, Codex, OpenCode and Gemini CLI.
 
     def script(turn):
         if turn.stage == "build" and not turn.results:
@@ -17,16 +17,22 @@ import os
 import re
 import shutil
 import threading
-import uuid
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from relay_events.agents.agent import AgentSpec
+from tests.support.model_apis import APIS, Call, Error, Hang, Prose, Shell, Verdict, Write
 from tests.support.tools import require
 
-INPUT_TOKENS, OUTPUT_TOKENS = 1000, 50
-MODELS = {"claude": "claude-sonnet-4-5", "codex": "gpt-5.5"}
+__all__ = ["MODELS", "Call", "Error", "Hang", "ModelServer", "Prose", "Shell", "Turn", "Verdict", "Write"]
+
+MODELS = {
+    "claude": "claude-sonnet-4-5",
+    "codex": "gpt-5.5",
+    "opencode": "anthropic/claude-sonnet-4-5",
+    "gemini": "gemini-2.5-pro",
+}
 _CODEX_CONFIG = """\
 model_provider = "scripted"
 check_for_update_on_startup = false
@@ -41,56 +47,6 @@ env_key = "CODEX_API_KEY"
 request_max_retries = 0
 stream_max_retries = 0
 """
-
-
-@dataclass
-class Verdict:
-    """A report. Unless it is `exact`, it gets the empty lists that a model must give."""
-
-    report: dict
-    exact: bool = False
-
-    def __post_init__(self):
-        if not self.exact:
-            self.report = {"findings": [], "irreversible": [], **self.report}
-
-
-@dataclass
-class Prose:
-    text: str
-    phase: str | None = None
-
-
-@dataclass
-class Shell:
-    command: str
-
-
-@dataclass
-class Write:
-    """Make a new file with the program's own editing tool."""
-
-    path: str
-    text: str
-
-
-@dataclass
-class Call:
-    """Have Claude Code call any tool by name, such as mcp__relay__ask."""
-
-    tool: str
-    arguments: dict
-
-
-@dataclass
-class Error:
-    status: int
-    headers: dict = field(default_factory=dict)
-    error: dict = field(default_factory=lambda: {"type": "api_error", "message": "scripted refusal"})
-
-
-class Hang:
-    """Say nothing until the server closes."""
 
 
 @dataclass
@@ -166,6 +122,15 @@ class ModelServer(ThreadingHTTPServer):
         if use == "claude":
             env |= {"ANTHROPIC_BASE_URL": self.url, "ANTHROPIC_API_KEY": "dummy", "CLAUDE_CODE_MAX_RETRIES": "1"}
             env |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+        elif use == "opencode":
+            config = {"provider": {"anthropic": {"options": {"baseURL": f"{self.url}/opencode/v1"}}}}
+            env |= {"OPENCODE_CONFIG_CONTENT": json.dumps(config), "ANTHROPIC_API_KEY": "dummy"}
+            env |= {f"OPENCODE_DISABLE_{name}": "1" for name in ("MODELS_FETCH", "DEFAULT_PLUGINS")}
+            # Without ripgrep on its PATH it would try to download one.
+            path = os.pathsep.join((str(require("rg").resolve().parent), self.environment()["PATH"]))
+            env |= {"npm_config_offline": "true", "PATH": path}
+        elif use == "gemini":
+            env |= {"GOOGLE_GEMINI_BASE_URL": f"{self.url}/gemini", "GEMINI_API_KEY": "dummy"}
         else:
             env |= {"CODEX_API_KEY": "dummy"}
         return AgentSpec(use, (str(require(use)),), MODELS[use], env)
@@ -181,19 +146,21 @@ class ModelServer(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        claude = "messages" in body
-        turn = _claude_turn(body) if claude else _codex_turn(body)
+        named = self.path.split("/")[1]
+        use = named if named in MODELS else "claude" if "messages" in body else "codex"
+        history, events = APIS[use]
+        turn = Turn(use, history(body), body)
         turn.authorization = self.headers.get("Authorization", "")
         self.server.turns.append(turn)
         match reply := self.server.script(turn):
             case Hang():
                 self.server.closing.wait()
             case Error(status, headers, error):
-                error = {"type": "error", "error": error}
+                error = {"type": "error", "error": {"code": status, **error} if use == "gemini" else error}
                 self._send(status, {"Content-Type": "application/json", **headers}, json.dumps(error))
             case _:
-                events = _claude_events(reply, body["model"]) if claude else _codex_events(reply)
-                stream = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+                named = ((f"event: {e['type']}\n" if "type" in e else "", e) for e in events(reply, turn))
+                stream = "".join(f"{name}data: {json.dumps(event)}\n\n" for name, event in named)
                 self._send(200, {"Content-Type": "text/event-stream"}, stream)
 
     def _send(self, status, headers, text):
@@ -205,71 +172,3 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         """Keeps the tests' output clean."""
-
-
-def _text(content):
-    return content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content)
-
-
-def _claude_turn(body):
-    contents = [message["content"] for message in body["messages"] if message["role"] == "user"]
-    blocks = [block for each in contents for block in ([{"text": each}] if isinstance(each, str) else each)]
-    history = [("tool", _text(b["content"])) if "tool_use_id" in b else ("user", b.get("text", "")) for b in blocks]
-    return Turn("claude", history, body)
-
-
-def _codex_turn(body):
-    items = [item for item in body["input"] if "output" in item or item.get("role") == "user"]
-    history = [("tool", _text(i["output"])) if "output" in i else ("user", _text(i["content"])) for i in items]
-    return Turn("codex", history, body)
-
-
-def _claude_events(reply, model):
-    match reply:
-        case Verdict(report):
-            tool, given = "StructuredOutput", report
-        case Shell(command):
-            tool, given = "Bash", {"command": command}
-        case Write(path, text):
-            tool, given = "Write", {"file_path": path, "content": text}
-        case Call(tool, given):
-            pass
-        case Prose(text):
-            tool, given = None, text
-    if tool:
-        block = {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": tool, "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(given)}
-    else:
-        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": given}
-    message = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant", "model": model, "content": []}
-    ending = {"stop_reason": "tool_use" if tool else "end_turn"}
-    return [
-        {"type": "message_start", "message": {**message, "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": 1}}},
-        {"type": "content_block_start", "index": 0, "content_block": block},
-        {"type": "content_block_delta", "index": 0, "delta": delta},
-        {"type": "content_block_stop", "index": 0},
-        {"type": "message_delta", "delta": ending, "usage": {"output_tokens": OUTPUT_TOKENS}},
-        {"type": "message_stop"},
-    ]
-
-
-def _codex_events(reply):
-    name = uuid.uuid4().hex
-    match reply:
-        case Shell(command):
-            arguments = json.dumps({"cmd": command, "login": False})
-            item = {"type": "function_call", "call_id": name, "name": "exec_command", "arguments": arguments}
-        case Write(path, text):
-            added = "".join(f"+{line}\n" for line in text.splitlines())
-            patch = f"*** Begin Patch\n*** Add File: {path}\n{added}*** End Patch\n"
-            item = {"type": "custom_tool_call", "call_id": name, "name": "apply_patch", "input": patch}
-        case _:
-            text = reply.text if isinstance(reply, Prose) else json.dumps(reply.report)
-            item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
-            item["phase"] = getattr(reply, "phase", None)
-    usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS, "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS}
-    return [
-        {"type": "response.created", "response": {"id": name}},
-        {"type": "response.output_item.done", "item": item},
-        {"type": "response.completed", "response": {"id": name, "usage": usage}},
-    ]

@@ -8,7 +8,7 @@ import pytest
 
 TOOLS = Path(__file__).resolve().parents[2] / ".tools"
 # An agent program on PATH may hold a person's login, so only the pinned install is ever used.
-PINNED_ONLY = {"claude", "codex"}
+PINNED_ONLY = {"claude", "codex", "opencode", "gemini"}
 
 
 def require(name):

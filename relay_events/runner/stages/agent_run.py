@@ -1,6 +1,7 @@
 """Runs an agent, holds its report against the repository, and keeps its transcript."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,6 +9,9 @@ from pathlib import Path
 from owners.patterns import matches
 from relay_events.agents.agent import AgentOutcome, AgentSpec, Contact, ask_agent
 from relay_events.agents.protocol import AgentRequest, InvalidReport, Report
+from relay_events.agents.registry import PROJECT_FILES
+from relay_events.agents.servers import McpServer
+from relay_events.agents.skills import ProjectFiles
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.decision.events import Exhibit
 from relay_events.aggregates.lane import Lane
@@ -15,6 +19,7 @@ from relay_events.aggregates.run import RunFinished
 from relay_events.aggregates.terms import Delivered, Question, Usage
 from relay_events.git import filters
 from relay_events.git.branch import AGENT
+from relay_events.git.export import export
 from relay_events.git.repo import Repo
 from relay_events.pictures import read_picture
 from relay_events.policy.questions import KEEP_WHOLE
@@ -25,6 +30,7 @@ from relay_events.runner.job import Job
 from relay_events.runner.services import CurrentSettings, EvidenceKeeper, Machine
 from relay_events.runner.stages.continuity import AddedRequirements, conversation_for, forget_ended, step_before
 from relay_events.runner.worktrees.redirect.command import Redirect, builders_view
+from relay_events.sandbox import scratch
 from relay_events.secrets.masking import Masker
 from relay_events.settings import Role, Settings
 
@@ -32,7 +38,19 @@ from relay_events.settings import Role, Settings
 def spec_for(settings: Settings, role: Role) -> AgentSpec:
     agent = settings.agents.for_role(role)
     assert agent.use is not None
-    return AgentSpec(agent.use, agent.command, agent.model, agent.env)
+    servers = (McpServer(name, each.command, each.env) for name, each in settings.mcp.items() if role in each.roles)
+    return AgentSpec(agent.use, agent.command, agent.model, agent.env, tuple(servers))
+
+
+def copy_project_files(repo: Repo, base: str, spec: AgentSpec, folder: Path) -> ProjectFiles:
+    """Copy what the base has for agents, and all of it for an MCP server that is the project's own code."""
+    words = (re.sub(r"^(.*=)?(\./)*", "", word) for server in spec.servers for word in server.command)
+    named = {re.split(r"\b[/.:]|/", word)[0] for word in words} - {""}
+    tops = {name.partition("/")[0] for name in repo.files(base)} if named else set()
+    whole = any(top in named or top.rpartition(".")[0] in named for top in tops) or "." in named
+    (root := folder / "base").mkdir()
+    export(repo, base, lambda name: whole or name.partition("/")[0] in PROJECT_FILES, root)
+    return ProjectFiles(root)
 
 
 @dataclass
@@ -65,6 +83,7 @@ class AgentRunner:
             check(report)
 
         spec = spec_for(self.settings(), role)
+        spec = replace(spec, servers=()) if request.stage == "readback" else spec
         redirect = Redirect(self.repo, self.machine, self.settings(), folder)
         env, readable = builders_view(redirect, spec.command or ()) if role == "build" else ({}, ())
         env = {**env, **spec.env, "GIT_COMMITTER_NAME": AGENT}
@@ -74,21 +93,23 @@ class AgentRunner:
         steered = job.task.name in ("plan", "build")
         contact = Contact(job.run, step_before(self.snapshots, request))
         contact = replace(contact, added=AddedRequirements(self.snapshots, request)) if steered else contact
-        outcome = ask_agent(
-            replace(spec, env=env),
-            request,
-            cwd=folder,
-            sandbox=self.machine.sandbox,
-            readable=(self.repo.common_dir, *readable),
-            timeout=60 * self.settings().limits.stage_minutes,
-            stop=job.stop,
-            tag=self.machine.tag,
-            budget=budget,
-            check=verify,
-            written=written,
-            conversation=conversation_for(self.machine, role, request),
-            contact=contact,
-        )
+        with scratch.folder() as own:
+            outcome = ask_agent(
+                replace(spec, env=env),
+                request,
+                cwd=folder,
+                sandbox=self.machine.sandbox,
+                readable=(self.repo.common_dir, *readable),
+                timeout=60 * self.settings().limits.stage_minutes,
+                stop=job.stop,
+                tag=self.machine.tag,
+                budget=budget,
+                check=verify,
+                written=written,
+                conversation=conversation_for(self.machine, role, request),
+                contact=contact,
+                project=copy_project_files(self.repo, request.base, spec, own),
+            )
         encrypted.learn(self.repo, self.masker, folder, written)
         outcome = _masked(self.masker, request, outcome)
         finished = RunFinished(

@@ -32,11 +32,11 @@ class RunnersSettings:
 
 
 def merge(project: Project, own: Settings) -> Settings:
-    """Take the runner's settings, but for the store, remote, agents' `env`, limits, paths and a stricter sandbox."""
+    """Take the runner's settings, but for the store, remote, each `env`, limits, paths and a stricter sandbox."""
     if project.settings_digest == own.digest:
         return own.model_copy(update={"base": project.base})
     told = _without_nulls(project.settings)
-    if "[masked]" in json.dumps([told["checks"], told["agents"]]):
+    if "[masked]" in json.dumps([told["checks"], told["agents"], told.get("mcp")]):
         cause = "A command in the server's relay.toml holds a secret, which the log does not pass on to workers."
         raise Refused("settings_masked", f"{cause} Move it to a copied file, or use the very same relay.toml here.")
     try:
@@ -51,6 +51,7 @@ def merge(project: Project, own: Settings) -> Settings:
         # Whether there is a second reviewer is the runner's to say.
         if role != "second" or runners.agents.second:
             agents[role] = agent.model_copy(update={"env": ours.env if ours.use == agent.use else {}})
+    own_env = {name: server.env for name, server in own.mcp.items()}
     return runners.model_copy(
         update={
             "store": own.store,
@@ -58,6 +59,7 @@ def merge(project: Project, own: Settings) -> Settings:
             "sandbox": max(own.sandbox, runners.sandbox, key=_STRICTNESS.index),
             "access": own.access.model_copy(update={"hosts": own.access.hosts if hosts is None else hosts}),
             "agents": runners.agents.model_copy(update={**agents, "default": None}),
+            "mcp": {name: each.model_copy(update={"env": own_env.get(name, {})}) for name, each in runners.mcp.items()},
             "checks": runners.checks.model_copy(update={"parallel": own.checks.parallel}),
             "land": runners.land.model_copy(update={"remote": own.land.remote}),
         }
