@@ -122,6 +122,10 @@ class Adapter(Protocol):
         """The files below `home` from which the program can go on with this run's conversation."""
         return []
 
+    def by_hand(self, session: str, files: Mapping[str, Path]) -> str | None:
+        """A shell line with which a person goes on in a copy of a kept conversation, under their own permissions."""
+        return None
+
     def read_files(self) -> None:
         """Take in what the program left in files, however it ended."""
 

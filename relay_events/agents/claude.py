@@ -1,6 +1,7 @@
 """Runs Claude Code, headless."""
 
 import json
+import shlex
 import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
@@ -158,6 +159,10 @@ class Claude(Adapter):
 
     def session_files(self) -> list[Path]:
         return list(self.home.glob(f"projects/*/{self._id}.jsonl"))[:1]
+
+    def by_hand(self, session: str, files: Mapping[str, Path]) -> str | None:
+        resume = ("--resume", *map(str, files.values()), "--fork-session")
+        return shlex.join((*self.program, *resume, "--permission-mode", "default"))
 
     def read_files(self) -> None:
         """Read what was spent from the session, where it may stand even if Relay ended the run."""

@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+import shlex
 import tomllib
 import uuid
 from collections.abc import Iterator, Mapping
@@ -127,6 +128,15 @@ class Codex(Adapter):
 
     def session_files(self) -> list[Path]:
         return [self._session] if self._session else []
+
+    def by_hand(self, session: str, files: Mapping[str, Path]) -> str | None:
+        [(name, file)], thread = files.items(), str(uuid.uuid4())
+        copy = self.home / name.replace(session, thread)
+        making, copying = ("mkdir", "-p", str(copy.parent)), ("sed", f"s/{session}/{thread}/g", str(file))
+        # The conversation ran with no approvals and no sandbox of Codex's own, and would go on so.
+        guarded = ("-C", ".", "-s", "workspace-write", "-a", "on-request")
+        resume = shlex.join((*self.program, "--no-daemon", "resume", thread, *guarded))
+        return f"{shlex.join(making)} && {shlex.join(copying)} > {shlex.quote(str(copy))} && {resume}"
 
     def read_files(self) -> None:
         """Read running totals and the model's name from the session file. Codex prints its usage only at the end."""

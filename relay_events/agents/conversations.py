@@ -37,12 +37,12 @@ class ConversationFolder:
 
     path: Path
 
-    def load(self, agent: str) -> Conversation | None:
+    def load(self, agent: str, most_tokens: float = MOST_TOKENS) -> Conversation | None:
         """Return the conversation, if this agent can go on with it."""
         with suppress(OSError, ValidationError):
             found = Conversation.model_validate_json((self.path / "conversation.json").read_bytes())
             whole = all(file.is_file() for file in self.files(found).values())
-            return found if whole and found.agent == agent and found.tokens <= MOST_TOKENS else None
+            return found if whole and found.agent == agent and found.tokens <= most_tokens else None
         return None
 
     def files(self, conversation: Conversation) -> dict[str, Path]:
@@ -71,8 +71,9 @@ class ConversationFolder:
         shutil.rmtree(self.path, ignore_errors=True)
 
 
-def agent_digest(*settings: object) -> str:
-    return hashlib.sha256(repr(settings).encode(errors="replace")).hexdigest()[:16]
+def agent_digest(use: str, command: tuple[str, ...] | None, model: str | None) -> str:
+    """Name an agent by the settings that must stay the same for it to go on."""
+    return hashlib.sha256(repr((use, command, model)).encode(errors="replace")).hexdigest()[:16]
 
 
 def _is_plain(file: Path, home: Path) -> bool:

@@ -1,15 +1,18 @@
 """Says which conversation a run goes on in, and what reaches it meanwhile."""
 
+import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from relay_events.agents.conversations import ConversationFolder
+from relay_events.agents.adapter import AgentSpec
+from relay_events.agents.conversations import ConversationFolder, agent_digest
+from relay_events.agents.programs import adapter_for
 from relay_events.agents.protocol import AgentRequest
 from relay_events.aggregates.lane import Lane
 from relay_events.projections.snapshots import Snapshots
 from relay_events.runner.services import Machine
-from relay_events.settings import Role
+from relay_events.settings import Role, Settings
 
 _LOOK_SECONDS = 0.25
 
@@ -29,6 +32,15 @@ def conversation_for(machine: Machine, role: Role, request: AgentRequest) -> Con
     if role == "build":
         own.begin_as(ConversationFolder(lane / "plan"))
     return own
+
+
+def by_hand(machine: Machine, settings: Settings, lane: int) -> str | None:
+    """Give the shell line with which a person goes on in a copy of the builder's conversation, if there is one here."""
+    agent = settings.agents.for_role("build")
+    spec = AgentSpec(agent.use or "", agent.command, agent.model, agent.env)
+    folder = ConversationFolder(machine.folder / "conversations" / str(lane) / "build")
+    kept = folder.load(agent_digest(spec.use, spec.command, spec.model), most_tokens=math.inf)
+    return adapter_for(spec).by_hand(kept.session, folder.files(kept)) if kept and kept.files else None
 
 
 def forget_ended(machine: Machine, snapshots: Snapshots) -> None:
