@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from chatops.phrases import problem_text
 from owners.directory import Directory
-from relay_events.aggregates import escape
 from relay_events.aggregates.base import Envelope, Event
 from relay_events.bootstrap import Relay
 from relay_events.log.mapper import decode
@@ -66,9 +65,9 @@ def in_their_place(relay: Relay, names: Iterable[str]) -> list[InTheirPlace]:
 def problems_for(relay: Relay, names: Iterable[str]) -> list[Problem]:
     """What has lately been reported in lanes that this person approved, confirmed or added, newest first."""
     theirs = set(names)
-    reports = _lately(relay, [escape.EscapeReported])
+    reports = _lately(relay, affected.PROBLEMS)
     told = (entry for entry, event in reports if theirs.intersection(affected.told_of_problem(event)))
-    return [Problem(entry["data"]["lane"], problem_text(entry)) for entry in told][::-1][:MOST_RECENT]
+    return [Problem(entry["lanes"][0], problem_text(entry)) for entry in told][::-1][:MOST_RECENT]
 
 
 def blocked_for(relay: Relay, names: Iterable[str] | None) -> list["Blockage"]:

@@ -1,6 +1,11 @@
 """Words that every face shares. They are plain text, not yet escaped."""
 
+from typing import TYPE_CHECKING
+
 from relay_events.projections.shapes import Json
+
+if TYPE_CHECKING:
+    from relay_events.audit.revert_impact import RevertImpact
 
 LINKS = {
     "declared": "the agent cited it for this line",
@@ -24,9 +29,29 @@ _JUDGES = {
 
 
 def problem_text(entry: Json) -> str:
-    """A report of a problem that landed. The lane's own story has it as a note."""
+    """A report of a problem that landed, or of a revert. The lane's own story has it as a note."""
     data, who = entry["data"], entry["actor"]["name"]
+    if "reason" in data:
+        return f"Lane {entry['lanes'][0]} is no longer on the base. {data['reason']}"
     return f"{who} found a problem that lane {data['lane']} landed, at {data['path']}:{data['line']}: {data['text']}"
+
+
+def revert_warnings(lane: int, impact: "RevertImpact") -> list[str]:
+    """What a person is told before they revert a lane."""
+    lines = []
+    for each in impact.built_on:
+        ties = [f"came after lane {lane}"] * each.after + [f"changes {', '.join(each.files[:5])} too"] * bool(
+            each.files
+        )
+        state = "landed later" if each.landed else "is under way"
+        lines.append(f"Lane {each.lane} {state}, and {' and '.join(ties)}: {' '.join(each.prompt.split())[:100]}")
+    return [*(lines or [f"No later lane built on lane {lane}."]), *impact.not_undone]
+
+
+def taken_text(by: str, branch: str, remote: str | None) -> str:
+    """How to work on a taken lane, for a face that has no checkout."""
+    get, put = (f"`git fetch {remote}` and ", ", push") if remote else ("in the project's repository, ", "")
+    return f"{by} has it. To work on it, {get}`git switch {branch}`. Then commit{put} and give the lane back."
 
 
 def request_story(request: Json) -> list[tuple[str, str]]:

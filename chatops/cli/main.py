@@ -20,6 +20,7 @@ MODULES = {
     "serve": ("Work", ("serve", "link")),
     "worker": ("Work", ("worker",)),
     "lanes": ("Lanes", ("add", "lanes", "lane", "notes", "start", "tell", "correct", "pause", "retry", "cancel")),
+    "by_hand": ("Lanes", ("take", "give", "revert")),
     "hand": ("Decisions", ("hand", "show")),
     "answers": ("Decisions", ("answer", "undo", "overturn", "pass", "hold", "evidence", "rate", "review")),
     "decisions": ("Decisions", ("decisions",)),

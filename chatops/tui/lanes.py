@@ -11,7 +11,18 @@ from chatops.tui.lines import colour, cut
 from chatops.tui.log_view import LogView
 from relay_events.projections.shapes import LaneRow
 
-_BY_INTEREST = ("blocked", "running", "waiting", "paused", "backlog", "answered", "landed", "split", "cancelled")
+_BY_INTEREST = (
+    "blocked",
+    "running",
+    "waiting",
+    "taken",
+    "paused",
+    "backlog",
+    "answered",
+    "landed",
+    "split",
+    "cancelled",
+)
 
 
 def tally(rows: Collection[LaneRow]) -> str:
@@ -35,6 +46,7 @@ def lane_line(view: LogView, row: LaneRow, width: int, *, touched: bool = False)
         state = cut(KINDS[card["kind"]].name, 11, colour(card["kind"]), pad=True)
     else:
         word: str = card["status"] if card else row["stage"] if row["state"] == "running" else row["state"]
+        word = "reverted" if row["mark"] == "reverted" else word
         if (minutes := view.minutes[row["lane"]]) > 0:
             word = f"{word} {minutes}m"
         state = cut(word, 11, "bold" if row["state"] == "blocked" else "", pad=True)

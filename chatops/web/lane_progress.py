@@ -121,6 +121,8 @@ def _status(row: LaneRow, card: Card | None) -> str:
     match row["state"]:
         case "running":
             return _DOING[row["phase"]]
+        case "landed" if row["mark"] == "reverted":
+            return f"Reverted: {row['reason']}"
         case "landed":
             return f"Landed as {row['commit'][:10]}" if row["commit"] else "Its change was there already"
         case "blocked":

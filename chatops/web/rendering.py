@@ -20,7 +20,16 @@ from relay_events.aggregates.catalogue import EVENTS
 from relay_events.drafts import typed_text
 from relay_events.policy.questions import CONFIRM_WARNING
 
-_SHARED_WORDS = ("ASSUMED", "NOT_CONFIRMED", "UNCHANGED", "assumption_text", "hold_text", "origin", "request_story")
+_SHARED_WORDS = (
+    "ASSUMED",
+    "NOT_CONFIRMED",
+    "UNCHANGED",
+    "assumption_text",
+    "hold_text",
+    "origin",
+    "request_story",
+    "taken_text",
+)
 
 
 def render(template: str, **values: Any) -> str:

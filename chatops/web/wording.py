@@ -5,6 +5,7 @@ import re
 _PLACES = {
     "start": "the Start button",
     "retry": "the Retry button",
+    "give": "the “Give back” button",
     "cancel": "the “Hold to cancel” button",
     "tell": "“Tell the lane” on its page",
     "undo": "the Undo button",

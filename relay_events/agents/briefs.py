@@ -107,6 +107,9 @@ def _work(request: AgentRequest) -> Iterator[str]:
             yield _section("All changed files", _start(headers, _PART, rest))
         against = f"It is against commit {request.base}." if request.base else ""
         yield _section("The lane's diff so far", _start(diff, _DIFF, rest), against)
+    if request.written_by:
+        advice = "It is judged like any other work. At Plan, write the contract that the task asks it to meet."
+        yield _section("People who wrote some or all of that by hand", _list(request.written_by), advice)
     if request.claims and (claims := request.claims.model_dump(exclude_defaults=True)):
         yield _section("What the builder claims", _json(claims))
     if request.builder_notes:

@@ -106,6 +106,7 @@ class AgentRequest(Value):
     answers: tuple[Delivered, ...] = ()
     assumptions: tuple[Assumption, ...] = ()
     part_of: WholeTask | None = None
+    written_by: tuple[str, ...] = ()
     fork: Fork | None = None
     said: str | None = None
     decision: dict[str, Any] | None = None

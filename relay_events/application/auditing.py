@@ -19,7 +19,7 @@ def sign(
     """`name` is the range as the person gave it, and `lanes` are those that its commits hold. A repeat adds nothing."""
     permissions.check_person(unit.actor)
     permissions.check_known(unit.actor, unit.settings)
-    authors = tuple(unit.snapshots.get(Lane, number).author for number in lanes)
+    authors = tuple(name for number in lanes for name in unit.snapshots.get(Lane, number).authors)
     permissions.check_strict(unit.actor, authors, "a sign-off", unit.settings, unit.project)
     meaning = unit.mask(limits.checked(meaning, "meaning"))
     for entry in unit.views.events(types=[ReleaseSigned], person=unit.actor.name):

@@ -4,6 +4,7 @@ from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.escape import Escape, EscapeReported
 from relay_events.aggregates.lane import Lane
 from relay_events.application import limits
+from relay_events.application.lanes import dependents
 from relay_events.application.unit_of_work import Unit
 from relay_events.policy import permissions
 
@@ -25,7 +26,7 @@ def report(
         irreversible=irreversible,
         asked=_put_to_people(unit, origin) if origin else (),
         confirmed=bool(origin and origin.proof.confirmed),
-        tell=_answerable_for(origin) if origin else (),
+        tell=dependents.answerable_for(origin) if origin else (),
     )
     same = {"path", "line", "commit", "text", "irreversible"}
     for earlier in unit.snapshots.every(Escape):
@@ -43,8 +44,3 @@ def _put_to_people(unit: Unit, lane: Lane) -> tuple[str, ...]:
     decisions = (unit.get(Decision, answer.decision) for answer in lane.inputs.answers)
     answered = [each.key for each in decisions if each.answered_by and each.answered_by.kind == "person"]
     return tuple(dict.fromkeys((*answered, *(approval.review for approval in lane.proof.approvals))))
-
-
-def _answerable_for(lane: Lane) -> tuple[str, ...]:
-    confirmers = (answer.by for answer in lane.inputs.answers if answer.decision in lane.proof.confirmed)
-    return tuple(dict.fromkeys((*(approval.by for approval in lane.proof.approvals), *confirmers, lane.author)))

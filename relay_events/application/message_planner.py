@@ -21,7 +21,13 @@ POSTS, DIGEST = "posts", "digest"
 STRIDE = 1000
 """The feed moves at least once in so many events, which bounds what a restart reads."""
 EVERYTHING = "*"
-_CHANGING_SETTLED_CARDS = (decision_events.DecisionRated, decision_events.AnswerOverturned, decision_events.RuleWanted)
+_CHANGING_SETTLED = (
+    decision_events.DecisionRated,
+    decision_events.AnswerOverturned,
+    decision_events.RuleWanted,
+    lane_events.LaneReverted,
+    lane_events.RevertUndone,
+)
 _NOTED = (lane_events.NoteAdded, lane_events.AssumptionMade)
 _REORDERING = (lane_events.DependenciesAdded, lane_events.DependencyRemoved, lane_events.LaneCancelled)
 
@@ -43,8 +49,8 @@ class MessagePlanner:
             events = {entry["position"]: decode(entry, EVENTS) for entry in entries}
             called_for = (message for each in events.items() for message in self._messages(*each))
             planned = [message for message in called_for if not self.is_planned(message.delivery)]
-            changed = (self._drawn_in(e) for e in events.values() if isinstance(e.data, _CHANGING_SETTLED_CARDS))
-            cards = (self._snapshots.find(Delivery, stream.partition(":")[2]) for stream in changed)
+            changed = (self._drawn_in(e) for e in events.values() if isinstance(e.data, _CHANGING_SETTLED))
+            cards = (self._snapshots.find(Delivery, notifications.message_of(stream)) for stream in changed)
             outdated = [delivery.key for delivery in cards if delivery and not (delivery.live or delivery.dropped)]
             position = max(events)
             if planned or outdated or position - self._snapshots.get(Feed, POSTS).position >= STRIDE:

@@ -181,6 +181,7 @@ def _join(unit: Unit, lane: Lane, need: Need) -> Review:
         lane=lane.number,
         prompt=lane.prompt[:2000],
         author=lane.author,
+        co_authors=lane.co_authors,
         need=need,
         tests=tests,
         requests=_scored(lane),
@@ -208,7 +209,7 @@ def _reviewable(unit: Unit, key: str, lanes: Sequence[int]) -> tuple[Review, tup
     if standing_in:
         chosen = chosen if lanes else review.stranded_lanes
         permissions.check_stranded(review, chosen)
-    authors = tuple(review.waiting[lane].author for lane in chosen)
+    authors = tuple(name for lane in chosen for name in (review.waiting[lane].author, *review.waiting[lane].co_authors))
     permissions.check_strict(unit.actor, authors, "a review", unit.settings, unit.project)
     return review, chosen, standing_in
 

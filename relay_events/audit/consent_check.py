@@ -23,6 +23,8 @@ class ConsentCheck:
         match envelope.data:
             case lane_events.LaneAdded(lane=lane, author=author):
                 self._index.add_author(lane, author)
+            case lane_events.WorkReceived(by=str(name)):
+                self._index.add_author(int(key), name)
             case decision_events.DecisionRaised(question=question, route=route) if question.kind == "confirm":
                 self._open_confirms[stream] = route.authors
             case decision_events.AnswerReleased() | decision_events.DecisionWithdrawn():

@@ -15,7 +15,7 @@ CREATE TABLE evidence (
     hash TEXT PRIMARY KEY, first INTEGER, last INTEGER, required INTEGER, erased INTEGER
 ) WITHOUT ROWID;
 CREATE TABLE gated (lane INTEGER PRIMARY KEY);
-CREATE TABLE authors (lane INTEGER PRIMARY KEY, name TEXT);
+CREATE TABLE authors (lane INTEGER, name TEXT, PRIMARY KEY (lane, name));
 CREATE TABLE landed (id TEXT PRIMARY KEY, lane INTEGER) WITHOUT ROWID;
 """
 
@@ -81,7 +81,8 @@ class ScratchIndex:
         self._db.execute("INSERT OR IGNORE INTO authors VALUES (?, ?)", [lane, name])
 
     def authors(self, lanes: Iterable[int]) -> tuple[str, ...]:
-        return tuple(row[0] for lane in lanes if (row := self._one("SELECT name FROM authors WHERE lane = ?", lane)))
+        query = "SELECT name FROM authors WHERE lane = ?"
+        return tuple(name for lane in lanes for (name,) in self._db.execute(query, [lane]))
 
     def add_landed(self, commit: str, lane: int) -> None:
         self._db.execute("INSERT OR IGNORE INTO landed VALUES (?, ?)", [commit, lane])

@@ -54,6 +54,13 @@ class Branch:
         linked = (path.parent for path in common.glob("worktrees/*/gitdir") if not is_relays(path.parent))
         return any(self._is_held_by(git_dir) for git_dir in (common, *linked))
 
+    def uncommitted(self) -> list[str]:
+        """List the tracked files with changes that are not committed, where a person has the branch checked out."""
+        listed = self._repo.git("for-each-ref", "--format=%(worktreepath)", self.ref).strip()
+        if not (listed and Path(listed).is_dir() and self.is_checked_out()):
+            return []
+        return [entry[3:] for entry in Repo.discover(Path(listed)).git.fields("status", "-z", "--no-renames", "-uno")]
+
     def _is_held_by(self, git_dir: Path) -> bool:
         if (git_dir / "reftable").is_dir() and Git(git_dir, git_dir).ask("symbolic-ref", "-q", "HEAD") == self.ref:
             return True

@@ -38,6 +38,11 @@ class Remotes:
         self._push_large_files(remote, refspec.partition(":")[0])
         self._talk("push", options, remote, [refspec])
 
+    def delete_branch(self, remote: str, branch: str, tip: str) -> None:
+        """Delete the remote's branch, only if it is at that commit."""
+        lease = f"--force-with-lease=refs/heads/{branch}:{tip}"
+        self._talk("push", ["--no-follow-tags", lease], remote, [f":refs/heads/{branch}"])
+
     def delete_refs(self, remote: str, folder: str) -> None:
         """Delete all of the remote's refs in a folder of Relay's own, by mirroring an empty one onto it."""
         self._talk("push", ["--no-follow-tags", "--prune"], remote, [f"refs/relay/nothing/*:{folder}/*"])

@@ -3,9 +3,11 @@
 from relay_events.aggregates import escape
 from relay_events.aggregates.base import Envelope
 from relay_events.aggregates.decision import events as decision_events
+from relay_events.aggregates.lane.events import LaneReverted
 from relay_events.aggregates.review import events as review_events
 
 PASSING_OVER = (decision_events.DecisionAnswered, decision_events.AnswerOverturned)
+PROBLEMS = (escape.EscapeReported, LaneReverted)
 LIFTING = (decision_events.DecisionHoldLifted, review_events.ReviewHoldLifted)
 
 
@@ -19,6 +21,6 @@ def passed_over(envelope: Envelope) -> list[str]:
 
 
 def told_of_problem(envelope: Envelope) -> list[str]:
-    """List those who hear of a problem that was found in a landed lane. Whoever reported it knows."""
-    people = envelope.data.tell if isinstance(envelope.data, escape.EscapeReported) else ()
+    """List those who hear that a landed lane has a problem, or was reverted. Whoever reported it knows."""
+    people = envelope.data.tell if isinstance(envelope.data, PROBLEMS) else ()
     return [name for name in people if name != envelope.actor.name]

@@ -12,8 +12,10 @@ from relay_events.aggregates.review import Review
 from relay_events.aggregates.talk import Talk
 from relay_events.policy import gate
 
-State = Literal["backlog", "running", "waiting", "paused", "blocked", "landed", "cancelled", "answered", "split"]
-WaitsFor = Literal["decision", "review", "lanes", "provider", "base", "worker", "remote", "pull_request"]
+State = Literal[
+    "backlog", "running", "waiting", "taken", "paused", "blocked", "landed", "cancelled", "answered", "split"
+]
+WaitsFor = Literal["decision", "review", "lanes", "provider", "base", "worker", "remote", "pull_request", "person"]
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ def lane_status(lane: Lane) -> LaneStatus:
         return LaneStatus(lane.ending, lane.outcome.reason)
     if lane.waits.blocked:
         return LaneStatus("blocked", lane.waits.blocked)
+    if taken := lane.waits.taken:
+        return LaneStatus("taken", f"{taken.by} has it. `relay give {lane.number}` gives it back.", "person")
     if lane.waits.paused:
         return LaneStatus("paused", lane.waits.paused)
     if lane.waits.backlog:
@@ -83,10 +87,14 @@ def _for_lane(lane: Lane) -> list[Due]:
     if lane.waits.blocked_on:
         return [Due("unblock", lane.waits.blocked_on)]
     now = lane_status(lane)
+    if now.state == "taken" and (taken := lane.waits.taken):
+        return _reminder(taken.remind_at) if taken.head else [Due("hand_out")]
     in_line = now.waits_for == "lanes" and not lane.waits.after
     passing = in_line or now.waits_for in ("provider", "base", "worker", "remote")
     if lane.landing or not (now.state == "running" or passing):
         return []
+    if lane.waits.incoming:
+        return [Due("receive")]
     if gate.on_offer(lane) and not gate.objections(lane):
         return []
     if lane.phase == "land":

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane.pull_request import PullRequest
-from relay_events.aggregates.records import Approval, Grounds, Irreversible, Need, Phase
+from relay_events.aggregates.records import Approval, Grounds, Irreversible, Key, Need, Phase
 from relay_events.policy.routing import protected_edits
 from relay_events.settings import Settings
 
@@ -55,7 +55,7 @@ def owed(lane: Lane, settings: GateSettings) -> list[Phase]:
     missing: dict[Phase, bool] = {
         "check": proof.risky and settings.heavy_check and not proof.checked_as_risky,
         "test": proof.self_tested and grounds_for_test_key(lane, settings) is None,
-        "second": proof.risky and settings.second_review and proof.keys.get("second") != len(lane.build.steps),
+        "second": proof.risky and settings.second_review and not _has_keys(lane, "second"),
     }
     return [phase for phase, holds in missing.items() if holds]
 
@@ -91,7 +91,7 @@ def lacks_forge_approval(lane: Lane, approvals: Iterable[Approval], settings: Ga
     Relay does not merge it then. All other reviews are the forge's to insist on.
     """
     protected = protected_edits(lane.pull_request.offer.edits if lane.pull_request else {})
-    counted = (approval for approval in approvals if not (settings.strict and approval.by == lane.author))
+    counted = (approval for approval in approvals if not (settings.strict and approval.by in lane.authors))
     return bool(protected) and not any(protected <= approval.edits.items() for approval in counted)
 
 
@@ -124,8 +124,9 @@ def objections(lane: Lane) -> list[str]:
         "it is not at Land": lane.phase != "land",
         "it waits for other lanes": bool(lane.waits.after),
         "it has an open decision": bool(lane.waits.questions),
-        "its last step lacks a key": not step or any(lane.proof.keys.get(key) != step for key in ("test", "review")),
-        "a requirement is not accounted for": not _accounted_for(lane),
+        "its last step lacks a key": not step or not _has_keys(lane, "test", "review"),
+        "a requirement is not accounted for": not (lane.is_plain_revert or _accounted_for(lane)),
+        "a person has it": bool(lane.waits.taken or lane.waits.incoming),
         "its last step was not assessed": lane.proof.assessment is None or lane.proof.assessment.step != step,
         "its irreversible part is not confirmed": unconfirmed(lane) is not None,
         "an owner's review is missing": bool(open_needs(lane)),
@@ -143,6 +144,11 @@ def on_offer(lane: Lane) -> PullRequest | None:
     """The lane's pull request, while its last offer is the lane's gated work."""
     request = lane.pull_request
     return request if request and request.standing and lane.live else None
+
+
+def _has_keys(lane: Lane, *keys: Key) -> bool:
+    """A plain revert restores code that was on the base, so it needs no agent's key. All else holds for it too."""
+    return lane.is_plain_revert or all(lane.proof.keys.get(key) == len(lane.build.steps) for key in keys)
 
 
 def _accounted_for(lane: Lane) -> bool:

@@ -40,7 +40,7 @@ def after_pass(lane: Lane, settings: Settings) -> list[Event]:
         case "build":
             return [e.WorkHandedOff(to="check")]
         # A lane that came back only for what its risk asks is not judged twice.
-        case "check" if reviewed:
+        case "check" if reviewed or lane.is_plain_revert:
             return [_after_review(lane, settings)]
         case "test" if reviewed:
             return [e.KeyTurned(key="test", step=step), _after_review(lane, settings)]
@@ -64,6 +64,9 @@ def _after_review(lane: Lane, settings: Settings) -> Event:
 
 
 def _to_build(lane: Lane, settings: Settings) -> list[Event]:
+    step, checked = len(lane.build.steps), lane.last_check("relay", "test")
+    if step in lane.build.by_hand and not (checked and checked.step == step):
+        return [e.WorkHandedOff(to="check")]
     if settings.auto_build or lane.effort.attempts.get("build"):
         return [e.WorkHandedOff(to="build")]
     reason = f"The plan is ready and auto_build is off. `relay start {lane.number}` builds it."

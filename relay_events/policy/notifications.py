@@ -88,6 +88,12 @@ def drawn_in(stream: str, known: Lookups) -> str:
     return f"{noun}:{together[0]}" if noun == "decision" and (together := known.sent_with(key)) else stream
 
 
+def message_of(stream: str) -> str:
+    """Name the message that is kept up to date with a card, or that heads a lane's thread."""
+    noun, _, key = stream.partition(":")
+    return f"lane.{key}" if noun == "lane" else key
+
+
 def card(stream: str, position: int, known: Lookups) -> DeliveryPlanned:
     """Plan the message that holds a decision's or review's card. It is named after the card, so there is only one."""
     stream = drawn_in(stream, known)
@@ -119,7 +125,7 @@ class _Cause:
 
 def _about_lane(cause: _Cause, channel: Channel, known: Lookups) -> Iterator[DeliveryPlanned]:
     """A lane that was added in the chat service has a thread there. Of any other, its author hears directly."""
-    thread = f"lane.{cause.key}"
+    thread = message_of(cause.envelope.originator_id)
 
     def to_author(kind: str, *, directly: bool = True) -> list[DeliveryPlanned]:
         if known.channel_of(cause.envelope.originator_id, lane_events.LaneAdded, 1) == channel:
@@ -133,6 +139,10 @@ def _about_lane(cause: _Cause, channel: Channel, known: Lookups) -> Iterator[Del
             yield cause.message("requirement", under=thread)
         case lane_events.RemarkReceived():
             yield from to_author("remarked")
+        case lane_events.BranchHandedOut() if taken := known.lane(int(cause.key)).waits.taken:
+            yield cause.message("handed_out", person=taken.by)
+        case lane_events.TakerReminded(tell=people):
+            yield from cause.to_each("still_taken", people)
         case lane_events.PromptAnswered():
             yield from to_author("answered")
         case lane_events.LaneBlocked():

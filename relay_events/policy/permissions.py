@@ -53,8 +53,8 @@ def _check_on_review(action: Action, actor: Actor, review: Review, settings: Set
     if action == "answer" and items and not standing_in and all(actor.name in item.by for item in items):
         raise Refused("already_answered", f"You have approved {review.key}. It waits for another owner.")
     if action in ("answer", "request_changes"):
-        authors = {item.joined.author for item in items}
-        check_strict(actor, authors if len(authors) == 1 else (), "a review", settings, project)
+        wrote_all = items and all(actor.name in (item.joined.author, *item.joined.co_authors) for item in items)
+        check_strict(actor, [actor.name] if wrote_all else (), "a review", settings, project)
 
 
 def answerers(decision: Decision, settings: Settings, *, despite_handover: bool = False) -> tuple[str, ...]:
@@ -156,6 +156,15 @@ def check_may_withdraw(actor: Actor, lane: Lane, added: Requirement, settings: S
     )
     if actor.name not in allowed:
         raise Refused("not_allowed", f"{added.by} asked for {added.id}. Ask {' or '.join(allowed)} to take it back.")
+
+
+def check_may_give(actor: Actor, lane: Lane, taker: str, settings: Settings) -> None:
+    """Let whoever has the lane give it back, and in their absence its author or an admin."""
+    check_person(actor)
+    if actor.name not in (taker, lane.author, *settings.directory.with_role("admin")):
+        raise Refused(
+            "not_allowed", f"{taker} has lane {lane.number}. Ask them, its author or an admin to give it back."
+        )
 
 
 def check_not_held(actor: Actor, card: Decision | Review) -> None:

@@ -70,7 +70,9 @@ def sharing_a_message(asked: Mapping[str, Sequence[str]]) -> list[tuple[str, ...
     return [tuple(key for key in asked if key in group) for group in groups if group[1:]]
 
 
-def reviews_needed(edits: Mapping[str, str], author: str, codeowners: CodeOwners, settings: Settings) -> list[Need]:
+def reviews_needed(
+    edits: Mapping[str, str], authors: Sequence[str], codeowners: CodeOwners, settings: Settings
+) -> list[Need]:
     """List a diff's reviews, one per set of owners. Any one of a set suffices, unless its section asks for more."""
     directory, mode = settings.directory, settings.owners.review
     groups: dict[tuple[tuple[str, ...], int], dict[str, str]] = {}
@@ -80,22 +82,24 @@ def reviews_needed(edits: Mapping[str, str], author: str, codeowners: CodeOwners
         if protected and not owners:
             groups.setdefault(((), 1), {})[path] = edit
         for owner in owners:
-            own = owner.approvals == 1 and directory.holds(author, owner.handles)
+            own = owner.approvals == 1 and all(directory.holds(name, owner.handles) for name in authors)
             if protected or mode == "always" or (mode == "others" and not own):
                 groups.setdefault((owner.handles, owner.approvals), {})[path] = edit
     if mode == "always" and not groups:
         groups[(), 1] = dict(edits)
-    return _fewest([_need(*group, paths, author, settings) for group, paths in groups.items()])
+    return _fewest([_need(*group, paths, authors, settings) for group, paths in groups.items()])
 
 
-def unreachable_in(needs: Iterable[Need], author: str, directory: Directory) -> tuple[str, ...]:
-    return _unreachable(sorted({handle for need in needs for handle in need.handles}), [author], directory)
+def unreachable_in(needs: Iterable[Need], authors: Sequence[str], directory: Directory) -> tuple[str, ...]:
+    return _unreachable(sorted({handle for need in needs for handle in need.handles}), authors, directory)
 
 
-def _need(handles: tuple[str, ...], approvals: int, edits: dict[str, str], author: str, settings: Settings) -> Need:
-    people = _people(handles, [author], settings.directory) if handles else (author,)
+def _need(
+    handles: tuple[str, ...], approvals: int, edits: dict[str, str], authors: Sequence[str], settings: Settings
+) -> Need:
+    people = _people(handles, authors, settings.directory) if handles else (authors[0],)
     if settings.strict:
-        people = tuple(name for name in people if name != author)
+        people = tuple(name for name in people if name not in authors)
     return Need(handles=handles, people=people, edits=edits, approvals=approvals, why=_why(edits, handles))
 
 

@@ -123,7 +123,7 @@ def review_card(review: Review) -> Card:
         "unblocks": len(lanes),
         "impact": {"lanes": lanes, "files": files, "owners": list(opened.handles)},
         "to": list(opened.to),
-        "authors": sorted({joined.author for joined in listed.values()}),
+        "authors": sorted({name for joined in listed.values() for name in (joined.author, *joined.co_authors)}),
         "unreachable": list(review.unreachable if opened.to else opened.handles),
         "stranded": review.stranded,
         "reminders": review.reminders,

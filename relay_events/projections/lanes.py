@@ -16,7 +16,7 @@ from relay_events.projections.shapes import Json, LaneRow, Note, time_text
 
 class Lanes(Projection):
     name = "lanes"
-    version = 3
+    version = 4
     tables = {
         "lanes": "(stream TEXT PRIMARY KEY, number INTEGER, live INTEGER, born INTEGER, view TEXT)",
         "waits": "(lane INTEGER, after INTEGER, PRIMARY KEY (lane, after)) WITHOUT ROWID",
@@ -70,6 +70,8 @@ def lane_row(lane: Lane) -> LaneRow:
         "answer": lane.outcome.answer,
         "parts": list(lane.outcome.parts),
         "part_of": lane.part_of,
+        "taken_by": lane.waits.taken.by if lane.waits.taken and lane.live else None,
+        "reverts": lane.reverts,
         "after": list(lane.waits.after),
         "keys": list(lane.proof.keys),
         "handoffs": [{"stage": c.stage, "by": c.by, "result": c.result, "codes": c.codes} for c in lane.proof.checks],
@@ -108,7 +110,9 @@ def lane_detail(lane: Lane) -> Json:
     }
 
 
-def _mark(lane: Lane) -> Literal["unpushed", "unmerged", "merged"]:
+def _mark(lane: Lane) -> Literal["unpushed", "unmerged", "merged", "reverted"]:
+    if lane.outcome.reverted_at:
+        return "reverted"
     if lane.ending == "landed":
         return "unmerged" if lane.outcome.dropped else "merged"
     return "unmerged" if _pushed(lane) else "unpushed"

@@ -60,6 +60,7 @@ MEASURES = {
         "Irreversible escapes", "count", "irreversible", sum, {"landed": "to_land", "confirmed": "confirmed"},
         "with no Confirm, target zero; {confirmed} more that someone confirmed",
     ),
+    "reverts": Definition("Reverts", "count", "reverted", sum, {"landed": "to_land"}, "in {landed} landed"),
     "trust": Definition(
         "Trust", "share", "trusted", fmean,
         {"with_evidence": "+trusted", "accepted": "+accepted", "recommended": "accepted"},

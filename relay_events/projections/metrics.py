@@ -73,6 +73,10 @@ class _Lane(_Tally):
                 self.noted += [("first_pass", at, not self.failed), ("to_land", at, round(at - (self.began or at), 6))]
                 # An agent that reports no cost did not work for free, so its lane is left out.
                 self.noted += [(name, at, used) for name, used in (("usd", self.usd), ("tokens", self.tokens)) if used]
+            case lane.LaneReverted():
+                self.noted.append(("reverted", at, 1))
+            case lane.RevertUndone():
+                self.noted = [sample for sample in self.noted if sample[0] != "reverted"]
 
     def _check(self, check: Check, at: float) -> None:
         """A finding is fixed when the judge that made it looks at a later step, and does not make it again."""

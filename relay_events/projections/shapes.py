@@ -31,7 +31,7 @@ class LaneRow(TypedDict):
     author: str
     phase: str
     column: Literal["backlog", "plan", "in progress", "blocked", "done"]
-    mark: Literal["unpushed", "unmerged", "merged"]
+    mark: Literal["unpushed", "unmerged", "merged", "reverted"]
     pull_request: str | None
     waits_for: str | None
     decision: str | None
@@ -39,6 +39,8 @@ class LaneRow(TypedDict):
     answer: str | None
     parts: list[int]
     part_of: int | None
+    taken_by: str | None
+    reverts: int | None
     after: list[int]
     keys: list[str]
     handoffs: list[Handoff]

@@ -1,7 +1,7 @@
 """Each aggregate's latest state, as the projections hold it. For reading only: commands load from the log."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from relay_events.aggregates.base import A, Aggregate
 from relay_events.aggregates.decision import Decision
@@ -13,7 +13,7 @@ from relay_events.projections.views import unknown
 
 class States(Projection):
     name = "snapshots"
-    version = 2
+    version = 3
     tables = {
         "states": "(stream TEXT PRIMARY KEY, noun TEXT, number INTEGER, live INTEGER, born INTEGER, position INTEGER, "
         "state TEXT)"
@@ -26,6 +26,15 @@ class States(Projection):
             for stream, number, born, position, state in batch.changed(Aggregate)
         ]
         self.db.executemany("REPLACE INTO states VALUES (?, ?, ?, ?, ?, ?, CAST(? AS TEXT))", rows)
+
+
+class Landed(NamedTuple):
+    """A landed lane, with the commit that last held its change."""
+
+    number: int
+    commit: str
+    dropped: bool
+    reverted_at: str | None
 
 
 class Snapshots:
@@ -65,13 +74,14 @@ class Snapshots:
             Lane, "WHERE noun = 'lane' AND live AND json_array_length(state, '$.waits.turn') ORDER BY born", []
         )
 
-    def landings(self, most: int) -> list[tuple[int, str, bool]]:
-        """The newest landed lanes: each with the commit that last held its change, and whether it was dropped."""
+    def landings(self, most: int) -> list[Landed]:
+        """The newest landed lanes, newest first."""
         commit = "coalesce(json_extract(state, '$.outcome.found_at'), json_extract(state, '$.outcome.commit'))"
-        query = f"SELECT number, {commit} AS at, json_extract(state, '$.outcome.dropped') FROM states"
+        gone = "json_extract(state, '$.outcome.dropped'), json_extract(state, '$.outcome.reverted_at')"
+        query = f"SELECT number, {commit} AS at, {gone} FROM states"
         landed = "noun = 'lane' AND NOT live AND at NOT NULL"
         rows = self._database.rows(f"{query} WHERE {landed} ORDER BY number DESC LIMIT ?", [most])
-        return [(number, commit, bool(dropped)) for number, commit, dropped in rows]
+        return [Landed(number, commit, bool(dropped), reverted_at) for number, commit, dropped, reverted_at in rows]
 
     def answered(self, kind: str, topic: str | None = None, most: int = 20) -> list[Decision]:
         """Agents' questions that people have settled, newest first."""

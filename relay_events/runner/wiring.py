@@ -4,11 +4,14 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from relay_events.application.decisions import open_cards
+from relay_events.application.lanes import by_hand
 from relay_events.application.unit_of_work import Application
 from relay_events.git.repo import Repo
 from relay_events.runner.changes.branches import LaneBranches
 from relay_events.runner.changes.commit_sync import CommitSync
 from relay_events.runner.changes.leaks import LeakGuard
+from relay_events.runner.changes.receiving import Receiver
+from relay_events.runner.changes.taken_branch import TakenBranch
 from relay_events.runner.landing.assessment import Assessor
 from relay_events.runner.landing.commits import LandingCommits
 from relay_events.runner.landing.drops import DropDetector
@@ -25,6 +28,7 @@ from relay_events.runner.services import Bases, DueTasks, EvidenceKeeper, Machin
 from relay_events.runner.stages.agent_run import AgentRunner
 from relay_events.runner.stages.build import BuildRun
 from relay_events.runner.stages.forks import ForkBuilder
+from relay_events.runner.stages.hand_out import HandOut
 from relay_events.runner.stages.request import RequestBuilder
 from relay_events.runner.stages.stage import StageRunner
 from relay_events.runner.stages.talk import TalkRunner
@@ -44,6 +48,9 @@ from relay_events.runner.worktrees.workspace import Workspace
 
 if TYPE_CHECKING:
     from relay_events.log.nats.presence import Presence
+
+
+_REMINDERS = {"lane": by_hand.remind}
 
 
 class Wiring:
@@ -99,6 +106,10 @@ class Wiring:
         remote_branch = RemoteBranch(repo, settings, bases, leaks)
         new_visit = partial(PullRequestVisit, repo, snapshots, clock, settings, writer, forge_reader, remote_branch)
 
+        taken_branch = TakenBranch(repo, settings, leaks)
+        hand_out = HandOut(snapshots, writer, bases, commit_sync, branches, taken_branch, pool, new_build).hand_out
+        receiver = Receiver(repo, snapshots, writer, evidence, bases, commit_sync, branches, taken_branch)
+
         stage = Action(stages.run_stage, "agents", is_run=True)
         actions = {
             **dict.fromkeys(("plan", "vet", "build", "test", "review", "second"), stage),
@@ -112,7 +123,11 @@ class Wiring:
             "land": Action(lander.land, "train"),
             "follow": Action(partial(follow, settings, writer, due, new_visit), "forge"),
             "release": Action(lambda job: writer.record(open_cards.release, job.task.key), "chores"),
-            "remind": Action(lambda job: writer.record(open_cards.remind, job.task.key), "chores"),
+            "remind": Action(
+                lambda job: writer.record(_REMINDERS.get(job.task.noun, open_cards.remind), job.task.key), "chores"
+            ),
+            "hand_out": Action(hand_out, "chores"),
+            "receive": Action(receiver.receive, "tests", is_run=True),
             "close_forks": Action(forks.close_forks, "chores"),
             "unblock": Action(partial(unblock, snapshots, writer, bases), "chores"),
             "tidy": Action(cleanup.tidy, "chores"),
@@ -130,3 +145,4 @@ class Wiring:
         self.tasks, self.talk, self.shell, self.new_workspace = tasks, talk, shell, new_workspace
         self.benches, self.pool, self.cleanup = benches, pool, cleanup
         self.branches, self.commit_sync = branches, commit_sync
+        self.taken_branch, self.hand_out = taken_branch, hand_out

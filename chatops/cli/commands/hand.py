@@ -42,6 +42,8 @@ def hand(
     else:
         output.say(f"{nothing} waits for anyone.")
     output.say(*(line for each in blocked for line in ("", *blocked_lane(each))))
+    taken = (row for row in views.current_lanes() if row["taken_by"] and (everyone or row["taken_by"] == name))
+    _listed("Taken", [f"Lane {row['lane']}: {row['reason']}" for row in taken])
     _listed("Reported problems", [each.sentence for each in problems_for(relay, [name])])
     _listed("In your place", [each.sentence for each in in_their_place(relay, [name])])
     for card in cards:

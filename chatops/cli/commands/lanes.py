@@ -1,6 +1,6 @@
 """Adding, looking at and steering lanes."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,6 +9,9 @@ from chatops.cli.render import lanes as render
 from chatops.cli.session import As, AsJson
 from chatops.phrases import correction_text
 from relay_events.errors import Refused
+
+if TYPE_CHECKING:
+    from relay_events.aggregates.lane.events import Brought
 
 commands = typer.Typer()
 Number = Annotated[int, typer.Argument(metavar="N", help="The lane's number.", max=2**53)]
@@ -19,6 +22,9 @@ def add(
     prompt: Annotated[str, typer.Argument(help="What you want, in your own words. `-` reads standard input.")],
     after: Annotated[list[int] | None, typer.Option(metavar="N", help="Wait until that lane has landed.")] = None,
     backlog: Annotated[bool, typer.Option("--backlog", help="Do nothing until `relay start`.")] = False,
+    from_: Annotated[
+        str | None, typer.Option("--from", metavar="BRANCH", help="Check and land this branch, in place of a Build.")
+    ] = None,
     worker: Annotated[str | None, typer.Option(metavar="NAME", help="Run it only on that worker.")] = None,
     as_: As = None,
     as_json: AsJson = False,
@@ -27,10 +33,29 @@ def add(
     from relay_events.application.lanes import commands as lanes
 
     session.check_has_commit()
+    prompt, brought = session.text_or_stdin(prompt), _brought(from_) if from_ else None
+    # A runner on another machine must not look for the commit before it is pushed.
+    sync = session.relay().runner.commit_sync if brought else None
+    held = sync is not None and sync.remote_of() is not None
     number = session.do(
-        as_, lanes.add, session.text_or_stdin(prompt), after=after or (), backlog=backlog, worker=worker
+        as_, lanes.add, prompt, after=after or (), backlog=backlog or held, worker=worker, brought=brought
     )
+    if sync and held and brought and brought.commit:
+        sync.push(number, brought.commit)
+        if not backlog and session.relay().settings().auto_plan:
+            session.do(as_, lanes.start, number)
     output.report(as_json, {"lane": number}, f"Added lane {number}.")
+
+
+def _brought(name: str) -> "Brought":
+    """Pin the branch as it is now: this clone's, else the remote's."""
+    from relay_events.aggregates.lane.events import Brought
+    from relay_events.runner.changes.receiving import start_of
+
+    relay = session.relay()
+    tip = relay.repo.resolve(name) or relay.runner.taken_branch.on_remote(name)
+    start_of(relay.repo, name, tip, relay.bases.newest_tip())
+    return Brought(branch=name, commit=tip)
 
 
 @commands.command("lanes", epilog="Example: `relay lanes --search payment`")

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from chatops.phrases import correction_text
-from chatops.slack.incoming import commands
+from chatops.slack.incoming import by_hand, commands
 from chatops.slack.incoming.request import Handler, Response, SlackRequest, offering, saying
 from chatops.slack.views import parts
 from chatops.slack.views.lanes import take_back
@@ -187,13 +187,15 @@ async def _talk(request: SlackRequest, key: str) -> Talk:
 async def new_lane(request: SlackRequest, source: str = "") -> Response:
     """`source` is the message that the form was filled from, whose screenshots go along."""
     said = await asyncio.to_thread(request.context.relay.app.snapshots.find, Incoming, source)
-    return await commands.add(request, request.received.fields.get("prompt", ""), said.received.files if said else ())
+    fields, files = request.received.fields, said.received.files if said else ()
+    return await commands.add(request, fields.get("prompt", ""), files, fields.get("branch", "").strip())
 
 
 HANDLERS: dict[str, Handler] = {
     **{each.__name__: each for each in (answer, note, confirm, accept, rate, overturn, hand_over, approve, new_lane)},
     **{each.__name__: each for each in (undo, hold, lift, tell, require, answer_with, withdraw, commands.sign)},
     **{each.__name__: each for each in (say, recommended, correct)},
+    **{each.__name__: each for each in (by_hand.take, by_hand.give, by_hand.revert)},
     "as_is": accept,
     "require_as_is": require,
     **dict.fromkeys(("rule", "check", "take_back", "evidence"), on_decision),

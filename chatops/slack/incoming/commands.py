@@ -16,6 +16,7 @@ from chatops.slack.views import decided, home, lists, story, why
 from chatops.slack.views.parts import Blocks, press
 from chatops.web import signin
 from relay_events.aggregates.chat.incoming import Incoming
+from relay_events.aggregates.lane.events import Brought
 from relay_events.application import auditing
 from relay_events.application.lanes import commands as lanes
 from relay_events.audit.release import release
@@ -76,9 +77,10 @@ async def obey(request: SlackRequest, verb: str, rest: str) -> Response:
     return await asyncio.to_thread(query, request.context.relay, request.member, verb, rest)
 
 
-async def add(request: SlackRequest, prompt: str, files: Iterable[str]) -> Response:
+async def add(request: SlackRequest, prompt: str, files: Iterable[str], branch: str = "") -> Response:
     channel, pictures = await request.context.channel(), await request.pictures(files)
-    lane = await request.do(request.member.actor(), lanes.add, prompt, pictures=pictures)
+    brought = Brought(branch=branch) if branch else None
+    lane = await request.do(request.member.actor(), lanes.add, prompt, pictures=pictures, brought=brought)
     return saying(f"Lane {lane} is added. It has a thread of its own in " + mention(channel) + ".", TAKEN)
 
 

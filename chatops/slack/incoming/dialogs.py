@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from chatops.hands import teammates
+from chatops.phrases import revert_warnings
 from chatops.slack import text
 from chatops.slack.blocks.markup import Json
 from chatops.slack.context import BotContext
@@ -16,6 +17,8 @@ from chatops.slack.views import cards, evidence, forms, parts, story
 from chatops.slack.views.render_context import RenderContext
 from relay_events.aggregates.chat.incoming import Incoming
 from relay_events.aggregates.lane import Lane
+from relay_events.application.lanes import reverts
+from relay_events.audit.revert_impact import revert_impact
 from relay_events.bootstrap import Relay
 from relay_events.errors import Refused
 
@@ -42,6 +45,10 @@ def form(relay: Relay, action: str, arguments: list[str]) -> Json:
         case ("correct", lane, name):
             assumed = relay.app.snapshots.get(Lane, int(lane)).assumption(name)
             return forms.correct(relay.views.lane(int(lane)), name, assumed.text)
+        case ("revert", lane):
+            reverts.check_revertible(state := relay.app.snapshots.get(Lane, int(lane)))
+            warnings = revert_warnings(state.number, revert_impact(relay.repo, relay.views, state))
+            return forms.revert(relay.views.lane(state.number), warnings)
         case ("cancel", lane):
             return forms.cancel(relay.views.lane(int(lane)))
     key, *more = arguments

@@ -6,7 +6,7 @@ from functools import partial
 
 from chatops import story
 from chatops.narration import narrate
-from chatops.phrases import problem_text
+from chatops.phrases import problem_text, taken_text
 from chatops.slack.blocks import layout
 from chatops.slack.blocks.markup import Json, mention
 from chatops.slack.views import cards, lanes, lists, parts, several, threads
@@ -14,6 +14,7 @@ from chatops.slack.views.parts import Blocks
 from chatops.slack.views.render_context import RenderContext
 from chatops.slack.views.talk import read_back
 from relay_events.aggregates.chat.delivery import DeliveryPlanned
+from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane.events import LaneRetried, LaneUnblocked
 from relay_events.aggregates.talk import Talk
 from relay_events.bootstrap import Relay
@@ -116,6 +117,15 @@ def _of_lane(planned: DeliveryPlanned, lane: int, entry: Json, relay: Relay) -> 
             return MessageContent(text, partial(lanes.blocked, blockage, planned.person or row["author"]), final=False)
         case "landed":
             return MessageContent(f"Lane {lane} has landed: {prompt}", partial(lanes.landed, row))
+        case "problem":
+            return MessageContent(problem_text(entry), partial(lanes.reverted, row, entry, planned.person or ""))
+        case "handed_out" | "still_taken":
+            if not (row["taken_by"] and (taken := relay.app.snapshots.get(Lane, lane).waits.taken)):
+                return MessageContent(f"Lane {lane}", lambda _: [], moot=True)
+            how = taken_text(taken.by, taken.branch, taken.remote)
+            return MessageContent(
+                f"Lane {lane} is taken: {prompt}", partial(lanes.taken, row, how, planned.person or "")
+            )
         case "answered":
             return MessageContent(f"Lane {lane} has an answer: {prompt}", partial(lanes.answered, row))
         case "requirement":

@@ -92,7 +92,9 @@ def question(card: Card, words: str = "") -> Json:
 
 def new_lane(words: str = "", *source: str) -> Json:
     prompt = layout.field("prompt", "What should be done?", text_box(initial=words, multiline=True))
-    return _form("New lane", [prompt], "Start", "new_lane", *source)
+    hint = "A pushed branch to check and land, in place of a Build."
+    branch = layout.field("branch", "Your own branch", text_box(), hint=hint, optional=True)
+    return _form("New lane", [prompt, branch], "Start", "new_lane", *source)
 
 
 def tell(row: LaneRow) -> Json:
@@ -104,6 +106,12 @@ def tell(row: LaneRow) -> Json:
 def cancel(row: LaneRow) -> Json:
     blocks: Blocks = [layout.quote(row["prompt"]), layout.paragraph("It will never land. Its branch is kept.")]
     return _form(f"Cancel lane {row['lane']}?", blocks, "Cancel the lane", "cancel", str(row["lane"]))
+
+
+def revert(row: LaneRow, warnings: Sequence[str]) -> Json:
+    reason = layout.field("reason", "Why?", text_box(multiline=True), hint="It goes in the commit.")
+    blocks: Blocks = [layout.quote(parts.line(row["prompt"], 600)), layout.bullets(warnings), reason]
+    return _form(f"Revert lane {row['lane']}?", blocks, "Revert", "revert", str(row["lane"]))
 
 
 def notice(text: str) -> Json:

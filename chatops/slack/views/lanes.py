@@ -33,6 +33,8 @@ def head(row: LaneRow, render: RenderContext) -> Blocks:
 
 
 def standing(row: LaneRow) -> str:
+    if row["mark"] == "reverted":
+        return f"Reverted. {row['reason']}"
     if row["state"] == "landed" and row["commit"]:
         return f"Landed as {row['commit'][:10]}."
     if row["state"] == "answered":
@@ -48,6 +50,8 @@ def standing(row: LaneRow) -> str:
 
 
 def resume(row: LaneRow) -> Button | None:
+    if row["state"] == "taken":
+        return press("Give back", "give", row["lane"], style="primary")
     if row["state"] == "blocked":
         return press("Retry", "retry", row["lane"], style="primary")
     return press("Start", "start", row["lane"], style="primary") if row["state"] in ("backlog", "paused") else None
@@ -55,8 +59,9 @@ def resume(row: LaneRow) -> Button | None:
 
 def controls(row: LaneRow) -> list[Button]:
     if row["column"] == "done":
-        return []
-    return [resume(row) or press("Pause", "pause", row["lane"]), press("Cancel", "ask_cancel", row["lane"])]
+        return [press("Revert…", "ask_revert", row["lane"])] if row["commit"] and row["mark"] == "merged" else []
+    take = [] if row["taken_by"] else [press("Take it over", "take", row["lane"])]
+    return [resume(row) or press("Pause", "pause", row["lane"]), *take, press("Cancel", "ask_cancel", row["lane"])]
 
 
 def opening(lane: int) -> Button:
@@ -114,6 +119,25 @@ def problem(row: LaneRow, entry: Json, person: str, render: RenderContext) -> Bl
 
 def landed(row: LaneRow, render: RenderContext) -> Blocks:
     return [layout.section(":tada: " + render.ping([row["author"]]) + f", lane {row['lane']} is done. {standing(row)}")]
+
+
+def taken(row: LaneRow, how: str, person: str, render: RenderContext) -> Blocks:
+    """For whoever has taken the lane and, if they keep it long, its author."""
+    return [
+        layout.section(render.ping([person]) + f", no agent works on lane {row['lane']}:"),
+        layout.quote(parts.line(row["prompt"], 300)),
+        layout.paragraph(join(code(part) if n % 2 else part for n, part in enumerate(how.split("`")))),
+        layout.actions(resume(row), opening(row["lane"])),
+    ]
+
+
+def reverted(row: LaneRow, entry: Json, person: str, render: RenderContext) -> Blocks:
+    return [
+        layout.section(":rewind: " + render.ping([person]) + ", " + bold(f"lane {row['lane']} was reverted")),
+        layout.quote(parts.line(row["prompt"], 300)),
+        layout.paragraph(entry["data"]["reason"]),
+        layout.actions(opening(row["lane"])),
+    ]
 
 
 def answered(row: LaneRow, render: RenderContext) -> Blocks:

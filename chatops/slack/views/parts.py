@@ -23,6 +23,7 @@ _IN_SLACK = {
     r"`relay undo \w+`": "Undo",
     r"`relay retry( \d+)?`": "“Retry”",
     r"`relay start \d+`": "“Start”",
+    r"`relay give \d+`": "“Give back”",
     r"`relay cancel \d+`": "“Cancel”",
     r"`relay tell \d+`": "“Add a requirement”",
     r"`relay (hand|lanes|rules|lane \d+)( --all)?`": r"/relay \1",

@@ -1,22 +1,32 @@
 """One lane: its relay log, its diff, and steering it."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from aiohttp import web
 from pydantic import BaseModel
 
 from chatops import story
-from chatops.phrases import correction_text
+from chatops.phrases import correction_text, revert_warnings
 from chatops.web import diffs, lane_diff, lane_progress, record
 from chatops.web.visit import NUMBER, Visit, done, threaded
 from relay_events.aggregates.lane import Lane
-from relay_events.aggregates.lane.events import LaneAdded
+from relay_events.aggregates.lane.events import Brought, LaneAdded
+from relay_events.application.lanes import by_hand, reverts
 from relay_events.application.lanes import commands as lanes
+from relay_events.application.unit_of_work import Unit
+from relay_events.audit.revert_impact import revert_impact
 from relay_events.errors import Refused
 
 LANE = f"/lanes/{{lane:{NUMBER}}}"
-_STEERING = {"start": lanes.start, "pause": lanes.pause, "retry": lanes.retry}
+_STEERING: dict[str, Callable[[Unit, int], None]] = {
+    "start": lanes.start,
+    "pause": lanes.pause,
+    "retry": lanes.retry,
+    "take": by_hand.take,
+    "give": by_hand.give,
+}
 routes = web.RouteTableDef()
 
 
@@ -24,6 +34,7 @@ class NewLane(BaseModel):
     prompt: str
     after: str = ""
     backlog: bool = False
+    branch: str = ""
 
 
 class RequirementForm(BaseModel):
@@ -60,10 +71,11 @@ def add(visit: Visit) -> web.Response:
     if not all(re.fullmatch(NUMBER, word) for word in named):
         raise Refused("bad_request", "Give the lanes to wait for by their numbers, such as 3, 4.")
     after = [int(word) for word in named]
-    return done(f"Lane {visit.do(lanes.add, new.prompt, after=after, backlog=new.backlog)} is added.")
+    brought = Brought(branch=new.branch.strip()) if new.branch.strip() else None
+    return done(f"Lane {visit.do(lanes.add, new.prompt, after=after, backlog=new.backlog, brought=brought)} is added.")
 
 
-@routes.post(f"{LANE}/{{verb:start|pause|retry|cancel|tell}}")
+@routes.post(f"{LANE}/{{verb:start|pause|retry|take|give|cancel|tell}}")
 @threaded
 def steer(visit: Visit) -> web.Response:
     number, verb = int(visit.path["lane"]), visit.path["verb"]
@@ -89,6 +101,21 @@ def correct(visit: Visit) -> web.Response:
     number = int(visit.path["lane"])
     assumed = visit.do(lanes.correct, number, visit.path["id"], visit.form(RequirementForm).text)
     return done(correction_text(number, assumed.model_dump()))
+
+
+@routes.get(f"{LANE}/revert")
+@threaded
+def before_revert(visit: Visit) -> web.Response:
+    reverts.check_revertible(lane := _lane(visit))
+    warnings = revert_warnings(lane.number, revert_impact(visit.relay.repo, visit.relay.views, lane))
+    return visit.page("revert.html", lane=lane, warnings=warnings)
+
+
+@routes.post(f"{LANE}/revert")
+@threaded
+def revert(visit: Visit) -> web.Response:
+    number = int(visit.path["lane"])
+    return done(f"Lane {visit.do(reverts.revert, number, visit.form(RequirementForm).text)} reverts lane {number}.")
 
 
 def _lane(visit: Visit) -> Lane:

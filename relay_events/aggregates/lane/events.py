@@ -15,7 +15,22 @@ from relay_events.aggregates.terms import (
     EvidenceHash,
     Finding,
     Usage,
+    Value,
 )
+
+
+class Brought(Value):
+    """A person's own branch. Without a `commit`, the runner looks the name up on the remote, and else where it runs."""
+
+    branch: str
+    commit: str | None = None
+
+
+class Revert(Value):
+    """The landed lane that a lane backs out, and why."""
+
+    lane: int
+    reason: str
 
 
 class LaneAdded(Event):
@@ -35,6 +50,8 @@ class LaneAdded(Event):
     worker: str | None = None
     needs: tuple[int, ...] = ()
     part_of: int | None = None
+    brought: Brought | None = None
+    reverts: Revert | None = None
 
 
 class LaneStarted(Event):
@@ -65,6 +82,45 @@ class LanePaused(Event):
 
     type = "lane.paused"
     reason: str
+
+
+class LaneTaken(Event):
+    """A person took the lane, to work on `branch` by hand."""
+
+    type = "lane.taken"
+    branch: str
+    remind_at: datetime | None = None
+
+
+class BranchHandedOut(Event):
+    """The taken lane's branch is ready at `head`, also on the `remote` if there is one."""
+
+    type = "lane.handed_out"
+    head: str
+    remote: str | None = None
+
+
+class TakerReminded(Event):
+    """These people are reminded that the lane is still taken."""
+
+    type = "lane.taker_reminded"
+    tell: tuple[str, ...]
+    next_at: datetime | None = None
+
+
+class LaneGiven(Event):
+    """The taken lane was given back. `commit` is where the giver had its branch."""
+
+    type = "lane.given"
+    commit: str | None = None
+
+
+class WorkReceived(Event):
+    """The lane has what was given, brought or reverted. With `by`, that person's commits are among its steps."""
+
+    type = "lane.received"
+    by: str | None = None
+    message: CommitMessage | None = None
 
 
 class LaneBlocked(Event):
@@ -351,6 +407,23 @@ class ChangeFound(Event):
 
     type = "lane.found"
     commit: str
+
+
+class LaneReverted(Event):
+    """`commit` took this landed lane's change off the base: as the lane `by_lane`, or by a person's `git revert`."""
+
+    type = "lane.reverted"
+    commit: str
+    by: str
+    reason: str
+    by_lane: int | None = None
+    tell: tuple[str, ...] = ()
+
+
+class RevertUndone(Event):
+    """The revert was itself reverted, or has left the base, so the lane's change is there again."""
+
+    type = "lane.revert_undone"
 
 
 class RemarkReceived(Event):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from relay_events.aggregates.base import Envelope, Event
 from relay_events.aggregates.copying import replace
 from relay_events.aggregates.lane import events as e
-from relay_events.aggregates.lane.parts import Effort, Waits
+from relay_events.aggregates.lane.parts import Effort, Incoming, Taken, Waits
 from relay_events.aggregates.lane.pull_request import CommitOffered, PullRequest, PullRequestEvent
 from relay_events.aggregates.records import Assumption, Check, Requirement, conflict_in
 from relay_events.aggregates.terms import Usage
@@ -27,6 +27,7 @@ def evolve(lane: Lane, envelope: Envelope) -> Lane | None:
         or _ending(lane, event)
         or _waiting(lane, event)
         or _requirements(lane, event, envelope.actor.name)
+        or _by_hand(lane, event, envelope.actor.name)
         or _assumptions(lane, event, envelope.actor.name)
         or _pull_request(lane, envelope)
     )
@@ -179,7 +180,7 @@ def _ending(lane: Lane, event: Event) -> Lane | None:
             return replace(lane, landing=None)
         case e.LaneLanded():
             reason = None if event.commit else "Its change was on the base already."
-            outcome = replace(outcome, commit=event.commit, reason=reason)
+            outcome = replace(outcome, commit=event.commit, reason=reason, watchers=tuple(event.watchers))
             return replace(lane, phase="land", landing=None, ending="landed", outcome=outcome)
         case e.LaneCancelled():
             return replace(lane, ending="cancelled", outcome=replace(outcome, reason=event.reason))
@@ -191,7 +192,19 @@ def _ending(lane: Lane, event: Event) -> Lane | None:
         case e.ChangeDropped():
             return replace(lane, outcome=replace(outcome, dropped=True, reason=event.reason))
         case e.ChangeFound():
-            return replace(lane, outcome=replace(outcome, dropped=False, reason=None, found_at=event.commit))
+            return replace(
+                lane,
+                outcome=replace(
+                    outcome,
+                    dropped=False,
+                    reason=outcome.reason if outcome.reverted_at else None,
+                    found_at=event.commit,
+                ),
+            )
+        case e.LaneReverted():
+            return replace(lane, outcome=replace(outcome, reverted_at=event.commit, reason=event.reason))
+        case e.RevertUndone():
+            return replace(lane, outcome=replace(outcome, reverted_at=None, reason=None))
         case e.WorktreeRemoved():
             return replace(lane, outcome=replace(outcome, tidied=True))
     return None
@@ -287,6 +300,46 @@ def _requirements(lane: Lane, event: Event, who: str) -> Lane | None:
         case _:
             return None
     return replace(lane, inputs=replace(lane.inputs, added=added, pictures=tuple(pictures), assumptions=assumed))
+
+
+def incoming_with(added: e.LaneAdded) -> Incoming | None:
+    if brought := added.brought:
+        return Incoming(added.author, brought.branch, brought.commit, brought=True)
+    return Incoming(added.author, revert=added.reverts) if added.reverts else None
+
+
+def _by_hand(lane: Lane, event: Event, who: str) -> Lane | None:
+    waits, build = lane.waits, lane.build
+    match event, waits.taken:
+        case e.LaneTaken() as taking, _:
+            # Whatever stopped the lane is now the person's to see to.
+            lane = _retried(lane)
+            waits = replace(lane.waits, backlog=False, taken=Taken(who, taking.branch, taking.remind_at))
+            return replace(lane, waits=waits, proof=replace(lane.proof, assessment=None), pull_request=_off_offer(lane))
+        case e.BranchHandedOut() as out, Taken() as taken:
+            return replace(lane, waits=replace(waits, taken=replace(taken, head=out.head, remote=out.remote)))
+        case e.TakerReminded() as reminded, Taken() as taken:
+            return replace(lane, waits=replace(waits, taken=replace(taken, remind_at=reminded.next_at, reminded=True)))
+        case e.LaneGiven() as given, Taken() as taken:
+            incoming = Incoming(
+                taken.by,
+                taken.branch,
+                given.commit,
+                handed_out=taken.head,
+                after_step=len(build.steps),
+                conflicts=len(build.conflicts),
+            )
+            return replace(lane, waits=replace(waits, taken=None, blocked=None, paused=None, incoming=incoming))
+        case e.WorkReceived() as received, _:
+            if received.by:  # What the builder claimed was about other code.
+                build = replace(
+                    build, by_hand={**build.by_hand, len(build.steps): received.by}, claims=None, disputes=()
+                )
+            build = replace(build, message=received.message or build.message)
+            return replace(lane, build=build, waits=replace(waits, incoming=None))
+        case e.BranchHandedOut() | e.TakerReminded() | e.LaneGiven(), None:
+            return lane
+    return None
 
 
 def _assumptions(lane: Lane, event: Event, who: str) -> Lane | None:

@@ -33,6 +33,7 @@ class Lane(Aggregate):
     added_at: datetime
     follows: int | None = None
     part_of: int | None = None
+    revert: e.Revert | None = None
     worker: str | None = None
 
     phase: Phase = "plan"
@@ -104,6 +105,30 @@ class Lane(Aggregate):
         return self.build.steps[-1].work.paths if self.build.steps else ()
 
     @property
+    def landed_paths(self) -> tuple[str, ...]:
+        """The paths of the diff that the gate saw, or else all that it has changed."""
+        return self.proof.assessment.paths if self.proof.assessment else self.paths
+
+    @property
+    def co_authors(self) -> tuple[str, ...]:
+        """The people, beside its author, who took it and committed."""
+        return tuple(dict.fromkeys(name for name in self.build.by_hand.values() if name != self.author))
+
+    @property
+    def authors(self) -> tuple[str, ...]:
+        return (self.author, *self.co_authors)
+
+    @property
+    def reverts(self) -> int | None:
+        return self.revert.lane if self.revert else None
+
+    @property
+    def is_plain_revert(self) -> bool:
+        """Whether it is exactly the revert that git made, which leaves no agent anything to judge."""
+        untouched = not (self.build.conflicts or self.inputs.added or self.effort.attempts.get("build"))
+        return self.revert is not None and len(self.build.steps) == 1 and untouched and not self.build.steps[0].by
+
+    @property
     def tree(self) -> str | None:
         return self.build.steps[-1].work.tree if self.build.steps else None
 
@@ -165,6 +190,9 @@ class Lane(Aggregate):
 
     def start(self) -> list[Event]:
         self.check_steerable()
+        if self.waits.taken:
+            cause = f"{self.waits.taken.by} has taken lane {self.number}."
+            raise Refused("taken", f"{cause} `relay give {self.number}` lets it go on.")
         if self.waits.blocked:
             raise Refused("blocked", f"Lane {self.number} is blocked. Mend the cause and use `relay retry`.")
         return [e.LaneStarted()] if self.waits.backlog or self.waits.paused else []
@@ -215,7 +243,8 @@ class Lane(Aggregate):
             part_of=added.part_of,
             worker=added.worker,
             inputs=Inputs(pictures=added.pictures),
-            waits=Waits(backlog=added.backlog, needs=added.needs),
+            revert=added.reverts,
+            waits=Waits(backlog=added.backlog, needs=added.needs, incoming=folds.incoming_with(added)),
         )
 
     def evolve(self, envelope: Envelope) -> "Lane | None":

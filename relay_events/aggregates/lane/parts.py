@@ -1,9 +1,10 @@
 """The parts of a lane's state."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Literal
 
-from relay_events.aggregates.lane.events import ContractWritten, LaneDelayed
+from relay_events.aggregates.lane.events import ContractWritten, LaneDelayed, Revert
 from relay_events.aggregates.records import (
     Approval,
     Assessment,
@@ -32,6 +33,35 @@ class Inputs:
 
 
 @dataclass(frozen=True)
+class Taken:
+    """A person has the lane. `head` is set once its branch is ready for them."""
+
+    by: str
+    branch: str
+    remind_at: datetime | None
+    reminded: bool = False
+    head: str | None = None
+    remote: str | None = None
+
+
+@dataclass(frozen=True)
+class Incoming:
+    """Work that no builder writes, and the runner has yet to take up.
+
+    `after_step` and `conflicts` count what the lane had when it was `handed_out`.
+    """
+
+    by: str
+    branch: str = ""
+    commit: str | None = None
+    brought: bool = False
+    revert: Revert | None = None
+    handed_out: str | None = None
+    after_step: int = 0
+    conflicts: int = 0
+
+
+@dataclass(frozen=True)
 class Waits:
     """What keeps the lane from going on. It `needs` every lane that it ever came `after`, landed or not."""
 
@@ -39,6 +69,8 @@ class Waits:
     after: tuple[int, ...] = ()
     needs: tuple[int, ...] = ()
     questions: tuple[str, ...] = ()
+    taken: Taken | None = None
+    incoming: Incoming | None = None
     paused: str | None = None
     blocked: str | None = None
     blocked_on: str | None = None
@@ -61,6 +93,8 @@ class Build:
     conflicts: tuple[str, ...] = ()
     unmergeable: tuple[str, ...] = ()
     steps: tuple[Step, ...] = ()
+    by_hand: dict[int, str] = field(default_factory=dict)
+    """The last step of each gift or brought branch, and whose it is."""
     claims: Claims | None = None
     message: CommitMessage | None = None
     disputes: tuple[Dispute, ...] = ()
@@ -114,4 +148,11 @@ class LaneOutcome:
     parts: tuple[int, ...] = ()
     dropped: bool = False
     found_at: str | None = None
+    reverted_at: str | None = None
+    watchers: tuple[str, ...] = ()
     tidied: bool = False
+
+    @property
+    def is_gone(self) -> bool:
+        """Whether the change that landed has left the base again."""
+        return self.dropped or self.reverted_at is not None

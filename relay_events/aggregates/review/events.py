@@ -27,6 +27,7 @@ class LaneJoined(Event):
     lane: int
     prompt: str
     author: str
+    co_authors: tuple[str, ...] = ()
     need: Need
     tests: Check | None = None
     requests: tuple[Requirement, ...] = ()

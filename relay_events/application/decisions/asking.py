@@ -87,7 +87,7 @@ def _route(
     unit: Unit, question: Question, lanes: Sequence[Lane], codeowners: CodeOwners, author: str | None = None
 ) -> e.Route:
     paths = question.paths or tuple(dict.fromkeys(path for lane in lanes for path in _paths(lane)))
-    authors = [author] if author else list(dict.fromkeys(lane.author for lane in lanes))
+    authors = [author] if author else list(dict.fromkeys(name for lane in lanes for name in lane.authors))
     return routing.route(question.kind, paths, authors, codeowners, unit.settings)
 
 

@@ -1,5 +1,6 @@
 """People's commands on lanes."""
 
+import re
 from collections.abc import Sequence
 
 from relay_events.agents.registry import PROGRAMS
@@ -15,6 +16,8 @@ from relay_events.errors import Refused
 from relay_events.policy import permissions
 from relay_events.policy.due import lane_status
 
+_BRANCH = re.compile(r"(?!.*\.\.)\w[^\s~^:?*\[\\]{0,250}")
+
 
 def add(
     unit: Unit,
@@ -26,6 +29,8 @@ def add(
     worker: str | None = None,
     follows: int | None = None,
     part_of: int | None = None,
+    brought: e.Brought | None = None,
+    reverts: e.Revert | None = None,
     author: str | None = None,
     by: Actor | None = None,
 ) -> int:
@@ -33,6 +38,8 @@ def add(
     permissions.check_known(unit.actor, unit.settings)
     prompt, author = limits.checked(prompt, "prompt", LONGEST_PROMPT), author or unit.actor.name
     _check_room(unit, 1)
+    if brought and not brought.commit and not _BRANCH.fullmatch(brought.branch):
+        raise Refused("unknown_branch", f"{brought.branch[:100]} cannot be the name of a branch.")
     after = dependents.doing(unit, after)
     earlier = [unit.get(Lane, other) for other in after]
     if cancelled := [other.number for other in earlier if other.ending == "cancelled"]:
@@ -50,6 +57,8 @@ def add(
         follows=follows,
         needs=tuple(after),
         part_of=part_of,
+        brought=brought,
+        reverts=reverts,
     )
     lane = unit.create(Lane, added, by=by)
     dependents.queue(unit, note_masking(unit, lane, prompt, "prompt"), after)

@@ -16,14 +16,14 @@ from relay_events.errors import Refused
 
 
 def queue(unit: Unit, lane: Lane, after: Sequence[int]) -> None:
-    """Make the lane wait for those of these lanes that have not ended, or that were dropped from the base."""
+    """Make the lane wait for those of these lanes that have not ended, or whose change has left the base."""
     for other in after:
         if would_cycle(unit, lane.number, other):
             raise Refused("cycle", f"Lane {lane.number} cannot wait for lane {other}: they would wait for each other.")
     others = [unit.get(Lane, other) for other in dict.fromkeys(after)]
-    if unfinished := tuple(other.number for other in others if other.live or other.outcome.dropped):
+    if unfinished := tuple(other.number for other in others if other.live or other.outcome.is_gone):
         choice = f"It waits until that change is back, and `relay retry {lane.number}` goes on without it."
-        gone = (other.number for other in others if other.outcome.dropped)
+        gone = (other.number for other in others if other.outcome.is_gone)
         notes = (f"It needs lane {number}, which is no longer on the base. {choice}" for number in gone)
         unit.emit(lane, [e.DependenciesAdded(after=unfinished), *lane.note(*notes)])
 
@@ -56,15 +56,26 @@ def rework(
     lane = unit.fresh(lane)
     if not passed_on:
         stop_runs(unit, lane, "The lane was given something new to do.", forks=False)
-    leave_reviews(unit, lane)
     planning = lane.phase in ("plan", "vet")
-    for key in lane.waits.questions:
-        if unit.get(Decision, key).raised.cause != "agent":
-            withdraw(unit, key, f"Lane {lane.number} went back to {'Plan' if planning else 'Build'}.")
+    _recall(unit, lane, f"Lane {lane.number} went back to {'Plan' if planning else 'Build'}.")
     standing = (each for each in lane.inputs.feedback if each != in_place_of)
     findings = (*standing, finding) if lane.phase in ("plan", "build") else (finding,)
     if not planning or lane.phase == "vet":
         unit.emit(lane, [e.WorkSentBack(to="plan" if planning else "build", findings=findings, catch_up=catch_up)])
+
+
+def stand_down(unit: Unit, lane: Lane, reason: str) -> None:
+    """A person takes the lane over. What its agents asked stays open, since that is still a person's to say."""
+    stop_runs(unit, lane, reason)
+    _recall(unit, lane, reason)
+
+
+def _recall(unit: Unit, lane: Lane, reason: str) -> None:
+    """Withdraw what Relay itself has asked about work that is about to change."""
+    leave_reviews(unit, lane)
+    for key in lane.waits.questions:
+        if unit.get(Decision, key).raised.cause != "agent":
+            withdraw(unit, key, reason)
 
 
 def cancel(unit: Unit, lane: Lane, reason: str) -> None:
@@ -81,11 +92,39 @@ def block_behind(unit: Unit, lane: Lane, cancelled: int) -> None:
 
 
 def landed(unit: Unit, lane: Lane, commit: str | None, footprint: str | None, *, outside_gate: bool = False) -> None:
-    paths = lane.proof.assessment.paths if lane.proof.assessment else lane.paths
-    watchers = unit.settings.directory.watchers(paths) if commit else {}
+    watchers = unit.settings.directory.watchers(lane.landed_paths) if commit else {}
     event = e.LaneLanded(commit=commit, footprint=footprint, watchers=watchers, outside_gate=outside_gate)
     _end(unit, unit.emit(lane, [event]))
     free_those_behind(unit, lane)
+    if lane.revert and commit:
+        mark_reverted(unit, unit.get(Lane, lane.revert.lane), commit, lane.author, lane)
+
+
+def mark_reverted(unit: Unit, lane: Lane, commit: str, by: str, by_lane: Lane | None = None) -> None:
+    """Record that the lane's change has left the base. If it was itself a revert, that lane's change is back."""
+    if lane.outcome.reverted_at:
+        return
+    how = f"in lane {by_lane.number}: {by_lane.revert.reason}" if by_lane and by_lane.revert else f"in {commit[:10]}."
+    tell, reason = tuple(dict.fromkeys((*answerable_for(lane), *lane.outcome.watchers))), f"{by} reverted it, {how}"
+    reverted = e.LaneReverted(
+        commit=commit, by=by, reason=reason, by_lane=by_lane.number if by_lane else None, tell=tell
+    )
+    unit.emit(lane, [reverted, *lane.note(reason, problem=True)], by=RELAY)
+    hold_those_that_need(unit, lane.number)
+    if lane.reverts and (restored := unit.get(Lane, lane.reverts)).outcome.reverted_at:
+        free_those_behind(unit, unit.emit(restored, [e.RevertUndone()], by=RELAY))
+
+
+def hold_those_that_need(unit: Unit, gone: int) -> None:
+    for other in unit.live(Lane):
+        if other.depends_on(gone):
+            queue(unit, other, [gone])
+
+
+def answerable_for(lane: Lane) -> tuple[str, ...]:
+    """Those who approved, confirmed or wrote it."""
+    confirmers = (answer.by for answer in lane.inputs.answers if answer.decision in lane.proof.confirmed)
+    return tuple(dict.fromkeys((*(approval.by for approval in lane.proof.approvals), *confirmers, *lane.authors)))
 
 
 def end_unbuilt(unit: Unit, lane: Lane) -> None:

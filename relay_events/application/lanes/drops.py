@@ -13,13 +13,12 @@ def record_dropped(unit: Unit, number: int, branch: str, tip: str) -> None:
     cause = f"Its change is no longer on {branch}, which was reset or force-pushed."
     reason = f"{cause} To bring it back, run `git cherry-pick {lane.outcome.commit[:12]}` there."
     unit.emit(lane, [e.ChangeDropped(base=tip, reason=reason), *lane.note(reason)])
-    for other in unit.live(Lane):
-        if other.depends_on(number):
-            dependents.queue(unit, other, [number])
+    dependents.hold_those_that_need(unit, number)
 
 
 def record_found(unit: Unit, number: int, commit: str) -> None:
     lane = unit.get(Lane, number)
     if lane.outcome.dropped or lane.outcome.found_at != commit:
         unit.emit(lane, [e.ChangeFound(commit=commit)])
-        dependents.free_those_behind(unit, lane)
+        if not lane.outcome.reverted_at:
+            dependents.free_those_behind(unit, lane)

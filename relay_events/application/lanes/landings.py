@@ -184,6 +184,8 @@ def _still_at_gate(unit: Unit, seen: Lane) -> Lane | None:
         or lane.waits.blocked
         or lane.waits.paused
         or lane.waits.questions
+        or lane.waits.taken
+        or lane.waits.incoming
         or lane.waits.after
         or lane.landing
     )

@@ -28,7 +28,8 @@ def record_commits(
     behind, conflicts = lane.build.behind, [path for path in based.conflicts if path not in lane.build.conflicts]
     rebased = [based] if conflicts or based.base != lane.build.base else []
     step = Step(number=len(lane.build.steps) + 1, run="", work=work, by=by)
-    note = f"What {', '.join(by)} committed on {lane.branch} is step {step.number}, and goes through the checks."
+    branch = lane.waits.incoming.branch if lane.waits.incoming else lane.branch
+    note = f"What {', '.join(by)} committed on {branch} is step {step.number}, and goes through the checks."
     risky = lane.flag() if handoff.touches_risk(work.paths, unit.settings) else []
     lane = unit.emit(lane, [*rebased, e.StepCommitted(step=step), *lane.note(note), *risky])
     clash = "A person's commit conflicts with the lane's work in {}. Resolve it, and keep what they meant."

@@ -56,14 +56,26 @@ class LaneBranches:
 
     def take_up(self, lane: Lane, during: str | None = None) -> bool:
         """Make a step of what people have committed on the branch. Any run of the lane but `during` is abandoned."""
-        repo, branch = self.repo, Branch(self.repo, lane.branch)
+        branch = Branch(self.repo, lane.branch)
         tip, placed = branch.read()
         if tip is None or tip == placed or lane.build.head is None:
             return False
-        (base, head), newest = span(lane), self.bases.current.tip()
-        if not (authors := branch.authors(tip, placed, head, newest)):
+        taken = self.take_commits(lane, tip, placed, during)
+        if taken is not False:
             branch.accept(tip)
-            return False
+        return bool(taken)
+
+    def take_commits(
+        self, lane: Lane, tip: str, placed: str | None, during: str | None, or_by: str = ""
+    ) -> bool | None:
+        """Make a step of people's commits from `placed` to `tip`. None if there are none; False if the lane moved on.
+
+        With `or_by`, commits that only agents made count too, as that person's.
+        """
+        repo, (base, head), newest = self.repo, span(lane), self.bases.current.tip()
+        by = tuple(f"{name} <{email}>" for name, email in Branch(repo, lane.branch).authors(tip, placed, head, newest))
+        if not (by := by or ((or_by,) if or_by and tip != head else ())):
+            return None
         commit, conflicts, whole = tip, tuple[str, ...](), tuple[str, ...]()
         if not repo.is_ancestor(head, tip):
             # They amended or rebased, or the lane went on while they had the branch.
@@ -80,10 +92,7 @@ class LaneBranches:
             unmergeable=(*lane.build.unmergeable, *whole),
         )
         work = describe_step(self.repo, self.evidence, base, head, commit, lane.branch)
-        by = tuple(f"{name} <{email}>" for name, email in authors)
-        if taken := bool(self.writer.record(manual_edits.record_commits, lane, based, work, by, during)):
-            branch.accept(tip)
-        return taken
+        return bool(self.writer.record(manual_edits.record_commits, lane, based, work, by, during))
 
     def retire(self, lane: Lane) -> str | None:
         """Move an ended lane's branch to refs/relay/, where it answers to the same name. Says why if it has to stay."""

@@ -43,7 +43,7 @@ class Assessor:
         # As keys, two names that are not UTF-8 would be stored as one.
         on_disk = {storable(path): path for path in digests}
         edits = {name: digests[path] for name, path in on_disk.items()}
-        needs = routing.reviews_needed(edits, lane.author, self.bases.codeowners(base), settings)
+        needs = routing.reviews_needed(edits, lane.authors, self.bases.codeowners(base), settings)
         if settings.land.via == "pull-request":
             needs = []  # The forge's reviews take their place.
         diffs = (
@@ -57,7 +57,7 @@ class Assessor:
             needs=tuple(
                 need.model_copy(update={"diff": diff, "since": since}) for need, diff in zip(needs, diffs, strict=True)
             ),
-            unreachable=routing.unreachable_in(needs, lane.author, settings.directory),
+            unreachable=routing.unreachable_in(needs, lane.authors, settings.directory),
         )
         # The log masks secrets and spells out odd file names. Approvals would otherwise never seem to cover the diff.
         return as_stored(found, self.masker)

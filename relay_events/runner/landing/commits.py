@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from relay_events.aggregates.landing import Car
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.terms import CommitMessage
+from relay_events.git.branch import AGENT
 from relay_events.git.repo import Repo
 from relay_events.log.journal import Journal
 from relay_events.policy.pull_request_text import keeping_ci
@@ -43,6 +44,8 @@ class LandingCommits:
         people = [
             f"Co-authored-by: {_printable(by)}" for by in dict.fromkeys(by for s in lane.build.steps for by in s.by)
         ]
+        if people and not lane.revert and any(not step.by for step in lane.build.steps):
+            people.append(f"Co-authored-by: {AGENT} <agent@relay.invalid>")
         author = self._author(lane)
         if self.settings().land.signoff or self.repo.enabled("format.signoff"):
             # Checks of the sign-off compare it with the commit's author.

@@ -18,6 +18,7 @@ from relay_events.git.repo import Repo
 from relay_events.log.journal import Journal
 from relay_events.projections.snapshots import Snapshots
 from relay_events.projections.views import Views
+from relay_events.runner.landing.reverts import find_reverts
 from relay_events.runner.services import Bases, CurrentSettings, ResultWriter
 
 MOST_LANES = 2000
@@ -43,17 +44,17 @@ class DropDetector:
         """The base's tip at the last comparison."""
 
     def detect(self, tip: str) -> bool:
-        """Bring the log into line with the base, if others have moved it to `tip`. True if a lane was dropped."""
+        """Bring the log into line with the base, if others have moved it to `tip`. True if a lane has left it."""
         if tip == self.accounted_tip:
             return False
         # The log is read before the base, so that a landing in between is not missed on it.
         landed, repo, base = self.snapshots.landings(MOST_LANES), self.repo, self.bases.current
         tip, gone = base.tip() if landed else tip, False
-        commits = [commit for _, commit, _ in landed]
+        commits = [each.commit for each in landed]
         if _off_base(repo, commits, tip) and base.remote:
             tip = base.tip(fetch=True)  # Another machine may have landed them since this one fetched.
         missing = _off_base(repo, commits, tip)
-        for number, commit, dropped in landed:
+        for number, commit, dropped, _ in landed:
             if commit not in missing:
                 if dropped:
                     self.writer.record(drops.record_found, number, commit)
@@ -63,6 +64,7 @@ class DropDetector:
                 elif not dropped and not (repo.common_dir / "shallow").exists():
                     self.writer.record(drops.record_dropped, number, base.branch, tip)
                     gone = True
+        gone |= find_reverts(repo, self.writer, [each for each in landed if each.commit not in missing], tip)
         self.accounted_tip = tip
         return gone
 

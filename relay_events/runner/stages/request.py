@@ -54,6 +54,7 @@ class RequestBuilder:
             "added": lane.added_texts,
             "answers": lane.inputs.answers,
             "assumptions": lane.inputs.assumptions,
+            "written_by": tuple(dict.fromkeys(lane.build.by_hand.values())),
             "part_of": self._whole(lane.part_of) if lane.part_of else None,
             "feedback": feedback,
             "diff": self._diff(lane),

@@ -72,7 +72,7 @@ class LaneChecker:
                 check = self._run(job, lane, risky)
             except SetupFailed as failure:
                 check = unrunnable("test", failure)
-        if check.result == "passed" and not (risky or check.flaky):
+        if check.result == "passed" and not (risky or check.flaky or lane.is_plain_revert):
             trial = Trial(self.repo, self.settings, self.benches, job, "test", head, base, [lane])
             check = check.model_copy(update={"grounds": find_grounds(trial, changes)})
         check = check.model_copy(
@@ -119,6 +119,8 @@ class LaneChecker:
 
 
 def _false_claims(repo: Repo, lane: Lane, changes: Sequence[FileChange]) -> tuple[Finding, ...]:
+    if lane.is_plain_revert:
+        return ()
     findings = check_claims(
         changes, lane.build.claims or Claims(), combined_contract([lane]), partial(repo.files_with, span(lane)[1])
     )

@@ -54,6 +54,11 @@ class UnfinishedWork:
         build = self._read()
         return build.cut_short if build else None
 
+    @property
+    def interrupted_run(self) -> str | None:
+        build = self._read()
+        return build.run if build and build.cut_short else None
+
     def resume(self, run: str, head: str, branch: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """Put the work back in a folder that is clean at `head`, and open a Build.
 

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from relay_events.aggregates.base import RELAY, Actor
 from relay_events.application import reviews, talk
 from relay_events.application.decisions import open_cards
+from relay_events.application.lanes import by_hand
 from relay_events.application.lanes import commands as lanes
 from tests.support import repos
 from tests.support.formats import elsewhere
@@ -33,6 +34,7 @@ def play(project, nats_url):
         episode(project)
     elsewhere.play(project, nats_url)
     _unbuilt(project)
+    _by_hand(project)
 
 
 def _decide(project):
@@ -197,6 +199,23 @@ def _unbuilt(project):
     project.relay("answer", card["id"], 1)
     project.run(code=None)
     project.relay("correct", card["lanes"][0], "G1", "They expire after a year")
+
+
+def _by_hand(project):
+    """A lane is taken, given and reverted, and the revert is reverted."""
+    project.git("checkout", "-q", "relay.toml")
+    lane = project.json("add", "Show the stock", "--backlog")["lane"]
+    branch = project.json("take", lane, "--as", "lead")["branch"]
+    _later(project).do(RELAY, by_hand.remind, str(lane))
+    project.git("switch", "-q", branch)
+    repos.commit(project.root, {"stock.txt": "12 left\n"}, "Show the stock")
+    project.git("switch", "-q", "main")
+    project.relay("give", lane, "--as", "lead")
+    project.run(code=None)
+    revert = project.json("revert", lane, "--reason", "It is always 12")["lane"]
+    project.run(code=None)
+    project.git("revert", "--no-edit", project.lane(revert)["commit"])
+    project.run(code=None)
 
 
 def _later(project):
