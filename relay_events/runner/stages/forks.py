@@ -24,7 +24,7 @@ from relay_events.runner.stages.build import BuildOutput, BuildRun
 from relay_events.runner.testing.benches import Benches
 from relay_events.runner.testing.trial import Trial, unrunnable
 from relay_events.runner.worktrees.pool import WorktreePool
-from relay_events.runner.worktrees.setup import SetupFailed
+from relay_events.runner.worktrees.shell import SetupFailed
 from relay_events.runner.worktrees.unfinished import UnfinishedWork
 from relay_events.runner.worktrees.workspace import Workspace
 
