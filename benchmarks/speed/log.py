@@ -63,9 +63,11 @@ def rebuilding(rig: Rig) -> Iterator[Figure]:
         with closing(open_journal(rig.folder(), url, "rebuilt")) as journal:
             head = journal.restore(history.commits())
         ours = (partial(_rebuild, rig, url, projections=projections) for projections in (False, True))
-        [mirror], [whole], [raw] = in_turns(rig.rounds, *ours, lambda: asyncio.run(_pull(url, head)))
-    yield Figure("Rebuilding the mirror and all projections, against raw pull", whole, raw, "events/s", at_least=0.4)
-    yield Figure("Rebuilding the mirror alone", mirror, raw, "events/s")
+        mirror, whole, raw = in_turns(rig.rounds, *ours, lambda: asyncio.run(_pull(url, head)))
+    unit = "events a processor second"
+    yield Figure("Rebuilding the mirror and all projections, against raw pull", whole[0], raw[0], unit, at_least=0.4)
+    yield Figure("Rebuilding the mirror alone", mirror[0], raw[0], unit)
+    yield Figure("The whole rebuild by the clock, with its waits for the disk", whole[1], raw[1], "events/s")
 
 
 def _append(log: EventLog) -> list[float]:
@@ -105,23 +107,32 @@ def _saturate(store: str, start: Barrier, folder: Path) -> int:
 
 def _rebuild(rig: Rig, url: str, *, projections: bool) -> list[float]:
     """From nothing until the files are closed, since closing is what flushes them."""
-    began = time.perf_counter()
+    began = _clocks()
     with (
         closing(open_journal(rig.folder(), url, "rebuilt")) as journal,
         closing(Database(journal.folder / "views.db")) as database,
     ):
         head = Follower(journal, database).catch_up() if projections else journal.sync()
-    return [head.position / (time.perf_counter() - began)]
+    return _rates(head.position, began)
 
 
 async def _pull(url: str, head: Head) -> list[float]:
     address, no_acks = Address.parse(url, "rebuilt"), ConsumerConfig(ack_policy=AckPolicy.NONE)
     async with await nats.connect(url) as client:
-        began, left = time.perf_counter(), head.seq
+        began, left = _clocks(), head.seq
         pull = await client.jetstream().pull_subscribe(address.subject, stream=address.stream, config=no_acks)
         while left:
             left -= len(await pull.fetch(min(left, 500)))
-        return [head.position / (time.perf_counter() - began)]
+        return _rates(head.position, began)
+
+
+def _clocks() -> tuple[float, float]:
+    """This process's processor time, and the clock. Only a rebuild waits for the disk, whose speed is its own."""
+    return time.process_time(), time.perf_counter()
+
+
+def _rates(events: int, began: tuple[float, float]) -> list[float]:
+    return [events / (now - then) for now, then in zip(_clocks(), began, strict=True)]
 
 
 def _note(head: Head) -> Envelope:
