@@ -39,7 +39,7 @@ class SettingsInForce:
     def own(self) -> Settings:
         """The checkout's alone. A running process keeps the last good ones through a bad edit."""
         with self._lock:
-            stamp = stamp_of([self._path])
+            stamp = stamp_of(self._path.parent, self._path.name)
             if self._own is None or self._own[0] != stamp:
                 try:
                     self._own, self._own_problem = (stamp, self._load_own()), None
@@ -67,7 +67,7 @@ class SettingsInForce:
             return self._joined[1]
 
     def _stamp(self, kept_base: str | None) -> object:
-        heads = stamp_of([self._git_dir / "HEAD", self._git_dir / "logs/HEAD"])
+        heads = stamp_of(self._git_dir, "HEAD", "logs/HEAD")
         return self._own and self._own[0], kept_base, heads, self._refs, ref_stamp(self._repo.common_dir, self._refs)
 
     def _load_own(self) -> Settings:

@@ -40,17 +40,17 @@ def _line_in(path: Path) -> str:
 
 def ref_stamp(common_dir: Path, refs: Iterable[str]) -> object:
     """A value that changes whenever one of these refs does."""
-    return stamp_of(common_dir / name for name in (*refs, "packed-refs", "reftable/tables.list"))
+    return stamp_of(common_dir, *refs, "packed-refs", "reftable/tables.list")
 
 
-def stamp_of(paths: Iterable[Path]) -> object:
+def stamp_of(folder: Path, *names: str) -> object:
     """A value that changes whenever one of these files is written, replaced or removed."""
-    return tuple(map(_stamp, paths))
+    return [_stamp(f"{folder}/{name}") for name in names]
 
 
-def _stamp(path: Path) -> tuple[int, int, int] | None:
+def _stamp(path: str) -> tuple[int, int, int] | None:
     try:
-        status = path.stat()
+        status = os.stat(path)  # noqa: PTH116 - A lane asks 2,000 times, and making a Path costs more than the call.
     except OSError:
         return None
     return status.st_ino, status.st_mtime_ns, status.st_size

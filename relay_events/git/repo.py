@@ -148,7 +148,8 @@ class Repo:
     def changes(self, old: str, new: str) -> list[FileChange]:
         """Both versions of each changed file. A submodule's content is its commit id."""
         if FULL_ID.fullmatch(old) and FULL_ID.fullmatch(new):
-            return list(self._changes_of_ids(old, new))  # Several checks in a row ask for the same ones.
+            # Test, the gate and the train ask for the same trees, each by commits of its own.
+            return list(self._changes_of_ids(self.tree(old), self.tree(new)))
         return compare.changes(self._plain, old, new)
 
     def changed_paths(self, old: str, new: str) -> list[str]:

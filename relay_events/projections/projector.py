@@ -10,7 +10,7 @@ from eventsourcing.application import LocalNotificationLog
 from eventsourcing.persistence import Tracking
 
 from relay_events.aggregates.catalogue import EVENTS
-from relay_events.log.commit import EMPTY, Commit, Head
+from relay_events.log.commit import EMPTY, Commit, Entry, Head
 from relay_events.log.event_log import EventLog
 from relay_events.log.journal import Journal
 from relay_events.log.mapper import decode
@@ -35,7 +35,7 @@ def project(database: Database, journal: Journal, until: Head) -> Head:
         # A mirror that is lost meanwhile gives fewer.
         if count <= 0 or len(found := log.select(start.position + 1, count)) < count:
             return start, True
-        _process(database, db, cast(list[EntryNotification], found), end, journal.evidence.get)
+        _process(database, db, [cast(EntryNotification, each).entry for each in found], end, journal.evidence.get)
         return end, end.seq >= until.seq
 
     while True:
@@ -54,8 +54,7 @@ def extend(database: Database, commits: Sequence[Commit], evidence: ReadEvidence
 
     def one_batch(db: sqlite3.Connection) -> None:
         if all(map(commits[0].follows, read_heads(db))):
-            found = [EntryNotification(entry) for commit in commits for entry in commit.events]
-            _process(database, db, found, commits[-1].head, evidence)
+            _process(database, db, [entry for commit in commits for entry in commit.events], commits[-1].head, evidence)
 
     database.write(one_batch)
 
@@ -74,15 +73,15 @@ def clear(database: Database, only: str | None) -> None:
 
 
 def _process(
-    database: Database, db: sqlite3.Connection, found: Sequence[EntryNotification], end: Head, evidence: ReadEvidence
+    database: Database, db: sqlite3.Connection, entries: list[Entry], end: Head, evidence: ReadEvidence
 ) -> None:
-    """Apply the notifications to each projection that stands just before them, and track that it has."""
+    """Apply the entries to each projection that stands just before them, and track that it has."""
     every = (each(db) for each in database.projections())
-    ready = [each for each in every if (each.max_tracking_id(EventLog.name) or 0) == found[0].id - 1]
+    ready = [each for each in every if (each.max_tracking_id(EventLog.name) or 0) == entries[0]["position"] - 1]
     if all(each.topics for each in ready):
         topics = {topic.type for each in ready for topic in each.topics}
-        found = [each for each in found if each.topic in topics]
-    batch = Batch([Recorded(each.id, decode(each.entry, EVENTS), each.entry) for each in found], db, evidence)
+        entries = [each for each in entries if each["type"] in topics]
+    batch = Batch([Recorded(each["position"], decode(each, EVENTS), each) for each in entries], db, evidence)
     for projection in ready:
         projection.apply(batch)
         projection.insert_tracking(Tracking(EventLog.name, end.position))

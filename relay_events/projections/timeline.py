@@ -18,7 +18,7 @@ class Timeline(Projection):
 
     def apply(self, batch: Batch) -> None:
         rows = [_row(entry, envelope) for _, envelope, entry in batch.events]
-        self.db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, CAST(? AS TEXT))", rows)
+        self.db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)", rows)
         lanes = [(lane, position) for position, envelope, _ in batch.events for lane in envelope.lanes]
         self.db.executemany("INSERT OR IGNORE INTO lane_events VALUES (?, ?)", lanes)
 
@@ -26,6 +26,6 @@ class Timeline(Projection):
 def _row(entry: Entry, envelope: Envelope) -> tuple[object, ...]:
     """The event is kept in today's shape, upcast and with its defaults, so that no reader meets an older one."""
     event, actor = envelope.data, envelope.actor
-    current = to_json({**entry, "version": event.schema_version, "data": event})
+    current = to_json({**entry, "version": event.schema_version, "data": event}).decode()
     person = actor.name if actor.kind == "person" else None
     return entry["position"], entry["stream"], entry["type"], entry["at"], person, current
