@@ -55,7 +55,7 @@ def test_any_file_name_comes_back_from_gits_diffs_and_blame(names):
         assert set(compare.edit_digests(repo.git, old, new)) == names
         assert {changed.path for changed in history.diffs(repo.git, [(old, new)])[0]} == names
         assert {file.path for file in diffs.parse(repo.patch(old, new)).files} == names
-        assert history.blame(repo.git, new, min(names), [range(1)]) == {0: (new, min(names))}
+        assert history.blame(repo.git, new, min(names), [range(1)]) == {0: (new, min(names), 0)}
 
 
 @checked

@@ -1,4 +1,7 @@
-"""Measures provenance: against known origins, and against `git blame` on a real project."""
+"""Measures provenance: against known origins, and against `git blame` on real projects.
+
+Exits 1 below 99%, or on any wrong credit.
+"""
 
 import argparse
 import sys
@@ -9,55 +12,69 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.provenance.histories import History, Score
 from benchmarks.provenance.replay import replay
+from benchmarks.provenance.vetoes import VETOES, without
 
 
-def histories(folder: Path, seeds: range, episodes: int, *, show: bool) -> bool:
-    score = Score()
+def histories(folder: Path, seeds: range, episodes: int, vetoes: list[str]) -> Score:
     with ProcessPoolExecutor() as pool:
-        for each in pool.map(partial(_play, folder, episodes), seeds):
-            score = Score(score.counts + each.counts, score.wrong + each.wrong, score.missed + each.missed)
+        score = sum(pool.map(partial(_play, folder, episodes, vetoes), seeds), Score())
     counts = score.counts
     for kind in ("distinctive", "common"):
         if total := counts[kind]:
             traced, blamed = (f"{n} ({n / total:.2%})" for n in (counts[f"{kind} traced"], counts[f"{kind} blamed"]))
             print(f"{kind}: {total}, traced {traced}, by git blame {blamed}")
     print(f"wrongly credited, of {counts['lines']} lines: {len(score.wrong)}, by git blame {counts['blame wrong']}")
-    print(*score.wrong, *(score.missed if show else ()), sep="\n")
-    return not score.wrong and counts["distinctive traced"] >= 0.99 * counts["distinctive"]
-
-
-def _play(folder: Path, episodes: int, seed: int) -> Score:
-    history, score = History(folder / str(seed), seed), Score()
-    history.play(episodes)
-    history.score(score)
     return score
+
+
+def _play(folder: Path, episodes: int, vetoes: list[str], seed: int) -> Score:
+    history, score = History(folder / str(seed), seed), Score()
+    with without(vetoes):
+        history.play(episodes)
+        history.score(score)
+    return score
+
+
+def replays(folder: Path, repositories: list[Path], commits: int, vetoes: list[str]) -> Score:
+    total = Score()
+    for number, repository in enumerate(repositories):
+        with without(vetoes):
+            score = replay(repository, commits, folder / str(number))
+        _summary(str(repository), score)
+        total += score
+    _summary("all", total)
+    return total
+
+
+def _summary(name: str, score: Score) -> None:
+    lines, ours, traced, doubted = (score.counts[k] for k in ("lines", "distinctive", "distinctive traced", "in doubt"))
+    same = f"same lane {traced} ({traced / max(ours, 1):.2%})"
+    print(f"{name}: {lines} lines, lanes' {ours}, {same}, in doubt {doubted}, another lane {len(score.wrong)}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.provenance", description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
-    generated = commands.add_parser("histories", help="random histories; fails below 99%% or on any wrong credit")
+    shared = argparse.ArgumentParser(add_help=False)
+    shared.add_argument("--show", action="store_true", help="list the distinctive lines that were not traced")
+    shared.add_argument("--without", action="append", default=[], choices=VETOES, help="switch a veto off")
+    generated = commands.add_parser("histories", parents=[shared], help="random histories")
     generated.add_argument("--first-seed", type=int, default=0)
     generated.add_argument("--seeds", type=int, default=50)
     generated.add_argument("--episodes", type=int, default=10)
-    generated.add_argument("--show", action="store_true", help="list the distinctive lines that were not traced")
-    real = commands.add_parser("replay", help="a repository's last commits, as lanes")
-    real.add_argument("repository", type=Path)
-    real.add_argument("--commits", type=int, default=50)
-    real.add_argument("--show", action="store_true", help="list the lines that differ")
+    real = commands.add_parser("replay", parents=[shared], help="repositories' last commits, as lanes")
+    real.add_argument("repositories", type=Path, nargs="+")
+    real.add_argument("--commits", type=int, default=40)
     options = parser.parse_args()
 
     with TemporaryDirectory() as temporary:
-        folder = Path(temporary)
         if options.command == "histories":
             seeds = range(options.first_seed, options.first_seed + options.seeds)
-            sys.exit(not histories(folder, seeds, options.episodes, show=options.show))
+            score = histories(Path(temporary), seeds, options.episodes, options.without)
         else:
-            verdicts, differences = replay(options.repository, options.commits, folder)
-            for verdict, count in verdicts.most_common():
-                print(f"{verdict}: {count} ({count / verdicts.total():.2%})")
-            if options.show:
-                print(*differences, sep="\n")
+            score = replays(Path(temporary), options.repositories, options.commits, options.without)
+    print(*score.wrong, *(score.missed if options.show else ()), sep="\n")
+    sys.exit(bool(score.wrong) or score.counts["distinctive traced"] < 0.99 * score.counts["distinctive"])
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ _PERSON_EDITS = (
     *(Codebase.run_formatter,) * 4,
     *(Codebase.delete_function, Codebase.copy_file, Codebase.rename, Codebase.re_indent, Codebase.switch_line_ends),
 )
-_DISTINCTIVE_LENGTH = 16
+DISTINCTIVE_LENGTH = 16
 
 
 @dataclass
@@ -32,6 +32,9 @@ class Score:
     counts: Counter[str] = field(default_factory=Counter)
     wrong: list[str] = field(default_factory=list)
     missed: list[str] = field(default_factory=list)
+
+    def __add__(self, other: "Score") -> "Score":
+        return Score(self.counts + other.counts, self.wrong + other.wrong, self.missed + other.missed)
 
 
 class History:
@@ -62,7 +65,7 @@ class History:
                 lanes = _blamed_lanes(clone, commit, path)
                 for row, line, blamed in zip(rows, traced, lanes, strict=True):
                     origin = line.origin
-                    found = Writer(origin.lane, origin.step, origin.decisions) if origin else None
+                    found = Writer(origin.lane, origin.step or 0, origin.decisions) if origin else None
                     where = f"seed {self.seed} {commit[:8]} {path}:{line.line}"
                     _judge(score, row, found, blamed, where)
         self.project.database.close()
@@ -176,10 +179,11 @@ def _judge(score: Score, row: Row, found: Writer | None, blamed: int | None, whe
     text = row.text.strip().replace('"', "'")
     score.counts["lines"] += 1
     score.counts["blame wrong"] += blamed is not None and blamed != (truth and truth.lane)
-    if found and found != truth:
+    lane_alone = found and truth and (found.lane, found.step) == (truth.lane, 0)
+    if found and found != truth and not lane_alone:
         score.wrong.append(f"{where} {text!r}: {found}, in truth {truth}")
     if truth:
-        kind = "distinctive" if len(text) >= _DISTINCTIVE_LENGTH and text not in BOILERPLATE else "common"
+        kind = "distinctive" if len(text) >= DISTINCTIVE_LENGTH and text not in BOILERPLATE else "common"
         score.counts[kind] += 1
         score.counts[f"{kind} traced"] += found == truth
         score.counts[f"{kind} blamed"] += blamed == truth.lane

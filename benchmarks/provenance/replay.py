@@ -1,64 +1,59 @@
-"""Lands the commits of a real repository as lanes, and compares each line's lane with `git blame` on the original."""
+"""Lands the commits of a real repository as lanes, and compares each line's lane with `git blame`."""
 
-from collections import Counter
 from pathlib import Path
 
-from benchmarks.provenance.histories import blamed_commits
+from benchmarks.provenance.histories import DISTINCTIVE_LENGTH, Score, blamed_commits
 from relay_events.errors import Refused
 from relay_events.git import history
 from relay_events.git.program import Git
-from relay_events.provenance.footprint import StepRef
+from relay_events.provenance.footprint import StepRef, footprint
 from relay_events.provenance.trace import Traced, trace
 from tests.support.landings import Project
 
-_SAME = "same lane as `git blame`"
+_DATED = {"GIT_AUTHOR_DATE": "1700000000 +0000", "GIT_COMMITTER_DATE": "1700000000 +0000"}
 
 
-def replay(repository: Path, count: int, folder: Path) -> tuple[Counter[str], list[str]]:
-    """How many lines fall under each verdict, and the lines on which the two differ."""
-    original, project = Git(repository), Project(folder)
-    base, *commits = original("rev-list", "--first-parent", "--reverse", f"-{count + 1}", "HEAD").split()
-    project.git("fetch", "--quiet", "--update-shallow", str(repository.resolve()), "HEAD")
-    for commit in (base, *commits):
-        project.git("read-tree", "--reset", "-u", commit)
-        parent, step = project.head, project.commit({})
-        if commit != base:
-            project.land_steps(parent, [StepRef(1, step, parent)])
-    # The new history is whole, whatever the original is.
-    (project.folder / ".git" / "shallow").unlink(missing_ok=True)
-    first = project.git("rev-parse", f"HEAD~{len(commits)}")
-    lanes = {commit: lane for lane, commit in enumerate(commits, 1)}
-
-    verdicts, differences = Counter[str](), []
-    for path in history.files(project.git, "HEAD"):
+def replay(repository: Path, count: int, folder: Path) -> Score:
+    """Scores the distinctive lines on which `git blame` and `git blame -w -M -C` agree, in the files that changed."""
+    project, score = Project(folder), Score()
+    commits = _land(project, Git(repository), count)
+    git, lanes = project.git, {commit: lane for lane, commit in enumerate(commits)}
+    [changed] = history.diffs(git, [(commits[0], commits[-1])])
+    for path in (file.path for file in changed if file.blob):
         try:
-            traced = trace(project.git, project.index, path, "HEAD", None, earlier=False)
+            traced = trace(git, project.index, path, commits[-1], None, earlier=False)
         except Refused:
             continue
-        plain, moved = (
-            [lanes.get(commit, 0) for commit in blamed_commits(original, "HEAD", path, "--first-parent", *options)]
-            for options in ((), ("-w", "-M", "-C"))
-        )
+        plain, moved = (blamed_commits(git, commits[-1], path, *options) for options in ((), ("-w", "-M", "-C")))
         for line, blamed, followed in zip(traced, plain, moved, strict=True):
-            if line.text.strip():
-                verdicts[verdict := _verdict(line, blamed, followed, first)] += 1
-                if verdict != _SAME:
-                    lane = line.origin.lane if line.origin else 0
-                    differences.append(
-                        f"{verdict}: {path}:{line.line} lane {lane}, blame {blamed}: {line.text.strip()}"
-                    )
-    return verdicts, differences
+            if blamed == followed and len(line.text.strip()) >= DISTINCTIVE_LENGTH:
+                _judge(score, line, lanes[blamed], f"{repository} {path}:{line.line}")
+    project.database.close()
+    return score
 
 
-def _verdict(line: Traced, blamed: int, followed: int, first: str) -> str:
+def _land(project: Project, original: Git, count: int) -> list[str]:
+    """The commit that stands for all earlier history, and then each lane's."""
+    objects = original("rev-parse", "--path-format=absolute", "--git-path", "objects")
+    (project.folder / ".git/objects/info/alternates").write_text(f"{objects}\n")
+    trees = original("log", "--first-parent", "--reverse", "--format=%T", f"-{count + 1}").split()
+    commits = [project.git("commit-tree", "-m", "Start", trees[0], env=_DATED)]
+    for lane, tree in enumerate(trees[1:], 1):
+        parent = commits[-1]
+        commit = project.git("commit-tree", "-p", parent, "-m", f"Lane\n\nRelay-Lane: {lane}", tree, env=_DATED)
+        lines = footprint(project.git, parent=parent, commit=commit, steps=[StepRef(1, commit, parent)])
+        project.add(lane, lane, commit, lines)
+        commits.append(commit)
+    return commits
+
+
+def _judge(score: Score, line: Traced, truth: int, where: str) -> None:
     """Lane 0 is the history before the first lane."""
     lane = line.origin.lane if line.origin else 0
-    if lane == blamed:
-        return _SAME
-    if not line.origin and not (line.sure and line.commit == first):
-        return "no lane named"
-    if lane == followed:
-        return "same lane as `git blame -w -M -C`"
-    if not lane:
-        return "the history before the first lane"
-    return "an earlier lane" if lane < blamed else "a later lane"
+    score.counts["lines"] += 1
+    score.counts["distinctive"] += truth > 0
+    score.counts["distinctive traced"] += lane == truth > 0
+    score.counts["in doubt"] += truth > 0 and not line.sure
+    if lane != truth:
+        said = f"{where} {line.text.strip()[:90]!r}: lane {lane}{'' if line.sure else ', in doubt'}; by git {truth}"
+        (score.wrong if lane else score.missed).append(said)

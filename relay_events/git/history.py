@@ -13,11 +13,12 @@ from relay_events.git.program import Git
 ON_DISK = "disk"
 """In place of a blob id: the file as it is in the working folder."""
 
-Blamed = dict[int, tuple[str, str]]
-"""For each line (from 0), the commit that last changed its bytes and the file's path there."""
+Blamed = dict[int, tuple[str, str, int]]
+"""For each line (from 0), the commit that last changed its bytes, and its path and number there."""
 
 _RAW = ("-r", "-z", "--raw", "--no-abbrev", "-M", "--ignore-submodules")
-_BLAMED = re.compile(rb"^([0-9a-f]{40,64}) \d+ (\d+) (\d+)\n(?:.*\n)*?filename (.*)\n", re.MULTILINE)
+_BLAMED = re.compile(rb"^([0-9a-f]{40,64}) (\d+) (\d+) (\d+)\n(?:.*\n)*?filename (.*)\n", re.MULTILINE)
+_HUNK = re.compile(rb"^@@ -\d+(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,9 @@ def objects(git: Git, names: Iterable[str], kind: str | None = None) -> dict[str
     asked = list(dict.fromkeys(names))
     if not asked:
         return {}
-    output = git.raw("cat-file", "--batch", "-z", stdin=b"".join(os.fsencode(name) + b"\0" for name in asked))
+    output = git.raw(
+        "cat-file", "--batch", "--buffer", "-z", stdin=b"".join(os.fsencode(name) + b"\0" for name in asked)
+    )
     found, at = {}, 0
     for name in asked:
         if output.startswith(missing := os.fsencode(name) + b" missing\n", at):
@@ -126,15 +129,30 @@ def _parse_raw(output: bytes) -> list[list[Changed]]:
     return groups
 
 
-def blame(git: Git, commit: str, path: str, spans: Iterable[range]) -> Blamed:
-    ranges = [f"-L{span.start + 1},{span.stop}" for span in spans]
-    output = git.raw("blame", "--incremental", "--no-textconv", "--no-ignore-revs-file", *ranges, commit, "--", path)
-    found = {}
-    for id_, first, count, name in _BLAMED.findall(output):
-        unquoted = codecs.escape_decode(name[1:-1])[0] if name.startswith(b'"') else name
-        start = int(first) - 1
-        found.update(dict.fromkeys(range(start, start + int(count)), (id_.decode(), os.fsdecode(unquoted))))
+def blame(git: Git, commit: str, path: str, spans: Iterable[range], since: str | None = None) -> Blamed:
+    """With `since`, a line that is older than that commit is given as it stood there."""
+    if since == commit:
+        return {line: (commit, path, line) for span in spans for line in span}
+    asked = [*(f"-L{span.start + 1},{span.stop}" for span in spans), commit, *([f"^{since}"] if since else [])]
+    output = git.raw("blame", "--incremental", "--no-textconv", "--no-ignore-revs-file", *asked, "--", path)
+    found: Blamed = {}
+    for id_, old, first, count, name in _BLAMED.findall(output):
+        old_path = os.fsdecode(codecs.escape_decode(name[1:-1])[0] if name.startswith(b'"') else name)
+        found |= {int(first) - 1 + n: (id_.decode(), old_path, int(old) - 1 + n) for n in range(int(count))}
     return found
+
+
+def kept_lines(git: Git, old_blob: str, blob: str, length: int) -> dict[int, int]:
+    """The old number of each of a blob's `length` lines that git's diff, the one that blame uses, leaves alone."""
+    plain = ("--no-ext-diff", "--no-textconv", "--no-color", "--text", "--inter-hunk-context=0")
+    output = git.raw("diff", "-U0", "--diff-algorithm=myers", "--indent-heuristic", *plain, old_blob, blob)
+    kept, at, shift = dict[int, int](), 0, 0
+    for hunk in _HUNK.findall(output):
+        removed, first, added = (int(number or 1) for number in hunk)
+        start = first - bool(added)
+        kept |= {line: line + shift for line in range(at, start)}
+        at, shift = start + added, shift + removed - added
+    return kept | {line: line + shift for line in range(at, length)}
 
 
 def added_in(git: Git, commit: str, path: str) -> str | None:
@@ -143,9 +161,9 @@ def added_in(git: Git, commit: str, path: str) -> str | None:
     return git("log", "-1", *options, commit, "--", path) or None
 
 
-def edits(git: Git, old: str, new: str, path: str) -> list[str]:
-    """The commits after `old` up to `new` that changed the file at this path, newest first."""
-    return git("rev-list", "--topo-order", new, f"^{old}", "--", path).split()
+def edits(git: Git, commit: str, path: str) -> list[str]:
+    """The commits that changed the file at this path, newest first."""
+    return git("rev-list", "--topo-order", commit, "--", path).split()
 
 
 def files(git: Git, commit: str) -> list[str]:
@@ -169,6 +187,19 @@ def is_ancestor(git: Git, commit: str, of: str) -> bool:
 def lanes_named(message: str) -> set[int]:
     """The lanes in a message's trailers, also where a squash has indented them."""
     return {int(lane) for lane in re.findall(r"^\s*Relay-Lane: (\d{1,18})\s*$", message, re.MULTILINE)}
+
+
+def logs_named(message: str) -> set[str]:
+    """The ids of the logs in a message's trailers."""
+    return set(re.findall(r"^\s*Relay-Log: (\w{1,64}):", message, re.MULTILINE | re.ASCII))
+
+
+def index_paths(git: Git) -> None:
+    """Has git note in its commit graph which paths each commit changed, so that blame can pass over most commits.
+
+    The graph is only a cache, so a repository that cannot be written to does without.
+    """
+    git.attempt("commit-graph", "write", "--reachable", "--changed-paths", "--max-new-filters=100000")
 
 
 def lanes_after(git: Git, commit: str, tip: str) -> set[int]:

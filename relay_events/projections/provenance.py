@@ -9,12 +9,16 @@ from pathlib import Path
 
 from relay_events.aggregates.erasure import EvidenceErased
 from relay_events.aggregates.lane.events import LaneLanded
+from relay_events.git import history
+from relay_events.git.program import Git
 from relay_events.log.journal import Journal
 from relay_events.projections.base import Batch, Projection
 from relay_events.projections.database import Database
 from relay_events.projections.follower import Follower
 from relay_events.projections.views import Views
 from relay_events.provenance import index
+
+_LONG_HISTORY = 1000
 
 
 class Provenance(Projection):
@@ -30,15 +34,22 @@ class Provenance(Projection):
 
 
 @contextmanager
-def current_index(journal: Journal, views: Views) -> Iterator[index.Index]:
-    """Every footprint that the views know of and the store still holds."""
+def current_index(journal: Journal, views: Views, git: Git | None = None) -> Iterator[index.Index]:
+    """Every footprint that the views know of and the store still holds.
+
+    With `git`, its own index of history is renewed after every thousand landings.
+    """
     erasures = list(views.events(types=[EvidenceErased]))
     # An erased footprint must leave the index too, on every machine, so each erasure starts a new file.
     path = journal.folder / f"lines-{Provenance.version}-{len(erasures)}.db"
     drop_index(journal.folder, but=path)
     with closing(Database(path, lambda: [Provenance])) as database:
+        found = index.Index(database.rows)
+        before = found.landings()
         Follower(journal, database, goal=views.progress).catch_up(sync=False)
-        yield index.Index(database.rows)
+        if git and found.landings() // _LONG_HISTORY > before // _LONG_HISTORY:
+            history.index_paths(git)
+        yield found
 
 
 def drop_index(folder: Path, but: Path | None = None) -> None:

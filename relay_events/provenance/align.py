@@ -1,17 +1,17 @@
 """Finds which lines of a new version are lines of an old one: kept, moved, re-indented or re-wrapped.
 
 Lines that occur once on each side are matched first, and matches then spread to their neighbours. So a common or
-repeated line is matched only through its context.
+repeated line is matched only through its context, or else by git's diff.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from difflib import SequenceMatcher
 from itertools import islice, pairwise
 from operator import attrgetter
+from typing import NamedTuple
 
-from relay_events.provenance.ambiguity.chance import misclosing, stranded, unproven
-from relay_events.provenance.ambiguity.rivals import Rivals, contested, passed_over, torn
-from relay_events.provenance.ambiguity.twins import mistakable
+from relay_events.provenance.ambiguity.chance import misclosing, stranded
+from relay_events.provenance.ambiguity.rivals import Rivals, doubled, torn
 from relay_events.provenance.fingerprints import CONCLUSIVE, DISTINCTIVE, LinePrint
 from relay_events.provenance.pairing import Pairing, Side
 
@@ -19,6 +19,18 @@ _COMPANY = 5  # Lines on each side that can confirm a slight one.
 _LARGEST_HOLE = 250_000  # Old lines times new lines; beyond it, comparing them in order is too slow.
 _LONG_PARAGRAPH = 100
 _KEYS = (attrgetter("literal"), attrgetter("opening"), attrgetter("essence"))
+
+
+class Diff(NamedTuple):
+    """Two versions of a file as text, and the old number of each new line that git's diff leaves alone."""
+
+    old: Sequence[str]
+    new: Sequence[str]
+    kept: Mapping[int, int]
+
+    def same_name(self, old: int, new: int) -> bool:
+        """Whether two lines are the same up to their parameters."""
+        return len({text[: text.find("(", 6)] for text in (self.old[old].strip(), self.new[new].strip())}) == 1
 
 
 class Alignment:
@@ -36,29 +48,59 @@ class Alignment:
         *,
         edges: bool,
         taken: tuple[Collection[int], Collection[int]] = ((), ()),
+        diff: Diff | None = None,
     ) -> None:
         before, after = Side(old, taken[0]), Side(new, taken[1])
         pairing = Pairing(before, after)
         if edges:
             pairing.pairs = {0: [0], len(after.lines) - 1: [len(before.lines) - 1]}
         _match(pairing)
-        if _drop_copies(pairing):
-            _match(pairing)
+        self.kept = diff.kept if diff else {}
+        disputed, overruled = _follow_git(pairing, self.kept)
         solid = {after.numbers[j]: tuple(before.numbers[i] for i in olds) for j, olds in pairing.pairs.items()}
         self.sources = _with_empty_lines(solid, old, new)
         """The old lines of each new line that has any."""
-        doubts = (stranded, mistakable, contested, passed_over, torn)
-        self.ambiguous = {after.numbers[j] for doubt in doubts for j in doubt(pairing)}
+        left = stranded(pairing, diff.same_name if diff else lambda *_: False)
+        self.unsure = {after.numbers[j] for j in (*disputed, *left, *misclosing(pairing), *doubled(pairing))}
         """Lines, matched or not, for which another past fits as well."""
-        self.unsure = self.ambiguous | {after.numbers[j] for j in (*unproven(pairing), *misclosing(pairing))}
-        """Those, and common lines that match with nothing around them to prove it."""
-        self.crossed = _crossed(solid, new)
-        """For each line that changed places with others, one of those."""
+        self.suspect = {after.numbers[j] for j in (*overruled, *torn(pairing))}
+        """Lines for which git's diff is the only witness against another past."""
 
-    def doubt(self, lines: set[int]) -> None:
-        """Marks lines as ambiguous, for reasons that fingerprints do not show."""
-        self.ambiguous |= lines
-        self.unsure |= lines
+    def proves(self, old: int, new: int) -> bool:
+        """Whether a new line is surely that old one."""
+        return self.sources.get(new) == (old,) and new not in self.unsure and new not in self.suspect
+
+
+def _follow_git(pairing: Pairing, kept: Mapping[int, int]) -> tuple[set[int], set[int]]:
+    """Takes git's pairs too. Where the two disagree, gives the slight lines, and those on which git prevailed."""
+    old, new, pairs = pairing.old, pairing.new, pairing.pairs
+    places = {number: i for i, number in enumerate(old.numbers)}
+    heirs = {i: j for j, olds in pairs.items() for i in olds}
+    disputed, overruled = set[int](), set[int]()
+    for j, number in enumerate(new.numbers):
+        i = places.get(kept.get(number, -2))
+        if i is None or i in pairs.get(j, ()):
+            continue
+        # The same bytes can be a dedent, if all else was indented.
+        if old.lines[i].literal == new.lines[j].literal and not old.lines[i].nested_like(new.lines[j]):
+            continue
+        claimants = {j, heirs.get(i, j)}
+        if j not in pairs and i not in heirs:
+            pairs[j] = [i]
+        elif new.lines[j].weight >= DISTINCTIVE and _kept_weight(new, j, kept) >= CONCLUSIVE:
+            if i in heirs and pairs.get(heirs[i]) == [i]:
+                del pairs[heirs[i]]
+            pairs[j] = [i]
+            overruled |= claimants
+        else:
+            disputed |= claimants
+    return disputed, overruled
+
+
+def _kept_weight(new: Side, j: int, kept: Mapping[int, int]) -> int:
+    """What a line weighs together with the two beside it, as far as git keeps them so."""
+    shifts = {at: kept[number] - number for at in (j - 1, j, j + 1) if (number := new.numbers[at]) in kept}
+    return sum(new.lines[at].weight for at, shift in shifts.items() if shift == shifts[j])
 
 
 def _match(pairing: Pairing) -> None:
@@ -130,44 +172,6 @@ def _fill_holes(pairing: Pairing, *, weighty: bool) -> None:
             for i, at in zip(olds[x : x + count], news[y : y + count], strict=True):
                 if (new.lines[at].weight or not weighty) and (group := pairing.group(i, at)):
                     pairing.take(group)
-
-
-def _drop_copies(pairing: Pairing) -> bool:
-    """Lines that seem to have moved, but lie beside a copy of their old neighbour, are part of that copy."""
-    old, new, pairs = pairing.old, pairing.new, pairing.pairs
-    copies = [
-        run
-        for run in pairing.runs()
-        if run[-1] in new.paragraphs[run[0]] and run[0] > 0 and run[-1] < len(new.lines) - 1
-        if any(
-            new.free[j]
-            and not old.free[i]
-            and new.lines[j].weight >= DISTINCTIVE
-            and _alike(old.lines[i], new.lines[j])
-            for i, j in ((pairs[run[0]][0] - 1, run[0] - 1), (pairs[run[-1]][-1] + 1, run[-1] + 1))
-        )
-    ]
-    for run in copies:
-        for j in run:
-            for i in pairs.pop(j):
-                old.free[i] = True
-    return bool(copies)
-
-
-def _alike(a: LinePrint, b: LinePrint) -> bool:
-    return a.literal == b.literal or a.essence == b.essence
-
-
-def _crossed(sources: dict[int, tuple[int, ...]], new: Sequence[LinePrint]) -> dict[int, int]:
-    crossed = {}
-    for way in (1, -1):
-        furthest = None  # Of the telling lines passed so far, the one that used to be furthest on.
-        for j in sorted(number for number in sources if 0 <= number < len(new))[::way]:
-            if furthest is not None and way * (sources[furthest][0] - sources[j][0]) > 0:
-                crossed[j] = furthest
-            elif new[j].weight >= DISTINCTIVE:
-                furthest = j
-    return crossed
 
 
 def _with_empty_lines(

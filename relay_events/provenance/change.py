@@ -1,16 +1,16 @@
 """What one commit did to each line: wrote it, or only carried it from somewhere in its parent."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import cached_property
 from typing import NamedTuple
 
 from relay_events.git.history import Changed
 from relay_events.provenance.align import Alignment
-from relay_events.provenance.ambiguity.lone_lines import beginning, beginnings, neighbours
-from relay_events.provenance.ambiguity.swaps import paragraph, twin_moved
+from relay_events.provenance.ambiguity.moves import edited_in_place, left_whole, neighbours
 from relay_events.provenance.file_versions import FileVersions
-from relay_events.provenance.fingerprints import DISTINCTIVE, GAP, FileVersion, LinePrint, phrase, words
+from relay_events.provenance.fingerprints import DISTINCTIVE, GAP, FileVersion, LinePrint, words
 
 _ALIKE = 0.5
 _NEAREST = 50
@@ -26,18 +26,19 @@ class Spot(NamedTuple):
 class CommitChange:
     """The step from one tree to another. Files are read only when a line in them is asked about."""
 
-    def __init__(self, sources: FileVersions, files: Sequence[Changed], believed: Container[str] = ()) -> None:
-        """The renames to the `believed` paths are known from elsewhere, and are not doubted."""
-        self._sources = sources
+    def __init__(
+        self, sources: FileVersions, files: Sequence[Changed], believed: Container[str] = (), *, ours: bool = False
+    ) -> None:
+        """The renames to the `believed` paths are known from elsewhere, and are not doubted.
+
+        In a change that is `ours`, a lane's own, git's diff says which of two like lines is the new one.
+        """
+        self._sources, self._ours = sources, ours
         self.files, self.believed = files, believed
         self._files = list(files)  # With each rename that is not believed taken apart.
         self._by_path = {file.path: file for file in files if file.blob}
         self._renames = {file.path for file in files if file.old_path != file.path and file.path not in believed}
         self._moves: dict[str, dict[int, tuple[Spot, ...]]] = {}
-        self._lost: dict[str, set[tuple[int, int]]] = {}
-        self._removals: dict[Changed, dict[str, list[int]]] = {}
-        self._swaps: dict[tuple[str, range], bool] = {}
-        self._ambiguous: set[Spot] = set()
         self._words: dict[Changed, tuple[set[str], set[str]]] = {}
 
     def carried(self, spot: Spot) -> tuple[Spot, ...]:
@@ -58,30 +59,15 @@ class CommitChange:
         file = self._file(spot.path)
         if not file or file.blob == file.old_blob:
             return False
-        aligned, (old, new) = self._aligned(file), self._versions(file)
-        if before := self.carried(spot):
-            if spot.line in aligned.unsure and spot.line not in self._moves[spot.path]:
-                return True
-            if before[0].path != file.old_path:
-                return self._swapped(before[0]) or self._edited_in_place(spot, before)
-            return spot.line in aligned.crossed and (self._swapped(before[0]) or self._left_whole(file, before[0]))
-        if self.ambiguous(spot):
+        aligned, before = self._aligned(file), self.carried(spot)
+        doubted = spot.line in aligned.unsure or (spot.line in aligned.suspect and not self._ours)
+        if doubted and spot.line not in self._moves.get(spot.path, ()):
             return True
-        # If the same line was removed somewhere, this may be that one, however new the code around it is.
-        line = new.lines[spot.line]
-        if line.size and _identity(line) in self._lost[spot.path]:
-            return True
-        # A comment or a string that opens above a line changes its tokens, although nobody touched it.
-        return bool(line.literal) and any(
-            old.lines[n].literal != line.literal for n in self._removed(file).get(new.texts[spot.line], ())
-        )
-
-    def ambiguous(self, spot: Spot) -> bool:
-        """Whether a line that seems written here may as well be one that was there, as its twin is."""
-        file = self._file(spot.path)
-        if not file or self.carried(spot):
-            return False
-        return spot.line in self._aligned(file).ambiguous or spot in self._ambiguous
+        if not before:
+            return self._lost(self._versions(file)[1].lines[spot.line])
+        if before[0].path != file.old_path:
+            return self._edited_in_place(spot, before)
+        return spot.line not in aligned.kept and left_whole(*self._versions(file), before[0].line, self._all_versions)
 
     def renames(self) -> list[tuple[str, str]]:
         """The old and new path of each file whose rename is not in doubt."""
@@ -143,27 +129,17 @@ class CommitChange:
     def _aligned(self, file: Changed) -> Alignment:
         return self._sources.aligned(*self._versions(file))
 
-    def _swapped(self, old: Spot) -> bool:
-        """Whether a line that left its place can be taken for a twin that left its own, in another file."""
-        files = {file.old_path: file for file in self._files if file.old_blob and file.blob != file.old_blob}
-        if len(files) < 2:
-            return False
-        source = self._versions(files.pop(old.path))[0]
-        lines = paragraph(source, old.line)
-        if (old.path, lines) not in self._swaps:
-            self._sources.fetch(blob for file in files.values() for blob in (file.old_blob, file.blob))
-            self._swaps[old.path, lines] = twin_moved(self._sources, source, lines, map(self._versions, files.values()))
-        return self._swaps[old.path, lines]
+    def _all_versions(self) -> Iterator[tuple[FileVersion, FileVersion]]:
+        self._sources.fetch(blob for file in self._files for blob in (file.old_blob, file.blob))
+        return map(self._versions, self._files)
 
-    def _left_whole(self, file: Changed, spot: Spot) -> bool:
-        """Whether a paragraph that seems moved within its file and edited is new, unedited, in another."""
-        old, new = self._versions(file)
-        lines = paragraph(old, spot.line)
-        whole = phrase("\n".join(old.texts[lines.start : lines.stop]))
-        if whole in new.phrase:
-            return False
-        self._sources.fetch(blob for other in self._files for blob in (other.old_blob, other.blob))
-        return any(whole in now.phrase and whole not in then.phrase for then, now in map(self._versions, self._files))
+    def _lost(self, line: LinePrint) -> bool:
+        """Whether a slight line was in a file that has gone: it may have come along with what moved from there."""
+        return bool(line.size) and line.weight < DISTINCTIVE and line.literal in self._gone
+
+    @cached_property
+    def _gone(self) -> set[int]:
+        return {line.literal for file in self._files if not file.blob for line in self._versions(file)[0].lines}
 
     def _edited_in_place(self, spot: Spot, before: Sequence[Spot]) -> bool:
         """Whether a line came from another file without its neighbours, and that file gained one that begins alike."""
@@ -172,17 +148,7 @@ class CommitChange:
         beside = {Spot(donor.old_path, at) for at in neighbours(old, [line for _, line in before])}
         if any(beside.intersection(self.carried(Spot(spot.path, at))) for at in neighbours(new, [spot.line])):
             return False
-        return beginning(old.texts[before[0].line]) in beginnings(edited, but=self._aligned(donor).sources)
-
-    def _removed(self, file: Changed) -> dict[str, list[int]]:
-        """The old lines that are no longer in the file, by their text."""
-        if file not in self._removals:
-            kept = {line for lines in self._aligned(file).sources.values() for line in lines}
-            self._removals[file] = defaultdict(list)
-            for number, text in enumerate(self._versions(file)[0].texts):
-                if number not in kept:
-                    self._removals[file][text].append(number)
-        return self._removals[file]
+        return edited_in_place(old.texts[before[0].line], edited, kept=self._aligned(donor).sources)
 
     def _find_moves(self, file: Changed) -> None:
         """Matches what files lost with what files gained, so that a line put in two places has no source."""
@@ -203,19 +169,15 @@ class CommitChange:
             rivals = [o for o in others if donors and any(map(self._changed_words(o)[1].issuperset, wanted))]
             answered = [file]
 
-        lost, lost_at, left = self._laid_out([file, *donors], old=True)
         moves: dict[str, dict[int, tuple[Spot, ...]]] = defaultdict(dict)
         if donors:
+            lost, lost_at, left = self._laid_out([file, *donors], old=True)
             gained, gained_at, found = self._laid_out([file, *rivals], old=False)
             moved = Alignment(lost, gained, edges=False, taken=(left, found))
             for at in moved.sources.keys() - moved.unsure:
                 moves[gained_at[at].path][gained_at[at].line] = tuple(lost_at[old] for old in moved.sources[at])
-                left.update(moved.sources[at])
-            self._ambiguous.update(gained_at[at] for at in moved.ambiguous)
-        gone = {_identity(line) for at, line in enumerate(lost) if at not in left}
         for done in answered:
             self._moves.setdefault(done.path, moves[done.path])
-            self._lost.setdefault(done.path, gone)
 
     def _changed_words(self, file: Changed) -> tuple[set[str], set[str]]:
         """The words of the lines that a file lost and gained, which spares fingerprinting most files."""
@@ -237,10 +199,6 @@ class CommitChange:
             lines += [*source.lines, GAP]
             spots += [Spot(path, number) for number in range(len(source.lines) + 1)]
         return lines, spots, taken
-
-
-def _identity(line: LinePrint) -> tuple[int, int]:
-    return line.literal, line.depth
 
 
 def mostly_in(old: FileVersion, new: FileVersion) -> bool:

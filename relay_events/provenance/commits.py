@@ -29,8 +29,9 @@ class Commits:
         self._commits.update({commit.id: commit for commit in new})
         pairs = [(parent, commit.id) for commit in new for parent in commit.parents]
         for pair, files in zip(pairs, history.diffs(self._git, pairs), strict=True):
-            mended, believed = (files, set[str]()) if self.gated(pair[1]) else as_witnessed(files, self._index)
-            self._diffs[pair] = CommitChange(self._sources, mended, believed)
+            ours = self.gated(pair[1])
+            mended, believed = (files, set[str]()) if ours else as_witnessed(files, self._index)
+            self._diffs[pair] = CommitChange(self._sources, mended, believed, ours=ours)
 
     def landed(self, commit: str) -> list[Landed]:
         """The files that a lane landed as this commit."""

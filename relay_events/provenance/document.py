@@ -15,6 +15,8 @@ from relay_events.provenance.fingerprints import GAP, LinePrint
 FORMAT = 1
 CONTEXT = 3
 """Lines with tokens that are fingerprinted on each side of the lane's own."""
+SOME_STEP = 0
+"""In place of a step's number: the lane wrote the line, but more than one of its steps may have."""
 
 _LINE = struct.Struct(">QQIIBBB")
 

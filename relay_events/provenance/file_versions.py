@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from relay_events.git import history
 from relay_events.git.history import ON_DISK
 from relay_events.git.program import Git
-from relay_events.provenance.align import Alignment
-from relay_events.provenance.ambiguity.lone_lines import loners
+from relay_events.provenance.align import Alignment, Diff
 from relay_events.provenance.fingerprints import FileVersion
 from relay_events.provenance.tokens import syntax_of
 
@@ -41,6 +40,8 @@ class FileVersions:
 
     def aligned(self, old: FileVersion, new: FileVersion) -> Alignment:
         if (old, new) not in self._alignments:
-            aligned = self._alignments[old, new] = Alignment(old.lines, new.lines, edges=bool(old.blob))
-            aligned.doubt(loners(old, new, aligned.sources))
+            stored = old.texts and new.texts and new.blob != ON_DISK
+            kept = history.kept_lines(self.git, old.blob, new.blob, len(new.texts)) if stored else {}
+            diff = Diff(old.texts, new.texts, kept)
+            self._alignments[old, new] = Alignment(old.lines, new.lines, edges=bool(old.blob), diff=diff)
         return self._alignments[old, new]

@@ -1,14 +1,14 @@
 """Records, as a lane lands, which step wrote each of its lines: the steps' commits will not last."""
 
 import posixpath
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from relay_events.aggregates.terms import Link
 from relay_events.git import history
 from relay_events.git.program import Git
 from relay_events.provenance.change import CommitChange, Spot
-from relay_events.provenance.document import Credit, FilePrint, Footprint
+from relay_events.provenance.document import SOME_STEP, Credit, FilePrint, Footprint
 from relay_events.provenance.file_versions import FileVersions
 
 
@@ -38,15 +38,16 @@ def footprint(git: Git, *, parent: str, commit: str, steps: Sequence[StepRef]) -
     touched = [*landed, *(file for files in diffs for file in files if file.path in paths)]
     sources.fetch(blob for file in touched for blob in (file.old_blob, file.blob))
 
-    landing = CommitChange(sources, landed)
-    back = [(CommitChange(sources, files), step) for (*_, step), files in zip(hops, diffs, strict=True)]
+    landing = CommitChange(sources, landed, ours=True)
+    back = [(CommitChange(sources, files, ours=True), step) for (*_, step), files in zip(hops, diffs, strict=True)]
     prints = []
     for file in landed:
         if sources.get(file.old_blob, file.old_path).binary:
             continue  # Its old lines were not read, so all would seem new.
         source = sources.get(file.blob, file.path)
         spots = (Spot(file.path, line) for line in range(len(source.texts)))
-        credits = {spot.line: credit for spot in spots if not landing.carried(spot) and (credit := _credit(spot, back))}
+        added = (spot for spot in spots if not landing.carried(spot))
+        credits = {spot.line: credit for spot in added if (credit := _credit(spot, landing, back))}
         if credits:
             prints.append(FilePrint.of(file.path, source.blob, source.lines, credits))
     started = min(found.authored for found in history.commits(git, [commit, *(step.commit for step in steps)]))
@@ -56,16 +57,18 @@ def footprint(git: Git, *, parent: str, commit: str, steps: Sequence[StepRef]) -
     return Footprint(parent, commit, started, tuple(prints), tuple(sorted(renamed))).encode()
 
 
-def _credit(spot: Spot, back: Iterable[tuple[CommitChange, StepRef | None]]) -> Credit | None:
+def _credit(spot: Spot, landing: CommitChange, back: Sequence[tuple[CommitChange, StepRef | None]]) -> Credit | None:
     """The last step that wrote any of the line, with what it declared for it."""
-    spots = {spot}
+    spots, sure = {spot}, True
     for change, step in back:
-        if any(map(change.unsure, spots)):
-            return None
+        sure = sure and not any(map(change.unsure, spots))
         before = {spot: change.carried(spot) for spot in spots}
         written = [spot for spot, sources in before.items() if not sources]
+        if written and step and sure:
+            return _declared(step, written)
         if written:
-            return _declared(step, written) if step else None
+            # Doubt about the step is no doubt about the lane, where the landing shows the line to be new.
+            return Credit(SOME_STEP, (), ()) if step and not landing.unsure(spot) else None
         spots = {source for sources in before.values() for source in sources}
     return None
 

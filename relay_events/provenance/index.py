@@ -61,6 +61,9 @@ class Index:
     def __init__(self, rows: Callable[[str, Sequence[Any]], list[Any]]) -> None:
         self._rows = rows
 
+    def landings(self) -> int:
+        return int(self._rows("SELECT coalesce(max(id), 0) FROM landings", [])[0][0])
+
     def of_commit(self, commit: str) -> list[Landed]:
         return self._select("landed = ?1 OR gated = ?1", commit)
 

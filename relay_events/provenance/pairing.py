@@ -101,12 +101,3 @@ class Pairing:
         for j, olds in self.pairs.items():
             weights[self.old.paragraphs[olds[0]], self.new.paragraphs[j]] += self.new.lines[j].weight
         return weights
-
-    def runs(self) -> Iterator[range]:
-        """The stretches of new lines whose old lines also follow one another."""
-        start = None
-        for j in sorted(self.pairs):
-            start = j if start is None else start
-            if j + 1 not in self.pairs or self.pairs[j + 1][0] - self.pairs[j][-1] not in (0, 1):
-                yield range(start, j + 1)
-                start = None

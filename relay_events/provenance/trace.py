@@ -11,6 +11,7 @@ from relay_events.git import history
 from relay_events.git.program import Git
 from relay_events.provenance.blame_hints import Place
 from relay_events.provenance.candidate_files import holders
+from relay_events.provenance.document import SOME_STEP
 from relay_events.provenance.index import Index
 from relay_events.provenance.walk import FirstWritten, Walk
 
@@ -22,10 +23,11 @@ class Origin:
     """The lane and step that wrote a line.
 
     `commit` is the one by which the lane reached the base. Requirements and decisions are those declared.
+    `step` is None where more than one may have written it.
     """
 
     lane: int
-    step: int
+    step: int | None
     position: int
     commit: str
     matched_by: Literal["commit", "content"]
@@ -166,7 +168,8 @@ def _origin(births: Sequence[FirstWritten]) -> Origin | None:
         return None
     landed = matches[0].landed
     credits = [match.landed.file.credits[line] for match in matches for line in match.lines]
-    step = max(credit.step for credit in credits)
+    steps = {credit.step for credit in credits}
+    step = None if SOME_STEP in steps else max(steps)
     last = [credit for credit in credits if credit.step == step]
     known = all(birth.place.commit in (landed.commit, landed.gated) for birth in births)
     return Origin(

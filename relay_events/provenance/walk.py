@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from relay_events.git.program import Git
-from relay_events.provenance.blame_hints import BlameHints, Place
+from relay_events.provenance.blame_hints import Place, last_touched
 from relay_events.provenance.change import Spot
 from relay_events.provenance.commits import Commits
 from relay_events.provenance.content import Match, Recogniser
@@ -28,7 +28,6 @@ class Walk:
     def __init__(self, git: Git, index: Index, tip: str | None) -> None:
         self.sources = FileVersions(git)
         self.commits = Commits(self.sources, index, tip)
-        self._nominations = BlameHints(self.sources)
         self._index, self._tip = index, tip
         self._matches: dict[tuple[str, str], dict[int, Match]] = {}
         self._births: dict[Place, tuple[FirstWritten, ...]] = {}
@@ -40,16 +39,16 @@ class Walk:
         unsure: set[Place] = set()
         pending = {place for place in asked if place not in self._births}
         while pending:
-            stops = self._nominations.last_touched(pending)
-            self.commits.read({stop.commit for stop, _ in stops.values() if stop.commit})
-            for place, (stop, proven) in stops.items():
-                before, sure = self._before(stop) if proven else ([], False)
+            stops = last_touched(self.sources, pending)
+            self.commits.read({stop.commit for stop in stops.values() if stop.commit})
+            for place, stop in stops.items():
+                before, sure = self._before(stop)
                 if before:
                     earlier[place] = before
                     if not sure:
                         unsure.add(place)
                 else:
-                    self._births[place] = (self._birth(stop) if proven else FirstWritten(stop, sure=False),)
+                    self._births[place] = (self._birth(stop),)
             sources = {source for place in pending for source in earlier.get(place, ())}
             pending = {source for source in sources if source not in self._births and source not in earlier}
         stack = list(asked)

@@ -2,6 +2,7 @@
 
 from benchmarks.provenance.histories import History, Score
 from benchmarks.provenance.replay import replay
+from benchmarks.provenance.vetoes import VETOES, without
 
 
 def test_random_histories_credit_no_wrong_lane_step_or_decision(tmp_path):
@@ -18,5 +19,14 @@ def test_random_histories_credit_no_wrong_lane_step_or_decision(tmp_path):
 def test_a_replay_agrees_with_blame_but_for_formatting(project, tmp_path):
     project.commit({"a.py": "first = load('one')\n"})
     project.commit({"a.py": 'first = load("one")\nsecond = load("two")\n'})
-    verdicts, _ = replay(project.folder, 2, tmp_path / "replay")
-    assert verdicts == {"same lane as `git blame`": 1, "an earlier lane": 1}
+    score = replay(project.folder, 2, tmp_path / "replay")
+    assert (score.counts["distinctive"], score.counts["distinctive traced"]) == (2, 1)
+    assert [said.rpartition(": ")[2] for said in score.wrong] == ["lane 1; by git 2"]
+
+
+def test_each_veto_can_be_switched_off(project):
+    project.land({"a.py": "INVOICE_LIMIT = 95443\n"})
+    project.commit({"a.py": "INVOICE_LIMIT = 7\n", "b.py": "INVOICE_LIMIT = 95443\n"})
+    with without(VETOES):
+        assert project.owners("b.py") == "1"
+    assert project.owners("b.py") == "."

@@ -1,30 +1,12 @@
 """Finds the matches that may be chance: a common line proves nothing unless what is around it does."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
+from collections.abc import Callable
 
 from relay_events.provenance.fingerprints import CONCLUSIVE, DISTINCTIVE, GAP
 from relay_events.provenance.pairing import Group, Pairing, Side
 
-_SHORT_PARAGRAPH = 2
 _BRACKETS = 2
-
-
-def unproven(pairing: Pairing) -> list[int]:
-    """Matches of lines that could be anywhere, in paragraphs that have nothing else in common."""
-    old, new, pairs = pairing.old, pairing.new, pairing.pairs
-    weights = pairing.paragraph_weights()
-    counts = [Counter(line.literal for line in side.lines) for side in (old, new)]
-    found = []
-    for j, (i, *_) in pairs.items():
-        line, olds, news = new.lines[j], old.paragraphs[i], new.paragraphs[j]
-        if weights[olds, news] > line.weight or line.weight >= CONCLUSIVE:
-            continue
-        unique = line.weight and all(count[line.literal] <= 1 for count in counts)
-        whole = all(at in pairs and pairs[at][0] - i == at - j for at in news)
-        same_shape = len(olds) == len(news) <= _SHORT_PARAGRAPH and i - olds.start == j - news.start
-        if not (unique or whole or same_shape):
-            found.append(j)
-    return found
 
 
 def misclosing(pairing: Pairing) -> list[int]:
@@ -48,19 +30,19 @@ def _closed_by(side: Side, at: int) -> range:
     return range(start, at) if start < at - 1 else range(0)
 
 
-def stranded(pairing: Pairing) -> list[int]:
+def stranded(pairing: Pairing, same_name: Callable[[int, int], bool]) -> list[int]:
     """Slight lines that are all that is left of a block. Whether they were kept or written again, no tree shows."""
     old_blocks, new_blocks = _blocks(pairing.old), _blocks(pairing.new)
     kept: dict[Group, list[int]] = defaultdict(list)
     for j, (i, *_) in pairing.pairs.items():
         if pairing.new.lines[j] != GAP:
             kept[old_blocks[i], new_blocks[j]].append(j)
-    left = [j for blocks, lines in kept.items() if _replaced(pairing, *blocks) for j in lines]
+    left = [j for blocks, lines in kept.items() if _replaced(pairing, *blocks, same_name) for j in lines]
     # A telling line at the margin, such as a constant, belongs to no block.
     return [j for j in left if pairing.new.lines[j].level or pairing.new.lines[j].weight < DISTINCTIVE]
 
 
-def _replaced(pairing: Pairing, olds: range, news: range) -> bool:
+def _replaced(pairing: Pairing, olds: range, news: range, same_name: Callable[[int, int], bool]) -> bool:
     """Whether each block has a first line that the other lacks, and what they share says little."""
     old, new, pairs = pairing.old, pairing.new, pairing.pairs
     shared = [j for j in news if j in pairs and pairs[j][0] in olds]
@@ -71,6 +53,8 @@ def _replaced(pairing: Pairing, olds: range, news: range) -> bool:
         next((at for at in lines if side.lines[at].weight), None) for side, lines in ((old, olds), (new, news))
     )
     if old_head is None or new_head is None or new_head in shared or any(old_head in pairs[j] for j in shared):
+        return False
+    if same_name(old.numbers[old_head], new.numbers[new_head]):
         return False
     return 3 * sum(weights) < 2 * max(
         sum(side.lines[at].weight for at in lines) for side, lines in ((old, olds), (new, news))

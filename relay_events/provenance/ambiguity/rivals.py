@@ -1,15 +1,13 @@
 """Finds the lines that have a rival: another line with the same tokens, and as good a claim to their past."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from copy import copy
-from itertools import islice
-from operator import attrgetter
+from collections import Counter, defaultdict
+from itertools import islice, pairwise, permutations
 
-from relay_events.provenance.fingerprints import DISTINCTIVE, LinePrint
-from relay_events.provenance.pairing import Group, Pairing, Side
+from relay_events.provenance.fingerprints import DISTINCTIVE
+from relay_events.provenance.pairing import Pairing, Side
 
 _LONGEST_STATEMENT = 20
+_MOST_PARTS = 20  # A paragraph in more parts than this was only spaced out.
 
 
 class Rivals:
@@ -40,68 +38,31 @@ def _by_opening(side: Side) -> dict[int, list[int]]:
     return places
 
 
-def contested(pairing: Pairing) -> set[int]:
-    """Unmatched lines that go on from a match just as the old lines did, and the lines that took those instead."""
-    pairs, doubted = pairing.pairs, set[int]()
-    heirs = defaultdict(list)
-    for j, olds in pairs.items():
-        for i in olds:
-            heirs[i].append(j)
-    for stretch in _continuations(pairing):
-        claimants = [j for _, news in stretch for j in news]
-        holders = sorted(j for olds, _ in stretch for i in olds for j in heirs[i])
-        # A closing bracket belongs to the lines above it, whatever follows.
-        closes = holders and pairs.get(holders[0] - 1, [-1])[-1] == pairs[holders[0]][0] - 1
-        if not closes or any(pairing.new.lines[j].weight for j in claimants):
-            doubted.update(claimants, holders)
-    return doubted
+def doubled(pairing: Pairing) -> list[int]:
+    """Two like definitions side by side, where there was one: either may be the copy."""
+    new, found = pairing.new, list[int]()
+    counts = Counter(line.literal for line in pairing.old.lines)
+    for pair in pairwise(dict.fromkeys(new.paragraphs)):
+        first, second = ([new.lines[j] for j in lines if new.lines[j].weight] for lines in pair)
+        if first and second and (head := first[0]).literal == second[0].literal and counts[head.literal] == 1:
+            shared = {line.literal for line in first} & {line.literal for line in second}
+            if head.weight >= DISTINCTIVE and not head.level and 2 * len(shared) > max(len(first), len(second), 2):
+                found += [*pair[0], *pair[1]]
+    return found
 
 
-def torn(pairing: Pairing) -> set[int]:
-    """Part of a paragraph that seems to have moved away, although the rest of it stands among the same lines."""
-    old, new = pairing.old, pairing.new
+def torn(pairing: Pairing) -> list[int]:
+    """Part of a paragraph that seems to have left the rest, where a line like it now stands: it may be a copy."""
+    new, pairs, found = pairing.new, pairing.pairs, list[int]()
     parts: dict[range, dict[range, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for j, (i, *_) in pairing.pairs.items():
-        parts[old.paragraphs[i]][new.paragraphs[j]].append(j)
-    doubted = set[int]()
-    for homes in (homes for homes in parts.values() if len(homes) > 1):
-        for home in (home for home, lines in homes.items() if any(new.lines[j].weight >= DISTINCTIVE for j in lines)):
-            spare = {new.lines[j].opening: j for j in home if j not in pairing.pairs and j not in new.taken}
-            for lines in (lines for other, lines in homes.items() if other != home):
-                olds = (old.lines[pairing.pairs[j][0]] for j in lines)
-                if twins := [spare[o.opening] for o in olds if o.weight >= DISTINCTIVE and o.opening in spare]:
-                    doubted.update(lines, twins)
-    return doubted
-
-
-def passed_over(pairing: Pairing) -> set[int]:
-    """Paragraphs that are just as they were, yet whose old lines went to a looser copy; and that copy's lines."""
-    olds, news = _paragraphs_by_text(pairing.old), _paragraphs_by_text(pairing.new)
-    doubted = set[int]()
-    for text in olds.keys() & news.keys():
-        if all(pairing.pairs.get(j, [0])[0] in olds[text] for j in news[text]):
-            continue
-        if holders := [j for j, (i, *_) in pairing.pairs.items() if i in olds[text] and j not in news[text]]:
-            doubted.update(news[text], holders)
-    return doubted
-
-
-def _paragraphs_by_text(side: Side) -> dict[tuple[LinePrint, ...], range]:
-    """The telling paragraphs that occur once."""
-    found = defaultdict(list)
-    for lines in dict.fromkeys(side.paragraphs):
-        if side.taken.isdisjoint(lines) and sum(side.lines[at].weight for at in lines) >= DISTINCTIVE:
-            found[tuple(side.lines[at]._replace(opening=0) for at in lines)].append(lines)
-    return {text: places[0] for text, places in found.items() if len(places) == 1}
-
-
-def _continuations(pairing: Pairing) -> Iterator[list[Group]]:
-    """How each match, and each that was too slight to make, would spread in its paragraph if no old line were held."""
-    olds, news = (side.unique(attrgetter("literal")) for side in (pairing.old, pairing.new))
-    slight = {j: [olds[key]] for key, j in news.items() if key in olds and pairing.new.lines[j].weight >= DISTINCTIVE}
-    afresh = Pairing(copy(pairing.old), pairing.new)
-    afresh.old.free = [at not in pairing.old.taken for at in range(len(pairing.old.lines))]
-    for j, sources in (pairing.pairs | slight).items():
-        for way, i in ((1, sources[-1]), (-1, sources[0])):
-            if stretch := list(afresh.run(i + way, j + way, way, past_blanks=False)):
-                yield stretch
+    for j, (i, *_) in pairs.items():
+        if new.lines[j].weight >= DISTINCTIVE:
+            parts[pairing.old.paragraphs[i]][new.paragraphs[j]].append(j)
+    for homes in parts.values():
+        for home, other in permutations(homes, 2) if len(homes) <= _MOST_PARTS else ():
+            spare = {new.lines[j].opening for j in home if j not in pairs}
+            lines = homes[other]
+            alone = spare and len(lines) == 1 and pairs[lines[0]][0] > pairs[homes[home][0]][0]
+            if alone or any(new.lines[j].opening in spare for j in lines):
+                found += lines
+    return found

@@ -1,0 +1,29 @@
+"""Switches the engine's vetoes off, to see which wrong credits each prevents."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from unittest.mock import patch
+
+VETOES: dict[str, tuple[str, object]] = {
+    "rivals": ("align.Rivals.of", False),
+    "doubled": ("align.doubled", ()),
+    "torn": ("align.torn", ()),
+    "stranded": ("align.stranded", ()),
+    "misclosing": ("align.misclosing", ()),
+    "edited-in-place": ("change.edited_in_place", False),
+    "left-whole": ("change.left_whole", False),
+    "lost": ("change.CommitChange._lost", False),
+    "contested-rename": ("change.CommitChange._contested", False),
+    "original-elsewhere": ("content.Recogniser._copies", set()),
+    "copied-with": ("content.Recogniser._copied_with", False),
+    "came-first": ("content.Recogniser._could_hold", True),
+}
+"""Each one's function, and what that answers when it has no objection."""
+
+
+@contextmanager
+def without(vetoes: Iterable[str]) -> Iterator[None]:
+    with ExitStack() as stack:
+        for name, answer in map(VETOES.__getitem__, vetoes):
+            stack.enter_context(patch(f"relay_events.provenance.{name}", lambda *_, answer=answer, **__: answer))
+        yield
