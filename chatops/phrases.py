@@ -62,6 +62,12 @@ def origin(added: Json) -> str:
     )
 
 
+def requirement_link(requirement: Json) -> str:
+    """What ties a requirement to a line: who added it, and whether the agent cited it. Empty if nothing does."""
+    added = [origin(requirement), "new to this step" * requirement["fresh"]] if requirement["id"] else []
+    return "; ".join(filter(None, [*added, "cited for this line" * requirement["declared"]]))
+
+
 def judge(check: Json) -> str:
     """Who made a check."""
     return "The gate" if (check["stage"], check["by"]) == ("land", "relay") else _JUDGES[check["by"]]

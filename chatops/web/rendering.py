@@ -20,7 +20,7 @@ from relay_events.aggregates.catalogue import EVENTS
 from relay_events.drafts import typed_text
 from relay_events.policy.questions import CONFIRM_WARNING
 
-_SHARED_WORDS = ("NOT_CONFIRMED", "UNCHANGED", "hold_text", "origin", "request_story")
+_SHARED_WORDS = ("NOT_CONFIRMED", "UNCHANGED", "hold_text", "origin", "request_story", "requirement_link")
 
 
 def render(template: str, **values: Any) -> str:

@@ -34,12 +34,13 @@ def agent_trace(path: str, blamed: Sequence[Json], revision: str, log: str | Non
 def _conversation(lines: Sequence[Json], log: str | None) -> Json:
     ranges = [{"start_line": span.start, "end_line": span[-1]} for span in spans(line["line"] for line in lines)]
     first = lines[0]
-    if (step := first["step"]) is None:
+    if first["lane"] is None:
         return {"contributor": {"type": "unknown"}, "ranges": ranges}
-    model, provider = step["model"], _PROVIDERS.get(step["agent"])
+    step = first["step"]
+    model, provider = (step["model"], _PROVIDERS.get(step["agent"])) if step else (None, None)
     model_id = f"{provider}/{model}" if model and provider and "/" not in model else model
     return {
-        "url": f"relay://{log}/lanes/{first['lane']}/steps/{step['number']}",
+        "url": f"relay://{log}/lanes/{first['lane']}" + (f"/steps/{step['number']}" if step else ""),
         "contributor": {"type": "ai", **({"model_id": model_id} if model_id else {})},
         "ranges": ranges,
         "related": [

@@ -1,6 +1,6 @@
 """From a line to its whole story, and from a decision to the lines that it shapes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 from relay_events.aggregates.decision.events import AnswerOverturned
@@ -19,6 +19,7 @@ _NO_STORY: Json = {
     **{name: [] for name in ("requirements", "decisions", "checks", "keys", "confirmations", "approvals", "signoffs")},
 }
 _UNSURE = "The line is too common, or has too like a twin, for history to prove who wrote it."
+_GET_THE_LOG = "Ask where Relay runs, or bring its export here with `relay audit import`."
 _LINE = ("path", "line", "text", "origin", "commit", "author", "lane", "matched_by", "prompt", "step", "note")
 _IN_BRIEF = {
     "decisions": ("id", "link", "kind", "question", "answer", "by", "via", "position"),
@@ -46,7 +47,7 @@ class Explainer:
         lanes = self._lanes_given(decision)
         if not lanes:
             return []
-        with current_index(self._journal, self._views) as index:
+        with current_index(self._journal, self._views, self._repo.git) as index:
             found = lines_of(self._repo.git, index, lanes, rev)
         told = cache(_Stories(self._views, self._journal).of)
         return [
@@ -68,38 +69,52 @@ class Explainer:
         return [lane for lane in lanes if self._views.lane(lane)["commit"]]
 
     def _explain(self, path: str, lines: range | None, rev: str | None, *, earlier: bool) -> list[Json]:
-        with current_index(self._journal, self._views) as index:
+        with current_index(self._journal, self._views, self._repo.git) as index:
             traced = trace(self._repo.git, index, path, rev, lines, earlier=earlier)
         stories = _Stories(self._views, self._journal)
-        told, notes = cache(stories.of), self._untraceable(traced)
+        told = cache(stories.of)
         return [
             {
                 "path": path,
                 "line": line.line,
                 "text": line.text,
-                "origin": "relay" if line.origin else "other",
+                "origin": origin,
                 "commit": line.commit,
                 "author": line.author,
                 **(told(line.origin) if line.origin else _NO_STORY),
                 "earlier": [stories.summary_of(origin) for origin in line.earlier],
                 "replaced": line.replaced,
-                "note": None if line.origin else notes.get(line.commit or "", None if line.sure else _UNSURE),
+                "note": note,
             }
-            for line in traced
+            for line, (origin, note) in zip(traced, self._verdicts(traced), strict=True)
         ]
 
-    def _untraceable(self, traced: Sequence[Traced]) -> dict[str, str]:
-        """By commit, where a lane's footprint is gone: its lines must not silently pass for a person's."""
-        notes = {}
-        for commit in history.commits(
-            self._repo.git, {line.commit for line in traced if line.commit and not line.origin}
-        ):
-            for lane in history.lanes_named(commit.message):
-                landed = next(self._views.events(lane=lane, types=[LaneLanded]), None)
-                footprint = landed["data"]["footprint"] if landed else None
-                if footprint and not self._journal.evidence.has(footprint):
-                    notes[commit.id] = f"This commit names lane {lane}, whose record of lines is erased or missing."
-        return notes
+    def _verdicts(self, traced: Sequence[Traced]) -> Iterator[tuple[str, str | None]]:
+        """Each line's `origin` and `note`. A lane's line must not pass for a person's because a record is missing."""
+        found = history.commits(self._repo.git, {line.commit for line in traced if line.commit and not line.origin})
+        missing = {commit.id: self._missing(commit.message) for commit in found}
+        lanes = {commit.id: history.lanes_named(commit.message) for commit in found}
+        for line in traced:
+            if line.origin:
+                yield "relay", None
+            elif note := missing.get(line.commit or ""):
+                yield "unknown", note
+            elif line.sure:
+                yield "other", None
+            else:
+                yield "unknown" if lanes.get(line.commit or "") else "other", _UNSURE
+
+    def _missing(self, message: str) -> str | None:
+        """What a commit's trailers name that is not here."""
+        if logs := sorted(history.logs_named(message) - {self._journal.log_id()}):
+            return f"This commit came through Relay, but its log, {' and '.join(logs)}, is not here. {_GET_THE_LOG}"
+        for lane in sorted(history.lanes_named(message)):
+            landed = next(self._views.events(lane=lane, types=[LaneLanded]), None)
+            if not landed:
+                return f"This commit names lane {lane}, whose landing is not on this log. {_GET_THE_LOG}"
+            if (footprint := landed["data"]["footprint"]) and not self._journal.evidence.has(footprint):
+                return f"This commit names lane {lane}, whose record of lines is erased or missing."
+        return None
 
 
 class _Stories:
@@ -117,7 +132,7 @@ class _Stories:
         story = self.of(origin)
         return {
             "lane": origin.lane,
-            "step": origin.step,
+            "step": story["step"] and story["step"]["number"],
             "commit": origin.commit,
             "prompt": story["prompt"]["text"],
             "decisions": _brief_items(story, "decisions"),

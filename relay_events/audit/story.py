@@ -40,15 +40,24 @@ class Story:
         self._answers = Answers(views, evidence, until)
         self._entries = [entry for entry in views.events(lane=lane, types=only) if entry["position"] <= until]
 
-    def of_line(self, number: int, requirements: Sequence[int], declared: Sequence[str]) -> Json:
-        """Tell of a line that this step wrote. An agent's links count only where they name what it had been given."""
-        stepped = next(entry for entry in self._of(lane.StepCommitted) if entry["data"]["step"]["number"] == number)
-        asked = self._requirements(stepped["position"])
+    def of_line(self, number: int | None, requirements: Sequence[int], declared: Sequence[str]) -> Json:
+        """Tell of a line that this step wrote. An agent's links count only where they name what it had been given.
+
+        Without a number, any step may have written it, so only what the first one knew is told.
+        """
+        steps = [entry for entry in self._of(lane.StepCommitted) if not entry["data"]["step"].get("by")]
+        stepped = next(entry for entry in steps if number in (None, entry["data"]["step"]["number"]))
+        known = number is not None or len(steps) == 1
+        since = max((entry["position"] for entry in steps if entry["position"] < stepped["position"]), default=0)
+        asked = [
+            {**each, "declared": each["number"] in requirements, "fresh": known and each["position"] > since}
+            for each in self._requirements(stepped["position"])
+        ]
         return {
             **self._shared,
-            "step": self._step(stepped),
-            "requirements": [{**each, "declared": each["number"] in requirements} for each in asked],
-            "decisions": self._shaping(stepped, declared),
+            "step": self._step(stepped) if known else None,
+            "requirements": asked,
+            "decisions": [each if known else {**each, "link": "lane"} for each in self._shaping(stepped, declared)],
             "approvals": [approval for approval in self._approvals() if approval["stands"]],
         }
 
@@ -134,13 +143,14 @@ class Story:
     def _requirements(self, position: int) -> list[Json]:
         """The contract as it stood then."""
         planned = [entry for entry in self._of(lane.ContractWritten) if entry["position"] <= position][-1:]
-        texts = [(text, entry) for entry in planned for text in entry["data"]["contract"]["requirements"]]
+        texts = [(text, None, entry) for entry in planned for text in entry["data"]["contract"]["requirements"]]
         gone = {e["data"]["requirement"] for e in self._of(lane.RequirementWithdrawn) if e["position"] <= position}
-        added = (entry for n, entry in enumerate(self._of(lane.RequirementAdded), 1) if f"A{n}" not in gone)
-        texts += [(entry["data"]["text"], entry) for entry in added if entry["position"] <= position]
+        added = [(e["data"]["text"], f"A{n}", e) for n, e in enumerate(self._of(lane.RequirementAdded), 1)]
+        standing = [(text, name, e) for text, name, e in added if name not in gone and e["position"] <= position]
         return [
             {"number": number, "text": text, "by": entry["actor"]["name"], **log_position(entry)}
-            for number, (text, entry) in enumerate(texts, 1)
+            | {"id": name, "review": entry["data"].get("review")}
+            for number, (text, name, entry) in enumerate([*texts, *standing], 1)
         ]
 
     def _shaping(self, stepped: Json, declared: Sequence[str]) -> list[Json]:

@@ -111,8 +111,35 @@ def test_erased_evidence_leaves_a_story_that_says_so(shop):
     assert "is erased or out of reach" in shop.relay("why", "pay/decline.py:3").out
     shop.relay("audit", "erase", shop.events("lane.landed")[0]["data"]["footprint"], "--as", "lead")
     told = shop.json("why", "pay/decline.py:3")
-    assert (told["lane"], "lane 1" in told["note"]) == (None, True)
+    assert (told["origin"], told["lane"], "lane 1" in told["note"]) == ("unknown", None, True)
     assert shop.json("why", "ui.css:1")["lane"] == 2
+
+
+@pytest.mark.parametrize("has_another", [False, True])
+def test_without_the_log_a_lanes_line_is_unknown_and_the_log_is_named(project, bundle, has_another):
+    log = project.git("log", "-1", "--format=%(trailers:key=Relay-Log,valueonly)", "--", "ui.css").partition(":")[0]
+    if has_another:
+        project.relay("add", "Something else", "--backlog")
+    told = project.json("why", "ui.css:1")
+    assert (told["origin"], told["lane"], f"its log, {log}, is not here" in told["note"]) == ("unknown", None, True)
+    assert log in project.relay("why", "ui.css:1").out
+    assert log in project.relay("blame", "ui.css").out
+    assert project.json("why", "pay/limits.py:1")["origin"] == "other"
+
+
+def test_a_line_of_a_landing_that_the_log_has_not_reached_is_unknown(shop):
+    trailers = f"Relay-Lane: 99\nRelay-Log: {shop.open().journal.log_id()}:9999:{'0' * 64}"
+    repos.commit(shop.root, {"late.py": "LATE_FEE = 5\n"}, f"Add a fee\n\n{trailers}")
+    told = shop.json("why", "late.py:1")
+    assert (told["origin"], "lane 99" in told["note"]) == ("unknown", True)
+
+
+def test_a_line_tells_of_the_request_that_caused_it_and_an_earlier_line_does_not(shop):
+    place = ("pay/limits.py:1", "--rev", "HEAD~1")
+    [asked] = (each for each in shop.json("why", *place)["requirements"] if each["id"])
+    assert (asked["text"], asked["by"], asked["review"], asked["fresh"]) == ("Limit the tries", "payments", "R1", True)
+    assert "Limit the tries  (A1, asked by payments in R1; new to this step)" in shop.relay("why", *place).out
+    assert "Limit the tries" not in shop.relay("why", "pay/decline.py:3").out.partition("Checks")[0]
 
 
 def test_an_index_of_another_log_is_not_believed(shop, tmp_path):

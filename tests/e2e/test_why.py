@@ -1,3 +1,5 @@
+import json
+
 from tests.support import repos
 from tests.support.project import ask
 
@@ -37,3 +39,25 @@ def test_a_story_follows_an_overturn_and_survives_a_squash_and_a_fresh_clone(pro
     assert (told["lane"], told["matched_by"], told["commit"]) == (2, "content", squashed)
     assert "matched by its content" in project.relay("why", "price.py:2").out
     assert project.json("why", "theirs.py:1")["origin"] == "other"
+
+
+def test_an_added_requirement_is_told_beside_a_cited_one_and_a_step_in_doubt_is_left_open(project):
+    old = "@cached\ndef audit(coupon):\n    send_order(basket, 206)\n    log.debug('done')\n    price(refund, 24)\n"
+    new = "@cached\ndef ship(parcel):\n    log.debug('done')\n    merge_tariff(order, 300, 'late')\n"
+    cited = [{"path": "a.py", "start": 1, "end": 4, "requirement": 1}]
+    project.create().script(
+        "Ship",
+        build=[{"write": {"a.py": old}}, {"write": {"a.py": new}, "links": cited}],
+        review=[ask("Go?", "Yes", "No"), {}],
+    )
+    project.run("Ship it", code=3)
+    project.relay("tell", 1, "Merge the tariffs")
+    project.relay("answer", "D1", 1)
+    project.run()
+    told = project.relay("why", "a.py:4").out
+    assert ("cited for this line" in told, "Merge the tariffs  (A1, added by" in told) == (True, True)
+    doubted = project.json("why", "a.py:3")
+    assert (doubted["origin"], doubted["lane"], doubted["step"]) == ("relay", 1, None)
+    assert "More than one of its steps" in project.relay("why", "a.py:3").out
+    [file] = json.loads(project.relay("blame", "a.py", "--format", "agent-trace").out)["files"]
+    assert {each["contributor"]["type"] for each in file["conversations"]} == {"ai"}

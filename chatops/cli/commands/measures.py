@@ -48,7 +48,7 @@ def escape(
         as_, escapes.report, path, line, words, commit=origin["commit"], lane=origin["lane"], irreversible=irreversible
     )
     verdict = {
-        "not_relays": "Relay did not write that line, so it is not counted as an escape.",
+        "not_relays": "No lane is known to have written that line, so it is not counted as an escape.",
         "escaped": "Lane {lane} landed that line with nobody asked, so it counts as an escape.",
         "asked": "Lane {lane} landed that line after a person answered {asked}, so it is counted apart.",
         "irreversible": "Lane {lane} landed that line with no Confirm, so it counts as an irreversible escape.",

@@ -6,7 +6,7 @@ from itertools import groupby
 from chatops.cli.output import one_line, paint, safe, wrapped
 from chatops.cli.render.lanes import MARKS, raw_output
 from chatops.palette import KINDS
-from chatops.phrases import LINKS, judge
+from chatops.phrases import LINKS, judge, requirement_link
 from relay_events.projections.shapes import Json
 
 Read = Callable[[str], str | None]
@@ -42,7 +42,8 @@ def blame_lines(explained: Sequence[Json]) -> list[str]:
         commit = paint((line["commit"] or "")[:8].ljust(8), "dim")
         who = paint(origin.ljust(room), "bold" if line["lane"] else "dim")
         lines.append(f"{commit} {who}  {line['line']:>{digits}} │ {_code(line['text'])}")
-    return lines
+    notes = dict.fromkeys(line["note"] for line in explained if line["origin"] == "unknown")
+    return [*lines, *(wrapped(f"Not traced: {note}", 0) for note in notes)]
 
 
 def shaped_lines(shaped: Sequence[Json]) -> list[str]:
@@ -74,16 +75,21 @@ def _parts(line: Json, read: Read | None) -> dict[str, Iterator[str]]:
 def _lane(line: Json) -> Iterator[str]:
     prompt, step = line["prompt"], line["step"]
     yield _item(prompt, f"{prompt['by']} asked on {_day(prompt)}: {prompt['text']}")
+    if step is None:
+        yield _more("More than one of its steps may have written it.")
+        return
     agent = ", ".join(f"{part}: {step[part]}" for part in ("agent", "model") if step[part])
     summary = f": {step['summary']}" if step["summary"] else ""
     yield _item(step, f"Step {step['number']} wrote it{f' ({agent})' if agent else ''}{summary}")
 
 
 def _requirements(line: Json) -> Iterator[str]:
-    declared = [each for each in line["requirements"] if each["declared"]]
-    for each in declared or line["requirements"]:
-        if declared or each["text"] != line["prompt"]["text"]:
-            yield _item(each, f"{each['number']}. {each['text']}{'  (cited for this line)' if declared else ''}")
+    cited = any(each["declared"] for each in line["requirements"])
+    for each in line["requirements"]:
+        if link := requirement_link(each):
+            yield _item(each, f"{each['number']}. {each['text']}  ({link})")
+        elif not cited and each["text"] != line["prompt"]["text"]:
+            yield _item(each, f"{each['number']}. {each['text']}")
     if specs := line["specs"]:
         yield _item(specs, f"Reviewed against the specs in {', '.join(specs['paths'])}")
 
@@ -173,7 +179,8 @@ def _earlier(line: Json) -> Iterator[str]:
     if line["replaced"] is not None:
         yield from ("  It replaced:", f"  │ {_code(line['replaced'])}")
     for lane in line["earlier"]:
-        yield _item(lane, f"Lane {lane['lane']}, step {lane['step']}: {one_line(lane['prompt'])}")
+        step = f", step {lane['step']}" if lane["step"] else ""
+        yield _item(lane, f"Lane {lane['lane']}{step}: {one_line(lane['prompt'])}")
         yield from (_item(each, f"  {each['id']}, {each['by']}: {each['answer']}") for each in lane["decisions"])
 
 

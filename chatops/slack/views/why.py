@@ -1,6 +1,6 @@
 """The story of a line, in brief."""
 
-from chatops.phrases import LINKS
+from chatops.phrases import LINKS, requirement_link
 from chatops.slack.blocks import layout
 from chatops.slack.blocks.markup import Json, Markup, bold, join
 from chatops.slack.views import parts
@@ -15,11 +15,15 @@ def blocks(line: Json) -> Blocks:
     prompt, checks = line["prompt"], line["checks"]
     passed = sum(check["result"] == "passed" for check in checks)
     approvals = [f"{approval['by']} approved it in {approval['id']}" for approval in line["approvals"]]
+    added = [
+        f"{parts.line(each['text'], 600)} ({requirement_link(each)})" for each in line["requirements"] if each["id"]
+    ]
     landed = f"Landed in {line['commit'][:10]}" if line["commit"] else ""
     return [
         source,
         layout.section(bold(f"Lane {line['lane']}") + f", for {prompt['by']}:"),
         layout.quote(parts.line(prompt["text"], 600)),
+        layout.bullets(added),
         layout.bullets(map(_decision, line["decisions"])) if line["decisions"] else layout.context("Nobody was asked."),
         layout.context(join([f"{passed} of the lane's {len(checks)} checks passed", *approvals, landed], " · ")),
     ]
