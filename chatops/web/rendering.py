@@ -28,6 +28,7 @@ _SHARED_WORDS = (
     "hold_text",
     "origin",
     "request_story",
+    "requirement_link",
     "taken_text",
 )
 
