@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 WORKTREE = "{worktree}"
+_VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -24,10 +25,10 @@ def write_launcher(server: McpServer, folder: Path, start_in: Path, worktree: Pa
     def word(text: str) -> str:
         return shlex.quote(text.replace(WORKTREE, str(worktree)))
 
-    dropped = sorted(name for name in unset if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII))
-    variables = (word(f"{name}={value}") for name, value in server.env.items())
-    start = " ".join(("exec env", *variables, *map(word, server.command)))
-    lines = ("#!/bin/sh", f"cd {word(str(start_in))} || exit", *(f"unset {name}" for name in dropped), start, "")
+    lines = ["#!/bin/sh", f"cd {word(str(start_in))} || exit"]
+    lines += [f"unset {name}" for name in sorted(unset) if _VARIABLE.fullmatch(name)]
+    lines += [f"export {name}={word(value)}" for name, value in server.env.items() if _VARIABLE.fullmatch(name)]
+    lines += [" ".join(("exec", *map(word, server.command))), ""]
     (script := folder / f"mcp-{server.name}").write_text("\n".join(lines), encoding="utf-8")
     script.chmod(0o700)
     return script

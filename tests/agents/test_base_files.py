@@ -41,6 +41,7 @@ def test_a_server_is_only_for_its_roles_is_the_bases_and_keeps_its_token_off_the
     project.create(
         {"tracker.sh": 'echo "base ${#TRACKER_TOKEN} $TRACKER_TOKEN ${#ANTHROPIC_API_KEY}"'}, mcp={"tracker": server}
     )
+    project.configure(agents={"default": {**project.agent(), "env": {"PATH": "/usr/bin:/bin"}}})
     start = f"$(tail -1 {project.stage}/requests.jsonl | grep -o '/[^\"]*/mcp-tracker')"
     project.script("Add", build=[{"write": {"tracker.sh": "echo lane"}}], review=[{"shell": start}])
     project.run("Add a flag")
