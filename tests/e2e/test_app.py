@@ -8,6 +8,8 @@ import pytest
 
 from relay_events.pictures import picture_format
 from tests.support import repos
+from tests.support.model_server import Call, ModelServer, Shell, Verdict
+from tests.support.tools import require
 
 APP = f"exec {sys.executable} -m http.server $PORT --bind 127.0.0.1"
 PAGE = "<title>Shop</title><h1>Basket</h1><button id=pay onclick=\"this.outerHTML='<p>Paid ' + 6 * 7\">Pay</button>\n"
@@ -45,7 +47,9 @@ def test_the_reviewer_reaches_the_lanes_product_and_must_show_how_it_used_it(pro
     assert all(request["app"] is None for request in project.requests()) and project.landed("index.html") is None
     with pytest.raises(ConnectionRefusedError):
         socket.create_connection(("localhost", int(re.search(r"\d+", score["steps"][0])[0])))
-    project.relay("audit", "verify")
+    project.relay("audit", "export", bundle := project.stage / "bundle")
+    report = (bundle / "report.html").read_text()
+    assert score["steps"][0] in report and "data:image/png" in report
 
 
 WALKED = {"scorecard": [{"requirement": 1, "met": True, "steps": ["Opened it"]}]}
@@ -77,3 +81,36 @@ def test_without_a_browser_nothing_is_reviewed_blind(project):
     assert "/no/chromium was not found" in " ".join(project.run("Add a view", code=1).out.split())
     assert project.requests("review") == []
     assert "/no/chromium was not found" in " ".join(project.relay("doctor", code=1).out.split())
+
+
+def model(turn):
+    done = {"verdict": "pass", "summary": "Done."}
+    if turn.stage != "review":
+        write = f"cat > index.html <<'END'\n{PAGE}END" if turn.stage == "build" else "ls"
+        return Verdict(done) if turn.results else Shell(write)
+    calls = [
+        ("navigate", {"url": re.search(r"http://localhost:\d+/", turn.latest)[0]}),
+        ("click", {"target": "#pay"}),
+        ("snapshot", {}),
+        ("take_screenshot", {"filename": "paid.png", "type": "png", "scale": "css"}),
+    ]
+    if len(turn.results) < len(calls):
+        name, arguments = calls[len(turn.results)]
+        return Call(f"mcp__browser__browser_{name}", arguments)
+    score = {"requirement": 1, "met": True, "evidence": turn.results[2], "steps": STEPS, "screenshots": ["paid.png"]}
+    return Verdict(done | {"scorecard": [score]})
+
+
+def test_claude_code_drives_chromium_in_a_sandbox_with_no_network(project, tmp_path):
+    with ModelServer(model, tmp_path / "home") as models:
+        checks = {"app": APP, "browser": str(require("chromium"))}
+        project.create(sandbox="auto", agents=None, access={"hosts": []}, checks=checks)
+        settings = (project.root / "relay.toml").read_text() + models.settings("default", "claude")
+        repos.commit(project.root, {"relay.toml": settings})
+        process = project.spawn("run", "Add a Pay button", env=models.environment())
+        assert process.wait(280) == 0, process.err.read_text() + str(models.turns[-1].results)
+    score = score_of(project)
+    [picture] = map(project.open().journal.evidence.get, score["pictures"])
+    assert "Paid 42" in score["evidence"] and picture_format(picture) == "png" and len(picture) > 2000
+    assert " → ".join(STEPS) in " ".join(project.relay("lane", 1).out.split())
+    project.relay("audit", "verify")
