@@ -18,8 +18,8 @@ UNTOLD = {
     "feed": "advanced",
     "incoming": "handled received",
     "landing": "completed intended",
-    "lane": "alighted answered asked assessed based boarded excused flagged handed_off offered planned "
-    "pull_request_closed pull_request_merge_intended pushed remarked resumed spent tidied",
+    "lane": "alighted answered asked assessed based boarded excused flagged handed_off handed_out offered planned "
+    "pull_request_closed pull_request_merge_intended pushed received remarked resumed spent taker_reminded tidied",
     "review": "closed left opened released reminded unreachable viewed",
     "rule": "accepted deleted offered overturned restored stopped used",
     "run": "abandoned finished started",

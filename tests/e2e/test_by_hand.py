@@ -57,7 +57,7 @@ def test_a_running_lane_is_taken_with_its_work_finished_in_another_clone_and_cre
     ]
     lines = project.json("blame", "pay.py", "--rev", landed)
     assert [(lines[n]["origin"], lines[n]["lane"]) for n in (1, 5)] == [("relay", 1), ("person", 1)]
-    assert "payments <payments@example.com> wrote it" in project.relay("why", "pay.py:6", "--rev", landed).out
+    assert "payments <payments@example.com> wrote it by hand" in project.relay("why", "pay.py:6", "--rev", landed).out
     assert project.git("ls-remote", "origin", "refs/heads/relay/*") == ""
     project.relay("audit", "verify")
 
