@@ -39,9 +39,11 @@ def _conversation(lines: Sequence[Json], log: str | None) -> Json:
     step = first["step"]
     model, provider = (step["model"], _PROVIDERS.get(step["agent"])) if step else (None, None)
     model_id = f"{provider}/{model}" if model and provider and "/" not in model else model
+    # No model wrote a step that has no agent: it is a person's, or a revert that git made.
+    kind = "ai" if not step or step["agent"] else "human" if step.get("by") else "unknown"
     return {
         "url": f"relay://{log}/lanes/{first['lane']}" + (f"/steps/{step['number']}" if step else ""),
-        "contributor": {"type": "ai", **({"model_id": model_id} if model_id else {})},
+        "contributor": {"type": kind, **({"model_id": model_id} if model_id else {})},
         "ranges": ranges,
         "related": [
             {"type": "decision", "url": f"relay://{log}/decisions/{each['id']}?link={each['link']}"}

@@ -1,6 +1,6 @@
 """From a line to its whole story, and from a decision to the lines that it shapes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 from relay_events.aggregates.decision.events import AnswerOverturned
@@ -91,17 +91,17 @@ class Explainer:
                 "replaced": line.replaced,
                 "note": note,
             }
-            for line, (origin, note) in zip(traced, self._verdicts(traced), strict=True)
+            for line, (origin, note) in zip(traced, self._verdicts(traced, told), strict=True)
         ]
 
-    def _verdicts(self, traced: Sequence[Traced]) -> Iterator[tuple[str, str | None]]:
+    def _verdicts(self, traced: Sequence[Traced], told: Callable[[Origin], Json]) -> Iterator[tuple[str, str | None]]:
         """Each line's `origin` and `note`. A lane's line must not pass for a person's because a record is missing."""
         found = history.commits(self._repo.git, {line.commit for line in traced if line.commit and not line.origin})
         missing = {commit.id: self._missing(commit.message) for commit in found}
         lanes = {commit.id: history.lanes_named(commit.message) for commit in found}
         for line in traced:
             if line.origin:
-                yield "relay", None
+                yield "person" if (told(line.origin)["step"] or {}).get("by") else "relay", None
             elif note := missing.get(line.commit or ""):
                 yield "unknown", note
             elif line.sure:

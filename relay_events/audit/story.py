@@ -43,9 +43,9 @@ class Story:
     def of_line(self, number: int | None, requirements: Sequence[int], declared: Sequence[str]) -> Json:
         """Tell of a line that this step wrote. An agent's links count only where they name what it had been given.
 
-        Without a number, any step may have written it, so only what the first one knew is told.
+        Without a number, any agent's step may have written it, so only what the first one knew is told.
         """
-        steps = [entry for entry in self._of(lane.StepCommitted) if not entry["data"]["step"].get("by")]
+        steps = [entry for entry in self._of(lane.StepCommitted) if number or not entry["data"]["step"].get("by")]
         stepped = next(entry for entry in steps if number in (None, entry["data"]["step"]["number"]))
         known = number is not None or len(steps) == 1
         since = max((entry["position"] for entry in steps if entry["position"] < stepped["position"]), default=0)

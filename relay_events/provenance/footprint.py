@@ -20,6 +20,7 @@ class StepRef:
     commit: str
     parent: str
     links: tuple[Link, ...] = ()
+    by_hand: bool = False
 
 
 def footprint(git: Git, *, parent: str, commit: str, steps: Sequence[StepRef]) -> bytes:
@@ -68,7 +69,10 @@ def _credit(spot: Spot, landing: CommitChange, back: Sequence[tuple[CommitChange
             return _declared(step, written)
         if written:
             # Doubt about the step is no doubt about the lane, where the landing shows the line to be new.
-            return Credit(SOME_STEP, (), ()) if step and not landing.unsure(spot) else None
+            steps = [each for _, each in back if each]
+            if not step or landing.unsure(spot) or (steps[1:] and any(each.by_hand for each in steps)):
+                return None  # Between a person and an agent, "some step" would credit the wrong one.
+            return Credit(step.number if step.by_hand else SOME_STEP, (), ())
         spots = {source for sources in before.values() for source in sources}
     return None
 

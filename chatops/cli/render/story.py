@@ -26,7 +26,7 @@ def stories_lines(explained: Sequence[Json], read: Read | None = None) -> list[s
         where = f"{one_line(first['path'], 500)}:{first['line']}" + (f"-{last['line']}" if last is not first else "")
         lines += ["", paint(where, "bold"), *(f"  │ {_code(line['text'])}" for line in shared)]
         other = "Not traced" if first["note"] else "Not written by Relay"
-        parts = _parts(first, read) if first["origin"] == "relay" else {other: _other(first)}
+        parts = _parts(first, read) if first["lane"] else {other: _other(first)}
         for title, part in {**parts, "Earlier": _earlier(first)}.items():
             body = tuple(part)
             if len(body) > _SHORT_PART and told.setdefault(body, where) != where:
@@ -91,6 +91,9 @@ def _lane(line: Json) -> Iterator[str]:
     yield _prompt(line["prompt"])
     if step is None:
         yield _more("More than one of its steps may have written it.")
+        return
+    if by := step.get("by"):
+        yield _item(step, f"{', '.join(by)} wrote it by hand, as step {step['number']}")
         return
     agent = ", ".join(f"{part}: {step[part]}" for part in ("agent", "model") if step[part])
     summary = f": {step['summary']}" if step["summary"] else ""
@@ -203,6 +206,8 @@ def _earlier(line: Json) -> Iterator[str]:
 def _origin(line: Json) -> str:
     if line["lane"] is None:
         return "not traced" if line["note"] else one_line(line["author"] or "not committed", 24)
+    if line["origin"] == "person":
+        return f"lane {line['lane']} by hand"
     return " ".join([f"lane {line['lane']}", *(each["id"] for each in line["decisions"] if each["link"] != "lane")])
 
 

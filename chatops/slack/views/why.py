@@ -9,7 +9,7 @@ from chatops.slack.views.parts import Blocks
 
 def blocks(line: Json) -> Blocks:
     source = layout.preformatted(line["text"])
-    if line["origin"] != "relay":
+    if not line["lane"]:
         author = f"Relay did not write this line. Git gives {line['author']} as its author."
         return [source, layout.paragraph(line["note"] or author)]
     prompt, checks = line["prompt"], line["checks"]
@@ -24,6 +24,7 @@ def blocks(line: Json) -> Blocks:
         *(block for whole in line["split_from"] for block in _whole(whole)),
         layout.section(bold(f"Lane {line['lane']}") + f", for {prompt['by']}:"),
         layout.quote(parts.line(prompt["text"], 600)),
+        layout.context(f"{', '.join(line['step']['by'])} wrote it by hand.") if line["origin"] == "person" else None,
         layout.bullets(added),
         layout.bullets(map(_decision, line["decisions"])) if line["decisions"] else layout.context("Nobody was asked."),
         *lanes.assumptions(line["lane"], line["assumptions"]),

@@ -54,8 +54,7 @@ class LandingCommits:
         trailers = "\n".join([*people, f"Relay-Lane: {lane.number}", f"Relay-Log: {log_head}"])
         message = f"{reword(self.masker.mask(describe(lane)))}\n\n{trailers}"
         commit = self.repo.commit(tree, [parent], message, author, sign=True)
-        built = (step for step in lane.build.steps if not step.by)
-        steps = [StepRef(step.number, step.work.commit, step.work.parent, step.work.links) for step in built]
+        steps = [StepRef(s.number, s.work.commit, s.work.parent, s.work.links, bool(s.by)) for s in lane.build.steps]
         lines = footprint(self.repo.git, parent=parent, commit=commit, steps=steps)
         return Car(
             lane=lane.number, step=len(lane.build.steps), commit=commit, footprint=self.evidence.keep_exactly(lines)
