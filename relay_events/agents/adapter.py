@@ -75,6 +75,8 @@ class Adapter(Protocol):
     """Arguments with which the program, calling no model, exits 0 if it has a login."""
     drives_a_model: ClassVar[bool] = True
     """Its report is a model's own words, and its steps show each use of a tool."""
+    takes_schema: ClassVar[bool] = False
+    """It gives the model the report's schema, so the brief need not repeat that."""
     spec: AgentSpec
     env: Mapping[str, str]
     program: tuple[str, ...]

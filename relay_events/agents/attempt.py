@@ -93,7 +93,7 @@ class Attempts:
             servers = launchers(adapter, folder, self.project, access.cwd)
             context = RunContext(access, self.sandbox.active, folder, budget, self.project, servers, few_hosts)
             if earlier:
-                files, brief = self.conversation.files(earlier), self._follow_up(request, earlier)
+                files, brief = self.conversation.files(earlier), self._follow_up(adapter, request, earlier)
                 context = replace(context, resumed=earlier, follow_up=brief, resumed_files=files)
             finished = self._run(adapter, request, context, timeout)
             adapter.read_files()
@@ -119,13 +119,14 @@ class Attempts:
             problem=result.detail if result.failure == "invalid" else None,
         )
 
-    def _follow_up(self, request: AgentRequest, earlier: Conversation) -> str:
+    def _follow_up(self, adapter: Adapter, request: AgentRequest, earlier: Conversation) -> str:
         if request.stage == "build" and earlier.run and earlier.run == self.contact.step_before:
             request = request.model_copy(update={"diff": "", "claims": None, "builder_notes": (), "commit": None})
-        return follow_up(request, earlier.known)
+        return follow_up(request, earlier.known, outlined=not adapter.takes_schema)
 
     def _run(self, adapter: Adapter, request: AgentRequest, context: RunContext, timeout: float) -> Finished:
-        launch = adapter.launch(request.model_copy(update={"instructions": instructions(request)}), context)
+        brief = instructions(request, outlined=not adapter.takes_schema)
+        launch = adapter.launch(request.model_copy(update={"instructions": brief}), context)
         messages: list[str] = []
 
         def more_input() -> bytes | None:

@@ -22,18 +22,21 @@ _OUTPUT_LINES = 100
 _PASSED_OUTPUT_LINES = 40
 
 
-def instructions(request: AgentRequest) -> str:
+def instructions(request: AgentRequest, *, outlined: bool = True) -> str:
     """Write the whole brief. What changes least comes first, since providers cache a prompt by its start."""
-    return "\n\n".join((fixed(request), "# The material", *material(request))) + "\n"
+    return "\n\n".join((fixed(request, outlined=outlined), "# The material", *material(request))) + "\n"
 
 
-def fixed(request: AgentRequest) -> str:
-    """Write the part that is the same for every run of a stage, in any lane."""
+def fixed(request: AgentRequest, *, outlined: bool = True) -> str:
+    """Write the part that is the same for every run of a stage. The report is `outlined` for those without a schema."""
     if request.stage == "readback":
         prompts = ["opening", "reply" if request.review else "thread" if request.thread else "readback"]
     else:
-        prompts = ["opening", "principles", "asking", request.stage]
-    return "\n\n".join((*map(prompt, prompts), prompt("report"), report_outline(request.stage)))
+        # Those who judge built work ask far less than those who look for a task's gaps.
+        asking = "asking_judge" if request.stage in ("test", "review") else "asking"
+        prompts = ["opening", request.stage, "principles", asking]
+    outline = [f"# Its form\n\n{report_outline(request.stage)}"] if outlined else []
+    return "\n\n".join((*map(prompt, prompts), prompt("report"), *outline))
 
 
 def material(request: AgentRequest) -> list[str]:

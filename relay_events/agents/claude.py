@@ -62,6 +62,7 @@ _ACTIONS = {
 class Claude(Adapter):
     install = "Install it with `npm install -g @anthropic-ai/claude-code`, or give its path as `command` in relay.toml"
     log_in = "Run `claude auth login`, or set ANTHROPIC_API_KEY, or CLAUDE_CODE_OAUTH_TOKEN from `claude setup-token`"
+    takes_schema = True
     login_check = ("auth", "status")
 
     def __init__(self, spec: AgentSpec, env: Mapping[str, str]) -> None:

@@ -52,6 +52,7 @@ _STATUS = re.compile(r"status:? (\d{3})\b")
 class Codex(Adapter):
     install = "Install it with `npm install -g @openai/codex`, or give its path as `command` in relay.toml"
     log_in = "Run `codex login`, or set CODEX_API_KEY"
+    takes_schema = True
     login_check = ("login", "status")
 
     def __init__(self, spec: AgentSpec, env: Mapping[str, str]) -> None:

@@ -16,11 +16,11 @@ def digests(request: AgentRequest) -> tuple[str, ...]:
     return tuple(map(_digest, _parts(request)))
 
 
-def follow_up(request: AgentRequest, known: Collection[str]) -> str:
+def follow_up(request: AgentRequest, known: Collection[str], *, outlined: bool = True) -> str:
     """Write the brief less its `known` parts."""
     contract = request.contract and request.contract.model_copy(update={"requirements": ()})
     droppable = set(_parts(request.model_copy(update={**_ALWAYS, "contract": contract})))
-    new = (part for part in _parts(request) if part not in droppable or _digest(part) not in known)
+    new = (part for part in _parts(request, outlined) if part not in droppable or _digest(part) not in known)
     return "\n\n".join((prompt("resume"), *new)) + "\n"
 
 
@@ -33,8 +33,8 @@ def told(request: AgentRequest, texts: Sequence[str]) -> str:
     return "\n\n".join((prompt("told"), *(part for part in material(now) if part not in known))) + "\n"
 
 
-def _parts(request: AgentRequest) -> list[str]:
-    return [*re.split(r"\n\n(?=# )", fixed(request)), *material(request)]
+def _parts(request: AgentRequest, outlined: bool = True) -> list[str]:
+    return [*re.split(r"\n\n(?=# )", fixed(request, outlined=outlined)), *material(request)]
 
 
 def _digest(part: str) -> str:

@@ -95,3 +95,8 @@ def test_each_stage_has_a_strict_schema_whose_fields_its_brief_names(stage):
     for node in found:
         assert (node["required"], node["additionalProperties"]) == (list(node["properties"]), False)
         assert all(f'"{name}"' in text for name in node["properties"])
+
+
+def test_an_agent_that_is_given_the_schema_is_not_told_it_twice():
+    request = AgentRequest(stage="plan", lane={"number": 1, "prompt": "Add a total."})
+    assert '"fails_if"' in instructions(request) and '"fails_if"' not in instructions(request, outlined=False)
