@@ -118,8 +118,11 @@ def _output(relay: Relay, then: dict[str, Json]) -> Output | None:
         for evidence in (*cited, *failed)[:1]:
             lines = failing_lines(_text(relay, evidence), tests, tuple(check["failing_on_base"]))
             return Output("From the output", evidence, lines) if lines else None
+    from relay_events.agents.transcripts import steps_in  # It loads the adapters, which only a failed run needs.
+
     transcript = run["transcript"] if run and run["outcome"] != "done" else None
-    if transcript and (lines := last_lines(_text(relay, transcript))):
+    steps = steps_in(_text(relay, transcript).encode(), run["agent"]) if run and transcript else ()
+    if transcript and (lines := last_lines("\n".join(step.text for step in steps if step.kind != "told"))):
         return Output("The end of the agent's transcript", transcript, lines)
     return None
 

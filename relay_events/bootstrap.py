@@ -6,10 +6,11 @@ import re
 from collections.abc import Callable
 from contextlib import closing
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from relay_events.activity import read_activities
 from relay_events.errors import RelayError
 from relay_events.git.repo import Repo
 from relay_events.log.journal import Journal
@@ -100,7 +101,7 @@ class Relay:
     @cached_property
     def views(self) -> Views:
         """The projections as they stand. `follower.catch_up()` brings them up to date."""
-        return Views(Database(self.journal.folder / catalogue.FILE_NAME))
+        return Views(Database(self.journal.folder / catalogue.FILE_NAME), partial(read_activities, self.folder))
 
     @cached_property
     def follower(self) -> Follower:

@@ -21,6 +21,7 @@ MODULES = {
     "worker": ("Work", ("worker",)),
     "lanes": ("Lanes", ("add", "lanes", "lane", "notes", "start", "tell", "correct", "pause", "retry", "cancel")),
     "by_hand": ("Lanes", ("take", "give", "revert")),
+    "transcript": ("Lanes", ("transcript",)),
     "hand": ("Decisions", ("hand", "show")),
     "answers": ("Decisions", ("answer", "undo", "overturn", "pass", "hold", "evidence", "rate", "review")),
     "decisions": ("Decisions", ("decisions",)),

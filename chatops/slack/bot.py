@@ -13,6 +13,7 @@ from chatops.slack.errors import SlackRefused
 from chatops.slack.incoming.events import MessageEvents
 from chatops.slack.incoming.listeners import Listeners
 from chatops.slack.incoming.processor import InboxProcessor
+from chatops.slack.outgoing.activities import Activities
 from chatops.slack.outgoing.homes import Homes
 from chatops.slack.outgoing.send_queue import SendQueue
 from relay_events.application.message_planner import EVERYTHING, MessagePlanner
@@ -45,7 +46,8 @@ class Bot:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(repeat(self._stay_connected))
             await self._connected.wait()
-            for step in (self._follow, self._processor.step, self._homes.step):
+            activities = Activities(self._context, self._send_queue)
+            for step in (self._follow, self._processor.step, self._homes.step, activities.step):
                 tasks.create_task(repeat(step))
 
     async def finish(self, seconds: float, stop: threading.Event) -> bool:

@@ -39,6 +39,7 @@ def _attend(
     ui: ScreenState, tty: terminal.Terminal, stop: threading.Event, work: Future[None], until_done: bool
 ) -> None:
     screen, size, clocks, stale = Screen(ui), UNKNOWN_SIZE, list[int](), True
+    doing: dict[int, str] = {}
     while not (stop.is_set() or work.done() or ui.leaving or _finished(ui, until_done)):
         was, size, clocks = (size, clocks), tty.size(), [seconds_left(ui, item) for item in ui.view.undoable]
         if stale or (size, clocks) != was:
@@ -51,7 +52,8 @@ def _attend(
                 size = UNKNOWN_SIZE if key.name == "redraw" else size
         if logged := tty.logged().strip():
             ui.message = logged.splitlines()[-1]
-        if moved := _log_moved(ui) or abs(ui.relay.clock() - ui.view.at) > LOOK_AGAIN:
+        before, doing = doing, ui.relay.views.activities()
+        if moved := doing != before or _log_moved(ui) or abs(ui.relay.clock() - ui.view.at) > LOOK_AGAIN:
             ui.refresh()
         stale = ui.expire_message(time.monotonic()) or bool(burst or logged or moved)
 

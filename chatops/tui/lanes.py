@@ -52,7 +52,7 @@ def lane_line(view: LogView, row: LaneRow, width: int, *, touched: bool = False)
         state = cut(word, 11, "bold" if row["state"] == "blocked" else "", pad=True)
     head = Text.assemble("›" if touched else " ", f"{row['lane']:>3}  {legs(row)}  ", state, " ")
     room = width - head.cell_len
-    news = row["reason"] or view.latest.get(row["lane"], "")
+    news = row["activity"] or row["reason"] or view.latest.get(row["lane"], "")
     prompt = cut(row["prompt"], min(room * 11 // 20, 60), pad=True) if news else cut(row["prompt"], room)
     line = Text.assemble(head, prompt, "  ", cut(news, room - prompt.cell_len - 2, "dim")) if news else head + prompt
     if row["column"] == "done":

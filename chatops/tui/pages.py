@@ -81,7 +81,9 @@ def _evidence(relay: Relay, card: Card) -> list[str]:
 
 def _story(relay: Relay, number: int) -> list[str]:
     lane, views = relay.app.snapshots.get(Lane, number), relay.views
-    heading = lanes.lane_heading(lane_detail(lane), story.blockage(relay, views.lane(number)))
+    heading = lanes.lane_heading(
+        lane_detail(lane, views.lane(number)["activity"]), story.blockage(relay, views.lane(number))
+    )
     told = story.tell(views.events(lane=number))
     return [*heading, "", *(line for each in told for line in lanes.told_lines(each, f"{each.event['at'][11:19]}Z"))]
 

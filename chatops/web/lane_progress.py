@@ -89,6 +89,8 @@ def _drawn(row: LaneRow, card: Card | None, label: str, running: bool) -> DrawnL
     state, status = row["state"], for_page(_status(row, card))
     if state == "running" and not running:
         state, status = "waiting", "Waits for Relay to be started"
+    elif row["activity"]:
+        status = row["activity"]
     return DrawnLane(row, -1 if state == "backlog" else at, zones, card, status, _group(row, raised), label, state)
 
 

@@ -1,4 +1,4 @@
-"""Server-sent events. They only say that the log has moved, or the runner has come or gone. The page then redraws."""
+"""Server-sent events. They only say that the log, an activity or the runner has changed. The page then redraws."""
 
 import asyncio
 import json
@@ -24,6 +24,7 @@ class LogWatcher:
         self._problem: str | None = None
         self._position = 0
         self._running = False
+        self._doing = 0
         self._closing = False
 
     def attach(self, app: web.Application) -> None:
@@ -39,8 +40,8 @@ class LogWatcher:
         try:
             while not self._closing and signed_in(request):
                 moved.clear()
-                news = json.dumps({"position": self._position, "problem": self._problem, "running": self._running})
-                await response.write(f"data: {news}\n\n".encode())
+                news = {"position": self._position, "problem": self._problem, "running": self._running}
+                await response.write(f"data: {json.dumps(news | {'doing': self._doing})}\n\n".encode())
                 with suppress(TimeoutError):
                     await asyncio.wait_for(moved.wait(), HEARTBEAT_SECONDS)
         except ConnectionError:
@@ -65,8 +66,9 @@ class LogWatcher:
                 await asyncio.sleep(NAP_SECONDS)
 
     def _tell(self, position: int, problem: str | None, running: bool) -> None:
-        if (position, problem, running) != (self._position, self._problem, self._running):
-            self._position, self._problem, self._running = position, problem, running
+        now = position, problem, running, hash(frozenset(self._relay.views.activities().items()))
+        if now != (self._position, self._problem, self._running, self._doing):
+            self._position, self._problem, self._running, self._doing = now
             self._wake()
 
     def _wake(self) -> None:

@@ -15,7 +15,8 @@ VERBS = {
     "subagent": "Asking a subagent:",
     "tool": "Using",
 }
-_IN_WORKTREE = re.compile(r"""/[^\s'"]*/worktrees/(?:lane|fork|talk)-[^/\s]+/""")
+# A whole path may have spaces in it, and one among a command's words may not.
+_IN_WORKTREE = re.compile(r"""(?:^/(?:(?! /).)*?|(?<![^\s'"=])/[^\s'"]*)/worktrees/(?:lane|fork|talk)-[^/\s]+/""")
 
 
 class Step(NamedTuple):
@@ -27,7 +28,7 @@ class Step(NamedTuple):
 
 def did(action: str, subject: object) -> Step:
     """Word a tool call, such as "Editing pay/retry.py". `action` is a key of VERBS."""
-    return Step("did", _IN_WORKTREE.sub("", f"{VERBS[action]} {subject or ''}".strip()))
+    return Step("did", f"{VERBS[action]} {_IN_WORKTREE.sub('', str(subject or ''))}".strip())
 
 
 def text_of(content: object) -> str:

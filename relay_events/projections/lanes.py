@@ -58,6 +58,7 @@ def lane_row(lane: Lane) -> LaneRow:
         "branch": lane.branch,
         "commit": lane.outcome.commit,
         "reason": now.reason,
+        "activity": None,
         "prompt": lane.prompt,
         "author": lane.author,
         "phase": lane.phase,
@@ -92,10 +93,11 @@ def lane_row(lane: Lane) -> LaneRow:
     return row
 
 
-def lane_detail(lane: Lane) -> Json:
+def lane_detail(lane: Lane, activity: str | None = None) -> Json:
     """The row, with the contract and every step, check, answer and note in order."""
     return {
         **lane_row(lane),
+        "activity": activity,
         "follows": lane.follows,
         "answers": [answer.model_dump(mode="json") for answer in lane.inputs.answers],
         "assumptions": [each.model_dump(mode="json") for each in lane.inputs.assumptions],

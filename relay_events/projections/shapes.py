@@ -27,6 +27,7 @@ class LaneRow(TypedDict):
     branch: str
     commit: str | None
     reason: str | None
+    activity: str | None
     prompt: str
     author: str
     phase: str

@@ -1,7 +1,7 @@
 """Queries on the projections. This module loads nothing of the write side, so that a query starts fast."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from relay_events.errors import Refused
@@ -35,8 +35,8 @@ class Task(NamedTuple):
 
 
 class Views:
-    def __init__(self, database: Database) -> None:
-        self.database, self.memory = database, Memory(database)
+    def __init__(self, database: Database, activities: Callable[[], dict[int, str]] = dict) -> None:
+        self.database, self.memory, self.activities = database, Memory(database), activities
 
     def progress(self) -> Head:
         """The last commit that the projections hold."""
@@ -44,14 +44,14 @@ class Views:
 
     def lanes(self, search: str | None = None) -> list[LaneRow]:
         """Every lane, or those whose prompt, branch, author, state or reason holds each word."""
-        rows: list[LaneRow] = self._views("lanes ORDER BY number")
+        rows: list[LaneRow] = self._lanes("lanes ORDER BY number")
         words = (search or "").casefold().split()
         return [row for row in rows if all(word in _searchable(row) for word in words)]
 
     def current_lanes(self, finished: int = 0) -> list[LaneRow]:
         """The unfinished lanes and the newest few others, at a cost that does not grow with the log."""
-        rows = self._views("lanes WHERE live")
-        rows += self._views("lanes WHERE NOT live ORDER BY number DESC LIMIT ?", [finished])
+        rows = self._lanes("lanes WHERE live")
+        rows += self._lanes("lanes WHERE NOT live ORDER BY number DESC LIMIT ?", [finished])
         return sorted(rows, key=lambda row: row["lane"])
 
     def finished_count(self) -> int:
@@ -59,11 +59,11 @@ class Views:
 
     def newest_lanes(self, most: int) -> list[LaneRow]:
         """The newest few unfinished lanes, oldest first, however many there are."""
-        return self._views("lanes WHERE live ORDER BY born DESC LIMIT ?", [most])[::-1]
+        return self._lanes("lanes WHERE live ORDER BY born DESC LIMIT ?", [most])[::-1]
 
     def lane(self, number: int) -> LaneRow:
-        if rows := self._views("lanes WHERE stream = ?", [f"lane:{number}"]):
-            return cast(LaneRow, rows[0])
+        if rows := self._lanes("lanes WHERE stream = ?", [f"lane:{number}"]):
+            return rows[0]
         raise unknown("lane", str(number))
 
     def lane_of(self, commit: str) -> int | None:
@@ -166,6 +166,14 @@ class Views:
     def topics(self, most: int = 50) -> list[Json]:
         rows = self.database.rows("SELECT topic, kind, options FROM topics ORDER BY born DESC LIMIT ?", [most])
         return [{"topic": topic, "kind": kind, "options": json.loads(options)} for topic, kind, options in rows]
+
+    def _lanes(self, source: str, values: Sequence[object] = ()) -> list[LaneRow]:
+        """Lanes, each with its activity. One that waits for a Pick has that of its forks."""
+        rows: list[LaneRow] = self._views(source, values)
+        doing = self.activities() if rows else {}
+        for row in rows:
+            row["activity"] = doing.get(row["lane"]) if row["state"] in ("running", "waiting") else None
+        return rows
 
     def _views(self, source: str, values: Sequence[Any] = ()) -> list[Any]:
         return [json.loads(view) for (view,) in self.database.rows(f"SELECT view FROM {source}", values)]

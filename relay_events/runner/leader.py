@@ -144,7 +144,7 @@ class Leader:
             return nullcontext()
         from relay_events.log.nats.presence import Presence
 
-        return Presence(self.app.journal.connection)
+        return Presence(self.app.journal.connection, activity=self.machine.activity)
 
     def _stand_by(self, seat: _Seat, stop: threading.Event, until_idle: bool) -> int | None:
         """Follow the runner until this process has taken over from it. None when there is no more to wait for."""

@@ -12,6 +12,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 import structlog
 
 from owners.codeowners import CodeOwners, Dialect
+from relay_events.activity import ActivityWriter
 from relay_events.aggregates.base import RELAY
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.project import Project
@@ -47,10 +48,18 @@ class Machine:
     worker: str | None = None
     own_parallel: int | None = None
 
+    def __post_init__(self) -> None:
+        self.activity = ActivityWriter(self.folder)
+
     @property
     def tag(self) -> str:
         """Marks this project's processes, so that those of a killed Relay can be found."""
         return f"{self.folder}/"
+
+    @property
+    def conversations(self) -> Path:
+        """Holds a folder for each lane whose agents have run here."""
+        return self.folder / "conversations"
 
     @property
     def parallel(self) -> int:

@@ -94,4 +94,5 @@ def test_claude_keeps_its_conversation_through_a_tell_and_a_send_back_and_shares
     again = next(turn for turn in models.turns if turn.stage == "build" and "Say please" in turn.latest)
     assert "1. Greet people\n2. Greet in German too" in again.latest and "diff --git" not in again.latest
     assert {turn.stage for turn in models.turns if "own thought" in json.dumps(turn.body)} == {"build"}
+    assert not list(project.home.glob("*/conversations/*"))
     project.relay("audit", "verify")

@@ -89,24 +89,28 @@ def lane(
     from relay_events.projections.snapshots import Snapshots
 
     views, follower, seen = session.views(), session.relay().follower, 0
+    doing = None
     while True:
         head = follower.catch_up(sync=False)
         state = Snapshots(views.database).get(Lane, number)
         entries = list(views.events(lane=number, after=seen))
-        if as_json and entries:
-            output.emit(lane_detail(state))
+        did, doing = doing, views.lane(number)["activity"]
+        if as_json and (entries or doing != did):
+            output.emit(lane_detail(state, doing))
         elif entries:
             if not seen:
                 blocked = story.blockage(session.relay(), views.lane(number))
-                output.say(*render.lane_heading(lane_detail(state), blocked), "", output.paint("Story", "bold"))
+                output.say(*render.lane_heading(lane_detail(state, doing), blocked), "", output.paint("Story", "bold"))
             output.say(*story_lines(entries, evidence))
             if diff and not seen:
                 patch, _ = story.change_of(session.relay(), state)
                 output.say("", output.paint("Diff", "bold"), *render.quoted(patch or "There is none.", 2))
+        if doing and doing != did and seen and not as_json:
+            output.say(output.paint(output.wrapped(doing, 11, " " * 9 + "▸ "), "dim"))
         if not (follow and state.live):
             return
         seen = entries[-1]["position"] if entries else seen
-        follower.wait(head, 5)
+        follower.wait(head, 1)
 
 
 @commands.command(epilog="Example: `relay notes`")

@@ -29,6 +29,7 @@ def lane_lines(row: LaneRow) -> list[str]:
         line = f"{line[:-2]}…"
     lines = [paint(line, "dim" if row["column"] == "done" else "bold") if row["state"] != "running" else line]
     lines += [wrapped(row["reason"], len(head))] if row["reason"] else []
+    lines += [paint(wrapped(row["activity"], len(head)), "dim")] if row["activity"] else []
     return [*lines, wrapped(row["answer"], 5)] if row["answer"] else lines
 
 
@@ -46,6 +47,8 @@ def lane_heading(lane: Json, blocked: "Blockage | None") -> list[str]:
         lines += why_blocked(blocked)
     elif lane["reason"]:
         lines.append(wrapped(lane["reason"], 2))
+    if lane["activity"]:
+        lines.append(wrapped(lane["activity"], 4, "  ▸ "))
     if lane["answer"]:
         lines += ["", paint("Answer", "bold"), wrapped(lane["answer"], 2)]
     if listed := requirements(lane):

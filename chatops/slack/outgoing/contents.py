@@ -29,7 +29,8 @@ STANDING = {"card", "read_back", "lane", "blocked", "offer"}
 class MessageContent:
     """What one message shows. `text` is the notification. One that is `moot` is not worth posting any more.
 
-    `card` is the card that it is, and `waiting` are the open cards in it.
+    `card` is the card that it is, and `waiting` are the open cards in it. A `hint` is shown last, and
+    changes without an event.
     """
 
     text: str
@@ -38,6 +39,7 @@ class MessageContent:
     moot: bool = False
     card: Card | None = None
     waiting: Sequence[Card] = ()
+    hint: str | None = None
 
 
 def content_of(planned: DeliveryPlanned, relay: Relay, channel: str) -> MessageContent:
@@ -108,7 +110,9 @@ def _of_lane(planned: DeliveryPlanned, lane: int, entry: Json, relay: Relay) -> 
     prompt = parts.line(row["prompt"])
     match planned.kind:
         case "lane":
-            return MessageContent(f"Lane {lane}: {prompt}", partial(lanes.head, row), final=row["column"] == "done")
+            return MessageContent(
+                f"Lane {lane}: {prompt}", partial(lanes.head, row), final=row["column"] == "done", hint=row["activity"]
+            )
         case "blocked":
             since = views.events(after=planned.position, lane=lane, types=[LaneRetried, LaneUnblocked])
             text, told = f"Lane {lane} is blocked: {prompt}", next(story.tell([entry]))

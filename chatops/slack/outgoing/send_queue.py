@@ -18,6 +18,7 @@ class SendQueue:
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._due: set[str] = set()
         self._stuck: set[str] = set()
+        self._hints: dict[str, str] = {}
         self._posting, self._updating = asyncio.Lock(), asyncio.Lock()
 
     @property
@@ -35,7 +36,7 @@ class SendQueue:
                 self._tasks[key] = asyncio.create_task(self._carry(key))
 
     async def _carry(self, key: str) -> None:
-        sender, failures = Sender(self._context, key), 0
+        sender, failures = Sender(self._context, key, self._hints), 0
         while key in self._due:
             self._due.discard(key)
             try:

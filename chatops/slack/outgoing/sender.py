@@ -5,8 +5,9 @@ import hashlib
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
-from chatops.slack.blocks import surfaces
+from chatops.slack.blocks import layout, surfaces
 from chatops.slack.blocks.surfaces import Message
 from chatops.slack.context import BOT, BotContext
 from chatops.slack.errors import SlackRefused, SlackUnclear, SlackUnreachable
@@ -37,8 +38,9 @@ class _Drawing:
 class Sender:
     """Each method takes one step and may raise. The next go starts again from what the log says."""
 
-    def __init__(self, context: BotContext, key: str) -> None:
-        self._context, self._key = context, key
+    def __init__(self, context: BotContext, key: str, hints: dict[str, str]) -> None:
+        """`hints` holds the hint that each message shows now, which is not on the log."""
+        self._context, self._key, self._hints = context, key, hints
         self._in_doubt = True
         self._picture_failures = 0
 
@@ -83,7 +85,8 @@ class Sender:
         if delivery.planned.kind not in STANDING and not delivery.outdated:
             return
         drawing, context = await self._drawing(delivery), self._context
-        if delivery.outdated or delivery.look is None or delivery.look.version != drawing.look.version:
+        is_new = delivery.look is None or delivery.look.version != drawing.look.version
+        if delivery.outdated or is_new or self._hints.get(self._key) != drawing.subject.hint:
             try:
                 await self._with_pictures(
                     drawing, lambda new, _: context.client.update(posted.place, posted.message, new)
@@ -107,14 +110,16 @@ class Sender:
         context = self._context
         subject = await asyncio.to_thread(content_of, delivery.planned, context.relay, await context.channel())
 
-        def draw(render: RenderContext) -> Message:
-            return surfaces.message(subject.text, subject.blocks(render), key=context.mark(self._key))
+        def draw(render: RenderContext, hint: str | None = None) -> Message:
+            blocks = [*subject.blocks(render), layout.context(hint)]
+            return surfaces.message(subject.text, blocks, key=context.mark(self._key))
 
         draw_without_pictures, render = await context.draw_without_pictures(draw)
         version = hashlib.sha256(repr(draw_without_pictures).encode()).hexdigest()[:16]
         shown = parts.shown(subject.card) if subject.card else None
         diffs = reviews.on_display(subject.card) if subject.card else {}
-        return _Drawing(subject, draw, render, Look(version=version, shown=shown, final=subject.final, diffs=diffs))
+        look = Look(version=version, shown=shown, final=subject.final, diffs=diffs)
+        return _Drawing(subject, partial(draw, hint=subject.hint), render, look)
 
     async def _with_pictures(
         self, drawing: _Drawing, send: Callable[[Message, RenderContext], Awaitable[None]]
@@ -131,6 +136,9 @@ class Sender:
                 raise
             self._picture_failures += 1
             raise NotYet from refusal
+        self._hints.pop(self._key, None)
+        if drawing.subject.hint:
+            self._hints[self._key] = drawing.subject.hint
 
     async def _share_the_rest(self, render: RenderContext, place: str, thread: str) -> None:
         for evidence, title in render.pictured.items():

@@ -1,4 +1,4 @@
-"""One lane: its relay log, its diff, and steering it."""
+"""One lane: its relay log, its diff, its runs, and steering it."""
 
 import re
 from collections.abc import Callable
@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from chatops import story
 from chatops.phrases import correction_text, revert_warnings
+from chatops.transcripts import agent_runs, ending_of, in_short, steps_of
 from chatops.web import diffs, lane_diff, lane_progress, record
 from chatops.web.visit import NUMBER, Visit, done, threaded
 from relay_events.aggregates.lane import Lane
@@ -27,6 +28,7 @@ _STEERING: dict[str, Callable[[Unit, int], None]] = {
     "take": by_hand.take,
     "give": by_hand.give,
 }
+MOST_LIVE_STEPS = 200
 routes = web.RouteTableDef()
 
 
@@ -61,6 +63,26 @@ def diff(visit: Visit) -> web.Response:
         links=lane_diff.links_at(visit.relay, lane, commit) if commit else [],
         merged=commit if commit == lane.outcome.commit else None,
     )
+
+
+@routes.get(f"{LANE}/runs")
+@threaded
+def runs(visit: Visit) -> web.Response:
+    lane = _lane(visit)
+    found = agent_runs(visit.relay, lane.number)
+    running = (run for run in found if run.outcome == "running")
+    live = {run.run: list(in_short(steps_of(visit.relay, run)))[-MOST_LIVE_STEPS:] for run in running}
+    return _page(visit, "lane_runs.html", lane, runs=found, live=live)
+
+
+@routes.get(f"{LANE}/runs/{{run:X{NUMBER}}}")
+@threaded
+def steps(visit: Visit) -> web.Response:
+    for run in agent_runs(visit.relay, _lane(visit).number):
+        if run.run == visit.path["run"]:
+            told = in_short(steps_of(visit.relay, run))
+            return visit.fragment("parts/steps.html", steps=told, ending=ending_of(visit.relay, run))
+    raise Refused("unknown_run", "This lane has no such run.")
 
 
 @routes.post("/lanes")

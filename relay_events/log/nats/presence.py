@@ -5,12 +5,13 @@ import json
 import math
 import secrets
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Self
 
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 
+from relay_events.activity import ActivityWriter
 from relay_events.errors import RelayError
 from relay_events.log.nats.connection import FAULTS, Connection
 
@@ -20,23 +21,29 @@ BEATS_TO_HEAR_ALL = 4
 
 @dataclass(frozen=True)
 class Heartbeat:
-    """A worker also gives its name, how many runs it takes at once, and whether it takes unpinned ones."""
+    """A worker also gives its name, how many runs it takes at once, whether only pinned ones, and what they do."""
 
     process: str
     worker: str | None = None
     parallel: int = 0
     only_pinned: bool = False
     leaving: bool = False
+    activities: dict[str, str] = field(default_factory=dict)
 
 
 class Presence:
     """Silence is counted in echoes of our own beats, so a listener that is cut off or asleep accuses nobody."""
 
     def __init__(
-        self, connection: Connection, worker: str | None = None, parallel: int = 0, only_pinned: bool = False
+        self,
+        connection: Connection,
+        worker: str | None = None,
+        parallel: int = 0,
+        only_pinned: bool = False,
+        activity: ActivityWriter | None = None,
     ) -> None:
         self.own = Heartbeat(secrets.token_hex(8), worker, parallel, only_pinned)
-        self._connection = connection
+        self._connection, self._activity = connection, activity
         self._subject = f"relay.{connection.address.project}.alive"
         self._echoes = 0
         self._heard_at: dict[str | None, float] = {}
@@ -69,7 +76,8 @@ class Presence:
                 client = await self._connection.client()
                 if client is not listening:
                     subscription, listening = await client.subscribe(self._subject, cb=self._hear), client
-                await client.publish(self._subject, json.dumps(asdict(self.own)).encode())
+                beat = replace(self.own, activities=self._activity.own() if self._activity else {})
+                await client.publish(self._subject, json.dumps(asdict(beat)).encode())
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._leaving.wait(), BEAT_SECONDS)
         if listening and subscription and listening.is_connected:
@@ -93,3 +101,6 @@ class Presence:
         self._heard_at[beat.process] = -math.inf if beat.leaving else self._echoes
         if beat.worker:
             self._workers[beat.process] = beat
+        if self._activity and not self.own.worker:
+            heard = self.workers(BEATS_TO_HEAR_ALL * BEAT_SECONDS)
+            self._activity.hear({lane: text for each in heard for lane, text in each.activities.items()})

@@ -28,7 +28,8 @@ from relay_events.projections.snapshots import Snapshots
 from relay_events.runner.changes import encrypted
 from relay_events.runner.job import Job
 from relay_events.runner.services import CurrentSettings, EvidenceKeeper, Machine
-from relay_events.runner.stages.continuity import AddedRequirements, conversation_for, forget_ended, step_before
+from relay_events.runner.stages.continuity import AddedRequirements, conversation_for, step_before
+from relay_events.runner.stages.live_steps import LiveSteps
 from relay_events.runner.worktrees.redirect.command import Redirect, builders_view
 from relay_events.sandbox import scratch
 from relay_events.secrets.masking import Masker
@@ -89,11 +90,12 @@ class AgentRunner:
         env = {**env, **spec.env, "GIT_COMMITTER_NAME": AGENT}
         if self.machine.sandbox.active:
             env |= filters.when_confined(self.repo, {**os.environ, **env})
-        forget_ended(self.machine, self.snapshots)
         steered = job.task.name in ("plan", "build")
-        contact = Contact(job.run, step_before(self.snapshots, request))
+        live = LiveSteps(self.machine, self.masker, job.run, request.lane.number)
+        contact = Contact(job.run, step_before(self.snapshots, request), live)
         contact = replace(contact, added=AddedRequirements(self.snapshots, request)) if steered else contact
-        with scratch.folder() as own:
+        encrypted.learn(self.repo, self.masker, folder)
+        with scratch.folder() as own, live:
             outcome = ask_agent(
                 replace(spec, env=env),
                 request,

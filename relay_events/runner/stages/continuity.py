@@ -24,7 +24,7 @@ def conversation_for(machine: Machine, role: Role, request: AgentRequest) -> Con
     """
     if request.stage == "readback":
         return None
-    lane = machine.folder / "conversations" / str(request.lane.number)
+    lane = machine.conversations / str(request.lane.number)
     own = ConversationFolder(lane / (f"fork-{request.fork.key}" if request.fork else role))
     if request.fork:
         own.forget()
@@ -38,17 +38,9 @@ def by_hand(machine: Machine, settings: Settings, lane: int) -> str | None:
     """Give the shell line with which a person goes on in a copy of the builder's conversation, if there is one here."""
     agent = settings.agents.for_role("build")
     spec = AgentSpec(agent.use or "", agent.command, agent.model, agent.env)
-    folder = ConversationFolder(machine.folder / "conversations" / str(lane) / "build")
+    folder = ConversationFolder(machine.conversations / str(lane) / "build")
     kept = folder.load(agent_digest(spec.use, spec.command, spec.model), most_tokens=math.inf)
     return adapter_for(spec).by_hand(kept.session, folder.files(kept)) if kept and kept.files else None
-
-
-def forget_ended(machine: Machine, snapshots: Snapshots) -> None:
-    """Delete the conversations of lanes that have ended. Nothing in them is masked."""
-    if folders := list(machine.folder.glob("conversations/*")):
-        live = snapshots.live_keys(Lane)
-        for folder in (folder for folder in folders if folder.name not in live):
-            ConversationFolder(folder).forget()
 
 
 def step_before(snapshots: Snapshots, request: AgentRequest) -> str | None:

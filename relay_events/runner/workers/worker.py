@@ -59,7 +59,7 @@ class Worker:
         self._name, self._parallel, connection = self.machine.worker, self.machine.parallel, self.app.journal.connection
         self._lines = [self._name] if self.only_pinned else [self._name, None]
         self._queue = WorkQueue(connection)
-        self._presence = Presence(connection, self._name, self._parallel, self.only_pinned)
+        self._presence = Presence(connection, self._name, self._parallel, self.only_pinned, self.machine.activity)
         self._jobs: dict[Future[None], Job] = {}
         self._tidied: set[str] = set()
         self._worked_in: set[str] = set()
@@ -175,6 +175,7 @@ class Worker:
 
     def _release(self, name: str, number: int | None) -> None:
         try:
+            self.cleanup.forget_conversations()
             with self.pool.hold(name) as workspace:
                 self.pool.record_saved(workspace, self.pool.release(workspace))
             if number and (why_it_stays := self.branches.retire(self.app.snapshots.get(Lane, number))):

@@ -1,10 +1,12 @@
 """Removes the worktrees and refs that no task will come back for, because their lane or their process has ended."""
 
+import shutil
 import threading
 from dataclasses import dataclass
 
 import structlog
 
+from relay_events import activity
 from relay_events.aggregates.landing import Landing
 from relay_events.aggregates.lane import Lane
 from relay_events.application.lanes import landings, manual_edits
@@ -41,6 +43,7 @@ class Cleanup:
     def tidy(self, job: Job) -> None:
         """Give an ended lane's worktree back and put its refs away, here and on the remote, once its work is safe."""
         lane = self.snapshots.get(Lane, job.task.key)
+        self.forget_conversations()
         self.commit_sync.delete_refs(lane)
         if any(check.stage == "land" and check.result == "failed" for check in lane.proof.checks):
             self.repo.delete_ref(f"{CLASH_REFS}/{lane.number}")
@@ -51,6 +54,13 @@ class Cleanup:
         with self._finishing:
             if ended := [self._ended.pop(0) for _ in range(len(self._ended))]:
                 self._finish(ended)
+
+    def forget_conversations(self) -> None:
+        """Delete those of the lanes that have ended. Nothing in them is masked."""
+        folders = list(self.machine.conversations.glob("*"))
+        live = self.snapshots.live_keys(Lane) if folders else set()
+        for folder in (folder for folder in folders if folder.name not in live):
+            shutil.rmtree(folder, ignore_errors=True)
 
     def _finish(self, ended: list[tuple[Lane, str | None]]) -> None:
         """Retire the lanes' branches. A train ends at once, so they share one change of refs and one commit."""
@@ -63,6 +73,8 @@ class Cleanup:
     def sweep(self) -> None:
         """Clear up while none of this process's tasks runs. What cannot be removed now is tried again next time."""
         try:
+            self.forget_conversations()
+            shutil.rmtree(self.machine.folder / activity.FOLDER, ignore_errors=True)
             self.pool.release_dead_talks()
             self.pool.trim()
             self.branches.retire_ended()
