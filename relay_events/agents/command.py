@@ -24,7 +24,8 @@ class Command(Adapter):
         resume = context.resumed and {"session": context.resumed.session, "instructions": context.follow_up}
         servers = [{"name": name, "command": [str(launcher)]} for name, launcher in context.servers.items()]
         fields = {**request.model_dump(mode="json"), "resume": resume, "mcp_servers": servers}
-        return Launch(self.program, json.dumps(fields, ensure_ascii=False) + "\n", context.access, env)
+        line = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))  # A shell script may match it as text.
+        return Launch(self.program, f"{line}\n", context.access, env)
 
     def read_line(self, line: bytes) -> None:
         fields = json_line(line)

@@ -116,3 +116,8 @@ def test_a_missing_program_is_one_clear_message(place, use):
 def test_a_probe_does_not_start_a_command(bare):
     assert probe(AgentSpec("command", ("touch", str(bare.home / "started"))), bare.sandbox) is None
     assert not (bare.home / "started").exists()
+
+
+def test_a_shell_script_can_match_the_request_as_text(bare):
+    script = """grep -q '"stage":"build"' && echo '{"verdict":"pass","summary":"Matched."}'"""
+    assert bare.ask(AgentSpec("command", ("sh", "-c", script))).report.summary == "Matched."
