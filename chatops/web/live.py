@@ -24,7 +24,7 @@ class LogWatcher:
         self._problem: str | None = None
         self._position = 0
         self._running = False
-        self._doing = 0
+        self._doing: dict[int, str] = {}
         self._closing = False
 
     def attach(self, app: web.Application) -> None:
@@ -40,8 +40,9 @@ class LogWatcher:
         try:
             while not self._closing and signed_in(request):
                 moved.clear()
-                news = {"position": self._position, "problem": self._problem, "running": self._running}
-                await response.write(f"data: {json.dumps(news | {'doing': self._doing})}\n\n".encode())
+                news: dict[str, object] = {"position": self._position, "problem": self._problem}
+                news |= {"running": self._running, **({"doing": self._doing} if self._doing else {})}
+                await response.write(f"data: {json.dumps(news)}\n\n".encode())
                 with suppress(TimeoutError):
                     await asyncio.wait_for(moved.wait(), HEARTBEAT_SECONDS)
         except ConnectionError:
@@ -66,7 +67,7 @@ class LogWatcher:
                 await asyncio.sleep(NAP_SECONDS)
 
     def _tell(self, position: int, problem: str | None, running: bool) -> None:
-        now = position, problem, running, hash(frozenset(self._relay.views.activities().items()))
+        now = position, problem, running, self._relay.views.activities()
         if now != (self._position, self._problem, self._running, self._doing):
             self._position, self._problem, self._running, self._doing = now
             self._wake()
