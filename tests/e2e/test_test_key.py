@@ -154,3 +154,10 @@ def test_the_reviewer_sees_what_was_sent_back_when_no_test_agent_did(project):
     project.run("Name the shop")
     assert stages(project) == ["plan", "build", "review", "build", "review"]
     assert [finding["message"] for finding in project.requests()[-1]["feedback"]] == ["Say whose it is."]
+
+
+def test_but_not_what_relays_own_checks_have_seen_mended(project):
+    project.create().script("Name", build=[{}, {"write": TYPO}])
+    project.run("Name the shop")
+    codes = [[finding["code"] for finding in request["feedback"]] for request in project.requests()]
+    assert codes == [[], [], ["FAIL_EMPTY_DIFF"], []]

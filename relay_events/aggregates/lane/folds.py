@@ -145,10 +145,9 @@ def _proof(lane: Lane, event: Event) -> Lane | None:
         case e.KeyTurned():
             self_tested = event.grounds is not None if event.key == "test" else proof.self_tested
             proof = replace(proof, keys={**proof.keys, event.key: event.step}, self_tested=self_tested)
-            # Findings stay until an agent has seen that they are mended.
-            return replace(
-                lane, proof=proof, inputs=lane.inputs if event.grounds else replace(lane.inputs, feedback=())
-            )
+            # Relay can tell only that its own findings are mended. The others stay until an agent has looked.
+            unseen = tuple(each for each in lane.inputs.feedback if event.grounds and not each.code)
+            return replace(lane, proof=proof, inputs=replace(lane.inputs, feedback=unseen))
         case e.RiskFlagged():
             declared = (*proof.declared, *event.declared)
             return replace(lane, proof=replace(proof, risky=True, declared=declared, rerouted_from=None))
