@@ -20,7 +20,7 @@ PACKAGES = ("chatops", "relay_events", "owners")
 def test_no_modules_import_each_other_in_a_circle():
     """Imports inside functions count. The error names the circle."""
     graph = grimp.build_graph(*PACKAGES, exclude_type_checking_imports=True, cache_dir=None)
-    imports = {module: graph.find_modules_directly_imported_by(module) - {module} for module in graph.modules}
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
     assert "relay_events.bootstrap" in list(TopologicalSorter(imports).static_order())
 
 

@@ -7,11 +7,9 @@ import sys
 import sysconfig
 import tomllib
 import zipfile
-from graphlib import TopologicalSorter
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
-import grimp
 import pytest
 from hatchling.builders.wheel import WheelBuilder
 from packaging.requirements import Requirement
@@ -77,9 +75,3 @@ def test_every_dependency_is_pinned_within_its_bounds():
     pins = {canonicalize_name(name): version for name, _, version in lines}
     for needed in map(Requirement, PROJECT["dependencies"] + PROJECT["optional-dependencies"]["dev"]):
         assert pins[canonicalize_name(needed.name)] in needed.specifier, needed
-
-
-def test_no_modules_import_each_other_even_inside_a_function():
-    graph = grimp.build_graph(*PACKAGES, exclude_type_checking_imports=True, cache_dir=None)
-    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
-    assert set(TopologicalSorter(imports).static_order()) == graph.modules

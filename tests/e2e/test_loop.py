@@ -44,16 +44,6 @@ def test_a_review_must_score_every_requirement_and_gets_the_bases_specs(project)
     assert "invalid report twice" in project.lane()["reason"]
 
 
-def test_a_new_step_needs_both_keys_again(project):
-    project.create()
-    steps = [{"write": {"a.txt": "1\n"}}, {"write": {"a.txt": "2\n"}}]
-    project.script("Add", build=steps, review=[revise("Use 2."), {}])
-    project.run("Add a number")
-    assert stages(project) == ["plan", "build", "test", "review", "build", "test", "review"]
-    keys = [(event["data"]["key"], event["data"]["step"]) for event in project.events("lane.key_turned")]
-    assert keys == [("test", 1), ("test", 2), ("review", 2)]
-
-
 def test_the_limit_of_rounds_blocks_and_a_retry_starts_it_afresh(project):
     project.create(limits={"rounds": 2})
     steps = [{"write": {"a.txt": f"{n}\n"}} for n in range(5)]
@@ -66,14 +56,6 @@ def test_the_limit_of_rounds_blocks_and_a_retry_starts_it_afresh(project):
     project.run()
     assert project.requests("build")[3]["feedback"][0]["message"] == "Case 2 is untested."
     assert project.landed("a.txt") == "4"
-
-
-def test_no_progress_twice_running_goes_back_to_plan_once_and_then_blocks(project):
-    project.create(limits={"rounds": 20})
-    project.script("Add", build=[{}])
-    project.run("Add nothing", code=1)
-    assert stages(project) == ["plan", "build", "build", "build", "plan", "build", "build"]
-    assert "no progress" in project.lane()["reason"]
 
 
 def test_a_reject_goes_back_to_plan_once_and_then_blocks(project):

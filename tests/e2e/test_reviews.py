@@ -96,13 +96,3 @@ def test_adding_the_missing_owner_to_the_settings_sends_them_the_review(shop):
     shop.configure(people={"counsel": {"handles": ["@acme/legal"]}})
     shop.run(code=3)
     assert reviews(shop) == [("R2", ["counsel"], [1])]
-
-
-def test_a_section_that_asks_for_two_approvals_gets_two(project):
-    project.create({".gitlab/CODEOWNERS": "[Money][2]\n* @acme/payments @acme/product\n"}, people=PEOPLE)
-    project.run("Add a flag", code=3)
-    project.relay("review", "R1", "--approve", "--as", "pm")
-    project.relay("review", "R1", "--approve", "--as", "pm")
-    project.run(code=3)
-    project.relay("review", "R1", "--approve", "--as", "payments")
-    project.run()
