@@ -6,7 +6,7 @@ from relay_events.aggregates.base import Event
 from relay_events.aggregates.catalogue import EVENTS
 from relay_events.aggregates.decision import events as decision
 from relay_events.aggregates.lane import events as lane
-from relay_events.aggregates.lane import pull_request
+from relay_events.aggregates.lane import pull_request, ticket
 from relay_events.aggregates.records import Grounds
 from relay_events.aggregates.review import events as review
 from relay_events.projections.shapes import Json
@@ -35,6 +35,8 @@ _SENTENCES: dict[type[Event], str] = {
     pull_request.PullRequestOpened: "Opened the pull request {url}",
     pull_request.PullRequestAwaited: "{reason}",
     pull_request.PullRequestChangesRequested: "{text}",
+    pull_request.QueueJoined: "Joined the merge queue",
+    pull_request.QueueLeft: "Left the merge queue",
     pull_request.PullRequestMerged: "{who} merged the pull request",
     lane.NoteAdded: "Worth knowing: {text}",
     lane.AssumptionMade: "Assumed ({assumption}): {text}",
@@ -47,7 +49,7 @@ _SENTENCES: dict[type[Event], str] = {
     decision.DecisionHandedOver: "{who} handed {name} to {to}",
     decision.DecisionTakenBack: "{who} took {name} back",
     decision.DecisionWithdrawn: "{name} was withdrawn. {reason}",
-    talk.TalkSaid: "{who} wrote in its thread: {words}",
+    talk.TalkReplied: "Relay replied on the pull request: {text}",
     review.LaneJoined: "Waits for the owners' review {name}",
     review.ReviewApproved: "{who} approved it in {name}",
     review.ChangesRequested: "{who} asked for changes in {name}: {text}",
@@ -71,6 +73,14 @@ def narrate(entry: Json) -> str | None:
             return (
                 f"{who} {f'accepted, as a part of lane {event.part_of}' if event.part_of else 'added'}: {event.prompt}"
             )
+        case talk.TalkSaid():
+            return f"{who} wrote {'on its pull request' if event.comment else 'in its thread'}: {event.words}"
+        case pull_request.ReviewsRequestedAgain():
+            return f"Asked {', '.join(event.logins)} to review it again"
+        case ticket.TicketTold() if event.state:
+            return "Closed its ticket" if event.state == "closed" else "Opened its ticket again"
+        case ticket.TicketTold(news="landed" | "cancelled" | "answered" | "split" | "reverted" | "dropped"):
+            return "Told its ticket"
         case lane.LaneSplit():
             return f"Split into lanes {', '.join(map(str, event.parts))}"
         case lane.AssumptionCorrected():

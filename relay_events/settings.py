@@ -58,6 +58,12 @@ def _host(entry: str) -> str:
     return found[1]
 
 
+def _title(template: str) -> str:
+    if "{subject}" not in template or set(re.findall(r"\{\w*\}", template)) - {"{subject}", "{lane}"}:
+        raise ValueError('a title needs {subject}, and may have {lane}, as in "Lane {lane}: {subject}"')
+    return template
+
+
 AnyCase = BeforeValidator(_lower)
 Words = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 Line = Annotated[str, Field(min_length=1)]
@@ -188,12 +194,18 @@ class Land(Section):
     api_url: Line | None = None
     repository: Line | None = None
     poll_seconds: Annotated[float, Field(gt=0, le=86_400)] = 30
+    ignore_checks: Words = ()
+    title: Annotated[str, AfterValidator(_title)] = "{subject}"
 
     @model_validator(mode="after")
     def _pull_requests_need_a_remote(self) -> Self:
         if self.via == "pull-request" and self.remote is None:
             raise ValueError('pull requests need a remote. Add remote = "origin"')
         return self
+
+
+class Tickets(Section):
+    label: Annotated[str, Field(pattern=r"^[^,]+$")] | None = None
 
 
 class Owners(Section):
@@ -245,6 +257,7 @@ class Settings(Section):
     ask: Ask = Field(default_factory=Ask)
     limits: Limits = Field(default_factory=Limits)
     land: Land = Field(default_factory=Land)
+    tickets: Tickets = Field(default_factory=Tickets)
     owners: Owners = Field(default_factory=Owners)
     people: dict[str, Member] = {}
     slack: Slack = Field(default_factory=Slack)

@@ -13,6 +13,7 @@ from pydantic import Field
 
 from chatops import outside
 from chatops.mcp import queries
+from chatops.tickets import with_ticket
 from relay_events.aggregates.base import Actor
 from relay_events.application.boards.form import BoardForm, Line, QuestionForm
 from relay_events.application.lanes import commands as lane_commands
@@ -91,13 +92,18 @@ def make_server(relay: Callable[[], Relay], whoami: Callable[[], tuple[str, str 
 
     @server.tool(annotations=ToolAnnotations(destructive_hint=False))
     async def add_lane(prompt: str, after: tuple[int, ...] = (), backlog: bool = False) -> Json:
-        """Have Relay's own agents plan, build, test, review and land a change, once the lanes in `after` land."""
+        """Have Relay's own agents plan, build, test, review and land a change, once the lanes in `after` land.
+
+        A prompt may be the number or the address of one of the project's tickets.
+        """
 
         def add(project: Relay, _: threading.Event) -> Json:
             actor, author = acting(project)
-            return {
-                "lane": project.app.do(actor, lane_commands.add, prompt, after=after, backlog=backlog, author=author)
-            }
+            words, ticket = with_ticket(project, prompt)
+            lane = project.app.do(
+                actor, lane_commands.add, words, after=after, backlog=backlog, author=author, ticket=ticket
+            )
+            return {"lane": lane}
 
         return await call(add)
 

@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+from relay_events.aggregates.lane.ticket import TicketText
 from relay_events.aggregates.records import Assumption
 from relay_events.aggregates.terms import (
     AgentStage,
@@ -106,6 +107,7 @@ class AgentRequest(Value):
     answers: tuple[Delivered, ...] = ()
     assumptions: tuple[Assumption, ...] = ()
     part_of: WholeTask | None = None
+    ticket: TicketText | None = None
     written_by: tuple[str, ...] = ()
     fork: Fork | None = None
     said: str | None = None

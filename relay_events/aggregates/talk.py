@@ -1,15 +1,28 @@
-"""Something that a person wrote in a lane's thread. It changes nothing until they accept what it was read as."""
+"""Something that a person wrote in a lane's thread, or to Relay on its pull request.
+
+In a thread it changes nothing until they accept what it was read as.
+"""
 
 from dataclasses import dataclass
 from typing import Self
 
 from relay_events.aggregates.base import Aggregate, Envelope, Event
 from relay_events.aggregates.copying import replace
-from relay_events.aggregates.terms import EvidenceHash, Reading
+from relay_events.aggregates.terms import EvidenceHash, Reading, Value
+
+
+class PullRequestComment(Value):
+    """Where on a pull request the words stand. `place` names a line of the diff, and `thread` its thread."""
+
+    pull: int
+    login: str
+    url: str = ""
+    place: str = ""
+    thread: int | None = None
 
 
 class TalkSaid(Event):
-    """A person wrote these words `under` a delivery. Each edit of their message has the next `number`."""
+    """A person wrote these words `under` a delivery, or as a `comment`. Each edit has the next `number`."""
 
     type = "talk.said"
     talk: str
@@ -18,6 +31,7 @@ class TalkSaid(Event):
     words: str
     pictures: tuple[EvidenceHash, ...] = ()
     under: str | None = None
+    comment: PullRequestComment | None = None
 
 
 class TalkReadBack(Event):
@@ -38,6 +52,19 @@ class TalkAccepted(Event):
     requirement: str | None = None
 
 
+class TalkReplied(Event):
+    """Relay will post this reply to a comment on a pull request."""
+
+    type = "talk.replied"
+    text: str
+
+
+class TalkReplyPosted(Event):
+    """The reply is on the pull request."""
+
+    type = "talk.reply_posted"
+
+
 class TalkRetracted(Event):
     """The message was deleted."""
 
@@ -53,6 +80,8 @@ class Talk(Aggregate):
     read: TalkReadBack | None = None
     accepted: TalkAccepted | None = None
     retracted: bool = False
+    reply: str | None = None
+    posted: bool = False
 
     @property
     def key(self) -> str:
@@ -69,7 +98,7 @@ class Talk(Aggregate):
 
     @property
     def live(self) -> bool:
-        return self.read is None and self.on_offer
+        return not self.posted if self.said.comment else self.read is None and self.on_offer
 
     @classmethod
     def begin(cls, first: Envelope) -> Self:
@@ -84,6 +113,10 @@ class Talk(Aggregate):
                 return replace(self, read=event)
             case TalkAccepted():
                 return replace(self, accepted=event)
+            case TalkReplied():
+                return replace(self, reply=event.text)
+            case TalkReplyPosted():
+                return replace(self, posted=True)
             case TalkRetracted():
                 return replace(self, retracted=True)
         return None

@@ -7,7 +7,7 @@ from relay_events.aggregates import talk as e
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.talk import Talk
 from relay_events.aggregates.terms import Reading
-from relay_events.application import limits
+from relay_events.application import limits, pull_request_talk
 from relay_events.application.decisions import commands as decisions
 from relay_events.application.lanes import commands as lanes
 from relay_events.application.unit_of_work import Unit
@@ -47,8 +47,10 @@ def retract(unit: Unit, key: str) -> str | None:
 
 def record_reading(unit: Unit, key: str, read: e.TalkReadBack) -> None:
     talk = unit.get(Talk, key)
-    if talk.live and talk.said.number == read.number:
-        unit.emit(talk, [read])
+    if talk.live and talk.reply is None and talk.said.number == read.number:
+        talk = unit.emit(talk, [read])
+        if talk.said.comment:
+            pull_request_talk.follow_reading(unit, talk)
 
 
 def accept_as_requirement(unit: Unit, key: str, number: int, *, as_is: bool) -> str:

@@ -32,7 +32,7 @@ def record(unit: Unit, task: Task, run: str | None, code: str, cause: str) -> No
         check = Check(stage="build", by="relay", result="inconclusive", summary=cause)
         fork = ForkBuilt(option=int(task.detail), run=run, branch="", work=None, check=check)
         open_cards.record_fork(unit, task.key, RunFinished(outcome="crashed", message=cause), fork)
-    elif task.noun == "lane" and task.name not in ("tidy", "land", "unblock"):
+    elif task.noun == "lane" and task.name not in ("tidy", "land", "unblock", "tell_ticket"):
         block(unit, int(task.key), code, cause, run)
 
 

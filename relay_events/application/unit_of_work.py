@@ -1,7 +1,8 @@
 """The one way through: catch up, decide, and append only if the log has not moved."""
 
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from itertools import count
 from typing import Concatenate, ParamSpec, TypeVar, cast
@@ -105,6 +106,15 @@ class Unit:
     def project(self) -> Project:
         """From its snapshot, since this stream never ends."""
         return self.fresh(self.snapshots.find(Project, "this") or Project())
+
+    @contextmanager
+    def acting_as(self, actor: Actor) -> Iterator[None]:
+        """Run commands as the person whose wish the runner has read on the forge."""
+        own, self.actor = self.actor, actor
+        try:
+            yield
+        finally:
+            self.actor = own
 
     def find(self, kind: type[A], key: str | int) -> A | None:
         stream = f"{kind.noun}:{key}"

@@ -10,6 +10,7 @@ from relay_events.audit.consent_check import ConsentCheck
 from relay_events.audit.scratch_index import ScratchIndex
 from relay_events.audit.verification import Verification
 from relay_events.policy import gate
+from relay_events.policy.forge_verdicts import has_second_person
 
 
 class GateCheck:
@@ -52,6 +53,11 @@ class GateCheck:
                 self._gate(position, lane, offer.step, offer.tree)
             case MergeIntended() if gate.lacks_forge_approval(lane, lane.proof.approvals, self._settings):
                 self._object(position, lane.number, ["it changes settings, CODEOWNERS or CI, and lacks an approval"])
+            case MergeIntended(approved_by=tuple(standing)) if self._settings.strict:
+                if not has_second_person(lane, (each for each in lane.proof.approvals if each.by in standing)):
+                    self._object(
+                        position, lane.number, ["the settings were strict, and only its author approved it, or nobody"]
+                    )
             case PullRequestMerged(head=head) if (request := gate.on_offer(lane)) and request.offer.commit == head:
                 self._merged.add(lane.number)
             case e.LandingAborted():

@@ -100,6 +100,7 @@ class Story:
             **actor_fields(added),
             "by": data["author"],
             "follows": data["follows"],
+            "ticket": data.get("ticket"),
             "part_of": data.get("part_of"),
             **log_position(added),
         }

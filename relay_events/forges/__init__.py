@@ -1,1 +1,1 @@
-"""Pull requests on GitHub, Gitea and Forgejo."""
+"""Pull requests and tickets on GitHub, Gitea and Forgejo."""

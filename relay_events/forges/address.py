@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from relay_events.forges.forge import Forge
 from relay_events.forges.gitea import Gitea
 from relay_events.forges.github import GitHub
+from relay_events.forges.github_app import AppToken
 from relay_events.forges.registry import FORGES
 from relay_events.forges.rest import Rest
 from relay_events.forges.terms import ForgeError
@@ -34,6 +35,12 @@ class ForgeAddress:
 def connect(repo: Repo, land: Land) -> Forge:
     remote = land.remote or ""
     address = locate(repo.remote_url(remote) or remote, land)
+    app, key = (os.environ.get(name, "").strip() for name in ("RELAY_FORGE_APP_ID", "RELAY_FORGE_APP_KEY"))
+    if app or key:
+        if not (app and key and address.kind is GitHub):
+            cause = "An app needs both RELAY_FORGE_APP_ID and RELAY_FORGE_APP_KEY, and a repository on GitHub."
+            raise ForgeError("forge_token", f'{cause} For GitHub Enterprise Server, set land.forge = "github".')
+        return _connect_as_app(address, app, key)
     token = os.environ.get("RELAY_FORGE_TOKEN", "").strip() or os.environ.get("GH_TOKEN", "").strip()
     if not token:
         raise ForgeError("forge_token", "Relay has no token for the forge. Put one in RELAY_FORGE_TOKEN.")
@@ -80,6 +87,11 @@ def _connect(address: ForgeAddress, token: str) -> Forge:
     if address.kind is None:
         _check_is_gitea(address.api)
     return (address.kind or Gitea)(Rest(address.api, token), address.repository)
+
+
+@lru_cache(maxsize=4)
+def _connect_as_app(address: ForgeAddress, app: str, key: str) -> Forge:
+    return GitHub(Rest(address.api, AppToken(address.api, address.repository, app, key)), address.repository)
 
 
 def _check_is_gitea(api: str) -> None:

@@ -1,15 +1,25 @@
 """Says what Relay asks of a forge."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import ClassVar, Protocol
+from typing import ClassVar, Literal, Protocol
 
 from relay_events.forges.rest import Rest
-from relay_events.forges.terms import CheckResult, Pull, PullReview, Repository, ReviewComment
+from relay_events.forges.terms import (
+    Account,
+    CheckResult,
+    Issue,
+    IssueEvent,
+    Protection,
+    Pull,
+    PullReview,
+    Remark,
+    Repository,
+)
 
 
 class Forge(Protocol):
-    """Reads and changes one repository's pull requests. A self-hosted one has its API at `api_path`."""
+    """Reads and changes one repository's pull requests and issues. A self-hosted one has its API at `api_path`."""
 
     name: ClassVar[str]
     api_path: ClassVar[str]
@@ -18,14 +28,28 @@ class Forge(Protocol):
 
     def __init__(self, rest: Rest, repository: str) -> None: ...
     def about(self) -> Repository: ...
+    def protection(self, branch: str) -> Protection: ...
+
+    def account(self) -> str | None:
+        """Name the token's account, if the token may ask. An app's may not."""
+
+    def has_say(self, account: Account | None) -> bool:
+        """Whether this is a person of the project, who may steer its lanes."""
+
     def pull(self, number: int) -> Pull: ...
     def open(self, branch: str, base: str, title: str, body: str) -> Pull: ...
-    def describe(self, number: int, body: str) -> None: ...
+    def describe(self, number: int, title: str, body: str) -> None: ...
     def close(self, number: int) -> None: ...
-    def comments(self, number: int, review: PullReview) -> list[ReviewComment]: ...
+    def comments(self, number: int, review: PullReview) -> list[Remark]: ...
 
     def reviews(self, number: int) -> list[PullReview]:
         """List the standing verdict of each person who has a say in the repository."""
+
+    def dismissed(self, number: int) -> list[PullReview]:
+        """List each person's last verdict, where that was dismissed."""
+
+    def ask_again(self, number: int, reviews: Sequence[PullReview]) -> list[str]:
+        """Request a new review of those who gave these, and return the logins that were asked."""
 
     def checks(self, commit: str) -> list[CheckResult]:
         """List the latest result of each check."""
@@ -36,5 +60,31 @@ class Forge(Protocol):
     def pulls_from(self, branch: str, since: datetime) -> Iterable[Pull]:
         """List at least those opened since then from this repository's branch, whether open or not."""
 
-    def merge(self, number: int, head: str, message: str) -> None:
-        """Merge if the head is still that commit, within the branch's protection. `message` is for a squash."""
+    def merge(self, pull: Pull, message: str) -> bool:
+        """Merge if the head is still that commit, within the branch's protection. `message` is for a squash.
+
+        True says that it has joined a merge queue instead.
+        """
+
+    def is_queued(self, pull: Pull) -> bool: ...
+    def dequeue(self, pull: Pull) -> None: ...
+
+    def remarks(self, number: int) -> list[Remark]:
+        """List the comments under an issue or a pull request, oldest first."""
+
+    def review_remarks(self, number: int) -> list[Remark]:
+        """List what reviewers wrote, on lines too, but for requests for changes."""
+
+    def post(self, number: int, body: str, thread: int | None = None) -> None:
+        """Comment on an issue or a pull request, in that thread on a line if the forge can."""
+
+    def edit(self, remark: Remark, body: str) -> None: ...
+
+    def issue(self, number: int) -> Issue | None:
+        """Return None if the repository is there and the issue is not."""
+
+    def labelled(self, label: str) -> list[Issue]:
+        """List the open issues that have this label, oldest first."""
+
+    def history(self, number: int) -> list[IssueEvent]: ...
+    def set_state(self, number: int, state: Literal["open", "closed"]) -> None: ...

@@ -2,10 +2,27 @@
 
 from collections.abc import Callable, Iterable
 from datetime import datetime
+from typing import TypeVar
 from urllib.parse import quote
 
+from pydantic import AliasPath, Field
+
+from relay_events.forges.github_merging import GitHubMerging
 from relay_events.forges.rest_forge import RestForge
-from relay_events.forges.terms import CheckResult, CheckState, ForgeError, ForgeModel, Pull, PullReview, read
+from relay_events.forges.terms import (
+    Account,
+    CheckResult,
+    CheckState,
+    ForgeError,
+    ForgeModel,
+    Protection,
+    Pull,
+    PullReview,
+    Remark,
+    read,
+)
+
+Shown = TypeVar("Shown")
 
 # Any other conclusion, such as "cancelled" or "action_required", says nothing about the code.
 _CONCLUSIONS: dict[str, CheckState] = {
@@ -30,6 +47,8 @@ class _Run(ForgeModel):
     conclusion: str = ""
     html_url: str = ""
     output: _Output | None = None
+    suite: int | None = Field(None, validation_alias=AliasPath("check_suite", "id"))
+    app: str | None = Field(None, validation_alias=AliasPath("app", "slug"))
 
     def result(self) -> CheckResult:
         output = self.output or _Output()
@@ -44,6 +63,27 @@ class _Annotation(ForgeModel):
     message: str = ""
 
 
+class _WorkflowRun(ForgeModel):
+    check_suite_id: int | None = None
+    workflow_id: int
+    event: str
+
+
+class _Branch(ForgeModel):
+    required: tuple[str, ...] = Field(
+        (), validation_alias=AliasPath("protection", "required_status_checks", "contexts")
+    )
+
+
+class _Required(ForgeModel):
+    context: str
+
+
+class _Rule(ForgeModel):
+    type: str
+    checks: tuple[_Required, ...] = Field((), validation_alias=AliasPath("parameters", "required_status_checks"))
+
+
 class _Access(ForgeModel):
     permission: str
 
@@ -51,56 +91,83 @@ class _Access(ForgeModel):
 class GitHub(RestForge):
     name = "GitHub"
     api_path = "/api/v3"
+    page_size = ("per_page", 100)
+
+    def protection(self, branch: str) -> Protection:
+        """Join classic protection and rulesets. A required workflow names no check, so then none is optional."""
+        rules = _if_shown(lambda: list(self._each(_Rule, f"rules/branches/{quote(branch)}")), list[_Rule](), (403, 404))
+        classic = read(_Branch, self.rest.get(f"{self._home}/branches/{quote(branch)}")).required
+        kinds, required = {rule.type for rule in rules}, (*classic, *(c.context for r in rules for c in r.checks))
+        return Protection(required=() if "workflows" in kinds else required, has_queue="merge_queue" in kinds)
+
+    def has_say(self, account: Account | None) -> bool:
+        """Ask for their permission. `author_association` would not do: a member may have only read access."""
+        if account is None or account.type != "User":
+            return False
+        try:
+            access = self.rest.get(f"{self._home}/collaborators/{quote(account.login, safe='')}/permission")
+        except ForgeError as error:
+            if error.status != 404:
+                raise
+            return False
+        return read(_Access, access).permission in ("admin", "write")
 
     def pulls_from(self, branch: str, since: datetime) -> Iterable[Pull]:
         head = f"{self.repository.partition('/')[0]}:{branch}"
         return self._each(Pull, "pulls", head=head, state="all")
 
     def checks(self, commit: str) -> list[CheckResult]:
+        """Keep the newest run of each job. GitHub itself drops an older one only within one run of a workflow."""
         listed = self._each(_Run, f"commits/{commit}/check-runs", "check_runs", filter="latest")
         runs = sorted(listed, key=lambda run: run.id)
-        # A workflow that is started afresh cancels its earlier run, which stays on the list.
-        newest = {run.name: run for run in runs}
-        counted = (run for run in runs if run.conclusion != "cancelled" or newest[run.name] is run)
+        by_name = {run.name: run for run in runs}
+        workflows = self._workflows(commit) if len(by_name) < len(runs) else {}
+        newest = {
+            (run.name, workflows.get(run.suite, run.suite) if run.app == "github-actions" else run.app): run
+            for run in runs
+        }
+        # A workflow that is started afresh cancels its earlier run, even one for another event.
+        counted = (run for run in newest.values() if run.conclusion != "cancelled" or by_name[run.name] is run)
         return [*super().checks(commit), *(run.result() for run in counted)]
 
     def details(self, check: CheckResult) -> str:
         if check.run is None:
             return super().details(check)
         run = check.run
-        parts = (_if_shown(lambda: self._log(run)), super().details(check), _if_shown(lambda: self._annotations(run)))
-        return "\n".join(filter(None, parts))
+        log, notes = _if_shown(lambda: self._log(run), ""), _if_shown(lambda: self._annotations(run), "")
+        return "\n".join(filter(None, (log, super().details(check), notes)))
 
-    def merge(self, number: int, head: str, message: str) -> None:
-        """Merge by the first method that is allowed. A rebase keeps the gated commit's message, so it comes first."""
-        about, (title, _, body) = self.about(), message.partition("\n")
-        allowed = {
-            "rebase": about.allow_rebase_merge,
-            "squash": about.allow_squash_merge,
-            "merge": about.allow_merge_commit,
-        }
-        methods = [method for method in allowed if allowed[method]] or ["merge"]
-        for method in methods:
-            words = {"commit_title": title, "commit_message": body.strip()} if method == "squash" else {}
-            try:
-                self.rest.send("PUT", f"{self._home}/pulls/{number}/merge", sha=head, merge_method=method, **words)
-                return
-            except ForgeError as error:
-                # A branch may forbid what its repository allows: one that wants signed commits takes no rebase.
-                if method == methods[-1] or error.status != 405 or method not in error.said.lower():
-                    raise
+    def merge(self, pull: Pull, message: str) -> bool:
+        return self._merging.merge(pull, message, self.about(), has_queue=self.protection(pull.base).has_queue)
 
-    def _has_say(self, review: PullReview) -> bool:
-        """Whether the reviewer may write. `author_association` would not do: a member may have only read access."""
-        if review.user is None or review.user.type != "User":
-            return False
-        try:
-            access = self.rest.get(f"{self._home}/collaborators/{quote(review.login, safe='')}/permission")
-        except ForgeError as error:
-            if error.status != 404:
-                raise
-            return False
-        return read(_Access, access).permission in ("admin", "write")
+    def is_queued(self, pull: Pull) -> bool:
+        return self._merging.is_queued(pull)
+
+    def dequeue(self, pull: Pull) -> None:
+        self._merging.dequeue(pull)
+
+    def review_remarks(self, number: int) -> list[Remark]:
+        reviews = {each.id: each for each in self._each(PullReview, f"pulls/{number}/reviews") if each.is_talk}
+        on_lines = self._each(Remark, f"pulls/{number}/comments")
+        return [*reviews.values(), *(each for each in on_lines if each.pull_request_review_id in (None, *reviews))]
+
+    def post(self, number: int, body: str, thread: int | None = None) -> None:
+        """Reply in the thread, or under the pull request if the thread has been deleted."""
+        path = f"{self._home}/pulls/{number}/comments/{thread}/replies"
+        if not (thread and _if_shown(lambda: self.rest.send("POST", path, body=body), None, (404,))):
+            super().post(number, body)
+
+    @property
+    def _merging(self) -> GitHubMerging:
+        return GitHubMerging(self.rest, self._home)
+
+    def _counts(self, review: PullReview) -> bool:
+        return self.has_say(review.user)
+
+    def _workflows(self, commit: str) -> dict[int | None, object]:
+        """Find the workflow and the event behind each suite, since two workflows may each have a job of one name."""
+        listed = self._each(_WorkflowRun, "actions/runs", "workflow_runs", head_sha=commit)
+        return _if_shown(lambda: {run.check_suite_id: (run.workflow_id, run.event) for run in listed}, {}, (403, 404))
 
     def _log(self, run: int) -> str:
         """Download a job's log. A job of GitHub Actions has its check run's id."""
@@ -111,11 +178,11 @@ class GitHub(RestForge):
         return "\n".join(f"{note.path}:{note.start_line}: {note.message}" for note in notes)
 
 
-def _if_shown(fetch: Callable[[], str]) -> str:
-    """Fetch text, or nothing: logs expire, other CI has none here, and a token may not be allowed to see them."""
+def _if_shown(fetch: Callable[[], Shown], otherwise: Shown, statuses: tuple[int, ...] | None = None) -> Shown:
+    """Fetch what may have expired, or be hidden from a token or a plan. With `statuses`, only those mean that."""
     try:
         return fetch()
     except ForgeError as error:
-        if error.code == "forge_rate_limit":
+        if error.code == "forge_rate_limit" or (statuses and error.status not in statuses):
             raise
-        return ""
+        return otherwise

@@ -22,8 +22,8 @@ _CHUNK = 100_000
 _REDIRECTS = (301, 302, 307, 308)
 _HEADERS = {"Accept": "application/json", "User-Agent": "relay-events", "X-GitHub-Api-Version": "2022-11-28"}
 _PERMISSIONS = (
-    "On GitHub use a classic token with the scope repo, since a fine-grained one cannot read checks; "
-    "on Gitea and Forgejo, one with the scope write:repository."
+    "On GitHub use an app or a classic token with the scope repo, since a fine-grained one cannot read checks; "
+    "on Gitea and Forgejo, a token with the scopes write:repository and write:issue."
 )
 
 
@@ -41,8 +41,11 @@ class RestResponse:
 
 
 class Rest:
-    def __init__(self, api: str, token: str | None, clock: Callable[[], float] = time.time) -> None:
-        self.api, self._token, self._clock = api, token, clock
+    """`token` is a function where tokens expire."""
+
+    def __init__(self, api: str, token: str | Callable[[], str] | None, clock: Callable[[], float] = time.time) -> None:
+        self.api, self._clock = api, clock
+        self._token = token if callable(token) else lambda: token or ""
         self._authorities = ssl.create_default_context()
         self._remembered: dict[str, RestResponse] = {}
         self._quiet_until, self._refusals = 0.0, 0
@@ -50,16 +53,18 @@ class Rest:
     def get(self, path: str, **query: str | int) -> Any:
         return self._call("GET", self._url(path, query)).json()
 
-    def send(self, method: str, path: str, **body: object) -> Any:
-        return self._call(method, self._url(path, {}), json.dumps(body).encode()).json()
+    def send(self, method: str, path: str, accept: tuple[int, ...] = (), /, **body: object) -> Any:
+        """`accept` lists statuses beside 2xx that come with an answer, and are no error."""
+        return self._call(method, self._url(path, {}), json.dumps(body).encode(), accept=accept).json()
 
     def pages(self, path: str, key: str | None = None, **query: str | int) -> Iterator[Any]:
         """Every item of a list, or of the list under `key`. Gitea may give only a total, and no link to go on by."""
         seen = 0
         for page in range(1, MOST_PAGES + 1):
-            response = self._call("GET", self._url(path, {**query, "per_page": 100, "limit": 50, "page": page}))
+            response = self._call("GET", self._url(path, {**query, "page": page}))
             data = response.json()
-            items = (data.get(key) or []) if key and isinstance(data, dict) else data
+            # Gitea sends null for an empty list.
+            items = (data.get(key) or []) if key and isinstance(data, dict) else [] if data is None else data
             if not isinstance(items, list):
                 raise not_a_forge()
             yield from items
@@ -77,7 +82,9 @@ class Rest:
     def _url(self, path: str, query: dict[str, str | int]) -> str:
         return f"{self.api}{path}?{urlencode(query)}" if query else f"{self.api}{path}"
 
-    def _call(self, method: str, url: str, body: bytes | None = None, *, elsewhere: bool = False) -> RestResponse:
+    def _call(
+        self, method: str, url: str, body: bytes | None = None, *, elsewhere: bool = False, accept: tuple[int, ...] = ()
+    ) -> RestResponse:
         if self._clock() < self._quiet_until:
             raise self._rate_limited()
         known = self._remembered.get(url) if method == "GET" else None
@@ -93,7 +100,7 @@ class Rest:
         if known and response.status == 304:
             # A page that has not changed may have gained a next one.
             return RestResponse(known.status, response.headers, known.body) if "Link" in response.headers else known
-        if not 200 <= response.status < 300:
+        if not (200 <= response.status < 300 or response.status in accept):
             raise self._refusal(response)
         if method == "GET" and not elsewhere and "ETag" in response.headers:
             if len(self._remembered) >= MOST_REMEMBERED:
@@ -106,8 +113,8 @@ class Rest:
 
     def _exchange(self, method: str, url: str, body: bytes | None, known: RestResponse | None) -> RestResponse:
         headers = {**_HEADERS, "Content-Type": "application/json"} if body else dict(_HEADERS)
-        if self._token and self._is_home(url):
-            headers["Authorization"] = f"Bearer {self._token}"
+        if self._is_home(url) and (token := self._token()):
+            headers["Authorization"] = f"Bearer {token}"
         if known:
             headers["If-None-Match"] = known.headers["ETag"]
         import httpx2  # It is slow to load, and most projects have no forge.
@@ -169,7 +176,7 @@ class Rest:
             answer = json.loads(response.body)
             said = answer["message"] or said
             said = "; ".join([said, *(error["message"] for error in answer["errors"])])
-        return re.sub(r"\s+", " ", str(said).replace(self._token or "\0", "***")).strip(" .")[:500]
+        return re.sub(r"\s+", " ", str(said).replace(self._token() or "\0", "***")).strip(" .")[:500]
 
 
 def _proxy(url: str) -> str | None:

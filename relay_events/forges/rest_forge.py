@@ -1,20 +1,25 @@
 """Makes the calls that GitHub, Gitea and Forgejo have in common."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar, Literal
 
 from pydantic import AliasChoices, Field
 
 from relay_events.forges.forge import Forge
 from relay_events.forges.rest import Rest
 from relay_events.forges.terms import (
+    Account,
     CheckResult,
     CheckState,
+    ForgeError,
     ForgeModel,
+    Issue,
+    IssueEvent,
     Pull,
     PullReview,
+    Remark,
     Repository,
-    ReviewComment,
     T,
     read,
 )
@@ -41,6 +46,9 @@ class _Status(ForgeModel):
 
 
 class RestForge(Forge):
+    page_size: ClassVar[tuple[str, int]]
+    only_issues: ClassVar[tuple[tuple[str, str], ...]] = ()
+
     def __init__(self, rest: Rest, repository: str) -> None:
         self.rest, self.api, self.repository = rest, rest.api, repository
         self._home = f"/repos/{repository}"
@@ -48,26 +56,39 @@ class RestForge(Forge):
     def about(self) -> Repository:
         return read(Repository, self.rest.get(self._home))
 
+    def account(self) -> str | None:
+        try:
+            return read(Account, self.rest.get("/user")).login
+        except ForgeError as error:
+            if error.code != "forge_permission":
+                raise
+            return None
+
     def pull(self, number: int) -> Pull:
         return read(Pull, self.rest.get(f"{self._home}/pulls/{number}"))
 
     def open(self, branch: str, base: str, title: str, body: str) -> Pull:
         return read(Pull, self.rest.send("POST", f"{self._home}/pulls", head=branch, base=base, title=title, body=body))
 
-    def describe(self, number: int, body: str) -> None:
-        self.rest.send("PATCH", f"{self._home}/pulls/{number}", body=body)
+    def describe(self, number: int, title: str, body: str) -> None:
+        self.rest.send("PATCH", f"{self._home}/pulls/{number}", title=title, body=body)
 
     def close(self, number: int) -> None:
         self.rest.send("PATCH", f"{self._home}/pulls/{number}", state="closed")
 
     def reviews(self, number: int) -> list[PullReview]:
-        given = self._each(PullReview, f"pulls/{number}/reviews")
-        latest = {review.login: review for review in given if review.user and review.state in _VERDICTS}
-        standing = (review for review in latest.values() if not (review.dismissed or review.state == "DISMISSED"))
-        return [review for review in standing if self._has_say(review)]
+        return [review for review in self._verdicts(number) if not _is_dismissed(review) and self._counts(review)]
 
-    def comments(self, number: int, review: PullReview) -> list[ReviewComment]:
-        return list(self._each(ReviewComment, f"pulls/{number}/reviews/{review.id}/comments"))
+    def dismissed(self, number: int) -> list[PullReview]:
+        return list(filter(_is_dismissed, self._verdicts(number)))
+
+    def ask_again(self, number: int, reviews: Sequence[PullReview]) -> list[str]:
+        if logins := [review.login for review in reviews]:
+            self.rest.send("POST", f"{self._home}/pulls/{number}/requested_reviewers", reviewers=logins)
+        return logins
+
+    def comments(self, number: int, review: PullReview) -> list[Remark]:
+        return list(self._each(Remark, f"pulls/{number}/reviews/{review.id}/comments"))
 
     def checks(self, commit: str) -> list[CheckResult]:
         """Read the statuses one by one. The combined state is no use: on GitHub it is "pending" for none."""
@@ -76,8 +97,51 @@ class RestForge(Forge):
     def details(self, check: CheckResult) -> str:
         return "\n".join(filter(None, (check.name, check.url, check.summary, check.text)))
 
+    def remarks(self, number: int) -> list[Remark]:
+        return list(self._each(Remark, f"issues/{number}/comments"))
+
+    def post(self, number: int, body: str, thread: int | None = None) -> None:
+        self.rest.send("POST", f"{self._home}/issues/{number}/comments", body=body)
+
+    def edit(self, remark: Remark, body: str) -> None:
+        self.rest.send("PATCH", f"{self._home}/issues/comments/{remark.id}", body=body)
+
+    def issue(self, number: int) -> Issue | None:
+        try:
+            issue = read(Issue, self.rest.get(f"{self._home}/issues/{number}"))
+        except ForgeError as error:
+            if error.status not in (404, 410):
+                raise
+            self.about()
+            return None
+        # GitHub redirects to an issue that has moved to another repository.
+        return issue if issue.number == number else None
+
+    def labelled(self, label: str) -> list[Issue]:
+        """Look at each one's labels too: Gitea lists every issue when it does not know the label."""
+        listed = self._each(Issue, "issues", None, state="open", labels=label, **dict(self.only_issues))
+        found = (issue for issue in listed if label.casefold() in (each.name.casefold() for each in issue.labels))
+        return sorted((issue for issue in found if not issue.is_pull), key=lambda issue: issue.number)
+
+    def history(self, number: int) -> list[IssueEvent]:
+        return list(self._each(IssueEvent, f"issues/{number}/timeline"))
+
+    def set_state(self, number: int, state: Literal["open", "closed"]) -> None:
+        self.rest.send("PATCH", f"{self._home}/issues/{number}", state=state)
+
+    def _verdicts(self, number: int) -> list[PullReview]:
+        given = self._each(PullReview, f"pulls/{number}/reviews")
+        return list({review.login: review for review in given if review.user and review.state in _VERDICTS}.values())
+
     def _each(self, shape: type[T], path: str, key: str | None = None, **query: str) -> Iterator[T]:
-        return (read(shape, item) for item in self.rest.pages(f"{self._home}/{path}", key, **query))
+        return (read(shape, item) for item in self._pages(path, key, **query))
+
+    def _pages(self, path: str, key: str | None = None, **query: str) -> Iterator[Any]:
+        return self.rest.pages(f"{self._home}/{path}", key, **query, **dict([self.page_size]))
 
     @abstractmethod
-    def _has_say(self, review: PullReview) -> bool: ...
+    def _counts(self, review: PullReview) -> bool: ...
+
+
+def _is_dismissed(review: PullReview) -> bool:
+    return review.dismissed or review.state == "DISMISSED"

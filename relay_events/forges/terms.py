@@ -1,13 +1,17 @@
-"""Defines what a forge says about a pull request, in the same words for every forge."""
+"""Defines what a forge says about a pull request or an issue, in the same words for every forge."""
 
+import re
+from datetime import datetime
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AliasPath, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AliasChoices, AliasPath, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from relay_events.errors import RelayError
 
 CheckState = Literal["passed", "failed", "inconclusive", "running"]
 _COMMIT = r"^[0-9a-f]{40,64}$"
+_Address = Annotated[str, Field(validation_alias="html_url", pattern=r"^https?://[!-~]+$")]
+_MARK = re.compile(r"^<!-- relay:([\w-]+) -->\s*\Z", re.MULTILINE)
 
 
 class ForgeError(RelayError):
@@ -38,11 +42,13 @@ class Pull(ForgeModel):
     """A pull request. `mergeable` is None while it is worked out; `merge_commit_sha` counts only once merged."""
 
     number: int
-    url: Annotated[str, Field(validation_alias="html_url", pattern=r"^https?://[!-~]+$")]
+    node_id: str = ""
+    url: _Address
     state: Literal["open", "closed"]
     head: Annotated[str, Field(validation_alias=AliasPath("head", "sha"), pattern=_COMMIT)]
     base: Annotated[str, Field(validation_alias=AliasPath("base", "ref"))]
     user: Account | None = None
+    title: str = ""
     body: str = ""
     draft: bool = False
     mergeable: bool | None = None
@@ -52,36 +58,109 @@ class Pull(ForgeModel):
     merge_commit_sha: Annotated[str | None, Field(pattern=_COMMIT)] = None
 
 
-class PullReview(ForgeModel):
-    """A person's standing verdict, given on the commit `commit_id`."""
+class Remark(ForgeModel):
+    """A comment. One on a place in the diff has a `path`, and on GitHub belongs to a `thread`."""
 
     id: int
+    url: str = Field("", validation_alias="html_url")
     user: Account | None = None
+    body: str = ""
+    path: str = ""
+    diff_hunk: str = ""
+    in_reply_to_id: int | None = None
+    pull_request_review_id: int | None = None
+
+    @property
+    def login(self) -> str:
+        return self.user.login if self.user else ""
+
+    @property
+    def thread(self) -> int | None:
+        return (self.in_reply_to_id or self.id) if self.path else None
+
+    @property
+    def place(self) -> str:
+        """Where in the diff it is, to begin a sentence."""
+        line = self.diff_hunk.rstrip().rpartition("\n")[2][1:].strip()
+        return f"In {self.path}{f', at `{line}`' if line else ''}" if self.path else ""
+
+    @property
+    def mark(self) -> str | None:
+        """The mark by which Relay knows a comment of its own again."""
+        return found[1] if (found := _MARK.search(self.body)) else None
+
+
+def marked(body: str, mark: str) -> str:
+    return f"{body}\n\n<!-- relay:{mark} -->"
+
+
+class PullReview(Remark):
+    """A person's verdict, given on the commit `commit_id`."""
+
     state: str = ""
     commit_id: str = ""
-    body: str = ""
     dismissed: bool = False
     official: bool = False
+    comments_count: int = 0
 
     @property
     def approves(self) -> bool:
         return self.state == "APPROVED"
 
     @property
-    def login(self) -> str:
-        return self.user.login if self.user else ""
+    def is_talk(self) -> bool:
+        """Whether it is published, and neither is nor may have been a request for changes."""
+        return self.state in ("APPROVED", "COMMENTED", "COMMENT")
 
 
-class ReviewComment(ForgeModel):
-    """A review's remark on a place in the diff."""
+class Label(ForgeModel):
+    name: str = ""
 
-    path: str = ""
+
+class Issue(ForgeModel):
+    """An issue. Forges number and list pull requests among them."""
+
+    number: int
+    url: _Address
+    state: Literal["open", "closed"]
+    title: str = ""
     body: str = ""
-    diff_hunk: str = ""
+    user: Account | None = None
+    labels: tuple[Label, ...] = ()
+    updated_at: datetime
+    pull_request: dict[str, Any] | None = None
+
+    @property
+    def is_pull(self) -> bool:
+        return self.pull_request is not None
+
+
+class IssueEvent(ForgeModel):
+    """An item of an issue's timeline. On Gitea a label's has the `body` "1" if it was set, and none if taken off."""
+
+    kind: str = Field("", validation_alias=AliasChoices("event", "type"))
+    by: Account | None = Field(None, validation_alias=AliasChoices("actor", "user"))
+    at: datetime | None = Field(None, validation_alias="created_at")
+    label: Label = Label()
+    body: str = ""
+
+    def sets(self, label: str) -> bool:
+        is_set = self.kind == "labeled" or (self.kind, self.body) == ("label", "1")
+        return is_set and self.at is not None and self.label.name.casefold() == label.casefold()
+
+
+class Protection(ForgeModel):
+    """What a branch asks of a merge. `required` holds names or patterns of checks, and none if that is not known."""
+
+    required: tuple[str, ...] = ()
+    has_queue: bool = False
 
 
 class CheckResult(ForgeModel):
-    """One CI job or status. `run` is the id of a GitHub check run, which has more to tell."""
+    """One CI job or status. `run` is the id of a GitHub check run, which has more to tell.
+
+    It is `optional` if the base requires other checks, and not this one.
+    """
 
     name: str
     state: CheckState
@@ -89,6 +168,7 @@ class CheckResult(ForgeModel):
     text: str = ""
     url: str = ""
     run: int | None = None
+    optional: bool = False
 
 
 class Repository(ForgeModel):

@@ -82,6 +82,7 @@ def _land(edited: Settings, base: Settings) -> Section:
     update: dict[str, object] = {"signoff": ours.signoff or theirs.signoff}
     if theirs.via == "pull-request":
         forge = {name: getattr(ours, name) or getattr(theirs, name) for name in ("remote", "api_url", "repository")}
+        update["ignore_checks"] = theirs.ignore_checks
         update |= {**forge, "via": theirs.via, "auto_merge": ours.auto_merge and theirs.auto_merge}
     elif ours.via == "pull-request":
         update["remote"] = ours.remote or theirs.remote or "origin"

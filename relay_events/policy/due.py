@@ -8,9 +8,12 @@ from relay_events.aggregates.base import Aggregate
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.landing import Landing
 from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.lane.ticket import News
+from relay_events.aggregates.project import Project
 from relay_events.aggregates.review import Review
 from relay_events.aggregates.talk import Talk
 from relay_events.policy import gate
+from relay_events.policy.ticket_news import news_of
 
 State = Literal[
     "backlog", "running", "waiting", "taken", "paused", "blocked", "landed", "cancelled", "answered", "split"
@@ -63,11 +66,18 @@ def lane_status(lane: Lane) -> LaneStatus:
     return LaneStatus("running")
 
 
+def ticket_news(lane: Lane) -> News | None:
+    return news_of(lane, lane_status(lane).waits_for) if lane.ticket else None
+
+
 def due(aggregate: Aggregate) -> list[Due]:
     """List the runner's tasks for an aggregate in this state."""
     match aggregate:
         case Lane():
-            return _for_lane(aggregate) + _for_pull_request(aggregate)
+            telling = [Due("tell_ticket", news)] if (news := ticket_news(aggregate)) else []
+            return _for_lane(aggregate) + _for_pull_request(aggregate) + telling
+        case Project() if label := aggregate.settings.get("tickets", {}).get("label"):
+            return [Due("find_tickets", label)]
         case Decision():
             return _for_decision(aggregate)
         case Review() if aggregate.live:
@@ -75,7 +85,7 @@ def due(aggregate: Aggregate) -> list[Due]:
             release = [Due("release", at=given.release_at)] if (given := aggregate.next_release) else []
             return replies + release + _reminder(aggregate.remind_at if aggregate.undecided else None)
         case Talk() if aggregate.live:
-            return [Due("hear", str(aggregate.said.number))]
+            return [Due("hear" if aggregate.reply is None else "respond", str(aggregate.said.number))]
         case Landing() if aggregate.live:
             return [Due("land")]
     return []

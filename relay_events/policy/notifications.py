@@ -74,7 +74,7 @@ def messages(
         case decision_events.WordsReadBack() if _needs_reply(event.reading):
             if known.channel_of(envelope.originator_id, decision_events.WordsSaid, event.number) == channel:
                 yield cause.message("read_back", under=thread)
-        case talk.TalkReadBack() if _needs_reply(event.reading, "handover"):
+        case talk.TalkReadBack() if _needs_reply(event.reading, "handover") and known.thread_of(cause.key):
             yield cause.message("heard", under=known.thread_of(cause.key))
         case rule.RuleOffered() if envelope.actor.kind == "relay":
             yield cause.message("offer", under=next(iter(known.sent_with(event.sources[-1])), event.sources[-1]))

@@ -18,6 +18,9 @@ _ACTIVE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _UNSEEN = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_NOT_SAID = re.compile(
+    r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)|^ {0,3}>[^\n]*|`[^`\n]+`|<!--.*?-->", re.DOTALL | re.MULTILINE
+)
 _JUDGES = {"relay": "Relay", "vet": "the review agent", "second": "a second reviewer", "forge": "the forge"}
 
 
@@ -31,9 +34,19 @@ def keeping_ci(text: str) -> str:
     return re.sub(_SKIPS_CI, rf"\g<0>{JOINER}", text, flags=re.IGNORECASE | re.VERBOSE)
 
 
-def title(lane: Lane, subject: str) -> str:
-    """Write the title. The lane comes first, also because Gitea takes a leading "WIP:" for a draft."""
-    return f"Lane {lane.number}: {inert(_UNSEEN.sub(' ', subject))}"
+def title(lane: Lane, subject: str, template: str = "{subject}") -> str:
+    """Write the title. Gitea would take a leading "WIP:" for a draft."""
+    written = template.replace("{lane}", str(lane.number)).replace("{subject}", inert(_UNSEEN.sub(" ", subject)))
+    return re.sub(r"(?i)^(?=WIP:|\[WIP\])", JOINER, written.strip())
+
+
+def words_for_relay(comment: str, login: str | None) -> str | None:
+    """Return a comment's words if it begins a line with `/relay`, or mentions this login outside a quote or code."""
+    mention = rf"|(?<![\w/@-])@{re.escape(login)}(?:\[bot\])?(?![\w/-]|\.\w)" if login else ""
+    address, text = rf"(?:^[ \t]*/relay(?![\w/.-]){mention})", comment.replace("\r\n", "\n")
+    if not re.search(address, _NOT_SAID.sub(" ", text), re.IGNORECASE | re.MULTILINE):
+        return None
+    return re.sub(rf"(?im)^[ \t]*{address}[ \t,:]*|[ \t]*{address}[ \t]*$", "", text).strip() or "status"
 
 
 def body(lane: Lane, commit: str) -> str:
@@ -42,6 +55,7 @@ def body(lane: Lane, commit: str) -> str:
     sections: dict[str, Iterable[str | None]] = {
         "Asked for": [lane.prompt, contract.story, contract.approach and f"Approach: {contract.approach}"],
         "Requirements": [text for text in contract.requirements if text != lane.prompt],
+        "The builder's replies": [f"To {each.by}: {each.replies[-1]}" for each in lane.requests if each.replies],
         "Out of scope": contract.out_of_scope,
         "Cannot be undone": [loss.message for loss in part.losses] if part else [],
         "Decisions": [f"{a.decision} {a.question} {a.text} ({a.by}) {a.note or ''}" for a in lane.inputs.answers],
@@ -51,8 +65,9 @@ def body(lane: Lane, commit: str) -> str:
     }
     parts = [f"### {heading}\n\n{items}" for heading, texts in sections.items() if (items := _listed(texts))]
     footer = (
-        f"Relay opened this for {_plain(lane.author)}, and gated the commit {commit}. "
-        "Request changes to send it back to its builder; close it to cancel the lane."
+        f"Relay opened this for {plain(lane.author)}{f' and the ticket #{lane.ticket.number}' if lane.ticket else ''}, "
+        f"and gated the commit {commit}. Request changes to send it back to its builder; close it to cancel the lane. "
+        "To ask a question or for a change, begin a comment with `/relay`."
     )
     return "\n\n".join([*parts, footer])
 
@@ -69,22 +84,30 @@ def _approvals(lane: Lane) -> list[str]:
         for a in lane.inputs.answers
         if a.decision in lane.proof.confirmed
     ]
-    earlier = dict.fromkeys(f"{approval.by} approved an earlier head" for approval in lane.proof.approvals)
+    edits = lane.pull_request.offer.edits if lane.pull_request else None
+    latest = {approval.by: approval.edits == edits for approval in lane.proof.approvals}
+    earlier = (f"{by} approved {'these same edits on ' if same else ''}an earlier head" for by, same in latest.items())
     return [*confirmed, *earlier] or ["None so far. Reviews of this pull request count as the owners' review."]
 
 
 def _listed(texts: Iterable[str | None]) -> str:
     lines, room = list[str](), LONGEST_SECTION
-    for line in (f"- {_plain(text)}" for text in texts if text and text.strip()):
+    for line in (f"- {plain(text)}" for text in texts if text and text.strip()):
         if (room := room - len(line) - 1) < 0:
             return "\n".join([*lines, "- The rest does not fit here."])
         lines.append(line)
     return "\n".join(lines)
 
 
-def _plain(text: str) -> str:
+def quoted(text: str) -> str:
+    """Quote text of several lines in Markdown, so that it shows as it is."""
+    cut = text if len(text) <= LONGEST_SECTION else f"{text[:LONGEST_SECTION]}…"
+    return "\n".join(f"> {plain(line, LONGEST_SECTION + 1)}  " for line in cut.strip().splitlines()).rstrip()
+
+
+def plain(text: str, most: int = LONGEST_ITEM) -> str:
     """One line of Markdown that shows as the text itself, with no link, picture or markup."""
     line = " ".join(_UNSEEN.sub(" ", text).split())
-    line = line if len(line) <= LONGEST_ITEM else f"{line[: LONGEST_ITEM - 1]}…"
+    line = line if len(line) <= most else f"{line[: most - 1]}…"
     line = re.sub(r"(?i):(?=//)|\bwww(?=\.)|^(?=[-+]|\d+[.)])", rf"\g<0>{JOINER}", inert(line))
     return re.sub(r"[\\`*_\[\]<>&~|#$]", r"\\\g<0>", line)

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic_core import to_json
 
 from relay_events.aggregates.lane import Lane
-from relay_events.aggregates.lane.events import AssumptionMade, LaneLanded, NoteAdded
+from relay_events.aggregates.lane.events import AssumptionMade, LaneAdded, LaneLanded, NoteAdded
 from relay_events.aggregates.records import STAGE_OF
 from relay_events.aggregates.terms import Usage
 from relay_events.log.commit import Entry
@@ -16,11 +16,12 @@ from relay_events.projections.shapes import Json, LaneRow, Note, time_text
 
 class Lanes(Projection):
     name = "lanes"
-    version = 4
+    version = 5
     tables = {
         "lanes": "(stream TEXT PRIMARY KEY, number INTEGER, live INTEGER, born INTEGER, view TEXT)",
         "waits": "(lane INTEGER, after INTEGER, PRIMARY KEY (lane, after)) WITHOUT ROWID",
         "landed": "(hash TEXT, position INTEGER, lane INTEGER, PRIMARY KEY (hash, position)) WITHOUT ROWID",
+        "tickets": "(ticket INTEGER, stream TEXT, PRIMARY KEY (ticket, stream)) WITHOUT ROWID",
         "notes": "(position INTEGER PRIMARY KEY, view TEXT)",
     }
     indexes = {"lanes_by_number": "lanes (number)", "lanes_live": "lanes (born) WHERE live"}
@@ -32,6 +33,9 @@ class Lanes(Projection):
             self.db.execute("DELETE FROM waits WHERE lane = ?", [lane.number])
             waits = [(lane.number, other) for other in lane.waits.after if lane.live]
             self.db.executemany("INSERT INTO waits VALUES (?, ?)", waits)
+        for _, entry, added in batch.of(LaneAdded):
+            if added.ticket:
+                self.db.execute("REPLACE INTO tickets VALUES (?, ?)", (added.ticket.number, entry["stream"]))
         for position, entry, landed in batch.of(LaneLanded):
             if landed.commit and entry["lanes"]:
                 self.db.execute("INSERT INTO landed VALUES (?, ?, ?)", (landed.commit, position, entry["lanes"][0]))
@@ -65,6 +69,7 @@ def lane_row(lane: Lane) -> LaneRow:
         "column": "in progress",
         "mark": _mark(lane),
         "pull_request": lane.pull_request.url if lane.pull_request else None,
+        "ticket": lane.ticket.url if lane.ticket else None,
         "waits_for": now.waits_for,
         "decision": next(iter(lane.waits.questions), None),
         "decisions": list(lane.waits.questions),

@@ -34,6 +34,7 @@ class LaneRow(TypedDict):
     column: Literal["backlog", "plan", "in progress", "blocked", "done"]
     mark: Literal["unpushed", "unmerged", "merged", "reverted"]
     pull_request: str | None
+    ticket: str | None
     waits_for: str | None
     decision: str | None
     decisions: list[str]

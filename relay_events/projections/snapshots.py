@@ -13,7 +13,7 @@ from relay_events.projections.views import unknown
 
 class States(Projection):
     name = "snapshots"
-    version = 3
+    version = 4
     tables = {
         "states": "(stream TEXT PRIMARY KEY, noun TEXT, number INTEGER, live INTEGER, born INTEGER, position INTEGER, "
         "state TEXT)"
@@ -68,6 +68,9 @@ class Snapshots:
     def follow_ups(self, lane: int) -> list[Lane]:
         tail = "WHERE noun = 'lane' AND number > ?1 AND json_extract(state, '$.follows') = ?1 ORDER BY number"
         return self._select(Lane, tail, [lane])
+
+    def of_ticket(self, ticket: int) -> list[Lane]:
+        return self._select(Lane, "JOIN tickets USING (stream) WHERE ticket = ? ORDER BY number", [ticket])
 
     def holding_turns(self) -> list[Lane]:
         return self._select(

@@ -207,5 +207,7 @@ class Leader:
             )
         if task.name == "follow":
             return self.app.views.lane(int(task.key))["state"] != "running"
+        if self.tasks.group_of(task) == "forge":
+            return True
         lane = self.tasks.lane_for(task)
         return lane is not None and bool(lane.waits.held if task.stream == lane.stream else lane.awaited_resource)

@@ -155,6 +155,6 @@ def _slot(task: Task) -> object:
     """Name a task's slot. Tasks that share one never run at once: a lane has one worktree, the base one train."""
     if task.name == "land":
         return "train"
-    if task.name == "follow":
+    if task.name in ("follow", "tell_ticket"):
         return task.stream, task.name
     return task.stream if task.noun == "lane" else task

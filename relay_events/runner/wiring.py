@@ -20,9 +20,11 @@ from relay_events.runner.landing.move import BaseMover
 from relay_events.runner.landing.offers import OfferMaker
 from relay_events.runner.landing.train import Train
 from relay_events.runner.leader import Leader
+from relay_events.runner.pull_requests.comments import Comments
 from relay_events.runner.pull_requests.feedback import ForgeReader
 from relay_events.runner.pull_requests.follow import PullRequestVisit, follow
 from relay_events.runner.pull_requests.remote_branch import RemoteBranch
+from relay_events.runner.pull_requests.tickets import Tickets
 from relay_events.runner.scheduler import Scheduler
 from relay_events.runner.services import Bases, DueTasks, EvidenceKeeper, Machine, ResultWriter
 from relay_events.runner.stages.agent_run import AgentRunner
@@ -102,7 +104,8 @@ class Wiring:
         )
         mover = BaseMover(snapshots, machine, writer, bases, pool, commits, drops)
         lander = Lander(snapshots, settings, writer, due, benches, new_train, mover, offers)
-        forge_reader = ForgeReader(snapshots, masker, settings, writer, evidence)
+        comments, tickets = Comments(repo, snapshots, settings, writer), Tickets(repo, snapshots, settings, writer, due)
+        forge_reader = ForgeReader(snapshots, masker, settings, writer, evidence, comments)
         remote_branch = RemoteBranch(repo, settings, bases, leaks)
         new_visit = partial(PullRequestVisit, repo, snapshots, clock, settings, writer, forge_reader, remote_branch)
 
@@ -122,6 +125,9 @@ class Wiring:
             "gate": Action(partial(gate, snapshots, bases, new_train), "tests"),
             "land": Action(lander.land, "train"),
             "follow": Action(partial(follow, settings, writer, due, new_visit), "forge"),
+            "respond": Action(comments.respond, "forge"),
+            "find_tickets": Action(tickets.find, "forge"),
+            "tell_ticket": Action(tickets.tell, "forge"),
             "release": Action(lambda job: writer.record(open_cards.release, job.task.key), "chores"),
             "remind": Action(
                 lambda job: writer.record(_REMINDERS.get(job.task.noun, open_cards.remind), job.task.key), "chores"

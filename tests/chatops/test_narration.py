@@ -25,7 +25,7 @@ UNTOLD = {
     "run": "abandoned finished started",
     "runner": "started stopped",
     "settings": "changed",
-    "talk": "accepted read_back retracted",
+    "talk": "accepted read_back reply_posted retracted",
 }
 
 

@@ -63,7 +63,7 @@ def test_nothing_is_sent_until_a_rate_limit_lifts(server, reply, seconds):
     now += seconds - 1
     assert (failure(rest).code, len(server.calls)) == ("forge_rate_limit", 1)
     now += 1
-    assert rest.get(SHOP) == server.about
+    assert rest.get(SHOP)["allow_squash_merge"]
 
 
 def test_the_wait_doubles_while_the_forge_keeps_refusing(server):
@@ -82,9 +82,9 @@ def test_the_last_request_of_the_hour_is_used_and_then_none(server):
 
 
 def test_unchanged_pages_are_asked_for_conditionally(server):
-    rest, server.statuses["abc"] = Rest(server.url, TOKEN), [1, 2, 3, 4, 5]
+    rest, server.statuses["abc"] = Rest(server.url, TOKEN), [{"id": n} for n in range(5)]
     for _ in range(2):
-        assert list(rest.pages(f"{SHOP}/commits/abc/status", "statuses")) == [1, 2, 3, 4, 5]
+        assert [each["id"] for each in rest.pages(f"{SHOP}/commits/abc/status", "statuses")] == [0, 1, 2, 3, 4]
     assert [call[2] for call in server.calls] == [200] * 3 + [304] * 3
 
 
@@ -103,7 +103,7 @@ def test_the_token_follows_a_redirect_only_within_the_forge(server):
     rest, other = Rest(server.url, TOKEN), GitHub()
     try:
         server.replies["/old$"] = (301, {}, {"Location": SHOP})
-        assert rest.get("/old") == server.about
+        assert rest.get("/old")["allow_squash_merge"]
 
         server.replies[""], other.replies[""] = (302, {}, {"Location": f"{other.url}/log"}), (200, b"a log", {})
         assert (failure(rest).code, other.calls) == ("forge_moved", [])
@@ -122,9 +122,9 @@ def test_a_proxy_is_used_but_for_loopback_and_what_no_proxy_names(server, monkey
         monkeypatch.setenv(name, value)
     try:
         assert Rest(remote, TOKEN).get(SHOP) == "from the proxy"
-        assert Rest(server.url, TOKEN).get(SHOP) == server.about
+        assert Rest(server.url, TOKEN).get(SHOP)["allow_squash_merge"]
         monkeypatch.setenv("no_proxy", "127.1")
-        assert Rest(remote, TOKEN).get(SHOP) == server.about
+        assert Rest(remote, TOKEN).get(SHOP)["allow_squash_merge"]
     finally:
         proxy.close()
 
@@ -139,7 +139,7 @@ def test_a_private_authority_is_trusted_only_once_it_is_named(tmp_path, monkeypa
     try:
         assert "CERTIFICATE_VERIFY_FAILED" in failure(Rest(forge.url, TOKEN)).message
         monkeypatch.setenv("SSL_CERT_FILE", str(pem))
-        assert Rest(forge.url, TOKEN).get(SHOP) == forge.about
+        assert Rest(forge.url, TOKEN).get(SHOP)["allow_squash_merge"]
     finally:
         forge.close()
 

@@ -7,7 +7,7 @@ from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane.events import ContractWritten
 from relay_events.aggregates.lane.parts import Build, Inputs
 from relay_events.aggregates.terms import Contract
-from relay_events.policy.pull_request_text import JOINER, body, inert, title
+from relay_events.policy.pull_request_text import JOINER, body, inert, title, words_for_relay
 
 
 def lane(*requirements):
@@ -47,3 +47,25 @@ def test_a_huge_contract_still_fits_and_keeps_the_commit():
     written = body(lane(*["*" * 5000] * 200), "abc123")
     assert len(written) < 65_536
     assert "abc123" in written
+
+
+@pytest.mark.parametrize(
+    ("comment", "words"),
+    [
+        ("/relay round it", "round it"),
+        ("@Shop-Bot, why?\r\nIt looks odd", "why?\nIt looks odd"),
+        ("Why is this, @shop-bot[bot]", "Why is this,"),
+        ("Could @shop-bot round it?", "Could @shop-bot round it?"),
+        ("/relay", "status"),
+        ("See /relay and\n/relay/events.py", None),
+        ("> @shop-bot round it\n\nNo", None),
+        ("Write `@shop-bot round it`, or\n```\n/relay round it\n```", None),
+        ("@shop-bot-2 @shop-bot/team me@shop-bot.example", None),
+    ],
+)
+def test_only_words_that_are_said_to_relay_are_for_it(comment, words):
+    assert words_for_relay(comment, "shop-bot") == words
+
+
+def test_a_title_is_the_subject_and_never_makes_a_draft():
+    assert (title(lane(), "fix: round"), title(lane(), "WIP: {lane}")) == ("fix: round", f"{JOINER}WIP: {{lane}}")

@@ -102,7 +102,7 @@ class Gitea:
         for name in ("relay", "payments", "bystander"):
             account = {"username": name, "email": f"{name}@example.com", "password": PASSWORD}
             self.call("lead", "POST", "/admin/users", **account, must_change_password=False)
-        self.tokens["relay"] = self.token("relay", "write:repository")
+        self.tokens["relay"] = self.token("relay", "write:repository", "write:issue")
 
 
 class Hosted:
@@ -140,6 +140,26 @@ class Hosted:
     def review(self, user, event, body="", number=1, **more):
         self.call(user, "POST", f"/pulls/{number}/reviews", event=event, body=body, **more)
 
+    def ticket(self, user, title, body=""):
+        """Opens an issue, and gives its number. Pull requests take theirs from the same count."""
+        return self.call(user, "POST", "/issues", title=title, body=body)["number"]
+
+    def label(self, user, number, name="relay"):
+        if name not in [label["name"] for label in self.call("lead", "GET", "/labels")]:
+            self.call("lead", "POST", "/labels", name=name, color="#00aabb")
+        self.call(user, "POST", f"/issues/{number}/labels", labels=[name])
+
+    def comment(self, user, body, number=1):
+        self.call(user, "POST", f"/issues/{number}/comments", body=body)
+
+    def said(self, number=1):
+        """Relay's comments on an issue or a pull request, without their marks."""
+        comments = self.call("lead", "GET", f"/issues/{number}/comments")
+        return [each["body"].rpartition("\n\n<!--")[0] for each in comments if each["user"]["login"] == "relay"]
+
+    def state(self, number=1):
+        return self.call("lead", "GET", f"/issues/{number}")["state"]
+
     def merge(self, style, number=1, **more):
         def merged():
             try:
@@ -147,6 +167,7 @@ class Hosted:
             except urllib.error.HTTPError as error:
                 said = error.read().decode()
                 assert "try again later" in said, said
+                self.pull(number)  # A look makes Gitea start its check again, which under load it may have dropped.
                 return False
             return True
 

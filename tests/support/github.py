@@ -1,4 +1,7 @@
-"""A stand-in for the part of GitHub's REST API that Relay uses, after its documentation, over a bare repository."""
+"""A stand-in for the part of GitHub's API that Relay uses, over a bare repository.
+
+Each call, and each of its own replies, is held to GitHub's published description. The fixture fails on any fault.
+"""
 
 import hashlib
 import json
@@ -7,9 +10,12 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
+import jwt
 import pytest
 
+from tests.support import github_description as description
 from tests.support import repos
+from tests.support.github_issues import Issues, account
 
 TOKEN = "stand-in-token-4711"
 PAGE = 2
@@ -41,17 +47,23 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class GitHub:
-    """`replies` maps a pattern of "METHOD path" to a (status, body, headers) that takes the place of the true one."""
+    """`replies` maps a pattern of "METHOD path" to a (status, body, headers) that takes the place of the true one.
+
+    With `has_queue` a merge joins the `queue`. `app_key` is the public key of the app that is installed.
+    """
 
     def __init__(self, tls=None):
         self.remote, self.pulls, self.calls, self.replies = None, [], [], {}
         self.runs, self.statuses, self.after_opening = {}, {}, lambda: None
+        self.faults, self.tokens, self.app_key = [], [TOKEN], None
+        self.required, self.rules, self.workflows, self.has_queue, self.queue, self.merges = [], [], [], False, [], []
         self.about = {"permissions": {"push": True}, "allow_squash_merge": True, "allow_rebase_merge": False}
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self._server.standin, self._server.handle_error = self, lambda *_: None
         if tls:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}"
+        self.issues = Issues(self.url)
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
 
     def close(self):
@@ -73,9 +85,12 @@ class GitHub:
         return runs[-1]
 
     def review(self, login, state, body="", number=1, comments=()):
-        pull, user = self.pull(number), {"login": login, "type": "Bot" if "[bot]" in login else "User"}
-        review = {"user": user, "state": state, "body": body, "commit_id": pull["head"]["sha"], "comments": comments}
-        pull["reviews"].append({"id": len(pull["reviews"]) + 1, **review})
+        pull = self.pull(number)
+        review = {"id": len(pull["reviews"]) + 1, "user": account(login), "state": state, "body": body}
+        pull["reviews"].append({**review, "commit_id": pull["head"]["sha"]})
+        for comment in comments:
+            own = {"id": len(pull["lines"]) + 1, "user": account(login), "pull_request_review_id": review["id"]}
+            pull["lines"].append({**own, **comment})
         return pull["reviews"][-1]
 
     def squash(self, number=1, by="payments", message="Squashed", named=True):
@@ -87,6 +102,7 @@ class GitHub:
         repos.git(self.remote, "update-ref", f"refs/heads/{base}", commit)
         repos.git(self.remote, "update-ref", f"refs/pull/{number}/head", head)
         repos.git(self.remote, "branch", "-D", pull["head"]["ref"])
+        self.queue[:] = [each for each in self.queue if each != number]
         pull.update(state="closed", merged=True, merged_by={"login": by}, merge_commit_sha=commit if named else None)
         return commit
 
@@ -95,18 +111,60 @@ class GitHub:
         for pattern, reply in list(self.replies.items()):
             if re.search(pattern, f"{method} {path}"):
                 return reply
-        if headers["Authorization"] != f"Bearer {TOKEN}":
+        token = (headers["Authorization"] or "").removeprefix("Bearer ")
+        if path.endswith(("/installation", "/access_tokens")):
+            status, data, more = *self._for_app(method, token), {}
+        elif token not in self.tokens:
             return 401, {"message": "Bad credentials"}, {}
-        match method, *path.split("/")[1:]:
-            case "GET", "repos", "acme", "shop":
+        elif path == "/graphql":
+            return 200, self._graphql(sent["query"], int(sent["variables"]["id"].removeprefix("PR_"))), {}
+        else:
+            status, data, more = self._route(method, path, query, sent)
+        if description.FILE.exists():
+            data, faults = description.whole_reply(method, path, status, data)
+            faults = [*description.request_faults(method, path, query, sent), *faults]
+            self.faults += [f"{method} {path}: {fault}" for fault in faults]
+        return status, data, more
+
+    def _for_app(self, method, proof):
+        try:
+            claims = jwt.decode(proof, self.app_key, ["RS256"], issuer="4711", options={"verify_iat": False})
+        except jwt.PyJWTError:
+            return 401, {"message": "A JSON web token could not be decoded"}
+        assert claims["exp"] - claims["iat"] <= 600
+        if method == "GET":
+            return 200, {"id": 7}
+        self.tokens.append(f"installation-token-{len(self.calls)}")
+        return 201, {"token": self.tokens[-1]}
+
+    def _graphql(self, query, number):
+        if "dequeuePullRequest" in query:
+            self.queue.remove(number)
+            return {"data": {"dequeuePullRequest": {"clientMutationId": None}}}
+        return {"data": {"node": {"isInMergeQueue": number in self.queue}}}
+
+    def _route(self, method, path, query, sent):
+        match method, *path.removeprefix("/repos/acme/shop").split("/")[1:]:
+            case ("GET",):
                 return 200, self.about, {}
-            case _, "repos", "acme", "shop", "pulls", *rest:
+            case "GET", "user":
+                return 200, account("relay"), {}
+            case _, "pulls", *rest:
                 return self._pulls(method, rest, query, sent)
-            case "GET", "repos", "acme", "shop", "commits", commit, "status":
+            case _, "issues", *rest:
+                status, data = self.issues.answer(method, rest, query, sent)
+                return _page(data, query) if isinstance(data, list) else (status, data, {})
+            case "GET", "commits", commit, "status":
                 return _page(self.statuses.get(commit, []), query, "statuses")
-            case "GET", "repos", "acme", "shop", "commits", commit, "check-runs":
+            case "GET", "commits", commit, "check-runs":
                 return _page(self.runs.get(commit, []), query, "check_runs")
-            case "GET", "repos", "acme", "shop", "collaborators", login, "permission" if login in ACCESS:
+            case "GET", "actions", "runs":
+                return _page(self.workflows, query, "workflow_runs")
+            case "GET", "branches", _:
+                return 200, {"protection": {"required_status_checks": {"contexts": self.required}}}, {}
+            case "GET", "rules", "branches", _:
+                return _page(self.rules, query)
+            case "GET", "collaborators", login, "permission" if login in ACCESS:
                 return 200, {"permission": ACCESS[login]}, {}
         return 404, {"message": "Not Found"}, {}
 
@@ -115,37 +173,70 @@ class GitHub:
         match method, *rest:
             case ("GET",):
                 listed = [self.pull(p["number"]) for p in self.pulls if f"acme:{p['head']['ref']}" == query["head"]]
-                return _page([{k: v for k, v in p.items() if not k.startswith("merge")} for p in listed], query)
+                return _page([_shown(each, brief=True) for each in listed], query)
             case ("POST",):
                 return self._open(**sent)
             case "PATCH" | "GET", _:
                 pull.update(sent)
-                return 200, pull, {}
+                return 200, _shown(pull), {}
             case "GET", _, "reviews":
                 return _page(pull["reviews"], query)
             case "GET", _, "reviews", review, "comments":
-                return _page(pull["reviews"][int(review) - 1]["comments"], query)
-            case "PUT", _, "merge" if sent["sha"] != pull["head"]["sha"]:
-                return 409, {"message": "Head branch was modified. Review and try the merge again."}, {}
-            case "PUT", _, "merge" if sent["merge_method"] == "rebase":
-                refusal = "Base branch requires signed commits. Rebase merges cannot be automatically signed by GitHub"
-                return 405, {"message": refusal}, {}
-            case "PUT", _, "merge" if sent["merge_method"] == "squash":
-                message = f"{sent['commit_title']}\n\n{sent['commit_message']}"
-                return 200, {"merged": True, "sha": self.squash(pull["number"], "relay", message)}, {}
+                return _page([each for each in pull["lines"] if each["pull_request_review_id"] == int(review)], query)
+            case "GET", _, "comments":
+                return _page(pull["lines"], query)
+            case "POST", _, "comments", thread, "replies":
+                reply = {"in_reply_to_id": int(thread), "path": pull["lines"][int(thread) - 1]["path"], **sent}
+                self.review("relay", "COMMENTED", number=pull["number"], comments=[reply])
+                return 201, pull["lines"][-1], {}
+            case "POST", _, "requested_reviewers":
+                pull["requested_reviewers"] += map(account, sent["reviewers"])
+                return 201, _shown(pull, brief=True), {}
+            case "PUT", _, "merge":
+                status, said = self._merge(pull, **sent)
+                return status, {"merged": True, "sha": said} if status == 200 else {"message": said}, {}
+            case "PUT", _, "merge-async":
+                self.merges.append(self._merge_or_queue(pull, **sent))
+                return 202, {"status": "pending", "details": {"uuid": str(len(self.merges))}}, {}
+            case "GET", _, "merge-async", uuid:
+                return 200, self.merges[int(uuid) - 1], {}
         return 405, {"message": "That is not allowed on this repository."}, {}
+
+    def _merge_or_queue(self, pull, merge_action="default", **how):
+        if self.has_queue and merge_action != "direct_merge" and how["sha"] == pull["head"]["sha"]:
+            self.queue.append(pull["number"])
+            return {"status": "enqueued", "details": {"message": "Pull request is in the merge queue."}}
+        status, said = self._merge(pull, **how)
+        if status == 200:
+            return {"status": "merged", "details": {"message": "Pull request was merged.", "sha": said}}
+        return {"status": "failed", "details": {"message": said}}
+
+    def _merge(self, pull, sha, merge_method="merge", commit_title="", commit_message=""):
+        """As for an administrator's token, it passes any queue by."""
+        if sha != pull["head"]["sha"]:
+            return 409, "Head branch was modified. Review and try the merge again."
+        if merge_method == "rebase":
+            return 405, "Base branch requires signed commits. Rebase merges cannot be automatically signed by GitHub"
+        if merge_method == "squash":
+            return 200, self.squash(pull["number"], "relay", f"{commit_title}\n\n{commit_message}")
+        return 405, "Merge commits are not allowed on this repository."
 
     def _open(self, head, base, title, body):
         if any(pull["head"]["ref"] == head and pull["state"] == "open" for pull in self.pulls):
             return 422, {"message": "Validation Failed", "errors": [{"message": "A pull request already exists."}]}, {}
         number = len(self.pulls) + 1
         pull = {"number": number, "html_url": f"{self.url}/acme/shop/pull/{number}", "title": title, "body": body}
-        pull |= {"state": "open", "head": {"ref": head}, "base": {"ref": base}, "user": {"login": "relay"}}
+        pull |= {"state": "open", "head": {"ref": head}, "base": {"ref": base}, "user": account("relay")}
         # Until the merge, this names a trial merge that is on no branch.
         pull |= {"merged": False, "mergeable": True, "mergeable_state": "clean", "merge_commit_sha": "7" * 40}
-        self.pulls.append({**pull, "reviews": []})
+        self.pulls.append({**pull, "node_id": f"PR_{number}", "requested_reviewers": [], "reviews": [], "lines": []})
         self.after_opening()
-        return 201, self.pull(number), {}
+        return 201, _shown(self.pull(number)), {}
+
+
+def _shown(pull, brief=False):
+    hidden = ("reviews", "lines", *(("merged", "merged_by", "mergeable", "mergeable_state") if brief else ()))
+    return {name: value for name, value in pull.items() if name not in hidden}
 
 
 def _page(items, query, key=None):
@@ -160,3 +251,4 @@ def github():
     standin = GitHub()
     yield standin
     standin.close()
+    assert standin.faults == []

@@ -17,9 +17,9 @@ commands = typer.Typer()
 Number = Annotated[int, typer.Argument(metavar="N", help="The lane's number.", max=2**53)]
 
 
-@commands.command(epilog='Example: `relay add "Retry a failed payment twice" --after 3`')
+@commands.command(epilog='Examples: `relay add "Retry a failed payment twice" --after 3`, `relay add 128`')
 def add(
-    prompt: Annotated[str, typer.Argument(help="What you want, in your own words. `-` reads standard input.")],
+    prompt: Annotated[str, typer.Argument(help="What you want, or a ticket's number or address. `-` reads stdin.")],
     after: Annotated[list[int] | None, typer.Option(metavar="N", help="Wait until that lane has landed.")] = None,
     backlog: Annotated[bool, typer.Option("--backlog", help="Do nothing until `relay start`.")] = False,
     from_: Annotated[
@@ -30,15 +30,25 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Add a lane. `relay run` or `relay serve` works on it."""
+    from chatops.tickets import with_ticket
     from relay_events.application.lanes import commands as lanes
 
     session.check_has_commit()
-    prompt, brought = session.text_or_stdin(prompt), _brought(from_) if from_ else None
+    session.check_outside_lane()
+    prompt, ticket = with_ticket(session.relay(), session.text_or_stdin(prompt))
+    brought = _brought(from_) if from_ else None
     # A runner on another machine must not look for the commit before it is pushed.
     sync = session.relay().runner.commit_sync if brought else None
     held = sync is not None and sync.remote_of() is not None
     number = session.do(
-        as_, lanes.add, prompt, after=after or (), backlog=backlog or held, worker=worker, brought=brought
+        as_,
+        lanes.add,
+        prompt,
+        after=after or (),
+        backlog=backlog or held,
+        worker=worker,
+        brought=brought,
+        ticket=ticket,
     )
     if sync and held and brought and brought.commit:
         sync.push(number, brought.commit)

@@ -23,6 +23,7 @@ def run(
     """
     from chatops import hosting, logs
     from chatops.cli import running
+    from chatops.tickets import with_ticket
     from relay_events.application.lanes import commands as lanes
 
     logs.configure()
@@ -30,7 +31,7 @@ def run(
     session.check_has_commit()
     actor, since = session.person(as_), relay.follower.catch_up().position
     hosting.check_ready(relay)
-    relay.app.do(actor, lanes.add_all, [session.text_or_stdin(prompt) for prompt in prompts or ()])
+    relay.app.do(actor, lanes.add_all, [with_ticket(relay, session.text_or_stdin(prompt)) for prompt in prompts or ()])
     with hosting.stopping_on_signals() as stop:
         if live := session.at_terminal() and not as_json:
             from chatops.tui.app import run_live

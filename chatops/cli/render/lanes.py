@@ -40,7 +40,7 @@ def lane_heading(lane: Json, blocked: "Blockage | None") -> list[str]:
     ]
     facts = [f"by {lane['author']}", lane["branch"], lane["mark"], lane["commit"] and f"commit {lane['commit'][:10]}"]
     facts.append(lane["part_of"] and f"a part of lane {lane['part_of']}")
-    facts.append(lane["pull_request"] and one_line(lane["pull_request"], 500))
+    facts += [address and one_line(address, 500) for address in (lane["ticket"], lane["pull_request"])]
     facts += [lane["tokens"] and count(lane["tokens"], "token"), lane["usd"] and f"${lane['usd']:.2f}"]
     lines.append(paint("  " + " · ".join(filter(None, facts)), "dim"))
     if blocked:

@@ -89,6 +89,8 @@ def _whole(whole: Json) -> Iterator[str]:
 def _lane(line: Json) -> Iterator[str]:
     step = line["step"]
     yield _prompt(line["prompt"])
+    if ticket := line["prompt"]["ticket"]:
+        yield _more(f"From the ticket {ticket['url']}")
     if step is None:
         yield _more("More than one of its steps may have written it.")
         return

@@ -14,6 +14,7 @@ from chatops.slack.incoming.request import TAKEN, Response, SlackRequest, saying
 from chatops.slack.people import SlackUser
 from chatops.slack.views import decided, home, lists, story, why
 from chatops.slack.views.parts import Blocks, press
+from chatops.tickets import with_ticket
 from chatops.web import signin
 from relay_events.aggregates.chat.incoming import Incoming
 from relay_events.aggregates.lane.events import Brought
@@ -23,9 +24,10 @@ from relay_events.audit.release import release
 from relay_events.audit.signoff import describe, range_to_sign
 from relay_events.bootstrap import Relay
 from relay_events.errors import Refused
+from relay_events.policy import permissions
 
 USAGE = {
-    "add PROMPT": "starts a lane, with a thread of its own",
+    "add PROMPT": "starts a lane, with a thread of its own. A ticket's number or address will do",
     "hand": "shows what waits for you",
     "lanes": "shows where the lanes stand",
     "lane N": "shows a lane's contract, its story and its diff",
@@ -80,7 +82,10 @@ async def obey(request: SlackRequest, verb: str, rest: str) -> Response:
 async def add(request: SlackRequest, prompt: str, files: Iterable[str], branch: str = "") -> Response:
     channel, pictures = await request.context.channel(), await request.pictures(files)
     brought = Brought(branch=branch) if branch else None
-    lane = await request.do(request.member.actor(), lanes.add, prompt, pictures=pictures, brought=brought)
+    relay, actor = request.context.relay, request.member.actor()
+    permissions.check_known(actor, relay.settings())  # A stranger must learn nothing of the forge's tickets.
+    prompt, ticket = await asyncio.to_thread(with_ticket, relay, prompt)
+    lane = await request.do(actor, lanes.add, prompt, pictures=pictures, brought=brought, ticket=ticket)
     return saying(f"Lane {lane} is added. It has a thread of its own in " + mention(channel) + ".", TAKEN)
 
 

@@ -2,7 +2,7 @@
 
 from chatops.phrases import LINKS, requirement_link
 from chatops.slack.blocks import layout
-from chatops.slack.blocks.markup import Json, Markup, bold, join
+from chatops.slack.blocks.markup import Json, Markup, bold, join, link
 from chatops.slack.views import lanes, parts
 from chatops.slack.views.parts import Blocks
 
@@ -25,6 +25,7 @@ def blocks(line: Json) -> Blocks:
         layout.section(bold(f"Lane {line['lane']}") + f", for {prompt['by']}:"),
         layout.quote(parts.line(prompt["text"], 600)),
         layout.context(f"{', '.join(line['step']['by'])} wrote it by hand.") if line["origin"] == "person" else None,
+        layout.context(link(prompt["ticket"]["url"], "Open its ticket")) if prompt["ticket"] else None,
         layout.bullets(added),
         layout.bullets(map(_decision, line["decisions"])) if line["decisions"] else layout.context("Nobody was asked."),
         *lanes.assumptions(line["lane"], line["assumptions"]),
@@ -43,5 +44,5 @@ def _whole(whole: Json) -> Blocks:
 
 def _decision(decision: Json) -> Markup:
     answered = f"\n{decision['by']} answered, via {decision['via']}: "
-    link = f"\nEvent {decision['position']}; {LINKS[decision['link']]}."
-    return bold(f"{decision['id']} ") + str(decision["question"]) + answered + bold(decision["answer"]) + link
+    source = f"\nEvent {decision['position']}; {LINKS[decision['link']]}."
+    return bold(f"{decision['id']} ") + str(decision["question"]) + answered + bold(decision["answer"]) + source

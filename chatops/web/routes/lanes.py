@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from chatops import story
 from chatops.phrases import correction_text, revert_warnings
+from chatops.tickets import with_ticket
 from chatops.transcripts import agent_runs, ending_of, in_short, steps_of
 from chatops.web import diffs, lane_diff, lane_progress, record
 from chatops.web.visit import NUMBER, Visit, done, threaded
@@ -94,7 +95,9 @@ def add(visit: Visit) -> web.Response:
         raise Refused("bad_request", "Give the lanes to wait for by their numbers, such as 3, 4.")
     after = [int(word) for word in named]
     brought = Brought(branch=new.branch.strip()) if new.branch.strip() else None
-    return done(f"Lane {visit.do(lanes.add, new.prompt, after=after, backlog=new.backlog, brought=brought)} is added.")
+    prompt, ticket = with_ticket(visit.relay, new.prompt)
+    number = visit.do(lanes.add, prompt, after=after, backlog=new.backlog, brought=brought, ticket=ticket)
+    return done(f"Lane {number} is added.")
 
 
 @routes.post(f"{LANE}/{{verb:start|pause|retry|take|give|cancel|tell}}")

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Literal
 
 from relay_events.aggregates.base import Event
+from relay_events.aggregates.lane.ticket import Ticket
 from relay_events.aggregates.records import Approval, Assessment, Check, Grounds, Key, Phase, Step, Verdict, Waiver
 from relay_events.aggregates.terms import (
     AgentStage,
@@ -52,6 +53,7 @@ class LaneAdded(Event):
     part_of: int | None = None
     brought: Brought | None = None
     reverts: Revert | None = None
+    ticket: Ticket | None = None
 
 
 class LaneStarted(Event):

@@ -9,6 +9,7 @@ from relay_events.aggregates.copying import replace
 from relay_events.aggregates.lane import events as e
 from relay_events.aggregates.lane.parts import Effort, Incoming, Taken, Waits
 from relay_events.aggregates.lane.pull_request import CommitOffered, PullRequest, PullRequestEvent
+from relay_events.aggregates.lane.ticket import TicketTold
 from relay_events.aggregates.records import Assumption, Check, Requirement, conflict_in
 from relay_events.aggregates.terms import Usage
 
@@ -29,7 +30,7 @@ def evolve(lane: Lane, envelope: Envelope) -> Lane | None:
         or _requirements(lane, event, envelope.actor.name)
         or _by_hand(lane, event, envelope.actor.name)
         or _assumptions(lane, event, envelope.actor.name)
-        or _pull_request(lane, envelope)
+        or _on_the_forge(lane, envelope)
     )
 
 
@@ -363,11 +364,13 @@ def _assumptions(lane: Lane, event: Event, who: str) -> Lane | None:
     return replace(lane, inputs=replace(lane.inputs, assumptions=made))
 
 
-def _pull_request(lane: Lane, envelope: Envelope) -> Lane | None:
+def _on_the_forge(lane: Lane, envelope: Envelope) -> Lane | None:
     event, request, at = envelope.data, lane.pull_request, envelope.at
     if isinstance(event, CommitOffered):
         request = request or PullRequest(began=at, renewed=at)
         return replace(lane, pull_request=request.evolve(event, at), waits=_unheld(lane))
     if isinstance(event, PullRequestEvent):
         return replace(lane, pull_request=request and request.evolve(event, at))
+    if isinstance(event, TicketTold):
+        return replace(lane, ticket_told=(*lane.ticket_told, event.news))
     return None

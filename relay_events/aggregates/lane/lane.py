@@ -9,6 +9,7 @@ from relay_events.aggregates.lane import events as e
 from relay_events.aggregates.lane import folds
 from relay_events.aggregates.lane.parts import Build, Effort, Inputs, LaneOutcome, Proof, Waits
 from relay_events.aggregates.lane.pull_request import PullRequest
+from relay_events.aggregates.lane.ticket import News, Ticket
 from relay_events.aggregates.records import Assumption, Check, Phase, Requirement, Step, Work
 from relay_events.aggregates.terms import Contract
 from relay_events.errors import Refused
@@ -47,6 +48,8 @@ class Lane(Aggregate):
     effort: Effort = field(default_factory=Effort)
     outcome: LaneOutcome = field(default_factory=LaneOutcome)
     pull_request: PullRequest | None = None
+    ticket: Ticket | None = None
+    ticket_told: tuple[News, ...] = ()
 
     @property
     def key(self) -> str:
@@ -242,6 +245,7 @@ class Lane(Aggregate):
             follows=added.follows,
             part_of=added.part_of,
             worker=added.worker,
+            ticket=added.ticket,
             inputs=Inputs(pictures=added.pictures),
             revert=added.reverts,
             waits=Waits(backlog=added.backlog, needs=added.needs, incoming=folds.incoming_with(added)),

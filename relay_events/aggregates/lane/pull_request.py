@@ -30,10 +30,11 @@ class CommitOffered(Event):
 
 
 class OfferPushed(Event):
-    """The gated commit is on the remote."""
+    """The gated commit is on the remote. `title` is the one that Relay has for its pull request."""
 
     type = "lane.offer_pushed"
     commit: str
+    title: str | None = None
 
 
 class OfferWithdrawn(Event):
@@ -66,11 +67,33 @@ class PullRequestChangesRequested(Event):
     text: str
 
 
+class ReviewsRequestedAgain(Event):
+    """These reviewers, whose verdicts were on an earlier commit, were asked to look at this one."""
+
+    type = "lane.pull_request_reviews_requested"
+    commit: str
+    logins: tuple[str, ...]
+
+
 class MergeIntended(Event):
-    """Relay will ask the forge to merge this commit."""
+    """Relay will ask the forge to merge this commit. Earlier releases did not say whom it was `approved_by`."""
 
     type = "lane.pull_request_merge_intended"
     commit: str
+    approved_by: tuple[str, ...] | None = None
+
+
+class QueueJoined(Event):
+    """The pull request is in the forge's merge queue, with this commit as its head."""
+
+    type = "lane.pull_request_queued"
+    commit: str
+
+
+class QueueLeft(Event):
+    """The pull request has left the merge queue without being merged."""
+
+    type = "lane.pull_request_unqueued"
 
 
 class PullRequestMerged(Event):
@@ -93,7 +116,10 @@ PullRequestEvent = (
     | PullRequestOpened
     | PullRequestAwaited
     | PullRequestChangesRequested
+    | ReviewsRequestedAgain
     | MergeIntended
+    | QueueJoined
+    | QueueLeft
     | PullRequestMerged
     | PullRequestClosed
 )
@@ -113,7 +139,10 @@ class PullRequest:
     waits: str | None = None
     check: Check | None = None
     heeded: tuple[int, ...] = ()
+    title: str | None = None
+    asked_again: tuple[str, ...] = ()
     merging: str | None = None
+    queued: str | None = None
     over: bool = False
 
     @property
@@ -130,13 +159,19 @@ class PullRequest:
             case OfferWithdrawn():
                 return replace(self, standing=False)
             case OfferPushed():
-                return replace(self, pushed=event.commit, renewed=at, waits=None)
+                return replace(self, pushed=event.commit, renewed=at, waits=None, title=event.title, asked_again=())
             case PullRequestOpened():
                 return replace(self, number=event.number, url=event.url, renewed=at, waits=None)
             case PullRequestAwaited():
                 return replace(self, waits=event.reason)
             case PullRequestChangesRequested():
                 return replace(self, heeded=(*self.heeded, event.review))
+            case ReviewsRequestedAgain():
+                return replace(self, asked_again=(*self.asked_again, *event.logins))
+            case QueueJoined():
+                return replace(self, queued=event.commit)
+            case QueueLeft():
+                return replace(self, queued=None, waits=None)
             case MergeIntended():
                 return replace(self, merging=event.commit)
             case PullRequestMerged() | PullRequestClosed():

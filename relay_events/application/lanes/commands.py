@@ -7,10 +7,11 @@ from relay_events.agents.registry import PROGRAMS
 from relay_events.aggregates.base import Actor
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane import events as e
+from relay_events.aggregates.lane.ticket import TicketText
 from relay_events.aggregates.records import Assumption, Requirement
 from relay_events.aggregates.terms import LONGEST_PROMPT, Finding, slug
 from relay_events.application import limits
-from relay_events.application.lanes import dependents
+from relay_events.application.lanes import dependents, tickets
 from relay_events.application.unit_of_work import Unit
 from relay_events.errors import Refused
 from relay_events.policy import permissions
@@ -31,11 +32,13 @@ def add(
     part_of: int | None = None,
     brought: e.Brought | None = None,
     reverts: e.Revert | None = None,
+    ticket: TicketText | None = None,
     author: str | None = None,
     by: Actor | None = None,
 ) -> int:
     """Add a lane. `author` is for one that is added on a person's behalf, by an agent or `by` another person."""
     permissions.check_known(unit.actor, unit.settings)
+    prompt = tickets.prompt_for(ticket, prompt) if ticket else prompt
     prompt, author = limits.checked(prompt, "prompt", LONGEST_PROMPT), author or unit.actor.name
     _check_room(unit, 1)
     if brought and not brought.commit and not _BRANCH.fullmatch(brought.branch):
@@ -45,6 +48,7 @@ def add(
     if cancelled := [other.number for other in earlier if other.ending == "cancelled"]:
         raise Refused("cancelled", f"Lane {cancelled[0]} was cancelled and will never land. Leave it out of --after.")
     number = unit.next_number(Lane)
+    inherited = unit.get(Lane, part_of).ticket if part_of else None
     added = e.LaneAdded(
         lane=number,
         prompt=prompt,
@@ -59,17 +63,18 @@ def add(
         part_of=part_of,
         brought=brought,
         reverts=reverts,
+        ticket=tickets.take_up(unit, ticket, number) if ticket else inherited,
     )
     lane = unit.create(Lane, added, by=by)
     dependents.queue(unit, note_masking(unit, lane, prompt, "prompt"), after)
     return number
 
 
-def add_all(unit: Unit, prompts: Sequence[str]) -> list[int]:
+def add_all(unit: Unit, prompts: Sequence[tuple[str, TicketText | None]]) -> list[int]:
     """All of them or none."""
     if prompts:
         _check_room(unit, len(prompts))
-    return [add(unit, prompt) for prompt in prompts]
+    return [add(unit, prompt, ticket=ticket) for prompt, ticket in prompts]
 
 
 def _check_room(unit: Unit, more: int) -> None:

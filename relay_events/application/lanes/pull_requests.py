@@ -36,10 +36,10 @@ def may_go_on(unit: Unit, number: int, commit: str) -> bool:
     return _stands(lane, commit) and not gate.objections(lane)
 
 
-def record_push(unit: Unit, number: int, commit: str) -> None:
+def record_push(unit: Unit, number: int, commit: str, title: str) -> None:
     lane, request = _load(unit, number)
     if request.pushed != commit:
-        unit.emit(lane, [e.OfferPushed(commit=commit)])
+        unit.emit(lane, [e.OfferPushed(commit=commit, title=title)])
 
 
 def record_opened(unit: Unit, number: int, pull: Pull) -> None:
@@ -88,12 +88,31 @@ def record_reviews(unit: Unit, number: int, reviews: Sequence[PullReview], wishe
             dependents.rework(unit, lane, wish)
 
 
-def intend_merge(unit: Unit, number: int, commit: str) -> bool:
+def record_asked_again(unit: Unit, number: int, commit: str, logins: Sequence[str]) -> None:
+    unit.emit(_load(unit, number)[0], [e.ReviewsRequestedAgain(commit=commit, logins=tuple(logins))])
+
+
+def intend_merge(unit: Unit, number: int, commit: str, approved_by: Sequence[str]) -> bool:
     lane, request = _load(unit, number)
     allowed = may_go_on(unit, number, commit)
     if allowed and request.merging != commit:
-        unit.emit(lane, [e.MergeIntended(commit=commit)])
+        unit.emit(lane, [e.MergeIntended(commit=commit, approved_by=tuple(approved_by))])
     return allowed
+
+
+def record_queued(unit: Unit, number: int, commit: str) -> None:
+    lane, request = _load(unit, number)
+    if request.queued != commit:
+        unit.emit(lane, [e.QueueJoined(commit=commit)])
+
+
+def record_unqueued(unit: Unit, number: int, *, by_relay: bool) -> None:
+    """A pull request that the queue or a person took out is not put back until a person says so."""
+    lane, request = _load(unit, number)
+    lane = unit.emit(lane, [e.QueueLeft()])
+    if not by_relay and request.queued and may_go_on(unit, number, request.queued):
+        cause = f"It was taken out of the merge queue, by a person or for a failed check: see {request.url}"
+        unit.emit(lane, handoff.block(lane, "left_queue", cause))
 
 
 def record_merge(unit: Unit, number: int, pull: Pull, commit: str, offered: Offer, edits: Mapping[str, str]) -> None:
@@ -102,9 +121,12 @@ def record_merge(unit: Unit, number: int, pull: Pull, commit: str, offered: Offe
     if request.over:
         return
     # The account that opened it is Relay's, though its owner may also use it by hand.
-    own = request.merging == pull.head and pull.merged_by == pull.user
+    own = request.queued == pull.head or (request.merging == pull.head and pull.merged_by == pull.user)
     merger = RELAY if own or not pull.merged_by else person(pull.merged_by.login, unit.settings.directory)
     doubt = _outside_the_gate(lane, request, pull.head, edits)
+    alone = merger.name in lane.authors and not forge_verdicts.has_second_person(lane, lane.proof.approvals)
+    if unit.settings.strict and alone:
+        doubt = doubt or "its author merged it with nobody else's approval, against strict"
     lane = unit.emit(lane, [e.PullRequestMerged(head=pull.head)], by=merger)
     if lane.ending != "landed":
         lane = unit.emit(lane, lane.note(f"It was merged outside the gate: {doubt}.", problem=True) if doubt else [])

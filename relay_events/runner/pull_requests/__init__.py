@@ -1,1 +1,1 @@
-"""Follows a lane's pull request on the forge until it is merged or closed."""
+"""Does the runner's work on the forge: it follows pull requests, answers their comments and serves tickets."""

@@ -26,6 +26,7 @@ from relay_events.runner.pull_requests.remote_branch import RemoteBranch
 from relay_events.runner.services import STORE_IS_AWAY, CurrentSettings, DueTasks, ResultWriter
 
 LONGEST_GRACE = 60
+WHILE_READING = 5
 _AT_ONCE = Postponed(0, soon=True)
 
 
@@ -60,7 +61,10 @@ class PullRequestVisit:
 
         seen = self.forge_reader.read(self._forge, lane, pull) if pull else None
         commit = request.offer.commit
-        if not (request.standing and self.writer.record(pull_requests.may_go_on, self.number, commit)):
+        going_on = request.standing and self.writer.record(pull_requests.may_go_on, self.number, commit)
+        if seen and request.queued:
+            return self._in_queue(lane, request, seen, going_on=bool(going_on))
+        if not going_on:
             return None
         if self._lacks(commit, lane, pull):
             return self._withdraw(request, "The gated commit was made on a machine that has stopped.")
@@ -100,36 +104,70 @@ class PullRequestVisit:
         if pull and request.pushed == offer.commit:
             return self._wait(request, pull, "the forge does not show the gated commit yet")
         body = pull_request_text.body(lane, offer.commit)
+        title = pull_request_text.title(lane, subject(lane), self.settings().land.title)
         if pull:
-            self._forge.describe(pull.number, body)
-        self.writer.record(pull_requests.record_push, self.number, offer.commit)
+            # A title that a person has changed stays.
+            self._forge.describe(pull.number, title if pull.title == request.title else pull.title, body)
+        self.writer.record(pull_requests.record_push, self.number, offer.commit, title)
         if pull is None and self.writer.record(pull_requests.may_go_on, self.number, offer.commit):
-            opened = self._forge.open(lane.branch, offer.base, pull_request_text.title(lane, subject(lane)), body)
+            opened = self._forge.open(lane.branch, offer.base, title, body)
             self.writer.record(pull_requests.record_opened, self.number, opened)
         return _AT_ONCE
 
     def _advance(self, lane: Lane, request: PullRequest, seen: ForgeSnapshot) -> Postponed | None:
         pull = seen.pull
         hindrance = forge_verdicts.merge_blocker(lane, request, seen, self.settings())
-        # To catch up each time the base moves would keep CI busy for nothing, so that waits until the merge is near.
-        behind = pull.mergeable_state == "behind" and (not hindrance or any(each.approves for each in seen.reviews))
+        behind = forge_verdicts.needs_update(seen)
         # The forge sees no clash between migrations, and a person may merge at any moment.
         in_doubt = not hindrance or behind or pull.mergeable is False or any(map(series_of, lane.paths))
         if in_doubt and (reason := self.remote_branch.outdated(lane, request.offer, behind=behind)):
             return self._withdraw(request, reason)
+        self._ask_again(lane, request, seen)
         if hindrance:
-            return self._wait(request, pull, hindrance)
+            self._wait(request, pull, hindrance)
+            return Postponed(min(self.settings().land.poll_seconds, WHILE_READING), soon=True) if seen.unread else None
         # CI takes a moment to say that it has started.
         grace = min(2 * self.settings().land.poll_seconds, LONGEST_GRACE)
         if (left := grace - (self.clock() - request.renewed).total_seconds()) > 0:
             return Postponed(min(left, grace), soon=True)
-        return self._merge(lane, request, pull)
+        return self._merge(lane, request, seen)
 
-    def _merge(self, lane: Lane, request: PullRequest, pull: Pull) -> Postponed | None:
-        if not self.writer.record(pull_requests.intend_merge, self.number, pull.head):
+    def _ask_again(self, lane: Lane, request: PullRequest, seen: ForgeSnapshot) -> None:
+        """Request a review of those whose verdict a push has outdated, once for each commit."""
+        number, directory = seen.pull.number, self.settings().directory
+        dismissed = self._forge.dismissed(number) if lane.proof.approvals and len(request.offers) > 1 else []
+        for review in forge_verdicts.to_ask_again(lane, request, seen, dismissed, directory):
+            try:
+                asked = self._forge.ask_again(number, [review])
+            except ForgeError as error:
+                if error.status not in (403, 404, 422):
+                    raise
+                continue  # They may have left the project.
+            if asked:
+                self.writer.record(pull_requests.record_asked_again, self.number, seen.pull.head, asked)
+
+    def _in_queue(self, lane: Lane, request: PullRequest, seen: ForgeSnapshot, *, going_on: bool) -> Postponed | None:
+        """Leave it in the merge queue only for as long as Relay would put it there."""
+        if not self._forge.is_queued(seen.pull):
+            if (pull := self._forge.pull(seen.pull.number)).merged:
+                return self._conclude(pull)
+            self.writer.record(pull_requests.record_unqueued, self.number, by_relay=False)
+            return _AT_ONCE
+        unchanged = going_on and seen.pull.head == request.queued == request.offer.commit
+        if unchanged and not forge_verdicts.own_blocker(lane, request, seen, self.settings()):
+            return self._wait(request, seen.pull, "it is in the merge queue")
+        self._forge.dequeue(seen.pull)
+        self.writer.record(pull_requests.record_unqueued, self.number, by_relay=True)
+        return _AT_ONCE
+
+    def _merge(self, lane: Lane, request: PullRequest, seen: ForgeSnapshot) -> Postponed | None:
+        pull, approvals = seen.pull, forge_verdicts.standing_approvals(request, seen, self.settings().directory)
+        if not self.writer.record(pull_requests.intend_merge, self.number, pull.head, [each.by for each in approvals]):
             return None
         try:
-            self._forge.merge(pull.number, pull.head, self.repo.git("log", "-1", "--format=%B", pull.head))
+            if self._forge.merge(pull, self.repo.git("log", "-1", "--format=%B", pull.head)):
+                self.writer.record(pull_requests.record_queued, self.number, pull.head)
+                return self._wait(request, pull, "it is in the merge queue")
         except ForgeError as error:
             if error.status not in (405, 409, 422):
                 raise
@@ -178,6 +216,10 @@ def follow(
         # Git says how long it tried, which would make each failure look like news.
         writer.record(pull_requests.record_trouble, number, re.sub(r" after \d+ ms", "", error.message))
         pause = max(pause, error.retry_after if isinstance(error, ForgeError) else 0)
-    # Visits take turns. They fill at most half the time, so that `relay run` finds a moment when all are waiting.
-    others = sum(task.name == "follow" for task in due.now()) - 1
+    return next_look(due, began, pause)
+
+
+def next_look(due: DueTasks, began: float, pause: float) -> Postponed:
+    """Looks take turns. They fill at most half the time, so that `relay run` finds a moment when all are waiting."""
+    others = sum(task.name in ("follow", "find_tickets") for task in due.now()) - 1
     return Postponed(max(pause, 2 * others * (time.monotonic() - began)))

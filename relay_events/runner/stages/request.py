@@ -10,6 +10,7 @@ from relay_events.agents.protocol import AgentRequest, CheckRun, Feedback, LaneR
 from relay_events.agents.trimming import without_colours, without_lock_files
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane.events import AgentReported, NoteAdded
+from relay_events.aggregates.lane.ticket import Ticket, TicketText
 from relay_events.aggregates.records import Check
 from relay_events.aggregates.terms import AgentStage
 from relay_events.git.repo import Repo
@@ -56,6 +57,7 @@ class RequestBuilder:
             "assumptions": lane.inputs.assumptions,
             "written_by": tuple(dict.fromkeys(lane.build.by_hand.values())),
             "part_of": self._whole(lane.part_of) if lane.part_of else None,
+            "ticket": self._ticket(lane.ticket) if lane.ticket else None,
             "feedback": feedback,
             "diff": self._diff(lane),
             "claims": lane.build.claims,
@@ -101,6 +103,11 @@ class RequestBuilder:
         ]
         summaries = [data["summary"] for data in said if "summary" in data]
         return [*summaries[-1:], *(data["text"] for data in said if "text" in data)]
+
+    def _ticket(self, ticket: Ticket) -> TicketText:
+        if kept := self.evidence.text_of(ticket.text):
+            return TicketText.model_validate_json(kept)
+        return TicketText(number=ticket.number, url=ticket.url, title=ticket.title, text="(It has been erased.)")
 
     def _whole(self, number: int) -> WholeTask:
         whole = Snapshots(self.views.database).get(Lane, number)

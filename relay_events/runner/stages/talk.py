@@ -9,7 +9,7 @@ from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import CommandRun
 from relay_events.aggregates.review import Review
-from relay_events.aggregates.talk import Talk, TalkReadBack
+from relay_events.aggregates.talk import Talk, TalkReadBack, TalkReplied, TalkSaid
 from relay_events.aggregates.terms import Reading
 from relay_events.application import reviews, runs, talk
 from relay_events.application.decisions import free_text
@@ -24,6 +24,8 @@ from relay_events.runner.testing.benches import Benches
 from relay_events.runner.worktrees.pool import WorktreePool
 from relay_events.runner.worktrees.shell import SetupFailed
 from relay_events.sandbox import scratch
+
+MOST_EARLIER = 10
 
 
 @dataclass
@@ -49,12 +51,20 @@ class TalkRunner:
         self.writer.record(free_text.record_reading, decision.key, number, *_reading(outcome))
 
     def hear(self, job: Job) -> None:
-        """Read back what a person wrote in the lane's thread."""
+        """Read back what a person wrote in the lane's thread, or on its pull request."""
         heard = self.snapshots.get(Talk, job.task.key)
         lane, row = self.snapshots.get(Lane, heard.said.lane), self.views.lane(heard.said.lane)
         cards = [card for card in map(self.views.card, row["decisions"]) if card["status"] == "open"]
         card = cards[0] if len(cards) == 1 else None  # Among several, words do not say which they answer.
-        thread = {"by": heard.by, "state": row["state"], "stage": row["stage"], "reason": row["reason"]}
+        thread: dict[str, Any] = {"by": heard.by, "state": row["state"], "stage": row["stage"], "reason": row["reason"]}
+        if comment := heard.said.comment:
+            exchange = self.views.events(lane=lane.number, types=(TalkSaid, TalkReplied))
+            earlier = [
+                f"{entry['actor']['name']}: {entry['data'].get('words') or entry['data']['text']}"
+                for entry in exchange
+                if entry["stream"] != heard.stream and (entry["data"].get("comment") or "text" in entry["data"])
+            ]
+            thread |= {"on": "the pull request", "place": comment.place or None, "earlier": earlier[-MOST_EARLIER:]}
         lane = replace(lane, inputs=replace(lane.inputs, pictures=(*lane.inputs.pictures, *heard.said.pictures)))
         reading, problem = _reading(self._ask(job, lane, said=heard.said.words, decision=card, thread=thread))
         read = TalkReadBack(

@@ -26,7 +26,10 @@ def play(project, nats_url):
 
 
 def _pull_requests(project, remote):
-    """Lane 9 is approved, sent back by a second reviewer, approved, gated again and merged. Lane 10 is closed."""
+    """Lane 9 is approved, sent back by a second reviewer, approved, gated again and merged.
+
+    Lane 10 comes from a ticket. It is asked about, joins the merge queue and leaves it, and is closed.
+    """
     with closing(GitHub()) as forge, mock.patch.dict(os.environ, RELAY_FORGE_TOKEN=TOKEN):
         forge.remote = remote
         project.configure(land={**LAND, "api_url": forge.url, "repository": "acme/shop", "auto_merge": True})
@@ -43,7 +46,15 @@ def _pull_requests(project, remote):
         project.run(code=3)
         assert project.lane(9)["state"] == "landed", project.lane(9)["reason"]
 
-        project.run("Play music on every page", code=3)
+        ticket = forge.issues.open("bystander", "Play music on every page", "The shop is too quiet.")
+        project.script("Ticket", readback={"Which tune?": {"reading": {"as": "question", "text": "None yet."}}})
+        project.run(ticket, code=3)
+        forge.issues.comment("payments", "/relay Which tune?", 2)
+        forge.has_queue = True
+        forge.run("success", number=2)
+        project.run(code=3)
+        forge.queue.remove(2)
+        project.run(code=3)
         forge.pull(2)["state"] = "closed"
         project.run(code=3)
     project.configure(land=None)

@@ -203,12 +203,14 @@ def _unbuilt(project):
 
 def _by_hand(project):
     """A lane is taken, given and reverted, and the revert is reverted."""
-    project.git("checkout", "-q", "relay.toml")
+    project.configure(auto_plan=True)
     lane = project.json("add", "Show the stock", "--backlog")["lane"]
     branch = project.json("take", lane, "--as", "lead")["branch"]
     _later(project).do(RELAY, by_hand.remind, str(lane))
     project.git("switch", "-q", branch)
-    repos.commit(project.root, {"stock.txt": "12 left\n"}, "Show the stock")
+    repos.write(project.root, {"stock.txt": "12 left\n"})
+    project.git("add", "stock.txt")  # The edited settings stay uncommitted.
+    project.git("commit", "-qm", "Show the stock")
     project.git("switch", "-q", "main")
     project.relay("give", lane, "--as", "lead")
     project.run(code=None)
