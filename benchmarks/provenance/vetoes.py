@@ -11,7 +11,7 @@ VETOES: dict[str, tuple[str, object]] = {
     "stranded": ("align.stranded", ()),
     "misclosing": ("align.misclosing", ()),
     "edited-in-place": ("change.edited_in_place", False),
-    "left-whole": ("change.left_whole", False),
+    "left-whole": ("change.left_whole", ()),
     "lost": ("change.CommitChange._lost", False),
     "contested-rename": ("change.CommitChange._contested", False),
     "original-elsewhere": ("content.Recogniser._copies", set()),

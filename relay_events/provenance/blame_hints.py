@@ -47,7 +47,8 @@ def _skips(sources: FileVersions, commit: str, path: str, lines: list[int]) -> I
         for line in lines:
             stop = Place(*blamed[line])
             then = sources.at(stop.commit, stop.path)
-            if then.blob == now.blob or not now.lines[line].size or sources.aligned(then, now).proves(stop.line, line):
+            blank = not (now.lines[line].size or then.binary)
+            if blank or then.blob == now.blob or sources.aligned(then, now).proves(stop.line, line):
                 yield line, stop
             else:
                 left.append(line)

@@ -1,7 +1,7 @@
 """What one commit did to each line: wrote it, or only carried it from somewhere in its parent."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
 from typing import NamedTuple
@@ -39,6 +39,7 @@ class CommitChange:
         self._by_path = {file.path: file for file in files if file.blob}
         self._renames = {file.path for file in files if file.old_path != file.path and file.path not in believed}
         self._moves: dict[str, dict[int, tuple[Spot, ...]]] = {}
+        self._left: dict[Changed, set[int]] = {}
         self._words: dict[Changed, tuple[set[str], set[str]]] = {}
 
     def carried(self, spot: Spot) -> tuple[Spot, ...]:
@@ -64,10 +65,10 @@ class CommitChange:
         if doubted and spot.line not in self._moves.get(spot.path, ()):
             return True
         if not before:
-            return self._lost(self._versions(file)[1].lines[spot.line])
+            return self._lost(self._versions(file)[1], spot.line)
         if before[0].path != file.old_path:
             return self._edited_in_place(spot, before)
-        return spot.line not in aligned.kept and left_whole(*self._versions(file), before[0].line, self._all_versions)
+        return spot.line not in aligned.kept and before[0].line in self._left_whole(file)
 
     def renames(self) -> list[tuple[str, str]]:
         """The old and new path of each file whose rename is not in doubt."""
@@ -129,17 +130,25 @@ class CommitChange:
     def _aligned(self, file: Changed) -> Alignment:
         return self._sources.aligned(*self._versions(file))
 
-    def _all_versions(self) -> Iterator[tuple[FileVersion, FileVersion]]:
-        self._sources.fetch(blob for file in self._files for blob in (file.old_blob, file.blob))
-        return map(self._versions, self._files)
+    def _all_versions(self, files: Sequence[Changed]) -> list[tuple[FileVersion, FileVersion]]:
+        self._sources.fetch(blob for file in files for blob in (file.old_blob, file.blob))
+        return [self._versions(file) for file in files]
 
-    def _lost(self, line: LinePrint) -> bool:
+    def _left_whole(self, file: Changed) -> set[int]:
+        if file not in self._left:
+            self._left[file] = left_whole(*self._versions(file), self._all_versions(self._files))
+        return self._left[file]
+
+    def _lost(self, new: FileVersion, line: int) -> bool:
         """Whether a slight line was in a file that has gone: it may have come along with what moved from there."""
-        return bool(line.size) and line.weight < DISTINCTIVE and line.literal in self._gone
+        return (
+            new.lines[line].size > 0 and new.lines[line].weight < DISTINCTIVE and new.texts[line].strip() in self._gone
+        )
 
     @cached_property
-    def _gone(self) -> set[int]:
-        return {line.literal for file in self._files if not file.blob for line in self._versions(file)[0].lines}
+    def _gone(self) -> set[str]:
+        gone = self._all_versions([file for file in self._files if not file.blob])
+        return {text.strip() for old, _ in gone for text in old.texts}
 
     def _edited_in_place(self, spot: Spot, before: Sequence[Spot]) -> bool:
         """Whether a line came from another file without its neighbours, and that file gained one that begins alike."""

@@ -196,3 +196,16 @@ def test_a_copy_does_not_pass_for_an_original_that_leaves_the_file(project):
     project.land({"pay.py": HEAD + LONG + SPLIT})
     project.commit({"pay.py": HEAD + SPLIT.replace("split_acc", "price_acc") + LONG, "moved.py": SPLIT})
     assert set(project.owners("pay.py")) == {"."}
+
+
+def test_a_lane_that_takes_a_file_apart_does_not_take_its_import(project):
+    project.commit({"pay.py": "import logging\n" + OLD + TAX})
+    project.land({"pay.py": None, "audit.py": "import logging\n" + LONG + OLD, "tax.py": NEW + TAX})
+    assert project.owners("audit.py") == "." + "1" * 7 + "." * 5
+
+
+def test_a_squashed_copy_of_a_line_whose_original_has_changed(project, base):
+    project.land({"pay.py": HEAD + TAX + LONG})
+    project.commit({"pay.py": HEAD + TAX + LONG.replace("entry 3", "third"), "copy.py": LONG})
+    project.squash(base)
+    assert project.owners("copy.py") == "." * 7

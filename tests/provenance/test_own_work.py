@@ -58,3 +58,9 @@ def test_the_lines_that_git_keeps_whatever_its_settings(project):
         project.git("hash-object", "-w", "--stdin", stdin=text) for text in (b"a\nb\nc\nd\ne", b"x\na\nc\ny\nz\ne")
     )
     assert history.kept_lines(project.git, old, new, 6) == {1: 0, 2: 2, 5: 4}
+
+
+def test_blank_lines_left_of_a_file_that_was_too_large_to_read(project):
+    project.commit({"rows.csv": "first row\n\n" + "row\n" * 100_000})
+    project.land({"rows.csv": "first row\n\nrow\n"})
+    assert [line.origin for line in project.trace("rows.csv")] == [None] * 3

@@ -1,7 +1,7 @@
 """A line that seems to have moved may as well be a copy, whose original was edited or went elsewhere."""
 
-from collections.abc import Callable, Container, Iterable, Sequence
-from itertools import takewhile
+from collections.abc import Container, Sequence
+from itertools import groupby, takewhile
 
 from relay_events.provenance.fingerprints import FileVersion, phrase
 
@@ -27,10 +27,12 @@ def edited_in_place(text: str, edited: FileVersion, kept: Container[int]) -> boo
     )
 
 
-def left_whole(
-    old: FileVersion, new: FileVersion, line: int, files: Callable[[], Iterable[tuple[FileVersion, FileVersion]]]
-) -> bool:
-    """Whether an old line's paragraph, which seems moved within its file and edited, is new and unedited in another."""
-    start = next((at + 1 for at in range(line - 1, -1, -1) if not old.lines[at].literal), 0)
-    whole = phrase("\n".join(takewhile(str.strip, old.texts[start:])))
-    return whole not in new.phrase and any(whole in now.phrase and whole not in then.phrase for then, now in files())
+def left_whole(old: FileVersion, new: FileVersion, files: Sequence[tuple[FileVersion, FileVersion]]) -> set[int]:
+    """The old lines of the paragraphs that are not in this file as they were, but are new and unedited in another."""
+    found = set[int]()
+    for _, group in groupby(range(len(old.texts)), lambda at: not old.texts[at].strip()):
+        lines = list(group)
+        whole = phrase("\n".join(old.texts[at] for at in lines))
+        if whole not in new.phrase and any(whole in now.phrase and whole not in then.phrase for then, now in files):
+            found.update(lines)
+    return found
