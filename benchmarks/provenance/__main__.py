@@ -47,9 +47,12 @@ def replays(folder: Path, repositories: list[Path], commits: int, vetoes: list[s
 
 
 def _summary(name: str, score: Score) -> None:
-    lines, ours, traced, doubted = (score.counts[k] for k in ("lines", "distinctive", "distinctive traced", "in doubt"))
-    same = f"same lane {traced} ({traced / max(ours, 1):.2%})"
-    print(f"{name}: {lines} lines, lanes' {ours}, {same}, in doubt {doubted}, another lane {len(score.wrong)}")
+    counts = score.counts
+    print(f"{name}: {counts['old']} lines from before the lanes, {counts['old wrong']} credited to one")
+    for kind in ("distinctive", "new"):
+        traced, wrong, older, doubt = (counts[f"{kind} {each}"] for each in ("traced", "wrong", "older", "in doubt"))
+        same = f"same lane {traced} ({traced / max(counts[kind], 1):.2%})"
+        print(f"  {kind}: {counts[kind]}, {same}, another lane {wrong}, before the lanes {older}, in doubt {doubt}")
 
 
 def main() -> None:

@@ -1,5 +1,7 @@
 """Lands the commits of a real repository as lanes, and compares each line's lane with `git blame`."""
 
+import re
+from functools import cache, partial
 from pathlib import Path
 
 from benchmarks.provenance.histories import DISTINCTIVE_LENGTH, Score, blamed_commits
@@ -18,6 +20,7 @@ def replay(repository: Path, count: int, folder: Path) -> Score:
     project, score = Project(folder), Score()
     commits = _land(project, Git(repository), count)
     git, lanes = project.git, {commit: lane for lane, commit in enumerate(commits)}
+    removed = cache(partial(_removed, git))
     [changed] = history.diffs(git, [(commits[0], commits[-1])])
     for path in (file.path for file in changed if file.blob):
         try:
@@ -27,7 +30,8 @@ def replay(repository: Path, count: int, folder: Path) -> Score:
         plain, moved = (blamed_commits(git, commits[-1], path, *options) for options in ((), ("-w", "-M", "-C")))
         for line, blamed, followed in zip(traced, plain, moved, strict=True):
             if blamed == followed and len(line.text.strip()) >= DISTINCTIVE_LENGTH:
-                _judge(score, line, lanes[blamed], f"{repository} {path}:{line.line}")
+                new = lanes[blamed] > 0 and _letters(line.text) not in removed(blamed)
+                _judge(score, line, lanes[blamed], f"{repository} {path}:{line.line}", new=new)
     project.database.close()
     return score
 
@@ -47,13 +51,24 @@ def _land(project: Project, original: Git, count: int) -> list[str]:
     return commits
 
 
-def _judge(score: Score, line: Traced, truth: int, where: str) -> None:
-    """Lane 0 is the history before the first lane."""
+def _removed(git: Git, commit: str) -> str:
+    """The letters and digits of the lines that a commit removed, in which any that it moved or re-wrapped are found."""
+    patch = git("diff", "-U0", "--no-renames", "--no-color", "--no-ext-diff", f"{commit}^", commit)
+    return _letters("".join(line for line in patch.split("\n") if line.startswith("-")))
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"\W", "", text)
+
+
+def _judge(score: Score, line: Traced, truth: int, where: str, *, new: bool) -> None:
+    """Lane 0 is the history before the first lane. A line is `new` if its commit removed no such text."""
     lane = line.origin.lane if line.origin else 0
-    score.counts["lines"] += 1
-    score.counts["distinctive"] += truth > 0
-    score.counts["distinctive traced"] += lane == truth > 0
-    score.counts["in doubt"] += truth > 0 and not line.sure
+    verdict = "traced" if lane == truth else "wrong" if lane else "older" if line.sure else "in doubt"
+    for kind in ("distinctive", "new")[: 1 + new] if truth else ("old",):
+        score.counts.update([kind, f"{kind} {verdict}"])
     if lane != truth:
-        said = f"{where} {line.text.strip()[:90]!r}: lane {lane}{'' if line.sure else ', in doubt'}; by git {truth}"
+        said = (
+            f"{where} {line.text.strip()[:90]!r}{' (new)' * new}: {f'lane {lane}' if lane else verdict}; by git {truth}"
+        )
         (score.wrong if lane else score.missed).append(said)

@@ -6,6 +6,8 @@ import pytest
 from tests.support import repos
 from tests.support.formats.sample import WORDS
 
+BEFORE_THE_EDIT = "HEAD^{/Allow five tries}~1"
+
 
 def links(told):
     return [(decision["id"], decision["link"], decision["answer"]) for decision in told["decisions"]]
@@ -38,7 +40,7 @@ def test_a_line_leads_to_its_whole_story_and_each_item_to_its_event(shop):
 def test_a_link_is_as_strong_as_the_record_shows(shop):
     lines = shop.json("why", "pay/decline.py:1-3")
     assert [line["decisions"][0]["link"] for line in lines] == ["step", "step", "declared"]
-    assert links(shop.json("why", "pay/limits.py:1", "--rev", "HEAD~1")) == [("D1", "lane", "Try another card")]
+    assert links(shop.json("why", "pay/limits.py:1", "--rev", BEFORE_THE_EDIT)) == [("D1", "lane", "Try another card")]
     told = shop.relay("why", "pay/decline.py:1-3").out
     assert (told.count("Lane 1\n"), told.count("Landed as"), "As for pay/decline.py:1-2." in told) == (2, 1, True)
 
@@ -135,11 +137,22 @@ def test_a_line_of_a_landing_that_the_log_has_not_reached_is_unknown(shop):
 
 
 def test_a_line_tells_of_the_request_that_caused_it_and_an_earlier_line_does_not(shop):
-    place = ("pay/limits.py:1", "--rev", "HEAD~1")
+    place = ("pay/limits.py:1", "--rev", BEFORE_THE_EDIT)
     [asked] = (each for each in shop.json("why", *place)["requirements"] if each["id"])
     assert (asked["text"], asked["by"], asked["review"], asked["fresh"]) == ("Limit the tries", "payments", "R1", True)
     assert "Limit the tries  (A1, asked by payments in R1; new to this step)" in shop.relay("why", *place).out
     assert "Limit the tries" not in shop.relay("why", "pay/decline.py:3").out.partition("Checks")[0]
+
+
+def test_a_long_history_gets_changed_paths_in_gits_commit_graph(shop, monkeypatch):
+    explainer, graph = shop.open().explainer, shop.root / ".git/objects/info/commit-graph"
+    monkeypatch.setattr("relay_events.projections.provenance._LONG_HISTORY", 2)
+    shop.json("lanes")
+    assert explainer.blame("ui.css")[0]["lane"] == 2
+    assert b"BIDX" in graph.read_bytes()
+    graph.unlink()
+    explainer.blame("ui.css")
+    assert not graph.exists(), "only when landings have come"
 
 
 def test_an_index_of_another_log_is_not_believed(shop, tmp_path):

@@ -21,6 +21,7 @@ def test_a_replay_agrees_with_blame_but_for_formatting(project, tmp_path):
     project.commit({"a.py": 'first = load("one")\nsecond = load("two")\n'})
     score = replay(project.folder, 2, tmp_path / "replay")
     assert (score.counts["distinctive"], score.counts["distinctive traced"]) == (2, 1)
+    assert (score.counts["new"], score.counts["new traced"]) == (1, 1)
     assert [said.rpartition(": ")[2] for said in score.wrong] == ["lane 1; by git 2"]
 
 
