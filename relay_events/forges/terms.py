@@ -38,6 +38,21 @@ class Account(ForgeModel):
     type: str = "User"
 
 
+class Written(ForgeModel):
+    """Something with an author. Gitea lists what came from another forge under whoever imported it, who is not."""
+
+    user: Account | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_importer(cls, data: Any) -> Any:
+        return {**data, "user": None} if isinstance(data, dict) and data.get("original_author") else data
+
+    @property
+    def login(self) -> str:
+        return self.user.login if self.user else ""
+
+
 class Pull(ForgeModel):
     """A pull request. `mergeable` is None while it is worked out; `merge_commit_sha` counts only once merged."""
 
@@ -58,21 +73,16 @@ class Pull(ForgeModel):
     merge_commit_sha: Annotated[str | None, Field(pattern=_COMMIT)] = None
 
 
-class Remark(ForgeModel):
+class Remark(Written):
     """A comment. One on a place in the diff has a `path`, and on GitHub belongs to a `thread`."""
 
     id: int
     url: str = Field("", validation_alias="html_url")
-    user: Account | None = None
     body: str = ""
     path: str = ""
     diff_hunk: str = ""
     in_reply_to_id: int | None = None
     pull_request_review_id: int | None = None
-
-    @property
-    def login(self) -> str:
-        return self.user.login if self.user else ""
 
     @property
     def thread(self) -> int | None:
@@ -117,7 +127,7 @@ class Label(ForgeModel):
     name: str = ""
 
 
-class Issue(ForgeModel):
+class Issue(Written):
     """An issue. Forges number and list pull requests among them."""
 
     number: int
@@ -125,7 +135,6 @@ class Issue(ForgeModel):
     state: Literal["open", "closed"]
     title: str = ""
     body: str = ""
-    user: Account | None = None
     labels: tuple[Label, ...] = ()
     updated_at: datetime
     pull_request: dict[str, Any] | None = None

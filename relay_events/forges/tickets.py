@@ -71,7 +71,7 @@ def read_ticket(forge: Forge, issue: Issue) -> TicketText:
         number=issue.number,
         url=issue.url,
         title=" ".join(_INVISIBLE.sub("", issue.title).split())[:256],
-        by=issue.user.login if issue.user else "",
+        by=issue.login,
         has_say=has_say(issue.user),
         text=_as_seen(issue.body, LONGEST_TEXT),
         comments=tuple(kept[each] for each in written if each in kept),

@@ -31,3 +31,13 @@ def test_each_fault_says_how_to_mend_it(findings, project, github, monkeypatch):
     assert "read checks" in faults(findings())
     monkeypatch.setenv("RELAY_FORGE_TOKEN", "wrong")
     assert "does not accept the token" in faults(findings())
+
+
+def test_it_names_a_persons_own_token_the_required_checks_a_queue_and_labelled_tickets(findings, project, github):  # noqa: F811
+    github.replies["GET /user"] = (200, {"login": "payments"}, {})
+    github.required, github.rules = ["tests"], [{"type": "merge_queue"}]
+    github.issues.label("lead", github.issues.open("lead", "Add a flag"))
+    project.configure(tickets={"label": "relay"})
+    said = " ".join(sentence for ok, sentence in findings() if ok)
+    expected = ("payments's own", "main requires tests", "has a merge queue", "with the label relay: 1")
+    assert [words for words in expected if words not in said] == []

@@ -4,7 +4,7 @@ from uuid import uuid4
 
 from relay_events.forges.gitea import Gitea
 from relay_events.forges.rest import Rest
-from relay_events.forges.terms import Account
+from relay_events.forges.terms import Account, Remark, read
 from tests.support.gitea import gitea  # noqa: F401
 
 
@@ -25,3 +25,8 @@ def test_writers_and_teams_have_a_say_and_nobody_else(gitea):  # noqa: F811
     made = gitea.call("lead", "POST", f"/orgs/{owner}/teams", **team)
     gitea.call("lead", "PUT", f"/teams/{made['id']}/members/payments")
     assert with_a_say("write") == with_a_say("admin") == ["lead", "payments"]
+
+
+def test_an_imported_comment_is_not_its_importers():
+    comment = {"id": 1, "user": {"login": "lead"}, "body": "/relay cancel"}
+    assert [read(Remark, {**comment, "original_author": name}).login for name in ("", "stranger")] == ["lead", ""]
