@@ -65,6 +65,16 @@ def test_a_lane_that_keeps_the_product_from_starting_goes_back_before_any_review
     assert (finding["code"], finding["output"], len(project.requests("review"))) == ("FAIL_APP", "No such view\n", 1)
 
 
+def test_a_person_can_rule_that_the_product_need_not_start(project):
+    project.create({"start.sh": APP}, checks={"app": "sh start.sh", "browser": "sh"})
+    disputes = [{"code": "FAIL_APP", "reason": "The server is being retired."}]
+    project.script("Retire", build=[{"write": {"start.sh": "exit 0"}, "disputes": disputes}])
+    project.run("Retire the server", code=3)
+    project.relay("answer", "D1", "2")
+    project.run()
+    assert [request["app"] for request in project.requests("review")] == [None]
+
+
 def test_a_product_that_never_answers_blocks_the_lane_until_the_base_is_mended(project):
     project.create({"start.sh": "sleep 600"}, checks={"app": "sh start.sh", "browser": "sh", "minutes": 0.05})
     project.script("Add", review=[WALKED])
@@ -96,16 +106,17 @@ def model(turn):
     ]
     if len(turn.results) < len(calls):
         name, arguments = calls[len(turn.results)]
-        return Call(f"mcp__browser__browser_{name}", arguments)
+        return Call(f"mcp__browser{'__' if turn.use == 'claude' else '.'}browser_{name}", arguments)
     score = {"requirement": 1, "met": True, "evidence": turn.results[2], "steps": STEPS, "screenshots": ["paid.png"]}
     return Verdict(done | {"scorecard": [score]})
 
 
-def test_claude_code_drives_chromium_in_a_sandbox_with_no_network(project, tmp_path):
+@pytest.mark.parametrize("use", ["claude", "codex"])
+def test_a_real_program_drives_chromium_in_a_sandbox_with_no_network(project, tmp_path, use):
     with ModelServer(model, tmp_path / "home") as models:
         checks = {"app": APP, "browser": str(require("chromium"))}
         project.create(sandbox="auto", agents=None, access={"hosts": []}, checks=checks)
-        settings = (project.root / "relay.toml").read_text() + models.settings("default", "claude")
+        settings = (project.root / "relay.toml").read_text() + models.settings("default", use)
         repos.commit(project.root, {"relay.toml": settings})
         process = project.spawn("run", "Add a Pay button", env=models.environment())
         assert process.wait(280) == 0, process.err.read_text() + str(models.turns[-1].results)
