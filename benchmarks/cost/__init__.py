@@ -1,0 +1,1 @@
+"""Counts what ordinary prompts cost in model runs, cold starts and characters."""
