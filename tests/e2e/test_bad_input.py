@@ -38,7 +38,7 @@ def test_outside_a_repository_before_the_first_commit_and_without_settings(proje
         (f"```toml\n{GOOD}```\n", "code fence"),
         ("parallel = 0\n" + GOOD, "parallel cannot be 0"),
         ('checks = "pytest"\n[agents.default]\nuse = "claude"\n', "must be a table"),
-        (GOOD.replace("claude", "gemini"), "'claude', 'codex' or 'command'"),
+        (GOOD.replace("claude", "nobody"), "'acp' or 'command'"),
         (GOOD.replace("claude", "command"), "needs a command"),
         ('[checks]\ntest = "true"\n', "Add [agents.default]"),
         ('store = "nats://127.0.0.1:1"\n' + GOOD, "needs a name"),
