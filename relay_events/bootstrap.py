@@ -27,6 +27,7 @@ from relay_events.state_folder import folder_of
 if TYPE_CHECKING:
     from relay_events.application.unit_of_work import Application
     from relay_events.audit.explain import Explainer
+    from relay_events.log.signing import SigningKey
     from relay_events.runner.services import Bases, Machine, ResultWriter
     from relay_events.runner.wiring import Wiring
     from relay_events.runner.workers.worker import Worker
@@ -159,10 +160,17 @@ class Relay:
         return ResultWriter(self.app)
 
     @cached_property
+    def key(self) -> "SigningKey":
+        """It lies in Relay's home, which no run can see."""
+        from relay_events.log.signing import SigningKey
+
+        return SigningKey(self.home / "signing.key")
+
+    @cached_property
     def machine(self) -> "Machine":
         from relay_events.runner.services import Machine
 
-        return Machine(self.settings, self.checkout, self.folder, self.sandbox)
+        return Machine(self.settings, self.checkout, self.folder, self.sandbox, self.key)
 
     @cached_property
     def runner(self) -> "Wiring":
@@ -181,7 +189,7 @@ class Relay:
         settings = RunnersSettings(self.app.snapshots, self.settings)
         app = Application(self.journal, self.masker, self.views, self.follower, settings, self.clock)
         folder = self.folder / f"worker-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
-        machine = Machine(settings, self.checkout, folder, self.sandbox_for(settings), name, parallel)
+        machine = Machine(settings, self.checkout, folder, self.sandbox_for(settings), self.key, name, parallel)
         writer, bases = ResultWriter(app, in_worker=True), Bases(app, self.repo)
         wiring = Wiring(app, self.repo, machine, writer, bases)
         return Worker(

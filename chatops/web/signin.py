@@ -16,7 +16,7 @@ from chatops.web import address
 from relay_events.aggregates.base import Actor
 from relay_events.bootstrap import Relay
 from relay_events.errors import Refused
-from relay_events.log.disk import flush_folder, make_folder
+from relay_events.log.disk import flush_folder, write_once
 from relay_events.settings import Settings
 
 Use = Literal["link", "cookie"]
@@ -53,11 +53,10 @@ class Tokens:
         self._folder = relay.folder / "track-signins"
 
     def issue(self, visitor: Visitor) -> str:
-        make_folder(self._folder)
         for old in filter(self._has_expired, self._folder.glob("[0-9]*-*")):
             old.unlink(missing_ok=True)
         name = f"{int((self._relay.clock() + LIFE[self._use]).timestamp())}-{os.urandom(12).hex()}"
-        _write_once(self._folder / name, json.dumps(visitor).encode())
+        write_once(self._folder / name, json.dumps(visitor).encode())
         return self._signer().sign(name).decode()
 
     def check(self, token: str) -> Visitor:
@@ -102,20 +101,5 @@ class Tokens:
         """The key is read each time, so that deleting its file signs everyone out at once."""
         path = self._relay.folder / "track.secret"
         if not path.exists():
-            _write_once(path, os.urandom(32))
+            write_once(path, os.urandom(32))
         return itsdangerous.Signer(path.read_bytes(), salt=self._use, key_derivation="hmac")
-
-
-def _write_once(path: Path, content: bytes) -> None:
-    """Create a private file, whole or not at all. If another process was first, its content holds."""
-    part = path.with_name(f".{os.urandom(8).hex()}.part")
-    with os.fdopen(os.open(part, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    try:
-        os.link(part, path)
-    except FileExistsError:
-        pass
-    finally:
-        part.unlink()

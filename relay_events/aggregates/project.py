@@ -9,7 +9,10 @@ from relay_events.errors import RelayError
 
 
 class RunnerStarted(Event):
-    """A runner took over, and earlier epochs' results are refused. `seat` stands for its machine and state folder."""
+    """A runner took over, and earlier epochs' results are refused. `seat` stands for its machine and state folder.
+
+    `signer` is the public key with which it signs the log.
+    """
 
     type = "runner.started"
     epoch: int
@@ -17,6 +20,16 @@ class RunnerStarted(Event):
     base: str
     seat: str | None = None
     process: str | None = None
+    signer: str | None = None
+
+
+class LogSigned(Event):
+    """A checkpoint: the runner's `ssh-keygen` signature of the commit before this one, which ends at `position`."""
+
+    type = "log.signed"
+    position: int
+    signer: str
+    signature: str
 
 
 class RunnerStopped(Event):
@@ -44,6 +57,9 @@ class Project(Aggregate):
     seat: str | None = None
     process: str | None = None
     running: bool = False
+    signer: str | None = None
+    signed_to: int = 0
+    """Where the log ends, if its last commit is only a checkpoint."""
     settings_digest: str | None = None
     settings: dict[str, Any] = field(default_factory=dict)
 
@@ -61,8 +77,11 @@ class Project(Aggregate):
 
     def evolve(self, envelope: Envelope) -> Self | None:
         match envelope.data:
-            case RunnerStarted(epoch=epoch, host=host, base=base, seat=seat, process=process):
-                return replace(self, epoch=epoch, host=host, base=base, seat=seat, process=process, running=True)
+            case RunnerStarted(epoch=epoch, host=host, base=base, seat=seat, process=process, signer=signer):
+                started = replace(self, epoch=epoch, host=host, base=base, seat=seat, process=process)
+                return replace(started, signer=signer, running=True)
+            case LogSigned(position=position):
+                return replace(self, signed_to=position + 1)
             case RunnerStopped():
                 return replace(self, running=False)
             case SettingsChanged(digest=digest, settings=settings):

@@ -20,7 +20,7 @@ def sign(
     permissions.check_person(unit.actor)
     permissions.check_known(unit.actor, unit.settings)
     authors = tuple(name for number in lanes for name in unit.snapshots.get(Lane, number).authors)
-    permissions.check_strict(unit.actor, authors, "a sign-off", unit.settings, unit.project)
+    permissions.check_consent(unit.actor, authors, "a sign-off", unit.settings, unit.project)
     meaning = unit.mask(limits.checked(meaning, "meaning"))
     for entry in unit.views.events(types=[ReleaseSigned], person=unit.actor.name):
         earlier = ReleaseSigned.model_validate(entry["data"])

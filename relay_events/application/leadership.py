@@ -6,14 +6,16 @@ from relay_events.aggregates.lane import events as lane_events
 from relay_events.aggregates.run import Run
 from relay_events.application import runs, task_failures
 from relay_events.application.unit_of_work import Unit
+from relay_events.log.commit import Head
+from relay_events.log.signing import SigningKey, head_text
 
 
-def take_over(unit: Unit, started: e.RunnerStarted) -> bool:
+def take_over(unit: Unit, started: e.RunnerStarted, key: SigningKey) -> bool:
     """Become the runner, unless another was quicker. Whatever the last one still reports is refused."""
     this = unit.project
     if started.epoch != this.epoch + 1:
         return False
-    unit.emit(this, [started])
+    unit.emit(this, [started.model_copy(update={"signer": key.public}), _checkpoint(unit, key)])
     for run in unit.live(Run):
         if not run.started.queued:
             task_failures.lose(unit, run, "Its runner stopped.")
@@ -22,6 +24,19 @@ def take_over(unit: Unit, started: e.RunnerStarted) -> bool:
             unit.emit(run, run.abandon("Its runner stopped."))
     record_settings(unit)
     return True
+
+
+def sign_head(unit: Unit, epoch: int, key: SigningKey) -> Head | None:
+    """Add a checkpoint, unless the log ends with one or another runner has taken over. Returns what it signed."""
+    if (this := unit.project).epoch != epoch or this.signed_to == unit.head.position:
+        return None
+    unit.emit(this, [_checkpoint(unit, key)])
+    return unit.head
+
+
+def _checkpoint(unit: Unit, key: SigningKey) -> e.LogSigned:
+    signature = key.sign(head_text(unit.head.seq, unit.head.hash))
+    return e.LogSigned(position=unit.head.position, signer=key.public, signature=signature)
 
 
 def step_down(unit: Unit, epoch: int) -> None:

@@ -210,7 +210,7 @@ def _reviewable(unit: Unit, key: str, lanes: Sequence[int]) -> tuple[Review, tup
         chosen = chosen if lanes else review.stranded_lanes
         permissions.check_stranded(review, chosen)
     authors = tuple(name for lane in chosen for name in (review.waiting[lane].author, *review.waiting[lane].co_authors))
-    permissions.check_strict(unit.actor, authors, "a review", unit.settings, unit.project)
+    permissions.check_consent(unit.actor, authors, "a review", unit.settings, unit.project)
     return review, chosen, standing_in
 
 

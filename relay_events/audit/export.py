@@ -6,6 +6,7 @@ from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
+from relay_events.aggregates.project import LogSigned
 from relay_events.audit.anchors import GitHistory, commit_summary
 from relay_events.audit.answers_csv import write_answers
 from relay_events.audit.bundle import Bundle
@@ -13,12 +14,14 @@ from relay_events.audit.release import Release
 from relay_events.audit.report import Cover, write_report
 from relay_events.audit.scope import Scope
 from relay_events.audit.scratch_index import ScratchIndex
+from relay_events.audit.seal import seal_for
 from relay_events.audit.verification import MOST_LISTED, Progress, Verification, no_progress, with_progress
 from relay_events.errors import Refused, RelayError
 from relay_events.git import lineage
 from relay_events.log.commit import parse
 from relay_events.log.evidence import Evidence
 from relay_events.log.journal import Journal
+from relay_events.log.signing import SigningKey
 from relay_events.projections.shapes import Json
 from relay_events.projections.views import Views
 
@@ -28,6 +31,7 @@ def export(
     views: Views,
     folder: Path,
     cover: Cover,
+    key: SigningKey,
     base: GitHistory | None = None,
     release: Release | None = None,
     progress: Progress = no_progress,
@@ -39,7 +43,7 @@ def export(
     draft = folder.resolve().with_name(f".{folder.resolve().name}.{os.urandom(4).hex()}.part")
     (draft / "evidence").mkdir(parents=True)
     try:
-        _copy(journal, head.seq, draft, progress)
+        seal_for(journal, head, key, _copy(journal, head.seq, draft, progress)).write(draft)
         (draft / "head").write_text(f"{head.seq}:{head.hash}\n")
         if base:
             (draft / "base").write_text(f"{base.tip}\n")
@@ -53,15 +57,19 @@ def export(
     return found
 
 
-def _copy(journal: Journal, commits: int, draft: Path, progress: Progress) -> None:
+def _copy(journal: Journal, commits: int, draft: Path, progress: Progress) -> list[str]:
+    """Copy the log and its evidence, and return its runners' keys."""
+    signers: dict[str, None] = {}
     with closing(ScratchIndex()) as index, (draft / "log.jsonl").open("wb") as log:
         for commit in map(parse, islice(journal.commits(), commits)):
             log.write(commit.raw + b"\n")
             index.add_commit(commit)
+            signers |= {each["data"]["signer"]: None for each in commit.events if each["type"] == LogSigned.type}
             progress("events copied", commit.head.position)
         for named in with_progress(index.named(), "pieces of evidence copied", progress):
             if named.wanted and (data := _unaltered(journal.evidence, named.hash)) is not None:
                 (draft / "evidence" / named.hash).write_bytes(data)
+    return list(signers)
 
 
 def _unaltered(evidence: Evidence, hash: str) -> bytes | None:

@@ -6,13 +6,14 @@ from relay_events.application import auditing
 from relay_events.application.unit_of_work import Application
 from relay_events.audit.bundle import Bundle
 from relay_events.audit.evidence_references import HASH
+from relay_events.audit.seal import Seal
 from relay_events.audit.verification import Progress, Verification, no_progress, with_progress
 from relay_events.errors import RelayError
 from relay_events.log.journal import Journal
 from relay_events.projections.provenance import drop_index
 
 # These faults are the log's own history. A faithful backup has them too, and must still be restorable.
-_RESTORABLE = ("policy", "evidence_missing")
+_RESTORABLE = ("policy", "evidence_missing", "unsigned_end")
 
 
 def restore(bundle: Bundle, journal: Journal, progress: Progress = no_progress) -> Verification:
@@ -28,6 +29,8 @@ def restore(bundle: Bundle, journal: Journal, progress: Progress = no_progress) 
                 journal.evidence.put(file.read_bytes())
     journal.restore(with_progress(bundle.commits(), "commits read", progress))
     drop_index(journal.folder)
+    if seal := Seal.read(bundle.folder):
+        seal.write(journal.folder)  # For an export of this same head, from a machine that runs nothing.
     return found
 
 

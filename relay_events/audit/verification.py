@@ -32,6 +32,17 @@ class Diagnostic:
 
 
 @dataclass
+class Signer:
+    """A key that has signed, from the position `first` on. A key with no `host` signed only an export."""
+
+    key: str
+    fingerprint: str
+    host: str | None
+    first: int
+    signatures: int = 0
+
+
+@dataclass
 class Verification:
     """The result of verifying a log.
 
@@ -45,6 +56,9 @@ class Verification:
     landings: int = 0
     anchors: int | None = None
     """None when there was no git history to compare with."""
+    signers: list[Signer] = field(default_factory=list)
+    signed_to: int = 0
+    """The last position that a signature covers."""
     problems: list[Diagnostic] = field(default_factory=list)
     notes: list[Diagnostic] = field(default_factory=list)
     outside: list[Json] = field(default_factory=list)
@@ -53,6 +67,11 @@ class Verification:
     @property
     def ok(self) -> bool:
         return not self.problems
+
+    @property
+    def unsigned_to(self) -> int:
+        """The last position that was written before any runner signed."""
+        return next((each.first - 1 for each in self.signers if each.host), self.head.position)
 
     def fail(self, code: str, position: int, message: str) -> None:
         if len(self.problems) < MOST_LISTED or position < (self.problems[-1].position or 0):
@@ -70,6 +89,7 @@ class Verification:
             "first_bad_position": self.problems[0].position if self.problems else None,
             **asdict(self),
             "head": f"{self.head.seq}:{self.head.hash}",
+            "unsigned_to": self.unsigned_to,
             "commits": self.head.seq,
             "events": self.head.position,
         }

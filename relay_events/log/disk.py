@@ -22,6 +22,22 @@ def flush_folder(folder: Path) -> None:
         os.close(descriptor)
 
 
+def write_once(path: Path, content: bytes) -> None:
+    """Create a private file, whole or not at all. If another process was first, its content holds."""
+    make_folder(path.parent)
+    part = path.with_name(f".{os.urandom(8).hex()}.part")
+    with os.fdopen(os.open(part, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    try:
+        os.link(part, path)
+    except FileExistsError:
+        pass
+    finally:
+        part.unlink()
+
+
 @contextmanager
 def disk_errors(path: Path) -> Iterator[None]:
     try:

@@ -1,10 +1,13 @@
 """A project's log as one machine sees it: read from a file, appended to wherever the truth is kept."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from relay_events.errors import RelayError
 from relay_events.log.commit import Commit, Head
+from relay_events.log.disk import disk_errors
 from relay_events.log.evidence import Evidence
 from relay_events.log.sqlite.store import LocalStore
 from relay_events.log.store import Store
@@ -13,6 +16,7 @@ if TYPE_CHECKING:
     from relay_events.log.nats.connection import Connection
 
 T = TypeVar("T")
+_SIGNED = "signed-head"
 Copied = Callable[[list[Commit]], object]
 
 
@@ -70,7 +74,28 @@ class Journal:
         from relay_events.log.restore import restore
 
         restore(lines, self._store, self.commits(), self.folder)
+        (self.folder / _SIGNED).unlink(missing_ok=True)
         return self.sync()
+
+    def signed_head(self) -> Head | None:
+        """The last head that this machine signed. A store on NATS has the mirror for a witness instead."""
+        with suppress(OSError, ValueError):
+            seq, hash, position = (self.folder / _SIGNED).read_text().split()
+            return Head(int(seq), hash, int(position))
+        return None
+
+    def remember_signed(self, head: Head) -> None:
+        if not self.remote:
+            with disk_errors(self.folder):
+                (part := self.folder / f".{_SIGNED}").write_text(" ".join(map(str, head)))
+                part.replace(self.folder / _SIGNED)
+
+    def check_signed_head(self) -> None:
+        """Refuse to vouch for a log that no longer holds what this machine signed."""
+        if (signed := self.signed_head()) and not self._file.passes_through(signed):
+            cause = f"The log was rewritten or cut short: it lacks commit {signed.seq}, which this machine signed."
+            advice = f"Run `relay audit verify`. If you put an older log back yourself, delete {self.folder / _SIGNED}."
+            raise RelayError("log_rewritten", f"{cause} {advice}")
 
     def close(self) -> None:
         self._store.close()

@@ -22,7 +22,7 @@ _NAMES = frozenset(
     {"name", "typed_by", "author", "authors", "owners", "lane_owners", "people", "handles", "watchers", "teachers"}
     | {"commit", "parent", "tree", "head", "base", "old", "new", "branch", "run", "worker", "host"}
     | {"hash", "digest", "fingerprint", "footprint", "transcript", "report", "output", "diff", "pictures"}
-    | {"workspace", "thread", "sender"}
+    | {"workspace", "thread", "sender", "signer", "signature"}
 )
 
 

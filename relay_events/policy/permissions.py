@@ -1,5 +1,6 @@
 """Who may do what. Each `check_` raises `Refused`, and `refusal` gives the faces the same answers beforehand."""
 
+import re
 from collections.abc import Collection
 from typing import Literal
 
@@ -13,6 +14,8 @@ from relay_events.aggregates.rule import Rule
 from relay_events.errors import Refused
 from relay_events.policy.gate import GateSettings
 from relay_events.settings import Settings
+
+_DEMO_PROJECT = re.compile(r"demo-[0-9a-f]{8}")
 
 Action = Literal[
     "answer", "request_changes", "ask", "run_check", "hand_over", "take_back",
@@ -40,7 +43,7 @@ def refusal(action: Action, actor: Actor, card: Decision | Review, settings: Set
             despite_handover = action == "lift_hold" or (action != "answer" and card.status != "open")
             check_may_answer(actor, card, settings, despite_handover=despite_handover)
             if action == "answer" and card.question.kind == "confirm":
-                check_strict(actor, card.raised.route.authors, "a Confirm", settings, project)
+                check_consent(actor, card.raised.route.authors, "a Confirm", settings, project)
     except Refused as error:
         return error.message
     return None
@@ -54,7 +57,7 @@ def _check_on_review(action: Action, actor: Actor, review: Review, settings: Set
         raise Refused("already_answered", f"You have approved {review.key}. It waits for another owner.")
     if action in ("answer", "request_changes"):
         wrote_all = items and all(actor.name in (item.joined.author, *item.joined.co_authors) for item in items)
-        check_strict(actor, [actor.name] if wrote_all else (), "a review", settings, project)
+        check_consent(actor, [actor.name] if wrote_all else (), "a review", settings, project)
 
 
 def answerers(decision: Decision, settings: Settings, *, despite_handover: bool = False) -> tuple[str, ...]:
@@ -110,8 +113,12 @@ def strict_fault(actor: Actor, authors: Collection[str]) -> Literal["unverified"
     return "unverified" if not actor.verified else "author" if actor.name in authors else None
 
 
-def check_strict(actor: Actor, authors: Collection[str], what: str, settings: Settings, project: Project) -> None:
-    """Hold the actor to `strict`. The log's settings count too, or an author could switch it off in their checkout."""
+def check_consent(actor: Actor, authors: Collection[str], what: str, settings: Settings, project: Project) -> None:
+    """Refuse a Confirm, a review or a sign-off in another's name, or that `strict` does not take.
+
+    The log's settings count too, or an author could switch it off in their checkout.
+    """
+    _check_own_name(actor, what, settings)
     if not (settings.strict or GateSettings.logged(project.settings).strict):
         return
     hint = "" if settings.strict else " Your relay.toml is not strict, but the one that the runner last worked by is."
@@ -121,6 +128,16 @@ def check_strict(actor: Actor, authors: Collection[str], what: str, settings: Se
             raise Refused("not_verified", f"{needs} a verified person. Use Slack or the track.{hint}")
         case "author":
             raise Refused("not_allowed", f"{needs} someone other than the author. Ask an owner.{hint}")
+
+
+def _check_own_name(actor: Actor, what: str, settings: Settings) -> None:
+    """On a team's log, refuse `--as`, also through a link. A person's own log and the demo's have only one user."""
+    shared = settings.store != "local" and not _DEMO_PROJECT.fullmatch(settings.project or "")
+    if shared and actor.typed_by and not actor.in_chat:
+        ways = "in Slack, on the track with a link from `/relay web`, or in a terminal of their own"
+        raise Refused(
+            "not_allowed", f"On a team's log, nobody gives {what} in another's name. {actor.name} can give it {ways}."
+        )
 
 
 def check_may_review(actor: Actor, review: Review, settings: Settings) -> bool:

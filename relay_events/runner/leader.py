@@ -26,6 +26,7 @@ from relay_events.errors import RelayError
 from relay_events.log.journal import Journal
 from relay_events.projections.snapshots import Snapshots
 from relay_events.projections.views import Task
+from relay_events.runner.checkpoints import Checkpoints
 from relay_events.runner.landing.drops import DropDetector
 from relay_events.runner.log_waiter import LogWaiter
 from relay_events.runner.scheduler import Scheduler
@@ -81,6 +82,7 @@ class _Seat:
         elsewhere = last.running and last.seat != self._name
         if presence and elsewhere and not presence.silent(last.process, self.app.settings().workers.silence_seconds):
             return None
+        self.app.journal.check_signed_head()
         started = RunnerStarted(
             epoch=last.epoch + 1,
             host=socket.gethostname(),
@@ -88,7 +90,7 @@ class _Seat:
             seat=self._name,
             process=presence.own.process if presence else None,
         )
-        return started.epoch if self.app.do(RELAY, leadership.take_over, started) else None
+        return started.epoch if self.app.do(RELAY, leadership.take_over, started, self.machine.key) else None
 
     def _read_name(self) -> str:
         """Name this seat by chance, since containers share paths, and by its host, since disks get copied."""
@@ -183,8 +185,9 @@ class Leader:
         log.info("This Relay runs the project", epoch=epoch)
         self.writer.closing.clear()
         self.writer.epoch = epoch
+        checkpoints = Checkpoints(self.app, self.machine.key)
         try:
-            with while_leading(), self.drops.watching():
+            with checkpoints.signing(epoch), while_leading(), self.drops.watching():
                 runner.run(stop, until_idle=until_idle)
         finally:
             self.writer.epoch = None
@@ -192,6 +195,7 @@ class Leader:
             # Without this the next runner only waits a little longer.
             with suppress(RelayError):
                 self.app.do(RELAY, leadership.step_down, epoch)
+        checkpoints.sign(epoch)
 
     def _settled(self, *, still: bool) -> bool:
         """Whether, as a follower sees it, nothing is due but tasks that something outside Relay holds up."""

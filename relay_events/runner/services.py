@@ -21,6 +21,7 @@ from relay_events.errors import RelayError
 from relay_events.git.base import Base
 from relay_events.git.program import GitError
 from relay_events.git.repo import Repo
+from relay_events.log.signing import SigningKey
 from relay_events.pictures import picture_format
 from relay_events.projections.views import Task
 from relay_events.sandbox.sandbox import Sandbox
@@ -45,6 +46,7 @@ class Machine:
     checkout: Path
     folder: Path
     sandbox: Sandbox
+    key: SigningKey
     worker: str | None = None
     own_parallel: int | None = None
 

@@ -7,8 +7,8 @@ from tests.support.formats.archive import kept_logs, unpack
 
 @pytest.fixture
 def bundle(project):
-    """The newest kept log as a bundle, beside its repository. tests/support/formats/sample.py tells its story."""
-    return unpack(kept_logs()[-1], project, restore=False)
+    """A kept log from before signing, beside its repository. formats/sample.py tells its story, up to `elsewhere`."""
+    return unpack(kept_logs()[1], project, restore=False)
 
 
 @pytest.fixture(scope="session")

@@ -71,7 +71,7 @@ def test_no_landing_without_its_keys_its_confirmation_and_a_passing_run_of_its_t
     for number in range(1, LANES + 1):
         script(project, number, dice)
         app.do(AUTHOR, lanes.add, f"Lane {number}")
-    app.do(RELAY, leadership.take_over, RunnerStarted(epoch=1, host="here", base="main"))
+    app.do(RELAY, leadership.take_over, RunnerStarted(epoch=1, host="here", base="main"), relay.key)
     writer.epoch, record = 1, writer.record
 
     def interrupted(command, *arguments, **more):

@@ -181,7 +181,7 @@ def refusal_code(function, *arguments):
 )
 def test_strict(actor, own, logged, code):
     project = fold_project(settings(strict=logged))
-    assert refusal_code(permissions.check_strict, actor, ["author"], "a review", settings(strict=own), project) == code
+    assert refusal_code(permissions.check_consent, actor, ["author"], "a review", settings(strict=own), project) == code
     refusal = permissions.refusal("answer", actor, folded(*asked("confirm")), settings(strict=own), project)
     assert bool(refusal) == bool(code)
 

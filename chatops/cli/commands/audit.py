@@ -1,7 +1,9 @@
 """Checking, replaying and exporting the log."""
 
+import time
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,23 +21,28 @@ if TYPE_CHECKING:
 
 commands, group = typer.Typer(), typer.Typer(help="Verify, replay, export and sign off the log.")
 commands.add_typer(group, name="audit", epilog="Example: `relay audit verify`")
+SIGNING_SECONDS = 10
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The bundle's folder.")]
 
 
 @group.command(epilog="Examples: `relay audit verify`, `relay audit verify ../bundle`")
 def verify(
     folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="A bundle. Default: the log itself.")] = None,
+    trust: Annotated[
+        list[str] | None, typer.Option(metavar="KEY", help="A key, fingerprint or file of them. No other may sign.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Check the chain, the evidence, each landing's right to land, and the anchors in git."""
+    """Check the chain, the signatures, the evidence, each landing's right to land, and the anchors in git."""
     from relay_events.audit.bundle import Bundle
+    from relay_events.audit.signatures import trusted_keys
     from relay_events.audit.verify import verify_journal
 
+    trusted = trusted_keys(trust or ())
     with render.progress() as progress:
         base = _base()
-        found = (
-            Bundle(folder).verify(base, progress) if folder else verify_journal(session.relay().journal, base, progress)
-        )
+        check = Bundle(folder).verify if folder else partial(verify_journal, session.relay().journal)
+        found = check(base, progress, trusted)
     if as_json:
         output.emit(found.as_json())
     else:
@@ -82,7 +89,7 @@ def export(
     limit = None if commits is None else release(relay.repo, views, relay.journal.log_id(), commits)
     cover = Cover(relay.project, relay.clock(), {kind: look.light for kind, look in KINDS.items()})
     with render.progress() as progress:
-        found = write(relay.journal, views, folder, cover, base, limit, progress)
+        found = write(relay.journal, views, folder, cover, relay.key, base, limit, progress)
     if as_json:
         output.emit({"folder": str(folder), **found.as_json()})
     else:
@@ -105,6 +112,16 @@ def import_(folder: Folder, as_json: AsJson = False) -> None:
         output.warn(f"The log had faults before it was exported. The first: {found.problems[0].message}")
     held = f"{output.count(found.head.position, 'event')} and {output.count(found.evidence, 'piece')} of evidence"
     output.report(as_json, found.as_json(), f"Restored {held}, up to {found.head.seq}:{found.head.hash}.")
+
+
+@group.command(epilog="Example: `relay audit key >> trusted-keys`")
+def key(as_json: AsJson = False) -> None:
+    """Print the public key with which this machine signs, for others to pin with `verify --trust`."""
+    from relay_events.log.signing import fingerprint
+
+    session.check_outside_lane()
+    public = session.relay().key.public
+    output.report(as_json, {"key": public, "fingerprint": fingerprint(public)}, public)
 
 
 @group.command(epilog="Example: `relay audit rebuild`")
@@ -166,10 +183,25 @@ def signoff(
     output.report(as_json, signed, f"{signed['id']}: {signed['by']} signed off {what}, over {signed['statement']}.")
 
 
+def _await_checkpoint() -> None:
+    """Give a runner on another machine a moment to sign the head, which this machine's key cannot vouch for."""
+    from relay_events.aggregates.project import Project
+
+    relay, deadline = session.relay(), time.monotonic() + SIGNING_SECONDS
+    head = session.views().progress()
+    while relay.journal.remote and time.monotonic() < deadline:
+        project = relay.app.snapshots.find(Project, "this") or Project()
+        if project.signed_to == head.position or not project.running or project.signer in (None, relay.key.public):
+            return
+        relay.follower.wait(head, 1)
+        head = relay.follower.catch_up()
+
+
 def _views_to_keep() -> "Views":
     """Once NATS has lost commits, this machine's mirror may be the only copy, and an export is how it is saved."""
     try:
-        return session.views()
+        _await_checkpoint()
+        return session.relay().views
     except RelayError as error:
         if error.code != "log_diverged":
             raise

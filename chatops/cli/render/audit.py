@@ -51,6 +51,7 @@ def findings_lines(found: "Verification") -> list[str]:
             f"  Evidence  {count(found.evidence, 'piece')} unaltered{erased}",
             f"  Policy    {count(found.landings, 'landing')} checked again",
             f"  Anchors   {anchors}",
+            *_signed(found),
         ]
     else:
         lines = [paint(f"✗ The log does not verify. The first bad position is {found.problems[0].position}.", "bold")]
@@ -61,6 +62,21 @@ def findings_lines(found: "Verification") -> list[str]:
         lines += ["", paint(f"{count(found.outside_count, 'commit')} on the base did not come through Relay", "bold")]
         lines += _some([_outside(commit) for commit in found.outside])
     return lines
+
+
+def _signed(found: "Verification") -> list[str]:
+    said = [
+        f"by {each.fingerprint}, "
+        + (f"the runner on {each.host}, from position {each.first}" if each.host else "at export")
+        for each in found.signers
+    ]
+    if not any(each.host for each in found.signers):
+        said.insert(0, "by no runner: the log is unsigned")
+    elif found.unsigned_to:
+        said.insert(0, f"unsigned up to position {found.unsigned_to}, where signing began")
+    if found.signers and (tail := found.head.position - found.signed_to):
+        said.append(f"not yet for the last {count(tail, 'event')}. A runner signs within a second")
+    return [wrapped(text, 12, "  Signed    " if not n else " " * 12) for n, text in enumerate(said)]
 
 
 def state_lines(state: Json) -> list[str]:

@@ -34,7 +34,7 @@ def answer(
     decision = answerable(unit, key)
     permissions.check_not_held(unit.actor, decision)
     if decision.question.kind == "confirm":
-        permissions.check_strict(unit.actor, decision.raised.route.authors, "a Confirm", unit.settings, unit.project)
+        permissions.check_consent(unit.actor, decision.raised.route.authors, "a Confirm", unit.settings, unit.project)
     if len(comments) > limits.COMMENTS:
         raise Refused("too_many", f"An answer takes at most {limits.COMMENTS} comments. Join some of them.")
     given = e.Answer(

@@ -1,0 +1,53 @@
+"""Signs the log's head while this process runs the project. A log that stands still gets no new checkpoint."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import structlog
+
+from relay_events.aggregates.base import RELAY
+from relay_events.aggregates.project import Project
+from relay_events.application import leadership
+from relay_events.application.unit_of_work import Application
+from relay_events.errors import RelayError
+from relay_events.log.signing import SigningKey
+
+PAUSE_SECONDS = 1
+"""So a busy log gets one checkpoint a second, and none of its writers waits for a signature."""
+log = structlog.get_logger()
+
+
+@dataclass
+class Checkpoints:
+    app: Application
+    key: SigningKey
+
+    @contextmanager
+    def signing(self, epoch: int) -> Iterator[None]:
+        """Sign whatever is added meanwhile, and all of it at the end."""
+        over = threading.Event()
+
+        def keep_signed() -> None:
+            while not over.wait(PAUSE_SECONDS):
+                self.sign(epoch)
+
+        thread = threading.Thread(target=keep_signed, name="relay-signing", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            over.set()
+            thread.join(5)  # A store that does not answer must not hold up a stop.
+
+    def sign(self, epoch: int) -> None:
+        """What cannot be signed now is signed with the next checkpoint, so a fault stops nothing."""
+        journal = self.app.journal
+        try:
+            if self.app.snapshots.get(Project, "this").signed_to != journal.head().position:
+                journal.check_signed_head()
+                if signed := self.app.do(RELAY, leadership.sign_head, epoch, self.key):
+                    journal.remember_signed(signed)
+        except RelayError as error:
+            log.debug("The log could not be signed", cause=error.message)
