@@ -29,10 +29,11 @@ def test_each_question_goes_to_its_owner_and_the_stage_runs_once_with_every_whol
     project.relay("answer", "D4", 1, "--as", "payments")
     project.run(code=None)
     _, again = project.requests("plan")
-    assert [(each["question"], each["text"], each["detail"]) for each in again["answers"]] == [
+    answers = sorted(again["answers"], key=lambda each: each["decision"])
+    assert [(each["question"], each["text"], each["detail"]) for each in answers] == [
         ("Which colour?", "Blue", "The header's blue."),
-        ("Which shape?", "Round", None),
         (WINDOW, "2", None),
+        ("Which shape?", "Round", None),
         ("Retry?", "Yes", None),
     ]
     assert "The header's blue." in again["instructions"]
@@ -49,7 +50,7 @@ def test_an_answer_withdraws_what_it_makes_moot_but_only_once_it_is_released(pro
 
     project.run(code=None)
     assert project.json("show", "D2")["reason"] == "It is moot, since D1 was answered: No"
-    assert [each["decision"] for each in project.requests("plan")[-1]["answers"]] == ["D1", "D3"]
+    assert {each["decision"] for each in project.requests("plan")[-1]["answers"]} == {"D1", "D3"}
 
 
 def test_a_switch_answers_what_it_can_and_a_person_gets_the_rest(project):

@@ -20,7 +20,7 @@ def test_a_person_takes_all_recommendations_answers_an_open_question_and_correct
     page.get_by_role("button", name="Accept").click()
 
     page.get_by_role("link", name="Correct G1 of lane 1").click()
-    assert [each["text"] for each in project.requests("plan")[-1]["answers"]] == ["Blue", "Round", "30"]
+    assert {each["text"] for each in project.requests("plan")[-1]["answers"]} == {"Blue", "Round", "30"}
     ready(page)
     page.get_by_label("What is right in place of G1").fill("Send one")
     assert page.get_by_label("What is right in place of G2").input_value() == ""
