@@ -26,7 +26,7 @@ MODULES = {
     "answers": ("Decisions", ("answer", "undo", "overturn", "pass", "hold", "evidence", "rate", "review")),
     "decisions": ("Decisions", ("decisions",)),
     "rules": ("Decisions", ("rules",)),
-    "provenance": ("Provenance and audit", ("why", "blame")),
+    "provenance": ("Provenance and audit", ("why", "blame", "lsp")),
     "history": ("Provenance and audit", ("log",)),
     "audit": ("Provenance and audit", ("audit",)),
     "measures": ("Provenance and audit", ("metrics", "escape")),

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from relay_events.aggregates.base import Actor
     from relay_events.application.unit_of_work import Unit
     from relay_events.bootstrap import Relay
+    from relay_events.log.journal import Journal
     from relay_events.projections.views import Views
 
 P = ParamSpec("P")
@@ -119,10 +120,10 @@ def from_root(name: str) -> str:
     return path.relative_to(root).as_posix()
 
 
-def evidence_text(name: str) -> str | None:
+def evidence_text(name: str, journal: "Journal | None" = None) -> str | None:
     """None when it has been erased or cannot be fetched now."""
     try:
-        data = relay().journal.evidence.get(name)
+        data = (journal or relay().journal).evidence.get(name)
     except RelayError as error:
         output.warn(error.message)
         return None

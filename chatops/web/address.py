@@ -17,7 +17,7 @@ _served_here: dict[Path, str] = {}
 def listen(relay: Relay, port: int | None) -> socket.socket:
     """Each project has a default port of its own, so that an open page finds the server again after a restart."""
     host = relay.settings().web.host
-    wanted = DEFAULT_PORTS[zlib.crc32(relay.project.encode()) % len(DEFAULT_PORTS)] if port is None else port
+    wanted = _default_port(relay) if port is None else port
     try:
         return socket.create_server((host, wanted), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
@@ -34,8 +34,7 @@ def listen(relay: Relay, port: int | None) -> socket.socket:
 def announced(relay: Relay, listener: socket.socket) -> Iterator[str]:
     """The listener's address, known to `public` in this process and, through a file, in others."""
     host, port = listener.getsockname()[:2]
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    address = _address(host, port)
     file = relay.folder / f"track-{port}.address"
     _served_here[relay.folder] = address
     file.write_text(address)
@@ -53,3 +52,19 @@ def public(relay: Relay) -> str:
     with suppress(ValueError, FileNotFoundError):
         return max(relay.folder.glob("track-*.address"), key=lambda file: file.stat().st_mtime).read_text()
     raise Refused("no_track", "The track is not being served. Start it with `relay serve`.")
+
+
+def likely(relay: Relay) -> str:
+    """The track's address, or while none is served, the one that `relay serve` will take."""
+    with suppress(Refused):
+        return public(relay)
+    return _address(relay.settings().web.host, _default_port(relay))
+
+
+def _default_port(relay: Relay) -> int:
+    return DEFAULT_PORTS[zlib.crc32(relay.project.encode()) % len(DEFAULT_PORTS)]
+
+
+def _address(host: str, port: int) -> str:
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

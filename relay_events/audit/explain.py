@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from pathlib import PurePosixPath
 
 from relay_events.aggregates.decision.events import AnswerOverturned
 from relay_events.aggregates.lane.events import AnswerDelivered, AssumptionCorrected, LaneLanded, LaneSplit
+from relay_events.audit.release import release
 from relay_events.audit.story import Story
+from relay_events.errors import Refused
 from relay_events.git import history
 from relay_events.git.repo import Repo
 from relay_events.log.journal import Journal
 from relay_events.projections.provenance import current_index
 from relay_events.projections.shapes import Json
 from relay_events.projections.views import Views
-from relay_events.provenance.trace import Origin, Traced, lines_of, trace
+from relay_events.provenance.trace import Origin, Traced, lines_of, trace, written_in
 
 _NO_STORY: Json = {
     **dict.fromkeys(("lane", "matched_by", "prompt", "contract", "specs", "step", "landed")),
@@ -20,7 +23,7 @@ _NO_STORY: Json = {
     **{name: [] for name in ("split_from", "assumptions")},
 }
 _UNSURE = "The line is too common, or has too like a twin, for history to prove who wrote it."
-_GET_THE_LOG = "Ask where Relay runs, or bring its export here with `relay audit import`."
+_GET_THE_LOG = "Ask where Relay runs, or give an export of it with --from."
 _LINE = ("path", "line", "text", "origin", "commit", "author", "lane", "matched_by", "prompt", "step", "note")
 _PASSING_ON = (LaneSplit, AssumptionCorrected)
 _IN_BRIEF = {
@@ -34,24 +37,51 @@ class Explainer:
     """Explains as far as the views have caught up. Paths are from the root; with no `rev`, of the working folder."""
 
     def __init__(self, repo: Repo, journal: Journal, views: Views) -> None:
-        self._repo, self._journal, self._views = repo, journal, views
+        self._repo, self.journal, self._views = repo, journal, views
 
-    def why(self, path: str, lines: range, rev: str | None) -> list[Json]:
-        """Tell each line's whole story, one object a line. Lines count from 1."""
-        return self._explain(path, lines, rev, earlier=True)
+    def why(self, path: str, lines: range, rev: str | None, *, unsaved: bytes | None = None) -> list[Json]:
+        """Tell each line's whole story, one object a line. Lines count from 1. `unsaved` stands in for the file."""
+        with current_index(self.journal, self._views, self._repo.git) as index:
+            return self._explain(path, trace(self._repo.git, index, path, rev, lines, unsaved=unsaved))
 
     def blame(self, path: str, rev: str | None = None) -> list[Json]:
         """Every line of a file, without cards, evidence and earlier forms."""
-        return [_in_brief(line) for line in self._explain(path, None, rev, earlier=False)]
+        with current_index(self.journal, self._views, self._repo.git) as index:
+            traced = trace(self._repo.git, index, path, rev, None, earlier=False)
+        return [_in_brief(line) for line in self._explain(path, traced)]
+
+    def from_no_lane(self, name: str, under: str = ".") -> Json:
+        """The lines that a range of commits wrote, that stand at its end, and that came through no lane.
+
+        What a landing itself wrote came through a lane, even where its past is in doubt.
+        """
+        git, it = self._repo.git, release(self._repo, self._views, self.journal.log_id(), name)
+        files = {path for path in history.files(git, it.new) if PurePosixPath(path).is_relative_to(under)}
+        if not files and under != ".":
+            raise Refused("no_such_file", f"There is no {under} at the end of {it.name}. Check the path.")
+        if it.old:
+            files &= {file.path for file in history.diffs(git, [(it.old, it.new)])[0]}
+        landed = {entry["data"]["commit"] for entry in self._views.events(types=[LaneLanded])}
+        written, lines, binary = 0, list[Json](), list[str]()
+        with current_index(self.journal, self._views, git) as index:
+            others = {commit for commit in it.commits if commit not in landed and not index.of_commit(commit)}
+            for path, traced in written_in(git, index, set(it.commits), it.old, it.new, sorted(files)):
+                if traced is None:
+                    binary += [] if others.isdisjoint(history.edits(git, it.new, path)) else [path]
+                    continue
+                written += len(traced)
+                lines += self._explain(path, [line for line in traced if not line.origin and line.commit in others])
+        found = {"written": written, "lines": [_in_brief(line) for line in lines], "binary": binary}
+        return {"range": it.name, "old": it.old, "new": it.new, "ok": not (lines or binary), **found}
 
     def shaped_by(self, decision: str, rev: str | None = None) -> list[Json]:
         """The lines at `rev` (HEAD) that were written with an answer to this decision in force."""
         lanes = self._lanes_given(decision)
         if not lanes:
             return []
-        with current_index(self._journal, self._views, self._repo.git) as index:
+        with current_index(self.journal, self._views, self._repo.git) as index:
             found = lines_of(self._repo.git, index, lanes, rev)
-        told = cache(_Stories(self._views, self._journal).of)
+        told = cache(_Stories(self._views, self.journal).of)
         return [
             {"path": path, "line": line.line, "text": line.text, "lane": line.origin.lane}
             | {name: answer[name] for name in ("link", "answer", "position")}
@@ -73,10 +103,8 @@ class Explainer:
             lanes |= {entry["lanes"][0] for entry in delivered if entry["data"]["answer"]["decision"] == decision}
         return [lane for lane in lanes if self._views.lane(lane)["commit"]]
 
-    def _explain(self, path: str, lines: range | None, rev: str | None, *, earlier: bool) -> list[Json]:
-        with current_index(self._journal, self._views, self._repo.git) as index:
-            traced = trace(self._repo.git, index, path, rev, lines, earlier=earlier)
-        stories = _Stories(self._views, self._journal)
+    def _explain(self, path: str, traced: Sequence[Traced]) -> list[Json]:
+        stories = _Stories(self._views, self.journal)
         told = cache(stories.of)
         return [
             {
@@ -111,13 +139,13 @@ class Explainer:
 
     def _missing(self, message: str) -> str | None:
         """What a commit's trailers name that is not here."""
-        if logs := sorted(history.logs_named(message) - {self._journal.log_id()}):
+        if logs := sorted(history.logs_named(message) - {self.journal.log_id()}):
             return f"This commit came through Relay, but its log, {' and '.join(logs)}, is not here. {_GET_THE_LOG}"
         for lane in sorted(history.lanes_named(message)):
             landed = next(self._views.events(lane=lane, types=[LaneLanded]), None)
             if not landed:
                 return f"This commit names lane {lane}, whose landing is not on this log. {_GET_THE_LOG}"
-            if (footprint := landed["data"]["footprint"]) and not self._journal.evidence.has(footprint):
+            if (footprint := landed["data"]["footprint"]) and not self.journal.evidence.has(footprint):
                 return f"This commit names lane {lane}, whose record of lines is erased or missing."
         return None
 

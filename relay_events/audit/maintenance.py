@@ -16,12 +16,18 @@ from relay_events.projections.provenance import drop_index
 _RESTORABLE = ("policy", "evidence_missing", "unsigned_end")
 
 
-def restore(bundle: Bundle, journal: Journal, progress: Progress = no_progress) -> Verification:
-    """Copy a bundle byte for byte into a store that is empty or holds the start of this same log."""
+def check_whole(bundle: Bundle, progress: Progress = no_progress) -> Verification:
+    """Verify a bundle, and refuse it if it is not as it was exported."""
     found = bundle.verify(None, progress)
     if fault := next((problem for problem in found.problems if problem.code not in _RESTORABLE), None):
         cause = f"The bundle is damaged at position {fault.position}. {fault.message}"
-        raise RelayError(fault.code, f"{cause} Nothing was imported: use an unaltered copy.")
+        raise RelayError(fault.code, f"{cause} Nothing was taken from it: use an unaltered copy.")
+    return found
+
+
+def restore(bundle: Bundle, journal: Journal, progress: Progress = no_progress) -> Verification:
+    """Copy a bundle byte for byte into a store that is empty or holds the start of this same log."""
+    found = check_whole(bundle, progress)
     # Evidence goes first, so that no event ever names what is not there; but never into a store that will refuse.
     if _holds_only_a_start(journal, bundle):
         for file in with_progress((bundle.folder / "evidence").glob("*"), "pieces of evidence restored", progress):

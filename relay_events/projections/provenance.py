@@ -44,9 +44,10 @@ def current_index(journal: Journal, views: Views, git: Git | None = None) -> Ite
     path = journal.folder / f"lines-{Provenance.version}-{len(erasures)}.db"
     drop_index(journal.folder, but=path)
     with closing(Database(path, lambda: [Provenance])) as database:
+        follower = Follower(journal, database, goal=views.progress)  # First, since it refills a damaged file.
         found = index.Index(database.rows)
         before = found.landings()
-        Follower(journal, database, goal=views.progress).catch_up(sync=False)
+        follower.catch_up(sync=False)
         if git and found.landings() // _LONG_HISTORY > before // _LONG_HISTORY:
             history.index_paths(git)
         yield found

@@ -1,6 +1,6 @@
 """The versions of files that one question needs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from relay_events.git import history
 from relay_events.git.history import ON_DISK
@@ -13,8 +13,9 @@ from relay_events.provenance.tokens import syntax_of
 class FileVersions:
     """Reads, fingerprints and aligns each version of a file once."""
 
-    def __init__(self, git: Git) -> None:
-        self.git = git
+    def __init__(self, git: Git, unsaved: Mapping[str, bytes] | None = None) -> None:
+        """`unsaved` contents stand in for those files in the working folder."""
+        self.git, self._unsaved = git, unsaved or {}
         self._objects: dict[str, tuple[str, bytes] | None] = {}
         self._sources: dict[tuple[str, str], FileVersion] = {}
         self._alignments: dict[tuple[FileVersion, FileVersion], Alignment] = {}
@@ -31,7 +32,7 @@ class FileVersions:
         self.fetch([name])
         blob, content = (ON_DISK, b"") if name == ON_DISK else self._objects.get(name or "") or ("", b"")
         if (blob, path) not in self._sources:
-            on_disk = history.on_disk(self.git, path) if blob == ON_DISK else content
+            on_disk = self._working(path) if blob == ON_DISK else content
             self._sources[blob, path] = FileVersion("" if on_disk is None else blob, on_disk or b"", syntax_of(path))
         return self._sources[blob, path]
 
@@ -45,3 +46,6 @@ class FileVersions:
             diff = Diff(old.texts, new.texts, kept)
             self._alignments[old, new] = Alignment(old.lines, new.lines, edges=bool(old.blob), diff=diff)
         return self._alignments[old, new]
+
+    def _working(self, path: str) -> bytes | None:
+        return self._unsaved[path] if path in self._unsaved else history.on_disk(self.git, path)

@@ -1,8 +1,8 @@
 """From a line at any revision to the lane and step that wrote it, and from lanes to their lines today."""
 
 import os
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -12,6 +12,7 @@ from relay_events.git.program import Git
 from relay_events.provenance.blame_hints import Place
 from relay_events.provenance.candidate_files import holders
 from relay_events.provenance.document import SOME_STEP
+from relay_events.provenance.file_versions import FileVersions
 from relay_events.provenance.index import Index
 from relay_events.provenance.walk import FirstWritten, Walk
 
@@ -59,13 +60,14 @@ def trace(
     lines: range | None,
     *,
     earlier: bool = True,
+    unsaved: bytes | None = None,
 ) -> list[Traced]:
-    """Traces `lines` (from 1; None for all) of a file at `rev` (None for the working folder)."""
+    """Traces `lines` (from 1; None for all) of a file at `rev` (None for the working folder, or for `unsaved`)."""
     git = history.whole_repository(git)
     tip = history.resolve(git, "HEAD") if rev is None else _commit(git, rev)
     commit = None if rev is None else tip
     path = _inside(git, path, on_disk=rev is None)
-    walk = Walk(git, index, tip)
+    walk = Walk(FileVersions(git, None if unsaved is None else {path: unsaved}), index, tip)
     source = walk.sources.at(commit, path)
     where = "in the working folder" if rev is None else f"at {rev}"
     if not source.blob:
@@ -84,7 +86,7 @@ def lines_of(git: Git, index: Index, lanes: Iterable[int], rev: str | None) -> l
     git, wanted = history.whole_repository(git), set(lanes)
     tip = _commit(git, "HEAD" if rev is None else rev)
     landed = [found for lane in wanted for found in index.of_lane(lane)]
-    walk = Walk(git, index, tip)
+    walk = Walk(FileVersions(git), index, tip)
     places = [
         Place(tip, path, line)
         for path in holders(walk.sources, tip, landed)
@@ -92,6 +94,26 @@ def lines_of(git: Git, index: Index, lanes: Iterable[int], rev: str | None) -> l
     ]
     traced = zip(places, _traced(walk, places, earlier=False), strict=True)
     return [(place.path, line) for place, line in traced if line.origin and line.origin.lane in wanted]
+
+
+def written_in(
+    git: Git, index: Index, commits: Container[str], old: str | None, new: str, paths: Iterable[str]
+) -> Iterator[tuple[str, list[Traced] | None]]:
+    """Each file's lines at `new` that the `commits` since `old` wrote, but for blank ones. None if it is binary."""
+    for path in paths:
+        walk = Walk(FileVersions(git), index, new)
+        source = walk.sources.at(new, path)
+        blamed = history.blame(git, new, path, [], since=old) if source.texts else {}
+        lines = sorted(
+            line for line, (commit, *_) in blamed.items() if commit in commits and source.texts[line].strip()
+        )
+        traced = _traced(walk, [Place(new, path, line) for line in lines], earlier=False)
+        # A line in doubt may be new, so it stays with the commit in which git sees it come.
+        doubted = {at: blamed[line.line - 1][0] for at, line in enumerate(traced) if not line.sure}
+        walk.commits.read(set(doubted.values()))
+        for at, commit in doubted.items():
+            traced[at] = replace(traced[at], commit=commit, author=walk.commits[commit].author)
+        yield path, None if source.binary else [line for line in traced if line.commit in commits]
 
 
 def _inside(git: Git, given: str, *, on_disk: bool) -> str:

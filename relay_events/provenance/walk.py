@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from relay_events.git.program import Git
 from relay_events.provenance.blame_hints import Place, last_touched
 from relay_events.provenance.change import Spot
 from relay_events.provenance.commits import Commits
@@ -25,8 +24,8 @@ class FirstWritten:
 class Walk:
     """One look at history from `tip`, which remembers all that it reads."""
 
-    def __init__(self, git: Git, index: Index, tip: str | None) -> None:
-        self.sources = FileVersions(git)
+    def __init__(self, sources: FileVersions, index: Index, tip: str | None) -> None:
+        self.sources = sources
         self.commits = Commits(self.sources, index, tip)
         self._index, self._tip = index, tip
         self._matches: dict[tuple[str, str], dict[int, Match]] = {}

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
-from chatops.cli.output import one_line, paint, safe, wrapped
+from chatops.cli.output import count, one_line, paint, safe, wrapped
 from chatops.cli.render.lanes import MARKS, raw_output
 from chatops.palette import KINDS
 from chatops.phrases import ASSUMED, LINKS, assumption_text, judge, requirement_link
@@ -43,8 +43,23 @@ def blame_lines(explained: Sequence[Json]) -> list[str]:
         commit = paint((line["commit"] or "")[:8].ljust(8), "dim")
         who = paint(origin.ljust(room), "bold" if line["lane"] else "dim")
         lines.append(f"{commit} {who}  {line['line']:>{digits}} │ {_code(line['text'])}")
+    return [*lines, *_unknown(explained)]
+
+
+def range_lines(found: Json) -> list[str]:
+    """One finding a line, beginning with its place, as CI systems and editors read them."""
+    lines = [
+        f"{one_line(line['path'], 500)}:{line['line']}: {_origin(line)}, {line['commit'][:8]}: {one_line(line['text'])}"
+        for line in found["lines"]
+    ]
+    lines += [f"{one_line(path, 500)}: binary or too large, and changed by no lane" for path in found["binary"]]
+    total = f"{one_line(found['range'])} wrote {count(found['written'], 'line')}"
+    return [*lines, *_unknown(found["lines"]), f"{total}, of which {len(found['lines']):,} came from no known lane."]
+
+
+def _unknown(explained: Sequence[Json]) -> list[str]:
     notes = dict.fromkeys(line["note"] for line in explained if line["origin"] == "unknown")
-    return [*lines, *(wrapped(f"Not traced: {note}", 0) for note in notes)]
+    return [wrapped(f"Not traced: {note}", 0) for note in notes]
 
 
 def shaped_lines(shaped: Sequence[Json]) -> list[str]:

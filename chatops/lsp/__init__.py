@@ -1,0 +1,1 @@
+"""The language server, which tells a line's story in an editor."""
