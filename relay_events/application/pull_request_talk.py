@@ -22,6 +22,7 @@ from relay_events.policy.plain_words import lane_command, sounds_like_approval
 from relay_events.policy.pull_request_text import plain, quoted
 
 _TELL = re.compile(r"tell\s+(?!(?:me|us)\b)(.+)", re.DOTALL | re.IGNORECASE)
+_ESCAPED_COMMAND = re.compile(r"\\`(relay [a-z]+ \d+)\\`")
 _AS_IS = "`/relay tell WORDS` adds your words as a requirement."
 
 
@@ -35,7 +36,7 @@ def hear(unit: Unit, key: str, lane: int, words: str, comment: PullRequestCommen
         with unit.acting_as(_author(unit, comment)):
             reply = _without_agent(unit, talk, limits.checked(words, "comment"))
     except Refused as refusal:
-        reply = f"Nothing was done. {plain(refusal.message)}"
+        reply = f"Nothing was done. {_sentence(refusal.message)}"
     if reply:
         unit.emit(talk, [e.TalkReplied(text=reply)])
 
@@ -92,10 +93,19 @@ def _obey(unit: Unit, lane: Lane, command: Command) -> str:
         lanes.cancel(unit, lane.number)
     elif command != "status":
         {"start": lanes.start, "retry": lanes.retry}.get(command, lanes.pause)(unit, lane.number)
-    now = lane_status(unit.fresh(lane))
+    return _status(unit.fresh(lane))
+
+
+def _status(lane: Lane) -> str:
+    now = lane_status(lane)
     # What blocks a lane may quote output, and anybody may read a pull request.
-    reason = f"`relay lane {lane.number}` says why." if now.state == "blocked" else plain(now.reason or "")
+    reason = f"`relay lane {lane.number}` says why." if now.state == "blocked" else _sentence(now.reason or "")
     return f"Lane {lane.number} is {now.state}. {reason}".strip()
+
+
+def _sentence(text: str) -> str:
+    """Make Relay's own words plain, but leave the commands in them as code."""
+    return _ESCAPED_COMMAND.sub(r"`\1`", plain(text))
 
 
 def _require(unit: Unit, talk: Talk, words: str) -> str:
@@ -105,9 +115,13 @@ def _require(unit: Unit, talk: Talk, words: str) -> str:
     lanes.request_changes(unit, lane, text, f"#{comment.pull}", author)
     if not lane.live:
         return f"Lane {lane.number} has ended, so that change needs a new lane."
-    added = unit.fresh(lane).inputs.added[-1]
+    lane = unit.fresh(lane)
+    added = lane.inputs.added[-1]
     unit.emit(talk, [e.TalkAccepted(number=talk.said.number, requirement=added.id)], by=author)
-    return f"That goes to the builder as the requirement {added.id}. `/relay undo` takes it back.\n\n{quoted(text)}"
+    done = f"That goes to the builder as the requirement {added.id}."
+    if lane_status(lane).state != "running":
+        done = f"That is now the requirement {added.id}, but no builder is at work. {_status(lane)}"
+    return f"{done} `/relay undo` takes it back.\n\n{quoted(text)}"
 
 
 def _hold_merge(unit: Unit, lane: Lane, talk: Talk) -> str:

@@ -21,6 +21,7 @@ _UNSEEN = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _NOT_SAID = re.compile(
     r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)|^ {0,3}>[^\n]*|`[^`\n]+`|<!--.*?-->", re.DOTALL | re.MULTILINE
 )
+_WARNING = re.compile(r"\A> \*\*Not ready to merge\.\*\*[^\n]*\s*")
 _JUDGES = {"relay": "Relay", "vet": "the review agent", "second": "a second reviewer", "forge": "the forge"}
 
 
@@ -49,7 +50,8 @@ def words_for_relay(comment: str, login: str | None) -> str | None:
     return re.sub(rf"(?im)^[ \t]*{address}[ \t,:]*|[ \t]*{address}[ \t]*$", "", text).strip() or "status"
 
 
-def body(lane: Lane, commit: str) -> str:
+def body(lane: Lane, commit: str, reverted: Lane | None = None) -> str:
+    """Write the description. That of a revert refers to the other lane's pull request, which then shows it."""
     contract, part = lane.contract, lane.proof.assessment.irreversible if lane.proof.assessment else None
     assert contract is not None
     sections: dict[str, Iterable[str | None]] = {
@@ -64,12 +66,33 @@ def body(lane: Lane, commit: str) -> str:
         "Worth knowing": lane.build.notes,
     }
     parts = [f"### {heading}\n\n{items}" for heading, texts in sections.items() if (items := _listed(texts))]
+    if reverted and reverted.pull_request and reverted.pull_request.number:
+        parts.insert(0, f"This reverts #{reverted.pull_request.number}.")
     footer = (
         f"Relay opened this for {plain(lane.author)}{f' and the ticket #{lane.ticket.number}' if lane.ticket else ''}, "
         f"and gated the commit {commit}. Request changes to send it back to its builder; close it to cancel the lane. "
         "To ask a question or for a change, begin a comment with `/relay`."
     )
     return "\n\n".join([*parts, footer])
+
+
+def with_warning(description: str, lane: Lane) -> str:
+    """Head a description with a warning while the lane has left the gate, since the forge would still merge it."""
+    rest = _WARNING.sub("", description)
+    if lane.pull_request is None or lane.pull_request.standing:
+        return rest
+    doing = f"Relay is working on lane {lane.number} again."
+    if lane.waits.blocked:
+        doing = f"Lane {lane.number} is blocked, and `relay lane {lane.number}` says why."
+    elif lane.waits.taken:
+        doing = f"Lane {lane.number} is being finished by {plain(lane.waits.taken.by)}."
+    return f"> **Not ready to merge.** {doing} Merging this commit counts as outside the gate.\n\n{rest}".strip()
+
+
+def squash_message(message: str, author: str) -> str:
+    """Credit a commit's author in its message, since a squash makes Relay's account the author."""
+    credit = f"Co-authored-by: {author}"
+    return message if credit in message.splitlines() else f"{message.rstrip()}\n{credit}\n"
 
 
 def _checked(check: Check) -> str:

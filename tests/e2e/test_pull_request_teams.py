@@ -100,6 +100,27 @@ def test_commands_need_no_agent_and_a_comment_that_it_cannot_read_holds_the_merg
     assert [event["actor"]["name"] for event in project.events("lane.retried")] == ["@lead"]
 
 
+def test_a_head_that_is_out_of_date_is_warned_of_above_what_people_wrote(project, create, forge):
+    create()
+    project.script("Total", build=[BUILDS[0], {"exit": 1}])
+    project.run("Total the prices", code=3)
+    forge.pull().update(body="A note of mine\r\n")
+    forge.review("payments", "CHANGES_REQUESTED")
+    until(lambda: project.run(code=1) and "Lane 1 is blocked" in forge.pull()["body"])
+    forge.issues.comment("payments", "/relay tell Use cents")
+    project.run(code=1)
+    assert "no builder is at work. Lane 1 is blocked." in forge.issues.said()[-1]
+
+    branch = project.json("take", 1)["branch"]
+    project.run(code=3)
+    warning, _, rest = forge.pull()["body"].partition("\n\n")
+    assert ("is being finished by author" in warning, rest) == (True, "A note of mine")
+    forge.squash()
+    project.run()
+    assert outside_gate(project) == [True]
+    assert any(note.endswith(f"any work by author is on {branch}.") for note in project.notes())
+
+
 def test_under_strict_only_another_known_persons_approval_lets_relay_merge(project, create, forge):
     project.settings["strict"] = True
     create(auto_merge=True).run("Total the prices", code=3)

@@ -142,11 +142,12 @@ def record_closed(unit: Unit, number: int, reason: str) -> None:
 
 
 def _outside_the_gate(lane: Lane, request: PullRequest, head: str, edits: Mapping[str, str]) -> str | None:
-    left = not _stands(lane, head)
+    left, taken = not _stands(lane, head), lane.waits.taken
+    kept = f"any work by {taken.by} is on {taken.branch}" if taken else f"any later work is kept here as {lane.branch}"
     doubts = {
         "the lane had been cancelled": not lane.live,
         "its head was not a commit that Relay had gated": request.offer_of(head) is None,
-        f"the lane had left the gate since, and any later work is kept here as {lane.branch}": left,
+        f"the lane had left the gate since, and {kept}": left,
         "a check had failed": request.check is not None and request.check.result == "failed",
         "what reached the base is not the diff that was gated": edits != request.offer.edits,
     }

@@ -64,6 +64,8 @@ class PullRequestVisit:
         going_on = request.standing and self.writer.record(pull_requests.may_go_on, self.number, commit)
         if seen and request.queued:
             return self._in_queue(lane, request, seen, going_on=bool(going_on))
+        if pull and (not going_on or pull.head == commit):
+            self._warn(pull)
         if not going_on:
             return None
         if self._lacks(commit, lane, pull):
@@ -85,6 +87,12 @@ class PullRequestVisit:
                 return self._forge.pull(listed.number)
         return None
 
+    def _warn(self, pull: Pull) -> None:
+        """Put up or take down the warning that the head is no longer the lane's work."""
+        if (body := pull_request_text.with_warning(pull.body, self._look()[0])) != pull.body:
+            self.writer.check_leading()
+            self._forge.describe(pull.number, pull.title, body)
+
     def _lacks(self, commit: str, lane: Lane, pull: Pull | None) -> bool:
         """Whether the commit is neither here nor to be had from the remote."""
         if self.repo.resolve(commit) is None:
@@ -103,7 +111,8 @@ class PullRequestVisit:
             return None
         if pull and request.pushed == offer.commit:
             return self._wait(request, pull, "the forge does not show the gated commit yet")
-        body = pull_request_text.body(lane, offer.commit)
+        reverted = self.snapshots.get(Lane, lane.reverts) if lane.reverts else None
+        body = pull_request_text.body(lane, offer.commit, reverted)
         title = pull_request_text.title(lane, subject(lane), self.settings().land.title)
         if pull:
             # A title that a person has changed stays.
@@ -164,8 +173,9 @@ class PullRequestVisit:
         pull, approvals = seen.pull, forge_verdicts.standing_approvals(request, seen, self.settings().directory)
         if not self.writer.record(pull_requests.intend_merge, self.number, pull.head, [each.by for each in approvals]):
             return None
+        author, _, message = self.repo.git("log", "-1", "--format=%an <%ae>%n%B", pull.head).partition("\n")
         try:
-            if self._forge.merge(pull, self.repo.git("log", "-1", "--format=%B", pull.head)):
+            if self._forge.merge(pull, pull_request_text.squash_message(message, author)):
                 self.writer.record(pull_requests.record_queued, self.number, pull.head)
                 return self._wait(request, pull, "it is in the merge queue")
         except ForgeError as error:
