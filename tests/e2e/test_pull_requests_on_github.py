@@ -212,9 +212,9 @@ def test_a_server_polls_without_writing_and_a_run_beside_it_exits_3(project, cre
     create()
     with project.serving():
         project.run("Total the prices", code=3)
-        before, calls = project.events(), len(forge.calls)
+        before, calls = lane_events(project), len(forge.calls)
         until(lambda: len(forge.calls) > calls + 12)
-        assert project.events() == before
+        assert lane_events(project) == before
         assert {call[2] for call in forge.calls[-8:]} == {304}
         forge.squash()
         until(lambda: project.states() == ["landed"])
