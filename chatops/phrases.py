@@ -45,7 +45,10 @@ def revert_warnings(lane: int, impact: "RevertImpact") -> list[str]:
         )
         state = "landed later" if each.landed else "is under way"
         lines.append(f"Lane {each.lane} {state}, and {' and '.join(ties)}: {' '.join(each.prompt.split())[:100]}")
-    return [*(lines or [f"No later lane built on lane {lane}."]), *impact.not_undone]
+    lines = lines or [f"No later lane built on lane {lane}."]
+    if files := ", ".join(impact.conflicts[:5]):
+        lines.append(f"It conflicts with later changes to {files}. A builder will resolve that, and be reviewed.")
+    return [*lines, *impact.not_undone]
 
 
 def taken_text(by: str, branch: str, remote: str | None) -> str:

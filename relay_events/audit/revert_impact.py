@@ -22,10 +22,11 @@ class BuiltOn(NamedTuple):
 
 class RevertImpact(NamedTuple):
     built_on: list[BuiltOn]
+    conflicts: list[str]
     not_undone: list[str]
 
 
-def revert_impact(repo: Repo, views: Views, lane: Lane) -> RevertImpact:
+def revert_impact(repo: Repo, views: Views, lane: Lane, tip: str) -> RevertImpact:
     snapshots, paths = Snapshots(views.database), set(lane.landed_paths)
     landing = next(views.events(lane=lane.number, types=[LaneLanded]))
     later = [snapshots.get(Lane, e["lanes"][0]) for e in views.events(after=landing["position"], types=[LaneLanded])]
@@ -35,7 +36,9 @@ def revert_impact(repo: Repo, views: Views, lane: Lane) -> RevertImpact:
         if not (other.outcome.is_gone or other.reverts == lane.number)
         and ((shared := paths.intersection(other.landed_paths)) or other.depends_on(lane.number))
     ]
-    return RevertImpact(built_on, [*_losses(lane), *_migrations(repo, lane)])
+    commit = lane.outcome.commit or ""
+    conflicts = repo.replay(commit, parent, tip).conflicts if (parent := repo.resolve(f"{commit}^")) else ()
+    return RevertImpact(built_on, list(conflicts), [*_losses(lane), *_migrations(repo, lane)])
 
 
 def _losses(lane: Lane) -> list[str]:

@@ -6,7 +6,7 @@ from relay_events.aggregates.decision import events as decision_events
 from relay_events.aggregates.lane.events import LaneReverted
 from relay_events.aggregates.review import events as review_events
 
-PASSING_OVER = (decision_events.DecisionAnswered, decision_events.AnswerOverturned)
+PASSING_OVER = (decision_events.DecisionAnswered, decision_events.AnswerOverturned, decision_events.DecisionWithdrawn)
 PROBLEMS = (escape.EscapeReported, LaneReverted)
 LIFTING = (decision_events.DecisionHoldLifted, review_events.ReviewHoldLifted)
 

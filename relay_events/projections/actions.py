@@ -35,6 +35,11 @@ def offered(card: Card) -> "frozenset[Action]":
 
 def recommended_with(card: Card, hand: Iterable[Card]) -> list[Card]:
     """List the open cards of this hand that were asked with this one and recommend an option, if there are several."""
-    asked = {each["id"]: each for each in hand if each["status"] == "open" and each["recommended"]}
-    found = [asked[key] for key in card["asked_with"] if key in asked]
+    asked = {
+        each["id"]: each for each in hand if each["status"] == "open" and each["recommended"] and not each["holds"]
+    }
+    found = list[Card]()
+    for key in card["asked_with"]:
+        if key in asked and not any(key in each["moot_if_recommended"] for each in found):
+            found.append(asked[key])
     return found if found[1:] else []

@@ -79,6 +79,7 @@ def decision_card(decision: Decision) -> Card:
         "cause": raised.cause,
         "asked_with": list(raised.asked_with),
         "sent_with": list(raised.sent_with),
+        "moot_if_recommended": decision.mooted_by(decision.recommended),
         "can_be_rule": decision.teaches,
         "checking": decision.check_requested,
         "handover": handover if decision.holder else None,
@@ -133,6 +134,7 @@ def review_card(review: Review) -> Card:
         "cause": None,
         "asked_with": [],
         "sent_with": [],
+        "moot_if_recommended": [],
         "can_be_rule": False,
         "checking": False,
         "handover": None,
@@ -154,7 +156,7 @@ def review_card(review: Review) -> Card:
 
 
 def _option(decision: Decision, number: int, option: Option) -> OptionView:
-    built = decision.fork(number)
+    built, moot = decision.fork(number), decision.mooted_by(number)
     fork: ForkView | None = None
     pictures = [exhibit.evidence for exhibit in decision.raised.exhibits if exhibit.option == number]
     if built:
@@ -170,7 +172,7 @@ def _option(decision: Decision, number: int, option: Option) -> OptionView:
         "number": number,
         "key": option.key,
         "label": option.label,
-        "detail": option.detail,
+        "detail": f"{option.detail or ''} It withdraws {' and '.join(moot)}.".strip() if moot else option.detail,
         "pictures": pictures,
         "fork": fork,
     }

@@ -10,7 +10,7 @@ from relay_events.projections.cards import decision_card, review_card
 
 class DecisionQueue(Projection):
     name = "decision_queue"
-    version = 2
+    version = 3
     tables = {"cards": "(stream TEXT PRIMARY KEY, live INTEGER, born INTEGER, view TEXT)"}
     indexes = {"cards_live": "cards (born) WHERE live"}
 

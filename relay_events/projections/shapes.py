@@ -213,6 +213,7 @@ class Card(Content):
     cause: str | None
     asked_with: list[str]
     sent_with: list[str]
+    moot_if_recommended: list[str]
     can_be_rule: bool
     checking: bool
     handover: Json | None

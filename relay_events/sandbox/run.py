@@ -92,6 +92,20 @@ def run(
     output, stdout, stderr = bytes(pipes.output), bytes(pipes.stdout), bytes(pipes.stderr)
     kept_from = confined.kept_from(argv, access.cwd, output, failed=process.returncode != 0)
     if sandbox.active and process.returncode and not stdout and stderr.startswith(sandbox.backend.error_prefix):
+        if confined.view and confined.view.is_outdated():
+            return run(
+                argv,
+                access=access,
+                sandbox=sandbox,
+                env=env,
+                stdin=stdin,
+                more_input=more_input,
+                timeout=timeout,
+                stop=stop,
+                tag=tag,
+                on_line=on_line,
+                model_keys=model_keys,
+            )
         cause = stderr.decode(errors="replace").strip()
         return _missing(f"{argv[0]} could not be started in the sandbox: {cause}", kept_from)
     # A shell and bubblewrap both report a signal as 128 plus its number.

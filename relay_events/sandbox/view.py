@@ -66,6 +66,10 @@ class View:
             if rule.source or rule != self.above(path)[1]:
                 yield path, rule
 
+    def is_outdated(self) -> bool:
+        """Whether something that it hides has gone since, as passing files do. It can then no longer be covered."""
+        return any(rule == HIDE and not os.path.exists(path) for path, rule in self._rules.items())
+
     def links(self) -> list[Path]:
         """The links that lie in no folder that is shown."""
         return sorted(link for link in self._links if not self.above(link)[1].shows_the_original)

@@ -15,7 +15,7 @@ def test_each_question_goes_to_its_owner_and_the_stage_runs_once_with_every_whol
     step = three()
     step["more_questions"].append(ask("Retry?", "Yes", "No", paths=["pay/a.py"], recommended=2)["question"])
     project.script("Refund", plan=[step, {}], readback=read_as_answer("2"))
-    assert "D1 --recommended takes the recommendations of D1, D3, D4" in project.run("Refunds", code=3).out
+    assert "D1 --recommended takes your recommendations among D1, D3, D4" in project.run("Refunds", code=3).out
     assert [card["to"] for card in project.hand()] == [["pm"], ["pm"], ["pm"], ["payments"]]
     assert project.lane()["reason"] == "Waits for D1, D2, D3, D4."
 
@@ -45,12 +45,27 @@ def test_an_answer_withdraws_what_it_makes_moot_but_only_once_it_is_released(pro
     more = ask("To the card?", "Yes", "No", recommended=1), ask("Tell them?", "Yes", "No", recommended=1)
     project.script("Refund", plan=[at_once(first, *more), {}])
     project.run("Refunds", code=3)
+    assert project.hand()[0]["options"][1]["detail"] == "It withdraws D2."
     assert [card["id"] for card in project.json("answer", "D2", "--recommended")] == ["D1", "D3"]
     assert statuses(project, 3) == ["answered", "open", "answered"]
 
     project.run(code=None)
     assert project.json("show", "D2")["reason"] == "It is moot, since D1 was answered: No"
     assert {each["decision"] for each in project.requests("plan")[-1]["answers"]} == {"D1", "D3"}
+
+
+def test_whoever_held_a_moot_card_is_told_and_an_overturn_asks_it_again(project):
+    project.create(OWNERS, people=PEOPLE, auto_build=False)
+    first, window = ask("Refund at all?", "Yes", {"label": "No", "moots": [2]}), ask(WINDOW, paths=["pay/a.py"])
+    project.script("Refund", plan=[at_once(first, window), {}])
+    project.run("Refunds", code=3)
+    project.relay("hold", "D2", "Legal is checking", "--as", "payments")
+    project.relay("answer", "D1", 2, "--as", "pm")
+    project.run(code=None)
+    assert "D2 was withdrawn. It is moot" in project.relay("hand", "--as", "payments").out
+    project.relay("overturn", "D1", 1, "--as", "pm")
+    assert [(card["id"], card["title"], card["to"]) for card in project.hand()] == [("D3", WINDOW, ["payments"])]
+    assert project.lane()["decisions"] == ["D3"]
 
 
 def test_a_switch_answers_what_it_can_and_a_person_gets_the_rest(project):

@@ -19,7 +19,7 @@ def test_an_assumption_is_shown_to_all_who_judge_and_is_corrected_before_or_afte
     assert project.refused("correct", 1, "G1", "7 days")["code"] == "already_corrected"
     assert "Choose from: G1, G2" in project.refused("correct", 1, "G3", "7 days")["message"]
     project.run(code=3)
-    assert project.requests("build")[-1]["added"] == [f"14 days\n\nThis replaces the assumption: {DAYS}"]
+    assert project.requests("build")[-1]["added"] == [f"14 days (in place of the assumption: {DAYS})"]
     assert "G1 (plan)" not in project.requests("review")[-1]["instructions"]
     project.relay("review", project.hand()[0]["id"], "--approve", "--as", "payments")
     project.run()

@@ -129,3 +129,22 @@ def test_a_brought_branch_that_fails_goes_to_a_builder_on_the_lanes_own_branch(p
     [build] = project.requests("build")
     assert (build["feedback"][0]["code"], project.git("rev-parse", "mine")) == ("FAIL_TESTS", tip)
     assert project.landed("pay.py") == PERSONS.strip()
+
+
+def test_neither_unpushed_commits_of_the_base_nor_half_of_two_peoples_work_can_slip_in(project):
+    project.create(land={"remote": "origin"})
+    clone = with_remote(project)
+    repos.commit(project.root, {"wip.txt": "not for others\n"})
+    project.git("switch", "-qc", "mine")
+    commit_as("author", project.root, {"pay.py": PERSONS})
+    assert project.refused("add", "Refund", "--from", "mine")["code"] == "unpushed_base"
+
+    project.relay("add", "Charge cards", "--backlog")
+    branch = project.json("take", 1)["branch"]
+    repos.git(clone, "fetch", "-q")
+    repos.git(clone, "switch", "-q", branch)
+    commit_as("payments", clone, {"theirs.py": AGENTS})
+    repos.git(clone, "push", "-q")
+    project.git("switch", "-q", branch)
+    commit_as("author", project.root, {"ours.py": PERSONS})
+    assert project.refused("give", 1)["code"] == "diverged"

@@ -54,7 +54,8 @@ def test_a_revert_that_conflicts_is_built_and_judged(project):
         project.script(prompt, build=[{"write": {"fee.txt": text}}])
         project.run(prompt)
     project.script("Revert", build=[{"write": {"fee.txt": "one and a half\n"}}])
-    assert project.json("revert", 1, "--reason", "Too much")["built_on"][0]["files"] == ["fee.txt"]
+    said = project.json("revert", 1, "--reason", "Too much")
+    assert said["built_on"][0]["files"] == said["conflicts"] == ["fee.txt"]
     project.run()
     assert [each["stage"] for each in project.requests(lane=3)] == ["build", "test", "review"]
     assert (marks(project), project.landed("fee.txt")) == (["reverted", "merged", "merged"], "one and a half")

@@ -79,7 +79,9 @@ def _take_recommendations(name: str, shown: str | None, as_: str | None, as_json
     asked = dict.fromkeys(views.card(name)["asked_with"]) | {name: shown}
     taken = [views.card(key) for key in session.do(as_, decisions.take_recommendations, asked)]
     lines = [f"{card['id']}: {card['answer']['text']}" for card in taken if card["answer"]]
-    if left := [key for key in asked if views.card(key)["status"] == "open"]:
+    if moot := [key for card in taken for key in card["moot_if_recommended"]]:
+        lines.append(f"That makes {', '.join(moot)} moot.")
+    if left := [key for key in asked if views.card(key)["status"] == "open" and key not in moot]:
         lines.append(f"Still open: {', '.join(left)}.")
     output.report(as_json, taken, "\n".join([*lines, "`relay undo ID` takes one back until it is released."]))
 

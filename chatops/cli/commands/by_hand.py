@@ -31,6 +31,8 @@ def take(number: Number, as_: As = None, as_json: AsJson = False) -> None:
     steps = [f"git switch {shlex.quote(taken.branch)}", *_catching_up(taken.branch, taken.head)]
     conversation = conversation_of(relay.machine, relay.settings(), number)
     lines = [f"Lane {number} is yours, and its agents have stopped.", *(f"  {step}" for step in steps)]
+    if taken.remote:
+        lines.append(f"The branch is on {taken.remote} too. From another clone, push your commits to it.")
     if conversation:
         lines += ["To go on in a copy of the builder's conversation there:", f"  {conversation}"]
     lines.append(f"Commit your work, and `relay give {number}` sends it to Test.")
@@ -94,10 +96,20 @@ def give(number: Number, as_: As = None, as_json: AsJson = False) -> None:
             cause = f"{taken.branch} has changes that are not committed: {', '.join(left[:5])}."
             raise Refused("uncommitted", f"{cause} Commit or stash them, then give the lane back.")
         if (commit := relay.runner.taken_branch.here(taken.branch)) and commit != taken.head:
+            _check_holds_pushed(taken.branch, commit, taken.head)
             relay.runner.commit_sync.push(number, commit)
     session.do(as_, by_hand.give, number, commit)
     sentence = f"Lane {number} is Relay's again. Any new commits go to Test, with `relay run` or `relay serve`."
     output.report(as_json, relay.views.lane(number), sentence)
+
+
+def _check_holds_pushed(name: str, commit: str, handed_out: str | None) -> None:
+    """Refuse to give one of two branches that have each gone their own way."""
+    relay = session.relay()
+    pushed, holds = relay.runner.taken_branch.on_remote(name), relay.repo.is_ancestor
+    if pushed and pushed != handed_out and not (holds(pushed, commit) or holds(commit, pushed)):
+        cause = f"The remote's {name} has commits that yours lacks, and yours has others."
+        raise Refused("diverged", f"{cause} Pull them, or push yours by force, then give the lane back.")
 
 
 @commands.command(epilog='Example: `relay revert 4 --reason "It charges twice"`')
@@ -116,12 +128,12 @@ def revert(
 
     relay, views = session.relay(), session.views()
     reverts.check_revertible(lane := relay.app.snapshots.get(Lane, number))
-    impact = revert_impact(relay.repo, views, lane)
+    impact = revert_impact(relay.repo, views, lane, relay.bases.newest_tip())
     if not as_json:
         output.say(*(output.wrapped(line, 2, "- ") for line in revert_warnings(number, impact)))
         if any(impact) and session.at_terminal() and not (yes or dry_run):
             typer.confirm(f"Revert lane {number} all the same?", abort=True)
     added = None if dry_run else session.do(as_, reverts.revert, number, reason)
-    told = {"built_on": [each._asdict() for each in impact.built_on], "not_undone": impact.not_undone}
+    told = {**impact._asdict(), "built_on": [each._asdict() for each in impact.built_on]}
     sentence = f"Added lane {added}, which reverts lane {number}." if added else "Nothing was added."
     output.report(as_json, {"lane": added, "reverts": number, **told}, sentence)

@@ -64,7 +64,7 @@ def _brought(name: str) -> "Brought":
 
     relay = session.relay()
     tip = relay.repo.resolve(name) or relay.runner.taken_branch.on_remote(name)
-    start_of(relay.repo, name, tip, relay.bases.newest_tip())
+    start_of(relay.repo, name, tip, relay.bases.newest_tip(), relay.bases.current.branch)
     return Brought(branch=name, commit=tip)
 
 

@@ -93,7 +93,7 @@ def how_to_answer(card: Card) -> str | None:
 def how_to_take_all(hand: Sequence[Card]) -> list[str]:
     groups = dict.fromkeys(tuple(each["id"] for each in recommended_with(card, hand)) for card in hand)
     hints = (
-        f"relay answer {names[0]} --recommended takes the recommendations of {', '.join(names)}"
+        f"relay answer {names[0]} --recommended takes your recommendations among {', '.join(names)}"
         for names in groups
         if names
     )

@@ -47,7 +47,9 @@ def form(relay: Relay, action: str, arguments: list[str]) -> Json:
             return forms.correct(relay.views.lane(int(lane)), name, assumed.text)
         case ("revert", lane):
             reverts.check_revertible(state := relay.app.snapshots.get(Lane, int(lane)))
-            warnings = revert_warnings(state.number, revert_impact(relay.repo, relay.views, state))
+            warnings = revert_warnings(
+                state.number, revert_impact(relay.repo, relay.views, state, relay.bases.current.tip())
+            )
             return forms.revert(relay.views.lane(state.number), warnings)
         case ("cancel", lane):
             return forms.cancel(relay.views.lane(int(lane)))

@@ -132,7 +132,9 @@ def correct(visit: Visit) -> web.Response:
 @threaded
 def before_revert(visit: Visit) -> web.Response:
     reverts.check_revertible(lane := _lane(visit))
-    warnings = revert_warnings(lane.number, revert_impact(visit.relay.repo, visit.relay.views, lane))
+    warnings = revert_warnings(
+        lane.number, revert_impact(visit.relay.repo, visit.relay.views, lane, visit.relay.bases.current.tip())
+    )
     return visit.page("revert.html", lane=lane, warnings=warnings)
 
 

@@ -203,8 +203,8 @@ class Decision(Aggregate):
         settled = self.check_ran is not None and self.check_ran.result != "inconclusive"
         return [] if self.check_requested or settled else [e.CheckRequested()]
 
-    def withdraw(self, reason: str) -> list[Event]:
-        return [e.DecisionWithdrawn(reason=reason)] if self.live else []
+    def withdraw(self, reason: str, *, moot: bool = False) -> list[Event]:
+        return [e.DecisionWithdrawn(reason=reason, passed_over=tuple(self.holds) if moot else ())] if self.live else []
 
     @classmethod
     def begin(cls, first: Envelope) -> Self:

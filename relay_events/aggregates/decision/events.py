@@ -214,10 +214,11 @@ class DecisionTakenBack(Event):
 
 
 class DecisionWithdrawn(Event):
-    """The question no longer needs an answer."""
+    """The question no longer needs an answer. `passed_over` had it on hold when another's answer made it moot."""
 
     type = "decision.withdrawn"
     reason: str
+    passed_over: tuple[str, ...] = ()
 
 
 class DecisionReminded(Event):

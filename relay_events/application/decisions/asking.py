@@ -14,6 +14,7 @@ from relay_events.aggregates.lane import events as lane_events
 from relay_events.aggregates.rule import Rule
 from relay_events.aggregates.terms import Part, Question
 from relay_events.application.decisions import releasing
+from relay_events.application.lanes import dependents
 from relay_events.application.unit_of_work import Unit
 from relay_events.policy import handoff, learning, questions, routing
 
@@ -53,6 +54,26 @@ def ask_for_agent(
         created.append(_create(unit, draft.model_copy(update={"asked_with": asked_with, "sent_with": sent_with})))
     for decision in created:
         settle_or_open(unit, decision)
+
+
+def ask_again(unit: Unit, before: Decision, follow_ups: Sequence[int]) -> None:
+    """Put anew the questions that a decision's answer had made moot, and that no answer does since its overturn."""
+    together = [unit.get(Decision, key) for key in before.raised.asked_with]
+    still_moot = {key for each in together if each.answer for key in each.mooted_by(each.answer.option)}
+    doing = (unit.get(Lane, number) for number in (*dependents.doing(unit, before.waiting), *follow_ups))
+    lanes = [lane for lane in doing if lane.live]
+    asked = [unit.get(Decision, key) for lane in lanes for key in lane.waits.questions]
+    asked += [unit.get(Decision, answer.decision) for lane in lanes for answer in lane.inputs.answers]
+    for key in before.mooted_by(before.answer.option if before.answer else None) if lanes else ():
+        old = unit.get(Decision, key)
+        if old.status != "withdrawn" or key in still_moot or old.question.title in (d.question.title for d in asked):
+            continue
+        options = tuple(option.model_copy(update={"moots": ()}) for option in old.question.options)
+        # A Pick's forks were of code that is about to change, so it comes back as a plain choice.
+        kind = "decide" if old.raised.forks else old.question.kind
+        question = old.question.model_copy(update={"options": options, "kind": kind})
+        same = old.raised.model_dump(include={"guarded", "lane_owners", "commit", "exhibits"})
+        settle_or_open(unit, _create(unit, _draft(unit, question, "agent", lanes, old.raised.route, **same)))
 
 
 def ask_to_split(unit: Unit, lane: Lane, parts: Sequence[Part], why: str) -> None:

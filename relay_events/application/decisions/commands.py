@@ -8,7 +8,7 @@ from relay_events.aggregates.decision import events as e
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.terms import Comment
 from relay_events.application import limits, rules
-from relay_events.application.decisions import releasing
+from relay_events.application.decisions import asking, releasing
 from relay_events.application.lanes import commands as lanes
 from relay_events.application.unit_of_work import RefusedOnRecord, Unit
 from relay_events.errors import Refused
@@ -69,7 +69,8 @@ def take_recommendations(unit: Unit, shown: Mapping[str, str | None]) -> list[st
             taken.append(decision.key)
             moot.update(decision.mooted_by(decision.recommended))
     if not taken:
-        raise Refused("no_recommendation", f"No question with a recommendation waits for {unit.actor.name} there.")
+        cause = f"No question with a recommendation waits for {unit.actor.name} there."
+        raise Refused("no_recommendation", f"{cause} A card that is for someone else, or on hold, is answered alone.")
     return taken
 
 
@@ -138,7 +139,9 @@ def overturn(unit: Unit, key: str, option: int | None, note: str | None = None, 
     overturned = unit.emit(decision, decision.overturn(unit.actor, changed))
     _note_masking(unit, decision, changed)
     rules.count_overturn(unit, decision)
-    return releasing.redeliver(unit, overturned)
+    follow_ups = releasing.redeliver(unit, overturned)
+    asking.ask_again(unit, decision, follow_ups)
+    return follow_ups
 
 
 def hand_over(unit: Unit, key: str, person: str, note: str | None = None) -> str:

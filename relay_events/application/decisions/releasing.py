@@ -19,8 +19,7 @@ def deliver(unit: Unit, decision: Decision) -> None:
     match decision.raised.cause:
         case "agent":
             _adopt_fork(unit, decision, waiting[0], answer)
-            for key in decision.mooted_by(answer.option):
-                dependents.withdraw(unit, key, f"It is moot, since {decision.key} was answered: {answer.text}")
+            _withdraw_moot(unit, decision, answer)
         case "split" if answer.option == questions.SPLIT:
             _split(unit, decision, waiting[0])
         case "dispute":
@@ -37,6 +36,7 @@ def redeliver(unit: Unit, decision: Decision) -> list[int]:
     concerned = [lane for lane in concerned if lane.number in decision.waiting or lane.ending != "cancelled"]
     named = _named_lane(decision, answer) if decision.raised.cause == "clash" else None
     _check_reachable(decision, concerned, named)
+    _withdraw_moot(unit, decision, answer)
     waiting = [unit.emit(lane, [_answered(decision)]) for lane in concerned if lane.live]
     for lane in waiting:
         # After a clash one lane waits for the other, and the new answer may turn that round.
@@ -54,6 +54,11 @@ def redeliver(unit: Unit, decision: Decision) -> list[int]:
             dependents.rework(unit, lane, Finding(message=f"The answer has changed. {_in_words(answer)}"))
     landed = (lane for lane in concerned if lane.ending == "landed" and named in (None, lane.number))
     return [number for lane in landed if (number := _follow_up(unit, lane, answer))]
+
+
+def _withdraw_moot(unit: Unit, decision: Decision, answer: Delivered) -> None:
+    for key in decision.mooted_by(answer.option):
+        dependents.withdraw(unit, key, f"It is moot, since {decision.key} was answered: {answer.text}", moot=True)
 
 
 def _check_reachable(decision: Decision, concerned: list[Lane], named: int | None) -> None:

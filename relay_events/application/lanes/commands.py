@@ -111,13 +111,15 @@ def correct(unit: Unit, number: int, name: str, text: str) -> Assumption:
     """Correct an agent's assumption: by a requirement or, if the lane has ended, by a lane that follows it up."""
     lane, text = _steered(unit, number), limits.checked(text, "correction")
     assumed = lane.assumption(name)
+    if lane.outcome.is_gone:
+        raise Refused("too_late", f"Lane {number} is no longer on the base. {lane.outcome.reason}")
     if assumed.correction and not (assumed.follow_up and unit.get(Lane, assumed.follow_up).ending == "cancelled"):
         where = f"lane {assumed.follow_up}" if assumed.follow_up else f"the requirement {assumed.requirement}"
         cause = (
             f"{assumed.corrected_by} has corrected {assumed.id} of lane {number}, with {where}: {assumed.correction}"
         )
         raise Refused("already_corrected", cause)
-    wanted, requirement, follow_up = f"{text}\n\nThis replaces the assumption: {assumed.text}", None, None
+    wanted, requirement, follow_up = f"{text} (in place of the assumption: {assumed.text})", None, None
     if lane.ending in (None, "cancelled"):
         requirement = tell(unit, number, wanted)
     else:

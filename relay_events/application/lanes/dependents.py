@@ -148,9 +148,9 @@ def pass_on_answers(unit: Unit, answers: Sequence[Delivered], lane: Lane) -> Non
             unit.emit(lane, [e.AnswerDelivered(answer=answer)], by=decision.answered_by)
 
 
-def withdraw(unit: Unit, key: str, reason: str) -> None:
+def withdraw(unit: Unit, key: str, reason: str, *, moot: bool = False) -> None:
     decision = unit.get(Decision, key)
-    unit.emit(decision, decision.withdraw(reason), by=RELAY)
+    unit.emit(decision, decision.withdraw(reason, moot=moot), by=RELAY)
     for lane in (unit.get(Lane, number) for number in decision.raised.lanes):
         if key in lane.waits.questions:
             unit.emit(lane, [e.QuestionWithdrawn(decision=key)], by=RELAY)

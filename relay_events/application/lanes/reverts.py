@@ -21,7 +21,7 @@ def revert(unit: Unit, number: int, reason: str) -> int:
     check_revertible(lane)
     if under_way := [other.number for other in unit.live(Lane) if other.reverts == number]:
         raise Refused("already_reverted", f"Lane {under_way[0]} is reverting lane {number} already.")
-    prompt = f"Revert lane {number}: {reason}\n\nUndo its change, and keep all others. It was for: {lane.prompt[:2000]}"
+    prompt = f"Revert lane {number}: {reason.rstrip('.')}.\n\nUndo its change, and keep all others. It was for: {lane.prompt[:2000]}"
     added = lanes.add(unit, prompt, reverts=e.Revert(lane=number, reason=reason))
     unit.emit(unit.get(Lane, added), unit.get(Lane, added).start())
     return added
@@ -30,6 +30,8 @@ def revert(unit: Unit, number: int, reason: str) -> int:
 def check_revertible(lane: Lane) -> None:
     if lane.live:
         raise Refused("not_landed", f"Lane {lane.number} has not landed. `relay cancel {lane.number}` ends it.")
+    if parts := ", ".join(map(str, lane.outcome.parts)):
+        raise Refused("not_landed", f"Lane {lane.number} was split, so revert its parts: {parts}.")
     if lane.outcome.commit is None:
         raise Refused("not_landed", f"Lane {lane.number} landed no change, so there is nothing to revert.")
     if lane.outcome.is_gone:
@@ -44,6 +46,8 @@ def record_made(unit: Unit, run: str, number: int, based: e.BranchUpdated, work:
     contract = Contract(change="chore", requirements=(lane.prompt,), paths=work.paths, changes_tests=work.paths)
     lane = unit.emit(lane, [based, e.ContractWritten(contract=contract, default=True)])
     risky = lane.flag() if handoff.touches_risk(work.paths, unit.settings) else []
+    clash = f"The revert conflicts with later changes to {', '.join(based.conflicts[:5])}, so a builder resolves it."
+    lane = unit.emit(lane, lane.note(clash) if based.conflicts else [])
     onward = e.WorkHandedOff(to="build" if based.conflicts or lane.added_texts else "check")
     unit.emit(lane, [*lane.step(run, work), e.WorkReceived(message=message), *risky, onward])
 

@@ -58,7 +58,7 @@ class Receiver:
         """Start the lane where the branch left the base, which is only read. Returns a lone commit's message."""
         name, newest = incoming.branch, self.bases.newest_tip()
         tip = incoming.commit or self.taken_branch.on_remote(name) or self.taken_branch.here(name)
-        base = start_of(self.repo, name, tip, newest)
+        base = start_of(self.repo, name, tip, newest, self.bases.current.branch)
         assert tip is not None
         self.writer.record(by_hand.record_start, lane.number, base)
         self.branches.take_commits(self.snapshots.get(Lane, lane.number), tip, None, job.run_id, or_by=incoming.by)
@@ -104,7 +104,7 @@ class Receiver:
         self.writer.record(reverts.record_made, job.run_id, lane.number, based, work, message)
 
 
-def start_of(repo: Repo, name: str, tip: str | None, base: str) -> str:
+def start_of(repo: Repo, name: str, tip: str | None, base: str, base_name: str) -> str:
     """Find where a branch that a person brings left the base, or say why it cannot be a lane."""
     if tip is None:
         raise Refused("unknown_branch", f"There is no branch {name}, here or on the remote.")
@@ -112,4 +112,10 @@ def start_of(repo: Repo, name: str, tip: str | None, base: str) -> str:
         raise Refused("unrelated_branch", f"The branch {name} shares no history with the base.")
     if repo.tree(start) == repo.tree(tip):
         raise Refused("empty_branch", f"The branch {name} changes nothing that the base lacks.")
+    own = repo.resolve(f"refs/heads/{base_name}") if name != base_name else None
+    if own and (shared := repo.merge_base(tip, own)) and not repo.is_ancestor(shared, base):
+        cause = f"The branch {name} starts from commits on your {base_name} that are not pushed, and would land them."
+        raise Refused(
+            "unpushed_base", f"{cause} Push them, or run `git rebase --onto {start[:12]} {shared[:12]} {name}`."
+        )
     return start
