@@ -89,7 +89,7 @@ def test_a_ticket_is_asked_about_taken_reviewed_landed_and_reverted(project, git
     hosted.report("success", REVERT)
     hosted.review("payments", "APPROVED", number=REVERT)
     hosted.merge("rebase", REVERT)
-    assert step(0).startswith("Relay's lane 1 had landed, but its change was reverted.")
+    assert step(0).endswith("was reverted. author reverted it, in lane 2: Totals come out too high")
     assert [each["mark"] for each in project.json("lanes")] == ["reverted", "merged"]
     assert (hosted.state(TICKET), outside_gate(project)) == ("open", [False, False])
     assert project.git("diff", "main", "origin/main") == ""

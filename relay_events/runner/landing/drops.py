@@ -64,7 +64,9 @@ class DropDetector:
                 elif not dropped and not (repo.common_dir / "shallow").exists():
                     self.writer.record(drops.record_dropped, number, base.branch, tip)
                     gone = True
-        gone |= find_reverts(repo, self.writer, [each for each in landed if each.commit not in missing], tip)
+        on_base = [each for each in landed if each.commit not in missing]
+        reverting = {lane.number for lane in self.snapshots.live(Lane) if lane.reverts and lane.pull_request}
+        gone |= find_reverts(repo, self.writer, on_base, tip, reverting)
         self.accounted_tip = tip
         return gone
 

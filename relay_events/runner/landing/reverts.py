@@ -1,9 +1,10 @@
 """Notices a person's own `git revert` of a landed lane, and the end of any revert."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 from relay_events.application.lanes import reverts
+from relay_events.git.history import lanes_named
 from relay_events.git.repo import Repo
 from relay_events.projections.snapshots import Landed
 from relay_events.runner.services import ResultWriter
@@ -11,8 +12,11 @@ from relay_events.runner.services import ResultWriter
 _REVERTS = re.compile(r"^This reverts commit ([0-9a-f]{40,64})\b", re.MULTILINE)
 
 
-def find_reverts(repo: Repo, writer: ResultWriter, landed: Sequence[Landed], tip: str) -> bool:
-    """Bring the log into line with the reverts of these lanes, which are on the base. True if one is news."""
+def find_reverts(repo: Repo, writer: ResultWriter, landed: Sequence[Landed], tip: str, reverting: Set[int]) -> bool:
+    """Bring the log into line with the reverts of these lanes, which are on the base. True if one is news.
+
+    The commit of a lane that is still `reverting` is left to that lane's landing, which knows the reason.
+    """
     if not landed:
         return False
     listing = (
@@ -27,6 +31,8 @@ def find_reverts(repo: Repo, writer: ResultWriter, landed: Sequence[Landed], tip
     standing: dict[str, tuple[str, str]] = {}
     for entry in filter(None, repo.git.fields(*listing, tip, f"^{oldest}", "--")):
         commit, author, message = entry.split("\n", 2)
+        if lanes_named(message) & reverting:
+            continue
         # Newest first, so a revert that was itself reverted is known to be by now.
         for target in () if commit in standing else _REVERTS.findall(message):
             if _takes_out(repo, commit, target):
