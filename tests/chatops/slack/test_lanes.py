@@ -16,7 +16,7 @@ def test_a_lane_from_slack_is_steered_in_its_thread_and_its_landing_is_announced
     team.pm.reply(head, f"{team.slack.bot.mention} lanes")
     team.told(team.pm, "Lane 1* · At")
     team.pm.reply(head, "Stop!")
-    assert team.told(team.pm, "Did you mean").buttons == ["Pause", "Cancel"]
+    assert team.told(team.pm, "Did you mean").buttons == ["Pause", "Take it over", "Cancel"]
     team.pm.reply(head, "Read this", files={"notes.txt": b"words"})
     team.told(team.pm, "Only pictures can be attached")
     reply = team.pm.reply(head, "Like this", files={"shot.png": PNG})
@@ -56,7 +56,7 @@ def test_other_words_in_a_direct_message_start_a_lane_only_when_asked_to(team):
     assert team.project.states() == []
     team.dialog(team.pm, offer, "Start a lane")
     team.pm.submit()
-    assert team.posted("In the backlog").buttons == ["Start", "Cancel", "Requirements and story"]
+    assert team.posted("In the backlog").buttons == ["Start", "Take it over", "Cancel", "Requirements and story"]
     [added] = team.events("lane.added")
     assert (added["data"]["prompt"], len(added["data"]["pictures"])) == ("Why is the total cut off?", 1)
     team.pm.command("/relay lanes", team.slack.channel)

@@ -88,5 +88,5 @@ def test_characters_that_disguise_code_are_spelt_out():
 def test_a_zone_is_ticked_only_once_the_lane_is_through_it(stage, phase, handoffs, marks):
     judged = [{"stage": at, "by": by, "result": result, "codes": []} for at, by, result in handoffs]
     row = {"lane": 1, "state": "running", "column": "in progress", "stage": stage, "phase": phase, "handoffs": judged}
-    [drawn] = lane_progress.draw([row | {"prompt": "Add it"}], [], running=True)
+    [drawn] = lane_progress.draw([row | {"prompt": "Add it", "activity": None}], [], running=True)
     assert [zone.mark for zone in drawn.zones] == marks.split()

@@ -10,7 +10,7 @@ from tests.support.project import PEOPLE
 from tests.support.track import Client
 
 SAMPLES = {"id": "A1", "card": "D1", "lane": "1", "rule": "L1", "hash": "0" * 64, "shape": "diff", "verb": "answer"}
-SAMPLES |= {"scope": "D1", "position": "1"}
+SAMPLES |= {"scope": "D1", "position": "1", "run": "X1"}
 
 
 def test_every_route_but_health_needs_the_cookie(project, serve):
