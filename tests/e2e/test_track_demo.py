@@ -75,7 +75,8 @@ def test_the_whole_demo_is_played_by_keyboard(tmp_path, serve, browse):  # noqa:
     looked = sum(answer["data"]["answer"]["opened_evidence"] for answer in answers)
     assert looked == played.count("investigate") + played.count("pick")
 
-    for stop, arrival in (("#lane-1 .label", "Relay log"), (".tabs a:last-child", "As it landed"), (".added a", "D1")):
+    stops = {"#lane-1 .label": "Relay log", ".tabs a[href$=diff]": "As it landed", ".added a": "D1"}
+    for stop, arrival in stops.items():
         tab_to(page, stop)
         with page.expect_navigation():
             press(page, "Enter")
