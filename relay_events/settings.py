@@ -264,6 +264,14 @@ class Settings(Section):
     web: Web = Field(default_factory=Web)
     workers: Workers = Field(default_factory=Workers)
 
+    @model_validator(mode="after")
+    def _one_browser(self) -> Self:
+        if self.checks.app and "browser" in self.mcp:
+            raise ValueError(
+                "[mcp.browser] has the name of the server that Relay gives the reviewer for checks.app. Rename it"
+            )
+        return self
+
     @cached_property
     def directory(self) -> Directory:
         return Directory([Person(name, m.handles, m.slack, m.roles, m.watches) for name, m in self.people.items()])

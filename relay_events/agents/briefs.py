@@ -62,9 +62,11 @@ def _aim(request: AgentRequest) -> Iterator[str]:
     if contract := request.contract:
         yield _section("The contract", _json(contract.model_dump(exclude={"requirements"})))
         numbered = (f"{number}. {text}" for number, text in enumerate(contract.requirements, 1))
-        yield _section("Its requirements", "\n".join(numbered))
-    if request.added:
-        yield _section("Requirements that people added later", _list(request.added), "They bind like the rest.")
+        later = ", ".join(map(str, _numbers_of_added(request).values()))
+        advice = f"Added later by people, and as binding as the rest: {later}." if later else ""
+        yield _section("Its requirements", "\n".join(numbered), advice)
+    if unlisted := [text for text in request.added if text not in _numbers_of_added(request)]:
+        yield _section("Requirements that people added later", _list(unlisted), "They bind like the rest.")
     if request.precedents:
         advice = (
             "People decided these for other tasks. Where one settles a point of this task, follow it and cite its id. "
@@ -81,6 +83,11 @@ def _aim(request: AgentRequest) -> Iterator[str]:
         )
 
 
+def _numbers_of_added(request: AgentRequest) -> dict[str, int]:
+    listed = request.contract.requirements if request.contract else ()
+    return {text: number for number, text in enumerate(listed, 1) if text in request.added}
+
+
 def _project(request: AgentRequest) -> Iterator[str]:
     if request.guidance:
         text = _start(request.guidance, _PART, f"read {' or '.join(GUIDANCE_FILES)}")
@@ -92,6 +99,12 @@ def _project(request: AgentRequest) -> Iterator[str]:
         yield _section("A written spec", f"{spec.path}\n\n{shown}", "Its path, an empty line, then its text.")
     if request.rubric:
         yield _section("The project's rubric", _start(request.rubric, _PART, "read checks.rubric in relay.toml"))
+    if request.commands:
+        advice = "Relay checks your work with these. In place of `{junit_dir}` or `{out}`, name a folder in `$TMPDIR`."
+        if "setup" in request.commands:
+            advice += " Relay has already run `setup` in this worktree."
+        lines = (f"{name}: {line}" for name, line in request.commands.items())
+        yield _section("The project's commands", "\n".join(lines), advice)
     if request.recent_commits:
         yield _section("Recent commits", "\n--\n".join(request.recent_commits), "Write `commit` in their style.")
     if request.people and request.stage == "readback":
@@ -120,6 +133,9 @@ def _work(request: AgentRequest) -> Iterator[str]:
             yield _section("All changed files", _start(headers, _PART, rest))
         against = f"It is against commit {request.base}." if request.base else ""
         yield _section("The lane's diff so far", _start(diff, _DIFF, rest), against)
+    if request.landed_meanwhile:
+        advice = "These are the other side of the conflict, newest first. `git show` gives each in full."
+        yield _section("What landed meanwhile in the conflicting files", _list(request.landed_meanwhile), advice)
     if request.written_by:
         advice = "It is judged like any other work. At Plan, write the contract that the task asks it to meet."
         yield _section("People who wrote some or all of that by hand", _list(request.written_by), advice)
@@ -147,14 +163,12 @@ def _work(request: AgentRequest) -> Iterator[str]:
 def _now(request: AgentRequest) -> Iterator[str]:
     if request.cut_short is not None:
         advice = "What it wrote is here. These files, latest first, may be cut short: read each before you build on it."
-        yield _section("The last run was interrupted", _list(request.cut_short) or "(It wrote none.)", advice)
+        written = _list(request.cut_short)
+        yield _section("The last run was interrupted", written or "It wrote no files.", advice if written else "")
     if request.left_out:
         advice = "They are here, but in no commit. Name in `claims.files` any that the change needs; delete the rest."
         yield _section("Files that Relay left out", _list(request.left_out), advice)
-    for number, finding in enumerate(request.feedback, 1):
-        fields = finding.model_dump(exclude={"output", "evidence"})
-        yield _section(f"Finding {number}, for which the work was sent back", _json(fields))
-        yield from _output(_trimmed(finding.output or "", request.diff))
+    yield from _findings(request)
     if request.fork:
         advice = "Work on this option alone, and do not ask which to take. A person will compare it with the others."
         yield _section("This run is one option of a Pick", _each([request.fork]), advice)
@@ -169,6 +183,19 @@ def _now(request: AgentRequest) -> Iterator[str]:
     if request.problem:
         advice = "Any files changed in that run are still as it left them. Mend this, and report again."
         yield _section("Your last report was refused", request.problem, advice)
+
+
+def _findings(request: AgentRequest) -> Iterator[str]:
+    """Quote why the work was sent back. An added requirement is named by its number, since the list has its text."""
+    judging = request.stage in ("test", "review")
+    advice = "This was for the builder, who has worked since. Check that it was addressed." if judging else ""
+    for number, finding in enumerate(request.feedback, 1):
+        fields = finding.model_dump(exclude={"output", "evidence"})
+        for text, requirement in _numbers_of_added(request).items():
+            if finding.message.endswith(told := f" added a requirement: {text}"):
+                fields["message"] = f"{finding.message.removesuffix(told)} added requirement {requirement}."
+        yield _section(f"Finding {number}, for which the work was sent back", _json(fields), advice)
+        yield from _output(_trimmed(finding.output or "", request.diff))
 
 
 def _check(check: CheckRun, diff: str) -> Iterator[str]:

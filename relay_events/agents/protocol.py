@@ -71,7 +71,7 @@ class Spec(Value):
 
 
 class RunningApp(Value):
-    """The project, started for a reviewer. `browser` starts an MCP server that saves into the folder `screenshots`."""
+    """The project, started for a reviewer. `browser` starts an MCP server that saves pictures into `screenshots`."""
 
     url: str
     browser: tuple[str, ...]
@@ -116,6 +116,8 @@ class AgentRequest(Value):
     added: tuple[str, ...] = ()
     diff: str = ""
     base: str = ""
+    landed_meanwhile: tuple[str, ...] = ()
+    commands: dict[str, str] | None = None
     claims: Claims | None = None
     checks: tuple[CheckRun, ...] = ()
     specs: tuple[Spec, ...] = ()

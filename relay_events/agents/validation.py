@@ -158,7 +158,8 @@ def _scorecard(report: Report, request: AgentRequest) -> Iterator[str]:
     if request.contract and not request.default_contract:
         numbers = set(range(1, len(request.contract.requirements) + 1))
         if unscored := sorted(numbers - {score.requirement for score in report.scorecard}):
-            yield f"a pass needs a scorecard entry for every requirement; missing: {unscored}"
+            named = ", ".join(f"requirement {number}" for number in unscored)
+            yield f"a pass needs a scorecard entry for every requirement, and there is none for {named}"
 
 
 def _paths(report: Report) -> Iterator[str]:

@@ -19,12 +19,12 @@ STAGE_OF: dict[Phase, Stage] = {
     "second": "review",
     "land": "land",
 }
+RESOLVE_CONFLICT = "The base is merged in, with markers around both versions: resolve it, keeping both intents."
 
 
 def conflict_in(path: str) -> Finding:
     cause = f"The base has moved, and {path} conflicts with it."
-    mend = "The base is merged in, with markers around both versions: resolve it, keeping both intents."
-    return Finding(code="CONFLICT", message=f"{cause} {mend}", path=path)
+    return Finding(code="CONFLICT", message=f"{cause} {RESOLVE_CONFLICT}", path=path)
 
 
 class Work(Value):

@@ -7,7 +7,7 @@ from owners.patterns import matches
 from relay_events.aggregates.base import Event
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane import events as e
-from relay_events.aggregates.records import Check, Phase
+from relay_events.aggregates.records import RESOLVE_CONFLICT, Check, Phase
 from relay_events.aggregates.terms import Contract, Finding, Usage
 from relay_events.policy import gate
 from relay_events.policy.gate import GateSettings
@@ -127,7 +127,8 @@ def notes_on(lane: Lane, check: Check) -> list[Event]:
         notes.append(f"Failing on the base already, so not held against this lane: {names}.")
     if check.result == "passed" and (finding := _mended(lane, check)):
         who = "Relay's checks" if check.by == "relay" else f"the {check.by} agent"
-        notes.append(f"Fixed after {who} sent it back: {_brief(finding.message)}")
+        cause = finding.message.removesuffix(f" {RESOLVE_CONFLICT}")
+        notes.append(f"Fixed after {who} sent it back: {_brief(cause)}")
     return lane.note(*notes)
 
 

@@ -132,6 +132,11 @@ class EvidenceKeeper:
         self._masker.learn_words(patch if isinstance(patch, str) else patch.decode(errors="replace"))
         return self.keep(patch)
 
+    def masked_diff(self, patch: str) -> str:
+        """Mask it as `keep_diff` does, and store nothing."""
+        self._masker.learn_words(patch)
+        return self._masker.mask_bytes(patch.encode(errors="replace")).decode(errors="replace")
+
     def keep_exactly(self, data: bytes) -> str:
         return self._retry(partial(self.store.put, data))
 

@@ -100,3 +100,24 @@ def test_each_stage_has_a_strict_schema_whose_fields_its_brief_names(stage):
 def test_an_agent_that_is_given_the_schema_is_not_told_it_twice():
     request = AgentRequest(stage="plan", lane={"number": 1, "prompt": "Add a total."})
     assert '"fails_if"' in instructions(request) and '"fails_if"' not in instructions(request, outlined=False)
+
+
+def test_an_added_requirement_is_quoted_once():
+    told = {"added": ["Round up"], "feedback": [{"message": "pm added a requirement: Round up"}]}
+    text = brief("build", contract={"requirements": ["Add", "Round up"]}, **told)
+    assert text.count("Round up") == 1
+    assert "as binding as the rest: 2." in text and "pm added requirement 2." in text
+
+
+@pytest.mark.parametrize(("stage", "judges"), [("build", False), ("test", True), ("review", True)])
+def test_judges_are_told_that_a_finding_was_for_the_builder(stage, judges):
+    assert ("This was for the builder" in brief(stage, feedback=[{"message": "Resolve it."}])) == judges
+
+
+def test_the_builder_hears_of_a_set_up_only_where_there_is_one():
+    assert "already run `setup`" in brief("build", commands={"setup": "make", "test": "make test"})
+    assert "already run `setup`" not in brief("build", commands={"test": "make test"})
+
+
+def test_an_interrupted_run_that_wrote_nothing_is_not_said_to_have_left_files():
+    assert "What it wrote is here" not in brief("build", cut_short=[])

@@ -72,7 +72,7 @@ def test_a_review_passes_with_a_full_scorecard_or_the_default_contract():
         (asking(options=[{"label": "A", "image": ".GIT/config"}, {"label": "B"}]), request(), "relative"),
         (PASS | {"claims": {"files": ["a\0"]}}, request(), "relative"),
         (PASS | {"links": [{"path": "a.py", "start": 3, "end": 2}]}, request(), "before its start"),
-        (scored(True), request("review", **TWO), r"missing: \[2\]"),
+        (scored(True), request("review", **TWO), "there is none for requirement 2"),
         (scored(True, False), request("review", **TWO), r"fails \[2\]"),
         (scored(False), request("review", default_contract=True, **TWO), r"fails \[1\]"),
         (PASS, request("readback"), "needs a reading"),

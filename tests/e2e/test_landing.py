@@ -90,6 +90,13 @@ def test_a_conflict_goes_back_to_build_once(project, resolves):
 
     assert [finding["code"] for finding in project.requests("build")[1]["feedback"]] == ["CONFLICT"]
     assert len(project.requests("build")) == 2
+    again = project.requests("build")[1]
+    assert " person\n" in again["diff"] and "+lane\n" in again["diff"] and "-old" not in again["diff"]
+    assert again["landed_meanwhile"] == [f"{again['base'][:10]} Edit"]
+    assert f"- {again['base'][:10]} Edit" in again["instructions"]
+    assert f"test: {again['commands']['test']}" in again["instructions"]
+    assert not any("both intents" in note for note in project.notes())
+    assert project.relay("lane", 1).out.startswith("Lane 1: landed\n") == resolves
     assert project.landed("a.txt") == ("both" if resolves else "person")
     assert len(project.requests("review")) == (2 if resolves else 1)
 

@@ -16,6 +16,10 @@ NEW = "\n\ndef test_first():\n    assert shop.total([2, 3]) == 5\n"
 SHOP = {"shop.py": CODE, "test_shop.py": OLD, ".gitignore": "__pycache__\n"}
 FIX = {"shop.py": FIXED, "test_shop.py": OLD + NEW}
 TAXED = CODE + "\n\ndef tax(price):\n    return price // 5\n"
+METHOD = (
+    "import unittest, shop\nclass Total(unittest.TestCase):\n"
+    "    def test_f(self):\n        self.assertEqual(shop.total([2]), 2)\n"
+)
 TYPO = {"README.md": "# The shop\n"}
 
 
@@ -56,6 +60,8 @@ def test_a_fix_whose_new_test_fails_on_the_base_costs_three_runs(project, line):
             {"shop.py": TAXED, "test_tax.py": "from shop import tax\ndef test_tax():\n    assert tax(10) == 2\n"},
             False,
         ),
+        "named like its file": ({"shop.py": FIXED, "test_first.py": "import shop\n" + NEW}, False),
+        "a method named like its file": ({"shop.py": FIXED, "test_f.py": METHOD}, False),
         "only imported": (
             {"shop.py": TAXED, "test_tax.py": "from shop import tax\ndef test_tax():\n    assert 2 * 2 == 4\n"},
             True,
@@ -151,7 +157,7 @@ def test_the_reviewer_sees_what_was_sent_back_when_no_test_agent_did(project):
         build=[{"write": TYPO}, {"write": {"README.md": "# Our shop\n"}}],
         review=[{"verdict": "revise", "summary": "Say whose it is."}, {}],
     )
-    project.run("Name the shop")
+    assert "The review agent asked for changes: Say whose it is." in project.run("Name the shop").err
     assert stages(project) == ["plan", "build", "review", "build", "review"]
     assert [finding["message"] for finding in project.requests()[-1]["feedback"]] == ["Say whose it is."]
 

@@ -34,8 +34,9 @@ def lane_lines(row: LaneRow) -> list[str]:
 
 
 def lane_heading(lane: Json, blocked: "Blockage | None") -> list[str]:
+    where = "" if lane["state"] == "landed" else f" at {lane['stage'].title()}"
     lines = [
-        paint(f"Lane {lane['lane']}: {lane['state']} at {lane['stage'].title()}", "bold"),
+        paint(f"Lane {lane['lane']}: {lane['state']}{where}", "bold"),
         wrapped(lane["prompt"], 2),
     ]
     facts = [f"by {lane['author']}", lane["branch"], lane["mark"], lane["commit"] and f"commit {lane['commit'][:10]}"]

@@ -43,6 +43,9 @@ def is_file_of(name: str, path: str) -> bool:
     """Whether the name is that of a whole file or package, as runners give it when one does not load."""
     module = PurePosixPath(path).with_suffix("")
     whole = name.replace("unittest.loader._FailedTest::", "").removesuffix("::Test suite failed to run")
+    owner, _, last = whole.rpartition("::")
+    if path.endswith(".py") and last == module.name and last in WORD.findall(owner):
+        return False  # A test that is named like its file.
     forms = (path, PurePosixPath(path).name, str(module).replace("/", "."), module.name)
     is_package = path.endswith(".go") and "::" not in name and name.endswith(module.parent.name)
     return is_package or any(whole == form or whole.endswith((f"/{form}", f".{form}", f"::{form}")) for form in forms)

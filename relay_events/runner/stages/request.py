@@ -13,16 +13,20 @@ from relay_events.aggregates.lane.events import AgentReported, NoteAdded
 from relay_events.aggregates.lane.ticket import Ticket, TicketText
 from relay_events.aggregates.records import Check
 from relay_events.aggregates.terms import AgentStage
+from relay_events.git import history
 from relay_events.git.repo import Repo
 from relay_events.pictures import picture_format
 from relay_events.projections.snapshots import Snapshots
 from relay_events.projections.views import Views
+from relay_events.runner.changes.steps import span
 from relay_events.runner.services import Bases, CurrentSettings, EvidenceKeeper
 from relay_events.runner.stages.conventions import LARGEST_PART, guidance_in, nested_guidance, recent_commits, text_of
 
 MOST_SPECS = 200
 MOST_OTHER_LANES = 30
 MOST_PRECEDENTS = 5
+MOST_LANDED = 20
+MOST_CONFLICTS = 200
 
 
 @dataclass
@@ -59,7 +63,9 @@ class RequestBuilder:
             "part_of": self._whole(lane.part_of) if lane.part_of else None,
             "ticket": self._ticket(lane.ticket) if lane.ticket else None,
             "feedback": feedback,
-            "diff": self._diff(lane),
+            "diff": self._diff(lane, stage),
+            "landed_meanwhile": self._landed_meanwhile(lane) if stage == "build" else (),
+            "commands": self._commands() if stage == "build" else None,
             "claims": lane.build.claims,
             "commit": lane.build.message if stage in ("build", "review") else None,
             "builder_notes": self._builder_notes(lane) if judging else (),
@@ -91,9 +97,30 @@ class RequestBuilder:
             **more,
         )
 
-    def _diff(self, lane: Lane) -> str:
-        diff = (self.evidence.text_of(lane.build.steps[-1].work.diff) or "") if lane.build.steps else ""
+    def _diff(self, lane: Lane, stage: AgentStage) -> str:
+        """Give the last step's diff, or a new one where the base has been merged in since."""
+        if not lane.build.steps:
+            return ""
+        work = lane.build.steps[-1].work
+        # A read-back may run on a machine that lacks the lane's commits.
+        if stage != "readback" and lane.build.head != work.commit:
+            diff = self.evidence.masked_diff(self.repo.patch(*span(lane)))
+        else:
+            diff = self.evidence.text_of(work.diff) or ""
         return diff if len(diff) <= LARGEST_PART else without_lock_files(diff)[:LARGEST_PART]
+
+    def _landed_meanwhile(self, lane: Lane) -> list[str]:
+        """Name the base's commits that the last step lacks, and that changed a conflicting file."""
+        if not (lane.build.steps and lane.build.conflicts):
+            return []
+        between = f"{lane.build.steps[-1].work.commit}..{span(lane)[0]}"
+        options = ("--no-merges", f"--max-count={MOST_LANDED}")
+        ids = self.repo.git("rev-list", *options, between, "--", *lane.build.conflicts[:MOST_CONFLICTS]).split()
+        found = history.commits(self.repo.git, ids)
+        return [f"{each.id[:10]} {each.message.strip()}".splitlines()[0][:200] for each in found]
+
+    def _commands(self) -> dict[str, str]:
+        return self.settings().checks.model_dump(include={"setup", "test", "quick", "lint"}, exclude_none=True)
 
     def _builder_notes(self, lane: Lane) -> list[str]:
         """Give the builder's last summary, then every note that it has left."""
