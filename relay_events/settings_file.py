@@ -103,7 +103,7 @@ def _explain(error: Mapping[str, Any]) -> str:
         case "missing":
             return f"{name} is missing. {_EXAMPLES.get(name, 'Add it')}"
         case "value_error":
-            return f"in [{name}], {error['ctx']['error']}"
+            return f"in [{name}], {error['ctx']['error']}" if name else str(error["ctx"]["error"])
         case "model_type" | "dict_type":
             return f"{name} must be a table. Write it as [{name}], with its keys on the lines below"
     return f"{name} cannot be {error['input']!r}. {error['msg'].replace('Input', 'It')}"

@@ -57,5 +57,5 @@ def test_any_key_with_any_value_loads_or_is_refused_in_a_sentence(key, typo, val
 def test_a_server_cannot_take_the_name_of_the_reviewers_browser():
     text = GOOD + 'mcp.browser.command = "serve"\n'
     assert "browser" in parse_settings(text.encode()).mcp
-    with pytest.raises(Refused, match=r"\[mcp.browser\] has the name of the server"):
+    with pytest.raises(Refused, match=r"toml: \[mcp.browser\] has the name of the server"):
         parse_settings(f'{text}checks.app = "run"\n'.encode())

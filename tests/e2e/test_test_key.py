@@ -157,7 +157,7 @@ def test_the_reviewer_sees_what_was_sent_back_when_no_test_agent_did(project):
         build=[{"write": TYPO}, {"write": {"README.md": "# Our shop\n"}}],
         review=[{"verdict": "revise", "summary": "Say whose it is."}, {}],
     )
-    assert "The review agent asked for changes: Say whose it is." in project.run("Name the shop").err
+    assert "Review asked for changes: Say whose it is." in project.run("Name the shop").err
     assert stages(project) == ["plan", "build", "review", "build", "review"]
     assert [finding["message"] for finding in project.requests()[-1]["feedback"]] == ["Say whose it is."]
 
