@@ -18,6 +18,7 @@ from chatops.cli.startup import prepare
 
 ROWS: dict[str, Callable[[Rig], Iterator[Figure]]] = {
     "append": log.appending,
+    "signing": log.signing,
     "writers": log.fairness,
     "rebuild": log.rebuilding,
     "scale": scale.at_scale,

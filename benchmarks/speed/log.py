@@ -20,13 +20,16 @@ from nats.js.api import AckPolicy, ConsumerConfig
 from benchmarks.speed.figures import Figure, in_turns
 from benchmarks.speed.rig import Rig
 from relay_events.aggregates.base import Actor, Envelope, Event
+from relay_events.aggregates.project import LogSigned
 from relay_events.log.commit import EMPTY, Head
 from relay_events.log.event_log import EventLog
 from relay_events.log.nats.address import Address
 from relay_events.log.opening import open_journal
 from relay_events.log.pacing import backoff
+from relay_events.log.signing import SigningKey, head_text
 from relay_events.projections.database import Database
 from relay_events.projections.follower import Follower
+from relay_events.runner.checkpoints import PAUSE_SECONDS
 from relay_events.secrets.masking import Masker
 
 APPENDS, WRITERS, SATURATED_SECONDS, MOST_REBUILT = 1000, 8, 5, 30_000
@@ -45,6 +48,16 @@ def appending(rig: Rig) -> Iterator[Figure]:
         payload = next(journal.commits())
         [ours], [raw] = in_turns(3 * rig.rounds, partial(_append, log), lambda: asyncio.run(_publish(url, payload)))
     yield Figure("Appending through the recorder, against raw publish with ack", ours, raw, "a second", at_least=0.25)
+
+
+def signing(rig: Rig) -> Iterator[Figure]:
+    """A runner adds one checkpoint a second to a busy log, so that is the share of the log's time that it takes."""
+    with rig.nats() as url, closing(open_journal(rig.folder(), url, "signed")) as journal:
+        log = EventLog(journal, Masker.from_environment(), {each.type: each for each in (Noted, LogSigned)})
+        log.append([_note(EMPTY)], journal.sync())
+        key = SigningKey(rig.folder() / "signing.key")
+        [signed], [plain] = in_turns(rig.rounds, partial(_append_awhile, log, key), partial(_append_awhile, log, None))
+    yield Figure("Appending with checkpoints, against without", signed, plain, "a second", at_least=0.9)
 
 
 def fairness(rig: Rig) -> Iterator[Figure]:
@@ -75,6 +88,21 @@ def _append(log: EventLog) -> list[float]:
     for _ in range(APPENDS):
         head = log.append([_note(head)], head)
     return [APPENDS / (time.perf_counter() - began)]
+
+
+def _append_awhile(log: EventLog, key: SigningKey | None) -> list[float]:
+    """Append for as long as a runner waits between checkpoints, and then sign, as it does."""
+    head, began, done = log.journal.head(), time.perf_counter(), 0
+    while time.perf_counter() - began < PAUSE_SECONDS:
+        head, done = log.append([_note(head)], head), done + 1
+    if key:
+        log.journal.check_signed_head()
+        signed = LogSigned(
+            position=head.position, signer=key.public, signature=key.sign(head_text(head.seq, head.hash))
+        )
+        log.append([Envelope(f"signed:{head.position}", 1, datetime.now(UTC), _ACTOR, (), signed)], head)
+        log.journal.remember_signed(head)
+    return [done / (time.perf_counter() - began)]
 
 
 async def _publish(url: str, payload: bytes) -> list[float]:

@@ -24,6 +24,9 @@ class Seal(NamedTuple):
         signed, signature, signer = ((folder / name).read_text("ascii", "replace") for name in _FILES)
         return cls(signed, signature, signer.strip().removeprefix(f"{NAMESPACE} "))
 
+    def names(self, head: Head) -> bool:
+        return self.signed.strip() == head_text(head.seq, head.hash).decode().strip()
+
     def write(self, folder: Path) -> None:
         for name, text in zip(_FILES, (self.signed, self.signature, f"{NAMESPACE} {self.signer}\n"), strict=True):
             (folder / name).write_text(text, "ascii", "replace")
@@ -37,7 +40,7 @@ def seal_for(journal: Journal, head: Head, key: SigningKey, runners: list[str]) 
         if [each["type"] for each in last.events] == [LogSigned.type]:
             checkpoint = LogSigned.model_validate(last.events[0]["data"])
             return Seal(head_text(last.seq - 1, last.prev).decode(), checkpoint.signature, checkpoint.signer)
-        if imported and imported.signed.encode() == signed:
+        if imported and imported.names(head):
             return imported
     journal.check_signed_head()
     return Seal(signed.decode(), key.sign(signed), key.public)

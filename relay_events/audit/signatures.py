@@ -22,12 +22,11 @@ def trusted_keys(given: Iterable[str]) -> set[str]:
     for text in given:
         try:
             found = _KEY.findall(text) or _KEY.findall(decode(Path(text).read_bytes()))
-        except (OSError, ValueError):
-            found = []
+        except (OSError, ValueError) as error:
+            cause = f"{text[:200]} is no Ed25519 public key or fingerprint, and cannot be read as a file"
+            raise Refused("bad_key", f"{cause}: {getattr(error, 'strerror', error)}.") from error
         if not found:
-            raise Refused(
-                "bad_key", f"{text[:200]} is no Ed25519 public key or fingerprint, nor a file that lists any."
-            )
+            raise Refused("bad_key", f"{text[:200]} lists no Ed25519 public key or fingerprint.")
         keys |= {each if each.startswith("SHA256:") else fingerprint(each) for each in found}
     return keys
 
@@ -68,10 +67,11 @@ class SignatureCheck:
                 found.fail("signature_missing", last.position, "The log is signed, but the bundle's signature is gone.")
             return
         ends_signed = found.signed_to == last.position
-        before_checkpoint = seal.signed.split() == head_text(*self._before_last[:2]).decode().split()
-        if not self._fits(
-            seal.signer, seal.signature, self._before_last if ends_signed and before_checkpoint else last
-        ):
+        head = self._before_last if ends_signed and seal.names(self._before_last) else last
+        if not self._fits(seal.signer, seal.signature, head):
+            return
+        if not seal.names(head):
+            found.fail("bad_signature", last.position, "The bundle's file `signed` is not the head that was signed.")
             return
         name = fingerprint(seal.signer)
         if found.signers and not (name in self._trusted or any(each.key == seal.signer for each in found.signers)):
@@ -95,7 +95,8 @@ class SignatureCheck:
             return True
         if not any(problem.code == "bad_signature" for problem in found.problems):
             first = min(found.signed_to + 1, max(head.position, 1))
-            cause = f"The log was rewritten between positions {first} and {head.position}, or its signature there was."
+            where = f"between positions {first} and" if first < head.position else "at position"
+            cause = f"The log was rewritten {where} {head.position}, or its signature there was."
             found.fail("bad_signature", first, cause)
         return False
 

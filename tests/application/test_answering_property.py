@@ -65,7 +65,7 @@ class World:
             else:
                 options = (Option(label="Go ahead"), Option(label="Stop"))
                 question = Question(kind=kind, title=gates.title, options=options, topic="drop", recommended=1)
-                asking.ask_for_agent(unit, lane, question, NOBODY, ())
+                asking.ask_for_agent(unit, lane, [question], NOBODY, [()])
 
         self.app.do(RELAY, command)
 

@@ -80,6 +80,8 @@ def test_a_forged_bundle_fails_however_its_signatures_were_dealt_with(answered, 
         (bundle / "head").write_bytes(head)
         (Seal(head.decode(), key.sign(head), key.public) if key else seal).write(bundle)
 
+    seal._replace(signed="3:abc\n").write(bundle)
+    assert codes(answered, bundle) == {"bad_signature"}
     forge(kept)
     assert codes(answered, bundle) == {"bad_signature"}
     forge(stripped)
@@ -104,20 +106,10 @@ def test_the_machine_that_signed_notices_a_cut_tail_and_will_not_sign_over_it(an
 def test_an_outsider_checks_a_bundle_with_ssh_keygen_alone(answered, tmp_path):
     answered.relay("audit", "export", bundle := tmp_path / "bundle")
 
+    (trusted := tmp_path / "trusted").write_text(f"relay {answered.json('audit', 'key')['key']}\n")
+
     def verifies(text):
-        check = [
-            require("ssh-keygen"),
-            "-Y",
-            "verify",
-            "-f",
-            "signer",
-            "-I",
-            "relay",
-            "-n",
-            "relay",
-            "-s",
-            "signed.sig",
-        ]
+        check = [require("ssh-keygen"), "-Y", "verify", "-f", trusted, "-I", "relay", "-n", "relay", "-s", "signed.sig"]
         return subprocess.run(check, cwd=bundle, input=text, capture_output=True).returncode == 0
 
     assert (verifies((bundle / "head").read_bytes()), verifies(b"1:" + b"0" * 64 + b"\n")) == (True, False)

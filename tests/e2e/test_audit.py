@@ -13,7 +13,7 @@ def test_a_log_moves_to_nats_goes_on_there_and_is_put_back_from_its_mirror(proje
     project.run("Add a flag", "Ask", code=3)
     head = project.json("audit", "export", tmp_path / "local")["head"]
 
-    project.configure(store=nats_url)
+    project.configure(store=nats_url, people={"pm": {}})
     assert project.json("audit", "import", tmp_path / "local")["head"] == head
     assert project.refused("audit", "import", tmp_path / "local")["code"] == "store_not_empty"
     project.relay("answer", "D1", 2)
@@ -21,6 +21,8 @@ def test_a_log_moves_to_nats_goes_on_there_and_is_put_back_from_its_mirror(proje
     assert project.json("why", "lane1.txt:1")["lane"] == 1
     [answer] = project.json("why", "colour.txt:1")["decisions"]
     project.relay("audit", "erase", answer["shown"])
+    in_their_name = project.refused("audit", "signoff", "HEAD", "--meaning", "Go", "--as", "pm")
+    assert "in another's name" in in_their_name["message"]
 
     found = project.json("audit", "verify")
     assert (found["anchors"], found["erased"], found["notes"], found["outside"]) == (2, 1, [], [])

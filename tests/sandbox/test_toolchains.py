@@ -108,6 +108,18 @@ def test_what_people_keep_in_the_git_directory_is_left_out(sandboxed):
     assert sandboxed.shell(f"grep -r planted {git}; git status --short && git log --format=%s").output == b"Start\n"
 
 
+def test_a_run_starts_though_a_hidden_file_goes_as_its_sandbox_is_built(sandboxed, monkeypatch):
+    passing, start = plant(sandboxed.repository / ".git" / "credentials"), subprocess.Popen
+
+    def after_it_went(argv, **options):
+        if options.get("start_new_session"):
+            passing.unlink(missing_ok=True)
+        return start(argv, **options)
+
+    monkeypatch.setattr(subprocess, "Popen", after_it_went)
+    assert (sandboxed.shell("echo started").output, passing.exists()) == (b"started\n", False)
+
+
 def test_a_registry_that_wants_a_login_names_the_file_that_has_it(sandboxed):
     authority = plant(sandboxed.home / "certificates/our own.pem", "trusted ")
     file = plant(sandboxed.home / ".npmrc", f"cafile={authority}\n//mirror.example/:_authToken=planted\n")

@@ -114,7 +114,7 @@ def import_(folder: Folder, as_json: AsJson = False) -> None:
     output.report(as_json, found.as_json(), f"Restored {held}, up to {found.head.seq}:{found.head.hash}.")
 
 
-@group.command(epilog="Example: `relay audit key >> trusted-keys`")
+@group.command(epilog="Example: `relay audit key`")
 def key(as_json: AsJson = False) -> None:
     """Print the public key with which this machine signs, for others to pin with `verify --trust`."""
     from relay_events.log.signing import fingerprint

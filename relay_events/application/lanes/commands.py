@@ -115,10 +115,9 @@ def correct(unit: Unit, number: int, name: str, text: str) -> Assumption:
         raise Refused("too_late", f"Lane {number} is no longer on the base. {lane.outcome.reason}")
     if assumed.correction and not (assumed.follow_up and unit.get(Lane, assumed.follow_up).ending == "cancelled"):
         where = f"lane {assumed.follow_up}" if assumed.follow_up else f"the requirement {assumed.requirement}"
-        cause = (
-            f"{assumed.corrected_by} has corrected {assumed.id} of lane {number}, with {where}: {assumed.correction}"
-        )
-        raise Refused("already_corrected", cause)
+        cause = f"{assumed.corrected_by} has corrected {assumed.id} of lane {number}, with {where}"
+        step = f"`relay tell {assumed.follow_up or number}` adds to it"
+        raise Refused("already_corrected", f"{cause} ({step}): {assumed.correction}")
     wanted, requirement, follow_up = f"{text} (in place of the assumption: {assumed.text})", None, None
     if lane.ending in (None, "cancelled"):
         requirement = tell(unit, number, wanted)
