@@ -29,6 +29,7 @@ _SENTENCES: dict[type[Event], str] = {
     lane.LaneDelayed: "{reason}",
     lane.LandingHeld: "Cannot land yet: {reason}",
     lane.ResourceAwaited: "{reason}",
+    lane.ResourceRestored: "What it waited for is there again",
     run.RunClaimed: "The worker {worker} took run {name}",
     pull_request.OfferPushed: "Pushed the gated commit {commit:.10}",
     pull_request.OfferWithdrawn: "Back to the gate. {reason}",
@@ -86,6 +87,8 @@ def narrate(entry: Json) -> str | None:
         case lane.AssumptionCorrected():
             where = f"lane {event.follow_up}" if event.follow_up else f"the requirement {event.requirement}"
             return f"{who} corrected {event.assumption}, with {where}"
+        case lane.RiskFlagged() if event.declared:
+            return f"An agent says that this cannot be undone: {'; '.join(event.declared)}"
         case lane.RequirementAdded() if not event.review:
             return f"{who} added a requirement: {event.text}"
         case decision.DecisionHeld() | review.ReviewHeld():

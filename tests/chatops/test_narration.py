@@ -19,7 +19,7 @@ UNTOLD = {
     "incoming": "handled received",
     "landing": "completed intended",
     "lane": "alighted answered asked assessed based boarded excused flagged handed_off handed_out offered planned "
-    "pull_request_closed pull_request_merge_intended pushed received remarked resumed spent taker_reminded tidied",
+    "pull_request_closed pull_request_merge_intended pushed received remarked spent taker_reminded tidied",
     "log": "signed",
     "review": "closed left opened released reminded unreachable viewed",
     "rule": "accepted deleted offered overturned restored stopped used",
@@ -35,6 +35,12 @@ def test_every_event_has_a_sentence_or_is_listed_as_untold(project):
         told = {entry["type"] for entry in views.events() if narrate(entry)}
     untold = {f"{noun}.{verb}" for noun, verbs in UNTOLD.items() for verb in verbs.split()}
     assert set(EVENTS) - told == untold, "give it a sentence in chatops/narration.py, or list it in UNTOLD"
+
+
+def test_a_risk_is_told_when_an_agent_says_what_cannot_be_undone():
+    flagged = {"type": "lane.flagged", "stream": "lane:1", "actor": {"name": "builder"}}
+    told = [narrate(flagged | {"data": {"declared": declared}}) for declared in ([], ["Drops a table", "Sends mail"])]
+    assert told == [None, "An agent says that this cannot be undone: Drops a table; Sends mail"]
 
 
 def test_only_the_aggregates_spell_an_events_name():
