@@ -21,7 +21,7 @@ LEAD = Actor(kind="person", name="lead")
 
 
 def add_finished(unit: Unit) -> None:
-    for number in lanes.add_all(unit, ["An old task"] * BATCH):
+    for number in lanes.add_all(unit, [("An old task", None)] * BATCH):
         lanes.cancel(unit, number)
 
 
@@ -40,7 +40,7 @@ def main(folder: Path) -> None:
     subprocess.run(["git", "init", "--quiet", folder / "shop"], check=True)
     (folder / "shop/relay.toml").write_text(SETTINGS)
     relay = Relay(folder / "shop")
-    relay.app.do(LEAD, lanes.add_all, ["A current task"] * OPEN_LANES)
+    relay.app.do(LEAD, lanes.add_all, [("A current task", None)] * OPEN_LANES)
     browser = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor())
     with serving(relay, 0) as address:
         browser.open(link_for(relay, "lead"), b"").read()

@@ -187,7 +187,7 @@ def test_forks_are_compared_side_by_side(project):
 def test_two_hundred_lanes_and_hostile_text_fit_any_screen(project, size):
     nasty = "[bold]支払い\x1b[2J\x07\r\t\u202e" * 20
     asked(project, question(nasty, why=nasty * 5, exhibits=[{"title": nasty, "text": nasty * 1000}]), question())
-    project.open().app.do(Actor(kind="person", name="author"), lanes.add_all, [nasty] * 200)
+    project.open().app.do(Actor(kind="person", name="author"), lanes.add_all, [(nasty, None)] * 200)
     seat = Seat(project, size=size)
     screens = [seat.press(name) for name in ("j", "k", " ", "e", "c", "l", "w", "?", "escape", "@", "escape", "/")]
     seat.press([nasty + "\n"], "escape", "1")

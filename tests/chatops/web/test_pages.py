@@ -64,7 +64,7 @@ def test_a_landed_link_to_a_requirement_follows_its_line_through_later_steps(pro
 
 def test_old_lanes_leave_the_track_but_can_be_found_and_replayed(project, serve):
     def fill(unit):
-        for number in lanes.add_all(unit, [f"Task {n}." for n in range(1, 41)])[1:]:
+        for number in lanes.add_all(unit, [(f"Task {n}.", None) for n in range(1, 41)])[1:]:
             lanes.cancel(unit, number)
 
     site = serve(project.create(people=PEOPLE).open())

@@ -108,7 +108,7 @@ def test_a_landed_diff_keeps_its_tags_when_the_base_changed_the_same_file(projec
 
 def test_the_board_counts_every_lane_and_the_page_says_when_nothing_runs(project, serve):
     def fill(unit):
-        for number in lanes.add_all(unit, [f"Task {n}." for n in range(1, 31)])[1:]:
+        for number in lanes.add_all(unit, [(f"Task {n}.", None) for n in range(1, 31)])[1:]:
             lanes.cancel(unit, number)
         lanes.add(unit, "After the first", after=[1])
 
