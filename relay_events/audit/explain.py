@@ -18,7 +18,7 @@ from relay_events.projections.views import Views
 from relay_events.provenance.trace import Origin, Traced, lines_of, trace, written_in
 
 _NO_STORY: Json = {
-    **dict.fromkeys(("lane", "matched_by", "prompt", "contract", "specs", "step", "landed")),
+    **dict.fromkeys(("lane", "matched_by", "prompt", "contract", "specs", "step", "landed", "reverted")),
     **{name: [] for name in ("requirements", "decisions", "checks", "keys", "confirmations", "approvals", "signoffs")},
     **{name: [] for name in ("split_from", "assumptions")},
 }

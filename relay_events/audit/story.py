@@ -59,7 +59,15 @@ class Story:
             "requirements": asked,
             "decisions": [each if known else {**each, "link": "lane"} for each in self._shaping(stepped, declared)],
             "approvals": [approval for approval in self._approvals() if approval["stands"]],
+            "reverted": self._reverted(),
         }
+
+    def _reverted(self) -> Json | None:
+        """The revert that backed the lane out, unless that was itself undone."""
+        reverted, undone = self._last(lane.LaneReverted), self._last(lane.RevertUndone)
+        if not reverted or (undone and undone["position"] > reverted["position"]):
+            return None
+        return {**{name: reverted["data"][name] for name in ("commit", "reason")}, **log_position(reverted)}
 
     def whole(self) -> Json:
         """Tell all of it, with every answer that was ever given."""

@@ -240,7 +240,7 @@ class Repo:
 
     def swap_refs(self, changes: Mapping[str, str | None], expected: Mapping[str, str | None]) -> bool:
         """Change refs of Relay's own together, unless one is no longer as expected. None stands for no ref."""
-        absent = "0" * len(next(filter(None, changes.values())))
+        absent = "0" * len(next(filter(None, (*changes.values(), *expected.values()))))
         olds = {ref: old or absent for ref, old in expected.items()}
         orders = (f"update {ref}\0{new or absent}\0{olds.get(ref, '')}" for ref, new in changes.items())
         try:

@@ -65,7 +65,7 @@ def _after_review(lane: Lane, settings: Settings) -> Event:
 
 def _to_build(lane: Lane, settings: Settings) -> list[Event]:
     step, checked = len(lane.build.steps), lane.last_check("relay", "test")
-    if step in lane.build.by_hand and not (checked and checked.step == step):
+    if step in lane.build.by_hand and not lane.inputs.answered_late and not (checked and checked.step == step):
         return [e.WorkHandedOff(to="check")]
     if settings.auto_build or lane.effort.attempts.get("build"):
         return [e.WorkHandedOff(to="build")]

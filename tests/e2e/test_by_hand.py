@@ -2,10 +2,12 @@
 
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from relay_events.aggregates.base import RELAY
 from relay_events.application.lanes import by_hand
 from tests.support import repos
-from tests.support.project import PEOPLE, until
+from tests.support.project import PEOPLE, ask, until
 
 AGENTS = "def charge_the_card(order):\n    return gateway.charge(order.total)\n"
 PERSONS = "def refund_the_card(order):\n    return gateway.refund(order.total, reason=order.reason)\n"
@@ -38,6 +40,7 @@ def test_a_running_lane_is_taken_with_its_work_finished_in_another_clone_and_cre
         taken = project.json("take", 1, "--as", "payments")
         assert (taken["state"], taken["taken_by"], taken["remote"]) == ("taken", "payments", "origin")
         assert project.refused("take", 1)["code"] == "taken"
+        assert f"git fetch origin && git switch {taken['branch']}" in project.relay("take", 1, "--as", "payments").out
         assert project.refused("give", 1, "--as", "bystander")["code"] == "not_allowed"
 
         repos.git(clone, "fetch", "-q")
@@ -85,6 +88,24 @@ def test_giving_resets_the_keys_and_whoever_wrote_cannot_be_the_only_one_to_see_
     ]
     [review] = project.hand()
     assert (review["to"], review["authors"]) == (["payments"], ["bystander", "payments"])
+
+
+@pytest.mark.parametrize("stage", ["plan", "build"])
+def test_an_answer_after_the_gift_reaches_a_builder_on_top_of_the_persons_work(project, stage):
+    project.create()
+    steps = {"build": [{"shell": "cp pay.py seen.py"}]}
+    project.script("Charge", **{**steps, stage: [ask("Retry?", "Yes", "No"), *steps.get(stage, [{}])]})
+    project.run("Charge cards", code=3)
+    project.git("switch", "-q", project.json("take", 1)["branch"])
+    repos.commit(project.root, {"pay.py": PERSONS})
+    project.git("switch", "-q", "main")
+    assert "Waits for D1. Then a builder" in " ".join(project.relay("give", 1).out.split())
+    project.relay("answer", "D1", 2)
+    project.run()
+    assert [each["text"] for each in project.requests("build")[-1]["answers"]] == ["No"]
+    assert project.landed("seen.py") == project.landed("pay.py") == PERSONS.strip()
+    credited = project.git("log", "-1", "--format=%(trailers:key=Co-authored-by,valueonly)")
+    assert credited.splitlines() == ["Relay agent <agent@relay.invalid>"]
 
 
 def test_a_lane_that_is_left_taken_is_reminded_of_and_goes_on_as_it_was_if_nothing_was_committed(project):
@@ -137,6 +158,7 @@ def test_neither_unpushed_commits_of_the_base_nor_half_of_two_peoples_work_can_s
     repos.commit(project.root, {"wip.txt": "not for others\n"})
     project.git("switch", "-qc", "mine")
     commit_as("author", project.root, {"pay.py": PERSONS})
+    project.git("switch", "-q", "main")
     assert project.refused("add", "Refund", "--from", "mine")["code"] == "unpushed_base"
 
     project.relay("add", "Charge cards", "--backlog")

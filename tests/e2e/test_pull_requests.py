@@ -81,6 +81,9 @@ def test_each_way_of_merging_lands_a_lane_that_can_be_traced(project, hosted):
         story = why(project, f"{style}.py:1")
         assert (story["lane"], story["approvals"][0]["id"]) == (lane, f"#{number}")
         assert project.lane(lane)["commit"] == hosted.pull(number)["merge_commit_sha"]
+    project.relay("revert", 1, "--reason", "It is wrong")
+    project.run(code=3)
+    assert hosted.pull(max(numbers) + 1)["title"] == 'Revert "By merge"'
     project.relay("audit", "verify")
 
 

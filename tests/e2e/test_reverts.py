@@ -44,6 +44,9 @@ def test_a_revert_says_what_stays_lands_through_the_gate_with_no_model_and_tells
     assert project.events("lane.reverted")[0]["data"]["tell"] == ["payments", "author", "pm"]
     assert "lead reverted it, in lane 3: It charges twice" in project.relay("hand", "--as", "pm").out
     assert project.lane(2)["after"] == [1]
+    why = " ".join(project.relay("why", "pay/fee.py:1", "--rev", project.lane()["commit"]).out.split())
+    assert f"Later reverted, by commit {project.lane(3)['commit'][:10]}. lead reverted it, in lane 3" in why
+    assert "Revert lane 1: It charges twice.\n" in project.relay("lanes").out
     assert project.json("metrics")["reverts"]["value"] == 1
     project.relay("audit", "verify")
 
@@ -72,3 +75,4 @@ def test_a_persons_own_revert_is_noticed_and_so_is_its_end_but_a_message_alone_i
     project.git("revert", "--no-edit", "HEAD")
     project.run()
     assert marks(project) == ["merged", "merged"]
+    assert project.json("why", "lane1.txt:1", "--rev", first)["reverted"] is None

@@ -79,6 +79,7 @@ def test_a_ticket_is_asked_about_taken_reviewed_landed_and_reverted(project, git
     assert not any(each["review"] for each in agents["requirements"])
     assert [(each["id"], each["by"]) for each in persons["approvals"]] == [(f"#{PULL}", "lead")]
     assert (persons["prompt"]["ticket"]["url"], hosted.state(TICKET)) == (f"{hosted.url}/issues/{TICKET}", "closed")
+    assert project.git("branch", "--list", branch) == ""
     credited = project.git("log", "-1", "--format=%B", commit)
     assert all(f"<{name}@example.com>" in credited for name in ("lead", "payments"))
 

@@ -32,7 +32,8 @@ def take(number: Number, as_: As = None, as_json: AsJson = False) -> None:
     conversation = conversation_of(relay.machine, relay.settings(), number)
     lines = [f"Lane {number} is yours, and its agents have stopped.", *(f"  {step}" for step in steps)]
     if taken.remote:
-        lines.append(f"The branch is on {taken.remote} too. From another clone, push your commits to it.")
+        lines.append(f"The branch is on {taken.remote} too. In another clone, get it so, and push your commits to it:")
+        lines.append(f"  git fetch {shlex.quote(taken.remote)} && {steps[0]}")
     if conversation:
         lines += ["To go on in a copy of the builder's conversation there:", f"  {conversation}"]
     lines.append(f"Commit your work, and `relay give {number}` sends it to Test.")
@@ -99,8 +100,13 @@ def give(number: Number, as_: As = None, as_json: AsJson = False) -> None:
             _check_holds_pushed(taken.branch, commit, taken.head)
             relay.runner.commit_sync.push(number, commit)
     session.do(as_, by_hand.give, number, commit)
-    sentence = f"Lane {number} is Relay's again. Any new commits go to Test, with `relay run` or `relay serve`."
-    output.report(as_json, relay.views.lane(number), sentence)
+    lane, row = relay.app.snapshots.get(Lane, number), session.views().lane(number)
+    onward = "any new commits go to Test"
+    if lane.waits.questions or lane.inputs.answered_late:
+        onward = "a builder applies the answers on top of any new commits"
+    waits = f"{row['reason']} Then" if row["waits_for"] in ("decision", "lanes") else "Next,"
+    sentence = f"Lane {number} is Relay's again. {waits} {onward}, with `relay run` or `relay serve`."
+    output.report(as_json, row, sentence)
 
 
 def _check_holds_pushed(name: str, commit: str, handed_out: str | None) -> None:

@@ -24,7 +24,9 @@ def legs(row: LaneRow) -> str:
 def lane_lines(row: LaneRow) -> list[str]:
     state = row["stage"] if row["state"] == "running" else row["state"]
     head = f"{row['lane']:>3}  {legs(row)}  {state:<9}  {row['mark']:<8}  "
-    line = head + one_line(row["prompt"], max(width() - len(head), 20))
+    # The rest of a revert's prompt is for its builder.
+    prompt = row["prompt"].partition("\n\n")[0] if row["reverts"] else row["prompt"]
+    line = head + one_line(prompt, max(width() - len(head), 20))
     while len(line) > len(head) + 20 and len(line) + sum(east_asian_width(c) in "WF" for c in line) > width():
         line = f"{line[:-2]}…"
     lines = [paint(line, "dim" if row["column"] == "done" else "bold") if row["state"] != "running" else line]

@@ -104,6 +104,8 @@ def _whole(whole: Json) -> Iterator[str]:
 def _lane(line: Json) -> Iterator[str]:
     step = line["step"]
     yield _prompt(line["prompt"])
+    if reverted := line["reverted"]:
+        yield _item(reverted, f"Later reverted, by commit {reverted['commit'][:10]}. {reverted['reason']}")
     if ticket := line["prompt"]["ticket"]:
         yield _more(f"From the ticket {ticket['url']}")
     if step is None:

@@ -26,6 +26,7 @@ def blocks(line: Json) -> Blocks:
         layout.quote(parts.line(prompt["text"], 600)),
         layout.context(f"{', '.join(line['step']['by'])} wrote it by hand.") if line["origin"] == "person" else None,
         layout.context(link(prompt["ticket"]["url"], "Open its ticket")) if prompt["ticket"] else None,
+        layout.context(f"Later reverted. {parts.line(line['reverted']['reason'], 600)}") if line["reverted"] else None,
         layout.bullets(added),
         layout.bullets(map(_decision, line["decisions"])) if line["decisions"] else layout.context("Nobody was asked."),
         *lanes.assumptions(line["lane"], line["assumptions"]),

@@ -86,7 +86,7 @@ def _reported(lane: Lane, event: e.AgentReported) -> Lane:
     added = tuple(each.with_reply(event.summary) if each in latest else each for each in lane.inputs.added)
     return replace(
         lane,
-        inputs=replace(lane.inputs, added=added, unseen=()),
+        inputs=replace(lane.inputs, added=added, unseen=(), answered_late=False),
         build=replace(
             lane.build, claims=event.claims, disputes=event.disputes, message=event.message or lane.build.message
         ),
@@ -268,10 +268,12 @@ def _answered(lane: Lane, event: e.AnswerDelivered) -> Lane:
     decision, inputs, proof = event.answer.decision, lane.inputs, lane.proof
     answers = (*(answer for answer in inputs.answers if answer.decision != decision), event.answer)
     confirmed = {name: part for name, part in proof.confirmed.items() if name != decision}
+    unseen = tuple(dict.fromkeys((*inputs.unseen, decision)))
+    late = inputs.answered_late or bool(lane.waits.taken or lane.waits.incoming)
     return replace(
         lane,
         waits=_without_question(lane.waits, decision),
-        inputs=replace(inputs, answers=answers, unseen=tuple(dict.fromkeys((*inputs.unseen, decision)))),
+        inputs=replace(inputs, answers=answers, unseen=unseen, answered_late=late),
         proof=replace(
             proof,
             waivers=(*(waiver for waiver in proof.waivers if waiver.decision != decision), *event.waivers),

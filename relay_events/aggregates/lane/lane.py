@@ -122,6 +122,11 @@ class Lane(Aggregate):
         return (self.author, *self.co_authors)
 
     @property
+    def side_branch(self) -> str:
+        """Where a person works on it once its own branch is a pull request's."""
+        return f"{self.branch}-taken"
+
+    @property
     def reverts(self) -> int | None:
         return self.revert.lane if self.revert else None
 

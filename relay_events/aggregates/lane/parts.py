@@ -28,6 +28,8 @@ class Inputs:
     pictures: tuple[str, ...] = ()
     answers: tuple[Delivered, ...] = ()
     unseen: tuple[str, ...] = ()
+    answered_late: bool = False
+    """One of those came after a person took the lane, so their commits may not follow it."""
     assumptions: tuple[Assumption, ...] = ()
     feedback: tuple[Finding, ...] = ()
 

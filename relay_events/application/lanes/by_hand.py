@@ -5,7 +5,7 @@ from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane import events as e
 from relay_events.aggregates.records import Work
 from relay_events.aggregates.run import RunFinished
-from relay_events.aggregates.terms import CommitMessage
+from relay_events.aggregates.terms import CommitMessage, Finding
 from relay_events.application import runs
 from relay_events.application.decisions.asking import reminder_time
 from relay_events.application.lanes import dependents
@@ -29,7 +29,7 @@ def take(unit: Unit, number: int) -> None:
         raise Refused("not_ready", f"Lane {number} has commits that Relay has yet to take up. Take it after that.")
     dependents.stand_down(unit, lane, f"{unit.actor.name} took lane {number}.")
     # A pull request's branch holds the gated commit, and nobody's own work.
-    branch = f"{lane.branch}-taken" if lane.pull_request else lane.branch
+    branch = lane.side_branch if lane.pull_request else lane.branch
     unit.emit(lane, [e.LaneTaken(branch=branch, remind_at=reminder_time(unit))])
 
 
@@ -61,14 +61,23 @@ def record_handed_out(unit: Unit, number: int, head: str, remote: str | None) ->
 
 
 def record_received(unit: Unit, run: str, number: int, message: CommitMessage | None) -> None:
-    """Send people's commits to Test. A lane that has no contract yet is planned first, and one with none goes on."""
+    """Send people's commits to Test. A lane that has no contract yet is planned first, and one with none goes on.
+
+    An answer that came after the lane was taken goes to a builder first.
+    """
     lane = unit.get(Lane, number)
     if not (runs.finish(unit, run, RunFinished(outcome="done")) and (incoming := lane.waits.incoming)):
         return
     by_hand = any(step.by for step in lane.build.steps[incoming.after_step :])
     lane = unit.emit(lane, [e.WorkReceived(by=incoming.by if by_hand else None, message=message)])
     in_conflict = lane.phase == "build" and len(lane.build.conflicts) > incoming.conflicts
-    if by_hand and lane.phase not in ("plan", "vet") and not in_conflict:
+    if not by_hand or lane.phase in ("plan", "vet"):
+        return
+    if lane.inputs.answered_late:
+        late = f"{incoming.by} committed by hand, perhaps without the answer to {', '.join(lane.inputs.unseen)}."
+        finding = Finding(message=f"{late} Keep their work, and change only what the answer asks for.")
+        dependents.rework(unit, lane, finding, passed_on=True)
+    elif not in_conflict:
         unit.emit(lane, [e.WorkHandedOff(to="check")])
 
 

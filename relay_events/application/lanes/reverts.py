@@ -21,7 +21,8 @@ def revert(unit: Unit, number: int, reason: str) -> int:
     check_revertible(lane)
     if under_way := [other.number for other in unit.live(Lane) if other.reverts == number]:
         raise Refused("already_reverted", f"Lane {under_way[0]} is reverting lane {number} already.")
-    prompt = f"Revert lane {number}: {reason.rstrip('.')}.\n\nUndo its change, and keep all others. It was for: {lane.prompt[:2000]}"
+    task = f"Undo its change, and keep all others. It was for: {lane.prompt[:2000]}"
+    prompt = f"Revert lane {number}: {reason.rstrip('.')}.\n\n{task}"
     added = lanes.add(unit, prompt, reverts=e.Revert(lane=number, reason=reason))
     unit.emit(unit.get(Lane, added), unit.get(Lane, added).start())
     return added

@@ -112,6 +112,16 @@ class LaneBranches:
             return f"The branch {lane.branch} stays: {why}."
         return f"The branch {lane.branch} stays as it is while it is checked out. The lane's work is {kept}."
 
+    def drop_side_branch(self, lane: Lane) -> None:
+        """Delete the branch on which an ended lane was taken, unless it is checked out or has commits of its own."""
+        branch = Branch(self.repo, lane.side_branch)
+        tip, placed = branch.read()
+        if not (tip and placed) or branch.is_checked_out():
+            return
+        held = (placed, *(step.work.commit for step in lane.build.steps))
+        if any(self.repo.resolve(commit) and self.repo.is_ancestor(tip, commit) for commit in held):
+            self.repo.swap_refs({branch.ref: None, branch.placed: None}, {branch.ref: tip})
+
     def retire_untouched(self, lanes: Sequence[Lane]) -> bool:
         """Retire all the branches at once if each is where its lane left it, and otherwise none."""
         moves = [
@@ -124,6 +134,8 @@ class LaneBranches:
         for ref in self.repo.refs("refs/heads/relay"):
             found = re.match(r"refs/heads/relay/(\d{1,9})-", ref)
             lane = self.snapshots.find(Lane, found[1]) if found else None
+            if lane and lane.outcome.tidied and ref == f"refs/heads/{lane.side_branch}":
+                self.drop_side_branch(lane)
             ended = lane and lane.outcome.tidied and ref == f"refs/heads/{lane.branch}"
             if lane and ended and not self.repo.refs(f"refs/{lane.branch}"):
                 self.retire(lane)

@@ -85,7 +85,8 @@ class Receiver:
 
     def _revert(self, job: Job, lane: Lane, revert: Revert) -> None:
         repo, tip = self.repo, self.bases.newest_tip()
-        commit = self.snapshots.get(Lane, revert.lane).outcome.commit or ""
+        reverted = self.snapshots.get(Lane, revert.lane)
+        commit = reverted.outcome.commit or ""
         if (parent := repo.resolve(f"{commit}^")) is None:
             raise RelayError(
                 "commits_missing", f"The commit {commit[:12]}, which lane {revert.lane} landed, is not here."
@@ -95,8 +96,10 @@ class Receiver:
             self.writer.record(reverts.record_needless, lane.number)
             return
         made = repo.commit(merged.tree, [tip], f"Lane {lane.number}: revert lane {revert.lane}")
-        [landed] = history.commits(repo.git, [commit])
-        subject = landed.message.partition("\n")[0]
+        # A forge's merge commit is named after the pull request, and says nothing of the change.
+        request = reverted.pull_request if repo.resolve(f"{commit}^2") else None
+        [named] = history.commits(repo.git, [(request and repo.resolve(request.offer.commit)) or commit])
+        subject = named.message.partition("\n")[0]
         message = CommitMessage(subject=f'Revert "{subject}"', body=f"This reverts commit {commit}.\n\n{revert.reason}")
         based = BranchUpdated(base=tip, head=tip, conflicts=merged.conflicts, unmergeable=whole)
         work = describe_step(repo, self.evidence, tip, tip, made, lane.branch)

@@ -41,12 +41,8 @@ class LandingCommits:
     def landing_commit(
         self, lane: Lane, parent: str, tree: str, log_head: str, reword: Callable[[str], str] = str
     ) -> Car:
-        people = [
-            f"Co-authored-by: {_printable(by)}" for by in dict.fromkeys(by for s in lane.build.steps for by in s.by)
-        ]
-        if people and not lane.revert and any(not step.by for step in lane.build.steps):
-            people.append(f"Co-authored-by: {AGENT} <agent@relay.invalid>")
         author = self._author(lane)
+        people = [f"Co-authored-by: {_printable(by)}" for by in self._co_authors(lane, author)]
         if self.settings().land.signoff or self.repo.enabled("format.signoff"):
             # Checks of the sign-off compare it with the commit's author.
             author = author or self._own_identity()
@@ -59,6 +55,15 @@ class LandingCommits:
         return Car(
             lane=lane.number, step=len(lane.build.steps), commit=commit, footprint=self.evidence.keep_exactly(lines)
         )
+
+    def _co_authors(self, lane: Lane, author: tuple[str, str] | None) -> list[str]:
+        """List who wrote a lane that people had a hand in, but for the commit's own author."""
+        if not (people := list(dict.fromkeys(by for step in lane.build.steps for by in step.by))):
+            return []
+        if not lane.revert and any(not step.by for step in lane.build.steps):
+            people.append(f"{AGENT} <agent@relay.invalid>")
+        own = f"<{author[1] if author else self.repo.user_email()}>".casefold()
+        return [by for by in people if not by.casefold().endswith(own)]
 
     def _author(self, lane: Lane) -> tuple[str, str] | None:
         person = self.settings().directory.get(lane.author)

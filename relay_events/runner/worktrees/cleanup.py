@@ -45,6 +45,8 @@ class Cleanup:
         lane = self.snapshots.get(Lane, job.task.key)
         self.forget_conversations()
         self.commit_sync.delete_refs(lane)
+        if lane.pull_request:
+            self.branches.drop_side_branch(lane)
         if any(check.stage == "land" and check.result == "failed" for check in lane.proof.checks):
             self.repo.delete_ref(f"{CLASH_REFS}/{lane.number}")
         with self.pool.hold(f"lane-{lane.number}") as workspace:
