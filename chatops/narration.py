@@ -103,7 +103,7 @@ def narrate(entry: Json) -> str | None:
             paths, by = step.work.paths, f", by {', '.join(step.by)}" if step.by else ""
             return f"Step {step.number}{by}: {', '.join(paths[:6])}{' and more' if len(paths) > 6 else ''}"
         case lane.WorkChecked(check=check):
-            result = "was inconclusive" if check.result == "inconclusive" else check.result
+            result: str = "was inconclusive" if check.result == "inconclusive" else check.result
             if result == "failed" and check.by in ("vet", "test", "review", "second") and not check.codes:
                 result = "asked for changes"
             coded = f" ({', '.join(check.codes)})" if check.codes else ""
