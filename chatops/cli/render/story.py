@@ -208,7 +208,7 @@ def _landing(line: Json) -> Iterator[str]:
 def _other(line: Json) -> Iterator[str]:
     if line["note"]:
         yield wrapped(line["note"], 2)
-    source = "Most likely it is from" if line["note"] else "Git has it from"
+    source = "Most likely it is from" if line["note"] and line["origin"] == "other" else "Git has it from"
     by = f"{source} {line['author']}, in commit {line['commit'][:10]}." if line["commit"] else None
     yield wrapped(by or "It is not committed yet.", 2)
 
