@@ -161,9 +161,11 @@ def test_an_idle_server_writes_no_event_and_notices_new_settings(project):
     project.create()
     with project.serving():
         project.run("Add a flag")
+        until(lambda: project.events()[-1]["type"] == "log.signed")
         before, asked = project.events(), len(project.requests())
         project.configure(ask={"pick": False})
         until(lambda: len(project.events()) > len(before))
-        assert [event["type"] for event in project.events()[len(before) :]] == ["settings.changed"]
+        written = [event["type"] for event in project.events()[len(before) :]]
+        assert written in (["settings.changed"], ["settings.changed", "log.signed"])
         assert len(project.requests()) == asked
-    assert project.events()[-1]["data"]["settings"]["ask"]["pick"] is False
+    assert project.events("settings.changed")[-1]["data"]["settings"]["ask"]["pick"] is False

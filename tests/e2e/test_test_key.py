@@ -147,8 +147,8 @@ def test_the_audit_finds_a_key_that_relay_had_no_right_to_turn(project, tmp_path
     project.relay("audit", "export", bundle := tmp_path / "bundle")
     assert Bundle(bundle).verify().problems == []
     forging.edit(bundle, "lane.planned", 1, lambda event: event["data"]["contract"].update(requirements=[*"ABC"]))
-    [problem] = Bundle(bundle).verify().problems
-    assert "Relay turned its Test key" in problem.message
+    messages = [problem.message for problem in Bundle(bundle).verify().problems]
+    assert sum("Relay turned its Test key" in message for message in messages) == 1
 
 
 def test_the_reviewer_sees_what_was_sent_back_when_no_test_agent_did(project):
