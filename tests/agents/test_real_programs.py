@@ -45,8 +45,10 @@ def test_a_builder_edits_runs_and_reports(place, use):
 def test_a_reviewer_cannot_write(place, use):
     (place.home / ".claude").mkdir()
     (place.home / ".claude/settings.json").write_text('{"permissions": {"allow": ["Bash", "Write"]}}')
-    outcome, turns = ask(place, use, in_turn(Write("a.py", "A = 1\n"), Shell("touch b.py"), PASS), "review")
-    assert (outcome.failure, len(turns)) == (None, 3)
+    # A pass needs a tool that ran, and a refused one may not count.
+    script = in_turn(Write("a.py", "A = 1\n"), Shell("touch b.py"), Shell("ls"), PASS)
+    outcome, turns = ask(place, use, script, "review")
+    assert (outcome.failure, len(turns)) == (None, 4)
     assert [path.name for path in place.worktree.iterdir()] == [".git"]
 
 

@@ -48,10 +48,15 @@ def test_one_of_two_standbys_takes_over_and_lands_what_the_dead_server_built(pro
     assert team.shared_refs() == []
 
 
+def is_signed(events):
+    return events[-1]["type"] == "log.signed" and events[-1]["data"]["position"] == events[-2]["position"]
+
+
 def test_nobody_waits_out_the_silence_after_a_clean_stop_or_on_the_same_seat(project, nats_url):
     team = Team(project, nats_url, silence=3600)
     kill(team.serve("server"))
     server = team.serve("server")
+    until(lambda: is_signed(team.events()))
     before, standby = team.events(), team.standby("standby")
     team.hears(processes=2, beats=4)
     assert team.events() == before, "idle servers write nothing"

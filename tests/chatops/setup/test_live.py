@@ -26,7 +26,7 @@ def test_a_lane_lands_elsewhere_after_a_word_on_its_cost_and_leaves_nothing(proj
     assert "A lane landed through command, with no sandbox: 3 runs" in said and "costs a little" in warned
     assert [request["stage"] for request in project.requests()] == ["plan", "build", "review"]
     assert (project.git("for-each-ref"), project.events(), os.environ["RELAY_STORE"]) == (before, [], nats_url)
-    assert [folder.name for folder in project.home.iterdir()] == [project.settings["project"]]
+    assert {each.name for each in project.home.iterdir()} == {project.settings["project"], "signing.key"}
 
 
 def test_a_role_with_an_agent_of_its_own_is_tried_too(project):

@@ -183,7 +183,8 @@ def test_a_restart_reads_only_the_end_of_the_log_and_an_idle_bot_writes_nothing(
         team.start().until(lambda: "conversations.replies" in [call.method for call in team.slack.calls[calls:]])
         looks = len(reads)
         team.until(lambda: len(reads) > looks + 10)
-    assert [entry["type"] for entry in team.events()[before:]] == ["runner.started"]
+    started = ["runner.started", "log.signed"]
+    assert [entry["type"] for entry in team.events()[before:]] in (started, [*started, "log.signed"])
     assert (
         min(each["after"] for each in reads if "types" not in each) >= team.events("decision.opened")[0]["position"] - 1
     )

@@ -1,9 +1,17 @@
 """People who answer, undo and cancel through the terminal, and write down what Relay acknowledged."""
 
+import os
 import re
 from collections import Counter
+from unittest.mock import patch
 
 from tests.support.chaos.sorts import sort_of
+
+OWNERS_TERMINAL = {
+    "GIT_CONFIG_COUNT": "1",
+    "GIT_CONFIG_KEY_0": "user.email",
+    "GIT_CONFIG_VALUE_0": "payments@example.com",
+}
 
 
 class People:
@@ -20,7 +28,8 @@ class People:
     def act(self, cards, lanes):
         for card in cards:
             if card["kind"] == "review":
-                self._do("review.approved", "review", card["id"], "--approve", "--as", "payments")
+                with patch.dict(os.environ, OWNERS_TERMINAL):
+                    self._do("review.approved", "review", card["id"], "--approve")
             else:
                 self._decide(card)
         for lane in lanes:
