@@ -19,6 +19,7 @@ from relay_events.projections import catalogue
 from relay_events.projections.database import Database
 from relay_events.projections.follower import Follower
 from relay_events.projections.views import Views
+from relay_events.server import Projects
 from relay_events.settings import Settings
 from relay_events.settings_file import FILE_NAME
 from relay_events.settings_in_force import SettingsInForce
@@ -80,6 +81,16 @@ class Relay:
     @cached_property
     def project(self) -> str:
         return self._settings.own().project or default_project(self.repo.main_root)
+
+    @property
+    def is_named(self) -> bool:
+        """Whether the settings give the project's name."""
+        return self.project != default_project(self.repo.main_root)
+
+    @cached_property
+    def projects(self) -> Projects:
+        """The projects of this process, with this one. It is alone until it is added to others."""
+        return Projects([self])
 
     @cached_property
     def folder(self) -> Path:
