@@ -21,6 +21,8 @@ services:
       NATS_DATA: '"/data"'
       NATS_RELAY_PASSWORD: '"${NATS_RELAY_PASSWORD:?choose a password of letters and digits}"'
       NATS_ADMIN_PASSWORD: '"${NATS_ADMIN_PASSWORD:?choose another password}"'
+      NATS_READER_PASSWORD: '"${NATS_READER_PASSWORD:?choose a third}"'
+      NATS_SUBSCRIBER_PASSWORD: '"${NATS_SUBSCRIBER_PASSWORD:?choose a fourth}"'
     volumes: ["./nats:/etc/relay-nats:ro", "nats:/data"]
 
   serve:

@@ -1,30 +1,19 @@
 """A server and a worker as the compose file sets them up: its NATS configuration, its login and JSON logs."""
 
 import json
-import subprocess
-from pathlib import Path
 
 import psutil
 import pytest
 
 from tests.support.machines import Team, says, stop
-from tests.support.nats import NatsServer
+from tests.support.nats import GuardedServer
 from tests.support.project import until
-from tests.support.tools import require
-
-NATS = Path(__file__).parents[2] / "deploy" / "nats"
 
 
 @pytest.fixture
-def guarded_store(project, tmp_path, monkeypatch):
-    if "v2.9." in subprocess.check_output([require("nats-server"), "--version"], text=True):
-        pytest.skip("this configuration needs nats-server 2.10 or later")
-    for file in NATS.glob("*.conf"):
-        (tmp_path / file.name).write_text(file.read_text().replace("PROJECT", project.settings["project"]))
-    for name, value in {"DATA": tmp_path / "data", "RELAY_PASSWORD": "1relayword", "ADMIN_PASSWORD": "2admin"}.items():
-        monkeypatch.setenv(f"NATS_{name}", f'"{value}"')
-    with NatsServer(tmp_path / "nats", ["--config", str(tmp_path / "single.conf")]) as server:
-        yield server.url.replace("://", "://relay:1relayword@")
+def guarded_store(project, tmp_path):
+    with GuardedServer(tmp_path / "nats", project.settings["project"]) as server:
+        yield server.store()
         project.close()
 
 

@@ -1,31 +1,24 @@
 """The production configuration, on three real servers."""
 
-import json
+import os
 import subprocess
 from contextlib import ExitStack, closing
-from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
 from relay_events.errors import RelayError
 from relay_events.log.opening import open_journal
 from tests.log.sample import add, event_log
-from tests.support.nats import NatsServer, ask, free_ports
+from tests.support.nats import NatsServer, ask, deploy, free_ports, variables
 from tests.support.project import until
 from tests.support.tools import require
-
-DEPLOY = Path(__file__).parents[2] / "deploy" / "nats"
 
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
-    said = subprocess.check_output([require("nats-server"), "--version"], text=True)
-    if (minor := int(said.split(".")[1])) < 10:
-        pytest.skip("the production configuration needs nats-server 2.10 or later")
     folder = tmp_path_factory.mktemp("deploy")
-    for file in DEPLOY.glob("*.conf"):
-        (folder / file.name).write_text(file.read_text().replace("PROJECT", "shop"))
-    if minor >= 14:
+    if deploy(folder, "api", "shop") >= 14:
         with (folder / "nats.conf").open("a") as conf:
             conf.write("\nfeature_flags { js_ack_fc_v2: true }\n")
     certify = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=test"
@@ -35,20 +28,18 @@ def cluster(tmp_path_factory):
     with ExitStack() as stack:
         nodes = []
         for number in range(3):
-            with pytest.MonkeyPatch.context() as patch:
-                for name, value in {
-                    "NAME": f"n{number}",
-                    "DATA": str(folder / f"n{number}"),
-                    "CERT": str(folder / "cert.pem"),
-                    "CA": str(folder / "cert.pem"),
-                    "KEY": str(folder / "key.pem"),
-                    "CLUSTER_LISTEN": f"127.0.0.1:{ports[number + 3]}",
-                    "ROUTES": [f"nats://route:route-word@127.0.0.1:{port}" for port in ports[3:]],
-                    "ROUTE_PASSWORD": "route-word",
-                    "RELAY_PASSWORD": "relay/word",
-                    "ADMIN_PASSWORD": "admin-word",
-                }.items():
-                    patch.setenv(f"NATS_{name}", json.dumps(value))
+            environment = variables(
+                NAME=f"n{number}",
+                DATA=folder / f"n{number}",
+                CERT=folder / "cert.pem",
+                CA=folder / "cert.pem",
+                KEY=folder / "key.pem",
+                CLUSTER_LISTEN=f"127.0.0.1:{ports[number + 3]}",
+                ROUTES=[f"nats://route:route-word@127.0.0.1:{port}" for port in ports[3:]],
+                ROUTE_PASSWORD="route-word",
+                RELAY_PASSWORD="relay/word",
+            )
+            with patch.dict(os.environ, environment):
                 node = NatsServer(folder / f"n{number}", ["--config", str(folder / "nats.conf")], ports[number])
                 nodes.append(stack.enter_context(node))
         until(lambda: any("metadata leader" in (node.folder / "nats-server.log").read_text() for node in nodes))

@@ -1,15 +1,41 @@
 """Real NATS servers on loopback, to start, kill and restart."""
 
 import json
+import os
+import re
 import shutil
 import socket
+import subprocess
 from contextlib import ExitStack
+from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
 from relay_events.log.nats.server import ANY_PORT, private_server, start
 from tests.support.project import until
 from tests.support.tools import require
+
+DEPLOY = Path(__file__).parents[2] / "deploy" / "nats"
+PASSWORDS = {"relay": "1relayword", "admin": "2adminword", "reader": "3readerword", "subscriber": "4subscriberword"}
+
+
+def deploy(folder, *projects):
+    """Copy deploy/nats, and name the projects by the command in its README. Gives nats-server's minor version."""
+    if (minor := int(subprocess.check_output([require("nats-server"), "-v"], text=True).split(".")[1])) < 10:
+        pytest.skip("the production configuration needs nats-server 2.10 or later")
+    shutil.copytree(DEPLOY, folder, dirs_exist_ok=True)
+    [lines] = re.findall(r"^cp .*\nawk .*", (DEPLOY / "README.md").read_text(), re.M)
+    subprocess.run(
+        ["sh", "-c", re.sub("projects='.*?'", f"projects='{' '.join(projects)}'", lines)], cwd=folder, check=True
+    )
+    return minor
+
+
+def variables(**values):
+    """The environment that those files read."""
+    passwords = {f"{user.upper()}_PASSWORD": word for user, word in PASSWORDS.items()}
+    return {f"NATS_{name}": json.dumps(value, default=str) for name, value in {**passwords, **values}.items()}
 
 
 def free_ports(count):
@@ -44,6 +70,21 @@ class NatsServer:
 
     def __exit__(self, *_):
         self.kill()
+
+
+class GuardedServer(NatsServer):
+    """One node, as deploy/nats/single.conf sets it up."""
+
+    def __init__(self, folder, *projects):
+        deploy(folder, *projects)
+        super().__init__(folder, ["--config", str(folder / "single.conf")])
+
+    def start(self):
+        with patch.dict(os.environ, variables(DATA=self.folder)):
+            return super().start()
+
+    def store(self, user="relay"):
+        return self.url.replace("://", f"://{user}:{PASSWORDS[user]}@")
 
 
 class NatsCluster:
