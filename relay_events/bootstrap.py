@@ -15,6 +15,7 @@ from relay_events.errors import RelayError
 from relay_events.git.repo import Repo
 from relay_events.log.journal import Journal
 from relay_events.log.opening import open_journal
+from relay_events.people_in_force import PeopleInForce
 from relay_events.projections import catalogue
 from relay_events.projections.database import Database
 from relay_events.projections.follower import Follower
@@ -23,25 +24,18 @@ from relay_events.server import Projects
 from relay_events.settings import Settings
 from relay_events.settings_file import FILE_NAME
 from relay_events.settings_in_force import SettingsInForce
-from relay_events.state_folder import folder_of
+from relay_events.state_folder import folder_of, relay_home
 
 if TYPE_CHECKING:
     from relay_events.application.unit_of_work import Application
     from relay_events.audit.explain import Explainer
     from relay_events.log.signing import SigningKey
+    from relay_events.pushed import Pushed
     from relay_events.runner.services import Bases, Machine, ResultWriter
     from relay_events.runner.wiring import Wiring
     from relay_events.runner.workers.worker import Worker
     from relay_events.sandbox.sandbox import Sandbox
     from relay_events.secrets.masking import Masker
-
-
-def relay_home() -> Path:
-    if home := os.environ.get("RELAY_HOME"):
-        return Path(home).expanduser().resolve()
-    import platformdirs
-
-    return platformdirs.user_data_path("relay").resolve()
 
 
 def default_project(root: Path) -> str:
@@ -65,18 +59,30 @@ class Relay:
         own = not self.in_lane and (self.repo.root / FILE_NAME).exists()
         self.checkout = self.repo.root if own else self.repo.main_root
         self._settings = SettingsInForce(self.repo, self.checkout)
+        self._people = PeopleInForce(self.repo, lambda: self.views if "follower" in vars(self) else None)
         self.reads_history = False
         """Set before first use: a second clone with no lanes of its own then reads the first one's log."""
 
     def settings(self) -> Settings:
-        """The settings as they are now: the checkout's, but never weaker than the base's."""
+        """The settings as they are now: the checkout's, never weaker than the base's, with the people who count."""
+        return self._people(self.settings_in_files())
+
+    def settings_in_files(self) -> Settings:
+        """The same, with only the people that the project's own relay.toml lists."""
         bases: Bases | None = vars(self).get("bases")
         return self._settings(bases.kept if bases else None)
 
     @property
     def settings_problem(self) -> str | None:
         """Why an edit to the settings is not in force."""
-        return self._settings.problem
+        shared = self._people.shared(self.settings_in_files())
+        return self._settings.problem or (shared.problem if shared else None)
+
+    @cached_property
+    def pushed(self) -> "Pushed":
+        from relay_events.pushed import Pushed
+
+        return Pushed(self.settings, lambda: self.settings_problem, lambda: self.bases.current, self._people)
 
     @cached_property
     def project(self) -> str:

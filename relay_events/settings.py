@@ -3,6 +3,7 @@
 import hashlib
 import re
 import shlex
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -64,6 +65,16 @@ def _title(template: str) -> str:
     return template
 
 
+def _repository(address: str) -> str:
+    if re.match(r"https?://[^/]*@", address):
+        raise ValueError("the address holds a login, which anyone could read. Leave logins to git")
+    if not re.fullmatch(r"(\.\./|/|\w+://|[\w.@-]+:(?!:))[^#]*(#[^\s#:*]+)?", address) or address.startswith("-"):
+        raise ValueError('people names a git repository and its branch, such as "../platform.git#main"')
+    return address
+
+
+SANDBOXES = ("off", "auto", "required")
+"""From the weakest to the strictest."""
 AnyCase = BeforeValidator(_lower)
 Words = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 Line = Annotated[str, Field(min_length=1)]
@@ -217,8 +228,25 @@ class Owners(Section):
 class Member(Section):
     handles: Words = ()
     slack: Line | None = None
-    roles: Annotated[tuple[Annotated[Literal["product", "admin"], AnyCase], ...], BeforeValidator(_listed)] = ()
+    roles: Annotated[
+        tuple[Annotated[Literal["product", "admin", "viewer"], AnyCase], ...], BeforeValidator(_listed)
+    ] = ()
     watches: Words = ()
+
+
+def directory_of(people: Mapping[str, Member]) -> Directory:
+    return Directory([Person(name, m.handles, m.slack, m.roles, m.watches) for name, m in people.items()])
+
+
+class PeopleList(Section):
+    """The file that lists people for several projects."""
+
+    people: dict[str, Member] = {}
+
+
+class Team(Section):
+    people: Annotated[Line, AfterValidator(_path), AfterValidator(_repository)] | None = None
+    only: Words | None = None
 
 
 class Slack(Section):
@@ -260,6 +288,7 @@ class Settings(Section):
     tickets: Tickets = Field(default_factory=Tickets)
     owners: Owners = Field(default_factory=Owners)
     people: dict[str, Member] = {}
+    team: Team = Field(default_factory=Team)
     slack: Slack = Field(default_factory=Slack)
     web: Web = Field(default_factory=Web)
     workers: Workers = Field(default_factory=Workers)
@@ -274,7 +303,11 @@ class Settings(Section):
 
     @cached_property
     def directory(self) -> Directory:
-        return Directory([Person(name, m.handles, m.slack, m.roles, m.watches) for name, m in self.people.items()])
+        return directory_of(self.people)
+
+    def changed(self, **values: Any) -> "Settings":
+        """Replace some keys. A plain copy would keep the cached digest and directory of the original."""
+        return Settings.model_construct(**{**{name: getattr(self, name) for name in Settings.model_fields}, **values})
 
     @cached_property
     def digest(self) -> str:

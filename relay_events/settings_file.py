@@ -5,17 +5,19 @@ import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
 from relay_events.agents.registry import USE_CHOICES
 from relay_events.errors import Refused
-from relay_events.settings import Settings
+from relay_events.settings import Member, PeopleList, Settings
 from relay_events.text import decode
 
 FILE_NAME = "relay.toml"
-_GUARDS = ("checks", "owners", "people", "strict", "specs", "land", "ask", "sandbox", "access")
+PEOPLE_FILE = "relay-people.toml"
+M = TypeVar("M", bound=BaseModel)
+_GUARDS = ("checks", "owners", "people", "team", "strict", "specs", "land", "ask", "sandbox", "access")
 _EXAMPLES = {
     "checks": 'Add [checks] with test = "your test command"',
     "checks.test": 'Add test = "your test command" under [checks]',
@@ -39,7 +41,7 @@ def load_settings(path: Path) -> Settings:
 
 
 def parse_settings(raw: bytes, store: str | None = None) -> Settings:
-    settings = _validated({**_table(raw), "store": store} if store else _table(raw))
+    settings = _validated(Settings, {**_table(raw), "store": store} if store else _table(raw))
     _check_store(settings)
     return settings
 
@@ -48,30 +50,56 @@ def parse_guards(raw: bytes, own: Settings) -> Settings:
     """The part of a committed file that guards the base. It may leave the agents and the tests to each checkout."""
     table = _table(raw)
     guards = {key: table[key] for key in _GUARDS if key in table}
-    if isinstance(checks := guards.get("checks", {}), dict):
-        guards["checks"] = {"test": own.checks.test, **checks}
     agents = table.get("agents")
     if not (isinstance(agents, dict) and "second" in agents):
         agents = own.agents.model_copy(update={"second": None})
-    return _validated({**guards, "agents": agents})
+    return _completed({**guards, "agents": agents}, own)
 
 
-def _table(raw: bytes) -> dict[str, Any]:
+def parse_committed(raw: bytes, own: Settings) -> Settings:
+    """All of a committed file, which may leave the agents and the tests to each checkout."""
+    return _completed({"agents": own.agents, **_table(raw)}, own)
+
+
+def parse_people(raw: bytes) -> dict[str, Member]:
+    return _validated(PeopleList, _table(raw, PEOPLE_FILE), PEOPLE_FILE).people
+
+
+def logged_people(entries: Mapping[str, Mapping[str, Any]]) -> dict[str, Member]:
+    """Read people as the log has them."""
+    try:
+        return {
+            name: Member(**{key: entry[key] for key in Member.model_fields if key in entry})
+            for name, entry in entries.items()
+        }
+    except ValidationError:
+        raise Refused(
+            "settings_unknown", "The log lists people in a way that this Relay does not know. Upgrade it."
+        ) from None
+
+
+def _completed(table: dict[str, Any], own: Settings) -> Settings:
+    if isinstance(checks := table.get("checks", {}), dict):
+        table = {**table, "checks": {"test": own.checks.test, **checks}}
+    return _validated(Settings, table)
+
+
+def _table(raw: bytes, file: str = FILE_NAME) -> dict[str, Any]:
     try:
         text = re.sub(r"\r\n?", "\n", decode(raw))
         return tomllib.loads(text)
     except UnicodeError:
-        raise _bad("it is not UTF-8 or UTF-16 text. Save it as UTF-8") from None
+        raise _bad("it is not UTF-8 or UTF-16 text. Save it as UTF-8", file) from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise _bad(f"it is not valid TOML: {error}. {_mend(text, str(error))}") from None
+        raise _bad(f"it is not valid TOML: {error}. {_mend(text, str(error))}", file) from None
 
 
-def _validated(table: dict[str, Any]) -> Settings:
+def _validated(shape: type[M], table: dict[str, Any], file: str = FILE_NAME) -> M:
     try:
-        return Settings.model_validate(table)
+        return shape.model_validate(table)
     except ValidationError as invalid:
         # A misspelt key also makes the right one missing, and is the better thing to report.
-        raise _bad(_explain(min(invalid.errors(), key=lambda e: e["type"] != "extra_forbidden"))) from None
+        raise _bad(_explain(min(invalid.errors(), key=lambda e: e["type"] != "extra_forbidden"), shape), file) from None
 
 
 def _check_store(settings: Settings) -> None:
@@ -83,8 +111,8 @@ def _check_store(settings: Settings) -> None:
         raise _bad('a log on NATS needs a name. Add a line such as project = "shop-3fa9" at the top')
 
 
-def _bad(problem: str) -> Refused:
-    return Refused("bad_settings", f"{FILE_NAME}: {problem}.")
+def _bad(problem: str, file: str = FILE_NAME) -> Refused:
+    return Refused("bad_settings", f"{file}: {problem}.")
 
 
 def _mend(text: str, error: str) -> str:
@@ -94,12 +122,12 @@ def _mend(text: str, error: str) -> str:
     return next((mend for marks, mend in _PASTED.items() if re.search(marks, line)), "Mend that line")
 
 
-def _explain(error: Mapping[str, Any]) -> str:
+def _explain(error: Mapping[str, Any], shape: type[BaseModel]) -> str:
     place = [str(part) for part in error["loc"] if isinstance(part, str)]
     name = ".".join(place)
     match error["type"]:
         case "extra_forbidden":
-            return f"{name} is not a setting. {_suggest(place)}"
+            return f"{name} is not a setting. {_suggest(place, shape)}"
         case "missing":
             return f"{name} is missing. {_EXAMPLES.get(name, 'Add it')}"
         case "value_error":
@@ -109,10 +137,10 @@ def _explain(error: Mapping[str, Any]) -> str:
     return f"{name} cannot be {error['input']!r}. {error['msg'].replace('Input', 'It')}"
 
 
-def _suggest(place: list[str]) -> str:
+def _suggest(place: list[str], shape: type[BaseModel]) -> str:
     import difflib
 
-    known = _keys(Settings)
+    known = _keys(shape)
     section = ".".join("NAME" if place[0] == "people" and n == 1 else part for n, part in enumerate(place[:-1]))
     beside = [key.rpartition(".")[2] for key in known if key.rpartition(".")[0] == section]
     word = place[-1].lower()

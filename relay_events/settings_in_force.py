@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -10,10 +11,13 @@ from relay_events.errors import Refused
 from relay_events.git.program import Git, records
 from relay_events.git.refs import base_ref, ref_stamp, stamp_of
 from relay_events.git.repo import Repo
-from relay_events.policy import base_settings
+from relay_events.policy import base_settings, pushed_settings
 from relay_events.settings import Settings
-from relay_events.settings_file import FILE_NAME, load_settings, parse_guards, parse_settings
+from relay_events.settings_file import FILE_NAME, load_settings, parse_committed, parse_guards, parse_settings
 
+MOST_VERSIONS = 50
+"""How far back a sound file is looked for, when the one on the base is broken."""
+Parse = Callable[[bytes, Settings], Settings]
 _USUAL_BASES = ("refs/remotes/origin/HEAD", "refs/heads/main", "refs/heads/master")
 
 
@@ -97,28 +101,65 @@ class SettingsInForce:
 
     def _held_to(self, refs: tuple[str, ...], own: Settings, remote: str | None = None) -> Settings:
         theirs, committed = self._blobs(refs[0], "HEAD") if refs else (None, None)
-        if theirs is None or self._is_own(theirs):
+        if (theirs is None and not (committed and own.land.remote)) or (theirs and self._is_own(theirs)):
             return own
-        name = refs[0].removeprefix("refs/heads/").removeprefix("refs/remotes/")
-        try:
-            base = parse_guards(self._content(theirs), own)
-        except Refused as problem:
-            mend = f"It guards {name}, so commit the mend there, or fetch it."
-            raise Refused("bad_settings", f"On {name}, {problem.message} {mend}") from None
+        forked = self._at_fork(refs[0]) if committed != theirs else committed
+        if theirs is None and forked is None:
+            return own
+        base = self._last_good(refs, theirs, own, parse_guards)
         if committed != theirs and self._git.ask("symbolic-ref", "-q", "HEAD") == refs[1]:
             # On the base's own branch, what is committed and not yet pushed counts as an edit too.
-            start = self._git.ask("merge-base", "HEAD", refs[0])
-            committed = self._blobs(start)[0] if start else None
-        unedited = base
-        with suppress(Refused):
-            unedited = parse_guards(self._content(committed), own) if committed else base
+            committed = forked
+        unedited = self._parsed(committed, own, parse_guards) or base
         joined = base_settings.merge_settings(own, unedited, base)
         if remote:
-            joined = joined.model_copy(update={"land": joined.land.model_copy(update={"remote": remote})})
+            joined = joined.changed(land=joined.land.model_copy(update={"remote": remote}))
         if keys := base_settings.ignored_edits(own, unedited, joined):
+            name = _name(refs[0])
             cause = f"Your edit to {', '.join(keys[:5])} would guard {name} less than its own {FILE_NAME} does."
-            self._base_problem = f"{cause} It counts once it is on {name}."
+            self._base_problem = self._base_problem or f"{cause} It counts once it is on {name}."
+        return self._with_pushes(joined, own, refs, theirs, forked) if own.land.remote else joined
+
+    def _with_pushes(
+        self, joined: Settings, own: Settings, refs: tuple[str, ...], theirs: str | None, forked: str | None
+    ) -> Settings:
+        """Take up the rest of what was pushed, but for what is this machine's own."""
+        joined = pushed_settings.with_machines_own(joined, own)
+        if forked == theirs or (start := self._parsed(forked, own, parse_committed)) is None:
+            return joined
+        base = self._last_good(refs, theirs, own, parse_committed)
+        joined = pushed_settings.as_pulled(joined, start, base)
+        if keys := pushed_settings.waiting_for_a_pull(own, start, base, joined):
+            cause = f"{_name(refs[0])} has changed {', '.join(keys[:5])}, which a machine takes only from its checkout."
+            self._base_problem = self._base_problem or f"{cause} Pull in {self._path.parent}."
         return joined
+
+    def _last_good(self, refs: tuple[str, ...], blob: str | None, own: Settings, parse: Parse) -> Settings:
+        """Read the base's file. If a push broke it, read the last sound one, so that a restart changes nothing."""
+        name = _name(refs[0])
+        try:
+            if blob is None:
+                raise Refused("bad_settings", f"{FILE_NAME} was deleted.")
+            return parse(self._content(blob), own)
+        except Refused as problem:
+            cause = f"On {name}, {problem.message}"
+        if refs[0] != refs[1]:
+            commits = self._git("rev-list", "--first-parent", f"-n{MOST_VERSIONS}", refs[0], "--", FILE_NAME).split()
+            for earlier in self._blobs(*commits) if commits else ():
+                if good := self._parsed(earlier, own, parse):
+                    self._base_problem = f"{cause} The last good settings stay until a mend is pushed."
+                    return good
+        raise Refused("bad_settings", f"{cause} It guards {name}, so commit the mend there, or fetch it.")
+
+    def _parsed(self, blob: str | None, own: Settings, parse: Parse) -> Settings | None:
+        with suppress(Refused):
+            return parse(self._content(blob), own) if blob else None
+        return None
+
+    def _at_fork(self, ref: str) -> str | None:
+        """The file's id where the checkout's history and the base's part."""
+        done = self._git.attempt("merge-base", "HEAD", ref)
+        return None if done.returncode else self._blobs(done.stdout.decode().strip())[0]
 
     def _is_own(self, blob: str) -> bool:
         with suppress(OSError):
@@ -138,6 +179,10 @@ class SettingsInForce:
 
     def _read_blob(self, blob: str) -> bytes:
         return self._git.raw("cat-file", "--filters", f"--path={FILE_NAME}", blob)
+
+
+def _name(ref: str) -> str:
+    return ref.removeprefix("refs/heads/").removeprefix("refs/remotes/")
 
 
 def _same(one: Settings, other: Settings) -> bool:

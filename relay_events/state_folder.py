@@ -14,6 +14,19 @@ from typing import NamedTuple
 _CLAIM = "clone.json"
 
 
+def relay_home() -> Path:
+    if home := os.environ.get("RELAY_HOME"):
+        return Path(home).expanduser().resolve()
+    import platformdirs
+
+    return platformdirs.user_data_path("relay").resolve()
+
+
+def team_folder() -> Path:
+    """Holds what this machine's projects share. No project can have its name, and no run can see it."""
+    return relay_home() / "_team"
+
+
 class _Claim(NamedTuple):
     """`project` is the name in the settings, if they give one. A folder that was copied elsewhere is free again."""
 

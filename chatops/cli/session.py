@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Concatenate, ParamSpec, TypeVar
@@ -65,6 +66,9 @@ def views() -> "Views":
 
 def whoami(as_: str | None = None) -> tuple[str, str | None]:
     """The person's name, and the terminal's own user if that is someone else."""
+    if relay().settings().store != "local":
+        with suppress(RelayError):  # The log says who is who. If it is away, the command itself says so.
+            relay().follower.catch_up()
     directory, email, claimed = relay().settings().directory, relay().repo.user_email(), as_ or acting_as
     if email is None:
         import getpass

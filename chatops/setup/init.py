@@ -12,10 +12,11 @@ from chatops.setup.recipes import recipes
 from chatops.setup.repo_facts import Recipe, RepoFacts
 from owners.codeowners import CodeOwners
 from relay_events.agents.registry import PROGRAMS
-from relay_events.bootstrap import default_project, relay_home
+from relay_events.bootstrap import default_project
 from relay_events.errors import Refused
 from relay_events.git.repo import Repo
 from relay_events.settings_file import FILE_NAME, parse_settings
+from relay_events.state_folder import relay_home
 
 AGENTS = tuple(PROGRAMS)
 MOST_OWNERS = 8

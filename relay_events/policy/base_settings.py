@@ -15,28 +15,27 @@ def merge_settings(own: Settings, unedited: Settings, base: Settings) -> Setting
 
     What differs between `own` and `unedited` is the person's edit. The rest came with a branch, and gives way.
     """
-    tables = {name: _edited(*(getattr(each, name) for each in (own, unedited, base))) for name in _TABLES}
+    tables = {name: edited_table(*(getattr(each, name) for each in (own, unedited, base))) for name in _TABLES}
     plain = {name: getattr(_chosen(name, own, unedited, base), name) for name in ("strict", "specs", "sandbox")}
     edited = own.model_copy(update={**tables, **plain})
     review = max(edited.owners.review, base.owners.review, key=_REVIEWS.index)
     second = own.agents.second or (base.agents.second and base.agents.for_role("second"))
     joined: dict[str, Any] = {
-        **{name: getattr(edited, name) for name in Settings.model_fields},
         "strict": edited.strict or base.strict,
         "specs": _union(base.specs, edited.specs),
         "checks": _checks(edited, base),
         "owners": edited.owners.model_copy(update={"review": review, "dialect": base.owners.dialect}),
         "land": _land(edited, base),
         "people": _people(own, unedited, base),
+        "team": base.team,
         "agents": own.agents.model_copy(update={"second": second}),
     }
-    # A copy would keep the cached digest and directory of the original.
-    return Settings.model_construct(**joined)
+    return edited.changed(**joined)
 
 
 def ignored_edits(own: Settings, unedited: Settings, in_force: Settings) -> list[str]:
     """List the keys whose edits the base overrules."""
-    mine, before, now = (dict(_keys(each.for_the_log())) for each in (own, unedited, in_force))
+    mine, before, now = (dict(flattened(each.for_the_log())) for each in (own, unedited, in_force))
     edits = (key for key in {**before, **mine} if mine.get(key) != before.get(key))
     return [
         key
@@ -49,16 +48,18 @@ def _only_adds(mine: Any, before: Any, now: Any) -> bool:
     return all(isinstance(each, list) for each in (mine, before, now)) and set(before) <= set(mine) <= set(now)
 
 
-def _keys(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Give each value with its dotted key."""
     for key, value in table.items():
-        yield from _keys(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]
+        yield from flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]
 
 
 def _chosen(key: str, own: Section, unedited: Section, base: Section) -> Section:
     return own if getattr(own, key) != getattr(unedited, key) else base
 
 
-def _edited(own: Section, unedited: Section, base: Section) -> Section:
+def edited_table(own: Section, unedited: Section, base: Section) -> Section:
+    """Take each key from `own` where that is an edit, and else from the base."""
     keys = type(own).model_fields
     return own.model_copy(update={key: getattr(_chosen(key, own, unedited, base), key) for key in keys})
 
@@ -90,7 +91,10 @@ def _land(edited: Settings, base: Settings) -> Section:
 
 
 def _people(own: Settings, unedited: Settings, base: Settings) -> dict[str, Member]:
+    """On a team's log only the base says who is who."""
     people = dict(base.people)
+    if own.store != "local":
+        return people
     for name, member in own.people.items():
         if member != unedited.people.get(name):
             people[name] = _member(member, base.people.get(name), base.directory, strict=base.strict)
@@ -100,10 +104,12 @@ def _people(own: Settings, unedited: Settings, base: Settings) -> dict[str, Memb
 def _member(edited: Member, known: Member | None, directory: Directory, *, strict: bool) -> Member:
     """An edit can give out only the handles, roles and Slack ids that the base gives to nobody."""
     handles = directory.unmapped(edited.handles)
-    roles = tuple(role for role in edited.roles if not directory.with_role(role))
+    roles = tuple(role for role in edited.roles if role != "viewer" and not directory.with_role(role))
     slack = None if any(person.slack == edited.slack for person in directory.people) else edited.slack
     if known is None:
-        return edited.model_copy(update={"handles": handles, "roles": roles, "slack": slack})
+        # A newcomer may always be a viewer. To make one of somebody else would take an owner out of reviews.
+        kept = tuple(role for role in edited.roles if role == "viewer" or role in roles)
+        return edited.model_copy(update={"handles": handles, "roles": kept, "slack": slack})
     if strict:
         # One more address would be one more way to pass for this person.
         return known.model_copy(update={"watches": edited.watches})

@@ -12,6 +12,7 @@ from relay_events.settings import Settings
 
 PROTECTED = (
     "/relay.toml",
+    "/relay-people.toml",
     *(f"/{location}" for location in LOCATIONS),
     "/.github/workflows/**",
     "/.github/actions/**",
