@@ -16,6 +16,7 @@ from relay_events.agents.logins import lent
 from relay_events.agents.registry import ADAPTERS, PROGRAMS
 from relay_events.agents.servers import write_launcher
 from relay_events.agents.skills import ProjectFiles
+from relay_events.agents.trimming import without_colours
 from relay_events.sandbox import environment, scratch
 from relay_events.sandbox.run import run
 from relay_events.sandbox.sandbox import Access, Sandbox
@@ -94,7 +95,7 @@ def explain(adapter: Adapter, fault: Fault) -> str:
 
 def plain(text: str, limit: int = 400) -> str:
     """Make one printable line, cut between words so that a secret in it can still be masked."""
-    line = " ".join(re.sub(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", text).split())
+    line = " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", without_colours(text)).split())
     return line if len(line) <= limit else line[:limit].rpartition(" ")[0] + " …"
 
 
