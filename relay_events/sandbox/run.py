@@ -15,9 +15,10 @@ from typing import IO, Literal
 
 from relay_events.sandbox import environment, hints, scratch, tree
 from relay_events.sandbox.capture import Capture, Lines
-from relay_events.sandbox.sandbox import Access, Sandbox
+from relay_events.sandbox.sandbox import Access, Confined, Sandbox
 
 Ended = Literal["exited", "timeout", "stopped", "missing"]
+_MOST_STARTS = 3
 _TICK_SECONDS = 0.05
 _PIPE_BYTES = 1024 * 1024
 _FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP)
@@ -60,52 +61,42 @@ def run(
 
     Once `stdin` is written, `more_input` is asked again and again for more, until its None closes the pipe.
     """
+    sandbox.check()
     # The monotonic clock stands still while the machine sleeps, on Linux and macOS alike.
-    started = time.monotonic()
-    mark, owner = tree.mark(tag)
-    with scratch.folder() as temp, ExitStack() as cleanup:
-        port = access.serves or cleanup.enter_context(scratch.port())
-        own = {"TMPDIR": str(temp), "PORT": str(port), "RELAY_PORT": str(port), "PWD": str(access.cwd), mark: owner}
-        whole = {"RELAY_LANE": "0", **environment.inherited(model_keys=model_keys), **(env or {}), **own}
-        if not find_program(argv[0], access.cwd, whole):
-            return _missing(f"{argv[0]} was not found, or is not executable.")
-        try:
-            confined, pipe = cleanup.enter_context(sandbox.confine(argv, access, temp, whole)), subprocess.PIPE
-            process = subprocess.Popen(
-                confined.argv,
-                cwd=access.cwd,
-                env=confined.env,
-                stdin=pipe,
-                stdout=pipe,
-                stderr=pipe,
-                start_new_session=True,
-            )
-        except (OSError, ValueError) as error:
-            return _missing(f"{argv[0]} could not be started: {error}")
-        with process, selectors.DefaultSelector() as selector:
+    started, given = time.monotonic(), bytearray(stdin)
+
+    def more_and_keep() -> bytes | None:
+        given.extend((more := more_input()) or b"")
+        return more
+
+    # A hidden file that goes just as the sandbox starts cannot be covered, so the run starts again with a new view.
+    for starts_left in reversed(range(_MOST_STARTS)):
+        mark, owner = tree.mark(tag)
+        with scratch.folder() as temp, ExitStack() as cleanup:
+            port = str(access.serves or cleanup.enter_context(scratch.port()))
+            own = {"TMPDIR": str(temp), "PORT": port, "RELAY_PORT": port, "PWD": str(access.cwd), mark: owner}
+            whole = {"RELAY_LANE": "0", **environment.inherited(model_keys=model_keys), **(env or {}), **own}
+            if not find_program(argv[0], access.cwd, whole):
+                return _missing(f"{argv[0]} was not found, or is not executable.")
             try:
-                pipes = _Pipes(process, selector, stdin, more_input, on_line)
-                ended = pipes.follow(started + timeout, stop)
-            finally:
-                tree.end(process.pid, mark, running=process.poll() is None)
-            pipes.drain()
-    output, stdout, stderr = bytes(pipes.output), bytes(pipes.stdout), bytes(pipes.stderr)
+                confined = cleanup.enter_context(sandbox.confine(argv, access, temp, whole))
+                process = _start(confined, access.cwd)
+            except (OSError, ValueError) as error:
+                return _missing(f"{argv[0]} could not be started: {error}")
+            with process, selectors.DefaultSelector() as selector:
+                try:
+                    pipes = _Pipes(process, selector, bytes(given), more_and_keep, on_line)
+                    ended = pipes.follow(started + timeout, stop)
+                finally:
+                    tree.end(process.pid, mark, running=process.poll() is None)
+                pipes.drain()
+            output, stdout, stderr = bytes(pipes.output), bytes(pipes.stdout), bytes(pipes.stderr)
+            failed = ended == "exited" and process.returncode and not stdout
+            unstarted = sandbox.active and failed and stderr.startswith(sandbox.backend.error_prefix)
+            if not (unstarted and starts_left and confined.view and confined.view.is_outdated()):
+                break
     kept_from = confined.kept_from(argv, access.cwd, output, failed=process.returncode != 0)
-    if sandbox.active and process.returncode and not stdout and stderr.startswith(sandbox.backend.error_prefix):
-        if confined.view and confined.view.is_outdated():
-            return run(
-                argv,
-                access=access,
-                sandbox=sandbox,
-                env=env,
-                stdin=stdin,
-                more_input=more_input,
-                timeout=timeout,
-                stop=stop,
-                tag=tag,
-                on_line=on_line,
-                model_keys=model_keys,
-            )
+    if unstarted:
         cause = stderr.decode(errors="replace").strip()
         return _missing(f"{argv[0]} could not be started in the sandbox: {cause}", kept_from)
     # A shell and bubblewrap both report a signal as 128 plus its number.
@@ -145,6 +136,13 @@ def shell(
 
 def find_program(name: str, cwd: Path, env: Mapping[str, str]) -> str | None:
     return shutil.which(cwd / name if "/" in name else name, path=env.get("PATH", os.defpath))
+
+
+def _start(confined: Confined, cwd: Path) -> subprocess.Popen[bytes]:
+    pipe = subprocess.PIPE
+    return subprocess.Popen(
+        confined.argv, cwd=cwd, env=confined.env, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+    )
 
 
 def _missing(why: str, kept_from: str | None = None) -> Finished:

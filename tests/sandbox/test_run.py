@@ -4,6 +4,7 @@ import sys
 import threading
 import uuid
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -12,7 +13,7 @@ from relay_events.sandbox import scratch
 from relay_events.sandbox.run import run
 from relay_events.sandbox.sandbox import Access
 from relay_events.sandbox.tree import reap
-from tests.support.confined import until
+from tests.support.confined import plant, until
 
 DAEMON = "import os, signal, sys, time; os.setsid(); {}; open(sys.argv[1], 'w').close(); time.sleep(200)"
 
@@ -27,7 +28,7 @@ def alive(name):
 
 
 def start(place, *argv, **options):
-    access = Access(place.worktree, writable=True)
+    access = Access(place.worktree, writable=True, readable=(place.repository / ".git",))
     return run(argv, access=access, sandbox=place.sandbox, timeout=60, stop=threading.Event(), tag="test", **options)
 
 
@@ -153,3 +154,37 @@ def test_reaping_ends_what_a_dead_relay_left_and_only_that(bare, name):
             relay.kill()
             relay.wait()
             reap(tags[role])
+
+
+def vanishing(place, monkeypatch, times):
+    """Have a hidden file in git's folder go just after the view is built, that many times. Returns the starts."""
+    confine, starts = place.sandbox.confine, []
+
+    @contextlib.contextmanager
+    def confine_then_remove(*arguments):
+        passing = plant(place.repository / ".git/passing")
+        with confine(*arguments) as confined:
+            starts.append(confined)
+            if len(starts) <= times:
+                passing.unlink()
+            yield confined
+
+    monkeypatch.setattr(place.sandbox, "confine", confine_then_remove)
+    return starts
+
+
+def test_a_second_start_gets_all_the_input_that_the_first_was_given(sandboxed, monkeypatch):
+    starts, more = vanishing(sandboxed, monkeypatch, 1), iter([b"initialize\n"])
+    done = start(sandboxed, "cat", stdin=b"brief\n", more_input=lambda: next(more, None))
+    assert (done.stdout, len(starts)) == (b"brief\ninitialize\n", 2)
+
+
+def test_a_run_is_started_only_a_few_times(sandboxed, monkeypatch):
+    starts = vanishing(sandboxed, monkeypatch, 6)
+    assert (start(sandboxed, "true").ended, len(starts)) == ("missing", 3)
+
+
+def test_all_starts_share_one_time_out(sandboxed, monkeypatch):
+    starts = vanishing(sandboxed, monkeypatch, 1)
+    monkeypatch.setattr("relay_events.sandbox.run.time", SimpleNamespace(monotonic=lambda: 40 * len(starts)))
+    assert start(sandboxed, "true").ended == "timeout"
