@@ -261,6 +261,11 @@ class Web(Section):
     host: Line = "127.0.0.1"
 
 
+class Speech(Section):
+    model: Annotated[Line, AfterValidator(_path)] = "openai/whisper-small"
+    language: Annotated[Annotated[str, Field(pattern=r"^[a-z]{2,3}$")] | None, AnyCase] = None
+
+
 class Workers(Section):
     enabled: bool = False
     pin_to_author: bool = False
@@ -291,6 +296,7 @@ class Settings(Section):
     team: Team = Field(default_factory=Team)
     slack: Slack = Field(default_factory=Slack)
     web: Web = Field(default_factory=Web)
+    speech: Speech = Field(default_factory=Speech)
     workers: Workers = Field(default_factory=Workers)
 
     @model_validator(mode="after")

@@ -20,6 +20,7 @@ from tests.support import repos
 ROOT = Path(__file__).parents[1]
 PACKAGES = ("relay_events", "chatops", "owners")
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+IMPORTED_EXTRAS = PROJECT["optional-dependencies"]["speech"]
 
 
 def sources():
@@ -66,12 +67,12 @@ def test_the_dependencies_are_exactly_what_the_source_imports():
     code = [path for path in sources() if path.endswith(".py") and not path.startswith("chatops/demo/sample/")]
     outside = {name for path in code for name in imported(path)} - {*PACKAGES, *sys.stdlib_module_names}
     providers = packages_distributions()
-    declared = {canonicalize_name(Requirement(line).name) for line in PROJECT["dependencies"]}
+    declared = {canonicalize_name(Requirement(line).name) for line in PROJECT["dependencies"] + IMPORTED_EXTRAS}
     assert {canonicalize_name(providers[name][0]) for name in outside} == declared
 
 
 def test_every_dependency_is_pinned_within_its_bounds():
     lines = (line.partition("==") for line in (ROOT / "constraints.txt").read_text().splitlines())
     pins = {canonicalize_name(name): version for name, _, version in lines}
-    for needed in map(Requirement, PROJECT["dependencies"] + PROJECT["optional-dependencies"]["dev"]):
+    for needed in map(Requirement, PROJECT["dependencies"] + IMPORTED_EXTRAS + PROJECT["optional-dependencies"]["dev"]):
         assert pins[canonicalize_name(needed.name)] in needed.specifier, needed

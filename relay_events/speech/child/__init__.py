@@ -1,0 +1,1 @@
+"""The process that decodes one recording and runs the model, and then ends."""
