@@ -29,6 +29,7 @@ from relay_events.state_folder import folder_of, relay_home
 if TYPE_CHECKING:
     from relay_events.application.unit_of_work import Application
     from relay_events.audit.explain import Explainer
+    from relay_events.log.nats.connection import Links
     from relay_events.log.signing import SigningKey
     from relay_events.pushed import Pushed
     from relay_events.runner.services import Bases, Machine, ResultWriter
@@ -52,7 +53,11 @@ def _has_more(first: Path, own: Path) -> bool:
 class Relay:
     """One project, as one process sees it."""
 
-    def __init__(self, cwd: Path, clock: Callable[[], datetime] = lambda: datetime.now(UTC)) -> None:
+    def __init__(
+        self, cwd: Path, clock: Callable[[], datetime] = lambda: datetime.now(UTC), links: "Links | None" = None
+    ) -> None:
+        """Projects that are given the same `links` share their connections to NATS."""
+        self._links = links
         self.repo, self.home, self.clock = Repo.discover(cwd), relay_home(), clock
         self.in_lane = "RELAY_LANE" in os.environ or (self.repo.root.is_relative_to(self.home) and self._is_linked())
         # A lane's own copy of the settings is never read: its agent may have edited it.
@@ -82,7 +87,7 @@ class Relay:
     def pushed(self) -> "Pushed":
         from relay_events.pushed import Pushed
 
-        return Pushed(self.settings, lambda: self.settings_problem, lambda: self.bases.current, self._people)
+        return Pushed(self.settings_in_files, lambda: self.settings_problem, lambda: self.bases.current, self._people)
 
     @cached_property
     def project(self) -> str:
@@ -114,7 +119,7 @@ class Relay:
 
     @cached_property
     def journal(self) -> Journal:
-        return open_journal(self.folder, self._settings.own().store, self.project)
+        return open_journal(self.folder, self._settings.own().store, self.project, self._links)
 
     @cached_property
     def views(self) -> Views:
@@ -168,7 +173,7 @@ class Relay:
     def bases(self) -> "Bases":
         from relay_events.runner.services import Bases
 
-        return Bases(self.app, self.repo)
+        return Bases(self.app, self.repo, self.settings_in_files)
 
     @cached_property
     def writer(self) -> "ResultWriter":
@@ -193,7 +198,7 @@ class Relay:
     def runner(self) -> "Wiring":
         from relay_events.runner.wiring import Wiring
 
-        return Wiring(self.app, self.repo, self.machine, self.writer, self.bases)
+        return Wiring(self.app, self.repo, self.machine, self.writer, self.bases, self.pushed)
 
     def worker(self, name: str, parallel: int, *, only_pinned: bool) -> "Worker":
         """Build a worker, which has worktrees of its own and goes by the runner's settings."""
@@ -208,7 +213,7 @@ class Relay:
         folder = self.folder / f"worker-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
         machine = Machine(settings, self.checkout, folder, self.sandbox_for(settings), self.key, name, parallel)
         writer, bases = ResultWriter(app, in_worker=True), Bases(app, self.repo)
-        wiring = Wiring(app, self.repo, machine, writer, bases)
+        wiring = Wiring(app, self.repo, machine, writer, bases, self.pushed)
         return Worker(
             app,
             machine,

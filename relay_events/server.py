@@ -4,10 +4,11 @@ import re
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING
 
 from relay_events.errors import Refused
+from relay_events.waking import Signal
 
 if TYPE_CHECKING:
     from relay_events.bootstrap import Relay
@@ -24,7 +25,7 @@ class Projects:
         self._short: dict[str, str] = {}
         self._led: frozenset[str] = frozenset()
         self._problems: dict[str, str] = {}
-        self._watchers: tuple[Callable[[], None], ...] = ()
+        self._changed = Signal()
         self.unopened: dict[str, str] = {}
         """Why each folder that should be served could not be opened, by its path. It has no `Relay` yet."""
         for relay in relays:
@@ -63,13 +64,13 @@ class Projects:
                 raise Refused("same_project", f"{cause} Serve one of them, or change `project` in its relay.toml.")
             self._keep({**self._open, relay.project: relay})
             relay.projects = self
-        self._tell()
+        self._changed.tell()
 
     def remove(self, relay: "Relay") -> None:
         with self._lock:
             self._keep({name: each for name, each in self._open.items() if each is not relay})
             self._problems.pop(relay.project, None)
-        self._tell()
+        self._changed.tell()
 
     def leads(self, relay: "Relay") -> bool:
         """Whether this process is the project's runner now."""
@@ -81,12 +82,12 @@ class Projects:
         with self._lock:
             self._led |= {relay.project}
         try:
-            self._tell()
+            self._changed.tell()
             yield
         finally:
             with self._lock:
                 self._led -= {relay.project}
-            self._tell()
+            self._changed.tell()
 
     def problem(self, relay: "Relay") -> str | None:
         """What keeps the project's lanes from moving. `relay.settings_problem` is another thing: they move on."""
@@ -98,18 +99,11 @@ class Projects:
                 self._problems[relay.project] = problem
             else:
                 self._problems.pop(relay.project, None)
-            self._tell()
+            self._changed.tell()
 
-    @contextmanager
-    def watched(self, changed: Callable[[], None]) -> Iterator[None]:
+    def watched(self, changed: Callable[[], object]) -> AbstractContextManager[None]:
         """Call `changed` when a project comes or goes, or its leader or problem changes. It must not block."""
-        with self._lock:
-            self._watchers = (*self._watchers, changed)
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._watchers = tuple(each for each in self._watchers if each is not changed)
+        return self._changed.heard(changed)
 
     def _keep(self, relays: dict[str, "Relay"]) -> None:
         """Readers hold no lock, so the tables are replaced whole."""
@@ -120,10 +114,6 @@ class Projects:
             if uses[_folder_name(relay)] == 1 and not relay.is_named and _WORD.fullmatch(_folder_name(relay))
         }
         self._open = relays
-
-    def _tell(self) -> None:
-        for changed in self._watchers:
-            changed()
 
 
 def _folder_name(relay: "Relay") -> str:

@@ -1,7 +1,10 @@
 """A project's log as one machine sees it: read from a file, appended to wherever the truth is kept."""
 
+import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -11,6 +14,7 @@ from relay_events.log.disk import disk_errors
 from relay_events.log.evidence import Evidence
 from relay_events.log.sqlite.store import LocalStore
 from relay_events.log.store import Store
+from relay_events.waking import Signal
 
 if TYPE_CHECKING:
     from relay_events.log.nats.connection import Connection
@@ -33,6 +37,10 @@ class Journal:
         self.evidence = evidence
         self._file = file
         self._store = store
+        self.moved = Signal(cache(self._watch))
+        """Tells when this machine may hold more of the log. Then catch up, with no need to sync."""
+        self.fault: RelayError | None = None
+        """Why the last sync failed, until one succeeds."""
 
     def head(self) -> Head:
         """The head as far as this machine knows."""
@@ -66,8 +74,13 @@ class Journal:
 
     def wait(self, after_seq: int, timeout: float) -> Head:
         """The head, once it is past `after_seq` or the time is up."""
-        self._store.wait(after_seq, timeout)
-        return self.head()
+        deadline, moved = time.monotonic() + timeout, threading.Event()
+        with self.moved.heard(moved.set):
+            while (head := self.head()).seq <= after_seq and moved.wait(deadline - time.monotonic()):
+                moved.clear()
+                if (fault := self.fault) and fault.code != "store_unreachable":
+                    raise fault
+        return head
 
     def restore(self, lines: Iterable[bytes]) -> Head:
         """Fill an empty store with these commits, or finish doing so."""
@@ -100,3 +113,6 @@ class Journal:
     def close(self) -> None:
         self._store.close()
         self._file.close()
+
+    def _watch(self) -> None:
+        self._store.watch(self.moved.tell)

@@ -1,6 +1,6 @@
 """The port that a log sits on: append at an expected place, read from one, wait for more."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol
 
 from relay_events.errors import RelayError
@@ -14,8 +14,8 @@ class Store(Protocol):
     def read(self, after: int) -> Iterator[bytes]:
         """What is stored after commit `after`, unchecked, up to the end as it was when asked."""
 
-    def wait(self, after: int, timeout: float) -> bool:
-        """Whether something was stored after commit `after` in time."""
+    def watch(self, changed: Callable[[], object]) -> None:
+        """From now until it is closed, call `changed` when more may have been stored. That must not block."""
 
     def close(self) -> None: ...
 

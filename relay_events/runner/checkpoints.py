@@ -1,6 +1,5 @@
 """Signs the log's head while this process runs the project. A log that stands still gets no new checkpoint."""
 
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from relay_events.application import leadership
 from relay_events.application.unit_of_work import Application
 from relay_events.errors import RelayError
 from relay_events.log.signing import SigningKey
+from relay_events.waking import Errand
 
 PAUSE_SECONDS = 1
 """So a busy log gets one checkpoint a second, and none of its writers waits for a signature."""
@@ -27,22 +27,21 @@ class Checkpoints:
     @contextmanager
     def signing(self, epoch: int) -> Iterator[None]:
         """Sign whatever is added meanwhile, and all of it at the end."""
-        over = threading.Event()
 
-        def keep_signed() -> None:
-            while not over.wait(PAUSE_SECONDS):
-                self.sign(epoch)
+        def sign_soon() -> None:
+            if not errand.over.wait(PAUSE_SECONDS) and not self.sign(epoch):
+                errand.ask()
 
-        thread = threading.Thread(target=keep_signed, name="relay-signing", daemon=True)
-        thread.start()
+        errand = Errand("relay-signing", sign_soon)
         try:
-            yield
+            with self.app.journal.moved.heard(errand.ask):
+                errand.ask()
+                yield
         finally:
-            over.set()
-            thread.join(5)  # A store that does not answer must not hold up a stop.
+            errand.end()
 
-    def sign(self, epoch: int) -> None:
-        """What cannot be signed now is signed with the next checkpoint, so a fault stops nothing."""
+    def sign(self, epoch: int) -> bool:
+        """False after a fault, which stops nothing: the next checkpoint signs what this one could not."""
         journal = self.app.journal
         try:
             if self.app.snapshots.get(Project, "this").signed_to != journal.head().position:
@@ -51,3 +50,5 @@ class Checkpoints:
                     journal.remember_signed(signed)
         except RelayError as error:
             log.debug("The log could not be signed", cause=error.message)
+            return False
+        return True

@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import structlog
@@ -20,12 +21,14 @@ from relay_events.aggregates.base import RELAY
 from relay_events.aggregates.landing import Landing
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.project import Project, RunnerStarted
+from relay_events.allowance import Allowance
 from relay_events.application import leadership
 from relay_events.application.unit_of_work import Application
 from relay_events.errors import RelayError
 from relay_events.log.journal import Journal
 from relay_events.projections.snapshots import Snapshots
 from relay_events.projections.views import Task
+from relay_events.pushed import Pushed
 from relay_events.runner.checkpoints import Checkpoints
 from relay_events.runner.landing.drops import DropDetector
 from relay_events.runner.log_waiter import LogWaiter
@@ -49,6 +52,10 @@ def has_runner(snapshots: Snapshots, journal: Journal, machine: Machine, writer:
     """Whether some process runs the project. Of one on another machine, only the log can tell."""
     if writer.epoch is not None or (journal.remote and (snapshots.find(Project, "this") or Project()).running):
         return True
+    return _is_locked(machine)
+
+
+def _is_locked(machine: Machine) -> bool:
     try:
         with FileLock(machine.folder / _LOCK, blocking=False):
             return False
@@ -67,7 +74,12 @@ class _Seat:
 
     def __post_init__(self) -> None:
         self._lock = FileLock(self.machine.folder / _LOCK)
+        self._name: str | None = None
         self.held = ExitStack()
+
+    def is_free(self, last: Project) -> bool:
+        """Whether `take_over` is worth a try. Any thread may ask."""
+        return not _is_locked(self.machine) if self._name is None else self._has_gone(last)
 
     def take_over(self, last: Project) -> int | None:
         """Return the new epoch, if the last runner has gone and no other process was quicker."""
@@ -79,8 +91,7 @@ class _Seat:
                 reap(self.machine.tag)
         except Timeout:
             return None
-        elsewhere = last.running and last.seat != self._name
-        if presence and elsewhere and not presence.silent(last.process, self.app.settings().workers.silence_seconds):
+        if not self._has_gone(last):
             return None
         self.app.journal.check_signed_head()
         started = RunnerStarted(
@@ -91,6 +102,11 @@ class _Seat:
             process=presence.own.process if presence else None,
         )
         return started.epoch if self.app.do(RELAY, leadership.take_over, started, self.machine.key) else None
+
+    def _has_gone(self, last: Project) -> bool:
+        if not (self.presence and last.running and last.seat != self._name):
+            return True
+        return self.presence.silent(last.process, self.presence.silence())
 
     def _read_name(self) -> str:
         """Name this seat by chance, since containers share paths, and by its host, since disks get copied."""
@@ -108,6 +124,7 @@ class Leader:
     machine: Machine
     writer: ResultWriter
     bases: Bases
+    pushed: Pushed
     drops: DropDetector
     tasks: Tasks
     new_scheduler: Callable[["Presence | None"], Scheduler]
@@ -118,6 +135,7 @@ class Leader:
         *,
         until_idle: bool,
         while_leading: Callable[[], AbstractContextManager[object]] = nullcontext,
+        allowance: Allowance | None = None,
     ) -> None:
         """Lead or follow until `stop`, or with `until_idle` until nothing can move without a person.
 
@@ -131,7 +149,8 @@ class Leader:
             with seat.held:
                 while epoch := self._stand_by(seat, stop, until_idle):
                     try:
-                        self._lead(self.new_scheduler(presence), epoch, stop, until_idle, while_leading)
+                        runner = self.new_scheduler(presence)
+                        self._lead(runner, epoch, stop, until_idle, while_leading, allowance or Allowance())
                         return
                     except RelayError as error:
                         if error.code in STORE_IS_AWAY and stop.is_set():
@@ -146,7 +165,10 @@ class Leader:
             return nullcontext()
         from relay_events.log.nats.presence import Presence
 
-        return Presence(self.app.journal.connection, activity=self.machine.activity)
+        def silence() -> float:
+            return self.pushed.settings().workers.silence_seconds
+
+        return Presence(self.app.journal.connection, activity=self.machine.activity, silence=silence)
 
     def _stand_by(self, seat: _Seat, stop: threading.Event, until_idle: bool) -> int | None:
         """Follow the runner until this process has taken over from it. None when there is no more to wait for."""
@@ -165,13 +187,15 @@ class Leader:
                         raise
                     if obstacle != (obstacle := error.code):
                         log.warning("This Relay cannot start to run the project, and keeps trying", cause=error.message)
-                waiter = waiter or stack.enter_context(LogWaiter(self.app.journal, stop))
+                if waiter is None:
+                    waiter = stack.enter_context(LogWaiter(self.app.journal, stop))
+                    waiter.wake()  # For what came before it listened.
                 if not obstacle and followed != last.epoch:
                     followed = last.epoch
                     log.info("Another Relay is running this project, so this one follows it", host=last.host)
                 if until_idle and self._settled(still=time.monotonic() - moved_at > CLEARING_SECONDS):
                     break
-                waiter.sleep(FOLLOWING_SECONDS)
+                waiter.sleep(FOLLOWING_SECONDS if until_idle or obstacle else None, partial(seat.is_free, last))
         return None
 
     def _lead(
@@ -181,14 +205,20 @@ class Leader:
         stop: threading.Event,
         until_idle: bool,
         while_leading: Callable[[], AbstractContextManager[object]],
+        allowance: Allowance,
     ) -> None:
         log.info("This Relay runs the project", epoch=epoch)
         self.writer.closing.clear()
         self.writer.epoch = epoch
         checkpoints = Checkpoints(self.app, self.machine.key)
         try:
-            with checkpoints.signing(epoch), while_leading(), self.drops.watching():
-                runner.run(stop, until_idle=until_idle)
+            with (
+                self.pushed.following(allowance.fetch_pause),
+                checkpoints.signing(epoch),
+                while_leading(),
+                self.drops.watching(),
+            ):
+                runner.run(stop, allowance.limits, until_idle=until_idle)
         finally:
             self.writer.epoch = None
         if self.app.journal.remote:

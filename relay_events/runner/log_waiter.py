@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Self
 
 import structlog
@@ -10,68 +11,89 @@ import structlog
 from relay_events.errors import RelayError
 from relay_events.log.journal import Journal
 from relay_events.runner.services import STORE_IS_AWAY
+from relay_events.waking import Errand, rounds
 
-LONGEST_SLEEP = 1.0
-"""So that a stop, an edit to the settings and a jump of the clock are noticed."""
+BUSY_SLEEP = 1.0
+"""The longest that a loop sleeps while it has work under way."""
 COMPARE_SECONDS = 5.0
 """A stream that has lost commits rings no bell, so it is compared with the mirror this often."""
 log = structlog.get_logger()
 
 
 class LogWaiter:
-    """Watches the log from a thread, which calls `on_stop` to free a loop that is waiting for the store."""
+    """It has no thread of its own. It calls `on_stop` to free a loop that is waiting for the store."""
 
     def __init__(self, journal: Journal, stop: threading.Event, on_stop: Callable[[], None] = lambda: None) -> None:
         self._journal, self._stop, self._on_stop = journal, stop, on_stop
-        self._woken, self._over = threading.Event(), threading.Event()
-        self._ending = threading.Lock()
+        self._woken, self._ending = threading.Event(), threading.Lock()
+        self._comparing = Errand("relay-compare", self._compare)
+        self._compared_at = time.monotonic()
+        self._until: Callable[[], object] | None = None
         self._fault: RelayError | None = None
         self._away = False
 
     def __enter__(self) -> Self:
-        seen = self._journal.head().seq
-        threading.Thread(target=self._watch, args=(seen,), name="relay-watcher", daemon=True).start()
+        with ExitStack() as held:
+            held.enter_context(self._journal.moved.heard(self.wake))
+            held.enter_context(rounds.heard(self._glance))
+            if self._journal.remote:
+                held.enter_context(self._journal.connection.broken.heard(self._comparing.ask))
+            self._held = held.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._held.close()
         with self._ending:
-            self._over.set()
+            self._comparing.end(0)
 
     def wake(self) -> None:
         self._woken.set()
 
-    def sleep(self, seconds: float = LONGEST_SLEEP) -> None:
-        """Returns early if anything has happened since the last call. Raises if the log cannot be trusted."""
-        self._woken.wait(min(seconds, LONGEST_SLEEP))
+    def sleep(self, seconds: float | None = BUSY_SLEEP, until: Callable[[], object] | None = None) -> None:
+        """Returns early if anything has happened since the last call. Raises if the log cannot be trusted.
+
+        `until` is asked on each of the process's rounds, so it must be quick.
+        """
+        self._until = until
+        self._woken.wait(seconds)
         self._woken.clear()
+        self._until = None
         if self._fault:
             raise self._fault
 
-    def _watch(self, seen: int) -> None:
-        compare_at = time.monotonic() + COMPARE_SECONDS
-        while not (self._over.is_set() or self._stop.is_set()):
-            try:
-                if time.monotonic() > compare_at:
-                    self._compare()
-                    compare_at = time.monotonic() + COMPARE_SECONDS
-                before, seen = seen, self._journal.wait(seen, LONGEST_SLEEP).seq
-                if seen != before:
-                    self.wake()
-            except RelayError as error:
-                if error.code not in STORE_IS_AWAY:
-                    self._fault = error
-                    break
-                if not (self._away or self._over.is_set()):
-                    log.warning("Waiting for the log", cause=error.message)
-                self._away = True
-                self._over.wait(LONGEST_SLEEP)
-        with self._ending:
-            if self._stop.is_set() and not self._over.is_set():
-                self._on_stop()
-        self.wake()
+    def _glance(self) -> None:
+        if self._stop.is_set():
+            with self._ending:
+                if not self._comparing.over.is_set():
+                    self._on_stop()
+            return self.wake()
+        if (journal := self._journal).remote:
+            pause = COMPARE_SECONDS * (1 if self._away else journal.connection.slowness)
+            if time.monotonic() > self._compared_at + pause or (journal.fault is not None) != self._away:
+                self._compared_at = time.monotonic()
+                self._comparing.ask()
+        try:
+            if (until := self._until) and until():
+                self.wake()
+        except (RelayError, OSError):
+            self.wake()  # The loop meets it too, and knows what to do.
 
     def _compare(self) -> None:
-        self._journal.sync()
+        before = None
+        try:
+            before = self._journal.head()
+            after = self._journal.sync()
+        except RelayError as error:
+            if error.code not in STORE_IS_AWAY:
+                self._fault = error
+                return self.wake()
+            if not (self._away or self._comparing.over.is_set()):
+                log.warning("Waiting for the log", cause=error.message)
+            self._away = True
+            return None
         if self._away:
             log.info("The log is back")
-        self._away = False
+        if self._away or after != before:
+            self._away = False
+            self._journal.moved.tell()
+        return None

@@ -1,19 +1,23 @@
 """Runs the runner's loop: asks what is due, starts it, and asks again whenever the log moves."""
 
+import contextvars
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 
 from relay_events.aggregates.project import Project
+from relay_events.allowance import RunLimit, Share
 from relay_events.application import leadership
 from relay_events.application.unit_of_work import Application
 from relay_events.errors import RelayError
 from relay_events.projections.views import Task
 from relay_events.runner.job import Job, Postponed, stop_abandoned
-from relay_events.runner.log_waiter import LONGEST_SLEEP, LogWaiter
+from relay_events.runner.log_waiter import BUSY_SLEEP, LogWaiter
 from relay_events.runner.services import STORE_IS_AWAY, ResultWriter
 from relay_events.runner.tasks import TaskGroup, Tasks
 from relay_events.runner.testing.benches import Benches
@@ -39,14 +43,18 @@ class Scheduler:
     cleanup: Cleanup
     tasks: Tasks
     windows: UndoWindows
+    settings_version: Callable[[], object]
     do: Callable[[Job], Postponed | None]
 
     def __post_init__(self) -> None:
         self._jobs: dict[object, tuple[Job, Future[Postponed | None]]] = {}
         self._parked: dict[object, _Parked] = {}
         self._train_was: list[Task] = []
+        self._shares: dict[str, Share] = {}
+        self._threads: dict[object, int] = {}
+        self._has_workers = False
 
-    def run(self, stop: threading.Event, *, until_idle: bool) -> None:
+    def run(self, stop: threading.Event, limits: Mapping[str, RunLimit], *, until_idle: bool) -> None:
         """Work until told to stop or, with `until_idle`, until nothing can move without a person."""
         self.benches.prune()
         self.benches.forget_failures()
@@ -54,20 +62,28 @@ class Scheduler:
         # The groups of `_capacity` set the limits; this one only reuses threads.
         with (
             LogWaiter(self.app.journal, stop, self.writer.closing.set) as waiter,
+            ExitStack() as shares,
             ThreadPoolExecutor(4096, "relay-job") as threads,
         ):
+            self._shares = {
+                group: shares.enter_context(limit.share(partial(self._running, group), waiter.wake))
+                for group, limit in limits.items()
+            }
             try:
                 while not stop.is_set():
-                    seconds = LONGEST_SLEEP
+                    sleep = partial(waiter.sleep, BUSY_SLEEP)
                     try:
+                        settings = self.settings_version()
                         now = self._step(threads, waiter)
                         if until_idle and self._idle(now):
                             break
-                        seconds = self._sleep_seconds(now)
+                        next_due = self.app.views.next_due(now)
+                        seconds = self._sleep_seconds(now, next_due)
+                        sleep = partial(waiter.sleep, seconds, partial(self._has_news, settings, next_due))
                     except RelayError as error:
                         if error.code not in STORE_IS_AWAY:
                             raise
-                    waiter.sleep(seconds)
+                    sleep()
             finally:
                 self.writer.closing.set()
                 for job, _ in self._jobs.values():
@@ -77,6 +93,7 @@ class Scheduler:
 
     def _step(self, threads: ThreadPoolExecutor, waiter: LogWaiter) -> float:
         self._collect()
+        self._has_workers = self.app.settings().workers.enabled
         self.app.follower.catch_up(sync=False)
         project = self.app.snapshots.get(Project, "this")
         project.check_epoch(self.writer.epoch or 0)
@@ -88,28 +105,57 @@ class Scheduler:
         due = self.app.views.due(now)
         self._unpark(due)
         busy = Counter(self.tasks.group_of(job.task) for job, _ in self._jobs.values())
+        queued: set[str] = set()
         for task in due:
             slot, group = _slot(task), self.tasks.group_of(task)
             parked = self._parked.get(slot)
             if (
                 slot in self._jobs
+                or group in queued
                 or busy[group] >= self._capacity(group)
                 or (parked and parked.until > time.monotonic())
             ):
                 continue
             if task.name == "close_forks" and any(job.task.stream == task.stream for job, _ in self._jobs.values()):
                 continue
+            start = partial(self._start, Job(task, tries=parked.tries if parked else 0), threads, waiter)
+            if not self._runs_here(group):
+                start()
+            elif not self._shares[group].take(start):
+                queued.add(group)
             busy[group] += 1
-            job = Job(task, tries=parked.tries if parked else 0)
-            self._jobs[slot] = job, threads.submit(self.do, job)
-            self._jobs[slot][1].add_done_callback(lambda _: waiter.wake())
+        for name, share in self._shares.items():
+            share.pass_on(waits=name in queued)
         return now
+
+    def _start(self, job: Job, threads: ThreadPoolExecutor, waiter: LogWaiter) -> None:
+        def do() -> Postponed | None:
+            self._threads[slot] = threading.get_ident()
+            return self.do(job)
+
+        slot = _slot(job.task)
+        self._jobs[slot] = job, threads.submit(contextvars.copy_context().run, do)
+        self._jobs[slot][1].add_done_callback(lambda _: waiter.wake())
+
+    def _runs_here(self, group: str) -> bool:
+        """Whether such tasks count towards the server's limit. Workers' runs take nothing from this machine."""
+        return group in self._shares and not (group == "agents" and self._has_workers)
+
+    def _running(self, group: str) -> int:
+        """Count runs for the server's limit. One whose result waits for the log must not hold up other projects."""
+        jobs = self._jobs.copy().items() if self._runs_here(group) else ()
+        return sum(
+            self.tasks.group_of(job.task) == group and self._threads.get(slot) not in self.writer.waiting
+            for slot, (job, future) in jobs
+            if not future.done()
+        )
 
     def _collect(self) -> None:
         """Free finished jobs' slots. Only here, before the projections are read, so what is due is never stale."""
         for slot, (job, future) in list(self._jobs.items()):
             if future.done():
                 del self._jobs[slot]
+                self._threads.pop(slot, None)
                 self._parked.pop(slot, None)
                 if later := _outcome(future):
                     self._parked[slot] = _Parked(job.task, time.monotonic() + later.seconds, later.soon, job.tries + 1)
@@ -134,11 +180,22 @@ class Scheduler:
 
     def _idle(self, now: float) -> bool:
         waits = any(parked.soon or parked.until <= time.monotonic() for parked in self._parked.values())
-        return not (self._jobs or waits or self.app.views.next_due(now, reminders=False))
+        return not (self._is_busy() or waits or self.app.views.next_due(now, reminders=False))
 
-    def _sleep_seconds(self, now: float) -> float:
-        next_due = self.app.views.next_due(now)
-        return LONGEST_SLEEP if next_due is None else min(next_due - now, LONGEST_SLEEP)
+    def _is_busy(self) -> bool:
+        return bool(self._jobs) or any(share.asked_at is not None for share in self._shares.values())
+
+    def _sleep_seconds(self, now: float, next_due: float | None) -> float | None:
+        """None if only news can make a task due."""
+        waits = [max(parked.until - time.monotonic(), BUSY_SLEEP) for parked in self._parked.values()]
+        waits += [BUSY_SLEEP] if self._is_busy() or self.windows.are_open else []
+        waits += [] if next_due is None else [min(next_due - now, threading.TIMEOUT_MAX)]
+        return min(waits, default=None)
+
+    def _has_news(self, settings: object, next_due: float | None) -> bool:
+        """Whether the settings were edited, or the clock has jumped past a deadline."""
+        overdue = next_due is not None and self.app.clock().timestamp() >= next_due
+        return overdue or self.settings_version() != settings
 
 
 def _outcome(future: Future[Postponed | None]) -> Postponed | None:
@@ -148,7 +205,7 @@ def _outcome(future: Future[Postponed | None]) -> Postponed | None:
     except RelayError as error:
         if error.code not in STORE_IS_AWAY:
             raise
-        return Postponed(LONGEST_SLEEP, soon=True)
+        return Postponed(BUSY_SLEEP, soon=True)
 
 
 def _slot(task: Task) -> object:

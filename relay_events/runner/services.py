@@ -82,6 +82,8 @@ class ResultWriter:
         self.epoch: int | None = None
         """Set while this process is the runner. Every result is checked against it."""
         self.closing = threading.Event()
+        self.waiting: set[int] = set()
+        """The threads that wait for the store to come back."""
 
     def record(self, command: Callable[Concatenate[Unit, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T | None:
         """Run a command as Relay. A result is costly, so this waits for a store that is away, and saves it once."""
@@ -101,15 +103,19 @@ class ResultWriter:
     def retry(self, attempt: Callable[[], T]) -> T:
         """Call `attempt` until the store is back. Only a runner or a worker waits, and only until it closes."""
         told = None
-        while True:
-            try:
-                return attempt()
-            except RelayError as error:
-                if error.code not in STORE_IS_AWAY or not (self.epoch or self._in_worker) or self.closing.wait(1):
-                    raise
-                if told != error.code:
-                    told = error.code
-                    log.warning("A result waits for the log", cause=error.message)
+        try:
+            while True:
+                try:
+                    return attempt()
+                except RelayError as error:
+                    if error.code not in STORE_IS_AWAY or not (self.epoch or self._in_worker) or self.closing.wait(1):
+                        raise
+                    self.waiting.add(threading.get_ident())
+                    if told != error.code:
+                        told = error.code
+                        log.warning("A result waits for the log", cause=error.message)
+        finally:
+            self.waiting.discard(threading.get_ident())
 
 
 class EvidenceKeeper:
@@ -148,8 +154,8 @@ class EvidenceKeeper:
 class Bases:
     """Finds the branch that lanes land on, its tip and its CODEOWNERS."""
 
-    def __init__(self, app: Application, repo: Repo) -> None:
-        self._settings, self._snapshots, self._repo = app.settings, app.snapshots, repo
+    def __init__(self, app: Application, repo: Repo, settings: CurrentSettings | None = None) -> None:
+        self._settings, self._snapshots, self._repo = settings or app.settings, app.snapshots, repo
         self.kept: str | None = None
         """The branch that lanes land on, where the settings name none."""
         self._codeowners = lru_cache(maxsize=8)(self._load_codeowners)

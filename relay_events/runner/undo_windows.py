@@ -25,6 +25,10 @@ class UndoWindows:
     def __post_init__(self) -> None:
         self._ends: dict[tuple[str, float], tuple[datetime | None, float]] = {}
 
+    @property
+    def are_open(self) -> bool:
+        return bool(self._ends)
+
     def release_overdue(self, now: float) -> None:
         """Release each answer that has waited its whole window, although the clock says that it has not."""
         self._ends = {found: self._ends.get(found) or self._end(found[0]) for found in self.views.windows(now)}

@@ -7,6 +7,7 @@ from relay_events.application.decisions import open_cards
 from relay_events.application.lanes import by_hand
 from relay_events.application.unit_of_work import Application
 from relay_events.git.repo import Repo
+from relay_events.pushed import Pushed
 from relay_events.runner.changes.branches import LaneBranches
 from relay_events.runner.changes.commit_sync import CommitSync
 from relay_events.runner.changes.leaks import LeakGuard
@@ -58,7 +59,9 @@ _REMINDERS = {"lane": by_hand.remind}
 class Wiring:
     """Holds the runner's entry points. No task ever gets this object."""
 
-    def __init__(self, app: Application, repo: Repo, machine: Machine, writer: ResultWriter, bases: Bases) -> None:
+    def __init__(
+        self, app: Application, repo: Repo, machine: Machine, writer: ResultWriter, bases: Bases, pushed: Pushed
+    ) -> None:
         snapshots, views, journal, masker = app.snapshots, app.views, app.journal, app.masker
         settings, clock, evidence, due = app.settings, app.clock, EvidenceKeeper(app, writer), DueTasks(app)
         leaks = LeakGuard(repo, masker, bases)
@@ -145,9 +148,9 @@ class Wiring:
                 repo, snapshots, journal, settings, writer, due, commit_sync, branches, tasks, presence
             )
             windows = UndoWindows(snapshots, views, writer)
-            return Scheduler(app, writer, benches, cleanup, tasks, windows, dispatcher.dispatch)
+            return Scheduler(app, writer, benches, cleanup, tasks, windows, pushed.version, dispatcher.dispatch)
 
-        self.leader = Leader(app, machine, writer, bases, drops, tasks, new_scheduler)
+        self.leader = Leader(app, machine, writer, bases, pushed, drops, tasks, new_scheduler)
         self.tasks, self.talk, self.shell, self.new_workspace = tasks, talk, shell, new_workspace
         self.benches, self.pool, self.cleanup = benches, pool, cleanup
         self.branches, self.commit_sync = branches, commit_sync

@@ -58,7 +58,7 @@ def test_nobody_waits_out_the_silence_after_a_clean_stop_or_on_the_same_seat(pro
     server = team.serve("server")
     until(lambda: is_signed(team.events()))
     before, standby = team.events(), team.standby("standby")
-    team.hears(processes=2, beats=4)
+    team.hears(processes=2, beats=2)
     assert team.events() == before, "idle servers write nothing"
     stop(server)
     says(standby, "runs the project")

@@ -11,12 +11,13 @@ from relay_events.log.commit import Commit, Head, chain, digest
 from relay_events.log.evidence import Evidence, Files
 from relay_events.log.journal import Copied, Journal
 from relay_events.log.nats.address import Address
-from relay_events.log.nats.connection import Connection
+from relay_events.log.nats.connection import Connection, Links
 from relay_events.log.nats.objects import CachedObjects, Objects
 from relay_events.log.nats.store import JetStreamStore
 from relay_events.log.sqlite.shared_file import Damaged
 from relay_events.log.sqlite.store import LocalStore
 from relay_events.log.store import diverged
+from relay_events.waking import Errand
 
 T = TypeVar("T")
 
@@ -29,10 +30,11 @@ RETRY_SECONDS = 0.5
 class MirroredJournal(Journal):
     remote = True
 
-    def __init__(self, folder: Path, store: str, project: str) -> None:
+    def __init__(self, folder: Path, store: str, project: str, links: Links | None = None) -> None:
         address = Address.parse(store, project)
         folder /= address.folder_name
-        self.connection = Connection(address)
+        self.connection = Connection(address, links)
+        self._following = Errand("relay-mirror", self._follow)
         self._stream = JetStreamStore(self.connection)
         self._verified_at: int | None = None
         self._appended: Head | None = None
@@ -49,9 +51,15 @@ class MirroredJournal(Journal):
 
     def sync(self, copied: Copied | None = None) -> Head:
         try:
-            return self._sync(copied)
-        except Damaged:
-            return self._rebuild()
+            try:
+                head = self._sync(copied)
+            except Damaged:
+                head = self._rebuild()
+        except RelayError as error:
+            self.fault = error
+            raise
+        self.fault = None
+        return head
 
     def query(self, question: Callable[[LocalStore], T]) -> T:
         try:
@@ -83,26 +91,32 @@ class MirroredJournal(Journal):
         # The commit is stored, and must be reported so. If the mirror cannot take it, the next sync says why.
         with contextlib.suppress(RelayError):
             self._file.append([commit])
+        self.moved.tell()
         return True
-
-    def wait(self, after_seq: int, timeout: float) -> Head:
-        deadline = time.monotonic() + timeout
-        while (head := self.head()).seq <= after_seq:
-            left = deadline - time.monotonic()
-            if left <= 0 or not self._stream.wait(after_seq, left):
-                return self.head()
-            try:
-                if self.head().seq > after_seq or self.sync().seq > after_seq:
-                    continue
-            except RelayError as error:
-                if error.code != "store_unreachable":
-                    raise
-            time.sleep(max(0, min(RETRY_SECONDS, deadline - time.monotonic())))
-        return head
 
     def restore(self, lines: Iterable[bytes]) -> Head:
         self._stream.verify()
         return super().restore(lines)
+
+    def close(self) -> None:
+        self._following.end(0)
+        super().close()
+        self._following.end()
+        self.connection.close()  # A last sync may have connected again.
+
+    def _watch(self) -> None:
+        self._stream.watch(self._following.ask)
+
+    def _follow(self) -> None:
+        """Bring the mirror up to the stream's end, and then tell."""
+        try:
+            if self.head().seq < self._stream.last_seen:
+                self.sync()
+        except RelayError as error:
+            if error.code == "store_unreachable" and not self._following.over.wait(RETRY_SECONDS):
+                self._following.ask()
+                return
+        self.moved.tell()
 
     def _rebuild(self) -> Head:
         self._file.database.start_afresh(keep=True)

@@ -4,6 +4,7 @@ import asyncio
 import json
 import math
 import secrets
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from typing import Self
@@ -17,6 +18,9 @@ from relay_events.log.nats.connection import FAULTS, Connection
 
 BEAT_SECONDS = 0.5
 BEATS_TO_HEAR_ALL = 4
+SLOWEST_SECONDS = 5.0
+BEATS_IN_A_SILENCE = 6
+"""While no worker is at work, a runner or a standby beats only this often in `workers.silence_seconds`."""
 
 
 @dataclass(frozen=True)
@@ -41,11 +45,13 @@ class Presence:
         parallel: int = 0,
         only_pinned: bool = False,
         activity: ActivityWriter | None = None,
+        silence: Callable[[], float] = lambda: 0,
     ) -> None:
         self.own = Heartbeat(secrets.token_hex(8), worker, parallel, only_pinned)
         self._connection, self._activity = connection, activity
         self._subject = f"relay.{connection.address.project}.alive"
-        self._echoes = 0
+        self.silence, self._rested = silence, 0.0
+        self._echoes, self._pause, self._listened = 0, BEAT_SECONDS, 0.0
         self._heard_at: dict[str | None, float] = {}
         self._workers: dict[str, Heartbeat] = {}
         self._leaving = asyncio.Event()
@@ -63,7 +69,9 @@ class Presence:
 
     def silent(self, process: str | None, seconds: float) -> bool:
         """One that was never heard gets its time from when it is first asked about."""
-        return (self._echoes - self._heard_at.setdefault(process, self._echoes)) * BEAT_SECONDS > seconds
+        unheard = self._listened - self._heard_at.setdefault(process, self._listened)
+        # The last pause may have begun before it was heard.
+        return unheard - (self._pause - BEAT_SECONDS) > seconds
 
     def workers(self, seconds: float) -> list[Heartbeat]:
         return [beat for beat in self._workers.copy().values() if not self.silent(beat.process, seconds)]
@@ -78,13 +86,27 @@ class Presence:
                     subscription, listening = await client.subscribe(self._subject, cb=self._hear), client
                 beat = replace(self.own, activities=self._activity.own() if self._activity else {})
                 await client.publish(self._subject, json.dumps(asdict(beat)).encode())
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._leaving.wait(), BEAT_SECONDS)
+            await self._rest()
         if listening and subscription and listening.is_connected:
             with suppress(*FAULTS):
                 await subscription.unsubscribe()
                 await listening.publish(self._subject, json.dumps(asdict(replace(self.own, leaving=True))).encode())
                 await listening.flush(1)
+
+    async def _rest(self) -> None:
+        """Wait for the next beat. Its echo shows that the time between was spent listening."""
+        quick = not self.has_heard_all or self._activities()
+        with suppress(RelayError):
+            wanted = 0 if quick else self.silence() / BEATS_IN_A_SILENCE
+            self._pause = min(max(wanted, BEAT_SECONDS), SLOWEST_SECONDS)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self._pause):
+                await self._leaving.wait()
+        self._rested = self._pause
+
+    def _activities(self) -> dict[str, str]:
+        heard = self.workers(BEATS_TO_HEAR_ALL * BEAT_SECONDS)
+        return {lane: text for each in heard for lane, text in each.activities.items()}
 
     async def _leave(self) -> None:
         self._leaving.set()
@@ -97,10 +119,9 @@ class Presence:
         except (ValueError, TypeError, AttributeError):
             return
         if beat.process == self.own.process:
-            self._echoes += 1
-        self._heard_at[beat.process] = -math.inf if beat.leaving else self._echoes
+            self._echoes, self._listened = self._echoes + 1, self._listened + self._rested
+        self._heard_at[beat.process] = -math.inf if beat.leaving else self._listened
         if beat.worker:
             self._workers[beat.process] = beat
         if self._activity and not self.own.worker:
-            heard = self.workers(BEATS_TO_HEAR_ALL * BEAT_SECONDS)
-            self._activity.hear({lane: text for each in heard for lane, text in each.activities.items()})
+            self._activity.hear(self._activities())

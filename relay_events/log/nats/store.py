@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
 
 from nats.aio.client import Client
@@ -13,7 +13,7 @@ from relay_events.errors import RelayError
 from relay_events.log.commit import Commit
 from relay_events.log.nats import streams
 from relay_events.log.nats.connection import FAULTS, REQUEST_SECONDS, RETRY_SECONDS, Connection
-from relay_events.log.nats.watcher import StreamWatcher
+from relay_events.log.nats.watcher import watch
 from relay_events.log.store import diverged
 
 APPEND_SECONDS = 30.0
@@ -27,7 +27,9 @@ class JetStreamStore:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._address = connection.address
-        self._doorbell = StreamWatcher(connection)
+
+        self.last_seen = 0
+        """The stream's last sequence, as far as watching has shown."""
         self._jetstream = lru_cache(maxsize=1)(Client.jetstream)
 
     def append(self, commits: Sequence[Commit]) -> bool:
@@ -41,8 +43,12 @@ class JetStreamStore:
             yield from pulled
         yield from batch or ()
 
-    def wait(self, after: int, timeout: float) -> bool:
-        return self._doorbell.wait(after, timeout)
+    def watch(self, changed: Callable[[], object]) -> None:
+        def note(last: int) -> None:
+            self.last_seen = last
+            changed()
+
+        self._connection.submit(watch(self._connection, note))
 
     def close(self) -> None:
         self._connection.close()

@@ -1,9 +1,9 @@
 """Commits in a SQLite file, indexed for look-up: the local store, and the mirror of a stream."""
 
 import sqlite3
-import time
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from relay_events.errors import RelayError
@@ -28,6 +28,7 @@ class LocalStore:
     def __init__(self, path: Path, *, durable: bool) -> None:
         self.database = SharedFile(path, lambda: _SCHEMA, durable=durable)
         self._watcher = PipeWatcher(path.with_suffix(".bell"))
+        self._watching = ExitStack()
         self._rings = durable  # A mirror's followers listen to NATS.
 
     def append(self, commits: Sequence[Commit]) -> bool:
@@ -53,17 +54,24 @@ class LocalStore:
     def read(self, after: int) -> Iterator[bytes]:
         return (raw for _, _, raw in self._rows(after))
 
-    def wait(self, after: int, timeout: float) -> bool:
-        deadline = time.monotonic() + timeout
-        while True:
-            with self._watcher.listening() as sleep:
-                if self.head().seq > after:
-                    return True
-                if (left := deadline - time.monotonic()) <= 0:
-                    return False
-                sleep(left)
+    def watch(self, changed: Callable[[], object]) -> None:
+        seen: Head | None = self.head()
+
+        def glance() -> None:
+            """A file in use is left for next time. A fault is for the listeners to meet."""
+            nonlocal seen
+            if self.database.turn.acquire(blocking=False):
+                before, seen = seen, None
+                with suppress(RelayError):
+                    seen = self.head()
+                self.database.turn.release()
+                if seen != before:
+                    changed()
+
+        self._watching.enter_context(self._watcher.listening(changed, glance))
 
     def close(self) -> None:
+        self._watching.close()
         self.database.close()
 
     def head(self) -> Head:

@@ -3,14 +3,16 @@
 import os
 import select
 import sys
-import time
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
-POLL_SECONDS = 0.05
-UNRUNG_SECONDS = 1.0
-"""A writer may die between its commit and its ring."""
+from relay_events.waking import Rounds, rounds
+
+_quick_rounds = Rounds(0.05)
+_listeners: dict[int, Callable[[], object]] = {}
 
 
 class PipeWatcher:
@@ -22,23 +24,40 @@ class PipeWatcher:
             os.close(os.open(self._path, os.O_WRONLY | os.O_NONBLOCK))
 
     @contextmanager
-    def listening(self) -> Iterator[Callable[[float], object]]:
-        """A sleep that a ring ends, even one that came before it. Without such pipes the sleep is short."""
-        if (pipe := self._open()) is None:
-            yield lambda seconds: time.sleep(min(seconds, POLL_SECONDS))
+    def listening(self, rung: Callable[[], object], glance: Callable[[], object]) -> Iterator[None]:
+        """Call `glance` now and then, as a writer may die before it rings. Without such pipes, call it often."""
+        if sys.platform != "linux" or (pipe := self._open()) is None:
+            with _quick_rounds.heard(glance):
+                yield
             return
+        _listeners[pipe] = rung
         try:
-            poll = select.poll()
-            poll.register(pipe, select.POLLHUP)
-            yield lambda seconds: poll.poll(1000 * min(seconds, UNRUNG_SECONDS))
+            _pipes().register(pipe, select.EPOLLHUP | select.EPOLLET)
+            with rounds.heard(glance):
+                yield
         finally:
+            del _listeners[pipe]
             os.close(pipe)
 
     def _open(self) -> int | None:
-        if sys.platform == "linux":
-            with suppress(OSError):
-                os.mkfifo(self._path, 0o600)
-            with suppress(OSError):
-                if self._path.is_fifo():
-                    return os.open(self._path, os.O_RDONLY | os.O_NONBLOCK)
+        with suppress(OSError):
+            os.mkfifo(self._path, 0o600)
+        with suppress(OSError):
+            if self._path.is_fifo():
+                return os.open(self._path, os.O_RDONLY | os.O_NONBLOCK)
         return None
+
+
+@cache
+def _pipes() -> "select.epoll":
+    """One thread listens to the pipes of all projects."""
+
+    def listen() -> None:
+        while True:
+            for pipe, _ in pipes.poll():
+                if rung := _listeners.get(pipe):
+                    rung()
+
+    pipes = select.epoll()
+    threading.Thread(target=listen, name="relay-bells", daemon=True).start()
+    return pipes

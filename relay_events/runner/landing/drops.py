@@ -1,9 +1,8 @@
 """Notices when a reset or a force push takes a landed lane off the base, and when its change is there again."""
 
 import threading
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import structlog
@@ -20,6 +19,7 @@ from relay_events.projections.snapshots import Snapshots
 from relay_events.projections.views import Views
 from relay_events.runner.landing.reverts import find_reverts
 from relay_events.runner.services import Bases, CurrentSettings, ResultWriter
+from relay_events.waking import Errand, rounds
 
 MOST_LANES = 2000
 MOST_REWRITES = 5
@@ -72,31 +72,27 @@ class DropDetector:
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        """Looks before the runner's first task, then whenever the base's ref moves, and at a remote now and then."""
-        over = threading.Event()
+        """Looks before the runner's first task, and then whenever the base's ref moves, as a fetch may make it."""
+        stamp = None
 
-        def watch() -> None:
-            stamp, fetched = None, time.monotonic()
-            while not over.wait(1):
-                if fetch := time.monotonic() - fetched > self.settings().land.poll_seconds:
-                    fetched = time.monotonic()
-                base = self.bases.current
-                if stamp != (stamp := ref_stamp(self.repo.common_dir, [base.ref])) or (fetch and base.remote):
-                    self._look(fetch=fetch, over=over)
+        def glance() -> None:
+            nonlocal stamp
+            with suppress(RelayError):
+                if stamp != (stamp := ref_stamp(self.repo.common_dir, [self.bases.current.ref])):
+                    errand.ask()
 
-        self._look(fetch=True, over=over)
-        thread = threading.Thread(target=watch, name="relay-base", daemon=True)
-        thread.start()
+        errand = Errand("relay-base", lambda: self._look(errand.over))
+        self._look(errand.over)
         try:
-            yield
+            with rounds.heard(glance):
+                yield
         finally:
-            over.set()
-            thread.join(5)  # A remote that does not answer must not hold up a stop.
+            errand.end()
 
-    def _look(self, *, fetch: bool, over: threading.Event) -> None:
+    def _look(self, over: threading.Event) -> None:
         try:
             if self.snapshots.landings(1):
-                tip = self.bases.newest_tip() if fetch else self.bases.current.tip()
+                tip = self.bases.current.tip()
                 if not over.is_set():
                     self.detect(tip)
         except (RelayError, OSError) as error:

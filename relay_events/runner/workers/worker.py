@@ -24,7 +24,7 @@ from relay_events.log.nats.work_queue import WorkQueue
 from relay_events.runner.changes.branches import LaneBranches
 from relay_events.runner.changes.commit_sync import CommitSync
 from relay_events.runner.job import Job, Stopped, stop_abandoned
-from relay_events.runner.log_waiter import LONGEST_SLEEP, LogWaiter
+from relay_events.runner.log_waiter import BUSY_SLEEP, LogWaiter
 from relay_events.runner.services import STORE_IS_AWAY, Bases, CurrentSettings, Machine, ResultWriter
 from relay_events.runner.tasks import Tasks
 from relay_events.runner.testing.benches import Benches
@@ -90,7 +90,7 @@ class Worker:
                     except RelayError as error:
                         if error.code not in STORE_IS_AWAY:
                             raise
-                        seconds = LONGEST_SLEEP
+                        seconds = BUSY_SLEEP
                     waiter.sleep(seconds)
             finally:
                 self.writer.closing.set()
@@ -117,7 +117,7 @@ class Worker:
                 self._jobs[future] = job
                 self._worked_in.add(_folder(job))
                 return 0
-        return LOOK_SECONDS if lines else LONGEST_SLEEP
+        return LOOK_SECONDS if lines else BUSY_SLEEP
 
     def _claim(self, line: str | None) -> Run | None:
         run = None

@@ -1,0 +1,112 @@
+"""The bridge from Relay's threads to nats-py: one private thread owns the event loop and the client."""
+
+import asyncio
+import contextlib
+import re
+import threading
+from typing import Any
+
+import nats.errors
+from nats.aio.client import Client
+
+from relay_events.log.nats.address import Address
+from relay_events.waking import Signal
+
+REQUEST_SECONDS = 2.0
+FAULTS = (nats.errors.Error, OSError)
+
+
+class Link:
+    """One client, which a server's projects share if they have the same servers and login."""
+
+    def __init__(self) -> None:
+        self.users: list[Address] = []
+        self.turn = threading.Lock()
+        """Held while work is handed to the loop, and while the loop ends."""
+        self.breaks = self.failures = 0
+        self.broken = Signal()
+        self.problem = ""
+        self.rejection = (0, "")
+        self.denied: dict[str, str] = {}
+        """By project, what the server last said that it may not do."""
+        self.client: Client | None = None
+        self.connecting: asyncio.Task[None] | None = None
+        self._running: tuple[asyncio.AbstractEventLoop, threading.Thread] | None = None
+
+    def loop(self) -> asyncio.AbstractEventLoop:
+        if self._running is None:
+            loop = asyncio.new_event_loop()
+            self._running = loop, threading.Thread(target=loop.run_forever, name="nats", daemon=True)
+            self._running[1].start()
+        return self._running[0]
+
+    def connect(self, address: Address) -> tuple[Client, asyncio.Task[None]]:
+        """The client reconnects by itself, and is replaced only if a server turned it away."""
+        if self.client is None or self.connecting is None or (self.connecting.done() and self.client.is_closed):
+            options: dict[str, Any] = {
+                **address.options(),
+                "name": "relay",
+                "connect_timeout": REQUEST_SECONDS,
+                "max_reconnect_attempts": -1,
+                "reconnect_time_wait": 0.25,
+                "ping_interval": 5,
+                "error_cb": self._note_failure,
+                "disconnected_cb": self._note_break,
+            }
+            self.client = Client()
+            self.breaks += 1
+            self.connecting = asyncio.create_task(self.client.connect(**options))
+        return self.client, self.connecting
+
+    def leave(self, address: Address, tasks: set[asyncio.Task[Any]]) -> None:
+        """End one user's tasks, and with the last user everything."""
+        with self.turn:
+            self.users = [each for each in self.users if each is not address]
+            if self._running is None:
+                return
+            loop, thread = self._running
+            asyncio.run_coroutine_threadsafe(_cancel(tasks) if self.users else self._wind_up(), loop).result()
+            if not self.users:
+                loop.call_soon_threadsafe(loop.stop)
+                thread.join()
+                loop.close()
+                self._running = None
+
+    async def _note_failure(self, error: Exception) -> None:
+        self.failures += 1
+        self.problem = problem = describe(error)
+        if re.search("(?i)authorization|authentication|certificate|secure connection", problem):
+            self.rejection = self.failures, problem
+        if "permissions violation" in problem.lower():
+            projects = [each.project for each in self.users]
+            named = [name for name in projects if re.search(rf'(?i)[._]{name}[."]', problem)]
+            self.denied |= dict.fromkeys(named or projects, problem)
+
+    async def _note_break(self) -> None:
+        self.breaks += 1
+        self.denied.clear()
+        self.broken.tell()
+
+    async def _wind_up(self) -> None:
+        client, self.client = self.client, None
+        if client is not None:
+            with contextlib.suppress(*FAULTS):
+                await asyncio.wait_for(client.close(), 1)
+        while others := asyncio.all_tasks() - {asyncio.current_task()}:
+            await _cancel(others)
+
+
+async def _cancel(tasks: set[asyncio.Task[Any]]) -> None:
+    """nats-py swallows a cancellation here and there, so it may take more than one."""
+    while left := [task for task in tasks if not task.done()]:
+        for task in left:
+            task.cancel()
+        await asyncio.wait(left, timeout=0.05)
+
+
+def describe(error: BaseException) -> str:
+    if isinstance(error, ConnectionRefusedError):
+        return "the connection was refused"
+    if isinstance(error, TimeoutError):
+        return "no answer in time"
+    return str(getattr(error, "description", None) or error).removeprefix("nats: ") or type(error).__name__
