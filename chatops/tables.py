@@ -1,7 +1,9 @@
-"""A table that an outside agent shows. It is stored as JSON: rows of text, with the headings first."""
+"""A table that an agent shows. It is stored as JSON: rows of text, with the headings first."""
 
 import json
 from itertools import zip_longest
+
+from relay_events.exhibits.drawing import Drawing, shortened
 
 
 def rows_of(text: str) -> list[list[str]]:
@@ -14,12 +16,20 @@ def rows_of(text: str) -> list[list[str]]:
     return [[str(cell) for cell in row] for row in rows] if is_table else []
 
 
+def of_chart(drawing: Drawing) -> list[list[str]]:
+    """A row for each mark, and a column for each field of their data."""
+    fields = list(dict.fromkeys(name for spot in drawing.spots for name in spot.data))
+    rows = ([spot.name, *(spot.data.get(name) for name in fields)] for spot in drawing.spots)
+    return [["", *fields], *(["" if cell is None else str(cell) for cell in row] for row in rows)]
+
+
 def aligned(text: str, widest: int) -> str:
-    """In columns for a fixed-width font, with no cell over `widest`. What is no table stays as it is."""
-    rows = [[_within(" ".join(cell.split()), widest) for cell in row] for row in rows_of(text)]
+    """A stored table in columns. What is no table stays as it is."""
+    return in_columns(rows, widest) if (rows := rows_of(text)) else text
+
+
+def in_columns(rows: list[list[str]], widest: int) -> str:
+    """For a fixed-width font, with no cell over `widest`."""
+    rows = [[shortened(" ".join(cell.split()), widest) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip_longest(*rows, fillvalue="")]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows) if rows else text
-
-
-def _within(cell: str, widest: int) -> str:
-    return cell if len(cell) <= widest else f"{cell[: widest - 1]}…"
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

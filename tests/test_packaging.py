@@ -20,7 +20,7 @@ from tests.support import repos
 ROOT = Path(__file__).parents[1]
 PACKAGES = ("relay_events", "chatops", "owners")
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-IMPORTED_EXTRAS = PROJECT["optional-dependencies"]["speech"]
+IMPORTED_EXTRAS = [line for extra in ("charts", "speech") for line in PROJECT["optional-dependencies"][extra]]
 
 
 def sources():

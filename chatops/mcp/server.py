@@ -15,10 +15,11 @@ from chatops import outside
 from chatops.mcp import queries
 from chatops.tickets import with_ticket
 from relay_events.aggregates.base import Actor
-from relay_events.application.boards.form import BoardForm, Line, QuestionForm
+from relay_events.application.boards.form import BoardForm, QuestionForm
 from relay_events.application.lanes import commands as lane_commands
 from relay_events.bootstrap import Relay
 from relay_events.errors import RelayError
+from relay_events.exhibits.form import Line
 from relay_events.projections.shapes import Json
 
 LONGEST_WAIT, LONGEST_CALL = 45, 50

@@ -81,6 +81,7 @@ def ask_agent(
         request = request.model_copy(update={"problem": first.problem})
         refused = f"Relay refused this report and asked again: {first.problem}"
         why = "Relay started the agent again, since it was killed" if first.killed else refused
+        attempts.is_last = True
         second = afresh_if_lost(again(first, request, why), request)
     if first.killed and second.killed:
         return replace(second, message=explain(adapter_for(spec), Fault("crashed", "killed twice, perhaps for memory")))

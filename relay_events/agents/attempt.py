@@ -12,10 +12,11 @@ from relay_events.agents.faults import Failure, Fault
 from relay_events.agents.follow_up import digests, follow_up, told
 from relay_events.agents.hollow import refuse_hollow
 from relay_events.agents.programs import adapter_for, confined, explain, launchers, plain, without_lanes_code
-from relay_events.agents.protocol import AgentRequest, InvalidReport, Report
+from relay_events.agents.protocol import AgentRequest, InvalidReport, MinorFault, Report
 from relay_events.agents.skills import ProjectFiles
 from relay_events.agents.steps import Step
 from relay_events.agents.validation import validate
+from relay_events.aggregates.decision.events import Exhibit
 from relay_events.aggregates.terms import Usage
 from relay_events.sandbox import scratch
 from relay_events.sandbox.run import Finished, run
@@ -41,6 +42,8 @@ class AgentOutcome:
     """The program got as far as naming a conversation to go on with."""
     heard: int = 0
     """How many of the requirements that were added meanwhile the report takes in."""
+    exhibits: tuple[tuple[Exhibit, ...], ...] = ()
+    """Those of each of the report's questions, once the runner has stored them."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,8 @@ class Attempts:
     def __post_init__(self) -> None:
         self._agent = agent_digest(self.spec.use, self.spec.command, self.spec.model)
         self._used_a_tool = False
+        self.is_last = False
+        """Whether a report that is refused now blocks the lane."""
         self.resumed = False
         """Whether the last try went on with a conversation."""
 
@@ -191,6 +196,8 @@ class Attempts:
                 )
             if self.check:
                 self.check(report)
+        except MinorFault as error:
+            return report if self.is_last else Fault("invalid", error.message)
         except InvalidReport as error:
             return Fault("invalid", error.message)
         return report

@@ -34,7 +34,7 @@ def fixed(request: AgentRequest, *, outlined: bool = True) -> str:
     else:
         # Those who judge built work ask far less than those who look for a task's gaps.
         asking = "asking_judge" if request.stage in ("test", "review") else "asking"
-        prompts = ["opening", request.stage, "principles", asking]
+        prompts = ["opening", request.stage, "principles", asking, "showing"]
     outline = [f"# Its form\n\n{report_outline(request.stage)}"] if outlined else []
     return "\n\n".join((*map(prompt, prompts), prompt("report"), *outline))
 

@@ -1,6 +1,8 @@
 """Defines the request that an agent gets and the report that it gives back."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field
 
 from relay_events.aggregates.lane.ticket import TicketText
 from relay_events.aggregates.records import Assumption
@@ -22,6 +24,7 @@ from relay_events.aggregates.terms import (
     Text,
     Value,
 )
+from relay_events.exhibits.form import MOST_EXHIBITS, ExhibitForm, with_own_titles
 
 LARGEST_REPORT = 200_000
 
@@ -32,6 +35,10 @@ class InvalidReport(Exception):
     def __init__(self, message: str) -> None:
         super().__init__(message)
         self.message = message
+
+
+class MinorFault(InvalidReport):
+    """Is worth asking again for, and not worth blocking a lane: on the last try the report is taken as it is."""
 
 
 class LaneRef(Value):
@@ -143,6 +150,16 @@ class AgentRequest(Value):
     left_out: tuple[str, ...] = ()
 
 
+class AskedQuestion(Question):
+    """A question with its exhibits as the agent wrote them. The log keeps those as evidence."""
+
+    exhibits: Annotated[tuple[ExhibitForm, ...], Field(max_length=MOST_EXHIBITS), AfterValidator(with_own_titles)] = ()
+
+    @property
+    def plain(self) -> Question:
+        return Question(**self.model_dump(exclude={"exhibits"}))
+
+
 class Report(Value):
     verdict: Literal["pass", "revise", "reject", "ask"]
     summary: Text
@@ -156,12 +173,12 @@ class Report(Value):
     irreversible: tuple[Text, ...] = ()
     notes: tuple[Text, ...] = ()
     assumptions: tuple[Text, ...] = ()
-    question: Question | None = None
-    more_questions: tuple[Question, ...] = ()
+    question: AskedQuestion | None = None
+    more_questions: tuple[AskedQuestion, ...] = ()
     answer: str | None = None
     lanes: tuple[Part, ...] = ()
     reading: Reading | None = None
 
     @property
-    def questions(self) -> tuple[Question, ...]:
+    def questions(self) -> tuple[AskedQuestion, ...]:
         return (self.question, *self.more_questions) if self.question else self.more_questions

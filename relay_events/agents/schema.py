@@ -25,6 +25,9 @@ def report_schema(stage: AgentStage, *, strict: bool = False) -> dict[str, Any]:
     for relays_own in ("code", "evidence", "tests"):
         del definitions["Finding"]["properties"][relays_own]
     del definitions["Score"]["properties"]["pictures"]
+    # A model is offered only what its words cannot do. It writes a chart as text, since a strict object has fixed keys.
+    for in_words in ("picture", "diff", "table", "text"):
+        del definitions["ExhibitForm"]["properties"][in_words]
 
     def plain(node: dict[str, Any]) -> dict[str, Any]:
         if "$ref" in node:

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from relay_events.agents.protocol import LARGEST_REPORT, AgentRequest, InvalidReport, Report
+from relay_events.agents.protocol import LARGEST_REPORT, AgentRequest, AskedQuestion, InvalidReport, Report
 from relay_events.aggregates.terms import MOST_OPTIONS, MOST_PARTS, MOST_QUESTIONS, Finding, Question, Reading, slug
 
 
@@ -44,7 +44,9 @@ def _fields(given: str | bytes | Mapping[str, Any]) -> Any:
 
 def _without_nulls(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+        # In Vega-Lite a null has a meaning.
+        given = ((key, item) for key, item in value.items() if item is not None)
+        return {key: item if key == "chart" else _without_nulls(item) for key, item in given}
     return [_without_nulls(item) for item in value] if isinstance(value, list) else value
 
 
@@ -59,7 +61,7 @@ def _completed(report: Report) -> Report:
     return report.model_copy(update={"findings": findings, **asked, "answer": (report.answer or "").strip() or None})
 
 
-def _with_keys(question: Question) -> Question:
+def _with_keys(question: AskedQuestion) -> AskedQuestion:
     """Give each option a key. Keys name branches and folders, so a given key is made a slug too."""
     keys = [slug(option.key or option.label) or f"option-{n}" for n, option in enumerate(question.options, 1)]
     options = tuple(
@@ -172,3 +174,4 @@ def _paths(report: Report) -> Iterator[str]:
         yield from question.paths
         yield from (quote.path for quote in question.quotes)
         yield from (option.image for option in question.options if option.image)
+        yield from (exhibit.picture for exhibit in question.exhibits if exhibit.picture)

@@ -13,6 +13,7 @@ EvidenceHash = Annotated[str, "evidence"]
 Kind = Literal["decide", "correct", "pick", "investigate", "confirm"]
 AgentStage = Literal["plan", "vet", "build", "test", "review", "readback"]
 Command = Literal["status", "undo", "start", "retry", "pause", "cancel", "hold"]
+ExhibitKind = Literal["picture", "diff", "table", "text", "chart", "diagram"]
 Result = Literal["passed", "failed", "inconclusive"]
 
 MOST_OPTIONS = 9
@@ -167,7 +168,7 @@ class Reading(Value):
 class Comment(Value):
     """A remark on one spot of a card. `where` says it in words: "a.py line 3", "picture 2 at 40%, 10%"."""
 
-    on: Literal["line", "text", "cell", "picture"]
+    on: Literal["line", "text", "cell", "picture", "mark", "node", "edge"]
     where: str
     text: Text
     quote: str | None = None

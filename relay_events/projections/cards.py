@@ -8,6 +8,7 @@ from typing import cast
 from pydantic_core import to_jsonable_python
 
 from relay_events.aggregates.decision import GO_AHEAD, Decision
+from relay_events.aggregates.decision.events import Exhibit
 from relay_events.aggregates.records import CommandRun
 from relay_events.aggregates.review import Given, Item, Review
 from relay_events.aggregates.terms import Option, Part, Value
@@ -56,7 +57,7 @@ def decision_card(decision: Decision) -> Card:
         "facts": [{**loss, "evidence": None} for loss in losses]
         + _dump(part.facts if part else ())
         + _parts(raised.parts),
-        "exhibits": _dump(x for x in raised.exhibits if x.option is None),
+        "exhibits": [_exhibit(x) for x in raised.exhibits if x.option is None],
         "items": [],
     }
     handover = {"to": decision.holder, "by": decision.passed_by, "note": decision.passed_note}
@@ -278,6 +279,11 @@ def _located(message: str, path: str | None, line: int | None) -> str:
 
 def _commands(runs: Iterable[CommandRun]) -> list[CommandView]:
     return cast(list[CommandView], _dump(runs))
+
+
+def _exhibit(exhibit: Exhibit) -> Json:
+    """Only a drawn one has the keys of its drawing, so that the hash of every other card is as it was."""
+    return exhibit.model_dump(mode="json", exclude=None if exhibit.drawing else {"drawing", "picture"})
 
 
 def _dump(values: Iterable[Value]) -> list[Json]:

@@ -9,6 +9,7 @@ from chatops.cli.render.decisions import precedent_lines
 from chatops.cli.render.lanes import MARKS, quoted, raw_output
 from chatops.palette import KINDS
 from chatops.phrases import ASSUMED, NOT_CONFIRMED, UNCHANGED, assumption_text, hold_text, request_story
+from relay_events.exhibits.drawing import Drawing
 from relay_events.projections.actions import offered, recommended_with
 from relay_events.projections.shapes import Card, CommandView, Json, OptionView
 
@@ -68,9 +69,7 @@ def evidence(card: Card, read: Read) -> list[str]:
         add("The facts command", output, ())
     for exhibit in card["exhibits"]:
         if exhibit["kind"] != "picture":
-            text = read(exhibit["evidence"])
-            body = quoted(tables.aligned(text, 1000) if text and exhibit["kind"] == "table" else text, 4)
-            lines += ["", paint(f"  {one_line(exhibit['title'])}", "bold"), *body]
+            lines += ["", paint(f"  {one_line(exhibit['title'])}", "bold"), *quoted(_in_text(exhibit, read), 4)]
     return lines
 
 
@@ -119,6 +118,18 @@ def reading_lines(saying: Json, card: Card) -> list[str]:
     if card["confirm_word"] and reading["as"] == "answer":
         meaning += f"\n{NOT_CONFIRMED}"
     return [wrapped(meaning, 4), *(wrapped(f"Clashes with a spec: {clash}", 4) for clash in reading["conflicts"])]
+
+
+def _in_text(exhibit: Json, read: Read) -> str | None:
+    """A chart becomes a table of its marks, and a diagram a list of its nodes and edges."""
+    if "drawing" not in exhibit:
+        text = read(exhibit["evidence"])
+        return tables.aligned(text, 1000) if text and exhibit["kind"] == "table" else text
+    if (drawing := Drawing.read(read(exhibit["drawing"]))) is None:
+        return None
+    if exhibit["kind"] == "chart":
+        return tables.in_columns(tables.of_chart(drawing), 40)
+    return "\n".join(spot.said for spot in drawing.spots)
 
 
 def _label(card: Card, option: OptionView) -> str:

@@ -10,6 +10,7 @@ from relay_events.projections.shapes import Card
 def picture_lines(relay: Relay, card: Card) -> list[str]:
     named = [(f"Option {o['number']}", picture) for o in card["options"] for picture in o["pictures"]]
     named += [(x["title"], x["evidence"]) for x in card["exhibits"] if x["kind"] == "picture"]
+    named += [(x["title"], x["picture"]) for x in card["exhibits"] if "picture" in x]
     lines = [safe(f"  {one_line(title)} as a picture: {_saved(relay, name)}") for title, name in named]
     return ["", *lines] if lines else []
 

@@ -137,8 +137,8 @@ def picture(evidence: str, title: str, render: RenderContext) -> Block:
 
 def exhibit(shown: Json, render: RenderContext, most: int) -> Blocks:
     title, evidence = shown["title"], shown["evidence"]
-    if shown["kind"] == "picture":
-        return [picture(evidence, title, render)]
+    if shown["kind"] == "picture" or "picture" in shown:
+        return [picture(shown.get("picture") or evidence, title, render)]
     text = render.text(evidence)
     if shown["kind"] == "diff":
         return [layout.context(bold(title)), *diff(text, most)]

@@ -1,11 +1,15 @@
 """Evidence, by its hash: as it is, or drawn for a page. It is never served as anything that can run."""
 
+import base64
+import secrets
+
 from aiohttp import web
 
 from chatops import tables
 from chatops.web import diffs
 from chatops.web.visit import Visit, threaded
 from relay_events.errors import Refused
+from relay_events.exhibits.drawing import Drawing
 from relay_events.pictures import picture_format
 
 TAIL_LINES = 100
@@ -51,6 +55,18 @@ def drawn(visit: Visit) -> web.Response:
         text="\n".join(lines[-TAIL_LINES:])[-MOST_CHARACTERS:] if shape == "output" else text[:MOST_CHARACTERS],
         cut=_is_cut(shape, text, len(lines), len(rows)),
     )
+
+
+@routes.get(f"{EVIDENCE}/drawing")
+@threaded
+def to_point_at(visit: Visit) -> web.Response:
+    """Any evidence may be asked for here, so nothing in a drawing is trusted as markup."""
+    drawing = Drawing.read(visit.relay.journal.evidence.get(visit.path["hash"]))
+    if drawing is None:
+        return visit.fragment("parts/evidence.html", shape="gone", cut=False, diff=None)
+    picture, label = base64.b64encode(drawing.svg.encode()).decode(), visit.query.get("label", "")
+    prefix = f"spot-{secrets.token_hex(4)}"
+    return visit.fragment("parts/drawing.html", drawing=drawing, picture=picture, label=label, prefix=prefix)
 
 
 def _is_cut(shape: str, text: str, lines: int, rows: int) -> bool:

@@ -5,7 +5,17 @@ from typing import Literal
 
 from relay_events.aggregates.base import Event
 from relay_events.aggregates.records import Check, CommandRun, Irreversible, Work
-from relay_events.aggregates.terms import Comment, EvidenceHash, Finding, Part, Question, Reading, Result, Value
+from relay_events.aggregates.terms import (
+    Comment,
+    EvidenceHash,
+    ExhibitKind,
+    Finding,
+    Part,
+    Question,
+    Reading,
+    Result,
+    Value,
+)
 
 Cause = Literal["agent", "dispute", "clash", "gate", "board", "split"]
 
@@ -21,12 +31,17 @@ class Route(Value):
 
 
 class Exhibit(Value):
-    """Something to look at beside a question. `evidence` holds a picture, a diff, text, or a table as JSON rows."""
+    """Something to look at beside a question. `evidence` holds a picture, a diff, text, or a table as JSON rows.
 
-    kind: Literal["picture", "diff", "table", "text"]
+    For a chart or a diagram it holds the source, from which Relay made a `drawing` to point at and a `picture`.
+    """
+
+    kind: ExhibitKind
     title: str
     evidence: EvidenceHash
     option: int | None = None
+    drawing: EvidenceHash | None = None
+    picture: EvidenceHash | None = None
 
 
 class DecisionRaised(Event):

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from owners.codeowners import CodeOwners
 from relay_events.aggregates.board import Board, BoardOpened
 from relay_events.aggregates.decision import Decision
-from relay_events.aggregates.decision.events import Exhibit
 from relay_events.application.boards.validation import Posed
 from relay_events.application.decisions import asking
 from relay_events.application.lanes import dependents
@@ -37,10 +36,7 @@ def ask(unit: Unit, title: str, posed: Sequence[Posed], author: str, codeowners:
             board=name,
             guarded=True,
             irreversible=each.irreversible,
-            exhibits=tuple(
-                Exhibit(kind=x.kind, title=x.title, evidence=unit.evidence.put(x.data), option=x.option)
-                for x in each.shown
-            ),
+            exhibits=tuple(shown.store(unit.evidence.put) for shown in each.shown),
         ).key
         for each in posed
     ]

@@ -6,16 +6,14 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, Validation
 
 from relay_events.aggregates.terms import MOST_OPTIONS, Kind, Ordinal
 from relay_events.errors import Refused
+from relay_events.exhibits.form import MOST_EXHIBITS, ExhibitForm, Line, Prose, with_own_titles
 from relay_events.settings import AnyCase
 from relay_events.text import decode
 
 LARGEST_BOARD = 1_000_000
-MOST_QUESTIONS, MOST_EXHIBITS = 20, 10
+MOST_QUESTIONS = 20
 
-Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
-Prose = Annotated[str, StringConstraints(strip_whitespace=True, max_length=4000)]
 Words = Annotated[Prose, StringConstraints(min_length=1)]
-Row = Annotated[list[Prose | bool | int | float | None], Field(max_length=30)]
 
 
 class Form(BaseModel):
@@ -30,20 +28,8 @@ class OptionForm(Form):
     if_check: Literal["fails", "passes"] | None = Field(None, description="Recommend it on this result of the check.")
 
 
-class ExhibitForm(Form):
-    """Something to look at: exactly one of picture, diff, table and text."""
-
-    title: Line
-    picture: Line | None = Field(None, description="A path from the repository's root.")
-    diff: str | None = None
-    table: list[Row] | None = Field(None, min_length=1, max_length=500, description="Rows, the headings first.")
-    text: str | None = None
-
-    @model_validator(mode="after")
-    def _one_content(self) -> Self:
-        if sum(map(bool, (self.picture, self.diff, self.table, self.text))) != 1:
-            raise ValueError("needs exactly one of picture, diff, table and text")
-        return self
+class BoardExhibit(ExhibitForm, Form):
+    """Something to look at: exactly one of picture, diff, table, text, chart and diagram."""
 
 
 class QuoteForm(Form):
@@ -78,7 +64,7 @@ class QuestionForm(Form):
     quotes: list[QuoteForm] = Field([], max_length=10)
     claims: list[ClaimForm] = Field([], max_length=10)
     check: CheckForm | None = None
-    exhibits: list[ExhibitForm] = Field([], max_length=MOST_EXHIBITS)
+    exhibits: list[BoardExhibit] = Field([], max_length=MOST_EXHIBITS)
     word: Annotated[str, StringConstraints(pattern=r"^\w[\w.-]{2,39}$")] = Field(
         "confirm", description="For confirm: what the person types to go ahead."
     )
@@ -97,6 +83,7 @@ class QuestionForm(Form):
             raise ValueError("recommends an option that it does not have")
         if self.check and self.kind != "investigate":
             raise ValueError("offers a check, which only the kind investigate can")
+        with_own_titles(self.exhibits)
         return self
 
 

@@ -1,13 +1,15 @@
-"""From a board's form to questions that can be put: paths checked, quotes verified and pictures read."""
+"""From a board's form to questions that can be put: paths checked, quotes verified and exhibits prepared."""
 
-import json
 import os
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from relay_events.aggregates.records import Fact, Irreversible
 from relay_events.aggregates.terms import Option, Question, Quote, slug
-from relay_events.application.boards.form import BoardForm, ExhibitForm, QuestionForm, bad_board
+from relay_events.application.boards.form import BoardForm, QuestionForm, bad_board
+from relay_events.errors import Refused
+from relay_events.exhibits.preparing import Shown, prepare
+from relay_events.exhibits.process import NoExtra
 from relay_events.log.commit import digest
 from relay_events.pictures import LARGEST_PICTURE, picture_format, read_picture
 from relay_events.policy.questions import CONFIRM_WARNING
@@ -16,15 +18,6 @@ from relay_events.secrets.masking import Masker
 
 MOST_PICTURE_BYTES = 50_000_000
 LARGEST_QUOTED_FILE = 10_000_000
-
-
-class Shown(NamedTuple):
-    """An exhibit, masked and not yet stored."""
-
-    kind: Literal["picture", "diff", "table", "text"]
-    title: str
-    data: bytes
-    option: int | None = None
 
 
 class Posed(NamedTuple):
@@ -36,14 +29,19 @@ class Posed(NamedTuple):
 def read_board(form: BoardForm, root: Path, masker: Masker) -> list[Posed]:
     """Nothing is stored here, so a board that is refused leaves nothing behind."""
     reader = _Reader(root.resolve(), masker)
-    return [reader.question(question) for question in form.questions]
+    exhibits = prepare([question.exhibits for question in form.questions], masker, reader.picture)
+    if faulty := next((each for shown in exhibits for each in shown if each.fault), None):
+        if isinstance(faulty.fault, NoExtra):
+            raise Refused("no_extra", f"The board cannot be asked: {faulty.problem}. Install it, or show a table.")
+        raise bad_board(faulty.problem)
+    return list(map(reader.question, form.questions, exhibits))
 
 
 class _Reader:
     def __init__(self, root: Path, masker: Masker) -> None:
         self._root, self._masker, self._room = root, masker, MOST_PICTURE_BYTES
 
-    def question(self, form: QuestionForm) -> Posed:
+    def question(self, form: QuestionForm, shown: list[Shown]) -> Posed:
         options = [
             Option(**each.model_dump(exclude={"key", "image"}), key=slug(each.key or each.label) or None)
             for each in form.options
@@ -55,24 +53,14 @@ class _Reader:
             paths=tuple(map(self._path, form.paths)),
             quotes=tuple(self._verified(Quote(**quote.model_dump())) for quote in form.quotes),
         )
-        shown = [self._exhibit(exhibit) for exhibit in form.exhibits]
         shown += [
-            Shown("picture", each.label, self._picture(each.image), number)
+            Shown("picture", each.label, self.picture(each.image), number)
             for number, each in enumerate(form.options, 1)
             if each.image
         ]
         return _confirm(question, form.word, shown) if form.kind == "confirm" else Posed(question, shown, None)
 
-    def _exhibit(self, form: ExhibitForm) -> Shown:
-        mask = self._masker.mask
-        if form.picture:
-            return Shown("picture", form.title, self._picture(form.picture))
-        if form.table:
-            rows = [[mask("" if cell is None else str(cell)) for cell in row] for row in form.table]
-            return Shown("table", form.title, json.dumps(rows).encode())
-        return Shown("diff" if form.diff else "text", form.title, mask(form.diff or form.text or "").encode())
-
-    def _picture(self, name: str) -> bytes:
+    def picture(self, name: str) -> bytes:
         if (data := read_picture(self._root, self._path(name))) is None:
             kinds = f"a PNG, JPEG, GIF, WebP or SVG of at most {LARGEST_PICTURE:,} bytes"
             raise bad_board(f"{name} is not {kinds} that lies inside the repository")

@@ -140,7 +140,8 @@ def _take_report(unit: Unit, lane: Lane, run: str, report: Report, result: Agent
     )
     lane = unit.emit(lane, lane.flag(*report.irreversible) if report.irreversible else [], by=agent)
     if report.verdict == "ask" and report.question:
-        asking.ask_for_agent(unit, lane, report.questions, result.codeowners, result.exhibits)
+        asked = [question.plain for question in report.questions]
+        asking.ask_for_agent(unit, lane, asked, result.codeowners, result.exhibits)
     elif report.answer:
         dependents.end_unbuilt(unit, unit.emit(lane, [e.PromptAnswered(answer=report.answer)], by=agent))
     elif report.lanes:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,7 +13,6 @@ from relay_events.agents.registry import PROJECT_FILES
 from relay_events.agents.servers import McpServer
 from relay_events.agents.skills import ProjectFiles
 from relay_events.aggregates.decision import Decision
-from relay_events.aggregates.decision.events import Exhibit
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.run import RunFinished
 from relay_events.aggregates.terms import Delivered, Question, Usage
@@ -21,7 +20,6 @@ from relay_events.git import filters
 from relay_events.git.branch import AGENT
 from relay_events.git.export import export
 from relay_events.git.repo import Repo
-from relay_events.pictures import read_picture
 from relay_events.policy.questions import KEEP_WHOLE
 from relay_events.policy.quotes import misquoted
 from relay_events.projections.snapshots import Snapshots
@@ -29,6 +27,7 @@ from relay_events.runner.changes import encrypted
 from relay_events.runner.job import Job
 from relay_events.runner.services import CurrentSettings, EvidenceKeeper, Machine
 from relay_events.runner.stages.continuity import AddedRequirements, conversation_for, step_before
+from relay_events.runner.stages.exhibits import ReportExhibits
 from relay_events.runner.stages.live_steps import LiveSteps
 from relay_events.runner.worktrees.redirect.command import Redirect, builders_view
 from relay_events.sandbox import scratch
@@ -76,12 +75,14 @@ class AgentRunner:
         written: Callable[[], list[str]] | None = None,
     ) -> tuple[AgentOutcome, RunFinished]:
         """Run the agent. `check` may refuse a sound report; `written` lists a builder's files, for a second try."""
+        exhibits = ReportExhibits(self.masker, folder)
 
         def verify(report: Report) -> None:
             encrypted.learn(self.repo, self.masker, folder, written)
             encrypted.refuse_quotes(self.masker, request, report)
             self._verify(request, report, folder)
             check(report)
+            exhibits.check(report)
 
         spec = spec_for(self.settings(), role)
         spec = replace(spec, servers=()) if request.stage == "readback" else spec
@@ -114,6 +115,7 @@ class AgentRunner:
             )
         encrypted.learn(self.repo, self.masker, folder, written)
         outcome = _masked(self.masker, request, outcome)
+        outcome = replace(outcome, exhibits=exhibits.store(self.evidence)) if outcome.report else outcome
         finished = RunFinished(
             outcome=outcome.failure or "done",
             message=outcome.message or None,
@@ -128,13 +130,6 @@ class AgentRunner:
             added=len(request.added) + outcome.heard if steered else None,
         )
         return outcome, finished
-
-    def option_pictures(self, question: Question, folder: Path) -> Sequence[Exhibit]:
-        return [
-            Exhibit(kind="picture", title=option.label, evidence=self.evidence.keep(picture), option=number)
-            for number, option in enumerate(question.options, 1)
-            if option.image and (picture := read_picture(folder, option.image))
-        ]
 
     def _verify(self, request: AgentRequest, report: Report, folder: Path) -> None:
         """Check a report against the repository and the log."""

@@ -107,7 +107,7 @@ class StageRunner:
             self.commit_sync.share_head(job, lane.number, work.commit)
         # A question comes before Relay's own check, and no rule may answer it on a lane that loses data.
         risky = report is not None and report.verdict == "ask" and self._loses(lane, work)
-        result = self._result(workspace, outcome, finished)
+        result = self._result(outcome, finished)
         return replace(result, work=work, risky=risky, notes=left.notes, obstacle=left.obstacle)
 
     def _read(self, job: Job, lane: Lane, workspace: Workspace, budget: Usage) -> AgentResult:
@@ -119,7 +119,7 @@ class StageRunner:
             outcome = replace(outcome, report=outcome.report and walk.with_pictures(outcome.report, self.evidence))
         if self.branches.take_up(lane):
             return self._void(finished)
-        result = self._result(workspace, outcome, finished)
+        result = self._result(outcome, finished)
         if workspace.tree.is_clean(head, workspace.installed):
             if outcome.report and outcome.report.verdict == "pass":
                 self.pool.mark_clean(workspace, head)
@@ -131,12 +131,9 @@ class StageRunner:
         # A confined reader cannot write, so a person did, and it has judged files that are not the lane's.
         return self._void(finished) if wrote and self.machine.sandbox.active else replace(result, wrote=wrote)
 
-    def _result(self, workspace: Workspace, outcome: AgentOutcome, finished: RunFinished) -> AgentResult:
-        questions = outcome.report.questions if outcome.report else ()
-        exhibits = [self.agents.option_pictures(question, workspace.path) for question in questions]
-        return AgentResult(
-            finished, self.bases.codeowners(), outcome.report, exhibits=exhibits, retry_after=outcome.retry_after
-        )
+    def _result(self, outcome: AgentOutcome, finished: RunFinished) -> AgentResult:
+        owners, report = self.bases.codeowners(), outcome.report
+        return AgentResult(finished, owners, report, exhibits=outcome.exhibits, retry_after=outcome.retry_after)
 
     def _void(self, finished: RunFinished) -> AgentResult:
         """Return a result that does not count, through no fault of the agent's, so that its task is due again."""

@@ -68,7 +68,7 @@ function anchorOf({ where, quote }) {
 function commentOn(spot) {
   const quote = (one(".source", spot) ?? spot).textContent;
   const { left } = spot.closest("[data-spots]").getBoundingClientRect();
-  comment({ ...spot.dataset, quote }, { left, bottom: spot.getBoundingClientRect().bottom });
+  comment({ quote, ...spot.dataset }, { left, bottom: spot.getBoundingClientRect().bottom });
 }
 
 /** In a review, a first comment says which lane the request is about. */

@@ -3,6 +3,7 @@ import "./actions.js";
 import "./batons.js";
 import "./comments.js";
 import "./dialogs.js";
+import "./drawings.js";
 import "./evidence.js";
 import "./fields.js";
 import "./hand.js";

@@ -1,0 +1,1 @@
+"""What an agent shows beside a question. Charts and diagrams are drawn once, when it is asked."""
