@@ -1,4 +1,4 @@
-"""Turns a file's bytes into text."""
+"""Turns a file's bytes into text, and a value into TOML."""
 
 import json
 
@@ -19,3 +19,13 @@ def decode_unknown(content: bytes, errors: str = "replace") -> str:
     start = content[:200]
     binary = 0 in start[:2] and start.count(0) <= len(start) / 3
     return content.decode("utf-8", errors) if binary else decode(content, errors)
+
+
+def toml_value(value: object) -> str:
+    """Write a value on one line. JSON's strings are TOML's, but for one control code. A table leaves out its Nones."""
+    if isinstance(value, dict):
+        pairs = (f"{toml_value(key)} = {toml_value(item)}" for key, item in value.items() if item is not None)
+        return f"{{{', '.join(pairs)}}}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(toml_value, value))}]"
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
@@ -15,6 +16,7 @@ from owners.codeowners import CodeOwners
 from owners.patterns import matches
 from relay_events.agents.agent import probe
 from relay_events.agents.programs import adapter_for
+from relay_events.agents.servers import WORKTREE
 from relay_events.bootstrap import Relay
 from relay_events.errors import RelayError
 from relay_events.git.base import Base
@@ -30,6 +32,7 @@ Part = Callable[[Relay], Iterable[Diagnosis]]
 
 OLDEST_GIT = (2, 38)
 _SCRIPT = re.compile(r"\./.+|(?!-|\.\./).*\.(py|sh|js|mjs|ts|rb)")
+_BEFORE_A_SCRIPT = ("run", "-u", "-I", "-B", "-S", "-E")
 
 
 def examine(
@@ -126,7 +129,7 @@ def _log(relay: Relay) -> Iterator[Diagnosis]:
     if address and takes_anyone(address):
         danger = "NATS asks for no login, so any program that reaches it can answer Relay's questions."
         yield Diagnosis("warning", f"{danger} Give the server credentials, and set NATS_CREDS.")
-    elif address and address.login and not os.environ.get("RELAY_STORE"):
+    elif address and "@" in relay.settings().store and not os.environ.get("RELAY_STORE"):
         yield Diagnosis("warning", f"Whoever can read {FILE_NAME} has the NATS login. Move the address to RELAY_STORE.")
 
 
@@ -147,22 +150,35 @@ def _agents(relay: Relay) -> Iterator[Diagnosis]:
         if role != roles[0]:
             continue
         about = f"For {', '.join(roles)}:"
-        if problem := probe(spec, relay.sandbox, relay.checkout) or _absent_script(relay, spec.command or ()):
+        if problem := probe(spec, relay.sandbox, relay.checkout) or _absent_script(relay, spec.command or (), "agents"):
             yield Diagnosis("failed", f"{about} {relay.masker.mask(problem)}")
         elif adapter_for(spec).login_check is None:
             yield Diagnosis("passed", f"{about} {adapter_for(spec).program[0]} is there. It was not started.")
         else:
             yield Diagnosis("passed", f"{about} {spec.use} starts and has a login. No model was called.")
+    for name, server in settings.mcp.items():
+        command = [word.replace(f"{WORKTREE}/", "./") for word in server.command]
+        path = server.env.get("PATH") or os.environ.get("PATH")
+        if "/" not in command[0] and not shutil.which(command[0], path=path):
+            yield Diagnosis("failed", f"{command[0]} is not on PATH. Install it, or mend `command` under [mcp.{name}].")
+        elif problem := _absent_script(relay, command, f"mcp.{name}"):
+            yield Diagnosis("failed", f"For the MCP server {name}: {relay.masker.mask(problem)}")
+        else:
+            yield Diagnosis("passed", f"The MCP server {name} is there. It was not started.")
 
 
-def _absent_script(relay: Relay, command: Sequence[str]) -> str | None:
-    """An agent starts in a lane's worktree, which has only what is on the base."""
-    words = [*(program for program in command[:1] if "/" in program), *command[1:2]]
-    for word in filter(_SCRIPT.fullmatch, words):
-        if word.startswith("/") and not Path(word).exists():
-            return f"There is no {word}. Mend `command` under [agents]."
-        if not word.startswith("/") and relay.repo.read(_base_of(relay).tip(), os.path.normpath(word)) is None:
-            return f"{word} is not on the base, so no lane has it. Commit it, or give its whole path in `command`."
+def _absent_script(relay: Relay, command: Sequence[str], table: str) -> str | None:
+    """An agent or an MCP server starts in a folder that has only what is on the base."""
+    words = [program for program in command[:1] if "/" in program]
+    script = next((word for word in command[1:] if word not in _BEFORE_A_SCRIPT), "")
+    for word in (*words, *filter(_SCRIPT.fullmatch, [script])):
+        if word.startswith("/"):
+            if not Path(word).exists():
+                return f"There is no {word}. Mend `command` under [{table}]."
+        elif _SCRIPT.fullmatch(word):
+            files, path = relay.repo.files(_base_of(relay).tip()), os.path.normpath(word)
+            if path != "." and not any(f"{file}/".startswith(f"{path}/") for file in files):
+                return f"{word} is not on the base, so no lane has it. Commit it, or give its whole path in `command`."
     return None
 
 
@@ -176,7 +192,7 @@ def _owners(relay: Relay) -> Iterator[Diagnosis]:
     you = relay.repo.user_email() or ""
     if unknown := [handle for handle in directory.unmapped(owners.handles) if not directory.holds(you, [handle])]:
         until = "an admin must stand in" if directory.with_role("admin") else "lanes on their files cannot land"
-        mend = f"Add their handles under [people]. Until then {until}."
+        mend = f"Add their handles under [people], as `relay people sync` proposes. Until then {until}."
         yield Diagnosis("warning", f"These owners cannot be reached: {', '.join(unknown)}. {mend}")
     else:
         yield Diagnosis("passed", f"Every owner in {owners.path} is under [people].")

@@ -1,22 +1,23 @@
 """Writes a first `relay.toml` from what is there, and says what is not."""
 
-import json
 import re
 import secrets
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from chatops.setup.linters import linters
 from chatops.setup.recipes import recipes
 from chatops.setup.repo_facts import Recipe, RepoFacts
 from owners.codeowners import CodeOwners
+from owners.matching import name_for
 from relay_events.agents.registry import PROGRAMS
 from relay_events.bootstrap import default_project
 from relay_events.errors import Refused
 from relay_events.git.repo import Repo
 from relay_events.settings_file import FILE_NAME, parse_settings
 from relay_events.state_folder import relay_home
+from relay_events.text import toml_value
 
 AGENTS = tuple(PROGRAMS)
 MOST_OWNERS = 8
@@ -61,14 +62,14 @@ def _top(survey: RepoFacts, written: InitReport) -> Iterator[str]:
     yield from _log(survey, written)
     if base := survey.base():
         written.found.append(f"Base: lanes land on your local branch {base}, and nothing is pushed")
-        yield f"base = {_value(base)}"
+        yield f"base = {toml_value(base)}"
     else:
         written.missing.append("No branch is checked out. Set `base` to the branch that lanes should land on.")
     if survey.repo.resolve("HEAD") is None:
         written.missing.append("There is no commit yet. Make one before you start a lane.")
     if specs := survey.specs():
         written.found.append(f"Specs: {', '.join(specs)}")
-        yield f"specs = {_value(specs)}  # Review holds each change against these"
+        yield f"specs = {toml_value(specs)}  # Review holds each change against these"
 
 
 def _log(survey: RepoFacts, written: InitReport) -> Iterator[str]:
@@ -77,9 +78,9 @@ def _log(survey: RepoFacts, written: InitReport) -> Iterator[str]:
     kept = dict(re.findall(r"""^(project|store) *= *["']([\w.,:/@%\[\] -]+)["']""", old, re.MULTILINE | re.ASCII))
     if re.fullmatch(r"[A-Za-z0-9][\w-]{0,63}", kept.get("project", "")):
         written.found.append(f"Project: {kept['project']}, as before")
-        yield f"project = {_value(kept['project'])}  # Names the log; a new name starts a new one"
+        yield f"project = {toml_value(kept['project'])}  # Names the log; a new name starts a new one"
         if re.fullmatch(r"(?:(?:nats|tls)://[^,]+,? *)+", kept.get("store", "")):
-            yield f"store = {_value(kept['store'])}"
+            yield f"store = {toml_value(kept['store'])}"
     elif not (old and (relay_home() / default_project(survey.repo.main_root)).exists()):
         name = re.sub(r"[^a-z0-9]+", "-", survey.repo.main_root.name.lower())[:40].strip("-") or "project"
         yield f'project = "{name}-{secrets.token_hex(3)}"  # Names the log; a new name starts a new one'
@@ -107,17 +108,17 @@ def _checks(survey: RepoFacts, test: str | None, written: InitReport) -> Iterato
     if recipe.setup:
         setup = " ".join([recipe.setup, *dict.fromkeys(linter.package for linter in found if linter.package)])
         written.found.append(f"Set-up: {setup}")
-        yield f"setup = {_value(setup)}"
-    yield f"test = {_value(recipe.test)}"
+        yield f"setup = {toml_value(setup)}"
+    yield f"test = {toml_value(recipe.test)}"
     if lint := " && ".join(linter.line for linter in found if linter.line):
         written.found.append(f"Lint: {lint}")
-        yield f"lint = {_value(lint)}  # Findings that the base has too hold no lane back"
+        yield f"lint = {toml_value(lint)}  # Findings that the base has too hold no lane back"
     if absent := ", ".join(dict.fromkeys(linter.name for linter in found if not linter.line)):
         mend = "Install what is missing and run `relay init --force`, or set `lint` under [checks]."
         written.advice.append(f"The project uses {absent}, which a worktree could not run here. {mend}")
     if copied := [*survey.env_files(), *recipe.copied]:
         written.advice.append(f"Lanes get a copy of {', '.join(copied)}, which agents can read. See `copy`.")
-        yield f"copy = {_value(copied)}  # Never committed, but agents can read them"
+        yield f"copy = {toml_value(copied)}  # Never committed, but agents can read them"
 
 
 def _agents(survey: RepoFacts, given: str | None, written: InitReport) -> Iterator[str]:
@@ -126,7 +127,7 @@ def _agents(survey: RepoFacts, given: str | None, written: InitReport) -> Iterat
     yield "[agents.default]"
     if len(words) > 1 or (use := words[0].lower()) not in AGENTS:
         written.found.append(f"Agent: {shlex.join(words)}")
-        yield from ('use = "command"', f"command = {_value(words)}")
+        yield from ('use = "command"', f"command = {toml_value(words)}")
         return
     yield f'use = "{use}"  # {", ".join(AGENTS)} or command'
     if use in installed:
@@ -156,7 +157,7 @@ def _people(survey: RepoFacts, written: InitReport) -> Iterator[str]:
         login = re.fullmatch(r"(?:\d+\+)?([\w-]+)@users\.noreply\.github\.com", email)
         own += [f"@{login[1]}"] if login else []
         written.found.append(f"You: {email}, as an admin")
-        yield from (f"[people.{_name(own[-1], names)}]", f"handles = {_value(own)}", 'roles = ["admin"]')
+        yield from (f"[people.{_name(own[-1], names)}]", f"handles = {toml_value(own)}", 'roles = ["admin"]')
     else:
         written.missing.append("git has no user.email, by which Relay knows you. Set it, and add it under [people].")
     if unknown := [handle for handle in owners.handles if handle.casefold() not in map(str.casefold, own)]:
@@ -167,7 +168,7 @@ def _people(survey: RepoFacts, written: InitReport) -> Iterator[str]:
             "# Owners from CODEOWNERS. Give each person their e-mail address and the handles of their teams.",
         )
         for handle in unknown[:MOST_OWNERS]:
-            yield from (f"# [people.{_name(handle, names)}]", f"# handles = {_value([handle])}")
+            yield from (f"# [people.{_name(handle, names)}]", f"# handles = {toml_value([handle])}")
 
 
 def _later(survey: RepoFacts) -> Iterator[str]:
@@ -181,13 +182,5 @@ def _later(survey: RepoFacts) -> Iterator[str]:
 
 
 def _name(handle: str, taken: set[str]) -> str:
-    word = handle.lstrip("@").partition("@")[0].rpartition("/")[2]
-    name = re.sub(r"[^a-z0-9]+", "-", word.lower()).strip("-") or "person"
-    name = f"{name}-{len(taken) + 1}" if name in taken else name
-    taken.add(name)
+    taken.add(name := name_for(handle, taken))
     return name
-
-
-def _value(value: str | Sequence[str]) -> str:
-    """JSON's strings are TOML's, but for one control code."""
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -1,6 +1,5 @@
 """Runs one tiny lane with the project's real agents, in a scratch repository with a log of its own."""
 
-import json
 import os
 import secrets
 import tempfile
@@ -22,6 +21,7 @@ from relay_events.bootstrap import Relay
 from relay_events.git.program import Git
 from relay_events.sandbox import scratch
 from relay_events.settings_file import FILE_NAME
+from relay_events.text import toml_value
 
 MOST_USD, MOST_TOKENS, STAGE_MINUTES = 2, 300_000, 5
 COST = (
@@ -59,7 +59,9 @@ def _scratch_project(project: Relay, base: str) -> Iterator[Relay]:
         git("add", "--all", "--force")
         git("commit", "--quiet", "--no-verify", "--message=Greet the world")
         # It stays out of git, since an agent's `env` may hold a key.
-        (root / FILE_NAME).write_text("".join(f"{key} = {_toml(value)}\n" for key, value in settings.items()), "utf-8")
+        (root / FILE_NAME).write_text(
+            "".join(f"{key} = {toml_value(value)}\n" for key, value in settings.items()), "utf-8"
+        )
         if store := os.environ.pop("RELAY_STORE", None):
             cleanup.callback(os.environ.update, RELAY_STORE=store)
         relay = Relay(root)
@@ -101,14 +103,6 @@ def _scripts(project: Relay, base: str) -> dict[str, str]:
     words = (word for _, agent in project.settings().agents if agent for word in agent.command or ())
     named = set(map(os.path.normpath, words)).intersection(project.repo.files(base))
     return {path: (project.repo.read(base, path) or b"").decode(errors="surrogateescape") for path in named}
-
-
-def _toml(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_toml(key)} = {_toml(item)}" for key, item in value.items() if item is not None) + "}"
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_toml, value))}]"
-    return json.dumps(value, ensure_ascii=False)
 
 
 def _work(relay: Relay, starting: Callable[[str], None]) -> None:

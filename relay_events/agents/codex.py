@@ -34,6 +34,7 @@ from relay_events.agents.steps import Step
 from relay_events.aggregates.terms import Usage
 from relay_events.sandbox.environment import model_keys_in
 from relay_events.sandbox.sandbox import Access
+from relay_events.text import toml_value
 
 _OVERRIDES = (
     'approval_policy="never"',
@@ -93,7 +94,7 @@ class Codex(Adapter):
         argv = [*self.program, "exec", "--json", "--skip-git-repo-check", "--output-schema", str(schema)]
         argv += ["-s", "danger-full-access" if context.sandboxed else own]
         # A trusted worktree's .codex folder could name programs to run.
-        worktree = _toml(str(context.access.cwd.resolve()))
+        worktree = toml_value(str(context.access.cwd.resolve()))
         servers = self._servers(context)
         distrust = (f'projects={{{worktree}={{trust_level="untrusted"}}}}', f"mcp_servers={{{','.join(servers)}}}")
         quiet = ["analytics.enabled=false"] if context.few_hosts else []
@@ -161,13 +162,13 @@ class Codex(Adapter):
     def _servers(self, context: RunContext) -> Iterator[str]:
         """Switch the person's servers off and the role's on. A server gets only the variables that are named."""
         theirs = mapping(self._config().get("mcp_servers"))
-        yield from (f"{_toml(name)}={{enabled=false}}" for name in theirs)
-        passed = _toml(sorted({*self.env, *_SET_FOR_A_RUN} - {*model_keys_in(self.env), *self.key_names()}))
+        yield from (f"{toml_value(name)}={{enabled=false}}" for name in theirs)
+        passed = toml_value(sorted({*self.env, *_SET_FOR_A_RUN} - {*model_keys_in(self.env), *self.key_names()}))
         for name, launcher in context.servers.items():
             # Tables of one name would be merged.
             own = f"{name}-relay" if name in theirs else name
             trusted = 'required=true,startup_timeout_sec=60,default_tools_approval_mode="approve"'
-            yield f"{_toml(own)}={{command={_toml(str(launcher))},env_vars={passed},{trusted}}}"
+            yield f"{toml_value(own)}={{command={toml_value(str(launcher))},env_vars={passed},{trusted}}}"
 
     def _restore(self, thread: str, files: Mapping[str, Path]) -> str:
         """Put the earlier session in place under a new id, since several runs may go on from it at once."""
@@ -198,7 +199,7 @@ def _skills_and_subagents(context: RunContext) -> Iterator[str]:
     """Switch off the worktree's skills, which load even from an untrusted folder, and name the base's subagents."""
     folders = (context.access.cwd / name for name in (".agents/skills", ".codex/skills"))
     files = (file for folder in folders for depth in range(7) for file in folder.glob("*/" * depth + "SKILL.md"))
-    if off := ",".join(f"{{path={_toml(str(file))},enabled=false}}" for file in files):
+    if off := ",".join(f"{{path={toml_value(str(file))},enabled=false}}" for file in files):
         yield f"skills.config=[{off}]"
     for number, file in enumerate(sorted(context.project.root.glob(".codex/agents/*.toml"))):
         with suppress(ValueError):
@@ -206,12 +207,8 @@ def _skills_and_subagents(context: RunContext) -> Iterator[str]:
             role = {k: v for k, v in tomllib.loads(file.read_text(encoding="utf-8")).items() if isinstance(v, str)}
             name, about = role.pop("name", file.stem), role.pop("description", "")
             copy = context.folder / f"subagent-{number}.toml"
-            copy.write_text("".join(f"{_toml(k)}={_toml(v)}\n" for k, v in role.items()), encoding="utf-8")
-            yield f"agents.{name}={{description={_toml(about)},config_file={_toml(str(copy))}}}"
-
-
-def _toml(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
+            copy.write_text("".join(f"{toml_value(k)}={toml_value(v)}\n" for k, v in role.items()), encoding="utf-8")
+            yield f"agents.{name}={{description={toml_value(about)},config_file={toml_value(str(copy))}}}"
 
 
 def _lendable(stored: dict[str, Any]) -> dict[str, Any]:
