@@ -36,6 +36,15 @@ class Forge(Protocol):
     def has_say(self, account: Account | None) -> bool:
         """Whether this is a person of the project, who may steer its lanes."""
 
+    def teams(self) -> list[str]:
+        """List the teams that may write to the repository, as `organisation/team`."""
+
+    def members(self, team: str) -> list[Account] | None:
+        """List the people of `organisation/team`, or return None if the token sees no such team."""
+
+    def addresses(self, login: str) -> list[str] | None:
+        """List the e-mail addresses that the forge vouches for, or return None if no person has this login."""
+
     def pull(self, number: int) -> Pull: ...
     def open(self, branch: str, base: str, title: str, body: str) -> Pull: ...
     def describe(self, number: int, title: str, body: str) -> None: ...

@@ -17,6 +17,7 @@ from relay_events.forges.terms import (
     PullReview,
     Remark,
     T,
+    Team,
     not_a_forge,
     read,
 )
@@ -56,6 +57,18 @@ class Gitea(RestForge):
         The call for a permission would not do. Only an admin may make it, and it overlooks a team's right to write.
         """
         return account in self._whole(Account, "assignees")
+
+    def teams(self) -> list[str]:
+        """Ask only an organisation: for a person's repository Gitea refuses the call."""
+        owner = quote(self.repository.partition("/")[0])
+        return [] if self._listed(Team, f"/orgs/{owner}/teams") is None else self._writing(self._whole(Team, "teams"))
+
+    def members(self, team: str) -> list[Account] | None:
+        organisation, _, name = team.partition("/")
+        for each in self._listed(Team, f"/orgs/{quote(organisation, safe='')}/teams") or ():
+            if each.name.casefold() == name.casefold():
+                return self._listed(Account, f"/teams/{each.id}/members")
+        return None
 
     def pulls_from(self, branch: str, since: datetime) -> Iterable[Pull]:
         for item in self._pages("pulls", state="all"):

@@ -19,10 +19,14 @@ from relay_events.forges.terms import (
     Pull,
     PullReview,
     Remark,
+    Team,
     read,
 )
 
 Shown = TypeVar("Shown")
+_VERIFIED = """query($login: String!, $organisation: String!) {
+  user(login: $login) { organizationVerifiedDomainEmails(login: $organisation) }
+}"""
 
 # Any other conclusion, such as "cancelled" or "action_required", says nothing about the code.
 _CONCLUSIONS: dict[str, CheckState] = {
@@ -84,6 +88,12 @@ class _Rule(ForgeModel):
     checks: tuple[_Required, ...] = Field((), validation_alias=AliasPath("parameters", "required_status_checks"))
 
 
+class _Verified(ForgeModel):
+    addresses: tuple[str, ...] = Field(
+        (), validation_alias=AliasPath("data", "user", "organizationVerifiedDomainEmails")
+    )
+
+
 class _Access(ForgeModel):
     permission: str
 
@@ -111,6 +121,25 @@ class GitHub(RestForge):
                 raise
             return False
         return read(_Access, access).permission in ("admin", "write")
+
+    def teams(self) -> list[str]:
+        return self._writing(self._listed(Team, f"{self._home}/teams") or ())
+
+    def members(self, team: str) -> list[Account] | None:
+        """List its people, with those of the teams below it."""
+        organisation, name = (quote(part, safe="") for part in team.split("/", 1))
+        return self._listed(Account, f"/orgs/{organisation}/teams/{name}/members")
+
+    def addresses(self, login: str) -> list[str] | None:
+        """Add those in the organisation's verified domains. Few people show one in their profile."""
+        if (shown := super().addresses(login)) is None:
+            return None
+        variables = {"login": login, "organisation": self.repository.partition("/")[0]}
+        # It answers with errors and no data where the owner is a person, and Enterprise Server has it at another path.
+        answer: object = _if_shown(
+            lambda: self.rest.send("POST", "/graphql", query=_VERIFIED, variables=variables), {}, (403, 404)
+        )
+        return [*shown, *read(_Verified, answer).addresses]
 
     def pulls_from(self, branch: str, since: datetime) -> Iterable[Pull]:
         head = f"{self.repository.partition('/')[0]}:{branch}"

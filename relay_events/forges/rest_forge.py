@@ -1,8 +1,10 @@
 """Makes the calls that GitHub, Gitea and Forgejo have in common."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, ClassVar, Literal
+from urllib.parse import quote
 
 from pydantic import AliasChoices, Field
 
@@ -16,11 +18,13 @@ from relay_events.forges.terms import (
     ForgeModel,
     Issue,
     IssueEvent,
+    Profile,
     Pull,
     PullReview,
     Remark,
     Repository,
     T,
+    Team,
     read,
 )
 
@@ -63,6 +67,14 @@ class RestForge(Forge):
             if error.code != "forge_permission":
                 raise
             return None
+
+    def addresses(self, login: str) -> list[str] | None:
+        """Read the profile. A stand-in for a hidden address is no address."""
+        with _unless_absent():
+            profile = read(Profile, self.rest.get(f"/users/{quote(login, safe='')}"))
+            shown = [profile.email] if profile.email and "noreply" not in profile.email.rpartition("@")[2] else []
+            return shown if profile.type == "User" else None
+        return None
 
     def pull(self, number: int) -> Pull:
         return read(Pull, self.rest.get(f"{self._home}/pulls/{number}"))
@@ -136,11 +148,29 @@ class RestForge(Forge):
     def _each(self, shape: type[T], path: str, key: str | None = None, **query: str) -> Iterator[T]:
         return (read(shape, item) for item in self._pages(path, key, **query))
 
+    def _listed(self, shape: type[T], path: str) -> list[T] | None:
+        """Read a list that lies outside the repository, if it is there."""
+        with _unless_absent():
+            return [read(shape, item) for item in self.rest.pages(path, None, **dict([self.page_size]))]
+        return None
+
+    def _writing(self, teams: Iterable[Team]) -> list[str]:
+        return [f"{self.repository.partition('/')[0]}/{team.name}" for team in teams if team.writes]
+
     def _pages(self, path: str, key: str | None = None, **query: str) -> Iterator[Any]:
         return self.rest.pages(f"{self._home}/{path}", key, **query, **dict([self.page_size]))
 
     @abstractmethod
     def _counts(self, review: PullReview) -> bool: ...
+
+
+@contextmanager
+def _unless_absent() -> Iterator[None]:
+    try:
+        yield
+    except ForgeError as error:
+        if error.status != 404:
+            raise
 
 
 def _is_dismissed(review: PullReview) -> bool:

@@ -38,6 +38,25 @@ class Account(ForgeModel):
     type: str = "User"
 
 
+class Profile(Account):
+    """An account with the address that it shows."""
+
+    email: str | None = None
+
+
+class Team(ForgeModel):
+    """A team. CODEOWNERS knows it by its slug on GitHub, and by its name on Gitea."""
+
+    id: int
+    name: str = Field(validation_alias=AliasChoices("slug", "name"))
+    permission: str = ""
+    code: str | None = Field(None, validation_alias=AliasPath("units_map", "repo.code"))
+
+    @property
+    def writes(self) -> bool:
+        return (self.code or self.permission) in ("push", "write", "maintain", "admin", "owner")
+
+
 class Written(ForgeModel):
     """Something with an author. Gitea lists what came from another forge under whoever imported it, who is not."""
 

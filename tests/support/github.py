@@ -50,6 +50,7 @@ class GitHub:
     """`replies` maps a pattern of "METHOD path" to a (status, body, headers) that takes the place of the true one.
 
     With `has_queue` a merge joins the `queue`. `app_key` is the public key of the app that is installed.
+    `teams` has the logins of each team of acme, and `profiles` and `verified` each login's addresses.
     """
 
     def __init__(self, tls=None):
@@ -57,6 +58,7 @@ class GitHub:
         self.runs, self.statuses, self.after_opening = {}, {}, lambda: None
         self.faults, self.tokens, self.app_key = [], [TOKEN], None
         self.required, self.rules, self.workflows, self.has_queue, self.queue, self.merges = [], [], [], False, [], []
+        self.teams, self.profiles, self.verified = {}, {}, {}
         self.about = {"permissions": {"push": True}, "allow_squash_merge": True, "allow_rebase_merge": False}
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self._server.standin, self._server.handle_error = self, lambda *_: None
@@ -116,6 +118,9 @@ class GitHub:
             status, data, more = *self._for_app(method, token), {}
         elif token not in self.tokens:
             return 401, {"message": "Bad credentials"}, {}
+        elif path == "/graphql" and "login" in sent["variables"]:
+            addresses = self.verified.get(sent["variables"]["login"], [])
+            return 200, {"data": {"user": {"organizationVerifiedDomainEmails": addresses}}}, {}
         elif path == "/graphql":
             return 200, self._graphql(sent["query"], int(sent["variables"]["id"].removeprefix("PR_"))), {}
         else:
@@ -149,6 +154,14 @@ class GitHub:
                 return 200, self.about, {}
             case "GET", "user":
                 return 200, account("relay"), {}
+            case "GET", "users", login if login in self.profiles:
+                return 200, {**account(login), "email": self.profiles[login]}, {}
+            case "GET", "orgs", "acme", "teams", team, "members" if team in self.teams:
+                return _page([*map(account, self.teams[team])], query)
+            case "GET", "teams":
+                rights = {team: "pull" if team == "readers" else "push" for team in self.teams}
+                listed = [{"id": 1, "name": team.title(), "slug": team, "permission": rights[team]} for team in rights]
+                return _page(listed, query)
             case _, "pulls", *rest:
                 return self._pulls(method, rest, query, sent)
             case _, "issues", *rest:

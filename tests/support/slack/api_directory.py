@@ -26,7 +26,7 @@ def user_json(space, person):
     profile = {"real_name": person.name, "display_name": ""}
     if "users:read.email" in space.scopes and person.is_ours and not person.bot:
         profile["email"] = person.email
-    flags = {"deleted": person.deactivated, "is_bot": person.bot}
+    flags = {"deleted": person.deactivated, "is_bot": person.bot, **person.more}
     if space.on_grid:
         organisation = GRID if person.is_ours else "E0OTHER"
         flags["enterprise_user"] = {"id": person.grid_id, "enterprise_id": organisation, "teams": [person.team]}

@@ -23,6 +23,8 @@ class Person:
     team: str = TEAM
     deactivated: bool = False
     bot: bool = False
+    more: dict = field(default_factory=dict)
+    """Other fields of their user object, such as `is_restricted`."""
 
     @property
     def is_ours(self):
