@@ -73,6 +73,7 @@ def _repository(address: str) -> str:
     return address
 
 
+PROJECT_NAME = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$"
 SANDBOXES = ("off", "auto", "required")
 """From the weakest to the strictest."""
 AnyCase = BeforeValidator(_lower)
@@ -273,7 +274,7 @@ class Workers(Section):
 
 
 class Settings(Section):
-    project: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")] | None = None
+    project: Annotated[str, Field(pattern=PROJECT_NAME)] | None = None
     store: Annotated[Line, BeforeValidator(_store)] = "local"
     base: Line | None = None
     parallel: Annotated[int, Field(ge=1)] = 8

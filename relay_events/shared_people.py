@@ -43,7 +43,7 @@ class SharedPeople:
             remote = settings.land.remote or "origin"
             start = repo.remote_url(remote) or remote
             while address.startswith("../"):
-                start, address = parent_address(start), address.removeprefix("../")
+                start, address = _parent_address(start), address.removeprefix("../")
             address = start + address
         return _opened(team_folder(), address, branch)
 
@@ -85,7 +85,20 @@ class SharedPeople:
             self._git("update-ref", _GOOD, newest)
 
 
-def parent_address(address: str) -> str:
+def address_from(own: str | None, other: str) -> str:
+    """Write how one repository names another: with no login, and by ../ where they lie side by side."""
+    own, other = (re.sub(r"^(https?://)[^/]*@", r"\1", address or "") for address in (own, other))
+    beside = own and (folder := _parent_address(other)) == _parent_address(own)
+    return f"../{other.removeprefix(folder)}" if beside else other
+
+
+def same_repository(one: str, other: str) -> bool:
+    """Compare host and path, whichever way and login each uses."""
+    ways = r"^\w+://([^/]*@)?|^[^/@]*@|(\.git)?/?$"
+    return len({re.sub(r":(\d+/|/)?", "/", re.sub(ways, "", address), count=1) for address in (one, other)}) == 1
+
+
+def _parent_address(address: str) -> str:
     """Drop the last part of a repository's address, and keep the slash or colon before it."""
     return re.sub(r"[^/:]+/?$", "", address)
 

@@ -24,18 +24,30 @@ def flush_folder(folder: Path) -> None:
 
 def write_once(path: Path, content: bytes) -> None:
     """Create a private file, whole or not at all. If another process was first, its content holds."""
-    make_folder(path.parent)
-    part = path.with_name(f".{os.urandom(8).hex()}.part")
-    with os.fdopen(os.open(part, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
+    part = _written_beside(path, content)
     try:
         os.link(part, path)
     except FileExistsError:
         pass
     finally:
         part.unlink()
+
+
+def replace_file(path: Path, content: bytes, mode: int = 0o600) -> None:
+    """Write a file whole or not at all, in place of any that is there."""
+    part = _written_beside(path, content)
+    part.chmod(mode)
+    part.replace(path)
+
+
+def _written_beside(path: Path, content: bytes) -> Path:
+    make_folder(path.parent)
+    part = path.with_name(f".{os.urandom(8).hex()}.part")
+    with os.fdopen(os.open(part, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    return part
 
 
 @contextmanager

@@ -47,7 +47,7 @@ class ProjectSecrets:
         with self._lock:
             if (settings := self._settings()) is not self._taught:
                 self._taught, self._next_look = settings, 0
-                masker.learn({"store": settings.store})
+                masker.learn({"store": settings.store, "NATS_PASSWORD": _nats_secret(settings)})
                 for _, agent in settings.agents:
                     masker.learn(agent.env if agent else {})
                 for server in settings.mcp.values():
@@ -87,3 +87,12 @@ class ProjectSecrets:
             with suppress(OSError):
                 status = path.stat()
                 yield path, (status.st_ctime_ns, status.st_size)
+
+
+def _nats_secret(settings: Settings) -> str:
+    """The login may be a saved one, which is in no setting or variable."""
+    if settings.store == "local":
+        return ""
+    from relay_events.log.nats.address import Address
+
+    return Address.parse(settings.store, str(settings.project)).secret or ""

@@ -11,6 +11,7 @@ from urllib.parse import unquote, urlsplit
 
 from relay_events.errors import Refused
 from relay_events.log.commit import digest
+from relay_events.log.nats.logins import saved_for
 
 # nats-py starts TLS behind its stream's back, so asyncio would say this whenever such a connection closes.
 logging.getLogger("asyncio").addFilter(lambda record: "eof_received() has no effect" not in str(record.msg))
@@ -53,6 +54,8 @@ class Address:
                 'Set `store` (or RELAY_STORE) to "local", or to URLs such as nats://host:4222 or tls://host:4222 '
                 "with commas between them. Percent-encode any punctuation in a password.",
             ) from None
+        if not (login or os.environ.get("NATS_CREDS")) and (saved := saved_for(tuple(servers))):
+            login = {"user": saved.user, "password": saved.password}
         return cls(project, tuple(servers), login)
 
     def __str__(self) -> str:
@@ -93,6 +96,8 @@ class Address:
             raise Refused(
                 "bad_credentials", f"The file that {name} names cannot be used: {cause}. Correct {name}, or unset it."
             ) from None
+        if (saved := saved_for(self.servers)) and saved.authority:
+            options["tls"] = ssl.create_default_context(cadata=saved.authority)
         return options
 
 

@@ -1,4 +1,4 @@
-"""A nats-server of one's own, on loopback, for demonstrations and tests."""
+"""A nats-server of one's own, for demonstrations, tests and `relay team`."""
 
 import json
 import shutil
@@ -23,12 +23,16 @@ def private_server(folder: Path, program: Path | None = None) -> Iterator[str]:
     try:
         yield url
     finally:
-        process.terminate()
-        try:
-            process.wait(STOP_SECONDS)
-        except subprocess.TimeoutExpired:
-            process.kill()
-            process.wait()
+        stop(process)
+
+
+def stop(process: subprocess.Popen[bytes]) -> None:
+    process.terminate()
+    try:
+        process.wait(STOP_SECONDS)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()
 
 
 def start(

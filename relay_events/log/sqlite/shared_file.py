@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from relay_events.errors import RelayError
+from relay_events.errors import Refused, RelayError
 from relay_events.log.disk import disk_error, disk_errors, make_folder
 
 BUSY_SECONDS = 120
@@ -55,7 +55,9 @@ class SharedFile:
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         self.turn.release()
         if isinstance(error, (OSError, sqlite3.DatabaseError)):
-            if getattr(error, "sqlite_errorname", "").startswith(_DAMAGE):
+            if (name := getattr(error, "sqlite_errorname", "")) == "SQLITE_CONSTRAINT_TRIGGER":
+                raise Refused("log_moved", str(error)) from error
+            if name.startswith(_DAMAGE):
                 raise Damaged(self.path, error) from error
             raise disk_error(self.path, error) from error
 
