@@ -1,5 +1,6 @@
 """Tries every part of the set-up, and goes on past failures. It appends nothing to the log."""
 
+import asyncio
 import os
 import re
 import shutil
@@ -27,6 +28,7 @@ from relay_events.log.nats.exposure import takes_anyone
 from relay_events.runner.stages.agent_run import spec_for
 from relay_events.settings import Role
 from relay_events.settings_file import FILE_NAME
+from relay_events.speech import transcribe
 
 Part = Callable[[Relay], Iterable[Diagnosis]]
 
@@ -214,11 +216,19 @@ def _forge(relay: Relay) -> Iterator[Diagnosis]:
     yield from _judged(doctor.examine(relay.repo, relay.settings())) or [unused]
 
 
+def _speech(relay: Relay) -> Iterator[Diagnosis]:
+    if relay.settings().speech.model_fields_set:
+        transcribe.check_installed()
+        source = transcribe.source_of(relay)
+        asyncio.run(transcribe.in_child("check", source, relay.settings().speech.language))
+        yield Diagnosis("passed", f"{source.name} loads, from {source.converted}.")
+
+
 def _live(
     starting: Callable[[str], None], paying: Callable[[str], None], results: list[tuple[str, str]], relay: Relay
 ) -> Iterator[Diagnosis]:
     failed = (part for part, result in results if result == "failed")
-    if first := next((part for part in failed if part not in ("owners", "slack", "forge", "checks")), None):
+    if first := next((part for part in failed if part not in ("owners", "slack", "forge", "speech", "checks")), None):
         yield Diagnosis("skipped", f"Mend {first} first. No model was called.")
         return
     paying(live.COST)
@@ -240,4 +250,5 @@ _PARTS: dict[str, Part] = {
     "owners": _owners,
     "slack": _slack,
     "forge": _forge,
+    "speech": _speech,
 }

@@ -4,29 +4,47 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
+from operator import not_
 from typing import Any, ClassVar, Literal, Self, TypeVar, get_args
 
-from pydantic import TypeAdapter
+from pydantic import Field, TypeAdapter
 
 from relay_events.aggregates.copying import replace
 from relay_events.aggregates.terms import Value
+from relay_events.errors import Refused
 
 ChatService = Literal["slack"]
 Channel = Literal["cli", ChatService, "web", "mcp", "forge", "rule", "switch"]
 
 
 class Actor(Value):
-    """Who caused an event. `typed_by` is the terminal's own user, where `--as` named someone else."""
+    """Who caused an event. `typed_by` is the terminal's own user, where `--as` named someone else.
+
+    `spoken` is there only if the person spoke the words, and then saw and accepted them.
+    """
 
     kind: Literal["person", "agent", "rule", "relay"]
     name: str
     via: Channel | None = None
     verified: bool = False
     typed_by: str | None = None
+    spoken: bool = Field(False, exclude_if=not_)
+
+    def speaking(self) -> Self:
+        return self.model_copy(update={"spoken": True})
+
+    def check_not_spoken(self, verb: str) -> None:
+        """A word can be misheard, so consent is never spoken."""
+        if self.spoken:
+            raise Refused("spoken", never_spoken(verb))
 
     @property
     def in_chat(self) -> bool:
         return self.via in get_args(ChatService)
+
+
+def never_spoken(verb: str) -> str:
+    return f"Speech never {verb}. If you mean that, do it by hand."
 
 
 RELAY = Actor.model_construct(kind="relay", name="relay")

@@ -18,6 +18,7 @@ def sign(
 ) -> ReleaseSigned:
     """`name` is the range as the person gave it, and `lanes` are those that its commits hold. A repeat adds nothing."""
     permissions.check_person(unit.actor)
+    unit.actor.check_not_spoken("signs")
     permissions.check_known(unit.actor, unit.settings)
     authors = tuple(name for number in lanes for name in unit.snapshots.get(Lane, number).authors)
     permissions.check_consent(unit.actor, authors, "a sign-off", unit.settings, unit.project)

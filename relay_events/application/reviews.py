@@ -42,6 +42,7 @@ def approve(
 
     With neither `shown` nor `read`, they have read what they last had printed. Only a script need never have looked.
     """
+    unit.actor.check_not_spoken("approves")
     review, chosen, standing_in = _reviewable(unit, key, lanes)
     permissions.check_not_held(unit.actor, review)
     if read is None and shown is None:

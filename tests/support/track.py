@@ -151,13 +151,15 @@ def serve(project, monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def chromium():
+def chromium(request):
     """Playwright holds this thread's event loop, so it must not outlive the module."""
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         flags = [*CALLS_NOBODY, "--disable-software-rasterizer", f"--disable-features={UNUSED_FEATURES}"]
+        if "chromium_flags" in request.fixturenames:
+            flags += request.getfixturevalue("chromium_flags")
         browser = playwright.chromium.launch(executable_path=tools.require("chromium"), args=flags)
         yield browser
         browser.close()
