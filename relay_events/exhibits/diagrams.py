@@ -24,7 +24,7 @@ def draw(source: str) -> Drawing:
     except DotError:
         raise Undrawable("it is not Graphviz DOT, such as digraph { a -> b }") from None
     _refuse_files(graph)
-    _set_defaults(graph)
+    set_defaults(graph)
     things = {f"spot{number}": thing for number, thing in enumerate(_things(graph))}
     for key, (item, _, _) in things.items():
         item.attr["id"] = key
@@ -93,7 +93,7 @@ def _html_strings(dot: str) -> Iterator[str]:
             yield dot[token.start() : end]
 
 
-def _set_defaults(graph: AGraph) -> None:
+def set_defaults(graph: AGraph) -> None:
     """Draw all of it on one page, as the Unicode that it is, and in a font like the charts'."""
     for name, value in ((b"charset", b"UTF-8"), (b"page", b""), (b"size", b""), (b"dpi", b""), (b"viewport", b"")):
         graphviz.agattr(graph.handle, graphviz.AGRAPH, name, value)

@@ -13,6 +13,7 @@ LONGEST_SIDE = 10_000
 MOST_SPOTS = 5_000
 _SHAPES = {"path", "line", "rect", "ellipse", "polygon", "polyline", "text"}
 _KEPT = {*_SHAPES, "g", "tspan", "textPath", "defs", "clipPath", "linearGradient", "radialGradient", "stop", "pattern"}
+_GENERIC_FONTS = ("serif", "sans-serif", "monospace", "cursive", "fantasy", "system-ui")
 _ATTRIBUTE = re.compile(
     r"(fill|stroke|font|text|stop|clip|gradient|pattern|baseline|aria)[-a-zA-Z]*|[cdfr]?[xy][12]?|f?r|d|id|style"
     r"|points|width|height|viewBox|preserveAspectRatio|transform|opacity|display|offset|startOffset|\{.*\}space"
@@ -110,10 +111,18 @@ def finish(root: Element, spots: Sequence[Spot]) -> Drawing:
         raise Undrawable(f"it has {len(spots):,} things to point at, and the limit is {MOST_SPOTS:,}")
     for element in root.iter():
         element.attrib = {name: value for name, value in element.items() if not name.startswith("aria")}
+        if fonts := element.get("font-family"):
+            element.set("font-family", _with_fallback(fonts))
     root.attrib |= {"xmlns": "http://www.w3.org/2000/svg", "width": f"{width:g}", "height": f"{height:g}"}
     left, top, _, _ = root.attrib["viewBox"].split()
     root.insert(0, Element("rect", x=left, y=top, width="100%", height="100%", fill="white"))
     return Drawing(svg=ElementTree.tostring(root, encoding="unicode"), width=width, height=height, spots=tuple(spots))
+
+
+def _with_fallback(fonts: str) -> str:
+    """The PNG leaves out text for which it finds no font, and the library brings only a sans-serif."""
+    names = (" ".join(re.findall(r"[\w-]+", name)) for name in f"{fonts},sans-serif".split(","))
+    return ",".join(name.lower() if name.lower() in _GENERIC_FONTS else f"'{name}'" for name in dict.fromkeys(names))
 
 
 def _numbers(text: str) -> list[float]:

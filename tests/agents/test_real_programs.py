@@ -55,10 +55,12 @@ def test_a_reviewer_cannot_write(place, use):
 def test_a_question_and_a_picture_get_through(sandboxed, use):
     (picture := sandboxed.state / "preview.png").write_bytes(DOT)
     question = {"kind": "decide", "title": "Wie höflich?", "options": [{"label": "Du"}, {"label": "Sie", "key": None}]}
+    question["exhibits"] = [{"title": "Formen", "chart": '{"mark": "bar"}', "diagram": None}]
     verdict = Verdict({"verdict": "ask", "summary": "Open.", "question": question})
     script = in_turn(Shell(f"wc -c {picture}"), verdict)
     outcome, turns = ask(sandboxed, use, script, "review", {"pictures": [str(picture)]})
     assert [option.key for option in outcome.report.question.options] == ["du", "sie"]
+    assert [exhibit.kind for exhibit in outcome.report.question.exhibits] == ["chart"]
     assert f"{len(DOT)} {picture}" in turns[1].results[0]
     assert use == "claude" or "data:image/png" in json.dumps(turns[0].body)
 

@@ -1,18 +1,23 @@
 """Charts and diagrams on boards and on lanes' questions, from the agent to each face and back."""
 
+import asyncio
 import json
 
 import pytest
 
+from chatops.mcp.server import make_server
 from relay_events.agents.protocol import AgentRequest, InvalidReport
 from relay_events.agents.validation import validate
 from relay_events.aggregates.base import Actor
 from relay_events.aggregates.terms import Comment
 from relay_events.application.decisions import commands as decisions
 from relay_events.exhibits import process
+from relay_events.log.commit import digest
+from relay_events.pictures import picture_format
 from tests.support import boards
 from tests.support.drawings import EXHIBITS, FLOW, chart
 from tests.support.project import ask
+from tests.support.slack.fixtures import slack, team  # noqa: F401
 
 BROKEN = [{"title": "Flow", "diagram": "digraph { a -> }"}]
 
@@ -83,6 +88,16 @@ def test_without_the_extra_a_board_is_refused_in_one_message(project, no_extra):
 )
 def test_a_board_is_refused_whole_with_the_cause(project, exhibits, cause):
     assert cause in refusal(project, exhibits)
+
+
+def test_a_diagram_that_is_asked_over_mcp_reaches_slack_as_a_picture(team):  # noqa: F811
+    project = team.start({"CODEOWNERS": boards.CODEOWNERS}).project
+    tools = make_server(project.open, lambda: ("author", None))
+    asyncio.run(tools.call_tool("ask", boards.board(boards.question(exhibits=EXHIBITS[1:]))))
+    team.posted("How many tries?")
+    [exhibit] = project.events("decision.raised")[0]["data"]["exhibits"]
+    [uploaded] = team.slack.files.values()
+    assert picture_format(uploaded.content) == "png" and digest(uploaded.content) == exhibit["picture"]
 
 
 def test_a_report_keeps_a_charts_nulls_and_is_held_to_the_boards_form():

@@ -47,12 +47,18 @@ CHARTS = {
     "spelt out": chart("text", text={"value": {"expr": f"'{KEY[:9]}' + '{KEY[9:]}'"}}),
 }
 del CHARTS["faceted"]["spec"]["data"]
+FONTS = ("fontsize=14", "fontname=Times", 'fontname="3 of nine"')
 DIAGRAMS = {
     "flow": FLOW,
     "ports": 'graph { charset="latin1"; é [shape=record, label="<l> a|<r> b"]; é:l -- "x y"; c [style=invis] }',
     "links": 'digraph { stylesheet="https://example.com/s"; a [URL="javascript:go()", label="<img src=x><script>"];'
     'b [label=<<table href="https://example.com/t"><tr><td>t</td></tr></table>>, fontname="a\\" onload=\\"go()"] }',
     "secrets": f'digraph {{ {KEY} -> {OTHER_KEY} [label="with {KEY}"] }}',
+    **{
+        f"{font} {word}": f"digraph {{ node [shape=box, fixedsize=true {font}]; {word} }}"
+        for font in FONTS
+        for word in ("yes", "no")
+    },
     "mermaid": "graph TD\nA --> B",
     "markup": "digraph { a [label=<<q>x</q>>] }",
 }
@@ -140,6 +146,11 @@ def test_nodes_and_edges_have_the_sources_names(shown):
         'node "x y"': {"node": "x y"},
         'edge é -- "x y"': {"from": "é", "to": "x y", "tailport": "l"},
     }
+
+
+@pytest.mark.parametrize("font", FONTS)
+def test_the_png_has_its_words_in_any_font(shown, font):
+    assert shown[f"{font} yes"].drawn.picture != shown[f"{font} no"].drawn.picture
 
 
 @pytest.mark.parametrize("title", ["linked", "links", "font"])
