@@ -18,6 +18,7 @@ from filelock import FileLock
 
 from relay_events.errors import RelayError
 from relay_events.sandbox import scratch
+from relay_events.waking import Errand
 
 # Both programs renew a login only in its last five minutes.
 _RENEW_SECONDS = 240
@@ -44,7 +45,7 @@ class Login:
 @contextmanager
 def lent(login: Login, copy: Path, renew: Callable[[], object]) -> Iterator[None]:
     """Keep `copy` up to date meanwhile. The run may write its folder, and must not be able to write the one above."""
-    ended, written = threading.Event(), None
+    written = None
 
     def update() -> None:
         nonlocal written
@@ -58,17 +59,17 @@ def lent(login: Login, copy: Path, renew: Callable[[], object]) -> Iterator[None
             written = stored
 
     def follow() -> None:
-        while not ended.wait(_LOOK_SECONDS):
+        while not follower.over.wait(_LOOK_SECONDS):
             with suppress(OSError, RelayError):
                 update()
 
     update()
-    (follower := threading.Thread(target=follow, daemon=True)).start()
+    follower = Errand("relay-login", follow)
+    follower.ask()
     try:
         yield
     finally:
-        ended.set()
-        follower.join()
+        follower.end(threading.TIMEOUT_MAX)  # A renewal that is cut short could end the login.
 
 
 def read_json(path: Path) -> dict[str, Any]:
