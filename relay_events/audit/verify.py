@@ -25,14 +25,13 @@ def verify_journal(
     journal: Journal, base: GitHistory | None = None, progress: Progress = no_progress, trusted: Collection[str] = ()
 ) -> Verification:
     """Verify what the store itself holds, against the heads that this machine has seen and signed."""
-    signed, head, found = journal.signed_head(), journal.head(), Verification()
+    gone, head, found = journal.signed_but_gone(), journal.head(), Verification()
     signatures = SignatureCheck(found, trusted)
     verify(journal.source(), (head.seq, head.hash), journal.evidence.inspect, found, signatures, base, progress)
     signatures.finish()
-    if signed and not journal.query(lambda file: file.passes_through(signed)):
-        cause = f"The log was rewritten or cut short: it lacks commit {signed.seq}, which this machine signed."
-        if not any(problem.code in (*BROKEN, "bad_signature", "rewritten") for problem in found.problems):
-            found.fail("rewritten", min(found.signed_to + 1, signed.position), cause)
+    if gone and not any(problem.code in (*BROKEN, "bad_signature", "rewritten") for problem in found.problems):
+        signed, cause = gone
+        found.fail("rewritten", min(found.signed_to + 1, signed.position), cause)
     return found
 
 

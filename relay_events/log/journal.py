@@ -103,12 +103,17 @@ class Journal:
                 (part := self.folder / f".{_SIGNED}").write_text(" ".join(map(str, head)))
                 part.replace(self.folder / _SIGNED)
 
+    def signed_but_gone(self) -> tuple[Head, str] | None:
+        """The head that this machine signed and a sentence about it, if the log no longer holds it."""
+        if (signed := self.signed_head()) is None or self._file.passes_through(signed):
+            return None
+        return signed, f"The log was rewritten or cut short: it lacks commit {signed.seq}, which this machine signed."
+
     def check_signed_head(self) -> None:
         """Refuse to vouch for a log that no longer holds what this machine signed."""
-        if (signed := self.signed_head()) and not self._file.passes_through(signed):
-            cause = f"The log was rewritten or cut short: it lacks commit {signed.seq}, which this machine signed."
+        if gone := self.signed_but_gone():
             advice = f"Run `relay audit verify`. If you put an older log back yourself, delete {self.folder / _SIGNED}."
-            raise RelayError("log_rewritten", f"{cause} {advice}")
+            raise RelayError("log_rewritten", f"{gone[1]} {advice}")
 
     def close(self) -> None:
         self._store.close()
