@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypedDict
 
 from pydantic_core import from_json
@@ -83,10 +83,14 @@ def compose(head: Head, events: Sequence[Entry], key: str | None) -> Commit:
         "key": key,
         "events": events,
     }
+    return parse(check_size(to_line(fields)))
+
+
+def to_line(fields: Mapping[str, Any]) -> bytes:
     line = _to_json(fields)
     if not line.isascii():
         line = _AWKWARD.sub(lambda found: json.dumps(storable(found[0]))[1:-1], line)
-    return parse(check_size(line.encode()))
+    return line.encode()
 
 
 def check_size(raw: bytes) -> bytes:

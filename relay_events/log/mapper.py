@@ -27,13 +27,7 @@ _NAMES = frozenset(
 
 
 def decode(entry: Entry | dict[str, Any], events: Mapping[str, type[Event]]) -> Envelope:
-    kind, version, data = events.get(entry["type"]), entry["version"], entry["data"]
-    if kind is None or version > kind.schema_version:
-        raise RelayError(
-            "upgrade_needed",
-            f"The log holds an event that this Relay does not know ({entry['type']!r}, version {version}). "
-            "A newer one wrote it: upgrade Relay.",
-        )
+    kind, version, data = _kind(entry, events), entry["version"], entry["data"]
     try:
         if version < kind.schema_version:
             data = deepcopy(data)  # An upcaster may change what it is given.
@@ -73,16 +67,35 @@ def as_stored(model: M, masker: "Masker") -> M:
     return type(model).model_validate(_dump(model, masker))
 
 
-def _dump(model: BaseModel, masker: "Masker") -> Any:
-    kind = type(model)
+def masked_again(entry: Entry, events: Mapping[str, type[Event]], masker: "Masker") -> Entry:
+    """A stored event without the secrets that Relay has learnt of since it was stored."""
+    return {**entry, "data": _masked(entry["data"], _kind(entry, events), masker)}
 
+
+def _kind(entry: Entry | dict[str, Any], events: Mapping[str, type[Event]]) -> type[Event]:
+    kind, version = events.get(entry["type"]), entry["version"]
+    if kind is None or version > kind.schema_version:
+        raise RelayError(
+            "upgrade_needed",
+            f"The log holds an event that this Relay does not know ({entry['type']!r}, version {version}). "
+            "A newer one wrote it: upgrade Relay.",
+        )
+    return kind
+
+
+def _masked(data: dict[str, Any], kind: type[BaseModel], masker: "Masker") -> Any:
     def clean(text: str, field: str) -> str:
         if masker.suspects(text) and text not in _vocabulary(kind):
             text = masker.mask_name(text) if field in _NAMES else masker.mask(text)
         return text if text.isascii() else storable(text)
 
+    return _rewrite(data, clean)
+
+
+def _dump(model: BaseModel, masker: "Masker") -> Any:
+    kind = type(model)
     try:
-        data = _rewrite(model.model_dump(mode="json"), clean)
+        data = _masked(model.model_dump(mode="json"), kind, masker)
         # An event that could not be read back would stop every reader for good.
         kind.model_validate(data)
     except ValueError as error:

@@ -150,7 +150,8 @@ class Leader:
                 while epoch := self._stand_by(seat, stop, until_idle):
                     try:
                         runner = self.new_scheduler(presence)
-                        self._lead(runner, epoch, stop, until_idle, while_leading, allowance or Allowance())
+                        with self._publishing():
+                            self._lead(runner, epoch, stop, until_idle, while_leading, allowance or Allowance())
                         return
                     except RelayError as error:
                         if error.code in STORE_IS_AWAY and stop.is_set():
@@ -169,6 +170,13 @@ class Leader:
             return self.pushed.settings().workers.silence_seconds
 
         return Presence(self.app.journal.connection, activity=self.machine.activity, silence=silence)
+
+    def _publishing(self) -> AbstractContextManager[None]:
+        if not self.app.journal.remote:
+            return nullcontext()
+        from relay_events.log.nats.publisher import Publisher
+
+        return Publisher(self.app.journal, self.app.masker).publishing()
 
     def _stand_by(self, seat: _Seat, stop: threading.Event, until_idle: bool) -> int | None:
         """Follow the runner until this process has taken over from it. None when there is no more to wait for."""

@@ -1,7 +1,6 @@
 """The production configuration, on three real servers."""
 
 import os
-import subprocess
 from contextlib import ExitStack, closing
 from unittest.mock import patch
 
@@ -10,9 +9,8 @@ import pytest
 from relay_events.errors import RelayError
 from relay_events.log.opening import open_journal
 from tests.log.sample import add, event_log
-from tests.support.nats import NatsServer, ask, deploy, free_ports, variables
+from tests.support.nats import NatsServer, ask, certify, deploy, free_ports, variables
 from tests.support.project import until
-from tests.support.tools import require
 
 
 @pytest.fixture(scope="module")
@@ -21,19 +19,14 @@ def cluster(tmp_path_factory):
     if deploy(folder, "api", "shop") >= 14:
         with (folder / "nats.conf").open("a") as conf:
             conf.write("\nfeature_flags { js_ack_fc_v2: true }\n")
-    certify = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=test"
-    certify += " -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([require("openssl"), *certify.split()], cwd=folder, check=True, capture_output=True)
-    ports = free_ports(6)
+    certificate, ports = certify(folder, "127.0.0.1"), free_ports(6)
     with ExitStack() as stack:
         nodes = []
         for number in range(3):
             environment = variables(
                 NAME=f"n{number}",
                 DATA=folder / f"n{number}",
-                CERT=folder / "cert.pem",
-                CA=folder / "cert.pem",
-                KEY=folder / "key.pem",
+                **certificate,
                 CLUSTER_LISTEN=f"127.0.0.1:{ports[number + 3]}",
                 ROUTES=[f"nats://route:route-word@127.0.0.1:{port}" for port in ports[3:]],
                 ROUTE_PASSWORD="route-word",

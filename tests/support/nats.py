@@ -1,16 +1,21 @@
 """Real NATS servers on loopback, to start, kill and restart."""
 
+import asyncio
 import json
 import os
 import re
 import shutil
 import socket
+import ssl
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from unittest.mock import patch
 
+import nats
 import pytest
+from nats.js.api import ConsumerConfig
+from nats.js.errors import NotFoundError
 
 from relay_events.log.nats.server import ANY_PORT, private_server, start
 from tests.support.project import until
@@ -30,6 +35,14 @@ def deploy(folder, *projects):
         ["sh", "-c", re.sub("projects='.*?'", f"projects='{' '.join(projects)}'", lines)], cwd=folder, check=True
     )
     return minor
+
+
+def certify(folder, *addresses):
+    """Make a certificate that is its own authority, and give the variables that name it."""
+    line = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem -subj /CN=test"
+    line += f" -addext subjectAltName={','.join(f'IP:{address}' for address in addresses)}"
+    subprocess.run([require("openssl"), *line.split()], cwd=folder, check=True, capture_output=True)
+    return {"CERT": folder / "cert.pem", "CA": folder / "cert.pem", "KEY": folder / "key.pem"}
 
 
 def variables(**values):
@@ -156,6 +169,25 @@ def ask(journal, verb, body=None, stream=None):
     subject = f"$JS.API.{verb}.{stream or journal.connection.address.stream}"
     payload = json.dumps(body).encode() if body else b""
     return json.loads(journal.connection.call(lambda client: client.request(subject, payload, timeout=1)).data)
+
+
+def published(url, project, position=1):
+    """(sequence, subject, event) of each public event from a position on, as an ordinary consumer gets them."""
+
+    tls = ssl.create_default_context(cafile=os.environ["NATS_CA"]) if url.startswith("tls:") else None
+
+    async def read():
+        async with await nats.connect(url.split(","), allow_reconnect=False, tls=tls) as client:
+            start = ConsumerConfig(deliver_policy="by_start_sequence", opt_start_seq=position, ack_policy="none")
+            consumer = await client.jetstream().pull_subscribe("", stream=f"RELAY_EVENTS_{project}", config=start)
+            messages, total = [], (await consumer.consumer_info()).num_pending
+            while len(messages) < total:
+                messages += await consumer.fetch(min(500, total - len(messages)), timeout=30)
+            return [(each.metadata.sequence.stream, each.subject, json.loads(each.data)) for each in messages]
+
+    with suppress(NotFoundError):
+        return asyncio.run(read())
+    return []
 
 
 @pytest.fixture(scope="session")

@@ -8,11 +8,11 @@ from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
 
 import nats.errors
-from nats.aio.client import Client
 from nats.js.errors import APIError
 
-from relay_events.errors import RelayError
+from relay_events.errors import Refused, RelayError
 from relay_events.log.nats.address import Address
+from relay_events.log.nats.client import Denied, PromptClient
 from relay_events.log.nats.link import FAULTS, REQUEST_SECONDS, Link, describe
 
 __all__ = ["FAULTS", "PATIENCE_SECONDS", "REQUEST_SECONDS", "RETRY_SECONDS", "Connection", "Links"]
@@ -27,6 +27,7 @@ PROJECTS_AT_FULL_PACE = 2
 _OUT_OF_SPACE = (10002, 10023, 10028, 10047)
 _STORE_FAILED = 10077
 _NO_PEERS = 10005
+_READING = ("$JS.API.STREAM.INFO.", "$JS.API.STREAM.MSG.GET.")
 
 
 class Connection:
@@ -80,11 +81,11 @@ class Connection:
             loop.call_soon_threadsafe(lambda: tasks[0].cancel())
             raise
 
-    def call(self, request: Callable[[Client], Awaitable[T]], seconds: float = REQUEST_SECONDS) -> T:
+    def call(self, request: Callable[[PromptClient], Awaitable[T]], seconds: float = REQUEST_SECONDS) -> T:
         """Make a request that is safe to repeat, giving each try `seconds`. Fails only with a RelayError."""
         return self.run(self.persist(request, seconds))
 
-    async def persist(self, request: Callable[[Client], Awaitable[T]], seconds: float = REQUEST_SECONDS) -> T:
+    async def persist(self, request: Callable[[PromptClient], Awaitable[T]], seconds: float = REQUEST_SECONDS) -> T:
         """`call`, for coroutines."""
         began = time.monotonic()
         while True:
@@ -100,7 +101,7 @@ class Connection:
                     raise self.unreachable(f"JetStream is not answering ({describe(error)})") from error
             await asyncio.sleep(RETRY_SECONDS)
 
-    async def client(self) -> Client:
+    async def client(self) -> PromptClient:
         """The connected client."""
         link, began = self._link, time.monotonic()
         failures, (client, connecting) = link.failures, link.connect(self.address)
@@ -129,8 +130,10 @@ class Connection:
 
     def refusal(self, error: Exception) -> RelayError | None:
         """The error to report, if asking again would not help."""
-        if isinstance(error, TimeoutError) and (problem := self._link.denied.pop(self.address.project, None)):
-            return self._refused(problem)
+        if isinstance(error, TimeoutError) and self._link.deaf:
+            return self._refused("a permissions violation for subscribing to _INBOX.>")
+        if isinstance(error, Denied):
+            return self._refused(str(error)) if error.subject.startswith(_READING) else self._read_only(error)
         if isinstance(error, nats.errors.MaxPayloadError):
             return self._refused("its max_payload is below the 1 MB that Relay needs")
         if not isinstance(error, APIError):
@@ -159,6 +162,13 @@ class Connection:
         self._tasks.add(task := asyncio.create_task(work))
         task.add_done_callback(self._tasks.discard)
         return task
+
+    def _read_only(self, error: Denied) -> RelayError:
+        return Refused(
+            "read_only",
+            f"This login may only read {self.address.project} on NATS ({error}), so nothing was changed. "
+            "To change anything, put Relay's own login in `store`.",
+        )
 
     def _refused(self, cause: str) -> RelayError:
         return RelayError(

@@ -7,9 +7,9 @@ import threading
 from typing import Any
 
 import nats.errors
-from nats.aio.client import Client
 
 from relay_events.log.nats.address import Address
+from relay_events.log.nats.client import PromptClient
 from relay_events.waking import Signal
 
 REQUEST_SECONDS = 2.0
@@ -27,9 +27,9 @@ class Link:
         self.broken = Signal()
         self.problem = ""
         self.rejection = (0, "")
-        self.denied: dict[str, str] = {}
-        """By project, what the server last said that it may not do."""
-        self.client: Client | None = None
+        self.deaf = False
+        """Whether the login may not listen for answers."""
+        self.client: PromptClient | None = None
         self.connecting: asyncio.Task[None] | None = None
         self._running: tuple[asyncio.AbstractEventLoop, threading.Thread] | None = None
 
@@ -40,7 +40,7 @@ class Link:
             self._running[1].start()
         return self._running[0]
 
-    def connect(self, address: Address) -> tuple[Client, asyncio.Task[None]]:
+    def connect(self, address: Address) -> tuple[PromptClient, asyncio.Task[None]]:
         """The client reconnects by itself, and is replaced only if a server turned it away."""
         if self.client is None or self.connecting is None or (self.connecting.done() and self.client.is_closed):
             options: dict[str, Any] = {
@@ -53,7 +53,7 @@ class Link:
                 "error_cb": self._note_failure,
                 "disconnected_cb": self._note_break,
             }
-            self.client = Client()
+            self.client = PromptClient()
             self.breaks += 1
             self.connecting = asyncio.create_task(self.client.connect(**options))
         return self.client, self.connecting
@@ -77,14 +77,13 @@ class Link:
         self.problem = problem = describe(error)
         if re.search("(?i)authorization|authentication|certificate|secure connection", problem):
             self.rejection = self.failures, problem
-        if "permissions violation" in problem.lower():
-            projects = [each.project for each in self.users]
-            named = [name for name in projects if re.search(rf'(?i)[._]{name}[."]', problem)]
-            self.denied |= dict.fromkeys(named or projects, problem)
+        if self.client and (denied := re.search('permissions violation for publish to "(.*?)"', problem)):
+            self.client.note_denial(denied[1])
+        self.deaf |= 'permissions violation for subscription to "_inbox.' in problem
 
     async def _note_break(self) -> None:
         self.breaks += 1
-        self.denied.clear()
+        self.deaf = False
         self.broken.tell()
 
     async def _wind_up(self) -> None:

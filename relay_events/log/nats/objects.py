@@ -1,7 +1,6 @@
 """Evidence in JetStream's object store, and this machine's cache of it."""
 
 import contextlib
-import io
 import json
 import os
 from base64 import urlsafe_b64encode
@@ -9,7 +8,7 @@ from functools import partial
 
 from nats.aio.client import Client
 from nats.js import api
-from nats.js.errors import BucketNotFoundError, DigestMismatchError, NotFoundError
+from nats.js.errors import BucketNotFoundError, NotFoundError
 from nats.js.object_store import ObjectStore
 
 from relay_events.errors import RelayError
@@ -35,7 +34,7 @@ class Objects:
         info = self.info(name)
         if info is None or info.deleted:
             return None
-        return self._connection.call(partial(self._get, name), _allowance(info.size or 0))
+        return self._connection.call(partial(self._get, info), _allowance(info.size or 0))
 
     def holds(self, name: str) -> bool:
         info = self.info(name)
@@ -81,22 +80,16 @@ class Objects:
         subject = f"$O.{self._bucket}.M.{urlsafe_b64encode(name.encode()).decode()}"
         await jetstream.publish(subject, json.dumps(info).encode(), headers={api.Header.ROLLUP.value: "sub"})
 
-    async def _get(self, name: str, client: Client) -> bytes | None:
-        bucket, received = await self._open(client), io.BytesIO()
-        if bucket is None:
-            return None
-        try:
-            info = await bucket.get_info(name)
-            # nats-py would wait for ever for chunks that are gone.
-            chunks = await client.jetstream().stream_info(f"OBJ_{self._bucket}", f"$O.{self._bucket}.C.{info.nuid}")
-            if info.size and not chunks.state.subjects:
-                return None
-            # The caller checks the hash, and needs the bytes to tell altered from missing.
-            with contextlib.suppress(DigestMismatchError):
-                await bucket.get(name, received)
-        except NotFoundError:
-            return None
-        return received.getvalue()
+    async def _get(self, info: api.ObjectInfo, client: Client) -> bytes | None:
+        """Chunk by chunk, as nats-py's needs a consumer, which a read-only login may not make."""
+        subject, chunks, seq = f"$O.{self._bucket}.C.{info.nuid}", list[bytes](), 0
+        with contextlib.suppress(NotFoundError):
+            while len(chunks) < (info.chunks or 0):
+                found = await client.jetstream().get_msg(f"OBJ_{self._bucket}", seq + 1, subject, next=True)
+                chunks.append(found.data or b"")
+                seq = found.seq or 0
+        # The caller checks the hash, and needs the bytes to tell altered from missing.
+        return b"".join(chunks) if chunks or not info.size else None
 
     async def _open(self, client: Client) -> ObjectStore | None:
         try:

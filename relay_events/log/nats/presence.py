@@ -57,6 +57,8 @@ class Presence:
         self._leaving = asyncio.Event()
 
     def __enter__(self) -> Self:
+        """Refuses a read-only login, which would otherwise wait for ever for its own echo."""
+        self._connection.call(lambda client: client.check_may_publish(self._subject))
         self._beating = self._connection.submit(self._beat())
         return self
 

@@ -12,6 +12,7 @@ from nats.js.errors import APIError
 from relay_events.errors import RelayError
 from relay_events.log.commit import Commit
 from relay_events.log.nats import streams
+from relay_events.log.nats.client import Denied
 from relay_events.log.nats.connection import FAULTS, REQUEST_SECONDS, RETRY_SECONDS, Connection
 from relay_events.log.nats.watcher import watch
 from relay_events.log.store import diverged
@@ -20,14 +21,13 @@ APPEND_SECONDS = 30.0
 PULL_SECONDS = 15.0
 # Up to this many messages are quicker to ask for by number than through a consumer.
 FEW = 16
-_WRONG_SEQUENCE = (10071, 10164)
 
 
 class JetStreamStore:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._address = connection.address
-
+        self._may_consume = True
         self.last_seen = 0
         """The stream's last sequence, as far as watching has shown."""
         self._jetstream = lru_cache(maxsize=1)(Client.jetstream)
@@ -38,8 +38,7 @@ class JetStreamStore:
     def read(self, after: int) -> Iterator[bytes]:
         last, batch = self._connection.call(partial(self._tail, after))
         while batch is None and after < last:
-            pull = partial(streams.pull, address=self._address, after=after)
-            after, pulled = self._connection.call(pull, PULL_SECONDS)
+            after, pulled = self._connection.call(partial(self._batch, after, last), PULL_SECONDS)
             yield from pulled
         yield from batch or ()
 
@@ -75,8 +74,21 @@ class JetStreamStore:
             return after, []
         if last[0] - after > FEW:
             return last[0], None
-        asked = (streams.message(client, self._address, seq) for seq in range(after + 1, last[0]))
-        return last[0], [found[1] for found in (*await asyncio.gather(*asked), last) if found]
+        return last[0], [*await self._by_number(after, last[0] - 1, client), last[1]]
+
+    async def _batch(self, after: int, last: int, client: Client) -> tuple[int, list[bytes]]:
+        """The next messages and their last sequence. A read-only login has no consumer, which could write."""
+        if self._may_consume:
+            try:
+                return await streams.pull(client, self._address, after)
+            except Denied:
+                self._may_consume = False
+        last = min(last, after + 2 * FEW)
+        return last, await self._by_number(after, last, client)
+
+    async def _by_number(self, after: int, last: int, client: Client) -> list[bytes]:
+        asked = (streams.message(client, self._address, seq) for seq in range(after + 1, last + 1))
+        return [found[1] for found in await asyncio.gather(*asked) if found]
 
     async def _append(self, commits: Sequence[Commit]) -> bool:
         if commits[0].seq == 1:
@@ -129,7 +141,7 @@ class JetStreamStore:
         try:
             ack = await publish(self._address.subject, commit.raw, REQUEST_SECONDS, headers=headers)
         except APIError as error:
-            if error.err_code in _WRONG_SEQUENCE:
+            if error.err_code in streams.WRONG_SEQUENCE:
                 return False
             raise
         if ack.seq != commit.seq:

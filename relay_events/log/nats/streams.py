@@ -19,6 +19,7 @@ Stored = tuple[int, bytes]
 
 PULL_MESSAGES = 2000
 PULL_BYTES = 4 << 20
+WRONG_SEQUENCE = (10071, 10164)
 _NOT_CLUSTERED = 10074
 
 
