@@ -1,4 +1,4 @@
-"""Whose hand a card is in, whose it could go to, and what lies beside a person's hand."""
+"""Whose hand a card could go to, and what lies beside a person's hand."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
@@ -33,16 +33,6 @@ class Problem(NamedTuple):
     sentence: str
 
 
-def hand_of(relay: Relay, names: Iterable[str]) -> list[Card]:
-    """What waits for a person who goes by these names, in rank order."""
-    admins = relay.settings().directory.with_role("admin")
-    hands = [relay.views.hand(name, admin=name in admins) for name in names]
-    if len(hands) == 1:
-        return hands[0]
-    theirs = {card["id"] for hand in hands for card in hand}
-    return [card for card in relay.views.hand() if card["id"] in theirs]
-
-
 def undoable(cards: Iterable[Card], name: str) -> list[Card]:
     """The cards on which this person has something to undo, each with the last such thing as its `answer`."""
     own = ((card, [given for given in card["pending"] if given["by"] == name]) for card in cards)
@@ -72,7 +62,7 @@ def problems_for(relay: Relay, names: Iterable[str]) -> list[Problem]:
 
 def blocked_for(relay: Relay, names: Iterable[str] | None) -> list["Blockage"]:
     """The blocked lanes that this person added, or that owe them a change. With None, everybody's."""
-    theirs = None if names is None else set(names)
+    theirs = None if names is None else set(relay.settings().directory.without_viewers(names))
     rows = (row for row in relay.views.current_lanes() if row["state"] == "blocked")
     if not (kept := [row for row in rows if theirs is None or theirs & _waited_on_by(relay, row)]):
         return []
@@ -100,7 +90,7 @@ def _time(text: str) -> datetime:
 
 def teammates(card: Card, directory: Directory, *, but: str | None = None) -> list[Teammate]:
     """Whom to offer for a handover: the owners, then those whom the card is for, then everyone else."""
-    owners = directory.holders(card["impact"]["owners"])
+    owners = directory.owners(card["impact"]["owners"])
     everyone = [*(person.name for person in directory.people), *card["authors"]]
     names = dict.fromkeys((*owners, *card["to"], *sorted(everyone)))
-    return [Teammate(name, name in owners) for name in names if name != but]
+    return [Teammate(name, name in owners) for name in directory.without_viewers(names) if name != but]

@@ -5,8 +5,8 @@ from relay_events.aggregates import erasure, landing, run, signoff, talk
 from relay_events.aggregates.base import Event
 from relay_events.aggregates.catalogue import EVENTS
 from relay_events.aggregates.decision import events as decision
+from relay_events.aggregates.lane import elsewhere, pull_request, ticket
 from relay_events.aggregates.lane import events as lane
-from relay_events.aggregates.lane import pull_request, ticket
 from relay_events.aggregates.records import Grounds
 from relay_events.aggregates.review import events as review
 from relay_events.projections.shapes import Json
@@ -97,6 +97,15 @@ def narrate(entry: Json) -> str | None:
             return f"{who} lifted the hold of {' and '.join(event.people)} on {name}"
         case lane.DependenciesAdded():
             return f"Waits for lane {', '.join(map(str, event.after))}"
+        case elsewhere.OtherLaneAwaited():
+            return elsewhere.Awaited(event.other, event.standing).trouble or f"Waits for {event.other}"
+        case elsewhere.OtherLaneReleased(outcome="waived"):
+            return f"{who} let it go on without {event.other}"
+        case elsewhere.OtherLaneReleased():
+            verb = "has" if event.outcome == "landed" else "was"
+            return f"No longer waits for {event.other}, which {verb} {event.outcome}"
+        case decision.DecisionRerouted():
+            return f"{name} went to {' or '.join(event.route.to)}, since {', '.join(event.viewers)} can only look"
         case lane.AgentReported(stage="plan" | "build") if event.verdict != "ask":
             return f"{event.stage.title()}: {event.summary}"
         case lane.StepCommitted(step=step):

@@ -15,6 +15,7 @@ from relay_events.bootstrap import Relay
 from relay_events.drafts import Drafts
 from relay_events.errors import Refused
 from relay_events.policy import permissions
+from relay_events.policy.viewers import AGENT_OF
 from relay_events.projections.boards import board_result
 from relay_events.projections.shapes import Json
 
@@ -26,7 +27,7 @@ def agent(relay: Relay, author: str, via: Literal["cli", "mcp"], typed_by: str |
     if relay.in_lane:
         cause = "An agent inside a lane cannot ask through a board or add a lane."
         raise Refused("in_lane", f'{cause} Put the question in your report, with the verdict "ask".')
-    return Actor(kind="agent", name=f"{author}'s agent", via=via, typed_by=typed_by)
+    return Actor(kind="agent", name=author + AGENT_OF, via=via, typed_by=typed_by)
 
 
 def ask(relay: Relay, actor: Actor, author: str, raw: bytes) -> str:

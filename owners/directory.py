@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from owners.patterns import matches
 
+VIEWER = "viewer"
+
 
 @dataclass(frozen=True)
 class Person:
@@ -51,6 +53,28 @@ class Directory:
         names = {person.name for handle in handles for person in self._holding.get(_fold(handle), [])}
         return tuple(name for name in self._named if name in names)
 
+    def owners(self, handles: Iterable[str]) -> tuple[str, ...]:
+        """The holders who can act for the handles, which a viewer cannot."""
+        return self.without_viewers(self.holders(handles))
+
+    def is_viewer(self, name: str) -> bool:
+        """Whether this name, or else this address or login, is a viewer's."""
+        names = [name] if name in self._named else self.holders([name])
+        return any(VIEWER in map(_fold, self._named[each].roles) for each in names)
+
+    def without_viewers(self, names: Iterable[str]) -> tuple[str, ...]:
+        return tuple(name for name in names if not self.is_viewer(name))
+
+    def counterpart(self, name: str, theirs: "Directory") -> str | None:
+        """The name here of someone in another directory, by a Slack id or an address. A name alone proves nothing.
+
+        A directory that lists nobody keeps nobody out.
+        """
+        person = theirs.get(name) or Person(name, (name,))
+        addresses = [handle for handle in person.handles if "@" in handle[1:]]
+        same = [each.name for each in self.people if each.slack and each.slack == person.slack]
+        return next(iter((*same, *self.holders(addresses))), None) if self.people else next(iter(addresses), name)
+
     def holds(self, name: str, handles: Iterable[str]) -> bool:
         """Whether this person holds one of the handles. Someone known only by an address holds that address."""
         wanted = {_fold(handle) for handle in handles}
@@ -63,8 +87,9 @@ class Directory:
         return unique(handle for handle in handles if _fold(handle) not in self._holding)
 
     def with_role(self, role: str) -> tuple[str, ...]:
-        """The names of all who have a role."""
-        return tuple(person.name for person in self.people if _fold(role) in map(_fold, person.roles))
+        """The names of all who have a role. A viewer's other roles count for nothing."""
+        names = tuple(person.name for person in self.people if _fold(role) in map(_fold, person.roles))
+        return names if _fold(role) == VIEWER else self.without_viewers(names)
 
     def watchers(self, paths: Iterable[str]) -> dict[str, tuple[str, ...]]:
         """For each person who watches any of the paths, which ones."""

@@ -8,22 +8,25 @@ from contextlib import closing
 from datetime import UTC, datetime
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 from relay_events.activity import read_activities
-from relay_events.errors import RelayError
+from relay_events.errors import Refused, RelayError
 from relay_events.git.repo import Repo
 from relay_events.log.journal import Journal
 from relay_events.log.opening import open_journal
+from relay_events.logged_settings import logged_settings
 from relay_events.people_in_force import PeopleInForce
 from relay_events.projections import catalogue
 from relay_events.projections.database import Database
 from relay_events.projections.follower import Follower
+from relay_events.projections.shapes import Json
 from relay_events.projections.views import Views
 from relay_events.server import Projects
-from relay_events.settings import Settings
+from relay_events.settings import Settings, Team
 from relay_events.settings_file import FILE_NAME
 from relay_events.settings_in_force import SettingsInForce
+from relay_events.siblings import Siblings
 from relay_events.state_folder import folder_of, relay_home
 
 if TYPE_CHECKING:
@@ -52,6 +55,8 @@ def _has_more(first: Path, own: Path) -> bool:
 
 class Relay:
     """One project, as one process sees it."""
+
+    has_clone = True
 
     def __init__(
         self, cwd: Path, clock: Callable[[], datetime] = lambda: datetime.now(UTC), links: "Links | None" = None
@@ -98,6 +103,15 @@ class Relay:
         """Whether the settings give the project's name."""
         return self.project != default_project(self.repo.main_root)
 
+    @property
+    def folder_name(self) -> str:
+        """What the repository's own folder is called."""
+        return self.repo.main_root.name
+
+    @cached_property
+    def siblings(self) -> Siblings:
+        return Siblings(self, partial(Relay, clock=self.clock), WithoutClone)
+
     @cached_property
     def projects(self) -> Projects:
         """The projects of this process, with this one. It is alone until it is added to others."""
@@ -143,7 +157,9 @@ class Relay:
     def app(self) -> "Application":
         from relay_events.application.unit_of_work import Application
 
-        return Application(self.journal, self.masker, self.views, self.follower, self.settings, self.clock)
+        return Application(
+            self.journal, self.masker, self.views, self.follower, self.settings, self.clock, self.siblings
+        )
 
     @cached_property
     def sandbox(self) -> "Sandbox":
@@ -209,7 +225,7 @@ class Relay:
         from relay_events.runner.workers.worker import Worker
 
         settings = RunnersSettings(self.app.snapshots, self.settings)
-        app = Application(self.journal, self.masker, self.views, self.follower, settings, self.clock)
+        app = Application(self.journal, self.masker, self.views, self.follower, settings, self.clock, self.siblings)
         folder = self.folder / f"worker-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
         machine = Machine(settings, self.checkout, folder, self.sandbox_for(settings), self.key, name, parallel)
         writer, bases = ResultWriter(app, in_worker=True), Bases(app, self.repo)
@@ -236,6 +252,8 @@ class Relay:
         return Explainer(self.repo, self.journal, self.views)
 
     def close(self) -> None:
+        if "siblings" in self.__dict__:
+            self.siblings.close()
         if "views" in self.__dict__:
             self.views.database.close()
         if "journal" in self.__dict__:
@@ -243,3 +261,38 @@ class Relay:
 
     def _is_linked(self) -> bool:
         return self.repo.root != self.repo.main_root
+
+
+class WithoutClone(Relay):
+    """A project of which this machine has only the log, on the NATS of the project `beside` it."""
+
+    is_named, has_clone, settings_problem = True, False, None
+
+    def __init__(self, beside: Relay, project: str) -> None:
+        self.project, self.home, self.clock, self.in_lane = project, beside.home, beside.clock, beside.in_lane
+        self._beside, self._store = beside, beside.settings().store
+        self._people = PeopleInForce(beside.repo, lambda: self.views)
+        self._logged: tuple[Json, Settings] | None = None
+        self.folder = self.home / project
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.journal = open_journal(self.folder, self._store, project)
+
+    def __getattr__(self, _: str) -> NoReturn:
+        """All that it lacks comes from a repository."""
+        raise Refused("no_clone", f"That needs the code of {self.project}. Run it in a clone of that project.")
+
+    @property
+    def folder_name(self) -> str:
+        return self.project
+
+    @cached_property
+    def masker(self) -> "Masker":
+        return self._beside.masker
+
+    def settings_in_files(self) -> Settings:
+        """Those that its runner last worked by."""
+        if not (table := self.views.of_project("settings")):
+            raise Refused("never_run", f"No Relay has run {self.project} yet, so its log has no settings.")
+        if self._logged is None or self._logged[0] != table:
+            self._logged = table, logged_settings(table).changed(store=self._store, team=Team())
+        return self._logged[1]

@@ -26,6 +26,8 @@ class Projects:
         self._led: frozenset[str] = frozenset()
         self._problems: dict[str, str] = {}
         self._changed = Signal()
+        self.serving = False
+        """Whether these are all that a server was given, so that any other is no longer served beside them."""
         self.unopened: dict[str, str] = {}
         """Why each folder that should be served could not be opened, by its path. It has no `Relay` yet."""
         for relay in relays:
@@ -109,7 +111,7 @@ class Projects:
         """Readers hold no lock, so the tables are replaced whole."""
         uses = Counter(word for name, relay in relays.items() for word in {name.casefold(), _folder_name(relay)})
         self._short = {
-            name: relay.repo.main_root.name
+            name: relay.folder_name
             for name, relay in relays.items()
             if uses[_folder_name(relay)] == 1 and not relay.is_named and _WORD.fullmatch(_folder_name(relay))
         }
@@ -117,4 +119,4 @@ class Projects:
 
 
 def _folder_name(relay: "Relay") -> str:
-    return relay.repo.main_root.name.casefold()
+    return relay.folder_name.casefold()

@@ -57,6 +57,16 @@ def folder_of(usual: Path, git_dir: Path, project: str | None) -> Path:
     return folder
 
 
+def clones_of(home: Path, name: str) -> dict[str, Path]:
+    """The first clone of each project with a local log that has this name, or whose folder has. By its full name."""
+    folders = (path.parent for path in sorted(home.glob(f"*/{_CLAIM}")) if "." not in path.parent.name)
+    claims = {folder.name: claim for folder in folders if (claim := _read(folder)) and claim.stands(folder)}
+    clones = {project: Path(claim.git_dir).parent for project, claim in claims.items()}
+    if name in clones:
+        return {name: clones[name]}
+    return {project: root for project, root in clones.items() if name.casefold() == root.name.casefold()}
+
+
 def _claimed(usual: Path, git_dir: Path, project: str | None) -> Path | None:
     """The folder of this clone, as it is or as it was before a move."""
     folders = (path.parent for path in sorted(usual.parent.glob(f"*/{_CLAIM}")))

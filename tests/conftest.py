@@ -10,6 +10,7 @@ from tests.support.forking import Forked
 from tests.support.nats import nats_url, store  # noqa: F401
 from tests.support.project import Project
 from tests.support.repos import NO_SETTINGS
+from tests.support.siblings import make  # noqa: F401
 
 KEPT = ("LANG", "LC_ALL", "TMPDIR", "CI", "PYTEST_CURRENT_TEST", "PYTEST_XDIST_WORKER")
 

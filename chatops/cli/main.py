@@ -11,6 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from chatops.cli import output, startup
+from chatops.qualified import hints
 from relay_events.errors import Refused, RelayError
 
 MODULES = {
@@ -23,7 +24,8 @@ MODULES = {
     "by_hand": ("Lanes", ("take", "give", "revert")),
     "transcript": ("Lanes", ("transcript",)),
     "hand": ("Decisions", ("hand", "show")),
-    "answers": ("Decisions", ("answer", "undo", "overturn", "pass", "hold", "evidence", "rate", "review")),
+    "answers": ("Decisions", ("answer", "overturn", "pass", "evidence", "rate")),
+    "reviews": ("Decisions", ("review", "undo", "hold")),
     "decisions": ("Decisions", ("decisions",)),
     "rules": ("Decisions", ("rules",)),
     "provenance": ("Provenance and audit", ("why", "blame", "lsp")),
@@ -121,12 +123,12 @@ def _relay(
     """
     from chatops.cli import session
 
-    session.acting_as = as_
+    session.acting_as, output.project = as_, None
     session.reads_history = context.invoked_subcommand in ("why", "blame", "audit")
 
 
 def _fail(error: RelayError, arguments: list[str]) -> int:
     if "--json" in arguments:
-        output.emit({"error": {"code": error.code, "message": error.message}})
+        output.emit({"error": {"code": error.code, "message": hints(output.project, error.message)}})
     output.warn(error.message)
     return error.exit_code

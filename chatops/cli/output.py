@@ -9,6 +9,10 @@ import textwrap
 from typing import Any
 
 from chatops.palette import KINDS
+from chatops.qualified import hints
+
+project: str | None = None
+"""The short name of the project that a command is about, where that is not the one in this folder."""
 
 _ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -53,19 +57,22 @@ def count(number: int, noun: str) -> str:
 
 def say(*lines: str) -> None:
     """Lines that are already safe."""
-    text = "".join(f"{line}\n" for line in lines)
+    _write(hints(project, "".join(f"{line}\n" for line in lines)))
+
+
+def _write(text: str) -> None:
     encoding = sys.stdout.encoding or "utf-8"
     sys.stdout.write(text.encode(encoding, errors="replace").decode(encoding))
     sys.stdout.flush()
 
 
 def warn(text: object) -> None:
-    print(safe(text), file=sys.stderr, flush=True)
+    print(hints(project, safe(text)), file=sys.stderr, flush=True)
 
 
 def emit(value: Any) -> None:
     """One line of JSON, in ASCII so that it holds no control codes either."""
-    say(json.dumps(value))
+    _write(f"{json.dumps(value)}\n")
 
 
 def report(as_json: bool, value: Any, sentence: str) -> None:
@@ -73,4 +80,4 @@ def report(as_json: bool, value: Any, sentence: str) -> None:
     if as_json:
         emit(value)
     else:
-        say(safe(sentence))
+        say(safe(f"In {project}: {sentence}" if project else sentence))

@@ -61,7 +61,8 @@ def unfinished(relay: Relay, rows: list[LaneRow]) -> bool:
 
 def exit_code(rows: list[LaneRow]) -> int:
     live = {row["lane"] for row in rows if row["column"] != "done"}
-    needs_dropped = any(row["waits_for"] == "lanes" and not live.issuperset(row["after"]) for row in rows)
-    if needs_dropped or any(row["waits_for"] not in (None, "lanes", "provider") for row in rows):
+    behind = [row for row in rows if row["waits_for"] == "lanes"]
+    needs_others = any(row["after_elsewhere"] or not live.issuperset(row["after"]) for row in behind)
+    if needs_others or any(row["waits_for"] not in (None, "lanes", "provider") for row in rows):
         return session.WAITING
     return 1 if any(row["state"] == "blocked" for row in rows) else 0

@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Annotated, Concatenate, ParamSpec, TypeVar
 
 import typer
 
+from chatops import qualified
 from chatops.cli import output
 from relay_events.errors import Refused, RelayError
+from relay_events.names import unknown_project
 from relay_events.text import decode
 
 if TYPE_CHECKING:
@@ -19,25 +21,43 @@ if TYPE_CHECKING:
     from relay_events.application.unit_of_work import Unit
     from relay_events.bootstrap import Relay
     from relay_events.log.journal import Journal
+    from relay_events.overview import Overview
+    from relay_events.projections.shapes import Card
     from relay_events.projections.views import Views
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-As = Annotated[str | None, typer.Option("--as", metavar="NAME", help="Act as someone else. The log records both.")]
 
 WAITING = 3
 """The exit code for: waiting for a person."""
 
 acting_as: str | None = None
-"""From `relay --as NAME ...`, before the command's name."""
+"""From `--as NAME`, before the command's name or after it."""
 reads_history = False
 """Whether the command only looks back."""
+_turned_to: "Relay | None" = None
+
+
+def _note_acting(name: str | None) -> str | None:
+    global acting_as
+    acting_as = name or acting_as
+    return name
+
+
+_AS = "Act as someone else. The log records both."
+As = Annotated[str | None, typer.Option("--as", metavar="NAME", help=_AS, callback=_note_acting, is_eager=True)]
+
+
+def relay() -> "Relay":
+    """The project that the command is about."""
+    return _turned_to or own()
 
 
 @cache
-def relay() -> "Relay":
+def own() -> "Relay":
+    """The project in this folder."""
     from relay_events.bootstrap import Relay
 
     opened = Relay(Path.cwd())
@@ -46,14 +66,65 @@ def relay() -> "Relay":
 
 
 def close() -> None:
-    if relay.cache_info().currsize:
-        relay().close()
-    relay.cache_clear()
+    global _turned_to
+    if own.cache_info().currsize:
+        own().close()
+    own.cache_clear()
+    _email.cache_clear()
+    _turned_to = output.project = None
+
+
+def turn_to(project: str | None) -> None:
+    """Make the command about the project that a qualified name begins with, if this person may see it."""
+    global _turned_to
+    if project is None:
+        return
+    views()
+    if (found := own().siblings.find(project)) is not own():
+        _turned_to = found
+        views()
+        if not names_in(found):
+            raise unknown_project(project)
+        output.project = own().siblings.short_name(found.project)
+
+
+def overview(*, everywhere: bool = True) -> "Overview":
+    """What this person can see from here. The projects that cannot be read are for the caller to name."""
+    from relay_events import overview
+
+    _catch_up(own())
+    return overview.around(own().siblings, names_in) if everywhere else overview.alone(own(), names_in)
+
+
+def names_in(project: "Relay") -> list[str]:
+    """Name this person in a project. Another than this folder's must list them, and whoever acts as them."""
+    if project is own():
+        return [_identity(project, None)[0]]
+    directory = project.settings().directory
+    with suppress(Refused):
+        name, typed_by = _identity(project, None)
+        if not directory.people or all(map(directory.get, filter(None, (name, typed_by)))):
+            return [name]
+    return []
+
+
+def shown(card: "Card") -> "Card":
+    """Complete a card of the command's project for printing."""
+    return qualified.card(output.project, relay().views.with_precedents(card))
+
+
+def report_card(name: str, as_json: bool, sentence: str) -> None:
+    output.report(as_json, shown(relay().views.card(name)) if as_json else None, sentence)
 
 
 def views() -> "Views":
     """Up to date, or with the server away as far as this machine's mirror goes."""
-    follower = relay().follower
+    _catch_up(relay())
+    return relay().views
+
+
+def _catch_up(project: "Relay") -> None:
+    follower = project.follower
     try:
         follower.catch_up()
     except RelayError as error:
@@ -61,7 +132,6 @@ def views() -> "Views":
             output.warn(f"{error.message} This is from the local mirror, and may be out of date.")
         else:
             raise
-    return relay().views
 
 
 def whoami(as_: str | None = None) -> tuple[str, str | None]:
@@ -69,27 +139,57 @@ def whoami(as_: str | None = None) -> tuple[str, str | None]:
     if relay().settings().store != "local":
         with suppress(RelayError):  # The log says who is who. If it is away, the command itself says so.
             relay().follower.catch_up()
-    directory, email, claimed = relay().settings().directory, relay().repo.user_email(), as_ or acting_as
-    if email is None:
-        import getpass
+    return _identity(relay(), as_)
 
-        email = getpass.getuser()
-    own = directory.identify(email)
+
+def _identity(project: "Relay", as_: str | None) -> tuple[str, str | None]:
+    directory, email, claimed = project.settings().directory, _email(), as_ or acting_as
+    user = directory.identify(email)
     if claimed is None:
-        return own, None
-    if (person := directory.find(claimed)) is None and "@" not in claimed[1:] and claimed != own:
+        return user, None
+    if (person := directory.find(claimed)) is None and "@" not in claimed[1:] and claimed != user:
         known = ", ".join(each.name for each in directory.people) or "nobody"
         raise Refused("unknown_person", f"{claimed} is not under [people] in relay.toml, which names {known}.")
     name = person.name if person else claimed
-    return name, own if own != name else None
+    return name, user if user != name else None
 
 
-def person(as_: str | None = None) -> "Actor":
+@cache
+def _email() -> str:
+    if (email := own().repo.user_email()) is None:
+        import getpass
+
+        return getpass.getuser()
+    return email
+
+
+def check_may_steer(project: "Relay | None" = None) -> None:
+    """Refuse a viewer, for what changes things by no command of the application. Their address counts too."""
+    from relay_events.aggregates.base import Actor
+
+    project = project or relay()
+    with suppress(RelayError):  # If the log is away, the command itself says so.
+        project.follower.catch_up()
+    project.app.check_may_steer(Actor(kind="person", name=_identity(project, None)[0], typed_by=_email()))
+
+
+def person(as_: str | None = None, project: "Relay | None" = None) -> "Actor":
     """An agent must not answer its own question, so nobody is a person inside a lane."""
     from relay_events.aggregates.base import Actor
 
     check_outside_lane()
-    name, typed_by = whoami(as_)
+    check_may_steer(project)
+    name, typed_by = _identity(project or relay(), as_)
+    return Actor(kind="person", name=name, via="cli", typed_by=typed_by)
+
+
+def person_in(project: "Relay") -> "Actor | None":
+    """This person in another project, if they may see it."""
+    from relay_events.aggregates.base import Actor
+
+    if not names_in(project):
+        return None
+    name, typed_by = _identity(project, None)
     return Actor(kind="person", name=name, via="cli", typed_by=typed_by)
 
 
@@ -105,7 +205,7 @@ def at_terminal() -> bool:
 
 
 def check_outside_lane() -> None:
-    if relay().in_lane:
+    if own().in_lane:
         raise Refused("in_lane", "Only a person can do that, and not from inside a lane. Use your own checkout.")
 
 

@@ -4,13 +4,15 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from chatops import qualified
 from chatops.ownership import owners_of
+from relay_events import overview
 from relay_events.bootstrap import Relay
 from relay_events.errors import Refused
 from relay_events.projections.shapes import Json
 
 MOST_LANES, MOST_DECISIONS, LONGEST_PROMPT = 100, 20, 300
-_OF_A_LANE = ("lane", "state", "stage", "branch", "commit", "reason", "author", "after")
+_OF_A_LANE = ("lane", "state", "stage", "branch", "commit", "reason", "author", "after", "after_elsewhere")
 
 
 def why(relay: Relay, path: str, line: int, rev: str | None) -> Json:
@@ -31,9 +33,11 @@ def lanes(relay: Relay, search: str | None) -> Json:
     return {"lanes": listed, "left_out": len(rows) - len(listed)}
 
 
-def decisions(relay: Relay, search: str | None) -> Json:
-    found = relay.views.memory.decisions(search, MOST_DECISIONS + 1)
-    return {"decisions": found[:MOST_DECISIONS], "more": len(found) > MOST_DECISIONS}
+def decisions(relay: Relay, names_in: overview.NamesIn, search: str | None) -> Json:
+    seen = overview.around(relay.siblings, names_in)
+    found = [qualified.decided(seen.away(each), row) for each, row in seen.decisions(search, MOST_DECISIONS + 1)]
+    unread = {"unread": [each.sentence for each in seen.unread]} if seen.unread else {}
+    return {"decisions": found[:MOST_DECISIONS], "more": len(found) > MOST_DECISIONS, **unread}
 
 
 def _from_root(relay: Relay, name: str) -> str:

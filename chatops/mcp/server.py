@@ -20,6 +20,7 @@ from relay_events.application.lanes import commands as lane_commands
 from relay_events.bootstrap import Relay
 from relay_events.errors import RelayError
 from relay_events.exhibits.form import Line
+from relay_events.overview import NamesIn
 from relay_events.projections.shapes import Json
 
 LONGEST_WAIT, LONGEST_CALL = 45, 50
@@ -38,7 +39,9 @@ READS = ToolAnnotations(read_only_hint=True)
 ASKS = ToolAnnotations(destructive_hint=False, idempotent_hint=True)
 
 
-def make_server(relay: Callable[[], Relay], whoami: Callable[[], tuple[str, str | None]]) -> MCPServer:
+def make_server(
+    relay: Callable[[], Relay], whoami: Callable[[], tuple[str, str | None]], names_in: NamesIn
+) -> MCPServer:
     """Relay is opened by the first call, so that a fault in its set-up reaches the agent as a tool's error."""
     server = MCPServer("relay", instructions=INSTRUCTIONS, version=version("relay-events"), log_level="WARNING")
     opening = threading.Lock()
@@ -92,10 +95,10 @@ def make_server(relay: Callable[[], Relay], whoami: Callable[[], tuple[str, str 
         return await call(lambda project, _: queries.owners(project, paths))
 
     @server.tool(annotations=ToolAnnotations(destructive_hint=False))
-    async def add_lane(prompt: str, after: tuple[int, ...] = (), backlog: bool = False) -> Json:
+    async def add_lane(prompt: str, after: tuple[int | str, ...] = (), backlog: bool = False) -> Json:
         """Have Relay's own agents plan, build, test, review and land a change, once the lanes in `after` land.
 
-        A prompt may be the number or the address of one of the project's tickets.
+        A prompt may be the number or the address of one of the project's tickets. "api#3" is another project's lane.
         """
 
         def add(project: Relay, _: threading.Event) -> Json:
@@ -115,8 +118,11 @@ def make_server(relay: Callable[[], Relay], whoami: Callable[[], tuple[str, str 
 
     @server.tool(annotations=READS)
     async def decisions(search: str | None = None) -> Json:
-        """What people have decided, best match or newest first. Search before you ask. `earlier` was overturned."""
-        return await call(lambda project, _: queries.decisions(project, search))
+        """What people have decided, best match or newest first. Search before you ask. `earlier` was overturned.
+
+        One with a `project` was decided in that other project.
+        """
+        return await call(lambda project, _: queries.decisions(project, names_in, search))
 
     return server
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, TypeVar
 
+from chatops import qualified
 from chatops.cli.render.cards import can_accept
 from chatops.hands import teammates
 from chatops.phrases import correction_text
@@ -59,8 +60,8 @@ def take_default(ui: ScreenState, item: HandItem) -> None:
 
 def recommended_with_it(ui: ScreenState, item: HandItem) -> list[Card]:
     """This person's cards that were asked with this one, if several recommend an option."""
-    own = (each.card for each in ui.view.hand if not each.offer and item.actor.name in each.card["to"])
-    return [] if item.offer else recommended_with(item.card, own)
+    own = (each.card for each in ui.view.hand if not each.offer and each.relay is item.relay)
+    return [] if item.offer else recommended_with(item.card, (card for card in own if item.actor.name in card["to"]))
 
 
 def take_recommendations(ui: ScreenState, item: HandItem) -> None:
@@ -73,7 +74,8 @@ def take_recommendations(ui: ScreenState, item: HandItem) -> None:
         ui.message = "Read to the end first: Space goes on."
     else:
         shown = {card["id"]: card["shown"] for card in cards}
-        ui.last_answered = ui.relay.app.do(item.actor, decisions.take_recommendations, shown)[-1]
+        last = item.relay.app.do(item.actor, decisions.take_recommendations, shown)[-1]
+        ui.last_answered = item._replace(card=item.relay.views.card(last))
         ui.open(None)
 
 
@@ -85,7 +87,7 @@ def send_as_is(ui: ScreenState, item: HandItem) -> None:
 def own_words(ui: ScreenState, item: HandItem, begun: str = "") -> None:
     def say(text: str) -> None:
         labels = [option["label"] for option in item.card["options"]]
-        plain = plain_reading(text, labels, ui.relay.settings().directory, item.card["confirm_word"])
+        plain = plain_reading(text, labels, item.relay.settings().directory, item.card["confirm_word"])
         _with_word(ui, item, plain.option if plain else None, partial(_give, ui, free_text.say, text))
 
     if _is_decision(ui, item):
@@ -107,7 +109,7 @@ def hand_over(ui: ScreenState, item: HandItem) -> None:
         ui.message = f"{item.id} is with {name} now."
 
     if _is_decision(ui, item):
-        people = teammates(item.card, ui.relay.settings().directory, but=item.actor.name)
+        people = teammates(item.card, item.relay.settings().directory, but=item.actor.name)
         ui.entry = InputLine(f"Hand {item.id} to @", to, choices=[person.name for person in people])
 
 
@@ -130,7 +132,7 @@ def undo(ui: ScreenState, item: HandItem) -> None:
     if item.card["kind"] != "review":
         run(ui, item, decisions.undo)
     elif (given := run(ui, item, reviews.undo)).changes:
-        ui.drafts[f"Changes for {_named(given.needs)}:"] = given.changes
+        ui.drafts[f"Changes for {_named(item, given.needs)}:"] = given.changes
     ui.message, ui.last_answered = f"{item.id} is open again.", None
     ui.refresh(prefer=item.id)
 
@@ -164,7 +166,7 @@ def correct_assumption(ui: ScreenState, lane: int) -> None:
 
 
 def run(ui: ScreenState, item: HandItem, command: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:
-    return ui.relay.app.do(item.actor, command, item.id, *args, **kwargs)
+    return item.relay.app.do(item.actor, command, item.key, *args, **kwargs)
 
 
 def _give(ui: ScreenState, command: Callable[..., object], what: object, confirm: str | None, **more: Any) -> None:
@@ -173,8 +175,8 @@ def _give(ui: ScreenState, command: Callable[..., object], what: object, confirm
     assert item is not None
     extras = {"note": ui.notes.get(item.id), "rule": item.id in ui.rules_wanted, "shown": item.card["shown"]}
     run(ui, item, command, what, confirm=confirm, **extras, **more)
-    if ui.relay.views.card(item.id)["answer"]:
-        ui.last_answered = item.id
+    if item.relay.views.card(item.key)["answer"]:
+        ui.last_answered = item
 
 
 def _accept(ui: ScreenState, saying: Json, as_is: bool, confirm: str | None) -> None:
@@ -201,7 +203,7 @@ def _settle_offer(ui: ScreenState, item: HandItem, number: int) -> None:
 
 def _review(ui: ScreenState, item: HandItem, number: int) -> None:
     def on(lanes: list[int]) -> None:
-        named = _named(lanes)
+        named = _named(item, lanes)
         if number == APPROVE:
             run(ui, item, reviews.approve, lanes, item.card["shown"])
             ui.message = f"You approved {named}."
@@ -223,8 +225,8 @@ def _review(ui: ScreenState, item: HandItem, number: int) -> None:
         ui.entry = InputLine(f"Which of lanes {listed}?", lambda text: on(lane_numbers(text)))
 
 
-def _named(numbers: Iterable[int]) -> str:
-    return f"lane {', '.join(map(str, numbers))}"
+def _named(item: HandItem, numbers: Iterable[int]) -> str:
+    return f"lane {', '.join(qualified.name(item.project, number) for number in numbers)}"
 
 
 def lane_numbers(text: str) -> list[int]:

@@ -3,12 +3,13 @@
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from datetime import timedelta
 
 from chatops import hosting
 from chatops.tui import controls, keys, terminal
 from chatops.tui.footer import seconds_left
-from chatops.tui.log_view import ActorFor
+from chatops.tui.log_view import ActorFor, ActorIn
 from chatops.tui.screen import Screen
 from chatops.tui.state import ScreenState
 from relay_events.bootstrap import Relay
@@ -19,13 +20,20 @@ LOOK_AGAIN = timedelta(seconds=15)
 UNKNOWN_SIZE = (0, 0)
 
 
-def run_live(relay: Relay, stop: threading.Event, actor_for: ActorFor, *, until_done: bool = False) -> None:
+def run_live(
+    relay: Relay,
+    stop: threading.Event,
+    actor_for: ActorFor,
+    actor_in: ActorIn = lambda _: None,
+    *,
+    until_done: bool = False,
+) -> None:
     """Work until nothing can move and this person has nothing to answer, or until they leave.
 
     With `until_done` it stays until every lane has ended, whoever it waits for.
     """
-    ui, leave = ScreenState(relay, actor_for), threading.Event()
-    with ThreadPoolExecutor(1, "relay-runner") as thread:
+    ui, leave = ScreenState(relay, actor_for, actor_in), threading.Event()
+    with closing(ui.elsewhere), ThreadPoolExecutor(1, "relay-runner") as thread:
         work = thread.submit(hosting.work, relay, leave, until_idle=False)
         try:
             with terminal.borrowed(stop.set) as borrowed:
@@ -53,7 +61,8 @@ def _attend(
         if logged := tty.logged().strip():
             ui.message = logged.splitlines()[-1]
         before, doing = doing, ui.relay.views.activities()
-        if moved := doing != before or _log_moved(ui) or abs(ui.relay.clock() - ui.view.at) > LOOK_AGAIN:
+        is_old = abs(ui.relay.clock() - ui.view.at) > LOOK_AGAIN
+        if moved := doing != before or _log_moved(ui) or ui.elsewhere.has_moved or is_old:
             ui.refresh()
         stale = ui.expire_message(time.monotonic()) or bool(burst or logged or moved)
 
@@ -67,5 +76,6 @@ def _finished(ui: ScreenState, until_done: bool) -> bool:
     """A page that is being read, or a sentence half typed, is never taken away."""
     view = ui.view
     wanted = any(row["column"] != "done" for row in view.lanes) if until_done else view.awaits_person
+    busy = wanted or view.can_move or ui.page or ui.entry
     # A view is read in several queries, so it is believed only if the log stood still meanwhile.
-    return not (wanted or view.can_move or ui.page or ui.entry or _log_moved(ui))
+    return not (busy or ui.others_can_move() or _log_moved(ui))

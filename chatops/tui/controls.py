@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 
+from chatops import qualified
 from chatops.tui import answering
 from chatops.tui.answering import run
 from chatops.tui.input_line import InputLine
@@ -35,7 +36,7 @@ def press(ui: ScreenState, key: Key, at: float) -> None:
         elif not (_in_sentence(ui, key.name, at) or _go(ui, key.name) or _on_tray(ui, key.name)) and ui.item:
             _on_card(ui, ui.item, key.name, at)
     except RelayError as error:
-        ui.message = error.message
+        ui.message = qualified.hints(ui.item.project if ui.item else None, error.message)
 
 
 def _type(ui: ScreenState, entry: InputLine, key: Key, at: float) -> None:
@@ -103,7 +104,11 @@ def _open_lane(ui: ScreenState) -> None:
 
     on_card = ui.item and (ui.page is None or ui.page.about_card)
     lanes = ui.item.card["lanes"] if ui.item and on_card else [row["lane"] for row in ui.view.lanes]
-    if len(lanes) == 1:
+    if ui.item and on_card and ui.item.project:
+        ui.message = qualified.hints(
+            ui.item.project, f"`relay lane {lanes[0]}` tells its story." if lanes else "It has no lane."
+        )
+    elif len(lanes) == 1:
         show(str(lanes[0]))
     else:
         ui.entry = InputLine("Open lane:", show, choices=[str(lane) for lane in lanes])

@@ -4,7 +4,7 @@ from functools import partial
 
 from rich.text import Text
 
-from chatops import story
+from chatops import qualified, story
 from chatops.cli.output import count, paint, wrapped
 from chatops.cli.render import cards, lanes
 from chatops.cli.render.pictures import picture_lines
@@ -49,15 +49,18 @@ KEYS = {
 
 def page_lines(ui: ScreenState, page: Page, width: int) -> tuple[str, list[Text]]:
     """Its title and its lines."""
-    relay = ui.relay
+    relay = ui.item.relay if ui.item and page.about_card else ui.relay
     match page.name:
         case "evidence" if ui.item:
-            return f"Evidence for {ui.item.id}", fitted(_evidence(relay, ui.item.card), width)
+            return f"Evidence for {ui.item.id}", fitted(
+                _evidence(relay, qualified.card(ui.item.project, ui.item.card)), width
+            )
         case "compare" if ui.item:
             columns = side_by_side(ui.item.card, partial(_read, relay), width)
             return f"The options of {ui.item.id}", columns + fitted(picture_lines(relay, ui.item.card), width)
         case "recommended" if ui.item:
-            lines = [line for card in recommended_with_it(ui, ui.item) for line in (*cards.full_card(card), "")]
+            asked = (qualified.card(ui.item.project, card) for card in recommended_with_it(ui, ui.item))
+            lines = [line for card in asked for line in (*cards.full_card(card), "")]
             return "Take every recommendation?", fitted(lines, width)
         case "lane":
             return f"Lane {page.lane}", fitted(_story(relay, page.lane), width)
@@ -82,7 +85,7 @@ def _evidence(relay: Relay, card: Card) -> list[str]:
 def _story(relay: Relay, number: int) -> list[str]:
     lane, views = relay.app.snapshots.get(Lane, number), relay.views
     heading = lanes.lane_heading(
-        lane_detail(lane, views.lane(number)["activity"]), story.blockage(relay, views.lane(number))
+        lane_detail(lane, views.lane(number, activity=True)["activity"]), story.blockage(relay, views.lane(number))
     )
     told = story.tell(views.events(lane=number))
     return [*heading, "", *(line for each in told for line in lanes.told_lines(each, f"{each.event['at'][11:19]}Z"))]

@@ -2,6 +2,7 @@
 
 from rich.text import Text
 
+from chatops import qualified
 from chatops.cli.output import count, one_line, paint, safe, wrapped
 from chatops.cli.render import cards, lanes
 from chatops.palette import KINDS
@@ -57,7 +58,9 @@ class Screen:
         if len(card) + fixed + min(len(view.lanes), LANES_BEFORE_NOTES) > room:
             notes, fixed = [], 1
         lane_room = max(room - fixed - len(card), 0)
-        top = lane_pane(view, item.card["impact"]["lanes"] if item and not item.offer else (), width, lane_room)
+        top = lane_pane(
+            view, item.card["impact"]["lanes"] if item and item.is_own and not item.offer else (), width, lane_room
+        )
         spare = max(room - fixed - len(top) - len(card), 0)
         top += [Text()] if spare > len(notes) else []
         top += notes[-1 - spare :]
@@ -105,7 +108,7 @@ class Screen:
                 *("", "  1. Accept it", "  2. Decline it"),
             ]
         else:
-            rendered = cards.full_card(ui.relay.views.with_precedents(card))
+            rendered = cards.full_card(qualified.card(item.project, item.relay.views.with_precedents(card)))
             if card["kind"] == "review":
                 rendered += ["", *(f"  {option['number']}. {option['label']}" for option in card["options"])]
             extras = [ui.notes.get(item.id) and f"Your note: {ui.notes[item.id]}", item.refusal]

@@ -4,7 +4,7 @@ import math
 from typing import Literal, NamedTuple
 
 from chatops.tui.input_line import InputLine
-from chatops.tui.log_view import ActorFor, HandItem, LogReader
+from chatops.tui.log_view import ActorFor, ActorIn, HandItem, LogReader
 from relay_events.bootstrap import Relay
 from relay_events.projections.shapes import Json
 
@@ -32,8 +32,9 @@ class Digits(NamedTuple):
 
 
 class ScreenState:
-    def __init__(self, relay: Relay, actor_for: ActorFor) -> None:
-        self.relay, self.actor_for, self._reader = relay, actor_for, LogReader(relay, actor_for)
+    def __init__(self, relay: Relay, actor_for: ActorFor, actor_in: ActorIn = lambda _: None) -> None:
+        self.relay, self.actor_for, self._reader = relay, actor_for, LogReader(relay, actor_for, actor_in)
+        self.elsewhere, self.others_can_move = self._reader.elsewhere, relay.runner.other_projects.can_move
         self.page: Page | None = None
         self.entry: InputLine | None = None
         self.scroll, self.room, self.below = 0, 1, 0
@@ -43,7 +44,7 @@ class ScreenState:
         self.rules_wanted: set[str] = set()
         self.drafts: dict[str, str] = {}
         self.set_aside: set[tuple[str, int]] = set()
-        self.last_answered: str | None = None
+        self.last_answered: HandItem | None = None
         self.digits: Digits | None = None
         self.leaving = False
         self.item: HandItem | None = None
@@ -105,8 +106,8 @@ class ScreenState:
         """The answers that can be undone, or else the last one, which can still be rated."""
         if self.view.undoable or self.last_answered is None:
             return self.view.undoable[-2:]
-        card = self.relay.views.card(self.last_answered)
-        return [self._reader.item(card)] if card["status"] == "released" else []
+        item = self._reader.again(self.last_answered)
+        return [item] if item.card["status"] == "released" else []
 
     @property
     def rule_target(self) -> HandItem | None:
@@ -120,7 +121,7 @@ class ScreenState:
         self.item = next((item for item in hand if item.id == name), None)
         if self.item is None and before and self.entry and not before.offer:
             # Were the card taken from under their fingers, the rest of their sentence would act as keys.
-            self.item = self._reader.item(self.relay.views.card(before.id))
+            self.item = self._reader.again(before)
         elif self.item is None or self._better_one(self.item):
             self.item = hand[0] if hand else None
         if self._face() != was:

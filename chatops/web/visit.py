@@ -12,13 +12,14 @@ from aiohttp import web
 from pydantic import BaseModel, ValidationError
 
 from chatops.drafting import SETTLE_SECONDS, OwnDrafts
-from chatops.hands import hand_of, undoable
+from chatops.hands import undoable
 from chatops.web.rendering import render
 from chatops.web.signin import Tokens, Visitor
 from relay_events.aggregates.base import Actor
 from relay_events.application.unit_of_work import Unit
 from relay_events.bootstrap import Relay
 from relay_events.errors import Refused
+from relay_events.overview import hand_of
 from relay_events.projections.shapes import Card, Json
 from relay_events.runner.leader import has_runner
 

@@ -47,6 +47,14 @@ class SettingsChanged(Event):
     settings: dict[str, Any]
 
 
+class SiblingsChanged(Event):
+    """These projects are `served` beside it, and those have a lane `waiting` for it. Each has its short name."""
+
+    type = "project.siblings_changed"
+    served: dict[str, str]
+    waiting: dict[str, str]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Project(Aggregate):
     noun = "project"
@@ -62,6 +70,8 @@ class Project(Aggregate):
     """Where the log ends, if its last commit is only a checkpoint."""
     settings_digest: str | None = None
     settings: dict[str, Any] = field(default_factory=dict)
+    served: dict[str, str] = field(default_factory=dict)
+    waiting: dict[str, str] = field(default_factory=dict)
 
     @property
     def key(self) -> str:
@@ -86,4 +96,6 @@ class Project(Aggregate):
                 return replace(self, running=False)
             case SettingsChanged(digest=digest, settings=settings):
                 return replace(self, settings_digest=digest, settings=settings)
+            case SiblingsChanged(served=served, waiting=waiting):
+                return replace(self, served=served, waiting=waiting)
         return None

@@ -7,6 +7,7 @@ from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.project import Project
 from relay_events.aggregates.review import Review
 from relay_events.application.unit_of_work import Application
+from relay_events.errors import Refused
 from relay_events.policy import permissions
 from relay_events.policy.permissions import Action
 from relay_events.projections.actions import offered
@@ -23,6 +24,10 @@ class Allowed(NamedTuple):
 
 def allowed(app: Application, actor: Actor, card: Card) -> Allowed:
     """Narrow what the card offers to what this person may do."""
+    try:
+        app.check_may_steer(actor)
+    except Refused as refusal:
+        return Allowed(frozenset(), refusal.message)
     snapshots, key, settings = app.snapshots, card["id"], app.settings()
     state = snapshots.get(Review, key) if card["kind"] == "review" else snapshots.get(Decision, key)
     project = snapshots.find(Project, "this") or Project()

@@ -5,6 +5,7 @@ from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane import events as lane_events
 from relay_events.aggregates.run import Run
 from relay_events.application import runs, task_failures
+from relay_events.application.decisions import asking
 from relay_events.application.unit_of_work import Unit
 from relay_events.log.commit import Head
 from relay_events.log.signing import SigningKey, head_text
@@ -49,6 +50,7 @@ def record_settings(unit: Unit) -> None:
     if this.settings_digest == settings.digest:
         return
     unit.emit(this, [e.SettingsChanged(digest=settings.digest, settings=settings.for_the_log())])
+    asking.reroute(unit)
     # Owners, people or gates may have changed, so lanes at the gate are assessed afresh.
     for lane in unit.live(Lane):
         if lane.proof.assessment and not (lane.landing or lane.waits.questions):

@@ -11,6 +11,7 @@ from relay_events.aggregates.chat.feed import Feed
 from relay_events.aggregates.decision import events as decision_events
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane import events as lane_events
+from relay_events.aggregates.lane.elsewhere import OtherLaneAwaited, OtherLaneReleased
 from relay_events.aggregates.talk import Talk
 from relay_events.application import outbox
 from relay_events.application.unit_of_work import Application
@@ -29,7 +30,13 @@ _CHANGING_SETTLED = (
     lane_events.RevertUndone,
 )
 _NOTED = (lane_events.NoteAdded, lane_events.AssumptionMade)
-_REORDERING = (lane_events.DependenciesAdded, lane_events.DependencyRemoved, lane_events.LaneCancelled)
+_REORDERING = (
+    lane_events.DependenciesAdded,
+    lane_events.DependencyRemoved,
+    lane_events.LaneCancelled,
+    OtherLaneAwaited,
+    OtherLaneReleased,
+)
 
 
 class MessagePlanner:

@@ -12,11 +12,13 @@ from eventsourcing.persistence import IntegrityError
 from relay_events.aggregates.base import A, Actor, Aggregate, Envelope, Event
 from relay_events.aggregates.catalogue import EVENTS
 from relay_events.aggregates.project import Project
+from relay_events.application.others import Others
 from relay_events.errors import Refused
 from relay_events.log.commit import Head
 from relay_events.log.event_log import EventLog
 from relay_events.log.journal import Journal
 from relay_events.log.pacing import backoff
+from relay_events.policy import viewers
 from relay_events.projections.follower import Follower
 from relay_events.projections.snapshots import Snapshots
 from relay_events.projections.views import Views, unknown
@@ -36,12 +38,26 @@ class Application:
         follower: Follower,
         settings: Callable[[], Settings],
         clock: Callable[[], datetime],
+        others: Others,
     ) -> None:
         self.journal, self.masker, self.views, self.follower = journal, masker, views, follower
         self.log = EventLog(journal, masker, EVENTS)
         self.snapshots = Snapshots(views.database)
-        self.settings, self.clock = settings, clock
+        self.settings, self.clock, self.others = settings, clock, others
         self._turn = threading.Lock()
+
+    def check_may_steer(self, actor: Actor) -> None:
+        """Refuse a viewer. Every command passes here, so a new one need not think of it."""
+        if viewers.people_behind(actor):
+            logged = viewers.logged_directory(self.views.of_project("settings.people"))
+            viewers.check_may_steer(actor, self.settings().directory, logged)
+
+    def may_steer(self, actor: Actor) -> bool:
+        try:
+            self.check_may_steer(actor)
+        except Refused:
+            return False
+        return True
 
     def do(self, actor: Actor, command: Callable[Concatenate["Unit", P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Run a command, again if need be, and save all of its events in one commit."""
@@ -60,6 +76,7 @@ class Application:
                 unit = Unit(self, actor, self.follower.catch_up())
                 if key and self.journal.find(key):
                     return None
+                self.check_may_steer(actor)
                 try:
                     return self._attempt(unit, key, command)
                 except IntegrityError:
@@ -96,7 +113,8 @@ class Unit:
             application.snapshots,
             application.journal.evidence,
         )
-        self.mask = application.masker.mask
+        self.mask, self.others = application.masker.mask, application.others
+        self._check_may_steer = application.check_may_steer
         self.envelopes: list[Envelope] = []
         self._log = application.log
         self._loaded: dict[str, Aggregate] = {}
@@ -110,6 +128,7 @@ class Unit:
     @contextmanager
     def acting_as(self, actor: Actor) -> Iterator[None]:
         """Run commands as the person whose wish the runner has read on the forge."""
+        self._check_may_steer(actor)
         own, self.actor = self.actor, actor
         try:
             yield

@@ -1,13 +1,19 @@
-"""Checks again that what only a person may give was given by a person, and under `strict` by the right one."""
+"""Checks again that consent came from a person, under `strict` from the right one, and that no viewer acted."""
 
+from datetime import datetime
+
+from owners.directory import Directory
 from relay_events.aggregates.base import Actor, Envelope
 from relay_events.aggregates.decision import events as decision_events
 from relay_events.aggregates.lane import events as lane_events
+from relay_events.aggregates.project import SettingsChanged
 from relay_events.aggregates.review import events as review_events
 from relay_events.aggregates.signoff import ReleaseSigned
+from relay_events.aggregates.talk import TalkSaid
 from relay_events.audit.scratch_index import ScratchIndex
 from relay_events.audit.verification import Verification
 from relay_events.policy.permissions import strict_fault
+from relay_events.policy.viewers import logged_directory, viewer_behind
 
 
 class ConsentCheck:
@@ -16,11 +22,19 @@ class ConsentCheck:
     def __init__(self, index: ScratchIndex, found: Verification) -> None:
         self._index, self._found = index, found
         self._open_confirms: dict[str, tuple[str, ...]] = {}
+        self._directory = Directory()
+        self._released_at: datetime | None = None
 
     def apply(self, position: int, envelope: Envelope, *, strict: bool) -> None:
         stream, actor = envelope.originator_id, envelope.actor
         key = stream.partition(":")[2]
+        if isinstance(envelope.data, decision_events.AnswerReleased | review_events.ReviewReleased):
+            self._released_at = envelope.at
+        if (viewer := viewer_behind(actor, self._directory)) and self._is_an_act(envelope):
+            self._found.fail("policy", position, f"{viewer} was a viewer, and yet caused {envelope.data.type}.")
         match envelope.data:
+            case SettingsChanged(settings=settings):
+                self._directory = logged_directory(settings.get("people", {}))
             case lane_events.LaneAdded(lane=lane, author=author):
                 self._index.add_author(lane, author)
             case lane_events.WorkReceived(by=str(name)):
@@ -46,3 +60,9 @@ class ConsentCheck:
         elif strict and (fault := strict_fault(by, authors)):
             who = "the author" if fault == "author" else "whose identity was not verified"
             self._found.fail("policy", position, f"{act}, under `strict`, by {by.name}, {who}.")
+
+    def _is_an_act(self, envelope: Envelope) -> bool:
+        """Relay passes on in a person's name what they gave earlier, and keeps a comment that it then refuses."""
+        event = envelope.data
+        kept = isinstance(event, TalkSaid) and event.comment is not None
+        return not (kept or isinstance(event, lane_events.AnswerDelivered) or envelope.at == self._released_at)

@@ -52,8 +52,10 @@ def lane_status(lane: Lane) -> LaneStatus:
     if lane.waits.questions:
         forks = f" {lane.waits.held}" if lane.awaited_resource else ""
         return LaneStatus("waiting", f"Waits for {', '.join(lane.waits.questions)}.{forks}", "decision")
-    if lane.waits.after:
-        return LaneStatus("waiting", f"Waits for lane {', '.join(map(str, lane.waits.after))} to land.", "lanes")
+    if lane.waits.for_lanes:
+        names = ", ".join(map(str, (*lane.waits.after, *(each.other for each in lane.waits.open_elsewhere))))
+        troubles = "".join(f" {each.trouble}" for each in lane.waits.open_elsewhere if each.trouble)
+        return LaneStatus("waiting", f"Waits for lane {names} to land.{troubles}", "lanes")
     if needs := gate.open_needs(lane):
         owners = "; ".join(" or ".join(need.people or need.handles) for need in needs)
         return LaneStatus("waiting", f"Waits for a review by {owners}.", "review")
@@ -99,7 +101,7 @@ def _for_lane(lane: Lane) -> list[Due]:
     now = lane_status(lane)
     if now.state == "taken" and (taken := lane.waits.taken):
         return _reminder(taken.remind_at) if taken.head else [Due("hand_out")]
-    in_line = now.waits_for == "lanes" and not lane.waits.after
+    in_line = now.waits_for == "lanes" and not lane.waits.for_lanes
     passing = in_line or now.waits_for in ("provider", "base", "worker", "remote")
     if lane.landing or not (now.state == "running" or passing):
         return []

@@ -122,7 +122,7 @@ def objections(lane: Lane) -> list[str]:
         "it has ended": lane.ending is not None,
         "it is stopped": bool(lane.waits.blocked or lane.waits.paused or lane.waits.backlog),
         "it is not at Land": lane.phase != "land",
-        "it waits for other lanes": bool(lane.waits.after),
+        "it waits for other lanes": lane.waits.for_lanes,
         "it has an open decision": bool(lane.waits.questions),
         "its last step lacks a key": not step or not _has_keys(lane, "test", "review"),
         "a requirement is not accounted for": not (lane.is_plain_revert or _accounted_for(lane)),

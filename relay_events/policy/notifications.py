@@ -25,6 +25,7 @@ _OPENING = (
 )
 _NUDGES = (
     decision_events.DecisionHandedOver,
+    decision_events.DecisionRerouted,
     decision_events.CheckRan,
     decision_events.DecisionReminded,
     review_events.ReviewReminded,

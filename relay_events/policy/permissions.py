@@ -64,7 +64,8 @@ def answerers(decision: Decision, settings: Settings, *, despite_handover: bool 
     if decision.holder and not despite_handover:
         return (decision.holder,)
     route, holder = decision.raised.route, [decision.holder] if decision.holder else []
-    return tuple(dict.fromkeys((*holder, *route.to, *route.authors, *stand_ins(decision.question.kind, settings))))
+    names = dict.fromkeys((*holder, *route.to, *route.authors, *stand_ins(decision.question.kind, settings)))
+    return settings.directory.without_viewers(names)
 
 
 def stand_ins(kind: str, settings: Settings) -> tuple[str, ...]:
@@ -194,7 +195,8 @@ def check_not_held(actor: Actor, card: Decision | Review) -> None:
 
 def accepters(rule: Rule, settings: Settings) -> tuple[str, ...]:
     directory = settings.directory
-    return (*rule.offered.teachers, *directory.holders(rule.binding.owners), *directory.with_role("admin"))
+    names = (*rule.offered.teachers, *directory.holders(rule.binding.owners), *directory.with_role("admin"))
+    return directory.without_viewers(names)
 
 
 def check_may_accept(actor: Actor, rule: Rule, settings: Settings) -> None:

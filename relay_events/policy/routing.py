@@ -8,6 +8,7 @@ from owners.patterns import matches
 from relay_events.aggregates.decision.events import Route
 from relay_events.aggregates.records import Need
 from relay_events.aggregates.terms import Kind
+from relay_events.policy.viewers import able
 from relay_events.settings import Settings
 
 PROTECTED = (
@@ -62,6 +63,17 @@ def route(
     return Route(to=to, authors=tuple(authors), paths=tuple(paths), owners=handles, unreachable=unreachable)
 
 
+def without_viewers(kind: Kind, route: Route, settings: Settings) -> Route:
+    """Leave the viewers out of a route. If nobody else was asked, it goes to the authors, or to whoever can answer."""
+    directory = settings.directory
+    if (to := directory.without_viewers(route.to)) == route.to:
+        return route
+    to = to or directory.owners(route.owners)
+    if kind == "confirm" and settings.strict:
+        to = tuple(name for name in to if name not in route.authors) or directory.with_role("admin")
+    return route.model_copy(update={"to": to or able(route.authors, directory)})
+
+
 def sharing_a_message(asked: Mapping[str, Sequence[str]]) -> list[tuple[str, ...]]:
     """Group decisions, given with whom each is for, so that nobody is in two groups. One alone is no group."""
     groups: list[list[str]] = []
@@ -83,7 +95,7 @@ def reviews_needed(
         if protected and not owners:
             groups.setdefault(((), 1), {})[path] = edit
         for owner in owners:
-            own = owner.approvals == 1 and all(directory.holds(name, owner.handles) for name in authors)
+            own = owner.approvals == 1 and set(authors) <= set(_people(owner.handles, authors, directory))
             if protected or mode == "always" or (mode == "others" and not own):
                 groups.setdefault((owner.handles, owner.approvals), {})[path] = edit
     if mode == "always" and not groups:
@@ -98,7 +110,7 @@ def unreachable_in(needs: Iterable[Need], authors: Sequence[str], directory: Dir
 def _need(
     handles: tuple[str, ...], approvals: int, edits: dict[str, str], authors: Sequence[str], settings: Settings
 ) -> Need:
-    people = _people(handles, authors, settings.directory) if handles else (authors[0],)
+    people = _people(handles, authors, settings.directory) if handles else able(authors[:1], settings.directory)
     if settings.strict:
         people = tuple(name for name in people if name not in authors)
     return Need(handles=handles, people=people, edits=edits, approvals=approvals, why=_why(edits, handles))
@@ -126,7 +138,8 @@ def _fewest(needs: list[Need]) -> list[Need]:
 
 def _people(handles: Sequence[str], authors: Sequence[str], directory: Directory) -> tuple[str, ...]:
     """An author whose e-mail is itself the handle counts, even without an entry in the directory."""
-    return tuple(sorted({*directory.holders(handles), *(name for name in authors if directory.holds(name, handles))}))
+    holders = {*directory.holders(handles), *(name for name in authors if directory.holds(name, handles))}
+    return directory.without_viewers(sorted(holders))
 
 
 def _unreachable(handles: Sequence[str], authors: Sequence[str], directory: Directory) -> tuple[str, ...]:

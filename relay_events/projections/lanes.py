@@ -16,10 +16,12 @@ from relay_events.projections.shapes import Json, LaneRow, Note, time_text
 
 class Lanes(Projection):
     name = "lanes"
-    version = 5
+    version = 6
     tables = {
         "lanes": "(stream TEXT PRIMARY KEY, number INTEGER, live INTEGER, born INTEGER, view TEXT)",
         "waits": "(lane INTEGER, after INTEGER, PRIMARY KEY (lane, after)) WITHOUT ROWID",
+        "waits_elsewhere": "(lane INTEGER, project TEXT, name TEXT, other INTEGER, standing TEXT, "
+        "PRIMARY KEY (lane, project, other)) WITHOUT ROWID",
         "landed": "(hash TEXT, position INTEGER, lane INTEGER, PRIMARY KEY (hash, position)) WITHOUT ROWID",
         "tickets": "(ticket INTEGER, stream TEXT, PRIMARY KEY (ticket, stream)) WITHOUT ROWID",
         "notes": "(position INTEGER PRIMARY KEY, view TEXT)",
@@ -33,6 +35,10 @@ class Lanes(Projection):
             self.db.execute("DELETE FROM waits WHERE lane = ?", [lane.number])
             waits = [(lane.number, other) for other in lane.waits.after if lane.live]
             self.db.executemany("INSERT INTO waits VALUES (?, ?)", waits)
+            self.db.execute("DELETE FROM waits_elsewhere WHERE lane = ?", [lane.number])
+            for other, standing in lane.waits.elsewhere if lane.live else ():
+                wait = lane.number, other.project, other.name, other.lane, standing
+                self.db.execute("REPLACE INTO waits_elsewhere VALUES (?, ?, ?, ?, ?)", wait)
         for _, entry, added in batch.of(LaneAdded):
             if added.ticket:
                 self.db.execute("REPLACE INTO tickets VALUES (?, ?)", (added.ticket.number, entry["stream"]))
@@ -79,6 +85,7 @@ def lane_row(lane: Lane) -> LaneRow:
         "taken_by": lane.waits.taken.by if lane.waits.taken and lane.live else None,
         "reverts": lane.reverts,
         "after": list(lane.waits.after),
+        "after_elsewhere": [str(each.other) for each in lane.waits.open_elsewhere],
         "keys": list(lane.proof.keys),
         "handoffs": [{"stage": c.stage, "by": c.by, "result": c.result, "codes": c.codes} for c in lane.proof.checks],
         "rounds": lane.effort.rounds,

@@ -21,36 +21,47 @@ BEARING = 0.25
 _CONTEXT = 0.3
 """What a word counts for that is only in the reason for asking, the option's detail or the note."""
 _YOUNG_LOG, _USUAL_LOG, _LONG_SUBJECT = 20, 100, 12
+Ranked = tuple[float, Decided]
+"""A lower rank is a better match. The ranks of different projects can be compared."""
 
 
 class Memory:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def decisions(self, search: str | None, most: int | None) -> list[Decided]:
-        """The newest first. Of those that hold every word of a search, those that are about it come before the rest.
-
-        If none holds them all, as with a whole sentence, it gives those that bear on it.
-        """
+    def matches(self, search: str | None, most: int | None) -> list[Ranked]:
+        """The newest first. Of those that hold every word of a search, those that are about it come before the rest."""
         limit = -1 if most is None else most
         if not (search := (search or "").strip()):
             rows = self._database.rows("SELECT view FROM decided ORDER BY number DESC LIMIT ?", [limit])
-            return [json.loads(view) for (view,) in rows]
+            return [(0, json.loads(view)) for (view,) in rows]
         if not (every := " ".join(words.sought(search))):
             return []
-        found = dict.fromkeys((*self._matches("by_subject", every, limit), *self._matches("by_any_word", every, limit)))
-        return self._rows(list(found)[:most]) or self.bearing_on(search, most or MOST_MATCHES)
+        about = dict.fromkeys(self._matches("by_subject", every, limit))
+        found = list(about | dict.fromkeys(self._matches("by_any_word", every, limit)))[:most]
+        return [(0 if _number(row) in about else 1, row) for row in self._rows(found)]
+
+    def near(self, search: str, most: int | None) -> list[Ranked]:
+        """Those that bear on a search, for when none holds all of its words, as with a whole sentence."""
+        scores = self.scores(search)
+        return [(-scores[_number(row)], row) for row in self._closest(scores, [], ())[:most]]
+
+    def decisions(self, search: str | None, most: int | None) -> list[Decided]:
+        return [row for _, row in self.matches(search, most) or self.near(search or "", most)]
 
     def bearing_on(self, text: str, most: int, *, topic: str | None = None, but: Collection[str] = ()) -> list[Decided]:
         """The precedents for a text, closest first. The same answer to the same question counts once."""
         query = "SELECT number FROM decided WHERE topic = ? ORDER BY number DESC LIMIT ?"
         on_topic = [number for (number,) in self._database.rows(query, [topic, most])] if topic else []
-        close = sorted(((score, n) for n, score in self.scores(text).items() if score >= BEARING), reverse=True)
+        return self._closest(self.scores(text), on_topic, but)[:most]
+
+    def _closest(self, scores: dict[int, float], first: list[int], but: Collection[str]) -> list[Decided]:
+        close = sorted(((score, n) for n, score in scores.items() if score >= BEARING), reverse=True)
         distinct: dict[tuple[str, str, str | None], Decided] = {}
-        for row in self._rows([*on_topic, *(number for _, number in close[:MOST_MATCHES])]):
+        for row in self._rows([*first, *(number for _, number in close[:MOST_MATCHES])]):
             if row["id"] not in but:
                 distinct.setdefault((row["question"], row["answer"], row["note"]), row)
-        return list(distinct.values())[:most]
+        return list(distinct.values())
 
     def scores(self, text: str) -> dict[int, float]:
         """Say for each possible precedent how much of its subject and of the text they share, as a cosine does.
@@ -90,6 +101,10 @@ class Memory:
     def _rows(self, numbers: Iterable[int]) -> list[Decided]:
         query = "SELECT view FROM json_each(?) CROSS JOIN decided ON number = value ORDER BY key"
         return [json.loads(view) for (view,) in self._database.rows(query, [json.dumps(list(numbers))])]
+
+
+def _number(row: Decided) -> int:
+    return int(row["id"][1:])
 
 
 def _rarity(holders: Collection[int], newest: int) -> float:

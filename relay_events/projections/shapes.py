@@ -1,7 +1,7 @@
 """What queries return: plain JSON, the same for Slack, the terminal, the track and `--json`."""
 
 from datetime import datetime
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 Json = dict[str, Any]
 CardKind = Literal["decide", "correct", "pick", "investigate", "confirm", "review"]
@@ -44,6 +44,7 @@ class LaneRow(TypedDict):
     taken_by: str | None
     reverts: int | None
     after: list[int]
+    after_elsewhere: list[str]
     keys: list[str]
     handoffs: list[Handoff]
     rounds: int
@@ -155,9 +156,13 @@ class AnswerView(TypedDict):
 
 
 class Impact(TypedDict):
-    """What an answer touches. `lanes` are its own and all that wait on them."""
+    """What an answer touches. `lanes` are its own and all that wait on them.
+
+    Those of other projects, such as "web#5", are `elsewhere` once overview.py has counted them.
+    """
 
     lanes: list[int]
+    elsewhere: NotRequired[list[str]]
     files: list[str]
     owners: list[str]
 

@@ -1,8 +1,8 @@
 """Queries on the projections. This module loads nothing of the write side, so that a query starts fast."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from relay_events.errors import Refused
 from relay_events.log.commit import Head
@@ -14,6 +14,7 @@ from relay_events.projections.shapes import Card, Json, LaneRow, Note, RuleRow
 if TYPE_CHECKING:
     from relay_events.aggregates.base import Event
 
+T = TypeVar("T")
 _PAGE = 500
 _CARDS_PRECEDENTS = 3
 
@@ -34,9 +35,30 @@ class Task(NamedTuple):
         return self.stream.partition(":")[2]
 
 
+class WaitElsewhere(NamedTuple):
+    """An unfinished `lane` comes after the lane `other` of another project, whose short `name` was typed."""
+
+    lane: int
+    project: str
+    name: str
+    other: int
+    standing: str
+
+
 class Views:
     def __init__(self, database: Database, activities: Callable[[], dict[int, str]] = dict) -> None:
         self.database, self.memory, self.activities = database, Memory(database), activities
+
+    def project_position(self) -> int | None:
+        """Where on the log the project itself last changed."""
+        return cast(int | None, self.database.value("SELECT position FROM states WHERE stream = 'project:this'"))
+
+    def people(self) -> tuple[Json | None, Json]:
+        """The people that the runner last recorded, if one has, and those whom an admin has let in."""
+        fields = "json_extract(state, '$.settings.people', '$.admitted')"
+        found = self.database.value(f"SELECT {fields} FROM states WHERE stream = 'project:this'")
+        recorded, admitted = json.loads(found) if found else (None, None)
+        return recorded, admitted or {}
 
     def progress(self) -> Head:
         """The last commit that the projections hold."""
@@ -61,9 +83,10 @@ class Views:
         """The newest few unfinished lanes, oldest first, however many there are."""
         return self._lanes("lanes WHERE live ORDER BY born DESC LIMIT ?", [most])[::-1]
 
-    def lane(self, number: int) -> LaneRow:
-        if rows := self._lanes("lanes WHERE stream = ?", [f"lane:{number}"]):
-            return rows[0]
+    def lane(self, number: int, *, activity: bool = False) -> LaneRow:
+        """Its `activity` is in a file, which is read only for a caller that shows it."""
+        if rows := (self._lanes if activity else self._views)("lanes WHERE stream = ?", [f"lane:{number}"]):
+            return cast(LaneRow, rows[0])
         raise unknown("lane", str(number))
 
     def lane_of(self, commit: str) -> int | None:
@@ -86,7 +109,7 @@ class Views:
         name = name.strip().upper()
         noun = "review" if name.startswith("R") else "decision"
         if cards := self._views("cards WHERE stream = ?", [f"{noun}:{name}"]):
-            return self.with_precedents(_with_impact(cards[0], self.waiting_on()))
+            return _with_impact(cards[0], self.waiting_on())
         raise unknown(noun, name)
 
     def with_precedents(self, card: Card) -> Card:
@@ -163,6 +186,20 @@ class Views:
             waiting.setdefault(after, []).append(lane)
         return waiting
 
+    def waits_elsewhere(self) -> list[WaitElsewhere]:
+        """It includes those that have landed, since they may yet be reverted."""
+        return [WaitElsewhere(*row) for row in self.database.rows("SELECT * FROM waits_elsewhere")]
+
+    def siblings(self) -> dict[str, str]:
+        """The short names, by full name, of the projects that are awaited, that wait, or that are served beside it."""
+        awaited = {wait.project: wait.name for wait in self.waits_elsewhere()}
+        return {**awaited, **self.of_project("waiting"), **self.of_project("served")}
+
+    def of_project(self, field: str) -> Json:
+        """A table in the project's own state, read without loading its aggregate."""
+        query = "SELECT json_extract(state, ?) FROM states WHERE stream = 'project:this'"
+        return cast(Json, json.loads(self.database.value(query, [f"$.{field}"]) or "{}"))
+
     def topics(self, most: int = 50) -> list[Json]:
         rows = self.database.rows("SELECT topic, kind, options FROM topics ORDER BY born DESC LIMIT ?", [most])
         return [{"topic": topic, "kind": kind, "options": json.loads(options)} for topic, kind, options in rows]
@@ -170,9 +207,10 @@ class Views:
     def _lanes(self, source: str, values: Sequence[object] = ()) -> list[LaneRow]:
         """Lanes, each with its activity. One that waits for a Pick has that of its forks."""
         rows: list[LaneRow] = self._views(source, values)
-        doing = self.activities() if rows else {}
-        for row in rows:
-            row["activity"] = doing.get(row["lane"]) if row["state"] in ("running", "waiting") else None
+        active = [row for row in rows if row["state"] in ("running", "waiting")]
+        doing = self.activities() if active else {}
+        for row in active:
+            row["activity"] = doing.get(row["lane"])
         return rows
 
     def _views(self, source: str, values: Sequence[Any] = ()) -> list[Any]:
@@ -184,7 +222,7 @@ def unknown(noun: str, key: str) -> Refused:
     return Refused(f"unknown_{noun}", f"There is no {noun} {key}. `relay {listing}` lists what there is.")
 
 
-def behind(lanes: Sequence[int], waiting: dict[int, list[int]]) -> set[int]:
+def behind(lanes: Sequence[T], waiting: Mapping[T, list[T]]) -> set[T]:
     """These lanes and all that wait on them, directly or not."""
     found, queue = set(lanes), list(lanes)
     while queue:

@@ -31,11 +31,13 @@ from relay_events.projections.views import Task
 from relay_events.pushed import Pushed
 from relay_events.runner.checkpoints import Checkpoints
 from relay_events.runner.landing.drops import DropDetector
+from relay_events.runner.landing.other_projects import OtherProjects
 from relay_events.runner.log_waiter import LogWaiter
 from relay_events.runner.scheduler import Scheduler
 from relay_events.runner.services import STORE_IS_AWAY, Bases, Machine, ResultWriter
 from relay_events.runner.tasks import Tasks
 from relay_events.runner.workers.dispatcher import check_settings
+from relay_events.runner.worktrees.runner_lock import LOCK, is_locked, is_run
 from relay_events.sandbox.tree import reap
 
 if TYPE_CHECKING:
@@ -44,23 +46,12 @@ if TYPE_CHECKING:
 FOLLOWING_SECONDS = 0.5
 CLEARING_SECONDS = 5
 """Clearing up that is still due when the log has stood still this long is failing, and nobody waits for it."""
-_LOCK = "runner.lock"
 log = structlog.get_logger()
 
 
 def has_runner(snapshots: Snapshots, journal: Journal, machine: Machine, writer: ResultWriter) -> bool:
-    """Whether some process runs the project. Of one on another machine, only the log can tell."""
-    if writer.epoch is not None or (journal.remote and (snapshots.find(Project, "this") or Project()).running):
-        return True
-    return _is_locked(machine)
-
-
-def _is_locked(machine: Machine) -> bool:
-    try:
-        with FileLock(machine.folder / _LOCK, blocking=False):
-            return False
-    except Timeout:
-        return True
+    """Whether this process or another runs the project."""
+    return writer.epoch is not None or is_run(snapshots, journal, machine.folder)
 
 
 @dataclass
@@ -73,13 +64,13 @@ class _Seat:
     presence: "Presence | None"
 
     def __post_init__(self) -> None:
-        self._lock = FileLock(self.machine.folder / _LOCK)
+        self._lock = FileLock(self.machine.folder / LOCK)
         self._name: str | None = None
         self.held = ExitStack()
 
     def is_free(self, last: Project) -> bool:
         """Whether `take_over` is worth a try. Any thread may ask."""
-        return not _is_locked(self.machine) if self._name is None else self._has_gone(last)
+        return not is_locked(self.machine.folder) if self._name is None else self._has_gone(last)
 
     def take_over(self, last: Project) -> int | None:
         """Return the new epoch, if the last runner has gone and no other process was quicker."""
@@ -126,6 +117,7 @@ class Leader:
     bases: Bases
     pushed: Pushed
     drops: DropDetector
+    other_projects: OtherProjects
     tasks: Tasks
     new_scheduler: Callable[["Presence | None"], Scheduler]
 
@@ -225,6 +217,7 @@ class Leader:
                 checkpoints.signing(epoch),
                 while_leading(),
                 self.drops.watching(),
+                self.other_projects.following(),
             ):
                 runner.run(stop, allowance.limits, until_idle=until_idle)
         finally:
@@ -237,6 +230,8 @@ class Leader:
 
     def _settled(self, *, still: bool) -> bool:
         """Whether, as a follower sees it, nothing is due but tasks that something outside Relay holds up."""
+        if self.other_projects.can_move():
+            return False
         now = self.app.clock().timestamp()
         due = [task for task in self.app.views.due(now) if not (still and task.name in ("tidy", "close_forks"))]
         moving = any(not self._is_held(task) for task in due)

@@ -17,6 +17,7 @@ from relay_events.application.unit_of_work import Application
 from relay_events.errors import RelayError
 from relay_events.projections.views import Task
 from relay_events.runner.job import Job, Postponed, stop_abandoned
+from relay_events.runner.landing.other_projects import OtherProjects
 from relay_events.runner.log_waiter import BUSY_SLEEP, LogWaiter
 from relay_events.runner.services import STORE_IS_AWAY, ResultWriter
 from relay_events.runner.tasks import TaskGroup, Tasks
@@ -43,6 +44,7 @@ class Scheduler:
     cleanup: Cleanup
     tasks: Tasks
     windows: UndoWindows
+    other_projects: OtherProjects
     settings_version: Callable[[], object]
     do: Callable[[Job], Postponed | None]
 
@@ -74,11 +76,13 @@ class Scheduler:
                     sleep = partial(waiter.sleep, BUSY_SLEEP)
                     try:
                         settings = self.settings_version()
+                        # Asked first, so that the step sees whatever another project has freed by then.
+                        expects = until_idle and self.other_projects.can_move()
                         now = self._step(threads, waiter)
-                        if until_idle and self._idle(now):
+                        if until_idle and not expects and self._idle(now):
                             break
                         next_due = self.app.views.next_due(now)
-                        seconds = self._sleep_seconds(now, next_due)
+                        seconds = self._sleep_seconds(now, next_due, expects=expects)
                         sleep = partial(waiter.sleep, seconds, partial(self._has_news, settings, next_due))
                     except RelayError as error:
                         if error.code not in STORE_IS_AWAY:
@@ -185,10 +189,10 @@ class Scheduler:
     def _is_busy(self) -> bool:
         return bool(self._jobs) or any(share.asked_at is not None for share in self._shares.values())
 
-    def _sleep_seconds(self, now: float, next_due: float | None) -> float | None:
+    def _sleep_seconds(self, now: float, next_due: float | None, *, expects: bool) -> float | None:
         """None if only news can make a task due."""
         waits = [max(parked.until - time.monotonic(), BUSY_SLEEP) for parked in self._parked.values()]
-        waits += [BUSY_SLEEP] if self._is_busy() or self.windows.are_open else []
+        waits += [BUSY_SLEEP] if expects or self._is_busy() or self.windows.are_open else []
         waits += [] if next_due is None else [min(next_due - now, threading.TIMEOUT_MAX)]
         return min(waits, default=None)
 

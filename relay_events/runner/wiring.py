@@ -19,6 +19,7 @@ from relay_events.runner.landing.drops import DropDetector
 from relay_events.runner.landing.land import Lander, gate
 from relay_events.runner.landing.move import BaseMover
 from relay_events.runner.landing.offers import OfferMaker
+from relay_events.runner.landing.other_projects import OtherProjects
 from relay_events.runner.landing.train import Train
 from relay_events.runner.leader import Leader
 from relay_events.runner.pull_requests.comments import Comments
@@ -141,16 +142,17 @@ class Wiring:
             "unblock": Action(partial(unblock, snapshots, writer, bases), "chores"),
             "tidy": Action(cleanup.tidy, "chores"),
         }
-        tasks = Tasks(snapshots, writer, actions)
+        tasks, others = Tasks(snapshots, writer, actions), OtherProjects(app, writer)
 
         def new_scheduler(presence: "Presence | None") -> Scheduler:
             dispatcher = Dispatcher(
                 repo, snapshots, journal, settings, writer, due, commit_sync, branches, tasks, presence
             )
             windows = UndoWindows(snapshots, views, writer)
-            return Scheduler(app, writer, benches, cleanup, tasks, windows, pushed.version, dispatcher.dispatch)
+            return Scheduler(app, writer, benches, cleanup, tasks, windows, others, pushed.version, dispatcher.dispatch)
 
-        self.leader = Leader(app, machine, writer, bases, pushed, drops, tasks, new_scheduler)
+        self.leader = Leader(app, machine, writer, bases, pushed, drops, others, tasks, new_scheduler)
+        self.other_projects = others
         self.tasks, self.talk, self.shell, self.new_workspace = tasks, talk, shell, new_workspace
         self.benches, self.pool, self.cleanup = benches, pool, cleanup
         self.branches, self.commit_sync = branches, commit_sync

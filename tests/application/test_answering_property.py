@@ -27,6 +27,7 @@ from relay_events.projections.follower import Follower
 from relay_events.projections.views import Views
 from relay_events.secrets.masking import Masker
 from relay_events.settings import Ask, Settings
+from tests.support.states import ALONE
 
 NOBODY = CodeOwners.load(lambda path: None)
 AUTHOR, LEAD = (Actor(kind="person", name=name, via="cli") for name in ("author", "lead"))
@@ -52,7 +53,7 @@ class World:
         self.settings, self.now, self.typed = Settings.model_validate(table), datetime.now(UTC), set()
         self.views = Views(Database(None))
         follower = Follower(journal, self.views.database)
-        self.app = Application(journal, Masker(), self.views, follower, lambda: self.settings, lambda: self.now)
+        self.app = Application(journal, Masker(), self.views, follower, lambda: self.settings, lambda: self.now, ALONE)
 
     def ask(self, kind):
         """An agent words its question just like the gate's, so that any rule it earns would seem to fit."""

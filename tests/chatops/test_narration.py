@@ -21,6 +21,7 @@ UNTOLD = {
     "lane": "alighted answered asked assessed based boarded excused flagged handed_off handed_out offered planned "
     "pull_request_closed pull_request_merge_intended pushed received remarked spent taker_reminded tidied",
     "log": "signed",
+    "project": "siblings_changed",
     "review": "closed left opened released reminded unreachable viewed",
     "rule": "accepted deleted offered overturned restored stopped used",
     "run": "abandoned finished started",

@@ -19,6 +19,7 @@ from relay_events.projections.follower import Follower
 from relay_events.projections.views import Views
 from relay_events.secrets.masking import Masker
 from tests.support.states import (
+    ALONE,
     NOW,
     PEOPLE,
     added,
@@ -69,7 +70,9 @@ def app_after(tmp_path):
 
         def record(events, strict):
             views, live = Views(Database(None)), settings(strict=strict)
-            app = Application(journal, Masker(), views, Follower(journal, views.database), lambda: live, lambda: NOW)
+            app = Application(
+                journal, Masker(), views, Follower(journal, views.database), lambda: live, lambda: NOW, ALONE
+            )
             app.do(RELAY, emit, events)
             return app
 

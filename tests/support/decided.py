@@ -10,14 +10,14 @@ from relay_events.projections.database import Database
 from relay_events.projections.follower import Follower
 from relay_events.projections.views import Views
 from relay_events.secrets.masking import Masker
-from tests.support.states import NOW, event, settings
+from tests.support.states import ALONE, NOW, event, settings
 
 
 @contextmanager
 def application(folder, masker=None):
     with closing(open_journal(folder, "local", "p")) as journal, closing(Database(None)) as database:
         follower, live = Follower(journal, database), settings()
-        yield Application(journal, masker or Masker(), Views(database), follower, lambda: live, lambda: NOW)
+        yield Application(journal, masker or Masker(), Views(database), follower, lambda: live, lambda: NOW, ALONE)
 
 
 def ask(unit, title, *labels, cause="agent", to="owner", **more):

@@ -1,6 +1,7 @@
 """Aggregates in a given state, folded from events. An event is named by its stored type, which never changes."""
 
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 
@@ -8,6 +9,8 @@ from relay_events.aggregates.base import RELAY, Actor, Envelope, fold
 from relay_events.aggregates.catalogue import AGGREGATES, EVENTS
 from relay_events.settings import Settings
 
+ALONE = SimpleNamespace(own=SimpleNamespace(project="p"))
+"""Stands for the other projects of one that has none."""
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 LATER = NOW + timedelta(hours=1)
 PEOPLE = {

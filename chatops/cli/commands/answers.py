@@ -1,21 +1,21 @@
-"""Answering decisions and reviews."""
+"""Answering decisions."""
 
-from collections.abc import Iterable
+import time
 from enum import StrEnum
 from typing import Annotated, Any
 
 import typer
 
+from chatops import qualified
 from chatops.cli import output, session
+from chatops.cli.arguments import Id, Shown
 from chatops.cli.session import As, AsJson
 from chatops.phrases import NOT_CONFIRMED
 from relay_events.errors import Refused
 
 commands = typer.Typer()
-Id = Annotated[str, typer.Argument(metavar="ID", help="The decision, such as D1.")]
-AnyId = Annotated[str, typer.Argument(metavar="ID", help="A decision or a review, such as D1 or R1.")]
+READING_SECONDS = 120
 Note = Annotated[str | None, typer.Option(metavar="TEXT", help="A note or a condition, for the agent.")]
-Shown = Annotated[str | None, typer.Option(metavar="HASH", help="Refuse if the card is no longer this one.")]
 
 
 class Rating(StrEnum):
@@ -67,8 +67,8 @@ def answer(
     given, undo = card["answer"], f"`relay undo {name}` takes it back until it is released."
     if given and given["confirms"] is False:
         undo = f"{NOT_CONFIRMED} {undo}"
-    output.report(
-        as_json, card, f"{name}: {given['text']}\n{undo}" if given else f"{name} is with {card['to'][0]} now."
+    session.report_card(
+        name, as_json, f"{name}: {given['text']}\n{undo}" if given else f"{name} is with {card['to'][0]} now."
     )
 
 
@@ -83,7 +83,13 @@ def _take_recommendations(name: str, shown: str | None, as_: str | None, as_json
         lines.append(f"That makes {', '.join(moot)} moot.")
     if left := [key for key in asked if views.card(key)["status"] == "open" and key not in moot]:
         lines.append(f"Still open: {', '.join(left)}.")
-    output.report(as_json, taken, "\n".join([*lines, "`relay undo ID` takes one back until it is released."]))
+    output.report(
+        as_json,
+        [session.shown(card) for card in taken],
+        "\n".join(
+            [*lines, f"`relay undo {qualified.name(output.project, 'ID')}` takes one back until it is released."]
+        ),
+    )
 
 
 def _say(
@@ -97,11 +103,14 @@ def _say(
     from relay_events.runner.job import Job
 
     logs.configure()
-    if (saying := session.do(as_, free_text.say, name, text, for_runner=False, **extras)) is None:
+    by_runner = not (as_is or session.relay().has_clone)
+    if (saying := session.do(as_, free_text.say, name, text, for_runner=by_runner, **extras)) is None:
         return
     seen_before = not saying.unread
     if as_is and saying.unread:
         session.do(as_, free_text.record_reading, name, saying.number, None, "Sent as it is.")
+    elif saying.unread and by_runner:
+        _await_reading(name, saying.number)
     elif saying.unread:
         session.relay().runner.talk.read_back(Job(Task(f"decision:{name}", "readback", str(saying.number))))
     card = session.views().card(name)
@@ -112,26 +121,20 @@ def _say(
         session.do(as_, free_text.accept, name, saying.number, as_is=as_is, **extras)
         return
     if as_json:
-        output.emit({**card, "reading": read["reading"]})
+        output.emit({**session.shown(card), "reading": read["reading"]})
     how = "--yes to accept this reading" if can_accept(read) else "--as-is to send your words as they are"
     output.warn(f"Nothing has reached the lane. Run the same command with {how}, or say something else.")
     raise typer.Exit(session.WAITING)
 
 
-@commands.command(epilog="Examples: `relay undo D1`, `relay undo R1`")
-def undo(name: AnyId, as_: As = None, as_json: AsJson = False) -> None:
-    """Take back an answer, an approval or a request for changes, before it is released."""
-    from relay_events.application import reviews
-    from relay_events.application.decisions import commands as decisions
-
-    if (name := name.strip().upper()).startswith("R"):
-        given = session.do(as_, reviews.undo, name)
-        what = f"The request for changes is undone. It was: {given.changes}" if given.changes else None
-        _done(name, as_json, what or f"The approval of lane {_listed(given.needs)} is undone.")
-        return
-    others = session.do(as_, decisions.undo, name)
-    also = f" {' and '.join(others)} tried to answer meanwhile, and can now." if others else ""
-    _done(name, as_json, f"{name} is open again.{also}")
+def _await_reading(name: str, number: int) -> None:
+    """With no clone of the project here, its runner reads the words back."""
+    relay, deadline = session.relay(), time.monotonic() + READING_SECONDS
+    head = relay.follower.catch_up()
+    while (left := deadline - time.monotonic()) > 0 and (card := relay.views.card(name))["status"] == "open":
+        if card["sayings"][number - 1]["reading"] or card["sayings"][number - 1]["problem"]:
+            return
+        head = relay.follower.wait(head, left)
 
 
 @commands.command(epilog='Examples: `relay overturn D1 2`, `relay overturn D1 --say "four tries, not three"`')
@@ -151,7 +154,7 @@ def overturn(
         as_, decisions.overturn, name, None if option is None else _option(name, option), note, words
     )
     sentence = f"{name} is overturned." + "".join(f" Lane {number} follows it up." for number in follow_ups)
-    output.report(as_json, {**session.relay().views.card(name), "follow_ups": follow_ups}, sentence)
+    output.report(as_json, {**session.shown(session.relay().views.card(name)), "follow_ups": follow_ups}, sentence)
 
 
 @commands.command("pass", epilog="Examples: `relay pass D1 payments`, `relay pass D1 --back`")
@@ -173,35 +176,7 @@ def hand_over(
         session.do(as_, decisions.take_back, name)
     else:
         session.do(as_, decisions.hand_over, name, person, note)
-    _done(name, as_json, f"{name} is with {' or '.join(session.relay().views.card(name)['to'])} now.")
-
-
-@commands.command(epilog='Examples: `relay hold D1 "Let me check with legal"`, `relay hold D1 --lift`')
-def hold(
-    name: AnyId,
-    note: Annotated[str | None, typer.Argument(help="Why, for whoever would answer meanwhile.")] = None,
-    lift: Annotated[
-        bool, typer.Option("--lift", help="End the hold. If it is somebody else's, they are told.")
-    ] = False,
-    as_: As = None,
-    as_json: AsJson = False,
-) -> None:
-    """Put a card of yours on hold, so that nobody else answers it."""
-    from relay_events.application import holds
-
-    name = name.strip().upper()
-    if lift and note is not None:
-        raise Refused("usage", "Give either a note or --lift.")
-    if lift:
-        _done(name, as_json, f"The hold of {' and '.join(session.do(as_, holds.lift, name))} on {name} is lifted.")
-    else:
-        session.do(as_, holds.hold, name, note)
-        holder = as_ or "You"
-        _done(
-            name,
-            as_json,
-            f"{name} is on hold. {holder} can still answer it, and `relay hold {name} --lift` lets others.",
-        )
+    session.report_card(name, as_json, f"{name} is with {' or '.join(session.relay().views.card(name)['to'])} now.")
 
 
 @commands.command(epilog="Example: `relay evidence D3`")
@@ -214,7 +189,7 @@ def evidence(name: Id, as_: As = None, as_json: AsJson = False) -> None:
     check = card["check"]
     assert check is not None
     asked = f"The runner will run `{check['command']}` {output.count(check['runs'], 'time')}."
-    _done(
+    session.report_card(
         name,
         as_json,
         f"{asked} `relay show {name}` then has the result." if card["checking"] else str(check["summary"]),
@@ -232,49 +207,11 @@ def rate(
     from relay_events.application.decisions import commands as decisions
 
     session.do(as_, decisions.rate, name := _decision(name), rating is Rating.needed)
-    _done(name, as_json, f"{name} is rated as {rating}.")
-
-
-@commands.command(
-    epilog='Examples: `relay review R1 --approve`, `relay review R1 --lane 4 --changes "Keep the old name"`'
-)
-def review(
-    name: Annotated[str, typer.Argument(metavar="ID", help="The review, such as R1.")],
-    approve: Annotated[bool, typer.Option("--approve", help="Let the lanes land.")] = False,
-    changes: Annotated[str | None, typer.Option(metavar="TEXT", help="Send a lane back to Build.")] = None,
-    ask: Annotated[
-        str | None, typer.Option(metavar="TEXT", help="Ask a lane's agent, which answers with a run.")
-    ] = None,
-    lanes: Annotated[list[int] | None, typer.Option("--lane", metavar="N", help="Only this lane.")] = None,
-    shown: Shown = None,
-    as_: As = None,
-    as_json: AsJson = False,
-) -> None:
-    """Give an owner's review. It reaches the lanes after the undo window."""
-    from relay_events.application import reviews
-
-    name = name.strip().upper()
-    if [approve, changes is not None, ask is not None].count(True) != 1:
-        raise Refused(
-            "usage", f"Give one of --approve, --changes TEXT and --ask TEXT. `relay show {name}` has the diffs."
-        )
-    later = f"`relay undo {name}` takes it back until it is released."
-    if changes is not None:
-        verb, chosen = "Sent back", session.do(as_, reviews.request_changes, name, changes, lanes or (), shown)
-    elif ask is not None:
-        verb, chosen = "Asked the agent of", session.do(as_, reviews.ask, name, ask, lanes or ())
-        later = f"`relay show {name}` will have the reply."
-    else:
-        approved = session.do(as_, reviews.approve, name, lanes or (), shown, must_have_looked=session.at_terminal())
-        verb, (chosen, unread) = "Approved", approved
-        if unread:
-            output.warn(f"Lane {_listed(unread)} came after you looked, and still waits. `relay show {name}` has it.")
-    _done(name, as_json, f"{verb} lane {_listed(chosen)}. {later}")
+    session.report_card(name, as_json, f"{name} is rated as {rating}.")
 
 
 def _decision(name: str) -> str:
     session.check_outside_lane()
-    name = name.strip().upper()
     if name.startswith("R"):
         raise Refused("usage", f"{name} is a review. Use `relay review {name} --approve`, --changes or --ask.")
     return name
@@ -292,11 +229,3 @@ def _option(name: str, words: str) -> int:
             "unknown_option", f"{name} has no option {words!r}. Give a number from 1 to {len(labels)}, or use --say."
         )
     return reading.option
-
-
-def _listed(lanes: Iterable[int]) -> str:
-    return ", ".join(map(str, lanes))
-
-
-def _done(name: str, as_json: bool, sentence: str) -> None:
-    output.report(as_json, session.relay().views.card(name), sentence)

@@ -105,6 +105,7 @@ def import_(folder: Folder, as_json: AsJson = False) -> None:
 
     session.reads_history = False
     session.check_outside_lane()
+    session.check_may_steer()
     with render.progress() as progress:
         found = restore(Bundle(folder), session.relay().journal, progress)
     session.views()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from chatops.cli import output, session
-from chatops.cli.commands.lanes import Number
+from chatops.cli.arguments import Number
 from chatops.cli.session import As, AsJson
 from chatops.phrases import revert_warnings
 from relay_events.errors import Refused, RelayError
@@ -25,12 +25,14 @@ def take(number: Number, as_: As = None, as_json: AsJson = False) -> None:
     from relay_events.application.lanes import by_hand
     from relay_events.runner.stages.continuity import by_hand as conversation_of
 
+    checkout = session.relay().checkout  # With no clone of its project, the lane is not taken.
     session.do(as_, by_hand.take, number)
     relay, taken = session.relay(), _handed_out(number).waits.taken
     assert taken is not None and taken.head is not None
     steps = [f"git switch {shlex.quote(taken.branch)}", *_catching_up(taken.branch, taken.head)]
     conversation = conversation_of(relay.machine, relay.settings(), number)
     lines = [f"Lane {number} is yours, and its agents have stopped.", *(f"  {step}" for step in steps)]
+    lines[1:1] = [f"  cd {shlex.quote(str(checkout))}"] if output.project else []
     if taken.remote:
         lines.append(f"The branch is on {taken.remote} too. In another clone, get it so, and push your commits to it:")
         lines.append(f"  git fetch {shlex.quote(taken.remote)} && {steps[0]}")
@@ -91,6 +93,7 @@ def give(number: Number, as_: As = None, as_json: AsJson = False) -> None:
     from relay_events.git.branch import Branch
 
     relay, commit = session.relay(), None
+    session.person(as_)  # Before anything is pushed.
     session.views().lane(number)
     if taken := relay.app.snapshots.get(Lane, number).waits.taken:
         if left := Branch(relay.repo, taken.branch).uncommitted():

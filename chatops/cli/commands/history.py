@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from chatops.cli import output, session
+from chatops.cli.arguments import lane_named
 from chatops.cli.moments import moment
 from chatops.cli.session import AsJson
 from chatops.narration import narrate
@@ -19,7 +20,7 @@ commands = typer.Typer()
 
 @commands.command(epilog="Examples: `relay log --lane 4`, `relay log --person pm --type decision --since 7d`")
 def log(
-    lane: Annotated[int | None, typer.Option(metavar="N", help="Only this lane's events.")] = None,
+    lane: Annotated[int | None, typer.Option(metavar="N", parser=lane_named, help="Only this lane's events.")] = None,
     person: Annotated[str | None, typer.Option(metavar="NAME", help="Only what this person did.")] = None,
     types: Annotated[
         list[str] | None, typer.Option("--type", metavar="TYPE", help="Such as `lane.landed`, `rule` or `*.undone`.")

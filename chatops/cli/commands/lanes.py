@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from chatops.cli import output, session
+from chatops.cli.arguments import Number
 from chatops.cli.render import lanes as render
 from chatops.cli.session import As, AsJson
 from chatops.phrases import correction_text
@@ -14,13 +15,14 @@ if TYPE_CHECKING:
     from relay_events.aggregates.lane.events import Brought
 
 commands = typer.Typer()
-Number = Annotated[int, typer.Argument(metavar="N", help="The lane's number.", max=2**53)]
 
 
 @commands.command(epilog='Examples: `relay add "Retry a failed payment twice" --after 3`, `relay add 128`')
 def add(
     prompt: Annotated[str, typer.Argument(help="What you want, or a ticket's number or address. `-` reads stdin.")],
-    after: Annotated[list[int] | None, typer.Option(metavar="N", help="Wait until that lane has landed.")] = None,
+    after: Annotated[
+        list[str] | None, typer.Option(metavar="N", help="Wait until that lane, such as 3 or api#3, has landed.")
+    ] = None,
     backlog: Annotated[bool, typer.Option("--backlog", help="Do nothing until `relay start`.")] = False,
     from_: Annotated[
         str | None, typer.Option("--from", metavar="BRANCH", help="Check and land this branch, in place of a Build.")
@@ -32,9 +34,10 @@ def add(
     """Add a lane. `relay run` or `relay serve` works on it."""
     from chatops.tickets import with_ticket
     from relay_events.application.lanes import commands as lanes
+    from relay_events.application.lanes import elsewhere
 
     session.check_has_commit()
-    session.check_outside_lane()
+    session.person(as_)
     prompt, ticket = with_ticket(session.relay(), session.text_or_stdin(prompt))
     brought = _brought(from_) if from_ else None
     # A runner on another machine must not look for the commit before it is pushed.
@@ -54,6 +57,8 @@ def add(
         sync.push(number, brought.commit)
         if not backlog and session.relay().settings().auto_plan:
             session.do(as_, lanes.start, number)
+    for wait in session.relay().views.waits_elsewhere() if after else ():
+        elsewhere.announce(session.relay().siblings, wait.project)
     output.report(as_json, {"lane": number}, f"Added lane {number}.")
 
 
@@ -104,7 +109,7 @@ def lane(
         head = follower.catch_up(sync=False)
         state = Snapshots(views.database).get(Lane, number)
         entries = list(views.events(lane=number, after=seen))
-        did, doing = doing, views.lane(number)["activity"]
+        did, doing = doing, views.lane(number, activity=True)["activity"]
         if as_json and (entries or doing != did):
             output.emit(lane_detail(state, doing))
         elif entries:
@@ -206,7 +211,7 @@ def cancel(number: Number, as_: As = None, as_json: AsJson = False) -> None:
 
 
 def _steered(number: int, as_json: bool, now: str) -> None:
-    row = session.relay().views.lane(number)
+    row = session.relay().views.lane(number, activity=True)
     still = f" It cannot move yet: {output.one_line(row['reason'], 1000)}"
     stuck = row["state"] in ("blocked", "waiting")
     output.report(as_json, row, f"Lane {number} {now}.{still if stuck else ''}")

@@ -66,7 +66,7 @@ def mcp(as_: As = None) -> None:
     from chatops.mcp.server import make_server
 
     logs.configure()
-    make_server(session.relay, lambda: session.whoami(as_)).run()
+    make_server(session.relay, lambda: session.whoami(as_), session.names_in).run()
 
 
 def _seconds(timeout: float | None) -> float:

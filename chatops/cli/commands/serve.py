@@ -27,6 +27,7 @@ def serve(
     logs.configure(logging.INFO)
     session.check_outside_lane()
     session.check_has_commit()
+    session.check_may_steer()
     hosting.check_ready(relay := session.relay())
     with logs.reporting_errors(), hosting.stopping_on_signals() as stop, serving(relay, port), logs.narrating(relay):
         if sys.stdout.isatty():

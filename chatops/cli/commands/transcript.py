@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from chatops.cli import output, session
+from chatops.cli.arguments import Number
 from chatops.cli.session import AsJson
 
 commands = typer.Typer()
@@ -14,7 +15,7 @@ LOOK_SECONDS = 0.3
 
 @commands.command(epilog="Example: `relay transcript 4 --follow`")
 def transcript(
-    number: Annotated[int, typer.Argument(metavar="N", help="The lane's number.", max=2**53)],
+    number: Number,
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on until the lane has ended.")] = False,
     full: Annotated[bool, typer.Option("--full", help="Show briefs and all output too.")] = False,
     as_json: AsJson = False,

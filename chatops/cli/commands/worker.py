@@ -38,6 +38,7 @@ def worker(
         check_settings(relay.journal, relay.settings, relay.machine)
         name = session.whoami()[0] if name is None else limits.checked(name, "worker's name", NAME_CHARACTERS)
         relay.follower.catch_up()
+        session.check_may_steer()
         hand = relay.worker(name, parallel or relay.settings().parallel, only_pinned=only_pinned)
         with hosting.stopping_on_signals() as stop:
             hand.work(stop)

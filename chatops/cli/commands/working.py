@@ -36,7 +36,7 @@ def run(
         if live := session.at_terminal() and not as_json:
             from chatops.tui.app import run_live
 
-            run_live(relay, stop, lambda _: actor)
+            run_live(relay, stop, lambda _: actor, session.person_in)
         else:
             running.with_progress(relay, stop, since)
     rows = running.lanes_since(relay, since)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import cast
 
-from chatops import tables
+from chatops import qualified, tables
 from chatops.cli.output import count, one_line, paint, safe, wrapped
 from chatops.cli.render.decisions import precedent_lines
 from chatops.cli.render.lanes import MARKS, quoted, raw_output
@@ -183,7 +183,8 @@ def _items(card: Card) -> Iterator[str]:
 
 def _impact(card: Card) -> Iterator[str]:
     impact = card["impact"]
-    lanes, files = [str(lane) for lane in impact["lanes"]], _some(impact["files"])
+    lanes = [*qualified.lanes(card, impact["lanes"]), *impact.get("elsewhere", ())]
+    files = _some(impact["files"])
     parts = {"lanes" if len(lanes) > 1 else "lane": _some(lanes), "files": files, "owners": impact["owners"]}
     if touched := "; ".join(f"{name} {', '.join(values)}" for name, values in parts.items() if values):
         yield wrapped(f"Touches {touched}", 4, "  ")

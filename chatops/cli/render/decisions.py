@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from chatops import precedents
+from chatops import precedents, qualified
 from chatops.cli.output import one_line, paint, wrapped
 from relay_events.projections.shapes import Decided
 
@@ -11,7 +11,7 @@ def decision_lines(row: Decided) -> Iterator[str]:
     name = f"{row['id']:<5} "
     yield wrapped(row["question"], len(name), paint(name, row["kind"]))
     yield wrapped(precedents.answer_text(row), len(name))
-    lanes = [f"lane {number}" for number in row["lanes"]]
+    lanes = [f"lane {lane}" for lane in qualified.lanes(row, row["lanes"])]
     for line in (", ".join([precedents.credit(row), *lanes]), *precedents.overturned(row)):
         yield paint(wrapped(line, len(name)), "dim")
 

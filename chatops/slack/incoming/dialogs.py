@@ -82,7 +82,7 @@ async def fill(context: BotContext, view_id: str, action: str, key: str, problem
         await retrying(partial(context.client.call, "views.update", view_id=view_id, view=view))
         return
     views = context.relay.views
-    card = await asyncio.to_thread(views.card, key)
+    card = await asyncio.to_thread(lambda: views.with_precedents(views.card(key)))
     draw: Callable[[RenderContext], Json] = partial(cards.modal, card, problem=problem)
     if action == "evidence":
         lanes = await asyncio.to_thread(lambda: [views.lane(lane) for lane in card["impact"]["lanes"][:20]])

@@ -5,7 +5,6 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 
-from chatops.hands import hand_of
 from chatops.slack.errors import SlackRefused
 from chatops.slack.incoming import clicks, commands, lane_replies, replies
 from chatops.slack.incoming.parse import ParsedMessage, understand
@@ -14,6 +13,7 @@ from chatops.slack.views import home, parts
 from relay_events.aggregates.chat.delivery import Delivery
 from relay_events.application.lanes import commands as lanes
 from relay_events.errors import Refused
+from relay_events.overview import hand_of
 from relay_events.projections.shapes import Card
 
 _ABOUT_A_CARD = re.compile(r"([DR]\d+)\b[\s:,]*(.+)", re.IGNORECASE | re.DOTALL)

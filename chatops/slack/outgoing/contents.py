@@ -59,7 +59,7 @@ def content_of(planned: DeliveryPlanned, relay: Relay, channel: str) -> MessageC
         return MessageContent(problem_text(entry), partial(lanes.problem, row, entry, planned.person or ""))
     if noun == "talk":
         return _of_talk(relay.app.snapshots.get(Talk, key), entry["data"], views)
-    card = views.card(key)
+    card = views.with_precedents(views.card(key)) if planned.kind == "card" else views.card(key)
     if card["sent_with"] and planned.kind in ("card", "reminder", "elsewhere"):
         return _of_several(planned, [views.card(each) for each in card["sent_with"]], channel)
     return _of_card(planned, card, entry, channel)
@@ -106,7 +106,7 @@ def _of_card(planned: DeliveryPlanned, card: Card, entry: Json, channel: str) ->
 
 def _of_lane(planned: DeliveryPlanned, lane: int, entry: Json, relay: Relay) -> MessageContent:
     views = relay.views
-    row = views.lane(lane)
+    row = views.lane(lane, activity=planned.kind == "lane")
     prompt = parts.line(row["prompt"])
     match planned.kind:
         case "lane":

@@ -1,12 +1,13 @@
 """App Home: my hand in order, my lanes, Worth knowing and the rules."""
 
-from chatops.hands import blocked_for, hand_of, in_their_place, problems_for
+from chatops.hands import blocked_for, in_their_place, problems_for
 from chatops.slack.blocks import layout, surfaces
 from chatops.slack.blocks.markup import Json
 from chatops.slack.people import SlackUser
 from chatops.slack.views import lists
 from chatops.slack.views.parts import Blocks, press
 from relay_events.bootstrap import Relay
+from relay_events.overview import hand_of
 
 STRANGER = "Relay does not know you yet. Ask to be added under [people] in relay.toml."
 

@@ -1,6 +1,5 @@
 """One lane: its relay log, its diff, its runs, and steering it."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -90,10 +89,7 @@ def steps(visit: Visit) -> web.Response:
 @threaded
 def add(visit: Visit) -> web.Response:
     new = visit.form(NewLane)
-    named = new.after.replace(",", " ").split()
-    if not all(re.fullmatch(NUMBER, word) for word in named):
-        raise Refused("bad_request", "Give the lanes to wait for by their numbers, such as 3, 4.")
-    after = [int(word) for word in named]
+    after = new.after.replace(",", " ").split()
     brought = Brought(branch=new.branch.strip()) if new.branch.strip() else None
     prompt, ticket = with_ticket(visit.relay, new.prompt)
     number = visit.do(lanes.add, prompt, after=after, backlog=new.backlog, brought=brought, ticket=ticket)
@@ -151,7 +147,7 @@ def _lane(visit: Visit) -> Lane:
 
 def _page(visit: Visit, template: str, lane: Lane, **values: Any) -> web.Response:
     views = visit.relay.views
-    [drawn] = lane_progress.draw([views.lane(lane.number)], views.live_cards(), running=visit.running)
+    [drawn] = lane_progress.draw([views.lane(lane.number, activity=True)], views.live_cards(), running=visit.running)
     judged = [check for check in lane.proof.checks if check.scorecard and check.step == len(lane.build.steps)]
     scores = {
         lane.renumbered(score.requirement, len(lane.build.steps)): score

@@ -263,6 +263,11 @@ class Decision(Aggregate):
                 )
             case e.DecisionTakenBack():
                 return replace(self, holder=None, passed_by=None, passed_note=None)
+            case e.DecisionRerouted():
+                holds = {name: note for name, note in self.holds.items() if name not in event.viewers}
+                routed = replace(self, raised=self.raised.model_copy(update={"route": event.route}), holds=holds)
+                unhanded = replace(routed, holder=None, passed_by=None, passed_note=None)
+                return unhanded if self.holder in event.viewers else routed
             case e.DecisionReminded():
                 return replace(self, reminders=self.reminders + 1, remind_at=event.next_at)
             case e.DecisionRated():

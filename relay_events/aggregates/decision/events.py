@@ -222,6 +222,14 @@ class DecisionHandedOver(Event):
     note: str | None = None
 
 
+class DecisionRerouted(Event):
+    """Someone whom it was for has become a viewer. It goes by this route, and a handover to them is over."""
+
+    type = "decision.rerouted"
+    route: Route
+    viewers: tuple[str, ...]
+
+
 class DecisionTakenBack(Event):
     """The handover is over."""
 

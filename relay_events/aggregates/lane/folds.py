@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from relay_events.aggregates.base import Envelope, Event
 from relay_events.aggregates.copying import replace
+from relay_events.aggregates.lane import elsewhere
 from relay_events.aggregates.lane import events as e
 from relay_events.aggregates.lane.parts import Effort, Incoming, Taken, Waits
 from relay_events.aggregates.lane.pull_request import CommitOffered, PullRequest, PullRequestEvent
@@ -237,6 +238,8 @@ def _waiting(lane: Lane, event: Event) -> Lane | None:
         case e.DependencyRemoved():
             waits = replace(waits, after=tuple(number for number in waits.after if number != event.lane))
             return replace(lane, waits=waits, build=replace(lane.build, behind=True))
+        case elsewhere.OtherLaneAwaited() | elsewhere.OtherLaneReleased():
+            return replace(lane, waits=replace(waits, elsewhere=elsewhere.after(waits.elsewhere, event)))
         case e.LaneDelayed():
             effort = replace(lane.effort, delays=lane.effort.delays + 1)
             return replace(lane, waits=replace(waits, delay=event), effort=effort)

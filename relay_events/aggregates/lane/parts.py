@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
+from relay_events.aggregates.lane.elsewhere import Awaited
 from relay_events.aggregates.lane.events import ContractWritten, LaneDelayed, Revert
 from relay_events.aggregates.records import (
     Approval,
@@ -65,11 +66,15 @@ class Incoming:
 
 @dataclass(frozen=True)
 class Waits:
-    """What keeps the lane from going on. It `needs` every lane that it ever came `after`, landed or not."""
+    """What keeps the lane from going on.
+
+    It `needs` every lane that it ever came `after`, landed or not. Those of other projects are `elsewhere`.
+    """
 
     backlog: bool = False
     after: tuple[int, ...] = ()
     needs: tuple[int, ...] = ()
+    elsewhere: tuple[Awaited, ...] = ()
     questions: tuple[str, ...] = ()
     taken: Taken | None = None
     incoming: Incoming | None = None
@@ -82,6 +87,15 @@ class Waits:
     turn: tuple[str, ...] = ()
     skips_turn: bool = False
     delay: LaneDelayed | None = None
+
+    @property
+    def open_elsewhere(self) -> list[Awaited]:
+        return [each for each in self.elsewhere if each.standing != "landed"]
+
+    @property
+    def for_lanes(self) -> bool:
+        """Whether a lane of this project or of another has yet to land."""
+        return bool(self.after or self.open_elsewhere)
 
 
 @dataclass(frozen=True)

@@ -82,6 +82,14 @@ def ask_to_split(unit: Unit, lane: Lane, parts: Sequence[Part], why: str) -> Non
     settle_or_open(unit, _create(unit, _draft(unit, question, "split", [lane], route, parts=tuple(parts))))
 
 
+def reroute(unit: Unit) -> None:
+    """Take each unsettled decision away from those who have become viewers."""
+    for decision in unit.live(Decision):
+        if viewers := sorted(filter(unit.settings.directory.is_viewer, {*decision.asked, *decision.raised.route.to})):
+            route = routing.without_viewers(decision.question.kind, decision.raised.route, unit.settings)
+            unit.emit(decision, [e.DecisionRerouted(route=route, viewers=tuple(viewers))])
+
+
 def _agents_draft(
     unit: Unit, lane: Lane, question: Question, exhibits: Sequence[e.Exhibit], codeowners: CodeOwners
 ) -> e.DecisionRaised:
@@ -121,7 +129,7 @@ def _draft(
         decision=f"D{unit.next_number(Decision)}",
         question=question.model_copy(update={"recommended": recommended}),
         cause=cause,
-        route=route,
+        route=routing.without_viewers(question.kind, route, unit.settings),
         lanes=tuple(lane.number for lane in lanes),
         landed=tuple(lane.number for lane in lanes if lane.ending),
         **details,

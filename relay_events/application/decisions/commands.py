@@ -153,6 +153,8 @@ def hand_over(unit: Unit, key: str, person: str, note: str | None = None) -> str
     if found is None and name not in decision.raised.route.authors:
         known = ", ".join(dict.fromkeys((*decision.raised.route.to, *sorted(each.name for each in directory.people))))
         raise Refused("unknown_person", f"{person} is not under [people] in relay.toml. Choose from: {known}.")
+    if directory.is_viewer(name):
+        raise Refused("viewer", f"{name} is a viewer, who cannot answer. Hand {decision.key} to someone else.")
     if name != decision.holder:
         unit.emit(decision, [e.DecisionHandedOver(to=name, note=limits.optional(note, "note"))])
     return name

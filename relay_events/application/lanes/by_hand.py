@@ -12,6 +12,7 @@ from relay_events.application.lanes import dependents
 from relay_events.application.unit_of_work import Unit
 from relay_events.errors import Refused
 from relay_events.policy import permissions
+from relay_events.policy.viewers import able
 
 
 def take(unit: Unit, number: int) -> None:
@@ -85,7 +86,7 @@ def remind(unit: Unit, number: str) -> None:
     """The first reminder goes to whoever has the lane, and the second to its author too."""
     lane = unit.get(Lane, number)
     if lane.live and (taken := lane.waits.taken) and taken.remind_at and taken.remind_at <= unit.now:
-        tell = tuple(dict.fromkeys((taken.by, lane.author) if taken.reminded else (taken.by,)))
+        tell = able([*dict.fromkeys((taken.by, lane.author))][: 1 + taken.reminded], unit.settings.directory)
         reminded = e.TakerReminded(tell=tell, next_at=None if taken.reminded else reminder_time(unit))
         note = f"{taken.by} still has lane {number}, and no agent works on it. `relay give {number}` gives it back."
         unit.emit(lane, [reminded, *lane.note(note)], by=RELAY)

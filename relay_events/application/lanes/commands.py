@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 
 from relay_events.agents.registry import PROGRAMS
-from relay_events.aggregates.base import Actor
+from relay_events.aggregates.base import Actor, Event
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane import events as e
 from relay_events.aggregates.lane.ticket import TicketText
 from relay_events.aggregates.records import Assumption, Requirement
 from relay_events.aggregates.terms import LONGEST_PROMPT, Finding, slug
 from relay_events.application import limits
-from relay_events.application.lanes import dependents, tickets
+from relay_events.application.lanes import dependents, elsewhere, tickets
 from relay_events.application.unit_of_work import Unit
 from relay_events.errors import Refused
 from relay_events.policy import permissions
@@ -24,7 +24,7 @@ def add(
     unit: Unit,
     prompt: str,
     *,
-    after: Sequence[int] = (),
+    after: Sequence[int | str] = (),
     backlog: bool = False,
     pictures: Sequence[str] = (),
     worker: str | None = None,
@@ -36,15 +36,19 @@ def add(
     author: str | None = None,
     by: Actor | None = None,
 ) -> int:
-    """Add a lane. `author` is for one that is added on a person's behalf, by an agent or `by` another person."""
+    """Add a lane, `after` lanes such as 3 or "api#3".
+
+    `author` is for one that is added on a person's behalf, by an agent or `by` another person.
+    """
     permissions.check_known(unit.actor, unit.settings)
     prompt = tickets.prompt_for(ticket, prompt) if ticket else prompt
     prompt, author = limits.checked(prompt, "prompt", LONGEST_PROMPT), author or unit.actor.name
     _check_room(unit, 1)
     if brought and not brought.commit and not _BRANCH.fullmatch(brought.branch):
         raise Refused("unknown_branch", f"{brought.branch[:100]} cannot be the name of a branch.")
-    after = dependents.doing(unit, after)
-    earlier = [unit.get(Lane, other) for other in after]
+    own, findings = elsewhere.named(unit, after)
+    needs = dependents.doing(unit, own)
+    earlier = [unit.get(Lane, other) for other in needs]
     if cancelled := [other.number for other in earlier if other.ending == "cancelled"]:
         raise Refused("cancelled", f"Lane {cancelled[0]} was cancelled and will never land. Leave it out of --after.")
     number = unit.next_number(Lane)
@@ -59,14 +63,15 @@ def add(
         pictures=tuple(pictures),
         worker=worker or (author if unit.settings.workers.pin_to_author else None),
         follows=follows,
-        needs=tuple(after),
+        needs=tuple(needs),
         part_of=part_of,
         brought=brought,
         reverts=reverts,
         ticket=tickets.take_up(unit, ticket, number) if ticket else inherited,
     )
     lane = unit.create(Lane, added, by=by)
-    dependents.queue(unit, note_masking(unit, lane, prompt, "prompt"), after)
+    dependents.queue(unit, note_masking(unit, lane, prompt, "prompt"), needs)
+    elsewhere.record(unit, number, (), findings)
     return number
 
 
@@ -171,7 +176,8 @@ def retry(unit: Unit, number: int) -> None:
         # CODEOWNERS may have changed on the base, so the gate looks again.
         unit.emit(lane, [e.WorkHandedOff(to="land")])
         return
-    gone = [e.DependencyRemoved(lane=other) for other in lane.waits.after if unit.get(Lane, other).ending]
+    ended = (e.DependencyRemoved(lane=other) for other in lane.waits.after if unit.get(Lane, other).ending)
+    gone: list[Event] = [*ended, *elsewhere.waivers(lane)]
     unit.emit(lane, gone if gone and lane_status(lane).waits_for == "lanes" else [*lane.retry(), *gone])
 
 

@@ -1,6 +1,7 @@
 """What a change to one lane means for its runs, decisions and reviews, and for the lanes that wait on it."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from relay_events.aggregates.base import RELAY
 from relay_events.aggregates.decision import Decision
@@ -11,6 +12,7 @@ from relay_events.aggregates.review import Review
 from relay_events.aggregates.review import events as review_events
 from relay_events.aggregates.run import Run
 from relay_events.aggregates.terms import Delivered, Finding
+from relay_events.application.lanes import elsewhere
 from relay_events.application.unit_of_work import Unit
 from relay_events.errors import Refused
 
@@ -35,12 +37,8 @@ def doing(unit: Unit, numbers: Sequence[int]) -> list[int]:
 
 
 def would_cycle(unit: Unit, lane: int, after: int) -> bool:
-    seen, ahead = set(), [after]
-    while ahead and lane not in seen:
-        if (number := ahead.pop()) not in seen:
-            seen.add(number)
-            ahead += unit.get(Lane, number).waits.after
-    return lane in seen
+    project = unit.others.own.project
+    return elsewhere.leads_to(unit.others, (project, after), (project, lane), partial(unit.get, Lane))
 
 
 def rework(

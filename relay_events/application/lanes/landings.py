@@ -186,7 +186,7 @@ def _still_at_gate(unit: Unit, seen: Lane) -> Lane | None:
         or lane.waits.questions
         or lane.waits.taken
         or lane.waits.incoming
-        or lane.waits.after
+        or lane.waits.for_lanes
         or lane.landing
     )
     same = (lane.build.head, lane.proof.declared) == (seen.build.head, seen.proof.declared)

@@ -36,7 +36,8 @@ class ForgeReader:
             evidence = {check: self.evidence.keep(forge.details(check)) for check in forge_verdicts.failures(checks)}
             if verdict := forge_verdicts.verdict(request.offer, checks, evidence):
                 self.writer.record(pull_requests.record_check, lane.number, pull.head, verdict, merged=pull.merged)
-        if reviews := forge.reviews(pull.number):
+        is_viewer = self.settings().directory.is_viewer
+        if reviews := [each for each in forge.reviews(pull.number) if not is_viewer(f"@{each.login}")]:
             new = (each for each in reviews if self._is_for_builder(lane, pull, each))
             wishes = {each.id: self._change_request(forge, pull, each) for each in new}
             self.writer.record(pull_requests.record_reviews, lane.number, reviews, wishes)

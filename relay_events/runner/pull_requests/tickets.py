@@ -43,7 +43,8 @@ class Tickets:
             forge = connect(self.repo, with_remote(self.settings().land))
             for issue in forge.labelled(label):
                 job.check_stop()
-                if not self.snapshots.of_ticket(issue.number) and (found := labeller(forge, issue, label)):
+                found = None if self.snapshots.of_ticket(issue.number) else labeller(forge, issue, label)
+                if found and not self.settings().directory.is_viewer(f"@{found[0]}"):
                     self.writer.record(labels.start, read_ticket(forge, issue), found[0], seen=found[1])
             self._warned = None
         except (ForgeError, Refused) as error:

@@ -26,7 +26,7 @@ def talk(to, *calls):
 
 
 def in_process(project):
-    return server.make_server(project.open, lambda: ("author", None))
+    return server.make_server(project.open, lambda: ("author", None), lambda _: ["author"])
 
 
 def test_every_tool_works_over_standard_input_and_output(project):

@@ -1,5 +1,6 @@
 """A shop's week, played through the real commands, so that its log holds every type of event."""
 
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 from relay_events.aggregates.base import RELAY, Actor
@@ -10,6 +11,7 @@ from relay_events.application.lanes import commands as lanes
 from tests.support import repos
 from tests.support.formats import elsewhere
 from tests.support.project import PEOPLE, ask
+from tests.support.siblings import serve_together, sibling
 
 SPEC = "Refunds are allowed for 30 days."
 FILES = {
@@ -35,6 +37,7 @@ def play(project, nats_url):
     elsewhere.play(project, nats_url)
     _unbuilt(project)
     _by_hand(project)
+    _with_others(project, nats_url)
 
 
 def _decide(project):
@@ -217,6 +220,19 @@ def _by_hand(project):
     revert = project.json("revert", lane, "--reason", "It is always 12")["lane"]
     project.run(code=None)
     project.git("revert", "--no-edit", project.lane(revert)["commit"])
+    project.run(code=None)
+
+
+def _with_others(project, nats_url):
+    """A lane waits for another project's, beside which it is served. Then the one whom it asks becomes a viewer."""
+    with closing(sibling(project.root.parent, "api", nats_url, agents=project.settings["agents"])) as api:
+        api.relay("add", "Take over the feed", "--backlog")
+        project.script("Show the feed", plan=[ask("How many items?", "Ten", "Twenty", paths=["pay/feed.py"])])
+        api.run()
+        project.relay("add", "Show the feed", "--after", f"{api.name}#1")
+        api.relay("start", 1)
+        serve_together(api, project)
+    project.commit_settings(people={"payments": {**PEOPLE["payments"], "roles": ["viewer"]}})
     project.run(code=None)
 
 
