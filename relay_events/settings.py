@@ -43,6 +43,18 @@ def _store(value: Any) -> Any:
     return "local" if _lower(value) == "local" else value
 
 
+def is_image_name(name: str) -> bool:
+    """Whether it is a name in a registry, and so neither an option nor a file of this machine's."""
+    named = re.fullmatch(r"\w[\w.-]*(:\d+)?(/\w[\w.-]*)*(:\w[\w.-]*)?(@\w+:\w+)?", name, re.ASCII)
+    return bool(named) and not re.match(r"(dir|oci|(oci|docker)-archive|sif|tarball):", name)
+
+
+def _image(name: str) -> str:
+    if not is_image_name(name):
+        raise ValueError(f"{name!r} is no image's name. Write it as for `podman pull`, such as python:3.13")
+    return name
+
+
 def _path(name: str) -> str:
     if not name.isprintable():
         raise ValueError(f"{name!r} holds a character that cannot be printed. Type the path again")
@@ -74,7 +86,7 @@ def _repository(address: str) -> str:
 
 
 PROJECT_NAME = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$"
-SANDBOXES = ("off", "auto", "required")
+SANDBOXES = ("off", "auto", "required", "container")
 """From the weakest to the strictest."""
 AnyCase = BeforeValidator(_lower)
 Words = Annotated[tuple[str, ...], BeforeValidator(_listed)]
@@ -174,6 +186,15 @@ class AccessTable(Section):
     read: Paths = ()
     write: Paths = ()
     hosts: Annotated[tuple[Annotated[str, AfterValidator(_host)], ...] | None, BeforeValidator(_listed)] = None
+
+
+class ContainerTable(Section):
+    """What `sandbox = "container"` runs in. Without an `image`, the base's devcontainer.json names it."""
+
+    image: Annotated[str, AfterValidator(_image)] | None = None
+    engine: Annotated[Literal["podman", "docker"], AnyCase] | None = None
+    memory_gb: Annotated[float, Field(ge=0.05, le=100_000)] | None = None
+    cpus: Annotated[float, Field(ge=0.1, le=100_000)] | None = None
 
 
 class Ask(Section):
@@ -281,13 +302,14 @@ class Settings(Section):
     undo_seconds: Seconds = 3
     auto_plan: bool = True
     auto_build: bool = True
-    sandbox: Annotated[Literal["auto", "required", "off"], AnyCase] = "auto"
+    sandbox: Annotated[Literal["auto", "required", "container", "off"], AnyCase] = "auto"
     strict: bool = False
     specs: Words = ()
     checks: Checks
     agents: Agents
     mcp: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,31}$")], McpTable] = {}
     access: AccessTable = Field(default_factory=AccessTable)
+    container: ContainerTable = Field(default_factory=ContainerTable)
     ask: Ask = Field(default_factory=Ask)
     limits: Limits = Field(default_factory=Limits)
     land: Land = Field(default_factory=Land)

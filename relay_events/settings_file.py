@@ -17,7 +17,7 @@ from relay_events.text import decode
 FILE_NAME = "relay.toml"
 PEOPLE_FILE = "relay-people.toml"
 M = TypeVar("M", bound=BaseModel)
-_GUARDS = ("checks", "owners", "people", "team", "strict", "specs", "land", "ask", "sandbox", "access")
+_GUARDS = ("checks", "owners", "people", "team", "strict", "specs", "land", "ask", "sandbox", "access", "container")
 _EXAMPLES = {
     "checks": 'Add [checks] with test = "your test command"',
     "checks.test": 'Add test = "your test command" under [checks]',

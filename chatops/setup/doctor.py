@@ -138,7 +138,10 @@ def _log(relay: Relay) -> Iterator[Diagnosis]:
 def _sandbox(relay: Relay) -> Iterator[Diagnosis]:
     if relay.sandbox.active:
         relay.sandbox.check()
-        yield Diagnosis("passed", f"{relay.sandbox.backend.name} confines agents and the project's commands.")
+        confines = f"{relay.sandbox.backend.name} confines agents and the project's commands"
+        container = relay.sandbox.container()
+        yield Diagnosis("passed", f"{confines} {container.description()}." if container else f"{confines}.")
+        yield from (Diagnosis("warning", warning) for warning in (container.warnings() if container else ()))
     else:
         danger = "Without it, agents and tests can read and write all that you can, Relay's log included."
         yield Diagnosis("warning", f"{relay.sandbox.why_not} {danger}")

@@ -82,6 +82,7 @@ def _settings(project: Relay) -> dict[str, Any]:
         "project": f"doctor-{secrets.token_hex(4)}",
         "base": "main",
         "sandbox": own.sandbox,
+        "container": own.container.model_dump() | {"image": next(iter(project.sandbox.stamp()), None)},
         "checks": {
             "test": "sh test.sh",
             "test_agent": "always" if tested else "auto",

@@ -18,7 +18,7 @@ from relay_events.agents.skills import ProjectFiles
 from relay_events.agents.steps import Step
 from relay_events.aggregates.terms import Usage
 from relay_events.sandbox import scratch
-from relay_events.sandbox.run import find_program, run
+from relay_events.sandbox.run import run
 from relay_events.sandbox.sandbox import Access, Sandbox
 
 __all__ = ["AgentOutcome", "AgentSpec", "Contact", "ask_agent", "probe"]
@@ -47,7 +47,7 @@ def ask_agent(
     """
     access = Access(cwd, request.stage == "build", (*readable, *map(Path, request.pictures)))
     if app := request.app:
-        spec = replace(spec, servers=(*spec.servers, McpServer("browser", app.browser)))
+        spec = replace(spec, servers=(*spec.servers, McpServer("browser", app.browser, of_the_machine=True)))
         access = replace(access, also_writable=(Path(app.screenshots),), hosts=host_of(app.url))
     access = replace(access, named=named_paths(spec))
     limit, contact = budget or Usage(), contact or Contact()
@@ -83,7 +83,7 @@ def ask_agent(
         why = "Relay started the agent again, since it was killed" if first.killed else refused
         attempts.is_last = True
         second = afresh_if_lost(again(first, request, why), request)
-    if first.killed and second.killed:
+    if first.killed and second.killed and not second.out_of_memory:
         return replace(second, message=explain(adapter_for(spec), Fault("crashed", "killed twice, perhaps for memory")))
     return second
 
@@ -91,10 +91,10 @@ def ask_agent(
 def probe(spec: AgentSpec, sandbox: Sandbox, cwd: Path | None = None) -> str | None:
     """Say what is wrong with an agent's set-up, if anything. Calls no model, so a revoked key goes unnoticed."""
     adapter = adapter_for(spec)
-    if not find_program(adapter.program[0], cwd or Path.cwd(), adapter.env):
+    if not sandbox.finds(adapter.program[0], cwd or Path.cwd(), adapter.env):
         return explain(adapter, Fault("missing", "not found, or not executable"))
     for server in (server for server in spec.servers if "/" not in server.command[0]):
-        if not find_program(server.command[0], Path(), {**adapter.env, **server.env}):
+        if not sandbox.finds(server.command[0], Path(), {**adapter.env, **server.env}):
             return f"The MCP server `{server.name}` needs {server.command[0]}, which is not on PATH. Install it."
     if adapter.login_check is None:
         return None

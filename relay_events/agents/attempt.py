@@ -35,6 +35,8 @@ class AgentOutcome:
     model: str | None = None
     transcript: bytes = b""
     killed: bool = False
+    out_of_memory: bool = False
+    """It was killed at the sandbox's own limit, as the message says."""
     problem: str | None = None
     """Why the report was refused."""
     resumed: bool = False
@@ -95,7 +97,7 @@ class Attempts:
                 return AgentOutcome(None, guarded.failure, explain(adapter, guarded))
             few_hosts = self.sandbox.active and self.sandbox.grants().hosts is not None
             access = replace(guarded, readable=(*access.readable, folder, self.project.root))
-            servers = launchers(adapter, folder, self.project, access.cwd)
+            servers = launchers(adapter, folder, self.project, access, self.sandbox, cleanup)
             context = RunContext(access, self.sandbox.active, folder, budget, self.project, servers, few_hosts)
             if earlier:
                 files, brief = self.conversation.files(earlier), self._follow_up(adapter, request, earlier)
@@ -120,7 +122,8 @@ class Attempts:
             failure=result.failure,
             message=" ".join(filter(None, (explain(adapter, result), finished.kept_from))),
             retry_after=result.retry_after,
-            killed=finished.killed and result.failure == "crashed",
+            killed=(finished.killed or finished.ended == "out_of_memory") and result.failure == "crashed",
+            out_of_memory=finished.ended == "out_of_memory",
             problem=result.detail if result.failure == "invalid" else None,
         )
 
@@ -180,6 +183,8 @@ class Attempts:
                 file.unlink()
 
     def _result(self, adapter: Adapter, request: AgentRequest, finished: Finished) -> Report | Fault:
+        if finished.ended == "out_of_memory":
+            return Fault("crashed")
         if finished.ended != "exited" and not adapter.is_done:
             return adapter.fault or Fault(finished.ended, last_line(finished.stderr))
         if fault := adapter.fault if adapter.is_done else adapter.fault_at_exit(finished):

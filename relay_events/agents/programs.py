@@ -14,10 +14,11 @@ from relay_events.agents.adapter import Adapter, AgentSpec
 from relay_events.agents.faults import Failure, Fault
 from relay_events.agents.logins import lent
 from relay_events.agents.registry import ADAPTERS, PROGRAMS
-from relay_events.agents.servers import write_launcher
+from relay_events.agents.servers import McpServer, write_launcher
 from relay_events.agents.skills import ProjectFiles
 from relay_events.agents.trimming import without_colours
 from relay_events.sandbox import environment, scratch
+from relay_events.sandbox.beside import serve_beside
 from relay_events.sandbox.run import run
 from relay_events.sandbox.sandbox import Access, Sandbox
 
@@ -63,13 +64,22 @@ def without_lanes_code(spec: AgentSpec, access: Access, sandbox: Sandbox, projec
     return replace(access, hidden=tuple(root / name for name in names))
 
 
-def launchers(adapter: Adapter, folder: Path, project: ProjectFiles, worktree: Path) -> dict[str, Path]:
+def launchers(
+    adapter: Adapter, folder: Path, project: ProjectFiles, access: Access, sandbox: Sandbox, cleanup: ExitStack
+) -> dict[str, Path]:
     """A server gets the person's variables less any model key, and none of the agent's own."""
     persons, keys = environment.inherited(model_keys=False), adapter.key_names()
     dropped = {*environment.model_keys_in(adapter.env), *keys, *adapter.spec.env}
     restored = {name: persons[name] for name in adapter.spec.env if name in persons and name not in keys}
-    servers = (replace(each, env={**restored, **each.env}) for each in adapter.spec.servers)
-    return {each.name: write_launcher(each, folder, project.root, worktree, dropped) for each in servers}
+    write, scripts = partial(write_launcher, start_in=project.root, worktree=access.cwd), dict[str, Path]()
+    for server in adapter.spec.servers:
+        script = write(replace(server, env={**restored, **server.env}), folder, unset=dropped)
+        if sandbox.has_image and (server.of_the_machine or sandbox.image_lacks(server.command[0])):
+            (own := folder / f"beside-{len(scripts)}").mkdir()
+            bridge = serve_beside(script, own / "socket", access, sandbox, cleanup)
+            script = write(McpServer(server.name, bridge), own, unset=())
+        scripts[server.name] = script
+    return scripts
 
 
 def named_paths(spec: AgentSpec) -> tuple[str, ...]:

@@ -17,6 +17,8 @@ class McpServer:
     name: str
     command: tuple[str, ...]
     env: Mapping[str, str] = field(default_factory=dict)
+    of_the_machine: bool = False
+    """It needs this machine's programs, whatever an image has."""
 
 
 def write_launcher(server: McpServer, folder: Path, start_in: Path, worktree: Path, unset: Iterable[str]) -> Path:

@@ -7,7 +7,7 @@ from owners.directory import Directory
 from relay_events.settings import EditedChecks, Member, Section, Settings
 
 _REVIEWS = ("never", "others", "always")
-_TABLES = ("checks", "owners", "land", "ask", "access")
+_TABLES = ("checks", "owners", "land", "ask", "access", "container")
 
 
 def merge_settings(own: Settings, unedited: Settings, base: Settings) -> Settings:
@@ -22,6 +22,7 @@ def merge_settings(own: Settings, unedited: Settings, base: Settings) -> Setting
     second = own.agents.second or (base.agents.second and base.agents.for_role("second"))
     joined: dict[str, Any] = {
         "strict": edited.strict or base.strict,
+        "sandbox": "container" if base.sandbox == "container" else edited.sandbox,
         "specs": _union(base.specs, edited.specs),
         "checks": _checks(edited, base),
         "owners": edited.owners.model_copy(update={"review": review, "dialect": base.owners.dialect}),

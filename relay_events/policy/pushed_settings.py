@@ -43,6 +43,7 @@ def with_machines_own(joined: Settings, own: Settings) -> Settings:
     return joined.changed(
         sandbox=max(joined.sandbox, own.sandbox, key=SANDBOXES.index),
         access=joined.access.model_copy(update={"read": read, "write": write}),
+        container=own.container.model_copy(update={"image": joined.container.image}),
         land=joined.land.model_copy(update={"remote": own.land.remote, "api_url": own.land.api_url}),
         checks=joined.checks.model_copy(update={"parallel": own.checks.parallel, "browser": own.checks.browser}),
     )

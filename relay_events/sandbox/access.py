@@ -24,6 +24,8 @@ class Access:
     """The run's `PORT`, which the machine's loopback reaches even if the run has no network."""
     hidden: tuple[Path, ...] = ()
     """Parts of `cwd` that the run does not see."""
+    on_machine: bool = False
+    """It needs this machine's system and toolchains, even where runs get those of an image."""
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,18 @@
 import os
 import shutil
 import subprocess
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 
 from relay_events.sandbox import launcher, scratch
+from relay_events.sandbox.access import Access
 from relay_events.sandbox.caches import Placing
-from relay_events.sandbox.inlet import open_inlet
 from relay_events.sandbox.network import Network
 from relay_events.sandbox.view import View
+from relay_events.sandbox.wrapped import Wrapped
 
 _BASE = (
     *("--dev", "/dev", "--proc", "/proc"),
@@ -22,7 +24,6 @@ _BASE = (
 
 class Bubblewrap:
     name = "bubblewrap"
-    error_prefix = b"bwrap: "
     if_absent = "Install it, for example with `apt install bubblewrap` or `dnf install bubblewrap`."
     if_broken = "Allow user namespaces for it (AppArmor, or the container's settings)."
 
@@ -32,25 +33,27 @@ class Bubblewrap:
     def placing(self, store: Path) -> Placing:
         return "overlay" if _keeps_overlays(str(self.program), store) else "mount"
 
-    def command(self, argv: Sequence[str], cwd: Path, view: View, network: Network, cleanup: ExitStack) -> list[str]:
-        if network.proxy:
-            view.show(network.proxy.folder)
-        inlets = (
-            {network.own_port: open_inlet(network.own_port, cleanup)} if network.serve and not network.is_open else {}
-        )
-        for path in inlets.values():
-            view.show(path.parent)
-        if network.proxy or network.is_open or inlets:
+    def wrap(
+        self,
+        argv: Sequence[str],
+        access: Access,
+        env: Mapping[str, str],
+        view: View,
+        network: Network,
+        cleanup: ExitStack,
+    ) -> Wrapped:
+        if (pairs := network.joined(view, cleanup)) or network.is_open:
             view.show(Path(launcher.FILE))
-            argv = launcher.command(network.proxy.listen_in_folder() if network.proxy else {}, inlets, argv)
-        closed = () if network.is_open else ("--unshare-net",)
-        return [str(self.program), *_BASE, *closed, *_mounts(view, cleanup), "--chdir", str(cwd), "--", *argv]
+            argv = [os.path.realpath(sys.executable), "-IS", launcher.FILE, *pairs, "--", *argv]
+        options = [*_BASE, *(() if network.is_open else ("--unshare-net",)), *_mounts(view, cleanup)]
+        options += ["--chdir", str(access.cwd.resolve())]
+        return Wrapped([str(self.program), *options, "--", *argv], env, b"bwrap: ")
 
 
 def _mounts(view: View, cleanup: ExitStack) -> Iterator[str]:
     sealed = ["/"]
     for path, rule in view.rules():
-        _clear_the_way(view, path)
+        view.clear_the_way(path)
         at, source = str(path), str(rule.source or path)
         if rule.kind == "overlay":
             # Mounting empties the work folder, under any other mount that is being made with it.
@@ -66,19 +69,10 @@ def _mounts(view: View, cleanup: ExitStack) -> Iterator[str]:
             (empty := scratch.root() / "empty").touch()
             yield from ("--ro-bind", str(empty), at)
     for link in view.links():
-        _clear_the_way(view, link)
+        view.clear_the_way(link)
         yield from ("--symlink", os.readlink(link), str(link))
     for at in sealed:
         yield from ("--remount-ro", at)
-
-
-def _clear_the_way(view: View, path: Path) -> None:
-    """Remove the links that a run left in its caches on the way to a mount point: bubblewrap would follow them."""
-    outer, rule = view.above(path)
-    if step := rule.source:
-        for name in path.relative_to(outer).parts:
-            if (step := step / name).is_symlink():
-                step.unlink(missing_ok=True)
 
 
 @cache

@@ -43,6 +43,7 @@ _CACHES = (
     ("UV_PYTHON_INSTALL_DIR", ".local/share/uv/python", _ALL),
     *((variable, None, _ALL) for variable in ("UV_CACHE_DIR", "PIP_CACHE_DIR", "GOCACHE", "GOMODCACHE")),
 )
+VARIABLES = tuple(variable for variable, _, _ in _CACHES)
 # Installed programs that live among the caches. A tool cannot always fetch them again.
 _PROGRAMS = (*_BROWSERS, "cpython-*", "pypy-*")
 
@@ -129,7 +130,7 @@ def reserve(store: Path, worktree: Path, user: str, trusted: str | None) -> None
         with FileLock(store / "seed.lock"):
             scratch.remove(store / "seed")
             (store / "seed").mkdir(exist_ok=True)
-            for variable, _, _ in _CACHES:
+            for variable in VARIABLES:
                 with suppress(OSError):
                     (mark.parent / variable).rename(store / "seed" / variable)
     scratch.remove(mark.parent)

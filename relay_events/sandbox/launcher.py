@@ -1,4 +1,4 @@
-"""Prepares a run's network from within bubblewrap, then becomes the run's program.
+"""Prepares a run's network from within its sandbox, then becomes the run's program.
 
 It joins ports on the sandbox's own loopback to Unix sockets that lead out or in or, on an open network, bars the
 machine's abstract sockets. It runs as a script, and so imports nothing of Relay's.
@@ -9,17 +9,11 @@ import signal
 import socket
 import sys
 import threading
-from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 FILE = os.path.realpath(__file__)
+ERROR_PREFIX = "sandbox: "
 _CREATE_RULESET, _RESTRICT_SELF, _SCOPE_ABSTRACT_SOCKETS = 444, 446, 1
-Sockets = Mapping[int, os.PathLike[str]]
-
-
-def command(outlets: Sockets, inlets: Sockets, argv: Sequence[str]) -> list[str]:
-    pairs = [f"{sign}{port}={path}" for sign, each in (("", outlets), ("+", inlets)) for port, path in each.items()]
-    return [os.path.realpath(sys.executable), "-IS", FILE, *pairs, "--", *argv]
 
 
 def join(one: socket.socket, other: socket.socket) -> None:
@@ -109,7 +103,7 @@ def _main(arguments: list[str]) -> None:
     try:
         os.execvpe(argv[0], argv, env)
     except OSError as error:
-        sys.exit(f"bwrap: execvp {argv[0]}: {error.strerror}")
+        sys.exit(f"{ERROR_PREFIX}execvp {argv[0]}: {error.strerror}")
 
 
 if __name__ == "__main__":

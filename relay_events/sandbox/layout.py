@@ -22,6 +22,7 @@ _SYSTEM = (
     *("/System/Library", "/System/Cryptexes", "/Library/Apple", "/Library/Developer", "/Library/Frameworks"),
     *("/Library/Java", "/Library/Fonts", "/Applications", "/var/db/timezone", "/var/db/dyld", "/var/select"),
 )
+_SYSTEM_PATHS = tuple(map(Path, _SYSTEM))
 _DATABASE_SOCKETS = ("/run/postgresql", "/var/run/postgresql", "/run/mysqld", "/var/run/mysqld")
 # Locks and temporary files are among them because one that is gone by the time the run starts cannot be covered.
 _GITS_OWN = re.compile(
@@ -42,6 +43,8 @@ class Layout:
     checkouts: tuple[Path, ...]
     cache_store: Path
     placing: caches.Placing
+    in_image: bool = False
+    """The run has an image's system and toolchains, and of this machine's only what it or the settings name."""
 
     def view(
         self, access: Access, grants: Grants, env: Mapping[str, str], temp: Path, own: Path, own_caches: Path
@@ -56,7 +59,9 @@ class Layout:
         checkouts = [root for root in self.checkouts if not any(each.is_relative_to(root) for each in homes)]
         closed = _Closed({*homes, *checkouts, *_TEMPORARY, Path(tempfile.gettempdir())}, {*secret, cwd}, checkouts)
 
-        for name in (*_SYSTEM, *(_DATABASE_SOCKETS if access.network and grants.hosts is None else ())):
+        view.images_own = _SYSTEM_PATHS if self.in_image else ()
+        sockets = _DATABASE_SOCKETS if access.network and grants.hosts is None else ()
+        for name in (*(() if self.in_image else _SYSTEM), *sockets):
             view.show(Path(name))
         for path in (*homes, *checkouts, *_not_for_everyone()):
             view.hide(path)
@@ -66,19 +71,22 @@ class Layout:
             if home.resolve() not in (Path("/"), *self.checkouts):
                 (own_caches / "home").mkdir(exist_ok=True)
                 view.put(home, PathRule("write", own_caches / "home"))
-        for path in filter(closed.admits, set(_programs(access, grants, env, home, closed))):
-            view.show(path)
-        for path in (Path(word) for word in access.named if word.startswith("/")):
-            if closed.admits(path, named=True):
+        trusted = cache(closed.admits)
+        tools = {*_named(access, grants, home, trusted), *(() if self.in_image else _installed(env, home, trusted))}
+        named = (Path(word) for word in access.named if word.startswith("/"))
+        for path in (*filter(trusted, tools), *(path for path in named if closed.admits(path, named=True))):
+            if not (self.in_image and in_system(path.resolve())):
                 view.show(path)
         _grant(view, grants)
         moved = caches.add(view, own_caches, cwd, env, home, self.placing)
-        caches.add_installs(view, own_caches, own, env, home, self.placing)
+        if not self.in_image:
+            caches.add_installs(view, own_caches, own, env, home, self.placing)
         git_dirs = [path for path in access.readable if os.path.isfile(path / "HEAD")]
         granted = {path.resolve() for path in (*grants.read, *grants.write)}
         copies = [*tool_settings.of_the_person(env, home)]
         copies += [copy for git_dir in git_dirs for copy in tool_settings.of_the_repository(git_dir)]
-        for path in filter(closed.admits, (path for copy in copies for path in copy.certificates())):
+        certificates = (*toolchains.certificates(env), *(path for copy in copies for path in copy.certificates()))
+        for path in filter(trusted, certificates):
             view.show(path)
         for number, copy in enumerate(copy for copy in copies if copy.path.resolve() not in granted):
             self._substitute(view, copy, own / f"settings-{number}{copy.path.suffix}", moved)
@@ -142,13 +150,19 @@ def _grant(view: View, grants: Grants) -> None:
                 view.show(path, writable=writable)
 
 
-def _programs(access: Access, grants: Grants, env: Mapping[str, str], home: Path, closed: _Closed) -> Iterator[Path]:
-    trusted = cache(closed.admits)
-    program = partial(toolchains.program, home=home, trusted=trusted)
+def in_system(path: Path) -> bool:
+    return any(_within(path, each) for each in _SYSTEM_PATHS)
+
+
+def _installed(env: Mapping[str, str], home: Path, trusted: toolchains.Trusted) -> Iterator[Path]:
     yield from toolchains.installed(env, home, trusted)
     if env.get("PATH") != os.environ.get("PATH"):
         yield from toolchains.installed({"PATH": os.environ.get("PATH", "")}, home, trusted)
-    yield from program(Path(sys.executable))
+    yield from toolchains.program(Path(sys.executable), home, trusted)
+
+
+def _named(access: Access, grants: Grants, home: Path, trusted: toolchains.Trusted) -> Iterator[Path]:
+    program = partial(toolchains.program, home=home, trusted=trusted)
     for path in (Path(word) for word in access.named if word.startswith("/")):
         if toolchains.is_program(path):
             yield from program(path)

@@ -15,7 +15,9 @@ from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies_environment, proxy_bypass
 
 from relay_events.sandbox import scratch
+from relay_events.sandbox.inlet import open_inlet
 from relay_events.sandbox.launcher import join
+from relay_events.sandbox.view import View
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _VARIABLES = ("http_proxy", "https_proxy", "all_proxy", "npm_config_proxy", "npm_config_https_proxy")
@@ -139,6 +141,15 @@ class Network:
     own_port: int
     proxy: Proxy | None = None
     serve: bool = False
+
+    def joined(self, view: View, cleanup: ExitStack) -> list[str]:
+        """Open the sockets that lead out of a run's own loopback and into it. Returns the launcher's words for them."""
+        sockets = {str(port): path for port, path in self.proxy.listen_in_folder().items()} if self.proxy else {}
+        if self.serve and not self.is_open:
+            sockets[f"+{self.own_port}"] = open_inlet(self.own_port, cleanup)
+        for path in sockets.values():
+            view.show(path.parent)
+        return [f"{port}={path}" for port, path in sockets.items()]
 
 
 def _pass_on(host: str, port: int, client: socket.socket) -> None:

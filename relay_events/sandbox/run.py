@@ -1,26 +1,21 @@
 """Runs an untrusted program to its end, and leaves nothing of it behind."""
 
-import os
 import selectors
-import shutil
 import signal
-import subprocess
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass
-from pathlib import Path
-from typing import IO, Literal
+from typing import Literal
 
 from relay_events.sandbox import environment, hints, scratch, tree
-from relay_events.sandbox.capture import Capture, Lines
-from relay_events.sandbox.sandbox import Access, Confined, Sandbox
+from relay_events.sandbox.pipes import Pipes
+from relay_events.sandbox.sandbox import Access, Sandbox
 
-Ended = Literal["exited", "timeout", "stopped", "missing"]
+Ended = Literal["exited", "timeout", "stopped", "missing", "out_of_memory"]
 _MOST_STARTS = 3
-_TICK_SECONDS = 0.05
-_PIPE_BYTES = 1024 * 1024
+_ENDING_SECONDS = 20
 _FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -61,7 +56,7 @@ def run(
 
     Once `stdin` is written, `more_input` is asked again and again for more, until its None closes the pipe.
     """
-    sandbox.check()
+    backend = sandbox.check()
     # The monotonic clock stands still while the machine sleeps, on Linux and macOS alike.
     started, given = time.monotonic(), bytearray(stdin)
 
@@ -76,29 +71,35 @@ def run(
             port = str(access.serves or cleanup.enter_context(scratch.port()))
             own = {"TMPDIR": str(temp), "PORT": port, "RELAY_PORT": port, "PWD": str(access.cwd), mark: owner}
             whole = {"RELAY_LANE": "0", **environment.inherited(model_keys=model_keys), **(env or {}), **own}
-            if not find_program(argv[0], access.cwd, whole):
-                return _missing(f"{argv[0]} was not found, or is not executable.")
+            if not sandbox.finds(argv[0], access.cwd, whole):
+                where = ", in the project's image or on this machine" if sandbox.has_image else ""
+                return _missing(f"{argv[0]} was not found{where}, or is not executable.")
             try:
-                confined = cleanup.enter_context(sandbox.confine(argv, access, temp, whole))
-                process = _start(confined, access.cwd)
+                confined = cleanup.enter_context(sandbox.confine(backend, argv, access, temp, whole))
+                process = (wrapped := confined.wrapped).start(access.cwd)
             except (OSError, ValueError) as error:
                 return _missing(f"{argv[0]} could not be started: {error}")
             with process, selectors.DefaultSelector() as selector:
                 try:
-                    pipes = _Pipes(process, selector, bytes(given), more_and_keep, on_line)
-                    ended = pipes.follow(started + timeout, stop)
+                    pipes = Pipes(process, selector, bytes(given), more_and_keep, on_line)
+                    ended: Ended = pipes.follow(started + timeout, stop)
+                    if ended != "exited" and wrapped.ask_to_end():
+                        pipes.wait(_ENDING_SECONDS)
                 finally:
-                    tree.end(process.pid, mark, running=process.poll() is None)
+                    own_code = process.poll()
+                    tree.end(process.pid, mark, running=own_code is None)
+                    wrapped.clear_up(own_code)
                 pipes.drain()
             output, stdout, stderr = bytes(pipes.output), bytes(pipes.stdout), bytes(pipes.stderr)
             failed = ended == "exited" and process.returncode and not stdout
-            unstarted = sandbox.active and failed and stderr.startswith(sandbox.backend.error_prefix)
+            unstarted = wrapped.why_not_started(stderr) if failed else None
             if not (unstarted and starts_left and confined.view and confined.view.is_outdated()):
                 break
     kept_from = confined.kept_from(argv, access.cwd, output, failed=process.returncode != 0)
     if unstarted:
-        cause = stderr.decode(errors="replace").strip()
-        return _missing(f"{argv[0]} could not be started in the sandbox: {cause}", kept_from)
+        return _missing(f"{argv[0]} could not be started in the sandbox: {unstarted}", kept_from)
+    if out_of_memory := wrapped.out_of_memory():
+        ended, kept_from = "out_of_memory", " ".join(filter(None, (out_of_memory, kept_from)))
     # A shell and bubblewrap both report a signal as 128 plus its number.
     code = process.returncode if process.returncode >= 0 else 128 - process.returncode
     seconds, output = time.monotonic() - started, hints.after(output, kept_from)
@@ -134,102 +135,6 @@ def shell(
     )
 
 
-def find_program(name: str, cwd: Path, env: Mapping[str, str]) -> str | None:
-    return shutil.which(cwd / name if "/" in name else name, path=env.get("PATH", os.defpath))
-
-
-def _start(confined: Confined, cwd: Path) -> subprocess.Popen[bytes]:
-    pipe = subprocess.PIPE
-    return subprocess.Popen(
-        confined.argv, cwd=cwd, env=confined.env, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
-    )
-
-
 def _missing(why: str, kept_from: str | None = None) -> Finished:
     message = f"{why}\n".encode(errors="replace")
     return Finished(None, "missing", 0, hints.after(message, kept_from), b"", message, kept_from)
-
-
-class _Pipes:
-    """Feeds and reads a process without ever blocking on it."""
-
-    def __init__(
-        self,
-        process: subprocess.Popen[bytes],
-        selector: selectors.BaseSelector,
-        stdin: bytes,
-        more_input: Callable[[], bytes | None],
-        on_line: Callable[[bytes], bool | None] | None,
-    ) -> None:
-        assert process.stdin and process.stdout and process.stderr
-        self.output, self.stdout, self.stderr = Capture(), Capture(), Capture()
-        self._process, self._selector, self._unsent = process, selector, memoryview(stdin)
-        self._on_line, self._lines, self._enough = on_line, Lines(self._pass_line), False
-        self._more_input = more_input
-        os.set_blocking(process.stdin.fileno(), False)
-        if stdin:
-            selector.register(process.stdin, selectors.EVENT_WRITE, process.stdin)
-        selector.register(process.stdout, selectors.EVENT_READ, process.stdout)
-        selector.register(process.stderr, selectors.EVENT_READ, process.stderr)
-
-    def follow(self, deadline: float, stop: threading.Event) -> Ended:
-        """Waits for the process, not for the pipes, which a daemon may hold open."""
-        while self._process.poll() is None:
-            if stop.is_set() or self._enough:
-                return "stopped"
-            if time.monotonic() >= deadline:
-                return "timeout"
-            self._refill()
-            if self._selector.get_map():
-                self._move(_TICK_SECONDS)
-            else:
-                with suppress(subprocess.TimeoutExpired):
-                    self._process.wait(_TICK_SECONDS)
-        return "exited"
-
-    def drain(self) -> None:
-        """Read what is left. One read takes all that a pipe can hold."""
-        self._move(0)
-        self._lines.flush()
-
-    def _move(self, timeout: float) -> None:
-        for key, _ in self._selector.select(timeout):
-            pipe: IO[bytes] = key.data
-            if key.events == selectors.EVENT_WRITE:
-                self._feed(pipe)
-            elif not self._read(pipe):
-                self._selector.unregister(pipe)
-                pipe.close()
-
-    def _refill(self) -> None:
-        if (pipe := self._process.stdin) and not (pipe.closed or self._unsent):
-            if (more := self._more_input()) is None:
-                pipe.close()
-            elif more:
-                self._unsent = memoryview(more)
-                self._selector.register(pipe, selectors.EVENT_WRITE, pipe)
-
-    def _feed(self, pipe: IO[bytes]) -> None:
-        try:
-            self._unsent = self._unsent[os.write(pipe.fileno(), self._unsent) :]
-        except BrokenPipeError:
-            self._unsent = memoryview(b"")
-        except BlockingIOError:
-            return
-        if not self._unsent:
-            self._selector.unregister(pipe)
-
-    def _read(self, pipe: IO[bytes]) -> bool:
-        chunk = os.read(pipe.fileno(), _PIPE_BYTES)
-        self.output.add(chunk)
-        if pipe is self._process.stderr:
-            self.stderr.add(chunk)
-        else:
-            self.stdout.add(chunk)
-            if self._on_line:
-                self._lines.add(chunk)
-        return bool(chunk)
-
-    def _pass_line(self, line: bytes) -> None:
-        if self._on_line and self._on_line(line):
-            self._enough = True

@@ -4,13 +4,15 @@ It has not been run on a Mac. The probe refuses a profile that does not load, or
 """
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+from relay_events.sandbox.access import Access
 from relay_events.sandbox.caches import Placing
 from relay_events.sandbox.network import Network
 from relay_events.sandbox.view import View
+from relay_events.sandbox.wrapped import Wrapped
 
 PROGRAM = "/usr/bin/sandbox-exec"
 # Left out on purpose: the keychain, Launch Services and Apple events, by which a program acts as the person, and
@@ -42,7 +44,6 @@ _OPEN = """\
 
 class Seatbelt:
     name = "Seatbelt"
-    error_prefix = b"sandbox-exec: "
     if_absent = f"macOS comes with it, as {PROGRAM}. Failing that, run Relay in a Linux VM."
     if_broken = "Start Relay outside any other sandbox, or in a Linux VM."
 
@@ -52,12 +53,20 @@ class Seatbelt:
     def placing(self, store: Path) -> Placing:
         return "variable"
 
-    def command(self, argv: Sequence[str], cwd: Path, view: View, network: Network, cleanup: ExitStack) -> list[str]:
+    def wrap(
+        self,
+        argv: Sequence[str],
+        access: Access,
+        env: Mapping[str, str],
+        view: View,
+        network: Network,
+        cleanup: ExitStack,
+    ) -> Wrapped:
         # Paths go in as parameters, so that no name can end a string and add a rule.
         rules = list(view.rules())
         paths = (f"-DPATH{number}={path}" for number, (path, _) in enumerate(rules))
         profile = "".join((_BASE, *_files([rule.kind for _, rule in rules]), *_network(network)))
-        return [str(self.program), "-p", profile, *paths, "--", *argv]
+        return Wrapped([str(self.program), "-p", profile, *paths, "--", *argv], env, b"sandbox-exec: ")
 
 
 def _files(kinds: Sequence[str]) -> Iterator[str]:

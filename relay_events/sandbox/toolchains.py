@@ -21,10 +21,13 @@ _VARIABLES = re.compile(
     r"""(PY|RB|NOD|GO)ENV_ROOT | (NVM|FNM|ASDF|ASDF_DATA|MISE_DATA|SDKMAN|UV_TOOL)_DIR | GOROOT | DOTNET_ROOT
     | (RUSTUP|JAVA|M2|MAVEN|GRADLE|VOLTA|PNPM|PIPX|GEM|ANDROID|CUDA)_HOME | VIRTUAL_ENV | CONDA_PREFIX
     | (NODE|GEM|LD_LIBRARY|LIBRARY|PKG_CONFIG|PLAYWRIGHT_BROWSERS)_PATH | CLASSPATH | CPATH | PERL5LIB | RUBYLIB
-    | SSL_CERT_(FILE|DIR) | \w+_CA_(BUNDLE|CERTS?|CERTIFICATE) | \w+_CAINFO | (?i:npm_config_cafile)
-    | (PIP|UV)_(CERT|FIND_LINKS|CONSTRAINT)""",
+    | (PIP|UV)_(FIND_LINKS|CONSTRAINT)""",
     re.VERBOSE,
 )
+_CERTIFICATES = re.compile(
+    r"SSL_CERT_(FILE|DIR)|\w+_CA_(BUNDLE|CERTS?|CERTIFICATE)|\w+_CAINFO|(?i:npm_config_cafile)|(PIP|UV)_CERT"
+)
+_OTHER_TOOLS = re.compile(r"(PYTHON|MAN|INFO|LOC)?PATH|PYTHONHOME|SHELL|BASH_ENV|LD_PRELOAD|CC|CXX|(NVM|CONDA)_\w+")
 # A folder with one of these is an installation, and nothing else.
 _MARKS = ("pyvenv.cfg", "conda-meta", "pkg/tool", "lib/jvm.cfg", "bin/m2.conf", "bin/cache/dart-sdk")
 _BESIDE_BIN = ("lib", "lib64", "libexec", "include")
@@ -46,6 +49,16 @@ def installed(env: Mapping[str, str], home: Path, trusted: Trusted) -> Iterator[
         yield from _installation(folder, home, trusted)
         for link in _links_out(folder, folder.stat().st_mtime_ns):
             yield from program(link, home, trusted)
+
+
+def certificates(env: Mapping[str, str]) -> Iterator[Path]:
+    """The authorities that the person's tools trust, as for a company's mirror."""
+    return (path for name, value in env.items() if _CERTIFICATES.fullmatch(name) for path in _entries(value))
+
+
+def leads_to_tools(name: str, value: str) -> bool:
+    """Whether a variable says where this machine's tools are, which would mislead those of an image."""
+    return bool((_VARIABLES.fullmatch(name) or _OTHER_TOOLS.fullmatch(name)) and _entries(value))
 
 
 def is_program(path: Path) -> bool:

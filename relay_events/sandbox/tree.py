@@ -19,7 +19,22 @@ _GRACE_SECONDS = 2.0
 
 def mark(tag: str) -> tuple[str, str]:
     """A variable that names one run, and the Relay that answers for it."""
-    return _MARK + secrets.token_hex(8).upper(), f"{os.getpid()}:{_birth(os.getpid())}:{tag}"
+    return _MARK + secrets.token_hex(8).upper(), f"{owner()}:{tag}"
+
+
+def is_mark(name: str) -> bool:
+    return name.startswith(_MARK)
+
+
+def owner() -> str:
+    """Names this process, and no later one that gets its number."""
+    return f"{os.getpid()}:{_birth(os.getpid())}"
+
+
+def has_died(named: str) -> bool:
+    """Whether the process that an `owner` named is gone."""
+    pid, _, birth = named.partition(":")
+    return pid.isdecimal() and _birth(int(pid)) != birth
 
 
 def end(leader: int, mark_name: str, *, running: bool) -> None:
@@ -37,10 +52,10 @@ def reap(tag_prefix: str) -> int:
     """End what a dead Relay left of runs with such a tag, and say how many processes that was."""
 
     def orphaned(name: str, value: str) -> bool:
-        if not name.startswith(_MARK) or value.count(":") < 2:
+        if not is_mark(name) or value.count(":") < 2:
             return False
         pid, birth, tag = value.split(":", 2)
-        return tag.startswith(tag_prefix) and pid.isdecimal() and _birth(int(pid)) != birth
+        return tag.startswith(tag_prefix) and has_died(f"{pid}:{birth}")
 
     ended = _end(lambda: _marked(orphaned), [])
     scratch.sweep(scratch.root())

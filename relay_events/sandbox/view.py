@@ -32,6 +32,8 @@ class View:
         self.env: dict[str, str] = {}
         self.never: tuple[Path, ...] = ()
         """Folders that no setting can show."""
+        self.images_own: tuple[Path, ...] = ()
+        """Folders where the run has an image's files, so that this machine's are not what it lacks."""
         self.logins: list[Path] = []
         """The files with a registry's login that the run does not get."""
 
@@ -67,8 +69,16 @@ class View:
                 yield path, rule
 
     def is_outdated(self) -> bool:
-        """Whether something that it hides has gone since, as passing files do. It can then no longer be covered."""
-        return any(rule == HIDE and not os.path.exists(path) for path, rule in self._rules.items())
+        """Whether something that it hides or shows has gone since, as passing files do. No mount can be made of it."""
+        return any(rule in (HIDE, READ) and not os.path.exists(path) for path, rule in self._rules.items())
+
+    def clear_the_way(self, path: Path) -> None:
+        """Remove the links that a run left in its caches on the way to a mount point: mounting would follow them."""
+        outer, rule = self.above(path)
+        if step := rule.source:
+            for name in path.relative_to(outer).parts:
+                if (step := step / name).is_symlink():
+                    step.unlink(missing_ok=True)
 
     def links(self) -> list[Path]:
         """The links that lie in no folder that is shown."""
@@ -77,7 +87,7 @@ class View:
     def lacks(self, path: Path) -> Path | None:
         """The file or link that exists, is needed to open this path, and is not shown."""
         real, links = trace(path)
-        if any(map(real.is_relative_to, self.never)):
+        if any(map(real.is_relative_to, (*self.never, *self.images_own))):
             return None
         if not os.path.exists(real) or any(each.is_relative_to(real) and each != real for each in self._shown()):
             return None

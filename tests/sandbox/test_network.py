@@ -1,7 +1,6 @@
 """A list of hosts. Every server here is on loopback, and no refused name is ever looked up."""
 
 import socket
-import sys
 import threading
 from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -41,14 +40,14 @@ def curl(place, hosts, words, log_ports=(), **options):
 
 
 @pytest.mark.parametrize(("entry", "flag"), [("localhost", ""), ("localhost", "--proxytunnel"), ("localhost:{}", "")])
-def test_a_listed_host_is_reached(sandboxed, port, entry, flag):
-    done = curl(sandboxed, (entry.format(port),), f"{flag} 'http://localhost:{port}/a?b=1'")
+def test_a_listed_host_is_reached(each_sandbox, port, entry, flag):
+    done = curl(each_sandbox, (entry.format(port),), f"{flag} 'http://localhost:{port}/a?b=1'")
     assert (done.output, done.kept_from) == (b"hello /a?b=1", None)
 
 
 @pytest.mark.parametrize("scheme", ["http", "https"])
-def test_a_refused_host_is_named_even_if_the_run_goes_on(sandboxed, scheme):
-    done = curl(sandboxed, ("localhost",), f"{scheme}://Elsewhere.invalid/ || true")
+def test_a_refused_host_is_named_even_if_the_run_goes_on(each_sandbox, scheme):
+    done = curl(each_sandbox, ("localhost",), f"{scheme}://Elsewhere.invalid/ || true")
     assert b"403" in done.output
     assert "refused elsewhere.invalid. " in done.kept_from
 
@@ -59,22 +58,22 @@ def test_a_port_on_loopback_that_a_failed_run_could_not_reach_is_named(sandboxed
     assert curl(sandboxed, (), f"http://127.0.0.1:{port}", (port,)).kept_from is None
 
 
-def test_there_is_no_way_round_the_proxy(sandboxed, port):
-    assert curl(sandboxed, ("shop.invalid",), f"--noproxy '*' http://127.0.0.1:{port}").exit_code == 7
-    assert curl(sandboxed, (f"localhost:{port}",), f"http://localhost:{port}", network=False).exit_code == 7
+def test_there_is_no_way_round_the_proxy(each_sandbox, port):
+    assert curl(each_sandbox, ("shop.invalid",), f"--noproxy '*' http://127.0.0.1:{port}").exit_code == 7
+    assert curl(each_sandbox, (f"localhost:{port}",), f"http://localhost:{port}", network=False).exit_code == 7
 
 
 @pytest.mark.parametrize("entry", ["localhost", "localhost:{}"])
-def test_no_list_opens_the_logs_port(sandboxed, port, entry):
-    done = curl(sandboxed, (entry.format(port),), f"http://localhost:{port}", log_ports=(port,))
+def test_no_list_opens_the_logs_port(each_sandbox, port, entry):
+    done = curl(each_sandbox, (entry.format(port),), f"http://localhost:{port}", log_ports=(port,))
     assert done.exit_code in (7, 22)
     assert b"hello" not in done.output
 
 
-def test_a_runs_own_servers_still_work(sandboxed):
-    sandboxed.sandbox.grants = lambda: Grants(hosts=())
+def test_a_runs_own_servers_still_work(each_sandbox):
+    each_sandbox.sandbox.grants = lambda: Grants(hosts=())
     code = "import os, socket; a = ('127.0.0.1', int(os.environ['PORT'])); s = socket.create_server(a)"
-    assert sandboxed.shell(f'{sys.executable} -c "{code}; socket.create_connection(a)"').exit_code == 0
+    assert each_sandbox.shell(f'{each_sandbox.python} -c "{code}; socket.create_connection(a)"').exit_code == 0
 
 
 def test_a_request_that_is_no_http_is_dropped():

@@ -18,9 +18,9 @@ from tests.support.confined import plant, until
 DAEMON = "import os, signal, sys, time; os.setsid(); {}; open(sys.argv[1], 'w').close(); time.sleep(200)"
 
 
-def daemon(name, first="pass"):
+def daemon(place, name, first="pass"):
     """A shell line that leaves a process in a session of its own, holding the output pipe."""
-    return f'{sys.executable} -c "{DAEMON.format(first)}" {name} & while [ ! -e {name} ]; do sleep 0.02; done'
+    return f'{place.python} -c "{DAEMON.format(first)}" {name} & while [ ! -e {name} ]; do sleep 0.02; done'
 
 
 def alive(name):
@@ -37,69 +37,69 @@ def name():
     return uuid.uuid4().hex
 
 
-def test_a_shell_line_gives_its_code_and_both_streams_in_order(place):
-    done = place.shell("echo one; echo two >&2; echo three; exit 3")
+def test_a_shell_line_gives_its_code_and_both_streams_in_order(anywhere):
+    done = anywhere.shell("echo one; echo two >&2; echo three; exit 3")
     assert (done.ended, done.exit_code, done.output) == ("exited", 3, b"one\ntwo\nthree\n")
 
 
-def test_a_signal_has_the_same_code_in_and_out_of_the_sandbox(place):
-    assert start(place, "sh", "-c", "kill -9 $$").exit_code == 137
+def test_a_signal_has_the_same_code_in_and_out_of_the_sandbox(anywhere):
+    assert start(anywhere, "sh", "-c", "kill -9 $$").exit_code == 137
 
 
-def test_large_input_and_output_do_not_block_each_other(place):
+def test_large_input_and_output_do_not_block_each_other(anywhere):
     lines = []
-    done = start(place, "cat", stdin=b"line\n" * 100_000 + b"last", on_line=lines.append)
+    done = start(anywhere, "cat", stdin=b"line\n" * 100_000 + b"last", on_line=lines.append)
     assert lines == [b"line"] * 100_000 + [b"last"]
     assert (len(done.stdout), done.stderr) == (500_004, b"")
 
 
-def test_input_may_go_unread(place):
-    assert start(place, "true", stdin=b"x" * 1_000_000).exit_code == 0
+def test_input_may_go_unread(anywhere):
+    assert start(anywhere, "true", stdin=b"x" * 1_000_000).exit_code == 0
 
 
 @pytest.mark.parametrize("program", ["no-such-program", "./not-executable"])
-def test_a_program_that_cannot_start_is_missing(place, program):
-    (place.worktree / "not-executable").write_text("true\n")
-    done = start(place, program)
+def test_a_program_that_cannot_start_is_missing(anywhere, program):
+    (anywhere.worktree / "not-executable").write_text("true\n")
+    done = start(anywhere, program)
     assert (done.ended, done.exit_code) == ("missing", None)
     assert program.encode() in done.output
 
 
-def test_a_program_that_the_sandbox_hides_is_missing_not_failed(sandboxed):
-    hidden = sandboxed.state / "tool"
+def test_a_program_that_the_sandbox_hides_is_missing_not_failed(each_sandbox):
+    hidden = each_sandbox.state / "tool"
     hidden.write_text("#!/bin/sh\n")
     hidden.chmod(0o755)
-    assert start(sandboxed, str(hidden)).ended == "missing"
+    assert start(each_sandbox, str(hidden)).ended == "missing"
 
 
-def test_a_daemon_neither_hangs_nor_outlives_a_run(place, name):
-    done = place.shell(daemon(name) + "; echo done")
+def test_a_daemon_neither_hangs_nor_outlives_a_run(anywhere, name):
+    done = anywhere.shell(daemon(anywhere, name) + "; echo done")
     assert (done.exit_code, done.output) == (0, b"done\n")
     assert not alive(name)
 
 
-def test_a_time_out_keeps_the_output(place):
-    done = place.shell("echo started; sleep 200", timeout=1)
+def test_a_time_out_keeps_the_output(anywhere):
+    done = anywhere.shell("echo started; sleep 200", timeout=5 if anywhere.sandbox.has_image else 1)
     assert (done.ended, done.exit_code) == ("timeout", None)
     assert done.output.startswith(b"started\n")
 
 
-def test_a_stop_ends_even_a_child_that_has_no_mark_and_ignores_signals(place, name):
+def test_a_stop_ends_even_a_child_that_has_no_mark_and_ignores_signals(anywhere, name):
     stop = threading.Event()
-    line = "env -i " + daemon(name, "signal.signal(signal.SIGTERM, signal.SIG_IGN)") + "; echo up; sleep 200"
-    assert place.shell(line, stop=stop, on_line=lambda _: stop.set()).ended == "stopped"
+    line = "env -i " + daemon(anywhere, name, "signal.signal(signal.SIGTERM, signal.SIG_IGN)") + "; echo up; sleep 200"
+    assert anywhere.shell(line, stop=stop, on_line=lambda _: stop.set()).ended == "stopped"
     assert not alive(name)
 
 
-def test_a_listener_that_fails_leaves_nothing_running(bare, name):
+def test_a_listener_that_fails_leaves_nothing_running(anywhere, name):
     with pytest.raises(ZeroDivisionError):
-        bare.shell(daemon(name) + "; echo up; sleep 200", on_line=lambda _: 1 / 0)
+        anywhere.shell(daemon(anywhere, name) + "; echo up; sleep 200", on_line=lambda _: 1 / 0)
     assert not alive(name)
 
 
-def test_a_run_has_a_folder_and_a_port_of_its_own(place):
+def test_a_run_has_a_folder_and_a_port_of_its_own(anywhere):
     listen = "import os, socket; socket.create_server(('127.0.0.1', int(os.environ['PORT'])))"
-    done = place.shell(f'{sys.executable} -c "{listen}" && mkdir -m 0 $TMPDIR/x && echo $TMPDIR $PORT $RELAY_PORT')
+    done = anywhere.shell(f'{anywhere.python} -c "{listen}" && mkdir -m 0 $TMPDIR/x && echo $TMPDIR $PORT $RELAY_PORT')
     folder, port, relay_port = done.output.decode().split()
     assert port == relay_port
     assert not Path(folder).exists()
@@ -110,7 +110,7 @@ def test_no_port_is_given_twice_at_once():
         assert len({stack.enter_context(scratch.port()) for _ in range(200)}) == 200
 
 
-def test_credentials_are_withheld(place, monkeypatch):
+def test_credentials_are_withheld(anywhere, monkeypatch):
     relays = ["SLACK_BOT_TOKEN", "NATS_CREDS", "RELAY_FORGE_TOKEN", "RELAY_STORE", "GH_TOKEN", "SSH_AUTH_SOCK"]
     models = ["ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "OPENAI_API_KEY", "CODEX_API_KEY"]
     for variable in (*relays, *models, "DATABASE_URL"):
@@ -119,9 +119,9 @@ def test_credentials_are_withheld(place, monkeypatch):
     def seen(done):
         return {line.removesuffix("=planted") for line in done.output.decode().split() if line.endswith("=planted")}
 
-    assert seen(start(place, "env")) == {*models, "DATABASE_URL"}
-    assert seen(place.shell("env")) == {"DATABASE_URL"}
-    assert place.shell("echo $RELAY_LANE").output == b"7\n"
+    assert seen(start(anywhere, "env")) == {*models, "DATABASE_URL"}
+    assert seen(anywhere.shell("env")) == {"DATABASE_URL"}
+    assert anywhere.shell("echo $RELAY_LANE").output == b"7\n"
 
 
 RELAY = """
@@ -136,7 +136,7 @@ shell(sys.argv[1], access=access, sandbox=Sandbox("off"), timeout=100, stop=thre
 def test_reaping_ends_what_a_dead_relay_left_and_only_that(bare, name):
     tags = {"orphan": f"{name}/1", "other-project": f"other-{name}/1", "still-owned": f"{name}/2"}
     # The shell itself says when it is ready, so that its last `sleep` is not among what is counted.
-    lines = {role: f"{daemon(name + role)}; : > {role}; wait" for role in tags}
+    lines = {role: f"{daemon(bare, name + role)}; : > {role}; wait" for role in tags}
     relays = {
         role: subprocess.Popen([sys.executable, "-c", RELAY, lines[role], tag], cwd=bare.worktree)
         for role, tag in tags.items()
@@ -173,9 +173,9 @@ def vanishing(place, monkeypatch, times):
     return starts
 
 
-def test_a_second_start_gets_all_the_input_that_the_first_was_given(sandboxed, monkeypatch):
-    starts, more = vanishing(sandboxed, monkeypatch, 1), iter([b"initialize\n"])
-    done = start(sandboxed, "cat", stdin=b"brief\n", more_input=lambda: next(more, None))
+def test_a_second_start_gets_all_the_input_that_the_first_was_given(each_sandbox, monkeypatch):
+    starts, more = vanishing(each_sandbox, monkeypatch, 1), iter([b"initialize\n"])
+    done = start(each_sandbox, "cat", stdin=b"brief\n", more_input=lambda: next(more, None))
     assert (done.stdout, len(starts)) == (b"brief\ninitialize\n", 2)
 
 

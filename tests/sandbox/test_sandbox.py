@@ -9,89 +9,99 @@ import pytest
 from relay_events.errors import Refused
 from relay_events.sandbox import bubblewrap, scratch
 from relay_events.sandbox.sandbox import Grants, Sandbox
-from tests.support.confined import plant
+from tests.support.confined import make_place, plant
 
 
-def test_what_a_run_does_not_need_cannot_be_read(sandboxed, tmp_path, monkeypatch):
+def test_what_a_run_does_not_need_cannot_be_read(each_sandbox, tmp_path, monkeypatch):
     stores = (".ssh/id_ed25519", ".config/gh/hosts.yml", ".netrc", ".git-credentials", ".cargo/credentials.toml")
     logins = (".claude/.credentials.json", ".claude.json", ".codex/auth.json")
-    hidden = [plant(sandboxed.home / name) for name in (*stores, *logins)]
-    hidden += [plant(sandboxed.state / "log.db"), plant(sandboxed.state / "lanes/8/a.py"), plant(tmp_path / "a.creds")]
+    hidden = [plant(each_sandbox.home / name) for name in (*stores, *logins)]
+    hidden += [
+        plant(each_sandbox.state / "log.db"),
+        plant(each_sandbox.state / "lanes/8/a.py"),
+        plant(tmp_path / "a.creds"),
+    ]
     monkeypatch.setenv("NATS_CREDS", str(tmp_path / "a.creds"))
-    hidden += [plant(sandboxed.home / name) for name in ("notes/bank.txt", ".cache/app/session", ".npm/_logs/a.log")]
-    hidden += [plant(sandboxed.repository / name) for name in (".env", "nohup.out")] + [plant(tmp_path / "other/.env")]
-    visible = plant(sandboxed.worktree / "a.py", "visible")
+    hidden += [plant(each_sandbox.home / name) for name in ("notes/bank.txt", ".cache/app/session", ".npm/_logs/a.log")]
+    hidden += [plant(each_sandbox.repository / name) for name in (".env", "nohup.out")] + [
+        plant(tmp_path / "other/.env")
+    ]
+    visible = plant(each_sandbox.worktree / "a.py", "visible")
     with scratch.folder() as other_run:
-        output = sandboxed.shell(f"cat {visible} {plant(other_run / 'a')} {' '.join(map(str, hidden))}").output
+        output = each_sandbox.shell(f"cat {visible} {plant(other_run / 'a')} {' '.join(map(str, hidden))}").output
     assert output.startswith(b"visible")
     assert b"planted" not in output
 
 
-def test_other_processes_cannot_be_seen(sandboxed):
+def test_other_processes_cannot_be_seen(each_sandbox):
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, env={"SLACK_BOT_TOKEN": "planted"}) as other:
-        assert sandboxed.shell(f"test -e /proc/{other.pid}/environ").exit_code == 1
+        assert each_sandbox.shell(f"test -e /proc/{other.pid}/environ").exit_code == 1
 
 
-def test_only_the_worktree_and_the_temporary_folder_can_be_written(sandboxed):
-    assert sandboxed.shell("touch a.py $TMPDIR/b && git status --short").output == b"?? a.py\n"
-    git = sandboxed.repository / ".git"
-    outside = (sandboxed.state / "x", "../x", sandboxed.repository / "relay.toml")
+def test_only_the_worktree_and_the_temporary_folder_can_be_written(each_sandbox):
+    assert each_sandbox.shell("touch a.py $TMPDIR/b && git status --short").output == b"?? a.py\n"
+    git = each_sandbox.repository / ".git"
+    outside = (each_sandbox.state / "x", "../x", each_sandbox.repository / "relay.toml")
     for path in (*outside, git / "hooks/post-commit", git / "config", ".git"):
-        assert sandboxed.shell(f"echo x >> {path}").exit_code != 0, path
+        assert each_sandbox.shell(f"echo x >> {path}").exit_code != 0, path
     for line in ("git add a.py", "git branch other", "rm .git"):
-        assert sandboxed.shell(line).exit_code != 0, line
+        assert each_sandbox.shell(line).exit_code != 0, line
 
 
-def test_tmp_is_the_runs_own_and_the_home_folder_the_worktrees(sandboxed):
-    theirs = plant(sandboxed.home / ".bashrc")
-    assert sandboxed.shell(f"echo x > /tmp/relay-test-{os.getpid()} && echo x >> ~/.bashrc").exit_code == 0
-    assert sandboxed.shell(f"test -e /tmp/relay-test-{os.getpid()} || cat ~/.bashrc").output == b"x\n"
+def test_tmp_is_the_runs_own_and_the_home_folder_the_worktrees(each_sandbox):
+    theirs = plant(each_sandbox.home / ".bashrc")
+    assert each_sandbox.shell(f"echo x > /tmp/relay-test-{os.getpid()} && echo x >> ~/.bashrc").exit_code == 0
+    assert each_sandbox.shell(f"test -e /tmp/relay-test-{os.getpid()} || cat ~/.bashrc").output == b"x\n"
     assert theirs.read_text() == "planted"
 
 
-def test_a_reviewer_gets_nothing_that_the_builder_left_outside_the_worktree(sandboxed):
-    plant(sandboxed.home / ".npm/_npx/reviewer.js", "theirs")
-    assert sandboxed.shell("echo ours | tee ~/.bashrc ~/.npm/_npx/reviewer.js ~/.npm/a").stdout.endswith(b"ours\n")
-    assert b"ours" not in sandboxed.shell("cat ~/.bashrc ~/.npm/_npx/reviewer.js ~/.npm/a", writable=False).output
+def test_a_reviewer_gets_nothing_that_the_builder_left_outside_the_worktree(each_sandbox):
+    plant(each_sandbox.home / ".npm/_npx/reviewer.js", "theirs")
+    assert each_sandbox.shell("echo ours | tee ~/.bashrc ~/.npm/_npx/reviewer.js ~/.npm/a").stdout.endswith(b"ours\n")
+    assert b"ours" not in each_sandbox.shell("cat ~/.bashrc ~/.npm/_npx/reviewer.js ~/.npm/a", writable=False).output
 
 
-def test_links_left_in_the_home_folder_move_no_mount(sandboxed):
-    secret = plant(sandboxed.home / "notes/bank.txt")
-    sandboxed.shell(f"for name in .npmrc .pyenv .ssh; do ln -s {secret.parent} ~/$name; done")
+def test_links_left_in_the_home_folder_move_no_mount(each_sandbox):
+    secret = plant(each_sandbox.home / "notes/bank.txt")
+    each_sandbox.shell(f"for name in .npmrc .pyenv .ssh; do ln -s {secret.parent} ~/$name; done")
     for name in (".npmrc", ".pyenv/version", ".ssh/id"):
-        plant(sandboxed.home / name, "later\n")
-    assert sandboxed.shell("cat ~/.pyenv/version ~/notes/* ~/.ssh/* 2>/dev/null; true").output == b"later\n"
+        plant(each_sandbox.home / name, "registry=later\n")
+    output = each_sandbox.shell("cat ~/.npmrc ~/.pyenv/version ~/notes/* ~/.ssh/* 2>/dev/null; true").output
+    assert output == b"registry=later\n" * (1 if each_sandbox.sandbox.has_image else 2)
     assert list(secret.parent.iterdir()) == [secret]
 
 
-def test_a_reader_cannot_write_the_worktree(sandboxed):
-    assert sandboxed.shell("touch a.py", writable=False).exit_code == 1
-    assert sandboxed.shell("git log --format=%s", writable=False).output == b"Start\n"
+def test_a_reader_cannot_write_the_worktree(each_sandbox):
+    assert each_sandbox.shell("touch a.py", writable=False).exit_code == 1
+    assert each_sandbox.shell("git log --format=%s", writable=False).output == b"Start\n"
 
 
-def test_the_network_can_be_cut_off(sandboxed):
+def test_the_network_can_be_cut_off(each_sandbox):
     with socket.create_server(("127.0.0.1", 0)) as server:
-        line = f'{sys.executable} -c "import socket; socket.create_connection({server.getsockname()})"'
-        assert sandboxed.shell(line).exit_code == 0
-        assert b"ConnectionRefusedError" in sandboxed.shell(line, network=False).output
+        line = f'{each_sandbox.python} -c "import socket; socket.create_connection({server.getsockname()})"'
+        assert each_sandbox.shell(line).exit_code == 0
+        assert b"ConnectionRefusedError" in each_sandbox.shell(line, network=False).output
 
 
 @pytest.mark.skipif(
     sys.platform != "linux" or ctypes.CDLL(None).syscall(444, 0, 0, 1) < 6, reason="needs Landlock of Linux 6.12"
 )
-def test_only_a_runs_own_abstract_sockets_can_be_reached(sandboxed):
+def test_only_a_runs_own_abstract_sockets_can_be_reached(each_sandbox):
     name, unix = f"\0relay-test-{os.getpid()}", "socket.socket(socket.AF_UNIX)"
     own = f"s = {unix}; s.bind(''); s.listen(); {unix}.connect(s.getsockname()); print('own', flush=True)"
-    plant(sandboxed.worktree / "try.py", f"import socket; {own}; {unix}.connect({name!r})")
+    plant(each_sandbox.worktree / "try.py", f"import socket; {own}; {unix}.connect({name!r})")
     with socket.create_server(name, family=socket.AF_UNIX):
-        output = sandboxed.shell(f"{sys.executable} try.py").output
+        output = each_sandbox.shell(f"{each_sandbox.python} try.py").output
     assert output.startswith(b"own")
     assert b"PermissionError" in output
 
 
-@pytest.mark.parametrize("overlays", ["where they work", "never"])
-def test_a_lane_keeps_its_caches_and_cannot_poison_the_persons_or_the_next_lanes(sandboxed, monkeypatch, overlays):
-    if overlays == "never":
+@pytest.mark.parametrize(("mode", "overlays"), [("required", True), ("required", False), ("container", False)])
+def test_a_lane_keeps_its_caches_and_cannot_poison_the_persons_or_the_next_lanes(
+    request, tmp_path, monkeypatch, mode, overlays
+):
+    sandboxed = make_place(request, tmp_path, monkeypatch, mode)
+    if not overlays:
         monkeypatch.setattr(bubblewrap, "_keeps_overlays", lambda *_: False)
     theirs = plant(sandboxed.home / ".cache/pip/wheel", "theirs")
     assert sandboxed.shell("mkdir -p ~/.cache/pip; echo ours > ~/.cache/pip/wheel && touch ~/.npm/a").exit_code == 0
@@ -103,11 +113,11 @@ def test_a_lane_keeps_its_caches_and_cannot_poison_the_persons_or_the_next_lanes
     assert len(list((sandboxed.state / "caches").iterdir())) == 1
 
 
-def test_caches_are_emptied_for_the_next_user_of_a_shared_worktree(sandboxed):
+def test_caches_are_emptied_for_the_next_user_of_a_shared_worktree(each_sandbox):
     found = []
     for user in ("one", "one", "two"):
-        sandboxed.sandbox.reserve_caches(sandboxed.worktree, user, lambda: "base")
-        found.append(sandboxed.shell("ls ~/.npm; touch ~/.npm/left").output)
+        each_sandbox.sandbox.reserve_caches(each_sandbox.worktree, user, lambda: "base")
+        found.append(each_sandbox.shell("ls ~/.npm; touch ~/.npm/left").output)
     assert found == [b"", b"left\n", b""]
 
 
@@ -127,41 +137,51 @@ def test_a_setting_shares_a_cache(sandboxed):
     assert theirs.read_text() == "ours\n"
 
 
-def test_a_link_left_in_a_cache_opens_nothing(sandboxed):
-    plant(sandboxed.home / ".cache/huggingface/hub/model")
-    secret = plant(sandboxed.home / "notes/bank.txt")
-    sandboxed.shell(f"mv ~/.cache/huggingface ~/.cache/old; ln -s {secret.parent} ~/.cache/huggingface")
-    assert b"planted" not in sandboxed.shell(f"cat ~/.cache/huggingface/bank.txt {secret}").output
+def test_a_link_left_in_a_cache_opens_nothing(each_sandbox):
+    plant(each_sandbox.home / ".cache/huggingface/hub/model")
+    secret = plant(each_sandbox.home / "notes/bank.txt")
+    each_sandbox.shell(f"mv ~/.cache/huggingface ~/.cache/old; ln -s {secret.parent} ~/.cache/huggingface")
+    assert b"planted" not in each_sandbox.shell(f"cat ~/.cache/huggingface/bank.txt {secret}").output
     assert list(secret.parent.iterdir()) == [secret]
 
 
 @pytest.mark.parametrize("line", ["cat ~/data/prices.csv", 'cat "$HOME/data/prices.csv" 2>/dev/null', "cat link"])
-def test_a_run_that_fails_for_a_hidden_path_names_it_and_a_setting_shows_it(sandboxed, line):
-    prices = plant(sandboxed.home / "data/prices.csv")
-    (sandboxed.worktree / "link").symlink_to(prices)
-    done = sandboxed.shell(line)
+def test_a_run_that_fails_for_a_hidden_path_names_it_and_a_setting_shows_it(each_sandbox, line):
+    prices = plant(each_sandbox.home / "data/prices.csv")
+    (each_sandbox.worktree / "link").symlink_to(prices)
+    done = each_sandbox.shell(line)
     assert f"hides {prices}. " in done.kept_from
     assert done.kept_from.encode() in done.output
-    sandboxed.sandbox.grants = lambda: Grants(read=(prices.parent,))
-    assert sandboxed.shell(line).output == b"planted"
-    assert sandboxed.shell(f"touch {prices}").exit_code == 1
+    each_sandbox.sandbox.grants = lambda: Grants(read=(prices.parent,))
+    assert each_sandbox.shell(line).output == b"planted"
+    assert each_sandbox.shell(f"touch {prices}").exit_code == 1
 
 
-def test_a_failure_for_another_cause_is_not_put_down_to_the_sandbox(sandboxed):
+def test_a_failure_for_another_cause_is_not_put_down_to_the_sandbox(each_sandbox):
     assert (
-        sandboxed.shell(f"cat ~/absent {plant(sandboxed.state / 'log.db')}; ls /usr/bin/env $HOME; exit 1").kept_from
+        each_sandbox.shell(
+            f"cat ~/absent {plant(each_sandbox.state / 'log.db')}; ls /usr/bin/env $HOME; exit 1"
+        ).kept_from
         is None
     )
 
 
-def test_no_setting_shows_relays_state_and_only_their_own_name_shows_credentials(sandboxed, tmp_path):
-    hidden = (plant(sandboxed.state / "log.db"), plant(sandboxed.home / ".ssh/id"), plant(sandboxed.home / ".netrc"))
-    sandboxed.sandbox.grants = lambda: Grants(read=(tmp_path, sandboxed.home, hidden[0]), write=(sandboxed.state,))
-    output = sandboxed.shell(f"cat {plant(sandboxed.home / 'notes', 'shown')} {' '.join(map(str, hidden))}").output
+def test_no_setting_shows_relays_state_and_only_their_own_name_shows_credentials(each_sandbox, tmp_path):
+    hidden = (
+        plant(each_sandbox.state / "log.db"),
+        plant(each_sandbox.home / ".ssh/id"),
+        plant(each_sandbox.home / ".netrc"),
+    )
+    each_sandbox.sandbox.grants = lambda: Grants(
+        read=(tmp_path, each_sandbox.home, hidden[0]), write=(each_sandbox.state,)
+    )
+    output = each_sandbox.shell(
+        f"cat {plant(each_sandbox.home / 'notes', 'shown')} {' '.join(map(str, hidden))}"
+    ).output
     assert output.startswith(b"shown")
     assert b"planted" not in output
-    sandboxed.sandbox.grants = lambda: Grants(read=(hidden[2],))
-    assert sandboxed.shell("cat ~/.netrc").output == b"planted"
+    each_sandbox.sandbox.grants = lambda: Grants(read=(hidden[2],))
+    assert each_sandbox.shell("cat ~/.netrc").output == b"planted"
 
 
 _UNCONFINED = 'while [ "$1" != -- ] && [ $# -gt 0 ]; do shift; done; [ $# -gt 0 ] && shift && exec "$@"'

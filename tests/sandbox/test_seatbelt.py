@@ -35,12 +35,13 @@ def test_a_profile_that_does_not_load_or_hold_is_refused(bare, program, text, ca
 
 def test_the_profile_opens_the_worktree_within_the_closed_state(bare, program, tmp_path, monkeypatch):
     program("")
-    monkeypatch.setattr(Sandbox, "_probe", lambda _: None)
+    monkeypatch.setattr(Sandbox, "_probe", lambda *_: None)
     worktree = plant(bare.state / 'a") (allow default) ("/a.py').parent
     confined = Sandbox("auto", [bare.state], bare.state / "caches")
     env = {"HOME": str(bare.home)}
-    with confined.confine(["true"], Access(worktree, True), plant(tmp_path / "temp/a").parent, env) as run:
-        profile, paths = run.argv[2], [word[2:].split("=", 1) for word in run.argv[3:-2]]
+    temp = plant(tmp_path / "temp/a").parent
+    with confined.confine(confined.check(), ["true"], Access(worktree, True), temp, env) as run:
+        profile, paths = run.wrapped.argv[2], [word[2:].split("=", 1) for word in run.wrapped.argv[3:-2]]
     allow = 'allow file-write* network-bind network-outbound (subpath (param "{}"))'
     writable = [path for name, path in paths if allow.format(name) in profile]
     assert profile.startswith("(version 1)\n(deny default)")

@@ -89,23 +89,23 @@ def test_a_tools_settings_keep_their_mirror_and_lose_their_login(sandboxed, name
     assert b"mirror.example" in output
 
 
-def test_a_token_in_the_repositorys_settings_is_left_out(sandboxed):
-    with (sandboxed.repository / ".git/config").open("a") as config:
+def test_a_token_in_the_repositorys_settings_is_left_out(each_sandbox):
+    with (each_sandbox.repository / ".git/config").open("a") as config:
         config.write('[remote "origin"]\n\turl = https://me:planted@forge.example/shop\n')
         config.write('[http "https://forge.example/"]\n\textraheader = AUTHORIZATION: basic planted\n')
-    output = sandboxed.shell("git config --list && git status --short").output
+    output = each_sandbox.shell("git config --list && git status --short").output
     assert b"planted" not in output
     assert b"remote.origin.url=https://forge.example/shop" in output
 
 
-def test_what_people_keep_in_the_git_directory_is_left_out(sandboxed):
-    git = sandboxed.repository / ".git"
+def test_what_people_keep_in_the_git_directory_is_left_out(each_sandbox):
+    git = each_sandbox.repository / ".git"
     for name in ("credentials", "hooks/pre-push", "relay-aside/notes.txt"):
         plant(git / name)
     plant(git / "own.cfg", "[forge]\ntoken = planted\n")
     with (git / "config").open("a") as config:
         config.write("[include]\npath = own.cfg\n")
-    assert sandboxed.shell(f"grep -r planted {git}; git status --short && git log --format=%s").output == b"Start\n"
+    assert each_sandbox.shell(f"grep -r planted {git}; git status --short && git log --format=%s").output == b"Start\n"
 
 
 def test_a_run_starts_though_a_hidden_file_goes_as_its_sandbox_is_built(sandboxed, monkeypatch):
@@ -120,13 +120,13 @@ def test_a_run_starts_though_a_hidden_file_goes_as_its_sandbox_is_built(sandboxe
     assert (sandboxed.shell("echo started").output, passing.exists()) == (b"started\n", False)
 
 
-def test_a_registry_that_wants_a_login_names_the_file_that_has_it(sandboxed):
-    authority = plant(sandboxed.home / "certificates/our own.pem", "trusted ")
-    file = plant(sandboxed.home / ".npmrc", f"cafile={authority}\n//mirror.example/:_authToken=planted\n")
+def test_a_registry_that_wants_a_login_names_the_file_that_has_it(each_sandbox):
+    authority = plant(each_sandbox.home / "certificates/our own.pem", "trusted ")
+    file = plant(each_sandbox.home / ".npmrc", f"cafile={authority}\n//mirror.example/:_authToken=planted\n")
     line = f"cat '{authority}' && grep -o planted ~/.npmrc || {{ echo npm error code E401; exit 1; }}"
-    done = sandboxed.shell(line)
+    done = each_sandbox.shell(line)
     assert done.output.startswith(b"trusted ")
     assert f"hides the logins in {file}." in done.kept_from
-    assert sandboxed.shell("exit 1").kept_from is None
-    sandboxed.sandbox.grants = lambda: Grants(read=(file,))
-    assert sandboxed.shell(line).output == b"trusted planted\n"
+    assert each_sandbox.shell("exit 1").kept_from is None
+    each_sandbox.sandbox.grants = lambda: Grants(read=(file,))
+    assert each_sandbox.shell(line).output == b"trusted planted\n"

@@ -54,6 +54,7 @@ class SuiteRun:
     output: str
     report: tuple[Result, ...] | None = None
     root: Path | None = None
+    out_of_memory: bool = False
 
     @cached_property
     def results(self) -> tuple[Result, ...]:
@@ -122,6 +123,8 @@ class SuiteRun:
         """Why the run says nothing about the tests, if so."""
         if self.timed_out:
             return "timed out"
+        if self.out_of_memory:
+            return "ran out of memory"
         if self.exit_code is None:
             return "gave no exit code"
         if self.exit_code == 0 or self.failures:

@@ -63,7 +63,7 @@ class Benches:
         """Run a test command, after `build` if given, unless this `go` at this tree has been run before."""
         checks = self.settings().checks
         recipe = [self.repo.tree(commit), line, go, build, checks.setup, checks.copied, checks.network]
-        key = hashlib.sha256(json.dumps(recipe).encode()).hexdigest()
+        key = hashlib.sha256(json.dumps([*recipe, *self.machine.sandbox.stamp()]).encode()).hexdigest()
         with self._alone(job, key):
             if known := self._recall(key):
                 return known

@@ -9,9 +9,7 @@ from pydantic import ValidationError
 from relay_events.aggregates.project import Project
 from relay_events.errors import Refused
 from relay_events.projections.snapshots import Snapshots
-from relay_events.settings import Settings
-
-_STRICTNESS = ("off", "auto", "required")
+from relay_events.settings import SANDBOXES, Settings
 
 
 class RunnersSettings:
@@ -52,12 +50,15 @@ def merge(project: Project, own: Settings) -> Settings:
         if role != "second" or runners.agents.second:
             agents[role] = agent.model_copy(update={"env": ours.env if ours.use == agent.use else {}})
     own_env = {name: server.env for name, server in own.mcp.items()}
+    # A server that runs in containers chooses the image, also by naming none. The engine and limits are this machine's.
+    image = (runners if runners.sandbox == "container" else own).container.image
     return runners.model_copy(
         update={
             "store": own.store,
             "base": project.base,
-            "sandbox": max(own.sandbox, runners.sandbox, key=_STRICTNESS.index),
+            "sandbox": max(own.sandbox, runners.sandbox, key=SANDBOXES.index),
             "access": own.access.model_copy(update={"hosts": own.access.hosts if hosts is None else hosts}),
+            "container": own.container.model_copy(update={"image": image}),
             "agents": runners.agents.model_copy(update={**agents, "default": None}),
             "mcp": {name: each.model_copy(update={"env": own_env.get(name, {})}) for name, each in runners.mcp.items()},
             "checks": runners.checks.model_copy(update={"parallel": own.checks.parallel}),

@@ -52,8 +52,8 @@ class ShellResult:
     @property
     def ending(self) -> str:
         """How it ended, to finish a sentence."""
-        if self.suite.timed_out:
-            return "timed out"
+        if self.suite.timed_out or self.suite.out_of_memory:
+            return str(self.suite.obstacle)
         code = self.record.exit_code
         return f"could not be run (exit {code})" if self.could_not_run else f"exited with {code}"
 
@@ -129,12 +129,12 @@ class Shell:
             tests, bad_report = _reports(out, folder) if "{junit_dir}" in line else (None, None)
             pictures = [read_picture(out, path) for path in sorted(out.rglob("*"))] if "{out}" in line else []
         output = self.masker.mask_bytes((_SECOND_TRY if again else b"") + finished.output)
-        seconds = round(finished.seconds, 3)
+        seconds, ended, text = round(finished.seconds, 3), finished.ended, output.decode(errors="replace")
         return ShellResult(
             CommandRun(
                 command=line, exit_code=finished.exit_code, output=self.evidence.keep_exactly(output), seconds=seconds
             ),
-            SuiteRun(finished.exit_code, finished.ended == "timeout", output.decode(errors="replace"), tests, folder),
+            SuiteRun(finished.exit_code, ended == "timeout", text, tests, folder, ended == "out_of_memory"),
             tuple(self.evidence.keep(picture) for picture in [*filter(None, pictures)][:MOST_PICTURES]),
             bad_report,
             finished.kept_from and self.masker.mask(finished.kept_from),

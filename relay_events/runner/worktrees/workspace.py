@@ -88,7 +88,7 @@ class Workspace:
         checkout = self.machine.checkout.resolve()
         copied = to_copy(checkout, checks.copied, commit)
         recipe = [str(self.path), self.repo.tree(commit), checks.setup, _state(checkout / name for name in copied)]
-        inputs = hashlib.sha256(json.dumps(recipe).encode()).hexdigest()
+        inputs = hashlib.sha256(json.dumps([*recipe, *self.machine.sandbox.stamp()]).encode()).hexdigest()
         current = checks.setup and old.inputs == inputs and old.outputs == self._outputs()
         if not current:
             self._undo(old, commit, spare=copied)

@@ -13,6 +13,8 @@ from relay_events.runner.services import Machine
 from relay_events.runner.worktrees.redirect import environments
 from relay_events.runner.worktrees.redirect.paths import PathMap, located, spelt
 from relay_events.sandbox.environment import inherited
+from relay_events.sandbox.layout import in_system
+from relay_events.sandbox.toolchains import leads_to_tools
 from relay_events.settings import Settings
 
 STARTUP = Path(__file__).resolve().with_name("startup")
@@ -38,7 +40,7 @@ class Redirect:
         self._checks, self.paths = settings.checks, path_map(repo, machine, worktree)
         self.stand_ins = stand_ins_of(machine, worktree)
         self._borrowed: dict[Path, Path] = {}
-        self._readable = {STARTUP}
+        self._readable, self._has_image = {STARTUP}, machine.sandbox.has_image
         checks = self._checks
         named = (checks.setup, checks.build, checks.lint, checks.test, checks.quick, checks.heavy, checks.preview)
         self._lines = [line for line in (*named, checks.facts) if line]
@@ -46,7 +48,8 @@ class Redirect:
     @property
     def readable(self) -> tuple[Path, ...]:
         """What the lines and variables that were redirected so far need to see of the person's files."""
-        return tuple(sorted(path for path in self._readable if os.path.exists(path)))
+        own = (path for path in self._readable if not (self._has_image and in_system(path)))
+        return tuple(sorted(filter(os.path.exists, own)))
 
     def environment(self) -> dict[str, str]:
         """The variables that must differ from Relay's own. Also borrows the environments that the settings name."""
@@ -54,11 +57,14 @@ class Redirect:
         for line in self._lines:
             self.line(line)
         for name, value in own.items():
+            if self._has_image and leads_to_tools(name, value):
+                continue
             if _SEARCH_PATH.fullmatch(name):
                 changed[name] = os.pathsep.join(map(self._search_entry, value.split(os.pathsep)))
             elif "/" in value and name not in _LEFT_ALONE:
                 changed[name] = self.paths.replace(value, self.path)
-        changed["PYTHONPATH"] = os.pathsep.join(filter(None, (str(STARTUP), changed.get("PYTHONPATH"))))
+        if not self._has_image:
+            changed["PYTHONPATH"] = os.pathsep.join(filter(None, (str(STARTUP), changed.get("PYTHONPATH"))))
         changed["RELAY_REDIRECT"] = "\n".join(map(str, (self.paths.worktree, *self.paths.checkouts)))
         return {name: value for name, value in changed.items() if value != own.get(name)}
 
