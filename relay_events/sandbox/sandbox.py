@@ -68,6 +68,8 @@ class Sandbox:
     guard: Callable[[], None] = lambda: None
     plan: Callable[[], Plan] | None = None
     """What containers are made from, as of now."""
+    neighbours: Callable[[], Sequence[Path]] = tuple
+    """The checkouts of the server's other projects, which are hidden as Relay's state is."""
 
     def __post_init__(self) -> None:
         self.active, self.has_image = self.mode != "off", self.mode == "container"
@@ -154,7 +156,8 @@ class Sandbox:
         store: Path,
         cleanup: ExitStack,
     ) -> Confined:
-        state, checkouts = (tuple(path.resolve() for path in paths) for paths in (self.hidden, self.checkouts))
+        hidden = (*self.hidden, *self.neighbours())
+        state, checkouts = (tuple(path.resolve() for path in paths) for paths in (hidden, self.checkouts))
         layout = Layout(state, checkouts, store, backend.placing(store), self.has_image and not access.on_machine)
         if isinstance(backend, Container):
             access = backend.needs(argv, access, env)
