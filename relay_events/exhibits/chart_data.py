@@ -131,9 +131,9 @@ class Probes:
             for channel, rule in encode.items()
             if isinstance(rule, dict) and "scale" in rule and "value" in rule and mark["type"] in ("rule", "text")
         }
-        style = next(iter(listed(mark.get("style"))), "")
-        noun = str(style) if style in ("bar", "tick") else _NOUNS.get(kind := str(mark["type"]), kind)
-        probe = _Probe(noun, list(facets), encoded, others[:_MOST_FIELDS], constants)
+        # Bars and ticks are rectangles to Vega.
+        kind: str = next((style for style in listed(mark.get("style")) if style in ("bar", "tick")), mark["type"])
+        probe = _Probe(_NOUNS.get(kind, kind), list(facets), encoded, others[:_MOST_FIELDS], constants)
         described = encode.get("description")
         label = described.get("signal", "''") if isinstance(described, dict) else "''"
 

@@ -128,7 +128,7 @@ def _in_text(exhibit: Json, read: Read) -> str | None:
     if (drawing := Drawing.read(read(exhibit["drawing"]))) is None:
         return None
     if exhibit["kind"] == "chart":
-        return tables.in_columns(tables.of_chart(drawing), 40)
+        return tables.in_columns(tables.of_chart(drawing), 1000)
     return "\n".join(spot.said for spot in drawing.spots)
 
 
