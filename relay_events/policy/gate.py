@@ -22,18 +22,20 @@ class GateSettings:
     second_review: bool = False
     strict: bool = False
     test_agent_always: bool = False
+    containers: bool = False
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
-        checks = settings.checks
-        return cls(bool(checks.heavy), bool(settings.agents.second), settings.strict, checks.test_agent == "always")
+        checks, second = settings.checks, settings.agents.second
+        always, containers = checks.test_agent == "always", settings.sandbox == "container"
+        return cls(bool(checks.heavy), bool(second), settings.strict, always, containers)
 
     @classmethod
     def logged(cls, settings: Mapping[str, Any]) -> Self:
         """Read them from the log, whose settings may be another release's and need not be valid today."""
         checks, second = settings.get("checks", {}), settings.get("agents", {}).get("second")
-        always = checks.get("test_agent") == "always"
-        return cls(bool(checks.get("heavy")), bool(second), bool(settings.get("strict")), always)
+        always, containers = checks.get("test_agent") == "always", settings.get("sandbox") == "container"
+        return cls(bool(checks.get("heavy")), bool(second), bool(settings.get("strict")), always, containers)
 
 
 def landing_objections(lane: Lane, step: int, tree: str, settings: GateSettings) -> list[str]:
@@ -90,7 +92,8 @@ def lacks_forge_approval(lane: Lane, approvals: Iterable[Approval], settings: Ga
 
     Relay does not merge it then. All other reviews are the forge's to insist on.
     """
-    protected = protected_edits(lane.pull_request.offer.edits if lane.pull_request else {})
+    edits = lane.pull_request.offer.edits if lane.pull_request else {}
+    protected = protected_edits(edits, containers=settings.containers)
     counted = (approval for approval in approvals if not (settings.strict and approval.by in lane.authors))
     return bool(protected) and not any(protected <= approval.edits.items() for approval in counted)
 

@@ -1,6 +1,6 @@
 """Who is asked: a decision's recipients, and the reviews that a diff needs."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from owners.codeowners import LOCATIONS, CodeOwners
 from owners.directory import Directory
@@ -34,9 +34,17 @@ PROTECTED = (
 )
 
 
-def protected_edits(edits: Mapping[str, str]) -> set[tuple[str, str]]:
+_IMAGE_FILES = ("/.devcontainer/**", "/.devcontainer.json")
+
+
+def is_protected(path: str, *, containers: bool) -> bool:
+    """Whether a person always reviews it. Where runs get `containers`, that covers the files of their image."""
+    return matches(PROTECTED, path) or (containers and matches(_IMAGE_FILES, path))
+
+
+def protected_edits(edits: Mapping[str, str], *, containers: bool) -> set[tuple[str, str]]:
     """Pick the edits that a person's approval must cover, whoever owns them."""
-    return {(path, edit) for path, edit in edits.items() if matches(PROTECTED, path)}
+    return {(path, edit) for path, edit in edits.items() if is_protected(path, containers=containers)}
 
 
 def handles_of(paths: Iterable[str], codeowners: CodeOwners) -> tuple[str, ...]:
@@ -90,7 +98,7 @@ def reviews_needed(
     directory, mode = settings.directory, settings.owners.review
     groups: dict[tuple[tuple[str, ...], int], dict[str, str]] = {}
     for path, edit in edits.items():
-        protected = matches(PROTECTED, path)
+        protected = is_protected(path, containers=settings.sandbox == "container")
         owners = [owner for owner in codeowners.of(path) if owner.handles and not owner.optional]
         if protected and not owners:
             groups.setdefault(((), 1), {})[path] = edit
@@ -113,12 +121,14 @@ def _need(
     people = _people(handles, authors, settings.directory) if handles else able(authors[:1], settings.directory)
     if settings.strict:
         people = tuple(name for name in people if name not in authors)
-    return Need(handles=handles, people=people, edits=edits, approvals=approvals, why=_why(edits, handles))
+    return Need(handles=handles, people=people, edits=edits, approvals=approvals, why=_why(edits, handles, settings))
 
 
-def _why(paths: Iterable[str], handles: Sequence[str]) -> str:
+def _why(paths: Collection[str], handles: Sequence[str], settings: Settings) -> str:
     if any(matches(PROTECTED, path) for path in paths):
         return "It changes Relay's settings, CODEOWNERS or CI, which a person always reviews."
+    if any(is_protected(path, containers=settings.sandbox == "container") for path in paths):
+        return "It changes the image that agents and tests run in, which a person always reviews."
     return "It changes code that you own." if handles else "Every lane is reviewed, and nobody owns these files."
 
 

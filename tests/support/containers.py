@@ -15,6 +15,7 @@ import pytest
 
 from relay_events.sandbox import scratch
 from relay_events.sandbox.container.devcontainer import Recipe
+from relay_events.sandbox.container.lending import own_python
 from relay_events.sandbox.container.plan import Plan
 from relay_events.settings import ContainerTable
 from tests.support.tools import require
@@ -87,7 +88,9 @@ def podman():
     (engine.bin / "podman").write_text(f'#!/bin/sh\nexec /usr/bin/{words} "$@"\n')
     (engine.bin / "podman").chmod(0o755)
     engine.make_image(BARE_IMAGE)
-    engine.make_image(IMAGE, *map(require, ("git", "curl", "bash")))
+    # Any real image on glibc has these, and agent programs load them.
+    glibc = [own_python().libc / name for name in ("librt.so.1", "libpthread.so.0", "libdl.so.2", "libm.so.6")]
+    engine.make_image(IMAGE, *map(require, ("git", "curl", "bash")), *glibc)
     yield engine
     left = engine.containers()
     engine("rmi", "--all", "--force")
