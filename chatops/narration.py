@@ -66,7 +66,8 @@ _SENTENCES: dict[type[Event], str] = {
 def narrate(entry: Json) -> str | None:
     """None for an event that is only bookkeeping."""
     kind, data, name = EVENTS[entry["type"]], entry["data"], entry["stream"].partition(":")[2]
-    who, via = entry["actor"]["name"], entry["actor"].get("via")
+    actor = entry["actor"]
+    who, via = actor["name"] + (" (spoken)" if actor.get("spoken") else ""), actor.get("via")
     if sentence := _SENTENCES.get(kind):
         return sentence.format_map({**data, "who": who, "name": name})
     match event := kind.model_validate(data):

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from chatops import qualified
-from chatops.cli import output, session
+from chatops.cli import output, session, spoken
 from chatops.cli.arguments import Id, Shown
 from chatops.cli.session import As, AsJson
 from chatops.phrases import NOT_CONFIRMED
@@ -28,6 +28,8 @@ def answer(
     name: Id,
     option: Annotated[str | None, typer.Argument(help="The option's number, or its label.")] = None,
     say: Annotated[str | None, typer.Option(metavar="TEXT", help="Your own words. They are read back first.")] = None,
+    audio: spoken.Audio = None,
+    code: spoken.HeardCode = None,
     yes: Annotated[bool, typer.Option("--yes", help="Accept the read-back.")] = False,
     as_is: Annotated[bool, typer.Option("--as-is", help="Send the words as they are, with no read-back.")] = False,
     recommended: Annotated[
@@ -45,20 +47,26 @@ def answer(
 
     name = _decision(name)
     if recommended:
-        if option is not None or say is not None or note or rule:
-            raise Refused("usage", "--recommended goes without an option, --say, --note and --rule.")
+        if option is not None or say is not None or audio or code or note or rule:
+            raise Refused("usage", "--recommended goes without an option, your own words, --note and --rule.")
         _take_recommendations(name, shown, as_, as_json)
         return
     if say is None and not session.views().card(name)["options"]:
         option, say = None, option
-    if (option is None) == (say is None):
-        raise Refused("usage", f"Give either an option or your own words: `relay answer {name} 1`, or --say TEXT.")
+    if [option, say, audio, code].count(None) != 3:
+        ways = f"`relay answer {name} 1`, --say TEXT or --audio FILE"
+        raise Refused("usage", f"Give either an option or your own words: {ways}.")
     extras: dict[str, Any] = {"note": note, "rule": rule, "confirm": confirm, "shown": shown}
     try:
         if option is not None:
             session.do(as_, decisions.answer, name, _option(name, option), **extras)
         elif say is not None:
             _say(name, session.text_or_stdin(say), extras, yes=yes, as_is=as_is, as_=as_, as_json=as_json)
+        else:
+            session.do(as_, decisions.answerable, name)  # Before the wait for the words.
+            heard = spoken.accepted(audio, code, name, as_, as_json)
+            _say(name, heard.words, extras, yes=yes, as_is=as_is, as_=as_, as_json=as_json, code=heard.code)
+            spoken.store().forget(heard)
     except Refused as refusal:
         if refusal.code != "needs_word":
             raise
@@ -93,9 +101,17 @@ def _take_recommendations(name: str, shown: str | None, as_: str | None, as_json
 
 
 def _say(
-    name: str, text: str, extras: dict[str, Any], *, yes: bool, as_is: bool, as_: str | None, as_json: bool
+    name: str,
+    text: str,
+    extras: dict[str, Any],
+    *,
+    yes: bool,
+    as_is: bool,
+    as_: str | None,
+    as_json: bool,
+    code: str = "",
 ) -> None:
-    """Returns only if the words took effect."""
+    """Returns only if the words took effect. They have a `code` if they were spoken."""
     from chatops import logs
     from chatops.cli.render.cards import can_accept, reading_lines
     from relay_events.application.decisions import free_text
@@ -104,7 +120,8 @@ def _say(
 
     logs.configure()
     by_runner = not (as_is or session.relay().has_clone)
-    if (saying := session.do(as_, free_text.say, name, text, for_runner=by_runner, **extras)) is None:
+    actor = session.person(as_).speaking() if code else session.person(as_)
+    if (saying := session.relay().app.do(actor, free_text.say, name, text, for_runner=by_runner, **extras)) is None:
         return
     seen_before = not saying.unread
     if as_is and saying.unread:
@@ -123,7 +140,8 @@ def _say(
     if as_json:
         output.emit({**session.shown(card), "reading": read["reading"]})
     how = "--yes to accept this reading" if can_accept(read) else "--as-is to send your words as they are"
-    output.warn(f"Nothing has reached the lane. Run the same command with {how}, or say something else.")
+    again = f"`relay answer {qualified.name(output.project, name)} --heard {code}`" if code else "the same command"
+    output.warn(f"Nothing has reached the lane. Run {again} with {how}, or say something else.")
     raise typer.Exit(session.WAITING)
 
 

@@ -1,10 +1,11 @@
 """Adding, looking at and steering lanes."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from chatops.cli import output, session
+from chatops.cli import output, session, spoken
 from chatops.cli.arguments import Number
 from chatops.cli.render import lanes as render
 from chatops.cli.session import As, AsJson
@@ -19,7 +20,11 @@ commands = typer.Typer()
 
 @commands.command(epilog='Examples: `relay add "Retry a failed payment twice" --after 3`, `relay add 128`')
 def add(
-    prompt: Annotated[str, typer.Argument(help="What you want, or a ticket's number or address. `-` reads stdin.")],
+    prompt: Annotated[
+        str | None, typer.Argument(help="What you want, or a ticket's number or address. `-` reads stdin.")
+    ] = None,
+    audio: spoken.Audio = None,
+    code: spoken.HeardCode = None,
     after: Annotated[
         list[str] | None, typer.Option(metavar="N", help="Wait until that lane, such as 3 or api#3, has landed.")
     ] = None,
@@ -36,23 +41,26 @@ def add(
     from relay_events.application.lanes import commands as lanes
     from relay_events.application.lanes import elsewhere
 
+    if [prompt, audio, code].count(None) != 2:
+        raise Refused("usage", 'Give one of a prompt, as in `relay add "Add a flag"`, --audio FILE and --heard CODE.')
     session.check_has_commit()
-    session.person(as_)
-    prompt, ticket = with_ticket(session.relay(), session.text_or_stdin(prompt))
+    actor = session.person(as_)
     brought = _brought(from_) if from_ else None
+    heard = spoken.accepted(audio, code, "", as_, as_json) if prompt is None else None
+    words, ticket = with_ticket(session.relay(), heard.words if heard else session.text_or_stdin(prompt or ""))
     # A runner on another machine must not look for the commit before it is pushed.
     sync = session.relay().runner.commit_sync if brought else None
     held = sync is not None and sync.remote_of() is not None
-    number = session.do(
-        as_,
+    command = partial(
         lanes.add,
-        prompt,
+        prompt=words,
         after=after or (),
         backlog=backlog or held,
         worker=worker,
         brought=brought,
         ticket=ticket,
     )
+    number = spoken.store().accept(heard, actor, command) if heard else session.do(as_, command)
     if sync and held and brought and brought.commit:
         sync.push(number, brought.commit)
         if not backlog and session.relay().settings().auto_plan:

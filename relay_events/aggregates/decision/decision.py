@@ -24,6 +24,7 @@ class Saying:
     by: str
     words: str
     for_runner: bool
+    spoken: bool = False
     reading: Reading | None = None
     problem: str | None = None
 
@@ -156,6 +157,8 @@ class Decision(Aggregate):
             return
         if actor.kind != "person":
             raise Refused("needs_person", f"Only a person can answer {self.key}: it cannot be undone.")
+        if option == GO_AHEAD:
+            actor.check_not_spoken("confirms")
         wanted = self.confirm_word or "confirm"
         if option == GO_AHEAD and (word or "").strip().casefold() != wanted.casefold():
             raise Refused(
@@ -245,7 +248,7 @@ class Decision(Aggregate):
             case e.EvidenceOpened():
                 return replace(self, evidence_opened_by=(*self.evidence_opened_by, who))
             case e.WordsSaid():
-                said = Saying(number=event.number, by=who, words=event.words, for_runner=event.for_runner)
+                said = Saying(event.number, who, event.words, event.for_runner, spoken=envelope.actor.spoken)
                 return replace(self, sayings=(*self.sayings, said))
             case e.WordsReadBack():
                 sayings = (

@@ -1,8 +1,10 @@
 """Answering in one's own words: say, hear the read-back, accept."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from relay_events.aggregates.decision import Decision, Saying
+from relay_events.aggregates.base import never_spoken
+from relay_events.aggregates.decision import GO_AHEAD, Decision, Saying
 from relay_events.aggregates.decision import events as e
 from relay_events.aggregates.terms import Comment, Reading
 from relay_events.application import limits
@@ -38,7 +40,8 @@ def say(
                 unit, key, option, note=note, words=words, comments=comments, rule=rule, confirm=confirm, shown=shown
             )
         case _:
-            stored = [s for s in decision.sayings if (s.by, s.words) == (unit.actor.name, words) and s.reading]
+            same = (unit.actor.name, words, unit.actor.spoken)
+            stored = [s for s in decision.sayings if (s.by, s.words, s.spoken) == same and s.reading]
             if stored and not (for_runner or decision.is_corrected(stored[-1])):
                 return stored[-1]
             said = e.WordsSaid(number=len(decision.sayings) + 1, words=words, for_runner=for_runner)
@@ -62,6 +65,9 @@ def read_back(unit: Unit, key: str, words: str) -> None:
 
 def record_reading(unit: Unit, key: str, number: int, reading: Reading | None, problem: str | None) -> Saying:
     decision = unit.get(Decision, key)
+    goes_ahead = decision.question.kind == "confirm" and reading is not None and reading.option == GO_AHEAD
+    if goes_ahead and decision.sayings[number - 1].spoken:
+        reading, problem = None, never_spoken("confirms")
     if decision.sayings[number - 1].unread:
         decision = unit.emit(decision, [e.WordsReadBack(number=number, reading=reading, problem=problem)])
     return decision.sayings[number - 1]
@@ -87,6 +93,14 @@ def accept(
     if decision.is_corrected(saying):
         raise Refused("stale_card", f"You have said more on {key} since, so nothing was sent. Use the newest reading.")
     reading = Reading(as_="answer") if as_is else saying.reading
+    with unit.acting_as(unit.actor.speaking() if saying.spoken else unit.actor):
+        _act_on(unit, decision, saying, reading, note, comments=comments, rule=rule, confirm=confirm, shown=shown)
+
+
+def _act_on(
+    unit: Unit, decision: Decision, saying: Saying, reading: Reading | None, note: str | None, **extras: Any
+) -> None:
+    key = decision.key
     match reading:
         case Reading(as_="handover", person=str(person)):
             decisions.hand_over(unit, key, person, saying.words)
@@ -97,19 +111,8 @@ def accept(
             says_more = option and not plain_reading(
                 saying.words, labels, unit.settings.directory, decision.confirm_word
             )
-            notes = [saying.words if says_more else None, note]
-            decisions.answer(
-                unit,
-                key,
-                option,
-                text=saying.words,
-                note="\n".join(filter(None, notes)),
-                words=saying.words,
-                comments=comments,
-                rule=rule,
-                confirm=confirm,
-                shown=shown,
-            )
+            notes = "\n".join(filter(None, [saying.words if says_more else None, note]))
+            decisions.answer(unit, key, option, text=saying.words, note=notes, words=saying.words, **extras)
         case _:
             raise Refused(
                 "not_an_answer", "Those words were not read as an answer. Say more, or send them as they are."

@@ -1,0 +1,1 @@
+from tests.support.hearing import verbatim, whisper  # noqa: F401
