@@ -166,6 +166,8 @@ class Relay:
         return self.sandbox_for(self.settings)
 
     def sandbox_for(self, settings: Callable[[], Settings]) -> "Sandbox":
+        from relay_events.git.base import Base
+        from relay_events.sandbox.container.plan import plan_of
         from relay_events.sandbox.grants import grants_of, guard_log
         from relay_events.sandbox.sandbox import Sandbox
 
@@ -175,6 +177,10 @@ class Relay:
             """An edit to `store` takes effect only at a restart, so it must not lift the guard before."""
             return settings().model_copy(update={"store": store, "project": self.project})
 
+        def base_tip() -> str:
+            branch = settings().base or self.bases.current.branch
+            return Base(self.repo, branch, settings().land.remote).tip()
+
         credentials = [Path(os.environ["NATS_CREDS"]).expanduser()] if os.environ.get("NATS_CREDS") else []
         return Sandbox(
             settings().sandbox,
@@ -183,6 +189,7 @@ class Relay:
             checkouts=[self.checkout, self.repo.main_root],
             grants=lambda: grants_of(now(), self.checkout),
             guard=lambda: guard_log(now(), self.repo, self.checkout),
+            plan=lambda: plan_of(now(), self.repo, base_tip),
         )
 
     @cached_property
