@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, nullcontext
 from datetime import UTC, datetime
 from functools import cached_property, partial
 from pathlib import Path
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from relay_events.audit.explain import Explainer
     from relay_events.log.nats.connection import Links
     from relay_events.log.signing import SigningKey
+    from relay_events.newcomers import Newcomers
     from relay_events.pushed import Pushed
     from relay_events.runner.services import Bases, Machine, ResultWriter
     from relay_events.runner.wiring import Wiring
@@ -92,7 +93,25 @@ class Relay:
     def pushed(self) -> "Pushed":
         from relay_events.pushed import Pushed
 
-        return Pushed(self.settings_in_files, lambda: self.settings_problem, lambda: self.bases.current, self._people)
+        return Pushed(
+            self.settings_in_files,
+            lambda: self.settings_problem,
+            lambda: self.bases.current,
+            self._people,
+            lambda: self._newcomers.answering(self.pushed.look) if self.journal.remote else nullcontext(),
+        )
+
+    def introduce(self, address: str) -> None:
+        """Have the runner fetch at once, if its record lacks this person and a push may have listed them."""
+        files = self.settings_in_files()
+        if files.store != "local" and (files.team.people or files.directory.holders([address])):
+            self._newcomers.introduce(address)
+
+    @cached_property
+    def _newcomers(self) -> "Newcomers":
+        from relay_events.newcomers import Newcomers
+
+        return Newcomers(self.journal.connection, self.follower, self.settings)
 
     @cached_property
     def project(self) -> str:

@@ -5,7 +5,7 @@ import random
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 import structlog
 
@@ -28,10 +28,11 @@ class Pushed:
         problem: Callable[[], str | None],
         base: Callable[[], Base],
         people: PeopleInForce,
+        listening: Callable[[], AbstractContextManager[None]],
     ) -> None:
         self.settings, self._problem, self._base, self._people = settings, problem, base, people
         """`settings` are those in the files, which can be read while the log's views are busy."""
-        self._lock = threading.Lock()
+        self._listening, self._lock = listening, threading.Lock()
         self._looked_at, self._leading = -math.inf, False
         self._said: str | None = None
         self.lost: RelayError | None = None
@@ -57,7 +58,7 @@ class Pushed:
         self._leading = True
         try:
             self.look(0)
-            with rounds.heard(glance):
+            with rounds.heard(glance), self._listening():
                 yield
         finally:
             errand.end(1)

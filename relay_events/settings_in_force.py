@@ -116,7 +116,7 @@ class SettingsInForce:
             joined = joined.changed(land=joined.land.model_copy(update={"remote": remote}))
         if keys := base_settings.ignored_edits(own, unedited, joined):
             name = _name(refs[0])
-            cause = f"Your edit to {', '.join(keys[:5])} would guard {name} less than its own {FILE_NAME} does."
+            cause = f"Your edit to {', '.join(keys[:5])} gives way to the {FILE_NAME} that guards {name}."
             self._base_problem = self._base_problem or f"{cause} It counts once it is on {name}."
         return self._with_pushes(joined, own, refs, theirs, forked) if own.land.remote else joined
 

@@ -87,20 +87,26 @@ class SharedPeople:
 
 def address_from(own: str | None, other: str) -> str:
     """Write how one repository names another: with no login, and by ../ where they lie side by side."""
-    own, other = (re.sub(r"^(https?://)[^/]*@", r"\1", address or "") for address in (own, other))
+    own, other = (re.sub(r"^(https?://)[^/]*@", r"\1", _trimmed(address or "")) for address in (own, other))
     beside = own and (folder := _parent_address(other)) == _parent_address(own)
     return f"../{other.removeprefix(folder)}" if beside else other
 
 
 def same_repository(one: str, other: str) -> bool:
     """Compare host and path, whichever way and login each uses."""
-    ways = r"^\w+://([^/]*@)?|^[^/@]*@|(\.git)?/?$"
-    return len({re.sub(r":(\d+/|/)?", "/", re.sub(ways, "", address), count=1) for address in (one, other)}) == 1
+    ways = r"^\w+://([^/]*@)?|^[^/@]*@|\.git$"
+    return (
+        len({re.sub(r":(\d+/|/)?", "/", re.sub(ways, "", _trimmed(address)), count=1) for address in (one, other)}) == 1
+    )
+
+
+def _trimmed(address: str) -> str:
+    return re.sub(r"(/\.?)+$", "", address)
 
 
 def _parent_address(address: str) -> str:
     """Drop the last part of a repository's address, and keep the slash or colon before it."""
-    return re.sub(r"[^/:]+/?$", "", address)
+    return re.sub(r"[^/:]+$", "", _trimmed(address))
 
 
 @lru_cache(maxsize=64)

@@ -179,7 +179,8 @@ def person(as_: str | None = None, project: "Relay | None" = None) -> "Actor":
 
     check_outside_lane()
     check_may_steer(project)
-    name, typed_by = _identity(project or relay(), as_)
+    (project := project or relay()).introduce(_email())
+    name, typed_by = _identity(project, as_)
     return Actor(kind="person", name=name, via="cli", typed_by=typed_by)
 
 

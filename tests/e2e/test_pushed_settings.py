@@ -96,6 +96,15 @@ def test_the_last_good_settings_outlive_a_broken_push_and_a_restart(project, pus
     assert (looked(relay).limits.rounds, relay.settings_problem) == (2, None)
 
 
+def test_codeowners_follows_the_base(project, push, tmp_path):
+    relay = project.open()
+    repos.write(tmp_path / "colleague", {"CODEOWNERS": "* @acme/payments\n"})
+    push()
+    assert relay.bases.codeowners().handles == ()
+    looked(relay)
+    assert relay.bases.codeowners().handles == ("@acme/payments",)
+
+
 def test_looking_again_at_once_asks_the_remote_nothing_and_a_lost_remote_changes_nothing(project, push, tmp_path):
     relay = project.open()
     before = looked(relay)

@@ -1,0 +1,118 @@
+"""People who are listed once for all projects, and who is who on a team's log."""
+
+import pytest
+
+from relay_events.shared_people import address_from, same_repository
+from tests.support import repos
+from tests.support.machines import Team, stop
+from tests.support.project import PEOPLE, ask, toml, until
+
+AUDITOR = {"auditor": {"handles": ["auditor@example.com"], "roles": ["viewer"]}}
+NEWCOMER = {"newcomer": {"handles": ["newcomer@example.com"], "roles": ["product"]}}
+
+
+@pytest.fixture
+def share(tmp_path, clean_machine):
+    """Pushes these people, or this text, to ../people.git."""
+    root = repos.make_repo(tmp_path / "people", {"README.md": ""})
+    repos.add_remote(root, tmp_path / "people.git")
+
+    def share(people):
+        repos.commit(root, {"relay-people.toml": toml({"people": people}) if isinstance(people, dict) else people})
+        repos.git(root, "push", "-q", "origin", "main")
+
+    share(PEOPLE | AUDITOR)
+    return share
+
+
+def sharing(project, tmp_path, people=None, **team):
+    project.create(land={"remote": "origin"}, team={"people": "../people.git#main", **team}, people=people)
+    repos.add_remote(project.root, tmp_path / "shop.git")
+    (relay := project.open()).pushed.look(0)
+    return relay
+
+
+def test_a_project_narrows_the_list_and_adds_to_it(project, share, tmp_path):
+    own = {
+        "pm": {"handles": ["@shop"], "roles": []},
+        "auditor": {"roles": ["admin"]},
+        "designer": {"handles": ["designer@example.com"]},
+    }
+    people = sharing(project, tmp_path, own, only=["@ACME/payments", "lead"]).settings().people
+    assert {name: member.roles for name, member in people.items()} == {
+        "pm": (),
+        "payments": (),
+        "lead": ("admin",),
+        "auditor": ("viewer",),
+        "designer": (),
+    }
+    assert people["pm"].handles == ("@acme/product", "pm@example.com", "@shop")
+
+
+@pytest.mark.parametrize("broken", ["[people.pm]\nrole = 1", None])
+def test_a_broken_list_leaves_the_last_good_one(project, share, tmp_path, broken):
+    relay = sharing(project, tmp_path)
+    share(broken)
+    relay.pushed.look(0)
+    for each in (relay, project.open()):
+        assert set(each.settings().people) == {*PEOPLE, *AUDITOR}
+        assert ("Did you mean roles?" if broken else "There is no relay-people.toml") in each.settings_problem
+    share(NEWCOMER)
+    relay.pushed.look(0)
+    assert (list(relay.settings().people), relay.settings_problem) == (["newcomer"], None)
+
+
+def test_a_newcomer_answers_right_after_the_push_and_a_local_edit_gives_no_role(project, nats_url, share):
+    team = Team(project, nats_url, team={"people": "../people.git#main"})
+    project.commit_settings(land={"poll_seconds": 3600})
+    project.git("push", "-q", "origin", "main")
+    project.script("Paint", build=[ask("Which colour?", "Red", "Blue"), {"write": {"paint.txt": "$ANSWER"}}])
+    server = team.serve("server")
+    project.relay("add", "Paint it")
+    until(lambda: team.events("decision.raised"))
+    recorded = len(team.events("settings.changed"))
+
+    team.machine("newcomer", people={"newcomer": {"handles": ["newcomer@example.com"], "roles": ["admin"]}})
+    assert "is not for newcomer@example.com" in team.relay("newcomer", "answer", "D1", 2, code=2).err
+    assert len(team.events("settings.changed")) == recorded
+
+    share(PEOPLE | NEWCOMER)
+    until(lambda: team.relay("newcomer", "answer", "D1", 2, code=None).code == 0, 20, server.err.read_text)
+    assert project.events("decision.answered")[0]["actor"]["name"] == "newcomer"
+    assert team.data("settings.changed")[-1]["settings"]["people"]["newcomer"]["roles"] == ["product"]
+    assert [person["name"] for person in project.json("people")] == [*PEOPLE, *NEWCOMER]
+    stop(server)
+
+
+@pytest.mark.parametrize("reaches_the_remote", [True, False])
+def test_a_stale_clone_that_takes_over_brings_nobody_back(project, nats_url, reaches_the_remote):
+    team = Team(project, nats_url, people=PEOPLE)
+    team.machine("stale", people=PEOPLE | NEWCOMER)
+    del project.settings["people"]
+    project.commit_settings(people={"author": PEOPLE["author"]})
+    project.git("push", "-q", "origin", "main")
+    project.run()
+    if not reaches_the_remote:
+        team.remote.rename(team.remote.with_name("away"))
+    team.relay("stale", "run")
+    assert len(project.events("runner.started")) == 2
+    assert {tuple(each["settings"]["people"]) for each in team.data("settings.changed")} == {("author",)}
+
+
+@pytest.mark.parametrize(
+    ("own", "other", "written"),
+    [
+        ("git@example.com:acme/shop.git", "git@example.com:acme/api.git", "../api.git"),
+        ("https://a:token@example.com/acme/shop/", "https://b:token@example.com/acme/api", "../api"),
+        ("git@example.com:acme/shop.git", "https://b:token@example.com/acme/api", "https://example.com/acme/api"),
+        (None, "/srv/git/api.git/.", "/srv/git/api.git"),
+    ],
+)
+def test_one_repository_names_another_without_a_login(own, other, written):
+    assert address_from(own, other) == written
+
+
+def test_a_repository_is_known_by_any_of_its_addresses():
+    ways = ("git@example.com:acme/api.git", "ssh://git@example.com:2222/acme/api/", "https://t@example.com/acme/api")
+    assert all(same_repository(ways[0], way) for way in ways)
+    assert not same_repository(ways[0], "git@example.com:other/api.git")
