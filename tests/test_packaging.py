@@ -61,6 +61,9 @@ def test_the_wheel_lands_a_lane_away_from_the_checkout(wheel, project, tmp_path)
     done = subprocess.run(command, cwd=project.root, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
     assert project.landed("lane1.txt") == "Add a flag"
+    for template in (ROOT / "chatops/setup/templates").iterdir():
+        assert template.resolve().is_relative_to(ROOT / "deploy")
+        assert (installed / template.relative_to(ROOT)).read_bytes() == template.read_bytes()
 
 
 def test_the_dependencies_are_exactly_what_the_source_imports():

@@ -17,6 +17,8 @@ from relay_events.errors import Refused, RelayError
 MODULES = {
     "demo": ("Start", ("demo",)),
     "setup": ("Start", ("init", "doctor")),
+    "team": ("Start", ("team",)),
+    "people": ("Start", ("people",)),
     "working": ("Work", ("run",)),
     "serve": ("Work", ("serve", "link")),
     "worker": ("Work", ("worker",)),

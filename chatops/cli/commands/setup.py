@@ -61,18 +61,20 @@ def doctor(
     from chatops import logs
     from chatops.cli.render.lanes import quoted
     from chatops.setup.doctor import examine
+    from chatops.setup.team.folder import TeamFolder
 
     logs.configure()
     if live:
         session.check_outside_lane()
     findings = []
-    for part, finding in examine(Path.cwd(), _starting, _paying if live else None):
-        findings.append({"part": part, **finding._asdict()})
-        if not as_json:
-            label = f"{_MARKS[finding.result]} {part}".ljust(_MARGIN)
-            line = output.wrapped(finding.message, _MARGIN, label)
-            style = {"failed": "bold", "skipped": "dim"}.get(finding.result)
-            output.say(output.paint(line, style) if style else line, *quoted(finding.output or "", _MARGIN))
+    with TeamFolder().environment_for(Path.cwd()):
+        for part, finding in examine(Path.cwd(), _starting, _paying if live else None):
+            findings.append({"part": part, **finding._asdict()})
+            if not as_json:
+                label = f"{_MARKS[finding.result]} {part}".ljust(_MARGIN)
+                line = output.wrapped(finding.message, _MARGIN, label)
+                style = {"failed": "bold", "skipped": "dim"}.get(finding.result)
+                output.say(output.paint(line, style) if style else line, *quoted(finding.output or "", _MARGIN))
     failures, warnings = (sum(each["result"] == result for each in findings) for result in ("failed", "warning"))
     if as_json:
         output.emit({"ok": not failures, "checks": findings})

@@ -139,3 +139,19 @@ def test_slack_is_tried_once_it_is_set_up(project, monkeypatch):
 def test_the_linter_is_tried_on_the_base(project, lint, result, words):
     project.create(checks={"lint": lint})
     assert words in told(examine(project, int(result == "failed")), result)["checks"]
+
+
+def test_an_mcp_server_whose_script_or_program_is_missing_is_named(project):
+    commands = {
+        "there": ["sh", "tools/there.sh"],
+        "folder": ["sh", "run", "./tools"],
+        "script": ["sh", "-u", "tools/tracker.py"],
+        "in-lane": ["{worktree}/serve"],
+        "absolute": ["/nowhere/server"],
+        "program": ["no-such-server"],
+    }
+    project.create({"tools/there.sh": ""}, mcp={name: {"command": words} for name, words in commands.items()})
+    repos.write(project.root, {"tools/tracker.py": "# Never committed\n"})
+    failed = told(examine(project, 1), "failed")["agents"]
+    assert [name for name in commands if f"server {name}:" in failed or f"[mcp.{name}]" in failed] == [*commands][2:]
+    assert "tools/tracker.py is not on the base" in failed

@@ -1,0 +1,1 @@
+"""Proposes who a project's people are."""

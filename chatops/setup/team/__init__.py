@@ -1,0 +1,1 @@
+"""Sets a team's server up, and starts it."""

@@ -1,0 +1,1 @@
+../../../deploy/slack-manifest.yaml
