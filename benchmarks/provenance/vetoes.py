@@ -8,6 +8,7 @@ VETOES: dict[str, tuple[str, object]] = {
     "rivals": ("align.Rivals.of", False),
     "doubled": ("align.doubled", ()),
     "torn": ("align.torn", ()),
+    "idiom": ("align.idiom", False),
     "stranded": ("align.stranded", ()),
     "misclosing": ("align.misclosing", ()),
     "edited-in-place": ("change.edited_in_place", False),

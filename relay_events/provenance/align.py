@@ -10,7 +10,7 @@ from itertools import islice, pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
-from relay_events.provenance.ambiguity.chance import misclosing, stranded
+from relay_events.provenance.ambiguity.chance import idiom, misclosing, stranded
 from relay_events.provenance.ambiguity.rivals import Rivals, doubled, torn
 from relay_events.provenance.fingerprints import CONCLUSIVE, DISTINCTIVE, LinePrint
 from relay_events.provenance.pairing import Pairing, Side
@@ -126,17 +126,18 @@ def _seed(pairing: Pairing, key: Callable[[LinePrint], int]) -> bool:
         weight, i = pairing.new.lines[j].weight, olds.get(value)
         if not (weight and i and (group := pairing.group(i, j))) or rivals.of(i, j):
             continue
-        if weight >= CONCLUSIVE or _in_company(pairing, i, j):
+        common = idiom(pairing, i, j)
+        if (weight >= CONCLUSIVE and not common) or _in_company(pairing, i, j, discount=weight * common):
             pairing.take(group)
     return len(pairing.pairs) > before
 
 
-def _in_company(pairing: Pairing, i: int, j: int) -> bool:
+def _in_company(pairing: Pairing, i: int, j: int, discount: int) -> bool:
     around = (pairing.run(i, j, 1, past_blanks=True), pairing.run(i - 1, j - 1, -1, past_blanks=True))
     lines = [pairing.new.lines[at] for run in around for _, news in islice(run, _COMPANY) for at in news]
     weights = [line.weight for line in lines if line.weight]
     whole = len(weights) > 1 or len(pairing.old.paragraphs[i]) == 1
-    return sum(weights) >= (DISTINCTIVE if whole else CONCLUSIVE)
+    return sum(weights) - discount >= (DISTINCTIVE if whole else CONCLUSIVE)
 
 
 def _spread(pairing: Pairing, *, past_blanks: bool) -> None:

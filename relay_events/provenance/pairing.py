@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cached_property
 from itertools import accumulate, pairwise
 
 from relay_events.provenance.fingerprints import GAP, LinePrint, joined
@@ -30,6 +31,14 @@ class Side:
         ]
         for start, stop in pairwise([*starts, len(self.lines)]):
             self.paragraphs += [range(start, stop)] * (stop - start)
+
+    def copies(self, at: int) -> int:
+        """How many lines have this one's tokens, whether or not they are paired."""
+        return self._counts[self.lines[at].literal]
+
+    @cached_property
+    def _counts(self) -> Counter[int]:
+        return Counter(line.literal for line in self.lines)
 
     def unique(self, key: Callable[[LinePrint], int], among: range | None = None) -> dict[int, int]:
         """The free lines whose key no other free line has, by key."""

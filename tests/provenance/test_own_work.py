@@ -45,6 +45,16 @@ def test_a_line_that_the_lane_also_removed_elsewhere(project):
     assert project.owners("routes.js") == "." * 8 + "1111"
 
 
+def test_an_idiom_that_goes_from_one_file_and_is_written_in_another(project):
+    def timed(name, action):
+        return f"function {name}() {{\n  const startedAt = performance.now();\n  {action}(startedAt);\n}}\n\n"
+
+    kept = timed("load", "readSettings") + timed("save", "writeSettings")
+    project.land({"old.js": kept + timed("drop", "removeSettings")})
+    project.land({"old.js": kept, "new.js": timed("render", "paintScreen")})
+    assert project.owners("new.js") == "2222"
+
+
 def test_a_body_outlasts_a_change_of_its_functions_parameters(project):
     project.land({"queue.py": "def reset(self, base=Base.reset):\n    base(self)\n    self.waiting.clear()\n"})
     project.land({"queue.py": "def reset(self):\n    Base.reset(self)\n    self.waiting.clear()\n"})

@@ -7,6 +7,12 @@ from relay_events.provenance.fingerprints import CONCLUSIVE, DISTINCTIVE, GAP
 from relay_events.provenance.pairing import Group, Pairing, Side
 
 _BRACKETS = 2
+_IDIOM = 3
+
+
+def idiom(pairing: Pairing, i: int, j: int) -> bool:
+    """Whether a line is written so often here that its going from one place says nothing of its coming to another."""
+    return max(pairing.old.copies(i), pairing.new.copies(j)) >= _IDIOM
 
 
 def misclosing(pairing: Pairing) -> list[int]:
