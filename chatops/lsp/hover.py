@@ -55,6 +55,8 @@ def _of_a_lane(line: Json, track: str) -> Iterator[Paragraph]:
     landed = line["landed"]
     how = ", outside the gate" * landed["outside_gate"] + (f", approved by {approvers}" if approvers else "")
     yield Paragraph("Landed", f"on {landed['at'][:10]} as {landed['commit'][:10]}{how}")
+    if reverted := line["reverted"]:
+        yield Paragraph("Later reverted", reverted["reason"])
 
 
 def _answer(answer: Json, track: str) -> Paragraph:

@@ -14,7 +14,7 @@ from pygls.uris import to_fs_path
 from chatops.lsp.hover import Paragraph, as_markdown, as_plain_text, story
 from chatops.web import address
 from relay_events.bootstrap import Relay
-from relay_events.errors import RelayError
+from relay_events.errors import Refused, RelayError
 from relay_events.git.repo import Repo
 
 _NOTHING_TO_SAY = ("not_a_repository", "no_such_file", "no_such_line", "binary_file")
@@ -57,13 +57,17 @@ def serve() -> None:
 
 
 def _content(file: Path, buffer: str | None) -> bytes:
-    """The buffer as it would be saved. A file that is not UTF-8 is taken for Windows' Latin-1, as editors take it."""
+    """The buffer as it would be saved. An editor does not say in which encoding, so only UTF-8 will do."""
     saved = b""
     with suppress(OSError):
         saved = file.read_bytes()
     if buffer is None:
         return saved
-    return buffer.encode("utf-8" if saved.decode(errors="replace").encode() == saved else "cp1252", errors="replace")
+    try:
+        saved.decode()
+    except UnicodeDecodeError:
+        raise Refused("not_utf8", f"{file.name} is not saved as UTF-8. `relay why` traces it as it is saved.") from None
+    return buffer.encode(errors="replace")
 
 
 def _told(relay: Relay, file: Path, content: bytes, row: int) -> list[Paragraph]:

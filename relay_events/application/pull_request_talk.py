@@ -71,11 +71,6 @@ def record_posted(unit: Unit, key: str) -> None:
         unit.emit(talk, [e.TalkReplyPosted()])
 
 
-def record_trouble(unit: Unit, number: int, cause: str) -> None:
-    lane = unit.get(Lane, number)
-    unit.emit(lane, lane.note(unit.mask(f"Relay cannot read or answer comments on the pull request. {cause}")))
-
-
 def _without_agent(unit: Unit, talk: Talk, words: str) -> str | None:
     if told := _TELL.fullmatch(words):
         return _require(unit, talk, told[1])

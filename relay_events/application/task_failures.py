@@ -18,6 +18,12 @@ MOST_LOST = {"workers": 3, "runners": 5}
 """A runner takes all its runs down with it, the harmless ones too, so each gets more tries."""
 
 
+def record_trouble(unit: Unit, number: int, text: str) -> None:
+    """Leave a note of a failure that does not hold the lane up."""
+    lane = unit.get(Lane, number)
+    unit.emit(lane, lane.note(unit.mask(text)))
+
+
 def record(unit: Unit, task: Task, run: str | None, code: str, cause: str) -> None:
     """A lane is blocked with the cause. A card says what could not be gathered, and still reaches its person."""
     if task.name == "readback":

@@ -62,6 +62,9 @@ def test_a_hover_tells_the_story_through_unsaved_edits(shop, tmp_path):
             changed = await hover(file, 2, text.rstrip() + " + 1\n")
             assert ("not committed yet" in changed, "Earlier, lane 1" in changed) == (True, True)
             assert "not committed yet" in await hover(shop.root / "pay/never saved.py", 0, "x = 1\n")
+            (legacy := tmp_path / "legacy.py").write_bytes("x = 'é'\n".encode("latin-1"))
+            assert "not saved as UTF-8" in await hover(legacy.rename(shop.root / "legacy.py"), 0, "x = 'é'\n")
+            (shop.root / "legacy.py").unlink()
             assert "Git has it from Author" in await hover(shop.root / "pay/limits.py", 0)
             assert [await hover(outside, 0), await hover("untitled:Untitled-1", 0, "x\n")] == [None, None]
 

@@ -31,11 +31,6 @@ def record_told(unit: Unit, number: int, told: TicketTold) -> None:
     unit.emit(unit.get(Lane, number), [told])
 
 
-def record_trouble(unit: Unit, number: int, cause: str) -> None:
-    lane = unit.get(Lane, number)
-    unit.emit(lane, lane.note(unit.mask(f"Relay cannot report to the ticket. {cause}")))
-
-
 def _masked(unit: Unit, value: Any) -> Any:
     """Mask each text by itself. In JSON a secret may be spelt otherwise, and masking it could break the quoting."""
     if isinstance(value, dict):

@@ -7,6 +7,7 @@ from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.talk import PullRequestComment, Talk
 from relay_events.application import pull_request_talk
 from relay_events.application.talk import key_of
+from relay_events.application.task_failures import record_trouble
 from relay_events.forges.address import connect
 from relay_events.forges.forge import Forge
 from relay_events.forges.terms import ForgeError, Pull, PullReview, Remark, marked
@@ -15,6 +16,8 @@ from relay_events.policy.pull_request_text import words_for_relay
 from relay_events.projections.snapshots import Snapshots
 from relay_events.runner.job import Job, Postponed
 from relay_events.runner.services import CurrentSettings, ResultWriter
+
+TROUBLE = "Relay cannot read or answer comments on the pull request."
 
 
 @dataclass
@@ -57,7 +60,7 @@ class Comments:
                 self.writer.check_leading()
                 forge.post(comment.pull, marked(f"@{comment.login} {talk.reply}", talk.key), comment.thread)
         except ForgeError as error:
-            self.writer.record(pull_request_talk.record_trouble, talk.said.lane, error.message)
+            self.writer.record(record_trouble, talk.said.lane, f"{TROUBLE} {error.message}")
             return Postponed(max(land.poll_seconds, error.retry_after))
         return self.writer.record(pull_request_talk.record_posted, talk.key)
 
@@ -69,5 +72,5 @@ class Comments:
         except ForgeError as error:
             if error.code != "forge_permission":
                 raise
-            self.writer.record(pull_request_talk.record_trouble, lane.number, error.message)
+            self.writer.record(record_trouble, lane.number, f"{TROUBLE} {error.message}")
             return in_reviews

@@ -11,6 +11,7 @@ from relay_events.aggregates.lane.ticket import News, TicketTold
 from relay_events.application.lanes import labels, tickets
 from relay_events.application.talk import key_of
 from relay_events.errors import Refused
+from relay_events.application.task_failures import record_trouble
 from relay_events.forges.address import connect
 from relay_events.forges.forge import Forge
 from relay_events.forges.terms import ForgeError, Issue, marked
@@ -21,6 +22,8 @@ from relay_events.projections.snapshots import Snapshots
 from relay_events.runner.job import Job, Postponed
 from relay_events.runner.pull_requests.follow import next_look
 from relay_events.runner.services import CurrentSettings, DueTasks, ResultWriter
+
+TROUBLE = "Relay cannot report to the ticket."
 
 log = structlog.get_logger()
 
@@ -64,9 +67,9 @@ class Tickets:
                 self.writer.check_leading()
                 told = self._tell(forge, issue, lane, told.news)
             else:
-                self.writer.record(tickets.record_trouble, lane.number, f"{lane.ticket.url} is gone.")
+                self.writer.record(record_trouble, lane.number, f"{TROUBLE} {lane.ticket.url} is gone.")
         except ForgeError as error:
-            self.writer.record(tickets.record_trouble, lane.number, error.message)
+            self.writer.record(record_trouble, lane.number, f"{TROUBLE} {error.message}")
             return Postponed(max(land.poll_seconds, error.retry_after))
         return self.writer.record(tickets.record_told, lane.number, told)
 
