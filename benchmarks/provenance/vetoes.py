@@ -9,6 +9,7 @@ VETOES: dict[str, tuple[str, object]] = {
     "doubled": ("align.doubled", ()),
     "torn": ("align.torn", ()),
     "idiom": ("align.idiom", False),
+    "fragments": ("align.fragments", ()),
     "stranded": ("align.stranded", ()),
     "misclosing": ("align.misclosing", ()),
     "edited-in-place": ("change.edited_in_place", False),

@@ -10,7 +10,7 @@ from itertools import islice, pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
-from relay_events.provenance.ambiguity.chance import idiom, misclosing, stranded
+from relay_events.provenance.ambiguity.chance import fragments, idiom, misclosing, stranded
 from relay_events.provenance.ambiguity.rivals import Rivals, doubled, torn
 from relay_events.provenance.fingerprints import CONCLUSIVE, DISTINCTIVE, LinePrint
 from relay_events.provenance.pairing import Pairing, Side
@@ -65,6 +65,8 @@ class Alignment:
         """Lines, matched or not, for which another past fits as well."""
         self.suspect = {after.numbers[j] for j in (*overruled, *torn(pairing))}
         """Lines for which git's diff is the only witness against another past."""
+        self.fragments = set() if edges else {after.numbers[j] for j in fragments(pairing)}
+        """Lines that seem to come from another file, with too little around them to rule out chance."""
 
     def proves(self, old: int, new: int) -> bool:
         """Whether a new line is surely that old one."""

@@ -31,7 +31,8 @@ class CommitChange:
     ) -> None:
         """The renames to the `believed` paths are known from elsewhere, and are not doubted.
 
-        In a change that is `ours`, a lane's own, git's diff says which of two like lines is the new one.
+        In a change that is `ours`, a lane's own, git's diff says which of two like lines is the new one, and a
+        fragment of another file's paragraph is new.
         """
         self._sources, self._ours = sources, ours
         self.files, self.believed = files, believed
@@ -39,6 +40,7 @@ class CommitChange:
         self._by_path = {file.path: file for file in files if file.blob}
         self._renames = {file.path for file in files if file.old_path != file.path and file.path not in believed}
         self._moves: dict[str, dict[int, tuple[Spot, ...]]] = {}
+        self._fragments: set[Spot] = set()
         self._left: dict[Changed, set[int]] = {}
         self._words: dict[Changed, tuple[set[str], set[str]]] = {}
 
@@ -67,7 +69,7 @@ class CommitChange:
         if not before:
             return self._lost(self._versions(file)[1], spot.line)
         if before[0].path != file.old_path:
-            return self._edited_in_place(spot, before)
+            return spot in self._fragments or self._edited_in_place(spot, before)
         return spot.line not in aligned.kept and before[0].line in self._left_whole(file)
 
     def renames(self) -> list[tuple[str, str]]:
@@ -183,7 +185,8 @@ class CommitChange:
             lost, lost_at, left = self._laid_out([file, *donors], old=True)
             gained, gained_at, found = self._laid_out([file, *rivals], old=False)
             moved = Alignment(lost, gained, edges=False, taken=(left, found))
-            for at in moved.sources.keys() - moved.unsure:
+            self._fragments.update(gained_at[at] for at in moved.fragments)
+            for at in moved.sources.keys() - moved.unsure - (moved.fragments if self._ours else set()):
                 moves[gained_at[at].path][gained_at[at].line] = tuple(lost_at[old] for old in moved.sources[at])
         for done in answered:
             self._moves.setdefault(done.path, moves[done.path])

@@ -55,6 +55,19 @@ def test_an_idiom_that_goes_from_one_file_and_is_written_in_another(project):
     assert project.owners("new.js") == "2222"
 
 
+def test_a_line_that_two_unrelated_paragraphs_share_is_the_lanes_and_after_a_persons_commit_nobodys(project):
+    def job(name, *steps):
+        return f"{name}:\n  runs-on: ubuntu-latest-large\n" + "".join(f"  run-{n}: {s}\n" for n, s in enumerate(steps))
+
+    lint = job("lint", "pip install black isort", "black --check --diff source", "isort --check-only source")
+    release = job("release", "python -m build --sdist", "twine upload --repository main", "git push --follow-tags")
+    project.land({"lint.yml": lint})
+    project.land({"lint.yml": None, "release.yml": release})
+    assert project.owners("release.yml") == "22222"
+    project.commit({"lint.yml": lint, "release.yml": None})
+    assert (project.trace("lint.yml")[1].sure, project.owners("lint.yml")[1]) == (False, ".")
+
+
 def test_a_body_outlasts_a_change_of_its_functions_parameters(project):
     project.land({"queue.py": "def reset(self, base=Base.reset):\n    base(self)\n    self.waiting.clear()\n"})
     project.land({"queue.py": "def reset(self):\n    Base.reset(self)\n    self.waiting.clear()\n"})

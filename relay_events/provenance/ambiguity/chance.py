@@ -36,6 +36,19 @@ def _closed_by(side: Side, at: int) -> range:
     return range(start, at) if start < at - 1 else range(0)
 
 
+def fragments(pairing: Pairing) -> list[int]:
+    """The little that two paragraphs share, where most of one was deleted and most of the other is new."""
+    old, new, found = pairing.old, pairing.new, list[int]()
+    for (olds, news), shared in pairing.paragraph_weights().items():
+        if shared < min(2 * CONCLUSIVE, _unpaired_weight(old, olds), _unpaired_weight(new, news)):
+            found += [j for j in news if j in pairing.pairs and pairing.pairs[j][0] in olds]
+    return found
+
+
+def _unpaired_weight(side: Side, lines: range) -> int:
+    return sum(side.lines[at].weight for at in lines if side.free[at])
+
+
 def stranded(pairing: Pairing, same_name: Callable[[int, int], bool]) -> list[int]:
     """Slight lines that are all that is left of a block. Whether they were kept or written again, no tree shows."""
     old_blocks, new_blocks = _blocks(pairing.old), _blocks(pairing.new)
