@@ -1,6 +1,6 @@
 """Measures provenance: against known origins, and against `git blame` on real projects.
 
-Exits 1 below 99%, or on any wrong credit.
+Exits 1 below 99%, or on any wrong credit. Git is no judge of a line that may have been moved or re-wrapped.
 """
 
 import argparse
@@ -77,7 +77,9 @@ def main() -> None:
         else:
             score = replays(Path(temporary), options.repositories, options.commits, options.without)
     print(*score.wrong, *(score.missed if options.show else ()), sep="\n")
-    sys.exit(bool(score.wrong) or score.counts["distinctive traced"] < 0.99 * score.counts["distinctive"])
+    counts, kind = score.counts, "distinctive" if options.command == "histories" else "new"
+    wrong = len(score.wrong) if options.command == "histories" else counts["new wrong"] + counts["old wrong"]
+    sys.exit(bool(wrong) or counts[f"{kind} traced"] < 0.99 * counts[kind])
 
 
 if __name__ == "__main__":
