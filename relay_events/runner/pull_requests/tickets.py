@@ -10,8 +10,8 @@ from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane.ticket import News, TicketTold
 from relay_events.application.lanes import labels, tickets
 from relay_events.application.talk import key_of
-from relay_events.errors import Refused
 from relay_events.application.task_failures import record_trouble
+from relay_events.errors import Refused
 from relay_events.forges.address import connect
 from relay_events.forges.forge import Forge
 from relay_events.forges.terms import ForgeError, Issue, marked
