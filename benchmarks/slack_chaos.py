@@ -1,29 +1,28 @@
-"""Decisions answered through a faulty Slack stand-in, while `relay serve` is killed at random.
+"""Decisions answered through a faulty Slack stand-in, as `relay serve` runs several projects and is killed at random.
 
-Run from the repository's root: python -m benchmarks.slack_chaos [DECISIONS [KILLS [SEED]]]
+Run from the repository's root: python -m benchmarks.slack_chaos [DECISIONS [KILLS [SEED [PROJECTS]]]]
 """
 
 import os
 import sys
 import tempfile
+from contextlib import closing
 from importlib import import_module
 from pathlib import Path
 
 
-def main(decisions: int = 200, kills: int = 20, seed: int = 1) -> int:
+def main(decisions: int = 200, kills: int = 20, seed: int = 1, projects: int = 4) -> int:
     # The tests' helpers have no annotations, so they are kept out of the type checker's sight.
-    project, repos, standin, team, chaos = (
+    project, repos, standin, team, several, chaos = (
         import_module(f"tests.support.{name}")
-        for name in ("project", "repos", "slack.standin", "slack.team", "slack.chaos")
+        for name in ("project", "repos", "slack.standin", "slack.team", "slack.organisation", "slack.chaos")
     )
     with tempfile.TemporaryDirectory() as folder, standin.Slack() as slack:
         os.environ.clear()
         os.environ.update(slack.env, **repos.NO_SETTINGS, PATH=os.defpath, HOME=folder, RELAY_HOME=f"{folder}/state")
-        shop = project.Project(Path(folder))
-        try:
-            tally = chaos.play(team.Team(shop, slack), decisions, kills, seed, seconds=1800)
-        finally:
-            shop.close()
+        with closing(several.Organisation(team.Team(project.Project(Path(folder)), slack), Path(folder))) as made:
+            teams = [made.project(f"shop-{number}", undo_seconds=0.2) for number in range(projects)]
+            tally = chaos.play(teams, decisions, kills, seed, seconds=1800)
     print(f"Decisions with one card:    {tally.cards[1]} of {decisions}")
     print(f"Decisions with one answer:  {tally.answers[1]} of {decisions}")
     print(f"Answers or cards that are wrong: {tally.wrong}")

@@ -4,16 +4,12 @@ import os
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 
-import structlog
-
-from chatops.slack import setup
+from chatops.slack.running import running
 from relay_events.aggregates.chat.incoming import IncomingHandled
 from relay_events.bootstrap import Relay
 from relay_events.runner.workers.dispatcher import check_settings
-
-log = structlog.get_logger()
 
 
 def check_ready(relay: Relay) -> None:
@@ -30,7 +26,7 @@ def work(relay: Relay, stop: threading.Event, *, until_idle: bool) -> None:
     def beside_the_runner() -> Iterator[None]:
         nonlocal again
         began = relay.views.progress().position
-        with _slack(relay, stop):
+        with relay.projects.leading(relay), running(relay.projects, os.environ, stop):
             yield
         again = _left_work(relay, began)
 
@@ -44,16 +40,6 @@ def _left_work(relay: Relay, since: int) -> bool:
     views, now = relay.views, relay.clock().timestamp()
     heard = any(entry["data"]["acted"] for entry in views.events(after=since, types=[IncomingHandled]))
     return heard and bool(views.due(now) or views.next_due(now, reminders=False))
-
-
-def _slack(relay: Relay, stop: threading.Event) -> AbstractContextManager[None]:
-    if not (absent := setup.missing(relay.settings(), os.environ)):
-        from chatops.slack.running import running
-
-        return running(relay, os.environ, stop)
-    if len(absent) < len(setup.PARTS):
-        log.warning("Slack is off", cause=setup.how_to_finish(absent))
-    return nullcontext()
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """An event in a sentence, for every face that tells a lane's story. The words are plain text, not yet escaped."""
 
 from chatops.phrases import judge
-from relay_events.aggregates import erasure, landing, run, signoff, talk
+from relay_events.aggregates import access, erasure, landing, run, signoff, talk
 from relay_events.aggregates.base import Event
 from relay_events.aggregates.catalogue import EVENTS
 from relay_events.aggregates.decision import events as decision
@@ -58,6 +58,10 @@ _SENTENCES: dict[type[Event], str] = {
     review.OwnerAsked: "{who} asked in {name}: {text}",
     review.AgentReplied: "The agent replied in {name}: {text}",
     signoff.ReleaseSigned: "{who} signed off {range}: {meaning}",
+    access.AccessRequested: "{who} asked for access",
+    access.AccessGranted: "{who} let {person} in",
+    access.AccessDeclined: "{who} declined to let {person} in",
+    access.AccessRevoked: "{who} took away the access of {person}",
     erasure.EvidenceErased: "{who} erased the evidence {hash}",
     landing.LandingGivenUp: "The landing was given up. {reason}",
 }
@@ -69,7 +73,7 @@ def narrate(entry: Json) -> str | None:
     actor = entry["actor"]
     who, via = actor["name"] + (" (spoken)" if actor.get("spoken") else ""), actor.get("via")
     if sentence := _SENTENCES.get(kind):
-        return sentence.format_map({**data, "who": who, "name": name})
+        return sentence.format_map({"person": data.get("name"), **data, "who": who, "name": name})
     match event := kind.model_validate(data):
         case lane.LaneAdded():
             return (

@@ -1,5 +1,6 @@
 """Slack's Web API. Every method raises one of the errors in `errors`, and none repeats a call blindly."""
 
+import copy
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -52,6 +53,13 @@ class SlackClient:
     def from_environment(cls, environ: Mapping[str, str], **options: float) -> "SlackClient":
         base_url = environ.get("SLACK_API_URL") or AsyncWebClient.BASE_URL
         return cls(token_from(environ, "SLACK_BOT_TOKEN"), base_url, **options)
+
+    def waiting(self, seconds: float) -> "SlackClient":
+        """A client that waits this long for a rate limit. The two heed each other's limits, which are the app's."""
+        other = copy.copy(self)
+        other.transport = copy.copy(self.transport)
+        other.transport.max_wait = seconds
+        return other
 
     async def call(self, method: str, /, **arguments: Any) -> Json:
         """Any method, such as `call("views.open", trigger_id=..., view=modal(...))`. None means left out."""

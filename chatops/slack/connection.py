@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
+from weakref import WeakValueDictionary
 
 import structlog
 from slack_bolt import BoltResponse
@@ -16,24 +17,36 @@ from slack_bolt.authorization import AuthorizeResult
 from slack_bolt.error import BoltUnhandledRequestError
 from slack_sdk.socket_mode.request import SocketModeRequest
 
+from chatops.slack.census import Census
 from chatops.slack.client import SlackClient
-from chatops.slack.errors import SlackUnclear, SlackUnreachable
+from chatops.slack.errors import SlackError, SlackUnclear, SlackUnreachable
 from chatops.slack.socket import Socket
 from chatops.slack.transport import SILENT
+from relay_events.errors import RelayError
 
 # In pings, which are five seconds apart.
 _READ_AGAIN, _READ_AGAIN_IF_CROWDED = 24, 3
-_COUNT_AGAIN, _COUNT_AGAIN_IF_CROWDED = 12, 120
+_COUNT_AGAIN, _COUNT_ANYWAY = 12, 120
+COUNTING_SECONDS = 1.5
+"""An ack, which is due in three seconds, may wait for the count."""
 log = structlog.get_logger()
+
+
+class LeftForAnother(Exception):
+    """The event is for a project that is not served here. It gets no ack, so Slack may send it to another server."""
+
+
+async def _no_peers() -> int:
+    return 0
 
 
 @dataclass
 class SlackConnection:
     """Register listeners for clicks, modals and commands on `app`, then await `run()`; cancel it to stop.
 
-    `on_event(body)` gets each event, the bot's own messages too, one at a time, and is awaited before the ack. If it
-    raises there is no ack and Slack sends the event again, so it must record the event within three seconds and
-    recognise one that it has seen. A retry may be the only copy.
+    `on_event(body)` gets each event, the bot's own messages too, one at a time in each thread, and is awaited before
+    the ack. If it raises there is no ack and Slack sends the event again, so it must record the event within three
+    seconds and recognise one that it has seen. A retry may be the only copy.
 
     `on_connect()` runs after every connection and then from time to time, to read what was missed: Slack gives each
     payload to any of the app's sockets, dead ones too. It runs beside the traffic and never twice at once.
@@ -48,13 +61,18 @@ class SlackConnection:
     on_event: Callable[[dict[str, Any]], Awaitable[None]]
     on_connect: Callable[[], Awaitable[None]]
     ping_seconds: float = 5
+    peers: Callable[[], Awaitable[int]] = _no_peers
+    """How many other servers have reason to be connected."""
 
     def __post_init__(self) -> None:
         self.offline = False
-        self._in_order = asyncio.Lock()
+        self.census = Census(self.ping_seconds * _COUNT_AGAIN)
+        self._in_order = WeakValueDictionary[object, asyncio.Lock]()
+        self._counting, self._count_at = asyncio.Lock(), math.inf
         self._catch_up_due = asyncio.Event()
-        self._crowded_hellos = 0
         self._sockets: list[Socket] = []
+        self._probes: set[Socket] = set()
+        self._retiring: dict[Socket, asyncio.Task[None]] = {}
         # With our own `authorize`, Bolt makes no calls, and SLACK_CLIENT_ID cannot make it discard the token.
         self.app = AsyncApp(
             name="relay",
@@ -70,21 +88,43 @@ class SlackConnection:
 
     async def run(self) -> None:
         """Wait out any outage. Raises SlackRefused if Slack refuses a token, now or later."""
-        catching_up = asyncio.create_task(self._catch_up())
+        beside = [asyncio.create_task(work()) for work in (self._catch_up, self._count_again)]
         try:
             while True:
                 socket = await self._connect()
-                recheck_at = await self._replace_others(socket)
+                self._retire(*(other for other in self._sockets if other is not socket and other not in self._probes))
                 self._catch_up_due.set()
-                while not socket.dismissal and await socket.is_connected() and time.monotonic() < recheck_at:
+                while not socket.dismissal and await socket.is_connected():
                     await asyncio.sleep(self.ping_seconds / 10)
                 log.debug("slack.reconnecting", reason=socket.dismissal)
                 # A socket that still works stays open until the next is, as Slack does not send a click again.
                 if socket.dismissal == "too_many_websockets" or not await socket.is_connected():
-                    await self._close(socket)
+                    await asyncio.wait(self._retire(socket))
         finally:
-            catching_up.cancel()
-            await asyncio.gather(catching_up, *map(self._close, self._sockets), return_exceptions=True)
+            for task in beside:
+                task.cancel()
+            await asyncio.gather(*beside, return_exceptions=True)
+            await asyncio.gather(*self._retire(*self._sockets), return_exceptions=True)
+            self.offline, self.census = False, Census(self.census.confirm_seconds)
+
+    def catch_up_soon(self) -> None:
+        if self._sockets:
+            self._catch_up_due.set()
+
+    def count_soon(self) -> None:
+        """Something has come that another server on this app would explain."""
+        self._count_at = 0
+
+    async def others(self) -> float:
+        """How many connections of other programs the app has now, dead ones too. Infinity if Slack does not say."""
+        try:
+            async with asyncio.timeout(COUNTING_SECONDS), self._counting:
+                if self._retiring:  # Slack may or may not count one that is closing.
+                    await asyncio.wait(self._retiring.values())
+                self._retire(await self._open(probe=True))
+        except (TimeoutError, SlackError):
+            return math.inf
+        return self.census.others
 
     async def _connect(self) -> Socket:
         pause = self.ping_seconds / 5
@@ -102,38 +142,44 @@ class SlackConnection:
                 log.info("Connected to Slack")
                 return socket
 
-    async def _open(self) -> Socket:
+    async def _open(self, *, probe: bool = False) -> Socket:
+        """Slack counts the app's connections only when it greets a new one."""
         await self.client.identity()
         url = (await self.client.transport.call("apps.connections.open", {}, token=self.app_token))["url"]
         socket = Socket(self.client.transport.web, url, self.ping_seconds, self._dispatch)
         self._sockets.append(socket)
+        if probe:
+            self._probes.add(socket)
         try:
-            async with asyncio.timeout(max(self.ping_seconds * 2, 2)):  # the SDK would try one address for ever
-                await socket.connect()  # type: ignore[no-untyped-call]
-                await socket.greeted.wait()
-        except TimeoutError:
-            await self._close(socket)
-            raise SlackUnreachable("the socket", "no greeting") from None
+            await socket.greet(max(self.ping_seconds * 2, 2))
+            ours = [each for each in self._sockets if each.greeted.is_set() and await each.is_connected()]
+            others = max(socket.connections - len(ours), 0)
+            self.census.note(others, await self.peers() if others else 0)
+        except BaseException:
+            self._retire(socket)
+            raise
+        self._count_at = time.monotonic() + self.ping_seconds * (0 if self.census.in_doubt else _COUNT_ANYWAY)
         return socket
 
-    async def _replace_others(self, socket: Socket) -> float:
-        """Close our older socket, and say when to connect again to count the app's connections a second time."""
-        ours = list(self._sockets)
-        await asyncio.gather(*(self._close(other) for other in ours if other is not socket))
-        # One extra may be a dead socket that Slack has yet to notice.
-        self._crowded_hellos = self._crowded_hellos + 1 if socket.connections > len(ours) else 0
-        if self._crowded_hellos == 2:
-            log.warning(
-                "Another program is connected to this Slack app, or seems to be, and takes some replies and clicks",
-                cause="Stop it, or give each Relay an app of its own. If there is none, Slack still holds a dead "
-                "connection. Meanwhile Relay looks for lost replies more often, and a lost click has to be made again.",
-            )
-        pings = {0: math.inf, 1: _COUNT_AGAIN}.get(self._crowded_hellos, _COUNT_AGAIN_IF_CROWDED)
-        return time.monotonic() + self.ping_seconds * pings
+    async def _count_again(self) -> None:
+        while True:
+            await asyncio.sleep(self.ping_seconds * _COUNT_AGAIN)
+            if time.monotonic() >= self._count_at and not self.offline:
+                await self.others()
+
+    def _retire(self, *sockets: Socket) -> list[asyncio.Task[None]]:
+        """Close them in the background: a socket first waits for what is in hand, which may be whoever calls this."""
+        for socket in set(sockets) - self._retiring.keys():
+            self._retiring[socket] = asyncio.create_task(self._close(socket))
+        return [self._retiring[socket] for socket in sockets]
 
     async def _close(self, socket: Socket) -> None:
-        await socket.finish()
-        self._sockets.remove(socket)
+        try:
+            await socket.finish()
+        finally:
+            self._sockets = [each for each in self._sockets if each is not socket]
+            self._probes.discard(socket)
+            del self._retiring[socket]
 
     async def _catch_up(self) -> None:
         await self._catch_up_due.wait()
@@ -151,7 +197,7 @@ class SlackConnection:
 
     async def _rest(self, took: float) -> None:
         """At least as long as the reading took, so that a tight rate limit leaves room for other calls."""
-        pings = _READ_AGAIN_IF_CROWDED if self._crowded_hellos else _READ_AGAIN
+        pings = _READ_AGAIN_IF_CROWDED if self.census.others else _READ_AGAIN
         with suppress(TimeoutError):
             await asyncio.wait_for(self._catch_up_due.wait(), max(self.ping_seconds * pings, took))
 
@@ -167,14 +213,19 @@ class SlackConnection:
     async def _record_event(self, body: dict[str, Any], next: Callable[[], Awaitable[None]]) -> None:
         # Bolt acknowledges an event before its listener runs, but after global middleware.
         if body.get("type") == "event_callback":
-            async with self._in_order:
+            event = body["event"]
+            thread = event.get("channel"), (event.get("message") or event).get("thread_ts")
+            async with self._in_order.setdefault(thread, asyncio.Lock()):
                 await self.on_event(body)
         await next()
 
     async def _on_error(self, error: Exception, body: dict[str, Any]) -> BoltResponse:
         if isinstance(error, BoltUnhandledRequestError):
             return BoltResponse(status=200, body="")
-        log.error("Something from Slack could not be taken", type=body.get("type", "command"), exc_info=error)
+        if isinstance(error, RelayError):
+            log.warning("Something from Slack could not be taken", cause=error.message)
+        elif not isinstance(error, LeftForAnother):
+            log.error("Something from Slack could not be taken", type=body.get("type", "command"), exc_info=error)
         return BoltResponse(status=500, body="")
 
 

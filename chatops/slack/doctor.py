@@ -7,15 +7,19 @@ from contextlib import suppress
 from functools import partial
 
 from chatops.slack import setup
+from chatops.slack.app_context import AppContext
 from chatops.slack.blocks import surfaces
 from chatops.slack.client import token_from
 from chatops.slack.context import BotContext
 from chatops.slack.errors import SlackRefused
 from chatops.slack.retry import retrying
+from chatops.slack.socket import Socket
 from chatops.slack.views import cards, parts, samples
 from chatops.slack.views.render_context import RenderContext
+from relay_events.aggregates.project import Project
 from relay_events.bootstrap import Relay
 from relay_events.errors import RelayError
+from relay_events.runner.leader import has_runner
 
 Finding = tuple[bool, str]
 SCOPES = {
@@ -23,7 +27,9 @@ SCOPES = {
     "groups:read", "users:read", "users:read.email", "usergroups:read", "files:write", "files:read", "reactions:write",
 }  # fmt: skip
 _PATIENCE_SECONDS = 30
+_GREETING_SECONDS = 5
 _PICTURE_WAITS = (1, 2, 4)
+_COUNT_WAITS = (0, 4, 8)
 
 
 def examine(relay: Relay) -> list[Finding]:
@@ -41,7 +47,7 @@ async def _listed(relay: Relay) -> list[Finding]:
 
 async def _findings(relay: Relay) -> AsyncIterator[Finding]:
     try:
-        context = BotContext(relay, os.environ)
+        context = BotContext(relay, AppContext(os.environ))
         scopes = (await retrying(context.client.identity, tries=2)).scopes
     except RelayError as error:
         yield False, f"SLACK_BOT_TOKEN could not be used. {error.message}"
@@ -71,8 +77,49 @@ async def _tried(context: BotContext, check: Callable[[BotContext], Awaitable[Fi
 
 
 async def _app_token(context: BotContext) -> Finding:
-    await context.client.transport.call("apps.connections.open", {}, token=token_from(os.environ, "SLACK_APP_TOKEN"))
-    return True, "Slack accepts SLACK_APP_TOKEN."
+    """A connection that is closing is counted for a moment, so only one that stays is another server."""
+    relay = context.relay
+    for wait in _COUNT_WAITS:
+        await asyncio.sleep(wait)
+        ours = await asyncio.to_thread(_servers, relay)
+        if await _connections(context) <= ours:
+            return True, "Slack accepts SLACK_APP_TOKEN, and no other server is connected to the app."
+    which = "besides the one that runs this project" if ours else "and it does not run this project"
+    return False, (
+        f"Another Relay server is connected to this Slack app, {which}. Slack gives each click and reply to only one "
+        "of them. Run all projects in one `relay serve DIR...`. If no such server exists, Slack still holds a dead "
+        "connection: try again in a few minutes."
+    )
+
+
+def _servers(relay: Relay) -> int:
+    """How many have reason to be connected: the project's own, and those that lead the projects served beside it."""
+    relay.follower.catch_up()
+    if not has_runner(relay.app.snapshots, relay.journal, relay.machine, relay.writer):
+        return 0
+    hosts = set()
+    for name in (relay.project, *relay.views.of_project("served")):
+        with suppress(RelayError):
+            (other := relay.siblings.named(name)).follower.catch_up()
+            if (project := other.app.snapshots.find(Project, "this")) and project.running:
+                hosts.add(project.host)
+    return max(len(hosts), 1)
+
+
+async def _connections(context: BotContext) -> int:
+    """The doctor's own connection lasts only until Slack's greeting, and acknowledges nothing."""
+
+    async def leave(*_: object) -> None:
+        return
+
+    transport = context.client.transport
+    opened = await transport.call("apps.connections.open", {}, token=token_from(os.environ, "SLACK_APP_TOKEN"))
+    socket = Socket(transport.web, opened["url"], _GREETING_SECONDS, leave)
+    try:
+        await socket.greet(_GREETING_SECONDS)
+        return socket.connections - 1
+    finally:
+        await socket.finish()
 
 
 async def _channel(context: BotContext) -> Finding:

@@ -24,6 +24,7 @@ class SlackUser:
     own: tuple[str, ...]
     groups: tuple[str, ...]
     address: str
+    viewer: bool = False
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -41,19 +42,36 @@ class SlackUser:
         return Actor(kind="person", name=name, via="slack", verified=True, typed_by=member)
 
 
-class People:
-    """Looks people up in Slack.
+class Lookups:
+    """Remembers Slack's answers for a minute, for all projects. An outage raises: it makes nobody unreachable."""
 
-    Slack's answers are remembered for a minute. An outage raises: it never makes anyone unreachable.
-    """
-
-    def __init__(self, client: SlackClient, directory: Callable[[], Directory]) -> None:
-        self._client, self._directory = client, directory
+    def __init__(self, client: SlackClient) -> None:
+        self.client = client
         self._answers: dict[str, tuple[float, Json]] = {}
 
+    async def ask(self, method: str, **arguments: str) -> Json:
+        """Empty if Slack knows no such person or group, or may not say."""
+        question, now = f"{method} {arguments}", time.monotonic()
+        if self._answers.get(question, (now, {}))[0] <= now:
+            try:
+                answer = await self.client.call(method, **{name: each or None for name, each in arguments.items()})
+            except SlackRefused as refusal:
+                if refusal.is_about_the_token:
+                    raise
+                answer = {}
+            self._answers[question] = now + REMEMBERED_SECONDS, answer
+        return self._answers[question][1]
+
+
+class People:
+    """Looks one project's people up in Slack."""
+
+    def __init__(self, lookups: Lookups, directory: Callable[[], Directory]) -> None:
+        self._client, self._ask, self._directory = lookups.client, lookups.ask, directory
+
     async def slack_id(self, name: str) -> str | None:
-        """Whom to mention for this name: an active user of ours, a user group with members, or nobody."""
-        person = self._directory().get(name) or Person(name, handles=(name,))
+        """Whom to mention for a name or a user's id: an active user of ours, a user group with members, or nobody."""
+        person = self._directory().get(name) or Person(name, (name,), name if _USER_ID.fullmatch(name) else None)
         if _is_group(person):
             group = await self._group(person)
             return group["id"] if group.get("users") else None
@@ -78,7 +96,10 @@ class People:
         groups = [
             p.name for p in directory.people if _is_group(p) and ids & set((await self._group(p)).get("users", ()))
         ]
-        return SlackUser(tuple(own), tuple(groups), address)
+        steering = directory.without_viewers(groups)
+        if any(map(directory.is_viewer, own)) or (groups and not (own or steering)):
+            return SlackUser(tuple(own), tuple(groups), address, viewer=True)
+        return SlackUser(tuple(own), steering, address)
 
     async def name_of(self, slack_id: str) -> str:
         """The name for a user or user group that was mentioned."""
@@ -116,19 +137,6 @@ class People:
 
     async def _groups(self) -> list[Json]:
         return list((await self._ask("usergroups.list", include_users="true")).get("usergroups", ()))
-
-    async def _ask(self, method: str, **arguments: str) -> Json:
-        """Empty if Slack knows no such person or group, or may not say."""
-        question, now = f"{method} {arguments}", time.monotonic()
-        if self._answers.get(question, (now, {}))[0] <= now:
-            try:
-                answer = await self._client.call(method, **{name: each or None for name, each in arguments.items()})
-            except SlackRefused as refusal:
-                if refusal.is_about_the_token:
-                    raise
-                answer = {}
-            self._answers[question] = now + REMEMBERED_SECONDS, answer
-        return self._answers[question][1]
 
 
 def _is_group(person: Person) -> bool:

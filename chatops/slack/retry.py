@@ -38,7 +38,9 @@ async def retrying(call: Callable[[], Awaitable[T]], tries: int = 5) -> T:
 class FailureLog:
     """Logs each cause once, though a fault that lasts is met at every try, and by every card."""
 
-    def __init__(self) -> None:
+    def __init__(self, project: Callable[[], str] = str) -> None:
+        """`project` gives the name to log with it, if any."""
+        self._project = project
         self._made: set[str] = set()
 
     def report(self, failure: Exception) -> None:
@@ -47,7 +49,8 @@ class FailureLog:
         elif (cause := str(failure)) not in self._made:
             self._made.add(cause)
             trace = {} if isinstance(failure, RelayError) else {"exc_info": failure}
-            log.warning("Slack is held up, and lanes go on", cause=cause, **trace)
+            which = {"project": name} if (name := self._project()) else {}
+            log.warning("Slack is held up, and lanes go on", cause=cause, **which, **trace)
 
     async def repeat(self, step: Callable[[], Awaitable[object]]) -> NoReturn:
         """Take this step for ever, whatever it raises."""

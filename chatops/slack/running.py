@@ -1,45 +1,34 @@
-"""Runs the bot in a thread beside the runner. Nothing that goes wrong with Slack stops a lane."""
+"""Starts the bot beside the runners, where Slack is set up. Nothing that goes wrong with Slack stops a lane."""
 
-import asyncio
 import threading
 from collections.abc import Iterator, Mapping
-from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import structlog
 
-from chatops.slack.bot import Bot
-from relay_events.bootstrap import Relay
-from relay_events.errors import Refused
+from chatops.slack import setup
+from relay_events.server import Projects
 
-FINISHING_SECONDS = 30
 log = structlog.get_logger()
 
 
 @contextmanager
-def running(relay: Relay, environ: Mapping[str, str], stop: threading.Event) -> Iterator[None]:
-    """On leaving, the bot first posts what is due, unless `stop` is set."""
-    try:
-        bot = Bot(relay, environ)
-    except Refused as refusal:
-        log.warning("Slack is off", cause=refusal.message)
-        yield
-        return
-    leaving: Future[bool] = Future()
-    thread = threading.Thread(target=asyncio.run, args=(_host(bot, leaving, stop),), name="relay-slack", daemon=True)
-    thread.start()
-    try:
-        yield
-        leaving.set_result(True)
-    finally:
-        if not leaving.done():
-            leaving.set_result(False)
-        thread.join(FINISHING_SECONDS + 10)
+def running(projects: Projects, environ: Mapping[str, str], stop: threading.Event) -> Iterator[None]:
+    """Serve in Slack whichever projects are led. On leaving, the bot first posts what is due, unless `stop` is set."""
+    looked_at: set[str] = set()
 
+    def warn_where_off() -> None:
+        for relay in filter(projects.leads, projects):
+            if relay.project not in looked_at:
+                looked_at.add(relay.project)
+                if 0 < len(absent := setup.missing(relay.settings(), environ)) < len(setup.PARTS):
+                    which = {"project": projects.short_name(relay)} if len(projects) > 1 else {}
+                    log.warning("Slack is off", cause=setup.how_to_finish(absent), **which)
 
-async def _host(bot: Bot, leaving: Future[bool], stop: threading.Event) -> None:
-    work = asyncio.create_task(bot.run())
-    if await asyncio.wrap_future(leaving) and not await bot.finish(FINISHING_SECONDS, stop) and not stop.is_set():
-        log.warning("Slack could not be brought up to date. The next `relay run` or `relay serve` does that")
-    work.cancel()
-    await asyncio.wait([work])
+    with projects.watched(warn_where_off), ExitStack() as stack:
+        warn_where_off()
+        if setup.has_tokens(environ):
+            from chatops.slack.bot_thread import bot_thread  # Bolt is slow to load.
+
+            stack.enter_context(bot_thread(projects, environ, stop))
+        yield

@@ -12,6 +12,10 @@ def missing(settings: Settings, environ: Mapping[str, str]) -> list[str]:
     return [part for part, value in zip(PARTS, values, strict=True) if not value]
 
 
+def has_tokens(environ: Mapping[str, str]) -> bool:
+    return all(environ.get(name, "").strip() for name in PARTS[1:])
+
+
 def how_to_finish(absent: list[str]) -> str:
     verb = "is" if len(absent) == 1 else "are"
     return f"{' and '.join(absent)} {verb} not set. docs/slack.md shows where to get each of the three settings."

@@ -9,6 +9,7 @@ from slack_sdk.socket_mode.aiohttp import SocketModeClient
 from slack_sdk.socket_mode.request import SocketModeRequest
 from slack_sdk.web.async_client import AsyncWebClient
 
+from chatops.slack.errors import SlackUnreachable
 from chatops.slack.transport import SILENT
 
 _ACK_SECONDS = 3
@@ -41,6 +42,15 @@ class Socket(SocketModeClient):
             handling = asyncio.ensure_future(self._handle(self, request))
             self._busy.add(handling)
             handling.add_done_callback(self._busy.discard)
+
+    async def greet(self, seconds: float) -> None:
+        """Connect, and wait for Slack's greeting. The SDK would try one address for ever."""
+        try:
+            async with asyncio.timeout(seconds):
+                await self.connect()  # type: ignore[no-untyped-call]
+                await self.greeted.wait()
+        except TimeoutError:
+            raise SlackUnreachable("the socket", "no greeting") from None
 
     async def finish(self) -> None:
         """Let what is in hand be acknowledged, then close without waiting long for a peer that may be dead."""

@@ -35,14 +35,14 @@ class Transport:
         if host in {"localhost", "127.0.0.1", "::1"} or proxy_bypass(host):
             self.web.proxy = None  # the SDK ignores NO_PROXY
         self._timeout = timeout
-        self._max_wait = max_wait
+        self.max_wait = max_wait
         self._held_until: dict[str, float] = {}
 
     async def call(self, method: str, arguments: dict[str, Any], *, token: str = "") -> AsyncSlackResponse:
         """Only a rate limit is retried, since only then is it certain that nothing happened."""
         form = {key: each if isinstance(each, str) else json.dumps(each) for key, each in arguments.items()}
         authorised = {"Authorization": f"Bearer {token or self.web.token}"}
-        give_up = time.monotonic() + self._max_wait
+        give_up = time.monotonic() + self.max_wait
         while True:
             while (wait := self._held_until.get(method, 0) - time.monotonic()) > 0:
                 if self._held_until[method] > give_up:

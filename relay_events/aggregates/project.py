@@ -1,11 +1,15 @@
 """The project itself: who runs it, and under which settings."""
 
 from dataclasses import dataclass, field
-from typing import Any, Self
+from datetime import datetime
+from typing import Any, Self, TypeVar
 
+from relay_events.aggregates.access import AccessDeclined, AccessGranted, AccessRequested, AccessRevoked, Admitted
 from relay_events.aggregates.base import Aggregate, Envelope, Event
 from relay_events.aggregates.copying import replace
 from relay_events.errors import RelayError
+
+T = TypeVar("T")
 
 
 class RunnerStarted(Event):
@@ -72,6 +76,10 @@ class Project(Aggregate):
     settings: dict[str, Any] = field(default_factory=dict)
     served: dict[str, str] = field(default_factory=dict)
     waiting: dict[str, str] = field(default_factory=dict)
+    admitted: dict[str, Admitted] = field(default_factory=dict)
+    requests: dict[str, AccessRequested] = field(default_factory=dict)
+    """Those that wait for an admin, by the newcomer's account, which is also how `declined` says when."""
+    declined: dict[str, datetime] = field(default_factory=dict)
 
     @property
     def key(self) -> str:
@@ -98,4 +106,18 @@ class Project(Aggregate):
                 return replace(self, settings_digest=digest, settings=settings)
             case SiblingsChanged(served=served, waiting=waiting):
                 return replace(self, served=served, waiting=waiting)
+            case AccessRequested(account=account) as asked:
+                return replace(self, requests={**self.requests, account: asked})
+            case AccessGranted(name=name, entry=entry):
+                admitted = {**self.admitted, name: entry}
+                return replace(self, admitted=admitted, requests=_without(self.requests, entry.slack))
+            case AccessDeclined(account=account):
+                declined = {**self.declined, account: envelope.at}
+                return replace(self, declined=declined, requests=_without(self.requests, account))
+            case AccessRevoked(name=name):
+                return replace(self, admitted=_without(self.admitted, name))
         return None
+
+
+def _without(table: dict[str, T], key: str) -> dict[str, T]:
+    return {each: value for each, value in table.items() if each != key}

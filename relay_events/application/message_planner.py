@@ -1,7 +1,7 @@
 """Follows the log and fills the outbox with the messages that policy/notifications.py calls for."""
 
 from collections.abc import Callable, Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import islice
 
 from relay_events.aggregates.base import Actor, Channel, Envelope, Event
@@ -45,9 +45,15 @@ class MessagePlanner:
     def __init__(self, app: Application, actor: Actor, channel: Channel, digest_minutes: Callable[[], float]) -> None:
         self._app, self._views, self._snapshots = app, app.views, app.snapshots
         self._actor, self._channel, self._digest_minutes = actor, channel, digest_minutes
+        self._digest_at: datetime | None = None
         if self._snapshots.find(Feed, POSTS) is None:
             self._begin()
         self._read = self._snapshots.get(Feed, POSTS).position
+
+    @property
+    def seconds_to_digest(self) -> float | None:
+        """When to `advance` though the log has not moved, if ever."""
+        return max((self._digest_at - self._app.clock()).total_seconds(), 0) if self._digest_at else None
 
     def advance(self, moved: set[str]) -> None:
         """Plan what is new, and add to `moved` each stream that has, or EVERYTHING if any card may have."""
@@ -106,7 +112,9 @@ class MessagePlanner:
     def _digest(self) -> None:
         after = self._snapshots.get(Feed, DIGEST).position
         oldest = next(self._views.events(after=after, types=_NOTED), None)
-        if oldest and self._app.clock() >= decode(oldest, EVENTS).at + timedelta(minutes=self._digest_minutes()):
+        self._digest_at = decode(oldest, EVENTS).at + timedelta(minutes=self._digest_minutes()) if oldest else None
+        if self._digest_at and self._app.clock() >= self._digest_at:
             until = self._views.notes(last=1)[0]["position"]
             digest = DeliveryPlanned(delivery=f"digest.{until}", kind="digest", about=f"notes:{after}", position=until)
             self._app.do(self._actor, outbox.plan, DIGEST, until, [digest])
+            self._digest_at = None

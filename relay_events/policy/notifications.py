@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Protocol
 
-from relay_events.aggregates import rule, talk
+from relay_events.aggregates import access, rule, talk
 from relay_events.aggregates.base import Channel, Envelope, Event
 from relay_events.aggregates.chat.delivery import DeliveryPlanned
 from relay_events.aggregates.decision import events as decision_events
@@ -79,6 +79,12 @@ def messages(
             yield cause.message("heard", under=known.thread_of(cause.key))
         case rule.RuleOffered() if envelope.actor.kind == "relay":
             yield cause.message("offer", under=next(iter(known.sent_with(event.sources[-1])), event.sources[-1]))
+        case access.AccessRequested():
+            yield from cause.to_each("access_request", event.admins)
+        case access.AccessGranted():
+            yield cause.message("access_answer", person=event.entry.slack)
+        case access.AccessDeclined():
+            yield cause.message("access_answer", person=event.account)
         case _:
             yield from _about_lane(cause, channel, known)
 

@@ -79,6 +79,13 @@ def check_person(actor: Actor) -> None:
         raise Refused("needs_person", "Only a person can do that.")
 
 
+def check_admin(actor: Actor, settings: Settings, deed: str) -> None:
+    check_person(actor)
+    if actor.name not in (admins := settings.directory.with_role("admin")):
+        raise Refused("not_allowed", f"Only an admin can {deed}. Ask {' or '.join(admins) or 'for one to be named'}.")
+    _check_own_name(actor, "an admin's word", settings)
+
+
 def check_may_answer(actor: Actor, decision: Decision, settings: Settings, *, despite_handover: bool = False) -> None:
     check_person(actor)
     allowed = answerers(decision, settings, despite_handover=despite_handover)

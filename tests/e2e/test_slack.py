@@ -24,7 +24,7 @@ def test_after_kill_9_the_old_card_still_answers_and_the_lane_lands_once(team, s
 
 def test_through_faults_and_kills_each_decision_ends_with_one_card_and_one_answer(team):  # noqa: F811
     team.slack.faults.ack_seconds = 1  # how long a dropped event waits for its retry
-    tally = chaos.play(team, decisions=24, kills=3, seed=1)
+    tally = chaos.play([team.create(undo_seconds=0.2)], decisions=24, kills=3, seed=1)
     assert (tally.cards, tally.answers, tally.wrong) == ({1: 24}, {1: 24}, 0)
     assert tally.kills == 3
     assert tally.faults["lose"] and tally.faults["double"] and tally.faults["delay"]

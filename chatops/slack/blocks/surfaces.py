@@ -6,14 +6,15 @@ controls before those with, and a last line says how many.
 
 import hashlib
 import json
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 
 from chatops.slack.blocks.elements import identifier
 from chatops.slack.blocks.layout import Block, context
 from chatops.slack.blocks.markup import Json, Text, join, plain_object
 from chatops.slack.text import ELLIPSIS, Measure, escape, utf8_bytes, utf16_units
 
+Change = Callable[[list[Block]], Iterable[Block | None]]
 _EVENT_TYPE = "relay_post"
 _ROOMS = (10_000, 7000, 5000, 3000, 2000, 1400, 1000, 700, 500, 300)
 
@@ -89,10 +90,26 @@ def home(blocks: Iterable[Block | None]) -> Json:
     return {"type": "home", "blocks": _identified(_fit(blocks, _VIEW), "")}
 
 
+def refitted(posted: Message, change: Change) -> Message:
+    return replace(posted, blocks=_identified(_fit(change(_taken_apart(posted.blocks)), _MESSAGE), posted.key))
+
+
+def refitted_view(view: Json, change: Change) -> Json:
+    return view | {"blocks": _identified(_fit(change(_taken_apart(view["blocks"])), _VIEW), "")}
+
+
 def submitted(view: Json) -> dict[str, str | None]:
     """What a person put into each `layout.field` of a view, by the field's name. Typed text arrives unescaped."""
     states = {name: state for name, inputs in view["state"]["values"].items() for state in inputs.values()}
     return {name: (state.get("selected_option") or state).get("value") for name, state in states.items()}
+
+
+def _taken_apart(drawn: list[Json]) -> list[Block]:
+    def again(block: Json) -> Block:
+        bare = {key: each for key, each in block.items() if key != "block_id" or block["type"] == "input"}
+        return Block(lambda room: [bare])
+
+    return list(map(again, drawn))
 
 
 def _fit(blocks: Iterable[Block | None], limits: _Limits) -> list[Json]:

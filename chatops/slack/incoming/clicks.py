@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from chatops.phrases import correction_text
-from chatops.slack.incoming import by_hand, commands
+from chatops.slack.incoming import access, by_hand, commands
 from chatops.slack.incoming.request import Handler, Response, SlackRequest, offering, saying
 from chatops.slack.views import parts
 from chatops.slack.views.lanes import take_back
@@ -196,6 +196,8 @@ HANDLERS: dict[str, Handler] = {
     **{each.__name__: each for each in (undo, hold, lift, tell, require, answer_with, withdraw, commands.sign)},
     **{each.__name__: each for each in (say, recommended, correct)},
     **{each.__name__: each for each in (by_hand.take, by_hand.give, by_hand.revert)},
+    **{each.__name__: each for each in (access.request_access, access.grant, access.decline)},
+    "grant_viewing": access.grant,
     "as_is": accept,
     "require_as_is": require,
     **dict.fromkeys(("rule", "check", "take_back", "evidence"), on_decision),

@@ -8,11 +8,15 @@ from chatops import precedents
 from chatops.places import line_in
 from chatops.slack import text
 from chatops.slack.blocks import layout, surfaces
+from chatops.slack.blocks.marks import LATER
 from chatops.slack.blocks.markup import bold, code, link, mention
+from chatops.slack.context import BotContext
 from chatops.slack.incoming.parse import understand
-from chatops.slack.incoming.request import TAKEN, Response, SlackRequest, saying
+from chatops.slack.incoming.request import TAKEN, Response, SlackRequest, offering, saying
+from chatops.slack.incoming.verbs import SPANNING, USAGE, VERBS, parse, split, within
 from chatops.slack.people import SlackUser
-from chatops.slack.views import decided, home, lists, story, why
+from chatops.slack.views import access, decided, home, lists, parts, story, why
+from chatops.slack.views.home import Outlook
 from chatops.slack.views.parts import Blocks, press
 from chatops.tickets import with_ticket
 from chatops.web import signin
@@ -24,51 +28,14 @@ from relay_events.audit.release import release
 from relay_events.audit.signoff import describe, range_to_sign
 from relay_events.bootstrap import Relay
 from relay_events.errors import Refused
+from relay_events.overview import Overview, Seen
 from relay_events.policy import permissions
 
-USAGE = {
-    "add PROMPT": "starts a lane, with a thread of its own. A ticket's number or address will do",
-    "hand": "shows what waits for you",
-    "lanes": "shows where the lanes stand",
-    "lane N": "shows a lane's contract, its story and its diff",
-    "why FILE:LINE": "tells which lane and decisions a line comes from",
-    "decisions WORDS": "finds what was decided, or without words shows the latest",
-    "rules": "shows the rules, and those on offer",
-    "signoff A..B MEANING": "shows a range of commits, for you to sign off on the record",
-    "web": "gives you a link that signs you in to the track",
-    "help": "shows this",
-}
-VERBS = {usage.split()[0] for usage in USAGE}
-WRITING = {"add", "signoff"}
-"""These go through the inbox. The others leave no trace on the log."""
-
-
-def split(words: str) -> tuple[str, str]:
-    """The first word, and the rest as it was written."""
-    first, rest = [*words.split(None, 1), "", ""][:2]
-    return first, rest
-
-
-def parse(words: str) -> tuple[str, str]:
-    verb, rest = split(words)
-    return verb.casefold(), rest
-
-
-def is_query(words: str) -> bool:
-    """Whether a message asks for a list or a story, and is no sentence that merely begins with the same word."""
-    verb, rest = parse(words)
-    if verb == "lane":
-        return rest.isdecimal()
-    if verb == "decisions":
-        return len(rest.split()) <= 4
-    if verb == "why":
-        return re.search(r":[0-9-]+`?$", rest) is not None
-    return verb in VERBS - WRITING and not rest
+_NAMING = "A command goes to its channel's project. To pick one, begin with its name, or write as in api#3 or api#D1."
 
 
 async def run(request: SlackRequest) -> Response:
-    verb, rest = parse(text.read(request.received.text).words)
-    return await obey(request, verb, rest)
+    return await obey(request, *parse(within(request.context.relay, text.read(request.received.text).words)))
 
 
 async def obey(request: SlackRequest, verb: str, rest: str) -> Response:
@@ -76,7 +43,7 @@ async def obey(request: SlackRequest, verb: str, rest: str) -> Response:
         return await add(request, rest, request.received.files)
     if verb == "signoff":
         return await _offer_sign_off(request, rest)
-    return await asyncio.to_thread(query, request.context.relay, request.member, verb, rest)
+    return await asyncio.to_thread(query, request.context, request.member, verb, rest)
 
 
 async def add(request: SlackRequest, prompt: str, files: Iterable[str], branch: str = "") -> Response:
@@ -89,23 +56,37 @@ async def add(request: SlackRequest, prompt: str, files: Iterable[str], branch: 
     return saying(f"Lane {lane} is added. It has a thread of its own in " + mention(channel) + ".", TAKEN)
 
 
-def query(relay: Relay, member: SlackUser, verb: str, rest: str) -> Response:
-    if verb not in VERBS - {"help"}:
-        return _help(verb)
+def across(outlook: Outlook, verb: str, rest: str) -> Response:
+    """Answer a command that is about all of a person's projects."""
+    if verb not in SPANNING - {"help"}:
+        return _help(verb, several=any(mark.name for mark in outlook.marks.values()))
+    if not outlook.overview.seen:
+        return Response(surfaces.message(access.STRANGER, access.offer(access.STRANGER, outlook.closed)))
+    if verb == "hand":
+        return _titled("Your hand", home.hand(outlook))
+    found = outlook.marked(outlook.overview.decisions(rest, decided.MOST + 1))
+    listing = decided.listing(found, precedents.NONE_FOUND if rest else precedents.NONE_YET)
+    return _titled("Decisions", [*outlook.caveats(), *listing])
+
+
+def query(context: BotContext, member: SlackUser, verb: str, rest: str) -> Response:
+    """Answer from one project. The caller marks the response."""
+    relay = context.relay
+    if verb not in VERBS - SPANNING:
+        seen = [Seen(relay, context.name, member.names)] if member.known else []
+        return across(Outlook(Overview(seen, []), {relay: LATER}, {context.name: context.mark()}), verb, rest)
     if not member.known:
-        raise Refused("not_allowed", home.STRANGER)
+        raise Refused("not_allowed", access.STRANGER)
     match verb:
-        case "hand":
-            return _titled("Your hand", home.hand(relay, member))
         case "lanes":
-            return _titled("Lanes", lists.lane_rows(relay.views.current_lanes(finished=5)))
+            return _titled("Lanes", lists.lane_rows([(LATER, row) for row in relay.views.current_lanes(finished=5)]))
         case "lane":
             return _lane(relay, rest)
+        case "card":
+            card = relay.views.card(rest)
+            return offering(f"{card['id']}: {parts.headline(card)}", press("Open", "open", card["id"]))
         case "why":
             return _why(relay, rest)
-        case "decisions":
-            found = relay.views.memory.decisions(rest, decided.MOST + 1)
-            return _titled("Decisions", decided.listing(found, precedents.NONE_FOUND if rest else precedents.NONE_YET))
         case "web":
             if not member.own:
                 raise Refused("not_allowed", "A link is personal. Ask for an entry of your own under [people].")
@@ -113,7 +94,7 @@ def query(relay: Relay, member: SlackUser, verb: str, rest: str) -> Response:
             return saying(
                 address + f". The link signs in as {member.own[0]}, once, and soon expires, so keep it to yourself."
             )
-    return _titled("Rules", lists.rules(relay.views.rules()))
+    return _titled("Rules", lists.rules([(LATER, row) for row in relay.views.rules()]))
 
 
 async def sign(request: SlackRequest, source: str, commits: str) -> Response:
@@ -123,7 +104,7 @@ async def sign(request: SlackRequest, source: str, commits: str) -> Response:
     asked = incoming.received
     if incoming.edited:
         raise Refused("edited", "That command has been edited since, so nothing was signed. Send it again.")
-    name, meaning = split(parse((await understand(request.context, asked.text)).words)[1])
+    name, meaning = split(parse(within(relay, (await understand(request.context, asked.text)).words))[1])
     it = await asyncio.to_thread(release, relay.repo, relay.views, relay.journal.log_id(), commits)
     signed = await request.do(
         request.member.actor(), auditing.sign, name, it.old, it.new, it.commits, it.lanes, meaning
@@ -138,8 +119,9 @@ async def _offer_sign_off(request: SlackRequest, words: str) -> Response:
     if not (commits and meaning):
         raise Refused("usage", "Give a range and what signing means, as in /relay signoff v1..v2 Approved for release")
     if not request.member.known:
-        raise Refused("not_allowed", home.STRANGER)
+        raise Refused("not_allowed", access.STRANGER)
     relay = request.context.relay
+    await asyncio.to_thread(relay.app.check_may_steer, request.member.actor())
     it = await asyncio.to_thread(range_to_sign, relay.app, relay.bases.current, commits, head_is_base=True)
     summary, *listed = map(relay.masker.mask, await asyncio.to_thread(describe, relay.bases.current, it))
     exact = f"{it.old}..{it.new}" if it.old else it.new
@@ -167,12 +149,13 @@ def _why(relay: Relay, place: str) -> Response:
     return _titled(f"{path}:{number}", why.blocks(line | {"text": relay.masker.mask(line["text"])}))
 
 
-def _help(verb: str) -> Response:
+def _help(verb: str, *, several: bool) -> Response:
     return _titled(
         "What Relay can do" if verb in ("", "help") else f"Relay has no command {verb[:40]}. It can do these:",
         [
             layout.bullets(code(f"/relay {usage}") + f" {does}" for usage, does in USAGE.items()),
             layout.context("To answer a card, click an option or reply in its thread."),
+            layout.context(_NAMING if several else None),
         ],
     )
 

@@ -12,10 +12,11 @@ from chatops.slack import text
 from chatops.slack.blocks.markup import Json
 from chatops.slack.context import BotContext
 from chatops.slack.errors import SlackRefused
+from chatops.slack.people import SlackUser
 from chatops.slack.retry import retrying
 from chatops.slack.views import cards, evidence, forms, parts, story
 from chatops.slack.views.render_context import RenderContext
-from relay_events.aggregates.chat.incoming import Incoming
+from relay_events.aggregates.chat.incoming import Incoming, IncomingReceived
 from relay_events.aggregates.lane import Lane
 from relay_events.application.lanes import reverts
 from relay_events.audit.revert_impact import revert_impact
@@ -30,7 +31,9 @@ def opens(action: str) -> bool:
     return action in SLOW or action.startswith("ask_")
 
 
-def form(relay: Relay, action: str, arguments: list[str]) -> Json:
+def form(relay: Relay, member: SlackUser, action: str, arguments: list[str]) -> Json:
+    if action not in SLOW:
+        relay.app.check_may_steer(member.actor())
     match action.removeprefix("ask_"), *arguments:
         case ("open" | "evidence", _):
             return forms.notice("One moment…")
@@ -75,11 +78,15 @@ def form(relay: Relay, action: str, arguments: list[str]) -> Json:
     return forms.note(card)
 
 
-async def fill(context: BotContext, view_id: str, action: str, key: str, problem: str = "") -> None:
+async def fill(context: BotContext, click: IncomingReceived, view_id: str, action: str, problem: str = "") -> None:
     """Put a card, its evidence or a lane into a modal that is open."""
+    key, mark = click.arguments[0], context.mark(await context.people.member(click.sender, click.workspace))
+
+    async def update(view: Json) -> None:
+        await retrying(partial(context.client.call, "views.update", view_id=view_id, view=mark.on_view(view)))
+
     if key.isdecimal():
-        view = await asyncio.to_thread(story.modal, context.relay, int(key), problem)
-        await retrying(partial(context.client.call, "views.update", view_id=view_id, view=view))
+        await update(await asyncio.to_thread(story.modal, context.relay, int(key), problem))
         return
     views = context.relay.views
     card = await asyncio.to_thread(lambda: views.with_precedents(views.card(key)))
@@ -90,8 +97,7 @@ async def fill(context: BotContext, view_id: str, action: str, key: str, problem
     _, render = await retrying(partial(context.draw_without_pictures, draw))
 
     async def show(render: RenderContext) -> None:
-        view = await asyncio.to_thread(draw, render)
-        await retrying(partial(context.client.call, "views.update", view_id=view_id, view=view))
+        await update(await asyncio.to_thread(draw, render))
 
     for wait in (0, 1, 2) if render.pictured else ():
         await asyncio.sleep(wait)

@@ -1,28 +1,28 @@
-"""Message events, and what is read again in case one was lost. Talk that is not for Relay is never kept."""
+"""Message events. Talk that is not for Relay is never kept."""
 
-import asyncio
-import math
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import partial
 
+from chatops.slack.blocks import marks
 from chatops.slack.blocks.markup import Json
+from chatops.slack.connection import LeftForAnother
 from chatops.slack.context import BotContext
 from chatops.slack.errors import SlackRefused
-from chatops.slack.incoming.processor import InboxProcessor
-from chatops.slack.retry import retrying
-from relay_events.aggregates.chat.delivery import Delivery, DeliveryPlanned
+from chatops.slack.incoming.reception import Reception
+from chatops.slack.served import Served
+from chatops.slack.views import which
+from relay_events.aggregates.chat.delivery import Delivery
 from relay_events.aggregates.chat.incoming import IncomingReceived
 from relay_events.application import outbox
 
-RECENT_EVENTS, RECENT_NOTICES = 5000, 20
+LISTENING = {"card", "elsewhere", "lane", "blocked", "notice"}
+"""The kinds of message under which a reply is for Relay."""
 _FROM_PEOPLE = {None, "thread_broadcast", "file_share", "me_message"}
-_LISTENING = {"card", "elsewhere", "lane", "blocked", "notice"}
 
 
 class MessageEvents:
-    def __init__(self, context: BotContext, processor: InboxProcessor) -> None:
-        self._context, self._processor = context, processor
+    def __init__(self, served: Served, reception: Reception) -> None:
+        self._served, self._reception, self._client = served, reception, served.app.client
 
     async def event(self, event: Json) -> None:
         channel, before = event["channel"], event.get("previous_message") or {}
@@ -34,89 +34,70 @@ class MessageEvents:
             case "message_changed":
                 # Link previews and reply counts change a message too.
                 if event["message"].get("text") != before.get("text") and "edited" in event["message"]:
-                    await self._message(channel, event["message"])
+                    await self.message(channel, event["message"])
             case _:
-                await self._message(channel, event)
+                await self.message(channel, event)
 
-    async def read_again(self) -> None:
-        """Slack does not promise to send what happened while Relay was away, and may send it to a dead socket."""
-        deliveries = await asyncio.to_thread(self._awaiting_replies)
-        await self._read_threads(deliveries)
-        for user, since in (await self._asked_since(deliveries)).items():
-            with suppress(SlackRefused):
-                place = await retrying(partial(self._context.client.direct_channel, user))
-                for message in await retrying(partial(self._context.reader.messages, place, oldest=f"{since:.6f}")):
-                    await self._message(place, message)
+    async def message(self, channel: str, message: Json, *, deleted_at: str | None = None, late: bool = False) -> None:
+        """`late` if it was not heard, but found by reading."""
+        if "bot_id" in message:
+            if not deleted_at:
+                await self._sight(channel, message)
+            return
+        if message.get("subtype") not in _FROM_PEOPLE or "user" not in message:
+            return
+        received, bot = _received(channel, message, deleted_at), (await self._client.identity()).user_id
+        addressed = channel.startswith("D") or f"<@{bot}" in received.text
+        parent = await self._served.poster(channel, received.thread) if received.thread else None
+        author = message.get("parent_user_id") or message.get("root", {}).get("user")
+        if received.thread and not parent and (author == bot or (addressed and author is None)):
+            parent = await self._look_at_parent(received, received.thread, late=late)
+        if addressed or (parent and parent[1].planned.kind in LISTENING):
+            await self._reception.message(received, parent[0] if parent else None, late=late)
 
-    async def _asked_since(self, deliveries: list[Delivery]) -> dict[str, float]:
-        """Who may answer an open card by direct message, and from when. What they wrote earlier is left alone."""
-        asked: dict[str, float] = {}
-        for delivery in deliveries:
-            if delivery.planned.kind == "card" and delivery.posted:
-                card = await asyncio.to_thread(self._context.relay.views.card, delivery.planned.about.partition(":")[2])
-                for name in card["to"]:
-                    if (user := await self._context.people.slack_id(name)) and not user.startswith("S"):
-                        asked[user] = min(asked.get(user, math.inf), float(delivery.posted.message))
-        return asked
+    async def _look_at_parent(
+        self, received: IncomingReceived, ts: str, *, late: bool
+    ) -> tuple[BotContext, Delivery] | None:
+        """A quick reply can overtake the news that its card was posted. One under another's card is left alone."""
+        channel, is_ours = received.place or "", False
+        with suppress(SlackRefused):
+            page = await self._client.call("conversations.replies", channel=channel, ts=ts, limit=1)
+            is_ours = await self._sight(channel, page["messages"][0])
+        if (parent := await self._served.poster(channel, ts)) or is_ours:
+            return parent
+        if not (late or received.retracted):
+            self._reception.tell_once(received, which.LEFT)
+        raise LeftForAnother
 
-    async def _read_threads(self, deliveries: list[Delivery]) -> None:
-        context = self._context
-        for delivery in deliveries:
-            if (posted := delivery.posted) is None or delivery.planned.kind not in _LISTENING:
-                continue
-            try:
-                thread = await retrying(partial(context.reader.messages, posted.place, thread=posted.message))
-            except SlackRefused as refusal:
-                if refusal.error != "thread_not_found":
-                    context.failure_log.report(refusal)
-                    continue
-                thread = []
-            if not thread or thread[0].get("subtype") == "tombstone":
-                await context.record(outbox.lose, delivery.key, posted.message)
-            for reply in thread[1:]:
-                await self._message(posted.place, reply)
-
-    def _awaiting_replies(self) -> list[Delivery]:
-        """What is open, and the latest notices, to which a reply may come at any time."""
-        views, snapshots = self._context.relay.views, self._context.relay.app.snapshots
-        lately = views.events(after=views.progress().position - RECENT_EVENTS, types=[DeliveryPlanned])
-        notices = [entry["data"]["delivery"] for entry in lately if entry["data"]["kind"] == "notice"]
-        return [*snapshots.live(Delivery), *(snapshots.get(Delivery, key) for key in notices[-RECENT_NOTICES:])]
+    async def _sight(self, channel: str, message: Json) -> bool:
+        """False for a post of a project that is not served here."""
+        if message.get("bot_id") != (await self._client.identity()).bot_id or not (post := marks.of_post(message)):
+            return True
+        if context := await self._served.marked(post[0]):
+            await context.sight(channel, message)
+        else:
+            self._reception.connection.count_soon()
+        return context is not None
 
     async def _gone(self, channel: str, message: Json, at: str) -> None:
-        if delivery := await self._context.delivery_at(channel, message["ts"]):
-            await self._context.record(outbox.lose, delivery.key, message["ts"])
+        if posted := await self._served.poster(channel, message["ts"]):
+            await posted[0].record(outbox.lose, posted[1].key, message["ts"])
         else:
-            await self._message(channel, message, deleted_at=at)
+            await self.message(channel, message, deleted_at=at)
 
-    async def _message(self, channel: str, message: Json, deleted_at: str | None = None) -> None:
-        if "bot_id" in message:
-            return None if deleted_at else await self._context.sight(channel, message)
-        ts, parent = message["ts"], message.get("thread_ts")
-        thread = parent if parent != ts else None
-        if message.get("subtype") not in _FROM_PEOPLE or "user" not in message:
-            return None
-        if not await self._is_for_relay(channel, thread, message):
-            return None
-        received = IncomingReceived(
-            incoming=f"{channel}:{ts}",
-            sender=message["user"],
-            workspace=message.get("user_team") or message.get("team"),
-            sent_at=datetime.fromtimestamp(float(deleted_at or message.get("edited", {}).get("ts") or ts), UTC),
-            action="message",
-            text=message.get("text") or "",
-            files=tuple(file["id"] for file in message.get("files", ())),
-            place=channel,
-            thread=thread,
-            message=ts,
-            retracted=deleted_at is not None,
-        )
-        return await self._processor.take(received)
 
-    async def _is_for_relay(self, channel: str, thread: str | None, message: Json) -> bool:
-        bot = (await self._context.client.identity()).user_id
-        if channel.startswith("D") or f"<@{bot}" in (message.get("text") or ""):
-            return True
-        if thread and (parent := await self._context.delivery_at(channel, thread)):
-            return parent.planned.kind in _LISTENING
-        return thread is not None and bot in (message.get("parent_user_id"), message.get("root", {}).get("user"))
+def _received(channel: str, message: Json, deleted_at: str | None) -> IncomingReceived:
+    ts, parent = message["ts"], message.get("thread_ts")
+    return IncomingReceived(
+        incoming=f"{channel}:{ts}",
+        sender=message["user"],
+        workspace=message.get("user_team") or message.get("team"),
+        sent_at=datetime.fromtimestamp(float(deleted_at or message.get("edited", {}).get("ts") or ts), UTC),
+        action="message",
+        text=message.get("text") or "",
+        files=tuple(file["id"] for file in message.get("files", ())),
+        place=channel,
+        thread=parent if parent != ts else None,
+        message=ts,
+        retracted=deleted_at is not None,
+    )

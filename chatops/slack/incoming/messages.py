@@ -1,28 +1,23 @@
 """What a message means, by where it was written."""
 
 import asyncio
-import re
-from contextlib import suppress
 from dataclasses import replace
 
-from chatops.slack.errors import SlackRefused
-from chatops.slack.incoming import clicks, commands, lane_replies, replies
+from chatops.slack.incoming import clicks, commands, lane_replies, replies, verbs
 from chatops.slack.incoming.parse import ParsedMessage, understand
 from chatops.slack.incoming.request import TAKEN, Response, SlackRequest, offering, saying
-from chatops.slack.views import home, parts
+from chatops.slack.views import access, parts
 from relay_events.aggregates.chat.delivery import Delivery
 from relay_events.application.lanes import commands as lanes
 from relay_events.errors import Refused
 from relay_events.overview import hand_of
 from relay_events.projections.shapes import Card
 
-_ABOUT_A_CARD = re.compile(r"([DR]\d+)\b[\s:,]*(.+)", re.IGNORECASE | re.DOTALL)
-
 
 async def read(request: SlackRequest) -> Response | None:
     received = request.received
     parsed, parent = await understand(request.context, received.text), await _parent(request)
-    if parsed.to_relay and commands.is_query(parsed.words):
+    if parsed.to_relay and verbs.is_query(verbs.split_project(parsed.words, request.context.relay.projects)[1]):
         return await _to_relay(request, parsed)
     match parent.planned.kind if parent else None:
         case "card" | "elsewhere" if parent:
@@ -41,25 +36,22 @@ async def read(request: SlackRequest) -> Response | None:
 
 
 async def _parent(request: SlackRequest) -> Delivery | None:
-    """A quick reply can overtake the news that its card was posted."""
-    context, place, thread = request.context, request.received.place, request.received.thread
-    if not (place and thread):
-        return None
-    if await context.delivery_at(place, thread) is None:
-        with suppress(SlackRefused):
-            page = await context.reader.call("conversations.replies", channel=place, ts=thread, limit=1)
-            await context.sight(place, page["messages"][0])
-    return await context.delivery_at(place, thread)
+    place, thread = request.received.place, request.received.thread
+    return await request.context.delivery_at(place, thread) if place and thread else None
+
+
+def _within(request: SlackRequest, parsed: ParsedMessage) -> ParsedMessage:
+    return replace(parsed, words=verbs.within(request.context.relay, parsed.words))
 
 
 async def _to_several(request: SlackRequest, first: Card, parsed: ParsedMessage) -> Response | None:
     """Under a message with several cards, a reply counts for the card that it names, and for no other."""
-    if named := _named(parsed):
+    if named := _named(_within(request, parsed)):
         return await _to_named(request, *named)
     cards = [await request.card(key) for key in first["sent_with"]]
     if answered := [card for card in cards if replies.was_answered_by(request, card)]:
         return await _to_card(request, answered[0], parsed)
-    if replies.is_undo(parsed):
+    if verbs.is_undo(parsed.words):
         return await _undo(request)
     theirs = [card for card in cards if card["status"] == "open" and {*card["to"]} & {*request.member.names}]
     if request.received.retracted or not (theirs and parsed.says_something):
@@ -71,7 +63,7 @@ async def _to_several(request: SlackRequest, first: Card, parsed: ParsedMessage)
 
 def _named(parsed: ParsedMessage) -> tuple[str, ParsedMessage] | None:
     """The card whose name begins the message, and the rest of it."""
-    if not (about := _ABOUT_A_CARD.fullmatch(parsed.words)):
+    if not (about := verbs.ABOUT_A_CARD.fullmatch(parsed.words)):
         return None
     words = about[2].strip()
     alone = next((name for name in parsed.mentions if words == f"@{name}"), None)
@@ -104,7 +96,7 @@ async def _to_card(request: SlackRequest, card: Card, parsed: ParsedMessage) -> 
 
 
 async def _to_relay(request: SlackRequest, parsed: ParsedMessage) -> Response | None:
-    earlier = request.incoming.acted_on
+    earlier, parsed = request.incoming.acted_on, _within(request, parsed)
     if named := _named(parsed):
         return await _to_named(request, *named)
     if earlier:
@@ -115,13 +107,13 @@ async def _to_relay(request: SlackRequest, parsed: ParsedMessage) -> Response | 
         return None
     if parsed.words.isdecimal():
         return await _to_only_card(request, parsed)
-    if replies.is_undo(parsed):
+    if verbs.is_undo(parsed.words):
         return await _undo(request)
-    verb, rest = commands.parse(parsed.words)
-    if verb in commands.WRITING or commands.is_query(parsed.words) or not parsed.says_something:
+    verb, rest = verbs.parse(parsed.words)
+    if verb in verbs.WRITING or verbs.is_query(parsed.words) or not parsed.says_something:
         return await commands.obey(request, verb, rest)
     if not request.member.known:
-        raise Refused("not_allowed", home.STRANGER)
+        raise Refused("not_allowed", access.STRANGER)
     text = "Shall that be a lane? To answer a card, begin with its name, as in “D1 2”. Say help for more."
     return offering(text, parts.press("Start a lane", "ask_new_lane", request.incoming.key, style="primary"))
 

@@ -2,29 +2,43 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
-from functools import partial
+from contextlib import asynccontextmanager
 
 import structlog
 
 from chatops.slack.context import BotContext
-from chatops.slack.errors import SlackError, SlackRefused, SlackUnclear, SlackUnreachable
+from chatops.slack.errors import SlackRefused, SlackUnclear, SlackUnreachable
 from chatops.slack.incoming import clicks, commands, messages
-from chatops.slack.incoming.request import Handler, Response, SlackRequest, refusing
-from chatops.slack.retry import retrying
+from chatops.slack.incoming.request import Handler, Response, SlackRequest, refusing, refusing_in, saying
+from chatops.slack.incoming.telling import tell
 from relay_events.aggregates.chat.incoming import Incoming, IncomingReceived
 from relay_events.application import inbox
 from relay_events.errors import RelayError
 from relay_events.runner.services import STORE_IS_AWAY
 
 HANDLERS: dict[str, Handler] = {**clicks.HANDLERS, "message": messages.read, "command": commands.run}
+_KEPT = "This server does not lead that project just now. That is kept on its log, for whichever server does."
 log = structlog.get_logger()
 
 
+class Coming:
+    """The outcome of something that is in the inbox."""
+
+    def __init__(self) -> None:
+        self.outcome: asyncio.Future[Response] = asyncio.get_running_loop().create_future()
+
+    async def within(self, seconds: float) -> Response:
+        """Nothing, if it takes longer."""
+        await asyncio.wait([self.outcome], timeout=seconds)
+        return self.outcome.result() if not self.outcome.cancel() else Response()
+
+
 class InboxProcessor:
+    """Any server that has the project's log takes things in. Only its leader calls `step`, which acts on them."""
+
     def __init__(self, context: BotContext) -> None:
-        self._context = context
-        self._awaited: dict[str, asyncio.Future[Response]] = {}
+        self.context = context
+        self._awaited: dict[str, Coming] = {}
         self._telling: set[asyncio.Task[None]] = set()
         self._due = asyncio.Event()
         self._due.set()
@@ -34,21 +48,34 @@ class InboxProcessor:
     def idle(self) -> bool:
         return not (self._due.is_set() or self._busy or self._telling)
 
+    def wake(self) -> None:
+        self._due.set()
+
     async def take(self, received: IncomingReceived) -> None:
         """It is on the log when this returns, and may be acknowledged."""
+        context = self.context
         try:
-            await self._context.record(inbox.receive, received)
+            is_new = await context.record(inbox.receive, received)
+        except RelayError as error:
+            if error.code not in STORE_IS_AWAY:
+                raise
+            doubt = "may not have been kept" if error.code == "outcome_unknown" else "was not kept"
+            cause = f"Relay cannot write to the log of {context.name} just now, so that {doubt}. Try again later."
+            context.failure_log.report(error)
+            raise RelayError(error.code, cause) from error
         finally:
             self._due.set()
+        if is_new and not context.leads and (received.incoming in self._awaited or not await context.leader()):
+            self._conclude(received, saying(_KEPT).marked(context.mark()))
 
     @asynccontextmanager
-    async def taken(self, received: IncomingReceived) -> AsyncIterator[asyncio.Future[Response]]:
+    async def taken(self, received: IncomingReceived) -> AsyncIterator[Coming]:
         """Take it, and tell the person the outcome yourself. If you stop waiting, they are told anyway."""
-        key, outcome = received.incoming, asyncio.get_running_loop().create_future()
-        first = self._awaited.setdefault(key, outcome) is outcome
+        key, coming = received.incoming, Coming()
+        first = self._awaited.setdefault(key, coming) is coming
         try:
             await self.take(received)
-            yield outcome
+            yield coming
         finally:
             if first:
                 del self._awaited[key]
@@ -58,51 +85,35 @@ class InboxProcessor:
             await self._due.wait()
         self._due.clear()
         self._busy = True
-        for incoming in await asyncio.to_thread(self._context.relay.app.snapshots.live, Incoming):
-            outcome = await self._handle(incoming) or Response()
-            if (awaited := self._awaited.get(incoming.key)) and not awaited.done():
-                awaited.set_result(outcome)
-            elif outcome.message or outcome.reaction:
-                self._telling.add(task := asyncio.create_task(self.tell(incoming.received, outcome)))
-                task.add_done_callback(self._telling.discard)
+        for incoming in await asyncio.to_thread(self.context.relay.app.snapshots.live, Incoming):
+            self._conclude(incoming.received, await self._handle(incoming))
         self._busy = False
 
-    async def tell(self, received: IncomingReceived, outcome: Response) -> None:
-        """Only the sender sees it. It is a courtesy, so it is not kept through an outage."""
-        client, place, message = self._context.client, received.place, outcome.message
-        if outcome.reaction and received.message:
-            with suppress(SlackError):
-                await client.call("reactions.add", channel=place, timestamp=received.message, name=outcome.reaction)
-        if message is None:
-            return
-        try:
-            if place and not place.startswith("D"):
-                # With the deleted reply the thread may have gone, and a whisper in it would never show.
-                thread = None if received.retracted else received.thread
-                await retrying(partial(client.whisper, place, received.sender, message, thread=thread))
-            else:
-                place = place or await retrying(partial(client.direct_channel, received.sender))
-                await retrying(partial(client.post, place, message, thread=received.thread))
-        except SlackError as failure:
-            self._context.failure_log.report(failure)
+    def _conclude(self, received: IncomingReceived, outcome: Response) -> None:
+        if (coming := self._awaited.get(received.incoming)) and not coming.outcome.done():
+            coming.outcome.set_result(outcome)
+        elif outcome.message or outcome.reaction:
+            self._telling.add(task := asyncio.create_task(tell(self.context.app, received, outcome)))
+            task.add_done_callback(self._telling.discard)
 
-    async def _handle(self, incoming: Incoming) -> Response | None:
+    async def _handle(self, incoming: Incoming) -> Response:
         """An outage raises, and leaves it in the inbox. Nothing else can hold up those behind it."""
-        context, received = self._context, incoming.received
+        context, received, member, refusal = self.context, incoming.received, None, None
         try:
-            request = SlackRequest(context, incoming, await context.people.member(received.sender, received.workspace))
-            outcome = await HANDLERS[received.action](request, *received.arguments)
+            look_up = context.people.member if received.thread else context.member  # Anyone may chat in a thread.
+            member = await look_up(received.sender, received.workspace)
+            outcome = await HANDLERS[received.action](SlackRequest(context, incoming, member), *received.arguments)
         except (SlackUnclear, SlackUnreachable):
             raise
         except RelayError as error:
             if error.code in STORE_IS_AWAY or (isinstance(error, SlackRefused) and error.is_about_the_token):
                 raise
-            await context.record(inbox.dismiss, incoming, error.code)
             chatter = error.code == "outsider" and received.action == "message" and not received.text.isdecimal()
-            return None if chatter or error.code == "overtaken" else refusing(error)
+            outcome = None if chatter or error.code == "overtaken" else refusing_in(context, member, error)
+            refusal = error.code
         except Exception:
             log.exception("A message from Slack could not be handled", incoming=incoming.key)
-            await context.record(inbox.dismiss, incoming, "fault")
-            return refusing(RelayError("fault", "Relay met a fault of its own, and did nothing. Please report it."))
-        await context.record(inbox.dismiss, incoming)
-        return outcome
+            fault = RelayError("fault", "Relay met a fault of its own, and did nothing. Please report it.")
+            outcome, refusal = refusing(fault), fault.code
+        await context.record(inbox.dismiss, incoming, refusal)
+        return (outcome or Response()).marked(context.mark(member))

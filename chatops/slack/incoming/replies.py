@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from chatops.slack.incoming import clicks
 from chatops.slack.incoming.parse import ParsedMessage
 from chatops.slack.incoming.request import BEING_READ, TAKEN, Response, SlackRequest, offering, saying
+from chatops.slack.incoming.verbs import is_undo
 from chatops.slack.views import parts
 from chatops.slack.views.parts import press
 from relay_events.aggregates.chat.delivery import Delivery
@@ -34,7 +35,7 @@ async def to_card(request: SlackRequest, card: Card, delivery: Delivery, parsed:
         return await _second_thoughts(request, card, parsed, shown)
     if request.received.retracted:
         return None
-    if is_undo(parsed) and answer:
+    if is_undo(parsed.words) and answer:
         await request.on_card(decisions.undo, card["id"])
         return Response(reaction=TAKEN)
     if card["kind"] == "confirm" and option == GO_AHEAD and card["status"] == "open":
@@ -56,7 +57,7 @@ async def to_card(request: SlackRequest, card: Card, delivery: Delivery, parsed:
         try:
             return await request.on_card(_say, card["id"], parsed, shown)
         except Refused as refusal:
-            if refusal.code != "not_allowed":
+            if refusal.code not in ("not_allowed", "viewer"):
                 raise
     return None
 
@@ -65,10 +66,6 @@ def was_answered_by(request: SlackRequest, card: Card) -> bool:
     """Whether this message, before it was edited or deleted, gave the card its answer."""
     answer = card["answer"]
     return answer is not None and request.incoming.acted_at == datetime.fromisoformat(answer["at"])
-
-
-def is_undo(parsed: ParsedMessage) -> bool:
-    return parsed.words.casefold().rstrip(".!") == "undo"
 
 
 def _offer_undo(request: SlackRequest, card: Card, parsed: ParsedMessage, option: int | None) -> Response | None:
@@ -134,7 +131,7 @@ async def _to_review(
         return saying(f"Changing that reply does nothing now. {key} stays as its card shows it.")
     if request.received.retracted:
         return None
-    if is_undo(parsed):
+    if is_undo(parsed.words):
         outcome = await clicks.undo(request, key)
         return Response(outcome.message, TAKEN)
     if option == APPROVE:

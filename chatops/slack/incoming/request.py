@@ -2,16 +2,18 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Concatenate, ParamSpec, TypeVar
 
 from chatops.slack.blocks import layout, surfaces
 from chatops.slack.blocks.elements import Button
+from chatops.slack.blocks.marks import Mark
 from chatops.slack.blocks.markup import Text
 from chatops.slack.blocks.surfaces import Message
 from chatops.slack.context import BotContext
 from chatops.slack.people import SlackUser
+from chatops.slack.views import access
 from chatops.slack.views.parts import without_terminal
 from relay_events.aggregates.base import Actor
 from relay_events.aggregates.chat.incoming import Incoming, IncomingReceived
@@ -38,6 +40,10 @@ class Response:
     problem: str = ""
     receipt: str = ""
 
+    def marked(self, mark: Mark) -> "Response":
+        receipt = f"{mark.name} · {self.receipt}" if mark.name and self.receipt else self.receipt
+        return replace(self, message=self.message and mark.on_message(self.message), receipt=receipt)
+
 
 def saying(text: Text, reaction: str | None = None) -> Response:
     return Response(surfaces.message(text), reaction)
@@ -50,6 +56,15 @@ def offering(text: str, *buttons: Button | None, reaction: str | None = None) ->
 def refusing(error: RelayError) -> Response:
     problem = without_terminal(error.message)
     return Response(surfaces.message(problem), problem=problem)
+
+
+def refusing_in(context: BotContext, member: SlackUser | None, error: RelayError) -> Response:
+    """Someone whom the project does not list can ask for access from the refusal."""
+    refusal = refusing(error)
+    if member is None or member.known or error.code != "not_allowed":
+        return refusal
+    offer = access.offer(refusal.problem, {context.name: context.mark()})
+    return replace(refusal, message=surfaces.message(refusal.problem, offer))
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,11 @@ from chatops.narration import narrate
 from chatops.phrases import problem_text, taken_text
 from chatops.slack.blocks import layout
 from chatops.slack.blocks.markup import Json, mention
-from chatops.slack.views import cards, lanes, lists, parts, several, threads
+from chatops.slack.views import access, cards, lanes, lists, parts, several, threads
 from chatops.slack.views.parts import Blocks
 from chatops.slack.views.render_context import RenderContext
 from chatops.slack.views.talk import read_back
+from relay_events.aggregates.access import AccessDeclined, AccessGranted, AccessRequested
 from relay_events.aggregates.chat.delivery import DeliveryPlanned
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane.events import LaneRetried, LaneUnblocked
@@ -21,7 +22,7 @@ from relay_events.bootstrap import Relay
 from relay_events.projections.shapes import Card
 from relay_events.projections.views import Views
 
-STANDING = {"card", "read_back", "lane", "blocked", "offer"}
+STANDING = {"card", "read_back", "lane", "blocked", "offer", "access_request"}
 """These are kept up to date. The others are said once."""
 
 
@@ -54,6 +55,8 @@ def content_of(planned: DeliveryPlanned, relay: Relay, channel: str) -> MessageC
     entry = next(views.events(after=planned.position - 1))
     if noun == "lane":
         return _of_lane(planned, int(key), entry, relay)
+    if noun == "project":
+        return _of_access(entry, relay)
     if noun == "escape":
         row = views.lane(entry["data"]["lane"])
         return MessageContent(problem_text(entry), partial(lanes.problem, row, entry, planned.person or ""))
@@ -140,6 +143,17 @@ def _of_lane(planned: DeliveryPlanned, lane: int, entry: Json, relay: Relay) -> 
             )
     watcher = planned.person or ""
     return MessageContent(f"Landed: {prompt}", partial(lanes.notice, row, watcher, entry["data"]["watchers"][watcher]))
+
+
+def _of_access(entry: Json, relay: Relay) -> MessageContent:
+    project, name = relay.projects.short_name(relay), entry["data"]["name"]
+    if entry["type"] != AccessRequested.type:
+        text = access.answer_text(entry, project)
+        return MessageContent(text, lambda _: [layout.section(text)])
+    answers = relay.views.events(after=entry["position"], types=[AccessGranted, AccessDeclined])
+    answer = next((each for each in answers if each["data"]["name"] == name), None)
+    blocks = access.request(entry["data"], project, answer)
+    return MessageContent(f"{name} asks for access", lambda _: blocks, final=bool(answer), moot=bool(answer))
 
 
 def _of_talk(talk: Talk, read: Json, views: Views) -> MessageContent:

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 
 from chatops.slack.blocks.markup import Json
-from chatops.slack.context import BotContext
+from chatops.slack.incoming.reception import Reception
 from chatops.slack.views import home
 from relay_events.errors import Refused
 
@@ -14,18 +14,20 @@ PAUSE_SECONDS = 1
 
 
 class Homes:
-    def __init__(self, context: BotContext) -> None:
-        self._context = context
+    def __init__(self, reception: Reception) -> None:
+        self._reception, self._served = reception, reception.served
         self._opened_at: dict[str, float] = {}
         self._published: dict[str, Json] = {}
         self._due = asyncio.Event()
 
     def opened(self, user: str) -> None:
         self._opened_at[user] = time.monotonic()
+        self._published.pop(user, None)  # Another server may have drawn it since.
         self._due.set()
 
     def refresh(self) -> None:
-        self._due.set()
+        if self._opened_at:
+            self._due.set()
 
     async def step(self) -> None:
         await self._due.wait()
@@ -42,8 +44,7 @@ class Homes:
         await asyncio.sleep(PAUSE_SECONDS if self._opened_at else 0)
 
     async def _publish(self, user: str) -> None:
-        context = self._context
-        view = await asyncio.to_thread(home.view, context.relay, await context.people.member(user, None))
+        view = await asyncio.to_thread(home.view, await self._served.outlook(user, None, self._reception.warning))
         if view != self._published.get(user):
-            await context.client.call("views.publish", user_id=user, view=view)
+            await self._served.app.client.call("views.publish", user_id=user, view=view)
             self._published[user] = view

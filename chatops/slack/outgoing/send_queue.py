@@ -20,11 +20,18 @@ class SendQueue:
         self._stuck: set[str] = set()
         self._hints: dict[str, str] = {}
         self._posting, self._updating = asyncio.Lock(), asyncio.Lock()
+        self.stopped = False
 
     @property
     def idle(self) -> bool:
         """All is sent, but for what Slack refuses until a person mends something."""
         return self._tasks.keys() <= self._stuck
+
+    def stop(self) -> None:
+        """The term is over. The next runner goes on from what the log says."""
+        self.stopped = True
+        for task in self._tasks.values():
+            task.cancel()
 
     async def notice(self, moved: set[str]) -> None:
         """Look again at the deliveries that these streams bear on."""
@@ -32,7 +39,7 @@ class SendQueue:
         keys = [each.key for each in live if moved & {EVERYTHING, each.planned.about, each.stream}]
         for key in (*keys, *(stream.removeprefix("delivery:") for stream in moved if stream.startswith("delivery:"))):
             self._due.add(key)
-            if key not in self._tasks:
+            if key not in self._tasks and not self.stopped:
                 self._tasks[key] = asyncio.create_task(self._carry(key))
 
     async def _carry(self, key: str) -> None:

@@ -67,6 +67,8 @@ class Sender:
         async def send(message: Message, render: RenderContext) -> None:
             # A runner that was stalled may have been superseded, and the new one posts this too.
             await asyncio.to_thread(context.relay.writer.check_leading)
+            if not context.leads:
+                raise NotYet
             self._in_doubt = True
             try:
                 ts, went_to = await context.client.place(place, message, thread=thread)
@@ -109,10 +111,13 @@ class Sender:
     async def _drawing(self, delivery: Delivery) -> _Drawing:
         context = self._context
         subject = await asyncio.to_thread(content_of, delivery.planned, context.relay, await context.channel())
+        viewer = context.relay.settings().directory.is_viewer(delivery.planned.person or "")
+        mark = replace(context.mark(), viewer=viewer)
 
         def draw(render: RenderContext, hint: str | None = None) -> Message:
-            blocks = [*subject.blocks(render), layout.context(hint)]
-            return surfaces.message(subject.text, blocks, key=context.mark(self._key))
+            blocks = mark.on_blocks([*subject.blocks(render), layout.context(hint)])
+            text = f"{mark.name} · {subject.text}" if mark.name else subject.text
+            return surfaces.message(text, blocks, key=f"{mark.log}:{self._key}")
 
         draw_without_pictures, render = await context.draw_without_pictures(draw)
         version = hashlib.sha256(repr(draw_without_pictures).encode()).hexdigest()[:16]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from chatops import precedents
 from chatops.slack.blocks import layout
+from chatops.slack.blocks.marks import Mark
 from chatops.slack.blocks.markup import bold
 from chatops.slack.views import parts
 from chatops.slack.views.parts import Blocks, press
@@ -12,13 +13,13 @@ from relay_events.projections.shapes import Decided
 MOST = 12
 
 
-def listing(rows: Sequence[Decided], empty: str) -> Blocks:
+def listing(rows: Sequence[tuple[Mark, Decided]], empty: str) -> Blocks:
     blocks: Blocks = []
-    for row in rows[:MOST]:
+    for mark, row in rows[:MOST]:
         text = bold(row["id"]) + f" {parts.line(row['question'], 300)}\n" + bold(_answer(row))
         history = (parts.line(each, 200) for each in precedents.overturned(row)[:3])
         blocks += [
-            layout.section(text, beside=press("Open", "open", row["id"])),
+            layout.section(mark.before(text), beside=mark.on_button(press("Open", "open", row["id"]))),
             layout.context(precedents.credit(row), *history),
         ]
     more = "There are more. Narrow them down with /relay decisions WORDS" if rows[MOST:] else None

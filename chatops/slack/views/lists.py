@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 from chatops.slack.blocks import layout
+from chatops.slack.blocks.elements import Button
+from chatops.slack.blocks.marks import LATER, Mark
 from chatops.slack.blocks.markup import Markup, bold
 from chatops.slack.views import lanes, parts
 from chatops.slack.views.parts import Blocks, press
@@ -12,48 +14,57 @@ from relay_events.projections.shapes import Card, LaneRow, Note, RuleRow
 MOST, MOST_NOTES = 12, 25
 
 
-def hand(cards: Sequence[Card]) -> Blocks:
+def hand(cards: Sequence[tuple[Mark, Card]]) -> Blocks:
     rows: Blocks = [
-        layout.section(
+        _row(
+            mark,
             parts.kind(card) + f" · {parts.unblocks(card)}\n{parts.line(card['title'], 300)}",
-            beside=press("Open", "open", card["id"]),
+            _opening(card["id"]),
         )
-        for card in cards
+        for mark, card in cards
     ]
     return _some(rows, "Nothing waits for you.")
 
 
-def blocked(listed: Sequence[Blockage]) -> Blocks:
+def blocked(listed: Sequence[tuple[Mark, Blockage]]) -> Blocks:
     rows: Blocks = [
-        layout.section(
+        _row(
+            mark,
             bold(each.headline) + f" · {parts.line(each.row['prompt'])}\n{parts.line(each.cause, 300)}",
-            beside=press("Open", "open", each.row["lane"]),
+            _opening(each.row["lane"]),
         )
-        for each in listed
+        for mark, each in listed
     ]
     return [*rows[:MOST], _more(rows)]
 
 
-def news(title: str, sentences: Sequence[str]) -> Blocks:
-    return [layout.section(bold(title)), layout.bullets(sentences)] if sentences else []
+def news(title: str, sentences: Sequence[tuple[Mark, str]]) -> Blocks:
+    items = layout.bullets(mark.before(sentence) for mark, sentence in sentences[:MOST])
+    return [layout.section(bold(title)), items, _more(sentences)] if sentences else []
 
 
-def lane_rows(rows: Sequence[LaneRow]) -> Blocks:
+def lane_rows(rows: Sequence[tuple[Mark, LaneRow]]) -> Blocks:
     """Unfinished lanes come first, the newest on top."""
-    ordered = sorted(rows, key=lambda row: (row["column"] == "done", -row["lane"]))
-    return _some([layout.section(_lane(row), beside=lanes.resume(row)) for row in ordered], "No lanes yet.")
+    ordered = sorted(rows, key=lambda each: (each[1]["column"] != "done", each[1]["added_at"], each[1]["lane"]))
+    return _some([_row(mark, _lane(row), lanes.resume(row)) for mark, row in reversed(ordered)], "No lanes yet.")
 
 
-def notes(listed: Sequence[Note]) -> Blocks:
-    items = [bold(f"Lane {note['lane']}: ") + parts.without_terminal(note["text"]) for note in listed]
-    assumed = [(note["lane"], note["assumption"]) for note in listed]
-    buttons = (lanes.correcting(n, name, f"Correct {name} of lane {n}") for n, name in assumed if n and name)
+def notes(listed: Sequence[tuple[Mark, Note]]) -> Blocks:
+    items = [mark.before(bold(f"Lane {n['lane']}: ") + parts.without_terminal(n["text"])) for mark, n in listed]
+    buttons = (
+        mark.on_button(
+            lanes.correcting(lane, name, f"Correct {name} of {mark.name + '#' if mark.name else 'lane '}{lane}")
+        )
+        for mark, note in listed
+        if (lane := note["lane"]) and (name := note["assumption"])
+    )
     return [layout.bullets(items) if items else layout.context("Nothing yet."), layout.actions(*buttons)]
 
 
 def digest(listed: Sequence[Note]) -> Blocks:
     """Problems come first, so that routine notes never crowd one out."""
-    problems, routine = [note for note in listed if note["problem"]], [note for note in listed if not note["problem"]]
+    problems = [(LATER, note) for note in listed if note["problem"]]
+    routine = [(LATER, note) for note in listed if not note["problem"]]
     left_out = len(problems[:-MOST_NOTES]) + len(routine[:-MOST_NOTES])
     return [
         *([layout.section(":warning: " + bold("To look into")), *notes(problems[-MOST_NOTES:])] if problems else []),
@@ -65,17 +76,17 @@ def digest(listed: Sequence[Note]) -> Blocks:
     ]
 
 
-def rules(rows: Sequence[RuleRow]) -> Blocks:
-    offers_first = sorted(rows, key=lambda row: ("offered", "active", "stopped").index(row["state"]))
-    blocks = [block for row in offers_first[:MOST] for block in rule(row)]
+def rules(rows: Sequence[tuple[Mark, RuleRow]]) -> Blocks:
+    offers_first = sorted(rows, key=lambda each: ("offered", "active", "stopped").index(each[1]["state"]))
+    blocks = [block for mark, row in offers_first[:MOST] for block in mark.on_buttons(rule(row, mark))]
     return [*blocks, _more(rows)] if rows else [layout.context("No rules yet. Any answered card can make one.")]
 
 
-def rule(row: RuleRow) -> Blocks:
+def rule(row: RuleRow, mark: Mark = LATER) -> Blocks:
     key, text = row["id"], row["text"]
     if row["state"] == "offered":
         return [
-            layout.section(bold(f"Shall this be a rule? ({key})") + f"\n{text}"),
+            layout.section(mark.before(bold(f"Shall this be a rule? ({key})") + f"\n{text}")),
             layout.context(f"From the answers to {parts.some(row['sources'], 10)}. Each use would leave a note."),
             layout.actions(
                 press("Accept", "accept_rule", key, style="primary"), press("No thanks", "delete_rule", key)
@@ -85,7 +96,15 @@ def rule(row: RuleRow) -> Blocks:
     state = (
         f"Accepted by {row['accepted_by']}, used {uses}." if row["state"] == "active" else f"Stopped. {row['reason']}"
     )
-    return [layout.section(bold(f"Rule {key}") + f" · {state}\n{text}", beside=press("Delete", "delete_rule", key))]
+    return [_row(mark, bold(f"Rule {key}") + f" · {state}\n{text}", press("Delete", "delete_rule", key))]
+
+
+def _row(mark: Mark, text: Markup, button: Button | None) -> layout.Block:
+    return layout.section(mark.before(text), beside=mark.on_button(button))
+
+
+def _opening(key: str | int) -> Button:
+    return press("Open", "open", key)
 
 
 def _lane(row: LaneRow) -> Markup:

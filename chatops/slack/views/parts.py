@@ -58,7 +58,8 @@ def lanes(numbers: Sequence[int]) -> str:
 def unblocks(card: Card) -> str:
     if card["board"]:
         return f"Asked by an outside agent, on board {card['board']}"
-    return f"Unblocks {lanes(card['impact']['lanes'])}"
+    elsewhere = f", and {some(others)}" if (others := card["impact"].get("elsewhere")) else ""
+    return f"Unblocks {lanes(card['impact']['lanes'])}{elsewhere}"
 
 
 def some(items: Iterable[str], most: int = 6) -> str:

@@ -15,15 +15,17 @@ class RenderContext:
 
     read: Callable[[str], bytes | None]
     url: str | None = None
+    is_viewer: Callable[[str], bool] = lambda _: False
     ids: dict[str, str | None] = field(default_factory=dict)
     files: dict[str, str] | None = None
     named: set[str] = field(default_factory=set)
     pictured: dict[str, str] = field(default_factory=dict)
 
     def ping(self, names: Iterable[str]) -> Markup:
-        """Mention these people. Whoever is not in Slack is only named."""
+        """Mention these people. Whoever is not in Slack is only named, and so is a viewer, who can do nothing."""
         self.named.update(names := list(dict.fromkeys(names)))
-        return join((mention(found) if (found := self.ids.get(name)) else name for name in names), ", ")
+        ids = {name: self.ids.get(name) for name in names if not self.is_viewer(name)}
+        return join((mention(found) if (found := ids.get(name)) else name for name in names), ", ")
 
     def absent(self, names: Iterable[str]) -> list[str]:
         self.named.update(names := list(names))

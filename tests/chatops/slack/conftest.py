@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.slack import published_types
-from tests.support.slack.fixtures import client, loop, slack, team  # noqa: F401
+from tests.support.slack.fixtures import client, loop, organisation, slack, team  # noqa: F401
 from tests.support.tools import TOOLS
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from chatops.slack.app_context import AppContext
 from chatops.slack.context import BOT, BotContext
 from relay_events.aggregates.chat.delivery import Delivery, DeliveryPlanned
 from relay_events.application import outbox
@@ -58,7 +59,7 @@ def test_a_post_that_is_on_the_log_is_known_before_the_views_have_it(team, loop,
         lagging.setattr(app.follower, "catch_up", lambda sync=True: sync and catch_up())
         outbox.sight(app, BOT, "D1", "C1", "1.5", threaded=False)
     assert app.snapshots.get(Delivery, "D1").posted is None
-    assert loop.run(BotContext(team.relay, team.slack.env).delivery("D1")).posted.message == "1.5"
+    assert loop.run(BotContext(team.relay, AppContext(team.slack.env)).delivery("D1")).posted.message == "1.5"
 
 
 def test_a_double_is_removed_and_either_copy_answers_once(team):
@@ -181,8 +182,9 @@ def test_a_restart_reads_only_the_end_of_the_log_and_an_idle_bot_writes_nothing(
     with monkeypatch.context() as spying:
         spying.setattr(Views, "events", lambda self, **filters: reads.append(filters) or events(self, **filters))
         team.start().until(lambda: "conversations.replies" in [call.method for call in team.slack.calls[calls:]])
-        looks = len(reads)
-        team.until(lambda: len(reads) > looks + 10)
+        team.until(lambda: any("types" in each for each in reads) and any("types" not in each for each in reads))
+        team.pm.open_home()
+        team.until(lambda: team.pm.home)
     started = ["runner.started", "log.signed"]
     assert [entry["type"] for entry in team.events()[before:]] in (started, [*started, "log.signed"])
     assert (
@@ -199,6 +201,8 @@ def test_a_card_of_another_log_in_the_same_channel_answers_nothing(team):
     new = team.start().asked()
     team.pm.click(old, "1. Red")
     team.told(team.pm, "from another project")
+    team.slack.faults.retry_seconds, team.slack.faults.ack_seconds = (), 0.5
     team.pm.reply(old, "1")
+    team.told(team.pm, "This thread is from another project")
     team.settle()
     assert (team.answers(), team.cards()) == ([], [old, new])

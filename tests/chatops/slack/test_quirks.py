@@ -59,6 +59,10 @@ def test_replies_that_dead_sockets_swallow_are_found_without_a_reconnect(team, m
     team.pm.reply(first, "2")
     team.shows(first, "pm answered")
     team.pm.dm("D2 1")
+    question = team.told(team.pm, "cannot rule out that another server")
+    team.slack.keep_dead_sockets(0)
+    team.slack.faults.mend()
+    team.pm.click(question, team.relay.project)
     team.shows(second, "pm answered")
     assert team.answers() == [("pm", "Blue"), ("pm", "Small")]
     assert len(team.events("incoming.received")) == 2

@@ -8,7 +8,9 @@ from functools import partial
 from unittest import mock
 
 from chatops import hosting
+from relay_events.aggregates.base import Actor
 from relay_events.aggregates.chat.delivery import Delivery
+from relay_events.application import access
 from tests.support import boards, repos
 from tests.support.github import TOKEN, GitHub
 from tests.support.project import ask, until
@@ -77,6 +79,7 @@ def _slack(project):
             until(lambda: "D8" not in team.relay.app.snapshots.live_keys(Delivery))
             project.relay("rate", "D8", "needed", "--as", "payments")
             _logged(project, "delivery.outdated")
+            _newcomers(team)
 
         with mock.patch.dict(os.environ, SLACK_BOT_TOKEN="", SLACK_APP_TOKEN=""):
             project.script("Make it pop", plan=[{"verdict": "reject", "summary": "Too vague."}])
@@ -85,6 +88,16 @@ def _slack(project):
         with _working(team):
             _logged(project, "delivery.dropped")
     project.configure(slack=None)
+
+
+def _newcomers(team):
+    """One is declined. The other is let in, which is then revoked."""
+    for person, answer in ((team.slack.person("visitor"), "Decline"), (team.stranger, "Let them in")):
+        person.command("/relay lanes")
+        person.click(team.told(person, "does not know you yet"), "Ask for access")
+        team.lead.click(team.told(team.lead, person.email), answer)
+        team.told(person, "You asked for access")
+    team.relay.app.do(Actor(kind="person", name="lead", via="cli"), access.revoke, team.stranger.email)
 
 
 def _workers(project, remote, nats_url):

@@ -78,6 +78,11 @@ class Faults:
     def delay_envelopes(self, seconds, times=1):
         self._plan("envelopes", Fault("delay", seconds), times)
 
+    def mend(self):
+        """Forget the faults that are still planned."""
+        with self._lock:
+            self._planned.clear()
+
     def for_envelope(self):
         with self._lock:
             return self._next("envelopes", "envelopes")

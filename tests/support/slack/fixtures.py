@@ -1,11 +1,14 @@
 """Fixtures for tests of anything that talks to Slack. Import them into a conftest.py."""
 
+from contextlib import closing
+
 import pytest
 
-from chatops.slack import bot, retry
+from chatops.slack import retry
 from chatops.slack.client import SlackClient
 from chatops.slack.outgoing import homes
 from tests.support.slack.background import Background
+from tests.support.slack.organisation import Organisation
 from tests.support.slack.standin import Slack
 from tests.support.slack.team import Team
 
@@ -33,7 +36,7 @@ def team(project, slack, monkeypatch):
     """Fails if Slack had to refuse a message as invalid, or if one was posted twice with no fault to excuse it."""
     for name, value in slack.env.items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr(bot, "NAP_SECONDS", 0.1)  # stopping waits for the nap to end
+
     monkeypatch.setattr(homes, "PAUSE_SECONDS", 0.1)
     monkeypatch.setattr(retry, "FIRST_PAUSE_SECONDS", 0.05)
     team = Team(project, slack)
@@ -42,3 +45,9 @@ def team(project, slack, monkeypatch):
     invalid = [call for call in slack.refusals if call.error.startswith(("invalid_", "msg_", "view_"))]
     assert [call for call in invalid if "slack file" not in str(call.detail) and call.error != "invalid_auth"] == []
     assert not slack.called("chat.delete") or slack.orphans or any(call.fault != "none" for call in slack.calls)
+
+
+@pytest.fixture
+def organisation(team, tmp_path):
+    with closing(Organisation(team, tmp_path)) as organisation:
+        yield organisation

@@ -34,6 +34,7 @@ class Sockets:
         self.space, self.loop = space, loop
         self.deliveries, self.open, self.silenced = [], {}, set()
         self.opened = self.dead = 0
+        self.favoured = None
         self._tickets, self._awaited, self._turn = set(), {}, 0
 
     def new_ticket(self):
@@ -120,7 +121,7 @@ class Sockets:
 
     async def _write(self, envelope):
         self._turn += 1
-        sockets = [*self.open, *[None] * self.dead]
+        sockets = [self.favoured] if self.favoured in self.open else [*self.open, *[None] * self.dead]
         if sockets and (socket := sockets[self._turn % len(sockets)]) is not None and socket not in self.silenced:
             with suppress(ConnectionError):
                 await socket.send_json(envelope)

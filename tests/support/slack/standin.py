@@ -121,6 +121,14 @@ class Slack:
         return len(self._space.sockets.open)
 
     @property
+    def sockets(self):
+        return set(self._space.sockets.open)
+
+    def send_all_to(self, socket):
+        """Payloads otherwise go to each open socket in turn."""
+        self._space.sockets.favoured = socket
+
+    @property
     def connections_made(self):
         return self._space.sockets.opened
 

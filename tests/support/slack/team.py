@@ -10,9 +10,13 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from chatops import hosting
+from owners.codeowners import CodeOwners
 from relay_events.aggregates.base import Actor
 from relay_events.aggregates.catalogue import EVENTS
 from relay_events.aggregates.chat.incoming import Incoming
+from relay_events.aggregates.lane import Lane
+from relay_events.aggregates.terms import Option, Question
+from relay_events.application.decisions import asking
 from relay_events.application.lanes import commands as lanes
 from tests.support.project import PEOPLE, ask
 
@@ -24,17 +28,24 @@ PNG = bytes.fromhex(
 )
 
 
+def ask_in_backlog(unit, title="Which colour?"):
+    """The lane stays in the backlog, so that no agent has to run."""
+    lane = unit.get(Lane, lanes.add(unit, "Paint it", backlog=True))
+    question = Question(kind="decide", title=title, options=[Option(label="Red"), Option(label="Blue")])
+    return asking.ask(unit, question, "agent", [lane], CodeOwners()).key
+
+
 class Team:
     """Each of PEOPLE is an attribute, found in Slack by e-mail. `stranger` is in the channel but not the directory."""
 
-    def __init__(self, project, slack):
-        self.project, self.slack, self.relay = project, slack, None
+    def __init__(self, project, slack, colleagues_of=None):
+        self.project, self.slack, self.relay, self.channel = project, slack, None, slack.channel
         self._threads, self._working, self._lanes = ThreadPoolExecutor(1), None, 0
         for name in (*PEOPLE, "stranger"):
-            setattr(self, name, slack.person(name))
+            setattr(self, name, getattr(colleagues_of, name) if colleagues_of else slack.person(name))
 
     def create(self, files=None, *, undo_seconds=0, **settings):
-        slack = {"channel": self.slack.channel.id, "undo_seconds": undo_seconds, "digest_minutes": 1000}
+        slack = {"channel": self.channel.id, "undo_seconds": undo_seconds, "digest_minutes": 1000}
         slack["read_seconds"] = 0
         self.project.settings |= {"people": PEOPLE, "slack": slack, "owners": {"review": "never"}}
         self.project.create({"CODEOWNERS": CODEOWNERS, **(files or {})}, **settings)
@@ -72,6 +83,13 @@ class Team:
         )
         return self.until(lambda: self.cards()[before:])[0]
 
+    def question(self, title="Which colour?"):
+        """The card of a question for pm, with Red and Blue, that costs no agent's run."""
+        key = self.relay.app.do(AUTHOR, ask_in_backlog, title)
+        return self.until(
+            lambda: [card for card in self.cards() if self.key_of(card) == key and title in card.visible]
+        )[0]
+
     def picked(self):
         """The card of a Pick for payments, whose two forks each have a picture."""
         (self.project.stage / "dot.png").write_bytes(PNG)
@@ -82,7 +100,7 @@ class Team:
         return self.posted("Long names?")
 
     def cards(self):
-        return [each for each in self.slack.messages() if self.key_of(each)[:1] in ("D", "R")]
+        return [each for each in self.slack.messages(self.channel) if self.key_of(each)[:1] in ("D", "R")]
 
     @staticmethod
     def key_of(message):

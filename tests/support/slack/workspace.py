@@ -99,6 +99,8 @@ class Workspace:
         json = {"type": "message", "user": message.user, "text": message.text, "ts": message.ts, **message.extra}
         if message.blocks:
             json["blocks"] = message.blocks
+        if message.reactions:
+            json["reactions"] = [{"name": name, "users": [BOT_USER], "count": 1} for name in message.reactions]
         if message.metadata:
             json["metadata"] = message.metadata if metadata else {"event_type": message.metadata["event_type"]}
         if message.thread_ts:
