@@ -109,7 +109,8 @@ POINT = """([markup, places]) => {
   Object.assign(picture.style, { maxWidth: "none", margin: 0 });
   const origin = picture.getBoundingClientRect();
   return places.map(({ x, y }) => {
-    canvas.dispatchEvent(new MouseEvent("click", { bubbles: true, clientX: origin.x + x, clientY: origin.y + y }));
+    const at = { clientX: Math.round(origin.x + x), clientY: Math.round(origin.y + y) };
+    canvas.dispatchEvent(new MouseEvent("click", { bubbles: true, ...at }));
     const told = document.querySelector("#commenter[open] q")?.textContent;
     document.querySelector("#commenter").close();
     return told ? JSON.parse(told) : null;
@@ -156,17 +157,12 @@ def drawn(forms: list[ExhibitForm]) -> Iterator[Shown]:
             yield prepare([[form]], Masker(), lambda _: None)[0][0] if alone else shown
 
 
-def truths(plain: Page, shown: Shown, drawing: Drawing) -> list[dict[str, Any]]:
+def truths(plain: Page, shown: Shown) -> list[dict[str, Any]]:
     if shown.kind == "chart":
         return plain.evaluate(CHART_TRUTH, json.loads(shown.data))
+    pygraphviz.graphviz.gvContextWithBuiltins()  # as `dot` does before it reads
     set_defaults(graph := pygraphviz.AGraph().from_string(shown.data.decode()))
-    markup = graph.draw(format="svg", prog="dot").decode(errors="replace")
-    return plain.evaluate(DIAGRAM_TRUTH, markup) if curves(markup) == curves(drawing.svg) else []
-
-
-def curves(svg: str) -> list[str]:
-    """Graphviz does not always lay one graph out alike, and then the two cannot be compared."""
-    return re.findall(r' (?:d|cx|points)="([^"]*)"', svg)
+    return plain.evaluate(DIAGRAM_TRUTH, graph.draw(format="svg", prog="dot").decode(errors="replace"))
 
 
 def is_right(told: dict[str, Any], truth: dict[str, Any], kind: str) -> bool:
@@ -204,7 +200,7 @@ def measure(forms: list[ExhibitForm], track: Page, plain: Page) -> None:
         drawing = Drawing.model_validate_json(shown.drawn.drawing)
         markup = render("parts/drawing.html", drawing=drawing, picture="", label="It", prefix="spot")
         by_chance = re.search(rb'random\(|"sample"|"ci[01]?"', shown.data)
-        places = [] if by_chance else truths(plain, shown, drawing)
+        places = [] if by_chance else truths(plain, shown)
         print(f"{shown.title}: {len(drawing.spots)} spots, {len(places)} pointed at", flush=True)
         pointed["drawings pointed at"] += bool(places)
         for place, told in zip(places, track.evaluate(POINT, [markup, places]), strict=True):

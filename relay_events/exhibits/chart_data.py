@@ -106,7 +106,7 @@ class Probes:
         for step in data.get("transform", ()):
             made = [name for name in listed(step.get("as")) if isinstance(name, str)]
             self._known |= dict.fromkeys((name,) for name in made)
-            if step["type"] == "stack":
+            if step["type"] in ("stack", "geopoint"):
                 self._helpers.update(made)
             elif step["type"] == "timeunit" and "units" in step:
                 self._units[made[0]] = step["units"]

@@ -34,6 +34,7 @@ def draw(source: str) -> Drawing:
     spots = list(_spots(_marks(root, probes)))
     if not spots:
         raise Undrawable("it shows no mark: see that data.values has rows, with the fields that the encoding names")
+    _lighten(root)
     return svg.finish(root, spots)
 
 
@@ -112,6 +113,13 @@ def _spots(marks: Sequence[tuple[Carried, Place]]) -> Iterator[Spot]:
         counted[carried.noun] += 1
         name = f"{carried.noun} {counted[carried.noun]}"
         yield Spot(on="mark", name=name, label=carried.label, data=carried.data, place=place)
+
+
+def _lighten(root: Element) -> None:
+    """Make translucent lines quick to paint. With `opacity`, each takes a layer as large as itself."""
+    for path in root.iter("path"):
+        if "opacity" in path.attrib and not {"fill", "stroke-opacity"} & path.attrib.keys():
+            path.set("stroke-opacity", path.attrib.pop("opacity"))
 
 
 def _shows(element: Element) -> bool:

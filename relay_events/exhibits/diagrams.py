@@ -18,6 +18,8 @@ _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|<', re.DOTALL)
 
 
 def draw(source: str) -> Drawing:
+    # The program `dot` does this before it reads. Without it, one node's label leaves all the others blank.
+    graphviz.agattr(None, graphviz.AGNODE, b"label", rb"\N")
     graph = AGraph()
     try:
         graph.from_string(source)

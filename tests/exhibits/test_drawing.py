@@ -84,6 +84,7 @@ def shown(listener, tmp_path_factory):
         "image mark": chart("image", url={"value": there["url"]}),
     }
     diagrams = {
+        "first": FLOW,
         "image": f'digraph {{ subgraph {{ a [image="{pipe}"] }} }}',
         "shapefile": f'digraph {{ node [shape=epsf, "shape" + "file"="{pipe}"]; a }}',
         "fontpath": f'digraph {{ fontpath="{pipe}"; a }}',
@@ -146,6 +147,10 @@ def test_nodes_and_edges_have_the_sources_names(shown):
         'node "x y"': {"node": "x y"},
         'edge é -- "x y"': {"from": "é", "to": "x y", "tailport": "l"},
     }
+
+
+def test_a_node_without_a_label_shows_its_name_from_the_first_diagram_on(shown):
+    assert ">shop</text>" in drawing(shown["first"]).svg
 
 
 @pytest.mark.parametrize("font", FONTS)
