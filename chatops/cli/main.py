@@ -125,7 +125,8 @@ def _relay(
     """
     from chatops.cli import session
 
-    session.acting_as, output.project = as_, None
+    session.acting_as = as_
+    session.turn_to(None)
     session.reads_history = context.invoked_subcommand in ("why", "blame", "audit")
 
 

@@ -37,7 +37,8 @@ acting_as: str | None = None
 """From `--as NAME`, before the command's name or after it."""
 reads_history = False
 """Whether the command only looks back."""
-_turned_to: "Relay | None" = None
+named_project: str | None = None
+"""From a qualified name among the arguments, as it was typed."""
 
 
 def _note_acting(name: str | None) -> str | None:
@@ -47,12 +48,12 @@ def _note_acting(name: str | None) -> str | None:
 
 
 _AS = "Act as someone else. The log records both."
-As = Annotated[str | None, typer.Option("--as", metavar="NAME", help=_AS, callback=_note_acting, is_eager=True)]
+As = Annotated[str | None, typer.Option("--as", metavar="NAME", help=_AS, callback=_note_acting)]
 
 
 def relay() -> "Relay":
     """The project that the command is about."""
-    return _turned_to or own()
+    return _sibling(named_project) if named_project else own()
 
 
 @cache
@@ -66,26 +67,28 @@ def own() -> "Relay":
 
 
 def close() -> None:
-    global _turned_to
     if own.cache_info().currsize:
         own().close()
-    own.cache_clear()
-    _email.cache_clear()
-    _turned_to = output.project = None
+    for each in (own, _email, _sibling):
+        each.cache_clear()
+    turn_to(None)
 
 
 def turn_to(project: str | None) -> None:
-    """Make the command about the project that a qualified name begins with, if this person may see it."""
-    global _turned_to
-    if project is None:
-        return
-    views()
-    if (found := own().siblings.find(project)) is not own():
-        _turned_to = found
-        views()
+    """Make the command about the project that a qualified name begins with. It is opened on first use."""
+    global named_project
+    named_project = output.project = project
+
+
+@cache
+def _sibling(name: str) -> "Relay":
+    _catch_up(own())
+    if (found := own().siblings.find(name)) is not own():
+        _catch_up(found)
         if not names_in(found):
-            raise unknown_project(project)
-        output.project = own().siblings.short_name(found.project)
+            raise unknown_project(name)
+    output.project = None if found is own() else own().siblings.short_name(found.project)
+    return found
 
 
 def overview(*, everywhere: bool = True) -> "Overview":

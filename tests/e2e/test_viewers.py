@@ -13,7 +13,9 @@ from relay_events.aggregates.lane.events import LanePaused
 from relay_events.application.unit_of_work import Unit
 from relay_events.errors import Refused
 from tests.support import boards
+from tests.support.github import github  # noqa: F401
 from tests.support.project import PEOPLE, ask
+from tests.support.pull_requests import on_github
 
 AUDITOR = {"handles": ["auditor@example.com", "@auditor", "@acme/payments"], "roles": ["viewer", "admin", "product"]}
 WITH_AUDITOR = {**PEOPLE, "auditor": AUDITOR}
@@ -130,3 +132,19 @@ def test_the_audit_flags_an_act_by_a_viewer(project):
     project.open().app.do(RELAY, lambda unit: unit.emit(unit.get(Lane, 1), paused, by=by))
     found = project.relay("audit", "verify", code=1)
     assert "auditor was a viewer, and yet caused lane.paused" in found.out + found.err
+
+
+def test_a_viewers_comment_review_and_label_on_the_forge_do_nothing(project, github, monkeypatch):  # noqa: F811
+    on_github(project, github, monkeypatch, auto_merge=False)
+    project.commit_settings(
+        people={"payments": {"handles": ["@payments"], "roles": ["viewer"]}}, tickets={"label": "relay"}
+    )
+    project.git("push", "-q", "origin", "main")
+    project.run("Total the prices", code=3)
+    github.review("payments", "CHANGES_REQUESTED", "Use cents")
+    github.issues.comment("payments", "/relay cancel")
+    github.issues.label("payments", github.issues.open("lead", "Add a flag"))
+    project.run(code=3)
+    assert (project.states(), project.lane()["added"]) == (["waiting"], [])
+    assert "payments is a viewer" in " ".join(github.issues.said())
+    project.relay("audit", "verify")

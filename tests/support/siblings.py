@@ -22,9 +22,10 @@ def sibling(folder, name, store="local", **settings):
 
 
 def serve_together(*projects):
-    """As one server would, until nothing can move."""
-    for relay in Projects(project.open() for project in projects):
+    """As one server would, until nothing can move. Returns their Relays."""
+    for relay in (relays := list(Projects(project.open() for project in projects))):
         hosting.work(relay, threading.Event(), until_idle=True)
+    return relays
 
 
 @pytest.fixture

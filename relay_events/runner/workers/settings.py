@@ -2,12 +2,10 @@
 
 import json
 from collections.abc import Callable
-from typing import Any
-
-from pydantic import ValidationError
 
 from relay_events.aggregates.project import Project
 from relay_events.errors import Refused
+from relay_events.logged_settings import logged_settings
 from relay_events.projections.snapshots import Snapshots
 from relay_events.settings import SANDBOXES, Settings
 
@@ -33,16 +31,11 @@ def merge(project: Project, own: Settings) -> Settings:
     """Take the runner's settings, but for the store, remote, each `env`, limits, paths and a stricter sandbox."""
     if project.settings_digest == own.digest:
         return own.model_copy(update={"base": project.base})
-    told = _without_nulls(project.settings)
+    told = project.settings
     if "[masked]" in json.dumps([told["checks"], told["agents"], told.get("mcp")]):
         cause = "A command in the server's relay.toml holds a secret, which the log does not pass on to workers."
         raise Refused("settings_masked", f"{cause} Move it to a copied file, or use the very same relay.toml here.")
-    try:
-        runners = Settings.model_validate(told)
-    except ValidationError:
-        raise Refused(
-            "settings_unknown", "The server has settings that this Relay does not know. Upgrade it."
-        ) from None
+    runners = logged_settings(told)
     agents, hosts = {}, runners.access.hosts
     for role in ("plan", "build", "test", "review", "second"):
         agent, ours = runners.agents.for_role(role), own.agents.for_role(role)
@@ -65,8 +58,3 @@ def merge(project: Project, own: Settings) -> Settings:
             "land": runners.land.model_copy(update={"remote": own.land.remote}),
         }
     )
-
-
-def _without_nulls(table: dict[str, Any]) -> dict[str, Any]:
-    """Drop unset values, since a role inherits from the default agent only what it does not set."""
-    return {key: _without_nulls(v) if isinstance(v, dict) else v for key, v in table.items() if v is not None}

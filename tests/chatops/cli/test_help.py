@@ -57,7 +57,8 @@ def test_the_manual_lists_exactly_the_commands_and_their_flags():
             path = "relay " + re.match(r"[a-z]+( [a-z]+\b)?", usage)[0]
             listed.setdefault(path, {"--json", "--as"}).update(re.findall(r"--[a-z-]+", usage))
     assert listed == {
-        path: {"--json", "--as", *(flag for each in command.params for flag in each.opts if flag.startswith("--"))}
+        path: {"--json", "--as"}
+        | {flag for each in command.params for flag in (*each.opts, *each.secondary_opts) if flag.startswith("--")}
         for path, command in below(RELAY)
         if path != "relay audit"
     }

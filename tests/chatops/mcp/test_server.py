@@ -12,6 +12,7 @@ from tests.support.boards import board, question, shop
 from tests.support.decided import decide
 from tests.support.model_server import Call, ModelServer, Prose
 from tests.support.project import RELAY
+from tests.support.siblings import serve_together
 
 
 def talk(to, *calls):
@@ -27,6 +28,16 @@ def talk(to, *calls):
 
 def in_process(project):
     return server.make_server(project.open, lambda: ("author", None), lambda _: ["author"])
+
+
+def test_a_search_spans_projects_and_a_viewers_agent_changes_nothing(make):
+    web, api = make("web", people={"author": {"handles": ["author@example.com"], "roles": ["viewer"]}}), make("api")
+    serve_together(web, api)
+    decide(api.open().app, "How long is a refund?")
+    calls = ("decisions", {"search": "refund"}), ("add_lane", {"prompt": "Go"}), ("ask", board())
+    found, *refused = talk(in_process(web), *calls)
+    assert [(row["id"], row["project"]) for row in found["decisions"]] == [("api#D1", "api")]
+    assert all("author is a viewer" in each for each in refused)
 
 
 def test_every_tool_works_over_standard_input_and_output(project):

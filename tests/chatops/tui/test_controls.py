@@ -16,8 +16,8 @@ from tests.support.project import ask
 
 
 class Seat:
-    def __init__(self, project, name="author", size=(80, 24), **options):
-        self.ui = ScreenState(project.open(**options), lambda _: Actor(kind="person", name=name, via="cli"))
+    def __init__(self, project, name="author", size=(80, 24), actor_in=lambda _: None, **options):
+        self.ui = ScreenState(project.open(**options), lambda _: Actor(kind="person", name=name, via="cli"), actor_in)
         self.screen, self.size, self.now = Screen(self.ui), size, 0
         self.look()
 

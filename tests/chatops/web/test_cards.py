@@ -94,7 +94,7 @@ def test_bad_requests_are_explained_and_change_nothing(project, asked):
     ]
     assert [each.code for each in refusals] == [
         *("bad_request", "stale_card", "unknown_option", "needs_word", "bad_request", "unknown_review"),
-        *("bad_request", "empty_text", "bad_request", "unknown_lane", "bad_request", "not_allowed"),
+        *("usage", "empty_text", "bad_request", "unknown_lane", "bad_request", "not_allowed"),
     ]
     assert project.events() == events
 
