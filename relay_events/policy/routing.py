@@ -108,7 +108,7 @@ def reviews_needed(
                 groups.setdefault((owner.handles, owner.approvals), {})[path] = edit
     if mode == "always" and not groups:
         groups[(), 1] = dict(edits)
-    return _fewest([_need(*group, paths, authors, settings) for group, paths in groups.items()])
+    return _fewest([_need(*group, paths, authors, settings) for group, paths in groups.items()], settings)
 
 
 def unreachable_in(needs: Iterable[Need], authors: Sequence[str], directory: Directory) -> tuple[str, ...]:
@@ -132,14 +132,14 @@ def _why(paths: Collection[str], handles: Sequence[str], settings: Settings) -> 
     return "It changes code that you own." if handles else "Every lane is reviewed, and nobody owns these files."
 
 
-def _fewest(needs: list[Need]) -> list[Need]:
+def _fewest(needs: list[Need], settings: Settings) -> list[Need]:
     """Fold a need into one whose people can all meet it too, so that nobody is asked twice."""
     kept: list[Need] = []
     for need in sorted(needs, key=lambda need: (len(need.people), -need.approvals)):
         for place, other in enumerate(kept):
             if other.people and set(other.people) <= set(need.people) and other.approvals >= need.approvals:
                 edits = {**other.edits, **need.edits}
-                kept[place] = other.model_copy(update={"edits": edits, "why": _why(edits, other.handles)})
+                kept[place] = other.model_copy(update={"edits": edits, "why": _why(edits, other.handles, settings)})
                 break
         else:
             kept.append(need)
