@@ -226,7 +226,7 @@ def main(folder: Path, kind: str, *places: str) -> None:
     question = {"kind": "confirm", "title": "Is it right?", "exhibits": [{"title": "It", "text": "To come"}]}
     board = json.dumps({"title": "Samples", "questions": [question]}).encode()
     outside.ask(relay, outside.agent(relay, "lead", "cli"), "lead", board)
-    with serving(relay, 0), sync_playwright() as playwright:
+    with serving(relay.projects, 0), sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=tools.require("chromium"), args=CALLS_NOBODY)
         track, plain = browser.new_page(**SCREEN), browser.new_page(offline=True, **SCREEN)
         sign_in(track, link_for(relay, "lead"))

@@ -42,7 +42,7 @@ def main(folder: Path) -> None:
     relay = Relay(folder / "shop")
     relay.app.do(LEAD, lanes.add_all, [("A current task", None)] * OPEN_LANES)
     browser = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor())
-    with serving(relay, 0) as address:
+    with serving(relay.projects, 0) as address:
         browser.open(link_for(relay, "lead"), b"").read()
         young = page_seconds(browser, address)
         for _ in range(OLD_LANES // BATCH):

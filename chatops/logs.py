@@ -3,9 +3,9 @@
 import logging
 import os
 import sys
-import threading
 from collections.abc import Iterator, MutableMapping
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 import structlog
@@ -15,20 +15,25 @@ from chatops.cli.output import one_line, safe
 from chatops.narration import narrate
 from relay_events.bootstrap import Relay
 from relay_events.errors import RelayError
+from relay_events.waking import Errand
 
-NARRATION_SECONDS = 0.5
+NARRATION_SECONDS = 0.2
 LONGEST_SENTENCE = 400
 log = structlog.get_logger()
 
 
-def configure(level: int = logging.WARNING) -> None:
-    """RELAY_LOG=json gives one JSON object a line. Tracebacks never show variables, which may hold tokens."""
+def configure(level: int = logging.WARNING, *, several: bool = False) -> None:
+    """RELAY_LOG=json gives one JSON object a line. Tracebacks never show variables, which may hold tokens.
+
+    With `several` projects, a line for people begins with its project.
+    """
     structlog.configure(
         processors=[
+            structlog.contextvars.merge_contextvars,
             structlog.processors.add_log_level,
             structlog.processors.TimeStamper(fmt="iso"),
             structlog.processors.format_exc_info,
-            structlog.processors.JSONRenderer() if _as_json() else _line,
+            structlog.processors.JSONRenderer() if _as_json() else partial(_line, several),
         ],
         wrapper_class=structlog.make_filtering_bound_logger(level),
         logger_factory=lambda *_: structlog.WriteLogger(sys.stderr),
@@ -51,27 +56,30 @@ def reporting_errors() -> Iterator[None]:
 @contextmanager
 def narrating(relay: Relay) -> Iterator[None]:
     """Log what lanes do from now on."""
-    over, since = threading.Event(), relay.follower.catch_up().position
+    position = relay.follower.catch_up().position
 
     def tell() -> None:
-        position, last_look = since, False
-        while not last_look:
-            last_look = over.wait(NARRATION_SECONDS)
-            # The runner reports trouble with the views, and the next look goes on from the same place.
-            with suppress(RelayError):
-                for entry in relay.views.events(after=position):
-                    position = entry["position"]
-                    if sentence := narrate(entry):
-                        facts = {name: entry[name] for name in ("lanes", "type", "position")}
-                        log.info(one_line(sentence, LONGEST_SENTENCE), **facts)
+        nonlocal position
+        # The runner reports trouble with the views, and the next look goes on from the same place.
+        with suppress(RelayError):
+            relay.follower.catch_up(sync=False)
+            for entry in relay.views.events(after=position):
+                position = entry["position"]
+                if sentence := narrate(entry):
+                    facts = {name: entry[name] for name in ("lanes", "type", "position")}
+                    log.info(one_line(sentence, LONGEST_SENTENCE), **facts)
 
-    thread = threading.Thread(target=tell, name="relay-narrator", daemon=True)
-    thread.start()
+    def tell_soon() -> None:
+        errand.over.wait(NARRATION_SECONDS)  # The runner has the first turn.
+        tell()
+
+    errand = Errand("relay-narrator", tell_soon)
     try:
-        yield
+        with relay.journal.moved.heard(errand.ask):
+            yield
     finally:
-        over.set()
-        thread.join()
+        errand.end()
+        tell()
 
 
 class _Libraries(logging.Handler):
@@ -86,11 +94,13 @@ def _as_json() -> bool:
     return os.environ.get("RELAY_LOG", "").lower() == "json"
 
 
-def _line(_logger: object, _method: str, event: MutableMapping[str, Any]) -> str:
+def _line(several: bool, _logger: object, _method: str, event: MutableMapping[str, Any]) -> str:
     for noise in ("level", "timestamp", "type", "position"):
         event.pop(noise, None)
     message, trace = event.pop("event"), event.pop("exception", None)
     if lanes := event.pop("lanes", None):
         message = f"lane {', '.join(map(str, lanes))}: {message}"
+    if (project := event.pop("project", None)) and several:
+        message = f"{project}: {message}"
     details = ", ".join(str(value) if name == "cause" else f"{name}={value}" for name, value in event.items())
     return safe("\n".join(filter(None, (f"{message.rstrip('.')}: {details}" if details else message, trace))))

@@ -75,6 +75,13 @@ class Directory:
         same = [each.name for each in self.people if each.slack and each.slack == person.slack]
         return next(iter((*same, *self.holders(addresses))), None) if self.people else next(iter(addresses), name)
 
+    def in_slack(self, proved: Iterable[str]) -> tuple[str, ...]:
+        """The entries of the Slack user with these ids and this address. An entry's id outranks its addresses."""
+        holders = self.holders(proved := tuple(proved))
+        return tuple(
+            each.name for each in self.people if (each.slack in proved if each.slack else each.name in holders)
+        )
+
     def holds(self, name: str, handles: Iterable[str]) -> bool:
         """Whether this person holds one of the handles. Someone known only by an address holds that address."""
         wanted = {_fold(handle) for handle in handles}

@@ -14,11 +14,12 @@ CLAIM_SECONDS = 5.0
 
 @dataclass(eq=False)
 class Share:
-    """One project's part in the limit. `running` counts its runs."""
+    """One project's part in the limit. `running` counts its runs, and `parallel` is its own limit."""
 
     limit: "RunLimit"
     running: Callable[[], int]
     wake: Callable[[], None]
+    parallel: int = 1
     served_at: float = 0.0
     asked_at: float | None = None
 
@@ -43,9 +44,9 @@ class Share:
 
 @dataclass
 class RunLimit:
-    """`size` is asked each time. With None, only each project's own limit holds."""
+    """Without a `size`, it is the highest of the projects' own limits."""
 
-    size: Callable[[], int | None] = lambda: None
+    size: int | None
     lock: threading.RLock = field(default_factory=threading.RLock)
     _shares: list[Share] = field(default_factory=list)
 
@@ -64,8 +65,9 @@ class RunLimit:
         """The waiting projects for which a slot is free. Of two that run as many, the one served last goes last."""
         since = time.monotonic() - CLAIM_SECONDS
         waiting = [share for share in self._shares if share.asked_at is not None and share.asked_at > since]
-        if not waiting or (size := self.size()) is None:
-            return waiting
+        if not waiting:
+            return []
+        size = self.size or max(share.parallel for share in self._shares)
         running = {share: share.running() for share in self._shares}
         free = max(size - sum(running.values()), 0)
         return sorted(waiting, key=lambda share: (running[share], share.served_at))[:free]
@@ -75,7 +77,7 @@ class RunLimit:
 class Allowance:
     """What the projects of one process may use together."""
 
-    parallel: Callable[[], int | None] = lambda: None
+    parallel: int | None = None
     projects: Callable[[], int] = lambda: 1
 
     def __post_init__(self) -> None:

@@ -209,6 +209,7 @@ class Relay:
             grants=lambda: grants_of(now(), self.checkout),
             guard=lambda: guard_log(now(), self.repo, self.checkout),
             plan=lambda: plan_of(now(), self.repo, base_tip),
+            neighbours=self._neighbours,
         )
 
     @cached_property
@@ -284,6 +285,14 @@ class Relay:
             self.views.database.close()
         if "journal" in self.__dict__:
             self.journal.close()
+
+    def _neighbours(self) -> list[Path]:
+        """The folders of the server's other projects, but for any that holds this one or the home folder."""
+        others = [each for each in self.projects if each is not self]
+        folders = [path for each in others for path in (each.checkout, each.repo.main_root, each.repo.common_dir)]
+        own = (self.checkout, self.repo.common_dir, Path.home().resolve())
+        folders += map(Path, self.projects.unopened)
+        return [folder for folder in dict.fromkeys(folders) if not any(path.is_relative_to(folder) for path in own)]
 
     def _is_linked(self) -> bool:
         return self.repo.root != self.repo.main_root

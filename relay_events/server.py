@@ -5,9 +5,10 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from relay_events.errors import Refused
+from relay_events.errors import Refused, RelayError
 from relay_events.waking import Signal
 
 if TYPE_CHECKING:
@@ -24,12 +25,18 @@ class Projects:
         self._open: dict[str, Relay] = {}
         self._short: dict[str, str] = {}
         self._led: frozenset[str] = frozenset()
-        self._problems: dict[str, str] = {}
+        self._halts: dict[str, RelayError | None] = {}
+        self._troubles: dict[str, RelayError | None] = {}
         self._changed = Signal()
         self.serving = False
         """Whether these are all that a server was given, so that any other is no longer served beside them."""
-        self.unopened: dict[str, str] = {}
+        self.unopened: dict[str, RelayError] = {}
         """Why each folder that should be served could not be opened, by its path. It has no `Relay` yet."""
+        self.may_grow = False
+        """Whether it was given several folders, or one into which more projects may come."""
+        self.host: str | None = None
+        self.url: str | None = None
+        """What the server was told in place of each project's `[web]`."""
         for relay in relays:
             self.add(relay)
 
@@ -38,6 +45,11 @@ class Projects:
 
     def __len__(self) -> int:
         return len(self._open)
+
+    @property
+    def several(self) -> bool:
+        """Whether an address or a log line has to name its project."""
+        return self.may_grow or len(self) > 1
 
     def named(self, project: str) -> "Relay | None":
         """Look up a project's full name. Whatever is stored, or comes back in a button or a form, goes by this."""
@@ -59,19 +71,19 @@ class Projects:
         """The name to show, which `find` takes. It may change as projects come, so never store it."""
         return self._short.get(relay.project, relay.project)
 
-    def add(self, relay: "Relay") -> None:
+    def add(self, relay: "Relay", instead_of: "Relay | None" = None) -> None:
         with self._lock:
-            if (other := self.named(relay.project)) and other is not relay:
+            if (other := self.named(relay.project)) and other not in (relay, instead_of):
                 cause = f"{other.checkout} and {relay.checkout} are both the project {relay.project}."
                 raise Refused("same_project", f"{cause} Serve one of them, or change `project` in its relay.toml.")
-            self._keep({**self._open, relay.project: relay})
             relay.projects = self
+            self._keep({**self._without(instead_of), relay.project: relay})
         self._changed.tell()
 
     def remove(self, relay: "Relay") -> None:
         with self._lock:
-            self._keep({name: each for name, each in self._open.items() if each is not relay})
-            self._problems.pop(relay.project, None)
+            self._keep(self._without(relay))
+            self._halts[relay.project] = self._troubles[relay.project] = None
         self._changed.tell()
 
     def leads(self, relay: "Relay") -> bool:
@@ -91,21 +103,42 @@ class Projects:
                 self._led -= {relay.project}
             self._changed.tell()
 
-    def problem(self, relay: "Relay") -> str | None:
-        """What keeps the project's lanes from moving. `relay.settings_problem` is another thing: they move on."""
-        return self._problems.get(relay.project)
+    def halt(self, relay: "Relay") -> RelayError | None:
+        """Why this process can neither run the project nor stand by for it."""
+        return self._halts.get(relay.project)
 
-    def set_problem(self, relay: "Relay", problem: str | None) -> None:
-        if problem != self.problem(relay):
-            if problem:
-                self._problems[relay.project] = problem
-            else:
-                self._problems.pop(relay.project, None)
+    def trouble(self, relay: "Relay") -> RelayError | None:
+        """That, or what its runner waits for: the log or the base. With a `settings_problem`, lanes move on."""
+        return self.halt(relay) or self._troubles.get(relay.project)
+
+    def problem(self, relay: "Relay") -> str | None:
+        """The trouble in words."""
+        return trouble.message if (trouble := self.trouble(relay)) else None
+
+    def set_halt(self, relay: "Relay", error: RelayError | None) -> None:
+        self._note(self._halts, relay, error)
+
+    def set_trouble(self, relay: "Relay", error: RelayError | None) -> None:
+        self._note(self._troubles, relay, error)
+
+    def set_unopened(self, folder: Path, error: RelayError | None) -> None:
+        with self._lock:
+            others = {path: each for path, each in self.unopened.items() if path != str(folder)}
+            before, self.unopened = self.unopened, others | ({str(folder): error} if error else {})
+        if before.keys() != self.unopened.keys():
             self._changed.tell()
 
     def watched(self, changed: Callable[[], object]) -> AbstractContextManager[None]:
         """Call `changed` when a project comes or goes, or its leader or problem changes. It must not block."""
         return self._changed.heard(changed)
+
+    def _note(self, errors: dict[str, RelayError | None], relay: "Relay", error: RelayError | None) -> None:
+        before, errors[relay.project] = errors.get(relay.project), error
+        if (before and before.code) != (error and error.code):
+            self._changed.tell()
+
+    def _without(self, relay: "Relay | None") -> dict[str, "Relay"]:
+        return {name: each for name, each in self._open.items() if each is not relay}
 
     def _keep(self, relays: dict[str, "Relay"]) -> None:
         """Readers hold no lock, so the tables are replaced whole."""

@@ -41,7 +41,7 @@ def test_a_watcher_hears_of_each_change(opened):
     with projects.watched(lambda: seen.append((len(projects), projects.leads(api), projects.problem(api)))):
         projects.add(api)
         with projects.leading(api):
-            projects.set_problem(api, "No base.")
+            projects.set_halt(api, Refused("no_base", "No base."))
         projects.remove(api)
     projects.add(api)
     assert seen == [(1, False, None), (1, True, None), (1, True, "No base."), (1, False, "No base."), (0, False, None)]

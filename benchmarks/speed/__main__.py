@@ -11,7 +11,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks.speed import audit, idle, lane, log, scale, search, size, waking
+from benchmarks.speed import audit, idle, lane, log, projects, scale, search, size, waking
 from benchmarks.speed.figures import Figure
 from benchmarks.speed.rig import Rig
 from chatops.cli.startup import prepare
@@ -28,6 +28,7 @@ ROWS: dict[str, Callable[[Rig], Iterator[Figure]]] = {
     "lane": lane.one_lane,
     "size": size.by_size,
     "idle": idle.idling,
+    "projects": projects.many_projects,
     "why": audit.why,
     "audit": audit.streaming,
 }

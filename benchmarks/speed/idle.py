@@ -31,16 +31,16 @@ def idling(rig: Rig) -> Iterator[Figure]:
         }
         processes = {name: psutil.Process(stack.enter_context(service)[0]) for name, service in services.items()}
         time.sleep(3)
-        logs, before = [_log(local), _log(team)], {name: _used(process) for name, process in processes.items()}
+        logs, before = [_log(local), _log(team)], {name: used(process) for name, process in processes.items()}
         time.sleep(seconds)
-        used = {name: _used(process) - before[name] for name, process in processes.items()}
+        spent_by = {name: used(process) - before[name] for name, process in processes.items()}
         if [_log(local), _log(team)] != logs or started.exists():
             sys.exit("An idle server wrote an event or started an agent.")
-    for name, spent in used.items():
+    for name, spent in spent_by.items():
         yield Figure(f"Idle {name}, with no event and no agent, against a core", spent, seconds, "s", at_most=0.01)
 
 
-def _used(process: psutil.Process) -> float:
+def used(process: psutil.Process) -> float:
     return float(sum(process.cpu_times()[:4]))
 
 

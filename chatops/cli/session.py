@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Concatenate, ParamSpec, TypeVar
 
@@ -137,16 +137,17 @@ def _catch_up(project: "Relay") -> None:
             raise
 
 
-def whoami(as_: str | None = None) -> tuple[str, str | None]:
-    """The person's name, and the terminal's own user if that is someone else."""
-    if relay().settings().store != "local":
+def whoami(as_: str | None = None, clone: "Relay | None" = None) -> tuple[str, str | None]:
+    """The person's name, and the terminal's own user if that is someone else. `clone` stands for this folder."""
+    project = clone or relay()
+    if project.settings().store != "local":
         with suppress(RelayError):  # The log says who is who. If it is away, the command itself says so.
-            relay().follower.catch_up()
-    return _identity(relay(), as_)
+            project.follower.catch_up()
+    return _identity(project, as_, clone)
 
 
-def _identity(project: "Relay", as_: str | None) -> tuple[str, str | None]:
-    directory, email, claimed = project.settings().directory, _email(), as_ or acting_as
+def _identity(project: "Relay", as_: str | None, clone: "Relay | None" = None) -> tuple[str, str | None]:
+    directory, email, claimed = project.settings().directory, _email(clone or own()), as_ or acting_as
     user = directory.identify(email)
     if claimed is None:
         return user, None
@@ -157,23 +158,24 @@ def _identity(project: "Relay", as_: str | None) -> tuple[str, str | None]:
     return name, user if user != name else None
 
 
-@cache
-def _email() -> str:
-    if (email := own().repo.user_email()) is None:
+@lru_cache(maxsize=1)
+def _email(clone: "Relay") -> str:
+    if (email := clone.repo.user_email()) is None:
         import getpass
 
         return getpass.getuser()
     return email
 
 
-def check_may_steer(project: "Relay | None" = None) -> None:
+def check_may_steer(project: "Relay | None" = None, clone: "Relay | None" = None) -> None:
     """Refuse a viewer, for what changes things by no command of the application. Their address counts too."""
     from relay_events.aggregates.base import Actor
 
     project = project or relay()
     with suppress(RelayError):  # If the log is away, the command itself says so.
         project.follower.catch_up()
-    project.app.check_may_steer(Actor(kind="person", name=_identity(project, None)[0], typed_by=_email()))
+    name, email = _identity(project, None, clone)[0], _email(clone or own())
+    project.app.check_may_steer(Actor(kind="person", name=name, typed_by=email))
 
 
 def person(as_: str | None = None, project: "Relay | None" = None) -> "Actor":
@@ -208,13 +210,13 @@ def at_terminal() -> bool:
         return True
 
 
-def check_outside_lane() -> None:
-    if own().in_lane:
+def check_outside_lane(clone: "Relay | None" = None) -> None:
+    if (clone or own()).in_lane:
         raise Refused("in_lane", "Only a person can do that, and not from inside a lane. Use your own checkout.")
 
 
-def check_has_commit() -> None:
-    if relay().repo.resolve("HEAD") is None:
+def check_has_commit(clone: "Relay | None" = None) -> None:
+    if (clone or relay()).repo.resolve("HEAD") is None:
         raise Refused("no_commit", "This branch has no commit yet. Make a first commit, then try again.")
 
 

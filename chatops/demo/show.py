@@ -58,7 +58,7 @@ def _serve(relay: Relay, port: int, stack: ExitStack) -> Callable[[str], str]:
     from chatops.web.server import serving
     from chatops.web.signin import link_for
 
-    address = stack.enter_context(serving(relay, port))
+    address = stack.enter_context(serving(relay.projects, port))
     if sys.stdout.isatty():
         return lambda person: link_for(relay, person)
     shop = output.safe(shlex.quote(str(relay.checkout)))

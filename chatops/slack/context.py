@@ -13,6 +13,7 @@ from chatops.slack.blocks.markup import Json
 from chatops.slack.people import People, SlackUser
 from chatops.slack.retry import FailureLog
 from chatops.slack.views.render_context import RenderContext
+from chatops.web import address
 from relay_events.aggregates.base import Actor
 from relay_events.aggregates.chat.delivery import Delivery
 from relay_events.aggregates.project import Project
@@ -101,7 +102,9 @@ class BotContext:
     async def draw_without_pictures(self, draw: Callable[[RenderContext], T]) -> tuple[T, RenderContext]:
         """Draw with everyone who is named looked up, and with a placeholder for each picture."""
         settings = self.relay.settings()
-        render = RenderContext(self.relay.journal.evidence.get, settings.web.url, settings.directory.is_viewer)
+        render = RenderContext(
+            self.relay.journal.evidence.get, address.configured(self.relay), settings.directory.is_viewer
+        )
         while True:
             drawn = await asyncio.to_thread(draw, render)
             if not (unknown := render.named - render.ids.keys()):

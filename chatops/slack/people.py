@@ -25,6 +25,8 @@ class SlackUser:
     groups: tuple[str, ...]
     address: str
     viewer: bool = False
+    proved: tuple[str, ...] = ()
+    """Their ids and their address, which say who they are in any project."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -90,16 +92,15 @@ class People:
             raise Refused("outsider", "Relay takes answers only from this workspace. Ask someone in it to pass it on.")
         address = user.get("profile", {}).get("email") or user_id
         directory = self._directory()
-        holders = directory.holders([address])
         ids = {user_id, user.get("id"), (user.get("enterprise_user") or {}).get("id")} - {None}
-        own = [p.name for p in directory.people if p.slack in ids or (not p.slack and p.name in holders)]
+        own = directory.in_slack(proved := (*sorted(ids), address))
         groups = [
             p.name for p in directory.people if _is_group(p) and ids & set((await self._group(p)).get("users", ()))
         ]
         steering = directory.without_viewers(groups)
         if any(map(directory.is_viewer, own)) or (groups and not (own or steering)):
-            return SlackUser(tuple(own), tuple(groups), address, viewer=True)
-        return SlackUser(tuple(own), steering, address)
+            return SlackUser(own, tuple(groups), address, viewer=True, proved=proved)
+        return SlackUser(own, steering, address, proved=proved)
 
     async def name_of(self, slack_id: str) -> str:
         """The name for a user or user group that was mentioned."""

@@ -1,6 +1,8 @@
 """What stands before every handler: who gets in, what the browser may do, and how a failure is told."""
 
+import asyncio
 import ipaddress
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from urllib.parse import urlsplit
 
@@ -8,11 +10,23 @@ import structlog
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from chatops.web import address
 from chatops.web.rendering import render, style_hash
-from chatops.web.visit import RELAY, root_of, signed_in, visitor_of
+from chatops.web.routing import (
+    PROJECTS,
+    addressed,
+    check_signed_in,
+    root_of,
+    sign_ins,
+    signed_in,
+    top_of,
+    visible,
+    visitor_of,
+    way_to,
+)
 from chatops.web.wording import for_page
+from relay_events.bootstrap import Relay
 from relay_events.errors import Refused, RelayError
-from relay_events.settings import Web
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
@@ -27,6 +41,7 @@ HEADERS = {
     "X-Robots-Tag": "noindex",
 }
 _STATUS = {"signed_out": 401, "bad_link": 401, "wrong_host": 403, "wrong_origin": 403, "not_allowed": 403}
+_STATUS |= {"wrong_project": 409}
 _UNVERIFIED = "With strict = true, a terminal's link does not prove who you are. Sign in with `/relay web` in Slack."
 log = structlog.get_logger()
 
@@ -34,36 +49,66 @@ log = structlog.get_logger()
 @web.middleware
 async def admit(request: web.Request, handler: Handler) -> web.StreamResponse:
     """Monitors call under any name, so `health` is open and `metrics` checks its own token."""
-    settings, route = request.app[RELAY].settings().web, request.match_info.route.name
+    route, relay = (request.match_info.route.name or "").removeprefix("project."), addressed(request)
     if route not in ("health", "metrics"):
         check_host(request)
         # A browser always names the origin of a POST. Without one, the link itself is all the proof there is.
         if request.method not in ("GET", "HEAD") and (route != "signin" or "Origin" in request.headers):
-            _check_origin(request, settings)
-        if route != "signin":
+            _check_origin(request)
+        if route == "signin":
+            if relay is None:
+                raise Refused("bad_link", "This link is for a project that is not served here now. Get a new one.")
+        elif relay or "project" in request.match_info:
             visitor_of(request)
-    return await handler(request)
+        else:
+            check_signed_in(request)
+            if route != "static" and request.match_info.http_exception is None:
+                return await asyncio.to_thread(_ask_which_project, request)
+    with structlog.contextvars.bound_contextvars(**({"project": relay.projects.short_name(relay)} if relay else {})):
+        return await handler(request)
+
+
+def _ask_which_project(request: web.Request) -> web.Response:
+    """An address from the time when this server had one project is never taken to mean any of several."""
+    if request.path == "/" and request.method in ("GET", "HEAD"):
+        return web.Response(status=303, headers={"Location": way_to(next(iter(sign_ins(request))))})
+    if request.method != "GET" or "text/html" not in request.headers.get("Accept", ""):
+        raise Refused("unclear_project", "This server has several projects. Put /p/PROJECT before the path.")
+    rest, projects = request.rel_url.raw_path_qs[1:], request.app[PROJECTS]
+    choices = {projects.short_name(relay): top_of(request) + way_to(relay) + rest for relay in visible(request)}
+    return door(request, 300, "This link names no project, and the server has several.", choices=choices)
 
 
 def check_host(request: web.Request) -> None:
     """Another site can point a name of its own at this machine. It cannot do so with a bare address."""
-    settings = request.app[RELAY].settings().web
     with suppress(ValueError):
         name = urlsplit(f"//{request.host}").hostname or ""
-        if name in ("localhost", settings.host.lower(), urlsplit(settings.url or "").hostname):
-            return
-        ipaddress.ip_address(name)
+        if name not in ("localhost", *(urlsplit(each).hostname for each in (*_urls(request), *_hosts(request)))):
+            ipaddress.ip_address(name)
         return
     raise Refused("wrong_host", "The track is not served under this name. Set [web] url in relay.toml to use it.")
 
 
-def _check_origin(request: web.Request, settings: Web) -> None:
+def _check_origin(request: web.Request) -> None:
     allowed = [f"http://{request.host}".lower()]
-    if settings.url:
-        public = urlsplit(settings.url.lower())
+    for public in (urlsplit(url.lower()) for url in _urls(request)):
         allowed.append(f"{public.scheme}://{public.netloc.removesuffix(':443' if public.scheme == 'https' else ':80')}")
     if request.headers.get("Origin", "").lower() not in allowed:
         raise Refused("wrong_origin", "That did not come from the track's own page. Check [web] url in relay.toml.")
+
+
+def _urls(request: web.Request) -> list[str]:
+    return list(filter(None, (request.app[PROJECTS].url, *map(address.url_of, _concerned(request)))))
+
+
+def _hosts(request: web.Request) -> list[str]:
+    hosts = (request.app[PROJECTS].host, *(relay.settings_in_files().web.host for relay in _concerned(request)))
+    return [f"//{host}" for host in hosts if host and ":" not in host]
+
+
+def _concerned(request: web.Request) -> Iterable[Relay]:
+    """One project's settings add no name by which another can be reached."""
+    return [relay] if (relay := addressed(request)) else request.app[PROJECTS]
 
 
 async def add_headers(request: web.Request, response: web.StreamResponse) -> None:
@@ -98,15 +143,21 @@ def _failure(request: web.Request, status: int, code: str, message: str) -> web.
 
 
 def door(
-    request: web.Request, status: int, message: str, *, bad_link: bool = False, offered: str | None = None
+    request: web.Request,
+    status: int,
+    message: str,
+    *,
+    bad_link: bool = False,
+    offered: str | None = None,
+    choices: Mapping[str, str] | None = None,
 ) -> web.Response:
-    """The page for a refusal, or for a link that signs in `offered`.
+    """The page for a refusal, for a link that signs in `offered`, or for a choice of projects.
 
     Whoever is signed out gets no style sheet either, so this page carries its own.
     """
     me = signed_in(request) if bad_link or offered else None
-    text = render(
-        "door.html", root=root_of(request), status=status, message=message, bad_link=bad_link, offered=offered, me=me
-    )
+    root = root_of(request) if signed_in(request) else top_of(request)
+    facts = {"status": status, "message": message, "bad_link": bad_link, "offered": offered, "choices": choices}
+    text = render("door.html", root=root, me=me, **facts)
     policy = POLICY.replace("style-src 'self'", f"style-src '{style_hash(text)}'")
     return web.Response(text=text, status=status, content_type="text/html", headers={"Content-Security-Policy": policy})

@@ -6,6 +6,7 @@ ends it for every process, and only one of several can delete it.
 
 import json
 import os
+from collections.abc import Sequence
 from datetime import timedelta
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -27,11 +28,29 @@ _USED = "This link has been used already, and a link signs in only once. Get a n
 class Visitor(NamedTuple):
     """The person who is signed in.
 
-    `terminal` is the user of the terminal that printed their link, and None for a link from Slack.
+    `terminal` is the user of the terminal that printed their link, and None for a link from Slack. `proved` is the
+    id and the address by which Slack knows them.
     """
 
     name: str
     terminal: str | None = None
+    proved: Sequence[str] = ()
+
+    def in_project(self, relay: Relay, home: Relay) -> "Visitor | None":
+        """The same person in another project, if it lists them. `home` is the project whose link they used.
+
+        Whoever can change `home`'s people must not get into others that way, so after Slack only its word counts.
+        """
+        theirs, ours = home.settings().directory, relay.settings().directory
+        if self.terminal is None:
+            names = ours.in_slack(self.proved)
+            return self._replace(name=names[0]) if names else None
+        name = ours.counterpart(self.name, theirs)
+        return (
+            Visitor(name, ours.counterpart(self.terminal, theirs) or f"{self.terminal} of {home.project}")
+            if name
+            else None
+        )
 
     def actor(self, settings: Settings) -> Actor:
         """A terminal's user can claim any name, so under `strict` their link proves nothing."""
@@ -40,9 +59,9 @@ class Visitor(NamedTuple):
         return Actor(kind="person", name=self.name, via="web", verified=verified, typed_by=typed_by)
 
 
-def link_for(relay: Relay, person: str, *, terminal: str | None = None) -> str:
+def link_for(relay: Relay, person: str, *, terminal: str | None = None, proved: Sequence[str] = ()) -> str:
     """A new link. Show it to the person alone: whoever uses it first is signed in as them."""
-    return f"{address.public(relay)}/signin/{Tokens(relay, 'link').issue(Visitor(person, terminal))}"
+    return f"{address.public(relay)}/signin/{Tokens(relay, 'link').issue(Visitor(person, terminal, proved))}"
 
 
 class Tokens:

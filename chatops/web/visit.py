@@ -4,7 +4,8 @@ import asyncio
 import threading
 import time
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -13,12 +14,14 @@ from pydantic import BaseModel, ValidationError
 
 from chatops.drafting import SETTLE_SECONDS, OwnDrafts
 from chatops.hands import undoable
+from chatops.web import assets, switcher
 from chatops.web.rendering import render
-from chatops.web.signin import Tokens, Visitor
+from chatops.web.routing import relay_of, root_of, sign_ins, top_of, visitor_in, visitor_of, way_to
+from chatops.web.signin import Visitor
 from relay_events.aggregates.base import Actor
 from relay_events.application.unit_of_work import Unit
 from relay_events.bootstrap import Relay
-from relay_events.errors import Refused
+from relay_events.errors import Refused, RelayError
 from relay_events.overview import hand_of
 from relay_events.projections.shapes import Card, Json
 from relay_events.runner.leader import has_runner
@@ -27,7 +30,6 @@ P = ParamSpec("P")
 T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
 
-RELAY = web.AppKey("relay", Relay)
 NUMBER = "[0-9]{1,15}"
 _LOOKING = threading.Lock()
 
@@ -47,6 +49,37 @@ class Visit:
     path: Mapping[str, str]
     query: Mapping[str, str]
     body: bytes
+    top: str
+    """The way up to the server's root, as `root` is to the project's."""
+    sessions: Mapping[Relay, Visitor]
+
+    @property
+    def project(self) -> str:
+        """The name to show."""
+        projects = self.relay.projects
+        return projects.short_name(self.relay) if projects.several else self.relay.repo.main_root.name
+
+    @cached_property
+    def visible(self) -> dict[Relay, Visitor]:
+        found = ((relay, visitor_in(relay, self.sessions)) for relay in self.relay.projects)
+        return {relay: visitor for relay, visitor in found if visitor}
+
+    @cached_property
+    def others(self) -> list["Visit"]:
+        """The same person in each other project that lists them. There, `root` leads from this project's root."""
+        visits = []
+        for relay, visitor in self.visible.items():
+            if relay is not self.relay:
+                with suppress(RelayError):
+                    relay.follower.catch_up(sync=False)
+                    root, actor = self._up + way_to(relay), visitor.actor(relay.settings())
+                    visits.append(replace(self, relay=relay, actor=actor, root=root))
+        return visits
+
+    @property
+    def _up(self) -> str:
+        """From the project's root, on which a page's addresses are based, to the server's."""
+        return "" if self.top == self.root else "../../"
 
     def do(self, command: Callable[Concatenate[Unit, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         return self.relay.app.do(self.actor, command, *args, **kwargs)
@@ -92,7 +125,10 @@ class Visit:
             template,
             root=self.root,
             me=self.actor,
-            project=self.relay.repo.main_root.name,
+            project=self.project,
+            switcher=switcher.choices(self.relay, self.visible, self._up),
+            problem=self.relay.projects.problem(self.relay),
+            STATIC=self._up + assets.address(),
             project_id=self.relay.project,
             now=self.relay.clock(),
             read_only=read_only,
@@ -110,12 +146,13 @@ def threaded(handler: Callable[[Visit], web.Response]) -> Callable[[web.Request]
     """The backend blocks, so each handler runs in a thread, on views that are up to date."""
 
     async def handle(request: web.Request) -> web.Response:
-        relay, visitor, body = request.app[RELAY], visitor_of(request), await request.read()
+        relay, visitor, body = relay_of(request), visitor_of(request), await request.read()
+        root, top, sessions = root_of(request), top_of(request), sign_ins(request)
 
         def run() -> web.Response:
             relay.follower.catch_up(sync=False)
             actor = visitor.actor(relay.settings())
-            visit = Visit(relay, actor, root_of(request), request.match_info, request.query, body)
+            visit = Visit(relay, actor, root, request.match_info, request.query, body, top, sessions)
             sent = visit.form(Sent)
             response = handler(visit)
             if sent.scope and sent.spent:
@@ -135,27 +172,3 @@ def is_running(relay: Relay) -> bool:
 
 def done(message: str | None = None) -> web.Response:
     return web.json_response({"message": message})
-
-
-def cookie_name(relay: Relay) -> str:
-    """Browsers share cookies between ports, so each project has its own."""
-    return f"relay-{relay.project}"
-
-
-def cookie_of(request: web.Request) -> str:
-    return request.cookies.get(cookie_name(request.app[RELAY]), "")
-
-
-def signed_in(request: web.Request) -> Visitor | None:
-    return Tokens(request.app[RELAY], "cookie").read(cookie_of(request))
-
-
-def visitor_of(request: web.Request) -> Visitor:
-    if visitor := signed_in(request):
-        return visitor
-    raise Refused("signed_out", "You are not signed in, or your sign-in has run out. Open a new personal link.")
-
-
-def root_of(request: web.Request) -> str:
-    """The way up to the site's root. Every address is relative, so a proxy may put the site under a path."""
-    return "../" * (request.rel_url.raw_path.count("/") - 1) or "./"

@@ -98,6 +98,8 @@ class Scheduler:
     def _step(self, threads: ThreadPoolExecutor, waiter: LogWaiter) -> float:
         self._collect()
         self._has_workers = self.app.settings().workers.enabled
+        for share in self._shares.values():
+            share.parallel = self.app.settings().parallel
         self.app.follower.catch_up(sync=False)
         project = self.app.snapshots.get(Project, "this")
         project.check_epoch(self.writer.epoch or 0)

@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -11,7 +12,6 @@ from urllib.parse import urlsplit
 import pytest
 
 from chatops import hosting
-from chatops.web import live
 from chatops.web.server import serving
 from chatops.web.signin import link_for
 from tests.support import boards, tools
@@ -57,7 +57,9 @@ class Client:
     def __init__(self, address, link=None):
         self.address, self.cookie = address, ""
         if link:
-            self.cookie = self.post(f"/signin/{link.rpartition('/')[2]}").headers["Set-Cookie"].partition(";")[0]
+            self.cookie = (
+                self.post(re.search(r"(/p/[^/]+)?/signin/.*", link)[0]).headers["Set-Cookie"].partition(";")[0]
+            )
 
     def get(self, path, **headers):
         return self.send("GET", path, None, headers)
@@ -135,14 +137,13 @@ def working(relay):
 
 
 @pytest.fixture
-def serve(project, monkeypatch):
+def serve(project):
     """Serves a Relay (by default the project's) in this process; with `work`, beside its runner."""
-    monkeypatch.setattr(live, "NAP_SECONDS", 0.2)  # stopping waits for the nap to end
     with ExitStack() as stack:
 
         def start(relay=None, *, work=False, port=0):
             relay = relay or project.open()
-            site = Site(relay, stack.enter_context(serving(relay, port)))
+            site = Site(relay, stack.enter_context(serving(relay.projects, port)))
             if work:
                 stack.enter_context(working(relay))
             return site

@@ -90,7 +90,7 @@ def query(context: BotContext, member: SlackUser, verb: str, rest: str) -> Respo
         case "web":
             if not member.own:
                 raise Refused("not_allowed", "A link is personal. Ask for an entry of your own under [people].")
-            address = link(signin.link_for(relay, member.own[0]), "Open the track")
+            address = link(signin.link_for(relay, member.own[0], proved=member.proved), "Open the track")
             return saying(
                 address + f". The link signs in as {member.own[0]}, once, and soon expires, so keep it to yourself."
             )

@@ -16,22 +16,35 @@ SENTENCES_SHOWN = 6
 
 
 class Replayer:
-    """Keeps the last replay, so that sliding forward costs only the events in between."""
+    """Keeps each project's last replay, so that sliding forward costs only the events in between."""
 
-    def __init__(self, relay: Relay) -> None:
-        self._relay, self._lock = relay, threading.Lock()
-        self._replay: Replay | None = None
-        self._held = ExitStack()
+    def __init__(self) -> None:
+        self._sliders: dict[str, _Slider] = {}
 
-    def attach(self, app: web.Application) -> None:
-        app.router.add_get("/replay", threaded(self._page))
+    def route(self, app: web.Application) -> web.RouteDef:
         app.on_cleanup.append(self._close)
+        return web.get("/replay", threaded(self._page))
 
     def _page(self, visit: Visit) -> web.Response:
-        last = self._relay.views.progress().position
+        slider = self._sliders.setdefault(str(visit.relay.journal.folder), _Slider())
+        return slider.page(visit)
+
+    async def _close(self, _: web.Application) -> None:
+        for slider in self._sliders.values():
+            slider.held.close()
+
+
+class _Slider:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._replay: Replay | None = None
+        self.held = ExitStack()
+
+    def page(self, visit: Visit) -> web.Response:
+        last = visit.relay.views.progress().position
         at = last if (asked := visit.number("at")) is None else min(max(asked, 1), last)
         with self._lock:
-            views = self._relay.views if at == last else self._views_at(at)
+            views = visit.relay.views if at == last else self._views_at(visit.relay, at)
             events = list(views.events(after=views.progress().position - EVENTS_TOLD))
             told, cards = list(record.told(events))[::-1], views.hand()
             return visit.page(
@@ -47,14 +60,11 @@ class Replayer:
                 rules=[rule for rule in views.rules() if rule["state"] == "active"],
             )
 
-    def _views_at(self, position: int) -> Views:
+    def _views_at(self, relay: Relay, position: int) -> Views:
         """A replay cannot go back, nor past the end that the log had when it began."""
         replay = self._replay
         if replay is None or not replay.advance(position) or replay.progress().position < position:
-            self._held.close()
-            replay = self._replay = self._held.enter_context(Replay(self._relay.journal.commits()))
+            self.held.close()
+            replay = self._replay = self.held.enter_context(Replay(relay.journal.commits()))
             replay.advance(position)
         return replay
-
-    async def _close(self, _: web.Application) -> None:
-        self._held.close()

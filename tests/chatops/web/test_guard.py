@@ -16,12 +16,12 @@ SAMPLES |= {"scope": "D1", "position": "1", "run": "X1"}
 def test_every_route_but_health_needs_the_cookie(project, serve):
     site = serve(project.create().open())
     stranger, opened = Client(site.address), []
-    for route in make_app(site.relay).router.routes():
-        path = route.resource.canonical.format(**SAMPLES, token="x.y")
+    for route in make_app(site.relay.projects).router.routes():
+        path = route.resource.canonical.format(**SAMPLES, token="x.y", project=site.relay.project)
         path += "/js/main.js" if path.startswith("/static") else ""
         if stranger.send(route.method, path, None, {"Origin": site.address}).status != 401:
             opened.append(path)
-    assert set(opened) == {"/health"}
+    assert set(opened) == {"/health", f"/p/{site.relay.project}/health"}
     assert "/relay web" in stranger.get("/", Accept="text/html").text
 
 

@@ -17,10 +17,10 @@ from tests.support.track import Client
 
 def test_the_default_port_and_a_cookie_survive_a_restart(project):
     relay = project.create(people=PEOPLE).open()
-    with serving(relay, None) as address:
+    with serving(relay.projects, None) as address:
         pm = Client(address, link_for(relay, "pm"))
     assert "not being served" in project.relay("link", terminal=True, code=2).err
-    with serving(project.open(), None) as again, serving(project.open(), None) as second:
+    with serving(project.open().projects, None) as again, serving(project.open().projects, None) as second:
         assert address == again != second
         assert pm.get("/").status == 200
 

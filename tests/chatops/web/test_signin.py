@@ -33,13 +33,13 @@ def test_no_preview_uses_a_link_up_or_gets_a_cookie(project, serve):
 
 def test_a_link_signs_in_once_across_processes_and_restarts(project):
     relay = project.create(people=PEOPLE).open()
-    with project.serving() as other, serving(relay, 0) as address:
+    with project.serving() as other, serving(relay.projects, 0) as address:
         addresses = [address, re.search(r"http://[^/]+", other.out.read_text())[0]] * 6
         path = path_of(link_for(relay, "pm"))
         with ThreadPoolExecutor(len(addresses)) as threads:
             statuses = sorted(threads.map(lambda each: Client(each).post(path).status, addresses))
         assert statuses == [303] + [401] * 11
-    with serving(project.open(), 0) as address:
+    with serving(project.open().projects, 0) as address:
         assert Client(address).post(path).code == "bad_link"
 
 

@@ -4,7 +4,7 @@ export async function post(address, values) {
   const body = JSON.stringify(values, (_, value) => value?.toWellFormed?.() ?? value);
   let response, reply;
   try {
-    const headers = { "Content-Type": "application/json" };
+    const headers = { "Content-Type": "application/json", "Relay-Project": document.body.dataset.project };
     // With keepalive a request outlives its page, but browsers allow that only for small ones.
     response = await fetch(address, { method: "POST", headers, body, keepalive: body.length < 10_000 });
     reply = await response.json();
