@@ -13,8 +13,8 @@ from nats.js.client import JetStreamContext
 
 from relay_events.errors import RelayError
 from relay_events.log.commit import parse
+from relay_events.log.nats import link, streams
 from relay_events.log.nats import store as jetstream
-from relay_events.log.nats import streams
 from tests.log.sample import add, event_log, fails, filled, note
 from tests.support.nats import NatsCluster, NatsServer, ask
 from tests.support.project import until
@@ -119,6 +119,16 @@ def test_while_nats_is_down_the_mirror_is_read_and_waiting_goes_on(server, opene
         waiting = pool.submit(journal.wait, 1, 60)
         server.start()
         assert add(event_log(opened(server.url, "b"))) == waiting.result()
+
+
+def test_a_node_that_keeps_its_clients_and_serves_none_is_left_for_another(server, tmp_path, opened, monkeypatch):
+    monkeypatch.setattr(link, "SILENT_SECONDS", 0.2)
+    server.kill()
+    with NatsServer(tmp_path / "cut off", options=[]) as cut_off:
+        journal = opened(f"{cut_off.url},{server.url}")
+        assert journal.connection.run(journal.connection.client()).connected_url.port == cut_off.port
+        server.start()
+        assert add(event_log(journal)).seq == 1
 
 
 def test_a_server_without_jetstream_is_named(tmp_path, opened, monkeypatch):

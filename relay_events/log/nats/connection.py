@@ -92,14 +92,21 @@ class Connection:
             client = await self.client()
             try:
                 async with asyncio.timeout(seconds):
-                    return await request(client)
+                    answer = await request(client)
+                self._link.note_answer()
+                return answer
             except FAULTS as error:
                 if refusal := self.refusal(error):
                     raise refusal from error
+                self.unanswered(began)
                 # A cluster answers nothing while it elects a leader.
                 if time.monotonic() - began > (ELECTION_SECONDS if self.clustered else PATIENCE_SECONDS):
                     raise self.unreachable(f"JetStream is not answering ({describe(error)})") from error
             await asyncio.sleep(RETRY_SECONDS)
+
+    def unanswered(self, since: float) -> None:
+        """Say that a request has failed again, so that the next try may go to another server."""
+        self._link.move_on(self.address, since)
 
     async def client(self) -> PromptClient:
         """The connected client."""
@@ -111,15 +118,19 @@ class Connection:
                 raise self.unreachable(describe(error))
             waited = time.monotonic() - began
             if link.failures - failures > max(len(client.servers), 1) or waited > PATIENCE_SECONDS:
+                self.unanswered(began)
                 # A rejected login also breaks the connection, and the first says more than the second.
                 when, why = link.rejection
                 raise self._refused(why) if when > failures else self.unreachable(link.problem or "no answer")
             await asyncio.sleep(0.005 + min(waited / 2, RETRY_SECONDS))
+            if link.client is not client:
+                client, connecting = link.connect(self.address)
         return client
 
     @property
     def clustered(self) -> bool:
-        return (client := self._link.client) is not None and len(client.servers) > 1
+        client = self._link.client
+        return len(self.address.servers) > 1 or (client is not None and len(client.servers) > 1)
 
     def unreachable(self, cause: str) -> RelayError:
         return RelayError(

@@ -105,7 +105,7 @@ class JetStreamStore:
 
     async def _publish(self, commit: Commit) -> bool:
         """Send the same bytes for the same slot until we know who has it. At most one copy can land."""
-        deadline = time.monotonic() + APPEND_SECONDS
+        began = time.monotonic()
         in_doubt = False
         while True:
             try:
@@ -126,7 +126,8 @@ class JetStreamStore:
                     if not in_doubt and (refusal := self._connection.refusal(error)):
                         raise refusal from error
                     in_doubt = True
-            if time.monotonic() > deadline:
+                    self._connection.unanswered(began)
+            if time.monotonic() - began > APPEND_SECONDS:
                 raise RelayError(
                     "outcome_unknown",
                     f"NATS at {self._address} stopped answering during a write, which may or may not be stored. "
