@@ -93,7 +93,7 @@ class People:
         address = user.get("profile", {}).get("email") or user_id
         directory = self._directory()
         ids = {user_id, user.get("id"), (user.get("enterprise_user") or {}).get("id")} - {None}
-        own = directory.in_slack(proved := (*sorted(ids), address))
+        own = directory.in_slack(proved := (*sorted(map(str, ids)), address))
         groups = [
             p.name for p in directory.people if _is_group(p) and ids & set((await self._group(p)).get("users", ()))
         ]
