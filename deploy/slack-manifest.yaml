@@ -30,7 +30,7 @@ oauth_config:
       - users:read.email
       - usergroups:read
       - files:write # pictures of forks
-      - files:read # screenshots in replies
+      - files:read # screenshots and voice clips
       - reactions:write # show that a reply was taken
 settings:
   socket_mode_enabled: true

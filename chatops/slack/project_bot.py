@@ -44,6 +44,7 @@ class ProjectBot:
                     tasks.create_task(self._context.failure_log.repeat(step))
         finally:
             self._send_queue.stop()
+            self._processor.stop()
 
     async def is_done(self) -> bool:
         """Whether all that came is handled, and all that is due is posted."""

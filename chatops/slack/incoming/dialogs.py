@@ -14,7 +14,7 @@ from chatops.slack.context import BotContext
 from chatops.slack.errors import SlackRefused
 from chatops.slack.people import SlackUser
 from chatops.slack.retry import retrying
-from chatops.slack.views import cards, evidence, forms, parts, story
+from chatops.slack.views import cards, evidence, forms, parts, spoken, story
 from chatops.slack.views.render_context import RenderContext
 from relay_events.aggregates.chat.incoming import Incoming, IncomingReceived
 from relay_events.aggregates.lane import Lane
@@ -22,6 +22,7 @@ from relay_events.application.lanes import reverts
 from relay_events.audit.revert_impact import revert_impact
 from relay_events.bootstrap import Relay
 from relay_events.errors import Refused
+from relay_events.speech.heard import HeardWords
 
 SLOW = {"open", "evidence"}
 """These show pictures or read git, so a placeholder opens first."""
@@ -31,7 +32,8 @@ def opens(action: str) -> bool:
     return action in SLOW or action.startswith("ask_")
 
 
-def form(relay: Relay, member: SlackUser, action: str, arguments: list[str]) -> Json:
+def form(relay: Relay, member: SlackUser, click: IncomingReceived) -> Json:
+    action, arguments = click.action, click.arguments
     if action not in SLOW:
         relay.app.check_may_steer(member.actor())
     match action.removeprefix("ask_"), *arguments:
@@ -39,6 +41,9 @@ def form(relay: Relay, member: SlackUser, action: str, arguments: list[str]) -> 
             return forms.notice("One moment…")
         case ("new_lane", *source):
             return forms.new_lane(_words(relay, source), *source)
+        case ("heard", code, purpose, *about):
+            heard = HeardWords(relay).get(code, click.sender)
+            return spoken.form(heard, purpose, relay.views.card(about[0]) if about else None)
         case ("follow_up", position):
             entry = next(relay.views.events(after=int(position) - 1))
             place = f" ({entry['data']['path']}:{entry['data']['line']})" if "path" in entry["data"] else ""

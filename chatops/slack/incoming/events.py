@@ -8,6 +8,7 @@ from chatops.slack.blocks.markup import Json
 from chatops.slack.connection import LeftForAnother
 from chatops.slack.context import BotContext
 from chatops.slack.errors import SlackRefused
+from chatops.slack.incoming import clips
 from chatops.slack.incoming.reception import Reception
 from chatops.slack.served import Served
 from chatops.slack.views import which
@@ -52,7 +53,8 @@ class MessageEvents:
         author = message.get("parent_user_id") or message.get("root", {}).get("user")
         if received.thread and not parent and (author == bot or (addressed and author is None)):
             parent = await self._look_at_parent(received, received.thread, late=late)
-        if addressed or (parent and parent[1].planned.kind in LISTENING):
+        is_clip = received.arguments and not received.thread and await self._served.in_channel(channel)
+        if addressed or is_clip or (parent and parent[1].planned.kind in LISTENING):
             await self._reception.message(received, parent[0] if parent else None, late=late)
 
     async def _look_at_parent(
@@ -94,6 +96,7 @@ def _received(channel: str, message: Json, deleted_at: str | None) -> IncomingRe
         workspace=message.get("user_team") or message.get("team"),
         sent_at=datetime.fromtimestamp(float(deleted_at or message.get("edited", {}).get("ts") or ts), UTC),
         action="message",
+        arguments=clips.in_message(message),
         text=message.get("text") or "",
         files=tuple(file["id"] for file in message.get("files", ())),
         place=channel,

@@ -89,7 +89,7 @@ class Listeners:
         try:
             member = await context.people.member(received.sender, received.workspace)
             is_allowed = not member.viewer
-            view = await asyncio.to_thread(dialogs.form, context.relay, member, action, list(received.arguments))
+            view = await asyncio.to_thread(dialogs.form, context.relay, member, received)
         except RelayError as error:
             view, slow = forms.notice(refusing(error).problem), False
         method = "views.push" if body.get("view", {}).get("type") == "modal" else "views.open"

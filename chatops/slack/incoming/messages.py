@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import replace
 
-from chatops.slack.incoming import clicks, commands, lane_replies, replies, verbs
+from chatops.slack.incoming import clicks, clips, commands, lane_replies, replies, verbs
 from chatops.slack.incoming.parse import ParsedMessage, understand
 from chatops.slack.incoming.request import TAKEN, Response, SlackRequest, offering, saying
 from chatops.slack.views import access, parts
@@ -14,9 +14,11 @@ from relay_events.overview import hand_of
 from relay_events.projections.shapes import Card
 
 
-async def read(request: SlackRequest) -> Response | None:
+async def read(request: SlackRequest, *recordings: str) -> Response | None:
     received = request.received
     parsed, parent = await understand(request.context, received.text), await _parent(request)
+    if recordings and (parent is None or parent.planned.kind in ("card", "elsewhere")):
+        return await _with_clip(request, _within(request, parsed), parent)
     if parsed.to_relay and verbs.is_query(verbs.split_project(parsed.words, request.context.relay.projects)[1]):
         return await _to_relay(request, parsed)
     match parent.planned.kind if parent else None:
@@ -33,6 +35,20 @@ async def read(request: SlackRequest) -> Response | None:
     if parsed.to_relay or (received.place or "").startswith("D"):
         return await _to_relay(request, replace(parsed, to_relay=True))
     return None
+
+
+async def _with_clip(request: SlackRequest, parsed: ParsedMessage, parent: Delivery | None) -> Response | None:
+    """The clip is for the card that its text names, else for those above it, else for a new lane."""
+    if request.incoming.edited or request.received.retracted:
+        return None if request.received.retracted else saying("Editing that changes nothing. Send the clip again.")
+    to_relay = parsed.to_relay or (request.received.place or "").startswith("D")
+    if named := verbs.ABOUT_A_CARD.fullmatch(f"{parsed.words} "):
+        return await clips.for_cards(request, named[2].strip(), [await request.card(named[1])], to_relay=to_relay)
+    if parent is None:
+        return await clips.for_lane(request, parsed.words, to_relay=to_relay)
+    first = await request.card(parent.planned.about.partition(":")[2])
+    cards = [await request.card(key) for key in first["sent_with"]] or [first]
+    return await clips.for_cards(request, parsed.words, cards, to_relay=to_relay)
 
 
 async def _parent(request: SlackRequest) -> Delivery | None:

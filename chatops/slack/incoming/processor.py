@@ -8,7 +8,7 @@ import structlog
 
 from chatops.slack.context import BotContext
 from chatops.slack.errors import SlackRefused, SlackUnclear, SlackUnreachable
-from chatops.slack.incoming import clicks, commands, messages
+from chatops.slack.incoming import clicks, clips, commands, messages
 from chatops.slack.incoming.request import Handler, Response, SlackRequest, refusing, refusing_in, saying
 from chatops.slack.incoming.telling import tell
 from relay_events.aggregates.chat.incoming import Incoming, IncomingReceived
@@ -16,7 +16,7 @@ from relay_events.application import inbox
 from relay_events.errors import RelayError
 from relay_events.runner.services import STORE_IS_AWAY
 
-HANDLERS: dict[str, Handler] = {**clicks.HANDLERS, "message": messages.read, "command": commands.run}
+HANDLERS: dict[str, Handler] = {**clicks.HANDLERS, **clips.HANDLERS, "message": messages.read, "command": commands.run}
 _KEPT = "This server does not lead that project just now. That is kept on its log, for whichever server does."
 log = structlog.get_logger()
 
@@ -40,13 +40,19 @@ class InboxProcessor:
         self.context = context
         self._awaited: dict[str, Coming] = {}
         self._telling: set[asyncio.Task[None]] = set()
+        self._hearing: dict[str, asyncio.Task[None]] = {}
         self._due = asyncio.Event()
         self._due.set()
         self._busy = False
 
     @property
     def idle(self) -> bool:
-        return not (self._due.is_set() or self._busy or self._telling)
+        return not (self._due.is_set() or self._busy or self._telling or self._hearing)
+
+    def stop(self) -> None:
+        """A clip that was being heard stays in the inbox."""
+        while self._hearing:
+            self._hearing.popitem()[1].cancel()
 
     def wake(self) -> None:
         self._due.set()
@@ -85,9 +91,18 @@ class InboxProcessor:
             await self._due.wait()
         self._due.clear()
         self._busy = True
+        for key in [key for key, task in self._hearing.items() if task.done()]:
+            self._hearing.pop(key).result()  # Raises the outage that it met, if any.
         for incoming in await asyncio.to_thread(self.context.relay.app.snapshots.live, Incoming):
-            self._conclude(incoming.received, await self._handle(incoming))
+            if not clips.of(incoming.received):
+                await self._process(incoming)
+            elif incoming.key not in self._hearing:  # A clip is slow and changes nothing, so the rest may pass it.
+                self._hearing[incoming.key] = task = asyncio.create_task(self._process(incoming))
+                task.add_done_callback(lambda _: self.wake())
         self._busy = False
+
+    async def _process(self, incoming: Incoming) -> None:
+        self._conclude(incoming.received, await self._handle(incoming))
 
     def _conclude(self, received: IncomingReceived, outcome: Response) -> None:
         if (coming := self._awaited.get(received.incoming)) and not coming.outcome.done():

@@ -10,7 +10,7 @@ from chatops.slack import text
 from chatops.slack.blocks import surfaces
 from chatops.slack.connection import SlackConnection
 from chatops.slack.context import BotContext
-from chatops.slack.incoming import commands, verbs
+from chatops.slack.incoming import clips, commands, verbs
 from chatops.slack.incoming.lobby import KEPT, Lobby, ticket_of
 from chatops.slack.incoming.parse import without_relay
 from chatops.slack.incoming.processor import InboxProcessor
@@ -63,7 +63,7 @@ class Reception:
             return await self.inbox(thread_of).take(received)
         if received.retracted:
             return await self.inbox(served.only).take(received) if served.only else self._lobby.note(received)
-        if not served.only and self._spans(words) and verbs.is_query(words or "help"):
+        if not (served.only or clips.of(received)) and self._spans(words) and verbs.is_query(words or "help"):
             self._lobby.note(received)
             return None if late else self._meanwhile(self._answer_across(received, words))
         try:

@@ -162,6 +162,8 @@ class Person:
     def _attach(self, name, content):
         file = self.space.add_file(name, mimetypes.guess_type(name)[0] or "text/plain", len(content))
         file.content, file.completed = content, True
+        if name.startswith("audio_message"):  # Slack's own recorder, whose type may be video.
+            file.json["subtype"] = "slack_audio"
         return file.json
 
     def _act(self, surface, block, control, chosen):
