@@ -184,7 +184,7 @@ def person(as_: str | None = None, project: "Relay | None" = None) -> "Actor":
 
     check_outside_lane()
     check_may_steer(project)
-    (project := project or relay()).introduce(_email())
+    (project := project or relay()).introduce(_email(own()))
     name, typed_by = _identity(project, as_)
     return Actor(kind="person", name=name, via="cli", typed_by=typed_by)
 
