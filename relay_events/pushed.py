@@ -44,11 +44,13 @@ class Pushed:
 
         A server of many projects asks for a `least_pause`. The first is cut short by chance, to spread them out.
         """
-        part, asked_at = random.random(), time.monotonic()
+        part, asked_at, seen = random.random(), time.monotonic(), None
 
         def glance() -> None:
-            nonlocal part, asked_at
+            nonlocal part, asked_at, seen
             settings = self.settings()
+            if seen != (seen := self._problem()) and seen:
+                self._say(seen)
             pause = max(settings.land.poll_seconds, 0 if self.lost else part * least_pause())
             if time.monotonic() - asked_at > pause:
                 part, asked_at = 1, time.monotonic()
@@ -85,9 +87,13 @@ class Pushed:
                 problem = self._problem()
             except (RelayError, OSError) as error:
                 problem = str(error)
-            if problem and problem != self._said and not self.lost:
-                log.warning("Some settings are not in force", cause=problem)
-            self._said = problem
+            if not self.lost:
+                self._say(problem)
+
+    def _say(self, problem: str | None) -> None:
+        if problem and problem != self._said:
+            log.warning("Some settings are not in force", cause=problem)
+        self._said = problem
 
     def _fetch_base(self) -> None:
         was_lost = self.lost

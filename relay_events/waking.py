@@ -23,7 +23,9 @@ class Signal:
 
     @contextmanager
     def heard(self, listener: Callable[[], object]) -> Iterator[None]:
-        self._listeners[key := object()] = listener
+        # In the listener's own context, so that what it logs names its project.
+        context = contextvars.copy_context()
+        self._listeners[key := object()] = lambda: context.copy().run(listener)
         try:
             with self._lock:
                 self._on_listen()

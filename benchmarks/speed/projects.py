@@ -21,11 +21,20 @@ from benchmarks.speed.rig import RELAY, Rig, Site, until
 
 MANY = 50
 QUIET_SECONDS = 5
+# One process for all, as starting Python is most of a command.
+_ADD = """
+import os, sys
+from chatops.cli.main import main
+for folder in sys.argv[1:]:
+    os.chdir(folder)
+    if code := main(["add", "Ask"]):
+        sys.exit(code)
+"""
 
 
 @dataclass
 class Server:
-    """Each of its projects has a remote, a channel, a landed lane and a lane that waits for a person."""
+    """Each of its projects has a remote, a channel and a lane that waits for a person."""
 
     sites: list[Site]
     slack: Any
@@ -43,6 +52,8 @@ class Server:
         return [(file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.suffix != ".sqlite-shm"]
 
     def settle(self) -> None:
+        """Wait until each project's card is in Slack, and all is quiet."""
+        until(lambda: len({post.channel for post in self.slack.posts("Which?")}) >= len(self.sites), pause=1)
         before = None
         while before != (before := (self.written(), len(self.slack.calls))):
             time.sleep(QUIET_SECONDS)
@@ -71,7 +82,6 @@ def _compare(rig: Rig, title: str, store: str) -> Iterator[Figure]:
         servers = [stack.enter_context(_prepared(rig, count, store)) for count in (MANY, 1)]
         many, one = (stack.enter_context(server.running()) for server in servers)
         for server in servers:
-            until(lambda server=server: server.slack.connections)  # type: ignore[misc]
             server.settle()
         written, before = servers[0].written(), used(many)
         time.sleep(seconds)
@@ -91,12 +101,7 @@ def _prepared(rig: Rig, count: int, store: str) -> Iterator[Server]:
         (folder := rig.folder() / "served").mkdir(parents=True)
         author = slack.person("author")
         server = Server([_project(rig, folder, store, slack, author) for _ in range(count)], slack)
-        with server.running():
-            until(lambda: all((site.folder / "started").exists() for site in server.sites))
-            server.settle()
-        for site in server.sites:
-            if (states := [lane["state"] for lane in site.json("lanes")]) != ["landed", "waiting"]:
-                sys.exit(f"The lanes in {site.root} are {states}.")
+        server.sites[0].run(sys.executable, "-c", _ADD, *(site.root for site in server.sites))
         yield server
 
 
@@ -114,7 +119,5 @@ def _project(rig: Rig, served: Path, store: str, slack: Any, author: Any) -> Sit
     site = replace(site, env=site.env | slack.env | {"RELAY_HOME": str(served.parent / "state")})
     (file := site.root / "relay.toml").write_text(file.read_text().replace(f'"{PROJECT}"', f'"{name}"', 1))
     site.run("sh", "-ec", "git commit -qam Name; git clone -q --bare . ../remote; git remote add origin ../remote")
-    for prompt in ("Add a product", "Ask"):
-        site.run(RELAY, "add", prompt)
     (served / name).symlink_to(site.root)
     return site

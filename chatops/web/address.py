@@ -81,7 +81,9 @@ def public(relay: Relay) -> str:
     served, url = _served_here.get(relay.folder) or _announced(relay), url_of(relay)
     if url:
         path = PREFIX + relay.project
-        return url.rstrip("/") + (path if served and served.endswith(path) else "")
+        # Of a server on another machine, only the log can tell that it has other projects.
+        is_one_of_several = served.endswith(path) if served else relay.views.of_project("served")
+        return url.rstrip("/") + (path if is_one_of_several else "")
     if served:
         return served
     raise Refused("no_track", "The track is not being served. Start it with `relay serve`.")

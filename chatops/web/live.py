@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 from aiohttp import web
 
@@ -81,14 +81,13 @@ class _Watcher:
             with suppress(RuntimeError):  # The server has stopped.
                 loop.call_soon_threadsafe(moved.set)
 
-        with suppress(RelayError), self._relay.journal.moved.heard(wake):
+        with ExitStack() as listening:
+            with suppress(RelayError):  # Each look then says what is wrong with the log.
+                listening.enter_context(self._relay.journal.moved.heard(wake))
             while True:
                 moved.clear()
-                if (
-                    self.news != (news := await asyncio.to_thread(self._look))
-                    or self._relay not in self._relay.projects
-                ):
-                    self.news = news
+                before, self.news = self.news, await asyncio.to_thread(self._look)
+                if self.news != before or self._relay not in self._relay.projects:
                     self.changed.tell()
                 with suppress(TimeoutError):
                     await asyncio.wait_for(moved.wait(), NAP_SECONDS)

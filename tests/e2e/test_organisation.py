@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 
+from chatops.web import address
 from tests.support import repos
 from tests.support.nats import NatsServer
 from tests.support.organisation import organisation  # noqa: F401
@@ -48,6 +49,8 @@ def test_one_sign_in_opens_the_projects_that_list_the_person_and_a_form_acts_on_
     assert pm.get("/p/api/").status == 401
     organisation.says("web: lane 1: ")
     organisation.stop()
+    web.configure(web={"url": "https://relay.example.com"})
+    assert address.likely(web.open()) == "https://relay.example.com/p/web", "as a hover on another machine links"
 
 
 def test_a_free_slot_goes_to_the_project_that_runs_fewest(organisation):  # noqa: F811
@@ -125,10 +128,14 @@ def test_projects_come_and_go_while_the_server_runs_and_each_has_its_own_leader(
             "problems": {"same_project": 1},
         }
     organisation.leads(2)
+    assert Client(organisation.address, api.link()).get("/p/web/").status == 200, "neither lists anybody"
 
     (organisation.folder / "twin").unlink()
     shutil.move(organisation.folder / "api", api.root.parent / "link")
     until(lambda: organisation.health() == {"status": "ok", "projects": 1, "leading": 1, "problems": {}})
     api.run("Add a flag")
     assert len(api.events("runner.started")) == 2
+    web.configure(parallel=0)
+    organisation.says("web: Some settings are not in force")
+    assert organisation.health("/p/web")["problem"] == "settings_not_in_force"
     organisation.stop()

@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from relay_events.bootstrap import Relay
     from relay_events.server import Projects
 
+OPEN_FILES = 10_240
 commands = typer.Typer()
 
 
@@ -55,6 +57,8 @@ def serve(
     projects = supervisor.projects
     projects.host, projects.url = host, url
     logs.configure(logging.INFO, several=projects.several)
+    if projects.several:
+        _allow_more_files()
     with closing(supervisor):
         supervisor.open()
         with (
@@ -65,6 +69,13 @@ def serve(
         ):
             output.say(_way_in(projects, address))
             supervisor.run(stop)
+
+
+def _allow_more_files() -> None:
+    """Each project keeps about ten files open, and some systems allow a process only 256."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 < soft < OPEN_FILES:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (OPEN_FILES if hard < 0 else min(hard, OPEN_FILES), hard))
 
 
 def _admit(relay: "Relay") -> None:
