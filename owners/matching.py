@@ -88,8 +88,8 @@ def propose(
     for person in list(matcher.people.values()):
         if doubt := matcher.link_to_chat(person):
             proposal.to_check.append(Remark(person.name, doubt))
-    proposal.to_check += _left_teams([*listed, *elsewhere], teams or {})
     before = Directory(listed)
+    proposal.to_check += [*_left_teams([*listed, *elsewhere], teams or {}), *_under_two_names(before, elsewhere)]
     for person in matcher.people.values():
         old = before.get(person.name) or Person(person.name)
         if person != old:
@@ -183,6 +183,17 @@ class _Matcher:
 
 def _is_address(handle: str) -> bool:
     return "@" in handle and not handle.startswith("@")
+
+
+def _under_two_names(listed: Directory, elsewhere: Iterable[Person]) -> list[Remark]:
+    """An address that two entries hold is nobody's at a terminal."""
+    remarks = (
+        Remark(person.name, f"{other} has the same address. If they are one person, give both entries one name")
+        for person in elsewhere
+        for other in listed.holders(filter(_is_address, person.handles))
+        if other != person.name
+    )
+    return list(dict.fromkeys(remarks))
 
 
 def _left_teams(people: Iterable[Person], teams: Mapping[str, Collection[str]]) -> list[Remark]:

@@ -87,6 +87,9 @@ def _settings(relay: Relay) -> Iterator[Diagnosis]:
     yield Diagnosis("passed", f"{FILE_NAME} loads. The project is {relay.project}.")
     if relay.settings_problem:
         yield Diagnosis("warning", relay.settings_problem)
+    if len(names := settings.directory.holders([relay.repo.user_email() or ""])) > 1:
+        cause = f"{' and '.join(names)} have your address, so Relay cannot tell which you are."
+        yield Diagnosis("warning", f"{cause} If both are you, give the entries one name.")
     if settings.strict and len(settings.people) < 2:
         yield Diagnosis("warning", "With strict = true, nobody can approve their own lane. Add others under [people].")
 

@@ -7,6 +7,7 @@ import pytest
 from tests.support import repos
 from tests.support.gitea import gitea  # noqa: F401
 from tests.support.github import TOKEN, github  # noqa: F401
+from tests.support.project import toml
 from tests.support.slack.fixtures import slack  # noqa: F401
 
 
@@ -149,6 +150,28 @@ def test_writing_keeps_comments_and_the_way_a_file_was_saved(project, sources, p
     written = tomllib.loads(text)["people"]
     assert written["lead"] == {"handles": ["@lead", "lead@example.com"], "slack": lead.id}
     assert written["tester"] == {"handles": ["@tester", "tester@example.com"]}
+
+
+def test_several_projects_fill_one_shared_list_under_the_names_that_they_use(project, github, monkeypatch, tmp_path):  # noqa: F811
+    monkeypatch.setenv("RELAY_FORGE_TOKEN", TOKEN)
+    github.profiles = {login: f"{login}@example.com" for login in ("lead", "tester", "writer")}
+    land = {"remote": "origin", "api_url": github.url, "repository": "acme/shop"}
+    own = {"boss": {"handles": ["lead@example.com"]}, "tester": {"handles": ["another@example.com"]}}
+    files = {"CODEOWNERS": "* @lead", "relay-people.toml": '[people.docs]\nhandles = "writer@example.com"\n'}
+    project.create(files, land=land, team={"people": "../shop.git#main"}, people=own)
+    settings = {**project.settings, "project": "api", "people": {"writer": {"handles": ["writer@example.com"]}}}
+    api = repos.make_repo(tmp_path / "api", {"relay.toml": toml(settings), "CODEOWNERS": "* @tester @writer"})
+    for root in (project.root, api):
+        repos.add_remote(root, tmp_path / f"{root.name}.git")
+    assert project.refused("people", "sync", "--write", api)["code"] == "no_checkout"
+
+    added, unmatched, to_check, _ = synced(project, "--write", project.root, api)
+    assert added == {
+        "boss": (["@lead", "lead@example.com"], None),
+        "tester-2": (["@tester", "tester@example.com"], None),
+    }
+    assert (list(unmatched), list(to_check)) == (["@writer"], ["writer"])
+    assert [repos.git(root, "diff", "--name-only") for root in (project.root, api)] == ["relay-people.toml", ""]
 
 
 def test_giteas_teams_are_read_past_its_small_pages(project, gitea, monkeypatch):  # noqa: F811
