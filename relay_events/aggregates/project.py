@@ -115,7 +115,10 @@ class Project(Aggregate):
                 declined = {**self.declined, account: envelope.at}
                 return replace(self, declined=declined, requests=_without(self.requests, account))
             case AccessRevoked(name=name):
-                return replace(self, admitted=_without(self.admitted, name))
+                # It holds at once for all who go by the recorded people, also while no runner can record them anew.
+                settings = {**self.settings, "people": _without(self.settings.get("people", {}), name)}
+                revoked = replace(self, admitted=_without(self.admitted, name), settings_digest=None)
+                return replace(revoked, settings=settings) if self.settings else revoked
         return None
 
 

@@ -2,6 +2,8 @@
 
 import pytest
 
+from relay_events.aggregates.base import Actor
+from relay_events.application import access
 from relay_events.shared_people import address_from, same_repository
 from tests.support import repos
 from tests.support.machines import Team, stop
@@ -97,6 +99,19 @@ def test_a_stale_clone_that_takes_over_brings_nobody_back(project, nats_url, rea
     team.relay("stale", "run")
     assert len(project.events("runner.started")) == 2
     assert {tuple(each["settings"]["people"]) for each in team.data("settings.changed")} == {("author",)}
+
+
+def test_a_grant_and_its_revoking_count_everywhere_with_no_runner(project, nats_url):
+    team, address = Team(project, nats_url, people=PEOPLE), "newcomer@example.com"
+    relay = project.open()
+    relay.app.do(Actor(kind="person", name=address, via="slack", verified=True), access.request, "U0NEW")
+    relay.app.do(Actor(kind="person", name="lead", via="slack", verified=True), access.grant, "U0NEW")
+    project.run()
+    assert address in project.events("settings.changed")[-1]["data"]["settings"]["people"]
+    assert address in team.relay("laptop", "people").out
+    assert project.refused("people", "revoke", address)["code"] == "not_allowed"
+    team.relay("lead", "people", "revoke", address)
+    assert address not in team.relay("laptop", "people").out
 
 
 @pytest.mark.parametrize(

@@ -77,6 +77,19 @@ def sync(
         output.say("", "Nothing was changed. `relay people sync --write` adds these.")
 
 
+@group.command(epilog="Example: `relay people revoke newcomer@example.com`")
+def revoke(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="As `relay people` lists them.")],
+    as_: session.As = None,
+    as_json: AsJson = False,
+) -> None:
+    """Take back the access that an admin granted in Slack. Only an admin may."""
+    from relay_events.application import access
+
+    session.do(as_, access.revoke, name)
+    output.report(as_json, {"revoked": name}, f"{name} no longer has the access that an admin granted.")
+
+
 def _show(file: "FileProposal", *, written: bool) -> None:
     from chatops.setup.people.sync import as_toml
 
