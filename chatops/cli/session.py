@@ -160,7 +160,7 @@ def _identity(project: "Relay", as_: str | None, clone: "Relay | None" = None) -
 
 @lru_cache(maxsize=1)
 def _email(clone: "Relay") -> str:
-    if (email := clone.repo.user_email(own())) is None:
+    if (email := clone.repo.user_email()) is None:
         import getpass
 
         return getpass.getuser()
