@@ -91,17 +91,16 @@ def run(
                     wrapped.clear_up(own_code)
                 pipes.drain()
             output, stdout, stderr = bytes(pipes.output), bytes(pipes.stdout), bytes(pipes.stderr)
-            failed = ended == "exited" and process.returncode and not stdout
+            code = wrapped.exit_code(process.returncode)
+            failed = ended == "exited" and code and not stdout
             unstarted = wrapped.why_not_started(stderr) if failed else None
             if not (unstarted and starts_left and confined.view and confined.view.is_outdated()):
                 break
-    kept_from = confined.kept_from(argv, access.cwd, output, failed=process.returncode != 0)
+    kept_from = confined.kept_from(argv, access.cwd, output, failed=code != 0)
     if unstarted:
         return _missing(f"{argv[0]} could not be started in the sandbox: {unstarted}", kept_from)
     if out_of_memory := wrapped.out_of_memory():
         ended, kept_from = "out_of_memory", " ".join(filter(None, (out_of_memory, kept_from)))
-    # A shell and bubblewrap both report a signal as 128 plus its number.
-    code = process.returncode if process.returncode >= 0 else 128 - process.returncode
     seconds, output = time.monotonic() - started, hints.after(output, kept_from)
     return Finished(code if ended == "exited" else None, ended, seconds, output, stdout, stderr, kept_from)
 

@@ -205,4 +205,4 @@ def _to_its_end(wrapped: Wrapped, cwd: Path) -> tuple[int, bytes, bytes]:
             code = process.poll()
             process.kill()
             wrapped.clear_up(code)
-        return process.returncode, *process.communicate(timeout=60)
+        return wrapped.exit_code(process.wait()), *process.communicate(timeout=60)

@@ -27,8 +27,12 @@ class Wrapped:
         """Ask the wrapper to end the run and clear up, and say whether it will. If not, it is ended by signals."""
         return False
 
-    def clear_up(self, exit_code: int | None) -> None:
-        """Remove what the wrapper may have left. It has an `exit_code` if it ended by itself."""
+    def clear_up(self, returncode: int | None) -> None:
+        """Remove what the wrapper may have left. It has a `returncode` if it ended by itself."""
+
+    def exit_code(self, returncode: int) -> int:
+        """The program's own, from the wrapper's. A shell and bubblewrap both report a signal as 128 plus its number."""
+        return returncode if returncode >= 0 else 128 - returncode
 
     def why_not_started(self, stderr: bytes) -> str | None:
         """Of a run that failed with no output: the cause, if it never got as far as its program."""

@@ -64,16 +64,16 @@ def test_there_is_no_way_round_the_proxy(each_sandbox, port):
 
 
 @pytest.mark.parametrize("entry", ["localhost", "localhost:{}"])
-def test_no_list_opens_the_logs_port(each_sandbox, port, entry):
-    done = curl(each_sandbox, (entry.format(port),), f"http://localhost:{port}", log_ports=(port,))
+def test_no_list_opens_the_logs_port(sandboxed, port, entry):
+    done = curl(sandboxed, (entry.format(port),), f"http://localhost:{port}", log_ports=(port,))
     assert done.exit_code in (7, 22)
     assert b"hello" not in done.output
 
 
-def test_a_runs_own_servers_still_work(each_sandbox):
-    each_sandbox.sandbox.grants = lambda: Grants(hosts=())
+def test_a_runs_own_servers_still_work(sandboxed):
+    sandboxed.sandbox.grants = lambda: Grants(hosts=())
     code = "import os, socket; a = ('127.0.0.1', int(os.environ['PORT'])); s = socket.create_server(a)"
-    assert each_sandbox.shell(f'{each_sandbox.python} -c "{code}; socket.create_connection(a)"').exit_code == 0
+    assert sandboxed.shell(f'{sandboxed.python} -c "{code}; socket.create_connection(a)"').exit_code == 0
 
 
 def test_a_request_that_is_no_http_is_dropped():

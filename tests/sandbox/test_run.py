@@ -53,14 +53,14 @@ def test_large_input_and_output_do_not_block_each_other(anywhere):
     assert (len(done.stdout), done.stderr) == (500_004, b"")
 
 
-def test_input_may_go_unread(anywhere):
-    assert start(anywhere, "true", stdin=b"x" * 1_000_000).exit_code == 0
+def test_input_may_go_unread(place):
+    assert start(place, "true", stdin=b"x" * 1_000_000).exit_code == 0
 
 
 @pytest.mark.parametrize("program", ["no-such-program", "./not-executable"])
-def test_a_program_that_cannot_start_is_missing(anywhere, program):
-    (anywhere.worktree / "not-executable").write_text("true\n")
-    done = start(anywhere, program)
+def test_a_program_that_cannot_start_is_missing(place, program):
+    (place.worktree / "not-executable").write_text("true\n")
+    done = start(place, program)
     assert (done.ended, done.exit_code) == ("missing", None)
     assert program.encode() in done.output
 

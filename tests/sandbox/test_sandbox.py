@@ -42,10 +42,10 @@ def test_only_the_worktree_and_the_temporary_folder_can_be_written(each_sandbox)
     assert each_sandbox.shell("touch a.py $TMPDIR/b && git status --short").output == b"?? a.py\n"
     git = each_sandbox.repository / ".git"
     outside = (each_sandbox.state / "x", "../x", each_sandbox.repository / "relay.toml")
-    for path in (*outside, git / "hooks/post-commit", git / "config", ".git"):
-        assert each_sandbox.shell(f"echo x >> {path}").exit_code != 0, path
-    for line in ("git add a.py", "git branch other", "rm .git"):
-        assert each_sandbox.shell(line).exit_code != 0, line
+    lines = [f"echo x >> {path}" for path in (*outside, git / "hooks/post-commit", git / "config", ".git")]
+    lines += ["git add a.py", "git branch other", "rm .git"]
+    tries = "; ".join(f"({line}) 2>/dev/null || echo '{line}'" for line in lines)
+    assert each_sandbox.shell(tries).output.decode().splitlines() == lines
 
 
 def test_tmp_is_the_runs_own_and_the_home_folder_the_worktrees(each_sandbox):
@@ -113,11 +113,11 @@ def test_a_lane_keeps_its_caches_and_cannot_poison_the_persons_or_the_next_lanes
     assert len(list((sandboxed.state / "caches").iterdir())) == 1
 
 
-def test_caches_are_emptied_for_the_next_user_of_a_shared_worktree(each_sandbox):
+def test_caches_are_emptied_for_the_next_user_of_a_shared_worktree(sandboxed):
     found = []
     for user in ("one", "one", "two"):
-        each_sandbox.sandbox.reserve_caches(each_sandbox.worktree, user, lambda: "base")
-        found.append(each_sandbox.shell("ls ~/.npm; touch ~/.npm/left").output)
+        sandboxed.sandbox.reserve_caches(sandboxed.worktree, user, lambda: "base")
+        found.append(sandboxed.shell("ls ~/.npm; touch ~/.npm/left").output)
     assert found == [b"", b"left\n", b""]
 
 
@@ -146,22 +146,20 @@ def test_a_link_left_in_a_cache_opens_nothing(each_sandbox):
 
 
 @pytest.mark.parametrize("line", ["cat ~/data/prices.csv", 'cat "$HOME/data/prices.csv" 2>/dev/null', "cat link"])
-def test_a_run_that_fails_for_a_hidden_path_names_it_and_a_setting_shows_it(each_sandbox, line):
-    prices = plant(each_sandbox.home / "data/prices.csv")
-    (each_sandbox.worktree / "link").symlink_to(prices)
-    done = each_sandbox.shell(line)
+def test_a_run_that_fails_for_a_hidden_path_names_it_and_a_setting_shows_it(sandboxed, line):
+    prices = plant(sandboxed.home / "data/prices.csv")
+    (sandboxed.worktree / "link").symlink_to(prices)
+    done = sandboxed.shell(line)
     assert f"hides {prices}. " in done.kept_from
     assert done.kept_from.encode() in done.output
-    each_sandbox.sandbox.grants = lambda: Grants(read=(prices.parent,))
-    assert each_sandbox.shell(line).output == b"planted"
-    assert each_sandbox.shell(f"touch {prices}").exit_code == 1
+    sandboxed.sandbox.grants = lambda: Grants(read=(prices.parent,))
+    assert sandboxed.shell(line).output == b"planted"
+    assert sandboxed.shell(f"touch {prices}").exit_code == 1
 
 
-def test_a_failure_for_another_cause_is_not_put_down_to_the_sandbox(each_sandbox):
+def test_a_failure_for_another_cause_is_not_put_down_to_the_sandbox(sandboxed):
     assert (
-        each_sandbox.shell(
-            f"cat ~/absent {plant(each_sandbox.state / 'log.db')}; ls /usr/bin/env $HOME; exit 1"
-        ).kept_from
+        sandboxed.shell(f"cat ~/absent {plant(sandboxed.state / 'log.db')}; ls /usr/bin/env $HOME; exit 1").kept_from
         is None
     )
 

@@ -120,13 +120,13 @@ def test_a_run_starts_though_a_hidden_file_goes_as_its_sandbox_is_built(sandboxe
     assert (sandboxed.shell("echo started").output, passing.exists()) == (b"started\n", False)
 
 
-def test_a_registry_that_wants_a_login_names_the_file_that_has_it(each_sandbox):
-    authority = plant(each_sandbox.home / "certificates/our own.pem", "trusted ")
-    file = plant(each_sandbox.home / ".npmrc", f"cafile={authority}\n//mirror.example/:_authToken=planted\n")
+def test_a_registry_that_wants_a_login_names_the_file_that_has_it(sandboxed):
+    authority = plant(sandboxed.home / "certificates/our own.pem", "trusted ")
+    file = plant(sandboxed.home / ".npmrc", f"cafile={authority}\n//mirror.example/:_authToken=planted\n")
     line = f"cat '{authority}' && grep -o planted ~/.npmrc || {{ echo npm error code E401; exit 1; }}"
-    done = each_sandbox.shell(line)
+    done = sandboxed.shell(line)
     assert done.output.startswith(b"trusted ")
     assert f"hides the logins in {file}." in done.kept_from
-    assert each_sandbox.shell("exit 1").kept_from is None
-    each_sandbox.sandbox.grants = lambda: Grants(read=(file,))
-    assert each_sandbox.shell(line).output == b"trusted planted\n"
+    assert sandboxed.shell("exit 1").kept_from is None
+    sandboxed.sandbox.grants = lambda: Grants(read=(file,))
+    assert sandboxed.shell(line).output == b"trusted planted\n"

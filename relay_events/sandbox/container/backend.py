@@ -123,9 +123,9 @@ class Container:
         return {"HOME": str(home), **kept, **images_own, **own, "PATH": f"{self._env['PATH']}:{home}/.local/bin"}
 
     def _accounts(self, file: Path, env: Mapping[str, str]) -> Path:
-        """Write the image's accounts, and the person's: some tools fail for an account with no name."""
-        own = f"relay:x:{os.getuid()}:{os.getgid()}::{credentials.home(env)}:/bin/sh"
-        file.write_bytes(os.fsencode("".join(f"{line}\n" for line in (*self._survey.accounts, own))))
+        """Write the person's account before the image's: some tools fail for an account with no name."""
+        own = f"{env.get('USER', 'relay')}:x:{os.getuid()}:{os.getgid()}::{credentials.home(env)}:/bin/sh"
+        file.write_bytes(os.fsencode("".join(f"{line}\n" for line in (own, *self._survey.accounts))))
         return file
 
     def _not_held(self) -> list[str]:

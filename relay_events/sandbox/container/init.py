@@ -95,7 +95,7 @@ def _main(address: str) -> int:
     if (code := _follow(child, lifeline, woken)) is None:
         code = _end_all()
     with suppress(OSError):
-        lifeline.sendall(b"out_of_memory ended" if _kills() > before else b"ended")
+        lifeline.sendall(b"%bended %d" % (b"out_of_memory " if _kills() > before else b"", code))
     return code
 
 

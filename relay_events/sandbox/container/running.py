@@ -1,6 +1,7 @@
 """Starts one run's container, ends it, and tells how it ended."""
 
 import re
+import signal
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
@@ -48,10 +49,15 @@ class ContainerRun(Wrapped):
         self._lifeline.cut()
         return True
 
-    def clear_up(self, exit_code: int | None) -> None:
+    def clear_up(self, returncode: int | None) -> None:
         self._lifeline.cut()
-        if exit_code is None or exit_code < 0 or b"ended" not in self._lifeline.said():
+        if returncode is None or returncode < 0 or b"ended" not in self._lifeline.said():
             self._engine.remove(self._name)
+
+    def exit_code(self, returncode: int) -> int:
+        """Believe only the container: a client may exit with 0 for one that was removed before it had asked."""
+        said = self._lifeline.said()
+        return int(said[-1]) if said[-2:-1] == [b"ended"] else 128 + signal.SIGKILL
 
     def why_not_started(self, stderr: bytes) -> str | None:
         said = stderr.decode(errors="replace").strip()

@@ -9,6 +9,8 @@ from relay_events.errors import Refused
 from relay_events.sandbox.container.engine import Engine, complaint
 
 MEMORY_GB, CPUS = 8, 4
+# Without root, podman copies the whole image as it first starts it.
+_FIRST_START_SECONDS = 900
 _SURVEY = """
 cd /sys/fs/cgroup
 for file in memory.max memory/memory.limit_in_bytes; do read value < $file && echo "memory $value"; done
@@ -65,7 +67,7 @@ def _shell(
     engine: Engine, image: str, options: list[str], script: str, *words: str
 ) -> subprocess.CompletedProcess[bytes]:
     shell = ("--network=none", "--entrypoint=/bin/sh", image, "-c", script, "sh", *words)
-    return engine.attempt(*engine.run_words(), *options, *shell)
+    return engine.attempt(*engine.run_words(), *options, *shell, seconds=_FIRST_START_SECONDS)
 
 
 def _no_shell(engine: Engine, done: subprocess.CompletedProcess[bytes]) -> Refused:
