@@ -17,6 +17,7 @@ from chatops.web.routes import (
     rules,
     sessions,
     shown,
+    speech,
 )
 from chatops.web.routing import PROJECTS, UNDER_A_PROJECT
 from relay_events.server import Projects
@@ -31,7 +32,7 @@ def make_app(projects: Projects) -> web.Application:
     app = web.Application(middlewares=[guard.explain_errors, guard.admit], client_max_size=LARGEST_REQUEST)
     app[PROJECTS] = projects
     app.on_response_prepare.append(guard.add_headers)
-    pages = (overview, cards, drafts, shown, lanes, evidence, code, decisions, rules, measures)
+    pages = (overview, cards, drafts, speech, shown, lanes, evidence, code, decisions, rules, measures)
     routes = [route for module in (sessions, operations, *pages) for route in module.routes]
     routes += live.Streams().route(app), replay.Replayer().route(app)
     app.add_routes([*routes, *map(_under_a_project, routes)])

@@ -39,6 +39,7 @@ class Sent(BaseModel):
 
     scope: str = ""
     spent: dict[str, str] = {}
+    spoken: bool = False
 
 
 @dataclass(frozen=True)
@@ -154,7 +155,7 @@ def threaded(handler: Callable[[Visit], web.Response]) -> Callable[[web.Request]
             actor = visitor.actor(relay.settings())
             visit = Visit(relay, actor, root, request.match_info, request.query, body, top, sessions)
             sent = visit.form(Sent)
-            response = handler(visit)
+            response = handler(replace(visit, actor=actor.speaking()) if sent.spoken else visit)
             if sent.scope and sent.spent:
                 visit.drafts.remove(sent.scope, sent.spent)
             return response

@@ -8,7 +8,7 @@ const CLICK_FOLLOWS_MS = 500;
 const SHIFT_PX = 8;
 const FINGER_PX = 40;
 const TICKS = "[data-draft] input[type=checkbox]";
-const CONTROLS = `[data-post], form[data-post] button, [data-deletes], ${TICKS}`;
+const CONTROLS = `[data-post], form[data-post] button, [data-deletes], [data-accepts], ${TICKS}`;
 const TOO_SOON = "That came too soon after the page changed, so nothing was done. Look, then try again.";
 
 /** For each control: what it means and where it lies, and when each of those last changed. */

@@ -10,6 +10,7 @@ import "./hand.js";
 import "./holding.js";
 import "./keys.js";
 import "./pictures.js";
+import "./speech.js";
 import "./times.js";
 import "./unsent.js";
 import "./wayfinding.js";
