@@ -73,7 +73,7 @@ class Bot:
         return False
 
     async def _is_done(self) -> bool:
-        return all([await project.is_done() for project, _ in list(self._working.values())])
+        return self._reception.idle and all([await project.is_done() for project, _ in list(self._working.values())])
 
     async def _arrange(self) -> None:
         """Bring the work in line with the projects that are open, have a channel and are led."""

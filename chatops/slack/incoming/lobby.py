@@ -38,6 +38,9 @@ class Lobby:
         """Remember that it has been seen to, and forget its words."""
         self.keep(received.model_copy(update={"text": "", "files": (), "retracted": True}))
 
+    def forget(self, received: IncomingReceived) -> None:
+        (self._folder / ticket_of(received)).unlink(missing_ok=True)
+
     def get(self, ticket: str) -> IncomingReceived | None:
         with suppress(OSError, ValueError):
             return IncomingReceived.model_validate_json((self._folder / Path(ticket).name).read_bytes())

@@ -39,7 +39,7 @@ class InboxProcessor:
     def __init__(self, context: BotContext) -> None:
         self.context = context
         self._awaited: dict[str, Coming] = {}
-        self._telling: set[asyncio.Task[None]] = set()
+        self._telling: set[asyncio.Task[bool]] = set()
         self._hearing: dict[str, asyncio.Task[None]] = {}
         self._due = asyncio.Event()
         self._due.set()

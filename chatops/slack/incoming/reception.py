@@ -34,12 +34,16 @@ class Reception:
         self._router, self._lobby = Router(served, connection), Lobby(relay_home() / ".slack-lobby")
         self._inboxes: dict[BotContext, InboxProcessor] = {}
         self._chosen: dict[str, BotContext] = {}
-        self._aside: set[asyncio.Task[None]] = set()
+        self._aside: set[asyncio.Task[object]] = set()
 
     @property
     def warning(self) -> str | None:
         """What to say beside a list that may lack another server's projects."""
         return SHARED_APP if self.connection.census.shared else None
+
+    @property
+    def idle(self) -> bool:
+        return not self._aside
 
     def inbox(self, context: BotContext) -> InboxProcessor:
         if context not in self._inboxes:
@@ -96,7 +100,8 @@ class Reception:
                 self._lobby.keep(received)
         except RelayError as error:
             await ack()
-            return await tell(self._app, received, self._refusing(error, typed=words), url)
+            await tell(self._app, received, self._refusing(error, typed=words), url)
+            return None
         await ack()
         return await self._ask(received, words, routed, url) if is_new else None
 
@@ -165,16 +170,19 @@ class Reception:
             outcome = await asyncio.to_thread(commands.query, context, member, verb, rest)
         except RelayError as error:
             outcome = refusing_in(context, member, error)
-        return await tell(self._app, received, outcome.marked(context.mark(member)), url)
+        await tell(self._app, received, outcome.marked(context.mark(member)), url)
+        return None
 
     async def _ask(self, received: IncomingReceived, words: str, unclear: Unclear, url: str | None = None) -> None:
-        if not unclear.choices:
+        """A question that could not be sent is asked when the message is next read."""
+        if unclear.choices:
+            choices = [which.Choice(each.mark(), each.name, about) for each, about in unclear.choices.items()]
+            question = which.question(words, choices, unclear.note, ticket_of(received), _version(received))
+        else:
             closed = {each.name: each.mark() for each in unclear.closed}
-            offer = surfaces.message(access.STRANGER, access.offer(access.STRANGER, closed))
-            return await tell(self._app, received, Response(offer), url)
-        choices = [which.Choice(each.mark(), each.name, about) for each, about in unclear.choices.items()]
-        question = which.question(words, choices, unclear.note, ticket_of(received), _version(received))
-        return await tell(self._app, received, Response(question), url)
+            question = surfaces.message(access.STRANGER, access.offer(access.STRANGER, closed))
+        if not await tell(self._app, received, Response(question), url):
+            self._lobby.forget(received)
 
     def _refusing(self, error: RelayError, typed: str = "") -> Response:
         """A command leaves no copy in Slack, so its words are given back."""
@@ -183,7 +191,7 @@ class Reception:
             error = Refused(error.code, f"{error.message} {which.ELSEWHERE}")
         return Response(which.refusal(refusing(error).problem, typed))
 
-    def _meanwhile(self, telling: Coroutine[None, None, None]) -> None:
+    def _meanwhile(self, telling: Coroutine[None, None, object]) -> None:
         """An event's ack must not wait for it."""
         self._aside.add(task := asyncio.create_task(telling))
         task.add_done_callback(self._aside.discard)

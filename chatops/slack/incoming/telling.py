@@ -10,14 +10,14 @@ from chatops.slack.retry import retrying
 from relay_events.aggregates.chat.incoming import IncomingReceived
 
 
-async def tell(app: AppContext, received: IncomingReceived, outcome: Response, url: str | None = None) -> None:
-    """`url` is that of a command or a click, and works even where the bot is not in the channel."""
+async def tell(app: AppContext, received: IncomingReceived, outcome: Response, url: str | None = None) -> bool:
+    """False if Slack failed. `url` is a command's or a click's, and works where the bot is not in the channel."""
     client, place, message = app.client, received.place, outcome.message
     if outcome.reaction and received.message:
         with suppress(SlackError):
             await client.call("reactions.add", channel=place, timestamp=received.message, name=outcome.reaction)
     if message is None:
-        return
+        return True
     try:
         if url:
             await retrying(partial(client.respond, url, message))
@@ -30,3 +30,5 @@ async def tell(app: AppContext, received: IncomingReceived, outcome: Response, u
             await retrying(partial(client.post, place, message, thread=received.thread))
     except SlackError as failure:
         app.failure_log.report(failure)
+        return False
+    return True

@@ -79,7 +79,9 @@ def _lanes(outlook: Outlook) -> Blocks:
         lambda seen: [row for row in seen.relay.views.current_lanes(finished=50) if row["author"] in seen.names]
     )
     done = sorted((each for each in mine if each[1]["column"] == "done"), key=lambda each: each[1]["added_at"])
-    steered = [mark for mark in outlook.marks.values() if not mark.viewer][:_NEW_LANE_BUTTONS]
-    labels = {mark: f"New lane in {mark.name}" if mark.name else "New lane" for mark in steered}
+    steered = [mark for mark in outlook.marks.values() if not mark.viewer]
+    how = "/relay PROJECT add PROMPT starts a lane in any project." if steered[_NEW_LANE_BUTTONS:] else None
+    labels = {mark: f"New lane in {mark.name}" if mark.name else "New lane" for mark in steered[:_NEW_LANE_BUTTONS]}
     buttons = (mark.on_button(press(label, "ask_new_lane")) for mark, label in labels.items())
-    return [*lists.lane_rows([each for each in mine if each not in done[:-_DONE]]), layout.actions(*buttons)]
+    rows = lists.lane_rows([each for each in mine if each not in done[:-_DONE]])
+    return [*rows, layout.actions(*buttons), layout.context(how)]

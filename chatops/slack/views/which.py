@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 from chatops.slack.blocks import layout, surfaces
 from chatops.slack.blocks.marks import Mark
-from chatops.slack.blocks.markup import bold
 from chatops.slack.blocks.surfaces import Message
 from chatops.slack.views import parts
-from chatops.slack.views.parts import Blocks, press
+from chatops.slack.views.parts import press
 
-MOST_CHOICES = 20
+MOST_ROWS, MOST_BUTTONS = 20, 50
 ELSEWHERE = (
     "If two Relay servers share this Slack app, each gets only some of what is sent: try again, and tell whoever "
     "runs Relay."
@@ -32,12 +31,15 @@ class Choice(NamedTuple):
 
 def question(words: str, choices: Sequence[Choice], note: str, *kept: str) -> Message:
     """`kept` comes back with the click, and finds the words again."""
-    title, shown = "Which project is that for? Nothing has been done yet.", choices[:MOST_CHOICES]
-    more = f"{len(choices) - len(shown)} more have no button. " if choices[MOST_CHOICES:] else ""
-    rows = [row for each in shown for row in _row(each, kept)]
+    title, described = "Which project is that for? Nothing has been done yet.", any(each.about for each in choices)
+    shown = choices[: MOST_ROWS if described else MOST_BUTTONS]
+    buttons = [each.mark.on_button(press(each.name, "choose", *kept)) for each in shown]
+    rows = [layout.section(parts.line(each.about), beside=b) for each, b in zip(shown, buttons, strict=True)]
+    more = f"{left_out} more have no button. " if (left_out := len(choices) - len(shown)) else ""
     how = f"{more}A command or an answer can begin with its project's name, as in “{shown[0].name} lanes”."
     hint = layout.context(how, note)
-    return surfaces.message(title, [layout.section(title), layout.quote(words), *rows, hint])
+    offered = rows if described else [layout.actions(*buttons)]
+    return surfaces.message(title, [layout.section(title), layout.quote(words), *offered, hint])
 
 
 def not_run(mark: Mark) -> str:
@@ -47,8 +49,3 @@ def not_run(mark: Mark) -> str:
 
 def refusal(problem: str, typed: str) -> Message:
     return surfaces.message(problem, [layout.section(problem), layout.quote(typed)] if typed else [])
-
-
-def _row(choice: Choice, kept: Sequence[str]) -> Blocks:
-    text, button = bold(choice.name) + f" {parts.line(choice.about)}", press(choice.name, "choose", *kept)
-    return choice.mark.on_buttons([layout.section(text, beside=button)])

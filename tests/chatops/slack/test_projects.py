@@ -1,11 +1,13 @@
 """Several projects on one server."""
 
 import copy
+from types import SimpleNamespace
 
 import pytest
 
 from chatops.slack.blocks import marks
-from relay_events.errors import RelayError
+from chatops.slack.incoming import verbs
+from relay_events.errors import Refused, RelayError
 from tests.support.slack.team import AUTHOR, ask_in_backlog
 
 WHICH = "Which project is that for?"
@@ -182,3 +184,41 @@ def test_a_project_that_is_added_shares_the_connection_and_its_rate_limits(organ
     web.question("For web?")
     assert sum(bool(call.error) for call in slack.called("chat.postMessage")) == 1
     assert slack.connections_made == 1
+
+
+def test_a_question_that_slack_did_not_take_is_asked_when_the_message_is_read_again(organisation, pair):
+    api, web = pair
+    organisation.serve(api, web)
+    api.question("For api?")
+    web.question("For web?")
+    web.until(lambda: web.events("delivery.posted"))
+    api.slack.faults.refuse("chat.postMessage", "restricted_action")
+    api.pm.dm("2")
+    api.until(lambda: any(call.error for call in api.slack.called("chat.postMessage")))
+    api.slack.disconnect()
+    assert api.told(api.pm, WHICH).buttons == ["api", "web"]
+    assert api.answers() == web.answers() == []
+
+
+@pytest.mark.parametrize(
+    ("words", "project", "rest"),
+    [
+        ("api#3", "api", "lane 3"),
+        ("lane api#3", "api", "lane 3"),
+        ("api#d1", "api", "card D1"),
+        ("api#D1: 2", "api", "D1 2"),
+        ("web, undo", "web", "undo"),
+        ("web web", "web", "web"),
+        ("web", None, "web"),
+        ("api#3 is broken", None, "api#3 is broken"),
+        ("api is slow", None, "api is slow"),
+        ("add api lanes", None, "add api lanes"),
+        ("billing lanes", None, "billing lanes"),
+    ],
+)
+def test_only_words_for_relay_name_a_project(words, project, rest):
+    def find(name):
+        if name not in ("api", "web", "add"):
+            raise Refused("unknown_project", name)
+
+    assert verbs.split_project(words, SimpleNamespace(find=find)) == (project, rest)

@@ -37,7 +37,7 @@ def play(teams, decisions, kills, seed, seconds=240):
     first, slack, dice = teams[0], teams[0].slack, random.Random(seed)
     slack.faults.retry_seconds = (0, 0.5, 2, 2, 2)
     slack.faults.chaos(seed, share=0.2, double_calls=True)
-    serve = partial(first.project.spawn, "serve", *(team.project.root for team in teams), "--port", "0")
+    serve = partial(first.project.spawn, "serve", *(team.project.root for team in teams if teams[1:]), "--port", "0")
     wanted, acted, server = {}, {}, serve()
     # Kills are tied to progress, so that they meet work in flight on a machine of any speed.
     kill_at, deadline = sorted(dice.sample(range(1, 2 * decisions), kills)), time.monotonic() + seconds

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from chatops.slack import retry
+from chatops.slack import connection, retry
 from chatops.slack.client import SlackClient
 from chatops.slack.outgoing import homes
 from tests.support.slack.background import Background
@@ -37,6 +37,7 @@ def team(project, slack, monkeypatch):
     for name, value in slack.env.items():
         monkeypatch.setenv(name, value)
 
+    monkeypatch.setattr(connection, "COUNTING_SECONDS", 30)  # on a busy machine Relay would ask which project
     monkeypatch.setattr(homes, "PAUSE_SECONDS", 0.1)
     monkeypatch.setattr(retry, "FIRST_PAUSE_SECONDS", 0.05)
     team = Team(project, slack)
