@@ -18,10 +18,12 @@ import psutil
 from relay_events.exhibits.drawing import Undrawable
 
 MOST_SECONDS = 30
+"""Of the processor's time, so that a busy machine refuses nothing that an idle one draws."""
+LONGEST_WAIT = 180
 MOST_MEMORY = 1_000_000_000
 MOST_BYTES = 50_000_000
 LIBRARIES = ("vl_convert", "pygraphviz")
-_LOOK_SECONDS = 0.02
+_LOOK_SECONDS = 0.05
 
 
 class NoExtra(Undrawable):
@@ -68,7 +70,7 @@ def _environment(folder: str) -> dict[str, str]:
 
 def _watch(process: subprocess.Popen[bytes], printed: Path) -> str:
     """Wait until it ends or breaks a limit, and give the cause for whatever it has not drawn by then."""
-    deadline = time.monotonic() + MOST_SECONDS
+    deadline = time.monotonic() + LONGEST_WAIT
     while True:
         with suppress(subprocess.TimeoutExpired):
             process.wait(_LOOK_SECONDS)
@@ -77,9 +79,12 @@ def _watch(process: subprocess.Popen[bytes], printed: Path) -> str:
         if process.returncode is not None:
             return f"the library crashed on it, with exit code {process.returncode}"
         if time.monotonic() > deadline:
-            return f"drawing took more than {MOST_SECONDS} seconds: show less"
+            return f"drawing had not ended after {LONGEST_WAIT} seconds"
         with suppress(psutil.NoSuchProcess):
-            if psutil.Process(process.pid).memory_info().rss > MOST_MEMORY:
+            running = psutil.Process(process.pid)
+            if sum(running.cpu_times()[:2]) > MOST_SECONDS:
+                return f"drawing took more than {MOST_SECONDS} seconds of processor time: show less"
+            if running.memory_info().rss > MOST_MEMORY:
                 return f"drawing took more than {MOST_MEMORY // 1_000_000:,} MB of memory: show less"
 
 
