@@ -3,7 +3,7 @@
 import json
 from itertools import zip_longest
 
-from relay_events.exhibits.drawing import Drawing, shortened
+from relay_events.text import shortened
 
 
 def rows_of(text: str) -> list[list[str]]:
@@ -14,13 +14,6 @@ def rows_of(text: str) -> list[list[str]]:
         return []
     is_table = isinstance(rows, list) and all(isinstance(row, list) for row in rows)
     return [[str(cell) for cell in row] for row in rows] if is_table else []
-
-
-def of_chart(drawing: Drawing) -> list[list[str]]:
-    """A row for each mark, and a column for each field of their data."""
-    fields = list(dict.fromkeys(name for spot in drawing.spots for name in spot.data))
-    rows = ([spot.name, *(spot.data.get(name) for name in fields)] for spot in drawing.spots)
-    return [["", *fields], *(["" if cell is None else str(cell) for cell in row] for row in rows)]
 
 
 def aligned(text: str, widest: int) -> str:

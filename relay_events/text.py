@@ -1,4 +1,4 @@
-"""Turns a file's bytes into text, and a value into TOML."""
+"""Turns a file's bytes into text and a value into TOML, and shortens text."""
 
 import json
 
@@ -29,3 +29,7 @@ def toml_value(value: object) -> str:
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(toml_value, value))}]"
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
-from relay_events.exhibits.drawing import shortened
+from relay_events.text import shortened
 
 Json = dict[str, Any]
 Field = tuple[str, ...]

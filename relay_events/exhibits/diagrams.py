@@ -9,7 +9,8 @@ from typing import Any
 from pygraphviz import AGraph, DotError, graphviz  # type: ignore[import-untyped]
 
 from relay_events.exhibits import svg
-from relay_events.exhibits.drawing import Drawing, Place, Spot, Undrawable, shortened
+from relay_events.exhibits.drawing import Drawing, Place, Spot, Undrawable
+from relay_events.text import shortened
 
 _FILES = ("image", "imagepath", "shapefile", "fontpath")
 _LONGEST = 300

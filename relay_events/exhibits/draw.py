@@ -11,7 +11,8 @@ from tempfile import TemporaryFile
 import vl_convert
 
 from relay_events.exhibits import charts, diagrams
-from relay_events.exhibits.drawing import Undrawable, shortened
+from relay_events.exhibits.drawing import Undrawable
+from relay_events.text import shortened
 
 _LONGEST_PICTURE_SIDE = 3000
 

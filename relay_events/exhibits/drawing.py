@@ -60,7 +60,3 @@ class Drawing(Value):
             return cls.model_validate_json(kept or "")
         except ValidationError:
             return None
-
-
-def shortened(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most - 1]}…"

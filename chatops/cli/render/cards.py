@@ -9,7 +9,6 @@ from chatops.cli.render.decisions import precedent_lines
 from chatops.cli.render.lanes import MARKS, quoted, raw_output
 from chatops.palette import KINDS
 from chatops.phrases import ASSUMED, NOT_CONFIRMED, UNCHANGED, assumption_text, hold_text, request_story
-from relay_events.exhibits.drawing import Drawing
 from relay_events.projections.actions import offered, recommended_with
 from relay_events.projections.shapes import Card, CommandView, Json, OptionView
 
@@ -121,15 +120,12 @@ def reading_lines(saying: Json, card: Card) -> list[str]:
 
 
 def _in_text(exhibit: Json, read: Read) -> str | None:
-    """A chart becomes a table of its marks, and a diagram a list of its nodes and edges."""
-    if "drawing" not in exhibit:
-        text = read(exhibit["evidence"])
-        return tables.aligned(text, 1000) if text and exhibit["kind"] == "table" else text
-    if (drawing := Drawing.read(read(exhibit["drawing"]))) is None:
-        return None
-    if exhibit["kind"] == "chart":
-        return tables.in_columns(tables.of_chart(drawing), 1000)
-    return "\n".join(spot.said for spot in drawing.spots)
+    if "drawing" in exhibit:
+        from chatops.cli.render.drawings import as_text
+
+        return as_text(exhibit["kind"], read(exhibit["drawing"]))
+    text = read(exhibit["evidence"])
+    return tables.aligned(text, 1000) if text and exhibit["kind"] == "table" else text
 
 
 def _label(card: Card, option: OptionView) -> str:
