@@ -83,7 +83,10 @@ def main() -> None:
         for voice, recordings in made.items():
             wanted, got = list(map(plain, lines)), [plain(heard(model, clip)) for clip in recordings]
             wrong = [pair for pair in zip(wanted, got, strict=True) if pair[0] != pair[1]]
-            print(f"{name}, {voice}: word error rate {jiwer.wer(wanted, got):.1%}, {len(lines) - len(wrong)} exact")
+            print(
+                f"{name}, {voice}: word error rate {jiwer.wer(wanted, got):.1%}, {len(lines) - len(wrong)} exact",
+                flush=True,
+            )
             for said, taken in wrong if options.show else ():
                 print(f"  {said} -> {taken}")
         print(f"{name}: words for {sum(bool(heard(model, noise)) for noise in noises)} of {len(noises)} noises")
