@@ -41,7 +41,7 @@ def test_the_image_is_built_from_the_base_and_nothing_in_its_file_reaches_the_ma
 
     project.git("checkout", ".")
     # The lane changes the image's files. Its tests pass, so they ran in the base's, and a person must see it.
-    assert "changes the image" in " ".join(project.run("Change the flavour", code=3).out.split())
+    assert "Waits for a review" in " ".join(project.run("Change the flavour", code=3).out.split())
 
     repos.commit(project.root, {FILE: '{"dockerComposeFile": "compose.yml"}'})
     assert "uses Docker Compose" in " ".join(project.relay("doctor", code=1).out.split())
