@@ -3,13 +3,14 @@
 import os
 import tomllib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field, ValidationError
 
 from relay_events.errors import Refused
+from relay_events.git.repo import Repo
 from relay_events.settings import Section
 from relay_events.state_folder import team_folder
 from relay_events.text import decode
@@ -57,9 +58,10 @@ class TeamFolder:
 
     def around(self, folder: Path) -> list[Path]:
         """The checkouts that are still there, unless `folder` is in some other repository."""
-        folder, checkouts = folder.resolve(), [each for each in self.projects().values() if each.is_dir()]
-        nearest = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None)
-        return checkouts if nearest is None or nearest in checkouts else []
+        checkouts = [each for each in self.projects().values() if each.is_dir()]
+        with suppress(Refused):
+            return checkouts if checkouts and Repo.discover(folder).root in checkouts else []
+        return checkouts
 
     def settings(self) -> ServerSettings:
         """A fault names its place and not its value, which may be a token."""
