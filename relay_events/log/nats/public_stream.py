@@ -88,10 +88,10 @@ class PublicStream:
         message = self._connection.call(partial(self._message, position))
         if message is None:
             return last <= head  # An administrator may limit how much it keeps.
-        own = next(self._events(position - 1))
+        own = next(self._events(position - 1), None)  # A mirror can be lost at any time.
         with suppress(ValueError, LookupError, TypeError):
             found = (message.headers or {})[COMMIT_HEADER], json.loads(message.data or b"")["position"]
-            return found == (own.commit, position)
+            return own is not None and found == (own.commit, position)
         return False
 
     async def _open(self, client: Client) -> int:
