@@ -14,12 +14,12 @@ _CONTEXT.set_forkserver_preload([__name__, "pytest", "tests.support.preloaded"])
 
 
 class Forked:
-    """What the tests use of `Popen`."""
+    """What the tests use of `Popen`. The new process first calls each of `preparations`."""
 
-    def __init__(self, arguments, cwd, env, out, err):
+    def __init__(self, arguments, cwd, env, out, err, preparations=()):
         for path in (out, err):
             path.write_text("")
-        self._process = _CONTEXT.Process(target=_become_relay, args=(arguments, cwd, env, out, err))
+        self._process = _CONTEXT.Process(target=_become_relay, args=(arguments, cwd, env, out, err, preparations))
         self._process.start()
         self.pid = self._process.pid
 
@@ -45,7 +45,7 @@ class Forked:
         self._process.kill()
 
 
-def _become_relay(arguments, cwd, env, out, err):
+def _become_relay(arguments, cwd, env, out, err, preparations):
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)
@@ -54,4 +54,6 @@ def _become_relay(arguments, cwd, env, out, err):
             os.dup2(file.fileno(), descriptor)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     sys.argv = ["relay", *arguments]
+    for prepare in preparations:
+        prepare()
     sys.exit(main())

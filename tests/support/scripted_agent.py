@@ -59,7 +59,8 @@ else:
 
 while "await" in step and not os.path.exists(f"{folder}/{step['await']}"):
     time.sleep(0.02)
-answer = request["answers"][-1]["text"] if request["answers"] else ""
+answers = [each["text"] for each in request["answers"]]
+answer = answers[-1] if answers else ""
 for name, text in step.pop("write", {}).items():
     if text is None:
         if os.path.lexists(name):
@@ -67,7 +68,7 @@ for name, text in step.pop("write", {}).items():
         continue
     os.makedirs(os.path.dirname(name) or ".", exist_ok=True)
     with open(name, "w") as file:
-        file.write(text.replace("$ANSWER", answer))
+        file.write(text.replace("$ANSWER", answer).replace("$EVERY_ANSWER", "\n".join(answers)))
 if "shell" in step:
     step.setdefault("summary", shell(step["shell"]))
 if "print" in step:

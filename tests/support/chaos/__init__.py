@@ -1,1 +1,1 @@
-"""Lanes of every sort, driven to their end while the server, its agents and NATS are killed."""
+"""Lanes of every sort in several projects, driven to their end while processes are killed and networks are cut."""

@@ -1,45 +1,69 @@
-"""The sorts of lane. Each writes done/N.txt, which holds the answer if it asks, so git can tell what has landed."""
+"""The sorts of lane. Each writes done/N.txt, which holds the answers if it asks, so git can tell what has landed."""
 
-from tests.support.project import PEOPLE, ask
+import json
+
+from tests.support.project import ask
 
 # Those that come as a pair stand side by side, so that both start from the same base.
 SORTS = (
-    *("asking", "irreversible", "picking", "reviewed", "conflicting", "conflicting", "needing", "dropping"),
-    *("sent back", "clean", "doomed", "irreversible", "asking", "failing"),
+    *("asking", "irreversible", "asking thrice", "taken", "picking", "reviewed", "conflicting", "conflicting"),
+    *("needing", "dropping", "told", "sent back", "clean", "doomed", "irreversible", "asking", "failing"),
 )
+QUESTIONS = {"Which colour?": ("Red", "Blue"), "Which size?": ("Small", "Large"), "Which shape?": ("Round", "Square")}
+WORDS = "the second one"
 
 
-def sort_of(number):
-    return SORTS[(number - 1) % len(SORTS)]
+def for_project(index):
+    """Three projects start at different places, so that a short run has every sort. No pair is split."""
+    start = 6 * (index % 3)
+    return SORTS[start:] + SORTS[:start]
 
 
-def set_up(project, lanes, store):
-    """Create the repository and the scripts, and return the prompts."""
-    rounds = range(lanes // len(SORTS) + 1)
-    files = {"CODEOWNERS": "/pay/ @acme/payments\n", **{f"stock/{n}.txt": f"stock {n}\n" for n in rounds}}
-    project.create(files, store=store, people=PEOPLE, undo_seconds=1, parallel=4)
-    prompts = [f"Lane {number} is {sort_of(number)}" for number in range(1, lanes + 1)]
-    for number, prompt in enumerate(prompts, 1):
-        project.script(prompt, **_script(number))
-    return prompts
+def files(lanes):
+    """What the repository starts with."""
+    stock = {f"stock/{n}.txt": f"stock {n}\n" for n in range(lanes // len(SORTS) + 1)}
+    return {"CODEOWNERS": "/pay/ @acme/payments\n", **stock}
 
 
-def _script(number):
-    pair, done = (number - 1) // len(SORTS), f"done/{number}.txt"
+def session(name, number, stage):
+    return f"{name}/{number}/{stage}"
+
+
+def script(project, number, sort):
+    """Every option names the project, and every agent its conversation, so neither can turn up elsewhere unseen."""
+    name = project.settings["project"]
+    stages = {"plan": [{}], "test": [{}], "review": [{}], **_steps(project, number, sort)}
+    for stage in ("plan", "build", "test", "review"):
+        said = json.dumps({"session": session(name, number, stage)})
+        stages[stage] = [{**step, "print": said} for step in stages[stage]]
+    return stages
+
+
+def _steps(project, number, sort):
+    pair, done, name = (number - 1) // len(SORTS), f"done/{number}.txt", project.settings["project"]
     stock, check, shared = f"stock/{pair}.txt", f"checks/{number}.sh", f"shared/{pair}.txt"
     plain, again = {"write": {done: "done\n"}}, {done: "done again\n"}
 
     def twice(path, first, second):
         return {"build": [{"write": {done: "done\n", path: first}}, {"write": {**again, path: second}}]}
 
-    match sort_of(number):
-        case "asking":
-            reading = {"reading": {"as": "option", "option": 2, "text": "Blue"}}
-            builds = [ask("Which colour?", "Red", "Blue"), {"write": {done: "$ANSWER\n"}}]
-            return {"build": builds, "readback": {"the second one": reading}}
+    match sort:
+        case "asking" | "asking thrice":
+            first, *more = (
+                ask(title, *(f"{label} for {name}" for label in labels), recommended=2)["question"]
+                for title, labels in QUESTIONS.items()
+            )
+            asking = {"question": first, "more_questions": more if sort == "asking thrice" else []}
+            reading = {"reading": {"as": "option", "option": 2}}
+            return {"build": [asking, {"write": {done: "$EVERY_ANSWER\n"}}], "readback": {WORDS: reading}}
         case "picking":
-            forks = {label.lower(): {"write": {done: f"{label}\n"}} for label in ("Wrap", "Cut")}
-            return {"build": [{**plain, **ask("Which fix?", "Wrap", "Cut", kind="pick")}, {}], "forks": forks}
+            options = [{"label": f"{key} for {name}", "key": key} for key in ("wrap", "cut")]
+            forks = {each["key"]: {"write": {done: f"{each['label']}\n"}} for each in options}
+            return {"build": [{**plain, **ask("Which fix?", *options, kind="pick")}, {}], "forks": forks}
+        case "taken" | "told":
+            # The builder goes on until a person has stepped in.
+            waiting = f"cd {project.stage}; touch building-{number}; until [ -e {number} ]; do sleep 0.3; done"
+            return {"build": [{**plain, "shell": waiting}, {"write": again}]}
         case "irreversible":
             return twice(f"db/{number}.sql", f"DROP TABLE t{number};\n", f"CREATE TABLE n{number} (id int);\n")
         case "reviewed":

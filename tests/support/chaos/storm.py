@@ -1,119 +1,117 @@
-"""The driver. Faults are paced by the log's growth, so a slow machine meets as many as a quick one."""
+"""One server runs several projects, and is killed with its agents and NATS.
+
+Faults are paced by the logs' growth, so a slow machine meets as many as a quick one.
+"""
 
 import os
 import random
 import re
-import subprocess
-import sys
 import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 
 import psutil
 
-from tests.support.chaos import sorts
-from tests.support.chaos.people import People
+from relay_events.errors import RelayError
+from tests.support.chaos import dying, sorts
+from tests.support.chaos.shop import Shop, attend, failed_by_itself, position
+from tests.support.forking import Forked
+from tests.support.nats import ask
 from tests.support.project import until
 
-ROOT = Path(__file__).resolve().parents[3]
 # Each is (when, what, the latest call of it at which to die). A short run meets only the first few.
 TRAPS = (
     *(("before", "record_agent", 6), ("after", "intend", 1), ("before", "complete", 1), ("before", "record_tidied", 1)),
     *(("before", "record_fork", 1), ("after", "read-tree", 30), ("before", "intend", 1), ("after", "release", 1)),
+    *(("before", "record_handed_out", 1), ("after", "sign_head", 5), ("after", "extend", 30)),
     *(("before", "record_check", 3), ("before", "record_base", 2), ("before", "record_forks_closed", 1)),
     *(("before", "update-ref", 20), ("before", "assess", 3), ("after", "start", 8), ("before", "record_passes", 1)),
-    *(("before", "record_failure", 1), ("before", "record_clash", 1), ("after", "complete", 1)),
+    *(("before", "record_failure", 1), ("before", "record_clash", 1), ("after", "complete", 1), ("after", "push", 9)),
 )
 TRAP_EVENTS = 250
 """A server whose trap has not sprung within so many events is killed from outside."""
 
 
 class Storm:
-    def __init__(self, project, nats, lanes, seed, gap):
-        """`gap` is the mean number of events between two faults from outside."""
-        self.project, self._nats, self._gap, self._rng = project, nats, gap, random.Random(seed)
-        self.people, self.faults = People(project, random.Random(f"people {seed}")), Counter()
+    def __init__(self, folder, nats, lanes, seed, gap):
+        """`lanes` has a number for each project, and a third has a remote. `gap` is the mean events between faults."""
+        self._nats, self._gap, self._rng = nats, gap, random.Random(seed)
+        self.shops = [
+            Shop(folder / f"shop-{n + 1}", count, seed, kinds=sorts.for_project(n), remote=n == 2, store=nats.url)
+            for n, count in enumerate(lanes)
+        ]
+        self.homes, self.clones = [Path(os.environ["RELAY_HOME"])], [shop.project.root for shop in self.shops]
+        self.subscriber, self.faults = nats.url, Counter()
         self.surprises = []
         """What servers said that ended without being killed."""
-        self.prompts = sorts.set_up(project, lanes, nats.url)
-        self.relay = project.open()
+        self._env = dict(os.environ)
         self._lives = cycle(life for trap in TRAPS for life in (trap, None))
-        self._server, self._trapped_at, self._log = None, None, project.stage / "server.log"
+        self._server, self._trapped_at, self._log = None, None, folder / "server.log"
 
     def play(self, patience=120):
-        """Until all is done, or the log has stood still for `patience` seconds. The last server is stopped cleanly."""
-        for prompt in self.prompts:
-            self.project.relay("add", prompt)
+        """Until all is done, or the logs have stood still for `patience` seconds. The last server stops cleanly."""
+        for shop in self.shops:
+            shop.add_lanes()
         calm = threading.Event()
         try:
             with ThreadPoolExecutor(1) as thread:
                 raging = thread.submit(self._rage, calm)
                 try:
-                    self._attend(raging, patience)
+                    attend(self.shops, raging.done, patience)
                 finally:
                     calm.set()
             raging.result()
             self._kill_server()
+            self._bury()
             self._start(None)
-            until(lambda: "runs the project" in self._log.read_text())
+            until(lambda: self._log.read_text().count("runs the project") == len(self.shops), explain=self._said)
+            until(lambda: all(shop.is_published() for shop in self.shops), explain=self._said)
             self._server.terminate()
-            assert self._server.wait(60) == 0, self._log.read_text()
+            assert self._server.wait(60) == 0, self._said()
         finally:
             self._kill_server()
 
-    def _attend(self, raging, patience):
-        views, head, moved = self.relay.views, self.relay.follower.catch_up(), time.monotonic()
-        while not raging.done() and time.monotonic() < moved + patience:
-            time.sleep(0.3)
-            before, head = head, self.relay.follower.catch_up(sync=False)
-            moved = moved if head == before else time.monotonic()
-            lanes = [lane for lane in views.current_lanes() if lane["state"] not in ("landed", "cancelled")]
-            if not (lanes or views.due(time.time())):
-                return
-            self.people.act(views.hand(), lanes)
+    def close(self):
+        for shop in self.shops:
+            shop.project.close()
+
+    def _said(self):
+        return self._log.read_text()
 
     def _rage(self, calm):
-        strikes = cycle((self._strike_agent, self._strike_nats, self._strike_agent, self._strike_server))
-        strike, due = next(strikes), self._position() + self._gap / 2
-        while not calm.wait(self._rng.uniform(0, 0.06)):
+        agent, nats, server = self._strike_agent, self._strike_nats, self._strike_server
+        strikes = cycle((agent, nats, agent, server, self._strike_public_stream, agent, nats, agent, server))
+        strike, due = next(strikes), position(self.shops) + self._gap / 2
+        while not calm.wait(self._rng.uniform(0, 0.12)):
+            now = position(self.shops)
             if self._server is None or self._server.poll() is not None:
                 self._bury()
                 self._start(next(self._lives))
-            elif self._position() >= due and strike():
-                strike, due = next(strikes), self._position() + self._rng.uniform(0, 2 * self._gap)
-            elif self._trapped_at is not None and self._position() > self._trapped_at + TRAP_EVENTS:
+            elif now >= due and strike():
+                strike, due = next(strikes), position(self.shops) + self._rng.uniform(0, 2 * self._gap)
+            elif self._trapped_at is not None and now > self._trapped_at + TRAP_EVENTS:
                 self._trapped_at = None
                 self._strike_server()
 
-    def _position(self):
-        return self.relay.journal.head().position
-
     def _start(self, trap):
-        when, name, latest = trap or ("before", "nothing", 1)
-        command = ["-m", "tests.support.chaos.dying", when, name, str(self._rng.randint(1, latest))]
-        self._trapped_at = self._position() if trap else None
-        with self._log.open("w") as log:
-            self._server = subprocess.Popen(
-                [sys.executable, *command, "serve", "--port", "0"],
-                cwd=self.project.root,
-                env={**os.environ, "PYTHONPATH": str(ROOT)},
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=log,
-            )
+        traps = [partial(dying.set_trap, *trap[:2], self._rng.randint(1, trap[2]))] if trap else []
+        self._trapped_at = position(self.shops) if trap else None
+        arguments = ["serve", *map(str, self.clones), "--port", "0"]
+        self._server = Forked(arguments, self._log.parent, self._env, self._log.with_suffix(".out"), self._log, traps)
 
     def _bury(self):
         if self._server is None:
             return
-        said = self._log.read_text()
+        said = self._said()
         if last_words := re.search(r"^Dying (.*)", said, re.M):
             self.faults[f"server, {last_words[1]}"] += 1
         # A server cannot start while NATS is away, and says so.
-        if "Traceback" in said or (self._server.returncode != -9 and "runs the project" in said):
+        if failed_by_itself(said) or (self._server.returncode != -9 and "runs the project" in said):
             self.surprises.append(said[-3000:])
 
     def _kill_server(self):
@@ -132,6 +130,13 @@ class Storm:
         time.sleep(self._rng.uniform(0, 1.5))
         self._nats.start()
         self.faults["NATS"] += 1
+        return True
+
+    def _strike_public_stream(self):
+        shop = self._rng.choice(self.shops)
+        with suppress(RelayError):
+            deleted = ask(shop.relay.journal, "STREAM.DELETE", stream=f"RELAY_EVENTS_{shop.name}")
+            self.faults["public stream"] += bool(deleted.get("success"))
         return True
 
     def _strike_agent(self):
