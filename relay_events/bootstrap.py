@@ -129,7 +129,8 @@ class Relay:
 
     @cached_property
     def siblings(self) -> Siblings:
-        return Siblings(self, partial(Relay, clock=self.clock), WithoutClone)
+        links: Links = {}  # Not this project's own, which a login that one of them refuses must not disturb.
+        return Siblings(self, partial(Relay, clock=self.clock, links=links), partial(WithoutClone, links=links))
 
     @cached_property
     def projects(self) -> Projects:
@@ -303,14 +304,14 @@ class WithoutClone(Relay):
 
     is_named, has_clone, settings_problem = True, False, None
 
-    def __init__(self, beside: Relay, project: str) -> None:
+    def __init__(self, beside: Relay, project: str, links: "Links") -> None:
         self.project, self.home, self.clock, self.in_lane = project, beside.home, beside.clock, beside.in_lane
         self._beside, self._store = beside, beside.settings().store
         self._people = PeopleInForce(beside.repo, lambda: self.views)
         self._logged: tuple[Json, Settings] | None = None
         self.folder = self.home / project
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self.journal = open_journal(self.folder, self._store, project)
+        self.journal = open_journal(self.folder, self._store, project, links)
 
     def __getattr__(self, _: str) -> NoReturn:
         """All that it lacks comes from a repository."""

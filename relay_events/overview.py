@@ -122,13 +122,15 @@ def hand_of(relay: "Relay", names: Iterable[str]) -> list[Card]:
 
 def _look(name: str, opening: Callable[[], "Relay"], names_in: NamesIn, *, sync: bool) -> Overview:
     try:
-        relay, stale = opening(), []
+        relay = opening()
+        fault = None if sync else relay.journal.fault
         try:
             relay.follower.catch_up(sync=sync)
         except RelayError as error:
             if error.code != "store_unreachable" or not relay.follower.catch_up(sync=False).seq:
                 raise
-            stale = [Unread(name, error.message, stale=True)]
+            fault = error
+        stale = [Unread(name, fault.message, stale=True)] if fault else []
         names = names_in(relay)
     except (RelayError, OSError) as error:
         # Nothing says whether the person may see it, and a message may quote its settings.

@@ -24,7 +24,7 @@ def searching(rig: Rig) -> Iterator[Figure]:
         f"decisions --search at {rig.events:,} events against {SMALL:,}", ours[0], theirs[0], "ms", at_most=1.5
     )
     queries: dict[str, Callable[[Memory], object]] = {
-        "The search alone": lambda memory: memory.decisions(SEARCH, 50),
+        "The search alone": lambda memory: memory.matches(SEARCH, 50),
         "A task's precedents": lambda memory: memory.bearing_on(TASK, 5),
     }
     for name, query in queries.items():

@@ -3,14 +3,17 @@
 from datetime import datetime
 from typing import NamedTuple
 
+from chatops import qualified
 from chatops.hands import InTheirPlace, Problem, Teammate, blocked_for, in_their_place, problems_for, teammates
 from chatops.story import Blockage
 from chatops.web.lane_progress import RECENT_EVENTS
+from chatops.web.organisation import Organisation
 from chatops.web.visit import Visit
 from relay_events.aggregates.board import Board
 from relay_events.aggregates.decision.events import DecisionAnswered
 from relay_events.application.actions import allowed
 from relay_events.drafts import Fields, typed_text
+from relay_events.overview import Seen, Unread
 from relay_events.policy.permissions import Action
 from relay_events.projections.actions import recommended_with
 from relay_events.projections.shapes import Card, Json
@@ -40,10 +43,21 @@ class Held(NamedTuple):
         return bool(typed_text({key: text for key, text in self.draft.items() if not key.startswith("overturn.")}))
 
 
+class Link(NamedTuple):
+    address: str
+    text: str
+
+
 class Hand(NamedTuple):
-    """`unsent` are the drafts, by scope, whose card or lane takes them no more."""
+    """`unsent` are the drafts, by scope, whose card or lane takes them no more.
+
+    `mine` has other projects' cards too, under their qualified names. `links` says where each of those lies open.
+    """
 
     mine: list[Card]
+    links: dict[str, str]
+    unread: list[Unread]
+    blocked_elsewhere: list[Link]
     others: list[Card]
     held: Held | None
     answered: list[Card]
@@ -55,23 +69,37 @@ class Hand(NamedTuple):
 
 def laid_out(visit: Visit) -> Hand:
     """One card lies open: the one that was asked for while it still waits, else the person's first."""
-    mine = visit.hand()
+    found = Organisation(visit)
+    ranked = found.overview.hand()
+    mine = [card for seen, card in ranked if seen.relay is visit.relay]
     names = {card["id"] for card in mine}
-    others = [card for card in visit.relay.views.hand() if card["id"] not in names]
+    rest = [card for card in visit.relay.views.hand() if card["id"] not in names]
+    others = [card for _, card in found.overview.ranked(lambda seen: rest if seen.relay is visit.relay else ())]
     asked = (card for card in (*mine, *others) if card["id"] == visit.query.get("card"))
     answerable = (card for card in others if "answer" in allowed(visit.relay.app, visit.actor, card).actions)
     current = next(asked, None) or next(iter(mine), None) or next(answerable, None)
     held = hold(visit, current) if current else None
+    away = [(seen, card) for seen, card in ranked if found.away(seen)]
     return Hand(
-        mine,
+        [qualified.card(found.away(seen), card) for seen, card in ranked],
+        {qualified.name(seen.name, card["id"]): f"{found.root(seen)}?card={card['id']}" for seen, card in away},
+        found.overview.unread,
+        [link for seen in found.overview.seen if found.away(seen) for link in _blocked(seen, found.root(seen))],
         others,
         held,
-        _answered(visit),
+        _answered(visit) if visit.relay.app.may_steer(visit.actor) else [],
         _unsent(visit, [*mine, *others]),
         in_their_place(visit.relay, [visit.actor.name]),
         blocked_for(visit.relay, [visit.actor.name]),
         problems_for(visit.relay, [visit.actor.name]),
     )
+
+
+def _blocked(seen: Seen, root: str) -> list[Link]:
+    rows = (each.row for each in blocked_for(seen.relay, seen.names))
+    return [
+        Link(f"{root}lanes/{row['lane']}", f"{qualified.name(seen.name, row['lane'])}: {row['prompt']}") for row in rows
+    ]
 
 
 def hold(visit: Visit, card: Card) -> Held:

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import re
+from contextvars import ContextVar
 from datetime import datetime
 from functools import cache
 from typing import Any
@@ -33,7 +34,12 @@ _SHARED_WORDS = (
 )
 
 
+_steers = ContextVar[bool]("steers")
+
+
 def render(template: str, **values: Any) -> str:
+    """A template asks `steers()` before it draws a control. Imported macros would not see a plain value."""
+    _steers.set(values.get("may_steer", False))
     return _environment().get_template(template).render(values)
 
 
@@ -72,7 +78,7 @@ def _environment() -> jinja2.Environment:
     environment.filters.update(typed_text=typed_text, for_page=for_page, as_run=as_run, labels=labels)
     environment.policies["json.dumps_kwargs"] = {"sort_keys": False}  # Comments keep their order.
     environment.globals.update(KINDS=KINDS, CONFIRM_WARNING=CONFIRM_WARNING, STATIC=assets.address())
-    environment.globals.update(precedents=precedents)
+    environment.globals.update(precedents=precedents, steers=_steers.get)
     environment.globals.update({name: getattr(phrases, name) for name in _SHARED_WORDS})
     environment.globals.update({event.__name__: event for event in EVENTS.values()})
     return environment

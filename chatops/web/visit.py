@@ -133,11 +133,12 @@ class Visit:
             project_id=self.relay.project,
             now=self.relay.clock(),
             read_only=read_only,
+            may_steer=(may_steer := self.relay.app.may_steer(self.actor)),
             running=self.running,
             settle_seconds=SETTLE_SECONDS,
             kept=self.kept_drafts(),
             waiting=len(self.hand()),
-            tray=undoable(views.live_cards(), self.actor.name),
+            tray=undoable(views.live_cards(), self.actor.name) if may_steer else [],
             settings_problem=self.relay.settings_problem,
             **values,
         )

@@ -46,9 +46,6 @@ class Memory:
         scores = self.scores(search)
         return [(-scores[_number(row)], row) for row in self._closest(scores, [], ())[:most]]
 
-    def decisions(self, search: str | None, most: int | None) -> list[Decided]:
-        return [row for _, row in self.matches(search, most) or self.near(search or "", most)]
-
     def bearing_on(self, text: str, most: int, *, topic: str | None = None, but: Collection[str] = ()) -> list[Decided]:
         """The precedents for a text, closest first. The same answer to the same question counts once."""
         query = "SELECT number FROM decided WHERE topic = ? ORDER BY number DESC LIMIT ?"

@@ -29,6 +29,7 @@ def pair(make):
 
 def test_the_wait_and_its_release_are_on_the_lanes_own_log(pair, tmp_path):
     web, api = pair
+    assert list(api.events("project.siblings_changed")[-1]["data"]["waiting"].values()) == ["web"]
     assert "Waits for lane api#1 to land." in web.run(code=3).out
     assert (web.lane()["after"], web.lane()["after_elsewhere"], web.requests()) == ([], ["api#1"], [])
     api.relay("start", 1)

@@ -8,6 +8,7 @@ from relay_events.aggregates.base import RELAY, Actor
 from relay_events.aggregates.decision import Decision
 from relay_events.application.decisions import commands
 from relay_events.audit.maintenance import erase
+from relay_events.overview import Overview, Seen
 from relay_events.projections.memory import MOST_MATCHES
 from relay_events.secrets.masking import Masker
 from tests.support.decided import application, ask, decide
@@ -36,7 +37,7 @@ def app(tmp_path):
 
 def found(app, search, most=50):
     app.follower.catch_up()
-    return [row["id"] for row in app.views.memory.decisions(search, most)]
+    return [row["id"] for _, row in Overview([Seen(app, "p", [])], []).decisions(search, most)]
 
 
 def cited(app, text, **more):

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from chatops.hands import undoable
 from chatops.web import record
 from chatops.web.hand import hold
+from chatops.web.organisation import Organisation
 from chatops.web.visit import Visit, done, threaded
 from relay_events.aggregates.terms import Comment
 from relay_events.application import holds, limits, reviews
@@ -54,7 +55,7 @@ class Reply(BaseModel):
 @routes.get(CARD)
 @threaded
 def card_page(visit: Visit) -> web.Response:
-    card = visit.relay.views.card(visit.path["card"])
+    card = Organisation(visit).overview.counted(visit.relay, visit.relay.views.card(visit.path["card"]))
     events = visit.relay.views.events(stream=f"{'review' if card['kind'] == 'review' else 'decision'}:{card['id']}")
     acts = [entry for entry in record.told(events) if entry.event["actor"]["kind"] in ("person", "rule")]
     return visit.page("card.html", held=hold(visit, card), acts=acts)

@@ -2,6 +2,8 @@
 
 from aiohttp import web
 
+from chatops import qualified
+from chatops.web.organisation import Organisation
 from chatops.web.visit import Visit, threaded
 
 SHOWN = 100
@@ -12,5 +14,9 @@ routes = web.RouteTableDef()
 @threaded
 def listing(visit: Visit) -> web.Response:
     search = visit.query.get("search", "").strip()
-    found = visit.relay.views.memory.decisions(search, SHOWN + 1)
-    return visit.page("decisions.html", rows=found[:SHOWN], more=len(found) > SHOWN, search=search)
+    found = Organisation(visit)
+    matches = found.overview.decisions(search, SHOWN + 1)
+    rows = [(found.root(seen), row["id"], qualified.decided(found.away(seen), row)) for seen, row in matches[:SHOWN]]
+    return visit.page(
+        "decisions.html", rows=rows, more=len(matches) > SHOWN, search=search, unread=found.overview.unread
+    )

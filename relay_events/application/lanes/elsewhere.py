@@ -175,5 +175,5 @@ def _record_waiting(unit: Unit, project: str, name: str | None) -> None:
     """Note that another project has lanes that wait for this one's or, without its `name`, that it has none left."""
     this = unit.project
     waiting = {each: short for each, short in {**this.waiting, project: name}.items() if short}
-    if this.version and waiting != this.waiting:
+    if waiting != this.waiting:
         unit.emit(this, [SiblingsChanged(served=this.served, waiting=waiting)])

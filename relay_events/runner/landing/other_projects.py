@@ -1,5 +1,6 @@
 """Follows the logs of the projects that lanes wait for, and records on this log what becomes of their lanes."""
 
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -31,6 +32,7 @@ class OtherProjects:
     writer: ResultWriter
 
     def __post_init__(self) -> None:
+        self._looking = threading.Lock()
         self._listening: dict[str, ExitStack] = {}
         self._seen: dict[str, object] = {}
         self._failing: dict[str, tuple[float, float]] = {}
@@ -69,7 +71,8 @@ class OtherProjects:
         return False
 
     def _look(self, errand: Errand) -> None:
-        with suppress(RelayError):  # This log is away, or has another runner. The scheduler sees to both.
+        # If this log is away or has another runner, the scheduler sees to it.
+        with self._looking, suppress(RelayError):
             self.app.follower.catch_up(sync=False)
             self._record_served()
             waiting = self._waiting()

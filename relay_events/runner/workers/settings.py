@@ -19,7 +19,7 @@ class RunnersSettings:
 
     def __call__(self) -> Settings:
         own, project = self._own(), self._snapshots.find(Project, "this")
-        if project is None:
+        if project is None or not project.settings:
             return own
         stamp = (own.digest, project.settings_digest, project.base)
         if self._merged is None or self._merged[0] != stamp:
