@@ -98,6 +98,7 @@ def test_with_nats_away_the_hand_says_that_a_sibling_is_out_of_date(make, tmp_pa
     assert f"{api.name}#D1" in seen.out and f"project {api.name} may be out of date" in seen.err
 
 
-@pytest.mark.parametrize("name", ["api#", "#3", "api#D1", "api#3#4", "a b#3", "-1", "9" * 20, "٣"])
-def test_a_lanes_name_is_read_strictly(make, name):
-    assert make("web").refused("add", "Go", f"--after={name}")["code"] == "usage"
+def test_a_lanes_name_is_read_strictly(make):
+    web = make("web")
+    for name in ("api#", "#3", "api#D1", "api#3#4", "a b#3", "-1", "9" * 20, "٣"):
+        assert web.refused("add", "Go", f"--after={name}")["code"] == "usage", name
