@@ -7,9 +7,10 @@ from unittest.mock import patch
 import pytest
 
 from relay_events.errors import RelayError
+from relay_events.log.nats.store import FEW
 from relay_events.log.opening import open_journal
-from tests.log.sample import add, event_log
-from tests.support.nats import NatsServer, ask, certify, deploy, free_ports, variables
+from tests.log.sample import add, event_log, fails
+from tests.support.nats import PASSWORDS, NatsServer, ask, certify, deploy, free_ports, variables
 from tests.support.project import until
 
 
@@ -66,6 +67,16 @@ def test_relay_keeps_its_log_and_evidence_on_three_replicas(connect):
 
     for stream in ("RELAY_LOG_shop", "OBJ_RELAY_EVIDENCE_shop"):
         assert ask(journal, "STREAM.INFO", stream=stream)["config"]["num_replicas"] == 3
+
+
+def test_a_reader_has_the_log_and_the_evidence_through_any_node(connect):
+    journal, reader = connect("a"), connect("b", f"reader:{PASSWORDS['reader']}@")
+    log, name = event_log(journal), journal.evidence.put(large := bytes(range(255)) * 1000)
+    head = [add(log) for _ in range(3 * FEW)][-1]
+    assert reader.sync() == head
+    assert reader.evidence.get(name) == large
+    with fails("read_only"):
+        add(event_log(reader))
 
 
 def test_closing_a_tls_connection_logs_nothing(connect, caplog):
