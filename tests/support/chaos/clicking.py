@@ -1,5 +1,6 @@
 """People who answer in Slack, where all projects share an app and a channel, and only the server tells them apart."""
 
+import re
 import socket
 import threading
 import time
@@ -21,7 +22,7 @@ class PeopleInSlack(People):
 
     def act(self, cards, lanes):
         for key, (card, option, message, _) in list(self._clicked.items()):
-            if f":\n{card['options'][option - 1]['label']}" in message.visible and "answered" in message.visible:
+            if re.search(rf"answered.*:\W+{card['options'][option - 1]['label']}", message.visible):
                 self._note_answer(card, option)
                 del self._clicked[key]
         for_slack = [card for card in cards if card["kind"] == "decide" and int(card["id"][1:]) % 2]
@@ -36,7 +37,7 @@ class PeopleInSlack(People):
         _, option, _, when = self._clicked.get(card["id"], (None, self._rng.randint(1, 2), None, -CLICK_AGAIN_SECONDS))
         button = f"{option}. {card['options'][option - 1]['label']}"
         for message in self._slack.messages() if time.monotonic() > when + CLICK_AGAIN_SECONDS else ():
-            if Team.key_of(message) == card["id"] and button in (seen := copy(message)).buttons:
+            if Team.key_of(message) in (card["id"], *card["asked_with"]) and button in (seen := copy(message)).buttons:
                 self.tried[card["id"]] += 1
                 self._clicked[card["id"]] = card, option, message, time.monotonic()
                 self._person.click(seen, button)
