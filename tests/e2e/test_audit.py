@@ -8,12 +8,12 @@ HOSTILE = '<img src="gone.png" onerror="document.title=1"><script>document.title
 
 
 def test_a_log_moves_to_nats_goes_on_there_and_is_put_back_from_its_mirror(project, nats_url, tmp_path):
-    project.create()
+    project.create(people={"pm": {}})
     project.script("Ask", build=[ask("Which?", "Red", "Blue"), {"write": {"colour.txt": "The colour is $ANSWER\n"}}])
     project.run("Add a flag", "Ask", code=3)
     head = project.json("audit", "export", tmp_path / "local")["head"]
 
-    project.configure(store=nats_url, people={"pm": {}})
+    project.configure(store=nats_url)
     assert project.json("audit", "import", tmp_path / "local")["head"] == head
     assert project.refused("audit", "import", tmp_path / "local")["code"] == "store_not_empty"
     project.relay("answer", "D1", 2)

@@ -59,6 +59,8 @@ def sync(
     with ExitStack() as stack:
         roots = dict.fromkeys(folder.resolve() for folder in folders or team.around(Path.cwd()) or [Path.cwd()])
         relays = [stack.enter_context(closing(Relay(root))) for root in roots]
+        for relay in relays:
+            session.check_outside_lane(relay)
         stack.enter_context(team.environment_for(relays[0].checkout))
         sources, files = syncing.survey(relays, _asking)
     _asking("")

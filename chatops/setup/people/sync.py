@@ -28,8 +28,6 @@ class FileProposal:
 
 def survey(relays: Sequence[Relay], asking: Callable[[str], None]) -> tuple[list[Source], list[FileProposal]]:
     """Make one proposal for each shared list, and one for each project that has none."""
-    if any(relay.in_lane for relay in relays):
-        raise Refused("in_lane", "Only a person can do that, and not from inside a lane. Use your own checkout.")
     groups: dict[SharedPeople | Path, list[Relay]] = {}
     for relay in relays:
         groups.setdefault(SharedPeople.of(_own(relay), relay.repo) or relay.checkout, []).append(relay)
