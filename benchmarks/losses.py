@@ -11,6 +11,9 @@ Nothing is checked out. The labels are model-made. A row's `kind` is one of:
 - `file`: a program or script in which a keyword search finds a deletion, judged as if it were new;
 - `head`: where the run of ordinary commits ends. Those are all that touch no migration and have no `destructive` row;
 - `found`: a commit of that run which the check flagged, and which proved destructive when it was read.
+
+From each repository come a random draw of up to 30 migrations under 2,500 bytes, up to 12 suspects or 5 files, and the
+last 150 commits. Each change is judged against its own base.
 """
 
 import argparse

@@ -1,4 +1,7 @@
-"""Random histories in a real repository, with the true origin of every line known, and the score against it."""
+"""Random histories in a real repository, with the true origin of every line known, and the score against it.
+
+Lanes have up to three steps, on a moving base. No copy's original is deleted: a squash of that has a move's trees.
+"""
 
 import re
 from collections import Counter

@@ -1,4 +1,7 @@
-"""Switches the engine's vetoes off, to see which wrong credits each prevents."""
+"""Switches the engine's vetoes off, to see which wrong credits each prevents.
+
+Where the random histories show none for a veto, tests/provenance has a history that goes wrong without it.
+"""
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
