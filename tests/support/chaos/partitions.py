@@ -51,7 +51,7 @@ class Partitions:
         with ThreadPoolExecutor(1) as thread:
             raging = thread.submit(self._rage, calm)
             try:
-                attend(cluster.shops, raging.done, patience)
+                attend(cluster.shops, raging.done, patience, elsewhere=True)
             finally:
                 calm.set()
         raging.result()

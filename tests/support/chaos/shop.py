@@ -65,13 +65,18 @@ def position(shops):
     return sum(shop.relay.journal.head().position for shop in shops)
 
 
-def attend(shops, failed, patience):
-    """Until all is done, `failed()`, or the logs have stood still for `patience` seconds."""
+def attend(shops, failed, patience, *, elsewhere=False):
+    """Until all is done, `failed()`, or the logs have stood still for `patience` seconds.
+
+    A server on this machine keeps the mirrors up to date. Only for one `elsewhere` is NATS listened to.
+    """
     seen, moved = None, time.monotonic()
     while not failed():
         time.sleep(0.4)
         for shop in shops:
-            shop.relay.follower.wait(shop.relay.journal.head(), 0)
+            if elsewhere:
+                shop.relay.journal.wait(shop.relay.journal.head().seq, 0)
+            shop.relay.follower.catch_up(sync=False)
         if seen != (seen := position(shops)):
             moved = time.monotonic()
         if time.monotonic() > moved + patience or not sum(shop.attend() for shop in shops):
