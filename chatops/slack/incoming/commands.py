@@ -13,7 +13,7 @@ from chatops.slack.blocks.markup import bold, code, link, mention
 from chatops.slack.context import BotContext
 from chatops.slack.incoming.parse import understand
 from chatops.slack.incoming.request import TAKEN, Response, SlackRequest, offering, saying
-from chatops.slack.incoming.verbs import SPANNING, USAGE, VERBS, parse, split, within
+from chatops.slack.incoming.verbs import SPANNING, USAGE, VERBS, parse, split, split_after, within
 from chatops.slack.people import SlackUser
 from chatops.slack.views import access, decided, home, lists, parts, story, why
 from chatops.slack.views.home import Outlook
@@ -51,8 +51,9 @@ async def add(request: SlackRequest, prompt: str, files: Iterable[str], branch: 
     brought = Brought(branch=branch) if branch else None
     relay, actor = request.context.relay, request.member.actor()
     permissions.check_known(actor, relay.settings())  # A stranger must learn nothing of the forge's tickets.
+    prompt, after = split_after(prompt)
     prompt, ticket = await asyncio.to_thread(with_ticket, relay, prompt)
-    lane = await request.do(actor, lanes.add, prompt, pictures=pictures, brought=brought, ticket=ticket)
+    lane = await request.do(actor, lanes.add, prompt, after=after, pictures=pictures, brought=brought, ticket=ticket)
     return saying(f"Lane {lane} is added. It has a thread of its own in " + mention(channel) + ".", TAKEN)
 
 

@@ -8,7 +8,7 @@ from relay_events.errors import Refused
 from relay_events.server import Projects
 
 USAGE = {
-    "add PROMPT": "starts a lane, with a thread of its own. A ticket's number or address will do",
+    "add PROMPT": "starts a lane, with a thread of its own. A ticket will do. End with --after api#3 to wait",
     "hand": "shows what waits for you",
     "lanes": "shows where the lanes stand",
     "lane N": "shows a lane's contract, its story and its diff",
@@ -29,6 +29,9 @@ _TAKING_ANY_WORDS = {*WRITING, "decisions"}
 CARD = re.compile(r"[DR][0-9]+", re.IGNORECASE)
 ABOUT_A_CARD = re.compile(r"([DR]\d+)\b[\s:,]*(.+)", re.IGNORECASE | re.DOTALL)
 
+_AFTER = re.compile(r"(?<=\s)(?:--|[\u2013\u2014])after[ =]((?:[\w.-]+#)?[0-9]+)$")
+"""Keyboards turn two hyphens into a dash."""
+
 
 def split(words: str) -> tuple[str, str]:
     """The first word, and the rest as it was written."""
@@ -39,6 +42,14 @@ def split(words: str) -> tuple[str, str]:
 def parse(words: str) -> tuple[str, str]:
     verb, rest = split(words)
     return verb.casefold(), rest
+
+
+def split_after(words: str) -> tuple[str, list[str]]:
+    """A new lane's prompt, and the lanes that it ends with, as in `--after 3 --after api#4`."""
+    after = list[str]()
+    while found := _AFTER.search(words.rstrip()):
+        words, after = words[: found.start()].rstrip(), [found[1], *after]
+    return words, after
 
 
 def is_query(words: str) -> bool:

@@ -72,6 +72,18 @@ def test_a_command_goes_to_its_channels_project_or_the_one_that_it_names(organis
     assert prompts(web) == ["api is slow", "From elsewhere"]
 
 
+def test_a_lane_from_slack_waits_for_the_lanes_that_it_ends_with(organisation, pair):
+    api, web = pair
+    organisation.serve(api, web)
+    api.pm.command("/relay add Serve the feed", api.channel)
+    api.told(api.pm, "Lane 1 is added")
+    api.pm.command("/relay add Too soon --after api#9", web.channel)
+    api.told(api.pm, "There is no lane api#9")
+    api.pm.command("/relay add Explain --after 3 in the help \u2014after api#1", web.channel)
+    assert web.until(lambda: prompts(web)) == ["Explain --after 3 in the help"]
+    assert [(wait.project, wait.other) for wait in web.relay.views.waits_elsewhere()] == [("api", 1)]
+
+
 @pytest.mark.parametrize("where", ["a direct message", "a channel of none", "a channel of two"])
 def test_an_unclear_command_is_asked_about_and_kept_whole_through_a_restart(organisation, where):
     slack = organisation.slack
