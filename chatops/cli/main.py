@@ -133,5 +133,6 @@ def _relay(
 def _fail(error: RelayError, arguments: list[str]) -> int:
     if "--json" in arguments:
         output.emit({"error": {"code": error.code, "message": hints(output.project, error.message)}})
-    output.warn(error.message)
+    is_elsewhere = output.project and error.code not in ("usage", "unknown_project", "unclear_project")
+    output.warn(f"In {output.project}: {error.message}" if is_elsewhere else error.message)
     return error.exit_code

@@ -82,7 +82,9 @@ def turn_to(project: str | None) -> None:
 
 @cache
 def _sibling(name: str) -> "Relay":
+    output.project = None  # What is wrong with this folder's project must not be said of the named one.
     _catch_up(own())
+    output.project = name
     if (found := own().siblings.find(name)) is not own():
         _catch_up(found)
         if not names_in(found):
