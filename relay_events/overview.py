@@ -36,14 +36,14 @@ class Seen(NamedTuple):
 class Unread(NamedTuple):
     """A project that could not be read. One that is `stale` is shown as this machine last saw it."""
 
-    project: str
+    project: str | None
     cause: str
     stale: bool = False
 
     @property
     def sentence(self) -> str:
         how = "may be out of date" if self.stale else "cannot be read, and is left out"
-        return f"The project {self.project} {how}. {self.cause}"
+        return f"{f'The project {self.project}' if self.project else 'A project'} {how}. {self.cause}"
 
 
 class Overview(NamedTuple):
@@ -82,13 +82,22 @@ class Overview(NamedTuple):
 
 
 def of_server(projects: "Projects", names_in: NamesIn) -> Overview:
-    """Look at a server's projects, as far as this machine has their logs."""
+    """Look at a server's projects, as far as this machine has their logs.
+
+    Whom an unopened one lists cannot be read, so only an admin learns its name.
+    """
     found = [
         _look(projects.short_name(each), partial(projects.find, each.project), names_in, sync=False)
         for each in projects
     ]
     unopened = [Unread(path.rpartition("/")[2], "The server's log says why.") for path in projects.unopened]
+    if unopened and not any(map(_is_admin, _joined(found).seen)):
+        unopened = [Unread(None, "An admin can see which.")]
     return _joined([*found, Overview([], unopened)])
+
+
+def _is_admin(seen: Seen) -> bool:
+    return not set(seen.names).isdisjoint(seen.relay.settings().directory.with_role("admin"))
 
 
 def alone(relay: "Relay", names_in: NamesIn) -> Overview:
