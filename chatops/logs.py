@@ -3,7 +3,7 @@
 import logging
 import os
 import sys
-from collections.abc import Iterator, MutableMapping
+from collections.abc import Callable, Iterator, MutableMapping
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
@@ -22,7 +22,7 @@ LONGEST_SENTENCE = 400
 log = structlog.get_logger()
 
 
-def configure(level: int = logging.WARNING, *, several: bool = False) -> None:
+def configure(level: int = logging.WARNING, *, several: Callable[[], bool] = lambda: False) -> None:
     """RELAY_LOG=json gives one JSON object a line. Tracebacks never show variables, which may hold tokens.
 
     With `several` projects, a line for people begins with its project.
@@ -94,13 +94,13 @@ def _as_json() -> bool:
     return os.environ.get("RELAY_LOG", "").lower() == "json"
 
 
-def _line(several: bool, _logger: object, _method: str, event: MutableMapping[str, Any]) -> str:
+def _line(several: Callable[[], bool], _logger: object, _method: str, event: MutableMapping[str, Any]) -> str:
     for noise in ("level", "timestamp", "type", "position"):
         event.pop(noise, None)
     message, trace = event.pop("event"), event.pop("exception", None)
     if lanes := event.pop("lanes", None):
         message = f"lane {', '.join(map(str, lanes))}: {message}"
-    if (project := event.pop("project", None)) and several:
+    if (project := event.pop("project", None)) and several():
         message = f"{project}: {message}"
     details = ", ".join(str(value) if name == "cause" else f"{name}={value}" for name, value in event.items())
     return safe("\n".join(filter(None, (f"{message.rstrip('.')}: {details}" if details else message, trace))))

@@ -11,11 +11,11 @@ from relay_events.settings_file import FILE_NAME
 
 
 class ServedFolders:
-    """Each folder is a repository, or holds repositories and links to them, which may come and go."""
+    """Each folder is a repository, or holds repositories and links to them, which may come and go, as in `added`."""
 
-    def __init__(self, folders: Iterable[Path]) -> None:
+    def __init__(self, folders: Iterable[Path], added: Path) -> None:
         self.named: list[Path] = []
-        self._held: dict[Path, dict[tuple[str, int], Path]] = {}
+        self._held: dict[Path, dict[tuple[str, int], Path]] = {added: {}}
         for folder in dict.fromkeys(folder.resolve() for folder in folders):
             if not folder.is_dir():
                 raise Refused("no_folder", f"There is no folder {folder}. Name repositories, or a folder of them.")
@@ -26,7 +26,8 @@ class ServedFolders:
 
     @property
     def several(self) -> bool:
-        return bool(self._held) or len(self.named) > 1
+        """Whether it was given more than one repository, or `now` has found one that was added."""
+        return len(self._held) > 1 or len(self.named) > 1 or any(self._held.values())
 
     def now(self) -> list[Path]:
         """One that was found stays while its name does. So do all, while their folder cannot be read."""

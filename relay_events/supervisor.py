@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import partial
@@ -46,15 +46,15 @@ class Supervisor:
 
     def __init__(
         self,
-        folders: Iterable[Path],
+        folders: ServedFolders,
         parallel: int | None,
         admit: Callable[[Relay], None],
         check: Callable[[Relay], None],
         beside: Callable[[Relay], AbstractContextManager[object]],
     ) -> None:
-        self._folders, self._admit, self._check, self._beside = ServedFolders(folders), admit, check, beside
+        self._folders, self._admit, self._check, self._beside = folders, admit, check, beside
         self.projects = Projects()
-        self.projects.serving, self.projects.may_grow = True, self._folders.several
+        self.projects.serving = True
         self._allowance = Allowance(parallel, lambda: len(self.projects))
         self._links: Links = {}
         self._members: dict[Path, _Member] = {}
@@ -62,7 +62,7 @@ class Supervisor:
 
     def open(self) -> None:
         """Open all before any runs, so that each knows of the others from the start."""
-        for folder in self._folders.now():
+        for folder in self._wanted():
             member = self._members[folder] = _Member(folder)
             try:
                 self._take_in(member, self._opened(folder))
@@ -95,9 +95,15 @@ class Supervisor:
         for member in self._members.values():
             self._let_go(member)
 
+    def _wanted(self) -> list[Path]:
+        """A server that has had several projects goes on naming each, so that its addresses stay."""
+        folders = self._folders.now()
+        self.projects.may_grow |= self._folders.several
+        return folders
+
     def _muster(self, stop: threading.Event) -> None:
         """Start what has come, stop what has gone, and note what holds each project up."""
-        wanted = self._folders.now()
+        wanted = self._wanted()
         for folder, member in list(self._members.items()):
             if folder not in wanted:
                 member.stop.set()

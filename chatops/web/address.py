@@ -47,10 +47,12 @@ def announced(projects: Projects, listener: socket.socket) -> Iterator[str]:
             for folder in files.keys() - {relay.folder for relay in relays}:
                 _served_here.pop(folder, None)
                 files.pop(folder).unlink(missing_ok=True)
-            for relay in (relay for relay in relays if relay.folder not in files):
-                _served_here[relay.folder] = (projects.url or address).rstrip("/") + path_of(relay)
-                files[relay.folder] = relay.folder / f"track-{port}.address"
-                files[relay.folder].write_text(_served_here[relay.folder])
+            for relay in relays:
+                where = (projects.url or address).rstrip("/") + path_of(relay)
+                if relay.folder not in files or _served_here.get(relay.folder) != where:
+                    _served_here[relay.folder] = where
+                    files[relay.folder] = relay.folder / f"track-{port}.address"
+                    files[relay.folder].write_text(where)
 
     try:
         with projects.watched(lambda: announce(list(projects))):

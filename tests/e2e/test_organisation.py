@@ -100,6 +100,7 @@ def test_one_projects_fault_stops_no_other_is_told_and_passes_when_mended(organi
             organisation.says(words)
         admin, pm = (organisation.visitor(sound, name).get("/p/away/").text for name in ("lead", "pm"))
         assert ("cannot be reached" in pm, "typo" in pm, "typo" in admin) == (True, False, True)
+        assert "A project cannot be read" in pm
 
         typo.git("checkout", "relay.toml")
         (tmp_path / "moved.git").rename(remote)
@@ -138,4 +139,25 @@ def test_projects_come_and_go_while_the_server_runs_and_each_has_its_own_leader(
     web.configure(parallel=0)
     organisation.says("web: Some settings are not in force")
     assert organisation.health("/p/web")["problem"] == "settings_not_in_force"
+    organisation.stop()
+
+
+def test_a_server_of_one_repository_takes_another_and_keeps_it_through_a_restart(organisation):  # noqa: F811
+    api, web = organisation.add("api"), organisation.add("web")
+    twin = organisation.add("twin", project="api")
+    assert "No server runs" in web.relay("serve", "--add", code=2).err
+    organisation.serve(api.root)
+    assert "has the project api already" in twin.relay("serve", "--add", code=2).err
+    assert "No server runs on port 1 " in web.relay("serve", "--add", "--port", 1, code=2).err
+    assert "is no repository" in web.relay("serve", "--add", "typo", code=2).err
+    web.relay("serve", "--add")
+    organisation.says("web: This Relay runs the project")
+    assert "/p/api/" in api.link() and Client(organisation.address, api.link()).get("/p/web/").status == 200
+    organisation.stop()
+
+    organisation.serve(api.root)
+    organisation.leads(2)
+    assert "did not come to that server by --add" in api.relay("serve", "--remove", code=2).err
+    api.relay("serve", "--remove", web.root)
+    until(lambda: organisation.health() == {"status": "ok", "projects": 1, "leading": 1, "problems": {}})
     organisation.stop()

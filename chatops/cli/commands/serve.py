@@ -21,7 +21,7 @@ OPEN_FILES = 10_240
 commands = typer.Typer()
 
 
-@commands.command(epilog="Example: `relay serve ~/code/api ~/code/web --port 8080`")
+@commands.command(epilog="Examples: `relay serve ~/code/api ~/code/web --port 8080`, `relay serve --add ~/code/ops`")
 def serve(
     folders: Annotated[
         list[Path] | None,
@@ -40,31 +40,65 @@ def serve(
         int | None,
         typer.Option(metavar="N", min=1, envvar="RELAY_PARALLEL", help="Agent runs at once, over all projects."),
     ] = None,
+    add: Annotated[bool, typer.Option("--add", help="Give these repositories to the server that is running.")] = False,
+    remove: Annotated[bool, typer.Option("--remove", help="Take back those that --add gave it.")] = False,
 ) -> None:
     """Run lanes, Slack and the track until stopped."""
+    if "RELAY_LANE" in os.environ or not folders:
+        session.check_outside_lane()
+    folders = folders or [session.relay().checkout]
+    if add and remove:
+        raise Refused("usage", "Give --add or --remove, and not both.")
+    if add or remove:
+        _change_server(folders, port, add=add)
+    else:
+        _run_server(folders, port, host, url, parallel)
+
+
+def _change_server(folders: list[Path], port: int | None, *, add: bool) -> None:
+    from relay_events.bootstrap import Relay
+    from relay_events.running_servers import running_server
+
+    port, server = running_server(port)
+    for folder in folders:
+        if not add:
+            server.remove(folder)
+        elif not all((folder / name).exists() for name in (".git", "relay.toml")):
+            raise Refused("no_project", f"{folder} is no repository with a relay.toml. `relay init` there writes one.")
+        else:
+            with closing(Relay(folder.resolve())) as relay:
+                _admit(relay)
+                _check(relay)
+                server.add(relay)
+        output.say(output.safe(f"{folder} is {'added to' if add else 'removed from'} the server on port {port}."))
+
+
+def _run_server(folders: list[Path], port: int | None, host: str | None, url: str | None, parallel: int | None) -> None:
     import logging
+    from urllib.parse import urlsplit
 
     from chatops import hosting, logs
     from chatops.slack.running import running
     from chatops.web.server import serving
+    from relay_events.running_servers import ServerFolder
+    from relay_events.served_folders import ServedFolders
     from relay_events.supervisor import Supervisor
 
     if url and not re.match(r"https?://[^/\s]+", url):
         raise Refused("bad_url", "--url must begin with http:// or https://, as in https://relay.example.com.")
-    if "RELAY_LANE" in os.environ or not folders:
-        session.check_outside_lane()
-    supervisor = Supervisor(folders or [session.relay().checkout], parallel, _admit, _check, logs.narrating)
+    own = ServerFolder(folders)
+    supervisor = Supervisor(ServedFolders(folders, own.path), parallel, _admit, _check, logs.narrating)
     projects = supervisor.projects
     projects.host, projects.url = host, url
-    logs.configure(logging.INFO, several=projects.several)
-    if projects.several:
-        _allow_more_files()
+    logs.configure(logging.INFO, several=lambda: projects.several)
+    _allow_more_files()
     with closing(supervisor):
         supervisor.open()
         with (
             logs.reporting_errors(),
             hosting.stopping_on_signals() as stop,
             serving(projects, port) as address,
+            own.running(urlsplit(address).port or 0),
             running(projects, os.environ, stop),
         ):
             output.say(_way_in(projects, address))
