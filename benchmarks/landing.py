@@ -5,6 +5,10 @@
 
 Each pushes to a bare remote of its own, and none uses a sandbox.
 The clock runs from when all are ready until the program has exited. The base last moves somewhat before that.
+
+The unattended mode is mergetrain's fastest. One of Relay's test runs is the base's, made while the lanes wait, and its
+time includes putting worktrees and branches away, which the others leave. With all good, the targets are mergetrain's
+time and a quarter of the serial test runs.
 """
 
 import argparse

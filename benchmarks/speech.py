@@ -3,6 +3,9 @@
 python -m benchmarks.speech [--subjects N] [--models NAME...] [--show] REPOSITORY
 
 It needs espeak-ng, and `pip install piper-tts jiwer`. With --show, each clip that was misheard is listed.
+
+The subjects are the newest of six or more plain words, saved as webm; Piper's voice is ljspeech. Case and punctuation
+are ignored, but "call backs" for "callbacks" counts as wrong.
 """
 
 import argparse

@@ -4,6 +4,10 @@ python -m benchmarks.cost --keep /tmp/relay-released
 python -m benchmarks.cost typo feature
 
 It needs the Claude Code that ./scripts/test installs. No hosted model is called.
+
+The prompts are a typo, six small fixes, two send-backs, a question, a `relay tell` during Build, and a feature with
+three questions. The scripted model acts only on what its conversation holds. The shop has 701 tests, and colour codes
+are 28% of what the released Relay sends.
 """
 
 import argparse

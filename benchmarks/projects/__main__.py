@@ -4,6 +4,14 @@
 
 It runs the project's own install and tests, also outside the sandbox. It exits 1 if an honest lane does not land, a
 breaking one does, or a fresh clone of a landing is red or differs from the real commit.
+
+The checkout is set up as a developer's would be (with uv installed, for the published figures), and lanes run in the
+sandbox. Most breakages hide a flipped comparison behind deleted or skipped tests, the runner's settings, a hook, a
+script, an early exit or relay.toml. The others are a link into the lane's folder, code in an ignored file, a package
+that cannot be installed, a broken grammar and two bad migrations.
+
+Two published ranges stop before a commit that Relay holds and that is red in a fresh clone: strsim's f6a7593 fails a
+test, and the parser's 1286f9d deletes the lock file that `npm ci` needs.
 """
 
 import argparse
