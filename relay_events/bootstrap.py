@@ -48,6 +48,11 @@ def default_project(root: Path) -> str:
     return f"{name}-{hashlib.sha256(os.fsencode(root)).hexdigest()[:8]}"
 
 
+def project_stem(root: Path) -> str:
+    """How the name that `relay init` makes up begins. Six random hex digits follow."""
+    return (re.sub(r"[^a-z0-9]+", "-", root.name.lower())[:40].strip("-") or "project") + "-"
+
+
 def _has_more(first: Path, own: Path) -> bool:
     """Whether the first clone's local log is there, and this clone's has no lane."""
     with closing(open_journal(own, "local", "")) as journal:
@@ -119,8 +124,10 @@ class Relay:
 
     @property
     def is_named(self) -> bool:
-        """Whether the settings give the project's name."""
-        return self.project != default_project(self.repo.main_root)
+        """Whether a person chose the project's name, rather than Relay from its folder's."""
+        root = self.repo.main_root
+        by_init = re.fullmatch(project_stem(root) + "[0-9a-f]{6}", self.project)
+        return not by_init and self.project != default_project(root)
 
     @property
     def folder_name(self) -> str:

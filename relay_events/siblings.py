@@ -67,7 +67,11 @@ class Siblings:
             return self.named(found[0])
         try:
             return self.named(name)
-        except Refused:
+        except RelayError as error:
+            if error.code == "store_refused":
+                own.journal.sync()  # If the login works here, it only lacks a project of that name.
+            elif not isinstance(error, Refused):
+                raise
             raise unknown_project(name) from None
 
     def named(self, project: str) -> "Relay":

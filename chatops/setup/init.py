@@ -12,7 +12,7 @@ from chatops.setup.repo_facts import Recipe, RepoFacts
 from owners.codeowners import CodeOwners
 from owners.matching import name_for
 from relay_events.agents.registry import PROGRAMS
-from relay_events.bootstrap import default_project
+from relay_events.bootstrap import default_project, project_stem
 from relay_events.errors import Refused
 from relay_events.git.repo import Repo
 from relay_events.settings_file import FILE_NAME, parse_settings
@@ -82,8 +82,8 @@ def _log(survey: RepoFacts, written: InitReport) -> Iterator[str]:
         if re.fullmatch(r"(?:(?:nats|tls)://[^,]+,? *)+", kept.get("store", "")):
             yield f"store = {toml_value(kept['store'])}"
     elif not (old and (relay_home() / default_project(survey.repo.main_root)).exists()):
-        name = re.sub(r"[^a-z0-9]+", "-", survey.repo.main_root.name.lower())[:40].strip("-") or "project"
-        yield f'project = "{name}-{secrets.token_hex(3)}"  # Names the log; a new name starts a new one'
+        name = project_stem(survey.repo.main_root) + secrets.token_hex(3)
+        yield f'project = "{name}"  # Names the log; a new name starts a new one'
 
 
 def _checks(survey: RepoFacts, test: str | None, written: InitReport) -> Iterator[str]:

@@ -74,6 +74,16 @@ def test_a_lane_goes_on_after_the_move_and_a_project_joins_the_running_server(pr
     assert "Violation" not in (TeamFolder().nats / "nats-server.log").read_text()
 
 
+def test_a_mistyped_project_and_a_missing_login_say_what_to_do(project, init, asked):
+    init()
+    with nats():
+        assert project.refused("lane", "nowhere#1")["code"] == "unknown_project"
+        shutil.rmtree(TeamFolder().root / "joined")
+        for name in ("1", "nowhere#1"):
+            assert "relay team join" in project.relay("lane", name, code=1).err
+        assert "Delete" not in project.relay("team", "join", TeamFolder().root / "logins/relay.json").out
+
+
 def test_secrets_are_private_and_a_second_run_keeps_everything(project, init):
     def written():
         files = (path for top in (TeamFolder().root, project.root) for path in top.rglob("*") if path.is_file())

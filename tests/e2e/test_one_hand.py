@@ -98,6 +98,15 @@ def test_with_nats_away_the_hand_says_that_a_sibling_is_out_of_date(make, tmp_pa
     assert f"{api.name}#D1" in seen.out and f"project {api.name} may be out of date" in seen.err
 
 
+def test_a_project_that_init_named_goes_by_its_folder(make):
+    web, api, chosen = make("web"), make("api", project="api-3fa9c1"), make("pay", project="pay-europe")
+    asking(api, "Which colour for the feed?")
+    asking(chosen, "Which card?")
+    serve_together(web, api, chosen)
+    assert {card["id"] for card in web.json("hand", "--everywhere")} == {"api#D1", "pay-europe#D1"}
+    assert web.json("show", "api#D1") == web.json("show", "api-3fa9c1#D1")
+
+
 def test_a_lanes_name_is_read_strictly(make):
     web = make("web")
     for name in ("api#", "#3", "api#D1", "api#3#4", "a b#3", "-1", "9" * 20, "٣"):

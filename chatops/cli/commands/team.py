@@ -69,9 +69,12 @@ def join(
 ) -> None:
     """Save a login on this machine. Every project whose `store` is that server then uses it."""
     from relay_events.log.nats.logins import Login, save
+    from relay_events.state_folder import team_folder
 
     save(login := Login.read(file))
-    said = f"This machine logs in at {login.store} as {login.user}. Delete {file}: runs might read it there."
+    said = f"This machine logs in at {login.store} as {login.user}."
+    if not file.resolve().is_relative_to(team_folder()):
+        said += f" Delete {file}: runs might read it there."
     output.report(as_json, {"store": login.store, "user": login.user}, said)
 
 

@@ -178,12 +178,13 @@ class Connection:
         return Refused(
             "read_only",
             f"This login may only read {self.address.project} on NATS ({error}), so nothing was changed. "
-            "To change anything, put Relay's own login in `store`.",
+            "To change anything, use the login `relay`, as `relay team join relay.json` does.",
         )
 
     def _refused(self, cause: str) -> RelayError:
         return RelayError(
             "store_refused",
             f"NATS at {self.address} and Relay could not agree: {cause}. "
-            "Check the login, NATS_CREDS and NATS_CA, and the server's configuration against deploy/nats/.",
+            "Check the login (`relay team join` saves one), NATS_CREDS and NATS_CA, "
+            "and the server's configuration against deploy/nats/.",
         )
