@@ -40,6 +40,10 @@ class Directory:
         person = _only(self._holding.get(_fold(email), []))
         return person.name if person else email
 
+    def present_names(self, names: Iterable[str]) -> tuple[str, ...]:
+        """What these people are called now. Someone who acted before they were listed went by their address."""
+        return tuple(dict.fromkeys(name if name in self._named else self.identify(name) for name in names))
+
     def find(self, word: str) -> Person | None:
         """Whom a name, `@name`, handle or address means. A handle that several hold means nobody."""
         word = word.strip()

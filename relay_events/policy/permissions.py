@@ -131,7 +131,7 @@ def check_consent(actor: Actor, authors: Collection[str], what: str, settings: S
         return
     hint = "" if settings.strict else " Your relay.toml is not strict, but the one that the runner last worked by is."
     needs = f"With strict = true, {what} needs"
-    match strict_fault(actor, authors):
+    match strict_fault(actor, (*authors, *settings.directory.present_names(authors))):
         case "unverified":
             raise Refused("not_verified", f"{needs} a verified person. Use Slack or the track.{hint}")
         case "author":

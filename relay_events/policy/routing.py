@@ -54,24 +54,32 @@ def handles_of(paths: Iterable[str], codeowners: CodeOwners) -> tuple[str, ...]:
 def route(
     kind: Kind, paths: Sequence[str], authors: Sequence[str], codeowners: CodeOwners, settings: Settings
 ) -> Route:
-    """Choose whom to ask.
+    specific = any(owner.handles and not owner.catch_all for path in paths for owner in codeowners.of(path))
+    handles = handles_of(paths, codeowners)
+    empty = Route(to=(), authors=tuple(authors), paths=tuple(paths), owners=handles, specific=specific)
+    return addressed(kind, empty, settings)
+
+
+def addressed(kind: Kind, route: Route, settings: Settings) -> Route:
+    """Choose whom to ask, by the people as they are now.
 
     The owners of the paths; for a Decide that only the catch-all covers, the product role; else the authors.
+    A route that does not say how it was chosen, such as a split's, keeps its people.
     """
     directory = settings.directory
-    handles = handles_of(paths, codeowners)
-    to = _people(handles, authors, directory)
-    specific = any(owner.handles and not owner.catch_all for path in paths for owner in codeowners.of(path))
-    if kind == "decide" and not specific:
-        to = directory.with_role("product") or to
-    to = to or tuple(authors)
+    authors = directory.present_names(route.authors)
+    if route.specific is None:
+        to = directory.present_names(route.to)
+    else:
+        product = directory.with_role("product") if kind == "decide" and not route.specific else ()
+        to = product or _people(route.owners, authors, directory) or authors
     if kind == "confirm" and settings.strict:
         to = tuple(name for name in to if name not in authors) or directory.with_role("admin") or to
-    unreachable = _unreachable(handles, authors, directory)
-    return Route(to=to, authors=tuple(authors), paths=tuple(paths), owners=handles, unreachable=unreachable)
+    now = {"to": to, "authors": authors, "unreachable": _unreachable(route.owners, authors, directory)}
+    return _without_viewers(kind, route.model_copy(update=now), settings)
 
 
-def without_viewers(kind: Kind, route: Route, settings: Settings) -> Route:
+def _without_viewers(kind: Kind, route: Route, settings: Settings) -> Route:
     """Leave the viewers out of a route. If nobody else was asked, it goes to the authors, or to whoever can answer."""
     directory = settings.directory
     if (to := directory.without_viewers(route.to)) == route.to:
@@ -96,6 +104,7 @@ def reviews_needed(
 ) -> list[Need]:
     """List a diff's reviews, one per set of owners. Any one of a set suffices, unless its section asks for more."""
     directory, mode = settings.directory, settings.owners.review
+    authors = directory.present_names(authors)
     groups: dict[tuple[tuple[str, ...], int], dict[str, str]] = {}
     for path, edit in edits.items():
         protected = is_protected(path, containers=settings.sandbox == "container")

@@ -3,7 +3,8 @@
 import pytest
 
 from relay_events.aggregates.base import Actor
-from relay_events.application import access
+from relay_events.application import access, reviews
+from relay_events.errors import Refused
 from relay_events.shared_people import address_from, same_repository
 from tests.support import repos
 from tests.support.machines import Team, stop
@@ -84,6 +85,40 @@ def test_a_newcomer_answers_right_after_the_push_and_a_local_edit_gives_no_role(
     assert team.data("settings.changed")[-1]["settings"]["people"]["newcomer"]["roles"] == ["product"]
     assert [person["name"] for person in project.json("people")] == [*PEOPLE, *NEWCOMER]
     stop(server)
+
+
+def test_an_open_card_follows_the_people(project):
+    project.create({"CODEOWNERS": "/pay/ @acme/payments\n"}, people={"lead": PEOPLE["lead"]})
+    project.script("Pay", plan=[ask("Which card?", "Debit", "Credit", paths=["pay/card.py"])])
+    project.run("Pay for it", code=3)
+
+    def once_listed(*names):
+        del project.settings["people"]
+        project.commit_settings(people={name: PEOPLE[name] for name in ("lead", *names)})
+        project.run(code=3)
+        [card] = project.hand()
+        return card["to"], card["authors"], card["unreachable"]
+
+    assert once_listed("author") == (["author"], ["author"], ["@acme/payments"])
+    assert once_listed("author", "payments") == (["payments"], ["author"], [])
+    assert once_listed("author", "payments", "pm") == (["payments"], ["author"], [])
+    assert once_listed("author") == (["author"], ["author"], ["@acme/payments"])
+    assert len(project.events("decision.rerouted")) == 3
+
+
+def test_an_author_who_is_listed_later_is_no_second_person(project):
+    project.create({"CODEOWNERS": "* author@example.com\n"}, strict=True, people={"lead": PEOPLE["lead"]})
+    project.script("Paint", build=[{"write": {"paint.txt": "red\n"}}])
+    project.configure(owners={"review": "always"})
+    project.run("Paint it", code=3)
+    project.commit_settings(people={"author": {**PEOPLE["author"], "roles": ["admin"]}})
+    project.run(code=3)
+    [card] = project.hand()
+    assert card["to"] == []
+    with pytest.raises(Refused, match="someone other than the author"):
+        project.open().app.do(
+            Actor(kind="person", name="author", via="web", verified=True), reviews.approve, card["id"]
+        )
 
 
 @pytest.mark.parametrize("reaches_the_remote", [True, False])

@@ -21,13 +21,14 @@ Cause = Literal["agent", "dispute", "clash", "gate", "board", "split"]
 
 
 class Route(Value):
-    """Who is asked. `owners` and `unreachable` are CODEOWNERS handles; `to` and `authors` are people."""
+    """Who is asked. `owners` and `unreachable` are CODEOWNERS handles, `specific` if not just those of `*`."""
 
     to: tuple[str, ...]
     authors: tuple[str, ...]
     paths: tuple[str, ...] = ()
     owners: tuple[str, ...] = ()
     unreachable: tuple[str, ...] = ()
+    specific: bool | None = None
 
 
 class Exhibit(Value):
@@ -223,7 +224,7 @@ class DecisionHandedOver(Event):
 
 
 class DecisionRerouted(Event):
-    """Someone whom it was for has become a viewer. It goes by this route, and a handover to them is over."""
+    """The people have changed, so it goes by this route. A handover to one of the `viewers` is over."""
 
     type = "decision.rerouted"
     route: Route

@@ -83,10 +83,12 @@ def ask_to_split(unit: Unit, lane: Lane, parts: Sequence[Part], why: str) -> Non
 
 
 def reroute(unit: Unit) -> None:
-    """Take each unsettled decision away from those who have become viewers."""
+    """Send each unsettled decision to those who would be asked now."""
     for decision in unit.live(Decision):
-        if viewers := sorted(filter(unit.settings.directory.is_viewer, {*decision.asked, *decision.raised.route.to})):
-            route = routing.without_viewers(decision.question.kind, decision.raised.route, unit.settings)
+        old = decision.raised.route
+        route = routing.addressed(decision.question.kind, old, unit.settings)
+        viewers = sorted(filter(unit.settings.directory.is_viewer, {*decision.asked, *old.to}))
+        if viewers or (set(route.to), route.authors) != (set(old.to), old.authors):
             unit.emit(decision, [e.DecisionRerouted(route=route, viewers=tuple(viewers))])
 
 
@@ -129,7 +131,7 @@ def _draft(
         decision=f"D{unit.next_number(Decision)}",
         question=question.model_copy(update={"recommended": recommended}),
         cause=cause,
-        route=routing.without_viewers(question.kind, route, unit.settings),
+        route=routing.addressed(question.kind, route, unit.settings),
         lanes=tuple(lane.number for lane in lanes),
         landed=tuple(lane.number for lane in lanes if lane.ending),
         **details,
@@ -173,7 +175,7 @@ def reminder_time(unit: Unit) -> datetime | None:
 
 
 def unreachable_note(handle: str) -> str:
-    return f"The owner {handle} cannot be reached: nobody under [people] in relay.toml has that handle."
+    return f"The owner {handle} cannot be reached: nobody under [people] has that handle."
 
 
 def _spared(unit: Unit, decision: Decision) -> tuple[Actor, int] | None:
