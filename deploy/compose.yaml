@@ -1,4 +1,14 @@
 # One NATS server, `relay serve` and, with `--profile workers`, a worker, on one host. See docs/operations.md.
+#
+# Set `host = "0.0.0.0"` under [web] in the clone's relay.toml, and put tokens in relay.env here. Then, in this folder:
+#
+#   sed -i.bak 's/PROJECT/shop-3fa9/g' nats/permissions.conf   # your project's name
+#   export NATS_RELAY_PASSWORD=... NATS_ADMIN_PASSWORD=... NATS_READER_PASSWORD=... NATS_SUBSCRIBER_PASSWORD=...
+#   export SERVER_CLONE=/srv/shop                              # a clone that user 1000 owns
+#   docker compose up -d                                       # with WORKER_CLONE and --profile workers, a worker too
+#
+# The image has no agent program, toolchain or git login: build your own on it, and name that in RELAY_IMAGE.
+# NATS is not published, so run commands with `docker compose exec serve relay ...`, beginning with `doctor`.
 name: relay
 
 x-relay: &relay
