@@ -24,12 +24,12 @@ import numpy as np
 from huggingface_hub import hf_hub_download
 from piper import PiperVoice
 
-from relay_events.bootstrap import relay_home
 from relay_events.errors import Refused
 from relay_events.git.program import Git
 from relay_events.speech.child import decoding, whisper
 from relay_events.speech.model_source import ModelSource
 from relay_events.speech.transcribe import in_child
+from relay_events.state_folder import relay_home
 from tests.support import voices
 
 PIPER = "rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"

@@ -2,17 +2,16 @@
 
 import hashlib
 import os
-import re
 from collections.abc import Callable
-from contextlib import closing, nullcontext
+from contextlib import nullcontext
 from datetime import UTC, datetime
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from relay_events.activity import read_activities
-from relay_events.errors import Refused, RelayError
-from relay_events.git.repo import Repo
+from relay_events.clone import Clone
+from relay_events.errors import Refused
 from relay_events.log.journal import Journal
 from relay_events.log.opening import open_journal
 from relay_events.logged_settings import logged_settings
@@ -24,10 +23,7 @@ from relay_events.projections.shapes import Json
 from relay_events.projections.views import Views
 from relay_events.server import Projects
 from relay_events.settings import Settings, Team
-from relay_events.settings_file import FILE_NAME
-from relay_events.settings_in_force import SettingsInForce
 from relay_events.siblings import Siblings
-from relay_events.state_folder import folder_of, relay_home
 
 if TYPE_CHECKING:
     from relay_events.application.unit_of_work import Application
@@ -43,23 +39,7 @@ if TYPE_CHECKING:
     from relay_events.secrets.masking import Masker
 
 
-def default_project(root: Path) -> str:
-    name = re.sub(r"[^A-Za-z0-9]+", "-", root.name).strip("-")[:40] or "project"
-    return f"{name}-{hashlib.sha256(os.fsencode(root)).hexdigest()[:8]}"
-
-
-def project_stem(root: Path) -> str:
-    """How the name that `relay init` makes up begins. Six random hex digits follow."""
-    return (re.sub(r"[^a-z0-9]+", "-", root.name.lower())[:40].strip("-") or "project") + "-"
-
-
-def _has_more(first: Path, own: Path) -> bool:
-    """Whether the first clone's local log is there, and this clone's has no lane."""
-    with closing(open_journal(own, "local", "")) as journal:
-        return first.exists() and not journal.query(lambda file: file.holds("lane:1", 1))
-
-
-class Relay:
+class Relay(Clone):
     """One project, as one process sees it."""
 
     has_clone = True
@@ -68,16 +48,9 @@ class Relay:
         self, cwd: Path, clock: Callable[[], datetime] = lambda: datetime.now(UTC), links: "Links | None" = None
     ) -> None:
         """Projects that are given the same `links` share their connections to NATS."""
-        self._links = links
-        self.repo, self.home, self.clock = Repo.discover(cwd), relay_home(), clock
-        self.in_lane = "RELAY_LANE" in os.environ or (self.repo.root.is_relative_to(self.home) and self._is_linked())
-        # A lane's own copy of the settings is never read: its agent may have edited it.
-        own = not self.in_lane and (self.repo.root / FILE_NAME).exists()
-        self.checkout = self.repo.root if own else self.repo.main_root
-        self._settings = SettingsInForce(self.repo, self.checkout)
+        super().__init__(cwd)
+        self._links, self.clock = links, clock
         self._people = PeopleInForce(self.repo, lambda: self.views if "follower" in vars(self) else None)
-        self.reads_history = False
-        """Set before first use: a second clone with no lanes of its own then reads the first one's log."""
 
     def settings(self) -> Settings:
         """The settings as they are now: the checkout's, never weaker than the base's, with the people who count."""
@@ -119,22 +92,6 @@ class Relay:
         return Newcomers(self.journal.connection, self.follower, self.settings)
 
     @cached_property
-    def project(self) -> str:
-        return self._settings.own().project or default_project(self.repo.main_root)
-
-    @property
-    def is_named(self) -> bool:
-        """Whether a person chose the project's name, rather than Relay from its folder's."""
-        root = self.repo.main_root
-        by_init = re.fullmatch(project_stem(root) + "[0-9a-f]{6}", self.project)
-        return not by_init and self.project != default_project(root)
-
-    @property
-    def folder_name(self) -> str:
-        """What the repository's own folder is called."""
-        return self.repo.main_root.name
-
-    @cached_property
     def siblings(self) -> Siblings:
         links: Links = {}  # Not this project's own, which a login that one of them refuses must not disturb.
         return Siblings(self, partial(Relay, clock=self.clock, links=links), partial(WithoutClone, links=links))
@@ -143,20 +100,6 @@ class Relay:
     def projects(self) -> Projects:
         """The projects of this process, with this one. It is alone until it is added to others."""
         return Projects([self])
-
-    @cached_property
-    def folder(self) -> Path:
-        """This project's state and worktrees."""
-        folder, own = self.home / self.project, self._settings.own()
-        try:
-            if own.store == "local":
-                ours = folder_of(folder, self.repo.common_dir, own.project)
-                return folder if self.reads_history and ours != folder and _has_more(folder, ours) else ours
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        except OSError as error:
-            cause = f"Relay cannot keep its state in {folder}: {error.strerror}."
-            raise RelayError("no_home", f"{cause} Set RELAY_HOME to a folder that you can write to.") from None
-        return folder
 
     @cached_property
     def journal(self) -> Journal:
@@ -301,9 +244,6 @@ class Relay:
         own = (self.checkout, self.repo.common_dir, Path.home().resolve())
         folders += map(Path, self.projects.unopened)
         return [folder for folder in dict.fromkeys(folders) if not any(path.is_relative_to(folder) for path in own)]
-
-    def _is_linked(self) -> bool:
-        return self.repo.root != self.repo.main_root
 
 
 class WithoutClone(Relay):

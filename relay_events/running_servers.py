@@ -5,12 +5,12 @@ import json
 import os
 import secrets
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from relay_events.bootstrap import Relay
+from relay_events.clone import Clone
 from relay_events.errors import Refused, RelayError
 from relay_events.served_folders import ServedFolders
 from relay_events.state_folder import relay_home
@@ -37,13 +37,13 @@ class ServerFolder:
         finally:
             lock.unlink(missing_ok=True)
 
-    def add(self, relay: Relay) -> None:
+    def add(self, clone: Clone) -> None:
         for folder in ServedFolders(filter(Path.is_dir, self._given), self.path).now():
-            if _project_in(folder) == relay.project:
-                raise Refused("same_project", f"That server has the project {relay.project} already, in {folder}.")
-        link = self.path / _digest(relay.checkout)
+            if _project_in(folder) == clone.project:
+                raise Refused("same_project", f"That server has the project {clone.project} already, in {folder}.")
+        link = self.path / _digest(clone.checkout)
         link.unlink(missing_ok=True)
-        link.symlink_to(relay.checkout)
+        link.symlink_to(clone.checkout)
 
     def remove(self, folder: Path) -> None:
         try:
@@ -76,8 +76,8 @@ def _is_held(lock: Path) -> bool:
 
 
 def _project_in(folder: Path) -> str | None:
-    with suppress(RelayError, OSError), closing(Relay(folder)) as relay:
-        return relay.project
+    with suppress(RelayError, OSError):
+        return Clone(folder).project
     return None
 
 

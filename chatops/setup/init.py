@@ -12,7 +12,7 @@ from chatops.setup.repo_facts import Recipe, RepoFacts
 from owners.codeowners import CodeOwners
 from owners.matching import name_for
 from relay_events.agents.registry import PROGRAMS
-from relay_events.bootstrap import default_project, project_stem
+from relay_events.clone import default_project, project_stem
 from relay_events.errors import Refused
 from relay_events.git.repo import Repo
 from relay_events.settings_file import FILE_NAME, parse_settings
