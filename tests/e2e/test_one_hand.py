@@ -85,6 +85,8 @@ def test_a_project_that_cannot_be_read_is_named(make):
         assert "paralel" not in warned
     assert "in the projects that can be read" in web.relay("hand").out
     assert web.relay("hand", "--here").err == ""
+    assert web.relay("cancel", "api#1", code=2).err.startswith("In api: relay.toml")
+    assert api.relay("cancel", "web#1", code=2).err.startswith("relay.toml")
 
 
 def test_with_nats_away_the_hand_says_that_a_sibling_is_out_of_date(make, tmp_path):
