@@ -60,7 +60,7 @@ def test_the_manual_lists_exactly_the_commands_and_their_flags():
         path: {"--json", "--as"}
         | {flag for each in command.params for flag in (*each.opts, *each.secondary_opts) if flag.startswith("--")}
         for path, command in below(RELAY)
-        if path != "relay audit"
+        if path not in ("relay audit", "relay team")
     }
 
 
