@@ -44,6 +44,13 @@ class Directory:
         """What these people are called now. Someone who acted before they were listed went by their address."""
         return tuple(dict.fromkeys(name if name in self._named else self.identify(name) for name in names))
 
+    def is_among(self, name: str, names: Iterable[str]) -> bool:
+        """Whether this is one of those people, by any name that either went by. A shared address is each holder's."""
+        return any(self._aliases(name) & self._aliases(other) for other in names)
+
+    def _aliases(self, name: str) -> set[str]:
+        return {name} if name in self._named else {name, *self.holders([name])}
+
     def find(self, word: str) -> Person | None:
         """Whom a name, `@name`, handle or address means. A handle that several hold means nobody."""
         word = word.strip()

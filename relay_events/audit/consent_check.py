@@ -57,7 +57,7 @@ class ConsentCheck:
     def _judge(self, position: int, act: str, by: Actor, strict: bool = False, authors: tuple[str, ...] = ()) -> None:
         if by.kind != "person":
             self._found.fail("policy", position, f"{act}, but not by a person.")
-        elif strict and (fault := strict_fault(by, authors)):
+        elif strict and (fault := strict_fault(by, authors, self._directory)):
             who = "the author" if fault == "author" else "whose identity was not verified"
             self._found.fail("policy", position, f"{act}, under `strict`, by {by.name}, {who}.")
 

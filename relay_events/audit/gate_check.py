@@ -54,7 +54,8 @@ class GateCheck:
             case MergeIntended() if gate.lacks_forge_approval(lane, lane.proof.approvals, self._settings):
                 self._object(position, lane.number, ["it changes settings, CODEOWNERS or CI, and lacks an approval"])
             case MergeIntended(approved_by=tuple(standing)) if self._settings.strict:
-                if not has_second_person(lane, (each for each in lane.proof.approvals if each.by in standing)):
+                approvals = (each for each in lane.proof.approvals if each.by in standing)
+                if not has_second_person(lane, approvals, self._settings.directory):
                     self._object(
                         position, lane.number, ["the settings were strict, and only its author approved it, or nobody"]
                     )

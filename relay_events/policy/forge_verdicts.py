@@ -52,13 +52,13 @@ def standing_approvals(request: PullRequest, seen: ForgeSnapshot, directory: Dir
     return [approval(review, request, directory) for review in seen.reviews if review.approves]
 
 
-def has_second_person(lane: Lane, approvals: Iterable[Approval]) -> bool:
+def has_second_person(lane: Lane, approvals: Iterable[Approval], directory: Directory) -> bool:
     """Whether someone other than its authors approved all of the offered edits, which `strict` asks of a merge.
 
     A login that is nobody's under [people] does not count, since it may be an author's.
     """
     edits = lane.pull_request.offer.edits if lane.pull_request else {}
-    others = (each for each in approvals if each.by not in lane.authors and not each.by.startswith("@"))
+    others = (each for each in approvals if not (directory.is_among(each.by, lane.authors) or each.by.startswith("@")))
     return any(edits.items() <= each.edits.items() for each in others)
 
 
@@ -142,7 +142,7 @@ def own_blocker(lane: Lane, request: PullRequest, seen: ForgeSnapshot, settings:
     objectors = ", ".join(sorted(review.login for review in seen.reviews if not review.approves))
     approvals = standing_approvals(request, seen, settings.directory)
     unapproved = lacks_forge_approval(lane, approvals, GateSettings.of(settings))
-    alone = settings.strict and not has_second_person(lane, approvals)
+    alone = settings.strict and not has_second_person(lane, approvals, settings.directory)
     reasons = {
         f"it now aims at {pull.base}, and the lane was gated for {request.offer.base}": pull.base != request.offer.base,
         "it is marked as a draft": pull.draft,

@@ -1,13 +1,15 @@
 """The gate: all that a lane needs in order to land. The runner asks before a landing, and the audit asks again."""
 
 from collections.abc import Iterable, Mapping, Sized
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
+from owners.directory import Directory
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane.pull_request import PullRequest
 from relay_events.aggregates.records import Approval, Grounds, Irreversible, Key, Need, Phase
 from relay_events.policy.routing import protected_edits
+from relay_events.policy.viewers import logged_directory
 from relay_events.settings import Settings
 
 SMALL_REQUIREMENTS, SMALL_PATHS, SMALL_LINES = 2, 3, 200
@@ -23,19 +25,21 @@ class GateSettings:
     strict: bool = False
     test_agent_always: bool = False
     containers: bool = False
+    directory: Directory = field(default_factory=Directory, compare=False)
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
         checks, second = settings.checks, settings.agents.second
         always, containers = checks.test_agent == "always", settings.sandbox == "container"
-        return cls(bool(checks.heavy), bool(second), settings.strict, always, containers)
+        return cls(bool(checks.heavy), bool(second), settings.strict, always, containers, settings.directory)
 
     @classmethod
     def logged(cls, settings: Mapping[str, Any]) -> Self:
         """Read them from the log, whose settings may be another release's and need not be valid today."""
         checks, second = settings.get("checks", {}), settings.get("agents", {}).get("second")
         always, containers = checks.get("test_agent") == "always", settings.get("sandbox") == "container"
-        return cls(bool(checks.get("heavy")), bool(second), bool(settings.get("strict")), always, containers)
+        directory = logged_directory(settings.get("people", {}))
+        return cls(bool(checks.get("heavy")), bool(second), bool(settings.get("strict")), always, containers, directory)
 
 
 def landing_objections(lane: Lane, step: int, tree: str, settings: GateSettings) -> list[str]:
@@ -94,7 +98,8 @@ def lacks_forge_approval(lane: Lane, approvals: Iterable[Approval], settings: Ga
     """
     edits = lane.pull_request.offer.edits if lane.pull_request else {}
     protected = protected_edits(edits, containers=settings.containers)
-    counted = (approval for approval in approvals if not (settings.strict and approval.by in lane.authors))
+    authors = lane.authors if settings.strict else ()
+    counted = (approval for approval in approvals if not settings.directory.is_among(approval.by, authors))
     return bool(protected) and not any(protected <= approval.edits.items() for approval in counted)
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from typing import Literal
 
+from owners.directory import Directory
 from relay_events.aggregates.base import Actor
 from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.lane import Lane
@@ -56,7 +57,8 @@ def _check_on_review(action: Action, actor: Actor, review: Review, settings: Set
     if action == "answer" and items and not standing_in and all(actor.name in item.by for item in items):
         raise Refused("already_answered", f"You have approved {review.key}. It waits for another owner.")
     if action in ("answer", "request_changes"):
-        wrote_all = items and all(actor.name in (item.joined.author, *item.joined.co_authors) for item in items)
+        authors = ((item.joined.author, *item.joined.co_authors) for item in items)
+        wrote_all = items and all(settings.directory.is_among(actor.name, each) for each in authors)
         check_consent(actor, [actor.name] if wrote_all else (), "a review", settings, project)
 
 
@@ -116,9 +118,13 @@ def check_may_undo(actor: Actor, card: Decision | Review, settings: Settings) ->
         raise Refused("not_allowed", f"Only {by.name} can undo their answer. Once it is released you can overturn it.")
 
 
-def strict_fault(actor: Actor, authors: Collection[str]) -> Literal["unverified", "author"] | None:
+def strict_fault(
+    actor: Actor, authors: Collection[str], *directories: Directory
+) -> Literal["unverified", "author"] | None:
     """Say why `strict` does not take a Confirm, a review or a sign-off from this person. The audit asks this too."""
-    return "unverified" if not actor.verified else "author" if actor.name in authors else None
+    if not actor.verified:
+        return "unverified"
+    return "author" if any(each.is_among(actor.name, authors) for each in directories) else None
 
 
 def check_consent(actor: Actor, authors: Collection[str], what: str, settings: Settings, project: Project) -> None:
@@ -127,11 +133,12 @@ def check_consent(actor: Actor, authors: Collection[str], what: str, settings: S
     The log's settings count too, or an author could switch it off in their checkout.
     """
     _check_own_name(actor, what, settings)
-    if not (settings.strict or GateSettings.logged(project.settings).strict):
+    logged = GateSettings.logged(project.settings)
+    if not (settings.strict or logged.strict):
         return
     hint = "" if settings.strict else " Your relay.toml is not strict, but the one that the runner last worked by is."
     needs = f"With strict = true, {what} needs"
-    match strict_fault(actor, (*authors, *settings.directory.present_names(authors))):
+    match strict_fault(actor, authors, settings.directory, logged.directory):
         case "unverified":
             raise Refused("not_verified", f"{needs} a verified person. Use Slack or the track.{hint}")
         case "author":
@@ -160,7 +167,7 @@ def check_may_review(actor: Actor, review: Review, settings: Settings) -> bool:
     if review.stranded:
         owners = ", ".join(review.opened.handles) or "a second person"
         cause = f"{review.key} needs {owners}, who cannot be reached."
-        raise Refused("not_allowed", f"{cause} Add them under [people] in relay.toml, or have an admin stand in.")
+        raise Refused("not_allowed", f"{cause} Add them under [people], or have an admin stand in.")
     raise Refused("not_allowed", f"Only an owner can give {review.key}. Ask {' or '.join(review.opened.to)}.")
 
 
@@ -179,14 +186,14 @@ def check_may_withdraw(actor: Actor, lane: Lane, added: Requirement, settings: S
     allowed = dict.fromkeys(
         (added.by, *([] if added.review else [lane.author]), *settings.directory.with_role("admin"))
     )
-    if actor.name not in allowed:
+    if not settings.directory.is_among(actor.name, allowed):
         raise Refused("not_allowed", f"{added.by} asked for {added.id}. Ask {' or '.join(allowed)} to take it back.")
 
 
 def check_may_give(actor: Actor, lane: Lane, taker: str, settings: Settings) -> None:
     """Let whoever has the lane give it back, and in their absence its author or an admin."""
     check_person(actor)
-    if actor.name not in (taker, lane.author, *settings.directory.with_role("admin")):
+    if not settings.directory.is_among(actor.name, (taker, lane.author, *settings.directory.with_role("admin"))):
         raise Refused(
             "not_allowed", f"{taker} has lane {lane.number}. Ask them, its author or an admin to give it back."
         )
@@ -217,4 +224,4 @@ def check_may_accept(actor: Actor, rule: Rule, settings: Settings) -> None:
 def check_known(actor: Actor, settings: Settings) -> None:
     """Refuse a chat user who is not in the directory, since anyone can walk into a channel."""
     if actor.in_chat and settings.directory.get(actor.name) is None:
-        raise Refused("not_allowed", "Only people under [people] in relay.toml can do that. Ask to be added there.")
+        raise Refused("not_allowed", "Only people under [people] can do that. Ask to be added there.")

@@ -180,6 +180,15 @@ def test_strict_is_checked_again_by_the_settings_of_the_moment(bundle):
     ]
 
 
+def test_strict_knows_an_author_who_was_listed_later(bundle):
+    commits = [json.loads(line) for line in forging.read(bundle)]
+    for event in (event for commit in commits for event in commit["events"] if event["type"] == "lane.added"):
+        event["data"]["author"] = "author@example.com"
+    forging.rehash(bundle, commits)
+    faults = under_strict(bundle, name="author", verified=True)
+    assert "The review R1 was given, under `strict`, by author, the author." in faults
+
+
 @pytest.mark.parametrize("heavy", ["make soak", None])
 def test_a_risky_landing_needs_the_heavy_check_if_the_logged_settings_have_one(bundle, heavy):
     commits = [json.loads(line) for line in forging.read(bundle)]

@@ -134,6 +134,20 @@ def test_under_strict_only_another_known_persons_approval_lets_relay_merge(proje
     project.relay("audit", "verify")
 
 
+def test_under_strict_an_author_who_was_listed_later_is_no_second_person(project, create, forge):
+    project.settings["strict"] = True
+    create(auto_merge=True).relay("add", "Total the prices", "--as", "late@example.com")
+    project.commit_settings(people={**project.settings["people"], "late": {"handles": ["late@example.com", "@late"]}})
+    project.git("push", "origin", "main")
+    project.run(code=3)
+    forge.review("late", "APPROVED")
+    project.run(code=3)
+    assert "other than its author" in project.lane()["reason"]
+    forge.squash(by="late")
+    project.run()
+    assert outside_gate(project) == [True]
+
+
 def test_under_strict_a_merge_on_the_authors_word_alone_is_on_the_record(project, create, forge):
     project.settings["strict"] = True
     create().run("Total the prices", code=3)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from owners.directory import Directory, Person
 from relay_events.policy import gate
 from relay_events.policy.gate import GateSettings
 from tests.support.states import (
@@ -131,11 +132,13 @@ CI = {".github/workflows/ci.yml": "edit"}
         "approved before CI changed again": (dict.fromkeys(CI, "new"), [approved("owner", CI)], False, True),
         "by the author": (CI, [approved("author", CI)], False, False),
         "by the author under strict": (CI, [approved("author", CI)], True, True),
+        "by the author under a later name": (CI, [approved("listed later", CI)], True, True),
     },
 )
 def test_when_a_pull_request_lacks_an_approval(edits, approvals, strict, lacks):
     given = [data.approval for data, _ in approvals]
-    assert gate.lacks_forge_approval(folded(*READY, offered(edits)), given, GateSettings(strict=strict)) == lacks
+    settings = GateSettings(strict=strict, directory=Directory([Person("listed later", ("author",))]))
+    assert gate.lacks_forge_approval(folded(*READY, offered(edits)), given, settings) == lacks
 
 
 @pytest.mark.parametrize(

@@ -122,10 +122,11 @@ def record_merge(unit: Unit, number: int, pull: Pull, commit: str, offered: Offe
         return
     # The account that opened it is Relay's, though its owner may also use it by hand.
     own = request.queued == pull.head or (request.merging == pull.head and pull.merged_by == pull.user)
-    merger = RELAY if own or not pull.merged_by else person(pull.merged_by.login, unit.settings.directory)
+    directory = unit.settings.directory
+    merger = RELAY if own or not pull.merged_by else person(pull.merged_by.login, directory)
     doubt = _outside_the_gate(lane, request, pull.head, edits)
-    alone = merger.name in lane.authors and not forge_verdicts.has_second_person(lane, lane.proof.approvals)
-    if unit.settings.strict and alone:
+    seconded = forge_verdicts.has_second_person(lane, lane.proof.approvals, directory)
+    if unit.settings.strict and directory.is_among(merger.name, lane.authors) and not seconded:
         doubt = doubt or "its author merged it with nobody else's approval, against strict"
     lane = unit.emit(lane, [e.PullRequestMerged(head=pull.head)], by=merger)
     if lane.ending != "landed":
