@@ -101,11 +101,18 @@ class SlackConnection:
                 if socket.dismissal == "too_many_websockets" or not await socket.is_connected():
                     await asyncio.wait(self._retire(socket))
         finally:
-            for task in beside:
-                task.cancel()
-            await asyncio.gather(*beside, return_exceptions=True)
-            await asyncio.gather(*self._retire(*self._sockets), return_exceptions=True)
-            self.offline, self.census = False, Census(self.census.confirm_seconds)
+            leaving = asyncio.create_task(self._leave(beside))
+            try:
+                await asyncio.shield(leaving)
+            finally:  # A server that stops cancels twice: as it steps down, and as it ends.
+                await asyncio.wait([leaving])
+
+    async def _leave(self, beside: list[asyncio.Task[None]]) -> None:
+        for task in beside:
+            task.cancel()
+        await asyncio.gather(*beside, return_exceptions=True)
+        await asyncio.gather(*self._retire(*self._sockets), return_exceptions=True)
+        self.offline, self.census = False, Census(self.census.confirm_seconds)
 
     def catch_up_soon(self) -> None:
         if self._sockets:

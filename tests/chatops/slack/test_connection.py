@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 from structlog.testing import capture_logs
 
@@ -144,6 +146,19 @@ def test_beside_a_dead_socket_what_was_missed_is_read_again_and_again(slack, sta
 def test_stopping_closes_the_socket(slack, start):
     bot = start()
     bot.running.cancel()
+    slack.wait_for(lambda: slack.connections == 0)
+
+
+def test_a_second_cancel_does_not_leave_the_socket_open(slack, loop, client):
+    async def stop_twice():
+        running = asyncio.create_task((bot := Bot(slack, client)).connection.run())
+        await asyncio.to_thread(slack.wait_for, lambda: bot.connects)
+        running.cancel()
+        await asyncio.sleep(0)
+        running.cancel()
+        await asyncio.wait([running])
+
+    loop.run(stop_twice())
     slack.wait_for(lambda: slack.connections == 0)
 
 
