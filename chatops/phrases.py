@@ -1,11 +1,6 @@
 """Words that every face shares. They are plain text, not yet escaped."""
 
-from typing import TYPE_CHECKING
-
 from relay_events.projections.shapes import Json
-
-if TYPE_CHECKING:
-    from relay_events.audit.revert_impact import RevertImpact
 
 LINKS = {
     "declared": "the agent cited it for this line",
@@ -34,21 +29,6 @@ def problem_text(entry: Json) -> str:
     if "reason" in data:
         return f"Lane {entry['lanes'][0]} is no longer on the base. {data['reason']}"
     return f"{who} found a problem that lane {data['lane']} landed, at {data['path']}:{data['line']}: {data['text']}"
-
-
-def revert_warnings(lane: int, impact: "RevertImpact") -> list[str]:
-    """What a person is told before they revert a lane."""
-    lines = []
-    for each in impact.built_on:
-        ties = [f"came after lane {lane}"] * each.after + [f"changes {', '.join(each.files[:5])} too"] * bool(
-            each.files
-        )
-        state = "landed later" if each.landed else "is under way"
-        lines.append(f"Lane {each.lane} {state}, and {' and '.join(ties)}: {' '.join(each.prompt.split())[:100]}")
-    lines = lines or [f"No later lane built on lane {lane}."]
-    if files := ", ".join(impact.conflicts[:5]):
-        lines.append(f"It conflicts with later changes to {files}. A builder will resolve that, and be reviewed.")
-    return [*lines, *impact.not_undone]
 
 
 def taken_text(by: str, branch: str, remote: str | None) -> str:

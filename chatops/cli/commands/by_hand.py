@@ -9,7 +9,6 @@ import typer
 from chatops.cli import output, session
 from chatops.cli.arguments import Number
 from chatops.cli.session import As, AsJson
-from chatops.phrases import revert_warnings
 from relay_events.errors import Refused, RelayError
 
 if TYPE_CHECKING:
@@ -131,15 +130,13 @@ def revert(
     as_json: AsJson = False,
 ) -> None:
     """Back a landed lane out, by a lane that reverts it. It says first what built on it, and what stays."""
-    from relay_events.aggregates.lane import Lane
+    from chatops.reverting import preview_revert
     from relay_events.application.lanes import reverts
-    from relay_events.audit.revert_impact import revert_impact
 
-    relay, views = session.relay(), session.views()
-    reverts.check_revertible(lane := relay.app.snapshots.get(Lane, number))
-    impact = revert_impact(relay.repo, views, lane, relay.bases.newest_tip())
+    session.views().lane(number)
+    impact, warnings = preview_revert(session.relay(), number)
     if not as_json:
-        output.say(*(output.wrapped(line, 2, "- ") for line in revert_warnings(number, impact)))
+        output.say(*(output.wrapped(line, 2, "- ") for line in warnings))
         if any(impact) and session.at_terminal() and not (yes or dry_run):
             typer.confirm(f"Revert lane {number} all the same?", abort=True)
     added = None if dry_run else session.do(as_, reverts.revert, number, reason)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from chatops.hands import teammates
-from chatops.phrases import revert_warnings
+from chatops.reverting import preview_revert
 from chatops.slack import text
 from chatops.slack.blocks.markup import Json
 from chatops.slack.context import BotContext
@@ -18,8 +18,6 @@ from chatops.slack.views import cards, evidence, forms, parts, spoken, story
 from chatops.slack.views.render_context import RenderContext
 from relay_events.aggregates.chat.incoming import Incoming, IncomingReceived
 from relay_events.aggregates.lane import Lane
-from relay_events.application.lanes import reverts
-from relay_events.audit.revert_impact import revert_impact
 from relay_events.bootstrap import Relay
 from relay_events.errors import Refused
 from relay_events.speech.heard import HeardWords
@@ -54,11 +52,7 @@ def form(relay: Relay, member: SlackUser, click: IncomingReceived) -> Json:
             assumed = relay.app.snapshots.get(Lane, int(lane)).assumption(name)
             return forms.correct(relay.views.lane(int(lane)), name, assumed.text)
         case ("revert", lane):
-            reverts.check_revertible(state := relay.app.snapshots.get(Lane, int(lane)))
-            warnings = revert_warnings(
-                state.number, revert_impact(relay.repo, relay.views, state, relay.bases.current.tip())
-            )
-            return forms.revert(relay.views.lane(state.number), warnings)
+            return forms.revert(relay.views.lane(int(lane)), preview_revert(relay, int(lane)).warnings)
         case ("cancel", lane):
             return forms.cancel(relay.views.lane(int(lane)))
     key, *more = arguments

@@ -7,7 +7,8 @@ from aiohttp import web
 from pydantic import BaseModel
 
 from chatops import story
-from chatops.phrases import correction_text, revert_warnings
+from chatops.phrases import correction_text
+from chatops.reverting import preview_revert
 from chatops.tickets import with_ticket
 from chatops.transcripts import agent_runs, ending_of, in_short, steps_of
 from chatops.web import diffs, lane_diff, lane_progress, record
@@ -17,7 +18,6 @@ from relay_events.aggregates.lane.events import Brought, LaneAdded
 from relay_events.application.lanes import by_hand, reverts
 from relay_events.application.lanes import commands as lanes
 from relay_events.application.unit_of_work import Unit
-from relay_events.audit.revert_impact import revert_impact
 from relay_events.errors import Refused
 
 LANE = f"/lanes/{{lane:{NUMBER}}}"
@@ -127,11 +127,8 @@ def correct(visit: Visit) -> web.Response:
 @routes.get(f"{LANE}/revert")
 @threaded
 def before_revert(visit: Visit) -> web.Response:
-    reverts.check_revertible(lane := _lane(visit))
-    warnings = revert_warnings(
-        lane.number, revert_impact(visit.relay.repo, visit.relay.views, lane, visit.relay.bases.current.tip())
-    )
-    return visit.page("revert.html", lane=lane, warnings=warnings)
+    lane = _lane(visit)
+    return visit.page("revert.html", lane=lane, warnings=preview_revert(visit.relay, lane.number).warnings)
 
 
 @routes.post(f"{LANE}/revert")
