@@ -58,6 +58,8 @@ async def admit(request: web.Request, handler: Handler) -> web.StreamResponse:
         if route == "signin":
             if relay is None:
                 raise Refused("bad_link", "This link is for a project that is not served here now. Get a new one.")
+        elif relay is None and (moved := await asyncio.to_thread(_under_full_name, request)):
+            return web.Response(status=303, headers={"Location": moved})
         elif relay or "project" in request.match_info:
             visitor_of(request)
         else:
@@ -66,6 +68,17 @@ async def admit(request: web.Request, handler: Handler) -> web.StreamResponse:
                 return await asyncio.to_thread(_ask_which_project, request)
     with structlog.contextvars.bound_contextvars(**({"project": relay.projects.short_name(relay)} if relay else {})):
         return await handler(request)
+
+
+def _under_full_name(request: web.Request) -> str | None:
+    """Where a page lies that was asked for by a short name. That may pass to another project, so no form follows."""
+    if request.method in ("GET", "HEAD") and (name := request.match_info.get("project")):
+        with suppress(Refused):
+            if (relay := request.app[PROJECTS].find(name)) in visible(request):
+                _, _, _, *rest = request.rel_url.raw_path.split("/")
+                query = request.rel_url.raw_query_string
+                return top_of(request) + way_to(relay) + "/".join(rest) + (f"?{query}" if query else "")
+    return None
 
 
 def _ask_which_project(request: web.Request) -> web.Response:

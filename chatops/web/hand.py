@@ -51,7 +51,7 @@ class Link(NamedTuple):
 class Hand(NamedTuple):
     """`unsent` are the drafts, by scope, whose card or lane takes them no more.
 
-    `mine` has other projects' cards too, under their qualified names. `links` says where each of those lies open.
+    `mine` and `others` have other projects' cards too, under their qualified names. `links` says where those lie open.
     """
 
     mine: list[Card]
@@ -71,21 +71,20 @@ def laid_out(visit: Visit) -> Hand:
     """One card lies open: the one that was asked for while it still waits, else the person's first."""
     found = Organisation(visit)
     ranked = found.overview.hand()
-    mine = [card for seen, card in ranked if seen.relay is visit.relay]
-    names = {card["id"] for card in mine}
-    rest = [card for card in visit.relay.views.hand() if card["id"] not in names]
-    others = [card for _, card in found.overview.ranked(lambda seen: rest if seen.relay is visit.relay else ())]
+    names = {(seen.relay, card["id"]) for seen, card in ranked}
+    rest = [(seen, card) for seen, card in found.overview.hand(everyone=True) if (seen.relay, card["id"]) not in names]
+    mine, others = ([card for seen, card in each if not found.away(seen)] for each in (ranked, rest))
     asked = (card for card in (*mine, *others) if card["id"] == visit.query.get("card"))
     answerable = (card for card in others if "answer" in allowed(visit.relay.app, visit.actor, card).actions)
     current = next(asked, None) or next(iter(mine), None) or next(answerable, None)
     held = hold(visit, current) if current else None
-    away = [(seen, card) for seen, card in ranked if found.away(seen)]
+    away = [(seen, card) for seen, card in (*ranked, *rest) if found.away(seen)]
     return Hand(
         [qualified.card(found.away(seen), card) for seen, card in ranked],
         {qualified.name(seen.name, card["id"]): f"{found.root(seen)}?card={card['id']}" for seen, card in away},
         found.overview.unread,
         [link for seen in found.overview.seen if found.away(seen) for link in _blocked(seen, found.root(seen))],
-        others,
+        [qualified.card(found.away(seen), card) for seen, card in rest],
         held,
         _answered(visit) if visit.relay.app.may_steer(visit.actor) else [],
         _unsent(visit, [*mine, *others]),

@@ -116,6 +116,14 @@ class Visit:
     def hand(self) -> list[Card]:
         return hand_of(self.relay, [self.actor.name])
 
+    def waiting(self) -> int:
+        """Count the hand's cards in all projects. The hand itself names one that cannot be read."""
+        count = len(self.hand())
+        for other in self.others:
+            with suppress(RelayError):
+                count += len(other.hand())
+        return count
+
     def fragment(self, template: str, **values: Any) -> web.Response:
         return web.Response(text=render(template, **values), content_type="text/html")
 
@@ -137,7 +145,7 @@ class Visit:
             running=self.running,
             settle_seconds=SETTLE_SECONDS,
             kept=self.kept_drafts(),
-            waiting=len(self.hand()),
+            waiting=self.waiting(),
             tray=undoable(views.live_cards(), self.actor.name) if may_steer else [],
             settings_problem=self.relay.settings_problem,
             **values,
