@@ -155,7 +155,7 @@ def _identity(project: "Relay", as_: str | None, clone: "Relay | None" = None) -
         return user, None
     if (person := directory.find(claimed)) is None and "@" not in claimed[1:] and claimed != user:
         known = ", ".join(each.name for each in directory.people) or "nobody"
-        raise Refused("unknown_person", f"{claimed} is not under [people] in relay.toml, which names {known}.")
+        raise Refused("unknown_person", f"{claimed} is not under [people], which names {known}.")
     name = person.name if person else claimed
     return name, user if user != name else None
 
@@ -178,6 +178,14 @@ def check_may_steer(project: "Relay | None" = None, clone: "Relay | None" = None
         project.follower.catch_up()
     name, email = _identity(project, None, clone)[0], _email(clone or own())
     project.app.check_may_steer(Actor(kind="person", name=name, typed_by=email))
+
+
+def may_steer() -> bool:
+    try:
+        check_may_steer()
+    except Refused:
+        return False
+    return True
 
 
 def person(as_: str | None = None, project: "Relay | None" = None) -> "Actor":

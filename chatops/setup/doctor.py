@@ -19,12 +19,13 @@ from relay_events.agents.agent import probe
 from relay_events.agents.programs import adapter_for
 from relay_events.agents.servers import WORKTREE
 from relay_events.bootstrap import Relay
-from relay_events.errors import RelayError
+from relay_events.errors import Refused, RelayError
 from relay_events.git.base import Base
 from relay_events.git.program import Git, complaint, hide_credentials, operand
 from relay_events.git.remotes import NETWORK_SECONDS
 from relay_events.log.nats.address import Address
 from relay_events.log.nats.exposure import takes_anyone
+from relay_events.log.nats.presence import check_may_write
 from relay_events.runner.stages.agent_run import spec_for
 from relay_events.settings import Role
 from relay_events.settings_file import FILE_NAME
@@ -131,6 +132,12 @@ def _log(relay: Relay) -> Iterator[Diagnosis]:
     address = Address.parse(relay.settings().store, relay.project) if relay.journal.remote else None
     events = relay.follower.catch_up().position
     yield Diagnosis("passed", f"{events:,} events, {f'on NATS at {address}' if address else 'in a local file'}.")
+    if address:
+        try:
+            check_may_write(relay.journal.connection)
+        except Refused:
+            advice = "That suits a viewer. Anyone else needs the login `relay`, which `relay team join` saves."
+            yield Diagnosis("warning", f"This NATS login may only read. {advice}")
     if address and takes_anyone(address):
         danger = "NATS asks for no login, so any program that reaches it can answer Relay's questions."
         yield Diagnosis("warning", f"{danger} Give the server credentials, and set NATS_CREDS.")

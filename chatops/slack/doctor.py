@@ -143,11 +143,9 @@ async def _threads(context: BotContext) -> Finding:
 
 async def _people(context: BotContext) -> Finding:
     if not (names := [person.name for person in context.relay.settings().directory.people]):
-        return False, "Nobody is under [people] in relay.toml, so nobody can start a lane in Slack. Add your team."
+        return False, "Nobody is under [people], so nobody can start a lane in Slack. Add your team."
     if absent := ", ".join([name for name in names if await context.people.slack_id(name) is None]):
-        mend = (
-            "Under [people] in relay.toml, give each the id or e-mail of an active account of yours, or a user group."
-        )
+        mend = "Under [people], give each the id or e-mail of an active account of yours, or a user group."
         return False, f"These people cannot be reached in Slack: {absent}. {mend}"
     return True, "Everyone under [people] can be reached in Slack."
 

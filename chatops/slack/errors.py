@@ -6,7 +6,7 @@ _NEW_TOKEN = "Copy SLACK_BOT_TOKEN (xoxb-) and SLACK_APP_TOKEN (xapp-) afresh fr
 _REPORT = "This is a fault in Relay: please report it."
 _POLICY = "Ask a workspace admin to let Relay post there, or choose another channel."
 _ARCHIVED = "The channel is archived: restore it, or set another under [slack] in relay.toml."
-_PERSON = "Check that person's Slack id or e-mail under [people] in relay.toml, and that their account is active."
+_PERSON = "Check that person's Slack id or e-mail under [people], and that their account is active."
 _MENDS = {
     "invalid_auth": _NEW_TOKEN,
     "not_authed": _NEW_TOKEN,
@@ -28,7 +28,7 @@ _MENDS = {
     "users_not_found": _PERSON,
     "user_disabled": _PERSON,
     "user_not_visible": _PERSON,
-    "no_such_subteam": "Check the user group's id under [people] in relay.toml.",
+    "no_such_subteam": "Check the user group's id under [people].",
     "plan_upgrade_required": "User groups need a paid Slack plan: list the people one by one under [people].",
     "expired_trigger_id": "The dialog took more than three seconds to open: click again.",
     "exchanged_trigger_id": "That click has already opened a dialog: click again.",

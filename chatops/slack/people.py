@@ -1,4 +1,4 @@
-"""Who is who: the people of relay.toml as Slack knows them, by id, by e-mail or by user group."""
+"""Who is who: the listed people as Slack knows them, by id, by e-mail or by user group."""
 
 import re
 import time

@@ -21,7 +21,7 @@ def request(unit: Unit, account: str) -> AccessRequested:
     if account in project.declined and unit.now - project.declined[account] < AFTER_DECLINING:
         raise Refused("declined", "An admin has declined your request. You can ask again a day after that.")
     if not (admins := directory.with_role("admin")):
-        raise Refused("no_admin", "This project has no admin to ask. Ask to be added under [people] in relay.toml.")
+        raise Refused("no_admin", "This project has no admin to ask. Ask to be added under [people].")
     unit.emit(project, [asked := AccessRequested(account=account, name=name, admins=admins)])
     return asked
 

@@ -134,6 +134,7 @@ def test_a_reader_on_a_fresh_machine_sees_all_and_every_change_is_refused(projec
 
     with patch.dict(os.environ, RELAY_STORE=server.store("reader"), RELAY_HOME=str(tmp_path / "fresh")):
         assert [project.relay(*each, "--json", cwd=clone).out for each in reads] == wanted
+        assert "login may only read" in project.relay("doctor", cwd=clone, code=None).out
         project.relay("audit", "export", tmp_path / "bundle", cwd=clone)
         project.relay("audit", "verify", tmp_path / "bundle", cwd=clone)
         writes = [("add", "More"), ("answer", "D2", 1), ("cancel", 2), ("run",), ("audit", "erase", transcript)]
@@ -146,3 +147,4 @@ def test_a_reader_on_a_fresh_machine_sees_all_and_every_change_is_refused(projec
         for each in [("serve", "--port", "0"), ("worker",)]:
             assert "may only read" in project.relay(*each, cwd=clone, code=2).err
     assert project.events()[-1] == head
+    assert "login may only read" not in project.relay("doctor", code=None).out

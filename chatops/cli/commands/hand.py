@@ -87,7 +87,7 @@ def show(name: AnyId, as_: As = None, as_json: AsJson = False) -> None:
     else:
         from chatops.cli.render.pictures import picture_lines
 
-        hint, pictures = render.how_to_answer(card), picture_lines(relay, card)
+        hint, pictures = render.how_to_answer(card) if session.may_steer() else None, picture_lines(relay, card)
         output.say(*render.full_card(card), *render.evidence(card, session.evidence_text), *pictures)
         output.say(*shaped_lines(shaped or []))
         output.say(*(["", output.paint(hint, "dim")] if hint else []))

@@ -8,7 +8,7 @@ from chatops.slack.blocks.markup import Json, bold, code, mention
 from chatops.slack.views.parts import Blocks, press
 from relay_events.aggregates.access import AccessGranted
 
-STRANGER = "Relay does not know you yet. Ask an admin for access, or to be added under [people] in relay.toml."
+STRANGER = "Relay does not know you yet. Ask an admin for access, or to be added under [people]."
 MOST_BUTTONS = 50
 
 

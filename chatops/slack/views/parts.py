@@ -82,7 +82,7 @@ def unreached(card: Card, render: RenderContext) -> Block | None:
     """Nobody is skipped silently: the author is told."""
     if not (missing := list(dict.fromkeys((*card["unreachable"], *render.absent(card["to"]))))):
         return None
-    mend = "An admin may stand in." if card["stranded"] else "Check [people] in relay.toml."
+    mend = "An admin may stand in." if card["stranded"] else "Check [people]."
     told = [name for name in card["authors"] if name not in missing]
     cause = f"{some(missing)} cannot be reached in Slack. {mend}"
     return layout.context(":warning: " + (render.ping(told) + ": " if told else "") + cause)

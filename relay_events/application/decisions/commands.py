@@ -152,7 +152,7 @@ def hand_over(unit: Unit, key: str, person: str, note: str | None = None) -> str
     name = found.name if found else person.strip()
     if found is None and name not in decision.raised.route.authors:
         known = ", ".join(dict.fromkeys((*decision.raised.route.to, *sorted(each.name for each in directory.people))))
-        raise Refused("unknown_person", f"{person} is not under [people] in relay.toml. Choose from: {known}.")
+        raise Refused("unknown_person", f"{person} is not under [people]. Choose from: {known}.")
     if directory.is_viewer(name):
         raise Refused("viewer", f"{name} is a viewer, who cannot answer. Hand {decision.key} to someone else.")
     if name != decision.holder:

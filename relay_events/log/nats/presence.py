@@ -49,7 +49,7 @@ class Presence:
     ) -> None:
         self.own = Heartbeat(secrets.token_hex(8), worker, parallel, only_pinned)
         self._connection, self._activity = connection, activity
-        self._subject = f"relay.{connection.address.project}.alive"
+        self._subject = _subject(connection)
         self.silence, self._rested = silence, 0.0
         self._echoes, self._pause, self._listened = 0, BEAT_SECONDS, 0.0
         self._heard_at: dict[str | None, float] = {}
@@ -58,7 +58,7 @@ class Presence:
 
     def __enter__(self) -> Self:
         """Refuses a read-only login, which would otherwise wait for ever for its own echo."""
-        self._connection.call(lambda client: client.check_may_publish(self._subject))
+        check_may_write(self._connection)
         self._beating = self._connection.submit(self._beat())
         return self
 
@@ -127,3 +127,12 @@ class Presence:
             self._workers[beat.process] = beat
         if self._activity and not self.own.worker:
             self._activity.hear(self._activities())
+
+
+def check_may_write(connection: Connection) -> None:
+    """Refuse a read-only login. It sends an empty heartbeat, which nobody heeds."""
+    connection.call(lambda client: client.check_may_publish(_subject(connection)))
+
+
+def _subject(connection: Connection) -> str:
+    return f"relay.{connection.address.project}.alive"

@@ -27,6 +27,13 @@ def test_the_hand_and_the_search_span_the_projects_that_list_the_visitor(make, s
     assert f'href="../..{there}?card=D1"' in hand and hand.index("Ship in web?") < hand.index("Ship in api?")
     assert f'href="../..{there}cards/D2"' in found and "api#D2" in found and "Refund in web?" in found
     assert "vault" not in hand + found
+    assert "<title>(2) " in found
+    assert lead.get("/p/api/cards/D1?a=%26").headers["Location"] == f"../../..{there}cards/D1?a=%26"
+    assert {lead.get("/p/vault/").code, lead.post("/p/api/lanes", prompt="No").code} == {"unknown_project"}
+    api.relay("pass", "D1", "payments", "--as", "lead")
+    hand = lead.get(here).text
+    assert "<title>(1) " in hand and hand.index("Waiting for others") < hand.index(f'href="../..{there}?card=D1"')
+    assert "for payments" in hand
     api.relay("add", "Add the feed", "--backlog")
     assert lead.post(f"{here}lanes", prompt="Show it", after="vault#1").code == "unknown_project"
     lead.post(f"{here}lanes", prompt="Show it", after="api#1")
@@ -55,4 +62,6 @@ def test_a_viewer_is_drawn_no_controls_and_a_request_changes_nothing(project, se
     assert {"lanes", "lanes/2/cancel", "rules/L1/delete", "cards/D2/answer"} <= set().union(*offered.values())
     for client in (auditor, site.visitor("lead", terminal="auditor")):
         assert {client.post(f"/{path}").code for path in ("lanes/2/cancel", "rules/L1/delete")} == {"viewer"}
+    assert "relay answer" not in project.relay("show", "D2", "--as", "auditor").out
     assert project.events() == events
+    assert "relay answer" in project.relay("show", "D2").out
