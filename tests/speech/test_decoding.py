@@ -44,10 +44,16 @@ def test_a_wav_from_a_pipe_states_no_size():
     assert len(decode(wav[:4] + b"\x24\xf0\xff\x7f" + wav[8:])) == 4 * RATE
 
 
-@pytest.mark.parametrize("name", ["Slack's m4a", "webm", "wav", "flac"])
+@pytest.mark.parametrize("name", ["Slack's m4a", "webm", "wav", "mp3", "ogg", "flac"])
 def test_half_a_file_is_refused(name):
     whole = FORMATS[name]()
     assert refusal(whole[: len(whole) // 2]).startswith(("The recording is cut short", "The recording is damaged"))
+
+
+def test_an_mp3_that_states_no_length_is_not_held_to_a_guess():
+    bare = {"write_xing": "0", "id3v2_version": "0"}
+    thin, rich = (voices.saved(TONE, "mp3", "libmp3lame", rate, **bare) for rate in (8000, 44_100))
+    assert len(decode(thin * 4 + rich)) / RATE == pytest.approx(20, abs=1.5)
 
 
 def test_what_is_no_recording_is_named():
