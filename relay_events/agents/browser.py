@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from relay_events.errors import Refused
+from relay_events.extras import not_installed
 
 _CHROMIUMS = (
     *("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "microsoft-edge"),
@@ -16,7 +17,7 @@ _CHROMIUMS = (
 def server_command(chromium: str | None, screenshots: Path) -> tuple[str, ...]:
     """Write the command that starts the server. It runs in `screenshots`, so no file of the lane's is loaded."""
     if not find_spec("playwright"):
-        raise Refused("no_browser", "checks.app needs Playwright. Install Relay with its extra `browser`.")
+        raise Refused("no_browser", f"checks.app needs Playwright, and {not_installed('browser')}.")
     names = [str(Path(chromium).expanduser())] if chromium else _CHROMIUMS
     if not (program := next(filter(None, map(shutil.which, names)), None)):
         cause = f"checks.app needs a browser, and {chromium or 'Chromium'} was not found."

@@ -16,6 +16,7 @@ from typing import NamedTuple
 import psutil
 
 from relay_events.exhibits.drawing import Undrawable
+from relay_events.extras import not_installed
 
 MOST_SECONDS = 30
 """Of the processor's time, so that a busy machine refuses nothing that an idle one draws."""
@@ -42,7 +43,7 @@ def draw_all(sources: Sequence[tuple[str, str]]) -> list[Drawn | Undrawable]:
     if not sources:
         return []
     if not all(map(find_spec, LIBRARIES)):
-        return [NoExtra('Relay\'s extra `charts` is not installed (pip install ".[charts]")')] * len(sources)
+        return [NoExtra(not_installed("charts"))] * len(sources)
     with TemporaryDirectory(prefix="relay-drawing-") as folder:
         given, printed = Path(folder, "given"), Path(folder, "printed")
         given.write_text(json.dumps(sources))

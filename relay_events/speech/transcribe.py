@@ -10,6 +10,7 @@ from importlib.util import find_spec
 
 from relay_events.bootstrap import Relay
 from relay_events.errors import Refused, RelayError
+from relay_events.extras import not_installed
 from relay_events.sandbox.environment import inherited
 from relay_events.speech import limits
 from relay_events.speech.model_source import ModelSource
@@ -20,7 +21,7 @@ _QUIET = {"HF_HUB_DISABLE_TELEMETRY": "1", "ORT_DISABLE_TELEMETRY": "1", "HF_HUB
 
 def check_installed() -> None:
     if not all(map(find_spec, ("faster_whisper", "safetensors"))):
-        raise Refused("no_speech_extra", 'Speech needs Relay\'s extra `speech`. Install it: pip install ".[speech]"')
+        raise Refused("no_speech_extra", f"{not_installed('speech')}.")
 
 
 def source_of(relay: Relay) -> ModelSource:
