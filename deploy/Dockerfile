@@ -3,7 +3,7 @@
 
 FROM python:3.12-slim-bookworm AS build
 COPY . /source
-RUN python -m venv /opt/relay && /opt/relay/bin/pip install --no-cache-dir /source
+RUN python -m venv /opt/relay && /opt/relay/bin/pip install --no-cache-dir "/source[charts]"
 
 FROM python:3.12-slim-bookworm
 # hadolint ignore=DL3008
