@@ -193,6 +193,7 @@ class Assessment(Value):
     irreversible: Irreversible | None = None
     needs: tuple[Need, ...] = ()
     unreachable: tuple[str, ...] = ()
+    dockerfiles: tuple[str, ...] = ()
 
 
 class Approval(Value):

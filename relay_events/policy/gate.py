@@ -97,7 +97,8 @@ def lacks_forge_approval(lane: Lane, approvals: Iterable[Approval], settings: Ga
     Relay does not merge it then. All other reviews are the forge's to insist on.
     """
     edits = lane.pull_request.offer.edits if lane.pull_request else {}
-    protected = protected_edits(edits, containers=settings.containers)
+    dockerfiles = lane.proof.assessment.dockerfiles if lane.proof.assessment else ()
+    protected = protected_edits(edits, dockerfiles, containers=settings.containers).items()
     authors = lane.authors if settings.strict else ()
     counted = (approval for approval in approvals if not settings.directory.is_among(approval.by, authors))
     return bool(protected) and not any(protected <= approval.edits.items() for approval in counted)

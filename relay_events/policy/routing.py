@@ -37,14 +37,10 @@ PROTECTED = (
 _IMAGE_FILES = ("/.devcontainer/**", "/.devcontainer.json")
 
 
-def is_protected(path: str, *, containers: bool) -> bool:
-    """Whether a person always reviews it. Where runs get `containers`, that covers the files of their image."""
-    return matches(PROTECTED, path) or (containers and matches(_IMAGE_FILES, path))
-
-
-def protected_edits(edits: Mapping[str, str], *, containers: bool) -> set[tuple[str, str]]:
-    """Pick the edits that a person's approval must cover, whoever owns them."""
-    return {(path, edit) for path, edit in edits.items() if is_protected(path, containers=containers)}
+def protected_edits(edits: Mapping[str, str], dockerfiles: Collection[str], *, containers: bool) -> dict[str, str]:
+    """Pick the edits that a person always reviews. Where runs get `containers`, those include their image's files."""
+    patterns = (*PROTECTED, *_IMAGE_FILES) if containers else PROTECTED
+    return {path: edit for path, edit in edits.items() if path in dockerfiles or matches(patterns, path)}
 
 
 def handles_of(paths: Iterable[str], codeowners: CodeOwners) -> tuple[str, ...]:
@@ -100,14 +96,19 @@ def sharing_a_message(asked: Mapping[str, Sequence[str]]) -> list[tuple[str, ...
 
 
 def reviews_needed(
-    edits: Mapping[str, str], authors: Sequence[str], codeowners: CodeOwners, settings: Settings
+    edits: Mapping[str, str],
+    authors: Sequence[str],
+    codeowners: CodeOwners,
+    settings: Settings,
+    dockerfiles: Collection[str] = (),
 ) -> list[Need]:
     """List a diff's reviews, one per set of owners. Any one of a set suffices, unless its section asks for more."""
     directory, mode = settings.directory, settings.owners.review
     authors = directory.present_names(authors)
     groups: dict[tuple[tuple[str, ...], int], dict[str, str]] = {}
+    always = protected_edits(edits, dockerfiles, containers=settings.sandbox == "container")
     for path, edit in edits.items():
-        protected = is_protected(path, containers=settings.sandbox == "container")
+        protected = path in always
         owners = [owner for owner in codeowners.of(path) if owner.handles and not owner.optional]
         if protected and not owners:
             groups.setdefault(((), 1), {})[path] = edit
@@ -117,7 +118,8 @@ def reviews_needed(
                 groups.setdefault((owner.handles, owner.approvals), {})[path] = edit
     if mode == "always" and not groups:
         groups[(), 1] = dict(edits)
-    return _fewest([_need(*group, paths, authors, settings) for group, paths in groups.items()], settings)
+    needs = _fewest([_need(*group, paths, authors, settings) for group, paths in groups.items()])
+    return [need.model_copy(update={"why": _why(need, always)}) for need in needs]
 
 
 def unreachable_in(needs: Iterable[Need], authors: Sequence[str], directory: Directory) -> tuple[str, ...]:
@@ -130,25 +132,24 @@ def _need(
     people = _people(handles, authors, settings.directory) if handles else able(authors[:1], settings.directory)
     if settings.strict:
         people = tuple(name for name in people if name not in authors)
-    return Need(handles=handles, people=people, edits=edits, approvals=approvals, why=_why(edits, handles, settings))
+    return Need(handles=handles, people=people, edits=edits, approvals=approvals, why="")
 
 
-def _why(paths: Collection[str], handles: Sequence[str], settings: Settings) -> str:
-    if any(matches(PROTECTED, path) for path in paths):
+def _why(need: Need, protected: Collection[str]) -> str:
+    if any(matches(PROTECTED, path) for path in need.edits):
         return "It changes Relay's settings, CODEOWNERS or CI, which a person always reviews."
-    if any(is_protected(path, containers=settings.sandbox == "container") for path in paths):
+    if any(path in protected for path in need.edits):
         return "It changes the image that agents and tests run in, which a person always reviews."
-    return "It changes code that you own." if handles else "Every lane is reviewed, and nobody owns these files."
+    return "It changes code that you own." if need.handles else "Every lane is reviewed, and nobody owns these files."
 
 
-def _fewest(needs: list[Need], settings: Settings) -> list[Need]:
+def _fewest(needs: list[Need]) -> list[Need]:
     """Fold a need into one whose people can all meet it too, so that nobody is asked twice."""
     kept: list[Need] = []
     for need in sorted(needs, key=lambda need: (len(need.people), -need.approvals)):
         for place, other in enumerate(kept):
             if other.people and set(other.people) <= set(need.people) and other.approvals >= need.approvals:
-                edits = {**other.edits, **need.edits}
-                kept[place] = other.model_copy(update={"edits": edits, "why": _why(edits, other.handles, settings)})
+                kept[place] = other.model_copy(update={"edits": {**other.edits, **need.edits}})
                 break
         else:
             kept.append(need)

@@ -141,6 +141,12 @@ def test_when_a_pull_request_lacks_an_approval(edits, approvals, strict, lacks):
     assert gate.lacks_forge_approval(folded(*READY, offered(edits)), given, settings) == lacks
 
 
+def test_a_pull_request_that_changes_the_images_dockerfile_needs_an_approval():
+    found = event("lane.assessed", assessment={"step": 1, "paths": ["ops/image"], "dockerfiles": ["ops/image"]})
+    lane = folded(*READY, found, offered({"ops/image": "edit"}))
+    assert gate.lacks_forge_approval(lane, [], GateSettings(containers=True))
+
+
 @pytest.mark.parametrize(
     ("tables", "expected"),
     [

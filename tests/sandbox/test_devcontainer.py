@@ -4,7 +4,7 @@ import pytest
 
 from relay_events.errors import Refused
 from relay_events.git.repo import Repo
-from relay_events.sandbox.container.devcontainer import PLACES, read
+from relay_events.sandbox.container.devcontainer import PLACES, dockerfile_in, read
 from tests.support import repos
 
 AS_SAVED = """\ufeff// See https://containers.dev\r
@@ -41,6 +41,7 @@ def test_a_file_as_people_save_it_gives_its_image_and_names_what_is_not_used(rec
 def test_paths_start_from_the_files_folder(recipe, keys):
     build = recipe(f"{{{keys}}}", Dockerfile="FROM a\nCOPY . .\n").source
     assert (build.dockerfile, build.context) == ("FROM a\nCOPY . .\n", build.repo.tree("HEAD"))
+    assert dockerfile_in(build.repo, build.context) == "Dockerfile"
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,7 @@ from relay_events.runner.job import Job
 from relay_events.runner.services import Bases, CurrentSettings, EvidenceKeeper
 from relay_events.runner.testing.benches import Benches
 from relay_events.runner.worktrees.shell import SetupFailed
+from relay_events.sandbox.container.devcontainer import dockerfile_in
 from relay_events.secrets.masking import Masker
 
 MOST_LOSSES = 100
@@ -43,7 +44,10 @@ class Assessor:
         # As keys, two names that are not UTF-8 would be stored as one.
         on_disk = {storable(path): path for path in digests}
         edits = {name: digests[path] for name, path in on_disk.items()}
-        needs = routing.reviews_needed(edits, lane.authors, self.bases.codeowners(base), settings)
+        builds = settings.sandbox == "container" and not settings.container.image
+        named = {dockerfile_in(repo, each) for each in (parent, tree) if builds}
+        dockerfiles = tuple(path for path in edits if path in named)
+        needs = routing.reviews_needed(edits, lane.authors, self.bases.codeowners(base), settings, dockerfiles)
         if settings.land.via == "pull-request":
             needs = []  # The forge's reviews take their place.
         diffs = (
@@ -58,6 +62,7 @@ class Assessor:
                 need.model_copy(update={"diff": diff, "since": since}) for need, diff in zip(needs, diffs, strict=True)
             ),
             unreachable=routing.unreachable_in(needs, lane.authors, settings.directory),
+            dockerfiles=dockerfiles,
         )
         # The log masks secrets and spells out odd file names. Approvals would otherwise never seem to cover the diff.
         return as_stored(found, self.masker)

@@ -61,20 +61,18 @@ class _Keys(BaseModel, extra="allow", coerce_numbers_to_str=True):
     containerEnv: dict[str, str | bool | None] = {}
     remoteEnv: dict[str, str | bool | None] = {}
 
+    @property
+    def dockerfile(self) -> str | None:
+        return self.build.dockerfile or self.dockerFile
+
 
 def read(repo: Repo, commit: str) -> Recipe:
     """Read the file of that commit, which must be the base's."""
-    for file in PLACES:
-        if (content := repo.read(commit, file)) is not None:
-            break
-    else:
-        cause = f'sandbox = "container" needs an image, and the base has no {PLACES[0]}.'
-        raise Refused("no_image", f"{cause} Commit one, {_INSTEAD}")
-    keys = _parse(file, content)
+    file, keys = _find(repo, commit)
     unused = [*_set(keys.model_extra, _FOR_EDITORS), *(f"build.{key}" for key in _set(keys.build.model_extra))]
     env = dict(_values("containerEnv", keys.containerEnv, unused)) | dict(_values("remoteEnv", keys.remoteEnv, unused))
     source: str | Build
-    if dockerfile := keys.build.dockerfile or keys.dockerFile:
+    if dockerfile := keys.dockerfile:
         args = tuple(_values("build.args", keys.build.args, unused))
         text, context = _files(repo, commit, file, dockerfile, keys.build.context or keys.context or ".")
         source = Build(repo, text, context, args, keys.build.target)
@@ -86,6 +84,23 @@ def read(repo: Repo, commit: str) -> Recipe:
     else:
         raise _refusal(file, "has neither `image` nor `build.dockerfile`")
     return Recipe(source, env, file, tuple(unused))
+
+
+def dockerfile_in(repo: Repo, tree: str) -> str | None:
+    """The path of the Dockerfile that the tree's file names. A file that would be refused gives runs no image."""
+    try:
+        file, keys = _find(repo, tree)
+        return _place(file, keys.dockerfile) if keys.dockerfile else None
+    except Refused:
+        return None
+
+
+def _find(repo: Repo, commit: str) -> tuple[str, _Keys]:
+    for file in PLACES:
+        if (content := repo.read(commit, file)) is not None:
+            return file, _parse(file, content)
+    cause = f'sandbox = "container" needs an image, and the base has no {PLACES[0]}.'
+    raise Refused("no_image", f"{cause} Commit one, {_INSTEAD}")
 
 
 def _parse(file: str, content: bytes) -> _Keys:
@@ -116,26 +131,25 @@ def _values(table: str, values: Mapping[str, str | bool | None], unused: list[st
 
 def _files(repo: Repo, commit: str, file: str, dockerfile: str, context: str) -> tuple[str, str | None]:
     """Return the Dockerfile's text and the context's tree. Both come from git, so neither can lie outside."""
-
-    def place(name: str) -> str:
-        path = posixpath.join(posixpath.dirname(file), name.replace("${localWorkspaceFolder}", _to_root(file)))
-        if (path := posixpath.normpath(path)).partition("/")[0] in ("", "..") or not path.isprintable():
-            raise _refusal(file, f"names {name!r}, which is outside the repository")
-        return "" if path == "." else path
-
-    if (content := repo.read(commit, place(dockerfile))) is None:
-        raise _refusal(file, f"names {place(dockerfile)}, which is not on the base")
+    dockerfile, context = _place(file, dockerfile), _place(file, context)
+    if (content := repo.read(commit, dockerfile)) is None:
+        raise _refusal(file, f"names {dockerfile}, which is not on the base")
     text = decode(content, "replace")
     if wide := _WIDENS.search(re.sub(r"(?m)^\s*#.*\n|\\[ \t]*\r?\n", "", text)):
         raise _refusal(file, f"names a Dockerfile that would reach your machine, by {wide[0].strip()!r}")
-    tree = repo.git.ask("rev-parse", "-q", "--verify", f"{commit}:{place(context)}")
+    tree = repo.git.ask("rev-parse", "-q", "--verify", f"{commit}:{context}")
     if not tree or repo.git("cat-file", "-t", tree) != "tree":
-        raise _refusal(file, f"names the context {place(context)}, which is no folder on the base")
+        raise _refusal(file, f"names the context {context}, which is no folder on the base")
     return text, tree if _USES_CONTEXT.search(text) else None
 
 
-def _to_root(file: str) -> str:
-    return ".." if "/" in file else "."
+def _place(file: str, name: str) -> str:
+    """Turn a path that `file` names into one from the repository's root."""
+    root = ".." if "/" in file else "."
+    path = posixpath.join(posixpath.dirname(file), name.replace("${localWorkspaceFolder}", root))
+    if (path := posixpath.normpath(path)).partition("/")[0] in ("", "..") or not path.isprintable():
+        raise _refusal(file, f"names {name!r}, which is outside the repository")
+    return "" if path == "." else path
 
 
 def _refusal(file: str, fault: str) -> Refused:
