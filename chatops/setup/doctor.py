@@ -3,7 +3,6 @@
 import asyncio
 import os
 import re
-import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
@@ -171,10 +170,12 @@ def _agents(relay: Relay) -> Iterator[Diagnosis]:
             yield Diagnosis("passed", f"{about} {adapter_for(spec).program[0]} is there. It was not started.")
         else:
             yield Diagnosis("passed", f"{about} {spec.use} starts and has a login. No model was called.")
+        # Any brief may send its agent to git, as for the rest of a long diff.
+        if lacking := " and ".join(filter(relay.sandbox.image_lacks, ("git", *adapter_for(spec).relies_on))):
+            yield Diagnosis("warning", f"{about} the image lacks {lacking}, which the agent needs. Add that to it.")
     for name, server in settings.mcp.items():
         command = [word.replace(f"{WORKTREE}/", "./") for word in server.command]
-        path = server.env.get("PATH") or os.environ.get("PATH")
-        if "/" not in command[0] and not shutil.which(command[0], path=path):
+        if "/" not in command[0] and not relay.sandbox.finds(command[0], Path(), {**os.environ, **server.env}):
             yield Diagnosis("failed", f"{command[0]} is not on PATH. Install it, or mend `command` under [mcp.{name}].")
         elif problem := _absent_script(relay, command, f"mcp.{name}"):
             yield Diagnosis("failed", f"For the MCP server {name}: {relay.masker.mask(problem)}")
@@ -188,7 +189,7 @@ def _absent_script(relay: Relay, command: Sequence[str], table: str) -> str | No
     script = next((word for word in command[1:] if word not in _BEFORE_A_SCRIPT), "")
     for word in (*words, *filter(_SCRIPT.fullmatch, [script])):
         if word.startswith("/"):
-            if not Path(word).exists():
+            if not (Path(word).exists() or relay.sandbox.finds(word, Path(), {})):
                 return f"There is no {word}. Mend `command` under [{table}]."
         elif _SCRIPT.fullmatch(word):
             files, path = relay.repo.files(_base_of(relay).tip()), os.path.normpath(word)

@@ -73,6 +73,8 @@ class Adapter(Protocol):
     log_in: ClassVar[str]
     login_check: ClassVar[tuple[str, ...] | None] = None
     """Arguments with which the program, calling no model, exits 0 if it has a login."""
+    relies_on: ClassVar[tuple[str, ...]] = ()
+    """Other programs, without which some of its tools fail."""
     drives_a_model: ClassVar[bool] = True
     """Its report is a model's own words, and its steps show each use of a tool."""
     takes_schema: ClassVar[bool] = False

@@ -60,6 +60,7 @@ _ACTIONS = {
 
 
 class Claude(Adapter):
+    relies_on = ("bash",)
     install = "Install it with `npm install -g @anthropic-ai/claude-code`, or give its path as `command` in relay.toml"
     log_in = "Run `claude auth login`, or set ANTHROPIC_API_KEY, or CLAUDE_CODE_OAUTH_TOKEN from `claude setup-token`"
     takes_schema = True

@@ -17,6 +17,7 @@ _UNASKED = ("ask_user", "enter_plan_mode", "exit_plan_mode", "web_fetch", "googl
 
 
 class Gemini(Acp):
+    relies_on = ("bash",)
     install = "Install it with `npm install -g @google/gemini-cli`, or give its path as `command` in relay.toml"
     log_in = "Set GEMINI_API_KEY. A Google login works only without the sandbox"
     loads_skills = True

@@ -32,6 +32,7 @@ _PROVIDERS = {
 
 
 class OpenCode(Acp):
+    relies_on = ("rg",)
     install = "Install it with `npm install -g opencode-ai`, or give its path as `command` in relay.toml"
     log_in = "Run `opencode auth login`, or set your provider's key"
     loads_skills = True
