@@ -4,6 +4,7 @@ import asyncio
 import json
 import math
 import secrets
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
@@ -101,10 +102,12 @@ class Presence:
         with suppress(RelayError):
             wanted = 0 if quick else self.silence() / BEATS_IN_A_SILENCE
             self._pause = min(max(wanted, BEAT_SECONDS), SLOWEST_SECONDS)
+        # Slow beats fall on the same moments for all of a server's projects, so that it wakes once for them.
+        rest = self._pause if quick else self._pause - time.monotonic() % self._pause
         with suppress(TimeoutError):
-            async with asyncio.timeout(self._pause):
+            async with asyncio.timeout(rest):
                 await self._leaving.wait()
-        self._rested = self._pause
+        self._rested = rest
 
     def _activities(self) -> dict[str, str]:
         heard = self.workers(BEATS_TO_HEAR_ALL * BEAT_SECONDS)
