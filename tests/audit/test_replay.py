@@ -23,7 +23,10 @@ def test_replay_gives_the_state_at_a_position_or_time_and_changes_nothing(shop, 
     assert hand(shop.json("audit", "replay", "--at", raised["position"])) == ["D1"]
     assert shop.json("audit", "replay", "--at", "2001-01-01")["position"] == 0
     end = json.loads(shop.relay("audit", "replay", "--from", ".", "--json", cwd=bundle).out)
-    assert (end["position"], end["lanes"], end["hand"]) == (len(log), shop.json("lanes"), shop.hand())
+    live = shop.hand()
+    # One project's log cannot say what waits for it in others.
+    assert [card["impact"].pop("elsewhere") for card in live] == [[]] * len(live)
+    assert (end["position"], end["lanes"], end["hand"]) == (len(log), shop.json("lanes"), live)
     assert "The log ends at" in shop.relay("audit", "replay", "--at", 10**30).err
     assert shop.refused("audit", "replay", "--at", "teatime")["code"] == "bad_time"
     assert shop.events() == log

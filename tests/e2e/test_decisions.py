@@ -56,7 +56,8 @@ def test_the_hand_is_ranked_by_all_the_lanes_behind_an_answer_and_then_by_age(pr
         project.relay("add", "Asks", *(word for number in after for word in ("--after", number)))
     project.run(code=3)
     assert [(card["id"], card["unblocks"]) for card in project.hand()] == [("D3", 4), ("D1", 1), ("D2", 1)]
-    assert project.hand()[0]["impact"] == {"lanes": [3, 4, 5, 6], "files": ["pay/fee.py"], "owners": ["@acme/payments"]}
+    impact = {"lanes": [3, 4, 5, 6], "elsewhere": [], "files": ["pay/fee.py"], "owners": ["@acme/payments"]}
+    assert project.hand()[0]["impact"] == impact
 
 
 def test_the_first_answer_wins_and_an_undo_reopens_it_for_whoever_was_refused(asked):

@@ -92,7 +92,7 @@ def test_a_board_is_refused_whole_with_the_cause(project, exhibits, cause):
 
 def test_a_diagram_that_is_asked_over_mcp_reaches_slack_as_a_picture(team):  # noqa: F811
     project = team.start({"CODEOWNERS": boards.CODEOWNERS}).project
-    tools = make_server(project.open, lambda: ("author", None))
+    tools = make_server(project.open, lambda: ("author", None), lambda _: ["author"])
     asyncio.run(tools.call_tool("ask", boards.board(boards.question(exhibits=EXHIBITS[1:]))))
     team.posted("How many tries?")
     [exhibit] = project.events("decision.raised")[0]["data"]["exhibits"]

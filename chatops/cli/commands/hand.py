@@ -52,7 +52,7 @@ def _print_cards(seen: Overview, cards: list[Card]) -> None:
     if cards:
         lines = [line for card in cards for line in (*render.brief_card(card), "")]
         output.say(*lines, output.paint(f"`relay show {cards[0]['id']}` has the whole card.", "dim"))
-        output.say(*render.how_to_take_all(cards))
+        output.say(*render.how_to_take_all(cards if session.may_steer() else []))
         return
     rows = (row for each in seen.seen for row in each.relay.views.current_lanes())
     nothing = "No card" if any(row["state"] == "blocked" for row in rows) else "Nothing"
