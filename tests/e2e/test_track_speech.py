@@ -95,7 +95,7 @@ def test_a_missing_extra_or_permission_is_told_before_anyone_speaks(project, ser
     expect(page.locator("#speech")).to_contain_text("does not let this page use the microphone")
     monkeypatch.setattr(transcribe, "find_spec", lambda name: None)
     page.get_by_role("button", name="Try again").click()
-    expect(page.locator("#speech")).to_contain_text("needs Relay's extra")
+    expect(page.locator("#speech")).to_contain_text("extra `speech` is not installed")
 
 
 def test_the_route_takes_a_recording_only_from_those_who_may_steer(project, serve, verbatim, monkeypatch):  # noqa: F811

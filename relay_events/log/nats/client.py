@@ -41,6 +41,8 @@ class PromptClient(Client):
         """Sends an empty message, which no answer follows."""
         self._denied.discard(subject.lower())
         await self.publish(subject)
+        # nats-py writes a ping ahead of what it has queued, so only the second is sure to follow the message.
+        await self.flush()
         await self.flush()
         if subject.lower() in self._denied:
             raise Denied(subject)
