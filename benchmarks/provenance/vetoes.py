@@ -1,5 +1,6 @@
 """Switches the engine's vetoes off, to see which wrong credits each prevents.
 
+In seeds 0 to 69, `histories --without NAME` gives 15 for `stranded`, and one each for `lost` and `edited-in-place`.
 Where the random histories show none for a veto, tests/provenance has a history that goes wrong without it.
 """
 

@@ -19,6 +19,11 @@ SOME_STEP = 0
 """In place of a step's number: the lane wrote the line, but more than one of its steps may have."""
 
 _LINE = struct.Struct(">QQIIBBB")
+"""One line of `prints`: the fields of `LinePrint` in order, as 27 bytes of big-endian unsigned numbers.
+
+A hash is 8 bytes of BLAKE2b, modulo 2**61 - 1. `essence` is a polynomial of the tokens' hashes, and `opening` the top
+32 bits of the hash of the statement's next eight tokens. Both leave out those that a formatter may drop.
+"""
 
 
 class Credit(NamedTuple):

@@ -61,7 +61,7 @@ def wait(
 
 @commands.command(epilog="Example: `claude mcp add relay -- relay mcp`")
 def mcp(as_: As = None) -> None:
-    """Serve ask, wait, why, owners, add_lane and lanes to your own agent, over MCP on standard input and output."""
+    """Serve ask, wait, why, owners, add_lane, lanes and decisions to your agent, over MCP on stdin and stdout."""
     from chatops import logs
     from chatops.mcp.server import make_server
 
