@@ -12,28 +12,28 @@ from tests.support.tools import require
 
 FILE = ".devcontainer/devcontainer.json"
 REPORT = {"verdict": "pass", "summary": "Done.", "scorecard": [{"requirement": 1, "met": True, "evidence": "Read."}]}
-AGENT = f"cat > /dev/null; echo 'COPY *.json /flavour' >> ops/image; echo '{json.dumps(REPORT)}'"
+AGENT = f"cat > /dev/null; echo lane > ops/flavour; echo '{json.dumps(REPORT)}'"
 
 
 def test_the_image_is_built_from_the_base_and_nothing_in_its_file_reaches_the_machine(project, podman, monkeypatch):  # noqa: F811
     monkeypatch.setenv("PATH", f"{podman.bin}:{os.environ['PATH']}")
     ran, secret = project.stage / "ran", project.stage / "scripts.json"
     keys = {
-        "build": {"dockerfile": "../ops/image", "args": {"FROM": BARE_IMAGE}},
+        "build": {"dockerfile": "../ops/image", "context": "..", "args": {"FROM": BARE_IMAGE}},
         "containerEnv": {"GREETING": "hello ${containerEnv:FROM_IMAGE}"},
         "initializeCommand": f"touch {ran}",
         "runArgs": [f"--volume={secret}:/secret"],
     }
-    files = {FILE: json.dumps(keys), "ops/image": "ARG FROM\nFROM $FROM\nCOPY flavour /\n"}
+    files = {FILE: json.dumps(keys), "ops/image": "ARG FROM\nFROM $FROM\nCOPY ops/flavour /\n"}
     test = 'grep base /flavour && [ "$GREETING" = "hello yes" ] && [ ! -e /secret ] && echo "1 passed"'
     agent = {"use": "command", "command": ["/bin/ash", "-c", AGENT]}
     project.create(
-        files | {".devcontainer/flavour": "base\n"},
+        files | {"ops/flavour": "base\n"},
         sandbox="container",
         checks={"test": test},
         agents={"default": agent},
     )
-    repos.write(project.root, {".devcontainer/flavour": "uncommitted\n"})
+    repos.write(project.root, {"ops/flavour": "uncommitted\n"})
     said = " ".join(project.relay("doctor", code=None).out.split())
     assert f"podman confines agents and the project's commands in the image of the base's {FILE}" in said
     assert "does not use these keys" in said and "initializeCommand, runArgs" in said
@@ -41,7 +41,7 @@ def test_the_image_is_built_from_the_base_and_nothing_in_its_file_reaches_the_ma
     assert "The tests pass on the base" in said and not ran.exists()
 
     project.git("checkout", ".")
-    # The lane changes the Dockerfile. Its tests pass, so they ran in the base's, and a person must see it.
+    # The lane changes a file of the image. Its tests pass, so they ran in the base's, and a person must see it.
     assert "Waits for a review" in " ".join(project.run("Change the flavour", code=3).out.split())
 
     repos.commit(project.root, {FILE: '{"dockerComposeFile": "compose.yml"}'})

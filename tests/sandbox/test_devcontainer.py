@@ -4,7 +4,7 @@ import pytest
 
 from relay_events.errors import Refused
 from relay_events.git.repo import Repo
-from relay_events.sandbox.container.devcontainer import PLACES, dockerfile_in, read
+from relay_events.sandbox.container.devcontainer import PLACES, image_files, read
 from tests.support import repos
 
 AS_SAVED = """\ufeff// See https://containers.dev\r
@@ -41,7 +41,31 @@ def test_a_file_as_people_save_it_gives_its_image_and_names_what_is_not_used(rec
 def test_paths_start_from_the_files_folder(recipe, keys):
     build = recipe(f"{{{keys}}}", Dockerfile="FROM a\nCOPY . .\n").source
     assert (build.dockerfile, build.context) == ("FROM a\nCOPY . .\n", build.repo.tree("HEAD"))
-    assert dockerfile_in(build.repo, build.context) == "Dockerfile"
+    assert image_files(build.repo, build.context) == {"Dockerfile", PLACES[0]}
+
+
+@pytest.mark.parametrize(
+    ("steps", "taken"),
+    [
+        ("COPY --chown=1 setup.sh \\\n# why\n  ./needs/ /x/", "setup.sh needs/a.txt needs/b.txt"),
+        ('add ["setup.*", "/x y"]\nCOPY --from=other src /', "setup.sh"),
+        ("COPY needs/${WHICH}.txt /", "needs/a.txt needs/b.txt"),
+        ("RUN --mount=type=cache,target=/c --mount=type=bind,source=needs/a.txt,target=/a true", "needs/a.txt"),
+        ("COPY link/a.txt /", "link needs/a.txt needs/b.txt"),
+        ("COPY . .", "link needs/a.txt needs/b.txt setup.sh src/setup.sh"),
+        ("RUN --mount=target=/all true", "link needs/a.txt needs/b.txt setup.sh src/setup.sh"),
+    ],
+)
+def test_what_a_dockerfile_takes_is_the_images_and_all_that_its_build_gets(tmp_path, clean_machine, steps, taken):
+    names = ("setup.sh", "needs/a.txt", "needs/b.txt", "src/setup.sh", "src/app.py", "notes.md")
+    files = {f"app/{name}": "" for name in names} | {"app/.dockerignore": "# not these\r\n*.md\r\nsrc\r\n!src/*.sh\r\n"}
+    keys = '{build: {dockerfile: "../Dockerfile", context: "../app"}}'
+    repos.make_repo(tmp_path / "shop", {PLACES[0]: keys, "Dockerfile": f"FROM a\n{steps}\n", **files})
+    (tmp_path / "shop/app/link").symlink_to("needs")
+    repos.commit(tmp_path / "shop", {})
+    repo, taken = Repo.discover(tmp_path / "shop"), {".dockerignore", *taken.split()}
+    assert set(read(repo, "HEAD").source.files) == taken
+    assert image_files(repo, "HEAD") == {"Dockerfile", *(f"app/{name}" for name in taken)}
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from relay_events.runner.job import Job
 from relay_events.runner.services import Bases, CurrentSettings, EvidenceKeeper
 from relay_events.runner.testing.benches import Benches
 from relay_events.runner.worktrees.shell import SetupFailed
-from relay_events.sandbox.container.devcontainer import dockerfile_in
+from relay_events.sandbox.container.devcontainer import image_files
 from relay_events.secrets.masking import Masker
 
 MOST_LOSSES = 100
@@ -45,8 +45,8 @@ class Assessor:
         on_disk = {storable(path): path for path in digests}
         edits = {name: digests[path] for name, path in on_disk.items()}
         builds = settings.sandbox == "container" and not settings.container.image
-        named = {dockerfile_in(repo, each) for each in (parent, tree) if builds}
-        dockerfiles = tuple(path for path in edits if path in named)
+        built_from = image_files(repo, parent) | image_files(repo, tree) if builds else ()
+        dockerfiles = tuple(name for name, path in on_disk.items() if path in built_from)
         needs = routing.reviews_needed(edits, lane.authors, self.bases.codeowners(base), settings, dockerfiles)
         if settings.land.via == "pull-request":
             needs = []  # The forge's reviews take their place.

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from relay_events.errors import Refused
 from relay_events.git.repo import Repo
+from relay_events.sandbox.container.context import files_taken, instructions
 from relay_events.settings import is_image_name
 from relay_events.text import decode
 
@@ -21,17 +23,17 @@ _FOR_EDITORS = (
 )
 _PERSONS_VARIABLE = re.compile(r"\$\{(?:localEnv|env):[^:}]*:([^}]*)\}")
 _UNKNOWN = re.compile(r"\$\{(?!containerEnv:)")
-_USES_CONTEXT = re.compile(r"^\s*(COPY|ADD)\b|--mount\b", re.I | re.M)
 _WIDENS = re.compile(r"--network=[\"']?host|--security=[\"']?insecure|^\s*FROM\s.*\S:/", re.I | re.M)
 
 
 @dataclass(frozen=True)
 class Build:
-    """Says how to build an image. `context` is a tree of `repo`, or None if the Dockerfile takes no files."""
+    """Says how to build an image. Of the tree `context`, the build gets only `files`; it is None if there are none."""
 
     repo: Repo
     dockerfile: str
     context: str | None
+    files: tuple[str, ...]
     args: tuple[tuple[str, str], ...]
     target: str | None
 
@@ -65,6 +67,10 @@ class _Keys(BaseModel, extra="allow", coerce_numbers_to_str=True):
     def dockerfile(self) -> str | None:
         return self.build.dockerfile or self.dockerFile
 
+    @property
+    def folder(self) -> str:
+        return self.build.context or self.context or "."
+
 
 def read(repo: Repo, commit: str) -> Recipe:
     """Read the file of that commit, which must be the base's."""
@@ -74,8 +80,9 @@ def read(repo: Repo, commit: str) -> Recipe:
     source: str | Build
     if dockerfile := keys.dockerfile:
         args = tuple(_values("build.args", keys.build.args, unused))
-        text, context = _files(repo, commit, file, dockerfile, keys.build.context or keys.context or ".")
-        source = Build(repo, text, context, args, keys.build.target)
+        text, context = _files(repo, commit, file, dockerfile, keys.folder)
+        files = files_taken(repo, context, text)
+        source = Build(repo, text, context if files else None, files, args, keys.build.target)
     elif keys.image:
         if not is_image_name(source := _PERSONS_VARIABLE.sub(r"\1", keys.image.strip())):
             raise _refusal(file, f"has an `image` that is no image's name ({source!r})")
@@ -86,13 +93,17 @@ def read(repo: Repo, commit: str) -> Recipe:
     return Recipe(source, env, file, tuple(unused))
 
 
-def dockerfile_in(repo: Repo, tree: str) -> str | None:
-    """The path of the Dockerfile that the tree's file names. A file that would be refused gives runs no image."""
-    try:
+def image_files(repo: Repo, tree: str) -> set[str]:
+    """List the tree's Dockerfile and the files that it takes. A tree that would be refused gives runs no image."""
+    paths = set()
+    with suppress(Refused):
         file, keys = _find(repo, tree)
-        return _place(file, keys.dockerfile) if keys.dockerfile else None
-    except Refused:
-        return None
+        if keys.dockerfile:
+            paths.add(_place(file, keys.dockerfile))
+            text, context = _files(repo, tree, file, keys.dockerfile, keys.folder)
+            folder = _place(file, keys.folder)
+            paths |= {posixpath.join(folder, path) for path in files_taken(repo, context, text)}
+    return paths
 
 
 def _find(repo: Repo, commit: str) -> tuple[str, _Keys]:
@@ -129,18 +140,18 @@ def _values(table: str, values: Mapping[str, str | bool | None], unused: list[st
             yield name, text
 
 
-def _files(repo: Repo, commit: str, file: str, dockerfile: str, context: str) -> tuple[str, str | None]:
+def _files(repo: Repo, commit: str, file: str, dockerfile: str, context: str) -> tuple[str, str]:
     """Return the Dockerfile's text and the context's tree. Both come from git, so neither can lie outside."""
     dockerfile, context = _place(file, dockerfile), _place(file, context)
     if (content := repo.read(commit, dockerfile)) is None:
         raise _refusal(file, f"names {dockerfile}, which is not on the base")
     text = decode(content, "replace")
-    if wide := _WIDENS.search(re.sub(r"(?m)^\s*#.*\n|\\[ \t]*\r?\n", "", text)):
+    if wide := _WIDENS.search(instructions(text)):
         raise _refusal(file, f"names a Dockerfile that would reach your machine, by {wide[0].strip()!r}")
     tree = repo.git.ask("rev-parse", "-q", "--verify", f"{commit}:{context}")
     if not tree or repo.git("cat-file", "-t", tree) != "tree":
         raise _refusal(file, f"names the context {context}, which is no folder on the base")
-    return text, tree if _USES_CONTEXT.search(text) else None
+    return text, tree
 
 
 def _place(file: str, name: str) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 import structlog
 
 from relay_events.errors import Refused
-from relay_events.git.program import Git
+from relay_events.git.program import Git, records
 from relay_events.sandbox import scratch
 from relay_events.sandbox.container.devcontainer import Build
 from relay_events.sandbox.container.engine import Engine, complaint
@@ -77,12 +77,12 @@ def _build(engine: Engine, build: Build, plan: Plan) -> str:
 
 
 def _context(build: Build, folder: Path) -> Path:
-    """Write out the context's files. `git archive` would leave out those marked export-ignore."""
+    """Write out the files that the build takes. `git archive` would leave out those marked export-ignore."""
     (context := folder / "context").mkdir()
     if build.context:
         git = Git(context, build.repo.common_dir, folder / "index", ("core.sparseCheckout=false",))
         git("read-tree", build.context)
-        git("checkout-index", "--all")
+        git("checkout-index", "-z", "--stdin", stdin=records(build.files))
     for name in (".dockerignore", ".containerignore"):
         if not (context / name).resolve().is_relative_to(context):
             (context / name).unlink()
