@@ -3,13 +3,14 @@
 import os
 import signal
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 
 from chatops.slack.running import running
 from relay_events.aggregates.chat.incoming import IncomingHandled
 from relay_events.bootstrap import Relay
 from relay_events.runner.workers.dispatcher import check_settings
+from relay_events.stopping import Stopped, heeding
 
 
 def check_ready(relay: Relay) -> None:
@@ -32,7 +33,8 @@ def work(relay: Relay, stop: threading.Event, *, until_idle: bool) -> None:
 
     while again and not stop.is_set():
         again = False
-        relay.runner.leader.work(stop, until_idle=until_idle, while_leading=beside_the_runner)
+        with suppress(Stopped), heeding(stop):
+            relay.runner.leader.work(stop, until_idle=until_idle, while_leading=beside_the_runner)
 
 
 def _left_work(relay: Relay, since: int) -> bool:
@@ -45,11 +47,23 @@ def _left_work(relay: Relay, since: int) -> bool:
 @contextmanager
 def stopping_on_signals() -> Iterator[threading.Event]:
     """Ctrl-C, SIGTERM and a closed terminal set the event: agents are ended, and nothing is lost."""
-    stop, numbers = threading.Event(), (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-    wanted = [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP]
-    before = {number: signal.signal(number, lambda *_: stop.set()) for number in wanted}
-    try:
+    stop = threading.Event()
+    with _on_signals(lambda *_: stop.set()):
         yield stop
+
+
+def starting() -> AbstractContextManager[None]:
+    """Have all those signals act as Ctrl-C does, so that an image's first pull or build ends with the command."""
+    return _on_signals(signal.default_int_handler)
+
+
+@contextmanager
+def _on_signals(act: Callable[..., object]) -> Iterator[None]:
+    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    wanted = [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP]
+    before = {number: signal.signal(number, act) for number in wanted}
+    try:
+        yield
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -19,6 +19,7 @@ from relay_events.runner.services import STORE_IS_AWAY
 from relay_events.served_folders import ServedFolders
 from relay_events.server import Projects
 from relay_events.settings_file import FILE_NAME
+from relay_events.stopping import Stopped, heeding
 from relay_events.waking import rounds
 
 if TYPE_CHECKING:
@@ -123,7 +124,8 @@ class Supervisor:
         while not member.stop.is_set():
             began, stamp = time.monotonic(), stamp_of(member.folder, FILE_NAME)
             try:
-                self._run(member, reopen=not is_fresh)
+                with suppress(Stopped), heeding(member.stop):
+                    self._run(member, reopen=not is_fresh)
                 return
             except Exception as error:
                 if not self.projects.several:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from relay_events.aggregates.run import Run
 from relay_events.projections.snapshots import Snapshots
 from relay_events.projections.views import Task
+from relay_events.stopping import Stopped
 
 
 @dataclass
@@ -38,10 +39,6 @@ class Postponed:
 
     seconds: float
     soon: bool = False
-
-
-class Stopped(Exception):
-    """The job was told to stop: its result is no longer wanted, or Relay is shutting down."""
 
 
 def stop_abandoned(snapshots: Snapshots, jobs: Iterable[Job]) -> None:

@@ -18,8 +18,9 @@ from relay_events.errors import RelayError
 from relay_events.git.program import GitError
 from relay_events.projections.snapshots import Snapshots
 from relay_events.projections.views import Task
-from relay_events.runner.job import Job, Postponed, Stopped
+from relay_events.runner.job import Job, Postponed
 from relay_events.runner.services import STORE_IS_AWAY, ResultWriter
+from relay_events.stopping import Stopped, heeding
 
 LONGEST_PAUSE = 600
 TaskGroup = Literal["agents", "talk", "tests", "chores", "train", "forge"]
@@ -53,7 +54,8 @@ class Tasks:
                 job.run = self.writer.record(runs.start, job.task, self._lane_of(job.task), self.writer.epoch)
                 if job.run is None:
                     return None
-            return action.do(job)
+            with heeding(job.stop):
+                return action.do(job)
         except Stopped:
             if job.run:
                 self.writer.record(runs.finish, job.run, RunFinished(outcome="stopped"))

@@ -12,6 +12,7 @@ from typing import Literal
 from relay_events.sandbox import environment, hints, scratch, tree
 from relay_events.sandbox.pipes import Pipes
 from relay_events.sandbox.sandbox import Access, Sandbox
+from relay_events.stopping import Stopped, heeding
 
 Ended = Literal["exited", "timeout", "stopped", "missing", "out_of_memory"]
 _MOST_STARTS = 3
@@ -56,7 +57,11 @@ def run(
 
     Once `stdin` is written, `more_input` is asked again and again for more, until its None closes the pipe.
     """
-    backend = sandbox.check()
+    try:
+        with heeding(stop):
+            backend = sandbox.check()
+    except Stopped:
+        return Finished(None, "stopped", 0, b"", b"", b"")
     # The monotonic clock stands still while the machine sleeps, on Linux and macOS alike.
     started, given = time.monotonic(), bytearray(stdin)
 

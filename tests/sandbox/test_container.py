@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -19,9 +20,12 @@ from relay_events.agents.servers import McpServer
 from relay_events.agents.skills import ProjectFiles
 from relay_events.errors import Refused
 from relay_events.sandbox import scratch
+from relay_events.sandbox.container.devcontainer import Build, Recipe
 from relay_events.sandbox.container.engine import find_engine
+from relay_events.sandbox.container.plan import Plan
 from relay_events.sandbox.run import run
 from relay_events.sandbox.sandbox import Access, Grants
+from relay_events.settings import ContainerTable
 from tests.support.confined import make_place, plant, until
 from tests.support.containers import BARE_IMAGE, plan
 from tests.support.tools import require
@@ -198,3 +202,21 @@ def test_an_mcp_server_that_the_image_lacks_runs_beside_it_with_no_model_key(con
         options = {"stdin": b'{"id": 1, "method": "tools/call"}\n', "timeout": 60, "stop": threading.Event()}
         answer = run([str(scripts["probe"])], access=access, sandbox=contained.sandbox, tag="test", **options).output
     assert b"OWN=given" in answer and b"planted" not in answer and b"FROM_IMAGE" not in answer
+
+
+def test_a_stop_ends_the_first_build_and_the_wait_for_it_and_leaves_nothing(contained, podman):
+    dockerfile, stops = f"FROM {BARE_IMAGE}\nRUN sleep 271.828\n", [threading.Event(), threading.Event()]
+    contained.sandbox.plan = lambda: Plan(ContainerTable(), Recipe(Build(None, dockerfile, None, (), (), None)))
+
+    def steps():
+        return [each for each in psutil.process_iter(["cmdline"]) if each.info["cmdline"] == ["sleep", "271.828"]]
+
+    with ThreadPoolExecutor(2) as threads:
+        building = threads.submit(contained.shell, ": > ran", stop=stops[0])
+        until(steps)
+        waiting = threads.submit(contained.shell, ": > ran", stop=stops[1])
+        for stop, stopped in zip(reversed(stops), (waiting, building), strict=True):
+            stop.set()
+            assert stopped.result(20).ended == "stopped"
+    assert not steps() and not (contained.worktree / "ran").exists()
+    assert not podman("ps", "--all", "--external", "--quiet")

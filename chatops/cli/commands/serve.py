@@ -93,7 +93,8 @@ def _run_server(folders: list[Path], port: int | None, host: str | None, url: st
     logs.configure(logging.INFO, several=lambda: projects.several)
     _allow_more_files()
     with closing(supervisor):
-        supervisor.open()
+        with hosting.starting():
+            supervisor.open()
         with (
             logs.reporting_errors(),
             hosting.stopping_on_signals() as stop,

@@ -35,7 +35,8 @@ def worker(
         relay = session.relay()
         if not relay.settings().workers.enabled:
             raise Refused("workers_off", "Workers are switched off. Set enabled = true under [workers] in relay.toml.")
-        check_settings(relay.journal, relay.settings, relay.machine)
+        with hosting.starting():
+            check_settings(relay.journal, relay.settings, relay.machine)
         name = session.whoami()[0] if name is None else limits.checked(name, "worker's name", NAME_CHARACTERS)
         relay.follower.catch_up()
         session.check_may_steer()

@@ -30,7 +30,8 @@ def run(
     relay = session.relay()
     session.check_has_commit()
     actor, since = session.person(as_), relay.follower.catch_up().position
-    hosting.check_ready(relay)
+    with hosting.starting():
+        hosting.check_ready(relay)
     relay.app.do(actor, lanes.add_all, [with_ticket(relay, session.text_or_stdin(prompt)) for prompt in prompts or ()])
     with hosting.stopping_on_signals() as stop:
         if live := session.at_terminal() and not as_json:

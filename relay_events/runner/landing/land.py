@@ -13,12 +13,13 @@ from relay_events.errors import RelayError
 from relay_events.policy import turns
 from relay_events.policy.due import lane_status
 from relay_events.projections.snapshots import Snapshots
-from relay_events.runner.job import Job, Postponed, Stopped
+from relay_events.runner.job import Job, Postponed
 from relay_events.runner.landing.move import BaseMover, TrainSplit, is_held
 from relay_events.runner.landing.offers import OfferMaker
 from relay_events.runner.landing.train import Train
 from relay_events.runner.services import STORE_IS_AWAY, Bases, CurrentSettings, DueTasks, ResultWriter
 from relay_events.runner.testing.benches import Benches
+from relay_events.stopping import Stopped
 
 LONGEST_TRAIN = 64
 TURN_SECONDS = 1

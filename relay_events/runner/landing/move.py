@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass
 from functools import partial
 
@@ -59,7 +60,8 @@ class BaseMover:
                     lanes, later = [lane for lane in lanes if lane.number != stuck[0].number], Postponed(2)
                     continue
                 test = partial(train.test, placed[-1].commit, placed[-1].lane)
-                early = background.submit(test) if all(car.lane.proof.assessment for car in placed) else None
+                assessed = all(car.lane.proof.assessment for car in placed)
+                early = background.submit(copy_context().run, test) if assessed else None
                 coupled = train.pass_gate(placed)
                 if len(coupled) < len(placed):
                     lanes = [car.lane for car in coupled]

@@ -21,7 +21,7 @@ from relay_events.runner.changes.commit_sync import CommitSync
 from relay_events.runner.changes.conflicts import newer_base
 from relay_events.runner.changes.losses import find_losses
 from relay_events.runner.changes.steps import span
-from relay_events.runner.job import Job, Stopped
+from relay_events.runner.job import Job
 from relay_events.runner.services import Bases, CurrentSettings, EvidenceKeeper, Machine, ResultWriter
 from relay_events.runner.stages.agent_run import AgentRunner
 from relay_events.runner.stages.build import BuildRun
@@ -35,6 +35,7 @@ from relay_events.runner.worktrees.unfinished import UnfinishedWork
 from relay_events.runner.worktrees.workspace import Workspace
 from relay_events.sandbox import scratch
 from relay_events.settings import Role
+from relay_events.stopping import Stopped
 
 
 @dataclass

@@ -19,13 +19,14 @@ from relay_events.runner.changes.conflicts import newer_base, unresolved_conflic
 from relay_events.runner.changes.leaks import LeakGuard
 from relay_events.runner.changes.losses import find_losses
 from relay_events.runner.changes.steps import span
-from relay_events.runner.job import Job, Stopped
+from relay_events.runner.job import Job
 from relay_events.runner.services import Bases, CurrentSettings, Machine, ResultWriter
 from relay_events.runner.testing.benches import Benches
 from relay_events.runner.testing.grounds import find_grounds
 from relay_events.runner.testing.trial import Trial, join_checks, unrunnable
 from relay_events.runner.worktrees.shell import SetupFailed
 from relay_events.settings_file import FILE_NAME
+from relay_events.stopping import Stopped
 
 MOST_FINDINGS = 50
 

@@ -23,7 +23,7 @@ from relay_events.log.nats.presence import Presence
 from relay_events.log.nats.work_queue import WorkQueue
 from relay_events.runner.changes.branches import LaneBranches
 from relay_events.runner.changes.commit_sync import CommitSync
-from relay_events.runner.job import Job, Stopped, stop_abandoned
+from relay_events.runner.job import Job, stop_abandoned
 from relay_events.runner.log_waiter import BUSY_SLEEP, LogWaiter
 from relay_events.runner.services import STORE_IS_AWAY, Bases, CurrentSettings, Machine, ResultWriter
 from relay_events.runner.tasks import Tasks
@@ -32,6 +32,7 @@ from relay_events.runner.worktrees.cleanup import Cleanup
 from relay_events.runner.worktrees.pool import WorktreePool
 from relay_events.sandbox.sandbox import Sandbox
 from relay_events.sandbox.tree import reap
+from relay_events.stopping import Stopped, heeding
 
 LOOK_SECONDS = 0.1
 log = structlog.get_logger()
@@ -78,7 +79,8 @@ class Worker:
             self.cleanup.sweep()
             with self._presence, LogWaiter(self.app.journal, stop, self.writer.closing.set) as waiter:
                 log.info("Ready for runs", worker=self._name, parallel=self._parallel)
-                self._loop(stop, waiter)
+                with suppress(Stopped), heeding(stop):
+                    self._loop(stop, waiter)
             self.benches.clear_away()
 
     def _loop(self, stop: threading.Event, waiter: LogWaiter) -> None:

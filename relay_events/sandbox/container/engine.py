@@ -8,14 +8,19 @@ import socket
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import suppress
 from functools import cache
 from typing import Any
 
+import psutil
+
 from relay_events.errors import Refused
 from relay_events.sandbox import environment, tree
+from relay_events.stopping import check_stop
 
 ENGINES = ("podman", "docker")
+LOOK_SECONDS = 0.2
 _ANSWER_SECONDS = 120
 _MACHINE, _OWNER = "relay.machine", "relay.owner"
 _BARE = (
@@ -61,19 +66,27 @@ class Engine:
         self._own_options = _own_options(info)
 
     def attempt(self, *words: str, seconds: float = _ANSWER_SECONDS) -> subprocess.CompletedProcess[bytes]:
-        """Run the client. It has its own session and no pipes, so it finishes its work even if Relay dies."""
+        """Run the client. It has its own session and no pipes, so it finishes its work even if Relay dies.
+
+        A pull or a build ends when the work that wants it is told to stop.
+        """
         with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as errors:
             argv, nothing = [self.program, *words], subprocess.DEVNULL
             with subprocess.Popen(
                 argv, stdin=nothing, stdout=out, stderr=errors, cwd="/", env=self.env, start_new_session=True
             ) as process:
                 try:
-                    process.wait(seconds)
-                except subprocess.TimeoutExpired:
-                    raise Refused("no_sandbox", f"`{self.name} {words[0]}` gave no answer in {seconds:g} s.") from None
+                    deadline = time.monotonic() + seconds
+                    while process.returncode is None:
+                        if words[0] in ("pull", "build"):
+                            check_stop()
+                        if time.monotonic() > deadline:
+                            raise Refused("no_sandbox", f"`{self.name} {words[0]}` gave no answer in {seconds:g} s.")
+                        with suppress(subprocess.TimeoutExpired):
+                            process.wait(LOOK_SECONDS)
                 finally:
                     if process.returncode is None:
-                        tree.end(process.pid, "", running=True)
+                        _end(process)
             out.seek(0), errors.seek(0)
             return subprocess.CompletedProcess(argv, process.returncode, out.read(), errors.read())
 
@@ -98,6 +111,17 @@ class Engine:
 
     def ask_lines(self, *words: str) -> list[str]:
         return self.attempt(*words).stdout.decode(errors="replace").splitlines()
+
+
+def _end(client: subprocess.Popen[bytes]) -> None:
+    """Kill a build's step first: podman removes its working container when a step fails, but not when it is ended."""
+    with suppress(psutil.Error, OSError, subprocess.TimeoutExpired):
+        for each in psutil.Process(client.pid).children(recursive=True):
+            if not os.path.samefile(f"/proc/{each.pid}/ns/pid", "/proc/self/ns/pid"):
+                each.kill()
+                client.wait(10)
+    if client.returncode is None:
+        tree.end(client.pid, "", running=True)
 
 
 def new_name() -> str:

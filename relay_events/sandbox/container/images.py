@@ -12,8 +12,9 @@ from relay_events.errors import Refused
 from relay_events.git.program import Git, records
 from relay_events.sandbox import scratch
 from relay_events.sandbox.container.devcontainer import Build
-from relay_events.sandbox.container.engine import Engine, complaint
+from relay_events.sandbox.container.engine import LOOK_SECONDS, Engine, complaint
 from relay_events.sandbox.container.plan import Plan
+from relay_events.stopping import check_stop
 
 _FETCH_SECONDS = 3600
 _built: dict[tuple[Engine, Build], str] = {}
@@ -31,7 +32,9 @@ def obtain(engine: Engine, plan: Plan) -> tuple[str, dict[str, str]]:
 
     if found := known():
         return found
-    with _turns[plan.project]:
+    while not _turns[plan.project].acquire(timeout=LOOK_SECONDS):
+        check_stop()
+    try:
         if found := known():
             return found
         if isinstance(source, str):
@@ -40,6 +43,8 @@ def obtain(engine: Engine, plan: Plan) -> tuple[str, dict[str, str]]:
             _built[engine, source] = _build(engine, source, plan)
         if found := known():
             return found
+    finally:
+        _turns[plan.project].release()
     raise Refused("no_image", f"{engine.name} does not list the image that it has just got. Check its storage.")
 
 
