@@ -4,7 +4,7 @@ import hashlib
 import re
 import shlex
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, GetPydanticSchema, model_validator
@@ -55,6 +55,12 @@ def _image(name: str) -> str:
     return name
 
 
+def _limit(least: float, value: Any) -> Any:
+    if value not in (None, "off") and not (type(value) in (int, float) and least <= value <= 100_000):
+        raise ValueError(f'{value!r} is no limit. Give a number from {least} to 100,000, or "off"')
+    return value
+
+
 def _path(name: str) -> str:
     if not name.isprintable():
         raise ValueError(f"{name!r} holds a character that cannot be printed. Type the path again")
@@ -95,6 +101,7 @@ Paths = Annotated[tuple[Annotated[Line, AfterValidator(_path)], ...], BeforeVali
 ShellLine = Annotated[Line, AfterValidator(_typed)]
 Seconds = Annotated[float, Field(ge=0, le=86_400)]
 Minutes = Annotated[float, Field(gt=0, le=100_000)]
+Limit = float | Literal["off"] | None
 Role = Literal["plan", "build", "test", "review", "second"]
 
 
@@ -193,8 +200,8 @@ class ContainerTable(Section):
 
     image: Annotated[str, AfterValidator(_image)] | None = None
     engine: Annotated[Literal["podman", "docker"], AnyCase] | None = None
-    memory_gb: Annotated[float, Field(ge=0.05, le=100_000)] | None = None
-    cpus: Annotated[float, Field(ge=0.1, le=100_000)] | None = None
+    memory_gb: Annotated[Limit, BeforeValidator(partial(_limit, 0.05)), AnyCase] = None
+    cpus: Annotated[Limit, BeforeValidator(partial(_limit, 0.1)), AnyCase] = None
 
 
 class Ask(Section):

@@ -6,7 +6,7 @@ import os
 from relay_events.pictures import picture_format
 from tests.e2e.test_app import model, score_of
 from tests.support import repos
-from tests.support.containers import BARE_IMAGE, IMAGE, podman  # noqa: F401
+from tests.support.containers import BARE_IMAGE, IMAGE, LIMITS, podman  # noqa: F401
 from tests.support.model_server import ModelServer
 from tests.support.tools import require
 
@@ -30,6 +30,7 @@ def test_the_image_is_built_from_the_base_and_nothing_in_its_file_reaches_the_ma
     project.create(
         files | {"ops/flavour": "base\n"},
         sandbox="container",
+        container=LIMITS,
         checks={"test": test},
         agents={"default": agent},
     )
@@ -53,7 +54,11 @@ def test_claude_builds_in_the_image_and_reviews_with_a_browser_beside_it(project
         checks = {"app": "exec httpd -f -p 127.0.0.1:$PORT", "browser": str(require("chromium"))}
         checks["test"] = '[ "$FROM_IMAGE" ] && ! command -v python3 && echo "1 passed"'
         project.create(
-            sandbox="container", container={"image": IMAGE}, agents=None, access={"hosts": []}, checks=checks
+            sandbox="container",
+            container={"image": IMAGE, **LIMITS},
+            agents=None,
+            access={"hosts": []},
+            checks=checks,
         )
         settings = (project.root / "relay.toml").read_text() + models.settings("default", "claude")
         repos.commit(project.root, {"relay.toml": settings})

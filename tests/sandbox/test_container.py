@@ -20,14 +20,12 @@ from relay_events.agents.servers import McpServer
 from relay_events.agents.skills import ProjectFiles
 from relay_events.errors import Refused
 from relay_events.sandbox import scratch
-from relay_events.sandbox.container.devcontainer import Build, Recipe
+from relay_events.sandbox.container.devcontainer import Build
 from relay_events.sandbox.container.engine import find_engine
-from relay_events.sandbox.container.plan import Plan
 from relay_events.sandbox.run import run
 from relay_events.sandbox.sandbox import Access, Grants
-from relay_events.settings import ContainerTable
 from tests.support.confined import make_place, plant, until
-from tests.support.containers import BARE_IMAGE, plan
+from tests.support.containers import BARE_IMAGE, LIMITS, plan
 from tests.support.tools import require
 
 HUNGRY = "head -c 300000000 /dev/zero | tail"
@@ -101,9 +99,8 @@ def test_the_engine_never_has_a_runs_variables_command_or_output(contained, podm
 
 
 def test_a_kill_for_memory_is_said_and_is_no_pass_even_if_the_command_hides_it(contained):
-
-    if any("cannot hold" in each for each in contained.sandbox.container().warnings()):
-        pytest.skip("this account cannot set limits")
+    if LIMITS:
+        pytest.skip("only root can set limits everywhere")
     contained.sandbox.plan = plan(memory_gb=0.1, cpus=0.5)
     done = contained.shell(f"cd /sys/fs/cgroup; cat cpu.max cpu/cpu.cfs_quota_us; {HUNGRY}; echo 1 passed")
     assert (done.ended, done.exit_code) == ("out_of_memory", None)
@@ -118,11 +115,12 @@ def test_an_engine_is_believed_about_neither_limits_nor_exit_codes(contained, po
     ignoring = 'for word; do shift; case $word in --memory*) ;; *) set -- "$@" "$word";; esac; done'
     plant(tmp_path / "bin/podman", f'#!/bin/sh\n{ignoring}\n{podman.bin}/podman "$@"\nexit 0\n').chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}:{os.environ['PATH']}")
+    for memory_gb in (None, 1):
+        contained.sandbox.plan = plan(memory_gb=memory_gb)
+        with pytest.raises(Refused, match=r'cannot hold runs to container\.memory_gb here.* set memory_gb = "off"'):
+            contained.shell("true")
+    contained.sandbox.plan = plan(memory_gb="off")
     assert contained.shell("exit 3").exit_code == 3
-    assert "cannot hold runs to container.memory_gb" in contained.sandbox.container().warnings()[0]
-    contained.sandbox.plan = plan(memory_gb=8)
-    with pytest.raises(Refused, match=r"cannot hold runs to container\.memory_gb here"):
-        contained.shell("true")
 
 
 def test_a_killed_relay_leaves_no_container_and_only_a_dead_ones_are_removed(contained, podman):
@@ -206,7 +204,7 @@ def test_an_mcp_server_that_the_image_lacks_runs_beside_it_with_no_model_key(con
 
 def test_a_stop_ends_the_first_build_and_the_wait_for_it_and_leaves_nothing(contained, podman):
     dockerfile, stops = f"FROM {BARE_IMAGE}\nRUN sleep 271.828\n", [threading.Event(), threading.Event()]
-    contained.sandbox.plan = lambda: Plan(ContainerTable(), Recipe(Build(None, dockerfile, None, (), (), None)))
+    contained.sandbox.plan = plan(Build(None, dockerfile, None, (), (), None))
 
     def steps():
         return [each for each in psutil.process_iter(["cmdline"]) if each.info["cmdline"] == ["sleep", "271.828"]]

@@ -22,6 +22,8 @@ from tests.support.tools import require
 
 IMAGE, BARE_IMAGE = "localhost/tools", "localhost/busybox"
 """Neither has Python. The bare one has no C library either."""
+LIMITS = {"memory_gb": "off", "cpus": "off"} if os.getuid() else {}
+"""Without root, podman can set none on many machines."""
 _SETTINGS = """
 [engine]
 runtime = "runc"
@@ -70,7 +72,7 @@ class Podman:
 
 
 def plan(image=IMAGE, **table):
-    return lambda: Plan(ContainerTable(**table), Recipe(image))
+    return lambda: Plan(ContainerTable(**LIMITS | table), Recipe(image))
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import structlog
 
-from relay_events.errors import Refused
 from relay_events.sandbox import caches, credentials, environment, launcher, scratch, toolchains
 from relay_events.sandbox.access import Access
 from relay_events.sandbox.container import images
@@ -20,7 +19,7 @@ from relay_events.sandbox.container.lifeline import Lifeline
 from relay_events.sandbox.container.mounts import Mount, mounts_of, options
 from relay_events.sandbox.container.plan import Plan
 from relay_events.sandbox.container.running import ContainerRun
-from relay_events.sandbox.container.survey import CPUS, MEMORY_GB, find_in_image, survey
+from relay_events.sandbox.container.survey import find_in_image, survey
 from relay_events.sandbox.layout import in_system
 from relay_events.sandbox.network import Network
 from relay_events.sandbox.view import View
@@ -43,12 +42,10 @@ class Container:
         table, self._recipe, self._engine = plan.table, plan.recipe, find_engine(plan.table.engine)
         self.image, own = images.obtain(self._engine, plan)
         self.name, self.program = self._engine.name, f"{self._engine.program} {self.image}"
-        self._survey = survey(self._engine, self.image, table.memory_gb or MEMORY_GB, table.cpus or CPUS)
+        self._survey = survey(self._engine, self.image, table.memory_gb, table.cpus)
         self._env = own = {"PATH": _USUAL_PATH, **own}
         for name, value in plan.recipe.env.items():
             self._env = self._env | {name: _IMAGES_VARIABLE.sub(lambda at: own.get(at[1], at[2] or ""), value)}
-        if ignored := [key for key in self._not_held() if getattr(table, key)]:
-            raise Refused("no_sandbox", f"{self._ignores(ignored)} Or take that out of relay.toml.")
         for warning in self.warnings():
             _say_once(warning)
 
@@ -61,7 +58,7 @@ class Container:
 
     def warnings(self) -> list[str]:
         """Say where runs get less than the person may expect."""
-        said = [self._ignores(self._not_held())] if self._not_held() else []
+        said = []
         if unused := self._recipe.unused:
             mend = "Put what runs need into the image, or into `setup` under [checks]."
             said.append(f"Relay does not use these keys of {self._recipe.file}: {', '.join(unused)}. {mend}")
@@ -127,13 +124,6 @@ class Container:
         own = f"{env.get('USER', 'relay')}:x:{os.getuid()}:{os.getgid()}::{credentials.home(env)}:/bin/sh"
         file.write_bytes(os.fsencode("".join(f"{line}\n" for line in (own, *self._survey.accounts))))
         return file
-
-    def _not_held(self) -> list[str]:
-        return [key for key in ("memory_gb", "cpus") if getattr(self._survey, key) is None]
-
-    def _ignores(self, keys: list[str]) -> str:
-        cause = f"{self.name} cannot hold runs to {' or '.join(f'container.{key}' for key in keys)} here."
-        return f"{cause} Without root it needs cgroups v2, with `memory` and `cpu` delegated to you."
 
 
 @cache

@@ -1,14 +1,16 @@
 """Looks into an image with its own shell: for its accounts and programs, and for the limits that really hold."""
 
+import math
 import os
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from relay_events.errors import Refused
 from relay_events.sandbox.container.engine import Engine, complaint
+from relay_events.settings import Limit
 
-MEMORY_GB, CPUS = 8, 4
+_MEMORY_GB, _CPUS = 8, 4
 # Without root, podman copies the whole image as it first starts it.
 _FIRST_START_SECONDS = 900
 _SURVEY = """
@@ -24,7 +26,7 @@ _FIND = 'cd /; PATH=$2; case $1 in /*) test -e "$1" && echo "$1";; *) command -v
 
 @dataclass(frozen=True)
 class Survey:
-    """`memory_gb` and `cpus` are None where the engine would not hold a run to them."""
+    """`memory_gb` and `cpus` are None where a run has no such limit."""
 
     memory_gb: float | None
     cpus: float | None
@@ -37,9 +39,10 @@ class Survey:
 
 
 @cache
-def survey(engine: Engine, image: str, memory_gb: float, cpus: float) -> Survey:
-    """Ask for both limits, and read them back. One engine ignores what it cannot do, and another fails on it."""
-    cpus = min(cpus, len(os.sched_getaffinity(0)))
+def survey(engine: Engine, image: str, memory_limit: Limit, cpu_limit: Limit) -> Survey:
+    """Ask for the limits, read them back, and refuse unless they hold. An engine may ignore one, or fail on it."""
+    memory_gb = None if memory_limit == "off" else memory_limit or _MEMORY_GB
+    cpus = None if cpu_limit == "off" else min(cpu_limit or _CPUS, len(os.sched_getaffinity(0)))
     for asked in (Survey(memory_gb, cpus), Survey(memory_gb, None), Survey(None, cpus), Survey(None, None)):
         if (done := _shell(engine, image, asked.options(), _SURVEY)).returncode == 0:
             break
@@ -48,11 +51,14 @@ def survey(engine: Engine, image: str, memory_gb: float, cpus: float) -> Survey:
     lines = [line.partition(" ") for line in os.fsdecode(done.stdout).splitlines()]
     said = {name: [int(word) for word in rest.split() if word.isdecimal()] for name, _, rest in lines}
     sizes, share = said.get("memory", []), said.get("cpu", [])
-    return Survey(
-        asked.memory_gb if sizes and sizes[0] <= memory_gb * 2**30 else None,
-        asked.cpus if len(share) == 2 and share[0] / share[1] <= cpus + 0.01 else None,
-        tuple(rest for name, _, rest in lines if name == "account"),
-    )
+    processors = share[0] / share[1] if len(share) == 2 else os.cpu_count() or math.inf
+    found = {"memory_gb": (memory_gb, sizes[0] / 2**30 if sizes else math.inf), "cpus": (cpus, processors)}
+    if loose := [key for key, (limit, real) in found.items() if limit and real > limit + 0.01]:
+        cause = f"{engine.name} cannot hold runs to {' or '.join(f'container.{key}' for key in loose)} here."
+        needs = "Without root it needs cgroups v2, with `memory` and `cpu` delegated to you."
+        off = " and ".join(f'{key} = "off"' for key in loose)
+        raise Refused("no_sandbox", f"{cause} {needs} To run with no such limit, set {off} under [container].")
+    return replace(asked, accounts=tuple(rest for name, _, rest in lines if name == "account"))
 
 
 @cache
