@@ -1,5 +1,6 @@
 """What a verification found."""
 
+from bisect import insort
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from typing import TypeVar
@@ -74,10 +75,14 @@ class Verification:
         return next((each.first - 1 for each in self.signers if each.host), self.head.position)
 
     def fail(self, code: str, position: int, message: str) -> None:
-        if len(self.problems) < MOST_LISTED or position < (self.problems[-1].position or 0):
-            self.problems.append(Diagnostic(code, position, message))
-            self.problems.sort(key=lambda problem: problem.position or 0)
-            del self.problems[MOST_LISTED:]
+        """The first of each code always stays, or much missing evidence could hide that the log was altered."""
+        is_past_the_list = len(self.problems) == MOST_LISTED and position >= (self.problems[-1].position or 0)
+        if is_past_the_list and any(problem.code == code for problem in self.problems):
+            return
+        insort(self.problems, Diagnostic(code, position, message), key=lambda problem: problem.position or 0)
+        if len(self.problems) > MOST_LISTED:
+            codes = [problem.code for problem in self.problems]
+            del self.problems[next(at for at in reversed(range(len(codes))) if codes.index(codes[at]) < at)]
 
     def note(self, code: str, position: int | None, message: str) -> None:
         if len(self.notes) < MOST_LISTED:

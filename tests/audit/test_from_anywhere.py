@@ -1,9 +1,11 @@
 """Questions about lines with only a clone and a bundle, and about a range of commits."""
 
 import json
+import shutil
 
 import pytest
 
+from relay_events.audit.verification import MOST_LISTED, Verification
 from tests.support import repos
 
 
@@ -26,6 +28,29 @@ def test_an_altered_bundle_or_another_folder_tells_nothing(project, bundle):
     log = bundle / "log.jsonl"
     log.write_bytes(log.read_bytes().replace(b"Try another card", b"Try another bank"))
     assert "The bundle is damaged" in project.json("why", "ui.css:1", "--from", bundle, code=1)["error"]["message"]
+
+
+def test_missing_evidence_never_hides_a_worse_fault():
+    found = Verification()
+    found.fail("bad_signature", 5000, "")
+    for position in range(MOST_LISTED + 1):
+        found.fail("evidence_missing", position, "")
+    assert [problem.position for problem in found.problems] == [*range(MOST_LISTED - 1), 5000]
+
+
+def test_a_bundle_without_a_landings_footprint_tells_nothing_but_other_evidence_may_lack(project, bundle):
+    events = [event for line in (bundle / "log.jsonl").read_text().splitlines() for event in json.loads(line)["events"]]
+    footprints = {event["data"]["footprint"] for event in events if event["type"] == "lane.landed"}
+    landing = project.git("log", "-1", "--format=%H", "--", "pay/decline.py")
+    squash = project.git("commit-tree", "-p", f"{landing}~1", "-m", "Release", f"{landing}^{{tree}}")
+    asked = ("blame", "pay/decline.py", "--rev", squash, "--from", bundle)
+    whole = project.json(*asked)
+    for file in (bundle / "evidence").iterdir():
+        if file.name not in footprints:
+            file.unlink()
+    assert project.json(*asked) == whole and "relay" in {line["origin"] for line in whole}
+    shutil.rmtree(bundle / "evidence")
+    assert project.refused(*asked)["code"] == "evidence_missing"
 
 
 def test_a_range_of_landings_passes_but_not_without_its_log(project, bundle):
