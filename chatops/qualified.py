@@ -8,6 +8,8 @@ from relay_events.projections.shapes import Card, Decided
 
 _HINT = re.compile(r"^[ ]*│.*$|(\brelay\s+(?!run\b|add\b)[a-z]+\s+)([DR]?[0-9]+\b)", re.MULTILINE)
 """A command that names a lane or a card, unless it is in quoted evidence."""
+_NAMELESS = re.compile(r"^[ ]*│.*$|(`relay\s(?:(?!--help)[^`#]){1,80}`)", re.MULTILINE)
+"""One that has no qualified name, and so acts on the folder in which it is typed."""
 
 
 class OtherCard(Card):
@@ -51,7 +53,8 @@ def decided(project: str | None, row: Decided) -> Decided:
 
 
 def hints(project: str | None, text: str) -> str:
-    """Make the commands that a text suggests, such as `relay retry 4`, act on its project wherever they are typed."""
-    return (
-        _HINT.sub(lambda found: f"{found[1]}{project}#{found[2]}" if found[1] else found[0], text) if project else text
-    )
+    """Make the commands that a text suggests, such as `relay retry 4`, act on its project, or say where they do."""
+    if not project:
+        return text
+    text = _HINT.sub(lambda found: f"{found[1]}{project}#{found[2]}" if found[1] else found[0], text)
+    return _NAMELESS.sub(lambda found: f"{found[1]} (in a clone of {project})" if found[1] else found[0], text)

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from chatops.qualified import hints
 from tests.support.nats import NatsServer
 from tests.support.project import ask
 from tests.support.siblings import serve_together
@@ -106,7 +107,22 @@ def test_a_project_that_init_named_goes_by_its_folder(make):
     asking(chosen, "Which card?")
     serve_together(web, api, chosen)
     assert {card["id"] for card in web.json("hand", "--everywhere")} == {"api#D1", "pay-europe#D1"}
+    assert "`relay lanes` (in a clone of api) lists" in web.relay("revert", "api#9", "--reason", "It broke.", code=2).err
     assert web.json("show", "api#D1") == web.json("show", "api-3fa9c1#D1")
+
+
+@pytest.mark.parametrize(
+    ("hint", "there"),
+    [
+        ("`relay retry 4`", "`relay retry api#4`"),
+        ("`relay lanes` lists them", "`relay lanes` (in a clone of api) lists them"),
+        ("`relay rules accept L1`", "`relay rules accept L1` (in a clone of api)"),
+        ("See `relay revert --help`", "See `relay revert --help`"),
+        ("  │ `relay lanes`", "  │ `relay lanes`"),
+    ],
+)
+def test_every_hint_leads_to_the_named_project(hint, there):
+    assert (hints("api", hint), hints(None, hint)) == (there, hint)
 
 
 def test_a_lanes_name_is_read_strictly(make):
