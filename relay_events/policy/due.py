@@ -15,9 +15,8 @@ from relay_events.aggregates.talk import Talk
 from relay_events.policy import gate
 from relay_events.policy.ticket_news import news_of
 
-State = Literal[
-    "backlog", "running", "waiting", "taken", "paused", "blocked", "landed", "cancelled", "answered", "split"
-]
+OpenState = Literal["backlog", "running", "waiting", "taken", "paused", "blocked"]
+State = Literal[OpenState, "landed", "cancelled", "answered", "split"]
 WaitsFor = Literal["decision", "review", "lanes", "provider", "base", "worker", "remote", "pull_request", "person"]
 
 

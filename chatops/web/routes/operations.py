@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from typing import get_args
 
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
@@ -17,10 +18,10 @@ from chatops.web.guard import check_host
 from chatops.web.routing import PROJECTS, check_signed_in, relay_of, visible, visitor_of
 from relay_events.bootstrap import Relay
 from relay_events.errors import RelayError
+from relay_events.policy.due import OpenState
 from relay_events.server import Projects
 
 STORE_SECONDS = 5
-OPEN_STATES = ("backlog", "running", "waiting", "paused", "blocked")
 MEANINGS = {
     "relay_store_up": "Whether the log can be reached.",
     "relay_leading": "Whether this process is the project's runner.",
@@ -155,6 +156,6 @@ def _figures(relay: Relay) -> Iterator[Sample]:
     yield "relay_log_position", {}, views.progress().position
     yield "relay_tasks_due", {}, len(views.due(now.timestamp()))
     yield "relay_oldest_card_seconds", {}, round(oldest)
-    yield from (("relay_lanes", {"state": state}, states[state]) for state in OPEN_STATES)
+    yield from (("relay_lanes", {"state": state}, states[state]) for state in get_args(OpenState))
     yield from (("relay_cards", {"kind": kind}, kinds[kind]) for kind in KINDS)
     yield from (("relay_events_total", {"type": kind}, count) for kind, count in views.event_counts().items())

@@ -71,7 +71,7 @@ def test_metrics_take_the_cookie_or_the_token(asked, monkeypatch):
     lines = monitor.get("/metrics", Authorization="Bearer for-the-monitor", Host="relay:8080").text.splitlines()
     figures = dict(line.split() for line in lines if not line.startswith("#"))
     wanted = ("relay_store_up", 'relay_cards{kind="decide"}', 'relay_events_total{type="decision.raised"}')
-    assert [float(figures[name]) for name in (*wanted, 'relay_lanes{state="blocked"}')] == [1, 1, 1, 0]
+    assert [float(figures[name]) for name in (*wanted, 'relay_lanes{state="taken"}')] == [1, 1, 1, 0]
 
 
 def test_without_its_store_the_server_is_unhealthy_and_still_shows_the_page(project, serve):
