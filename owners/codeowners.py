@@ -43,8 +43,8 @@ class CodeOwners:
     ) -> None:
         self.path = path
         self.warnings = tuple(warnings)
-        self._sections = tuple(sections)
-        self.handles = unique(name for part in self._sections for entry in part.entries for name in entry.handles)
+        self.sections = tuple(sections)
+        self.handles = unique(name for part in self.sections for entry in part.entries for name in entry.handles)
 
     @classmethod
     def load(cls, read: Callable[[str], bytes | None], dialect: Dialect = "auto") -> Self:
@@ -68,7 +68,7 @@ class CodeOwners:
         """One ownership for each section that gives the path an owner."""
         path = normalise(path)
         found = []
-        for section in self._sections:
+        for section in self.sections:
             entry = next((entry for entry in reversed(section.entries) if entry.regex.search(path)), None)
             if entry and entry.handles and not any(regex.search(path) for regex in section.exclusions):
                 found.append(

@@ -1,5 +1,8 @@
-"""Who runs the project, and under which settings."""
+"""Who runs the project, and under which settings and owners."""
 
+from collections.abc import Iterable
+
+from owners.codeowners import CodeOwners
 from relay_events.aggregates import project as e
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane import events as lane_events
@@ -9,6 +12,7 @@ from relay_events.application.decisions import asking
 from relay_events.application.unit_of_work import Unit
 from relay_events.log.commit import Head
 from relay_events.log.signing import SigningKey, head_text
+from relay_events.policy import routing
 
 
 def take_over(unit: Unit, started: e.RunnerStarted, key: SigningKey) -> bool:
@@ -51,7 +55,25 @@ def record_settings(unit: Unit) -> None:
         return
     unit.emit(this, [e.SettingsChanged(digest=settings.digest, settings=settings.for_the_log())])
     asking.reroute(unit)
-    # Owners, people or gates may have changed, so lanes at the gate are assessed afresh.
-    for lane in unit.live(Lane):
+    _assess_afresh(unit, unit.live(Lane))  # Owners, people or gates may have changed.
+
+
+def follow_owners(unit: Unit, codeowners: CodeOwners) -> None:
+    """Send open decisions and reviews to those who own their paths now."""
+    asking.reroute(unit, codeowners)
+    _assess_afresh(unit, [lane for lane in unit.live(Lane) if _needs_others(unit, lane, codeowners)])
+
+
+def _needs_others(unit: Unit, lane: Lane, codeowners: CodeOwners) -> bool:
+    if not ((found := lane.proof.assessment) and found.needs):
+        return False
+    edits = dict.fromkeys(found.paths, "")
+    now = routing.reviews_needed(edits, lane.authors, codeowners, unit.settings, found.dockerfiles)
+    before, after = ({(n.handles, n.approvals, frozenset(n.edits)) for n in needs} for needs in (found.needs, now))
+    return before != after
+
+
+def _assess_afresh(unit: Unit, lanes: Iterable[Lane]) -> None:
+    for lane in lanes:
         if lane.proof.assessment and not (lane.landing or lane.waits.questions):
             unit.emit(lane, [lane_events.WorkHandedOff(to="land")])

@@ -29,8 +29,8 @@ from relay_events.log.journal import Journal
 from relay_events.projections.snapshots import Snapshots
 from relay_events.projections.views import Task
 from relay_events.pushed import Pushed
+from relay_events.runner.base_watcher import BaseWatcher
 from relay_events.runner.checkpoints import Checkpoints
-from relay_events.runner.landing.drops import DropDetector
 from relay_events.runner.landing.other_projects import OtherProjects
 from relay_events.runner.log_waiter import LogWaiter
 from relay_events.runner.scheduler import Scheduler
@@ -116,7 +116,7 @@ class Leader:
     writer: ResultWriter
     bases: Bases
     pushed: Pushed
-    drops: DropDetector
+    base_watcher: BaseWatcher
     other_projects: OtherProjects
     tasks: Tasks
     new_scheduler: Callable[["Presence | None"], Scheduler]
@@ -216,7 +216,7 @@ class Leader:
                 self.pushed.following(allowance.fetch_pause),
                 checkpoints.signing(epoch),
                 while_leading(),
-                self.drops.watching(),
+                self.base_watcher.watching(),
                 self.other_projects.following(),
             ):
                 runner.run(stop, allowance.limits, until_idle=until_idle)

@@ -8,6 +8,7 @@ from relay_events.application.lanes import by_hand
 from relay_events.application.unit_of_work import Application
 from relay_events.git.repo import Repo
 from relay_events.pushed import Pushed
+from relay_events.runner.base_watcher import BaseWatcher
 from relay_events.runner.changes.branches import LaneBranches
 from relay_events.runner.changes.commit_sync import CommitSync
 from relay_events.runner.changes.leaks import LeakGuard
@@ -151,7 +152,8 @@ class Wiring:
             windows = UndoWindows(snapshots, views, writer)
             return Scheduler(app, writer, benches, cleanup, tasks, windows, others, pushed.version, dispatcher.dispatch)
 
-        self.leader = Leader(app, machine, writer, bases, pushed, drops, others, tasks, new_scheduler)
+        base_watcher = BaseWatcher(repo, snapshots, writer, bases, drops)
+        self.leader = Leader(app, machine, writer, bases, pushed, base_watcher, others, tasks, new_scheduler)
         self.other_projects = others
         self.tasks, self.talk, self.shell, self.new_workspace = tasks, talk, shell, new_workspace
         self.benches, self.pool, self.cleanup = benches, pool, cleanup

@@ -106,6 +106,25 @@ def test_an_open_card_follows_the_people(project):
     assert len(project.events("decision.rerouted")) == 3
 
 
+def test_open_cards_follow_a_push_to_codeowners_alone(project, tmp_path):
+    project.create({"CODEOWNERS": "/pay/ @acme/payments\n"}, land={"remote": "origin"}, people=PEOPLE)
+    colleague = repos.clone(repos.add_remote(project.root, tmp_path / "shop.git"), tmp_path / "colleague")
+    project.script("Ask", plan=[ask("Which card?", "Debit", "Credit", paths=["pay/card.py"])])
+    project.script("Pay", build=[{"write": {"pay/card.txt": "debit\n"}}])
+    project.run("Ask first", "Pay for it", code=3)
+
+    def once_pushed(codeowners):
+        repos.commit(colleague, {"CODEOWNERS": codeowners})
+        repos.git(colleague, "push", "-q")
+        project.run(code=3)
+        return {card["id"]: card["to"] for card in project.hand()}
+
+    assert once_pushed("/pay/ @acme/payments\n/docs/ @acme/product\n") == {"D1": ["payments"], "R1": ["payments"]}
+    assert len(project.events("lane.assessed")) == 1 and not project.events("decision.rerouted")
+    assert once_pushed("/pay/ @acme/product\n") == {"D1": ["pm"], "R2": ["pm"]}
+    assert project.refused("answer", "D1", 1, "--as", "payments")["code"] == "not_allowed"
+
+
 def test_an_author_who_is_listed_later_is_no_second_person(project):
     project.create({"CODEOWNERS": "* author@example.com\n"}, strict=True, people={"lead": PEOPLE["lead"]})
     project.script("Paint", build=[{"write": {"paint.txt": "red\n"}}])

@@ -82,13 +82,17 @@ def ask_to_split(unit: Unit, lane: Lane, parts: Sequence[Part], why: str) -> Non
     settle_or_open(unit, _create(unit, _draft(unit, question, "split", [lane], route, parts=tuple(parts))))
 
 
-def reroute(unit: Unit) -> None:
-    """Send each unsettled decision to those who would be asked now."""
+def reroute(unit: Unit, codeowners: CodeOwners | None = None) -> None:
+    """Send each unsettled decision to those who would be asked now. Without `codeowners`, its owners stay."""
     for decision in unit.live(Decision):
-        old = decision.raised.route
-        route = routing.addressed(decision.question.kind, old, unit.settings)
+        kind, old = decision.question.kind, decision.raised.route
+        if codeowners and old.specific is not None:
+            route = routing.route(kind, old.paths, old.authors, codeowners, unit.settings)
+        else:
+            route = routing.addressed(kind, old, unit.settings)
         viewers = sorted(filter(unit.settings.directory.is_viewer, {*decision.asked, *old.to}))
-        if viewers or (set(route.to), route.authors) != (set(old.to), old.authors):
+        before, after = ((set(each.to), each.authors, each.owners, each.specific) for each in (old, route))
+        if viewers or before != after:
             unit.emit(decision, [e.DecisionRerouted(route=route, viewers=tuple(viewers))])
 
 

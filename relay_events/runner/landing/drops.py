@@ -1,30 +1,21 @@
 """Notices when a reset or a force push takes a landed lane off the base, and when its change is there again."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-
-import structlog
 
 from relay_events.aggregates.landing import LandingIntended
 from relay_events.aggregates.lane import Lane
 from relay_events.application.lanes import drops
-from relay_events.errors import RelayError
 from relay_events.git import history
-from relay_events.git.refs import ref_stamp
 from relay_events.git.repo import Repo
 from relay_events.log.journal import Journal
 from relay_events.projections.snapshots import Snapshots
 from relay_events.projections.views import Views
 from relay_events.runner.landing.reverts import find_reverts
 from relay_events.runner.services import Bases, CurrentSettings, ResultWriter
-from relay_events.waking import Errand, rounds
 
 MOST_LANES = 2000
 MOST_REWRITES = 5
 """Of the commits that took the place of a lane's, this many of the oldest are searched for its change."""
-log = structlog.get_logger()
 
 
 @dataclass
@@ -69,34 +60,6 @@ class DropDetector:
         gone |= find_reverts(repo, self.writer, on_base, tip, reverting)
         self.accounted_tip = tip
         return gone
-
-    @contextmanager
-    def watching(self) -> Iterator[None]:
-        """Looks before the runner's first task, and then whenever the base's ref moves, as a fetch may make it."""
-        stamp = None
-
-        def glance() -> None:
-            nonlocal stamp
-            with suppress(RelayError):
-                if stamp != (stamp := ref_stamp(self.repo.common_dir, [self.bases.current.ref])):
-                    errand.ask()
-
-        errand = Errand("relay-base", lambda: self._look(errand.over))
-        self._look(errand.over)
-        try:
-            with rounds.heard(glance):
-                yield
-        finally:
-            errand.end()
-
-    def _look(self, over: threading.Event) -> None:
-        try:
-            if self.snapshots.landings(1):
-                tip = self.bases.current.tip()
-                if not over.is_set():
-                    self.detect(tip)
-        except (RelayError, OSError) as error:
-            log.debug("The base could not be compared with the log", cause=str(error))
 
     def _branch_of(self, number: int) -> str | None:
         intents = [entry["data"]["branch"] for entry in self.views.events(lane=number, types=[LandingIntended])]
