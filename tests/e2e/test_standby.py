@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import repos
 from tests.support.machines import Team, agents_of, kill, says, stop
-from tests.support.nats import NatsCluster, NatsServer
+from tests.support.nats import NatsServer
 from tests.support.project import PEOPLE, ask, until
 from tests.support.slack.standin import Slack
 
@@ -141,14 +141,18 @@ def test_servers_sit_out_an_outage_without_a_takeover_and_stop_when_the_log_is_l
             assert "which this machine has seen" in server.err.read_text()
 
 
+def room(folder, size):
+    """A configuration of nats-server with so much storage."""
+    (folder / "nats.conf").write_text(f'jetstream {{ store_dir: "{folder}/nats", max_file_store: {size} }}')
+    return folder / "nats.conf"
+
+
 def test_a_server_that_cannot_write_names_the_cause_and_starts_once_it_can(project, tmp_path):
-    cluster = NatsCluster(tmp_path / "nats")
-    first, second, third = cluster.nodes
-    with first, second:
-        until(cluster.elected)
-        server = Team(project, f"{first.url},{second.url}").serve("server", "keeps trying")
-        assert "no suitable peers" in server.err.read_text()
-        with third:
-            says(server, "runs the project")
-            stop(server)
+    with NatsServer(tmp_path / "nats", ["--config", str(room(tmp_path, "10"))]) as nats:
+        server = Team(project, nats.url).serve("server", "keeps trying")
+        assert "has no room" in server.err.read_text()
+        room(tmp_path, "1GB")
+        nats.restart()
+        says(server, "runs the project")
+        stop(server)
     assert "Another Relay" not in server.err.read_text()

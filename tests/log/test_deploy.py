@@ -1,8 +1,6 @@
 """The production configuration, on three real servers."""
 
-import os
 from contextlib import ExitStack, closing
-from unittest.mock import patch
 
 import pytest
 
@@ -10,8 +8,7 @@ from relay_events.errors import RelayError
 from relay_events.log.nats.store import FEW
 from relay_events.log.opening import open_journal
 from tests.log.sample import add, event_log, fails
-from tests.support.nats import PASSWORDS, NatsServer, ask, certify, deploy, free_ports, variables
-from tests.support.project import until
+from tests.support.nats import PASSWORDS, NatsCluster, NatsServer, ask, certify, deploy, variables
 
 
 @pytest.fixture(scope="module")
@@ -20,24 +17,23 @@ def cluster(tmp_path_factory):
     if deploy(folder, "api", "shop") >= 14:
         with (folder / "nats.conf").open("a") as conf:
             conf.write("\nfeature_flags { js_ack_fc_v2: true }\n")
-    certificate, ports = certify(folder, "127.0.0.1"), free_ports(6)
-    with ExitStack() as stack:
-        nodes = []
-        for number in range(3):
+    certificate = certify(folder, "127.0.0.1")
+
+    class Deployed(NatsCluster):
+        def node(self, home, port, route):
             environment = variables(
-                NAME=f"n{number}",
-                DATA=folder / f"n{number}",
+                NAME=home.name,
+                DATA=home,
                 **certificate,
-                CLUSTER_LISTEN=f"127.0.0.1:{ports[number + 3]}",
-                ROUTES=[f"nats://route:route-word@127.0.0.1:{port}" for port in ports[3:]],
+                CLUSTER_LISTEN=route,
+                ROUTES=[f"nats://route:route-word@{each}" for each in self.routes],
                 ROUTE_PASSWORD="route-word",
                 RELAY_PASSWORD="relay/word",
             )
-            with patch.dict(os.environ, environment):
-                node = NatsServer(folder / f"n{number}", ["--config", str(folder / "nats.conf")], ports[number])
-                nodes.append(stack.enter_context(node))
-        until(lambda: any("metadata leader" in (node.folder / "nats-server.log").read_text() for node in nodes))
-        yield folder, ports[:3]
+            return NatsServer(home, ["--config", str(folder / "nats.conf")], port, environment)
+
+    with Deployed(folder) as started:
+        yield folder, [node.port for node in started.nodes]
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager
 
 import pytest
 from nats.js.client import JetStreamContext
+from nats.js.errors import APIError
 
 from relay_events.errors import RelayError
 from relay_events.log.commit import parse
@@ -129,6 +130,13 @@ def test_a_node_that_keeps_its_clients_and_serves_none_is_left_for_another(serve
         assert journal.connection.run(journal.connection.client()).connected_url.port == cut_off.port
         server.start()
         assert add(event_log(journal)).seq == 1
+
+
+@pytest.mark.parametrize(("cause", "code"), [("peer offline", None), ("insufficient storage", "store_refused")])
+def test_a_cluster_that_lacks_a_peer_is_asked_again_but_not_one_that_lacks_storage(nats_url, opened, cause, code):
+    error = APIError(code=400, err_code=10005, description=f"no suitable peers for placement, {cause}")
+    refusal = opened(nats_url).connection.refusal(error)
+    assert (refusal and refusal.code) == code
 
 
 def test_a_server_without_jetstream_is_named(tmp_path, opened, monkeypatch):

@@ -123,7 +123,7 @@ def says(process, words, times=1):
         assert running or text.count(words) >= times, text
         return text.count(words) >= times
 
-    until(said)
+    until(said, explain=process.err.read_text)
     return process
 
 

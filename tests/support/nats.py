@@ -3,12 +3,14 @@
 import asyncio
 import json
 import os
+import random
 import re
 import shutil
 import socket
 import ssl
 import subprocess
 from contextlib import ExitStack, suppress
+from itertools import islice
 from pathlib import Path
 from unittest.mock import patch
 
@@ -17,7 +19,7 @@ import pytest
 from nats.js.api import ConsumerConfig
 from nats.js.errors import NotFoundError
 
-from relay_events.log.nats.server import ANY_PORT, private_server, start
+from relay_events.log.nats.server import private_server, start
 from tests.support.project import until
 from tests.support.tools import require
 
@@ -52,21 +54,27 @@ def variables(**values):
 
 
 def free_ports(count):
-    with ExitStack() as stack:
-        sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [each.getsockname()[1] for each in sockets]
+    """Below those that the system hands out, so that no other test's socket takes one while its server is down."""
+    first = 10_000 + 2_000 * (int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw")) % 10)
+    return list(islice(filter(_is_free, random.sample(range(first, first + 2_000), 2_000)), count))
+
+
+def _is_free(port):
+    with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+        return True
+    return False
 
 
 class NatsServer:
     """One node. It keeps its port and its data across restarts. As a context manager it starts and stops."""
 
-    def __init__(self, folder, options=None, port=ANY_PORT):
-        self.folder, self.options, self.port = folder, options, port
+    def __init__(self, folder, options=None, port=None, env=()):
+        self.folder, self.options, self.port, self.env = folder, options, port or free_ports(1)[0], env
         self.process = self.url = None
 
     def start(self):
-        self.process, self.url = start(self.folder, require("nats-server"), self.port, self.options)
-        self.port = int(self.url.rpartition(":")[2])
+        with patch.dict(os.environ, self.env):
+            self.process, self.url = start(self.folder, require("nats-server"), self.port, self.options)
         return self
 
     def kill(self):
@@ -90,11 +98,7 @@ class GuardedServer(NatsServer):
 
     def __init__(self, folder, *projects):
         deploy(folder, *projects)
-        super().__init__(folder, ["--config", str(folder / "single.conf")])
-
-    def start(self):
-        with patch.dict(os.environ, variables(DATA=self.folder)):
-            return super().start()
+        super().__init__(folder, ["--config", str(folder / "single.conf")], env=variables(DATA=folder))
 
     def store(self, user="relay"):
         return self.url.replace("://", f"://{user}:{PASSWORDS[user]}@")
@@ -105,60 +109,43 @@ class NatsCluster:
 
     def __init__(self, folder):
         ports = free_ports(6)
-        routes = [f"nats://127.0.0.1:{port}" for port in ports[3:]]
-        self.nodes = []
-        for number, route in enumerate(routes):
-            home = folder / f"n{number}"
-            options = ["--jetstream", "--store_dir", str(home), "--server_name", home.name, "--cluster_name", "test"]
-            options += ["--cluster", route, "--routes", ",".join(routes)]
-            self.nodes.append(NatsServer(home, options, ports[number]))
+        self.routes = [f"127.0.0.1:{port}" for port in ports[3:]]
+        self.nodes = [self.node(folder / f"n{n}", ports[n], self.routes[n]) for n in range(3)]
+
+    def node(self, home, port, route):
+        options = ["--jetstream", "--store_dir", str(home), "--server_name", home.name, "--cluster_name", "test"]
+        options += ["--cluster", f"nats://{route}", "--routes", ",".join(f"nats://{each}" for each in self.routes)]
+        return NatsServer(home, options, port)
 
     @property
     def url(self):
         return ",".join(node.url for node in self.nodes)
 
-    def start(self):
-        try:
-            for node in self.nodes:
-                node.start()
-            until(self.elected)
-        except BaseException:
-            self.kill()
-            raise
-        return self
-
     def kill(self):
         for node in self.nodes:
             node.kill()
-
-    def restart(self):
-        self.kill()
-        return self.start()
 
     def leader(self, journal):
         """The node that leads this journal's stream."""
         name = until(lambda: ask(journal, "STREAM.INFO").get("cluster", {}).get("leader"))
         return next(node for node in self.nodes if node.folder.name == name)
 
-    def elected(self):
-        started = (node for node in self.nodes if node.process)
-        return any("metadata leader" in (node.folder / "nats-server.log").read_text() for node in started)
-
     def _all_know_each_other(self):
-        lists = (node.folder / "jetstream/$SYS/_js_/_meta_/peers.idx" for node in self.nodes)
+        lists = (next(node.folder.glob("jetstream/*/_js_/_meta_/peers.idx")) for node in self.nodes)
         return all(int.from_bytes(each.read_bytes()[4:8], "little") == len(self.nodes) for each in lists)
 
     def __enter__(self):
-        """Rarely a new cluster never takes in its last node, and so can hold no stream. It is then made again."""
-        self.start()
-        try:
-            until(self._all_know_each_other, seconds=20)
-        except AssertionError:
-            self.kill()
-            for node in self.nodes:
-                shutil.rmtree(node.folder)
-            self.start()
-        return self
+        """Now and then a new cluster elects no leader, or never takes in its last node. It is then made again."""
+        for _ in range(5):
+            with ExitStack() as started:
+                for node in self.nodes:
+                    started.callback(shutil.rmtree, node.folder)
+                    started.enter_context(node)
+                with suppress(AssertionError):
+                    until(self._all_know_each_other, seconds=15)
+                    started.pop_all()
+                    return self
+        pytest.fail("no cluster formed")
 
     def __exit__(self, *_):
         self.kill()
