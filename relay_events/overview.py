@@ -132,13 +132,7 @@ def hand_of(relay: "Relay", names: Iterable[str]) -> list[Card]:
 def _look(name: str, opening: Callable[[], "Relay"], names_in: NamesIn, *, sync: bool) -> Overview:
     try:
         relay = opening()
-        fault = None if sync else relay.journal.fault
-        try:
-            relay.follower.catch_up(sync=sync)
-        except RelayError as error:
-            if error.code != "store_unreachable" or not relay.follower.catch_up(sync=False).seq:
-                raise
-            fault = error
+        fault = relay.follower.catch_up_or_mirror(sync=sync) or (None if sync else relay.journal.fault)
         stale = [Unread(name, fault.message, stale=True)] if fault else []
         names = names_in(relay)
     except (RelayError, OSError) as error:

@@ -129,14 +129,8 @@ def views() -> "Views":
 
 
 def _catch_up(project: "Relay") -> None:
-    follower = project.follower
-    try:
-        follower.catch_up()
-    except RelayError as error:
-        if error.code == "store_unreachable" and follower.catch_up(sync=False).seq:
-            output.warn(f"{error.message} This is from the local mirror, and may be out of date.")
-        else:
-            raise
+    if fault := project.follower.catch_up_or_mirror():
+        output.warn(f"{fault.message} This is from the local mirror, and may be out of date.")
 
 
 def whoami(as_: str | None = None, clone: "Relay | None" = None) -> tuple[str, str | None]:

@@ -76,10 +76,6 @@ def _told(relay: Relay, file: Path, content: bytes, row: int) -> list[Paragraph]
     if row > len(ends) or not file.is_relative_to(root := relay.repo.root.resolve()):
         return []
     number = 1 + sum(end != b"\r" for end in ends[:row])
-    try:
-        relay.follower.catch_up()
-    except RelayError as error:
-        if error.code != "store_unreachable" or not relay.follower.catch_up(sync=False).seq:
-            raise
+    relay.follower.catch_up_or_mirror()
     [line] = relay.explainer.why(file.relative_to(root).as_posix(), range(number, number + 1), None, unsaved=content)
     return list(story(line, address.likely(relay))) if line["text"].strip() else []

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 
+from relay_events.errors import RelayError
 from relay_events.log.commit import EMPTY, Commit, Head
 from relay_events.log.journal import Journal
 from relay_events.projections.database import Database
@@ -24,6 +25,16 @@ class Follower:
             heads, goal = self._database.heads(), self._goal()
             self._reached = goal if heads == [goal] else self._project()
             return self._reached
+
+    def catch_up_or_mirror(self, *, sync: bool = True) -> RelayError | None:
+        """Catch up, or with the server away go as far as this machine's mirror, if it has one, and return the fault."""
+        try:
+            self.catch_up(sync=sync)
+        except RelayError as error:
+            if error.code != "store_unreachable" or not self.catch_up(sync=False).seq:
+                raise
+            return error
+        return None
 
     def rebuild(self, only: str | None = None) -> Head:
         """Make one projection anew, or all."""
