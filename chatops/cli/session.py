@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Concatenate, ParamSpec, TypeVar
+from weakref import WeakSet
 
 import typer
 
@@ -39,6 +40,7 @@ reads_history = False
 """Whether the command only looks back."""
 named_project: str | None = None
 """From a qualified name among the arguments, as it was typed."""
+_reached: "WeakSet[Relay]" = WeakSet()
 
 
 def _note_acting(name: str | None) -> str | None:
@@ -129,8 +131,15 @@ def views() -> "Views":
 
 
 def _catch_up(project: "Relay") -> None:
-    if fault := project.follower.catch_up_or_mirror():
+    if fault := _reach(project):
         output.warn(f"{fault.message} This is from the local mirror, and may be out of date.")
+
+
+def _reach(project: "Relay") -> RelayError | None:
+    """Ask a project's server until it has answered once. From then on a command reads what this machine has."""
+    if not (fault := project.follower.catch_up_or_mirror(sync=project not in _reached)):
+        _reached.add(project)
+    return fault
 
 
 def whoami(as_: str | None = None, clone: "Relay | None" = None) -> tuple[str, str | None]:
@@ -169,7 +178,7 @@ def check_may_steer(project: "Relay | None" = None, clone: "Relay | None" = None
 
     project = project or relay()
     with suppress(RelayError):  # If the log is away, the command itself says so.
-        project.follower.catch_up()
+        _reach(project)
     name, email = _identity(project, None, clone)[0], _email(clone or own())
     project.app.check_may_steer(Actor(kind="person", name=name, typed_by=email))
 
@@ -184,22 +193,21 @@ def may_steer() -> bool:
 
 def person(as_: str | None = None, project: "Relay | None" = None) -> "Actor":
     """An agent must not answer its own question, so nobody is a person inside a lane."""
-    from relay_events.aggregates.base import Actor
-
     check_outside_lane()
     check_may_steer(project)
     (project := project or relay()).introduce(_email(own()))
-    name, typed_by = _identity(project, as_)
-    return Actor(kind="person", name=name, via="cli", typed_by=typed_by)
+    return _actor(project, as_)
 
 
 def person_in(project: "Relay") -> "Actor | None":
     """This person in another project, if they may see it."""
+    return _actor(project, None) if names_in(project) else None
+
+
+def _actor(project: "Relay", as_: str | None) -> "Actor":
     from relay_events.aggregates.base import Actor
 
-    if not names_in(project):
-        return None
-    name, typed_by = _identity(project, None)
+    name, typed_by = _identity(project, as_)
     return Actor(kind="person", name=name, via="cli", typed_by=typed_by)
 
 
