@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from relay_events.errors import Refused, RelayError
+from relay_events.log.disk import replace_file
 from relay_events.names import unknown_project
 from relay_events.state_folder import clones_of
 
@@ -43,7 +44,7 @@ class Siblings:
         """Call `changed` when projects come or go. This machine's commands learn which clone is the served one."""
         with suppress(OSError):
             if self.served() is not None:
-                (self.own.home / self.own.project / _SERVED_FROM).write_bytes(bytes(self.own.checkout))
+                replace_file(self.own.home / self.own.project / _SERVED_FROM, bytes(self.own.checkout))
         with self.own.projects.watched(changed):
             yield
 
