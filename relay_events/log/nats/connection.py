@@ -15,8 +15,6 @@ from relay_events.log.nats.address import Address
 from relay_events.log.nats.client import Denied, PromptClient
 from relay_events.log.nats.link import FAULTS, REQUEST_SECONDS, Link, describe
 
-__all__ = ["FAULTS", "PATIENCE_SECONDS", "REQUEST_SECONDS", "RETRY_SECONDS", "Connection", "Links"]
-
 T = TypeVar("T")
 Links = dict[object, Link]
 

@@ -15,7 +15,8 @@ from nats.aio.msg import Msg
 
 from relay_events.activity import ActivityWriter
 from relay_events.errors import RelayError
-from relay_events.log.nats.connection import FAULTS, Connection
+from relay_events.log.nats.connection import Connection
+from relay_events.log.nats.link import FAULTS
 
 BEAT_SECONDS = 0.5
 BEATS_TO_HEAR_ALL = 4

@@ -17,7 +17,8 @@ from nats.js.errors import APIError, NoStreamResponseError, NotFoundError
 from relay_events.errors import RelayError
 from relay_events.log.commit import MAX_BYTES, Entry, parse, to_line
 from relay_events.log.journal import Journal
-from relay_events.log.nats.connection import FAULTS, PATIENCE_SECONDS, REQUEST_SECONDS
+from relay_events.log.nats.connection import PATIENCE_SECONDS
+from relay_events.log.nats.link import FAULTS, REQUEST_SECONDS
 from relay_events.log.nats.streams import WRONG_SEQUENCE, replicated
 
 WINDOW = 64

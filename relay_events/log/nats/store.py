@@ -13,7 +13,8 @@ from relay_events.errors import RelayError
 from relay_events.log.commit import Commit
 from relay_events.log.nats import streams
 from relay_events.log.nats.client import Denied
-from relay_events.log.nats.connection import FAULTS, REQUEST_SECONDS, RETRY_SECONDS, Connection
+from relay_events.log.nats.connection import RETRY_SECONDS, Connection
+from relay_events.log.nats.link import FAULTS, REQUEST_SECONDS
 from relay_events.log.nats.watcher import watch
 from relay_events.log.store import diverged
 

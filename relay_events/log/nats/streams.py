@@ -12,7 +12,7 @@ from nats.js.errors import APIError, NotFoundError
 
 from relay_events.log.commit import MAX_BYTES
 from relay_events.log.nats.address import Address
-from relay_events.log.nats.connection import REQUEST_SECONDS
+from relay_events.log.nats.link import REQUEST_SECONDS
 
 T = TypeVar("T")
 Stored = tuple[int, bytes]

@@ -9,7 +9,8 @@ from nats.aio.msg import Msg
 
 from relay_events.errors import RelayError
 from relay_events.log.nats import streams
-from relay_events.log.nats.connection import FAULTS, Connection
+from relay_events.log.nats.connection import Connection
+from relay_events.log.nats.link import FAULTS
 
 POLL_SECONDS = 2.0
 SOONEST_SECONDS = 0.02
