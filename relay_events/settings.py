@@ -1,107 +1,39 @@
 """The shape of `relay.toml`."""
 
 import hashlib
-import re
-import shlex
 from collections.abc import Mapping
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, GetPydanticSchema, model_validator
-from pydantic_core.core_schema import literal_schema
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from owners.directory import Directory, Person
 from relay_events.agents.registry import ADAPTERS, BY_COMMAND, USE_CHOICES
 from relay_events.forges.registry import FORGES
-
-
-def _lower(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
-def _one_of(*names: str) -> GetPydanticSchema:
-    """Check a value as `Literal` would, against a registry's names."""
-    return GetPydanticSchema(lambda *_: literal_schema(list(names)))
-
-
-def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
-
-
-def _split(value: Any) -> Any:
-    return shlex.split(_typed(value)) if isinstance(value, str) else value
-
-
-def _typed(line: str) -> str:
-    """A shell takes a no-break space for part of a word, and its complaint would look like nonsense."""
-    if re.search("[\xa0\u2000-\u200b]", re.sub(r"'[^']*'|\"[^\"]*\"", "", line)):
-        raise ValueError("there is a no-break or other special space. Type a plain one")
-    return line
-
-
-def _store(value: Any) -> Any:
-    return "local" if _lower(value) == "local" else value
-
-
-def is_image_name(name: str) -> bool:
-    """Whether it is a name in a registry, and so neither an option nor a file of this machine's."""
-    named = re.fullmatch(r"\w[\w.-]*(:\d+)?(/\w[\w.-]*)*(:\w[\w.-]*)?(@\w+:\w+)?", name, re.ASCII)
-    return bool(named) and not re.match(r"(dir|oci|(oci|docker)-archive|sif|tarball):", name)
-
-
-def _image(name: str) -> str:
-    if not is_image_name(name):
-        raise ValueError(f"{name!r} is no image's name. Write it as for `podman pull`, such as python:3.13")
-    return name
-
-
-def _limit(least: float, value: Any) -> Any:
-    if value not in (None, "off") and not (type(value) in (int, float) and least <= value <= 100_000):
-        raise ValueError(f'{value!r} is no limit. Give a number from {least} to 100,000, or "off"')
-    return value
-
-
-def _path(name: str) -> str:
-    if not name.isprintable():
-        raise ValueError(f"{name!r} holds a character that cannot be printed. Type the path again")
-    return name
-
-
-def _host(entry: str) -> str:
-    """As `host`, `host:port` or `*.host`. A pasted address of a whole site means its host."""
-    found = re.fullmatch(
-        r"(?:https?://)?((?:(?:\*\.)?[\w-]+(?:\.[\w-]+)*|\[[\da-f:]+\])(?::(\d+))?)/?", entry.lower(), re.A
-    )
-    if not found or not 0 < int(found[2] or 1) < 65536:
-        raise ValueError(f'{entry!r} is no host. Write it as "example.com", "*.example.com" or "localhost:5432"')
-    return found[1]
-
-
-def _title(template: str) -> str:
-    if "{subject}" not in template or set(re.findall(r"\{\w*\}", template)) - {"{subject}", "{lane}"}:
-        raise ValueError('a title needs {subject}, and may have {lane}, as in "Lane {lane}: {subject}"')
-    return template
-
-
-def _repository(address: str) -> str:
-    if re.match(r"https?://[^/]*@", address):
-        raise ValueError("the address holds a login, which anyone could read. Leave logins to git")
-    if not re.fullmatch(r"(\.\./|/|\w+://|[\w.@-]+:(?!:))[^#]*(#[^\s#:*]+)?", address) or address.startswith("-"):
-        raise ValueError('people names a git repository and its branch, such as "../platform.git#main"')
-    return address
-
+from relay_events.setting_values import (
+    AnyCase,
+    AsInAShell,
+    Gigabytes,
+    Host,
+    Image,
+    Line,
+    Minutes,
+    OneOrMany,
+    PathName,
+    Paths,
+    Processors,
+    Repository,
+    Seconds,
+    ShellLine,
+    Store,
+    Title,
+    Words,
+    one_of,
+)
 
 PROJECT_NAME = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$"
 SANDBOXES = ("off", "auto", "required", "container")
 """From the weakest to the strictest."""
-AnyCase = BeforeValidator(_lower)
-Words = Annotated[tuple[str, ...], BeforeValidator(_listed)]
-Line = Annotated[str, Field(min_length=1)]
-Paths = Annotated[tuple[Annotated[Line, AfterValidator(_path)], ...], BeforeValidator(_listed)]
-ShellLine = Annotated[Line, AfterValidator(_typed)]
-Seconds = Annotated[float, Field(ge=0, le=86_400)]
-Minutes = Annotated[float, Field(gt=0, le=100_000)]
-Limit = float | Literal["off"] | None
 Role = Literal["plan", "build", "test", "review", "second"]
 
 
@@ -137,8 +69,8 @@ class EditedChecks(Checks):
 
 
 class Agent(Section):
-    use: Annotated[str, _one_of(*ADAPTERS), AnyCase] | None = None
-    command: Annotated[tuple[str, ...], BeforeValidator(_split)] | None = None
+    use: Annotated[str, one_of(*ADAPTERS), AnyCase] | None = None
+    command: Annotated[tuple[str, ...], AsInAShell] | None = None
     model: Line | None = None
     env: dict[str, str] = {}
 
@@ -182,8 +114,8 @@ class Agents(Section):
 class McpTable(Section):
     """An MCP server for the agents of some roles."""
 
-    command: Annotated[tuple[Line, ...], BeforeValidator(_split), Field(min_length=1)]
-    roles: Annotated[tuple[Annotated[Role, AnyCase], ...], BeforeValidator(_listed)] = get_args(Role)
+    command: Annotated[tuple[Line, ...], AsInAShell, Field(min_length=1)]
+    roles: Annotated[tuple[Annotated[Role, AnyCase], ...], OneOrMany] = get_args(Role)
     env: dict[Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")], str] = {}
 
 
@@ -192,16 +124,16 @@ class AccessTable(Section):
 
     read: Paths = ()
     write: Paths = ()
-    hosts: Annotated[tuple[Annotated[str, AfterValidator(_host)], ...] | None, BeforeValidator(_listed)] = None
+    hosts: Annotated[tuple[Host, ...] | None, OneOrMany] = None
 
 
 class ContainerTable(Section):
     """What `sandbox = "container"` runs in. Without an `image`, the base's devcontainer.json names it."""
 
-    image: Annotated[str, AfterValidator(_image)] | None = None
+    image: Image | None = None
     engine: Annotated[Literal["podman", "docker"], AnyCase] | None = None
-    memory_gb: Annotated[Limit, BeforeValidator(partial(_limit, 0.05)), AnyCase] = None
-    cpus: Annotated[Limit, BeforeValidator(partial(_limit, 0.1)), AnyCase] = None
+    memory_gb: Gigabytes = None
+    cpus: Processors = None
 
 
 class Ask(Section):
@@ -230,12 +162,12 @@ class Land(Section):
     via: Annotated[Literal["push", "pull-request"], AnyCase] = "push"
     auto_merge: bool = False
     signoff: bool = False
-    forge: Annotated[str, _one_of("auto", *FORGES), AnyCase] = "auto"
+    forge: Annotated[str, one_of("auto", *FORGES), AnyCase] = "auto"
     api_url: Line | None = None
     repository: Line | None = None
     poll_seconds: Annotated[float, Field(gt=0, le=86_400)] = 30
     ignore_checks: Words = ()
-    title: Annotated[str, AfterValidator(_title)] = "{subject}"
+    title: Title = "{subject}"
 
     @model_validator(mode="after")
     def _pull_requests_need_a_remote(self) -> Self:
@@ -257,9 +189,7 @@ class Owners(Section):
 class Member(Section):
     handles: Words = ()
     slack: Line | None = None
-    roles: Annotated[
-        tuple[Annotated[Literal["product", "admin", "viewer"], AnyCase], ...], BeforeValidator(_listed)
-    ] = ()
+    roles: Annotated[tuple[Annotated[Literal["product", "admin", "viewer"], AnyCase], ...], OneOrMany] = ()
     watches: Words = ()
 
 
@@ -274,7 +204,7 @@ class PeopleList(Section):
 
 
 class Team(Section):
-    people: Annotated[Line, AfterValidator(_path), AfterValidator(_repository)] | None = None
+    people: Repository | None = None
     only: Words | None = None
 
 
@@ -291,7 +221,7 @@ class Web(Section):
 
 
 class Speech(Section):
-    model: Annotated[Line, AfterValidator(_path)] = "openai/whisper-small"
+    model: PathName = "openai/whisper-small"
     language: Annotated[Annotated[str, Field(pattern=r"^[a-z]{2,3}$")] | None, AnyCase] = None
 
 
@@ -303,7 +233,7 @@ class Workers(Section):
 
 class Settings(Section):
     project: Annotated[str, Field(pattern=PROJECT_NAME)] | None = None
-    store: Annotated[Line, BeforeValidator(_store)] = "local"
+    store: Store = "local"
     base: Line | None = None
     parallel: Annotated[int, Field(ge=1)] = 8
     undo_seconds: Seconds = 3

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, Validation
 from relay_events.aggregates.terms import MOST_OPTIONS, Kind, Ordinal
 from relay_events.errors import Refused
 from relay_events.exhibits.form import MOST_EXHIBITS, ExhibitForm, Line, Prose, with_own_titles
-from relay_events.settings import AnyCase
+from relay_events.setting_values import AnyCase
 from relay_events.text import decode
 
 LARGEST_BOARD = 1_000_000

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 from relay_events.errors import Refused
 from relay_events.git.repo import Repo
 from relay_events.sandbox.container.context import files_taken, instructions
-from relay_events.settings import is_image_name
+from relay_events.setting_values import is_image_name
 from relay_events.text import decode
 
 PLACES = (".devcontainer/devcontainer.json", ".devcontainer.json")

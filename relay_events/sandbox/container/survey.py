@@ -8,7 +8,7 @@ from functools import cache
 
 from relay_events.errors import Refused
 from relay_events.sandbox.container.engine import Engine, complaint
-from relay_events.settings import Limit
+from relay_events.setting_values import Limit
 
 _MEMORY_GB, _CPUS = 8, 4
 # Without root, podman copies the whole image as it first starts it.
