@@ -149,7 +149,9 @@ def room(folder, size):
 
 def test_a_server_that_cannot_write_names_the_cause_and_starts_once_it_can(project, tmp_path):
     with NatsServer(tmp_path / "nats", ["--config", str(room(tmp_path, "10"))]) as nats:
-        server = Team(project, nats.url).serve("server", "keeps trying")
+        team = Team(project, nats.url)
+        project.relay("add", "Add a flag")  # NATS takes the one message that passes its limit.
+        server = team.serve("server", "keeps trying")
         assert "has no room" in server.err.read_text()
         room(tmp_path, "1GB")
         nats.restart()
