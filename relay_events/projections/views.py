@@ -49,10 +49,6 @@ class Views:
     def __init__(self, database: Database, activities: Callable[[], dict[int, str]] = dict) -> None:
         self.database, self.memory, self.activities = database, Memory(database), activities
 
-    def project_position(self) -> int | None:
-        """Where on the log the project itself last changed."""
-        return cast(int | None, self.database.value("SELECT position FROM states WHERE stream = 'project:this'"))
-
     def people(self) -> tuple[Json | None, Json]:
         """The people that the runner last recorded, if one has, and those whom an admin has let in."""
         fields = "json_extract(state, '$.settings.people', '$.admitted')"
