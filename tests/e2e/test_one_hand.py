@@ -107,9 +107,7 @@ def test_a_project_that_init_named_goes_by_its_folder(make):
     asking(chosen, "Which card?")
     serve_together(web, api, chosen)
     assert {card["id"] for card in web.json("hand", "--everywhere")} == {"api#D1", "pay-europe#D1"}
-    assert (
-        "`relay lanes` (in a clone of api) lists" in web.relay("revert", "api#9", "--reason", "Broken.", code=2).err
-    )
+    assert "`relay lanes` (in a clone of api) lists" in web.relay("revert", "api#9", "--reason", "Broken.", code=2).err
     assert web.json("show", "api#D1") == web.json("show", "api-3fa9c1#D1")
 
 
