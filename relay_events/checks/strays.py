@@ -41,7 +41,7 @@ _LOCAL = "is ignored by git and looks private, so it cannot land. Delete it, and
 class LeftFiles:
     """What one Build left. `changed` are tracked files, and `named` the paths that its report or contract give.
 
-    With `listed`, a file that is not `named` is taken as forgotten.
+    With `listed`, a file that is not `named` is taken as forgotten even if only its name is doubtful, not its type.
     """
 
     new: Sequence[str]
@@ -170,9 +170,9 @@ class FileSorter:
         if _SCRATCH.fullmatch(stem):
             return "/" not in name or (listed and not is_source(name))
         if fits(name, _CAPTURED):
-            return (listed or name in self._ignored) and _kind(name) not in self._kinds and not _TESTS.search(name)
-        jotted = fits(name, _PACKED) or bool(_JOTTING.fullmatch(stem))
-        return listed and jotted and "/" not in name and not (_TESTS.search(name) and is_source(name))
+            return _kind(name) not in self._kinds and not _TESTS.search(name)
+        jotted = fits(name, _PACKED) or (listed and bool(_JOTTING.fullmatch(stem)))
+        return jotted and "/" not in name and not (_TESTS.search(name) and is_source(name))
 
     def _is_junk(self, name: str) -> bool:
         return self._generated.is_report(name) or self._generated.is_compiled(name)

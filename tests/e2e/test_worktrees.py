@@ -70,6 +70,14 @@ def test_strays_are_named_and_ignored_code_that_is_needed_lands(project):
     assert [name in told(project) for name in ("money.js", "debug.log", "dist/page.js", "a.pyc")] == [1, 1, 1, 0]
 
 
+def test_a_database_or_an_archive_is_left_out_also_when_the_builder_claims_nothing(project):
+    made = "for f in test.db fix.patch rates.db notes.md; do echo 1 > $f; done; echo 'open(\"rates.db\").read()' > a.py"
+    project.create().script("Add", build=[{"shell": made, "claims": {"files": []}}])
+    project.run("Add a flag")
+    assert project.git("diff", "--name-only", "main~", "main").split() == ["a.py", "notes.md", "rates.db"]
+    assert "fix.patch, test.db" in told(project)
+
+
 @pytest.mark.parametrize("rules", [".git/info/exclude", "data/.gitignore", "../ignore"])
 def test_an_ignored_file_that_nobody_claims_stops_the_lane_until_the_builder_does(project, rules):
     project.create({rules: "*.csv\n"} if "data" in rules else {})
