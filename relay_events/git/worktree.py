@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -37,10 +37,13 @@ class Worktree:
     """Keeps its own record, outside the folder, in place of the `.git` file, HEAD and index that an agent can write.
 
     Commits are given by their full ids. Entries of `exclude` and `keep` are paths from the root, or globs with `*`.
+    `with_secrets` names the files in which a tree adds a secret to a commit. Those are saved outside git.
     """
 
-    def __init__(self, repo: Repo, path: Path) -> None:
-        self.repo = repo
+    def __init__(
+        self, repo: Repo, path: Path, with_secrets: Callable[[str, str], Collection[str]] = lambda *_: ()
+    ) -> None:
+        self.repo, self._with_secrets = repo, with_secrets
         self.path = path.parent.resolve() / path.name
         if any(place.is_relative_to(self.path) for place in (repo.main_root, repo.common_dir)):
             raise Refused("bad_worktree", f"{path} holds the repository itself. Set RELAY_HOME to another folder.")
@@ -116,9 +119,9 @@ class Worktree:
         """Copy all that was done since `start` to `unfinished`. The folder stays as it is."""
         self._sound_state()
         found = self.work(start, exclude)
-        tree = self.folder.stage(start, found)
-        commit = None if tree == self.repo.tree(start) else self.repo.commit(tree, [start], "Unfinished work")
-        self.unfinished.put(commit, self.path, [*found.ignored, *found.withheld])
+        tree, secret = self._stage_to_keep(start, found)
+        commit = self.repo.commit(tree, [start], "Unfinished work") if tree else None
+        self.unfinished.put(commit, self.path, [*found.ignored, *found.withheld, *secret])
 
     def scrub(self, commit: str, keep: Sequence[str] = ()) -> None:
         """Make the folder exactly `commit` and `keep`, saving nothing."""
@@ -203,16 +206,27 @@ class Worktree:
 
     def _save(self, start: str, found: FolderChanges, state: _State | None, target: str) -> str | None:
         """What a branch or `unfinished` holds already is safe, and nobody needs to hear of it."""
-        loose = (name for name in (*found.ignored, *found.withheld) if disk.is_file_or_link(self.path / name))
-        files = [name for name in loose if not self.unfinished.holds(self.path, name)]
         new = [name for name in found.new if not self.unfinished.holds(self.path, name)]
-        tree, commit = self.folder.stage(start, replace(found, new=new)), None
-        if tree != self.repo.tree(start):
-            tip = self.repo.resolve(f"refs/heads/{state.branch}") if state and state.branch else None
-            if tree not in (self.repo.tree(safe) for safe in (target, tip, self.unfinished.commit()) if safe):
-                message = f"Save uncommitted work from {self.path.name}"
-                commit = self.repo.commit(tree, [self.link.head() or start], message)
+        tip = f"refs/heads/{state.branch}" if state and state.branch else target
+        tree, secret = self._stage_to_keep(start, replace(found, new=new), target, tip, self.unfinished.ref)
+        loose = (name for name in (*found.ignored, *found.withheld, *secret) if disk.is_file_or_link(self.path / name))
+        files = [name for name in loose if not self.unfinished.holds(self.path, name)]
+        message = f"Save uncommitted work from {self.path.name}"
+        commit = self.repo.commit(tree, [self.link.head() or start], message) if tree else None
         return self._keep(commit, self.path, files) if commit or files else None
+
+    def _stage_to_keep(self, start: str, found: FolderChanges, *safe: str) -> tuple[str | None, Collection[str]]:
+        """The tree to keep, unless `start` or a `safe` revision has it, and the files that it lacks for their secrets.
+
+        `git push --mirror` sends every ref, so none may lead to a secret.
+        """
+        if (tree := self.folder.stage(start, found)) == self.repo.tree(start):
+            return None, ()
+        held = {self.repo.tree(commit) for commit in (start, *map(self.repo.resolve, safe)) if commit}
+        if secret := () if tree in held else self._with_secrets(start, tree):
+            changed, new = ([name for name in names if name not in secret] for names in (found.changed, found.new))
+            tree = self.folder.stage(start, replace(found, changed=changed, new=new))
+        return None if tree in held else tree, secret
 
     def _keep(self, commit: str | None, source: Path, files: Sequence[str]) -> str | None:
         saved = self._stash("saved", (commit or secrets.token_hex())[:12])

@@ -7,14 +7,15 @@ import codecs
 import os
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 
 from relay_events.diff import FileChange
 from relay_events.git.program import records
 from relay_events.git.repo import Repo
-from relay_events.secrets import masking
+from relay_events.secrets import masking, words
 from relay_events.secrets.archives import unpacked
 from relay_events.secrets.masking import Masker
 from relay_events.secrets.shapes import Found
@@ -37,15 +38,23 @@ class Leak:
 
 
 class Scanner:
-    """Judges changes against one base. A secret that the base holds already is a fixture, and may be used again."""
+    """Judges changes against one base. A secret that the base holds already is a fixture, and may be used again.
 
-    def __init__(self, repo: Repo, masker: Masker, base: str) -> None:
-        self._repo, self._masker, self._base = repo, masker, base
+    `asked` is what people told the lane, whose words it may use.
+    """
+
+    def __init__(self, repo: Repo, masker: Masker, base: str, asked: str = "") -> None:
+        self._repo, self._masker, self._base, self._asked = repo, masker, base, asked
         self._on_base: dict[str, bool] = {}
+        self._is_word = self._words_of(list)
         masker.refresh()
 
     def leaks(self, changes: list[FileChange]) -> list[Leak]:
         """The secrets that the changes add, and the marks that they add in place of one."""
+        self._is_word = self._words_of(lambda: changes)
+        return self._leaks(changes)
+
+    def _leaks(self, changes: list[FileChange]) -> list[Leak]:
         found = []
         for change, before, after, _ in self._texts(changes):
             path = self._cleaned(change.path, _old_path(change))
@@ -55,10 +64,17 @@ class Scanner:
             found += [Leak(path, _line(after, mark.start()), mark[1], True) for mark in _new_marks(after, before)]
         return list(dict.fromkeys(found))
 
+    def paths_with_secrets(self, tree: str) -> set[str]:
+        """The files in which a tree adds a secret to the base."""
+        changes = self._repo.changes(self._base, tree)
+        self._is_word = self._words_of(lambda: changes)
+        return {change.path for change in changes if not all(leak.removed for leak in self._leaks([change]))}
+
     def without_secrets(self, commit: str) -> str | None:
         """The commit's tree with a mark in place of each new secret. None if it has none."""
-        git, entries = self._repo.git, []
-        for change, before, after, encoding in self._texts(self._repo.changes(self._base, commit)):
+        git, entries, changes = self._repo.git, [], self._repo.changes(self._base, commit)
+        self._is_word = self._words_of(lambda: changes)
+        for change, before, after, encoding in self._texts(changes):
             path, text = self._cleaned(change.path, _old_path(change)), self._cleaned(after, before)
             if (path, text) != (change.path, after):
                 mode, _, blob = git("ls-tree", commit, "--", change.path).split()[:3]
@@ -82,10 +98,11 @@ class Scanner:
         for entry in self._repo.git.fields("log", *options, head, *stops, "--"):
             ids, _, message = entry.partition("\n")
             commit, *parents = ids.split()
-            if found := self._new(message, ""):
+            if found := self._certain(message, ""):
                 return commit, Leak("its message", None, found[0].kind)
+            self._is_word = self._words_of(partial(self._repo.changes, self._base, commit))
             # A merge adds only what none of its parents had.
-            added = [self.leaks(self._repo.changes(parent, commit)) for parent in parents or [self._base]]
+            added = [self._leaks(self._repo.changes(parent, commit)) for parent in parents or [self._base]]
             for leak in added[0]:
                 if not leak.removed and all(leak in others for others in added[1:]):
                     return commit, leak
@@ -95,19 +112,38 @@ class Scanner:
         return masking.replace(text, self._new(text, before), _mark)
 
     def _new(self, text: str, before: str) -> list[Found]:
+        found = self._certain(text, before)
+        unnamed = ((each, text[each.start : each.end]) for each in self._masker.find_unnamed(text) if each not in found)
+        return found + [each for each, value in unnamed if value not in before and not self._is_word(value)]
+
+    def _certain(self, text: str, before: str) -> list[Found]:
         found = self._masker.find(text)
         old = self._secrets_in(before) if found else set()
         values = ((each, text[each.start : each.end]) for each in found)
         return [each for each, value in values if _bare(value) not in old and not self._is_fixture(value)]
 
+    def _words_of(self, work: Callable[[], list[FileChange]]) -> Callable[[str], bool]:
+        """Make the test of whether a password is a word that the base, people or the lane's whole `work` use."""
+
+        def is_word(value: str) -> bool:
+            if words.uses_as_word(self._asked.lower(), value.lower()) or self._on_base_in(value, "-i"):
+                return True
+            texts = (f"/{change.path}/\n{after}" for change, _, after, _ in self._texts(work()))
+            return any(words.uses_as_name(text, value) for text in texts)
+
+        return cache(is_word)
+
+    def _on_base_in(self, text: str, *options: str) -> list[str]:
+        """The base's files that have it. Relay's own settings do not count: a secret in them must not spread."""
+        search = ("grep", "-l", "-z", "-F", *options, "--no-color", "-f", "-", self._base, "--")
+        listing = self._repo.git.attempt(*search, stdin=text.encode(errors="replace")).stdout
+        paths = (name.partition(":")[2] for name in os.fsdecode(listing).split("\0")[:-1])
+        return [path for path in paths if path != FILE_NAME]
+
     def _is_fixture(self, value: str) -> bool:
-        """Relay's own settings do not count: a secret that was committed there must not spread."""
         if value not in self._on_base:
             piece = max(re.split(r"\\[nr]|[\s\"']", value), key=len)
-            search = ("grep", "-l", "-z", "-F", "--no-color", "-f", "-", self._base, "--")
-            listing = self._repo.git.attempt(*search, stdin=piece.encode(errors="replace")).stdout
-            paths = (name.partition(":")[2] for name in os.fsdecode(listing).split("\0")[:-1])
-            texts = (self._read(self._repo.read(self._base, path))[0] for path in paths if path != FILE_NAME)
+            texts = (self._read(self._repo.read(self._base, path))[0] for path in self._on_base_in(piece))
             self._on_base[value] = any(_bare(value) in self._secrets_in(text) for text in texts)
         return self._on_base[value]
 

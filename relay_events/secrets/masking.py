@@ -115,7 +115,8 @@ class Masker:
         self.refresh()
         places = ((start, form) for form in self.encrypted_in(text) for start in words.places(form, text))
         quoted = (Found(start, start + len(form), "an encrypted file's text") for start, form in places)
-        return replace(text, [*self.find(text, output=True), *quoted], lambda _: MASK)
+        unnamed = (each for each in self.find_unnamed(text) if text[each.start : each.end] not in self._in_use)
+        return replace(text, [*self.find(text, output=True), *quoted, *unnamed], lambda _: MASK)
 
     def mask_bytes(self, data: bytes) -> bytes:
         """Output, of which everything but the secrets stays as it is, UTF-8 or not."""
@@ -127,6 +128,15 @@ class Masker:
         for form, secret in self._encoded.items():
             found += (Found(start, start + len(form), _kind(secret)) for start in words.places(form, text))
         return [*found, *shapes.find(text, samples=output)]
+
+    def find_unnamed(self, text: str) -> Iterator[Found]:
+        """The short passwords, and those of words, that stand as a value which nothing calls a password."""
+        for form, secret in self._known.items():
+            weak = not secret.distinctive or len(form) < SHORTEST_ALONE
+            if weak and form in text and not (secret.names_something or form in "01234567890"):
+                spans = ((start, start + len(form)) for start in words.places(form, text))
+                found = [Found(*span, _kind(secret)) for span in spans if words.stands_as_value(text, *span)]
+                yield from () if found and self._project and self._project.uses(form) else found
 
     def _find_known(self, form: str, text: str, output: bool) -> Iterator[Found]:
         secret = self._known[form]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from relay_events.secrets.shapes import hides_nothing
-from relay_events.secrets.words import is_common, is_name, is_words
+from relay_events.secrets.words import is_common, is_name, is_random_letters, is_words
 from relay_events.text import decode_unknown
 
 _SECRET_NAME = re.compile(
@@ -65,6 +65,8 @@ class Secret(NamedTuple):
     value: str
     name: str
     distinctive: bool
+    names_something: bool = False
+    """It is, or may be, also the name of a user, a database or a column."""
 
 
 def in_variables(variables: Iterable[tuple[str, str]]) -> Iterator[Secret]:
@@ -74,7 +76,8 @@ def in_variables(variables: Iterable[tuple[str, str]]) -> Iterator[Secret]:
     names.update(name for _, value in pairs for parts in _URL_NAMES.findall(value) for name in parts)
     for pair in pairs:
         for secret in _in_variable(*pair):
-            yield secret._replace(distinctive=False) if secret.value in names and is_name(secret.value) else secret
+            shared = secret.value in names and is_name(secret.value)
+            yield secret._replace(distinctive=False, names_something=True) if shared else secret
 
 
 def in_file(content: bytes) -> Iterator[Secret]:
@@ -107,8 +110,9 @@ def _in_variable(name: str, value: str) -> Iterator[Secret]:
         if _CERTAIN_NAME.search(normal) or not is_name(value):
             found += [value, *(each for each in re.split(r"\s*,\s*", value) if len(each) >= 16 and not is_name(each))]
         elif not (is_common(value) or hides_nothing(value)):
-            yield Secret(value, name, distinctive=False)
-    yield from (Secret(each, name, not is_common(each)) for each in found if not hides_nothing(each))
+            yield Secret(value, name, distinctive=False, names_something=True)
+    for each in (each for each in found if not hides_nothing(each)):
+        yield Secret(each, name, is_random_letters(each) or not is_common(each))
     for label, *forms in _LABELLED.findall(value):
         # Prose and code have words after "password" too.
         each = "".join(forms)

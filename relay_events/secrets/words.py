@@ -8,6 +8,11 @@ _UNSPEAKABLE = re.compile(
     r"(?i)(?:[cpst]h|(?![cpst]h|(?<=[cpst])h)[b-df-hj-np-tv-xz]){6}|^[b-df-hj-np-tv-xz]{5}$"
     r"|^(?=.{10}).*(?:[jqv][b-df-hjkmnpqtvwxz]|[cfghjkmpvwx][jqxz]|[aeiou]{2}(?<!ue)[aeiou]{2})"
 )
+# The 260 commonest pairs of letters in an English word list, each group a letter and those that follow it.
+_FOLLOWERS = """abcdfgiklmnprstuvwy babeilorsu cacehiklortu dadegilorsu eabcdefgilmnoprstvwxy faefilortu gaeghilnorsu
+    haeiortuy iabcdefglmnoprstvz jaou kaeis ladeilostuy mabeimopsu nacdefgiknostuv oabcdefgiklmnoprstuvw paehiloprstu
+    qu rabcdegiklmnoprstuvy sacehiklmnopstuwy tacehilorstuy uabcdegilmnprst vaeio waehio x yeis zei"""
+_RARE_PAIR = re.compile("|".join(f"{group[0]}(?=[a-z])(?![{group[1:]} ])" for group in _FOLLOWERS.split()))
 _MADE_UP = re.compile(r"(?i)(?<![^\W_])(?=[^\W_]{14})(?=[^\W_]*?\d{3})")
 _CALLS_ITSELF_SECRET = re.compile(r"(?i)[a-z]{2,}(?:secret|password|passwd)")
 _GIVEN_AS_PASSWORD = re.compile(
@@ -26,6 +31,11 @@ _KIND_OF_TOKEN = re.compile(r"""([A-Za-z]+) token(?: is)?[ :=]+["'`]?\Z""")
 _OF_A_LOGIN = ("the", "my", "our", "api", "access", "auth", "login", "secret", "const", "let", "var", "export")
 _GOES_ON = re.compile(r"[.-]\w|[(\[]")
 _LOOK_BACK = 80
+# What stands before and after a value in a string, on a line of its own or of settings, and in a command or an address.
+_AS_A_VALUE = re.compile(
+    r"""(["'`])\0\\?\1 | (?:^|:[ ]|[ ]=[ ])\0\r?$ | (?:\w[=:]|\s-[A-Za-z][ ]?|\s--[\w-]+[ ])\0(?:[\s;&@"'`]|$)""",
+    re.VERBOSE | re.MULTILINE,
+)
 
 
 def is_words(value: str) -> bool:
@@ -57,6 +67,11 @@ def is_common(value: str) -> bool:
     return value.isdigit() or (len(parts) <= 2 and all(part.isalpha() for part in parts))
 
 
+def is_random_letters(value: str) -> bool:
+    """Whether it has three pairs of letters that words seldom have, as 99 in 100 random runs of twelve letters do."""
+    return sum(len(_RARE_PAIR.findall(part.lower())) for part in _PARTS.findall(value)) >= 3
+
+
 def places(value: str, text: str) -> Iterator[int]:
     """Where each occurrence starts."""
     end = 0
@@ -81,6 +96,18 @@ def given_as_password(text: str, start: int, end: int, name: str = "") -> bool:
     if kind and kind[1].lower() not in (*_OF_A_LOGIN, *re.split(r"[\W_]", name.lower())) and is_common(text[start:end]):
         return False
     return bool(said) and not _GOES_ON.match(text, end) and not re.match(r"\w", text[end : end + 1])
+
+
+def stands_as_value(text: str, start: int, end: int) -> bool:
+    """Whether this stretch is a whole string, setting or argument, and so no name and no word of a sentence."""
+    around = (text[max(0, start - _LOOK_BACK) : start], text[end : end + 3])
+    return bool(_AS_A_VALUE.search("\0".join(side.replace("\0", " ") for side in around)))
+
+
+def uses_as_name(text: str, value: str) -> bool:
+    """Whether the text has the value, in any case of letters, as neither a credential nor a bare value."""
+    spans = (found.span() for found in re.finditer(re.escape(value), text, re.IGNORECASE))
+    return any(not (given_as_password(text, *span) or stands_as_value(text, *span)) for span in spans)
 
 
 def uses_as_word(text: str, value: str) -> bool:

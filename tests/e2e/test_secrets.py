@@ -2,7 +2,7 @@
 
 from tests.support import repos
 from tests.support.machines import Team
-from tests.support.project import PEOPLE, ask
+from tests.support.project import PEOPLE, ask, until
 
 SECRET = "v8Qw3nZr6LkP1y"
 IGNORE = {".gitignore": ".env\n"}
@@ -41,6 +41,21 @@ def test_a_secret_that_becomes_known_while_a_lane_waits_does_not_land(project):
     project.run()
     assert project.landed("mail.cfg") == "from the environment"
     assert SECRET not in project.git("log", "main", "-p")
+
+
+def test_no_ref_holds_a_secret_of_unfinished_or_saved_work_and_none_of_that_work_is_lost(project):
+    with_env(project, f"MAIL_TOKEN={SECRET}\n")
+    project.script("Send", build=[{"write": {"README.md": SECRET, "mail.cfg": SECRET, "z.txt": "z"}, "hang": True}])
+    project.relay("add", "Send mail")
+    with project.serving():
+        folder = until(lambda: next(project.home.glob("*/worktrees/lane-1/z.txt"), None)).parent
+    repos.write(folder, {"mine.cfg": SECRET})
+    assert SECRET not in project.git("log", "--all", "-p")
+    project.script("Send", build=[{"shell": "for f in README.md mail.cfg; do n=$(wc -c < $f); echo $n > $f; done"}])
+    project.run()
+    assert [project.landed(name) for name in ("README.md", "mail.cfg", "z.txt")] == ["14", "14", "z"]
+    assert [path.name for path in project.home.glob("*/saved/*/*/*")] == ["mine.cfg"]
+    assert SECRET not in project.git("log", "--all", "-p")
 
 
 def test_a_running_process_knows_a_new_secret_at_once(project):

@@ -113,3 +113,30 @@ def test_a_compressed_file_with_a_secret_gives_way_to_a_mark(history, pack):
     tree = history.scanner.without_secrets(commit)
     assert history.repo.read(tree, "backup").startswith(b"[secret removed by Relay")
     assert history.repo.read(tree, "sound") == files["sound"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["connect('db', '{}')", "auth: {}\n", "mysql -u root -p{} shop", "redis-cli -a {} ping", "app:{}@tcp(db)/", "{}\n"],
+)
+@pytest.mark.parametrize("password", ["marmalade", "PurpleMonkey", "tiger7"])
+def test_a_password_of_words_is_found_as_a_value_that_nothing_calls_one(history, line, password):
+    scanner = Scanner(history.repo, Masker.from_environment({"DB_PASSWORD": password}), history.base)
+    commit = history.commit({"a.txt": line.format(password)})
+    assert scanner.first_leak(commit)[1].kind == "the value of DB_PASSWORD"
+    assert password.encode() not in history.repo.read(scanner.without_secrets(commit), "a.txt")
+
+
+@pytest.mark.parametrize(
+    ("env", "earlier", "asked"),
+    [
+        ({}, {"a.py": "class Shipping: ..."}, ""),
+        ({}, {"shipping/a.py": ""}, ""),
+        ({}, {"a.py": ""}, "Add a table for shipping"),
+        ({"DB_USER": "shipping"}, {"a.py": ""}, ""),
+    ],
+)
+def test_such_a_value_is_a_word_where_the_lane_has_a_use_for_it(history, env, earlier, asked):
+    scanner = Scanner(history.repo, Masker.from_environment({"DB_PASSWORD": "shipping", **env}), history.base, asked)
+    pushed, commit = history.commit(earlier), history.commit({"b.py": "TABLE = 'shipping'"})
+    assert (scanner.without_secrets(commit), scanner.first_leak(commit, pushed)) == (None, None)

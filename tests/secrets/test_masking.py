@@ -181,13 +181,19 @@ def test_output_loses_such_a_word_until_a_lane_has_a_use_for_it():
     assert masker.mask_output("no table invoices; PASSWORD=invoices") == f"no table invoices; PASSWORD={MASK}"
 
 
+def test_output_loses_a_short_password_that_stands_as_a_value():
+    assert knowing("tiger7").mask_output("tiger7\nlogin('tiger7')") == f"{MASK}\nlogin('{MASK}')"
+
+
 def test_the_names_of_columns_and_headers_are_no_secrets():
     env = {"SORT_KEY": "created_at", "TOKEN_HEADER": "X-Session", "API_KEY": "your-api-key", "DB_PASS": "${OTHER_ONE}"}
     text = " ".join(f"{name}={value}" for name, value in env.items())
     assert Masker.from_environment(env).mask_output(text) == text
 
 
-@pytest.mark.parametrize("secret", ["correct-horse-battery", "Winter2031", "supersecret", "k3Jx9EXAMPLEq2Zp"])
+@pytest.mark.parametrize(
+    "secret", ["correct-horse-battery", "Winter2031", "supersecret", "k3Jx9EXAMPLEq2Zp", "ukgodwyfbiza"]
+)
 def test_a_value_that_nobody_writes_by_chance_goes_everywhere(secret):
     assert knowing(secret).mask(f"Log in with {secret}") == f"Log in with {MASK}"
 

@@ -45,7 +45,8 @@ class CommitSync:
 
     def push(self, lane: int, commit: str) -> None:
         if remote := self.remote_of():
-            self.leaks.check_push(commit, self.snapshots.get(Lane, lane).build.pushed)
+            state = self.snapshots.get(Lane, lane)
+            self.leaks.check_push(state, commit, state.build.pushed)
             self.repo.remotes.push(remote, f"{commit}:{self._refs(lane)}/{commit}")
 
     def share(self, job: Job, lane: int, commit: str) -> bool:

@@ -26,17 +26,17 @@ class LeakGuard:
     masker: Masker
     bases: Bases
 
-    def without_secrets(self, base: str, commit: str) -> str | None:
+    def without_secrets(self, lane: Lane, base: str, commit: str) -> str | None:
         """Remake a step's commit with a mark in place of each secret. None if it holds no secret."""
         repo = self.repo
-        if (tree := Scanner(repo, self.masker, base).without_secrets(commit)) is None:
+        if (tree := self._scanner(lane, base).without_secrets(commit)) is None:
             return None
         parents, _, message = repo.git("log", "-1", "--no-show-signature", "--format=%P%n%B", commit).partition("\n")
         return repo.commit(tree, parents.split(), message)
 
     def findings(self, lane: Lane, base: str, changes: Sequence[FileChange]) -> tuple[Finding, ...]:
         """List the leaks that the builder must mend. A person can let a mark pass, but never a secret."""
-        leaks = Scanner(self.repo, self.masker, base).leaks(list(changes))
+        leaks = self._scanner(lane, base).leaks(list(changes))
         secrets = [_finding(leak) for leak in leaks if not leak.removed]
         marks = [*(_finding(leak) for leak in leaks if leak.removed), *_masks(lane, changes)]
         standing = [mark for mark in marks if not any(waiver.covers(mark) for waiver in lane.proof.waivers)]
@@ -49,12 +49,15 @@ class LeakGuard:
             return Check(stage="land", by="relay", result="failed", summary=findings[0].message, findings=findings)
         return None
 
-    def check_push(self, commit: str, *on_remote: str | None) -> None:
+    def check_push(self, lane: Lane, commit: str, *on_remote: str | None) -> None:
         """Raises if the push would publish a secret, in any commit or message that the remote does not have yet."""
         known = [each for each in on_remote if each and self.repo.resolve(each)]
-        if found := Scanner(self.repo, self.masker, self.bases.current.tip()).first_leak(commit, *known):
+        if found := self._scanner(lane, self.bases.current.tip()).first_leak(commit, *known):
             cause = f"Commit {found[0][:12]} holds a secret ({found[1].kind}, in {found[1].path}), so it is not pushed."
             raise GitError("holds_secret", f"{cause} Cancel the lane and add it again.")
+
+    def _scanner(self, lane: Lane, base: str) -> Scanner:
+        return Scanner(self.repo, self.masker, base, repr((lane.prompt, lane.added_texts, lane.inputs.answers)))
 
 
 def _finding(leak: Leak) -> Finding:

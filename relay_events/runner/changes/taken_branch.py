@@ -28,7 +28,7 @@ class TakenBranch:
             if there and not self.repo.is_ancestor(there, head):
                 cause = f"The remote's branch {name} has commits that the lane lacks, so Relay leaves it alone."
                 raise RelayError("branch_taken", f"{cause} Give that branch another name there.")
-            self.leaks.check_push(head, there, base)
+            self.leaks.check_push(lane, head, there, base)
             self.repo.remotes.push(remote, f"{head}:refs/heads/{name}", force_with_lease=there or "")
         return remote
 

@@ -33,7 +33,7 @@ class RemoteBranch:
             if request.pushed:
                 mend = f"Put it back to {request.pushed[:12]}, or merge it by hand, which counts as outside the gate."
             raise RelayError("branch_taken", f"{cause} {mend}")
-        self.leaks.check_push(commit, there, request.offer.parent)
+        self.leaks.check_push(lane, commit, there, request.offer.parent)
         self.repo.remotes.push(self._remote(), f"{commit}:refs/heads/{lane.branch}", force_with_lease=there or "")
 
     def fetch(self, lane: Lane, ref: str) -> str | None:

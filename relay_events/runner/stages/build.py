@@ -215,7 +215,7 @@ class BuildRun:
         commit = self._tree.snapshot(head, f"Lane {lane.number}, step {len(lane.build.steps) + 1}: {subject}", files)
         if commit is None:
             return None
-        if cleaned := self.leaks.without_secrets(base, commit):
+        if cleaned := self.leaks.without_secrets(lane, base, commit):
             self._tree.amend(commit := cleaned)
         return describe_step(
             self.repo, self.evidence, base, head, commit, str(self._tree.path), report.links if report else ()

@@ -23,6 +23,7 @@ from relay_events.runner.worktrees.copying import Copier, to_copy
 from relay_events.runner.worktrees.redirect.command import Redirect, path_map, stand_ins_of
 from relay_events.runner.worktrees.redirect.paths import located
 from relay_events.runner.worktrees.shell import SetupFailed, Shell
+from relay_events.secrets.commits import Scanner
 from relay_events.secrets.masking import Masker
 from relay_events.secrets.project import private_files
 
@@ -50,7 +51,7 @@ class Workspace:
     name: str
 
     def __post_init__(self) -> None:
-        self.tree = Worktree(self.repo, self.machine.folder / "worktrees" / self.name)
+        self.tree = Worktree(self.repo, self.machine.folder / "worktrees" / self.name, self._with_secrets)
         self.path = self.tree.path
         self._stamp = self.machine.folder / "setups" / f"{self.path.name}.json"
         self._stand_ins = stand_ins_of(self.machine, self.path)
@@ -151,6 +152,9 @@ class Workspace:
 
     def _outputs(self) -> str:
         return _state(entry for entry in self.path.iterdir() if entry.name != ".git")
+
+    def _with_secrets(self, commit: str, tree: str) -> set[str]:
+        return Scanner(self.repo, self.masker, commit).paths_with_secrets(tree)
 
     def _read(self) -> _Stamp:
         try:
