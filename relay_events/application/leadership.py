@@ -12,7 +12,7 @@ from relay_events.application.decisions import asking
 from relay_events.application.unit_of_work import Unit
 from relay_events.log.commit import Head
 from relay_events.log.signing import SigningKey, head_text
-from relay_events.policy import routing
+from relay_events.policy import gate, routing
 
 
 def take_over(unit: Unit, started: e.RunnerStarted, key: SigningKey) -> bool:
@@ -55,7 +55,9 @@ def record_settings(unit: Unit) -> None:
         return
     unit.emit(this, [e.SettingsChanged(digest=settings.digest, settings=settings.for_the_log())])
     asking.reroute(unit)
-    _assess_afresh(unit, unit.live(Lane))  # Owners, people or gates may have changed.
+    # Owners, people or gates may have changed. An offer is withdrawn only after a look at the forge: it may be merged.
+    followed = settings.land.via == "pull-request"
+    _assess_afresh(unit, [lane for lane in unit.live(Lane) if not (followed and gate.on_offer(lane))])
 
 
 def follow_owners(unit: Unit, codeowners: CodeOwners) -> None:

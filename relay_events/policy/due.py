@@ -118,7 +118,8 @@ def _for_pull_request(lane: Lane) -> list[Due]:
     request = lane.pull_request
     if request is None or request.over:
         return []
-    return [Due("follow", lane.ending or ("" if gate.objections(lane) else request.offer.commit))]
+    gated = request.standing and not gate.objections(lane)
+    return [Due("follow", lane.ending or (request.offer.commit if gated else ""))]
 
 
 def _for_decision(decision: Decision) -> list[Due]:

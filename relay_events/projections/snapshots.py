@@ -13,7 +13,7 @@ from relay_events.projections.views import unknown
 
 class States(Projection):
     name = "snapshots"
-    version = 8
+    version = 9
     tables = {
         "states": "(stream TEXT PRIMARY KEY, noun TEXT, number INTEGER, live INTEGER, born INTEGER, position INTEGER, "
         "state TEXT)"

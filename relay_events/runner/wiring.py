@@ -103,16 +103,20 @@ class Wiring:
         assessor = Assessor(repo, masker, settings, evidence, bases, benches)
         commits = LandingCommits(repo, journal, masker, settings, evidence)
         drops = DropDetector(repo, snapshots, views, journal, settings, writer, bases)
-        offers = OfferMaker(repo, snapshots, writer, bases, commits)
-        new_train = partial(
-            Train, repo, snapshots, views, settings, writer, bases, benches, leaks, commit_sync, assessor
-        )
-        mover = BaseMover(snapshots, machine, writer, bases, pool, commits, drops)
-        lander = Lander(snapshots, settings, writer, due, benches, new_train, mover, offers)
         comments, tickets = Comments(repo, snapshots, settings, writer), Tickets(repo, snapshots, settings, writer, due)
         forge_reader = ForgeReader(snapshots, masker, settings, writer, evidence, comments)
         remote_branch = RemoteBranch(repo, settings, bases, leaks)
         new_visit = partial(PullRequestVisit, repo, snapshots, clock, settings, writer, forge_reader, remote_branch)
+
+        def notice_merge(lane: int) -> None:
+            new_visit(lane).notice_merge()
+
+        new_train = partial(
+            Train, repo, snapshots, views, settings, writer, bases, benches, leaks, commit_sync, assessor, notice_merge
+        )
+        offers = OfferMaker(repo, snapshots, settings, writer, bases, commits, remote_branch, new_train)
+        mover = BaseMover(snapshots, machine, writer, bases, pool, commits, drops)
+        lander = Lander(snapshots, settings, writer, due, benches, new_train, mover, offers)
 
         taken_branch = TakenBranch(repo, settings, leaks)
         hand_out = HandOut(snapshots, writer, bases, commit_sync, branches, taken_branch, pool, new_build).hand_out

@@ -11,7 +11,10 @@ from relay_events.aggregates.terms import EvidenceHash, Value
 
 
 class Offer(Value):
-    """One gated commit, for the branch `base`. `edits` hashes what it does to each path."""
+    """One gated commit, for the branch `base`. `edits` hashes what it does to each path.
+
+    `settings` is the digest of those under which it was gated. Earlier releases did not record that.
+    """
 
     step: int
     base: str
@@ -20,6 +23,7 @@ class Offer(Value):
     tree: str
     edits: dict[str, str]
     footprint: EvidenceHash
+    settings: str | None = None
 
 
 class CommitOffered(Event):

@@ -32,8 +32,8 @@ def withdraw(unit: Unit, number: int, commit: str, reason: str) -> None:
 
 def may_go_on(unit: Unit, number: int, commit: str) -> bool:
     """Asked of the log just before anything is done in the lane's name."""
-    lane, _ = _load(unit, number)
-    return _stands(lane, commit) and not gate.objections(lane)
+    lane, request = _load(unit, number)
+    return _stands(lane, commit) and request.offer.settings == unit.settings.digest and not gate.objections(lane)
 
 
 def record_push(unit: Unit, number: int, commit: str, title: str) -> None:
@@ -126,6 +126,8 @@ def record_merge(unit: Unit, number: int, pull: Pull, commit: str, offered: Offe
     merger = RELAY if own or not pull.merged_by else person(pull.merged_by.login, directory)
     doubt = _outside_the_gate(lane, request, pull.head, edits)
     seconded = forge_verdicts.has_second_person(lane, lane.proof.approvals, directory)
+    if gate.owed(lane, gate.GateSettings.of(unit.settings)):
+        doubt = doubt or "the settings had since asked for more checks"
     if unit.settings.strict and directory.is_among(merger.name, lane.authors) and not seconded:
         doubt = doubt or "its author merged it with nobody else's approval, against strict"
     lane = unit.emit(lane, [e.PullRequestMerged(head=pull.head)], by=merger)

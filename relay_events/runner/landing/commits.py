@@ -43,7 +43,7 @@ class LandingCommits:
     ) -> Car:
         author = self._author(lane)
         people = [f"Co-authored-by: {_printable(by)}" for by in self._co_authors(lane, author)]
-        if self.settings().land.signoff or self.repo.enabled("format.signoff"):
+        if self._signs_off():
             # Checks of the sign-off compare it with the commit's author.
             author = author or self._own_identity()
             people.append(f"Signed-off-by: {author[0]} <{author[1]}>")
@@ -55,6 +55,12 @@ class LandingCommits:
         return Car(
             lane=lane.number, step=len(lane.build.steps), commit=commit, footprint=self.evidence.keep_exactly(lines)
         )
+
+    def lacks_signoff(self, commit: str) -> bool:
+        return self._signs_off() and "\nSigned-off-by: " not in self.repo.git("log", "-1", "--format=%B", commit)
+
+    def _signs_off(self) -> bool:
+        return self.settings().land.signoff or self.repo.enabled("format.signoff")
 
     def _co_authors(self, lane: Lane, author: tuple[str, str] | None) -> list[str]:
         """List who wrote a lane that people had a hand in, but for the commit's own author."""

@@ -83,10 +83,9 @@ class Lander:
         try:
             if (tip := self.mover.fetch_tip()) is None:
                 return None
-            train, land = self.new_train(job, tip), self.settings().land
-            if land.via != "pull-request":
-                return self.mover.land(train, lanes)
-            moved = [self.offers.offer(train, lane) for lane in lanes]
+            if (land := self.settings().land).via != "pull-request":
+                return self.mover.land(self.new_train(job, tip), lanes)
+            moved = [self.offers.offer(job, tip, lane) for lane in lanes]
             return None if any(moved) else Postponed(land.poll_seconds)
         except TrainSplit as refused:
             # The base refused the train, and the lane at fault must hold up no other.

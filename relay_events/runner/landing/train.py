@@ -62,6 +62,7 @@ class Train:
     leaks: LeakGuard
     commit_sync: CommitSync
     assessor: Assessor
+    notice_merge: Callable[[int], None]
     job: Job
     base: str
 
@@ -91,6 +92,8 @@ class Train:
                 if not _GUARDS.isdisjoint(lane.paths):
                     break
             elif not placed:
+                if lane.pull_request and self.settings().land.via == "pull-request":
+                    self.notice_merge(lane.number)  # Its own pull request may be what brought the change.
                 self.writer.record(landings.record_nothing_to_land, lane)
         for lane, found in collided:
             self._turn_away(lane, found, placed, in_train)

@@ -64,6 +64,9 @@ class PullRequestVisit:
         going_on = request.standing and self.writer.record(pull_requests.may_go_on, self.number, commit)
         if seen and request.queued:
             return self._in_queue(lane, request, seen, going_on=bool(going_on))
+        if request.standing and request.offer.settings != self.settings().digest:
+            self._withdraw(request, "The settings have changed.")
+            return _AT_ONCE
         if pull and (not going_on or pull.head == commit):
             self._warn(pull)
         if not going_on:
@@ -73,6 +76,12 @@ class PullRequestVisit:
         if seen and seen.pull.head == commit == request.pushed:
             return self._advance(lane, request, seen)
         return self._publish(lane, request, pull)
+
+    def notice_merge(self) -> None:
+        """Record that the pull request has been merged since the last visit, if it has."""
+        _, request = self._look()
+        if request.number and (pull := self._forge.pull(request.number)).merged:
+            self._conclude(pull)
 
     def _look(self) -> tuple[Lane, PullRequest]:
         lane = self.snapshots.get(Lane, self.number)
