@@ -114,7 +114,8 @@ class Wiring:
         new_train = partial(
             Train, repo, snapshots, views, settings, writer, bases, benches, leaks, commit_sync, assessor, notice_merge
         )
-        offers = OfferMaker(repo, snapshots, settings, writer, bases, commits, remote_branch, new_train)
+        outdated = partial(remote_branch.outdated, behind=False)
+        offers = OfferMaker(repo, snapshots, settings, writer, bases, commits, outdated, new_train)
         mover = BaseMover(snapshots, machine, writer, bases, pool, commits, drops)
         lander = Lander(snapshots, settings, writer, due, benches, new_train, mover, offers)
 

@@ -16,7 +16,6 @@ from relay_events.runner.changes.collisions import migration_clashes
 from relay_events.runner.job import Job
 from relay_events.runner.landing.commits import LandingCommits
 from relay_events.runner.landing.train import Train
-from relay_events.runner.pull_requests.remote_branch import RemoteBranch
 from relay_events.runner.services import Bases, CurrentSettings, ResultWriter
 
 
@@ -30,7 +29,7 @@ class OfferMaker:
     writer: ResultWriter
     bases: Bases
     commits: LandingCommits
-    remote_branch: RemoteBranch
+    outdated: Callable[[Lane, Offer], str | None]
     new_train: Callable[[Job, str], Train]
 
     def offer(self, job: Job, tip: str, lane: Lane) -> bool:
@@ -61,7 +60,7 @@ class OfferMaker:
         new_owners = not set(LOCATIONS).isdisjoint(self.repo.changed_paths(last.parent, tip))
         if new_owners or self.commits.lacks_signoff(last.commit):
             return None
-        return None if self.remote_branch.outdated(lane, last, behind=False) else last
+        return None if self.outdated(lane, last) else last
 
     def _make(self, lane: Lane, parent: str, tree: str) -> Offer:
         made = self.commits.landing_commit(lane, parent, tree, self.commits.log_head(), inert)
