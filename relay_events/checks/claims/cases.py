@@ -1,8 +1,10 @@
 """The tests that a runner would collect from a file."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 from ast_grep_py import SgNode
 
@@ -14,6 +16,7 @@ from relay_events.checks.claims.source import Source, field_text, line_of, once_
 _BLOCK_TEST = re.compile(
     r"(?:t\.|QUnit\.|Deno\.)?[xf]?(?:it|test|specify|scenario)(?:\.(?!describe|step|before|after)\w+)*(?:\(|`|$)"
 )
+_SUBTEST = re.compile(r"\w+\.test$")
 _BLOCK_GROUP = re.compile(r"(?:test\.)?[xf]?(?:describe|context|suite)\b")
 _TEXT_TEST = re.compile(
     r"(?:@Test|\[(?:Fact|Test|TestMethod|Theory)\])\s[^(){}]{0,200}?(?P<a>\w+|`[^`\n]+`)\(|"
@@ -35,6 +38,16 @@ class Case:
     data: str = ""
     """What stands before the body, where parameters are listed."""
     skipped: bool = False
+    subtests: tuple[str, ...] = ()
+    """The text of the titled tests that stand inside this one."""
+
+    @property
+    def own_code(self) -> str:
+        """Its statements without its subtests, which answer for themselves."""
+        code = " ".join(self.statements)
+        for subtest in self.subtests:
+            code = code.replace(subtest, "")
+        return code
 
 
 @once_per_source
@@ -84,17 +97,38 @@ def _from_blocks(source: Source, off: bool) -> Iterator[Case]:
         return
     calls = [call for call in source.find(source.language.calls[:1]) if _title(call)]
     focused = [call for call in calls if re.match(r"f(it|describe)$|(it|test|describe)\.only\b", _callee(call))]
-    for call in calls:
-        if not _BLOCK_TEST.match(_callee(call)):
-            continue
+    tests = [call for call in calls if _is_test(call)]
+    for call in tests:
         outer = [node for node in call.ancestors() if node.kind() == call.kind()]
         groups = [node for node in outer if _BLOCK_GROUP.match(_callee(node))]
         block = _block(call)
         body = statements(source, block.field("body")) if block else tuple(each.text() for each in _arguments(call)[1:])
+        subtests = tuple(" ".join(source.code_of(each).split()) for each in _titled_within(call, tests))
+        body, subtests = _in_terms_of_t(call, body), _in_terms_of_t(call, subtests)
         skipped = off or skips.bails_out(body) or any(_is_off(node, source) for node in (call, *groups))
         out_of_focus = bool(focused) and not any(node in focused for node in (call, *groups))
         group = " ".join(_title(node) for node in reversed(groups))
-        yield Case(source.path, line_of(call), group, _title(call), body, _callee(call), skipped or out_of_focus)
+        skipped = skipped or out_of_focus
+        yield Case(source.path, line_of(call), group, _title(call), body, _callee(call), skipped, subtests)
+
+
+def _is_test(call: SgNode) -> bool:
+    """A subtest is called through its parent's context, under any name. `pattern.test("a")` takes no function."""
+    return bool(_BLOCK_TEST.match(_callee(call)) or (_SUBTEST.match(_callee(call)) and _block(call)))
+
+
+def _titled_within(call: SgNode, tests: list[SgNode]) -> Iterator[SgNode]:
+    """The tests inside it, outermost first, less those whose title is computed: they run over its data."""
+    start, end = span(call)
+    inside = takewhile(lambda each: span(each)[0] < end, tests[bisect(tests, start, key=lambda each: span(each)[0]) :])
+    return (each for each in inside if [first.kind() for first in _arguments(each)[:1]] == ["string"])
+
+
+def _in_terms_of_t(call: SgNode, code: tuple[str, ...]) -> tuple[str, ...]:
+    """Call a subtest's context `t`, by which name assertions and skips are known."""
+    block = _block(call) if _SUBTEST.match(_callee(call)) else None
+    context = re.search(r"\b(?!assert)\w+", field_text(block, "parameters", "parameter")) if block else None
+    return tuple(re.sub(rf"(?<![\w.$]){context[0]}\.", "t.", each) for each in code) if context else code
 
 
 def _is_off(call: SgNode, source: Source) -> bool:
@@ -116,7 +150,7 @@ def _arguments(call: SgNode) -> list[SgNode]:
 
 
 def _title(call: SgNode) -> str:
-    if not (_BLOCK_TEST.match(_callee(call)) or _BLOCK_GROUP.match(_callee(call))):
+    if not (_is_test(call) or _BLOCK_GROUP.match(_callee(call))):
         return ""
     first = _arguments(call)[:1]
     if first and re.search("string|constant", first[0].kind()):

@@ -13,7 +13,7 @@ from relay_events.checks.claims.successors import called, successors
 _ASSERTS = re.compile(r"(?i:assert|expect|verify|should|refute|must_)|\b(raises|require\.|t\.\w+\(|panic|fail|throw)")
 _VACUOUS = re.compile(
     r"(pass|\.\.\.|return( None| nil| null)?|nil|[\w$.:>-]*assert\w*(\.\w+)?!?[ (]\(?(t, )?([Tt]rue|1|(\w+)(,| ==) \7)"
-    r"(, [\"'].*)?\)*|expect\((true|1)\)\.to[\w. ]*[( ](true|1)?\)?);?"
+    r"(, [\"'].*)?\)*|expect\((true|1)\)\.to[\w. ]*[( ](true|1)?\)?|t\.end\(\));?"
 )
 
 
