@@ -2,9 +2,14 @@
 
 import shlex
 import sys
+from importlib.util import find_spec
 
 
 def not_installed(extra: str) -> str:
-    """Name Relay's own Python and package: a bare `pip` or `.` would mean those of the person's project."""
-    command = shlex.join([sys.executable, "-m", "pip", "install", f"relay-events[{extra}]"])
+    """Name Relay's own Python and package: a bare `pip` or `.` would mean those of the person's project.
+
+    What uv installs has no pip. `uv tool install` would move Relay to its branch's tip, and drop the other extras.
+    """
+    pip, uv = [sys.executable, "-m", "pip", "install"], ["uv", "pip", "install", "--python", sys.executable]
+    command = shlex.join([*(pip if find_spec("pip") else uv), f"relay-events[{extra}]"])
     return f"Relay's extra `{extra}` is not installed (run `{command}`)"

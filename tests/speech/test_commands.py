@@ -107,7 +107,7 @@ def test_bad_input_is_refused_before_anything_is_heard(shop, verbatim, monkeypat
     assert shop.refused("add", "--heard", "../log")["code"] == "usage"
     assert shop.refused("answer", "D1", "--audio", clip)["code"] == "unknown_decision"
     monkeypatch.setattr(transcribe, "find_spec", lambda name: None)
-    assert "-m pip install 'relay-events[speech]'" in shop.refused("add", "--audio", clip)["message"]
+    assert "'relay-events[speech]'" in shop.refused("add", "--audio", clip)["message"]
     assert verbatim == []
 
 
