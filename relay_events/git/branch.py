@@ -59,7 +59,7 @@ class Branch:
         listed = self._repo.git("for-each-ref", "--format=%(worktreepath)", self.ref).strip()
         if not (listed and Path(listed).is_dir() and self.is_checked_out()):
             return []
-        return [entry[3:] for entry in Repo.discover(Path(listed)).git.fields("status", "-z", "--no-renames", "-uno")]
+        return Repo.discover(Path(listed)).uncommitted()
 
     def _is_held_by(self, git_dir: Path) -> bool:
         if (git_dir / "reftable").is_dir() and Git(git_dir, git_dir).ask("symbolic-ref", "-q", "HEAD") == self.ref:

@@ -156,6 +156,10 @@ class Repo:
         """Every touched path, with both names of a rename."""
         return [edit.new.path for edit in compare.edits(self._plain, old, new)]
 
+    def uncommitted(self) -> list[str]:
+        """List the tracked files of this checkout with changes that are not committed."""
+        return [entry[3:] for entry in self.git.fields("status", "-z", "--no-renames", "-uno")]
+
     def patch(self, old: str, new: str, paths: Iterable[str] = ()) -> str:
         """A unified diff, from which no .gitattributes can hide text."""
         return compare.patch(self._plain, old, new, paths)

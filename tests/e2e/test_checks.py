@@ -209,6 +209,9 @@ def test_relay_check_gives_the_diff_checks_to_any_branch_without_settings(projec
     assert found == [("FAIL_EMPTY_IMPL", "cart.py", 6), ("IRREVERSIBLE", "db/7.sql", 2)]
     assert project.json("check", "--base", "HEAD") == {"findings": []}
     assert project.refused("check", "--base", "nowhere")["code"] == "bad_revision"
+    assert project.relay("check", "--base", "HEAD").err == ""
+    (project.root / "cart.py").write_text("def total(): ...\n")
+    assert "uncommitted changes to 1 file are not" in project.relay("check", "--base", "HEAD").err
 
 
 def test_a_persons_leave_covers_the_failing_tests_and_no_others(project):

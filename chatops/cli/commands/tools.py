@@ -31,6 +31,8 @@ def check(
     if start is None:
         raise Refused("bad_revision", f"There is no revision {base!r} in this repository. Check it, or fetch it.")
     findings = check_branch(repo, start, settings.checks.irreversible if settings else ())
+    if left := repo.uncommitted():
+        output.warn(f"Only commits are checked. Your uncommitted changes to {output.count(len(left), 'file')} are not.")
     if as_json:
         output.emit({"findings": [each.model_dump(include={"code", "path", "line", "message"}) for each in findings]})
     else:
