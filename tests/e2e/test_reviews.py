@@ -39,6 +39,13 @@ def test_an_owner_gets_one_review_for_all_their_lanes_and_only_they_can_give_it(
     assert shop.states() == ["landed"] * 3
 
 
+def test_passing_tests_do_not_bury_the_diff_under_review(shop):
+    shop.configure(checks={"test": "seq 500"})
+    shop.run("pay one", code=3)
+    shown = shop.relay("show", "R1").out
+    assert "490 lines before these" in shown and "│ 500" in shown
+
+
 def test_a_question_gets_a_run_and_changes_go_back_by_lane(shop):
     reading = {"as": "question", "text": "It holds the lane's number."}
     reply = {"reading": reading, "claims": {"commands": ["echo the number $(cat pay/1.txt)"]}}

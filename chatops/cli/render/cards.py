@@ -43,14 +43,14 @@ def full_card(card: Card) -> list[str]:
 
 
 def evidence(card: Card, read: Read) -> list[str]:
-    """Diffs and raw output, the last 100 lines of each."""
+    """Diffs and the end of each raw output. Of a lane's checks, which passed, too little to push its diff away."""
     lines: list[str] = []
 
-    def add(title: str, diff: str | None, commands: Sequence[CommandView]) -> None:
+    def add(title: str, diff: str | None, commands: Sequence[CommandView], most: int = 100) -> None:
         if diff or commands:
             lines.extend(["", paint(f"  {one_line(title)}", "bold"), *(quoted(read(diff), 4) if diff else ())])
         for command in commands:
-            lines.extend(raw_output(cast(Json, command), read(command["output"]), 4))
+            lines.extend(raw_output(cast(Json, command), read(command["output"]), 4, most))
 
     for option in card["options"]:
         if fork := option["fork"]:
@@ -61,7 +61,7 @@ def evidence(card: Card, read: Read) -> list[str]:
     for item in card["items"]:
         if item["since"]:
             add(f"Lane {item['lane']}, since the request for changes", item["since"], ())
-        add(f"Lane {item['lane']}", item["diff"], item["commands"])
+        add(f"Lane {item['lane']}", item["diff"], item["commands"], most=10)
     for exchange in card["exchanges"]:
         add(f"For the question: {exchange['text']}", None, exchange["commands"])
     for output in dict.fromkeys(fact["evidence"] for fact in card["facts"] if fact["evidence"]):
