@@ -21,6 +21,7 @@ from tests.support.project import PEOPLE, toml, until
 from tests.support.project import ask as question
 
 MANUAL = Path(__file__).parents[2] / "docs" / "log.md"
+[EXAMPLE] = re.findall(r"```python\n(.*?)```", MANUAL.read_text(), re.S)
 
 
 @pytest.fixture
@@ -43,14 +44,24 @@ def all_is_published(project, server):
     return found == [(event["position"], event["position"], event["data"]) for event in project.events()]
 
 
+def test_the_manuals_example_starts_at_the_first_event_from_position_0(project, server):
+    project.create().relay("add", "Add a flag", "--backlog")
+    with project.serving():
+        until(lambda: published(server.store("subscriber"), "shop"))
+        command = [sys.executable, "-c", EXAMPLE, server.store("subscriber"), "shop", "0"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as follower:
+            first = follower.stdout.readline()
+            follower.kill()
+    assert first.startswith("1 ")
+
+
 def test_the_manuals_example_follows_events_and_a_deleted_stream_comes_back(project, server):
-    [example] = re.findall(r"```python\n(.*?)```", MANUAL.read_text(), re.S)
-    assert len([line for line in example.splitlines() if line]) <= 10
+    assert len([line for line in EXAMPLE.splitlines() if line]) <= 10
     project.create().script("Add", build=[{"write": {"a.txt": "a\n"}, "print": "Only in the transcript"}])
     project.relay("add", "Add a flag")
     with project.serving():
         until(lambda: published(server.store("subscriber"), "shop"))
-        command = [sys.executable, "-c", example, server.store("subscriber"), "shop", "2"]
+        command = [sys.executable, "-c", EXAMPLE, server.store("subscriber"), "shop", "2"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as follower:
             try:
                 until(lambda: project.events("lane.tidied"))
