@@ -88,7 +88,8 @@ def public(relay: Relay) -> str:
         return url.rstrip("/") + (path if is_one_of_several else "")
     if served:
         return served
-    raise Refused("no_track", "The track is not being served. Start it with `relay serve`.")
+    remedy = "Start it with `relay serve`, or reach a team's server with `/relay web` in Slack."
+    raise Refused("no_track", f"The track is not being served on this machine. {remedy}")
 
 
 def likely(relay: Relay) -> str:

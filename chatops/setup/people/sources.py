@@ -50,7 +50,7 @@ class Survey:
     def add_project(self, relay: Relay) -> None:
         label, codeowners = relay.repo.main_root.name, _codeowners(relay)
         named = f"{label}: {codeowners.path} names {len(codeowners.handles):,} owners."
-        lacking = f"{label} has no CODEOWNERS, so the teams that may write to it are taken."
+        lacking = f"{label} has no CODEOWNERS on its base, so the teams that may write to it are taken."
         self.sources.append(Source("CODEOWNERS", bool(codeowners.path), named if codeowners.path else lacking))
         left, land = list(codeowners.handles), relay.settings_in_files().land
         try:
