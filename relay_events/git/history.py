@@ -179,6 +179,12 @@ def files_holding(git: Git, commit: str, words: Iterable[str]) -> list[str]:
     return [name.removeprefix(f"{commit}:") for name in os.fsdecode(done.stdout).split("\0")[:-1]]
 
 
+def common_ancestor(git: Git, ids: Iterable[str]) -> str | None:
+    """None if the commits have none, or one of them is no longer in the repository."""
+    done = git.attempt("merge-base", "--octopus", *ids)
+    return None if done.returncode else done.stdout.decode().strip()
+
+
 def is_ancestor(git: Git, commit: str, of: str) -> bool:
     """False too when `of` is no longer in the repository."""
     return git.attempt("merge-base", "--is-ancestor", commit, of).returncode == 0

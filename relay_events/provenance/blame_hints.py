@@ -8,6 +8,7 @@ from relay_events.git import history
 from relay_events.provenance.change import Spot
 from relay_events.provenance.document import spans
 from relay_events.provenance.file_versions import FileVersions
+from relay_events.provenance.fingerprints import FileVersion
 
 
 class Place(NamedTuple):
@@ -33,6 +34,24 @@ def last_touched(sources: FileVersions, places: Iterable[Place]) -> dict[Place, 
     return found
 
 
+def touched_since(sources: FileVersions, commit: str, path: str, since: str | None) -> list[int]:
+    """The file's lines, less those that have stood untouched since an ancestor of the commit."""
+    now = sources.at(commit, path)
+    lines = range(len(now.texts))
+    if not (since and lines):
+        return list(lines)
+    blamed = history.blame(sources.git, commit, path, [lines], since=since)
+    stops = {line: Place(*blamed[line]) for line in lines}
+    return [line for line, stop in stops.items() if stop.commit != since or not _borne_out(sources, stop, now, line)]
+
+
+def _borne_out(sources: FileVersions, stop: Place, now: FileVersion, line: int) -> bool:
+    """Whether the tokens agree that a line is the one at `stop`."""
+    then = sources.at(stop.commit, stop.path)
+    blank = not (now.lines[line].size or then.binary)
+    return blank or then.blob == now.blob or sources.aligned(then, now).proves(stop.line, line)
+
+
 def _skips(sources: FileVersions, commit: str, path: str, lines: list[int]) -> Iterator[tuple[int, Place]]:
     """Many edits together can hide what each shows, so a skip that the tokens do not bear out is made shorter."""
     git, now = sources.git, sources.at(commit, path)
@@ -46,9 +65,7 @@ def _skips(sources: FileVersions, commit: str, path: str, lines: list[int]) -> I
         left = []
         for line in lines:
             stop = Place(*blamed[line])
-            then = sources.at(stop.commit, stop.path)
-            blank = not (now.lines[line].size or then.binary)
-            if blank or then.blob == now.blob or sources.aligned(then, now).proves(stop.line, line):
+            if _borne_out(sources, stop, now, line):
                 yield line, stop
             else:
                 left.append(line)

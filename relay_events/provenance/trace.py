@@ -9,7 +9,7 @@ from typing import Literal
 from relay_events.errors import Refused
 from relay_events.git import history
 from relay_events.git.program import Git
-from relay_events.provenance.blame_hints import Place
+from relay_events.provenance.blame_hints import Place, touched_since
 from relay_events.provenance.candidate_files import holders
 from relay_events.provenance.document import SOME_STEP
 from relay_events.provenance.file_versions import FileVersions
@@ -87,10 +87,12 @@ def lines_of(git: Git, index: Index, lanes: Iterable[int], rev: str | None) -> l
     tip = _commit(git, "HEAD" if rev is None else rev)
     landed = [found for lane in wanted for found in index.of_lane(lane)]
     walk = Walk(FileVersions(git), index, tip)
+    # What is older than the lanes is none of theirs, and following it would read the files' whole history.
+    before = history.common_ancestor(git, {tip, *(found.parent for found in landed)})
     places = [
         Place(tip, path, line)
         for path in holders(walk.sources, tip, landed)
-        for line in range(len(walk.sources.at(tip, path).texts))
+        for line in touched_since(walk.sources, tip, path, before)
     ]
     traced = zip(places, _traced(walk, places, earlier=False), strict=True)
     return [(place.path, line) for place, line in traced if line.origin and line.origin.lane in wanted]

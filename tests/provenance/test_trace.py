@@ -1,5 +1,6 @@
 import pytest
 
+from relay_events.git import history
 from relay_events.git.program import Git
 from relay_events.provenance.trace import Origin, lines_of, trace
 
@@ -251,3 +252,13 @@ def test_the_lines_of_a_lane_today(project, landed):
     project.commit({"copy.py": FEE})
     found = [(path, line.line) for path, line in lines_of(project.git, project.index, [1, 9], "HEAD") if line.text]
     assert found == [("fees.py", line) for line in (2, 3, 4, 5, 7)]
+
+
+def test_finding_a_lanes_lines_reads_no_history_from_before_it(project, base, monkeypatch):
+    project.commit({"pay.py": HEAD + TAX})
+    lane = project.land({"pay.py": HEAD + TAX + FEE})
+    read, commits = set(), history.commits
+    monkeypatch.setattr(history, "commits", lambda git, ids: read.update(ids) or commits(git, ids))
+    found = [line.line for _, line in lines_of(project.git, project.index, [1], "HEAD") if line.text]
+    assert found == list(range(9, 15))
+    assert lane in read and base not in read
