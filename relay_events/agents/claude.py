@@ -81,7 +81,7 @@ class Claude(Adapter):
         needs, self.home = OutsideNeeds(self.env), home
         (home / ".claude.json").write_text(needs.state())
         readable, named = (*access.readable, *needs.files()), (*access.named, *needs.scripts())
-        access = replace(access, readable=readable, named=named, hosts=needs.hosts())
+        access = replace(access, readable=readable, named=named, hosts=needs.hosts(), copies=needs.copies())
         return with_own_home(access, "CLAUDE_CONFIG_DIR", home, needs.file.parent, _SETTINGS)
 
     def login(self) -> Login | None:

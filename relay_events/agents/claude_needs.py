@@ -6,17 +6,19 @@ from pathlib import Path
 from typing import Any
 
 from relay_events.agents.adapter import amount, host_of, mapping
+from relay_events.agents.aws import AwsProfile
 from relay_events.agents.logins import Login, read_json
 from relay_events.agents.registry import PROGRAMS
 from relay_events.sandbox import credentials
 from relay_events.sandbox.layout import paths_in
+from relay_events.sandbox.tool_settings import Copy
 from relay_events.sandbox.toolchains import is_program
 
 _MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
 _KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
 _AWS_KEYS = ("AWS_BEARER_TOKEN_BEDROCK", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
 _SCRIPTS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "hooks")
-_AWS_FILES = ("CONFIG", "SHARED_CREDENTIALS", "WEB_IDENTITY_TOKEN", "CONTAINER_AUTHORIZATION_TOKEN")
+_AWS_FILES = ("WEB_IDENTITY_TOKEN", "CONTAINER_AUTHORIZATION_TOKEN")
 # Not the rest of gcloud's folder, which holds the person's own tokens for every account.
 _GCLOUD_FILES = ("application_default_credentials.json", "configurations", "active_config")
 
@@ -51,12 +53,15 @@ class OutsideNeeds:
         named = ["NODE_EXTRA_CA_CERTS", "CLAUDE_CODE_CLIENT_CERT", "CLAUDE_CODE_CLIENT_KEY"]
         if self._uses("BEDROCK"):
             named += ["AWS_CA_BUNDLE", *(f"AWS_{name}_FILE" for name in _AWS_FILES)]
-            yield self.home / ".aws"
+            yield from AwsProfile(self._env, self.home).files()
         if self._uses("VERTEX"):
             named += ["GOOGLE_APPLICATION_CREDENTIALS"]
             gcloud = Path(self._env.get("CLOUDSDK_CONFIG") or self.home / ".config/gcloud")
             yield from (gcloud / name for name in _GCLOUD_FILES)
         yield from (self.home / value.removeprefix("~/") for name in named if (value := self._env.get(name)))
+
+    def copies(self) -> tuple[Copy, ...]:
+        return tuple(AwsProfile(self._env, self.home).copies()) if self._uses("BEDROCK") else ()
 
     def scripts(self) -> Iterator[str]:
         lines = (line for each in self._settings for name in _SCRIPTS for line in _strings(each.get(name)))

@@ -32,12 +32,16 @@ def when_confined(repo: Repo, env: Mapping[str, str]) -> dict[str, str]:
     """Variables to add to `env`. LFS stores each file that `git diff` shows it, and the git directory is read-only."""
     if "filter.lfs.clean" not in repo.config():
         return {}
-    count = int(env.get("GIT_CONFIG_COUNT") or 0)
-    return {
-        "GIT_CONFIG_COUNT": str(count + 1),
-        f"GIT_CONFIG_KEY_{count}": "filter.lfs.process",
-        f"GIT_CONFIG_VALUE_{count}": 'git -c lfs.storage="$TMPDIR/lfs" lfs filter-process',
-    }
+    return as_variables({"filter.lfs.process": 'git -c lfs.storage="$TMPDIR/lfs" lfs filter-process'}, env)
+
+
+def as_variables(settings: Mapping[str, str], env: Mapping[str, str]) -> dict[str, str]:
+    """The variables that give git these settings, after those that `env` gives it."""
+    added: dict[str, str] = {}
+    for number, (key, value) in enumerate(settings.items(), int(env.get("GIT_CONFIG_COUNT") or 0)):
+        added |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        added["GIT_CONFIG_COUNT"] = str(number + 1)
+    return added
 
 
 def required(repo: Repo) -> Iterator[str]:

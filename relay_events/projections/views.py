@@ -170,10 +170,10 @@ class Views:
         query = "SELECT at FROM due WHERE at > ? AND (? OR task != 'remind') ORDER BY at LIMIT 1"
         return cast(float | None, self.database.value(query, [now, reminders]))
 
-    def windows(self, now: float) -> list[tuple[str, float]]:
-        """Each card whose undo window is open at that time, and when it closes."""
-        rows = self.database.rows("SELECT stream, at FROM due WHERE at > ? AND task = 'release'", [now])
-        return [(stream.partition(":")[2], at) for stream, at in rows]
+    def unreleased(self) -> list[str]:
+        """Each card with an answer that is yet to be released."""
+        rows = self.database.rows("SELECT stream FROM due WHERE at > 0 AND task = 'release'")
+        return [stream.partition(":")[2] for (stream,) in rows]
 
     def waiting_on(self) -> dict[int, list[int]]:
         """For each lane, the lanes that wait for it to land."""

@@ -108,7 +108,7 @@ class Scheduler:
         stop_abandoned(self.app.snapshots, (job for job, _ in self._jobs.values()))
         now = self.app.clock().timestamp()
         self.windows.release_overdue(now)
-        due = self.app.views.due(now)
+        due = [task for task in self.app.views.due(now) if task.name != "release" or self.windows.has_passed(task.key)]
         self._unpark(due)
         busy = Counter(self.tasks.group_of(job.task) for job, _ in self._jobs.values())
         queued: set[str] = set()
@@ -186,7 +186,7 @@ class Scheduler:
 
     def _idle(self, now: float) -> bool:
         waits = any(parked.soon or parked.until <= time.monotonic() for parked in self._parked.values())
-        return not (self._is_busy() or waits or self.app.views.next_due(now, reminders=False))
+        return not (self._is_busy() or waits or self.windows.are_open or self.app.views.next_due(now, reminders=False))
 
     def _is_busy(self) -> bool:
         return bool(self._jobs) or any(share.asked_at is not None for share in self._shares.values())

@@ -19,6 +19,7 @@ from relay_events.git.program import GitError
 from relay_events.projections.snapshots import Snapshots
 from relay_events.projections.views import Task
 from relay_events.runner.job import Job, Postponed
+from relay_events.runner.room import OutOfRoom
 from relay_events.runner.services import STORE_IS_AWAY, ResultWriter
 from relay_events.stopping import Stopped, heeding
 
@@ -60,6 +61,10 @@ class Tasks:
             if job.run:
                 self.writer.record(runs.finish, job.run, RunFinished(outcome="stopped"))
             return None
+        except OutOfRoom as error:
+            log.warning("A task waits for room", task=job.task.name, subject=job.task.stream, cause=error.message)
+            error.wait(job, LONGEST_PAUSE)
+            return self._start_over(job, error.message, error.finished)
         except RelayError as error:
             if error.code in (*STORE_IS_AWAY, "superseded"):
                 raise
@@ -75,11 +80,12 @@ class Tasks:
             log.exception("Relay met a fault of its own", task=job.task)
             return self._fail(job, "internal", f"Relay met a fault of its own in {job.task.name}: {error!r}.")
 
-    def _start_over(self, job: Job, cause: str) -> Postponed:
+    def _start_over(self, job: Job, cause: str, finished: RunFinished | None = None) -> Postponed:
         """Leave the task due, since the machine was at fault and not the work."""
         log.warning("A task will be done again", task=job.task.name, subject=job.task.stream, cause=cause)
         if job.run:
-            self.writer.record(runs.finish, job.run, RunFinished(outcome="stopped", message=cause))
+            finished = finished or RunFinished(outcome="stopped")
+            self.writer.record(runs.finish, job.run, finished.model_copy(update={"message": cause}))
         return Postponed(job.pause(LONGEST_PAUSE), soon=True)
 
     def _fail(self, job: Job, code: str, cause: str) -> Postponed:

@@ -1,4 +1,4 @@
-"""Times undo windows by the monotonic clock too, since the wall clock may be put back, or be another machine's."""
+"""Times undo windows by the monotonic clock too, since the wall clock may jump, or be another machine's."""
 
 import time
 from dataclasses import dataclass
@@ -12,37 +12,50 @@ from relay_events.projections.views import Views
 from relay_events.runner.services import ResultWriter
 
 GRACE_SECONDS = 1
+"""How far the wall clock may be from the runner's own timing, and still be believed."""
 
 
 @dataclass
 class UndoWindows:
-    """Releases answers whose undo window has passed."""
+    """Says which answers have waited out their undo window."""
 
     snapshots: Snapshots
     views: Views
     writer: ResultWriter
 
     def __post_init__(self) -> None:
-        self._ends: dict[tuple[str, float], tuple[datetime | None, float]] = {}
+        self._ends: dict[str, dict[datetime, float]] = {}
+        """For each card, its windows' ends by the wall clock and by the monotonic one."""
+        self._early: set[str] = set()
+        self._has_looked = False
+        self.are_open = False
 
-    @property
-    def are_open(self) -> bool:
-        return bool(self._ends)
+    def has_passed(self, key: str) -> bool:
+        """Whether the wall clock is right, if it says that one of the card's windows is over."""
+        return key in self._ends and key not in self._early
 
     def release_overdue(self, now: float) -> None:
-        """Release each answer that has waited its whole window, although the clock says that it has not."""
-        self._ends = {found: self._ends.get(found) or self._end(found[0]) for found in self.views.windows(now)}
-        for (key, _), (release_at, end) in self._ends.items():
-            if time.monotonic() > end:
-                self.writer.record(open_cards.release, key, release_at)
+        """Time the windows, and release each answer that has had all of its own, although the clock says otherwise."""
+        self._ends = {key: self._timed(key, now) for key in self.views.unreleased()}
+        self._has_looked, steady = True, time.monotonic()
+        ends = [(key, at, end) for key, timed in self._ends.items() for at, end in timed.items()]
+        self._early = {key for key, at, end in ends if at.timestamp() <= now and steady < end - GRACE_SECONDS}
+        self.are_open = bool(self._early) or any(at.timestamp() > now for _, at, _ in ends)
+        for key, at, end in ends:
+            if at.timestamp() > now and steady > end + GRACE_SECONDS and self.has_passed(key):
+                self.writer.record(open_cards.release, key, at)
 
-    def _end(self, key: str) -> tuple[datetime | None, float]:
-        began, ends = self._window(key)
-        return ends, time.monotonic() + GRACE_SECONDS + ((ends - began).total_seconds() if began and ends else 0)
+    def _timed(self, key: str, now: float) -> dict[datetime, float]:
+        """A window lasts from when the runner sees it. For one older than the runner, only the clock can tell."""
+        known, timed = self._ends.get(key, {}), {}
+        for began, ends in self._windows(key):
+            length = (ends - began).total_seconds()
+            left = length if self._has_looked else min(length, ends.timestamp() - now)
+            timed[ends] = known.get(ends, time.monotonic() + left)
+        return timed
 
-    def _window(self, key: str) -> tuple[datetime | None, datetime | None]:
+    def _windows(self, key: str) -> list[tuple[datetime, datetime]]:
         if key.startswith("R"):
-            given = self.snapshots.get(Review, key).next_release
-            return (given.at, given.release_at) if given else (None, None)
+            return [(given.at, given.release_at) for given in self.snapshots.get(Review, key).pending]
         decision = self.snapshots.get(Decision, key)
-        return decision.answered_at, decision.release_at
+        return [(decision.answered_at, decision.release_at)] if decision.answered_at and decision.release_at else []

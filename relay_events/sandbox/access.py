@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from relay_events.sandbox.tool_settings import Copy
+
 
 @dataclass(frozen=True)
 class Access:
@@ -24,6 +26,8 @@ class Access:
     """The run's `PORT`, which the machine's loopback reaches even if the run has no network."""
     hidden: tuple[Path, ...] = ()
     """Parts of `cwd` that the run does not see."""
+    copies: tuple[Copy, ...] = ()
+    """What it finds in place of files that hold more logins than it needs."""
     on_machine: bool = False
     """It needs this machine's system and toolchains, even where runs get those of an image."""
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
-from relay_events.sandbox import caches, credentials, scratch, tool_settings, toolchains
+from relay_events.sandbox import caches, credentials, git_crypt, scratch, tool_settings, toolchains
 from relay_events.sandbox.access import Access, Grants
 from relay_events.sandbox.view import PathRule, View, trace
 
@@ -85,6 +85,7 @@ class Layout:
         granted = {path.resolve() for path in (*grants.read, *grants.write)}
         copies = [*tool_settings.of_the_person(env, home)]
         copies += [copy for git_dir in git_dirs for copy in tool_settings.of_the_repository(git_dir)]
+        copies += [copy for copy in access.copies if copy.path.parent.resolve() not in granted]
         certificates = (*toolchains.certificates(env), *(path for copy in copies for path in copy.certificates()))
         for path in filter(trusted, certificates):
             view.show(path)
@@ -93,7 +94,8 @@ class Layout:
             view.logins += [copy.path] if copy.lost_login else []
         stores = (home / ".netrc", home / ".cargo/credentials.toml")
         view.logins += [path for path in stores if os.path.exists(path) and path.resolve() not in granted]
-        for path in (*secret, *(path for git_dir in git_dirs for path in _not_gits_own(git_dir))):
+        keys = [path for git_dir in git_dirs for path in git_crypt.key_folders(git_dir)]
+        for path in (*secret, *keys, *(path for git_dir in git_dirs for path in _not_gits_own(git_dir))):
             view.hide(path)
         _grant(view, grants)
         for path in (*access.readable, *(borrowed for git_dir in git_dirs for borrowed in _alternates(git_dir))):
@@ -105,6 +107,7 @@ class Layout:
             view.show(cwd / ".git")
         for path in access.hidden:
             view.hide(path)
+        view.env |= git_crypt.without_keys([path for path in keys if not view.shows(path)], env)
         return view
 
     def _substitute(self, view: View, copy: tool_settings.Copy, file: Path, moved: Mapping[Path, Path]) -> None:

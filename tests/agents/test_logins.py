@@ -1,6 +1,8 @@
 """The pinned programs with made-up logins, in the sandbox. They can reach nothing but the servers on loopback."""
 
+import hashlib
 import json
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -8,7 +10,9 @@ from dataclasses import replace
 
 import pytest
 
-from relay_events.sandbox.sandbox import Grants
+from relay_events.agents.claude_needs import OutsideNeeds
+from relay_events.sandbox.run import shell
+from relay_events.sandbox.sandbox import Access, Grants
 from tests.support.confined import plant
 from tests.support.login_server import HOURS, LoginServer
 from tests.support.model_server import Error, ModelServer, Shell, Verdict
@@ -109,6 +113,25 @@ def test_a_cloud_that_is_set_up_in_claudes_settings_gets_its_login(sandboxed, mo
     assert models.turns, outcome.message
     assert ("Credential=MADEUP/" if cloud == "BEDROCK" else "Bearer from-google") in models.turns[-1].authorization
     assert path.read_bytes() not in sandboxed.shell(f"cat {path}").output
+
+
+@pytest.mark.parametrize("profile", ["work", "role", "tool"])
+def test_bedrock_gets_one_profile_with_what_that_rests_on(sandboxed, profile):
+    aws, token = sandboxed.home / ".aws", hashlib.sha1(b"office").hexdigest()
+    plant(aws / "credentials", f"[default]\nkey = OTHER\n{AWS}\n[prod]\r\nkey = OTHER\r\n")
+    plant(
+        aws / "config",
+        "[profile work]\nsso_session = office # ours\n[sso-session office]\nsso_region = OURS\n"
+        "[profile role]\nsource_profile = work\n[profile tool]\ncredential_process = get --profile=role\n"
+        "[sso-session home]\nsso_region = OTHER",
+    )
+    for name, text in ((f"sso/cache/{token}.json", "TOKEN"), ("sso/cache/a.json", "OTHER"), ("cli/cache/a", "OTHER")):
+        plant(aws / name, text)
+    needs = OutsideNeeds({"HOME": str(sandboxed.home), "CLAUDE_CODE_USE_BEDROCK": "1", "AWS_PROFILE": profile})
+    access = Access(sandboxed.worktree, False, tuple(needs.files()), copies=needs.copies())
+    options = {"sandbox": sandboxed.sandbox, "timeout": 60, "stop": threading.Event(), "tag": "test", "lane": 1}
+    seen = shell(f"grep -rh . {aws}", access=access, **options).output.decode()
+    assert [word for word in ("MADEUP", "OURS", "TOKEN", "OTHER") if word in seen] == ["MADEUP", "OURS", "TOKEN"]
 
 
 def test_a_script_of_the_persons_can_give_the_key(sandboxed, monkeypatch):

@@ -1,6 +1,7 @@
 """What befalls the machine: a full disk, a lost mirror or tail, stale locks, a clock that jumps, odd file names."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -20,25 +21,54 @@ ASKS = [ask("Which?", "Red", "Blue"), {"write": {"flag.txt": "$ANSWER\n"}}]
 OWN_MOUNTS = ("unshare", "--map-root-user", "--mount")
 
 
-@pytest.mark.parametrize("stage", ["plan", "build"])
-def test_a_full_disk_is_sat_out(project_on_each_store, stage):
-    project = project_on_each_store.create()
-    mount = f"mount -t tmpfs -o size=12m tmpfs {project.home}"
+def fills_the_disk(project):
+    filled = project.stage / "filled"
+    return f"[ -e {filled} ] || {{ head -c 13000000 /dev/zero > {project.home}/filler; touch {filled}; }}"
+
+
+def land_on_a_small_disk(project):
+    """Run a lane, free the disk once Relay asks for that, and return the log."""
+    mount, said = f"mount -t tmpfs -o size=12m tmpfs {project.home}", project.stage / "said"
     project.home.mkdir()
     if not shutil.which("unshare") or subprocess.run([*OWN_MOUNTS, "sh", "-c", mount], check=False).returncode:
         pytest.skip("this machine allows no private mounts")
-    filler, filled, said = project.home / "filler", project.stage / "filled", project.stage / "said"
-    fill = f"[ -e {filled} ] || {{ head -c 13000000 /dev/zero > {filler}; touch {filled}; }}"
-    project.script("Add", **{stage: [{"shell": fill, "write": {"a.txt": "a\n"} if stage == "build" else {}}]})
-    line = f"{mount} && relay run 'Add a flag' && relay audit verify"
+    line = f"{mount} && relay run 'Add a flag' && relay audit verify && relay log --json > {project.stage}/log"
     with said.open("w") as err, subprocess.Popen([*OWN_MOUNTS, "sh", "-c", line], cwd=project.root, stderr=err) as run:
         try:
             until(lambda: run.poll() is not None or "space" in said.read_text())
             assert run.poll() is None, said.read_text()
         finally:
-            Path(f"/proc/{run.pid}/root{filler}").unlink(missing_ok=True)
+            Path(f"/proc/{run.pid}/root{project.home}/filler").unlink(missing_ok=True)
     assert run.returncode == 0, said.read_text()
     assert project.git("log", "--format=%s").splitlines() == ["Add a flag", "Start"]
+    return (project.stage / "log").read_text()
+
+
+@pytest.mark.parametrize("stage", ["plan", "build"])
+def test_a_full_disk_is_sat_out(project_on_each_store, stage):
+    project = project_on_each_store.create()
+    step = {"shell": fills_the_disk(project), "write": {"a.txt": "a\n"} if stage == "build" else {}}
+    project.script("Add", **{stage: [step]})
+    land_on_a_small_disk(project)
+
+
+def test_an_agent_that_lacks_room_is_run_again(project):
+    once = f"[ -e {project.stage}/filled ] || {{ {fills_the_disk(project)}; exit 1; }}"
+    command = ["sh", "-c", f'{once}; exec "$0" "$@"', *project.agent()["command"]]
+    project.create(agents={"default": {"use": "command", "command": command}})
+    assert "crashed" not in land_on_a_small_disk(project)
+
+
+def test_tests_that_lack_room_have_not_failed(project):
+    project.create({"checks/room.sh": f"{fills_the_disk(project)}; echo x > room"})
+    assert set(re.findall(r'"exit_code": ?(\d+)', land_on_a_small_disk(project))) == {"0"}
+
+
+def test_a_test_that_only_speaks_of_a_full_disk_has_failed(project):
+    tries = ("echo No space left on device; false", "true")
+    project.create().script("Add", build=[{"write": {"checks/a.sh": line}} for line in tries])
+    project.run("Add a flag")
+    assert [each["code"] for each in project.requests("build")[1]["feedback"]] == ["FAIL_TESTS"]
 
 
 @pytest.mark.parametrize("corrupt", [True, False])
@@ -144,6 +174,20 @@ def test_a_jump_of_the_clock_ends_no_run_answers_nothing_and_holds_up_no_answer(
         until(lambda: project.states() == ["landed", "landed"])
     assert (project.landed("flag.txt"), len(project.requests("build", 2))) == ("Blue", 1)
     project.relay("audit", "verify")
+
+
+def test_a_jump_forward_leaves_an_answer_its_undo_window(project):
+    project.create(undo_seconds=600)
+    project.script("Asks", build=ASKS)
+    project.run("Asks", code=3)
+    project.relay("answer", "D1", 1)
+    with running(project, clock := Clock()):
+        project.relay("add", "Before")
+        until(lambda: project.requests("plan", 2))
+        clock.shift = timedelta(days=1)
+        until(lambda: project.states()[1] == "landed")
+        project.relay("undo", "D1")
+    assert project.events("decision.released") == []
 
 
 @pytest.mark.skipif(sys.platform == "darwin", reason="its file system takes only UTF-8 names")

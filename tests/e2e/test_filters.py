@@ -56,6 +56,24 @@ def test_agents_and_tests_read_encrypted_files_that_git_and_the_log_never_hold(p
     assert (project.root / "vault/db.conf").read_text() == f"door = {OLD}\nmore\n"
 
 
+def test_only_the_reviewer_of_a_change_to_an_encrypted_file_gets_the_key(project, remote, vault, confined):
+    look = "cat $(git rev-parse --git-dir)/git-crypt/keys/* 2>&- | grep -ac GITCRYPTKEY"
+    repos.commit(project.root, {"checks/key.sh": f"[ $({look}) = 0 ] && git diff --exit-code && git log -p"})
+    project.git("push", "-q", "origin", "main")
+    for prompt, file in (("Add", "flag.txt"), ("Rotate", "vault/db.conf")):
+        build = f"echo more >> {file}; {look}; git status --short"
+        review = f"{look}; git diff HEAD~ | grep -c ^+[a-z]"
+        project.script(prompt, build=[{"shell": build}], review=[{"shell": review}])
+        project.run(prompt)
+    said = [each["data"] for each in project.events("lane.reported") if each["data"]["stage"] in ("build", "review")]
+    assert [each["summary"].split()[2:] for each in said] == [
+        ["0", "??", "flag.txt"],
+        ["0", "1"],
+        ["0", "M", "vault/db.conf"],
+        ["1", "1"],
+    ]
+
+
 @pytest.mark.parametrize(
     ("step", "why"),
     [
@@ -138,7 +156,7 @@ def test_no_agent_is_blamed_for_what_git_does_to_line_ends(project, rule):
 
 
 @pytest.mark.parametrize("export", ["cat", "base64", "base64 -w0"])
-def test_the_key_that_a_builder_exports_is_never_pushed(project, remote, vault, confined, export):
+def test_the_key_that_a_builder_exports_is_never_pushed(project, remote, vault, export):
     project.script("Unlock", build=[{"shell": f"git crypt export-key - | {export} > unlock-in-ci"}])
     project.run("Unlock the vault in CI", code=1)
     pushed = repos.git(remote, "cat-file", "--batch-all-objects", "--batch")

@@ -19,6 +19,14 @@ def learn(repo: Repo, masker: Masker, folder: Path, written: Callable[[], list[s
         masker.learn_encrypted(tree.folder.secret_lines(commit, names))
 
 
+def keys_for(repo: Repo, request: AgentRequest, folder: Path) -> tuple[Path, ...]:
+    """Give git-crypt's keys only to a reviewer that needs them, to see what an encrypted file said before."""
+    keys = repo.git_dir / "git-crypt"
+    head = Worktree(repo, folder).commit() if request.stage == "review" and keys.is_dir() else None
+    changes = repo.changes(request.base, head) if head else ()
+    return (keys,) if any((change.before or b"").startswith(b"\0GITCRYPT\0") for change in changes) else ()
+
+
 def refuse_quotes(masker: Masker, request: AgentRequest, report: Report) -> None:
     """Refuse a report that quotes an encrypted file. A mask would change its meaning, so the agent rewords it."""
     said = report.model_dump_json(exclude={"summary", "notes"})

@@ -25,6 +25,7 @@ from relay_events.policy.quotes import misquoted
 from relay_events.projections.snapshots import Snapshots
 from relay_events.runner.changes import encrypted
 from relay_events.runner.job import Job
+from relay_events.runner.room import shortage
 from relay_events.runner.services import CurrentSettings, EvidenceKeeper, Machine
 from relay_events.runner.stages.continuity import AddedRequirements, conversation_for, step_before
 from relay_events.runner.stages.exhibits import ReportExhibits
@@ -33,6 +34,8 @@ from relay_events.runner.worktrees.redirect.command import Redirect, builders_vi
 from relay_events.sandbox import scratch
 from relay_events.secrets.masking import Masker
 from relay_events.settings import Role, Settings
+
+_NOT_FOR_ROOM = ("stopped", "budget", "rate_limit")
 
 
 def spec_for(settings: Settings, role: Role) -> AgentSpec:
@@ -102,7 +105,7 @@ class AgentRunner:
                 request,
                 cwd=folder,
                 sandbox=self.machine.sandbox,
-                readable=(self.repo.common_dir, *readable),
+                readable=(self.repo.common_dir, *encrypted.keys_for(self.repo, request, folder), *readable),
                 timeout=60 * self.settings().limits.stage_minutes,
                 stop=job.stop,
                 tag=self.machine.tag,
@@ -113,6 +116,8 @@ class AgentRunner:
                 contact=contact,
                 project=copy_project_files(self.repo, request.base, spec, own),
             )
+        passed = outcome.report.verdict == "pass" if outcome.report else outcome.failure in _NOT_FOR_ROOM
+        short = None if passed else shortage(folder, outcome.transcript)
         encrypted.learn(self.repo, self.masker, folder, written)
         outcome = _masked(self.masker, request, outcome)
         outcome = replace(outcome, exhibits=exhibits.store(self.evidence)) if outcome.report else outcome
@@ -129,6 +134,9 @@ class AgentRunner:
             resumed=outcome.resumed,
             added=len(request.added) + outcome.heard if steered else None,
         )
+        if short:
+            short.finished = finished.model_copy(update={"outcome": "stopped", "report": None})
+            raise short
         return outcome, finished
 
     def _verify(self, request: AgentRequest, report: Report, folder: Path) -> None:

@@ -15,6 +15,7 @@ from relay_events.git.repo import Repo
 from relay_events.git.worktree import WorktreeGone
 from relay_events.pictures import MOST_PICTURES, read_picture
 from relay_events.runner.job import Job
+from relay_events.runner.room import shortage
 from relay_events.runner.services import CurrentSettings, EvidenceKeeper, Machine
 from relay_events.runner.worktrees.redirect.command import Redirect
 from relay_events.sandbox import scratch
@@ -124,6 +125,8 @@ class Shell:
             job.check_stop()
             if not folder.is_dir():
                 raise WorktreeGone(folder)
+            if finished.exit_code and (short := shortage(folder, finished.output)):
+                raise short
             if finished.killed and not again:
                 return self.run_line(job, folder, line, lane, online=online, env=env, again=True, serving=serving)
             tests, bad_report = _reports(out, folder) if "{junit_dir}" in line else (None, None)
