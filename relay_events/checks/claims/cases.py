@@ -11,7 +11,7 @@ from ast_grep_py import SgNode
 from relay_events.checks.claims import paths, skips
 from relay_events.checks.claims.functions import Function, functions, statements
 from relay_events.checks.claims.languages import GO, JAVA, PHP, PYTHON, RUBY, RUST, SCRIPTS
-from relay_events.checks.claims.source import Source, field_text, line_of, once_per_source, span
+from relay_events.checks.claims.source import WORD, Source, field_text, line_of, once_per_source, span
 
 _BLOCK_TEST = re.compile(
     r"(?:t\.|QUnit\.|Deno\.)?[xf]?(?:it|test|specify|scenario)(?:\.(?!describe|step|before|after)\w+)*(?:\(|`|$)"
@@ -42,12 +42,12 @@ class Case:
     """The text of the titled tests that stand inside this one."""
 
     @property
-    def own_code(self) -> str:
-        """Its statements without its subtests, which answer for themselves."""
+    def own_words(self) -> list[str]:
+        """The words of its statements outside its subtests, which answer for themselves."""
         code = " ".join(self.statements)
         for subtest in self.subtests:
             code = code.replace(subtest, "")
-        return code
+        return WORD.findall(code)
 
 
 @once_per_source

@@ -38,8 +38,8 @@ def successors(edits: Sequence[FileEdit]) -> list[tuple[Case, Case | None]]:
         free = [case for group in waiting.values() for case in group]
 
     twins = {case.statements: case for case in new}
-    grown = [heir for case, heir in pairs if heir and (heir.own_code, heir.data) != (case.own_code, case.data)]
-    heirs = [(case, set(WORD.findall(f"{case.data} {case.own_code}"))) for case in (*free, *grown)]
+    grown = [heir for case, heir in pairs if heir and (heir.own_words, heir.data) != (case.own_words, case.data)]
+    heirs = [(case, {*WORD.findall(case.data), *case.own_words}) for case in (*free, *grown)]
     heirs = heirs[: MAX_COMPARISONS // (len(left) or 1)]
     in_place = _retitled(old, new, pairs, renames)
     return pairs + [(case, twins.get(case.statements) or _likest(case, heirs) or in_place.get(case)) for case in left]
@@ -89,7 +89,7 @@ def _title(case: Case) -> set[str]:
 
 def _likest(case: Case, heirs: list[tuple[Case, set[str]]]) -> Case | None:
     """The new or rewritten test that calls the same things, with much the same values."""
-    words = _telling(WORD.findall(case.own_code))
+    words = _telling(case.own_words)
     calls = words.intersection(called(case))
     heir, known = max(heirs, key=lambda heir: len(words & heir[1]), default=(None, set[str]()))
     is_alike = len(words & known) >= 0.7 * len(words) and len(calls & known) >= 0.6 * len(calls)

@@ -29,6 +29,11 @@ def test_a_parent_does_not_stand_for_a_lost_subtest(old, new, said):
     assert harm(SUITE.replace(old, new)) == [said]
 
 
+def test_a_parents_old_assertions_do_not_either():
+    before = SUITE.replace("\nt.end();", "\nt.same(parse('a&b', { limit: 2 }), ['a', 'b']);\nt.end();")
+    assert harm(before.replace(LIMIT, ""), before) == ["'obeys the limit' was deleted"]
+
+
 def test_a_parent_with_a_new_title_does_not_either():
     assert harm(SUITE.replace(DOTS, "").replace("'keys'", "'names'")) == ["'splits at dots' was deleted"]
 
