@@ -170,6 +170,7 @@ def test_a_dispute_goes_to_a_person_whatever_the_switches_say(project, option, l
     [card] = project.hand()
     assert (card["kind"], card["recommended"], card["claims"][-1]["by"]) == ("investigate", None, "build")
     assert project.refused("answer", "D1", 2, "--rule")["code"] == "no_rule"
+    assert "+++ b/cart.py" in project.relay("show", "D1").out
 
     project.relay("answer", "D1", option)
     project.run()

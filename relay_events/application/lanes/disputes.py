@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from owners.codeowners import CodeOwners
 from relay_events.aggregates.decision import Decision
+from relay_events.aggregates.decision.events import Exhibit
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.terms import Finding
 from relay_events.application.decisions import asking
@@ -31,8 +32,15 @@ def put(unit: Unit, lane: Lane, findings: Sequence[Finding], codeowners: CodeOwn
     ruled = {_gist(unit, finding) for each in asked if each.cause == "dispute" for finding in each.findings}
     if new := tuple(finding for finding in findings if _gist(unit, finding) not in ruled):
         question = questions.dispute(lane, new, lane.build.disputes, unit.settings.checks.test)
-        asking.ask(unit, question, "dispute", [lane], codeowners, findings=new, commit=lane.build.head)
+        work = _work_in_dispute(lane)
+        asking.ask(unit, question, "dispute", [lane], codeowners, findings=new, commit=lane.build.head, exhibits=work)
     return bool(new)
+
+
+def _work_in_dispute(lane: Lane) -> tuple[Exhibit, ...]:
+    """The lane's diff, without which a person has only the two sides' words."""
+    diff = lane.build.steps[-1].work.diff if lane.build.steps else None
+    return (Exhibit(kind="diff", title=f"Lane {lane.number}'s change", evidence=diff),) if diff else ()
 
 
 def _gist(unit: Unit, finding: Finding) -> tuple[str | None, ...]:
