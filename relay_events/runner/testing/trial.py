@@ -133,7 +133,7 @@ class Trial:
             return "inconclusive", f"The linter `{line}` {cause}. Mend the base, or `lint` under [checks]."
         if new := self._new_complaints(run, before, self._files()):
             return "failed", f"The linter `{line}` has findings that the base lacks: {some(new, 5)}"
-        return "passed", f"The linter has no new findings. The base has these too: {some(found, 3)}"
+        return "passed", f"The linter has no new findings, and {len(found):,} that the base has too."
 
     def _lint_loosened(self, line: str) -> tuple[str, ShellResult] | None:
         """Find what the base's way of linting finds in a lane that changed that way without leave."""
