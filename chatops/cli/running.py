@@ -40,16 +40,16 @@ def lanes_since(relay: Relay, position: int) -> list[LaneRow]:
     return sorted(rows, key=lambda row: row["lane"])
 
 
-def summary(relay: Relay, rows: list[LaneRow]) -> list[str]:
+def summary(relay: Relay, rows: list[LaneRow], reader: str) -> list[str]:
     blocked = [each for row in rows if (each := story.blockage(relay, row))]
     brief: list[LaneRow] = [{**row, "reason": None} if row["state"] == "blocked" else row for row in rows]
     lines = [line for row in brief for line in lanes.lane_lines(row)]
     lines += [line for each in blocked for line in ("", *lanes.blocked_lane(each))]
     for card in (hand := relay.views.hand()):
         lines += ["", *cards.brief_card(card), output.paint(f"  {cards.how_to_answer(card)}", "dim")]
-    lines += cards.how_to_take_all(hand)
+    lines += cards.how_to_take_all([card for card in hand if reader in card["to"]])
     if unfinished(relay, rows):
-        lines += ["", "Stopped with work under way. Nothing is lost, and `relay run` goes on from here."]
+        lines += ["", "Stopped with work under way. Nothing is lost: any server, or the next `relay run`, goes on."]
     return lines or ['Nothing to do. `relay run "your prompt"` starts a lane.']
 
 

@@ -129,9 +129,8 @@ def _lint(ran: ShellResult, files: Collection[str]) -> Diagnosis:
     if ran.passed:
         return _works(ran)
     if not ran.could_not_run and (old := complaints(ran.suite, set(files))):
-        return Diagnosis(
-            "warning", f"The linter has {len(old):,} findings on the base. They hold no lane back.", _tail(ran)
-        )
+        found = f"The linter has findings on the base ({len(old):,}). They hold no lane back."
+        return Diagnosis("warning", found, _tail(ran))
     return _broken(ran, f"`{ran.record.command}` {ran.ending} on the base, so it cannot judge a lane.")
 
 

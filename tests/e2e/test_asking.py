@@ -15,7 +15,9 @@ def test_each_question_goes_to_its_owner_and_the_stage_runs_once_with_every_whol
     step = three()
     step["more_questions"].append(ask("Retry?", "Yes", "No", paths=["pay/a.py"], recommended=2)["question"])
     project.script("Refund", plan=[step, {}], readback=read_as_answer("2"))
-    assert "D1 --recommended takes your recommendations among D1, D3, D4" in project.run("Refunds", code=3).out
+    assert "--recommended" not in project.run("Refunds", code=3).out + project.relay("hand", "--all").out
+    hand = project.relay("hand", "--all", "--as", "pm").out
+    assert "D1 --recommended takes your recommendations among D1, D3\n" in hand
     assert [card["to"] for card in project.hand()] == [["pm"], ["pm"], ["pm"], ["payments"]]
     assert project.lane()["reason"] == "Waits for D1, D2, D3, D4."
 

@@ -36,7 +36,7 @@ def hand(
     if as_json:
         output.emit([qualified.card(seen.away(each), each.relay.views.with_precedents(card)) for each, card in held])
     else:
-        _print_cards(seen, [qualified.card(seen.away(each), card) for each, card in held])
+        _print_cards(seen, [(each, qualified.card(seen.away(each), card)) for each, card in held])
         for each in seen.seen:
             lines = _beside_the_cards(each, everyone)
             heading = ["", output.paint(f"In {each.name}", "bold")] if lines and seen.away(each) else []
@@ -48,11 +48,12 @@ def hand(
         output.warn(unread.sentence)
 
 
-def _print_cards(seen: Overview, cards: list[Card]) -> None:
-    if cards:
+def _print_cards(seen: Overview, held: list[tuple[Seen, Card]]) -> None:
+    if cards := [card for _, card in held]:
         lines = [line for card in cards for line in (*render.brief_card(card), "")]
         output.say(*lines, output.paint(f"`relay show {cards[0]['id']}` has the whole card.", "dim"))
-        output.say(*render.how_to_take_all(cards if session.may_steer() else []))
+        own = [card for each, card in held if any(name in card["to"] for name in each.names)]
+        output.say(*render.how_to_take_all(own if session.may_steer() else []))
         return
     rows = (row for each in seen.seen for row in each.relay.views.current_lanes())
     nothing = "No card" if any(row["state"] == "blocked" for row in rows) else "Nothing"

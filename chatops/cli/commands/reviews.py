@@ -1,6 +1,6 @@
 """Giving an owner's review, and what works on a review and a decision alike: undoing and holding."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import Annotated
 
 import typer
@@ -46,8 +46,8 @@ def review(
         approved = session.do(as_, reviews.approve, name, lanes, shown, must_have_looked=session.at_terminal())
         verb, (chosen, unread) = "Approved", approved
         if unread:
-            output.warn(f"Lane {_listed(unread)} came after you looked, and still waits. `relay show {name}` has it.")
-    session.report_card(name, as_json, f"{verb} lane {_listed(chosen)}. {later}")
+            output.warn(f"{_named(unread).capitalize()} came after you looked, so must wait. See `relay show {name}`.")
+    session.report_card(name, as_json, f"{verb} {_named(chosen)}. {later}")
 
 
 @commands.command(epilog="Examples: `relay undo D1`, `relay undo R1`")
@@ -59,7 +59,7 @@ def undo(name: AnyId, as_: As = None, as_json: AsJson = False) -> None:
     if name.startswith("R"):
         given = session.do(as_, reviews.undo, name)
         what = f"The request for changes is undone. It was: {given.changes}" if given.changes else None
-        session.report_card(name, as_json, what or f"The approval of lane {_listed(given.needs)} is undone.")
+        session.report_card(name, as_json, what or f"The approval of {_named(given.needs)} is undone.")
         return
     others = session.do(as_, decisions.undo, name)
     also = f" {' and '.join(others)} tried to answer meanwhile, and can now." if others else ""
@@ -95,5 +95,5 @@ def hold(
         )
 
 
-def _listed(lanes: Iterable[int]) -> str:
-    return ", ".join(map(str, lanes))
+def _named(lanes: Collection[int]) -> str:
+    return f"lane{'s' * (len(lanes) > 1)} {', '.join(map(str, sorted(lanes)))}"

@@ -44,7 +44,7 @@ def run(
     if as_json:
         output.emit(rows)
     else:
-        output.say(*running.summary(relay, rows))
+        output.say(*running.summary(relay, rows, actor.name))
     code = running.exit_code(rows)
     left_early = live and code == 0 and running.unfinished(relay, rows)
     raise typer.Exit(130 if stop.is_set() or left_early else code)

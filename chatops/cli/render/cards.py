@@ -89,6 +89,7 @@ def how_to_answer(card: Card) -> str | None:
 
 
 def how_to_take_all(hand: Sequence[Card]) -> list[str]:
+    """`hand` holds the reader's own cards, as the command takes no others."""
     groups = dict.fromkeys(tuple(each["id"] for each in recommended_with(card, hand)) for card in hand)
     hints = (
         f"relay answer {names[0]} --recommended takes your recommendations among {', '.join(names)}"
