@@ -9,7 +9,7 @@ from relay_events.projections.base import Batch, Projection
 
 class Timeline(Projection):
     name = "timeline"
-    version = 3
+    version = 4
     tables = {
         "events": "(position INTEGER PRIMARY KEY, stream TEXT, type TEXT, at TEXT, person TEXT, entry TEXT)",
         "lane_events": "(lane INTEGER, position INTEGER, PRIMARY KEY (lane, position)) WITHOUT ROWID",

@@ -34,4 +34,4 @@ def test_an_old_event_is_told_upcast_and_with_the_fields_added_since(monkeypatch
 
 def test_views_of_older_shapes_are_not_used_again():
     events = digest(json.dumps(shapes.read_record(), sort_keys=True).encode())[:12]
-    assert (VERSIONS["timeline"], events) == (3, "28ec05c9ca72"), "raise the timeline's version, and note both"
+    assert (VERSIONS["timeline"], events) == (4, "df3cebd9bf9e"), "raise the timeline's version, and note both"
