@@ -1,21 +1,18 @@
 """Whose hand a card could go to, and what lies beside a person's hand."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, NamedTuple
 
 from chatops.phrases import problem_text
 from owners.directory import Directory
-from relay_events.aggregates.base import Envelope, Event
 from relay_events.bootstrap import Relay
-from relay_events.log.mapper import decode
-from relay_events.policy import affected
-from relay_events.projections.shapes import Card, Json, LaneRow
+from relay_events.projections.shapes import Card, LaneRow
 
 if TYPE_CHECKING:
     from chatops.story import Blockage
 
-RECENT, RECENT_EVENTS, MOST_RECENT = timedelta(days=7), 20_000, 5
+RECENT, MOST_RECENT = timedelta(days=7), 5
 
 
 class Teammate(NamedTuple):
@@ -41,23 +38,20 @@ def undoable(cards: Iterable[Card], name: str) -> list[Card]:
 
 def in_their_place(relay: Relay, names: Iterable[str]) -> list[InTheirPlace]:
     """What others have lately done on this person's cards, newest first. An answer that was undone is left out."""
-    theirs, found = set(names), list[InTheirPlace]()
-    for entry, event in _lately(relay, (*affected.PASSING_OVER, *affected.LIFTING)):
-        if theirs.intersection(affected.passed_over(event)):
-            card = relay.views.card(entry["stream"].partition(":")[2])
-            if "answer" not in entry["data"] or (card["answer"] and _time(card["answer"]["at"]) == _time(entry["at"])):
-                from chatops.narration import narrate  # It loads every event, and most hands need none.
+    found = list[InTheirPlace]()
+    for entry in relay.views.affecting(names, "passed_over", _lately(relay)):
+        card = relay.views.card(entry["stream"].partition(":")[2])
+        if "answer" not in entry["data"] or (card["answer"] and _time(card["answer"]["at"]) == _time(entry["at"])):
+            from chatops.narration import narrate  # It loads every event, and most hands need none.
 
-                found.append(InTheirPlace(card, narrate(entry) or ""))
-    return found[::-1][:MOST_RECENT]
+            found.append(InTheirPlace(card, narrate(entry) or ""))
+    return found[:MOST_RECENT]
 
 
 def problems_for(relay: Relay, names: Iterable[str]) -> list[Problem]:
     """What has lately been reported in lanes that this person approved, confirmed or added, newest first."""
-    theirs = set(names)
-    reports = _lately(relay, affected.PROBLEMS)
-    told = (entry for entry, event in reports if theirs.intersection(affected.told_of_problem(event)))
-    return [Problem(entry["lanes"][0], problem_text(entry)) for entry in told][::-1][:MOST_RECENT]
+    reports = relay.views.affecting(names, "problem", _lately(relay))[:MOST_RECENT]
+    return [Problem(entry["lanes"][0], problem_text(entry)) for entry in reports]
 
 
 def blocked_for(relay: Relay, names: Iterable[str] | None) -> list["Blockage"]:
@@ -77,11 +71,8 @@ def _waited_on_by(relay: Relay, row: LaneRow) -> set[str]:
     return {row["author"], *relay.app.snapshots.get(Lane, row["lane"]).unmet_requesters}
 
 
-def _lately(relay: Relay, kinds: Sequence[type[Event]]) -> Iterator[tuple[Json, Envelope]]:
-    """It decodes by these kinds alone, since the whole catalogue would slow `relay hand` by a tenth."""
-    types = {kind.type: kind for kind in kinds}
-    entries = relay.views.events(after=relay.views.progress().position - RECENT_EVENTS, types=kinds)
-    return ((entry, decode(entry, types)) for entry in entries if relay.clock() - _time(entry["at"]) < RECENT)
+def _lately(relay: Relay) -> float:
+    return (relay.clock() - RECENT).timestamp()
 
 
 def _time(text: str) -> datetime:

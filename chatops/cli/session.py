@@ -175,12 +175,14 @@ def _email(clone: "Relay") -> str:
 def check_may_steer(project: "Relay | None" = None, clone: "Relay | None" = None) -> None:
     """Refuse a viewer, for what changes things by no command of the application. Their address counts too."""
     from relay_events.aggregates.base import Actor
+    from relay_events.policy import viewers
 
     project = project or relay()
     with suppress(RelayError):  # If the log is away, the command itself says so.
         _reach(project)
     name, email = _identity(project, None, clone)[0], _email(clone or own())
-    project.app.check_may_steer(Actor(kind="person", name=name, typed_by=email))
+    actor = Actor(kind="person", name=name, typed_by=email)
+    viewers.check_may_steer(actor, project.settings().directory, project.views.logged_directory())
 
 
 def may_steer() -> bool:

@@ -49,8 +49,7 @@ class Application:
     def check_may_steer(self, actor: Actor) -> None:
         """Refuse a viewer. Every command passes here, so a new one need not think of it."""
         if viewers.people_behind(actor):
-            logged = viewers.logged_directory(self.views.of_project("settings.people"))
-            viewers.check_may_steer(actor, self.settings().directory, logged)
+            viewers.check_may_steer(actor, self.settings().directory, self.views.logged_directory())
 
     def may_steer(self, actor: Actor) -> bool:
         try:

@@ -1,4 +1,4 @@
-"""Names the people whom someone else's act concerns. `relay hand` asks too, so this loads few aggregates."""
+"""Names the people whom someone else's act concerns."""
 
 from relay_events.aggregates import escape
 from relay_events.aggregates.base import Envelope

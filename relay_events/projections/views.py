@@ -1,11 +1,13 @@
 """Queries on the projections. This module loads nothing of the write side, so that a query starts fast."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, cast
 
+from owners.directory import Directory
 from relay_events.errors import Refused
 from relay_events.log.commit import Head
+from relay_events.policy import viewers
 from relay_events.policy.escalation import waits_for
 from relay_events.projections.database import Database
 from relay_events.projections.memory import Memory
@@ -152,6 +154,16 @@ class Views:
             if len(rows) < _PAGE:
                 return
             after = rows[-1][0]
+
+    def affecting(self, people: Iterable[str], how: Literal["passed_over", "problem"], since: float) -> list[Json]:
+        """Others' acts that concern any of these people, newest first."""
+        theirs = "SELECT position FROM affected WHERE person IN (SELECT value FROM json_each(?)) AND how = ? AND at > ?"
+        query = f"SELECT entry FROM events WHERE position IN ({theirs}) ORDER BY position DESC"
+        return [json.loads(entry) for (entry,) in self.database.rows(query, [json.dumps([*people]), how, since])]
+
+    def logged_directory(self) -> Directory:
+        """The people as the log has them."""
+        return viewers.logged_directory(self.of_project("settings.people"))
 
     def names(self, evidence: str) -> bool:
         """Whether any event names this hash. It reads them all."""

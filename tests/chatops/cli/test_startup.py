@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from tests.support import repos
-from tests.support.project import installed
+from tests.support.project import ask, installed
 
 
 def test_no_pydantic_plugin_is_loaded(project, tmp_path):
@@ -31,3 +31,12 @@ def test_the_projects_tests_keep_their_own_setting_for_plugins(monkeypatch, give
     )
     env = os.environ | ({"PYDANTIC_DISABLE_PLUGINS": given} if given else {})
     assert subprocess.check_output([sys.executable, "-c", script], env=env, text=True) == f"{given}\n"
+
+
+def test_a_hand_with_a_card_loads_nothing_of_the_write_side(project):
+    project.create().script("Paint", plan=[ask("Which colour?", "Red", "Blue")])
+    project.run("Paint it", code=3)
+    script = "import sys; from chatops.cli.main import main; main(['hand']); print(*sys.modules)"
+    said = subprocess.check_output([sys.executable, "-c", script], cwd=project.root, text=True)
+    assert "Which colour?" in said
+    assert not {"eventsourcing", "relay_events.aggregates.lane", "relay_events.aggregates.decision"} & {*said.split()}
