@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
+from functools import cache, lru_cache
 from operator import not_
 from typing import Any, ClassVar, Literal, Self, TypeVar, get_args
 
@@ -106,8 +106,14 @@ class Aggregate:
 
     @classmethod
     def from_snapshot(cls, snapshot: str | bytes) -> Self:
-        state: Self = cls._adapter().validate_json(snapshot)
+        state: Self = cls._parsed(snapshot)
         return state
+
+    @classmethod
+    @lru_cache(maxsize=16)
+    def _parsed(cls, snapshot: str | bytes) -> Any:
+        """A runner reads the same few states many times between two events."""
+        return cls._adapter().validate_json(snapshot)
 
     @classmethod
     @cache

@@ -24,6 +24,7 @@ from relay_events.runner.tasks import TaskGroup, Tasks
 from relay_events.runner.testing.benches import Benches
 from relay_events.runner.undo_windows import UndoWindows
 from relay_events.runner.worktrees.cleanup import Cleanup
+from relay_events.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -97,13 +98,14 @@ class Scheduler:
 
     def _step(self, threads: ThreadPoolExecutor, waiter: LogWaiter) -> float:
         self._collect()
-        self._has_workers = self.app.settings().workers.enabled
-        for share in self._shares.values():
-            share.parallel = self.app.settings().parallel
         self.app.follower.catch_up(sync=False)
+        settings = self.app.settings()
+        self._has_workers = settings.workers.enabled
+        for share in self._shares.values():
+            share.parallel = settings.parallel
         project = self.app.snapshots.get(Project, "this")
         project.check_epoch(self.writer.epoch or 0)
-        if project.settings_digest != self.app.settings().digest:
+        if project.settings_digest != settings.digest:
             self.writer.record(leadership.record_settings)
         stop_abandoned(self.app.snapshots, (job for job, _ in self._jobs.values()))
         now = self.app.clock().timestamp()
@@ -118,7 +120,7 @@ class Scheduler:
             if (
                 slot in self._jobs
                 or group in queued
-                or busy[group] >= self._capacity(group)
+                or busy[group] >= self._capacity(group, settings)
                 or (parked and parked.until > time.monotonic())
             ):
                 continue
@@ -177,8 +179,7 @@ class Scheduler:
             tasks, slots = set(due), {_slot(task) for task in due}
             self._parked = {s: p for s, p in self._parked.items() if p.task in tasks or (s == "train" and s in slots)}
 
-    def _capacity(self, group: TaskGroup) -> int:
-        settings = self.app.settings()
+    def _capacity(self, group: TaskGroup, settings: Settings) -> int:
         agents, tests = settings.parallel, self.benches.size + 2
         # Workers bring benches of their own.
         tests += agents if settings.workers.enabled else 0

@@ -201,7 +201,7 @@ def _scrub(spare: Workspace, commit: str) -> bool:
     """Clean a spare. False if it cannot be handed on, and has left the pool."""
     try:
         # A shell or a stray process follows the folder to its new name, and would write in another lane.
-        if any(cwd.is_relative_to(spare.path) for cwd in _working_folders()):
+        if _is_worked_in(spare.path):
             spare.discard()
             return False
         spare.tree.scrub(commit)
@@ -213,7 +213,11 @@ def _scrub(spare: Workspace, commit: str) -> bool:
     return True
 
 
-def _working_folders() -> Iterator[Path]:
+def _is_worked_in(folder: Path) -> bool:
+    """Whether it, or a folder in it, is a process's working folder."""
+    inside = f"{folder}/"
     for process in psutil.process_iter():
         with suppress(psutil.Error):
-            yield Path(process.cwd())
+            if f"{process.cwd()}/".startswith(inside):
+                return True
+    return False
