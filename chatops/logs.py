@@ -69,11 +69,7 @@ def narrating(relay: Relay) -> Iterator[None]:
                     facts = {name: entry[name] for name in ("lanes", "type", "position")}
                     log.info(one_line(sentence, LONGEST_SENTENCE), **facts)
 
-    def tell_soon() -> None:
-        errand.over.wait(NARRATION_SECONDS)  # The runner has the first turn.
-        tell()
-
-    errand = Errand("relay-narrator", tell_soon)
+    errand = Errand("relay-narrator", tell, after=NARRATION_SECONDS)  # The runner has the first turn.
     try:
         with relay.journal.moved.heard(errand.ask):
             yield

@@ -34,9 +34,9 @@ class ActivityWriter:
 
     def set(self, run: str, lane: int, text: str | None) -> None:
         with self._lock:
-            self._runs.pop(run, None)
-            self._runs |= {run: (lane, text)} if text else {}
-            self._write()
+            if self._runs.pop(run, None) or text:
+                self._runs |= {run: (lane, text)} if text else {}
+                self._write()
 
     def hear(self, elsewhere: Mapping[str, str]) -> None:
         if elsewhere != self._elsewhere:

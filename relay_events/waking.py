@@ -77,8 +77,9 @@ rounds = Rounds(1.0)
 class Errand:
     """Does its work when asked, in a thread that lasts no longer. Asked meanwhile, it does the work once more."""
 
-    def __init__(self, name: str, work: Callable[[], object]) -> None:
-        self._name, self._work, self._context = name, work, contextvars.copy_context()
+    def __init__(self, name: str, work: Callable[[], object], *, after: float = 0) -> None:
+        """With `after`, it first waits so many seconds, and serves all who ask meanwhile at once."""
+        self._name, self._work, self._after, self._context = name, work, after, contextvars.copy_context()
         self._lock = threading.Lock()
         self._thread: threading.Thread | None = None
         self._asked = False
@@ -108,6 +109,8 @@ class Errand:
                 _report_fault()
 
     def _take_request(self) -> bool:
+        if self._after and self._asked:
+            self.over.wait(self._after)
         with self._lock:
             asked, self._asked = self._asked and not self.over.is_set(), False
             if not asked:

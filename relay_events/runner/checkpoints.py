@@ -28,11 +28,11 @@ class Checkpoints:
     def signing(self, epoch: int) -> Iterator[None]:
         """Sign whatever is added meanwhile, and all of it at the end."""
 
-        def sign_soon() -> None:
-            if not errand.over.wait(PAUSE_SECONDS) and not self.sign(epoch):
+        def sign_or_try_again() -> None:
+            if not self.sign(epoch):
                 errand.ask()
 
-        errand = Errand("relay-signing", sign_soon)
+        errand = Errand("relay-signing", sign_or_try_again, after=PAUSE_SECONDS)
         try:
             with self.app.journal.moved.heard(errand.ask):
                 errand.ask()

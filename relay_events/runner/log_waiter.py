@@ -25,7 +25,7 @@ class LogWaiter:
 
     def __init__(self, journal: Journal, stop: threading.Event, on_stop: Callable[[], None] = lambda: None) -> None:
         self._journal, self._stop, self._on_stop = journal, stop, on_stop
-        self._woken, self._ending = threading.Event(), threading.Lock()
+        self._woken, self._hurried, self._ending = threading.Event(), threading.Event(), threading.Lock()
         self._comparing = Errand("relay-compare", self._compare)
         self._compared_at = time.monotonic()
         self._until: Callable[[], object] | None = None
@@ -34,7 +34,7 @@ class LogWaiter:
 
     def __enter__(self) -> Self:
         with ExitStack() as held:
-            held.enter_context(self._journal.moved.heard(self.wake))
+            held.enter_context(self._journal.moved.heard(self._woken.set))
             held.enter_context(rounds.heard(self._glance))
             if self._journal.remote:
                 held.enter_context(self._journal.connection.broken.heard(self._comparing.ask))
@@ -47,15 +47,21 @@ class LogWaiter:
             self._comparing.end(0)
 
     def wake(self) -> None:
+        self._hurried.set()
         self._woken.set()
 
-    def sleep(self, seconds: float | None = BUSY_SLEEP, until: Callable[[], object] | None = None) -> None:
+    def sleep(
+        self, seconds: float | None = BUSY_SLEEP, until: Callable[[], object] | None = None, *, gather: float = 0
+    ) -> None:
         """Returns early if anything has happened since the last call. Raises if the log cannot be trusted.
 
-        `until` is asked on each of the process's rounds, so it must be quick.
+        `until` is asked on each of the process's rounds, so it must be quick. When only the log has moved, it waits
+        `gather` seconds longer for a call of `wake`.
         """
         self._until = until
         self._woken.wait(seconds)
+        self._hurried.wait(gather)
+        self._hurried.clear()
         self._woken.clear()
         self._until = None
         if self._fault:

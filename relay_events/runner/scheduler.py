@@ -26,6 +26,9 @@ from relay_events.runner.undo_windows import UndoWindows
 from relay_events.runner.worktrees.cleanup import Cleanup
 from relay_events.settings import Settings
 
+GATHER_SECONDS = 0.05
+"""Most commits are a job's own, and its end follows. A look at each would only take the job's turn on the processor."""
+
 
 @dataclass(frozen=True)
 class _Parked:
@@ -84,7 +87,8 @@ class Scheduler:
                             break
                         next_due = self.app.views.next_due(now)
                         seconds = self._sleep_seconds(now, next_due, expects=expects)
-                        sleep = partial(waiter.sleep, seconds, partial(self._has_news, settings, next_due))
+                        news, gather = partial(self._has_news, settings, next_due), GATHER_SECONDS * bool(self._jobs)
+                        sleep = partial(waiter.sleep, seconds, news, gather=gather)
                     except RelayError as error:
                         if error.code not in STORE_IS_AWAY:
                             raise

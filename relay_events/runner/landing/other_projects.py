@@ -20,6 +20,7 @@ from relay_events.runner.services import ResultWriter
 from relay_events.runner.worktrees.runner_lock import is_run
 from relay_events.waking import Errand, rounds
 
+OWN_LOG_SECONDS = 0.2
 LONGEST_PAUSE = 60
 log = structlog.get_logger()
 
@@ -42,16 +43,19 @@ class OtherProjects:
     def following(self) -> Iterator[None]:
         """The first look comes before the runner's first task, so nothing lands on a lane that was reverted."""
         others, errand = self.app.others, Errand("relay-others", lambda: self._look(errand))
+        # Few of this log's own commits change what its lanes wait for.
+        soon = Errand("relay-others-soon", errand.ask, after=OWN_LOG_SECONDS)
 
         def glance() -> None:
             if any(at <= time.monotonic() for at, _ in self._failing.copy().values()):
                 errand.ask()
 
         try:
-            with self.app.journal.moved.heard(errand.ask), others.watched(errand.ask), rounds.heard(glance):
+            with self.app.journal.moved.heard(soon.ask), others.watched(errand.ask), rounds.heard(glance):
                 self._look(errand)
                 yield
         finally:
+            soon.end()
             errand.end()
             for project in list(self._listening):
                 self._forget(project)
