@@ -38,6 +38,7 @@ def project(database: Database, journal: Journal, until: Head) -> Head:
         _process(database, db, [cast(EntryNotification, each).entry for each in found], end, journal.evidence.get)
         return end, end.seq >= until.seq
 
+    database.projections()  # A command takes a while to load them, and must not keep a server from the file meanwhile.
     while True:
         reached, done = database.write(one_batch)
         if done:
