@@ -69,10 +69,10 @@ def ask_agent(
         why = "Relay started afresh, since the agent could not go on with its conversation"
         return again(replace(outcome, resumed=False), request, why)
 
-    with scratch.folder() as own:
-        kept = conversation or ConversationFolder(own / "conversation")
-        (empty := own / "project").mkdir()
-        attempts = Attempts(spec, access, sandbox, stop, tag, check, kept, contact, project or ProjectFiles(empty))
+    with ExitStack() as own:
+        kept = conversation or ConversationFolder(own.enter_context(scratch.folder()) / "conversation")
+        project = project or ProjectFiles(own.enter_context(scratch.folder()))
+        attempts = Attempts(spec, access, sandbox, stop, tag, check, kept, contact, project)
         first = afresh_if_lost(attempts.make(request, timeout, limit), request)
         if first.failure != "invalid" and not first.killed:
             return first

@@ -13,6 +13,7 @@ from pathlib import Path
 from relay_events.git import disk
 from relay_events.git.compare import SUBMODULE
 from relay_events.git.program import Git
+from relay_events.git.refs import loose_target, named_by_head
 from relay_events.git.repo import Repo
 
 _NAME = re.compile(r"relay-[\w-]*-[0-9a-f]{12}")
@@ -58,7 +59,8 @@ class WorktreeLink:
 
     def head(self) -> str | None:
         """Where the worktree's HEAD now is."""
-        return self._repo.resolve(f"worktrees/{self.name}/HEAD")
+        on_a_branch = loose_target(self._repo.common_dir, named_by_head(self.git_dir))
+        return on_a_branch or self._repo.resolve(f"worktrees/{self.name}/HEAD")
 
     def bumped(self, submodules: Mapping[str, str]) -> list[str]:
         """Those for which another commit has been staged in the worktree. No file shows that."""

@@ -51,7 +51,8 @@ def sweep(parent: Path) -> None:
 def remove(path: Path) -> None:
     """Remove a folder, with the read-only ones that Go and overlays leave."""
     with suppress(OSError):
-        return path.rmdir()  # Most are empty.
+        path.rmdir()  # Most are empty.
+        return
     shutil.rmtree(path, ignore_errors=True)
     if not path.exists():
         return

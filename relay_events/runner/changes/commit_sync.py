@@ -14,6 +14,7 @@ import structlog
 from relay_events.aggregates.lane import Lane
 from relay_events.application import workers
 from relay_events.git.program import GitError
+from relay_events.git.refs import loose_target
 from relay_events.git.repo import Repo
 from relay_events.log.journal import Journal
 from relay_events.projections.snapshots import Snapshots
@@ -77,7 +78,8 @@ class CommitSync:
     def why_missing(self, lane: Lane) -> str | None:
         """Fetch the lane's head. If work cannot go on without it, return a sentence for the lane's author."""
         starts_afresh = not lane.build.steps and lane.phase in ("plan", "build")
-        if self.fetch_missing(lane.number, lane.build.head) or starts_afresh:
+        on_its_branch = lane.build.head and loose_target(self.repo.common_dir, f"refs/heads/{lane.branch}")
+        if on_its_branch == lane.build.head or self.fetch_missing(lane.number, lane.build.head) or starts_afresh:
             return None
         where = f"the worker {self.machine.worker}" if self.machine.worker else "the machine that runs the project now"
         why = "the remote does not have it" if self.remote_of() else "no remote shares it"
