@@ -11,7 +11,6 @@ are 28% of what the released Relay sends.
 """
 
 import argparse
-import subprocess
 import sys
 import tempfile
 from collections import Counter
@@ -21,9 +20,8 @@ from pathlib import Path
 
 from benchmarks.cost.lanes import cost_of
 from benchmarks.cost.prompts import NO_SAVING, ORDINARY, Prompt
+from benchmarks.release import RELEASED, released
 
-RELEASED = "8efed00"
-ROOT = Path(__file__).resolve().parents[2]
 MEASURES = {
     "runs": ("Model runs", 0.75),
     "cold": ("Cold starts", 0.5),
@@ -33,18 +31,6 @@ MEASURES = {
     "to_model": ("Characters in all requests to the model", None),
 }
 Pair = tuple[Counter[str], Counter[str]]
-
-
-def released(folder: Path) -> Path:
-    """Install the released commit, with the versions that it pinned."""
-    source, program = folder / "source", folder / "venv/bin/relay"
-    if not program.exists():
-        source.mkdir(parents=True, exist_ok=True)
-        archive = subprocess.run(["git", "archive", RELEASED], cwd=ROOT, check=True, stdout=subprocess.PIPE).stdout
-        subprocess.run(["tar", "-x"], cwd=source, input=archive, check=True)
-        subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
-        subprocess.run([program.with_name("pip"), "install", "-qc", "constraints.txt", "."], cwd=source, check=True)
-    return program
 
 
 def measure(prompts: list[Prompt], programs: tuple[Path, Path]) -> Pair:

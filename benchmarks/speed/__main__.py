@@ -3,16 +3,17 @@
 python -m benchmarks.speed --keep /tmp/relay-logs
 python -m benchmarks.speed scale why --events 20000
 
-A figure is the median of 9 turns (27 for `start` and `append`); `writers`, `idle` and `audit` run once. Commands have
-cached byte code. `append`, `signing`, `writers` and `rebuild` run in the benchmark's own processes, where both sides
-collect garbage alike. `append` waits for each ack, `signing` signs once a second, and `rebuild` takes 30,000 events.
-Logs hold whole lanes of 44 events, each with its commit in git, so 1,000,000 events are 22,728 lanes, and 150,000 hold
-3,400 decisions. They take minutes to make, and --keep holds them for the next run.
+A figure is the median of 9 turns (27 for `start`, `append` and `lane`); `writers`, `idle` and `audit` run once.
+Commands have cached byte code. `append`, `signing`, `writers` and `rebuild` run in the benchmark's own processes, where
+both sides collect garbage alike. `append` waits for each ack, `signing` signs once a second, and `rebuild` takes 30,000
+events. Logs hold whole lanes of 44 events, each with its commit in git, so 1,000,000 events are 22,728 lanes, and
+150,000 hold 3,400 decisions. They take minutes to make, and --keep holds them for the next run.
 
-A restart ends when the track has been served. The script for `lane` is recorded from Relay's own git, agent and test
-calls, and must land the same commit. `relay run` cannot come within twice that: the lane takes all of it, and Python
-with pydantic needs over 100 ms to start. An idle process has a lane that waits for a person, and may neither write an
-event nor start an agent.
+A restart ends when the track has been served. A script for `lane` is recorded from Relay's git, agent and test calls,
+and must land the same commit. The target is set against the released Relay's calls, which stay as they are: against
+today's, each git call that Relay saves would count against it. `relay run` cannot come within twice the script, since
+Python with pydantic needs over 100 ms to start. An idle process has a lane that waits for a person, and may neither
+write an event nor start an agent.
 """
 
 import argparse

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from benchmarks.speed.rig import RELAY, Cost, Rig
+from benchmarks.speed.rig import Cost, Rig
 
 # With the time fixed, the script makes the very commits that Relay made.
 _DATES = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2025-01-01T00:00:00Z")
@@ -23,7 +23,7 @@ sys.exit(subprocess.run(words, input=given).returncode)
 """
 
 
-def recorded_script(rig: Rig) -> tuple[int, Callable[[], Cost]]:
+def recorded_script(rig: Rig, relay: Path) -> tuple[int, Callable[[], Cost]]:
     """The number of calls, and a function that runs them on a fresh copy of the repository."""
     site, notes = rig.new_site(rig.folder()), rig.folder()
     shutil.copytree(site.folder, notes / "before")
@@ -31,7 +31,7 @@ def recorded_script(rig: Rig) -> tuple[int, Callable[[], Cost]]:
         program = shutil.which(name, path=site.env["PATH"])
         (notes / name).write_text(_RECORDER.format(python=sys.executable, program=program, calls=f"{notes}/calls"))
         (notes / name).chmod(0o755)
-    replace(site, env=site.env | _DATES | {"PATH": f"{notes}:{site.env['PATH']}"}).run(RELAY, "run", "Add a product")
+    replace(site, env=site.env | _DATES | {"PATH": f"{notes}:{site.env['PATH']}"}).run(relay, "run", "Add a product")
     landed = site.run("git", "rev-parse", "main").stdout
     calls = [json.loads(line) for line in (notes / "calls").read_text().splitlines()]
     folders = set[Path]()

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from functools import partial
 
+from benchmarks.release import RELEASED, released
 from benchmarks.speed.calls import recorded_script
 from benchmarks.speed.figures import Figure, in_turns
 from benchmarks.speed.rig import AGENT, RELAY, Rig, Site
@@ -31,18 +32,18 @@ git worktree remove ../bench
 
 def one_lane(rig: Rig) -> Iterator[Figure]:
     alone, served, by_hand = (rig.new_site(rig.folder()) for _ in range(3))
-    calls, same_calls = recorded_script(rig)
+    then, released_calls = recorded_script(rig, released(rig.kept / RELEASED))
+    now, own_calls = recorded_script(rig, RELAY)
+    fewest = partial(by_hand.cost, "sh", "-ec", BY_HAND)
     with served.serving():
-        [inside], [whole, *_], [same, *_], [least, *_] = in_turns(
-            rig.rounds,
-            partial(in_server, served),
-            partial(alone.cost, RELAY, "run", "Add a product"),
-            same_calls,
-            partial(by_hand.cost, "sh", "-ec", BY_HAND),
+        [inside], [script, *_], [own, *_], [least, *_] = in_turns(
+            3 * rig.rounds, partial(in_server, served), released_calls, own_calls, fewest
         )
-    yield Figure(f"A lane in a running server, against a script of its {calls} calls", inside, same, "ms", at_most=2)
-    yield Figure("`relay run` as a whole process, start-up included, against that script", whole, same, "ms")
-    yield Figure("A lane in a running server, against the fewest calls by hand", inside, least, "ms")
+    yield Figure(f"A lane in a running server, against the {then} calls of {RELEASED}", inside, script, "ms", at_most=2)
+    yield Figure(f"Against a script of its own {now} calls", inside, own, "ms")
+    yield Figure("Against the fewest calls by hand", inside, least, "ms")
+    [whole, *_], [script, *_] = in_turns(rig.rounds, partial(alone.cost, RELAY, "run", "Add a product"), released_calls)
+    yield Figure(f"`relay run` as a whole process, against the calls of {RELEASED}", whole, script, "ms")
 
 
 def in_server(site: Site) -> list[float]:
