@@ -4,6 +4,7 @@ import sqlite3
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
+from functools import lru_cache
 from pathlib import Path
 
 from relay_events.errors import RelayError
@@ -12,6 +13,7 @@ from relay_events.log.sqlite.shared_file import Damaged, SharedFile
 from relay_events.log.sqlite.watcher import PipeWatcher
 
 PAGE_BYTES = 1 << 20
+LARGE_BYTES = 1 << 16
 _SCHEMA = """
 CREATE TABLE commits (
     seq INTEGER PRIMARY KEY, hash TEXT NOT NULL, position INTEGER NOT NULL, key TEXT, raw BLOB NOT NULL
@@ -22,6 +24,8 @@ CREATE TABLE events (stream TEXT, version INTEGER, seq INTEGER NOT NULL, PRIMARY
 _HEAD = "SELECT seq, hash, position FROM commits ORDER BY seq DESC LIMIT 1"
 _ROWS = "SELECT seq, hash, CAST(raw AS BLOB) FROM commits "
 Row = tuple[int, str, bytes]
+# A commit that adds many lanes is read again for each of them.
+_parse_large = lru_cache(maxsize=2)(parse)
 
 
 class LocalStore:
@@ -125,7 +129,7 @@ class LocalStore:
     def _select(self, condition: str, *values: str | int) -> list[Commit]:
         with self.database as db:
             rows = db.execute(_ROWS + condition, values).fetchall()
-        return [parse(self._intact(row)) for row in rows]
+        return [(_parse_large if len(row[2]) > LARGE_BYTES else parse)(self._intact(row)) for row in rows]
 
     def _rows(self, after: int) -> Iterator[Row]:
         """Page by page, so that no lock or cursor is held while the caller works."""
