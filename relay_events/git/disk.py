@@ -123,7 +123,7 @@ def store(path: Path, record: Any) -> None:
     put(path, json.dumps(asdict(record)).encode())
 
 
-def prune(folder: Path, files: Container[str], spared: Callable[[str], bool], prefix: str = "") -> bool:
+def prune(folder: Path | str, files: Container[str], spared: Callable[[str], bool], prefix: str = "") -> bool:
     """Delete all but the given files and whatever is spared. Says whether anything is left."""
     _unlock(folder)
     left = False
@@ -133,7 +133,7 @@ def prune(folder: Path, files: Container[str], spared: Callable[[str], bool], pr
             left = True
         elif not entry.is_dir(follow_symlinks=False):
             Path(entry).unlink()
-        elif prune(Path(entry), files, spared, f"{name}/"):
+        elif prune(entry.path, files, spared, f"{name}/"):
             left = True
         else:
             Path(entry).rmdir()
@@ -185,11 +185,11 @@ def same_content(one: Path, other: Path) -> bool:
         return hashlib.file_digest(first, "sha256").digest() == hashlib.file_digest(second, "sha256").digest()
 
 
-def _unlock(folder: Path) -> None:
+def _unlock(folder: Path | str) -> None:
     """Some tools leave their caches read-only."""
-    mode = folder.stat().st_mode
+    mode = os.stat(folder).st_mode  # noqa: PTH116 - A Path for each folder would double the time of `prune`.
     if mode & stat.S_IRWXU != stat.S_IRWXU:
-        folder.chmod(mode | stat.S_IRWXU)
+        Path(folder).chmod(mode | stat.S_IRWXU)
 
 
 def _holds(path: Path, content: bytes) -> bool:

@@ -1,7 +1,7 @@
 """Writes files of a commit into a plain folder."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,11 +10,12 @@ from relay_events.git.program import operand, records
 from relay_events.git.repo import Repo
 
 
-def export(repo: Repo, commit: str, wanted: Callable[[str], bool], target: Path) -> None:
-    """Write the `wanted` files, and those that their links lead to. A link that leads out of the commit is dropped."""
-    left = set(repo.files(commit))
-    if not (names := set(filter(wanted, left))):
+def export(repo: Repo, commit: str, tops: Collection[str], target: Path) -> None:
+    """Write these of the commit's top entries, and what their links lead to. A link that leads out of it is dropped."""
+    if not tops:
         return
+    left = set(repo.files(commit))
+    names = {name for name in left if name.partition("/")[0] in tops}
     with disk.scratch(target) as index:
         git = replace(repo.git, index=index)
         git("read-tree", operand(commit))

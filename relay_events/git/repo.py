@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Self
 
@@ -38,6 +38,11 @@ class Outline:
     files: tuple[str, ...]
     submodules: dict[str, str]
     attributes: tuple[str, ...]
+
+    @cached_property
+    def tops(self) -> frozenset[str]:
+        """The files and folders at its root."""
+        return frozenset({name.partition("/")[0] for name in self.files})
 
 
 class Repo:

@@ -49,10 +49,10 @@ def copy_project_files(repo: Repo, base: str, spec: AgentSpec, folder: Path) -> 
     """Copy what the base has for agents, and all of it for an MCP server that is the project's own code."""
     words = (re.sub(r"^(.*=)?(\./)*", "", word) for server in spec.servers for word in server.command)
     named = {re.split(r"\b[/.:]|/", word)[0] for word in words} - {""}
-    tops = {name.partition("/")[0] for name in repo.files(base)} if named else set()
+    tops = repo.outline(base).tops
     whole = any(top in named or top.rpartition(".")[0] in named for top in tops) or "." in named
     (root := folder / "base").mkdir()
-    export(repo, base, lambda name: whole or name.partition("/")[0] in PROJECT_FILES, root)
+    export(repo, base, tops if whole else tops.intersection(PROJECT_FILES), root)
     return ProjectFiles(root)
 
 

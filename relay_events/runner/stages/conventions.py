@@ -38,7 +38,7 @@ def guidance_in(repo: Repo, commit: str, folder: str = "") -> str | None:
 
 def nested_guidance(repo: Repo, commit: str, lane: Lane) -> tuple[list[Spec], list[str]]:
     """Read the guidance of the folders that the lane concerns, outer ones first, and name the other such files."""
-    files = [path for path in repo.files(commit) if "/" in path and posixpath.basename(path) in GUIDANCE_FILES]
+    files = _nested_guides(repo, commit)
     concerned = [f"{posixpath.normpath(path)}/" for path in _concerned(lane)] if files else []
     planned = tuple(f"{posixpath.normpath(path)}/" for path in (lane.contract.paths if lane.contract else ()))
 
@@ -49,6 +49,12 @@ def nested_guidance(repo: Repo, commit: str, lane: Lane) -> tuple[list[Spec], li
     given = folders[:MOST_GUIDES]
     guides = [Spec(path=f"{folder}/", text=text) for folder in given if (text := guidance_in(repo, commit, folder))]
     return guides, [path for path in files if posixpath.dirname(path) not in given and not is_borrowed(path)]
+
+
+@lru_cache(maxsize=8)
+def _nested_guides(repo: Repo, commit: str) -> tuple[str, ...]:
+    endings = tuple(f"/{name}" for name in GUIDANCE_FILES)
+    return tuple(path for path in repo.files(commit) if path.endswith(endings))
 
 
 def _concerned(lane: Lane) -> Iterable[str]:
