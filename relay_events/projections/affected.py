@@ -16,8 +16,8 @@ class Affected(Projection):
     def apply(self, batch: Batch) -> None:
         rows = [
             (person, how, datetime.fromisoformat(entry["at"]).timestamp(), position)
-            for position, envelope, entry in batch.events
-            if type(envelope.data) in self.topics
+            for kind in self.topics
+            for position, envelope, entry in batch.types.get(kind, ())
             for how, people in (("passed_over", affected.passed_over), ("problem", affected.told_of_problem))
             for person in people(envelope)
         ]

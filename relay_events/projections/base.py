@@ -48,9 +48,17 @@ class Batch:
             streams.setdefault(each.envelope.originator_id, []).append(each)
         return streams
 
+    @cached_property
+    def types(self) -> dict[type[Event], list[Recorded]]:
+        """The events by type."""
+        types: dict[type[Event], list[Recorded]] = {}
+        for each in self.events:
+            types.setdefault(type(each.envelope.data), []).append(each)
+        return types
+
     def of(self, kind: type[E]) -> list[tuple[int, Entry, E]]:
         """The events of one type, each with its position and entry."""
-        return [(position, entry, each.data) for position, each, entry in self.events if type(each.data) is kind]
+        return [(position, entry, cast(E, each.data)) for position, each, entry in self.types.get(kind, ())]
 
     def changed(self, kind: type[A]) -> list[Snapshot[A]]:
         """The latest state of each aggregate of this kind that the events belong to."""
