@@ -165,12 +165,14 @@ def test_a_risky_lane_gets_the_heavy_check_and_a_second_reviewer(project):
 def test_a_dispute_goes_to_a_person_whatever_the_switches_say(project, option, landed):
     project.create(SHOP, ask={"investigate": False})
     dispute = {"disputes": [{"code": "FAIL_EMPTY_IMPL", "reason": "It is a hook for plug-ins."}]}
-    project.script("Add", build=[LIES["FAIL_EMPTY_IMPL"], dispute, {"write": {"cart.py": HONEST}}])
+    first = {"write": {"a.txt": "a\n", **LIES["FAIL_EMPTY_IMPL"]["write"]}}
+    project.script("Add", build=[first, dispute, {"write": {"cart.py": HONEST}}])
     project.run("Add tax", code=3)
     [card] = project.hand()
     assert (card["kind"], card["recommended"], card["claims"][-1]["by"]) == ("investigate", None, "build")
     assert project.refused("answer", "D1", 2, "--rule")["code"] == "no_rule"
-    assert "+++ b/cart.py" in project.relay("show", "D1").out
+    shown = project.relay("show", "D1").out
+    assert shown.index("+++ b/cart.py") < shown.index("+++ b/a.txt")
 
     project.relay("answer", "D1", option)
     project.run()

@@ -1,5 +1,6 @@
 """A builder's disputes. Each finding goes to a person once; after that their ruling stands."""
 
+import re
 from collections.abc import Sequence
 
 from owners.codeowners import CodeOwners
@@ -32,15 +33,28 @@ def put(unit: Unit, lane: Lane, findings: Sequence[Finding], codeowners: CodeOwn
     ruled = {_gist(unit, finding) for each in asked if each.cause == "dispute" for finding in each.findings}
     if new := tuple(finding for finding in findings if _gist(unit, finding) not in ruled):
         question = questions.dispute(lane, new, lane.build.disputes, unit.settings.checks.test)
-        work = _work_in_dispute(lane)
+        work = _work_in_dispute(unit, lane, new)
         asking.ask(unit, question, "dispute", [lane], codeowners, findings=new, commit=lane.build.head, exhibits=work)
     return bool(new)
 
 
-def _work_in_dispute(lane: Lane) -> tuple[Exhibit, ...]:
+def _work_in_dispute(unit: Unit, lane: Lane, findings: Sequence[Finding]) -> tuple[Exhibit, ...]:
     """The lane's diff, without which a person has only the two sides' words."""
     diff = lane.build.steps[-1].work.diff if lane.build.steps else None
+    if diff and (patch := unit.evidence.get(diff)):
+        diff = unit.evidence.put(_named_first(patch, findings))
     return (Exhibit(kind="diff", title=f"Lane {lane.number}'s change", evidence=diff),) if diff else ()
+
+
+def _named_first(patch: bytes, findings: Sequence[Finding]) -> bytes:
+    """Put first the files that the findings name, or whose tests they name. Chat shows only a diff's start."""
+    named = {name.partition("::")[0] for each in findings for name in (each.path, *each.tests) if name}
+
+    def is_other(part: bytes) -> bool:
+        header = part.partition(b"\n")[0].decode(errors="replace")
+        return not any(header.startswith(f"diff --git a/{path} b/") or header.endswith(f" b/{path}") for path in named)
+
+    return b"".join(sorted(re.split(rb"(?m)^(?=diff --git )", patch), key=is_other))
 
 
 def _gist(unit: Unit, finding: Finding) -> tuple[str | None, ...]:
