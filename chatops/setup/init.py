@@ -114,8 +114,13 @@ def _checks(survey: RepoFacts, test: str | None, written: InitReport) -> Iterato
         written.found.append(f"Lint: {lint}")
         yield f"lint = {toml_value(lint)}  # Findings that the base has too hold no lane back"
     if absent := ", ".join(dict.fromkeys(linter.name for linter in found if not linter.line)):
-        mend = "Install what is missing and run `relay init --force`, or set `lint` under [checks]."
-        written.advice.append(f"The project uses {absent}, which a worktree could not run here. {mend}")
+        cause = f"The project uses {absent}, which a worktree could not run here"
+        mend = "Install what is missing and run `relay init --force`"
+        written.advice.append(
+            f"{cause}, so `lint` has only the rest. {mend}."
+            if lint
+            else f"{cause}. {mend}, or set `lint` under [checks]."
+        )
     if copied := [*survey.env_files(), *recipe.copied]:
         written.advice.append(f"Lanes get a copy of {', '.join(copied)}, which agents can read. See `copy`.")
         yield f"copy = {toml_value(copied)}  # Never committed, but agents can read them"

@@ -129,7 +129,14 @@ def test_a_linter_in_the_persons_environment_is_installed_in_the_worktrees(init)
 
 def test_a_linter_that_cannot_run_is_named_and_not_set(init, project):
     assert init({**PYTHON, ".pre-commit-config.yaml": HOOKS}).checks.lint is None
-    assert any("uses pre-commit" in sentence for sentence in project.said["advice"])
+    assert any("uses pre-commit" in sentence and "set `lint`" in sentence for sentence in project.said["advice"])
+
+
+def test_nobody_is_told_to_set_a_lint_that_was_just_set(init, project, only_fakes):
+    only_fakes("ruff")
+    assert init({".pre-commit-config.yaml": HOOKS, "ruff.toml": ""}).checks.lint
+    [advice] = [sentence for sentence in project.said["advice"] if "uses pre-commit" in sentence]
+    assert "`lint` has only the rest" in advice and "set `lint`" not in advice
 
 
 @pytest.mark.parametrize(("made", "copied"), [("_version.py", ("src/pay/_version.py",)), ("fast.so", None)])
