@@ -191,8 +191,9 @@ def agrees(event, screen):
     """Whether the event is what that button, with those boxes, said that it would do."""
     data, button, typed = event["data"], screen["button"], screen["words"].strip()
     if event["type"] == "review.approved":
-        named = re.fullmatch(r"1 ?Approve (?:lane (\d+)|all (\d+) lanes)|Approve", button)
-        return named and (data["lanes"] == [int(named[1])] if named[1] else len(data["lanes"]) == int(named[2] or 1))
+        named = re.fullmatch(r"1 ?Approve (?:lane (\d+)|all (\d+) lanes|(both) lanes)|Approve", button)
+        count = named and int(named[2] or (2 if named[3] else 1))
+        return named and (data["lanes"] == [int(named[1])] if named[1] else len(data["lanes"]) == count)
     if event["type"] == "review.asked":
         return button.startswith("Ask a question") and (str(data["lane"]), data["text"]) == (screen["lane"], typed)
     if event["type"] == "review.changes_requested":
