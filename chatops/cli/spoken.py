@@ -30,7 +30,7 @@ def accepted(audio: Path | None, code: str | None, about: str, as_: str | None, 
     """Returns only words that the person has seen and accepted. `about` is a card, or empty for a new lane."""
     speaker = session.person(as_).name
     if audio is None:
-        if (heard := store().get(code or "", speaker)).about != about:
+        if (heard := store().get(code or "", speaker, typed=True)).about != about:
             raise Refused("usage", f"Those words were said for {heard.about or 'a new lane'}, and count only there.")
         return heard
     heard = store().keep(speaker, about, _words_in(audio))

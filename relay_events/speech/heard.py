@@ -18,6 +18,7 @@ from relay_events.log.disk import disk_error
 T = TypeVar("T")
 KEPT_SECONDS = 86_400
 _GONE = "Those words are no longer kept: they were accepted or discarded, or are over a day old. Say it again."
+_UNKNOWN = "No words have that code. Check it, or say it again: words go once they are accepted or a day old."
 
 
 class Heard(BaseModel):
@@ -46,12 +47,13 @@ class HeardWords:
             raise disk_error(self._folder, error) from error
         return heard
 
-    def get(self, code: str, speaker: str) -> Heard:
+    def get(self, code: str, speaker: str, *, typed: bool = False) -> Heard:
+        """A code that a person `typed` may be wrong. One from a button is not."""
         self._forget_old()
         try:
             heard = Heard.model_validate_json((self._folder / _checked(code)).read_bytes())
         except (FileNotFoundError, ValidationError):
-            raise Refused("not_heard", _GONE) from None
+            raise Refused("not_heard", _UNKNOWN if typed else _GONE) from None
         if heard.speaker != speaker:
             raise Refused("not_allowed", "Only the person who spoke can accept those words. Say your own.")
         return heard

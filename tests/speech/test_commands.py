@@ -47,6 +47,10 @@ def test_a_lane_starts_only_when_its_speaker_accepts_the_words_and_only_once(sho
     assert "spoken" not in shop.events("lane.added")[1]["actor"]
 
 
+def test_a_mistyped_code_is_not_said_to_have_expired(shop):
+    assert shop.refused("add", "--heard", "0123abcd")["message"].startswith("No words have that code. Check it")
+
+
 def test_words_that_nobody_accepts_are_forgotten_after_a_day(shop):
     code = hear(shop, "Add a flag.", "add")["heard"]
     os.utime(kept := next(shop.home.rglob(code)), (0, 0))
