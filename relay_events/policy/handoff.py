@@ -119,12 +119,12 @@ def over_budget(lane: Lane) -> list[Event]:
     return block(lane, "budget", f"It has spent its budget (limits.lane_tokens, limits.lane_usd): {used}.")
 
 
-def notes_on(lane: Lane, check: Check) -> list[Event]:
-    """What a check has for Worth knowing."""
+def notes_on(lane: Lane, check: Check, known_failures: Sequence[str] = ()) -> list[Event]:
+    """What a check has for Worth knowing. The base's failures are news only if they differ from those known."""
     notes = [f"Flaky: {name} failed, then passed on the same code." for name in check.flaky]
-    if check.failing_on_base:
+    if check.failing_on_base and set(check.failing_on_base) != set(known_failures):
         names = ", ".join(check.failing_on_base[:5]) + (" and more" if len(check.failing_on_base) > 5 else "")
-        notes.append(f"Failing on the base already, so not held against this lane: {names}.")
+        notes.append(f"Failing on the base already, so held against no lane: {names}.")
     if check.result == "passed" and (finding := _mended(lane, check)):
         who = "Relay's checks" if check.by == "relay" else f"the {check.by} agent"
         cause = finding.message.removesuffix(f" {RESOLVE_CONFLICT}")

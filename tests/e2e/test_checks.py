@@ -66,6 +66,16 @@ def test_tests_that_fail_on_the_base_are_listed_apart(project):
     assert project.states() == ["landed"]
     assert [name.rpartition("::")[2] for name in project.lane()["checks"][0]["failing_on_base"]] == ["test_old"]
 
+    project.script("Same", build=[{"write": {"a.txt": "a\n"}}])
+    project.run("Same failures")
+    assert project.lane(2)["checks"][0]["failing_on_base"]
+    assert sum(note.startswith("Failing on the base") for note in project.notes()) == 1
+
+    repos.commit(project.root, {"test_older.py": "def test_older():\n    assert False\n"})
+    project.script("More", build=[{"write": {"b.txt": "b\n"}}])
+    project.run("More failures")
+    assert "test_older" in project.notes()[-1]
+
 
 def test_a_report_that_cannot_be_read_is_named_and_excuses_nothing(project):
     project.create(

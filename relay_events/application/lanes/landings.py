@@ -12,7 +12,7 @@ from relay_events.aggregates.records import Assessment, Check
 from relay_events.aggregates.terms import Finding
 from relay_events.application import reviews
 from relay_events.application.decisions import asking
-from relay_events.application.lanes import dependents, disputes
+from relay_events.application.lanes import check_notes, dependents, disputes
 from relay_events.application.unit_of_work import Unit
 from relay_events.policy import gate, handoff, questions, turns
 
@@ -43,7 +43,7 @@ def record_passes(unit: Unit, lanes: Sequence[Lane], check: Check) -> None:
     for lane in filter(None, (_still_at_gate(unit, seen) for seen in lanes)):
         if not gate.tested(lane, check.tree or ""):
             own = check.model_copy(update={"step": len(lane.build.steps)})
-            unit.emit(lane, [lane_events.WorkChecked(check=own), *handoff.notes_on(lane, own)])
+            unit.emit(lane, [lane_events.WorkChecked(check=own), *check_notes.of(unit, lane, own)])
 
 
 def record_failure(unit: Unit, seen: Lane, check: Check, base: str, codeowners: CodeOwners) -> None:

@@ -16,7 +16,7 @@ from relay_events.aggregates.run import Run, RunFinished
 from relay_events.aggregates.terms import AgentStage, Finding
 from relay_events.application import runs
 from relay_events.application.decisions import asking
-from relay_events.application.lanes import dependents, disputes
+from relay_events.application.lanes import check_notes, dependents, disputes
 from relay_events.application.unit_of_work import Unit
 from relay_events.policy import handoff, turns
 
@@ -77,7 +77,7 @@ def record_check(
     if not runs.finish(unit, run, RunFinished(outcome="done")):
         return
     lane = unit.get(Lane, unit.get(Run, run).concerns[0])
-    flagged, noted = lane.flag() if risky else [], [*handoff.notes_on(lane, check), *lane.note(*notes)]
+    flagged, noted = lane.flag() if risky else [], [*check_notes.of(unit, lane, check), *lane.note(*notes)]
     lane = unit.emit(lane, [*flagged, e.WorkChecked(check=check), *noted])
     if check.result == "passed":
         unit.emit(lane, handoff.after_pass(lane, unit.settings))
