@@ -9,7 +9,8 @@ from relay_events.aggregates.terms import ExhibitKind
 from relay_events.exhibits.drawing import Drawing, Undrawable
 from relay_events.exhibits.form import DRAWN, ExhibitForm
 from relay_events.exhibits.masking import SourceMasker
-from relay_events.exhibits.process import Drawn, draw_all
+from relay_events.exhibits.process import Drawn, NoExtra, draw_all
+from relay_events.extras import install_command
 from relay_events.secrets.masking import Masker
 
 ReadPicture = Callable[[str], bytes | None]
@@ -32,7 +33,11 @@ class Shown(NamedTuple):
     def store(self, put: Callable[[bytes], str]) -> Exhibit:
         """Store it as evidence. What could not be drawn becomes a text: the cause, and then its source."""
         if self.fault:
-            text = f"This {self.kind} is not drawn: {self.fault}.\n\n".encode(errors="replace") + self.data
+            cause = str(self.fault)
+            if isinstance(self.fault, NoExtra):  # The text is kept, and must still be true once the extra is there.
+                mend = f"With it (`{install_command('charts')}`), later ones are drawn"
+                cause = f"Relay's extra `charts` was missing when this was asked. {mend}"
+            text = f"This {self.kind} is not drawn: {cause}.\n\n".encode(errors="replace") + self.data
             return Exhibit(kind="text", title=self.title, evidence=put(text))
         drawing, picture = map(put, self.drawn) if self.drawn else (None, None)
         evidence = put(self.data)

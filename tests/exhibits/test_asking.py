@@ -71,7 +71,7 @@ def test_without_the_extra_a_lanes_question_is_put_at_once_with_the_source(proje
     project.create().script("Retry", plan=[ask("How often?", "Three", "Five", exhibits=EXHIBITS)])
     project.run("Retry", code=None)
     shown = project.relay("show", "D1").out
-    assert len(project.requests("plan")) == 1 and "extra `charts` is not installed" in shown and FLOW in shown
+    assert len(project.requests("plan")) == 1 and "`charts` was missing when this was asked" in shown and FLOW in shown
 
 
 def test_without_the_extra_a_board_is_refused_in_one_message(project, no_extra):
