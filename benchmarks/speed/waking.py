@@ -20,7 +20,7 @@ def waking(rig: Rig) -> Iterator[Figure]:
             site = rig.once(f"waiting-{lanes}", partial(_make, rig, lanes))
             stack.enter_context(site.serving())
             sides.append(partial(_wake, site))
-        [many], [few] = in_turns(rig.rounds, *sides)
+        [many], [few] = in_turns(3 * rig.rounds, *sides)
     yield Figure(f"Release to agent, {rig.waiting:,} lanes waiting against {FEW}", many, few, "ms", at_most=2)
 
 
