@@ -24,6 +24,7 @@ from relay_events.runner.tasks import TaskGroup, Tasks
 from relay_events.runner.testing.benches import Benches
 from relay_events.runner.undo_windows import UndoWindows
 from relay_events.runner.worktrees.cleanup import Cleanup
+from relay_events.runner.worktrees.pool import WorktreePool
 from relay_events.settings import Settings
 
 GATHER_SECONDS = 0.05
@@ -45,6 +46,7 @@ class Scheduler:
     app: Application
     writer: ResultWriter
     benches: Benches
+    pool: WorktreePool
     cleanup: Cleanup
     tasks: Tasks
     windows: UndoWindows
@@ -114,6 +116,8 @@ class Scheduler:
         stop_abandoned(self.app.snapshots, (job for job, _ in self._jobs.values()))
         now = self.app.clock().timestamp()
         self.windows.release_overdue(now)
+        for lane in self.windows.lanes_answered():
+            threads.submit(contextvars.copy_context().run, self.pool.make_room, lane)
         due = [task for task in self.app.views.due(now) if task.name != "release" or self.windows.has_passed(task.key)]
         self._unpark(due)
         busy = Counter(self.tasks.group_of(job.task) for job, _ in self._jobs.values())

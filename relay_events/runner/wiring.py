@@ -155,7 +155,9 @@ class Wiring:
                 repo, snapshots, journal, settings, writer, due, commit_sync, branches, tasks, presence
             )
             windows = UndoWindows(snapshots, views, writer)
-            return Scheduler(app, writer, benches, cleanup, tasks, windows, others, pushed.version, dispatcher.dispatch)
+            return Scheduler(
+                app, writer, benches, pool, cleanup, tasks, windows, others, pushed.version, dispatcher.dispatch
+            )
 
         base_watcher = BaseWatcher(repo, snapshots, writer, bases, drops)
         self.leader = Leader(app, machine, writer, bases, pushed, base_watcher, others, tasks, new_scheduler)

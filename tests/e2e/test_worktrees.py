@@ -61,6 +61,17 @@ def test_lanes_take_turns_in_one_folder_and_find_nothing_of_each_other(project):
     assert project.landed("one.txt", "relay/1-one") == "1"
 
 
+def test_a_folder_is_freed_for_an_answered_lane_while_the_answer_can_be_undone(project):
+    project.create(parallel=1, checks={"parallel": 1}, undo_seconds=3600).script("Ask", plan=WAITS)
+    project.run("Ask once", "Ask again", code=3)
+    assert folders(project) == ["lane-2"]
+    repos.write(folder(project, 2), {"mine.txt": "a person's\n"})
+    with project.serving():
+        project.relay("answer", "D1", 1)
+        until(lambda: [name.partition("-")[0] for name in folders(project)] == ["spare"])
+    assert project.landed("mine.txt", project.git("for-each-ref", "--format=%(refname)", "refs/relay/saved"))
+
+
 def test_strays_are_named_and_ignored_code_that_is_needed_lands(project):
     project.create({".gitignore": "lib/\n"})
     files = {"web/page.js": "import './lib/money.js'\n", "web/lib/money.js": "export const cents = 100\n"}

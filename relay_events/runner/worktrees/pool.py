@@ -87,6 +87,13 @@ class WorktreePool:
             if disk.is_folder(self.machine.folder / "worktrees" / name):
                 self._evict(name)
 
+    def make_room(self, lane: int) -> None:
+        """Have a spare ready for a lane that will soon go on, so that saving another's work does not delay it."""
+        with suppress(RelayError, OSError), self._lock("pool"):
+            folders = [path.name for path in self._folders()]
+            if f"lane-{lane}" not in folders and len(folders) >= self._limit():
+                self._vacate()
+
     def record_saved(self, workspace: Workspace, saved: str | None) -> None:
         if saved and (lane := lane_of(self.snapshots, workspace)):
             self.writer.record(manual_edits.record_saved, lane, saved, self.machine.worker)
