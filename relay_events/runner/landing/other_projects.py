@@ -43,15 +43,19 @@ class OtherProjects:
     def following(self) -> Iterator[None]:
         """The first look comes before the runner's first task, so nothing lands on a lane that was reverted."""
         others, errand = self.app.others, Errand("relay-others", lambda: self._look(errand))
-        # Few of this log's own commits change what its lanes wait for.
+
         soon = Errand("relay-others-soon", errand.ask, after=OWN_LOG_SECONDS)
+
+        def own_log_moved() -> None:
+            """While no lane waits, few commits matter. A wait's end must be told before `relay run` exits."""
+            (errand if self._listening or self._failing else soon).ask()
 
         def glance() -> None:
             if any(at <= time.monotonic() for at, _ in self._failing.copy().values()):
                 errand.ask()
 
         try:
-            with self.app.journal.moved.heard(soon.ask), others.watched(errand.ask), rounds.heard(glance):
+            with self.app.journal.moved.heard(own_log_moved), others.watched(errand.ask), rounds.heard(glance):
                 self._look(errand)
                 yield
         finally:
