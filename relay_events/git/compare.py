@@ -11,7 +11,7 @@ from relay_events.diff import FileChange
 from relay_events.git import history
 from relay_events.git.program import Git, operand
 
-ABSENT, SUBMODULE = "000000", "160000"
+ABSENT, LINK, SUBMODULE = "000000", "120000", "160000"
 LARGEST_FILE = 5 * 1024 * 1024
 _DIFF = ("diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none")
 _RENAMES = ("-M", "-l5000")

@@ -32,10 +32,15 @@ def parents(name: str) -> list[str]:
     return ["/".join(parts[:depth]) for depth in range(1, len(parts))]
 
 
+def names_in(folder: Path) -> list[str]:
+    """The names of what a folder holds."""
+    _unlock(folder)
+    return os.listdir(folder)  # noqa: PTH208 - A Path for each costs more than the call.
+
+
 def entries(folder: Path) -> list[Path]:
     """What a folder holds."""
-    _unlock(folder)
-    return sorted(folder.iterdir())
+    return [folder / name for name in sorted(names_in(folder))]
 
 
 def delete(path: Path) -> None:

@@ -10,7 +10,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -106,7 +106,7 @@ class Folder:
             _update(storing, [*found.changed, *found.new], "--add", "--remove", "--replace")
             tree = git("write-tree")
             if track:
-                if any(self._recipe(tree)):
+                if self.repo.outline(tree, near=commit).attributes or any(filters.recipe(self.repo)):
                     with self._converted.open("ab") as noted:
                         noted.write(records([*found.changed, *found.new]))
                 self._adopt(index, tree, self._read_label()[1])
@@ -132,23 +132,21 @@ class Folder:
         if trusted and held == self.repo.tree(commit):
             return
         with self._draft() as (git, index):
-            had_index = index.exists()
-            # Given two trees, git looks only at the files that differ between them.
-            git("read-tree", "--reset", "-u", *([held] if held and trusted else []), operand(commit))
-            if had_index and recipe != before:
-                index.unlink()  # Git would spare the files that it takes to be up to date.
-                git("read-tree", "--reset", "-u", commit)
+            if held and trusted:
+                self._write(git, self.repo.edits(held, commit))
+            else:
+                had_index = index.exists()
+                git("read-tree", "--reset", "-u", operand(commit))
+                if had_index and recipe != before:
+                    index.unlink()  # Git would spare the files that it takes to be up to date.
+                    git("read-tree", "--reset", "-u", commit)
             self._adopt(index, self.repo.tree(commit), recipe)
 
     def lay(self, commit: str, tree: str) -> None:
         """Over a clean `commit`, write what differs in `tree`, as uncommitted work."""
-        edits = parse_edits(self.repo.git.raw("diff-tree", "-r", "-z", commit, tree))
-        for edit in (edit for edit in edits if edit.new.mode == ABSENT):
-            disk.delete_below(self.path, edit.new.path)
+        self._track(commit)
         with self._draft() as (git, _):
-            git("read-tree", "--reset", tree)
-            names = [edit.new.path for edit in edits if edit.new.mode != ABSENT]
-            git("checkout-index", "--force", "-z", "--stdin", stdin=records(names))
+            self._write(git, self.repo.edits(commit, tree))
 
     def untracked(self, commit: str) -> list[str]:
         """The top-most entries that `commit` does not have."""
@@ -164,6 +162,14 @@ class Folder:
                 module = Repo.discover(source)
                 if pinned := module.resolve(wanted):
                     yield name, Folder(module, path, self._index_of(name)), pinned
+
+    def _write(self, git: Git, edits: list[Edit]) -> None:
+        """Make the edits in the folder and in git's index. `read-tree` would go through every other entry too."""
+        for edit in (edit for edit in edits if edit.new.mode == ABSENT):
+            disk.delete_below(self.path, edit.new.path)
+        _update(git, [f"{edit.new.mode} {edit.new.id}\t{edit.new.path}" for edit in edits], source="--index-info")
+        if names := [edit.new.path for edit in edits if edit.new.mode != ABSENT]:
+            git("checkout-index", "--force", "--index", "-z", "--stdin", stdin=records(names))
 
     def _touched(self) -> list[str]:
         """The tracked files that are not as the index remembers them."""
@@ -222,8 +228,11 @@ class Folder:
         skipped = ["/" + re.sub(r"(\W)", r"\\\1", name) for name in exclude[:_MOST_NAMES] if name.isprintable()]
         listing = ("ls-files", "-z", "--others", *(f"--exclude={name}" for name in (*CACHES, *skipped)))
         generated, pegs = GeneratedFiles(self.path), set[str]()
-        with self._draft() as (git, _):
-            _update(git, list(replaced), "--force-remove")
+        git = self._git(self.index)
+        with ExitStack() as drafts:
+            if replaced:
+                git, _ = drafts.enter_context(self._draft())
+                _update(git, list(replaced), "--force-remove")
             while True:
                 names = [
                     n for n in git.fields(*listing) if not (_covers(exclude, n.rstrip("/")) or generated.is_cache(n))
@@ -232,6 +241,8 @@ class Folder:
                 nested = {f"{name}.relay-peg" for name in names if name.endswith("/")} - pegs
                 if not nested:
                     break
+                if git.index == self.index:
+                    git, _ = drafts.enter_context(self._draft())
                 pegs |= nested
                 _update(git, [f"100644 {self.repo.tree(commit)}\t{peg}" for peg in nested], source="--index-info")
             files = [name for name in names if not name.endswith("/")]

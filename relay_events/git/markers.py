@@ -6,11 +6,11 @@ For a binary file, a link, a deletion, a rename or a mode, git leaves one side i
 import os
 import shlex
 
-from relay_events.git.compare import LARGEST_FILE, SUBMODULE
+from relay_events.git.compare import LARGEST_FILE, LINK, SUBMODULE
 from relay_events.git.overlay import TreeEntry, entries, new_entry, with_entries
 from relay_events.git.repo import Merged, Repo
 
-_FILE, _PROGRAM, _LINK = "100644", "100755", "120000"
+_FILE, _PROGRAM = "100644", "100755"
 _STAND_IN = "Relay cannot show this version here"
 
 
@@ -54,7 +54,7 @@ def _side(repo: Repo, who: str, rev: str, path: str, entry: TreeEntry | None) ->
     if entry.mode == SUBMODULE:
         return f"{who} has a submodule", f"{_STAND_IN}. It is at commit {entry.id}.\n".encode()
     content = repo.git.raw("cat-file", "blob", entry.id)
-    if entry.mode == _LINK:
+    if entry.mode == LINK:
         return f"{who} has a symbolic link", f"{_STAND_IN}. It points to ".encode() + content + b"\n"
     kind = "an executable file" if entry.mode == _PROGRAM else "a file that is not executable"
     if b"\0" in content or len(content) > LARGEST_FILE:

@@ -5,13 +5,14 @@ import re
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Self
 
 from relay_events.diff import FileChange
 from relay_events.errors import Refused
 from relay_events.git import compare, history, lineage
+from relay_events.git.outline import Outline, Outlines
 from relay_events.git.program import Git, GitError, complaint, operand, records
 from relay_events.git.refs import FULL_ID, loose_target, named_by_head
 from relay_events.git.remotes import Remotes
@@ -31,20 +32,6 @@ class Merged:
     conflicts: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Outline:
-    """A tree's paths, the commit of each of its submodules, and the id and path of each .gitattributes."""
-
-    files: tuple[str, ...]
-    submodules: dict[str, str]
-    attributes: tuple[str, ...]
-
-    @cached_property
-    def tops(self) -> frozenset[str]:
-        """The files and folders at its root."""
-        return frozenset({name.partition("/")[0] for name in self.files})
-
-
 class Repo:
     """One repository, seen from one of its checkouts. Threads may share it."""
 
@@ -61,7 +48,7 @@ class Repo:
         self.remotes = Remotes(self.git, root, common_dir, self.config)
         self._changes_of_ids = lru_cache(maxsize=2)(partial(compare.changes, self._plain))
         self._tree_of_id = lru_cache(maxsize=1024)(self._tree)
-        self._outline_of_tree = lru_cache(maxsize=32)(self._outline)
+        self._outlines = Outlines(self._plain)
 
     @classmethod
     def discover(cls, cwd: Path) -> Self:
@@ -131,8 +118,9 @@ class Repo:
         """Every path in a revision."""
         return list(self.outline(rev).files)
 
-    def outline(self, rev: str) -> Outline:
-        return self._outline_of_tree(self.tree(rev))
+    def outline(self, rev: str, near: str | None = None) -> Outline:
+        """A revision's paths. They are found sooner with `near`, a revision that differs little from it."""
+        return self._outlines.of(self.tree(rev), near and self.tree(near))
 
     def contents(self, rev: str) -> RevisionTree:
         """A revision's files, to be read when they are needed."""
@@ -157,9 +145,13 @@ class Repo:
             return list(self._changes_of_ids(self.tree(old), self.tree(new)))
         return compare.changes(self._plain, old, new)
 
+    def edits(self, old: str, new: str) -> list[compare.Edit]:
+        """Every touched path with its two sides. A rename is a deletion and an addition."""
+        return compare.edits(self._plain, old, new)
+
     def changed_paths(self, old: str, new: str) -> list[str]:
         """Every touched path, with both names of a rename."""
-        return [edit.new.path for edit in compare.edits(self._plain, old, new)]
+        return [edit.new.path for edit in self.edits(old, new)]
 
     def uncommitted(self) -> list[str]:
         """List the tracked files of this checkout with changes that are not committed."""
@@ -278,16 +270,6 @@ class Repo:
 
     def _tree(self, commit: str) -> str:
         return self.git("rev-parse", "--verify", f"{operand(commit)}^{{tree}}")
-
-    def _outline(self, tree: str) -> Outline:
-        listing = "\0" + os.fsdecode(self.git.raw("ls-tree", "-r", "-z", tree))
-        modules = re.findall(rf"\x00{compare.SUBMODULE} commit (\w+)\t([^\0]+)", listing)
-        ends = (found.end() for found in re.finditer(r"\.gitattributes(?=\0)", listing))
-        return Outline(
-            tuple(re.findall(r"\t([^\0]+)", listing)),
-            {path: commit for commit, path in modules},
-            tuple(listing[listing.rindex("\0", 0, end) + 1 : end] for end in ends),
-        )
 
     def _update_refs(self, refs: Iterable[str], *words: str, stdin: bytes = b"") -> None:
         git = replace(self.git, settings=("core.filesRefLockTimeout=1000",))

@@ -244,7 +244,7 @@ class Worktree:
         self._record(state)
 
     def _has_files(self) -> bool:
-        return disk.is_folder(self.path) and bool(disk.entries(self.path))
+        return disk.is_folder(self.path) and bool(disk.names_in(self.path))
 
     def _record(self, state: _State) -> None:
         disk.store(self._records / "state", state)

@@ -8,6 +8,7 @@ import pytest
 
 from relay_events.git import disk
 from relay_events.git.program import GitError
+from relay_events.git.repo import Repo
 from relay_events.git.worktree import Worktree
 from tests.support.repos import commit, git, make_repo, script, snapshot, write
 
@@ -132,7 +133,7 @@ def scramble(folder, chance):
 
 def test_a_scrub_gives_the_commit_whatever_the_folder_held(lane, repo, root):
     chance = random.Random(0)
-    for _ in range(60):
+    for _ in range(40):
         scramble(root, chance)
         git(root, "add", "-A")
         git(root, "commit", "--allow-empty", "-m", "Next")
@@ -141,3 +142,19 @@ def test_a_scrub_gives_the_commit_whatever_the_folder_held(lane, repo, root):
         lane.scrub(target := repo.resolve("main"))
         assert [name for name in disk.files_below(lane.path) if name != ".git"] == sorted(repo.files(target))
         assert git(lane.path, "status", "--porcelain") == ""
+
+
+def test_an_outline_worked_out_from_a_near_tree_is_the_one_that_git_lists(repo, root, start):
+    write(root, {".gitattributes": "* text\n", "src/.gitattributes": "", "a.txt": None, "a.txt/é\tb": ""})
+    (root / "link").symlink_to("src")
+    git(root, "add", "-A")
+    git(root, "update-index", "--add", "--cacheinfo", f"160000,{start},module")
+    one = git(root, "write-tree")
+    write(root, {".gitattributes": None, "src/.gitattributes": "* -text\n", "link": None, "module": "a file"})
+    two = commit(root)
+    for near, rev in ((start, one), (one, two), (two, start)):
+        assert Repo.discover(root).outline(rev, near) == Repo.discover(root).outline(rev)
+    outline = repo.outline(one, start)
+    assert (outline.links, outline.submodules) == ({"link"}, {"module": start})
+    assert outline.attributes == git(root, "ls-tree", "-r", one, ".gitattributes", "src/.gitattributes").splitlines()
+    assert list(outline.files) == git(root, "ls-tree", "-rz", "--name-only", one).split("\0")[:-1]

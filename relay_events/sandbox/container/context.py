@@ -21,15 +21,14 @@ def files_taken(repo: Repo, tree: str, dockerfile: str) -> tuple[str, ...]:
     """List the files that it copies or mounts, those that their links lead to, and those that steer the copying."""
     if not (sources := set(_sources(dockerfile))):
         return ()
-    entries = [entry.split("\t", 1) for entry in repo.git.fields("ls-tree", "-r", "-z", tree)]
-    links, on_the_way = {path for about, path in entries if about.startswith("120000")}, set[str]()
-    while link := next((each for each in links - on_the_way if _leads_through(sources, each)), None):
+    outline, on_the_way = repo.outline(tree), set[str]()
+    while link := next((each for each in outline.links - on_the_way if _leads_through(sources, each)), None):
         on_the_way.add(link)
         sources.add(_anchored(posixpath.join(posixpath.dirname(link), decode(repo.read(tree, link) or b"", "replace"))))
     ignored = _ignored(repo, tree)
     return tuple(
         path
-        for _, path in entries
+        for path in outline.files
         if path in (*_IGNORE_FILES, *on_the_way)
         or posixpath.basename(path) == ".gitattributes"
         or (matches(sources, path) and not matches(ignored, path))
