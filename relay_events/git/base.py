@@ -71,14 +71,17 @@ class Base:
         """Whether a commit is on the base, as last fetched."""
         return self.repo.resolve(commit) is not None and self.repo.is_ancestor(commit, self.tip())
 
-    def obstacle(self, old: str, new: str) -> str | None:
-        """What in the person's checkouts keeps the base from moving, as a sentence."""
+    def obstacle(self, old: str, new: str, *, quick: bool = False) -> str | None:
+        """What in the person's checkouts keeps the base from moving, as a sentence.
+
+        `quick` finds their work in the edited files. What only git can tell, `move` still finds, and harms nothing.
+        """
         if self.remote:
             return None
         try:
             with moving_alone(self.repo):
                 for checkout in checkouts_of(self.repo, self.branch):
-                    checkout.rehearse(old, new)
+                    checkout.rehearse(old, new, quick=quick)
         except CheckoutBlocked as obstacle:
             return obstacle.message
         return None

@@ -90,12 +90,14 @@ class Checkout:
         self._undo = Undo(folder, git_dir)
         self._tag = f"{git_dir}/landing/"
 
-    def rehearse(self, old: str, new: str) -> None:
-        """Raise CheckoutBlocked if `advance` would, and change nothing."""
+    def rehearse(self, old: str, new: str, *, quick: bool = False) -> None:
+        """Raise CheckoutBlocked if `advance` would, and change nothing. `quick` looks only at the edited paths."""
         if self._lock.exists():
             raise self._locked_out()
         edits = compare.edits(self._git, old, new)
-        self._switch(old, new, edits, self._survey(edits, new), rehearsal=True)
+        already_new = self._survey(edits, new)
+        if not quick:
+            self._switch(old, new, edits, already_new, rehearsal=True)
 
     @contextmanager
     def locked(self) -> Iterator[None]:

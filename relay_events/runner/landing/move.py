@@ -80,7 +80,9 @@ class BaseMover:
 
     def _in_the_way(self, base: str, cars: list[PlacedLane]) -> tuple[Lane, str] | None:
         """Find the first lane that would harm the person's checkout. It waits, and the others go on."""
-        if self.bases.current.obstacle(base, cars[-1].commit) is None:
+        # A lone lane holds up no other, so the first time the move itself may find what a quick look cannot.
+        quick = len(cars) == 1 and not is_held(cars[0].lane)
+        if self.bases.current.obstacle(base, cars[-1].commit, quick=quick) is None:
             return None
         return next(((car.lane, why) for car in cars if (why := self.bases.current.obstacle(base, car.commit))), None)
 
