@@ -38,7 +38,8 @@ class Memory:
         if not (every := " ".join(words.sought(search))):
             return []
         about = dict.fromkeys(self._matches("by_subject", every, limit))
-        found = list(about | dict.fromkeys(self._matches("by_any_word", every, limit)))[:most]
+        others = self._matches("by_any_word", every, limit) if len(about) != most else ()
+        found = list(about | dict.fromkeys(others))[:most]
         return [(0 if _number(row) in about else 1, row) for row in self._rows(found)]
 
     def near(self, search: str, most: int | None) -> list[Ranked]:

@@ -15,6 +15,7 @@ from relay_events.projections.shapes import Decided, Overturned, time_text
 
 # Not three columns of one table: a query for a word in one column would read past all that have it in another.
 _INDEXES = ("by_subject", "by_context", "by_any_word")
+_MERGED_PAGES = 64
 _KEPT = (DecisionAnswered, AnswerOverturned, EvidenceErased)
 
 
@@ -44,6 +45,9 @@ class Search(Projection):
         for each in batch.changed(Decision):
             if each.stream in settled and each.number:
                 self._file(each.number, each.state)
+        # Each commit leaves a piece of index, and a query opens every piece. SQLite alone would let dozens gather.
+        for table in _INDEXES if settled else ():
+            self.db.execute(f"INSERT INTO {table} ({table}, rank) VALUES ('merge', ?)", [_MERGED_PAGES])
 
     def _keep(self, position: int, envelope: Envelope, answer: Answer) -> None:
         number = int(envelope.originator_id.partition(":D")[2])
