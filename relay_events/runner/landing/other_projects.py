@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -47,7 +47,7 @@ class OtherProjects:
         soon = Errand("relay-others-soon", errand.ask, after=OWN_LOG_SECONDS)
 
         def own_log_moved() -> None:
-            """While no lane waits, few commits matter. A wait's end must be told before `relay run` exits."""
+            """While no lane waits, few commits matter."""
             (errand if self._listening or self._failing else soon).ask()
 
         def glance() -> None:
@@ -61,6 +61,8 @@ class OtherProjects:
         finally:
             soon.end()
             errand.end()
+            with suppress(RelayError):  # The runner's last commit may have ended a wait, and the errand not seen it.
+                self._leave_all_but(self._waiting())
             for project in list(self._listening):
                 self._forget(project)
 
@@ -84,12 +86,15 @@ class OtherProjects:
             self.app.follower.catch_up(sync=False)
             self._record_served()
             waiting = self._waiting()
-            for project in {*self._listening, *self._failing} - set(waiting):
-                elsewhere.announce(self.app.others, project, waits=False)
-                self._forget(project)
+            self._leave_all_but(waiting)
             for project, lanes in waiting.items():
                 if self._failing.get(project, (0, 0))[0] <= time.monotonic():
                     self._look_at(project, lanes, errand)
+
+    def _leave_all_but(self, awaited: Iterable[str]) -> None:
+        for project in {*self._listening, *self._failing} - set(awaited):
+            elsewhere.announce(self.app.others, project, waits=False)
+            self._forget(project)
 
     def _look_at(self, project: str, lanes: list[Lane], errand: Errand) -> None:
         others = self.app.others
