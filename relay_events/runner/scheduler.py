@@ -115,8 +115,7 @@ class Scheduler:
             self.writer.record(leadership.record_settings)
         stop_abandoned(self.app.snapshots, (job for job, _ in self._jobs.values()))
         now = self.app.clock().timestamp()
-        self.windows.release_overdue(now)
-        for lane in self.windows.lanes_answered():
+        for lane in self.windows.release_overdue(now):
             threads.submit(contextvars.copy_context().run, self.pool.make_room, lane)
         due = [task for task in self.app.views.due(now) if task.name != "release" or self.windows.has_passed(task.key)]
         self._unpark(due)

@@ -28,23 +28,21 @@ class UndoWindows:
         self._ends: dict[str, dict[datetime, float]] = {}
         """For each card, its windows' ends by the wall clock and by the monotonic one."""
         self._early: set[str] = set()
-        self._begun: list[str] = []
+
         self._has_looked = False
         self.are_open = False
-
-    def lanes_answered(self) -> list[int]:
-        """List the lanes whose agents will run again after a window that the last look was the first to see."""
-        numbers = (number for key in self._begun for number in self.snapshots.get(Decision, key).concerns)
-        return [number for number in numbers if self.snapshots.get(Lane, number).phase != "land"]
 
     def has_passed(self, key: str) -> bool:
         """Whether the wall clock is right, if it says that one of the card's windows is over."""
         return key in self._ends and key not in self._early
 
-    def release_overdue(self, now: float) -> None:
-        """Time the windows, and release each answer that has had all of its own, although the clock says otherwise."""
+    def release_overdue(self, now: float) -> list[int]:
+        """Time the windows, and release each answer that has had all of its own, although the clock says otherwise.
+
+        Returns the lanes whose agents will run again after a window that this look is the first to see.
+        """
         known, self._ends = self._ends, {key: self._timed(key, now) for key in self.views.unreleased()}
-        self._begun = [key for key in self._ends if key not in known and not key.startswith("R")]
+
         self._has_looked, steady = True, time.monotonic()
         ends = [(key, at, end) for key, timed in self._ends.items() for at, end in timed.items()]
         self._early = {key for key, at, end in ends if at.timestamp() <= now and steady < end - GRACE_SECONDS}
@@ -52,6 +50,9 @@ class UndoWindows:
         for key, at, end in ends:
             if at.timestamp() > now and steady > end + GRACE_SECONDS and self.has_passed(key):
                 self.writer.record(open_cards.release, key, at)
+        begun = (key for key in self._ends if key not in known and not key.startswith("R"))
+        numbers = (number for key in begun for number in self.snapshots.get(Decision, key).concerns)
+        return [number for number in numbers if self.snapshots.get(Lane, number).phase != "land"]
 
     def _timed(self, key: str, now: float) -> dict[datetime, float]:
         """A window lasts from when the runner sees it. For one older than the runner, only the clock can tell."""

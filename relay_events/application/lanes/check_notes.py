@@ -18,6 +18,6 @@ def of(unit: Unit, lane: Lane, check: Check) -> list[Event]:
 def _last_failing_on_base(unit: Unit) -> list[str]:
     """As the latest pass at Test found it, in whichever lane."""
     entries = unit.views.events(after=unit.head.position - _RECENT_EVENTS, types=(WorkChecked,))
-    checks = (Check.model_validate(entry["data"]["check"]) for entry in entries)
-    passes = [each for each in checks if (each.by, each.stage, each.result) == ("relay", "test", "passed")]
-    return list(passes[-1].failing_on_base) if passes else []
+    checks = (Check.model_validate(entry["data"]["check"]) for entry in reversed(list(entries)))
+    passes = (each for each in checks if (each.by, each.stage, each.result) == ("relay", "test", "passed"))
+    return next((list(each.failing_on_base) for each in passes), [])

@@ -89,10 +89,13 @@ class WorktreePool:
 
     def make_room(self, lane: int) -> None:
         """Have a spare ready for a lane that will soon go on, so that saving another's work does not delay it."""
-        with suppress(RelayError, OSError), self._lock("pool"):
-            folders = [path.name for path in self._folders()]
-            if f"lane-{lane}" not in folders and len(folders) >= self._limit():
-                self._vacate()
+        try:
+            with self._lock("pool"):
+                folders = [path.name for path in self._folders()]
+                if f"lane-{lane}" not in folders and len(folders) >= self._limit():
+                    self._vacate()
+        except Exception:
+            log.exception("No worktree could be made ready. The lane will take one when it goes on", lane=lane)
 
     def record_saved(self, workspace: Workspace, saved: str | None) -> None:
         if saved and (lane := lane_of(self.snapshots, workspace)):
