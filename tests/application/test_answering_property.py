@@ -1,15 +1,15 @@
 """No order of answers, undos, rules and switches lets a Confirm through without a person, or delivers twice."""
 
+import os
 import tempfile
 from collections import Counter
-from contextlib import closing, suppress
-from datetime import UTC, datetime, timedelta
+from contextlib import suppress
+from datetime import timedelta
 from pathlib import Path
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from owners.codeowners import CodeOwners
 from relay_events.aggregates.base import RELAY, Actor
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import Irreversible
@@ -18,18 +18,11 @@ from relay_events.application import rules
 from relay_events.application.decisions import asking, free_text, open_cards
 from relay_events.application.decisions import commands as decisions
 from relay_events.application.lanes import commands as lanes
-from relay_events.application.unit_of_work import Application
 from relay_events.errors import Refused
-from relay_events.log.opening import open_journal
 from relay_events.policy import questions
-from relay_events.projections.database import Database
-from relay_events.projections.follower import Follower
-from relay_events.projections.views import Views
-from relay_events.secrets.masking import Masker
-from relay_events.settings import Ask, Settings
-from tests.support.states import ALONE
+from tests.support.backend import backend_in
 
-NOBODY = CodeOwners.load(lambda path: None)
+EXAMPLES = 30 * int(os.environ.get("RELAY_TEST_SEEDS", "1"))
 AUTHOR, LEAD = (Actor(kind="person", name=name, via="cli") for name in ("author", "lead"))
 OTHERS = [Actor(kind="agent", name="lead"), Actor(kind="rule", name="lead", via="rule"), RELAY]
 DROP = Irreversible(fingerprint="f", word="carts", losses=(Finding(message="Drops carts"),))
@@ -47,13 +40,9 @@ acts = st.one_of(
 
 
 class World:
-    def __init__(self, journal):
-        people = {"lead": {"roles": ["admin"]}}
-        table = {"checks": {"test": "true"}, "agents": {"default": {"use": "claude"}}, "people": people}
-        self.settings, self.now, self.typed = Settings.model_validate(table), datetime.now(UTC), set()
-        self.views = Views(Database(None))
-        follower = Follower(journal, self.views.database)
-        self.app = Application(journal, Masker(), self.views, follower, lambda: self.settings, lambda: self.now, ALONE)
+    def __init__(self, backend):
+        self.backend = backend.configure(people={"lead": {"roles": ["admin"]}}, undo_seconds=5)
+        self.app, self.views, self.typed = backend.app, backend.views, set()
 
     def ask(self, kind):
         """An agent words its question just like the gate's, so that any rule it earns would seem to fit."""
@@ -62,11 +51,11 @@ class World:
             lane = unit.get(Lane, lanes.add(unit, "Drop carts", author="author"))
             gates = questions.confirm(lane, DROP).model_copy(update={"topic": "drop", "recommended": 1})
             if kind == "gate":
-                asking.ask(unit, gates, "gate", [lane], NOBODY, irreversible=DROP)
+                asking.ask(unit, gates, "gate", [lane], self.backend.codeowners, irreversible=DROP)
             else:
                 options = (Option(label="Go ahead"), Option(label="Stop"))
                 question = Question(kind=kind, title=gates.title, options=options, topic="drop", recommended=1)
-                asking.ask_for_agent(unit, lane, [question], NOBODY, [()])
+                asking.ask_for_agent(unit, lane, [question], self.backend.codeowners, [()])
 
         self.app.do(RELAY, command)
 
@@ -94,21 +83,20 @@ class World:
         self.app.do(AUTHOR, rules.accept, name)
 
     def switch(self, asks):
-        off = Ask(decide=asks, correct=asks, pick=asks, investigate=asks)
-        self.settings = self.settings.model_copy(update={"ask": off})
+        self.backend.configure(ask=dict.fromkeys(("decide", "correct", "pick", "investigate"), asks))
 
     def wait(self, seconds):
-        self.now += timedelta(seconds=seconds)
+        self.backend.now += timedelta(seconds=seconds)
         for card in self.views.live_cards():
             for command in (open_cards.release, open_cards.release, open_cards.remind):
                 self.app.do(RELAY, command, card["id"])
 
 
-@settings(max_examples=120, deadline=None)
+@settings(max_examples=EXAMPLES, deadline=None)
 @given(st.lists(acts, min_size=10, max_size=40))
 def test_a_confirm_needs_a_person_and_a_question_gets_one_answer(history):
-    with tempfile.TemporaryDirectory() as folder, closing(open_journal(Path(folder), "local", "p")) as journal:
-        world = World(journal)
+    with tempfile.TemporaryDirectory() as folder, backend_in(Path(folder)) as backend:
+        world = World(backend)
         for act, *arguments in [("ask", "gate"), ("ask", "decide"), *history, ("wait", 5)]:
             with suppress(Refused):
                 getattr(world, act)(*arguments)

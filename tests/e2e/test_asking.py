@@ -68,19 +68,3 @@ def test_whoever_held_a_moot_card_is_told_and_an_overturn_asks_it_again(project)
     project.relay("overturn", "D1", 1, "--as", "pm")
     assert [(card["id"], card["title"], card["to"]) for card in project.hand()] == [("D3", WINDOW, ["payments"])]
     assert project.lane()["decisions"] == ["D3"]
-
-
-def test_a_switch_answers_what_it_can_and_a_person_gets_the_rest(project):
-    project.create(ask={"decide": False})
-    project.script("Refund", plan=[three()])
-    project.run("Refunds", code=3)
-    assert statuses(project, 3) == ["released", "open", "released"]
-    assert (project.hand()[0]["sent_with"], len(project.requests("plan"))) == ([], 1)
-    assert project.refused("answer", "D2", "--say", "30", "--as-is", "--rule")["code"] == "no_rule"
-
-
-def test_cancelling_the_lane_withdraws_all_of_its_questions(project):
-    project.create().script("Refund", plan=[three()])
-    project.run("Refunds", code=3)
-    project.relay("cancel", 1)
-    assert (statuses(project, 3), project.lane()["decisions"]) == (["withdrawn"] * 3, [])

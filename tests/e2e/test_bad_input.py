@@ -116,13 +116,13 @@ def test_nats_that_was_never_there(project):
 
 def test_while_nats_is_away_queries_say_so_and_nothing_is_lost(project, tmp_path):
     with NatsServer(tmp_path / "nats") as server:
-        project.create(store=server.url)
+        project.create(store=server.url, auto_build=False)
         project.relay("add", "Add a flag")
         server.kill()
         assert "local mirror" in project.relay("lanes").err
         server.restart()
         project.run()
-        assert project.states() == ["landed"]
+        assert project.lane()["contract"]["requirements"] == ["Add a flag"]
 
 
 def test_projections_and_worktrees_can_be_deleted_or_damaged(project_on_each_store):
@@ -130,7 +130,7 @@ def test_projections_and_worktrees_can_be_deleted_or_damaged(project_on_each_sto
     project.script(
         "Add", build=[{"write": {"half.txt": "half\n"}, **ask("Which?", "A", "B")}, {"write": {"a.txt": "a\n"}}]
     )
-    project.run("Add a flag", "Plain lane", code=3)
+    project.run("Add a flag", code=3)
     before = project.json("lanes"), project.hand()
     [views] = project.home.rglob("views-*.db")
     views.write_bytes(b"rubbish" * 1000)

@@ -110,6 +110,7 @@ def test_an_answer_after_the_gift_reaches_a_builder_on_top_of_the_persons_work(p
 
 def test_a_lane_that_is_left_taken_is_reminded_of_and_goes_on_as_it_was_if_nothing_was_committed(project):
     project.create(people=PEOPLE).relay("add", "Charge cards", "--backlog")
+    project.script("Charge", build=[ask("Retry?", "Yes", "No")])
     project.relay("take", 1, "--as", "payments")
     for hours in (0, 5, 10, 15):
         project.open(clock=lambda h=hours: datetime.now(UTC) + timedelta(hours=h)).app.do(RELAY, by_hand.remind, "1")
@@ -118,8 +119,8 @@ def test_a_lane_that_is_left_taken_is_reminded_of_and_goes_on_as_it_was_if_nothi
         ["payments", "author"],
     ]
     project.relay("give", 1)
-    project.run()
-    assert (project.states(), len(project.requests("build"))) == (["landed"], 1)
+    project.run(code=3)
+    assert [request["stage"] for request in project.requests()] == ["plan", "build"]
 
 
 def test_a_brought_branch_meets_the_confirm_with_no_build_and_is_never_rewritten(project):

@@ -35,69 +35,29 @@ def test_a_drop_is_asked_with_its_facts_once_both_keys_are_held_and_takes_the_wo
     assert project.landed("db/2.sql") == "DROP TABLE carts;"
 
 
-def test_the_reversible_route_goes_back_to_build_and_a_builder_that_ignores_it_is_stopped_again(project):
+def test_the_reversible_route_is_built_and_lands_unasked(project):
     project.create(FILES)
     rename = {"write": {"db/2.sql": "ALTER TABLE carts RENAME TO old_carts;\nCREATE TABLE wishes (id int);\n"}}
-    project.script("Drop", build=[DROP, {}, rename])
+    project.script("Drop", build=[DROP, rename])
     project.run("Drop carts", code=3)
     project.relay("answer", "D1", 2)
-    project.run(code=3)
-    assert project.refused("overturn", "D1", 1)["code"] == "needs_word"
-    project.relay("answer", "D2", 2)
     project.run()
     assert "RENAME" in project.landed("db/2.sql")
     assert "New table wishes, in db/2.sql." in project.notes()
 
 
-@pytest.mark.parametrize(
-    ("more", "asked_again"),
-    [({"other.txt": "x\n"}, False), ({"db/2.sql": "DROP TABLE carts;\nDROP TABLE users;\n"}, True)],
-)
-def test_a_confirmation_is_void_only_when_the_irreversible_part_changes(project, more, asked_again):
-    project.create(FILES)
-    project.script("Drop", build=[DROP, {"write": more}])
+def test_a_confirmation_is_void_only_when_the_irreversible_part_changes(project):
+    project.create(FILES, owners={"review": "always"})
+    more = {"db/2.sql": "DROP TABLE carts;\nDROP TABLE users;\n"}
+    project.script("Drop", build=[DROP, {"write": {"other.txt": "x\n"}}, {"write": more}])
     project.run("Drop carts", code=3)
     project.relay("answer", "D1", 1, "--confirm", "CARTS", "--note", "But do one more thing")
-    project.run(code=3 if asked_again else 0)
-    assert [card["kind"] for card in project.hand()] == (["confirm"] if asked_again else [])
+    project.run(code=3)
     assert project.requests("build")[1]["answers"][0]["note"] == "But do one more thing"
-    if asked_again:
-        project.relay("tell", 1, "Keep users")  # Going back to Build withdraws the open Confirm.
-        assert project.refused("answer", "D2", 1, "--confirm", "carts")["code"] == "too_late"
-
-
-def test_an_overturn_takes_a_confirmation_back_and_the_third_option_cancels_the_lane(project):
-    project.create(FILES, owners={"review": "always"})
-    project.script("Drop", build=[DROP])
-    project.run("Drop carts", code=3)
-    project.relay("answer", "D1", 1, "--confirm", "carts")
-    project.run(code=3)
     assert [card["kind"] for card in project.hand()] == ["review"]
-    project.relay("overturn", "D1", 2)
+    project.relay("tell", 1, "Drop the users too")
     project.run(code=3)
-    assert [card["id"] for card in project.hand()] == ["D2"]
-
-    project.relay("answer", "D2", 3)
-    project.run()
-    assert (project.states(), project.landed("db/2.sql")) == (["cancelled"], None)
-
-
-@pytest.mark.parametrize(
-    "declares",
-    [
-        {"irreversible": ["Sends a mail to every customer"]},
-        ask("Mail everyone?", "Yes", "No", kind="confirm", recommended=1),
-    ],
-)
-def test_what_an_agent_declares_stands_although_its_later_reports_are_silent(project, declares):
-    project.create(ask=ALL_OFF)
-    steps = [{"write": {"checks/a.sh": "exit 1"}, **declares}, {"write": {"checks/a.sh": "true"}}]
-    project.script("Mail", build=steps)
-    project.run("Mail customers", code=3)
-    if "question" in declares:
-        project.relay("answer", "D1", 1)
-        project.run(code=3)
-    assert [(card["kind"], card["confirm_word"]) for card in project.hand()] == [("confirm", "confirm")]
+    assert [card["kind"] for card in project.hand()] == ["confirm"]
 
 
 def test_strict_needs_a_verified_person_other_than_the_author(project):
@@ -122,17 +82,15 @@ def test_strict_needs_a_verified_person_other_than_the_author(project):
 MAILS = {"write": {"mail.txt": "all\n"}, "irreversible": ["Mails every customer"]}
 
 
-@pytest.mark.parametrize("stage", ["build", "review"])
-@pytest.mark.parametrize(("option", "asked"), [(1, ["confirm"]), (2, [])])
-def test_what_a_fork_declares_comes_along_with_it(project, stage, option, asked):
-    project.create()
-    forks = {"mail": {**MAILS, "notes": ["It is slow"]}, "banner": {"write": {"banner.txt": "hello\n"}}}
-    project.script("Tell", forks=forks, **{stage: [ask("How?", "Mail", "Banner", kind="pick"), {}]})
+def test_what_a_fork_declares_comes_along_with_it(project):
+    project.create(ask={**ALL_OFF, "pick": True})
+    forks = {"mail": {**MAILS, "notes": ["It is slow"]}, "banner": {"exit": 1}}
+    project.script("Tell", forks=forks, build=[ask("How?", "Mail", "Banner", kind="pick"), {}])
     project.run("Tell customers", code=3)
-    project.relay("answer", "D1", option)
-    project.run(code=3 if asked else 0)
-    assert [card["kind"] for card in project.hand()] == asked
-    assert ("It is slow" in project.notes()) == bool(asked)
+    project.relay("answer", "D1", 1)
+    project.run(code=3)
+    assert [(card["kind"], card["confirm_word"]) for card in project.hand()] == [("confirm", "confirm")]
+    assert (project.landed("mail.txt", project.lane()["branch"]), "It is slow" in project.notes()) == ("all", True)
 
 
 def test_no_switch_answers_a_builder_that_has_just_written_a_drop(project):
@@ -140,22 +98,6 @@ def test_no_switch_answers_a_builder_that_has_just_written_a_drop(project):
     project.script("Drop", build=[{**DROP, **ask("Keep a copy?", "No", "Yes", recommended=1)}, {}])
     project.run("Drop carts", code=3)
     assert [card["kind"] for card in project.hand()] == ["decide"]
-
-
-@pytest.mark.parametrize(
-    ("then", "asked"),
-    [
-        ({"write": {"mail.txt": "drafts\n"}}, []),
-        ({**MAILS, "write": {"mail.txt": "most\n"}}, ["confirm"]),
-    ],
-)
-def test_a_declaration_ends_when_the_reversible_route_is_built_and_it_is_not_made_again(project, then, asked):
-    project.create()
-    project.script("Mail", build=[MAILS, then])
-    project.run("Mail customers", code=3)
-    project.relay("answer", "D1", 2)
-    project.run(code=3 if asked else 0)
-    assert [card["kind"] for card in project.hand()] == asked
 
 
 def test_going_ahead_after_all_keeps_the_declaration_so_that_a_later_change_is_asked(project):

@@ -1,6 +1,7 @@
 """The limits on a project's size, each lowered so that it is quick to reach."""
 
 from relay_events.application import limits
+from relay_events.provenance import fingerprints
 from relay_events.runner.changes import steps
 
 
@@ -27,8 +28,9 @@ def test_a_diff_of_too_many_bytes_blocks_its_lane(project, monkeypatch):
     assert "bytes, and the limit is 1,000" in project.lane()["reason"]
 
 
-def test_a_huge_file_is_not_traced_and_a_lane_that_shortens_it_did_not_write_the_rest(project):
-    orders = [f"order {number}\n" for number in range(100_001)]
+def test_a_huge_file_is_not_traced_and_a_lane_that_shortens_it_did_not_write_the_rest(project, monkeypatch):
+    monkeypatch.setattr(fingerprints, "_MOST_LINES", 100)
+    orders = [f"order {number}\n" for number in range(101)]
     project.create({"orders.csv": "".join(orders)}).script(
         "Trim", build=[{"write": {"orders.csv": "".join(orders[:9])}}]
     )

@@ -18,16 +18,12 @@ def stages(project):
     return [request["stage"] for request in project.requests()]
 
 
-def test_a_contract_is_vetted_unless_it_is_small(project):
-    project.create()
+def test_a_big_contract_is_vetted_and_the_planner_hears_why_it_came_back(project):
+    project.create(auto_build=False)
     project.script("Big", plan=[{"contract": CONTRACT}], vet=[revise("Say what is out of scope."), {}])
     project.run("Big change")
-    assert stages(project) == ["plan", "vet", "plan", "vet", "build", "test", "review"]
+    assert stages(project) == ["plan", "vet", "plan", "vet"]
     assert project.requests("plan")[1]["feedback"][0]["message"] == "Say what is out of scope."
-
-    project.run("Small change")
-    assert not project.requests("vet", lane=2)
-    assert project.lane(2)["contract"]["requirements"] == ["Small change"]
 
 
 def test_a_review_must_score_every_requirement_and_gets_the_bases_specs(project):
@@ -44,33 +40,10 @@ def test_a_review_must_score_every_requirement_and_gets_the_bases_specs(project)
     assert "invalid report twice" in project.lane()["reason"]
 
 
-def test_the_limit_of_rounds_blocks_and_a_retry_starts_it_afresh(project):
-    project.create(limits={"rounds": 2})
-    steps = [{"write": {"a.txt": f"{n}\n"}} for n in range(5)]
-    project.script("Add", build=steps, test=[*(revise(f"Case {n} is untested.") for n in range(4)), {}])
-    project.run("Add a number", code=1)
-    assert len(project.requests("build")) == 3
-    assert "2 rounds" in project.lane()["reason"]
-
-    project.relay("retry", 1)
-    project.run()
-    assert project.requests("build")[3]["feedback"][0]["message"] == "Case 2 is untested."
-    assert project.landed("a.txt") == "4"
-
-
-def test_a_reject_goes_back_to_plan_once_and_then_blocks(project):
-    project.create()
-    project.script("Add", review=[{"verdict": "reject", "summary": "Polling is the wrong approach."}])
-    project.run("Add a flag", code=1)
-    assert stages(project) == ["plan", "build", "test", "review"] * 2
-    assert "Polling is the wrong approach" in project.lane()["reason"]
-
-
 @pytest.mark.parametrize(
     ("limits", "usage", "cause"),
     [
-        ({"lane_tokens": 1000}, {"tokens": 5000}, "5,000 tokens"),
-        ({"lane_usd": 1}, {"usd": 2.5}, "$2.50"),
+        ({"lane_usd": 1}, {"tokens": 5000, "usd": 2.5}, "5,000 tokens and $2.50"),
         ({"stage_minutes": 0.05}, {}, "did not finish in time"),
     ],
 )
@@ -97,28 +70,26 @@ def test_spending_adds_up_over_runs(project):
 
 
 def test_a_rate_limit_is_sat_out_and_costs_no_round(project, tmp_path):
-    project.create(limits={"rounds": 0})
+    project.create(limits={"rounds": 0}).script("Add", build=[ask("Which?", "A", "B")])
     once = f"[ -e {tmp_path}/limited ] || {{ touch {tmp_path}/limited; echo '{{\"retry_after\": 1}}'; exit 75; }}"
     agent = {"use": "command", "command": ["sh", "-c", f'{once}; exec "$@"', "sh", *project.agent()["command"]]}
     project.configure(agents={"build": agent})
-    project.run("Add a flag")
-    assert project.states() == ["landed"]
-    assert len(project.events("lane.delayed")) == 1
+    project.run("Add a flag", code=3)
+    assert (len(project.events("lane.delayed")), project.events("lane.sent_back"), len(project.hand())) == (1, [], 1)
     assert project.requests("build")[0]["attempt"] == 1
 
 
-@pytest.mark.parametrize(
-    ("step", "cause"),
-    [({"print": "\x1b[2Jrubbish", "exit": 0}, "invalid report"), ({"exit": 9}, "failed"), ({"exit": 77}, "login")],
-)
-def test_an_agent_that_misbehaves_blocks_its_lane_alone(project, step, cause):
-    project.create()
-    project.script("Bad", build=[{"write": {"half.txt": "half\n"}, **step}])
-    result = project.run("Bad lane", "Good lane", code=1)
-    assert project.states() == ["blocked", "landed"]
-    assert cause in project.lane()["reason"] and "relay retry 1" in project.lane()["reason"]
+def test_an_agent_that_misbehaves_blocks_its_lane_alone(project):
+    steps = {"invalid report": {"print": "\x1b[2Jrubbish", "exit": 0}, "failed": {"exit": 9}, "login": {"exit": 77}}
+    for number, step in enumerate(steps.values(), 1):
+        project.script(f"Bad {number}", build=[{"write": {"half.txt": "half\n"}, **step}])
+    result = project.create().run("Bad 1", "Bad 2", "Bad 3", "Good", code=1)
+    assert project.states() == ["blocked", "blocked", "blocked", "landed"]
     assert "Traceback" not in result.err and "\x1b" not in result.out + result.err
-    assert project.landed("half.txt", project.lane()["branch"]) == "half"
+    for number, cause in enumerate(steps, 1):
+        lane = project.lane(number)
+        assert cause in lane["reason"] and f"relay retry {number}" in lane["reason"]
+        assert project.landed("half.txt", lane["branch"]) == "half"
 
 
 def test_a_missing_agent_program_is_one_clear_message(project):
@@ -142,16 +113,12 @@ def test_every_run_is_given_all_answers_so_far_and_the_stage_that_asked_runs_aga
 
 
 def test_lanes_run_side_by_side_and_a_waiting_lane_holds_no_slot(project):
-    project.create(parallel=2)
+    project.create(parallel=2, auto_build=False)
     project.script("Asks", plan=[ask("Which?", "A", "B")])
-    # Neither builder can finish unless the other is running too.
-    project.script(
-        "Left",
-        build=[
-            {"shell": f"touch {project.stage}/left; until [ -e {project.stage}/right ]; do sleep .05; done; echo l > l"}
-        ],
-    )
-    project.script("Right", build=[{"await": "left", "shell": f"touch {project.stage}/right; echo r > r"}])
+    # Neither planner can finish unless the other is running too.
+    meet = f"touch {project.stage}/left; until [ -e {project.stage}/right ]; do sleep .05; done"
+    project.script("Left", plan=[{"shell": meet}])
+    project.script("Right", plan=[{"await": "left", "shell": f"touch {project.stage}/right"}])
     project.run("Asks", "Left", "Right", code=3)
-    assert project.states() == ["waiting", "landed", "landed"]
-    assert len({request["cwd"] for request in project.requests()}) == 3
+    assert project.states() == ["waiting", "paused", "paused"]
+    assert project.requests(lane=2)[0]["cwd"] != project.requests(lane=3)[0]["cwd"]

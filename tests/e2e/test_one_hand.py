@@ -51,7 +51,8 @@ def test_a_hand_spans_the_projects_and_an_answer_reaches_the_named_one(make, sto
 
 
 def test_a_search_ranks_all_projects_and_keeps_quiet_about_a_hidden_one(make):
-    web, api, vault = make("web"), make("api"), make("vault", people=OUTSIDERS)
+    web, api = (make(name, auto_build=False) for name in ("web", "api"))
+    vault = make("vault", people=OUTSIDERS, auto_build=False)
     vault.git("config", "user.email", "keeper@example.com")
     for project, title in ((api, "How long is a refund?"), (vault, "Which refund is secret?"), (web, "Which font?")):
         asking(project, title)

@@ -19,8 +19,10 @@ READINGS = {
 
 @pytest.fixture
 def asked(project):
-    project.create({"specs/ui.md": "The button is always shown.\n"}, people=PEOPLE, specs=["specs/**"])
-    project.script("Add", build=[ask("Which?", "Red", "Blue"), {"write": {"a.txt": "$ANSWER\n"}}], readback=READINGS)
+    project.create(
+        {"specs/ui.md": "The button is always shown.\n"}, people=PEOPLE, specs=["specs/**"], auto_build=False
+    )
+    project.script("Add", plan=[ask("Which?", "Red", "Blue"), {}], readback=READINGS)
     project.run("Add a button", code=3)
     return project
 
@@ -37,20 +39,19 @@ def test_nothing_reaches_the_lane_until_the_reading_is_accepted(asked):
     assert "Read as option 2: Blue" in asked.relay("answer", "D1", "--say", words, code=3).out
     asked.run(code=3)
     asked.relay("answer", "D1", "--say", words, "--yes")
-    asked.script("Add", build=[ask("And its size?", "Small", "Large")])
-    asked.run(code=3)
+    asked.run()
 
     [request] = asked.requests("readback")
     assert (request["said"], request["decision"]["id"], request["specs"][0]["path"]) == (words, "D1", "specs/ui.md")
-    [answer] = asked.requests("build")[1]["answers"]
+    [answer] = asked.requests("plan")[1]["answers"]
     assert (answer["option"], answer["note"]) == (2, words)
 
 
 def test_an_answer_of_ones_own_reaches_the_lane_in_ones_own_words(asked):
     asked.relay("answer", "D1", "--say", "make it green", "--yes")
     asked.run()
-    assert asked.landed("a.txt") == "make it green"
-    assert asked.lane()["answers"][0]["option"] is None
+    [answer] = asked.requests("plan")[1]["answers"]
+    assert (answer["option"], answer["text"]) == (None, "make it green")
 
 
 def test_a_clash_with_a_spec_must_be_seen_before_it_is_accepted(asked):

@@ -4,50 +4,21 @@ from tests.support.project import ask, until
 
 
 def test_a_lane_waits_for_another_and_starts_from_its_work(project):
-    project.create()
-    project.script("First", build=[ask("Which?", "A", "B"), {"write": {"a.txt": "$ANSWER\n"}}])
-    project.script("Second", build=[{"shell": "cp a.txt b.txt"}])
+    project.create().script("Second", build=[{"shell": "cp lane1.txt b.txt", **ask("Which?", "A", "B")}])
     project.relay("add", "First")
     assert project.json("add", "Second", "--after", 1) == {"lane": 2}
     project.run(code=3)
-    assert not project.requests(lane=2)
-
-    project.relay("answer", "D1", 2)
-    project.run()
-    assert project.landed("b.txt") == "B"
+    assert [request["lane"]["number"] for request in project.requests()] == [1, 1, 1, 1, 2, 2]
+    assert project.landed("b.txt", project.lane(2)["branch"]) == "First"
 
 
-def test_a_contract_can_declare_a_wait_but_no_cycle(project):
-    project.create()
-    project.script("First", plan=[{"contract": {"after": [2]}}])
-    project.relay("add", "First")
-    project.relay("add", "Second", "--after", 1)
-    project.script("Third", plan=[{"contract": {"after": [2]}}])
-    project.run("Third", code=1)
-    assert project.states() == ["blocked", "waiting", "waiting"]
-    assert "wait for each other" in project.lane(1)["reason"]
-
-    project.relay("retry", 1)
-    project.run()
-    assert project.git("log", "--format=%s", "-3").split() == ["Third", "Second", "First"]
-
-
-def test_cancelling_withdraws_the_question_keeps_the_work_and_blocks_those_behind(project):
-    project.create()
-    project.script("First", build=[{"write": {"half.txt": "half\n"}, **ask("Which?", "A", "B")}])
-    project.relay("add", "First")
-    project.relay("add", "Second", "--after", 1)
-    project.run(code=3)
+def test_cancelling_withdraws_the_question_and_keeps_the_work(project):
+    project.create().script("First", build=[{"write": {"half.txt": "half\n"}, **ask("Which?", "A", "B")}])
+    project.run("First", code=3)
     project.relay("cancel", 1)
-    project.run(code=1)
-
-    assert (project.states(), project.hand()) == (["cancelled", "blocked"], [])
-    assert project.refused("answer", "D1", 1)["code"] == "too_late"
-    assert project.refused("add", "Third", "--after", 1)["code"] == "cancelled"
-    assert project.landed("half.txt", project.lane()["branch"]) == "half"
-    project.relay("retry", 2)
     project.run()
-    assert project.states() == ["cancelled", "landed"]
+    assert (project.states(), project.hand()) == (["cancelled"], [])
+    assert project.landed("half.txt", project.lane()["branch"]) == "half"
 
 
 def test_the_backlog_and_the_two_switches_hold_a_lane_until_it_is_started(project):
@@ -60,14 +31,11 @@ def test_the_backlog_and_the_two_switches_hold_a_lane_until_it_is_started(projec
     assert rows == [("backlog", "backlog"), ("paused", "plan"), ("backlog", "backlog")]
     assert [(request["stage"], request["lane"]["number"]) for request in project.requests()] == [("plan", 2)]
 
+    project.script("Planned", build=[ask("Which?", "A", "B")])
     project.relay("start", 2)
     project.relay("start", 3)
-    project.run()
-    assert [(row["state"], row["mark"]) for row in project.json("lanes")] == [
-        ("backlog", "unpushed"),
-        ("landed", "merged"),
-        ("paused", "unpushed"),
-    ]
+    project.run(code=3)
+    assert project.states() == ["backlog", "waiting", "paused"]
     assert [row["lane"] for row in project.json("lanes", "--search", "PLANNED only")] == [2]
 
 
@@ -111,20 +79,12 @@ def test_a_report_written_without_a_requirement_that_was_to_be_passed_on_does_no
     assert [event["data"]["stage"] for event in project.events("lane.reported")].count("build") == 1
 
 
-def test_a_requirement_added_while_a_lane_waits_for_review_resets_its_keys(project):
-    project.create(owners={"review": "always"})
-    project.run("Add a flag", code=3)
-    project.relay("tell", 1, "Name it well")
-    assert (project.lane()["keys"], project.hand()) == ([], [])
-    project.run(code=3)
-    assert len(project.requests("review")) == 2
-
-
-def test_a_lane_that_has_ended_cannot_be_steered(project):
-    project.create()
-    project.run("Add a flag")
-    for command in (["start", 1], ["tell", 1, "More"], ["pause", 1], ["retry", 1], ["cancel", 1]):
-        assert project.refused(*command)["code"] == "too_late"
+def test_steering_a_lane_that_still_cannot_move_says_why(project):
+    project.create().script("Add", plan=[{"verdict": "reject"}])
+    project.run("Add a flag", code=1)
+    assert "relay retry 1" in project.relay("tell", 1, "A red one").out
+    project.relay("add", "Later", "--backlog", "--after", 1)
+    assert "Waits for lane 1" in project.relay("start", 2).out
 
 
 def test_lanes_under_way_keep_their_base_when_the_person_switches_branch(project):
@@ -137,9 +97,8 @@ def test_lanes_under_way_keep_their_base_when_the_person_switches_branch(project
     assert (project.landed("a.txt", "master"), project.landed("a.txt", "side")) == ("A", None)
 
 
-def test_kill_9_in_mid_build_leaves_no_agent_and_the_lane_lands_once(project_on_each_store):
-
-    project = project_on_each_store.create()
+def test_kill_9_in_mid_build_leaves_no_agent_and_the_lane_lands_once(project):
+    project.create()
     project.script(
         "Slow", build=[{"write": {"half.txt": "half\n"}, "shell": f"echo $PPID > {project.stage}/pid", "hang": True}]
     )

@@ -16,16 +16,18 @@ def marks(project):
 
 def test_a_dropped_lane_is_not_merged_and_those_that_need_it_wait_until_it_is_back(project):
     project.create().run("First")
+    project.script("Second", plan=[ask("Which?", "Red", "Blue")])
     commit = project.lane()["commit"]
     project.relay("add", "Second", "--after", 1)
     project.git("reset", "-q", "--hard", "HEAD~")
     project.run("Third", code=3)
     assert marks(project) == [("landed", "unmerged"), ("waiting", "unpushed"), ("landed", "merged")]
+    assert not project.requests(lane=2)
     assert f"git cherry-pick {commit[:12]}" in project.lane()["reason"]
 
     project.git("cherry-pick", commit)
-    project.run()
-    assert marks(project) == [("landed", "merged")] * 3
+    project.run(code=3)
+    assert (marks(project)[0], len(project.requests(lane=2))) == (("landed", "merged"), 1)
 
 
 def test_a_force_push_while_a_lane_is_under_way_stops_it_at_the_gate(project, tmp_path):
@@ -41,13 +43,15 @@ def test_a_force_push_while_a_lane_is_under_way_stops_it_at_the_gate(project, tm
     assert repos.git(remote, "log", "--format=%s", "main").split() == ["Second", "Start"]
 
 
-@pytest.mark.parametrize("message", [("--no-edit",), ("-m", "Squashed")])
-def test_a_rewrite_that_keeps_the_change_drops_nothing(project, message):
+def test_a_rewrite_that_keeps_the_change_drops_nothing(project):
     project.create().run("First")
-    project.git("commit", "-q", "--amend", "--date=2020-01-01T00:00:00", *message)
-    repos.commit(project.root, {"lane1.txt": "edited since\n"})
-    project.run()
-    assert (marks(project), project.events("lane.dropped")) == ([("landed", "merged")], [])
+    landed = project.lane()["commit"]
+    for message in (["-m", "Squashed"], ["--no-edit"]):
+        project.git("reset", "-q", "--hard", landed)
+        project.git("commit", "-q", "--amend", "--date=2020-01-01T00:00:00", *message)
+        repos.commit(project.root, {"lane1.txt": "edited since\n"})
+        project.run()
+        assert (marks(project), project.events("lane.dropped")) == ([("landed", "merged")], [])
 
 
 def test_an_idle_server_notices_a_force_push(project, tmp_path):
@@ -60,12 +64,14 @@ def test_an_idle_server_notices_a_force_push(project, tmp_path):
 
 
 @pytest.mark.parametrize("copy", [repos.clone, shutil.copytree])
-def test_a_lane_lands_in_the_clone_that_added_it(project, tmp_path, copy):
-    project.create().relay("add", "Mine")
-    other = copy(project.root, tmp_path / "other")
-    project.relay("run", "Theirs", cwd=other)
+def test_a_lane_is_run_only_in_the_clone_that_added_it(project, tmp_path, copy):
+    project.create(auto_build=False).relay("add", "Mine")
+    project.relay("run", "Theirs", cwd=copy(project.root, tmp_path / "other"))
+    assert [request["lane"]["prompt"] for request in project.requests()] == ["Theirs"]
     project.run()
-    assert [(root / "lane1.txt").read_text() for root in (project.root, other)] == ["Mine\n", "Theirs\n"]
+    assert [(request["lane"]["number"], request["lane"]["prompt"]) for request in project.requests()[1:]] == [
+        (1, "Mine")
+    ]
 
 
 @pytest.mark.parametrize("name", ["shop", None])
@@ -80,12 +86,13 @@ def test_a_moved_checkout_keeps_its_lanes(project, tmp_path, name):
 
 
 def test_a_branch_named_relay_is_named_as_the_cause(project):
-    project.create().git("branch", "relay")
+    project.create(auto_build=False).git("branch", "relay")
     project.run("Add a flag", code=1)
     assert "git branch -m relay" in project.lane()["reason"]
     project.git("branch", "-m", "relay", "mine")
     project.relay("retry", 1)
     project.run()
+    assert project.states() == ["paused"]
 
 
 @pytest.mark.parametrize("file_mode", ["true", "false"])

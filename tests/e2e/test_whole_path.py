@@ -1,8 +1,8 @@
 from tests.support.project import PEOPLE, ask
 
 
-def test_lanes_land_side_by_side_and_an_answer_reaches_its_lane(project_on_each_store):
-    project = project_on_each_store.create({"CODEOWNERS": "/locales/ @acme/product\n"}, people=PEOPLE)
+def test_lanes_land_side_by_side_and_an_answer_reaches_its_lane(project, nats_url):
+    project.create({"CODEOWNERS": "/locales/ @acme/product\n"}, people=PEOPLE, store=nats_url)
     project.commit_settings(owners={"review": "never"})
     project.configure(parallel=4)
     question = ask("How do we word a decline?", "Declined", "Try another card", paths=["locales/en.txt"])

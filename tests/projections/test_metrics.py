@@ -1,8 +1,10 @@
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
-from relay_events.aggregates.base import Actor
+from relay_events.aggregates.terms import Finding
 from relay_events.application import rules
+from relay_events.application.decisions import commands as decisions
 from relay_events.projections.measures import MEASURES, in_words, measure
+from tests.support.backend import backend  # noqa: F401
 from tests.support.project import ask
 
 
@@ -17,22 +19,23 @@ def test_an_empty_log_has_no_figures(project):
     assert project.relay("metrics").out.count("no data") == len(MEASURES)
 
 
-def test_answers_ratings_and_rounds_are_counted(project):
-    project.create()
-    project.script("Ask", build=[ask("Which?", "Red", "Blue", recommended=1), {"shell": "mktemp -p . x.XXXXXX"}])
-    project.script("Break", build=[{"write": {"checks/a.sh": "exit 1"}}, {"write": {"checks/a.sh": "true"}}])
-    project.run("Ask once", "Ask twice", "Ask thrice", "Break then mend", code=3)
-    project.relay("show", "D1")
-    project.relay("answer", "D3", 1)
-    project.relay("rate", "D3", "needed")
-    project.relay("undo", "D3")
+def test_answers_ratings_and_rounds_are_counted(backend):  # noqa: F811
+    for _ in range(3):
+        backend.report(backend.add(), ask("Which?", "Red", "Blue", recommended=1))
+    backend.check(backend.built({"a.txt": "broken"}), Finding(code="FAIL_TESTS", message="A test fails."))
+    backend.report(4, write={"a.txt": "mended"})
+    backend.do("author", decisions.open_evidence, "D1")
+    backend.do("author", decisions.answer, "D3", 1)
+    backend.do("author", decisions.rate, "D3", True)
+    backend.do("author", decisions.undo, "D3")
     for name, option in (("D1", 1), ("D2", 1), ("D3", 2)):
-        project.relay("answer", name, option)
-    for name, rating in (("D1", "needed"), ("D2", "needed"), ("D2", "unneeded")):
-        project.relay("rate", name, rating)
-    project.run()
+        backend.answer(name, option)
+    for name, needed in (("D1", True), ("D2", True), ("D2", False)):
+        backend.do("author", decisions.rate, name, needed)
+    for lane in (1, 2, 3, 4):
+        backend.land(lane)
 
-    report = project.json("metrics")
+    report = measure(backend.views, backend.now)
     assert figures(report, "precision") == (0.5, {"needed": 1, "rated": 2, "answered": 3})
     assert figures(report, "trust") == (0.333333, {"with_evidence": 1, "accepted": 2, "recommended": 3})
     assert figures(report, "first_pass") == (0.75, {"first_pass": 3, "landed": 4})
@@ -43,19 +46,16 @@ def test_answers_ratings_and_rounds_are_counted(project):
     assert sum(point["landed"] for point in report["series"]["points"]) == 4
 
 
-def test_a_rule_counts_once_it_is_thirty_days_old(project):
-    project.create()
-    for topic in ("colour", "size"):
-        project.script(topic, build=[ask("Which?", "One", "Other", topic=topic), {"write": {topic: "$ANSWER"}}])
-    project.run("colour", "size", code=3)
-    project.relay("answer", "D1", 1, "--rule")
-    project.relay("answer", "D2", 1, "--rule")
-    project.run()
-    today = datetime.now(UTC)
-    relay = project.open(clock=lambda: today + timedelta(days=10))
-    relay.app.do(Actor(kind="person", name="author@example.com", via="cli"), rules.delete, "L1")
+def test_a_rule_counts_once_it_is_thirty_days_old(backend):  # noqa: F811
+    for key, topic in (("D1", "colour"), ("D2", "size")):
+        backend.report(lane := backend.add(), ask("Which?", "One", "Other", topic=topic))
+        backend.answer(key, 1, rule=True)
+        backend.land(lane)
+    today = backend.now
+    backend.now += timedelta(days=10)
+    backend.do("author", rules.delete, "L1")
 
-    early, late = (measure(relay.views, today + timedelta(days=days)) for days in (29, 40))
+    early, late = (measure(backend.views, today + timedelta(days=days)) for days in (29, 40))
     assert figures(early, "learning") == (None, {"standing": 0, "old_enough": 0, "rules": 2})
     assert figures(late, "learning") == (0.5, {"standing": 1, "old_enough": 2, "rules": 2})
     assert (early["series"]["by"], late["series"]["by"]) == ("day", "week")
