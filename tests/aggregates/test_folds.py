@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tarfile
 from collections import Counter
+from functools import cache
 from pathlib import Path
 
 from relay_events.aggregates.catalogue import AGGREGATES, EVENTS
@@ -18,17 +19,21 @@ from tests.support.formats.archive import kept_logs
 ROOT = Path(__file__).parents[2]
 
 
+@cache
 def kept_events():
     """Each event of the kept logs, with the state that it meets."""
-    for archive in kept_logs():
-        with tarfile.open(archive) as tar:
-            entries = [entry for line in tar.extractfile("log.jsonl") for entry in json.loads(line)["events"]]
-        states = {}
-        for entry in entries:
-            envelope, stream = decode(entry, EVENTS), entry["stream"]
-            state = states.get(stream) or AGGREGATES[stream.partition(":")[0]].begin(envelope)
-            yield state, envelope
-            states[stream] = state.apply(envelope)
+    return [each for archive in kept_logs() for each in _events_of(archive)]
+
+
+def _events_of(archive):
+    with tarfile.open(archive) as tar:
+        entries = [entry for line in tar.extractfile("log.jsonl") for entry in json.loads(line)["events"]]
+    states = {}
+    for entry in entries:
+        envelope, stream = decode(entry, EVENTS), entry["stream"]
+        state = states.get(stream) or AGGREGATES[stream.partition(":")[0]].begin(envelope)
+        yield state, envelope
+        states[stream] = state.apply(envelope)
 
 
 def test_every_event_has_a_handler():
@@ -38,7 +43,8 @@ def test_every_event_has_a_handler():
 
 
 def test_an_event_leaves_the_earlier_state_as_it_was():
-    for state, envelope in kept_events():
+    """On states of its own, since a change in place would already have been made to the shared ones."""
+    for state, envelope in (each for archive in kept_logs() for each in _events_of(archive)):
         before = state.snapshot()
         assert state.apply(envelope).version == envelope.originator_version
         assert state.snapshot() == before, envelope.data.type

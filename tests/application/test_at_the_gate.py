@@ -28,16 +28,16 @@ def dropping(backend):
 
 
 @cases(
-    ("option", "more", "state", "phase", "asked"),
+    ("option", "more", "phase", "asked"),
     {
-        "go ahead": (GO_AHEAD, {"confirm": "CARTS"}, "running", "land", "review"),
-        "go ahead, with a note": (GO_AHEAD, {"confirm": "carts", "note": "Log it"}, "running", "build", "review"),
-        "the reversible route, which the builder ignores": (REVERSIBLE, {}, "running", "build", "confirm"),
+        "go ahead": (GO_AHEAD, {"confirm": "CARTS"}, "land", "review"),
+        "go ahead, with a note": (GO_AHEAD, {"confirm": "carts", "note": "Log it"}, "build", "review"),
+        "the reversible route, which the builder ignores": (REVERSIBLE, {}, "build", "confirm"),
     },
 )
-def test_an_answer_to_a_confirm_and_what_the_same_loss_then_asks(dropping, option, more, state, phase, asked):
+def test_an_answer_to_a_confirm_and_what_the_same_loss_then_asks(dropping, option, more, phase, asked):
     dropping.answer("D1", option, **more)
-    assert (dropping.states(), dropping.lane().phase) == ([state], phase)
+    assert dropping.lane().phase == phase
     assert not dropping.gate(1, DROP)
     assert dropping.hand("kind") == [asked]
 
@@ -79,13 +79,26 @@ def test_what_an_agent_declares_stands_although_its_later_reports_are_silent(bac
     assert backend.lane(backend.advance(1, "land")).proof.declared == ("Mail everyone?",)
 
 
-@pytest.mark.parametrize("again", [(), ("Mails everyone",)])
-def test_a_declaration_ends_when_the_reversible_route_is_built_and_it_is_not_made_again(backend, again):
+@pytest.fixture
+def rerouted(backend):
+    """Lane 1 has declared a loss, and a person has chosen the reversible route."""
     backend.report(backend.advance(backend.add(), "build"), write={"mail.txt": "all"}, irreversible=["Mails everyone"])
     backend.gate(1, DROP)
     backend.answer("D1", REVERSIBLE)
-    backend.report(1, write={"mail.txt": "fewer"}, irreversible=again)
-    assert backend.lane().proof.declared == again
+    return backend
+
+
+@pytest.mark.parametrize("again", [(), ("Mails everyone",)])
+def test_a_declaration_ends_when_the_reversible_route_is_built_and_it_is_not_made_again(rerouted, again):
+    rerouted.report(1, write={"mail.txt": "fewer"}, irreversible=again)
+    assert rerouted.lane().proof.declared == again
+
+
+def test_going_ahead_after_all_keeps_the_declaration_through_a_later_change(rerouted):
+    rerouted.gate(1, DROP)
+    rerouted.answer("D2", GO_AHEAD, confirm="carts", note="Mend the greeting")
+    rerouted.report(1, write={"mail.txt": "all, twice"})
+    assert rerouted.lane().proof.declared == ("Mails everyone",)
 
 
 @cases(

@@ -13,7 +13,7 @@ from relay_events.application.lanes import commands as lanes
 from relay_events.projections.views import Task
 from tests.support.backend import DONE
 from tests.support.project import ask
-from tests.support.questions import three
+from tests.support.questions import at_once, three
 from tests.support.states import cases
 
 OWNERS = "* @acme/payments\n/pay/ @acme/payments\n/legal/ @acme/legal\n"
@@ -69,6 +69,20 @@ def test_a_switch_answers_what_it_can_and_a_person_gets_the_rest(backend):
     assert (answers(backend), backend.states()) == (["Blue", "Round"], ["waiting"])
     assert (backend.hand(), backend.hand("sent_with")) == (["D2"], [[]])
     assert backend.refused("pm", decisions.answer, "D2", None, text="30", rule=True).code == "no_rule"
+
+
+def test_an_answer_withdraws_what_it_makes_moot_but_only_once_it_is_released(backend):
+    first = ask("Refund at all?", "Yes", {"label": "No", "moots": [2]}, recommended=2)
+    more = ask("To the card?", "Yes", "No", recommended=1), ask("Tell them?", "Yes", "No", recommended=1)
+    backend.report(backend.add(), at_once(first, *more))
+    assert backend.hand("options")[0][1]["detail"] == "It withdraws D2."
+    assert backend.do("pm", decisions.take_recommendations, dict.fromkeys(backend.hand())) == ["D1", "D3"]
+    assert backend.hand() == ["D2"]
+
+    for key in ("D1", "D3"):
+        backend.do(RELAY, open_cards.release, key)
+    assert backend.views.card("D2")["reason"] == "It is moot, since D1 was answered: No"
+    assert (answers(backend), backend.states()) == (["No", "Yes"], ["running"])
 
 
 def test_cancelling_the_lane_withdraws_all_of_its_questions(backend):

@@ -6,10 +6,6 @@ from tests.support.questions import WINDOW, at_once, read_as_answer, three
 OWNERS = {"CODEOWNERS": "/pay/ @acme/payments\n"}
 
 
-def statuses(project, count):
-    return [project.json("show", f"D{number}")["status"] for number in range(1, count + 1)]
-
-
 def test_each_question_goes_to_its_owner_and_the_stage_runs_once_with_every_whole_answer(project):
     project.create(OWNERS, people=PEOPLE, auto_build=False)
     step = three()
@@ -22,7 +18,7 @@ def test_each_question_goes_to_its_owner_and_the_stage_runs_once_with_every_whol
     assert project.lane()["reason"] == "Waits for D1, D2, D3, D4."
 
     assert project.refused("answer", "D1", "--recommended")["code"] == "no_recommendation"
-    assert "Still open: D2, D4." in project.relay("answer", "D1", "--recommended", "--as", "pm").out
+    assert "Still open: D2, D4." in project.relay("answer", "D2", "--recommended", "--as", "pm").out
     assert "Read as an answer of its own: 2" in project.relay("answer", "D2", "2", "--as", "pm", code=3).out
     project.relay("answer", "D2", "--say", "2", "--yes", "--as", "pm")
     project.run(code=3)
@@ -39,21 +35,6 @@ def test_each_question_goes_to_its_owner_and_the_stage_runs_once_with_every_whol
         ("Retry?", "Yes", None),
     ]
     assert "The header's blue." in again["instructions"]
-
-
-def test_an_answer_withdraws_what_it_makes_moot_but_only_once_it_is_released(project):
-    project.create(auto_build=False)
-    first = ask("Refund at all?", "Yes", {"label": "No", "moots": [2]}, recommended=2)
-    more = ask("To the card?", "Yes", "No", recommended=1), ask("Tell them?", "Yes", "No", recommended=1)
-    project.script("Refund", plan=[at_once(first, *more), {}])
-    project.run("Refunds", code=3)
-    assert project.hand()[0]["options"][1]["detail"] == "It withdraws D2."
-    assert [card["id"] for card in project.json("answer", "D2", "--recommended")] == ["D1", "D3"]
-    assert statuses(project, 3) == ["answered", "open", "answered"]
-
-    project.run(code=None)
-    assert project.json("show", "D2")["reason"] == "It is moot, since D1 was answered: No"
-    assert {each["decision"] for each in project.requests("plan")[-1]["answers"]} == {"D1", "D3"}
 
 
 def test_whoever_held_a_moot_card_is_told_and_an_overturn_asks_it_again(project):

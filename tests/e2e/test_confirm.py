@@ -83,7 +83,7 @@ MAILS = {"write": {"mail.txt": "all\n"}, "irreversible": ["Mails every customer"
 
 
 def test_what_a_fork_declares_comes_along_with_it(project):
-    project.create(ask={**ALL_OFF, "pick": True})
+    project.create()
     forks = {"mail": {**MAILS, "notes": ["It is slow"]}, "banner": {"exit": 1}}
     project.script("Tell", forks=forks, build=[ask("How?", "Mail", "Banner", kind="pick"), {}])
     project.run("Tell customers", code=3)
@@ -100,16 +100,12 @@ def test_no_switch_answers_a_builder_that_has_just_written_a_drop(project):
     assert [card["kind"] for card in project.hand()] == ["decide"]
 
 
-def test_going_ahead_after_all_keeps_the_declaration_so_that_a_later_change_is_asked(project):
-    project.create()
-    project.script("Mail", build=[MAILS, {}, {"write": {"mail.txt": "all, twice\n"}}])
+def test_any_later_change_voids_the_confirmation_of_what_an_agent_declared(project):
+    project.create().script("Mail", build=[MAILS, {"write": {"mail.txt": "all, twice\n"}}])
     project.run("Mail customers", code=3)
-    project.relay("answer", "D1", 2)
+    project.relay("answer", "D1", 1, "--confirm", "confirm", "--note", "Mend the greeting")
     project.run(code=3)
-    assert [card["kind"] for card in project.hand()] == ["confirm"]
-    project.relay("answer", "D2", 1, "--confirm", "confirm", "--note", "Mend the greeting")
-    project.run(code=3)
-    assert [card["kind"] for card in project.hand()] == ["confirm"]
+    assert [(card["id"], card["kind"]) for card in project.hand()] == [("D2", "confirm")]
 
 
 def test_a_lane_that_turns_out_risky_only_at_review_still_gets_the_heavy_check(project, tmp_path):

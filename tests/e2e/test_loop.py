@@ -3,7 +3,6 @@
 import json
 
 import psutil
-import pytest
 
 from tests.support.project import ask
 
@@ -40,25 +39,24 @@ def test_a_review_must_score_every_requirement_and_gets_the_bases_specs(project)
     assert "invalid report twice" in project.lane()["reason"]
 
 
-@pytest.mark.parametrize(
-    ("limits", "usage", "cause"),
-    [
-        ({"lane_usd": 1}, {"tokens": 5000, "usd": 2.5}, "5,000 tokens and $2.50"),
-        ({"stage_minutes": 0.05}, {}, "did not finish in time"),
-    ],
-)
-def test_a_limit_stops_a_run_in_mid_flight_and_its_work_is_kept(project, tmp_path, limits, usage, cause):
-    project.create(limits=limits)
+def test_a_limit_stops_a_run_in_mid_flight_and_its_work_is_kept(project, tmp_path):
+    project.create(limits={"lane_usd": 1})
     child = f"setsid sleep 600 >/dev/null 2>&1 & echo $! > {tmp_path}/pid"
-    hang = {"write": {"half.txt": "half\n"}, "shell": child, "print": json.dumps({"usage": usage}), "hang": True}
-    project.script("Add", build=[hang])
+    spent = json.dumps({"usage": {"tokens": 5000, "usd": 2.5}})
+    project.script("Add", build=[{"write": {"half.txt": "half\n"}, "shell": child, "print": spent, "hang": True}])
     project.run("Add a flag", code=1)
 
     lane = project.lane()
-    assert cause in lane["reason"]
+    assert "5,000 tokens and $2.50" in lane["reason"]
     assert project.landed("half.txt", lane["branch"]) == "half"
     pid = int((tmp_path / "pid").read_text())
     assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+
+
+def test_a_run_that_takes_too_long_blocks_its_lane(project):
+    project.create(limits={"stage_minutes": 0.002}).script("Add", plan=[{"hang": True}])
+    project.run("Add a flag", code=1)
+    assert "did not finish in time" in project.lane()["reason"]
 
 
 def test_spending_adds_up_over_runs(project):

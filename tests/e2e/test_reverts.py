@@ -65,14 +65,16 @@ def test_a_revert_that_conflicts_is_built_and_judged(project):
 
 
 def test_a_persons_own_revert_is_noticed_and_so_is_its_end_but_a_message_alone_is_not(project):
-    project.create().run("One", "Two")
-    first, second = (project.lane(number)["commit"] for number in (1, 2))
-    repos.commit(project.root, {"other.txt": "x\n"}, f"Revert\n\nThis reverts commit {second}.")
-    project.git("revert", "--no-edit", first)
+    project.create().run("One")
+    landed = project.lane()["commit"]
+    repos.commit(project.root, {"other.txt": "x\n"}, f"Revert\n\nThis reverts commit {landed}.")
     project.run()
-    assert marks(project) == ["reverted", "merged"]
+    assert marks(project) == ["merged"]
+    project.git("revert", "--no-edit", landed)
+    project.run()
+    assert marks(project) == ["reverted"]
     assert project.refused("revert", 1, "--reason", "Again")["code"] == "already_reverted"
     project.git("revert", "--no-edit", "HEAD")
     project.run()
-    assert marks(project) == ["merged", "merged"]
-    assert project.json("why", "lane1.txt:1", "--rev", first)["reverted"] is None
+    assert marks(project) == ["merged"]
+    assert project.json("why", "lane1.txt:1", "--rev", landed)["reverted"] is None

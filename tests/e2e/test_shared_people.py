@@ -80,7 +80,7 @@ def test_a_newcomer_answers_right_after_the_push_and_a_local_edit_gives_no_role(
     assert len(team.events("settings.changed")) == recorded
 
     share(PEOPLE | NEWCOMER)
-    until(lambda: team.relay("newcomer", "answer", "D1", 2, code=None).code == 0, 20, server.err.read_text)
+    until(lambda: team.relay("newcomer", "answer", "D1", 2, code=None).code == 0, explain=server.err.read_text)
     assert project.events("decision.answered")[0]["actor"]["name"] == "newcomer"
     assert team.data("settings.changed")[-1]["settings"]["people"]["newcomer"]["roles"] == ["product"]
     assert [person["name"] for person in project.json("people")] == [*PEOPLE, *NEWCOMER]

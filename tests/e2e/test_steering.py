@@ -68,13 +68,13 @@ def test_pause_tell_and_cancel_stop_a_running_agent_and_lose_no_work(project):
 
 def test_a_report_written_without_a_requirement_that_was_to_be_passed_on_does_not_count(project, monkeypatch):
     monkeypatch.setattr("relay_events.application.lanes.commands._has_a_listener", lambda *_: True)
-    project.create().script("Add", build=[{"await": "go", "write": {"a.txt": "a"}}])
+    project.create().script("Add", build=[{"await": "go", **ask("Which?", "A", "B")}])
     running = project.spawn("run", "Add a flag")
     until(lambda: project.requests("build"))
     project.relay("tell", 1, "Name it well")
     assert not project.events("run.abandoned")
     project.release("go")
-    assert running.wait(120) == 0
+    assert running.wait(120) == 3
     assert [request["added"] for request in project.requests("build")] == [[], ["Name it well"]]
     assert [event["data"]["stage"] for event in project.events("lane.reported")].count("build") == 1
 

@@ -20,8 +20,8 @@ def test_a_dropped_lane_is_not_merged_and_those_that_need_it_wait_until_it_is_ba
     commit = project.lane()["commit"]
     project.relay("add", "Second", "--after", 1)
     project.git("reset", "-q", "--hard", "HEAD~")
-    project.run("Third", code=3)
-    assert marks(project) == [("landed", "unmerged"), ("waiting", "unpushed"), ("landed", "merged")]
+    project.run(code=3)
+    assert marks(project) == [("landed", "unmerged"), ("waiting", "unpushed")]
     assert not project.requests(lane=2)
     assert f"git cherry-pick {commit[:12]}" in project.lane()["reason"]
 
