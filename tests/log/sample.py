@@ -1,6 +1,6 @@
 """A small vocabulary of events, and a command that uses it as Relay's own do."""
 
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from itertools import count
 from typing import Any, Literal
@@ -13,6 +13,7 @@ from relay_events.errors import RelayError
 from relay_events.log.commit import EMPTY, compose
 from relay_events.log.event_log import EventLog
 from relay_events.log.mapper import encode
+from relay_events.log.opening import open_journal
 from relay_events.log.pacing import backoff
 from relay_events.secrets.masking import Masker
 
@@ -51,16 +52,25 @@ def add(log, text="hello", key=None):
             backoff(next(attempts))
 
 
-def entry(number=1, text="hello"):
-    place = {"position": number, "stream": f"note:{number}", "index": 1, "type": Noted.type}
+def race(folder, store, project, name, start):
+    """Add ten notes, once the other processes have reached the barrier `start` too."""
+    with closing(open_journal(folder, store, project)) as journal:
+        log = event_log(journal)
+        start.wait(90)
+        for number in range(10):
+            add(log, name, f"{name}-{number}")
+
+
+def entry(text="hello"):
+    place = {"position": 1, "stream": "note:1", "index": 1, "type": Noted.type}
     return place | encode(note(text=text), Masker())
 
 
 def filled(length, text="hello"):
     """The lines of a new log."""
-    head, lines = EMPTY, []
+    head, lines, first = EMPTY, [], entry(text)
     for number in range(1, length + 1):
-        commit = compose(head, [entry(number, text)], None)
+        commit = compose(head, [first | {"position": number, "stream": f"note:{number}"}], None)
         head = commit.head
         lines.append(commit.raw)
     return lines

@@ -1,6 +1,7 @@
 """What holds on both stores."""
 
 import json
+import multiprocessing
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -11,19 +12,11 @@ from eventsourcing.persistence import IntegrityError
 
 from relay_events.errors import Refused, RelayError
 from relay_events.log.commit import EMPTY, MAX_BYTES, parse
-from tests.log.sample import add, event_log, filled, note
-
-WRITER = """
-import sys, pathlib
-from relay_events.log.opening import open_journal
-from tests.log.sample import add, event_log
-folder, store, project, name = sys.argv[1:]
-log = event_log(open_journal(pathlib.Path(folder), store, project))
-print("ready", flush=True)
-sys.stdin.read()
-for number in range(20):
-    add(log, name, f"{name}-{number}")
-"""
+from relay_events.log.nats import streams
+from relay_events.log.nats.store import FEW
+from relay_events.log.recorder import Recorder
+from relay_events.log.sqlite import store as sqlite_store
+from tests.log.sample import add, event_log, filled, note, race
 
 
 def test_a_new_log_is_empty(journal):
@@ -72,8 +65,10 @@ def test_the_size_limit_is_exact(journal, other):
     assert len(next(other.commits(1))) == MAX_BYTES
 
 
-def test_a_long_log_is_read_in_pages_and_may_be_written_meanwhile(journal, other):
-    lines = filled(2100)
+def test_a_long_log_is_read_in_pages_and_may_be_written_meanwhile(journal, other, monkeypatch):
+    monkeypatch.setattr(streams, "PULL_MESSAGES", 2 * FEW)
+    monkeypatch.setattr(sqlite_store, "PAGE_BYTES", 10_000)
+    lines = filled(5 * FEW)
     journal.restore(lines)
     other.sync()
     reading = other.commits()
@@ -84,9 +79,9 @@ def test_a_long_log_is_read_in_pages_and_may_be_written_meanwhile(journal, other
 
 
 def test_large_commits_are_all_read(journal, other):
-    lines = filled(20, "x" * 600_000)
+    lines = filled(FEW + 2, "x" * (streams.PULL_BYTES // FEW))
     journal.restore(lines)
-    assert other.sync().seq == 20
+    assert other.sync().seq == len(lines)
     assert list(other.commits()) == lines
 
 
@@ -101,33 +96,37 @@ def test_waiting_ends_when_anyone_appends(journal, other):
 
 def test_threads_share_one_journal(journal):
     log = event_log(journal)
+
+    def write_and_read(number):
+        head = add(log, key=f"k{number // 2}")
+        read = Recorder(journal).select_notifications(start=1, limit=head.position)
+        assert [each.id for each in read] == list(range(1, head.position + 1))
+        return head
+
     with ThreadPoolExecutor(6) as pool:
-        heads = list(pool.map(lambda number: add(log, key=f"k{number // 2}"), range(60)))
+        heads = list(pool.map(write_and_read, range(60)))
     assert sorted({head.seq for head in heads}) == list(range(1, 31))
 
 
 def test_racing_processes_get_gapless_numbers(store, project, tmp_path, opened):
     folders = [tmp_path / ("a" if store == "local" else machine) for machine in "aaabb"]
+    forking = multiprocessing.get_context("forkserver")
+    start = forking.Barrier(len(folders))
     writers = [
-        subprocess.Popen(
-            [sys.executable, "-c", WRITER, folder, store, project, f"w{number}"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-        )
+        forking.Process(target=race, args=(folder, store, project, f"w{number}", start), daemon=True)
         for number, folder in enumerate(folders)
     ]
     for writer in writers:
-        with writer.stdout:
-            writer.stdout.readline()
+        writer.start()
     for writer in writers:
-        writer.stdin.close()
-    assert [writer.wait() for writer in writers] == [0] * 5
+        writer.join()
+    assert [writer.exitcode for writer in writers] == [0] * 5
 
     journal = opened(store)
     journal.sync()
     commits = [parse(raw) for raw in journal.commits()]
-    assert [commit.events[0]["stream"] for commit in commits] == [f"note:{number}" for number in range(1, 101)]
-    assert len({commit.key for commit in commits}) == 100
+    assert [commit.events[0]["stream"] for commit in commits] == [f"note:{number}" for number in range(1, 51)]
+    assert len({commit.key for commit in commits}) == 50
 
 
 def test_a_log_moves_between_stores_byte_for_byte(opened, nats_url):

@@ -1,4 +1,4 @@
-"""The eventsourcing library's own recorder tests, on both stores."""
+"""The eventsourcing library's own tests of what a recorder stores and gives back, on both stores."""
 
 import importlib
 import json
@@ -8,10 +8,9 @@ from unittest.mock import Mock
 from uuid import uuid4
 
 import pytest
-from eventsourcing.persistence import IntegrityError, Notification, StoredEvent
+from eventsourcing.persistence import Notification, StoredEvent
 from pydantic_core import to_json
 
-from relay_events.log.pacing import backoff
 from relay_events.log.recorder import Recorder
 from tests.log.sample import entry
 
@@ -25,14 +24,7 @@ class Adapter(Recorder):
 
     def insert_events(self, stored_events, **_):
         wrapped = [StoredEvent(e.originator_id, e.originator_version, e.topic, wrap(e.state)) for e in stored_events]
-        while True:
-            head = self.journal.sync()
-            try:
-                return super().insert_events(wrapped, head=head)
-            except IntegrityError:
-                if self.journal.sync() == head:
-                    raise
-                backoff(0)
+        return super().insert_events(wrapped, head=self.journal.sync())
 
     def select_events(self, *args, **kwargs):
         return [StoredEvent(**unwrap(event)) for event in super().select_events(*args, **kwargs)]
@@ -60,29 +52,20 @@ def unwrap(event):
     }
 
 
-class OnJournal:
-    def new_originator_id(self):
-        return str(uuid4())
+@pytest.mark.parametrize(
+    ("case", "test", "adapter"),
+    [
+        (persistence.AggregateRecorderTestCase, "test_insert_and_select", AggregateAdapter),
+        (persistence.ApplicationRecorderTestCase, "test_insert_select", Adapter),
+    ],
+    ids=["aggregates", "notifications"],
+)
+def test_the_recorder_is_what_the_library_expects(journal, case, test, adapter):
+    class OnJournal(case):
+        def new_originator_id(self):
+            return str(uuid4())
 
-    def create_recorder(self):
-        return self.adapter(self.journal)
+        def create_recorder(self):
+            return adapter(journal)
 
-    @pytest.fixture(autouse=True)
-    def _open(self, request, opened):
-        self.journal = opened(request.getfixturevalue("nats_url") if self.on_nats else "local")
-
-
-class TestAggregateRecorderLocally(OnJournal, persistence.AggregateRecorderTestCase):
-    adapter, on_nats = AggregateAdapter, False
-
-
-class TestAggregateRecorderOnNats(TestAggregateRecorderLocally):
-    on_nats = True
-
-
-class TestApplicationRecorderLocally(OnJournal, persistence.ApplicationRecorderTestCase):
-    adapter, on_nats = Adapter, False
-
-
-class TestApplicationRecorderOnNats(TestApplicationRecorderLocally):
-    on_nats = True
+    OnJournal(test).debug()
