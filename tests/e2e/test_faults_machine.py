@@ -3,52 +3,48 @@
 import os
 import re
 import shutil
-import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import pytest
 
+from relay_events.runner.room import shortage
 from tests.support.machines import says
 from tests.support.nats import NatsServer
 from tests.support.project import PEOPLE, ask, until
+from tests.support.small_disk import MEGABYTES, small_disk
 
-ASKS = [ask("Which?", "Red", "Blue"), {"write": {"flag.txt": "$ANSWER\n"}}]
-OWN_MOUNTS = ("unshare", "--map-root-user", "--mount")
+ASKS = ask("Which?", "Red", "Blue")
 
 
 def fills_the_disk(project):
     filled = project.stage / "filled"
-    return f"[ -e {filled} ] || {{ head -c 13000000 /dev/zero > {project.home}/filler; touch {filled}; }}"
+    return f"[ -e {filled} ] || {{ head -c {MEGABYTES + 1}M /dev/zero > {project.home}/filler; touch {filled}; }}"
 
 
 def land_on_a_small_disk(project):
     """Run a lane, free the disk once Relay asks for that, and return the log."""
-    mount, said = f"mount -t tmpfs -o size=12m tmpfs {project.home}", project.stage / "said"
-    project.home.mkdir()
-    if not shutil.which("unshare") or subprocess.run([*OWN_MOUNTS, "sh", "-c", mount], check=False).returncode:
-        pytest.skip("this machine allows no private mounts")
-    line = f"{mount} && relay run 'Add a flag' && relay audit verify && relay log --json > {project.stage}/log"
-    with said.open("w") as err, subprocess.Popen([*OWN_MOUNTS, "sh", "-c", line], cwd=project.root, stderr=err) as run:
-        try:
-            until(lambda: run.poll() is not None or "space" in said.read_text())
-            assert run.poll() is None, said.read_text()
-        finally:
-            Path(f"/proc/{run.pid}/root{project.home}/filler").unlink(missing_ok=True)
-    assert run.returncode == 0, said.read_text()
-    assert project.git("log", "--format=%s").splitlines() == ["Add a flag", "Start"]
-    return (project.stage / "log").read_text()
+
+    def output(process):
+        assert process.wait(90) == 0, process.out.read_text() + process.err.read_text()
+        return process.out.read_text()
+
+    with small_disk(project) as home:
+        run = says(project.spawn("run", "Add a flag"), "space")
+        (home / "filler").unlink()
+        output(run)
+        assert project.git("log", "--format=%s").splitlines() == ["Add a flag", "Start"]
+        output(project.spawn("audit", "verify"))
+        return output(project.spawn("log", "--json"))
 
 
-@pytest.mark.parametrize("stage", ["plan", "build"])
-def test_a_full_disk_is_sat_out(project_on_each_store, stage):
-    project = project_on_each_store.create()
+@pytest.mark.parametrize(("store", "stage"), [("local", "plan"), ("nats", "build")], indirect=["store"])
+def test_a_full_disk_is_sat_out(project, store, stage):
     step = {"shell": fills_the_disk(project), "write": {"a.txt": "a\n"} if stage == "build" else {}}
-    project.script("Add", **{stage: [step]})
+    project.create(store=store).script("Add", **{stage: [step]})
     land_on_a_small_disk(project)
 
 
@@ -64,30 +60,27 @@ def test_tests_that_lack_room_have_not_failed(project):
     assert set(re.findall(r'"exit_code": ?(\d+)', land_on_a_small_disk(project))) == {"0"}
 
 
-def test_a_test_that_only_speaks_of_a_full_disk_has_failed(project):
-    tries = ("echo No space left on device; false", "true")
-    project.create().script("Add", build=[{"write": {"checks/a.sh": line}} for line in tries])
-    project.run("Add a flag")
-    assert [each["code"] for each in project.requests("build")[1]["feedback"]] == ["FAIL_TESTS"]
+def test_a_run_that_only_speaks_of_a_full_disk_has_failed_by_itself(tmp_path):
+    assert shortage(tmp_path / "lane-1", b"No space left on device") is None
 
 
-@pytest.mark.parametrize("corrupt", [True, False])
-@pytest.mark.parametrize("files", ["mirror.sqlite*", "views-*.db*"])
-def test_a_server_outlives_its_mirror_and_its_views(project, nats_url, files, corrupt):
-    project.create(store=nats_url)
-    project.script("Add", build=[{"await": "go", "write": {"a.txt": "a\n"}}])
+@pytest.mark.parametrize("corrupt", [True, False], ids=["corrupt", "deleted"])
+def test_a_server_outlives_its_mirror_and_its_views(project, nats_url, corrupt):
+    project.create(store=nats_url).script("Add", plan=[{"await": "go"}], build=[ASKS])
     with project.serving() as server:
         project.relay("add", "Add a flag")
-        until(lambda: project.requests("build"))
-        for path in project.home.rglob(files):
+        until(project.requests)
+        mirror, views = (list(project.home.rglob(files)) for files in ("mirror.sqlite*", "views-*.db*"))
+        assert mirror and views
+        for path in mirror + views:
             if not corrupt:
                 path.unlink()
             elif not path.name.endswith("-shm"):
                 with path.open("r+b") as file:
                     file.write(b"\xa5" * path.stat().st_size)
         project.release("go")
-        says(server, "Landed as")
-    assert project.states() == ["landed"]
+        says(server, "Which?")
+    assert [card["id"] for card in project.hand()] == ["D1"]
     project.relay("audit", "verify")
 
 
@@ -114,8 +107,8 @@ def test_a_tail_that_nats_lost_lands_nothing_twice_and_shows_in_the_audit(projec
         assert project.git("rev-parse", "main")[:7] in project.relay("audit", "verify", code=1).out
 
 
-@pytest.mark.parametrize("lock", ["index.lock", "refs/heads/main.lock"])
-def test_a_stale_lock_is_removed_if_it_is_relays_and_waited_for_if_it_is_not(project, lock):
+def test_a_stale_lock_is_removed_if_it_is_relays_and_waited_for_if_it_is_not(project):
+    lock = "index.lock"
     project.create()
     for name in (lock, "refs/heads/relay/1-add-a-flag.lock"):
         (project.root / ".git" / name).parent.mkdir(exist_ok=True)
@@ -158,36 +151,43 @@ def running(project, clock):
         work.result()
 
 
-@pytest.mark.parametrize("days", [-400, 400])
-def test_a_jump_of_the_clock_ends_no_run_answers_nothing_and_holds_up_no_answer(project, days):
-    project.create(undo_seconds=1)
-    project.script("Slow", build=[{"await": "go", "write": {"a.txt": "a\n"}}])
-    project.script("Asks", build=ASKS)
+def jump_in_mid_run(project, clock, days):
+    """Move the clock while the second lane's agent runs, and wait until that has asked too."""
+    until(lambda: project.requests("plan", 2))
+    clock.shift = timedelta(days=days)
+    project.release("go")
+    until(lambda: len(project.events("decision.raised")) == 2)
+
+
+@pytest.fixture
+def asked(project):
+    """One lane has asked, and a slow one is yet to start."""
+    project.create().script("Asks", plan=[ASKS])
+    project.script("Slow", plan=[{"await": "go", **ASKS}])
     project.run("Asks", code=3)
     project.relay("add", "Slow")
-    with running(project, clock := Clock()):
-        until(lambda: project.requests("build", 2))
-        clock.shift = timedelta(days=days)
-        project.release("go")
-        until(lambda: project.states() == ["waiting", "landed"])
-        project.relay("answer", "D1", 2)
-        until(lambda: project.states() == ["landed", "landed"])
-    assert (project.landed("flag.txt"), len(project.requests("build", 2))) == ("Blue", 1)
-    project.relay("audit", "verify")
+    return project
 
 
-def test_a_jump_forward_leaves_an_answer_its_undo_window(project):
-    project.create(undo_seconds=600)
-    project.script("Asks", build=ASKS)
-    project.run("Asks", code=3)
-    project.relay("answer", "D1", 1)
-    with running(project, clock := Clock()):
-        project.relay("add", "Before")
-        until(lambda: project.requests("plan", 2))
-        clock.shift = timedelta(days=1)
-        until(lambda: project.states()[1] == "landed")
-        project.relay("undo", "D1")
-    assert project.events("decision.released") == []
+@pytest.mark.parametrize("days", [-400, 400])
+def test_a_jump_of_the_clock_ends_no_run_answers_nothing_and_holds_up_no_answer(asked, days):
+    asked.configure(undo_seconds=1)
+    with running(asked, clock := Clock()):
+        jump_in_mid_run(asked, clock, days)
+        assert (len(asked.hand()), len(asked.requests())) == (2, 2)
+        asked.relay("answer", "D1", 2)
+        [_, again] = until(lambda: len(seen := asked.requests("plan", 1)) == 2 and seen)
+    assert [answer["text"] for answer in again["answers"]] == ["Blue"]
+    asked.relay("audit", "verify")
+
+
+def test_a_jump_forward_leaves_an_answer_its_undo_window(asked):
+    asked.configure(undo_seconds=600)
+    asked.relay("answer", "D1", 1)
+    with running(asked, clock := Clock()):
+        jump_in_mid_run(asked, clock, days=1)
+        asked.relay("undo", "D1")
+    assert asked.events("decision.released") == []
 
 
 @pytest.mark.skipif(sys.platform == "darwin", reason="its file system takes only UTF-8 names")

@@ -2,28 +2,37 @@
 
 import errno
 import shutil
+import time
 
 import pytest
 
+from relay_events.aggregates.base import RELAY
+from relay_events.aggregates.run import Run, RunClaimed
+from relay_events.application import workers
 from relay_events.git import worktree
 from relay_events.runner.landing import train
 from tests.support import repos
-from tests.support.machines import Team, kill
-from tests.support.project import PEOPLE, ask, until
+from tests.support.project import PEOPLE, ask
 
 
 def once(tmp_path, line):
     return f"[ -e {tmp_path}/once ] || {{ touch {tmp_path}/once; {line}; }}"
 
 
+def knowing_relay(project):
+    """Agents that have Relay's process in $RELAY."""
+    command = ["sh", "-c", 'RELAY=$PPID exec "$0" "$@"', *project.agent()["command"]]
+    return {"default": {"use": "command", "command": command}}
+
+
 def test_a_killed_agent_gets_one_more_try(project, tmp_path):
     project.create()
-    project.script("Once", build=[{"write": {"a.txt": "a\n"}, "shell": once(tmp_path, "kill -9 $PPID")}])
-    project.script("Always", build=[{"shell": "kill -9 $PPID"}])
-    project.run("Once", "Always", code=1)
-    assert project.states() == ["landed", "blocked"]
+    project.script("Once", plan=[{"shell": once(tmp_path, "kill -9 $PPID"), **ask("Which?", "A", "B")}])
+    project.script("Always", plan=[{"shell": "kill -9 $PPID"}])
+    project.run("Once", "Always", code=3)
+    assert project.states() == ["waiting", "blocked"]
     assert "killed twice" in project.lane(2)["reason"]
-    assert len(project.requests("build", 1)) == len(project.requests("build", 2)) == 2
+    assert len(project.requests(lane=1)) == len(project.requests(lane=2)) == 2
 
 
 @pytest.mark.parametrize("fault", ["kill -9 $$", 'rm -rf "$PWD"; exit 1'])
@@ -77,9 +86,8 @@ def test_repairing_a_half_made_worktree_saves_no_copied_file(project, monkeypatc
 
 
 def test_a_talk_that_a_crash_cut_short_leaves_no_worktree(project):
-    command = ["sh", "-c", 'RELAY=$PPID exec "$0" "$@"', *project.agent()["command"]]
-    project.create(agents={"default": {"use": "command", "command": command}})
-    project.script("Add", build=[ask("Which?", "A", "B")], readback={"hm": {"shell": "kill -9 $RELAY", "exit": 0}})
+    project.create(agents=knowing_relay(project))
+    project.script("Add", plan=[ask("Which?", "A", "B")], readback={"hm": {"shell": "kill -9 $RELAY", "exit": 0}})
     project.run("Add a flag", code=3)
     assert project.spawn("answer", "D1", "--say", "hm").wait(90) == -9
     assert "talk-" in project.git("worktree", "list")
@@ -88,41 +96,30 @@ def test_a_talk_that_a_crash_cut_short_leaves_no_worktree(project):
     assert not list(project.home.rglob("talk-*"))
 
 
-def break_train(project, monkeypatch, error):
-    """Three lanes stand ready, and placing the last of them raises."""
+def test_a_fault_in_the_train_blocks_a_lane_only_if_it_is_relays_own_and_that_lane_causes_it(project, monkeypatch):
     project.create(people=PEOPLE, owners={"review": "always"})
-    project.run("One", "Two", "Three", code=3)
+    project.run("One", "Two", code=3)
     project.relay("review", "R1", "--approve")
     onto = train.onto
 
-    def faulty(repo, lane, *more, **options):
-        if lane.number == 3:
-            raise error
-        return onto(repo, lane, *more, **options)
+    def run_with(error, code):
+        def faulty(repo, lane, *more, **options):
+            if lane.number == 2:
+                raise error
+            return onto(repo, lane, *more, **options)
 
-    monkeypatch.setattr(train, "onto", faulty)
+        monkeypatch.setattr(train, "onto", faulty)
+        project.run(code=code)
+        return project.states()
 
-
-def test_a_fault_of_relays_own_in_the_train_blocks_only_the_lane_that_causes_it(project, monkeypatch):
-    break_train(project, monkeypatch, KeyError("odd"))
-    project.run(code=1)
-    assert project.states() == ["landed", "landed", "blocked"]
-    assert "KeyError('odd')" in project.lane(3)["reason"]
-
-
-def test_a_fault_of_the_machine_in_the_train_blocks_nobody(project, monkeypatch):
-    with monkeypatch.context() as patched:
-        break_train(project, patched, OSError(errno.EMFILE, "Too many open files"))
-        project.run(code=3)
-    assert project.states() == ["waiting"] * 3
-    project.run()
-    assert project.states() == ["landed"] * 3
+    assert run_with(OSError(errno.EMFILE, "Too many open files"), code=3) == ["waiting", "waiting"]
+    assert run_with(KeyError("odd"), code=1) == ["landed", "blocked"]
+    assert "KeyError('odd')" in project.lane(2)["reason"]
 
 
 def test_a_run_that_kills_five_runners_blocks_its_lane_until_a_retry(project, tmp_path):
-    command = ["sh", "-c", 'RELAY=$PPID exec "$0" "$@"', *project.agent()["command"]]
-    project.create(agents={"default": {"use": "command", "command": command}})
-    project.script("Add", build=[{"shell": f"[ -e {tmp_path}/mended ] || kill -9 $RELAY", "write": {"a.txt": "a\n"}}])
+    project.create(agents=knowing_relay(project))
+    project.script("Add", plan=[{"shell": f"[ -e {tmp_path}/mended ] || kill -9 $RELAY", **ask("Which?", "A", "B")}])
     project.relay("add", "Add a flag")
     assert [project.spawn("run").wait(90) for _ in range(5)] == [-9] * 5
     project.run(code=1)
@@ -130,19 +127,21 @@ def test_a_run_that_kills_five_runners_blocks_its_lane_until_a_retry(project, tm
     project.relay("retry", 1)
     assert project.spawn("run").wait(90) == -9
     (tmp_path / "mended").touch()
-    project.run()
-    assert project.states() == ["landed"]
+    project.run(code=3)
+    assert len(project.hand()) == 1
 
 
-def test_a_run_that_kills_three_workers_blocks_its_lane(project, nats_url):
-    team = Team(project, nats_url, silence=2, workers={"enabled": True})
-    project.script("Add", build=[{"hang": True}])
-    team.serve("server")
-    project.relay("add", "Add a flag")
-    for count in (1, 2, 3):
-        worker = team.worker("one")
-        until(lambda count=count: len(project.requests("build")) >= count)
-        kill(worker)
-    team.worker("one")
-    assert "3 workers in a row" in team.lane_is(state="blocked")["reason"]
-    assert len(project.requests("build")) == 3
+def test_a_run_that_kills_three_workers_blocks_its_lane(project):
+    project.create().relay("add", "Add a flag")
+    app = project.open().app
+
+    def lose_a_worker():
+        [task] = app.views.due(time.time())
+        key = app.do(RELAY, workers.queue, task, 1, epoch=0, room=1)
+        app.do(RELAY, workers.claim, key, RunClaimed(worker="one", host="laptop", process="a"))
+        app.do(RELAY, workers.take_back, app.snapshots.get(Run, key))
+        return project.lane()["state"] == "blocked"
+
+    app.follower.catch_up()
+    assert [lose_a_worker() for _ in range(3)] == [False, False, True]
+    assert "3 workers in a row" in project.lane()["reason"]
