@@ -12,11 +12,12 @@ EVENTS_BETWEEN_FAULTS = 50
 
 def main(lanes: int = 100, seed: int = 1) -> int:
     # The tests' helpers have no annotations, so they are kept out of the type checker's sight.
-    nats, driver, running = (
-        import_module(f"tests.support.{name}") for name in ("nats", "chaos.storm", "chaos.running")
+    nats, driver, running, sorts = (
+        import_module(f"tests.support.{name}") for name in ("nats", "chaos.storm", "chaos.running", "chaos.sorts")
     )
+    projects = [sorts.for_project(index, count) for index, count in enumerate(running.shares(lanes, PROJECTS))]
     with running.scratch() as folder, nats.NatsServer(folder / "nats") as server:
-        storm = driver.Storm(folder, server, running.shares(lanes, PROJECTS), seed, EVENTS_BETWEEN_FAULTS)
+        storm = driver.Storm(folder, server, projects, seed, EVENTS_BETWEEN_FAULTS)
         try:
             storm.play()
             broken = running.report(storm, storm.faults, folder)

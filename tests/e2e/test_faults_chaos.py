@@ -6,9 +6,11 @@ from tests.support.chaos import invariants
 from tests.support.chaos.storm import Storm
 from tests.support.nats import NatsServer
 
+SORTS = (("asking", "irreversible", "taken"), ("asking",))
+
 
 def test_every_invariant_holds_through_kills_of_the_server_agents_and_nats(clean_machine, tmp_path):
-    with NatsServer(tmp_path / "nats") as nats, closing(Storm(tmp_path, nats, lanes=(5, 2), seed=1, gap=40)) as storm:
+    with NatsServer(tmp_path / "nats") as nats, closing(Storm(tmp_path, nats, SORTS, seed=1, gap=30)) as storm:
         storm.play()
         assert {name: found for name, found in invariants.breaches(storm).items() if found} == {}
     assert storm.faults["NATS"] and storm.faults["server, before record_agent"], storm.faults

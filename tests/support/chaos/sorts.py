@@ -1,6 +1,7 @@
 """The sorts of lane. Each writes done/N.txt, which holds the answers if it asks, so git can tell what has landed."""
 
 import json
+from itertools import cycle, islice
 
 from tests.support.project import ask
 
@@ -13,10 +14,10 @@ QUESTIONS = {"Which colour?": ("Red", "Blue"), "Which size?": ("Small", "Large")
 WORDS = "the second one"
 
 
-def for_project(index):
+def for_project(index, lanes):
     """Three projects start at different places, so that a short run has every sort. No pair is split."""
     start = 6 * (index % 3)
-    return SORTS[start:] + SORTS[:start]
+    return tuple(islice(cycle(SORTS), start, start + lanes))
 
 
 def files(lanes):

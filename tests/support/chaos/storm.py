@@ -18,7 +18,7 @@ from pathlib import Path
 import psutil
 
 from relay_events.errors import RelayError
-from tests.support.chaos import dying, sorts
+from tests.support.chaos import dying
 from tests.support.chaos.shop import Shop, attend, failed_by_itself, position
 from tests.support.forking import Forked
 from tests.support.nats import ask
@@ -39,11 +39,11 @@ TRAP_EVENTS = 250
 
 class Storm:
     def __init__(self, folder, nats, lanes, seed, gap):
-        """`lanes` has a number for each project, and a third has a remote. `gap` is the mean events between faults."""
+        """`lanes` has each project's sorts, and a third has a remote. `gap` is the mean events between faults."""
         self._nats, self._gap, self._rng = nats, gap, random.Random(seed)
         self.shops = [
-            Shop(folder / f"shop-{n + 1}", count, seed, kinds=sorts.for_project(n), remote=n == 2, store=nats.url)
-            for n, count in enumerate(lanes)
+            Shop(folder / f"shop-{n + 1}", len(kinds), seed, kinds=kinds, remote=n == 2, store=nats.url)
+            for n, kinds in enumerate(lanes)
         ]
         self.homes, self.clones = [Path(os.environ["RELAY_HOME"])], [shop.project.root for shop in self.shops]
         self.subscriber, self.faults = nats.url, Counter()
