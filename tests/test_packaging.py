@@ -27,12 +27,15 @@ def sources():
     return repos.git(ROOT, "ls-files", "-z", *PACKAGES).split("\0")[:-1]
 
 
-def imported(path):
-    for node in ast.walk(ast.parse((ROOT / path).read_bytes())):
+def imported(tree):
+    """No expression holds an import, and most nodes are expressions."""
+    for node in ast.iter_child_nodes(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name.partition(".")[0] for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and not node.level:
             yield node.module.partition(".")[0]
+        elif not isinstance(node, ast.expr):
+            yield from imported(node)
 
 
 @pytest.fixture(scope="module")
@@ -68,7 +71,8 @@ def test_the_wheel_lands_a_lane_away_from_the_checkout(wheel, project, tmp_path)
 
 def test_the_dependencies_are_exactly_what_the_source_imports():
     code = [path for path in sources() if path.endswith(".py") and not path.startswith("chatops/demo/sample/")]
-    outside = {name for path in code for name in imported(path)} - {*PACKAGES, *sys.stdlib_module_names}
+    trees = (ast.parse((ROOT / path).read_bytes()) for path in code)
+    outside = {name for tree in trees for name in imported(tree)} - {*PACKAGES, *sys.stdlib_module_names}
     providers = packages_distributions()
     declared = {canonicalize_name(Requirement(line).name) for line in PROJECT["dependencies"] + IMPORTED_EXTRAS}
     assert {canonicalize_name(providers[name][0]) for name in outside} == declared

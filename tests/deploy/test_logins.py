@@ -6,7 +6,7 @@ import os
 import re
 import subprocess
 import sys
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from unittest.mock import patch
 
@@ -22,6 +22,7 @@ from tests.support.project import ask as question
 
 MANUAL = Path(__file__).parents[2] / "docs" / "log.md"
 [EXAMPLE] = re.findall(r"```python\n(.*?)```", MANUAL.read_text(), re.S)
+ASKS = question("Which colour?", "Red", "Blue")
 
 
 @pytest.fixture
@@ -44,31 +45,35 @@ def all_is_published(project, server):
     return found == [(event["position"], event["position"], event["data"]) for event in project.events()]
 
 
-def test_the_manuals_example_starts_at_the_first_event_from_position_0(project, server):
-    project.create().relay("add", "Add a flag", "--backlog")
-    with project.serving():
-        until(lambda: published(server.store("subscriber"), "shop"))
-        command = [sys.executable, "-c", EXAMPLE, server.store("subscriber"), "shop", "0"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as follower:
-            first = follower.stdout.readline()
+@contextmanager
+def following(server, position):
+    """What the manual's example prints."""
+    command = [sys.executable, "-c", EXAMPLE, server.store("subscriber"), "shop", str(position)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as follower:
+        try:
+            yield follower.stdout
+        finally:
             follower.kill()
-    assert first.startswith("1 ")
 
 
-def test_the_manuals_example_follows_events_and_a_deleted_stream_comes_back(project, server):
+def test_the_manuals_example_follows_events_from_a_position_on(project, server):
     assert len([line for line in EXAMPLE.splitlines() if line]) <= 10
-    project.create().script("Add", build=[{"write": {"a.txt": "a\n"}, "print": "Only in the transcript"}])
-    project.relay("add", "Add a flag")
+    project.create()
     with project.serving():
         until(lambda: published(server.store("subscriber"), "shop"))
-        command = [sys.executable, "-c", EXAMPLE, server.store("subscriber"), "shop", "2"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as follower:
-            try:
-                until(lambda: project.events("lane.tidied"))
-                wanted = [f"{e['position']} {e['type']} {e['lanes']}\n" for e in project.events()[1:]]
-                assert [follower.stdout.readline() for _ in wanted] == wanted
-            finally:
-                follower.kill()
+        with following(server, 0) as from_the_start, following(server, 2) as from_the_second:
+            assert from_the_start.readline().startswith("1 ")
+            project.relay("add", "Add a flag", "--backlog")
+            wanted = [f"{e['position']} {e['type']} {e['lanes']}\n" for e in project.events()[1:]]
+            for lines in (from_the_start, from_the_second):
+                assert [lines.readline() for _ in wanted] == wanted
+
+
+def test_no_transcript_is_published_and_a_deleted_stream_comes_back(project, server):
+    project.create().script("Add", plan=[{**ASKS, "print": "Only in the transcript"}])
+    project.relay("add", "Add a flag")
+    with project.serving() as process:
+        says(process, "Which colour?")
         until(lambda: project.events()[-1]["type"] == "log.signed" and all_is_published(project, server))
         assert as_admin(server, "STREAM.DELETE", "RELAY_EVENTS_shop")["success"]
         until(lambda: all_is_published(project, server))
@@ -82,9 +87,11 @@ def test_with_permissions_from_before_lanes_go_on_and_the_upgrade_publishes_thei
     today = (file := server.folder / "permissions.conf").read_text()
     file.write_text(re.sub(r'(?m)^ *"\$JS.*RELAY_EVENTS_.*\n', "", today))
     server.restart()
-    project.create().relay("add", "Add a flag")
+    project.create().script("Add", plan=[ASKS])
+    project.relay("add", "Add a flag")
     with project.serving() as process:
-        until(lambda: project.events("lane.tidied"))
+        says(process, "Which colour?")
+        says(process, "Events are not published")
         assert process.err.read_text().count("Events are not published") == 1
         assert "deploy/nats" in process.err.read_text()
         file.write_text(today)
@@ -131,7 +138,7 @@ def test_neither_login_can_change_or_overhear_anything(project, server, user):
 
 def test_a_reader_on_a_fresh_machine_sees_all_and_every_change_is_refused(project, server, tmp_path):
     project.create(people=PEOPLE)
-    project.script("Paint", build=[question("Which colour?", "Red", "Blue"), {"write": {"paint.txt": "$ANSWER\n"}}])
+    project.script("Paint", build=[ASKS, {"write": {"paint.txt": "$ANSWER\n"}}])
     project.script("Size", plan=[question("Which size?", "Small", "Large")])
     project.run("Paint it", code=3)
     project.relay("answer", "D1", 2)

@@ -17,7 +17,7 @@ from relay_events.log.nats.store import JetStreamStore
 from tests.support import repos
 from tests.support.machines import says, stop
 from tests.support.nats import free_ports
-from tests.support.project import ask, toml, until
+from tests.support.project import ask, toml
 from tests.support.slack.workspace import MANIFEST
 from tests.support.tools import require
 
@@ -43,6 +43,14 @@ def asked(project, init):
     return project.events()
 
 
+@pytest.fixture
+def backlog(project, init):
+    """A log of several commits."""
+    for number in range(4):
+        project.relay("add", f"Paint wall {number}", "--backlog")
+    return project.events()
+
+
 def nats():
     return nats_process.running(TeamFolder(), TeamFolder().settings())
 
@@ -60,7 +68,7 @@ def test_a_lane_goes_on_after_the_move_and_a_project_joins_the_running_server(pr
     started = psutil.Process(server.pid).children()
     assert project.events()[: len(asked)] == asked
     project.relay("answer", "D1", 2)
-    until(lambda: project.states() == ["landed"])
+    says(server, "Landed as")
     assert repos.git(tmp_path / "shop.git", "show", "main:before.txt", "main:after.txt") == "kept\nBlue"
     project.relay("audit", "verify")
 
@@ -74,7 +82,7 @@ def test_a_lane_goes_on_after_the_move_and_a_project_joins_the_running_server(pr
     assert "Violation" not in (TeamFolder().nats / "nats-server.log").read_text()
 
 
-def test_a_mistyped_project_and_a_missing_login_say_what_to_do(project, init, asked):
+def test_a_mistyped_project_and_a_missing_login_say_what_to_do(project, init, backlog):
     init()
     with nats():
         assert project.refused("lane", "nowhere#1")["code"] == "unknown_project"
@@ -109,7 +117,7 @@ def test_secrets_are_private_and_a_second_run_keeps_everything(project, init):
         assert init("--host", "localhost", code=2)["error"]["code"] == "running"
 
 
-def test_with_a_host_another_machine_joins_over_tls_and_a_reader_cannot_write(project, init, asked, tmp_path):
+def test_with_a_host_another_machine_joins_over_tls_and_a_reader_cannot_write(project, init, backlog, tmp_path):
     init()
     assert init("--host", "localhost")["store"].startswith("tls://localhost:")
     push(project.root)
@@ -117,14 +125,14 @@ def test_with_a_host_another_machine_joins_over_tls_and_a_reader_cannot_write(pr
     with nats(), patch.dict(os.environ, RELAY_HOME=str(tmp_path / "laptop-state")):
         project.relay("lanes", cwd=laptop, code=1)
         project.relay("team", "join", logins / "reader.json")
-        assert "Paint it" in project.relay("lanes", cwd=laptop).out
+        assert "Paint wall" in project.relay("lanes", cwd=laptop).out
         assert project.relay("cancel", 1, cwd=laptop, code=None).code != 0
         project.relay("team", "join", logins / "relay.json")
-        project.relay("answer", "D1", 1, cwd=laptop)
+        project.relay("cancel", 1, cwd=laptop)
 
 
 @pytest.mark.parametrize("fault", [KeyboardInterrupt(), RelayError("store_unreachable", "NATS is away.")])
-def test_an_interrupted_move_loses_nothing_and_is_finished_by_the_next(project, init, asked, monkeypatch, fault):
+def test_an_interrupted_move_loses_nothing_and_is_finished_by_the_next(project, init, backlog, fault):
     real, before = JetStreamStore.append, (project.root / "relay.toml").read_text()
 
     def append_some(store, commits):
@@ -133,11 +141,11 @@ def test_an_interrupted_move_loses_nothing_and_is_finished_by_the_next(project, 
 
     with patch.object(JetStreamStore, "append", append_some):
         assert project.relay("team", "init", "--nats-port", *free_ports(1), code=None).code != 0
-    assert (project.root / "relay.toml").read_text() == before and project.events() == asked
+    assert (project.root / "relay.toml").read_text() == before and project.events() == backlog
     if isinstance(fault, RelayError):
-        project.relay("answer", "D1", 2)
+        project.relay("cancel", 1)
     else:
-        assert "relay team init" in project.refused("answer", "D1", 2)["message"]
+        assert "relay team init" in project.refused("cancel", 1)["message"]
 
     local = project.events()
     [moved] = init()["projects"]

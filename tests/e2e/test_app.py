@@ -3,27 +3,28 @@
 import re
 import socket
 import sys
+from contextlib import nullcontext
 
 import pytest
 
+from relay_events.agents.protocol import InvalidReport, Report, RunningApp
 from relay_events.pictures import picture_format
+from relay_events.runner.stages.walkthrough import Walkthrough
 from tests.support import repos
 from tests.support.model_server import Call, ModelServer, Shell, Verdict
 from tests.support.tools import require
 
-APP = f"exec {sys.executable} -m http.server $PORT --bind 127.0.0.1"
+APP = f"exec {sys.executable} -SE -m http.server $PORT --bind 127.0.0.1"
 PAGE = "<title>Shop</title><h1>Basket</h1><button id=pay onclick=\"this.outerHTML='<p>Paid ' + 6 * 7\">Pay</button>\n"
 STEPS = ["Opened the basket", "Pressed Pay, and saw <b>Paid 42</b>"]
 REVIEWER = """
 import json, pathlib, sys, urllib.request
 request = json.load(sys.stdin)
-app, mode = request["app"], "again" if request["problem"] else sys.argv[1]
+app = request["app"]
 pathlib.Path(app["screenshots"], "a.png").write_bytes(b"\\x89PNG\\r\\n\\x1a\\n")
-pathlib.Path(app["screenshots"], "out.png").unlink(missing_ok=True)
-pathlib.Path(app["screenshots"], "out.png").symlink_to(pathlib.Path("logo.png").resolve())
 page = urllib.request.urlopen(app["url"]).read().decode()
-score = {"requirement": 1, "met": True, "evidence": page, "steps": [app["url"], str(request["problem"])]}
-score |= {"no steps": {"steps": []}, "a link": {"screenshots": ["out.png"]}}.get(mode, {"screenshots": ["a.png"]})
+steps = [app["url"], request["problem"]] if request["problem"] else []
+score = {"requirement": 1, "met": True, "evidence": page, "steps": steps, "screenshots": ["a.png"]}
 print(json.dumps({"verdict": "pass", "summary": "Used.", "scorecard": [score | {"pictures": ["0" * 64]}]}))
 """
 
@@ -34,15 +35,36 @@ def score_of(project):
     ][0]
 
 
-@pytest.mark.parametrize(("mode", "problem"), [("sound", "None"), ("no steps", "`steps`"), ("a link", "out.png")])
-def test_the_reviewer_reaches_the_lanes_product_and_must_show_how_it_used_it(project, mode, problem):
-    agent = {"use": "command", "command": [sys.executable, "review.py", mode]}
-    files = {"review.py": REVIEWER, "logo.png": "GIF89a", "page.in": "Old"}
+@pytest.mark.parametrize(
+    ("verdict", "scores", "problem"),
+    [
+        ("pass", [{"steps": STEPS}], None),
+        ("pass", [{"steps": STEPS, "screenshots": ["a.png"]}], None),
+        ("revise", [{}], None),
+        ("pass", [], "`steps`"),
+        ("pass", [{"steps": STEPS}, {}], "`steps`"),
+        ("pass", [{"steps": STEPS, "screenshots": ["absent.png"]}], "absent.png"),
+        ("pass", [{"steps": STEPS, "screenshots": ["link.png"]}], "link.png"),
+        ("revise", [{"screenshots": ["../outside.png"]}], "outside.png"),
+    ],
+)
+def test_a_pass_needs_its_steps_and_a_screenshot_must_lie_in_its_folder(tmp_path, verdict, scores, problem):
+    repos.write(tmp_path, {"shots/a.png": "GIF89a", "outside.png": "GIF89a"})
+    (tmp_path / "shots/link.png").symlink_to(tmp_path / "outside.png")
+    app = RunningApp(url="http://localhost:1/", browser=["sh"], screenshots=str(tmp_path / "shots"))
+    scorecard = [{"requirement": number, "met": True, **score} for number, score in enumerate(scores, 1)]
+    with pytest.raises(InvalidReport, match=problem) if problem else nullcontext():
+        Walkthrough(app).check(Report(verdict=verdict, summary="Used.", scorecard=scorecard))
+
+
+def test_the_reviewer_reaches_the_lanes_product_and_must_show_how_it_used_it(project):
+    agent = {"use": "command", "command": [sys.executable, "-SE", "review.py"]}
+    files = {"review.py": REVIEWER, "page.in": "Old"}
     checks = {"app": APP, "build": "cp page.in index.html", "browser": "sh"}
     project.create(files, checks=checks, agents={"review": agent}).script("Add", build=[{"write": {"page.in": "New"}}])
     project.run("Add a page")
     score = score_of(project)
-    assert (score["evidence"], score["screenshots"]) == ("New", ["a.png"]) and problem in score["steps"][1]
+    assert (score["evidence"], score["screenshots"]) == ("New", ["a.png"]) and "`steps`" in score["steps"][1]
     assert [picture_format(project.open().journal.evidence.get(each)) for each in score["pictures"]] == ["png"]
     assert all(request["app"] is None for request in project.requests()) and project.landed("index.html") is None
     with pytest.raises(ConnectionRefusedError):
