@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.machines import Team, says, stop
 from tests.support.nats import GuardedServer
-from tests.support.project import until
+from tests.support.project import ask, until
 
 
 @pytest.fixture
@@ -24,16 +24,16 @@ def lines_of(process):
 def test_relays_nats_user_may_run_a_worker_and_every_log_line_is_json(project, guarded_store, tmp_path, monkeypatch):
     monkeypatch.setenv("RELAY_LOG", "json")
     team = Team(project, guarded_store, workers={"enabled": True})
+    project.script("Add", plan=[ask("Which colour?", "Red", "Blue")])
     server, worker = team.serve("server"), team.worker("one")
     project.relay("add", 'Add a "flag"\nin two lines')
-    until(lambda: team.events("lane.tidied"))
+    says(server, '"decision.raised"')
     stop(worker)
     stop(server)
 
-    [landed] = [line for line in lines_of(server) if line.get("type") == "lane.landed"]
-    assert (landed["lanes"], landed["level"], landed["event"][:9]) == ([1], "info", "Landed as")
-    tasks = [line["task"] for line in lines_of(worker) if line["event"] == "Run started"]
-    assert tasks == ["plan", "build", "check", "test", "review"]
+    [asked] = [line for line in lines_of(server) if line.get("type") == "decision.raised"]
+    assert (asked["lanes"], asked["level"]) == ([1], "info") and "Which colour?" in asked["event"]
+    assert [line["task"] for line in lines_of(worker) if line["event"] == "Run started"] == ["plan"]
     assert "Violation" not in (tmp_path / "nats" / "nats-server.log").read_text()
     assert "1relayword" not in server.err.read_text() + worker.err.read_text()
 

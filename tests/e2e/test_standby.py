@@ -119,10 +119,10 @@ def test_a_lane_whose_commits_cannot_be_had_is_blocked_until_they_are_fetched(pr
 def test_servers_sit_out_an_outage_without_a_takeover_and_stop_when_the_log_is_lost(project, tmp_path):
     with NatsServer(tmp_path / "nats") as nats:
         team = Team(project, nats.url, silence=4)
-        project.script("Add", build=[{"await": "go", "write": {"flag.txt": "on\n"}}])
+        project.script("Add", plan=[{"await": "go", **ask("Which colour?", "Red", "Blue")}])
         servers = [team.serve("server"), team.standby("standby")]
         project.relay("add", "Add a flag")
-        team.agent_runs()
+        team.agent_runs("plan")
         nats.kill()
         gone_at = time.monotonic()
         project.release("go")
@@ -130,8 +130,8 @@ def test_servers_sit_out_an_outage_without_a_takeover_and_stop_when_the_log_is_l
             says(server, "Waiting for the log")
         until(lambda: time.monotonic() > gone_at + 5)
         nats.start()
-        until(lambda: team.events("lane.tidied"))
-        assert (epochs(team), len(project.requests("build"))) == ([1], 1)
+        until(lambda: team.events("decision.raised"))
+        assert (epochs(team), len(project.requests())) == ([1], 1)
 
         nats.kill()
         shutil.rmtree(next(nats.folder.rglob("jetstream")))
@@ -150,7 +150,7 @@ def room(folder, size):
 def test_a_server_that_cannot_write_names_the_cause_and_starts_once_it_can(project, tmp_path):
     with NatsServer(tmp_path / "nats", ["--config", str(room(tmp_path, "10"))]) as nats:
         team = Team(project, nats.url)
-        project.relay("add", "Add a flag")  # NATS takes the one message that passes its limit.
+        project.relay("add", "Add a flag", "--backlog")  # NATS takes the one message that passes its limit.
         server = team.serve("server", "keeps trying")
         assert "has no room" in server.err.read_text()
         room(tmp_path, "1GB")

@@ -16,7 +16,8 @@ ON = {"enabled": True}
 def test_lanes_land_once_through_kills_of_a_worker_the_nats_leader_and_the_server(project, tmp_path):
     with NatsCluster(tmp_path / "nats") as cluster:
         team = Team(project, cluster.url, workers=ON, silence=4)
-        project.script("Add", build=[{"await": "go", "shell": "echo on > $(basename $PWD).txt"}])
+        project.script("Add", build=[{"await": "go", "write": {"flag.txt": "on\n"}}])
+        project.script("Ask", plan=[{"await": "go", **ask("Which?", "A", "B")}])
         server, _ = team.serve("server"), team.standby("standby")
         workers = {name: team.worker(name, "--name", name, "--parallel", 2) for name in ("one", "two")}
         project.relay("add", "Add a flag")
@@ -25,21 +26,24 @@ def test_lanes_land_once_through_kills_of_a_worker_the_nats_leader_and_the_serve
 
         kill(workers[first])
         assert team.agent_runs(count=2) == survivor
-        project.relay("add", "Add another")
-        team.agent_runs(lane=2)
+        project.relay("add", "Ask")
+        team.agent_runs("plan", lane=2)
         cluster.leader(project.open().journal).kill()
         kill(server)
         until(lambda: len(team.events("runner.started")) == 2)
         project.release("go")
 
-        until(lambda: len(team.events("lane.tidied")) == 2)
-        assert sorted(team.base_lanes()) == [1, 2]
-        assert len(project.requests("build")) == 3, "a change of server must not cost the workers' runs"
+        until(lambda: team.events("lane.tidied") and team.events("decision.raised"))
+        assert team.base_lanes() == [1]
+        runs = len(project.requests("build")), len(project.requests(lane=2))
+        assert runs == (2, 1), "a change of server must not cost the workers' runs"
         assert f"The worker {first} fell silent." in [data["reason"] for data in team.data("run.abandoned")]
         claims = {entry["stream"]: entry["data"]["worker"] for entry in team.events("run.claimed")}
-        assert [claims[f"run:{data['step']['run']}"] for data in team.data("lane.stepped")] == [survivor] * 2
+        assert [claims[f"run:{data['step']['run']}"] for data in team.data("lane.stepped")] == [survivor]
+        claimed = {data["task"] for data in team.data("run.started") if f"run:{data['run']}" in claims}
+        assert claimed == {"plan", "build", "check", "test", "review"}
         assert team.shared_refs() == []
-        until(lambda: team.machine(survivor).worktrees() == [])
+        until(lambda: "lane-1" not in team.machine(survivor).worktrees())
         stop(workers[survivor])
         project.close()
 
@@ -96,7 +100,6 @@ def test_a_pinned_lane_waits_for_its_authors_worker_and_runs_every_agent_there(p
 
 
 def say_from_a_chat(project, text):
-
     project.open().app.do(Actor(kind="person", name="author", via="slack"), free_text.say, "D1", text)
 
 
@@ -132,7 +135,7 @@ def test_pause_tell_and_cancel_stop_a_workers_agent_and_sigterm_gives_its_run_ba
 
 def test_a_worker_keeps_the_servers_checks_and_waits_for_the_remote(project, nats_url):
     team = Team(project, nats_url, workers=ON)
-    project.script("Add", build=[{"await": "go", "write": {"checks/a.sh": "exit 1"}}, {"write": {"checks/a.sh": ":"}}])
+    project.script("Add", build=[{"await": "go", "write": {"checks/a.sh": "exit 1"}}, {"hang": True}])
     team.machine("lax", checks={"test": "true"}, agents={"default": {"use": "command", "command": ["false"]}})
     team.serve("server")
     team.worker("lax")
@@ -144,7 +147,7 @@ def test_a_worker_keeps_the_servers_checks_and_waits_for_the_remote(project, nat
     assert team.events("lane.stepped") == []
 
     away.rename(team.remote)
-    team.lane_is(state="landed")
+    team.agent_runs(count=2)
     assert [request["attempt"] for request in project.requests("build")] == [1, 2]
     assert project.lane()["checks"][0]["codes"] == ["FAIL_TESTS"]
     assert project.lane()["checks"][0]["stage"] == "test"
