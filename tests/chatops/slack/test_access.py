@@ -4,8 +4,8 @@ import pytest
 
 from relay_events.application import access
 from relay_events.errors import Refused
+from tests.support.backlog import AUTHOR
 from tests.support.project import PEOPLE
-from tests.support.slack.team import AUTHOR
 
 ADMINS = PEOPLE | {"payments": PEOPLE["payments"] | {"roles": ["admin"]}}
 ASKS = "asks for access to"

@@ -7,7 +7,7 @@ from tests.support.project import ask
 DROP = {"write": {"db/migrations/7.sql": "ALTER TABLE orders DROP COLUMN coupon;\n"}}
 
 
-def test_a_card_pings_its_owner_alone_and_a_click_reaches_the_lane(team):
+def test_a_card_pings_its_owner_alone_and_a_click_reaches_the_line_that_lands(team):
     card = team.start().asked("Which colour?", "Red", {"label": "Blue", "detail": "Calmer."}, recommended=2)
     assert (card.notification, card.pings) == ("Decide: Which colour?", {team.pm.id})
     assert "2. Blue\nRecommended. Calmer." in card.visible
@@ -20,10 +20,12 @@ def test_a_card_pings_its_owner_alone_and_a_click_reaches_the_lane(team):
     [answered] = team.events("decision.answered")
     assert answered["actor"] == {"kind": "person", "name": "pm", "via": "slack", "verified": True, "typed_by": None}
     assert team.slack.posts() == [card]
+    team.lead.command("/relay why answer.txt:1")
+    team.told(team.lead, "pm answered, via slack: Blue")
 
 
 def test_an_answer_from_the_terminal_shows_on_the_card_and_can_be_rated_made_a_rule_and_changed(team):
-    card = team.start(auto_build=False).asked(topic="colour")
+    card = team.start().question(topic="colour")
     team.project.relay("answer", "D1", 1, "--as", "pm")
     team.shows(card, "The agent has it")
     assert "pm answered in the terminal" in card.visible
@@ -39,7 +41,7 @@ def test_an_answer_from_the_terminal_shows_on_the_card_and_can_be_rated_made_a_r
 
 
 def test_undo_reopens_the_card_and_tells_whoever_came_second(team):
-    card = team.start(undo_seconds=600).asked()
+    card = team.start(undo_seconds=600).question()
     seen = copy.copy(card)
     team.pm.click(card, "1. Red")
     team.shows(card, "can still be undone")
@@ -56,7 +58,7 @@ def test_undo_reopens_the_card_and_tells_whoever_came_second(team):
 
 def test_only_those_who_may_answer_can_and_only_from_this_workspace(team):
     twin = team.slack.person("twin", email="pm@example.com", outsider=True)
-    card = team.start(people={"lead": {"slack": twin.id, "roles": ["admin"]}}).asked()
+    card = team.start(people={"lead": {"slack": twin.id, "roles": ["admin"]}}).question()
     for person, why in (
         (team.bystander, "It is for pm or author"),
         (team.stranger, "It is for pm"),
@@ -109,16 +111,28 @@ def test_investigate_recommends_nothing_until_its_check_has_run_and_old_views_of
     assert team.until(lambda: team.events("decision.answered"))[0]["data"]["answer"]["opened_evidence"]
 
 
+def test_a_correct_quotes_what_it_is_about_and_takes_a_number(team):
+    quote = {"path": "docs/pay.md", "line": 1, "text": "Retry three times."}
+    card = team.start().question(
+        "Is the spec right?", "It is", "Mend it", kind="correct", quotes=[quote], paths=["pay/a"]
+    )
+    assert card.notification.startswith("Correct: ") and "Retry three times." in card.visible
+    team.payments.reply(card, "2")
+    assert team.until(team.answers) == [("payments", "Mend it")]
+
+
 def test_pictures_that_slack_never_takes_are_shared_in_the_thread(team):
     team.slack.faults.files_not_ready = 1000
     card = team.picked()
     team.until(lambda: len(team.slack.thread(card)) == 2)
     assert [each.extra["files"][0]["name"] for each in team.slack.thread(card)] == ["1. Wrap.png", "2. Clip.png"]
     assert card.buttons[:2] == ["1. Wrap", "2. Clip"]
+    team.payments.reply(card, "2")
+    assert team.until(team.answers) == [("payments", "Clip")]
 
 
 def test_the_picker_offers_owners_first_and_a_handover_can_be_taken_back(team):
-    card = team.start().asked(paths=["pay/a.py"])
+    card = team.start().question(paths=["pay/a.py"])
     assert team.dialog(team.author, card, "Hand over").options[:2] == ["payments (owner)", "author"]
     team.author.submit({"person": "bystander", "note": "You know best"})
     assert team.posted("author handed you D1. Their note: You know best").pings == {team.bystander.id}
@@ -128,9 +142,9 @@ def test_the_picker_offers_owners_first_and_a_handover_can_be_taken_back(team):
 
 
 def test_a_rule_on_offer_is_accepted_in_the_thread(team):
-    team.start(auto_build=False)
+    team.start()
     for _ in range(2):
-        card = team.asked(topic="colour")
+        card = team.question(topic="colour")
         team.pm.click(card, "1. Red")
     offer = team.posted("Shall this be a rule?")
     assert (offer.thread_ts, offer.pings) == (card.ts, set())
@@ -139,7 +153,7 @@ def test_a_rule_on_offer_is_accepted_in_the_thread(team):
 
 
 def test_a_withdrawn_card_loses_its_buttons(team):
-    card = team.start().asked()
+    card = team.start().question()
     team.project.relay("cancel", 1)
     team.shows(card, "No answer is needed. Lane 1 was cancelled.")
     assert card.buttons == []

@@ -60,7 +60,7 @@ def test_words_can_be_edited_or_discarded_and_only_by_their_speaker(crew):
 
 
 def test_a_clip_under_a_card_is_accepted_and_then_read_back(crew, verbatim):  # noqa: F811
-    card = crew.start().asked(readback=read_as_answer("Green."))
+    card = crew.start().question(readback=read_as_answer("Green."))
     crew.bystander.reply(card, "", files=clip("Lunch?"))
     crew.stranger.say(crew.slack.channel, "", files=clip("Hello"))
     crew.pm.reply(card, "", files=clip(" "))
@@ -78,16 +78,14 @@ def test_a_clip_under_a_card_is_accepted_and_then_read_back(crew, verbatim):  # 
 
 
 def test_a_spoken_confirm_offers_no_way_to_go_ahead(crew):
-    crew.start().add("Mail them", build=[{"write": {"mail.txt": "all\n"}, "irreversible": ["Mails every customer"]}])
-    crew.author.reply(crew.posted("This cannot be undone"), "", files=clip("Confirm."))
+    crew.author.reply(crew.start().confirm(), "", files=clip("Confirm."))
     crew.author.click(crew.told(crew.author, HEARD), "Accept")
     assert "Go ahead" not in crew.posted("Speech never confirms").visible
     assert crew.answers() == []
 
 
 def test_a_clip_under_a_review_asks_for_changes_and_cannot_approve(crew):
-    crew.start(owners={"review": "others"}).add("Fees", build=[{"write": {"pay/fee.txt": "1\n"}}, {"hang": True}])
-    crew.payments.reply(crew.posted("Review R1"), "", files=clip("Approved."))
+    crew.payments.reply(crew.start().review("fees"), "", files=clip("Approved."))
     offer = crew.told(crew.payments, "speech never approves")
     crew.dialog(crew.payments, offer, "Ask for changes")
     crew.payments.submit({"text": "Round down"})
@@ -103,7 +101,7 @@ def test_a_slow_clip_holds_nothing_up_and_is_heard_again_after_a_restart(crew, m
         await asyncio.Event().wait()
 
     monkeypatch.setattr(transcribe, "in_child", for_ever)
-    card = crew.start().asked()
+    card = crew.start().question()
     crew.pm.dm("", files=clip("Add a flag"))
     crew.until(began.is_set)
     crew.pm.reply(card, "2")

@@ -1,5 +1,6 @@
 """`/relay`, lanes with a thread of their own, Home and the digest."""
 
+from tests.support import repos
 from tests.support.slack.team import PNG
 
 
@@ -51,6 +52,7 @@ def test_a_blocked_lane_goes_to_its_author_who_can_retry_or_cancel_it(team):
 
 
 def test_other_words_in_a_direct_message_start_a_lane_only_when_asked_to(team):
+    team.project.script("Why", plan=[{"hang": True}])
     team.start(auto_plan=False).pm.dm("Why is the total cut off?", files={"shot.png": PNG})
     offer = team.told(team.pm, "Shall that be a lane?")
     assert team.project.states() == []
@@ -62,12 +64,12 @@ def test_other_words_in_a_direct_message_start_a_lane_only_when_asked_to(team):
     team.pm.command("/relay lanes", team.slack.channel)
     team.pm.click(team.told(team.pm, "In the backlog"), "Start")
     team.told(team.pm, "Lane 1 is started.")
-    team.posted("lane 1 is done")
+    team.until(lambda: team.events("run.started"))
 
 
 def test_home_shows_my_hand_in_order_and_follows_the_log(team):
-    team.start(auto_build=False)
-    team.asked("First?"), team.asked("Second?"), team.asked("Not mine?", paths=["pay/a"])
+    team.start()
+    team.question("First?"), team.question("Second?"), team.question("Not mine?", paths=["pay/a"])
     team.project.relay("add", "Wait for it", "--after", 2, "--backlog", "--as", "pm")
     team.shows(team.cards()[1], "Unblocks lanes 2, 4")
     team.pm.open_home(), team.stranger.open_home()
@@ -81,13 +83,7 @@ def test_home_shows_my_hand_in_order_and_follows_the_log(team):
 
 
 def test_notes_go_to_one_digest_that_pings_nobody(team):
-    team.create().add("Add a flag", plan=[{"notes": ["Old news"]}])
-    team.project.relay("pause", 1)
-    team.project.run()
-    team.project.script(
-        "Add a flag", build=[{"write": {"a": "a"}, "notes": ["<!channel> A new table", "@here A flag"]}]
-    )
-    team.project.relay("start", 1)
+    team.create(auto_build=False).add("Add a flag", plan=[{"notes": ["<!channel> A new table", "@here A flag"]}])
     team.project.run()
     assert team.slack.posts() == []
     team.project.configure(slack={"digest_minutes": 0})
@@ -97,12 +93,12 @@ def test_notes_go_to_one_digest_that_pings_nobody(team):
 
 
 def test_commands_answer_privately(team):
-    card = team.start().asked()
+    card = team.start().question()
     for line, expected in {
         "": "/relay why FILE:LINE",
         "dance": "Relay has no command dance",
         "HAND": "Which colour?",
-        "lanes": "Waits for D1",
+        "lanes": "In the backlog",
         "lane 1": "D1 Decide: Which colour?",
         "lane one": "Give a lane's number",
         "rules": "No rules yet",
@@ -118,11 +114,10 @@ def test_commands_answer_privately(team):
     team.told(team.stranger, "Relay does not know you")
     assert team.slack.posts() == [card]
 
-    team.pm.click(card, "2. Blue")
-    team.until(lambda: team.events("lane.landed"))
-    team.lead.command("/relay why answer.txt:1")
-    team.told(team.lead, "pm answered, via slack: Blue")
-    team.settle()
+
+def test_a_sign_off_that_slack_delivers_twice_is_signed_once_by_a_verified_person(team):
+    repos.commit(team.create().project.root, {"news.txt": "Ready\n"})
+    team.start()
     team.slack.faults.double_envelopes()
     team.lead.command("/relay signoff main~1..main Fit for release")
     team.lead.click(team.told(team.lead, "Nothing is signed yet"), "Sign off")
@@ -132,7 +127,7 @@ def test_commands_answer_privately(team):
 
 
 def test_a_link_to_the_track_is_personal_and_stays_off_the_log(team):
-    card = team.start(web={"url": "https://relay.example.com"}).asked()
+    card = team.start(web={"url": "https://relay.example.com"}).question()
     assert [address for address, _ in card.links] == ["https://relay.example.com/cards/D1"]
     team.pm.say(team.slack.channel, f"{team.slack.bot.mention} web")
     message = team.told(team.pm, "signs in as pm")

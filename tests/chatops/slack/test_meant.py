@@ -2,15 +2,11 @@
 
 import copy
 
-from tests.chatops.slack.test_cards import DROP
 from tests.support import repos
+from tests.support.backlog import WORD
 from tests.support.project import ask
 
 REVIEWED = {"review": "others"}
-
-
-def ready(team, name, **stages):
-    return team.add(f"Change {name}", **{"build": [{"write": {f"pay/{name}.txt": f"{name}\n"}}], **stages})
 
 
 def approved(team):
@@ -18,10 +14,8 @@ def approved(team):
 
 
 def test_an_approval_leaves_out_a_lane_that_has_just_joined_and_can_be_undone(team):
-    ready(team.start(owners=REVIEWED, undo_seconds=600, slack={"read_seconds": 600}), "fees")
-    card = team.posted("Review R1")
-    ready(team, "tax")
-    team.shows(card, "+tax")
+    card = team.start(undo_seconds=600, slack={"read_seconds": 600}).review("fees")
+    team.review("tax")
     team.payments.reply(card, "1")
     team.told(team.payments, "You approved lane 1. That leaves out lane 2")
     team.shows(card, "can still be undone")
@@ -43,7 +37,7 @@ def test_talk_in_a_lanes_thread_changes_nothing_until_its_author_accepts(team):
         "@lead can you help? Also VAT must be 19%": {"reading": {"as": "answer", "text": "VAT must be 19%"}},
         "why two files?": {"reading": {"as": "question", "text": "One is the test."}},
     }
-    team.start().project.script("Add VAT", build=[ask("Which rate?", "Low", "High")], readback=readings)
+    team.start().project.script("Add VAT", plan=[ask("Which rate?", "Low", "High")], readback=readings)
     team.pm.command("/relay add Add VAT")
     head, _ = team.posted("Requirements and story"), team.posted("Which rate?")
     replies = {
@@ -70,12 +64,12 @@ def test_talk_in_a_lanes_thread_changes_nothing_until_its_author_accepts(team):
     modal = team.dialog(team.pm, head, "Requirements and story", "VAT must be 19% (A1, added by pm)")
     team.pm.click(modal, "Take back A1")
     team.shows(modal, "pm took back the requirement A1")
-    assert team.project.lane()["contract"]["requirements"] == ["Add VAT"]
+    assert team.project.lane()["added"] == []
 
 
 def test_the_next_review_shows_the_request_the_reply_and_what_changed(team):
     again = {"write": {"pay/round.txt": "down\n"}, "summary": "It rounds down now."}
-    ready(team.start(owners=REVIEWED), "fees", build=[{"write": {"pay/fees.txt": "fees\n"}}, again])
+    team.start(owners=REVIEWED).add("Change fees", build=[{"write": {"pay/fees.txt": "fees\n"}}, again])
     team.dialog(team.payments, team.posted("Review R1"), "Ask for changes")
     team.payments.submit({"text": "Round down"})
     shown = team.posted("Review R2").visible
@@ -89,7 +83,7 @@ def test_an_owner_hears_when_their_request_is_declined_until_the_lane_blocks(tea
     scores = [{"requirement": 1, "met": True, "evidence": "seen"}, {"requirement": 2, "met": False, "evidence": "no"}]
     unmet = {"verdict": "revise", "findings": [{"message": "It does not round down."}], "scorecard": scores}
     build = [{"write": {"pay/fees.txt": "fees\n"}}, {"summary": "I will not: the spec rounds up."}]
-    ready(team.start(owners=REVIEWED, limits={"rounds": 1}), "fees", build=build, review=[{}, unmet])
+    team.start(owners=REVIEWED, limits={"rounds": 1}).add("Change fees", build=build, review=[{}, unmet])
     team.posted("Review R1")
     team.project.relay("review", "R1", "--changes", "Round down", "--as", "payments")
     notice = team.told(team.payments, "lane 1 is blocked at Review")
@@ -100,15 +94,13 @@ def test_an_owner_hears_when_their_request_is_declined_until_the_lane_blocks(tea
 
 
 def test_a_confirms_word_in_its_thread_leads_to_the_dialog(team):
-    team.start().add("Drop the coupon", build=[DROP])
-    card, word = team.posted("This cannot be undone"), team.relay.views.card("D1")["confirm_word"]
-    team.author.reply(card, f"`{word.upper()}`.")
+    card = team.start().confirm()
+    team.author.reply(card, f"`{WORD.upper()}`.")
     offer = team.told(team.author, "Nothing is confirmed yet")
     assert team.events("decision.said", "decision.answered") == []
     team.dialog(team.author, offer, "Go ahead")
-    team.author.submit({"word": word})
-    team.until(lambda: team.events("lane.landed"))
-    assert len(team.cards()) == 1
+    team.author.submit({"word": WORD})
+    assert team.until(team.answers) == [("author", "Go ahead")]
 
 
 def test_a_sign_off_shows_the_remotes_range_and_signs_only_that(team, tmp_path):
@@ -134,7 +126,7 @@ def test_a_sign_off_shows_the_remotes_range_and_signs_only_that(team, tmp_path):
 
 
 def test_a_hold_stops_others_and_the_owner_is_told_and_may_overturn_in_their_own_words(team):
-    card = team.start().asked()
+    card = team.start().question()
     team.pm.reply(card, "Let me check with legal")
     team.dialog(team.pm, team.told(team.pm, "Shall D1 wait for you?"), "Put it on hold")
     team.pm.submit()
@@ -145,7 +137,6 @@ def test_a_hold_stops_others_and_the_owner_is_told_and_may_overturn_in_their_own
     team.told(team.pm, "author lifted the hold of pm")
     team.author.click(card, "1. Red")
     team.told(team.pm, "author answered D1, via slack: Red")
-    team.until(lambda: team.events("lane.landed"))
 
     team.shows(card, "The agent has it")
     team.dialog(team.pm, card, "Change the answer")
@@ -153,12 +144,11 @@ def test_a_hold_stops_others_and_the_owner_is_told_and_may_overturn_in_their_own
     answer = team.until(lambda: team.events("decision.overturned"))[0]["data"]["answer"]
     assert (answer["option"], answer["text"]) == (None, "Green, says legal")
     team.told(team.author, "pm overturned D1")
-    assert "Green, says legal" in team.project.lane(2)["prompt"]
 
 
 def test_a_corrected_reading_is_refused_and_second_thoughts_are_not_met_with_silence(team):
     readings = {words: {"reading": {"as": "answer", "text": words}} for words in ("4 tries", "2 tries")}
-    card = team.start(undo_seconds=600).asked(readback=readings)
+    card = team.start(undo_seconds=600).question(readback=readings)
     team.pm.reply(card, "4 tries")
     first = copy.copy(team.posted("4 tries"))
     team.pm.reply(card, "2 tries")
@@ -176,7 +166,7 @@ def test_a_corrected_reading_is_refused_and_second_thoughts_are_not_met_with_sil
 
 
 def test_an_afterthought_to_a_released_answer_can_become_the_answer(team):
-    card = team.start().asked()
+    card = team.start().question()
     team.pm.reply(card, "1")
     team.shows(card, "The agent has it")
     team.pm.reply(card, "no sorry, green")

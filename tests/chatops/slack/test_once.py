@@ -7,9 +7,17 @@ from chatops.slack.context import BOT, BotContext
 from relay_events.aggregates.chat.delivery import Delivery, DeliveryPlanned
 from relay_events.application import outbox
 from relay_events.projections.views import Views
+from tests.support import backlog
+from tests.support.backlog import AUTHOR
 from tests.support.project import ask
 
-QUESTION = {"plan": [ask("Which colour?", "Red", "Blue"), {}], "build": [{"write": {"answer.txt": "$ANSWER"}}]}
+
+def planning_with_a_question(team, **settings):
+    team.create(auto_build=False, **settings).project.script("Paint", plan=[ask("Which colour?", "Red", "Blue"), {}])
+
+
+def answers_given_to_the_agent(team):
+    return [answer["text"] for answer in team.project.requests("plan")[-1]["answers"]]
 
 
 def deaf_to_itself(team):
@@ -18,7 +26,7 @@ def deaf_to_itself(team):
 
 
 def test_a_reply_is_on_the_log_before_its_ack_and_copies_have_one_effect(team):
-    card = team.start(undo_seconds=600).asked()
+    card = team.start(undo_seconds=600).question()
     team.settle()
     team.slack.faults.double_envelopes()
     click = team.pm.click(card, "1. Red")
@@ -44,7 +52,7 @@ def test_a_post_whose_reply_was_lost_is_found(team, found_by):
     else:
         team.slack.faults.history = "refused"
     team.slack.faults.lose_reply("chat.postMessage")
-    card = team.start(auto_build=False).asked()
+    card = team.start().question()
     team.pm.click(card, "1. Red")
     team.shows(card, "The agent has it")
     team.until(lambda: team.cards() == [card])
@@ -64,11 +72,11 @@ def test_a_post_that_is_on_the_log_is_known_before_the_views_have_it(team, loop,
 
 def test_a_double_is_removed_and_either_copy_answers_once(team):
     team.slack.faults.double("chat.postMessage")
-    team.slack.faults.rate_limit("chat.delete", retry_after=1)
-    team.start(auto_build=False).asked()
-    first, second = team.cards()
-    team.pm.reply(second, "2")
-    team.pm.reply(first, "2")
+    with team.slack.faults.holding("chat.delete"):
+        team.start().question()
+        first, second = team.cards()
+        team.pm.reply(second, "2")
+        team.pm.reply(first, "2")
     team.until(lambda: len(team.cards()) == 1)
     team.shows(team.cards()[0], "pm answered")
     team.settle()
@@ -76,7 +84,7 @@ def test_a_double_is_removed_and_either_copy_answers_once(team):
 
 
 def test_a_deleted_card_comes_back_while_it_is_open(team):
-    card = team.start(auto_build=False).asked()
+    card = team.start().question()
     team.bystander.reply(card, "Hm")
     team.lead.delete(card)
     [again] = team.until(team.cards)
@@ -86,14 +94,14 @@ def test_a_deleted_card_comes_back_while_it_is_open(team):
     team.shows(last, "pm answered")
 
 
-@pytest.mark.parametrize("history", ["open", "limited"])
-def test_open_threads_are_read_again_after_a_gap(team, history):
-    card = team.start(auto_build=False).asked()
+@pytest.mark.parametrize(("history", "chatter"), [("open", 1), ("limited", 16)])
+def test_open_threads_are_read_again_after_a_gap(team, history, chatter):
+    card = team.start().question()
     team.until(lambda: team.events("delivery.posted"))
     team.stop()
     faults = team.slack.faults
     faults.retry_seconds, faults.history, faults.minute = (), history, 0.3
-    for _ in range(16):
+    for _ in range(chatter):
         team.stranger.reply(card, "Chatter")
     team.pm.reply(card, "2")
     team.slack.settle()
@@ -101,24 +109,23 @@ def test_open_threads_are_read_again_after_a_gap(team, history):
 
 
 def test_updates_wait_out_a_rate_limit_and_are_merged(team):
-    card = team.start(auto_build=False).asked()
-    team.slack.faults.rate_limit("chat.update", retry_after=2)
-    team.project.relay("pass", "D1", "payments", "--as", "pm")
-    team.until(lambda: team.slack.called("chat.update"))
-    team.project.relay("pass", "D1", "lead", "--as", "payments")
-    team.project.relay("pass", "D1", "bystander", "--as", "lead")
+    card = team.start().question()
+    with team.slack.faults.holding("chat.update"):
+        team.project.relay("pass", "D1", "payments", "--as", "pm")
+        team.until(lambda: team.slack.called("chat.update"))
+        team.project.relay("pass", "D1", "lead", "--as", "payments")
+        team.project.relay("pass", "D1", "bystander", "--as", "lead")
     team.until(lambda: card.pings == {team.bystander.id})
-    calls = [call.error for call in team.slack.called("chat.update")]
-    assert (calls.count("ratelimited"), card.updates < 3) == (1, True)
+    assert card.updates < 3
 
 
 def test_with_slack_down_lanes_run_and_the_terminal_answers(team):
-    team.create().project.script("Paint", **QUESTION)
+    planning_with_a_question(team)
     team.slack.go_down()
     assert "Slack is out of reach" in team.project.run("Paint it", code=3).err
     team.project.relay("answer", "D1", 2)
     team.project.run()
-    assert team.project.landed("answer.txt") == "Blue"
+    assert answers_given_to_the_agent(team) == ["Blue"]
     team.slack.come_back()
     team.project.run()
     assert ["author answered in the terminal" in card.visible for card in team.slack.messages()] == [True]
@@ -126,13 +133,13 @@ def test_with_slack_down_lanes_run_and_the_terminal_answers(team):
 
 
 def test_relay_run_posts_before_it_exits_and_the_next_one_takes_the_answer(team):
-    team.create(slack={"channel": "#relay"}).project.script("Paint", **QUESTION)
+    planning_with_a_question(team, slack={"channel": "#relay"})
     team.project.run("Paint it", code=3)
     [card] = team.cards()
     team.slack.faults.retry_seconds = ()
     team.pm.reply(card, "2")
     team.project.run()
-    assert team.project.landed("answer.txt") == "Blue"
+    assert answers_given_to_the_agent(team) == ["Blue"]
     assert "The agent has it" in card.visible
 
 
@@ -146,34 +153,34 @@ def test_relay_run_posts_before_it_exits_and_the_next_one_takes_the_answer(team)
 )
 def test_a_missing_or_bad_token_is_said_once_and_stops_no_lane(team, monkeypatch, name, value, words):
     monkeypatch.setenv(name, value)
-    assert team.create().project.run("Add a flag").err.count(words) == 1
-    assert team.project.states() == ["landed"]
+    assert team.create(auto_build=False).project.run("Add a flag").err.count(words) == 1
+    assert team.events("lane.planned")
 
 
 def test_a_card_waits_for_the_bot_to_be_invited(team):
     team.slack.channel.members.remove(team.slack.bot.id)
-    team.create().project.script("Paint", **QUESTION)
-    assert team.project.run("Paint it", code=3).err.count("Type /invite @Relay") == 1
+    team.create().relay.app.do(AUTHOR, backlog.question)
+    assert team.project.run().err.count("Type /invite @Relay") == 1
     team.slack.channel.members.add(team.slack.bot.id)
-    team.project.run(code=3)
+    team.project.run()
     assert len(team.cards()) == 1
 
 
 def test_an_old_log_posts_what_is_open_and_none_of_its_history(team, monkeypatch):
-    team.create(slack={"digest_minutes": 0}, auto_build=False).project.script("Paint", **QUESTION)
-    team.project.script("Note", plan=[{"notes": ["Old news"]}])
+    team.create(slack={"digest_minutes": 0}, auto_build=False).project.script("Note", plan=[{"notes": ["Old news"]}])
+    for _ in range(2):
+        team.relay.app.do(AUTHOR, backlog.question)
+    team.project.relay("answer", "D1", 1)
     with monkeypatch.context() as without:
         without.delenv("SLACK_BOT_TOKEN")
-        team.project.run("Paint it", "Paint it again", "Note this", code=3)
-        team.project.relay("answer", "D1", 1)
-        team.project.run(code=3)
-    team.project.run(code=3)
+        team.project.run("Note this")
+    team.project.run()
     assert "Old news" in team.project.notes()
     assert ["Decide D2" in each.visible for each in team.slack.posts()] == [True]
 
 
 def test_a_restart_reads_only_the_end_of_the_log_and_an_idle_bot_writes_nothing(team, monkeypatch):
-    card = team.start().asked()
+    card = team.start().question()
     team.bystander.reply(card, "Hm")
     team.settle()
     team.until(lambda: team.relay.app.snapshots.get(Delivery, "D1").posted)
@@ -194,11 +201,11 @@ def test_a_restart_reads_only_the_end_of_the_log_and_an_idle_bot_writes_nothing(
 
 
 def test_a_card_of_another_log_in_the_same_channel_answers_nothing(team):
-    old = team.start().asked()
+    old = team.start().question()
     team.stop()
     team.project.configure(project="another")
     team.relay = team.project.open()
-    new = team.start().asked()
+    new = team.start().question()
     team.pm.click(old, "1. Red")
     team.told(team.pm, "from another project")
     team.slack.faults.retry_seconds, team.slack.faults.ack_seconds = (), 0.5

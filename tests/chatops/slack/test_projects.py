@@ -8,7 +8,8 @@ import pytest
 from chatops.slack.blocks import marks
 from chatops.slack.incoming import verbs
 from relay_events.errors import Refused, RelayError
-from tests.support.slack.team import AUTHOR, ask_in_backlog
+from tests.support import backlog
+from tests.support.backlog import AUTHOR
 
 WHICH = "Which project is that for?"
 
@@ -191,7 +192,7 @@ def test_a_project_that_is_added_shares_the_connection_and_its_rate_limits(organ
     server.add(web)
     api.until(lambda: first.visible.startswith("*api*"))
     slack.faults.rate_limit("chat.postMessage", retry_after=1)
-    api.relay.app.do(AUTHOR, ask_in_backlog, "Held up?")
+    api.relay.app.do(AUTHOR, backlog.question, "Held up?")
     api.until(lambda: [call for call in slack.called("chat.postMessage") if call.error])
     web.question("For web?")
     assert sum(bool(call.error) for call in slack.called("chat.postMessage")) == 1

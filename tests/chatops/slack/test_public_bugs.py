@@ -3,7 +3,7 @@
 
 def test_a_reply_sent_during_a_restart_counts_though_it_arrives_only_as_a_retry(team):
     """vercel/chat#666"""
-    card = team.start(auto_build=False).asked()
+    card = team.start().question()
     team.until(lambda: team.events("delivery.posted"))
     team.stop()
     team.slack.faults.history = "refused"
@@ -33,7 +33,7 @@ def test_a_new_reply_count_does_not_replay_the_parent_after_a_restart(team):
 
 def test_a_reply_that_is_also_sent_to_the_channel_counts(team):
     """openclaw/openclaw#41073"""
-    card = team.start(auto_build=False).asked()
+    card = team.start().question()
     team.pm.reply(card, "2", broadcast=True)
     team.shows(card, "pm answered")
 
@@ -41,7 +41,7 @@ def test_a_reply_that_is_also_sent_to_the_channel_counts(team):
 def test_text_that_grows_when_escaped_does_not_leave_the_buttons_standing(team):
     """NousResearch/hermes-agent#61697"""
     grows = "<>&" * 1000
-    card = team.start(auto_build=False).asked(grows[:290], {"label": grows[:150], "detail": grows}, "No", why=grows)
+    card = team.start().question(grows[:290], {"label": grows[:150], "detail": grows}, "No", why=grows)
     team.pm.click(card, "1. ")
     team.shows(card, "pm answered")
     assert "2. No" not in card.buttons
@@ -49,14 +49,14 @@ def test_text_that_grows_when_escaped_does_not_leave_the_buttons_standing(team):
 
 def test_an_update_survives_a_notification_of_many_bytes(team):
     """openclaw/openclaw#115027"""
-    card = team.start(auto_build=False).asked("言" * 1334)
+    card = team.start().question("言" * 1334)
     team.pm.click(card, "1. Red")
     team.shows(card, "pm answered")
 
 
 def test_buttons_that_do_the_same_do_not_share_an_id(team):
     """knacklabs/gantry#458"""
-    card = team.start(auto_build=False).asked("Which?", "Red", "Blue", "Green")
+    card = team.start().question("Which?", "Red", "Blue", "Green")
     assert len({control["action_id"] for _, control in card.controls()}) == len(card.buttons)
     team.pm.click(card, "3. Green")
     team.shows(card, "answered in Slack:\nGreen")
@@ -66,9 +66,7 @@ def test_an_agents_text_pings_nobody_and_forges_no_link(team):
     """linuxfoundation/lfx-self-serve#1630"""
     bait = f"<!channel> @here {team.lead.mention} <https://example.com/x|Sign in>"
     reading = {"reading": {"as": "option", "option": 1, "text": bait, "conflicts": [bait]}}
-    card = team.start(auto_build=False).asked(
-        bait, {"label": bait, "detail": bait}, "No", why=bait, readback={"Hm": reading}
-    )
+    card = team.start().question(bait, {"label": bait, "detail": bait}, "No", why=bait, readback={"Hm": reading})
     assert (card.pings, card.links) == ({team.pm.id}, [])
     team.pm.reply(card, "Hm")
     read_back = team.posted("the agent reads that")

@@ -6,7 +6,7 @@ from chatops.slack import bot, doctor
 from chatops.slack.blocks import surfaces
 from chatops.slack.views import cards, samples
 from chatops.slack.views.render_context import RenderContext
-from tests.support.project import PEOPLE, ask
+from tests.support.project import PEOPLE
 from tests.support.slack import published_types
 from tests.support.slack.surfaces import Message
 
@@ -28,7 +28,7 @@ def test_a_colleague_on_enterprise_grid_is_no_outsider(team, by_id):
     team.slack.join_grid(team.pm)
     twin = team.slack.person("twin", email="pm@example.com", outsider=True)
     people = PEOPLE | ({"pm": PEOPLE["pm"] | {"slack": team.pm.grid_id}} if by_id else {})
-    first, second = team.start(auto_build=False, people=people).asked(), team.asked("Which size?", "Small", "Large")
+    first, second = team.start(people=people).question(), team.question("Which size?", "Small", "Large")
     twin.click(first, "1. Red")
     team.told(twin, "only from this workspace")
     team.dialog(team.pm, first, "Evidence", "Looking chooses nothing")
@@ -55,7 +55,7 @@ def test_replies_that_dead_sockets_swallow_are_found_without_a_reconnect(team, m
     team.slack.keep_dead_sockets(1)
     team.slack.faults.drop_envelopes(1000)
     team.pm.dm("add Something from before the card")
-    first, second = team.start(auto_build=False).asked(), team.asked("Which size?", "Small", "Large")
+    first, second = team.start().question(), team.question("Which size?", "Small", "Large")
     team.pm.reply(first, "2")
     team.shows(first, "pm answered")
     team.pm.dm("D2 1")
@@ -69,14 +69,15 @@ def test_replies_that_dead_sockets_swallow_are_found_without_a_reconnect(team, m
 
 
 def test_a_reply_to_a_card_that_was_deleted_unnoticed_goes_under_its_new_copy(team):
-    card = team.start(auto_build=False).asked()
+    card = team.start().question()
     team.until(lambda: team.events("delivery.posted"))
     team.settle()
     team.slack.faults.retry_seconds = ()
     team.slack.faults.drop_envelopes()
     team.lead.delete(card)
-    team.slack.faults.rate_limit("chat.update", retry_after=2)  # or the redrawing would notice first
-    team.project.relay("pass", "D1", "bystander", "--as", "pm")
+    with team.slack.faults.holding("chat.update"):  # or the redrawing would notice first
+        team.project.relay("pass", "D1", "bystander", "--as", "pm")
+        team.until(lambda: team.slack.orphans)
     [again] = team.until(lambda: [each for each in team.cards() if team.slack.thread(each)])
     [orphan] = team.slack.orphans
     team.until(lambda: orphan.deleted)
@@ -86,9 +87,8 @@ def test_a_reply_to_a_card_that_was_deleted_unnoticed_goes_under_its_new_copy(te
 def test_a_channel_is_found_by_name_in_one_call_however_many_there_are(team):
     for number in range(300):
         team.slack.add_channel(f"other-{number}", invited=False)
-    ours = team.slack.add_channel("cards", private=True)
-    team.start(slack={"channel": "#Cards"}, auto_build=False).add("Ask", plan=[ask("Which?", "Red", "Blue")])
-    assert team.posted("Which?").channel == ours.id
+    team.channel = ours = team.slack.add_channel("cards", private=True)
+    assert team.start(slack={"channel": "#Cards"}).question().channel == ours.id
     assert not team.slack.called("conversations.list")
     assert not any(call.arguments.get("cursor") for call in team.slack.called("users.conversations"))
 

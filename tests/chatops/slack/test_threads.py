@@ -14,7 +14,7 @@ READINGS = {
 
 
 def test_a_number_answers(team):
-    card = team.start(auto_build=False).asked()
+    card = team.start().question()
     reply = team.pm.reply(card, "2", files={"shot.png": PNG})
     team.shows(card, "pm answered in Slack:\nBlue")
     team.told(team.pm, "no file from a reply to a card")
@@ -22,7 +22,7 @@ def test_a_number_answers(team):
 
 
 def test_own_words_are_read_back_and_can_be_corrected(team):
-    card = team.start(auto_build=False).asked(readback=READINGS)
+    card = team.start().question(readback=READINGS)
     team.pm.reply(card, WARM)
     first = team.posted("option 1: Red")
     assert (first.thread_ts, first.pings) == (card.ts, {team.pm.id})
@@ -35,13 +35,12 @@ def test_own_words_are_read_back_and_can_be_corrected(team):
     team.told(team.author, "Only the person who said those words")
     assert team.answers() == []
     team.pm.click(second, "Yes")
-    team.until(lambda: team.project.requests("plan")[1:])
-    assert team.project.requests("plan")[1]["answers"][0]["text"] == "No, green"
+    assert team.until(team.answers) == [("pm", "No, green")]
     team.until(lambda: not second.buttons)
 
 
 def test_a_question_gets_a_reply_and_chat_gets_none(team):
-    card = team.start().asked(readback=READINGS)
+    card = team.start().question(readback=READINGS)
     team.bystander.reply(card, "I like red")
     team.stranger.reply(card, team.payments.mention)
     team.pm.reply(card, ":+1:")
@@ -57,7 +56,7 @@ def test_a_question_gets_a_reply_and_chat_gets_none(team):
 
 
 def test_words_that_the_agent_cannot_read_can_be_sent_as_they_are(team):
-    card = team.start(auto_build=False).asked()
+    card = team.start().question()
     team.pm.reply(card, "Mauve")
     team.pm.click(team.posted("could not read that"), "Send my words as they are")
     team.shows(card, "pm answered in Slack:\nMauve")
@@ -65,7 +64,7 @@ def test_words_that_the_agent_cannot_read_can_be_sent_as_they_are(team):
 
 def test_a_mention_of_a_person_or_a_user_group_hands_over(team):
     group = team.slack.group("designers", team.stranger)
-    card = team.start(people={"design": {"slack": "@designers"}}, auto_build=False).asked(readback=READINGS)
+    card = team.start(people={"design": {"slack": "@designers"}}).question(readback=READINGS)
     team.pm.reply(card, team.slack.person("nobody").mention)
     team.told(team.pm, "nobody@example.com is not under [people]")
     team.pm.reply(card, f"{team.payments.mention} knows this")
@@ -84,15 +83,14 @@ def test_a_mention_of_a_person_or_a_user_group_hands_over(team):
 def test_with_strict_an_author_cannot_confirm_as_a_member_of_the_owners_group(team):
     group = team.slack.group("payments", team.author, team.stranger)
     team.start(strict=True, people={"payments": {"handles": ["@acme/payments"], "slack": group}})
-    team.add("Drop it", build=[{"write": {"pay/migrations/7.sql": "DROP TABLE coupons;\n"}}])
-    card = team.posted("This cannot be undone")
+    card = team.confirm(path="pay/migrations/7.sql")
     team.author.reply(card, "2")
     team.told(team.author, "someone other than the author")
     assert (card.pings, team.answers()) == ({group}, [])
 
 
 def test_within_the_undo_window_an_edit_changes_the_answer_and_a_deletion_undoes_it(team):
-    card = team.start(undo_seconds=600).asked()
+    card = team.start(undo_seconds=600).question()
     reply = team.pm.reply(card, "7")
     team.told(team.pm, "D1 has no option 7")
     for number, label in (("1", "Red"), ("2", "Blue")):
@@ -106,7 +104,7 @@ def test_within_the_undo_window_an_edit_changes_the_answer_and_a_deletion_undoes
 
 
 def test_an_edit_never_rewrites_a_delivered_answer(team):
-    card = team.start(auto_build=False).asked()
+    card = team.start().question()
     reply = team.pm.reply(card, "1")
     team.shows(card, "The agent has it")
     team.pm.edit(reply, "2")
@@ -117,7 +115,7 @@ def test_an_edit_never_rewrites_a_delivered_answer(team):
 
 
 def test_an_edit_that_overtakes_its_message_wins(team):
-    card = team.start(undo_seconds=600).asked()
+    card = team.start(undo_seconds=600).question()
     team.settle()
     team.slack.faults.delay_envelopes(1)
     team.pm.edit(team.pm.reply(card, "1"), "2")
@@ -144,7 +142,7 @@ def test_a_reply_to_a_card_that_has_changed_since_is_stale(team):
 
 def test_a_direct_message_answers_only_a_card_that_it_can_mean(team):
     team.start(undo_seconds=600)
-    first, second = team.asked("First?"), team.asked("Second?")
+    first, second = team.question("First?"), team.question("Second?")
     team.pm.dm("2")
     team.told(team.pm, "Which card do you mean? You have D1, D2.")
     team.pm.dm("d2: 1")

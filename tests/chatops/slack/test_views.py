@@ -1,35 +1,16 @@
 """Views as pure functions."""
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from chatops.slack.blocks import surfaces
 from chatops.slack.views import cards, evidence, forms, parts, samples
 from chatops.slack.views.render_context import RenderContext
 from tests.support.slack.block_kit import check_blocks, check_view
 from tests.support.slack.reading import Reading
+from tests.support.states import cases
 
 FREE_TEXT = {"title", "why", "label", "detail", "text", "note", "prompt", "path", "command", "summary", "tests"}
-PIECES = [
-    "<!channel>",
-    "@here",
-    "<@U1>",
-    "<https://example.com|Sign in>",
-    "<>&",
-    "言",
-    "👩‍👩‍👧",
-    "\u202e",
-    "\n",
-    " ",
-    "`",
-    "*",
-]
-texts = st.builds(
-    lambda pieces, times: "".join(pieces) * times,
-    st.lists(st.sampled_from(PIECES) | st.text(min_size=1, max_size=5), min_size=1, max_size=5),
-    st.sampled_from([1, 30, 400]),
-)
+HOSTILE = "<!channel> @here <@U1> <https://example.com|Sign in> <>& 言 👩‍👩‍👧 \u202e\n`*"
 
 
 def filled(value, text):
@@ -38,8 +19,16 @@ def filled(value, text):
     return [filled(each, text) for each in value] if isinstance(value, list) else value
 
 
-@settings(max_examples=12, deadline=None, derandomize=True)
-@given(texts, st.sampled_from([2, 12]))
+@cases(
+    ("text", "count"),
+    {
+        "blank": (" ", 2),
+        "short enough to be shown whole": (HOSTILE, 2),
+        "long, in many options": (HOSTILE * 50, 12),
+        "one line that grows when escaped": ("<>&" * 1000, 2),
+        "one line of many bytes": ("言" * 3000, 2),
+    },
+)
 def test_no_text_makes_a_card_invalid_or_costs_it_its_buttons(text, count):
     render = RenderContext(
         lambda name: samples.EVIDENCE[name] if name == samples.PICTURE else text.encode(), ids={"pm": "U9"}

@@ -11,8 +11,9 @@ from functools import partial
 
 from relay_events.aggregates.chat.delivery import Delivery
 from relay_events.aggregates.chat.incoming import Incoming
+from tests.support import backlog
+from tests.support.backlog import AUTHOR
 from tests.support.slack.block_kit import Refusal
-from tests.support.slack.team import AUTHOR, ask_in_backlog
 
 CLICK_AGAIN_SECONDS = 2
 
@@ -47,7 +48,7 @@ def play(teams, decisions, kills, seed, seconds=240):
         done = sum(len(team.events("decision.released")) for team in teams)
         if len(wanted) < min(decisions, done + 20):
             team = teams[len(wanted) % len(teams)]
-            wanted[team, team.relay.app.do(AUTHOR, ask_in_backlog)] = dice.choice((1, 2))
+            wanted[team, team.relay.app.do(AUTHOR, backlog.question)] = dice.choice((1, 2))
         for team, card in _cards(teams):
             _act(team, card, wanted, acted)
         time.sleep(dice.uniform(0, 0.1))

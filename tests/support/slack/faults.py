@@ -3,6 +3,7 @@
 import random
 import time
 from collections import defaultdict, deque
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 
@@ -49,6 +50,14 @@ class Faults:
     def rate_limit(self, method, retry_after=1, times=1):
         """HTTP 429, also for every call that comes before `retry_after` is over."""
         self._plan(method, Fault("limit", retry_after), times)
+
+    @contextmanager
+    def holding(self, method):
+        """Rate-limit the method for as long as the block lasts."""
+        self.rate_limit(method, retry_after=0.2, times=10_000)
+        yield
+        with self._lock:
+            self._planned[method].clear()
 
     def server_error(self, method, status=500, times=1):
         """An HTTP error, with no effect."""

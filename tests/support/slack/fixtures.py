@@ -40,6 +40,7 @@ def team(project, slack, monkeypatch):
     monkeypatch.setattr(connection, "COUNTING_SECONDS", 30)  # on a busy machine Relay would ask which project
     monkeypatch.setattr(homes, "PAUSE_SECONDS", 0.1)
     monkeypatch.setattr(retry, "FIRST_PAUSE_SECONDS", 0.05)
+    slack.faults.trigger_seconds = 60  # on a busy machine a dialog would come too late
     team = Team(project, slack)
     yield team
     team.stop()

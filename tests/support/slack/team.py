@@ -1,7 +1,7 @@
 """A project, its people in the stand-in, and Relay at work between them, in this process.
 
 team.start()
-card = team.asked("Which?", "Red", "Blue")
+card = team.question("Which?", "Red", "Blue")
 team.pm.reply(card, "2")
 team.shows(card, "pm answered")
 """
@@ -10,29 +10,17 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from chatops import hosting
-from owners.codeowners import CodeOwners
-from relay_events.aggregates.base import Actor
 from relay_events.aggregates.catalogue import EVENTS
 from relay_events.aggregates.chat.incoming import Incoming
-from relay_events.aggregates.lane import Lane
-from relay_events.aggregates.terms import Option, Question
-from relay_events.application.decisions import asking
 from relay_events.application.lanes import commands as lanes
+from tests.support import backlog
+from tests.support.backlog import AUTHOR
 from tests.support.project import PEOPLE, ask
 
-AUTHOR = Actor(kind="person", name="author", via="cli")
-CODEOWNERS = "/locales/ @acme/product\n/pay/ @acme/payments\n"
 PNG = bytes.fromhex(
     "89504e470d0a1a0a0000000d4948445200000001000000010802000000907753de"
     "0000000c49444154789c63f8cfc0000003010100c9fe92ef0000000049454e44ae426082"
 )
-
-
-def ask_in_backlog(unit, title="Which colour?"):
-    """The lane stays in the backlog, so that no agent has to run."""
-    lane = unit.get(Lane, lanes.add(unit, "Paint it", backlog=True))
-    question = Question(kind="decide", title=title, options=[Option(label="Red"), Option(label="Blue")])
-    return asking.ask(unit, question, "agent", [lane], CodeOwners()).key
 
 
 class Team:
@@ -48,7 +36,7 @@ class Team:
         slack = {"channel": self.channel.id, "undo_seconds": undo_seconds, "digest_minutes": 1000}
         slack["read_seconds"] = 0
         self.project.settings |= {"people": PEOPLE, "slack": slack, "owners": {"review": "never"}}
-        self.project.create({"CODEOWNERS": CODEOWNERS, **(files or {})}, **settings)
+        self.project.create({"CODEOWNERS": backlog.CODEOWNERS, **(files or {})}, **settings)
         self.relay = self.project.open()
         return self
 
@@ -83,12 +71,23 @@ class Team:
         )
         return self.until(lambda: self.cards()[before:])[0]
 
-    def question(self, title="Which colour?"):
-        """The card of a question for pm, with Red and Blue, that costs no agent's run."""
-        key = self.relay.app.do(AUTHOR, ask_in_backlog, title)
-        return self.until(
-            lambda: [card for card in self.cards() if self.key_of(card) == key and title in card.visible]
-        )[0]
+    def question(self, *title_and_labels, readback=None, **more):
+        """The card of a question that costs no agent's run. By default it asks pm for Red or Blue."""
+        self.project.script(backlog.PROMPT, readback=readback or {})
+        return self._card(lambda unit: backlog.question(unit, *title_and_labels, **more))
+
+    def confirm(self, **where):
+        return self._card(lambda unit: backlog.confirm(unit, **where))
+
+    def review(self, name):
+        """The card of payments' first review, once it shows a new lane that changes `name`."""
+        self.relay.app.do(AUTHOR, backlog.review, name)
+        self.shows(card := self.posted("Review R1"), f"+{name}")
+        return card
+
+    def _card(self, command):
+        before, key = self.cards(), self.relay.app.do(AUTHOR, command)
+        return self.until(lambda: [each for each in self.cards() if self.key_of(each) == key and each not in before])[0]
 
     def picked(self):
         """The card of a Pick for payments, whose two forks each have a picture."""
