@@ -1,22 +1,27 @@
 """`relay lsp`, as pygls's client drives it."""
 
 import asyncio
-from contextlib import asynccontextmanager
+import io
+import json
+import sys
+from contextlib import asynccontextmanager, redirect_stdout
 
 from lsprotocol import types
 from markdown_it import MarkdownIt
 from pygls.lsp.client import LanguageClient
 
 from chatops.lsp.hover import Paragraph, as_markdown
+from chatops.lsp.server import serve
 from tests.support.project import RELAY
 
 
 @asynccontextmanager
-async def editor(folder, *formats):
+async def editor(folder):
     """Gives a function that hovers over a row of a file, with or without a buffer."""
     client = LanguageClient("editor", "1")
     await client.start_io(str(RELAY), "lsp", cwd=folder)
-    hovers = types.TextDocumentClientCapabilities(hover=types.HoverClientCapabilities(content_format=list(formats)))
+    markdown = types.HoverClientCapabilities(content_format=[types.MarkupKind.Markdown])
+    hovers = types.TextDocumentClientCapabilities(hover=markdown)
     await client.initialize_async(types.InitializeParams(types.ClientCapabilities(text_document=hovers)))
     client.initialized(types.InitializedParams())
     versions = {}
@@ -49,7 +54,7 @@ def test_a_hover_tells_the_story_through_unsaved_edits(shop, tmp_path):
     (outside := tmp_path / "outside.py").write_text("x = 1\n")
 
     async def session():
-        async with editor(tmp_path, types.MarkupKind.Markdown) as hover:
+        async with editor(tmp_path) as hover:
             told = await hover(file, 2)
             assert told.startswith("**[Lane 1](<http://127.0.0.1:7")
             for words in ("/lanes/1>", "Tell customers", "pm answered: Try another card", "approved by payments"):
@@ -72,14 +77,22 @@ def test_a_hover_tells_the_story_through_unsaved_edits(shop, tmp_path):
     assert file.read_text() == text
 
 
-def test_an_editor_without_markdown_gets_plain_text_with_the_served_tracks_address(shop):
+def test_an_editor_without_markdown_gets_plain_text_with_the_served_tracks_address(shop, monkeypatch):
     (shop.open().folder / "track-8123.address").write_text("http://127.0.0.1:8123")
-
-    async def session():
-        async with editor(shop.root, types.MarkupKind.PlainText) as hover:
-            return await hover(shop.root / "basket.css", 0)
-
-    told = asyncio.run(session())
+    place = {"textDocument": {"uri": (shop.root / "basket.css").as_uri()}, "position": {"line": 0, "character": 0}}
+    requests = {
+        "initialize": {
+            "processId": None,
+            "capabilities": {"textDocument": {"hover": {"contentFormat": ["plaintext"]}}},
+        },
+        "textDocument/hover": place,
+    }
+    bodies = [json.dumps({"jsonrpc": "2.0", "id": name, "method": name, "params": requests[name]}) for name in requests]
+    sent = "".join(f"Content-Length: {len(body)}\r\n\r\n{body}" for body in bodies)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(sent.encode())))
+    with (shop.stage / "replies").open("w") as replies, redirect_stdout(replies):
+        serve()
+    told = (shop.stage / "replies").read_text()
     assert ("(http://127.0.0.1:8123/lanes/3)" in told, "overturned since: Shrink" in told) == (True, True)
     assert "**" not in told
 

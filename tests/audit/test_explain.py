@@ -13,10 +13,10 @@ def links(told):
     return [(decision["id"], decision["link"], decision["answer"]) for decision in told["decisions"]]
 
 
-def test_a_line_leads_to_its_whole_story_and_each_item_to_its_event(shop):
-    told, log = shop.json("why", "pay/decline.py:3"), {entry["position"]: entry for entry in shop.events()}
+def test_a_line_leads_to_its_whole_story_and_each_item_to_its_event(kept):
+    told, log = kept.json("why", "pay/decline.py:3"), {entry["position"]: entry for entry in kept.events()}
     assert (told["origin"], told["lane"], told["matched_by"]) == ("relay", 1, "commit")
-    assert told["commit"] == shop.lane(1)["commit"]
+    assert told["commit"] == kept.lane(1)["commit"]
     assert (told["step"]["number"], told["step"]["model"], told["specs"]["paths"]) == (1, "scripted", ["specs/**"])
     assert [(each["number"], each["declared"]) for each in told["requirements"]] == [(1, True), (2, False)]
     # The first answer, "Payment declined", was undone.
@@ -32,39 +32,39 @@ def test_a_line_leads_to_its_whole_story_and_each_item_to_its_event(shop):
         *("lane.added", "lane.stepped", "decision.answered", "lane.checked"),
         *("review.approved", "lane.landed", "signoff.signed"),
     ]
-    text = shop.relay("why", "pay/decline.py:3", "--evidence").out
+    text = kept.relay("why", "pay/decline.py:3", "--evidence").out
     for words in (WORDS, "2. Try another card  (chosen)", "│ 1 passed", "payments (slack, verified) approved"):
         assert words in text
 
 
-def test_a_link_is_as_strong_as_the_record_shows(shop):
-    lines = shop.json("why", "pay/decline.py:1-3")
+def test_a_link_is_as_strong_as_the_record_shows(kept):
+    lines = kept.json("why", "pay/decline.py:1-3")
     assert [line["decisions"][0]["link"] for line in lines] == ["step", "step", "declared"]
-    assert links(shop.json("why", "pay/limits.py:1", "--rev", BEFORE_THE_EDIT)) == [("D1", "lane", "Try another card")]
-    told = shop.relay("why", "pay/decline.py:1-3").out
+    assert links(kept.json("why", "pay/limits.py:1", "--rev", BEFORE_THE_EDIT)) == [("D1", "lane", "Try another card")]
+    told = kept.relay("why", "pay/decline.py:1-3").out
     assert (told.count("Lane 1\n"), told.count("Landed as"), "As for pay/decline.py:1-2." in told) == (2, 1, True)
 
 
-def test_a_line_written_before_the_answer_does_not_claim_it(shop):
-    assert links(shop.json("why", "de.txt:1")) == []
-    assert links(shop.json("why", "ui.css:1")) == [("D2", "step", "Wrap")]
-    dropped = shop.json("why", "db/2.sql:1")
+def test_a_line_written_before_the_answer_does_not_claim_it(kept):
+    assert links(kept.json("why", "de.txt:1")) == []
+    assert links(kept.json("why", "ui.css:1")) == [("D2", "step", "Wrap")]
+    dropped = kept.json("why", "db/2.sql:1")
     assert (links(dropped), [(each["id"], each["by"]) for each in dropped["confirmations"]]) == ([], [("D4", "lead")])
 
 
-def test_a_rules_line_leads_to_the_rule_and_keeps_its_answer_through_an_overturn(shop):
-    [answer] = shop.json("why", "basket.css:1")["decisions"]
+def test_a_rules_line_leads_to_the_rule_and_keeps_its_answer_through_an_overturn(kept):
+    [answer] = kept.json("why", "basket.css:1")["decisions"]
     assert (answer["via"], answer["by"], answer["answer"]) == ("rule", "L1", "Wrap")
     assert [(source["id"], source["by"]) for source in answer["rule"]["sources"]] == [("D2", "author")]
     assert answer["overturned"]["answer"] == "Shrink"
-    assert "author accepted rule L1" in shop.relay("why", "basket.css:1").out
+    assert "author accepted rule L1" in kept.relay("why", "basket.css:1").out
 
 
-def test_a_persons_line_is_theirs_and_says_what_it_replaced(shop):
-    told = shop.json("why", "pay/limits.py:1")
+def test_a_persons_line_is_theirs_and_says_what_it_replaced(kept):
+    told = kept.json("why", "pay/limits.py:1")
     assert (told["origin"], told["lane"], told["author"], told["decisions"]) == ("other", None, "Author", [])
     assert (told["replaced"].strip(), [lane["lane"] for lane in told["earlier"]]) == ("MOST_TRIES_PER_CARD = 3", [1])
-    assert "It replaced:\n  │ MOST_TRIES_PER_CARD = 3" in shop.relay("why", "pay/limits.py:1").out
+    assert "It replaced:\n  │ MOST_TRIES_PER_CARD = 3" in kept.relay("why", "pay/limits.py:1").out
 
 
 def test_uncommitted_lines_and_paths_from_a_subfolder(shop):
@@ -89,8 +89,8 @@ def test_uncommitted_lines_and_paths_from_a_subfolder(shop):
         (["ui.css:1", "--rev", "nowhere"], "bad_revision"),
     ],
 )
-def test_bad_places_are_refused(project, bundle, arguments, code):
-    assert project.refused("why", *arguments)["code"] == code
+def test_bad_places_are_refused(kept, arguments, code):
+    assert kept.refused("why", *arguments)["code"] == code
 
 
 def test_show_lists_the_lines_that_a_decision_shapes_today(shop):
@@ -136,12 +136,12 @@ def test_a_line_of_a_landing_that_the_log_has_not_reached_is_unknown(shop):
     assert (told["origin"], "lane 99" in told["note"]) == ("unknown", True)
 
 
-def test_a_line_tells_of_the_request_that_caused_it_and_an_earlier_line_does_not(shop):
+def test_a_line_tells_of_the_request_that_caused_it_and_an_earlier_line_does_not(kept):
     place = ("pay/limits.py:1", "--rev", BEFORE_THE_EDIT)
-    [asked] = (each for each in shop.json("why", *place)["requirements"] if each["id"])
+    [asked] = (each for each in kept.json("why", *place)["requirements"] if each["id"])
     assert (asked["text"], asked["by"], asked["review"], asked["fresh"]) == ("Limit the tries", "payments", "R1", True)
-    assert "Limit the tries  (A1, asked by payments in R1; new to this step)" in shop.relay("why", *place).out
-    assert "Limit the tries" not in shop.relay("why", "pay/decline.py:3").out.partition("Checks")[0]
+    assert "Limit the tries  (A1, asked by payments in R1; new to this step)" in kept.relay("why", *place).out
+    assert "Limit the tries" not in kept.relay("why", "pay/decline.py:3").out.partition("Checks")[0]
 
 
 def test_a_long_history_gets_changed_paths_in_gits_commit_graph(shop, monkeypatch):

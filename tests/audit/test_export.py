@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from relay_events.audit.answers_csv import COLUMNS, write_answers
-from tests.support import forging
+from tests.support import backlog, forging
+from tests.support.project import PEOPLE
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 
@@ -24,12 +25,20 @@ def rows_of(folder):
         return list(csv.DictReader(file))
 
 
-def test_a_bundle_is_the_log_byte_for_byte_and_checks_without_relay(shop, bundle, tmp_path):
+@pytest.fixture
+def shown(project):
+    """The hash of the one piece of evidence in a short log: the card that its one answer was given to."""
+    project.create(people=PEOPLE).open().app.do(backlog.AUTHOR, backlog.question)
+    project.relay("answer", "D1", 1)
+    return project.events("decision.answered")[0]["data"]["answer"]["shown"]
+
+
+def test_a_bundle_is_the_log_byte_for_byte_and_checks_without_relay(kept, exported, tmp_path):
     out = tmp_path / "new" / "out"
-    shop.relay("audit", "export", out)
+    kept.relay("audit", "export", out)
     for name in ("log.jsonl", "head"):
-        assert (out / name).read_bytes() == (bundle / name).read_bytes()
-    assert sorted(p.name for p in out.glob("evidence/*")) == sorted(p.name for p in bundle.glob("evidence/*"))
+        assert (out / name).read_bytes() == (exported / name).read_bytes()
+    assert sorted(p.name for p in out.glob("evidence/*")) == sorted(p.name for p in exported.glob("evidence/*"))
 
     script = re.search("```python\n(.*?)```", (DOCS / "audit.md").read_text(), re.DOTALL)[1]
     assert len(script.splitlines()) <= 10
@@ -43,12 +52,12 @@ def test_a_bundle_is_the_log_byte_for_byte_and_checks_without_relay(shop, bundle
     assert "was altered" in check().stderr
     forging.write(out, forging.read(out)[:-1])
     assert "does not end at its head" in check().stderr
-    assert shop.refused("audit", "export", out)["code"] == "not_empty"
+    assert kept.refused("audit", "export", out)["code"] == "not_empty"
 
 
-def test_the_report_says_what_changed_why_who_decided_and_what_they_saw(shop, tmp_path):
+def test_the_report_says_what_changed_why_who_decided_and_what_they_saw(kept, tmp_path):
     (tmp_path / "out").mkdir()
-    shop.relay("audit", "export", tmp_path / "out")
+    kept.relay("audit", "export", tmp_path / "out")
     words = words_of(tmp_path / "out")
     for sentence in (
         "The record passed every check",
@@ -82,32 +91,31 @@ def test_the_report_says_what_changed_why_who_decided_and_what_they_saw(shop, tm
     ]
 
 
-def test_a_range_limits_the_report_but_not_the_log(shop, bundle, tmp_path):
-    shop.relay("audit", "export", tmp_path / "out", "--range", f"{shop.lane(2)['commit']}..{shop.lane(4)['commit']}")
+def test_a_range_limits_the_report_but_not_the_log(kept, exported, tmp_path):
+    kept.relay("audit", "export", tmp_path / "out", "--range", f"{kept.lane(2)['commit']}..{kept.lane(4)['commit']}")
     words = words_of(tmp_path / "out")
     assert re.findall(r"Change (\d+) [A-Z]", words) == ["3", "4"]
     assert not re.search("declined|Allow five tries|Approved for release|Gift cards", words)
     assert {row["id"] for row in rows_of(tmp_path / "out")} == {"D3", "D4"}
-    assert forging.read(tmp_path / "out") == forging.read(bundle)
+    assert forging.read(tmp_path / "out") == forging.read(exported)
     for name, code in (("HEAD..HEAD", "empty_range"), ("a...b", "bad_range"), ("--all..HEAD", "bad_revision")):
-        assert shop.refused("audit", "export", tmp_path / "none", f"--range={name}")["code"] == code
+        assert kept.refused("audit", "export", tmp_path / "none", f"--range={name}")["code"] == code
     assert not list(tmp_path.glob("*none*"))
 
 
-def test_a_bundle_of_a_faulty_log_says_so_and_can_still_be_restored(shop, tmp_path):
-    evidence = shop.open().journal.folder / "evidence"
-    shown = shop.events("decision.answered")[0]["data"]["answer"]["shown"]
+def test_a_bundle_of_a_faulty_log_says_so_and_can_still_be_restored(project, shown, tmp_path):
+    evidence = project.open().journal.folder / "evidence"
     (evidence / shown[:2] / shown).write_text("other")
-    assert not shop.json("audit", "export", tmp_path / "out", code=1)["ok"]
+    assert not project.json("audit", "export", tmp_path / "out", code=1)["ok"]
     assert "Do not rely on this report" in words_of(tmp_path / "out")
-    shop.configure(project="restored")
-    assert "faults before it was exported" in shop.relay("audit", "import", tmp_path / "out").err
+    project.configure(project="restored")
+    assert "faults before it was exported" in project.relay("audit", "import", tmp_path / "out").err
 
 
-def test_evidence_in_a_field_without_its_mark_is_exported_too(shop, tmp_path):
-    hash = shop.open().journal.evidence.put(b"unmarked")
-    shop.relay("add", hash)
-    shop.relay("audit", "export", tmp_path / "out")
+def test_evidence_in_a_field_without_its_mark_is_exported_too(project, tmp_path):
+    hash = project.create().open().journal.evidence.put(b"unmarked")
+    project.relay("add", hash)
+    project.relay("audit", "export", tmp_path / "out")
     assert (tmp_path / "out" / "evidence" / hash).read_bytes() == b"unmarked"
 
 
@@ -154,21 +162,21 @@ def test_an_interrupted_import_is_finished(project, bundle):
     assert project.json("audit", "verify")["head"] == (bundle / "head").read_text().strip()
 
 
-def test_only_an_admin_erases_and_nothing_brings_it_back(shop, bundle, tmp_path):
-    output = shop.lane(1)["checks"][-1]["commands"][0]["output"]
-    assert shop.refused("audit", "erase", output)["code"] == "not_allowed"
-    assert shop.refused("audit", "erase", "0123", "--as", "lead")["code"] == "bad_hash"
-    assert shop.refused("audit", "erase", "a" * 64, "--as", "lead")["code"] == "unknown_evidence"
-    shop.relay("audit", "erase", output, "--reason", "A name", "--as", "lead")
-    erased = shop.events("evidence.erased")[-1]
-    assert (erased["actor"]["name"], erased["data"]["hash"], erased["data"]["reason"]) == ("lead", output, "A name")
-    assert shop.refused("audit", "import", bundle)["code"] == "store_not_empty"
-    assert shop.json("audit", "verify")["erased"] == 2
+def test_only_an_admin_erases_and_nothing_brings_it_back(project, shown, tmp_path):
+    project.relay("audit", "export", before := tmp_path / "before")
+    assert project.refused("audit", "erase", shown)["code"] == "not_allowed"
+    assert project.refused("audit", "erase", "0123", "--as", "lead")["code"] == "bad_hash"
+    assert project.refused("audit", "erase", "a" * 64, "--as", "lead")["code"] == "unknown_evidence"
+    project.relay("audit", "erase", shown, "--reason", "A name", "--as", "lead")
+    [erased] = project.events("evidence.erased")
+    assert (erased["actor"]["name"], erased["data"]["hash"], erased["data"]["reason"]) == ("lead", shown, "A name")
+    assert project.refused("audit", "import", before)["code"] == "store_not_empty"
+    assert project.json("audit", "verify")["erased"] == 1
 
-    shop.open().journal.evidence.put((bundle / "evidence" / output).read_bytes())
-    assert [note["code"] for note in shop.json("audit", "verify")["notes"]] == ["not_erased"]
-    shop.relay("audit", "export", tmp_path / "out")
-    assert not (tmp_path / "out" / "evidence" / output).exists()
+    project.open().journal.evidence.put((before / "evidence" / shown).read_bytes())
+    assert [note["code"] for note in project.json("audit", "verify")["notes"]] == ["not_erased"]
+    project.relay("audit", "export", tmp_path / "out")
+    assert not (tmp_path / "out" / "evidence" / shown).exists()
 
 
 def test_rebuilding_changes_no_answer(shop):

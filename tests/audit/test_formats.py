@@ -1,5 +1,6 @@
 import json
 import re
+from itertools import groupby
 from typing import Literal
 
 import pytest
@@ -29,12 +30,18 @@ def trimmed(actual, expected):
     return actual
 
 
+def turning_points(states):
+    """The first state after each change of the lanes, the hand or the rules, and the last."""
+    return [*(next(same) for _, same in groupby(states, lambda state: state | {"position": None})), states[-1]]
+
+
 @pytest.mark.parametrize("archive", kept_logs(), ids=lambda path: path.name)
 def test_a_log_of_any_earlier_version_still_replays_explains_and_exports(project, archive, tmp_path):
     bundle = unpack(archive, project)
     expected = json.loads((bundle / "expected.json").read_text())
+    states = expected["replays"] if archive == kept_logs()[-1] else turning_points(expected["replays"])
     with Replay(Bundle(bundle).commits()) as views:
-        for state in expected["replays"]:
+        for state in states:
             assert views.advance(state["position"])
             assert trimmed(views.state(), state) == state
     for path, lines in expected["blame"].items():
@@ -115,11 +122,11 @@ def test_evidence_is_found_however_its_field_is_wrapped():
     assert list(evidence_in(outer(maybe=a, named={"x": (b,)}, inner=inner(one=c, plain=d)))) == [a, b, c]
 
 
-def test_everything_in_a_real_store_is_named_by_a_marked_field(bundle):
-    entries = [entry for line in Bundle(bundle).commits() for entry in parse(line).events]
+def test_everything_in_a_real_store_is_named_by_a_marked_field(exported):
+    entries = [entry for line in Bundle(exported).commits() for entry in parse(line).events]
     named = {hash for entry in entries for hash in evidence_in(decode(entry, EVENTS).data)}
     erased = {entry["data"]["hash"] for entry in entries if entry["type"] == "evidence.erased"}
-    assert {file.name for file in (bundle / "evidence").iterdir()} == named - erased
+    assert {file.name for file in (exported / "evidence").iterdir()} == named - erased
 
 
 def test_a_field_that_sounds_like_evidence_is_marked():

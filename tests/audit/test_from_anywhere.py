@@ -13,12 +13,12 @@ from tests.support import repos
     "question",
     [("why", "pay/decline.py:1-3", "--evidence"), ("why", "basket.css:1", "--json"), ("blame", "pay/decline.py")],
 )
-def test_a_bundle_tells_what_the_log_tells_and_needs_no_settings_or_state(shop, bundle, question, monkeypatch):
-    told = shop.relay(*question).out
+def test_a_bundle_tells_what_the_log_tells_and_needs_no_settings_or_state(kept, project, bundle, question, monkeypatch):
+    told = kept.relay(*question).out
     before = {file: file.stat().st_mtime_ns for file in bundle.rglob("*")}
     monkeypatch.setenv("RELAY_HOME", str(nowhere := bundle.parent / "nowhere"))
-    (shop.root / "relay.toml").write_text("not [ settings")
-    assert shop.relay(*question, "--from", bundle).out == told
+    (project.root / "relay.toml").write_text("not [ settings")
+    assert project.relay(*question, "--from", bundle).out == told
     assert not nowhere.exists()
     assert {file: file.stat().st_mtime_ns for file in bundle.rglob("*")} == before
 
@@ -61,31 +61,32 @@ def test_a_range_of_landings_passes_but_not_without_its_log(project, bundle):
     assert {line["origin"] for line in project.json(*asked, code=1)["lines"]} == {"unknown"}
 
 
-def test_a_range_lists_what_people_wrote_but_not_what_they_moved_or_took_back(project, bundle):
-    start = repos.commit(project.root, {})
-    text = (project.root / "pay/decline.py").read_text()
-    repos.commit(project.root, {"pay/decline.py": f"{text}\nRETRIES = 4\n", "note.txt": "soon gone\n"})
-    project.git("mv", "pay/decline.py", "pay/moved.py")
-    project.git("rm", "note.txt")
-    repos.commit(project.root, {"art/logo.png": "\0\1"}, "Tidy\n\nRelay-Lane: 1")
-    asked = ("blame", "--range", f"{start}..", "--from", bundle)
-    found = project.json(*asked, code=1)
+def test_a_range_lists_what_people_wrote_but_not_what_they_moved_or_took_back(shop):
+    start = repos.commit(shop.root, {})
+    text = (shop.root / "pay/decline.py").read_text()
+    repos.commit(shop.root, {"pay/decline.py": f"{text}\nRETRIES = 4\n", "note.txt": "soon gone\n"})
+    shop.git("mv", "pay/decline.py", "pay/moved.py")
+    shop.git("rm", "note.txt")
+    repos.commit(shop.root, {"art/logo.png": "\0\1"}, "Tidy\n\nRelay-Lane: 1")
+    asked = ("blame", "--range", f"{start}..")
+    found = shop.json(*asked, code=1)
     assert [(line["path"], line["text"], line["origin"]) for line in found["lines"]] == [
         ("pay/moved.py", "RETRIES = 4", "other")
     ]
     assert found["binary"] == ["art/logo.png"]
-    first, *_, last = project.relay(*asked, code=1).out.splitlines()
+    first, *_, last = shop.relay(*asked, code=1).out.splitlines()
     assert first.startswith(f"pay/moved.py:{found['lines'][0]['line']}: Author, ")
     assert last.endswith("wrote 1 line, of which 1 came from no known lane.")
-    here = json.loads(project.relay(*asked, ".", "--json", cwd=project.root / "art", code=1).out)
+    here = json.loads(shop.relay(*asked, ".", "--json", cwd=shop.root / "art", code=1).out)
     assert (here["lines"], here["binary"]) == ([], ["art/logo.png"])
-    assert project.json(*asked, "ui.css")["ok"]
+    assert shop.json(*asked, "ui.css")["ok"]
 
 
-def test_a_persons_line_that_may_have_moved_is_listed_too(shop):
-    start = repos.commit(shop.root, {"a.py": "INVOICE_LIMIT = 95443\n"})
-    repos.commit(shop.root, {"a.py": "INVOICE_LIMIT = 7\n", "b.py": "INVOICE_LIMIT = 95443\n"})
-    found = shop.json("blame", "--range", f"{start}..", code=1)["lines"]
+def test_a_persons_line_that_may_have_moved_is_listed_too(project):
+    project.create()
+    start = repos.commit(project.root, {"a.py": "INVOICE_LIMIT = 95443\n"})
+    repos.commit(project.root, {"a.py": "INVOICE_LIMIT = 7\n", "b.py": "INVOICE_LIMIT = 95443\n"})
+    found = project.json("blame", "--range", f"{start}..", code=1)["lines"]
     assert [(line["path"], bool(line["note"])) for line in found] == [("a.py", False), ("b.py", True)]
 
 
@@ -105,5 +106,5 @@ def test_a_squash_of_landings_passes(shop):
         (["--range", "HEAD~1..", "misspelt"], "no_such_file"),
     ],
 )
-def test_bad_ranges_are_refused(project, bundle, arguments, code):
-    assert project.refused("blame", *arguments)["code"] == code
+def test_bad_ranges_are_refused(kept, arguments, code):
+    assert kept.refused("blame", *arguments)["code"] == code

@@ -10,18 +10,19 @@ import pytest
 
 from relay_events.audit.seal import Seal
 from relay_events.log.signing import SigningKey, head_text
+from tests.support import backlog
 from tests.support.formats.archive import kept_logs, unpack
-from tests.support.project import PEOPLE, ask, until
+from tests.support.project import PEOPLE, until
 from tests.support.tools import require
 
 
 @pytest.fixture
 def answered(project):
     """A question is answered and released, and nothing lands after it, so git vouches for none of it."""
-    project.create(people=PEOPLE, auto_build=False).script("Refund", plan=[ask("How long?", "14", "30"), {}])
-    project.run("Refunds", code=3)
+    project.create(people=PEOPLE).run()
+    project.open().app.do(backlog.AUTHOR, backlog.question)
     project.relay("answer", "D1", 1, "--as", "pm")
-    project.run(code=None)
+    project.run()
     return project
 
 

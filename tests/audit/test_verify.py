@@ -12,14 +12,14 @@ def problems(bundle):
     return [(problem.code, problem.position) for problem in Bundle(bundle).verify().problems]
 
 
-def test_a_whole_log_verifies_and_lists_what_came_from_outside(shop):
-    found = shop.json("audit", "verify")
+def test_a_whole_log_verifies_and_lists_what_came_from_outside(kept):
+    found = kept.json("audit", "verify")
     assert (found["ok"], found["landings"], found["anchors"], found["erased"]) == (True, 7, 6, 1)
     assert found["notes"] == []
     assert [(commit["subject"], commit["author"]) for commit in found["outside"]] == [
         (subject, "Author") for subject in ("Check the stock", "Mend the check of the stock", "Allow five tries")
     ]
-    assert "3 commits on the base did not come through Relay" in shop.relay("audit", "verify").out
+    assert "3 commits on the base did not come through Relay" in kept.relay("audit", "verify").out
 
 
 def test_a_bundle_verifies_with_no_repository_or_settings(project, bundle):
@@ -53,35 +53,38 @@ TAMPERING = {
 
 
 @pytest.mark.parametrize("how", TAMPERING)
-def test_tampering_is_found_at_its_first_position(bundle, how):
-    lines = forging.read(bundle)[:30]
-    forging.rehash(bundle, map(json.loads, lines))
-    assert problems(bundle) == []
+def test_tampering_is_found_at_its_first_position(exported, how):
+    lines = forging.read(exported)[:30]
+    forging.rehash(exported, map(json.loads, lines))
+    assert problems(exported) == []
     for n in (0, 1, 17, 28, 29):
-        forging.write(bundle, TAMPERING[how](lines, n))
-        assert problems(bundle)[0][1] == forging.first_position(lines[n]), n
+        forging.write(exported, TAMPERING[how](lines, n))
+        assert problems(exported)[0][1] == forging.first_position(lines[n]), n
 
 
-def test_an_event_that_cannot_be_taken_in_is_named(bundle):
-    position = forging.edit(bundle, "lane.added", 2, lambda event: event["data"].update(lane=10**30))
-    assert problems(bundle) == [("bad_event", position)]
+def test_an_event_that_cannot_be_taken_in_is_named(exported):
+    position = forging.edit(exported, "lane.added", 2, lambda event: event["data"].update(lane=10**30))
+    assert problems(exported) == [("bad_event", position)]
 
 
-def test_a_head_that_is_missing_or_behind_fails(bundle):
-    lines = forging.read(bundle)
-    forging.rehash(bundle, map(json.loads, lines[:20]))
-    forging.write(bundle, lines)
-    assert problems(bundle) == [("bad_head", forging.first_position(lines[20]))]
-    (bundle / "head").unlink()
-    assert [code for code, _ in problems(bundle)] == ["bad_head"]
+def test_a_head_that_is_missing_or_behind_fails(exported):
+    lines = forging.read(exported)
+    forging.rehash(exported, map(json.loads, lines[:20]))
+    forging.write(exported, lines)
+    assert problems(exported) == [("bad_head", forging.first_position(lines[20]))]
+    (exported / "head").unlink()
+    assert [code for code, _ in problems(exported)] == ["bad_head"]
 
 
-def test_missing_and_altered_evidence_are_named_by_their_event(shop, bundle):
-    answered, landed = shop.events("decision.answered")[0], shop.events("lane.landed")[0]
-    (bundle / "evidence" / answered["data"]["answer"]["shown"]).write_text("{}")
-    (bundle / "evidence" / landed["data"]["footprint"]).unlink()
-    intended = shop.events("landing.intended")[0]
-    assert problems(bundle) == [("evidence_altered", answered["position"]), ("evidence_missing", intended["position"])]
+def test_missing_and_altered_evidence_are_named_by_their_event(kept, exported):
+    answered, landed = kept.events("decision.answered")[0], kept.events("lane.landed")[0]
+    (exported / "evidence" / answered["data"]["answer"]["shown"]).write_text("{}")
+    (exported / "evidence" / landed["data"]["footprint"]).unlink()
+    intended = kept.events("landing.intended")[0]
+    assert problems(exported) == [
+        ("evidence_altered", answered["position"]),
+        ("evidence_missing", intended["position"]),
+    ]
 
 
 def test_a_changed_byte_in_the_store_itself_is_found(shop, bundle):
@@ -145,9 +148,9 @@ def without(**fields):
         ("lane.landed", 3, without(commit="0" * 40), "no recorded intent"),
     ],
 )
-def test_a_landing_without_its_keys_confirmation_or_review_fails(bundle, kind, lane, change, objection):
-    forging.edit(bundle, kind, lane, change)
-    problem = Bundle(bundle).verify().problems[0]
+def test_a_landing_without_its_keys_confirmation_or_review_fails(exported, kind, lane, change, objection):
+    forging.edit(exported, kind, lane, change)
+    problem = Bundle(exported).verify().problems[0]
     assert (problem.code, f"Lane {lane} " in problem.message) == ("policy", True)
     assert objection in problem.message
 
@@ -164,51 +167,51 @@ def under_strict(bundle, since=0, **actor):
     return [problem.message for problem in Bundle(bundle).verify().problems]
 
 
-def test_strict_is_checked_again_by_the_settings_of_the_moment(bundle):
-    assert under_strict(bundle, since=10**9) == []
-    assert under_strict(bundle) == [
+def test_strict_is_checked_again_by_the_settings_of_the_moment(exported):
+    assert under_strict(exported, since=10**9) == []
+    assert under_strict(exported) == [
         "The review R1 was given, under `strict`, by payments, whose identity was not verified.",
         "The Confirm D4 was answered, under `strict`, by lead, whose identity was not verified.",
         "The sign-off S1 was given, under `strict`, by lead, whose identity was not verified.",
     ]
-    assert under_strict(bundle, since=10) == []
-    assert under_strict(bundle, verified=True) == []
+    assert under_strict(exported, since=10) == []
+    assert under_strict(exported, verified=True) == []
     reviews = ("The review R1 was given", "The review R2 was given")
-    assert under_strict(bundle, name="author") == [
+    assert under_strict(exported, name="author") == [
         f"{act}, under `strict`, by author, the author."
         for act in (*reviews, "The Confirm D4 was answered", "The sign-off S1 was given")
     ]
 
 
-def test_strict_knows_an_author_who_was_listed_later(bundle):
-    commits = [json.loads(line) for line in forging.read(bundle)]
+def test_strict_knows_an_author_who_was_listed_later(exported):
+    commits = [json.loads(line) for line in forging.read(exported)]
     for event in (event for commit in commits for event in commit["events"] if event["type"] == "lane.added"):
         event["data"]["author"] = "author@example.com"
-    forging.rehash(bundle, commits)
-    faults = under_strict(bundle, name="author", verified=True)
+    forging.rehash(exported, commits)
+    faults = under_strict(exported, name="author", verified=True)
     assert "The review R1 was given, under `strict`, by author, the author." in faults
 
 
 @pytest.mark.parametrize("heavy", ["make soak", None])
-def test_a_risky_landing_needs_the_heavy_check_if_the_logged_settings_have_one(bundle, heavy):
-    commits = [json.loads(line) for line in forging.read(bundle)]
+def test_a_risky_landing_needs_the_heavy_check_if_the_logged_settings_have_one(exported, heavy):
+    commits = [json.loads(line) for line in forging.read(exported)]
     for event in (event for commit in commits for event in commit["events"]):
         if event["type"] == "settings.changed":
             event["data"]["settings"]["checks"]["heavy"] = heavy
         elif event["type"] == "lane.noted" and event["lanes"] == [1]:
             event.update(type="lane.flagged", data={})
-    forging.rehash(bundle, commits)
-    problems = [problem.message for problem in Bundle(bundle).verify().problems]
+    forging.rehash(exported, commits)
+    problems = [problem.message for problem in Bundle(exported).verify().problems]
     assert any("it is risky, and lacks the heavy check" in problem for problem in problems) == bool(heavy)
 
 
-def test_a_change_to_ci_that_relay_merged_needs_an_approval_of_those_edits(bundle):
-    forging.edit(bundle, "lane.offered", 9, lambda event: event["data"]["offer"]["edits"].update(CODEOWNERS="0"))
-    [problem] = Bundle(bundle).verify().problems
+def test_a_change_to_ci_that_relay_merged_needs_an_approval_of_those_edits(exported):
+    forging.edit(exported, "lane.offered", 9, lambda event: event["data"]["offer"]["edits"].update(CODEOWNERS="0"))
+    [problem] = Bundle(exported).verify().problems
     assert "CODEOWNERS or CI, and lacks an approval" in problem.message
 
 
-def test_a_landing_outside_the_gate_is_reported(bundle):
-    position = forging.edit(bundle, "lane.landed", 3, without(commit="0" * 40, outside_gate=True))
-    found = Bundle(bundle).verify()
+def test_a_landing_outside_the_gate_is_reported(exported):
+    position = forging.edit(exported, "lane.landed", 3, without(commit="0" * 40, outside_gate=True))
+    found = Bundle(exported).verify()
     assert (found.ok, [(note.code, note.position) for note in found.notes]) == (True, [("outside_gate", position)])

@@ -8,6 +8,7 @@ import sys
 import tarfile
 import tempfile
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 from unittest import mock
 
@@ -36,21 +37,26 @@ def kept_logs():
 
 def kept_types():
     """The types of event that some kept log holds."""
-    types = set()
-    for archive in kept_logs():
-        with tarfile.open(archive) as tar:
-            types |= {entry["type"] for line in tar.extractfile("log.jsonl") for entry in json.loads(line)["events"]}
-    return types
+    lines = (line for archive in kept_logs() for line in _files(archive)["log.jsonl"].splitlines())
+    return {entry["type"] for line in lines for entry in json.loads(line)["events"]}
+
+
+@cache
+def _files(archive):
+    with tarfile.open(archive) as tar:
+        return {member.name: tar.extractfile(member).read() for member in tar}
+
+
+def extract(archive, folder):
+    repos.write(folder, _files(archive))
+    return folder
 
 
 def unpack(archive, project, *, restore=True):
     """Gives the project the archive's repository and log. Returns the bundle's folder."""
-    folder = project.root.parent / "bundle"
-    with tarfile.open(archive) as tar:
-        repos.write(folder, {member.name: tar.extractfile(member).read() for member in tar})
-    repos.git(folder, "clone", "-q", "-b", "main", "repository.git", project.root)
-    project.git("config", "user.email", "author@example.com")
-    project.git("config", "user.name", "Author")
+    folder = extract(archive, project.root.parent / "bundle")
+    author = ("-c", "user.email=author@example.com", "-c", "user.name=Author")
+    repos.git(folder, "clone", "-q", "-b", "main", *author, "repository.git", project.root)
     project.settings |= {"people": sample.SETTINGS["people"]}
     repos.write(project.root, {"relay.toml": toml(project.settings)})
     if restore:
