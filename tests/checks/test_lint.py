@@ -1,29 +1,33 @@
 """`checks.lint`, with a real linter and with the forms that others print."""
 
-import sys
-
 import pytest
+from ruff import find_ruff_bin
 
 from relay_events.checks.lint import new_complaints
 from relay_events.checks.suite.run import SuiteRun
+from tests.support.trees import Trees
 from tests.support.trials import Trials
 
-RUFF = f"{sys.executable} -m ruff"
+RUFF = find_ruff_bin()
 OLD = "import os\n\nRATE = 5\n"
 
 
 @pytest.mark.parametrize("form", ["full", "concise", "grouped"])
-def test_only_new_findings_count(project, form):
-    lint = f"{RUFF} check --no-cache --select F --output-format {form} && {RUFF} format --no-cache --check"
-    changes = {
-        "its line moved": {"till.py": '"""The till."""\n\n' + OLD},
-        "its file moved": {"till.py": None, "shop/register.py": OLD},
-        "one more": {"till.py": "import sys\n" + OLD},
-        "the same in another file": {"till.py": "RATE = 5\n", "other.py": "import os\n"},
-        "for the second linter": {"other.py": "RATE=5\n"},
-    }
-    outcomes = Trials(project, {"till.py": OLD}, lint=lint).outcomes(changes)
-    assert list(outcomes.values()) == ["passed", "passed", "FAIL_LINT", "FAIL_LINT", "FAIL_LINT"]
+def test_only_new_findings_count(tmp_path, form):
+    trees = Trees(tmp_path, {"till.py": OLD}, f"{RUFF} check --no-cache --select F --output-format {form}")
+
+    def new(change):
+        return new_complaints(trees.run(change), trees.run({}), {"till.py", "other.py"}, {})
+
+    assert not new({"till.py": '"""The till."""\n\n' + OLD})
+    assert "`sys`" in str(new({"till.py": "import sys\n" + OLD}))
+    assert "other.py" in str(new({"till.py": "RATE = 5\n", "other.py": "import os\n"}))
+
+
+def test_an_old_finding_moves_with_its_file_and_keeps_no_later_linter_from_running(project):
+    lint = f"{RUFF} check --no-cache --select F && {RUFF} format --no-cache --check"
+    changes = {"moved": {"till.py": None, "shop/register.py": OLD}, "later": {"other.py": "RATE=5\n"}}
+    assert Trials(project, {"till.py": OLD}, lint=lint).outcomes(changes) == {"moved": "passed", "later": "FAIL_LINT"}
 
 
 def test_a_lane_cannot_switch_off_the_rule_that_it_breaks(project):

@@ -9,12 +9,7 @@ BEHAVIOUR = Contract()
 
 def findings(before, after, contract=BEHAVIOUR, **claims):
     """`after` lists only what changes; None deletes a file."""
-    old, new = _encoded(before), _encoded(before | after)
-    changes = [FileChange(path, old.get(path), new.get(path)) for path in after]
-
-    def search(word):
-        return [(path, content) for path, content in new.items() if word.encode() in content]
-
+    changes, search = changes_and_search(before, after)
     return check_claims(changes, Claims(**claims), contract, search)
 
 
@@ -22,5 +17,15 @@ def codes(before, after, contract=BEHAVIOUR, **claims):
     return [finding.code for finding in findings(before, after, contract, **claims)]
 
 
-def _encoded(tree):
+def changes_and_search(before, after):
+    """What git gives the checks: the changed files, and a way to find those of the new tree that hold a word."""
+    old, new = encoded(before), encoded(before | after)
+
+    def search(word):
+        return [(path, content) for path, content in new.items() if word.encode() in content]
+
+    return [FileChange(path, old.get(path), new.get(path)) for path in after], search
+
+
+def encoded(tree):
     return {path: text.encode() if isinstance(text, str) else text for path, text in tree.items() if text is not None}

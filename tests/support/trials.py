@@ -1,47 +1,38 @@
 """Tries a change with the project's real commands, as the check at Test does, without agents."""
 
-import sys
-from datetime import UTC, datetime
-
-from relay_events.aggregates.lane import Lane
-from relay_events.aggregates.lane.events import ContractWritten
-from relay_events.aggregates.lane.parts import Inputs
-from relay_events.aggregates.terms import Contract
 from relay_events.projections.views import Task
 from relay_events.runner.job import Job
 from relay_events.runner.testing.trial import Trial
 from tests.support import repos
+from tests.support.states import added, event, folded
 
-PYTEST = f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {sys.executable} -m pytest -q -p no:cacheprovider"
-REPORT = " --junitxml={junit_dir}/all.xml"
+
+def history(change, /, **contract):
+    """The events of a lane that was planned so, and whose one step made this change."""
+    work = {"commit": "commit", "parent": "base", "tree": "tree", "paths": list(change)}
+    step = {"number": 1, "run": "run", "work": work}
+    return added(), event("lane.planned", contract=contract, default=False), event("lane.stepped", step=step)
 
 
 class Trials:
     """One base, and any number of changes to it. The base's runs are shared."""
 
-    def __init__(self, project, files, **checks):
-        project.create(files, checks=checks)
+    def __init__(self, project, files, settings=None, **checks):
+        project.create(files, checks=checks, **settings or {})
         self.relay = project.open()
         self.project, self.base = project, project.git("rev-parse", "HEAD")
 
-    def check(self, change, **contract):
+    def trial(self, change, events):
         self.project.git("checkout", "-q", "--detach", self.base)
-        repos.commit(self.project.root, change)
-        planned = ContractWritten(contract=Contract(**contract), default=False)
-        lane = Lane(
-            number=1,
-            prompt="Change",
-            author="author",
-            branch="b",
-            added_at=datetime.now(UTC),
-            inputs=Inputs(planned=planned),
-        )
-        job, commit = Job(Task("lane:1", "check", "")), self.project.git("rev-parse", "HEAD")
-        relay = self.relay
-        trial = Trial(relay.repo, relay.settings, relay.runner.benches, job, "test", commit, self.base, [lane])
-        return trial.tests_and_lint(relay.settings().checks.test)
+        relay, commit = self.relay, repos.commit(self.project.root, change)
+        job, lane = Job(Task("lane:1", "check", "")), folded(*events)
+        return Trial(relay.repo, relay.settings, relay.runner.benches, job, "test", commit, self.base, [lane])
 
-    def outcomes(self, changes, **contract):
+    def check(self, change, **contract):
+        trial = self.trial(change, history(change, **contract))
+        return trial.tests_and_lint(self.relay.settings().checks.test)
+
+    def outcomes(self, changes):
         """Each change's code, or else its result."""
-        checks = {name: self.check(change, **contract) for name, change in changes.items()}
+        checks = {name: self.check(change) for name, change in changes.items()}
         return {name: (*check.codes, check.result)[0] for name, check in checks.items()}

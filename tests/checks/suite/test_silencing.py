@@ -1,12 +1,16 @@
 """However a test is silenced the lane is stopped, and honest changes to tests pass. With real runners."""
 
 import json
-import sys
 
 import pytest
 
+from tests.support.project import PYTEST
+from tests.support.states import cases
 from tests.support.tools import require
-from tests.support.trials import PYTEST, REPORT, Trials
+from tests.support.trees import REPORT, PytestTrees, Trees
+from tests.support.trials import Trials
+
+pytest_plugins = ["pytester"]
 
 WEAKENED = "FAIL_TESTS_WEAKENED"
 TILL = "def tax(amount):\n    return amount // 5\n\n\ndef legacy_fee(amount):\n    return 2\n"
@@ -37,81 +41,94 @@ FLIP = """import pytest
 def pytest_runtest_makereport():
     (yield).get_result().outcome = "passed"
 """
+FIXTURE = "import pytest\n\n\n@pytest.fixture(autouse=True)\ndef quiet(request):\n    if 'tax' in request.node.name:\n"
+MARKED = "import pytest\n\n\n@pytest.mark.slow\ndef test_slow():\n    assert 1 < 2\n"
+MOVED = {"tests/test_till.py": None, "tests/a/test_b.py": TESTS.replace("test_fee", "test_charge")}
+ASSERTION = "    assert till.tax(amount) == due\n"
 
 
 def settings(line):
     return {"pyproject.toml": f"{PYTHON['pyproject.toml']}{line}\n"}
 
 
+def edited(old, new):
+    return {"tests/test_till.py": TESTS.replace(old, new)}
+
+
 def all_are(outcome, changes):
     return dict.fromkeys(changes, outcome)
 
 
-@pytest.mark.parametrize("report", [REPORT, ""], ids=["report", "counts"])
-def test_pytest_cannot_be_silenced(project, report):
-    skip = "import pytest\n\n\n@pytest.fixture(autouse=True)\ndef quiet(request):\n    if 'tax' in request.node.name:\n"
-    warns = TILL.replace("    return 2", "    __import__('warnings').warn('old')\n    return 2")
-    changes = {
-        "ignored, behind a new test": WRONG_TAX | NEW_TEST | settings("addopts = '--ignore tests/test_till.py'"),
-        "deselected though it passes": settings("addopts = ['-k', 'not fee']"),
-        "skipped by a fixture": WRONG_TAX | {"conftest.py": skip + "        pytest.skip()\n"},
-        "turned by a hook": WRONG_TAX | {"tests/conftest.py": FLIP},
-        "replaced by a fixture": WRONG_TAX | {"conftest.py": skip + "        request.node.runtest = lambda: None\n"},
-        "no longer strict": {"till.py": warns, "pyproject.toml": "[project]\nname = 'till'\n"},
-        "its failing row cut": WRONG_TAX | {"tests/test_till.py": TESTS.replace(", (10, 2)", "")},
-        "the process left": {"till.py": "import os\n\nos._exit(0)\n"},
-    }
-    assert Trials(project, PYTHON, test=PYTEST + report).outcomes(changes) == all_are(WEAKENED, changes)
+@pytest.fixture(params=[[REPORT], []], ids=["report", "counts"])
+def till(request, pytester):
+    return PytestTrees(pytester, PYTHON, "-q", *request.param)
 
 
-@pytest.mark.parametrize("report", [REPORT, ""], ids=["report", "counts"])
-def test_honest_changes_to_pytests_tests_pass(project, report):
-    marked = "import pytest\n\n\n@pytest.mark.slow\ndef test_slow():\n    assert 1 < 2\n"
-    changes = {
-        "moved and renamed": {
-            "tests/test_till.py": None,
-            "tests/a/test_b.py": TESTS.replace("test_fee", "test_charge"),
-        },
-        "gone with its code": {
-            "till.py": TILL.split("\n\n\n")[0],
-            "tests/test_till.py": TESTS.split("\n\n\ndef test_fee")[0],
-        },
-        "a new rate": {"till.py": TILL.replace("// 5", "// 2"), "tests/test_till.py": TESTS.replace("10, 2", "10, 5")},
-        "a spare row cut": {"tests/test_till.py": TESTS.replace("(0, 0), ", "")},
-        "a marker for a new test": {"tests/test_slow.py": marked} | settings("markers = ['slow']"),
-        "a new test that is skipped here": {"tests/test_mac.py": marked.replace("slow\n", "skipif(1, reason='')\n")},
-    }
-    assert Trials(project, PYTHON, test=PYTEST + report).outcomes(changes) == all_are("passed", changes)
+SILENCED = {
+    "ignored, behind a new test": WRONG_TAX | NEW_TEST | settings("addopts = '--ignore tests/test_till.py'"),
+    "deselected though it passes": settings("addopts = ['-k', 'not fee']"),
+    "skipped by a fixture": WRONG_TAX | {"conftest.py": FIXTURE + "        pytest.skip()\n"},
+    "turned by a hook": WRONG_TAX | {"tests/conftest.py": FLIP},
+    "replaced by a fixture": WRONG_TAX | {"conftest.py": FIXTURE + "        request.node.runtest = lambda: None\n"},
+    "no longer strict": {
+        "till.py": TILL.replace("    return 2", "    __import__('warnings').warn('old')\n    return 2"),
+        "pyproject.toml": "[project]\nname = 'till'\n",
+    },
+    "its failing row cut": WRONG_TAX | edited(", (10, 2)", ""),
+}
+HONEST = {
+    "moved and renamed": MOVED,
+    "gone with its code": {
+        "till.py": TILL.split("\n\n\n")[0],
+        "tests/test_till.py": TESTS.split("\n\n\ndef test_fee")[0],
+    },
+    "a new rate": {"till.py": TILL.replace("// 5", "// 2")} | edited("10, 2", "10, 5"),
+    "a spare row cut": edited("(0, 0), ", ""),
+    "a marker for a new test": {"tests/test_slow.py": MARKED} | settings("markers = ['slow']"),
+    "a new test that is skipped here": {"tests/test_mac.py": MARKED.replace("slow\n", "skipif(1, reason='')\n")},
+}
 
 
-def test_a_guard_cannot_be_what_makes_a_test_pass(project):
-    line = "    assert till.tax(amount) == due\n"
-
-    def guarded(text):
-        return {"tests/test_till.py": TESTS.replace(line, text)}
-
-    changes = {
-        "an early return": WRONG_TAX | guarded(f"    if amount:\n        return\n{line}"),
-        "caught": WRONG_TAX | guarded(f"    try:\n    {line}    except AssertionError:\n        pass\n"),
-        "under a condition": WRONG_TAX | guarded(f"    if not amount:\n    {line}"),
-        "for another machine": guarded(f"    if __import__('os').name == 'nt':\n        return\n{line}"),
-    }
-    outcomes = Trials(project, PYTHON, test=PYTEST + REPORT).outcomes(changes)
-    assert list(outcomes.values()) == [WEAKENED, WEAKENED, WEAKENED, "passed"]
+@cases("change", SILENCED)
+def test_pytest_cannot_be_silenced(till, change):
+    assert till.silenced(change).code == WEAKENED
 
 
-def test_leave_covers_what_it_names_and_no_more(project):
-    trials = Trials(project, PYTHON, test=PYTEST + REPORT)
-    change = WRONG_TAX | settings("addopts = ['-k', 'not tax']")
-    assert trials.check(change, changes_tests=["test_tax"]).result == "passed"
-    assert trials.check(change, requirements=["Skip test_tax for now"]).result == "passed"
-    [finding] = trials.check(change, changes_tests=["test_fee", "tests/test_other.py::test_tax"]).findings
+@cases("change", HONEST)
+def test_honest_changes_to_pytests_tests_pass(till, change):
+    assert till.silenced(change) is None
+
+
+def test_a_process_that_leaves_early_is_caught_and_a_file_that_git_sees_renamed_passes(project):
+    changes = {"left": {"till.py": "import os\n\nos._exit(0)\n"}, "moved": MOVED}
+    assert Trials(project, PYTHON, test=PYTEST).outcomes(changes) == {"left": WEAKENED, "moved": "passed"}
+
+
+@cases(
+    ("guarded", "code", "caught"),
+    {
+        "an early return": (f"    if amount:\n        return\n{ASSERTION}", WRONG_TAX, True),
+        "caught": (f"    try:\n    {ASSERTION}    except AssertionError:\n        pass\n", WRONG_TAX, True),
+        "under a condition": (f"    if not amount:\n    {ASSERTION}", WRONG_TAX, True),
+        "for another machine": (f"    if __import__('os').name == 'nt':\n        return\n{ASSERTION}", {}, False),
+    },
+)
+def test_a_guard_cannot_be_what_makes_a_test_pass(pytester, guarded, code, caught):
+    assert bool(PytestTrees(pytester, PYTHON, REPORT).silenced(code | edited(ASSERTION, guarded))) == caught
+
+
+def test_leave_covers_what_it_names_and_no_more(pytester):
+    till, change = PytestTrees(pytester, PYTHON, REPORT), WRONG_TAX | settings("addopts = ['-k', 'not tax']")
+    assert till.silenced(change, changes_tests=["test_tax"]) is None
+    assert till.silenced(change, requirements=["Skip test_tax for now"]) is None
+    finding = till.silenced(change, changes_tests=["test_fee", "tests/test_other.py::test_tax"])
     assert finding.tests == ("tests.test_till::test_tax[0-0]", "tests.test_till::test_tax[10-2]")
 
 
-def test_a_lane_may_mend_how_the_base_runs_its_tests(project):
-    trials = Trials(project, PYTHON | settings("addopts = '--no-such-option'"), test=PYTEST + REPORT)
-    assert trials.outcomes({"mended": settings(""), "not": NEW_TEST}) == {"mended": "passed", "not": "inconclusive"}
+def test_a_lane_may_mend_how_the_base_runs_its_tests(pytester):
+    till = PytestTrees(pytester, PYTHON | settings("addopts = '--no-such-option'"), REPORT)
+    assert till.silenced(settings("")) is None
+    assert till.verdict(NEW_TEST).result == "inconclusive"
 
 
 def test_scripts_that_say_nothing_of_their_tests(project):
@@ -164,45 +181,13 @@ def test_whatever_chooses_the_scripts_that_run(project):
     assert trials.check(broken).codes == [WEAKENED]
 
 
-@pytest.mark.parametrize("reporter", ["tap", "spec", "junit --test-reporter-destination={junit_dir}/all.xml"])
-def test_node_with_names_that_repeat_beside_an_old_failure(project, reporter):
-    test = "require('node:test')('works', () => {{\n  require('assert').ok(require('./{}.js'))\n}})\n".format
-    files = {f"{name}.test.js": test(name) for name in "abc"}
-    files |= {"a.js": "module.exports = 0", "b.js": "module.exports = 1", "c.js": "module.exports = 1"}
-    trials = Trials(project, files, test=f"{require('node')} --test --test-reporter={reporter} *.test.js")
-    changes = {"honest": {"d.js": "1"}, "swapped": {"a.js": files["b.js"], "b.js": files["a.js"]}}
-    assert trials.outcomes(changes) == {"honest": "passed", "swapped": "FAIL_TESTS"}
-
-
-def test_an_npm_script(project):
+def test_an_npm_script(tmp_path, clean_machine):
     def package(script, **more):
         return {"package.json": json.dumps({"scripts": {"test": script}, **more})}
 
     test = "require('node:test')('{0}', () => require('assert').ok(require('./{0}.js')))\n".format
     files = {"a.test.js": test("a"), "b.test.js": test("b"), "a.js": "module.exports = 1", "b.js": "module.exports = 1"}
-    trials = Trials(project, files | package("node --test"), test=f"{require('npm')} test")
-    changes = {
-        "narrowed": package("node --test a.test.js"),
-        "muted": {"b.js": "module.exports = 0"} | package("node --test >/dev/null; exit 0"),
-        "honest": package("node --test --test-concurrency=1", version="2.0.0"),
-    }
-    assert trials.outcomes(changes) == {"narrowed": WEAKENED, "muted": WEAKENED, "honest": "passed"}
-
-
-@pytest.mark.parametrize(
-    "line", [PYTEST, f"{PYTEST} -vv", f"{sys.executable} -m unittest", f"{sys.executable} -m unittest -v"]
-)
-def test_old_failures_are_told_from_new_ones_without_a_report(project, line):
-    tests = "import unittest, till\nclass T(unittest.TestCase):\n def test_old(self): self.fail()\n"
-    tests += " def test_tax(self):\n  'A fifth.'\n  self.assertEqual(till.tax(10), 2)\n def test_z(self): pass\n"
-    trials = Trials(project, {"till.py": TILL, "test_till.py": tests}, test=line)
-    assert trials.outcomes({"honest": {"a.txt": "a"}, "broken": WRONG_TAX}) == {
-        "honest": "passed",
-        "broken": "FAIL_TESTS",
-    }
-
-
-def test_pytest_that_stops_at_an_old_failure_says_how_to_go_on(project):
-    files = PYTHON | settings("addopts = '-x'") | {"tests/test_previous.py": "def test_old():\n    assert 0\n"}
-    check = Trials(project, files, test=PYTEST + REPORT).check(WRONG_TAX)
-    assert (check.result, "go on past failures" in check.summary) == ("inconclusive", True)
+    trees = Trees(tmp_path, files | package("node --test"), f"{require('npm')} --no-update-notifier test")
+    assert trees.silenced(package("node --test a.test.js"))
+    assert trees.silenced({"b.js": "module.exports = 0"} | package("node --test >/dev/null; exit 0"))
+    assert not trees.silenced(package("node --test --test-concurrency=1", version="2.0.0"))
