@@ -5,11 +5,13 @@ import pytest
 from tests.support import repos
 from tests.support.project import PEOPLE
 
-GUARDS = {"strict": True, "owners": {"review": "always"}, "checks": {"irreversible": ["prod/**"], "lint": "true"}}
+CHECKS = {"irreversible": ("prod/**",), "lint": "true", "test_agent": "always"}
+GUARDS = {"strict": True, "owners": {"review": "always"}, "checks": CHECKS}
 
 
 def guards(settings):
-    return settings.strict, settings.owners.review, settings.checks.irreversible, settings.checks.lint
+    checks = {name: getattr(settings.checks, name) for name in CHECKS}
+    return {"strict": settings.strict, "owners": {"review": settings.owners.review}, "checks": checks}
 
 
 @pytest.mark.parametrize("how", ["older branch", "branch without the file", "edit", "not pulled", "not pushed"])
@@ -30,7 +32,7 @@ def test_no_checkout_weakens_the_guards(project, tmp_path, how):
         (repos.write if how == "edit" else repos.commit)(project.root, {"relay.toml": weak})
 
     for relay in (running, project.open()):
-        assert guards(relay.settings()) == (True, "always", ("prod/**",), "true")
+        assert guards(relay.settings()) == GUARDS
     assert ("strict" in (relay.settings_problem or "")) == (how in ("edit", "not pushed"))
 
 
