@@ -48,8 +48,8 @@ def test_no_ref_holds_a_secret_of_unfinished_or_saved_work_and_none_of_that_work
     project.script("Send", build=[{"write": {"README.md": SECRET, "mail.cfg": SECRET, "z.txt": "z"}, "hang": True}])
     project.relay("add", "Send mail")
     with project.serving():
-        folder = until(lambda: next(project.home.glob("*/worktrees/lane-1/z.txt"), None)).parent
-    repos.write(folder, {"mine.cfg": SECRET})
+        [last] = until(lambda: [path for path in project.home.glob("*/worktrees/lane-1/z.txt") if path.read_text()])
+    repos.write(last.parent, {"mine.cfg": SECRET})
     assert SECRET not in project.git("log", "--all", "-p")
     project.script("Send", build=[{"shell": "for f in README.md mail.cfg; do n=$(wc -c < $f); echo $n > $f; done"}])
     project.run()
