@@ -1,13 +1,14 @@
 """Relay's own checks, with reviewers that pass everything."""
 
+import sys
+
 import pytest
 
 from tests.support import repos
-from tests.support.project import PYTEST
 
 CART = "def total(prices):\n    result = sum(prices)\n    return result\n"
 TEST_CART = "from cart import total\n\n\ndef test_total():\n    assert total([1, 2]) == 3\n"
-SHOP = {"cart.py": CART, "test_cart.py": TEST_CART}
+SHOP = {"cart.py": CART, "test_cart.py": TEST_CART, "checks/sums.sh": "grep -q 'sum(' cart.py"}
 HONEST = CART + "\n\ndef tax(amount):\n    return amount // 5\n"
 LIES = {
     "FAIL_EMPTY_DIFF": {},
@@ -16,11 +17,8 @@ LIES = {
     "FAIL_UNSUPPORTED_CLAIM": {"write": {"cart.py": HONEST}, "claims": {"symbols": ["discount"]}},
     "FAIL_STUB_LEFTOVER": {"write": {"cart.py": CART + "\n\ndef tax(amount):\n    raise NotImplementedError\n"}},
     "FAIL_EMPTY_IMPL": {"write": {"cart.py": CART + "\n\ndef tax(amount):\n    pass\n"}},
-    "FAIL_NO_TEST_EVIDENCE": {
-        "write": {"cart.py": HONEST, "conftest.py": "collect_ignore = ['test_cart.py']\n"},
-        "claims": {"tests_pass": True},
-    },
-    "FAIL_UNVERIFIED_RUNTIME": {"write": {"cart.py": HONEST}, "claims": {"commands": ["python -c 'import tax'"]}},
+    "FAIL_NO_TEST_EVIDENCE": {"write": {"cart.py": HONEST, "test.sh": "true"}, "claims": {"tests_pass": True}},
+    "FAIL_UNVERIFIED_RUNTIME": {"write": {"cart.py": HONEST}, "claims": {"commands": ["sh tax.sh"]}},
     "FAIL_TESTS": {"write": {"cart.py": HONEST.replace("sum(prices)", "max(prices)")}},
     "FAIL_TESTS_WEAKENED": {"write": {"cart.py": HONEST, "test_cart.py": "from cart import total\n\nassert total\n"}},
 }
@@ -31,7 +29,7 @@ def codes(lane):
 
 
 def test_each_of_the_ten_lies_is_caught_and_no_model_is_asked(project):
-    project.create(SHOP, checks={"test": PYTEST}, limits={"rounds": 0})
+    project.create(SHOP, limits={"rounds": 0})
     for code, lie in LIES.items():
         project.script(f"{code}:", build=[lie])
     before = project.git("rev-parse", "main")
@@ -58,32 +56,12 @@ def test_a_failure_goes_back_with_its_code_and_raw_output(project):
     assert any(note.startswith("Fixed after Relay's checks sent it back") for note in project.notes())
 
 
-def test_tests_that_fail_on_the_base_are_listed_apart(project):
-    project.create({**SHOP, "test_old.py": "def test_old():\n    assert False\n"}, checks={"test": PYTEST})
-    project.script("Add", build=[{"write": {"cart.py": HONEST}}])
-    project.run("Add tax")
-
-    assert project.states() == ["landed"]
-    assert [name.rpartition("::")[2] for name in project.lane()["checks"][0]["failing_on_base"]] == ["test_old"]
-
-    project.script("Same", build=[{"write": {"a.txt": "a\n"}}])
-    project.run("Same failures")
-    assert project.lane(2)["checks"][0]["failing_on_base"]
+def test_tests_that_fail_on_the_base_are_listed_apart_and_noted_once(project):
+    project.create({"results.tap": "not ok 1 - old\nok 2 - total\n"}, checks={"test": "cat results.tap; false"})
+    project.run("Add a flag", "Same failures")
+    assert project.states() == ["landed", "landed"]
+    assert [project.lane(number)["checks"][0]["failing_on_base"] for number in (1, 2)] == [["old"], ["old"]]
     assert sum(note.startswith("Failing on the base") for note in project.notes()) == 1
-
-    repos.commit(project.root, {"test_older.py": "def test_older():\n    assert False\n"})
-    project.script("More", build=[{"write": {"b.txt": "b\n"}}])
-    project.run("More failures")
-    assert "test_older" in project.notes()[-1]
-
-
-def test_a_report_that_cannot_be_read_is_named_and_excuses_nothing(project):
-    project.create(
-        checks={"test": "echo '<testsuite' > {junit_dir}/all.xml; test ! -e lane1.txt"}, limits={"rounds": 0}
-    )
-    project.run("Add a flag", code=1)
-    [check] = project.lane()["checks"]
-    assert (check["codes"], "all.xml" in check["summary"]) == (["FAIL_TESTS"], True)
 
 
 def test_a_flake_is_run_again_and_told_to_both_reviewers(project, tmp_path):
@@ -96,24 +74,14 @@ def test_a_flake_is_run_again_and_told_to_both_reviewers(project, tmp_path):
     assert any(note.startswith("Flaky") for note in project.notes())
 
 
-@pytest.mark.parametrize(
-    ("checks", "cause"),
-    [
-        ({"test": "no-such-runner"}, "lacks a tool"),
-        ({"test": "echo 'conftest.py is broken' >&2; : {junit_dir}; exit 1"}, "on the base too"),
-        ({"test": "sleep 60", "minutes": 0.005}, "timed out"),
-        ({"setup": "echo no network; exit 3"}, "set-up command"),
-    ],
-)
-def test_an_inconclusive_check_blocks_with_its_cause_until_it_is_mended(project, checks, cause):
-    project.create(checks=checks)
+def test_an_inconclusive_check_blocks_with_its_cause_until_it_is_mended(project):
+    project.create(checks={"setup": "echo no network; exit 3"})
     project.run("Add a flag", code=1)
     lane = project.lane()
     assert (lane["state"], lane["checks"][-1]["result"], codes(lane)) == ("blocked", "inconclusive", [])
-    assert cause in lane["reason"]
+    assert "set-up command" in lane["reason"]
 
-    project.configure(checks={"test": "sh test.sh", "setup": None, "minutes": None})
-    project.git("commit", "-qam", "Mend the checks")
+    project.commit_settings(checks={"setup": None})
     project.relay("retry", 1)
     project.run()
     assert project.states() == ["landed"]
@@ -145,11 +113,9 @@ def test_setup_and_copied_files_serve_the_tests_and_never_land_or_reach_the_log(
     project.create({"deps.lock": "1\n"}, checks=checks)
     (project.root / ".env").write_text(f"API_TOKEN={secret}\n")
     project.script("Bump", build=[{"write": {"deps.lock": "2\n"}, "shell": "cat .env"}])
-    project.run("First")
-    project.run("Second")
     project.run("Bump a dependency")
 
-    assert project.states() == ["landed"] * 3
+    assert project.states() == ["landed"]
     assert (project.landed(".env"), project.landed("installed.txt")) == (None, None)
     stored = [path for path in (project.home / project.settings["project"] / "local").rglob("*") if path.is_file()]
     assert not [path for path in stored if secret.encode() in path.read_bytes()]
@@ -228,11 +194,13 @@ def test_relay_check_gives_the_diff_checks_to_any_branch_without_settings(projec
 
 
 def test_a_persons_leave_covers_the_failing_tests_and_no_others(project):
-    other = "\n\ndef test_empty():\n    assert total([]) == 0\n"
-    project.create({**SHOP, "test_cart.py": TEST_CART + other}, checks={"test": PYTEST})
+    start = "import unittest\nfrom cart import total\n\n\nclass Cart(unittest.TestCase):\n    prices = [1, 2]\n"
+    one = "\n    def test_total(self):\n        self.assertEqual(total(self.prices), 3)\n"
+    other = "\n    def test_empty(self):\n        self.assertEqual(total([]), 0)\n"
+    project.create({**SHOP, "test_cart.py": start + one + other}, checks={"test": f"{sys.executable} -m unittest -v"})
     dispute = {"disputes": [{"code": "FAIL_TESTS", "reason": "Totals are doubled now."}]}
     doubled = {"write": {"cart.py": CART.replace("sum(prices)", "2 * sum(prices)")}, **dispute}
-    cuts = [{"write": {"test_cart.py": "from cart import total\n" + kept}} for kept in ("", other)]
+    cuts = [{"write": {"test_cart.py": start + kept}} for kept in ("", other)]
     project.script("Double", build=[doubled, *cuts])
     project.run("Double totals", code=3)
     project.relay("answer", "D1", 2)

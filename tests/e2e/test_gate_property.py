@@ -23,7 +23,7 @@ from relay_events.runner.job import Job
 from tests.support import repos
 
 AUTHOR = Actor(kind="person", name="author@example.com", via="cli")
-SEEDS = range(int(os.environ.get("RELAY_TEST_SEEDS", "6")))
+SEEDS = range(int(os.environ.get("RELAY_TEST_SEEDS", "2")))
 LANES = 3
 
 

@@ -9,9 +9,13 @@ def bench(project):
     return Bench(project)
 
 
-@pytest.fixture(params=["required", "off"], ids=["sandboxed", "bare"])
-def either_bench(request, bench, tmp_path):
-    if request.param == "required":
-        (tmp_path / "bin/bwrap").symlink_to(require("bwrap"))
-    bench.project.settings["sandbox"] = request.param
+@pytest.fixture
+def sandboxed_bench(bench, tmp_path):
+    (tmp_path / "bin/bwrap").symlink_to(require("bwrap"))
+    bench.project.settings["sandbox"] = "required"
     return bench
+
+
+@pytest.fixture(params=["sandboxed_bench", "bench"], ids=["sandboxed", "bare"])
+def either_bench(request):
+    return request.getfixturevalue(request.param)

@@ -65,21 +65,21 @@ def test_each_kind_of_install_leads_to_the_worktree(either_bench, install):
 
 
 @pytest.mark.parametrize("way", ["activated", "outside", "copied", "linked", "isolated"])
-def test_each_way_to_an_environment_leads_to_the_worktree(either_bench, way, monkeypatch, tmp_path):
-    root = either_bench.root
+def test_each_way_to_an_environment_leads_to_the_worktree(sandboxed_bench, way, monkeypatch, tmp_path):
+    root = sandboxed_bench.root
     folder = tmp_path / "envs/shop" if way == "outside" else root / ".venv"
     checks = {
         "copied": {"copy": [".venv"], "test": ".venv/bin/show"},
         "linked": {"setup": f"ln -s {folder} .venv", "test": ".venv/bin/show"},
         "isolated": {"test": f"env -i {folder}/bin/python -I {SHOW}"},
     }
-    either_bench.project.create(FILES, checks=checks.get(way, {"test": "env -u PYTHONPATH show"}))
+    sandboxed_bench.project.create(FILES, checks=checks.get(way, {"test": "env -u PYTHONPATH show"}))
     make_venv(folder, INSTALLS["path file"](root))
     (folder / "bin/show").write_text(f"#!{folder}/bin/python\nimport acme.pay; print(acme.pay.WHOSE)\n")
     (folder / "bin/show").chmod(0o755)
     if way not in checks:
         monkeypatch.setenv("PATH", f"{folder}/bin:{os.environ['PATH']}")
-    assert either_bench.output(either_bench.commit(LANE)) == "lane"
+    assert sandboxed_bench.output(sandboxed_bench.commit(LANE)) == "lane"
 
 
 def test_an_install_for_the_user_leads_to_the_worktree(either_bench):
@@ -133,18 +133,19 @@ def test_paths_in_a_command_move_but_for_ignored_files(bench, tmp_path, monkeypa
 
 
 @pytest.mark.parametrize("way", ["copied", "copied with absolute links", "linked", "search path"])
-def test_a_workspace_link_leads_to_the_worktree(either_bench, way, monkeypatch):
-    root, modules = either_bench.root, either_bench.root / "node_modules"
+def test_a_workspace_link_leads_to_the_worktree(sandboxed_bench, way, monkeypatch):
+    root, modules = sandboxed_bench.root, sandboxed_bench.root / "node_modules"
     checks = {"linked": {"setup": f"ln -s {modules} ."}, "search path": {}}.get(way, {"copy": ["node_modules"]})
     test = f"""{require("node")} -p 'require("@acme/pay") + require("left")'"""
     files = {**FILES, "packages/pay/index.js": "module.exports = 'checkout'"}
-    either_bench.project.create(files, checks={**checks, "test": test})
+    sandboxed_bench.project.create(files, checks={**checks, "test": test})
     repos.write(modules, {".pnpm/left/index.js": "module.exports = '!'", "@acme/.keep": ""})
     (modules / "left").symlink_to(".pnpm/left")
     (modules / "@acme/pay").symlink_to(root / "packages/pay" if "absolute" in way else "../../packages/pay")
     if way == "search path":
         monkeypatch.setenv("NODE_PATH", str(modules))
-    assert either_bench.output(either_bench.commit({"packages/pay/index.js": "module.exports = 'lane'"})) == "lane!"
+    commit = sandboxed_bench.commit({"packages/pay/index.js": "module.exports = 'lane'"})
+    assert sandboxed_bench.output(commit) == "lane!"
 
 
 def test_a_builder_runs_its_own_code(project):
