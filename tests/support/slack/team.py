@@ -58,17 +58,12 @@ class Team:
         self.project.script(prompt, **stages)
         return self.relay.app.do(AUTHOR, lanes.add, prompt)
 
-    def asked(self, title="Which colour?", *labels, readback=None, **question):
+    def asked(self, title="Which colour?", *labels, **question):
         """The card of a new lane's question, for pm. The lane then writes the answer to answer.txt."""
         self._lanes += 1
         step = ask(title, *(labels or ("Red", "Blue")), **{"paths": ["locales/en.txt"], **question})
         before = len(self.cards())
-        self.add(
-            f"Task {self._lanes}.",
-            plan=[step, {}],
-            build=[{"write": {"answer.txt": "$ANSWER"}}],
-            readback=readback or {},
-        )
+        self.add(f"Task {self._lanes}.", plan=[step, {}], build=[{"write": {"answer.txt": "$ANSWER"}}])
         return self.until(lambda: self.cards()[before:])[0]
 
     def question(self, *title_and_labels, readback=None, **more):
