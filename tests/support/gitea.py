@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import shlex
 import socket
 import subprocess
 import urllib.error
@@ -12,11 +13,12 @@ from uuid import uuid4
 import pytest
 
 from tests.support.project import until
-from tests.support.repos import git
+from tests.support.repos import git, script
 from tests.support.tools import require
 
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 PASSWORD = "only-for-this-test"
+_RUNNING = pytest.StashKey()
 SETTINGS = """\
 RUN_MODE = prod
 WORK_PATH = {folder}
@@ -33,6 +35,8 @@ SQLITE_JOURNAL_MODE = WAL
 [security]
 INSTALL_LOCK = true
 PASSWORD_HASH_ALGO = pbkdf2$1$16
+[git.config]
+core.hooksPath = {folder}/hooks
 [oauth2]
 ENABLED = false
 [api]
@@ -56,13 +60,18 @@ class Gitea:
     """`relay` opens pull requests, `payments` may write and review, and `bystander` may only read."""
 
     def __init__(self, folder):
-        with socket.socket() as spare:
-            spare.bind(("127.0.0.1", 0))
-            port = spare.getsockname()[1]
+        self._reserved = socket.socket()  # Nobody else is given its port, and Gitea can still listen there.
+        self._reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        self._reserved.bind(("127.0.0.1", 0))
+        port = self._reserved.getsockname()[1]
         self.url, self.tokens = f"http://127.0.0.1:{port}", {}
         (folder / "app.ini").write_text(SETTINGS.format(folder=folder, port=port))
         program = [require("gitea").resolve(), "--config", folder / "app.ini"]
-        place = {"env": {"HOME": str(folder), "PATH": os.defpath, "USER": "gitea"}, "cwd": folder}
+        # Gitea's own hooks, less the calls that return at once: each loads the whole program.
+        for hook in ("pre-receive", "post-receive"):
+            call = shlex.join(map(str, [*program, "hook", hook]))
+            script(folder / "hooks" / hook, f'[ "$GITEA_INTERNAL_PUSH" = true ] || exec {call}')
+        place = {"env": {"HOME": str(folder), "PATH": os.defpath, "USER": "gitea", "GOGC": "800"}, "cwd": folder}
         with (folder / "output").open("w") as output:
             self.process = subprocess.Popen([*program, "web"], stdout=output, stderr=output, **place)
         try:
@@ -78,6 +87,7 @@ class Gitea:
     def close(self):
         self.process.kill()
         self.process.wait()
+        self._reserved.close()
 
     def token(self, user, *scopes):
         return self.call(user, "POST", f"/users/{user}/tokens", name=uuid4().hex, scopes=scopes)["sha1"]
@@ -109,7 +119,7 @@ class Hosted:
     """A project's repository on Gitea. Its main branch takes no push, and asks for an approval and the check `ci`."""
 
     def __init__(self, server, folder):
-        self.server, self.name = server, f"lead/shop-{uuid4().hex[:8]}"
+        self.server, self.folder, self.name = server, folder, f"lead/shop-{uuid4().hex[:8]}"
         self.url = f"{server.url}/{self.name}"
         server.call("lead", "POST", "/user/repos", name=self.name.partition("/")[2])
         for user in ("relay", "payments"):
@@ -175,7 +185,9 @@ class Hosted:
 
 
 @pytest.fixture(scope="session")
-def gitea(tmp_path_factory):
-    server = Gitea(tmp_path_factory.mktemp("gitea"))
-    yield server
-    server.close()
+def gitea(pytestconfig, tmp_path_factory):
+    """One server for the run, although each module that imports this fixture gets a copy of it."""
+    if _RUNNING not in pytestconfig.stash:
+        server = pytestconfig.stash[_RUNNING] = Gitea(tmp_path_factory.mktemp("gitea"))
+        pytestconfig.add_cleanup(server.close)
+    return pytestconfig.stash[_RUNNING]
