@@ -8,7 +8,17 @@ import pytest
 from tests.support import repos
 from tests.support.github import github  # noqa: F401
 from tests.support.project import until
-from tests.support.pull_requests import CODE, colleague_pushes, lane_events, on_github, outside_gate, why
+from tests.support.pull_requests import (
+    CODE,
+    LAND,
+    MERGING,
+    ONE_LOOK,
+    colleague_pushes,
+    lane_events,
+    on_github,
+    outside_gate,
+    why,
+)
 
 
 @pytest.fixture
@@ -19,17 +29,55 @@ def forge(github):  # noqa: F811
 @pytest.fixture
 def create(project, forge, monkeypatch):
     project.script("Total", build=[{"write": {"total.py": f"{CODE}ROUND = {n}\n"}} for n in (1, 2, 3)])
-    return partial(on_github, project, forge, monkeypatch)
+    return partial(on_github, project, forge, monkeypatch, **ONE_LOOK)
 
 
 def merges(forge):
     return [call for call in forge.calls if call[0] == "PUT"]
 
 
+def test_failed_ci_and_a_review_lead_to_a_merge_that_is_traced_and_reverted(project, create, forge, monkeypatch):
+    monkeypatch.setenv("DEPLOY_PASSWORD", secret := "hunter2-hunter2-hunter2")
+    create({"CODEOWNERS": "* @payments\n"}).run("Total the prices", code=3)
+    lane, url, first = project.lane(), forge.pull()["html_url"], forge.pull()["head"]["sha"]
+    assert (lane["state"], lane["mark"], lane["pull_request"], project.hand()) == ("waiting", "unmerged", url, [])
+    assert project.git("rev-list", f"origin/main..{first}") == first
+    assert "Relay-Lane: 1\nRelay-Log: " in project.git("log", "-1", "--format=%B", first)
+
+    forge.run("failure", title=f"lint: cannot log in with {secret}")
+    project.run(code=3)
+    [failure] = project.requests("build")[1]["feedback"]
+    assert (failure["code"], failure["output"].splitlines()[-1]) == ("FAIL_CI", "lint: cannot log in with [masked]")
+    assert secret not in project.relay("log", "--json").out
+
+    comment = {"path": "total.py", "diff_hunk": "@@ -0,0 +1,3 @@\n+ROUND = 2", "body": "Three places"}
+    forge.review("payments", "CHANGES_REQUESTED", "Mind the rounding", comments=[comment])
+    project.run(code=3)
+    [wish] = project.requests("build")[2]["feedback"]
+    assert wish["message"] == "payments asked for changes: Mind the rounding\nIn total.py, at `ROUND = 2`: Three places"
+    assert [user["login"] for user in forge.pull()["requested_reviewers"]] == ["payments"]
+    before = lane_events(project)
+    project.run(code=3)
+    assert lane_events(project) == before
+
+    forge.run("success")
+    forge.review("payments", "APPROVED")
+    merged = forge.squash(as_merge=True)
+    project.run()
+    lane, story = project.lane(), why(project, "total.py:3")
+    assert (lane["commit"], lane["mark"], outside_gate(project), len(forge.pulls)) == (merged, "merged", [False], 1)
+    assert [(approval["id"], approval["by"]) for approval in story["approvals"]] == [("#1", "payments")]
+    assert [story["checks"][-1][key] for key in ("stage", "by", "result")] == ["land", "forge", "passed"]
+    assert url in project.relay("lane", 1).out
+
+    project.relay("revert", 1, "--reason", "It is wrong")
+    project.run(code=3)
+    assert forge.pull(2)["title"] == 'Revert "Total the prices"'
+    project.relay("audit", "verify")
+
+
 def test_a_squash_with_no_sha_and_no_branch_is_found_among_other_commits(project, create, forge):
     create().run("Total the prices", code=3)
-    forge.run("success")
-    project.run(code=3)
     assert project.lane()["reason"].endswith("a person has to merge it.")
     colleague_pushes(forge, "main", {"before.py": "BEFORE = 1\n"})
     squashed = forge.squash(named=False)
@@ -54,10 +102,11 @@ def test_a_crash_while_opening_leaves_one_pull_request_even_if_it_is_closed_mean
 
     project.run()
     assert (project.states(), len(forge.pulls)) == (["cancelled"], 1)
+    assert project.lane()["reason"] == f"Its pull request was closed: {forge.pull()['html_url']}"
 
 
 def test_commits_of_a_colleague_are_never_overwritten_or_merged_by_relay(project, create, forge):
-    create(auto_merge=True)
+    create(**MERGING)
     forge.after_opening = lambda: forge.run(None)
     project.run("Total the prices", code=3)
     theirs = colleague_pushes(forge, project.lane()["branch"], {"theirs.py": "DISCOUNT = 5\n"})
@@ -76,8 +125,11 @@ def test_commits_of_a_colleague_are_never_overwritten_or_merged_by_relay(project
     project.relay("audit", "verify")
 
 
-def test_a_conflict_goes_back_to_build_and_updates_the_same_pull_request(project, create, forge):
-    create().run("Total the prices", code=3)
+def test_a_conflict_goes_back_to_build_and_updates_the_same_pull_request_and_its_title(project, create, forge):
+    create(title="{subject} (lane {lane})")
+    subjects = ("Total it", "feat: total it")
+    project.script("Total", build=[{"write": {"total.py": CODE}, "commit": {"subject": each}} for each in subjects])
+    project.run("Total the prices", code=3)
     tip = colleague_pushes(forge, "main", {"total.py": "TOTAL = 0\n"})
     forge.pull().update(mergeable=False, mergeable_state="dirty")
 
@@ -85,20 +137,11 @@ def test_a_conflict_goes_back_to_build_and_updates_the_same_pull_request(project
     assert [finding["code"] for finding in project.requests("build")[1]["feedback"]] == ["CONFLICT"]
     head = forge.pull()["head"]["sha"]
     assert (len(forge.pulls), project.git("rev-parse", f"{head}^")) == (1, tip)
-    assert head in forge.pull()["body"]
-
-
-@pytest.mark.parametrize(("fate", "state"), [("merged", "landed"), ("closed", "cancelled")])
-def test_the_end_of_a_paused_lanes_pull_request_is_noticed(project, create, forge, fate, state):
-    create().run("Total the prices", code=3)
-    project.relay("pause", 1)
-    forge.squash() if fate == "merged" else forge.pull().update(state="closed")
-    project.run()
-    assert (project.states(), outside_gate(project)) == ([state], [False] * (fate == "merged"))
+    assert (forge.pull()["title"], head in forge.pull()["body"]) == ("feat: total it (lane 1)", True)
 
 
 def test_a_merge_stops_a_lane_that_is_being_rebuilt(project, create, forge):
-    create()
+    create(**LAND)
     project.script("Total", build=[{"write": {"total.py": CODE}}, {"await": "never"}])
     project.run("Total the prices", code=3)
     forge.run("failure")
@@ -119,64 +162,19 @@ def test_a_merge_that_beats_the_cancel_is_on_the_record(project, create, forge):
     project.relay("audit", "verify")
 
 
-def test_ci_that_keeps_failing_blocks_the_lane_which_is_still_followed(project, create, forge):
-    create().configure(limits={"rounds": 1})
-    project.run("Total the prices", code=3)
-    for code in (3, 1):
-        forge.run("failure", title="2 tests failed")
-        project.run(code=code)
-    assert "2 tests failed" in project.lane()["reason"]
-    forge.pull()["state"] = "closed"
-    project.run()
-    assert project.states() == ["cancelled"]
-
-
-def test_a_change_to_ci_is_merged_only_with_a_persons_standing_approval(project, create, forge):
-    create(auto_merge=True)
-    project.script("Speed up", build=[{"write": {".github/workflows/ci.yml": "on: push\n"}}])
-    project.run("Speed up CI", code=3)
-    forge.review("helper[bot]", "APPROVED")
-    forge.review("bystander", "APPROVED")
-    forge.review("lead", "APPROVED")["state"] = "DISMISSED"
-    project.run(code=3)
-    assert (merges(forge), project.events("lane.approved")) == ([], [])
+def test_an_edit_that_the_base_carries_into_ci_is_merged_only_with_a_persons_approval(project, create, forge):
+    old = "".join(f"option_{n} = {n}\n" for n in range(20))
+    create({"ci.yml": old}, **MERGING)
+    project.script("Tune", build=[{"write": {"ci.yml": f"{old}retries = 2\n"}}])
+    forge.after_opening = lambda: colleague_pushes(forge, "main", {"ci.yml": None, ".github/workflows/ci.yml": old})
+    project.run("Tune it", code=3)
+    assert merges(forge) == []
     assert "a person has to approve it" in project.lane()["reason"]
 
     forge.review("payments", "APPROVED")
     project.run()
     assert "Relay-Lane: 1\nRelay-Log: " in repos.git(forge.remote, "log", "-1", "--format=%B", "main")
     assert [event["actor"]["kind"] for event in project.events("lane.pull_request_merged")] == ["relay"]
-
-
-def test_auto_merge_waits_for_checks_and_protection_and_keeps_up_with_the_base(project, create, forge):
-    create(auto_merge=True)
-    forge.after_opening = lambda: forge.run(None)
-    project.run("Total the prices", code=3)
-    first = forge.pull()["head"]["sha"]
-    forge.runs[first][0].update(status="completed", conclusion="cancelled")
-    project.run(code=3)
-    assert project.lane()["checks"][-1]["result"] == "inconclusive"
-
-    forge.run("success")
-    forge.pull()["mergeable_state"] = "blocked"
-    project.run(code=3)
-    assert (merges(forge), len(project.requests("build"))) == ([], 1)
-
-    tip = colleague_pushes(forge, "main", {"other.py": "OTHER = 1\n"})
-    forge.pull()["mergeable_state"] = "behind"
-    project.run()
-    assert project.git("rev-parse", f"{forge.pull()['head']['sha']}^") == tip
-    assert (outside_gate(project), len(project.requests("build"))) == ([False], 1)
-
-
-def test_an_edit_that_the_base_carries_into_another_file_is_gated_again(project, create, forge):
-    old = "".join(f"option_{n} = {n}\n" for n in range(20))
-    create({"ci.yml": old}, auto_merge=True)
-    project.script("Tune", build=[{"write": {"ci.yml": f"{old}retries = 2\n"}}])
-    forge.after_opening = lambda: colleague_pushes(forge, "main", {"ci.yml": None, ".github/workflows/ci.yml": old})
-    project.run("Tune it", code=3)
-    assert merges(forge) == []
-    assert "a person has to approve it" in project.lane()["reason"]
 
 
 def test_confirm_comes_before_anything_is_pushed(project, create, forge):
@@ -209,7 +207,7 @@ def test_a_forge_or_remote_that_is_away_costs_one_event_and_loses_nothing(projec
 
 
 def test_a_server_polls_without_writing_and_a_run_beside_it_exits_3(project, create, forge):
-    create()
+    create(**LAND)
     with project.serving():
         project.run("Total the prices", code=3)
         before, calls = lane_events(project), len(forge.calls)

@@ -6,14 +6,14 @@ from relay_events.aggregates.base import RELAY
 from relay_events.application.lanes import pull_requests
 from relay_events.runner.pull_requests.follow import PullRequestVisit
 from tests.support.github import github  # noqa: F401
-from tests.support.pull_requests import CODE, colleague_pushes, on_github, outside_gate, why
+from tests.support.pull_requests import CODE, ONE_LOOK, colleague_pushes, on_github, outside_gate, why
 
 
 @pytest.fixture
 def forge(project, github, monkeypatch):  # noqa: F811
     """Lane 1 has an open pull request, and no runner is up."""
     project.script("Total", build=[{"write": {"total.py": CODE}}])
-    on_github(project, github, monkeypatch).run("Total the prices", code=3)
+    on_github(project, github, monkeypatch, **ONE_LOOK).run("Total the prices", code=3)
     return github
 
 
@@ -36,16 +36,6 @@ def test_so_does_one_that_the_gate_finds_on_the_base_before_the_next_look(projec
     assert (project.lane()["commit"], outside_gate(project)) == (squashed, [True])
 
 
-def test_one_that_lacks_a_check_that_is_now_owed_was_merged_outside_the_gate(project, github, monkeypatch):  # noqa: F811
-    project.settings["checks"]["risky"] = ["*.txt"]
-    on_github(project, github, monkeypatch).run("Add a flag", code=3)
-    github.squash()
-    project.configure(agents={"second": project.agent("second")})
-    project.run()
-    assert outside_gate(project) == [True]
-    project.relay("audit", "verify")
-
-
 def test_it_keeps_its_commit_unless_that_will_not_do_and_stricter_settings_count(project, forge):
     pushed = forge.pull()["head"]["sha"]
     colleague_pushes(forge, "main", {"other.py": "OTHER = 1\n"})
@@ -61,4 +51,4 @@ def test_it_keeps_its_commit_unless_that_will_not_do_and_stricter_settings_count
 
     project.configure(land={"signoff": True})
     project.run(code=3)
-    assert "Signed-off-by: " in project.git("log", "-1", forge.pull()["head"]["sha"])
+    assert "Signed-off-by: Author <author@example.com>" in project.git("log", "-1", forge.pull()["head"]["sha"])

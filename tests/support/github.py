@@ -95,12 +95,13 @@ class GitHub:
             pull["lines"].append({**own, **comment})
         return pull["reviews"][-1]
 
-    def squash(self, number=1, by="payments", message="Squashed", named=True):
-        """Squashes and deletes the branch. Without `named` the new commit is not told."""
+    def squash(self, number=1, by="payments", message="Squashed", named=True, as_merge=False):
+        """Squashes, or makes a merge commit, and deletes the branch. Without `named` the new commit is not told."""
         pull = self.pull(number)
         head, base = pull["head"]["sha"], pull["base"]["ref"]
         tree = repos.git(self.remote, "merge-tree", "--write-tree", base, head)
-        commit = repos.git(self.remote, *MERGER, "commit-tree", tree, "-p", base, "-m", message)
+        parents = ("-p", base, "-p", head) if as_merge else ("-p", base)
+        commit = repos.git(self.remote, *MERGER, "commit-tree", tree, *parents, "-m", message)
         repos.git(self.remote, "update-ref", f"refs/heads/{base}", commit)
         repos.git(self.remote, "update-ref", f"refs/pull/{number}/head", head)
         repos.git(self.remote, "branch", "-D", pull["head"]["ref"])

@@ -4,6 +4,9 @@ from tests.support import repos
 from tests.support.github import TOKEN
 
 LAND = {"via": "pull-request", "remote": "origin", "poll_seconds": 0.2}
+ONE_LOOK = {**LAND, "poll_seconds": 60}
+"""Each `relay run` looks at the forge once, and after each push. Relay itself would merge only after two polls."""
+MERGING = {**LAND, "auto_merge": True}
 PEOPLE = {"author": {"handles": ["author@example.com", "@author"]}, "payments": {"handles": ["@payments"]}}
 CODE = "def total(prices):\n    return sum(price.amount for price in prices)\n"
 
