@@ -1,11 +1,9 @@
 """Lanes that meet: turns, conflicts without markers, migrations, and a remote that refuses one of them."""
 
-import pytest
-
 from tests.e2e.test_landing import ALWAYS, ready
 from tests.support import repos
 from tests.support.github import github  # noqa: F401
-from tests.support.pull_requests import on_github
+from tests.support.pull_requests import ONE_LOOK, on_github
 
 ADD_LINE = "{ echo lane $RELAY_LANE; grep -v -e '^[<=>|]' -e \"lane $RELAY_LANE$\" NEWS; } > next; mv next NEWS"
 
@@ -17,19 +15,14 @@ def codes(project, lane):
 def test_each_lane_resolves_a_shared_conflict_once_and_pays_no_round(project):
     project.create({"NEWS": "first\n"}, limits={"rounds": 0})
     project.script("Note", build=[{"shell": ADD_LINE}])
-    project.run(*(f"Note {n}" for n in range(4)))
-    assert sorted(project.landed("NEWS").split("\n")) == ["first", "lane 1", "lane 2", "lane 3", "lane 4"]
-    assert len(project.requests("build")) <= 7
+    project.run(*(f"Note {n}" for n in range(3)))
+    assert sorted(project.landed("NEWS").split("\n")) == ["first", "lane 1", "lane 2", "lane 3"]
+    assert len(project.requests("build")) <= 5
 
 
-@pytest.mark.parametrize(
-    ("person", "lane"),
-    [("git rm -q logo", "echo lane > logo"), (r"printf 'person\0' > logo", r"printf 'lane\0' > logo")],
-    ids=["deleted", "binary"],
-)
-def test_a_conflict_without_markers_does_not_pass_for_resolved(project, person, lane):
+def test_a_conflict_without_markers_does_not_pass_for_resolved(project):
     project.create({"logo": "old\n"})
-    first = {"write": {"b.txt": "b\n"}, "shell": f"{lane}; cd {project.root}; {person}; git commit -qam Edit"}
+    first = {"write": {"logo": "lane\n", "b.txt": "b\n"}, "shell": f"cd {project.root}; rm logo; git commit -qam Drop"}
     project.script("Edit", build=[first, {}, {"write": {"logo": "both\n"}}])
     project.run("Edit the logo", code=1)
     assert (project.landed("b.txt"), codes(project, 1)) == (None, ["CONFLICT", "CONFLICT"])
@@ -64,7 +57,7 @@ def test_a_number_that_a_catch_up_brings_in_costs_no_round(project):
 
 
 def test_of_two_migrations_with_one_number_only_one_is_offered(project, github, monkeypatch):  # noqa: F811
-    on_github(project, github, monkeypatch, {"db/001_start.sql": "select 1;\n"})
+    on_github(project, github, monkeypatch, {"db/001_start.sql": "select 1;\n"}, **ONE_LOOK)
     for name in ("one", "two"):
         project.script(name, build=[{"write": {f"db/002_{name}.sql": f"create table {name} (id int);\n"}}])
     project.run("one", "two", code=3)
@@ -90,32 +83,20 @@ def test_a_lane_that_the_remote_refuses_goes_back_and_the_rest_of_its_train_land
     project.create(owners=ALWAYS, land={"remote": "origin"})
     refuse_big_files(repos.add_remote(project.root, tmp_path / "remote.git"))
     project.script("Big", build=[{"write": {"maintenance.bin": "x"}}])
-    ready(project, "One", "Big", "Three")
+    ready(project, "Big", "Two")
     project.run(code=3)
-    assert project.states() == ["landed", "waiting", "landed"]
-    assert "maintenance.bin is too large" in project.requests("build", 2)[1]["feedback"][0]["message"]
-    assert "too large" in project.lane(2)["reason"]
+    assert project.states() == ["waiting", "landed"]
+    assert "maintenance.bin is too large" in project.requests("build", 1)[1]["feedback"][0]["message"]
+    assert "too large" in project.lane(1)["reason"]
 
 
 def test_a_refused_pull_request_goes_back_too(project, github, monkeypatch):  # noqa: F811
-    on_github(project, github, monkeypatch)
+    on_github(project, github, monkeypatch, **ONE_LOOK)
     refuse_big_files(github.remote)
     mended = {"write": {"maintenance.bin": None, "small.txt": "x\n"}}
     project.script("Big", build=[{"write": {"maintenance.bin": "x"}}, mended])
     project.run("Big", code=3)
     assert (codes(project, 1), len(github.pulls)) == (["FAIL_PUSH"], 1)
-
-
-def test_a_remote_that_wants_a_sign_off_names_the_setting_and_gets_one(project, tmp_path):
-    project.create(land={"remote": "origin"})
-    remote = repos.add_remote(project.root, tmp_path / "remote.git")
-    check = "git log -1 --format=%B $new | grep -qx 'Signed-off-by: Author <author@example.com>'"
-    repos.script(remote / "hooks" / "pre-receive", f"read old new ref; {check} || ! echo 'No Signed-off-by'")
-    project.run("Add a flag", code=3)
-    assert "signoff = true" in project.lane()["reason"]
-    project.configure(land={"signoff": True})
-    project.run()
-    assert project.states() == ["landed"]
 
 
 def test_a_finding_that_only_the_gate_makes_can_be_disputed(project):

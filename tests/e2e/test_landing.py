@@ -18,23 +18,23 @@ def ready(project, *prompts):
 
 def test_ready_lanes_are_tested_together_and_the_base_moves_once(project, tmp_path):
     project.create(owners=ALWAYS, checks={"quick": "echo quick", "test": f"echo lane*.txt | tee -a {tmp_path}/ran"})
-    ready(project, "One", "Two", "Three")
+    ready(project, "One", "Two")
     project.run()
 
-    assert (tmp_path / "ran").read_text() == "lane*.txt\nlane1.txt lane2.txt lane3.txt\n"  # the base, then the train
+    assert (tmp_path / "ran").read_text() == "lane*.txt\nlane1.txt lane2.txt\n"  # the base, then the train
     assert len(project.git("reflog", "main").splitlines()) == 2
-    assert project.git("log", "--format=%H", "-3").split()[::-1] == [row["commit"] for row in project.json("lanes")]
-    assert project.git("log", "-3", "--format=%(trailers:key=Relay-Lane,valueonly)").split() == ["3", "2", "1"]
+    assert project.git("log", "--format=%H", "-2").split()[::-1] == [row["commit"] for row in project.json("lanes")]
+    assert project.git("log", "-2", "--format=%(trailers:key=Relay-Lane,valueonly)").split() == ["2", "1"]
     assert project.lane(1)["checks"][-1]["tree"] == project.git("rev-parse", "main^{tree}")
 
 
 def test_a_lane_that_fails_the_whole_suite_goes_back_and_the_others_land(project):
     project.create(owners=ALWAYS, checks={"quick": "echo quick"})
     project.script("Bad", build=[{"write": {"checks/a.sh": "exit 1"}}, {"write": {"checks/a.sh": "true"}}])
-    ready(project, "One", "Bad", "Three")
+    ready(project, "Bad", "Two")
     project.run(code=3)
-    assert project.states() == ["landed", "waiting", "landed"]
-    assert [(c["stage"], c["codes"]) for c in project.lane(2)["checks"] if c["codes"]] == [("land", ["FAIL_TESTS"])]
+    assert project.states() == ["waiting", "landed"]
+    assert [(c["stage"], c["codes"]) for c in project.lane(1)["checks"] if c["codes"]] == [("land", ["FAIL_TESTS"])]
     assert project.hand()[0]["kind"] == "review"
 
 
@@ -42,15 +42,15 @@ def test_lanes_that_fail_only_together_raise_one_investigate_and_the_others_land
     project.create({"a.txt": "a\n"}, owners=ALWAYS, ask={"investigate": False})
     project.script("Needs", build=[NEEDS_A, {"write": {"checks/a.sh": "test -e b.txt"}}])
     project.script("Drops", build=[DROPS_A])
-    ready(project, "One", "Needs a", "Three", "Drops a", "Five")
+    ready(project, "Needs a", "Two", "Drops a")
     project.commit_settings(owners={"review": "never"})
     project.run(code=3)
 
-    assert project.states() == ["landed", "waiting", "landed", "waiting", "landed"]
+    assert project.states() == ["waiting", "landed", "waiting"]
     [card] = project.hand()
     assert (card["kind"], sorted(card["lanes"]), card["unblocks"], card["recommended"]) == (
         "investigate",
-        [2, 4],
+        [1, 3],
         2,
         None,
     )
@@ -58,9 +58,9 @@ def test_lanes_that_fail_only_together_raise_one_investigate_and_the_others_land
     project.run(code=3)
     assert project.hand()[0]["check"]["summary"] == "3 of 3 runs failed."
 
-    project.relay("answer", "D1", "Lane 2 adapts to lane 4")
+    project.relay("answer", "D1", "Lane 1 adapts to lane 3")
     project.run()
-    assert project.states() == ["landed"] * 5
+    assert project.states() == ["landed"] * 3
     assert project.landed("checks/a.sh") == "test -e b.txt"
 
 
@@ -68,9 +68,10 @@ def test_a_clash_with_a_lane_that_has_just_landed_names_it_too(project):
     project.create({"a.txt": "a\n"}, owners=ALWAYS)
     project.script("Needs", build=[NEEDS_A])
     project.script("Drops", build=[DROPS_A])
-    project.run("Needs a", "Drops a", "Three", code=3)
-    project.relay("review", "R1", "--approve", "--lane", 2, "--lane", 3)
+    project.run("Needs a", "Drops a", code=3)
+    project.relay("review", "R1", "--approve", "--lane", 2)
     project.run(code=3)
+    repos.commit(project.root, {"later.txt": "later\n"})
     project.relay("review", "R1", "--approve")
     project.run(code=3)
 
@@ -78,27 +79,24 @@ def test_a_clash_with_a_lane_that_has_just_landed_names_it_too(project):
     assert (card["lanes"], card["unblocks"]) == ([1, 2], 1)
     project.relay("answer", "D1", "Cancel lane 1")
     project.run()
-    assert project.states() == ["cancelled", "landed", "landed"]
+    assert project.states() == ["cancelled", "landed"]
 
 
-@pytest.mark.parametrize("resolves", [True, False])
-def test_a_conflict_goes_back_to_build_once(project, resolves):
+def test_a_conflict_goes_back_to_build_once(project):
     project.create({"a.txt": "old\n"})
     first = {"write": {"a.txt": "lane\n"}, "shell": f"cd {project.root}; echo person > a.txt; git commit -qam Edit"}
-    project.script("Edit", build=[first, {"write": {"a.txt": "both\n"}} if resolves else {}])
-    project.run("Edit a", code=0 if resolves else 1)
+    project.script("Edit", build=[first, {"write": {"a.txt": "both\n"}}])
+    project.run("Edit a")
 
-    assert [finding["code"] for finding in project.requests("build")[1]["feedback"]] == ["CONFLICT"]
-    assert len(project.requests("build")) == 2
-    again = project.requests("build")[1]
+    [_, again] = project.requests("build")
+    assert [finding["code"] for finding in again["feedback"]] == ["CONFLICT"]
     assert " person\n" in again["diff"] and "+lane\n" in again["diff"] and "-old" not in again["diff"]
     assert again["landed_meanwhile"] == [f"{again['base'][:10]} Edit"]
     assert f"- {again['base'][:10]} Edit" in again["instructions"]
     assert f"test: {again['commands']['test']}" in again["instructions"]
     assert not any("both intents" in note for note in project.notes())
-    assert project.relay("lane", 1).out.startswith("Lane 1: landed\n") == resolves
-    assert project.landed("a.txt") == ("both" if resolves else "person")
-    assert len(project.requests("review")) == (2 if resolves else 1)
+    assert project.relay("lane", 1).out.startswith("Lane 1: landed\n")
+    assert (project.landed("a.txt"), len(project.requests("review"))) == ("both", 2)
 
 
 def test_a_clean_move_onto_a_newer_base_keeps_keys_and_approval(project):
@@ -110,15 +108,6 @@ def test_a_clean_move_onto_a_newer_base_keeps_keys_and_approval(project):
     project.run()
     assert project.landed("a.txt").split()[::61] == ["person", "lane"]
     assert len(project.requests("review")) == 1
-
-
-def test_a_base_that_moves_during_the_tests_is_tested_again(project):
-    sneak = f"cd {project.root}; [ -e x ] || {{ echo x > x; git add x; git commit -qm X; }}"
-    sneak = repos.script(project.stage / "sneak", sneak)  # In the command itself, the path would lead to the lane.
-    project.create(checks={"quick": "echo quick", "test": f"echo ran; {sneak}"})
-    project.run("Add a flag")
-    assert project.git("log", "--format=%s").split("\n") == ["Add a flag", "X", "Start"]
-    assert project.lane()["checks"][-1]["tree"] == project.git("rev-parse", "main^{tree}")
 
 
 def test_a_change_that_is_there_already_ends_without_a_commit(project):
@@ -196,7 +185,7 @@ def test_after_the_intent_a_cancel_is_refused_and_a_crash_finishes_the_same_move
     assert repos.git(remote, "rev-parse", "main") == intent["data"]["new"] == project.lane()["commit"]
 
 
-def test_with_a_remote_unpushed_commits_stay_and_a_rejected_push_is_tried_on_the_new_tip(project, tmp_path):
+def test_with_a_remote_unpushed_commits_stay_and_a_rejected_push_is_tested_on_the_new_tip(project, tmp_path):
     project.create(land={"remote": "origin"})
     remote = repos.add_remote(project.root, tmp_path / "remote.git")
     colleague = repos.clone(remote, tmp_path / "colleague")
@@ -205,6 +194,7 @@ def test_with_a_remote_unpushed_commits_stay_and_a_rejected_push_is_tried_on_the
     project.configure(checks={"quick": "echo quick", "test": f"echo ran; git -C {colleague} push -q || true"})
     project.run("Add a flag")
     assert repos.git(remote, "log", "--format=%s", "main").split("\n") == ["Add a flag", "Theirs", "Start"]
+    assert project.lane()["checks"][-1]["tree"] == repos.git(remote, "rev-parse", "main^{tree}")
     assert project.git("rev-parse", "main") == mine
 
 

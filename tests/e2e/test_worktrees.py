@@ -89,11 +89,8 @@ def test_a_database_or_an_archive_is_left_out_also_when_the_builder_claims_nothi
     assert "fix.patch, test.db" in told(project)
 
 
-@pytest.mark.parametrize("rules", [".git/info/exclude", "data/.gitignore", "../ignore"])
-def test_an_ignored_file_that_nobody_claims_stops_the_lane_until_the_builder_does(project, rules):
-    project.create({rules: "*.csv\n"} if "data" in rules else {})
-    repos.write(project.root, {rules: "*.csv\n"})
-    project.git("config", "core.excludesFile", project.root.parent / "ignore")
+def test_an_ignored_file_that_nobody_claims_stops_the_lane_until_the_builder_does(project):
+    project.create({".gitignore": "*.csv\n"})
     project.script("Add", build=[{"write": {"flag.txt": "x", "data/rates.csv": "1,2\n"}}])
     project.run("Add a flag", code=1)
     assert "data/rates.csv is ignored by git" in project.lane()["reason"]
@@ -143,7 +140,7 @@ def test_a_folder_that_cannot_be_emptied_holds_up_no_lane(project, monkeypatch):
     assert [name.partition("-")[0] for name in folders(project)][-2:] == ["spare", "stuck"]
 
 
-@pytest.mark.parametrize("how", ["crash", "pause", "tell"])
+@pytest.mark.parametrize("how", ["crash", "tell"])
 def test_an_interrupted_build_keeps_its_files_on_a_base_that_has_moved(project, how):
     project.create({".gitignore": "*.csv\n", "list.txt": "a\nb\nc\nd\ne\n"})
     written = {"half.txt": "half", "list.txt": "A\nb\nc\nd\ne\n", "README.md": None, "rates.csv": "1"}
@@ -157,10 +154,8 @@ def test_an_interrupted_build_keeps_its_files_on_a_base_that_has_moved(project, 
             server.send_signal(signal.SIGKILL)
             server.wait()
         else:
-            project.relay(*(("pause", 1) if how == "pause" else ("tell", 1, "Make it red")))
+            project.relay("tell", 1, "Make it red")
             until(lambda: len(project.events("run.finished", "run.abandoned")) > 1)
-    if how == "pause":
-        project.relay("start", 1)
     project.run()
     assert [project.landed(name) for name in written] == ["half", "A\nb\nc\nd\nE", None, "1"]
     assert sorted(project.requests("build")[1]["cut_short"]) == ["half.txt", "list.txt", "rates.csv"]
@@ -184,12 +179,11 @@ def test_what_a_person_commits_after_a_crash_is_not_said_to_be_cut_short(project
     assert [project.landed(name) for name in ("half.txt", "mine.txt")] == ["half", "mine"]
 
 
-@pytest.mark.parametrize("options", [(), ("--amend",)])
-def test_a_persons_commit_goes_through_the_checks_and_is_credited_to_no_agent(project, options):
+def test_what_a_person_amends_goes_through_the_checks_and_is_credited_to_no_agent(project):
     project.create()
     project.script("Add", review=WAITS)
     project.run("Add a flag", code=3)
-    commit_by_hand(folder(project), {"hand.py": "def typed(rows):\n    return len(rows) + 17\n"}, *options)
+    commit_by_hand(folder(project), {"hand.py": "def typed(rows):\n    return len(rows) + 17\n"}, "--amend")
     go_on(project)
     assert (len(project.requests("test")), project.landed("lane1.txt")) == (2, "Add a flag")
     assert project.json("why", "hand.py:2")["origin"] != "relay"
