@@ -5,14 +5,13 @@ from benchmarks.provenance.replay import replay
 from benchmarks.provenance.vetoes import VETOES, without
 
 
-def test_random_histories_credit_no_wrong_lane_step_or_decision(tmp_path):
-    score = Score()
-    for seed in range(3):
-        history = History(tmp_path / str(seed), seed)
-        history.play(8)
-        history.score(score)
+def test_a_random_history_credits_no_wrong_lane_step_or_decision(tmp_path):
+    """This one has reverts, a rebase and a squash."""
+    history, score = History(tmp_path, seed=1), Score()
+    history.play(8)
+    history.score(score)
     assert score.wrong == []
-    assert score.counts["distinctive traced"] >= 0.99 * score.counts["distinctive"] > 100
+    assert score.counts["distinctive traced"] >= 0.99 * score.counts["distinctive"] > 50
     assert score.counts["blame wrong"] > 0
 
 

@@ -14,7 +14,22 @@ from relay_events.provenance.trace import Traced, trace
 Files = Mapping[str, str | bytes | None]
 """New contents by path; None deletes."""
 
-_CONFIG = "[user]\nname = engineer\nemail = engineer@example.com\n[commit]\ngpgSign = false\n[gc]\nauto = 0\n"
+_CONFIG = """\
+[user]
+name = engineer
+email = engineer@example.com
+[commit]
+gpgSign = false
+[core]
+autocrlf = false
+[merge]
+directoryRenames = false
+[maintenance]
+auto = false
+[gc]
+auto = 0
+packRefs = false
+"""
 
 
 class Project:
@@ -26,10 +41,10 @@ class Project:
         self.index = Index(self.database.rows)
         self.lanes = 0
         self._clock = 1_700_000_000
-        self.git("init", "--quiet", "--initial-branch=main", "--template=")
+        self.git("init", "--quiet", "--initial-branch=main", "--template=", env={"GIT_DEFAULT_REF_FORMAT": "files"})
         with (self.folder / ".git" / "config").open("a") as config:
-            config.write(_CONFIG + "[core]\nautocrlf = false\n[merge]\ndirectoryRenames = false\n")
-        self.root = self.commit({}, "Start")
+            config.write(_CONFIG)
+        self.root = self._commit_staged("Start")
 
     def run(self, *args: str) -> str:
         """Git, a minute after its last run."""
@@ -39,7 +54,9 @@ class Project:
 
     @property
     def head(self) -> str:
-        return self.git("rev-parse", "HEAD")
+        """Read from the branch's file, which is never packed: starting git is most of what a test costs."""
+        branch = (self.folder / ".git/HEAD").read_text().split()[1]
+        return (self.folder / ".git" / branch).read_text().strip()
 
     def write(self, files: Files) -> None:
         for path, content in files.items():
@@ -53,7 +70,10 @@ class Project:
     def commit(self, files: Files, message: str = "Edit") -> str:
         self.write(files)
         self.git("add", "--all")
-        self.run("commit", "--quiet", "--allow-empty", "--message", message)
+        return self._commit_staged(message)
+
+    def _commit_staged(self, message: str, *options: str) -> str:
+        self.run("commit", "--quiet", "--allow-empty", *options, "--message", message)
         return self.head
 
     def step(self, number: int, files: Files, links: Sequence[Link] = ()) -> StepRef:
@@ -65,8 +85,7 @@ class Project:
         self.lanes += 1
         self.git("reset", "--quiet", "--soft", parent)
         message = f"Lane {self.lanes}\n\nRelay-Lane: {self.lanes}"
-        self.run("commit", "--quiet", "--allow-empty", "--author=Relay <relay@example.com>", "--message", message)
-        commit = self.head
+        commit = self._commit_staged(message, "--author=Relay <relay@example.com>")
         return commit, footprint(self.git, parent=parent, commit=commit, steps=steps)
 
     def add(self, lane: int, position: int, commit: str, blob: bytes) -> None:
@@ -84,7 +103,7 @@ class Project:
 
     def squash(self, onto: str, message: str = "Squash") -> str:
         self.git("reset", "--quiet", "--soft", onto)
-        return self.commit({}, message)
+        return self._commit_staged(message)
 
     def forget(self) -> None:
         """Drops every commit that no branch holds."""
