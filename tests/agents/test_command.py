@@ -17,7 +17,7 @@ def done(summary="Done.", **fields): say(verdict="pass", summary=summary, **fiel
 
 
 def agent(code, **fields):
-    return AgentSpec("command", (sys.executable, "-c", START + code), **fields)
+    return AgentSpec("command", (sys.executable, "-Sc", START + code), **fields)
 
 
 def test_the_request_goes_in_and_the_last_line_comes_out(place):

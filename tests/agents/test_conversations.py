@@ -13,8 +13,8 @@ from relay_events.agents.follow_up import digests, follow_up
 from relay_events.agents.protocol import AgentRequest
 from relay_events.sandbox import scratch
 from tests.agents.test_command import agent
-from tests.support.confined import until
 from tests.support.model_server import Hang, ModelServer, Shell, Verdict, Write
+from tests.support.project import until
 
 PASS = Verdict({"verdict": "pass", "summary": "Done."})
 FIRST = {"contract": {"requirements": ["Show the total"]}, "guidance": "Use tabs."}
@@ -32,7 +32,7 @@ def test_a_follow_up_has_what_is_new_and_every_requirement_answer_and_finding():
     assert "# Your part in Relay" not in next_stage
 
 
-@pytest.mark.parametrize("use", ["claude", "codex"])
+@pytest.mark.parametrize(("place", "use"), [("required", "claude"), ("off", "codex")], indirect=["place"])
 def test_a_real_program_goes_on_after_a_stop_and_pays_for_each_request_once(place, use):
     kept, stop = ConversationFolder(place.state / "conversation"), threading.Event()
     sessions = [(place.home, "**/*.jsonl"), (scratch.root(), f"{os.getpid()}-*/home/**/*.jsonl")]

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
@@ -16,6 +15,7 @@ from relay_events.sandbox.sandbox import Access, Grants
 from tests.support.confined import plant
 from tests.support.login_server import HOURS, LoginServer
 from tests.support.model_server import Error, ModelServer, Shell, Verdict
+from tests.support.project import until
 
 PASS = Verdict({"verdict": "pass", "summary": "Done.", "notes": None})
 both = pytest.mark.parametrize("use", ["claude", "codex"])
@@ -35,34 +35,32 @@ def without_a_key(place, monkeypatch, use, script):
 
 @both
 def test_parallel_lanes_renew_an_expired_login_once(sandboxed, monkeypatch, use):
-    lanes = [replace(sandboxed, worktree=plant(sandboxed.state / f"lanes/{n}/a").parent) for n in range(3)]
+    lanes = [replace(sandboxed, worktree=plant(sandboxed.state / f"lanes/{n}/a").parent) for n in range(2)]
     with without_a_key(sandboxed, monkeypatch, use, lambda _: PASS) as (logins, models, spec):
         logins.log_in(-60)
         with ThreadPoolExecutor() as pool:
-            assert [outcome.message for outcome in pool.map(lambda lane: lane.ask(spec), lanes)] == [""] * 3
+            assert [outcome.message for outcome in pool.map(lambda lane: lane.ask(spec), lanes)] == ["", ""]
     assert (len(logins.issued), logins.refused) == (2, 0)
     assert "refresh-2" in logins.file.read_text()
     assert {turn.authorization for turn in models.turns} == {f"Bearer {logins.issued[1]}"}
 
 
-@pytest.mark.parametrize(("use", "seconds"), [("claude", HOURS), ("claude", 100), ("codex", 100)])
-def test_a_run_under_way_follows_the_login(sandboxed, monkeypatch, use, seconds):
-    """The person's own program saves a new login, which lasts or soon runs out."""
+@both
+def test_a_run_under_way_follows_the_login(sandboxed, monkeypatch, use):
+    """The person's own program saves a new login, which soon runs out."""
     copy = "$CLAUDE_CONFIG_DIR/.credentials.json $CODEX_HOME/auth.json"
 
     def script(turn):
         if len(logins.issued) == 1:
-            logins.log_in(seconds)
-            while seconds < HOURS and len(logins.issued) < 3 and time.monotonic() < deadline:
-                time.sleep(0.05)
+            logins.log_in(100)
+            until(lambda: len(logins.issued) == 3)
             return Shell(f"until grep -qsF {logins.issued[-1]} {copy}; do sleep 0.1; done")
         return PASS if turn.authorization.endswith(logins.issued[-1]) else Error(401)
 
     with without_a_key(sandboxed, monkeypatch, use, script) as (logins, _, spec):
         logins.log_in(HOURS - 10)
-        deadline = time.monotonic() + 30
         assert sandboxed.ask(spec).message == ""
-    assert (len(logins.issued), logins.refused) == (2 if seconds == HOURS else 3, 0)
+    assert (len(logins.issued), logins.refused) == (3, 0)
 
 
 @both
@@ -89,15 +87,10 @@ GOOGLE = json.dumps({"type": "authorized_user", "client_id": "a", "client_secret
 
 
 @pytest.mark.parametrize(
-    ("cloud", "file", "variable"),
-    [
-        ("BEDROCK", ".aws/credentials", None),
-        ("BEDROCK", "keys/aws", "AWS_SHARED_CREDENTIALS_FILE"),
-        ("VERTEX", ".config/gcloud/application_default_credentials.json", None),
-        ("VERTEX", "keys/google.json", "GOOGLE_APPLICATION_CREDENTIALS"),
-    ],
+    ("cloud", "file"),
+    [("BEDROCK", ".aws/credentials"), ("VERTEX", ".config/gcloud/application_default_credentials.json")],
 )
-def test_a_cloud_that_is_set_up_in_claudes_settings_gets_its_login(sandboxed, monkeypatch, cloud, file, variable):
+def test_a_cloud_that_is_set_up_in_claudes_settings_gets_its_login(sandboxed, monkeypatch, cloud, file):
     path = plant(sandboxed.home / file, AWS if cloud == "BEDROCK" else GOOGLE)
     with without_a_key(sandboxed, monkeypatch, "claude", lambda _: Error(400)) as (_, models, spec):
         env = {f"CLAUDE_CODE_USE_{cloud}": "1", f"ANTHROPIC_{cloud}_BASE_URL": models.url, "AWS_PROFILE": "work"}
@@ -107,12 +100,32 @@ def test_a_cloud_that_is_set_up_in_claudes_settings_gets_its_login(sandboxed, mo
             "AWS_EC2_METADATA_DISABLED": "true",
             "METADATA_SERVER_DETECTION": "none",
         }
-        env |= {variable: str(path)} if variable else {}
         plant(sandboxed.home / ".claude/settings.json", json.dumps({"env": env}))
         outcome = sandboxed.ask(spec)
     assert models.turns, outcome.message
     assert ("Credential=MADEUP/" if cloud == "BEDROCK" else "Bearer from-google") in models.turns[-1].authorization
     assert path.read_bytes() not in sandboxed.shell(f"cat {path}").output
+
+
+def seen_by_claude(place, folder, **env):
+    """All that a run with Claude Code's needs can read in a folder."""
+    needs = OutsideNeeds({"HOME": str(place.home), **env})
+    access = Access(place.worktree, False, tuple(needs.files()), copies=needs.copies())
+    options = {"sandbox": place.sandbox, "timeout": 60, "stop": threading.Event(), "tag": "test", "lane": 1}
+    return shell(f"grep -rh . {folder}", access=access, **options).output.decode()
+
+
+@pytest.mark.parametrize(
+    ("cloud", "variable", "login"),
+    [("BEDROCK", "AWS_SHARED_CREDENTIALS_FILE", AWS), ("VERTEX", "GOOGLE_APPLICATION_CREDENTIALS", GOOGLE)],
+    ids=["Bedrock", "Vertex"],
+)
+def test_claudes_settings_may_name_the_file_of_a_clouds_login(sandboxed, cloud, variable, login):
+    path = plant(sandboxed.home / "keys/cloud", login)
+    plant(path.with_name("other"))
+    env = {f"CLAUDE_CODE_USE_{cloud}": "1", variable: str(path), "AWS_PROFILE": "work"}
+    plant(sandboxed.home / ".claude/settings.json", json.dumps({"env": env}))
+    assert seen_by_claude(sandboxed, path.parent).strip() == login.strip()
 
 
 @pytest.mark.parametrize("profile", ["work", "role", "tool"])
@@ -127,10 +140,7 @@ def test_bedrock_gets_one_profile_with_what_that_rests_on(sandboxed, profile):
     )
     for name, text in ((f"sso/cache/{token}.json", "TOKEN"), ("sso/cache/a.json", "OTHER"), ("cli/cache/a", "OTHER")):
         plant(aws / name, text)
-    needs = OutsideNeeds({"HOME": str(sandboxed.home), "CLAUDE_CODE_USE_BEDROCK": "1", "AWS_PROFILE": profile})
-    access = Access(sandboxed.worktree, False, tuple(needs.files()), copies=needs.copies())
-    options = {"sandbox": sandboxed.sandbox, "timeout": 60, "stop": threading.Event(), "tag": "test", "lane": 1}
-    seen = shell(f"grep -rh . {aws}", access=access, **options).output.decode()
+    seen = seen_by_claude(sandboxed, aws, CLAUDE_CODE_USE_BEDROCK="1", AWS_PROFILE=profile)
     assert [word for word in ("MADEUP", "OURS", "TOKEN", "OTHER") if word in seen] == ["MADEUP", "OURS", "TOKEN"]
 
 

@@ -24,9 +24,9 @@ from relay_events.sandbox.container.devcontainer import Build
 from relay_events.sandbox.container.engine import find_engine
 from relay_events.sandbox.run import run
 from relay_events.sandbox.sandbox import Access, Grants
-from tests.support.confined import make_place, plant, until
+from tests.support.confined import make_place, plant
 from tests.support.containers import BARE_IMAGE, LIMITS, plan
-from tests.support.tools import require
+from tests.support.project import until
 
 HUNGRY = "head -c 300000000 /dev/zero | tail"
 RELAY = """
@@ -92,7 +92,8 @@ def test_the_engine_never_has_a_runs_variables_command_or_output(contained, podm
         known.extend(path.read_text("latin-1") for path in podman.folder.glob("*/*containers/*/userdata/*.*"))
         return line == b"planted planted"
 
-    assert start(contained, "sh", "-c", "echo $ANTHROPIC_API_KEY planted; sleep 200", on_line=look).ended == "stopped"
+    done = start(contained, "/bin/sh", "-c", "echo $ANTHROPIC_API_KEY planted; sleep 200", on_line=look)
+    assert done.ended == "stopped"
     assert any("--entrypoint" in each for each in known[1:]) and any("ociVersion" in each for each in known)
     assert "planted" not in "".join(known)
     assert podman.containers() == []
@@ -107,7 +108,7 @@ def test_a_kill_for_memory_is_said_and_is_no_pass_even_if_the_command_hides_it(c
     assert b"50000" in done.output.split()
     assert b"1 passed\n[The run was out of memory at 0.1 GB" in done.output
     report = json.dumps({"verdict": "pass", "summary": "Done."})
-    outcome = contained.ask(AgentSpec("command", ("sh", "-c", f"{HUNGRY}; echo '{report}'")))
+    outcome = contained.ask(AgentSpec("command", ("/bin/sh", "-c", f"{HUNGRY}; echo '{report}'")))
     assert outcome.report is None and "out of memory at 0.1 GB" in outcome.message
 
 
@@ -156,10 +157,10 @@ def test_a_program_that_the_image_lacks_is_lent_with_its_interpreter(contained, 
     assert start(contained, "agent", "works").output == b"lent works\n"
 
 
-def test_the_images_program_comes_first_and_a_lent_one_that_cannot_start_is_one_message(contained):
+def test_the_images_program_comes_first_and_a_lent_one_that_cannot_start_is_one_message(contained, podman):
     assert b"busybox" in start(contained, "tar", "--version").output
     # It loads libseccomp, which the image lacks.
-    done = start(contained, str(require("runc")), "--version")
+    done = start(contained, str(podman.runc), "--version")
     assert done.ended == "missing" and b"the project's image has no runc" in done.output
 
 
@@ -203,11 +204,12 @@ def test_an_mcp_server_that_the_image_lacks_runs_beside_it_with_no_model_key(con
 
 
 def test_a_stop_ends_the_first_build_and_the_wait_for_it_and_leaves_nothing(contained, podman):
-    dockerfile, stops = f"FROM {BARE_IMAGE}\nRUN sleep 271.828\n", [threading.Event(), threading.Event()]
+    step = ["sleep", f"271.{os.getpid()}"]
+    dockerfile, stops = f"FROM {BARE_IMAGE}\nRUN {' '.join(step)}\n", [threading.Event(), threading.Event()]
     contained.sandbox.plan = plan(Build(None, dockerfile, None, (), (), None))
 
     def steps():
-        return [each for each in psutil.process_iter(["cmdline"]) if each.info["cmdline"] == ["sleep", "271.828"]]
+        return [each for each in psutil.process_iter(["cmdline"]) if each.info["cmdline"] == step]
 
     with ThreadPoolExecutor(2) as threads:
         building = threads.submit(contained.shell, ": > ran", stop=stops[0])

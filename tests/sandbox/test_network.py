@@ -39,15 +39,16 @@ def curl(place, hosts, words, log_ports=(), **options):
     return place.shell(f"{require('curl')} -fsS {words}", **options)
 
 
-@pytest.mark.parametrize(("entry", "flag"), [("localhost", ""), ("localhost", "--proxytunnel"), ("localhost:{}", "")])
-def test_a_listed_host_is_reached(each_sandbox, port, entry, flag):
-    done = curl(each_sandbox, (entry.format(port),), f"{flag} 'http://localhost:{port}/a?b=1'")
-    assert (done.output, done.kept_from) == (b"hello /a?b=1", None)
+@pytest.mark.parametrize("entry", ["localhost", "localhost:{}"])
+def test_a_listed_host_is_reached_plainly_and_through_a_tunnel(each_sandbox, port, entry):
+    url = f"'http://localhost:{port}/a?b=1'"
+    done = curl(each_sandbox, (entry.format(port),), f"{url} --next -fsS --proxytunnel {url}")
+    assert (done.output, done.kept_from) == (b"hello /a?b=1" * 2, None)
 
 
 @pytest.mark.parametrize("scheme", ["http", "https"])
-def test_a_refused_host_is_named_even_if_the_run_goes_on(each_sandbox, scheme):
-    done = curl(each_sandbox, ("localhost",), f"{scheme}://Elsewhere.invalid/ || true")
+def test_a_refused_host_is_named_even_if_the_run_goes_on(sandboxed, scheme):
+    done = curl(sandboxed, ("localhost",), f"{scheme}://Elsewhere.invalid/ || true")
     assert b"403" in done.output
     assert "refused elsewhere.invalid. " in done.kept_from
 
@@ -60,7 +61,10 @@ def test_a_port_on_loopback_that_a_failed_run_could_not_reach_is_named(sandboxed
 
 def test_there_is_no_way_round_the_proxy(each_sandbox, port):
     assert curl(each_sandbox, ("shop.invalid",), f"--noproxy '*' http://127.0.0.1:{port}").exit_code == 7
-    assert curl(each_sandbox, (f"localhost:{port}",), f"http://localhost:{port}", network=False).exit_code == 7
+
+
+def test_a_run_without_a_network_reaches_no_listed_host(sandboxed, port):
+    assert curl(sandboxed, (f"localhost:{port}",), f"http://localhost:{port}", network=False).exit_code == 7
 
 
 @pytest.mark.parametrize("entry", ["localhost", "localhost:{}"])

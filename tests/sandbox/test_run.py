@@ -2,7 +2,9 @@ import contextlib
 import subprocess
 import sys
 import threading
+import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -13,7 +15,8 @@ from relay_events.sandbox import scratch
 from relay_events.sandbox.run import run
 from relay_events.sandbox.sandbox import Access
 from relay_events.sandbox.tree import reap
-from tests.support.confined import plant, until
+from tests.support.confined import plant
+from tests.support.project import until
 
 DAEMON = "import os, signal, sys, time; os.setsid(); {}; open(sys.argv[1], 'w').close(); time.sleep(200)"
 
@@ -78,8 +81,17 @@ def test_a_daemon_neither_hangs_nor_outlives_a_run(anywhere, name):
     assert not alive(name)
 
 
-def test_a_time_out_keeps_the_output(anywhere):
-    done = anywhere.shell("echo started; sleep 200", timeout=5 if anywhere.sandbox.has_image else 1)
+def set_clock(monkeypatch, ahead):
+    """Runs go by a clock that is `ahead()` seconds fast."""
+    for module in ("run", "pipes"):
+        clock = SimpleNamespace(monotonic=lambda: time.monotonic() + ahead())
+        monkeypatch.setattr(f"relay_events.sandbox.{module}.time", clock)
+
+
+def test_a_time_out_keeps_the_output(anywhere, monkeypatch):
+    lines = []
+    set_clock(monkeypatch, lambda: 60 * bool(lines))
+    done = anywhere.shell("echo started; sleep 200", timeout=60, on_line=lines.append)
     assert (done.ended, done.exit_code) == ("timeout", None)
     assert done.output.startswith(b"started\n")
 
@@ -119,41 +131,39 @@ def test_credentials_are_withheld(anywhere, monkeypatch):
     def seen(done):
         return {line.removesuffix("=planted") for line in done.output.decode().split() if line.endswith("=planted")}
 
-    assert seen(start(anywhere, "env")) == {*models, "DATABASE_URL"}
-    assert seen(anywhere.shell("env")) == {"DATABASE_URL"}
-    assert anywhere.shell("echo $RELAY_LANE").output == b"7\n"
+    assert seen(start(anywhere, "/bin/sh", "-c", "env")) == {*models, "DATABASE_URL"}
+    assert seen(done := anywhere.shell("env")) == {"DATABASE_URL"}
+    assert b"RELAY_LANE=7" in done.output.split()
 
 
 RELAY = """
 import sys, threading, pathlib
 from relay_events.sandbox.run import shell
 from relay_events.sandbox.sandbox import Access, Sandbox
-access = Access(pathlib.Path.cwd(), True)
-shell(sys.argv[1], access=access, sandbox=Sandbox("off"), timeout=100, stop=threading.Event(), tag=sys.argv[2], lane=1)
+options = dict(access=Access(pathlib.Path.cwd(), True), sandbox=Sandbox("off"), timeout=200, stop=threading.Event())
+for tag, line in zip(sys.argv[1::2], sys.argv[2::2]):
+    threading.Thread(target=shell, args=[line], kwargs=dict(options, tag=tag, lane=1)).start()
 """
 
 
 def test_reaping_ends_what_a_dead_relay_left_and_only_that(bare, name):
-    tags = {"orphan": f"{name}/1", "other-project": f"other-{name}/1", "still-owned": f"{name}/2"}
+    roles, stop = ("orphan", "other-project", "still-owned"), threading.Event()
     # The shell itself says when it is ready, so that its last `sleep` is not among what is counted.
-    lines = {role: f"{daemon(bare, name + role)}; : > {role}; wait" for role in tags}
-    relays = {
-        role: subprocess.Popen([sys.executable, "-c", RELAY, lines[role], tag], cwd=bare.worktree)
-        for role, tag in tags.items()
-    }
-    try:
-        until(lambda: all((bare.worktree / role).exists() for role in tags))
-        for role in ("orphan", "other-project"):
-            relays[role].kill()
-            relays[role].wait()
+    orphan, other, owned = (f"{daemon(bare, name + role)}; : > {role}; wait" for role in roles)
+    dying = [sys.executable, "-c", RELAY, f"{name}/1", orphan, f"other-{name}/1", other]
+    with ThreadPoolExecutor() as threads, contextlib.ExitStack() as cleanup:
+        cleanup.callback(stop.set)
+        for tag in (name, f"other-{name}"):
+            cleanup.callback(reap, tag)
+        threads.submit(bare.shell, owned, tag=f"{name}/2", stop=stop, timeout=200)
+        with subprocess.Popen(dying, cwd=bare.worktree) as relay:
+            try:
+                until(lambda: all((bare.worktree / role).exists() for role in roles))
+            finally:
+                relay.kill()
         assert reap(name) == 2
-        assert [role for role in tags if alive(name + role)] == ["other-project", "still-owned"]
-        assert not list(scratch.root().glob(f"{relays['orphan'].pid}-*"))
-    finally:
-        for role, relay in relays.items():
-            relay.kill()
-            relay.wait()
-            reap(tags[role])
+        assert [role for role in roles if alive(name + role)] == ["other-project", "still-owned"]
+        assert not list(scratch.root().glob(f"{relay.pid}-*"))
 
 
 def vanishing(place, monkeypatch, times):
@@ -186,5 +196,5 @@ def test_a_run_is_started_only_a_few_times(sandboxed, monkeypatch):
 
 def test_all_starts_share_one_time_out(sandboxed, monkeypatch):
     starts = vanishing(sandboxed, monkeypatch, 1)
-    monkeypatch.setattr("relay_events.sandbox.run.time", SimpleNamespace(monotonic=lambda: 40 * len(starts)))
-    assert start(sandboxed, "true").ended == "timeout"
+    set_clock(monkeypatch, lambda: 60 * (len(starts) > 1))
+    assert (start(sandboxed, "sleep", "30").ended, len(starts)) == ("timeout", 2)

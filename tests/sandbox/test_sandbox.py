@@ -39,13 +39,13 @@ def test_other_processes_cannot_be_seen(each_sandbox):
 
 
 def test_only_the_worktree_and_the_temporary_folder_can_be_written(each_sandbox):
-    assert each_sandbox.shell("touch a.py $TMPDIR/b && git status --short").output == b"?? a.py\n"
     git = each_sandbox.repository / ".git"
     outside = (each_sandbox.state / "x", "../x", each_sandbox.repository / "relay.toml")
     lines = [f"echo x >> {path}" for path in (*outside, git / "hooks/post-commit", git / "config", ".git")]
     lines += ["git add a.py", "git branch other", "rm .git"]
     tries = "; ".join(f"({line}) 2>/dev/null || echo '{line}'" for line in lines)
-    assert each_sandbox.shell(tries).output.decode().splitlines() == lines
+    done = each_sandbox.shell(f"touch a.py $TMPDIR/b && git status --short; {tries}")
+    assert done.output.decode().splitlines() == ["?? a.py", *lines]
 
 
 def test_tmp_is_the_runs_own_and_the_home_folder_the_worktrees(each_sandbox):
@@ -72,8 +72,7 @@ def test_links_left_in_the_home_folder_move_no_mount(each_sandbox):
 
 
 def test_a_reader_cannot_write_the_worktree(each_sandbox):
-    assert each_sandbox.shell("touch a.py", writable=False).exit_code == 1
-    assert each_sandbox.shell("git log --format=%s", writable=False).output == b"Start\n"
+    assert each_sandbox.shell("touch a.py 2>/dev/null || git log --format=%s", writable=False).output == b"Start\n"
 
 
 def test_the_network_can_be_cut_off(each_sandbox):
@@ -146,15 +145,19 @@ def test_a_link_left_in_a_cache_opens_nothing(each_sandbox):
 
 
 @pytest.mark.parametrize("line", ["cat ~/data/prices.csv", 'cat "$HOME/data/prices.csv" 2>/dev/null', "cat link"])
-def test_a_run_that_fails_for_a_hidden_path_names_it_and_a_setting_shows_it(sandboxed, line):
+def test_a_run_that_fails_for_a_hidden_path_names_it(sandboxed, line):
     prices = plant(sandboxed.home / "data/prices.csv")
     (sandboxed.worktree / "link").symlink_to(prices)
     done = sandboxed.shell(line)
     assert f"hides {prices}. " in done.kept_from
     assert done.kept_from.encode() in done.output
+
+
+def test_a_setting_shows_a_hidden_path_for_reading_only(sandboxed):
+    prices = plant(sandboxed.home / "data/prices.csv")
+    (sandboxed.worktree / "link").symlink_to(prices)
     sandboxed.sandbox.grants = lambda: Grants(read=(prices.parent,))
-    assert sandboxed.shell(line).output == b"planted"
-    assert sandboxed.shell(f"touch {prices}").exit_code == 1
+    assert sandboxed.shell("touch link 2>/dev/null || cat link ~/data/prices.csv").output == b"planted" * 2
 
 
 def test_a_failure_for_another_cause_is_not_put_down_to_the_sandbox(sandboxed):

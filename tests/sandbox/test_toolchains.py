@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from relay_events.sandbox import tool_settings
 from relay_events.sandbox.sandbox import Grants
 from tests.support.confined import plant
 
@@ -31,8 +32,7 @@ def test_a_toolchain_needs_no_setting(sandboxed, monkeypatch, on_path, needed):
     plant(sandboxed.home / needed, "works")
     tool = script(sandboxed.home / on_path / "tool", f'cat "$HOME/{needed}"')
     monkeypatch.setenv("PATH", f"{sandboxed.home / on_path}:{os.environ['PATH']}")
-    assert sandboxed.shell("tool").output == b"works"
-    sandboxed.shell(f'echo changed >> "{tool}"')
+    assert sandboxed.shell(f'tool; echo changed 2>/dev/null >> "{tool}"').output == b"works"
     assert "changed" not in tool.read_text()
 
 
@@ -64,29 +64,34 @@ def test_a_folder_on_the_path_does_not_open_what_lies_around_it(sandboxed, monke
     assert b"planted" not in output
 
 
-@pytest.mark.parametrize(
-    ("name", "text"),
-    [
-        (".npmrc", "registry=https://mirror.example/\n//mirror.example/:_authToken=planted\n"),
-        (".config/pip/pip.conf", "[global]\r\nindex-url = https://me:planted@mirror.example/simple\r\n"),
-        (".cargo/config.toml", '[registries.own]\nindex = "sparse+https://mirror.example/"\ntoken = "planted"\n'),
-        (".cargo/config.toml", '[registries]\nown = { index = "https://mirror.example/", token = "planted" }\n'),
-        (".nvm/versions/node/v22.1.0/etc/npmrc", "registry=https://mirror.example/\n_authToken=planted\n"),
-        (".config/uv/uv.toml", '[[index]]\nurl = "https://me:planted@mirror.example/simple"\n'),
-        (".gradle/gradle.properties", "systemProp.https.proxyHost=mirror.example\nsigningPass=planted\n"),
-        (".gitconfig", '[url "https://planted@mirror.example/"]\ninsteadOf = a:\n[github]\ntoken = planted\n'),
-        (
-            ".m2/settings.xml",
-            "<settings><servers><server><password>planted</password></server></servers>"
-            "<mirrors><mirror><url>https://mirror.example</url></mirror></mirrors></settings>",
-        ),
-    ],
-)
-def test_a_tools_settings_keep_their_mirror_and_lose_their_login(sandboxed, name, text):
-    plant(sandboxed.home / name, text)
-    output = sandboxed.shell(f"cat ~/{name}").output
-    assert b"planted" not in output
-    assert b"mirror.example" in output
+TOOL_SETTINGS = [
+    (".npmrc", "registry=https://mirror.example/\n//mirror.example/:_authToken=planted\n"),
+    (".config/pip/pip.conf", "[global]\r\nindex-url = https://me:planted@mirror.example/simple\r\n"),
+    (".cargo/config.toml", '[registries.own]\nindex = "sparse+https://mirror.example/"\ntoken = "planted"\n'),
+    (".cargo/config.toml", '[registries]\nown = { index = "https://mirror.example/", token = "planted" }\n'),
+    (".nvm/versions/node/v22.1.0/etc/npmrc", "registry=https://mirror.example/\n_authToken=planted\n"),
+    (".config/uv/uv.toml", '[[index]]\nurl = "https://me:planted@mirror.example/simple"\n'),
+    (".gradle/gradle.properties", "systemProp.https.proxyHost=mirror.example\nsigningPass=planted\n"),
+    (".gitconfig", '[url "https://planted@mirror.example/"]\ninsteadOf = a:\n[github]\ntoken = planted\n'),
+    (
+        ".m2/settings.xml",
+        "<settings><servers><server><password>planted</password></server></servers>"
+        "<mirrors><mirror><url>https://mirror.example</url></mirror></mirrors></settings>",
+    ),
+]
+
+
+@pytest.mark.parametrize(("name", "text"), TOOL_SETTINGS)
+def test_a_tools_settings_keep_their_mirror_and_lose_their_login(tmp_path, name, text):
+    plant(tmp_path / name, text)
+    [copy] = tool_settings.of_the_person({}, tmp_path)
+    assert "mirror.example" in copy.text and "planted" not in copy.text
+
+
+def test_a_run_finds_those_copies_in_place_of_the_persons_settings(sandboxed):
+    files = [str(plant(sandboxed.home / name, text)) for name, text in dict(TOOL_SETTINGS).items()]
+    done = sandboxed.shell(f"grep -l mirror.example {' '.join(files)}; grep -r planted ~")
+    assert done.stdout.decode().split() == files
 
 
 def test_a_token_in_the_repositorys_settings_is_left_out(each_sandbox):

@@ -5,7 +5,6 @@ import shlex
 import subprocess
 import sys
 import threading
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from relay_events.sandbox.container.lending import own_python
 from relay_events.sandbox.run import shell
 from relay_events.sandbox.sandbox import Access, Sandbox
 from tests.support.containers import plan
-from tests.support.tools import require
+from tests.support.tools import require, system_path
 
 
 @dataclass
@@ -51,14 +50,14 @@ def make_place(request, folder, monkeypatch, mode):
     first = [str(request.getfixturevalue("podman").bin)] if mode == "container" else []
     for name in set(os.environ) - {"PATH", "CI", "TMPDIR", "PYTEST_CURRENT_TEST"}:
         monkeypatch.delenv(name)
-    monkeypatch.setenv("PATH", os.pathsep.join([*first, os.environ["PATH"], *path]))
+    monkeypatch.setenv("PATH", os.pathsep.join([*first, system_path(), *path]))
     monkeypatch.setenv("HOME", str(home))
     if mode == "required" and (why_not := Sandbox("auto").why_not):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(why_not)
     home.mkdir()
     git = ["git", "-C", repository, "-c", "user.name=author", "-c", "user.email=author@example.com"]
     subprocess.run(["git", "init", "-q", repository], check=True)
-    subprocess.run([*git, "commit", "-q", "--allow-empty", "-m", "Start"], check=True)
+    subprocess.run([*git, "-c", "maintenance.auto=false", "commit", "-q", "--allow-empty", "-m", "Start"], check=True)
     subprocess.run([*git, "worktree", "add", "-q", state / "lanes/7"], check=True)
     return Place(
         home,
@@ -88,11 +87,3 @@ def plant(path, text="planted"):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text)
     return path
-
-
-def until(condition, seconds=30):
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.01)
-    return value

@@ -43,6 +43,7 @@ _STORAGE = (
 @dataclass
 class Podman:
     folder: Path
+    runc: Path
 
     @property
     def bin(self):
@@ -77,9 +78,9 @@ def plan(image=IMAGE, **table):
 
 @pytest.fixture(scope="session")
 def podman():
-    program, _ = require("podman"), require("runc")
+    program, runc = require("podman"), require("runc")
     # Podman wants a short path.
-    engine = Podman(folder := Path(tempfile.mkdtemp(prefix="podman-", dir="/tmp")))
+    engine = Podman(folder := Path(tempfile.mkdtemp(prefix="podman-", dir="/tmp")), runc)
     files = min(resource.getrlimit(resource.RLIMIT_NOFILE)[1], 4096)
     (folder / "containers.conf").write_text(_SETTINGS.format(folder=folder, files=files))
     (folder / "storage.conf").write_text(_STORAGE.format(folder))

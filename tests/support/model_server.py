@@ -15,7 +15,6 @@ The script sees one request and no state, so any number of runs can share a serv
 import json
 import os
 import re
-import shutil
 import threading
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -23,7 +22,7 @@ from pathlib import Path
 
 from relay_events.agents.agent import AgentSpec
 from tests.support.model_apis import APIS, Call, Error, Hang, Prose, Shell, Verdict, Write
-from tests.support.tools import require
+from tests.support.tools import require, system_path
 
 __all__ = ["MODELS", "Call", "Error", "Hang", "ModelServer", "Prose", "Shell", "Turn", "Verdict", "Write"]
 
@@ -102,7 +101,11 @@ class ModelServer(ThreadingHTTPServer):
         (self.home / ".codex").mkdir(parents=True, exist_ok=True)
         (self.home / ".codex/config.toml").write_text(_CODEX_CONFIG.format(url=self.url))
 
+    def server_activate(self):
+        """Until it is entered it holds its port, and refuses every connection."""
+
     def __enter__(self):
+        super().server_activate()
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
         return self
 
@@ -113,9 +116,7 @@ class ModelServer(ThreadingHTTPServer):
 
     def environment(self):
         """The whole environment for a Relay that starts real agents: nothing of the person's is in it."""
-        folders = [str(Path(found).parent) for name in ("node", "git") if (found := shutil.which(name))]
-        folders.append(str(require("bwrap").parent))
-        return {"HOME": str(self.home), "PATH": os.pathsep.join([*folders, os.defpath]), "LANG": "C.UTF-8"}
+        return {"HOME": str(self.home), "PATH": f"{require('bwrap').parent}:{system_path()}", "LANG": "C.UTF-8"}
 
     def spec(self, use):
         env = {"HOME": str(self.home)}

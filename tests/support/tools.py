@@ -11,6 +11,12 @@ TOOLS = Path(__file__).resolve().parents[2] / ".tools"
 PINNED_ONLY = {"claude", "codex", "opencode", "gemini"}
 
 
+def system_path():
+    """A PATH with the system's programs, node and git, and without the person's own toolchains."""
+    folders = [str(Path(found).parent) for name in ("node", "git") if (found := shutil.which(name))]
+    return os.pathsep.join(dict.fromkeys([*folders, *os.defpath.split(os.pathsep)]))
+
+
 def require(name):
     """The program's path. Without it the test is skipped, or fails in CI."""
     pinned = TOOLS / "bin" / name
