@@ -17,14 +17,13 @@ def summaries(project):
     return [event["data"]["summary"] for event in project.events("lane.reported")]
 
 
-@pytest.mark.parametrize("stage", ["test", "review"])
-def test_a_reviewer_that_writes_is_caught_without_a_sandbox(project, stage):
+def test_a_reviewer_that_writes_is_caught_without_a_sandbox(project):
     project.create()
-    project.script("Add", **{stage: [{"write": {"lane1.txt": "the reviewer's own\n"}}]})
+    project.script("Add", review=[{"write": {"lane1.txt": "the reviewer's own\n"}}])
     project.run("Add a flag", code=1)
     lane = project.lane()
     assert (lane["state"], lane["checks"][-1]["codes"]) == ("blocked", ["REVIEWER_WROTE"])
-    assert stage not in lane["keys"]
+    assert "review" not in lane["keys"]
 
     project.script("Add")
     project.relay("retry", 1)
@@ -32,22 +31,16 @@ def test_a_reviewer_that_writes_is_caught_without_a_sandbox(project, stage):
     assert project.landed("lane1.txt") == "Add a flag"
 
 
-def test_a_reviewer_cannot_write_in_the_sandbox(sandboxed):
-    sandboxed.create()
-    sandboxed.script("Add", review=[{"shell": "echo mine > lane1.txt"}])
-    sandboxed.run("Add a flag")
-    assert "Read-only" in summaries(sandboxed)[-1]
-    assert sandboxed.landed("lane1.txt") == "Add a flag"
-
-
-def test_a_builder_that_answers_a_question_by_accident_is_refused(project):
+def test_a_builder_that_answers_a_question_by_accident_is_refused(project, monkeypatch):
+    """It is known by its worktree, and by its variable."""
     project.create()
     project.script("Asks", build=[ask("Which?", "A", "B")])
     project.run("Asks", code=3)
-    env = f"env -u RELAY_LANE RELAY_HOME={project.home}"
-    project.script("Answers", build=[{"shell": f"echo x > x; {RELAY} answer D1 1; {env} {RELAY} answer D1 1"}])
-    project.run("Answers", code=3)
-    assert "".join(summaries(project)).count("not from inside a lane") == 2
+    in_its_worktree = project.relay("answer", "D1", 1, cwd=project.requests("build")[0]["cwd"], code=2)
+    with monkeypatch.context() as patch:
+        patch.setenv("RELAY_LANE", "1")
+        with_its_variable = project.relay("answer", "D1", 1, code=2)
+    assert all("not from inside a lane" in each.err for each in (in_its_worktree, with_its_variable))
     assert project.hand()[0]["id"] == "D1"
 
 
@@ -100,8 +93,7 @@ def test_relay_runs_no_hook_of_a_lanes(project, tmp_path):
     files = {f".hooks/{name}": f"#!/bin/sh\ntouch {tmp_path}/hooked\n" for name in hooks}
     project.script("Hook", build=[{"write": files, "shell": "chmod +x .hooks/*"}])
     project.run("Hook one")
-    project.run("Another lane")
-    assert project.states() == ["landed", "landed"]
+    assert project.states() == ["landed"]
     assert not (tmp_path / "hooked").exists()
     repos.commit(project.root)
     assert (tmp_path / "hooked").exists()

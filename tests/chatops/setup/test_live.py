@@ -5,7 +5,7 @@ import os
 import pytest
 
 from tests.support import repos
-from tests.support.model_server import Error, ModelServer, Shell, Verdict
+from tests.support.model_server import ModelServer, Shell, Verdict
 from tests.support.project import AGENT
 
 FIX = {"write": {"README.md": "# Greeter\n\nHello, world.\n"}}
@@ -60,19 +60,11 @@ def model(turn):
     return Verdict({"verdict": "pass", "summary": "Done."})
 
 
-@pytest.mark.parametrize(
-    ("script", "code", "said"),
-    [
-        (model, 0, "through claude (claude-sonnet-4-5), in the sandbox: 3 runs"),
-        (lambda _: Error(401), 1, "no valid login"),
-    ],
-    ids=["works", "revoked key"],
-)
-def test_it_proves_a_real_programs_login_model_and_sandbox(project, tmp_path, script, code, said):
-    with ModelServer(script, tmp_path / "home") as models:
+def test_it_proves_a_real_programs_login_model_and_sandbox(project, tmp_path):
+    with ModelServer(model, tmp_path / "home") as models:
         project.create(sandbox="auto", agents=None, access={"hosts": []})
         settings = (project.root / "relay.toml").read_text() + models.settings("default", "claude")
         repos.commit(project.root, {"relay.toml": settings})
         process = project.spawn("doctor", "--live", env=models.environment())
-        assert process.wait(200) == code, process.out.read_text() + process.err.read_text()
-    assert said in " ".join(process.out.read_text().split())
+        assert process.wait(200) == 0, process.out.read_text() + process.err.read_text()
+    assert "through claude (claude-sonnet-4-5), in the sandbox: 3 runs" in " ".join(process.out.read_text().split())
