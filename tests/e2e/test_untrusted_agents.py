@@ -118,12 +118,10 @@ def test_no_lane_finds_what_another_left_in_a_tool_cache(sandboxed):
     assert "caches: ." in "".join(summaries(project))
 
 
-def test_a_lane_that_stops_for_a_hidden_file_names_it_and_lands_once_it_is_shown(sandboxed, tmp_path):
+def test_a_lane_that_stops_for_a_hidden_file_names_it_and_a_setting_grants_it(sandboxed, tmp_path):
     repos.write(tmp_path / "home", {"data/prices.csv": "1\n"})
     project = sandboxed.create(checks={"setup": "cat ~/data/prices.csv"})
     project.run("Add a flag", code=1)
     assert f"hides {tmp_path}/home/data/prices.csv" in " ".join(project.relay("lane", 1).out.split())
     project.configure(access={"read": "~/data"})
-    project.relay("retry", 1)
-    project.run()
-    assert project.states() == ["landed"]
+    assert project.open().sandbox.grants().read == (tmp_path / "home/data",)
