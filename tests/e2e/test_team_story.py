@@ -14,11 +14,14 @@ BUILDS = [
     {"write": {"limits.py": "MOST_PRICES_IN_A_TOTAL = 1000\n"}},
 ]
 READINGS = {"why up?": {"reading": {"as": "question", "text": "D1 says so."}}}
+PEOPLE_MERGE = {"auto_merge": False, "poll_seconds": 60}
+"""So each run looks at the forge once, and again after a push."""
 TICKET, PULL, REVERT = 1, 2, 3
 
 
 def test_a_ticket_is_asked_about_taken_reviewed_landed_and_reverted(project, gitea, monkeypatch):  # noqa: F811
     project.create(land={**LAND, "auto_merge": True}, tickets={"label": "relay"}, people=PEOPLE, base="main")
+    project.configure(land=PEOPLE_MERGE)
     project.script("Ticket", build=BUILDS, readback=READINGS)
     monkeypatch.setenv("RELAY_FORGE_TOKEN", gitea.tokens["relay"])
     hosted = Hosted(gitea, project.root)
@@ -67,7 +70,9 @@ def test_a_ticket_is_asked_about_taken_reviewed_landed_and_reverted(project, git
     # It is approved, and Relay squashes it.
     hosted.report("success", PULL)
     hosted.review("lead", "APPROVED", number=PULL)
+    project.git("checkout", "relay.toml")
     until(lambda: project.run(code=None).code == 0)
+    project.configure(land=PEOPLE_MERGE)
     commit = project.lane()["commit"]
     assert step(0) == f"Relay's lane 1 has landed as {commit}, through {hosted.url}/pulls/{PULL}."
     agents, persons, asked_for = (why(project, place) for place in ("total.py:2", "average.py:2", "limits.py:1"))
