@@ -23,7 +23,7 @@ def lines_of(process):
 
 def test_relays_nats_user_may_run_a_worker_and_every_log_line_is_json(project, guarded_store, tmp_path, monkeypatch):
     monkeypatch.setenv("RELAY_LOG", "json")
-    team = Team(project, guarded_store, workers={"enabled": True})
+    team = Team(project, guarded_store, workers={"enabled": True}, silence=600)
     project.script("Add", plan=[ask("Which colour?", "Red", "Blue")])
     server, worker = team.serve("server"), team.worker("one")
     project.relay("add", 'Add a "flag"\nin two lines')

@@ -88,7 +88,7 @@ def test_one_projects_fault_stops_no_other_is_told_and_passes_when_mended(organi
         faults = {"bad_settings": 1, "store_unreachable": 1, "base_lost": 1}
         until(lambda: organisation.health()["problems"] == faults, explain=organisation.health)
         sound.relay("add", "Add a flag")
-        until(lambda: sound.states() == ["landed"])
+        organisation.says("sound: lane 1: Landed as")
 
         assert [organisation.health(path)["status"] for path in ("", "/p/sound", "/p/away")] == [
             "degraded",
@@ -134,7 +134,7 @@ def test_projects_come_and_go_while_the_server_runs_and_each_has_its_own_leader(
     (organisation.folder / "twin").unlink()
     shutil.move(organisation.folder / "api", api.root.parent / "link")
     until(lambda: organisation.health() == {"status": "ok", "projects": 1, "leading": 1, "problems": {}})
-    api.run("Add a flag")
+    api.run()
     assert len(api.events("runner.started")) == 2
     web.configure(parallel=0)
     organisation.says("web: Some settings are not in force")

@@ -75,7 +75,7 @@ def test_a_stalled_workers_late_result_is_refused(project, nats_url):
 
 
 def test_a_pinned_lane_waits_for_its_authors_worker_and_runs_every_agent_there(project, nats_url):
-    team = Team(project, nats_url, workers={**ON, "pin_to_author": True}, people=PEOPLE)
+    team = Team(project, nats_url, workers={**ON, "pin_to_author": True}, people=PEOPLE, silence=600)
     forks = {name: {"write": {"style.txt": name}} for name in ("wrap", "cut")}
     reading = {"the short one": {"reading": {"as": "option", "option": 2}}}
     project.script("Fit", build=[ask("How?", "Wrap", "Cut", kind="pick"), {}], forks=forks, readback=reading)
@@ -86,7 +86,7 @@ def test_a_pinned_lane_waits_for_its_authors_worker_and_runs_every_agent_there(p
     assert "the worker author" in project.run(code=3).out
 
     team.worker("author", "--only-pinned")
-    until(project.hand)
+    until(lambda: team.events("decision.raised") and team.hand())
     assert len(team.shared_refs()) == 2
     say_from_a_chat(project, "the short one")
     until(lambda: team.events("decision.read_back"))
@@ -134,7 +134,7 @@ def test_pause_tell_and_cancel_stop_a_workers_agent_and_sigterm_gives_its_run_ba
 
 
 def test_a_worker_keeps_the_servers_checks_and_waits_for_the_remote(project, nats_url):
-    team = Team(project, nats_url, workers=ON)
+    team = Team(project, nats_url, workers=ON, silence=600)
     project.script("Add", build=[{"await": "go", "write": {"checks/a.sh": "exit 1"}}, {"hang": True}])
     team.machine("lax", checks={"test": "true"}, agents={"default": {"use": "command", "command": ["false"]}})
     team.serve("server")

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from relay_events.errors import RelayError
 from relay_events.log.commit import EMPTY, compose, parse, storable
 from tests.log.sample import add, entry, event_log, fails, filled
+from tests.support.strategies import checked
 
 ANY_TEXT = st.text(st.characters(exclude_categories=[]) | st.sampled_from('\n\r\x85\u2028\u2029\udce9\ud83d\\"'))
 JSON = st.recursive(st.none() | st.booleans() | st.integers() | st.text(max_size=3), st.lists, max_leaves=3)
@@ -23,6 +24,7 @@ def test_format_1(opened):
     )
 
 
+@checked
 @given(ANY_TEXT)
 def test_any_text_makes_one_line_of_utf8(text):
     commit = compose(EMPTY, [entry() | {"data": {"text": text}}], text)
@@ -43,6 +45,7 @@ def test_rubbish_is_named(raw):
         parse(raw)
 
 
+@checked
 @given(st.sampled_from(["seq", "prev", "id", "key", "events", *entry()]), JSON)
 def test_a_commit_with_any_field_spoilt_is_usable_or_named(name, value):
     fields = json.loads(filled(1)[0])

@@ -74,6 +74,9 @@ class Team:
         self._relay.follower.wait(self._relay.journal.head(), 0.05)
         return list(self._relay.views.events(types=[EVENTS[name] for name in types]))
 
+    def hand(self):
+        return self._relay.views.hand()
+
     def data(self, type_):
         return [entry["data"] for entry in self.events(type_)]
 

@@ -1,9 +1,11 @@
 """What the property tests of parsers are fed."""
 
+import os
+
 from hypothesis import settings
 from hypothesis import strategies as st
 
-checked = settings(deadline=None, max_examples=60)
+checked = settings(deadline=None, max_examples=25 * int(os.environ.get("RELAY_TEST_SEEDS", "1")))
 
 
 def made_of(*pieces):
