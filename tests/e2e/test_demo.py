@@ -1,22 +1,10 @@
-import json
 import os
 import signal
 import subprocess
-import threading
 import urllib.request
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 
-from chatops import hosting
-from chatops.demo import story
-from chatops.demo.shop import create_shop
-from relay_events.application import reviews
-from relay_events.application.decisions import commands as decisions
-from relay_events.application.decisions import free_text
-from relay_events.application.lanes import commands as lanes
-from relay_events.bootstrap import Relay
 from tests.support import tools
-from tests.support.project import RELAY, installed, until
+from tests.support.project import RELAY, until
 
 
 def test_the_played_demo_lands_eight_lanes_and_leaves_a_repository_to_explore(project, tmp_path):
@@ -50,53 +38,7 @@ def test_the_played_demo_lands_eight_lanes_and_leaves_a_repository_to_explore(pr
     project.relay("audit", "verify")
 
 
-def test_other_answers_give_other_code(project):
-    settings = create_shop(project.root, undo_seconds=0) / "relay.toml"
-    settings.write_text('sandbox = "off"\n' + settings.read_text().replace('sandbox = "off"', ""))
-    own_words = {"decide": 'Say "That card did not work."', "correct": "Make it 4 tries"}
-
-    def answer(card):
-        actor, key = story.person(story.play_for(card).person), card["id"]
-        if card["kind"] == "review":
-            relay.app.do(actor, reviews.approve, key)
-        elif card["kind"] not in own_words:
-            relay.app.do(actor, decisions.answer, key, 2)
-        elif not card["sayings"]:
-            relay.app.do(actor, free_text.say, key, own_words[card["kind"]])
-        elif card["sayings"][0]["reading"]:
-            relay.app.do(actor, free_text.accept, key, 1)
-
-    def all_ended():
-        relay.follower.catch_up()
-        for card in relay.views.hand():
-            answer(card)
-        rows = relay.views.current_lanes()
-        assert [row["reason"] for row in rows if row["state"] == "blocked"] == []
-        return not rows or runner.done()
-
-    with closing(Relay(project.root)) as relay, ThreadPoolExecutor(1) as thread:
-        story.add_lanes(relay)
-        # These two clash. The played demo lands them, and tests/chatops/demo lets each give way.
-        for number in (7, 8):
-            relay.app.do(story.person(story.AUTHOR), lanes.cancel, number)
-        runner = thread.submit(hosting.work, relay, stop := threading.Event(), until_idle=False)
-        try:
-            until(all_ended, 240)
-        finally:
-            stop.set()
-        runner.result()
-
-    assert project.states()[:6] == ["landed"] * 6
-    assert json.loads(project.landed("locales/en.json"))["card_declined"] == "That card did not work."
-    assert [json.loads(project.landed(f"locales/{code}.json"))["banner"] for code in ("de", "fr")] == ["shrink"] * 2
-    assert "MAX_TRIES = 4" in project.landed("shop/payments.py")
-    assert "at most 4 times" in project.landed("docs/specs/payments.md")
-    assert "Lock()" not in project.landed("shop/stock.py")
-    assert "RENAME" in project.landed("db/migrations/002_remove_wishlists.sql")
-
-
 def test_on_the_web_it_waits_for_the_person_and_stops_cleanly(project, tmp_path):
-    project.start = installed
     demo = project.spawn("demo", "--web", "--dir", project.root, cwd=tmp_path)
     until(lambda: demo.poll() is None and "relay link --as pm" in demo.out.read_text())
     assert "/signin/" not in demo.out.read_text()

@@ -11,6 +11,7 @@ from chatops.demo.agents.cast import respond
 from chatops.demo.agents.prices import FreeDelivery, Vouchers
 from chatops.demo.agents.retries import Retries
 from chatops.demo.agents.stock import Stock
+from chatops.demo.agents.wishlists import Wishlists
 from chatops.demo.agents.wording import MESSAGES, Wording, locale_file
 from chatops.demo.shop import create_shop
 from relay_events.agents.protocol import AgentRequest
@@ -52,6 +53,29 @@ def test_the_race_is_found_by_running_it_and_the_lock_ends_it():
     assert question.kind == "investigate"
     run(Stock, "build", answers=answer(question.title, 1))
     assert [dev("test", "rush_hour").returncode for _ in range(8)] == [0] * 8
+
+
+WORDING = "What should a customer read when their card is declined?"
+OVERFLOW = "The German decline message overflows its banner. Which fix should ship?"
+TRIES = "The code tries a payment 5 times, and the spec allows 3. Which is right?"
+RACE = "The rush-hour test fails now and then. Is it the test, or a real race?"
+
+
+@pytest.mark.parametrize(
+    ("script", "given", "path", "written"),
+    [
+        (Wording, answer(WORDING, None, 'Say "No luck."'), "locales/en.json", '"card_declined": "No luck."'),
+        (German, answer(OVERFLOW, 2), "locales/de.json", '"banner": "shrink"'),
+        (Retries, answer(TRIES, None, "Make it 4 tries"), "shop/payments.py", "MAX_TRIES = 4"),
+        (Retries, answer(TRIES, 2), "docs/specs/payments.md", "at most 5 times"),
+        (Stock, answer(RACE, 2), "shop/stock.py", "D1 chose to land this as it is"),
+        (Wishlists, answer("Drop it?", 2), "db/migrations/002_remove_wishlists.sql", "RENAME"),
+    ],
+)
+def test_other_answers_give_other_code_that_passes_the_shops_tests(script, given, path, written):
+    assert run(script, "build", answers=given).verdict == "pass"
+    assert written in files.read(path)
+    assert dev("test").returncode == 0
 
 
 @pytest.mark.parametrize("message", [*MESSAGES.values(), "Own words."])
