@@ -1,6 +1,8 @@
 """`--audio` and `--heard`, and what speech may never do."""
 
 import os
+import shlex
+import sys
 
 import pytest
 
@@ -9,12 +11,17 @@ from relay_events.application import auditing, reviews
 from relay_events.application.decisions import commands as decisions
 from relay_events.errors import Refused
 from relay_events.speech import limits, transcribe
-from tests.support import boards, voices
+from tests.support import boards
 from tests.support.project import ask
 from tests.support.questions import read_as_answer
 from tests.support.terminal import Pane
 
 MAILS = {"write": {"mail.txt": "all\n"}, "irreversible": ["Mails every customer"]}
+HEARS_ONE_THING = """
+import asyncio, chatops.cli.main, relay_events.speech.transcribe as transcribe
+transcribe.in_child = lambda *_: asyncio.sleep(0, "Show the total price.")
+raise SystemExit(chatops.cli.main.main())
+"""
 
 
 @pytest.fixture
@@ -116,12 +123,11 @@ def test_bad_input_is_refused_before_anything_is_heard(shop, verbatim, monkeypat
 
 
 def test_at_a_terminal_keys_pressed_early_accept_nothing_and_the_words_can_be_edited(project, whisper):
-    project.create()
-    (project.root / "clip.ogg").write_bytes(
-        voices.saved(voices.spoken("Show the total price."), "ogg", "libopus", 48_000)
-    )
-    with Pane(project, "relay add --audio clip.ogg") as pane:
-        pane.type("y\n")
+    (project.create().root / "clip.ogg").touch()
+    with Pane(
+        project, f"read start; {shlex.join([sys.executable, '-c', HEARS_ONE_THING])} add --audio clip.ogg"
+    ) as pane:
+        pane.type("\ny\n")
         pane.sees("total price", "Accept these words?")
         pane.type("e\n")
         pane.sees("> ")

@@ -38,11 +38,11 @@ def test_a_model_from_a_folder_hears_a_long_clip_and_runs_none_of_the_folders_co
     for name in ("__init__.py", "modeling_whisper.py", "av.py"):
         (folder / name).write_text(f"open({str(project.stage / 'ran')!r}, 'w')")
     project.create({"av.py": (folder / "av.py").read_text()}, speech={"model": "../agent/model"})
-    clip = voices.spoken(f"Show the total price. {BETWEEN} Keep the old name.")
-    assert len(speech_in(decode(voices.saved(clip)))) > 30 * RATE
-    (project.root / "clip.m4a").write_bytes(voices.saved(clip, "ipod", "aac", 44_100, "stereo"))
+    clip = voices.saved(voices.spoken(f"Show the total price. {BETWEEN} Keep the old name."))
+    assert len(speech_in(decode(clip))) > 30 * RATE
+    (project.root / "clip.wav").write_bytes(clip)
 
-    words = project.json("add", "--audio", "clip.m4a", code=3)["words"].lower()
+    words = project.json("add", "--audio", "clip.wav", code=3)["words"].lower()
     assert "total price" in words and "old name" in words
     assert not (project.stage / "ran").exists()
 

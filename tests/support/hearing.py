@@ -12,12 +12,13 @@ PUBLISHED = TOOLS / "whisper/hub"
 
 
 @pytest.fixture
-def whisper(project):
+def whisper(project, monkeypatch):
     """The smallest model, which `scripts/test` has fetched, as the project's."""
     if not PUBLISHED.exists():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Whisper is missing: run ./scripts/test")
     (project.home / ".speech").mkdir(parents=True)
     (project.home / ".speech/whisper-tiny").symlink_to(TOOLS / "whisper/whisper-tiny")
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # On a busy machine, more threads only spin.
     project.settings["speech"] = {"model": "openai/whisper-tiny"}
 
 

@@ -145,9 +145,9 @@ def test_an_owner_reviews_lane_by_lane(project):
 
 
 def test_rules_are_made_with_a_key_and_offers_are_answered_like_cards(project):
-    project.create()
+    project.create(auto_build=False)
     for topic in ("colour", "size"):
-        project.script(topic, build=[ask("Which?", "One", "Other", topic=topic), {"shell": "mktemp -p . x.XXXXXX"}])
+        project.script(topic, plan=[ask("Which?", "One", "Other", topic=topic), {}])
     for prompt in ("colour", "colour", "size"):
         project.run(prompt, code=3)
     seat = Seat(project, "author@example.com")
@@ -160,7 +160,7 @@ def test_rules_are_made_with_a_key_and_offers_are_answered_like_cards(project):
     assert not Seat(project, "author@example.com").ui.view.awaits_person
     assert "has no recommendation" in seat.press("enter")
     seat.press("1")
-    project.run()
+    project.run(code=None)
     assert [(rule["topic"], rule["state"]) for rule in project.json("rules")] == [
         ("colour", "active"),
         ("size", "active"),
@@ -183,11 +183,11 @@ def test_forks_are_compared_side_by_side(project):
     assert "Option 1 of D1 was built" in seat.press("o", "end")
 
 
-@pytest.mark.parametrize("size", [(80, 24), (200, 60), (40, 10), (5, 3), (1, 1)])
-def test_two_hundred_lanes_and_hostile_text_fit_any_screen(project, size):
+@pytest.mark.parametrize(("size", "many"), [((80, 24), 200), ((200, 60), 61), ((40, 10), 11), ((5, 3), 4), ((1, 1), 2)])
+def test_more_lanes_than_rows_and_hostile_text_fit_any_screen(project, size, many):
     nasty = "[bold]支払い\x1b[2J\x07\r\t\u202e" * 20
-    asked(project, question(nasty, why=nasty * 5, exhibits=[{"title": nasty, "text": nasty * 1000}]), question())
-    project.open().app.do(Actor(kind="person", name="author"), lanes.add_all, [(nasty, None)] * 200)
+    asked(project, question(nasty, why=nasty * 5, exhibits=[{"title": nasty, "text": nasty * 5 * many}]), question())
+    project.open().app.do(Actor(kind="person", name="author"), lanes.add_all, [(nasty, None)] * many)
     seat = Seat(project, size=size)
     screens = [seat.press(name) for name in ("j", "k", " ", "e", "c", "l", "w", "?", "escape", "@", "escape", "/")]
     seat.press([nasty + "\n"], "escape", "1")

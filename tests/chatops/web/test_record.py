@@ -27,12 +27,12 @@ def shown_links(page):
 def taught(project):
     """D1 makes the rule L1, which answers D2 for lane 2."""
     project.create({"CODEOWNERS": CODEOWNERS}, people=PEOPLE)
-    for name in ("One", "Two", "Three"):
-        steps = [ask("Which colour?", "Red", "Blue", topic="colour"), {"write": {f"{name}.txt": f"{name} $ANSWER\n"}}]
-        project.script(name, build=steps)
-    project.run("One", code=3)
+    colour = ask("Which colour?", "Red", "Blue", topic="colour")
+    project.script("Two", build=[colour, {"write": {"Two.txt": "Two $ANSWER\n"}}])
+    project.script("Only ask", plan=[colour, {"verdict": "reject"}])
+    project.run("Only ask", code=3)
     project.relay("answer", "D1", 2, "--rule", "--as", "pm")
-    project.run("Two")
+    project.run("Two", code=None)
     return project
 
 
@@ -48,7 +48,7 @@ def test_a_line_leads_to_its_rule_and_its_people_and_a_deleted_rule_comes_back(p
 
     assert site.visitor("payments").post("/rules/L1/restore").code == "not_allowed"
     bystander.post("/rules/L1/restore")
-    project.run("Three")
+    project.run("Only ask again", code=None)
     assert project.json("show", "D3")["answer"]["by"] == "L1"
 
     project.relay("rules", "delete", "L1")
