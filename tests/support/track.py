@@ -1,4 +1,4 @@
-"""The track, visited with plain HTTP or with Chromium. Import the fixtures into a test module or a conftest.py."""
+"""The track, visited with plain HTTP or with Chromium. Import `serve` into a test module or a conftest.py."""
 
 import http.client
 import json
@@ -14,9 +14,8 @@ import pytest
 from chatops import hosting
 from chatops.web.server import serving
 from chatops.web.signin import link_for
-from tests.support import boards, tools
+from tests.support import boards
 
-PATIENCE_MS = 90_000
 CALLS_NOBODY = (
     "--disable-gpu",
     "--disable-quic",
@@ -25,14 +24,6 @@ CALLS_NOBODY = (
     "--disable-component-update",
     "--disable-sync",
 )
-# This list takes the place of Playwright's own, so it has those of its entries that keep Chromium off the network.
-# The rest stop Chromium from drawing toolbars and starting processes that no test uses.
-UNUSED_FEATURES = (
-    "AimEnabled,DestroyProfileOnBrowserClose,HttpsUpgrades,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,"
-    "OptimizationHints,PaintHolding,PreconnectToSearch,InitialWebUI,PreloadTopChromeWebUI,RenderDocument,"
-    "SpareRendererForSitePerProcess,WebUIOmniboxAimPopup,WebUIOmniboxPopup,WebUIReloadButton"
-)
-DESKTOP = {"viewport": {"width": 1100, "height": 700}, "reduced_motion": "reduce"}
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 
 
@@ -151,49 +142,6 @@ def serve(project):
         yield start
 
 
-@pytest.fixture(scope="module")
-def chromium(request):
-    """Playwright holds this thread's event loop, so it must not outlive the module."""
-    from playwright.sync_api import expect, sync_playwright
-
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        flags = [*CALLS_NOBODY, "--disable-software-rasterizer", f"--disable-features={UNUSED_FEATURES}"]
-        if "chromium_flags" in request.fixturenames:
-            flags += request.getfixturevalue("chromium_flags")
-        browser = playwright.chromium.launch(executable_path=tools.require("chromium"), args=flags)
-        yield browser
-        browser.close()
-
-
-@pytest.fixture
-def browse(chromium, serve):
-    """Opens a link in a new browser. The test fails on any console error, and on any request to another host."""
-    contexts, faults = [], []
-
-    def visit(link, *, outage=False, refusals=False, **options):
-        contexts.append(context := chromium.new_context(**DESKTOP | options))
-        context.set_default_timeout(PATIENCE_MS)
-        home = link.partition("/signin/")[0] + "/"
-
-        def logged(message):
-            expected = (outage and "net::ERR_" in message.text) or (refusals and "status of 40" in message.text)
-            if message.type == "error" and not expected:
-                faults.append(message.text)
-
-        context.on("console", logged)
-        context.on("weberror", lambda error: faults.append(error.error.stack))
-        context.on("request", lambda request: request.url.startswith((home, "data:")) or faults.append(request.url))
-        page = context.new_page()
-        sign_in(page, link)
-        return page
-
-    yield visit
-    for context in contexts:
-        context.close()
-    assert faults == []
-
-
 def pose(project, *questions):
     project.relay("ask", "--file", boards.saved(project, boards.board(*questions)), "--detach", code=None)
 
@@ -214,6 +162,11 @@ def press(page, *keys):
     for key in keys:
         ready(page)
         page.keyboard.press(key)
+
+
+def write_comment(page, text):
+    page.get_by_label("Your comment", exact=True).and_(page.locator(":focus")).wait_for()
+    page.keyboard.type(f"{text}\n")
 
 
 def tab_to(page, selector):

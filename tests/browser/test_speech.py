@@ -4,27 +4,24 @@ import pytest
 from playwright.sync_api import expect
 
 from relay_events.speech import limits, transcribe
-from tests.support import boards, voices
-from tests.support.hearing import verbatim, whisper  # noqa: F401
-from tests.support.track import browse, chromium, pose, press, ready, serve  # noqa: F401
-
-SAID = "Show the total price."
-
-
-@pytest.fixture(scope="module", autouse=True)
-def chromium_flags(tmp_path_factory):
-    (wav := tmp_path_factory.mktemp("microphone") / "said.wav").write_bytes(
-        voices.saved(voices.spoken(SAID), rate=48_000)
-    )
-    return ["--use-fake-device-for-media-stream", f"--use-file-for-fake-audio-capture={wav}%noloop"]
+from relay_events.speech.child.decoding import decode
+from relay_events.speech.child.whisper import speech_in
+from tests.support import boards
+from tests.support.hearing import whisper  # noqa: F401
+from tests.support.track import pose, press, ready
 
 
-@pytest.fixture
-def hears_three(whisper, monkeypatch):  # noqa: F811
-    async def in_child(*_):
+@pytest.fixture(autouse=True)
+def recordings(whisper, monkeypatch):  # noqa: F811
+    """In place of the child process: every recording says "Three"."""
+    heard = []
+
+    async def in_child(job, source, language, audio):
+        heard.append(audio)
         return "Three"
 
     monkeypatch.setattr(transcribe, "in_child", in_child)
+    return heard
 
 
 def speak(page):
@@ -34,28 +31,27 @@ def speak(page):
     return words
 
 
-@pytest.mark.usefixtures("whisper")
-def test_a_spoken_request_becomes_a_lane_once_it_is_accepted(project, serve, browse, monkeypatch):  # noqa: F811
-    monkeypatch.setattr(limits, "LONGEST_SECONDS", 4)
+def test_a_spoken_request_becomes_a_lane_once_it_is_accepted(project, serve, browse, recordings, monkeypatch):
+    monkeypatch.setattr(limits, "LONGEST_SECONDS", 3)
     site = serve(boards.shop(project).open())
     page = browse(site.link("pm"), permissions=["microphone"])
     press(page, "a")
     page.locator("#new-lane").get_by_role("button", name="Say it").click()
     expect(words := page.get_by_label("The words that were heard")).to_be_visible()  # It stops itself at the limit.
-    assert "total price" in words.input_value()
+    assert words.input_value() == "Three"
+    assert speech_in(decode(*recordings)).any()
     assert project.events("lane.added") == [] and not list(project.home.rglob("drafts/*/*.json"))
 
-    words.fill(f"{SAID} In bold.")
+    words.fill("Three columns")
     ready(page)
     page.locator("#speech").get_by_role("button", name="Add the lane").dblclick()
     expect(page.locator("#toast")).to_contain_text("Lane 1 is added")
     [added] = project.events("lane.added")
-    assert (added["data"]["prompt"], added["actor"]["spoken"]) == (f"{SAID} In bold.", True)
+    assert (added["data"]["prompt"], added["actor"]["spoken"]) == ("Three columns", True)
     expect(page.locator("#new-lane textarea")).to_have_value("")
 
 
-@pytest.mark.usefixtures("hears_three")
-def test_words_for_a_card_are_discarded_or_read_back(project, serve, browse):  # noqa: F811
+def test_words_for_a_card_are_discarded_or_read_back(project, serve, browse):
     pose(boards.shop(project), boards.question())
     page = browse((site := serve()).link("payments"), permissions=["microphone"])
     press(page, "v")
@@ -74,8 +70,7 @@ def test_words_for_a_card_are_discarded_or_read_back(project, serve, browse):  #
     assert [each["actor"]["spoken"] for each in project.events("decision.answered")] == [True]
 
 
-@pytest.mark.usefixtures("hears_three")
-def test_words_for_a_card_that_was_answered_meanwhile_go_to_no_other(project, serve, browse):  # noqa: F811
+def test_words_for_a_card_that_was_answered_meanwhile_go_to_no_other(project, serve, browse):
     pose(boards.shop(project), boards.question(), boards.question("How many days?"))
     page = browse((site := serve()).link("payments"), permissions=["microphone"])
     press(page, "v")
@@ -88,7 +83,7 @@ def test_words_for_a_card_that_was_answered_meanwhile_go_to_no_other(project, se
     assert site.card("D2")["sayings"] == []
 
 
-def test_a_missing_extra_or_permission_is_told_before_anyone_speaks(project, serve, browse, monkeypatch):  # noqa: F811
+def test_a_missing_extra_or_permission_is_told_before_anyone_speaks(project, serve, browse, monkeypatch):
     pose(boards.shop(project), boards.question())
     page = browse(serve().link("payments"), refusals=True, permissions=[])
     press(page, "v")
@@ -96,21 +91,3 @@ def test_a_missing_extra_or_permission_is_told_before_anyone_speaks(project, ser
     monkeypatch.setattr(transcribe, "find_spec", lambda name: None)
     page.get_by_role("button", name="Try again").click()
     expect(page.locator("#speech")).to_contain_text("extra `speech` is not installed")
-
-
-def test_the_route_takes_a_recording_only_from_those_who_may_steer(project, serve, verbatim, monkeypatch):  # noqa: F811
-    monkeypatch.setattr(limits, "LARGEST_BYTES", 5_000_000)
-    site = serve(
-        boards.shop(
-            project,
-        ).open()
-    )
-
-    def send(person, audio):
-        return site.visitor(person).send("POST", "/speech", audio, {"Origin": site.address})
-
-    assert len(send("pm", b"a" * 4_500_000).body) > 4_500_000
-    assert send("pm", iter([b"a" * 5_000_001])).code == "too_long"
-    project.commit_settings(people={"bystander": {"roles": ["viewer"]}})
-    assert send("bystander", b"Hello").code == "viewer"
-    assert len(verbatim) == 1

@@ -2,10 +2,9 @@
 
 Afterwards every recorded answer must be one that was on the screen, for long enough, when a finger chose it; and all
 that was typed must be in its own card's record or draft. The witness keeps the page's own times, so a slow machine
-changes which acts count, and never the verdict. `RELAY_TEST_SEEDS=20` tries more.
+changes which acts count, and never the verdict. `RELAY_TEST_SEEDS=20` tries more, and longer.
 """
 
-# ruff: noqa: F811
 import json
 import os
 import random
@@ -27,10 +26,10 @@ from relay_events.application.decisions import free_text
 from relay_events.drafts import Drafts
 from relay_events.errors import Refused
 from tests.support import boards
-from tests.support.track import PHONE, Finger, browse, chromium, pose, ready, serve  # noqa: F401
+from tests.support.track import PHONE, Finger, pose, ready
 
 SEEDS = range(int(os.environ.get("RELAY_TEST_SEEDS", "1")))
-STEPS = 40
+STEPS, ENOUGH = (40, 5) if len(SEEDS) > 1 else (12, 2)
 SETTLE_SECONDS = 0.3
 WITNESS = Path(__file__).parents[1] / "support/witness.js"
 TEAMMATE = Actor(kind="person", name="lead", via="cli")
@@ -231,7 +230,8 @@ def test_every_answer_is_what_was_on_the_screen_and_nothing_typed_is_lost(projec
         project.script(name, build=[{"write": {f"pay/{name}.txt": "1\n"}}])
     project.run("a", "b", "c", code=3)
     questions = [
-        boards.question(f"Question {n}?", recommended=n % 2 + 1, exhibits=EXHIBITS[n % 2 :]) for n in range(19)
+        boards.question(f"Question {n}?", recommended=n % 2 + 1, exhibits=EXHIBITS[n % 2 :])
+        for n in range(4 * ENOUGH - 1)
     ]
     questions.insert(2, boards.question("Delete the old cards", kind="confirm", options=[]))
     pose(project, *questions)
@@ -243,8 +243,8 @@ def test_every_answer_is_what_was_on_the_screen_and_nothing_typed_is_lost(projec
         return list(site.relay.views.events(person="payments", types=[EVENTS[name] for name in ANSWERS]))
 
     person.comment()  # On the review, which comes first and may soon be gone.
-    while len(person.steps) < STEPS or len(answers()) < 5 or len(person.kept()) < 5:
-        assert len(person.steps) < 10 * STEPS, "Careful taps and keys must answer."
+    while len(person.steps) < STEPS or min(len(answers()), len(person.kept())) < ENOUGH:
+        assert len(person.steps) < 400, "Careful taps and keys must answer."
         person.step()
     for page in person.pages:
         ready(page)

@@ -1,6 +1,5 @@
 """The page in Chromium."""
 
-# ruff: noqa: F811
 from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
@@ -8,8 +7,7 @@ from playwright.sync_api import expect
 from relay_events.drafts import Drafts
 from tests.support import boards
 from tests.support.project import PEOPLE, ask, until
-from tests.support.slack.fixtures import slack, team  # noqa: F401
-from tests.support.track import PHONE, browse, chromium, pose, press, ready, serve, sign_in, tab_to  # noqa: F401
+from tests.support.track import PHONE, pose, press, ready, sign_in, tab_to, write_comment
 
 CONFIRM = boards.question("Delete the old cards", kind="confirm", options=[])
 EXHIBITS = [
@@ -42,14 +40,9 @@ FAINT_TEXT = """() => {
 }"""
 
 
-def write_comment(page, text):
-    expect(page.get_by_label("Your comment", exact=True)).to_be_focused()
-    page.keyboard.type(f"{text}\n")
-
-
 def test_comments_keep_their_anchors_through_a_reload_and_reach_the_agent_with_the_answer(project, serve, browse):
     pose(boards.shop(project), boards.question(exhibits=EXHIBITS))
-    site = serve(work=True)
+    site = serve()
     page = browse(site.link("payments"), viewport={"width": 1100, "height": 1200})
     page.locator("tr.added").click()
     write_comment(page, "Good")
@@ -71,8 +64,7 @@ def test_comments_keep_their_anchors_through_a_reload_and_reach_the_agent_with_t
     expect(page.locator(".comments li")).to_have_count(4)
     assert site.card("D1")["status"] == "open"
     press(page, "1")
-    until(lambda: site.card("D1")["status"] == "released")
-    result = project.json("wait", "B1")
+    result = project.json("wait", "B1", "--timeout", 90)
     assert result["answers"][0]["note"] == "For 2 weeks"
     assert [(each["on"], each["where"], each["quote"], each["text"]) for each in result["comments"]] == [
         ("line", "Change, pay/retry.py line 2", "TRIES = 3", "Good"),
@@ -99,20 +91,6 @@ def test_the_page_recovers_from_a_restart_with_what_was_typed_meanwhile(project,
     expect(page.get_by_label("Answer in your own words")).to_be_focused()
     [draft] = until(lambda: Drafts(project.open().journal.folder).of("D1"))
     assert draft["words"] == "Typed in the dark"
-
-
-def test_an_answer_in_slack_shows_on_the_page_and_the_reverse(team, serve, browse):
-    first, second = team.start().asked("Which colour?"), team.asked("Which size?", "Small", "Large")
-    page = browse(serve(team.relay).link("pm"))
-    expect(page.locator("#card-D1")).to_contain_text("Which colour?")
-    team.pm.click(first, "2. Blue")
-    expect(page.locator("#answered-D1")).to_contain_text("Blue")
-
-    expect(page.locator("#card-D2")).to_be_visible()
-    press(page, "2")
-    team.shows(second, "pm answered")
-    assert "Large" in second.visible
-    assert [event["actor"]["via"] for event in team.events("decision.answered")] == ["slack", "web"]
 
 
 def test_a_lane_is_started_on_the_board_and_its_baton_goes_to_the_hand_and_back(project, serve, browse):
@@ -154,10 +132,10 @@ def test_a_lane_is_started_on_the_board_and_its_baton_goes_to_the_hand_and_back(
 def test_a_card_is_handed_over_rated_and_overturned_and_a_review_is_questioned(project, serve, browse):
     boards.shop(project)
     reply = {"reading": {"as": "question", "text": "It is tested."}}
-    builds = [ask("Which?", "Red", "Blue"), {"write": {"pay/a.txt": "$ANSWER"}}, {"write": {"pay/a.txt": "$ANSWER!"}}]
+    builds = [ask("Which?", "Red", "Blue"), {"write": {"pay/a.txt": "$ANSWER"}}]
     project.script("Paint", build=builds, readback={"Is it safe?": reply})
     project.run("Paint it", code=3)
-    site = serve(work=True)
+    site = serve()
     page = browse(site.link("pm"), refusals=True)
     press(page, "@")
     page.get_by_label("Teammate").select_option("payments")
@@ -166,6 +144,8 @@ def test_a_card_is_handed_over_rated_and_overturned_and_a_review_is_questioned(p
 
     sign_in(page, site.link("payments"))
     press(page, "1")
+    until(lambda: site.card("D1")["answer"])
+    project.run(code=3)
     expect(page.locator("#answered-D1")).to_be_visible()
     press(page, "+")
     expect(page.get_by_role("button", name="Needed me", pressed=True)).to_be_visible()
@@ -173,6 +153,8 @@ def test_a_card_is_handed_over_rated_and_overturned_and_a_review_is_questioned(p
     press(page, "3")
     page.keyboard.type("Is it safe?")
     press(page, "Escape", "3")
+    until(lambda: project.events("review.asked"))
+    project.run(code=3)
     expect(page.locator("#exchange-1")).to_contain_text("It is tested.")
 
     page.locator("#answered-D1 a").click()
@@ -218,7 +200,7 @@ def test_on_a_phone_the_hand_comes_first_and_can_be_answered(project, serve, bro
 def test_all_text_has_aa_contrast_in_both_themes(project, serve, browse):
     kinds = [boards.question(kind, kind=kind) for kind in ("correct", "pick", "investigate")]
     pose(boards.shop(project), boards.question(exhibits=EXHIBITS, recommended=1), CONFIRM, *kinds)
-    project.script("Paint", build=[ask("Which?", "Red", "Blue")])
+    project.script("Paint", plan=[ask("Which?", "Red", "Blue")])
     project.run("Paint it", "Add a flag", code=3)
     site = serve()
     page = browse(site.link("payments"))

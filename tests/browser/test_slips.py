@@ -1,11 +1,10 @@
 """Slips of the finger, and interruptions, in Chromium."""
 
-# ruff: noqa: F811
 from playwright.sync_api import expect
 
 from tests.support import boards
 from tests.support.project import until
-from tests.support.track import PHONE, Finger, browse, chromium, pose, press, ready, serve  # noqa: F401
+from tests.support.track import PHONE, Finger, pose, press, ready
 
 SHOT = {"title": "Screen", "picture": "shot.png"}
 SLIP_SECONDS = 0.7
