@@ -5,9 +5,10 @@ import urllib.request
 
 from tests.support import tools
 from tests.support.project import RELAY, until
+from tests.support.track import serve  # noqa: F401
 
 
-def test_the_played_demo_lands_eight_lanes_and_leaves_a_repository_to_explore(project, tmp_path):
+def test_the_played_demo_lands_eight_lanes_and_leaves_a_repository_to_explore(project, serve, tmp_path):  # noqa: F811
     (tmp_path / "bin" / "nats-server").symlink_to(tools.require("nats-server"))
     (tmp_path / "gitconfig").write_text("[commit]\ngpgsign = true\n[user]\nemail = own@example.com\n")
     personal = {"RELAY_STORE": "nonsense", "SLACK_API_URL": "nonsense", "GIT_AUTHOR_EMAIL": "own@example.com"}
@@ -36,6 +37,11 @@ def test_the_played_demo_lands_eight_lanes_and_leaves_a_repository_to_explore(pr
     assert "MAX_TRIES = 3" in project.landed("shop/payments.py")
     assert "Lock()" in project.landed("shop/stock.py")
     project.relay("audit", "verify")
+
+    lead = serve().visitor("lead")
+    cards = "".join(lead.get(f"/shown/{entry['position']}").text for entry in project.events("decision.answered"))
+    grounds = ("MAX_TRIES = 5", "both bought the last kettle", 'class="facts"', *(picture for [picture] in forks))
+    assert [each for each in grounds if each not in cards] == []
 
 
 def test_on_the_web_it_waits_for_the_person_and_stops_cleanly(project, tmp_path):

@@ -40,7 +40,7 @@ def test_a_lanes_story_is_told_on_every_page_and_its_text_stays_text(project, se
         assert not re.search("<script>|<code><b>|\x1b|\u202e", page.text)
     assert "FAIL_TESTS" in log.text
     assert re.findall(r'data-serves="1">\s*<td><a href="code[^"]*line=(\d+)"', diff.text) == ["2"]
-    assert "The agent cited it for this line." in story.text
+    assert "The agent cited it for this line." in story.text and "pm, via web, verified" in story.text
     assert 'data-baton="D1"' in replay.text
     assert "data-post" not in replay.text.partition("<main")[2].partition("</main>")[0]
     assert "0 of 1 landed with no failed check" in pm.get("/measures").text
