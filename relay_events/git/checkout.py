@@ -85,6 +85,8 @@ class Checkout:
     def __init__(self, folder: Path, git_dir: Path) -> None:
         self.folder = folder
         self._git = Git(folder, git_dir)
+        self._trees = replace(self._git, index=git_dir / "relay-no-index")
+        """For comparing trees, before which git would read a large index for nothing."""
         self._index = git_dir / "index"
         self._lock = git_dir / "index.lock"
         self._undo = Undo(folder, git_dir)
@@ -94,7 +96,7 @@ class Checkout:
         """Raise CheckoutBlocked if `advance` would, and change nothing. `quick` looks only at the edited paths."""
         if self._lock.exists():
             raise self._locked_out()
-        edits = compare.edits(self._git, old, new)
+        edits = compare.edits(self._trees, old, new)
         already_new = self._survey(edits, new)
         if not quick:
             self._switch(old, new, edits, already_new, rehearsal=True)
@@ -120,7 +122,7 @@ class Checkout:
 
     def advance(self, branch: str, old: str, new: str) -> None:
         """Change the files and the index from `old` to `new`, keeping all other work."""
-        edits = compare.edits(self._git, old, new)
+        edits = compare.edits(self._trees, old, new)
         already_new = self._survey(edits, new)
         self._undo.save(branch, old, new, [edit.new.path for edit in edits])
         self._switch(old, new, edits, already_new, rehearsal=False)

@@ -6,10 +6,11 @@ import os
 import shutil
 import stat
 import uuid
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -95,7 +96,7 @@ def abilities(folder: Path) -> tuple[str, ...]:
 
 def put(target: Path, content: bytes | Path) -> None:
     """Replace `target` at one stroke. A copy keeps its time, by which git knows how far to trust an index."""
-    if isinstance(content, bytes) and _holds(target, content):
+    if _holds(target, content):
         return
     with scratch(target) as draft:
         if isinstance(content, Path):
@@ -128,11 +129,14 @@ def store(path: Path, record: Any) -> None:
     put(path, json.dumps(asdict(record)).encode())
 
 
-def prune(folder: Path | str, files: Container[str], spared: Callable[[str], bool], prefix: str = "") -> bool:
+def prune(folder: Path | str, files: frozenset[str], spared: Callable[[str], bool], prefix: str = "") -> bool:
     """Delete all but the given files and whatever is spared. Says whether anything is left."""
     _unlock(folder)
-    left = False
-    for entry in list(os.scandir(folder)):
+    found, left = list(os.scandir(folder)), False
+    # Most folders hold only such files, and `map` tells so in half the time of the loop.
+    if all(map(os.DirEntry.is_file, found)) and files.issuperset(map(prefix.__add__, map(attrgetter("name"), found))):
+        return bool(found)
+    for entry in found:
         name = prefix + entry.name
         if (name in files and (entry.is_file(follow_symlinks=False) or entry.is_symlink())) or spared(name):
             left = True
@@ -197,8 +201,10 @@ def _unlock(folder: Path | str) -> None:
         Path(folder).chmod(mode | stat.S_IRWXU)
 
 
-def _holds(path: Path, content: bytes) -> bool:
+def _holds(path: Path, content: bytes | Path) -> bool:
     with suppress(OSError):
         found = path.lstat()
+        if isinstance(content, Path):
+            return found.st_mtime_ns == content.stat().st_mtime_ns and _holds(path, content.read_bytes())
         return stat.S_ISREG(found.st_mode) and found.st_size == len(content) and path.read_bytes() == content
     return False

@@ -190,7 +190,7 @@ class Folder:
         spared = {name for name, _, _ in self.submodules(commit)}
         for unsupplied in self.repo.outline(commit).submodules.keys() - spared:
             self._index_of(unsupplied).unlink(missing_ok=True)
-        files = set(self.repo.files(commit))
+        files = frozenset(self.repo.outline(commit).files)
         disk.prune(self.path, files, lambda name: name in spared or _covers(keep, name))
 
     def _index_of(self, submodule: str) -> Path:
