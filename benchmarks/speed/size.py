@@ -22,7 +22,7 @@ def by_size(rig: Rig) -> Iterator[Figure]:
     yield Figure(f"`relay run` of a one-file lane, {title}", large[0], small[0], "ms", at_most=2)
     yield Figure("Its processor time", large[2], small[2], "s")
     with sites[0].serving(), sites[1].serving():
-        [served_large], [served_small] = in_turns(rig.rounds, *(partial(in_server, site) for site in sites))
+        [served_large], [served_small] = in_turns(3 * rig.rounds, *(partial(in_server, site) for site in sites))
     yield Figure(f"That lane in a running server, {title}", served_large, served_small, "ms", at_most=2)
     yield Figure("A project's very first lane, which makes the worktrees", first[0], first[1], "ms")
 
