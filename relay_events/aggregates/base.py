@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, lru_cache
 from operator import not_
-from typing import Any, ClassVar, Literal, Self, TypeVar, get_args
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar, get_args
 
 from pydantic import Field, TypeAdapter
 
@@ -62,8 +62,7 @@ class Event(Value):
         raise NotImplementedError(f"{cls.type} has no upcaster from version {version}")
 
 
-@dataclass(frozen=True, slots=True)
-class Envelope:
+class Envelope(NamedTuple):
     """An event with its place and time. The first two names are the eventsourcing library's."""
 
     originator_id: str

@@ -39,7 +39,7 @@ def decode(entry: Entry | dict[str, Any], events: Mapping[str, type[Event]]) -> 
             datetime.fromisoformat(entry["at"]),
             _actor(tuple(entry["actor"].items())),
             tuple(entry["lanes"]),
-            kind.model_validate(data),
+            kind.__pydantic_validator__.validate_python(data),  # `model_validate` would take half as long again.
         )
     except (ValueError, TypeError, LookupError, NotImplementedError) as error:
         raise RelayError(
