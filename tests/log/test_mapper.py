@@ -1,4 +1,3 @@
-import dataclasses
 from datetime import timedelta, timezone
 
 import pytest
@@ -53,7 +52,7 @@ def test_an_unreadable_event_is_named(change):
 
 
 def test_times_are_stored_in_utc():
-    in_delhi = dataclasses.replace(note(), at=NOON.astimezone(timezone(timedelta(hours=5.5))))
+    in_delhi = note()._replace(at=NOON.astimezone(timezone(timedelta(hours=5.5))))
     assert encode(in_delhi, Masker())["at"] == "2026-12-25T12:00:00.000000Z"
 
 
@@ -73,7 +72,7 @@ def test_a_password_that_is_one_of_the_events_own_words_does_not_break_it():
 def test_names_and_ids_stay_even_when_a_secret_is_the_same():
     person, commit = "ops-team-2024", "3f786850e387550fdab836ed7e6dc881de23001b"
     made = note(text=f"{person} {commit}", extra={"commit": commit, "owners": [person]})
-    stored = encode(dataclasses.replace(made, actor=Actor(kind="person", name=person)), knowing(person, commit))
+    stored = encode(made._replace(actor=Actor(kind="person", name=person)), knowing(person, commit))
     assert (stored["actor"]["name"], stored["data"]["extra"]) == (person, {"commit": commit, "owners": [person]})
     assert stored["data"]["text"] == "[masked] [masked]"
 
@@ -81,7 +80,7 @@ def test_names_and_ids_stay_even_when_a_secret_is_the_same():
 def test_what_could_not_be_read_back_is_never_stored(opened):
     log = EventLog(opened("local"), knowing("xkcdqzvbnm"), {"coded": Coded})
     with fails("bad_event") as raised:
-        log.append([dataclasses.replace(note(), data=Coded(code="xkcdqzvbnm"))], EMPTY, None)
+        log.append([note()._replace(data=Coded(code="xkcdqzvbnm"))], EMPTY, None)
     assert "xkcdqzvbnm" not in raised.value.message
     with pytest.raises(TypeError, match="not registered"):
         log.append([note()], EMPTY, None)
