@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from functools import cache
-from operator import attrgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -33,9 +32,16 @@ def parents(name: str) -> list[str]:
     return ["/".join(parts[:depth]) for depth in range(1, len(parts))]
 
 
+def unlock(folder: Path | str) -> None:
+    """Some tools leave their caches read-only."""
+    mode = os.stat(folder).st_mode  # noqa: PTH116 - A Path for each folder would double the time of `prune`.
+    if mode & stat.S_IRWXU != stat.S_IRWXU:
+        Path(folder).chmod(mode | stat.S_IRWXU)
+
+
 def names_in(folder: Path) -> list[str]:
     """The names of what a folder holds."""
-    _unlock(folder)
+    unlock(folder)
     return os.listdir(folder)  # noqa: PTH208 - A Path for each costs more than the call.
 
 
@@ -129,26 +135,6 @@ def store(path: Path, record: Any) -> None:
     put(path, json.dumps(asdict(record)).encode())
 
 
-def prune(folder: Path | str, files: frozenset[str], spared: Callable[[str], bool], prefix: str = "") -> bool:
-    """Delete all but the given files and whatever is spared. Says whether anything is left."""
-    _unlock(folder)
-    found, left = list(os.scandir(folder)), False
-    # Most folders hold only such files, and `map` tells so in half the time of the loop.
-    if all(map(os.DirEntry.is_file, found)) and files.issuperset(map(prefix.__add__, map(attrgetter("name"), found))):
-        return bool(found)
-    for entry in found:
-        name = prefix + entry.name
-        if (name in files and (entry.is_file(follow_symlinks=False) or entry.is_symlink())) or spared(name):
-            left = True
-        elif not entry.is_dir(follow_symlinks=False):
-            Path(entry).unlink()
-        elif prune(entry.path, files, spared, f"{name}/"):
-            left = True
-        else:
-            Path(entry).rmdir()
-    return left
-
-
 def delete_below(root: Path, name: str) -> None:
     """Delete a file, and the folders that this empties."""
     if all(is_folder(root / parent) for parent in parents(name)) and is_file_or_link(root / name):
@@ -192,13 +178,6 @@ def is_blob(path: Path, blob: str) -> bool:
 def same_content(one: Path, other: Path) -> bool:
     with one.open("rb") as first, other.open("rb") as second:
         return hashlib.file_digest(first, "sha256").digest() == hashlib.file_digest(second, "sha256").digest()
-
-
-def _unlock(folder: Path | str) -> None:
-    """Some tools leave their caches read-only."""
-    mode = os.stat(folder).st_mode  # noqa: PTH116 - A Path for each folder would double the time of `prune`.
-    if mode & stat.S_IRWXU != stat.S_IRWXU:
-        Path(folder).chmod(mode | stat.S_IRWXU)
 
 
 def _holds(path: Path, content: bytes | Path) -> bool:

@@ -18,6 +18,7 @@ from owners.patterns import matches
 from relay_events.git import disk, filters
 from relay_events.git.compare import ABSENT, SUBMODULE, Edit, parse_edits
 from relay_events.git.generated import CACHES, GeneratedFiles
+from relay_events.git.listings import Walk
 from relay_events.git.program import Git, operand, records
 from relay_events.git.repo import Repo
 
@@ -84,6 +85,9 @@ class Folder:
         self._track(commit)
         if not names:
             return {}
+        if not (self.repo.outline(commit).attributes or filters.can_decrypt(self.repo)):
+            bare = self._git(self.index.with_name("none"))  # The index would be read only for attributes.
+            return filters.exposed(self.repo, bare, bare, commit, names)
         with self._draft() as (now, _):
             # For rules that it cannot read from the folder, git would go by the index.
             unread = (name for name in filter(filters.is_attributes, names) if not disk.start_of(self.path / name, 1))
@@ -190,8 +194,10 @@ class Folder:
         spared = {name for name, _, _ in self.submodules(commit)}
         for unsupplied in self.repo.outline(commit).submodules.keys() - spared:
             self._index_of(unsupplied).unlink(missing_ok=True)
-        files = frozenset(self.repo.outline(commit).files)
-        disk.prune(self.path, files, lambda name: name in spared or _covers(keep, name))
+        self._walk(commit).prune(lambda name: name in spared or _covers(keep, name))
+
+    def _walk(self, commit: str) -> Walk:
+        return Walk(self.path, frozenset(self.repo.outline(commit).files), self.repo.listings)
 
     def _index_of(self, submodule: str) -> Path:
         return self.index.with_name(hashlib.sha256(os.fsencode(f"{self.index.name}/{submodule}")).hexdigest())
@@ -224,6 +230,9 @@ class Folder:
         self, commit: str, exclude: Sequence[str], replaced: Sequence[str] = ()
     ) -> tuple[list[str], list[str]]:
         """The new files and the ignored ones, those of a repository that was made inside the folder too."""
+        strangers = [name for name in self._walk(commit).strangers(self.repo.outline(commit).folders) if name != ".git"]
+        if not strangers:
+            return [], []
         # Only to spare git the walk through what was installed.
         skipped = ["/" + re.sub(r"(\W)", r"\\\1", name) for name in exclude[:_MOST_NAMES] if name.isprintable()]
         listing = ("ls-files", "-z", "--others", *(f"--exclude={name}" for name in (*CACHES, *skipped)))
@@ -234,9 +243,8 @@ class Folder:
                 git, _ = drafts.enter_context(self._draft())
                 _update(git, list(replaced), "--force-remove")
             while True:
-                names = [
-                    n for n in git.fields(*listing) if not (_covers(exclude, n.rstrip("/")) or generated.is_cache(n))
-                ]
+                listed = git.fields(*listing, *_only(strangers))
+                names = [n for n in listed if not (_covers(exclude, n.rstrip("/")) or generated.is_cache(n))]
                 # Git looks inside a nested repository only when the index has an entry there. Any id will do.
                 nested = {f"{name}.relay-peg" for name in names if name.endswith("/")} - pegs
                 if not nested:
@@ -246,8 +254,7 @@ class Folder:
                 pegs |= nested
                 _update(git, [f"100644 {self.repo.tree(commit)}\t{peg}" for peg in nested], source="--index-info")
             files = [name for name in names if not name.endswith("/")]
-            among = files if len(files) <= _MOST_NAMES else []
-            seen = set(git.fields(*listing, "--exclude-standard", "--", *among)) if files else set()
+            seen = set(git.fields(*listing, "--exclude-standard", *_only(files))) if files else set()
         return [name for name in files if name in seen], [name for name in files if name not in seen]
 
     def _track(self, commit: str) -> None:
@@ -289,6 +296,11 @@ class Folder:
 def below(folder: str, paths: Sequence[str]) -> list[str]:
     """Those that lie in a folder, as seen from there."""
     return [path.removeprefix(f"{folder}/") for path in paths if path.startswith(f"{folder}/")]
+
+
+def _only(names: list[str]) -> list[str]:
+    """The words that keep git to these paths, unless they are too many."""
+    return ["--", *names] if len(names) <= _MOST_NAMES else []
 
 
 def _update(git: Git, names: list[str], *options: str, source: str = "--stdin") -> None:

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from relay_events.git import compare
+from relay_events.git import compare, disk
 from relay_events.git.compare import ABSENT, LINK, SUBMODULE, Edit, Version
 from relay_events.git.program import Git
 
@@ -23,7 +23,12 @@ class Outline:
     @cached_property
     def tops(self) -> frozenset[str]:
         """The files and folders at its root."""
-        return frozenset({name.partition("/")[0] for name in self.files})
+        return frozenset(name for name in (*self.files, *self.folders) if "/" not in name)
+
+    @cached_property
+    def folders(self) -> frozenset[str]:
+        innermost = {name.rpartition("/")[0] for name in self.files} - {""}
+        return frozenset({parent for folder in innermost for parent in disk.parents(f"{folder}/")})
 
     @cached_property
     def submodules(self) -> dict[str, str]:

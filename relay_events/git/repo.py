@@ -11,7 +11,7 @@ from typing import Self
 
 from relay_events.diff import FileChange
 from relay_events.errors import Refused
-from relay_events.git import compare, history, lineage
+from relay_events.git import compare, history, lineage, listings
 from relay_events.git.outline import Outline, Outlines
 from relay_events.git.program import Git, GitError, complaint, operand, records
 from relay_events.git.refs import FULL_ID, loose_target, named_by_head
@@ -49,6 +49,7 @@ class Repo:
         self._changes_of_ids = lru_cache(maxsize=2)(partial(compare.changes, self._plain))
         self._tree_of_id = lru_cache(maxsize=1024)(self._tree)
         self._outlines = Outlines(self._plain)
+        self.listings: listings.Known = {}
 
     @classmethod
     def discover(cls, cwd: Path) -> Self:

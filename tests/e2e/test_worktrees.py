@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from relay_events.git import disk
+from relay_events.git.worktree import Worktree
 from tests.support import repos
 from tests.support.project import ask, until
 
@@ -128,14 +128,14 @@ def test_a_shell_that_stayed_in_a_folder_cannot_write_in_the_next_lane(project):
 
 
 def test_a_folder_that_cannot_be_emptied_holds_up_no_lane(project, monkeypatch):
-    def refuse(folder, *more):
-        if folder.name.startswith("spare"):
-            raise PermissionError(13, "Permission denied", str(folder))
-        return prune(folder, *more)
+    def refuse(tree, *more):
+        if tree.path.name.startswith("spare"):
+            raise PermissionError(13, "Permission denied", str(tree.path))
+        return scrub(tree, *more)
 
-    prune = disk.prune
+    scrub = Worktree.scrub
     project.create().run("One")
-    monkeypatch.setattr(disk, "prune", refuse)
+    monkeypatch.setattr(Worktree, "scrub", refuse)
     project.run("Two")
     assert [name.partition("-")[0] for name in folders(project)][-2:] == ["spare", "stuck"]
 
