@@ -1,10 +1,12 @@
 """What every projection has in common: a name, a version, tables, and a place in the log."""
 
+import json
 import sqlite3
 from abc import abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import ClassVar, Generic, NamedTuple, TypeVar, cast
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, cast
 
 from eventsourcing.persistence import IntegrityError, Tracking, TrackingRecorder
 
@@ -13,6 +15,7 @@ from relay_events.aggregates.catalogue import AGGREGATES
 from relay_events.log.commit import EMPTY, Entry
 
 E = TypeVar("E", bound=Event)
+K = TypeVar("K")
 ReadEvidence = Callable[[str], bytes | None]
 
 
@@ -43,18 +46,17 @@ class Batch:
     @cached_property
     def streams(self) -> dict[str, list[Recorded]]:
         """The events by aggregate."""
-        streams: dict[str, list[Recorded]] = {}
-        for each in self.events:
-            streams.setdefault(each.envelope.originator_id, []).append(each)
-        return streams
+        return _grouped(self.events, [each.envelope.originator_id for each in self.events])
 
     @cached_property
     def types(self) -> dict[type[Event], list[Recorded]]:
         """The events by type."""
-        types: dict[type[Event], list[Recorded]] = {}
-        for each in self.events:
-            types.setdefault(type(each.envelope.data), []).append(each)
-        return types
+        return _grouped(self.events, [type(each.envelope.data) for each in self.events])
+
+    def stored(self, table: str, columns: str) -> dict[str, list[Any]]:
+        """What a table that is keyed by `stream` holds so far of these aggregates."""
+        query = f"SELECT stream, {columns} FROM {table} WHERE stream IN (SELECT value FROM json_each(?))"
+        return {stream: row for stream, *row in self._db.execute(query, [json.dumps(list(self.streams))])}
 
     def of(self, kind: type[E]) -> list[tuple[int, Entry, E]]:
         """The events of one type, each with its position and entry."""
@@ -62,23 +64,31 @@ class Batch:
 
     def changed(self, kind: type[A]) -> list[Snapshot[A]]:
         """The latest state of each aggregate of this kind that the events belong to."""
-        return [cast(Snapshot[A], each) for each in self._snapshots if isinstance(each.state, kind)]
+        return cast("list[Snapshot[A]]", [each for each in self._snapshots if isinstance(each.state, kind)])
 
     @cached_property
     def _snapshots(self) -> list[Snapshot[Aggregate]]:
         """Folded once for all projections. One that is rebuilt alone finds them folded already, and further."""
-        return [self._fold(stream, events) for stream, events in self.streams.items()]
+        stored = self.stored("states", "state, born, position")
+        return [self._fold(stream, events, stored.get(stream)) for stream, events in self.streams.items()]
 
-    def _fold(self, stream: str, events: list[Recorded]) -> Snapshot[Aggregate]:
+    def _fold(self, stream: str, events: list[Recorded], row: list[Any] | None) -> Snapshot[Aggregate]:
         noun, _, key = stream.partition(":")
         kind, (born, first, _) = AGGREGATES[noun], events[0]
-        row = self._db.execute("SELECT state, born, position FROM states WHERE stream = ?", [stream]).fetchone()
+
         state, born, position = (kind.from_snapshot(row[0]), row[1], row[2]) if row else (kind.begin(first), born, 0)
         if position < events[-1].position:
-            state, position = state.apply(*(each.envelope for each in events)), events[-1].position
+            state, position = state.apply(*[each.envelope for each in events]), events[-1].position
         digits = key if key.isdecimal() else key[1:]
         number = int(digits) if digits.isdecimal() and len(digits) < 19 else None
         return Snapshot(stream, number, born, position, state)
+
+
+def _grouped(events: Sequence[Recorded], keys: Sequence[K]) -> dict[K, list[Recorded]]:
+    groups = defaultdict[K, list[Recorded]](list)
+    for key, each in zip(keys, events, strict=True):
+        groups[key].append(each)
+    return dict(groups)
 
 
 class Projection(TrackingRecorder):

@@ -27,15 +27,15 @@ class Metrics(Projection):
     tables = {"metrics": "(stream TEXT PRIMARY KEY, samples TEXT, tally TEXT)"}
 
     def apply(self, batch: Batch) -> None:
+        stored, rows = batch.stored("metrics", "tally"), []
         for stream, events in batch.streams.items():
             if not (kind := _TALLIES.get(stream.partition(":")[0])):
                 continue
-            row = self.db.execute("SELECT tally FROM metrics WHERE stream = ?", [stream]).fetchone()
-            tally = kind(**json.loads(row[0]) if row else {})
+            tally = kind(**json.loads(stored[stream][0]) if stream in stored else {})
             for _, envelope, _ in events:
                 tally.take(envelope.data, envelope.at.timestamp())
-            row = stream, to_json(list(tally.samples())), to_json(vars(tally))
-            self.db.execute("REPLACE INTO metrics VALUES (?, CAST(? AS TEXT), CAST(? AS TEXT))", row)
+            rows.append((stream, to_json(list(tally.samples())), to_json(vars(tally))))
+        self.db.executemany("REPLACE INTO metrics VALUES (?, CAST(? AS TEXT), CAST(? AS TEXT))", rows)
 
 
 @dataclass
