@@ -182,8 +182,9 @@ class Folder:
     def _is_whole(self, commit: str, touched: list[str]) -> bool:
         """Whether all that `commit` keeps is intact. Pruning may have taken a submodule's folder after git looked."""
         outline = self.repo.outline(commit)
-        intact = not (touched and set(touched).intersection(outline.files))
-        return intact and all(disk.is_folder(self.path / name) for name in outline.submodules)
+        return outline.names.isdisjoint(touched) and all(
+            disk.is_folder(self.path / name) for name in outline.submodules
+        )
 
     def _delete_converted(self) -> None:
         for name in os.fsdecode(disk.read(self._converted)).split("\0")[:-1]:
@@ -197,7 +198,7 @@ class Folder:
         self._walk(commit).prune(lambda name: name in spared or _covers(keep, name))
 
     def _walk(self, commit: str) -> Walk:
-        return Walk(self.path, frozenset(self.repo.outline(commit).files), self.repo.listings)
+        return Walk(self.path, self.repo.outline(commit).names, self.repo.listings)
 
     def _index_of(self, submodule: str) -> Path:
         return self.index.with_name(hashlib.sha256(os.fsencode(f"{self.index.name}/{submodule}")).hexdigest())

@@ -21,6 +21,11 @@ class Outline:
     special: tuple[Version, ...]
 
     @cached_property
+    def names(self) -> frozenset[str]:
+        """The same paths, to look one up."""
+        return frozenset(self.files)
+
+    @cached_property
     def tops(self) -> frozenset[str]:
         """The files and folders at its root."""
         return frozenset(name for name in (*self.files, *self.folders) if "/" not in name)

@@ -19,7 +19,7 @@ def migration_clashes(repo: Repo, lane: Lane, parent: str, tree: str) -> list[Fi
     if not any(map(migration_order.series_of, lane.paths)):
         return []
     files = repo.files(tree)
-    added = set(files) - set(repo.files(parent))
+    added = set(files) - repo.outline(parent).names
     found = []
     for series in sorted({each for each in map(migration_order.series_of, added) if each is not None}):
         inside = [path for path in files if path.startswith(series)]

@@ -110,7 +110,7 @@ class BuildRun:
     def _save_copies(self, head: str, written: set[str]) -> None:
         """Save edits to copied files. The next set-up overwrites them, and the person's own may need the same."""
         root, checkout = self._tree.path, self.machine.checkout
-        litter, untracked = GeneratedFiles(root), written and written - set(self.repo.files(head))
+        litter, untracked = GeneratedFiles(root), written - self.repo.outline(head).names
         texts = (name for name in untracked if b"\0" not in disk.start_of(root / name, LARGEST_TEXT))
         meant = (name for name in texts if not (litter.is_cache(name) or litter.is_disposable(name)))
         same = {
@@ -136,7 +136,7 @@ class BuildRun:
             found.new,
             ignored,
             changed=list(dict.fromkeys((*found.changed, *lane.paths))),
-            tracked=repo.files(head),
+            tracked=repo.outline(head).files,
             named=(
                 *claimed,
                 *(link.path for link in (report.links if report else ())),
@@ -184,9 +184,7 @@ class BuildRun:
             if installed.isdisjoint((name, *disk.parents(name))) and ".git" not in name.split("/")
         }
         outline = self.repo.outline(head)
-        return sorted(
-            name for name in free - set(outline.files) if outline.submodules.keys().isdisjoint(disk.parents(name))
-        )
+        return sorted(name for name in free - outline.names if outline.submodules.keys().isdisjoint(disk.parents(name)))
 
     def _not_generated(self, ignored: list[str]) -> list[str]:
         """Leave out the ignored files that say that a tool made them, if a set-up can make them again."""

@@ -29,7 +29,7 @@ def text_of(repo: Repo, commit: str, path: str) -> str | None:
 @lru_cache(maxsize=64)
 def guidance_in(repo: Repo, commit: str, folder: str = "") -> str | None:
     """Join a folder's guidance files. One that only links to another, or repeats it, adds nothing."""
-    files = set(repo.files(commit))
+    files = repo.outline(commit).names
     paths = (posixpath.join(folder, name) for name in GUIDANCE_FILES)
     texts = filter(None, (text_of(repo, commit, path) for path in paths if path in files))
     own = (text for text in texts if text.strip().lstrip("@").removeprefix("./") not in GUIDANCE_FILES)
