@@ -3,8 +3,8 @@
 python -m benchmarks.speed --keep /tmp/relay-logs
 python -m benchmarks.speed scale why --events 20000
 
-A figure is the median of 9 turns, or of 27 for `start`, `append`, `wake` and lanes in a server. `writers`, `idle` and
-`audit` run once.
+A figure is the median of 9 turns, or of 27 for `start`, `append`, `rebuild`, `wake` and lanes in a server. `writers`,
+`idle` and `audit` run once.
 Commands have cached byte code. `append`, `signing`, `writers` and `rebuild` run in the benchmark's own processes, where
 both sides collect garbage alike. `append` waits for each ack, `signing` signs once a second, and `rebuild` takes 30,000
 events. Logs hold whole lanes of 44 events, each with its commit in git, so 1,000,000 events are 22,728 lanes, and

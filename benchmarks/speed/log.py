@@ -76,7 +76,7 @@ def rebuilding(rig: Rig) -> Iterator[Figure]:
         with closing(open_journal(rig.folder(), url, "rebuilt")) as journal:
             head = journal.restore(history.commits())
         ours = (partial(_rebuild, rig, url, projections=projections) for projections in (False, True))
-        mirror, whole, raw = in_turns(rig.rounds, *ours, lambda: asyncio.run(_pull(url, head)))
+        mirror, whole, raw = in_turns(3 * rig.rounds, *ours, lambda: asyncio.run(_pull(url, head)))
     unit = "events a processor second"
     yield Figure("Rebuilding the mirror and all projections, against raw pull", whole[0], raw[0], unit, at_least=0.4)
     yield Figure("Rebuilding the mirror alone", mirror[0], raw[0], unit)
