@@ -32,11 +32,11 @@ def parents(name: str) -> list[str]:
     return ["/".join(parts[:depth]) for depth in range(1, len(parts))]
 
 
-def unlock(folder: Path | str) -> None:
-    """Some tools leave their caches read-only."""
-    mode = os.stat(folder).st_mode  # noqa: PTH116 - A Path for each folder would double the time of `prune`.
+def unlock(folder: Path) -> None:
+    """Let its owner read and change a folder. Some tools leave their caches read-only."""
+    mode = folder.stat().st_mode
     if mode & stat.S_IRWXU != stat.S_IRWXU:
-        Path(folder).chmod(mode | stat.S_IRWXU)
+        folder.chmod(mode | stat.S_IRWXU)
 
 
 def names_in(folder: Path) -> list[str]:

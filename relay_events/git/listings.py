@@ -82,7 +82,7 @@ class Walk:
         if (known := self._known.get(place)) and known[0] == stamp:
             return known[1]
         if unlock:
-            disk.unlock(path)
+            disk.unlock(Path(path))
         files, folders, odd, prefix = list[str](), list[str](), list[str](), folder and f"{folder}/"
         for entry in list(os.scandir(path)):
             plain = entry.is_file(follow_symlinks=False) or entry.is_symlink()
