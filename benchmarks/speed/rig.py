@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, TypeVar
 from uuid import uuid4
 
 from benchmarks.history import PROJECT, generate
+from relay_events.git import disk
 from relay_events.log.journal import Journal
 from relay_events.log.nats.server import private_server
 from relay_events.log.opening import open_journal
@@ -141,13 +142,13 @@ class Rig:
         return site
 
     def once(self, name: str, make: Callable[[Path], object]) -> Site:
-        """A project that is slow to make, and so is kept."""
+        """A project that is slow to make, and so is kept. Its settings name the agent of the checkout that made it."""
         folder = self.kept / name
-        if not (folder / "made").exists():
+        if disk.read(folder / "made") != bytes(AGENT):
             print(f"  (making {folder})", flush=True)
             shutil.rmtree(folder, ignore_errors=True)
             make(folder)
-            (folder / "made").touch()
+            (folder / "made").write_bytes(bytes(AGENT))
         return self.site(folder)
 
     def history(self, events: int) -> Site:
