@@ -165,6 +165,9 @@ class Checkout:
                 entries = records(f"{side.mode} {side.id}\t{side.path}" for side in already_new)
                 git("update-index", "-z", "--index-info", stdin=entries)
             if known := [edit for edit in edits if edit.old.mode != ABSENT or edit.new in already_new]:
+                # Git never refreshes a file with this mark, and would go on refusing one whose edit was undone.
+                names = records(edit.new.path for edit in known)
+                git.attempt("update-index", "--no-assume-unchanged", "-z", "--stdin", stdin=names)
                 git.attempt(*_status(known), env={"GIT_OPTIONAL_LOCKS": "1"})  # It refreshes the index for those files.
             words = ("read-tree", "-m", "-u", *(["--dry-run"] if rehearsal else []), old, new)
             done = git.attempt(*words, env=dict([tree.mark(self._tag)]), timeout=_WRITING_SECONDS)

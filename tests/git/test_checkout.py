@@ -95,6 +95,13 @@ def test_an_edit_hidden_from_status_is_in_the_way(base, root, start, new, flag):
     assert_waits(base, start, new, root, "a.txt")
 
 
+def test_a_hidden_edit_that_was_undone_is_no_longer_in_the_way(base, root, start, new):
+    git(root, "update-index", "--assume-unchanged", "a.txt", "src/c.txt")
+    os.utime(root / "a.txt", (1, 1))
+    assert base.move(start, new) == Move("moved")
+    assert git(root, "ls-files", "-v", "src/c.txt") == "h src/c.txt"
+
+
 def test_files_and_folders_swap_places(base, root, start, lane):
     write(lane.path, {"a.txt": None, "a.txt/in": "", "src/c.txt": None})
     (lane.path / "src").rmdir()

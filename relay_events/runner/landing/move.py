@@ -55,7 +55,7 @@ class BaseMover:
         # Tests take longest, so the gate, the commits and some of a long train's tidying are done while they run.
         with ThreadPoolExecutor(1) as background:
             while placed := train.line_up(lanes):
-                if (stuck := self._in_the_way(train.base, placed)) is not None:
+                if (stuck := self._in_the_way(train, placed)) is not None:
                     self.writer.record(landings.hold, [stuck[0]], stuck[1])
                     lanes, later = [lane for lane in lanes if lane.number != stuck[0].number], Postponed(2)
                     continue
@@ -78,10 +78,10 @@ class BaseMover:
                 return self.finish(train.job, landing, [car.lane for car in coupled]) if landing else None
         return later
 
-    def _in_the_way(self, base: str, cars: list[PlacedLane]) -> tuple[Lane, str] | None:
+    def _in_the_way(self, train: Train, cars: list[PlacedLane]) -> tuple[Lane, str] | None:
         """Find the first lane that would harm the person's checkout. It waits, and the others go on."""
         # A lone lane holds up no other, so the first time the move itself may find what a quick look cannot.
-        quick = len(cars) == 1 and not is_held(cars[0].lane)
+        base, quick = train.base, len(cars) == 1 and not (train.job.tries or is_held(cars[0].lane))
         if self.bases.current.obstacle(base, cars[-1].commit, quick=quick) is None:
             return None
         return next(((car.lane, why) for car in cars if (why := self.bases.current.obstacle(base, car.commit))), None)
