@@ -51,6 +51,7 @@ def _note_acting(name: str | None) -> str | None:
 
 _AS = "Act as someone else. The log records both."
 As = Annotated[str | None, typer.Option("--as", metavar="NAME", help=_AS, callback=_note_acting)]
+"""A command need only declare it, since it sets `acting_as`."""
 
 
 def relay() -> "Relay":
@@ -106,10 +107,10 @@ def overview(*, everywhere: bool = True) -> "Overview":
 def names_in(project: "Relay") -> list[str]:
     """Name this person in a project. Another than this folder's must list them, and whoever acts as them."""
     if project is own():
-        return [_identity(project, None)[0]]
+        return [_identity(project)[0]]
     directory = project.settings().directory
     with suppress(Refused):
-        name, typed_by = _identity(project, None)
+        name, typed_by = _identity(project)
         if not directory.people or all(map(directory.get, filter(None, (name, typed_by)))):
             return [name]
     return []
@@ -142,17 +143,17 @@ def _reach(project: "Relay") -> RelayError | None:
     return fault
 
 
-def whoami(as_: str | None = None, clone: "Relay | None" = None) -> tuple[str, str | None]:
+def whoami(clone: "Relay | None" = None) -> tuple[str, str | None]:
     """The person's name, and the terminal's own user if that is someone else. `clone` stands for this folder."""
     project = clone or relay()
     if project.settings().store != "local":
         with suppress(RelayError):  # The log says who is who. If it is away, the command itself says so.
             project.follower.catch_up()
-    return _identity(project, as_, clone)
+    return _identity(project, clone)
 
 
-def _identity(project: "Relay", as_: str | None, clone: "Relay | None" = None) -> tuple[str, str | None]:
-    directory, email, claimed = project.settings().directory, _email(clone or own()), as_ or acting_as
+def _identity(project: "Relay", clone: "Relay | None" = None) -> tuple[str, str | None]:
+    directory, email, claimed = project.settings().directory, _email(clone or own()), acting_as
     user = directory.identify(email)
     if claimed is None:
         return user, None
@@ -180,7 +181,7 @@ def check_may_steer(project: "Relay | None" = None, clone: "Relay | None" = None
     project = project or relay()
     with suppress(RelayError):  # If the log is away, the command itself says so.
         _reach(project)
-    name, email = _identity(project, None, clone)[0], _email(clone or own())
+    name, email = _identity(project, clone)[0], _email(clone or own())
     actor = Actor(kind="person", name=name, typed_by=email)
     viewers.check_may_steer(actor, project.settings().directory, project.views.logged_directory())
 
@@ -193,23 +194,23 @@ def may_steer() -> bool:
     return True
 
 
-def person(as_: str | None = None, project: "Relay | None" = None) -> "Actor":
+def person(project: "Relay | None" = None) -> "Actor":
     """An agent must not answer its own question, so nobody is a person inside a lane."""
     check_outside_lane()
     check_may_steer(project)
     (project := project or relay()).introduce(_email(own()))
-    return _actor(project, as_)
+    return _actor(project)
 
 
 def person_in(project: "Relay") -> "Actor | None":
     """This person in another project, if they may see it."""
-    return _actor(project, None) if names_in(project) else None
+    return _actor(project) if names_in(project) else None
 
 
-def _actor(project: "Relay", as_: str | None) -> "Actor":
+def _actor(project: "Relay") -> "Actor":
     from relay_events.aggregates.base import Actor
 
-    name, typed_by = _identity(project, as_)
+    name, typed_by = _identity(project)
     return Actor(kind="person", name=name, via="cli", typed_by=typed_by)
 
 
@@ -254,8 +255,8 @@ def evidence_text(name: str, journal: "Journal | None" = None) -> str | None:
     return None if data is None else data.decode(errors="replace")
 
 
-def do(as_: str | None, command: Callable[Concatenate["Unit", P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-    actor = person(as_)
+def do(command: Callable[Concatenate["Unit", P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    actor = person()
     return relay().app.do(actor, command, *args, **kwargs)
 
 

@@ -26,9 +26,9 @@ def store() -> "HeardWords":
     return HeardWords(session.relay())
 
 
-def accepted(audio: Path | None, code: str | None, about: str, as_: str | None, as_json: bool) -> "Heard":
+def accepted(audio: Path | None, code: str | None, about: str, as_json: bool) -> "Heard":
     """Returns only words that the person has seen and accepted. `about` is a card, or empty for a new lane."""
-    speaker = session.person(as_).name
+    speaker = session.person().name
     if audio is None:
         if (heard := store().get(code or "", speaker, typed=True)).about != about:
             raise Refused("usage", f"Those words were said for {heard.about or 'a new lane'}, and count only there.")

@@ -49,7 +49,7 @@ def answer(
     if recommended:
         if option is not None or say is not None or audio or code or note or rule:
             raise Refused("usage", "--recommended goes without an option, your own words, --note and --rule.")
-        _take_recommendations(name, shown, as_, as_json)
+        _take_recommendations(name, shown, as_json)
         return
     if say is None and not session.views().card(name)["options"]:
         option, say = None, option
@@ -59,13 +59,13 @@ def answer(
     extras: dict[str, Any] = {"note": note, "rule": rule, "confirm": confirm, "shown": shown}
     try:
         if option is not None:
-            session.do(as_, decisions.answer, name, _option(name, option), **extras)
+            session.do(decisions.answer, name, _option(name, option), **extras)
         elif say is not None:
-            _say(name, session.text_or_stdin(say), extras, yes=yes, as_is=as_is, as_=as_, as_json=as_json)
+            _say(name, session.text_or_stdin(say), extras, yes=yes, as_is=as_is, as_json=as_json)
         else:
-            session.do(as_, decisions.answerable, name)  # Before the wait for the words.
-            heard = spoken.accepted(audio, code, name, as_, as_json)
-            _say(name, heard.words, extras, yes=yes, as_is=as_is, as_=as_, as_json=as_json, code=heard.code)
+            session.do(decisions.answerable, name)  # Before the wait for the words.
+            heard = spoken.accepted(audio, code, name, as_json)
+            _say(name, heard.words, extras, yes=yes, as_is=as_is, as_json=as_json, code=heard.code)
             spoken.store().forget(heard)
     except Refused as refusal:
         if refusal.code != "needs_word":
@@ -80,12 +80,12 @@ def answer(
     )
 
 
-def _take_recommendations(name: str, shown: str | None, as_: str | None, as_json: bool) -> None:
+def _take_recommendations(name: str, shown: str | None, as_json: bool) -> None:
     from relay_events.application.decisions import commands as decisions
 
     views = session.views()
     asked = dict.fromkeys(views.card(name)["asked_with"]) | {name: shown}
-    taken = [views.card(key) for key in session.do(as_, decisions.take_recommendations, asked)]
+    taken = [views.card(key) for key in session.do(decisions.take_recommendations, asked)]
     lines = [f"{card['id']}: {card['answer']['text']}" for card in taken if card["answer"]]
     if moot := [key for card in taken for key in card["moot_if_recommended"]]:
         lines.append(f"That makes {', '.join(moot)} moot.")
@@ -101,15 +101,7 @@ def _take_recommendations(name: str, shown: str | None, as_: str | None, as_json
 
 
 def _say(
-    name: str,
-    text: str,
-    extras: dict[str, Any],
-    *,
-    yes: bool,
-    as_is: bool,
-    as_: str | None,
-    as_json: bool,
-    code: str = "",
+    name: str, text: str, extras: dict[str, Any], *, yes: bool, as_is: bool, as_json: bool, code: str = ""
 ) -> None:
     """Returns only if the words took effect. They have a `code` if they were spoken."""
     from chatops import logs
@@ -120,12 +112,12 @@ def _say(
 
     logs.configure()
     by_runner = not (as_is or session.relay().has_clone)
-    actor = session.person(as_).speaking() if code else session.person(as_)
+    actor = session.person().speaking() if code else session.person()
     if (saying := session.relay().app.do(actor, free_text.say, name, text, for_runner=by_runner, **extras)) is None:
         return
     seen_before = not saying.unread
     if as_is and saying.unread:
-        session.do(as_, free_text.record_reading, name, saying.number, None, "Sent as it is.")
+        session.do(free_text.record_reading, name, saying.number, None, "Sent as it is.")
     elif saying.unread and by_runner:
         _await_reading(name, saying.number)
     elif saying.unread:
@@ -135,7 +127,7 @@ def _say(
     if not as_json and not as_is:
         output.say(*(line.strip() for line in reading_lines(read, card)))
     if as_is or (yes and can_accept(read) and (seen_before or not read["reading"]["conflicts"])):
-        session.do(as_, free_text.accept, name, saying.number, as_is=as_is, **extras)
+        session.do(free_text.accept, name, saying.number, as_is=as_is, **extras)
         return
     if as_json:
         output.emit({**session.shown(card), "reading": read["reading"]})
@@ -168,9 +160,7 @@ def overturn(
     from relay_events.application.decisions import commands as decisions
 
     name, words = _decision(name), say and session.text_or_stdin(say)
-    follow_ups = session.do(
-        as_, decisions.overturn, name, None if option is None else _option(name, option), note, words
-    )
+    follow_ups = session.do(decisions.overturn, name, None if option is None else _option(name, option), note, words)
     sentence = f"{name} is overturned." + "".join(f" Lane {number} follows it up." for number in follow_ups)
     output.report(as_json, {**session.shown(session.relay().views.card(name)), "follow_ups": follow_ups}, sentence)
 
@@ -191,9 +181,9 @@ def hand_over(
     if back == (person is not None):
         raise Refused("usage", f"Give either a person, as in `relay pass {name} payments`, or --back.")
     if person is None:
-        session.do(as_, decisions.take_back, name)
+        session.do(decisions.take_back, name)
     else:
-        session.do(as_, decisions.hand_over, name, person, note)
+        session.do(decisions.hand_over, name, person, note)
     session.report_card(name, as_json, f"{name} is with {' or '.join(session.relay().views.card(name)['to'])} now.")
 
 
@@ -202,7 +192,7 @@ def evidence(name: Id, as_: As = None, as_json: AsJson = False) -> None:
     """Have the runner carry out the check that an Investigate offers. `relay show` gives its command first."""
     from relay_events.application.decisions import commands as decisions
 
-    session.do(as_, decisions.request_check, name := _decision(name))
+    session.do(decisions.request_check, name := _decision(name))
     card = session.relay().views.card(name)
     check = card["check"]
     assert check is not None
@@ -224,7 +214,7 @@ def rate(
     """Say whether a decision needed you. This feeds the precision in `relay metrics`."""
     from relay_events.application.decisions import commands as decisions
 
-    session.do(as_, decisions.rate, name := _decision(name), rating is Rating.needed)
+    session.do(decisions.rate, name := _decision(name), rating is Rating.needed)
     session.report_card(name, as_json, f"{name} is rated as {rating}.")
 
 

@@ -154,7 +154,7 @@ def erase(
     from relay_events.audit.maintenance import erase as remove
 
     relay = session.relay()
-    erased = remove(relay.app, session.person(as_), hash, reason)
+    erased = remove(relay.app, session.person(), hash, reason)
     for copy in (relay.folder / "pictures").glob(f"{hash[:16]}.*"):
         copy.unlink()
     output.report(as_json, erased.model_dump(), f"Erased {hash}. Bundles that were made earlier still hold it.")
@@ -171,7 +171,7 @@ def signoff(
     """Sign off a release, on the record. Its range is shown first, with the base as the remote has it now."""
     from relay_events.audit.signoff import describe, range_to_sign, sign_off
 
-    relay, actor = session.relay(), session.person(as_)
+    relay, actor = session.relay(), session.person()
     base = relay.bases.current
     on_base = relay.repo.git("branch", "--show-current").strip() == base.branch
     it = range_to_sign(relay.app, base, commits, head_is_base=on_base)

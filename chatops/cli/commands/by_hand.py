@@ -25,7 +25,7 @@ def take(number: Number, as_: As = None, as_json: AsJson = False) -> None:
     from relay_events.runner.stages.continuity import by_hand as conversation_of
 
     checkout = session.relay().checkout  # With no clone of its project, the lane is not taken.
-    session.do(as_, by_hand.take, number)
+    session.do(by_hand.take, number)
     relay, taken = session.relay(), _handed_out(number).waits.taken
     assert taken is not None and taken.head is not None
     steps = [f"git switch {shlex.quote(taken.branch)}", *_catching_up(taken.branch, taken.head)]
@@ -92,7 +92,7 @@ def give(number: Number, as_: As = None, as_json: AsJson = False) -> None:
     from relay_events.git.branch import Branch
 
     relay, commit = session.relay(), None
-    session.person(as_)  # Before anything is pushed.
+    session.person()  # Before anything is pushed.
     session.views().lane(number)
     if taken := relay.app.snapshots.get(Lane, number).waits.taken:
         if left := Branch(relay.repo, taken.branch).uncommitted():
@@ -101,7 +101,7 @@ def give(number: Number, as_: As = None, as_json: AsJson = False) -> None:
         if (commit := relay.runner.taken_branch.here(taken.branch)) and commit != taken.head:
             _check_holds_pushed(taken.branch, commit, taken.head)
             relay.runner.commit_sync.push(number, commit)
-    session.do(as_, by_hand.give, number, commit)
+    session.do(by_hand.give, number, commit)
     lane, row = relay.app.snapshots.get(Lane, number), session.views().lane(number)
     onward = "any new commits go to Test"
     if lane.waits.questions or lane.inputs.answered_late:
@@ -139,7 +139,7 @@ def revert(
         output.say(*(output.wrapped(line, 2, "- ") for line in warnings))
         if any(impact) and session.at_terminal() and not (yes or dry_run):
             typer.confirm(f"Revert lane {number} all the same?", abort=True)
-    added = None if dry_run else session.do(as_, reverts.revert, number, reason)
+    added = None if dry_run else session.do(reverts.revert, number, reason)
     told = {**impact._asdict(), "built_on": [each._asdict() for each in impact.built_on]}
     sentence = f"Added lane {added}, which reverts lane {number}." if added else "Nothing was added."
     output.report(as_json, {"lane": added, "reverts": number, **told}, sentence)

@@ -43,7 +43,7 @@ def hand(
             output.say(*heading, *(qualified.hints(seen.away(each), line) for line in lines))
         for each, card in held:
             if card["kind"] == "review":
-                _record_look(each.relay, card, as_)
+                _record_look(each.relay, card)
     for unread in seen.unread:
         output.warn(unread.sentence)
 
@@ -93,7 +93,7 @@ def show(name: AnyId, as_: As = None, as_json: AsJson = False) -> None:
         output.say(*shaped_lines(shaped or []))
         output.say(*(["", output.paint(hint, "dim")] if hint else []))
     if card["status"] == "open":
-        _record_look(relay, found, as_)
+        _record_look(relay, found)
 
 
 def _listed(title: str, sentences: list[str]) -> list[str]:
@@ -102,13 +102,13 @@ def _listed(title: str, sentences: list[str]) -> list[str]:
     )
 
 
-def _record_look(relay: Relay, card: Card, as_: str | None) -> None:
+def _record_look(relay: Relay, card: Card) -> None:
     from relay_events.application import reviews
     from relay_events.application.decisions import commands as decisions
 
     # Looking must work where recording cannot: for a viewer, inside a lane, or with the server away.
     with suppress(RelayError):
-        actor = session.person(as_, relay)
+        actor = session.person(relay)
         if card["kind"] == "review":
             diffs = {item["lane"]: item["diff"] for item in card["items"] if item["status"] == "waiting"}
             relay.app.do(actor, reviews.record_view, card["id"], diffs)

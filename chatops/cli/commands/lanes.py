@@ -44,9 +44,9 @@ def add(
     if [prompt, audio, code].count(None) != 2:
         raise Refused("usage", 'Give one of a prompt, as in `relay add "Add a flag"`, --audio FILE and --heard CODE.')
     session.check_has_commit()
-    actor = session.person(as_)
+    actor = session.person()
     brought = _brought(from_) if from_ else None
-    heard = spoken.accepted(audio, code, "", as_, as_json) if prompt is None else None
+    heard = spoken.accepted(audio, code, "", as_json) if prompt is None else None
     words, ticket = with_ticket(session.relay(), heard.words if heard else session.text_or_stdin(prompt or ""))
     # A runner on another machine must not look for the commit before it is pushed.
     sync = session.relay().runner.commit_sync if brought else None
@@ -60,11 +60,11 @@ def add(
         brought=brought,
         ticket=ticket,
     )
-    number = spoken.store().accept(heard, actor, command) if heard else session.do(as_, command)
+    number = spoken.store().accept(heard, actor, command) if heard else session.do(command)
     if sync and held and brought and brought.commit:
         sync.push(number, brought.commit)
         if not backlog and session.relay().settings().auto_plan:
-            session.do(as_, lanes.start, number)
+            session.do(lanes.start, number)
     for wait in session.relay().views.waits_elsewhere() if after else ():
         elsewhere.announce(session.relay().siblings, wait.project)
     output.report(as_json, {"lane": number}, f"Added lane {number}.")
@@ -151,7 +151,7 @@ def start(number: Number, as_: As = None, as_json: AsJson = False) -> None:
     """Start a lane that is in the backlog or paused."""
     from relay_events.application.lanes import commands as lanes
 
-    session.do(as_, lanes.start, number)
+    session.do(lanes.start, number)
     _steered(number, as_json, "is started")
 
 
@@ -167,10 +167,10 @@ def tell(
     from relay_events.application.lanes import commands as lanes
 
     if text is not None and back is None:
-        added = session.do(as_, lanes.tell, number, session.text_or_stdin(text))
+        added = session.do(lanes.tell, number, session.text_or_stdin(text))
         _steered(number, as_json, f"has the new requirement, as {added}")
     elif back is not None and text is None:
-        gone = session.do(as_, lanes.withdraw_requirement, number, back)
+        gone = session.do(lanes.withdraw_requirement, number, back)
         _steered(number, as_json, f"no longer has the requirement “{output.one_line(gone)}”")
     else:
         raise Refused("usage", f'Give either a requirement, as in `relay tell {number} "Log it too"`, or --back A1.')
@@ -187,7 +187,7 @@ def correct(
     """Correct what an agent assumed. An unlanded lane gets a requirement; a landed one gets a follow-up lane."""
     from relay_events.application.lanes import commands as lanes
 
-    assumed = session.do(as_, lanes.correct, number, name, session.text_or_stdin(text)).model_dump(mode="json")
+    assumed = session.do(lanes.correct, number, name, session.text_or_stdin(text)).model_dump(mode="json")
     output.report(as_json, {"lane": number, **assumed}, correction_text(number, assumed))
 
 
@@ -196,7 +196,7 @@ def pause(number: Number, as_: As = None, as_json: AsJson = False) -> None:
     """Stop a lane for now. Its work is kept."""
     from relay_events.application.lanes import commands as lanes
 
-    session.do(as_, lanes.pause, number)
+    session.do(lanes.pause, number)
     _steered(number, as_json, "is paused")
 
 
@@ -205,7 +205,7 @@ def retry(number: Number, as_: As = None, as_json: AsJson = False) -> None:
     """Let a blocked lane go on, with fresh limits. For one that waits for a review, look its owners up again."""
     from relay_events.application.lanes import commands as lanes
 
-    session.do(as_, lanes.retry, number)
+    session.do(lanes.retry, number)
     _steered(number, as_json, "goes on")
 
 
@@ -214,7 +214,7 @@ def cancel(number: Number, as_: As = None, as_json: AsJson = False) -> None:
     """End a lane without landing it. Its branch is kept."""
     from relay_events.application.lanes import commands as lanes
 
-    session.do(as_, lanes.cancel, number)
+    session.do(lanes.cancel, number)
     _steered(number, as_json, "is cancelled, and its branch is kept")
 
 

@@ -45,7 +45,7 @@ def escape(
     session.views()
     [origin] = session.relay().explainer.why(path, range(line, line + 1), rev)
     reported = session.do(
-        as_, escapes.report, path, line, words, commit=origin["commit"], lane=origin["lane"], irreversible=irreversible
+        escapes.report, path, line, words, commit=origin["commit"], lane=origin["lane"], irreversible=irreversible
     )
     verdict = {
         "not_relays": "No lane is known to have written that line, so it is not counted as an escape.",

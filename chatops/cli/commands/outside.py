@@ -34,7 +34,7 @@ def ask(
     from relay_events.application.boards import commands as boards
 
     logs.configure()
-    relay, seconds, (author, typed_by) = session.relay(), _seconds(timeout), session.whoami(as_)
+    relay, seconds, (author, typed_by) = session.relay(), _seconds(timeout), session.whoami()
     actor = outside.agent(relay, author, "cli", typed_by)
     if withdraw and not file:
         relay.app.do(actor, boards.withdraw, withdraw, author)
@@ -66,7 +66,7 @@ def mcp(as_: As = None) -> None:
     from chatops.mcp.server import make_server
 
     logs.configure()
-    make_server(session.relay, lambda: session.whoami(as_), session.names_in).run()
+    make_server(session.relay, session.whoami, session.names_in).run()
 
 
 def _seconds(timeout: float | None) -> float:

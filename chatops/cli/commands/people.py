@@ -88,7 +88,7 @@ def revoke(
     """Take back the access that an admin granted in Slack. Only an admin may."""
     from relay_events.application import access
 
-    session.do(as_, access.revoke, name)
+    session.do(access.revoke, name)
     output.report(as_json, {"revoked": name}, f"{name} no longer has the access that an admin granted.")
 
 

@@ -38,12 +38,12 @@ def review(
         )
     later = f"`relay undo {name}` takes it back until it is released."
     if changes is not None:
-        verb, chosen = "Sent back", session.do(as_, reviews.request_changes, name, changes, lanes, shown)
+        verb, chosen = "Sent back", session.do(reviews.request_changes, name, changes, lanes, shown)
     elif ask is not None:
-        verb, chosen = "Asked the agent of", session.do(as_, reviews.ask, name, ask, lanes)
+        verb, chosen = "Asked the agent of", session.do(reviews.ask, name, ask, lanes)
         later = f"`relay show {name}` will have the reply."
     else:
-        approved = session.do(as_, reviews.approve, name, lanes, shown, must_have_looked=session.at_terminal())
+        approved = session.do(reviews.approve, name, lanes, shown, must_have_looked=session.at_terminal())
         verb, (chosen, unread) = "Approved", approved
         if unread:
             output.warn(f"{_named(unread).capitalize()} came after you looked, so must wait. See `relay show {name}`.")
@@ -57,11 +57,11 @@ def undo(name: AnyId, as_: As = None, as_json: AsJson = False) -> None:
     from relay_events.application.decisions import commands as decisions
 
     if name.startswith("R"):
-        given = session.do(as_, reviews.undo, name)
+        given = session.do(reviews.undo, name)
         what = f"The request for changes is undone. It was: {given.changes}" if given.changes else None
         session.report_card(name, as_json, what or f"The approval of {_named(given.needs)} is undone.")
         return
-    others = session.do(as_, decisions.undo, name)
+    others = session.do(decisions.undo, name)
     also = f" {' and '.join(others)} tried to answer meanwhile, and can now." if others else ""
     session.report_card(name, as_json, f"{name} is open again.{also}")
 
@@ -83,10 +83,10 @@ def hold(
         raise Refused("usage", "Give either a note or --lift.")
     if lift:
         session.report_card(
-            name, as_json, f"The hold of {' and '.join(session.do(as_, holds.lift, name))} on {name} is lifted."
+            name, as_json, f"The hold of {' and '.join(session.do(holds.lift, name))} on {name} is lifted."
         )
     else:
-        session.do(as_, holds.hold, name, note)
+        session.do(holds.hold, name, note)
         holder = as_ or "You"
         session.report_card(
             name,

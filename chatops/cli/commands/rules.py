@@ -41,7 +41,7 @@ def accept(name: Id, as_: As = None, as_json: AsJson = False) -> None:
     """Switch on a rule that Relay offers."""
     from relay_events.application import rules
 
-    session.do(as_, rules.accept, name := name.upper())
+    session.do(rules.accept, name := name.upper())
     output.report(as_json, {"id": name, "state": "active"}, f"{name} is active. Each use leaves a note.")
 
 
@@ -50,7 +50,7 @@ def delete(name: Id, as_: As = None, as_json: AsJson = False) -> None:
     """Delete a rule, or decline an offer."""
     from relay_events.application import rules
 
-    session.do(as_, rules.delete, name := name.upper())
+    session.do(rules.delete, name := name.upper())
     output.report(as_json, {"id": name, "state": "deleted"}, f"{name} is deleted. Relay asks again.")
 
 
@@ -59,6 +59,6 @@ def restore(name: Id, as_: As = None, as_json: AsJson = False) -> None:
     """Undo the deletion of a rule or an offer."""
     from relay_events.application import rules
 
-    session.do(as_, rules.restore, name := name.upper())
+    session.do(rules.restore, name := name.upper())
     state = next(row["state"] for row in session.views().rules() if row["id"] == name)
     output.report(as_json, {"id": name, "state": state}, f"{name} is {state} again.")

@@ -144,12 +144,12 @@ def link(as_: session.As = None, as_json: session.AsJson = False) -> None:
             "A sign-in link is printed only to a terminal, since an agent could read it from a file. Run `relay link` "
             "with no pipe or redirection (from another machine, with `ssh -t`), or use `/relay web` in Slack.",
         )
-    address = _own_link(None, as_)
+    address = _own_link()
     output.report(as_json, {"link": address}, address)
 
 
-def _own_link(clone: "Relay | None", as_: str | None = None) -> str:
+def _own_link(clone: "Relay | None" = None) -> str:
     from chatops.web.signin import link_for
 
-    name, typed_by = session.whoami(as_, clone)
+    name, typed_by = session.whoami(clone)
     return link_for(clone or session.relay(), name, terminal=typed_by or name)

@@ -29,7 +29,7 @@ def run(
     logs.configure()
     relay = session.relay()
     session.check_has_commit()
-    actor, since = session.person(as_), relay.follower.catch_up().position
+    actor, since = session.person(), relay.follower.catch_up().position
     with hosting.starting():
         hosting.check_ready(relay)
     relay.app.do(actor, lanes.add_all, [with_ticket(relay, session.text_or_stdin(prompt)) for prompt in prompts or ()])
