@@ -3,7 +3,7 @@
 import time
 from contextlib import suppress
 
-from chatops.demo.story import person, play_for
+from chatops.demo.story import person_for
 from relay_events.application import reviews
 from relay_events.application.decisions import commands as decisions
 from relay_events.bootstrap import Relay
@@ -12,7 +12,7 @@ from relay_events.projections.shapes import Card
 
 
 class Players:
-    def __init__(self, relay: Relay, pause: float = 0) -> None:
+    def __init__(self, relay: Relay, pause: float) -> None:
         """`pause` is the seconds before each act, for someone who is watching."""
         self._relay, self._pause, self._since = relay, pause, time.monotonic()
 
@@ -27,12 +27,13 @@ class Players:
             self._since = time.monotonic()
 
     def _act(self, card: Card) -> None:
-        play, do, key = play_for(card), self._relay.app.do, card["id"]
-        actor = person(play.person)
+        """Approve, or have the offered check run first, or take the recommendation. A Pick becomes a rule."""
+        actor, do, key = person_for(card), self._relay.app.do, card["id"]
         if card["kind"] == "review":
             do(actor, reviews.approve, key, shown=card["shown"])
-        elif play.evidence_first and card["check"] and card["check"]["result"] is None:
+        elif card["check"] and card["check"]["result"] is None:
             do(actor, decisions.request_check, key)
         else:
             do(actor, decisions.open_evidence, key)
-            do(actor, decisions.answer, key, play.option, rule=play.rule, confirm=play.confirm, shown=card["shown"])
+            option, rule = card["recommended"] or 1, card["kind"] == "pick" and card["can_be_rule"]
+            do(actor, decisions.answer, key, option, rule=rule, confirm=card["confirm_word"], shown=card["shown"])

@@ -30,7 +30,7 @@ def perform(folder: Path | None, store: str, *, played: bool, web: bool, port: i
         undo_seconds = WEB_UNDO_SECONDS if web else 0 if played else UNDO_SECONDS
         relay = stack.enter_context(environment.opened(folder, store, undo_seconds=undo_seconds))
         link = _serve(relay, port, stack) if web else None
-        story.add_lanes(relay)
+        relay.app.do(story.person(story.AUTHOR), story.add_lanes)
         relay.follower.catch_up()
         output.say(*commentary.opening(relay, ", and so are the people" if played else ", and you play each person"))
         if link:
@@ -83,7 +83,7 @@ def _narrate(relay: Relay, stop: threading.Event, players: Players | None, link:
 
     def show(card: Card) -> None:
         shown.add(card["id"])
-        person = story.play_for(card).person
+        person = story.person_for(card).name
         output.say(*commentary.asked(card), *([f"  Answer as {person}: {link(person)}", ""] if link else []))
 
     with ThreadPoolExecutor(1) as thread:
