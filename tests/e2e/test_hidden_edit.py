@@ -18,3 +18,5 @@ def test_it_survives_and_holds_up_only_the_lane_that_would_overwrite_it(project,
     assert (project.landed("a.txt"), (project.root / "a.txt").read_text()) == ("a", "mine\n")
     assert project.states() == ["waiting", *("landed" for _ in others)]
     assert "a.txt" in project.relay("lane", 1).out
+    hand = project.relay("hand").out
+    assert hand.startswith("No card waits for anyone.\n\nCannot land yet\n  Lane 1: ") and "a.txt" in hand

@@ -16,7 +16,7 @@ from chatops.hands import blocked_for, in_their_place, problems_for
 from relay_events.bootstrap import Relay
 from relay_events.errors import RelayError
 from relay_events.overview import Overview, Seen, alone
-from relay_events.projections.shapes import Card, Json
+from relay_events.projections.shapes import Card, Json, LaneRow
 
 commands = typer.Typer()
 
@@ -55,8 +55,9 @@ def _print_cards(seen: Overview, held: list[tuple[Seen, Card]]) -> None:
         own = [card for each, card in held if any(name in card["to"] for name in each.names)]
         output.say(*render.how_to_take_all(own if session.may_steer() else []))
         return
-    rows = (row for each in seen.seen for row in each.relay.views.current_lanes())
-    nothing = "No card" if any(row["state"] == "blocked" for row in rows) else "Nothing"
+    rows = ((each.relay, row) for each in seen.seen for row in each.relay.views.current_lanes())
+    stuck = any(row["state"] == "blocked" or _waits_for_checkout(relay, row) for relay, row in rows)
+    nothing = "No card" if stuck else "Nothing"
     where = " in the projects that can be read" if seen.unread else ""
     if others := sum(len(each.relay.views.hand()) for each in seen.seen):
         rest = f"`relay hand --all` lists the {others} for others."
@@ -69,12 +70,19 @@ def _beside_the_cards(seen: Seen, everyone: bool) -> list[str]:
     relay, _, names = seen
     rows = relay.views.current_lanes()
     taken = (row for row in rows if row["taken_by"] and (everyone or row["taken_by"] in names))
+    held = (row for row in rows if _waits_for_checkout(relay, row))
     return [
         *(line for each in blocked_for(relay, None if everyone else names) for line in ("", *blocked_lane(each))),
+        *_listed("Cannot land yet", [f"Lane {row['lane']}: {row['reason']}" for row in held]),
         *_listed("Taken", [f"Lane {row['lane']}: {row['reason']}" for row in taken]),
         *_listed("Reported problems", [each.sentence for each in problems_for(relay, names)]),
         *_listed("In your place", [each.sentence for each in in_their_place(relay, names)]),
     ]
+
+
+def _waits_for_checkout(relay: Relay, row: LaneRow) -> bool:
+    """Without a remote the base is a local branch. Whoever has that checkout must free it, whoever added the lane."""
+    return row["waits_for"] == "base" and not relay.settings().land.remote
 
 
 @commands.command(epilog="Example: `relay show D1`")
