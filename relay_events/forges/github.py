@@ -8,7 +8,6 @@ from urllib.parse import quote
 from pydantic import AliasPath, Field
 
 from relay_events.forges.github_merging import GitHubMerging
-from relay_events.forges.rest_forge import RestForge
 from relay_events.forges.terms import (
     Account,
     CheckResult,
@@ -98,7 +97,7 @@ class _Access(ForgeModel):
     permission: str
 
 
-class GitHub(RestForge):
+class GitHub(GitHubMerging):
     name = "GitHub"
     api_path = "/api/v3"
     page_size = ("per_page", 100)
@@ -166,15 +165,6 @@ class GitHub(RestForge):
         log, notes = _if_shown(lambda: self._log(run), ""), _if_shown(lambda: self._annotations(run), "")
         return "\n".join(filter(None, (log, super().details(check), notes)))
 
-    def merge(self, pull: Pull, message: str) -> bool:
-        return self._merging.merge(pull, message, self.about(), has_queue=self.protection(pull.base).has_queue)
-
-    def is_queued(self, pull: Pull) -> bool:
-        return self._merging.is_queued(pull)
-
-    def dequeue(self, pull: Pull) -> None:
-        self._merging.dequeue(pull)
-
     def review_remarks(self, number: int) -> list[Remark]:
         reviews = {each.id: each for each in self._each(PullReview, f"pulls/{number}/reviews") if each.is_talk}
         on_lines = self._each(Remark, f"pulls/{number}/comments")
@@ -185,10 +175,6 @@ class GitHub(RestForge):
         path = f"{self._home}/pulls/{number}/comments/{thread}/replies"
         if not (thread and _if_shown(lambda: self.rest.send("POST", path, body=body), None, (404,))):
             super().post(number, body)
-
-    @property
-    def _merging(self) -> GitHubMerging:
-        return GitHubMerging(self.rest, self._home)
 
     def _counts(self, review: PullReview) -> bool:
         return self.has_say(review.user)

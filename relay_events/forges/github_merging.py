@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic import AliasPath, Field
 
-from relay_events.forges.rest import Rest
-from relay_events.forges.terms import ForgeError, ForgeModel, Pull, Repository, read
+from relay_events.forges.rest_forge import RestForge
+from relay_events.forges.terms import ForgeError, ForgeModel, Pull, read
 
 _PAUSES = (0, 0.5, 1, 2, 4)
 """Seconds before each look at a merge that runs in the background."""
@@ -24,16 +24,14 @@ class _Queued(ForgeModel):
     queued: bool = Field(validation_alias=AliasPath("data", "node", "isInMergeQueue"))
 
 
-class GitHubMerging:
-    def __init__(self, rest: Rest, home: str) -> None:
-        self._rest, self._home = rest, home
-
-    def merge(self, pull: Pull, message: str, about: Repository, *, has_queue: bool) -> bool:
+class GitHubMerging(RestForge):
+    def merge(self, pull: Pull, message: str) -> bool:
         """Merge by the first method that is allowed, and say whether it went into a queue instead.
 
         A rebase keeps the gated commit's message, so it comes first.
         """
-        if has_queue:
+        about = self.about()
+        if self.protection(pull.base).has_queue:
             return self._in_background(pull, merge_action="merge_queue")
         title, _, body = message.partition("\n")
         allowed = {
@@ -69,17 +67,17 @@ class GitHubMerging:
         except ForgeError as error:
             if error.status != 404:
                 raise
-        self._rest.send("PUT", f"{self._home}/pulls/{pull.number}/merge", sha=pull.head, **how)
+        self.rest.send("PUT", f"{self._home}/pulls/{pull.number}/merge", sha=pull.head, **how)
         return False
 
     def _in_background(self, pull: Pull, **how: str) -> bool:
         path = f"{self._home}/pulls/{pull.number}/merge-async"
         # With 400 it has failed at once, and with 409 an earlier request is under way. Both come with their result.
-        merge = read(_Merge, self._rest.send("PUT", path, (400, 409), sha=pull.head, **how))
+        merge = read(_Merge, self.rest.send("PUT", path, (400, 409), sha=pull.head, **how))
         for pause in _PAUSES:
             if merge.status == "pending":
                 time.sleep(pause)
-                merge = read(_Merge, self._rest.get(f"{path}/{merge.uuid}"))
+                merge = read(_Merge, self.rest.get(f"{path}/{merge.uuid}"))
         if merge.status == "failed":
             said = " ".join(merge.message.split()).strip(" .")[:500]
             raise ForgeError("forge_refused", f"The forge refused ({said}). Mend that there.", status=405, said=said)
@@ -87,7 +85,7 @@ class GitHubMerging:
 
     def _graphql(self, query: str, pull: Pull) -> Any:
         """REST can neither show a queue nor leave one."""
-        answer = self._rest.send("POST", "/graphql", query=query, variables={"id": pull.node_id})
+        answer = self.rest.send("POST", "/graphql", query=query, variables={"id": pull.node_id})
         if isinstance(answer, dict) and answer.get("errors"):
             raise ForgeError("forge_refused", f"GitHub refused a call on the merge queue. Look at {pull.url}.")
         return answer
