@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from datetime import datetime
-from typing import TypeVar
 from urllib.parse import quote
 
 from pydantic import AliasPath, Field
@@ -19,10 +18,12 @@ from relay_events.forges.terms import (
     PullReview,
     Remark,
     Team,
+    ignoring,
     read,
 )
 
-Shown = TypeVar("Shown")
+_HIDDEN = (403, 404)
+"""The statuses of what is hidden from a token or a plan."""
 _VERIFIED = """query($login: String!, $organisation: String!) {
   user(login: $login) { organizationVerifiedDomainEmails(login: $organisation) }
 }"""
@@ -104,7 +105,9 @@ class GitHub(GitHubMerging):
 
     def protection(self, branch: str) -> Protection:
         """Join classic protection and rulesets. A required workflow names no check, so then none is optional."""
-        rules = _if_shown(lambda: list(self._each(_Rule, f"rules/branches/{quote(branch)}")), list[_Rule](), (403, 404))
+        rules: list[_Rule] = []
+        with ignoring(*_HIDDEN):
+            rules = list(self._each(_Rule, f"rules/branches/{quote(branch)}"))
         classic = read(_Branch, self.rest.get(f"{self._home}/branches/{quote(branch)}")).required
         kinds, required = {rule.type for rule in rules}, (*classic, *(c.context for r in rules for c in r.checks))
         return Protection(required=() if "workflows" in kinds else required, has_queue="merge_queue" in kinds)
@@ -113,13 +116,10 @@ class GitHub(GitHubMerging):
         """Ask for their permission. `author_association` would not do: a member may have only read access."""
         if account is None or account.type != "User":
             return False
-        try:
+        with ignoring(404):
             access = self.rest.get(f"{self._home}/collaborators/{quote(account.login, safe='')}/permission")
-        except ForgeError as error:
-            if error.status != 404:
-                raise
-            return False
-        return read(_Access, access).permission in ("admin", "write")
+            return read(_Access, access).permission in ("admin", "write")
+        return False
 
     def teams(self) -> list[str]:
         return self._writing(self._listed(Team, f"{self._home}/teams") or ())
@@ -135,10 +135,10 @@ class GitHub(GitHubMerging):
             return None
         variables = {"login": login, "organisation": self.repository.partition("/")[0]}
         # It answers with errors and no data where the owner is a person, and Enterprise Server has it at another path.
-        answer: object = _if_shown(
-            lambda: self.rest.send("POST", "/graphql", query=_VERIFIED, variables=variables), {}, (403, 404)
-        )
-        return [*shown, *read(_Verified, answer).addresses]
+        with ignoring(*_HIDDEN):
+            answer = self.rest.send("POST", "/graphql", query=_VERIFIED, variables=variables)
+            shown += read(_Verified, answer).addresses
+        return shown
 
     def pulls_from(self, branch: str, since: datetime) -> Iterable[Pull]:
         head = f"{self.repository.partition('/')[0]}:{branch}"
@@ -161,8 +161,7 @@ class GitHub(GitHubMerging):
     def details(self, check: CheckResult) -> str:
         if check.run is None:
             return super().details(check)
-        run = check.run
-        log, notes = _if_shown(lambda: self._log(run), ""), _if_shown(lambda: self._annotations(run), "")
+        log, notes = _if_shown(self._log, check.run), _if_shown(self._annotations, check.run)
         return "\n".join(filter(None, (log, super().details(check), notes)))
 
     def review_remarks(self, number: int) -> list[Remark]:
@@ -173,8 +172,10 @@ class GitHub(GitHubMerging):
     def post(self, number: int, body: str, thread: int | None = None) -> None:
         """Reply in the thread, or under the pull request if the thread has been deleted."""
         path = f"{self._home}/pulls/{number}/comments/{thread}/replies"
-        if not (thread and _if_shown(lambda: self.rest.send("POST", path, body=body), None, (404,))):
-            super().post(number, body)
+        with ignoring(404):
+            if thread and self.rest.send("POST", path, body=body):
+                return
+        super().post(number, body)
 
     def _counts(self, review: PullReview) -> bool:
         return self.has_say(review.user)
@@ -182,7 +183,9 @@ class GitHub(GitHubMerging):
     def _workflows(self, commit: str) -> dict[int | None, object]:
         """Find the workflow and the event behind each suite, since two workflows may each have a job of one name."""
         listed = self._each(_WorkflowRun, "actions/runs", "workflow_runs", head_sha=commit)
-        return _if_shown(lambda: {run.check_suite_id: (run.workflow_id, run.event) for run in listed}, {}, (403, 404))
+        with ignoring(*_HIDDEN):
+            return {run.check_suite_id: (run.workflow_id, run.event) for run in listed}
+        return {}
 
     def _log(self, run: int) -> str:
         """Download a job's log. A job of GitHub Actions has its check run's id."""
@@ -193,11 +196,11 @@ class GitHub(GitHubMerging):
         return "\n".join(f"{note.path}:{note.start_line}: {note.message}" for note in notes)
 
 
-def _if_shown(fetch: Callable[[], Shown], otherwise: Shown, statuses: tuple[int, ...] | None = None) -> Shown:
-    """Fetch what may have expired, or be hidden from a token or a plan. With `statuses`, only those mean that."""
+def _if_shown(fetch: Callable[[int], str], run: int) -> str:
+    """Fetch a text of a check run, which may have expired, or be hidden from a token or a plan."""
     try:
-        return fetch()
+        return fetch(run)
     except ForgeError as error:
-        if error.code == "forge_rate_limit" or (statuses and error.status not in statuses):
+        if error.code == "forge_rate_limit":
             raise
-        return otherwise
+        return ""

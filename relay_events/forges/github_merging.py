@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import AliasPath, Field
 
 from relay_events.forges.rest_forge import RestForge
-from relay_events.forges.terms import ForgeError, ForgeModel, Pull, read
+from relay_events.forges.terms import ForgeError, ForgeModel, Pull, ignoring, read
 
 _PAUSES = (0, 0.5, 1, 2, 4)
 """Seconds before each look at a merge that runs in the background."""
@@ -62,11 +62,8 @@ class GitHubMerging(RestForge):
 
     def _by_method(self, pull: Pull, **how: str) -> bool:
         """The plain call would let an administrator's token pass the queue by, so it is only for older servers."""
-        try:
+        with ignoring(404):
             return self._in_background(pull, **how)
-        except ForgeError as error:
-            if error.status != 404:
-                raise
         self.rest.send("PUT", f"{self._home}/pulls/{pull.number}/merge", sha=pull.head, **how)
         return False
 

@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from typing import Any, ClassVar, Literal
 from urllib.parse import quote
 
@@ -14,7 +13,6 @@ from relay_events.forges.terms import (
     Account,
     CheckResult,
     CheckState,
-    ForgeError,
     ForgeModel,
     Issue,
     IssueEvent,
@@ -25,6 +23,7 @@ from relay_events.forges.terms import (
     Repository,
     T,
     Team,
+    ignoring,
     read,
 )
 
@@ -61,16 +60,13 @@ class RestForge(Forge):
         return read(Repository, self.rest.get(self._home))
 
     def account(self) -> str | None:
-        try:
+        with ignoring(403):
             return read(Account, self.rest.get("/user")).login
-        except ForgeError as error:
-            if error.code != "forge_permission":
-                raise
-            return None
+        return None
 
     def addresses(self, login: str) -> list[str] | None:
         """Read the profile. A stand-in for a hidden address is no address."""
-        with _unless_absent():
+        with ignoring(404):
             profile = read(Profile, self.rest.get(f"/users/{quote(login, safe='')}"))
             shown = [profile.email] if profile.email and "noreply" not in profile.email.rpartition("@")[2] else []
             return shown if profile.type == "User" else None
@@ -119,15 +115,12 @@ class RestForge(Forge):
         self.rest.send("PATCH", f"{self._home}/issues/comments/{remark.id}", body=body)
 
     def issue(self, number: int) -> Issue | None:
-        try:
+        with ignoring(404, 410):
             issue = read(Issue, self.rest.get(f"{self._home}/issues/{number}"))
-        except ForgeError as error:
-            if error.status not in (404, 410):
-                raise
-            self.about()
-            return None
-        # GitHub redirects to an issue that has moved to another repository.
-        return issue if issue.number == number else None
+            # GitHub redirects to an issue that has moved to another repository.
+            return issue if issue.number == number else None
+        self.about()
+        return None
 
     def labelled(self, label: str) -> list[Issue]:
         """Look at each one's labels too: Gitea lists every issue when it does not know the label."""
@@ -150,7 +143,7 @@ class RestForge(Forge):
 
     def _listed(self, shape: type[T], path: str) -> list[T] | None:
         """Read a list that lies outside the repository, if it is there."""
-        with _unless_absent():
+        with ignoring(404):
             return [read(shape, item) for item in self.rest.pages(path, None, **dict([self.page_size]))]
         return None
 
@@ -162,15 +155,6 @@ class RestForge(Forge):
 
     @abstractmethod
     def _counts(self, review: PullReview) -> bool: ...
-
-
-@contextmanager
-def _unless_absent() -> Iterator[None]:
-    try:
-        yield
-    except ForgeError as error:
-        if error.status != 404:
-            raise
 
 
 def _is_dismissed(review: PullReview) -> bool:

@@ -1,6 +1,8 @@
 """Defines what a forge says about a pull request or an issue, in the same words for every forge."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -20,6 +22,16 @@ class ForgeError(RelayError):
     def __init__(self, code: str, message: str, *, status: int = 0, said: str = "", retry_after: float = 0) -> None:
         super().__init__(code, message)
         self.status, self.said, self.retry_after = status, said, retry_after
+
+
+@contextmanager
+def ignoring(*statuses: int) -> Iterator[None]:
+    """Leave the block if the forge refuses with one of these. A rate limit has no status, and is never ignored."""
+    try:
+        yield
+    except ForgeError as error:
+        if error.status not in statuses:
+            raise
 
 
 class ForgeModel(BaseModel):
