@@ -11,7 +11,6 @@ from relay_events.forges.rest_forge import RestForge
 from relay_events.forges.terms import (
     Account,
     ForgeModel,
-    IssueEvent,
     Protection,
     Pull,
     PullReview,
@@ -94,12 +93,6 @@ class Gitea(RestForge):
     def dequeue(self, pull: Pull) -> None:
         """There is no queue to leave."""
 
-    def comments(self, number: int, review: PullReview) -> list[Remark]:
-        return self._whole(Remark, f"pulls/{number}/reviews/{review.id}/comments")
-
-    def remarks(self, number: int) -> list[Remark]:
-        return self._whole(Remark, f"issues/{number}/comments")
-
     def review_remarks(self, number: int) -> list[Remark]:
         reviews = [review for review in self._each(PullReview, f"pulls/{number}/reviews") if review.is_talk]
         return [
@@ -107,15 +100,14 @@ class Gitea(RestForge):
             *(remark for each in reviews if each.comments_count for remark in self.comments(number, each)),
         ]
 
-    def history(self, number: int) -> list[IssueEvent]:
-        """Read it unpaged: its pages tell neither the total nor whether another follows."""
-        return self._whole(IssueEvent, f"issues/{number}/timeline")
-
     def _counts(self, review: PullReview) -> bool:
         return review.official
 
     def _whole(self, shape: type[T], path: str) -> list[T]:
-        """Read a list that comes in one piece. Asked for a second page, Gitea would send all of it again."""
+        """Read it in one piece. Asked for a second page, Gitea would send all of it again.
+
+        Only a timeline has pages, and they tell neither the total nor whether another follows.
+        """
         if not isinstance(items := self.rest.get(f"{self._home}/{path}") or [], list):
             raise not_a_forge()
         return [read(shape, item) for item in items]

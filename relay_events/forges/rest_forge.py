@@ -96,7 +96,7 @@ class RestForge(Forge):
         return logins
 
     def comments(self, number: int, review: PullReview) -> list[Remark]:
-        return list(self._each(Remark, f"pulls/{number}/reviews/{review.id}/comments"))
+        return self._whole(Remark, f"pulls/{number}/reviews/{review.id}/comments")
 
     def checks(self, commit: str) -> list[CheckResult]:
         """Read the statuses one by one. The combined state is no use: on GitHub it is "pending" for none."""
@@ -106,7 +106,7 @@ class RestForge(Forge):
         return "\n".join(filter(None, (check.name, check.url, check.summary, check.text)))
 
     def remarks(self, number: int) -> list[Remark]:
-        return list(self._each(Remark, f"issues/{number}/comments"))
+        return self._whole(Remark, f"issues/{number}/comments")
 
     def post(self, number: int, body: str, thread: int | None = None) -> None:
         self.rest.send("POST", f"{self._home}/issues/{number}/comments", body=body)
@@ -129,7 +129,7 @@ class RestForge(Forge):
         return sorted((issue for issue in found if not issue.is_pull), key=lambda issue: issue.number)
 
     def history(self, number: int) -> list[IssueEvent]:
-        return list(self._each(IssueEvent, f"issues/{number}/timeline"))
+        return self._whole(IssueEvent, f"issues/{number}/timeline")
 
     def set_state(self, number: int, state: Literal["open", "closed"]) -> None:
         self.rest.send("PATCH", f"{self._home}/issues/{number}", state=state)
@@ -140,6 +140,10 @@ class RestForge(Forge):
 
     def _each(self, shape: type[T], path: str, key: str | None = None, **query: str) -> Iterator[T]:
         return (read(shape, item) for item in self._pages(path, key, **query))
+
+    def _whole(self, shape: type[T], path: str) -> list[T]:
+        """Read a list that not every forge gives in pages."""
+        return list(self._each(shape, path))
 
     def _listed(self, shape: type[T], path: str) -> list[T] | None:
         """Read a list that lies outside the repository, if it is there."""
