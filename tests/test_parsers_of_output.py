@@ -98,7 +98,7 @@ def test_a_report_with_any_value_is_sound_or_sent_back(key, value):
     try:
         report = validate(given, AgentRequest(stage="build", lane={"number": 1, "prompt": "Add"}))
     except InvalidReport as error:
-        assert key in error.message
+        assert key in str(error)
     else:
         assert Report.model_validate_json(report.model_dump_json(by_alias=True)) == report
 

@@ -202,9 +202,9 @@ class Attempts:
             if self.check:
                 self.check(report)
         except MinorFault as error:
-            return report if self.is_last else Fault("invalid", error.message)
+            return report if self.is_last else Fault("invalid", str(error))
         except InvalidReport as error:
-            return Fault("invalid", error.message)
+            return Fault("invalid", str(error))
         return report
 
 

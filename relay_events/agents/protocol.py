@@ -32,10 +32,6 @@ LARGEST_REPORT = 200_000
 class InvalidReport(Exception):
     """Refuses a report. The message is for the agent, and says what to mend."""
 
-    def __init__(self, message: str) -> None:
-        super().__init__(message)
-        self.message = message
-
 
 class MinorFault(InvalidReport):
     """Is worth asking again for, and not worth blocking a lane: on the last try the report is taken as it is."""
