@@ -11,7 +11,7 @@ from typing import Any
 from filelock import FileLock
 
 from relay_events.errors import Refused
-from relay_events.log.disk import disk_error
+from relay_events.log.disk import disk_error, disk_errors
 
 Fields = dict[str, str]
 """A draft: `words`, `note`, a key for each comment, and one for each other field of a form."""
@@ -60,7 +60,7 @@ class Drafts:
     @contextmanager
     def _editing(self, scope: str, person: str) -> Iterator[Fields]:
         path = self._scope(scope) / _file_name(person)
-        try:
+        with disk_errors(self._folder):
             self._folder.mkdir(parents=True, exist_ok=True)
             with FileLock(self._folder / "lock"):
                 yield (fields := _fields(_read(path)))
@@ -72,8 +72,6 @@ class Drafts:
                     path.unlink(missing_ok=True)
                     with suppress(OSError):  # It holds other people's drafts.
                         path.parent.rmdir()
-        except OSError as error:
-            raise disk_error(self._folder, error) from error
 
     def _scope(self, name: str) -> Path:
         if not re.fullmatch(SCOPE, name):

@@ -13,7 +13,7 @@ from relay_events.aggregates.base import Actor
 from relay_events.application.unit_of_work import Unit
 from relay_events.bootstrap import Relay
 from relay_events.errors import Refused
-from relay_events.log.disk import disk_error
+from relay_events.log.disk import disk_errors
 
 T = TypeVar("T")
 KEPT_SECONDS = 86_400
@@ -39,12 +39,10 @@ class HeardWords:
     def keep(self, speaker: str, about: str, words: str, code: str | None = None) -> Heard:
         words = self._relay.masker.mask(words)
         heard = Heard(code=code or secrets.token_hex(4), speaker=speaker, about=about, words=words)
-        try:
+        with disk_errors(self._folder):
             self._folder.mkdir(mode=0o700, exist_ok=True)
             self._forget_old()
             (self._folder / heard.code).write_text(heard.model_dump_json(), "utf-8")
-        except OSError as error:
-            raise disk_error(self._folder, error) from error
         return heard
 
     def get(self, code: str, speaker: str, *, typed: bool = False) -> Heard:
