@@ -39,7 +39,7 @@ class Pushed:
         """Why the base could not be fetched, until it can."""
 
     @contextmanager
-    def following(self, least_pause: Callable[[], float] = lambda: 0) -> Iterator[None]:
+    def following(self, least_pause: Callable[[], float]) -> Iterator[None]:
         """Cover one term as the runner: look before it begins, and then every `land.poll_seconds`.
 
         A server of many projects asks for a `least_pause`. The first is cut short by chance, to spread them out.

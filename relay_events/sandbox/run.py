@@ -116,12 +116,10 @@ def shell(
     access: Access,
     sandbox: Sandbox,
     env: Mapping[str, str] | None = None,
-    stdin: bytes = b"",
     timeout: float,
     stop: threading.Event,
     tag: str,
     lane: int,
-    on_line: Callable[[bytes], bool | None] | None = None,
 ) -> Finished:
     """Run one of the project's commands. It runs code that agents wrote, so it gets no model keys or logins either."""
     return run(
@@ -130,11 +128,9 @@ def shell(
         access=access,
         sandbox=sandbox,
         env={**(env or {}), "RELAY_LANE": str(lane)},
-        stdin=stdin,
         timeout=timeout,
         stop=stop,
         tag=tag,
-        on_line=on_line,
         model_keys=False,
     )
 

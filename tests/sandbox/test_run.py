@@ -32,7 +32,8 @@ def alive(name):
 
 def start(place, *argv, **options):
     access = Access(place.worktree, writable=True, readable=(place.repository / ".git",))
-    return run(argv, access=access, sandbox=place.sandbox, timeout=60, stop=threading.Event(), tag="test", **options)
+    defaults = {"timeout": 60, "stop": threading.Event(), "tag": "test"}
+    return run(argv, access=access, sandbox=place.sandbox, **defaults | options)
 
 
 @pytest.fixture
@@ -91,7 +92,7 @@ def set_clock(monkeypatch, ahead):
 def test_a_time_out_keeps_the_output(anywhere, monkeypatch):
     lines = []
     set_clock(monkeypatch, lambda: 60 * bool(lines))
-    done = anywhere.shell("echo started; sleep 200", timeout=60, on_line=lines.append)
+    done = start(anywhere, "/bin/sh", "-c", "echo started; sleep 200", timeout=60, on_line=lines.append)
     assert (done.ended, done.exit_code) == ("timeout", None)
     assert done.output.startswith(b"started\n")
 
@@ -99,13 +100,13 @@ def test_a_time_out_keeps_the_output(anywhere, monkeypatch):
 def test_a_stop_ends_even_a_child_that_has_no_mark_and_ignores_signals(anywhere, name):
     stop = threading.Event()
     line = "env -i " + daemon(anywhere, name, "signal.signal(signal.SIGTERM, signal.SIG_IGN)") + "; echo up; sleep 200"
-    assert anywhere.shell(line, stop=stop, on_line=lambda _: stop.set()).ended == "stopped"
+    assert start(anywhere, "/bin/sh", "-c", line, stop=stop, on_line=lambda _: stop.set()).ended == "stopped"
     assert not alive(name)
 
 
 def test_a_listener_that_fails_leaves_nothing_running(anywhere, name):
     with pytest.raises(ZeroDivisionError):
-        anywhere.shell(daemon(anywhere, name) + "; echo up; sleep 200", on_line=lambda _: 1 / 0)
+        start(anywhere, "/bin/sh", "-c", daemon(anywhere, name) + "; echo up; sleep 200", on_line=lambda _: 1 / 0)
     assert not alive(name)
 
 
