@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
@@ -21,14 +20,8 @@ _ATTRIBUTE = re.compile(
 _NAMES_SOMETHING = re.compile(r"\\|(url|image|image-set|src)\((?!#)", re.IGNORECASE)
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?")
-
-
-class Placed(NamedTuple):
-    """An element, with its ancestors' transforms and its own."""
-
-    element: Element
-    transform: str
-    clip: Box | None
+Placed = tuple[Element, str, Box | None]
+"""An element, with its ancestors' transforms and its own, and its clip."""
 
 
 def parse(text: str) -> Element:
@@ -66,7 +59,7 @@ def walk(root: Element) -> Iterator[Placed]:
                 if (box := clips.get(element.get("clip-path", ""))) is not None:
                     left, top, width, height = _lengths(box, "x", "y", "width", "height")
                     within = (x + left, y + top, width, height)
-            yield Placed(element, own, within)
+            yield element, own, within
             yield from under(element, own, within)
 
     left, top, _, _ = _numbers(root.attrib["viewBox"])
