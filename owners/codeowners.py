@@ -32,7 +32,6 @@ class Ownership:
     approvals: int = 1
     optional: bool = False
     catch_all: bool = False
-    section: str | None = None
 
 
 class CodeOwners:
@@ -71,7 +70,5 @@ class CodeOwners:
         for section in self.sections:
             entry = next((entry for entry in reversed(section.entries) if entry.regex.search(path)), None)
             if entry and entry.handles and not any(regex.search(path) for regex in section.exclusions):
-                found.append(
-                    Ownership(entry.handles, section.approvals, section.optional, entry.catch_all, section.name)
-                )
+                found.append(Ownership(entry.handles, section.approvals, section.optional, entry.catch_all))
         return tuple(found)

@@ -94,12 +94,12 @@ def test_gitlab(text, path, expected):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("[D][2]\n* @a", Ownership(("@a",), 2, False, True, "D")),
-        ("[D][0]\nx @a", Ownership(("@a",), 1, False, False, "D")),
-        ("[D][two]\nx @a", Ownership(("@a",), 1, False, False, "D")),
-        ("^[D]\n* @@maintainer", Ownership(("@@maintainer",), 1, True, True, "D")),
-        ("^[Docs]\n* @a\n[DOCS]\nx @b", Ownership(("@b",), 1, False, False, "Docs")),
-        ("[Docs]\n* @a\n^[docs]\ny @b", Ownership(("@a",), 1, False, True, "Docs")),
+        ("[D][2]\n* @a", Ownership(("@a",), 2, False, True)),
+        ("[D][0]\nx @a", Ownership(("@a",), 1, False, False)),
+        ("[D][two]\nx @a", Ownership(("@a",), 1, False, False)),
+        ("^[D]\n* @@maintainer", Ownership(("@@maintainer",), 1, True, True)),
+        ("^[Docs]\n* @a\n[DOCS]\nx @b", Ownership(("@b",), 1, False, False)),
+        ("[Docs]\n* @a\n^[docs]\ny @b", Ownership(("@a",), 1, False, True)),
     ],
 )
 def test_headings(text, expected):
@@ -199,7 +199,8 @@ def test_real_files():
     gitlab = load((DATA / "gitlabhq+gitlab-runner.CODEOWNERS").read_bytes())
     assert github.warnings == gitlab.warnings == ()
     assert handles(github, ".husky/pre-commit") == "@DataDog/dd-trace-js @DataDog/lang-platform-js"
-    assert [ownership.section for ownership in gitlab.of("magefiles/hosted_runners.go")] == [None, "Hosted Runners"]
+    by_section = [ownership.handles for ownership in gitlab.of("magefiles/hosted_runners.go")]
+    assert by_section == [("@gitlab-com/runner-maintainers",), ("@gitlab-org/production-engineering/runners-platform",)]
 
 
 def test_an_accent_matches_however_it_is_composed_and_a_legacy_encoding_is_named():
