@@ -20,7 +20,6 @@ class Side:
         self.numbers = [-1, *(number for number, line in enumerate(lines) if line.size), len(lines)]
         self.lines = [GAP, *(line for line in lines if line.size), GAP]
         self.free = [line != GAP and number not in taken for number, line in zip(self.numbers, self.lines, strict=True)]
-        self.taken = {at for at, free in enumerate(self.free) if not free}
         self.paragraphs: list[range] = []
         """For each line, the lines around it up to a blank one or a gap."""
         blanks = {number for number, line in enumerate(lines) if not line.literal}
@@ -34,10 +33,10 @@ class Side:
 
     def copies(self, at: int) -> int:
         """How many lines have this one's tokens, whether or not they are paired."""
-        return self._counts[self.lines[at].literal]
+        return self.counts[self.lines[at].literal]
 
     @cached_property
-    def _counts(self) -> Counter[int]:
+    def counts(self) -> Counter[int]:
         return Counter(line.literal for line in self.lines)
 
     def unique(self, key: Callable[[LinePrint], int], among: range | None = None) -> dict[int, int]:

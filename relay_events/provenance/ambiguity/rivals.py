@@ -1,6 +1,6 @@
 """Finds the lines that have a rival: another line with the same tokens, and as good a claim to their past."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from itertools import islice, pairwise, permutations
 
 from relay_events.provenance.fingerprints import DISTINCTIVE
@@ -41,7 +41,7 @@ def _by_opening(side: Side) -> dict[int, list[int]]:
 def doubled(pairing: Pairing) -> list[int]:
     """Two like definitions side by side, where there was one: either may be the copy."""
     new, found = pairing.new, list[int]()
-    counts = Counter(line.literal for line in pairing.old.lines)
+    counts = pairing.old.counts
     for pair in pairwise(dict.fromkeys(new.paragraphs)):
         first, second = ([new.lines[j] for j in lines if new.lines[j].weight] for lines in pair)
         if first and second and (head := first[0]).literal == second[0].literal and counts[head.literal] == 1:
