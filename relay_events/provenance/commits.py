@@ -1,11 +1,13 @@
 """The commits that one question needs, and what each changed."""
 
+from functools import cache
+
 from relay_events.git import history
 from relay_events.git.history import ON_DISK, Changed, GitCommit
 from relay_events.provenance.ambiguity.copies import as_witnessed, copies_of, copies_of_renamed, without
 from relay_events.provenance.change import CommitChange
 from relay_events.provenance.file_versions import FileVersions
-from relay_events.provenance.index import Index, Landed
+from relay_events.provenance.index import Index
 
 
 class Commits:
@@ -14,9 +16,10 @@ class Commits:
     def __init__(self, sources: FileVersions, index: Index, tip: str | None) -> None:
         self._sources, self._git, self._index, self._tip = sources, sources.git, index, tip
         self._commits: dict[str, GitCommit] = {}
-        self._landed: dict[str, list[Landed]] = {}
         self._diffs: dict[tuple[str, str], CommitChange] = {}
         self._changes: dict[tuple[str | None, str], list[tuple[str, CommitChange]]] = {}
+        self.landed = cache(index.of_commit)
+        """The files that a lane landed as a commit."""
         self.copies: dict[tuple[str, str], set[str]] = {}
         """For a commit and a path whose changes have been asked for, the copies of that file that came with it."""
 
@@ -32,12 +35,6 @@ class Commits:
             ours = self.gated(pair[1])
             mended, believed = (files, set[str]()) if ours else as_witnessed(files, self._index)
             self._diffs[pair] = CommitChange(self._sources, mended, believed, ours=ours)
-
-    def landed(self, commit: str) -> list[Landed]:
-        """The files that a lane landed as this commit."""
-        if commit not in self._landed:
-            self._landed[commit] = self._index.of_commit(commit)
-        return self._landed[commit]
 
     def gated(self, commit: str) -> bool:
         """Whether this is the very commit that a lane's footprint describes."""
