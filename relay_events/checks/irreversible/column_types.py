@@ -26,7 +26,7 @@ _TYPES: dict[str, tuple[str, float]] = {
         ("real float4", "float", 4),
         ("float float8 double doubleprecision floatfield", "float", 8),
         ("date datefield dateonly", "moment", -1),
-        ("datetime datetime2 timestamp timestamptz timestamptz datetimetz datetimefield datetimeoffset", "moment", 6),
+        ("datetime datetime2 timestamp timestamptz datetimetz datetimefield datetimeoffset", "moment", 6),
         ("utcdatetime naivedatetime utcdatetimeusec naivedatetimeusec", "moment", 6),
         ("time timefield", "time", ANY),
         ("bool boolean bit booleanfield nullbooleanfield", "boolean", 1),
