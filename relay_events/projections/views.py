@@ -51,13 +51,6 @@ class Views:
     def __init__(self, database: Database, activities: Callable[[], dict[int, str]] = dict) -> None:
         self.database, self.memory, self.activities = database, Memory(database), activities
 
-    def people(self) -> tuple[Json | None, Json]:
-        """The people that the runner last recorded, if one has, and those whom an admin has let in."""
-        fields = "json_extract(state, '$.settings.people', '$.admitted')"
-        found = self.database.value(f"SELECT {fields} FROM states WHERE stream = 'project:this'")
-        recorded, admitted = json.loads(found) if found else (None, None)
-        return recorded, admitted or {}
-
     def progress(self) -> Head:
         """The last commit that the projections hold."""
         return self.database.heads()[0]
