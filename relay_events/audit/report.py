@@ -16,6 +16,7 @@ from relay_events.audit.scope import Scope
 from relay_events.audit.verification import Verification
 from relay_events.pictures import picture_format
 from relay_events.projections.shapes import Json
+from relay_events.text import shortened
 
 _TAIL_BYTES = 1 << 16
 _TAIL_LINES = 3
@@ -64,8 +65,7 @@ def _when(moment: str | datetime) -> str:
 
 
 def _title(prompt: str) -> str:
-    first = prompt.strip().partition("\n")[0]
-    return first if len(first) <= 110 else f"{first[:109]}…"
+    return shortened(prompt.strip().partition("\n")[0], 110)
 
 
 def _tail(bundle: Bundle, hash: str) -> str:

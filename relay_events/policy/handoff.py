@@ -12,6 +12,7 @@ from relay_events.aggregates.terms import Contract, Finding, Usage
 from relay_events.policy import gate
 from relay_events.policy.gate import GateSettings
 from relay_events.settings import Limits, Settings
+from relay_events.text import shortened
 
 
 def touches_risk(paths: Sequence[str], settings: Settings) -> bool:
@@ -147,5 +148,4 @@ def _signature(findings: Sequence[Finding]) -> str:
 
 
 def _brief(message: str) -> str:
-    line = message.strip().partition("\n")[0]
-    return line if len(line) <= 200 else f"{line[:199]}…"
+    return shortened(message.strip().partition("\n")[0], 200)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.records import Check
+from relay_events.text import shortened
 
 JOINER = "\u2060"
 """Invisible, and enough to stop a forge from seeing a mention, a reference or an order."""
@@ -130,7 +131,6 @@ def quoted(text: str) -> str:
 
 def plain(text: str, most: int = LONGEST_ITEM) -> str:
     """One line of Markdown that shows as the text itself, with no link, picture or markup."""
-    line = " ".join(_UNSEEN.sub(" ", text).split())
-    line = line if len(line) <= most else f"{line[: most - 1]}…"
+    line = shortened(" ".join(_UNSEEN.sub(" ", text).split()), most)
     line = re.sub(r"(?i):(?=//)|\bwww(?=\.)|^(?=[-+]|\d+[.)])", rf"\g<0>{JOINER}", inert(line))
     return re.sub(r"[\\`*_\[\]<>&~|#$]", r"\\\g<0>", line)
