@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from relay_events.aggregates.access import AccessDeclined, AccessGranted, AccessRequested, AccessRevoked, Admitted
 from relay_events.aggregates.base import Aggregate, Envelope, Event
-from relay_events.aggregates.copying import replace
+from relay_events.aggregates.copying import replace, without
 from relay_events.errors import RelayError
-
-T = TypeVar("T")
 
 
 class RunnerStarted(Event):
@@ -110,17 +108,13 @@ class Project(Aggregate):
                 return replace(self, requests={**self.requests, account: asked})
             case AccessGranted(name=name, entry=entry):
                 admitted = {**self.admitted, name: entry}
-                return replace(self, admitted=admitted, requests=_without(self.requests, entry.slack))
+                return replace(self, admitted=admitted, requests=without(self.requests, [entry.slack]))
             case AccessDeclined(account=account):
                 declined = {**self.declined, account: envelope.at}
-                return replace(self, declined=declined, requests=_without(self.requests, account))
+                return replace(self, declined=declined, requests=without(self.requests, [account]))
             case AccessRevoked(name=name):
                 # It holds at once for all who go by the recorded people, also while no runner can record them anew.
-                settings = {**self.settings, "people": _without(self.settings.get("people", {}), name)}
-                revoked = replace(self, admitted=_without(self.admitted, name), settings_digest=None)
+                settings = {**self.settings, "people": without(self.settings.get("people", {}), [name])}
+                revoked = replace(self, admitted=without(self.admitted, [name]), settings_digest=None)
                 return replace(revoked, settings=settings) if self.settings else revoked
         return None
-
-
-def _without(table: dict[str, T], key: str) -> dict[str, T]:
-    return {each: value for each, value in table.items() if each != key}

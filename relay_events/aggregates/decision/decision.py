@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal, Self
 
 from relay_events.aggregates.base import Actor, Aggregate, Envelope, Event
-from relay_events.aggregates.copying import replace
+from relay_events.aggregates.copying import replace, without
 from relay_events.aggregates.decision import events as e
 from relay_events.aggregates.terms import Option, Question, Reading
 from relay_events.errors import Refused
@@ -261,13 +261,11 @@ class Decision(Aggregate):
             case e.DecisionHeld():
                 return replace(self, holds={**self.holds, who: event.note}, ever_held_by=(*self.ever_held_by, who))
             case e.DecisionHoldLifted():
-                return replace(
-                    self, holds={name: note for name, note in self.holds.items() if name not in event.people}
-                )
+                return replace(self, holds=without(self.holds, event.people))
             case e.DecisionTakenBack():
                 return replace(self, holder=None, passed_by=None, passed_note=None)
             case e.DecisionRerouted():
-                holds = {name: note for name, note in self.holds.items() if name not in event.viewers}
+                holds = without(self.holds, event.viewers)
                 routed = replace(self, raised=self.raised.model_copy(update={"route": event.route}), holds=holds)
                 unhanded = replace(routed, holder=None, passed_by=None, passed_note=None)
                 return unhanded if self.holder in event.viewers else routed

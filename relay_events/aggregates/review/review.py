@@ -1,18 +1,15 @@
 """A review: one owner's look at all of their ready lanes."""
 
-from collections.abc import Container
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal, Self, TypeVar
+from typing import Literal, Self
 
 from relay_events.aggregates.base import Actor, Aggregate, Envelope
-from relay_events.aggregates.copying import replace
+from relay_events.aggregates.copying import replace, without
 from relay_events.aggregates.records import Need
 from relay_events.aggregates.review import events as e
 from relay_events.errors import Refused
 
-K = TypeVar("K")
-V = TypeVar("V")
 Diffs = dict[int, str | None]
 """The hash of each lane's diff: what someone had before them."""
 
@@ -153,7 +150,7 @@ class Review(Aggregate):
             case e.ReviewOpened():
                 return self
             case e.LaneJoined():
-                viewed = {name: _without(diffs, [event.lane]) for name, diffs in self.viewed.items()}
+                viewed = {name: without(diffs, [event.lane]) for name, diffs in self.viewed.items()}
                 return replace(self, items={**self.items, event.lane: Item(joined=event)}, viewed=viewed)
             case e.ReviewApproved() | e.ChangesRequested():
                 given = self._given(event, envelope)
@@ -169,7 +166,7 @@ class Review(Aggregate):
             case e.ReviewHeld():
                 return replace(self, holds={**self.holds, who: event.note})
             case e.ReviewHoldLifted():
-                return replace(self, holds=_without(self.holds, event.people))
+                return replace(self, holds=without(self.holds, event.people))
             case e.LaneLeft():
                 item = self.items[event.lane]
                 left = replace(item, status="approved" if item.by else "left")
@@ -206,10 +203,6 @@ class Review(Aggregate):
         if given.changes is None:
             approved = {lane: replace(item, by=(*item.by, who)) for lane, item in items.items()}
             return replace(self, items=self.items | approved, pending=tuple(rest))
-        rest = [other if other.changes else replace(other, needs=_without(other.needs, given.needs)) for other in rest]
+        rest = [other if other.changes else replace(other, needs=without(other.needs, given.needs)) for other in rest]
         returned = {lane: replace(item, status="changes", by=(who,)) for lane, item in items.items()}
         return replace(self, items=self.items | returned, pending=tuple(other for other in rest if other.needs))
-
-
-def _without(mapping: dict[K, V], keys: Container[K]) -> dict[K, V]:
-    return {key: value for key, value in mapping.items() if key not in keys}
