@@ -31,8 +31,7 @@ def say(
     Without `for_runner` the caller has them read; words that it could not have read before are then tried again.
     """
     decision, words = decisions.answerable(unit, key), limits.checked(words, "answer")
-    labels = [option.label for option in decision.question.options]
-    match plain_reading(words, labels, unit.settings.directory, decision.confirm_word):
+    match _plain(unit, decision, words):
         case Reading(person=str(person)):
             decisions.hand_over(unit, key, person, note)
         case Reading(option=int(option)):
@@ -52,9 +51,7 @@ def say(
 def read_back(unit: Unit, key: str, words: str) -> None:
     """Have words read back before anything is done, even a bare number: `2` may mean two tries, not option 2."""
     decision, words = decisions.answerable(unit, key), limits.checked(words, "answer")
-    reading = plain_reading(
-        words, [option.label for option in decision.question.options], unit.settings.directory, decision.confirm_word
-    )
+    reading = _plain(unit, decision, words)
     if reading and (reading.option or 0) > len(decision.question.options):
         reading = None
     said = e.WordsSaid(number=len(decision.sayings) + 1, words=words, for_runner=reading is None)
@@ -93,27 +90,23 @@ def accept(
     if decision.is_corrected(saying):
         raise Refused("stale_card", f"You have said more on {key} since, so nothing was sent. Use the newest reading.")
     reading = Reading(as_="answer") if as_is else saying.reading
+    extras: dict[str, Any] = {"comments": comments, "rule": rule, "confirm": confirm, "shown": shown}
     with unit.acting_as(unit.actor.speaking() if saying.spoken else unit.actor):
-        _act_on(unit, decision, saying, reading, note, comments=comments, rule=rule, confirm=confirm, shown=shown)
+        match reading:
+            case Reading(as_="handover", person=str(person)):
+                decisions.hand_over(unit, key, person, saying.words)
+            case Reading(as_="option" | "answer"):
+                option = reading.option if reading.as_ == "option" else None
+                # With an option the person's words go along as its note, so that no condition in them is lost.
+                says_more = option and not _plain(unit, decision, saying.words)
+                notes = "\n".join(filter(None, [saying.words if says_more else None, note]))
+                decisions.answer(unit, key, option, text=saying.words, note=notes, words=saying.words, **extras)
+            case _:
+                raise Refused(
+                    "not_an_answer", "Those words were not read as an answer. Say more, or send them as they are."
+                )
 
 
-def _act_on(
-    unit: Unit, decision: Decision, saying: Saying, reading: Reading | None, note: str | None, **extras: Any
-) -> None:
-    key = decision.key
-    match reading:
-        case Reading(as_="handover", person=str(person)):
-            decisions.hand_over(unit, key, person, saying.words)
-        case Reading(as_="option" | "answer"):
-            option = reading.option if reading.as_ == "option" else None
-            # With an option the person's words go along as its note, so that no condition in them is lost.
-            labels = [each.label for each in decision.question.options]
-            says_more = option and not plain_reading(
-                saying.words, labels, unit.settings.directory, decision.confirm_word
-            )
-            notes = "\n".join(filter(None, [saying.words if says_more else None, note]))
-            decisions.answer(unit, key, option, text=saying.words, note=notes, words=saying.words, **extras)
-        case _:
-            raise Refused(
-                "not_an_answer", "Those words were not read as an answer. Say more, or send them as they are."
-            )
+def _plain(unit: Unit, decision: Decision, words: str) -> Reading | None:
+    labels = [option.label for option in decision.question.options]
+    return plain_reading(words, labels, unit.settings.directory, decision.confirm_word)
