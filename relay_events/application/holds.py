@@ -14,9 +14,8 @@ def hold(unit: Unit, key: str, note: str | None = None) -> None:
     card, note = _open_card(unit, key), limits.optional(note, "note")
     permissions.check_may_hold(unit.actor, card)
     if (unit.actor.name, note) not in card.holds.items():
-        unit.emit(
-            card, [(review_events.ReviewHeld if isinstance(card, Review) else decision_events.DecisionHeld)(note=note)]
-        )
+        held = review_events.ReviewHeld if isinstance(card, Review) else decision_events.DecisionHeld
+        unit.emit(card, [held(note=note)])
 
 
 def lift(unit: Unit, key: str) -> tuple[str, ...]:
@@ -29,14 +28,8 @@ def lift(unit: Unit, key: str) -> tuple[str, ...]:
     if not card.holds:
         raise Refused("not_held", f"{card.key} is not on hold.")
     people = (unit.actor.name,) if unit.actor.name in card.holds else tuple(card.holds)
-    unit.emit(
-        card,
-        [
-            (review_events.ReviewHoldLifted if isinstance(card, Review) else decision_events.DecisionHoldLifted)(
-                people=people
-            )
-        ],
-    )
+    lifted = review_events.ReviewHoldLifted if isinstance(card, Review) else decision_events.DecisionHoldLifted
+    unit.emit(card, [lifted(people=people)])
     return people
 
 

@@ -46,11 +46,8 @@ def move(
         export(source, views, scratch / "bundle", cover, key, progress=progress)
         target.sync()
         is_there = target.query(lambda file: file.passes_through(head))
-        before = (
-            check_whole(Bundle(scratch / "bundle"))
-            if is_there
-            else restore(Bundle(scratch / "bundle"), target, progress)
-        )
+        bundle = Bundle(scratch / "bundle")
+        before = check_whole(bundle) if is_there else restore(bundle, target, progress)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
     after = verify_journal(target, None, progress)

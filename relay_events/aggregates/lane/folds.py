@@ -193,15 +193,8 @@ def _ending(lane: Lane, event: Event) -> Lane | None:
         case e.ChangeDropped():
             return replace(lane, outcome=replace(outcome, dropped=True, reason=event.reason))
         case e.ChangeFound():
-            return replace(
-                lane,
-                outcome=replace(
-                    outcome,
-                    dropped=False,
-                    reason=outcome.reason if outcome.reverted_at else None,
-                    found_at=event.commit,
-                ),
-            )
+            reason = outcome.reason if outcome.reverted_at else None
+            return replace(lane, outcome=replace(outcome, dropped=False, reason=reason, found_at=event.commit))
         case e.LaneReverted():
             return replace(lane, outcome=replace(outcome, reverted_at=event.commit, reason=event.reason))
         case e.RevertUndone():
