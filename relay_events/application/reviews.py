@@ -167,8 +167,8 @@ def seat(unit: Unit, lane: Lane) -> None:
 
 
 def _join(unit: Unit, lane: Lane, need: Need) -> Review:
-    theirs = (r for r in unit.live(Review) if r.opened.to == need.people and (need.people or _same_handles(r, need)))
-    review = next(theirs, None)
+    theirs = (each for each in unit.live(Review) if each.opened.to == need.people)
+    review = next((each for each in theirs if need.people or each.opened.handles == need.handles), None)
     if review is None:
         key, remind_at = f"R{unit.next_number(Review)}", asking.reminder_time(unit)
         review = unit.create(
@@ -177,14 +177,13 @@ def _join(unit: Unit, lane: Lane, need: Need) -> Review:
     present = review.waiting.get(lane.number)
     if present and present.need.edits == need.edits:
         return review
-    tests = lane.last_check("relay", "test")
     joined = e.LaneJoined(
         lane=lane.number,
         prompt=lane.prompt[:2000],
         author=lane.author,
         co_authors=lane.co_authors,
         need=need,
-        tests=tests,
+        tests=lane.last_check("relay", "test"),
         requests=_scored(lane),
         assumptions=lane.inputs.assumptions,
     )
@@ -197,10 +196,6 @@ def _scored(lane: Lane) -> tuple[Requirement, ...]:
     scores = {score.requirement: score for score in check.scorecard} if check else {}
     by_id = {added.id: scores.get(number) for number, added in lane.numbered.items()}
     return tuple(each.model_copy(update={"score": by_id.get(each.id)}) for each in lane.requests)
-
-
-def _same_handles(review: Review, need: Need) -> bool:
-    return review.opened.handles == need.handles
 
 
 def _reviewable(unit: Unit, key: str, lanes: Sequence[int]) -> tuple[Review, tuple[int, ...], bool]:

@@ -22,7 +22,8 @@ def ask(unit: Unit, title: str, posed: Sequence[Posed], author: str, codeowners:
     known_as = _digest(unit, title, posed, author)
     for entry in unit.views.events(types=[BoardOpened]):
         earlier = entry["data"]
-        if earlier["digest"] == known_as and not _withdrawn(unit, earlier["decisions"]):
+        statuses = (unit.get(Decision, key).status for key in earlier["decisions"])
+        if earlier["digest"] == known_as and "withdrawn" not in statuses:
             return str(earlier["board"])
     name = f"B{unit.next_number(Board)}"
     decisions = [
@@ -52,10 +53,6 @@ def withdraw(unit: Unit, name: str, author: str) -> None:
     for key in opened.decisions:
         if unit.get(Decision, key).answer is None:
             dependents.withdraw(unit, key, f"{author} withdrew {opened.board}.")
-
-
-def _withdrawn(unit: Unit, decisions: Sequence[str]) -> bool:
-    return any(unit.get(Decision, key).status == "withdrawn" for key in decisions)
 
 
 def _digest(unit: Unit, title: str, posed: Sequence[Posed], author: str) -> str:

@@ -182,7 +182,8 @@ def _follow_up(unit: Unit, lane: Lane, answer: Delivered) -> int | None:
     for other in (other for other in earlier if other.live):
         dependents.cancel(unit, other, f"{answer.decision} was overturned again, by {answer.by}.")
     on_base = max([lane, *(other for other in earlier if other.ending == "landed")], key=lambda each: each.number)
-    if (given := _given(on_base, answer)) and _gist(given) == _gist(answer):
+    given = _given(on_base, answer)
+    if given and (given.option, given.text, given.note) == (answer.option, answer.text, answer.note):
         return None
     prompt = (
         f"Follow up lane {lane.number}: {answer.text}\n\n"
@@ -197,10 +198,6 @@ def _follow_up(unit: Unit, lane: Lane, answer: Delivered) -> int | None:
 def _given(lane: Lane, answer: Delivered) -> Delivered | None:
     """The answer that this lane has to the same decision."""
     return next((given for given in lane.inputs.answers if given.decision == answer.decision), None)
-
-
-def _gist(answer: Delivered) -> tuple[object, ...]:
-    return answer.option, answer.text, answer.note
 
 
 def _has_conditions(answer: Delivered) -> bool:

@@ -53,7 +53,7 @@ def rework(
     """A person wants more from the lane. That costs it no round. Its run ends, unless the news is `passed_on` to it."""
     lane = unit.fresh(lane)
     if not passed_on:
-        stop_runs(unit, lane, "The lane was given something new to do.", forks=False)
+        stop_runs(unit, lane, "The lane was given something new to do.")
     planning = lane.phase in ("plan", "vet")
     _recall(unit, lane, f"Lane {lane.number} went back to {'Plan' if planning else 'Build'}.")
     standing = (each for each in lane.inputs.feedback if each != in_place_of)
