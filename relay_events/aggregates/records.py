@@ -160,11 +160,10 @@ class Requirement(Value):
 
     def with_reply(self, reply: str) -> "Requirement":
         replies = self.replies if reply in self.replies else (*self.replies, reply)
-        return Requirement(**self.model_dump(exclude={"replies"}), replies=replies)
+        return self.model_copy(update={"replies": replies})
 
     def withdrawn(self, by: str, after: int) -> "Requirement":
-        rest = self.model_dump(exclude={"withdrawn_by", "withdrawn_after"})
-        return Requirement(**rest, withdrawn_by=by, withdrawn_after=after)
+        return self.model_copy(update={"withdrawn_by": by, "withdrawn_after": after})
 
 
 class Assumption(Value):
