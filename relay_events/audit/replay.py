@@ -1,6 +1,7 @@
 """Lanes, hand and rules as they stood. A replay only folds events: it runs no agent and sends no message."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Self
 
@@ -58,14 +59,11 @@ class Replay(Views):
             yield commit
 
 
-def replay(commits: Iterable[bytes], at: Moment = None) -> Replay:
-    views = Replay(commits)
-    try:
+@contextmanager
+def replay(commits: Iterable[bytes], at: Moment = None) -> Iterator[Replay]:
+    with Replay(commits) as views:
         views.advance(at)
-    except BaseException:
-        views.close()
-        raise
-    return views
+        yield views
 
 
 def _reached(commit: Commit, at: Moment) -> bool:
