@@ -16,8 +16,8 @@ from chatops.slack.blocks.markup import Json
 from chatops.slack.context import BotContext
 from chatops.slack.errors import SlackError
 from chatops.slack.incoming import dialogs
-from chatops.slack.incoming.processor import HANDLERS
-from chatops.slack.incoming.reception import OUTCOME_SECONDS, Ack, Reception
+from chatops.slack.incoming.processor import HANDLERS, Ack
+from chatops.slack.incoming.reception import OUTCOME_SECONDS, Reception
 from chatops.slack.incoming.request import refusing
 from chatops.slack.incoming.telling import tell
 from chatops.slack.views import forms, which
@@ -59,9 +59,7 @@ class Listeners:
         elif dialogs.opens(received.action):
             await self._open(ack, body, context, received)
         elif view.get("type") == "modal":
-            async with inbox.taken(received) as coming:
-                await ack()
-                outcome = await coming.within(OUTCOME_SECONDS)
+            outcome = await inbox.outcome_of(received, OUTCOME_SECONDS, ack)
             with suppress(RelayError):
                 await dialogs.fill(context, received, view["id"], "open", outcome.problem)
         elif url:
@@ -110,8 +108,8 @@ class Listeners:
         fields = {name: value for name, value in given.items() if value}
         received = _received(body, action, arguments=view["private_metadata"].split(), fields=fields)
         try:
-            async with self._reception.inbox(await self._project_of(mark, received)).taken(received) as coming:
-                outcome = await coming.within(FORM_SECONDS)
+            context = await self._project_of(mark, received)
+            outcome = await self._reception.inbox(context).outcome_of(received, FORM_SECONDS)
         except RelayError as error:
             outcome = refusing(error)
         if outcome.problem and given:

@@ -1,8 +1,8 @@
 """The inbox: what people send is put on the log, and then acted on in the order in which it came."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable
+from typing import Any
 
 import structlog
 
@@ -16,21 +16,10 @@ from relay_events.application import inbox
 from relay_events.errors import RelayError
 from relay_events.runner.services import STORE_IS_AWAY
 
+Ack = Callable[..., Awaitable[Any]]
 HANDLERS: dict[str, Handler] = {**clicks.HANDLERS, **clips.HANDLERS, "message": messages.read, "command": commands.run}
 _KEPT = "This server does not lead that project just now. That is kept on its log, for whichever server does."
 log = structlog.get_logger()
-
-
-class Coming:
-    """The outcome of something that is in the inbox."""
-
-    def __init__(self) -> None:
-        self.outcome: asyncio.Future[Response] = asyncio.get_running_loop().create_future()
-
-    async def within(self, seconds: float) -> Response:
-        """Nothing, if it takes longer."""
-        await asyncio.wait([self.outcome], timeout=seconds)
-        return self.outcome.result() if not self.outcome.cancel() else Response()
 
 
 class InboxProcessor:
@@ -38,7 +27,7 @@ class InboxProcessor:
 
     def __init__(self, context: BotContext) -> None:
         self.context = context
-        self._awaited: dict[str, Coming] = {}
+        self._awaited: dict[str, asyncio.Future[Response]] = {}
         self._telling: set[asyncio.Task[bool]] = set()
         self._hearing: dict[str, asyncio.Task[None]] = {}
         self._due = asyncio.Event()
@@ -74,17 +63,19 @@ class InboxProcessor:
         if is_new and not context.leads and (received.incoming in self._awaited or not await context.leader()):
             self._conclude(received, saying(_KEPT).marked(context.mark()))
 
-    @asynccontextmanager
-    async def taken(self, received: IncomingReceived) -> AsyncIterator[Coming]:
-        """Take it, and tell the person the outcome yourself. If you stop waiting, they are told anyway."""
-        key, coming = received.incoming, Coming()
+    async def outcome_of(self, received: IncomingReceived, seconds: float, ack: Ack | None = None) -> Response:
+        """Take it, and tell the person the outcome yourself. If that takes longer it is empty, and they are told."""
+        key, coming = received.incoming, asyncio.Future[Response]()
         first = self._awaited.setdefault(key, coming) is coming
         try:
             await self.take(received)
-            yield coming
+            if ack:
+                await ack()
+            await asyncio.wait([coming], timeout=seconds)
         finally:
             if first:
                 del self._awaited[key]
+        return coming.result() if coming.done() else Response()
 
     async def step(self) -> None:
         if not self._busy:
@@ -105,8 +96,8 @@ class InboxProcessor:
         self._conclude(incoming.received, await self._handle(incoming))
 
     def _conclude(self, received: IncomingReceived, outcome: Response) -> None:
-        if (coming := self._awaited.get(received.incoming)) and not coming.outcome.done():
-            coming.outcome.set_result(outcome)
+        if (coming := self._awaited.get(received.incoming)) and not coming.done():
+            coming.set_result(outcome)
         elif outcome.message or outcome.reaction:
             self._telling.add(task := asyncio.create_task(tell(self.context.app, received, outcome)))
             task.add_done_callback(self._telling.discard)

@@ -1,10 +1,9 @@
 """Takes each message and command to its project's inbox, or asks which project that is, or says why there is none."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from collections.abc import Coroutine, Iterable
 from datetime import UTC, datetime
 from functools import partial
-from typing import Any
 
 from chatops.slack import text
 from chatops.slack.blocks import surfaces
@@ -13,7 +12,7 @@ from chatops.slack.context import BotContext
 from chatops.slack.incoming import clips, commands, verbs
 from chatops.slack.incoming.lobby import KEPT, Lobby, ticket_of
 from chatops.slack.incoming.parse import without_relay
-from chatops.slack.incoming.processor import InboxProcessor
+from chatops.slack.incoming.processor import Ack, InboxProcessor
 from chatops.slack.incoming.request import Response, refusing, refusing_in, saying
 from chatops.slack.incoming.routing import SHARED_APP, Router, Unclear
 from chatops.slack.incoming.telling import tell
@@ -24,7 +23,6 @@ from relay_events.aggregates.chat.incoming import IncomingReceived
 from relay_events.errors import Refused, RelayError
 from relay_events.state_folder import relay_home
 
-Ack = Callable[..., Awaitable[Any]]
 OUTCOME_SECONDS = 20
 
 
@@ -129,9 +127,7 @@ class Reception:
         self, ack: Ack, context: BotContext, received: IncomingReceived, url: str | None
     ) -> None:
         """For a command, or a click on a private reply. The bot may not be in the channel where this happened."""
-        async with self.inbox(context).taken(received) as coming:
-            await ack()
-            outcome = await coming.within(OUTCOME_SECONDS)
+        outcome = await self.inbox(context).outcome_of(received, OUTCOME_SECONDS, ack)
         await tell(self._app, received, saying(outcome.receipt) if outcome.receipt else outcome, url)
 
     def tell_once(self, received: IncomingReceived, words: str) -> None:
