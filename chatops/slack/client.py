@@ -85,15 +85,12 @@ class SlackClient:
             self._identity = Identity(reply["team_id"], reply["user_id"], reply["bot_id"], scopes, organisation)
         return self._identity
 
-    async def post(self, channel: str, message: Message, *, thread: str | None = None) -> str:
-        """The new message's `ts`. `thread` is the parent's. For a person, get the channel from `direct_channel`.
+    async def post(self, channel: str, message: Message, *, thread: str | None = None) -> tuple[str, str | None]:
+        """The new message's `ts`, and the thread that it went to: none, if the parent has been deleted.
 
-        A picture that was just uploaded may be refused as `invalid_blocks` for a while: try again, then `share` it.
+        For a person, get the channel from `direct_channel`. A picture that was just uploaded may be refused as
+        `invalid_blocks` for a while: try again, then `upload` it to the thread.
         """
-        return (await self.place(channel, message, thread=thread))[0]
-
-    async def place(self, channel: str, message: Message, *, thread: str | None = None) -> tuple[str, str | None]:
-        """Like `post`, and gives the thread that it went to: none, if the parent has been deleted."""
         reply = await self.call(
             "chat.postMessage", channel=channel, thread_ts=thread, **message.arguments(), **_NO_PREVIEWS
         )
@@ -123,13 +120,14 @@ class SlackClient:
         found = {message["ts"]: message async for message in pages}  # each page of a thread repeats the parent
         return [found[ts] for ts in sorted(found)]
 
-    async def upload(self, name: str, content: bytes) -> str:
-        """A private file's id, for `layout.image`."""
-        return await self._upload(name, content)
-
-    async def share(self, name: str, content: bytes, channel: str, *, thread: str | None = None) -> str:
-        """Upload a file as a message of its own, and give the file's id."""
-        return await self._upload(name, content, channel_id=channel, thread_ts=thread)
+    async def upload(self, name: str, content: bytes, channel: str | None = None, thread: str | None = None) -> str:
+        """The file's id, for `layout.image`. It is private, or with a `channel` a message of its own."""
+        slot = await self.call("files.getUploadURLExternal", filename=name, length=len(content))
+        async with self.transport.request("an upload", "POST", slot["upload_url"], data=content):
+            pass
+        files = [{"id": slot["file_id"], "title": name}]
+        await self.call("files.completeUploadExternal", files=files, channel_id=channel, thread_ts=thread)
+        return str(slot["file_id"])
 
     async def download(self, file_id: str, most_bytes: int) -> bytes:
         """The content of one of a message's `files`."""
@@ -149,10 +147,3 @@ class SlackClient:
                 if len(content) > most_bytes:
                     raise Refused("slack_file", f"That file is over {most_bytes:,} bytes. Attach a smaller one.")
         return bytes(content)
-
-    async def _upload(self, name: str, content: bytes, **place: str | None) -> str:
-        slot = await self.call("files.getUploadURLExternal", filename=name, length=len(content))
-        async with self.transport.request("an upload", "POST", slot["upload_url"], data=content):
-            pass
-        await self.call("files.completeUploadExternal", files=[{"id": slot["file_id"], "title": name}], **place)
-        return str(slot["file_id"])

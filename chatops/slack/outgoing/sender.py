@@ -10,7 +10,7 @@ from functools import partial
 from chatops.slack.blocks import layout, surfaces
 from chatops.slack.blocks.surfaces import Message
 from chatops.slack.context import BOT, BotContext
-from chatops.slack.errors import SlackRefused, SlackUnclear, SlackUnreachable
+from chatops.slack.errors import SlackError, SlackRefused, SlackUnreachable
 from chatops.slack.outgoing import recipients
 from chatops.slack.outgoing.contents import STANDING, MessageContent, content_of
 from chatops.slack.retry import NotYet
@@ -71,7 +71,7 @@ class Sender:
                 raise NotYet
             self._in_doubt = True
             try:
-                ts, went_to = await context.client.place(place, message, thread=thread)
+                ts, went_to = await context.client.post(place, message, thread=thread)
             except (SlackRefused, SlackUnreachable):
                 self._in_doubt = False
                 raise
@@ -150,8 +150,8 @@ class Sender:
             if evidence not in (render.files or {}) and (content := await asyncio.to_thread(render.read, evidence)):
                 name = f"{parts.line(title, 80)}.{picture_format(content)}"
                 try:
-                    await self._context.client.share(name, content, place, thread=thread)
-                except (SlackRefused, SlackUnclear, SlackUnreachable) as failure:
+                    await self._context.client.upload(name, content, place, thread)
+                except SlackError as failure:
                     self._context.failure_log.report(failure)
 
     async def _record(self, event: Event) -> None:

@@ -25,14 +25,14 @@ def test_a_post_whose_reply_is_lost_is_made_once_and_can_be_found(slack, loop, c
 
 def test_both_copies_of_a_double_are_found(slack, loop, client):
     slack.faults.double("chat.postMessage")
-    ts = loop.run(client.post(slack.channel.id, CARD))
+    ts, _ = loop.run(client.post(slack.channel.id, CARD))
     first, second = copies(slack, loop, client)
     loop.run(client.call("chat.delete", channel=slack.channel.id, ts=second))
     assert [each.ts for each in slack.messages()] == [first] == [ts]
 
 
 def test_an_update_is_as_inert_as_a_post_and_fits_in_bytes(slack, loop, client):
-    ts = loop.run(client.post(slack.channel.id, CARD))
+    ts, _ = loop.run(client.post(slack.channel.id, CARD))
     words = "<!channel> @here https://evil.example <https://evil.example|spec> "
     loop.run(client.update(slack.channel.id, ts, message(words + "é" * 2001)))
     [card] = slack.messages()
@@ -97,8 +97,8 @@ def test_a_picture_may_be_refused_straight_after_its_upload(slack, loop, client)
     card = message("Pick", [layout.image(picture, "Wrap")])
     with pytest.raises(SlackRefused, match="invalid slack file"):
         loop.run(client.post(slack.channel.id, card))
-    ts = loop.run(client.post(slack.channel.id, card))
-    shared = loop.run(client.share("fork.png", b"png", slack.channel.id, thread=ts))
+    ts, _ = loop.run(client.post(slack.channel.id, card))
+    shared = loop.run(client.upload("fork.png", b"png", slack.channel.id, thread=ts))
     [posted] = slack.messages()
     assert posted.pictures == [picture]
     assert slack.thread(posted)[0].extra["files"][0]["id"] == shared
