@@ -36,10 +36,6 @@ class LeftForAnother(Exception):
     """The event is for a project that is not served here. It gets no ack, so Slack may send it to another server."""
 
 
-async def _no_peers() -> int:
-    return 0
-
-
 @dataclass
 class SlackConnection:
     """Register listeners for clicks, modals and commands on `app`, then await `run()`; cancel it to stop.
@@ -60,8 +56,8 @@ class SlackConnection:
     app_token: str = field(repr=False)
     on_event: Callable[[dict[str, Any]], Awaitable[None]]
     on_connect: Callable[[], Awaitable[None]]
-    ping_seconds: float = 5
-    peers: Callable[[], Awaitable[int]] = _no_peers
+    ping_seconds: float
+    peers: Callable[[], Awaitable[int]]
     """How many other servers have reason to be connected."""
 
     def __post_init__(self) -> None:

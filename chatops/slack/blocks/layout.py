@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from chatops.slack.blocks.elements import Button, Input, identifier
-from chatops.slack.blocks.markup import Json, Markup, Text, join, mrkdwn_object, plain_object, web_address
+from chatops.slack.blocks.markup import Json, Markup, Text, join, mrkdwn_object, plain_object
 
 Item = TypeVar("Item")
 
@@ -89,17 +89,13 @@ def bullets(items: Iterable[Text]) -> Block:
 
 
 def image(picture: str, description: str, *, title: str = "") -> Block:
-    """`picture` is the id of an uploaded file or a public address. With neither, the description stands in.
+    """`picture` is the id of an uploaded file. With none, the description stands in.
 
     An upload shows only in this block. As the picture of a carousel's card, Slack accepts it and draws a blank.
     """
-    block: Json = {"type": "image", "alt_text": plain_object(description, 500)["text"]}
-    if re.fullmatch(r"F[A-Z0-9]{1,30}", picture):
-        block["slack_file"] = {"id": picture}
-    elif address := web_address(picture):
-        block["image_url"] = address
-    else:
+    if not re.fullmatch(r"F[A-Z0-9]{1,30}", picture):
         return context(description)
+    block = {"type": "image", "alt_text": plain_object(description, 500)["text"], "slack_file": {"id": picture}}
     return Block(lambda room: [block | ({"title": plain_object(title, min(room, 2000))} if title.strip() else {})])
 
 

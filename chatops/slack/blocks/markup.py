@@ -140,7 +140,7 @@ def mention(slack_id: str) -> Markup:
 
 def link(url: str, label: str = "") -> Markup:
     """A link to an address that Relay made, never an agent's. With anything but a web address, only the label."""
-    if (address := web_address(url)) is None:
+    if (address := _web_address(url)) is None:
         return join([label or url])
     shown = cut(" ".join(label.split()) or address, 200)
     return Markup((_Token(f"<{escape(address)}|{escape(shown)}>", {"type": "link", "url": address, "text": shown}),))
@@ -153,7 +153,7 @@ def moment(when: datetime) -> Markup:
     return Markup((_Token(f"<!date^{seconds}^{form}|{escape(fallback)}>", element),))
 
 
-def web_address(url: str) -> str | None:
+def _web_address(url: str) -> str | None:
     """`url` with nothing in it that could end a token, or None if Slack would not take it."""
     address = quote(clean(url), safe="%/:?#[]@!$&'()*+,;=")
     return address if re.match(r"https?://[^/]", address) and len(escape(address)) <= 3000 else None

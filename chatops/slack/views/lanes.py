@@ -40,12 +40,7 @@ def standing(row: LaneRow) -> str:
     if row["state"] == "answered":
         return "Answered."
     stage = row["stage"].title()
-    plain = {
-        "running": f"At {stage}.",
-        "backlog": "In the backlog.",
-        "blocked": f"Blocked at {stage}:",
-        "answered": "Answered.",
-    }
+    plain = {"running": f"At {stage}.", "backlog": "In the backlog.", "blocked": f"Blocked at {stage}:"}
     return parts.without_terminal(f"{plain.get(row['state'], '')} {row['reason'] or ''}".strip())
 
 

@@ -10,13 +10,15 @@ from chatops.slack.errors import SlackRefused
 OFFLINE = "Slack is out of reach, and Relay keeps trying"
 
 
+async def no_peers():
+    return 0
+
+
 class Bot:
     def __init__(self, slack, client, token=None, ping_seconds=5):
         self.events, self.connects, self.failures = [], 0, 0
         token = token or slack.env["SLACK_APP_TOKEN"]
-        self.connection = SlackConnection(
-            client, token, on_event=self.on_event, on_connect=self.on_connect, ping_seconds=ping_seconds
-        )
+        self.connection = SlackConnection(client, token, self.on_event, self.on_connect, ping_seconds, no_peers)
 
     async def on_event(self, body):
         if self.failures:
@@ -115,7 +117,7 @@ def test_catching_up_is_tried_again_until_it_works(slack, loop, client):
     slack.faults.server_error("conversations.history")
     bot = Bot(slack, client)
     token, catch_up = slack.env["SLACK_APP_TOKEN"], lambda: client.messages(slack.channel.id)
-    loop.start(SlackConnection(client, token, on_event=bot.on_event, on_connect=catch_up, ping_seconds=0.3).run())
+    loop.start(SlackConnection(client, token, bot.on_event, catch_up, 0.3, no_peers).run())
     slack.wait_for(lambda: [call.error for call in slack.called("conversations.history")][:2] == ["http_500", None])
 
 
