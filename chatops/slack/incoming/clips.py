@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import TypeVar
 
 from chatops.slack.blocks.markup import Json
 from chatops.slack.incoming import clicks
@@ -13,14 +13,13 @@ from chatops.slack.incoming.telling import tell
 from chatops.slack.views import access, spoken
 from relay_events.aggregates.base import Actor
 from relay_events.aggregates.chat.incoming import IncomingReceived
-from relay_events.application import actions, inbox
+from relay_events.application import actions
 from relay_events.application.unit_of_work import Unit
 from relay_events.errors import Refused
 from relay_events.projections.shapes import Card
 from relay_events.speech import limits, transcribe
 from relay_events.speech.heard import Heard, HeardWords
 
-P = ParamSpec("P")
 T = TypeVar("T")
 _FIELDS = {"new_lane": "prompt", "say": "words", "changes": "text", "question": "text"}
 """All that accepted words can do, with the field of each form that holds them."""
@@ -96,13 +95,8 @@ class _Spoken(SlackRequest):
         fields = sent.fields if sent.fields or not sent.place else {_FIELDS[self.action]: self.heard.words}
         return sent.model_copy(update={"action": self.action, "fields": fields})
 
-    async def do(
-        self, actor: Actor, command: Callable[Concatenate[Unit, P], T], /, *args: P.args, **kwargs: P.kwargs
-    ) -> T:
-        def act(unit: Unit) -> T:
-            return inbox.act(unit, self.incoming, lambda unit: command(unit, *args, **kwargs))
-
-        return await asyncio.to_thread(HeardWords(self.context.relay).accept, self.heard, actor, act)
+    def _run(self, actor: Actor, act: Callable[[Unit], T]) -> T:
+        return HeardWords(self.context.relay).accept(self.heard, actor, act)
 
 
 async def accept(request: SlackRequest, code: str, action: str, *card: str) -> Response | None:

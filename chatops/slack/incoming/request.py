@@ -96,7 +96,10 @@ class SlackRequest:
         def act(unit: Unit) -> T:
             return inbox.act(unit, self.incoming, lambda unit: command(unit, *args, **kwargs))
 
-        return await asyncio.to_thread(self.context.relay.app.do, actor, act)
+        return await asyncio.to_thread(self._run, actor, act)
+
+    def _run(self, actor: Actor, act: Callable[[Unit], T]) -> T:
+        return self.context.relay.app.do(actor, act)
 
     async def on_card(
         self, command: Callable[Concatenate[Unit, str, P], T], key: str, /, *args: P.args, **kwargs: P.kwargs
