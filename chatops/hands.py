@@ -30,9 +30,9 @@ class Problem(NamedTuple):
     sentence: str
 
 
-def undoable(cards: Iterable[Card], name: str) -> list[Card]:
+def undoable(cards: Iterable[Card], *names: str) -> list[Card]:
     """The cards on which this person has something to undo, each with the last such thing as its `answer`."""
-    own = ((card, [given for given in card["pending"] if given["by"] == name]) for card in cards)
+    own = ((card, [given for given in card["pending"] if given["by"] in names]) for card in cards)
     return [{**card, "answer": given[-1]} for card, given in own if given]
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 
+from chatops.hands import undoable
 from chatops.slack.incoming.parse import ParsedMessage
 from chatops.slack.incoming.request import BEING_READ, Response, SlackRequest, offering, saying
 from chatops.slack.views import decisions, lanes, parts, story
@@ -67,8 +68,7 @@ def _offer_command(request: SlackRequest, lane: Lane, cards: list[Card], command
         return Response(story.status(request.context.relay, lane.number))
     buttons, names = lanes.controls(lane_row(lane)), request.member.names
     if command == "undo":
-        answered = [card["id"] for card in cards if any(given["by"] in names for given in card["pending"])]
-        buttons = [press(f"Undo {key}", "undo", key) for key in answered]
+        buttons = [press(f"Undo {card['id']}", "undo", card["id"]) for card in undoable(cards, *names)]
         if own := [each for each in lane.numbered.values() if each.by in names]:
             last = f"Nothing is undone yet. The last requirement that you added: {own[-1].text}"
             return offering(last, *buttons, lanes.take_back(lane.number, own[-1].id))

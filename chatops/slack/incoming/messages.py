@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import replace
 
+from chatops.hands import undoable
 from chatops.slack.incoming import clicks, clips, commands, lane_replies, replies, verbs
 from chatops.slack.incoming.parse import ParsedMessage, understand
 from chatops.slack.incoming.request import TAKEN, Response, SlackRequest, offering, saying
@@ -135,8 +136,8 @@ async def _to_relay(request: SlackRequest, parsed: ParsedMessage) -> Response | 
 
 
 async def _undo(request: SlackRequest) -> Response:
-    cards, names = await asyncio.to_thread(request.context.relay.views.live_cards), request.member.names
-    keys = [card["id"] for card in cards if any(given["by"] in names for given in card["pending"])]
+    cards = await asyncio.to_thread(request.context.relay.views.live_cards)
+    keys = [card["id"] for card in undoable(cards, *request.member.names)]
     if not keys:
         return saying("You have nothing to undo. An answer that has reached the agent can be changed on its card.")
     if len(keys) > 1:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
 
+from chatops.hands import undoable
 from chatops.slack.connection import SlackConnection
 from chatops.slack.context import BotContext
 from chatops.slack.incoming import verbs
@@ -103,5 +104,4 @@ def _waiting(context: BotContext, member: SlackUser) -> str:
 
 
 def _undoable(context: BotContext, member: SlackUser) -> str:
-    cards = context.relay.views.live_cards()
-    return "; ".join(parts.headline(c) for c in cards if any(given["by"] in member.names for given in c["pending"]))
+    return "; ".join(map(parts.headline, undoable(context.relay.views.live_cards(), *member.names)))
