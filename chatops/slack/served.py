@@ -2,8 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterable, Iterator
-from itertools import starmap
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from chatops.slack.app_context import AppContext
 from chatops.slack.blocks.marks import Mark
@@ -18,11 +17,6 @@ from relay_events.errors import Refused, RelayError
 from relay_events.server import Projects
 
 T = TypeVar("T")
-
-
-class Held(NamedTuple):
-    context: BotContext
-    incoming: Incoming
 
 
 class Served:
@@ -52,10 +46,10 @@ class Served:
         found = [each for each in found if len(found) == 1 or each.relay.project == mark.project]
         return found[0] if found else None
 
-    async def holder(self, incoming: str) -> Held | None:
+    async def holder(self, incoming: str) -> tuple[BotContext, Incoming] | None:
         """The project whose inbox has had this already."""
         found = await self.where(lambda each: each.relay.app.snapshots.find(Incoming, incoming))
-        return next(starmap(Held, found.items()), None)
+        return next(iter(found.items()), None)
 
     async def poster(self, channel: str, ts: str) -> tuple[BotContext, Delivery] | None:
         found = await self.where(lambda each: outbox.standing_at(each.relay.app, channel, ts))

@@ -24,6 +24,7 @@ from relay_events.speech.heard import HeardWords
 
 SLOW = {"open", "evidence"}
 """These show pictures or read git, so a placeholder opens first."""
+_WITH_WORDS = {each.__name__: each for each in (forms.changes, forms.question, forms.overturn, forms.say, forms.hold)}
 
 
 def opens(action: str) -> bool:
@@ -64,16 +65,8 @@ def form(relay: Relay, member: SlackUser, click: IncomingReceived) -> Json:
             return forms.confirm(card, *more[1:])
         case "hand_over":
             return forms.hand_over(card, teammates(card, relay.settings().directory))
-        case "changes":
-            return forms.changes(card, _words(relay, more))
-        case "question":
-            return forms.question(card, _words(relay, more))
-        case "overturn":
-            return forms.overturn(card, _words(relay, more))
-        case "say":
-            return forms.say(card, _words(relay, more))
-        case "hold":
-            return forms.hold(card, _words(relay, more))
+        case name if name in _WITH_WORDS:
+            return _WITH_WORDS[name](card, _words(relay, more))
     return forms.note(card)
 
 

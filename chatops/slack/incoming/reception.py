@@ -55,7 +55,8 @@ class Reception:
         """It is on a log or in the lobby when this returns. `late` if it was not heard, but found by reading."""
         served = self.served
         if held := await served.holder(received.incoming):
-            return await self.inbox(held.context).take(received) if held.incoming.revise(received) else None
+            context, incoming = held
+            return await self.inbox(context).take(received) if incoming.revise(received) else None
         if self._lobby.has(received):
             return None
         plain, to_relay = await without_relay(self._app.client, received.text)
@@ -91,7 +92,7 @@ class Reception:
             await ack()
         try:
             held = await self.served.holder(received.incoming)
-            routed = held.context if held else await self._router.route(received, words, channel)
+            routed = held[0] if held else await self._router.route(received, words, channel)
             if isinstance(routed, BotContext):
                 return await self._run(ack, routed, received, url)
             if is_new := not self._lobby.has(received):

@@ -81,7 +81,7 @@ def _of_several(planned: DeliveryPlanned, sent: list[Card], channel: str) -> Mes
 
 
 def _of_card(planned: DeliveryPlanned, card: Card, entry: Json, channel: str) -> MessageContent:
-    over, headline = card["status"] not in ("open", "answered"), parts.headline(card)
+    over, headline, person = card["status"] not in ("open", "answered"), parts.headline(card), planned.person or ""
     match planned.kind:
         case "card":
             waiting = [card] if card["status"] == "open" else []
@@ -96,13 +96,9 @@ def _of_card(planned: DeliveryPlanned, card: Card, entry: Json, channel: str) ->
             exchange = card["exchanges"][entry["data"]["number"] - 1]
             return MessageContent(f"The agent replies: {exchange['reply']}", partial(threads.reply, exchange))
         case "passed_over":
-            return MessageContent(
-                narrate(entry) or headline, partial(threads.passed_over, card, entry, planned.person or "")
-            )
+            return MessageContent(narrate(entry) or headline, partial(threads.passed_over, card, entry, person))
         case "elsewhere":
-            return MessageContent(
-                headline, partial(threads.elsewhere, card, planned.person or "", mention(channel)), moot=over
-            )
+            return MessageContent(headline, partial(threads.elsewhere, card, person, mention(channel)), moot=over)
     moot = card["status"] != "open"
     return MessageContent(headline, lambda render: [layout.section(threads.nudge(card, entry, render))], moot=moot)
 
@@ -110,7 +106,7 @@ def _of_card(planned: DeliveryPlanned, card: Card, entry: Json, channel: str) ->
 def _of_lane(planned: DeliveryPlanned, lane: int, entry: Json, relay: Relay) -> MessageContent:
     views = relay.views
     row = views.lane(lane, activity=planned.kind == "lane")
-    prompt = parts.line(row["prompt"])
+    prompt, person = parts.line(row["prompt"]), planned.person or ""
     match planned.kind:
         case "lane":
             return MessageContent(
@@ -121,18 +117,16 @@ def _of_lane(planned: DeliveryPlanned, lane: int, entry: Json, relay: Relay) -> 
             text, told = f"Lane {lane} is blocked: {prompt}", next(story.tell([entry]))
             if any(since) or (blockage := story.blockage(relay, row)) is None:
                 return MessageContent(text, lambda _: lanes.was_blocked(lane, told.sentence), moot=True)
-            return MessageContent(text, partial(lanes.blocked, blockage, planned.person or row["author"]), final=False)
+            return MessageContent(text, partial(lanes.blocked, blockage, person or row["author"]), final=False)
         case "landed":
             return MessageContent(f"Lane {lane} has landed: {prompt}", partial(lanes.landed, row))
         case "problem":
-            return MessageContent(problem_text(entry), partial(lanes.reverted, row, entry, planned.person or ""))
+            return MessageContent(problem_text(entry), partial(lanes.reverted, row, entry, person))
         case "handed_out" | "still_taken":
             if not (row["taken_by"] and (taken := relay.app.snapshots.get(Lane, lane).waits.taken)):
                 return MessageContent(f"Lane {lane}", lambda _: [], moot=True)
             how = taken_text(taken.by, taken.branch, taken.remote)
-            return MessageContent(
-                f"Lane {lane} is taken: {prompt}", partial(lanes.taken, row, how, planned.person or "")
-            )
+            return MessageContent(f"Lane {lane} is taken: {prompt}", partial(lanes.taken, row, how, person))
         case "answered":
             return MessageContent(f"Lane {lane} has an answer: {prompt}", partial(lanes.answered, row))
         case "requirement":
@@ -141,8 +135,7 @@ def _of_lane(planned: DeliveryPlanned, lane: int, entry: Json, relay: Relay) -> 
             return MessageContent(
                 f"{entry['actor']['name']} replied about lane {lane}", partial(lanes.remark, row, entry)
             )
-    watcher = planned.person or ""
-    return MessageContent(f"Landed: {prompt}", partial(lanes.notice, row, watcher, entry["data"]["watchers"][watcher]))
+    return MessageContent(f"Landed: {prompt}", partial(lanes.notice, row, person, entry["data"]["watchers"][person]))
 
 
 def _of_access(entry: Json, relay: Relay) -> MessageContent:
