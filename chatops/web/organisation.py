@@ -1,5 +1,6 @@
 """The projects that a visitor can see, and the way from this page to each."""
 
+from chatops.web.routing import way_to
 from chatops.web.visit import Visit
 from relay_events import overview
 from relay_events.overview import Seen
@@ -16,4 +17,4 @@ class Organisation:
         return None if seen.relay is self._visit.relay else seen.name
 
     def root(self, seen: Seen) -> str:
-        return next((each.root for each in self._visit.others if each.relay is seen.relay), "")
+        return self._visit.up + way_to(seen.relay) if self.away(seen) else ""

@@ -16,14 +16,14 @@ from chatops.drafting import SETTLE_SECONDS, OwnDrafts
 from chatops.hands import undoable
 from chatops.web import assets, switcher
 from chatops.web.rendering import render
-from chatops.web.routing import relay_of, root_of, sign_ins, top_of, visitor_in, visitor_of, way_to
+from chatops.web.routing import relay_of, root_of, visible, visitor_of
 from chatops.web.signin import Visitor
 from relay_events.aggregates.base import Actor
 from relay_events.application.unit_of_work import Unit
 from relay_events.bootstrap import Relay
 from relay_events.errors import Refused, RelayError
 from relay_events.overview import hand_of
-from relay_events.projections.shapes import Card, Json
+from relay_events.projections.shapes import Json
 from relay_events.runner.leader import has_runner
 
 P = ParamSpec("P")
@@ -46,13 +46,16 @@ class Sent(BaseModel):
 class Visit:
     relay: Relay
     actor: Actor
-    root: str
-    path: Mapping[str, str]
-    query: Mapping[str, str]
+    request: web.Request
     body: bytes
-    top: str
-    """The way up to the server's root, as `root` is to the project's."""
-    sessions: Mapping[Relay, Visitor]
+
+    @property
+    def path(self) -> Mapping[str, str]:
+        return self.request.match_info
+
+    @property
+    def query(self) -> Mapping[str, str]:
+        return self.request.query
 
     @property
     def project(self) -> str:
@@ -62,25 +65,12 @@ class Visit:
 
     @cached_property
     def visible(self) -> dict[Relay, Visitor]:
-        found = ((relay, visitor_in(relay, self.sessions)) for relay in self.relay.projects)
-        return {relay: visitor for relay, visitor in found if visitor}
-
-    @cached_property
-    def others(self) -> list["Visit"]:
-        """The same person in each other project that lists them. There, `root` leads from this project's root."""
-        visits = []
-        for relay, visitor in self.visible.items():
-            if relay is not self.relay:
-                with suppress(RelayError):
-                    relay.follower.catch_up(sync=False)
-                    root, actor = self._up + way_to(relay), visitor.actor(relay.settings())
-                    visits.append(replace(self, relay=relay, actor=actor, root=root))
-        return visits
+        return visible(self.request)
 
     @property
-    def _up(self) -> str:
+    def up(self) -> str:
         """From the project's root, on which a page's addresses are based, to the server's."""
-        return "" if self.top == self.root else "../../"
+        return "../../" if "project" in self.path else ""
 
     def do(self, command: Callable[Concatenate[Unit, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         return self.relay.app.do(self.actor, command, *args, **kwargs)
@@ -113,15 +103,14 @@ class Visit:
         """`at` is taken first, so the browser can tell which of two replies is the newer."""
         return {"at": time.time(), "drafts": self.drafts.all()}
 
-    def hand(self) -> list[Card]:
-        return hand_of(self.relay, [self.actor.name])
-
     def waiting(self) -> int:
         """Count the hand's cards in all projects. The hand itself names one that cannot be read."""
-        count = len(self.hand())
-        for other in self.others:
-            with suppress(RelayError):
-                count += len(other.hand())
+        count = len(hand_of(self.relay, [self.actor.name]))
+        for relay, visitor in self.visible.items():
+            if relay is not self.relay:
+                with suppress(RelayError):
+                    relay.follower.catch_up(sync=False)
+                    count += len(hand_of(relay, [visitor.name]))
         return count
 
     def fragment(self, template: str, **values: Any) -> web.Response:
@@ -132,12 +121,12 @@ class Visit:
         views = self.relay.views
         return self.fragment(
             template,
-            root=self.root,
+            root=root_of(self.request),
             me=self.actor,
             project=self.project,
-            switcher=switcher.choices(self.relay, self.visible, self._up),
+            switcher=switcher.choices(self.relay, self.visible, self.up),
             problem=self.relay.projects.problem(self.relay),
-            STATIC=self._up + assets.address(),
+            STATIC=self.up + assets.address(),
             project_id=self.relay.project,
             now=self.relay.clock(),
             read_only=read_only,
@@ -157,12 +146,11 @@ def threaded(handler: Callable[[Visit], web.Response]) -> Callable[[web.Request]
 
     async def handle(request: web.Request) -> web.Response:
         relay, visitor, body = relay_of(request), visitor_of(request), await request.read()
-        root, top, sessions = root_of(request), top_of(request), sign_ins(request)
 
         def run() -> web.Response:
             relay.follower.catch_up(sync=False)
             actor = visitor.actor(relay.settings())
-            visit = Visit(relay, actor, root, request.match_info, request.query, body, top, sessions)
+            visit = Visit(relay, actor, request, body)
             sent = visit.form(Sent)
             response = handler(replace(visit, actor=actor.speaking()) if sent.spoken else visit)
             if sent.scope and sent.spent:

@@ -3,6 +3,7 @@
 from aiohttp import web
 
 from chatops.web import record
+from chatops.web.routing import root_of
 from chatops.web.visit import NUMBER, Visit, threaded
 from relay_events.audit.answers import Answers
 from relay_events.errors import Refused
@@ -20,7 +21,7 @@ def shown(visit: Visit) -> web.Response:
     answer = entry.event["data"].get("answer", entry.event["data"])
     if not answer.get("shown"):
         # Its card was not kept, but the log can draw it again.
-        where = f"{visit.root}replay?at={position - 1}&card={entry.card}"
+        where = f"{root_of(visit.request)}replay?at={position - 1}&card={entry.card}"
         return web.Response(status=303, headers={"Location": where})
     card = Answers(views, visit.relay.journal.evidence, position).card(answer["shown"])
     return visit.page("shown.html", entry=entry, card=card, chosen=answer.get("option"), read_only=True)
