@@ -14,25 +14,11 @@ from markupsafe import Markup, escape
 from chatops import phrases, precedents
 from chatops.cli.output import count, one_line, safe
 from chatops.palette import KINDS
-from chatops.web import assets
 from chatops.web.labels import labels
 from chatops.web.wording import as_run, for_page
 from relay_events.aggregates.catalogue import EVENTS
 from relay_events.drafts import typed_text
 from relay_events.policy.questions import CONFIRM_WARNING
-
-_SHARED_WORDS = (
-    "ASSUMED",
-    "NOT_CONFIRMED",
-    "UNCHANGED",
-    "assumption_text",
-    "hold_text",
-    "origin",
-    "request_story",
-    "requirement_link",
-    "taken_text",
-)
-
 
 _steers = ContextVar[bool]("steers")
 
@@ -77,8 +63,7 @@ def _environment() -> jinja2.Environment:
     environment.filters.update(count=count, line=one_line, prose=prose, seconds_until=_seconds_until)
     environment.filters.update(typed_text=typed_text, for_page=for_page, as_run=as_run, labels=labels)
     environment.policies["json.dumps_kwargs"] = {"sort_keys": False}  # Comments keep their order.
-    environment.globals.update(KINDS=KINDS, CONFIRM_WARNING=CONFIRM_WARNING, STATIC=assets.address())
-    environment.globals.update(precedents=precedents, steers=_steers.get)
-    environment.globals.update({name: getattr(phrases, name) for name in _SHARED_WORDS})
+    environment.globals.update(KINDS=KINDS, CONFIRM_WARNING=CONFIRM_WARNING)
+    environment.globals.update(phrases=phrases, precedents=precedents, steers=_steers.get)
     environment.globals.update({event.__name__: event for event in EVENTS.values()})
     return environment
