@@ -51,8 +51,11 @@ def cookies_of(request: web.Request) -> Iterator[tuple[Relay, str]]:
 
 def sign_ins(request: web.Request) -> dict[Relay, Visitor]:
     """The browser's sessions. There are several only if it signed in while the projects had servers of their own."""
-    read = ((relay, Tokens(relay, "cookie").read(token)) for relay, token in cookies_of(request))
-    return {relay: visitor for relay, visitor in read if visitor}
+    sessions = {}
+    for relay, token in cookies_of(request):
+        with suppress(Refused):
+            sessions[relay] = Tokens(relay, "cookie").check(token)
+    return sessions
 
 
 def visitor_in(relay: Relay, sessions: Mapping[Relay, Visitor]) -> Visitor | None:

@@ -91,12 +91,6 @@ class Tokens:
             raise Refused("bad_link", f"This link is for {visitor.name}, who is no longer under [people].")
         return visitor
 
-    def read(self, token: str) -> Visitor | None:
-        try:
-            return self.check(token)
-        except Refused:
-            return None
-
     def spend(self, token: str) -> Visitor:
         """Check a token and end it. Of several callers at once, one succeeds."""
         visitor = self.check(token)

@@ -25,6 +25,7 @@ _STEERING: dict[str, Callable[[Unit, int], None]] = {
     "start": lanes.start,
     "pause": lanes.pause,
     "retry": lanes.retry,
+    "cancel": lanes.cancel,
     "take": by_hand.take,
     "give": by_hand.give,
 }
@@ -102,8 +103,6 @@ def steer(visit: Visit) -> web.Response:
     number, verb = int(visit.path["lane"]), visit.path["verb"]
     if verb == "tell":
         visit.do(lanes.tell, number, visit.form(RequirementForm).text)
-    elif verb == "cancel":
-        visit.do(lanes.cancel, number)
     else:
         visit.do(_STEERING[verb], number)
     return done()
