@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
 from owners.patterns import matches
@@ -240,8 +241,9 @@ class Folder:
         generated, pegs = GeneratedFiles(self.path), set[str]()
         git = self._git(self.index)
         with ExitStack() as drafts:
+            draft = cache(lambda: drafts.enter_context(self._draft())[0])  # Most folders need none.
             if replaced:
-                git, _ = drafts.enter_context(self._draft())
+                git = draft()
                 _update(git, list(replaced), "--force-remove")
             while True:
                 listed = git.fields(*listing, *_only(strangers))
@@ -250,9 +252,7 @@ class Folder:
                 nested = {f"{name}.relay-peg" for name in names if name.endswith("/")} - pegs
                 if not nested:
                     break
-                if git.index == self.index:
-                    git, _ = drafts.enter_context(self._draft())
-                pegs |= nested
+                git, pegs = draft(), pegs | nested
                 _update(git, [f"100644 {self.repo.tree(commit)}\t{peg}" for peg in nested], source="--index-info")
             files = [name for name in names if not name.endswith("/")]
             seen = set(git.fields(*listing, "--exclude-standard", *_only(files))) if files else set()
