@@ -9,12 +9,14 @@ from pathlib import Path
 from relay_events.errors import Refused
 from relay_events.git import disk
 from relay_events.git.branch import Branch
-from relay_events.git.folder import Folder, FolderChanges, below
+from relay_events.git.folder import Folder
 from relay_events.git.generated import GeneratedFiles
+from relay_events.git.index import Index
 from relay_events.git.link import WorktreeLink
 from relay_events.git.program import GitError
 from relay_events.git.repo import Repo
 from relay_events.git.stash import Stash
+from relay_events.git.survey import FolderChanges, Surveyor
 
 
 class WorktreeGone(GitError):
@@ -50,7 +52,8 @@ class Worktree:
         self.link = WorktreeLink(repo, self.path)
         self.git_dir = self.link.git_dir
         self._records = repo.common_dir / "relay" / self.link.name
-        self.folder = Folder(repo, self.path, self._records / "index")
+        index = Index(repo, self.path, self._records / "index")
+        self.folder, self.surveyor = Folder(index), Surveyor(index)
         self.unfinished = self._stash("unfinished")
         """What the builder wrote and no step holds. It outlasts the folder."""
 
@@ -71,7 +74,7 @@ class Worktree:
             self._record(_State(commit, branch, whole=False))
             for name in (*found.new, *found.ignored, *found.withheld):
                 disk.delete_below(self.path, name)
-            _check_out(self.folder, commit)
+            self.folder.check_out_with_submodules(commit)
         self._settle(_State(commit, branch))
         return saved
 
@@ -91,12 +94,12 @@ class Worktree:
     def survey(self, commit: str, exclude: Sequence[str] = ()) -> FolderChanges:
         """How the folder differs from a commit."""
         self._sound_state()
-        found, bumped = self.folder.survey(commit, exclude), self.link.bumped(self.repo.outline(commit).submodules)
+        found, bumped = self.surveyor.survey(commit, exclude), self.link.bumped(self.repo.outline(commit).submodules)
         return replace(found, withheld=found.withheld | dict.fromkeys(bumped, "is a submodule, set to another commit"))
 
     def work(self, start: str, exclude: Sequence[str]) -> FolderChanges:
         """All that was done since `start` and is worth keeping."""
-        found, generated = self.folder.survey(start, exclude), GeneratedFiles(self.path)
+        found, generated = self.surveyor.survey(start, exclude), GeneratedFiles(self.path)
         return replace(found, ignored=[name for name in found.ignored if not generated.is_disposable(name)])
 
     def snapshot(self, parent: str, message: str, found: FolderChanges) -> str | None:
@@ -129,12 +132,12 @@ class Worktree:
         target = _State(commit, state.branch if state else None)
         self._record(replace(target, whole=False))
         disk.make_folder(self.path)
-        _check_out(self.folder, commit, scrub_all_but=keep)
+        self.folder.check_out_with_submodules(commit, scrub_all_but=keep)
         self._settle(target)
 
     def untracked(self) -> list[str]:
         """The top-most untracked and ignored entries."""
-        return self.folder.untracked(self._sound_state().commit)
+        return self.surveyor.untracked(self._sound_state().commit)
 
     def is_clean(self, commit: str, exclude: Sequence[str] = ()) -> bool:
         """Whether it is at `commit`, and holds nothing more that is worth keeping."""
@@ -240,7 +243,7 @@ class Worktree:
     def _settle(self, state: _State) -> None:
         """Where the branch may not be moved, the folder is on none."""
         attached = state.branch and Branch(self.repo, state.branch).move(state.commit)
-        self.link.write(state.commit, state.branch if attached else None, self.folder.index)
+        self.link.write(state.commit, state.branch if attached else None, self.folder.index.file)
         self._record(state)
 
     def _has_files(self) -> bool:
@@ -258,9 +261,3 @@ class Worktree:
         if not (state and self.is_sound()):
             raise WorktreeGone(self.path)
         return state
-
-
-def _check_out(folder: Folder, commit: str, scrub_all_but: Sequence[str] | None = None) -> None:
-    folder.check_out(commit, scrub_all_but)
-    for name, module, pinned in folder.submodules(commit):
-        _check_out(module, pinned, None if scrub_all_but is None else below(name, scrub_all_but))

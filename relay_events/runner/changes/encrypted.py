@@ -16,7 +16,7 @@ def learn(repo: Repo, masker: Masker, folder: Path, written: Callable[[], list[s
     """Have output masked for the encrypted files of a worktree, also for those that a builder has `written`."""
     if filters.can_decrypt(repo) and (commit := (tree := Worktree(repo, folder)).commit()):
         names = written() if written and tree.is_sound() else ()
-        masker.learn_encrypted(tree.folder.secret_lines(commit, names))
+        masker.learn_encrypted(tree.surveyor.secret_lines(commit, names))
 
 
 def keys_for(repo: Repo, request: AgentRequest, folder: Path) -> tuple[Path, ...]:

@@ -15,9 +15,9 @@ from relay_events.aggregates.run import RunFinished
 from relay_events.aggregates.terms import Usage
 from relay_events.checks.strays import FileSorter, LeftFiles, listing
 from relay_events.git import disk, filters
-from relay_events.git.folder import FolderChanges
 from relay_events.git.generated import GeneratedFiles
 from relay_events.git.repo import Repo
+from relay_events.git.survey import FolderChanges
 from relay_events.runner.changes.leaks import LeakGuard
 from relay_events.runner.changes.steps import describe_step, span
 from relay_events.runner.job import Job
@@ -148,7 +148,7 @@ class BuildRun:
         sorter = FileSorter(made, GeneratedFiles(root), partial(self._added, lane), partial(self._search, head))
         result = sorter.sort()
         forced = sorted(set(result.meant) & set(ignored))
-        withheld |= self._tree.folder.exposed(head, forced)
+        withheld |= self._tree.surveyor.exposed(head, forced)
         notes = [
             f"{title}: {listing(names)}."
             for title, names in (
