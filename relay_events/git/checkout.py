@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from relay_events.git import compare, disk
+from relay_events.git import disk
 from relay_events.git.compare import ABSENT, SUBMODULE, Edit, Version
 from relay_events.git.link import is_relays
 from relay_events.git.program import Git, GitError, complaint, records
@@ -66,7 +66,7 @@ def checkouts_of(repo: Repo, branch: str) -> list["Checkout"]:
                     f"{branch} is checked out in the main checkout of {git_dir}. Run Relay from there."
                 )
             busy += [what for name, what in _UNDER_WAY.items() if _has(git_dir, name)]
-            found.append(Checkout(folder, git_dir))
+            found.append(Checkout(repo, folder, git_dir))
         if busy:
             raise CheckoutBlocked(f"A {busy[0]} is under way on {branch} in {folder or git_dir}. Finish or abort it.")
     return found
@@ -75,18 +75,16 @@ def checkouts_of(repo: Repo, branch: str) -> list["Checkout"]:
 def recover_checkouts(repo: Repo) -> None:
     """Clear up in those that a Relay was moving when it died."""
     for git_dir, folder in _worktrees(repo):
-        if folder and (checkout := Checkout(folder, git_dir)).is_interrupted():
+        if folder and (checkout := Checkout(repo, folder, git_dir)).is_interrupted():
             checkout.recover()
 
 
 class Checkout:
     """One checkout. The caller makes sure that no other Relay process is moving it."""
 
-    def __init__(self, folder: Path, git_dir: Path) -> None:
-        self.folder = folder
+    def __init__(self, repo: Repo, folder: Path, git_dir: Path) -> None:
+        self._repo, self.folder = repo, folder
         self._git = Git(folder, git_dir)
-        self._trees = replace(self._git, index=git_dir / "relay-no-index")
-        """For comparing trees, before which git would read a large index for nothing."""
         self._index = git_dir / "index"
         self._lock = git_dir / "index.lock"
         self._undo = Undo(folder, git_dir)
@@ -96,7 +94,7 @@ class Checkout:
         """Raise CheckoutBlocked if `advance` would, and change nothing. `quick` looks only at the edited paths."""
         if self._lock.exists():
             raise self._locked_out()
-        edits = compare.edits(self._trees, old, new)
+        edits = self._repo.edits(old, new)
         already_new = self._survey(edits, new)
         if not quick:
             self._switch(old, new, edits, already_new, rehearsal=True)
@@ -122,7 +120,7 @@ class Checkout:
 
     def advance(self, branch: str, old: str, new: str) -> None:
         """Change the files and the index from `old` to `new`, keeping all other work."""
-        edits = compare.edits(self._trees, old, new)
+        edits = self._repo.edits(old, new)
         already_new = self._survey(edits, new)
         self._undo.save(branch, old, new, [edit.new.path for edit in edits])
         self._switch(old, new, edits, already_new, rehearsal=False)
