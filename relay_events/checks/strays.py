@@ -13,8 +13,8 @@ from functools import cached_property
 
 from relay_events.checks.claims.file_unchanged import names_path
 from relay_events.checks.mentions import Mentions
-from relay_events.git import disk
 from relay_events.git.generated import OUTPUT_FOLDERS, GeneratedFiles, fits, is_source
+from relay_events.git.outline import Outline
 
 _SCRATCH = re.compile(r"(test_)?(scratch(pad)?|tmp|untitled)([\W_\d].*)?|.*[\W_](scratch|tmp)|temp\d*|.* copy( \d+)?")
 _JOTTING = re.compile(
@@ -47,7 +47,7 @@ class LeftFiles:
     new: Sequence[str]
     ignored: Sequence[str]
     changed: Sequence[str]
-    tracked: Sequence[str]
+    tracked: Outline
     named: Sequence[str]
     listed: bool
     task: str
@@ -83,12 +83,7 @@ class FileSorter:
 
     @cached_property
     def _kinds(self) -> set[tuple[str, str]]:
-        return set(map(_kind, self._made.tracked))
-
-    @cached_property
-    def _folders(self) -> set[str]:
-        innermost = {name.rpartition("/")[0] for name in self._made.tracked}
-        return {parent for folder in innermost for parent in disk.parents(f"{folder}/")}
+        return set(map(_kind, self._made.tracked.files))
 
     def sort(self) -> SortedFiles:
         made = self._made
@@ -135,7 +130,8 @@ class FileSorter:
             whole = posixpath.basename(name) in spelling
             folder = posixpath.normpath(spelling.partition("*")[0] or ".")
             above = self._output_folder(name)
-            new_folder = folder != "." and folder not in self._folders and not (above or "").startswith(f"{folder}/")
+            is_tracked = folder == "." or folder in self._made.tracked.folders
+            new_folder = not is_tracked and not (above or "").startswith(f"{folder}/")
             if whole or (new_folder and not self._is_junk(name) and not self._generated.seems_cache(name)):
                 return True
         return False
@@ -180,7 +176,7 @@ class FileSorter:
     def _output_folder(self, name: str) -> str | None:
         """A folder in which the project commits files is none, except for what git ignores there."""
         folder = self._generated.output_folder(name)
-        if folder and folder in self._folders and (name not in self._ignored or is_source(name)):
+        if folder and folder in self._made.tracked.folders and (name not in self._ignored or is_source(name)):
             return None
         return folder
 

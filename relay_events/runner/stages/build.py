@@ -136,7 +136,7 @@ class BuildRun:
             found.new,
             ignored,
             changed=list(dict.fromkeys((*found.changed, *lane.paths))),
-            tracked=repo.outline(head).files,
+            tracked=repo.outline(head),
             named=(
                 *claimed,
                 *(link.path for link in (report.links if report else ())),
