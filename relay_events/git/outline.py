@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from relay_events.git.compare import ABSENT, LINK, SUBMODULE, Edit, Version
 from relay_events.git.program import Git
 
 _ATTRIBUTES = ".gitattributes"
+_SPECIAL_MODES = (LINK, SUBMODULE)
 _REMEMBERED = 32
 
 
@@ -52,9 +54,7 @@ class Outline:
     def after(self, edits: list[Edit]) -> "Outline":
         edited, written = {edit.new.path for edit in edits}, [edit.new for edit in edits if edit.new.mode != ABSENT]
         files = [name for name in self.files if name not in edited] + [entry.path for entry in written]
-        special = [entry for entry in self.special if entry.path not in edited]
-        special += [entry for entry in written if entry.mode in (LINK, SUBMODULE) or entry.path.endswith(_ATTRIBUTES)]
-        return Outline(tuple(sorted(files)), tuple(sorted(special, key=lambda entry: entry.path)))
+        return _outline(files, [entry for entry in self.special if entry.path not in edited] + written)
 
 
 class Outlines:
@@ -74,9 +74,15 @@ class Outlines:
     def _listed(self, tree: str) -> Outline:
         listing = "\0" + os.fsdecode(self._git.raw("ls-tree", "-r", "-z", tree))
         # Two searches for fixed text are far quicker than one look at each entry.
-        starts = {found.start() for found in re.finditer(f"\0(?:{LINK}|{SUBMODULE}) ", listing)}
-        starts |= {listing.rindex("\0", 0, found.start()) for found in re.finditer(r"\.gitattributes\0", listing)}
+        starts = {found.start() for found in re.finditer(f"\0(?:{'|'.join(_SPECIAL_MODES)}) ", listing)}
+        ending = re.escape(f"{_ATTRIBUTES}\0")
+        starts |= {listing.rindex("\0", 0, found.start()) for found in re.finditer(ending, listing)}
         entries = (listing[start + 1 : listing.index("\0", start + 1)].split("\t", 1) for start in starts)
         special = (Version(path, about.split()[0], about.split()[2]) for about, path in entries)
-        files = re.findall(r"\t([^\0]+)", listing)
-        return Outline(tuple(sorted(files)), tuple(sorted(special, key=lambda entry: entry.path)))
+        return _outline(re.findall(r"\t([^\0]+)", listing), special)
+
+
+def _outline(files: list[str], entries: Iterable[Version]) -> Outline:
+    """Put the paths in order, and keep those of the entries that are special."""
+    special = (entry for entry in entries if entry.mode in _SPECIAL_MODES or entry.path.endswith(_ATTRIBUTES))
+    return Outline(tuple(sorted(files)), tuple(sorted(special, key=lambda entry: entry.path)))
