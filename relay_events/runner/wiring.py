@@ -102,7 +102,7 @@ class Wiring:
         )
         assessor = Assessor(repo, masker, settings, evidence, bases, benches)
         commits = LandingCommits(repo, journal, masker, settings, evidence)
-        drops = DropDetector(repo, snapshots, views, journal, settings, writer, bases)
+        drops = DropDetector(repo, snapshots, views, journal, writer, bases)
         comments, tickets = Comments(repo, snapshots, settings, writer), Tickets(repo, snapshots, settings, writer, due)
         forge_reader = ForgeReader(snapshots, masker, settings, writer, evidence, comments)
         remote_branch = RemoteBranch(repo, settings, bases, leaks)

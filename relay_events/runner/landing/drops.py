@@ -11,7 +11,7 @@ from relay_events.log.journal import Journal
 from relay_events.projections.snapshots import Snapshots
 from relay_events.projections.views import Views
 from relay_events.runner.landing.reverts import find_reverts
-from relay_events.runner.services import Bases, CurrentSettings, ResultWriter
+from relay_events.runner.services import Bases, ResultWriter
 
 MOST_LANES = 2000
 MOST_REWRITES = 5
@@ -26,7 +26,6 @@ class DropDetector:
     snapshots: Snapshots
     views: Views
     journal: Journal
-    settings: CurrentSettings
     writer: ResultWriter
     bases: Bases
 
