@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from relay_events.errors import Refused
-from relay_events.git.program import Git
+from relay_events.git.program import Git, records
 
 ON_DISK = "disk"
 """In place of a blob id: the file as it is in the working folder."""
@@ -76,9 +76,7 @@ def objects(git: Git, names: Iterable[str], kind: str | None = None) -> dict[str
     asked = list(dict.fromkeys(names))
     if not asked:
         return {}
-    output = git.raw(
-        "cat-file", "--batch", "--buffer", "-z", stdin=b"".join(os.fsencode(name) + b"\0" for name in asked)
-    )
+    output = git.raw("cat-file", "--batch", "--buffer", "-z", stdin=records(asked))
     found, at = {}, 0
     for name in asked:
         if output.startswith(missing := os.fsencode(name) + b" missing\n", at):
@@ -167,7 +165,7 @@ def edits(git: Git, commit: str, path: str) -> list[str]:
 
 
 def files(git: Git, commit: str) -> list[str]:
-    return os.fsdecode(git.raw("ls-tree", "-r", "-z", "--name-only", commit)).split("\0")[:-1]
+    return git.fields("ls-tree", "-r", "-z", "--name-only", commit)
 
 
 def files_holding(git: Git, commit: str, words: Iterable[str]) -> list[str]:
