@@ -5,13 +5,16 @@ So this takes its steps one by one, under git's own index lock: the files, the i
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from relay_events.git import disk
 from relay_events.git.compare import ABSENT, SUBMODULE, Edit, Version
+from relay_events.git.index import update
 from relay_events.git.link import is_relays
 from relay_events.git.program import Git, GitError, complaint, records
 from relay_events.git.repo import Repo
@@ -35,6 +38,8 @@ _UNDER_WAY = {
     "rebase-apply": "`git am`",
     "BISECT_START": "bisect",
 }
+# What hides a file's edits from `git status`, with the letters by which `ls-files -v` shows it.
+_MARKS = {"assume-unchanged": ("h", "s"), "skip-worktree": ("S", "s")}
 
 
 class CheckoutBlocked(GitError):
@@ -163,18 +168,33 @@ class Checkout:
                 entries = records(f"{side.mode} {side.id}\t{side.path}" for side in already_new)
                 git("update-index", "-z", "--index-info", stdin=entries)
             if known := [edit for edit in edits if edit.old.mode != ABSENT or edit.new in already_new]:
-                # Git never refreshes a file with this mark, and would go on refusing one whose edit was undone.
-                names = records(edit.new.path for edit in known)
-                git.attempt("update-index", "--no-assume-unchanged", "-z", "--stdin", stdin=names)
-                git.attempt(*_status(known), env={"GIT_OPTIONAL_LOCKS": "1"})  # It refreshes the index for those files.
+                _refresh(git, known)
             words = ("read-tree", "-m", "-u", *(["--dry-run"] if rehearsal else []), old, new)
-            done = git.attempt(*words, env=dict([tree.mark(self._tag)]), timeout=_WRITING_SECONDS)
+            read_tree = partial(git.attempt, *words, env=dict([tree.mark(self._tag)]), timeout=_WRITING_SECONDS)
+            done = read_tree()
+            if b"not uptodate. Cannot merge" in done.stderr:  # Git says so before it writes anything.
+                self._look_behind_marks(git, known)
+                done = read_tree()
             # Git only warns of a file that it could not delete.
             if done.returncode or b"unable to unlink" in done.stderr:
                 cause = f"Git cannot update {self.folder} ({complaint(done)})."
                 raise CheckoutBlocked(f"{cause} Your files are as they were. The lane lands once that is put right.")
             if not rehearsal:
                 index.replace(self._index)
+
+    def _look_behind_marks(self, git: Git, edits: list[Edit]) -> None:
+        """Git never refreshes a marked file, so it hides an edit, and goes on refusing one that was undone."""
+        tags = {entry[2:]: entry[0] for entry in git.fields("ls-files", "-v", "-z")}
+        there = [edit.new.path for edit in edits if os.path.lexists(self.folder / edit.new.path)]
+        marked = {mark: [name for name in there if tags.get(name) in its] for mark, its in _MARKS.items()}
+        for mark, names in marked.items():
+            update(git, names, f"--no-{mark}")
+        edited = _refresh(git, edits)
+        if hidden := {mark: found for mark, names in marked.items() if (found := edited.intersection(names))}:
+            commands = " and ".join(f"`git update-index --no-{mark}`" for mark in hidden)
+            remedy = f"Git hides their edits, so run {commands} on them. Then commit, stash or move them."
+            raise self._in_the_way(chain(*hidden.values()), remedy)
+        update(git, marked["skip-worktree"], "--skip-worktree")  # A merge keeps this mark, and drops the other.
 
     def _survey(self, edits: list[Edit], new: str) -> list[Version]:
         """The files that are as `new` has them already. Git would stop at those, and would overwrite ignored ones."""
@@ -190,10 +210,8 @@ class Checkout:
                 survey.in_the_way.append(name)
             elif name in status or edit.old.mode in (ABSENT, SUBMODULE):
                 self._examine(edit, leaving, survey)
-        if names := sorted(set(survey.in_the_way)):
-            listed = ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
-            cause = f"Uncommitted, untracked or ignored files in {self.folder} are in the way: {listed}."
-            raise CheckoutBlocked(f"{cause} Commit, stash or move them.")
+        if survey.in_the_way:
+            raise self._in_the_way(survey.in_the_way, "Commit, stash or move them.")
         return survey.already_new
 
     def _examine(self, edit: Edit, leaving: set[str], survey: _Survey) -> None:
@@ -223,6 +241,12 @@ class Checkout:
         twins = (self.folder / other for other in leaving if other.casefold() == name.casefold())
         return any(twin.exists() and twin.samefile(self.folder / name) for twin in twins)
 
+    def _in_the_way(self, files: Iterable[str], remedy: str) -> CheckoutBlocked:
+        names = sorted(set(files))
+        listed = ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
+        cause = f"Uncommitted, untracked or ignored files in {self.folder} are in the way: {listed}."
+        return CheckoutBlocked(f"{cause} {remedy}")
+
     def _locked_out(self) -> CheckoutBlocked:
         return CheckoutBlocked(
             f"Another git command is at work in {self.folder}. If none is running, delete {self._lock}."
@@ -234,6 +258,12 @@ def _status(edits: list[Edit]) -> tuple[str, ...]:
     names = [edit.new.path for edit in edits] if len(edits) <= 100 else []
     options = ("--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=all")
     return "status", *options, "--", *names
+
+
+def _refresh(git: Git, edits: list[Edit]) -> set[str]:
+    """Refresh the index for these files, and say which are edited."""
+    listed = os.fsdecode(git.attempt(*_status(edits), env={"GIT_OPTIONAL_LOCKS": "1"}).stdout).split("\0")[:-1]
+    return {entry[3:] for entry in listed if entry[1] != " "}
 
 
 def _worktrees(repo: Repo) -> Iterator[tuple[Path, Path | None]]:

@@ -88,18 +88,28 @@ def test_a_staged_edit_is_in_the_way(base, root, start, new):
     assert_waits(base, start, new, root, "a.txt")
 
 
-@pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
-def test_an_edit_hidden_from_status_is_in_the_way(base, root, start, new, flag):
-    git(root, "update-index", flag, "a.txt")
-    write(root, {"a.txt": "mine"})
-    assert_waits(base, start, new, root, "a.txt")
-
-
-def test_a_hidden_edit_that_was_undone_is_no_longer_in_the_way(base, root, start, new):
-    git(root, "update-index", "--assume-unchanged", "a.txt", "src/c.txt")
-    os.utime(root / "a.txt", (1, 1))
+@pytest.mark.parametrize("name", ["a.txt", "b.txt"], ids=["changed", "deleted"])
+@pytest.mark.parametrize("mark", ["assume-unchanged", "skip-worktree"])
+def test_an_edit_hidden_from_status_is_in_the_way(base, root, start, new, mark, name):
+    git(root, "update-index", f"--{mark}", "a.txt", "b.txt")
+    write(root, {name: "mine"})
+    assert_waits(base, start, new, root, f"way: {name}. Git hides their edits, so run `git update-index --no-{mark}`")
+    git(root, "update-index", f"--no-{mark}", name)
+    git(root, "checkout", name)
     assert base.move(start, new) == Move("moved")
-    assert git(root, "ls-files", "-v", "src/c.txt") == "h src/c.txt"
+
+
+@pytest.mark.parametrize("undone", [True, False], ids=["undone", "untouched"])
+@pytest.mark.parametrize(
+    ("mark", "left"), [("--assume-unchanged", "H a.txt\nh src/c.txt"), ("--skip-worktree", "S a.txt\nS src/c.txt")]
+)
+def test_a_marked_file_without_an_edit_is_not_in_the_way(base, root, start, new, mark, left, undone):
+    git(root, "update-index", mark, "a.txt", "src/c.txt")
+    if undone:
+        os.utime(root / "a.txt", (1, 1))
+    assert base.move(start, new) == Move("moved")
+    assert (root / "a.txt").read_text() == "landed\n"
+    assert git(root, "ls-files", "-v", "a.txt", "src/c.txt") == left
 
 
 def test_files_and_folders_swap_places(base, root, start, lane):
