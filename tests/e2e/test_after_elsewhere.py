@@ -7,6 +7,8 @@ import pytest
 from relay_events.aggregates.base import RELAY
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane.events import DependenciesAdded
+from relay_events.application.lanes import commands
+from relay_events.runner.landing import other_projects
 from tests.support.project import ask, until
 
 WAITS = ("lane.queued_elsewhere", "lane.freed_elsewhere")
@@ -59,6 +61,16 @@ def test_one_server_frees_a_lane_when_another_lands_and_run_stays_for_it(make, s
         assert run.wait(90) == 0, run.err.read_text()
         until(lambda: api.events("project.siblings_changed")[-1]["data"]["waiting"] == {})
     assert web.states() == ["landed"]
+
+
+def test_a_runner_that_leaves_tells_of_a_wait_that_has_just_ended(pair, monkeypatch):
+    web, api = pair
+    monkeypatch.setattr(other_projects, "GATHER_SECONDS", 3600)
+    relay = web.open()
+    with relay.runner.other_projects.following():
+        relay.app.do(RELAY, commands.cancel, 1)
+        assert api.events("project.siblings_changed")[-1]["data"]["waiting"]
+    assert api.events("project.siblings_changed")[-1]["data"]["waiting"] == {}
 
 
 def test_what_is_unknown_or_cancelled_is_refused_and_adds_nothing(pair):

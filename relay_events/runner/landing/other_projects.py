@@ -20,7 +20,8 @@ from relay_events.runner.services import ResultWriter
 from relay_events.runner.worktrees.runner_lock import is_run
 from relay_events.waking import Errand, rounds
 
-OWN_LOG_SECONDS = 0.2
+GATHER_SECONDS = 0.2
+"""Few commits matter, so one look serves all that come within this time."""
 LONGEST_PAUSE = 60
 log = structlog.get_logger()
 
@@ -42,24 +43,17 @@ class OtherProjects:
     @contextmanager
     def following(self) -> Iterator[None]:
         """The first look comes before the runner's first task, so nothing lands on a lane that was reverted."""
-        others, errand = self.app.others, Errand("relay-others", lambda: self._look(errand))
-
-        soon = Errand("relay-others-soon", errand.ask, after=OWN_LOG_SECONDS)
-
-        def own_log_moved() -> None:
-            """While no lane waits, few commits matter."""
-            (errand if self._listening or self._failing else soon).ask()
+        others, errand = self.app.others, Errand("relay-others", lambda: self._look(errand), after=GATHER_SECONDS)
 
         def glance() -> None:
             if any(at <= time.monotonic() for at, _ in self._failing.copy().values()):
                 errand.ask()
 
         try:
-            with self.app.journal.moved.heard(own_log_moved), others.watched(errand.ask), rounds.heard(glance):
+            with self.app.journal.moved.heard(errand.ask), others.watched(errand.ask), rounds.heard(glance):
                 self._look(errand)
                 yield
         finally:
-            soon.end()
             errand.end()
             with suppress(RelayError):  # The runner's last commit may have ended a wait, and the errand not seen it.
                 self._leave_all_but(self._waiting())
