@@ -93,7 +93,7 @@ class Proxy:
 
         def accept() -> None:
             with suppress(OSError):
-                while self._slots.acquire(timeout=_CONNECT_SECONDS):
+                while self._slots.acquire():
                     threading.Thread(target=handle, args=(listener.accept()[0],), daemon=True).start()
 
         def close() -> None:

@@ -91,6 +91,17 @@ def test_a_request_that_is_no_http_is_dropped():
         assert proxy.refused == []
 
 
+def test_a_connection_beyond_the_limit_waits_for_its_turn_however_long(monkeypatch):
+    monkeypatch.setattr("relay_events.sandbox.network._MOST_CONNECTIONS", 1)
+    monkeypatch.setattr("relay_events.sandbox.network._CONNECT_SECONDS", 0)
+    with ExitStack() as cleanup:
+        address = ("127.0.0.1", Proxy((), (), cleanup).listen_on_loopback()[0])
+        clients = [cleanup.enter_context(socket.create_connection(address, 10)) for _ in range(3)]
+        for client in clients:
+            client.sendall(b"CONNECT elsewhere.invalid:443 HTTP/1.1\r\n\r\n")
+            assert b" 403 " in client.recv(100)
+
+
 @pytest.mark.parametrize(
     ("entry", "host", "allowed"),
     [
