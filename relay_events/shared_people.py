@@ -10,6 +10,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from relay_events.errors import Refused, RelayError
+from relay_events.git import disk
 from relay_events.git.program import Git, hide_credentials, operand
 from relay_events.git.refs import loose_target
 from relay_events.git.remotes import NETWORK_SECONDS
@@ -55,7 +56,7 @@ class SharedPeople:
     @property
     def problem(self) -> str | None:
         """What went wrong at the last fetch."""
-        return self._said.read_text(errors="replace") if self._said.exists() else None
+        return disk.read(self._said).decode(errors="replace") or None
 
     def people(self) -> dict[str, Member] | None:
         return None if (version := self.version) is None else _people_at(self._git, version)
