@@ -99,7 +99,7 @@ def test_cards_leave_someone_who_becomes_a_viewer(project):
     project.script("Pay", build=[{"write": {"pay/b.py": "RATE = 2\n"}}])
     project.script("Book", build=[{"write": {"books/c.py": "RATE = 2\n"}}])
     project.run("Ask", "Pay", "Book", code=3)
-    project.relay("hold", "D1", "--as", "payments")
+    assert "payments can still answer it" in project.relay("--as", "payments", "hold", "D1").out
 
     def asked():
         return sorted((card["lanes"], card["to"], card["stranded"], bool(card["holds"])) for card in project.hand())

@@ -87,7 +87,7 @@ def hold(
         )
     else:
         session.do(holds.hold, name, note)
-        holder = as_ or "You"
+        holder = session.acting_as or "You"
         session.report_card(
             name,
             as_json,
