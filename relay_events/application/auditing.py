@@ -49,9 +49,8 @@ def sign(
 def record_erasure(unit: Unit, hash: str, reason: str | None) -> EvidenceErased:
     """Evidence that is lost already can be put on the record too."""
     permissions.check_person(unit.actor)
-    admins = unit.settings.directory.with_role("admin")
-    if admins and unit.actor.name not in admins:
-        raise Refused("not_allowed", f"Only an admin can erase evidence. Ask {' or '.join(admins)}.")
+    if unit.settings.directory.with_role("admin"):
+        permissions.check_admin(unit.actor, unit.settings, "erase evidence")
     if not unit.evidence.has(hash) and not unit.views.names(hash):
         raise Refused("unknown_evidence", f"There is no evidence {hash}. `relay log --json` shows the hashes.")
     erased = EvidenceErased(erasure=unit.next_number(Erasure), hash=hash, reason=limits.optional(reason, "reason"))
