@@ -1,9 +1,11 @@
 """Who runs the project, and under which settings and owners."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from owners.codeowners import CodeOwners
 from relay_events.aggregates import project as e
+from relay_events.aggregates.base import A
+from relay_events.aggregates.decision import Decision
 from relay_events.aggregates.lane import Lane
 from relay_events.aggregates.lane import events as lane_events
 from relay_events.aggregates.run import Run
@@ -54,16 +56,23 @@ def record_settings(unit: Unit) -> None:
     if this.settings_digest == settings.digest:
         return
     unit.emit(this, [e.SettingsChanged(digest=settings.digest, settings=settings.for_the_log())])
-    asking.reroute(unit)
+    asking.reroute(unit, unit.live(Decision))
     # Owners, people or gates may have changed. An offer is withdrawn only after a look at the forge: it may be merged.
     followed = settings.land.via == "pull-request"
     _assess_afresh(unit, [lane for lane in unit.live(Lane) if not (followed and gate.on_offer(lane))])
 
 
-def follow_owners(unit: Unit, codeowners: CodeOwners) -> None:
-    """Send open decisions and reviews to those who own their paths now."""
-    asking.reroute(unit, codeowners)
-    _assess_afresh(unit, [lane for lane in unit.live(Lane) if _needs_others(unit, lane, codeowners)])
+def follow_owners(unit: Unit, codeowners: CodeOwners, only: Collection[str] | None = None) -> None:
+    """Send open decisions and reviews to those who own their paths now. `only` has decisions' and lanes' streams."""
+    asking.reroute(unit, _live(unit, Decision, only), codeowners)
+    _assess_afresh(unit, [lane for lane in _live(unit, Lane, only) if _needs_others(unit, lane, codeowners)])
+
+
+def _live(unit: Unit, kind: type[A], streams: Collection[str] | None) -> list[A]:
+    if streams is None:
+        return unit.live(kind)
+    keys = (key for noun, _, key in (stream.partition(":") for stream in sorted(streams)) if noun == kind.noun)
+    return [found for key in keys if (found := unit.get(kind, key)).live]
 
 
 def _needs_others(unit: Unit, lane: Lane, codeowners: CodeOwners) -> bool:

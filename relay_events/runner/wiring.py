@@ -159,7 +159,7 @@ class Wiring:
                 app, writer, benches, pool, cleanup, tasks, windows, others, pushed.version, dispatcher.dispatch
             )
 
-        base_watcher = BaseWatcher(repo, snapshots, writer, bases, drops)
+        base_watcher = BaseWatcher(repo, app, writer, bases, drops)
         self.leader = Leader(app, machine, writer, bases, pushed, base_watcher, others, tasks, new_scheduler)
         self.other_projects = others
         self.tasks, self.talk, self.shell, self.new_workspace = tasks, talk, shell, new_workspace

@@ -11,6 +11,7 @@ from relay_events.application.decisions import commands as decisions
 from relay_events.application.decisions import open_cards
 from relay_events.application.lanes import commands as lanes
 from relay_events.application.lanes import landings
+from relay_events.application.leadership import follow_owners
 from tests.support.project import ask
 from tests.support.states import cases
 
@@ -99,6 +100,15 @@ def test_going_ahead_after_all_keeps_the_declaration_through_a_later_change(rero
     rerouted.answer("D2", GO_AHEAD, confirm="carts", note="Mend the greeting")
     rerouted.report(1, write={"mail.txt": "all, twice"})
     assert rerouted.lane().proof.declared == ("Mails everyone",)
+
+
+def test_only_the_named_lanes_are_assessed_afresh_for_new_owners(backend):
+    for _ in range(2):
+        backend.gate(backend.configure("/pay/ @acme/payments").built({"pay/fee.py": "2"}))
+    backend.do(RELAY, follow_owners, backend.codeowners, {"lane:1"})
+    assert all(backend.lane(number).proof.assessment for number in (1, 2))
+    backend.do(RELAY, follow_owners, backend.configure("/pay/ @acme/product").codeowners, {"lane:2"})
+    assert [bool(backend.lane(number).proof.assessment) for number in (1, 2)] == [True, False]
 
 
 @cases(

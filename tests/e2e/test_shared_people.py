@@ -1,9 +1,16 @@
 """People who are listed once for all projects, and who is who on a team's log."""
 
+import json
+
 import pytest
 
+from chatops import outside
+from owners.codeowners import CodeOwners
 from relay_events.aggregates.base import Actor
 from relay_events.application import access, reviews
+from relay_events.application.boards import commands as boards
+from relay_events.application.boards.form import parse_board
+from relay_events.application.boards.validation import read_board
 from relay_events.errors import Refused
 from relay_events.shared_people import address_from, same_repository
 from tests.support import repos
@@ -123,6 +130,21 @@ def test_open_cards_follow_a_push_to_codeowners_alone(project, tmp_path):
     assert len(project.events("lane.assessed")) == 1 and not project.events("decision.rerouted")
     assert once_pushed("/pay/ @acme/product\n") == {"D1": ["pm"], "R2": ["pm"]}
     assert project.refused("answer", "D1", 1, "--as", "payments")["code"] == "not_allowed"
+
+
+def test_a_card_whose_owners_were_read_before_a_push_and_saved_after_it_follows_too(project):
+    project.create({"CODEOWNERS": "/pay/ @acme/product\n"}, people=PEOPLE)
+    before = CodeOwners.load({"CODEOWNERS": b"/pay/ @acme/payments\n"}.get)
+    options = [{"label": "Debit"}, {"label": "Credit"}]
+    question = {"kind": "decide", "title": "Which card?", "options": options, "paths": ["pay/card.py"]}
+    form, relay = parse_board(json.dumps({"title": "Cards", "questions": [question]}).encode()), project.open()
+    agent, posed = outside.agent(relay, "author", "cli"), read_board(form, project.root, relay.masker)
+    with project.serving():
+        # The server's first glance at the base may happen to find the first.
+        for cards in (1, 2):
+            relay.app.do(agent, boards.ask, f"Cards {cards}", posed, "author", before)
+            until(lambda cards=cards: [card["to"] for card in project.hand()] == [["pm"]] * cards)
+    assert [event["data"]["route"]["to"] for event in project.events("decision.raised")] == [["payments"]] * 2
 
 
 def test_an_author_who_is_listed_later_is_no_second_person(project):

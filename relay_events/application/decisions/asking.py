@@ -82,9 +82,9 @@ def ask_to_split(unit: Unit, lane: Lane, parts: Sequence[Part], why: str) -> Non
     settle_or_open(unit, _create(unit, _draft(unit, question, "split", [lane], route, parts=tuple(parts))))
 
 
-def reroute(unit: Unit, codeowners: CodeOwners | None = None) -> None:
-    """Send each unsettled decision to those who would be asked now. Without `codeowners`, its owners stay."""
-    for decision in unit.live(Decision):
+def reroute(unit: Unit, decisions: Sequence[Decision], codeowners: CodeOwners | None = None) -> None:
+    """Send unsettled decisions to those who would be asked now. Without `codeowners`, their owners stay."""
+    for decision in decisions:
         kind, old = decision.question.kind, decision.raised.route
         if codeowners and old.specific is not None:
             route = routing.route(kind, old.paths, old.authors, codeowners, unit.settings)
