@@ -95,9 +95,9 @@ def _masked(data: dict[str, Any], kind: type[BaseModel], masker: "Masker") -> An
 def _dump(model: BaseModel, masker: "Masker") -> Any:
     kind = type(model)
     try:
-        data = _masked(model.model_dump(mode="json"), kind, masker)
+        data = _masked(kind.__pydantic_serializer__.to_python(model, mode="json"), kind, masker)
         # An event that could not be read back would stop every reader for good.
-        kind.model_validate(data)
+        kind.__pydantic_validator__.validate_python(data)
     except ValueError as error:
         raise RelayError(
             "bad_event",

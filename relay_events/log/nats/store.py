@@ -22,6 +22,7 @@ APPEND_SECONDS = 30.0
 PULL_SECONDS = 15.0
 # Up to this many messages are quicker to ask for by number than through a consumer.
 FEW = 16
+_EXPECTED = api.Header.EXPECTED_LAST_SEQUENCE.value
 
 
 class JetStreamStore:
@@ -138,7 +139,7 @@ class JetStreamStore:
 
     async def _offer(self, client: Client, commit: Commit) -> bool:
         # No Nats-Msg-Id: with one, clusters have acknowledged retries that they did not store.
-        headers = {api.Header.EXPECTED_LAST_SEQUENCE.value: str(commit.seq - 1)}
+        headers = {_EXPECTED: str(commit.seq - 1)}
         publish = self._jetstream(client).publish
         try:
             ack = await publish(self._address.subject, commit.raw, REQUEST_SECONDS, headers=headers)

@@ -1,6 +1,7 @@
 """One SQLite file that many threads and processes share, and that may be damaged or deleted under them."""
 
 import fcntl
+import os
 import sqlite3
 import threading
 import time
@@ -31,7 +32,7 @@ class SharedFile:
     """`with file as connection` takes this thread's turn, and makes a RelayError of any failure of the file."""
 
     def __init__(self, path: Path, schema: Callable[[], str], *, durable: bool) -> None:
-        self.path = path
+        self.path, self._name = path, os.fsencode(path)
         self.turn = threading.RLock()
         self._schema = schema
         self._durable = durable
@@ -116,6 +117,6 @@ class SharedFile:
 
     def _inode_now(self) -> int | None:
         try:
-            return self.path.stat().st_ino
+            return os.stat(self._name).st_ino  # noqa: PTH116
         except FileNotFoundError:
             return None
