@@ -110,8 +110,8 @@ def narrate(entry: Json) -> str | None:
             verb = "has" if event.outcome == "landed" else "was"
             return f"No longer waits for {event.other}, which {verb} {event.outcome}"
         case decision.DecisionRerouted():
-            cause = f"{', '.join(event.viewers)} can only look" if event.viewers else "the people have changed"
-            return f"{name} went to {' or '.join(event.route.to)}, since {cause}"
+            cause = f"{', '.join(event.viewers)} can only look" if event.viewers else "Owners or people have changed"
+            return f"{cause}, so {name} is for {' or '.join(event.route.to)}, unless it is handed to another"
         case lane.AgentReported(stage="plan" | "build") if event.verdict != "ask":
             return f"{event.stage.title()}: {event.summary}"
         case lane.StepCommitted(step=step):

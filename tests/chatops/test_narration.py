@@ -56,3 +56,9 @@ def test_only_the_aggregates_spell_an_events_name():
         if name in EVENTS
     ]
     assert spelt == [], "import the event's class"
+
+
+def test_a_new_route_does_not_claim_a_card_that_was_handed_over():
+    data = {"route": {"to": ["payments"], "authors": ["author"], "paths": [], "owners": []}, "viewers": []}
+    entry = {"type": "decision.rerouted", "stream": "decision:D2", "actor": {"name": "relay"}, "data": data}
+    assert narrate(entry) == "Owners or people have changed, so D2 is for payments, unless it is handed to another"
