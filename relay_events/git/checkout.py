@@ -192,7 +192,7 @@ class Checkout:
         edited = _refresh(git, edits)
         if hidden := {mark: found for mark, names in marked.items() if (found := edited.intersection(names))}:
             commands = " and ".join(f"`git update-index --no-{mark}`" for mark in hidden)
-            remedy = f"Git hides their edits, so run {commands} on them. Then commit, stash or move them."
+            remedy = f"Git hides their edits, so run {commands} on them. Then commit or stash the edits."
             raise self._in_the_way(chain(*hidden.values()), remedy)
         update(git, marked["skip-worktree"], "--skip-worktree")  # A merge keeps this mark, and drops the other.
 
@@ -211,7 +211,7 @@ class Checkout:
             elif name in status or edit.old.mode in (ABSENT, SUBMODULE):
                 self._examine(edit, leaving, survey)
         if survey.in_the_way:
-            raise self._in_the_way(survey.in_the_way, "Commit, stash or move them.")
+            raise self._in_the_way(survey.in_the_way, "Commit or stash your edits, and move untracked files away.")
         return survey.already_new
 
     def _examine(self, edit: Edit, leaving: set[str], survey: _Survey) -> None:
