@@ -85,7 +85,9 @@ def check_admin(actor: Actor, settings: Settings, deed: str) -> None:
     check_person(actor)
     if actor.name not in (admins := settings.directory.with_role("admin")):
         raise Refused("not_allowed", f"Only an admin can {deed}. Ask {' or '.join(admins) or 'for one to be named'}.")
-    _check_own_name(actor, "an admin's word", settings)
+    if _in_anothers_name(actor, settings):
+        cause = f"On a team's log, nobody can {deed} in another's name."
+        raise Refused("not_allowed", f"{cause} {actor.name} can do it under their own.")
 
 
 def check_may_answer(actor: Actor, decision: Decision, settings: Settings, *, despite_handover: bool = False) -> None:
@@ -132,7 +134,11 @@ def check_consent(actor: Actor, authors: Collection[str], what: str, settings: S
 
     The log's settings count too, or an author could switch it off in their checkout.
     """
-    _check_own_name(actor, what, settings)
+    if _in_anothers_name(actor, settings):
+        ways = "in Slack, on the track with a link from `/relay web`, or in a terminal of their own"
+        raise Refused(
+            "not_allowed", f"On a team's log, nobody gives {what} in another's name. {actor.name} can give it {ways}."
+        )
     logged = GateSettings.logged(project.settings)
     if not (settings.strict or logged.strict):
         return
@@ -145,14 +151,10 @@ def check_consent(actor: Actor, authors: Collection[str], what: str, settings: S
             raise Refused("not_allowed", f"{needs} someone other than the author. Ask an owner.{hint}")
 
 
-def _check_own_name(actor: Actor, what: str, settings: Settings) -> None:
-    """On a team's log, refuse `--as`, also through a link. A person's own log and the demo's have only one user."""
+def _in_anothers_name(actor: Actor, settings: Settings) -> bool:
+    """`--as` on a team's log, also through a link. A person's own log and the demo's have only one user."""
     shared = settings.store != "local" and not _DEMO_PROJECT.fullmatch(settings.project or "")
-    if shared and actor.typed_by and not actor.in_chat:
-        ways = "in Slack, on the track with a link from `/relay web`, or in a terminal of their own"
-        raise Refused(
-            "not_allowed", f"On a team's log, nobody gives {what} in another's name. {actor.name} can give it {ways}."
-        )
+    return shared and bool(actor.typed_by) and not actor.in_chat
 
 
 def check_may_review(actor: Actor, review: Review, settings: Settings) -> bool:

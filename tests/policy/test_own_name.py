@@ -31,7 +31,7 @@ def test_evidence_is_not_erased_in_an_admins_name(backend):  # noqa: F811
     backend.configure(store=NATS, project="shop")
     hash, lead = backend.app.journal.evidence.put(b"A transcript"), Actor(kind="person", name="lead", via="cli")
     claimed = lead.model_copy(update={"typed_by": "author"})
-    assert "in another's name" in backend.refused(claimed, record_erasure, hash, None).message
+    assert "erase evidence in another's name" in backend.refused(claimed, record_erasure, hash, None).message
     assert backend.do(lead, record_erasure, hash, None).hash == hash
 
 
