@@ -9,7 +9,7 @@ import pytest
 from relay_events.aggregates.base import RELAY
 from relay_events.aggregates.run import Run, RunClaimed
 from relay_events.application import workers
-from relay_events.git import worktree
+from relay_events.git.folder import Folder
 from relay_events.runner.landing import train
 from tests.support import repos
 from tests.support.project import PEOPLE, ask
@@ -78,7 +78,7 @@ def test_repairing_a_half_made_worktree_saves_no_copied_file(project, monkeypatc
     project.relay("answer", "D1", 1)
     next(project.home.glob("*/worktrees/lane-1/a.txt")).unlink()
     with monkeypatch.context() as patched:
-        patched.setattr(worktree, "_check_out", lambda *_: (project.root / "nothing").stat())
+        patched.setattr(Folder, "check_out_with_submodules", lambda *_: (project.root / "nothing").stat())
         project.run(code=1)
     project.relay("retry", 1)
     project.run()
