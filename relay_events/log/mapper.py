@@ -56,7 +56,7 @@ def encode(envelope: Envelope, masker: "Masker") -> dict[str, Any]:
     return {
         "version": envelope.data.schema_version,
         "at": envelope.at.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z"),
-        "actor": _dump(envelope.actor, masker),
+        "actor": dict(_dump_actor(envelope.actor, masker)),
         "lanes": list(envelope.lanes),
         "data": _dump(envelope.data, masker),
     }
@@ -105,6 +105,10 @@ def _dump(model: BaseModel, masker: "Masker") -> Any:
             "Take any secret or unusual character out of the input, and try again.",
         ) from None
     return data
+
+
+# An actor holds only names and fixed words, whose masking does not change with the secrets that Relay learns.
+_dump_actor = lru_cache(maxsize=256)(_dump)
 
 
 def _rewrite(value: Any, change: Callable[[str, str], str], field: str = "") -> Any:

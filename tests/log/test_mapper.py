@@ -77,6 +77,11 @@ def test_names_and_ids_stay_even_when_a_secret_is_the_same():
     assert stored["data"]["text"] == "[masked] [masked]"
 
 
+def test_an_actor_holds_no_free_text_that_a_secret_learnt_later_could_be_in():
+    texts = {name for name, field in Actor.model_fields.items() if field.annotation in (str, str | None)}
+    assert texts == {"name", "typed_by"}, "the mapper remembers how it stored each actor"
+
+
 def test_what_could_not_be_read_back_is_never_stored(opened):
     log = EventLog(opened("local"), knowing("xkcdqzvbnm"), {"coded": Coded})
     with fails("bad_event") as raised:
