@@ -9,13 +9,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
 import pytest
-from nats.js.client import JetStreamContext
 from nats.js.errors import APIError
 
 from relay_events.errors import RelayError
 from relay_events.log.commit import parse
 from relay_events.log.nats import link, streams
 from relay_events.log.nats import store as jetstream
+from relay_events.log.nats.client import PromptClient
 from tests.log.sample import add, event_log, fails, filled, note
 from tests.support.nats import NatsCluster, NatsServer, ask
 from tests.support.project import until
@@ -77,16 +77,18 @@ def test_killing_a_clusters_leader_loses_and_doubles_nothing(tmp_path, opened):
 
 
 def test_a_lost_acknowledgement_is_a_success(nats_url, opened, monkeypatch):
-    publish = JetStreamContext.publish
+    request, journal, lost = PromptClient.request, opened(nats_url), []
 
-    async def unacknowledged(*args, **kwargs):
-        await publish(*args, **kwargs)
-        raise TimeoutError
+    async def unacknowledged(client, subject, *args, **kwargs):
+        reply = await request(client, subject, *args, **kwargs)
+        if subject == journal.connection.address.subject and not lost:
+            lost.append(reply)
+            raise TimeoutError
+        return reply
 
-    monkeypatch.setattr(JetStreamContext, "publish", unacknowledged)
-    journal = opened(nats_url)
+    monkeypatch.setattr(PromptClient, "request", unacknowledged)
     assert event_log(journal).append([note()], journal.sync(), None).seq == 1
-    assert len(list(journal.source())) == 1
+    assert len(list(journal.source())) == len(lost) == 1
 
 
 def test_a_write_to_a_frozen_server_has_an_unknown_outcome_and_its_key_settles_it(server, opened, monkeypatch):

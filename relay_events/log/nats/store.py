@@ -3,11 +3,12 @@
 import asyncio
 import time
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import partial
 
 from nats.aio.client import Client
 from nats.js import api
 from nats.js.errors import APIError
+from pydantic_core import from_json
 
 from relay_events.errors import RelayError
 from relay_events.log.commit import Commit
@@ -32,7 +33,6 @@ class JetStreamStore:
         self._may_consume = True
         self.last_seen = 0
         """The stream's last sequence, as far as watching has shown."""
-        self._jetstream = lru_cache(maxsize=1)(Client.jetstream)
 
     def append(self, commits: Sequence[Commit]) -> bool:
         return self._connection.run(self._append(commits))
@@ -140,13 +140,13 @@ class JetStreamStore:
     async def _offer(self, client: Client, commit: Commit) -> bool:
         # No Nats-Msg-Id: with one, clusters have acknowledged retries that they did not store.
         headers = {_EXPECTED: str(commit.seq - 1)}
-        publish = self._jetstream(client).publish
-        try:
-            ack = await publish(self._address.subject, commit.raw, REQUEST_SECONDS, headers=headers)
-        except APIError as error:
-            if error.err_code in streams.WRONG_SEQUENCE:
+        # A plain request, as building the library's `PubAck` takes a fiftieth of an append.
+        reply = await client.request(self._address.subject, commit.raw, REQUEST_SECONDS, headers=headers)
+        ack = from_json(reply.data)
+        if error := ack.get("error"):
+            if error.get("err_code") in streams.WRONG_SEQUENCE:
                 return False
-            raise
-        if ack.seq != commit.seq:
-            raise ConnectionError(f"commit {commit.seq} was acknowledged as {ack.seq}")
+            APIError.from_error(error)  # It raises.
+        if ack.get("seq") != commit.seq:
+            raise ConnectionError(f"commit {commit.seq} was acknowledged as {ack.get('seq')}")
         return True
