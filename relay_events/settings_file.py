@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
@@ -141,7 +141,7 @@ def _suggest(place: list[str], shape: type[BaseModel]) -> str:
     import difflib
 
     known = _keys(shape)
-    section = ".".join("NAME" if place[0] == "people" and n == 1 else part for n, part in enumerate(place[:-1]))
+    section = ".".join("NAME" if n == 1 and _has_names(shape, place[0]) else part for n, part in enumerate(place[:-1]))
     beside = [key.rpartition(".")[2] for key in known if key.rpartition(".")[0] == section]
     word = place[-1].lower()
     # TOML puts a key under the last heading above it, which is easy to overlook.
@@ -157,5 +157,10 @@ def _keys(model: type[BaseModel], prefix: str = "") -> list[str]:
         keys.append(key)
         for inner in (field.annotation, *get_args(field.annotation)):
             if isinstance(inner, type) and issubclass(inner, BaseModel):
-                keys += _keys(inner, f"{key}.NAME." if name == "people" else f"{key}.")
+                keys += _keys(inner, f"{key}.NAME." if _has_names(model, name) else f"{key}.")
     return keys
+
+
+def _has_names(model: type[BaseModel], name: str) -> bool:
+    """Whether the user names this table's entries, as in [people.NAME]."""
+    return name in model.model_fields and get_origin(model.model_fields[name].annotation) is dict

@@ -1,4 +1,5 @@
 from contextlib import suppress
+from itertools import product
 
 import pytest
 from hypothesis import given
@@ -44,14 +45,17 @@ def test_agents_variables_and_the_stores_password_stay_off_the_log():
     assert "4711" not in logged and "hunter2" not in logged and "claude" in logged
 
 
-@given(
-    st.sampled_from(_keys(Settings)), st.sampled_from(["", "x", ".x"]), st.sampled_from(VALUES), st.binary(max_size=3)
-)
-def test_any_key_with_any_value_loads_or_is_refused_in_a_sentence(key, typo, value, noise):
-    rest = "".join(line + "\n" for line in GOOD.splitlines() if not line.startswith(key))
-    for raw in (f"{key}{typo} = {value}\n{rest}".encode(), GOOD.encode() + noise):
+def test_every_key_with_every_kind_of_value_loads_or_is_refused_in_a_sentence():
+    for key, typo, value in product(_keys(Settings), ("", "x", ".x"), VALUES):
+        rest = "".join(line + "\n" for line in GOOD.splitlines() if not line.startswith(key))
         with suppress(Refused):
-            assert parse_settings(raw).digest
+            assert parse_settings(f"{key}{typo} = {value}\n{rest}".encode()).digest
+
+
+@given(st.binary(max_size=3))
+def test_stray_bytes_load_or_are_refused_in_a_sentence(noise):
+    with suppress(Refused):
+        assert parse_settings(GOOD.encode() + noise).digest
 
 
 def test_a_server_cannot_take_the_name_of_the_reviewers_browser():

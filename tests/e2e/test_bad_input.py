@@ -30,6 +30,7 @@ def test_outside_a_repository_before_the_first_commit_and_without_settings(proje
         (GOOD.replace("[checks]", "[Checks]"), "Did you mean checks?"),
         (GOOD + "undo_seconds = 1\n", "Move it above the first [heading]"),
         (GOOD + '[people.pm]\nhandle = "@pm"\n', "Did you mean handles?"),
+        (GOOD + '[mcp.docs]\ncomand = "serve"\n', "mcp.docs.comand is not a setting. Did you mean command?"),
         (GOOD + "[ask]\nconfirm = false\n", "confirm cannot be switched off"),
         (GOOD + "[limits\n", "line 5"),
         ("parallel =\xa02\n" + GOOD, "no-break"),
