@@ -68,6 +68,7 @@ class Answers:
             **{name: answer[name] for name in ("option", "recommended", "note", "words", "comments")},
             **actor_fields(entry),
             **log_position(entry),
+            "spoken": actor.get("spoken", False),
             "opened_evidence": answer["opened_evidence"],
             "shown": answer["shown"],
             "card": self.card(answer["shown"]),

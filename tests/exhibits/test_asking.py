@@ -48,7 +48,8 @@ def test_a_lanes_chart_reaches_the_terminal_and_the_bundle_and_a_comment_its_nex
     project.run()
     again = project.requests("build")[-1]
     assert again["answers"][0]["comments"] == [comment.model_dump()] and "Too dear" in again["instructions"]
-    assert "On Fees, bar 2: Too dear" in project.relay("why", "lane1.txt:1").out
+    story = project.relay("why", "lane1.txt:1").out
+    assert "On Fees, bar 2: Too dear" in story and "│ Chart: Fees" in story and "│ Diagram: Flow" in story
 
     raised = project.events("decision.raised")[0]["data"]
     assert "exhibits" not in raised["question"]

@@ -81,6 +81,8 @@ def test_yes_accepts_a_reading_but_never_words_that_were_not_seen(shop):
     assert shop.json("answer", "D1", "--heard", code, "--yes")["answer"]["text"] == "Green."
     assert [each["actor"]["spoken"] for each in shop.events("decision.answered")] == [True]
     assert not list(shop.home.rglob(code))
+    shop.run()
+    assert "In their words, spoken: Green." in shop.relay("why", "lane1.txt:1").out
 
 
 def test_speech_never_confirms(shop):

@@ -135,7 +135,8 @@ def _decision(answer: Json) -> Iterator[str]:
     yield f"{_position(answer)}{label}  {one_line(answer['question'], 500)}"
     yield _more(f"{_who(answer)} answered on {_day(answer)}: {answer['answer']}")
     note = answer["note"] if answer["note"] != answer["words"] else None
-    for title, text in (("In their words", answer["words"]), ("Their note", note)):
+    said = "In their words, spoken" if answer["spoken"] else "In their words"
+    for title, text in ((said, answer["words"]), ("Their note", note)):
         if text:
             yield _more(f"{title}: {text}")
     yield from (_more(f"On {comment['where']}: {comment['text']}") for comment in answer["comments"])
@@ -162,6 +163,7 @@ def _shown(answer: Json) -> Iterator[str]:
     texts = [card["why"], *(f"{fact['label']}: {fact['text'] or 'not checked'}" for fact in card["facts"])]
     texts += [f"{quote['path']}:{quote['line']} says: {quote['text']}" for quote in card["quotes"]]
     texts += [f"{claim['by']}: {claim['text']}" for claim in card["claims"]]
+    texts += [f"{exhibit['kind'].title()}: {exhibit['title']}" for exhibit in card["exhibits"]]
     texts += [card["check"]["summary"]] if card["check"] and card["check"]["summary"] else []
     for option in card["options"]:
         marks = {"recommended": card["recommended"], "chosen": answer["option"]}
