@@ -48,7 +48,8 @@ def _answer(ui: ScreenState, item: HandItem, width: int, *, last: bool) -> Text:
     elif rated:
         hints.append(("rated:", "needed you" if answer["needed"] else "not needed"))
     keys = key_hints(hints, width - 10)
-    said = Text.assemble((item.id, colour(item.card["kind"])), " ", one_line(answer["text"]))
+    unconfirmed = "Not confirmed: " if answer["confirms"] is False else ""
+    said = Text.assemble((item.id, colour(item.card["kind"])), " ", (unconfirmed, "bold"), one_line(answer["text"]))
     return spread(cut(said, max(width - keys.cell_len - 2, 8)), keys, width)
 
 

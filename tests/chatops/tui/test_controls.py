@@ -215,6 +215,13 @@ def test_a_sentence_typed_with_no_box_open_answers_nothing(project):
     assert answers(project) == [("D1", "Five")]
 
 
+def test_words_that_sound_like_a_yes_are_not_shown_as_a_confirmation(project):
+    asked(project, question("Delete the old cards", kind="confirm", options=[]))
+    seat = Seat(project, "payments")
+    seat.press("/", ["Yes, go ahead"], "enter")
+    assert "D1 Not confirmed: Yes, go ahead" in seat.press("s")
+
+
 def test_whoever_strict_keeps_from_confirming_is_told_why_and_can_still_hand_over(project):
     seat = Seat(asked(project, question("Delete the old cards", kind="confirm", options=[]), strict=True), "payments")
     screen = seat.press("2")

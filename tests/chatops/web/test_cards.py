@@ -75,6 +75,15 @@ def test_drafts_hold_no_secret_and_survive_odd_names_and_a_torn_file(asked, monk
         drafts.of("../D1")
 
 
+def test_words_that_sound_like_a_yes_are_not_shown_as_a_confirmation(asked):
+    site = asked(question("Delete the old cards", kind="confirm", options=[]), undo_seconds=600)
+    payments, said = site.visitor("payments"), {"words": "Yes, go ahead", "shown": site.card("D1")["shown"]}
+    payments.post("/cards/D1/say", **said)
+    payments.post("/cards/D1/accept", saying=1, as_is=True, **said)
+    tray = payments.get("/").text.partition('id="tray"')[2].partition("</aside>")[0]
+    assert "Not confirmed" in tray and "Yes, go ahead" in tray
+
+
 def test_bad_requests_are_explained_and_change_nothing(project, asked):
     site = asked(question(), question("Delete the old cards", kind="confirm", options=[]))
     payments, shown, events = site.visitor("payments"), site.card("D1")["shown"], project.events()
