@@ -215,7 +215,7 @@ def cancel(number: Number, as_: As = None, as_json: AsJson = False) -> None:
     from relay_events.application.lanes import commands as lanes
 
     session.do(lanes.cancel, number)
-    _steered(number, as_json, "is cancelled, and its branch is kept")
+    _steered(number, as_json, "is cancelled, and its branch is kept under refs/relay/")
 
 
 def _steered(number: int, as_json: bool, now: str) -> None:
