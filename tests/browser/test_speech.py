@@ -64,8 +64,7 @@ def test_words_for_a_card_are_discarded_or_read_back(project, serve, browse):
     assert site.card("D1")["sayings"] == []
     page.locator("#speech").get_by_role("button", name="Read it back").click()
     expect(page.locator("#read-back")).to_contain_text("option 1: Three")
-    ready(page)
-    page.get_by_role("button", name="Accept").click()
+    press(page, "Enter")
     expect(page.locator("#tray, #hand").first).to_contain_text("Three")
     assert [each["actor"]["spoken"] for each in project.events("decision.answered")] == [True]
 

@@ -108,6 +108,8 @@ on("click", "[data-accepts]", (way) => {
   const sender = form && shownOf(form) === target.shown && sendersOf(form).find((each) => labelOf(each) === way.textContent);
   if (!sender) toast(CHANGED, 12);
   else if (form.reportValidity()) act(form, { dataset: { ...sender.dataset, spoken: true } });
+  // As for typed words, it is from the box that Enter accepts their reading.
+  if (sender && form.hasAttribute("data-keeps")) one("textarea", form).focus();
 });
 
 on("click", "#speech-stop", () => recorder.stop());
