@@ -22,8 +22,9 @@ export function act(source, submitter = null) {
   return whileBusy(async () => {
     flag(source, "sending");
     try {
-      await saveDrafts();
-      const { message } = await post(address, values);
+      const sent = saveDrafts().then(() => post(address, values));
+      document.dispatchEvent(new CustomEvent("sending", { detail: { address, sent } }));
+      const { message } = await sent;
       if (message) toast(message, 8);
       source.closest("dialog")?.close();
       if (card && keeps === undefined) putAway(source, card);

@@ -1,5 +1,5 @@
 // Comments on a line, a cell, a selected sentence or a spot on a picture. They are part of the draft, and never choose.
-import { all, flag, make, on, one } from "./dom.js";
+import { all, flag, isText, make, on, one } from "./dom.js";
 import { draftOf, write } from "./drafts.js";
 import { fill, keyOf } from "./fields.js";
 import { admits, disturb } from "./guard.js";
@@ -37,6 +37,12 @@ export function comment({ on, where, quote = null }, near) {
   fill(field);
   dialog.showModal();
   place(dialog, near);
+}
+
+/** Enter opens a comment. So does typing at a spot that the arrows have just reached, lest it be taken as keys. */
+export function opensComment(event) {
+  const types = isText(event) && event.key !== " " && event.target.matches("[data-draft] [data-is-aimed]");
+  return event.key === "Enter" || types;
 }
 
 export function commentOnSelection() {
@@ -78,9 +84,11 @@ function aimAtLane() {
   if (select && lane && !draftOf(openScope())[keyOf(select)]) write(openScope(), keyOf(select), lane);
 }
 
-function listed(each) {
+/** Its buttons are replaced at every change, and with the focus lost Enter would answer. So the list takes it first. */
+function listed(each, list) {
   const edit = make("button", { className: "remark" }, make("span", { className: "anchor" }, ...anchorOf(each)), each.text);
   const drop = make("button", { className: "quiet", ariaLabel: `Remove the comment on ${each.where}` }, "Remove");
+  for (const button of [edit, drop]) button.addEventListener("click", () => list.focus({ preventScroll: true }));
   edit.onclick = () => comment(each, edit.getBoundingClientRect());
   drop.dataset.deletes = each.key;
   drop.onclick = () => admits(drop) && write(openScope(), each.key, "");
@@ -99,14 +107,18 @@ on("keydown", "[data-draft] [data-spots]", (spots, event) => {
   const pointed = one("[data-is-pointed]", spots);
   const across = pointed?.matches("td") ? pointed.parentElement.cells.length : 1;
   const by = { ArrowDown: across, ArrowUp: -across, ...(across > 1 && { ArrowRight: 1, ArrowLeft: -1 }) }[event.key];
-  if (event.key === "Enter" && pointed) commentOn(pointed);
+  if (opensComment(event) && pointed) commentOn(pointed);
   else if (by) {
     const next = choices[choices.indexOf(pointed) + (pointed ? by : 1)] ?? pointed;
     for (const choice of choices) flag(choice, "pointed", choice === next);
+    flag(spots, "aimed");
     next?.scrollIntoView({ block: "nearest" });
   } else return;
-  event.preventDefault();
+  // A character goes on into the comment's box.
+  if (!isText(event)) event.preventDefault();
 });
+
+on("focusout", "[data-is-aimed]", (spots) => flag(spots, "aimed", spots === document.activeElement));
 
 field.addEventListener("input", aimAtLane);
 field.addEventListener("keydown", (event) => {
@@ -127,7 +139,7 @@ document.addEventListener("drafted", () => {
   const [list, comments] = [one("#comments"), commentsIn()];
   // Drawn again only after a change, or a button would lose its focus, or be swapped under a finger.
   if (list && list.drawn !== (list.drawn = JSON.stringify(comments))) {
-    list.replaceChildren(...comments.map(listed));
+    list.replaceChildren(...comments.map((each) => listed(each, list)));
     disturb();
   }
   mark();

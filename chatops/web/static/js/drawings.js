@@ -1,6 +1,6 @@
 // Pointing at a mark of a chart, or at a node or an edge of a diagram. The row that lists a spot holds its anchor.
-import { comment, commentsIn } from "./comments.js";
-import { all, flag, on, one } from "./dom.js";
+import { comment, commentsIn, opensComment } from "./comments.js";
+import { all, flag, isText, on, one } from "./dom.js";
 
 const REACH_PX = { mouse: 8, touch: 20 };
 const DIRECTIONS = 12;
@@ -66,14 +66,15 @@ on("click", ".canvas", (canvas, { target, clientX, clientY }) => {
 
 on("keydown", ".canvas", (canvas, event) => {
   const by = STEPS[event.key];
-  if (event.key === "Enter") commentOnPointed(canvas);
+  if (opensComment(event)) commentOnPointed(canvas);
   else if (by) {
     const spots = spotsOf(canvas);
     const next = spots[Math.max(0, Math.min(spots.indexOf(pointedIn(canvas)) + by, spots.length - 1))];
     pointAt(canvas, next);
+    flag(canvas, "aimed");
     one("g", next).scrollIntoView({ block: "nearest", inline: "nearest" });
   } else return;
-  event.preventDefault();
+  if (!isText(event)) event.preventDefault();
 });
 
 on("click", "[data-enlarges]", (button) => {

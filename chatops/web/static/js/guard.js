@@ -3,7 +3,7 @@
 import { all, flag, on, one } from "./dom.js";
 import { toast } from "./notices.js";
 
-const SETTLE_MS = Number(document.body.dataset.settleSeconds) * 1000;
+export const SETTLE_MS = Number(document.body.dataset.settleSeconds) * 1000;
 const CLICK_FOLLOWS_MS = 500;
 const SHIFT_PX = 8;
 const FINGER_PX = 40;

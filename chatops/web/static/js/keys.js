@@ -1,24 +1,24 @@
 // One key for each action, as in the terminal. An element claims its keys with `data-key`.
 import { commentOnSelection } from "./comments.js";
-import { all, on, one } from "./dom.js";
+import { all, isShortcut, on, one } from "./dom.js";
 import { disturb } from "./guard.js";
 import { step } from "./hand.js";
 import { hold } from "./holding.js";
+import { continuesSentence } from "./sentences.js";
 
 const FIELDS = "textarea, select, input:not([type=checkbox], [type=range])";
-const TAKES_ENTER = "a, button, summary, input, [tabindex='0']";
+const TAKES_ENTER = "a, button, summary, input, [tabindex='0'], #comments";
 const OWN = { j: () => step(1), k: () => step(-1), m: commentOnSelection };
 
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
-  const modified = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
-  if (event.defaultPrevented || modified || one("dialog[open]")) return;
+  if (event.defaultPrevented || isShortcut(event) || one("dialog[open]")) return;
   if (key === "Escape") return leave(target);
-  if (target.matches(FIELDS) || (key === "Enter" && target.matches(TAKES_ENTER))) return;
+  if (target.matches(FIELDS) || (key === "Enter" && target.matches(TAKES_ENTER)) || continuesSentence(event)) return;
   const claims = (each) => each.dataset.key.split(" ").includes(key) && each.checkVisibility();
   const claimants = all("[data-key]:not(:disabled)").filter(claims);
-  // A letter that means nothing here is part of a sentence, whose other letters are no commands either.
-  if (!OWN[key] && !claimants.length) return /^\p{L}$/u.test(key) && disturb();
+  // A letter or digit that means nothing here is part of a sentence, whose others are no commands either.
+  if (!OWN[key] && !claimants.length) return /^[\p{L}\d]$/u.test(key) && disturb();
   event.preventDefault();
   if (OWN[key]) OWN[key]();
   else if (!event.repeat) choose(claimants).forEach(press);

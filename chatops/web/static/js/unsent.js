@@ -22,16 +22,32 @@ document.addEventListener("drawn", () => {
   typing = null;
 });
 
-async function carryOn({ scope, key, text, caret }) {
+async function carryOn(typed) {
+  holdTyping(typed);
+  const response = await fetch(`drafts/${typed.scope}`).catch(() => null);
+  if (response?.ok) tellTypist((await response.json()).message);
+}
+
+export function holdTyping({ scope, key, text, caret }) {
   dialog.dataset.scope = scope;
   if (key) box.dataset.field = key;
   else delete box.dataset.field;
   fill(box, text);
-  one("#what-happened").textContent = "";
+  tellTypist("");
   dialog.showModal();
   box.setSelectionRange(caret, caret);
-  const response = await fetch(`drafts/${scope}`).catch(() => null);
-  if (response?.ok) one("#what-happened").textContent = (await response.json()).message;
+}
+
+export function tellTypist(message) {
+  one("#what-happened").textContent = message;
+}
+
+/** The typing goes on in a field that holds the same draft, if there is one. */
+export function releaseTyping(field) {
+  if (!field || !dialog.open) return;
+  dialog.close();
+  field.focus();
+  field.setSelectionRange(box.selectionStart, box.selectionEnd);
 }
 
 dialog.addEventListener("close", () => saveDrafts().then(refresh));
