@@ -1,7 +1,7 @@
 """What a search finds, and which decisions are precedents."""
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from relay_events.aggregates.base import RELAY, Actor
@@ -61,8 +61,10 @@ def test_a_search_finds_words_in_any_form_and_script_and_knows_no_operators(app)
 
 @settings(max_examples=30, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.text(st.characters() | st.sampled_from("\"'*^:(){}+- \u0301\ud800")))
+@example("\ud800")
 def test_any_text_is_a_search_and_finds_the_decision_that_holds_it(app, text):
-    name = decide(app, f"Keep {text} there?")
+    # A search may hold half a surrogate pair, which the log never does.
+    name = decide(app, f"Keep {text} there?".encode(errors="replace").decode())
     found(app, text)
     assert name in found(app, f"Keep {text} there?", None)
 
