@@ -24,6 +24,7 @@ ON_CARD: dict[str, Callable[[ScreenState, HandItem], None]] = {
 }
 PAGES = {"l": Page("lanes"), "w": Page("notes"), "?": Page("help")}
 _AFTER_ANSWER = "zr+-jkolwq?"
+_SENTENCE_SECONDS = 3
 
 
 def press(ui: ScreenState, key: Key, at: float) -> None:
@@ -58,10 +59,14 @@ def _type(ui: ScreenState, entry: InputLine, key: Key, at: float) -> None:
 def _in_sentence(ui: ScreenState, name: str, at: float) -> bool:
     """Undo the answer of a digit that begins a sentence, as in "2 tries", and go on in the box for own words."""
     digits, ui.digits = ui.digits, None
-    if not digits or at - digits.at > SETTLE_SECONDS or len(name) != 1 or name in _AFTER_ANSWER:
+    if not digits or at - digits.at > _SENTENCE_SECONDS or len(name) != 1:
         return False
-    if name.isdigit():
-        ui.digits = Digits(digits.card, digits.text + name, at)
+    at_once = (
+        digits.text.isdigit() and at - digits.at <= SETTLE_SECONDS and not (name.isdigit() or name in _AFTER_ANSWER)
+    )
+    second_word = digits.text.endswith(" ") and name.isalpha()
+    if not (at_once or second_word):
+        ui.digits = digits._replace(text=digits.text + name)
     elif answered := next((item for item in ui.view.undoable if item.id == digits.card), None):
         answering.undo(ui, answered)
         ui.disturb(at)

@@ -11,38 +11,55 @@ from tests.support.track import Finger, pose, press, ready, tab_to
 TABLE = {"title": "Costs", "table": [["tries", "fee"], ["3", "1"], ["5", "2"]]}
 
 
-def type_on(page, sentence):
-    """The first keys bear the times of quick typing, however slow the machine is."""
+def type_on(page, sentence, pause=0.1):
+    """The first keys bear the times at which they were meant, however slow the machine is."""
     ready(page)
     finger = Finger(page)
-    for number, key in enumerate(sentence[:3]):
-        finger.press(key, after=0.1 if number else None)
-    page.keyboard.type(sentence[3:])
+    for key, after in zip(sentence, (None, pause, 0.1, 0.1), strict=False):
+        finger.press(key, after=after)
+    page.keyboard.type(sentence[4:])
 
 
 def test_a_digit_that_begins_a_sentence_is_undone_and_the_sentence_is_kept(project, serve, browse):
     boards.shop(project, undo_seconds=600).script("a", build=[{"write": {"pay/a.txt": "1\n"}}])
     project.run("a", code=3)
-    pose(project, boards.question(topic="tries"))
+    pose(project, boards.question(topic="tries"), boards.question("How many rows?"))
     site = serve()
     page = browse(site.link("payments"))
 
-    for card, box, sentence in (
-        ("R1", "What to change", "1 test looks wrong"),
-        ("D1", "Answer in your own words", "12 retries, or so"),
+    for card, box, sentence, pause in (
+        ("R1", "What to change", "1 test looks wrong", 2),
+        ("D1", "Answer in your own words", "12 retries, or so", 0.1),
+        ("D2", "Answer in your own words", "1k rows", 0.1),
     ):
         page.goto(f"{site.address}/?card={card}")
-        type_on(page, sentence)
+        type_on(page, sentence, pause)
         expect(page.locator("#toast")).to_have_text(f"That looks like a sentence, so {card} is open again.")
         page.keyboard.type("?")
         expect(page.get_by_label(box)).to_have_value(f"{sentence}?")
         assert (site.card(card)["status"], site.card(card)["pending"]) == ("open", [])
 
-    press(page, "Escape", "2")
-    Finger(page).press("j")
-    assert until(lambda: site.card("D1")["answer"])["option"] == 2
+    press(page, "Escape")
     ready(page)
-    assert len(project.events("decision.undone")) == 1
+    finger = Finger(page)
+    for key, after in (("2", None), ("k", 0.1), ("e", 1), (" ", 0.1)):
+        finger.press(key, after=after)
+    assert until(lambda: site.card("D2")["answer"])["option"] == 2
+    ready(page)
+    assert len(project.events("decision.undone")) == 2
+
+
+def test_a_sentence_whose_digit_answers_nothing_goes_whole_into_the_box(project, serve, browse):
+    boards.shop(project).script("a", build=[{"write": {"pay/a.txt": "1\n"}}])
+    project.run("a", code=3)
+    pose(project, boards.question(), boards.question("Delete the old cards", kind="confirm", options=[]))
+    site = serve()
+    page = browse(site.link("payments"))
+    for card, sentence in (("R1", "3 tests fail"), ("D1", "3 is better"), ("D2", "1 test is missing")):
+        page.goto(f"{site.address}/?card={card}")
+        type_on(page, sentence)
+        expect(page.locator(f"#card-{card} [name=words]:focus")).to_have_value(sentence)
+    assert project.events("decision.answered", "review.asked") == []
 
 
 def test_a_sentence_whose_digit_cannot_be_undone_says_so_and_is_kept(project, serve, browse):

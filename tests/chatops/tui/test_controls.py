@@ -197,13 +197,22 @@ def test_more_lanes_than_rows_and_hostile_text_fit_any_screen(project, size, man
         )
 
 
-@pytest.mark.parametrize("sentence", ["2 rounds are enough", "20 tries", "1.5 times", "2x"])
+@pytest.mark.parametrize("sentence", ["2 rounds are enough", "20 tries", "1.5 times", "2x", "1k rows"])
 def test_a_sentence_that_begins_with_an_options_number_is_taken_as_words(project, sentence):
     seat = Seat(asked(project, question(recommended=1)))
     seat.now += 10
     screen = seat.press(*sentence, after=0.15)
     assert f"Your words on D1: {sentence}" in screen
     assert seat.ui.relay.views.card("D1")["status"] == "open"
+
+
+def test_a_sentence_is_known_by_its_second_word_also_after_a_pause(project):
+    seat = Seat(asked(project, question(), question("How long?")))
+    seat.press("2")
+    seat.press(" ", after=2)
+    assert "Your words on D1: 2 tries" in seat.press(*"tries", after=0.15)
+    seat.press("escape", "1", "e", " ")
+    assert answers(project) == [("D1", "Five"), ("D1", "Three")] and len(project.events("decision.undone")) == 1
 
 
 def test_a_sentence_typed_with_no_box_open_answers_nothing(project):

@@ -14,7 +14,8 @@ document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (event.defaultPrevented || isShortcut(event) || one("dialog[open]")) return;
   if (key === "Escape") return leave(target);
-  if (target.matches(FIELDS) || (key === "Enter" && target.matches(TAKES_ENTER)) || continuesSentence(event)) return;
+  const inField = target.matches(FIELDS);
+  if (continuesSentence(event, inField) || inField || (key === "Enter" && target.matches(TAKES_ENTER))) return;
   const claims = (each) => each.dataset.key.split(" ").includes(key) && each.checkVisibility();
   const claimants = all("[data-key]:not(:disabled)").filter(claims);
   // A letter or digit that means nothing here is part of a sentence, whose others are no commands either.
