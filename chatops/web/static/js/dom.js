@@ -3,8 +3,8 @@ export const one = (selector, within = document) => within.querySelector(selecto
 export const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 export const still = () => matchMedia("(prefers-reduced-motion: reduce)").matches;
 export const isShortcut = (event) => (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
-/** Whether a key would put a character into a box. */
-export const isText = (event) => [...event.key].length === 1 && !isShortcut(event);
+/** Whether a key would put a character into a box. A browser's autofill names no key. */
+export const isText = (event) => event.key?.length === 1 && !isShortcut(event);
 
 /** Handles events on anything that matches, whenever it joins the page. */
 export function on(type, selector, handler, options = {}) {
