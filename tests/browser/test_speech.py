@@ -8,6 +8,7 @@ from relay_events.speech.child.decoding import decode
 from relay_events.speech.child.whisper import speech_in
 from tests.support import boards
 from tests.support.hearing import whisper  # noqa: F401
+from tests.support.project import until
 from tests.support.track import pose, press, ready
 
 
@@ -65,8 +66,8 @@ def test_words_for_a_card_are_discarded_or_read_back(project, serve, browse):
     page.locator("#speech").get_by_role("button", name="Read it back").click()
     expect(page.locator("#read-back")).to_contain_text("option 1: Three")
     press(page, "Enter")
-    expect(page.locator("#tray, #hand").first).to_contain_text("Three")
-    assert [each["actor"]["spoken"] for each in project.events("decision.answered")] == [True]
+    [answered] = until(lambda: project.events("decision.answered"))
+    assert (answered["data"]["answer"]["text"], answered["actor"]["spoken"]) == ("Three", True)
 
 
 def test_words_for_a_card_that_was_answered_meanwhile_go_to_no_other(project, serve, browse):
