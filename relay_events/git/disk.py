@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import stat
 import uuid
@@ -71,11 +72,17 @@ def make_folder(path: Path) -> None:
 @contextmanager
 def scratch(beside: Path) -> Iterator[Path]:
     """An unused name for a file or folder, from which it can be renamed to `beside`."""
-    path = beside.with_name(f"relay-{uuid.uuid4().hex}.tmp")
+    path = beside.with_name(f"relay-{os.getpid()}-{uuid.uuid4().hex}.tmp")
     try:
         yield path
     finally:
         delete(path)
+
+
+def scratches_in(folder: Path) -> dict[Path, int]:
+    """What lies there under a name from `scratch`, each with the id of the process that made it."""
+    named = ((path, re.fullmatch(r"relay-(\d+)-\w{32}\.tmp(\.lock)?", path.name)) for path in folder.glob("relay-*"))
+    return {path: int(found[1]) for path, found in named if found}
 
 
 @contextmanager

@@ -2,6 +2,8 @@
 
 import errno
 import shutil
+import subprocess
+import sys
 import time
 
 import pytest
@@ -9,10 +11,20 @@ import pytest
 from relay_events.aggregates.base import RELAY
 from relay_events.aggregates.run import Run, RunClaimed
 from relay_events.application import workers
+from relay_events.git import disk
 from relay_events.git.folder import Folder
 from relay_events.runner.landing import train
 from tests.support import repos
 from tests.support.project import PEOPLE, ask
+
+DIES_WITH_SCRATCHES = """
+import contextlib, os, pathlib, sys
+from relay_events.git import disk
+with contextlib.ExitStack() as stack:
+    for folder in sys.argv[1:]:
+        (stack.enter_context(disk.scratch(pathlib.Path(folder, "x"))) / "inside").mkdir(parents=True)
+    os._exit(0)
+"""
 
 
 def once(tmp_path, line):
@@ -83,6 +95,17 @@ def test_repairing_a_half_made_worktree_saves_no_copied_file(project, monkeypatc
     project.relay("retry", 1)
     project.run()
     assert project.git("log", "--all", "--format=%h", "--", ".env") == ""
+
+
+def test_scratch_folders_of_a_dead_process_are_removed_and_those_of_a_living_one_stay(project):
+    project.create().run("Add a flag")
+    folders = [next(project.home.glob("*/worktrees")), project.root / ".git", project.root / ".git/relay"]
+    subprocess.run([sys.executable, "-c", DIES_WITH_SCRATCHES, *folders], check=True)
+    assert all(list(folder.glob("*.tmp")) for folder in folders)
+    with disk.scratch(folders[0] / "x") as in_use:
+        in_use.touch()
+        project.run()
+        assert [path for folder in folders for path in folder.glob("*.tmp")] == [in_use]
 
 
 def test_a_talk_that_a_crash_cut_short_leaves_no_worktree(project):

@@ -4,6 +4,7 @@ import shutil
 import threading
 from dataclasses import dataclass
 
+import psutil
 import structlog
 
 from relay_events import activity
@@ -11,6 +12,7 @@ from relay_events.aggregates.landing import Landing
 from relay_events.aggregates.lane import Lane
 from relay_events.application.lanes import landings, manual_edits
 from relay_events.errors import RelayError
+from relay_events.git import disk
 from relay_events.git.repo import Repo
 from relay_events.projections.snapshots import Snapshots
 from relay_events.runner.changes.branches import LaneBranches
@@ -77,6 +79,7 @@ class Cleanup:
         try:
             self.forget_conversations()
             shutil.rmtree(self.machine.folder / activity.FOLDER, ignore_errors=True)
+            self._sweep_scratches()
             self.pool.release_dead_talks()
             self.pool.trim()
             self.branches.retire_ended()
@@ -84,6 +87,13 @@ class Cleanup:
                 self._sweep_refs()
         except (RelayError, OSError) as error:
             log.warning("Something could not be cleared away", cause=str(error))
+
+    def _sweep_scratches(self) -> None:
+        """Delete what killed processes left in the folders that outlive a lane. Some of it is decrypted."""
+        for folder in (self.machine.folder / "worktrees", self.repo.common_dir, self.repo.common_dir / "relay"):
+            for path, pid in disk.scratches_in(folder).items():
+                if not psutil.pid_exists(pid):
+                    disk.delete(path)
 
     def _sweep_refs(self) -> None:
         if refs := self.repo.refs(LANDING_REF, CLASH_REFS):
